@@ -1,0 +1,53 @@
+// Package fault is the error that crosses the product's boundary: a stable code, a message and
+// whether trying again can help.
+package fault
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// Code names a kind of failure. Callers branch on it, so a code never changes its meaning.
+type Code string
+
+// The codes.
+const (
+	Unauthenticated  Code = "UNAUTHENTICATED"
+	Forbidden        Code = "FORBIDDEN"
+	NotFound         Code = "NOT_FOUND"
+	SyntaxError      Code = "SYNTAX_ERROR"
+	InvalidArguments Code = "INVALID_ARGUMENTS"
+	ShapeViolation   Code = "SHAPE_VIOLATION"
+	StaleVersion     Code = "STALE_VERSION"
+	LimitExceeded    Code = "LIMIT_EXCEEDED"
+	Timeout          Code = "TIMEOUT"
+	Unavailable      Code = "UNAVAILABLE"
+	Internal         Code = "INTERNAL"
+)
+
+// Error is a failure as callers see it.
+type Error struct {
+	Code      Code            `json:"code"`
+	Message   string          `json:"message"`
+	Retryable bool            `json:"retryable"`
+	Details   json.RawMessage `json:"details"`
+
+	cause error
+}
+
+// New returns an error with a message formatted as by fmt.Errorf, %w included.
+func New(code Code, format string, args ...any) *Error {
+	cause := fmt.Errorf(format, args...)
+	return &Error{Code: code, Message: cause.Error(), Retryable: code == Unavailable, cause: cause}
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// Is reports whether err is an Error with this code.
+func Is(err error, code Code) bool {
+	known, ok := errors.AsType[*Error](err)
+	return ok && known.Code == code
+}
