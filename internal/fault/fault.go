@@ -16,6 +16,8 @@ const (
 	Unauthenticated  Code = "UNAUTHENTICATED"
 	Forbidden        Code = "FORBIDDEN"
 	NotFound         Code = "NOT_FOUND"
+	AlreadyExists    Code = "ALREADY_EXISTS"
+	HistoryExpired   Code = "HISTORY_EXPIRED"
 	SyntaxError      Code = "SYNTAX_ERROR"
 	InvalidArguments Code = "INVALID_ARGUMENTS"
 	ShapeViolation   Code = "SHAPE_VIOLATION"
