@@ -23,3 +23,6 @@ func IsValidLanguage(tag string) bool {
 	}
 	return true
 }
+
+// IsValid reports whether d is one of the base directions, or none.
+func (d Direction) IsValid() bool { return d == NoDirection || d == LeftToRight || d == RightToLeft }

@@ -1,8 +1,11 @@
 package rdf
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/onticdb/ontic/internal/fault"
 )
 
 // A SyntaxError says where and why a document or a query could not be read.
@@ -39,6 +42,17 @@ func (e *SyntaxError) Error() string {
 		parts = append(parts, e.Reason)
 	}
 	return strings.Join(parts, ": ")
+}
+
+// Fault returns the error as it crosses the product's boundary, with its fields as the details.
+func (e *SyntaxError) Fault() *fault.Error {
+	code := fault.SyntaxError
+	if e.OverLimit {
+		code = fault.LimitExceeded
+	}
+	failure := fault.New(code, "%w", e)
+	failure.Details, _ = json.Marshal(e) // strings and integers always encode
+	return failure
 }
 
 // Excerpt returns a copy of the start of text that is short enough for a SyntaxError.

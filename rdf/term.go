@@ -86,11 +86,21 @@ func TripleTerm(s, p, o Term) Term {
 
 // AppendLangString appends the key of a language-tagged string to dst.
 func AppendLangString(dst []byte, lexical, language string, direction Direction) []byte {
-	tag := strings.ToLower(language)
+	size := len(language)
 	if direction != NoDirection {
-		tag += directionSeparator + string(direction)
+		size += len(directionSeparator) + len(direction)
 	}
-	return append(appendSized(append(dst, byte(KindLangString)), tag), lexical...)
+	dst = binary.AppendUvarint(append(dst, byte(KindLangString)), uint64(size))
+	for _, c := range []byte(language) {
+		if 'A' <= c && c <= 'Z' {
+			c += 'a' - 'A'
+		}
+		dst = append(dst, c)
+	}
+	if direction != NoDirection {
+		dst = append(append(dst, directionSeparator...), direction...)
+	}
+	return append(dst, lexical...)
 }
 
 // AppendTyped appends the key of a typed literal to dst.

@@ -49,9 +49,12 @@ func (l *Lexer) Errorf(t Token, format string, args ...any) error {
 
 // TooDeep is like Unexpected, for a token that opens more levels of nesting than limit.
 func (l *Lexer) TooDeep(t Token, limit int) error {
-	return l.describe(t, func(e *rdf.SyntaxError) {
-		e.Reason, e.OverLimit = fmt.Sprintf("nested more than %d levels deep", limit), true
-	})
+	return l.OverLimit(t, fmt.Sprintf("nested more than %d levels deep", limit))
+}
+
+// OverLimit is like Unexpected, for a token that passes some limit.
+func (l *Lexer) OverLimit(t Token, reason string) error {
+	return l.describe(t, func(e *rdf.SyntaxError) { e.Reason, e.OverLimit = reason, true })
 }
 
 func (l *Lexer) describe(t Token, explain func(*rdf.SyntaxError)) error {

@@ -102,6 +102,5 @@ func (t *Token) IsWord(keyword string) bool {
 func (t *Token) Language() (tag string, direction rdf.Direction, ok bool) {
 	tag, suffix, _ := strings.Cut(t.Text, "--")
 	direction = rdf.Direction(suffix)
-	known := direction == rdf.NoDirection || direction == rdf.LeftToRight || direction == rdf.RightToLeft
-	return tag, direction, known && rdf.IsValidLanguage(tag)
+	return tag, direction, direction.IsValid() && rdf.IsValidLanguage(tag)
 }

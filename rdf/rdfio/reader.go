@@ -1,0 +1,177 @@
+package rdfio
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// Limits on every document, beside lex.MaxTokenBytes.
+const (
+	// MaxDepth bounds nested brackets, triple terms, XML elements and JSON values.
+	MaxDepth = 512
+	// MaxNamespaceBytes bounds a base IRI or a namespace, which every use copies.
+	MaxNamespaceBytes = 16 << 10
+)
+
+// Options say how to read one document.
+type Options struct {
+	// Name stands for the document in errors.
+	Name string
+	// Base resolves relative IRIs. Without one they are errors.
+	Base string
+	// BlankScope begins every blank node's label, so that documents read in different scopes share
+	// no blank nodes. It is made of letters and digits. Without one, labels stay as written.
+	BlankScope string
+	// Reuse makes quads borrow the reader's memory, valid only until the visitor returns. The
+	// Turtle family is then read without allocating.
+	Reuse bool
+	// LocalContexts lets JSON-LD load contexts from file: IRIs. Never set it for others' documents.
+	LocalContexts bool
+	// MaxBytes, if positive, refuses a longer document. It counts decompressed bytes.
+	MaxBytes int64
+}
+
+// A Reader reads one document, once.
+type Reader struct {
+	source  io.Reader
+	format  Format
+	options Options
+	closers []io.Closer
+
+	prefixes rdf.Prefixes
+	blanks   blankLabels
+	line     int
+	visit    func(rdf.Quad) error
+}
+
+// NewReader returns a reader of source, which needs no buffering.
+func NewReader(source io.Reader, format Format, options Options) *Reader {
+	if options.MaxBytes > 0 {
+		source = &boundedSource{source: source, limit: options.MaxBytes}
+	}
+	return &Reader{
+		source: namedSource{source, options.Name}, format: format, options: options,
+		blanks: blankLabels{scope: options.BlankScope},
+	}
+}
+
+// Each calls visit with every quad, repeats included, and stops at the first error. An error from
+// visit comes back as it is.
+func (r *Reader) Each(visit func(rdf.Quad) error) error {
+	if base := r.options.Base; base != "" && !rdf.IsValidIRI(base) {
+		return fault.New(fault.InvalidArguments, "the base %q is not an absolute IRI", base)
+	}
+	r.visit = visit
+	if !r.options.Reuse {
+		r.visit = owning(visit)
+	}
+	err := r.parse()
+	if syntax, ok := err.(*rdf.SyntaxError); ok { //nolint:errorlint // only a parser's own error is bare
+		syntax.File = r.options.Name
+		return syntax.Fault()
+	}
+	return err
+}
+
+func (r *Reader) parse() error {
+	switch r.format {
+	case Turtle, TriG:
+		return newTurtleParser(r).document()
+	case NTriples, NQuads:
+		return newTurtleParser(r).lines()
+	case RDFXML:
+		return newXMLParser(r).document()
+	case JSONLD:
+		return readJSONLD(r)
+	default:
+		return unknownFormat(r.format)
+	}
+}
+
+// All returns the document's quads, repeats included.
+func (r *Reader) All() ([]rdf.Quad, error) {
+	var quads []rdf.Quad
+	r.options.Reuse = false
+	if err := r.Each(func(q rdf.Quad) error { quads = append(quads, q); return nil }); err != nil {
+		return nil, err
+	}
+	return quads, nil
+}
+
+// Line returns, during a visit, the line on which the quad's object begins. It is 0 in JSON-LD.
+func (r *Reader) Line() int { return r.line }
+
+// Prefixes returns the document's prefixes. The table grows as they are read.
+func (r *Reader) Prefixes() *rdf.Prefixes { return &r.prefixes }
+
+// Close releases what Open opened.
+func (r *Reader) Close() error {
+	var err error
+	for _, closer := range r.closers {
+		err = errors.Join(err, closer.Close())
+	}
+	r.closers = nil
+	return err
+}
+
+// owning copies each quad for visit, sharing the terms that repeat those of the quad before.
+func owning(visit func(rdf.Quad) error) func(rdf.Quad) error {
+	var last rdf.Quad
+	keep := func(kept *rdf.Term, borrowed rdf.Term) {
+		if *kept != borrowed {
+			*kept = borrowed.Clone()
+		}
+	}
+	return func(q rdf.Quad) error {
+		keep(&last.S, q.S)
+		keep(&last.P, q.P)
+		keep(&last.O, q.O)
+		keep(&last.G, q.G)
+		return visit(last)
+	}
+}
+
+type boundedSource struct {
+	source      io.Reader
+	read, limit int64
+}
+
+func (s *boundedSource) Read(p []byte) (int, error) {
+	n, err := s.source.Read(p)
+	if s.read += int64(n); s.read > s.limit {
+		return 0, fault.New(fault.LimitExceeded, "the document is larger than %d bytes", s.limit)
+	}
+	return n, err
+}
+
+// A sourceError is a failure to read bytes, as opposed to a fault in them.
+type sourceError struct {
+	name  string
+	cause error
+}
+
+func (e *sourceError) Unwrap() error { return e.cause }
+
+func (e *sourceError) Error() string {
+	if e.name == "" {
+		return e.cause.Error()
+	}
+	return fmt.Sprintf("%s: %v", e.name, e.cause)
+}
+
+type namedSource struct {
+	source io.Reader
+	name   string
+}
+
+func (s namedSource) Read(p []byte) (int, error) {
+	n, err := s.source.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = &sourceError{s.name, err}
+	}
+	return n, err
+}
