@@ -1,0 +1,55 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onticdb/ontic/rdf/rdfio"
+)
+
+func newConvertCommand() *cobra.Command {
+	var flags inputFlags
+	var to string
+	cmd := &cobra.Command{
+		Use:     "convert FILE... --to FORMAT",
+		Short:   "Rewrite RDF in another format",
+		Example: "  ontic convert vocabulary.rdf --to turtle\n  ontic convert dump.nq.gz --to trig",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			format, err := rdfio.ParseFormat(to)
+			if err != nil {
+				return err
+			}
+			return convert(newInput(cmd, flags), paths, format, cmd.OutOrStdout())
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVar(&to, "to", "", "`format` of the output: turtle, trig, ntriples, nquads, rdfxml or jsonld")
+	mustRequire(cmd, "to")
+	return cmd
+}
+
+func convert(in *input, paths []string, format rdfio.Format, stdout io.Writer) error {
+	sources, err := in.find(paths)
+	if err != nil {
+		return err
+	}
+	if len(sources) == 1 {
+		sources[0].scope = "" // its labels can stay as written
+	}
+	if format != rdfio.NTriples && format != rdfio.NQuads {
+		quads, err := in.quads(sources)
+		if err != nil {
+			return err
+		}
+		return rdfio.WriteAll(stdout, format, quads, &in.prefixes)
+	}
+	p := in.startProgress("Converting", sources)
+	defer p.stop()
+	writer := rdfio.NewWriter(p.until(stdout), format, nil)
+	if err := in.visit(sources, p, writer.Write); err != nil {
+		return err
+	}
+	return writer.Close()
+}

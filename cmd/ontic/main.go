@@ -1,0 +1,70 @@
+// Command ontic is the Ontic server and its command line.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// The exit statuses besides success.
+const (
+	exitRefused  = 1 // the data or request was judged and refused
+	exitUnjudged = 2 // it could not be judged: usage, syntax, I/O, ill-formed shapes
+)
+
+// errRefused ends a command that has already printed its verdict.
+var errRefused = errors.New("refused")
+
+func main() {
+	err := newRootCommand().Execute()
+	if err == nil {
+		return
+	}
+	if !errors.Is(err, errRefused) {
+		printError(os.Stderr, err)
+	}
+	os.Exit(exitStatus(err))
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "ontic",
+		Short:         "An RDF store whose ontology is enforced at every commit",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(
+		newConvertCommand(),
+	)
+	return root
+}
+
+func exitStatus(err error) int {
+	if errors.Is(err, errRefused) {
+		return exitRefused
+	}
+	if known, ok := errors.AsType[*fault.Error](err); ok {
+		switch known.Code {
+		case fault.ShapeViolation, fault.Forbidden, fault.Unauthenticated, fault.StaleVersion:
+			return exitRefused
+		}
+	}
+	return exitUnjudged
+}
+
+// usageError points to the help of the command that was misused.
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
+}
+
+func mustRequire(cmd *cobra.Command, flag string) {
+	if err := cmd.MarkFlagRequired(flag); err != nil {
+		panic(err)
+	}
+}
