@@ -1,14 +1,10 @@
 // Package algebra is the SPARQL 1.2 algebra of queries and updates (SPARQL Query, section 18).
 //
-// A parsed tree is at most MaxDepth deep, so it is safe to walk by recursion. Treat it as
-// immutable: it may then be shared between goroutines.
+// A parsed tree is at most a few thousand levels deep, so it is safe to walk by recursion. Treat it
+// as immutable: it may then be shared between goroutines.
 package algebra
 
 import "github.com/onticdb/ontic/rdf"
-
-// MaxDepth bounds the depth of a parsed tree, counting patterns, expressions and paths together.
-// Unions, joins, && and ||, and path sequences and alternatives are n-ary and count once.
-const MaxDepth = 1000
 
 // Form is the kind of answer that a query gives.
 type Form uint8
