@@ -40,3 +40,16 @@ func (p *turtleParser) checkLineToken() {
 		p.fail(p.lexer.Errorf(*p.token, "the statement on line %d has no final '.' before", p.statementLine))
 	}
 }
+
+// ParseTerm reads one term in N-Triples syntax. A blank node keeps its label.
+func ParseTerm(text string) (rdf.Term, error) {
+	lexer := lex.NewSPARQL(text) // the same tokens, without a buffer
+	p := &turtleParser{Reader: new(Reader), lexer: lexer, token: &lexer.Token, statementLine: 1}
+	p.next()
+	term := p.value()
+	p.expect(lex.EOF)
+	if p.err != nil {
+		return rdf.Term{}, p.err
+	}
+	return term, nil
+}
