@@ -1,0 +1,151 @@
+package xsd
+
+import (
+	"errors"
+	"strings"
+	"time"
+)
+
+// ErrTooLong is the error of a replacement that needs more memory than it was allowed.
+var ErrTooLong = errors.New("the result of a replacement is too long")
+
+const noGroup = -1
+
+// A Replacer is fn:replace with its pattern and replacement fixed.
+type Replacer struct {
+	pattern *Regexp
+	parts   []replacementPart
+}
+
+// replacementPart is some text, then what a group captured.
+type replacementPart struct {
+	text  string
+	group int
+}
+
+// Replacer prepares a replacement string, in which $N is a group and \$ and \\ are escapes. It
+// fails if the string is malformed or the pattern matches the empty string.
+func (r *Regexp) Replacer(replacement string) (*Replacer, error) {
+	if empty, err := r.Match(""); empty || err != nil {
+		return nil, errors.New("a pattern to replace must not match the empty string")
+	}
+	p := &Replacer{pattern: r}
+	for !r.quoted {
+		i := strings.IndexAny(replacement, `\$`)
+		if i < 0 {
+			break
+		}
+		text, marker, rest := replacement[:i], replacement[i], replacement[i+1:]
+		switch {
+		case marker == '\\' && rest != "" && (rest[0] == '\\' || rest[0] == '$'):
+			p.parts, replacement = append(p.parts, replacementPart{text + rest[:1], noGroup}), rest[1:]
+		case marker == '$' && rest != "" && isDigit(rest[0]):
+			group, after := r.cutGroupNumber(rest)
+			p.parts, replacement = append(p.parts, replacementPart{text, group}), after
+		default:
+			return nil, errors.New(`in a replacement, $ must precede a digit and \ must precede $ or \`)
+		}
+	}
+	p.parts = append(p.parts, replacementPart{replacement, noGroup})
+	return p, nil
+}
+
+// cutGroupNumber takes as many digits as name a group; one digit that names none is empty.
+func (r *Regexp) cutGroupNumber(s string) (group int, rest string) {
+	for s != "" && isDigit(s[0]) && group*10+int(s[0]-'0') <= max(r.groups, 9) {
+		group, s = group*10+int(s[0]-'0'), s[1:]
+	}
+	if group > r.groups {
+		return noGroup, s
+	}
+	return group, s
+}
+
+// Append appends s to dst with every match replaced. It gives ErrTooLong rather than use more than
+// about limit bytes, and may give ErrRegexpTime.
+func (p *Replacer) Append(dst []byte, s string, limit int) ([]byte, error) {
+	copied := 0
+	err := p.pattern.eachMatch(s, limit, func(bounds []int) error {
+		dst = append(dst, s[copied:bounds[0]]...)
+		copied = bounds[1]
+		for _, part := range p.parts {
+			dst = append(dst, part.text...)
+			if part.group != noGroup && bounds[2*part.group] >= 0 {
+				dst = append(dst, s[bounds[2*part.group]:bounds[2*part.group+1]]...)
+			}
+			if len(dst) > limit {
+				return ErrTooLong
+			}
+		}
+		return nil
+	})
+	return append(dst, s[copied:]...), err
+}
+
+// eachMatch visits the byte offsets of each match and its groups, laid out as in package regexp.
+func (r *Regexp) eachMatch(s string, limit int, visit func(bounds []int) error) error {
+	switch {
+	case r.linear != nil:
+		return r.eachLinearMatch(s, limit, visit)
+	case r.backtracking != nil:
+		return r.eachBacktrackingMatch(s, limit, visit)
+	}
+	for bounds := []int{0, 0}; ; {
+		i := strings.Index(s[bounds[1]:], r.literal)
+		if i < 0 {
+			return nil
+		}
+		bounds[0] = bounds[1] + i
+		bounds[1] = bounds[0] + len(r.literal)
+		if err := visit(bounds); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Regexp) eachLinearMatch(s string, limit int, visit func(bounds []int) error) error {
+	// Package regexp returns all matches at once, so their offsets count against the limit.
+	bytesPerMatch := 24 + 16*(r.groups+1)
+	most := limit / bytesPerMatch
+	matches := r.linear.FindAllStringSubmatchIndex(s, most+1)
+	if len(matches) > most {
+		return ErrTooLong
+	}
+	for _, bounds := range matches {
+		if err := visit(bounds); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Regexp) eachBacktrackingMatch(s string, limit int, visit func(bounds []int) error) error {
+	const bytesPerRune = 4 + 8
+	if len(s) > limit/bytesPerRune {
+		return ErrTooLong
+	}
+	// regexp2 counts in runes.
+	offsets := make([]int, 0, len(s)+1)
+	for offset := range s {
+		offsets = append(offsets, offset)
+	}
+	offsets = append(offsets, len(s))
+	start := time.Now()
+	match, err := r.backtracking.FindStringMatch(s)
+	for ; err == nil && match != nil; match, err = r.backtracking.FindNextMatch(match) {
+		var bounds []int
+		for _, group := range match.Groups() {
+			bounds = append(bounds, offsets[group.Index], offsets[group.Index+group.Length])
+		}
+		if err := visit(bounds); err != nil {
+			return err
+		}
+		if time.Since(start) > backtrackingTime {
+			return ErrRegexpTime
+		}
+	}
+	if err != nil {
+		return ErrRegexpTime
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package xsd
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"unicode"
+)
+
+func TestRegexpMatching(t *testing.T) {
+	for _, c := range []struct{ pattern, flags, match, mismatch string }{
+		{`bc`, "", "abcd", "aBcd"}, {`^AB 12$`, "x", "AB12", "AB 12"}, {`a[ ]b`, "x", "a b", "ab"},
+		{`^[A-Z-[B]]$`, "", "A", "B"}, {`^[a-z-[b-y-[m]]]$`, "", "m", "n"}, {`^[^a-[b]]$`, "", "c", "b"},
+		{`^\w+$`, "", "Київ", "a_b"}, {`^\d$`, "", "٣", "x"}, {`^\s$`, "", "\t", "\f"}, {`^\i\c*$`, "", "_a-1", "1a"},
+		{`^[\W\d]$`, "", "!", "a"}, {`^\p{IsCyrillic}\P{Lu}$`, "", "Ки", "КИ"}, {`^\p{Cn}$`, "", "\u0378", "a"},
+		{`a.b`, "", "a-b", "a\rb"}, {`a.b`, "s", "a\nb", "ab"}, {`^b$`, "m", "a\nb\nc", "ab"}, {`a$`, "", "a", "a\n"},
+		{`^[^q]$`, "i", "r", "Q"}, {`^\p{Lu}k$`, "i", "AK", "ak"}, {`a.b*`, "q", "a.b*", "axb"}, {`A.`, "qi", "a.", "ax"},
+		{`^[-a\]-]+$`, "", "a-]", "b"}, {`^a\/b}$`, "", "a/b}", "ab"}, {`^(?:a|b){2,3}?$`, "", "aba", "a"},
+		{`^(a|é)\1$`, "", "éé", "aé"}, {`^(m)u\1$`, "i", "Mum", "Mun"}, {`^(a)?b\1$`, "", "b", "ba"}, {`^(\w)\10$`, "", "😀😀0", "aa"},
+		{`^.{1,2000}$`, "", strings.Repeat("a", 2000), strings.Repeat("a", 2001)}, {`^[a-[a]]?$`, "", "", "a"},
+	} {
+		r, err := CompileRegexp(c.pattern, c.flags)
+		if err != nil {
+			t.Errorf("%s: %v", c.pattern, err)
+			continue
+		}
+		for text, want := range map[string]bool{c.match: true, c.mismatch: false} {
+			if got, err := r.Match(text); got != want || err != nil {
+				t.Errorf("/%s/%s on %.20q: %v, %v", c.pattern, c.flags, text, got, err)
+			}
+		}
+	}
+}
+
+func TestInvalidRegexps(t *testing.T) {
+	for _, pattern := range []string{
+		`(`, `)`, `[`, `[]`, `[a`, `[z-a]`, `[a-\d]`, `[a-[b]c]`, `*a`, `a**`, `a{2,1}`, `a{,1}`, `a{1`, `\`, `\b`, `\1`, `(a\1)`,
+		`(?i)a`, `(?=a)`, `\p{Nope}`, `\p{L`, `\pL`, strings.Repeat("(", 1e5), strings.Repeat("[a-", 1e5), strings.Repeat(`\w`, 1e5),
+	} {
+		if _, err := CompileRegexp(pattern, ""); err == nil {
+			t.Errorf("%.20s is accepted", pattern)
+		}
+	}
+	if _, err := CompileRegexp("a", "igs"); err == nil {
+		t.Error("flag g is accepted")
+	}
+}
+
+func TestBacktrackingIsBounded(t *testing.T) {
+	r, err := CompileRegexp(`^(a+)+\1$`, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := r.Match(strings.Repeat("a", 60) + "b"); !errors.Is(err, ErrRegexpTime) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCaseVariantsCoverEveryFoldingLetter(t *testing.T) {
+	for c := range rune(0x20000) {
+		if variant := unicode.SimpleFold(c); variant != c && !(runeRange{c, c}).withCaseVariants().contains(variant) {
+			t.Errorf("%U lacks %U", c, variant)
+		}
+	}
+}
+
+func replace(text, pattern, flags, replacement string, limit int) (string, error) {
+	r, err := CompileRegexp(pattern, flags)
+	if err != nil {
+		return "", err
+	}
+	p, err := r.Replacer(replacement)
+	if err != nil {
+		return "", err
+	}
+	out, err := p.Append(nil, text, limit)
+	return string(out), err
+}
+
+func TestReplace(t *testing.T) {
+	for _, c := range [][5]string{
+		{"abracadabra", "bra", "", "*", "a*cada*"}, {"abracadabra", "a(.)", "", "a$1$1", "abbraccaddabbra"},
+		{"abcd", "(ab)|(a)", "", "[1=$1][2=$2][$3]", "[1=ab][2=][]cd"}, {"ab", "(a)", "", `$10\$\\$0`, `a0$\ab`},
+		{"a.b", ".", "q", "$1", "a$1b"}, {"éxxéyy", `(.)\1`, "", "<$1>", "é<x>é<y>"}, {"AAAA", "A+?", "", "b", "bbbb"},
+		{"a", "a*", "", "b", "error"}, {"a", "", "", "b", "error"}, {"a", "a", "", "$", "error"}, {"a", "a", "", `\n`, "error"},
+		{strings.Repeat("a", 500), "a", "", "bbb", "error"},
+	} {
+		got, err := replace(c[0], c[1], c[2], c[3], 1000)
+		if err != nil {
+			got = "error"
+		}
+		if got != c[4] {
+			t.Errorf("%.60q: got %q, %v", c, got, err)
+		}
+	}
+}
