@@ -1,0 +1,118 @@
+package graph
+
+import (
+	"context"
+	"iter"
+
+	"github.com/onticdb/ontic/graph/internal/dict"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// A collection records the store as it was when unused terms were last dropped.
+type collection struct {
+	Removals     int `json:"removals"`
+	SegmentBytes int `json:"segmentBytes"`
+}
+
+// due reports whether a collection would be paid for by the changes since this one: many quads have
+// gone, or some have and the dictionary has grown by half.
+func (c collection) due(now *Snapshot) bool {
+	removals := now.removals - c.Removals
+	return removals > 0 && len(now.terms.segments) > 0 &&
+		(removals*sizeRatio > now.Len() || now.segmentBytes()*2 > c.SegmentBytes*3)
+}
+
+func (st *state) segmentBytes() int {
+	total := 0
+	for _, segment := range st.terms.segments {
+		total += segment.File().Size()
+	}
+	return total
+}
+
+// collectTerms rewrites the segments without the terms that no quad uses. The others keep their IDs.
+func (s *Store) collectTerms(ctx context.Context) (bool, error) {
+	if !s.collectionDue() || !s.bulk.TryAcquire(1) { // a prepared load may refer to unused terms
+		return false, nil
+	}
+	defer s.bulk.Release(1)
+	base := s.startJournal(func(*state) {})
+	defer base.Release()
+	merged, err := base.writeUsedTerms(ctx, s.dir)
+	if err != nil {
+		s.stopJournal(func(*state, *journal) {})
+		return false, err
+	}
+	defer merged.File().Release()
+	s.stopJournal(func(next *state, since *journal) {
+		next.replaceSegments(base.terms.segments, merged)
+		next.restoreTerms(since[added], base)
+		s.collected = collection{Removals: base.removals, SegmentBytes: merged.File().Size()}
+	})
+	return true, nil
+}
+
+func (s *Store) collectionDue() bool {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.collected.due(&Snapshot{state: s.current})
+}
+
+func (s *Snapshot) writeUsedTerms(ctx context.Context, dir string) (*dict.Segment, error) {
+	segments := s.terms.segments
+	used := make([][]bool, len(segments))
+	for i, segment := range segments {
+		used[i] = make([]bool, segment.Len())
+	}
+	users := []iter.Seq[Quad]{s.quads()}
+	for _, layers := range s.retained {
+		changes := &Changes{layers: layers}
+		users = append(users, changes.Added(), changes.Removed())
+	}
+	for _, quads := range users {
+		if err := markTerms(ctx, quads, segments, used); err != nil {
+			return nil, err
+		}
+	}
+	return mergeTerms(ctx, dir, asTermLists(segments), func(list, index int) bool { return used[list][index] })
+}
+
+func markTerms(ctx context.Context, quads iter.Seq[Quad], segments []*dict.Segment, used [][]bool) error {
+	rows := 0
+	for q := range quads {
+		if rows++; rows%cancelInterval == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		for _, id := range [...]ID{q.S, q.P, q.O, q.G} {
+			for i := 0; i < len(segments) && id.inDictionary(); i++ {
+				if index, ok := segments[i].Index(id.payload()); ok {
+					used[i][index] = true
+					break
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// restoreTerms puts back the dropped terms that commits took into use during the collection.
+func (st *state) restoreTerms(quads []Quad, before *Snapshot) {
+	var key []byte
+	forked := false
+	for _, q := range quads {
+		for _, id := range [...]ID{q.S, q.P, q.O, q.G} {
+			if !id.inDictionary() {
+				continue
+			}
+			var kept bool
+			if key, kept = st.terms.appendKey(key[:0], id.payload()); kept {
+				continue
+			}
+			if !forked {
+				st.terms.tail, forked = st.terms.tail.fork(), true
+			}
+			key = before.AppendKey(key[:0], id)
+			st.terms.tail.add(id.payload(), rdf.Borrow(key).Key())
+		}
+	}
+}

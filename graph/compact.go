@@ -1,0 +1,95 @@
+package graph
+
+import (
+	"context"
+	"slices"
+
+	"github.com/onticdb/ontic/graph/internal/dict"
+)
+
+// A file is merged with all smaller ones unless it is this many times their total size. That keeps
+// the number of files logarithmic, and so also the number of times that a quad is rewritten.
+const sizeRatio = 4
+
+// Compact merges files, and drops unused terms when enough may have gathered. Commits and
+// checkpoints go on meanwhile. If it reports a change, the next checkpoint frees the old files.
+func (s *Store) Compact(ctx context.Context) (changed bool, err error) {
+	s.compacting.Lock()
+	defer s.compacting.Unlock()
+	for _, step := range []func(context.Context) (bool, error){s.compactLayers, s.collectTerms, s.compactSegments} {
+		did, err := step(ctx)
+		if changed = changed || did; err != nil {
+			return changed, err
+		}
+	}
+	return changed, nil
+}
+
+// dueForMerge returns the tail of items, which descend in size, that should become one file.
+func dueForMerge[T any](items []T, size func(T) int) []T {
+	from, smaller := len(items), 0
+	for i := len(items) - 1; i >= 0; i-- {
+		if smaller > 0 && size(items[i]) <= sizeRatio*smaller {
+			from = i
+		}
+		smaller += size(items[i])
+	}
+	return items[from:]
+}
+
+func (s *Store) compactLayers(ctx context.Context) (bool, error) {
+	base := s.Snapshot()
+	defer base.Release()
+	inFiles := slices.DeleteFunc(slices.Clone(base.layers), func(l summand) bool { return l.file == nil })
+	due := dueForMerge(inFiles, summand.size)
+	if len(due) == 0 {
+		return false, nil
+	}
+	var layers []*layer
+	for _, l := range due {
+		layers = append(layers, l.layer)
+	}
+	merged, err := mergeLayers(ctx, s.dir, layers)
+	if err != nil {
+		return false, err
+	}
+	defer merged.file.Release()
+	s.change(func(next *state) {
+		if next.layers = without(next.layers, due); merged.size() > 0 {
+			next.layers = append(next.layers, summand{layer: merged})
+		}
+		next.putLargestFirst()
+	})
+	return true, nil
+}
+
+func (s *Store) compactSegments(ctx context.Context) (bool, error) {
+	base := s.Snapshot()
+	defer base.Release()
+	due := dueForMerge(base.terms.segments, func(segment *dict.Segment) int { return segment.File().Size() })
+	if len(due) == 0 {
+		return false, nil
+	}
+	merged, err := mergeTerms(ctx, s.dir, asTermLists(due), nil)
+	if err != nil {
+		return false, err
+	}
+	defer merged.File().Release()
+	s.change(func(next *state) { next.replaceSegments(due, merged) })
+	return true, nil
+}
+
+func asTermLists[T termList](items []T) []termList {
+	lists := make([]termList, len(items))
+	for i, item := range items {
+		lists[i] = item
+	}
+	return lists
+}
+
+func (st *state) replaceSegments(old []*dict.Segment, merged *dict.Segment) {
+	if st.terms.segments = without(st.terms.segments, old); merged.Len() > 0 {
+		st.terms.segments = append(st.terms.segments, merged)
+	}
+	st.putLargestFirst()
+}

@@ -1,0 +1,167 @@
+package graph
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/onticdb/ontic/graph/internal/run"
+)
+
+// A Cursor reads the quads that match a pattern, in one order. It is for one goroutine, and must
+// not be copied once used. Seeks are cheapest when they ascend.
+type Cursor struct {
+	state *state
+	order Order
+	scope scope
+	index index // gives the key layout
+	free  int   // the key's first unbound column
+	rows  merger
+	last  run.Key // under UnionGraph, the triple last returned
+}
+
+// A scope is the kind of G in a pattern, which decides the indexes to read.
+type scope uint8
+
+const (
+	noScope scope = iota
+	defaultScope
+	anyNamedScope
+	unionScope
+	oneNamedScope
+)
+
+// Columns receives quads by position. Nil columns are not decoded.
+type Columns struct{ S, P, O, G []ID }
+
+// Cursor returns a cursor that has no rows until it seeks.
+func (s *Snapshot) Cursor(order Order) *Cursor { return &Cursor{state: s.state, order: order} }
+
+// Reset makes the cursor as new, keeping its memory. It works on the zero Cursor.
+func (c *Cursor) Reset(s *Snapshot, order Order) {
+	if c.state != s.state || c.order != order {
+		c.state, c.order, c.scope = s.state, order, noScope
+	}
+	c.rows.clear()
+}
+
+// Seek starts on the quads that match a pattern, whose bound positions must come first in the
+// cursor's order. Rows are sorted by that order, then by graph. Under UnionGraph their G is None.
+func (c *Cursor) Seek(pattern Quad) { c.SeekRange(pattern, 0, math.MaxUint64) }
+
+// SeekRange is Seek for the rows whose first unbound position is from lo to hi.
+func (c *Cursor) SeekRange(pattern Quad, lo, hi ID) {
+	c.setScope(pattern.G)
+	first, second, third := arrange(c.order, pattern.S, pattern.P, pattern.O)
+	if (first == None && second != None) || (second == None && third != None) {
+		panic(fmt.Sprintf("graph: pattern %x is not a prefix of order %d", pattern, c.order))
+	}
+	from, end := run.Key{uint64(first), uint64(second), uint64(third)}, 3
+	if c.scope == oneNamedScope {
+		from, end = run.Key{uint64(pattern.G), uint64(first), uint64(second), uint64(third)}, 4
+	}
+	to := run.MaxKey()
+	for c.free = 0; c.free < end && from[c.free] != 0; c.free++ {
+		to[c.free] = from[c.free]
+	}
+	if c.free < end {
+		from[c.free], to[c.free] = uint64(lo), uint64(hi)
+	}
+	if c.last[0] = 0; lo > hi {
+		c.rows.clear()
+		return
+	}
+	c.rows.seek(&from, &to)
+}
+
+func (c *Cursor) setScope(graph ID) {
+	wanted, f := oneNamedScope, graphFirstFamily
+	switch graph {
+	case DefaultGraph:
+		wanted, f = defaultScope, defaultFamily
+	case AnyNamedGraph:
+		wanted, f = anyNamedScope, graphLastFamily
+	case UnionGraph:
+		wanted, f = unionScope, defaultFamily
+	}
+	if wanted == c.scope {
+		return
+	}
+	if c.scope, c.index = wanted, indexOf(f, c.order); wanted == unionScope {
+		c.rows.open(c.state, c.index, indexOf(graphLastFamily, c.order))
+	} else {
+		c.rows.open(c.state, c.index)
+	}
+}
+
+// Count returns the number of rows of the last seek, as Snapshot.Count does.
+func (c *Cursor) Count() int { return c.rows.count }
+
+// Next returns the next row.
+func (c *Cursor) Next() (Quad, bool) {
+	for len(c.rows.active) > 0 {
+		if key, ok := c.pop(); ok {
+			return c.index.quad(&key), true
+		}
+	}
+	return Quad{}, false
+}
+
+// pop consumes one key and reports whether it is a row.
+func (c *Cursor) pop() (run.Key, bool) {
+	key, weight := c.rows.pop()
+	if weight <= 0 || c.scope != unionScope {
+		return key, weight > 0
+	}
+	key[3] = 0
+	repeated := key == c.last
+	c.last = key
+	return key, !repeated
+}
+
+// Read fills the start of the columns with up to limit rows, and returns fewer only at the end.
+func (c *Cursor) Read(dst Columns, limit int) int {
+	first, second, third := arrange(c.order, dst.S, dst.P, dst.O)
+	columns := [4][]ID{first, second, third, dst.G}
+	if c.scope == oneNamedScope {
+		columns = [4][]ID{dst.G, first, second, third}
+	}
+	return c.read(&columns, limit)
+}
+
+func (c *Cursor) read(columns *[4][]ID, limit int) int {
+	row := 0
+	for row < limit && len(c.rows.active) > 0 {
+		// A stretch that no other source touches is copied whole. In a union, a triple of the
+		// default graph sorts before its repeats in named graphs, which must go one by one.
+		if s, n := c.rows.stretch(); n > 0 && s.weight > 0 && (!s.named || c.scope != unionScope) {
+			n = min(n, limit-row)
+			s.read(columns, row, n)
+			row += n
+			if c.scope == unionScope && len(c.rows.active) > 1 {
+				c.last = s.key(s.at - 1)
+			}
+			c.rows.advanced(s)
+		} else if key, ok := c.pop(); ok {
+			for i, column := range columns {
+				if column != nil {
+					column[row] = ID(key[i])
+				}
+			}
+			row++
+		}
+	}
+	return row
+}
+
+// AppendValues appends the first unbound position of all remaining rows to dst.
+func (c *Cursor) AppendValues(dst []ID) []ID {
+	limit := c.rows.count
+	if limit <= 0 {
+		return dst
+	}
+	dst = slices.Grow(dst, limit)
+	var columns [4][]ID
+	columns[min(c.free, 3)] = dst[len(dst) : len(dst)+limit]
+	return dst[:len(dst)+c.read(&columns, limit)]
+}

@@ -1,0 +1,136 @@
+package graph
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/btree"
+
+	"github.com/onticdb/ontic/graph/internal/dict"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// Every commit copies the nodes on its paths, so they are small.
+const tailDegree = 8
+
+// A dictionary maps term keys to serial numbers and back. It is a value: its slices are replaced,
+// never changed. Serial numbers are not reused. A term may lie in several parts, always under the
+// same number.
+type dictionary struct {
+	segments []*dict.Segment
+	frozen   []*tail // on their way to becoming segments
+	tail     *tail   // may be nil
+	next     uint64
+	// While a load is being prepared, its new terms already have their numbers, and a transaction
+	// that needs one of them must use the same.
+	reserved     *dict.Builder
+	reservedBase uint64
+}
+
+// A tail holds the terms that transactions have added since the last checkpoint.
+type tail struct {
+	serials *btree.Map[string, uint64]
+	keys    *btree.Map[uint64, string]
+}
+
+// fork returns a tail that can be changed without touching t.
+func (t *tail) fork() *tail {
+	if t == nil {
+		return &tail{btree.NewMap[string, uint64](tailDegree), btree.NewMap[uint64, string](tailDegree)}
+	}
+	// Copy writes to its receiver, which readers share, so it is given a stand-in.
+	serials, keys := *t.serials, *t.keys
+	return &tail{serials.Copy(), keys.Copy()}
+}
+
+func (t *tail) add(serial uint64, key string) {
+	key = strings.Clone(key)
+	t.serials.Set(key, serial)
+	t.keys.Set(serial, key)
+}
+
+func (d *dictionary) find(key string, hash uint64) (serial uint64, ok bool) {
+	for _, segment := range d.segments {
+		if serial, ok = segment.Find(key, hash); ok {
+			return serial, true
+		}
+	}
+	for _, t := range d.frozen {
+		if serial, ok = t.serials.Get(key); ok {
+			return serial, true
+		}
+	}
+	if d.tail == nil {
+		return 0, false
+	}
+	return d.tail.serials.Get(key)
+}
+
+// number returns the serial number for a term that the dictionary lacks.
+func (d *dictionary) number(key string, hash uint64) uint64 {
+	if d.reserved != nil {
+		if index, ok := d.reserved.Find(key, hash); ok {
+			return d.reservedBase + uint64(index)
+		}
+	}
+	d.next++
+	return d.next - 1
+}
+
+func (d *dictionary) appendKey(dst []byte, serial uint64) ([]byte, bool) {
+	for _, segment := range d.segments {
+		if index, ok := segment.Index(serial); ok {
+			return segment.AppendKey(dst, index), true
+		}
+	}
+	for _, t := range d.frozen {
+		if key, ok := t.keys.Get(serial); ok {
+			return append(dst, key...), true
+		}
+	}
+	if d.tail == nil {
+		return dst, false
+	}
+	key, ok := d.tail.keys.Get(serial)
+	return append(dst, key...), ok
+}
+
+// Lookup returns a term's ID. Success does not prove that any quad uses the term.
+func (s *Snapshot) Lookup(t rdf.Term) (ID, bool) {
+	if id, ok := Inline(t); ok {
+		return id, true
+	}
+	if serial, ok := s.terms.find(t.Key(), dict.Hash(t.Key())); ok {
+		return tagOf(t.Kind()) | ID(serial), true
+	}
+	return None, false
+}
+
+// AppendKey appends the key of an ID's term to dst; rdf.Borrow makes that a term. None appends
+// nothing. The ID must be inline or come from this snapshot.
+func (s *Snapshot) AppendKey(dst []byte, id ID) []byte {
+	if id.IsInline() {
+		return appendInlineKey(dst, id)
+	}
+	if id == None {
+		return dst
+	}
+	dst, ok := s.terms.appendKey(dst, id.payload())
+	if !ok || id.tag() == 0 {
+		panic(fmt.Sprintf("graph: ID %#x is not from this snapshot", uint64(id)))
+	}
+	return dst
+}
+
+// Term returns an ID's term, and the zero Term for None.
+func (s *Snapshot) Term(id ID) rdf.Term {
+	if id == None {
+		return rdf.Term{}
+	}
+	return rdf.Borrow(s.AppendKey(make([]byte, 0, 64), id))
+}
+
+// Decode returns the terms of a quad.
+func (s *Snapshot) Decode(q Quad) rdf.Quad {
+	return rdf.Quad{S: s.Term(q.S), P: s.Term(q.P), O: s.Term(q.O), G: s.Term(q.G)}
+}

@@ -1,0 +1,112 @@
+package dict
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+const (
+	minSlabSize = 4 << 10
+	maxSlabSize = 4 << 20
+)
+
+// A Builder numbers distinct keys from 0 and keeps their entries in memory. Once nothing is being
+// added, it is safe for concurrent use.
+type Builder struct {
+	encoder
+	slabs  [][]byte // entries, each after its uvarint length
+	places []uint64 // slab<<32 | offset
+	hashes []uint64
+	slots  []uint64 // high half of the hash | index+1, with linear probing
+	shift  int
+	entry  []byte
+	sent   progress
+}
+
+// NewBuilder returns an empty builder.
+func NewBuilder() *Builder {
+	b := &Builder{}
+	b.init()
+	b.sent.prefixes = len(b.prefixEnds)
+	b.resize(64)
+	return b
+}
+
+// Len returns the number of keys.
+func (b *Builder) Len() int { return len(b.places) }
+
+// Hash returns the Hash of the key at an index.
+func (b *Builder) Hash(index int) uint64 { return b.hashes[index] }
+
+// AppendKey appends the key at an index to dst.
+func (b *Builder) AppendKey(dst []byte, index int) []byte { return b.appendKey(dst, b.entryAt(index)) }
+
+// Find returns the index of a key.
+func (b *Builder) Find(key string, hash uint64) (index int, ok bool) {
+	for i := hash >> b.shift; b.slots[i] != 0; i = (i + 1) & uint64(len(b.slots)-1) {
+		if slot := b.slots[i]; (slot^hash)>>32 == 0 && b.matches(b.entryAt(int(uint32(slot)-1)), key) {
+			return int(uint32(slot) - 1), true
+		}
+	}
+	return 0, false
+}
+
+// Intern returns the index of a key, adding it if it is new.
+func (b *Builder) Intern(key string) (index int, added bool) {
+	hash := Hash(key)
+	if index, ok := b.Find(key, hash); ok {
+		return index, false
+	}
+	b.entry = b.appendEntry(b.entry[:0], key)
+	b.add(b.entry, hash)
+	return b.Len() - 1, true
+}
+
+func (b *Builder) add(entry []byte, hash uint64) {
+	last, need := len(b.slabs)-1, len(entry)+binary.MaxVarintLen32
+	if last < 0 || cap(b.slabs[last])-len(b.slabs[last]) < need {
+		size := min(minSlabSize<<min(len(b.slabs), 16), maxSlabSize)
+		b.slabs = append(b.slabs, make([]byte, 0, max(size, need)))
+		last++
+	}
+	b.places = append(b.places, uint64(last)<<32|uint64(len(b.slabs[last])))
+	b.slabs[last] = appendSized(b.slabs[last], entry)
+	b.hashes = append(b.hashes, hash)
+	b.place(hash>>32<<32 | uint64(b.Len()))
+	if b.Len()*3 > len(b.slots)*2 {
+		b.resize(len(b.slots) * 2)
+	}
+}
+
+func (b *Builder) entryAt(index int) []byte {
+	place := b.places[index]
+	entry, _ := cutSized(b.slabs[place>>32][uint32(place):])
+	return entry
+}
+
+func (b *Builder) place(slot uint64) {
+	i := slot >> b.shift
+	for b.slots[i] != 0 {
+		i = (i + 1) & uint64(len(b.slots)-1)
+	}
+	b.slots[i] = slot
+}
+
+func (b *Builder) resize(size int) {
+	old := b.slots
+	b.slots, b.shift = make([]uint64, size), 65-bits.Len(uint(size))
+	for _, slot := range old {
+		if slot != 0 {
+			b.place(slot)
+		}
+	}
+}
+
+func appendSized(dst, field []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(field))), field...)
+}
+
+func cutSized(data []byte) (field, rest []byte) {
+	size, width := binary.Uvarint(data)
+	return data[width : width+int(size)], data[width+int(size):]
+}

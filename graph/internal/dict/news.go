@@ -1,0 +1,60 @@
+package dict
+
+import "encoding/binary"
+
+// progress is how much of a builder AppendNews has already given out.
+type progress struct {
+	table    bool
+	prefixes int
+	entries  int
+}
+
+// AppendNews appends to dst what the builder has gained since the last call: the code table if it
+// is new, then the new prefixes and the new entries, each list after its count.
+func (b *Builder) AppendNews(dst []byte) []byte {
+	if b.sent.table {
+		dst = appendSized(dst, nil)
+	} else {
+		dst = appendSized(dst, b.table)
+	}
+	dst = binary.AppendUvarint(dst, uint64(len(b.prefixEnds)-b.sent.prefixes))
+	for i := b.sent.prefixes; i < len(b.prefixEnds); i++ {
+		dst = appendSized(dst, b.prefixes[b.prefixEnds[i-1]:b.prefixEnds[i]])
+	}
+	dst = binary.AppendUvarint(dst, uint64(b.Len()-b.sent.entries))
+	for i := b.sent.entries; i < b.Len(); i++ {
+		dst = appendSized(dst, b.entryAt(i))
+	}
+	b.sent = progress{table: b.table != nil, prefixes: len(b.prefixEnds), entries: b.Len()}
+	return dst
+}
+
+// ReadNews repeats on this builder what AppendNews recorded of another, showing each new key to
+// visit, and returns the bytes that follow. A builder that reads news takes no other keys.
+func (b *Builder) ReadNews(data []byte, visit func(key string)) ([]byte, error) {
+	table, data := cutSized(data)
+	if len(table) > 0 {
+		b.table = append([]byte(nil), table...)
+		if err := b.setTable(b.table); err != nil {
+			return nil, err
+		}
+	}
+	data = readList(data, func(prefix []byte) { b.addPrefix(string(prefix)) })
+	var key []byte
+	return readList(data, func(entry []byte) {
+		key = b.appendKey(key[:0], entry)
+		b.add(entry, Hash(stringOf(key)))
+		visit(stringOf(key))
+	}), nil
+}
+
+func readList(data []byte, visit func([]byte)) []byte {
+	count, width := binary.Uvarint(data)
+	data = data[width:]
+	for range count {
+		var field []byte
+		field, data = cutSized(data)
+		visit(field)
+	}
+	return data
+}

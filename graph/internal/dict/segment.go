@@ -1,0 +1,119 @@
+package dict
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/onticdb/ontic/graph/internal/mapped"
+)
+
+// The sections of a segment's file.
+const (
+	entriesSection    = iota
+	offsetsSection    // 5 bytes for each entry and for the end
+	extentsSection    // see extent
+	slotsSection      // an open-addressed table of uint32: low bits of the hash above index+1
+	prefixesSection   // the prefixes, end to end
+	prefixEndsSection // uint32
+	tableSection      // the Huffman table, if any
+)
+
+const offsetSize = 5
+
+// An extent gives consecutive serial numbers to the entries from index up to the next extent's.
+type extent struct{ serial, index uint64 }
+
+// A Segment is an immutable file of keys with ascending serial numbers.
+type Segment struct {
+	decoder
+	file    *mapped.File
+	entries []byte
+	offsets []byte
+	extents []extent // the last only marks the end
+	slots   []uint32
+}
+
+// OpenSegment reads a file that a SegmentWriter wrote.
+func OpenSegment(file *mapped.File) (*Segment, error) {
+	s := &Segment{
+		decoder: decoder{
+			prefixes:   file.Section(prefixesSection),
+			prefixEnds: mapped.View[uint32](file.Section(prefixEndsSection)),
+		},
+		file:    file,
+		entries: file.Section(entriesSection),
+		offsets: file.Section(offsetsSection),
+		extents: mapped.View[extent](file.Section(extentsSection)),
+		slots:   mapped.View[uint32](file.Section(slotsSection)),
+	}
+	if table := file.Section(tableSection); len(table) > 0 {
+		return s, s.setTable(table)
+	}
+	return s, nil
+}
+
+// File returns the segment's file.
+func (s *Segment) File() *mapped.File { return s.file }
+
+// Len returns the number of keys.
+func (s *Segment) Len() int { return int(s.extents[len(s.extents)-1].index) }
+
+// AppendKey appends the key at an index to dst.
+func (s *Segment) AppendKey(dst []byte, index int) []byte { return s.appendKey(dst, s.entryAt(index)) }
+
+func (s *Segment) entryAt(index int) []byte {
+	const mask = 1<<(8*offsetSize) - 1
+	at := s.offsets[index*offsetSize:]
+	return s.entries[binary.LittleEndian.Uint64(at)&mask : binary.LittleEndian.Uint64(at[offsetSize:])&mask]
+}
+
+// Index returns the index of the key with a serial number.
+func (s *Segment) Index(serial uint64) (index int, ok bool) {
+	lo, hi := 0, len(s.extents)-1
+	if serial < s.extents[lo].serial || serial >= s.extents[hi].serial {
+		return 0, false
+	}
+	for hi-lo > 1 {
+		if mid := (lo + hi) / 2; s.extents[mid].serial <= serial {
+			lo = mid
+		} else {
+			hi = mid
+		}
+	}
+	at := s.extents[lo].index + serial - s.extents[lo].serial
+	return int(at), at < s.extents[hi].index
+}
+
+// Serial returns the serial number of the key at an index.
+func (s *Segment) Serial(index int) uint64 {
+	lo, hi := 0, len(s.extents)-1
+	for hi-lo > 1 {
+		if mid := (lo + hi) / 2; s.extents[mid].index <= uint64(index) {
+			lo = mid
+		} else {
+			hi = mid
+		}
+	}
+	return s.extents[lo].serial + uint64(index) - s.extents[lo].index
+}
+
+// Find returns the serial number of a key.
+func (s *Segment) Find(key string, hash uint64) (serial uint64, ok bool) {
+	indexBits := bits.Len(uint(s.Len()))
+	for i := firstSlot(hash, len(s.slots)); s.slots[i] != 0; i = nextSlot(i, len(s.slots)) {
+		if index := int(s.slots[i]^uint32(hash)<<indexBits) - 1; uint(index) < uint(s.Len()) &&
+			s.matches(s.entryAt(index), key) {
+			return s.Serial(index), true
+		}
+	}
+	return 0, false
+}
+
+func firstSlot(hash uint64, slots int) int { return int(hash >> 32 * uint64(slots) >> 32) }
+
+func nextSlot(i, slots int) int {
+	if i+1 == slots {
+		return 0
+	}
+	return i + 1
+}

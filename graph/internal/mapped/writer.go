@@ -1,0 +1,104 @@
+package mapped
+
+import (
+	"bufio"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+const bufferSize = 256 << 10
+
+// A Writer takes a file's sections in order. A failed write is reported by Create.
+type Writer struct {
+	disk   *bufio.Writer // nil in memory
+	memory []byte
+	size   uint64
+	start  uint64
+	sum    uint32
+	bounds []uint64
+}
+
+// Create makes a file with a new name in dir, or in memory if dir is empty, from the sections that
+// fill writes. The file is not yet durable, and the caller owns one reference.
+func Create(dir, extension string, fill func(*Writer) error) (*File, error) {
+	if dir == "" {
+		var w Writer
+		if err := fill(&w); err != nil {
+			return nil, err
+		}
+		w.writeFooter()
+		return newFile("", w.memory), nil
+	}
+	path := filepath.Join(dir, strings.ToLower(rand.Text()[:16])+extension)
+	if err := writeFile(path, fill); err != nil {
+		return nil, err
+	}
+	data, err := mapFile(path)
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(path))
+	}
+	return newFile(path, data), nil
+}
+
+func writeFile(path string, fill func(*Writer) error) error {
+	handle, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	w := Writer{disk: bufio.NewWriterSize(handle, bufferSize)}
+	if err = fill(&w); err == nil {
+		w.writeFooter()
+		err = w.disk.Flush()
+	}
+	if err = errors.Join(err, handle.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
+// Append adds bytes to the current section.
+func (w *Writer) Append(data []byte) {
+	w.size += uint64(len(data))
+	if w.disk == nil {
+		w.memory = append(w.memory, data...)
+		return
+	}
+	w.sum = Checksum(w.sum, data)
+	_, _ = w.disk.Write(data) // bufio keeps the error for Flush
+}
+
+// EndSection closes the current section, which may be empty, and starts the next.
+func (w *Writer) EndSection() {
+	w.bounds = append(w.bounds, w.start, w.size-w.start)
+	w.Append(make([]byte, -w.size&7))
+	w.start = w.size
+}
+
+// Section writes a whole section.
+func (w *Writer) Section(data []byte) {
+	w.Append(data)
+	w.EndSection()
+}
+
+func (w *Writer) writeFooter() {
+	w.Append(Bytes(w.bounds))
+	w.Append(binary.LittleEndian.AppendUint32(nil, uint32(len(w.bounds)/2)))
+	w.Append(append(binary.LittleEndian.AppendUint32(nil, w.sum), magic...))
+}
+
+// SyncDir makes the names in a directory durable. Windows needs no such step, and has none.
+func SyncDir(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	handle, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(handle.Sync(), handle.Close())
+}

@@ -1,0 +1,146 @@
+package run
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/onticdb/ontic/graph/internal/mapped"
+)
+
+// A Run is a sorted sequence of keys. The zero Run is empty.
+type Run struct {
+	data    []byte
+	firsts  []Key
+	offsets []uint64
+	rows    int
+}
+
+// Open returns the run that a Writer encoded as data, which must be 8-byte aligned.
+func Open(data []byte) Run {
+	if len(data) == 0 {
+		return Run{}
+	}
+	end := len(data) - 8
+	rows := int(binary.LittleEndian.Uint64(data[end:]))
+	blocks := (rows + blockRows - 1) / blockRows
+	offsetsAt := end - 8*blocks
+	return Run{
+		data:    data,
+		firsts:  mapped.View[Key](data[offsetsAt-32*blocks : offsetsAt]),
+		offsets: mapped.View[uint64](data[offsetsAt:end]),
+		rows:    rows,
+	}
+}
+
+// Len returns the number of keys.
+func (r *Run) Len() int { return r.rows }
+
+// A Reader reads a run by position. It remembers its last block, so nearby reads are cheapest.
+type Reader struct {
+	run   *Run
+	block int
+	data  []byte // from the start of the block
+	rows  int    // in the block
+}
+
+// Reset points the reader at a run that is not empty.
+func (r *Reader) Reset(run *Run) { *r = Reader{run: run, block: -1} }
+
+func (r *Reader) moveTo(block int) {
+	if block != r.block {
+		r.block, r.data = block, r.run.data[r.run.offsets[block]:]
+		r.rows = min(blockRows, r.run.rows-block<<blockShift)
+	}
+}
+
+// Range returns the positions [from, to) of the keys from lo to hi. The bounds must agree on some
+// leading columns, may differ in the next, and must leave the rest open.
+func (r *Reader) Range(lo, hi *Key) (from, to int) {
+	r.moveTo(r.blockBelow(lo))
+	from, to = r.narrow(lo, hi)
+	firsts, next := r.run.firsts, r.block+1
+	if next == len(firsts) || hi.Less(&firsts[next]) {
+		return from, to
+	}
+	if next+1 < len(firsts) && !hi.Less(&firsts[next+1]) {
+		next += CountUpTo(firsts[next+1:], hi)
+	}
+	r.moveTo(next)
+	_, to = r.narrow(lo, hi)
+	return from, to
+}
+
+// CountBelow returns how many keys are less than key.
+func (r *Reader) CountBelow(key *Key) int {
+	r.moveTo(r.blockBelow(key))
+	from, _ := r.narrow(key, key)
+	return from
+}
+
+// blockBelow returns the last block that starts below key, or the first block.
+func (r *Reader) blockBelow(key *Key) int {
+	firsts, at := r.run.firsts, r.block
+	if at < 0 || !firsts[at].Less(key) {
+		return max(CountBelow(firsts, key)-1, 0)
+	}
+	step := 1
+	for at+step < len(firsts) && firsts[at+step].Less(key) {
+		at += step
+		step *= 4
+	}
+	return at + CountBelow(firsts[at+1:min(at+step, len(firsts))], key)
+}
+
+// narrow is Range within the current block. Rows that agree on the earlier columns are sorted on
+// the next, so each column is searched alone.
+func (r *Reader) narrow(lo, hi *Key) (from, to int) {
+	to = r.rows
+	for c := 0; c < len(lo) && from < to; c++ {
+		least, most := lo[c], hi[c]
+		if least == 0 && most == math.MaxUint64 {
+			break
+		}
+		var col column
+		col.open(r.data, c)
+		from, to = col.between(from, to, least, most)
+		if least != most {
+			break
+		}
+	}
+	start := r.block << blockShift
+	return start + from, start + to
+}
+
+// Key returns the key at a position.
+func (r *Reader) Key(position int) (key Key) {
+	r.moveTo(position >> blockShift)
+	for c := range key {
+		var col column
+		col.open(r.data, c)
+		key[c] = col.at(position & (blockRows - 1))
+	}
+	return key
+}
+
+// ReadColumn fills dst with column c of the keys that start at a position.
+func ReadColumn[T ~uint64](r *Reader, dst []T, c, position int) {
+	for len(dst) > 0 {
+		r.moveTo(position >> blockShift)
+		var col column
+		col.open(r.data, c)
+		row := position & (blockRows - 1)
+		n := min(len(dst), blockRows-row)
+		unpack(&col, dst[:n], row)
+		dst, position = dst[n:], position+n
+	}
+}
+
+// Count returns how many times a key occurs in the run.
+func (r *Run) Count(key Key) int {
+	if r.rows == 0 {
+		return 0
+	}
+	reader := Reader{run: r, block: -1}
+	from, to := reader.Range(&key, &key)
+	return to - from
+}

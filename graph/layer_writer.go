@@ -1,0 +1,103 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/onticdb/ontic/graph/internal/mapped"
+	"github.com/onticdb/ontic/graph/internal/run"
+)
+
+const (
+	layerExtension   = ".quads"
+	segmentExtension = ".terms"
+	// Long loops look for cancellation once in this many rows.
+	cancelInterval = 1 << 16
+)
+
+// createLayer writes a layer whose runs fill gives, side by side and index by index.
+func createLayer(dir string, fill func(side int, x index, emit func([]byte)) (runStats, error)) (*layer, error) {
+	file, err := mapped.Create(dir, layerExtension, func(w *mapped.Writer) error {
+		var stats [indexCount]runStats
+		for side := range sideCount {
+			for x := range indexCount {
+				counted, err := fill(side, x, w.Append)
+				if err != nil {
+					return err
+				}
+				if side == added {
+					stats[x] = counted
+				}
+				w.EndSection()
+			}
+		}
+		w.Section(mapped.Bytes(combineStats(&stats)))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return openLayer(file), nil
+}
+
+// A runWriter writes one index and gathers its statistics.
+type runWriter struct {
+	keys  *run.Writer
+	stats runStats
+}
+
+func newRunWriter(x index, emit func([]byte)) *runWriter {
+	return &runWriter{keys: run.NewWriter(emit), stats: runStats{index: x}}
+}
+
+func (w *runWriter) add(key run.Key) {
+	w.keys.Add(key)
+	w.stats.observe(key[0], key[1])
+}
+
+func (w *runWriter) close() runStats {
+	w.keys.Close()
+	return w.stats
+}
+
+// mergeLayers writes the sum of some layers as one.
+func mergeLayers(ctx context.Context, dir string, layers []*layer) (*layer, error) {
+	sum := &state{}
+	for _, l := range layers {
+		sum.layers = append(sum.layers, summand{layer: l})
+	}
+	// The additions pass meets the surviving removals too, so their runs wait in memory.
+	var waiting [indexCount]encodedRun
+	return createLayer(dir, func(side int, x index, emit func([]byte)) (runStats, error) {
+		if side == removed {
+			emit(waiting[x].data)
+			return runStats{}, nil
+		}
+		additions, removals := newRunWriter(x, emit), newRunWriter(x, waiting[x].append)
+		var m merger
+		m.open(sum, x)
+		lo, hi := run.Key{}, run.MaxKey()
+		m.seek(&lo, &hi)
+		for rows := 0; len(m.active) > 0; rows++ {
+			if rows%cancelInterval == 0 && ctx.Err() != nil {
+				return runStats{}, ctx.Err()
+			}
+			key, weight := m.pop()
+			for ; weight > 0; weight-- {
+				additions.add(key)
+			}
+			for ; weight < 0; weight++ {
+				removals.add(key)
+			}
+		}
+		removals.close()
+		return additions.close(), nil
+	})
+}
+
+// An encodedRun is a run that waits in memory for its place in a file.
+type encodedRun struct {
+	data  []byte
+	stats runStats
+}
+
+func (r *encodedRun) append(data []byte) { r.data = append(r.data, data...) }

@@ -1,0 +1,202 @@
+package graph
+
+import (
+	"io"
+	"iter"
+	"sync/atomic"
+
+	"github.com/onticdb/ontic/graph/internal/dict"
+	"github.com/onticdb/ontic/rdf"
+)
+
+const (
+	batchBytes      = 256 << 10
+	batchesInFlight = 8
+)
+
+// A Load gathers many quads, to be added to a store in one step or to become a snapshot in memory.
+// One goroutine adds the quads, and a second numbers their terms meanwhile.
+type Load struct {
+	table    loadTable
+	replaced []rdf.Term
+	stream   *streamWriter // may be nil
+
+	batch      *batch
+	full, free chan *batch // nil until the first batch is full
+	done       chan struct{}
+	failed     atomic.Bool
+	closed     bool
+}
+
+// A batch carries the keys of some quads between the two goroutines.
+type batch struct {
+	keys  []byte
+	sizes []uint32 // for S, P, O and G of each quad; repeated stands for the term of the quad before
+	last  [4][]byte
+}
+
+const repeated = ^uint32(0)
+
+// NewLoad starts a load. Unless stream is nil, it receives an encoding for ReadLoad as quads arrive.
+func NewLoad(stream io.Writer) *Load {
+	l := &Load{table: newLoadTable(), batch: &batch{}}
+	if stream != nil {
+		l.stream = &streamWriter{out: stream}
+	}
+	return l
+}
+
+// Add adds a quad, whose terms may be borrowed. It fails only if the stream has.
+func (l *Load) Add(q rdf.Quad) error {
+	if l.failed.Load() {
+		return l.stream.err
+	}
+	l.enqueue(q)
+	return nil
+}
+
+// ReplaceGraph makes the load remove the quads of a graph that it does not itself hold. The zero
+// Term is the default graph.
+func (l *Load) ReplaceGraph(name rdf.Term) { l.replaced = append(l.replaced, name.Clone()) }
+
+// Close ends the adding and the stream. It must be called, even on a load that will not be used.
+func (l *Load) Close() error {
+	if l.finish(); l.stream != nil {
+		return l.stream.err
+	}
+	return nil
+}
+
+func (l *Load) enqueue(q rdf.Quad) {
+	b := l.batch
+	for i, term := range [...]rdf.Term{q.S, q.P, q.O, q.G} {
+		if key := term.Key(); len(b.sizes) >= 4 && key == string(b.last[i]) {
+			b.sizes = append(b.sizes, repeated)
+		} else {
+			b.keys = append(b.keys, key...)
+			b.sizes, b.last[i] = append(b.sizes, uint32(len(key))), b.keys[len(b.keys)-len(key):]
+		}
+	}
+	if len(b.keys)+4*len(b.sizes) < batchBytes {
+		return
+	}
+	if l.full == nil {
+		l.startWorker()
+	}
+	l.full <- b
+	l.batch = <-l.free
+}
+
+func (l *Load) startWorker() {
+	l.full, l.free = make(chan *batch, batchesInFlight), make(chan *batch, batchesInFlight)
+	l.done = make(chan struct{})
+	for range batchesInFlight - 1 {
+		l.free <- &batch{}
+	}
+	go func() {
+		defer close(l.done)
+		for b := range l.full {
+			l.consume(b)
+			l.free <- b
+		}
+	}()
+}
+
+func (l *Load) consume(b *batch) {
+	rows, keys := make([]row, len(b.sizes)/4), b.keys
+	var current row
+	for i, size := range b.sizes {
+		if size != repeated {
+			current[i%4], keys = l.table.intern(rdf.Borrow(keys[:size])), keys[size:]
+		}
+		rows[i/4][i%4] = current[i%4]
+	}
+	l.table.addRows(rows)
+	b.keys, b.sizes = b.keys[:0], b.sizes[:0]
+	if l.stream != nil && l.stream.err == nil {
+		l.stream.writeQuads(&l.table, rows)
+		l.failed.Store(l.stream.err != nil)
+	}
+}
+
+func (l *Load) finish() {
+	if l.closed {
+		return
+	}
+	if l.closed = true; l.full != nil {
+		close(l.full)
+		<-l.done
+	}
+	l.consume(l.batch)
+	l.batch, l.free = nil, nil
+	if l.stream != nil && l.stream.err == nil {
+		l.stream.writeEnd(l.replaced)
+	}
+}
+
+// Len returns the number of quads added to a closed load, repeats included.
+func (l *Load) Len() int { return l.table.count }
+
+// Quads returns the quads of a closed load as they were added.
+func (l *Load) Quads() iter.Seq[rdf.Quad] {
+	return func(yield func(rdf.Quad) bool) {
+		t := &l.table
+		for _, rows := range t.rows {
+			for _, r := range rows {
+				if !yield(rdf.Quad{S: t.term(r[0]), P: t.term(r[1]), O: t.term(r[2]), G: t.term(r[3])}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A row is a quad of a load: S, P, O and G, as references at first and later as ranks.
+type row [4]uint32
+
+// A loadTable numbers the terms of a load on its own. An odd reference is index<<1|1 into terms, and
+// an even one index<<1 into inlines, whose first is DefaultGraph.
+type loadTable struct {
+	terms      *dict.Builder
+	kinds      []rdf.Kind
+	inlines    []ID
+	inlineRefs map[ID]uint32
+	rows       [][]row
+	count      int
+}
+
+func newLoadTable() loadTable {
+	return loadTable{terms: dict.NewBuilder(), inlines: []ID{DefaultGraph}, inlineRefs: map[ID]uint32{}}
+}
+
+func (t *loadTable) intern(term rdf.Term) uint32 {
+	if term.IsZero() {
+		return 0
+	}
+	if id, ok := Inline(term); ok {
+		ref, known := t.inlineRefs[id]
+		if !known {
+			ref = uint32(len(t.inlines)) << 1
+			t.inlineRefs[id], t.inlines = ref, append(t.inlines, id)
+		}
+		return ref
+	}
+	index, isNew := t.terms.Intern(term.Key())
+	if isNew {
+		t.kinds = append(t.kinds, term.Kind())
+	}
+	return uint32(index)<<1 | 1
+}
+
+func (t *loadTable) addRows(rows []row) { t.rows, t.count = append(t.rows, rows), t.count+len(rows) }
+
+func (t *loadTable) term(ref uint32) rdf.Term {
+	switch {
+	case ref == 0:
+		return rdf.Term{}
+	case ref&1 == 0:
+		return rdf.Borrow(appendInlineKey(nil, t.inlines[ref>>1]))
+	default:
+		return rdf.Borrow(t.terms.AppendKey(nil, int(ref>>1)))
+	}
+}

@@ -1,0 +1,154 @@
+package graph
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+)
+
+// The positions in a row.
+const (
+	subjectAt = iota
+	predicateAt
+	objectAt
+	graphAt
+)
+
+// A rowSorter sorts a load's quads in linear time. Each term is replaced by the rank of its ID, and
+// since ranks are dense, one stable counting pass sorts on a whole position.
+type rowSorter struct {
+	table *loadTable
+	ranks []uint32 // by reference
+	ids   []ID     // by rank
+}
+
+func newRowSorter(table *loadTable, termIDs []ID) *rowSorter {
+	type ranked struct {
+		id  ID
+		ref uint32
+	}
+	// New terms of one tag are already in order, so sorting tag by tag does almost no work.
+	var starts [17]int
+	for _, ids := range [...][]ID{table.inlines, termIDs} {
+		for _, id := range ids {
+			starts[id>>payloadBits+1]++
+		}
+	}
+	for tag := 1; tag < len(starts); tag++ {
+		starts[tag] += starts[tag-1]
+	}
+	all, next := make([]ranked, starts[16]), starts
+	for odd, ids := range [...][]ID{table.inlines, termIDs} {
+		for i, id := range ids {
+			all[next[id>>payloadBits]] = ranked{id, uint32(i<<1 | odd)}
+			next[id>>payloadBits]++
+		}
+	}
+	for tag := range 16 {
+		slices.SortFunc(all[starts[tag]:starts[tag+1]], func(a, b ranked) int { return cmp.Compare(a.id, b.id) })
+	}
+	s := &rowSorter{table: table, ranks: make([]uint32, 2*max(len(table.inlines), len(termIDs))), ids: make([]ID, len(all))}
+	for rank, r := range all {
+		s.ranks[r.ref], s.ids[rank] = uint32(rank), r.id
+	}
+	return s
+}
+
+func (s *rowSorter) quad(r row) Quad {
+	return Quad{s.ids[r[subjectAt]], s.ids[r[predicateAt]], s.ids[r[objectAt]], s.ids[r[graphAt]]}
+}
+
+// distinctRows returns the ranked rows without repeats, sorted by S, P, O and G.
+func (s *rowSorter) distinctRows() []row {
+	rows := make([]row, 0, s.table.count)
+	for _, batch := range s.table.rows {
+		for _, r := range batch {
+			rows = append(rows, row{s.ranks[r[0]], s.ranks[r[1]], s.ranks[r[2]], s.ranks[r[3]]})
+		}
+	}
+	rows = s.sortedBy(subjectAt, rows, make([]row, len(rows)))
+	// A subject has few quads, which sort in the cache.
+	for start, end := 0, 0; start < len(rows); start = end {
+		for end < len(rows) && rows[end][subjectAt] == rows[start][subjectAt] {
+			end++
+		}
+		slices.SortFunc(rows[start:end], compareRows)
+	}
+	return slices.Compact(rows)
+}
+
+func compareRows(a, b row) int {
+	if order := cmp.Compare(uint64(a[1])<<32|uint64(a[2]), uint64(b[1])<<32|uint64(b[2])); order != 0 {
+		return order
+	}
+	return cmp.Compare(a[3], b[3])
+}
+
+// sortedBy fills dst with rows, sorted stably on one position.
+func (s *rowSorter) sortedBy(position int, rows, dst []row) []row {
+	starts := make([]uint32, len(s.ids)+1)
+	for i := range rows {
+		starts[rows[i][position]+1]++
+	}
+	for rank := 1; rank < len(starts); rank++ {
+		starts[rank] += starts[rank-1]
+	}
+	for i := range rows {
+		next := &starts[rows[i][position]]
+		dst[*next] = rows[i]
+		*next++
+	}
+	return dst
+}
+
+// encode makes every index from the result of distinctRows, which it overwrites.
+func (s *rowSorter) encode(ctx context.Context, rows []row, runs *[indexCount]encodedRun) error {
+	var named []row
+	unnamed := slices.DeleteFunc(rows, func(r row) bool {
+		if r[graphAt] != 0 {
+			named = append(named, r)
+		}
+		return r[graphAt] != 0
+	})
+	s.encodeFamily(ctx, defaultFamily, unnamed, runs)
+	s.encodeFamily(ctx, graphLastFamily, named, runs)
+	return ctx.Err()
+}
+
+func (s *rowSorter) encodeFamily(ctx context.Context, f family, spo []row, runs *[indexCount]encodedRun) {
+	if len(spo) == 0 || ctx.Err() != nil {
+		return
+	}
+	encode := func(order Order, rows []row) {
+		s.encodeRun(indexOf(f, order), rows, runs)
+		if f == graphLastFamily {
+			s.encodeRun(indexOf(graphFirstFamily, order), s.sortedBy(graphAt, rows, make([]row, len(rows))), runs)
+		}
+	}
+	// Two buffers serve all four orders, while both cores work.
+	other := make([]row, len(spo))
+	both(func() { encode(SPO, spo) }, func() { encode(PSO, s.sortedBy(predicateAt, spo, other)) })
+	if ctx.Err() != nil {
+		return
+	}
+	osp := s.sortedBy(objectAt, spo, other)
+	both(func() { encode(OSP, osp) }, func() { encode(POS, s.sortedBy(predicateAt, osp, spo)) })
+}
+
+func (s *rowSorter) encodeRun(x index, rows []row, runs *[indexCount]encodedRun) {
+	const usualBytesPerRow = 8
+	runs[x].data = make([]byte, 0, len(rows)*usualBytesPerRow)
+	writer := newRunWriter(x, runs[x].append)
+	for _, r := range rows {
+		writer.add(x.key(s.quad(r)))
+	}
+	runs[x].stats = writer.close()
+}
+
+func both(first, second func()) {
+	var group sync.WaitGroup
+	group.Go(first)
+	second()
+	group.Wait()
+}

@@ -1,0 +1,137 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/onticdb/ontic/graph/internal/run"
+)
+
+// A merger reads a range of keys from all the sources of an index, in order, summing their weights.
+type merger struct {
+	sources []source
+	active  []int // the sources that have keys left in the range
+	primed  bool  // their heads are loaded
+	count   int   // the sum of the weights in the range
+
+	sourceSpace [2]source
+	activeSpace [4]int
+}
+
+// open replaces the sources by those of some indexes with the same key layout.
+func (m *merger) open(st *state, indexes ...index) {
+	if m.sources == nil {
+		m.sources, m.active = m.sourceSpace[:0], m.activeSpace[:0]
+	}
+	m.sources, m.active = m.sources[:0], m.active[:0]
+	for _, x := range indexes {
+		for _, l := range st.layers {
+			for side := range sideCount {
+				s := m.add(x, side, l.negated, l.runs[side][x].Len()+l.trees[side][x].Len())
+				if s == nil {
+					continue
+				}
+				s.tree = l.trees[side][x]
+				s.reader.Reset(&l.runs[side][x])
+			}
+		}
+		for side := range sideCount {
+			if s := m.add(x, side, false, st.delta[side][x].Len()); s != nil {
+				s.tree = st.delta[side][x]
+			}
+		}
+	}
+}
+
+func (m *merger) add(x index, side int, negated bool, size int) *source {
+	if size == 0 {
+		return nil
+	}
+	m.sources = append(m.sources, source{})
+	s := &m.sources[len(m.sources)-1]
+	s.size, s.weight, s.named = size, weightOf(side), x.family() != defaultFamily
+	if negated {
+		s.weight = -s.weight
+	}
+	return s
+}
+
+// seek takes bounds as run.Reader.Range does.
+func (m *merger) seek(lo, hi *run.Key) {
+	m.clear()
+	for i := range m.sources {
+		s := &m.sources[i]
+		if i == 0 { // the largest, which is rarely worth skipping
+			if s.seek(lo, hi); s.at == s.end {
+				continue
+			}
+		} else if !s.seekOrSkip(lo, hi) {
+			continue
+		}
+		m.active = append(m.active, i)
+		m.count += s.weight * (s.end - s.at)
+	}
+}
+
+func (m *merger) clear() { m.active, m.primed, m.count = m.active[:0], false, 0 }
+
+// least returns the active source with the least head, and the least head among the others, which
+// is nil if there are none.
+func (m *merger) least() (first *source, bound *run.Key) {
+	for _, i := range m.active {
+		s := &m.sources[i]
+		if !m.primed {
+			s.head = s.key(s.at)
+		}
+		switch {
+		case first == nil:
+			first = s
+		case s.head.Less(&first.head):
+			first, bound = s, &first.head
+		case bound == nil || s.head.Less(bound):
+			bound = &s.head
+		}
+	}
+	m.primed = true
+	return first, bound
+}
+
+// pop removes the least key from all sources, of which one must be active, and returns its weight.
+func (m *merger) pop() (key run.Key, weight int) {
+	first, _ := m.least()
+	key = first.head
+	for slot := len(m.active) - 1; slot >= 0; slot-- {
+		s := &m.sources[m.active[slot]]
+		for s.at < s.end && s.head == key {
+			weight += s.weight
+			s.at++
+			m.advanced(s)
+		}
+	}
+	return key, weight
+}
+
+// advanced restores the merger's invariants after a source's position has moved.
+func (m *merger) advanced(s *source) {
+	if s.at == s.end {
+		m.active = slices.DeleteFunc(m.active, func(i int) bool { return s == &m.sources[i] })
+	} else if m.primed {
+		s.head = s.key(s.at)
+	}
+}
+
+// stretch returns the source that comes next, and how many of its keys precede all other sources'.
+// With one key or none, pop is the cheaper way on.
+func (m *merger) stretch() (*source, int) {
+	if len(m.active) == 1 {
+		s := &m.sources[m.active[0]]
+		return s, s.end - s.at
+	}
+	s, bound := m.least()
+	if s.at+1 == s.end {
+		return s, 0
+	}
+	if second := s.key(s.at + 1); !second.Less(bound) {
+		return s, 0
+	}
+	return s, min(s.countBelow(bound), s.end) - s.at
+}

@@ -1,0 +1,139 @@
+package graph
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/onticdb/ontic/graph/internal/keytree"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// A Prepared is a load whose files are built, and which can be committed in time proportional to
+// the commits made meanwhile. It is for one goroutine at a time.
+type Prepared struct {
+	store    *Store
+	built    *builtLoad
+	replaced []rdf.Term
+	pins     []*Snapshot
+}
+
+// Prepare builds a closed load's files while other commits go on. It waits until no other load is
+// prepared.
+func (s *Store) Prepare(ctx context.Context, l *Load) (*Prepared, error) {
+	if err := s.bulk.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	base := s.startJournal(func(next *state) {
+		next.terms.reserved, next.terms.reservedBase = l.table.terms, next.terms.next
+		next.terms.next += uint64(l.table.terms.Len())
+	})
+	p := &Prepared{store: s, replaced: l.replaced, pins: []*Snapshot{base}}
+	var err error
+	if p.built, err = l.build(ctx, s.dir, base, base.terms.reservedBase); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Txn returns the load on top of the store's current state. It takes no more changes, is not for
+// Store.Commit, and is valid until Close.
+func (p *Prepared) Txn() *Txn {
+	p.store.writing.Lock()
+	defer p.store.writing.Unlock()
+	current := p.store.Snapshot()
+	p.pins = append(p.pins, current)
+	next := *current.state
+	return &Txn{base: current.state, loadLayers: p.addToLocked(&next), view: &Snapshot{state: &next}}
+}
+
+// Concurrent returns what other commits have changed since Prepare began.
+func (p *Prepared) Concurrent() *Changes {
+	p.store.writing.Lock()
+	defer p.store.writing.Unlock()
+	return p.store.journal.net()
+}
+
+// Commit publishes the load on the store's current state. Its net change stays available from
+// Snapshot.Retained under the returned name, the same on every replica, until Store.Forget.
+func (p *Prepared) Commit() (name string) {
+	p.store.change(func(next *state) {
+		layers := p.addToLocked(next)
+		next.loads++
+		next.work += CheckpointAt
+		next.removals += p.built.layer.count(removed)
+		name = strconv.FormatUint(next.loads, 10)
+		retained := map[string][]*layer{name: layers}
+		maps.Copy(retained, next.retained)
+		next.retained = retained
+	})
+	return name
+}
+
+// addToLocked adds the load to a copy of the current state, and returns the layers of its change.
+// The built layer is a change to the state at Prepare, so a second one corrects it for each quad
+// that has changed since.
+func (p *Prepared) addToLocked(next *state) []*layer {
+	replaced := (&Snapshot{state: next}).graphIDs(p.replaced)
+	correction, owner := &layer{}, new(keytree.Owner)
+	for side, quads := range p.store.journal.net().quads {
+		for _, q := range quads {
+			weight := p.built.layer.weight(q)
+			has, wanted := weight, 0
+			if side == added {
+				has++
+			}
+			if weight > 0 || p.built.wasPresent(q) || (side == added && !slices.Contains(replaced, q.G)) {
+				wanted = 1
+			}
+			if has < wanted {
+				correction.trees.record(added, q, owner)
+			} else if has > wanted {
+				correction.trees.record(removed, q, owner)
+			}
+		}
+	}
+	next.freeze()
+	layers := []*layer{}
+	for _, l := range []*layer{p.built.layer, correction} {
+		if l.size() > 0 {
+			layers = append(layers, l)
+			next.layers = append(slices.Clip(next.layers), summand{layer: l})
+		}
+	}
+	if p.built.segment.Len() > 0 {
+		next.terms.segments = append(slices.Clip(next.terms.segments), p.built.segment)
+	}
+	next.terms.reserved = nil
+	next.putLargestFirst()
+	return layers
+}
+
+// Close lets the next load be prepared. Without Commit, this one leaves nothing behind.
+func (p *Prepared) Close() {
+	if p.pins == nil {
+		return
+	}
+	p.store.stopJournal(func(next *state, _ *journal) { next.terms.reserved = nil })
+	if p.built != nil {
+		p.built.release()
+	}
+	for _, pin := range p.pins {
+		pin.Release()
+	}
+	p.pins = nil
+	p.store.bulk.Release(1)
+}
+
+// Forget drops the retained change of a load.
+func (s *Store) Forget(name string) {
+	s.change(func(next *state) {
+		for _, l := range next.retained[name] {
+			next.removals += l.size() // it may have been the last user of some terms
+		}
+		next.retained = maps.Clone(next.retained)
+		delete(next.retained, name)
+	})
+}

@@ -1,0 +1,101 @@
+package graph
+
+import (
+	"github.com/onticdb/ontic/graph/internal/keytree"
+	"github.com/onticdb/ontic/graph/internal/run"
+)
+
+// A source reads one index of one side of one layer, from position at up to end.
+type source struct {
+	reader run.Reader
+	tree   keytree.Tree // used instead of reader unless empty
+	leaf   []run.Key    // the tree's keys from leafAt
+	leafAt int
+	size   int
+	weight int // 1 or -1
+	named  bool
+
+	at, end int
+	head    run.Key // the key at position at, kept only while merging
+	// No key lies in [gapStart, gapEnd). Most seeks miss a small layer, and this spares the search.
+	gapStart, gapEnd run.Key
+}
+
+func (s *source) isTree() bool { return s.tree.Len() > 0 }
+
+func (s *source) seek(lo, hi *run.Key) {
+	if !s.isTree() {
+		s.at, s.end = s.reader.Range(lo, hi)
+		return
+	}
+	s.at, _ = s.tree.Rank(lo)
+	if s.end = s.at; s.at == s.size || hi.Less(&s.keysFrom(s.at)[0]) {
+		return
+	}
+	keys := s.keysFrom(s.at)
+	if n := run.CountUpTo(keys, hi); n < len(keys) {
+		s.end += n
+		return
+	}
+	var found bool
+	if s.end, found = s.tree.Rank(hi); found {
+		s.end++
+	}
+}
+
+// seekOrSkip is seek for one source among several, and reports whether it found any key.
+func (s *source) seekOrSkip(lo, hi *run.Key) bool {
+	if hi.Less(&s.gapEnd) && !lo.Less(&s.gapStart) {
+		return false
+	}
+	if s.seek(lo, hi); s.at < s.end {
+		return true
+	}
+	s.gapStart, s.gapEnd = *lo, run.MaxKey()
+	if s.at == 0 {
+		s.gapStart = run.Key{}
+	}
+	if s.at < s.size {
+		s.gapEnd = s.key(s.at)
+	}
+	return false
+}
+
+func (s *source) countBelow(key *run.Key) int {
+	if s.isTree() {
+		rank, _ := s.tree.Rank(key)
+		return rank
+	}
+	return s.reader.CountBelow(key)
+}
+
+func (s *source) key(position int) run.Key {
+	if s.isTree() {
+		return s.keysFrom(position)[0]
+	}
+	return s.reader.Key(position)
+}
+
+func (s *source) keysFrom(position int) []run.Key {
+	if position < s.leafAt || position >= s.leafAt+len(s.leaf) {
+		s.leaf, s.leafAt = s.tree.From(position), position
+	}
+	return s.leaf[position-s.leafAt:]
+}
+
+// read copies the next n keys into the non-nil columns, starting at row.
+func (s *source) read(columns *[4][]ID, row, n int) {
+	for c, column := range columns {
+		if column == nil {
+			continue
+		}
+		if !s.isTree() {
+			run.ReadColumn(&s.reader, column[row:row+n], c, s.at)
+			continue
+		}
+		for i := range n {
+			column[row+i] = ID(s.keysFrom(s.at + i)[0][c])
+		}
+	}
+	s.at += n
+}

@@ -1,0 +1,91 @@
+package graph
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// PredicateStats estimates how the quads with one predicate are spread, over all graphs.
+type PredicateStats struct{ Quads, Subjects, Objects int }
+
+// A predicateRow is PredicateStats as a layer stores it. The row for None describes all its quads.
+type predicateRow struct{ predicate, quads, subjects, objects uint64 }
+
+// runStats counts the distinct first columns of a run and, where that is the predicate, the rows
+// and distinct second columns under each.
+type runStats struct {
+	index                 index
+	first, second         uint64
+	rows, distinctLeading uint64
+	groups                []runGroup
+}
+
+type runGroup struct{ predicate, rows, distinct uint64 }
+
+func (s *runStats) observe(first, second uint64) {
+	s.rows++
+	if first != s.first {
+		s.first, s.second = first, 0
+		s.distinctLeading++
+		if order := s.index.order(); s.index.family() != graphFirstFamily && (order == POS || order == PSO) {
+			s.groups = append(s.groups, runGroup{predicate: first})
+		}
+	}
+	if len(s.groups) == 0 {
+		return
+	}
+	group := &s.groups[len(s.groups)-1]
+	group.rows++
+	if second != s.second {
+		s.second = second
+		group.distinct++
+	}
+}
+
+func combineStats(stats *[indexCount]runStats) []predicateRow {
+	var total predicateRow
+	byPredicate := map[uint64]predicateRow{}
+	for _, f := range []family{defaultFamily, graphLastFamily} {
+		total.quads += stats[indexOf(f, SPO)].rows
+		total.subjects += stats[indexOf(f, SPO)].distinctLeading
+		total.objects += stats[indexOf(f, OSP)].distinctLeading
+		byObject := stats[indexOf(f, POS)].groups
+		for i, group := range stats[indexOf(f, PSO)].groups {
+			row := byPredicate[group.predicate]
+			byPredicate[group.predicate] = predicateRow{
+				group.predicate, row.quads + group.rows, row.subjects + group.distinct, row.objects + byObject[i].distinct,
+			}
+		}
+	}
+	byPredicate[uint64(None)] = total
+	return slices.SortedFunc(maps.Values(byPredicate), func(a, b predicateRow) int {
+		return cmp.Compare(a.predicate, b.predicate)
+	})
+}
+
+// Predicate returns estimates for one predicate, or with None for all quads.
+func (s *Snapshot) Predicate(p ID) PredicateStats {
+	var sum predicateRow
+	exact := s.delta.size() == 0
+	for _, l := range s.layers {
+		exact = exact && l.file != nil && !l.negated && l.count(removed) == 0
+		i, found := slices.BinarySearchFunc(l.stats, uint64(p), func(row predicateRow, p uint64) int {
+			return cmp.Compare(row.predicate, p)
+		})
+		if found && !l.negated {
+			row := l.stats[i]
+			sum = predicateRow{0, sum.quads + row.quads, sum.subjects + row.subjects, sum.objects + row.objects}
+		}
+	}
+	if exact {
+		return PredicateStats{int(sum.quads), int(sum.subjects), int(sum.objects)}
+	}
+	quads := s.Count(Quad{P: p, G: UnionGraph})
+	if sum.quads == 0 || quads == 0 {
+		return PredicateStats{quads, quads, quads}
+	}
+	// Quads outside the runs are taken to be spread like those inside.
+	scale := func(distinct uint64) int { return max(int(float64(distinct)*float64(quads)/float64(sum.quads)), 1) }
+	return PredicateStats{quads, scale(sum.subjects), scale(sum.objects)}
+}

@@ -1,0 +1,198 @@
+package graph
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/onticdb/ontic/graph/internal/dict"
+	"github.com/onticdb/ontic/graph/internal/mapped"
+)
+
+// Bounds on Store.Unsaved.
+const (
+	// CheckpointAt is where a checkpoint is due.
+	CheckpointAt = 1 << 16
+	// UnsavedCap is where writers should wait for one.
+	UnsavedCap = 8 * CheckpointAt
+)
+
+// ErrCorrupt marks stored bytes that are not what was written.
+var ErrCorrupt = mapped.ErrCorrupt
+
+// A Store publishes the snapshots of one dataset and keeps their files. It has no log and stores no
+// manifest: its caller keeps both, and replays the commits since the last checkpoint.
+type Store struct {
+	dir string
+
+	// reading guards current only while it is swapped or pinned, so readers never wait for work.
+	reading sync.Mutex
+	current *state
+
+	// writing orders all changes of current, and guards the fields below.
+	writing   sync.Mutex
+	journal   *journal // the commits since the holder of bulk asked for them
+	durable   *fileSet // the files that the stored manifest names
+	collected collection
+	closed    bool
+
+	savedWork  atomic.Int64
+	bulk       *semaphore.Weighted // held while a load is prepared or terms are collected
+	compacting sync.Mutex
+}
+
+// Open opens the store that a manifest describes, or an empty one if that is nil. It verifies each
+// file's checksum, and deletes the data files that the manifest does not name.
+func Open(dir string, manifest []byte) (*Store, error) {
+	m, err := parseManifest(manifest)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	st, err := m.open(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{dir: dir, current: st, durable: st.files, collected: m.Collected, bulk: semaphore.NewWeighted(1)}
+	s.durable.retain()
+	if err := removeUnnamed(dir, m.files()); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func removeUnnamed(dir string, named []string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		extension := filepath.Ext(entry.Name())
+		if (extension == layerExtension || extension == segmentExtension) && !slices.Contains(named, entry.Name()) {
+			if err := os.Remove(filepath.Join(dir, entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Close leaves the files of the last finished checkpoint on disk. Snapshots stay valid until they
+// are released, and new ones are empty.
+func (s *Store) Close() error {
+	s.close()
+	return nil
+}
+
+func (s *Store) close() {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.closed {
+		return
+	}
+	s.durable.keep()
+	s.durable.release()
+	s.publishLocked(newState())
+	s.closed = true
+}
+
+// Snapshot returns the current state, whose files stay mapped until its Release.
+func (s *Store) Snapshot() *Snapshot {
+	s.reading.Lock()
+	snapshot := &Snapshot{state: s.current}
+	snapshot.files.retain()
+	s.reading.Unlock()
+	snapshot.pin.Store(snapshot.files)
+	return snapshot
+}
+
+// Commit publishes a transaction that began on the store's current quads. That takes constant time
+// unless the store has reorganised them since; then the transaction is repeated term by term.
+func (s *Store) Commit(t *Txn) {
+	if t.loadLayers != nil {
+		panic("graph: a load is committed by Prepared.Commit")
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if t.base != s.current {
+		patch := t.AppendPatch(nil)
+		t = (&Snapshot{state: s.current}).Begin()
+		if err := t.ApplyPatch(patch); err != nil {
+			panic(fmt.Sprintf("graph: a patch does not read back: %v", err))
+		}
+	}
+	if s.journal != nil {
+		s.journal.append(&t.journal)
+	}
+	s.swapLocked(t.Snapshot().state)
+}
+
+// Unsaved measures, in quads, the changes that the last finished checkpoint lacks.
+func (s *Store) Unsaved() int {
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	return s.current.work - int(s.savedWork.Load())
+}
+
+// change publishes an edited copy of the current state, which may use other files.
+func (s *Store) change(edit func(next *state)) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.changeLocked(edit)
+}
+
+func (s *Store) changeLocked(edit func(next *state)) {
+	next := *s.current
+	if edit(&next); !s.closed {
+		s.publishLocked(&next)
+	}
+}
+
+func (s *Store) publishLocked(next *state) {
+	old := s.current.files
+	next.files = newFileSet(next)
+	s.swapLocked(next)
+	old.release()
+}
+
+func (s *Store) swapLocked(next *state) {
+	s.reading.Lock()
+	s.current = next
+	s.reading.Unlock()
+}
+
+// startJournal is change, but returns the new state and records the commits that follow it.
+func (s *Store) startJournal(edit func(next *state)) *Snapshot {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.changeLocked(edit)
+	s.journal = &journal{}
+	return s.Snapshot()
+}
+
+// stopJournal is change for an edit that sees the recorded commits.
+func (s *Store) stopJournal(edit func(next *state, since *journal)) {
+	s.change(func(next *state) {
+		edit(next, s.journal)
+		s.journal = nil
+	})
+}
+
+// putLargestFirst orders layers and segments so that most reads end at the first.
+func (st *state) putLargestFirst() {
+	st.layers = slices.SortedStableFunc(slices.Values(st.layers), func(a, b summand) int {
+		return cmp.Compare(b.size(), a.size())
+	})
+	st.terms.segments = slices.SortedStableFunc(slices.Values(st.terms.segments), func(a, b *dict.Segment) int {
+		return cmp.Compare(b.File().Size(), a.File().Size())
+	})
+}

@@ -1,0 +1,361 @@
+package graph_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// A harness drives a store and its model together, and plays the caller who keeps the manifest.
+type harness struct {
+	*testing.T
+	generator
+	dir      string
+	store    *graph.Store
+	model    model
+	manifest []byte
+	saved    model
+	history  []pastCommit // since the last restart
+}
+
+type pastCommit struct {
+	before model
+	patch  []byte
+	load   string
+}
+
+func newHarness(t *testing.T, seed uint64, nodes int) *harness {
+	h := &harness{T: t, generator: newGenerator(seed, nodes), dir: t.TempDir(), saved: model{}}
+	h.open()
+	t.Cleanup(func() { h.must(h.store.Close()) })
+	return h
+}
+
+func (h *harness) must(err error) {
+	h.Helper()
+	if err != nil {
+		h.Fatal(err)
+	}
+}
+
+func (h *harness) open() {
+	var err error
+	h.store, err = graph.Open(h.dir, h.manifest)
+	h.must(err)
+	h.model, h.history = maps.Clone(h.saved), nil
+}
+
+func (h *harness) restart() {
+	h.must(h.store.Close())
+	h.open()
+}
+
+func (h *harness) verify() {
+	h.Helper()
+	s := h.store.Snapshot()
+	defer s.Release()
+	h.model.check(h.T, h.generator, s)
+}
+
+// commit makes random changes. The store may be reorganised by meanwhile before they are published.
+func (h *harness) commit(meanwhile func()) {
+	s := h.store.Snapshot()
+	defer s.Release()
+	txn, after, existing := s.Begin(), maps.Clone(h.model), slices.Collect(s.All())
+	for range h.IntN(80) {
+		q, insert := h.quad(), h.IntN(5) < 3
+		if !insert && len(existing) > 0 && h.IntN(3) > 0 {
+			q = s.Decode(existing[h.IntN(len(existing))])
+		}
+		if (insert && txn.InsertTerms(q) == after[q]) || (!insert && txn.DeleteTerms(q) != after[q]) {
+			h.Fatalf("insert=%v misreports its effect on %v", insert, q)
+		}
+		if after[q] = true; !insert {
+			delete(after, q)
+		}
+		if h.IntN(20) == 0 {
+			txn.Snapshot()
+		}
+	}
+	checkChanges(h.T, txn.Snapshot(), txn.Changes(), h.model, after)
+	meanwhile()
+	h.store.Commit(txn)
+	if !maps.Equal(decodeAll(s, s.All()), h.model) {
+		h.Fatal("a commit changed an earlier snapshot")
+	}
+	h.history = append(h.history, pastCommit{before: h.model, patch: txn.AppendPatch(nil)})
+	h.model = after
+}
+
+func (h *harness) checkpoint(meanwhile func()) {
+	checkpoint, fixed := h.store.Checkpoint(), h.model
+	meanwhile()
+	manifest, err := checkpoint.Write()
+	h.must(err)
+	if h.IntN(8) == 0 {
+		checkpoint.Abandon()
+		return
+	}
+	h.manifest, h.saved = manifest, fixed
+	checkpoint.Done()
+}
+
+func (h *harness) compact() {
+	_, err := h.store.Compact(h.Context())
+	h.must(err)
+}
+
+func (h *harness) randomLoad() (load *graph.Load, quads model, replaced []rdf.Term) {
+	var stream bytes.Buffer
+	load, quads = graph.NewLoad(&stream), model{}
+	for range h.IntN(900) {
+		q := h.quad()
+		h.must(load.Add(q))
+		quads[q] = true
+	}
+	for h.IntN(3) == 0 {
+		replaced = append(replaced, h.graphName())
+		load.ReplaceGraph(replaced[len(replaced)-1])
+	}
+	h.must(load.Close())
+	if h.IntN(2) == 0 {
+		var err error
+		load, err = graph.ReadLoad(&stream)
+		h.must(err)
+	}
+	return load, quads, replaced
+}
+
+func (h *harness) load() {
+	load, quads, replaced := h.randomLoad()
+	prepared, err := h.store.Prepare(h.Context(), load)
+	h.must(err)
+	defer prepared.Close()
+	atPrepare := h.model
+	for range h.IntN(5) {
+		[]func(){h.plainCommit, h.plainCommit, h.plainCheckpoint, h.compact}[h.IntN(4)]()
+	}
+	after := maps.Clone(h.model)
+	maps.DeleteFunc(after, func(q rdf.Quad, _ bool) bool { return slices.Contains(replaced, q.G) })
+	maps.Copy(after, quads)
+	txn := prepared.Txn()
+	after.check(h.T, h.generator, txn.Snapshot())
+	checkChanges(h.T, txn.Snapshot(), txn.Changes(), h.model, after)
+	checkChanges(h.T, txn.Snapshot(), prepared.Concurrent(), atPrepare, h.model)
+	if h.IntN(5) > 0 {
+		h.history = append(h.history, pastCommit{before: h.model, load: prepared.Commit()})
+		h.model = after
+	}
+}
+
+func (h *harness) plainCommit() { h.commit(func() {}) }
+
+func (h *harness) plainCheckpoint() { h.checkpoint(func() {}) }
+
+// lookBack undoes the commits one by one, then forgets the oldest.
+func (h *harness) lookBack() {
+	current := h.store.Snapshot()
+	defer current.Release()
+	s := current
+	for _, commit := range slices.Backward(h.history) {
+		if changes, isLoad := s.Retained(commit.load); isLoad {
+			s = s.Without(changes)
+		} else {
+			txn := s.Begin()
+			h.must(txn.RevertPatch(commit.patch))
+			s = txn.Snapshot()
+		}
+		commit.before.check(h.T, h.generator, s)
+	}
+	for len(h.history) > 2 {
+		h.store.Forget(h.history[0].load)
+		h.history = h.history[1:]
+	}
+}
+
+func TestStoreAgreesWithMap(t *testing.T) {
+	for seed := range uint64(9) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			h := newHarness(t, seed, []int{4, 12, 150}[seed%3])
+			steps := []func(){
+				h.plainCommit, h.plainCommit, h.plainCheckpoint, h.compact, h.compact, h.load, h.restart, h.lookBack,
+				func() { h.commit(h.compact) },
+				func() { h.commit(h.plainCheckpoint) },
+				func() { h.checkpoint(func() { h.plainCommit(); h.compact() }) },
+			}
+			for range 60 {
+				steps[h.IntN(len(steps))]()
+				h.verify()
+			}
+		})
+	}
+}
+
+func (h *harness) save() {
+	checkpoint := h.store.Checkpoint()
+	manifest, err := checkpoint.Write()
+	h.must(err)
+	h.manifest, h.saved = manifest, h.model
+	checkpoint.Done()
+}
+
+func (h *harness) diskBytes() (total int64) {
+	entries, err := os.ReadDir(h.dir)
+	h.must(err)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		h.must(err)
+		total += info.Size()
+	}
+	return total
+}
+
+// rewrite gives every node the value of a round in place of the previous round's.
+func (h *harness) rewrite(value func(node, round int) rdf.Term, round int) {
+	s := h.store.Snapshot()
+	defer s.Release()
+	txn := s.Begin()
+	h.model = model{}
+	for node := range h.nodes {
+		q := rdf.Quad{S: iri("node", node), P: iri("p", 0), O: value(node, round-1)}
+		txn.DeleteTerms(q)
+		q.O = value(node, round)
+		txn.InsertTerms(q)
+		h.model[q] = true
+	}
+	h.store.Commit(txn)
+}
+
+func TestDiskStaysBoundedUnderRewrites(t *testing.T) {
+	h := newHarness(t, 1, 300)
+	var first int64
+	for round := range 40 {
+		h.rewrite(func(node, round int) rdf.Term { return rdf.String(fmt.Sprintf("%080d", node*1000+round)) }, round)
+		h.save()
+		h.compact()
+		h.save()
+		if round == 0 {
+			first = h.diskBytes()
+		} else if now := h.diskBytes(); now > 3*first {
+			t.Fatalf("round %d takes %d bytes, and the same amount of data first took %d", round, now, first)
+		}
+	}
+	h.restart()
+	h.verify()
+}
+
+// Values come back into use while their terms are being collected.
+func TestCommitsRaceWithMaintenance(t *testing.T) {
+	h := newHarness(t, 1, 100)
+	var background sync.WaitGroup
+	stop := make(chan struct{})
+	background.Go(func() {
+		for {
+			select {
+			case <-stop:
+				return
+			default:
+			}
+			if _, err := h.store.Compact(t.Context()); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	defer background.Wait()
+	defer close(stop)
+	for round := range 90 {
+		h.rewrite(func(node, round int) rdf.Term { return rdf.String(fmt.Sprint(node, " is ", (round+3)%3)) }, round)
+		if round%2 == 0 {
+			h.save()
+		}
+		h.verify()
+	}
+}
+
+func TestAbandonedLoadLeavesNoFile(t *testing.T) {
+	h := newHarness(t, 3, 50)
+	load, _, _ := h.randomLoad()
+	prepared, err := h.store.Prepare(t.Context(), load)
+	h.must(err)
+	if h.diskBytes() == 0 {
+		t.Fatal("preparing wrote nothing")
+	}
+	if prepared.Close(); h.diskBytes() != 0 {
+		t.Fatalf("%d bytes are left", h.diskBytes())
+	}
+}
+
+func TestCorruptFileIsNamedAndKept(t *testing.T) {
+	h := newHarness(t, 1, 20)
+	h.rewrite(func(node, _ int) rdf.Term { return iri("value", node) }, 0)
+	h.save()
+	h.must(h.store.Close())
+	names, err := graph.ManifestFiles(h.manifest)
+	if h.must(err); len(names) != 2 {
+		t.Fatalf("files %v, want quads and terms", names)
+	}
+	for _, name := range names {
+		path := filepath.Join(h.dir, name)
+		good, err := os.ReadFile(path)
+		h.must(err)
+		flipped := slices.Clone(good)
+		flipped[len(good)/2] ^= 1
+		for _, bad := range [][]byte{flipped, good[:len(good)-1], good[:3]} {
+			h.must(os.WriteFile(path, bad, 0o600))
+			if _, err := graph.Open(h.dir, h.manifest); !errors.Is(err, graph.ErrCorrupt) || !strings.Contains(err.Error(), name) {
+				t.Errorf("got %v, want a corruption error that names %s", err, name)
+			}
+		}
+		h.must(os.WriteFile(path, good, 0o600))
+	}
+	h.open()
+	h.verify()
+}
+
+func TestLargeLoadThroughItsStream(t *testing.T) {
+	g, want := newGenerator(1, 5000), model{}
+	var stream bytes.Buffer
+	load := graph.NewLoad(&stream)
+	for range 20000 {
+		q := g.quad()
+		if want[q] = true; load.Add(q) != nil {
+			t.Fatal("Add failed")
+		}
+	}
+	if err := load.Close(); err != nil {
+		t.Fatal(err)
+	}
+	want.check(t, g, load.Snapshot())
+	if _, err := graph.ReadLoad(bytes.NewReader(stream.Bytes()[:stream.Len()-9])); err == nil {
+		t.Error("a stream without its end was accepted")
+	}
+	copied, err := graph.ReadLoad(&stream)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want.check(t, g, graph.FromQuads(slices.Collect(copied.Quads())))
+}
+
+func TestPredicateStats(t *testing.T) {
+	var quads []rdf.Quad
+	for i := range 60 {
+		quads = append(quads, rdf.Quad{S: iri("node", i%20), P: iri("p", 0), O: iri("value", i%3)})
+	}
+	s := graph.FromQuads(append(quads, rdf.Quad{S: iri("node", 0), P: iri("p", 1), O: iri("value", 7)}))
+	p, _ := s.Lookup(iri("p", 0))
+	for id, want := range map[graph.ID]graph.PredicateStats{p: {60, 20, 3}, graph.None: {61, 20, 4}} {
+		if got := s.Predicate(id); got != want {
+			t.Errorf("predicate %x: %+v, want %+v", id, got, want)
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package graph
+
+import (
+	"github.com/onticdb/ontic/graph/internal/dict"
+	"github.com/onticdb/ontic/graph/internal/keytree"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// Store.Unsaved counts this many bytes of new terms as much as one changed quad.
+const termBytesPerWork = 256
+
+// A Txn derives a snapshot from another, which it leaves alone. Dropping a Txn leaves nothing
+// behind. It is for one goroutine.
+type Txn struct {
+	base *state
+	view *Snapshot // the state so far
+	// owner is nil while view has been handed out, and must be copied before the next change.
+	owner      *keytree.Owner
+	ownsTail   bool
+	journal    journal
+	loadLayers []*layer // set for the Txn of a Prepared load, which takes no other changes
+}
+
+// Begin starts a transaction on the snapshot.
+func (s *Snapshot) Begin() *Txn { return &Txn{base: s.state, view: &Snapshot{state: s.state}} }
+
+// Snapshot returns the state so far, in constant time. Later changes do not show in it.
+func (t *Txn) Snapshot() *Snapshot {
+	t.owner, t.ownsTail = nil, false
+	return t.view
+}
+
+// Changes returns the net effect so far.
+func (t *Txn) Changes() *Changes {
+	if t.loadLayers != nil {
+		return &Changes{layers: t.loadLayers}
+	}
+	return t.journal.net()
+}
+
+func (t *Txn) changeable() *state {
+	if t.loadLayers != nil {
+		panic("graph: a load's transaction cannot be changed")
+	}
+	if t.owner == nil {
+		next := *t.view.state
+		t.view, t.owner = &Snapshot{state: &next}, new(keytree.Owner)
+	}
+	return t.view.state
+}
+
+// Intern returns a term's ID, giving it one if it has none. The zero Term is DefaultGraph.
+func (t *Txn) Intern(term rdf.Term) ID {
+	if term.IsZero() {
+		return DefaultGraph
+	}
+	if id, ok := Inline(term); ok {
+		return id
+	}
+	key := term.Key()
+	hash := dict.Hash(key)
+	serial, ok := t.view.terms.find(key, hash)
+	if !ok {
+		serial = t.changeable().terms.number(key, hash)
+		t.addTerm(serial, key)
+	}
+	return tagOf(term.Kind()) | ID(serial)
+}
+
+func (t *Txn) addTerm(serial uint64, key string) {
+	st := t.changeable()
+	if !t.ownsTail {
+		st.terms.tail, t.ownsTail = st.terms.tail.fork(), true
+	}
+	st.terms.tail.add(serial, key)
+	st.work += len(key) / termBytesPerWork
+}
+
+// Insert adds a quad whose IDs are from this transaction, and reports whether it was absent.
+func (t *Txn) Insert(q Quad) bool {
+	for position, id := range [...]ID{q.S, q.P, q.O, q.G} {
+		if !id.inDictionary() && !id.IsInline() && (position < 3 || id != DefaultGraph) {
+			panic("graph: inserting a quad with a wildcard or a local ID")
+		}
+	}
+	return t.change(added, q)
+}
+
+// Delete removes a quad, and reports whether it was present. It takes no wildcards.
+func (t *Txn) Delete(q Quad) bool {
+	return q.S != None && q.P != None && q.O != None && q.G != AnyNamedGraph && q.G != UnionGraph &&
+		t.change(removed, q)
+}
+
+// InsertTerms is Insert for a quad of terms.
+func (t *Txn) InsertTerms(q rdf.Quad) bool {
+	return t.Insert(Quad{t.Intern(q.S), t.Intern(q.P), t.Intern(q.O), t.Intern(q.G)})
+}
+
+// DeleteTerms is Delete for a quad of terms.
+func (t *Txn) DeleteTerms(q rdf.Quad) bool {
+	var ids [4]ID
+	for i, term := range [...]rdf.Term{q.S, q.P, q.O, q.G} {
+		var ok bool
+		if ids[i], ok = t.view.Lookup(term); !ok && !term.IsZero() {
+			return false
+		}
+	}
+	return t.Delete(Quad{ids[0], ids[1], ids[2], ids[3]})
+}
+
+func (t *Txn) change(side int, q Quad) bool {
+	if t.view.holds(q) == (side == added) {
+		return false
+	}
+	st := t.changeable()
+	st.delta.record(side, q, t.owner)
+	st.work++
+	if side == removed {
+		st.removals++
+	}
+	t.journal[side] = append(t.journal[side], q)
+	return true
+}
+
+// holds reports whether a quad without wildcards is present. It keeps no cursor, so it is right
+// even while the state is being changed in place.
+func (st *state) holds(q Quad) bool {
+	x, _ := indexesOf(q.G)
+	key := x.key(q)
+	for side := range sideCount {
+		if _, found := st.delta[side][x].Rank(&key); found {
+			return side == added
+		}
+	}
+	weight := 0
+	for _, l := range st.layers {
+		if l.negated {
+			weight -= l.weight(q)
+		} else {
+			weight += l.weight(q)
+		}
+	}
+	return weight > 0
+}
