@@ -100,7 +100,7 @@ func (m model) check(t *testing.T, g generator, s *graph.Snapshot) {
 	all, graphs := slices.Collect(s.All()), []graph.ID{}
 	for _, q := range all {
 		for _, id := range []graph.ID{q.S, q.P, q.O} {
-			if back, ok := s.Lookup(s.Term(id)); !ok || back != id {
+			if back, ok := s.Lookup(s.Term(id)); !ok || back != id || id.Kind() != s.Term(id).Kind() {
 				t.Fatalf("%q has ID %x, but looks up as %x", s.Term(id).Key(), id, back)
 			}
 		}
@@ -114,12 +114,12 @@ func (m model) check(t *testing.T, g generator, s *graph.Snapshot) {
 	for order := graph.SPO; order <= graph.PSO && len(all) > 0; order++ {
 		cursor := s.Cursor(order)
 		for range 8 {
-			checkSeek(t, g, all, cursor, order)
+			checkSeek(t, g, s, all, cursor, order)
 		}
 	}
 }
 
-func checkSeek(t *testing.T, g generator, all []graph.Quad, cursor *graph.Cursor, order graph.Order) {
+func checkSeek(t *testing.T, g generator, s *graph.Snapshot, all []graph.Quad, cursor *graph.Cursor, order graph.Order) {
 	t.Helper()
 	pick := func() *graph.Quad { return &all[g.IntN(len(all))] }
 	pattern, bound := *pick(), g.IntN(4)
@@ -146,6 +146,9 @@ func checkSeek(t *testing.T, g generator, all []graph.Quad, cursor *graph.Cursor
 	}
 	if cursor.SeekRange(pattern, lo, hi); cursor.Count() != len(want) {
 		t.Fatalf("order %d, pattern %x: count %d, want %d", order, pattern, cursor.Count(), len(want))
+	}
+	if lo == graph.None && (s.Count(pattern) != len(want) || s.Has(pattern) != (len(want) > 0)) {
+		t.Fatalf("pattern %x: the snapshot counts %d, want %d", pattern, s.Count(pattern), len(want))
 	}
 	slices.SortFunc(want, compareQuads(order))
 	want = slices.Compact(want)

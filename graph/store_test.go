@@ -88,6 +88,9 @@ func (h *harness) commit(meanwhile func()) {
 		}
 	}
 	checkChanges(h.T, txn.Snapshot(), txn.Changes(), h.model, after)
+	if undone := txn.Snapshot().Without(txn.Changes()); !maps.Equal(decodeAll(undone, undone.All()), h.model) {
+		h.Fatal("undoing a transaction does not give its base")
+	}
 	meanwhile()
 	h.store.Commit(txn)
 	if !maps.Equal(decodeAll(s, s.All()), h.model) {
@@ -241,9 +244,14 @@ func TestDiskStaysBoundedUnderRewrites(t *testing.T) {
 	var first int64
 	for round := range 40 {
 		h.rewrite(func(node, round int) rdf.Term { return rdf.String(fmt.Sprintf("%080d", node*1000+round)) }, round)
+		if h.store.Unsaved() < h.nodes {
+			t.Fatalf("%d changes count as %d unsaved", h.nodes, h.store.Unsaved())
+		}
 		h.save()
 		h.compact()
-		h.save()
+		if h.save(); h.store.Unsaved() != 0 {
+			t.Fatalf("%d changes are unsaved after a checkpoint", h.store.Unsaved())
+		}
 		if round == 0 {
 			first = h.diskBytes()
 		} else if now := h.diskBytes(); now > 3*first {
@@ -353,7 +361,7 @@ func TestPredicateStats(t *testing.T) {
 	}
 	s := graph.FromQuads(append(quads, rdf.Quad{S: iri("node", 0), P: iri("p", 1), O: iri("value", 7)}))
 	p, _ := s.Lookup(iri("p", 0))
-	for id, want := range map[graph.ID]graph.PredicateStats{p: {60, 20, 3}, graph.None: {61, 20, 4}} {
+	for id, want := range map[graph.ID]graph.PredicateStats{p: {Quads: 60, Subjects: 20, Objects: 3}, graph.None: {Quads: 61, Subjects: 20, Objects: 4}} {
 		if got := s.Predicate(id); got != want {
 			t.Errorf("predicate %x: %+v, want %+v", id, got, want)
 		}
