@@ -1,0 +1,246 @@
+package shapes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
+)
+
+// Compile checks a shapes graph and returns its model. Graph names are ignored. An ill-formed
+// shape that would run, a feature that is not implemented or a misspelt SHACL term gives a
+// fault.InvalidArguments that names the shape.
+func Compile(quads []rdf.Quad, options Options) (*Model, error) {
+	prefixes := new(rdf.Prefixes)
+	prefixes.Merge(options.Prefixes)
+	prefixes.Merge(vocab.Prefixes())
+	options.Prefixes = prefixes
+	c := &compiler{
+		shapesGraph: newShapesGraph(quads),
+		model:       &Model{Options: options, Superclasses: map[rdf.Term][]rdf.Term{}},
+		shapes:      map[rdf.Term]*Shape{},
+		referrers:   map[rdf.Term][]rdf.Quad{},
+		components:  map[rdf.Term][]*component{},
+		warned:      map[string]bool{},
+		parameters:  coreParameters(),
+	}
+	c.survey()
+	for _, step := range []func() error{c.checkEntailment, c.compileShapes, c.checkVocabulary, c.findCycles} {
+		if err := step(); err != nil {
+			return nil, fault.New(fault.InvalidArguments, "%w", err)
+		}
+	}
+	c.warnOfMissingImports()
+	return c.model, nil
+}
+
+type compiler struct {
+	*shapesGraph
+	model      *Model
+	shapes     map[rdf.Term]*Shape
+	referrers  map[rdf.Term][]rdf.Quad   // the triples that lead to a blank node or a property shape
+	components map[rdf.Term][]*component // by the predicate of their first mandatory parameter
+	parameters map[rdf.Term]parameter
+	warned     map[string]bool
+}
+
+// survey gathers what is declared for the graph as a whole.
+func (c *compiler) survey() {
+	for _, t := range c.triples {
+		if t.O.IsBlank() || t.P == vocab.SHProperty {
+			c.referrers[t.O] = append(c.referrers[t.O], t)
+		}
+		if t.P == vocab.RDFSSubClassOf && t.S.IsIRI() && t.O.IsIRI() {
+			c.model.Superclasses[t.S] = append(c.model.Superclasses[t.S], t.O)
+		}
+	}
+	for _, node := range c.subjects {
+		if c.has(node, vocab.SHParameter) && !isSHACL(node) && c.isInstance(node, vocab.SHConstraintComponent) {
+			c.declareComponent(node)
+		}
+	}
+}
+
+func (c *compiler) compileShapes() error {
+	for _, node := range c.subjects {
+		if c.hasTarget(node) {
+			c.shape(node, nil)
+		}
+	}
+	// Filling a shape appends those that it refers to.
+	for i := 0; i < len(c.model.Shapes); i++ {
+		shape := c.model.Shapes[i]
+		if err := c.fill(shape); err != nil {
+			return fmt.Errorf("shape %s: %w", c.locate(shape.Node), err)
+		}
+	}
+	return nil
+}
+
+// shape returns the shape for a node. It may not be filled yet.
+func (c *compiler) shape(node rdf.Term, referrer *Shape) *Shape {
+	if known := c.shapes[node]; known != nil {
+		return known
+	}
+	shape := &Shape{Index: len(c.model.Shapes), Node: node, Severity: vocab.SHViolation}
+	if node.IsIRI() {
+		shape.Owner = node
+	} else if referrer != nil {
+		shape.Owner = referrer.Owner
+	}
+	if node.IsIRI() && c.predicates[node] == nil {
+		c.warn("shape %s is used but not defined, so every node conforms to it", c.name(node))
+	}
+	c.shapes[node] = shape
+	c.model.Shapes = append(c.model.Shapes, shape)
+	return shape
+}
+
+func (c *compiler) fill(shape *Shape) error {
+	if deactivated, err := c.flag(shape.Node, vocab.SHDeactivated); err != nil || deactivated {
+		return err
+	}
+	steps := []func(*Shape) error{
+		c.checkTerms, c.fillPath, c.fillReporting, c.fillTargets, c.fillConstraints, c.fillRules,
+	}
+	for _, step := range steps {
+		if err := step(shape); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *compiler) fillPath(shape *Shape) error {
+	if !c.has(shape.Node, vocab.SHPath) && !c.isInstance(shape.Node, vocab.SHPropertyShape) {
+		return nil
+	}
+	node, err := c.required(shape.Node, vocab.SHPath)
+	if err != nil {
+		return err
+	}
+	shape.Path, err = c.path(node)
+	return err
+}
+
+func (c *compiler) fillReporting(shape *Shape) (err error) {
+	if c.has(shape.Node, vocab.SHSeverity) {
+		if shape.Severity, err = c.requiredAs(shape.Node, vocab.SHSeverity, anIRI); err != nil {
+			return err
+		}
+	}
+	shape.Messages, err = c.valuesAs(shape.Node, vocab.SHMessage, aText)
+	return err
+}
+
+func (c *compiler) requiredAs(subject, predicate rdf.Term, e expectation) (rdf.Term, error) {
+	value, err := c.required(subject, predicate)
+	if err != nil {
+		return value, err
+	}
+	return value, c.expect(predicate, value, e)
+}
+
+func (c *compiler) valuesAs(subject, predicate rdf.Term, e expectation) ([]rdf.Term, error) {
+	values := c.values(subject, predicate)
+	for _, value := range values {
+		if err := c.expect(predicate, value, e); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// checkEntailment fails for a regime that is not in force (SHACL 1.5).
+func (c *compiler) checkEntailment() error {
+	for _, node := range c.subjects {
+		for _, regime := range c.values(node, vocab.SHEntailment) {
+			switch iri := regime.Value(); {
+			case iri == rulesEntailment && !c.model.Rules:
+				return fmt.Errorf("%s asks for sh:entailment sh:Rules: turn rules on", c.locate(node))
+			case iri == rdfsEntailment && !c.model.RDFS:
+				return fmt.Errorf("%s asks for RDFS entailment: turn RDFS inference on", c.locate(node))
+			case iri != rulesEntailment && iri != rdfsEntailment && iri != simpleEntailment:
+				return fmt.Errorf("%s asks for sh:entailment %s, which is not implemented", c.locate(node), c.name(regime))
+			}
+		}
+	}
+	return nil
+}
+
+const (
+	rulesEntailment  = vocab.SH + "Rules"
+	rdfsEntailment   = "http://www.w3.org/ns/entailment/RDFS"
+	simpleEntailment = "http://www.w3.org/ns/entailment/Simple"
+)
+
+func (c *compiler) warnOfMissingImports() {
+	for _, missing := range MissingImports(c.triples) {
+		c.warn("owl:imports %s is not among the files given, and imports are never fetched", missing)
+	}
+}
+
+// MissingImports returns the objects of owl:imports that the quads do not themselves declare as an
+// ontology or as a version of one. The vocabularies that are built in are never missing.
+func MissingImports(quads []rdf.Quad) []rdf.Term {
+	accounted := map[string]bool{}
+	for _, namespace := range vocab.Prefixes().All() {
+		accounted[ontologyName(namespace)] = true
+	}
+	for _, q := range quads {
+		if q.P == vocab.RDFType && q.O == vocab.OWLOntology || q.P == vocab.SHDeclare {
+			accounted[ontologyName(q.S.Value())] = true
+		} else if q.P == vocab.OWLVersionIRI {
+			accounted[ontologyName(q.O.Value())] = true
+		}
+	}
+	var missing []rdf.Term
+	for _, q := range quads {
+		if q.P == vocab.OWLImports && q.O.IsIRI() && !accounted[ontologyName(q.O.Value())] {
+			accounted[ontologyName(q.O.Value())] = true
+			missing = append(missing, q.O)
+		}
+	}
+	return missing
+}
+
+func ontologyName(iri string) string { return strings.TrimRight(iri, "#/") }
+
+func (c *compiler) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !c.warned[warning] {
+		c.warned[warning] = true
+		c.model.Warnings = append(c.model.Warnings, warning)
+	}
+}
+
+func (c *compiler) name(t rdf.Term) string {
+	if t.IsBlank() {
+		return "a blank node"
+	}
+	return c.model.Prefixes.Format(t)
+}
+
+// locate names a node so that its author can find it: a blank node by its path or its target, and
+// by the nearest IRI above it.
+func (c *compiler) locate(node rdf.Term) string {
+	if !node.IsBlank() {
+		return c.name(node)
+	}
+	description := "[ ]"
+	for _, clue := range []rdf.Term{vocab.SHTargetClass, vocab.SHTargetNode, vocab.SHTargetSubjectsOf, vocab.SHTargetObjectsOf, vocab.SHPath} {
+		if i := slices.IndexFunc(c.values(node, clue), rdf.Term.IsIRI); i >= 0 {
+			description = fmt.Sprintf("[ %s %s ]", c.name(clue), c.name(c.values(node, clue)[i]))
+		}
+	}
+	for seen := (map[rdf.Term]bool{}); node.IsBlank() && !seen[node] && c.referrers[node] != nil; {
+		seen[node] = true
+		node = c.referrers[node][0].S
+	}
+	if node.IsIRI() {
+		description += " in " + c.name(node)
+	}
+	return description
+}

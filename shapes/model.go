@@ -1,0 +1,143 @@
+// Package shapes compiles a SHACL shapes graph into a checked model.
+//
+// The model holds the shapes that can run: the active shapes with a target, and those that they
+// refer to. It is made of terms, belongs to no store, and is not changed after Compile.
+package shapes
+
+import (
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/xsd"
+)
+
+// Options are the choices that a shapes graph cannot make for itself.
+type Options struct {
+	// Prefixes are those of the source files. They shorten names in messages, and serve a query
+	// whose sh:prefixes leaves one undeclared.
+	Prefixes *rdf.Prefixes
+	// Rules turns on sh:rule.
+	Rules bool
+	// RDFS turns on inference from subclasses, subproperties, domains and ranges.
+	RDFS bool
+}
+
+// Model is a compiled shapes graph.
+type Model struct {
+	Options
+	Shapes []*Shape
+	// Triples is the shapes graph, kept only if a query reads it through $shapesGraph.
+	Triples []rdf.Quad
+	// Superclasses is the rdfs:subClassOf relation between the IRIs of the shapes graph.
+	Superclasses map[rdf.Term][]rdf.Term
+	// Warnings name what the shapes graph says to no effect, and the imports that it lacks.
+	Warnings []string
+}
+
+// Shape is a node shape or a property shape. A deactivated shape has no targets, constraints or
+// rules, so every node conforms to it.
+type Shape struct {
+	Index int // in Model.Shapes
+	Node  rdf.Term
+	// Owner is the nearest shape with an IRI that leads to this one. It stands in for a blank node
+	// in messages, and is the zero Term if there is none.
+	Owner       rdf.Term
+	Path        *Path // nil for a node shape
+	Severity    rdf.Term
+	Messages    []rdf.Term
+	Targets     []Target
+	Constraints []*Constraint
+	Rules       []*Rule
+	// Cycle is the same nonzero number for shapes that lead to one another, and zero for a shape
+	// that does not lead to itself.
+	Cycle int
+}
+
+// Properties returns the values of the shape's sh:property.
+func (s *Shape) Properties() []*Shape {
+	var properties []*Shape
+	for _, constraint := range s.Constraints {
+		if constraint.Kind == Property {
+			properties = append(properties, constraint.Shapes[0])
+		}
+	}
+	return properties
+}
+
+// TargetKind is the way in which a target selects focus nodes.
+type TargetKind uint8
+
+// The kinds of target.
+const (
+	TargetNode TargetKind = iota
+	TargetClass
+	TargetSubjectsOf
+	TargetObjectsOf
+	TargetSPARQL
+)
+
+// Target selects focus nodes.
+type Target struct {
+	Kind  TargetKind
+	Term  rdf.Term // the node, class or predicate
+	Query *Query   // TargetSPARQL: selects ?this
+}
+
+// Kind is a constraint component, with all those that SPARQL defines as one.
+type Kind uint8
+
+// The kinds of constraint.
+const (
+	Class Kind = iota
+	Datatype
+	NodeKind
+	MinCount
+	MaxCount
+	MinExclusive
+	MinInclusive
+	MaxExclusive
+	MaxInclusive
+	MinLength
+	MaxLength
+	Pattern
+	LanguageIn
+	UniqueLang
+	Equals
+	Disjoint
+	LessThan
+	LessThanOrEquals
+	Not
+	And
+	Or
+	Xone
+	Node
+	Property
+	QualifiedMinCount
+	QualifiedMaxCount
+	Closed
+	HasValue
+	In
+	SPARQL
+)
+
+// Constraint is one use of a constraint component in a shape.
+type Constraint struct {
+	Kind      Kind
+	Component rdf.Term
+	// Parameter is the value of the component's main parameter.
+	Parameter rdf.Term
+	// Count is the bound of a count or of a length.
+	Count int
+	// Terms are the members of sh:in or sh:languageIn, or the predicates that sh:closed allows.
+	Terms []rdf.Term
+	// Shapes are those against which value nodes are checked.
+	Shapes []*Shape
+	// Siblings are the shapes to which a qualified value must not conform.
+	Siblings []*Shape
+	Regexp   *xsd.Regexp
+	Query    *Query
+}
+
+// Negates reports whether a value node that comes to conform to one of c.Shapes can break the
+// constraint. That is always so for c.Siblings.
+func (c *Constraint) Negates() bool {
+	return c.Kind == Not || c.Kind == Xone || c.Kind == QualifiedMaxCount
+}

@@ -1,0 +1,139 @@
+package shapes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
+)
+
+// The local names of SHACL and its Advanced Features, each between spaces.
+const (
+	knownProperties = " targetClass targetNode targetObjectsOf targetSubjectsOf target deactivated message severity" +
+		" path inversePath alternativePath zeroOrMorePath oneOrMorePath zeroOrOnePath class datatype nodeKind" +
+		" minCount maxCount minExclusive minInclusive maxExclusive maxInclusive minLength maxLength pattern flags" +
+		" languageIn uniqueLang equals disjoint lessThan lessThanOrEquals not and or xone node property" +
+		" qualifiedValueShape qualifiedValueShapesDisjoint qualifiedMinCount qualifiedMaxCount closed" +
+		" ignoredProperties hasValue in name description order group defaultValue sparql select ask construct update" +
+		" prefixes declare prefix namespace parameter optional labelTemplate validator nodeValidator" +
+		" propertyValidator returnType rule condition subject predicate object filterShape nodes intersection union" +
+		" entailment shapesGraph suggestedShapesGraph shapesGraphWellFormed conforms result focusNode resultPath" +
+		" resultMessage resultSeverity value sourceShape sourceConstraint sourceConstraintComponent detail" +
+		" annotationProperty annotationValue annotationVarName "
+	knownClasses = " Shape NodeShape PropertyShape PropertyGroup NodeKind Severity Info Warning Violation Debug Trace" +
+		" ConstraintComponent Parameter Parameterizable Validator PrefixDeclaration Target TargetType Function Rule" +
+		" TripleRule ResultAnnotation AbstractResult ValidationReport ValidationResult SPARQLConstraint SPARQLTarget" +
+		" SPARQLTargetType SPARQLRule SPARQLFunction SPARQLAskValidator SPARQLSelectValidator SPARQLExecutable" +
+		" SPARQLAskExecutable SPARQLSelectExecutable SPARQLConstructExecutable SPARQLUpdateExecutable "
+	// unimplemented holds terms of the Advanced Features, SHACL-JS and SHACL 1.2.
+	unimplemented = " expression resultAnnotation values js jsFunctionName jsLibrary jsLibraryURL JSConstraint" +
+		" JSValidator JSRule JSTarget JSTargetType JSFunction JSLibrary JSExecutable ShapeClass targetWhere" +
+		" singleLine memberShape minListLength maxListLength uniqueMembers uniqueValuesFor nodeByExpression" +
+		" reifierShape reificationRequired someValue subsetOf rootClass "
+)
+
+// draftShape was sh:node in drafts of SHACL. Published shapes still have it, and other validators
+// ignore it.
+const draftShape = "shape"
+
+func isSHACL(t rdf.Term) bool { return t.IsIRI() && strings.HasPrefix(t.Value(), vocab.SH) }
+
+func localName(t rdf.Term) string { return strings.TrimPrefix(t.Value(), vocab.SH) }
+
+func listed(list, name string) bool { return strings.Contains(list, " "+name+" ") }
+
+func (c *compiler) checkTerms(shape *Shape) error { return c.checkTermsOf(shape.Node) }
+
+// checkTermsOf refuses, in a part of a shape that runs, any SHACL property that would be ignored.
+func (c *compiler) checkTermsOf(node rdf.Term) error {
+	for _, predicate := range c.predicates[node] {
+		name := localName(predicate)
+		switch {
+		case !isSHACL(predicate) || listed(knownProperties, name):
+		case name == draftShape:
+			c.warn("sh:shape is not a SHACL term and has no effect; did you mean sh:node?")
+		case listed(unimplemented, name):
+			return fmt.Errorf("sh:%s is not implemented", name)
+		default:
+			return fmt.Errorf("sh:%s is not a SHACL term%s", name, suggest(name, knownProperties))
+		}
+	}
+	return nil
+}
+
+// checkVocabulary looks through the whole graph, because a shape whose target is misspelt, or of a
+// kind that is not implemented, would otherwise never run and so never be noticed.
+func (c *compiler) checkVocabulary() error {
+	checked := map[[2]rdf.Term]bool{}
+	for _, t := range c.triples {
+		use := [2]rdf.Term{t.P}
+		term, known := t.P, knownProperties
+		if t.P == vocab.RDFType || t.P == vocab.SHSeverity {
+			use[1], term, known = t.O, t.O, knownClasses
+		}
+		if checked[use] {
+			continue
+		}
+		if deactivated, _ := c.flag(t.S, vocab.SHDeactivated); deactivated {
+			continue
+		}
+		checked[use] = true
+		if err := c.checkTerm(term, known); err != nil {
+			return fmt.Errorf("shape %s: %w", c.locate(t.S), err)
+		}
+	}
+	return nil
+}
+
+func (c *compiler) checkTerm(term rdf.Term, known string) error {
+	if name, nearly := strings.CutPrefix(term.Value(), "https://www.w3.org/ns/shacl#"); nearly {
+		return fmt.Errorf("%s is not a SHACL term; did you mean <%s%s>?", term, vocab.SH, name)
+	}
+	name := localName(term)
+	switch {
+	case name == "targetWhere" || name == "ShapeClass":
+		return fmt.Errorf("sh:%s is not implemented", name)
+	case !isSHACL(term) || listed(known, name) || listed(unimplemented, name) || name == draftShape:
+		return nil
+	}
+	if suggestion := suggest(name, known); suggestion != "" {
+		return fmt.Errorf("sh:%s is not a SHACL term%s", name, suggestion)
+	}
+	c.warn("sh:%s is not a SHACL term and has no effect", name)
+	return nil
+}
+
+// suggest returns the end of a message that offers the nearest known name, or "" if none is near.
+func suggest(name, known string) string {
+	const longestName = 40
+	if len(name) > longestName {
+		return ""
+	}
+	distance := func(candidate string) int { return editDistance(strings.ToLower(name), strings.ToLower(candidate)) }
+	nearest := slices.MinFunc(strings.Fields(known), func(a, b string) int { return distance(a) - distance(b) })
+	if distance(nearest) > 1+len(name)/4 {
+		return ""
+	}
+	return "; did you mean sh:" + nearest + "?"
+}
+
+// editDistance is the Levenshtein distance.
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
