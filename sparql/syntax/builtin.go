@@ -22,7 +22,6 @@ var functions = func() map[string]algebra.Func {
 func (p *parser) atFunction() (f algebra.Func, ok bool) {
 	if p.at(lex.Word) {
 		f, ok = functions[strings.ToUpper(p.Token.Text)]
-		ok = ok && len(p.Token.Text) == len(f.String()) // some letters outside ASCII have capitals in it
 	}
 	return f, ok
 }

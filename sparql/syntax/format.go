@@ -13,7 +13,7 @@ import (
 // variables become blank nodes or expressions again, so they cannot be projected, and Values cannot
 // hold blank nodes.
 func FormatQuery(q *algebra.Query) string {
-	f := &formatter{vars: q.Vars, aggregates: map[algebra.Var]algebra.Aggregate{}}
+	f := newFormatter(q.Vars)
 	if q.Base != "" {
 		f.write("BASE ").term(rdf.IRI(q.Base)).write("\n")
 	}
@@ -40,10 +40,24 @@ func FormatQuery(q *algebra.Query) string {
 	return string(f.out)
 }
 
+// FormatExpr returns an expression as text for people; an unnamed variable shows as a blank node.
+func FormatExpr(e algebra.Expr, vars algebra.Vars) string {
+	return string(newFormatter(vars).expr(e).out)
+}
+
+// FormatPath returns a property path as text.
+func FormatPath(path algebra.Path) string {
+	return string(newFormatter(nil).path(path, alternativeLevel).out)
+}
+
 type formatter struct {
 	out        []byte
 	vars       algebra.Vars
 	aggregates map[algebra.Var]algebra.Aggregate
+}
+
+func newFormatter(vars algebra.Vars) *formatter {
+	return &formatter{vars: vars, aggregates: map[algebra.Var]algebra.Aggregate{}}
 }
 
 func (f *formatter) write(text string) *formatter {

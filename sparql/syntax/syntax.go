@@ -5,10 +5,8 @@
 package syntax
 
 import (
-	"encoding/json"
 	"errors"
 
-	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -56,12 +54,8 @@ func catch(err *error) {
 }
 
 func asFault(err error) error {
-	failure := fault.New(fault.SyntaxError, "%w", err)
 	if located, ok := errors.AsType[*rdf.SyntaxError](err); ok {
-		if located.OverLimit {
-			failure.Code = fault.LimitExceeded
-		}
-		failure.Details, _ = json.Marshal(located) // strings and integers cannot fail
+		return located.Fault()
 	}
-	return failure
+	return err
 }
