@@ -1,0 +1,55 @@
+package expr
+
+import (
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf/xsd"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+type arithmetic struct {
+	left, right node
+	operator    algebra.Func
+	out         value
+	column      []graph.ID // scratch for knownIDs
+}
+
+func (n *arithmetic) eval(r *row) *value {
+	a := n.left.eval(r)
+	if a == nil {
+		return nil
+	}
+	b := n.right.eval(r)
+	if b == nil {
+		return nil
+	}
+	if id := n.combineIDs(a.id, b.id); id != graph.None {
+		return n.out.setID(id)
+	}
+	x, y := a.asTyped(), b.asTyped()
+	switch n.operator {
+	case algebra.FuncAdd:
+		return n.out.setTyped(xsd.Add(*x, *y))
+	case algebra.FuncSubtract:
+		return n.out.setTyped(xsd.Subtract(*x, *y))
+	case algebra.FuncMultiply:
+		return n.out.setTyped(xsd.Multiply(*x, *y))
+	default:
+		return n.out.setTyped(xsd.Divide(*x, *y))
+	}
+}
+
+// combineIDs returns None unless both operands and the result are inline integers.
+func (n *arithmetic) combineIDs(a, b graph.ID) (id graph.ID) {
+	x, ok := a.Integer()
+	y, both := b.Integer()
+	switch {
+	case !ok || !both:
+	case n.operator == algebra.FuncAdd:
+		id, _ = graph.IntegerID(x + y)
+	case n.operator == algebra.FuncSubtract:
+		id, _ = graph.IntegerID(x - y)
+	case n.operator == algebra.FuncMultiply && x == int64(int32(x)) && y == int64(int32(y)):
+		id, _ = graph.IntegerID(x * y)
+	}
+	return id
+}

@@ -1,0 +1,183 @@
+// Package expr evaluates SPARQL expressions, aggregates and sort keys over batches of term IDs.
+//
+// A batch is a column of IDs for each variable, indexed by the variable's number. A column that is
+// nil or missing is unbound in every row. An error in SPARQL's sense makes a row's result unbound
+// or fails its filter; the Go errors returned here end the query.
+package expr
+
+import (
+	"crypto/rand"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// localTermOverhead is the cost of a computed term's slice and map entries.
+const localTermOverhead = 64
+
+// Options are the settings of one query.
+type Options struct {
+	// Base resolves the relative arguments of IRI.
+	Base string
+	// Now is the value of NOW. If it is zero the clock is read at the first use.
+	Now time.Time
+	// MemoryLimit is the query's budget in bytes, or 0 for none.
+	MemoryLimit int64
+}
+
+// Env is the state that the expressions of one query share: the terms it has computed and its
+// memory account. It and everything compiled from it belong to one goroutine.
+type Env struct {
+	snapshot *graph.Snapshot
+	options  Options
+
+	locals   []rdf.Term
+	localIDs map[rdf.Term]graph.ID
+	text     arena
+
+	used      int64
+	memoBytes int64
+	err       error
+
+	blankPrefix    string
+	blanks         int
+	labelledBlanks map[blankLabel]graph.ID // nil unless some expression has BNODE with a label
+}
+
+// blankLabel names the node that BNODE gives for one label in one solution.
+type blankLabel struct {
+	row   int
+	label graph.ID
+}
+
+// NewEnv returns the environment for a query on snapshot.
+func NewEnv(snapshot *graph.Snapshot, options Options) *Env {
+	if options.MemoryLimit <= 0 {
+		options.MemoryLimit = math.MaxInt64
+	}
+	return &Env{snapshot: snapshot, options: options}
+}
+
+// ID returns the one ID that t has in this query: the snapshot's if it has one, and otherwise a
+// local ID. t may be borrowed, and the zero Term gives None.
+func (e *Env) ID(t rdf.Term) graph.ID {
+	if t.IsZero() {
+		return graph.None
+	}
+	if id, ok := e.localIDs[t]; ok {
+		return id
+	}
+	if id, ok := e.snapshot.Lookup(t); ok {
+		return id
+	}
+	if e.localIDs == nil {
+		e.localIDs = map[rdf.Term]graph.ID{}
+	}
+	e.charge(len(t.Key()) + localTermOverhead)
+	t = rdf.FromKey(e.text.keep(t.Key()))
+	id := graph.LocalID(t.Kind(), len(e.locals))
+	e.locals = append(e.locals, t)
+	e.localIDs[t] = id
+	return id
+}
+
+// Term returns the term of a stored or local ID.
+func (e *Env) Term(id graph.ID) rdf.Term {
+	if n, ok := id.Local(); ok {
+		return e.locals[n]
+	}
+	return e.snapshot.Term(id)
+}
+
+// AppendKey appends the key of Term(id) to dst.
+func (e *Env) AppendKey(dst []byte, id graph.ID) []byte {
+	if n, ok := id.Local(); ok {
+		return append(dst, e.locals[n].Key()...)
+	}
+	return e.snapshot.AppendKey(dst, id)
+}
+
+// NewBlank returns a blank node that no other query or store has.
+func (e *Env) NewBlank() graph.ID {
+	if e.blankPrefix == "" {
+		e.blankPrefix = "q" + rand.Text()[:20]
+	}
+	e.blanks++
+	return e.ID(rdf.Blank(e.blankPrefix + strconv.Itoa(e.blanks)))
+}
+
+// UsesLabelledBlanks reports whether a compiled expression calls BNODE with a label.
+func (e *Env) UsesLabelledBlanks() bool { return e.labelledBlanks != nil }
+
+// NextSolutions says that row numbers now stand for other solutions. Until it is called, BNODE
+// gives the same node for the same label and row.
+func (e *Env) NextSolutions() { clear(e.labelledBlanks) }
+
+// Reserve counts bytes against the budget and returns Err.
+func (e *Env) Reserve(bytes int) error {
+	e.charge(bytes)
+	return e.err
+}
+
+// Release returns reserved bytes to the budget.
+func (e *Env) Release(bytes int) { e.used -= int64(bytes) }
+
+// Err returns the first error that ends the query, such as an exhausted budget.
+func (e *Env) Err() error { return e.err }
+
+func (e *Env) charge(bytes int) {
+	if e.used += int64(bytes); e.used > e.options.MemoryLimit {
+		e.failBudget()
+	}
+}
+
+func (e *Env) failBudget() {
+	if e.err == nil {
+		e.err = fault.New(fault.LimitExceeded, "the query needs more than its memory budget of %d bytes", e.options.MemoryLimit)
+	}
+}
+
+func (e *Env) fail(err error) {
+	if e.err == nil {
+		e.err = fault.New(fault.LimitExceeded, "%w", err)
+	}
+}
+
+// maxTextBytes bounds a computed string, whatever the budget.
+const maxTextBytes = 256 << 20
+
+// textRoom returns the length of the longest string that can be built now.
+func (e *Env) textRoom() int { return int(max(0, min(maxTextBytes, e.options.MemoryLimit-e.used))) }
+
+// admitText ends the query, before anything is allocated, unless a string of this length fits.
+func (e *Env) admitText(length int) bool {
+	if length > e.textRoom() {
+		e.failText()
+	}
+	return e.err == nil
+}
+
+func (e *Env) failText() {
+	if e.textRoom() < maxTextBytes {
+		e.failBudget()
+	} else if e.err == nil {
+		e.err = fault.New(fault.LimitExceeded, "the query computes a string of more than %d MiB", maxTextBytes>>20)
+	}
+}
+
+// arena copies strings into shared chunks, which the collector frees with their last string.
+type arena struct{ chunk []byte }
+
+func (a *arena) keep(s string) string {
+	const firstChunk, largestChunk = 256, 16 << 10
+	if len(s) > cap(a.chunk)-len(a.chunk) {
+		a.chunk = make([]byte, 0, max(len(s), firstChunk, min(2*cap(a.chunk), largestChunk)))
+	}
+	start := len(a.chunk)
+	a.chunk = append(a.chunk, s...)
+	return rdf.Borrow(a.chunk[start:]).Key()
+}

@@ -1,0 +1,89 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+// Expr is a compiled expression.
+type Expr struct {
+	env  *Env
+	root node
+	row  row
+	keys arena // the text of sort keys
+}
+
+// row is the solution under evaluation.
+type row struct {
+	columns [][]graph.ID
+	index   int
+}
+
+// column returns nil for a variable that is unbound throughout the batch.
+func (r *row) column(v algebra.Var) []graph.ID {
+	if int(v) >= len(r.columns) || len(r.columns[v]) == 0 {
+		return nil
+	}
+	return r.columns[v]
+}
+
+func (r *row) get(v algebra.Var) graph.ID {
+	if column := r.column(v); column != nil {
+		return column[r.index]
+	}
+	return graph.None
+}
+
+// node is an operator with its operands. The value that eval returns holds until its next call.
+type node interface{ eval(r *row) *value }
+
+// Compile prepares an expression. It fails on a function that is not known, and on EXISTS, which
+// the caller replaces with a variable.
+func (e *Env) Compile(x algebra.Expr) (*Expr, error) {
+	compiled, err := e.compile(x)
+	if err != nil {
+		return nil, err
+	}
+	return &Expr{env: e, root: e.memoized(compiled)}, e.err
+}
+
+// Filter returns the numbers of the rows, among the first n, whose effective boolean value is
+// true. It reuses the memory of selection.
+func (x *Expr) Filter(columns [][]graph.ID, n int, selection []int32) ([]int32, error) {
+	selection = slices.Grow(selection[:0], n)[:n]
+	for i := range selection {
+		selection[i] = int32(i)
+	}
+	x.row.columns = columns
+	selection = x.narrow(x.root, selection)
+	return selection, x.env.err
+}
+
+// Eval sets dst[:n] to the expression's value in each row, or None where that is an error.
+func (x *Expr) Eval(columns [][]graph.ID, n int, dst []graph.ID) error {
+	x.row.columns = columns
+	switch root := x.root.(type) {
+	case *variable:
+		if column := x.row.column(root.number); column != nil {
+			copy(dst[:n], column)
+			return nil
+		}
+	case *memo:
+		root.makeIDs = true
+	}
+	for i := 0; i < n && x.env.err == nil; i++ {
+		id := graph.None
+		if v := x.at(i); v != nil {
+			id = v.asID()
+		}
+		dst[i] = id
+	}
+	return x.env.err
+}
+
+func (x *Expr) at(index int) *value {
+	x.row.index = index
+	return x.root.eval(&x.row)
+}

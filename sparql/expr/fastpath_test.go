@@ -1,0 +1,158 @@
+package expr
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+// general evaluates with no IDs, folding, memo or reused state: each call gets new nodes, and its
+// arguments as bare terms.
+func general(t *testing.T, env *Env, x algebra.Expr, solution [2]rdf.Term) rdf.Term {
+	switch x := x.(type) {
+	case algebra.Var:
+		return solution[x]
+	case *algebra.Constant:
+		return x.Term
+	}
+	application := x.(*algebra.Call)
+	var args []node
+	for _, argument := range application.Args {
+		args = append(args, bareTerm{env, general(t, env, argument, solution)})
+	}
+	applied, _, err := env.apply(application, args)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if v := applied.eval(&row{}); v != nil {
+		return v.asTerm().Clone()
+	}
+	return rdf.Term{}
+}
+
+type bareTerm struct {
+	env  *Env
+	term rdf.Term
+}
+
+func (b bareTerm) eval(*row) *value {
+	if b.term.IsZero() {
+		return nil
+	}
+	return &value{env: b.env, term: b.term}
+}
+
+func randomExpression(r *rand.Rand, constants []string, depth int) string {
+	if depth == 0 || r.IntN(5) == 0 {
+		return []string{"?a", "?a", "?b", constants[r.IntN(len(constants))]}[r.IntN(4)]
+	}
+	forms := []string{
+		"(_ = _)", "(_ != _)", "(_ < _)", "(_ <= _)", "(_ > _)", "(_ >= _)", "(_ && _)", "(_ || _)", "(!(_))", "(_ + _)", "(_ - _)",
+		"(_ * _)", "(_ / _)", "(?a + _ < ?b)", "(_ IN (_, _))", `(_ NOT IN (:x, "a"))`, "IF(_, _, _)", "COALESCE(_, _)", "sameTerm(_, _)",
+		"STR(_)", "DATATYPE(_)", "LANG(_)", "STRLEN(STR(_))", "CONCAT(STR(_), _)", "REGEX(STR(_), STR(_))", "ROUND(_)", "ABS(_)",
+		"xsd:float(STR(_))", "xsd:decimal(_)", "xsd:double(_)", "isNumeric(_)", "TZ(_)", "OBJECT(TRIPLE(:x, :y, _))",
+	}
+	parts := strings.Split(forms[r.IntN(len(forms))], "_")
+	text := parts[0]
+	for _, part := range parts[1:] {
+		text += randomExpression(r, constants, depth-1) + part
+	}
+	return text
+}
+
+func TestFastPathsAgreeWithTheGeneralOne(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	all := terms(t, variedTerms)
+	constants := slices.DeleteFunc(strings.Split(variedTerms, " , "), func(s string) bool { return s == "ERROR" || s == "_:n" })
+	env, ids := storing(all, Options{})
+	const rows = 200
+	selected := 0
+	for range 1500 {
+		text := randomExpression(r, constants, 1+r.IntN(3))
+		columns := [][]graph.ID{make([]graph.ID, rows), make([]graph.ID, rows)}
+		for i := range rows {
+			columns[0][i], columns[1][i] = ids[r.IntN(len(ids))], ids[r.IntN(len(ids))]
+		}
+		got := evaluate(t, compile(t, env, text), columns, rows)
+		kept, err := compile(t, env, text).Filter(columns, rows, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		selected += len(kept)
+		tree := parse(t, text)
+		for i := range rows {
+			solution := [2]rdf.Term{env.Term(columns[0][i]), env.Term(columns[1][i])}
+			want := general(t, env, tree, solution)
+			truth, _ := bareTerm{env, want}.eval(nil).truth()
+			if got[i] != env.ID(want) || slices.Contains(kept, int32(i)) != truth {
+				t.Fatalf("%s on %q: got %q, want %q; kept %v", text, solution, env.Term(got[i]), want, slices.Contains(kept, int32(i)))
+			}
+		}
+	}
+	if selected < 10*rows {
+		t.Errorf("the filters kept only %d rows", selected)
+	}
+}
+
+// numbered returns two columns of distinct terms: integers, and prices of a custom datatype.
+func numbered(rows int, options Options) (*Env, [][]graph.ID) {
+	var all []rdf.Term
+	for i := range rows {
+		all = append(all, rdf.Typed(fmt.Sprint(i, ".25"), rdf.IRI("http://e/usd")))
+	}
+	env, prices := storing(all, options)
+	integers := make([]graph.ID, rows)
+	for i := range integers {
+		integers[i], _ = graph.IntegerID(int64(i))
+	}
+	return env, [][]graph.ID{integers, prices}
+}
+
+func TestMemoIsRightWhenItOverflows(t *testing.T) {
+	const rows = 5000
+	env, columns := numbered(rows, Options{MemoryLimit: 200 << 10})
+	x := compile(t, env, "xsd:double(STR(?b)) = ?a + 0.25")
+	for range 2 {
+		if kept, err := x.Filter(columns, rows, nil); len(kept) != rows || err != nil || env.memoBytes == 0 {
+			t.Fatalf("kept %d rows with %d bytes of memo: %v", len(kept), env.memoBytes, err)
+		}
+	}
+}
+
+var typicalFilters = []string{
+	"?a > 100 && ?a < ?a * 2 - 120", "?b != :x", "xsd:float(STR(?b)) < ?a", `REGEX(STR(?b), "99")`,
+	`CONTAINS(LCASE(STR(?b)), STR(?a))`, "?a / 4 > 1.5",
+}
+
+func TestFiltersDoNotAllocate(t *testing.T) {
+	const rows = 1000
+	env, columns := numbered(rows, Options{})
+	selection := make([]int32, rows)
+	for _, text := range typicalFilters {
+		x := compile(t, env, text)
+		if allocations := testing.AllocsPerRun(5, func() { selection, _ = x.Filter(columns, rows, selection) }); allocations > 0 {
+			t.Errorf("%s: %v allocations for a batch", text, allocations)
+		}
+	}
+}
+
+func BenchmarkFilter(b *testing.B) {
+	const rows = 1024
+	env, columns := numbered(rows, Options{})
+	var selection []int32
+	for _, text := range typicalFilters {
+		x := compile(b, env, text)
+		b.Run(text, func(b *testing.B) {
+			for b.Loop() {
+				selection, _ = x.Filter(columns, rows, selection)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
+		})
+	}
+}

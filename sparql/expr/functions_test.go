@@ -1,0 +1,168 @@
+package expr
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+)
+
+const functionCases = `
+?a || true => true
+?a || false => ERROR
+?a && false => false
+!"a"@en => ERROR
+!"x"^^xsd:integer => ERROR
+!0e0 => true
+IF(?a, 1, 2) => ERROR
+IF("", 1/0, 2) => 2
+COALESCE(?a, 1/0, "01"^^xsd:int) => "01"^^xsd:int
+BOUND(?a) => false
+1 = 1.0e0 => true
+1 = "1" => false
+1 < "1" => ERROR
+"a"^^:t = "a"^^:t => true
+"a"^^:t != "b"^^:t => ERROR
+"a"^^:t != "a"@en => true
+"a"^^xsd:token = "a" => ERROR
+:x <= :x => ERROR
+"NaN"^^xsd:double = "NaN"^^xsd:double => false
+"NaN"^^xsd:double != 1 => true
+"NaN"^^xsd:double >= 1 => false
+"2020-01-01"^^xsd:date != "2020-01-01Z"^^xsd:date => ERROR
+<<( :x :y 1 )>> = <<( :x :y 1.0 )>> => true
+sameTerm(1, 01) => false
+2 IN (1/0, 2) => true
+2 IN (1/0, 3) => ERROR
+?a NOT IN () => true
+:x NOT IN (:y, "x") => true
+576460752303423487 + 1 => 576460752303423488
+9223372036854775807 * 2 => 18446744073709551614
+0.1 + 0.2 => 0.3
+1.50 + 1.50 => 3.0
+4 / 2 => 2.0
++"01"^^xsd:byte => 1
+-(1e0) => -1.0E0
+ABS(-1.5) => 1.5
+ROUND(-2.5) => "-2"^^xsd:decimal
+ROUND(0.49999999999999994e0) => 0.0E0
+CEIL(-0.5e0) => -0.0E0
+FLOOR("1") => ERROR
+isNumeric("1200"^^xsd:byte) => false
+isLiteral(1) && isIRI(:x) && isBlank(BNODE()) && isTriple(TRIPLE(:x, :y, 1)) => true
+STR(01) => "01"
+STR(BNODE()) => ERROR
+LANG("a"@en-US--rtl) => "en-us"
+LANGDIR("a"@en--rtl) => "rtl"
+LANG(:x) => ERROR
+hasLANG("a"@en) && !hasLANGDIR("a"@en) => true
+DATATYPE("a"@en--ltr) => rdf:dirLangString
+DATATYPE(1 / 2) => xsd:decimal
+IRI("../b") => <http://base/b>
+IRI("a b") => ERROR
+STRDT("1", xsd:integer) + 1 => 2
+STRDT("a", rdf:langString) => ERROR
+STRLANG("a", "EN") => "a"@en
+STRLANG("a", "en--ltr") => ERROR
+STRLANGDIR("a", "en", "LTR") => ERROR
+OBJECT(TRIPLE(:x, :y, 1 + 1)) => 2
+TRIPLE(1, :y, 1) => ERROR
+STRLEN("a😀"@en) => 2
+SUBSTR("😀bcd"@en, 0, 3) => "😀b"@en
+SUBSTR("12345", 1.5, 2.6) => "234"
+SUBSTR("12345", 0e0/0) => ""
+SUBSTR("12345", "1") => ERROR
+UCASE("straße{"@de) => "STRASSE{"@de
+LCASE("@AÉ") => "@aé"
+CONTAINS("abc", "b"@en) => ERROR
+STRSTARTS("abc"@en, "a") && STRENDS("abc"@en, "c"@en) => true
+STRBEFORE("abc"@en, "") => ""@en
+STRAFTER("abc"@en, "z") => ""
+ENCODE_FOR_URI("a Z~é[/") => "a%20Z~%C3%A9%5B%2F"
+CONCAT("a"@en, "b"@en) => "ab"@en
+CONCAT("a"@en, "b"@en--ltr) => "ab"
+CONCAT() => ""
+CONCAT("a", 1) => ERROR
+LANGMATCHES("en-GB", "EN") && !LANGMATCHES("eng", "en") && !LANGMATCHES("", "*") => true
+REGEX("Ab"@en, "^a", "i") => true
+REGEX("a", "(") => ERROR
+REGEX(:x, "x") => ERROR
+REPLACE("abab"@en, "(a)b", "$1") => "aa"@en
+REPLACE("a", "x*", "") => ERROR
+MD5("abc") => "900150983cd24fb0d6963f7d28e17f72"
+SHA1("abc"@en) => ERROR
+NOW() => "2020-02-03T04:05:06Z"^^xsd:dateTime
+YEAR(NOW() - "P2M"^^xsd:yearMonthDuration) => 2019
+DAY("2020-01-31T23:00:00-05:00"^^xsd:dateTime) => 31
+HOURS("2020-01-31"^^xsd:date) => ERROR
+SECONDS("2020-01-31T23:00:01.250"^^xsd:dateTime) => 1.25
+TIMEZONE("2020-01-31T23:00:00-05:30"^^xsd:dateTime) => "-PT5H30M"^^xsd:dayTimeDuration
+TIMEZONE("2020-01-31T23:00:00"^^xsd:dateTime) => ERROR
+TZ("2020-01-31T23:00:00"^^xsd:dateTime) => ""
+xsd:string(:x) => "http://e/x"
+xsd:string(1.0) => "1"
+xsd:integer(:x) => ERROR
+xsd:int(" 7 ") => "7"^^xsd:int
+xsd:integer("7"^^xsd:token) => 7
+xsd:float(STR("2.50"^^:usd)) => "2.5E0"^^xsd:float
+xsd:date(NOW()) => "2020-02-03Z"^^xsd:date`
+
+func TestFunctions(t *testing.T) {
+	options := Options{Base: "http://base/a/", Now: time.Date(2020, 2, 3, 4, 5, 6, 0, time.UTC)}
+	for line := range strings.SplitSeq(strings.TrimSpace(functionCases), "\n") {
+		text, want, _ := strings.Cut(line, " => ")
+		env := NewEnv(graph.Empty(), options)
+		if got := env.Term(evaluate(t, compile(t, env, text), nil, 1)[0]); got != terms(t, want)[0] {
+			t.Errorf("%s: got %s", line, (*rdf.Prefixes)(nil).Format(got))
+		}
+	}
+}
+
+func TestUnknownFunctionsAreRefused(t *testing.T) {
+	for _, text := range []string{":f(1)", "xsd:integer(1, 2)"} {
+		if _, err := NewEnv(graph.Empty(), Options{}).Compile(parse(t, text)); !fault.Is(err, fault.InvalidArguments) {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
+
+func TestVolatileFunctionsDifferInEachRow(t *testing.T) {
+	env, ids := storing(terms(t, `"a"`), Options{})
+	for text, form := range map[string]string{
+		"UUID()": `^urn:uuid:[0-9a-f-]{36}$`, "CONCAT(?a, STRUUID())": `^a[0-9a-f-]{36}$`, "RAND()": `E-\d+$`, "BNODE()": `.`, "BNODE(?a)": `.`,
+	} {
+		got := evaluate(t, compile(t, env, text), [][]graph.ID{{ids[0], ids[0]}}, 2)
+		if got[0] == got[1] || !regexp.MustCompile(form).MatchString(env.Term(got[0]).Value()) {
+			t.Errorf("%s: got %v and %v", text, env.Term(got[0]), env.Term(got[1]))
+		}
+	}
+}
+
+func TestLabelledBlankNodesLastForOneSolution(t *testing.T) {
+	env := NewEnv(graph.Empty(), Options{})
+	blank := func() graph.ID { return evaluate(t, compile(t, env, `BNODE("x")`), nil, 1)[0] }
+	first, again := blank(), blank()
+	env.NextSolutions()
+	if next := blank(); first != again || first == next || !env.UsesLabelledBlanks() {
+		t.Errorf("got %x, %x, then %x", first, again, next)
+	}
+}
+
+func TestGrowingStringsStopAtTheBudget(t *testing.T) {
+	const budget = 1 << 20
+	for _, text := range []string{"CONCAT(?a, ?a)", `REPLACE(?a, "a", ?a)`, `REPLACE(?a, "(.)", "$1$1")`, "TRIPLE(:x, :y, ?a)"} {
+		env, column := storing(terms(t, `"aa"`), Options{MemoryLimit: budget})
+		x := compile(t, env, text)
+		var err error
+		for step := 0; err == nil && step < 300; step++ {
+			err = x.Eval([][]graph.ID{column}, 1, column)
+		}
+		if !fault.Is(err, fault.LimitExceeded) || env.used > 4*budget {
+			t.Errorf("%s: got %v with %d bytes in use", text, err, env.used)
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package expr
+
+import (
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+type constant struct {
+	result *value // nil if the expression is always an error
+	out    value
+}
+
+func (c *constant) eval(*row) *value { return c.result }
+
+type variable struct {
+	number algebra.Var
+	out    value
+}
+
+func (v *variable) eval(r *row) *value {
+	switch id := r.get(v.number); id {
+	case graph.None:
+		return nil
+	case v.out.id: // keeps what the previous row decoded
+		return &v.out
+	default:
+		return v.out.setID(id)
+	}
+}
+
+// call is a function that is an error if any argument is.
+type call struct {
+	function func(c *call) *value
+	args     []node
+	in       []*value // the arguments' values
+	row      int
+	out      value
+}
+
+func (c *call) eval(r *row) *value {
+	for i, arg := range c.args {
+		if c.in[i] = arg.eval(r); c.in[i] == nil {
+			return nil
+		}
+	}
+	if c.out.env.err != nil {
+		return nil
+	}
+	c.row = r.index
+	return c.function(c)
+}
+
+// logical is || or &&: one decisive operand settles it even if another is an error.
+type logical struct {
+	args     []node
+	decisive bool
+	out      value
+}
+
+func (l *logical) eval(r *row) *value {
+	failed := false
+	for _, arg := range l.args {
+		truth, ok := arg.eval(r).truth()
+		if ok && truth == l.decisive {
+			return l.out.setBool(truth)
+		}
+		failed = failed || !ok
+	}
+	if failed {
+		return nil
+	}
+	return l.out.setBool(!l.decisive)
+}
+
+type conditional struct{ condition, then, otherwise node }
+
+func (c *conditional) eval(r *row) *value {
+	switch truth, ok := c.condition.eval(r).truth(); {
+	case !ok:
+		return nil
+	case truth:
+		return c.then.eval(r)
+	default:
+		return c.otherwise.eval(r)
+	}
+}
+
+type coalesce []node
+
+func (c coalesce) eval(r *row) *value {
+	for _, arg := range c {
+		if v := arg.eval(r); v != nil {
+			return v
+		}
+	}
+	return nil
+}
+
+type bound struct {
+	arg node
+	out value
+}
+
+func (b *bound) eval(r *row) *value { return b.out.setBool(b.arg.eval(r) != nil) }
