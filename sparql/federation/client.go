@@ -1,0 +1,161 @@
+// Package federation is the HTTP client of SERVICE and LOAD. It reaches only the hosts that it is
+// given, uses no proxy, and sends no credentials.
+package federation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// The limits that apply unless Config gives others.
+const (
+	DefaultTimeout          = 30 * time.Second
+	DefaultMaxResponseBytes = 64 << 20
+)
+
+const maxRedirects = 5
+
+// Config is what the operator allows.
+type Config struct {
+	// AllowedHosts are names or addresses, each with an optional port. Without one, only the
+	// scheme's usual port is allowed.
+	AllowedHosts []string
+	// Timeout bounds one request, to the end of its response.
+	Timeout time.Duration
+	// MaxResponseBytes bounds one response, after decompression.
+	MaxResponseBytes int64
+}
+
+// A Client is a sparql.Services and a sparql.Loader. It is safe for concurrent use.
+type Client struct {
+	http     http.Client
+	allowed  allowList
+	timeout  time.Duration
+	maxBytes int64
+}
+
+// NewClient returns a client, or an error for a malformed host.
+func NewClient(config Config) (*Client, error) {
+	allowed, err := parseAllowList(config.AllowedHosts)
+	if err != nil {
+		return nil, err
+	}
+	if config.Timeout < 0 || config.MaxResponseBytes < 0 {
+		return nil, fault.New(fault.InvalidArguments, "the limits on remote requests cannot be negative")
+	}
+	c := &Client{
+		allowed:  allowed,
+		timeout:  cmp.Or(config.Timeout, DefaultTimeout),
+		maxBytes: cmp.Or(config.MaxResponseBytes, DefaultMaxResponseBytes),
+	}
+	// Unlike http.DefaultTransport, this one takes no proxy from the environment.
+	c.http.Transport = &http.Transport{ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 1 << 20}
+	c.http.CheckRedirect = func(next *http.Request, previous []*http.Request) error {
+		if len(previous) > maxRedirects {
+			return fault.New(fault.InvalidArguments, "%s redirects more than %d times", previous[0].URL, maxRedirects)
+		}
+		next.Header.Del("Referer")
+		return c.allowed.check(next.URL)
+	}
+	return c, nil
+}
+
+// A request is a GET, or a POST of a form.
+type request struct {
+	target *url.URL
+	accept string
+	form   string
+}
+
+// exchange makes a request and gives a successful response to read, within the limits.
+func (c *Client) exchange(ctx context.Context, r request, read func(*http.Response, io.Reader) error) error {
+	limited, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	response, err := c.send(limited, r)
+	if err == nil {
+		defer response.Body.Close()
+		err = c.receive(response, read)
+	}
+	name := r.target.Scheme + "://" + r.target.Host + r.target.EscapedPath()
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if limited.Err() != nil {
+		return fault.New(fault.Timeout, "%s did not answer within %v", name, c.timeout)
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err // it repeats the URL, query and all
+	}
+	code := fault.Unavailable
+	if known, ok := errors.AsType[*fault.Error](err); ok {
+		code = known.Code
+	}
+	return fault.New(code, "%s: %w", name, err)
+}
+
+func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
+	if err := c.allowed.check(r.target); err != nil {
+		return nil, err
+	}
+	method := http.MethodGet
+	if r.form != "" {
+		method = http.MethodPost
+	}
+	outgoing, err := http.NewRequestWithContext(ctx, method, r.target.String(), strings.NewReader(r.form))
+	if err != nil {
+		return nil, err
+	}
+	outgoing.Header.Set("Accept", r.accept)
+	outgoing.Header.Set("User-Agent", "Ontic")
+	if r.form != "" {
+		outgoing.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	return c.http.Do(outgoing)
+}
+
+// quotedBytes is how much of an error response is passed on.
+const quotedBytes = 200
+
+func (c *Client) receive(response *http.Response, read func(*http.Response, io.Reader) error) error {
+	if status := response.StatusCode; status != http.StatusOK {
+		code := fault.InvalidArguments
+		if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
+			code = fault.Unavailable
+		}
+		reason, _ := io.ReadAll(io.LimitReader(response.Body, quotedBytes))
+		return fault.New(code, "the answer was status %d, %q", status, reason)
+	}
+	body := &boundedReader{source: response.Body, left: c.maxBytes}
+	err := read(response, body)
+	if body.left < 0 {
+		return fault.New(fault.LimitExceeded, "the answer is longer than %d bytes", c.maxBytes)
+	}
+	return cmp.Or(body.err, err)
+}
+
+// A boundedReader fails past a length. It remembers why reading failed, which a parser would
+// report as bad syntax.
+type boundedReader struct {
+	source io.Reader
+	left   int64
+	err    error
+}
+
+func (r *boundedReader) Read(p []byte) (int, error) {
+	n, err := r.source.Read(p)
+	if r.left -= int64(n); r.left < 0 {
+		return 0, io.ErrUnexpectedEOF
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.err = err
+	}
+	return n, err
+}

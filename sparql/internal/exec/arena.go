@@ -1,0 +1,125 @@
+package exec
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+const (
+	chunkLen = 8 * maxBatch
+	// An arena keeps this many chunks of each kind, and cursors, for the next query.
+	keptChunks, keptCursors = 32, 64
+)
+
+// An arena holds the buffers of one program, which are all freed together.
+type arena struct {
+	ids     slab[graph.ID]
+	rows    slab[int32]
+	vars    slab[algebra.Var]
+	columns slab[[]graph.ID]
+
+	cursors     []*graph.Cursor
+	cursorsUsed int
+}
+
+var arenas = sync.Pool{New: func() any { return new(arena) }}
+
+// idleSnapshot is where unused cursors point, so that the pool keeps no real snapshot alive.
+var idleSnapshot = sync.OnceValue(graph.Empty)
+
+func newArena() *arena { return arenas.Get().(*arena) }
+
+func (a *arena) release() {
+	a.columns.wipe()
+	a.ids.reset()
+	a.rows.reset()
+	a.vars.reset()
+	a.columns.reset()
+	if len(a.cursors) > keptCursors {
+		a.cursors = nil
+	}
+	for _, cursor := range a.cursors[:min(a.cursorsUsed, len(a.cursors))] {
+		cursor.Reset(idleSnapshot(), graph.SPO)
+	}
+	a.cursorsUsed = 0
+	arenas.Put(a)
+}
+
+// A slab hands out slices of its chunks.
+type slab[T any] struct {
+	chunks  [][]T
+	started int // chunks in use
+	free    []T // the rest of the last of them
+}
+
+// take returns n elements with arbitrary contents. They are charged to the query's budget; the next
+// check reports an overrun.
+func (s *slab[T]) take(rt *runtime, n int) []T {
+	if n > len(s.free) {
+		var element T
+		rt.fail(rt.env.Reserve(max(n, chunkLen) * int(unsafe.Sizeof(element))))
+		if n > chunkLen {
+			return make([]T, n)
+		}
+		if s.started == len(s.chunks) {
+			s.chunks = append(s.chunks, make([]T, chunkLen))
+		}
+		s.free = s.chunks[s.started]
+		s.started++
+	}
+	taken := s.free[:n:n]
+	s.free = s.free[n:]
+	return taken
+}
+
+// wipe zeroes what was handed out.
+func (s *slab[T]) wipe() {
+	for i, chunk := range s.chunks[:s.started] {
+		if i == s.started-1 {
+			chunk = chunk[:chunkLen-len(s.free)]
+		}
+		clear(chunk)
+	}
+}
+
+func (s *slab[T]) reset() {
+	kept := min(len(s.chunks), keptChunks)
+	clear(s.chunks[kept:])
+	s.chunks, s.started, s.free = s.chunks[:kept], 0, nil
+}
+
+func (rt *runtime) ids(n int) []graph.ID { return rt.arena.ids.take(rt, n) }
+
+func (rt *runtime) rowNumbers(n int) []int32 { return rt.arena.rows.take(rt, n) }
+
+// columns returns n nil columns.
+func (rt *runtime) columns(n int) [][]graph.ID { return rt.arena.columns.take(rt, n) }
+
+// atLeast returns the first n elements of a buffer, which it replaces if that is too short.
+func (rt *runtime) atLeast(buffer *[]graph.ID, n int) []graph.ID {
+	if len(*buffer) < n {
+		*buffer = rt.ids(batchSize(n))
+	}
+	return (*buffer)[:n]
+}
+
+func (rt *runtime) list(vars algebra.VarSet) []algebra.Var {
+	list := rt.arena.vars.take(rt, vars.Len())[:0]
+	for v := range vars.All() {
+		list = append(list, v)
+	}
+	return list
+}
+
+// cursor returns a cursor that must be Reset before use.
+func (rt *runtime) cursor() *graph.Cursor {
+	a := rt.arena
+	if a.cursorsUsed == len(a.cursors) {
+		a.cursors = append(a.cursors, new(graph.Cursor))
+	}
+	a.cursorsUsed++
+	return a.cursors[a.cursorsUsed-1]
+}

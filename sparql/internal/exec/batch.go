@@ -1,0 +1,119 @@
+package exec
+
+import (
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+const (
+	minBatch = 32
+	maxBatch = 1024
+)
+
+// A Batch is some solutions, by column. It belongs to the operator that made it, and is valid and
+// read-only until the call that received it returns.
+type Batch struct {
+	cols [][]graph.ID // by variable; nil if unbound in every row
+	n    int
+}
+
+// Len returns the number of solutions.
+func (b *Batch) Len() int { return b.n }
+
+// At returns the value of a variable in one solution, or graph.None.
+func (b *Batch) At(v algebra.Var, row int) graph.ID {
+	if column := b.cols[v]; column != nil {
+		return column[row]
+	}
+	return graph.None
+}
+
+// Read-only columns: no values, and the tags 1, 2, 3 and so on.
+var (
+	unboundColumn [maxBatch]graph.ID
+	tagColumn     = func() (tags [maxBatch]graph.ID) {
+		for i := range tags {
+			tags[i] = graph.ID(i + 1)
+		}
+		return tags
+	}()
+)
+
+func (b *Batch) column(v algebra.Var) []graph.ID {
+	if column := b.cols[v]; column != nil {
+		return column[:b.n]
+	}
+	return unboundColumn[:b.n]
+}
+
+// readRow copies the values of vars in one row to dst.
+func (b *Batch) readRow(dst []graph.ID, vars []algebra.Var, row int) {
+	for i, v := range vars {
+		dst[i] = b.At(v, row)
+	}
+}
+
+// share makes b a view of some columns of in.
+func (b *Batch) share(in *Batch, vars []algebra.Var) {
+	for _, v := range vars {
+		b.cols[v] = in.cols[v]
+	}
+	b.n = in.n
+}
+
+// newRow returns a batch of one row that binds nothing.
+func (rt *runtime) newRow() Batch { return Batch{cols: rt.columns(rt.width), n: 1} }
+
+func (rt *runtime) setCell(row *Batch, v algebra.Var, value graph.ID) {
+	if row.cols[v] == nil {
+		row.cols[v] = rt.ids(1)
+	}
+	row.cols[v][0] = value
+}
+
+// A selection is a batch made of chosen rows of another.
+type selection struct {
+	Batch
+	vars    []algebra.Var
+	buffers [][]graph.ID // by position in vars
+}
+
+func (rt *runtime) newSelection(vars algebra.VarSet) selection {
+	list := rt.list(vars)
+	return selection{Batch: Batch{cols: rt.columns(rt.width)}, vars: list, buffers: rt.columns(len(list))}
+}
+
+// choose fills the selection with some rows of in, of which there is at least one. Consecutive rows
+// are not copied.
+func (s *selection) choose(rt *runtime, in *Batch, rows []int32) {
+	s.n = len(rows)
+	if len(s.vars) == 0 {
+		return
+	}
+	consecutive := areConsecutive(rows)
+	for i, v := range s.vars {
+		from := in.cols[v]
+		switch {
+		case from == nil:
+			s.cols[v] = nil
+		case consecutive:
+			s.cols[v] = from[rows[0]:][:len(rows)]
+		default:
+			to := rt.atLeast(&s.buffers[i], len(rows))
+			for j, row := range rows {
+				to[j] = from[row]
+			}
+			s.cols[v] = to
+		}
+	}
+}
+
+func areConsecutive(rows []int32) bool {
+	first := rows[0]
+	for i, row := range rows {
+		if row != first+int32(i) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,156 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/sparql/internal/plan"
+)
+
+// A closure joins rows with a path whose outermost operator is *, + or ?.
+type closure struct {
+	step   *plan.Closure
+	out    output
+	reader reader
+	walks  [2]*walk // forwards and backwards; nil until used
+	starts rowSet
+	once   bool
+}
+
+func (rt *runtime) newClosure(step *plan.Closure, next operator, wanted need) (operator, need) {
+	c := &closure{step: step, reader: reader{rt: rt, source: &step.Source}, starts: newRowSet(1)}
+	rt.initOutput(&c.out, &step.Header, next, wanted.live)
+	c.once = wanted.ignoresRepeats && len(c.out.fresh) == 0
+	if step.Source.Var != plan.NoVar {
+		wanted = wanted.reading(algebra.SetOf(step.Source.Var))
+	}
+	for _, param := range step.Params {
+		wanted = wanted.reading(algebra.SetOf(param.From))
+	}
+	return c, wanted.reading(step.Adds)
+}
+
+func (c *closure) walk(backward bool) *walk {
+	w := &c.walks[0]
+	if backward {
+		w = &c.walks[1]
+	}
+	if *w == nil {
+		*w = &walk{
+			reader:    reader{rt: c.out.rt, source: &c.step.Source},
+			automaton: newAutomaton(c.out.rt.env, c.step.Path, backward),
+			visited:   newRowSet(2),
+			reached:   newRowSet(1),
+		}
+	}
+	return *w
+}
+
+func (c *closure) push(in *Batch) error {
+	c.out.begin(in)
+	for row := range in.n {
+		if err := ignoreVisited(c.match(in, row)); err != nil {
+			return err
+		}
+	}
+	return c.out.flush()
+}
+
+func (c *closure) match(in *Batch, row int) error {
+	s, o, g := valueOf(c.step.S, in, row), valueOf(c.step.O, in, row), c.reader.graphOf(in, row)
+	if s == graph.None && o == graph.None {
+		return c.matchAll(row, g)
+	}
+	backward := s == graph.None || o != graph.None && c.step.Backward
+	from, to := s, o
+	if backward {
+		from, to = o, s
+	}
+	// Between two variables, even a path of length zero starts at a node of the graph (section 18.4).
+	if c.step.S.IsVar() && c.step.O.IsVar() && !c.fixesAnEnd(in, row) {
+		if isNode, err := c.isNode(from, g); !isNode {
+			return err
+		}
+	}
+	return c.matchFrom(row, from, to, g, backward)
+}
+
+func (c *closure) fixesAnEnd(in *Batch, row int) bool {
+	return slices.ContainsFunc(c.step.Params, func(param plan.Param) bool { return in.At(param.From, row) != graph.None })
+}
+
+func (c *closure) isNode(id, g graph.ID) (bool, error) {
+	if state, err := c.walk(false).automaton.expand(startState); err != nil || !state.accepts {
+		return err == nil, err // the path takes an edge, which settles the matter
+	}
+	if found, err := c.reader.has(graph.Quad{S: id, G: g}); found || err != nil {
+		return found, err
+	}
+	return c.reader.has(graph.Quad{O: id, G: g})
+}
+
+// matchFrom adds the paths from one node to another, or to any if that is graph.None.
+func (c *closure) matchFrom(row int, from, to, g graph.ID, backward bool) error {
+	w := c.walk(backward)
+	if err := w.start(from, g); err != nil {
+		return err
+	}
+	add := func(end graph.ID) error {
+		if backward {
+			return c.add(row, end, from)
+		}
+		return c.add(row, from, end)
+	}
+	if to == graph.None {
+		return w.each(add)
+	}
+	if reached, err := w.reaches(to); !reached {
+		return err
+	}
+	return add(to)
+}
+
+func (c *closure) add(row int, s, o graph.ID) error {
+	out := &c.out
+	for i, v := range out.fresh {
+		out.values[i][out.n] = o
+		if v == c.step.S.Var {
+			out.values[i][out.n] = s
+		}
+	}
+	if err := out.add(row); err != nil || !c.once {
+		return err
+	}
+	return errVisited
+}
+
+// matchAll adds the paths from every node at which one can start.
+func (c *closure) matchAll(row int, g graph.ID) error {
+	start, err := c.walk(false).automaton.expand(startState)
+	if err != nil {
+		return err
+	}
+	first := start.moves
+	if start.accepts {
+		first = []edge{{}, {inverse: true}} // every subject and every object
+	}
+	c.starts.clear()
+	for i := range first {
+		c.reader.seek(first[i].pattern(graph.None, g))
+		err := c.reader.each(func(quad graph.Quad) error {
+			from, _ := first[i].ends(quad)
+			if _, added, err := c.starts.insert(c.out.rt.env, []graph.ID{from}); !added {
+				return err
+			}
+			if c.step.S == c.step.O {
+				return c.matchFrom(row, from, from, g, false)
+			}
+			return c.matchFrom(row, from, graph.None, g, false)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package exec
+
+import (
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/sparql/internal/plan"
+)
+
+// marks records which rows of a batch a pipeline has matched. Each row enters the pipeline with its
+// number, plus one, as the value of tag.
+type marks struct {
+	rt      *runtime
+	inner   pipeline
+	tag     algebra.Var
+	tagged  Batch
+	inputs  []algebra.Var
+	matched []int32 // by row: zero or one
+	missing int
+}
+
+// build sets up the pipeline, and returns the variables that it reads.
+func (m *marks) build(rt *runtime, steps []plan.Step, last operator, wanted need) algebra.VarSet {
+	m.rt, m.tagged = rt, rt.newRow()
+	reads := rt.build(&m.inner, steps, last, wanted.reading(algebra.SetOf(m.tag))).live.Without(algebra.SetOf(m.tag))
+	m.inputs = rt.list(reads)
+	return reads
+}
+
+func (m *marks) run(in *Batch) error {
+	if len(m.matched) < in.n {
+		m.matched = m.rt.rowNumbers(batchSize(in.n))
+	}
+	clear(m.matched[:in.n])
+	m.missing = in.n
+	m.tagged.share(in, m.inputs)
+	m.tagged.cols[m.tag] = tagColumn[:in.n]
+	return m.inner.run(&m.tagged)
+}
+
+// mark records a match, and returns the row that has it.
+func (m *marks) mark(tag graph.ID) int {
+	m.missing -= int(1 - m.matched[tag-1])
+	m.matched[tag-1] = 1
+	return int(tag - 1)
+}
+
+// has reports whether a row inside the pipeline comes from one that is already matched. Nil marks
+// have none.
+func (m *marks) has(in *Batch, row int) bool {
+	return m != nil && m.matched[in.cols[m.tag][row]-1] != 0
+}
+
+// An optional is a left outer join.
+type optional struct {
+	marks
+	out output
+}
+
+func (rt *runtime) newOptional(step *plan.Optional, next operator, wanted need) (operator, need) {
+	o := &optional{marks: marks{tag: step.Tag}}
+	rt.initOutput(&o.out, &step.Header, next, wanted.live)
+	inner := need{live: algebra.SetOf(o.out.fresh...), ignoresRepeats: wanted.ignoresRepeats}
+	return o, wanted.reading(o.build(rt, step.Steps, (*optionalMatches)(o), inner))
+}
+
+func (o *optional) push(in *Batch) error {
+	out := &o.out
+	out.begin(in)
+	if err := o.run(in); err != nil {
+		return err
+	}
+	if o.missing > out.room() {
+		if err := out.flush(); err != nil {
+			return err
+		}
+	}
+	o.interleaveUnmatched(in)
+	return out.flush()
+}
+
+// interleaveUnmatched adds the rows without a match, each in its place among the others. That keeps
+// a sorted batch sorted, and spares the copying of its columns if no row matched twice.
+func (o *optional) interleaveUnmatched(in *Batch) {
+	out := &o.out
+	from, to := out.n-1, out.n+o.missing-1
+	out.n += o.missing
+	for row := in.n - 1; to > from; row-- {
+		if o.matched[row] != 0 {
+			continue
+		}
+		for ; from >= 0 && int(out.rows[from]) > row; from, to = from-1, to-1 {
+			out.rows[to] = out.rows[from]
+			for _, column := range out.values {
+				column[to] = column[from]
+			}
+		}
+		out.rows[to] = int32(row)
+		out.keepValues(to, row)
+		to--
+	}
+}
+
+// optionalMatches is the operator at the end of an optional's pipeline.
+type optionalMatches optional
+
+func (o *optionalMatches) push(in *Batch) error {
+	out := &o.out
+	for row, tag := range in.column(o.tag) {
+		for i, v := range out.fresh {
+			out.values[i][out.n] = in.At(v, row)
+		}
+		if err := out.add(o.mark(tag)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// An exists tests a batch of rows at once, for EXISTS and MINUS.
+type exists struct {
+	marks
+	step    *plan.Exists
+	sieve   sieve
+	results []graph.ID
+}
+
+func (rt *runtime) newExists(step *plan.Exists, next operator, wanted need) (operator, need) {
+	e := &exists{marks: marks{tag: step.Tag}, step: step, sieve: rt.newSieve(&step.Header, next, wanted.live)}
+	inner := need{ignoresRepeats: true, decided: &e.marks}
+	return e, wanted.reading(e.build(rt, step.Steps, (*existsMatches)(e), inner))
+}
+
+func (e *exists) push(in *Batch) error {
+	if err := e.run(in); err != nil {
+		return err
+	}
+	if e.step.Result != plan.NoVar {
+		return e.pushResults(in)
+	}
+	rows := e.sieve.buffer(in)
+	for row := range in.n {
+		if e.passes(row) {
+			rows = append(rows, int32(row))
+		}
+	}
+	return e.sieve.pass(in, rows)
+}
+
+func (e *exists) passes(row int) bool { return (e.matched[row] != 0) != e.step.Not }
+
+func (e *exists) pushResults(in *Batch) error {
+	results, out := e.rt.atLeast(&e.results, in.n), &e.sieve.chosen
+	for row := range results {
+		results[row] = graph.BooleanID(e.passes(row))
+	}
+	out.share(in, out.vars)
+	out.cols[e.step.Result] = results
+	return e.sieve.next.push(&out.Batch)
+}
+
+// existsMatches is the operator at the end of an exists' pipeline.
+type existsMatches exists
+
+func (e *existsMatches) push(in *Batch) error {
+	for _, tag := range in.column(e.tag) {
+		e.mark(tag)
+	}
+	if e.missing == 0 {
+		return &e.inner.enough
+	}
+	return nil
+}

@@ -1,0 +1,165 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/sparql/internal/plan"
+)
+
+// The positions of a quad.
+const (
+	subject = iota
+	predicate
+	object
+	graphName
+)
+
+// A scan joins rows with a triple pattern. It chooses its method as it runs, from real counts: a
+// merge for a batch that is sorted and dense in the index, a seek for each row otherwise, and a hash
+// table of all matches once the seeks have cost about as much as building one.
+type scan struct {
+	step   *plan.Scan
+	out    output
+	reader reader
+	wanted need
+
+	vars   [4]algebra.Var // by position; plan.NoVar for a constant
+	writes [4]int         // by position: which of out.values it fills, or -1
+	// once says that one match for a row is as good as many.
+	once      bool
+	selective bool
+
+	merge mergeState
+	seeks int
+	// hashed replaces the scan once it is set.
+	hashed operator
+}
+
+func (rt *runtime) newScan(step *plan.Scan, next operator, wanted need) (operator, need) {
+	s := &scan{step: step, reader: reader{rt: rt, source: &step.Source}, wanted: wanted, selective: step.Selective()}
+	rt.initOutput(&s.out, &step.Header, next, wanted.live)
+	s.vars = [4]algebra.Var{step.Pattern[subject].Var, step.Pattern[predicate].Var, step.Pattern[object].Var, step.Source.Var}
+	for position, v := range s.vars {
+		s.writes[position] = slices.Index(s.out.fresh, v)
+	}
+	s.once = wanted.ignoresRepeats && len(s.out.fresh) == 0
+	s.planMerge()
+	return s, wanted.reading(step.Adds)
+}
+
+func (s *scan) push(in *Batch) error {
+	if s.hashed != nil {
+		return s.hashed.push(in)
+	}
+	s.out.begin(in)
+	if s.startMerge(in) {
+		return s.mergeBatch(in)
+	}
+	if s.seeks += in.n; s.seeks > minSeeksBeforeHash && s.worthHashing() {
+		return s.switchToHash(in)
+	}
+	if err := s.seekEach(in); err != nil {
+		return err
+	}
+	return s.out.flush()
+}
+
+func (s *scan) seekEach(in *Batch) error {
+	var previous graph.Quad
+	start, end, flushes := 0, 0, -1
+	for row := range in.n {
+		if s.wanted.decided.has(in, row) {
+			continue
+		}
+		pattern := s.pattern(in, row)
+		if pattern == previous && flushes == s.out.flushes && end-start < s.out.room() {
+			s.repeat(row, start, end)
+			continue
+		}
+		previous, start, flushes = pattern, s.out.n, s.out.flushes
+		s.reader.seek(pattern)
+		if err := s.addMatches(in, row); err != nil {
+			return err
+		}
+		end = s.out.n
+	}
+	return nil
+}
+
+func (s *scan) pattern(in *Batch, row int) graph.Quad {
+	return graph.Quad{
+		S: valueOf(s.step.Pattern[subject], in, row),
+		P: valueOf(s.step.Pattern[predicate], in, row),
+		O: valueOf(s.step.Pattern[object], in, row),
+		G: s.reader.graphOf(in, row),
+	}
+}
+
+func valueOf(operand plan.Operand, in *Batch, row int) graph.ID {
+	if operand.IsVar() {
+		return in.At(operand.Var, row)
+	}
+	return operand.ID
+}
+
+// repeat gives a row the matches that are in the output between two positions.
+func (s *scan) repeat(row, start, end int) {
+	out := &s.out
+	for ; start < end; start++ {
+		for _, column := range out.values {
+			column[out.n] = column[start]
+		}
+		out.rows[out.n] = int32(row)
+		out.n++
+	}
+}
+
+func (s *scan) addMatches(in *Batch, row int) error {
+	if s.selective {
+		return s.addSelected(row)
+	}
+	for {
+		limit := s.out.room()
+		if s.once {
+			limit = 1
+		}
+		columns := graph.Columns{S: s.target(subject), P: s.target(predicate), O: s.target(object), G: s.target(graphName)}
+		n := s.reader.cursor.Read(columns, limit)
+		if err := s.out.addRun(row, n); err != nil || n < limit || s.once || s.wanted.decided.has(in, row) {
+			return err
+		}
+	}
+}
+
+// target returns where the next values of a position go, or nil if they are not wanted.
+func (s *scan) target(position int) []graph.ID {
+	if s.writes[position] < 0 {
+		return nil
+	}
+	return s.out.values[s.writes[position]][s.out.n:]
+}
+
+func (s *scan) addSelected(row int) error {
+	return s.reader.each(func(quad graph.Quad) error {
+		values := [4]graph.ID{quad.S, quad.P, quad.O, quad.G}
+		if slices.Contains(s.step.Except, quad.P) || !s.consistent(values) {
+			return nil
+		}
+		for position, column := range s.writes {
+			if column >= 0 {
+				s.out.values[column][s.out.n] = values[position]
+			}
+		}
+		return s.out.add(row)
+	})
+}
+
+// consistent reports whether a variable that occurs twice has one value.
+func (s *scan) consistent(values [4]graph.ID) bool {
+	agree := func(a, b int) bool {
+		return s.vars[a] == plan.NoVar || s.vars[a] != s.vars[b] || values[a] == values[b]
+	}
+	return agree(subject, predicate) && agree(subject, object) && agree(predicate, object)
+}

@@ -1,0 +1,204 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/sparql/expr"
+	"github.com/onticdb/ontic/sparql/internal/plan"
+)
+
+// A sorter is a stable sort. With a limit it holds at most about twice that many rows, and drops a
+// row as soon as its first key shows that it cannot be among the best.
+type sorter struct {
+	step  *plan.Sort
+	out   output
+	seed  *Batch
+	exprs []*expr.Expr
+
+	rows     table
+	keys     [][]expr.SortKey // by key, then by row
+	keyBytes int              // charged for what the keys point to
+	order    []int32
+	// pruned says that the first Limit rows are the best of those seen up to some point, in order.
+	pruned     bool
+	contenders sieve
+	ticker     ticker
+}
+
+func (rt *runtime) newSort(step *plan.Sort, next operator, wanted need) (operator, need) {
+	s := &sorter{step: step, keys: make([][]expr.SortKey, len(step.Keys))}
+	live := wanted.live.Intersect(step.Possible)
+	rt.initColumns(&s.out, next, algebra.VarSet{}, live)
+	s.rows.width = len(s.out.fresh)
+	for _, key := range step.Keys {
+		s.exprs = append(s.exprs, rt.compile(key.Expr))
+		live = live.Union(algebra.ExprVars(key.Expr))
+	}
+	s.contenders = rt.newSieve(&step.Header, (*sortRows)(s), live)
+	return s, need{live: live, ignoresRepeats: wanted.ignoresRepeats && step.Limit == algebra.NoLimit}
+}
+
+func (s *sorter) start(seed *Batch) {
+	s.seed, s.pruned = seed, false
+	s.truncate(0)
+}
+
+func (s *sorter) push(in *Batch) error {
+	first, err := s.evaluate(0, in)
+	if err != nil {
+		return err
+	}
+	rows := s.contenders.buffer(in)
+	for row := range first {
+		if !s.pruned || s.contends(&first[row]) {
+			first[len(rows)] = first[row]
+			rows = append(rows, int32(row))
+		}
+	}
+	if err := s.contenders.pass(in, rows); err != nil {
+		return err
+	}
+	if limit := s.step.Limit; limit != algebra.NoLimit && s.rows.n >= max(2*limit, minBatch) {
+		return s.prune()
+	}
+	return nil
+}
+
+// contends reports whether a row with this first key may beat the last of the best.
+func (s *sorter) contends(first *expr.SortKey) bool {
+	order := first.Compare(&s.keys[0][s.step.Limit-1])
+	if order == 0 {
+		return len(s.keys) > 1
+	}
+	return order > 0 == s.step.Keys[0].Descending
+}
+
+// evaluate writes one key of each row after the keys held so far, without adding it to them.
+func (s *sorter) evaluate(key int, in *Batch) ([]expr.SortKey, error) {
+	if err := grow(s.out.rt.env, &s.keys[key], in.n); err != nil {
+		return nil, err
+	}
+	keys := s.keys[key][s.rows.n : s.rows.n+in.n]
+	return keys, s.exprs[key].SortKeys(in.cols, in.n, keys)
+}
+
+// sortRows is the operator that stores the rows whose first key has been evaluated.
+type sortRows sorter
+
+func (r *sortRows) push(in *Batch) error {
+	s, env, bytes := (*sorter)(r), r.out.rt.env, 0
+	for key := range s.keys {
+		if key > 0 {
+			if _, err := s.evaluate(key, in); err != nil {
+				return err
+			}
+		}
+		s.keys[key] = s.keys[key][:s.rows.n+in.n]
+		bytes += sizeOfKeys(s.keys[key][s.rows.n:])
+	}
+	s.keyBytes += bytes
+	if err := env.Reserve(bytes); err != nil {
+		return err
+	}
+	return s.rows.addBatch(env, in, s.out.fresh)
+}
+
+func sizeOfKeys(keys []expr.SortKey) (bytes int) {
+	for i := range keys {
+		bytes += keys[i].Size()
+	}
+	return bytes
+}
+
+// sort sets order to the numbers of the rows, best first.
+func (s *sorter) sort() (err error) {
+	rt := s.out.rt
+	s.order = s.order[:0]
+	if err := grow(rt.env, &s.order, s.rows.n); err != nil {
+		return err
+	}
+	for row := range s.rows.n {
+		s.order = append(s.order, int32(row))
+	}
+	slices.SortFunc(s.order, func(a, b int32) int {
+		if err != nil {
+			return 0 // with all rows equal, the sort ends in linear time
+		}
+		err = s.ticker.tick(rt)
+		return s.compare(a, b)
+	})
+	return err
+}
+
+func (s *sorter) compare(a, b int32) int {
+	for key, values := range s.keys {
+		if order := values[a].Compare(&values[b]); order != 0 {
+			if s.step.Keys[key].Descending {
+				return -order
+			}
+			return order
+		}
+	}
+	return cmp.Compare(a, b)
+}
+
+// prune keeps the best rows only, in order.
+func (s *sorter) prune() error {
+	if err := s.sort(); err != nil {
+		return err
+	}
+	// The row that belongs at i has been swapped away if it was before i; order says where to.
+	for i := range s.step.Limit {
+		from := int(s.order[i])
+		for from < i {
+			from = int(s.order[from])
+		}
+		s.order[i] = int32(from)
+		s.swap(i, from)
+	}
+	s.truncate(s.step.Limit)
+	s.pruned = true
+	return nil
+}
+
+func (s *sorter) swap(i, j int) {
+	for _, keys := range s.keys {
+		keys[i], keys[j] = keys[j], keys[i]
+	}
+	a, b := s.rows.row(i), s.rows.row(j)
+	for column := range a {
+		a[column], b[column] = b[column], a[column]
+	}
+}
+
+func (s *sorter) truncate(n int) {
+	kept := 0
+	for key := range s.keys {
+		s.keys[key] = s.keys[key][:n]
+		kept += sizeOfKeys(s.keys[key])
+	}
+	s.out.rt.env.Release(s.keyBytes - kept)
+	s.keyBytes, s.rows.n, s.rows.cells = kept, n, s.rows.cells[:n*s.rows.width]
+}
+
+func (s *sorter) finish() error {
+	if err := s.sort(); err != nil {
+		return err
+	}
+	best, out := s.order, &s.out
+	if s.step.Limit != algebra.NoLimit {
+		best = best[:min(len(best), s.step.Limit)]
+	}
+	out.begin(s.seed)
+	for _, row := range best {
+		for i, value := range s.rows.row(int(row)) {
+			out.values[i][out.n] = value
+		}
+		if err := out.add(0); err != nil {
+			return err
+		}
+	}
+	return out.flush()
+}

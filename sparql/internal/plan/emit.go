@@ -1,0 +1,198 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+// join appends the steps that join the pipeline's rows with the solutions of n, and keep those
+// that pass some conditions.
+func (p *planner) join(line *pipeline, n *node, conditions []*condition) {
+	if p.stopped() {
+		return
+	}
+	g, isGroup := n.shape.(*group)
+	if isGroup && p.takesRows(line, n, g) {
+		p.joinGroup(line, n, g, conditions)
+		return
+	}
+	if m, ok := n.shape.(*modifier); ok && line.atSeed {
+		p.applyModifier(line, n, m)
+	} else if ok || isGroup {
+		p.joinTable(line, n, algebra.VarSet{})
+	} else {
+		p.joinPart(line, n)
+	}
+	for _, c := range conditions {
+		p.applyFilter(line, c)
+	}
+}
+
+// takesRows reports whether a group should be evaluated on the pipeline's rows, and not alone.
+func (p *planner) takesRows(line *pipeline, n *node, g *group) bool {
+	switch {
+	case line.atSeed:
+		return true
+	case g.volatile || g.sensitive.Intersects(line.possible.Without(line.fixed)):
+		return false
+	case soleShape(n) != n.shape:
+		return true
+	default:
+		return n.mentioned.Intersects(line.possible) || !n.graphs.IsEmpty()
+	}
+}
+
+func (p *planner) joinGroup(line *pipeline, n *node, g *group, conditions []*condition) {
+	pending := slices.Concat(g.filters, conditions)
+	parts := p.ordered(line, g.parts, pending)
+	// later[i] has the variables that part i, or anything after it, may bind.
+	later := make([]algebra.VarSet, len(parts)+len(g.tail)+1)
+	for i := len(later) - 2; i >= 0; i-- {
+		if i < len(parts) {
+			later[i] = later[i+1].Union(parts[i].possible)
+		} else {
+			later[i] = later[i+1].Union(g.tail[i-len(parts)].adds)
+		}
+	}
+	line.steps = slices.Grow(line.steps, len(later)+len(pending))
+	for i, part := range parts {
+		if !line.atSeed {
+			pending = p.applySettled(line, pending, later[i])
+		}
+		p.join(line, part, nil)
+	}
+	for i := range g.tail {
+		// BNODE(label) knows a solution by its row number, which must last through a chain of BINDs.
+		continues := i > 0 && g.tail[i-1].kind == tailBind && g.tail[i].kind == tailBind
+		if !continues || !g.volatile {
+			pending = p.applySettled(line, pending, later[len(parts)+i])
+		}
+		p.applyTail(line, &g.tail[i], continues)
+	}
+	for _, c := range p.applySettled(line, pending, algebra.VarSet{}) {
+		p.applyFilter(line, c)
+	}
+	line.bind(n.possible, n.certain)
+}
+
+func (p *planner) ordered(line *pipeline, parts []*node, filters []*condition) []*node {
+	if len(parts) < 2 {
+		return parts
+	}
+	best := p.order(line, parts, filters)
+	sorted := make([]*node, len(best.parts))
+	for i, part := range best.parts {
+		sorted[i] = parts[part]
+	}
+	return sorted
+}
+
+// applySettled applies the filters whose variables can no longer change, and returns the others.
+// Those with EXISTS go after the cheaper ones.
+func (p *planner) applySettled(line *pipeline, filters []*condition, later algebra.VarSet) []*condition {
+	if len(filters) == 0 {
+		return nil
+	}
+	open := later.Without(line.certain)
+	for _, withExists := range [2]bool{false, true} {
+		filters = slices.DeleteFunc(filters, func(c *condition) bool {
+			settled := withExists == (len(c.exists) > 0) && !c.volatile && !c.vars.Intersects(open) && c.graphs.SubsetOf(line.certain)
+			if settled {
+				p.applyFilter(line, c)
+			}
+			return settled
+		})
+	}
+	return filters
+}
+
+func (p *planner) joinPart(line *pipeline, n *node) {
+	s := p.summarise(n)
+	rows, _ := line.weigh(n)
+	switch shape := n.shape.(type) {
+	case *Closure:
+		shape.Params = line.paramsOf(n)
+		// One walk from a constant serves every row, but may be far longer than a few from the rows.
+		fromConstant := s.cost < line.rows*s.seeks
+		shape.Backward = shape.S.IsVar() && !shape.O.IsVar() && fromConstant || !shape.S.IsVar() && shape.O.IsVar() && !fromConstant
+		line.add(shape, n.possible, rows)
+	case *union:
+		step := &Union{Branches: make([][]Step, len(shape.branches))}
+		for i, branch := range shape.branches {
+			fork := line.fork()
+			p.join(fork, branch, nil)
+			step.Branches[i] = fork.steps
+		}
+		line.add(step, n.possible, rows)
+	case *values:
+		line.add(&Join{Columns: shape.columns, Keys: line.hashKeys(n), Values: &shape.table}, n.possible, rows)
+	case *alias:
+		if line.certain.Has(shape.a) {
+			line.require(shape.b, shape.a)
+		} else {
+			line.require(shape.a, shape.b)
+		}
+	case *tripleTerm:
+		line.relate(shape)
+	case Step:
+		line.add(shape, n.possible.Union(n.graphs), rows)
+	}
+	line.absorb(n, rows)
+}
+
+// relate appends the steps that take a triple term apart, or put it together.
+func (line *pipeline) relate(term *tripleTerm) {
+	if !line.certain.Has(term.whole) {
+		line.require(term.whole, &algebra.Call{Func: algebra.FuncTriple, Args: term.parts[:]})
+		return
+	}
+	for i, accessor := range [3]algebra.Func{algebra.FuncSubject, algebra.FuncPredicate, algebra.FuncObject} {
+		actual := &algebra.Call{Func: accessor, Args: []algebra.Expr{term.whole}}
+		if v, ok := term.parts[i].(algebra.Var); ok {
+			line.require(v, actual)
+			continue
+		}
+		same := &algebra.Call{Func: algebra.FuncSameTerm, Args: []algebra.Expr{actual, term.parts[i]}}
+		line.add(&Filter{Expr: same}, algebra.VarSet{}, line.rows)
+	}
+}
+
+// joinTable evaluates n alone, and joins its solutions by hash.
+func (p *planner) joinTable(line *pipeline, n *node, overlap algebra.VarSet) {
+	step := &Join{Columns: n.possible.Slice(), Keys: line.hashKeys(n), Params: line.paramsOf(n), Overlap: overlap}
+	for v := range n.graphs.All() {
+		step.Params = append(step.Params, Param{Var: v, From: v})
+	}
+	p.summarise(n)
+	build := p.seed(step.Params)
+	p.join(build, n, nil)
+	step.Build = build.steps
+	rows, _ := line.weigh(n)
+	line.add(step, n.possible, rows)
+	line.absorb(n, rows)
+}
+
+// hashKeys chooses the variables on which to hash a join with n. A row that leaves one of them
+// unbound has to be compared with every other, so those that are always bound are preferred.
+func (line *pipeline) hashKeys(n *node) algebra.VarSet {
+	if keys := line.certain.Intersect(n.certain).Without(line.fixed); !keys.IsEmpty() {
+		return keys
+	}
+	return line.possible.Intersect(n.possible)
+}
+
+func (p *planner) applyModifier(line *pipeline, n *node, m *modifier) {
+	seed := line.estimate
+	p.join(line, m.input, nil)
+	p.evaluateExists(line, m.exists)
+	rows := modifiedRows(m.step, line.rows, line.domainOf)
+	aggregate, ok := m.step.(*Aggregate)
+	if !ok {
+		line.add(m.step, algebra.VarSet{}, rows)
+		return
+	}
+	aggregate.Fixed = seed.possible
+	line.add(aggregate, n.possible, rows)
+	line.possible, line.certain = seed.possible.Union(n.possible), seed.certain.Union(n.certain)
+}

@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+// modify returns the node that applies a step to all the solutions of input.
+func (p *planner) modify(input *node, step Step, expressions []*condition) *node {
+	m := &modifier{input: input, step: step}
+	n := p.newNode(m, input.possible)
+	n.certain = input.certain
+	n.contain(input.mentioned, input.graphs)
+	for _, c := range expressions {
+		m.exists = append(m.exists, c.exists...)
+		n.contain(c.vars, c.graphs)
+	}
+	return n
+}
+
+func (p *planner) aggregation(pattern *algebra.Group, source Source) *node {
+	input := p.translate(pattern.Input, source)
+	if counted := p.countFromIndex(pattern, input); counted != nil {
+		return counted
+	}
+	step := &Aggregate{Keys: pattern.Keys, Aggregates: slices.Clone(pattern.Aggregates)}
+	keys := algebra.SetOf(pattern.Keys...)
+	possible, certain := input.possible.Intersect(keys), input.certain.Intersect(keys)
+	var arguments []*condition
+	for i := range step.Aggregates {
+		aggregate := &step.Aggregates[i]
+		if countsRows(aggregate, input) {
+			aggregate.Expr = nil
+		} else if aggregate.Expr != nil {
+			argument := p.condition(aggregate.Expr, source)
+			aggregate.Expr, arguments = argument.expr, append(arguments, argument)
+		} else {
+			step.Scope = p.named(algebra.InScope(pattern.Input)).Slice()
+		}
+		possible.Add(aggregate.Var)
+		if aggregate.Func == algebra.Count {
+			certain.Add(aggregate.Var)
+		}
+	}
+	n := p.modify(input, step, arguments)
+	n.possible, n.certain = possible, certain
+	return n
+}
+
+// countsRows reports whether an aggregate is the number of solutions in its group.
+func countsRows(aggregate *algebra.Aggregate, input *node) bool {
+	v, isVar := aggregate.Expr.(algebra.Var)
+	return aggregate.Func == algebra.Count && !aggregate.Distinct && (aggregate.Expr == nil || isVar && input.certain.Has(v))
+}
+
+// countFromIndex answers a count of one triple pattern's matches without reading them, if it can.
+func (p *planner) countFromIndex(pattern *algebra.Group, input *node) *node {
+	scan, ok := soleShape(input).(*Scan)
+	if !ok || len(pattern.Keys) > 0 || scan.Selective() || scan.Source.Graph == graph.UnionGraph || scan.Source.Var != NoVar {
+		return nil
+	}
+	// The count is of all matches, so EXISTS and pre-binding must not be able to fix a variable.
+	for v := range input.possible.All() {
+		if slices.Contains(p.PreBound, v) || p.existsDepth > 0 {
+			return nil
+		}
+	}
+	count, _ := graph.IntegerID(int64(p.Snapshot.Count(scan.Constants())))
+	row := &values{table: Values{Len: 1}}
+	for i := range pattern.Aggregates {
+		if !countsRows(&pattern.Aggregates[i], input) {
+			return nil
+		}
+		row.columns = append(row.columns, pattern.Aggregates[i].Var)
+		row.table.Cells = append(row.table.Cells, count)
+	}
+	return p.newNode(row, algebra.SetOf(row.columns...))
+}
+
+// soleShape returns the shape of n, looking through groups that do no more than hold one part.
+func soleShape(n *node) shape {
+	for {
+		g, ok := n.shape.(*group)
+		if !ok || len(g.parts) != 1 || len(g.tail)+len(g.filters) > 0 {
+			return n.shape
+		}
+		n = g.parts[0]
+	}
+}
+
+func (p *planner) ordering(pattern *algebra.OrderBy, source Source) *node {
+	input := p.translate(pattern.Input, source)
+	step := &Sort{Keys: slices.Clone(pattern.Keys), Limit: algebra.NoLimit}
+	keys := make([]*condition, len(step.Keys))
+	for i := range step.Keys {
+		keys[i] = p.condition(step.Keys[i].Expr, source)
+		step.Keys[i].Expr = keys[i].expr
+	}
+	return p.modify(input, step, keys)
+}
+
+func (p *planner) distinct(pattern *algebra.Distinct, source Source) *node {
+	input := p.translate(pattern.Input, source)
+	projected := algebra.InScope(pattern.Input)
+	step := &Distinct{Vars: projected.Slice()}
+	// Dropping repeats first leaves less to sort, and lets a limit reach the sort.
+	if m, sort := asSort(input); sort != nil && sortsOnly(sort, projected) {
+		m.input = p.modify(m.input, step, nil)
+		return input
+	}
+	return p.modify(input, step, nil)
+}
+
+func asSort(n *node) (*modifier, *Sort) {
+	m, ok := n.shape.(*modifier)
+	if !ok {
+		return nil, nil
+	}
+	sort, _ := m.step.(*Sort)
+	return m, sort
+}
+
+// sortsOnly reports whether a sort of all rows reads no variables but these.
+func sortsOnly(sort *Sort, vars algebra.VarSet) bool {
+	return sort.Limit == algebra.NoLimit && !slices.ContainsFunc(sort.Keys, func(key algebra.OrderKey) bool {
+		return !algebra.ExprVars(key.Expr).SubsetOf(vars)
+	})
+}
+
+func (p *planner) slice(pattern *algebra.Slice, source Source) *node {
+	if pattern.Limit == 0 {
+		return p.nothing()
+	}
+	input := p.translate(pattern.Input, source)
+	_, sort := asSort(input)
+	if sort != nil && pattern.Limit != algebra.NoLimit && pattern.Limit < math.MaxInt32-pattern.Offset {
+		sort.Limit = pattern.Offset + pattern.Limit
+	}
+	return p.modify(input, &Slice{Offset: pattern.Offset, Limit: pattern.Limit}, nil)
+}

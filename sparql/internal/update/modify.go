@@ -1,0 +1,91 @@
+package update
+
+import (
+	"context"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/sparql/expr"
+	"github.com/onticdb/ontic/sparql/internal/exec"
+	"github.com/onticdb/ontic/sparql/internal/plan"
+)
+
+// insertedQuadBytes is about what a transaction keeps in memory for each quad that it inserts.
+const insertedQuadBytes = 256
+
+// A modification is one DELETE/INSERT in progress.
+type modification struct {
+	*Writer
+	env      *expr.Env
+	inserted *exec.QuadSet
+	// writable is the last graph found not to be protected.
+	writable graph.ID
+}
+
+// Modify applies DELETE/INSERT, given the plan of its WHERE on the transaction's current snapshot.
+// It fills in what options say about the solutions.
+func (w *Writer) Modify(ctx context.Context, operation *algebra.Modify, where *plan.Plan, options exec.Options) error {
+	m := &modification{Writer: w, env: where.Env, inserted: exec.NewQuadSet(where.Env)}
+	deletes, inserts := m.template(operation.Delete), m.template(operation.Insert)
+	options.Outputs, options.IgnoresRepeats = deletes.Vars().Union(inserts.Vars()), !inserts.HasBlanks()
+	program, err := exec.New(where, options)
+	if err != nil {
+		return err
+	}
+	defer program.Close()
+	// The snapshot does not change, so deleting can go on while it is read. Inserting comes last.
+	err = program.Run(ctx, nil, func(solutions *exec.Batch) error {
+		if err := deletes.Instantiate(solutions, m.delete); err != nil {
+			return err
+		}
+		return inserts.Instantiate(solutions, m.holdInsert)
+	})
+	for i := 0; err == nil && i < m.inserted.Len(); i++ {
+		quad := m.inserted.At(i)
+		w.Txn.Insert(graph.Quad{S: m.stored(quad.S), P: m.stored(quad.P), O: m.stored(quad.O), G: m.stored(quad.G)})
+		err = w.wrote(ctx)
+	}
+	return err
+}
+
+func (m *modification) template(quads []algebra.QuadPattern) *exec.Template {
+	template := exec.NewTemplate(m.env, len(quads))
+	for i := range quads {
+		template.Add(&quads[i].TriplePattern, quads[i].G)
+	}
+	return template
+}
+
+func (m *modification) checkGraph(id graph.ID) error {
+	if id == m.writable || id == graph.DefaultGraph {
+		return nil
+	}
+	m.writable = id
+	return m.checkWritable(m.env.Term(id))
+}
+
+func (m *modification) delete(quad graph.Quad) error {
+	if err := m.checkGraph(quad.G); err != nil {
+		return err
+	}
+	m.Txn.Delete(quad)
+	return nil
+}
+
+func (m *modification) holdInsert(quad graph.Quad) error {
+	if err := m.checkGraph(quad.G); err != nil {
+		return err
+	}
+	if added, err := m.inserted.Add(quad); !added {
+		return err
+	}
+	return m.env.Reserve(insertedQuadBytes)
+}
+
+// stored returns the transaction's ID for a term that the query may have computed.
+func (m *modification) stored(id graph.ID) graph.ID {
+	if _, computed := id.Local(); computed {
+		return m.Txn.Intern(m.env.Term(id))
+	}
+	return id
+}

@@ -1,0 +1,86 @@
+// Package update applies the operations of SPARQL Update to a transaction.
+package update
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/sparql/internal/blanks"
+)
+
+// checkEvery is the number of quads written between looks at the context.
+const checkEvery = 1024
+
+// A Writer applies operations to one transaction.
+type Writer struct {
+	Txn *graph.Txn
+	// Protected, unless nil, tells the named graphs that must not be written.
+	Protected func(graph rdf.Term) bool
+
+	written int
+}
+
+// Apply applies any operation that reads nothing but the transaction's graphs, which leaves out
+// LOAD and DELETE/INSERT.
+func (w *Writer) Apply(ctx context.Context, operation algebra.Operation) error {
+	switch operation := operation.(type) {
+	case *algebra.InsertData:
+		var scope blanks.Scope
+		return w.eachQuad(ctx, operation.Quads, func(quad rdf.Quad) bool { return w.Txn.InsertTerms(scope.Quad(quad)) })
+	case *algebra.DeleteData:
+		return w.eachQuad(ctx, operation.Quads, w.Txn.DeleteTerms)
+	case *algebra.Clear:
+		return w.clear(ctx, operation.Target, operation.Silent)
+	case *algebra.Drop:
+		// The store has no empty graphs, so dropping one is clearing it.
+		return w.clear(ctx, operation.Target, operation.Silent)
+	case *algebra.Create:
+		return unlessSilent(operation.Silent, w.create(operation.Graph))
+	case *algebra.Transfer:
+		return w.transfer(ctx, operation)
+	default:
+		panic(fmt.Sprintf("update: unknown operation %T", operation))
+	}
+}
+
+func unlessSilent(silent bool, err error) error {
+	if silent {
+		return nil
+	}
+	return err
+}
+
+func (w *Writer) eachQuad(ctx context.Context, quads []rdf.Quad, write func(rdf.Quad) bool) error {
+	for _, quad := range quads {
+		if err := w.checkWritable(quad.G); err != nil {
+			return err
+		}
+		write(quad)
+		if err := w.wrote(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Writer) wrote(ctx context.Context) error {
+	if w.written++; w.written%checkEvery != 0 {
+		return nil
+	}
+	return ctx.Err()
+}
+
+func (w *Writer) isProtected(name rdf.Term) bool {
+	return !name.IsZero() && w.Protected != nil && w.Protected(name)
+}
+
+func (w *Writer) checkWritable(name rdf.Term) error {
+	if w.isProtected(name) {
+		return fault.New(fault.Forbidden, "graph %s is read-only", name)
+	}
+	return nil
+}

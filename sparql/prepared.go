@@ -1,0 +1,89 @@
+package sparql
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+// planLifetime bounds how stale NOW() can be in a prepared query, and how many computed terms its
+// runs can pile up.
+const planLifetime = 100 * time.Millisecond
+
+// Prepared is a query that is run many times with different values for some of its variables, as
+// SHACL's pre-binding does it: a value holds in every pattern and expression that names its
+// variable. Runs on one snapshot share a plan. It is safe for concurrent use.
+type Prepared struct {
+	query *algebra.Query
+	// vars has the variables for each name. A subquery has its own for a name it does not project.
+	vars [][]algebra.Var
+	idle sync.Pool // of *keptEvaluation
+}
+
+type keptEvaluation struct {
+	*evaluation
+	unionDefault bool
+	budget       int64
+	planned      time.Time
+}
+
+// Prepare prepares a query whose variables with these names, given without "?", will be pre-bound.
+// The query need not use them all.
+func Prepare(query *algebra.Query, preBound ...string) *Prepared {
+	p := &Prepared{query: query, vars: make([][]algebra.Var, len(preBound))}
+	for v, info := range query.Vars {
+		if i := slices.Index(preBound, info.Name); i >= 0 && info.Name != "" {
+			p.vars[i] = append(p.vars[i], algebra.Var(v))
+		}
+	}
+	return p
+}
+
+// Query returns the answer with one value for each pre-bound name. The zero Term binds nothing.
+func (p *Prepared) Query(ctx context.Context, snapshot *graph.Snapshot, values []rdf.Term, options Options) *Answer {
+	a := Query(ctx, snapshot, p.query, options)
+	if options.dataset(nil) == nil {
+		a.prepared = p
+	}
+	for i, vars := range p.vars {
+		for _, v := range vars {
+			if !values[i].IsZero() {
+				a.preBound, a.values = append(a.preBound, v), append(a.values, values[i])
+			}
+		}
+	}
+	return a
+}
+
+func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
+	kept, _ := p.idle.Get().(*keptEvaluation)
+	if kept != nil && !kept.suits(a) {
+		kept.program.Close()
+		kept = nil
+	}
+	if kept == nil {
+		e, err := a.newEvaluation(nil)
+		if err != nil {
+			return err
+		}
+		kept = &keptEvaluation{e, a.options.UnionDefaultGraph, a.options.MemoryBudget, time.Now()}
+	}
+	err := use(kept.evaluation)
+	if err != nil || kept.plan.Volatile {
+		kept.program.Close()
+	} else {
+		p.idle.Put(kept)
+	}
+	return err
+}
+
+func (k *keptEvaluation) suits(a *Answer) bool {
+	return k.plan.Snapshot == a.snapshot && slices.Equal(k.plan.PreBound, a.preBound) &&
+		k.unionDefault == a.options.UnionDefaultGraph && k.budget == a.options.MemoryBudget &&
+		time.Since(k.planned) < planLifetime
+}

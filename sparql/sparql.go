@@ -1,0 +1,106 @@
+// Package sparql evaluates SPARQL 1.2 queries on a snapshot, and updates in a transaction. Package
+// syntax parses them.
+//
+// A query ends with a *fault.Error whose code is Timeout once its context's deadline has passed,
+// and LimitExceeded once it needs more than its memory budget. If the context is cancelled the error
+// wraps context.Canceled.
+package sparql
+
+import (
+	"context"
+	"errors"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/sparql/expr"
+	"github.com/onticdb/ontic/sparql/internal/exec"
+	"github.com/onticdb/ontic/sparql/results"
+)
+
+// DefaultMemoryBudget is the memory, in bytes, that a query may use unless Options say otherwise.
+const DefaultMemoryBudget = 1 << 30
+
+// Options are the circumstances of a query or an update. The zero Options reach nothing outside the
+// snapshot.
+type Options struct {
+	// DefaultGraphs and NamedGraphs are the dataset given by the SPARQL Protocol. Either replaces
+	// FROM and FROM NAMED, and is an error beside USING or WITH.
+	DefaultGraphs, NamedGraphs []rdf.Term
+	// UnionDefaultGraph makes the default graph the union of all graphs, unless a dataset is given.
+	UnionDefaultGraph bool
+	// MemoryBudget is in bytes; zero means DefaultMemoryBudget.
+	MemoryBudget int64
+
+	// Datasets, unless nil, is asked first about the endpoint of a SERVICE. It checks the caller's
+	// rights, and returns nil for an endpoint that is not local.
+	Datasets func(ctx context.Context, endpoint string) (*Local, error)
+	// Services answers SERVICE for other endpoints. If it is nil they are forbidden.
+	Services Services
+	// Loader fetches documents for LOAD. If it is nil LOAD is forbidden.
+	Loader Loader
+
+	// Protected, unless nil, tells the named graphs that an update must not write. CLEAR and DROP of
+	// ALL or NAMED pass over them.
+	Protected func(graph rdf.Term) bool
+}
+
+// Local is a dataset that a SERVICE reads without HTTP.
+type Local struct {
+	Snapshot          *graph.Snapshot
+	UnionDefaultGraph bool
+	// Close, unless nil, is called when the query no longer needs the snapshot.
+	Close func()
+}
+
+// Services sends queries to remote endpoints.
+type Services interface {
+	// Select returns the answer to the text of a SELECT query.
+	Select(ctx context.Context, endpoint, query string) (*results.Document, error)
+}
+
+// Loader fetches RDF documents.
+type Loader interface {
+	// Load calls visit with each quad of a document. The quads may be borrowed.
+	Load(ctx context.Context, iri string, visit func(rdf.Quad) error) error
+}
+
+// dataset returns the protocol's dataset if there is one, or else the request's own.
+func (o *Options) dataset(own *algebra.Dataset) *algebra.Dataset {
+	if len(o.DefaultGraphs)+len(o.NamedGraphs) == 0 {
+		return own
+	}
+	return &algebra.Dataset{Default: o.DefaultGraphs, Named: o.NamedGraphs}
+}
+
+func (o *Options) budget() int64 {
+	if o.MemoryBudget <= 0 {
+		return DefaultMemoryBudget
+	}
+	return o.MemoryBudget
+}
+
+func (o *Options) newEnv(snapshot *graph.Snapshot, base string) *expr.Env {
+	return expr.NewEnv(snapshot, expr.Options{Base: base, MemoryLimit: o.budget()})
+}
+
+// execOptions lets a quarter of the budget go to hash tables that only save time.
+func (o *Options) execOptions(remote *endpoints) exec.Options {
+	return exec.Options{SpareBytes: o.budget() / 4, Remote: remote}
+}
+
+// asFault gives the errors of a context their codes.
+func asFault(err error) error {
+	if _, known := errors.AsType[*fault.Error](err); known {
+		return err
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fault.New(fault.Timeout, "the request ran past its time limit: %w", err)
+	case errors.Is(err, context.Canceled):
+		return fault.New(fault.Unavailable, "the request was stopped: %w", err)
+	default:
+		return err
+	}
+}
