@@ -1,0 +1,106 @@
+package raftstore
+
+import (
+	"bytes"
+
+	"github.com/onticdb/ontic/graph"
+)
+
+// A log entry is a number for its kind, then:
+//
+//	entryBatch        parent id batch
+//	entryStagedBatch  parent id stage size     the batch is the content of the stage
+//	entryChunk        stage offset bytes
+//
+// A batch applies only if its parent is the ID of the last batch applied. IDs are random, since
+// after a change of leader two different batches can be the nth. The same check makes it harmless
+// to propose an entry twice.
+const (
+	entryBatch = iota + 1
+	entryStagedBatch
+	entryChunk
+)
+
+// maxEntryBytes bounds an entry, as a large one delays heartbeats until the leader is deposed.
+const maxEntryBytes = 2 << 20
+
+// A Batch is the effects of some transactions, applied together or not at all.
+type Batch struct {
+	Effects []Effect
+	// Load, if set, belongs to the commit of the first effect, and comes before its patch.
+	Load *PreparedLoad
+	// KeepFrom is the oldest commit that must stay readable. History before it is dropped.
+	KeepFrom uint64
+	// Expire lists stages to delete.
+	Expire []StageID
+
+	stage stageRef // holds the stream of Load
+}
+
+// An Effect is the outcome of one transaction.
+type Effect struct {
+	// Commit is nil if only records change.
+	Commit *Commit
+	// Patch is the change to the graph, as by [graph.Txn.AppendPatch].
+	Patch []byte
+	// Txn is the transaction that made Patch, begun on the state that the effects before it leave.
+	// The proposing replica publishes it as it is.
+	Txn     *graph.Txn
+	Records []Record
+}
+
+// Size estimates the bytes that the effect adds to an entry.
+func (e *Effect) Size() int {
+	const commitBytes = 64
+	size := commitBytes + len(e.Patch)
+	for _, record := range e.Records {
+		size += record.size()
+	}
+	return size
+}
+
+func (b *Batch) size() int {
+	size := 0
+	for i := range b.Effects {
+		size += b.Effects[i].Size()
+	}
+	return size
+}
+
+func (b *Batch) append(dst []byte) []byte {
+	dst = appendNumbers(dst, uint64(b.stage.id), b.stage.size, b.KeepFrom, uint64(len(b.Expire)))
+	for _, id := range b.Expire {
+		dst = appendNumbers(dst, uint64(id))
+	}
+	dst = appendNumbers(dst, uint64(len(b.Effects)))
+	for _, effect := range b.Effects {
+		if dst = appendFlag(dst, effect.Commit != nil); effect.Commit != nil {
+			dst = appendSized(effect.Commit.append(dst), effect.Patch)
+		}
+		dst = appendNumbers(dst, uint64(len(effect.Records)))
+		for _, record := range effect.Records {
+			dst = appendSized(appendSized(dst, record.Key), record.Value)
+		}
+	}
+	return dst
+}
+
+// decodeBatch returns a batch that shares no memory with data.
+func decodeBatch(data []byte) (*Batch, error) {
+	d := &decoder{rest: data}
+	b := &Batch{stage: stageRef{StageID(d.number()), d.number()}, KeepFrom: d.number()}
+	for range d.count() {
+		b.Expire = append(b.Expire, StageID(d.number()))
+	}
+	for range d.count() {
+		var effect Effect
+		if d.flag() {
+			effect.Commit, effect.Patch = new(decodeCommit(d)), bytes.Clone(d.sized())
+		}
+		for range d.count() {
+			effect.Records = append(effect.Records, Record{string(d.sized()), bytes.Clone(d.sized())})
+		}
+		b.Effects = append(b.Effects, effect)
+	}
+	return b, d.err
+}

@@ -1,0 +1,237 @@
+package raftstore
+
+import (
+	"crypto/md5" //nolint:gosec // Dragonboat's flag file is checked with it.
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lni/dragonboat/v4/raftpb"
+	"github.com/lni/vfs"
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// FormatVersion is the version of the data directory that this code writes, and the newest that it
+// reads.
+const FormatVersion = 1
+
+const (
+	formatFile       = "FORMAT"
+	nodeFile         = "node.db"
+	raftFlagFile     = "dragonboat.ds"
+	placementsBucket = "placements"
+	// lockPatience lets a process that was just killed finish exiting.
+	lockPatience = time.Second
+)
+
+// A directory is a data directory, held by this process alone through the lock on its node file.
+type directory struct {
+	path string
+	node *bbolt.DB
+}
+
+// A placement says how this node came to hold a replica. One that joined must be started as
+// non-voting for ever, even after its promotion, or Dragonboat can panic while replaying the log.
+type placement struct {
+	Replica uint64 `json:"replica"`
+	Joined  bool   `json:"joined"`
+}
+
+func openDirectory(path string) (*directory, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := checkFormat(path)
+	if err != nil {
+		return nil, err
+	}
+	d := &directory{path: path}
+	if err := os.MkdirAll(d.shardsPath(), 0o700); err != nil {
+		return nil, err
+	}
+	d.node, err = bbolt.Open(filepath.Join(path, nodeFile), 0o600, &bbolt.Options{Timeout: lockPatience})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, fmt.Errorf("the data directory %s is in use by another process", path)
+	} else if err != nil {
+		return nil, fmt.Errorf("open %s: %w", filepath.Join(path, nodeFile), err)
+	}
+	if !recorded {
+		err = errors.Join(
+			replaceFile(filepath.Join(path, formatFile), fmt.Appendln(nil, FormatVersion)),
+			syncDir(filepath.Dir(path)))
+	}
+	if err = errors.Join(err, d.prepareRaftPath()); err != nil {
+		return nil, errors.Join(err, d.close())
+	}
+	return d, nil
+}
+
+// checkFormat reports whether the directory records its format, and refuses one it cannot read.
+func checkFormat(dir string) (recorded bool, err error) {
+	path := filepath.Join(dir, formatFile)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	version, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil || version < 1 {
+		return false, fmt.Errorf("%s does not hold a format version", path)
+	}
+	if version > FormatVersion {
+		return false, fmt.Errorf("the data directory %s has format %d, and this program reads up to format %d: use a newer release",
+			dir, version, FormatVersion)
+	}
+	return true, nil
+}
+
+func (d *directory) close() error { return d.node.Close() }
+
+func (d *directory) raftPath() string { return filepath.Join(d.path, "raft") }
+
+func (d *directory) shardsPath() string { return filepath.Join(d.path, "shards") }
+
+func (d *directory) shardPath(id uint64) string { return numbered(d.shardsPath(), id) }
+
+func (d *directory) freeBytes() (uint64, error) {
+	usage, err := vfs.Default.GetDiskUsage(d.path)
+	return usage.AvailBytes, err
+}
+
+func (d *directory) placement(shard uint64) (placement, error) {
+	place := placement{Replica: founderReplica}
+	err := d.node.View(func(tx *bbolt.Tx) error {
+		if bucket := tx.Bucket([]byte(placementsBucket)); bucket != nil {
+			if value := bucket.Get(strconv.AppendUint(nil, shard, 10)); value != nil {
+				return json.Unmarshal(value, &place)
+			}
+		}
+		return nil
+	})
+	return place, err
+}
+
+func (d *directory) setPlacement(shard uint64, place placement) error {
+	value, err := json.Marshal(place)
+	if err != nil {
+		return err
+	}
+	return d.node.Update(func(tx *bbolt.Tx) error {
+		bucket, err := tx.CreateBucketIfNotExists([]byte(placementsBucket))
+		if err != nil {
+			return err
+		}
+		return bucket.Put(strconv.AppendUint(nil, shard, 10), value)
+	})
+}
+
+// prepareRaftPath makes Dragonboat's files private, and makes them this host's: Dragonboat keeps
+// them in a folder named for the host, and refuses a flag file that names another.
+func (d *directory) prepareRaftPath() error {
+	if err := os.MkdirAll(d.raftPath(), 0o700); err != nil {
+		return err
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(d.raftPath())
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != host {
+			if err := os.Rename(filepath.Join(d.raftPath(), entry.Name()), filepath.Join(d.raftPath(), host)); err != nil {
+				return err
+			}
+		}
+	}
+	if err := setFlagFileHost(filepath.Join(d.raftPath(), raftFlagFile), host); err != nil {
+		return err
+	}
+	return syncDir(d.path)
+}
+
+// setFlagFileHost rewrites Dragonboat's flag file: half of an MD5 sum, then a RaftDataStatus.
+func setFlagFileHost(path, host string) error {
+	const sumBytes = md5.Size / 2
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if len(content) <= sumBytes {
+		// The first start was killed while writing the file, before anything was stored.
+		return os.Remove(path)
+	}
+	var status raftpb.RaftDataStatus
+	if err := status.Unmarshal(content[sumBytes:]); err != nil {
+		return fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	if status.Hostname == host {
+		return nil
+	}
+	status.Hostname = host
+	if content, err = status.Marshal(); err != nil {
+		return err
+	}
+	sum := md5.Sum(content) //nolint:gosec // The format is Dragonboat's.
+	return replaceFile(path, slices.Concat(sum[sumBytes:], content))
+}
+
+func numbered(dir string, n uint64) string { return filepath.Join(dir, strconv.FormatUint(n, 10)) }
+
+// numberedEntries returns, in order, the names in dir that are numbers.
+func numberedEntries(dir string) ([]uint64, error) {
+	entries, err := os.ReadDir(dir)
+	var numbers []uint64
+	for _, entry := range entries {
+		if n, err := strconv.ParseUint(entry.Name(), 10, 64); err == nil {
+			numbers = append(numbers, n)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers, err
+}
+
+// replaceFile writes a file so that a crash leaves either the old content or the new.
+func replaceFile(path string, content []byte) error {
+	temporary := path + ".new"
+	if err := os.WriteFile(temporary, content, 0o600); err != nil {
+		return err
+	}
+	if err := syncFile(temporary, os.O_WRONLY); err != nil {
+		return err
+	}
+	if err := os.Rename(temporary, path); err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(path))
+}
+
+func syncDir(path string) error {
+	if runtime.GOOS == "windows" { // It cannot sync a directory.
+		return nil
+	}
+	return syncFile(path, os.O_RDONLY)
+}
+
+func syncFile(path string, flag int) error {
+	file, err := os.OpenFile(path, flag, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}

@@ -1,0 +1,27 @@
+package raftstore
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+)
+
+// MoveToHost makes a closed directory look as if a host of another name had written it.
+func MoveToHost(dir, host string) error {
+	here, err := os.Hostname()
+	raft := filepath.Join(dir, "raft")
+	return errors.Join(err,
+		os.Rename(filepath.Join(raft, here), filepath.Join(raft, host)),
+		setFlagFileHost(filepath.Join(raft, raftFlagFile), host))
+}
+
+func (s *Shard) Checkpoint() error { return s.machine.Sync() }
+
+// HoldCheckpoints acts like a disk that has stalled.
+func (s *Shard) HoldCheckpoints() (release func()) {
+	s.machine.saving.Lock()
+	return s.machine.saving.Unlock
+}
+
+// Snapshots counts the snapshots that the replica has received.
+func (s *Shard) Snapshots() int { return int(s.machine.view.Load().files.number) - 1 }

@@ -1,0 +1,124 @@
+package raftstore
+
+import (
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"github.com/onticdb/ontic/graph"
+)
+
+// The record of a commit is kept from the oldest readable commit on. Its change is kept only after
+// the oldest, as reading an earlier state means undoing the changes since.
+const (
+	commitKeys = "\x00c"
+	patchKeys  = "\x00p"
+	loadKeys   = "\x00l"
+)
+
+// A Commit describes one change to a shard's graph. Number 0 is the empty graph.
+type Commit struct {
+	Number uint64 `json:"number"`
+	// Nonce tells apart commits that different leaders gave the same number.
+	Nonce   uint64    `json:"nonce"`
+	Time    time.Time `json:"time"`
+	Actor   string    `json:"actor"`
+	Added   int       `json:"added"`
+	Removed int       `json:"removed"`
+	// TotalBytes is the space that the history of all commits up to this one would take.
+	TotalBytes uint64 `json:"totalBytes"`
+}
+
+func (c *Commit) append(dst []byte) []byte {
+	dst = appendNumbers(dst, c.Number, c.Nonce, uint64(c.Time.UnixMicro()), uint64(c.Added), uint64(c.Removed), c.TotalBytes)
+	return appendSized(dst, c.Actor)
+}
+
+func decodeCommit(d *decoder) Commit {
+	return Commit{
+		Number:     d.number(),
+		Nonce:      d.number(),
+		Time:       time.UnixMicro(int64(d.number())).UTC(),
+		Added:      int(d.number()),
+		Removed:    int(d.number()),
+		TotalBytes: d.number(),
+		Actor:      string(d.sized()),
+	}
+}
+
+// A Change is what a commit did to the graph: a bulk load, then a patch. Either may be absent.
+type Change struct {
+	// Load's IDs decode in the view's graph.
+	Load  *graph.Changes
+	Patch []byte
+}
+
+func historyKey(prefix string, number uint64) string {
+	var key [10]byte
+	return string(binary.BigEndian.AppendUint64(append(key[:0], prefix...), number))
+}
+
+// Commit returns the commit with a number from v.Oldest to v.Head.Number.
+func (v *View) Commit(number uint64) (Commit, error) {
+	switch number {
+	case v.Head.Number:
+		return v.Head, nil
+	case 0:
+		return Commit{}, nil
+	}
+	value, err := v.Records.Get(historyKey(commitKeys, number))
+	if err != nil {
+		return Commit{}, err
+	}
+	d := &decoder{rest: value}
+	commit := decodeCommit(d)
+	if d.err != nil {
+		return Commit{}, fmt.Errorf("read commit %d: %w", number, d.err)
+	}
+	return commit, nil
+}
+
+// Change returns the change made by a commit after v.Oldest. It is valid until v is released.
+func (v *View) Change(number uint64) (change Change, err error) {
+	if change.Patch, err = v.Records.Get(historyKey(patchKeys, number)); err != nil {
+		return Change{}, err
+	}
+	name, err := v.Records.Get(historyKey(loadKeys, number))
+	if err != nil || name == nil {
+		return change, err
+	}
+	var retained bool
+	if change.Load, retained = v.Graph.Retained(string(name)); !retained {
+		return Change{}, fmt.Errorf("the load of commit %d is missing", number)
+	}
+	return change, nil
+}
+
+// recordCommitLocked adds a commit to the history. load is the graph's name for its retained load.
+func (m *machine) recordCommitLocked(commit *Commit, load string, patch []byte) {
+	m.state.Head = *commit
+	m.setRecordLocked(Record{historyKey(commitKeys, commit.Number), commit.append(make([]byte, 0, 48))})
+	if len(patch) > 0 {
+		m.setRecordLocked(Record{historyKey(patchKeys, commit.Number), patch})
+	}
+	if load != "" {
+		m.setRecordLocked(Record{historyKey(loadKeys, commit.Number), []byte(load)})
+	}
+}
+
+func (m *machine) dropHistoryLocked(keepFrom uint64) error {
+	for ; m.state.Oldest < min(keepFrom, m.state.Head.Number); m.state.Oldest++ {
+		next := m.state.Oldest + 1
+		load, err := m.records.Get(historyKey(loadKeys, next))
+		if err != nil {
+			return err
+		}
+		if load != nil {
+			m.files.graph.Forget(string(load))
+			m.setRecordLocked(Record{Key: historyKey(loadKeys, next)})
+		}
+		m.setRecordLocked(Record{Key: historyKey(patchKeys, next)})
+		m.setRecordLocked(Record{Key: historyKey(commitKeys, m.state.Oldest)})
+	}
+	return nil
+}

@@ -1,0 +1,151 @@
+package raftstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/lni/dragonboat/v4"
+)
+
+const (
+	maintenanceInterval = time.Second
+	maintenanceTimeout  = 10 * time.Minute
+
+	// The log is trimmed when it has grown by this much. Trimming ends in a short checkpoint that
+	// holds up commits, and during a load syncs what is staged, so it is rarer while writes go on.
+	idleTrimBytes    = 256 << 10
+	busyTrimBytes    = 32 << 20
+	stagingTrimBytes = 512 << 20
+	// followerSlack is the entries that a busy shard keeps, so that a replica just behind does not
+	// need a snapshot.
+	followerSlack = 128
+)
+
+func (s *Shard) startMaintenance() {
+	s.maintenance.Go(s.keepSaved)
+	s.maintenance.Go(s.keepCompact)
+}
+
+func (s *Shard) stopMaintenance() {
+	s.stop()
+	s.maintenance.Wait()
+}
+
+// keepSaved takes checkpoints and trims the log, when enough has changed or the shard falls idle.
+func (s *Shard) keepSaved() {
+	ticker := time.NewTicker(maintenanceInterval)
+	defer ticker.Stop()
+	var applied uint64
+	for {
+		var err error
+		select {
+		case <-s.running.Done():
+			return
+		case <-s.machine.due:
+			if s.machine.progress().due {
+				err = s.machine.Sync()
+			}
+		case <-ticker.C:
+			now := s.machine.progress()
+			err, applied = s.tick(now, now.applied == applied), now.applied
+		}
+		s.backOff("checkpoint failed", err)
+	}
+}
+
+func (s *Shard) tick(now progress, idle bool) error {
+	settled := idle && !now.staging
+	switch logBytes := s.machine.logBytes.Load(); {
+	case settled && logBytes >= idleTrimBytes:
+		return s.TrimLog(s.running, 0)
+	case logBytes >= stagingTrimBytes, logBytes >= busyTrimBytes && !now.staging:
+		return s.TrimLog(s.running, followerSlack)
+	case settled, now.due:
+		return s.machine.Sync()
+	default:
+		return nil
+	}
+}
+
+// keepCompact merges the graph's files after each checkpoint, beside the next ones.
+func (s *Shard) keepCompact() {
+	for {
+		select {
+		case <-s.running.Done():
+			return
+		case <-s.machine.saved:
+		}
+		changed, err := s.machine.compact(s.running)
+		if changed && err == nil {
+			err = s.machine.Sync()
+		}
+		s.backOff("compaction failed", err)
+	}
+}
+
+// backOff logs a failure and waits, so that a full or broken disk is not tried in a tight loop.
+func (s *Shard) backOff(message string, err error) {
+	if err == nil || s.running.Err() != nil {
+		return
+	}
+	s.node.config.Logger.Error(message, "shard", s.id, "error", err)
+	select {
+	case <-time.After(maintenanceInterval):
+	case <-s.running.Done():
+	}
+}
+
+// TrimLog takes a checkpoint and drops the log before it, but for the last keep entries.
+func (s *Shard) TrimLog(ctx context.Context, keep uint64) error {
+	s.trimming.Lock()
+	defer s.trimming.Unlock()
+	trimmed := s.machine.logBytes.Load()
+	if err := s.machine.Sync(); err != nil {
+		return err
+	}
+	if s.node.lone() {
+		keep = 0
+	}
+	ctx, cancel := context.WithTimeout(ctx, maintenanceTimeout)
+	defer cancel()
+	_, err := s.node.host.SyncRequestSnapshot(ctx, s.id, dragonboat.SnapshotOption{
+		OverrideCompactionOverhead: true,
+		CompactionOverhead:         keep,
+	})
+	// Dragonboat rejects the request if it has a snapshot at this index already.
+	if err != nil && !errors.Is(err, dragonboat.ErrRejected) {
+		return fmt.Errorf("trim the log: %w", err)
+	}
+	s.machine.logBytes.Add(-trimmed)
+	return nil
+}
+
+func (s *Shard) stopForRemoval() error {
+	s.stopMaintenance()
+	// Removing a shard only marks its entries as deleted. Trimming also gives their space back.
+	if s.machine.logBytes.Load() >= chunkBytes {
+		if err := s.TrimLog(context.Background(), 0); err != nil {
+			s.node.config.Logger.Warn("the log of a removed shard was not trimmed", "shard", s.id, "error", err)
+		}
+	}
+	return s.node.host.StopShard(s.id)
+}
+
+// progress is what maintenance needs to know of a machine.
+type progress struct {
+	applied uint64
+	due     bool // a checkpoint should not wait
+	staging bool
+}
+
+func (m *machine) progress() progress {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return progress{
+		applied: m.state.Applied,
+		due:     m.checkpointDueLocked(),
+		staging: len(m.state.Stages) > 0,
+	}
+}

@@ -1,0 +1,233 @@
+// Package raftstore keeps graphs and their control records in Raft shards, on Dragonboat.
+//
+// A [Node] is one data directory. Each [Shard] on it is an on-disk state machine that applies
+// [Batch]es: effects that the leader has already worked out, so applying one needs no clock, no
+// randomness and no query. Between checkpoints the Raft log is the only thing that is synced.
+package raftstore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+
+	"github.com/lni/dragonboat/v4"
+	"github.com/lni/dragonboat/v4/config"
+	"github.com/lni/dragonboat/v4/statemachine"
+)
+
+// Dragonboat fixes these at a directory's first start, so they are part of the storage format.
+const (
+	deploymentID = 1
+	execShards   = 2
+	logShards    = 2
+)
+
+const (
+	tickMilliseconds = 5
+	founderReplica   = 1
+	maxQueueBytes    = 64 << 20
+	defaultReserve   = 256 << 20
+)
+
+// Config holds a node's settings. The zero value is a lone node, which opens no port.
+type Config struct {
+	// Logger receives failures of background work. Nil discards them.
+	Logger *slog.Logger
+	// ReserveBytes is the free disk space below which writes are refused. Zero means 256 MiB.
+	ReserveBytes uint64
+	// Network connects the node to others.
+	Network *Network
+}
+
+// A Node is an open data directory and the shards running on it.
+type Node struct {
+	config Config
+	dir    *directory
+	host   *dragonboat.NodeHost
+
+	mu     sync.Mutex
+	shards map[uint64]*Shard
+}
+
+// Open opens a data directory, creating it if needed. No shard runs until it is started.
+func Open(path string, cfg Config) (*Node, error) {
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	cfg.ReserveBytes = cmp.Or(cfg.ReserveBytes, defaultReserve)
+	routeLibraryLogs()
+	dir, err := openDirectory(path)
+	if err != nil {
+		return nil, err
+	}
+	host, err := newHost(hostConfig(dir, cfg.Network))
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open the Raft log in %s: %w", dir.raftPath(), err), dir.close())
+	}
+	return &Node{config: cfg, dir: dir, host: host, shards: map[uint64]*Shard{}}, nil
+}
+
+// newHost turns the ways in which Dragonboat fails to start into errors: it panics on a damaged
+// directory, and returns two nils if it has swallowed the panic.
+func newHost(cfg config.NodeHostConfig) (host *dragonboat.NodeHost, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	if host, err = dragonboat.NewNodeHost(cfg); host == nil && err == nil {
+		err = errors.New("the Raft library did not start")
+	}
+	return host, err
+}
+
+func hostConfig(dir *directory, network *Network) config.NodeHostConfig {
+	cfg := config.NodeHostConfig{
+		DeploymentID:        deploymentID,
+		NodeHostDir:         dir.raftPath(),
+		RTTMillisecond:      tickMilliseconds,
+		MaxSendQueueSize:    maxQueueBytes,
+		MaxReceiveQueueSize: maxQueueBytes,
+		Expert: config.ExpertConfig{
+			Engine: config.EngineConfig{
+				ExecShards: execShards, CommitShards: 1, ApplyShards: 8, SnapshotShards: 4, CloseShards: 2,
+			},
+			LogDB:               logConfig(),
+			NodeRegistryFactory: &registry{network: network},
+		},
+	}
+	if network == nil {
+		cfg.RaftAddress, cfg.Expert.TransportFactory = "none", noTransport{}
+	} else {
+		cfg.RaftAddress = network.Address
+	}
+	return cfg
+}
+
+// logConfig sizes Pebble for a log that is written once and soon dropped. Pebble keeps several old
+// write-ahead files for reuse, each as large as a write buffer, so small buffers are what lets the
+// directory shrink. Small tables give each staged chunk a file of its own, which compactions move
+// instead of rewriting.
+func logConfig() config.LogDBConfig {
+	cfg := config.GetTinyMemLogDBConfig()
+	cfg.Shards = logShards
+	cfg.KVWriteBufferSize = 1 << 20
+	cfg.KVTargetFileSizeBase = chunkBytes / 2
+	cfg.KVTargetFileSizeMultiplier = 1
+	cfg.KVLevel0FileNumCompactionTrigger = 500
+	cfg.MaxSaveBufferSize = 2 * maxEntryBytes
+	return cfg
+}
+
+// ID names the node in the membership of its shards. It is a UUID that stays the same when the
+// node's address, host name or path changes.
+func (n *Node) ID() string { return n.host.ID() }
+
+// Start starts this node's replica of a shard. A shard that the node has never held is founded,
+// with this node as its only member.
+func (n *Node) Start(id uint64) (*Shard, error) {
+	place, err := n.dir.placement(id)
+	if err != nil {
+		return nil, err
+	}
+	path := n.dir.shardPath(id)
+	if _, err := os.Stat(path); err != nil && n.host.HasNodeInfo(id, place.Replica) {
+		return nil, fmt.Errorf("the files of shard %d are missing: %w", id, err)
+	}
+	// Opening the files here makes damage an error. Inside Dragonboat it would be a panic.
+	machine, err := openMachine(path)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	if machine.state.Applied > 0 && !n.host.HasNodeInfo(id, place.Replica) {
+		return nil, errors.Join(fmt.Errorf("the log of shard %d is missing from %s", id, n.dir.raftPath()), machine.Close())
+	}
+	var members map[uint64]dragonboat.Target
+	if !place.Joined {
+		members = map[uint64]dragonboat.Target{place.Replica: n.ID()}
+	}
+	create := func(uint64, uint64) statemachine.IOnDiskStateMachine { return machine }
+	if err := n.host.StartOnDiskReplica(members, place.Joined, create, n.replicaConfig(id, place)); err != nil {
+		return nil, errors.Join(fmt.Errorf("start shard %d: %w", id, err), machine.Close())
+	}
+	shard := newShard(n, id, place.Replica, machine)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.shards[id] = shard
+	return shard, nil
+}
+
+func (n *Node) replicaConfig(id uint64, place placement) config.Config {
+	cfg := config.Config{
+		ShardID:     id,
+		ReplicaID:   place.Replica,
+		IsNonVoting: place.Joined,
+		PreVote:     true,
+		CheckQuorum: true,
+		// Concurrent changes of membership must not both be made on the same old one.
+		OrderedConfigChange: true,
+		HeartbeatRTT:        10,
+		ElectionRTT:         100,
+	}
+	if n.lone() {
+		// Even a sole member waits out one election timeout before it leads.
+		cfg.HeartbeatRTT, cfg.ElectionRTT = 1, 3
+	}
+	return cfg
+}
+
+func (n *Node) lone() bool { return n.config.Network == nil }
+
+// Stored lists the shards that have files in the directory, running or not.
+func (n *Node) Stored() ([]uint64, error) { return numberedEntries(n.dir.shardsPath()) }
+
+// Remove stops this node's replica of a shard and deletes its files. The ID cannot be used again.
+// Views that are still open keep their graph.
+func (n *Node) Remove(id uint64) error {
+	place, err := n.dir.placement(id)
+	if err != nil {
+		return err
+	}
+	n.mu.Lock()
+	shard := n.shards[id]
+	delete(n.shards, id)
+	n.mu.Unlock()
+	if shard != nil {
+		if err := shard.stopForRemoval(); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), maintenanceTimeout)
+	defer cancel()
+	if err := n.host.SyncRemoveData(ctx, id, place.Replica); err != nil {
+		return fmt.Errorf("remove the log of shard %d: %w", id, err)
+	}
+	if shard != nil {
+		err = shard.machine.Close()
+	}
+	return errors.Join(err, os.RemoveAll(n.dir.shardPath(id)))
+}
+
+// Close stops the shards, checkpoints them so that the next start has nothing to replay, and
+// releases the directory.
+func (n *Node) Close() error {
+	n.mu.Lock()
+	shards := n.shards
+	n.shards = nil
+	n.mu.Unlock()
+	if shards == nil {
+		return nil
+	}
+	var errs []error
+	for _, shard := range shards {
+		shard.stopMaintenance()
+		errs = append(errs, shard.machine.Sync())
+	}
+	n.host.Close()
+	for _, shard := range shards {
+		errs = append(errs, shard.machine.Close())
+	}
+	return errors.Join(append(errs, n.dir.close())...)
+}

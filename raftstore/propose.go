@@ -1,0 +1,134 @@
+package raftstore
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/lni/dragonboat/v4"
+
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// ErrConflict is returned by [Shard.Propose] when another batch followed the view first. The batch
+// has not been applied and never will be.
+var ErrConflict = errors.New("another batch was applied first")
+
+// errOutcomeUnknown is not retryable: the write may yet commit, and would then be made twice.
+func errOutcomeUnknown(cause error) error {
+	return fault.New(fault.Timeout, "the write may or may not have been committed (%w); check before repeating it", cause)
+}
+
+// A proposal is this replica's batch in flight. Whoever takes it from machine.proposal owns its
+// outcome, so the machine never uses the transactions of a proposer that has given up.
+type proposal struct {
+	id      uint64
+	batch   *Batch
+	files   *files // what the batch was evaluated on
+	outcome chan error
+}
+
+func (p *proposal) settle(outcome error) {
+	if p != nil {
+		p.outcome <- outcome
+	}
+}
+
+func (m *machine) claimProposal(id uint64) *proposal {
+	if p := m.proposal.Load(); p != nil && p.id == id && m.proposal.CompareAndSwap(p, nil) {
+		return p
+	}
+	return nil
+}
+
+func randomID() uint64 { return rand.Uint64N(1<<64-1) + 1 } //nolint:gosec // It need only be unique.
+
+// Propose commits a batch that was evaluated on view, and returns once this replica has applied it.
+// One goroutine at a time may call it. An error other than a [fault.Timeout] means that the batch
+// will never be applied.
+func (s *Shard) Propose(ctx context.Context, view *View, batch *Batch) error {
+	if batch.Load != nil {
+		batch.stage = batch.Load.stage
+	}
+	p := &proposal{id: randomID(), batch: batch, files: view.files, outcome: make(chan error, 1)}
+	const headerBytes = 64
+	size := batch.size()
+	entry := make([]byte, 0, headerBytes+size)
+	if size <= maxEntryBytes {
+		return s.submit(ctx, p, batch.append(appendNumbers(entry, entryBatch, view.batch, p.id)))
+	}
+	stage := s.NewStage(ctx)
+	defer stage.Close()
+	if _, err := stage.Write(batch.append(entry)); err != nil {
+		return err
+	}
+	if err := stage.finish(); err != nil {
+		return err
+	}
+	return s.submit(ctx, p, appendNumbers(nil, entryStagedBatch, view.batch, p.id, uint64(stage.ref.id), stage.ref.size))
+}
+
+// submit proposes an entry until the machine has seen its ID, or another batch in its place. An
+// attempt that timed out may still commit, but of all the copies only the first finds its parent.
+func (s *Shard) submit(ctx context.Context, p *proposal, entry []byte) error {
+	s.machine.proposal.Store(p)
+	inDoubt := false
+	cause := errors.New("no quorum answered")
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		if request, err := s.node.host.Propose(s.session, entry, attemptTimeout); err == nil {
+			select {
+			case outcome := <-p.outcome:
+				return outcome
+			case result := <-request.ResultC():
+				inDoubt = inDoubt || !result.Dropped()
+			}
+		} else if !transient(err) {
+			cause = err
+			break
+		}
+		if s.machine.proposal.Load() != p {
+			break
+		}
+		if err := s.pause(ctx); err != nil {
+			cause = err
+			break
+		}
+	}
+	if !s.machine.proposal.CompareAndSwap(p, nil) {
+		return <-p.outcome
+	}
+	if inDoubt {
+		return errOutcomeUnknown(cause)
+	}
+	return fault.New(fault.Unavailable, "the write was not committed: %w", cause)
+}
+
+// proposeChunk commits a chunk entry. Its offset makes a second copy harmless.
+func (s *Shard) proposeChunk(ctx context.Context, entry []byte) error {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		if err := s.AwaitLead(ctx); err != nil {
+			return err
+		}
+		request, err := s.node.host.Propose(s.session, entry, attemptTimeout)
+		if err != nil && !transient(err) {
+			return errStopped()
+		}
+		if err == nil {
+			if result := <-request.ResultC(); result.Completed() {
+				return chunkOutcome(result)
+			}
+		}
+		if err := s.pause(ctx); err != nil {
+			return err
+		}
+	}
+	return fault.New(fault.Unavailable, "the write was not committed: no quorum answered")
+}
+
+func chunkOutcome(result dragonboat.RequestResult) error {
+	if result.GetResult().Value != chunkHeld {
+		return errStageExpired()
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package raftstore
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"sync/atomic"
+
+	"github.com/tidwall/btree"
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+const recordsBucket = "records"
+
+// MaxKeyBytes is the longest key that a record may have.
+const MaxKeyBytes = bbolt.MaxKeySize
+
+// A Record is a key and value that commit with a shard's graph, where no query can reach them. As
+// a change, an empty Value deletes the key. Keys that begin with a zero byte are this package's.
+type Record struct {
+	Key   string
+	Value []byte
+}
+
+func (r Record) size() int { return len(r.Key) + len(r.Value) + 8 }
+
+// Records is an immutable, ordered set of records, safe for concurrent use. The values that it
+// returns must not be modified.
+type Records struct {
+	recent *layer // changes since the last checkpoint began
+	saving *layer // changes that a checkpoint is writing, or nil
+	saved  *generation
+}
+
+type layer = btree.BTreeG[Record]
+
+func newLayer() *layer {
+	const degree = 8 // Every batch copies a path, so nodes are small.
+	return btree.NewBTreeGOptions(func(a, b Record) bool { return a.Key < b.Key }, btree.Options{Degree: degree})
+}
+
+// A generation is the records in the database as one checkpoint left them. Before the next
+// checkpoint overwrites any, it hangs their old values on the generation. So a reader holds no
+// database transaction, which would stop the file from growing, and what no reader needs is garbage.
+type generation struct {
+	db   *bbolt.DB
+	next atomic.Pointer[succession]
+}
+
+type succession struct {
+	overwritten *layer
+	successor   *generation
+}
+
+// With returns the records with some changes made.
+func (r Records) With(changes ...Record) Records {
+	if len(changes) > 0 {
+		r.recent = r.recent.Copy()
+		for _, change := range changes {
+			r.recent.Set(change)
+		}
+	}
+	return r
+}
+
+// Get returns the value of a key, or nil.
+func (r Records) Get(key string) (value []byte, err error) {
+	if record, ok := r.recent.Get(Record{Key: key}); ok {
+		return nilIfEmpty(record.Value), nil
+	}
+	err = r.read(func(layers []*layer, saved *bbolt.Bucket) {
+		for _, changes := range layers {
+			if record, ok := changes.Get(Record{Key: key}); ok {
+				value = record.Value
+				return
+			}
+		}
+		value = bytes.Clone(saved.Get([]byte(key)))
+	})
+	return nilIfEmpty(value), err
+}
+
+// Scan visits, in order of key, the records whose keys begin with prefix.
+func (r Records) Scan(prefix string, visit func(Record) error) error {
+	for from := prefix; ; {
+		record, found, err := r.seek(prefix, from)
+		if err != nil || !found {
+			return err
+		}
+		if len(record.Value) > 0 {
+			if err := visit(record); err != nil {
+				return err
+			}
+		}
+		from = record.Key + "\x00"
+	}
+}
+
+// seek returns the first record or deletion with a prefix whose key is at least from.
+func (r Records) seek(prefix, from string) (first Record, found bool, err error) {
+	precedes := func(key string) bool { return strings.HasPrefix(key, prefix) && (!found || key < first.Key) }
+	err = r.read(func(layers []*layer, saved *bbolt.Bucket) {
+		for _, changes := range layers {
+			changes.Ascend(Record{Key: from}, func(record Record) bool {
+				if precedes(record.Key) {
+					first, found = record, true
+				}
+				return false
+			})
+		}
+		if key, value := saved.Cursor().Seek([]byte(from)); key != nil && precedes(string(key)) {
+			first, found = Record{string(key), bytes.Clone(value)}, true
+		}
+	})
+	return first, found, err
+}
+
+// read calls use with the layers, of which the first to hold a key decides, and the bucket below.
+func (r Records) read(use func([]*layer, *bbolt.Bucket)) error {
+	err := r.saved.db.View(func(tx *bbolt.Tx) error {
+		layers := append(make([]*layer, 0, 4), r.recent)
+		if r.saving != nil {
+			layers = append(layers, r.saving)
+		}
+		// The chain is read after the transaction begins, so it covers all that the transaction sees.
+		for next := r.saved.next.Load(); next != nil; next = next.successor.next.Load() {
+			layers = append(layers, next.overwritten)
+		}
+		use(layers, tx.Bucket([]byte(recordsBucket)))
+		return nil
+	})
+	if errors.Is(err, bolterrors.ErrDatabaseNotOpen) {
+		return errStopped()
+	}
+	return err
+}
+
+// beginSave sets the recent changes aside for a checkpoint, with those of one that failed.
+func (r Records) beginSave() Records {
+	saving := r.recent
+	if r.saving != nil {
+		saving = r.saving.Copy()
+		r.recent.Scan(func(record Record) bool {
+			saving.Set(record)
+			return true
+		})
+	}
+	return Records{recent: newLayer(), saving: saving, saved: r.saved}
+}
+
+// save writes changes over the generation, which must be the latest.
+func (g *generation) save(tx *bbolt.Tx, changes *layer) (err error) {
+	bucket := tx.Bucket([]byte(recordsBucket))
+	bucket.FillPercent = 0.9 // Most keys are appended.
+	overwritten := newLayer()
+	changes.Scan(func(record Record) bool {
+		key := []byte(record.Key)
+		overwritten.Load(Record{record.Key, bytes.Clone(bucket.Get(key))})
+		if len(record.Value) == 0 {
+			err = bucket.Delete(key)
+		} else {
+			err = bucket.Put(key, record.Value)
+		}
+		return err == nil
+	})
+	g.next.Store(&succession{overwritten, &generation{db: g.db}})
+	return err
+}
+
+// endSave moves on to the generation that a checkpoint made, or tried to.
+func (r Records) endSave(durable bool) Records {
+	if next := r.saved.next.Load(); next != nil {
+		r.saved = next.successor
+	}
+	if durable {
+		r.saving = nil
+	}
+	return r
+}
+
+func nilIfEmpty(value []byte) []byte {
+	if len(value) == 0 {
+		return nil
+	}
+	return value
+}

@@ -1,0 +1,188 @@
+package raftstore
+
+import (
+	"context"
+	"sync"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+const (
+	chunkBytes = 1 << 20
+	// queuedChunks is how far a stage's writer may run ahead of the log.
+	queuedChunks = 16
+	// stageCopies counts the copies of a staged byte on disk: in the log, staged, and in the graph.
+	stageCopies = 3
+)
+
+func errStageExpired() error {
+	return fault.New(fault.Unavailable, "the write was not committed: the leader changed while it was being sent")
+}
+
+// A Stage replicates a stream in chunks, in the background, while its one writer goes on. Nothing
+// is proposed until a chunk is full. What no batch has used by Close is left to be expired.
+type Stage struct {
+	shard *Shard
+	ctx   context.Context
+	fail  context.CancelCauseFunc
+	ref   stageRef
+	entry []byte // the chunk being filled, after its header
+	room  int
+	queue chan []byte
+	spare chan []byte
+	seal  func()
+	sent  chan struct{}
+}
+
+// NewStage opens a stage, which the caller must close.
+func (s *Shard) NewStage(ctx context.Context) *Stage {
+	stage := &Stage{
+		shard: s,
+		ref:   stageRef{id: StageID(randomID())},
+		queue: make(chan []byte, queuedChunks),
+		spare: make(chan []byte, queuedChunks+2),
+		sent:  make(chan struct{}),
+	}
+	stage.ctx, stage.fail = context.WithCancelCause(ctx)
+	stage.seal = sync.OnceFunc(func() { close(stage.queue) })
+	s.openStages.Store(stage.ref.id, nil)
+	go stage.send()
+	return stage
+}
+
+// AbandonedStages lists the stages in a view that are not open on this node. On the leader these are
+// the remains of loads that failed, or that a restart or an election cut off.
+func (s *Shard) AbandonedStages(view *View) []StageID {
+	var abandoned []StageID
+	for id := range view.stages {
+		if _, open := s.openStages.Load(id); !open {
+			abandoned = append(abandoned, id)
+		}
+	}
+	return abandoned
+}
+
+func (s *Stage) send() {
+	defer close(s.sent)
+	var total uint64
+	for entry := range s.queue {
+		if s.ctx.Err() != nil {
+			continue
+		}
+		total += uint64(len(entry))
+		// The chunks so far are on disk already, but the graph that will be built from them is not.
+		err := s.shard.CheckSpace(total + stageCopies*chunkBytes)
+		if err == nil {
+			err = s.shard.proposeChunk(s.ctx, entry)
+		}
+		if err != nil {
+			s.fail(err)
+		}
+		s.spare <- entry[:0]
+	}
+}
+
+func (s *Stage) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0; {
+		if s.room == 0 {
+			s.beginChunk()
+		}
+		n := min(len(rest), s.room)
+		s.entry, rest = append(s.entry, rest[:n]...), rest[n:]
+		s.ref.size += uint64(n)
+		if s.room -= n; s.room == 0 {
+			s.queue <- s.entry
+		}
+	}
+	if err := context.Cause(s.ctx); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+func (s *Stage) beginChunk() {
+	const headerBytes = 32
+	var buffer []byte
+	select {
+	case buffer = <-s.spare:
+	default:
+		if s.Proposed() { // The first buffer grows by itself, as most loads are small.
+			buffer = make([]byte, 0, headerBytes+chunkBytes)
+		}
+	}
+	s.entry, s.room = appendNumbers(buffer, entryChunk, uint64(s.ref.id), s.ref.size), chunkBytes
+}
+
+// Proposed reports whether the stream is long enough that some of it has gone to the log.
+func (s *Stage) Proposed() bool { return s.ref.size >= chunkBytes }
+
+func (s *Stage) flush() {
+	if s.room > 0 {
+		s.queue <- s.entry
+		s.room = 0
+	}
+	s.seal()
+}
+
+// finish waits until the whole stream is committed.
+func (s *Stage) finish() error {
+	s.flush()
+	<-s.sent
+	return context.Cause(s.ctx)
+}
+
+// Close stops the stage.
+func (s *Stage) Close() {
+	s.fail(context.Canceled)
+	s.seal()
+	<-s.sent
+	s.shard.openStages.Delete(s.ref.id)
+}
+
+// A PreparedLoad is a load that is built on this replica and staged on a quorum.
+type PreparedLoad struct {
+	*graph.Prepared
+	stage   stageRef
+	machine *machine
+}
+
+// Prepare builds the closed load whose stream was written to the stage, while the last chunks
+// commit. A shard has one prepared load at a time. The caller closes it before the stage.
+func (s *Stage) Prepare(load *graph.Load) (*PreparedLoad, error) {
+	s.flush()
+	m := s.shard.machine
+	m.inUse.RLock()
+	if m.closed {
+		m.inUse.RUnlock()
+		return nil, errStopped()
+	}
+	prepared, err := m.files.graph.Prepare(s.ctx, load)
+	if err != nil {
+		m.inUse.RUnlock()
+		if cause := context.Cause(s.ctx); cause != nil {
+			return nil, cause
+		}
+		return nil, err
+	}
+	p := &PreparedLoad{Prepared: prepared, stage: s.ref, machine: m}
+	if err := s.finish(); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Check fails if a batch on view could not commit the load, because its stage has expired.
+func (p *PreparedLoad) Check(view *View) error {
+	if view.stages[p.stage.id].Size != p.stage.size {
+		return errStageExpired()
+	}
+	return nil
+}
+
+// Close releases the load, committed or not.
+func (p *PreparedLoad) Close() {
+	p.Prepared.Close()
+	p.machine.inUse.RUnlock()
+}

@@ -1,0 +1,83 @@
+package raftstore
+
+import (
+	"sync/atomic"
+
+	"github.com/onticdb/ontic/graph"
+)
+
+// A View is the immutable state of a shard after some entry of its log.
+type View struct {
+	// Graph is valid until the view is released. Its own Release does nothing.
+	Graph   *graph.Snapshot
+	Records Records
+	// Head is the latest commit, and Oldest the number of the earliest that can still be read.
+	Head   Commit
+	Oldest uint64
+
+	batch      uint64
+	stages     map[StageID]stagedFile
+	backlogged bool
+	files      *files
+	pin        *graph.Snapshot
+	holders    atomic.Int64
+	superseded chan struct{}
+}
+
+// Retain adds a holder, who must call Release.
+func (v *View) Retain() { v.holders.Add(1) }
+
+// Release gives up a hold on the view.
+func (v *View) Release() {
+	if v.holders.Add(-1) == 0 {
+		v.pin.Release()
+	}
+}
+
+// Superseded is closed once the shard has a newer view, or has stopped.
+func (v *View) Superseded() <-chan struct{} { return v.superseded }
+
+// Same reports whether no batch was applied between two views.
+func (v *View) Same(other *View) bool { return v.batch == other.batch }
+
+// Stages counts the streams that are staged and not yet used or expired.
+func (v *View) Stages() int { return len(v.stages) }
+
+// acquire returns the current view without taking a lock.
+func (m *machine) acquire() (*View, error) {
+	for {
+		v := m.view.Load()
+		if v == nil {
+			return nil, errStopped()
+		}
+		if holders := v.holders.Load(); holders > 0 && v.holders.CompareAndSwap(holders, holders+1) {
+			return v, nil
+		}
+	}
+}
+
+func (m *machine) publishLocked() {
+	pin := m.files.graph.Snapshot()
+	v := &View{
+		Graph:      pin.Begin().Snapshot(),
+		Records:    m.records,
+		Head:       m.state.Head,
+		Oldest:     m.state.Oldest,
+		batch:      m.state.Batch,
+		stages:     m.state.Stages,
+		backlogged: m.files.graph.Unsaved() > graph.UnsavedCap || m.unsavedRecordBytes > unsavedRecordCap,
+		files:      m.files,
+		pin:        pin,
+		superseded: make(chan struct{}),
+	}
+	v.Retain()
+	m.records.recent = m.records.recent.Copy()
+	m.replaceView(v)
+}
+
+func (m *machine) replaceView(v *View) {
+	if old := m.view.Swap(v); old != nil {
+		close(old.superseded)
+		old.Release()
+	}
+}
