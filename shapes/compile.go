@@ -3,7 +3,6 @@ package shapes
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
@@ -33,7 +32,9 @@ func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 			return nil, fault.New(fault.InvalidArguments, "%w", err)
 		}
 	}
-	c.warnOfMissingImports()
+	for _, missing := range MissingImports(c.triples) {
+		c.warn("%s", ImportWarning(missing))
+	}
 	return c.model, nil
 }
 
@@ -176,38 +177,6 @@ const (
 	rdfsEntailment   = "http://www.w3.org/ns/entailment/RDFS"
 	simpleEntailment = "http://www.w3.org/ns/entailment/Simple"
 )
-
-func (c *compiler) warnOfMissingImports() {
-	for _, missing := range MissingImports(c.triples) {
-		c.warn("owl:imports %s is not among the files given, and imports are never fetched", missing)
-	}
-}
-
-// MissingImports returns the objects of owl:imports that the quads do not themselves declare as an
-// ontology or as a version of one. The vocabularies that are built in are never missing.
-func MissingImports(quads []rdf.Quad) []rdf.Term {
-	accounted := map[string]bool{}
-	for _, namespace := range vocab.Prefixes().All() {
-		accounted[ontologyName(namespace)] = true
-	}
-	for _, q := range quads {
-		if q.P == vocab.RDFType && q.O == vocab.OWLOntology || q.P == vocab.SHDeclare {
-			accounted[ontologyName(q.S.Value())] = true
-		} else if q.P == vocab.OWLVersionIRI {
-			accounted[ontologyName(q.O.Value())] = true
-		}
-	}
-	var missing []rdf.Term
-	for _, q := range quads {
-		if q.P == vocab.OWLImports && q.O.IsIRI() && !accounted[ontologyName(q.O.Value())] {
-			accounted[ontologyName(q.O.Value())] = true
-			missing = append(missing, q.O)
-		}
-	}
-	return missing
-}
-
-func ontologyName(iri string) string { return strings.TrimRight(iri, "#/") }
 
 func (c *compiler) warn(format string, args ...any) {
 	if warning := fmt.Sprintf(format, args...); !c.warned[warning] {

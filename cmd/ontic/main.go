@@ -41,6 +41,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		newConvertCommand(),
+		newValidateCommand(),
 	)
 	return root
 }

@@ -16,7 +16,7 @@ import (
 // the number of focus nodes, is in comments on the report.
 func (r *Report) Triples() []rdf.Quad {
 	g := &reportGraph{stem: "report"}
-	g.avoidLabelsOf(r.Results)
+	eachResult(r.Results, g.avoidLabelsOf)
 	node := g.fresh()
 	g.add(node, vocab.RDFType, vocab.SHValidationReport)
 	g.add(node, vocab.SHConforms, rdf.Typed(strconv.FormatBool(r.Conforms), vocab.XSDBoolean))
@@ -46,15 +46,11 @@ type reportGraph struct {
 	blanks  int
 }
 
-func (g *reportGraph) avoidLabelsOf(results []Result) {
-	for i := range results {
-		r := &results[i]
-		for _, t := range []rdf.Term{r.Focus, r.Value, r.Shape, r.Constraint} {
-			for t.IsBlank() && strings.HasPrefix(t.Value(), g.stem) {
-				g.stem += "_"
-			}
+func (g *reportGraph) avoidLabelsOf(r *Result) {
+	for _, t := range []rdf.Term{r.Focus, r.Value, r.Shape, r.Constraint} {
+		for t.IsBlank() && strings.HasPrefix(t.Value(), g.stem) {
+			g.stem += "_"
 		}
-		g.avoidLabelsOf(r.Causes)
 	}
 }
 

@@ -40,7 +40,7 @@ func (r *Report) verdict() string {
 	case !r.Conforms:
 		return "Does not conform: " + r.Summary() + "."
 	case r.FocusNodes == 0:
-		return "No results: 0 focus nodes checked."
+		return "Nothing was checked: there are 0 focus nodes."
 	default:
 		return "Conforms: " + Plural(r.FocusNodes, "focus node") + " checked."
 	}

@@ -1,0 +1,163 @@
+package validation
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/validation/report"
+)
+
+// Change is a step from one snapshot to another that transactions have derived from it.
+type Change struct {
+	Before, After *graph.Snapshot
+	// Quads yields the added and the removed quads alike, in any order, as often as it is asked.
+	// Yielding more than has changed costs only time.
+	Quads iter.Seq[graph.Quad]
+}
+
+// Changed yields the added and the removed quads of some transactions.
+func Changed(changes ...*graph.Changes) iter.Seq[graph.Quad] {
+	return func(yield func(graph.Quad) bool) {
+		for _, c := range changes {
+			for _, quads := range [...]iter.Seq[graph.Quad]{c.Added(), c.Removed()} {
+				for q := range quads {
+					if !yield(q) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// Delta is what a change does to the results of a full validation. To keep the current results by
+// Key, delete Removed and put Added and Updated.
+type Delta struct {
+	// Added are the results that are new, and those that the change has made worse: with another
+	// value too many, with more values missing, or with a new cause under sh:node or sh:and.
+	Added []report.Result
+	// Updated are the results that remain and are no worse, but whose words have changed.
+	Updated []report.Result
+	Removed []report.Result
+	// FocusNodes is the number of nodes checked after the change.
+	FocusNodes int
+
+	origins map[report.Key]origin
+}
+
+// Violates reports whether the change adds a sh:Violation.
+func (d *Delta) Violates() bool {
+	return slices.ContainsFunc(d.Added, func(r report.Result) bool { return r.Level() == report.Violation })
+}
+
+// Check validates the focus nodes that a change can affect, before it and after it. Its cost
+// follows the change; where that would exceed the cost of a full validation, it does one.
+func (v *Validator) Check(ctx context.Context, change Change) (*Delta, error) {
+	if len(v.checked.shapes) == 0 {
+		return new(Delta), nil
+	}
+	before, after := v.beginChange(ctx, change.Before, change.After)
+	defer before.end()
+	defer after.end()
+	w := newWalk(v.checked, after, before)
+	if growth := change.After.Len() - change.Before.Len(); growth > w.budget {
+		return compare(before, after, everything(v.checked))
+	}
+	w.seedReads(change.Quads)
+	return compare(before, after, w.finish())
+}
+
+// Recheck brings up to date the Delta of a change that was checked on an older state, such as a
+// large load that was validated while small commits went on. Before is the current state, After is
+// the change made to it, and Quads is what the others have changed since the older state.
+func (v *Validator) Recheck(ctx context.Context, earlier *Delta, change Change) (*Delta, error) {
+	before, after := v.beginChange(ctx, change.Before, change.After)
+	defer before.end()
+	defer after.end()
+	reached := v.reachOfOthers(before, after, change.Quads)
+	delta, err := compare(before, after, reached)
+	if err != nil {
+		return nil, err
+	}
+	wantedAt := map[rdf.Term][]visit{}
+	for _, v := range reached.visits {
+		node := after.term(v.node)
+		wantedAt[node] = append(wantedAt[node], v)
+	}
+	carry := func(results []report.Result, into *[]report.Result) {
+		for _, result := range results {
+			from := earlier.origins[result.Key]
+			if !reached.everyTarget.has(from.shape) && !slices.ContainsFunc(wantedAt[from.node], func(v visit) bool { return v.at.roots[from.shape] }) {
+				delta.add(into, result, from)
+			}
+		}
+	}
+	carry(earlier.Added, &delta.Added)
+	carry(earlier.Updated, &delta.Updated)
+	carry(earlier.Removed, &delta.Removed)
+	delta.FocusNodes = max(delta.FocusNodes, earlier.FocusNodes)
+	return delta, nil
+}
+
+// reachOfOthers finds the focus nodes that other commits have affected, with the change or without.
+func (v *Validator) reachOfOthers(before, after *run, quads iter.Seq[graph.Quad]) *reach {
+	for q := range quads {
+		// The old hierarchy is no longer at hand to say which classes a node has left.
+		if q.P == after.main.id(subClassOf) {
+			return everything(v.checked)
+		}
+	}
+	with, without := newWalk(v.checked, after, before), newWalk(v.checked, before, after)
+	with.seedReads(quads)
+	without.seedReads(quads)
+	return with.finish().join(without.finish())
+}
+
+func (v *Validator) beginChange(ctx context.Context, older, newer *graph.Snapshot) (before, after *run) {
+	before, after = v.begin(ctx, older), v.begin(ctx, newer)
+	before.superseded = true
+	return before, after
+}
+
+// compare checks a reach in both snapshots.
+func compare(before, after *run, reached *reach) (*Delta, error) {
+	was, is := before.check(reached.jobs(before)), after.check(reached.jobs(after))
+	if err := cmp.Or(after.err(), before.err()); err != nil {
+		return nil, err
+	}
+	delta := &Delta{FocusNodes: is.focusNodes}
+	gone := make(map[report.Key]*finding, len(was.findings))
+	for _, f := range was.findings {
+		gone[f.Key] = f
+	}
+	for _, f := range is.findings {
+		if earlier := gone[f.Key]; earlier == nil || f.worseThan(earlier) {
+			delta.add(&delta.Added, f.Result, f.root)
+		} else if !sameWords(f.Result, earlier.Result) {
+			delta.add(&delta.Updated, f.Result, f.root)
+		}
+		delete(gone, f.Key)
+	}
+	for _, f := range was.findings {
+		if gone[f.Key] != nil {
+			delta.add(&delta.Removed, f.Result, f.root)
+		}
+	}
+	return delta, nil
+}
+
+func (d *Delta) add(list *[]report.Result, result report.Result, from origin) {
+	if d.origins == nil {
+		d.origins = map[report.Key]origin{}
+	}
+	*list, d.origins[result.Key] = append(*list, result), from
+}
+
+func sameWords(a, b report.Result) bool {
+	return a.Focus == b.Focus && a.Value == b.Value && a.Shape == b.Shape && a.Path.String() == b.Path.String() &&
+		a.Message == b.Message && slices.Equal(a.Messages, b.Messages) && slices.EqualFunc(a.Causes, b.Causes, sameWords)
+}

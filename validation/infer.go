@@ -1,0 +1,173 @@
+package validation
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// InferredGraph names the graph of the triples that follow from the other graphs and are in none
+// of them.
+const InferredGraph = "urn:ontic:inferred"
+
+// Rules that make new terms can go on for ever, so they are bounded: in rounds, and in triples by
+// a base plus a multiple of the graph's size.
+const (
+	maxInventingRounds   = 10_000
+	baseInventedTriples  = 250_000
+	inventedTriplesRatio = 50
+)
+
+// Infers reports whether the model has rules or RDFS inference.
+func (v *Validator) Infers() bool { return len(v.inference().stages) > 0 }
+
+// InferAll makes InferredGraph right from scratch. After an error, drop the transaction.
+func (v *Validator) InferAll(ctx context.Context, txn *graph.Txn) error {
+	return v.newInference(ctx, txn).recompute()
+}
+
+// Infer brings InferredGraph up to date in a transaction that holds a change. The graph must have
+// been right before the change. After an error, drop the transaction.
+func (v *Validator) Infer(ctx context.Context, txn *graph.Txn, before *graph.Snapshot, changed iter.Seq[graph.Quad]) error {
+	if !v.Infers() {
+		return nil
+	}
+	in := v.newInference(ctx, txn)
+	triples := slices.Collect(changed)
+	if before.Len() == 0 || slices.ContainsFunc(triples, in.mentionsRuleBlank) {
+		return in.recompute()
+	}
+	if in.stratified {
+		return in.maintain(before, triples)
+	}
+	concerned, err := in.concerns(before, triples)
+	if err != nil || !concerned {
+		return err
+	}
+	return in.recompute()
+}
+
+// An inference is the work on the inferred graph in one transaction.
+type inference struct {
+	*schedule
+	validator *Validator
+	ctx       context.Context
+	txn       *graph.Txn
+	graph     graph.ID
+	// roundsLeft and triplesLeft are for the stages that invent.
+	roundsLeft, triplesLeft int
+}
+
+func (v *Validator) newInference(ctx context.Context, txn *graph.Txn) *inference {
+	in := &inference{
+		schedule: v.inference(), validator: v, ctx: ctx, txn: txn,
+		roundsLeft: maxInventingRounds, triplesLeft: baseInventedTriples + inventedTriplesRatio*txn.Snapshot().Len(),
+	}
+	in.graph, _ = txn.Snapshot().Lookup(rdf.IRI(InferredGraph))
+	return in
+}
+
+func (in *inference) recompute() error {
+	if in.graph != graph.None {
+		for q := range in.txn.Snapshot().Match(graph.Quad{G: in.graph}) {
+			in.txn.Delete(q)
+		}
+	}
+	// added lists the new triples in order, and seen says how many of them each stage has seen.
+	var added []graph.Quad
+	seen := slices.Repeat([]int{-1}, len(in.stages))
+	previous := make([]*graph.Snapshot, len(in.stages))
+	for {
+		i := slices.IndexFunc(seen, func(n int) bool { return n < len(added) })
+		if i < 0 {
+			return nil
+		}
+		s, now := in.stages[i], in.txn.Snapshot()
+		more, err := in.round(s, cmp.Or(previous[i], now), func(before, after *run) []graph.Quad {
+			if seen[i] < 0 {
+				return s.all(after)
+			}
+			return s.consequences(after, before, added[seen[i]:])
+		})
+		if err != nil {
+			return err
+		}
+		seen[i], previous[i], added = len(added), now, append(added, more...)
+	}
+}
+
+// round inserts what derive finds in the current state, and returns the triples that are new.
+func (in *inference) round(s *stage, older *graph.Snapshot, derive func(before, after *run) []graph.Quad) ([]graph.Quad, error) {
+	before, after := in.validator.beginChange(in.ctx, older, in.txn.Snapshot())
+	defer before.end()
+	defer after.end()
+	derived := distinct(derive(before, after))
+	if err := cmp.Or(after.err(), before.err()); err != nil {
+		return nil, err
+	}
+	stored := func(id graph.ID) graph.ID {
+		if _, local := id.Local(); local {
+			return in.txn.Intern(after.term(id))
+		}
+		return id
+	}
+	added := slices.DeleteFunc(derived, func(t graph.Quad) bool { return after.main.has(t.S, t.P, t.O) })
+	for i, t := range added {
+		if in.graph == graph.None {
+			in.graph = in.txn.Intern(rdf.IRI(InferredGraph))
+		}
+		added[i] = graph.Quad{S: stored(t.S), P: stored(t.P), O: stored(t.O)}
+		in.txn.Insert(in.inferred(added[i]))
+	}
+	return added, in.charge(s, added)
+}
+
+func (in *inference) inferred(t graph.Quad) graph.Quad {
+	t.G = in.graph
+	return t
+}
+
+func (in *inference) charge(s *stage, added []graph.Quad) error {
+	if !s.invents || len(added) == 0 {
+		return nil
+	}
+	in.roundsLeft--
+	if in.triplesLeft -= len(added); in.roundsLeft >= 0 && in.triplesLeft >= 0 {
+		return nil
+	}
+	return fault.New(fault.LimitExceeded, "the rules do not come to an end: they keep inferring new values of %s",
+		in.validator.name(in.txn.Snapshot().Term(added[0].P)))
+}
+
+// distinct returns the distinct triples of some quads, sorted, with no graph.
+func distinct(quads []graph.Quad) []graph.Quad {
+	for i := range quads {
+		quads[i].G = graph.DefaultGraph
+	}
+	slices.SortFunc(quads, func(a, b graph.Quad) int {
+		return cmp.Or(cmp.Compare(a.S, b.S), cmp.Compare(a.P, b.P), cmp.Compare(a.O, b.O))
+	})
+	return slices.Compact(quads)
+}
+
+// concerns reports whether any stage reads or writes one of the triples.
+func (in *inference) concerns(older *graph.Snapshot, triples []graph.Quad) (bool, error) {
+	before, after := in.validator.beginChange(in.ctx, older, in.txn.Snapshot())
+	defer before.end()
+	defer after.end()
+	concerned := slices.ContainsFunc(in.stages, func(s *stage) bool {
+		if s.rdfs && entailsWith(before, after, triples) {
+			return true
+		}
+		w := newWalk(s.rules, after, before)
+		w.seedReads(slices.Values(triples))
+		w.seedWrites(triples)
+		return !w.finish().isEmpty()
+	})
+	return concerned, cmp.Or(after.err(), before.err())
+}
