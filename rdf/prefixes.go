@@ -76,12 +76,12 @@ func (p *Prefixes) All() iter.Seq2[string, string] {
 }
 
 // Shorten splits an IRI at its longest bound namespace, if the rest is a local name that needs no
-// escapes.
+// escapes. A namespace itself stays whole, since some readers mistake a name that ends in its colon.
 func (p *Prefixes) Shorten(iri string) (name, local string, ok bool) {
 	if p == nil {
 		return "", "", false
 	}
-	fitting, _ := slices.BinarySearch(p.lengths, len(iri)+1)
+	fitting, _ := slices.BinarySearch(p.lengths, len(iri))
 	for _, length := range slices.Backward(p.lengths[:fitting]) {
 		if name, bound := p.names[iri[:length]]; bound && chars.IsLocalName(iri[length:]) {
 			return name, iri[length:], true

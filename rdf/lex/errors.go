@@ -14,6 +14,8 @@ type flaw struct {
 }
 
 func (l *Lexer) reject(at int, reason string) int {
+	const excerptBytes = 256
+	l.starved = l.starved || !l.corrupt && at+excerptBytes > len(l.text) // so that the error can quote on
 	l.flaw = flaw{at, reason}
 	return l.emit(Invalid, "", at)
 }

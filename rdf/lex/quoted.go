@@ -16,20 +16,14 @@ func (l *Lexer) scanAngle(start int) int {
 	if l.at(start+1) == '<' {
 		return l.scanPunctuation(start)
 	}
-	end := l.scanIRI(start)
-	if l.Token.Kind == Invalid && l.operators && l.at(end) != '\\' {
-		return l.scanPunctuation(start)
-	}
-	return end
-}
-
-func (l *Lexer) scanIRI(start int) int {
 	l.scratch = l.scratch[:0]
 	for copied := start + 1; ; {
 		i := l.skip(copied, inIRI)
 		switch c := l.at(i); {
 		case c == '>':
 			return l.emit(IRI, l.unescaped(copied, i), i+1)
+		case c != '\\' && l.operators:
+			return l.scanPunctuation(start)
 		case i == len(l.text):
 			return l.reject(start, "the IRI has no closing '>'")
 		case c != '\\':

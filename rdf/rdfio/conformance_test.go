@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/w3c"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
@@ -60,7 +61,16 @@ func runW3C(t *testing.T, test w3c.Test) {
 	requireRoundTrips(t, got, nil)
 }
 
-func throughStore(quads []rdf.Quad) []rdf.Quad { return quads }
+func throughStore(quads []rdf.Quad) []rdf.Quad {
+	snapshot := graph.FromQuads(quads)
+	var stored []rdf.Quad
+	for _, name := range []graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
+		for q := range snapshot.Match(graph.Quad{G: name}) {
+			stored = append(stored, snapshot.Decode(q))
+		}
+	}
+	return stored
+}
 
 func readFile(t testing.TB, path string) []rdf.Quad {
 	t.Helper()

@@ -61,7 +61,7 @@ func decodeJSON(source io.Reader) (document any, err error) {
 	}
 	switch document.(type) {
 	case map[string]any, []any:
-		return document, prepareJSON(document, 1)
+		return document, new(jsonldGuard).check(document, 1, 0)
 	default: // json-gold would take a string for the address of a document
 		return nil, jsonError(data, 0, "a JSON-LD document is an object or an array")
 	}
@@ -84,26 +84,6 @@ func jsonError(data []byte, offset int, reason string) error {
 	return at.errorf(string(data[offset:min(offset+256, len(data))]), "%s", reason)
 }
 
-// prepareJSON bounds the nesting, and gives @version the float64 that json-gold insists on.
-func prepareJSON(value any, depth int) error {
-	children, _ := value.([]any)
-	if object, ok := value.(map[string]any); ok {
-		if version, ok := object["@version"].(json.Number); ok {
-			object["@version"], _ = version.Float64() // out of range is an infinity, which is refused
-		}
-		children = slices.Collect(maps.Values(object))
-	}
-	if len(children) > 0 && depth > MaxDepth {
-		return position{}.tooDeep()
-	}
-	for _, child := range children {
-		if err := prepareJSON(child, depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // collectPrefixes takes the terms of the outermost context that look like namespaces.
 func collectPrefixes(document any, prefixes *rdf.Prefixes) {
 	root, _ := document.(map[string]any)
@@ -117,7 +97,7 @@ func collectPrefixes(document any, prefixes *rdf.Prefixes) {
 	}
 }
 
-func expandJSONLD(document any, options Options) (expanded []any, err error) {
+func expandJSONLD(document any, options Options) (_ any, err error) {
 	defer func() {
 		// json-gold asserts the types of some values without checking them.
 		if cause := recover(); cause != nil {
@@ -125,16 +105,16 @@ func expandJSONLD(document any, options Options) (expanded []any, err error) {
 		}
 	}()
 	loader := &contextLoader{allowFiles: options.LocalContexts, loaded: map[string]any{}}
-	settings := ld.NewJsonLdOptions(options.Base)
+	settings := ld.NewJsonLdOptions(protect(options.Base))
 	settings.DocumentLoader = loader
-	expanded, err = ld.NewJsonLdProcessor().Expand(document, settings)
+	expanded, err := ld.NewJsonLdProcessor().Expand(mapStrings(document, protect), settings)
 	switch {
 	case loader.err != nil:
 		return nil, &rdf.SyntaxError{Reason: loader.err.Error()}
 	case err != nil:
 		return nil, &rdf.SyntaxError{Reason: "invalid JSON-LD", Text: rdf.Excerpt(err.Error())}
 	default:
-		return expanded, nil
+		return mapStrings(expanded, restore), nil
 	}
 }
 
@@ -147,12 +127,12 @@ type contextLoader struct {
 
 func (l *contextLoader) LoadDocument(iri string) (*ld.RemoteDocument, error) {
 	if _, ok := l.loaded[iri]; !ok {
-		document, err := l.read(iri)
+		document, err := l.read(restore(iri))
 		if err != nil {
-			l.err = fmt.Errorf("cannot load the context %q: %w", iri, err)
+			l.err = fmt.Errorf("cannot load the context %q: %w", restore(iri), err)
 			return nil, l.err
 		}
-		l.loaded[iri] = document
+		l.loaded[iri] = mapStrings(document, protect)
 	}
 	return &ld.RemoteDocument{DocumentURL: iri, Document: l.loaded[iri]}, nil
 }

@@ -92,16 +92,20 @@ func joinObjects(objects []string, indent string) string {
 	}
 	var joined strings.Builder
 	for i, object := range objects {
-		if strings.HasPrefix(object, "[\n") || strings.HasPrefix(object, "(\n") {
-			if i > 0 {
-				joined.WriteString(", ")
-			}
-		} else if i > 0 {
+		switch {
+		case i == 0:
+		case isBlock(object) || isBlock(objects[i-1]):
+			joined.WriteString(", ")
+		default:
 			joined.WriteString(",\n" + indent + indentStep)
 		}
 		joined.WriteString(object)
 	}
 	return joined.String()
+}
+
+func isBlock(text string) bool {
+	return strings.HasPrefix(text, "[\n") || strings.HasPrefix(text, "(\n")
 }
 
 func fitsLine(parts []string, indent string) bool {
