@@ -108,15 +108,19 @@ func hostConfig(dir *directory, network *Network) config.NodeHostConfig {
 
 // logConfig sizes Pebble for a log that is written once and soon dropped. Pebble keeps several old
 // write-ahead files for reuse, each as large as a write buffer, so small buffers are what lets the
-// directory shrink. Small tables give each staged chunk a file of its own, which compactions move
-// instead of rewriting.
+// directory shrink. Small tables keep compactions from rewriting the earlier chunks of a load.
 func logConfig() config.LogDBConfig {
 	cfg := config.GetTinyMemLogDBConfig()
 	cfg.Shards = logShards
 	cfg.KVWriteBufferSize = 1 << 20
-	cfg.KVTargetFileSizeBase = chunkBytes / 2
+	cfg.KVTargetFileSizeBase = 2 * chunkBytes
 	cfg.KVTargetFileSizeMultiplier = 1
 	cfg.KVLevel0FileNumCompactionTrigger = 500
+	// Near either of these limits Dragonboat stops taking proposals, and its notices of that can
+	// overtake each other, so that it never resumes. A stage has one chunk in flight and a writer one
+	// batch, which keeps the backlog far below them.
+	cfg.KVMaxWriteBufferNumber = 1024
+	cfg.KVLevel0StopWritesTrigger = 1024
 	cfg.MaxSaveBufferSize = 2 * maxEntryBytes
 	return cfg
 }
