@@ -1,0 +1,128 @@
+package traverse
+
+import (
+	"github.com/cayleygraph/cayley/graph/refs"
+	"github.com/cayleygraph/cayley/query/path"
+	"github.com/cayleygraph/quad"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/graph/cayleystore"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// An edge says which quads a move may use. Nil predicates or labels allow any.
+type edge struct {
+	predicates, labels       []quad.Value
+	predicateTags, labelTags []string
+	reverse                  bool
+}
+
+func (e edge) reversed() edge {
+	e.reverse = !e.reverse
+	return e
+}
+
+func valuesOf(terms []rdf.Term) []quad.Value {
+	values := make([]quad.Value, len(terms))
+	for i, term := range terms {
+		values[i] = cayleystore.ToValue(term)
+	}
+	return values
+}
+
+// extend adds the move to a Cayley path.
+func (e edge) extend(p *path.Path) *path.Path {
+	if e.labels != nil {
+		p = p.LabelContextWithTags(e.labelTags, e.labels)
+	}
+	var via any
+	if e.predicates != nil {
+		via = e.predicates
+	}
+	if e.reverse {
+		return p.InWithTags(e.predicateTags, via)
+	}
+	return p.OutWithTags(e.predicateTags, via)
+}
+
+func (r *run) pathAt(node graph.ID) *path.Path {
+	return path.StartPathNodes(r.store, cayleystore.Node(node))
+}
+
+// walk yields the nodes that a Cayley path reaches, with its tags added to those of from.
+func (r *run) walk(p *path.Path, from row) rows {
+	return func(yield func(row) bool) {
+		scanner := p.BuildIterator(r.ctx).Iterate()
+		defer scanner.Close()
+		tags := map[string]refs.Ref{}
+		for r.alive() && scanner.Next(r.ctx) {
+			node, isNode := scanner.Result().(cayleystore.Node) // the default graph's label is none
+			reached := row{graph.ID(node), from.tags}
+			scanner.TagResults(tags)
+			for name, ref := range tags {
+				if tagged, ok := ref.(cayleystore.Node); ok {
+					reached = reached.tagged(graph.ID(tagged), name)
+				}
+			}
+			if isNode && !yield(reached) {
+				return
+			}
+		}
+		r.fail(scanner.Err())
+	}
+}
+
+// move yields a row for each quad that leads on from a row.
+func (r *run) move(from row, e edge) rows { return r.walk(e.extend(r.pathAt(from.node)), from) }
+
+func (r *run) allNodes() rows { return r.walk(path.StartPath(r.store), row{}) }
+
+// nodes yields those of the terms that some quad uses.
+func (r *run) nodes(terms []rdf.Term) rows {
+	if len(terms) == 0 {
+		return nothing
+	}
+	return r.walk(path.StartPath(r.store, valuesOf(terms)...), row{})
+}
+
+// A condition is what a node must be: one of terms unless that is nil, and passing every test.
+type condition struct {
+	terms []rdf.Term
+	tests []func(rdf.Term) bool
+}
+
+func (r *run) matcher(c condition) func(row) bool {
+	allowed := map[graph.ID]bool{}
+	for _, term := range c.terms {
+		if id, ok := r.snapshot.Lookup(term); ok {
+			allowed[id] = true
+		}
+	}
+	return func(w row) bool {
+		if c.terms != nil && !allowed[w.node] {
+			return false
+		}
+		for _, test := range c.tests {
+			if !r.alive() || !test(r.snapshot.Term(w.node)) {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+// having keeps the rows from which an edge leads to a node that meets a condition.
+func (r *run) having(in rows, e edge, c condition) rows {
+	matches := r.matcher(c)
+	return r.filter(in, func(w row) bool { return !isEmpty(r.filter(r.move(w, e), matches)) })
+}
+
+// origins yields, from an index, each node from which an edge leads to one of targets, or anywhere
+// if that is nil.
+func (r *run) origins(e edge, targets []rdf.Term) rows {
+	back := edge{predicates: e.predicates, labels: e.labels, reverse: !e.reverse}
+	if targets == nil {
+		return r.unique(r.walk(back.extend(path.StartPath(r.store)), row{}))
+	}
+	return r.unique(r.expand(r.nodes(targets), func(w row) rows { return r.move(w, back) }))
+}

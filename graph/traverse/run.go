@@ -1,0 +1,100 @@
+// Package traverse answers Cayley's query languages, Gizmo and its dialect of GraphQL.
+//
+// Gizmo is parsed, never run as JavaScript. Each move along an edge is a Cayley path on package
+// cayleystore. The steps between moves are a lazy pipeline here, because Cayley's own iterators
+// for them have no memory bound, and what its Limit and Skip keep depends on the plan.
+package traverse
+
+import (
+	"context"
+	"errors"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/graph/cayleystore"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// Limits on every query.
+const (
+	MaxQueryBytes       = 1 << 20
+	DefaultMemoryBudget = 256 << 20
+
+	maxDepth = 32   // of brackets
+	maxSteps = 1000 // in a Gizmo chain with its variables written out, or a GraphQL query
+)
+
+// Options are the settings of one query.
+type Options struct {
+	// Prefixes are known to the query, beside rdf, rdfs, xsd, owl and sh.
+	Prefixes *rdf.Prefixes
+	// Base resolves relative IRIs. Without one they are errors.
+	Base string
+	// MemoryBudget bounds, in bytes, the answer and what is held to compute it. Zero is the default.
+	MemoryBudget int64
+}
+
+// entryBytes is charged for each node or tag that a step holds.
+const entryBytes = 64
+
+// A run is one query's execution. Its first error sticks, and ends every sequence.
+type run struct {
+	ctx      context.Context //nolint:containedctx // a run lasts for one call
+	snapshot *graph.Snapshot
+	store    *cayleystore.Store
+	budget   int64
+	held     int64
+	err      error
+}
+
+func newRun(ctx context.Context, snapshot *graph.Snapshot, options Options) *run {
+	r := &run{ctx: ctx, snapshot: snapshot, store: cayleystore.New(snapshot), budget: options.MemoryBudget}
+	if r.budget <= 0 {
+		r.budget = DefaultMemoryBudget
+	}
+	return r
+}
+
+func (r *run) fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
+func (r *run) alive() bool {
+	r.fail(r.ctx.Err())
+	return r.err == nil
+}
+
+// charge accounts for memory, and reports whether the run may go on.
+func (r *run) charge(bytes int) bool {
+	if r.held += int64(bytes); r.held > r.budget {
+		r.fail(fault.New(fault.LimitExceeded, "the traversal needs more than its memory budget of %d bytes; narrow it or limit its results", r.budget))
+	}
+	return r.alive()
+}
+
+// A loan is memory that a step gives back when it ends.
+type loan struct {
+	run   *run
+	bytes int64
+}
+
+func (l *loan) hold(entries int) bool {
+	l.bytes += int64(entries) * entryBytes
+	return l.run.charge(entries * entryBytes)
+}
+
+func (l *loan) release() { l.run.held -= l.bytes }
+
+// finish returns the answer, unless it may be incomplete.
+func (r *run) finish(answer []byte) ([]byte, error) {
+	switch {
+	case r.alive():
+		return answer, nil
+	case errors.Is(r.err, context.DeadlineExceeded):
+		return nil, fault.New(fault.Timeout, "the traversal ran out of time: %w", r.err)
+	default:
+		return nil, r.err
+	}
+}
