@@ -92,6 +92,8 @@ func (rt *runtime) operator(p *pipeline, step plan.Step, next operator, wanted n
 	switch step := step.(type) {
 	case *plan.Scan:
 		return rt.newScan(step, next, wanted)
+	case *plan.Tally:
+		return rt.newTally(step, next, wanted)
 	case *plan.Closure:
 		return rt.newClosure(step, next, wanted)
 	case *plan.Graphs:

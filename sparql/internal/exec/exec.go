@@ -44,7 +44,9 @@ type runtime struct {
 	preBound []algebra.Var
 	options  Options
 	arena    *arena
-	err      error // from building operators
+	// directTables are shared by the scans of one pattern.
+	directTables map[directKey]*directTable
+	err          error // from building operators
 }
 
 // New builds the operators of a plan. Close the program after its last run.

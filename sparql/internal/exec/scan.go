@@ -17,7 +17,7 @@ const (
 )
 
 // A scan joins rows with a triple pattern. It chooses its method as it runs, from real counts: a
-// merge for a batch that is sorted and dense in the index, a seek for each row otherwise, and a hash
+// merge for a batch that is sorted and dense in the index, a seek for each row otherwise, and a
 // table of all matches once the seeks have cost about as much as building one.
 type scan struct {
 	step   *plan.Scan
@@ -33,8 +33,10 @@ type scan struct {
 
 	merge mergeState
 	seeks int
-	// hashed replaces the scan once it is set.
+	// Once either table is set, the scan seeks no more.
+	direct *directTable
 	hashed operator
+	keys   keyRange
 }
 
 func (rt *runtime) newScan(step *plan.Scan, next operator, wanted need) (operator, need) {
@@ -54,11 +56,16 @@ func (s *scan) push(in *Batch) error {
 		return s.hashed.push(in)
 	}
 	s.out.begin(in)
-	if s.startMerge(in) {
+	if s.direct == nil && s.startMerge(in) {
 		return s.mergeBatch(in)
 	}
-	if s.seeks += in.n; s.seeks > minSeeksBeforeHash && s.worthHashing() {
-		return s.switchToHash(in)
+	if s.seeks += in.n; s.seeks > minSeeksBeforeTable {
+		if s.useDirectTable() {
+			return s.lookUpEach(in)
+		}
+		if s.worthHashing() {
+			return s.switchToHash(in)
+		}
 	}
 	if err := s.seekEach(in); err != nil {
 		return err

@@ -10,12 +10,12 @@ import (
 
 const (
 	minMergeRows = 16
-	// One seek costs about as much as merging past, or hashing, this many quads.
-	mergedPerSeek, hashedPerSeek = 16, 3
+	// One seek costs about as much as merging past this many quads, or putting them in a table.
+	mergedPerSeek, copiedPerSeek, hashedPerSeek = 16, 12, 2
 
-	minSeeksBeforeHash = 256
+	minSeeksBeforeTable = 128
 	// Above this a scan keeps seeking, which needs no memory.
-	maxHashedQuads = 1 << 20
+	maxTableQuads = 1 << 22
 	// hashedQuadBytes bounds the memory that one quad takes in a hash table.
 	hashedQuadBytes = 128
 )
@@ -50,6 +50,15 @@ func (s *scan) planMerge() {
 	s.merge = m
 }
 
+func (s *scan) readsOther() bool { return s.merge.comparesBoth || s.writes[s.merge.other] >= 0 }
+
+func (m *mergeState) columns(keys, others []graph.ID) graph.Columns {
+	if m.key == object {
+		return graph.Columns{S: others, O: keys}
+	}
+	return graph.Columns{S: keys, O: others}
+}
+
 // startMerge reports whether to merge this batch, and if so leaves the cursor at the start.
 func (s *scan) startMerge(in *Batch) bool {
 	if !s.merge.possible || in.n < minMergeRows {
@@ -66,13 +75,10 @@ func (s *scan) startMerge(in *Batch) bool {
 
 func (s *scan) mergeBatch(in *Batch) error {
 	m, rt := &s.merge, s.out.rt
-	columns := graph.Columns{S: rt.atLeast(&m.keys, maxBatch)}
-	if m.comparesBoth || s.writes[m.other] >= 0 {
-		columns.O = rt.atLeast(&m.others, maxBatch)
+	if s.readsOther() {
+		rt.atLeast(&m.others, maxBatch)
 	}
-	if m.key == object {
-		columns.S, columns.O = columns.O, columns.S
-	}
+	columns := m.columns(rt.atLeast(&m.keys, maxBatch), m.others)
 	for first := 0; ; {
 		n := s.reader.cursor.Read(columns, maxBatch)
 		var err error
@@ -116,14 +122,16 @@ func (s *scan) mergeChunk(in *Batch, first, n int) (int, error) {
 	return first, nil
 }
 
-// worthHashing reports whether the seeks made so far, or those that the planner expects, cost more
-// than a hash table. An estimate is trusted only once an eighth of that cost has been spent.
+// worthTable reports whether the seeks made so far, or those that the planner expects, cost more
+// than a table of all matches, which costs breakEven seeks.
+// An estimate is trusted only once an eighth of that has been spent.
+func (s *scan) worthTable(breakEven int) bool {
+	expected := s.seeks > breakEven/8 && s.step.RowsIn > float64(2*breakEven)
+	return (s.seeks > breakEven || expected) && s.step.Count <= maxTableQuads
+}
+
 func (s *scan) worthHashing() bool {
-	step := s.step
-	breakEven := step.Count / hashedPerSeek
-	expected := s.seeks > breakEven/8 && step.RowsIn > float64(2*breakEven)
-	return (s.seeks > breakEven || expected) && step.Count <= maxHashedQuads &&
-		step.Certain.Intersects(step.Adds) && s.out.rt.canSpare(step.Count*hashedQuadBytes)
+	return s.worthTable(s.step.Count/hashedPerSeek) && s.step.Certain.Intersects(s.step.Adds) && s.out.rt.canSpare(s.step.Count*hashedQuadBytes)
 }
 
 // canSpare reports whether memory may be spent on speed alone, and counts it as spent.

@@ -26,22 +26,21 @@ type existsTest struct {
 	result  algebra.Var
 }
 
-func (p *planner) condition(e algebra.Expr, source Source) *condition {
+// condition prepares an expression over the solutions of input.
+func (p *planner) condition(e algebra.Expr, input *node, source Source) *condition {
 	c := &condition{}
-	c.expr = p.hoistExists(e, c, source)
+	c.expr = p.hoistExists(e, c, input, source)
 	p.Volatile = p.Volatile || c.volatile
 	return c
 }
 
 // hoistExists returns e without EXISTS, and records in c what e uses.
-func (p *planner) hoistExists(e algebra.Expr, c *condition, source Source) algebra.Expr {
+func (p *planner) hoistExists(e algebra.Expr, c *condition, input *node, source Source) algebra.Expr {
 	switch e := e.(type) {
 	case algebra.Var:
 		c.vars.Add(e)
 	case *algebra.Exists:
-		p.existsDepth++
-		test := existsTest{pattern: p.translate(e.Pattern, source), not: e.Not, result: p.newVar()}
-		p.existsDepth--
+		test := existsTest{pattern: p.existsPattern(e.Pattern, input.certain, source), not: e.Not, result: p.newVar()}
 		c.exists = append(c.exists, test)
 		c.vars.AddAll(test.pattern.mentioned)
 		c.graphs.AddAll(test.pattern.graphs)
@@ -50,7 +49,7 @@ func (p *planner) hoistExists(e algebra.Expr, c *condition, source Source) algeb
 		c.volatile = c.volatile || e.Func.IsVolatile()
 		call := e
 		for i, arg := range e.Args {
-			if hoisted := p.hoistExists(arg, c, source); hoisted != arg {
+			if hoisted := p.hoistExists(arg, c, input, source); hoisted != arg {
 				if call == e {
 					call = &algebra.Call{Func: e.Func, IRI: e.IRI, Args: slices.Clone(e.Args)}
 				}
@@ -60,6 +59,15 @@ func (p *planner) hoistExists(e algebra.Expr, c *condition, source Source) algeb
 		return call
 	}
 	return e
+}
+
+func (p *planner) existsPattern(pattern algebra.Pattern, outer algebra.VarSet, source Source) *node {
+	p.existsDepth++
+	defer func() { p.existsDepth-- }()
+	if filter, ok := pattern.(*algebra.Filter); ok {
+		return p.filter(p.translate(filter.Input, source), filter.Expr, outer, source)
+	}
+	return p.translate(pattern, source)
 }
 
 // conjuncts yields the operands of a chain of &&: a filter passes exactly when they all do.
@@ -80,12 +88,13 @@ func yieldConjuncts(e algebra.Expr, yield func(algebra.Expr) bool) bool {
 	return true
 }
 
-func (p *planner) filter(n *node, e algebra.Expr, source Source) *node {
+// filter applies e to the solutions of n. The variables in outer are fixed by an EXISTS around them.
+func (p *planner) filter(n *node, e algebra.Expr, outer algebra.VarSet, source Source) *node {
 	for conjunct := range conjuncts(e) {
-		if part := p.filterAsPart(conjunct, n, algebra.VarSet{}); part != nil {
+		if part := p.filterAsPart(conjunct, n, outer); part != nil {
 			n = p.merge(n, part)
 		} else {
-			n = p.appendFilter(n, p.condition(conjunct, source))
+			n = p.appendFilter(n, p.condition(conjunct, n, source))
 		}
 	}
 	return n

@@ -35,6 +35,8 @@ func (d *Describer) Describe(step Step) (operator, detail string, inner []Step) 
 	switch step := step.(type) {
 	case *Scan:
 		return "Scan", d.scan(step), nil
+	case *Tally:
+		return "Tally", d.scan(step.Scan) + " BY " + d.operand(step.Scan.Pattern[step.Position]), nil
 	case *Closure:
 		return "Path", d.operand(step.S) + " " + syntax.FormatPath(step.Path) + " " + d.operand(step.O) + d.source(step.Source), nil
 	case *Graphs:

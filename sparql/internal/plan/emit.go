@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"github.com/onticdb/ontic/sparql/algebra"
-)
+import "github.com/onticdb/ontic/sparql/algebra"
 
 // join appends the steps that join the pipeline's rows with the solutions of n, and keep those
 // that pass some conditions.
@@ -17,11 +13,12 @@ func (p *planner) join(line *pipeline, n *node, conditions []*condition) {
 		p.joinGroup(line, n, g, conditions)
 		return
 	}
-	if m, ok := n.shape.(*modifier); ok && line.atSeed {
+	switch m, isModifier := n.shape.(*modifier); {
+	case isModifier && line.atSeed && line.narrowed.SubsetOf(m.partitions):
 		p.applyModifier(line, n, m)
-	} else if ok || isGroup {
+	case isModifier || isGroup:
 		p.joinTable(line, n, algebra.VarSet{})
-	} else {
+	default:
 		p.joinPart(line, n)
 	}
 	for _, c := range conditions {
@@ -32,79 +29,15 @@ func (p *planner) join(line *pipeline, n *node, conditions []*condition) {
 // takesRows reports whether a group should be evaluated on the pipeline's rows, and not alone.
 func (p *planner) takesRows(line *pipeline, n *node, g *group) bool {
 	switch {
-	case line.atSeed:
+	case line.atSeed && line.narrowed.IsEmpty():
 		return true
 	case g.volatile || g.sensitive.Intersects(line.possible.Without(line.fixed)):
 		return false
-	case soleShape(n) != n.shape:
+	case soleNode(n) != n:
 		return true
 	default:
 		return n.mentioned.Intersects(line.possible) || !n.graphs.IsEmpty()
 	}
-}
-
-func (p *planner) joinGroup(line *pipeline, n *node, g *group, conditions []*condition) {
-	pending := slices.Concat(g.filters, conditions)
-	parts := p.ordered(line, g.parts, pending)
-	// later[i] has the variables that part i, or anything after it, may bind.
-	later := make([]algebra.VarSet, len(parts)+len(g.tail)+1)
-	for i := len(later) - 2; i >= 0; i-- {
-		if i < len(parts) {
-			later[i] = later[i+1].Union(parts[i].possible)
-		} else {
-			later[i] = later[i+1].Union(g.tail[i-len(parts)].adds)
-		}
-	}
-	line.steps = slices.Grow(line.steps, len(later)+len(pending))
-	for i, part := range parts {
-		if !line.atSeed {
-			pending = p.applySettled(line, pending, later[i])
-		}
-		p.join(line, part, nil)
-	}
-	for i := range g.tail {
-		// BNODE(label) knows a solution by its row number, which must last through a chain of BINDs.
-		continues := i > 0 && g.tail[i-1].kind == tailBind && g.tail[i].kind == tailBind
-		if !continues || !g.volatile {
-			pending = p.applySettled(line, pending, later[len(parts)+i])
-		}
-		p.applyTail(line, &g.tail[i], continues)
-	}
-	for _, c := range p.applySettled(line, pending, algebra.VarSet{}) {
-		p.applyFilter(line, c)
-	}
-	line.bind(n.possible, n.certain)
-}
-
-func (p *planner) ordered(line *pipeline, parts []*node, filters []*condition) []*node {
-	if len(parts) < 2 {
-		return parts
-	}
-	best := p.order(line, parts, filters)
-	sorted := make([]*node, len(best.parts))
-	for i, part := range best.parts {
-		sorted[i] = parts[part]
-	}
-	return sorted
-}
-
-// applySettled applies the filters whose variables can no longer change, and returns the others.
-// Those with EXISTS go after the cheaper ones.
-func (p *planner) applySettled(line *pipeline, filters []*condition, later algebra.VarSet) []*condition {
-	if len(filters) == 0 {
-		return nil
-	}
-	open := later.Without(line.certain)
-	for _, withExists := range [2]bool{false, true} {
-		filters = slices.DeleteFunc(filters, func(c *condition) bool {
-			settled := withExists == (len(c.exists) > 0) && !c.volatile && !c.vars.Intersects(open) && c.graphs.SubsetOf(line.certain)
-			if settled {
-				p.applyFilter(line, c)
-			}
-			return settled
-		})
-	}
-	return filters
 }
 
 func (p *planner) joinPart(line *pipeline, n *node) {
@@ -164,13 +97,25 @@ func (p *planner) joinTable(line *pipeline, n *node, overlap algebra.VarSet) {
 	for v := range n.graphs.All() {
 		step.Params = append(step.Params, Param{Var: v, From: v})
 	}
-	p.summarise(n)
+	s := p.summarise(n)
 	build := p.seed(step.Params)
+	if keys, cost := line.narrowing(n); cost < s.cost && isModifier(n) {
+		build.narrowed = keys.Without(build.possible)
+		build.bind(build.narrowed, build.narrowed)
+		for v := range build.narrowed.All() {
+			step.Params = append(step.Params, Param{Var: v, From: v})
+		}
+	}
 	p.join(build, n, nil)
 	step.Build = build.steps
 	rows, _ := line.weigh(n)
 	line.add(step, n.possible, rows)
 	line.absorb(n, rows)
+}
+
+func isModifier(n *node) bool {
+	_, ok := n.shape.(*modifier)
+	return ok
 }
 
 // hashKeys chooses the variables on which to hash a join with n. A row that leaves one of them
@@ -187,12 +132,14 @@ func (p *planner) applyModifier(line *pipeline, n *node, m *modifier) {
 	p.join(line, m.input, nil)
 	p.evaluateExists(line, m.exists)
 	rows := modifiedRows(m.step, line.rows, line.domainOf)
-	aggregate, ok := m.step.(*Aggregate)
-	if !ok {
-		line.add(m.step, algebra.VarSet{}, rows)
+	switch step := m.step.(type) {
+	case *Aggregate:
+		step.Fixed = seed.possible
+	case *Tally:
+	default:
+		line.add(step, algebra.VarSet{}, rows)
 		return
 	}
-	aggregate.Fixed = seed.possible
-	line.add(aggregate, n.possible, rows)
+	line.add(m.step, n.possible, rows)
 	line.possible, line.certain = seed.possible.Union(n.possible), seed.certain.Union(n.certain)
 }

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
@@ -13,6 +12,12 @@ func (p *planner) modify(input *node, step Step, expressions []*condition) *node
 	m := &modifier{input: input, step: step}
 	n := p.newNode(m, input.possible)
 	n.certain = input.certain
+	switch step := step.(type) {
+	case *Aggregate:
+		m.partitions = input.partitions().Intersect(algebra.SetOf(step.Keys...))
+	case *Distinct:
+		m.partitions = input.partitions().Intersect(algebra.SetOf(step.Vars...))
+	}
 	n.contain(input.mentioned, input.graphs)
 	for _, c := range expressions {
 		m.exists = append(m.exists, c.exists...)
@@ -23,7 +28,7 @@ func (p *planner) modify(input *node, step Step, expressions []*condition) *node
 
 func (p *planner) aggregation(pattern *algebra.Group, source Source) *node {
 	input := p.translate(pattern.Input, source)
-	if counted := p.countFromIndex(pattern, input); counted != nil {
+	if counted := p.countFromIndex(input, pattern.Keys, pattern.Aggregates); counted != nil {
 		return counted
 	}
 	step := &Aggregate{Keys: pattern.Keys, Aggregates: slices.Clone(pattern.Aggregates)}
@@ -35,7 +40,7 @@ func (p *planner) aggregation(pattern *algebra.Group, source Source) *node {
 		if countsRows(aggregate, input) {
 			aggregate.Expr = nil
 		} else if aggregate.Expr != nil {
-			argument := p.condition(aggregate.Expr, source)
+			argument := p.condition(aggregate.Expr, input, source)
 			aggregate.Expr, arguments = argument.expr, append(arguments, argument)
 		} else {
 			step.Scope = p.named(algebra.InScope(pattern.Input)).Slice()
@@ -56,47 +61,12 @@ func countsRows(aggregate *algebra.Aggregate, input *node) bool {
 	return aggregate.Func == algebra.Count && !aggregate.Distinct && (aggregate.Expr == nil || isVar && input.certain.Has(v))
 }
 
-// countFromIndex answers a count of one triple pattern's matches without reading them, if it can.
-func (p *planner) countFromIndex(pattern *algebra.Group, input *node) *node {
-	scan, ok := soleShape(input).(*Scan)
-	if !ok || len(pattern.Keys) > 0 || scan.Selective() || scan.Source.Graph == graph.UnionGraph || scan.Source.Var != NoVar {
-		return nil
-	}
-	// The count is of all matches, so EXISTS and pre-binding must not be able to fix a variable.
-	for v := range input.possible.All() {
-		if slices.Contains(p.PreBound, v) || p.existsDepth > 0 {
-			return nil
-		}
-	}
-	count, _ := graph.IntegerID(int64(p.Snapshot.Count(scan.Constants())))
-	row := &values{table: Values{Len: 1}}
-	for i := range pattern.Aggregates {
-		if !countsRows(&pattern.Aggregates[i], input) {
-			return nil
-		}
-		row.columns = append(row.columns, pattern.Aggregates[i].Var)
-		row.table.Cells = append(row.table.Cells, count)
-	}
-	return p.newNode(row, algebra.SetOf(row.columns...))
-}
-
-// soleShape returns the shape of n, looking through groups that do no more than hold one part.
-func soleShape(n *node) shape {
-	for {
-		g, ok := n.shape.(*group)
-		if !ok || len(g.parts) != 1 || len(g.tail)+len(g.filters) > 0 {
-			return n.shape
-		}
-		n = g.parts[0]
-	}
-}
-
 func (p *planner) ordering(pattern *algebra.OrderBy, source Source) *node {
 	input := p.translate(pattern.Input, source)
 	step := &Sort{Keys: slices.Clone(pattern.Keys), Limit: algebra.NoLimit}
 	keys := make([]*condition, len(step.Keys))
 	for i := range step.Keys {
-		keys[i] = p.condition(step.Keys[i].Expr, source)
+		keys[i] = p.condition(step.Keys[i].Expr, input, source)
 		step.Keys[i].Expr = keys[i].expr
 	}
 	return p.modify(input, step, keys)
@@ -108,8 +78,17 @@ func (p *planner) distinct(pattern *algebra.Distinct, source Source) *node {
 	step := &Distinct{Vars: projected.Slice()}
 	// Dropping repeats first leaves less to sort, and lets a limit reach the sort.
 	if m, sort := asSort(input); sort != nil && sortsOnly(sort, projected) {
-		m.input = p.modify(m.input, step, nil)
+		m.input = p.withoutRepeats(m.input, step)
 		return input
+	}
+	return p.withoutRepeats(input, step)
+}
+
+func (p *planner) withoutRepeats(input *node, step *Distinct) *node {
+	if len(step.Vars) == 1 {
+		if values := p.countFromIndex(input, step.Vars, nil); values != nil {
+			return values
+		}
 	}
 	return p.modify(input, step, nil)
 }

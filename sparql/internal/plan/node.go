@@ -89,6 +89,30 @@ type modifier struct {
 	input  *node
 	step   Step
 	exists []existsTest // used by the step's expressions
+	// partitions is as in node.partitions.
+	partitions algebra.VarSet
+}
+
+// partitions returns the variables by which the solutions of n can be computed separately: those for
+// one value of such a variable depend only on the matches that have this value.
+func (n *node) partitions() algebra.VarSet {
+	switch shape := n.shape.(type) {
+	case *modifier:
+		return shape.partitions
+	case *group:
+		var vars algebra.VarSet
+		for _, part := range shape.parts {
+			vars.AddAll(part.partitions())
+		}
+		if shape.volatile {
+			return algebra.VarSet{}
+		}
+		return vars.Without(shape.sensitive)
+	case *Scan:
+		return n.certain
+	default:
+		return algebra.VarSet{}
+	}
 }
 
 // newNode returns a node that binds every one of vars.

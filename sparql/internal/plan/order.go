@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// Estimates stay within these bounds, so that they still compare after many joins.
-	minRows, maxRows = 0.01, 1e30
+	// Estimates stay within these bounds. What follows a step matters only if that gives a row.
+	minRows, maxRows = 1, 1e30
 
 	// lastResort is the cost of a part that would fail if it came next.
 	lastResort = 1e100
@@ -36,7 +36,7 @@ func (e *estimate) bind(possible, certain algebra.VarSet) {
 
 // absorb records that a part has been joined.
 func (e *estimate) absorb(part *node, rows float64) {
-	e.rows = rows
+	e.rows = max(rows, minRows)
 	e.bind(part.possible.Union(part.graphs), part.certain.Union(part.graphs))
 	if same, ok := part.shape.(*alias); ok {
 		size := max(e.domains[same.a], e.domains[same.b])
@@ -91,8 +91,13 @@ func (e *estimate) weigh(part *node) (rows, cost float64) {
 		}
 	case *tripleTerm:
 		rows, cost = e.rows/2, e.rows*decodeCost
-	case *values, *modifier:
-		cost = e.rows * probeCost // building the table costs the same in any position
+	case *values:
+		cost = e.rows * probeCost
+	case *modifier:
+		cost = byHash
+		if _, byKey := e.narrowing(part); byKey < cost {
+			cost = byKey
+		}
 	case *Service:
 		cost = requestCost + (e.rows+rows)*seekCost
 	default:
@@ -101,7 +106,7 @@ func (e *estimate) weigh(part *node) (rows, cost float64) {
 	if !s.endpoints.SubsetOf(e.possible) {
 		cost = lastResort
 	}
-	rows = min(max(rows, minRows), maxRows)
+	rows = min(rows, maxRows)
 	return rows, cost + rows*rowCost
 }
 
@@ -122,6 +127,22 @@ func (e *estimate) byIndex(part *node, rows float64, connected bool, byHash floa
 		}
 	}
 	return min(e.rows*s.seeks, byHash)
+}
+
+// narrowing returns the bound variables with whose values a modifier can be evaluated again and
+// again, each time for just those solutions, and the cost of that.
+func (e *estimate) narrowing(part *node) (keys algebra.VarSet, cost float64) {
+	keys = e.certain.Intersect(part.partitions())
+	if keys.IsEmpty() {
+		return keys, math.Inf(1)
+	}
+	s, share := &part.summary, 1.0
+	for v := range keys.All() {
+		share = min(share, 1/s.domainOf(v))
+	}
+	// Unlike a scan, this cannot change its mind if there are more rows than estimated.
+	const caution = 3
+	return keys, caution * e.rows * (restartCost + s.seeks + s.cost*share)
 }
 
 // A route is an order for some of a group's parts.
@@ -201,7 +222,7 @@ func (s *search) addMoves(from, joined int, parts []*node, filters []*condition)
 		for _, filter := range filters {
 			if filter.vars.Intersects(part.possible) && completes(filter.vars.Without(r.possible), part) {
 				share, each := filter.selectivity()
-				rows, cost = max(rows*share, minRows), cost+rows*each
+				rows, cost = rows*share, cost+rows*each
 			}
 		}
 		cost += r.cost

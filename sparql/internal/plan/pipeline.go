@@ -13,6 +13,8 @@ type pipeline struct {
 	// params are the variables fixed from outside. Those in fixed are bound in every row.
 	params []Param
 	fixed  algebra.VarSet
+	// narrowed has the variables of the seed that are not fixed but joined with, as in any other row.
+	narrowed algebra.VarSet
 	// atSeed says that the only row is the one that starts a run. A modifier, which treats all its
 	// rows as one input, can then be a step of this pipeline and need no table.
 	atSeed bool
@@ -55,7 +57,7 @@ func (line *pipeline) add(step Step, adds algebra.VarSet, rows float64) {
 		line.steps = make([]Step, 0, 4)
 	}
 	line.steps = append(line.steps, step)
-	line.possible, line.rows, line.atSeed = line.possible.Union(adds), rows, false
+	line.possible, line.rows, line.atSeed = line.possible.Union(adds), max(rows, minRows), false
 }
 
 // require appends a step that makes v the value of e, and drops the rows where that cannot be.

@@ -2,7 +2,7 @@
 //
 // The algebra is first rewritten into groups whose parts may be joined in any order (node.go). Each
 // group's order is then chosen from the store's counts (order.go), and its steps are written
-// (emit.go). A step extends the rows that it is given, so bindings flow sideways into every part for
+// (emit.go, group.go). A step extends the rows that it is given, so bindings flow sideways into every part for
 // which that leaves the answer unchanged; any other part is evaluated alone and joined by hash.
 package plan
 

@@ -43,6 +43,17 @@ func (s *Scan) Selective() bool {
 		same(s.Pattern[0], s.Pattern[1]) || same(s.Pattern[0], s.Pattern[2]) || same(s.Pattern[1], s.Pattern[2])
 }
 
+// Tally gives each distinct value at one position of a triple pattern's matches, and their number,
+// with a few seeks for each value. Its input binds none of its variables.
+type Tally struct {
+	Header
+	Scan *Scan
+	// Order has the pattern's constants first, and then Position.
+	Order    graph.Order
+	Position int
+	Counts   []algebra.Var
+}
+
 // Closure matches a path whose outermost operator is *, + or ?, giving each pair of ends once.
 type Closure struct {
 	Header

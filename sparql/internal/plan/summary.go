@@ -14,6 +14,7 @@ const (
 	buildCost   = 0.3  // putting a row in a hash table
 	compareCost = 0.1  // an expression over inline values
 	decodeCost  = 1.5  // an expression over dictionary terms
+	restartCost = 10   // running a pipeline once more
 	requestCost = 5000 // asking another endpoint
 )
 
@@ -178,7 +179,7 @@ func (p *planner) summariseUnion(s *summary, n *node, u *union) {
 func (p *planner) summariseModifier(s *summary, n *node, m *modifier) {
 	input := p.summarise(m.input)
 	s.rows = modifiedRows(m.step, input.rows, input.domainOf)
-	s.cost = input.cost + input.rows*buildCost
+	s.cost, s.seeks = input.cost+input.rows*buildCost, input.seeks
 	for v := range n.possible.All() {
 		s.draw(variable(v), input.domainOf(v))
 	}
@@ -199,10 +200,12 @@ func modifiedRows(step Step, rows float64, domainOf func(algebra.Var) float64) f
 		return min(max(rows, 1), combinations(step.Keys))
 	case *Distinct:
 		return min(rows, combinations(step.Vars))
+	case *Tally:
+		return step.Rows
 	case *Sort:
 		limit = step.Limit
 	case *Slice:
-		rows, limit = max(rows-float64(step.Offset), minRows), step.Limit
+		rows, limit = max(rows-float64(step.Offset), 0), step.Limit
 	}
 	if limit == algebra.NoLimit {
 		return rows

@@ -25,7 +25,7 @@ func (p *planner) applyTail(line *pipeline, op *tailOp, continues bool) {
 
 func (p *planner) applyFilter(line *pipeline, c *condition) {
 	share, _ := c.selectivity()
-	rows := max(line.rows*share, minRows)
+	rows := line.rows * share
 	if len(c.exists) == 1 && c.expr == algebra.Expr(c.exists[0].result) {
 		line.add(p.existsStep(line, c.exists[0], NoVar), algebra.VarSet{}, rows)
 		return

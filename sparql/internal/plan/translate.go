@@ -37,9 +37,10 @@ func (p *planner) translate(pattern algebra.Pattern, source Source) *node {
 	case *algebra.Minus:
 		return p.minus(p.translate(pattern.Left, source), p.translate(pattern.Right, source))
 	case *algebra.Filter:
-		return p.filter(p.translate(pattern.Input, source), pattern.Expr, source)
+		return p.filter(p.translate(pattern.Input, source), pattern.Expr, algebra.VarSet{}, source)
 	case *algebra.Extend:
-		input, value := p.translate(pattern.Input, source), p.condition(pattern.Expr, source)
+		input := p.translate(pattern.Input, source)
+		value := p.condition(pattern.Expr, input, source)
 		op := tailOp{kind: tailBind, conditions: []*condition{value}, target: pattern.Var, adds: algebra.SetOf(pattern.Var)}
 		return p.appendTail(input, op, value.vars.Union(op.adds))
 	case *algebra.Graph:
@@ -167,7 +168,7 @@ func (p *planner) optional(pattern *algebra.LeftJoin, source Source) *node {
 			right = p.merge(right, part)
 			continue
 		}
-		c := p.condition(conjunct, source)
+		c := p.condition(conjunct, left, source)
 		if !c.volatile && c.vars.SubsetOf(right.certain) {
 			right = p.appendFilter(right, c)
 			continue
