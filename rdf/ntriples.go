@@ -40,11 +40,11 @@ func (p *Prefixes) Append(dst []byte, t Term) []byte {
 	case KindBlank:
 		return append(append(dst, "_:"...), t.Value()...)
 	case KindString:
-		return appendQuoted(dst, t.Value())
+		return AppendQuoted(dst, t.Value())
 	case KindLangString:
-		return append(append(appendQuoted(dst, t.Value()), '@'), t.tag()...)
+		return append(append(AppendQuoted(dst, t.Value()), '@'), t.tag()...)
 	case KindTyped:
-		return p.Append(append(appendQuoted(dst, t.Value()), "^^"...), t.Datatype())
+		return p.Append(append(AppendQuoted(dst, t.Value()), "^^"...), t.Datatype())
 	case KindTriple:
 		subject, predicate, object := t.Triple()
 		dst = p.Append(append(dst, "<<( "...), subject)
@@ -77,7 +77,8 @@ var notInIRI = func() (table [256]bool) {
 	return table
 }()
 
-func appendQuoted(dst []byte, s string) []byte {
+// AppendQuoted appends s to dst as a canonical N-Triples string, which is also a JSON string.
+func AppendQuoted(dst []byte, s string) []byte {
 	return append(AppendEscaped(append(dst, '"'), s), '"')
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
 )
 
 // Gizmo runs a script of Gizmo chains and returns {"result": [...]}. Refusals are *fault.Error.
@@ -77,7 +78,7 @@ func (l *resultList) appendRow(dst []byte, w row) []byte {
 	start := len(dst)
 	dst = l.appendNode(append(dst, `{"id":`...), w.node)
 	for t := w.compacted().tags; t != nil && int64(len(dst)-start) <= l.budget; t = t.earlier {
-		dst = l.appendNode(append(appendJSONString(append(dst, ','), t.name), ':'), t.node)
+		dst = l.appendNode(append(rdf.AppendQuoted(append(dst, ','), t.name), ':'), t.node)
 	}
 	return append(dst, '}')
 }

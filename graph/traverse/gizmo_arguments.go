@@ -111,10 +111,8 @@ func (p *gizmoParser) condition(values []value) condition {
 	var c condition
 	var nodes []value
 	for _, v := range values {
-		if len(v.array) > 0 && v.array[0].test != nil {
+		if v.test != nil || len(v.array) > 0 && v.array[0].test != nil {
 			c.tests = append(c.tests, p.tests(v)...)
-		} else if v.test != nil {
-			c.tests = append(c.tests, v.test)
 		} else {
 			nodes = append(nodes, v)
 		}

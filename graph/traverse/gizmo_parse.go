@@ -64,10 +64,13 @@ func (p *gizmoParser) statement() {
 		p.variables[match[3]] = p.expression()
 		return
 	}
-	if v := p.expression(); v.output != nil {
+	switch v := p.expression(); {
+	case v.output != nil:
 		p.outputs = append(p.outputs, *v.output)
-	} else if v.chain != nil {
+	case v.chain != nil:
 		p.unexpected("a call that ends the chain, such as .all()")
+	case !v.isNull(): // such as the rest of count()-1 or toArray()[0]
+		p.refuse(v.at, notAChain)
 	}
 }
 

@@ -136,7 +136,7 @@ func (r *run) appendObject(dst []byte, members []member) []byte {
 		if keys[m.key] = true; i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(appendJSONString(dst, m.key), ':')
+		dst = append(rdf.AppendQuoted(dst, m.key), ':')
 		switch len(m.values) {
 		case 0:
 			dst = append(dst, "null"...)

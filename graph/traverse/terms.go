@@ -23,13 +23,8 @@ func spell(term rdf.Term) string {
 	return term.String()
 }
 
-// appendJSONString relies on every escape of canonical N-Triples being one of JSON's too.
-func appendJSONString(dst []byte, s string) []byte {
-	return append(rdf.AppendEscaped(append(dst, '"'), s), '"')
-}
-
 func (r *run) appendNode(dst []byte, node graph.ID) []byte {
-	return appendJSONString(dst, spell(r.snapshot.Term(node)))
+	return rdf.AppendQuoted(dst, spell(r.snapshot.Term(node)))
 }
 
 // spelled returns the term that a string in a query, at an offset, stands for.

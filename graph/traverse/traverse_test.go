@@ -125,6 +125,15 @@ var gizmoAnswers = map[string]string{
 
 func TestGizmo(t *testing.T) { requireAnswers(t, traverse.Gizmo, "result", gizmoAnswers) }
 
+// A first step that is not an edge makes the chain visit every node instead of using an index.
+func TestGizmoWithoutIndexedStarts(t *testing.T) {
+	scans := map[string]string{}
+	for query, want := range gizmoAnswers {
+		scans[strings.ReplaceAll(query, "g.V()", "g.V().skip(0)")] = want
+	}
+	requireAnswers(t, traverse.Gizmo, "result", scans)
+}
+
 var graphqlAnswers = map[string]string{
 	`{ port(id: <busan>) { id name docks } }`:                        `{port={docks="12"^^<integer> id=<busan> name=["부산"@ko Busan]}}`,
 	`query Q { n(e:docks:4) { label: e:name, to: <ships> { id } } }`: `{n={label=Ulsan to=[{id=<busan>} {id=<daegu>}]}}`,
@@ -151,6 +160,8 @@ func TestRefusals(t *testing.T) {
 	}{
 		{traverse.Gizmo, `g.V().out({}).all()`, fault.SyntaxError, "line 1, column 11: only Gizmo chains"},
 		{traverse.Gizmo, "g.V()\n .forEach(function(d) {})", fault.SyntaxError, "line 2, column 3: callbacks"},
+		{traverse.Gizmo, `g.V().count()-1`, fault.SyntaxError, "not JavaScript"},
+		{traverse.Gizmo, `g.V().toArray()[0]`, fault.SyntaxError, "not JavaScript"},
 		{traverse.Gizmo, `while (true) {}`, fault.SyntaxError, "not JavaScript"},
 		{traverse.Gizmo, `g.V().out("ships").all()`, fault.SyntaxError, "an IRI is needed"},
 		{traverse.Gizmo, `g.V("<a b>").all()`, fault.SyntaxError, "neither an absolute IRI"},

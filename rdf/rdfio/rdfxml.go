@@ -3,6 +3,7 @@ package rdfio
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
@@ -246,6 +247,9 @@ func (p *xmlParser) parsedObject(e *rdfElement, parseType string) (rdf.Term, err
 	default:
 		var content strings.Builder
 		err := p.scanner.canonicalContent(&content, map[string]string{})
+		if err == nil && !utf8.ValidString(content.String()) { // encoding/xml does not check comments
+			err = e.at.errorf(e.String(), "the text is not UTF-8")
+		}
 		return rdf.Typed(content.String(), vocab.RDFXMLLiteral), err
 	}
 }

@@ -83,6 +83,7 @@ var unreadable = []example{
 	{rdfio.RDFXML, xmlAbout("\n é<e:p/>"), `expected an XML element, found "é"`},
 	{rdfio.RDFXML, xmlAbout("\r\n  <e:p></e:q>"), `line 2, column 8: expected </e:p>, found "</e:q>"`},
 	{rdfio.RDFXML, xmlAbout("\n<e:p rdf:resource='urn:a b'/>"), `line 2, column 1: an IRI cannot contain spaces`},
+	{rdfio.RDFXML, xmlAbout("<e:p rdf:parseType='Literal'><!--\xe9--></e:p>"), `not UTF-8`},
 	{rdfio.RDFXML, xmlRoot, `expected </rdf:RDF>, found the end of the input`},
 	{rdfio.RDFXML, `<!DOCTYPE r [<!ENTITY x SYSTEM "reader_test.go">]>` + xmlAbout("<e:p>&x;</e:p>"), `&x;`},
 	{rdfio.RDFXML, `<!DOCTYPE r [<!ENTITY x "&x;">]>` + xmlAbout(""), `refers to itself`},

@@ -7,6 +7,9 @@ import (
 	"github.com/onticdb/ontic/rdf/vocab"
 )
 
+// maxNodeKeys keeps memory constant for a subject with very many predicates.
+const maxNodeKeys = 256
+
 // A jsonldEncoder streams expanded JSON-LD, which needs no context. It writes a node object for
 // each run of a subject, and another where a key would repeat.
 type jsonldEncoder struct {
@@ -28,7 +31,7 @@ func (e *jsonldEncoder) quad(dst []byte, q rdf.Quad, shared sharing) []byte {
 	switch {
 	case shared == newObject && key == e.key:
 		dst = append(dst, ", "...)
-	case shared <= newSubject || e.keys[key]:
+	case shared <= newSubject || e.keys[key] || len(e.keys) == maxNodeKeys:
 		dst = e.openKey(e.openNode(dst, q, shared), key)
 	default:
 		dst = e.openKey(append(dst, ']'), key)
@@ -54,7 +57,7 @@ func (e *jsonldEncoder) openNode(dst []byte, q rdf.Quad, shared sharing) []byte 
 func (e *jsonldEncoder) openKey(dst []byte, key string) []byte {
 	e.key = strings.Clone(key)
 	e.keys[e.key] = true
-	return append(appendJSONString(append(dst, ",\n    "...), key), ": ["...)
+	return append(rdf.AppendQuoted(append(dst, ",\n    "...), key), ": ["...)
 }
 
 func (e *jsonldEncoder) closeNode(dst []byte, andGraph bool) []byte {
@@ -76,27 +79,22 @@ func appendJSONObject(dst []byte, object rdf.Term) []byte {
 	if isResource(object) {
 		return append(appendJSONIdentifier(append(dst, `{"@id": `...), object), '}')
 	}
-	dst = appendJSONString(append(dst, `{"@value": `...), object.Value())
+	dst = rdf.AppendQuoted(append(dst, `{"@value": `...), object.Value())
 	if object.Kind() == rdf.KindTyped {
-		dst = appendJSONString(append(dst, `, "@type": `...), object.Datatype().Value())
+		dst = rdf.AppendQuoted(append(dst, `, "@type": `...), object.Datatype().Value())
 	}
 	if object.Language() != "" {
-		dst = appendJSONString(append(dst, `, "@language": `...), object.Language())
+		dst = rdf.AppendQuoted(append(dst, `, "@language": `...), object.Language())
 	}
 	if object.Direction() != rdf.NoDirection {
-		dst = appendJSONString(append(dst, `, "@direction": `...), string(object.Direction()))
+		dst = rdf.AppendQuoted(append(dst, `, "@direction": `...), string(object.Direction()))
 	}
 	return append(dst, '}')
 }
 
 func appendJSONIdentifier(dst []byte, node rdf.Term) []byte {
 	if node.IsBlank() {
-		return appendJSONString(dst, "_:"+node.Value())
+		return rdf.AppendQuoted(dst, "_:"+node.Value())
 	}
-	return appendJSONString(dst, node.Value())
-}
-
-// appendJSONString relies on every escape of canonical N-Triples being one of JSON's too.
-func appendJSONString(dst []byte, s string) []byte {
-	return append(rdf.AppendEscaped(append(dst, '"'), s), '"')
+	return rdf.AppendQuoted(dst, node.Value())
 }

@@ -99,6 +99,14 @@ func TestRandomDatasetsRoundTrip(t *testing.T) {
 	}
 }
 
+func TestSubjectWithManyPredicates(t *testing.T) {
+	var quads []rdf.Quad
+	for i := range 1000 {
+		quads = append(quads, rdf.Quad{S: rdf.Blank("bag"), P: rdf.IRI(fmt.Sprint(vocab.RDF, "_", i+1)), O: rdf.String("x")})
+	}
+	requireRoundTrips(t, quads, nil)
+}
+
 func TestLongChainsAreWrittenWithinTheDepthLimit(t *testing.T) {
 	const length = 20_000
 	for name, link := range map[string]string{
