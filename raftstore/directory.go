@@ -51,11 +51,14 @@ func openDirectory(path string) (*directory, error) {
 	if err != nil {
 		return nil, err
 	}
+	d := &directory{path: path}
 	recorded, err := checkFormat(path)
+	if err == nil && !recorded {
+		err = d.checkUnused()
+	}
 	if err != nil {
 		return nil, err
 	}
-	d := &directory{path: path}
 	if err := os.MkdirAll(d.shardsPath(), 0o700); err != nil {
 		return nil, err
 	}
@@ -94,6 +97,16 @@ func checkFormat(dir string) (recorded bool, err error) {
 			dir, version, FormatVersion)
 	}
 	return true, nil
+}
+
+// checkUnused keeps a new node from taking over, renaming or deleting files that are not its own.
+func (d *directory) checkUnused() error {
+	for _, path := range []string{d.raftPath(), d.shardsPath()} {
+		if entries, _ := os.ReadDir(path); len(entries) > 0 {
+			return fmt.Errorf("%s is not a data directory: it has no %s file, yet %s is not empty", d.path, formatFile, path)
+		}
+	}
+	return nil
 }
 
 func (d *directory) close() error { return d.node.Close() }

@@ -97,9 +97,10 @@ func createFiles(shardDir string, number uint64, fill func(dir string, db *bbolt
 	return syncDir(shardDir)
 }
 
-func openDatabase(dir string) (*bbolt.DB, error) {
+func openDatabase(dir string) (db *bbolt.DB, err error) {
 	path := filepath.Join(dir, stateFile)
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second, FreelistType: bbolt.FreelistMapType})
+	defer recoverDamage(path, &err)
+	db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second, FreelistType: bbolt.FreelistMapType})
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
@@ -114,13 +115,7 @@ func openFiles(shardDir string, number uint64) (*files, state, error) {
 	if f.db, err = openDatabase(f.dir); err != nil {
 		return nil, saved, err
 	}
-	err = f.db.View(func(tx *bbolt.Tx) error {
-		bucket := tx.Bucket([]byte(stateBucket))
-		if bucket == nil {
-			return fmt.Errorf("%s holds no state", f.db.Path())
-		}
-		return json.Unmarshal(bucket.Get([]byte(stateKey)), &saved)
-	})
+	saved, err = getState(f.db)
 	if err == nil {
 		err = f.removeStagedExcept(saved.Stages)
 	}
@@ -133,12 +128,34 @@ func openFiles(shardDir string, number uint64) (*files, state, error) {
 	return f, saved, nil
 }
 
+func getState(db *bbolt.DB) (s state, err error) {
+	defer recoverDamage(db.Path(), &err)
+	err = db.View(func(tx *bbolt.Tx) error {
+		if tx.Bucket([]byte(stateBucket)) == nil {
+			return fmt.Errorf("%s holds no state", db.Path())
+		}
+		value, err := bucketOf(tx, stateBucket).get([]byte(stateKey))
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(value, &s)
+	})
+	return s, err
+}
+
+// recoverDamage, when deferred, turns bbolt's panic at a page that makes no sense into an error.
+func recoverDamage(path string, err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%s is damaged: %v", path, cause)
+	}
+}
+
 func putState(tx *bbolt.Tx, s state) error {
 	value, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
-	return tx.Bucket([]byte(stateBucket)).Put([]byte(stateKey), value)
+	return bucketOf(tx, stateBucket).put([]byte(stateKey), value)
 }
 
 func (f *files) close() error { return errors.Join(f.graph.Close(), f.db.Close()) }

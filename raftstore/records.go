@@ -1,7 +1,6 @@
 package raftstore
 
 import (
-	"bytes"
 	"errors"
 	"strings"
 	"sync/atomic"
@@ -13,11 +12,9 @@ import (
 
 const recordsBucket = "records"
 
-// MaxKeyBytes is the longest key that a record may have.
-const MaxKeyBytes = bbolt.MaxKeySize
-
 // A Record is a key and value that commit with a shard's graph, where no query can reach them. As
-// a change, an empty Value deletes the key. Keys that begin with a zero byte are this package's.
+// a change, an empty Value deletes the key. A key has 1 to 32,768 bytes; those that begin with a
+// zero byte are this package's.
 type Record struct {
 	Key   string
 	Value []byte
@@ -69,14 +66,15 @@ func (r Records) Get(key string) (value []byte, err error) {
 	if record, ok := r.recent.Get(Record{Key: key}); ok {
 		return nilIfEmpty(record.Value), nil
 	}
-	err = r.read(func(layers []*layer, saved *bbolt.Bucket) {
+	err = r.read(func(layers []*layer, saved bucket) (err error) {
 		for _, changes := range layers {
 			if record, ok := changes.Get(Record{Key: key}); ok {
 				value = record.Value
-				return
+				return nil
 			}
 		}
-		value = bytes.Clone(saved.Get([]byte(key)))
+		value, err = saved.get([]byte(key))
+		return err
 	})
 	return nilIfEmpty(value), err
 }
@@ -100,7 +98,7 @@ func (r Records) Scan(prefix string, visit func(Record) error) error {
 // seek returns the first record or deletion with a prefix whose key is at least from.
 func (r Records) seek(prefix, from string) (first Record, found bool, err error) {
 	precedes := func(key string) bool { return strings.HasPrefix(key, prefix) && (!found || key < first.Key) }
-	err = r.read(func(layers []*layer, saved *bbolt.Bucket) {
+	err = r.read(func(layers []*layer, saved bucket) (err error) {
 		for _, changes := range layers {
 			changes.Ascend(Record{Key: from}, func(record Record) bool {
 				if precedes(record.Key) {
@@ -109,15 +107,17 @@ func (r Records) seek(prefix, from string) (first Record, found bool, err error)
 				return false
 			})
 		}
-		if key, value := saved.Cursor().Seek([]byte(from)); key != nil && precedes(string(key)) {
-			first, found = Record{string(key), bytes.Clone(value)}, true
+		if key, sealed := saved.stored.Cursor().Seek([]byte(from)); key != nil && precedes(string(key)) {
+			first.Key, found = string(key), true
+			first.Value, err = saved.unseal(key, sealed)
 		}
+		return err
 	})
 	return first, found, err
 }
 
 // read calls use with the layers, of which the first to hold a key decides, and the bucket below.
-func (r Records) read(use func([]*layer, *bbolt.Bucket)) error {
+func (r Records) read(use func([]*layer, bucket) error) error {
 	err := r.saved.db.View(func(tx *bbolt.Tx) error {
 		layers := append(make([]*layer, 0, 4), r.recent)
 		if r.saving != nil {
@@ -127,8 +127,7 @@ func (r Records) read(use func([]*layer, *bbolt.Bucket)) error {
 		for next := r.saved.next.Load(); next != nil; next = next.successor.next.Load() {
 			layers = append(layers, next.overwritten)
 		}
-		use(layers, tx.Bucket([]byte(recordsBucket)))
-		return nil
+		return use(layers, bucketOf(tx, recordsBucket))
 	})
 	if errors.Is(err, bolterrors.ErrDatabaseNotOpen) {
 		return errStopped()
@@ -151,16 +150,15 @@ func (r Records) beginSave() Records {
 
 // save writes changes over the generation, which must be the latest.
 func (g *generation) save(tx *bbolt.Tx, changes *layer) (err error) {
-	bucket := tx.Bucket([]byte(recordsBucket))
-	bucket.FillPercent = 0.9 // Most keys are appended.
+	saved := bucketOf(tx, recordsBucket)
+	saved.stored.FillPercent = 0.9 // Most keys are appended.
 	overwritten := newLayer()
 	changes.Scan(func(record Record) bool {
 		key := []byte(record.Key)
-		overwritten.Load(Record{record.Key, bytes.Clone(bucket.Get(key))})
-		if len(record.Value) == 0 {
-			err = bucket.Delete(key)
-		} else {
-			err = bucket.Put(key, record.Value)
+		var old []byte
+		if old, err = saved.get(key); err == nil {
+			overwritten.Load(Record{record.Key, old})
+			err = saved.put(key, record.Value)
 		}
 		return err == nil
 	})

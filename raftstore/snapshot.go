@@ -165,7 +165,7 @@ func unpackSnapshot(r *bufio.Reader, dir string, db *bbolt.DB) error {
 	}
 	for more := true; more; {
 		err := db.Update(func(tx *bbolt.Tx) (err error) {
-			more, err = unpackRecords(r, tx.Bucket([]byte(recordsBucket)))
+			more, err = unpackRecords(r, bucketOf(tx, recordsBucket))
 			return err
 		})
 		if err != nil {
@@ -181,7 +181,7 @@ func unpackSnapshot(r *bufio.Reader, dir string, db *bbolt.DB) error {
 }
 
 // unpackRecords stores as many records as one transaction should hold.
-func unpackRecords(r *bufio.Reader, bucket *bbolt.Bucket) (more bool, err error) {
+func unpackRecords(r *bufio.Reader, records bucket) (more bool, err error) {
 	for size := 0; size < recordBytesPerTransaction; {
 		key, err := readSized(r)
 		if err != nil || len(key) == 0 {
@@ -191,7 +191,7 @@ func unpackRecords(r *bufio.Reader, bucket *bbolt.Bucket) (more bool, err error)
 		if err != nil {
 			return false, err
 		}
-		if err := bucket.Put(key, value); err != nil {
+		if err := records.put(key, value); err != nil {
 			return false, err
 		}
 		size += len(key) + len(value)

@@ -30,8 +30,6 @@ type stagedFile struct {
 	CRC  uint32 `json:"crc"`
 }
 
-func castagnoli() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) }
-
 func (f *files) stagedPath(file stagedFile) string {
 	return numbered(filepath.Join(f.dir, stagedDir), file.Name)
 }
