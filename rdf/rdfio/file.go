@@ -138,7 +138,7 @@ func listFolder(folder string) (files []string, err error) {
 		if hidden && entry.IsDir() {
 			return fs.SkipDir
 		}
-		if !hidden && !entry.IsDir() && isSurelyRDF(entry.Name()) {
+		if !hidden && !entry.IsDir() && IsRDFName(entry.Name()) {
 			files = append(files, filepath.Join(folder, filepath.FromSlash(path)))
 		}
 		return nil
@@ -146,7 +146,8 @@ func listFolder(folder string) (files []string, err error) {
 	return files, err
 }
 
-func isSurelyRDF(name string) bool {
+// IsRDFName reports whether a file in a folder is taken for RDF. Those named .json or .xml seldom are.
+func IsRDFName(name string) bool {
 	_, err := FormatOfFile(name)
 	return err == nil && extensionOf(name) != ".json" && extensionOf(name) != ".xml"
 }

@@ -1,0 +1,49 @@
+package ontology
+
+import (
+	"path"
+	"strings"
+
+	"github.com/onticdb/ontic/rdf/rdfio"
+)
+
+// The folders of a package that do not hold its own shapes and vocabulary.
+const (
+	// DataFolder holds sample data, which is checked but never installed.
+	DataFolder      = "data"
+	importsFolder   = "imports"
+	questionsFolder = "questions"
+	actionsFolder   = "actions"
+	policiesFolder  = "policies"
+)
+
+// role is what a file is to the package that holds it.
+type role int
+
+const (
+	ignored role = iota
+	manifestRole
+	source     // shapes and vocabulary
+	importable // a source if owl:imports names it
+	carried    // kept as text
+)
+
+// roleOf takes a slash-separated path within a package.
+func roleOf(name string) role {
+	lower := strings.ToLower(name)
+	folder, _, nested := strings.Cut(name, "/")
+	switch {
+	case lower == ManifestFile || lower == "ontic.yml":
+		return manifestRole
+	case nested && folder == DataFolder:
+		return ignored
+	case nested && (folder == questionsFolder || folder == actionsFolder || folder == policiesFolder), path.Ext(lower) == ".rego":
+		return carried
+	case !rdfio.IsRDFName(name):
+		return ignored
+	case nested && folder == importsFolder:
+		return importable
+	default:
+		return source
+	}
+}

@@ -1,0 +1,254 @@
+package ontology
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/rdfio"
+)
+
+// Read reads package folders and plain RDF files as one package. At most one may have a manifest.
+func Read(paths ...string) (*Package, error) {
+	r := newReader()
+	for _, path := range paths {
+		if err := r.addPath(path); err != nil {
+			return nil, err
+		}
+	}
+	return r.finish()
+}
+
+// ReadFS reads the package at the root of a file system, and nothing outside it.
+func ReadFS(files fs.FS) (*Package, error) {
+	r := newReader()
+	if err := r.addFolder(folder{files: files}); err != nil {
+		return nil, err
+	}
+	return r.finish()
+}
+
+// folder is a package folder.
+type folder struct {
+	files fs.FS
+	path  string // on disk, or empty
+}
+
+// display returns a file's name for messages.
+func (f folder) display(name string) string { return filepath.Join(f.path, filepath.FromSlash(name)) }
+
+// baseOf returns the base IRI of a file in a package folder. It is not the file's URL, so that
+// moving the folder does not change the package.
+func baseOf(name string) string { return "package:" + (&url.URL{Path: "/" + name}).EscapedPath() }
+
+// document is one RDF file.
+type document struct {
+	base     string
+	quads    []rdf.Quad
+	prefixes *rdf.Prefixes
+}
+
+type reader struct {
+	manifest     Manifest
+	manifestName string
+	sources      []*document
+	importable   []*document
+	files        map[string]string
+	seen         map[string]bool // the URLs of the files read from disk
+	documents    int
+	bytes        int
+}
+
+func newReader() *reader {
+	return &reader{manifest: Manifest{Mode: Enforce}, files: map[string]string{}, seen: map[string]bool{}}
+}
+
+func (r *reader) addPath(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	case info.IsDir():
+		return r.addFolder(folder{os.DirFS(path), path})
+	case roleOf(filepath.Base(path)) == manifestRole:
+		return fmt.Errorf("%s is a manifest: name its folder, %s", path, filepath.Dir(path))
+	default:
+		return r.addFile(path, &r.sources)
+	}
+}
+
+// isNew reports whether a file on disk has not been read yet, and marks it as read.
+func (r *reader) isNew(path string) bool {
+	location, err := rdfio.FileURL(path)
+	if err != nil {
+		return true
+	}
+	seen := r.seen[location]
+	r.seen[location] = true
+	return !seen
+}
+
+// addFile reads a file that is in no package folder. Its base IRI is its own URL.
+func (r *reader) addFile(path string, list *[]*document) (err error) {
+	if !r.isNew(path) {
+		return nil
+	}
+	options := r.nextOptions(path)
+	if options.Base, err = rdfio.FileURL(path); err != nil {
+		return err
+	}
+	options.LocalContexts = true
+	parser, err := rdfio.Open(path, options)
+	if err != nil {
+		return err
+	}
+	defer parser.Close()
+	return r.parse(parser, options.Base, list)
+}
+
+func (r *reader) nextOptions(name string) rdfio.Options {
+	r.documents++
+	return rdfio.Options{Name: name, BlankScope: "d" + strconv.Itoa(r.documents), MaxBytes: MaxBytes}
+}
+
+func (r *reader) parse(parser *rdfio.Reader, base string, list *[]*document) error {
+	d := &document{base: base, prefixes: parser.Prefixes()}
+	*list = append(*list, d)
+	return parser.Each(func(q rdf.Quad) error {
+		d.quads = append(d.quads, q)
+		return r.count(len(q.S.Key()) + len(q.P.Key()) + len(q.O.Key()))
+	})
+}
+
+func (r *reader) count(bytes int) error {
+	if r.bytes += bytes; r.bytes > MaxBytes {
+		return errTooLarge
+	}
+	return nil
+}
+
+func (r *reader) addFolder(f folder) error {
+	var imports []string
+	err := fs.WalkDir(f.files, ".", func(name string, entry fs.DirEntry, err error) error {
+		skipped := name != "." && strings.HasPrefix(entry.Name(), ".") || name == DataFolder
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", f.display(name), err)
+		case skipped && entry.IsDir():
+			return fs.SkipDir
+		case skipped || entry.IsDir():
+			return nil
+		case roleOf(name) == manifestRole:
+			imports, err = r.addManifest(f, name)
+			return err
+		default:
+			return r.addMember(f, name)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return r.addImportable(f, imports)
+}
+
+func (r *reader) addMember(f folder, name string) error {
+	if info, err := fs.Stat(f.files, name); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a link to a folder, which a package cannot hold: list it under imports in %s", f.display(name), ManifestFile)
+	}
+	role := roleOf(name)
+	switch {
+	case role == ignored || f.path != "" && !r.isNew(f.display(name)):
+		return nil
+	case role == source:
+		return r.addDocument(f, name, &r.sources)
+	case role == importable:
+		return r.addDocument(f, name, &r.importable)
+	}
+	if _, taken := r.files[name]; taken {
+		return fmt.Errorf("%s: another of the folders also has %s", f.display(name), name)
+	}
+	text, err := r.readText(f, name)
+	r.files[name] = text
+	return err
+}
+
+func (r *reader) addDocument(f folder, name string, list *[]*document) error {
+	format, err := rdfio.FormatOfFile(name)
+	if err != nil {
+		return err
+	}
+	file, err := f.files.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	content, err := rdfio.Decompress(name, file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.display(name), err)
+	}
+	defer content.Close()
+	options := r.nextOptions(f.display(name))
+	options.Base = baseOf(name)
+	return r.parse(rdfio.NewReader(content, format, options), options.Base, list)
+}
+
+// readText drops a byte order mark and carriage returns, so that the hash is the same in every
+// checkout.
+func (r *reader) readText(f folder, name string) (string, error) {
+	file, err := f.files.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err == nil {
+		err = r.count(len(content))
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", f.display(name), err)
+	}
+	if !utf8.Valid(content) || !utf8.ValidString(name) {
+		return "", fault.New(fault.InvalidArguments, "%s is not UTF-8 text", f.display(name))
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n"), nil
+}
+
+func (r *reader) addManifest(f folder, name string) (imports []string, err error) {
+	if r.manifestName != "" {
+		return nil, fault.New(fault.InvalidArguments, "a package has one manifest, but there are %s and %s", r.manifestName, f.display(name))
+	}
+	text, err := r.readText(f, name)
+	if err != nil {
+		return nil, err
+	}
+	document, err := parseManifest(text)
+	if err != nil {
+		return nil, fault.New(fault.InvalidArguments, "%s: %w", f.display(name), err)
+	}
+	r.manifest, r.manifestName = document.Manifest, f.display(name)
+	return document.Imports, nil
+}
+
+func (r *reader) finish() (*Package, error) {
+	if len(r.sources) == 0 {
+		return nil, fault.New(fault.InvalidArguments, "the package has no RDF file of shapes or vocabulary outside %s/ and %s/", DataFolder, importsFolder)
+	}
+	quads, err := r.withImports()
+	if err != nil {
+		return nil, err
+	}
+	prefixes := new(rdf.Prefixes)
+	for _, d := range r.sources {
+		prefixes.Merge(d.prefixes)
+	}
+	return newPackage(r.manifest, relabel(quads), prefixes, r.files), nil
+}
