@@ -15,9 +15,8 @@ type footprint struct {
 	// something that the rule inferred.
 	reads  map[rdf.Term]bool
 	writes []rdf.Term
-	// invents is set if the rule can make terms that are not in the data, and volatile if they can
-	// differ each time.
-	invents, volatile bool
+	// volatile is set if the rule can give another answer each time.
+	volatile bool
 
 	shapesSeen orderedSet[polarShape]
 }
@@ -42,7 +41,6 @@ func footprintOf(r *rule) *footprint {
 		f.addPattern(r.Construct.Parsed.Pattern, false)
 		for _, t := range r.Construct.Parsed.Template {
 			f.writes = append(f.writes, t.P.Term)
-			f.invents = f.invents || t.S.Term.IsBlank() || t.O.Term.IsBlank() || t.O.Kind == algebra.KindTriple
 		}
 	}
 	for i := 0; i < len(f.shapesSeen.members); i++ {
@@ -118,15 +116,11 @@ func (f *footprint) addPattern(p algebra.Pattern, negative bool) {
 	eachOwnPredicate(p, f.reader(negative))
 	negativeFrom := 0 // the first input that is read negatively
 	switch p := p.(type) {
-	case *algebra.Slice:
-	case *algebra.Group:
-		f.invents = true
+	case *algebra.Slice, *algebra.Group:
 	case *algebra.Graph:
 		f.reader(true)(rdf.Term{})
 	case *algebra.LeftJoin, *algebra.Minus:
 		negativeFrom = 1
-	case *algebra.Extend:
-		f.invents, negativeFrom = true, 1
 	case *algebra.PathPattern:
 		if matchesEveryNode(p) {
 			f.reader(negative)(rdf.Term{})

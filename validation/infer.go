@@ -15,12 +15,12 @@ import (
 // of them.
 const InferredGraph = "urn:ontic:inferred"
 
-// Rules that make new terms can go on for ever, so they are bounded: in rounds, and in triples by
-// a base plus a multiple of the graph's size.
+// Inference can go on for ever only by making new terms, so the triples with such terms are bounded:
+// in the rounds that have any, and in number by a base plus a multiple of the graph's size.
 const (
-	maxInventingRounds   = 10_000
+	maxInventingRounds   = 1000
 	baseInventedTriples  = 250_000
-	inventedTriplesRatio = 50
+	inventedTriplesRatio = 10
 )
 
 // Infers reports whether the model has rules or RDFS inference.
@@ -59,7 +59,7 @@ type inference struct {
 	ctx       context.Context
 	txn       *graph.Txn
 	graph     graph.ID
-	// roundsLeft and triplesLeft are for the stages that invent.
+	// roundsLeft and triplesLeft are for triples with new terms.
 	roundsLeft, triplesLeft int
 }
 
@@ -88,7 +88,7 @@ func (in *inference) recompute() error {
 			return nil
 		}
 		s, now := in.stages[i], in.txn.Snapshot()
-		more, err := in.round(s, cmp.Or(previous[i], now), func(before, after *run) []graph.Quad {
+		more, err := in.round(cmp.Or(previous[i], now), func(before, after *run) []graph.Quad {
 			if seen[i] < 0 {
 				return s.all(after)
 			}
@@ -102,7 +102,7 @@ func (in *inference) recompute() error {
 }
 
 // round inserts what derive finds in the current state, and returns the triples that are new.
-func (in *inference) round(s *stage, older *graph.Snapshot, derive func(before, after *run) []graph.Quad) ([]graph.Quad, error) {
+func (in *inference) round(older *graph.Snapshot, derive func(before, after *run) []graph.Quad) ([]graph.Quad, error) {
 	before, after := in.validator.beginChange(in.ctx, older, in.txn.Snapshot())
 	defer before.end()
 	defer after.end()
@@ -117,6 +117,9 @@ func (in *inference) round(s *stage, older *graph.Snapshot, derive func(before, 
 		return id
 	}
 	added := slices.DeleteFunc(derived, func(t graph.Quad) bool { return after.main.has(t.S, t.P, t.O) })
+	if err := in.charge(after, added); err != nil {
+		return nil, err
+	}
 	for i, t := range added {
 		if in.graph == graph.None {
 			in.graph = in.txn.Intern(rdf.IRI(InferredGraph))
@@ -124,7 +127,7 @@ func (in *inference) round(s *stage, older *graph.Snapshot, derive func(before, 
 		added[i] = graph.Quad{S: stored(t.S), P: stored(t.P), O: stored(t.O)}
 		in.txn.Insert(in.inferred(added[i]))
 	}
-	return added, in.charge(s, added)
+	return added, nil
 }
 
 func (in *inference) inferred(t graph.Quad) graph.Quad {
@@ -132,16 +135,25 @@ func (in *inference) inferred(t graph.Quad) graph.Quad {
 	return t
 }
 
-func (in *inference) charge(s *stage, added []graph.Quad) error {
-	if !s.invents || len(added) == 0 {
+// charge counts the triples of a round that have a new term against the bounds.
+func (in *inference) charge(now *run, added []graph.Quad) error {
+	isNew := func(id graph.ID) bool {
+		_, local := id.Local()
+		return local || id.IsInline() && !now.main.has(graph.None, graph.None, id)
+	}
+	var predicate graph.ID
+	for _, t := range added {
+		if isNew(t.S) || isNew(t.P) || isNew(t.O) {
+			in.triplesLeft, predicate = in.triplesLeft-1, t.P
+		}
+	}
+	if predicate == graph.None {
 		return nil
 	}
-	in.roundsLeft--
-	if in.triplesLeft -= len(added); in.roundsLeft >= 0 && in.triplesLeft >= 0 {
+	if in.roundsLeft--; in.roundsLeft >= 0 && in.triplesLeft >= 0 {
 		return nil
 	}
-	return fault.New(fault.LimitExceeded, "the rules do not come to an end: they keep inferring new values of %s",
-		in.validator.name(in.txn.Snapshot().Term(added[0].P)))
+	return fault.New(fault.LimitExceeded, "the rules do not come to an end: they keep inferring new values of %s", now.name(now.term(predicate)))
 }
 
 // distinct returns the distinct triples of some quads, sorted, with no graph.

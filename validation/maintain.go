@@ -46,7 +46,7 @@ func (in *inference) maintainStage(i int, before *graph.Snapshot, changed []grap
 	}
 	missing := slices.Concat(removed, withdrawn)
 	changed = slices.Concat(added, missing)
-	fresh, err := in.round(s, before, func(was, now *run) []graph.Quad {
+	fresh, err := in.round(before, func(was, now *run) []graph.Quad {
 		derived := s.consequences(now, was, changed)
 		for _, earlier := range in.stages[:i+1] {
 			derived = append(derived, earlier.support(now, missing)...)
@@ -55,7 +55,7 @@ func (in *inference) maintainStage(i int, before *graph.Snapshot, changed []grap
 	})
 	for err == nil && len(fresh) > 0 {
 		changed = append(changed, fresh...)
-		fresh, err = in.round(s, before, func(was, now *run) []graph.Quad { return s.consequences(now, was, fresh) })
+		fresh, err = in.round(before, func(was, now *run) []graph.Quad { return s.consequences(now, was, fresh) })
 	}
 	return distinct(changed), err
 }

@@ -21,8 +21,8 @@ type schedule struct {
 type stage struct {
 	rules *rootSet
 	rdfs  bool
-	// negates and invents are set if they hold for one of the rules.
-	negates, invents bool
+	// negates is set if one of the rules reads something negatively.
+	negates bool
 }
 
 // A unit is a rule, or all of RDFS.
@@ -77,7 +77,6 @@ func (p *program) stage(units []unit) *stage {
 	var roots []*shape
 	copies := map[*shape]*shape{} // each with just its rules of this stage
 	for _, u := range units {
-		s.invents = s.invents || u.invents
 		s.negates = s.negates || slices.Contains(slices.Collect(maps.Values(u.reads)), true)
 		if u.rule == nil {
 			s.rdfs = true
