@@ -58,9 +58,9 @@ type slab[T any] struct {
 // take returns n elements with arbitrary contents. They are charged to the query's budget; the next
 // check reports an overrun.
 func (s *slab[T]) take(rt *runtime, n int) []T {
+	var element T
+	rt.fail(rt.env.Reserve(n * int(unsafe.Sizeof(element))))
 	if n > len(s.free) {
-		var element T
-		rt.fail(rt.env.Reserve(max(n, chunkLen) * int(unsafe.Sizeof(element))))
 		if n > chunkLen {
 			return make([]T, n)
 		}

@@ -76,29 +76,34 @@ func (t *table) addBatch(env *expr.Env, in *Batch, vars []algebra.Var) error {
 // A rowSet numbers distinct rows in order of arrival. It is a hash table with linear probing.
 type rowSet struct {
 	table
-	slots []int32 // a row's number plus one, or zero; the length is a power of two
-	shift uint8   // from a hash to a slot
+	slots []slot // the length is a power of two
+	shift uint8  // from a hash to a position in slots
+}
+
+// A slot keeps its row's hash, so that neither a collision nor growth has to read the row.
+type slot struct {
+	hash uint32
+	row  int32 // the number plus one, or zero
 }
 
 func newRowSet(width int) rowSet { return rowSet{table: table{width: width}} }
 
-func hashRow(row []graph.ID) uint64 {
+func hashRow(row []graph.ID) uint32 {
 	const golden = 0x9e3779b97f4a7c15
 	var hash uint64
 	for _, id := range row {
 		hash = (hash ^ uint64(id)) * golden
 		hash ^= hash >> 32
 	}
-	return hash * golden
+	return uint32(hash * golden >> 32)
 }
 
-// locate returns the slot where a row is or belongs, and its number or -1.
-func (s *rowSet) locate(row []graph.ID) (slot, number int) {
-	mask := len(s.slots) - 1
-	for slot = int(hashRow(row) >> s.shift); ; slot = (slot + 1) & mask {
-		number = int(s.slots[slot]) - 1
-		if number < 0 || slices.Equal(s.row(number), row) {
-			return slot, number
+// locate returns the slot where a row is or belongs.
+func (s *rowSet) locate(row []graph.ID, hash uint32) *slot {
+	mask := uint32(len(s.slots) - 1)
+	for at := hash >> s.shift; ; at = (at + 1) & mask {
+		if found := &s.slots[at]; found.row == 0 || found.hash == hash && slices.Equal(s.row(int(found.row-1)), row) {
+			return found
 		}
 	}
 }
@@ -108,52 +113,59 @@ func (s *rowSet) find(row []graph.ID) int {
 	if s.n == 0 {
 		return -1
 	}
-	_, number := s.locate(row)
-	return number
+	return int(s.locate(row, hashRow(row)).row) - 1
 }
 
 // insert returns the number of a row, and whether it is new.
 func (s *rowSet) insert(env *expr.Env, row []graph.ID) (number int, added bool, err error) {
 	if 2*s.n >= len(s.slots) {
-		if err := s.rehash(env, max(4*s.n, minBatch)); err != nil {
+		if err := s.double(env); err != nil {
 			return 0, false, err
 		}
 	}
-	slot, number := s.locate(row)
-	if number >= 0 {
-		return number, false, nil
+	hash := hashRow(row)
+	found := s.locate(row, hash)
+	if added = found.row == 0; added {
+		if err := s.addRow(env, row); err != nil {
+			return 0, false, err
+		}
+		*found = slot{hash, int32(s.n)}
 	}
-	if err := s.addRow(env, row); err != nil {
-		return 0, false, err
-	}
-	s.slots[slot] = int32(s.n)
-	return s.n - 1, true, nil
+	return int(found.row) - 1, added, nil
 }
 
-// rehash gives the set at least this many slots.
-func (s *rowSet) rehash(env *expr.Env, size int) error {
-	width := bits.Len(uint(size - 1))
-	free(env, &s.slots)
-	if err := grow(env, &s.slots, 1<<width); err != nil {
+func (s *rowSet) double(env *expr.Env) error {
+	var slots []slot
+	size := max(2*len(s.slots), minBatch)
+	if err := grow(env, &slots, size); err != nil {
 		return err
 	}
-	s.slots, s.shift = s.slots[:1<<width], uint8(64-width)
-	for number := range s.n {
-		slot, _ := s.locate(s.row(number))
-		s.slots[slot] = int32(number + 1)
+	slots, s.shift = slots[:size], uint8(32-bits.TrailingZeros(uint(size)))
+	for _, old := range s.slots {
+		if old.row == 0 {
+			continue
+		}
+		at := int(old.hash >> s.shift)
+		for slots[at].row != 0 {
+			at = (at + 1) & (size - 1)
+		}
+		slots[at] = old
 	}
+	free(env, &s.slots)
+	s.slots = slots
 	return nil
 }
 
 // clear empties the set in time proportional to its rows, however large it once was.
 func (s *rowSet) clear() {
-	if len(s.slots) <= 16*s.n {
+	if len(s.slots) <= 32*s.n {
 		clear(s.slots)
 	} else {
-		// Last first, so that no row's probe sequence is broken before it is found.
-		for number := s.n - 1; number >= 0; number-- {
-			slot, _ := s.locate(s.row(number))
-			s.slots[slot] = 0
+		// Every slot in use follows the first choice of some row, with no gap between.
+		for number := range s.n {
+			for at := int(hashRow(s.row(number)) >> s.shift); s.slots[at].row != 0; at = (at + 1) & (len(s.slots) - 1) {
+				s.slots[at] = slot{}
+			}
 		}
 	}
 	s.table.clear()

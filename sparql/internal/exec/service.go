@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
@@ -77,7 +78,7 @@ func (s *service) finish() error {
 	defer s.start(nil)
 	s.prober.out.begin(&s.held)
 	sent := slices.DeleteFunc(s.step.Sendable.Slice(), func(v algebra.Var) bool {
-		return slices.ContainsFunc(s.held.column(v), cannotSend)
+		return slices.ContainsFunc(s.held.column(v), s.cannotSend)
 	})
 	r, key := &s.request, make([]graph.ID, len(sent))
 	r.bindings.free(s.prober.out.rt.env)
@@ -99,9 +100,21 @@ func (s *service) finish() error {
 	return s.serve(sent)
 }
 
-// cannotSend reports whether VALUES cannot stand for a value.
-func cannotSend(id graph.ID) bool {
-	return id == graph.None || id.Kind() == rdf.KindBlank || id.Kind() == rdf.KindTriple
+// cannotSend reports whether a value has no safe form in the VALUES of SPARQL 1.1. An escape would
+// not keep a stray ">" inside its IRI, since escapes are undone before a query is parsed.
+func (s *service) cannotSend(id graph.ID) bool {
+	const notInIRI = "<>\"{}|^`\\"
+	unsafe := func(iri rdf.Term) bool {
+		return strings.ContainsFunc(iri.Value(), func(r rune) bool { return r <= ' ' || strings.ContainsRune(notInIRI, r) })
+	}
+	switch term := s.prober.out.rt.env.Term(id); {
+	case term.IsIRI():
+		return unsafe(term)
+	case term.IsLiteral():
+		return term.Direction() != rdf.NoDirection || unsafe(term.Datatype())
+	default:
+		return true
+	}
 }
 
 func (s *service) rowsByEndpoint() []int {

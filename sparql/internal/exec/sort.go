@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"slices"
+	"unsafe"
 
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/expr"
@@ -105,9 +106,10 @@ func (r *sortRows) push(in *Batch) error {
 	return s.rows.addBatch(env, in, s.out.fresh)
 }
 
+// sizeOfKeys returns the bytes that some keys point to.
 func sizeOfKeys(keys []expr.SortKey) (bytes int) {
 	for i := range keys {
-		bytes += keys[i].Size()
+		bytes += keys[i].Size() - int(unsafe.Sizeof(keys[i]))
 	}
 	return bytes
 }

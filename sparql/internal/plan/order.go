@@ -69,7 +69,7 @@ func (e *estimate) fanOut(s *summary) (rows float64, connected bool) {
 	largest, product := 1.0, 1.0
 	for _, d := range s.domains {
 		if e.possible.Has(d.v) {
-			size := float64(max(d.size, e.domains[d.v]))
+			size := max(float64(d.size), min(float64(e.domains[d.v]), e.rows))
 			largest, product, connected = max(largest, size), product*size, true
 		}
 	}
@@ -94,9 +94,9 @@ func (e *estimate) weigh(part *node) (rows, cost float64) {
 	case *values:
 		cost = e.rows * probeCost
 	case *modifier:
-		cost = byHash
-		if _, byKey := e.narrowing(part); byKey < cost {
-			cost = byKey
+		_, byKey := e.narrowing(part)
+		if cost = min(byHash, byKey); e.possible.IsEmpty() {
+			cost = s.cost // the first part needs no table
 		}
 	case *Service:
 		cost = requestCost + (e.rows+rows)*seekCost
@@ -179,7 +179,7 @@ func (p *planner) order(start *pipeline, parts []*node, filters []*condition) *r
 	best := p.beam(start, parts, filters, 1)
 	n := float64(len(parts))
 	width := int(min(best.cost*searchShare/(n*n/2*candidateCost+1), maxBeamWidth))
-	if width < 2 || len(parts) < 3 || len(parts) > 64 {
+	if width < 2 || len(parts) < 2 || len(parts) > 64 {
 		return best
 	}
 	greedyCost := best.cost

@@ -1,0 +1,134 @@
+package sparql_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/sparql"
+	"github.com/onticdb/ontic/sparql/federation"
+	"github.com/onticdb/ontic/sparql/syntax"
+)
+
+// A partner is a server with an endpoint at /sparql and a document at /data.ttl.
+type partner struct {
+	url            string
+	options        sparql.Options // that allow it
+	requests, rows atomic.Int64
+}
+
+func startPartner(t *testing.T, trig string) *partner {
+	t.Helper()
+	p, data, mux := &partner{}, readTriG(t, trig), http.NewServeMux()
+	mux.HandleFunc("/sparql", func(w http.ResponseWriter, r *http.Request) {
+		query, err := syntax.ParseQuery(r.FormValue("query"), syntax.Options{})
+		if err != nil {
+			t.Errorf("the endpoint was sent %q: %v", r.FormValue("query"), err)
+			return
+		}
+		result := sparql.Query(r.Context(), data, query, sparql.Options{})
+		rows, _ := readRows(result)
+		p.requests.Add(1)
+		p.rows.Add(int64(len(rows)))
+		w.Header().Set("Content-Type", "application/sparql-results+json")
+		if err := result.Write(w, "json"); err != nil {
+			t.Error(err)
+		}
+	})
+	mux.HandleFunc("/data.ttl", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, prologue, trig) })
+	mux.HandleFunc("/broken.ttl", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, prologue, trig, " oops") })
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	client, err := federation.NewClient(federation.Config{AllowedHosts: []string{server.Listener.Addr().String()}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.url, p.options = server.URL, sparql.Options{Services: client, Loader: client}
+	return p
+}
+
+const (
+	ourPeople   = `:ann :age 30 . :bob :age 40 ; :nick "B" . _:x :age 50 .`
+	theirPeople = `:ann :city "Oslo", "Lima" . :cy :city "Rome" . _:x :city "Kyiv" ; :pet :cat .`
+)
+
+// serviceCases name the endpoint <there>, and one that fails <nowhere>.
+func serviceCases(there, nowhere string) []rowsCase {
+	cases := []rowsCase{
+		{"join", `SELECT ?p ?c { ?p :age ?a SERVICE <there> { ?p :city ?c } }`, "ann Lima; ann Oslo"},
+		{"optional", `SELECT ?p ?c { ?p :age ?a OPTIONAL { SERVICE <there> { ?p :city ?c } } }`, "_ -; ann Lima; ann Oslo; bob -"},
+		{"not exists", `SELECT ?a { ?p :age ?a FILTER NOT EXISTS { SERVICE <there> { ?p :city ?c } } }`, "40; 50"},
+		{"repeated bindings", `SELECT ?c { VALUES ?p { :cy :cy } SERVICE <there> { ?p :city ?c } }`, "Rome; Rome"},
+		{"unbound here", `SELECT ?c { VALUES ?p { :cy UNDEF } SERVICE <there> { ?p :city ?c } }`, "Kyiv; Lima; Oslo; Rome; Rome"},
+		{"values that cannot be sent", `SELECT ?c { VALUES ?c { "Rome" "Rome"@en--ltr <<( :a :b :c )>> } SERVICE <there> { ?p :city ?c } }`, "Rome"},
+		{"a remote limit", `SELECT ?c { VALUES ?p { :cy } SERVICE <there> { SELECT * { ?p :city ?c } ORDER BY ?c LIMIT 1 } }`, ""},
+		{"remote blank nodes", `SELECT ?c { SERVICE <there> { [] :city ?c ; :pet :cat } }`, "Kyiv"},
+		{"no variables", `SELECT ?n { ?p :nick ?n SERVICE <there> { :cy :city "Rome" } }`, "B"},
+		{"silent", `SELECT ?n ?c { ?p :nick ?n SERVICE SILENT <nowhere> { ?p :city ?c } }`, "B -"},
+		{"endpoint from bind", `SELECT ?c { BIND(<there> AS ?e) SERVICE ?e { :cy :city ?c } }`, "Rome"},
+		{"endpoint from later values", `SELECT ?c { SERVICE SILENT ?e { :cy :city ?c } VALUES ?e { <there> <nowhere> <there> } }`, "-; Rome; Rome"},
+	}
+	for i := range cases {
+		cases[i].query = strings.NewReplacer("<there>", "<"+there+">", "<nowhere>", "<"+nowhere+">").Replace(cases[i].query)
+	}
+	return cases
+}
+
+func TestServiceOverHTTP(t *testing.T) {
+	p, data := startPartner(t, theirPeople), readTriG(t, ourPeople)
+	checkRows(t, data, p.options, serviceCases(p.url+"/sparql", p.url+"/missing"))
+
+	_, err := readRows(answer(t, data, `SELECT * { SERVICE <`+p.url+`/sparql> { ?s ?p ?o } }`, sparql.Options{}))
+	wantCode(t, err, fault.Forbidden)
+	for _, endpoint := range []string{"?unbound", "<" + p.url + "/missing>"} {
+		_, err = readRows(answer(t, data, `SELECT * { SERVICE `+endpoint+` { ?s ?p ?o } }`, p.options))
+		wantCode(t, err, fault.InvalidArguments)
+	}
+}
+
+func TestServiceOnLocalDatasets(t *testing.T) {
+	theirs, open := readTriG(t, theirPeople), 0
+	options := sparql.Options{Datasets: func(_ context.Context, endpoint string) (*sparql.Local, error) {
+		if endpoint != "urn:theirs" {
+			return nil, fault.New(fault.Forbidden, "not yours")
+		}
+		open++
+		return &sparql.Local{Snapshot: theirs, Close: func() { open-- }}, nil
+	}}
+	checkRows(t, readTriG(t, ourPeople), options, serviceCases("urn:theirs", "urn:secret"))
+	if open != 0 {
+		t.Errorf("%d datasets were left open", open)
+	}
+}
+
+func TestServiceSendsBindingsInBatches(t *testing.T) {
+	p := startPartner(t, repeat(5000, ":n%[1]d :far %[1]d ."))
+	data := readTriG(t, repeat(1500, ":n%[1]d :near %[1]d ."))
+	checkRows(t, data, p.options, []rowsCase{
+		{"join", `SELECT (COUNT(*) AS ?c) { SERVICE <` + p.url + `/sparql> { ?n :far ?v } ?n :near ?v }`, "1500"},
+	})
+	if requests, rows := p.requests.Load(), p.rows.Load(); requests > 8 || rows != 1500 {
+		t.Errorf("%d requests fetched %d rows; want a few that fetch 1500", requests, rows)
+	}
+}
+
+func TestLoad(t *testing.T) {
+	p := startPartner(t, `_:x :n 2 . :a :n 1 .`)
+	text := strings.ReplaceAll(`LOAD <@/data.ttl> ; LOAD <@/data.ttl> ; LOAD <@/data.ttl> INTO GRAPH :g ; LOAD SILENT <@/broken.ttl> INTO GRAPH :h`, "@", p.url)
+	after, err := applyUpdate(t, graph.Empty(), text, p.options)
+	if got, want := contents(after), "_ 2 -; _ 2 -; _ 2 g; a 1 -; a 1 g"; err != nil || got != want {
+		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+	_, err = applyUpdate(t, graph.Empty(), `LOAD <`+p.url+`/broken.ttl>`, p.options)
+	wantCode(t, err, fault.SyntaxError)
+
+	p.options.MemoryBudget = 200
+	_, err = applyUpdate(t, graph.Empty(), `LOAD <`+p.url+`/data.ttl>`, p.options)
+	wantCode(t, err, fault.LimitExceeded)
+}
