@@ -1,0 +1,167 @@
+package conformance
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/onticdb/ontic/rdf"
+)
+
+// grammar gives the choices for each {name}. Repeats make a choice likelier. Few variables, used
+// everywhere, give the scoping and joining that optimisers get wrong. Nothing here multiplies by a
+// negative number or zero, so no double is -0.
+var grammar = map[string][]string{
+	"query": {
+		"{select}", "{select}", "{select}", "{select}", "{select}", "{select}", "{select}", "{select}", "{select}",
+		"ASK {from} {group}",
+		"CONSTRUCT { {node} :out {var} . {var} :in {node} } {from} {group}",
+		"DELETE { {plainTriple} } INSERT { {node} :out {var} GRAPH {graph} { {plainTriple} } } WHERE {group}",
+	},
+	"select": {
+		"SELECT * {from} {group}", "SELECT * {from} {group}", "SELECT {distinct} {projection} {from} {group} {order} {slice}",
+		"SELECT {distinct} {projection} {from} {group} {order} {slice} {trailing}", "{aggregation}",
+	},
+	"subselect": {
+		"SELECT {distinct} * {group}", "SELECT {distinct} {projection} {group}", "{aggregation}",
+		"SELECT {distinct} ?a {value} {group} ORDER BY {orderKey} ?a ?x ?y {slice}",
+	},
+	"aggregation": {
+		"SELECT ({aggregate} AS {result}) {group}",
+		"SELECT (COUNT({distinct} {counted}) AS {result}) { {triple} }",
+		"SELECT ?a (COUNT({distinct} {counted}) AS ?k) { {triple} } GROUP BY ?a",
+		"SELECT ?a ({aggregate} AS {result}) {group} GROUP BY ?a {having}",
+		"SELECT {distinct} ?x ({aggregate} AS ?k) ({aggregate} AS ?m) {group} GROUP BY ?x {var} ORDER BY DESC(?k) ?x {slice}",
+		"SELECT ?m ({aggregate} AS ?k) {group} GROUP BY ({expr} AS ?m) {having}",
+		"SELECT ?b {group} GROUP BY ?b {having} {trailing}",
+	},
+	"aggregate": {
+		"COUNT({distinct} *)", "COUNT({distinct} {var})", "COUNT({expr})", "SUM({distinct} {value})", "SUM({expr})",
+		"AVG({distinct} {value})", "MIN({var})", "MAX({var})", "MAX({expr})", "SAMPLE({var})", "SUM(IF({test}, 1, 0))",
+		"STRLEN(GROUP_CONCAT({distinct} {var}; SEPARATOR='--'))",
+	},
+	"counted":    {"*", "{var}"},
+	"having":     {"", "", "HAVING(COUNT(*) > 1)", "HAVING({aggregate} {compare} {number})", "HAVING(BOUND({var}))"},
+	"distinct":   {"", "", "DISTINCT"},
+	"projection": {"{node}", "{var} {var}", "?a ?b ?x", "?a {var} ({expr} AS {result})"},
+	"order":      {"", "ORDER BY {orderKey}", "ORDER BY {orderKey} {orderKey}"},
+	"orderKey":   {"{var}", "{value}", "DESC({var})", "ASC({expr})"},
+	"slice":      {"", "", "LIMIT 1", "LIMIT 4", "OFFSET 2", "OFFSET 1 LIMIT 3", "LIMIT 0", "OFFSET 30 LIMIT 1100"},
+	"trailing":   {"", "{values}"},
+	"from": {
+		"", "", "", "", "", "", "", "", "", "", "FROM :g0", "FROM :g0 FROM :g1 FROM NAMED :g1", "FROM NAMED :g0",
+	},
+
+	"group": {
+		"{ {triples} }", "{ {triples} {element} }", "{ {triples} {element} }", "{ {triples} {element} {element} }",
+		"{ {triples} {element} {triple} }", "{ {element} {element} }", "{ {element} }", "{ {triples} {filter} }",
+	},
+	"element": {
+		"OPTIONAL {group}", "OPTIONAL {group}", "OPTIONAL { {triple} }", "OPTIONAL { {triple} {filter} }",
+		"{group} UNION {group}", "{ {triple} } UNION { {triple} } UNION {group}", "MINUS {group}", "{group}",
+		"GRAPH {graph} {group}", "GRAPH {graph} { {triple} }", "{ {subselect} }", "{ {subselect} }",
+		"{filter}", "{filter}", "{filter}", "FILTER {exists}", "BIND({expr} AS {result})", "BIND({term} AS {var})",
+		"{values}", "{node} {path} {node} .", "{subject} {path} {object} .",
+	},
+	"values": {
+		"VALUES {node} { {iri} {iri} {iri} }", "VALUES {value} { {constant} {constant} UNDEF }",
+		"VALUES (?a ?x) { ({iri} UNDEF) (UNDEF {constant}) ({iri} {number}) }", "VALUES {var} { {iri} }", "VALUES {var} {}",
+	},
+	"triples": {
+		"{triple}", "{triple}", "{triple} {triple}", "?a {link} ?b . ?a {property} ?x .", "?a {link} ?b . ?b {property} {value} .",
+		"?a {property} ?x ; {property} ?y ; {link} {node} .", "?a {link} ?b . ?b {link} ?c . ?c {link} {node} .",
+	},
+	"triple": {
+		"{plainTriple} .", "{plainTriple} .", "{plainTriple} .", "{plainTriple} .", "{plainTriple} .", "{plainTriple} .",
+		"{subject} {link} {object} .", "{subject} {property} {term} .", "{subject} {predicate} {object} .",
+		"{node} {link} [ {property} {value} ] .", "{node} :w <<( {subject} {predicate} {var} )>> .",
+	},
+	"plainTriple": {"{node} {link} {node}", "{node} {property} {value}", "?a {link} {node}", "?a {property} {value}"},
+	"subject":     {"{node}", "{node}", "{iri}", "[]", "{var}"},
+	"object":      {"{node}", "{node}", "{iri}", "{iri}", "[]", "{var}"},
+	"predicate":   {"?p", "?p", "{var}"},
+	"link":        {":p", ":p", ":q", ":q", ":r"},
+	"property":    {":i", ":v", ":w"},
+	"graph":       {"?g", "?g", "?g", ":g0", ":g1", ":g2", "{var}"},
+	"path": {
+		"{link}*", "{link}+", "{link}?", "^{link}", "{step}/{step}", "{step}|{step}", "({path})*", "({path})+", "({path})?",
+		"^({path})", "!({link}|:w)", "!({link}|^{link})",
+	},
+	"step": {"{link}", "{link}", "^{link}", "{property}", ":absent", "({path})"},
+
+	"filter": {"FILTER({test})"},
+	"exists": {"EXISTS {group}", "NOT EXISTS {group}", "EXISTS { {triple} {filter} }", "NOT EXISTS { {triple} }"},
+	"test": {
+		"{value} {compare} {number}", "{value} {compare} {constant}", "{constant} {compare} {value}", "{var} {compare} {var}",
+		"{node} = {iri}", "{iri} = {var}", "{node} != {iri}", "{value} = {constant}", "{node} = {node}", "{node} != {node}",
+		"?x = ?y", "sameTerm({var}, {term})", "{node} IN ({iri}, {iri})", "{value} IN ({constant}, {term})",
+		"{var} NOT IN ({term}, {iri})", "{var} NOT IN ()", "{node} = {iri} || {node} = {iri}",
+		"?x > {number} && ?x <= {number}", "BOUND({var})", "!BOUND({var})", "!BOUND({var}) || {test}",
+		"({test}) && ({test})", "({test}) || ({test})", "!({test})", "{exists}", "{kind}({var})", "{expr}", "true", "false",
+		"{expr} {compare} {expr}", "{match}({value}, 'a')", "{match}(STR({var}), '1')", "REGEX({value}, '^a.?$')",
+		"LANG({value}) = 'en'", "STR({var}) = '1'", "DATATYPE({value}) = xsd:integer",
+	},
+	"expr": {
+		"{var}", "{value}", "{constant}", "({value} + {number})", "({expr} - {value})", "({value} * 2)", "({value} / 4)",
+		"COALESCE({var}, {term})", "IF({test}, {term}, {term})", "({test})", "STR({var})", "STRLEN(STR({var}))",
+		"OBJECT({value})", "TRIPLE({node}, :v, {term})",
+	},
+	"compare": {"=", "!=", "<", "<=", ">", ">="},
+	"kind":    {"isIRI", "isBLANK", "isLITERAL", "isNUMERIC", "isTRIPLE"},
+	"match":   {"CONTAINS", "STRSTARTS", "STRENDS"},
+
+	"term":   {"{var}", "{var}", "{iri}", "{constant}"},
+	"var":    {"{node}", "{node}", "{node}", "{value}", "{value}", "{value}", "?k", "?g"},
+	"node":   {"?a", "?a", "?b", "?b", "?c"},
+	"value":  {"?x", "?x", "?y"},
+	"result": {"?k", "?k", "?m", "?y"},
+	"iri":    {":n0", ":n0", ":n1", ":n1", ":n2", ":n3", ":n4", ":absent"},
+}
+
+// shallow replaces the recursive rules once a query is deep or long enough.
+var shallow = map[string]string{
+	"group": "{ {triple} }", "element": "{filter}", "test": "{value} {compare} {number}", "expr": "{var}", "path": "{link}*",
+}
+
+// request returns the text of a query or an update, which may break a rule of scope.
+func (g generator) request() string {
+	var text strings.Builder
+	g.expand(&text, "{query}", 2+g.IntN(6))
+	return text.String()
+}
+
+func (g generator) expand(text *strings.Builder, template string, depth int) {
+	for {
+		before, after, found := strings.Cut(template, "{")
+		if text.WriteString(before); !found {
+			return
+		}
+		name, rest, _ := strings.Cut(after, "}")
+		if name == "" || name[0] == ' ' {
+			text.WriteString("{")
+			template = after
+			continue
+		}
+		g.symbol(text, name, depth)
+		template = rest
+	}
+}
+
+func (g generator) symbol(text *strings.Builder, name string, depth int) {
+	simple, recursive := shallow[name]
+	switch {
+	case name == "number":
+		text.WriteString(constantText(pick(g, numbers...)))
+	case name == "constant":
+		text.WriteString(constantText(g.value()))
+	case grammar[name] == nil:
+		panic(fmt.Sprintf("no rule for {%s}", name))
+	case recursive && (depth <= 0 || text.Len() > 400):
+		g.expand(text, simple, 0)
+	case recursive:
+		g.expand(text, pick(g, grammar[name]...), depth-1)
+	default:
+		g.expand(text, pick(g, grammar[name]...), depth)
+	}
+}
+
+func constantText(t rdf.Term) string { return prefixes().Format(t) }

@@ -1,0 +1,109 @@
+package conformance
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+func (n naive) expr(expr algebra.Expr, row solution) rdf.Term {
+	switch e := expr.(type) {
+	case algebra.Var:
+		return row[e]
+	case *algebra.Constant:
+		return e.Term
+	case *algebra.Exists:
+		n.outer = row
+		return boolean(len(n.eval(e.Pattern)) > 0 != e.Not)
+	}
+	n.spend(50)
+	call := expr.(*algebra.Call)
+	args := make([]rdf.Term, len(call.Args))
+	for i, arg := range call.Args {
+		args[i] = n.expr(arg, row)
+	}
+	if form, ok := functionalForms[call.Func]; ok {
+		return form(args)
+	}
+	if slices.ContainsFunc(args, rdf.Term.IsZero) {
+		return rdf.Term{}
+	}
+	return functions[call.Func](args)
+}
+
+type function func(args []rdf.Term) rdf.Term
+
+// functionalForms see the errors among their arguments.
+var functionalForms = map[algebra.Func]function{
+	algebra.FuncOr:    func(a []rdf.Term) rdf.Term { return connect(yes, a...) },
+	algebra.FuncAnd:   func(a []rdf.Term) rdf.Term { return connect(no, a...) },
+	algebra.FuncBound: func(a []rdf.Term) rdf.Term { return boolean(!a[0].IsZero()) },
+	algebra.FuncIn:    in,
+	algebra.FuncNotIn: func(a []rdf.Term) rdf.Term { return not(in(a)) },
+	algebra.FuncIf:    func(a []rdf.Term) rdf.Term { return map[rdf.Term]rdf.Term{yes: a[1], no: a[2]}[truth(a[0])] },
+	algebra.FuncCoalesce: func(a []rdf.Term) rdf.Term {
+		return append(slices.DeleteFunc(a, rdf.Term.IsZero), rdf.Term{})[0]
+	},
+}
+
+func in(args []rdf.Term) rdf.Term {
+	var tests []rdf.Term
+	for _, member := range args[1:] {
+		tests = append(tests, equal(args[0], member))
+	}
+	return connect(yes, tests...)
+}
+
+var functions = map[algebra.Func]function{
+	algebra.FuncNot:            func(a []rdf.Term) rdf.Term { return not(a[0]) },
+	algebra.FuncEqual:          func(a []rdf.Term) rdf.Term { return equal(a[0], a[1]) },
+	algebra.FuncNotEqual:       func(a []rdf.Term) rdf.Term { return not(equal(a[0], a[1])) },
+	algebra.FuncLess:           func(a []rdf.Term) rdf.Term { return less(a[0], a[1]) },
+	algebra.FuncGreater:        func(a []rdf.Term) rdf.Term { return less(a[1], a[0]) },
+	algebra.FuncLessOrEqual:    func(a []rdf.Term) rdf.Term { return not(less(a[1], a[0])) },
+	algebra.FuncGreaterOrEqual: func(a []rdf.Term) rdf.Term { return not(less(a[0], a[1])) },
+	algebra.FuncAdd:            operator(algebra.FuncAdd),
+	algebra.FuncSubtract:       operator(algebra.FuncSubtract),
+	algebra.FuncMultiply:       operator(algebra.FuncMultiply),
+	algebra.FuncDivide:         operator(algebra.FuncDivide),
+	algebra.FuncSameTerm:       func(a []rdf.Term) rdf.Term { return boolean(a[0] == a[1]) },
+	algebra.FuncIsIRI:          func(a []rdf.Term) rdf.Term { return boolean(a[0].IsIRI()) },
+	algebra.FuncIsBlank:        func(a []rdf.Term) rdf.Term { return boolean(a[0].IsBlank()) },
+	algebra.FuncIsLiteral:      func(a []rdf.Term) rdf.Term { return boolean(a[0].IsLiteral()) },
+	algebra.FuncIsTriple:       func(a []rdf.Term) rdf.Term { return boolean(a[0].IsTriple()) },
+	algebra.FuncIsNumeric:      func(a []rdf.Term) rdf.Term { c, _ := valueOf(a[0]); return boolean(c == numberClass) },
+	algebra.FuncDatatype:       func(a []rdf.Term) rdf.Term { return a[0].Datatype() },
+	algebra.FuncObject:         func(a []rdf.Term) rdf.Term { _, _, o := a[0].Triple(); return o },
+	algebra.FuncStr:            func(a []rdf.Term) rdf.Term { return only(a[0].IsIRI() || a[0].IsLiteral(), rdf.String(a[0].Value())) },
+	algebra.FuncLang:           func(a []rdf.Term) rdf.Term { return only(a[0].IsLiteral(), rdf.String(a[0].Language())) },
+	algebra.FuncStrLen:         func(a []rdf.Term) rdf.Term { return only(isText(a[0]), integer(utf8.RuneCountInString(a[0].Value()))) },
+	algebra.FuncContains:       textTest(strings.Contains),
+	algebra.FuncStrStarts:      textTest(strings.HasPrefix),
+	algebra.FuncStrEnds:        textTest(strings.HasSuffix),
+	algebra.FuncRegex:          textTest(func(text, pattern string) bool { return regexp.MustCompile(pattern).MatchString(text) }),
+	algebra.FuncTriple: func(a []rdf.Term) rdf.Term {
+		return only((a[0].IsIRI() || a[0].IsBlank()) && a[1].IsIRI(), rdf.TripleTerm(a[0], a[1], a[2]))
+	},
+}
+
+func operator(f algebra.Func) function {
+	return func(a []rdf.Term) rdf.Term { return arithmetic(f, a[0], a[1]) }
+}
+
+// textTest takes a simple literal as its second argument.
+func textTest(test func(text, part string) bool) function {
+	return func(a []rdf.Term) rdf.Term { return only(isText(a[0]), boolean(test(a[0].Value(), a[1].Value()))) }
+}
+
+func isText(t rdf.Term) bool { return t.Kind() == rdf.KindString || t.Kind() == rdf.KindLangString }
+
+func only(defined bool, t rdf.Term) rdf.Term {
+	if defined {
+		return t
+	}
+	return rdf.Term{}
+}
