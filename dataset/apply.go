@@ -1,0 +1,260 @@
+package dataset
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/sparql"
+	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/sparql/syntax"
+	"github.com/onticdb/ontic/validation/report"
+)
+
+// Apply asks for a package to become a dataset's next ontology version.
+type Apply struct {
+	Write
+	Package *ontology.Package
+	// AcceptExisting installs shapes that the data already violates. It does not excuse violations
+	// that the migration adds.
+	AcceptExisting bool
+	// DryRun changes nothing, and answers with what would happen.
+	DryRun bool
+	// Migration is a SPARQL update that runs in the same commit.
+	Migration string
+}
+
+// Applied is the answer to an [Apply]. Its Report holds the results that the dataset did not have.
+type Applied struct {
+	Result
+	Version OntologyVersion `json:"version"`
+	// Diff compares the package with the one that was installed.
+	Diff *ontology.Diff `json:"diff"`
+	// Warnings are about the package itself, such as an import that is missing.
+	Warnings []string `json:"warnings,omitempty"`
+	// DryRun says that nothing was committed, and WouldRefuse that a real run would be refused.
+	DryRun      bool `json:"dryRun,omitempty"`
+	WouldRefuse bool `json:"wouldRefuse,omitempty"`
+}
+
+// Apply installs an ontology in a dataset, which it creates if needed.
+func (c *Catalog) Apply(ctx context.Context, name string, a Apply) (applied Applied, err error) {
+	existing, err := c.getOrCreate(ctx, name, Options{}, func(d *Dataset) (keep bool, err error) {
+		applied, err = d.Apply(ctx, a)
+		applied.Created = !a.DryRun
+		return !a.DryRun, err
+	})
+	if existing != nil {
+		return existing.Apply(ctx, a)
+	} else if err != nil {
+		return Applied{}, err
+	}
+	return applied, nil
+}
+
+// Apply installs an ontology as one commit, unless the data would then have violations that it does
+// not have now. The installed package, given again, changes nothing and runs no migration.
+func (d *Dataset) Apply(ctx context.Context, a Apply) (Applied, error) {
+	in, err := d.newInstallation(a)
+	if err != nil {
+		return Applied{}, err
+	}
+	if a.DryRun {
+		return in.rehearse(ctx)
+	}
+	if in.applied.Result, err = d.write(a.Write, &job{ctx: ctx, bulk: true}, in.run); err != nil {
+		return Applied{}, err
+	}
+	return in.applied, nil
+}
+
+// RollBack applies the package of an earlier version, as a new version. It ignores a.Package.
+func (d *Dataset) RollBack(ctx context.Context, number int, a Apply) (Applied, error) {
+	var err error
+	if a.Package, _, err = d.Ontology(ctx, number); err != nil {
+		return Applied{}, err
+	}
+	return d.Apply(ctx, a)
+}
+
+// An installation is an Apply with all the work done that needs no data.
+type installation struct {
+	dataset   *Dataset
+	request   Apply
+	schema    *schema
+	encoded   []byte
+	migration *algebra.Update
+	applied   Applied
+}
+
+func (d *Dataset) newInstallation(a Apply) (in *installation, err error) {
+	if a.Package == nil {
+		return nil, fault.New(fault.InvalidArguments, "there is no ontology package to apply")
+	}
+	in = &installation{dataset: d, request: a}
+	if in.encoded, err = a.Package.MarshalBinary(); err != nil {
+		return nil, err
+	}
+	// What is installed is what a restart will read, so a package that does not read back is refused.
+	if in.request.Package, err = ontology.Unmarshal(in.encoded); err != nil {
+		return nil, err
+	}
+	if in.schema, err = compile(in.request.Package); err != nil {
+		return nil, err
+	}
+	if a.Migration != "" {
+		if in.migration, err = syntax.ParseUpdate(a.Migration, syntax.Options{}); err != nil {
+			return nil, err
+		}
+	}
+	return in, nil
+}
+
+// rehearse runs the installation on a reader's state, so it keeps no writer waiting.
+func (in *installation) rehearse(ctx context.Context) (Applied, error) {
+	d := in.dataset
+	view, err := d.view(ctx)
+	if err != nil {
+		return Applied{}, err
+	}
+	defer view.Release()
+	if err := d.checkCondition(in.request.Write, view.Head); err != nil {
+		return Applied{}, err
+	}
+	tx := newWorkingState(view).begin(ctx, in.request.Actor)
+	err = in.run(tx)
+	applied := in.applied
+	if refusal, ok := errors.AsType[*ViolationError](err); ok {
+		applied.WouldRefuse, tx.report = true, refusal.Report
+	} else if err != nil {
+		return Applied{}, interrupted(err)
+	}
+	applied.DryRun, applied.Commit, applied.Report = true, d.describe(view.Head), tx.report
+	applied.Added, applied.Removed = tx.txn.Changes().Counts()
+	if tx.changed {
+		applied.Version.Commit = ""
+	}
+	return applied, nil
+}
+
+func (in *installation) run(tx *transaction) error {
+	if err := in.addVersion(tx); err != nil || !tx.changed {
+		return err
+	}
+	in.replaceOntologyGraph(tx.txn)
+	if err := in.schema.validator.InferAll(tx.ctx, tx.txn); err != nil {
+		return err
+	}
+	if err := in.migrate(tx); err != nil {
+		return err
+	}
+	full, err := in.schema.validator.Validate(tx.ctx, tx.txn.Snapshot())
+	if err != nil {
+		return err
+	}
+	fresh, err := retrack(tx, full.Results)
+	if err != nil {
+		return err
+	}
+	if len(fresh) > 0 {
+		tx.report = in.schema.report(fresh, full.FocusNodes)
+		if tx.report.Violations() > 0 && !in.request.AcceptExisting && in.dataset.enforces(in.schema) {
+			return refuse("the ontology was refused, as the data would have %w; mend the data, or accept it with --accept-existing", tx.report)
+		}
+	}
+	in.remember()
+	return nil
+}
+
+// addVersion records the package as the next version, unless it is the installed one.
+func (in *installation) addVersion(tx *transaction) error {
+	pkg := in.request.Package
+	var version OntologyVersion
+	var previous *ontology.Package
+	found, err := getJSON(tx.records, installedKey, &version)
+	if err == nil && found {
+		previous, err = readPackage(tx.records, version)
+	}
+	if err != nil {
+		return err
+	}
+	in.applied = Applied{Version: version, Diff: ontology.Compare(previous, pkg), Warnings: in.schema.warnings}
+	if version.Hash == pkg.Hash() {
+		return nil
+	}
+	commit := in.dataset.describe(tx.commit)
+	version = OntologyVersion{
+		Number: version.Number + 1, Name: pkg.Manifest.Name, Version: pkg.Manifest.Version, Hash: pkg.Hash(),
+		Commit: commit.ID, Time: commit.Time, Actor: commit.Actor,
+	}
+	in.applied.Version, tx.changed = version, true
+	tx.putRecord(packageKeys+version.Hash, in.encoded)
+	return errors.Join(tx.putJSON(versionKey(version.Number), version), tx.putJSON(installedKey, version))
+}
+
+// remember saves the next write from compiling the package again. If this transaction is lost, the
+// records will not match and the schema will not be used.
+func (in *installation) remember() {
+	if record, err := json.Marshal(in.applied.Version); err == nil && !in.request.DryRun {
+		s := *in.schema
+		s.record = record
+		in.dataset.schema.Store(&s)
+	}
+}
+
+func (in *installation) replaceOntologyGraph(txn *graph.Txn) {
+	clearGraph(txn, OntologyGraph)
+	for _, q := range in.request.Package.Quads() {
+		q.G = OntologyGraph
+		txn.InsertTerms(q)
+	}
+}
+
+// migrate runs the migration as a step of its own, which the new shapes judge like any other write.
+func (in *installation) migrate(tx *transaction) error {
+	if in.migration == nil {
+		return nil
+	}
+	before := tx.txn.Snapshot()
+	step := before.Begin()
+	if err := sparql.Update(tx.ctx, step, in.migration, in.dataset.updateOptions(sparql.Options{})); err != nil {
+		return err
+	}
+	delta, err := in.schema.check(tx.ctx, before, step)
+	if err != nil {
+		return err
+	}
+	if err := tx.txn.ApplyPatch(step.AppendPatch(nil)); err != nil {
+		return err
+	}
+	if delta.Violates() && in.dataset.enforces(in.schema) {
+		return refuse("the ontology was refused, as its migration would add %w", in.schema.report(delta.Added, delta.FocusNodes))
+	}
+	return nil
+}
+
+// retrack replaces the tracked results, and returns those that were not tracked before.
+func retrack(tx *transaction, results []report.Result) (fresh []report.Result, err error) {
+	tracked := map[string]bool{}
+	err = tx.records.Scan(violationKeys, func(record raftstore.Record) error {
+		tracked[record.Key] = true
+		tx.deleteRecord(record.Key)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, result := range results {
+		if !tracked[violationKey(result)] {
+			fresh = append(fresh, result)
+		}
+		if err := tx.putJSON(violationKey(result), result); err != nil {
+			return nil, err
+		}
+	}
+	return fresh, nil
+}

@@ -1,0 +1,99 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/raftstore"
+)
+
+// Options are the settings of a dataset. The zero value gives the defaults.
+type Options struct {
+	// UnionDefaultGraph makes the default graph of queries the union of all graphs.
+	UnionDefaultGraph bool `json:"unionDefaultGraph"`
+	// AnonymousRead lets the server answer queries that come without a token.
+	AnonymousRead bool `json:"anonymousRead"`
+	// ReportOnly admits and tracks violations, whatever mode the ontology asks for.
+	ReportOnly bool      `json:"reportOnly"`
+	History    Retention `json:"history"`
+}
+
+func (o Options) check() error { return o.History.check() }
+
+// A Dataset is a set of graphs with one history and one ontology. It is safe for concurrent use.
+type Dataset struct {
+	shard      *raftstore.Shard
+	writer     *writer
+	descriptor atomic.Pointer[descriptor]
+
+	// Decoded records, each kept with the bytes that it came from.
+	schema   atomic.Pointer[schema]
+	prefixes atomic.Pointer[prefixTable]
+}
+
+func startDataset(shard *raftstore.Shard, desc descriptor, cfg Config) *Dataset {
+	d := &Dataset{shard: shard}
+	d.descriptor.Store(&desc)
+	d.writer = startWriter(shard, cfg, func() Retention { return d.Options().History })
+	return d
+}
+
+// Name returns the dataset's name.
+func (d *Dataset) Name() string { return d.descriptor.Load().Name }
+
+// Options returns the dataset's present settings.
+func (d *Dataset) Options() Options { return d.descriptor.Load().Options }
+
+// Info describes a dataset.
+type Info struct {
+	Name    string    `json:"name"`
+	Created time.Time `json:"created"`
+	Options Options   `json:"options"`
+	// Quads and Graphs count the ontology and the inferred triples too. Graphs are named graphs.
+	Quads    int              `json:"quads"`
+	Graphs   int              `json:"graphs"`
+	Commit   Commit           `json:"commit"`
+	Ontology *OntologyVersion `json:"ontology,omitempty"`
+}
+
+// Describe returns the dataset's settings and present size.
+func (d *Dataset) Describe(ctx context.Context) (Info, error) {
+	view, err := d.view(ctx)
+	if err != nil {
+		return Info{}, err
+	}
+	defer view.Release()
+	desc := d.descriptor.Load()
+	info := Info{Name: desc.Name, Created: desc.Created, Options: desc.Options, Quads: view.Graph.Len(), Commit: d.describe(view.Head)}
+	for range view.Graph.Graphs() {
+		info.Graphs++
+	}
+	_, err = getJSON(view.Records, installedKey, &info.Ontology)
+	return info, err
+}
+
+func (d *Dataset) view(ctx context.Context) (*raftstore.View, error) {
+	view, err := d.shard.Read(ctx)
+	return view, interrupted(err)
+}
+
+// interrupted gives the bare error of a context its code.
+func interrupted(err error) error {
+	if _, coded := errors.AsType[*Error](err); coded {
+		return err
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fault.New(fault.Timeout, "the request ran out of time and changed nothing (%w)", err)
+	case errors.Is(err, context.Canceled):
+		return fault.New(fault.Timeout, "the request was cancelled and changed nothing (%w)", err)
+	default:
+		return err
+	}
+}
+
+// now returns the time to the precision at which it is stored.
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

@@ -1,0 +1,75 @@
+package dataset
+
+import (
+	"context"
+	"crypto/rand"
+	"strconv"
+	"strings"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// A Document gives its quads to add, which does not keep them, and stops at add's first error. An
+// error of its own ends the load and is returned as it is.
+type Document func(add func(rdf.Quad) error) error
+
+const (
+	quadsBetweenCancelChecks = 1024
+	blankScopeLength         = 16 // 80 random bits
+)
+
+// An intake checks the quads of one document, and gives its blank nodes labels that no other
+// document has or will have.
+type intake struct {
+	ctx    context.Context
+	load   *graph.Load
+	count  int
+	scope  string
+	blanks map[rdf.Term]rdf.Term
+}
+
+func newIntake(ctx context.Context, load *graph.Load) *intake {
+	scope := "b" + strings.ToLower(rand.Text()[:blankScopeLength])
+	return &intake{ctx: ctx, load: load, scope: scope, blanks: map[rdf.Term]rdf.Term{}}
+}
+
+func (in *intake) add(q rdf.Quad) error {
+	if in.count++; in.count%quadsBetweenCancelChecks == 0 && in.ctx.Err() != nil {
+		return in.ctx.Err()
+	}
+	s, o, g := q.S.Kind(), q.O.Kind(), q.G.Kind()
+	if !wellFormed(s, q.P.Kind(), o, g) {
+		return errIllFormed(q)
+	}
+	if s == rdf.KindBlank {
+		q.S = in.relabel(q.S)
+	}
+	if o == rdf.KindBlank || o == rdf.KindTriple {
+		q.O = in.relabel(q.O)
+	}
+	if g != rdf.KindNone {
+		if err := checkWritable(q.G); err != nil {
+			return err
+		}
+		q.G = in.relabel(q.G)
+	}
+	return in.load.Add(q)
+}
+
+func (in *intake) relabel(term rdf.Term) rdf.Term {
+	switch term.Kind() {
+	case rdf.KindBlank:
+		fresh, ok := in.blanks[term]
+		if !ok {
+			fresh = rdf.Blank(in.scope + strconv.Itoa(len(in.blanks)))
+			in.blanks[term.Clone()] = fresh
+		}
+		return fresh
+	case rdf.KindTriple:
+		s, p, o := term.Triple()
+		return rdf.TripleTerm(in.relabel(s), p, in.relabel(o))
+	default:
+		return term
+	}
+}

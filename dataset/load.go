@@ -1,0 +1,187 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// maxSmallLoad is the number of quads up to which a load is cheaper as an ordinary transaction.
+const maxSmallLoad = 4096
+
+// Load asks for documents to be added to a dataset, all or none.
+type Load struct {
+	Write
+	// Documents is read once. Each document's blank nodes are new ones.
+	Documents iter.Seq[Document]
+	// Replace lists graphs that lose every quad which is not loaded. The zero Term is the default
+	// graph.
+	Replace []rdf.Term
+	// Prefixes are kept with the dataset, where their names are still free. They are read after the
+	// documents, which may add to them.
+	Prefixes *rdf.Prefixes
+
+	// finish, if set, makes more changes in the same commit, to other graphs than the load's.
+	finish func(context.Context, *graph.Txn) error
+}
+
+func (l *Load) finishIn(tx *transaction) error {
+	if l.finish == nil {
+		return nil
+	}
+	return l.finish(tx.ctx, tx.txn)
+}
+
+// Load loads into a dataset, which it creates if needed. If the load fails, no dataset is left.
+func (c *Catalog) Load(ctx context.Context, name string, l Load) (result Result, err error) {
+	existing, err := c.getOrCreate(ctx, name, Options{}, func(d *Dataset) (keep bool, err error) {
+		result, err = d.Load(ctx, l)
+		result.Created = true
+		return true, err
+	})
+	if existing != nil {
+		return existing.Load(ctx, l)
+	} else if err != nil {
+		return Result{}, err
+	}
+	return result, nil
+}
+
+// Load adds documents as one validated commit. A large load is replicated while it is parsed, and
+// is built and validated while other writes go on; they wait only for it to be made visible.
+func (d *Dataset) Load(ctx context.Context, l Load) (Result, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(d.writer.running, func() { cancel(errClosed()) })()
+	result, err := d.load(ctx, l)
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return result, interrupted(err)
+}
+
+func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
+	for _, name := range l.Replace {
+		if err := checkWritable(name); err != nil {
+			return Result{}, err
+		}
+	}
+	stage := d.shard.NewStage(ctx)
+	defer stage.Close()
+	quads := graph.NewLoad(stage)
+	if err := fill(ctx, quads, l); err != nil {
+		return Result{}, err
+	}
+	if small, err := d.isSmall(quads, l.Replace); err != nil {
+		return Result{}, err
+	} else if small && !stage.Proposed() {
+		return d.loadSmall(ctx, l, quads)
+	}
+	prepared, err := stage.Prepare(quads)
+	if err != nil {
+		return Result{}, err
+	}
+	defer prepared.Close()
+	early, err := d.validateEarly(ctx, prepared)
+	if err != nil {
+		return Result{}, err
+	}
+	return d.commitLoad(ctx, l, prepared, early)
+}
+
+// fill reads the documents into quads, and closes it.
+func fill(ctx context.Context, quads *graph.Load, l Load) (err error) {
+	defer func() {
+		if closeErr := quads.Close(); err == nil {
+			err = closeErr
+		}
+	}()
+	for _, name := range l.Replace {
+		quads.ReplaceGraph(name)
+	}
+	if l.Documents == nil {
+		return nil
+	}
+	for document := range l.Documents {
+		if err := document(newIntake(ctx, quads).add); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Dataset) isSmall(quads *graph.Load, replace []rdf.Term) (bool, error) {
+	view, err := d.shard.View()
+	if err != nil {
+		return false, err
+	}
+	defer view.Release()
+	size := quads.Len()
+	for _, name := range replace {
+		if id, ok := lookupGraph(view.Graph, name); ok {
+			size += view.Graph.Count(graph.Quad{G: id})
+		}
+	}
+	return size <= maxSmallLoad, nil
+}
+
+func (d *Dataset) loadSmall(ctx context.Context, l Load, quads *graph.Load) (Result, error) {
+	// The transaction can outlive this call if it runs out of time, so it copies what is the caller's.
+	replace, prefixes := slices.Clone(l.Replace), listPrefixes(l.Prefixes)
+	return d.write(l.Write, &job{ctx: ctx}, func(tx *transaction) error {
+		for _, name := range replace {
+			clearGraph(tx.txn, name)
+		}
+		for q := range quads.Quads() {
+			tx.txn.InsertTerms(q)
+		}
+		if err := l.finishIn(tx); err != nil {
+			return err
+		}
+		if err := d.validate(tx); err != nil {
+			return err
+		}
+		return addPrefixes(tx, prefixes)
+	})
+}
+
+func (d *Dataset) commitLoad(ctx context.Context, l Load, prepared *raftstore.PreparedLoad, early earlyResults) (Result, error) {
+	return d.write(l.Write, &job{ctx: ctx, bulk: true}, func(tx *transaction) error {
+		if err := prepared.Check(tx.view); err != nil {
+			return err
+		}
+		loaded := prepared.Txn()
+		if added, removed := loaded.Changes().Counts(); added+removed > 0 {
+			tx.load, tx.txn = prepared, loaded.Snapshot().Begin()
+			tx.commit.Added, tx.commit.Removed = added, removed
+		}
+		if err := l.finishIn(tx); err != nil {
+			return err
+		}
+		if err := d.validateInTurn(tx, loaded, early); err != nil {
+			return err
+		}
+		return addPrefixes(tx, listPrefixes(l.Prefixes))
+	})
+}
+
+func lookupGraph(data *graph.Snapshot, name rdf.Term) (graph.ID, bool) {
+	if name.IsZero() {
+		return graph.DefaultGraph, true
+	}
+	return data.Lookup(name)
+}
+
+func clearGraph(txn *graph.Txn, name rdf.Term) {
+	data := txn.Snapshot()
+	if id, ok := lookupGraph(data, name); ok {
+		for q := range data.Match(graph.Quad{G: id}) {
+			txn.Delete(q)
+		}
+	}
+}

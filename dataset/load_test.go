@@ -1,0 +1,215 @@
+package dataset
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/rafttest"
+	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// bothSizes runs a test with padding that leaves a load small, and with padding that has it staged.
+func bothSizes(t *testing.T, test func(t *testing.T, padding Document, size int)) {
+	t.Parallel()
+	for _, size := range []int{0, bulk} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			t.Parallel()
+			test(t, filler("padding", size), size)
+		})
+	}
+}
+
+func TestBlankNodesOfEachDocumentAreNew(t *testing.T) {
+	bothSizes(t, func(t *testing.T, padding Document, _ int) {
+		d := newDataset(t)
+		node := rdf.Blank("same")
+		document := func(add func(rdf.Quad) error) error {
+			return add(rdf.Quad{S: node, P: iri("p"), O: rdf.TripleTerm(node, iri("p"), node), G: node})
+		}
+		for range 2 {
+			_, err := d.Load(t.Context(), loadOf(padding, document, document))
+			must(t, err)
+		}
+		nodes := map[rdf.Term]bool{}
+		for q := range contentAt(t, d, At{}) {
+			if q.P == iri("p") {
+				nodes[q.S] = true
+				if q.G != q.S || q.O != rdf.TripleTerm(q.S, q.P, q.S) {
+					t.Errorf("one node became several: %v", q)
+				}
+			}
+		}
+		if len(nodes) != 4 {
+			t.Errorf("got %d nodes, want 4", len(nodes))
+		}
+	})
+}
+
+func TestLoadReplacesOnlyItsGraphs(t *testing.T) {
+	bothSizes(t, func(t *testing.T, padding Document, size int) {
+		d := newDataset(t)
+		_, err := d.Load(t.Context(), loadOf(padding, trig(`:a :p 1 . :g { :a :p 1, 2 } :h { :a :p 1 }`)))
+		must(t, err)
+		l := loadOf(trig(`:g { :a :p 2, 3 }`))
+		l.Replace = []rdf.Term{{}, iri("g"), iri("absent")}
+		result, err := d.Load(t.Context(), l)
+		if err != nil || result.Added != 1 || result.Removed != size+2 {
+			t.Errorf("got %+v, %v", result, err)
+		}
+		wantData(t, d, `:g { :a :p 2, 3 } :h { :a :p 1 }`)
+	})
+}
+
+func TestClearingGraphsOfAnySize(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	apply(t, d, personShapes)
+	const large = maxSmallLoad + 1
+	inGraph := func(name string) Document {
+		return func(add func(rdf.Quad) error) error {
+			return filler("p", large)(func(q rdf.Quad) error { return add(rdf.Quad{S: q.S, P: q.P, O: q.O, G: iri(name)}) })
+		}
+	}
+	for request, removed := range map[string]int{
+		`DROP GRAPH :g`:                          large,
+		`CLEAR GRAPH :g; DROP GRAPH :small`:      large + 2,
+		`CLEAR NAMED`:                            2*large + 3,
+		`DROP ALL; DROP ALL`:                     3*large + 4,
+		`DROP GRAPH :h`:                          0, // It holds a name that a person elsewhere needs,
+		`CLEAR DEFAULT`:                          0, // and this holds her employer.
+		`DROP GRAPH :g; DROP GRAPH :absent`:      large,
+		`DROP GRAPH :g; INSERT DATA { :a :p 1 }`: large,
+	} {
+		update(t, d, `DROP ALL`)
+		before, err := d.Load(t.Context(), loadOf(filler("p", large), inGraph("g"), inGraph("h"),
+			trig(`:acme a :Company . :small { :ana a :Person; :employer :acme } :h { :ana :name "Ana" }`)))
+		must(t, err)
+		result, err := tryUpdate(d, request)
+		if removed == 0 {
+			wantCode(t, err, fault.ShapeViolation)
+			continue
+		}
+		if err != nil || result.Removed != removed || result.Commit.Number != before.Commit.Number+1 {
+			t.Fatalf("%s: got %+v, %v; want %d removed", request, result, err, removed)
+		}
+		diff := func(visit func(bool, rdf.Quad) error) error { return d.Diff(t.Context(), before.Commit.ID, "", visit) }
+		wantSet(t, request, replay(t, contentAt(t, d, At{Commit: before.Commit.ID}), diff), contentAt(t, d, At{}))
+		wantTracked(t, d)
+	}
+}
+
+func TestRepeatedLoadIsNoCommit(t *testing.T) {
+	bothSizes(t, func(t *testing.T, padding Document, size int) {
+		d := newDataset(t)
+		for _, added := range []int{size + 1, 0} {
+			result, err := d.Load(t.Context(), loadOf(padding, trig(`:a :p 1, 1 .`)))
+			if err != nil || result.Added != added || result.Changed != (added > 0) || result.Commit.Number != 1 {
+				t.Errorf("got %+v, %v", result, err)
+			}
+		}
+		awaitNoStages(t, d)
+	})
+}
+
+func TestLoadKeepsPrefixes(t *testing.T) {
+	bothSizes(t, func(t *testing.T, padding Document, _ int) {
+		d := newDataset(t)
+		for _, namespace := range []string{"urn:first:", "urn:second:"} {
+			var prefixes rdf.Prefixes
+			l := loadOf(padding, pause(func() { prefixes.Set("ex", namespace) }))
+			l.Prefixes = &prefixes
+			_, err := d.Load(t.Context(), l)
+			must(t, err)
+		}
+		r, err := d.Read(t.Context(), At{})
+		must(t, err)
+		defer r.Close()
+		prefixes, err := r.Prefixes()
+		if namespace, _ := prefixes.Namespace("ex"); err != nil || namespace != "urn:first:" {
+			t.Errorf("got %q, %v", namespace, err)
+		}
+	})
+}
+
+func TestLoadCannotWriteProtectedGraphs(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	_, err := d.Load(t.Context(), loadOf(trig(`:a :p 1 . <urn:ontic:ontology> { :a :p 1 }`)))
+	wantCode(t, err, fault.Forbidden)
+	_, err = d.Load(t.Context(), Load{Replace: []rdf.Term{InferredGraph}})
+	wantCode(t, err, fault.Forbidden)
+	wantData(t, d, "")
+}
+
+func TestSmallWritesGoOnDuringALoad(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	_, err := d.Load(t.Context(), loadOf(filler("p", bulk), pause(func() {
+		awaitStage(t, d)
+		update(t, d, `INSERT DATA { :a :small 1 }`)
+		must(t, d.shard.TrimLog(t.Context(), 0))
+		wantData(t, d, `:a :small 1 .`)
+	}), filler("q", bulk)))
+	must(t, err)
+	wantCount(t, d, "p", bulk)
+	wantCount(t, d, "q", bulk)
+	wantCount(t, d, "small", 1)
+}
+
+func TestRestartInTheMiddleOfALoad(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	c := open(t, dir, Config{})
+	d := create(t, c, Options{})
+	update(t, d, `INSERT DATA { :a :small 1 }`)
+	_, err := d.Load(t.Context(), loadOf(filler("p", bulk), pause(func() {
+		awaitStage(t, d)
+		must(t, c.Close())
+	}), filler("q", bulk)))
+	wantCode(t, err, fault.Unavailable)
+
+	d = get(t, open(t, dir, Config{}))
+	wantData(t, d, `:a :small 1 .`)
+	rafttest.Eventually(t, "the staged file is deleted", func() bool {
+		staged, err := filepath.Glob(filepath.Join(dir, "shards", "*", "*", "staged", "*"))
+		return err == nil && len(staged) == 0
+	})
+	_, err = d.Load(t.Context(), loadOf(filler("p", bulk)))
+	must(t, err)
+	wantCount(t, d, "p", bulk)
+}
+
+// prepare takes a load through staging and building, whatever its size.
+func prepare(t *testing.T, d *Dataset, l Load) *raftstore.PreparedLoad {
+	t.Helper()
+	stage := d.shard.NewStage(t.Context())
+	t.Cleanup(stage.Close)
+	quads := graph.NewLoad(stage)
+	must(t, fill(t.Context(), quads, l))
+	prepared, err := stage.Prepare(quads)
+	must(t, err)
+	t.Cleanup(prepared.Close)
+	return prepared
+}
+
+func stages(t testing.TB, d *Dataset) int {
+	t.Helper()
+	view, err := d.shard.View()
+	must(t, err)
+	defer view.Release()
+	return view.Stages()
+}
+
+func awaitStage(t testing.TB, d *Dataset) {
+	t.Helper()
+	rafttest.Eventually(t, "a chunk is staged", func() bool { return stages(t, d) > 0 })
+}
+
+func awaitNoStages(t testing.TB, d *Dataset) {
+	t.Helper()
+	rafttest.Eventually(t, "the stage has expired", func() bool { return stages(t, d) == 0 })
+}

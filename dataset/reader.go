@@ -1,0 +1,102 @@
+package dataset
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/shapes"
+	"github.com/onticdb/ontic/validation"
+	"github.com/onticdb/ontic/validation/report"
+)
+
+// At picks the commit to read: one by its ID or number, or the last one at or before a time. The
+// zero value is the latest.
+type At struct {
+	Commit string
+	Time   time.Time
+}
+
+// A Reader sees a dataset as one commit left it. It holds up no writer, but it keeps the files of
+// that state until it is closed.
+type Reader struct {
+	dataset  *Dataset
+	view     *raftstore.View
+	snapshot *graph.Snapshot
+	commit   raftstore.Commit
+	closed   atomic.Bool
+}
+
+// Read opens a reader, which the caller must close. The latest commit includes every write that was
+// acknowledged before the call. An earlier one costs as much as the changes since.
+func (d *Dataset) Read(ctx context.Context, at At) (*Reader, error) {
+	view, err := d.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{dataset: d, view: view, snapshot: view.Graph, commit: view.Head}
+	if at.Commit == "" && at.Time.IsZero() {
+		return r, nil
+	}
+	if r.commit, err = d.find(view, at); err == nil {
+		r.snapshot, err = rewind(ctx, view, r.commit.Number)
+	}
+	if err != nil {
+		r.Close()
+		return nil, interrupted(err)
+	}
+	return r, nil
+}
+
+// Snapshot returns the data. It is valid until the reader is closed.
+func (r *Reader) Snapshot() *graph.Snapshot { return r.snapshot }
+
+// Commit returns the commit that the reader sees.
+func (r *Reader) Commit() Commit { return r.dataset.describe(r.commit) }
+
+// Options returns the dataset's settings.
+func (r *Reader) Options() Options { return r.dataset.Options() }
+
+// Close releases the reader. It may be called more than once.
+func (r *Reader) Close() {
+	if !r.closed.Swap(true) {
+		r.view.Release()
+	}
+}
+
+// Validate validates the union of all graphs in full. A nil model means the ontology that was
+// installed at the reader's commit.
+func (r *Reader) Validate(ctx context.Context, model *shapes.Model) (*report.Report, error) {
+	var validator *validation.Validator
+	if model != nil {
+		validator = validation.New(model)
+	} else {
+		s, err := r.schema()
+		if err != nil {
+			return nil, err
+		}
+		validator = s.validator
+	}
+	result, err := validator.Validate(ctx, r.snapshot)
+	return result, interrupted(err)
+}
+
+func (r *Reader) schema() (*schema, error) {
+	versions, err := scanJSON[OntologyVersion](r.view.Records, versionKeys)
+	if err != nil {
+		return nil, err
+	}
+	for i, version := range slices.Backward(versions) {
+		switch {
+		case version.Time.After(r.commit.Time):
+		case i == len(versions)-1:
+			return r.dataset.installed(r.view.Records)
+		default:
+			return compileVersion(r.view.Records, version)
+		}
+	}
+	return nil, r.dataset.errNoOntology()
+}

@@ -1,0 +1,93 @@
+package dataset
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/validation"
+	"github.com/onticdb/ontic/validation/report"
+)
+
+// A schema is an ontology compiled for the commit path.
+type schema struct {
+	record     []byte // the version that installed it
+	validator  *validation.Validator
+	prefixes   *rdf.Prefixes
+	warnings   []string
+	reportOnly bool
+}
+
+func compile(pkg *ontology.Package) (*schema, error) {
+	model, err := pkg.Compile()
+	if err != nil {
+		return nil, err
+	}
+	return &schema{
+		validator: validation.New(model), prefixes: model.Prefixes, warnings: model.Warnings,
+		reportOnly: pkg.Manifest.Mode == ontology.Report,
+	}, nil
+}
+
+// installed returns the ontology that some records name, or nil. It follows from the records, not
+// from the last Apply, so it is right after a change of leader and after a batch that was lost.
+func (d *Dataset) installed(records raftstore.Records) (*schema, error) {
+	record, err := records.Get(installedKey)
+	if err != nil || record == nil {
+		return nil, err
+	}
+	if s := d.schema.Load(); s != nil && bytes.Equal(s.record, record) {
+		return s, nil
+	}
+	var version OntologyVersion
+	if err := decodeRecord(raftstore.Record{Key: installedKey, Value: record}, &version); err != nil {
+		return nil, err
+	}
+	s, err := compileVersion(records, version)
+	if err != nil {
+		return nil, err
+	}
+	s.record = record
+	d.schema.Store(s)
+	return s, nil
+}
+
+func compileVersion(records raftstore.Records, version OntologyVersion) (*schema, error) {
+	pkg, err := readPackage(records, version)
+	if err != nil {
+		return nil, err
+	}
+	return compile(pkg)
+}
+
+func readPackage(records raftstore.Records, version OntologyVersion) (*ontology.Package, error) {
+	data, err := records.Get(packageKeys + version.Hash)
+	if err != nil {
+		return nil, err
+	}
+	return ontology.Unmarshal(data)
+}
+
+// check brings the inferred triples in txn up to date, and returns how the results differ from those
+// of before. The state that txn began on differs from before by the earlier changes.
+func (s *schema) check(ctx context.Context, before *graph.Snapshot, txn *graph.Txn, earlier ...*graph.Changes) (*validation.Delta, error) {
+	if s.validator.Infers() {
+		if err := s.validator.Infer(ctx, txn, before, validation.Changed(append(earlier, txn.Changes())...)); err != nil {
+			return nil, err
+		}
+	}
+	changed := validation.Changed(append(earlier, txn.Changes())...)
+	return s.validator.Check(ctx, validation.Change{Before: before, After: txn.Snapshot(), Quads: changed})
+}
+
+func (s *schema) report(results []report.Result, focusNodes int) *report.Report {
+	return s.validator.Report(results, focusNodes).Bounded(maxReportedResults)
+}
+
+func (d *Dataset) errNoOntology() error {
+	return fault.New(fault.NotFound, "dataset %q has no ontology: install one with \"ontic apply\"", d.Name())
+}

@@ -1,0 +1,84 @@
+package dataset
+
+import (
+	"context"
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sparql"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+// Update commits a SPARQL update request as one transaction. The dataset sets the options
+// UnionDefaultGraph and Protected. LOAD fetches its document first, while other writes go on.
+func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, options sparql.Options) (Result, error) {
+	options = d.updateOptions(options)
+	update, err := sparql.FetchLoads(ctx, update, options)
+	if err != nil {
+		return Result{}, err
+	}
+	run := func(ctx context.Context, txn *graph.Txn) error { return sparql.Update(ctx, txn, update, options) }
+	large, err := d.largeGraphsCleared(update)
+	if err != nil {
+		return Result{}, err
+	}
+	if len(large) > 0 {
+		// Replacing a graph with nothing takes no patch and keeps no writer waiting. The update then
+		// clears whatever else it names, such as a graph that has been made meanwhile.
+		return d.Load(ctx, Load{Write: w, Replace: large, finish: run})
+	}
+	return d.Transact(ctx, w, run)
+}
+
+// largeGraphsCleared returns the large graphs that an update empties, if it does nothing but that.
+func (d *Dataset) largeGraphsCleared(update *algebra.Update) (large []rdf.Term, err error) {
+	var targets []algebra.Target
+	for _, operation := range update.Operations {
+		switch operation := operation.(type) {
+		case *algebra.Clear:
+			targets = append(targets, operation.Target)
+		case *algebra.Drop:
+			targets = append(targets, operation.Target)
+		default:
+			return nil, nil
+		}
+	}
+	view, err := d.shard.View()
+	if err != nil {
+		return nil, err
+	}
+	defer view.Release()
+	for _, target := range targets {
+		for _, id := range graphsOf(view.Graph, target) {
+			if view.Graph.Count(graph.Quad{G: id}) <= maxSmallLoad {
+				continue
+			}
+			if name := view.Graph.Term(id); !Protected(name) && !slices.Contains(large, name) {
+				large = append(large, name)
+			}
+		}
+	}
+	return large, nil
+}
+
+func graphsOf(data *graph.Snapshot, target algebra.Target) []graph.ID {
+	switch target.Scope {
+	case algebra.OneGraph:
+		if id, known := lookupGraph(data, target.Graph); known {
+			return []graph.ID{id}
+		}
+		return nil
+	case algebra.DefaultGraph:
+		return []graph.ID{graph.DefaultGraph}
+	case algebra.NamedGraphs:
+		return slices.Collect(data.Graphs())
+	default:
+		return append(slices.Collect(data.Graphs()), graph.DefaultGraph)
+	}
+}
+
+func (d *Dataset) updateOptions(options sparql.Options) sparql.Options {
+	options.UnionDefaultGraph, options.Protected = d.Options().UnionDefaultGraph, Protected
+	return options
+}

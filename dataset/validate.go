@@ -1,0 +1,106 @@
+package dataset
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/validation"
+	"github.com/onticdb/ontic/validation/report"
+)
+
+// maxReportedResults bounds the report in the answer to a write. The rest are counted.
+const maxReportedResults = 100
+
+// A ViolationError is the cause of an [Error] with the code SHAPE_VIOLATION.
+type ViolationError struct {
+	// Report holds the results that the write would have added.
+	Report *report.Report
+}
+
+func (e *ViolationError) Error() string { return e.Report.Summary() }
+
+// refuse returns the error for a report, with a message in which %w stands for its summary.
+func refuse(format string, r *report.Report) error {
+	details, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	refusal := fault.New(fault.ShapeViolation, format, &ViolationError{r})
+	refusal.Details = details
+	return refusal
+}
+
+// validate runs the installed rules on a transaction's changes, and checks what they can affect.
+func (d *Dataset) validate(tx *transaction) error {
+	s, err := d.installed(tx.records)
+	if err != nil || s == nil || !hasChanges(tx.txn) {
+		return err
+	}
+	delta, err := s.check(tx.ctx, tx.before, tx.txn)
+	if err != nil {
+		return err
+	}
+	return d.judge(tx, s, delta)
+}
+
+func hasChanges(txn *graph.Txn) bool {
+	added, removed := txn.Changes().Counts()
+	return added+removed > 0
+}
+
+// judge refuses a transaction that adds a violation, and otherwise tracks the results it changes.
+func (d *Dataset) judge(tx *transaction, s *schema, delta *validation.Delta) error {
+	if len(delta.Added) > 0 {
+		tx.report = s.report(delta.Added, delta.FocusNodes)
+	}
+	if delta.Violates() && d.enforces(s) {
+		return refuse("the write was refused, as it would add %w", tx.report)
+	}
+	for _, result := range delta.Removed {
+		tx.deleteRecord(violationKey(result))
+	}
+	for _, result := range slices.Concat(delta.Added, delta.Updated) {
+		if err := tx.putJSON(violationKey(result), result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Dataset) enforces(s *schema) bool { return !s.reportOnly && !d.Options().ReportOnly }
+
+func violationKey(result report.Result) string { return violationKeys + string(result.Key[:]) }
+
+// Violations returns what a full validation against the installed ontology would, warnings included,
+// from the results that each commit has kept up to date.
+func (d *Dataset) Violations(ctx context.Context) (*report.Report, error) {
+	view, err := d.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Release()
+	s, err := d.installed(view.Records)
+	if err != nil {
+		return nil, err
+	} else if s == nil {
+		return nil, d.errNoOntology()
+	}
+	results, err := scanJSON[report.Result](view.Records, violationKeys)
+	if err != nil {
+		return nil, err
+	}
+	focusNodes, err := s.validator.CountFocusNodes(ctx, view.Graph)
+	if err != nil {
+		return nil, interrupted(err)
+	}
+	if focusNodes == 0 { // There is nothing to check, and the validator's report says why.
+		empty, err := s.validator.Validate(ctx, view.Graph)
+		return empty, interrupted(err)
+	}
+	tracked := s.validator.Report(results, focusNodes)
+	tracked.Notes = append(tracked.Notes, s.warnings...)
+	return tracked, nil
+}
