@@ -18,6 +18,9 @@ func FormatQuery(q *algebra.Query) string {
 		f.write("BASE ").term(rdf.IRI(q.Base)).write("\n")
 	}
 	c := f.clauses(q.Pattern)
+	if q.Form != algebra.Select && c.project != nil {
+		c = &clauses{where: q.Pattern} // the clauses are those of a subquery
+	}
 	switch q.Form {
 	case algebra.Select:
 		f.selectClause(c)

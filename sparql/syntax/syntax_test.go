@@ -59,6 +59,7 @@ var translations = map[string]string{
 	`SELECT ?k { ?a :p ?b } GROUP BY (?a) STR(?b) (1 AS ?k) HAVING(?b) (?a)`: `Project(Filter(Group(Extend(Extend(BGP([?a :p ?b]) _1 (STR [?b])) ?k 1) [?a, _1, ?k] [(_2 SAMPLE ?b)]) (&& [_2, ?a])) [?k])`,
 	`ASK { ?a :p ?b { SELECT (?b + ?a AS ?c) ?a { ?a :q ?b } } }`:            `Join([BGP([?a :p ?b]), Project(Extend(BGP([?a :q ?b']) ?c (+ [?b', ?a])) [?c, ?a])])`,
 	`ASK { ?a :p ?b { SELECT * { ?a :q 1 FILTER(?b) } } }`:                   `Join([BGP([?a :p ?b]), Project(Filter(BGP([?a :q 1]) ?b') [?a])])`,
+	`ASK { SELECT DISTINCT (COUNT(*) AS ?n) {} LIMIT 1 }`:                    `Slice(Distinct(Project(Extend(Group(BGP() [(_1 COUNT)]) ?n _1) [?n])) 1)`,
 	`CONSTRUCT WHERE { _:x :p _:x }`:                                         `BGP([_1 :p _1])`,
 }
 
