@@ -1,6 +1,7 @@
 package shapes
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -132,6 +133,11 @@ func (c *compiler) fillReporting(shape *Shape) (err error) {
 		if shape.Severity, err = c.requiredAs(shape.Node, vocab.SHSeverity, anIRI); err != nil {
 			return err
 		}
+	}
+	// Any IRI may be a severity, but one such as sh:Error would let through what its author meant
+	// to refuse.
+	if name := localName(shape.Severity); isSHACL(shape.Severity) && !listed(severities, name) {
+		return fmt.Errorf("sh:%s is not a severity%s", name, cmp.Or(suggest(name, severities), "; use sh:Violation, sh:Warning or sh:Info"))
 	}
 	shape.Messages, err = c.valuesAs(shape.Node, vocab.SHMessage, aText)
 	return err

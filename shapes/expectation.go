@@ -18,7 +18,7 @@ const (
 	anyTerm   expectation = "an RDF term"
 	anIRI     expectation = "an IRI"
 	aResource expectation = "an IRI or a blank node"
-	aLiteral  expectation = "a literal"
+	aLiteral  expectation = "a well-formed literal"
 	aString   expectation = "a string"
 	aText     expectation = "a string, with or without a language tag"
 	aBoolean  expectation = "true or false"

@@ -2,6 +2,7 @@ package shapes
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +23,8 @@ const (
 		" entailment shapesGraph suggestedShapesGraph shapesGraphWellFormed conforms result focusNode resultPath" +
 		" resultMessage resultSeverity value sourceShape sourceConstraint sourceConstraintComponent detail" +
 		" annotationProperty annotationValue annotationVarName "
-	knownClasses = " Shape NodeShape PropertyShape PropertyGroup NodeKind Severity Info Warning Violation Debug Trace" +
+	severities   = " Info Warning Violation "
+	knownClasses = " Shape NodeShape PropertyShape PropertyGroup NodeKind Severity" +
 		" ConstraintComponent Parameter Parameterizable Validator PrefixDeclaration Target TargetType Function Rule" +
 		" TripleRule ResultAnnotation AbstractResult ValidationReport ValidationResult SPARQLConstraint SPARQLTarget" +
 		" SPARQLTargetType SPARQLRule SPARQLFunction SPARQLAskValidator SPARQLSelectValidator SPARQLExecutable" +
@@ -70,7 +72,7 @@ func (c *compiler) checkVocabulary() error {
 	for _, t := range c.triples {
 		use := [2]rdf.Term{t.P}
 		term, known := t.P, knownProperties
-		if t.P == vocab.RDFType || t.P == vocab.SHSeverity {
+		if t.P == vocab.RDFType {
 			use[1], term, known = t.O, t.O, knownClasses
 		}
 		if checked[use] {
@@ -87,9 +89,12 @@ func (c *compiler) checkVocabulary() error {
 	return nil
 }
 
+// nearlySHACL matches an IRI in a mistyped SHACL namespace.
+var nearlySHACL = regexp.MustCompile(`^https?://(?:www\.)?w3\.org/ns/(?i:shacl)[#/]*(\w+)$`)
+
 func (c *compiler) checkTerm(term rdf.Term, known string) error {
-	if name, nearly := strings.CutPrefix(term.Value(), "https://www.w3.org/ns/shacl#"); nearly {
-		return fmt.Errorf("%s is not a SHACL term; did you mean <%s%s>?", term, vocab.SH, name)
+	if match := nearlySHACL.FindStringSubmatch(term.Value()); match != nil && !isSHACL(term) && listed(known, match[1]) {
+		return fmt.Errorf("%s is not a SHACL term; did you mean <%s%s>?", term, vocab.SH, match[1])
 	}
 	name := localName(term)
 	switch {

@@ -67,6 +67,7 @@ func (c *checker) checkJob(j job) []*finding {
 			break
 		}
 		if len(failures) > 0 {
+			c.run.results.Add(int64(len(failures)))
 			findings = append(findings, c.findings(root, failures)...)
 			c.failures = c.failures[:0]
 		}
@@ -105,9 +106,11 @@ func (c *checker) conforms(s *shape, node graph.ID) bool {
 }
 
 func (c *checker) check(p pair, collect bool) bool {
-	mark := c.mark()
+	if !c.alive() {
+		return false
+	}
+	mark, conforms := c.mark(), true
 	at := site{pair: p, values: c.valueNodes(p), collect: collect}
-	conforms := c.alive()
 	for _, k := range p.shape.constraints {
 		if !conforms && !collect {
 			break
@@ -132,6 +135,7 @@ func (c *checker) fail(at *site, k *constraint, f failure) bool {
 		f.pair, f.constraint = at.pair, k
 		f.counted = append([]graph.ID(nil), f.counted...)
 		c.failures = append(c.failures, f)
+		c.run.limitResults(len(c.failures))
 	}
 	return false
 }
@@ -157,7 +161,7 @@ func (c *checker) satisfies(at *site, k *constraint) bool {
 	case shapes.Closed:
 		return c.isClosed(at, k)
 	case shapes.SPARQL:
-		return c.satisfiesQuery(at, k)
+		return c.satisfiesQuery(*at, k)
 	default:
 		return c.admitsAll(at, k)
 	}

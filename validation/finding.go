@@ -46,6 +46,9 @@ func (c *checker) findings(root pair, failures []failure) []*finding {
 	from := origin{root.shape, c.run.term(root.node)}
 	findings := make([]*finding, len(failures))
 	for i := range failures {
+		if !c.alive() {
+			return nil
+		}
 		findings[i] = c.explain(&failures[i], causeDepth, causeBudget)
 	}
 	sortFindings(findings)

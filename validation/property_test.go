@@ -125,8 +125,6 @@ func TestIncrementalInferenceEqualsFull(t *testing.T) {
 	var stratified, layered, ordered int
 	forSeeds(t, func(t *testing.T, g generator) {
 		source, rdfs := g.expand(strings.Repeat("<rule>\n", 1+g.IntN(3))), g.IntN(3) == 0
-		source = strings.ReplaceAll(source, "GRAPH :g", "") // it could see which graph a triple is in
-		source = strings.ReplaceAll(source, "(COUNT(*) AS ?value)", "(MIN(?z) AS ?value)")
 		v := validator(t, source, rdfs)
 		if plan := v.inference(); !plan.stratified {
 			ordered++

@@ -85,9 +85,10 @@ func (q *query) bindings(values ...rdf.Term) []shapes.Argument {
 	return bindings
 }
 
-func (c *checker) satisfiesQuery(at *site, k *constraint) bool {
+// satisfiesQuery takes a copy of the site, which would otherwise be on the heap for every check.
+func (c *checker) satisfiesQuery(at site, k *constraint) bool {
 	if k.Query.Parsed.Form == algebra.Ask {
-		return c.satisfiesAsk(at, k)
+		return c.satisfiesAsk(&at, k)
 	}
 	this := c.run.term(at.node)
 	answer := c.run.answer(k.query, this)
@@ -97,7 +98,7 @@ func (c *checker) satisfiesQuery(at *site, k *constraint) bool {
 		for i, name := range answer.Variables() {
 			solution = append(solution, shapes.Argument{Name: name, Value: row[i].Clone()})
 		}
-		if satisfied = c.fail(at, k, c.failureOf(at, solution)); !at.collect {
+		if satisfied = c.fail(&at, k, c.failureOf(&at, solution)); !at.collect || !c.alive() {
 			break
 		}
 	}

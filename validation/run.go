@@ -26,6 +26,7 @@ type run struct {
 	// gaveWay is set once a walk through the snapshot has run out of budget.
 	gaveWay bool
 	failure atomic.Pointer[error]
+	results atomic.Int64
 
 	withShapes sync.Once
 	// shapesData is the data with the shapes graph beside it, for queries that read $shapesGraph.
@@ -68,6 +69,20 @@ func (r *run) err() error {
 		return fault.New(fault.Timeout, "validation did not finish in time: %w", *failure)
 	default:
 		return *failure
+	}
+}
+
+// Nested and pairwise constraints can give far more results than there are triples, so results are
+// bounded, by a base plus a multiple of the graph's size.
+const (
+	baseResults      = 1_000_000
+	resultsPerTriple = 2
+)
+
+// limitResults stops the run if some more results would be too many.
+func (r *run) limitResults(more int) {
+	if limit := baseResults + resultsPerTriple*r.data.Len(); int(r.results.Load())+more > limit && r.failure.Load() == nil {
+		r.fail(fault.New(fault.LimitExceeded, "validation gives more than %d results", limit))
 	}
 }
 
@@ -116,13 +131,19 @@ func (r *run) each(n int, parallel bool, work func(c *checker, i int)) {
 	var workers sync.WaitGroup
 	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
 		workers.Go(func() {
+			// No caller could recover from a panic on this goroutine.
+			defer func() {
+				if cause := recover(); cause != nil {
+					r.fail(fault.New(fault.Internal, "validation failed: %v", cause))
+				}
+			}()
 			c := r.acquire()
-			defer r.checkers.Put(c)
 			drain(c)
+			r.checkers.Put(c)
 		})
 	}
+	defer workers.Wait()
 	drain(r.main)
-	workers.Wait()
 }
 
 // A job is some focus nodes of one shape, sorted.

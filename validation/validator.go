@@ -51,14 +51,20 @@ func (v *Validator) Validate(ctx context.Context, data *graph.Snapshot) (*report
 	if err := run.err(); err != nil {
 		return nil, err
 	}
-	r := v.Report(resultsOf(found.findings), found.focusNodes)
+	return v.FullReport(resultsOf(found.findings), found.focusNodes), nil
+}
+
+// FullReport is Report for all the results of a data graph. Its notes say if nothing was checked,
+// and what the shapes say to no effect.
+func (v *Validator) FullReport(results []report.Result, focusNodes int) *report.Report {
+	r := v.Report(results, focusNodes)
 	if len(v.checked.shapes) == 0 {
 		r.Notes = append(r.Notes, "nothing was checked: no active shape has both a target and a constraint")
-	} else if found.focusNodes == 0 {
+	} else if focusNodes == 0 {
 		r.Notes = append(r.Notes, "nothing was checked: no node of the data is the target of a shape")
 	}
 	r.Notes = append(r.Notes, v.model.Warnings...)
-	return r, nil
+	return r
 }
 
 // CountFocusNodes returns the number of nodes that Validate would check.

@@ -125,6 +125,17 @@ func TestSharedShapesAreCheckedOnce(t *testing.T) {
 	}
 }
 
+func TestResultsAreBounded(t *testing.T) {
+	shapes := ":P0 sh:targetNode :a . :P40 sh:path :p ; sh:class :C ."
+	for i := range 40 {
+		shapes += fmt.Sprintf(":P%d sh:path :p ; sh:property :P%d .\n", i, i+1)
+	}
+	_, err := validator(t, shapes, false).Validate(t.Context(), snapshot(t, ":a :p :a , :b . :b :p :a , :b ."))
+	if !fault.Is(err, fault.LimitExceeded) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCancellation(t *testing.T) {
 	v, data := validator(t, "[] sh:targetSubjectsOf :next ; sh:class :C .", true), chain(10)
 	ctx, cancel := context.WithCancel(t.Context())
