@@ -18,6 +18,9 @@ type Cursor struct {
 	free  int   // the key's first unbound column
 	rows  merger
 	last  run.Key // under UnionGraph, the triple last returned
+
+	filtered *Snapshot // nil unless it has a filter
+	sought   seekRange // kept only under a filter
 }
 
 // A scope is the kind of G in a pattern, which decides the indexes to read.
@@ -35,12 +38,19 @@ const (
 type Columns struct{ S, P, O, G []ID }
 
 // Cursor returns a cursor that has no rows until it seeks.
-func (s *Snapshot) Cursor(order Order) *Cursor { return &Cursor{state: s.state, order: order} }
+func (s *Snapshot) Cursor(order Order) *Cursor {
+	c := new(Cursor)
+	c.Reset(s, order)
+	return c
+}
 
 // Reset makes the cursor as new, keeping its memory. It works on the zero Cursor.
 func (c *Cursor) Reset(s *Snapshot, order Order) {
 	if c.state != s.state || c.order != order {
 		c.state, c.order, c.scope = s.state, order, noScope
+	}
+	if c.filtered = nil; s.filter != nil {
+		c.filtered = s
 	}
 	c.rows.clear()
 }
@@ -51,7 +61,7 @@ func (c *Cursor) Seek(pattern Quad) { c.SeekRange(pattern, 0, math.MaxUint64) }
 
 // SeekRange is Seek for the rows whose first unbound position is from lo to hi.
 func (c *Cursor) SeekRange(pattern Quad, lo, hi ID) {
-	c.setScope(pattern.G)
+	c.openScope(scopeOf(pattern.G))
 	first, second, third := arrange(c.order, pattern.S, pattern.P, pattern.O)
 	if (first == None && second != None) || (second == None && third != None) {
 		panic(fmt.Sprintf("graph: pattern %x is not a prefix of order %d", pattern, c.order))
@@ -71,22 +81,32 @@ func (c *Cursor) SeekRange(pattern Quad, lo, hi ID) {
 		c.rows.clear()
 		return
 	}
+	if c.filtered != nil {
+		c.sought = seekRange{from, to}
+	}
 	c.rows.seek(&from, &to)
 }
 
-func (c *Cursor) setScope(graph ID) {
-	wanted, f := oneNamedScope, graphFirstFamily
+func scopeOf(graph ID) scope {
 	switch graph {
 	case DefaultGraph:
-		wanted, f = defaultScope, defaultFamily
+		return defaultScope
 	case AnyNamedGraph:
-		wanted, f = anyNamedScope, graphLastFamily
+		return anyNamedScope
 	case UnionGraph:
-		wanted, f = unionScope, defaultFamily
+		return unionScope
+	default:
+		return oneNamedScope
 	}
+}
+
+func (c *Cursor) openScope(wanted scope) {
 	if wanted == c.scope {
 		return
 	}
+	f := [...]family{
+		defaultScope: defaultFamily, anyNamedScope: graphLastFamily, unionScope: defaultFamily, oneNamedScope: graphFirstFamily,
+	}[wanted]
 	if c.scope, c.index = wanted, indexOf(f, c.order); wanted == unionScope {
 		c.rows.open(c.state, c.index, indexOf(graphLastFamily, c.order))
 	} else {
@@ -95,7 +115,15 @@ func (c *Cursor) setScope(graph ID) {
 }
 
 // Count returns the number of rows of the last seek, as Snapshot.Count does.
-func (c *Cursor) Count() int { return c.rows.count }
+func (c *Cursor) Count() int {
+	if c.filtered != nil {
+		return c.countShown()
+	}
+	return c.rows.count
+}
+
+// Bound returns Count as it would be without a filter, so it never takes a scan.
+func (c *Cursor) Bound() int { return c.rows.count }
 
 // Next returns the next row.
 func (c *Cursor) Next() (Quad, bool) {
@@ -110,6 +138,9 @@ func (c *Cursor) Next() (Quad, bool) {
 // pop consumes one key and reports whether it is a row.
 func (c *Cursor) pop() (run.Key, bool) {
 	key, weight := c.rows.pop()
+	if c.filtered != nil && weight > 0 && !c.filtered.shows(c.index.quad(&key)) {
+		return key, false
+	}
 	if weight <= 0 || c.scope != unionScope {
 		return key, weight > 0
 	}
@@ -134,7 +165,7 @@ func (c *Cursor) read(columns *[4][]ID, limit int) int {
 	for row < limit && len(c.rows.active) > 0 {
 		// A stretch that no other source touches is copied whole. In a union, a triple of the
 		// default graph sorts before its repeats in named graphs, which must go one by one.
-		if s, n := c.rows.stretch(); n > 0 && s.weight > 0 && (!s.named || c.scope != unionScope) {
+		if s, n := c.stretch(); n > 0 && s.weight > 0 && (!s.named || c.scope != unionScope) {
 			n = min(n, limit-row)
 			s.read(columns, row, n)
 			row += n
@@ -152,6 +183,14 @@ func (c *Cursor) read(columns *[4][]ID, limit int) int {
 		}
 	}
 	return row
+}
+
+// stretch is the merger's, except that a filter must see every key.
+func (c *Cursor) stretch() (*source, int) {
+	if c.filtered != nil {
+		return nil, 0
+	}
+	return c.rows.stretch()
 }
 
 // AppendValues appends the first unbound position of all remaining rows to dst.

@@ -16,6 +16,9 @@ import (
 type Snapshot struct {
 	*state
 	pin atomic.Pointer[fileSet]
+
+	filter   Filter // nil: every quad is shown
+	overlaid bool   // the delta was made on top of the filter
 }
 
 // A state is never changed once a snapshot has it, and neither are its slices and map.
@@ -56,7 +59,12 @@ func (s *Snapshot) Release() {
 }
 
 // Len returns the number of quads.
-func (s *Snapshot) Len() int { return s.total(added) - s.total(removed) }
+func (s *Snapshot) Len() int {
+	if s.filter != nil {
+		return s.Count(Quad{G: UnionGraph})
+	}
+	return s.total(added) - s.total(removed)
+}
 
 // total counts the entries on one side of all layers.
 func (st *state) total(side int) int {
@@ -71,13 +79,17 @@ func (st *state) total(side int) int {
 	return n
 }
 
-func (s *Snapshot) seek(pattern Quad) *Cursor {
-	order := OrderFor(pattern.S != None, pattern.P != None, pattern.O != None)
+func (s *Snapshot) pooledCursor(order Order) *Cursor {
 	c, ok := s.cursors[order].Get().(*Cursor)
 	if !ok {
 		c = new(Cursor)
 	}
 	c.Reset(s, order)
+	return c
+}
+
+func (s *Snapshot) seek(pattern Quad) *Cursor {
+	c := s.pooledCursor(OrderFor(pattern.S != None, pattern.P != None, pattern.O != None))
 	c.Seek(pattern)
 	return c
 }
@@ -92,7 +104,15 @@ func (s *Snapshot) Count(pattern Quad) int {
 }
 
 // Has reports whether any quad matches a pattern.
-func (s *Snapshot) Has(pattern Quad) bool { return s.Count(pattern) > 0 }
+func (s *Snapshot) Has(pattern Quad) bool {
+	if s.filter == nil {
+		return s.Count(pattern) > 0
+	}
+	c := s.seek(pattern)
+	_, found := c.Next()
+	s.cursors[c.order].Put(c)
+	return found
+}
 
 // Match returns the quads that match a pattern, in the order that OrderFor gives.
 func (s *Snapshot) Match(pattern Quad) iter.Seq[Quad] {
@@ -105,7 +125,18 @@ func (s *Snapshot) Match(pattern Quad) iter.Seq[Quad] {
 }
 
 // All returns every quad: the default graph, then the named graphs one by one, each by subject.
-func (s *Snapshot) All() iter.Seq[Quad] { return s.quads() }
+func (s *Snapshot) All() iter.Seq[Quad] {
+	if s.filter == nil {
+		return s.quads()
+	}
+	return func(yield func(Quad) bool) {
+		for q := range s.quads() {
+			if s.shows(q) && !yield(q) {
+				return
+			}
+		}
+	}
+}
 
 func (st *state) quads() iter.Seq[Quad] {
 	return func(yield func(Quad) bool) {
@@ -135,7 +166,7 @@ func (s *Snapshot) Graphs() iter.Seq[ID] {
 			first, _ := m.least()
 			name := first.head[0]
 			lo[0], hi = name, run.Key{name, math.MaxUint64, math.MaxUint64, math.MaxUint64}
-			if m.seek(&lo, &hi); m.count > 0 && !yield(ID(name)) {
+			if m.seek(&lo, &hi); m.count > 0 && (s.filter == nil || s.Has(Quad{G: ID(name)})) && !yield(ID(name)) {
 				return
 			}
 			from = name + 1
@@ -150,7 +181,7 @@ func (s *Snapshot) Retained(name string) (*Changes, bool) {
 }
 
 // Without returns the snapshot with a change undone. Any later change to the same quads must have
-// been undone first. For a load it takes constant time.
+// been undone first. For a load it takes constant time. The snapshot must have no filter.
 func (s *Snapshot) Without(c *Changes) *Snapshot {
 	if c.layers == nil {
 		t := s.Begin()
@@ -175,12 +206,16 @@ func (s *Snapshot) Without(c *Changes) *Snapshot {
 
 // freeze turns the delta into a layer and the tail into a frozen one, in constant time.
 func (st *state) freeze() {
-	if st.delta.size() > 0 {
-		st.layers = append(slices.Clip(st.layers), summand{layer: &layer{trees: st.delta}})
-		st.delta = delta{}
-	}
+	st.freezeDelta()
 	if st.terms.tail != nil {
 		st.terms.frozen = append(slices.Clip(st.terms.frozen), st.terms.tail)
 		st.terms.tail = nil
+	}
+}
+
+func (st *state) freezeDelta() {
+	if st.delta.size() > 0 {
+		st.layers = append(slices.Clip(st.layers), summand{layer: &layer{trees: st.delta}})
+		st.delta = delta{}
 	}
 }

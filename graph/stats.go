@@ -66,6 +66,9 @@ func combineStats(stats *[indexCount]runStats) []predicateRow {
 
 // Predicate returns estimates for one predicate, or with None for all quads.
 func (s *Snapshot) Predicate(p ID) PredicateStats {
+	if s.filter != nil {
+		return s.shownStats(p)
+	}
 	var sum predicateRow
 	exact := s.delta.size() == 0
 	for _, l := range s.layers {

@@ -121,6 +121,9 @@ func (s *Store) Commit(t *Txn) {
 	if t.loadLayers != nil {
 		panic("graph: a load is committed by Prepared.Commit")
 	}
+	if t.view.filter != nil {
+		panic("graph: a transaction on a filtered snapshot cannot be committed")
+	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if t.base != s.current {

@@ -22,7 +22,12 @@ type Txn struct {
 }
 
 // Begin starts a transaction on the snapshot.
-func (s *Snapshot) Begin() *Txn { return &Txn{base: s.state, view: &Snapshot{state: s.state}} }
+func (s *Snapshot) Begin() *Txn {
+	if s.filter != nil {
+		return &Txn{base: s.state, view: s.overlay()}
+	}
+	return &Txn{base: s.state, view: &Snapshot{state: s.state}}
+}
 
 // Snapshot returns the state so far, in constant time. Later changes do not show in it.
 func (t *Txn) Snapshot() *Snapshot {
@@ -44,7 +49,7 @@ func (t *Txn) changeable() *state {
 	}
 	if t.owner == nil {
 		next := *t.view.state
-		t.view, t.owner = &Snapshot{state: &next}, new(keytree.Owner)
+		t.view, t.owner = &Snapshot{state: &next, filter: t.view.filter, overlaid: t.view.overlaid}, new(keytree.Owner)
 	}
 	return t.view.state
 }
@@ -110,7 +115,7 @@ func (t *Txn) DeleteTerms(q rdf.Quad) bool {
 }
 
 func (t *Txn) change(side int, q Quad) bool {
-	if t.view.holds(q) == (side == added) {
+	if (t.view.holds(q) && t.view.shows(q)) == (side == added) {
 		return false
 	}
 	st := t.changeable()

@@ -18,13 +18,18 @@ type evaluation struct {
 // newEvaluation plans the answer's query. Actuals may be nil.
 func (a *Answer) newEvaluation(actuals map[plan.Step]int64) (*evaluation, error) {
 	q, env := a.query, a.options.newEnv(a.snapshot, a.query.Base)
+	statistics := a.snapshot.Unfiltered()
+	if actuals != nil { // a plan that is shown must not rest on what a filter hides
+		statistics = a.snapshot
+	}
 	planned, err := plan.New(a.ctx, plan.Input{
-		Snapshot: a.snapshot,
-		Env:      env,
-		Dataset:  plan.NewDataset(env, a.options.dataset(q.Dataset), a.options.UnionDefaultGraph),
-		Vars:     q.Vars,
-		Pattern:  q.Pattern,
-		PreBound: a.preBound,
+		Snapshot:   a.snapshot,
+		Statistics: statistics,
+		Env:        env,
+		Dataset:    plan.NewDataset(env, a.options.dataset(q.Dataset), a.options.UnionDefaultGraph),
+		Vars:       q.Vars,
+		Pattern:    q.Pattern,
+		PreBound:   a.preBound,
 	})
 	if err != nil {
 		return nil, err

@@ -46,7 +46,9 @@ func modify(ctx context.Context, writer *update.Writer, operation *algebra.Modif
 	if operation.Using == nil && !operation.With.IsZero() {
 		dataset.Default = plan.OneGraph(env.ID(operation.With))
 	}
-	where, err := plan.New(ctx, plan.Input{Snapshot: snapshot, Env: env, Dataset: dataset, Vars: operation.Vars, Pattern: operation.Where})
+	where, err := plan.New(ctx, plan.Input{
+		Snapshot: snapshot, Statistics: snapshot.Unfiltered(), Env: env, Dataset: dataset, Vars: operation.Vars, Pattern: operation.Where,
+	})
 	if err != nil {
 		return err
 	}

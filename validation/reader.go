@@ -172,7 +172,7 @@ func (r *reader) incident(node graph.ID, direction move) (predicates, ends []gra
 		order, pattern = graph.OSP, graph.Quad{O: node}
 	}
 	c := r.seek(&r.nodeCursors[direction-forward], order, pattern)
-	mark, most := r.mark(), c.Count()
+	mark, most := r.mark(), c.Bound()
 	r.stack = append(r.stack, make([]graph.ID, 2*most)...)
 	predicates, ends = r.stack[mark:mark+most], r.stack[mark+most:]
 	columns := graph.Columns{P: predicates, O: ends}

@@ -70,7 +70,7 @@ func (s *scan) measureKeys() keyRange {
 		return keyRange{measured: true}
 	}
 	for span := s.step.Count; span <= maxKeySpread*s.step.Count; span += span/2 + 1 {
-		if cursor.SeekRange(pattern, keys[0]+graph.ID(span), math.MaxUint64); cursor.Count() == 0 {
+		if cursor.SeekRange(pattern, keys[0]+graph.ID(span), math.MaxUint64); cursor.Bound() == 0 {
 			return keyRange{least: keys[0], span: span, measured: true}
 		}
 	}

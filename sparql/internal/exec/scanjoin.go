@@ -70,7 +70,7 @@ func (s *scan) startMerge(in *Batch) bool {
 	}
 	cursor := s.reader.use(s.merge.order)
 	cursor.SeekRange(s.step.Constants(), keys[0], keys[in.n-1])
-	return cursor.Count() <= in.n*mergedPerSeek
+	return cursor.Bound() <= in.n*mergedPerSeek
 }
 
 func (s *scan) mergeBatch(in *Batch) error {

@@ -195,7 +195,7 @@ func (p *planner) equalsOnlyItself(v algebra.Var, n *node) bool {
 }
 
 func (p *planner) objectsEqualOnlyThemselves(pattern graph.Quad) bool {
-	cursor := p.Snapshot.Cursor(graph.POS)
+	cursor := p.Statistics.Cursor(graph.POS)
 	cursor.Seek(pattern)
 	others := cursor.Count()
 	for _, kind := range identityKinds() {

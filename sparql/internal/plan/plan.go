@@ -27,10 +27,12 @@ const (
 // Input is what a plan is made from.
 type Input struct {
 	Snapshot *graph.Snapshot
-	Env      *expr.Env
-	Dataset  Dataset
-	Vars     algebra.Vars
-	Pattern  algebra.Pattern
+	// Statistics is what estimates are read from: Snapshot, or one that holds its quads and more.
+	Statistics *graph.Snapshot
+	Env        *expr.Env
+	Dataset    Dataset
+	Vars       algebra.Vars
+	Pattern    algebra.Pattern
 	// PreBound variables have a value before the pattern is evaluated, in every scope.
 	PreBound []algebra.Var
 }

@@ -95,11 +95,11 @@ func (s *summary) drawAll(vars algebra.VarSet, size float64) {
 }
 
 func (p *planner) summariseScan(s *summary, scan *Scan) {
-	scan.Count = p.Snapshot.Count(scan.Constants())
+	scan.Count = p.Statistics.Count(scan.Constants())
 	s.rows, s.seeks = float64(scan.Count), seekCost
 	s.cost = seekCost + s.rows*rowCost
 	subject, predicate, object := scan.Pattern[0], scan.Pattern[1], scan.Pattern[2]
-	stats := p.Snapshot.Predicate(predicate.ID)
+	stats := p.Statistics.Predicate(predicate.ID)
 	subjects := float64(stats.Subjects)
 	// The subjects of rdf:type are everything, while the other patterns are about this one class.
 	if !object.IsVar() && predicate.ID == p.id(vocab.RDFType) {
@@ -116,13 +116,13 @@ func (p *planner) summariseScan(s *summary, scan *Scan) {
 func (p *planner) summariseClosure(s *summary, c *Closure) {
 	var edges, subjects, objects float64
 	count := func(predicate graph.ID) {
-		stats := p.Snapshot.Predicate(predicate)
+		stats := p.Statistics.Predicate(predicate)
 		subjects, objects = subjects+float64(stats.Subjects), objects+float64(stats.Objects)
 		pattern := graph.Quad{S: c.S.ID, P: predicate, G: c.Source.Graph}
 		if c.S.IsVar() {
 			pattern.O = c.O.ID
 		}
-		edges += float64(p.Snapshot.Count(pattern))
+		edges += float64(p.Statistics.Count(pattern))
 	}
 	algebra.WalkPath(c.Path, func(path algebra.Path) {
 		switch path := path.(type) {
@@ -134,7 +134,7 @@ func (p *planner) summariseClosure(s *summary, c *Closure) {
 	})
 	s.rows = 1 + edges*closureDepth
 	if _, needsEdge := c.Path.(*algebra.OneOrMore); !needsEdge && c.S.IsVar() && c.O.IsVar() {
-		all := p.Snapshot.Predicate(graph.None)
+		all := p.Statistics.Predicate(graph.None)
 		nodes := float64(all.Subjects + all.Objects)
 		s.rows, subjects, objects = nodes*(1+s.rows/max(subjects, 1)), nodes, nodes
 	}

@@ -1,0 +1,100 @@
+package graph
+
+import "github.com/onticdb/ontic/graph/internal/run"
+
+// A Filter reports whether a quad is shown. It is asked only about quads of the snapshot that it
+// was given to, from any goroutine, and must always give the same answer.
+type Filter func(Quad) bool
+
+// Filtered returns the snapshot with only the quads that a filter shows, in constant time. It reads
+// like a copy that holds no others, but its counts and statistics take a scan. The dictionary is not
+// filtered: Lookup never proves that a term is used.
+//
+// A transaction begun on it changes that copy, so it cannot be committed: its changes are to be
+// repeated on the whole.
+func (s *Snapshot) Filtered(shows Filter) *Snapshot {
+	if s.filter == nil {
+		return &Snapshot{state: s.state, filter: shows}
+	}
+	return &Snapshot{state: s.state, filter: func(q Quad) bool { return s.shows(q) && shows(q) }}
+}
+
+// Unfiltered returns the snapshot that Filtered was called on, or else s. Its counts are cheap upper
+// bounds for those of s.
+func (s *Snapshot) Unfiltered() *Snapshot {
+	if s.filter == nil {
+		return s
+	}
+	return &Snapshot{state: s.state}
+}
+
+// shows takes a quad of the state. What a transaction has inserted is shown whatever the filter says.
+func (s *Snapshot) shows(q Quad) bool {
+	if s.filter == nil {
+		return true
+	}
+	if s.overlaid {
+		x, _ := indexesOf(q.G)
+		key := x.key(q)
+		if _, inserted := s.delta[added][x].Rank(&key); inserted {
+			return true
+		}
+	}
+	return s.filter(q)
+}
+
+// overlay returns a filtered snapshot whose delta will hold nothing but what transactions do to it.
+// Inserting a hidden quad gives that quad a weight of 2, which filtered reads take as any other row.
+func (s *Snapshot) overlay() *Snapshot {
+	if s.overlaid {
+		return &Snapshot{state: s.state, filter: s.filter, overlaid: true}
+	}
+	next := *s.state
+	next.freezeDelta()
+	return &Snapshot{state: &next, filter: s.filter, overlaid: true}
+}
+
+// A seekRange is the keys of a seek.
+type seekRange struct{ from, to run.Key }
+
+// countShown counts the rows of the last seek with a second cursor, so that c keeps its place.
+func (c *Cursor) countShown() int {
+	if c.rows.count == 0 {
+		return 0
+	}
+	other := c.filtered.pooledCursor(c.order)
+	defer c.filtered.cursors[c.order].Put(other)
+	other.openScope(c.scope)
+	n := 0
+	for other.rows.seek(&c.sought.from, &c.sought.to); len(other.rows.active) > 0; {
+		if key, weight := other.rows.pop(); weight > 0 && c.filtered.shows(c.index.quad(&key)) {
+			n++
+		}
+	}
+	return n
+}
+
+// shownStats works out what a layer of just the shown quads would store about a predicate.
+func (s *Snapshot) shownStats(p ID) (stats PredicateStats) {
+	bySubject, byObject := PSO, POS
+	if p == None {
+		bySubject, byObject = SPO, OSP
+	}
+	for _, g := range [...]ID{DefaultGraph, AnyNamedGraph} {
+		quads, subjects := s.countDistinct(bySubject, Quad{P: p, G: g}, func(q Quad) ID { return q.S })
+		_, objects := s.countDistinct(byObject, Quad{P: p, G: g}, func(q Quad) ID { return q.O })
+		stats = PredicateStats{stats.Quads + quads, stats.Subjects + subjects, stats.Objects + objects}
+	}
+	return stats
+}
+
+func (s *Snapshot) countDistinct(order Order, pattern Quad, position func(Quad) ID) (quads, distinct int) {
+	c, last := s.Cursor(order), None
+	c.Seek(pattern)
+	for q, ok := c.Next(); ok; q, ok = c.Next() {
+		if quads++; position(q) != last {
+			last, distinct = position(q), distinct+1
+		}
+	}
+	return quads, distinct
+}
