@@ -38,12 +38,34 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.PersistentFlags().String(serverFlag, "", "`URL` of the server (default $ONTIC_SERVER, or http://"+defaultAddress+")")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		newConvertCommand(),
 		newValidateCommand(),
+		newQueryCommand(),
+		newServeCommand(),
+		newDemoCommand(),
+		newLoadCommand(),
+		newUpdateCommand(),
+		newExportCommand(),
+		newApplyCommand(),
+		newOntologyCommand(),
+		newViolationsCommand(),
+		newHistoryCommand(),
+		newDatasetCommand(),
+		newTokenCommand(),
 	)
 	return root
+}
+
+// group returns a command that only holds others. Cobra alone would take a misspelt one for success.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		return errors.New("name a subcommand\n" + cmd.UsageString())
+	}}
+	cmd.AddCommand(commands...)
+	return cmd
 }
 
 func exitStatus(err error) int {

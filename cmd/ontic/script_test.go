@@ -19,7 +19,18 @@ func TestScripts(t *testing.T) {
 		Dir:                 filepath.Join("testdata", "script"),
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exitsWith,
+			"exits":    exitsWith,
+			"capture":  capture,
+			"mode":     hasMode,
+			"gzip":     compressFile,
+			"start":    startServer,
+			"shutdown": stopServer,
+			"stranger": startStranger,
+		},
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
+			env.Values[serverKey{}] = new(scriptServer)
+			return nil
 		},
 	})
 }

@@ -1,13 +1,22 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+	"syscall"
+	"text/tabwriter"
+	"time"
 	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/validation/report"
 )
 
 func isTerminal(w io.Writer) bool {
@@ -17,10 +26,12 @@ func isTerminal(w io.Writer) bool {
 
 // printable escapes the control characters with which data could drive a terminal, except for line
 // breaks and tabs.
-func printable(text string) string {
+func printable(text string) string { return escapeControls(text, "\n\t") }
+
+func escapeControls(text, kept string) string {
 	var safe strings.Builder
 	for _, r := range text {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+		if unicode.IsControl(r) && !strings.ContainsRune(kept, r) {
 			fmt.Fprintf(&safe, `\u%04X`, r)
 		} else {
 			safe.WriteRune(r)
@@ -30,5 +41,35 @@ func printable(text string) string {
 }
 
 func printError(w io.Writer, err error) {
+	if refusal, ok := client.Report(err); ok {
+		_ = refusal.Write(w, report.Text) // there is nowhere else to report to
+	}
 	fmt.Fprintln(w, "ontic:", printable(err.Error()))
+	switch {
+	case fault.Is(err, fault.Unauthenticated):
+		fmt.Fprintln(w, "Set ONTIC_TOKEN to a token of that server.")
+	case errors.Is(err, syscall.ECONNREFUSED):
+		fmt.Fprintln(w, "Start one with 'ontic serve', or name another with --server.")
+	}
+}
+
+// printTable aligns a row for each item under the headings.
+func printTable[T any](w io.Writer, headings string, items []T, row func(T) []string) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, strings.ReplaceAll(headings, " ", "\t"))
+	for _, item := range items {
+		cells := row(item)
+		for i, cell := range cells {
+			cells[i] = cmp.Or(escapeControls(cell, ""), "-")
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	return table.Flush()
+}
+
+func formatTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
 }

@@ -1,0 +1,162 @@
+package api
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// CommitHeader names the response header with the ID of the commit that an answer reflects.
+const CommitHeader = "Ontic-Commit"
+
+const datasetsPath = "/v1/datasets"
+
+// A call is one request.
+type call struct {
+	echo.Context
+	server *Server
+	name   string         // the dataset in the path
+	token  *dataset.Token // nil: anonymous
+	params form
+	body   body
+}
+
+// readParameters refuses a parameter that the route does not have: a misspelt dry-run must not
+// apply an ontology.
+func (c *call) readParameters(r *route) (err error) {
+	if c.params, err = c.params.decode([]byte(c.Request().URL.RawQuery)); err != nil || r.lenient {
+		return err
+	}
+	for _, field := range c.params {
+		if !slices.ContainsFunc(r.params, func(p parameter) bool { return p.name == field.name }) {
+			return fault.New(fault.InvalidArguments, "unknown parameter %q; /openapi.json lists this route's parameters", field.name)
+		}
+		if c.params.count(field.name) > 1 {
+			return fault.New(fault.InvalidArguments, "the parameter %s is given more than once", field.name)
+		}
+	}
+	return nil
+}
+
+func (c *call) ctx() context.Context { return c.Request().Context() }
+
+func (c *call) dataset() (*dataset.Dataset, error) { return c.server.catalog.Get(c.name) }
+
+func (c *call) negotiate(offers []offer) (*offer, error) {
+	return negotiate(c.Request().Header, offers)
+}
+
+// origin is the server's address as this client knows it.
+func (c *call) origin() string {
+	if c.server.publicURL != "" {
+		return c.server.publicURL
+	}
+	return "http://" + c.Request().Host
+}
+
+// datasetURL returns the address of a route under the call's dataset.
+func (c *call) datasetURL(route string) string {
+	return c.origin() + datasetsPath + "/" + c.name + route
+}
+
+// limited returns a context that ends at the query time limit, or the caller's shorter one.
+func (c *call) limited() (context.Context, context.CancelFunc, error) {
+	limit := c.server.limits.QueryTimeout
+	asked, err := c.duration("timeout")
+	if err != nil {
+		return nil, nil, err
+	}
+	if asked > 0 {
+		limit = min(limit, asked)
+	}
+	ctx, cancel := context.WithTimeout(c.ctx(), limit)
+	return ctx, cancel, nil
+}
+
+// duration reads a parameter such as 500ms or 2m. A bare number is seconds, and no parameter is 0.
+func (c *call) duration(name string) (time.Duration, error) {
+	text := c.params.get(name)
+	if text == "" {
+		return 0, nil
+	}
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return 0, fault.New(fault.InvalidArguments, "%s must be a duration such as 500ms or 30s, not %q", name, c.params.get(name))
+	}
+	return d, nil
+}
+
+// read opens the dataset as the as-of parameter asks, and names the commit in the response.
+func (c *call) read(ctx context.Context) (*dataset.Reader, error) {
+	at, err := c.asOf()
+	if err != nil {
+		return nil, err
+	}
+	d, err := c.dataset()
+	if err != nil {
+		return nil, err
+	}
+	reader, err := d.Read(ctx, at)
+	if err == nil {
+		c.nameCommit(reader.Commit().ID)
+	}
+	return reader, err
+}
+
+func (c *call) nameCommit(id string) { c.Response().Header()[CommitHeader] = []string{id} }
+
+func (c *call) asOf() (dataset.At, error) {
+	if !c.params.has("as-of") {
+		return dataset.At{}, nil
+	}
+	if err := c.require(readDataset); err != nil {
+		return dataset.At{}, err
+	}
+	text := c.params.get("as-of")
+	if text != "" && !strings.Contains(text, ":") {
+		return dataset.At{Commit: text}, nil
+	}
+	moment, err := time.Parse(time.RFC3339, text)
+	if err != nil || moment.IsZero() {
+		return dataset.At{}, fault.New(fault.InvalidArguments, "as-of must be a commit ID or a time such as 2026-01-31T09:00:00Z, not %q", text)
+	}
+	return dataset.At{Time: moment}, nil
+}
+
+// withReader runs a query of any language on the dataset, in a slot and within the time limit.
+// The body has been read by now, so a slow sender holds no slot.
+func (c *call) withReader(query func(context.Context, *dataset.Reader) error) error {
+	if err := c.server.queries.take(); err != nil {
+		return err
+	}
+	defer c.server.queries.release()
+	ctx, cancel, err := c.limited()
+	if err != nil {
+		return err
+	}
+	defer cancel()
+	reader, err := c.read(ctx)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	return query(ctx, reader)
+}
+
+// base returns the IRI against which the request's relative IRIs resolve.
+func (c *call) base(fallback string) (string, error) {
+	if !c.params.has("base") {
+		return fallback, nil
+	}
+	return c.params.get("base"), checkIRI("base", c.params.get("base"))
+}

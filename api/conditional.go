@@ -1,0 +1,92 @@
+package api
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// An entity tag is a commit's ID. On data it has a suffix for the representation, which
+// preconditions on writes disregard.
+const variantSeparator = "/"
+
+func entityTag(commit, variant string) string {
+	if variant != "" {
+		commit += variantSeparator + variant
+	}
+	return `"` + commit + `"`
+}
+
+// listsTag reports whether an If-Match or If-None-Match header is "*" or has a tag that matches.
+// A weak tag counts: proxies weaken tags when they compress, and the commit is still the same.
+func listsTag(header []string, matches func(tag string) bool) bool {
+	for tag := range strings.SplitSeq(strings.Join(header, ","), ",") {
+		tag = strings.TrimPrefix(strings.TrimSpace(tag), "W/")
+		if tag == "*" || matches(tag) {
+			return true
+		}
+	}
+	return false
+}
+
+func listsCommit(header []string, commit string) bool {
+	return listsTag(header, func(tag string) bool {
+		id, _, _ := strings.Cut(strings.Trim(tag, `"`), variantSeparator)
+		return id == commit
+	})
+}
+
+func preconditionFailed(format string, args ...any) error {
+	return &statusError{http.StatusPreconditionFailed, fault.New(fault.StaleVersion, format, args...)}
+}
+
+// write says who writes and on what condition (RFC 9110, 13.1). A precondition is judged on the
+// current commit, and the write is then tied to that commit. If exists is nil, the resource does.
+func (c *call) write(exists func(*graph.Snapshot) bool) (dataset.Write, error) {
+	write := dataset.Write{Actor: c.token.Actor}
+	match, noneMatch := c.Request().Header["If-Match"], c.Request().Header["If-None-Match"]
+	if match == nil && noneMatch == nil {
+		return write, nil
+	}
+	reader, err := c.read(c.ctx())
+	if err != nil {
+		return write, err
+	}
+	defer reader.Close()
+	write.IfCommit = reader.Commit().ID
+	present := exists == nil || exists(reader.Snapshot())
+	switch {
+	case match != nil && !present:
+		return write, preconditionFailed("If-Match failed: the graph does not exist")
+	case match != nil && !listsCommit(match, write.IfCommit):
+		return write, preconditionFailed("If-Match failed: the dataset is at commit %s", write.IfCommit)
+	case noneMatch != nil && present && listsCommit(noneMatch, write.IfCommit):
+		return write, preconditionFailed("If-None-Match failed: it exists, at commit %s", write.IfCommit)
+	}
+	return write, nil
+}
+
+// sendResult answers a write.
+func (c *call) sendResult(status int, result dataset.Result, err error) error {
+	if err != nil {
+		return asPrecondition(err)
+	}
+	c.tagCommit(result.Commit.ID)
+	return sendJSON(c, status, result)
+}
+
+func (c *call) tagCommit(id string) {
+	c.nameCommit(id)
+	c.Response().Header()["Etag"] = []string{entityTag(id, "")}
+}
+
+// asPrecondition reports a write that lost its race as the failed precondition that it is.
+func asPrecondition(err error) error {
+	if fault.Is(err, fault.StaleVersion) {
+		return preconditionFailed("%w", err)
+	}
+	return err
+}

@@ -1,0 +1,100 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Config is the operator's settings for the HTTP surface. A zero field takes its default.
+type Config struct {
+	// PublicURL is the address that clients use, where a proxy stands in front of the server.
+	PublicURL  string     `yaml:"publicURL"`
+	CORS       CORS       `yaml:"cors"`
+	Federation Federation `yaml:"federation"`
+	Limits     Limits     `yaml:"limits"`
+}
+
+// CORS lists the web origins whose pages may call the server; "*" is every origin.
+type CORS struct {
+	Origins []string `yaml:"origins"`
+}
+
+// Federation says what SERVICE and LOAD may reach.
+type Federation struct {
+	AllowedHosts []string      `yaml:"allowedHosts"`
+	Timeout      time.Duration `yaml:"timeout"`
+	ResponseSize Size          `yaml:"responseSize"`
+}
+
+// Limits bounds what one request, and all of them together, can take.
+type Limits struct {
+	QueryTimeout      time.Duration `yaml:"queryTimeout"`
+	QueryMemory       Size          `yaml:"queryMemory"`
+	ConcurrentQueries int           `yaml:"concurrentQueries"`
+	// ConcurrentStreams bounds loads, exports and change feeds, which have no time limit.
+	ConcurrentStreams int `yaml:"concurrentStreams"`
+	// RequestSize bounds a body that is held in memory: SPARQL, JSON, shapes, an ontology.
+	RequestSize Size `yaml:"requestSize"`
+	// UploadSize bounds the RDF of one load, both as sent and decompressed.
+	UploadSize Size `yaml:"uploadSize"`
+	// ClientTimeout is how long a client may leave the server waiting to read or write.
+	ClientTimeout time.Duration `yaml:"clientTimeout"`
+}
+
+func (l Limits) withDefaults() Limits {
+	return Limits{
+		QueryTimeout:      cmp.Or(l.QueryTimeout, time.Minute),
+		QueryMemory:       cmp.Or(l.QueryMemory, humanize.GiByte),
+		ConcurrentQueries: cmp.Or(l.ConcurrentQueries, 128),
+		ConcurrentStreams: cmp.Or(l.ConcurrentStreams, 256),
+		RequestSize:       cmp.Or(l.RequestSize, 64*humanize.MiByte),
+		UploadSize:        cmp.Or(l.UploadSize, 64*humanize.GiByte),
+		ClientTimeout:     cmp.Or(l.ClientTimeout, 30*time.Second),
+	}
+}
+
+// Check reports the first setting that cannot be right.
+func (c Config) Check() error {
+	l := c.Limits
+	if min(l.QueryTimeout, l.ClientTimeout, c.Federation.Timeout) < 0 || min(l.ConcurrentQueries, l.ConcurrentStreams) < 0 {
+		return errors.New("a limit cannot be negative")
+	}
+	if c.PublicURL != "" && webURL(c.PublicURL) == nil {
+		return fmt.Errorf("publicURL %q is not an http or https URL", c.PublicURL)
+	}
+	for _, origin := range c.CORS.Origins {
+		if u := webURL(origin); origin != "*" && (u == nil || u.Path != "") {
+			return fmt.Errorf("cors.origins: %q is not an origin such as https://app.example.org", origin)
+		}
+	}
+	return nil
+}
+
+func webURL(text string) *url.URL {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" || u.RawQuery != "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil
+	}
+	return u
+}
+
+// Size is a number of bytes, written like "64MiB".
+type Size int64
+
+// UnmarshalText reads a number with an optional unit.
+func (s *Size) UnmarshalText(text []byte) error {
+	n, err := humanize.ParseBytes(string(text))
+	if err != nil || n > math.MaxInt64/2 {
+		return fmt.Errorf("%q is not a size such as 64MiB", text)
+	}
+	*s = Size(n)
+	return nil
+}
+
+func (s Size) String() string { return humanize.IBytes(uint64(s)) }

@@ -1,0 +1,81 @@
+package api
+
+import (
+	"context"
+	"net"
+	"time"
+)
+
+// minTransferRate is the speed, in bytes a second, below which a client uses up its patience.
+const minTransferRate = 1 << 10
+
+// patience is the time that a client may still keep the server waiting. Waiting spends it and
+// moving bytes earns it back, so it ends both a stall and a trickle, but never a long transfer.
+type patience struct{ left, full time.Duration }
+
+func newPatience(full time.Duration) patience { return patience{full, full} }
+
+func (p *patience) settle(waited time.Duration, moved int) {
+	p.left = min(p.full, p.left-waited+time.Duration(moved)*(time.Second/minTransferRate))
+}
+
+// A conn is a client's connection, on which no write waits for ever.
+type conn struct {
+	*net.TCPConn
+	timeout time.Duration
+
+	gathering bool
+	gathered  []byte
+}
+
+// Write is patient for each piece in turn, so that a client which reads steadily is not cut off
+// for the size of the write.
+func (c *conn) Write(p []byte) (int, error) {
+	if c.gathering {
+		c.gathered = append(c.gathered, p...)
+		return len(p), nil
+	}
+	written, patience := 0, newPatience(c.timeout)
+	for {
+		if err := c.SetWriteDeadline(time.Now().Add(patience.left)); err != nil {
+			return written, err
+		}
+		n, err := c.TCPConn.Write(p[written:])
+		written += n
+		patience.settle(patience.left, n)
+		if !isTimeout(err) || patience.left < c.timeout/2 {
+			return written, err
+		}
+	}
+}
+
+// gather sends all that write writes with one system call. Otherwise net/http sends the first
+// 4 KiB of an answer alone, and the client wakes twice.
+func (c *conn) gather(scratch *[]byte, write func() error) error {
+	c.gathering, c.gathered = true, (*scratch)[:0]
+	err := write()
+	*scratch, c.gathering, c.gathered = c.gathered, false, nil
+	if err == nil {
+		_, err = c.Write(*scratch)
+	}
+	return err
+}
+
+type listener struct {
+	*net.TCPListener
+	timeout time.Duration
+}
+
+func (l listener) Accept() (net.Conn, error) {
+	c, err := l.AcceptTCP()
+	if err != nil {
+		return nil, err
+	}
+	return &conn{TCPConn: c, timeout: l.timeout}, nil
+}
+
+type connKey struct{}
+
+func withConn(ctx context.Context, c net.Conn) context.Context {
+	return context.WithValue(ctx, connKey{}, c)
+}

@@ -1,0 +1,79 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// DatasetList is the answer to GET /v1/datasets.
+type DatasetList struct {
+	Datasets []dataset.Info `json:"datasets"`
+}
+
+func (s *Server) listDatasets(c *call) error {
+	list := DatasetList{Datasets: []dataset.Info{}}
+	for _, d := range s.catalog.List() {
+		if s.permit(c.token, readDataset, d.Name()) != nil {
+			continue
+		}
+		info, err := d.Describe(c.ctx())
+		if fault.Is(err, fault.NotFound) { // dropped meanwhile
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		list.Datasets = append(list.Datasets, info)
+	}
+	return sendJSON(c, http.StatusOK, list)
+}
+
+func (s *Server) getDataset(c *call) error { return c.sendInfo(http.StatusOK) }
+
+func (c *call) sendInfo(status int) error {
+	d, err := c.dataset()
+	if err != nil {
+		return err
+	}
+	info, err := d.Describe(c.ctx())
+	if err != nil {
+		return err
+	}
+	c.nameCommit(info.Commit.ID)
+	return sendJSON(c, status, info)
+}
+
+// putDataset creates the dataset, or changes the options that the body names and keeps the rest.
+func (s *Server) putDataset(c *call) error {
+	var options dataset.Options
+	d, missing := c.dataset()
+	create := missing != nil || c.Request().Header.Get("If-None-Match") == "*"
+	if !create {
+		options = d.Options()
+	} else if c.Request().Method == http.MethodPatch {
+		return cmp.Or(missing, preconditionFailed("If-None-Match failed: the dataset exists"))
+	}
+	if err := decodeJSON(c, &options); err != nil {
+		return err
+	}
+	var err error
+	if create {
+		_, err = s.catalog.Create(c.ctx(), c.name, options)
+	} else if options != d.Options() {
+		err = s.catalog.SetOptions(c.ctx(), c.name, options)
+	}
+	if err != nil {
+		return err
+	}
+	return c.sendInfo(createdStatus(create))
+}
+
+func (s *Server) dropDataset(c *call) error {
+	if err := s.catalog.Drop(c.ctx(), c.name); err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusNoContent)
+}

@@ -1,0 +1,101 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"os"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// A statusError is a fault for which HTTP has a more exact status than its code's usual one.
+type statusError struct {
+	status int
+	fault  *fault.Error
+}
+
+func (e *statusError) Error() string { return e.fault.Message }
+
+func (e *statusError) Unwrap() error { return e.fault }
+
+func badRequest(status int, format string, args ...any) error {
+	return &statusError{status, fault.New(fault.InvalidArguments, format, args...)}
+}
+
+func statusOf(code fault.Code) int {
+	switch code {
+	case fault.SyntaxError, fault.InvalidArguments:
+		return http.StatusBadRequest
+	case fault.Unauthenticated:
+		return http.StatusUnauthorized
+	case fault.Forbidden:
+		return http.StatusForbidden
+	case fault.NotFound:
+		return http.StatusNotFound
+	case fault.StaleVersion, fault.AlreadyExists:
+		return http.StatusConflict
+	case fault.HistoryExpired:
+		return http.StatusGone
+	case fault.ShapeViolation, fault.LimitExceeded:
+		return http.StatusUnprocessableEntity
+	case fault.Unavailable:
+		return http.StatusServiceUnavailable
+	case fault.Timeout:
+		return http.StatusGatewayTimeout
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+// describeError gives any error the shape that callers see. The text of an unexpected one can name
+// the server's files, so it goes only to the log.
+func describeError(err error, r *http.Request) (int, *fault.Error) {
+	if known, ok := errors.AsType[*statusError](err); ok {
+		return known.status, known.fault
+	}
+	known, ok := errors.AsType[*fault.Error](err)
+	switch {
+	case ok && known.Code != fault.Internal:
+	case errors.Is(err, echo.ErrNotFound):
+		known = fault.New(fault.NotFound, "there is no route %s; /openapi.json lists them", r.URL.EscapedPath())
+	case errors.Is(err, echo.ErrMethodNotAllowed):
+		return http.StatusMethodNotAllowed, fault.New(fault.InvalidArguments, "%s does not take %s", r.URL.EscapedPath(), r.Method)
+	case errors.Is(err, context.DeadlineExceeded):
+		known = fault.New(fault.Timeout, "the request ran past its time limit")
+	case errors.Is(err, context.Canceled):
+		known = fault.New(fault.Unavailable, "the request was cancelled before it finished")
+	default:
+		known = fault.New(fault.Internal, "the server failed; its log has the cause")
+	}
+	return statusOf(known.Code), known
+}
+
+func (s *Server) handleError(err error, c echo.Context) {
+	r := c.Request()
+	status, failure := describeError(err, r)
+	if failure.Code == fault.Internal && r.Context().Err() == nil {
+		s.log.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
+	}
+	if c.Response().Committed {
+		// Closing without the last chunk is the one signal that no client takes for success.
+		if r.Context().Err() == nil {
+			s.log.Warn("answer broken off", "path", r.URL.Path, "error", err)
+		}
+		panic(http.ErrAbortHandler)
+	}
+	header := c.Response().Header()
+	header.Del("Etag")
+	header.Del("Location")
+	switch status {
+	case http.StatusUnauthorized:
+		header["Www-Authenticate"] = []string{`Bearer realm="ontic"`, `Basic realm="ontic", charset="UTF-8"`}
+	case http.StatusServiceUnavailable:
+		header.Set("Retry-After", "1")
+	}
+	_ = sendJSON(c, status, failure) // fails only if the client has gone
+}
+
+func isTimeout(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }

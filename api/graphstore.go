@@ -1,0 +1,309 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"iter"
+	"net/http"
+	"strings"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/rdfio"
+)
+
+// A target is what a Graph Store request names (SPARQL 1.1 Graph Store HTTP Protocol, section 4).
+type target struct {
+	whole bool     // the dataset, not one graph
+	name  rdf.Term // zero: the default graph
+}
+
+func (c *call) target() (target, error) {
+	var names []string
+	if c.Param("*") != "" {
+		names = append(names, c.origin()+c.Request().URL.EscapedPath())
+	}
+	if c.params.has("graph") {
+		names = append(names, c.params.get("graph"))
+	}
+	isDefault := c.params.has("default")
+	switch {
+	case len(names) == 0:
+		return target{whole: !isDefault}, nil
+	case len(names) > 1 || isDefault:
+		return target{}, fault.New(fault.InvalidArguments, "name one graph: by its path, with ?graph=IRI or with ?default")
+	default:
+		return target{name: rdf.IRI(names[0])}, checkIRI("graph", names[0])
+	}
+}
+
+// find returns a single graph's ID. A named graph exists while it has a triple.
+func (t target) find(s *graph.Snapshot) (graph.ID, bool) {
+	if t.name.IsZero() {
+		return graph.DefaultGraph, true
+	}
+	id, ok := s.Lookup(t.name)
+	return id, ok && s.Has(graph.Quad{G: id})
+}
+
+func (t target) exists(s *graph.Snapshot) bool {
+	_, ok := t.find(s)
+	return ok
+}
+
+// namedGraphs yields those that an export holds. It leaves out the graphs that the server
+// maintains, so that it can be loaded again.
+func (t target) namedGraphs(s *graph.Snapshot) iter.Seq2[graph.ID, rdf.Term] {
+	return func(yield func(graph.ID, rdf.Term) bool) {
+		if !t.whole {
+			return
+		}
+		for id := range s.Graphs() {
+			if name := s.Term(id); !dataset.Protected(name) && !yield(id, name) {
+				return
+			}
+		}
+	}
+}
+
+// offers are the formats that can hold the target.
+func (t target) offers(s *graph.Snapshot) []offer {
+	for range t.namedGraphs(s) {
+		return quadOffers
+	}
+	return graphOffers
+}
+
+func (t target) notFound() error { return fault.New(fault.NotFound, "there is no graph %s", t.name) }
+
+// place puts a document's triples in a single target graph.
+func (t target) place(q rdf.Quad) (rdf.Quad, error) {
+	if !q.G.IsZero() && q.G != t.name {
+		return q, fault.New(fault.InvalidArguments, "the request names one graph, but its body has quads in the graph %s", q.G)
+	}
+	q.G = t.name
+	return q, nil
+}
+
+func (s *Server) getData(c *call) error {
+	t, err := c.target()
+	if err != nil {
+		return err
+	}
+	reader, err := c.read(c.ctx())
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	if !t.exists(reader.Snapshot()) {
+		return t.notFound()
+	}
+	chosen, err := c.negotiate(t.offers(reader.Snapshot()))
+	if err != nil {
+		return err
+	}
+	if answered, err := c.answerFromHeaders(reader.Commit().ID, chosen); answered || err != nil {
+		return err
+	}
+	prefixes, err := reader.Prefixes()
+	if err != nil {
+		return err
+	}
+	return send(c, http.StatusOK, chosen, func(w *reply) error {
+		return export(c.ctx(), reader.Snapshot(), t, rdfio.NewWriter(w, rdfio.Format(chosen.format), prefixes))
+	})
+}
+
+// answerFromHeaders tags a read, and answers it if it needs no body.
+func (c *call) answerFromHeaders(commit string, chosen *offer) (answered bool, _ error) {
+	r, header := c.Request(), c.Response().Header()
+	if match := r.Header["If-Match"]; match != nil && !listsCommit(match, commit) {
+		return false, preconditionFailed("If-Match failed: the dataset is at commit %s", commit)
+	}
+	variant := chosen.format
+	if acceptsGzip(r.Header) {
+		variant += "+gzip"
+	}
+	tag := entityTag(commit, variant)
+	header.Set("Etag", tag)
+	header["Vary"] = varyHeader
+	switch {
+	case listsTag(r.Header["If-None-Match"], func(listed string) bool { return listed == tag }):
+		return true, c.NoContent(http.StatusNotModified)
+	case r.Method == http.MethodHead:
+		header["Content-Type"] = chosen.contentType
+		return true, c.NoContent(http.StatusOK)
+	}
+	return false, nil
+}
+
+// export writes a graph as triples, or the dataset as quads.
+func export(ctx context.Context, s *graph.Snapshot, t target, w *rdfio.Writer) error {
+	id, _ := t.find(s)
+	if err := exportGraph(ctx, s, id, rdf.Term{}, w); err != nil {
+		return err
+	}
+	for id, name := range t.namedGraphs(s) {
+		if err := exportGraph(ctx, s, id, name, w); err != nil {
+			return err
+		}
+	}
+	return w.Close()
+}
+
+func exportGraph(ctx context.Context, s *graph.Snapshot, id graph.ID, as rdf.Term, w *rdfio.Writer) error {
+	var subject, predicate, object decoded
+	for q := range s.Match(graph.Quad{G: id}) {
+		if err := w.Write(rdf.Quad{S: subject.term(s, q.S), P: predicate.term(s, q.P), O: object.term(s, q.O), G: as}); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// decoded is the last term in one position of a run of quads.
+type decoded struct {
+	id  graph.ID
+	key []byte
+}
+
+func (d *decoded) term(s *graph.Snapshot, id graph.ID) rdf.Term {
+	if id != d.id {
+		d.id, d.key = id, s.AppendKey(d.key[:0], id)
+	}
+	return rdf.Borrow(d.key)
+}
+
+// writeData is PUT, which replaces a graph, and POST, which adds to it.
+func (s *Server) writeData(c *call) error {
+	t, err := c.target()
+	if err != nil {
+		return err
+	}
+	var load dataset.Load
+	if c.Request().Method == http.MethodPut {
+		if t.whole {
+			return fault.New(fault.InvalidArguments, "PUT replaces one graph: name it with ?graph=IRI or ?default")
+		}
+		load.Replace = []rdf.Term{t.name}
+	}
+	if load.Write, err = c.write(t.exists); err != nil {
+		return err
+	}
+	if format, _ := rdfio.FormatOfMediaType(c.Request().Header.Get("Content-Type")); t.whole && !format.HoldsGraphs() {
+		// Triples posted to the store itself make a new graph (section 5.5).
+		t = target{name: rdf.IRI(c.datasetURL("/data/" + strings.ToLower(rand.Text())))}
+		c.Response().Header().Set("Location", t.name.Value())
+	}
+	d, err := c.dataset()
+	if err != nil {
+		return err
+	}
+	status, err := writeStatus(c.ctx(), d, t)
+	if err != nil {
+		return err
+	}
+	return c.withUpload(s.limits.UploadSize, cmp.Or(t.name.Value(), c.datasetURL("/data")), func(u *upload) error {
+		if !t.whole {
+			u.place = t.place
+		}
+		load.Documents, load.Prefixes = u.documents, &u.prefixes
+		result, err := d.Load(c.ctx(), load)
+		if !result.Changed {
+			status = http.StatusOK
+			c.Response().Header().Del("Location")
+		}
+		return c.sendResult(status, result, err)
+	})
+}
+
+func writeStatus(ctx context.Context, d *dataset.Dataset, t target) (int, error) {
+	reader, err := d.Read(ctx, dataset.At{})
+	if err != nil {
+		return 0, err
+	}
+	defer reader.Close()
+	if t.exists(reader.Snapshot()) {
+		return http.StatusOK, nil
+	}
+	return http.StatusCreated, nil
+}
+
+func (s *Server) deleteData(c *call) error {
+	t, err := c.target()
+	if err != nil {
+		return err
+	}
+	if t.whole {
+		return fault.New(fault.InvalidArguments, "DELETE removes one graph: name it with ?graph=IRI or ?default")
+	}
+	d, err := c.dataset()
+	if err != nil {
+		return err
+	}
+	write, err := c.write(t.exists)
+	if err != nil {
+		return err
+	}
+	result, err := d.Transact(c.ctx(), write, func(ctx context.Context, txn *graph.Txn) error {
+		before := txn.Snapshot()
+		id, ok := t.find(before)
+		if !ok {
+			return t.notFound()
+		}
+		for q := range before.Match(graph.Quad{G: id}) {
+			txn.Delete(q)
+		}
+		return ctx.Err()
+	})
+	return c.sendResult(http.StatusOK, result, err)
+}
+
+// load adds documents of any format in one commit. Triples go to the default graph or the one
+// named, and an administrator's load creates the dataset.
+func (s *Server) load(c *call) error {
+	t, err := c.target()
+	if err != nil {
+		return err
+	}
+	var load dataset.Load
+	if replace, err := c.params.flag("replace"); err != nil {
+		return err
+	} else if replace {
+		load.Replace = []rdf.Term{t.name}
+	}
+	if load.Write, err = c.write(nil); err != nil {
+		return err
+	}
+	commit := func(ctx context.Context, l dataset.Load) (dataset.Result, error) {
+		return s.catalog.Load(ctx, c.name, l)
+	}
+	if c.require(manageDataset) != nil {
+		d, err := c.dataset()
+		if err != nil {
+			return err
+		}
+		commit = d.Load
+	}
+	return c.withUpload(s.limits.UploadSize, c.datasetURL("/data"), func(u *upload) error {
+		if !t.whole {
+			u.place = func(q rdf.Quad) (rdf.Quad, error) {
+				q.G = cmp.Or(q.G, t.name)
+				return q, nil
+			}
+		}
+		load.Documents, load.Prefixes = u.documents, &u.prefixes
+		result, err := commit(c.ctx(), load)
+		return c.sendResult(createdStatus(result.Created), result, err)
+	})
+}
+
+func createdStatus(created bool) int {
+	if created {
+		return http.StatusCreated
+	}
+	return http.StatusOK
+}

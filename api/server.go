@@ -1,0 +1,159 @@
+// Package api is Ontic's HTTP surface. It authenticates callers and translates between HTTP and
+// package dataset; the rules about data live below it.
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/sparql/federation"
+)
+
+const (
+	idleTimeout = 2 * time.Minute
+	// drainTimeout is how long a shutdown lets requests finish.
+	drainTimeout = 10 * time.Second
+)
+
+// A Server answers HTTP requests about the datasets of one catalog.
+type Server struct {
+	catalog   *dataset.Catalog
+	log       *slog.Logger
+	limits    Limits
+	publicURL string
+	remote    *federation.Client
+	cors      *corsPolicy
+	router    *echo.Echo
+
+	queries, streams slots
+	// running is held for reading by every request, so that Serve can outlast them all.
+	running sync.RWMutex
+	// stopping ends when a shutdown begins, and with it the feeds, which never end by themselves.
+	stopping context.Context
+	stop     context.CancelFunc
+}
+
+// New returns a server for the catalog, which stays the caller's to close.
+func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, error) {
+	if err := config.Check(); err != nil {
+		return nil, err
+	}
+	remote, err := federation.NewClient(federation.Config{
+		AllowedHosts:     config.Federation.AllowedHosts,
+		Timeout:          config.Federation.Timeout,
+		MaxResponseBytes: int64(config.Federation.ResponseSize),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("federation: %w", err)
+	}
+	limits := config.Limits.withDefaults()
+	s := &Server{
+		catalog: catalog, log: log, limits: limits, remote: remote,
+		publicURL: strings.TrimSuffix(config.PublicURL, "/"),
+		cors:      newCORSPolicy(config.CORS),
+		router:    echo.New(),
+		queries:   slots{kind: "queries", limit: int64(limits.ConcurrentQueries)},
+		streams:   slots{kind: "loads, exports and feeds", limit: int64(limits.ConcurrentStreams)},
+	}
+	s.stopping, s.stop = context.WithCancel(context.Background())
+	s.router.HTTPErrorHandler = s.handleError
+	for _, r := range s.routes() {
+		s.router.Add(r.method, r.path, s.handler(r))
+		if r.method == http.MethodGet {
+			s.router.Add(http.MethodHead, r.path, s.handler(r))
+		}
+	}
+	return s, nil
+}
+
+// Serve answers requests until ctx ends. It then lets those in progress finish, for up to ten
+// seconds, and returns when none is running. Call it once.
+func (s *Server) Serve(ctx context.Context, l *net.TCPListener) error {
+	requests, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer abort()
+	server := &http.Server{
+		Handler:     http.HandlerFunc(s.serveHTTP),
+		ReadTimeout: s.limits.ClientTimeout, // a body extends it as it arrives
+		IdleTimeout: idleTimeout,
+		BaseContext: func(net.Listener) context.Context { return requests },
+		ConnContext: withConn,
+		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener{l, s.limits.ClientTimeout}) }()
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	s.stop()
+	drain, cancel := context.WithTimeout(requests, drainTimeout)
+	defer cancel()
+	if server.Shutdown(drain) != nil {
+		abort()
+		err = cmp.Or(err, server.Close())
+	}
+	s.running.Lock()
+	defer s.running.Unlock()
+	return err
+}
+
+func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
+	s.running.RLock()
+	defer s.running.RUnlock()
+	if r.Header["Origin"] != nil && s.cors.answer(w, r) {
+		return
+	}
+	s.router.ServeHTTP(w, r)
+}
+
+// handler wraps a route in what every request goes through.
+func (s *Server) handler(r route) echo.HandlerFunc {
+	return func(context echo.Context) (err error) {
+		defer recoverInto(&err)
+		c := &call{Context: context, server: s, name: context.Param("dataset")}
+		if err := s.cors.check(c.Request()); err != nil {
+			return err
+		}
+		if err := c.authorize(r.need); err != nil {
+			return err
+		}
+		if err := c.readParameters(&r); err != nil {
+			return err
+		}
+		return r.handle(c)
+	}
+}
+
+func recoverInto(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	}
+}
+
+func (s *Server) health(c *call) error {
+	return send(c, http.StatusOK, &jsonOffer, func(w *reply) error {
+		_, err := w.Write([]byte(`{"status":"ok"}` + "\n"))
+		return err
+	})
+}
+
+func (s *Server) readiness(c *call) error {
+	if err := errors.Join(s.stopping.Err(), s.catalog.Ready()); err != nil {
+		return fault.New(fault.Unavailable, "the server is not ready")
+	}
+	return s.health(c)
+}

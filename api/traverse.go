@@ -1,0 +1,64 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/graph/traverse"
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+type traversal func(context.Context, *graph.Snapshot, string, traverse.Options) (json.RawMessage, error)
+
+// traversalHandler answers one of Cayley's query languages.
+func (s *Server) traversalHandler(run traversal) func(*call) error {
+	return func(c *call) error {
+		text, err := c.traversalText()
+		if err != nil {
+			return err
+		}
+		options := traverse.Options{MemoryBudget: min(int64(s.limits.QueryMemory), traverse.DefaultMemoryBudget)}
+		if options.Base, err = c.base(""); err != nil {
+			return err
+		}
+		return c.withReader(func(ctx context.Context, reader *dataset.Reader) error {
+			if options.Prefixes, err = reader.Prefixes(); err != nil {
+				return err
+			}
+			answer, err := run(ctx, reader.Snapshot(), text, options)
+			if err != nil {
+				return err
+			}
+			return send(c, http.StatusOK, &jsonOffer, func(w *reply) error {
+				_, err := w.Write(append(answer, '\n'))
+				return err
+			})
+		})
+	}
+}
+
+// traversalText is the body, or its field "query" if it is JSON, as GraphQL clients send it.
+func (c *call) traversalText() (string, error) {
+	mediaType, err := mediaTypeOf(c.Request().Header.Get("Content-Type"))
+	if err != nil {
+		return "", err
+	}
+	text, err := c.bytes()
+	if err != nil || mediaType != jsonOffer.mediaType {
+		return string(text), err
+	}
+	var request struct {
+		Query     string
+		Variables map[string]json.RawMessage
+	}
+	if err := json.Unmarshal(text, &request); err != nil {
+		return "", fault.New(fault.InvalidArguments, `a JSON body must be {"query": TEXT}: %w`, err)
+	}
+	if len(request.Variables) > 0 {
+		return "", fault.New(fault.InvalidArguments, "variables are not supported; write their values in the query")
+	}
+	return request.Query, nil
+}

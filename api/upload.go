@@ -1,0 +1,150 @@
+package api
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io"
+	"iter"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"strings"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/rdfio"
+)
+
+// uploadBuffer stands under the multipart reader, which reads only 4 KiB at a time.
+const uploadBuffer = 256 << 10
+
+// An upload is the RDF in a request: the body itself, or each part of a multipart/form-data body.
+type upload struct {
+	content     io.Reader
+	contentType string
+	base        string
+	expansion   expansion
+	prefixes    rdf.Prefixes // of the parts read so far
+	// place, if set, moves a quad to its graph or refuses it.
+	place func(rdf.Quad) (rdf.Quad, error)
+}
+
+// withUpload calls read with the request's RDF, whose default base IRI is base.
+func (c *call) withUpload(limit Size, base string, read func(*upload) error) error {
+	base, err := c.base(base)
+	if err != nil {
+		return err
+	}
+	return c.withBody(limit, func(content io.Reader) error {
+		return read(&upload{content: content, contentType: c.Request().Header.Get("Content-Type"), base: base, expansion: expansion{body: &c.body}})
+	})
+}
+
+// A part is one document of an upload.
+type part struct {
+	content                 io.Reader
+	name, contentType, base string
+}
+
+// parts stops after an error.
+func (u *upload) parts() iter.Seq2[part, error] {
+	return func(yield func(part, error) bool) {
+		mediaType, parameters, _ := mime.ParseMediaType(u.contentType) // a bad type is refused as a format
+		if mediaType != multipartType {
+			yield(part{content: u.content, contentType: u.contentType, base: u.base}, nil)
+			return
+		}
+		// The multipart reader takes an EOF among a part's headers for a proper end, so it gets none.
+		endless := io.MultiReader(u.content, strings.NewReader("\r\n"), readerFunc(cutShort))
+		parts := multipart.NewReader(bufio.NewReaderSize(endless, uploadBuffer), parameters["boundary"])
+		for count := 0; ; count++ {
+			next, err := parts.NextPart()
+			if errors.Is(err, io.EOF) && count > 0 {
+				// Only its end shows that a body is whole, and holds a compressed one's checksum.
+				if _, err = io.Copy(io.Discard, u.content); err == nil {
+					return
+				}
+			}
+			if err != nil {
+				yield(part{}, u.expansion.body.explain(fault.New(fault.InvalidArguments, "the multipart body is incomplete or malformed: %w", err)))
+				return
+			}
+			// FileName would drop the folders, which tell a user's files apart in messages.
+			_, disposition, _ := mime.ParseMediaType(next.Header.Get("Content-Disposition"))
+			name := cmp.Or(disposition["filename"], disposition["name"])
+			if !yield(part{next, name, next.Header.Get("Content-Type"), cmp.Or(next.Header.Get("Content-Location"), u.base)}, nil) {
+				return
+			}
+		}
+	}
+}
+
+func cutShort([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
+
+// format goes by the Content-Type, or by the name where a form has sent a type that says nothing.
+func (p part) format() (rdfio.Format, error) {
+	mediaType, err := mediaTypeOf(p.contentType)
+	if err != nil {
+		return "", err
+	}
+	byType, typed := rdfio.FormatOfMediaType(mediaType)
+	if byName, err := rdfio.FormatOfFile(p.name); err == nil && (!typed || mediaType == "text/plain") {
+		return byName, nil
+	}
+	if !typed {
+		return "", badRequest(http.StatusUnsupportedMediaType, "the Content-Type of %s is %q; it must be one of %s",
+			cmp.Or(p.name, "the body"), p.contentType, mediaTypes(graphOffers))
+	}
+	return byType, nil
+}
+
+// parse calls read with a reader of one part, whose quads are borrowed. It never reads local files.
+func (u *upload) parse(p part, blankScope string, read func(*rdfio.Reader) error) error {
+	format, err := p.format()
+	if err != nil {
+		return err
+	}
+	content, err := rdfio.Decompress(p.name, p.content)
+	if err != nil {
+		return u.expansion.body.explain(err)
+	}
+	defer content.Close()
+	options := rdfio.Options{Name: p.name, Base: p.base, BlankScope: blankScope, Reuse: true}
+	reader := rdfio.NewReader(u.expansion.bound(content), format, options)
+	err = read(reader)
+	u.prefixes.Merge(reader.Prefixes())
+	return u.expansion.body.explain(err)
+}
+
+// documents gives the upload to a load, which stops at the first document that fails.
+func (u *upload) documents(yield func(dataset.Document) bool) {
+	for p, err := range u.parts() {
+		more := yield(func(add func(rdf.Quad) error) error {
+			if err != nil {
+				return err
+			}
+			return u.readInto(p, add)
+		})
+		if !more {
+			return
+		}
+	}
+}
+
+func (u *upload) readInto(p part, add func(rdf.Quad) error) error {
+	var refusal error // the store's own, which is no fault of the document
+	err := u.parse(p, "", func(r *rdfio.Reader) error {
+		return r.Each(func(q rdf.Quad) (err error) {
+			if u.place != nil {
+				if q, err = u.place(q); err != nil {
+					return err
+				}
+			}
+			refusal = add(q)
+			return refusal
+		})
+	})
+	return cmp.Or(refusal, err)
+}

@@ -1,0 +1,116 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"net/textproto"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// A Document is one file of an upload.
+type Document struct {
+	// Name stands for it in errors. If it ends in .gz, .bz2 or .zst, the server decompresses it.
+	Name      string
+	MediaType string
+	// Base is its base IRI.
+	Base string
+	// Write writes its bytes. If it fails, the upload is broken off and changes nothing.
+	Write func(io.Writer) error
+}
+
+// Bytes returns a Write function for content that is at hand.
+func Bytes(content []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	}
+}
+
+// Load is a set of documents to add in one commit.
+type Load struct {
+	Documents []Document
+	// Graph is the IRI of the graph that takes their triples, by default the default graph.
+	Graph string
+	// Replace removes that graph's other triples.
+	Replace bool
+}
+
+// Load streams documents to the server, which adds all or none. With an administrator's token it
+// creates the dataset if needed.
+func (d *Dataset) Load(ctx context.Context, l Load) (dataset.Result, error) {
+	r := request{method: http.MethodPost, path: d.path + "/load", params: params{"graph": l.Graph, "replace": flag(l.Replace)}}
+	return upload[dataset.Result](ctx, d.client, r, l.Documents)
+}
+
+// Export says what to read of a dataset.
+type Export struct {
+	// Graph is the IRI of one graph, and Default asks for the default graph. Without either the
+	// export is all graphs but the ontology and the inferred triples.
+	Graph   string
+	Default bool
+	Accept  string
+	AsOf    string
+}
+
+// Export returns RDF, which the caller must close.
+func (d *Dataset) Export(ctx context.Context, e Export) (io.ReadCloser, error) {
+	return d.client.stream(ctx, request{
+		method: http.MethodGet, path: d.path + "/data", accept: e.Accept,
+		params: params{"graph": e.Graph, "default": flag(e.Default), "as-of": e.AsOf},
+	})
+}
+
+// upload sends documents as a multipart body, without holding them, and decodes the answer.
+func upload[T any](ctx context.Context, c *Client, r request, documents []Document) (T, error) {
+	if len(documents) == 0 {
+		return fetch[T](ctx, c, r)
+	}
+	body, sink := io.Pipe()
+	defer body.Close()
+	parts := multipart.NewWriter(sink)
+	written := make(chan error, 1)
+	go func() {
+		err := writeParts(parts, documents)
+		written <- err
+		sink.CloseWithError(err)
+	}()
+	r.contentType, r.body = parts.FormDataContentType(), body
+	answer, err := fetch[T](ctx, c, r)
+	select {
+	case cause := <-written:
+		if cause != nil && !errors.Is(cause, io.ErrClosedPipe) {
+			err = cause
+		}
+	default: // the server has answered early, and closing the body stops the writer
+	}
+	return answer, err
+}
+
+func writeParts(parts *multipart.Writer, documents []Document) error {
+	for _, document := range documents {
+		header := textproto.MIMEHeader{}
+		header.Set("Content-Disposition", mime.FormatMediaType("form-data", map[string]string{"name": "file", "filename": document.Name}))
+		header.Set("Content-Type", document.MediaType)
+		if document.Base != "" {
+			if !rdf.IsValidIRI(document.Base) {
+				return fault.New(fault.InvalidArguments, "the base %q is not an absolute IRI", document.Base)
+			}
+			header.Set("Content-Location", document.Base)
+		}
+		part, err := parts.CreatePart(header)
+		if err != nil {
+			return err
+		}
+		if err := document.Write(part); err != nil {
+			return err
+		}
+	}
+	return parts.Close()
+}

@@ -1,0 +1,50 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/dataset"
+)
+
+const datasetsPath = "/v1/datasets"
+
+// A Dataset is the client's handle on one dataset, which need not exist yet.
+type Dataset struct {
+	client *Client
+	path   string
+}
+
+// Dataset returns a handle without asking the server.
+func (c *Client) Dataset(name string) *Dataset {
+	return &Dataset{c, datasetsPath + "/" + url.PathEscape(name)}
+}
+
+// Datasets describes the datasets that the token covers.
+func (c *Client) Datasets(ctx context.Context) ([]dataset.Info, error) {
+	list, err := fetch[api.DatasetList](ctx, c, request{method: http.MethodGet, path: datasetsPath})
+	return list.Datasets, err
+}
+
+// Create creates the dataset. It is an error if there is one by that name.
+func (d *Dataset) Create(ctx context.Context, options dataset.Options) (dataset.Info, error) {
+	r := request{method: http.MethodPut, path: d.path, header: map[string]string{"If-None-Match": "*"}}
+	return exchange[dataset.Info](ctx, d.client, r, options)
+}
+
+// SetOptions replaces the dataset's options.
+func (d *Dataset) SetOptions(ctx context.Context, options dataset.Options) (dataset.Info, error) {
+	return exchange[dataset.Info](ctx, d.client, request{method: http.MethodPatch, path: d.path}, options)
+}
+
+// Describe returns the dataset's options, size and latest commit.
+func (d *Dataset) Describe(ctx context.Context) (dataset.Info, error) {
+	return fetch[dataset.Info](ctx, d.client, request{method: http.MethodGet, path: d.path})
+}
+
+// Drop deletes the dataset and its history.
+func (d *Dataset) Drop(ctx context.Context) error {
+	return d.client.run(ctx, request{method: http.MethodDelete, path: d.path})
+}

@@ -1,0 +1,70 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/dataset"
+)
+
+func number(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+// Commits lists up to limit commits after one, oldest first. With no commit named it begins with
+// the oldest that is retained, and with no limit it takes the server's.
+func (d *Dataset) Commits(ctx context.Context, after string, limit int) ([]dataset.Commit, error) {
+	r := request{method: http.MethodGet, path: d.path + "/commits", params: params{"after": after, "limit": number(limit)}}
+	list, err := fetch[api.CommitList](ctx, d.client, r)
+	return list.Commits, err
+}
+
+// Diff returns the net difference between two commits, as JSON or [api.PatchType]. An empty to is
+// the latest commit. The caller must close it.
+func (d *Dataset) Diff(ctx context.Context, from, to, accept string) (io.ReadCloser, error) {
+	return d.client.stream(ctx, request{method: http.MethodGet, path: d.path + "/diff", accept: accept, params: params{"from": from, "to": to}})
+}
+
+// Poll asks for a page of the change feed.
+type Poll struct {
+	// After is a commit's ID, "now", or empty for the oldest retained commit.
+	After string
+	Limit int
+	// Wait is how long to wait for a commit if there is none yet.
+	Wait time.Duration
+	// Accept is JSON, the default, or [api.PatchType].
+	Accept string
+}
+
+// A Page is a part of the change feed, to be read and closed.
+type Page struct {
+	io.ReadCloser
+	// Commits is how many it holds.
+	Commits int
+	// Next is the After of the page that follows.
+	Next string
+}
+
+// Changes returns a page of the feed.
+func (d *Dataset) Changes(ctx context.Context, p Poll) (Page, error) {
+	response, err := d.client.do(ctx, request{
+		method: http.MethodGet, path: d.path + "/changes", accept: p.Accept,
+		params: params{"after": p.After, "limit": number(p.Limit), "wait": duration(p.Wait)},
+	})
+	if err != nil {
+		return Page{}, err
+	}
+	commits, err := strconv.Atoi(response.Header.Get(api.CountHeader))
+	if err != nil {
+		return Page{}, errors.Join(errors.New("the answer does not say how many commits it holds"), response.Body.Close())
+	}
+	return Page{response.Body, commits, response.Header.Get(api.CommitHeader)}, nil
+}

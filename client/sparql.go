@@ -1,0 +1,79 @@
+package client
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/dataset"
+)
+
+// A Query is a query and how to answer it. Only Text is required.
+type Query struct {
+	Text string
+	// Accept is the media type of the answer. By default it is JSON, or Turtle for a graph.
+	Accept string
+	// Base is the base IRI, by default the endpoint's URL.
+	Base string
+	// AsOf is a commit's ID or an RFC 3339 time.
+	AsOf string
+	// Timeout, if set, shortens the server's time limit.
+	Timeout time.Duration
+	// Explain asks for the plan in place of the answer, as application/json or text/plain.
+	Explain bool
+}
+
+func duration(d time.Duration) string {
+	if d == 0 {
+		return ""
+	}
+	return d.String()
+}
+
+// Query runs a SPARQL query. The caller must close the answer, which is complete only if reading it
+// ends with io.EOF.
+func (d *Dataset) Query(ctx context.Context, q Query) (io.ReadCloser, error) {
+	return d.ask(ctx, "/sparql", api.QueryType, q)
+}
+
+// Gizmo runs Gizmo chains. The answer is JSON, which the caller must close.
+func (d *Dataset) Gizmo(ctx context.Context, q Query) (io.ReadCloser, error) {
+	return d.ask(ctx, "/gizmo", "text/plain", q)
+}
+
+// GraphQL runs a query in Cayley's dialect. The answer is JSON, which the caller must close.
+func (d *Dataset) GraphQL(ctx context.Context, q Query) (io.ReadCloser, error) {
+	return d.ask(ctx, "/graphql", "text/plain", q)
+}
+
+func (d *Dataset) ask(ctx context.Context, route, contentType string, q Query) (io.ReadCloser, error) {
+	return d.client.stream(ctx, request{
+		method: http.MethodPost, path: d.path + route, accept: q.Accept,
+		params:      params{"base": q.Base, "as-of": q.AsOf, "timeout": duration(q.Timeout), "explain": flag(q.Explain)},
+		contentType: contentType, body: strings.NewReader(q.Text),
+	})
+}
+
+// An Update is a SPARQL update request. Only Text is required.
+type Update struct {
+	Text string
+	// Base is the base IRI, by default the endpoint's URL.
+	Base string
+	// IfCommit refuses the update unless it is the ID of the latest commit.
+	IfCommit string
+}
+
+// Update commits an update. One that the ontology refuses gives an error that [Report] reads.
+func (d *Dataset) Update(ctx context.Context, u Update) (dataset.Result, error) {
+	r := request{
+		method: http.MethodPost, path: d.path + "/sparql", params: params{"base": u.Base},
+		contentType: api.UpdateType, body: strings.NewReader(u.Text),
+	}
+	if u.IfCommit != "" {
+		r.header = map[string]string{"If-Match": `"` + u.IfCommit + `"`}
+	}
+	return fetch[dataset.Result](ctx, d.client, r)
+}

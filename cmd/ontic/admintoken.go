@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/dataset"
+)
+
+const (
+	adminTokenVariable = "ONTIC_ADMIN_TOKEN"
+	adminTokenFile     = "admin.token"
+	adminTokenID       = "admin"
+)
+
+// ensureAdminToken makes the environment's secret the admin token. Without one it keeps the token
+// that there is, or else makes one and writes it to path, so revoking it and restarting rotates it.
+func ensureAdminToken(ctx context.Context, catalog *dataset.Catalog, path string) error {
+	secret := strings.TrimSpace(os.Getenv(adminTokenVariable))
+	given := secret != ""
+	if !given && slices.ContainsFunc(catalog.Tokens(), func(t *dataset.Token) bool { return t.ID == adminTokenID }) {
+		return nil
+	}
+	// Any file holds a secret that is about to end, and may not have the right mode.
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if !given {
+		secret = "ontic_" + strings.ToLower(rand.Text())
+		// The file comes first: after a crash in between, the next start begins again.
+		if err := writeSecret(path, secret); err != nil {
+			return err
+		}
+	}
+	_, err := catalog.PutToken(ctx, adminTokenID, secret, dataset.Grant{Actor: "admin", Roles: []string{api.RoleAdmin}})
+	return err
+}
+
+func writeSecret(path, secret string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(secret + "\n")
+	return errors.Join(err, file.Sync(), file.Close())
+}

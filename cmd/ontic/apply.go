@@ -1,0 +1,113 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/validation/report"
+)
+
+func newApplyCommand() *cobra.Command {
+	var flags installFlags
+	cmd := &cobra.Command{
+		Use:     "apply --dataset NAME PATH...",
+		Short:   "Install a package or shapes files as the next ontology version",
+		Example: "  ontic apply --dataset campus shapes.ttl --dry-run\n  ontic apply --dataset shop ./package --migration rename.ru",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	flags.register(cmd)
+	return onDataset(cmd, func(d *client.Dataset, paths []string) error {
+		pkg, err := ontology.Read(paths...)
+		if err != nil {
+			return err
+		}
+		return flags.install(cmd, func(a client.Apply) (dataset.Applied, error) { return d.Apply(cmd.Context(), pkg, a) })
+	})
+}
+
+// installFlags are what apply and rollback share.
+type installFlags struct {
+	apply     client.Apply
+	migration text
+	out       output
+}
+
+func (f *installFlags) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.apply.AcceptExisting, "accept-existing", false, "install although existing data violates the shapes; new violations are still refused")
+	cmd.Flags().BoolVar(&f.apply.DryRun, "dry-run", false, "show what would change and which data would break, and change nothing")
+	cmd.Flags().StringVar(&f.migration.file, "migration", "", "`file` with a SPARQL update to run in the same commit")
+	f.out.register(cmd)
+}
+
+func (f *installFlags) install(cmd *cobra.Command, request func(client.Apply) (dataset.Applied, error)) error {
+	if f.migration.file != "" {
+		if err := f.migration.read(cmd, nil); err != nil {
+			return err
+		}
+		f.apply.Migration = f.migration.content
+	}
+	applied, err := await(cmd, "Validating", func() (dataset.Applied, error) { return request(f.apply) })
+	if err != nil {
+		return f.migration.locate(err)
+	}
+	if f.out.json {
+		err = printJSON(cmd, applied)
+	} else {
+		err = printApplied(cmd, applied)
+	}
+	if err == nil && applied.WouldRefuse {
+		return errRefused
+	}
+	return err
+}
+
+func printApplied(cmd *cobra.Command, applied dataset.Applied) error {
+	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
+	for _, warning := range applied.Warnings {
+		fmt.Fprintln(stderr, "warning:", printable(warning))
+	}
+	reportTo := stderr
+	if applied.DryRun { // whose result is the difference and the report
+		reportTo = stdout
+		if err := printDiff(stdout, applied.Diff); err != nil {
+			return err
+		}
+	}
+	if applied.Report != nil {
+		if err := applied.Report.Write(reportTo, report.Text); err != nil {
+			return err
+		}
+	}
+	_, err := fmt.Fprintln(stdout, describeApplied(applied))
+	return err
+}
+
+func describeApplied(applied dataset.Applied) string {
+	version := fmt.Sprintf("version %d (%s)", applied.Version.Number, shortHash(applied.Version.Hash))
+	switch {
+	case applied.WouldRefuse:
+		return "Dry run: the ontology would be refused"
+	case applied.DryRun && applied.Version.Commit == "":
+		return "Dry run: the ontology would be installed as " + version
+	case !applied.Changed:
+		return "Nothing to change: this ontology is already installed, as " + version
+	default:
+		return "Installed ontology " + version + " in commit " + applied.Commit.ID
+	}
+}
+
+func shortHash(hash string) string {
+	const digits = 12
+	return hash[:min(len(hash), strings.IndexByte(hash, ':')+1+digits)]
+}
+
+func printDiff(w io.Writer, diff *ontology.Diff) error {
+	_, err := io.WriteString(w, printable(diff.String()))
+	return err
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/examples/commerce"
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+const demoDataset = "commerce"
+
+func newDemoCommand() *cobra.Command {
+	s := &server{folder: "demo"}
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run the server with the commerce example in it",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return s.run(cmd) },
+	}
+	s.register(cmd)
+	s.prepare = func(ctx context.Context, catalog *dataset.Catalog, address netip.AddrPort, tokenFile string) error {
+		if err := installExample(ctx, catalog); err != nil {
+			return fmt.Errorf("installing the example: %w", err)
+		}
+		_, err := fmt.Fprint(cmd.OutOrStdout(), demoGuide(address, tokenFile))
+		return err
+	}
+	return cmd
+}
+
+// installExample adds whichever of the data and the ontology is missing, so a restart keeps what the
+// user has changed and finishes a first start that was cut short.
+func installExample(ctx context.Context, catalog *dataset.Catalog) error {
+	pkg, err := commerce.Package()
+	if err != nil {
+		return err
+	}
+	write := dataset.Write{Actor: "demo"}
+	d, err := catalog.Get(demoDataset)
+	switch {
+	case fault.Is(err, fault.NotFound):
+		_, err = catalog.Load(ctx, demoDataset, dataset.Load{Write: write, Documents: slices.Values([]dataset.Document{commerce.Data})})
+	case err == nil:
+		if info, err := d.Describe(ctx); err != nil || info.Ontology != nil {
+			return err
+		}
+	}
+	if err == nil {
+		_, err = catalog.Apply(ctx, demoDataset, dataset.Apply{Write: write, Package: pkg})
+	}
+	return err
+}
+
+// demoGuide says what to try next, in commands that can be pasted into a POSIX shell.
+func demoGuide(address netip.AddrPort, tokenFile string) string {
+	url := "http://" + address.String()
+	target := "--dataset " + demoDataset
+	if address.String() != defaultAddress || os.Getenv("ONTIC_SERVER") != "" {
+		target += " --server " + shellQuote(url)
+	}
+	token := "$(cat " + shellQuote(tokenFile) + ")"
+	if _, err := os.Stat(tokenFile); err != nil {
+		token = "$" + adminTokenVariable
+	}
+	return strings.NewReplacer(
+		"{url}", url, "{ontic}", invocation(), "{target}", target, "{token}", token,
+		"{endpoint}", shellQuote(url+"/v1/datasets/"+demoDataset+"/sparql"),
+		"{query}", shellQuote(commerce.LateOrdersQuery), "{update}", shellQuote(commerce.RefusedUpdate),
+	).Replace(`Ontic is serving the dataset "` + demoDataset + `" at {url}. Ctrl-C stops it.
+Try these in another terminal.
+
+Which orders will be late?
+  {ontic} query {target} {query}
+
+A write that breaks the ontology is refused whole, with the reason:
+  {ontic} update {target} {update}
+
+The shapes that are enforced:
+  {ontic} ontology show {target}
+
+Any SPARQL client can ask too:
+  curl -H "Authorization: Bearer {token}" -H 'Accept: text/csv' --data-urlencode query={query} {endpoint}
+`)
+}
+
+// invocation is how the user can run this program again.
+func invocation() string {
+	self, err := os.Executable()
+	if err != nil {
+		return "ontic"
+	}
+	if onPath, err := exec.LookPath("ontic"); err == nil && sameFile(onPath, self) {
+		return "ontic"
+	}
+	if _, err := os.Stat("cmd/ontic"); err == nil && strings.Contains(self, "go-build") {
+		return "go run ./cmd/ontic"
+	}
+	return shellQuote(self)
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func shellQuote(word string) string {
+	if regexp.MustCompile(`^[\w./:-]+$`).MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

@@ -1,0 +1,215 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/sparql"
+	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/sparql/federation"
+	"github.com/onticdb/ontic/sparql/results"
+	"github.com/onticdb/ontic/sparql/syntax"
+)
+
+type queryCommand struct {
+	*cobra.Command
+	text             text
+	language, format string
+	explain          bool
+	timeout          time.Duration
+
+	dataset, asOf string
+
+	data, named, allowedHosts []string
+	input                     inputFlags
+	union                     bool
+}
+
+func newQueryCommand() *cobra.Command {
+	q := &queryCommand{Command: &cobra.Command{
+		Use:   "query [--data FILE]... [--named IRI=FILE]... [--dataset NAME] (TEXT | --file FILE)",
+		Short: "Run a query over files or over a server's dataset",
+		Example: "  ontic query --data building.ttl 'SELECT * { ?s a ?type } LIMIT 10'\n" +
+			"  ontic query --dataset commerce --file late-orders.rq --format csv",
+	}}
+	q.RunE = func(_ *cobra.Command, args []string) error { return q.run(args) }
+	q.text.register(q.Command)
+	flags := q.Flags()
+	flags.StringVar(&q.format, "format", "", "`format`: table (default), json, xml, csv or tsv; for a graph, an RDF format (default turtle)")
+	flags.StringVar(&q.language, "language", "sparql", "`language` of the query: sparql, gizmo or graphql")
+	flags.BoolVar(&q.explain, "explain", false, "run the query and print its plan, with estimated and actual rows")
+	flags.DurationVar(&q.timeout, "timeout", 0, "time limit, such as 30s")
+	flags.StringVar(&q.dataset, datasetFlag, "", "`name` of a server's dataset")
+	flags.StringVar(&q.asOf, "as-of", "", "query the dataset as of a `commit` ID or RFC 3339 time")
+	flags.StringArrayVar(&q.data, "data", nil, "`file` or folder to query; repeats")
+	flags.StringArrayVar(&q.named, "named", nil, "`IRI=FILE` to query as a named graph; repeats")
+	flags.StringVar(&q.input.from, "from", "", "`format` of the files (default: by file name; trig for -)")
+	flags.BoolVar(&q.union, "union-default-graph", false, "make the default graph the union of the files' graphs")
+	flags.StringArrayVar(&q.allowedHosts, "allow-host", nil, "`host` that SERVICE may reach in a query over files; repeats")
+	return q.Command
+}
+
+func (q *queryCommand) run(args []string) error {
+	if err := q.checkFlags(); err != nil {
+		return usageError(q.Command, err)
+	}
+	if err := q.text.read(q.Command, args); err != nil {
+		return err
+	}
+	if q.language != "sparql" {
+		return q.traverse()
+	}
+	parsing := syntax.Options{Base: q.text.base}
+	if q.dataset != "" {
+		parsing.Base = cmp.Or(parsing.Base, "http://server/") // only the form matters: the server parses it again
+	}
+	query, err := syntax.ParseQuery(q.text.content, parsing)
+	if err != nil {
+		return q.text.locate(err)
+	}
+	format, mediaType, err := q.outputFormat(query.Form)
+	if err != nil {
+		return err
+	}
+	if q.dataset != "" {
+		return q.askServer((*client.Dataset).Query, mediaType)
+	}
+	return q.askFiles(query, format)
+}
+
+// checkFlags refuses a flag that would be ignored.
+func (q *queryCommand) checkFlags() error {
+	refuse := func(reason string, names ...string) error {
+		if i := slices.IndexFunc(names, q.Flags().Changed); i >= 0 {
+			return fmt.Errorf("--%s %s", names[i], reason)
+		}
+		return nil
+	}
+	var err error
+	switch q.language {
+	case "sparql":
+	case "gizmo", "graphql":
+		err = refuse("applies only to SPARQL", "format", "explain", "union-default-graph", "allow-host")
+	default:
+		err = fmt.Errorf("--language must be sparql, gizmo or graphql, not %q", q.language)
+	}
+	if q.dataset == "" {
+		return cmp.Or(err, refuse("needs a name", datasetFlag), refuse("needs --dataset", "as-of", serverFlag))
+	}
+	return cmp.Or(err, refuse("applies to files, not to --dataset", "data", "named", "from", "union-default-graph", "allow-host"))
+}
+
+func (q *queryCommand) outputFormat(form algebra.Form) (name, mediaType string, _ error) {
+	name = strings.ToLower(q.format)
+	switch {
+	case q.explain && name == "json":
+		return name, "application/json", nil
+	case q.explain:
+		return "text", "text/plain", nil
+	case form == algebra.Construct || form == algebra.Describe:
+		format, err := rdfio.ParseFormat(cmp.Or(name, string(rdfio.Turtle)))
+		return string(format), format.MediaType(), err
+	}
+	format := cmp.Or(results.Format(name), results.Table)
+	if !slices.Contains(results.Formats(), format) {
+		return "", "", fmt.Errorf("the answer to SELECT or ASK can be table, json, xml, csv or tsv, not %q", q.format)
+	}
+	return string(format), format.MediaType(), nil
+}
+
+func (q *queryCommand) askServer(ask func(*client.Dataset, context.Context, client.Query) (io.ReadCloser, error), mediaType string) error {
+	c, err := connect(q.Command)
+	if err != nil {
+		return err
+	}
+	query := client.Query{Text: q.text.content, Base: q.text.base, Accept: mediaType, AsOf: q.asOf, Timeout: q.timeout, Explain: q.explain}
+	return printAnswer(q.Command, "Querying", func() (io.ReadCloser, error) { return ask(c.Dataset(q.dataset), q.Context(), query) })
+}
+
+func (q *queryCommand) askFiles(query *algebra.Query, format string) error {
+	services, err := federation.NewClient(federation.Config{AllowedHosts: q.allowedHosts})
+	if err != nil {
+		return err
+	}
+	snapshot, err := q.readFiles(newInput(q.Command, q.input))
+	if err != nil {
+		return err
+	}
+	ctx, cancel := q.limited()
+	defer cancel()
+	answer := sparql.Query(ctx, snapshot, query, sparql.Options{UnionDefaultGraph: q.union, Services: services})
+	if q.explain {
+		return q.printPlan(answer, format)
+	}
+	p := startProgress(q.ErrOrStderr(), "Querying", 0)
+	defer p.stop()
+	return answer.Write(p.until(q.OutOrStdout()), format)
+}
+
+func (q *queryCommand) limited() (context.Context, context.CancelFunc) {
+	if q.timeout == 0 {
+		return context.WithCancel(q.Context())
+	}
+	return context.WithTimeout(q.Context(), q.timeout)
+}
+
+func (q *queryCommand) printPlan(answer *sparql.Answer, format string) error {
+	plan, err := await(q.Command, "Querying", answer.Explain)
+	if err != nil {
+		return err
+	}
+	if format == "json" {
+		return printJSON(q.Command, plan)
+	}
+	_, err = io.WriteString(q.OutOrStdout(), printable(plan.String()))
+	return err
+}
+
+func (q *queryCommand) readFiles(in *input) (*graph.Snapshot, error) {
+	sources, err := in.find(q.data)
+	if err != nil {
+		return nil, err
+	}
+	for _, named := range q.named {
+		iri, path := splitNamed(named)
+		if !rdf.IsValidIRI(iri) || path == "" {
+			return nil, fmt.Errorf("--named takes an absolute IRI, = and a file, not %q", named)
+		}
+		found, err := in.find([]string{path})
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range found {
+			s.graph = rdf.IRI(iri)
+			sources = append(sources, s)
+		}
+	}
+	return in.snapshot(sources)
+}
+
+// splitNamed splits IRI=FILE. Both may hold "=", so it takes the first split that leaves a file
+// which exists, or else the last.
+func splitNamed(named string) (iri, path string) {
+	for i, c := range named {
+		if c != '=' {
+			continue
+		}
+		iri, path = named[:i], named[i+1:]
+		if _, err := os.Stat(path); err == nil {
+			break
+		}
+	}
+	return iri, path
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"sync"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/dataset"
+)
+
+const defaultAddress = "127.0.0.1:7470"
+
+// A server is what serve and demo run.
+type server struct {
+	dataDir, listen, configFile string
+	// folder is the default data directory, under the user's.
+	folder string
+	// prepare, if set, runs before the first request.
+	prepare func(ctx context.Context, catalog *dataset.Catalog, address netip.AddrPort, tokenFile string) error
+}
+
+func newServeCommand() *cobra.Command {
+	s := &server{folder: "data"}
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the server",
+		Long: "Run the server. The first start writes an admin token to " + adminTokenFile + " in the data directory,\n" +
+			"unless " + adminTokenVariable + " gives one. Commands on this machine find it by themselves.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return s.run(cmd) },
+	}
+	s.register(cmd)
+	return cmd
+}
+
+func (s *server) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.dataDir, "data-dir", "", "`folder` for the data (default ~/.local/share/ontic/"+s.folder+")")
+	cmd.Flags().StringVar(&s.listen, "listen", "", "`HOST:PORT` to listen on (default "+defaultAddress+")")
+	cmd.Flags().StringVar(&s.configFile, "config", "", "YAML `file` of settings")
+}
+
+func (s *server) run(cmd *cobra.Command) (err error) {
+	settings, err := s.settings()
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	listener, err := listen(settings.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	catalog, err := dataset.Open(settings.DataDir, dataset.Config{Logger: log})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, catalog.Close()) }()
+	return s.serve(ctx, catalog, listener, settings, log)
+}
+
+// settings puts the flags over the configuration file, and that over the defaults.
+func (s *server) settings() (config, error) {
+	c, err := readConfig(s.configFile)
+	if err != nil {
+		return c, err
+	}
+	c.Listen = cmp.Or(s.listen, c.Listen, defaultAddress)
+	if c.DataDir = cmp.Or(s.dataDir, c.DataDir); c.DataDir == "" {
+		home, err := homeDir()
+		if err != nil {
+			return c, fmt.Errorf("give --data-dir: %w", err)
+		}
+		c.DataDir = filepath.Join(home, s.folder)
+	}
+	c.DataDir, err = filepath.Abs(c.DataDir)
+	return c, err
+}
+
+func listen(address string) (*net.TCPListener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("--listen takes HOST:PORT: %w", err)
+	}
+	listener, err := net.ListenTCP("tcp", resolved)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is in use: stop the server that is there, or choose another address with --listen", address)
+	}
+	return listener, err
+}
+
+// localAddress is where programs on this machine reach a listener.
+func localAddress(l *net.TCPListener) netip.AddrPort {
+	address := netip.MustParseAddrPort(l.Addr().String())
+	if address.Addr().IsUnspecified() {
+		return netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), address.Port())
+	}
+	return address
+}
+
+func (s *server) serve(ctx context.Context, catalog *dataset.Catalog, listener *net.TCPListener, settings config, log *slog.Logger) error {
+	handler, err := api.New(catalog, settings.Config, log)
+	if err != nil {
+		return err
+	}
+	address, tokenFile := localAddress(listener), filepath.Join(settings.DataDir, adminTokenFile)
+	if err := ensureAdminToken(ctx, catalog, tokenFile); err != nil {
+		return fmt.Errorf("setting up the admin token: %w", err)
+	}
+	if withdraw, err := announce(address, tokenFile); err != nil {
+		log.Warn("commands on this machine will need ONTIC_TOKEN", "cause", err)
+	} else {
+		// The note goes as the listener does, not after the last request.
+		withdraw = sync.OnceFunc(withdraw)
+		context.AfterFunc(ctx, withdraw)
+		defer withdraw()
+	}
+	log.Info("listening", "url", "http://"+address.String(), "data", settings.DataDir)
+	if !netip.MustParseAddrPort(listener.Addr().String()).Addr().IsLoopback() {
+		log.Warn("tokens cross the network in the clear unless a proxy adds TLS", "listen", settings.Listen)
+	}
+	if s.prepare != nil {
+		if err := s.prepare(ctx, catalog, address, tokenFile); err != nil {
+			return err
+		}
+	}
+	return handler.Serve(ctx, listener)
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/dataset"
+)
+
+func newUpdateCommand() *cobra.Command {
+	var t text
+	var out output
+	cmd := &cobra.Command{
+		Use:     "update --dataset NAME (TEXT | --file FILE)",
+		Short:   "Commit a SPARQL update",
+		Example: "  ontic update --dataset campus 'DELETE WHERE { <urn:sensor:7> ?p ?o }'",
+	}
+	t.register(cmd)
+	out.register(cmd)
+	ifCommit := cmd.Flags().String("if-commit", "", "refuse unless this `ID` is still the latest commit's")
+	return onDataset(cmd, func(d *client.Dataset, args []string) error {
+		if err := t.read(cmd, args); err != nil {
+			return err
+		}
+		result, err := await(cmd, "Updating", func() (dataset.Result, error) {
+			return d.Update(cmd.Context(), client.Update{Text: t.content, Base: t.base, IfCommit: *ifCommit})
+		})
+		if err != nil {
+			return t.locate(err)
+		}
+		return out.printResult(cmd, result)
+	})
+}
