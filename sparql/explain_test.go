@@ -36,6 +36,7 @@ func TestPlansReadLittle(t *testing.T) {
 		"exists stops at one match": `SELECT * { :o1 :total ?t FILTER EXISTS { ?o :line ?l } }`,
 		"count":                     `SELECT (COUNT(*) AS ?n) { ?o a :Order }`,
 		"count by value":            `SELECT ?p (COUNT(*) AS ?n) { ?s ?p ?o } GROUP BY ?p`,
+		"count of distinct values":  `SELECT (COUNT(DISTINCT ?p) AS ?n) { ?s ?p ?o }`,
 		"distinct values":           `SELECT DISTINCT ?class { ?s a ?class } ORDER BY ?class`,
 	} {
 		plan, err := answer(t, data, query, sparql.Options{}).Explain()

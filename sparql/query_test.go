@@ -1,7 +1,9 @@
 package sparql_test
 
 import (
+	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -156,6 +158,23 @@ func TestWrite(t *testing.T) {
 			t.Errorf("%s wrote %q before failing", query, &out)
 		}
 	}
+}
+
+func TestPreparedQueriesRunConcurrently(t *testing.T) {
+	data := readTriG(t, repeat(200, ":n%[1]d :next :n%[2]d ."))
+	prepared := sparql.Prepare(parse(t, `SELECT $this (COUNT(*) AS ?c) { $this :next+ ?later } GROUP BY $this`), "this")
+	var group sync.WaitGroup
+	for range 4 {
+		group.Go(func() {
+			for i := range 200 {
+				rows, err := readRows(prepared.Query(t.Context(), data, []rdf.Term{iri(fmt.Sprint("n", i))}, sparql.Options{}))
+				if want := fmt.Sprintf("n%d %d", i, 200-i); err != nil || sorted(rows) != want {
+					t.Errorf("got %q, %v; want %q", rows, err, want)
+				}
+			}
+		})
+	}
+	group.Wait()
 }
 
 func TestPreBinding(t *testing.T) {

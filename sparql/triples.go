@@ -55,7 +55,7 @@ func (a *Answer) construct(e *evaluation, emit func(graph.Quad) error) error {
 			return emit(triple)
 		}
 	}
-	return a.solve(e, func(solutions *exec.Batch) error { return e.template.Instantiate(solutions, emitOnce) })
+	return a.solve(e, func(solutions *exec.Batch) error { return e.template.Instantiate(a.ctx, solutions, emitOnce) })
 }
 
 // copiesOnePattern reports whether a CONSTRUCT gives the matches of one triple pattern as they are.

@@ -151,7 +151,7 @@ func (s *scan) target(position int) []graph.ID {
 func (s *scan) addSelected(row int) error {
 	return s.reader.each(func(quad graph.Quad) error {
 		values := [4]graph.ID{quad.S, quad.P, quad.O, quad.G}
-		if slices.Contains(s.step.Except, quad.P) || !s.consistent(values) {
+		if !s.consistent(values) {
 			return nil
 		}
 		for position, column := range s.writes {

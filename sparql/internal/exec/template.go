@@ -1,6 +1,9 @@
 package exec
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
@@ -66,8 +69,11 @@ func (t *Template) compile(node algebra.Node) templateTerm {
 
 // Instantiate calls emit for each quad of each solution, leaving out those that have an unbound
 // variable or are not RDF.
-func (t *Template) Instantiate(solutions *Batch, emit func(graph.Quad) error) error {
+func (t *Template) Instantiate(ctx context.Context, solutions *Batch, emit func(graph.Quad) error) error {
 	for row := range solutions.n {
+		if err := cmp.Or(ctx.Err(), t.env.Err()); err != nil {
+			return err
+		}
 		clear(t.blanks)
 		for i := range t.quads {
 			terms := &t.quads[i]

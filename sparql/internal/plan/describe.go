@@ -72,11 +72,7 @@ func (d *Describer) Describe(step Step) (operator, detail string, inner []Step) 
 }
 
 func (d *Describer) scan(step *Scan) string {
-	text := d.operand(step.Pattern[0]) + " " + d.operand(step.Pattern[1]) + " " + d.operand(step.Pattern[2])
-	if len(step.Except) > 0 {
-		text += " EXCEPT " + join(step.Except, d.term)
-	}
-	return text + d.source(step.Source)
+	return join(step.Pattern[:], d.operand) + d.source(step.Source)
 }
 
 func (d *Describer) exists(step *Exists) (operator, detail string, inner []Step) {

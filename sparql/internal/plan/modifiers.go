@@ -28,10 +28,13 @@ func (p *planner) modify(input *node, step Step, expressions []*condition) *node
 
 func (p *planner) aggregation(pattern *algebra.Group, source Source) *node {
 	input := p.translate(pattern.Input, source)
-	if counted := p.countFromIndex(input, pattern.Keys, pattern.Aggregates); counted != nil {
+	step := &Aggregate{Keys: pattern.Keys, Aggregates: slices.Clone(pattern.Aggregates)}
+	if len(step.Aggregates) == 1 {
+		input = p.countDistinctRows(input, step.Keys, &step.Aggregates[0])
+	}
+	if counted := p.countFromIndex(input, step.Keys, step.Aggregates); counted != nil {
 		return counted
 	}
-	step := &Aggregate{Keys: pattern.Keys, Aggregates: slices.Clone(pattern.Aggregates)}
 	keys := algebra.SetOf(pattern.Keys...)
 	possible, certain := input.possible.Intersect(keys), input.certain.Intersect(keys)
 	var arguments []*condition
@@ -53,6 +56,17 @@ func (p *planner) aggregation(pattern *algebra.Group, source Source) *node {
 	n := p.modify(input, step, arguments)
 	n.possible, n.certain = possible, certain
 	return n
+}
+
+// countDistinctRows turns COUNT(DISTINCT ?v) into a plain count of distinct rows, which an index may
+// give, and returns the input for that.
+func (p *planner) countDistinctRows(input *node, keys []algebra.Var, aggregate *algebra.Aggregate) *node {
+	v, isVar := aggregate.Expr.(algebra.Var)
+	if !isVar || aggregate.Func != algebra.Count || !aggregate.Distinct {
+		return input
+	}
+	aggregate.Distinct = false
+	return p.withoutRepeats(input, &Distinct{Vars: algebra.SetOf(keys...).Union(algebra.SetOf(v)).Slice()})
 }
 
 // countsRows reports whether an aggregate is the number of solutions in its group.

@@ -27,8 +27,7 @@ type Scan struct {
 	Header
 	Pattern [3]Operand
 	Source  Source
-	Except  []graph.ID // predicates that do not match
-	Count   int        // quads that match the constants alone
+	Count   int // quads that match the constants alone
 }
 
 // Constants returns the pattern with wildcards for its variables.
@@ -39,7 +38,7 @@ func (s *Scan) Constants() graph.Quad {
 // Selective reports whether a quad that the index gives may still fail to match.
 func (s *Scan) Selective() bool {
 	same := func(a, b Operand) bool { return a.IsVar() && a == b }
-	return s.Except != nil || s.Source.Among != nil ||
+	return s.Source.Among != nil ||
 		same(s.Pattern[0], s.Pattern[1]) || same(s.Pattern[0], s.Pattern[2]) || same(s.Pattern[1], s.Pattern[2])
 }
 

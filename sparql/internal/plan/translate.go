@@ -125,8 +125,7 @@ func (p *planner) addPath(into *node, s Operand, path algebra.Path, o Operand, s
 		scan := &Scan{Pattern: [3]Operand{s, constant(p.id(path.IRI)), o}, Source: source}
 		into.addPart(p.matcher(scan, source, s, o))
 	case *algebra.NegatedSet:
-		scan := &Scan{Pattern: [3]Operand{s, variable(p.newVar()), o}, Source: source, Except: sortedIDs(p.Env, path.IRIs)}
-		into.addPart(p.matcher(scan, source, scan.Pattern[:]...))
+		p.addNegatedSet(into, s, path, o, source)
 	case *algebra.Inverse:
 		p.addPath(into, o, path.Path, s, source)
 	case *algebra.Sequence:
@@ -147,6 +146,17 @@ func (p *planner) addPath(into *node, s Operand, path algebra.Path, o Operand, s
 	default:
 		into.addPart(p.matcher(&Closure{S: s, O: o, Path: path, Source: source}, source, s, o))
 	}
+}
+
+func (p *planner) addNegatedSet(into *node, s Operand, path *algebra.NegatedSet, o Operand, source Source) {
+	predicate := p.newVar()
+	scan := &Scan{Pattern: [3]Operand{s, variable(predicate), o}, Source: source}
+	into.addPart(p.matcher(scan, source, scan.Pattern[:]...))
+	allowed := &algebra.Call{Func: algebra.FuncNotIn, Args: []algebra.Expr{predicate}}
+	for _, iri := range path.IRIs {
+		allowed.Args = append(allowed.Args, &algebra.Constant{Term: iri})
+	}
+	p.appendFilter(into, p.condition(allowed, into, source))
 }
 
 func (p *planner) union(branches []*node) *node {

@@ -35,10 +35,10 @@ func (w *Writer) Modify(ctx context.Context, operation *algebra.Modify, where *p
 	defer program.Close()
 	// The snapshot does not change, so deleting can go on while it is read. Inserting comes last.
 	err = program.Run(ctx, nil, func(solutions *exec.Batch) error {
-		if err := deletes.Instantiate(solutions, m.delete); err != nil {
+		if err := deletes.Instantiate(ctx, solutions, m.delete); err != nil {
 			return err
 		}
-		return inserts.Instantiate(solutions, m.holdInsert)
+		return inserts.Instantiate(ctx, solutions, m.holdInsert)
 	})
 	for i := 0; err == nil && i < m.inserted.Len(); i++ {
 		quad := m.inserted.At(i)
