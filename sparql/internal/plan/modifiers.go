@@ -40,12 +40,13 @@ func (p *planner) aggregation(pattern *algebra.Group, source Source) *node {
 	var arguments []*condition
 	for i := range step.Aggregates {
 		aggregate := &step.Aggregates[i]
-		if countsRows(aggregate, input) {
+		switch {
+		case countsRows(aggregate, input):
 			aggregate.Expr = nil
-		} else if aggregate.Expr != nil {
+		case aggregate.Expr != nil:
 			argument := p.condition(aggregate.Expr, input, source)
 			aggregate.Expr, arguments = argument.expr, append(arguments, argument)
-		} else {
+		default:
 			step.Scope = p.named(algebra.InScope(pattern.Input)).Slice()
 		}
 		possible.Add(aggregate.Var)

@@ -270,9 +270,9 @@ func (s *search) advance(moves []move, joined int, parts []*node) {
 
 // copyFrom makes r equal to other, in its own buffers.
 func (r *route) copyFrom(other *route) {
-	domains, parts := append(r.domains[:0], other.domains...), append(r.parts[:0], other.parts...)
+	domains, parts := r.domains[:0], r.parts[:0]
 	*r = *other
-	r.domains, r.parts = domains, parts
+	r.domains, r.parts = slices.Insert(domains, 0, other.domains...), slices.Insert(parts, 0, other.parts...)
 }
 
 // resize sets the length of routes, keeping the buffers of those that it had before.
