@@ -7,6 +7,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/validation"
@@ -17,6 +18,7 @@ import (
 type schema struct {
 	record     []byte // the version that installed it
 	validator  *validation.Validator
+	policy     *policy.Bundle // nil if the package has no Rego
 	prefixes   *rdf.Prefixes
 	warnings   []string
 	reportOnly bool
@@ -27,8 +29,12 @@ func compile(pkg *ontology.Package) (*schema, error) {
 	if err != nil {
 		return nil, err
 	}
+	bundle, err := policy.Compile(pkg)
+	if err != nil {
+		return nil, err
+	}
 	return &schema{
-		validator: validation.New(model), prefixes: model.Prefixes, warnings: model.Warnings,
+		validator: validation.New(model), policy: bundle, prefixes: model.Prefixes, warnings: model.Warnings,
 		reportOnly: pkg.Manifest.Mode == ontology.Report,
 	}, nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 )
 
@@ -38,6 +39,14 @@ type Grant struct {
 
 // HasRole reports whether the grant names a role.
 func (g *Grant) HasRole(role string) bool { return slices.Contains(g.Roles, role) }
+
+// Identity returns the holder as policies see it. A nil grant is the anonymous actor.
+func (g *Grant) Identity() *policy.Actor {
+	if g == nil {
+		return &policy.Actor{}
+	}
+	return &policy.Actor{ID: g.Actor, Roles: g.Roles, Attributes: g.Attributes}
+}
 
 // Covers reports whether a dataset is within the grant's scope.
 func (g *Grant) Covers(dataset string) bool {

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -62,6 +63,17 @@ func (p *Package) Quads() []rdf.Quad { return p.triples }
 
 // Prefixes returns the prefixes of the source files, which the caller must not change.
 func (p *Package) Prefixes() *rdf.Prefixes { return p.prefixes }
+
+// Files returns the paths and texts of the questions, action contracts and Rego, in order of path.
+func (p *Package) Files() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, name := range slices.Sorted(maps.Keys(p.files)) {
+			if !yield(name, p.files[name]) {
+				return
+			}
+		}
+	}
+}
 
 // Hash identifies the package's content, as "sha256:" and hexadecimal digits.
 func (p *Package) Hash() string { return p.hash }

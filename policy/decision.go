@@ -1,0 +1,93 @@
+package policy
+
+import (
+	"context"
+	"errors"
+
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// A Question names the Rego package, under ontic, that decides something.
+type Question string
+
+// The questions.
+const (
+	Action   Question = "action"   // may this actor take this action?
+	Approval Question = "approval" // may this actor approve or reject this request?
+	Audit    Question = "audit"    // may this actor read this audit event?
+)
+
+// An Outcome is the answer to a question.
+type Outcome string
+
+// The outcomes.
+const (
+	Allow         Outcome = "allow"
+	Deny          Outcome = "deny"
+	NeedsApproval Outcome = "needs_approval"
+)
+
+// The reason codes of denials that no rule gave.
+const (
+	ReasonNoPolicy = "NO_POLICY"
+	ReasonNoRule   = "NO_RULE"
+	ReasonError    = "POLICY_ERROR"
+)
+
+// A Decision is an outcome and what it rests on.
+type Decision struct {
+	Outcome Outcome `json:"outcome"`
+	// Reasons are the codes of the rules that denied or asked for approval, sorted.
+	Reasons       []string `json:"reasons,omitempty"`
+	PolicyVersion string   `json:"policyVersion,omitempty"`
+	// Cause is the error behind ReasonError. It can quote the input, so it is for the operator.
+	Cause error `json:"-"`
+}
+
+// Decide answers a question about an actor. The input document is the facts, which must encode as
+// JSON, and "actor". Whatever goes wrong is a denial.
+func (b *Bundle) Decide(ctx context.Context, question Question, actor *Actor, facts map[string]any) Decision {
+	if b == nil {
+		return Decision{Outcome: Deny, Reasons: []string{ReasonNoPolicy}}
+	}
+	values, err := b.evaluate(ctx, string(question), actor, facts)
+	denials, badDenials := values.strings(denyRule)
+	approvals, badApprovals := values.strings(approvalRule)
+	allowed, _ := values[allowRule].(bool)
+
+	d := Decision{Outcome: Deny, PolicyVersion: b.version, Cause: errors.Join(err, badDenials, badApprovals)}
+	switch {
+	case d.Cause != nil:
+		d.Reasons = []string{ReasonError}
+	case len(denials) > 0:
+		d.Reasons = denials
+	case !allowed:
+		d.Reasons = []string{ReasonNoRule}
+	case len(approvals) > 0:
+		d.Outcome, d.Reasons = NeedsApproval, approvals
+	default:
+		d.Outcome = Allow
+	}
+	return d
+}
+
+// Toolsets returns the names of an actor's toolsets, and whether the policy assigns toolsets at all.
+func (b *Bundle) Toolsets(ctx context.Context, actor *Actor) (names []string, defined bool, err error) {
+	if b == nil {
+		return nil, false, nil
+	}
+	values, err := b.evaluate(ctx, toolsPackage, actor, nil)
+	if err == nil {
+		names, err = values.strings(toolsetsRule)
+	}
+	if err != nil {
+		return nil, true, errFailed(toolsPackage, err)
+	}
+	_, defined = b.queries[toolsPackage]
+	return names, defined, nil
+}
+
+// errFailed is for the packages whose input is the actor alone, so that the cause is no secret.
+func errFailed(name string, cause error) error {
+	return fault.New(fault.Forbidden, "access is denied because the policy %s.%s failed: %w", rootPackage, name, cause)
+}
