@@ -72,8 +72,7 @@ func (c *compiler) compileShapes() error {
 			c.shape(node, nil)
 		}
 	}
-	// Filling a shape appends those that it refers to.
-	for i := 0; i < len(c.model.Shapes); i++ {
+	for i := 0; i < len(c.model.Shapes); i++ { //nolint:intrange // Filling a shape appends those that it refers to.
 		shape := c.model.Shapes[i]
 		if err := c.fill(shape); err != nil {
 			return fmt.Errorf("shape %s: %w", c.locate(shape.Node), err)

@@ -59,8 +59,8 @@ func newAutomaton(p *program, roots []*shape, addReads func(*automaton, state, *
 		a.addTargets(root, s)
 		addReads(a, root, s)
 	}
-	for i := 0; i < len(a.pending); i++ {
-		a.addConstraints(a.pending[i])
+	for ; len(a.pending) > 0; a.pending = a.pending[1:] {
+		a.addConstraints(a.pending[0])
 	}
 	a.incoming, a.single = make([][]edge, a.states), make([]*frontier, a.states)
 	for at := range a.single {

@@ -43,8 +43,8 @@ func footprintOf(r *rule) *footprint {
 			f.writes = append(f.writes, t.P.Term)
 		}
 	}
-	for i := 0; i < len(f.shapesSeen.members); i++ {
-		f.addShape(f.shapesSeen.members[i])
+	for s := range f.shapesSeen.all {
+		f.addShape(s)
 	}
 	return f
 }

@@ -98,6 +98,12 @@ var grammar = map[string][]string{
 		`sh:construct "CONSTRUCT { $this :made [ :from ?value ] } WHERE { $this <written> ?value FILTER (!isBlank(?value) && !isBlank($this)) }"`,
 		`sh:construct "CONSTRUCT { $this :count ?n } WHERE { SELECT $this (COUNT(*) AS ?n) { $this <written> ?x } GROUP BY $this }"`,
 	},
+	"default": {
+		`[] <target> ; sh:rule [ sh:order <n> ; sh:construct "CONSTRUCT { $this :u <node> , ?value } WHERE { <body> FILTER NOT EXISTS { $this :u ?u } }" ] .`,
+		"[] <target> ; sh:rule [ sh:order <n> ; sh:subject sh:this ; sh:predicate :u ; sh:object <nodes> ] .",
+		"[] <target> ; sh:rule [ sh:subject <nodes> ; sh:predicate :v ; sh:object [ sh:path :u ] ] .",
+		"[] <target> ; sh:rule [ sh:condition [ sh:not [ sh:class <class> ] ] ; sh:subject sh:this ; sh:predicate rdf:type ; sh:object <class> ] .",
+	},
 	"body": {
 		"$this <written> ?value", "$this <written> ?x . ?x <written> ?value", "?value <written> $this", "<link> <link>",
 		"$this <written> ?value FILTER NOT EXISTS { ?value <written> ?x }", "$this <p> ?value MINUS { ?value <written> ?x }", "<pattern>",

@@ -78,24 +78,30 @@ func (in *inference) recompute() error {
 			in.txn.Delete(q)
 		}
 	}
-	// added lists the new triples in order, and seen says how many of them each stage has seen.
+	_, err := in.saturate(in.stages, (*stage).all)
+	return err
+}
+
+// saturate runs stages until nothing new follows, and returns what they add. A stage's first round
+// is given by start, and the others follow from what has been added since its last.
+func (in *inference) saturate(stages []*stage, start func(*stage, *run) []graph.Quad) ([]graph.Quad, error) {
 	var added []graph.Quad
-	seen := slices.Repeat([]int{-1}, len(in.stages))
-	previous := make([]*graph.Snapshot, len(in.stages))
+	seen := slices.Repeat([]int{-1}, len(stages)) // how many of added
+	previous := make([]*graph.Snapshot, len(stages))
 	for {
 		i := slices.IndexFunc(seen, func(n int) bool { return n < len(added) })
 		if i < 0 {
-			return nil
+			return added, nil
 		}
-		s, now := in.stages[i], in.txn.Snapshot()
+		now := in.txn.Snapshot()
 		more, err := in.round(cmp.Or(previous[i], now), func(before, after *run) []graph.Quad {
 			if seen[i] < 0 {
-				return s.all(after)
+				return start(stages[i], after)
 			}
-			return s.consequences(after, before, added[seen[i]:])
+			return stages[i].consequences(after, before, added[seen[i]:])
 		})
 		if err != nil {
-			return err
+			return nil, err
 		}
 		seen[i], previous[i], added = len(added), now, append(added, more...)
 	}

@@ -72,6 +72,23 @@ func TestInference(t *testing.T) {
 	}
 }
 
+// A planted triple that does not follow would be swept away by inferring everything again.
+func TestInferenceLeavesAloneWhatAChangeCannotAffect(t *testing.T) {
+	for rule, rdfs := range map[string]bool{
+		"CONSTRUCT { ?o :q $this } WHERE { $this :p ?o }":                          true,
+		"CONSTRUCT { $this :q 0 } WHERE { FILTER NOT EXISTS { $this :q ?any } }":   false,
+		"CONSTRUCT { $this :q [] } WHERE { FILTER NOT EXISTS { $this :p/:p ?o } }": false,
+	} {
+		v := validator(t, `[] sh:targetSubjectsOf :p ; sh:rule [ sh:construct "`+rule+`" ] .`, rdfs)
+		before := edit(t, inferAll(t, v, snapshot(t, ":a :p :b . :c :p :d .")), "", "<"+InferredGraph+"> { :c :q :planted }").Snapshot()
+		txn := edit(t, before, ":a :p :b .", ":e :p :f .")
+		err := v.Infer(t.Context(), txn, before, Changed(txn.Changes()))
+		if got := inferredTriples(v, must(txn.Snapshot(), err)(t)); len(got) != 3 || !slices.Contains(got, ":c :q :planted") {
+			t.Errorf("%s: got %q", rule, got)
+		}
+	}
+}
+
 func TestRulesAreOffByDefault(t *testing.T) {
 	const rules = "[] sh:targetNode :a ; sh:rule [ sh:subject sh:this ; sh:predicate :p ; sh:object :b ] ."
 	quads, _ := parse(t, rules)

@@ -13,15 +13,20 @@ import (
 // maintain updates the inferred graph by deleting and rederiving, stage by stage: it withdraws
 // every triple that may rest on the change, restores those that still follow, and adds what is new.
 // Triples that support only one another so go together.
-func (in *inference) maintain(before *graph.Snapshot, changed []graph.Quad) error {
-	changed = distinct(changed)
-	for _, t := range changed {
+func (in *inference) maintain(before *graph.Snapshot, asserted []graph.Quad) error {
+	asserted = distinct(asserted)
+	for _, t := range asserted {
 		// What is now asserted is no longer inferred. What was asserted was not inferred.
 		in.withdraw(t)
 	}
 	var err error
-	for i := 0; i < len(in.stages) && err == nil; i++ {
-		changed, err = in.maintainStage(i, before, changed)
+	for i, changed := 0, asserted; i < len(in.stages) && err == nil; i++ {
+		if k := in.stages[i].knot; k == nil {
+			changed, err = in.maintainStage(i, before, changed)
+		} else if k.stages[0] == in.stages[i] {
+			// To a knot it matters when a triple arrives, so also that it is now asserted.
+			changed, err = in.maintainKnot(k, before, slices.Concat(changed, asserted))
+		}
 	}
 	if errors.Is(err, errWidespread) {
 		return in.recompute()

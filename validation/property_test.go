@@ -50,12 +50,12 @@ func TestIncrementalResultsEqualFull(t *testing.T) {
 		if g.IntN(10) == 0 {
 			v.leastBudget = 2
 		}
-		data, tracked := graph.Empty(), resultSet{}
-		if initial, err := v.Validate(t.Context(), data); err == nil {
-			tracked = setOf(t, initial.Results)
-		} else {
+		data := graph.Empty()
+		initial, err := v.Validate(t.Context(), data)
+		if err != nil {
 			return // a cycle through negation at a target node
 		}
+		tracked := setOf(t, initial.Results)
 		for step := range changesPerSeed {
 			txn := g.change(t, data, "<quad>"+strings.Repeat(" <quad>", max(0, 4-step)))
 			full, fullErr := v.Validate(t.Context(), txn.Snapshot())
@@ -122,21 +122,25 @@ func inferAll(t testing.TB, v *Validator, data *graph.Snapshot) *graph.Snapshot 
 }
 
 func TestIncrementalInferenceEqualsFull(t *testing.T) {
-	var stratified, layered, ordered int
+	var knotted, layered, ordered int
 	forSeeds(t, func(t *testing.T, g generator) {
-		source, rdfs := g.expand(strings.Repeat("<rule>\n", 1+g.IntN(3))), g.IntN(3) == 0
+		source, rdfs := g.expand(strings.Repeat("<rule>\n", g.IntN(4))+strings.Repeat("<default>\n", g.IntN(4))), g.IntN(4) == 0
 		v := validator(t, source, rdfs)
-		if plan := v.inference(); !plan.stratified {
+		switch plan := v.inference(); {
+		case !plan.stratified:
 			ordered++
-		} else if stratified++; len(plan.stages) > 1 {
+		case slices.ContainsFunc(plan.stages, func(s *stage) bool { return s.knot != nil }):
+			knotted++
+		case len(plan.stages) > 1:
 			layered++
 		}
 		if g.IntN(10) == 0 {
 			v.leastBudget = 2
 		}
-		data := inferAll(t, v, snapshot(t, g.expand(strings.Repeat("<quad> ", 8)+"<schema>")))
-		for range changesPerSeed {
-			txn := g.change(t, data, []string{"<quad>", "<quad>", "<schema>", "<node> <written> <node> ."}[g.IntN(4)])
+		data := graph.Empty()
+		for step := range changesPerSeed {
+			template := []string{"<quad>", "<quad>", "<schema>", "<node> <written> <node> .", "<node> :u <term> ."}[g.IntN(5)]
+			txn := g.change(t, data, template+strings.Repeat(" <quad>", max(0, 4-step)))
 			err := v.Infer(t.Context(), txn, data, Changed(txn.Changes()))
 			if fault.Is(err, fault.LimitExceeded) && fault.Is(v.InferAll(t.Context(), txn), fault.LimitExceeded) {
 				return // counts that feed themselves
@@ -147,8 +151,8 @@ func TestIncrementalInferenceEqualsFull(t *testing.T) {
 			}
 		}
 	})
-	if min(stratified, layered, ordered) == 0 {
-		t.Errorf("%d stratified, %d layered and %d ordered rule sets: some kind went untested", stratified, layered, ordered)
+	if min(knotted, layered, ordered) == 0 {
+		t.Errorf("%d knotted, %d layered and %d ordered rule sets: some kind went untested", knotted, layered, ordered)
 	}
 }
 

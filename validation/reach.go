@@ -23,6 +23,19 @@ func everything(roots *rootSet) *reach {
 	return all
 }
 
+// everyShapeAt is the reach of some sorted nodes for all the roots.
+func everyShapeAt(nodes []graph.ID, roots *rootSet, source *run) *reach {
+	all := &frontier{roots: map[*shape]bool{}}
+	for _, s := range roots.shapes {
+		all.roots[s] = true
+	}
+	r := &reach{roots: roots, source: source}
+	for _, node := range nodes {
+		r.visits = append(r.visits, visit{all, node})
+	}
+	return r
+}
+
 func (r *reach) sort() {
 	slices.SortFunc(r.visits, func(a, b visit) int { return cmp.Compare(a.node, b.node) })
 }

@@ -38,6 +38,9 @@ func (p *program) rule(s *shape, position int, source *shapes.Rule) *rule {
 		}
 		return r
 	}
+	for _, t := range source.Construct.Parsed.Template {
+		p.constant(t.P.Term)
+	}
 	selecting := *source.Construct.Parsed
 	r.columns = slices.DeleteFunc(algebra.InScope(selecting.Pattern).Slice(), func(v algebra.Var) bool { return selecting.Vars[v].Name == "" })
 	selecting.Form, selecting.Template, selecting.Projection = algebra.Select, nil, r.columns

@@ -40,6 +40,13 @@ func (s *orderedSet[T]) add(member T) bool {
 	return true
 }
 
+// all yields the members, those added meanwhile included.
+func (s *orderedSet[T]) all(yield func(T) bool) {
+	for i := 0; i < len(s.members) && yield(s.members[i]); {
+		i++
+	}
+}
+
 func (s *orderedSet[T]) reset() { s.members, s.index = s.members[:0], nil }
 
 // emptied returns m, cleared. Clearing costs as much as the map ever held, so a large one is

@@ -13,7 +13,7 @@ import (
 type frontier struct {
 	states []state
 
-	closed sync.Once
+	closing sync.Once
 	// roots are the shapes that would have the node at hand as their focus node.
 	roots map[*shape]bool
 	// everyTarget are the shapes that come here by a jump, from whichever focus node.
@@ -27,6 +27,11 @@ type backStep struct {
 	number    constant
 	move      move
 	to        []*frontier
+}
+
+func (a *automaton) closed(f *frontier) *frontier {
+	f.closing.Do(func() { a.close(f) })
+	return f
 }
 
 func (a *automaton) close(f *frontier) {
@@ -67,8 +72,8 @@ func (a *automaton) leadingTo(states []state, follows func(edge) bool) []state {
 	for _, at := range states {
 		reached.add(at)
 	}
-	for i := 0; i < len(reached.members); i++ {
-		for _, e := range a.incoming[reached.members[i]] {
+	for at := range reached.all {
+		for _, e := range a.incoming[at] {
 			if follows(e) {
 				reached.add(e.from)
 			}
@@ -169,8 +174,7 @@ func (w *walk) finish() *reach {
 	reached := &reach{roots: w.roots, source: w.newer().run}
 	for i := 0; i < len(w.visits.members) && w.goesOn(); i++ {
 		v := w.visits.members[i]
-		v.at.closed.Do(func() { w.close(v.at) })
-		if len(v.at.roots) > 0 {
+		if len(w.closed(v.at).roots) > 0 {
 			reached.visits = append(reached.visits, v)
 		}
 		for _, s := range v.at.everyTarget {

@@ -37,7 +37,7 @@ func newValidateCommand() *cobra.Command {
 		Example: "  ontic validate --shapes shapes.ttl data.ttl\n" +
 			"  ontic validate --shapes Brick.ttl --ontology Brick.ttl building.ttl --format sarif",
 		Args: cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, paths []string) error { return flags.run(cmd, paths) },
+		RunE: flags.run,
 	}
 	flags.register(cmd)
 	set := cmd.Flags()
