@@ -2,8 +2,6 @@ package ontology
 
 import (
 	"fmt"
-	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -65,25 +63,16 @@ func (r *reader) resolve(name rdf.Term) error {
 		r.importable = slices.Delete(r.importable, i, i+1)
 		return nil
 	}
-	if path, ok := r.localFile(name); ok {
-		return r.addFile(path, &r.sources)
+	if len(r.seen) == 0 {
+		return nil // a package that is not on disk reads nothing from it
+	}
+	if path, found := r.finder.Find(name, nil, r.plainFiles); found {
+		return r.addPlainFile(path)
 	}
 	return nil
 }
 
 func (d *document) provides(name rdf.Term) bool {
-	asking := append(slices.Clip(d.quads), rdf.Quad{S: name, P: vocab.OWLImports, O: name})
-	return d.base == name.Value() || !slices.Contains(shapes.MissingImports(asking), name)
-}
-
-// localFile returns the path of the existing file that a file: IRI names. A package that was not
-// read from disk has none.
-func (r *reader) localFile(name rdf.Term) (path string, ok bool) {
-	location, err := url.Parse(name.Value())
-	if err != nil || location.Scheme != "file" || location.Host != "" || len(r.seen) == 0 {
-		return "", false
-	}
-	path = filepath.FromSlash(location.Path)
-	info, err := os.Stat(path)
-	return path, err == nil && info.Mode().IsRegular()
+	wanted := shapes.OntologyName(name)
+	return d.base == name.Value() || slices.ContainsFunc(d.quads, func(q rdf.Quad) bool { return shapes.ProvidedOntology(q) == wanted })
 }

@@ -64,6 +64,8 @@ type reader struct {
 	importable   []*document
 	files        map[string]string
 	seen         map[string]bool // the URLs of the files read from disk
+	plainFiles   []string        // the sources that are in no package folder
+	finder       ImportFinder
 	documents    int
 	bytes        int
 }
@@ -82,8 +84,13 @@ func (r *reader) addPath(path string) error {
 	case roleOf(filepath.Base(path)) == manifestRole:
 		return fmt.Errorf("%s is a manifest: name its folder, %s", path, filepath.Dir(path))
 	default:
-		return r.addFile(path, &r.sources)
+		return r.addPlainFile(path)
 	}
+}
+
+func (r *reader) addPlainFile(path string) error {
+	r.plainFiles = append(r.plainFiles, path)
+	return r.addFile(path, &r.sources)
 }
 
 // isNew reports whether a file on disk has not been read yet, and marks it as read.

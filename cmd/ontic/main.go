@@ -55,6 +55,8 @@ func newRootCommand() *cobra.Command {
 		newHistoryCommand(),
 		newDatasetCommand(),
 		newTokenCommand(),
+		newCheckCommand(),
+		newInitCommand(),
 	)
 	return root
 }

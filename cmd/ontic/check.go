@@ -1,0 +1,137 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/validation/report"
+)
+
+// listedLines is how many warnings, or wrong rows of one question, the text output lists.
+const listedLines = 20
+
+type checkFlags struct {
+	data   []string
+	format string
+	strict bool
+}
+
+func newCheckCommand() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "check PACKAGE...",
+		Short: "Lint an ontology package, validate its sample data and ask its questions",
+		Long: "Lint an ontology package, validate its sample data and ask its competency questions, without a server.\n\n" +
+			"The exit status is 1 for a violation or a wrong answer, and 2 if a file, shape or query is ill-formed.",
+		Example: "  ontic check examples/commerce\n  ontic check Brick.ttl --data building.ttl",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    flags.run,
+	}
+	set := cmd.Flags()
+	set.StringArrayVar(&flags.data, "data", nil, "`file` or folder to use instead of the package's data folder; repeats")
+	set.StringVar(&flags.format, "format", string(report.Text), "`format` of the findings: text or json")
+	set.BoolVar(&flags.strict, "strict", false, "also fail on a warning, or if no focus node was checked")
+	return cmd
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
+	format := report.Format(f.format)
+	if format != report.Text && format != report.JSON {
+		return usageError(cmd, fmt.Errorf("unknown --format %q: use text or json", f.format))
+	}
+	findings, err := f.check(cmd, paths)
+	if err != nil {
+		return err
+	}
+	doubtful := len(findings.Warnings) > 0 || findings.Report.Count(report.Warning) > 0 || findings.Report.FocusNodes == 0
+	passed := findings.Passed() && (!f.strict || !doubtful)
+	if format == report.JSON {
+		err = json.NewEncoder(cmd.OutOrStdout()).Encode(struct {
+			Passed bool `json:"passed"`
+			*ontology.Findings
+		}{passed, findings})
+	} else {
+		err = writeFindings(cmd.OutOrStdout(), findings)
+	}
+	if err == nil && !passed {
+		return errRefused
+	}
+	return err
+}
+
+func (f *checkFlags) check(cmd *cobra.Command, paths []string) (*ontology.Findings, error) {
+	pkg, err := ontology.Read(paths...)
+	if err != nil {
+		return nil, err
+	}
+	files := newLibrary(newInput(cmd, inputFlags{}))
+	sources, err := files.find(f.dataPaths(paths))
+	if err != nil {
+		return nil, err
+	}
+	data, locator, err := files.load(sources)
+	if err != nil {
+		return nil, err
+	}
+	spinner := startProgress(cmd.ErrOrStderr(), "Checking", 0)
+	defer spinner.stop()
+	findings, err := pkg.Check(cmd.Context(), data)
+	if err != nil {
+		return nil, err
+	}
+	locator.Locate(findings.Report)
+	files.prefixes.Merge(findings.Report.Prefixes)
+	findings.Report.Prefixes = &files.prefixes
+	return findings, nil
+}
+
+func (f *checkFlags) dataPaths(packages []string) (paths []string) {
+	if len(f.data) > 0 {
+		return f.data
+	}
+	for _, folder := range packages {
+		path := filepath.Join(folder, ontology.DataFolder)
+		if entries, _ := os.ReadDir(path); len(entries) > 0 { // a package need not have sample data
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func writeFindings(w io.Writer, findings *ontology.Findings) error {
+	fmt.Fprintf(w, "Lint: %s\n", report.Plural(len(findings.Warnings), "warning"))
+	writeSome(w, "  ", findings.Warnings)
+	fmt.Fprint(w, "\nSample data:\n")
+	if err := findings.Report.Bounded(textResults).Write(w, report.Text); err != nil {
+		return err
+	}
+	fmt.Fprintln(w)
+	passed := 0
+	for _, outcome := range findings.Questions {
+		verdict := "FAIL"
+		if outcome.Passed {
+			verdict = "ok  "
+			passed++
+		}
+		fmt.Fprintln(w, verdict, printable(outcome.Name))
+		writeSome(w, "     missing:    ", outcome.Missing)
+		writeSome(w, "     unexpected: ", outcome.Unexpected)
+	}
+	_, err := fmt.Fprintf(w, "Questions: %d of %d answered as expected\n", passed, len(findings.Questions))
+	return err
+}
+
+func writeSome(w io.Writer, prefix string, lines []string) {
+	for _, line := range lines[:min(len(lines), listedLines)] {
+		fmt.Fprintln(w, prefix+printable(line))
+	}
+	if len(lines) > listedLines {
+		fmt.Fprintf(w, "%sand %d more, which --format json lists\n", prefix, len(lines)-listedLines)
+	}
+}

@@ -1,0 +1,81 @@
+package ontology
+
+import (
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/shapes"
+)
+
+// maxSearchedBytes bounds a file that is read only to see whether it is an import.
+const maxSearchedBytes = 16 << 20
+
+// ImportFinder finds on disk what owl:imports names, reading each file at most once. The zero
+// ImportFinder is ready for use.
+type ImportFinder struct {
+	provided map[string][]string // by path: the ontologies that a file declares
+}
+
+// Find returns the file that a file: IRI names. For another IRI it returns the first that declares
+// that ontology, among the candidates and then the files beside the importers.
+func (f *ImportFinder) Find(name rdf.Term, candidates, importers []string) (path string, found bool) {
+	if location, err := url.Parse(name.Value()); err == nil && location.Scheme == "file" && location.Host == "" {
+		path = filepath.FromSlash(location.Path)
+		info, err := os.Stat(path)
+		return path, err == nil && info.Mode().IsRegular()
+	}
+	for _, path := range slices.Concat(candidates, neighbours(importers)) {
+		if slices.Contains(f.ontologiesIn(path), shapes.OntologyName(name)) {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+func neighbours(paths []string) (found []string) {
+	searched := map[string]bool{}
+	for _, path := range paths {
+		folder := filepath.Dir(path)
+		if searched[folder] {
+			continue
+		}
+		searched[folder] = true
+		entries, _ := os.ReadDir(folder) // an import that cannot be found is reported as missing
+		for _, entry := range entries {
+			_, unknown := rdfio.FormatOfFile(entry.Name())
+			info, err := entry.Info()
+			if unknown == nil && err == nil && info.Mode().IsRegular() && info.Size() <= maxSearchedBytes && !strings.HasPrefix(entry.Name(), ".") {
+				found = append(found, filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
+	return found
+}
+
+// ontologiesIn returns the ontologies that a file declares before any error in it. The error is
+// reported if the file is then imported.
+func (f *ImportFinder) ontologiesIn(path string) []string {
+	names, searched := f.provided[path]
+	if searched {
+		return names
+	}
+	if parser, err := rdfio.Open(path, rdfio.Options{Reuse: true, MaxBytes: maxSearchedBytes}); err == nil {
+		defer parser.Close()
+		_ = parser.Each(func(q rdf.Quad) error {
+			if name := shapes.ProvidedOntology(q); name != "" {
+				names = append(names, strings.Clone(name))
+			}
+			return nil
+		})
+	}
+	if f.provided == nil {
+		f.provided = map[string][]string{}
+	}
+	f.provided[path] = names
+	return names
+}
