@@ -1,18 +1,28 @@
 package xsd
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"regexp/syntax"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dlclark/regexp2"
 )
 
-// backtrackingTime bounds one use of a pattern that the linear-time engine cannot run.
-const backtrackingTime = time.Second
+const (
+	// backtrackingTime bounds one use of a pattern that the linear-time engine cannot run.
+	backtrackingTime = time.Second
+	// maxLinearRepeat is the largest repetition that package regexp takes.
+	maxLinearRepeat = 1000
+	// uninterruptedSteps is the most work, in states × characters, that is done without watching
+	// the context. Watching costs the engine its shortcuts.
+	uninterruptedSteps = 1 << 26
+)
 
 // ErrRegexpTime is the error of a pattern that backtracks for too long.
 var ErrRegexpTime = errors.New("a regular expression with back-references or a repetition above 1000 ran for more than a second")
@@ -24,8 +34,12 @@ type Regexp struct {
 	linear       *regexp.Regexp
 	backtracking *regexp2.Regexp
 
-	groups int
-	quoted bool
+	// resumed finds the next match of linear in a text that starts one character early, so that
+	// anchors see what came before. The match is its group 1.
+	resumed func() (*regexp.Regexp, error)
+	states  int // at most about this many are live in linear
+	groups  int
+	quoted  bool
 }
 
 // CompileRegexp compiles a pattern with any of the flags s, m, i, x and q.
@@ -50,7 +64,11 @@ func compileTranslated(t *translator) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Regexp{groups: t.groups, quoted: t.quoted}
+	r := &Regexp{groups: t.groups, quoted: t.quoted, states: t.pieces}
+	if t.counted {
+		r.states *= maxLinearRepeat
+	}
+	r.resumed = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(`\A(?s:..*?)(` + r.linear.String() + `)`) })
 	if !t.backtracking {
 		if r.linear, err = regexp.Compile(string(t.out)); err == nil {
 			return r, nil
@@ -68,8 +86,13 @@ func compileTranslated(t *translator) (*Regexp, error) {
 }
 
 // Match reports whether the pattern matches any part of s. The only error is ErrRegexpTime.
-func (r *Regexp) Match(s string) (bool, error) {
+func (r *Regexp) Match(s string) (bool, error) { return r.MatchContext(context.Background(), s) }
+
+// MatchContext is Match, but gives up a long search with the context's error.
+func (r *Regexp) MatchContext(ctx context.Context, s string) (bool, error) {
 	switch {
+	case r.linear != nil && len(s)*r.states > uninterruptedSteps:
+		return r.linear.MatchReader(watch(ctx, s)), ctx.Err()
 	case r.linear != nil:
 		return r.linear.MatchString(s), nil
 	case r.backtracking != nil:
@@ -80,5 +103,24 @@ func (r *Regexp) Match(s string) (bool, error) {
 		return matched, nil
 	default:
 		return strings.Contains(s, r.literal), nil
+	}
+}
+
+// watchedText is a text that ends early once done is closed.
+type watchedText struct {
+	text *strings.Reader
+	done <-chan struct{}
+}
+
+func watch(ctx context.Context, s string) io.RuneReader {
+	return watchedText{strings.NewReader(s), ctx.Done()}
+}
+
+func (w watchedText) ReadRune() (r rune, size int, err error) {
+	select {
+	case <-w.done:
+		return 0, 0, io.EOF
+	default:
+		return w.text.ReadRune()
 	}
 }

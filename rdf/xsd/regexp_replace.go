@@ -1,9 +1,11 @@
 package xsd
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // ErrTooLong is the error of a replacement that needs more memory than it was allowed.
@@ -62,10 +64,10 @@ func (r *Regexp) cutGroupNumber(s string) (group int, rest string) {
 }
 
 // Append appends s to dst with every match replaced. It gives ErrTooLong rather than use more than
-// about limit bytes, and may give ErrRegexpTime.
-func (p *Replacer) Append(dst []byte, s string, limit int) ([]byte, error) {
+// about limit bytes, and may give ErrRegexpTime or the context's error.
+func (p *Replacer) Append(ctx context.Context, dst []byte, s string, limit int) ([]byte, error) {
 	copied := 0
-	err := p.pattern.eachMatch(s, limit, func(bounds []int) error {
+	err := p.pattern.eachMatch(ctx, s, limit, func(bounds []int) error {
 		dst = append(dst, s[copied:bounds[0]]...)
 		copied = bounds[1]
 		for _, part := range p.parts {
@@ -83,10 +85,10 @@ func (p *Replacer) Append(dst []byte, s string, limit int) ([]byte, error) {
 }
 
 // eachMatch visits the byte offsets of each match and its groups, laid out as in package regexp.
-func (r *Regexp) eachMatch(s string, limit int, visit func(bounds []int) error) error {
+func (r *Regexp) eachMatch(ctx context.Context, s string, limit int, visit func(bounds []int) error) error {
 	switch {
 	case r.linear != nil:
-		return r.eachLinearMatch(s, limit, visit)
+		return r.eachLinearMatch(ctx, s, visit)
 	case r.backtracking != nil:
 		return r.eachBacktrackingMatch(s, limit, visit)
 	}
@@ -103,20 +105,42 @@ func (r *Regexp) eachMatch(s string, limit int, visit func(bounds []int) error) 
 	}
 }
 
-func (r *Regexp) eachLinearMatch(s string, limit int, visit func(bounds []int) error) error {
-	// Package regexp returns all matches at once, so their offsets count against the limit.
-	bytesPerMatch := 24 + 16*(r.groups+1)
-	most := limit / bytesPerMatch
-	matches := r.linear.FindAllStringSubmatchIndex(s, most+1)
-	if len(matches) > most {
-		return ErrTooLong
+func (r *Regexp) eachLinearMatch(ctx context.Context, s string, visit func(bounds []int) error) error {
+	// The search for each match may read to the end of the text.
+	if len(s) > uninterruptedSteps/r.states/max(len(s), 1) {
+		return r.eachWatchedMatch(ctx, s, visit)
 	}
-	for _, bounds := range matches {
+	for _, bounds := range r.linear.FindAllStringSubmatchIndex(s, -1) {
 		if err := visit(bounds); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// eachWatchedMatch relies on no match being empty.
+func (r *Regexp) eachWatchedMatch(ctx context.Context, s string, visit func(bounds []int) error) error {
+	resumed, err := r.resumed()
+	if err != nil {
+		return errPatternTooLarge
+	}
+	bounds := r.linear.FindReaderSubmatchIndex(watch(ctx, s))
+	for bounds != nil && ctx.Err() == nil {
+		if err := visit(bounds); err != nil {
+			return err
+		}
+		_, size := utf8.DecodeLastRuneInString(s[:bounds[1]])
+		start := bounds[1] - size
+		if bounds = resumed.FindReaderSubmatchIndex(watch(ctx, s[start:])); bounds != nil {
+			bounds = bounds[2:]
+		}
+		for i, offset := range bounds {
+			if offset >= 0 {
+				bounds[i] += start
+			}
+		}
+	}
+	return ctx.Err()
 }
 
 func (r *Regexp) eachBacktrackingMatch(s string, limit int, visit func(bounds []int) error) error {

@@ -1,7 +1,10 @@
 package xsd
 
 import (
+	"context"
 	"errors"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -73,7 +76,7 @@ func replace(text, pattern, flags, replacement string, limit int) (string, error
 	if err != nil {
 		return "", err
 	}
-	out, err := p.Append(nil, text, limit)
+	out, err := p.Append(context.Background(), nil, text, limit)
 	return string(out), err
 }
 
@@ -92,5 +95,43 @@ func TestReplace(t *testing.T) {
 		if got != c[4] {
 			t.Errorf("%.60q: got %q, %v", c, got, err)
 		}
+	}
+}
+
+func TestWatchedSearchFindsTheSameMatches(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	for _, pattern := range []string{`^a`, `a$|é`, `(a)|(é)+`, `^(é|a)\n?`, `a.*?é`, `(?:^|é)a+`} {
+		for _, flags := range []string{"", "ms"} {
+			r, err := CompileRegexp(pattern, flags)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for range 100 {
+				text := ""
+				for range random.IntN(12) {
+					text += []string{"a", "é", "\n"}[random.IntN(3)]
+				}
+				var got [][]int
+				err := r.eachWatchedMatch(t.Context(), text, func(bounds []int) error { got = append(got, bounds); return nil })
+				if want := r.linear.FindAllStringSubmatchIndex(text, -1); err != nil || !slices.EqualFunc(got, want, slices.Equal) {
+					t.Fatalf("/%s/%s on %q: got %v, want %v: %v", pattern, flags, text, got, want, err)
+				}
+			}
+		}
+	}
+}
+
+func TestLongSearchesStopWithTheirContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	r, err := CompileRegexp(`(?:a|b){1,900}c`, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, _ := r.Replacer("")
+	text := strings.Repeat("a", 1<<20)
+	_, matchErr := r.MatchContext(ctx, text)
+	if _, replaceErr := p.Append(ctx, nil, text, 1<<30); !errors.Is(matchErr, context.Canceled) || !errors.Is(replaceErr, context.Canceled) {
+		t.Errorf("got %v and %v", matchErr, replaceErr)
 	}
 }

@@ -31,6 +31,8 @@ type translator struct {
 	classDepth   int
 	open         []int // the groups not yet closed; 0 for one that does not capture
 	groups       int
+	pieces       int
+	counted      bool // there is a repetition in braces
 	backtracking bool // there is a back-reference
 }
 
@@ -78,6 +80,7 @@ func (t *translator) translate() error {
 }
 
 func (t *translator) piece() error {
+	t.pieces++
 	r := t.next()
 	switch {
 	case t.quoted:
@@ -169,6 +172,7 @@ func (t *translator) quantifier() error {
 }
 
 func (t *translator) quantity() error {
+	t.counted = true
 	least, ok := t.count()
 	t.write("{" + strconv.Itoa(least))
 	if t.accept(',') {

@@ -25,6 +25,9 @@ func (n *arithmetic) eval(r *row) *value {
 	if id := n.combineIDs(a.id, b.id); id != graph.None {
 		return n.out.setID(id)
 	}
+	if n.out.env.stopped() {
+		return nil
+	}
 	x, y := a.asTyped(), b.asTyped()
 	switch n.operator {
 	case algebra.FuncAdd:

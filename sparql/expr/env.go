@@ -6,6 +6,8 @@
 package expr
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
 	"math"
 	"strconv"
@@ -34,6 +36,8 @@ type Options struct {
 type Env struct {
 	snapshot *graph.Snapshot
 	options  Options
+	ctx      context.Context
+	done     <-chan struct{} // of ctx
 
 	locals   []rdf.Term
 	localIDs map[rdf.Term]graph.ID
@@ -59,7 +63,20 @@ func NewEnv(snapshot *graph.Snapshot, options Options) *Env {
 	if options.MemoryLimit <= 0 {
 		options.MemoryLimit = math.MaxInt64
 	}
-	return &Env{snapshot: snapshot, options: options}
+	return &Env{snapshot: snapshot, options: options, ctx: context.Background()}
+}
+
+// Watch makes the end of ctx end evaluation, with ctx's error, even in the middle of a batch.
+func (e *Env) Watch(ctx context.Context) { e.ctx, e.done = ctx, ctx.Done() }
+
+// stopped is asked before any step that could be slow.
+func (e *Env) stopped() bool {
+	select {
+	case <-e.done:
+		e.err = cmp.Or(e.err, e.ctx.Err())
+	default:
+	}
+	return e.err != nil
 }
 
 // ID returns the one ID that t has in this query: the snapshot's if it has one, and otherwise a
@@ -141,8 +158,9 @@ func (e *Env) failBudget() {
 	}
 }
 
+// fail ends the query at a limit, unless it has already ended.
 func (e *Env) fail(err error) {
-	if e.err == nil {
+	if !e.stopped() {
 		e.err = fault.New(fault.LimitExceeded, "%w", err)
 	}
 }

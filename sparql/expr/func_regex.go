@@ -31,7 +31,7 @@ func (m *matcher) regex(c *call) *value {
 	if !ok || p == nil || p.regexp == nil {
 		return nil
 	}
-	matched, err := p.regexp.Match(text.Value())
+	matched, err := p.regexp.MatchContext(c.out.env.ctx, text.Value())
 	if err != nil {
 		c.out.env.fail(err)
 	}
@@ -45,7 +45,7 @@ func (m *matcher) replace(c *call) *value {
 		return nil
 	}
 	env := c.out.env
-	key, err := p.replacer.Append(c.out.beginLike(text), text.Value(), env.textRoom())
+	key, err := p.replacer.Append(env.ctx, c.out.beginLike(text), text.Value(), env.textRoom())
 	if errors.Is(err, xsd.ErrTooLong) {
 		env.failText()
 	} else if err != nil {

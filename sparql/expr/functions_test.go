@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"context"
+	"errors"
 	"regexp"
 	"strings"
 	"testing"
@@ -163,6 +165,19 @@ func TestGrowingStringsStopAtTheBudget(t *testing.T) {
 		}
 		if !fault.Is(err, fault.LimitExceeded) || env.used > 4*budget {
 			t.Errorf("%s: got %v with %d bytes in use", text, err, env.used)
+		}
+	}
+}
+
+func TestEvaluationEndsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, text := range []string{`REGEX(STR(?a), "1")`, "?a / 3 > 1"} {
+		env, column := storing(terms(t, "1"), Options{})
+		x := compile(t, env, text)
+		env.Watch(ctx)
+		if _, err := x.Filter([][]graph.ID{column}, 1, nil); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: got %v", text, err)
 		}
 	}
 }

@@ -43,7 +43,7 @@ func (c *call) eval(r *row) *value {
 			return nil
 		}
 	}
-	if c.out.env.err != nil {
+	if c.out.env.stopped() {
 		return nil
 	}
 	c.row = r.index
