@@ -17,8 +17,6 @@ import (
 const (
 	// backtrackingTime bounds one use of a pattern that the linear-time engine cannot run.
 	backtrackingTime = time.Second
-	// maxLinearRepeat is the largest repetition that package regexp takes.
-	maxLinearRepeat = 1000
 	// uninterruptedSteps is the most work, in states × characters, that is done without watching
 	// the context. Watching costs the engine its shortcuts.
 	uninterruptedSteps = 1 << 26
@@ -64,10 +62,7 @@ func compileTranslated(t *translator) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Regexp{groups: t.groups, quoted: t.quoted, states: t.pieces}
-	if t.counted {
-		r.states *= maxLinearRepeat
-	}
+	r := &Regexp{groups: t.groups, quoted: t.quoted, states: max(t.states, 1)}
 	r.resumed = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(`\A(?s:..*?)(` + r.linear.String() + `)`) })
 	if !t.backtracking {
 		if r.linear, err = regexp.Compile(string(t.out)); err == nil {
@@ -83,6 +78,19 @@ func compileTranslated(t *translator) (*Regexp, error) {
 	}
 	r.backtracking.MatchTimeout = backtrackingTime
 	return r, nil
+}
+
+// Size returns about how many bytes the compiled pattern occupies.
+func (r *Regexp) Size() int {
+	const bytesPerState, bytesPerSourceByte = 100, 8
+	switch {
+	case r.linear != nil:
+		return r.states*bytesPerState + len(r.linear.String())*bytesPerSourceByte
+	case r.backtracking != nil:
+		return len(r.backtracking.String()) * bytesPerSourceByte
+	default:
+		return len(r.literal)
+	}
 }
 
 // Match reports whether the pattern matches any part of s. The only error is ErrRegexpTime.

@@ -160,7 +160,7 @@ func (a *Accumulator) Reset() {
 	a.account.charge(-a.account.bytes)
 }
 
-// account is the part of a query's budget that one accumulator holds.
+// account is the part of a query's budget that one accumulator or matcher holds.
 type account struct {
 	env   *Env
 	bytes int

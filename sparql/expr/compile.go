@@ -123,9 +123,9 @@ func (e *Env) function(x *algebra.Call, args []node) (builtin, error) {
 	case algebra.FuncCustom:
 		return castFunction(x)
 	case algebra.FuncRegex:
-		return builtin{new(matcher).regex, readsText}, nil
+		return builtin{newMatcher(e).regex, readsText}, nil
 	case algebra.FuncReplace:
-		return builtin{new(matcher).replace, readsText}, nil
+		return builtin{newMatcher(e).replace, readsText}, nil
 	case algebra.FuncSameTerm:
 		isIdentityConstant(args[0])
 		isIdentityConstant(args[1])

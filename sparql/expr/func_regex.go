@@ -12,8 +12,9 @@ const maxKeptPatterns = 32
 
 // matcher is one REGEX or REPLACE in a query, with its compiled patterns.
 type matcher struct {
-	last *pattern
-	kept map[patternSource]*pattern
+	account account
+	last    *pattern
+	kept    map[patternSource]*pattern
 }
 
 type patternSource struct{ pattern, flags, replacement string }
@@ -23,6 +24,16 @@ type pattern struct {
 	source   patternSource
 	regexp   *xsd.Regexp
 	replacer *xsd.Replacer
+}
+
+func newMatcher(e *Env) *matcher { return &matcher{account: account{env: e}} }
+
+func (p *pattern) size() int {
+	size := len(p.source.pattern) + len(p.source.flags) + len(p.source.replacement)
+	if p.regexp != nil {
+		size += p.regexp.Size()
+	}
+	return size
 }
 
 func (m *matcher) regex(c *call) *value {
@@ -71,6 +82,7 @@ func (m *matcher) compiled(expression, replacement *value, flags []*value) *patt
 		m.keepLast()
 		if m.last = m.kept[source]; m.last == nil {
 			m.last = compilePattern(source, replacement != nil)
+			m.account.charge(m.last.size())
 		}
 	}
 	return m.last
@@ -82,6 +94,7 @@ func (m *matcher) keepLast() {
 	}
 	if m.kept == nil || len(m.kept) > maxKeptPatterns {
 		m.kept = map[patternSource]*pattern{}
+		m.account.charge(m.last.size() - m.account.bytes)
 	}
 	m.kept[m.last.source] = m.last
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -179,5 +180,22 @@ func TestEvaluationEndsWithItsContext(t *testing.T) {
 		if _, err := x.Filter([][]graph.ID{column}, 1, nil); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got %v", text, err)
 		}
+	}
+}
+
+func TestCompiledPatternsCountAgainstTheBudget(t *testing.T) {
+	env := NewEnv(graph.Empty(), Options{MemoryLimit: 1 << 20})
+	x := compile(t, env, `REGEX("a", ?a)`)
+	use := func(pattern string) error {
+		_, err := x.Filter([][]graph.ID{{env.ID(rdf.String(pattern))}}, 1, nil)
+		return err
+	}
+	for i := range 500 {
+		if err := use(strconv.Itoa(i) + "a{100}"); err != nil {
+			t.Fatalf("patterns that were dropped still count: %v", err)
+		}
+	}
+	if err := use(strings.Repeat("(ab){900}", 10)); !fault.Is(err, fault.LimitExceeded) {
+		t.Errorf("got %v", err)
 	}
 }
