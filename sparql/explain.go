@@ -39,7 +39,7 @@ func (a *Answer) Explain() (*Plan, error) {
 	if err = ignoreEnough(err); err != nil {
 		return nil, asFault(err)
 	}
-	root := explainer{plan.NewDescriber(e.plan, a.prefixes()), actuals}.sequence("Query", e.plan.Steps)
+	root := explainer{plan.NewDescriber(e.plan, a.displayPrefixes()), actuals}.sequence("Query", e.plan.Steps)
 	root.Actual = solutions
 	return root, nil
 }

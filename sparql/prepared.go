@@ -74,7 +74,7 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 		kept = &keptEvaluation{e, a.options.UnionDefaultGraph, a.options.MemoryBudget, time.Now()}
 	}
 	err := use(kept.evaluation)
-	if err != nil || kept.plan.Volatile {
+	if err != nil || kept.plan.Env.Err() != nil || kept.plan.Volatile {
 		kept.program.Close()
 	} else {
 		p.idle.Put(kept)

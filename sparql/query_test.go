@@ -2,6 +2,7 @@ package sparql_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -157,6 +158,17 @@ func TestWrite(t *testing.T) {
 		if out.Len() > 0 {
 			t.Errorf("%s wrote %q before failing", query, &out)
 		}
+	}
+}
+
+func TestTablesUseGivenPrefixesAfterTheQuerysOwn(t *testing.T) {
+	given := new(rdf.Prefixes)
+	given.Set("", "urn:other:")
+	given.Set("id", "urn:id:")
+	var out strings.Builder
+	err := answer(t, readTriG(t, ""), `SELECT * { VALUES ?x { :a <urn:id:b> <urn:other:c> } }`, sparql.Options{Prefixes: given}).Write(&out, "table")
+	if words := strings.Fields(out.String()); err != nil || !slices.Contains(words, ":a") || !slices.Contains(words, "id:b") || slices.Contains(words, ":c") {
+		t.Errorf("got %v and the table\n%s", err, &out)
 	}
 }
 

@@ -32,6 +32,8 @@ type Options struct {
 	UnionDefaultGraph bool
 	// MemoryBudget is in bytes; zero means DefaultMemoryBudget.
 	MemoryBudget int64
+	// Prefixes, which may be nil, shorten the IRIs of a table or a plan. The query's own come first.
+	Prefixes *rdf.Prefixes
 
 	// Datasets, unless nil, is asked first about the endpoint of a SERVICE. It checks the caller's
 	// rights, and returns nil for an endpoint that is not local.

@@ -31,7 +31,7 @@ func (a *Answer) Write(w io.Writer, format string) error {
 	}
 	var prefixes *rdf.Prefixes
 	if resultFormat == results.Table {
-		prefixes = a.prefixes()
+		prefixes = a.displayPrefixes()
 	}
 	return results.WriteRows(w, resultFormat, a.Variables(), a.Rows(), prefixes)
 }
@@ -61,5 +61,12 @@ func (a *Answer) prefixes() *rdf.Prefixes {
 	for _, prefix := range a.query.Prefixes {
 		prefixes.Set(prefix.Name, prefix.IRI)
 	}
+	return prefixes
+}
+
+// displayPrefixes returns the prefixes for text that is read by people and declares none.
+func (a *Answer) displayPrefixes() *rdf.Prefixes {
+	prefixes := a.prefixes()
+	prefixes.Merge(a.options.Prefixes)
 	return prefixes
 }

@@ -68,6 +68,7 @@ func New(p *plan.Plan, options Options) (*Program, error) {
 // solutions to emit. It returns the first error, emit's included.
 func (p *Program) Run(ctx context.Context, preBound []graph.ID, emit func(*Batch) error) error {
 	p.rt.ctx, p.emit = ctx, emit
+	p.rt.env.Watch(ctx)
 	for i, v := range p.rt.preBound {
 		p.rt.setCell(&p.seed, v, preBound[i])
 	}
