@@ -75,7 +75,7 @@ func (c *comparison) eval(r *row) *value {
 // compareIDs settles the common comparisons from IDs alone. None is never settled.
 func compareIDs(a, b graph.ID, equality bool) (order xsd.Order, decided bool) {
 	if !a.IsInline() || !b.IsInline() {
-		decided = equality && a != graph.None && b != graph.None && hasIdentity(a.Kind()) && hasIdentity(b.Kind())
+		decided = equality && a != graph.None && b != graph.None && equalOnlyIfSame(a.Kind(), b.Kind())
 		return identityOrder(a == b), decided
 	}
 	if x, ok := a.Integer(); ok {
@@ -93,6 +93,14 @@ func compareIDs(a, b graph.ID, equality bool) (order xsd.Order, decided bool) {
 		y, same = b.Date()
 	}
 	return xsd.Order(cmp.Compare(x.UnixMilli, y.UnixMilli)), ok && same && x.Zoned == y.Zoned
+}
+
+// equalOnlyIfSame reports whether = is sameTerm for terms of these kinds.
+func equalOnlyIfSame(a, b rdf.Kind) bool {
+	if a == b {
+		return hasIdentity(a)
+	}
+	return (a != rdf.KindTyped || b != rdf.KindString) && (a != rdf.KindString || b != rdf.KindTyped)
 }
 
 func identityOrder(same bool) xsd.Order {
@@ -116,8 +124,7 @@ func equate(a, b *value) xsd.Order {
 	switch {
 	case x == rdf.KindTriple && y == rdf.KindTriple:
 		return equateTriples(a.asTerm(), b.asTerm())
-	case !x.IsLiteral() || !y.IsLiteral() || x == rdf.KindLangString || y == rdf.KindLangString,
-		x == rdf.KindString && y == rdf.KindString:
+	case equalOnlyIfSame(x, y):
 		return identityOrder(sameTerm(a, b))
 	case a.asTyped().Kind() == xsd.None || b.asTyped().Kind() == xsd.None:
 		if sameTerm(a, b) {
