@@ -66,10 +66,16 @@ func (m *historyModel) load(t *testing.T, d *Dataset, state quadSet) (Result, er
 	return d.Load(t.Context(), l)
 }
 
-// replay applies changes to a copy of a state, and fails on one that changes nothing.
 func replay(t *testing.T, state quadSet, changes Changes) quadSet {
 	t.Helper()
 	state = maps.Clone(state)
+	replayInto(t, state, changes)
+	return state
+}
+
+// replayInto applies changes to a state, and fails on one that changes nothing.
+func replayInto(t *testing.T, state quadSet, changes Changes) {
+	t.Helper()
 	must(t, changes(func(added bool, q rdf.Quad) error {
 		if state[q] == added {
 			return fmt.Errorf("the change %v %v has no effect", added, q)
@@ -79,7 +85,6 @@ func replay(t *testing.T, state quadSet, changes Changes) quadSet {
 		}
 		return nil
 	}))
-	return state
 }
 
 func TestHistoryAgainstAModel(t *testing.T) {

@@ -2,8 +2,12 @@ package dataset
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
@@ -158,6 +162,46 @@ func TestSmallWritesGoOnDuringALoad(t *testing.T) {
 	wantCount(t, d, "p", bulk)
 	wantCount(t, d, "q", bulk)
 	wantCount(t, d, "small", 1)
+}
+
+// Writers add and remove the very quads that loads bring and replace, while checkpoints and merges
+// run. Whatever order the commits took, the feed must lead to the data and to each state on the way.
+func TestLoadsRacingWithSmallWrites(t *testing.T) {
+	t.Parallel()
+	ctx, d := t.Context(), create(t, open(t, t.TempDir(), Config{}), Options{ReportOnly: true})
+	apply(t, d, `:S sh:targetSubjectsOf :mark; sh:property [ sh:path :p; sh:minCount 1 ] .`)
+	var writers sync.WaitGroup
+	var loaded atomic.Bool
+	for seed := range uint64(3) {
+		writers.Go(func() {
+			for random := rand.New(rand.NewPCG(seed, 9)); !loaded.Load(); time.Sleep(time.Millisecond) {
+				q := fillerQuad("p", random.IntN(20))
+				triple := []string{fmt.Sprint(q.S, q.P, q.O), fmt.Sprint(q.S, " :mark 1")}[random.IntN(2)]
+				if _, err := tryUpdate(d, []string{"INSERT", "DELETE"}[random.IntN(2)]+" DATA { "+triple+" }"); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	for round := range 8 {
+		l := loadOf(filler([]string{"p", "q"}[round%3/2], maxSmallLoad+1+round))
+		l.Replace = make([]rdf.Term, round%2)
+		if _, err := d.Load(ctx, l); err != nil {
+			t.Error(err)
+		}
+	}
+	loaded.Store(true)
+	writers.Wait()
+
+	wantTracked(t, d)
+	state := quadSet{}
+	must(t, d.Changes(ctx, "", 0, func(c Commit, changes Changes) error {
+		if replayInto(t, state, changes); c.Added+c.Removed > 1 {
+			wantSet(t, "the state at "+c.ID, contentAt(t, d, At{Commit: c.ID}), state)
+		}
+		return nil
+	}))
+	wantSet(t, "the data", contentAt(t, d, At{}), state)
 }
 
 func TestRestartInTheMiddleOfALoad(t *testing.T) {

@@ -16,6 +16,8 @@ const (
 	// MaxUpdateBytes bounds the encoded change of one transaction. Loads have no such limit.
 	MaxUpdateBytes = 1 << 30
 	bulkTimeFactor = 10
+	// stopGrace is how long a cancelled transaction has to return.
+	stopGrace = time.Second
 
 	// What a commit and a loaded quad are taken to add to the history, beside the patch.
 	commitHistoryBytes = 128
@@ -114,8 +116,8 @@ func (w *writer) evaluate(j *job, state *workingState) (*transaction, error) {
 	defer cancel()
 	tx := state.begin(ctx, j.actor)
 	var err error
+	defer context.AfterFunc(w.running, cancel)()
 	if j.bulk || j.trusted {
-		defer context.AfterFunc(w.running, cancel)()
 		err = w.runSafely(j, tx)
 	} else {
 		err = w.runApart(j, tx)
@@ -145,10 +147,13 @@ func (w *writer) runApart(j *job, tx *transaction) error {
 	case err := <-result:
 		return err
 	case <-tx.ctx.Done():
-		return tx.ctx.Err()
-	case <-w.running.Done():
-		return errClosed()
 	}
+	select {
+	case <-result:
+	case <-time.After(stopGrace):
+		w.config.Logger.Warn("a transaction did not stop and was left running", "shard", w.shard.ID(), "actor", j.actor)
+	}
+	return tx.ctx.Err()
 }
 
 func (w *writer) runSafely(j *job, tx *transaction) (err error) {

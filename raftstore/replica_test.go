@@ -1,10 +1,13 @@
 package raftstore_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/rafttest"
 	"github.com/onticdb/ontic/raftstore"
 )
@@ -79,6 +82,47 @@ func TestOversizedBatchIsStaged(t *testing.T) {
 	if stages(t, follower) != 0 {
 		t.Error("the stage outlived its batch")
 	}
+}
+
+// Without its only peer the leader cannot commit, so attempts time out while the entry is in its log.
+func TestProposalInDoubtIsResolvedByItsID(t *testing.T) {
+	t.Parallel()
+	var cluster rafttest.Cluster
+	leader := start(t, cluster.Open(t, t.TempDir()))
+	peerDir := t.TempDir()
+	peerNode := cluster.Open(t, peerDir)
+	rafttest.AddVoter(t, leader, peerNode, 2)
+	view := read(t, leader)
+	must(t, peerNode.Close())
+
+	outcome := make(chan error)
+	go func() { outcome <- leader.Propose(t.Context(), view, insertion(view, 0, 5)) }()
+	select {
+	case err := <-outcome:
+		t.Fatalf("answered without a quorum: %v", err)
+	case <-time.After(1500 * time.Millisecond):
+	}
+	peerNode = cluster.Open(t, peerDir)
+	peer := start(t, peerNode)
+	must(t, <-outcome)
+	wantQuads(t, peer, 5)
+	if head := read(t, peer).Head.Number; head != 1 {
+		t.Errorf("the latest commit is number %d", head)
+	}
+
+	// A proposer that gives up must not be told that it is safe to repeat the write.
+	if !leader.Leads() {
+		must(t, peer.TransferLead(t.Context(), 1))
+	}
+	view = read(t, leader)
+	must(t, peerNode.Close())
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	if err := leader.Propose(ctx, view, insertion(view, 5, 10)); !fault.Is(err, fault.Timeout) {
+		t.Fatalf("got %v, want an unknown outcome", err)
+	}
+	wantQuads(t, start(t, cluster.Open(t, peerDir)), 10)
+	wantQuads(t, leader, 10)
 }
 
 // Raft forwards a deposed leader's proposal, so only the parent check keeps it from applying.
