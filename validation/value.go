@@ -2,6 +2,7 @@ package validation
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"unicode/utf8"
 
@@ -102,10 +103,11 @@ func (c *checker) test(k *constraint, value graph.ID) bool {
 }
 
 func (c *checker) matches(k *constraint, text string) bool {
-	matched, err := k.Regexp.Match(text)
-	if err != nil {
-		c.run.fail(fault.New(fault.LimitExceeded, "sh:pattern %s: %w", k.Parameter, err))
+	matched, err := k.Regexp.MatchContext(c.run.ctx, text)
+	if errors.Is(err, xsd.ErrRegexpTime) {
+		err = fault.New(fault.LimitExceeded, "sh:pattern %s: %w", k.Parameter, err)
 	}
+	c.run.fail(err)
 	return matched
 }
 

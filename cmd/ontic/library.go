@@ -3,13 +3,10 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/rdf/vocab"
@@ -22,7 +19,7 @@ import (
 type library struct {
 	*input
 	documents map[string]*document // by location
-	provided  map[string][]string  // by location: the ontologies in a file that was searched
+	imports   ontology.ImportFinder
 	notes     []string
 }
 
@@ -31,11 +28,8 @@ type document struct {
 	lines []int
 }
 
-// maxSearchedBytes bounds a file that is read only to see whether it is an import.
-const maxSearchedBytes = 16 << 20
-
 func newLibrary(in *input) *library {
-	return &library{input: in, documents: map[string]*document{}, provided: map[string][]string{}}
+	return &library{input: in, documents: map[string]*document{}}
 }
 
 // eachLine visits the borrowed quads of a source with their lines.
@@ -119,61 +113,23 @@ func (l *library) withImports(sources, named []source) ([]source, []rdf.Quad, er
 }
 
 func (l *library) resolve(iri rdf.Term, importers, named []source) (source, bool) {
-	if address, err := url.Parse(iri.Value()); err == nil && address.Scheme == "file" && address.Host == "" {
-		path := filepath.FromSlash(address.Path)
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			return source{}, false
-		}
-		found, err := l.find([]string{path})
-		return append(found, source{})[0], err == nil
+	path, found := l.imports.Find(iri, filePaths(named), filePaths(importers))
+	if !found {
+		return source{}, false
 	}
-	for _, s := range slices.Concat(named, l.neighbours(importers)) {
-		if slices.Contains(l.ontologiesIn(s), shapes.OntologyName(iri)) {
-			return s, true
-		}
+	sources, err := l.find([]string{path})
+	if err != nil {
+		l.notes = append(l.notes, err.Error())
+		return source{}, false
 	}
-	return source{}, false
+	return sources[0], true
 }
 
-// neighbours returns the RDF files in the folders of some sources.
-func (l *library) neighbours(sources []source) []source {
-	var found []source
-	searched := map[string]bool{}
+func filePaths(sources []source) (paths []string) {
 	for _, s := range sources {
-		folder := filepath.Dir(s.path)
-		if s.path == stdinPath || searched[folder] {
-			continue
-		}
-		searched[folder] = true
-		entries, _ := os.ReadDir(folder) // an import that cannot be found is reported as missing
-		for _, entry := range entries {
-			if _, err := rdfio.FormatOfFile(entry.Name()); err != nil || !entry.Type().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
-				continue
-			}
-			if file, err := l.find([]string{filepath.Join(folder, entry.Name())}); err == nil && file[0].size <= maxSearchedBytes {
-				found = append(found, file...)
-			}
+		if s.path != stdinPath {
+			paths = append(paths, s.path)
 		}
 	}
-	return found
-}
-
-// ontologiesIn returns the ontologies that a file declares before any error in it. The error is
-// reported if the file is then imported.
-func (l *library) ontologiesIn(s source) []string {
-	if names, searched := l.provided[s.location]; searched || s.path == stdinPath {
-		return names
-	}
-	var names []string
-	if reader, err := rdfio.OpenAs(s.path, s.format, rdfio.Options{Base: s.base, Reuse: true, MaxBytes: maxSearchedBytes}); err == nil {
-		defer reader.Close()
-		_ = reader.Each(func(q rdf.Quad) error {
-			if name := shapes.ProvidedOntology(q); name != "" {
-				names = append(names, strings.Clone(name))
-			}
-			return nil
-		})
-	}
-	l.provided[s.location] = names
-	return names
+	return paths
 }
