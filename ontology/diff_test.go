@@ -25,8 +25,8 @@ func TestDiffShowsOnlyWhatChanged(t *testing.T) {
 + :New
 + [ sh:targetNode :m ]
 ~ :S
-    - sh:property [ sh:in ( "1"^^xsd:integer "2"^^xsd:integer ) ; sh:path :a ]
-    + sh:property [ sh:in ( "1"^^xsd:integer "3"^^xsd:integer ) ; sh:path :a ]
+    - sh:property [ sh:in ( 1 2 ) ; sh:path :a ]
+    + sh:property [ sh:in ( 1 3 ) ; sh:path :a ]
 - :Old
 - file old.rego
 ~ file questions/q.rq

@@ -6,10 +6,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/validation/report"
 )
 
@@ -97,12 +99,14 @@ func (f *checkFlags) dataPaths(packages []string) (paths []string) {
 	}
 	for _, folder := range packages {
 		path := filepath.Join(folder, ontology.DataFolder)
-		if entries, _ := os.ReadDir(path); len(entries) > 0 { // a package need not have sample data
+		if entries, _ := os.ReadDir(path); slices.ContainsFunc(entries, mayHoldData) { // a package need not have any
 			paths = append(paths, path)
 		}
 	}
 	return paths
 }
+
+func mayHoldData(entry os.DirEntry) bool { return entry.IsDir() || rdfio.IsRDFName(entry.Name()) }
 
 func writeFindings(w io.Writer, findings *ontology.Findings) error {
 	fmt.Fprintf(w, "Lint: %s\n", report.Plural(len(findings.Warnings), "warning"))
