@@ -17,7 +17,7 @@ type arena struct {
 }
 
 func newArena(textBytes int) arena {
-	return arena{chunk: min(2*textBytes+64, maxChunkBytes), budget: freeTermBytes + maxExpansion*textBytes}
+	return arena{chunk: min(textBytes+textBytes/2+64, maxChunkBytes), budget: freeTermBytes + maxExpansion*textBytes}
 }
 
 // room returns an empty buffer for a key of at most size bytes, to be passed to keep.

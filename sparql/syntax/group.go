@@ -108,11 +108,7 @@ func (p *parser) groupTriples(g *group) {
 	}
 	p.blanks.block = g.block
 	p.triplesBlock()
-	if g.triples == nil {
-		g.triples = p.takeTriples()
-	} else {
-		g.triples = append(g.triples, p.takeTriples()...)
-	}
+	g.triples = p.takeTriples(g.triples)
 	g.paths, p.paths = append(g.paths, p.paths...), p.paths[:0]
 }
 

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/lex"
@@ -22,10 +23,11 @@ type parser struct {
 	hiding bool      // whether new names are local to a subquery
 
 	// The triples and paths of the block being read, and what it may hold.
-	triples []algebra.TriplePattern
-	paths   []algebra.Pattern
-	context tripleContext
-	blanks  blankNodes
+	triples      []algebra.TriplePattern
+	firstTriples [16]algebra.TriplePattern
+	paths        []algebra.Pattern
+	context      tripleContext
+	blanks       blankNodes
 
 	aggregates *aggregateList // nil where aggregates are not allowed
 
@@ -33,14 +35,24 @@ type parser struct {
 	chain   int // the longest chain of operators in what has been read since beginChain
 }
 
+// parsers saves a short request from allocating more for its parser than for its tree.
+var parsers = sync.Pool{New: func() any { return new(parser) }}
+
 func newParser(text string, opts Options) *parser {
-	p := &parser{Lexer: *lex.NewSPARQL(text), text: text, keys: newArena(len(text))}
+	p := parsers.Get().(*parser)
+	p.Lexer, p.text, p.keys = *lex.NewSPARQL(text), text, newArena(len(text))
+	p.triples = p.firstTriples[:0]
 	p.prologue.Base = opts.Base
 	for _, prefix := range opts.Prefixes {
 		p.declare(prefix)
 	}
 	p.Next()
 	return p
+}
+
+func (p *parser) release() {
+	*p = parser{}
+	parsers.Put(p)
 }
 
 func (p *parser) at(kind lex.Kind) bool { return p.Token.Kind == kind }

@@ -105,7 +105,7 @@ func (p *parser) constructTemplate() []algebra.TriplePattern {
 	p.triplesBlock()
 	p.expect(lex.CloseBrace)
 	p.context = inPattern
-	return p.takeTriples()
+	return p.takeTriples(nil)
 }
 
 // asPattern returns a template's triple with variables for its blank nodes.

@@ -31,13 +31,17 @@ type Options struct {
 // ParseQuery parses a query. The result shares memory with text.
 func ParseQuery(text string, opts Options) (query *algebra.Query, err error) {
 	defer catch(&err)
-	return newParser(text, opts).query(), nil
+	p := newParser(text, opts)
+	defer p.release()
+	return p.query(), nil
 }
 
 // ParseUpdate parses an update request. The result shares memory with text.
 func ParseUpdate(text string, opts Options) (update *algebra.Update, err error) {
 	defer catch(&err)
-	return newParser(text, opts).update(), nil
+	p := newParser(text, opts)
+	defer p.release()
+	return p.update(), nil
 }
 
 // A refusal unwinds the parser from the first error. It never leaves the package.

@@ -176,7 +176,7 @@ const smallUpdate = `PREFIX shop: <http://example.org/commerce/vocabulary/>
 INSERT DATA { <http://example.org/offer/1> a shop:Offer ; shop:price 12.50 ; shop:note "in stock"@en ; shop:days 3 }`
 
 func TestParsingAllocatesLittle(t *testing.T) {
-	if allocs := testing.AllocsPerRun(10, func() { mustParse(t, pointQuery) }); allocs > 45 {
+	if allocs := testing.AllocsPerRun(10, func() { mustParse(t, pointQuery) }); allocs > 40 {
 		t.Errorf("a point query takes %v allocations", allocs)
 	}
 }

@@ -1,8 +1,6 @@
 package syntax
 
 import (
-	"slices"
-
 	"github.com/onticdb/ontic/rdf/lex"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sparql/algebra"
@@ -22,14 +20,13 @@ const (
 func (c tripleContext) ground() bool { return c == inInsertData || c == inDeleteData }
 
 func (p *parser) emit(s, predicate, o algebra.Node) {
-	p.triples = push(p.triples, algebra.TriplePattern{S: s, P: predicate, O: o})
+	p.triples = append(p.triples, algebra.TriplePattern{S: s, P: predicate, O: o})
 }
 
-// takeTriples hands over the triples read so far. Later ones use the rest of the same array.
-func (p *parser) takeTriples() []algebra.TriplePattern {
-	taken := slices.Clip(p.triples)
-	p.triples = p.triples[len(taken):]
-	return taken
+// takeTriples moves the triples read so far to the end of dst.
+func (p *parser) takeTriples(dst []algebra.TriplePattern) []algebra.TriplePattern {
+	dst, p.triples = append(dst, p.triples...), p.triples[:0]
+	return dst
 }
 
 // atTriples reports whether a subject is next.
