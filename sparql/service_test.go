@@ -72,6 +72,7 @@ func serviceCases(there, nowhere string) []rowsCase {
 		{"no variables", `SELECT ?n { ?p :nick ?n SERVICE <there> { :cy :city "Rome" } }`, "B"},
 		{"silent", `SELECT ?n ?c { ?p :nick ?n SERVICE SILENT <nowhere> { ?p :city ?c } }`, "B -"},
 		{"endpoint from bind", `SELECT ?c { BIND(<there> AS ?e) SERVICE ?e { :cy :city ?c } }`, "Rome"},
+		{"endpoint also in the remote pattern", `SELECT ?c { ?p :age 30 VALUES ?e { <there> <there> } SERVICE ?e { ?p :city ?c VALUES ?e { <there> } } }`, "Lima; Lima; Oslo; Oslo"},
 		{"endpoint from later values", `SELECT ?c { SERVICE SILENT ?e { :cy :city ?c } VALUES ?e { <there> <nowhere> <there> } }`, "-; Rome; Rome"},
 	}
 	for i := range cases {

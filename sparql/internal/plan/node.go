@@ -185,6 +185,9 @@ func (p *planner) dissolves(n, beside *node) bool {
 
 // awaitedEndpoints returns the variables naming a SERVICE in n that another pattern must bind first.
 func (p *planner) awaitedEndpoints(n *node) algebra.VarSet {
+	if service, ok := n.shape.(*Service); ok && service.Endpoint.IsVar() {
+		return algebra.SetOf(service.Endpoint.Var) // even if the remote pattern binds it too
+	}
 	return p.endpoints.Intersect(n.mentioned).Without(n.possible)
 }
 
