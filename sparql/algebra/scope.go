@@ -157,7 +157,7 @@ func (s *VarSet) addEach(vars []Var) {
 
 // AddNode adds the variables of a node to the set.
 func (s *VarSet) AddNode(n Node) {
-	if n.Kind == KindVar {
+	if n.IsVar() {
 		s.Add(n.Var)
 	} else if n.Kind == KindTriple {
 		s.AddTriple(n.Triple)

@@ -20,11 +20,11 @@ type jsonDocument struct {
 }
 
 type jsonTerm struct {
-	Type      string          `json:"type"`
-	Value     json.RawMessage `json:"value"`
-	Datatype  string          `json:"datatype"`
-	Language  string          `json:"xml:lang"`
-	Direction rdf.Direction   `json:"its:dir"`
+	Type      string        `json:"type"`
+	Value     any           `json:"value"` // a string, or the object of a triple term
+	Datatype  string        `json:"datatype"`
+	Language  string        `json:"xml:lang"`
+	Direction rdf.Direction `json:"its:dir"`
 }
 
 func readJSON(r io.Reader) (*Document, error) {
@@ -61,24 +61,35 @@ func (t *jsonTerm) decode(depth int) (rdf.Term, error) {
 		return rdf.Term{}, errors.New("a term is missing")
 	}
 	if t.Type == "triple" {
-		var parts struct{ Subject, Predicate, Object *jsonTerm }
-		if err := json.Unmarshal(t.Value, &parts); err != nil {
-			return rdf.Term{}, err
-		}
-		return decodeTriple(depth, parts.Subject, parts.Predicate, parts.Object)
+		parts, _ := t.Value.(map[string]any)
+		return decodeTriple(depth, nestedTerm(parts["subject"]), nestedTerm(parts["predicate"]), nestedTerm(parts["object"]))
 	}
-	var value *string
-	if json.Unmarshal(t.Value, &value) != nil || value == nil {
+	value, ok := t.Value.(string)
+	if !ok {
 		return rdf.Term{}, errors.New("a term's value must be a string")
 	}
 	switch t.Type {
 	case "uri":
-		return rdf.IRI(*value), nil
+		return rdf.IRI(value), nil
 	case "bnode":
-		return rdf.Blank(*value), nil
+		return rdf.Blank(value), nil
 	case "literal", "typed-literal": // the second is from the 2007 note, and Virtuoso sends it
-		return literal(*value, t.Datatype, t.Language, t.Direction)
+		return literal(value, t.Datatype, t.Language, t.Direction)
 	default:
 		return rdf.Term{}, fmt.Errorf("%q is not a type of term", t.Type)
 	}
+}
+
+// nestedTerm converts a part of a triple term. Unmarshalling each level's text again would take time
+// in proportion to the size times the depth.
+func nestedTerm(decoded any) *jsonTerm {
+	fields, ok := decoded.(map[string]any)
+	if !ok {
+		return nil
+	}
+	text := func(name string) string {
+		value, _ := fields[name].(string)
+		return value
+	}
+	return &jsonTerm{text("type"), fields["value"], text("datatype"), text("xml:lang"), rdf.Direction(text("its:dir"))}
 }

@@ -3,26 +3,26 @@ package syntax
 import "github.com/onticdb/ontic/sparql/algebra"
 
 // group writes a pattern in braces.
-func (f *formatter) group(p algebra.Pattern) *formatter {
+func (f *formatter) group(p algebra.Pattern) {
 	switch p := p.(type) {
 	case *algebra.Filter:
-		return f.filteredGroup(p.Input, p.Expr)
+		f.filteredGroup(p.Input, p.Expr)
 	case *algebra.Project, *algebra.Distinct, *algebra.Reduced, *algebra.Slice:
 		c := f.clauses(p)
 		f.write("{ ").selectClause(c)
 		f.whereAndModifiers(c)
-		return f.write(" }")
+		f.write(" }")
 	default:
-		return f.filteredGroup(p, nil)
+		f.filteredGroup(p, nil)
 	}
 }
 
-func (f *formatter) filteredGroup(p algebra.Pattern, condition algebra.Expr) *formatter {
+func (f *formatter) filteredGroup(p algebra.Pattern, condition algebra.Expr) {
 	f.write("{").elements(p)
 	if condition != nil {
 		f.write(" FILTER(").expr(condition).write(")")
 	}
-	return f.write(" }")
+	f.write(" }")
 }
 
 // elements writes a pattern as the beginning of a group, to which more may be added.
