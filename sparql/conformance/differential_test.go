@@ -34,14 +34,6 @@ func prefixes() *rdf.Prefixes {
 	return prefixes
 }
 
-// A trial is a generated dataset, as the store and as the naive evaluator hold it.
-type trial struct {
-	quads    []rdf.Quad
-	snapshot *graph.Snapshot
-	options  sparql.Options
-	graphs   map[string]*tripleSet // unions already built
-}
-
 func TestAgainstNaiveEvaluator(t *testing.T) {
 	outcomes := map[string]int{}
 	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
@@ -51,8 +43,7 @@ func TestAgainstNaiveEvaluator(t *testing.T) {
 		} else if seed%5 == 0 {
 			g.nodes = 60
 		}
-		quads := g.quads()
-		trial := &trial{quads, g.snapshot(quads), sparql.Options{UnionDefaultGraph: g.chance(25)}, map[string]*tripleSet{}}
+		trial := newTrial(g)
 		for range requestsPerSeed {
 			text := g.request()
 			outcome, err := trial.judge(t.Context(), text)
@@ -80,14 +71,18 @@ func (t *trial) judge(ctx context.Context, text string) (outcome string, err err
 		}
 	}()
 	solutions, err := t.compare(ctx, text)
-	switch {
-	case err != nil && strings.Contains(err.Error(), "already in scope"):
-		return "ill-formed", nil
-	case solutions == 0:
+	if solutions == 0 {
 		return "no solutions", err
-	default:
-		return "solutions", err
 	}
+	return "solutions", err
+}
+
+// excused gives up on the one rule that the generator does not keep.
+func excused(err error) error {
+	if strings.Contains(err.Error(), "already in scope") {
+		panic(noVerdict("ill-formed"))
+	}
+	return err
 }
 
 func (t *trial) compare(ctx context.Context, text string) (solutions int, err error) {
@@ -96,12 +91,12 @@ func (t *trial) compare(ctx context.Context, text string) (solutions int, err er
 	}
 	q, err := syntax.ParseQuery(text, declarations)
 	if err != nil {
-		return 0, err
+		return 0, excused(err)
 	}
 	// The naive evaluator reads the formatted text, so that the formatter is on trial too.
 	formatted, err := syntax.ParseQuery(syntax.FormatQuery(q), syntax.Options{})
 	if err != nil {
-		return 0, fmt.Errorf("formatting: %s", err.Error())
+		return 0, fmt.Errorf("formatting: %w", err)
 	}
 	n, answer := t.naive(formatted.Vars, q.Dataset), sparql.Query(ctx, t.snapshot, q, t.options)
 	switch q.Form {
@@ -117,34 +112,6 @@ func (t *trial) compare(ctx context.Context, text string) (solutions int, err er
 	default:
 		return compareSelect(answer, n, formatted)
 	}
-}
-
-func (t *trial) naive(vars algebra.Vars, dataset *algebra.Dataset) naive {
-	all := []rdf.Term{{}, iri("g0"), iri("g1")}
-	if dataset == nil {
-		dataset = &algebra.Dataset{Default: all[:1], Named: all[1:]}
-		if t.options.UnionDefaultGraph {
-			dataset.Default = all
-		}
-	}
-	n := naive{
-		vars: vars, named: map[rdf.Term]*tripleSet{}, fuel: new(4_000_000),
-		active: t.union(dataset.Default...), outer: make(solution, len(vars)),
-	}
-	for _, name := range dataset.Named {
-		if named := t.union(name); len(named.triples) > 0 {
-			n.named[name] = named
-		}
-	}
-	return n
-}
-
-func (t *trial) union(names ...rdf.Term) *tripleSet {
-	key := solution(names).key()
-	if t.graphs[key] == nil {
-		t.graphs[key] = unionOf(t.quads, func(name rdf.Term) bool { return slices.Contains(names, name) })
-	}
-	return t.graphs[key]
 }
 
 // compareSelect accepts any answer that the tiers allow: the row at each place must come from the
@@ -218,7 +185,7 @@ func compareConstruct(answer *sparql.Answer, triples []algebra.TriplePattern, ro
 func (t *trial) compareUpdate(ctx context.Context, text string) (int, error) {
 	update, err := syntax.ParseUpdate(text, declarations)
 	if err != nil {
-		return 0, err
+		return 0, excused(err)
 	}
 	modify := update.Operations[0].(*algebra.Modify)
 	if t.options.UnionDefaultGraph {

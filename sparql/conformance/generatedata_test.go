@@ -52,25 +52,26 @@ func (g generator) node(i int) rdf.Term {
 
 func (g generator) value() rdf.Term { return pick(g, pick(g, numbers, otherValues)...) }
 
-// quads returns about seven quads a node, mostly in the default graph and some in several graphs.
+// quads returns about eight quads a node, mostly in the default graph and some in several graphs.
 func (g generator) quads() (quads []rdf.Quad) {
-	add := func(percent int, s rdf.Term, predicate string, o rdf.Term) {
+	add := func(percent int, s, p, o rdf.Term) {
 		for _, name := range []rdf.Term{{}, iri("g0"), iri("g1")} {
 			if g.chance(percent) {
-				quads = append(quads, rdf.Quad{S: s, P: iri(predicate), O: o, G: name})
+				quads = append(quads, rdf.Quad{S: s, P: p, O: o, G: name})
 			}
 			percent /= 2
 		}
 	}
 	for i := range g.nodes {
 		s := g.node(i)
-		add(90, s, "p", g.node(i/3))
-		add(90, s, "i", integer(g.IntN(g.nodes)-2))
-		add(70, s, "v", pick(g, numbers...))
-		add(20, s, "r", g.node(g.IntN(6)))
+		add(90, s, iri("p"), g.node(i/3))
+		add(90, s, iri("i"), integer(g.IntN(g.nodes)-2))
+		add(70, s, iri("v"), pick(g, numbers...))
+		add(20, s, iri("r"), g.node(g.IntN(6)))
+		add(60, s, vocab.RDFType, g.node(g.IntN(3)))
 		for range 2 {
-			add(45, s, "q", g.node(i-i%6+g.IntN(6))) // cycles, within clusters of six
-			add(45, s, "w", g.value())
+			add(45, s, iri("q"), g.node(i-i%6+g.IntN(6))) // cycles, within clusters of six
+			add(45, s, iri("w"), g.value())
 		}
 	}
 	return quads

@@ -13,6 +13,7 @@ import (
 var grammar = map[string][]string{
 	"query": {
 		"{select}", "{select}", "{select}", "{select}", "{select}", "{select}", "{select}", "{select}", "{select}",
+		"{summary}", "{summary}", "SELECT * {from} { {triples} { {plainSummary} } }",
 		"ASK {from} {group}",
 		"CONSTRUCT { {node} :out {var} . {var} :in {node} } {from} {group}",
 		"DELETE { {plainTriple} } INSERT { {node} :out {var} GRAPH {graph} { {plainTriple} } } WHERE {group}",
@@ -34,6 +35,14 @@ var grammar = map[string][]string{
 		"SELECT ?m ({aggregate} AS ?k) {group} GROUP BY ({expr} AS ?m) {having}",
 		"SELECT ?b {group} GROUP BY ?b {having} {trailing}",
 	},
+	// Summaries of one pattern are what an index can answer without reading the matches.
+	"summary": {
+		"SELECT ?x (COUNT({counted}) AS ?k) {from} { {census} } GROUP BY ?x {having} {order}", "SELECT DISTINCT ?x {from} { {census} } {order} {slice}",
+		"SELECT (COUNT({distinct} {counted}) AS ?k) {from} { {census} }", "SELECT (COUNT(DISTINCT ?x) AS ?k) {from} { {census} }",
+	},
+	"plainSummary": {"SELECT ?x (COUNT(*) AS ?k) { {census} } GROUP BY ?x", "SELECT DISTINCT ?x { {census} }"},
+	"census":       {"{scan}", "{scan}", "{scan}", "GRAPH {graph} { {scan} }", "{scan} {filter}"},
+	"scan":         {"?a ?x ?b", "?a a ?x", "?a {property} ?x", "?a :r ?x", "?a ?x {iri}", "?a ?x ?a", "?a ?p ?x", "?x ?p ?b", "[] ?x []"},
 	"aggregate": {
 		"COUNT({distinct} *)", "COUNT({distinct} {var})", "COUNT({expr})", "SUM({distinct} {value})", "SUM({expr})",
 		"AVG({distinct} {value})", "MIN({var})", "MAX({var})", "MAX({expr})", "SAMPLE({var})", "SUM(IF({test}, 1, 0))",
@@ -52,7 +61,7 @@ var grammar = map[string][]string{
 	},
 
 	"group": {
-		"{ {triples} }", "{ {triples} {element} }", "{ {triples} {element} }", "{ {triples} {element} {element} }",
+		"{ {triples} }", "{ {triples} {element} }", "{ {triples} {element} }", "{ {plainTriple} . {element} }", "{ {triples} {element} {element} }",
 		"{ {triples} {element} {triple} }", "{ {element} {element} }", "{ {element} }", "{ {triples} {filter} }",
 	},
 	"element": {
@@ -60,8 +69,9 @@ var grammar = map[string][]string{
 		"{group} UNION {group}", "{ {triple} } UNION { {triple} } UNION {group}", "MINUS {group}", "{group}",
 		"GRAPH {graph} {group}", "GRAPH {graph} { {triple} }", "{ {subselect} }", "{ {subselect} }",
 		"{filter}", "{filter}", "{filter}", "FILTER {exists}", "BIND({expr} AS {result})", "BIND({term} AS {var})",
-		"{values}", "{node} {path} {node} .", "{subject} {path} {object} .",
+		"SERVICE {endpoint} {group}", "{ VALUES ?e { :remote :local } SERVICE ?e {group} }", "{values}", "{node} {path} {node} .", "{subject} {path} {object} .",
 	},
+	"endpoint": {":remote", ":local"},
 	"values": {
 		"VALUES {node} { {iri} {iri} {iri} }", "VALUES {value} { {constant} {constant} UNDEF }",
 		"VALUES (?a ?x) { ({iri} UNDEF) (UNDEF {constant}) ({iri} {number}) }", "VALUES {var} { {iri} }", "VALUES {var} {}",
@@ -73,9 +83,9 @@ var grammar = map[string][]string{
 	"triple": {
 		"{plainTriple} .", "{plainTriple} .", "{plainTriple} .", "{plainTriple} .", "{plainTriple} .", "{plainTriple} .",
 		"{subject} {link} {object} .", "{subject} {property} {term} .", "{subject} {predicate} {object} .",
-		"{node} {link} [ {property} {value} ] .", "{node} :w <<( {subject} {predicate} {var} )>> .",
+		"{node} a {iri} .", "{node} {link} [ {property} {value} ] .", "{node} :w <<( {subject} {predicate} {var} )>> .",
 	},
-	"plainTriple": {"{node} {link} {node}", "{node} {property} {value}", "?a {link} {node}", "?a {property} {value}"},
+	"plainTriple": {"{node} {link} {node}", "{node} {property} {value}", "?a {link} ?b", "?b {link} ?c", "?a {property} ?x", "?b {property} ?y"},
 	"subject":     {"{node}", "{node}", "{iri}", "[]", "{var}"},
 	"object":      {"{node}", "{node}", "{iri}", "{iri}", "[]", "{var}"},
 	"predicate":   {"?p", "?p", "{var}"},

@@ -57,9 +57,10 @@ const (
 // naive evaluates the algebra bottom-up on terms, as section 18 defines it. It shares no code with the
 // planner, the executor or the expression evaluator.
 type naive struct {
-	vars  algebra.Vars
-	named map[rdf.Term]*tripleSet
-	fuel  *int
+	vars   algebra.Vars
+	named  map[rdf.Term]*tripleSet
+	fuel   *int
+	remote *naive // what every SERVICE reaches
 
 	active *tripleSet
 	outer  solution // the solution for which an EXISTS is being evaluated; every solution extends it
@@ -108,6 +109,8 @@ func (n naive) eval(pattern algebra.Pattern) (rows []solution) {
 		return n.extend(p)
 	case *algebra.Graph:
 		return n.graph(p)
+	case *algebra.Service:
+		return n.service(p)
 	case *algebra.Values:
 		return n.values(p)
 	case *algebra.Group:
@@ -233,6 +236,14 @@ func (n naive) graph(p *algebra.Graph) (rows []solution) {
 		}
 	}
 	return rows
+}
+
+func (n naive) service(p *algebra.Service) []solution {
+	if slices.ContainsFunc(n.outer, func(t rdf.Term) bool { return !t.IsZero() }) {
+		panic(ambiguous) // no specification says what an endpoint sees of an EXISTS around it
+	}
+	n.active, n.named = n.remote.active, n.remote.named
+	return n.eval(p.Input)
 }
 
 func (n naive) values(p *algebra.Values) (rows []solution) {

@@ -154,6 +154,9 @@ func connect(decisive rdf.Term, operands ...rdf.Term) rdf.Term {
 func arithmetic(operator algebra.Func, a, b rdf.Term) rdf.Term {
 	classA, x := valueOf(a)
 	classB, y := valueOf(b)
+	if classA == momentClass && classB == momentClass && operator == algebra.FuncSubtract {
+		panic(ambiguous) // an error, or a duration by extension
+	}
 	if classA != numberClass || classB != numberClass {
 		return rdf.Term{}
 	}
