@@ -6,12 +6,13 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/policy"
 )
 
 // The roles that the server itself gives a meaning.
 const (
 	// RoleAdmin manages datasets, ontologies and tokens, and writes.
-	RoleAdmin = "admin"
+	RoleAdmin = policy.RoleAdmin
 	// RoleWriter writes data directly: SPARQL Update, the Graph Store Protocol and loads.
 	RoleWriter = "writer"
 )
@@ -51,6 +52,9 @@ func (c *call) authenticate() (err error) {
 		return fault.New(fault.Unauthenticated, "the Authorization header must be Bearer TOKEN, or Basic with the token as the password")
 	}
 	c.token, err = c.server.catalog.Authenticate(secret)
+	if err != nil && c.server.issuer != nil && looksLikeJWT(secret) {
+		c.token, err = c.server.issuer.authenticate(c.ctx(), secret)
+	}
 	return err
 }
 

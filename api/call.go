@@ -58,6 +58,9 @@ func (c *call) origin() string {
 	if c.server.publicURL != "" {
 		return c.server.publicURL
 	}
+	if c.Request().TLS != nil {
+		return "https://" + c.Request().Host
+	}
 	return "http://" + c.Request().Host
 }
 

@@ -18,6 +18,9 @@ type Config struct {
 	CORS       CORS       `yaml:"cors"`
 	Federation Federation `yaml:"federation"`
 	Limits     Limits     `yaml:"limits"`
+	RateLimit  RateLimit  `yaml:"rateLimit"`
+	TLS        *TLS       `yaml:"tls"`
+	OIDC       *OIDC      `yaml:"oidc"`
 }
 
 // CORS lists the web origins whose pages may call the server; "*" is every origin.
@@ -73,7 +76,7 @@ func (c Config) Check() error {
 			return fmt.Errorf("cors.origins: %q is not an origin such as https://app.example.org", origin)
 		}
 	}
-	return nil
+	return cmp.Or(c.RateLimit.check(), c.TLS.check(), c.OIDC.check())
 }
 
 func webURL(text string) *url.URL {

@@ -5,6 +5,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -37,6 +38,9 @@ type Server struct {
 	remote    *federation.Client
 	cors      *corsPolicy
 	router    *echo.Echo
+	tls       *tls.Config // nil: plain HTTP
+	issuer    *issuer     // nil: no JWTs
+	throttle  *throttle
 
 	queries, streams slots
 	// running is held for reading by every request, so that Serve can outlast them all.
@@ -59,9 +63,14 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 	if err != nil {
 		return nil, fmt.Errorf("federation: %w", err)
 	}
+	secure, err := config.TLS.serverConfig(log)
+	if err != nil {
+		return nil, err
+	}
 	limits := config.Limits.withDefaults()
 	s := &Server{
 		catalog: catalog, log: log, limits: limits, remote: remote,
+		tls: secure, issuer: newIssuer(config.OIDC, log), throttle: newThrottle(config.RateLimit),
 		publicURL: strings.TrimSuffix(config.PublicURL, "/"),
 		cors:      newCORSPolicy(config.CORS),
 		router:    echo.New(),
@@ -93,7 +102,11 @@ func (s *Server) Serve(ctx context.Context, l *net.TCPListener) error {
 		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener{l, s.limits.ClientTimeout}) }()
+	var connections net.Listener = listener{l, s.limits.ClientTimeout}
+	if s.tls != nil {
+		connections = tls.NewListener(connections, s.tls)
+	}
+	go func() { failed <- server.Serve(connections) }()
 	var err error
 	select {
 	case err = <-failed:
@@ -130,6 +143,11 @@ func (s *Server) handler(r route) echo.HandlerFunc {
 		}
 		if err := c.authorize(r.need); err != nil {
 			return err
+		}
+		if r.need != nothing {
+			if err := s.throttle.admit(c); err != nil {
+				return err
+			}
 		}
 		if err := c.readParameters(&r); err != nil {
 			return err

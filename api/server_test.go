@@ -34,6 +34,14 @@ const d = "/v1/datasets/d"
 
 func start(t testing.TB, config api.Config) *server {
 	t.Helper()
+	s := serve(t, config)
+	s.expect(http.StatusCreated, request{method: "PUT", path: d})
+	return s
+}
+
+// serve starts a server that has no dataset.
+func serve(t testing.TB, config api.Config) *server {
+	t.Helper()
 	catalog := must(dataset.Open(t.TempDir(), dataset.Config{}))(t)
 	t.Cleanup(func() { check(t, catalog.Close()) })
 	handler := must(api.New(catalog, config, slog.New(slog.NewTextHandler(t.Output(), nil))))(t)
@@ -52,7 +60,6 @@ func start(t testing.TB, config api.Config) *server {
 	})
 	t.Cleanup(s.stop)
 	s.admin = s.token(dataset.Grant{Actor: "root", Roles: []string{api.RoleAdmin}})
-	s.expect(http.StatusCreated, request{method: "PUT", path: d})
 	return s
 }
 

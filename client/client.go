@@ -5,6 +5,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ type Client struct {
 }
 
 // New returns a client for a server given as a URL or as HOST:PORT. The token may be empty.
-func New(server, token string) (*Client, error) {
+func New(server, token string, options ...Option) (*Client, error) {
 	address, err := ParseServer(server)
 	if err != nil {
 		return nil, err
@@ -49,6 +50,11 @@ func New(server, token string) (*Client, error) {
 		WriteBufferSize:     transferBytes,
 		ReadBufferSize:      transferBytes,
 		DisableCompression:  address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback(),
+	}
+	for _, option := range options {
+		if err := option(transport); err != nil {
+			return nil, err
+		}
 	}
 	// A redirect would carry the token to whatever else listens on that host.
 	refuse := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -139,6 +145,9 @@ func (c *Client) do(ctx context.Context, r request) (*http.Response, error) {
 func (c *Client) unanswered(err error) error {
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
 		return fault.New(fault.Unavailable, "no server answers at %s: %w", c.server, failure.Err)
+	}
+	if failure, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("the certificate of %s is not trusted, so nothing was sent: %w", c.server, failure.Err)
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err

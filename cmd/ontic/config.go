@@ -32,8 +32,14 @@ func readConfig(path string) (c config, _ error) {
 	if err := c.decode(text); err != nil {
 		return c, fmt.Errorf("%s: %w", path, err)
 	}
-	if c.DataDir != "" && !filepath.IsAbs(c.DataDir) {
-		c.DataDir = filepath.Join(filepath.Dir(path), c.DataDir)
+	named := []*string{&c.DataDir}
+	if c.TLS != nil {
+		named = append(named, &c.TLS.CertFile, &c.TLS.KeyFile)
+	}
+	for _, name := range named {
+		if *name != "" && !filepath.IsAbs(*name) {
+			*name = filepath.Join(filepath.Dir(path), *name)
+		}
 	}
 	return c, nil
 }

@@ -38,6 +38,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.PersistentFlags().String(caFlag, "", "PEM `file` of the CA that signed the server's certificate (default $ONTIC_CA_CERT)")
 	root.PersistentFlags().String(serverFlag, "", "`URL` of the server (default $ONTIC_SERVER, or http://"+defaultAddress+")")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(

@@ -18,6 +18,7 @@ import (
 
 const (
 	serverFlag  = "server"
+	caFlag      = "ca-cert"
 	datasetFlag = "dataset"
 )
 
@@ -35,7 +36,15 @@ func connect(cmd *cobra.Command) (*client.Client, error) {
 			server, token = local, secret
 		}
 	}
-	return client.New(server, token)
+	caFile := cmp.Or(cmd.Flag(caFlag).Value.String(), os.Getenv("ONTIC_CA_CERT"))
+	if caFile == "" {
+		return client.New(server, token)
+	}
+	ca, err := os.ReadFile(caFile)
+	if err != nil {
+		return nil, withoutOperation(err)
+	}
+	return client.New(server, token, client.WithCA(ca))
 }
 
 // onServer makes run the work of a command that talks to a server.

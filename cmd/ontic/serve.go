@@ -122,7 +122,10 @@ func (s *server) serve(ctx context.Context, catalog *dataset.Catalog, listener *
 	if err := ensureAdminToken(ctx, catalog, tokenFile); err != nil {
 		return fmt.Errorf("setting up the admin token: %w", err)
 	}
-	if withdraw, err := announce(address, tokenFile); err != nil {
+	scheme := "http"
+	if settings.TLS != nil { // the note would have commands send the token in the clear
+		scheme = "https"
+	} else if withdraw, err := announce(address, tokenFile); err != nil {
 		log.Warn("commands on this machine will need ONTIC_TOKEN", "cause", err)
 	} else {
 		// The note goes as the listener does, not after the last request.
@@ -130,9 +133,9 @@ func (s *server) serve(ctx context.Context, catalog *dataset.Catalog, listener *
 		context.AfterFunc(ctx, withdraw)
 		defer withdraw()
 	}
-	log.Info("listening", "url", "http://"+address.String(), "data", settings.DataDir)
-	if !netip.MustParseAddrPort(listener.Addr().String()).Addr().IsLoopback() {
-		log.Warn("tokens cross the network in the clear unless a proxy adds TLS", "listen", settings.Listen)
+	log.Info("listening", "url", scheme+"://"+address.String(), "data", settings.DataDir)
+	if settings.TLS == nil && !netip.MustParseAddrPort(listener.Addr().String()).Addr().IsLoopback() {
+		log.Warn("tokens cross the network in the clear unless tls is configured or a proxy adds it", "listen", settings.Listen)
 	}
 	if s.prepare != nil {
 		if err := s.prepare(ctx, catalog, address, tokenFile); err != nil {
