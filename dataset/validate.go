@@ -96,11 +96,5 @@ func (d *Dataset) Violations(ctx context.Context) (*report.Report, error) {
 	if err != nil {
 		return nil, interrupted(err)
 	}
-	if focusNodes == 0 { // There is nothing to check, and the validator's report says why.
-		empty, err := s.validator.Validate(ctx, view.Graph)
-		return empty, interrupted(err)
-	}
-	tracked := s.validator.Report(results, focusNodes)
-	tracked.Notes = append(tracked.Notes, s.warnings...)
-	return tracked, nil
+	return s.validator.FullReport(results, focusNodes), nil
 }

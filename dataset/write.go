@@ -6,15 +6,17 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
 )
 
 // The graphs that a dataset keeps for itself. They can be read like any other, but not written.
 var (
-	OntologyGraph = rdf.IRI("urn:ontic:ontology")
-	InferredGraph = rdf.IRI("urn:ontic:inferred")
+	OntologyGraph = rdf.IRI(ontology.GraphIRI)
+	InferredGraph = rdf.IRI(validation.InferredGraph)
 )
 
 // Protected reports whether a graph is one that the dataset keeps for itself.
