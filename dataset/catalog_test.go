@@ -118,7 +118,7 @@ func TestTokens(t *testing.T) {
 	_, _, err = c.CreateToken(ctx, Grant{})
 	wantCode(t, err, fault.InvalidArguments)
 	must(t, c.Close())
-	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(secret)) {
 			t.Errorf("%s holds the secret", path)
 		}

@@ -149,7 +149,8 @@ func (w *writer) runApart(j *job, tx *transaction) error {
 	case <-tx.ctx.Done():
 	}
 	select {
-	case <-result:
+	case err := <-result:
+		return err
 	case <-time.After(stopGrace):
 		w.config.Logger.Warn("a transaction did not stop and was left running", "shard", w.shard.ID(), "actor", j.actor)
 	}

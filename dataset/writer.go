@@ -140,7 +140,7 @@ func (w *writer) attempt(g *group) error {
 	defer view.Release()
 	state := newWorkingState(view)
 	started := time.Now()
-	for i := 0; i < len(g.jobs); i++ {
+	for i := 0; i < len(g.jobs); i++ { //nolint:intrange // The group grows as it is evaluated.
 		j := g.jobs[i]
 		if j.tx, j.err = w.evaluate(j, state); j.err == nil {
 			state.add(j.tx)
