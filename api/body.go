@@ -132,15 +132,48 @@ func (c *call) withBody(limit Size, read func(io.Reader) error) error {
 	return read((&expansion{body: &c.body}).bound(content))
 }
 
-// trustedLength is how much memory a Content-Length gets before its bytes have come.
-const trustedLength = 64 << 10
+// smallBody is how much memory any request gets: before its bytes have come, and outside the quota.
+const smallBody = 64 << 10
+
+// charge counts n more bytes of the request as held in memory, until it ends.
+func (c *call) charge(n int) error {
+	quota := &c.server.heldBytes
+	if c.seen += int64(n); c.seen <= smallBody {
+		return nil
+	}
+	if c.seen > quota.limit/2 {
+		return tooLarge("the request expands to more than %s in memory", Size(quota.limit/2))
+	}
+	if err := quota.take(int64(n)); err != nil {
+		return err
+	}
+	c.charged += int64(n)
+	return nil
+}
+
+func (c *call) refund() {
+	if c.charged > 0 {
+		c.server.heldBytes.release(c.charged)
+	}
+}
+
+// hold charges what is read from content.
+func (c *call) hold(content io.Reader) io.Reader {
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := content.Read(p)
+		if refusal := c.charge(n); refusal != nil {
+			return 0, refusal
+		}
+		return n, err
+	})
+}
 
 // bytes returns a body that is small enough to hold.
 func (c *call) bytes() ([]byte, error) {
 	var held bytes.Buffer
-	held.Grow(int(min(c.Request().ContentLength, trustedLength)) + bytes.MinRead)
+	held.Grow(int(min(c.Request().ContentLength, smallBody)) + bytes.MinRead)
 	err := c.withBody(c.server.limits.RequestSize, func(content io.Reader) error {
-		_, err := held.ReadFrom(content)
+		_, err := held.ReadFrom(c.hold(content))
 		return c.body.explain(err)
 	})
 	return held.Bytes(), err

@@ -26,6 +26,8 @@ type call struct {
 	token  *dataset.Token // nil: anonymous
 	params form
 	body   body
+	// Of the bytes that the request is seen to hold, those past the first few are charged to a quota.
+	seen, charged int64
 }
 
 // readParameters refuses a parameter that the route does not have: a misspelt dry-run must not
@@ -139,10 +141,10 @@ func (c *call) asOf() (dataset.At, error) {
 // withReader runs a query of any language on the dataset, in a slot and within the time limit.
 // The body has been read by now, so a slow sender holds no slot.
 func (c *call) withReader(query func(context.Context, *dataset.Reader) error) error {
-	if err := c.server.queries.take(); err != nil {
+	if err := c.server.queries.take(1); err != nil {
 		return err
 	}
-	defer c.server.queries.release()
+	defer c.server.queries.release(1)
 	ctx, cancel, err := c.limited()
 	if err != nil {
 		return err

@@ -74,12 +74,17 @@ func TestTimeAndMemoryLimits(t *testing.T) {
 
 func TestAnAnswerThatHasBegunIsBrokenOff(t *testing.T) {
 	s := startLimited(t, api.Limits{QueryMemory: 8 << 20})
+	growing := query(strings.Replace(endlessRows, "*", "DISTINCT ?a ?c ?e ?g", 1))
 	for _, encoding := range []string{"identity", "gzip"} {
-		answer := s.open(query(strings.Replace(endlessRows, "*", "DISTINCT ?a ?c ?e ?g", 1)).header("Accept-Encoding", encoding))
+		answer := s.open(growing.header("Accept-Encoding", encoding))
 		equal(t, "status", answer.StatusCode, http.StatusOK)
 		if _, err := io.Copy(io.Discard, answer.Body); !errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Errorf("%s: the answer ended with %v", encoding, err)
 		}
+	}
+	old := s.dial("GET %s HTTP/1.0\r\nAuthorization: Bearer %s\r\n\r\n", growing.path, s.admin)
+	if _, err := io.Copy(io.Discard, old); err == nil {
+		t.Error("over HTTP/1.0 the answer ended as a whole one does")
 	}
 }
 
@@ -142,6 +147,35 @@ func TestSizeLimits(t *testing.T) {
 		"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", d, s.admin, len(padding), padding)
 	equal(t, "status without a length", statusFrom(t, bufio.NewReader(chunked)), http.StatusRequestEntityTooLarge)
 	equal(t, "size", s.size(), 0)
+}
+
+func TestLargeRequestsShareAQuota(t *testing.T) {
+	const size, requests = 1 << 20, 12
+	s := start(t, api.Config{Limits: api.Limits{RequestSize: size}})
+	padding := strings.Repeat(" ", size-1)
+	// Each lacks its last byte, so it stays in memory unless it is refused.
+	answers := make(chan string, requests)
+	var unfinished []net.Conn
+	for range requests {
+		conn := s.dial("POST %s/sparql HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer %s\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n",
+			d, s.admin, api.UpdateType, size)
+		unfinished = append(unfinished, conn)
+		go func() {
+			_, _ = io.WriteString(conn, padding) // the server may close first
+			status, _ := bufio.NewReader(conn).ReadString('\n')
+			answers <- status
+		}()
+	}
+	contains(t, <-answers, " 503 ")
+	s.commit("CLEAR ALL")
+	for _, conn := range unfinished {
+		check(t, conn.Close())
+	}
+	for range requests {
+		s.eventually(http.StatusOK, update(padding))
+	}
+	longTerms := "@prefix : <urn:" + strings.Repeat("x", 10_000) + "> . :s :p " + strings.Repeat(":o, ", 1000) + ":o ."
+	s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, turtle("POST", "/validate", longTerms))
 }
 
 func TestExtremeExpansionIsRefused(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"net/http"
 	"strconv"
+	"unsafe"
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
@@ -41,7 +42,7 @@ func (c *call) readOntologyBody() (b ontologyBody, err error) {
 		b.prefixes = &u.prefixes
 		for p, err := range u.parts() {
 			if err == nil {
-				err = c.body.explain(b.add(u, p))
+				err = c.body.explain(b.add(c, u, p))
 			}
 			if err != nil {
 				return err
@@ -52,7 +53,7 @@ func (c *call) readOntologyBody() (b ontologyBody, err error) {
 	return b, err
 }
 
-func (b *ontologyBody) add(u *upload, p part) error {
+func (b *ontologyBody) add(c *call, u *upload, p part) error {
 	mediaType, err := mediaTypeOf(p.contentType)
 	if err != nil {
 		return err
@@ -60,12 +61,14 @@ func (b *ontologyBody) add(u *upload, p part) error {
 	if mediaType != PackageType && mediaType != UpdateType {
 		b.documents++
 		return u.parse(p, "f"+strconv.Itoa(b.documents), func(r *rdfio.Reader) error {
-			quads, err := r.All()
-			b.quads = append(b.quads, quads...)
-			return err
+			// Prefixes let a short document hold long terms, so it is the terms that count.
+			return r.Each(func(q rdf.Quad) error {
+				b.quads = append(b.quads, q.Clone())
+				return c.charge(len(q.S.Key()) + len(q.P.Key()) + len(q.O.Key()) + len(q.G.Key()) + int(unsafe.Sizeof(q)))
+			})
 		})
 	}
-	content, err := io.ReadAll(p.content)
+	content, err := io.ReadAll(c.hold(p.content))
 	switch {
 	case err != nil:
 		return err

@@ -27,6 +27,8 @@ const (
 	idleTimeout = 2 * time.Minute
 	// drainTimeout is how long a shutdown lets requests finish.
 	drainTimeout = 10 * time.Second
+	// heldRequests is how many requests of the largest size may be in memory at once.
+	heldRequests = 8
 )
 
 // A Server answers HTTP requests about the datasets of one catalog.
@@ -42,7 +44,7 @@ type Server struct {
 	issuer    *issuer     // nil: no JWTs
 	throttle  *throttle
 
-	queries, streams slots
+	queries, streams, heldBytes quota
 	// running is held for reading by every request, so that Serve can outlast them all.
 	running sync.RWMutex
 	// stopping ends when a shutdown begins, and with it the feeds, which never end by themselves.
@@ -74,8 +76,9 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 		publicURL: strings.TrimSuffix(config.PublicURL, "/"),
 		cors:      newCORSPolicy(config.CORS),
 		router:    echo.New(),
-		queries:   slots{kind: "queries", limit: int64(limits.ConcurrentQueries)},
-		streams:   slots{kind: "loads, exports and feeds", limit: int64(limits.ConcurrentStreams)},
+		queries:   quota{unit: "queries at once", limit: int64(limits.ConcurrentQueries)},
+		streams:   quota{unit: "loads, exports and feeds at once", limit: int64(limits.ConcurrentStreams)},
+		heldBytes: quota{unit: "bytes of large requests in memory", limit: heldRequests * int64(limits.RequestSize)},
 	}
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.router.HTTPErrorHandler = s.handleError
@@ -138,6 +141,7 @@ func (s *Server) handler(r route) echo.HandlerFunc {
 	return func(context echo.Context) (err error) {
 		defer recoverInto(&err)
 		c := &call{Context: context, server: s, name: context.Param("dataset")}
+		defer c.refund()
 		if err := s.cors.check(c.Request()); err != nil {
 			return err
 		}

@@ -59,7 +59,23 @@ func newRootCommand() *cobra.Command {
 		newCheckCommand(),
 		newInitCommand(),
 	)
+	explainArguments(root)
 	return root
+}
+
+// explainArguments makes a wrong number of arguments show how each command is used.
+func explainArguments(parent *cobra.Command) {
+	for _, cmd := range parent.Commands() {
+		explainArguments(cmd)
+		if check := cmd.Args; check != nil {
+			cmd.Args = func(cmd *cobra.Command, args []string) error {
+				if err := check(cmd, args); err != nil {
+					return usageError(cmd, fmt.Errorf("%w\nUsage: %s %s", err, parent.CommandPath(), cmd.Use))
+				}
+				return nil
+			}
+		}
+	}
 }
 
 // group returns a command that only holds others. Cobra alone would take a misspelt one for success.

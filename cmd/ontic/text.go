@@ -23,9 +23,9 @@ type text struct {
 func (t *text) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&t.file, "file", "", "`file` that holds the text, or - for standard input")
 	cmd.Flags().StringVar(&t.base, "base", "", "base `IRI` of the text (default: the URL of --file)")
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
+	cmd.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) > 1 || (len(args) == 1) == (t.file != "") {
-			return usageError(cmd, errors.New("give the text as one quoted argument, or with --file"))
+			return errors.New("give the text as one quoted argument, or with --file")
 		}
 		return nil
 	}
