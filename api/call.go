@@ -33,7 +33,7 @@ type call struct {
 // readParameters refuses a parameter that the route does not have: a misspelt dry-run must not
 // apply an ontology.
 func (c *call) readParameters(r *route) (err error) {
-	if c.params, err = c.params.decode([]byte(c.Request().URL.RawQuery)); err != nil || r.lenient {
+	if c.params, err = c.params.decode([]byte(c.Request().URL.RawQuery)); err != nil || r.lenient || r.need == nothing {
 		return err
 	}
 	for _, field := range c.params {

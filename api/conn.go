@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"time"
 )
@@ -78,4 +79,15 @@ type connKey struct{}
 
 func withConn(ctx context.Context, c net.Conn) context.Context {
 	return context.WithValue(ctx, connKey{}, c)
+}
+
+// resetConn ends a request's connection with a TCP reset, and without TLS's farewell.
+func resetConn(ctx context.Context) {
+	c, _ := ctx.Value(connKey{}).(net.Conn)
+	if secure, ok := c.(*tls.Conn); ok {
+		c = secure.NetConn()
+	}
+	if plain, ok := c.(*conn); ok {
+		_, _ = plain.SetLinger(0), plain.Close() // either fails only if it has ended already
+	}
 }

@@ -84,8 +84,8 @@ func (s *Server) handleError(err error, c echo.Context) {
 		if r.Context().Err() == nil {
 			s.log.Warn("answer broken off", "path", r.URL.Path, "error", err)
 		}
-		if conn, ok := r.Context().Value(connKey{}).(*conn); ok && !r.ProtoAtLeast(1, 1) {
-			_ = conn.SetLinger(0) // HTTP/1.0 has no chunks, so only a reset is not an ordinary end
+		if !r.ProtoAtLeast(1, 1) {
+			resetConn(r.Context()) // without chunks, closing is how a whole answer ends
 		}
 		panic(http.ErrAbortHandler)
 	}

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"bufio"
+	"errors"
 	"io"
 	"math"
 	"net/http"
@@ -35,11 +37,14 @@ type ontologyBody struct {
 }
 
 func (c *call) readOntologyBody() (b ontologyBody, err error) {
-	if c.Request().ContentLength == 0 {
-		return b, nil
-	}
 	err = c.withUpload(c.server.limits.RequestSize, c.datasetURL("/ontology"), func(u *upload) error {
-		b.prefixes = &u.prefixes
+		content := bufio.NewReader(u.content)
+		if _, err := content.Peek(1); errors.Is(err, io.EOF) { // some clients send no body as an empty chunked one
+			return nil
+		} else if err != nil {
+			return c.body.explain(err)
+		}
+		u.content, b.prefixes = content, &u.prefixes
 		for p, err := range u.parts() {
 			if err == nil {
 				err = c.body.explain(b.add(c, u, p))

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"bufio"
 	"net/http"
 	"strings"
 	"testing"
@@ -46,6 +47,8 @@ func TestValidate(t *testing.T) {
 		equal(t, r.path+" conforms", found.Conforms, false)
 		equal(t, r.path+" results", len(found.Results), 2)
 	}
+	chunked := s.dial("POST %s/validate HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer %s\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n", d, s.admin)
+	equal(t, "status for an empty chunked body", statusFrom(t, bufio.NewReader(chunked)), http.StatusOK)
 }
 
 func TestOntologyVersions(t *testing.T) {

@@ -143,18 +143,19 @@ func (s *server) build(ctx context.Context, r request) *http.Request {
 }
 
 // open returns the response without reading its body.
-func (s *server) open(r request) *http.Response {
+func (s *server) open(r request) response {
 	s.t.Helper()
 	answer, err := s.http.Do(s.build(s.t.Context(), r))
 	check(s.t, err)
 	s.t.Cleanup(func() { _ = answer.Body.Close() })
-	return answer
+	return response{Response: answer}
 }
 
 func (s *server) do(r request) response {
 	s.t.Helper()
 	answer := s.open(r)
-	return response{answer, string(must(io.ReadAll(answer.Body))(s.t))}
+	answer.body = string(must(io.ReadAll(answer.Body))(s.t))
+	return answer
 }
 
 func (s *server) expect(status int, r request) response {
@@ -242,7 +243,7 @@ func numbers(n int) string {
 
 func TestOpenRoutesAndErrorShape(t *testing.T) {
 	s := start(t, api.Config{})
-	for _, path := range []string{"/healthz", "/readyz", "/openapi.json"} {
+	for _, path := range []string{"/healthz?probe=1", "/readyz", "/openapi.json"} {
 		s.expect(http.StatusOK, request{path: path, token: anonymous})
 	}
 	s.fails(http.StatusNotFound, fault.NotFound, request{path: "/v2"})

@@ -76,8 +76,13 @@ func (s *Server) query(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.withReader(func(ctx context.Context, reader *dataset.Reader) error {
+	return c.withReader(func(ctx context.Context, reader *dataset.Reader) (err error) {
 		options.UnionDefaultGraph = reader.Options().UnionDefaultGraph
+		if explain || chosen.mediaType == textOffer.mediaType {
+			if options.Prefixes, err = reader.Prefixes(); err != nil {
+				return err
+			}
+		}
 		answer := sparql.Query(ctx, reader.Snapshot(), query, options)
 		if explain {
 			return sendPlan(c, answer, chosen)

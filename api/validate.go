@@ -14,11 +14,9 @@ func (s *Server) validate(c *call) error {
 	if err != nil {
 		return err
 	}
-	var model *shapes.Model
-	if c.Request().ContentLength != 0 {
-		if model, err = c.shapesInBody(); err != nil {
-			return err
-		}
+	model, err := c.shapesInBody()
+	if err != nil {
+		return err
 	}
 	return c.withReader(func(ctx context.Context, reader *dataset.Reader) error {
 		found, err := reader.Validate(ctx, model)
@@ -49,6 +47,7 @@ func sendReport(c *call, r *report.Report, chosen *offer) error {
 	return send(c, http.StatusOK, chosen, func(w *reply) error { return r.Write(w, report.Format(chosen.format)) })
 }
 
+// shapesInBody returns nil if there is no body.
 func (c *call) shapesInBody() (*shapes.Model, error) {
 	sent, err := c.readOntologyBody()
 	if err != nil {
@@ -56,6 +55,9 @@ func (c *call) shapesInBody() (*shapes.Model, error) {
 	}
 	if sent.pkg != nil || sent.migration != "" {
 		return nil, badRequest(http.StatusUnsupportedMediaType, "shapes to validate against must be one of %s", mediaTypes(graphOffers))
+	}
+	if sent.documents == 0 {
+		return nil, nil
 	}
 	return shapes.Compile(sent.quads, shapes.Options{Prefixes: sent.prefixes})
 }

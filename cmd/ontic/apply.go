@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,12 +25,31 @@ func newApplyCommand() *cobra.Command {
 	}
 	flags.register(cmd)
 	return onDataset(cmd, func(d *client.Dataset, paths []string) error {
-		pkg, err := ontology.Read(paths...)
+		pkg, err := readPackage(cmd, paths)
 		if err != nil {
 			return err
 		}
 		return flags.install(cmd, func(a client.Apply) (dataset.Applied, error) { return d.Apply(cmd.Context(), pkg, a) })
 	})
+}
+
+func readPackage(cmd *cobra.Command, paths []string) (*ontology.Package, error) {
+	if !slices.Contains(paths, stdinPath) {
+		return ontology.Read(paths...)
+	}
+	if len(paths) > 1 {
+		return nil, usageError(cmd, errors.New("standard input cannot be applied together with files"))
+	}
+	in := newInput(cmd, inputFlags{})
+	sources, err := in.find(paths)
+	if err != nil {
+		return nil, err
+	}
+	quads, err := in.quads(sources)
+	if err != nil {
+		return nil, err
+	}
+	return ontology.FromQuads(quads, &in.prefixes), nil
 }
 
 // installFlags are what apply and rollback share.

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/netip"
 	"os"
 	"os/exec"
 	"regexp"
@@ -28,11 +27,11 @@ func newDemoCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return s.run(cmd) },
 	}
 	s.register(cmd)
-	s.prepare = func(ctx context.Context, catalog *dataset.Catalog, address netip.AddrPort, tokenFile string) error {
+	s.prepare = func(ctx context.Context, catalog *dataset.Catalog, url, tokenFile string) error {
 		if err := installExample(ctx, catalog); err != nil {
 			return fmt.Errorf("installing the example: %w", err)
 		}
-		_, err := fmt.Fprint(cmd.OutOrStdout(), demoGuide(address, tokenFile))
+		_, err := fmt.Fprint(cmd.OutOrStdout(), demoGuide(url, tokenFile))
 		return err
 	}
 	return cmd
@@ -62,10 +61,9 @@ func installExample(ctx context.Context, catalog *dataset.Catalog) error {
 }
 
 // demoGuide says what to try next, in commands that can be pasted into a POSIX shell.
-func demoGuide(address netip.AddrPort, tokenFile string) string {
-	url := "http://" + address.String()
+func demoGuide(url, tokenFile string) string {
 	target := "--dataset " + demoDataset
-	if address.String() != defaultAddress || os.Getenv("ONTIC_SERVER") != "" {
+	if url != "http://"+defaultAddress || os.Getenv("ONTIC_SERVER") != "" {
 		target += " --server " + shellQuote(url)
 	}
 	token := "$(cat " + shellQuote(tokenFile) + ")"

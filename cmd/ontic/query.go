@@ -143,13 +143,14 @@ func (q *queryCommand) askFiles(query *algebra.Query, format string) error {
 	if err != nil {
 		return err
 	}
-	snapshot, err := q.readFiles(newInput(q.Command, q.input))
+	in := newInput(q.Command, q.input)
+	snapshot, err := q.readFiles(in)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := q.limited()
 	defer cancel()
-	answer := sparql.Query(ctx, snapshot, query, sparql.Options{UnionDefaultGraph: q.union, Services: services})
+	answer := sparql.Query(ctx, snapshot, query, sparql.Options{UnionDefaultGraph: q.union, Services: services, Prefixes: &in.prefixes})
 	if q.explain {
 		return q.printPlan(answer, format)
 	}

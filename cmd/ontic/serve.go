@@ -28,7 +28,7 @@ type server struct {
 	// folder is the default data directory, under the user's.
 	folder string
 	// prepare, if set, runs before the first request.
-	prepare func(ctx context.Context, catalog *dataset.Catalog, address netip.AddrPort, tokenFile string) error
+	prepare func(ctx context.Context, catalog *dataset.Catalog, url, tokenFile string) error
 }
 
 func newServeCommand() *cobra.Command {
@@ -133,12 +133,13 @@ func (s *server) serve(ctx context.Context, catalog *dataset.Catalog, listener *
 		context.AfterFunc(ctx, withdraw)
 		defer withdraw()
 	}
-	log.Info("listening", "url", scheme+"://"+address.String(), "data", settings.DataDir)
+	url := scheme + "://" + address.String()
+	log.Info("listening", "url", url, "data", settings.DataDir)
 	if settings.TLS == nil && !netip.MustParseAddrPort(listener.Addr().String()).Addr().IsLoopback() {
 		log.Warn("tokens cross the network in the clear unless tls is configured or a proxy adds it", "listen", settings.Listen)
 	}
 	if s.prepare != nil {
-		if err := s.prepare(ctx, catalog, address, tokenFile); err != nil {
+		if err := s.prepare(ctx, catalog, url, tokenFile); err != nil {
 			return err
 		}
 	}
