@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
@@ -161,13 +162,53 @@ func (in *installation) run(tx *transaction) error {
 		return err
 	}
 	if len(fresh) > 0 {
-		tx.report = in.schema.report(fresh, full.FocusNodes)
-		if tx.report.Violations() > 0 && !in.request.AcceptExisting && in.dataset.enforces(in.schema) {
-			return refuse("the ontology was refused, as the data would have %w; mend the data, or accept it with --accept-existing", tx.report)
+		if err := in.judge(tx, fresh, full.FocusNodes); err != nil {
+			return err
 		}
 	}
 	in.remember()
 	return nil
+}
+
+// judge refuses an ontology under which the data has new violations. Those that the ontology has by
+// itself, as Brick does without its imports, are not the data's: they are only tracked and reported.
+func (in *installation) judge(tx *transaction, fresh []report.Result, focusNodes int) error {
+	tx.report = in.schema.report(fresh, focusNodes)
+	if err := in.dataset.shorten(tx.report, tx, in.schema); err != nil {
+		return err
+	}
+	if tx.report.Violations() == 0 || in.request.AcceptExisting || !in.dataset.enforces(in.schema) {
+		return nil
+	}
+	own, err := in.ownResults(tx.ctx)
+	if err != nil {
+		return err
+	}
+	ofData := in.schema.report(slices.DeleteFunc(slices.Clone(fresh), func(r report.Result) bool { return own[r.Key] }), focusNodes)
+	if ofData.Violations() > 0 {
+		ofData.Prefixes = tx.report.Prefixes
+		return refuse("the ontology was refused, as the data would have %w; mend the data, or accept it with --accept-existing", ofData)
+	}
+	tx.report.Notes = append(tx.report.Notes, "the ontology has these violations by itself, so they did not refuse it")
+	return nil
+}
+
+// ownResults returns the keys of the results that the ontology has in an empty dataset.
+func (in *installation) ownResults(ctx context.Context) (map[report.Key]bool, error) {
+	txn := graph.Empty().Begin()
+	in.replaceOntologyGraph(txn)
+	if err := in.schema.validator.InferAll(ctx, txn); err != nil {
+		return nil, err
+	}
+	alone, err := in.schema.validator.Validate(ctx, txn.Snapshot())
+	if err != nil {
+		return nil, err
+	}
+	keys := map[report.Key]bool{}
+	for _, result := range alone.Results {
+		keys[result.Key] = true
+	}
+	return keys, nil
 }
 
 // addVersion records the package as the next version, unless it is the installed one.

@@ -77,6 +77,21 @@ func TestShapesThatDataViolatesNeedAccepting(t *testing.T) {
 	}
 }
 
+func TestOnlyTheDatasViolationsRefuseAnOntology(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	const flawed = personShapes + `:sample a :Person .`
+	update(t, d, `INSERT DATA { :ana a :Person }`)
+	_, err := d.Apply(t.Context(), applying(t, flawed))
+	if refusal, ok := errors.AsType[*ViolationError](err); !ok || len(refusal.Report.Results) != 1 || refusal.Report.Results[0].Focus != iri("ana") {
+		t.Fatalf("got %v", err)
+	}
+	update(t, d, `CLEAR ALL`)
+	if applied := apply(t, d, flawed); applied.Report.Violations() != 1 || len(applied.Report.Notes) != 1 || wantTracked(t, d) != 1 {
+		t.Errorf("got %+v", applied.Report)
+	}
+}
+
 func TestMigrationCommitsWithItsOntology(t *testing.T) {
 	t.Parallel()
 	d := newDataset(t)

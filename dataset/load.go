@@ -134,6 +134,7 @@ func (d *Dataset) loadSmall(ctx context.Context, l Load, quads *graph.Load) (Res
 	// The transaction can outlive this call if it runs out of time, so it copies what is the caller's.
 	replace, prefixes := slices.Clone(l.Replace), listPrefixes(l.Prefixes)
 	return d.write(l.Write, &job{ctx: ctx}, func(tx *transaction) error {
+		tx.prefixes = prefixes
 		for _, name := range replace {
 			clearGraph(tx.txn, name)
 		}
@@ -146,7 +147,7 @@ func (d *Dataset) loadSmall(ctx context.Context, l Load, quads *graph.Load) (Res
 		if err := d.validate(tx); err != nil {
 			return err
 		}
-		return addPrefixes(tx, prefixes)
+		return keepPrefixes(tx)
 	})
 }
 
@@ -155,6 +156,7 @@ func (d *Dataset) commitLoad(ctx context.Context, l Load, prepared *raftstore.Pr
 		if err := prepared.Check(tx.view); err != nil {
 			return err
 		}
+		tx.prefixes = listPrefixes(l.Prefixes)
 		loaded := prepared.Txn()
 		if added, removed := loaded.Changes().Counts(); added+removed > 0 {
 			tx.load, tx.txn = prepared, loaded.Snapshot().Begin()
@@ -166,7 +168,7 @@ func (d *Dataset) commitLoad(ctx context.Context, l Load, prepared *raftstore.Pr
 		if err := d.validateInTurn(tx, loaded, early); err != nil {
 			return err
 		}
-		return addPrefixes(tx, listPrefixes(l.Prefixes))
+		return keepPrefixes(tx)
 	})
 }
 

@@ -40,6 +40,8 @@ type transaction struct {
 	commit  raftstore.Commit
 	changed bool
 	report  *report.Report
+	// prefixes are those of the documents that the transaction loads.
+	prefixes []prefix
 }
 
 // workingState is the state that a batch's transactions have reached.

@@ -55,6 +55,9 @@ func hasChanges(txn *graph.Txn) bool {
 func (d *Dataset) judge(tx *transaction, s *schema, delta *validation.Delta) error {
 	if len(delta.Added) > 0 {
 		tx.report = s.report(delta.Added, delta.FocusNodes)
+		if err := d.shorten(tx.report, tx, s); err != nil {
+			return err
+		}
 	}
 	if delta.Violates() && d.enforces(s) {
 		return refuse("the write was refused, as it would add %w", tx.report)

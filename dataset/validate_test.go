@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/validation/report"
 )
 
@@ -61,6 +62,27 @@ func TestViolatingWriteIsRefusedWholeWithItsReport(t *testing.T) {
 			}
 		}
 		wantData(t, d, "")
+	})
+}
+
+func TestRefusalUsesThePrefixesOfTheDatasetAndTheLoad(t *testing.T) {
+	bothSizes(t, func(t *testing.T, padding Document, _ int) {
+		d := newDataset(t)
+		apply(t, d, personShapes)
+		var err error
+		for _, step := range [][2]string{{"earlier", `:a :p 1 .`}, {"own", `:ana a :Person .`}} {
+			l := loadOf(padding, trig(step[1]))
+			l.Prefixes = &rdf.Prefixes{}
+			l.Prefixes.Set(step[0], "urn:"+step[0]+":")
+			_, err = d.Load(t.Context(), l)
+		}
+		wantCode(t, err, fault.ShapeViolation)
+		refusal, _ := errors.AsType[*ViolationError](err)
+		for _, name := range []string{"sh", "earlier", "own"} {
+			if _, bound := refusal.Report.Prefixes.Namespace(name); !bound {
+				t.Errorf("the report lacks the prefix %s", name)
+			}
+		}
 	})
 }
 
