@@ -73,6 +73,7 @@ func serviceCases(there, nowhere string) []rowsCase {
 		{"silent", `SELECT ?n ?c { ?p :nick ?n SERVICE SILENT <nowhere> { ?p :city ?c } }`, "B -"},
 		{"endpoint from bind", `SELECT ?c { BIND(<there> AS ?e) SERVICE ?e { :cy :city ?c } }`, "Rome"},
 		{"endpoint also in the remote pattern", `SELECT ?c { ?p :age 30 VALUES ?e { <there> <there> } SERVICE ?e { ?p :city ?c VALUES ?e { <there> } } }`, "Lima; Lima; Oslo; Oslo"},
+		{"endpoint bound at first in some rows", `SELECT DISTINCT ?c { ?p :age 30 { ?p :age ?a } UNION { ?p :nick ?e } VALUES ?e { <there> <there> } SERVICE ?e { ?p :city ?c } }`, "Lima; Oslo"},
 		{"endpoint from later values", `SELECT ?c { SERVICE SILENT ?e { :cy :city ?c } VALUES ?e { <there> <nowhere> <there> } }`, "-; Rome; Rome"},
 	}
 	for i := range cases {

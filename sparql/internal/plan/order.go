@@ -105,6 +105,8 @@ func (e *estimate) weigh(part *node) (rows, cost float64) {
 	}
 	if !s.endpoints.SubsetOf(e.possible) {
 		cost = lastResort
+	} else if !s.endpoints.SubsetOf(e.certain) {
+		cost = lastResort / 2 // a part still to come may bind the endpoint in the other rows
 	}
 	rows = min(rows, maxRows)
 	return rows, cost + rows*rowCost

@@ -145,7 +145,8 @@ func (p *planner) summariseClosure(s *summary, c *Closure) {
 
 func (p *planner) summariseGroup(s *summary, n *node, g *group) {
 	start := p.seed(nil)
-	start.bind(n.graphs.Union(s.endpoints), n.graphs)
+	given := n.graphs.Union(s.endpoints)
+	start.bind(given, given)
 	best := p.order(start, g.parts, g.filters)
 	s.rows, s.cost = best.rows, best.cost+best.rows*float64(len(g.tail))*seekCost
 	for v := range n.possible.All() {
