@@ -20,6 +20,7 @@ const (
 	HistoryExpired   Code = "HISTORY_EXPIRED"
 	SyntaxError      Code = "SYNTAX_ERROR"
 	InvalidArguments Code = "INVALID_ARGUMENTS"
+	TypeMismatch     Code = "TYPE_MISMATCH"
 	ShapeViolation   Code = "SHAPE_VIOLATION"
 	StaleVersion     Code = "STALE_VERSION"
 	LimitExceeded    Code = "LIMIT_EXCEEDED"

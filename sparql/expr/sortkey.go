@@ -55,6 +55,14 @@ func (x *Expr) SortKeys(columns [][]graph.ID, n int, dst []SortKey) error {
 	return x.env.err
 }
 
+// SortKeyOf returns the key of a term, with which it shares memory. The zero Term is unbound.
+func SortKeyOf(t rdf.Term) SortKey {
+	if t.IsZero() {
+		return SortKey{}
+	}
+	return sortKeyOf(&value{term: t})
+}
+
 // Size returns the bytes that the key occupies.
 func (k *SortKey) Size() int { return sizeOf[SortKey]() + len(k.text) }
 

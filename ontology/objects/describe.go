@@ -1,0 +1,146 @@
+package objects
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// The bounds of a description.
+const (
+	typesPerPage = 50
+	// A page gives fields too if it has no more than these, in all its types together.
+	maxFieldsInPage = 120
+	maxFieldsOfType = 200
+	maxChoices      = 30
+	maxMeaningBytes = 160
+)
+
+// Describe answers with a [Description]. Types that have objects come first, since a large ontology
+// is mostly unused.
+func (v View) Describe(request DescribeRequest) (json.RawMessage, error) {
+	if len(request.Search) > maxQuotedBytes {
+		return nil, invalid("the search text is longer than %d bytes", maxQuotedBytes)
+	}
+	words := strings.Fields(strings.ToLower(request.Search))
+	r := v.newReader()
+	defer r.close()
+	used := r.typesInUse()
+	if request.Type != "" {
+		t, err := v.Schema.Type(request.Type)
+		if err != nil {
+			return nil, err
+		}
+		d := t.outline(used)
+		d.IRI = t.Class.Value()
+		t.detail(&d, words)
+		return json.Marshal(Description{Types: []TypeDescription{d}, Total: 1})
+	}
+	types := slices.DeleteFunc(slices.Clone(v.Schema.types), func(t *Type) bool { return !holdsWords(t.Name, words) })
+	place := func(t *Type) string { // a cursor is the place of the last type given
+		if used[t] {
+			return "0" + t.Name
+		}
+		return "1" + t.Name
+	}
+	description := Description{Types: []TypeDescription{}, Total: len(types)}
+	types = slices.DeleteFunc(types, func(t *Type) bool { return place(t) <= request.Cursor })
+	slices.SortStableFunc(types, func(a, b *Type) int { return compareBools(used[b], used[a]) })
+	if len(types) > typesPerPage {
+		types = types[:typesPerPage]
+		description.NextCursor = place(types[typesPerPage-1])
+	}
+	detailed := haveFewFields(types)
+	for _, t := range types {
+		d := t.outline(used)
+		if detailed {
+			t.detail(&d, nil)
+		}
+		description.Types = append(description.Types, d)
+	}
+	return json.Marshal(description)
+}
+
+func (r *reader) typesInUse() map[*Type]bool {
+	used := map[*Type]bool{}
+	for _, t := range r.Schema.types {
+		class := lookUp(r.Data, t.Class)
+		if class == graph.None || r.rdfType == graph.None {
+			continue
+		}
+		r.pos.Seek(graph.Quad{P: r.rdfType, O: class, G: graph.UnionGraph})
+		if _, found := r.pos.Next(); found {
+			for _, ancestor := range t.ancestors() {
+				used[ancestor] = true
+			}
+		}
+	}
+	return used
+}
+
+func holdsWords(name string, words []string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(fold(name), fold(word)) })
+}
+
+func haveFewFields(types []*Type) bool {
+	fields := 0
+	for _, t := range types {
+		if fields += len(t.Fields()); fields > maxFieldsInPage {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *Type) outline(used map[*Type]bool) TypeDescription {
+	return TypeDescription{Name: t.Name, Description: brief(t.Description), Parents: typeNames(t.Parents), Empty: !used[t]}
+}
+
+func (t *Type) detail(d *TypeDescription, words []string) {
+	d.Subtypes, d.Truncated = typeNames(t.children), len(t.children) > typesPerPage
+	for _, f := range t.Fields() {
+		switch {
+		case !holdsWords(f.Name, words):
+		case len(d.Properties)+len(d.Links) == maxFieldsOfType:
+			d.Truncated = true
+		case f.Link:
+			d.Links = append(d.Links, f.describe())
+		default:
+			d.Properties = append(d.Properties, f.describe())
+		}
+	}
+}
+
+func (f *Field) describe() FieldDescription {
+	d := FieldDescription{Name: f.Name, Type: f.typeName(), Required: f.Required, Many: !f.Single, Description: brief(f.Description)}
+	if len(f.Targets) > 0 {
+		d.Type = strings.Join(typeNames(f.Targets), " or ")
+	}
+	if forward := f.schema.anything.fields().byEdge[edge{predicate: f.Predicate}]; f.Inverse && forward != nil {
+		d.InverseOf = forward.Name
+	}
+	if len(f.Choices) <= maxChoices && !slices.ContainsFunc(f.Choices, func(t rdf.Term) bool { return len(t.Key()) > maxMeaningBytes }) {
+		for _, choice := range f.Choices {
+			d.Values = append(d.Values, f.schema.AppendValue(nil, choice))
+		}
+	}
+	return d
+}
+
+func typeNames(types []*Type) (names []string) {
+	for _, t := range types[:min(len(types), typesPerPage)] {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
+func brief(text string) string {
+	text = strings.Join(strings.Fields(text), " ")
+	if short := cut(text, maxMeaningBytes); short != text {
+		return short + "…"
+	}
+	return text
+}

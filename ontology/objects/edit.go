@@ -1,0 +1,219 @@
+package objects
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/cockroachdb/apd/v3"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
+)
+
+// Op is a kind of edit.
+type Op string
+
+// The kinds of edit. The empty Op is Put.
+const (
+	// Put creates an object, or replaces all the fields that its type declares.
+	Put Op = "put"
+	// Patch sets the fields that it names on an existing object. Null or [] clears one.
+	Patch Op = "patch"
+	// Delete removes all that is said about an object, and the links to it.
+	Delete Op = "delete"
+)
+
+// An Edit changes one object. An [Object] as it was read is a Put that changes nothing.
+type Edit struct {
+	Op   Op     `json:"op,omitempty"`
+	Type string `json:"type"`
+	ID   string `json:"id"`
+	// Version, if set, is the version that the object must have, or 0 if it must not exist.
+	// [Schema.Apply] leaves that check to the keeper of the versions.
+	Version    *uint64                    `json:"version,omitempty"`
+	Properties map[string]json.RawMessage `json:"properties,omitempty"`
+	Links      map[string]json.RawMessage `json:"links,omitempty"`
+	// Truncated names fields to leave as they are, because a read did not give them whole.
+	Truncated []string `json:"truncated,omitempty"`
+}
+
+// Edited is the outcome of an edit.
+type Edited struct {
+	Node    rdf.Term
+	Existed bool
+}
+
+// An editor changes one node. Its reader sees the state before the edit.
+type editor struct {
+	*reader
+	txn       *graph.Txn
+	protected func(rdf.Term) bool
+	node      graph.ID
+}
+
+// Apply makes an edit's changes. New triples go to the default graph, and old ones leave every graph
+// that is not protected. After an error the transaction must be dropped.
+func (s *Schema) Apply(txn *graph.Txn, edit Edit, protected func(graph rdf.Term) bool) (Edited, error) {
+	t, err := s.Type(edit.Type)
+	if err != nil {
+		return Edited{}, err
+	}
+	e := editor{reader: View{Schema: s, Data: txn.Snapshot()}.newReader(), txn: txn, protected: protected}
+	defer e.close()
+	found, err := e.find(t, edit.ID)
+	edited := Edited{Node: found.term, Existed: err == nil}
+	replaces := edit.Op == Put || edit.Op == ""
+	switch {
+	case !replaces && edit.Op != Patch && edit.Op != Delete:
+		return edited, invalid("the op must be put, patch or delete, not %s", quote(string(edit.Op)))
+	case edit.Op == Delete && len(edit.Properties)+len(edit.Links) > 0:
+		return edited, invalid("a delete takes no properties or links")
+	case replaces && fault.Is(err, fault.NotFound) && found.term.IsIRI():
+		found.t, found.id = t, txn.Intern(found.term)
+		txn.InsertTerms(rdf.Quad{S: found.term, P: vocab.RDFType, O: t.Class})
+	case err != nil:
+		return edited, err
+	}
+	if e.node = found.id; edit.Op == Delete {
+		return edited, e.delete(edit.ID)
+	}
+	given, err := found.t.givenFields(edit)
+	if err != nil {
+		return edited, err
+	}
+	if replaces && edited.Existed {
+		for _, declared := range t.Fields() {
+			if f := found.t.fields().byEdge[edge{predicate: declared.Predicate}]; f != nil && !declared.Inverse && given[f] == nil {
+				given[f] = json.RawMessage("null")
+			}
+		}
+	}
+	for _, f := range slices.SortedFunc(maps.Keys(given), func(a, b *Field) int { return a.rank - b.rank }) {
+		if !slices.Contains(edit.Truncated, f.Name) {
+			if err := e.set(f, given[f]); err != nil {
+				return edited, err
+			}
+		}
+	}
+	return edited, nil
+}
+
+func (t *Type) givenFields(edit Edit) (map[*Field]json.RawMessage, error) {
+	given := map[*Field]json.RawMessage{}
+	for _, members := range [...]map[string]json.RawMessage{edit.Properties, edit.Links} {
+		for _, name := range slices.Sorted(maps.Keys(members)) {
+			f, err := t.Field(name)
+			if err != nil {
+				return nil, err
+			}
+			if _, repeated := given[f]; repeated {
+				return nil, invalid("%s is given twice", f.Name)
+			}
+			given[f] = members[name]
+		}
+	}
+	return given, nil
+}
+
+// quads returns the matches of a pattern in the graphs that can be written.
+func (e *editor) quads(pattern graph.Quad) []graph.Quad {
+	pattern.G = graph.DefaultGraph
+	quads := slices.Collect(e.Data.Match(pattern))
+	pattern.G = graph.AnyNamedGraph
+	for q := range e.Data.Match(pattern) {
+		if e.protected == nil || !e.protected(e.borrow(q.G)) {
+			quads = append(quads, q)
+		}
+	}
+	return quads
+}
+
+// set gives a field its values. A stored value that reads the same as a given one stays as it is, with
+// its datatype, its lexical form and its graph.
+func (e *editor) set(f *Field, value json.RawMessage) error {
+	wanted := map[string]rdf.Term{}
+	if kindOf(value) != 'n' {
+		for _, element := range elements(value) {
+			t, err := e.term(f, element)
+			if err != nil {
+				return err
+			}
+			wanted[f.identity(t)] = t
+		}
+	}
+	predicate, stale := e.txn.Intern(f.Predicate), map[graph.ID]bool{}
+	missing := maps.Clone(wanted)
+	for q := range e.Data.Match(f.quad(e.node, predicate, graph.None)) {
+		identity := f.identity(e.borrow(f.valueOf(q)))
+		delete(missing, identity)
+		_, kept := wanted[identity]
+		stale[f.valueOf(q)] = !kept
+	}
+	if f.Inverse {
+		// The triples are the other objects', whose versions a write to this one does not check.
+		if len(missing) > 0 || len(wanted) == 0 && len(stale) > 0 {
+			return invalid("%s is an inverse link: set it on the other object, in the same batch", f.Name)
+		}
+		return nil
+	}
+	for _, q := range e.quads(graph.Quad{S: e.node, P: predicate}) {
+		if stale[q.O] {
+			e.txn.Delete(q)
+		}
+	}
+	for _, identity := range slices.Sorted(maps.Keys(missing)) {
+		e.txn.Insert(graph.Quad{S: e.node, P: predicate, O: e.txn.Intern(missing[identity])})
+	}
+	return nil
+}
+
+// term is Term, with a link's bare ID read as it is for the object itself.
+func (e *editor) term(f *Field, value json.RawMessage) (rdf.Term, error) {
+	t, err := f.Term(value)
+	if err != nil || !f.Link || len(f.Targets) != 1 {
+		return t, err
+	}
+	if found, _ := e.find(f.Targets[0], e.Schema.ID(t)); found.t != nil {
+		return found.term, nil
+	}
+	return t, nil
+}
+
+// identity is the same for the terms that a client cannot tell apart: JSON parsers read 340.00 as 340.
+func (f *Field) identity(t rdf.Term) string {
+	if !t.IsLiteral() {
+		return t.Key()
+	}
+	text, _ := f.appendLiteral(nil, t, math.MaxInt)
+	if number, _, err := apd.NewFromString(string(text)); err == nil {
+		number.Reduce(number)
+		return "#" + number.String()
+	}
+	return string(text)
+}
+
+// delete also removes the blank nodes that only this object led to, as nothing could reach them.
+func (e *editor) delete(id string) error {
+	if len(e.quads(graph.Quad{S: e.node})) == 0 {
+		return fault.New(fault.Forbidden, "%s cannot be deleted: it follows from the installed ontology", quote(id))
+	}
+	for _, q := range e.quads(graph.Quad{O: e.node}) {
+		e.txn.Delete(q)
+	}
+	for pending := []graph.ID{e.node}; len(pending) > 0; pending = pending[1:] {
+		for _, q := range e.quads(graph.Quad{S: pending[0]}) {
+			if e.txn.Delete(q) && q.O.Kind() == rdf.KindBlank && !e.isLinked(q.O) {
+				pending = append(pending, q.O)
+			}
+		}
+	}
+	return nil
+}
+
+func (e *editor) isLinked(node graph.ID) bool {
+	return e.txn.Snapshot().Has(graph.Quad{O: node, G: graph.UnionGraph})
+}

@@ -1,0 +1,226 @@
+package objects
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/xsd"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+// FilterHelp explains the filter language to a model.
+const FilterHelp = `A JSON object whose conditions must all hold. Equality: {"region": "KR"}. ` +
+	`Operators: {"total": {"gt": 100}}, with eq, ne, gt, gte, lt, lte, in, nin, exists, contains, startsWith, endsWith and regex. ` +
+	`Logic: {"or": [{...}, {...}]}, and, not. By ID: {"id": "x"} or {"customer": "x"}. ` +
+	`Across a link: {"customer": {"tier": "gold"}}. A field with several values matches if any does.`
+
+// The limits of a filter.
+const (
+	MaxFilterBytes = 256 << 10
+	MaxFilterDepth = 16
+	// MaxConditions bounds the fields and operators that a filter names, and MaxValues their operands.
+	MaxConditions = 200
+	MaxValues     = 1000
+	MaxLinkDepth  = 4
+)
+
+// A Filter is a condition on the objects of a type. It is immutable.
+type Filter struct{ root *condition }
+
+type conditionKind uint8
+
+const (
+	allOf conditionKind = iota // of parts
+	anyOf
+	negation   // of parts[0]
+	someValue  // of field meets parts[0]
+	oneOf      // is one of terms
+	comparison // of the value with terms[0]
+	textTest   // of the lexical form with terms[0]
+)
+
+// A condition is true or false of a term: an object, or inside someValue one of its values. A
+// comparison or textTest can fail to apply, so no negation is directly above one.
+type condition struct {
+	kind     conditionKind
+	parts    []*condition
+	field    *Field
+	operator algebra.Func
+	terms    []rdf.Term
+	regexp   *xsd.Regexp
+}
+
+func combine(kind conditionKind, parts ...*condition) *condition {
+	if len(parts) == 1 && kind != negation {
+		return parts[0]
+	}
+	return &condition{kind: kind, parts: parts}
+}
+
+// some applies a condition to the values of a field. Without a field, it is for the object itself.
+func some(f *Field, c *condition) *condition {
+	if f == nil {
+		return c
+	}
+	return &condition{kind: someValue, field: f, parts: []*condition{c}}
+}
+
+// ParseFilter reads a filter in the language of [FilterHelp]. None, null and {} match every object.
+func (t *Type) ParseFilter(text json.RawMessage) (*Filter, error) {
+	if len(text) > MaxFilterBytes {
+		return nil, fault.New(fault.LimitExceeded, "the filter is larger than %d KiB", MaxFilterBytes>>10)
+	}
+	if kindOf(text) == 'n' && (len(text) == 0 || json.Valid(text)) {
+		return &Filter{combine(allOf)}, nil
+	}
+	root, err := (&filterParser{}).filter(scope{t: t}, text)
+	if err != nil {
+		return nil, err
+	}
+	return &Filter{root}, nil
+}
+
+// Reads returns the predicates whose values the filter tests, those that it follows to other objects
+// in either direction, and the most that it follows in a row.
+func (f *Filter) Reads() (properties, links []rdf.Term, depth int) {
+	var visit func(c *condition, path []rdf.Term)
+	visit = func(c *condition, path []rdf.Term) {
+		if c.kind == someValue {
+			properties, links, depth = union(properties, []rdf.Term{c.field.Predicate}), union(links, path), max(depth, len(path))
+			if path = append(slices.Clip(path), c.field.Predicate); c.field.Inverse {
+				links, depth = union(links, path), max(depth, len(path))
+			}
+		}
+		for _, part := range c.parts {
+			visit(part, path)
+		}
+	}
+	visit(f.root, nil)
+	return properties, links, depth
+}
+
+type filterParser struct{ conditions, values int }
+
+// A scope is a place in a filter.
+type scope struct {
+	t            *Type
+	depth, links int
+}
+
+// members returns the members of a JSON object and their names in order, and counts them.
+func (p *filterParser) members(at *scope, text json.RawMessage) (members map[string]json.RawMessage, names []string, err error) {
+	if kindOf(text) != '{' {
+		return nil, nil, invalid(`a filter is a JSON object such as {"region": "KR"}, not %s`, cut(string(text), maxQuotedBytes))
+	}
+	if err := json.Unmarshal(text, &members); err != nil {
+		return nil, nil, invalid("the filter is not valid JSON: %w", err)
+	}
+	if at.depth++; at.depth > MaxFilterDepth {
+		return nil, nil, fault.New(fault.LimitExceeded, "the filter is nested more than %d deep", MaxFilterDepth)
+	}
+	if p.conditions += max(1, len(members)); p.conditions > MaxConditions {
+		return nil, nil, fault.New(fault.LimitExceeded, "the filter has more than %d conditions", MaxConditions)
+	}
+	return members, slices.Sorted(maps.Keys(members)), nil
+}
+
+func (p *filterParser) filter(at scope, text json.RawMessage) (*condition, error) {
+	members, names, err := p.members(&at, text)
+	if err != nil {
+		return nil, err
+	}
+	parts := make([]*condition, len(names))
+	for i, name := range names {
+		if parts[i], err = p.member(at, name, members[name]); err != nil {
+			return nil, err
+		}
+	}
+	return combine(allOf, parts...), nil
+}
+
+func (p *filterParser) member(at scope, name string, value json.RawMessage) (*condition, error) {
+	if name == idField {
+		return p.field(at, nil, value)
+	}
+	if keyword := strings.ToLower(strings.TrimPrefix(name, "$")); isLogic(keyword) && (keyword == name || at.t.lookUp(name) == nil) {
+		return logic(keyword, value, func(part json.RawMessage) (*condition, error) { return p.filter(at, part) })
+	}
+	path, err := at.t.path(strings.TrimSuffix(name, "."+idField))
+	if err != nil {
+		return nil, err
+	}
+	last := len(path) - 1
+	if at.links += last; at.links > MaxLinkDepth {
+		return nil, errLinkDepth()
+	}
+	c, err := p.field(at, path[last], value)
+	for _, link := range slices.Backward(path[:last]) {
+		c = some(link, c)
+	}
+	return c, err
+}
+
+func isLogic(keyword string) bool { return keyword == "and" || keyword == "or" || keyword == "not" }
+
+// logic reads the operand of and, or or not: a list, or one part alone. With a list, not means none.
+func logic(keyword string, value json.RawMessage, parse func(json.RawMessage) (*condition, error)) (*condition, error) {
+	var parts []*condition
+	for _, text := range elements(value) {
+		part, err := parse(text)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
+	}
+	switch keyword {
+	case "and":
+		return combine(allOf, parts...), nil
+	case "or":
+		return combine(anyOf, parts...), nil
+	default:
+		return combine(negation, combine(anyOf, parts...)), nil
+	}
+}
+
+// elements returns those of a JSON array. Any other value is a list of one.
+func elements(value json.RawMessage) (list []json.RawMessage) {
+	if kindOf(value) == '[' && json.Unmarshal(value, &list) == nil {
+		return list
+	}
+	return []json.RawMessage{value}
+}
+
+// field reads what a filter asks of one field, or with nil of the ID.
+func (p *filterParser) field(at scope, f *Field, value json.RawMessage) (*condition, error) {
+	if kindOf(value) != '{' {
+		return p.equality(at, f, value)
+	}
+	members, names, err := p.members(&at, value)
+	if err != nil {
+		return nil, err
+	}
+	if f != nil && (f.Link && members["type"] != nil && members[idField] != nil && len(names) == 2 || !f.Link && members["value"] != nil) {
+		return p.equality(at, f, value) // as an answer writes it
+	}
+	// The parts of ofValue must hold of one and the same value.
+	var ofObject, ofValue []*condition
+	for _, name := range names {
+		c, perValue, err := p.operation(at, f, name, members[name])
+		if err != nil {
+			return nil, err
+		}
+		if perValue {
+			ofValue = append(ofValue, c)
+		} else {
+			ofObject = append(ofObject, c)
+		}
+	}
+	if len(ofValue) > 0 || len(ofObject) == 0 {
+		ofObject = append(ofObject, some(f, combine(allOf, ofValue...)))
+	}
+	return combine(allOf, ofObject...), nil
+}

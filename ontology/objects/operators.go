@@ -1,0 +1,199 @@
+package objects
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/rdf/xsd"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+// operatorOf knows the operators by the names that other query languages give them too.
+func operatorOf(name string) (operator algebra.Func, ok bool) {
+	switch strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(name, "$"), "_", "")) {
+	case "eq", "equals", "=", "==", "in":
+		return algebra.FuncEqual, true
+	case "ne", "neq", "!=", "nin", "notin":
+		return algebra.FuncNotEqual, true
+	case "gt", ">":
+		return algebra.FuncGreater, true
+	case "gte", "ge", ">=":
+		return algebra.FuncGreaterOrEqual, true
+	case "lt", "<":
+		return algebra.FuncLess, true
+	case "lte", "le", "<=":
+		return algebra.FuncLessOrEqual, true
+	case "exists":
+		return algebra.FuncBound, true
+	case "contains":
+		return algebra.FuncContains, true
+	case "startswith", "prefix":
+		return algebra.FuncStrStarts, true
+	case "endswith":
+		return algebra.FuncStrEnds, true
+	case "regex", "matches":
+		return algebra.FuncRegex, true
+	default:
+		return 0, false
+	}
+}
+
+func errOperator(name string) error {
+	var candidates []candidate
+	for known := range strings.FieldsSeq("eq ne gt gte lt lte in nin exists contains startsWith endsWith regex and or not") {
+		candidates = append(candidates, candidate{name: known})
+	}
+	return suggest("there is no operator "+quote(name), name, candidates)
+}
+
+// operation reads one member of what a filter asks of a field. The result is a condition on the
+// object, or if perValue on a value of the field.
+func (p *filterParser) operation(at scope, f *Field, name string, operand json.RawMessage) (c *condition, perValue bool, err error) {
+	operator, isOperator := operatorOf(name)
+	keyword := strings.ToLower(strings.TrimPrefix(name, "$"))
+	switch across := f != nil && !f.literal; {
+	case isLogic(keyword) && !(f != nil && f.Link && kindOf(operand) == '['):
+		c, err = logic(keyword, operand, func(part json.RawMessage) (*condition, error) { return p.field(at, f, part) })
+		return c, false, err
+	case across && (name == idField || f.target().lookUp(name) != nil && (!isOperator || len(f.Targets) == 1)),
+		across && !isOperator && (f.Link || strings.Contains(name, ".")):
+		if at.t, at.links = f.target(), at.links+1; at.links > MaxLinkDepth {
+			return nil, false, errLinkDepth()
+		}
+		c, err = p.member(at, name, operand)
+		return c, true, err
+	case !isOperator:
+		return nil, false, errOperator(name)
+	case operator == algebra.FuncEqual, operator == algebra.FuncNotEqual, operator == algebra.FuncBound:
+		c, err = p.presence(at, f, operator, operand)
+		return c, false, err
+	case f == nil || f.Link:
+		return nil, false, invalid("%s does not apply to an ID: use eq, ne, in, nin or exists, or name a field of the linked object", name)
+	}
+	c, err = p.test(f, operator, operand)
+	return c, true, err
+}
+
+// presence reads an operator that asks whether a field has certain values, or any.
+func (p *filterParser) presence(at scope, f *Field, operator algebra.Func, operand json.RawMessage) (c *condition, err error) {
+	wanted := operator == algebra.FuncEqual
+	if operator != algebra.FuncBound {
+		c, err = p.equality(at, f, operand)
+	} else if c = some(f, combine(allOf)); kindOf(operand) == 'n' || json.Unmarshal(operand, &wanted) != nil {
+		err = invalid("exists takes true or false")
+	}
+	if !wanted {
+		c = combine(negation, c)
+	}
+	return c, err
+}
+
+// equality reads a value or a list of them. Null stands for having no value.
+func (p *filterParser) equality(at scope, f *Field, operand json.RawMessage) (*condition, error) {
+	typed := f
+	if f == nil {
+		typed = &Field{Name: idField, Link: true, schema: at.t.schema}
+	}
+	exact := &condition{kind: oneOf}
+	var tests, alternatives []*condition
+	for _, value := range elements(operand) {
+		if p.values++; p.values > MaxValues {
+			return nil, fault.New(fault.LimitExceeded, "the filter has more than %d values", MaxValues)
+		}
+		if kindOf(value) == 'n' {
+			alternatives = []*condition{combine(negation, some(f, combine(allOf)))}
+			continue
+		}
+		terms, test, err := typed.equalTo(value)
+		if err != nil {
+			return nil, err
+		}
+		if exact.terms = append(exact.terms, terms...); test != nil {
+			tests = append(tests, test)
+		}
+	}
+	if len(exact.terms) > 0 {
+		tests = append(tests, exact)
+	}
+	if len(tests) > 0 {
+		alternatives = append(alternatives, some(f, combine(anyOf, tests...)))
+	}
+	return combine(anyOf, alternatives...), nil
+}
+
+// equalTo returns the terms that equal a value, which an index finds, and a test for any others.
+func (f *Field) equalTo(value json.RawMessage) (terms []rdf.Term, test *condition, err error) {
+	t, err := f.operand(value)
+	switch kind := xsd.KindOf(t.Datatype()); {
+	case err != nil:
+		return nil, nil, err
+	case kind == xsd.Boolean && (t.Value() == "true" || t.Value() == "1"):
+		return []rdf.Term{rdf.Typed("true", vocab.XSDBoolean), rdf.Typed("1", vocab.XSDBoolean)}, nil, nil
+	case kind == xsd.Boolean:
+		return []rdf.Term{rdf.Typed("false", vocab.XSDBoolean), rdf.Typed("0", vocab.XSDBoolean)}, nil, nil
+	case isOrdered(kind):
+		return nil, &condition{kind: comparison, operator: algebra.FuncEqual, terms: []rdf.Term{t}}, nil
+	case t.Kind() != rdf.KindString || len(f.Datatypes) == 1 && f.Datatypes[0] == vocab.XSDString:
+		return []rdf.Term{t}, nil, nil
+	}
+	// The field's values may have any language or datatype, or be nodes.
+	if node, err := f.schema.Node(t.Value()); err == nil && !f.literal {
+		terms = []rdf.Term{node}
+	}
+	return terms, &condition{kind: textTest, operator: algebra.FuncEqual, terms: []rdf.Term{t}}, nil
+}
+
+// isOrdered reports whether values of a kind are compared by value, and not as text.
+func isOrdered(kind xsd.Kind) bool { return kind.IsNumeric() || kind.IsMoment() || kind.IsDuration() }
+
+// operand is more lenient than Term: an integer can be compared with 2.5, a date-time with a date,
+// and text in any language with a string.
+func (f *Field) operand(value json.RawMessage) (rdf.Term, error) {
+	datatypes := slices.Clip(f.Datatypes)
+	for _, datatype := range f.Datatypes {
+		switch kind := xsd.KindOf(datatype); {
+		case kind.IsExact():
+			datatypes = append(datatypes, vocab.XSDDecimal)
+		case datatype == vocab.RDFLangString, kind.IsMoment() && len(f.Datatypes) > 1:
+			datatypes = append(datatypes, vocab.XSDString)
+		case kind == xsd.DateTime:
+			if day, err := f.term(value, []rdf.Term{vocab.XSDDate}); err == nil && kindOf(value) == '"' {
+				value = rdf.AppendQuoted(nil, day.Value()+"T00:00:00Z")
+			}
+		}
+	}
+	return f.term(value, datatypes)
+}
+
+// test reads an operator that compares each value with one operand.
+func (p *filterParser) test(f *Field, operator algebra.Func, operand json.RawMessage) (*condition, error) {
+	c := &condition{kind: textTest, operator: operator}
+	if operator.IsOperator() {
+		t, err := f.operand(operand)
+		if err == nil && !t.IsLiteral() {
+			err = f.errValue(operand)
+		}
+		if c.terms = []rdf.Term{rdf.String(t.Value())}; isOrdered(xsd.KindOf(t.Datatype())) {
+			c.kind, c.terms[0] = comparison, t
+		}
+		return c, err
+	}
+	var text string
+	if kindOf(operand) != '"' || json.Unmarshal(operand, &text) != nil {
+		return nil, invalid("a text operator on %s takes a string, not %s", f.Name, cut(string(operand), maxQuotedBytes))
+	}
+	if operator != algebra.FuncRegex {
+		c.terms = []rdf.Term{rdf.String(lower(text))}
+		return c, nil
+	}
+	var err error
+	if c.regexp, err = xsd.CompileRegexp(text, ""); err != nil {
+		return nil, invalid("the regex on %s is not valid: %w", f.Name, err)
+	}
+	c.terms = []rdf.Term{rdf.String(text)}
+	return c, nil
+}

@@ -1,0 +1,201 @@
+package objects
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+// A View reads the objects of one snapshot. Its answers are compact JSON of bounded size.
+type View struct {
+	Schema *Schema
+	Data   *graph.Snapshot
+	// Version, unless nil, gives the version of an object, or 0 if that is not known.
+	Version func(node rdf.Term) (uint64, error)
+	// MemoryBudget is that of each query, as in sparql.Options.
+	MemoryBudget int64
+}
+
+// Find returns the object of a type that has an ID.
+func (v View) Find(t *Type, id string) (rdf.Term, error) {
+	r := v.newReader()
+	defer r.close()
+	found, err := r.find(t, id)
+	return found.term, err
+}
+
+// TypeOf returns a node's most specific type, or nil if it is not an object.
+func (v View) TypeOf(node rdf.Term) *Type {
+	r := v.newReader()
+	defer r.close()
+	return r.typeOf(lookUp(v.Data, node), nil)
+}
+
+// Get answers with an [Object], and returns its version too.
+func (v View) Get(request GetRequest) (answer json.RawMessage, version uint64, err error) {
+	t, err := v.Schema.Type(request.Type)
+	if err != nil {
+		return nil, 0, err
+	}
+	r := v.newReader()
+	defer r.close()
+	found, err := r.find(t, request.ID)
+	if err != nil {
+		return nil, 0, err
+	}
+	w := writer{reader: r, inverses: true, maxText: maxText, maxValues: maxValues}
+	if w.chosen, err = found.t.choose(request.Fields); err != nil {
+		return nil, 0, err
+	}
+	if version, err = w.object(found); err != nil {
+		return nil, 0, err
+	}
+	return slices.Clone(r.out), version, nil
+}
+
+// Search answers with a [Page].
+func (v View) Search(ctx context.Context, request SearchRequest) (json.RawMessage, error) {
+	t, err := v.Schema.Type(request.Type)
+	if err != nil {
+		return nil, err
+	}
+	filter, err := t.ParseFilter(request.Filter)
+	if err != nil {
+		return nil, err
+	}
+	q := newQuery()
+	return v.page(ctx, t, request, q, q.objects(t, filter))
+}
+
+// Links answers with a [Page].
+func (v View) Links(ctx context.Context, request LinksRequest) (json.RawMessage, error) {
+	t, err := v.Schema.Type(request.Type)
+	if err != nil {
+		return nil, err
+	}
+	r := v.newReader()
+	from, err := r.find(t, request.ID)
+	if r.close(); err != nil {
+		return nil, err
+	}
+	if t.lookUp(request.Link) == nil || from.t.lookUp(request.Link) != nil {
+		t = from.t
+	}
+	link, err := t.link(request.Link)
+	if err != nil {
+		return nil, err
+	}
+	filter, err := link.target().ParseFilter(request.Filter)
+	if err != nil {
+		return nil, err
+	}
+	q, g := newQuery(), &group{filters: []algebra.Expr{call(algebra.FuncOr, call(algebra.FuncIsIRI, self), call(algebra.FuncIsBlank, self))}}
+	g.add(algebra.TermNode(from.term), link, algebra.VarNode(self))
+	q.require(g, filter.root, self)
+	paging := SearchRequest{OrderBy: request.OrderBy, Fields: request.Fields, Limit: request.Limit, Cursor: request.Cursor}
+	return v.page(ctx, link.target(), paging, q, g.pattern())
+}
+
+func checkLimit(limit int) (int, error) {
+	switch {
+	case limit == 0:
+		return DefaultLimit, nil
+	case limit < 0 || limit > MaxLimit:
+		return 0, invalid("the limit must be from 1 to %d", MaxLimit)
+	default:
+		return limit, nil
+	}
+}
+
+// page orders and writes the nodes that a pattern binds to self.
+func (v View) page(ctx context.Context, t *Type, request SearchRequest, q *query, p algebra.Pattern) (json.RawMessage, error) {
+	limit, err := checkLimit(request.Limit)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := t.choose(request.Fields)
+	if err != nil {
+		return nil, err
+	}
+	order, err := t.ordering(request.OrderBy)
+	if err != nil {
+		return nil, err
+	}
+	after, err := order.resume(request.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	positions, err := order.first(ctx, v, q, p, after, limit+1)
+	if err != nil {
+		return nil, err
+	}
+	w := writer{reader: v.newReader(), chosen: chosen, maxText: maxListedText, maxValues: maxListedValues}
+	defer w.close()
+	w.out = append(w.out, `{"objects":[`...)
+	written := 0
+	for ; written < min(limit, len(positions)) && len(w.out) < pageBytes(limit); written++ {
+		w.separate()
+		if _, err := w.object(w.locate(positions[written].object(), t)); err != nil {
+			return nil, err
+		}
+	}
+	if w.out = append(w.out, ']'); written < len(positions) {
+		w.out = rdf.AppendQuoted(append(w.out, `,"next_cursor":`...), order.cursor(positions[written-1]))
+	}
+	w.out = append(w.out, '}')
+	return slices.Clone(w.out), nil
+}
+
+// choose resolves a request's fields. It returns nil if there is no choice.
+func (t *Type) choose(names Names) (chosen []*Field, err error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	chosen = []*Field{}
+	for _, name := range names {
+		f, err := t.Field(name)
+		if err != nil && name != idField && name != "type" && name != "version" { // those always come
+			return nil, err
+		}
+		if f != nil && !slices.Contains(chosen, f) {
+			chosen = append(chosen, f)
+		}
+	}
+	return chosen, nil
+}
+
+// find reads an ID. A bare one that names no object stands for the one object of the type, if there
+// is just one, that has it as its local name under any of the ontology's prefixes.
+func (r *reader) find(t *Type, id string) (located, error) {
+	node, err := r.Schema.Node(id)
+	if err != nil {
+		return located{}, err
+	}
+	found := r.locate(node, t)
+	if found.t == nil && isBare(id) {
+		var others []located
+		for _, namespace := range r.Schema.prefixes.All() {
+			if other := r.locate(rdf.IRI(namespace+id), t); other.t != nil && other.t.IsA(t) {
+				others = union(others, []located{other})
+			}
+		}
+		if len(others) > 1 {
+			return found, invalid("%s is ambiguous: it could be %s or %s", quote(id), r.Schema.ID(others[0].term), r.Schema.ID(others[1].term))
+		} else if len(others) == 1 {
+			found = others[0]
+		}
+	}
+	switch {
+	case found.t == nil:
+		return found, fault.New(fault.NotFound, "there is no %s %s", t.Name, quote(id))
+	case !found.t.IsA(t):
+		return found, fault.New(fault.TypeMismatch, "%s is of type %s, not %s", quote(id), found.t.Name, t.Name)
+	default:
+		return found, nil
+	}
+}

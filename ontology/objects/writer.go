@@ -1,0 +1,158 @@
+package objects
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sparql/expr"
+)
+
+// The bounds of an answer. What passes one is named in the object's "truncated".
+const (
+	maxReferences = 20
+	maxValuesRead = 10_000
+	// An object that is asked for alone may be larger than one in a page.
+	maxValues, maxListedValues = 1000, 20
+	maxText, maxListedText     = 32 << 10, 1000
+	maxObjectBytes             = 64 << 10
+)
+
+// pageBytes is the size at which a page ends early.
+func pageBytes(limit int) int { return max(64<<10, limit<<10) }
+
+// A writer appends objects to its reader's output.
+type writer struct {
+	*reader
+	chosen             []*Field // nil: all
+	inverses           bool     // are among all
+	maxText, maxValues int
+}
+
+// separate comes before each member or element.
+func (w *writer) separate() {
+	if last := w.out[len(w.out)-1]; last != '{' && last != '[' {
+		w.out = append(w.out, ',')
+	}
+}
+
+// openReference writes {"id", "type" and leaves the JSON object open.
+func (w *writer) openReference(node rdf.Term, t *Type) {
+	w.out = rdf.AppendQuoted(append(w.out, `{"id":`...), w.Schema.ID(node))
+	if t != nil {
+		w.out = rdf.AppendQuoted(append(w.out, `,"type":`...), t.Name)
+	}
+}
+
+func (w *writer) object(o located) (version uint64, err error) {
+	end := len(w.out) + maxObjectBytes
+	if w.openReference(o.term, o.t); w.Version != nil && o.t != nil {
+		if version, err = w.Version(o.term); err != nil {
+			return 0, err
+		}
+	}
+	if version > 0 {
+		w.out = strconv.AppendUint(append(w.out, `,"version":`...), version, 10)
+	}
+	w.read(o)
+	var truncated []string
+	for i, opening := range [...]string{`,"properties":{`, `,"links":{`} {
+		w.out = append(w.out, opening...)
+		for _, run := range w.runs {
+			if run.field.Link == (i == 1) && !w.field(run, end) {
+				truncated = append(truncated, run.field.Name)
+			}
+		}
+		w.out = append(w.out, '}')
+	}
+	if len(truncated) > 0 {
+		w.out = append(w.out, `,"truncated":[`...)
+		for _, name := range truncated {
+			w.separate()
+			w.out = rdf.AppendQuoted(w.out, name)
+		}
+		w.out = append(w.out, ']')
+	}
+	w.out = append(w.out, '}')
+	return version, nil
+}
+
+func (w *writer) read(o located) {
+	w.runs, w.values = w.runs[:0], w.values[:0]
+	fields := w.chosen
+	if fields == nil {
+		if w.readForward(o.id, cmp.Or(o.t, w.Schema.anything)); w.inverses {
+			fields = o.t.fields().inverses
+		}
+	}
+	for _, f := range fields {
+		w.readField(o.id, f)
+	}
+	w.sortRuns()
+}
+
+// field writes a run until the output reaches end, and reports whether that was all of it. A run
+// that is cut is left out: which of its values were read depends on the replica.
+func (w *writer) field(run run, end int) (whole bool) {
+	if run.cut || len(w.out) >= end {
+		return false
+	}
+	w.separate()
+	w.out = append(rdf.AppendQuoted(w.out, run.field.Name), ':')
+	if run.field.Single && len(run.values) == 1 {
+		return w.value(run.field, run.values[0])
+	}
+	w.sortValues(run.values)
+	w.out, whole = append(w.out, '['), true
+	for i, id := range run.values {
+		if i == w.maxValues || len(w.out) >= end {
+			whole = false
+			break
+		}
+		w.separate()
+		whole = w.value(run.field, id) && whole
+	}
+	w.out = append(w.out, ']')
+	return whole
+}
+
+func (w *writer) value(f *Field, id graph.ID) (whole bool) {
+	switch id.Kind() {
+	case rdf.KindIRI, rdf.KindBlank:
+		t := w.typeOf(id, f.target())
+		w.openReference(w.borrow(id), t)
+		w.out = append(w.out, '}')
+		return true
+	case rdf.KindTriple: // it has no JSON form that could be written back
+		w.out = rdf.AppendQuoted(w.out, cut(w.borrow(id).String(), w.maxText))
+		return false
+	default:
+		w.out, whole = f.appendLiteral(w.out, w.borrow(id), w.maxText)
+		return whole
+	}
+}
+
+func (w *writer) sortValues(ids []graph.ID) {
+	if len(ids) < 2 {
+		return
+	}
+	type sortable struct {
+		id   graph.ID
+		term rdf.Term
+		key  expr.SortKey
+	}
+	values := make([]sortable, len(ids))
+	for i, id := range ids {
+		t := w.Data.Term(id)
+		values[i] = sortable{id, t, expr.SortKeyOf(t)}
+	}
+	slices.SortFunc(values, func(a, b sortable) int {
+		return cmp.Or(a.key.Compare(&b.key), strings.Compare(a.term.Key(), b.term.Key()))
+	})
+	for i := range values {
+		ids[i] = values[i].id
+	}
+}
