@@ -74,6 +74,9 @@ func serviceCases(there, nowhere string) []rowsCase {
 		{"endpoint from bind", `SELECT ?c { BIND(<there> AS ?e) SERVICE ?e { :cy :city ?c } }`, "Rome"},
 		{"endpoint also in the remote pattern", `SELECT ?c { ?p :age 30 VALUES ?e { <there> <there> } SERVICE ?e { ?p :city ?c VALUES ?e { <there> } } }`, "Lima; Lima; Oslo; Oslo"},
 		{"endpoint bound at first in some rows", `SELECT DISTINCT ?c { ?p :age 30 { ?p :age ?a } UNION { ?p :nick ?e } VALUES ?e { <there> <there> } SERVICE ?e { ?p :city ?c } }`, "Lima; Oslo"},
+		{"endpoint for a union", `SELECT ?c { VALUES ?e { <there> } { SERVICE ?e { :cy :city ?c VALUES ?e { <there> } } } UNION { :bob :nick ?c } }`, "B; Rome"},
+		{"endpoint for a group evaluated apart", `SELECT ?c { ?p :age 30 VALUES ?e { <there> } { SERVICE ?e { :cy :city ?c } FILTER(!BOUND(?p)) } }`, "Rome"},
+		{"endpoint for a subquery", `SELECT ?c { { SELECT DISTINCT ?e ?c { SERVICE ?e { :cy :city ?c } } } VALUES ?e { <there> } }`, "Rome"},
 		{"endpoint from later values", `SELECT ?c { SERVICE SILENT ?e { :cy :city ?c } VALUES ?e { <there> <nowhere> <there> } }`, "-; Rome; Rome"},
 	}
 	for i := range cases {

@@ -68,11 +68,14 @@ func (n need) reading(vars algebra.VarSet) need {
 	return n
 }
 
+// operatorBytes is about what an operator and its cursor take beside their buffers.
+const operatorBytes = 2 << 10
+
 // build fills p with the operators of steps, which push to last, and returns what they need.
 func (rt *runtime) build(p *pipeline, steps []plan.Step, last operator, wanted need) need {
 	p.head = last
 	for _, step := range slices.Backward(steps) {
-		if rt.err != nil {
+		if rt.fail(rt.env.Reserve(operatorBytes)); rt.err != nil {
 			break
 		}
 		if rt.options.Actuals != nil {

@@ -94,10 +94,10 @@ func (line *pipeline) relate(term *tripleTerm) {
 // joinTable evaluates n alone, and joins its solutions by hash.
 func (p *planner) joinTable(line *pipeline, n *node, overlap algebra.VarSet) {
 	step := &Join{Columns: n.possible.Slice(), Keys: line.hashKeys(n), Params: line.paramsOf(n), Overlap: overlap}
-	for v := range n.graphs.All() {
+	s := p.summarise(n)
+	for v := range n.graphs.Union(s.endpoints.Intersect(line.possible).Without(line.fixed)).All() {
 		step.Params = append(step.Params, Param{Var: v, From: v})
 	}
-	s := p.summarise(n)
 	build := p.seed(step.Params)
 	if keys, cost := line.narrowing(n); cost < s.cost && isModifier(n) {
 		build.narrowed = keys.Without(build.possible)

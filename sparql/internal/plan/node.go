@@ -183,14 +183,6 @@ func (p *planner) dissolves(n, beside *node) bool {
 	return ok && !g.volatile && !g.sensitive.Intersects(beside.possible.Union(p.awaitedEndpoints(beside)))
 }
 
-// awaitedEndpoints returns the variables naming a SERVICE in n that another pattern must bind first.
-func (p *planner) awaitedEndpoints(n *node) algebra.VarSet {
-	if service, ok := n.shape.(*Service); ok && service.Endpoint.IsVar() {
-		return algebra.SetOf(service.Endpoint.Var) // even if the remote pattern binds it too
-	}
-	return p.endpoints.Intersect(n.mentioned).Without(n.possible)
-}
-
 // appendTail applies op, which reads or binds the variables in touches, to the solutions of n.
 func (p *planner) appendTail(n *node, op tailOp, touches algebra.VarSet) *node {
 	n, g := p.asGroup(n)

@@ -55,11 +55,11 @@ type planner struct {
 	patternVars int
 	// existsDepth counts the EXISTS around the pattern that is being translated.
 	existsDepth int
-	// endpoints has the variables that name the endpoint of a SERVICE.
-	endpoints algebra.VarSet
-	search    search
-	nodes     []node
-	constants constantCache
+	// variableEndpoints says that some SERVICE is named by a variable.
+	variableEndpoints bool
+	search            search
+	nodes             []node
+	constants         constantCache
 }
 
 // New plans a pattern.

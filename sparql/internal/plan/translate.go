@@ -240,21 +240,6 @@ func (p *planner) inlineData(pattern *algebra.Values) *node {
 	return n
 }
 
-func (p *planner) service(pattern *algebra.Service) *node {
-	p.Volatile = true
-	columns := p.named(algebra.InScope(pattern.Input))
-	step := &Service{Pattern: pattern, Columns: columns.Slice(), Sendable: algebra.Certain(pattern.Input).Intersect(columns)}
-	n := p.newNode(step, columns)
-	// Nothing holds a remote endpoint to the variables that it ought to bind.
-	n.certain = algebra.VarSet{}
-	step.Endpoint = p.operand(nil, pattern.Endpoint)
-	if step.Endpoint.IsVar() {
-		p.endpoints.Add(step.Endpoint.Var)
-		n.contain(algebra.SetOf(step.Endpoint.Var), algebra.VarSet{})
-	}
-	return n
-}
-
 // named returns those of vars that the query's text names.
 func (p *planner) named(vars algebra.VarSet) algebra.VarSet {
 	var named algebra.VarSet
