@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/policy"
 )
 
 // CommitHeader names the response header with the ID of the commit that an answer reflects.
@@ -50,6 +51,22 @@ func (c *call) readParameters(r *route) (err error) {
 func (c *call) ctx() context.Context { return c.Request().Context() }
 
 func (c *call) dataset() (*dataset.Dataset, error) { return c.server.catalog.Get(c.name) }
+
+// actor is who the call's credential names.
+func (c *call) actor() *policy.Actor { return actorOf(c.token) }
+
+func actorOf(token *dataset.Token) *policy.Actor {
+	if token == nil {
+		return &policy.Actor{}
+	}
+	return token.Identity()
+}
+
+// access returns the dataset as the caller may read it. No answer may come from anywhere else.
+func (c *call) access() (dataset.Access, error) {
+	d, err := c.dataset()
+	return d.As(c.actor()), err
+}
 
 func (c *call) negotiate(offers []offer) (*offer, error) {
 	return negotiate(c.Request().Header, offers)
@@ -107,7 +124,7 @@ func (c *call) read(ctx context.Context) (*dataset.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := c.dataset()
+	d, err := c.access()
 	if err != nil {
 		return nil, err
 	}

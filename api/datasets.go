@@ -19,8 +19,8 @@ func (s *Server) listDatasets(c *call) error {
 		if s.permit(c.token, readDataset, d.Name()) != nil {
 			continue
 		}
-		info, err := d.Describe(c.ctx())
-		if fault.Is(err, fault.NotFound) { // dropped meanwhile
+		info, err := d.As(c.actor()).Describe(c.ctx())
+		if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Forbidden) { // dropped meanwhile, or its policy fails
 			continue
 		}
 		if err != nil {
@@ -34,7 +34,7 @@ func (s *Server) listDatasets(c *call) error {
 func (s *Server) getDataset(c *call) error { return c.sendInfo(http.StatusOK) }
 
 func (c *call) sendInfo(status int) error {
-	d, err := c.dataset()
+	d, err := c.access()
 	if err != nil {
 		return err
 	}

@@ -113,7 +113,7 @@ func (s *Server) writeData(c *call) error {
 	if err != nil {
 		return err
 	}
-	status, err := writeStatus(c.ctx(), d, t)
+	status, err := writeStatus(c.ctx(), d.As(c.actor()), t)
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (s *Server) writeData(c *call) error {
 	})
 }
 
-func writeStatus(ctx context.Context, d *dataset.Dataset, t target) (int, error) {
+func writeStatus(ctx context.Context, d dataset.Access, t target) (int, error) {
 	reader, err := d.Read(ctx, dataset.At{})
 	if err != nil {
 		return 0, err

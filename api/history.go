@@ -31,13 +31,13 @@ type CommitList struct {
 
 // A feed is a place in a dataset's history.
 type feed struct {
-	dataset *dataset.Dataset
+	dataset dataset.Access
 	after   string
 	limit   int
 }
 
 func (c *call) feed() (f feed, err error) {
-	if f.dataset, err = c.dataset(); err != nil {
+	if f.dataset, err = c.access(); err != nil {
 		return f, err
 	}
 	if f.limit, err = c.params.number("limit", defaultPageSize, 1, maxPageSize); err != nil {
@@ -66,7 +66,7 @@ func (f *feed) anchor(ctx context.Context) error {
 	return err
 }
 
-func currentCommit(ctx context.Context, d *dataset.Dataset) (string, error) {
+func currentCommit(ctx context.Context, d dataset.Access) (string, error) {
 	reader, err := d.Read(ctx, dataset.At{})
 	if err != nil {
 		return "", err
@@ -115,7 +115,7 @@ func (s *Server) diff(c *call) error {
 	if err != nil {
 		return err
 	}
-	d, err := c.dataset()
+	d, err := c.access()
 	if err != nil {
 		return err
 	}

@@ -188,7 +188,7 @@ func (l localServices) open(ctx context.Context, endpoint string) (*sparql.Local
 	if err != nil {
 		return nil, err
 	}
-	reader, err := d.Read(ctx, dataset.At{})
+	reader, err := d.As(actorOf(l.token)).Read(ctx, dataset.At{})
 	if err != nil {
 		return nil, err
 	}

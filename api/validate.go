@@ -32,7 +32,7 @@ func (s *Server) violations(c *call) error {
 	if err != nil {
 		return err
 	}
-	d, err := c.dataset()
+	d, err := c.access()
 	if err != nil {
 		return err
 	}

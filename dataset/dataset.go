@@ -60,18 +60,15 @@ type Info struct {
 }
 
 // Describe returns the dataset's settings and present size.
-func (d *Dataset) Describe(ctx context.Context) (Info, error) {
-	view, err := d.view(ctx)
-	if err != nil {
-		return Info{}, err
-	}
-	defer view.Release()
-	desc := d.descriptor.Load()
-	info := Info{Name: desc.Name, Created: desc.Created, Options: desc.Options, Quads: view.Graph.Len(), Commit: d.describe(view.Head)}
-	for range view.Graph.Graphs() {
+func (d *Dataset) Describe(ctx context.Context) (Info, error) { return d.As(nil).Describe(ctx) }
+
+func (r *Reader) info() (Info, error) {
+	desc := r.dataset.descriptor.Load()
+	info := Info{Name: desc.Name, Created: desc.Created, Options: desc.Options, Quads: r.snapshot.Len(), Commit: r.Commit()}
+	for range r.snapshot.Graphs() {
 		info.Graphs++
 	}
-	_, err = getJSON(view.Records, installedKey, &info.Ontology)
+	_, err := getJSON(r.view.Records, installedKey, &info.Ontology)
 	return info, err
 }
 

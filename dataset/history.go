@@ -18,11 +18,10 @@ type Changes func(visit func(added bool, q rdf.Quad) error) error
 // Commits returns the commits after one, oldest first, up to limit if that is positive. With no
 // commit named, it begins with the oldest that can be read.
 func (d *Dataset) Commits(ctx context.Context, after string, limit int) ([]Commit, error) {
-	view, err := d.view(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer view.Release()
+	return d.As(nil).Commits(ctx, after, limit)
+}
+
+func (d *Dataset) commitsIn(view *raftstore.View, after string, limit int) (_ []Commit, err error) {
 	first := view.Oldest
 	if after != "" {
 		if first, err = d.numberAfter(view, after); err != nil {
@@ -43,11 +42,10 @@ func (d *Dataset) Commits(ctx context.Context, after string, limit int) ([]Commi
 // Changes is the change feed. It visits the commits after one, up to limit if that is positive. With
 // no commit named, it visits all whose changes are retained. To resume, pass the last ID visited.
 func (d *Dataset) Changes(ctx context.Context, after string, limit int, visit func(Commit, Changes) error) error {
-	view, err := d.view(ctx)
-	if err != nil {
-		return err
-	}
-	defer view.Release()
+	return d.As(nil).Changes(ctx, after, limit, visit)
+}
+
+func (d *Dataset) changesIn(ctx context.Context, view *raftstore.View, after string, limit int, visit func(Commit, Changes) error) error {
 	first, err := d.numberAfter(view, after)
 	if err != nil {
 		return err
@@ -138,26 +136,31 @@ func visitQuads(data *graph.Snapshot, quads iter.Seq[graph.Quad], added bool, vi
 // Diff visits the net difference that leads from one commit to another, earlier or later: first the
 // quads removed, then those added. An empty to is the latest commit.
 func (d *Dataset) Diff(ctx context.Context, from, to string, visit func(added bool, q rdf.Quad) error) error {
-	view, err := d.view(ctx)
-	if err != nil {
-		return err
-	}
-	defer view.Release()
-	start, err := d.findByID(view, from)
-	end := view.Head
+	return d.As(nil).Diff(ctx, from, to, visit)
+}
+
+// findSpan returns the numbers of the commits that a diff names.
+func (d *Dataset) findSpan(view *raftstore.View, from, to string) (start, end uint64, err error) {
+	first, err := d.findByID(view, from)
+	last := view.Head
 	if err == nil && to != "" {
-		end, err = d.findByID(view, to)
+		last, err = d.findByID(view, to)
 	}
+	return first.Number, last.Number, err
+}
+
+func (d *Dataset) diffIn(ctx context.Context, view *raftstore.View, from, to string, visit func(added bool, q rdf.Quad) error) error {
+	start, end, err := d.findSpan(view, from, to)
 	if err != nil {
 		return err
 	}
 	net := &netChange{terms: view.Graph.Begin(), added: map[graph.Quad]bool{}}
-	for number := min(start.Number, end.Number) + 1; number <= max(start.Number, end.Number); number++ {
+	for number := min(start, end) + 1; number <= max(start, end); number++ {
 		if err := cmp.Or(ctx.Err(), net.include(view, number)); err != nil {
 			return interrupted(err)
 		}
 	}
-	forward := start.Number <= end.Number
+	forward := start <= end
 	if err := visitQuads(net.terms.Snapshot(), net.quads(!forward), false, visit); err != nil {
 		return err
 	}
@@ -215,8 +218,13 @@ func (n *netChange) quads(added bool) iter.Seq[graph.Quad] {
 
 // rewind returns the graph as a commit left it, by undoing the later ones.
 func rewind(ctx context.Context, view *raftstore.View, target uint64) (*graph.Snapshot, error) {
-	txn := view.Graph.Begin()
-	for number := view.Head.Number; number > target; number-- {
+	return rewindFrom(ctx, view, view.Graph, view.Head.Number, target)
+}
+
+// rewindFrom is rewind from the state that commit start left.
+func rewindFrom(ctx context.Context, view *raftstore.View, state *graph.Snapshot, start, target uint64) (*graph.Snapshot, error) {
+	txn := state.Begin()
+	for number := start; number > target; number-- {
 		change, err := view.Change(number)
 		if err == nil && change.Patch != nil {
 			err = txn.RevertPatch(change.Patch)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
 )
@@ -30,11 +31,11 @@ type Load struct {
 	finish func(context.Context, *graph.Txn) error
 }
 
-func (l *Load) finishIn(tx *transaction) error {
+func (l *Load) finishIn(ctx context.Context, txn *graph.Txn) error {
 	if l.finish == nil {
 		return nil
 	}
-	return l.finish(tx.ctx, tx.txn)
+	return l.finish(ctx, txn)
 }
 
 // Load loads into a dataset, which it creates if needed. If the load fails, no dataset is left.
@@ -70,6 +71,11 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 		if err := checkWritable(name); err != nil {
 			return Result{}, err
 		}
+	}
+	if restricted, err := d.restricts(ctx, l.Write); err != nil {
+		return Result{}, err
+	} else if restricted {
+		return d.loadRestricted(ctx, l)
 	}
 	stage := d.shard.NewStage(ctx)
 	defer stage.Close()
@@ -135,13 +141,16 @@ func (d *Dataset) loadSmall(ctx context.Context, l Load, quads *graph.Load) (Res
 	replace, prefixes := slices.Clone(l.Replace), listPrefixes(l.Prefixes)
 	return d.write(l.Write, &job{ctx: ctx}, func(tx *transaction) error {
 		tx.prefixes = prefixes
-		for _, name := range replace {
-			clearGraph(tx.txn, name)
-		}
-		for q := range quads.Quads() {
-			tx.txn.InsertTerms(q)
-		}
-		if err := l.finishIn(tx); err != nil {
+		err := tx.through(func(ctx context.Context, txn *graph.Txn) error {
+			for _, name := range replace {
+				clearGraph(txn, name)
+			}
+			for q := range quads.Quads() {
+				txn.InsertTerms(q)
+			}
+			return l.finishIn(ctx, txn)
+		})
+		if err != nil {
 			return err
 		}
 		if err := d.validate(tx); err != nil {
@@ -153,6 +162,9 @@ func (d *Dataset) loadSmall(ctx context.Context, l Load, quads *graph.Load) (Res
 
 func (d *Dataset) commitLoad(ctx context.Context, l Load, prepared *raftstore.PreparedLoad, early earlyResults) (Result, error) {
 	return d.write(l.Write, &job{ctx: ctx, bulk: true}, func(tx *transaction) error {
+		if tx.audience != nil {
+			return fault.New(fault.Unavailable, "the read policy changed during the load, which changed nothing")
+		}
 		if err := prepared.Check(tx.view); err != nil {
 			return err
 		}
@@ -162,7 +174,7 @@ func (d *Dataset) commitLoad(ctx context.Context, l Load, prepared *raftstore.Pr
 			tx.load, tx.txn = prepared, loaded.Snapshot().Begin()
 			tx.commit.Added, tx.commit.Removed = added, removed
 		}
-		if err := l.finishIn(tx); err != nil {
+		if err := l.finishIn(tx.ctx, tx.txn); err != nil {
 			return err
 		}
 		if err := d.validateInTurn(tx, loaded, early); err != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/validation"
@@ -26,6 +27,7 @@ type Reader struct {
 	dataset  *Dataset
 	view     *raftstore.View
 	snapshot *graph.Snapshot
+	visible  *policy.View // nil: all of it
 	commit   raftstore.Commit
 	closed   atomic.Bool
 }
@@ -54,8 +56,13 @@ func (d *Dataset) Read(ctx context.Context, at At) (*Reader, error) {
 // Snapshot returns the data. It is valid until the reader is closed.
 func (r *Reader) Snapshot() *graph.Snapshot { return r.snapshot }
 
-// Commit returns the commit that the reader sees.
-func (r *Reader) Commit() Commit { return r.dataset.describe(r.commit) }
+// Commit returns the commit that the reader sees. Under a restricted view it has no actor or counts.
+func (r *Reader) Commit() Commit {
+	if r.visible != nil {
+		return r.dataset.describe(r.commit).counting(0, 0)
+	}
+	return r.dataset.describe(r.commit)
+}
 
 // Options returns the dataset's settings.
 func (r *Reader) Options() Options { return r.dataset.Options() }
@@ -70,18 +77,19 @@ func (r *Reader) Close() {
 // Validate validates the union of all graphs in full. A nil model means the ontology that was
 // installed at the reader's commit.
 func (r *Reader) Validate(ctx context.Context, model *shapes.Model) (*report.Report, error) {
-	var validator *validation.Validator
-	if model != nil {
-		validator = validation.New(model)
-	} else {
-		s, err := r.schema()
-		if err != nil {
-			return nil, err
-		}
-		validator = s.validator
+	if model != nil { // a caller's own shapes are a query like any other
+		result, err := validation.New(model).Validate(ctx, r.snapshot)
+		return result, interrupted(err)
 	}
-	result, err := validator.Validate(ctx, r.snapshot)
-	return result, interrupted(err)
+	s, err := r.schema()
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.validator.Validate(ctx, r.Unfiltered())
+	if err != nil || r.visible == nil {
+		return result, interrupted(err)
+	}
+	return r.redacted(ctx, s, result.Results)
 }
 
 func (r *Reader) schema() (*schema, error) {

@@ -40,11 +40,8 @@ type Grant struct {
 // HasRole reports whether the grant names a role.
 func (g *Grant) HasRole(role string) bool { return slices.Contains(g.Roles, role) }
 
-// Identity returns the holder as policies see it. A nil grant is the anonymous actor.
+// Identity returns the holder as policies see it.
 func (g *Grant) Identity() *policy.Actor {
-	if g == nil {
-		return &policy.Actor{}
-	}
 	return &policy.Actor{ID: g.Actor, Roles: g.Roles, Attributes: g.Attributes}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/validation/report"
 )
@@ -42,6 +43,11 @@ type transaction struct {
 	report  *report.Report
 	// prefixes are those of the documents that the transaction loads.
 	prefixes []prefix
+
+	// audience, if set, is the restricted view of the actor who gets the answer, and seen is what the
+	// transaction changes in it.
+	audience *policy.View
+	seen     policy.Difference
 }
 
 // workingState is the state that a batch's transactions have reached.

@@ -54,12 +54,20 @@ func hasChanges(txn *graph.Txn) bool {
 // judge refuses a transaction that adds a violation, and otherwise tracks the results it changes.
 func (d *Dataset) judge(tx *transaction, s *schema, delta *validation.Delta) error {
 	if len(delta.Added) > 0 {
-		tx.report = s.report(delta.Added, delta.FocusNodes)
+		var err error
+		if tx.report, err = tx.reportTo(s, delta); err != nil {
+			return err
+		}
+	}
+	if tx.report != nil {
 		if err := d.shorten(tx.report, tx, s); err != nil {
 			return err
 		}
 	}
 	if delta.Violates() && d.enforces(s) {
+		if tx.report == nil || tx.report.Violations() == 0 {
+			return errHiddenViolation()
+		}
 		return refuse("the write was refused, as it would add %w", tx.report)
 	}
 	for _, result := range delta.Removed {
@@ -80,11 +88,11 @@ func violationKey(result report.Result) string { return violationKeys + string(r
 // Violations returns what a full validation against the installed ontology would, warnings included,
 // from the results that each commit has kept up to date.
 func (d *Dataset) Violations(ctx context.Context) (*report.Report, error) {
-	view, err := d.view(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer view.Release()
+	return d.As(nil).Violations(ctx)
+}
+
+func (r *Reader) violations(ctx context.Context) (*report.Report, error) {
+	d, view := r.dataset, r.view
 	s, err := d.installed(view.Records)
 	if err != nil {
 		return nil, err
@@ -94,6 +102,9 @@ func (d *Dataset) Violations(ctx context.Context) (*report.Report, error) {
 	results, err := scanJSON[report.Result](view.Records, violationKeys)
 	if err != nil {
 		return nil, err
+	}
+	if r.visible != nil {
+		return r.redacted(ctx, s, results)
 	}
 	focusNodes, err := s.validator.CountFocusNodes(ctx, view.Graph)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/validation"
@@ -26,6 +27,8 @@ func Protected(name rdf.Term) bool { return name == OntologyGraph || name == Inf
 type Write struct {
 	// Actor is recorded in the history.
 	Actor string
+	// As, if set, confines the write, and the answer to it, to what the policy shows that actor.
+	As *policy.Actor
 	// IfCommit, if set, refuses the write unless it is the ID of the dataset's latest commit.
 	IfCommit string
 }
@@ -48,7 +51,7 @@ type Result struct {
 // Other writes wait while it runs. It may be run more than once, and must not keep txn.
 func (d *Dataset) Transact(ctx context.Context, w Write, change func(context.Context, *graph.Txn) error) (Result, error) {
 	return d.write(w, &job{ctx: ctx}, func(tx *transaction) error {
-		if err := change(tx.ctx, tx.txn); err != nil {
+		if err := tx.through(change); err != nil {
 			return err
 		}
 		if err := checkChanges(tx.txn); err != nil {
@@ -65,11 +68,20 @@ func (d *Dataset) write(w Write, j *job, run func(*transaction) error) (Result, 
 		if err := d.checkCondition(w, tx.parent); err != nil {
 			return err
 		}
-		return run(tx)
+		if err := d.setAudience(tx, w.As); err != nil {
+			return err
+		}
+		if err := run(tx); err != nil {
+			return err
+		}
+		return tx.countSeen()
 	}
 	tx, err := d.writer.submit(j)
 	if err != nil {
 		return Result{}, err
+	}
+	if tx.audience != nil {
+		return d.resultFor(tx), nil
 	}
 	if !tx.changed {
 		return Result{Commit: d.describe(tx.parent), Report: tx.report}, nil

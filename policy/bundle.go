@@ -18,6 +18,7 @@ import (
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -58,6 +59,8 @@ func entryPoints() map[string][]string {
 type Bundle struct {
 	version string
 	queries map[string]rego.PreparedEvalQuery // by package; only those that define an entry point
+	types   *objects.Schema
+	views   viewCache
 }
 
 // Compile compiles every Rego file of a package, and returns nil if there is none.
@@ -78,11 +81,21 @@ func Compile(pkg *ontology.Package) (*Bundle, error) {
 	if len(modules) == 0 {
 		return nil, nil
 	}
+	model, err := pkg.Compile()
+	if err != nil {
+		return nil, err
+	}
+	types := objects.NewSchema(model, pkg.Quads())
+	for _, name := range slices.Sorted(maps.Keys(modules)) {
+		if err := checkConstants(types, modules[name]); err != nil {
+			return nil, err
+		}
+	}
 	compiler := ast.NewCompiler().WithCapabilities(capabilities)
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, located(compiler.Errors)
 	}
-	b := &Bundle{version: fmt.Sprintf("sha256:%x", digest.Sum(nil)), queries: map[string]rego.PreparedEvalQuery{}}
+	b := &Bundle{version: fmt.Sprintf("sha256:%x", digest.Sum(nil)), queries: map[string]rego.PreparedEvalQuery{}, types: types}
 	for name, rules := range entryPoints() {
 		if err := b.prepare(compiler, name, rules); err != nil {
 			return nil, err

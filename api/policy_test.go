@@ -1,0 +1,240 @@
+package api_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/policytest"
+	"github.com/onticdb/ontic/ontology"
+)
+
+const worldPrefix = "PREFIX : <" + policytest.Namespace + "> "
+
+func inKorea(roles ...string) dataset.Grant {
+	return dataset.Grant{Actor: "kim", Roles: roles, Attributes: map[string]json.RawMessage{"region": []byte(`"KR"`)}}
+}
+
+// A replica is a server that holds a sequence of worlds, and a token to read it with.
+type replica struct {
+	*server
+	reader  string
+	world   policytest.World
+	commits []string // one for each world
+}
+
+func startReplica(t *testing.T, rego string, grant dataset.Grant) *replica {
+	s := start(t, api.Config{PublicURL: "http://ontic.example"})
+	applied := must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(policytest.Package(ontology.Report, rego))(t)}))(t)
+	return &replica{server: s, reader: s.token(grant), commits: []string{applied.Commit.ID}}
+}
+
+func (r *replica) become(world policytest.World) {
+	result, err := must(r.catalog.Get("d"))(r.t).Transact(r.t.Context(), dataset.Write{Actor: "sync"}, func(_ context.Context, txn *graph.Txn) error {
+		for q := range r.world.Minus(world) {
+			txn.DeleteTerms(q)
+		}
+		for q := range world.Minus(r.world) {
+			txn.InsertTerms(q)
+		}
+		return nil
+	})
+	check(r.t, err)
+	r.world, r.commits = maps.Clone(world), append(r.commits, result.Commit.ID)
+}
+
+// incidental is what differs between any two servers: commits, times, hashes and object versions.
+var incidental = regexp.MustCompile(`\b\d+-[0-9a-z]{8,}|"(time|created|hash|actor)":"[^"]*"|"(number|version)":\d+|"commit":\{[^}]*\}|(named|graph)\d`)
+
+// answer returns a status and a body, in pieces that are sorted because IDs decide their order.
+func (r *replica) answer(ask request) string {
+	got := r.do(ask.as(r.reader))
+	pieces := strings.FieldsFunc(incidental.ReplaceAllString(got.body, ""), func(c rune) bool {
+		return c == '\n' || strings.HasPrefix(got.body, "{") && strings.ContainsRune("[]{},", c)
+	})
+	slices.Sort(pieces)
+	return fmt.Sprintln(got.StatusCode, strings.Join(pieces, "\n"))
+}
+
+// feed returns the changes that led to the latest world, having checked the counts given for them.
+func (r *replica) feed() (changes []string) {
+	after := "?after=" + r.commits[len(r.commits)-2]
+	page := decode[struct {
+		Commits []struct {
+			dataset.Commit
+			Changes []api.Change
+		}
+	}](r.t, r.expect(http.StatusOK, request{path: d + "/changes" + after, token: r.reader}).body)
+	listed := decode[api.CommitList](r.t, r.expect(http.StatusOK, request{path: d + "/commits" + after, token: r.reader}).body)
+	for i, commit := range page.Commits {
+		equal(r.t, "the commit as listed", listed.Commits[i], commit.Commit)
+		equal(r.t, "the commit's count", commit.Added+commit.Removed, len(commit.Changes))
+		equal(r.t, "the commit has an actor", commit.Actor != "", len(commit.Changes) > 0)
+		for _, change := range commit.Changes {
+			changes = append(changes, fmt.Sprint(change))
+		}
+	}
+	slices.Sort(changes)
+	return changes
+}
+
+func readRequests() (requests []request) {
+	for _, text := range []string{
+		"SELECT * { ?s ?p ?o }",
+		"SELECT * { GRAPH ?g { ?s ?p ?o } }",
+		"SELECT ?g { GRAPH ?g {} }",
+		"SELECT (COUNT(*) AS ?n) { ?s :risk ?o }",
+		"SELECT (COUNT(DISTINCT ?o) AS ?n) { ?s :region ?o }",
+		"SELECT ?p (COUNT(*) AS ?n) { ?s ?p ?o } GROUP BY ?p",
+		"SELECT * { ?s (:about|:customer)* ?o }",
+		"SELECT * { ?s a :Order OPTIONAL { ?s :customer [ :risk ?r ] } FILTER NOT EXISTS { ?m :about ?s } }",
+		"SELECT * { SERVICE <urn:ontic:dataset:d> { ?s :region ?o } FILTER isIRI(?s) }",
+		"SELECT * FROM :n1 { ?s ?p ?o }",
+	} {
+		requests = append(requests, query(worldPrefix+text))
+	}
+	requests = append(requests,
+		query(worldPrefix+"DESCRIBE :n1 :n2").header("Accept", "application/n-triples"),
+		query(worldPrefix+`SELECT * { ?s a :Order ; :region "US" }`).with("explain=true").header("Accept", "text/plain"),
+		query(worldPrefix+"SELECT * { :n3 :risk ?o }").with("explain=true").header("Accept", "text/plain"),
+		request{path: d}, request{path: "/v1/datasets"},
+		request{path: d + "/sparql"}.header("Accept", "application/n-triples"),
+		request{path: d + "/data"}.header("Accept", "application/n-quads"),
+		request{path: d + "/data?graph=" + url.QueryEscape(policytest.Namespace+"n1")}.header("Accept", "application/n-triples"),
+		request{method: "POST", path: d + "/gizmo", body: `g.V().tag("from").out(null, "via").all()`},
+		request{method: "POST", path: d + "/gizmo", body: `g.V(iri("id:n2")).count()`},
+		request{method: "POST", path: d + "/graphql", body: `{ nodes { id id:risk } }`},
+		turtle("POST", "/validate", worldPrefix+`PREFIX sh: <http://www.w3.org/ns/shacl#> :S sh:targetObjectsOf :risk ; sh:nodeKind sh:IRI .`),
+	)
+	return requests
+}
+
+func TestEveryReadEqualsThatOfAFilteredCopy(t *testing.T) {
+	steps := 25
+	if testing.Short() {
+		steps = 8
+	}
+	for seed, role := range []string{"narrow", "wide"} {
+		t.Run(role, func(t *testing.T) {
+			governed, filtered := startReplica(t, policytest.Rego, inKorea(role)), startReplica(t, "", inKorea())
+			same := func(what string, ask func(*replica) string) {
+				t.Helper()
+				if got, want := ask(governed), ask(filtered); got != want || !strings.HasPrefix(got, "200") && !strings.HasPrefix(got, "404") {
+					t.Fatalf("%s: the view gives\n%s\nand the copy\n%s", what, got, want)
+				}
+			}
+			r, world := rand.New(rand.NewPCG(uint64(seed), 3)), policytest.World{}
+			for step := range steps {
+				world.Step(r, 8)
+				governed.become(world)
+				filtered.become(world.Visible(role == "wide"))
+				for _, ask := range readRequests() {
+					same(ask.path+ask.body, func(c *replica) string { return c.answer(ask) })
+				}
+				from, to := r.IntN(step+2), r.IntN(step+2)
+				same("as of", func(c *replica) string {
+					return c.answer(query("SELECT * { ?s ?p ?o }").with("as-of=" + c.commits[from]))
+				})
+				same("diff", func(c *replica) string {
+					return c.answer(request{path: d + "/diff?from=" + c.commits[from] + "&to=" + c.commits[to]})
+				})
+				same("feed", func(c *replica) string { return fmt.Sprint("200 ", c.feed()) })
+				checkResults(t, governed, filtered)
+			}
+			if hidden := len(governed.world) - len(filtered.world); hidden < 5 || len(filtered.world) < 3 {
+				t.Errorf("%d quads are hidden and %d shown: the test is too easy", hidden, len(filtered.world))
+			}
+		})
+	}
+}
+
+// checkResults requires a view's validation results to be those of the copy that are also real.
+func checkResults(t *testing.T, governed, filtered *replica) {
+	type result struct{ FocusNode, Path, Value, Component, Message string }
+	for _, ask := range []request{{path: d + "/violations"}, {method: "POST", path: d + "/validate"}} {
+		results := func(r *replica, token string) []result {
+			return decode[struct{ Results []result }](t, r.expect(http.StatusOK, ask.as(token)).body).Results
+		}
+		actual := results(governed, governed.admin)
+		want := slices.DeleteFunc(results(filtered, filtered.reader), func(r result) bool {
+			return !slices.ContainsFunc(actual, func(a result) bool { a.Message = r.Message; return a == r })
+		})
+		if got := results(governed, governed.reader); !slices.Equal(got, want) {
+			t.Fatalf("%s: got %v, want %v", ask.path, got, want)
+		}
+	}
+}
+
+func TestWritesStayWithinTheView(t *testing.T) {
+	s := start(t, api.Config{})
+	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(policytest.Package(ontology.Enforce, policytest.Rego))(t)}))(t)
+	s.commit(worldPrefix + `INSERT DATA {
+		:seoul a :Order ; :region "KR" ; :customer :acme . :acme a :Customer ; :risk "fraud" .
+		:boston a :Order ; :region "US" ; :customer :globex . :globex a :Customer . :memo a :Memo ; :about :boston }`)
+	writer := s.token(inKorea("wide", api.RoleWriter))
+	write := func(text string) request { return update(worldPrefix + text).as(writer) }
+
+	for _, text := range []string{
+		`INSERT DATA { :boston :region "KR" }`,
+		`INSERT DATA { :acme :risk "fraud" }`,
+		`INSERT DATA { :acme :risk "none" }`,
+		`INSERT DATA { :new a :Order ; :region "US" }`,
+		`INSERT DATA { :memo :about :seoul }`,
+		`DELETE DATA { :acme a :Customer . :seoul :customer :acme }`,
+	} {
+		s.expect(http.StatusForbidden, write(text))
+	}
+	s.expect(http.StatusForbidden, turtle("POST", "/load", worldPrefix+`:boston :note "seen" .`).as(writer))
+	s.expect(http.StatusForbidden, update("INSERT DATA { <urn:a> <urn:b> 1 }").as(s.token(inKorea("wide"))))
+
+	for _, text := range []string{`INSERT { :seoul :note ?r } WHERE { ?c :risk ?r }`, `DELETE DATA { :boston :region "US" }`} {
+		equal(t, text+" changed something", decode[dataset.Result](t, s.expect(http.StatusOK, write(text)).body).Changed, false)
+	}
+	contains(t, s.expect(http.StatusUnprocessableEntity, write(`INSERT DATA { :seoul :region "JP" }`)).body, "MaxCount")
+	if refusal := s.expect(http.StatusUnprocessableEntity, write(`DELETE DATA { :globex a :Customer }`)).body; strings.Contains(refusal, "boston") {
+		t.Errorf("the refusal names a hidden order: %s", refusal)
+	}
+
+	s.expect(http.StatusOK, write(`INSERT DATA { :busan a :Order ; :region "KR" } ; INSERT { ?o :note "local" } WHERE { ?o a :Order }`))
+	equal(t, "noted orders", s.rows(query(worldPrefix+`SELECT (COUNT(*) AS ?n) { ?o :note "local" }`)), "2")
+	s.expect(http.StatusOK, turtle("PUT", "/data?default", worldPrefix+":acme a :Customer . :globex a :Customer .").as(writer))
+	equal(t, "what a replacement leaves", s.rows(query(worldPrefix+"SELECT ?o { ?s :region|:risk ?o } ORDER BY ?o")), "US fraud")
+}
+
+func TestThePolicyGovernsAnonymousReadersAndThePast(t *testing.T) {
+	s := start(t, api.Config{})
+	s.expect(http.StatusOK, request{method: "PATCH", path: d, body: `{"anonymousRead": true}`})
+	open := s.commit(worldPrefix + `INSERT DATA { :boston a :Order ; :region "US" }`).Commit.ID
+	regions, reader := query(worldPrefix+"SELECT ?r { ?o :region ?r }"), s.token(inKorea("narrow"))
+	equal(t, "without a policy", s.rows(regions.as(anonymous)), "US")
+
+	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(policytest.Package(ontology.Enforce, policytest.Rego))(t)}))(t)
+	equal(t, "anonymous", s.rows(regions.as(anonymous)), "")
+	equal(t, "before the policy", s.rows(regions.as(reader).with("as-of="+open)), "")
+	equal(t, "admin", s.rows(regions), "US")
+	if feed := s.expect(http.StatusOK, request{path: d + "/changes", token: reader}).body; strings.Contains(feed, "boston") {
+		t.Errorf("the feed names a hidden order: %s", feed)
+	}
+}
+
+func TestClaimsReachThePolicy(t *testing.T) {
+	p := startProvider(t)
+	s := start(t, api.Config{OIDC: &api.OIDC{Issuer: p.url, Audience: "ontic", Attributes: map[string]string{"region": "https://example.org/region"}}})
+	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(policytest.Package(ontology.Enforce, policytest.Rego))(t)}))(t)
+	s.commit(worldPrefix + `INSERT DATA { :boston a :Order ; :region "US" . :seoul a :Order ; :region "KR" }`)
+	for _, region := range []string{"KR", "US"} {
+		jwt := p.sign(jwtClaims{"roles": "narrow", "https://example.org/region": region})
+		equal(t, "regions", s.rows(query(worldPrefix+"SELECT ?r { ?o :region ?r }").as(jwt)), region)
+	}
+}

@@ -1,0 +1,119 @@
+package policy_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/policytest"
+	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/policy"
+)
+
+func compile(rego string) (*policy.Bundle, error) {
+	pkg, err := policytest.Package(ontology.Report, rego)
+	if err != nil {
+		return nil, err
+	}
+	return policy.Compile(pkg)
+}
+
+func mustCompile(t testing.TB, rego string) *policy.Bundle {
+	t.Helper()
+	bundle, err := compile(rego)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return bundle
+}
+
+const actionRego = `package ontic.action
+allow if "lead" in input.actor.roles
+deny contains "WRONG_REGION" if not input.region == input.actor.attributes.region
+needs_approval contains "OVER_LIMIT" if not within_limit
+within_limit if input.cost <= input.actor.attributes.limit
+deny contains "NEVER" if 1 / input.divisor == 2
+deny contains input.code
+`
+
+func TestDecisions(t *testing.T) {
+	type facts = map[string]any
+	bundle, lead := mustCompile(t, actionRego), korean("lead")
+	for _, c := range []struct {
+		actor *policy.Actor
+		facts facts
+		want  string
+	}{
+		{lead, facts{"region": "KR", "cost": 18}, "allow []"},
+		{lead, facts{"region": json.RawMessage(`"KR"`), "cost": json.Number("25.01")}, "needs_approval [OVER_LIMIT]"},
+		{lead, facts{"region": "KR"}, "needs_approval [OVER_LIMIT]"},
+		{lead, facts{"region": "US", "cost": 42}, "deny [WRONG_REGION]"},
+		{korean(policy.RoleAdmin), facts{"region": "KR", "cost": 1, "actor": lead}, "deny [NO_RULE]"},
+		{lead, facts{"region": "KR", "cost": 1, "divisor": 0}, "deny [POLICY_ERROR]"},
+		{lead, facts{"region": "KR", "cost": 1, "code": 7}, "deny [POLICY_ERROR]"},
+		{lead, facts{"region": "KR", "cost": make(chan int)}, "deny [POLICY_ERROR]"},
+	} {
+		d := bundle.Decide(t.Context(), policy.Action, c.actor, c.facts)
+		if got := fmt.Sprint(d.Outcome, " ", d.Reasons); got != c.want || d.PolicyVersion != bundle.Version() {
+			t.Errorf("%v: got %s (%v), want %s", c.facts, got, d.Cause, c.want)
+		}
+	}
+	for reason, b := range map[string]*policy.Bundle{policy.ReasonNoRule: bundle, policy.ReasonNoPolicy: mustCompile(t, "")} {
+		if d := b.Decide(t.Context(), policy.Approval, lead, nil); d.Outcome != policy.Deny || d.Reasons[0] != reason {
+			t.Errorf("got %v, want a denial for %s", d, reason)
+		}
+	}
+	if bundle.Version() == mustCompile(t, actionRego+"\n# changed").Version() {
+		t.Error("the version does not follow the Rego")
+	}
+}
+
+func TestADecisionEndsAtItsDeadline(t *testing.T) {
+	bundle := mustCompile(t, `package ontic.action
+allow := true
+deny contains "X" if { some a in input.n; some b in input.n; some c in input.n; a + b + c < 0 }`)
+	d := bundle.Decide(t.Context(), policy.Action, korean(), map[string]any{"n": make([]int, 5000)})
+	if d.Outcome != policy.Deny || d.Reasons[0] != policy.ReasonError {
+		t.Errorf("got %v", d)
+	}
+}
+
+func TestToolsets(t *testing.T) {
+	names, defined, err := mustCompile(t, "package ontic.tools\ntoolsets contains role if some role in input.actor.roles").Toolsets(t.Context(), korean("b", "a"))
+	if err != nil || !defined || !slices.Equal(names, []string{"a", "b"}) {
+		t.Errorf("got %v, %t, %v", names, defined, err)
+	}
+	if _, defined, _ := mustCompile(t, actionRego).Toolsets(t.Context(), korean()); defined {
+		t.Error("a policy without the rule assigns toolsets")
+	}
+}
+
+func TestABadPolicyIsLocated(t *testing.T) {
+	for rego, want := range map[string]string{
+		"package ontic.action\nallow if { )":                                                "unexpected",
+		"package ontic.action\nallow if http.send({})":                                      "http.send is not allowed",
+		"package ontic.action\nallow if time.now_ns() > 0":                                  "time.now_ns is not allowed",
+		"package ontic.action\nallow if crypto.x509.parse_and_verify_certificates(\"\")":    "is not allowed",
+		"package ontic.action\nallow if x > 1":                                              "unsafe",
+		"\npackage ontic.actions":                                                           "never asked",
+		"package ontic.read\nallow contains {\"type\": \"Ordr\", \"filter\": input.actor}":  "Order",
+		"package ontic.read\nhide contains {\"type\": \"Customer\", \"property\": \"rsk\"}": "risk",
+		"package ontic.read\nhide contains {\"type\": \"*\", \"property\": \"ex:risk\"}":    "full IRI",
+	} {
+		_, err := compile(rego)
+		if !fault.Is(err, fault.SyntaxError) || !strings.HasPrefix(err.Error(), "policies/p.rego:2:") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want line 2 and %q", rego, err, want)
+		}
+	}
+}
+
+func BenchmarkDecide(b *testing.B) {
+	bundle, actor, facts := mustCompile(b, actionRego), korean("lead"), map[string]any{"region": "KR", "cost": 18}
+	b.ReportAllocs()
+	for b.Loop() {
+		bundle.Decide(b.Context(), policy.Action, actor, facts)
+	}
+}

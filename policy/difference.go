@@ -1,0 +1,202 @@
+package policy
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
+)
+
+// A Difference is how what a view shows of one state differs from what it shows of another. An object
+// that enters the view is added whole. Each side is sorted by graph and subject.
+type Difference struct{ Added, Removed []graph.Quad }
+
+// Compare returns the difference between two states, one of which derives from the other by
+// transactions. Changed must hold every quad that only one of them has, and may hold more. The cost
+// follows the change and the objects whose visibility it can affect. The view must not be nil.
+func (v *View) Compare(ctx context.Context, before, after *graph.Snapshot, changed iter.Seq[graph.Quad]) (Difference, error) {
+	c := &comparison{
+		ctx: ctx, sights: [...]*sight{newSight(v, before), newSight(v, after)},
+		seen: map[graph.Quad]bool{}, considered: map[graph.ID]bool{},
+	}
+	c.start(changed)
+	for len(c.pending) > 0 && ctx.Err() == nil {
+		id := c.pending[0]
+		if c.pending = c.pending[1:]; !c.sights[0].node(id).same(c.sights[1].node(id)) {
+			c.examineMentions(id)
+		}
+	}
+	for _, quads := range [][]graph.Quad{c.found.Added, c.found.Removed} {
+		slices.SortFunc(quads, func(a, b graph.Quad) int {
+			return cmp.Or(cmp.Compare(a.G, b.G), cmp.Compare(a.S, b.S), cmp.Compare(a.P, b.P), cmp.Compare(a.O, b.O))
+		})
+	}
+	return c.found, ctx.Err()
+}
+
+// CheckWrite refuses a write unless the view shows every quad that it inserts, and no other quad that
+// was hidden before. Otherwise a writer could relabel a hidden object as its own.
+func (v *View) CheckWrite(ctx context.Context, before, after *graph.Snapshot, inserted, deleted []graph.Quad) error {
+	d, err := v.Compare(ctx, before, after, slices.Values(slices.Concat(inserted, deleted)))
+	if err != nil {
+		return err
+	}
+	asked := make(map[graph.Quad]bool, len(inserted))
+	for _, q := range inserted {
+		asked[q] = true
+	}
+	if len(d.Added) != len(asked) || slices.ContainsFunc(d.Added, func(q graph.Quad) bool { return !asked[q] }) {
+		return fault.New(fault.Forbidden, "the write reaches outside what the read policy lets this actor see")
+	}
+	return nil
+}
+
+func (n node) same(m node) bool {
+	return n.described == m.described && n.named == m.named &&
+		slices.Equal(n.kind.rules, m.kind.rules) && slices.Equal(n.kind.hidden, m.kind.hidden)
+}
+
+// A comparison examines the changed quads, and the quads of each node whose verdict has changed.
+type comparison struct {
+	ctx    context.Context
+	sights [2]*sight
+	found  Difference
+
+	seen        map[graph.Quad]bool
+	considered  map[graph.ID]bool
+	pending     []graph.ID
+	seenTriples bool
+}
+
+// ids looks terms up in both states, since only one need have them.
+func (c *comparison) ids(terms ...rdf.Term) (ids []graph.ID) {
+	for _, term := range terms {
+		if id := c.sights[0].id(term); id != absent {
+			ids = append(ids, id)
+		} else if id := c.sights[1].id(term); id != absent {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// start examines the changed quads, and considers the nodes whose types or filters may read them.
+func (c *comparison) start(changed iter.Seq[graph.Quad]) {
+	properties, links, depth := c.sights[0].view.reads()
+	compared, followed := c.ids(append(properties, vocab.RDFType)...), c.ids(links...)
+	hierarchy := c.ids(vocab.RDFSSubClassOf, vocab.RDFSSubPropertyOf)
+	reached := map[graph.ID]bool{}
+	for q := range changed {
+		if c.ctx.Err() != nil {
+			return
+		}
+		c.examine(q)
+		switch {
+		case slices.Contains(hierarchy, q.P):
+			c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return data.All() })
+			return
+		case slices.Contains(followed, q.P):
+			reached[q.S], reached[q.O] = true, true
+		case slices.Contains(compared, q.P):
+			reached[q.S] = true
+		}
+	}
+	for range depth {
+		c.spread(reached, followed)
+	}
+	for id := range reached {
+		c.consider(id)
+	}
+}
+
+// spread adds the nodes that are one link further, in either direction.
+func (c *comparison) spread(reached map[graph.ID]bool, links []graph.ID) {
+	var next []graph.ID
+	for id := range reached {
+		for _, s := range c.sights {
+			for _, link := range links {
+				next = slices.AppendSeq(slices.AppendSeq(next, neighbours(s.data, id, link, false)), neighbours(s.data, id, link, true))
+			}
+		}
+	}
+	for _, id := range next {
+		reached[id] = true
+	}
+}
+
+func (c *comparison) consider(id graph.ID) {
+	if k := id.Kind(); (k == rdf.KindIRI || k == rdf.KindBlank) && !c.considered[id] {
+		c.considered[id], c.pending = true, append(c.pending, id)
+	}
+}
+
+func (c *comparison) examine(q graph.Quad) {
+	if c.seen[q] {
+		return
+	}
+	c.seen[q] = true
+	was, is := c.sights[0].data.Has(q) && c.sights[0].shows(q), c.sights[1].data.Has(q) && c.sights[1].shows(q)
+	if is && !was {
+		c.found.Added = append(c.found.Added, q)
+	} else if was && !is {
+		c.found.Removed = append(c.found.Removed, q)
+	}
+	for _, id := range [...]graph.ID{q.S, q.O} {
+		if id.Kind() == rdf.KindBlank {
+			c.consider(id)
+		}
+	}
+}
+
+func (c *comparison) examineAll(quads func(*graph.Snapshot) iter.Seq[graph.Quad]) {
+	for _, s := range c.sights {
+		for q := range quads(s.data) {
+			if c.ctx.Err() != nil {
+				return
+			}
+			c.examine(q)
+		}
+	}
+}
+
+func (c *comparison) examineMentions(id graph.ID) {
+	c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return inAnyGraph(data, graph.Quad{S: id}) })
+	c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return inAnyGraph(data, graph.Quad{O: id}) })
+	c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return data.Match(graph.Quad{G: id}) })
+	if !c.seenTriples { // no index leads from a node to the triple terms that hold it
+		c.seenTriples = true
+		c.examineAll(withTripleTerms)
+	}
+}
+
+func withTripleTerms(data *graph.Snapshot) iter.Seq[graph.Quad] {
+	return func(yield func(graph.Quad) bool) {
+		cursor := data.Cursor(graph.OSP)
+		lo, hi := graph.KindRange(rdf.KindTriple)
+		for _, g := range [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
+			cursor.SeekRange(graph.Quad{G: g}, lo, hi)
+			for q, ok := cursor.Next(); ok; q, ok = cursor.Next() {
+				if !yield(q) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// reads returns the predicates that the view's filters compare and follow, and their longest chain
+// of links.
+func (v *View) reads() (properties, links []rdf.Term, depth int) {
+	for _, rule := range v.rules {
+		for _, filter := range rule.filters {
+			p, l, d := filter.Reads()
+			properties, links, depth = append(properties, p...), append(links, l...), max(depth, d)
+		}
+	}
+	return properties, links, depth
+}

@@ -1,0 +1,159 @@
+package policy
+
+import (
+	"context"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// A View is what one actor may read under one policy. It holds no data and is never changed. The
+// nil View shows everything.
+type View struct {
+	types  *objects.Schema
+	rules  map[rdf.Term]*classRule
+	others bool       // nodes of no class that a grant names are shown
+	hidden []property // on every node
+
+	everyGraph bool
+	graphs     []rdf.Term // the zero Term is the default graph
+}
+
+// A classRule is all that a view says about the instances of one class.
+type classRule struct {
+	granted    bool
+	unfiltered bool
+	filters    []*objects.Filter // any one admits an instance
+	concealed  bool
+	hidden     []property
+}
+
+type property struct {
+	predicate rdf.Term
+	inverse   bool
+}
+
+// View returns what an actor may read, or nil if that is everything. Rego runs once for each actor.
+func (b *Bundle) View(ctx context.Context, actor *Actor) (*View, error) {
+	if b == nil || actor.HasRole(RoleAdmin) {
+		return nil, nil
+	}
+	key := appendActor(make([]byte, 0, 256), actor)
+	if view, known := b.views.get(key); known {
+		return view, nil
+	}
+	values, err := b.evaluate(ctx, readPackage, actor, nil)
+	if err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	var view *View
+	if err == nil {
+		view, err = newView(b.types, values)
+	}
+	if err != nil {
+		return nil, errFailed(readPackage, err)
+	}
+	b.views.put(key, view)
+	return view, nil
+}
+
+// Apply returns a snapshot as the view shows it. Each node is judged when a read first meets it.
+func (v *View) Apply(data *graph.Snapshot) *graph.Snapshot {
+	if v == nil {
+		return data
+	}
+	return data.Filtered(newSight(v, data).shows)
+}
+
+// ShowsClass reports whether the view may show instances of a class.
+func (v *View) ShowsClass(class rdf.Term) bool {
+	if v == nil {
+		return true
+	}
+	rules := v.rulesFor(class)
+	if slices.ContainsFunc(rules, func(r *classRule) bool { return r.concealed }) {
+		return false
+	}
+	if t := v.types.TypeOfClass(class); t != nil {
+		for _, subclass := range t.Classes() {
+			if rule := v.rules[subclass]; rule != nil && !rule.concealed {
+				rules = append(rules, rule)
+			}
+		}
+	}
+	return v.others || slices.ContainsFunc(rules, func(r *classRule) bool { return r.granted })
+}
+
+// HidesProperty reports whether the view hides a predicate on every instance of a class.
+func (v *View) HidesProperty(class, predicate rdf.Term) bool {
+	if v == nil {
+		return false
+	}
+	p := property{predicate: predicate}
+	return slices.Contains(v.hidden, p) ||
+		slices.ContainsFunc(v.rulesFor(class), func(r *classRule) bool { return slices.Contains(r.hidden, p) })
+}
+
+// rulesFor returns the rules of a class and of its superclasses in the ontology.
+func (v *View) rulesFor(class rdf.Term) (rules []*classRule) {
+	t := v.types.TypeOfClass(class)
+	for named, rule := range v.rules {
+		if other := v.types.TypeOfClass(named); named == class || t != nil && t.IsA(other) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+func (v *View) grantsAnything() bool {
+	for _, rule := range v.rules {
+		if rule.granted {
+			return true
+		}
+	}
+	return v.others
+}
+
+// maxCachedViews bounds a bundle's memory where an identity provider brings ever new actors.
+const maxCachedViews = 10_000
+
+type viewCache struct {
+	mu    sync.RWMutex
+	views map[string]*View
+}
+
+func (c *viewCache) get(key []byte) (*View, bool) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	view, known := c.views[string(key)]
+	return view, known
+}
+
+func (c *viewCache) put(key []byte, view *View) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.views == nil || len(c.views) >= maxCachedViews {
+		c.views = map[string]*View{}
+	}
+	c.views[string(key)] = view
+}
+
+// appendActor appends bytes that differ for any two actors that a policy can tell apart.
+func appendActor(dst []byte, actor *Actor) []byte {
+	field := func(text string) { dst = append(binary.AppendUvarint(dst, uint64(len(text))), text...) }
+	field(actor.ID)
+	dst = binary.AppendUvarint(dst, uint64(len(actor.Roles)))
+	for _, role := range actor.Roles {
+		field(role)
+	}
+	for _, name := range slices.Sorted(maps.Keys(actor.Attributes)) {
+		field(name)
+		field(string(actor.Attributes[name]))
+	}
+	return dst
+}
