@@ -17,7 +17,7 @@ type evaluation struct {
 
 // newEvaluation plans the answer's query. Actuals may be nil.
 func (a *Answer) newEvaluation(actuals map[plan.Step]int64) (*evaluation, error) {
-	q, env := a.query, a.options.newEnv(a.snapshot, a.query.Base)
+	q, env := a.query, a.options.newEnv(a.ctx, a.snapshot, a.query.Base)
 	statistics := a.snapshot.Unfiltered()
 	if actuals != nil { // a plan that is shown must not rest on what a filter hides
 		statistics = a.snapshot

@@ -3,6 +3,7 @@ package sparql_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -20,6 +21,7 @@ func TestEndlessQueriesStop(t *testing.T) {
 		"exists":    `SELECT * { FILTER EXISTS {` + product + ` FILTER(?a = 1 || ?c = 1 || ?e = 1) } }`,
 		"cycles":    `SELECT * { ?a :next ?b . ?c :next+ ?c . ?a :next* ?c }`,
 		"top-k":     `SELECT * {` + product + `} ORDER BY ?a ?c ?e LIMIT 1`,
+		"constant":  `SELECT * { FILTER REGEX("` + strings.Repeat("a", 900_000) + `", "` + strings.Repeat("[ab]{1,1000}", 200) + `c") }`,
 		"selective": `SELECT (COUNT(*) AS ?n) {` + product + ` MINUS { { ?a ?p ?a } UNION { ?x :next ?y } } }`,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -83,8 +83,10 @@ func (o *Options) budget() int64 {
 	return o.MemoryBudget
 }
 
-func (o *Options) newEnv(snapshot *graph.Snapshot, base string) *expr.Env {
-	return expr.NewEnv(snapshot, expr.Options{Base: base, MemoryLimit: o.budget()})
+func (o *Options) newEnv(ctx context.Context, snapshot *graph.Snapshot, base string) *expr.Env {
+	env := expr.NewEnv(snapshot, expr.Options{Base: base, MemoryLimit: o.budget()})
+	env.Watch(ctx) // compiling evaluates constants, which can be slow
+	return env
 }
 
 // execOptions lets a quarter of the budget go to hash tables that only save time.

@@ -41,7 +41,7 @@ func modify(ctx context.Context, writer *update.Writer, operation *algebra.Modif
 		return fault.New(fault.InvalidArguments, "an update with USING or WITH cannot also be given a dataset by the protocol")
 	}
 	snapshot := writer.Txn.Snapshot()
-	env := options.newEnv(snapshot, operation.Base)
+	env := options.newEnv(ctx, snapshot, operation.Base)
 	dataset := plan.NewDataset(env, options.dataset(operation.Using), options.UnionDefaultGraph)
 	if operation.Using == nil && !operation.With.IsZero() {
 		dataset.Default = plan.OneGraph(env.ID(operation.With))
