@@ -215,13 +215,14 @@ func TestWritesStayWithinTheView(t *testing.T) {
 func TestThePolicyGovernsAnonymousReadersAndThePast(t *testing.T) {
 	s := start(t, api.Config{})
 	s.expect(http.StatusOK, request{method: "PATCH", path: d, body: `{"anonymousRead": true}`})
-	open := s.commit(worldPrefix + `INSERT DATA { :boston a :Order ; :region "US" }`).Commit.ID
+	open := s.commit(worldPrefix + `INSERT DATA { :boston a :Rush ; :region "US" . :acme a :Customer ; :score 3 }`).Commit.ID
 	regions, reader := query(worldPrefix+"SELECT ?r { ?o :region ?r }"), s.token(inKorea("narrow"))
 	equal(t, "without a policy", s.rows(regions.as(anonymous)), "US")
 
 	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(policytest.Package(ontology.Enforce, policytest.Rego))(t)}))(t)
 	equal(t, "anonymous", s.rows(regions.as(anonymous)), "")
 	equal(t, "before the policy", s.rows(regions.as(reader).with("as-of="+open)), "")
+	equal(t, "a subproperty before the ontology", s.rows(query(worldPrefix+"SELECT ?o { :acme ?p ?o }").as(reader).with("as-of="+open)), policytest.Namespace+"Customer")
 	equal(t, "admin", s.rows(regions), "US")
 	if feed := s.expect(http.StatusOK, request{path: d + "/changes", token: reader}).body; strings.Contains(feed, "boston") {
 		t.Errorf("the feed names a hidden order: %s", feed)

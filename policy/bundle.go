@@ -18,7 +18,6 @@ import (
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
-	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -59,7 +58,7 @@ func entryPoints() map[string][]string {
 type Bundle struct {
 	version string
 	queries map[string]rego.PreparedEvalQuery // by package; only those that define an entry point
-	types   *objects.Schema
+	types   *vocabulary
 	views   viewCache
 }
 
@@ -81,11 +80,10 @@ func Compile(pkg *ontology.Package) (*Bundle, error) {
 	if len(modules) == 0 {
 		return nil, nil
 	}
-	model, err := pkg.Compile()
+	types, err := newVocabulary(pkg)
 	if err != nil {
 		return nil, err
 	}
-	types := objects.NewSchema(model, pkg.Quads())
 	for _, name := range slices.Sorted(maps.Keys(modules)) {
 		if err := checkConstants(types, modules[name]); err != nil {
 			return nil, err

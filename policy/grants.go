@@ -31,8 +31,8 @@ type concealment struct {
 }
 
 // newView compiles the rules of ontic.read. It returns nil if they restrict nothing.
-func newView(types *objects.Schema, values ruleValues) (*View, error) {
-	v := &View{types: types, rules: map[rdf.Term]*classRule{}}
+func newView(types *vocabulary, values ruleValues) (*View, error) {
+	v := &View{types: types, rules: map[rdf.Term]*classRule{}, inherited: map[rdf.Term][]*classRule{}}
 	if err := errors.Join(eachMember(values, allowRule, v.allow), eachMember(values, hideRule, v.hide), eachMember(values, graphsRule, v.showGraph)); err != nil {
 		return nil, err
 	}
@@ -82,6 +82,9 @@ func (v *View) ruleFor(typeName string) (*objects.Type, *classRule, error) {
 	}
 	if v.rules[t.Class] == nil {
 		v.rules[t.Class] = new(classRule)
+		for _, class := range t.Classes() {
+			v.inherited[class] = append(v.inherited[class], v.rules[t.Class])
+		}
 	}
 	return t, v.rules[t.Class], nil
 }
@@ -115,7 +118,7 @@ func (v *View) hide(c concealment) error {
 		if !isAbsoluteIRI(c.Property) {
 			return errors.New("a property that is hidden on every type must be given as a full IRI")
 		}
-		v.hidden = append(v.hidden, property{predicate: rdf.IRI(c.Property)})
+		v.hidden = v.types.withSubproperties(v.hidden, property{predicate: rdf.IRI(c.Property)})
 		return nil
 	}
 	t, rule, err := v.ruleFor(c.Type)
@@ -128,9 +131,9 @@ func (v *View) hide(c concealment) error {
 	}
 	field, err := t.Field(c.Property)
 	if err == nil {
-		rule.hidden = append(rule.hidden, property{field.Predicate, field.Inverse})
+		rule.hidden = v.types.withSubproperties(rule.hidden, property{field.Predicate, field.Inverse})
 	} else if isAbsoluteIRI(c.Property) {
-		rule.hidden, err = append(rule.hidden, property{predicate: rdf.IRI(c.Property)}), nil
+		rule.hidden, err = v.types.withSubproperties(rule.hidden, property{predicate: rdf.IRI(c.Property)}), nil
 	}
 	return err
 }
@@ -156,7 +159,7 @@ func isAbsoluteIRI(text string) bool {
 
 // checkConstants tries the constant parts of the read rules, so that a misspelt name is found when
 // the policy is compiled, not when the first actor meets it.
-func checkConstants(types *objects.Schema, module *ast.Module) error {
+func checkConstants(types *vocabulary, module *ast.Module) error {
 	if !module.Package.Path.Equal(packageRef(readPackage)) {
 		return nil
 	}

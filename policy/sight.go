@@ -215,8 +215,10 @@ func (s *sight) kindOf(class graph.ID) *kind {
 	}
 	k = &kind{hidden: slices.Clip(s.untyped.hidden)}
 	for _, superclass := range s.closure(class, vocab.RDFSSubClassOf, false) {
-		if rule := s.view.rules[s.data.Term(superclass)]; rule != nil {
-			k.rules, k.hidden = append(k.rules, rule), s.appendEdges(k.hidden, rule.hidden)
+		for _, rule := range s.view.inherited[s.data.Term(superclass)] {
+			if !slices.Contains(k.rules, rule) {
+				k.rules, k.hidden = append(k.rules, rule), s.appendEdges(k.hidden, rule.hidden)
+			}
 		}
 	}
 	s.kinds[class] = k

@@ -15,10 +15,11 @@ import (
 // A View is what one actor may read under one policy. It holds no data and is never changed. The
 // nil View shows everything.
 type View struct {
-	types  *objects.Schema
-	rules  map[rdf.Term]*classRule
-	others bool       // nodes of no class that a grant names are shown
-	hidden []property // on every node
+	types     *vocabulary
+	rules     map[rdf.Term]*classRule
+	inherited map[rdf.Term][]*classRule // a class's own rule and those of its superclasses
+	others    bool                      // nodes of no class that a grant names are shown
+	hidden    []property                // on every node
 
 	everyGraph bool
 	graphs     []rdf.Term // the zero Term is the default graph
@@ -75,7 +76,7 @@ func (v *View) ShowsClass(class rdf.Term) bool {
 	if v == nil {
 		return true
 	}
-	rules := v.rulesFor(class)
+	rules := slices.Clip(v.inherited[class])
 	if slices.ContainsFunc(rules, func(r *classRule) bool { return r.concealed }) {
 		return false
 	}
@@ -96,18 +97,7 @@ func (v *View) HidesProperty(class, predicate rdf.Term) bool {
 	}
 	p := property{predicate: predicate}
 	return slices.Contains(v.hidden, p) ||
-		slices.ContainsFunc(v.rulesFor(class), func(r *classRule) bool { return slices.Contains(r.hidden, p) })
-}
-
-// rulesFor returns the rules of a class and of its superclasses in the ontology.
-func (v *View) rulesFor(class rdf.Term) (rules []*classRule) {
-	t := v.types.TypeOfClass(class)
-	for named, rule := range v.rules {
-		if other := v.types.TypeOfClass(named); named == class || t != nil && t.IsA(other) {
-			rules = append(rules, rule)
-		}
-	}
-	return rules
+		slices.ContainsFunc(v.inherited[class], func(r *classRule) bool { return slices.Contains(r.hidden, p) })
 }
 
 func (v *View) grantsAnything() bool {

@@ -121,6 +121,14 @@ func TestViewsAreCachedByTheWholeActor(t *testing.T) {
 	}
 }
 
+func TestHierarchiesHoldForStatesWithoutTheOntology(t *testing.T) {
+	data := graph.FromQuads([]rdf.Quad{{S: policytest.IRI("n0"), P: vocab.RDFType, O: policytest.IRI("Rush")}})
+	view := viewOf(t, "package ontic.read\n"+`allow contains {"type": "*"}`+"\n"+`hide contains {"type": "Order"}`, korean())
+	if view.Apply(data).Len() != 0 || view.ShowsClass(policytest.IRI("Rush")) {
+		t.Error("a subclass of a hidden class is shown")
+	}
+}
+
 func TestInferredTriplesMustBeGrantedByName(t *testing.T) {
 	n0, inferred := policytest.IRI("n0"), rdf.IRI(validation.InferredGraph)
 	label := rdf.Quad{S: n0, P: vocab.RDFSLabel, O: rdf.String("Acme"), G: inferred}
