@@ -182,8 +182,15 @@ func (c *call) bytes() ([]byte, error) {
 // decodeJSON reads a JSON body over value, which an empty body leaves alone.
 func decodeJSON[T any](c *call, value *T) error {
 	text, err := c.bytes()
-	if err != nil || len(text) == 0 {
+	if err != nil {
 		return err
+	}
+	return parseJSON(text, value)
+}
+
+func parseJSON[T any](text []byte, value *T) error {
+	if len(text) == 0 {
+		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()

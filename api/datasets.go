@@ -48,27 +48,39 @@ func (c *call) sendInfo(status int) error {
 
 // putDataset creates the dataset, or changes the options that the body names and keeps the rest.
 func (s *Server) putDataset(c *call) error {
+	changes, err := c.bytes()
+	if err != nil {
+		return err
+	}
+	created, err := s.configure(c, changes)
+	if err != nil {
+		return err
+	}
+	return c.sendInfo(createdStatus(created))
+}
+
+func (s *Server) configure(c *call, changes []byte) (created bool, _ error) {
+	s.configuring.Lock()
+	defer s.configuring.Unlock()
 	var options dataset.Options
 	d, missing := c.dataset()
 	create := missing != nil || c.Request().Header.Get("If-None-Match") == "*"
 	if !create {
 		options = d.Options()
 	} else if c.Request().Method == http.MethodPatch {
-		return cmp.Or(missing, preconditionFailed("If-None-Match failed: the dataset exists"))
+		return false, cmp.Or(missing, preconditionFailed("If-None-Match failed: the dataset exists"))
 	}
-	if err := decodeJSON(c, &options); err != nil {
-		return err
+	if err := parseJSON(changes, &options); err != nil {
+		return false, err
 	}
-	var err error
 	if create {
-		_, err = s.catalog.Create(c.ctx(), c.name, options)
-	} else if options != d.Options() {
-		err = s.catalog.SetOptions(c.ctx(), c.name, options)
+		_, err := s.catalog.Create(c.ctx(), c.name, options)
+		return true, err
 	}
-	if err != nil {
-		return err
+	if options == d.Options() {
+		return false, nil
 	}
-	return c.sendInfo(createdStatus(create))
+	return false, s.catalog.SetOptions(c.ctx(), c.name, options)
 }
 
 func (s *Server) dropDataset(c *call) error {

@@ -45,6 +45,8 @@ type Server struct {
 	throttle  *throttle
 
 	queries, streams, heldBytes quota
+	// configuring keeps a change of one dataset option from undoing a concurrent change of another.
+	configuring sync.Mutex
 	// running is held for reading by every request, so that Serve can outlast them all.
 	running sync.RWMutex
 	// stopping ends when a shutdown begins, and with it the feeds, which never end by themselves.

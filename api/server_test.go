@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -271,6 +272,19 @@ func TestDatasetLifeCycle(t *testing.T) {
 	s.expect(http.StatusNoContent, request{method: "DELETE", path: d})
 	s.fails(http.StatusNotFound, fault.NotFound, request{path: d})
 	s.fails(http.StatusNotFound, fault.NotFound, request{method: "PATCH", path: d, body: "{}"})
+}
+
+func TestASlowChangeOfOptionsUndoesNoOther(t *testing.T) {
+	s := start(t, api.Config{})
+	s.expect(http.StatusOK, request{method: "PATCH", path: d, body: `{"anonymousRead": true}`})
+	const body = `{"unionDefaultGraph": true}`
+	slow := s.dial("PATCH %s HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", d, s.admin, len(body))
+	answers := bufio.NewReader(slow)
+	equal(t, "status", statusFrom(t, answers), http.StatusContinue)
+	s.expect(http.StatusOK, request{method: "PATCH", path: d, body: `{"anonymousRead": false}`})
+	must(io.WriteString(slow, body))(t)
+	equal(t, "status", statusFrom(t, answers), http.StatusOK)
+	equal(t, "options", must(s.catalog.Get("d"))(t).Options(), dataset.Options{UnionDefaultGraph: true})
 }
 
 func BenchmarkRequest(b *testing.B) {
