@@ -91,10 +91,15 @@ func TestJWTsAreCheckedAndMapped(t *testing.T) {
 }
 
 func TestAnIssuerThatFailsIsRetryable(t *testing.T) {
-	broken := httptest.NewServer(http.NotFoundHandler())
+	withoutKeys, routes := &oidctest.Server{Algorithms: []string{oidc.ES256}}, http.NewServeMux()
+	routes.Handle("/.well-known/", withoutKeys)
+	broken := httptest.NewServer(routes)
 	defer broken.Close()
-	s := start(t, api.Config{OIDC: &api.OIDC{Issuer: broken.URL, Audience: "ontic"}})
-	s.expect(http.StatusServiceUnavailable, request{path: d, token: provider{t, broken.URL, newKey(t)}.sign(nil)})
+	withoutKeys.SetIssuer(broken.URL)
+	for _, issuer := range []string{broken.URL, broken.URL + "/undiscoverable"} {
+		s := start(t, api.Config{OIDC: &api.OIDC{Issuer: issuer, Audience: "ontic"}})
+		s.expect(http.StatusServiceUnavailable, request{path: d, token: provider{t, issuer, newKey(t)}.sign(nil)})
+	}
 }
 
 func TestIdentitySettingsAreChecked(t *testing.T) {

@@ -103,16 +103,20 @@ func (i *issuer) verifier() (*oidc.IDTokenVerifier, error) {
 	_, err, _ := i.discovering.Do("", func() (any, error) {
 		provider, err := oidc.NewProvider(oidc.ClientContext(context.Background(), i.client), i.config.Issuer)
 		if err != nil {
-			i.log.Warn("the OIDC issuer cannot be used", "issuer", i.config.Issuer, "error", err)
-			return nil, err
+			return nil, i.unusable(err)
 		}
 		i.known.Store(&discovery{provider.Verifier(&oidc.Config{ClientID: i.config.Audience}), time.Now()})
 		return provider, nil
 	})
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "the identity provider cannot be used; the server's log has the cause")
+		return nil, err
 	}
 	return i.known.Load().verifier, nil
+}
+
+func (i *issuer) unusable(cause error) error {
+	i.log.Warn("the OIDC issuer cannot be used", "issuer", i.config.Issuer, "error", cause)
+	return fault.New(fault.Unavailable, "the identity provider cannot be used; the server's log has the cause")
 }
 
 func looksLikeJWT(secret string) bool {
@@ -130,6 +134,8 @@ func (i *issuer) authenticate(ctx context.Context, jwt string) (*dataset.Token, 
 	verified, err := verifier.Verify(ctx, jwt)
 	if err == nil {
 		err = verified.Claims(&payload)
+	} else if strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") { // go-oidc gives it no type
+		return nil, i.unusable(err)
 	}
 	if err == nil {
 		grant, err = i.config.grant(payload)

@@ -29,13 +29,12 @@ func (d *Dataset) resultFor(tx *transaction) Result {
 }
 
 // through makes a writer's changes. Under a restricted view they are made to what the view shows,
-// and then repeated on the whole.
+// and then repeated on the whole, which they must be the transaction's only changes to.
 func (tx *transaction) through(change func(context.Context, *graph.Txn) error) error {
 	if tx.audience == nil {
 		return change(tx.ctx, tx.txn)
 	}
-	before := tx.txn.Snapshot()
-	seen := tx.audience.Apply(before).Begin()
+	seen := tx.audience.Apply(tx.txn.Snapshot()).Begin()
 	if err := change(tx.ctx, seen); err != nil {
 		return err
 	}
@@ -52,9 +51,18 @@ func (tx *transaction) through(change func(context.Context, *graph.Txn) error) e
 		}
 		return repeated
 	}
-	deleted := repeat(changes.Removed(), tx.txn.Delete)
-	inserted := repeat(changes.Added(), tx.txn.Insert)
-	return tx.audience.CheckWrite(tx.ctx, before, tx.txn.Snapshot(), inserted, deleted)
+	repeat(changes.Removed(), tx.txn.Delete)
+	tx.confined, tx.inserted = true, repeat(changes.Added(), tx.txn.Insert)
+	return tx.checkConfined()
+}
+
+// checkConfined refuses a transaction that was made through a view and has effects outside it. It
+// comes before validation, whose verdict would tell of hidden data, and again after inference.
+func (tx *transaction) checkConfined() error {
+	if !tx.confined {
+		return nil
+	}
+	return tx.audience.CheckWrite(tx.ctx, tx.before, tx.txn.Snapshot(), validation.Changed(tx.txn.Changes()), tx.inserted)
 }
 
 // reportTo returns the report on the results that a transaction adds, as its audience may see it.

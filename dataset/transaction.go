@@ -48,6 +48,9 @@ type transaction struct {
 	// transaction changes in it.
 	audience *policy.View
 	seen     policy.Difference
+	// confined says that the changes were made through that view, where they inserted these quads.
+	confined bool
+	inserted []graph.Quad
 }
 
 // workingState is the state that a batch's transactions have reached.

@@ -40,6 +40,9 @@ func (d *Dataset) validate(tx *transaction) error {
 		return err
 	}
 	delta, err := s.check(tx.ctx, tx.before, tx.txn)
+	if err == nil && s.validator.Infers() {
+		err = tx.checkConfined()
+	}
 	if err != nil {
 		return err
 	}

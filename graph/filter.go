@@ -19,6 +19,10 @@ func (s *Snapshot) Filtered(shows Filter) *Snapshot {
 	return &Snapshot{state: s.state, filter: func(q Quad) bool { return s.shows(q) && shows(q) }}
 }
 
+// IsFiltered reports whether the snapshot has a filter, under which any read may have to pass over
+// many hidden quads.
+func (s *Snapshot) IsFiltered() bool { return s.filter != nil }
+
 // Unfiltered returns the snapshot that Filtered was called on, or else s. Its counts are cheap upper
 // bounds for those of s.
 func (s *Snapshot) Unfiltered() *Snapshot {

@@ -40,9 +40,10 @@ func (v *View) Compare(ctx context.Context, before, after *graph.Snapshot, chang
 }
 
 // CheckWrite refuses a write unless the view shows every quad that it inserts, and no other quad that
-// was hidden before. Otherwise a writer could relabel a hidden object as its own.
-func (v *View) CheckWrite(ctx context.Context, before, after *graph.Snapshot, inserted, deleted []graph.Quad) error {
-	d, err := v.Compare(ctx, before, after, slices.Values(slices.Concat(inserted, deleted)))
+// was hidden before. Otherwise a writer could relabel a hidden object as its own. The states and
+// changed are as for Compare.
+func (v *View) CheckWrite(ctx context.Context, before, after *graph.Snapshot, changed iter.Seq[graph.Quad], inserted []graph.Quad) error {
+	d, err := v.Compare(ctx, before, after, changed)
 	if err != nil {
 		return err
 	}
@@ -50,7 +51,10 @@ func (v *View) CheckWrite(ctx context.Context, before, after *graph.Snapshot, in
 	for _, q := range inserted {
 		asked[q] = true
 	}
-	if len(d.Added) != len(asked) || slices.ContainsFunc(d.Added, func(q graph.Quad) bool { return !asked[q] }) {
+	// What is inferred from a write is no part of it, but must not reveal anything else either.
+	inferred, _ := after.Lookup(inferredGraph)
+	shown := slices.DeleteFunc(d.Added, func(q graph.Quad) bool { return q.G == inferred && inferred != graph.None })
+	if len(shown) != len(asked) || slices.ContainsFunc(shown, func(q graph.Quad) bool { return !asked[q] }) {
 		return fault.New(fault.Forbidden, "the write reaches outside what the read policy lets this actor see")
 	}
 	return nil

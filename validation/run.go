@@ -81,7 +81,11 @@ const (
 
 // limitResults stops the run if some more results would be too many.
 func (r *run) limitResults(more int) {
-	if limit := baseResults + resultsPerTriple*r.data.Len(); int(r.results.Load())+more > limit && r.failure.Load() == nil {
+	limit := baseResults
+	if !r.data.IsFiltered() { // else its size would take a scan
+		limit += resultsPerTriple * r.data.Len()
+	}
+	if int(r.results.Load())+more > limit && r.failure.Load() == nil {
 		r.fail(fault.New(fault.LimitExceeded, "validation gives more than %d results", limit))
 	}
 }

@@ -104,7 +104,7 @@ const triplesPerStep = 8
 func newWalk(roots *rootSet, through, other *run) *walk {
 	return &walk{
 		automaton: roots.automaton(), roots: roots, through: through.main, other: other.main,
-		budget: through.leastBudget + max(through.data.Len(), other.data.Len())/triplesPerStep,
+		budget: through.leastBudget + max(through.data.Unfiltered().Len(), other.data.Unfiltered().Len())/triplesPerStep,
 	}
 }
 

@@ -86,6 +86,9 @@ func (s *scan) seekEach(in *Batch) error {
 			continue
 		}
 		previous, start, flushes = pattern, s.out.n, s.out.flushes
+		if rt := s.out.rt; rt.snapshot.IsFiltered() && rt.ctx.Err() != nil { // one seek can be a long scan
+			return rt.ctx.Err()
+		}
 		s.reader.seek(pattern)
 		if err := s.addMatches(in, row); err != nil {
 			return err

@@ -15,7 +15,7 @@ const minTallyRun = 32
 func (p *planner) countFromIndex(input *node, keys []algebra.Var, aggregates []algebra.Aggregate) *node {
 	part := soleNode(input)
 	scan, ok := part.shape.(*Scan)
-	if !ok || len(keys) > 1 || scan.Selective() || scan.Source.Var != NoVar {
+	if !ok || len(keys) > 1 || scan.Selective() || scan.Source.Var != NoVar || p.stopped() {
 		return nil
 	}
 	// The index counts all matches, so nothing must be able to fix a variable from outside.

@@ -95,6 +95,9 @@ func (s *summary) drawAll(vars algebra.VarSet, size float64) {
 }
 
 func (p *planner) summariseScan(s *summary, scan *Scan) {
+	if p.Statistics.IsFiltered() && p.stopped() {
+		return
+	}
 	scan.Count = p.Statistics.Count(scan.Constants())
 	s.rows, s.seeks = float64(scan.Count), seekCost
 	s.cost = seekCost + s.rows*rowCost
@@ -116,6 +119,9 @@ func (p *planner) summariseScan(s *summary, scan *Scan) {
 func (p *planner) summariseClosure(s *summary, c *Closure) {
 	var edges, subjects, objects float64
 	count := func(predicate graph.ID) {
+		if p.Statistics.IsFiltered() && p.stopped() {
+			return
+		}
 		stats := p.Statistics.Predicate(predicate)
 		subjects, objects = subjects+float64(stats.Subjects), objects+float64(stats.Objects)
 		pattern := graph.Quad{S: c.S.ID, P: predicate, G: c.Source.Graph}
