@@ -26,7 +26,7 @@ func badRequest(status int, format string, args ...any) error {
 }
 
 func statusOf(code fault.Code) int {
-	switch code {
+	switch code.Family() {
 	case fault.SyntaxError, fault.InvalidArguments:
 		return http.StatusBadRequest
 	case fault.Unauthenticated:
@@ -35,13 +35,13 @@ func statusOf(code fault.Code) int {
 		return http.StatusForbidden
 	case fault.NotFound:
 		return http.StatusNotFound
-	case fault.StaleVersion, fault.AlreadyExists:
+	case fault.StaleVersion, fault.IdempotencyConflict, fault.VersionSkew, fault.AlreadyExists:
 		return http.StatusConflict
 	case fault.HistoryExpired:
 		return http.StatusGone
 	case fault.TypeMismatch, fault.ShapeViolation, fault.LimitExceeded:
 		return http.StatusUnprocessableEntity
-	case fault.Unavailable:
+	case fault.Unavailable, fault.ActionsSuspended:
 		return http.StatusServiceUnavailable
 	case fault.Timeout:
 		return http.StatusGatewayTimeout

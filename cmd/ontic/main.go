@@ -92,8 +92,9 @@ func exitStatus(err error) int {
 		return exitRefused
 	}
 	if known, ok := errors.AsType[*fault.Error](err); ok {
-		switch known.Code {
-		case fault.ShapeViolation, fault.Forbidden, fault.Unauthenticated, fault.StaleVersion:
+		switch known.Code.Family() {
+		case fault.ShapeViolation, fault.Forbidden, fault.Unauthenticated, fault.StaleVersion,
+			fault.PreconditionFailed, fault.IdempotencyConflict, fault.VersionSkew, fault.ActionsSuspended:
 			return exitRefused
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Code names a kind of failure. Callers branch on it, so a code never changes its meaning.
@@ -27,7 +28,25 @@ const (
 	Timeout          Code = "TIMEOUT"
 	Unavailable      Code = "UNAVAILABLE"
 	Internal         Code = "INTERNAL"
+
+	IdempotencyConflict Code = "IDEMPOTENCY_CONFLICT"
+	VersionSkew         Code = "VERSION_SKEW"
+	ActionsSuspended    Code = "ACTIONS_SUSPENDED"
+	// PreconditionFailed is the family of the codes that [Precondition] makes.
+	PreconditionFailed Code = "PRECONDITION_FAILED"
+	// ExecutionFailed and OutcomeUnknown say why an action request ended as it did.
+	ExecutionFailed Code = "EXECUTION_FAILED"
+	OutcomeUnknown  Code = "OUTCOME_UNKNOWN"
 )
+
+// Precondition returns the code for the failure of a named precondition.
+func Precondition(name string) Code { return PreconditionFailed + ":" + Code(name) }
+
+// Family returns the code without the name that may follow it.
+func (c Code) Family() Code {
+	family, _, _ := strings.Cut(string(c), ":")
+	return Code(family)
+}
 
 // Error is a failure as callers see it.
 type Error struct {

@@ -1,0 +1,241 @@
+package contracts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/shapes"
+	"github.com/onticdb/ontic/sparql"
+	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/sparql/syntax"
+	"github.com/onticdb/ontic/validation"
+)
+
+type conditionDocument struct {
+	Name    string   `yaml:"name"`
+	Message string   `yaml:"message"`
+	Known   []string `yaml:"known"`
+	Ask     string   `yaml:"ask"`
+	Shape   string   `yaml:"shape"`
+}
+
+// A condition is a named test of the target, before the effects or after them.
+type condition struct {
+	name, message string
+	known         [][]step
+	holds         func(context.Context, *graph.Snapshot, Bindings) (bool, error)
+	needsResult   bool
+}
+
+type step struct {
+	predicate rdf.Term
+	inverse   bool
+}
+
+func queryOptions() sparql.Options {
+	const memoryBudget = 64 << 20
+	return sparql.Options{UnionDefaultGraph: true, MemoryBudget: memoryBudget}
+}
+
+func (c *compiler) checksBefore() (err error) {
+	c.preconditions, err = c.conditions("preconditions", c.doc.Preconditions)
+	return err
+}
+
+func (c *compiler) checksAfter() (err error) {
+	c.postconditions, err = c.conditions("verify", c.doc.Verify)
+	return err
+}
+
+func (c *compiler) conditions(key string, documents []conditionDocument) (all []condition, err error) {
+	for _, d := range documents {
+		if !namePattern.MatchString(d.Name) || slices.ContainsFunc(all, func(k condition) bool { return k.name == d.Name }) {
+			return nil, fmt.Errorf("%s: %q must be a name of its own, of up to 64 letters, digits and underscores", key, d.Name)
+		}
+		k := condition{name: d.Name, message: cmp.Or(d.Message, "the condition "+d.Name+" does not hold")}
+		if err := c.condition(&k, d); err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", key, d.Name, err)
+		}
+		all = append(all, k)
+	}
+	return all, nil
+}
+
+var errAbsence = errors.New("it can hold merely because a fact is missing: " +
+	`list under "known" the paths that must have values, or write "known: []" if absence is what you mean`)
+
+func (c *compiler) condition(k *condition, d conditionDocument) error {
+	for _, path := range d.Known {
+		steps, err := c.path(path)
+		if err != nil {
+			return fmt.Errorf("known: %w", err)
+		}
+		k.known = append(k.known, steps)
+	}
+	switch {
+	case (d.Ask == "") == (d.Shape == ""):
+		return errors.New(`give either "ask" or "shape"`)
+	case d.Shape != "" && d.Known == nil:
+		return errAbsence
+	case d.Shape != "":
+		return c.shapeCondition(k, d.Shape)
+	}
+	query, err := c.query(d.Ask, algebra.Ask, "an ASK")
+	if err != nil {
+		return err
+	}
+	if d.Known == nil && rewardsAbsence(query.Pattern) {
+		return errAbsence
+	}
+	k.needsResult = slices.ContainsFunc(query.Vars, func(v algebra.VarInfo) bool {
+		return strings.HasPrefix(v.Name, resultPrefix) && slices.Contains(c.names, v.Name)
+	})
+	prepared := sparql.Prepare(query, c.names...)
+	k.holds = func(ctx context.Context, data *graph.Snapshot, b Bindings) (bool, error) {
+		return prepared.Query(ctx, data, b, queryOptions()).Boolean()
+	}
+	return nil
+}
+
+func (c *compiler) query(text string, form algebra.Form, formName string) (*algebra.Query, error) {
+	query, err := syntax.ParseQuery(text, c.syntax)
+	if err != nil {
+		return nil, err
+	}
+	if query.Form != form || query.Dataset != nil {
+		return nil, fmt.Errorf("the query must be %s without FROM", formName)
+	}
+	return query, c.checkWhere(text, query.Vars, query.Pattern)
+}
+
+// rewardsAbsence reports whether taking facts away could give a pattern a solution.
+func rewardsAbsence(pattern algebra.Pattern) bool {
+	return contains(pattern, func(p algebra.Pattern) bool {
+		switch p.(type) {
+		case *algebra.Minus, *algebra.LeftJoin, *algebra.Group:
+			return true
+		}
+		return false
+	}, func(e algebra.Expr) bool {
+		_, exists := e.(*algebra.Exists)
+		return exists
+	})
+}
+
+func (c *compiler) shapeCondition(k *condition, name string) error {
+	node, err := c.expand(name)
+	if err != nil {
+		return err
+	}
+	// Only shapes with a target are compiled, so this one gets a target that is never used.
+	quads := append(slices.Clone(c.pkg.Quads()), rdf.Quad{S: node, P: vocab.SHTargetNode, O: node})
+	model, err := shapes.Compile(quads, shapes.Options{Prefixes: c.prefixes})
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(model.Shapes, func(s *shapes.Shape) bool { return s.Node == node && len(s.Constraints) > 0 })
+	if i < 0 {
+		return fmt.Errorf("the package has no shape %s with constraints", name)
+	}
+	validator := validation.New(model)
+	k.holds = func(ctx context.Context, data *graph.Snapshot, b Bindings) (bool, error) {
+		target, found := data.Lookup(b[thisSlot])
+		if !found {
+			return false, nil
+		}
+		return validator.Conforms(ctx, data, model.Shapes[i], target)
+	}
+	return c.checkShape(model.Shapes[i], map[*shapes.Shape]bool{})
+}
+
+var pathStep = regexp.MustCompile(`\^?(<[^>]*>|[^/\s]+)`)
+
+func (c *compiler) path(text string) (steps []step, err error) {
+	for _, match := range pathStep.FindAllStringSubmatch(text, -1) {
+		predicate, err := c.expand(match[1])
+		if err = cmp.Or(err, c.checkRead(predicate)); err != nil {
+			return nil, err
+		}
+		steps = append(steps, step{predicate, match[0] != match[1]})
+	}
+	if len(steps) == 0 {
+		return nil, errors.New("a path is empty")
+	}
+	return steps, nil
+}
+
+// isKnown reports whether every node on the way from start has a value for the next step.
+func isKnown(data *graph.Snapshot, start rdf.Term, path []step) bool {
+	node, found := data.Lookup(start)
+	nodes := []graph.ID{node}
+	for _, s := range path {
+		predicate, used := data.Lookup(s.predicate)
+		if !found || !used {
+			return false
+		}
+		var next []graph.ID
+		for _, node := range nodes {
+			reached := len(next)
+			if s.inverse {
+				for q := range data.Match(graph.Quad{P: predicate, O: node, G: graph.UnionGraph}) {
+					next = append(next, q.S)
+				}
+			} else {
+				for q := range data.Match(graph.Quad{S: node, P: predicate, G: graph.UnionGraph}) {
+					next = append(next, q.O)
+				}
+			}
+			if len(next) == reached {
+				return false
+			}
+		}
+		slices.Sort(next)
+		nodes = slices.Compact(next)
+	}
+	return true
+}
+
+// check words a failure from the contract alone, as the data may be hidden from the caller.
+func (k *condition) check(ctx context.Context, data *graph.Snapshot, b Bindings) error {
+	for _, path := range k.known {
+		if !isKnown(data, b[thisSlot], path) {
+			return fault.New(fault.Precondition(k.name), "%s", k.message)
+		}
+	}
+	holds, err := k.holds(ctx, data, b)
+	if err == nil && !holds {
+		return fault.New(fault.Precondition(k.name), "%s", k.message)
+	}
+	return err
+}
+
+// CheckPreconditions returns the failure of the first precondition that does not hold.
+func (c *Contract) CheckPreconditions(ctx context.Context, data *graph.Snapshot, b Bindings) error {
+	return checkAll(ctx, c.preconditions, data, b, false)
+}
+
+// Verify checks the state after the effects. Without hasResult it skips what depends on the result.
+func (c *Contract) Verify(ctx context.Context, data *graph.Snapshot, b Bindings, hasResult bool) error {
+	return checkAll(ctx, c.postconditions, data, b, hasResult)
+}
+
+func checkAll(ctx context.Context, conditions []condition, data *graph.Snapshot, b Bindings, hasResult bool) error {
+	for _, k := range conditions {
+		if k.needsResult && !hasResult {
+			continue
+		}
+		if err := k.check(ctx, data, b); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+package contracts
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sparql"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+// A contextQuery finds the facts on which a request is decided.
+type contextQuery struct {
+	prepared *sparql.Prepared
+	columns  []string
+	slot     int // of the first column
+}
+
+// Context holds the context's columns as JSON values. A node is its object ID.
+type Context map[string]json.RawMessage
+
+func (c *compiler) contextColumns() error {
+	var columns []string
+	if text := c.doc.ContextQuery; text != "" {
+		query, err := c.query(text, algebra.Select, "a SELECT")
+		if err != nil {
+			return fmt.Errorf("context: %w", err)
+		}
+		columns = query.Vars.Names(query.Projection)
+		c.context = &contextQuery{sparql.Prepare(query, c.names...), columns, len(c.names)}
+	}
+	for _, name := range columns {
+		if _, err := c.declare(name); err != nil {
+			return fmt.Errorf("context: %w", err)
+		}
+	}
+	for _, name := range append(slices.Clone(c.Evidence), c.GovernedBy) {
+		if name != "" && !slices.Contains(columns, name) {
+			return fmt.Errorf("evidence and governedBy name columns of the context, and %q is not one", name)
+		}
+	}
+	return nil
+}
+
+// BindContext runs the context query and adds its one row to b. Facts that are missing or that
+// disagree fail as the precondition "context".
+func (c *Contract) BindContext(ctx context.Context, data *graph.Snapshot, b Bindings) (Context, error) {
+	q := c.context
+	if q == nil {
+		return Context{}, nil
+	}
+	var found []rdf.Term
+	for row, err := range q.prepared.Query(ctx, data, b, queryOptions()).Rows() {
+		switch {
+		case err != nil:
+			return nil, err
+		case found == nil:
+			found = cloneRow(row)
+		case !slices.Equal(found, row):
+			return nil, fault.New(fault.Precondition("context"), "the facts that %s is decided on have more than one answer", c.Name)
+		}
+	}
+	if found == nil || slices.Contains(found, rdf.Term{}) {
+		return nil, fault.New(fault.Precondition("context"), "the facts that %s is decided on are not known for these params", c.Name)
+	}
+	values := make(Context, len(found))
+	for i, term := range found {
+		b[q.slot+i], values[q.columns[i]] = term, c.schema.AppendValue(nil, term)
+	}
+	return values, nil
+}
+
+func cloneRow(row []rdf.Term) []rdf.Term {
+	clone := make([]rdf.Term, len(row))
+	for i, term := range row {
+		clone[i] = term.Clone()
+	}
+	return clone
+}

@@ -1,0 +1,144 @@
+// Package contracts compiles the action contracts of an ontology package, and evaluates their parts:
+// parameters, conditions, context, approval rule and effects. It keeps no state and calls nothing
+// outside; package actions does that.
+package contracts
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// A Contract says what an action takes, requires and does. It is immutable.
+type Contract struct {
+	Name        string   `yaml:"name"`
+	Version     int      `yaml:"version"`
+	Description string   `yaml:"description"`
+	Targets     []string `yaml:"targets"`
+	Toolsets    []string `yaml:"toolsets"`
+	Reversible  bool     `yaml:"reversible"`
+	// IDParam and VersionParam name parameters that must hold the target's ID and its version.
+	IDParam      string `yaml:"idParam"`
+	VersionParam string `yaml:"versionParam"`
+	// Evidence names the context columns that whoever may read a request may read too.
+	Evidence []string `yaml:"evidence"`
+	// GovernedBy names the context column that holds the governing policy object.
+	GovernedBy string  `yaml:"governedBy"`
+	Calls      []Call  `yaml:"calls"`
+	Retries    Retries `yaml:"retries"`
+
+	// Input and Output are JSON Schemas. Output may be nil.
+	Input  json.RawMessage `yaml:"-"`
+	Output json.RawMessage `yaml:"-"`
+	// Types are the Targets, resolved.
+	Types []*objects.Type `yaml:"-"`
+	// ApprovalExpires is how long a request may wait for approval.
+	ApprovalExpires time.Duration `yaml:"-"`
+
+	schema          *objects.Schema
+	input, output   *jsonschema.Schema
+	names           []string // of the pre-bound variables; Bindings are in this order
+	params, results []member
+	reads           map[rdf.Term]bool
+	modifies        []permission
+	preconditions   []condition
+	postconditions  []condition
+	context         *contextQuery
+	approval        []comparison
+	effects         []operation
+	onResult        []operation
+}
+
+// A Call is one request to an outside service.
+type Call struct {
+	Service   string `yaml:"service"`
+	Operation string `yaml:"operation"`
+	// Compensate, if set, is the service's operation that undoes this one.
+	Compensate string `yaml:"compensate"`
+}
+
+// Retries bounds the tries of each call.
+type Retries struct {
+	Attempts int           `yaml:"attempts"`
+	Timeout  time.Duration `yaml:"timeout"`
+	// Backoff is the first pause between tries. It doubles.
+	Backoff time.Duration `yaml:"backoff"`
+}
+
+// A document is a contract file.
+type document struct {
+	Contract `yaml:",inline"`
+
+	InputSchema   map[string]any      `yaml:"input"`
+	OutputSchema  map[string]any      `yaml:"output"`
+	References    map[string]string   `yaml:"references"`
+	Reads         []string            `yaml:"reads"`
+	Modifies      map[string][]string `yaml:"modifies"`
+	Preconditions []conditionDocument `yaml:"preconditions"`
+	ContextQuery  string              `yaml:"context"`
+	Approval      approvalDocument    `yaml:"approval"`
+	Effects       string              `yaml:"effects"`
+	OnResult      string              `yaml:"onResult"`
+	Verify        []conditionDocument `yaml:"verify"`
+}
+
+const (
+	maxCalls    = 16
+	maxAttempts = 20
+	maxTimeout  = 10 * time.Minute
+)
+
+var (
+	namePattern      = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,63}$`)
+	operationPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+)
+
+func (c *compiler) identity() error {
+	switch {
+	case !namePattern.MatchString(c.Name):
+		return fmt.Errorf("name: %q must be up to 64 letters, digits and underscores", c.Name)
+	case c.Version < 1:
+		return errors.New("version: give a whole number from 1")
+	case len(c.Targets) == 0:
+		return errors.New("targets: name at least one object type")
+	case c.doc.Effects == "" && len(c.Calls) == 0:
+		return errors.New("the action does nothing: give it effects or calls")
+	case len(c.Calls) == 0 && (c.doc.OnResult != "" || c.doc.OutputSchema != nil):
+		return errors.New("output and onResult are about the result of calls, and there are none")
+	}
+	for _, name := range c.Targets {
+		t, err := c.schema.Type(name)
+		if err != nil {
+			return fmt.Errorf("targets: %w", err)
+		}
+		c.Types = append(c.Types, t)
+	}
+	return nil
+}
+
+func (c *compiler) calls() error {
+	if len(c.Calls) > maxCalls {
+		return fmt.Errorf("calls: there may be at most %d", maxCalls)
+	}
+	for _, call := range c.Calls {
+		names := []string{call.Service, call.Operation, cmp.Or(call.Compensate, call.Operation)}
+		if i := slices.IndexFunc(names, func(name string) bool { return !operationPattern.MatchString(name) }); i >= 0 {
+			return fmt.Errorf("calls: a service or an operation is up to 64 letters, digits, '_' and '-', not %q", names[i])
+		}
+	}
+	r := &c.Retries
+	r.Attempts, r.Timeout, r.Backoff = cmp.Or(r.Attempts, 5), cmp.Or(r.Timeout, 5*time.Second), cmp.Or(r.Backoff, 100*time.Millisecond)
+	if r.Attempts < 1 || r.Attempts > maxAttempts || min(r.Timeout, r.Backoff) < time.Millisecond || max(r.Timeout, r.Backoff) > maxTimeout {
+		return fmt.Errorf("retries: attempts must be from 1 to %d, and timeout and backoff from 1ms to %s", maxAttempts, maxTimeout)
+	}
+	return nil
+}
