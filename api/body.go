@@ -101,7 +101,13 @@ type readerFunc func([]byte) (int, error)
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 // withBody calls read with the body, less its Content-Encoding. Read's error comes back as it is.
-func (c *call) withBody(limit Size, read func(io.Reader) error) error {
+func (c *call) withBody(limit Size, read func(io.Reader) error) (err error) {
+	defer func() {
+		if err != nil && !errors.Is(c.body.end, io.EOF) {
+			// To keep the connection, net/http would wait for the rest before it sent the error.
+			c.Response().Header().Set("Connection", "close")
+		}
+	}()
 	r := c.Request()
 	if r.ContentLength > int64(limit) {
 		return tooLarge("the request is larger than the limit of %s", limit)

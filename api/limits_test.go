@@ -178,6 +178,12 @@ func TestLargeRequestsShareAQuota(t *testing.T) {
 	s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, turtle("POST", "/validate", longTerms))
 }
 
+func TestARefusalDoesNotWaitForTheRestOfTheBody(t *testing.T) {
+	s := start(t, api.Config{Limits: api.Limits{ClientTimeout: time.Hour, RequestSize: 10}})
+	conn := s.dial("POST %s/sparql HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer %s\r\nContent-Type: %s\r\nContent-Length: 100\r\n\r\n", d, s.admin, api.QueryType)
+	equal(t, "status", statusFrom(t, bufio.NewReader(conn)), http.StatusRequestEntityTooLarge)
+}
+
 func TestExtremeExpansionIsRefused(t *testing.T) {
 	if testing.Short() {
 		t.Skip("decompresses 256 MiB")
