@@ -47,7 +47,7 @@ func takesRDF() []string {
 }
 
 func (s *Server) routes() []route {
-	return slices.Concat(s.serverRoutes(), s.queryRoutes(), s.dataRoutes(), s.historyRoutes(), s.ontologyRoutes())
+	return slices.Concat(s.serverRoutes(), s.queryRoutes(), s.dataRoutes(), s.historyRoutes(), s.ontologyRoutes(), s.objectRoutes())
 }
 
 func (s *Server) serverRoutes() []route {

@@ -171,7 +171,7 @@ func (d *Dataset) commitLoad(ctx context.Context, l Load, prepared *raftstore.Pr
 		tx.prefixes = listPrefixes(l.Prefixes)
 		loaded := prepared.Txn()
 		if added, removed := loaded.Changes().Counts(); added+removed > 0 {
-			tx.load, tx.txn = prepared, loaded.Snapshot().Begin()
+			tx.load, tx.loaded, tx.txn = prepared, loaded.Changes(), loaded.Snapshot().Begin()
 			tx.commit.Added, tx.commit.Removed = added, removed
 		}
 		if err := l.finishIn(tx.ctx, tx.txn); err != nil {

@@ -19,6 +19,7 @@ const (
 	installedKey  = "ontology"   // a copy of the latest version
 	versionKeys   = "version/"   // by number
 	packageKeys   = "package/"   // by hash, in the package's own encoding
+	objectKeys    = "object/"    // by the node's key; see raises
 	violationKeys = "violation/" // by the result's key
 )
 

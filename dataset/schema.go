@@ -3,10 +3,12 @@ package dataset
 import (
 	"bytes"
 	"context"
+	"sync"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
@@ -19,6 +21,7 @@ type schema struct {
 	record     []byte // the version that installed it
 	validator  *validation.Validator
 	policy     *policy.Bundle // nil if the package has no Rego
+	objects    func() *objects.Schema
 	prefixes   *rdf.Prefixes
 	warnings   []string
 	reportOnly bool
@@ -35,6 +38,7 @@ func compile(pkg *ontology.Package) (*schema, error) {
 	}
 	return &schema{
 		validator: validation.New(model), policy: bundle, prefixes: model.Prefixes, warnings: model.Warnings,
+		objects:    sync.OnceValue(func() *objects.Schema { return objects.NewSchema(model, pkg.Quads()) }),
 		reportOnly: pkg.Manifest.Mode == ontology.Report,
 	}, nil
 }

@@ -35,12 +35,16 @@ type transaction struct {
 
 	txn           *graph.Txn
 	load          *raftstore.PreparedLoad // if set, txn is begun on the state that it leaves
+	loaded        *graph.Changes          // what load changes
 	recordChanges []raftstore.Record
 	patch         []byte
 	// commit is what the transaction becomes if it changed anything.
 	commit  raftstore.Commit
 	changed bool
 	report  *report.Report
+	// touched are the objects whose versions rise, and edited is the answer to a batch of edits.
+	touched touched
+	edited  []EditedObject
 	// prefixes are those of the documents that the transaction loads.
 	prefixes []prefix
 
@@ -176,6 +180,9 @@ func (w *writer) runSafely(j *job, tx *transaction) (err error) {
 		}
 	}()
 	if err := j.run(tx); err != nil {
+		return err
+	}
+	if err := tx.raiseVersions(); err != nil {
 		return err
 	}
 	return tx.seal()

@@ -50,19 +50,30 @@ type Result struct {
 // Transact commits the changes that a function makes to a transaction, if they add no violation.
 // Other writes wait while it runs. It may be run more than once, and must not keep txn.
 func (d *Dataset) Transact(ctx context.Context, w Write, change func(context.Context, *graph.Txn) error) (Result, error) {
-	return d.write(w, &job{ctx: ctx}, func(tx *transaction) error {
-		if err := tx.through(change); err != nil {
-			return err
-		}
-		if err := checkChanges(tx.txn); err != nil {
-			return err
-		}
-		return d.validate(tx)
-	})
+	return d.write(w, &job{ctx: ctx}, func(tx *transaction) error { return d.change(tx, change) })
+}
+
+// change makes a writer's changes and validates them.
+func (d *Dataset) change(tx *transaction, change func(context.Context, *graph.Txn) error) error {
+	if err := tx.through(change); err != nil {
+		return err
+	}
+	if err := checkChanges(tx.txn); err != nil {
+		return err
+	}
+	return d.validate(tx)
 }
 
 // write takes a job through the writer, under the conditions of w.
 func (d *Dataset) write(w Write, j *job, run func(*transaction) error) (Result, error) {
+	tx, err := d.submit(w, j, run)
+	if err != nil {
+		return Result{}, err
+	}
+	return d.resultOf(tx), nil
+}
+
+func (d *Dataset) submit(w Write, j *job, run func(*transaction) error) (*transaction, error) {
 	j.actor = w.Actor
 	j.run = func(tx *transaction) error {
 		if err := d.checkCondition(w, tx.parent); err != nil {
@@ -76,17 +87,17 @@ func (d *Dataset) write(w Write, j *job, run func(*transaction) error) (Result, 
 		}
 		return tx.countSeen()
 	}
-	tx, err := d.writer.submit(j)
-	if err != nil {
-		return Result{}, err
-	}
+	return d.writer.submit(j)
+}
+
+func (d *Dataset) resultOf(tx *transaction) Result {
 	if tx.audience != nil {
-		return d.resultFor(tx), nil
+		return d.resultFor(tx)
 	}
 	if !tx.changed {
-		return Result{Commit: d.describe(tx.parent), Report: tx.report}, nil
+		return Result{Commit: d.describe(tx.parent), Report: tx.report}
 	}
-	return Result{Commit: d.describe(tx.commit), Changed: true, Added: tx.commit.Added, Removed: tx.commit.Removed, Report: tx.report}, nil
+	return Result{Commit: d.describe(tx.commit), Changed: true, Added: tx.commit.Added, Removed: tx.commit.Removed, Report: tx.report}
 }
 
 func (d *Dataset) checkCondition(w Write, head raftstore.Commit) error {

@@ -48,6 +48,7 @@ func newRootCommand() *cobra.Command {
 		newServeCommand(),
 		newDemoCommand(),
 		newLoadCommand(),
+		newObjectCommand(),
 		newUpdateCommand(),
 		newExportCommand(),
 		newApplyCommand(),

@@ -27,6 +27,9 @@ const (
 	Delete Op = "delete"
 )
 
+// AnyVersion, as the version of an edit, asks only that the object exist.
+const AnyVersion uint64 = math.MaxUint64
+
 // An Edit changes one object. An [Object] as it was read is a Put that changes nothing.
 type Edit struct {
 	Op   Op     `json:"op,omitempty"`
@@ -41,9 +44,22 @@ type Edit struct {
 	Truncated []string `json:"truncated,omitempty"`
 }
 
+// Address completes an edit that was read from a body, with what a path or a command line says.
+func (e *Edit) Address(op Op, typeName, id string) error {
+	switch {
+	case e.Op != "" && e.Op != op || e.ID != "" && e.ID != id:
+		return invalid("the JSON names another id or op than the request")
+	case op != Delete && e.Properties == nil && e.Links == nil:
+		return invalid(`the JSON must be {"properties": {...}, "links": {...}}, with one of them at least`)
+	}
+	e.Op, e.Type, e.ID = op, typeName, id
+	return nil
+}
+
 // Edited is the outcome of an edit.
 type Edited struct {
 	Node    rdf.Term
+	Type    *Type // the object's own, which may be a subtype of the edit's
 	Existed bool
 }
 
@@ -78,7 +94,7 @@ func (s *Schema) Apply(txn *graph.Txn, edit Edit, protected func(graph rdf.Term)
 	case err != nil:
 		return edited, err
 	}
-	if e.node = found.id; edit.Op == Delete {
+	if e.node, edited.Type = found.id, found.t; edit.Op == Delete {
 		return edited, e.delete(edit.ID)
 	}
 	given, err := found.t.givenFields(edit)

@@ -97,8 +97,7 @@ func (v View) Links(ctx context.Context, request LinksRequest) (json.RawMessage,
 	q, g := newQuery(), &group{filters: []algebra.Expr{call(algebra.FuncOr, call(algebra.FuncIsIRI, self), call(algebra.FuncIsBlank, self))}}
 	g.add(algebra.TermNode(from.term), link, algebra.VarNode(self))
 	q.require(g, filter.root, self)
-	paging := SearchRequest{OrderBy: request.OrderBy, Fields: request.Fields, Limit: request.Limit, Cursor: request.Cursor}
-	return v.page(ctx, link.target(), paging, q, g.pattern())
+	return v.page(ctx, link.target(), request.Search(), q, g.pattern())
 }
 
 func checkLimit(limit int) (int, error) {

@@ -89,6 +89,11 @@ type LinksRequest struct {
 	Cursor  string          `json:"cursor,omitempty"`
 }
 
+// Search returns what the request asks of the linked objects.
+func (r LinksRequest) Search() SearchRequest {
+	return SearchRequest{Filter: r.Filter, OrderBy: r.OrderBy, Fields: r.Fields, Limit: r.Limit, Cursor: r.Cursor}
+}
+
 // AggregateRequest asks for figures about the objects of a type.
 type AggregateRequest struct {
 	Type    string          `json:"object_type"`

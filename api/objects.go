@@ -1,0 +1,228 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/objects"
+)
+
+// EditBatch is the body of POST /objects.
+type EditBatch struct {
+	Edits []objects.Edit `json:"edits"`
+}
+
+// WrittenObject is the answer to a write to one object.
+type WrittenObject struct {
+	dataset.EditedObject
+	// Write is what every write answers.
+	Write dataset.Result `json:"write"`
+}
+
+func (s *Server) objectRoutes() []route {
+	const typePath, objectPath = datasetPath + "/objects/:type", datasetPath + "/objects/:type/:id"
+	filter := parameter{"filter", objects.FilterHelp}
+	fields := parameter{"fields", "The properties and links to give, with commas"}
+	order := parameter{"order_by", "Fields with commas, and - before those that descend"}
+	limit := parameter{"limit", "The most to return: 20 by default, at most 1,000"}
+	cursor := parameter{"cursor", "The next_cursor of the previous page"}
+	read := func(path, summary string, answer objectRead, params ...parameter) route {
+		return route{
+			method: http.MethodGet, path: path, need: queryDataset, handle: s.objectReader(answer), summary: summary,
+			params: append(params, asOfParam, timeoutParam), gives: givesJSON,
+		}
+	}
+	write := func(method string, op objects.Op, summary string, takes []string) route {
+		return route{method: method, path: objectPath, need: writeDataset, handle: s.objectWriter(op), summary: summary, takes: takes, gives: givesJSON}
+	}
+	return []route{
+		read(datasetPath+"/objects", "Describe the object types", describeTypes,
+			parameter{"type", "One type, to describe in full"}, parameter{"search", "Words that the names must hold"}, cursor),
+		read(typePath, "Search the objects of a type", searchObjects, filter, order, fields, limit, cursor),
+		read(objectPath, "Read an object, with its version as the ETag", getObject, fields),
+		read(objectPath+"/links/:link", "List the objects that one links to", getLinks, filter, order, fields, limit, cursor),
+		read(datasetPath+"/aggregates/:type", "Count and sum the objects of a type, in groups", aggregateObjects, filter, order, limit,
+			parameter{"group_by", "Fields with commas"}, parameter{"aggregates", "Such as count,sum(total)"}),
+		write(http.MethodPut, objects.Put, "Create or replace an object; takes If-Match", takesJSON),
+		write(http.MethodPatch, objects.Patch, "Set some of an object's fields; takes If-Match", takesJSON),
+		write(http.MethodDelete, objects.Delete, "Delete an object and the links to it; takes If-Match", nil),
+		{
+			method: http.MethodPost, path: datasetPath + "/objects", need: writeDataset, handle: s.editObjects,
+			summary: "Put, patch and delete objects in one commit", takes: takesJSON, gives: givesJSON,
+		},
+	}
+}
+
+type objectRead func(context.Context, *call, objects.View) (json.RawMessage, error)
+
+func (s *Server) objectReader(read objectRead) func(*call) error {
+	return func(c *call) error {
+		var answer json.RawMessage
+		err := c.withReader(func(ctx context.Context, reader *dataset.Reader) error {
+			view, err := reader.Objects()
+			if view.MemoryBudget = int64(s.limits.QueryMemory); err == nil {
+				answer, err = read(ctx, c, view)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return send(c, http.StatusOK, &jsonOffer, func(w *reply) error {
+			_, err := w.Write(append(answer, '\n'))
+			return err
+		})
+	}
+}
+
+// segment returns a parameter of the path. The router decodes it only if no escape in the path
+// could have been written plainly or hides a slash.
+func (c *call) segment(name string) string {
+	if c.Request().URL.RawPath == "" {
+		return c.Param(name)
+	}
+	decoded, _ := url.PathUnescape(c.Param(name)) // net/http has refused bad escapes
+	return decoded
+}
+
+func (c *call) names(param string) objects.Names { return objects.SplitNames(c.params.get(param)) }
+
+func (c *call) tagVersion(version uint64) {
+	if version > 0 {
+		c.Response().Header()["Etag"] = []string{entityTag(strconv.FormatUint(version, 10), "")}
+	}
+}
+
+func describeTypes(_ context.Context, c *call, view objects.View) (json.RawMessage, error) {
+	return view.Describe(objects.DescribeRequest{Type: c.params.get("type"), Search: c.params.get("search"), Cursor: c.params.get("cursor")})
+}
+
+func getObject(_ context.Context, c *call, view objects.View) (json.RawMessage, error) {
+	answer, version, err := view.Get(objects.GetRequest{Type: c.segment("type"), ID: c.segment("id"), Fields: c.names("fields")})
+	c.tagVersion(version)
+	return answer, err
+}
+
+func (c *call) search() (objects.SearchRequest, error) {
+	limit, err := c.params.number("limit", objects.DefaultLimit, 1, objects.MaxLimit)
+	return objects.SearchRequest{
+		Type: c.segment("type"), Filter: json.RawMessage(c.params.get("filter")),
+		OrderBy: c.names("order_by"), Fields: c.names("fields"), Limit: limit, Cursor: c.params.get("cursor"),
+	}, err
+}
+
+func searchObjects(ctx context.Context, c *call, view objects.View) (json.RawMessage, error) {
+	request, err := c.search()
+	if err != nil {
+		return nil, err
+	}
+	return view.Search(ctx, request)
+}
+
+func getLinks(ctx context.Context, c *call, view objects.View) (json.RawMessage, error) {
+	s, err := c.search()
+	if err != nil {
+		return nil, err
+	}
+	return view.Links(ctx, objects.LinksRequest{
+		Type: s.Type, ID: c.segment("id"), Link: c.segment("link"),
+		Filter: s.Filter, OrderBy: s.OrderBy, Fields: s.Fields, Limit: s.Limit, Cursor: s.Cursor,
+	})
+}
+
+func aggregateObjects(ctx context.Context, c *call, view objects.View) (json.RawMessage, error) {
+	s, err := c.search()
+	if err != nil {
+		return nil, err
+	}
+	return view.Aggregate(ctx, objects.AggregateRequest{
+		Type: s.Type, Filter: s.Filter, GroupBy: c.names("group_by"), Aggregates: c.names("aggregates"), OrderBy: s.OrderBy, Limit: s.Limit,
+	})
+}
+
+func (s *Server) objectWriter(op objects.Op) func(*call) error {
+	return func(c *call) error {
+		edit, err := c.objectEdit(op)
+		if err != nil {
+			return err
+		}
+		result, err := c.edit([]objects.Edit{edit})
+		if err != nil {
+			return err
+		}
+		written, status := WrittenObject{result.Objects[0], result.Result}, http.StatusOK
+		if c.tagVersion(written.Version); written.Created {
+			status = http.StatusCreated
+			c.Response().Header().Set("Location", c.datasetURL("/objects/"+url.PathEscape(written.Type)+"/"+url.PathEscape(written.ID)))
+		}
+		return sendJSON(c, status, written)
+	}
+}
+
+// objectEdit reads a write to one object. Its body may be an object as it was read, whose type can be
+// a subtype of the path's and whose version is then a condition too.
+func (c *call) objectEdit(op objects.Op) (edit objects.Edit, err error) {
+	if err := decodeJSON(c, &edit); err != nil {
+		return edit, err
+	}
+	if err := edit.Address(op, c.segment("type"), c.segment("id")); err != nil {
+		return edit, err
+	}
+	version, err := c.wantedVersion()
+	if version != nil {
+		edit.Version = version
+	}
+	return edit, err
+}
+
+// wantedVersion reads the conditions of a write to an object, or returns nil if there are none.
+func (c *call) wantedVersion() (wanted *uint64, err error) {
+	match, noneMatch := c.Request().Header["If-Match"], c.Request().Header["If-None-Match"]
+	switch {
+	case match == nil && noneMatch == nil:
+		return wanted, nil
+	case match == nil && slices.Equal(noneMatch, []string{"*"}):
+		return new(uint64(0)), nil
+	case noneMatch == nil && slices.Equal(match, []string{"*"}):
+		return new(objects.AnyVersion), nil
+	}
+	version, err := strconv.ParseInt(strings.Trim(strings.TrimPrefix(strings.Join(match, ","), "W/"), `"`), 10, 64)
+	if err != nil || version < 1 || noneMatch != nil {
+		return nil, fault.New(fault.InvalidArguments, `a write to an object takes If-Match with one version, such as "3", or *; or If-None-Match: *`)
+	}
+	return new(uint64(version)), nil
+}
+
+func (s *Server) editObjects(c *call) error {
+	var batch EditBatch
+	if err := decodeJSON(c, &batch); err != nil {
+		return err
+	}
+	if wanted, err := c.wantedVersion(); batch.Edits == nil || wanted != nil || err != nil {
+		return fault.New(fault.InvalidArguments, `a batch is {"edits": [...]}, and each edit's "version" takes the place of If-Match`)
+	}
+	result, err := c.edit(batch.Edits)
+	if err != nil {
+		return err
+	}
+	return sendJSON(c, http.StatusOK, result)
+}
+
+func (c *call) edit(edits []objects.Edit) (dataset.ObjectsResult, error) {
+	d, err := c.dataset()
+	if err != nil {
+		return dataset.ObjectsResult{}, err
+	}
+	result, err := d.EditObjects(c.ctx(), dataset.Write{Actor: c.token.Actor, As: c.actor()}, edits)
+	if err == nil {
+		c.nameCommit(result.Commit.ID)
+	}
+	return result, err
+}
