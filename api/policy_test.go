@@ -117,11 +117,23 @@ func readRequests() (requests []request) {
 		request{method: "POST", path: d + "/graphql", body: `{ nodes { id id:risk } }`},
 		turtle("POST", "/validate", worldPrefix+`PREFIX sh: <http://www.w3.org/ns/shacl#> :S sh:targetObjectsOf :risk ; sh:nodeKind sh:IRI .`),
 	)
+	for _, path := range []string{
+		"/objects", "/objects/Order", "/objects/Memo", "/objects/Customer?order_by=-risk",
+		"/objects/Customer?filter=" + url.QueryEscape(`{"risk": {"exists": true}}`),
+		"/objects/Memo?filter=" + url.QueryEscape(`{"about": {"region": "US"}}`),
+		"/aggregates/Order?group_by=region&aggregates=count",
+	} {
+		requests = append(requests, request{path: d + path})
+	}
+	for i := range policytest.Nodes {
+		requests = append(requests,
+			request{path: fmt.Sprintf("%s/objects/Customer/n%d", d, i)}, request{path: fmt.Sprintf("%s/objects/Order/n%d/links/customer", d, i)})
+	}
 	return requests
 }
 
 func TestEveryReadEqualsThatOfAFilteredCopy(t *testing.T) {
-	steps := 25
+	steps := 60
 	if testing.Short() {
 		steps = 8
 	}
@@ -130,13 +142,16 @@ func TestEveryReadEqualsThatOfAFilteredCopy(t *testing.T) {
 			governed, filtered := startReplica(t, policytest.Rego, inKorea(role)), startReplica(t, "", inKorea())
 			same := func(what string, ask func(*replica) string) {
 				t.Helper()
-				if got, want := ask(governed), ask(filtered); got != want || !strings.HasPrefix(got, "200") && !strings.HasPrefix(got, "404") {
+				if got, want := ask(governed), ask(filtered); got != want || !slices.Contains([]string{"200", "404", "422"}, got[:3]) {
 					t.Fatalf("%s: the view gives\n%s\nand the copy\n%s", what, got, want)
 				}
 			}
 			r, world := rand.New(rand.NewPCG(uint64(seed), 3)), policytest.World{}
 			for step := range steps {
 				world.Step(r, 8)
+				for _, c := range []*replica{governed, filtered} {
+					check(t, c.catalog.SetOptions(t.Context(), "d", dataset.Options{UnionDefaultGraph: step%3 == 2}))
+				}
 				governed.become(world)
 				filtered.become(world.Visible(role == "wide"))
 				for _, ask := range readRequests() {
@@ -205,6 +220,13 @@ func TestWritesStayWithinTheView(t *testing.T) {
 	if refusal := s.expect(http.StatusUnprocessableEntity, write(`DELETE DATA { :globex a :Customer }`)).body; strings.Contains(refusal, "boston") {
 		t.Errorf("the refusal names a hidden order: %s", refusal)
 	}
+
+	edit := func(method, path, body string) request {
+		return request{method: method, path: d + "/objects/" + path, body: body, token: writer}
+	}
+	s.expect(http.StatusForbidden, edit("PUT", "Order/boston", `{"properties": {"region": "KR"}}`))
+	s.expect(http.StatusNotFound, edit("DELETE", "Order/boston", ""))
+	s.expect(http.StatusOK, edit("PUT", "Customer/acme", `{"properties": {"note": "replaced"}}`))
 
 	s.expect(http.StatusOK, write(`INSERT DATA { :busan a :Order ; :region "KR" } ; INSERT { ?o :note "local" } WHERE { ?o a :Order }`))
 	equal(t, "noted orders", s.rows(query(worldPrefix+`SELECT (COUNT(*) AS ?n) { ?o :note "local" }`)), "2")
