@@ -147,6 +147,7 @@ func TestEveryReadEqualsThatOfAFilteredCopy(t *testing.T) {
 				}
 			}
 			r, world := rand.New(rand.NewPCG(uint64(seed), 3)), policytest.World{}
+			shown, hidden := 0, 0
 			for step := range steps {
 				world.Step(r, 8)
 				for _, c := range []*replica{governed, filtered} {
@@ -166,9 +167,10 @@ func TestEveryReadEqualsThatOfAFilteredCopy(t *testing.T) {
 				})
 				same("feed", func(c *replica) string { return fmt.Sprint("200 ", c.feed()) })
 				checkResults(t, governed, filtered)
+				shown, hidden = shown+len(filtered.world), hidden+len(governed.world)-len(filtered.world)
 			}
-			if hidden := len(governed.world) - len(filtered.world); hidden < 5 || len(filtered.world) < 3 {
-				t.Errorf("%d quads are hidden and %d shown: the test is too easy", hidden, len(filtered.world))
+			if hidden < 5*steps || shown < 3*steps {
+				t.Errorf("in %d steps %d quads were hidden and %d shown: the test is too easy", steps, hidden, shown)
 			}
 		})
 	}

@@ -79,8 +79,11 @@ func RandomQuad(r *rand.Rand) rdf.Quad {
 		q.G = IRI(pick("n0", "n1"))
 	}
 	switch kind := r.IntN(60); {
-	case kind < 12:
-		q.P, q.O = vocab.RDFType, IRI(pick("Order", "Order", "Order", "Customer", "Customer", "Memo", "Memo", "Rush", "Other"))
+	case kind < 10: // a node mostly keeps to one type, or few would meet all their grants
+		usual := []string{"Order", "Customer", "Memo", "Customer"}[q.S.Key()[len(q.S.Key())-1]%4]
+		q.P, q.O = vocab.RDFType, IRI(usual)
+	case kind < 14:
+		q.P, q.O = vocab.RDFType, IRI(pick("Order", "Customer", "Memo", "Rush", "Other"))
 	case kind < 22:
 		q.P, q.O = IRI("region"), rdf.String(pick("KR", "KR", "US"))
 	case kind < 28:
