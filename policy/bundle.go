@@ -56,10 +56,11 @@ func entryPoints() map[string][]string {
 // A Bundle is the compiled Rego of one ontology version. It is safe for concurrent use. The nil
 // Bundle is the absence of a policy: it restricts no reading and allows no action.
 type Bundle struct {
-	version string
-	queries map[string]rego.PreparedEvalQuery // by package; only those that define an entry point
-	types   *vocabulary
-	views   viewCache
+	version  string
+	queries  map[string]rego.PreparedEvalQuery // by package; only those that define an entry point
+	types    *vocabulary
+	views    actorCache[*View]
+	toolsets actorCache[[]string]
 }
 
 // Compile compiles every Rego file of a package, and returns nil if there is none.

@@ -72,9 +72,17 @@ func (b *Bundle) Decide(ctx context.Context, question Question, actor *Actor, fa
 }
 
 // Toolsets returns the names of an actor's toolsets, and whether the policy assigns toolsets at all.
+// Rego runs once for each actor, and the names must not be changed.
 func (b *Bundle) Toolsets(ctx context.Context, actor *Actor) (names []string, defined bool, err error) {
 	if b == nil {
 		return nil, false, nil
+	}
+	if _, defined = b.queries[toolsPackage]; !defined {
+		return nil, false, nil
+	}
+	key := appendActor(make([]byte, 0, 256), actor)
+	if names, known := b.toolsets.get(key); known {
+		return names, true, nil
 	}
 	values, err := b.evaluate(ctx, toolsPackage, actor, nil)
 	if err == nil {
@@ -83,8 +91,8 @@ func (b *Bundle) Toolsets(ctx context.Context, actor *Actor) (names []string, de
 	if err != nil {
 		return nil, true, errFailed(toolsPackage, err)
 	}
-	_, defined = b.queries[toolsPackage]
-	return names, defined, nil
+	b.toolsets.put(key, names)
+	return names, true, nil
 }
 
 // errFailed is for the packages whose input is the actor alone, so that the cause is no secret.

@@ -2,10 +2,7 @@ package policy
 
 import (
 	"context"
-	"encoding/binary"
-	"maps"
 	"slices"
-	"sync"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/ontology/objects"
@@ -107,43 +104,4 @@ func (v *View) grantsAnything() bool {
 		}
 	}
 	return v.others
-}
-
-// maxCachedViews bounds a bundle's memory where an identity provider brings ever new actors.
-const maxCachedViews = 10_000
-
-type viewCache struct {
-	mu    sync.RWMutex
-	views map[string]*View
-}
-
-func (c *viewCache) get(key []byte) (*View, bool) {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	view, known := c.views[string(key)]
-	return view, known
-}
-
-func (c *viewCache) put(key []byte, view *View) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.views == nil || len(c.views) >= maxCachedViews {
-		c.views = map[string]*View{}
-	}
-	c.views[string(key)] = view
-}
-
-// appendActor appends bytes that differ for any two actors that a policy can tell apart.
-func appendActor(dst []byte, actor *Actor) []byte {
-	field := func(text string) { dst = append(binary.AppendUvarint(dst, uint64(len(text))), text...) }
-	field(actor.ID)
-	dst = binary.AppendUvarint(dst, uint64(len(actor.Roles)))
-	for _, role := range actor.Roles {
-		field(role)
-	}
-	for _, name := range slices.Sorted(maps.Keys(actor.Attributes)) {
-		field(name)
-		field(string(actor.Attributes[name]))
-	}
-	return dst
 }
