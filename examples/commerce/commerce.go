@@ -1,5 +1,5 @@
 // Package commerce embeds the example in this folder: an ontology package for orders, stock and
-// shipping, and sample data that conforms to it.
+// shipping, with its actions and policies, and sample data that conforms to it.
 package commerce
 
 import (
@@ -22,7 +22,7 @@ const (
 	prefix = `PREFIX c: <https://example.org/commerce/ns#> `
 )
 
-//go:embed ontic.yaml *.ttl questions data
+//go:embed ontic.yaml *.ttl actions policies questions data
 var files embed.FS
 
 // Package returns the ontology package.

@@ -43,7 +43,7 @@ func countRows(t *testing.T, query string) (n int) {
 
 func TestExamplePassesItsOwnCheck(t *testing.T) {
 	f := check(t, sample(t))
-	if !f.Passed() || !f.Report.Conforms || f.Report.FocusNodes != 67 || len(f.Warnings) > 0 || len(f.Questions) != 5 {
+	if !f.Passed() || !f.Report.Conforms || f.Report.FocusNodes != 72 || len(f.Warnings) > 0 || len(f.Questions) != 7 {
 		t.Errorf("%s; warnings %q; questions %+v", f.Report.Summary(), f.Warnings, f.Questions)
 	}
 }

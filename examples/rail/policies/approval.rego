@@ -1,0 +1,3 @@
+package ontic.approval
+
+allow if "controller" in input.actor.roles

@@ -1,0 +1,9 @@
+package ontic.tools
+
+toolsets contains "read"
+
+toolsets contains "act" if "dispatcher" in input.actor.roles
+
+toolsets contains "dispatch" if "dispatcher" in input.actor.roles
+
+toolsets contains "inspection" if "inspector" in input.actor.roles
