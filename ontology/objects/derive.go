@@ -32,6 +32,7 @@ func NewSchema(model *shapes.Model, vocabulary []rdf.Quad) *Schema {
 	d.readShapes(model)
 	d.readVocabulary(vocabulary)
 	d.addInverses()
+	d.addLabel()
 	d.nameFields()
 	return s
 }
@@ -222,6 +223,22 @@ func (d *derivation) addInverses() {
 	}
 	for back := range sources {
 		d.anything.declare(back.edge, &facts{})
+	}
+}
+
+// addLabel gives every type rdfs:label, which data uses whether or not its shapes say so, unless the
+// ontology has a label of its own.
+func (d *derivation) addLabel() {
+	for e := range d.anything.declared {
+		if _, local := splitIRI(e.predicate); local == "label" && e.predicate != vocab.RDFSLabel {
+			return
+		}
+	}
+	label := &facts{hints: &facts{literal: true}}
+	for _, t := range append(slices.Clone(d.types), d.anything) {
+		if e := (edge{predicate: vocab.RDFSLabel}); t.declared[e] == nil {
+			t.declared[e] = label
+		}
 	}
 }
 
