@@ -34,9 +34,9 @@ func (c *Checkpoint) Write() ([]byte, error) {
 		return nil, err
 	}
 	c.store.change(files.apply)
-	saved := *c.fixed.state
-	files.apply(&saved)
-	c.written = newFileSet(&saved)
+	saved := c.fixed.withoutReservation()
+	files.apply(saved)
+	c.written = newFileSet(saved)
 	for _, file := range c.written.files {
 		if err := file.Sync(); err != nil {
 			return nil, err
@@ -45,7 +45,7 @@ func (c *Checkpoint) Write() ([]byte, error) {
 	if err := mapped.SyncDir(c.store.dir); err != nil {
 		return nil, err
 	}
-	return json.Marshal(describe(&saved, c.collected))
+	return json.Marshal(describe(saved, c.collected))
 }
 
 // Done reports that the manifest is durable, so the files that only the last one named can go.

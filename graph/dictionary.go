@@ -23,8 +23,23 @@ type dictionary struct {
 	next     uint64
 	// While a load is being prepared, its new terms already have their numbers, and a transaction
 	// that needs one of them must use the same.
-	reserved     *dict.Builder
-	reservedBase uint64
+	reserved reservation
+}
+
+// A reservation finds the serial numbers of a load's terms.
+type reservation interface {
+	Find(key string, hash uint64) (serial uint64, ok bool)
+}
+
+// unwrittenTerms is the reservation of a load that has no segment yet.
+type unwrittenTerms struct {
+	terms       *dict.Builder
+	firstSerial uint64
+}
+
+func (u unwrittenTerms) Find(key string, hash uint64) (uint64, bool) {
+	index, ok := u.terms.Find(key, hash)
+	return u.firstSerial + uint64(index), ok
 }
 
 // A tail holds the terms that transactions have added since the last checkpoint.
@@ -69,8 +84,8 @@ func (d *dictionary) find(key string, hash uint64) (serial uint64, ok bool) {
 // number returns the serial number for a term that the dictionary lacks.
 func (d *dictionary) number(key string, hash uint64) uint64 {
 	if d.reserved != nil {
-		if index, ok := d.reserved.Find(key, hash); ok {
-			return d.reservedBase + uint64(index)
+		if serial, ok := d.reserved.Find(key, hash); ok {
+			return serial
 		}
 	}
 	d.next++

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/onticdb/ontic/graph/internal/dict"
 	"github.com/onticdb/ontic/graph/internal/mapped"
 )
 
@@ -18,6 +19,9 @@ func newFileSet(st *state) *fileSet {
 	set := &fileSet{}
 	set.refs.Store(1)
 	for _, segment := range st.terms.segments {
+		set.files = append(set.files, segment.File())
+	}
+	if segment, ok := st.terms.reserved.(*dict.Segment); ok {
 		set.files = append(set.files, segment.File())
 	}
 	for _, l := range st.allLayers() {

@@ -12,9 +12,9 @@ const (
 	None ID = 0
 	// DefaultGraph is the G of a quad in the default graph.
 	DefaultGraph ID = 0
-	// AnyNamedGraph, as a pattern's G, matches the quads of every named graph.
+	// AnyNamedGraph as a pattern's G matches the quads of every named graph.
 	AnyNamedGraph ID = 1
-	// UnionGraph, as a pattern's G, matches each distinct triple of all graphs once.
+	// UnionGraph as a pattern's G matches each distinct triple of all graphs once.
 	UnionGraph ID = 2
 )
 

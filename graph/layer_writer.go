@@ -69,7 +69,7 @@ func mergeLayers(ctx context.Context, dir string, layers []*layer) (*layer, erro
 	var waiting [indexCount]encodedRun
 	return createLayer(dir, func(side int, x index, emit func([]byte)) (runStats, error) {
 		if side == removed {
-			emit(waiting[x].data)
+			waiting[x].writeTo(emit)
 			return runStats{}, nil
 		}
 		additions, removals := newRunWriter(x, emit), newRunWriter(x, waiting[x].append)
@@ -94,10 +94,25 @@ func mergeLayers(ctx context.Context, dir string, layers []*layer) (*layer, erro
 	})
 }
 
-// An encodedRun is a run that waits in memory for its place in a file.
+// An encodedRun is a run that waits in memory for its place in a file. It grows by pieces, so that
+// it is never copied.
 type encodedRun struct {
-	data  []byte
-	stats runStats
+	pieces [][]byte
+	stats  runStats
 }
 
-func (r *encodedRun) append(data []byte) { r.data = append(r.data, data...) }
+func (r *encodedRun) append(data []byte) {
+	const leastPiece, doublings = 1 << 10, 10
+	last := len(r.pieces) - 1
+	if last < 0 || len(data) > cap(r.pieces[last])-len(r.pieces[last]) {
+		r.pieces = append(r.pieces, make([]byte, 0, max(len(data), leastPiece<<min(len(r.pieces), doublings))))
+		last++
+	}
+	r.pieces[last] = append(r.pieces[last], data...)
+}
+
+func (r *encodedRun) writeTo(emit func([]byte)) {
+	for _, piece := range r.pieces {
+		emit(piece)
+	}
+}

@@ -137,7 +137,7 @@ func (l *Load) finish() {
 // Len returns the number of quads added to a closed load, repeats included.
 func (l *Load) Len() int { return l.table.count }
 
-// Quads returns the quads of a closed load as they were added.
+// Quads returns the quads of a closed load, unless it has been used up, as they were added.
 func (l *Load) Quads() iter.Seq[rdf.Quad] {
 	return func(yield func(rdf.Quad) bool) {
 		t := &l.table

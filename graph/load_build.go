@@ -2,10 +2,9 @@ package graph
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/onticdb/ontic/graph/internal/dict"
 	"github.com/onticdb/ontic/graph/internal/mapped"
@@ -13,56 +12,78 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
+// Past this many quads, a load's steps run one after the other, to keep its peak memory down.
+const maxOverlappedQuads = 8 << 20
+
 // A builtLoad is a load as a change to a base snapshot.
 type builtLoad struct {
 	segment *dict.Segment // the terms that the base lacks
 	layer   *layer
 	// present holds the load's quads that the base already had, as keys of S, P, O and G.
 	present run.Run
+
+	// Between the two steps of the build:
+	firstSerial uint64
+	sorter      *rowSorter
+	unsorted    [][]row
+	sorted      []row
 }
 
-// Snapshot returns the quads of a closed load as a snapshot in memory.
+// Snapshot returns the quads of a closed load, which it uses up, as a snapshot in memory.
 func (l *Load) Snapshot() *Snapshot {
-	st := newState()
-	built, err := l.build(context.Background(), "", &Snapshot{state: st}, 0)
-	if err != nil {
+	st, built := newState(), &builtLoad{}
+	base, terms := &Snapshot{state: st}, l.table.terms.Len()
+	if err := errors.Join(built.writeTerms("", l, base, 0), built.writeQuads(context.Background(), "", base, nil)); err != nil {
 		panic(fmt.Sprintf("graph: building in memory cannot fail: %v", err))
 	}
-	st.terms.segments, st.terms.next = []*dict.Segment{built.segment}, uint64(l.table.terms.Len())
+	st.terms.segments, st.terms.next = []*dict.Segment{built.segment}, uint64(terms)
 	st.layers = []summand{{layer: built.layer}}
 	return &Snapshot{state: st}
 }
 
-// build writes the load's files. Its new terms are numbered from firstSerial by their index.
-func (l *Load) build(ctx context.Context, dir string, base *Snapshot, firstSerial uint64) (*builtLoad, error) {
-	built, ids := &builtLoad{}, l.table.resolve(base, firstSerial)
-	var group errgroup.Group
-	group.Go(func() (err error) {
-		built.segment, err = createSegment(dir, func(w *mapped.Writer) error {
-			l.table.terms.WriteSegment(w, firstSerial, func(index int) bool { return ids[index].payload() >= firstSerial })
+// writeTerms is the first step. It writes the load's new terms, numbered from firstSerial by their
+// index, and takes over its rows.
+func (b *builtLoad) writeTerms(dir string, l *Load, base *Snapshot, firstSerial uint64) (err error) {
+	table := l.table
+	l.table = loadTable{count: table.count}
+	ids := table.resolve(base, firstSerial)
+	b.firstSerial, b.unsorted = firstSerial, table.rows
+	both(func() {
+		b.segment, err = createSegment(dir, func(w *mapped.Writer) error {
+			table.terms.WriteSegment(w, firstSerial, func(index int) bool { return b.isNew(ids[index]) })
 			return nil
 		})
-		return err
-	})
-	group.Go(func() (err error) {
-		sorter := newRowSorter(&l.table, ids)
-		rows := built.dropPresent(sorter, sorter.distinctRows(), base, firstSerial)
-		var runs [sideCount][indexCount]encodedRun
-		if err := sorter.encode(ctx, rows, &runs[added]); err != nil {
-			return err
+	}, func() {
+		if b.sorter = newRowSorter(table.inlines, ids); table.count <= maxOverlappedQuads {
+			b.sortRows()
 		}
-		built.encodeRemovals(base, l.replaced, &runs[removed])
-		built.layer, err = createLayer(dir, func(side int, x index, emit func([]byte)) (runStats, error) {
-			emit(runs[side][x].data)
-			return runs[side][x].stats, nil
-		})
-		return err
 	})
-	if err := group.Wait(); err != nil {
-		built.release()
-		return nil, err
+	return err
+}
+
+func (b *builtLoad) isNew(id ID) bool { return id.inDictionary() && id.payload() >= b.firstSerial }
+
+func (b *builtLoad) sortRows() {
+	if b.unsorted != nil {
+		b.sorted, b.unsorted = b.sorter.distinctRows(b.unsorted), nil
 	}
-	return built, nil
+}
+
+// writeQuads is the second step.
+func (b *builtLoad) writeQuads(ctx context.Context, dir string, base *Snapshot, replaced []rdf.Term) (err error) {
+	b.sortRows()
+	sorter, rows := b.sorter, b.dropPresent(base)
+	b.sorter, b.sorted = nil, nil
+	var runs [sideCount][indexCount]encodedRun
+	if err := sorter.encode(ctx, rows, &runs[added]); err != nil {
+		return err
+	}
+	b.encodeRemovals(base, replaced, &runs[removed])
+	b.layer, err = createLayer(dir, func(side int, x index, emit func([]byte)) (runStats, error) {
+		runs[side][x].writeTo(emit)
+		return runs[side][x].stats, nil
+	})
+	return err
 }
 
 func (b *builtLoad) release() {
@@ -91,17 +112,16 @@ func (t *loadTable) resolve(base *Snapshot, firstSerial uint64) []ID {
 	return ids
 }
 
-// dropPresent moves the rows that the base already holds to b.present.
-func (b *builtLoad) dropPresent(sorter *rowSorter, rows []row, base *Snapshot, firstSerial uint64) []row {
+// dropPresent moves the sorted rows that the base already holds to b.present, and returns the rest.
+func (b *builtLoad) dropPresent(base *Snapshot) []row {
 	if base.Len() == 0 {
-		return rows
+		return b.sorted
 	}
 	var present encodedRun
 	writer, cursors := run.NewWriter(present.append), [2]*Cursor{base.Cursor(SPO), base.Cursor(SPO)}
-	isNew := func(id ID) bool { return id.inDictionary() && id.payload() >= firstSerial }
-	rows = slices.DeleteFunc(rows, func(r row) bool {
-		q := sorter.quad(r)
-		if isNew(q.S) || isNew(q.P) || isNew(q.O) || isNew(q.G) {
+	rows := slices.DeleteFunc(b.sorted, func(r row) bool {
+		q := b.sorter.quad(r)
+		if b.isNew(q.S) || b.isNew(q.P) || b.isNew(q.O) || b.isNew(q.G) {
 			return false
 		}
 		cursor := cursors[min(q.G, 1)]
@@ -112,7 +132,7 @@ func (b *builtLoad) dropPresent(sorter *rowSorter, rows []row, base *Snapshot, f
 		return true
 	})
 	writer.Close()
-	b.present = run.Open(present.data)
+	b.present = run.Open(slices.Concat(present.pieces...))
 	return rows
 }
 

@@ -18,19 +18,18 @@ const (
 // A rowSorter sorts a load's quads in linear time. Each term is replaced by the rank of its ID, and
 // since ranks are dense, one stable counting pass sorts on a whole position.
 type rowSorter struct {
-	table *loadTable
 	ranks []uint32 // by reference
 	ids   []ID     // by rank
 }
 
-func newRowSorter(table *loadTable, termIDs []ID) *rowSorter {
+func newRowSorter(inlines, termIDs []ID) *rowSorter {
 	type ranked struct {
 		id  ID
 		ref uint32
 	}
 	// New terms of one tag are already in order, so sorting tag by tag does almost no work.
 	var starts [17]int
-	for _, ids := range [...][]ID{table.inlines, termIDs} {
+	for _, ids := range [...][]ID{inlines, termIDs} {
 		for _, id := range ids {
 			starts[id>>payloadBits+1]++
 		}
@@ -39,7 +38,7 @@ func newRowSorter(table *loadTable, termIDs []ID) *rowSorter {
 		starts[tag] += starts[tag-1]
 	}
 	all, next := make([]ranked, starts[16]), starts
-	for odd, ids := range [...][]ID{table.inlines, termIDs} {
+	for odd, ids := range [...][]ID{inlines, termIDs} {
 		for i, id := range ids {
 			all[next[id>>payloadBits]] = ranked{id, uint32(i<<1 | odd)}
 			next[id>>payloadBits]++
@@ -48,7 +47,7 @@ func newRowSorter(table *loadTable, termIDs []ID) *rowSorter {
 	for tag := range 16 {
 		slices.SortFunc(all[starts[tag]:starts[tag+1]], func(a, b ranked) int { return cmp.Compare(a.id, b.id) })
 	}
-	s := &rowSorter{table: table, ranks: make([]uint32, 2*max(len(table.inlines), len(termIDs))), ids: make([]ID, len(all))}
+	s := &rowSorter{ranks: make([]uint32, 2*max(len(inlines), len(termIDs))), ids: make([]ID, len(all))}
 	for rank, r := range all {
 		s.ranks[r.ref], s.ids[rank] = uint32(rank), r.id
 	}
@@ -60,14 +59,16 @@ func (s *rowSorter) quad(r row) Quad {
 }
 
 // distinctRows returns the ranked rows without repeats, sorted by S, P, O and G.
-func (s *rowSorter) distinctRows() []row {
-	rows := make([]row, 0, s.table.count)
-	for _, batch := range s.table.rows {
-		for _, r := range batch {
-			rows = append(rows, row{s.ranks[r[0]], s.ranks[r[1]], s.ranks[r[2]], s.ranks[r[3]]})
+func (s *rowSorter) distinctRows(batches [][]row) []row {
+	count := 0
+	for _, batch := range batches {
+		for i, r := range batch {
+			batch[i] = row{s.ranks[r[0]], s.ranks[r[1]], s.ranks[r[2]], s.ranks[r[3]]}
 		}
+		count += len(batch)
 	}
-	rows = s.sortedBy(subjectAt, rows, make([]row, len(rows)))
+	s.ranks = nil
+	rows := s.sortedBy(subjectAt, make([]row, count), batches...)
 	// A subject has few quads, which sort in the cache.
 	for start, end := 0, 0; start < len(rows); start = end {
 		for end < len(rows) && rows[end][subjectAt] == rows[start][subjectAt] {
@@ -85,19 +86,23 @@ func compareRows(a, b row) int {
 	return cmp.Compare(a[3], b[3])
 }
 
-// sortedBy fills dst with rows, sorted stably on one position.
-func (s *rowSorter) sortedBy(position int, rows, dst []row) []row {
+// sortedBy fills dst with the batches' rows, sorted stably on one position.
+func (s *rowSorter) sortedBy(position int, dst []row, batches ...[]row) []row {
 	starts := make([]uint32, len(s.ids)+1)
-	for i := range rows {
-		starts[rows[i][position]+1]++
+	for _, rows := range batches {
+		for i := range rows {
+			starts[rows[i][position]+1]++
+		}
 	}
 	for rank := 1; rank < len(starts); rank++ {
 		starts[rank] += starts[rank-1]
 	}
-	for i := range rows {
-		next := &starts[rows[i][position]]
-		dst[*next] = rows[i]
-		*next++
+	for _, rows := range batches {
+		for i := range rows {
+			next := &starts[rows[i][position]]
+			dst[*next] = rows[i]
+			*next++
+		}
 	}
 	return dst
 }
@@ -123,22 +128,20 @@ func (s *rowSorter) encodeFamily(ctx context.Context, f family, spo []row, runs 
 	encode := func(order Order, rows []row) {
 		s.encodeRun(indexOf(f, order), rows, runs)
 		if f == graphLastFamily {
-			s.encodeRun(indexOf(graphFirstFamily, order), s.sortedBy(graphAt, rows, make([]row, len(rows))), runs)
+			s.encodeRun(indexOf(graphFirstFamily, order), s.sortedBy(graphAt, make([]row, len(rows)), rows), runs)
 		}
 	}
 	// Two buffers serve all four orders, while both cores work.
 	other := make([]row, len(spo))
-	both(func() { encode(SPO, spo) }, func() { encode(PSO, s.sortedBy(predicateAt, spo, other)) })
+	both(func() { encode(SPO, spo) }, func() { encode(PSO, s.sortedBy(predicateAt, other, spo)) })
 	if ctx.Err() != nil {
 		return
 	}
-	osp := s.sortedBy(objectAt, spo, other)
-	both(func() { encode(OSP, osp) }, func() { encode(POS, s.sortedBy(predicateAt, osp, spo)) })
+	osp := s.sortedBy(objectAt, other, spo)
+	both(func() { encode(OSP, osp) }, func() { encode(POS, s.sortedBy(predicateAt, spo, osp)) })
 }
 
 func (s *rowSorter) encodeRun(x index, rows []row, runs *[indexCount]encodedRun) {
-	const usualBytesPerRow = 8
-	runs[x].data = make([]byte, 0, len(rows)*usualBytesPerRow)
 	writer := newRunWriter(x, runs[x].append)
 	for _, r := range rows {
 		writer.add(x.key(s.quad(r)))

@@ -19,23 +19,37 @@ type Prepared struct {
 	pins     []*Snapshot
 }
 
-// Prepare builds a closed load's files while other commits go on. It waits until no other load is
-// prepared.
+// Prepare builds the files of a closed load, which it uses up, while other commits go on. It waits
+// until no other load is prepared.
 func (s *Store) Prepare(ctx context.Context, l *Load) (*Prepared, error) {
 	if err := s.bulk.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
+	var firstSerial uint64
 	base := s.startJournal(func(next *state) {
-		next.terms.reserved, next.terms.reservedBase = l.table.terms, next.terms.next
+		firstSerial = next.terms.next
+		next.terms.reserved = unwrittenTerms{l.table.terms, firstSerial}
 		next.terms.next += uint64(l.table.terms.Len())
 	})
-	p := &Prepared{store: s, replaced: l.replaced, pins: []*Snapshot{base}}
-	var err error
-	if p.built, err = l.build(ctx, s.dir, base, base.terms.reservedBase); err != nil {
+	base.state = base.withoutReservation()
+	p := &Prepared{store: s, replaced: l.replaced, pins: []*Snapshot{base}, built: &builtLoad{}}
+	err := p.built.writeTerms(s.dir, l, base, firstSerial)
+	if err == nil {
+		// This lets go of the load's terms in memory, before the sorting needs it.
+		s.change(func(next *state) { next.terms.reserved = p.built.segment })
+		err = p.built.writeQuads(ctx, s.dir, base, l.replaced)
+	}
+	if err != nil {
 		p.Close()
 		return nil, err
 	}
 	return p, nil
+}
+
+func (st *state) withoutReservation() *state {
+	bare := *st
+	bare.terms.reserved = nil
+	return &bare
 }
 
 // Txn returns the load on top of the store's current state. It takes no more changes, is not for
@@ -117,9 +131,7 @@ func (p *Prepared) Close() {
 		return
 	}
 	p.store.stopJournal(func(next *state, _ *journal) { next.terms.reserved = nil })
-	if p.built != nil {
-		p.built.release()
-	}
+	p.built.release()
 	for _, pin := range p.pins {
 		pin.Release()
 	}

@@ -118,7 +118,10 @@ func (s *Snapshot) Has(pattern Quad) bool {
 func (s *Snapshot) Match(pattern Quad) iter.Seq[Quad] {
 	return func(yield func(Quad) bool) {
 		c := s.seek(pattern)
-		for q, ok := c.Next(); ok && yield(q); q, ok = c.Next() {
+		for {
+			if q, ok := c.Next(); !ok || !yield(q) {
+				break
+			}
 		}
 		s.cursors[c.order].Put(c)
 	}

@@ -102,7 +102,7 @@ func (e *encoder) code(text string) []byte {
 
 // train makes the code table. If the sample does not compress, sampling starts again.
 func (e *encoder) train() {
-	sample := append(e.sample, "\t\n\r"...)
+	sample := slices.Concat(e.sample, []byte("\t\n\r"))
 	e.sample = nil
 	last := byte('~')
 	if slices.Max(sample) > last {

@@ -102,7 +102,8 @@ func (n *node) ownedBy(owner *Owner) *node {
 	if n.children == nil {
 		return &node{owner: owner, size: n.size, keys: append(make([]run.Key, 0, len(n.keys)+1), n.keys...)}
 	}
-	return &node{owner: owner, size: n.size, keys: slices.Clone(n.keys), children: slices.Clone(n.children)}
+	// The bounds rarely change, so they are shared until then: clipped, an insertion copies them.
+	return &node{owner: owner, size: n.size, keys: slices.Clip(n.keys), children: slices.Clone(n.children)}
 }
 
 // descend returns the index of the child that holds key, made changeable, and counts the change.
@@ -165,5 +166,5 @@ func (n *node) delete(key *run.Key, owner *Owner) {
 		return
 	}
 	bound := max(i-1, 0)
-	n.children, n.keys = slices.Delete(n.children, i, i+1), slices.Delete(n.keys, bound, bound+1)
+	n.children, n.keys = slices.Delete(n.children, i, i+1), slices.Concat(n.keys[:bound], n.keys[bound+1:])
 }

@@ -59,7 +59,8 @@ func (w *Writer) Close() {
 func (w *Writer) flushBlock(rows int) {
 	w.firsts = append(w.firsts, Key{w.columns[0][0], w.columns[1][0], w.columns[2][0], w.columns[3][0]})
 	w.offsets = append(w.offsets, w.size)
-	block := append(w.block[:0], make([]byte, headerSize)...)
+	block := w.block[:0]
+	block = append(block, make([]byte, headerSize)...)
 	for c := range w.columns {
 		values := w.columns[c][:rows]
 		var p packing
