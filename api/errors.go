@@ -31,7 +31,7 @@ func statusOf(code fault.Code) int {
 		return http.StatusBadRequest
 	case fault.Unauthenticated:
 		return http.StatusUnauthorized
-	case fault.Forbidden:
+	case fault.Forbidden, fault.Untrusted:
 		return http.StatusForbidden
 	case fault.NotFound:
 		return http.StatusNotFound

@@ -37,6 +37,8 @@ const (
 	// ExecutionFailed and OutcomeUnknown say why an action request ended as it did.
 	ExecutionFailed Code = "EXECUTION_FAILED"
 	OutcomeUnknown  Code = "OUTCOME_UNKNOWN"
+	// Untrusted is a bundle or delta whose signature, content or address is not acceptable.
+	Untrusted Code = "UNTRUSTED"
 )
 
 // Precondition returns the code for the failure of a named precondition.

@@ -1,0 +1,110 @@
+package bundle
+
+import (
+	"archive/tar"
+	"bufio"
+	"crypto"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/crypto/blake2b"
+
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+const bufferBytes = 1 << 20
+
+// A Writer adds parts to an archive.
+type Writer struct {
+	archive *tar.Writer
+	folder  string // for temporary files
+	seen    paths
+	parts   []Part
+}
+
+// Create writes an archive and its signature. fill adds the parts and may complete the manifest.
+// If it fails, files that were at those paths stay as they were.
+func Create(path string, key PrivateKey, m *Manifest, fill func(*Writer) error) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".ontic-*")
+	if err != nil {
+		return fmt.Errorf("%s cannot be written: %w", path, errors.Unwrap(err))
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	whole, err := blake2b.New512(nil)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(io.MultiWriter(file, whole), bufferBytes)
+	w := &Writer{archive: tar.NewWriter(buffered), folder: filepath.Dir(path), seen: paths{}}
+	if err := fill(w); err != nil {
+		return err
+	}
+	if err := errors.Join(w.finish(m), buffered.Flush(), file.Sync()); err != nil {
+		return err
+	}
+	signature, err := key.Sign(nil, whole.Sum(nil), crypto.BLAKE2b_512)
+	if err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return err
+	}
+	return os.WriteFile(path+SignatureSuffix, signature, 0o644)
+}
+
+func (w *Writer) finish(m *Manifest) error {
+	m.Format, m.Parts = format, w.parts
+	text, err := json.MarshalIndent(m, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := w.begin(manifestPath, int64(len(text))); err != nil {
+		return err
+	}
+	if _, err := w.archive.Write(text); err != nil {
+		return err
+	}
+	return w.archive.Close()
+}
+
+func (w *Writer) begin(path string, size int64) error {
+	return w.archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: path, Size: size, Mode: 0o644, ModTime: time.Unix(0, 0)})
+}
+
+// Add adds a part whose size is known.
+func (w *Writer) Add(path string, size int64, content io.Reader) error {
+	if err := w.seen.admit(path); err != nil {
+		return fault.New(fault.InvalidArguments, "%v", err)
+	}
+	if err := w.begin(path, size); err != nil {
+		return err
+	}
+	d := newDigest()
+	_, err := io.Copy(io.MultiWriter(w.archive, d), content)
+	if errors.Is(err, tar.ErrWriteTooLong) || err == nil && d.size != size {
+		return fmt.Errorf("%s changed while it was read", path)
+	}
+	w.parts = append(w.parts, d.part(path))
+	return err
+}
+
+// AddStream adds a part of unknown size, by way of a temporary file beside the archive.
+func (w *Writer) AddStream(path string, content io.Reader) error {
+	file, err := os.CreateTemp(w.folder, ".ontic-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	size, err := io.Copy(file, content)
+	if err != nil {
+		return err
+	}
+	return w.Add(path, size, io.NewSectionReader(file, 0, size))
+}

@@ -1,0 +1,224 @@
+package crdt
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/onticdb/ontic/enclave/hlc"
+)
+
+const (
+	metaBucket    = "meta"
+	replicaKey    = "replica"
+	replicaLength = 16 // 80 random bits
+	lockTimeout   = time.Second
+)
+
+// A Store is one member's copy of the state, on its own disk. It is safe for concurrent use. Each
+// dataset has a space in it, under a name of the caller's choosing.
+type Store struct {
+	db            *bbolt.DB
+	site, replica string
+	wall          func() time.Time
+}
+
+// Open opens or creates the store of a member of a site. A new file is a new replica, so a member
+// that lost its disk cannot overwrite what it contributed before.
+func Open(path, site string, wall func() time.Time) (*Store, error) {
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockTimeout})
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	s := &Store{db: db, site: site, wall: wall}
+	err = db.Update(func(tx *bbolt.Tx) error {
+		meta, err := tx.CreateBucketIfNotExists([]byte(metaBucket))
+		if err != nil {
+			return err
+		}
+		if s.replica = string(meta.Get([]byte(replicaKey))); s.replica == "" {
+			s.replica = strings.ToLower(rand.Text()[:replicaLength])
+		}
+		return meta.Put([]byte(replicaKey), []byte(s.replica))
+	})
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return s, nil
+}
+
+// Close releases the file.
+func (s *Store) Close() error { return s.db.Close() }
+
+// update runs a change with the clock, whose last stamp is the sequence of the meta bucket: it
+// reaches the disk with what it stamped.
+func (s *Store) update(name string, change func(space, *hlc.Clock) error) error {
+	return s.db.Update(func(tx *bbolt.Tx) error {
+		sp, err := createSpace(tx, name)
+		if err != nil {
+			return err
+		}
+		meta := tx.Bucket([]byte(metaBucket))
+		clock := &hlc.Clock{Wall: s.wall, Last: hlc.Stamp(meta.Sequence())}
+		if err := change(sp, clock); err != nil {
+			return err
+		}
+		return meta.SetSequence(uint64(clock.Last))
+	})
+}
+
+// view calls read unless the space has never been written.
+func (s *Store) view(name string, read func(space) error) error {
+	return s.db.View(func(tx *bbolt.Tx) error {
+		if sp, ok := openSpace(tx, name); ok {
+			return read(sp)
+		}
+		return nil
+	})
+}
+
+// State returns an object's tags, notes and counters.
+func (s *Store) State(name, object string) (State, error) {
+	var entries []Entry
+	err := s.view(name, func(sp space) (err error) {
+		entries, err = sp.entriesOf(object)
+		return err
+	})
+	return stateOf(entries), err
+}
+
+// Edit makes an actor's edit durable and returns the state that it leaves. If key is not empty and
+// this store has had the actor's edit with that key, the edit is not made again.
+func (s *Store) Edit(name, object, actor, key string, edit Edit) (state State, err error) {
+	if err := edit.check(); err != nil {
+		return State{}, err
+	}
+	err = s.update(name, func(sp space, clock *hlc.Clock) error {
+		known, err := sp.entriesOf(object)
+		if err != nil {
+			return err
+		}
+		state = stateOf(known)
+		if fresh, err := sp.claim(actor, key, object, edit); err != nil || !fresh {
+			return err
+		}
+		for _, e := range edit.entries(object, Writer{s.site, s.replica, actor}, clock.Tick(), known) {
+			if err := e.check(); err != nil {
+				return err
+			}
+			if _, err := sp.join(e); err != nil {
+				return err
+			}
+		}
+		before := state.size()
+		known, err = sp.entriesOf(object)
+		if state = stateOf(known); state.size() > max(MaxNames, before) {
+			return errTooMany()
+		}
+		return err
+	})
+	return state, err
+}
+
+// Merged counts what a merge did with the entries that it did not already have.
+type Merged struct {
+	Changed int `json:"changed"`
+	Refused int `json:"refused"`
+	// Reason says why the first was refused.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Refuse counts an entry as refused.
+func (m *Merged) Refuse(e *Entry, reason error) {
+	if m.Refused++; m.Reason == "" {
+		m.Reason = fmt.Sprintf("%.20s %.128q by %.128q: %v", e.Kind, e.Name, e.Actor, reason)
+	}
+}
+
+// Merge takes in entries from elsewhere, and adds to the tally. One that is ill-formed or absurdly
+// far in the future is refused without holding up the rest.
+func (s *Store) Merge(name string, entries []Entry, tally *Merged) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	return s.update(name, func(sp space, clock *hlc.Clock) error {
+		for i := range entries {
+			e := &entries[i]
+			err := e.check()
+			if err == nil {
+				err = clock.Observe(e.Stamp)
+			}
+			if err != nil {
+				tally.Refuse(e, err)
+			} else if changed, err := sp.join(e); err != nil {
+				return err
+			} else if changed {
+				tally.Changed++
+			}
+		}
+		return nil
+	})
+}
+
+// A Cursor is a place in the order in which one store learnt of changes. Zero is the beginning.
+type Cursor struct {
+	Replica  string `json:"replica"`
+	Sequence uint64 `json:"sequence"`
+}
+
+// A Page is some entries, and where the next begin. An empty one is the last.
+type Page struct {
+	Entries []Entry `json:"entries"`
+	Next    Cursor  `json:"next"`
+}
+
+// PageSize is the most entries that a page holds.
+const PageSize = 1000
+
+// Since returns entries that changed after a cursor. A cursor of another store is the beginning.
+func (s *Store) Since(name string, after Cursor) (Page, error) {
+	page := Page{Next: after}
+	if after.Replica != s.replica {
+		page.Next = Cursor{Replica: s.replica}
+	}
+	err := s.view(name, func(sp space) error { return sp.fill(&page) })
+	return page, err
+}
+
+// Each visits every entry of a space. One that changes meanwhile may be visited again.
+func (s *Store) Each(name string, visit func(*Entry) error) error {
+	for after := (Cursor{}); ; {
+		page, err := s.Since(name, after)
+		if err != nil || len(page.Entries) == 0 {
+			return err
+		}
+		for i := range page.Entries {
+			if err := visit(&page.Entries[i]); err != nil {
+				return err
+			}
+		}
+		after = page.Next
+	}
+}
+
+// Spaces returns the names of the spaces that have been written.
+func (s *Store) Spaces() (names []string, err error) {
+	err = s.db.View(func(tx *bbolt.Tx) error {
+		return tx.ForEach(func(bucket []byte, _ *bbolt.Bucket) error {
+			if name, ok := strings.CutPrefix(string(bucket), spacePrefix); ok {
+				names = append(names, name)
+			}
+			return nil
+		})
+	})
+	return names, err
+}
+
+// Drop deletes a space.
+func (s *Store) Drop(name string) error {
+	return s.db.Update(func(tx *bbolt.Tx) error { return tx.DeleteBucket([]byte(spacePrefix + name)) })
+}
