@@ -69,7 +69,7 @@ context: |
 evidence: [incrementalCost]
 governedBy: policy
 approval:
-  when: [incrementalCost > actor.approvalLimit]
+  when: [incrementalCost > actor.approvalLimit, match.confidence < 0.9]
   expires: 24h
 
 calls:

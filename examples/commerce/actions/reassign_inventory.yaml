@@ -41,6 +41,9 @@ preconditions:
       GROUP BY ?needed ?onHand
       HAVING (?onHand - SUM(COALESCE(?held, 0)) >= ?needed)
 
+approval:
+  when: [match.confidence < 0.9]
+
 effects: |
   DELETE WHERE { $this c:restockOn ?day } ;
   DELETE { $this c:facility ?old ; c:status "backordered" }
