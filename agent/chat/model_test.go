@@ -1,0 +1,136 @@
+package chat_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/onticdb/ontic/agent/chat"
+)
+
+const finish = `{"choices":[{"delta":{},"finish_reason":"stop"}]}`
+
+func modelAt(t *testing.T, config chat.Config, handler http.HandlerFunc) *chat.Model {
+	t.Helper()
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	config.URL = server.URL
+	if config.Name == "" {
+		config.Name = "test"
+	}
+	model, err := chat.New(config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model
+}
+
+func streaming(chunks ...string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		for _, chunk := range chunks {
+			fmt.Fprintf(w, "data: %s\n\n", chunk)
+		}
+	}
+}
+
+func ask(t *testing.T, model *chat.Model, allowance float64) (chat.Reply, error) {
+	return model.Complete(t.Context(), []chat.Message{chat.User("hello")}, nil, allowance)
+}
+
+func TestBadConfigurationsAreRefused(t *testing.T) {
+	const local = "http://127.0.0.1:8080/v1"
+	for name, config := range map[string]chat.Config{
+		"no URL":           {Name: "m", Key: "secret"},
+		"no name":          {URL: local},
+		"password":         {URL: "http://a:b@127.0.0.1/v1", Name: "m"},
+		"remote, unpriced": {URL: "https://models.example.org/v1", Name: "m"},
+		"negative price":   {URL: local, Name: "m", Prices: &chat.Prices{Input: -1}},
+		"NaN price":        {URL: local, Name: "m", Prices: &chat.Prices{Output: math.NaN()}},
+	} {
+		if _, err := chat.New(config); err == nil {
+			t.Errorf("%s: accepted", name)
+		}
+	}
+}
+
+func TestKeyGoesOnlyToTheEndpoint(t *testing.T) {
+	var strayed atomic.Bool
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strayed.Store(true) }))
+	defer other.Close()
+	redirecting := modelAt(t, chat.Config{Key: "secret"}, func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, other.URL, http.StatusTemporaryRedirect)
+	})
+	if _, err := ask(t, redirecting, 1); err == nil || strayed.Load() {
+		t.Errorf("after a redirect: error %v, followed %v", err, strayed.Load())
+	}
+	quoting := modelAt(t, chat.Config{Key: "secret"}, func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "refused: "+r.Header.Get("Authorization"), http.StatusUnauthorized)
+	})
+	if _, err := ask(t, quoting, 1); err == nil || !strings.Contains(err.Error(), "refused: Bearer [key]") {
+		t.Errorf("got %v, want the key sent and then masked", err)
+	}
+}
+
+func TestCallsAreAssembledFromChunks(t *testing.T) {
+	part := func(call string) string { return `{"choices":[{"delta":{"tool_calls":[` + call + `]}}]}` }
+	for name, chunks := range map[string][]string{
+		"interleaved": {
+			part(`{"index":0,"id":"x","function":{"name":"a","arguments":"{\"n\""}}`), part(`{"index":1,"id":"y","function":{"name":"b"}}`),
+			part(`{"index":0,"function":{"arguments":":1}"}}`),
+		},
+		"one index": {part(`{"index":0,"id":"x","function":{"name":"a","arguments":"{\"n\":1}"}}`), part(`{"index":0,"id":"y","function":{"name":"b"}}`)},
+		"no IDs":    {part(`{"index":0,"function":{"name":"a","arguments":"{\"n\":1}"}}`), part(`{"index":1,"function":{"name":"b"}}`)},
+	} {
+		reply, err := ask(t, modelAt(t, chat.Config{}, streaming(append(chunks, finish)...)), 1)
+		got := ""
+		for _, call := range reply.Message.ToolCalls {
+			got += fmt.Sprint(call.Function.Name, call.Function.Arguments, call.ID != "", " ")
+		}
+		if want := `a{"n":1}true b{}true `; err != nil || got != want {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, want)
+		}
+	}
+}
+
+func TestBrokenReplyIsNoReply(t *testing.T) {
+	if _, err := ask(t, modelAt(t, chat.Config{}, streaming(`{"choices":[{"delta":{"content":"The order is"}}]}`)), 1); err == nil {
+		t.Error("half a reply was accepted")
+	}
+}
+
+func TestCostComesFromReportedUsage(t *testing.T) {
+	handler := streaming(finish, `{"usage":{"prompt_tokens":1000,"completion_tokens":100}}`)
+	reply, err := ask(t, modelAt(t, chat.Config{Prices: &chat.Prices{Input: 2, Output: 10}}, handler), 1)
+	if err != nil || reply.Cost != 0.003 {
+		t.Errorf("cost %v, %v; want 0.003", reply.Cost, err)
+	}
+}
+
+func TestAllowanceHoldsBeforeAndDuringACall(t *testing.T) {
+	var requests, limit atomic.Int64
+	const dollarsPerToken = 0.001
+	endless := modelAt(t, chat.Config{Prices: &chat.Prices{Output: dollarsPerToken * 1e6}}, func(w http.ResponseWriter, r *http.Request) {
+		var request struct {
+			Limit int64 `json:"max_tokens"`
+		}
+		if json.NewDecoder(r.Body).Decode(&request) == nil {
+			limit.Store(request.Limit)
+		}
+		for requests.Add(1); r.Context().Err() == nil; {
+			streaming(`{"choices":[{"delta":{"content":"more"}}]}`)(w, r)
+		}
+	})
+	if reply, err := ask(t, endless, 0.01); !errors.Is(err, chat.ErrTooCostly) || reply.Cost != 0 || requests.Load() != 0 {
+		t.Errorf("an unaffordable call: %v, cost %v, %d requests", err, reply.Cost, requests.Load())
+	}
+	reply, err := ask(t, endless, 0.2505)
+	if !errors.Is(err, chat.ErrTooCostly) || limit.Load() != 250 || reply.OutputTokens != 251 {
+		t.Errorf("an endless reply: %v, asked for %d tokens, stopped at %d; want 250 and 251", err, limit.Load(), reply.OutputTokens)
+	}
+}

@@ -1,0 +1,111 @@
+package chat
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/sashabaranov/go-openai"
+)
+
+const replyBytesPerToken = 4
+
+// A draft is a reply as it arrives. Streaming is what lets a call be cut off when an endpoint
+// ignores its token limit.
+type draft struct {
+	prices      Prices
+	inputTokens int           // an estimate
+	usage       *openai.Usage // the endpoint's own count, which comes last or never
+
+	text          strings.Builder
+	calls         []*draftCall
+	byIndex       map[int]*draftCall
+	chunks, bytes int
+	finished      bool
+}
+
+type draftCall struct {
+	id, name  string
+	arguments strings.Builder
+}
+
+func (d *draft) read(stream *openai.ChatCompletionStream, allowance float64) error {
+	for {
+		chunk, err := stream.Recv()
+		switch {
+		case errors.Is(err, io.EOF) && d.finished:
+			return nil
+		case errors.Is(err, io.EOF):
+			return errors.New("its reply broke off, or was not a stream of chat completion chunks")
+		case err != nil:
+			return err
+		}
+		d.add(chunk)
+		if d.prices.of(d.tokens()) > allowance {
+			return ErrTooCostly
+		}
+	}
+}
+
+func (d *draft) add(chunk openai.ChatCompletionStreamResponse) {
+	if chunk.Usage != nil && chunk.Usage.PromptTokens > 0 && chunk.Usage.CompletionTokens > 0 {
+		d.usage = chunk.Usage
+	}
+	if len(chunk.Choices) == 0 {
+		return
+	}
+	delta := chunk.Choices[0].Delta
+	d.finished = d.finished || chunk.Choices[0].FinishReason != ""
+	d.chunks++
+	d.bytes += len(delta.Content) + len(delta.ReasoningContent)
+	d.text.WriteString(delta.Content)
+	for _, part := range delta.ToolCalls {
+		call := d.callOf(part)
+		call.name = cmp.Or(call.name, part.Function.Name)
+		call.arguments.WriteString(part.Function.Arguments)
+		d.bytes += len(part.Function.Name) + len(part.Function.Arguments)
+	}
+}
+
+// callOf finds the call that a part continues. A new ID starts a new call even at an old index, as
+// some servers number every call 0.
+func (d *draft) callOf(part ToolCall) *draftCall {
+	index := 0
+	if part.Index != nil {
+		index = *part.Index
+	}
+	call := d.byIndex[index]
+	if call == nil || part.ID != "" && part.ID != call.id {
+		if d.byIndex == nil {
+			d.byIndex = map[int]*draftCall{}
+		}
+		call = &draftCall{id: part.ID}
+		d.calls, d.byIndex[index] = append(d.calls, call), call
+	}
+	return call
+}
+
+func (d *draft) tokens() (input, output int) {
+	if d.usage != nil {
+		return d.usage.PromptTokens, d.usage.CompletionTokens
+	}
+	return d.inputTokens, max(d.chunks, d.bytes/replyBytesPerToken)
+}
+
+func (d *draft) reply() Reply {
+	r := Reply{Message: Message{Role: openai.ChatMessageRoleAssistant, Content: d.text.String()}}
+	r.InputTokens, r.OutputTokens = d.tokens()
+	r.Cost = d.prices.of(r.InputTokens, r.OutputTokens)
+	for _, call := range d.calls {
+		r.Message.ToolCalls = append(r.Message.ToolCalls, ToolCall{
+			ID: cmp.Or(call.id, newCallID()), Type: openai.ToolTypeFunction,
+			Function: openai.FunctionCall{Name: call.name, Arguments: cmp.Or(call.arguments.String(), "{}")},
+		})
+	}
+	return r
+}
+
+// newCallID returns nine letters and digits, the one form that every chat template takes.
+func newCallID() string { return rand.Text()[:9] }
