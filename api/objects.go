@@ -166,8 +166,8 @@ func (s *Server) objectWriter(op objects.Op) func(*call) error {
 	}
 }
 
-// objectEdit reads a write to one object. Its body may be an object as it was read, whose type can be
-// a subtype of the path's and whose version is then a condition too.
+// objectEdit reads a write to one object. Its body may be an object as it was read, whose version is
+// then a condition too.
 func (c *call) objectEdit(op objects.Op) (edit objects.Edit, err error) {
 	if err := decodeJSON(c, &edit); err != nil {
 		return edit, err

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -143,6 +144,10 @@ func TestObjectsUnderAReadPolicy(t *testing.T) {
 	equal(t, "probe", s.expect(http.StatusOK, probe.as(lead)).body, `{"objects":[]}`+"\n")
 	contains(t, s.expect(http.StatusOK, request{path: d + "/aggregates/Order"}.as(lead)).body, `{"count":2}`)
 
+	for token, want := range map[string]bool{lead: false, s.admin: true} {
+		equal(t, "riskFlags described", strings.Contains(s.expect(http.StatusOK, request{path: d + "/objects"}.as(token)).body, "riskFlags"), want)
+	}
+
 	s.expect(http.StatusOK, objectCall("PUT", "Customer/c0", customer).as(lead))
 	contains(t, s.expect(http.StatusOK, objectCall("GET", "Customer/c0", "")).body, "secret")
 	s.fails(http.StatusForbidden, fault.Forbidden, objectCall("PUT", "Order/o1", `{"properties": {"region": "KR"}, "links": {"customer": "c0"}}`).as(lead))
@@ -170,7 +175,8 @@ func BenchmarkObjects(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for n := 0; b.Loop(); n = (n + 2*7919) % orders {
-				answer := must(s.http.Do(s.in(b).build(b.Context(), request{path: c.path(n), token: lead})))(b)
+				answer, err := s.http.Do(s.in(b).build(b.Context(), request{path: c.path(n), token: lead}))
+				check(b, err)
 				size := must(io.Copy(io.Discard, answer.Body))(b)
 				check(b, answer.Body.Close())
 				if answer.StatusCode != http.StatusOK || c.name != "empty" && size < 100 {

@@ -39,11 +39,11 @@ func (r *Reader) Objects() (objects.View, error) {
 	}
 	all, err := r.view.Records.Get(allObjectsKey)
 	version := func(node rdf.Term) (uint64, error) { return versionAt(r.view.Records, all, node, r.commit.Number) }
-	return objects.View{Schema: types, Data: r.snapshot, Version: version}, err
+	return objects.View{Schema: types, Data: r.snapshot, Version: version, Policy: r.visible}, err
 }
 
 // ObjectVersion returns the version of an object at the reader's commit. That is 0 for a past commit
-// since which the object has changed more than 32 times. It does not check that the node is an object.
+// since which the object has changed 32 times or more. It does not check that the node is an object.
 func (r *Reader) ObjectVersion(node rdf.Term) (uint64, error) {
 	all, err := r.view.Records.Get(allObjectsKey)
 	if err != nil {

@@ -39,7 +39,7 @@ func (v View) Aggregate(ctx context.Context, request AggregateRequest) (json.Raw
 	if err != nil {
 		return nil, err
 	}
-	a, err := v.Schema.newAggregation(request)
+	a, err := v.newAggregation(request)
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +77,8 @@ func (s *Schema) appendMembers(dst []byte, names []string, values []rdf.Term) []
 	return append(dst, '}')
 }
 
-func (s *Schema) newAggregation(request AggregateRequest) (*aggregation, error) {
-	t, err := s.Type(request.Type)
+func (v View) newAggregation(request AggregateRequest) (*aggregation, error) {
+	t, err := v.Schema.Type(request.Type)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (s *Schema) newAggregation(request AggregateRequest) (*aggregation, error) 
 	if len(request.GroupBy) > maxGroupKeys || len(request.Aggregates) > maxAggregates {
 		return nil, fault.New(fault.LimitExceeded, "a request takes at most %d group_by fields and %d aggregates", maxGroupKeys, maxAggregates)
 	}
-	a := &aggregation{query: newQuery(), t: t}
+	a := &aggregation{query: v.newQuery(), t: t}
 	members, err := a.members(filter, request.GroupBy)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -18,6 +19,24 @@ const (
 	maxChoices      = 30
 	maxMeaningBytes = 160
 )
+
+// Policy tells which types and fields a reader may come to see.
+type Policy interface {
+	ShowsClass(class rdf.Term) bool
+	HidesProperty(class, predicate rdf.Term) bool
+}
+
+func (v View) hidesType(t *Type) bool { return v.Policy != nil && !v.Policy.ShowsClass(t.Class) }
+
+func (v View) hidesField(t *Type, f *Field) bool {
+	if v.Policy == nil {
+		return false
+	}
+	leadsToShown := func(target *Type) bool {
+		return !v.hidesType(target) && (!f.Inverse || !v.Policy.HidesProperty(target.Class, f.Predicate))
+	}
+	return !f.Inverse && v.Policy.HidesProperty(t.Class, f.Predicate) || len(f.Targets) > 0 && !slices.ContainsFunc(f.Targets, leadsToShown)
+}
 
 // Describe answers with a [Description]. Types that have objects come first, since a large ontology
 // is mostly unused.
@@ -34,12 +53,15 @@ func (v View) Describe(request DescribeRequest) (json.RawMessage, error) {
 		if err != nil {
 			return nil, err
 		}
+		if v.hidesType(t) {
+			return nil, fault.New(fault.Forbidden, "the read policy shows you no objects of type %s", t.Name)
+		}
 		d := t.outline(used)
 		d.IRI = t.Class.Value()
-		t.detail(&d, words)
+		v.detail(t, &d, words)
 		return json.Marshal(Description{Types: []TypeDescription{d}, Total: 1})
 	}
-	types := slices.DeleteFunc(slices.Clone(v.Schema.types), func(t *Type) bool { return !holdsWords(t.Name, words) })
+	types := slices.DeleteFunc(slices.Clone(v.Schema.types), func(t *Type) bool { return !holdsWords(t.Name, words) || v.hidesType(t) })
 	place := func(t *Type) string { // a cursor is the place of the last type given
 		if used[t] {
 			return "0" + t.Name
@@ -57,7 +79,7 @@ func (v View) Describe(request DescribeRequest) (json.RawMessage, error) {
 	for _, t := range types {
 		d := t.outline(used)
 		if detailed {
-			t.detail(&d, nil)
+			v.detail(t, &d, nil)
 		}
 		description.Types = append(description.Types, d)
 	}
@@ -99,11 +121,12 @@ func (t *Type) outline(used map[*Type]bool) TypeDescription {
 	return TypeDescription{Name: t.Name, Description: brief(t.Description), Parents: typeNames(t.Parents), Empty: !used[t]}
 }
 
-func (t *Type) detail(d *TypeDescription, words []string) {
-	d.Subtypes, d.Truncated = typeNames(t.children), len(t.children) > typesPerPage
+func (v View) detail(t *Type, d *TypeDescription, words []string) {
+	subtypes := slices.DeleteFunc(slices.Clone(t.children), v.hidesType)
+	d.Subtypes, d.Truncated = typeNames(subtypes), len(subtypes) > typesPerPage
 	for _, f := range t.Fields() {
 		switch {
-		case !holdsWords(f.Name, words):
+		case !holdsWords(f.Name, words) || v.hidesField(t, f):
 		case len(d.Properties)+len(d.Links) == maxFieldsOfType:
 			d.Truncated = true
 		case f.Link:

@@ -27,7 +27,7 @@ const (
 	Delete Op = "delete"
 )
 
-// AnyVersion, as the version of an edit, asks only that the object exist.
+// AnyVersion is the version of an edit that asks only that the object exist.
 const AnyVersion uint64 = math.MaxUint64
 
 // An Edit changes one object. An [Object] as it was read is a Put that changes nothing.
@@ -47,8 +47,8 @@ type Edit struct {
 // Address completes an edit that was read from a body, with what a path or a command line says.
 func (e *Edit) Address(op Op, typeName, id string) error {
 	switch {
-	case e.Op != "" && e.Op != op || e.ID != "" && e.ID != id:
-		return invalid("the JSON names another id or op than the request")
+	case e.Op != "" && e.Op != op || e.Type != "" && e.Type != typeName || e.ID != "" && e.ID != id:
+		return invalid("the JSON names another type, id or op than the request")
 	case op != Delete && e.Properties == nil && e.Links == nil:
 		return invalid(`the JSON must be {"properties": {...}, "links": {...}}, with one of them at least`)
 	}

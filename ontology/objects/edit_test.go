@@ -64,6 +64,7 @@ func TestRefusedEdits(t *testing.T) {
 		{`{"op": "delete", "type": "Animal", "id": "fixed"}`, fault.Forbidden, "ontology"},
 		{`{"op": "upsrt", "type": "Animal", "id": "ant"}`, fault.InvalidArguments, "put, patch or delete"},
 		{`{"type": "Animal", "id": "_:new"}`, fault.NotFound, "_:new"},
+		{`{"type": "Animal", "id": "ant", "links": {"keeper": "_:a ."}}`, fault.InvalidArguments, "not an object ID"},
 		{`{"type": "Animal", "id": ""}`, fault.InvalidArguments, "not an object ID"},
 		{`{"type": "Animal", "id": "ant", "properties": {"wieght": 1}}`, fault.InvalidArguments, "did you mean weight"},
 		{`{"type": "Animal", "id": "ant", "properties": {"legs": 2.5}}`, fault.InvalidArguments, "type int"},

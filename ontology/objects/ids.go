@@ -2,6 +2,7 @@ package objects
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/onticdb/ontic/rdf"
 )
@@ -36,6 +37,11 @@ func (s *Schema) ID(node rdf.Term) string {
 // isBare reports whether an ID has no namespace of its own. A URL's path cannot hold "." or "..".
 func isBare(id string) bool { return id != "" && id != "." && id != ".." && !strings.Contains(id, ":") }
 
+// isBlankLabel admits only labels that every RDF syntax can write, as the store's own are.
+func isBlankLabel(label string) bool {
+	return isPlainName(label) && !strings.ContainsFunc(label, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
 func (s *Schema) appendIRI(dst []byte, iri string) []byte {
 	if prefix, local, ok := s.prefixes.Shorten(iri); ok {
 		return append(append(append(dst, prefix...), ':'), local...)
@@ -50,7 +56,7 @@ func (s *Schema) appendIRI(dst []byte, iri string) []byte {
 func (s *Schema) Node(id string) (rdf.Term, error) {
 	var node rdf.Term
 	switch label, blank := strings.CutPrefix(id, blankPrefix); {
-	case blank && label != "":
+	case blank && isBlankLabel(label):
 		return rdf.Blank(label), nil
 	case isBare(id):
 		node = rdf.IRI(s.idNamespace + id)

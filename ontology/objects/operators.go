@@ -56,7 +56,7 @@ func (p *filterParser) operation(at scope, f *Field, name string, operand json.R
 	operator, isOperator := operatorOf(name)
 	keyword := strings.ToLower(strings.TrimPrefix(name, "$"))
 	switch across := f != nil && !f.literal; {
-	case isLogic(keyword) && !(f != nil && f.Link && kindOf(operand) == '['):
+	case isLogic(keyword) && (f == nil || !f.Link || kindOf(operand) != '['):
 		c, err = logic(keyword, operand, func(part json.RawMessage) (*condition, error) { return p.field(at, f, part) })
 		return c, false, err
 	case across && (name == idField || f.target().lookUp(name) != nil && (!isOperator || len(f.Targets) == 1)),

@@ -25,7 +25,7 @@ func (g generator) data() string {
 		for range g.IntN(9) {
 			fmt.Fprintf(&text, "%s { id:a%d %s }\n", g.pick("", "", ":g"), i, g.pick(
 				":name "+g.pick(`"ab"`, `"İb"`, `"B"`), ":weight "+g.pick("1", "1.0", "2.5", `"x"`), ":score "+g.pick("1", "02", "3"),
-				":tame "+g.pick("true", `"0"^^xsd:boolean`), ":note "+g.pick(`"ab"@en`, "2", "id:a1", "[]", `"NaN"^^xsd:double`),
+				":legs "+g.pick("2", "2.00", "0.0", "2.50", `"2"^^xsd:decimal`), ":tame "+g.pick("true", `"0"^^xsd:boolean`), ":note "+g.pick(`"ab"@en`, "2", "id:a1", "[]", `"NaN"^^xsd:double`),
 				`:born "2020-01-0`+g.pick("1T00:00:00Z", "2T00:00:00", "3T00:00:00+09:00")+`"^^xsd:dateTime`,
 				fmt.Sprint(":friend id:a", g.IntN(animals)), fmt.Sprint(":friend id:a", g.IntN(animals))))
 		}
@@ -40,7 +40,7 @@ func (g generator) filter(depth int) string {
 			`{"name": "ab"}`, `{"name": {"`+g.pick("contains", "startsWith", "endsWith", "regex", order)+`": "`+g.pick("b", "i", "İ")+`"}}`,
 			`{"weight": {"`+order+`": 1}}`, `{"score": {"`+order+`": 2, "lt": 9}}`, `{"score": [2, 3, null]}`, `{"tame": false}`,
 			`{"note": {"`+order+`": `+g.pick(`"ab"`, `2`, `"a1"`)+`}}`, `{"born": {"`+order+`": "2020-01-02"}}`,
-			`{"id": ["a1", "a2", "zz"]}`, `{"friend": "a3"}`, `{"friendOf": {"exists": false}}`, `{"keeper": "k"}`, `{}`, `{"or": []}`)
+			`{"legs": `+g.pick("2", "2.000", "[0, 2.5, 7]", "9")+`}`, `{"id": ["a1", "a2", "zz"]}`, `{"friend": "a3"}`, `{"friendOf": {"exists": false}}`, `{"keeper": "k"}`, `{}`, `{"or": []}`)
 	}
 	a, b, c := g.filter(depth-1), g.filter(depth-1), g.filter(depth-1)
 	return g.pick(`{"and": [`+a+`,`+b+`,`+c+`]}`, `{"or": [`+a+`,`+b+`]}`, `{"not": `+a+`}`, `{"friend": {"and": [`+a+`]}}`, `{"friendOf": {"or": [`+a+`,`+b+`]}}`)

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sparql"
@@ -20,6 +21,8 @@ const fanOuts = 2
 
 // A query is SPARQL algebra under construction.
 type query struct {
+	// data is the snapshot without its read policy. It only guides the choice of an equivalent query.
+	data *graph.Snapshot
 	vars int
 	// repeats says that the pattern may give an object more than once.
 	repeats bool
@@ -33,7 +36,7 @@ type group struct {
 	fanOuts int
 }
 
-func newQuery() *query { return &query{vars: 1} }
+func (v View) newQuery() *query { return &query{data: v.Data.Unfiltered(), vars: 1} }
 
 func (q *query) newVar() algebra.Var {
 	q.vars++
@@ -69,6 +72,11 @@ func (q *query) objects(t *Type, filter *Filter) algebra.Pattern {
 
 // require narrows a group to the solutions in which v meets a condition.
 func (q *query) require(g *group, c *condition, v algebra.Var) {
+	if c.kind == someValue {
+		if test := q.indexed(c.field, c.parts[0]); test != c.parts[0] {
+			c = some(c.field, test)
+		}
+	}
 	switch {
 	case c.kind == allOf:
 		for _, part := range c.parts {

@@ -117,7 +117,7 @@ func TestFilters(t *testing.T) {
 func TestBadFilters(t *testing.T) {
 	animal := must(newView(t, zooShapes, "").Schema.Type("Animal"))(t)
 	for filter, part := range map[string]string{
-		`{"nmae": 1}`: "name", `{"keeper": {"nam": 1}}`: `Keeper has no field "nam"; did you mean name`, `{"name.x": 1}`: `no link "name"`,
+		`{"naem": 1}`: "name", `{"keeper": {"nam": 1}}`: `Keeper has no field "nam"; did you mean name`, `{"name.x": 1}`: `no link "name"`,
 		`{"weight": {"gtt": 1}}`: "did you mean gt", `{"weight": "heavy"}`: "type decimal", `{"name": 1}`: "type string",
 		`{"born": "May"}`: "such as", `{"keeper": {"gt": 1}}`: "does not apply", `{"name": {"regex": "("}}`: "regex",
 		`[1]`: "JSON object", `{"name"`: "not valid JSON", `nul`: "JSON object", `{"tame": {"exists": null}}`: "true or false",

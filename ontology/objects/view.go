@@ -17,6 +17,8 @@ type View struct {
 	Data   *graph.Snapshot
 	// Version, unless nil, gives the version of an object, or 0 if that is not known.
 	Version func(node rdf.Term) (uint64, error)
+	// Policy, unless nil, keeps out of descriptions what Data can never show.
+	Policy Policy
 	// MemoryBudget is that of each query, as in sparql.Options.
 	MemoryBudget int64
 }
@@ -68,7 +70,7 @@ func (v View) Search(ctx context.Context, request SearchRequest) (json.RawMessag
 	if err != nil {
 		return nil, err
 	}
-	q := newQuery()
+	q := v.newQuery()
 	return v.page(ctx, t, request, q, q.objects(t, filter))
 }
 
@@ -94,7 +96,7 @@ func (v View) Links(ctx context.Context, request LinksRequest) (json.RawMessage,
 	if err != nil {
 		return nil, err
 	}
-	q, g := newQuery(), &group{filters: []algebra.Expr{call(algebra.FuncOr, call(algebra.FuncIsIRI, self), call(algebra.FuncIsBlank, self))}}
+	q, g := v.newQuery(), &group{filters: []algebra.Expr{call(algebra.FuncOr, call(algebra.FuncIsIRI, self), call(algebra.FuncIsBlank, self))}}
 	g.add(algebra.TermNode(from.term), link, algebra.VarNode(self))
 	q.require(g, filter.root, self)
 	return v.page(ctx, link.target(), request.Search(), q, g.pattern())
