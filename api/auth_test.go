@@ -30,11 +30,13 @@ const (
 var kinds = map[string][]string{
 	open:    {"get /healthz", "get /readyz", "get /openapi.json"},
 	listing: {"get /v1/datasets"},
-	current: {"get ~/sparql", "post ~/sparql", "post ~/gizmo", "post ~/graphql", "get ~/data", "get ~/data/{path}"},
+	current: {"get ~/sparql", "post ~/sparql", "post ~/gizmo", "post ~/graphql", "get ~/data", "get ~/data/{path}",
+		"get ~/objects", "get ~/objects/{type}", "get ~/objects/{type}/{id}", "get ~/objects/{type}/{id}/links/{link}", "get ~/aggregates/{type}"},
 	reading: {"get ~", "post ~/validate", "get ~/violations", "get ~/ontology", "get ~/ontology/diff", "get ~/commits", "get ~/diff", "get ~/changes"},
-	writing: {"post ~/load", "put ~/data", "post ~/data", "delete ~/data", "put ~/data/{path}", "post ~/data/{path}", "delete ~/data/{path}"},
-	manage:  {"put ~", "patch ~", "delete ~", "put ~/ontology", "post ~/ontology/rollback"},
-	tokens:  {"get /v1/tokens", "post /v1/tokens", "delete /v1/tokens/{id}"},
+	writing: {"post ~/load", "put ~/data", "post ~/data", "delete ~/data", "put ~/data/{path}", "post ~/data/{path}", "delete ~/data/{path}",
+		"post ~/objects", "put ~/objects/{type}/{id}", "patch ~/objects/{type}/{id}", "delete ~/objects/{type}/{id}"},
+	manage: {"put ~", "patch ~", "delete ~", "put ~/ontology", "post ~/ontology/rollback"},
+	tokens: {"get /v1/tokens", "post /v1/tokens", "delete /v1/tokens/{id}"},
 }
 
 func TestEveryRouteIsClassified(t *testing.T) {

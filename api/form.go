@@ -108,8 +108,9 @@ func (f form) flag(name string) (bool, error) {
 	return value, nil
 }
 
-// number reads an integer field within [low, high].
-func (f form) number(name string, fallback, low, high int) (int, error) {
+// number reads an integer field from 1 to high.
+func (f form) number(name string, fallback, high int) (int, error) {
+	const low = 1
 	if !f.has(name) {
 		return fallback, nil
 	}

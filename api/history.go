@@ -40,7 +40,7 @@ func (c *call) feed() (f feed, err error) {
 	if f.dataset, err = c.access(); err != nil {
 		return f, err
 	}
-	if f.limit, err = c.params.number("limit", defaultPageSize, 1, maxPageSize); err != nil {
+	if f.limit, err = c.params.number("limit", defaultPageSize, maxPageSize); err != nil {
 		return f, err
 	}
 	// A browser that reconnects repeats the URL, so the header is the later of the two.

@@ -111,7 +111,7 @@ func getObject(_ context.Context, c *call, view objects.View) (json.RawMessage, 
 }
 
 func (c *call) search() (objects.SearchRequest, error) {
-	limit, err := c.params.number("limit", objects.DefaultLimit, 1, objects.MaxLimit)
+	limit, err := c.params.number("limit", objects.DefaultLimit, objects.MaxLimit)
 	return objects.SearchRequest{
 		Type: c.segment("type"), Filter: json.RawMessage(c.params.get("filter")),
 		OrderBy: c.names("order_by"), Fields: c.names("fields"), Limit: limit, Cursor: c.params.get("cursor"),

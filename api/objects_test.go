@@ -147,6 +147,11 @@ func TestObjectsUnderAReadPolicy(t *testing.T) {
 	for token, want := range map[string]bool{lead: false, s.admin: true} {
 		equal(t, "riskFlags described", strings.Contains(s.expect(http.StatusOK, request{path: d + "/objects"}.as(token)).body, "riskFlags"), want)
 	}
+	elsewhere := s.token(dataset.Grant{Actor: "lead", Attributes: map[string]json.RawMessage{"region": []byte(`"JP"`)}})
+	for token, want := range map[string]bool{lead: false, elsewhere: true} {
+		described := decode[objects.Description](t, s.expect(http.StatusOK, request{path: d + "/objects?type=Order"}.as(token)).body)
+		equal(t, "no orders", described.Types[0].Empty, want)
+	}
 
 	s.expect(http.StatusOK, objectCall("PUT", "Customer/c0", customer).as(lead))
 	contains(t, s.expect(http.StatusOK, objectCall("GET", "Customer/c0", "")).body, "secret")

@@ -149,12 +149,12 @@ func (c *call) requiredVersion(name string) (int, error) {
 	if !c.params.has(name) {
 		return 0, fault.New(fault.InvalidArguments, "the parameter %s must give an ontology version's number", name)
 	}
-	return c.params.number(name, 0, 1, math.MaxInt32)
+	return c.params.number(name, 0, math.MaxInt32)
 }
 
 // ontologyVersion returns the version that a parameter names, or else the installed one.
 func (c *call) ontologyVersion(d *dataset.Dataset, name string) (*ontology.Package, dataset.OntologyVersion, error) {
-	number, err := c.params.number(name, 0, 1, math.MaxInt32)
+	number, err := c.params.number(name, 0, math.MaxInt32)
 	if err != nil {
 		return nil, dataset.OntologyVersion{}, err
 	}

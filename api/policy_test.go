@@ -118,7 +118,7 @@ func readRequests() (requests []request) {
 		turtle("POST", "/validate", worldPrefix+`PREFIX sh: <http://www.w3.org/ns/shacl#> :S sh:targetObjectsOf :risk ; sh:nodeKind sh:IRI .`),
 	)
 	for _, path := range []string{
-		"/objects", "/objects/Order", "/objects/Memo", "/objects/Customer?order_by=-risk",
+		"/objects/Order", "/objects/Memo", "/objects/Customer?order_by=-risk",
 		"/objects/Customer?filter=" + url.QueryEscape(`{"risk": {"exists": true}}`),
 		"/objects/Memo?filter=" + url.QueryEscape(`{"about": {"region": "US"}}`),
 		"/aggregates/Order?group_by=region&aggregates=count",

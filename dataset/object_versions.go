@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"math"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/raftstore"
@@ -78,7 +79,7 @@ func objectVersion(records raftstore.Records, node rdf.Term) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return versionAt(records, all, node, ^uint64(0))
+	return versionAt(records, all, node, math.MaxUint64)
 }
 
 // touched is the set of objects that a transaction raises.
@@ -110,17 +111,34 @@ func (tx *transaction) noteTouched() {
 		return
 	}
 	typed := graph.Quad{P: rdfType, G: graph.UnionGraph}
+	wasObject := func(node graph.ID) bool { return tx.before.Has(graph.Quad{S: node, P: rdfType, G: graph.UnionGraph}) }
 	changes := tx.txn.Changes()
-	tx.noteSubjects(changes.Removed(), typed)
-	tx.noteSubjects(changes.Added(), typed)
-	if tx.loaded == nil {
-		return
+	tx.noteSubjects(changes.Removed(), wasObject)
+	tx.noteSubjects(changes.Added(), wasObject)
+	if tx.loaded != nil {
+		tx.noteLoaded(typed)
 	}
-	tx.noteSubjects(tx.loaded.Removed(), typed)
+}
+
+func (tx *transaction) noteLoaded(typed graph.Quad) {
+	// A load's subjects come in order, so one seek passes over all the new ones up to the next object.
+	objects := tx.before.Cursor(graph.PSO)
+	var from, next graph.ID
+	wasObject := func(node graph.ID) bool {
+		if node < from || node > next {
+			objects.SeekRange(typed, node, math.MaxUint64)
+			from, next = node, math.MaxUint64
+			if q, found := objects.Next(); found {
+				next = q.S
+			}
+		}
+		return node == next
+	}
+	tx.noteSubjects(tx.loaded.Removed(), wasObject)
 	// Asking about one object costs as much as passing over some loaded quads.
 	const quadsPerObject = 8
 	if tx.before.Count(typed)*quadsPerObject > tx.commit.Added {
-		tx.noteSubjects(tx.loaded.Added(), typed)
+		tx.noteSubjects(tx.loaded.Added(), wasObject)
 		return
 	}
 	after := tx.txn.Snapshot()
@@ -132,13 +150,13 @@ func (tx *transaction) noteTouched() {
 	}
 }
 
-func (tx *transaction) noteSubjects(quads iter.Seq[graph.Quad], typed graph.Quad) {
+func (tx *transaction) noteSubjects(quads iter.Seq[graph.Quad], wasObject func(graph.ID) bool) {
+	last := graph.None
 	for q := range quads {
-		if q.S != typed.S {
-			if typed.S = q.S; tx.before.Has(typed) && !tx.note(q.S) {
-				return
-			}
+		if q.S != last && wasObject(q.S) && !tx.note(q.S) {
+			return
 		}
+		last = q.S
 	}
 }
 

@@ -80,7 +80,7 @@ func TestSearchAgreesWithMatcher(t *testing.T) {
 
 func TestPuttingWhatWasReadChangesNothing(t *testing.T) {
 	for seed := range uint64(10) {
-		v := newView(t, zooShapes, strings.ReplaceAll(generator{rand.New(rand.NewPCG(seed, 1))}.data(), `:weight "x"`, ":weight 7"))
+		v := newView(t, zooShapes, generator{rand.New(rand.NewPCG(seed, 1))}.data())
 		for i := range animals {
 			wantChange(t, v, get(t, v, "Animal", fmt.Sprint("a", i)), "", "")
 		}

@@ -61,16 +61,18 @@ func appendNative(dst []byte, t rdf.Term) ([]byte, bool) {
 
 // appendLiteral appends one of the field's literals. What the field does not imply, it spells out.
 func (f *Field) appendLiteral(dst []byte, t rdf.Term, maxText int) (_ []byte, whole bool) {
-	if native, ok := appendNative(dst, t); ok && len(t.Value()) <= maxText {
-		return native, true
-	}
-	text := cut(t.Value(), maxText)
+	text, declared := cut(t.Value(), maxText), slices.Contains(f.Datatypes, t.Datatype())
 	whole = len(text) == len(t.Value())
-	if t.Kind() == rdf.KindString || t.Kind() == rdf.KindTyped && slices.Contains(f.Datatypes, t.Datatype()) {
+	if whole && (declared || len(f.Datatypes) == 0) {
+		if native, ok := appendNative(dst, t); ok {
+			return native, true
+		}
+	}
+	if t.Kind() == rdf.KindString && len(f.Datatypes) == 0 || t.Kind() != rdf.KindLangString && declared && xsd.Valid(t) {
 		return rdf.AppendQuoted(dst, text), whole
 	}
 	dst = rdf.AppendQuoted(append(dst, `{"value":`...), text)
-	if t.Kind() == rdf.KindTyped {
+	if t.Kind() != rdf.KindLangString {
 		dst = rdf.AppendQuoted(append(dst, `,"datatype":`...), f.schema.datatypeName(t.Datatype()))
 	} else {
 		dst = rdf.AppendQuoted(append(dst, `,"language":`...), t.Language())
