@@ -1,7 +1,9 @@
 package objects
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -116,7 +118,7 @@ func (p *filterParser) members(at *scope, text json.RawMessage) (members map[str
 	if kindOf(text) != '{' {
 		return nil, nil, invalid(`a filter is a JSON object such as {"region": "KR"}, not %s`, cut(string(text), maxQuotedBytes))
 	}
-	if err := json.Unmarshal(text, &members); err != nil {
+	if members, err = decodeMembers(text); err != nil {
 		return nil, nil, invalid("the filter is not valid JSON: %w", err)
 	}
 	if at.depth++; at.depth > MaxFilterDepth {
@@ -126,6 +128,26 @@ func (p *filterParser) members(at *scope, text json.RawMessage) (members map[str
 		return nil, nil, fault.New(fault.LimitExceeded, "the filter has more than %d conditions", MaxConditions)
 	}
 	return members, slices.Sorted(maps.Keys(members)), nil
+}
+
+// decodeMembers refuses a repeated name, of which json.Unmarshal would drop a condition unseen.
+func decodeMembers(text json.RawMessage) (map[string]json.RawMessage, error) {
+	if !json.Valid(text) {
+		return nil, json.Unmarshal(text, new(json.RawMessage))
+	}
+	members, decoder := map[string]json.RawMessage{}, json.NewDecoder(bytes.NewReader(text))
+	_, err := decoder.Token()
+	for err == nil && decoder.More() {
+		token, _ := decoder.Token() // the text is valid
+		name, _ := token.(string)
+		if members[name] != nil {
+			return nil, fmt.Errorf(`%s is given twice; put both in an "and"`, quote(name))
+		}
+		var value json.RawMessage
+		err = decoder.Decode(&value)
+		members[name] = value
+	}
+	return members, err
 }
 
 func (p *filterParser) filter(at scope, text json.RawMessage) (*condition, error) {

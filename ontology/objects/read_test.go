@@ -121,7 +121,7 @@ func TestBadFilters(t *testing.T) {
 		`{"weight": {"gtt": 1}}`: "did you mean gt", `{"weight": "heavy"}`: "type decimal", `{"name": 1}`: "type string",
 		`{"born": "May"}`: "such as", `{"keeper": {"gt": 1}}`: "does not apply", `{"name": {"regex": "("}}`: "regex",
 		`[1]`: "JSON object", `{"name"`: "not valid JSON", `nul`: "JSON object", `{"tame": {"exists": null}}`: "true or false",
-		`{"weight": 1e999999}`: "type decimal", `{"weight": {"gt": null}}`: "type decimal",
+		`{"legs": 1, "legs": 2}`: "twice", `{"weight": 1e999999}`: "type decimal", `{"weight": {"gt": null}}`: "type decimal",
 	} {
 		_, err := animal.ParseFilter(json.RawMessage(filter))
 		wantError(t, err, fault.InvalidArguments, part)
