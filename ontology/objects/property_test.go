@@ -38,7 +38,7 @@ func (g generator) filter(depth int) string {
 	if depth == 0 || g.IntN(4) == 0 {
 		return g.pick(
 			`{"name": "ab"}`, `{"name": {"`+g.pick("contains", "startsWith", "endsWith", "regex", order)+`": "`+g.pick("b", "i", "İ")+`"}}`,
-			`{"weight": {"`+order+`": 1}}`, `{"score": {"`+order+`": 2, "lt": 9}}`, `{"score": [2, 3, null]}`, `{"tame": false}`,
+			`{"weight": {"`+order+`": 1}}`, `{"score": {"`+order+`": 2, "$lt": 9}}`, `{"score": [2, 3, null]}`, `{"tame": false}`,
 			`{"note": {"`+order+`": `+g.pick(`"ab"`, `2`, `"a1"`)+`}}`, `{"born": {"`+order+`": "2020-01-02"}}`,
 			`{"legs": `+g.pick("2", "2.000", "[0, 2.5, 7]", "9")+`}`, `{"id": ["a1", "a2", "zz"]}`, `{"friend": "a3"}`, `{"friendOf": {"exists": false}}`, `{"keeper": "k"}`, `{}`, `{"or": []}`)
 	}
