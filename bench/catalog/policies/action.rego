@@ -1,0 +1,3 @@
+package ontic.action
+
+allow if "buyer" in input.actor.roles

@@ -1,0 +1,97 @@
+// Command bench times Ontic's features through each of its interfaces, on generated data.
+//
+//	go build -o ontic ./cmd/ontic && go run ./bench -ontic ./ontic -triples 10000,1000000
+//
+// To time another SPARQL endpoint in the same run, write the data with -write, load it there, and
+// name the endpoint with -endpoint.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+type options struct {
+	binary   string
+	sizes    []int
+	seed     uint64
+	only     *regexp.Regexp
+	patience time.Duration
+	endpoint string
+	write    string
+}
+
+func main() {
+	if err := execute(os.Args[1:], os.Stdout); err != nil && !errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func parseOptions(args []string) (o options, err error) {
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.StringVar(&o.binary, "ontic", "ontic", "the `binary` to time")
+	sizes := flags.String("triples", "10000,1000000,10000000", "the `sizes` of the data")
+	flags.Uint64Var(&o.seed, "seed", 1, "the generator's seed")
+	only := flags.String("only", "", "time only the jobs whose names match this `pattern`")
+	flags.DurationVar(&o.patience, "each", 300*time.Millisecond, "how long to repeat each job")
+	flags.StringVar(&o.endpoint, "endpoint", "", "the `URL` of another SPARQL endpoint that holds the same data")
+	flags.StringVar(&o.write, "write", "", "write the data to this Turtle `file`, and time nothing")
+	if err := flags.Parse(args); err != nil {
+		return o, err
+	}
+	for text := range strings.SplitSeq(*sizes, ",") {
+		size, err := strconv.Atoi(text)
+		if err != nil || size <= 0 {
+			return o, fmt.Errorf("-triples: %q is not a number of triples", text)
+		}
+		o.sizes = append(o.sizes, size)
+	}
+	if len(o.sizes) > 1 && (o.write != "" || o.endpoint != "") {
+		return o, errors.New("-write and -endpoint need one size in -triples")
+	}
+	o.only, err = regexp.Compile(*only)
+	return o, err
+}
+
+func execute(args []string, out io.Writer) error {
+	o, err := parseOptions(args)
+	if err != nil {
+		return err
+	}
+	if o.write != "" {
+		return newCatalog(o.seed, o.sizes[0]).writeFile(o.write)
+	}
+	results := &table{sizes: o.sizes}
+	for _, size := range o.sizes {
+		if err = runSize(o, size, results); err != nil {
+			break
+		}
+	}
+	return errors.Join(err, results.write(out))
+}
+
+func runSize(o options, size int, results *table) error {
+	dir, err := os.MkdirTemp("", "ontic-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	r := &run{options: o, size: size, dir: dir, data: newCatalog(o.seed, size), results: results}
+	r.file = filepath.Join(dir, "catalog.ttl")
+	if err := errors.Join(r.data.writeFile(r.file), os.CopyFS(dir, packageFiles)); err != nil {
+		return err
+	}
+	if err := r.timeFiles(); err != nil {
+		return err
+	}
+	return r.timeServer()
+}

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"embed"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+//go:embed catalog
+var packageFiles embed.FS
+
+const writingClients = 16
+
+// A run times the jobs on data of one size.
+type run struct {
+	options
+	size      int
+	dir, file string
+	data      catalog
+	results   *table
+	nextPart  atomic.Int64 // how many have been added to the catalog's
+}
+
+// A job is work that can be repeated. It is told which repetition it is, to vary its input.
+type job struct {
+	name string
+	work func(repetition int) error
+}
+
+func (r *run) wants(name string) bool { return r.only.MatchString(name) }
+
+func (r *run) record(name, figure string) {
+	if r.wants(name) {
+		r.results.set(name, r.size, figure)
+	}
+}
+
+// once records the time of work that later jobs need, whether or not it is wanted.
+func (r *run) once(name string, work func() error) error {
+	start := time.Now()
+	if err := work(); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	r.record(name, formatDuration(time.Since(start)))
+	return nil
+}
+
+// repeat records the median time of each job.
+func (r *run) repeat(prefix string, jobs ...job) error {
+	for _, j := range jobs {
+		if !r.wants(prefix + j.name) {
+			continue
+		}
+		times, err := sample(j, r.patience)
+		if err != nil {
+			return fmt.Errorf("%s%s: %w", prefix, j.name, err)
+		}
+		r.record(prefix+j.name, formatDuration(times[(len(times)-1)/2]))
+	}
+	return nil
+}
+
+// sample repeats a job for a while, and returns its times in ascending order.
+func sample(j job, patience time.Duration) ([]time.Duration, error) {
+	var times []time.Duration
+	for start := time.Now(); len(times) == 0 || time.Since(start) < patience; {
+		began := time.Now()
+		if err := j.work(len(times)); err != nil {
+			return nil, err
+		}
+		times = append(times, time.Since(began))
+	}
+	slices.Sort(times)
+	return times, nil
+}
+
+// rate records how often a job is done each second by many clients at once.
+func (r *run) rate(j job) error {
+	if !r.wants(j.name) {
+		return nil
+	}
+	var done atomic.Int64
+	var clients errgroup.Group
+	start := time.Now()
+	for range writingClients {
+		clients.Go(func() error {
+			_, err := sample(job{work: func(int) error { return j.work(int(done.Add(1))) }}, 5*r.patience)
+			return err
+		})
+	}
+	if err := clients.Wait(); err != nil {
+		return fmt.Errorf("%s: %w", j.name, err)
+	}
+	r.record(j.name, fmt.Sprintf("%.0f/s", float64(done.Load())/time.Since(start).Seconds()))
+	return nil
+}
+
+// somePart returns a part that the restricted actor sees, far from that of the last repetition.
+func (r *run) somePart(repetition int) int { return repetition * 7919 % (r.data.parts / 4) * 4 }
