@@ -21,6 +21,7 @@ const (
 var errRefused = errors.New("refused")
 
 func main() {
+	paceCollector()
 	err := newRootCommand().Execute()
 	if err == nil {
 		return
