@@ -10,7 +10,9 @@ import (
 // The folders of a package that do not hold its own shapes and vocabulary.
 const (
 	// DataFolder holds sample data, which is checked but never installed.
-	DataFolder      = "data"
+	DataFolder = "data"
+	// CasesFolder holds cases for evaluating agents, which are no part of the package's content.
+	CasesFolder     = "cases"
 	importsFolder   = "imports"
 	questionsFolder = "questions"
 	actionsFolder   = "actions"
@@ -28,14 +30,19 @@ const (
 	carried    // kept as text
 )
 
+// IsManifest reports whether a file of this name makes its folder a package.
+func IsManifest(name string) bool {
+	return strings.EqualFold(name, ManifestFile) || strings.EqualFold(name, "ontic.yml")
+}
+
 // roleOf takes a slash-separated path within a package.
 func roleOf(name string) role {
 	lower := strings.ToLower(name)
 	folder, _, nested := strings.Cut(name, "/")
 	switch {
-	case lower == ManifestFile || lower == "ontic.yml":
+	case IsManifest(name):
 		return manifestRole
-	case nested && folder == DataFolder:
+	case nested && (folder == DataFolder || folder == CasesFolder):
 		return ignored
 	case nested && (folder == questionsFolder || folder == actionsFolder || folder == policiesFolder), path.Ext(lower) == ".rego":
 		return carried
