@@ -45,7 +45,8 @@ func (s *Server) objectRoutes() []route {
 	return []route{
 		read(datasetPath+"/objects", "Describe the object types", describeTypes,
 			parameter{"type", "One type, to describe in full"}, parameter{"search", "Words that the names must hold"}, cursor),
-		read(typePath, "Search the objects of a type", searchObjects, filter, order, fields, limit, cursor),
+		read(typePath, "Search the objects of a type", searchObjects, append([]parameter{filter, order, fields, limit, cursor}, rankingParams...)...),
+		read(datasetPath+"/resolve/:type", "Find the object that a name stands for, or the candidates", resolveEntity, parameter{"text", "A name or an ID"}, filter),
 		read(objectPath, "Read an object, with its version as the ETag", getObject, fields),
 		read(objectPath+"/links/:link", "List the objects that one links to", getLinks, filter, order, fields, limit, cursor),
 		read(datasetPath+"/aggregates/:type", "Count and sum the objects of a type, in groups", aggregateObjects, filter, order, limit,
@@ -116,14 +117,6 @@ func (c *call) search() (objects.SearchRequest, error) {
 		Type: c.segment("type"), Filter: json.RawMessage(c.params.get("filter")),
 		OrderBy: c.names("order_by"), Fields: c.names("fields"), Limit: limit, Cursor: c.params.get("cursor"),
 	}, err
-}
-
-func searchObjects(ctx context.Context, c *call, view objects.View) (json.RawMessage, error) {
-	request, err := c.search()
-	if err != nil {
-		return nil, err
-	}
-	return view.Search(ctx, request)
 }
 
 func getLinks(ctx context.Context, c *call, view objects.View) (json.RawMessage, error) {

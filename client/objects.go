@@ -9,6 +9,7 @@ import (
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/search"
 )
 
 func (d *Dataset) objectPath(segments ...string) string {
@@ -37,6 +38,12 @@ func (d *Dataset) SearchObjects(ctx context.Context, r objects.SearchRequest) (o
 	return d.page(ctx, d.objectPath("objects", r.Type), r)
 }
 
+// Resolve finds the object that a name or an ID stands for, or the candidates.
+func (d *Dataset) Resolve(ctx context.Context, r objects.ResolveRequest) (objects.Resolution, error) {
+	query := params{"text": r.Text, "filter": string(r.Filter)}
+	return fetch[objects.Resolution](ctx, d.client, request{method: http.MethodGet, path: d.objectPath("resolve", r.Type), params: query})
+}
+
 // Links returns a page of the objects that one links to.
 func (d *Dataset) Links(ctx context.Context, r objects.LinksRequest) (objects.Page, error) {
 	return d.page(ctx, d.objectPath("objects", r.Type, r.ID, "links", r.Link), r.Search())
@@ -44,6 +51,10 @@ func (d *Dataset) Links(ctx context.Context, r objects.LinksRequest) (objects.Pa
 
 func (d *Dataset) page(ctx context.Context, path string, r objects.SearchRequest) (objects.Page, error) {
 	query := params{"filter": string(r.Filter), "order_by": commas(r.OrderBy), "fields": commas(r.Fields), "limit": number(r.Limit), "cursor": r.Cursor}
+	query["text"], query["meaning"], query["search_fields"] = r.Text, r.Meaning, commas(r.SearchFields)
+	if r.Vector != nil {
+		query["vector"] = string(search.AppendVector(nil, r.Vector))
+	}
 	return fetch[objects.Page](ctx, d.client, request{method: http.MethodGet, path: path, params: query})
 }
 

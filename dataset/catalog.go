@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/raftstore"
 )
 
@@ -42,6 +43,8 @@ type Config struct {
 	WriteTimeout time.Duration
 	// ReserveBytes is the free disk space below which writes are refused: by default 256 MiB.
 	ReserveBytes uint64
+	// Embedder, unless nil, serves searches by meaning. No commit calls it.
+	Embedder objects.Embedder
 }
 
 func (c Config) withDefaults() Config {

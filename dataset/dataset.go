@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/raftstore"
 )
 
@@ -28,6 +29,7 @@ type Dataset struct {
 	shard      *raftstore.Shard
 	writer     *writer
 	descriptor atomic.Pointer[descriptor]
+	embedder   objects.Embedder
 
 	// Decoded records, each kept with the bytes that it came from.
 	schema   atomic.Pointer[schema]
@@ -35,7 +37,7 @@ type Dataset struct {
 }
 
 func startDataset(shard *raftstore.Shard, desc descriptor, cfg Config) *Dataset {
-	d := &Dataset{shard: shard}
+	d := &Dataset{shard: shard, embedder: cfg.Embedder}
 	d.descriptor.Store(&desc)
 	d.writer = startWriter(shard, cfg, func() Retention { return d.Options().History })
 	return d

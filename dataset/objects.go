@@ -39,7 +39,7 @@ func (r *Reader) Objects() (objects.View, error) {
 	}
 	all, err := r.view.Records.Get(allObjectsKey)
 	version := func(node rdf.Term) (uint64, error) { return versionAt(r.view.Records, all, node, r.commit.Number) }
-	return objects.View{Schema: types, Data: r.snapshot, Version: version, Policy: r.visible}, err
+	return objects.View{Schema: types, Data: r.snapshot, Version: version, Policy: r.visible, Embedder: r.dataset.embedder}, err
 }
 
 // ObjectVersion returns the version of an object at the reader's commit. That is 0 for a past commit

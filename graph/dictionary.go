@@ -46,16 +46,17 @@ func (u unwrittenTerms) Find(key string, hash uint64) (uint64, bool) {
 type tail struct {
 	serials *btree.Map[string, uint64]
 	keys    *btree.Map[uint64, string]
+	parts   *tailParts
 }
 
 // fork returns a tail that can be changed without touching t.
 func (t *tail) fork() *tail {
 	if t == nil {
-		return &tail{btree.NewMap[string, uint64](tailDegree), btree.NewMap[uint64, string](tailDegree)}
+		return &tail{btree.NewMap[string, uint64](tailDegree), btree.NewMap[uint64, string](tailDegree), new(tailParts)}
 	}
 	// Copy writes to its receiver, which readers share, so it is given a stand-in.
 	serials, keys := *t.serials, *t.keys
-	return &tail{serials.Copy(), keys.Copy()}
+	return &tail{serials.Copy(), keys.Copy(), t.parts}
 }
 
 func (t *tail) add(serial uint64, key string) {

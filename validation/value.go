@@ -11,6 +11,7 @@ import (
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/rdf/xsd"
+	"github.com/onticdb/ontic/search"
 	"github.com/onticdb/ontic/shapes"
 )
 
@@ -88,7 +89,7 @@ func (c *checker) test(k *constraint, value graph.ID) bool {
 	case shapes.In, shapes.Closed:
 		return k.members[term]
 	case shapes.Datatype:
-		return term.Datatype() == k.Parameter && xsd.Valid(term)
+		return term.Datatype() == k.Parameter && xsd.Valid(term) && (!search.IsVector(term) || search.VectorOf(term) != nil)
 	case shapes.MinLength:
 		return hasText && utf8.RuneCountInString(term.Value()) >= k.Count
 	case shapes.MaxLength:

@@ -11,12 +11,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/search/embeddings"
 )
 
 // config is the file that --config names.
 type config struct {
-	Listen     string `yaml:"listen"`
-	DataDir    string `yaml:"dataDir"`
+	Listen     string             `yaml:"listen"`
+	DataDir    string             `yaml:"dataDir"`
+	Embeddings *embeddings.Config `yaml:"embeddings"`
 	api.Config `yaml:",inline"`
 }
 

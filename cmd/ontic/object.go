@@ -18,7 +18,8 @@ import (
 
 func newObjectCommand() *cobra.Command {
 	return group("object", "Read and write typed objects as JSON",
-		newObjectTypesCommand(), newObjectGetCommand(), newObjectSearchCommand(), newObjectLinksCommand(), newObjectAggregateCommand(),
+		newObjectTypesCommand(), newObjectGetCommand(), newObjectSearchCommand(), newObjectResolveCommand(),
+		newObjectLinksCommand(), newObjectAggregateCommand(),
 		newObjectWriteCommand(objects.Put, "Create an object, or replace its fields"),
 		newObjectWriteCommand(objects.Patch, "Set some of an object's fields; null clears one"),
 		newObjectWriteCommand(objects.Delete, "Delete an object and the links to it"),
@@ -44,11 +45,15 @@ func registerFields(cmd *cobra.Command, fields *objects.Names) {
 	registerNames(cmd, fields, "fields", "`names` of the properties and links to give")
 }
 
-func registerSelection(cmd *cobra.Command, filter *json.RawMessage, orderBy *objects.Names, limit *int) {
+func registerFilter(cmd *cobra.Command, filter *json.RawMessage) {
 	cmd.Flags().Func("filter", "`JSON` conditions, such as {\"total\": {\"gt\": 100}}", func(text string) error {
 		*filter = json.RawMessage(text)
 		return nil
 	})
+}
+
+func registerSelection(cmd *cobra.Command, filter *json.RawMessage, orderBy *objects.Names, limit *int) {
+	registerFilter(cmd, filter)
 	registerNames(cmd, orderBy, "order-by", "`names` to sort by, with - before those that descend")
 	cmd.Flags().IntVar(limit, "limit", objects.DefaultLimit, "the most to print")
 }
@@ -88,6 +93,7 @@ func newObjectSearchCommand() *cobra.Command {
 	registerSelection(cmd, &r.Filter, &r.OrderBy, &r.Limit)
 	registerFields(cmd, &r.Fields)
 	registerCursor(cmd, &r.Cursor)
+	registerRanking(cmd, &r)
 	return onObjects(cmd, func(d *client.Dataset, args []string) (objects.Page, error) {
 		r.Type = args[0]
 		return d.SearchObjects(cmd.Context(), r)

@@ -66,7 +66,12 @@ func (s *server) run(cmd *cobra.Command) (err error) {
 	}
 	defer listener.Close()
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	catalog, err := dataset.Open(settings.DataDir, dataset.Config{Logger: log})
+	embedder, release, err := settings.embedder()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	catalog, err := dataset.Open(settings.DataDir, dataset.Config{Logger: log, Embedder: embedder})
 	if err != nil {
 		return err
 	}

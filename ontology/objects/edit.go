@@ -153,7 +153,7 @@ func (e *editor) quads(pattern graph.Quad) []graph.Quad {
 func (e *editor) set(f *Field, value json.RawMessage) error {
 	wanted := map[string]rdf.Term{}
 	if kindOf(value) != 'n' {
-		for _, element := range elements(value) {
+		for _, element := range f.split(value) {
 			t, err := e.term(f, element)
 			if err != nil {
 				return err

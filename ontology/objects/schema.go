@@ -38,6 +38,8 @@ type Type struct {
 	ancestors func() []*Type // itself first, then the nearest
 	classes   func() []rdf.Term
 	fields    func() *fieldTable
+
+	allProperties func() []*Field // with those of the subtypes
 }
 
 // A Field is a property or a link of a type.
@@ -78,6 +80,7 @@ func (s *Schema) newType(class rdf.Term, names map[edge]string) *Type {
 	// An ontology may have thousands of types that each inherit a hundred fields, and few are used.
 	t.ancestors = sync.OnceValue(func() []*Type { return t.closure(func(t *Type) []*Type { return t.Parents }) })
 	t.fields = sync.OnceValue(func() *fieldTable { return t.inheritFields(names) })
+	t.allProperties = sync.OnceValue(t.collectProperties)
 	t.classes = sync.OnceValue(func() (classes []rdf.Term) {
 		for _, subtype := range t.closure(func(t *Type) []*Type { return t.children }) {
 			classes = append(classes, subtype.Class)

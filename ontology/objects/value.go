@@ -13,6 +13,7 @@ import (
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/rdf/xsd"
+	"github.com/onticdb/ontic/search"
 )
 
 // maxExponent bounds the digits that a short JSON number such as 1e300 stands for.
@@ -61,6 +62,9 @@ func appendNative(dst []byte, t rdf.Term) ([]byte, bool) {
 
 // appendLiteral appends one of the field's literals. What the field does not imply, it spells out.
 func (f *Field) appendLiteral(dst []byte, t rdf.Term, maxText int) (_ []byte, whole bool) {
+	if vector := search.VectorOf(t); vector != nil && f.holdsVectors() {
+		return search.AppendVector(dst, vector), true
+	}
 	text, declared := cut(t.Value(), maxText), slices.Contains(f.Datatypes, t.Datatype())
 	whole = len(text) == len(t.Value())
 	if whole && (declared || len(f.Datatypes) == 0) {
@@ -119,6 +123,8 @@ func (f *Field) term(value json.RawMessage, datatypes []rdf.Term) (rdf.Term, err
 	switch kind := kindOf(value); {
 	case kind == '{':
 		return f.spelledTerm(value)
+	case kind == '[' && f.holdsVectors():
+		return f.vectorTerm(text)
 	case kind == '"' && json.Unmarshal(value, &text) == nil:
 		if f.Link {
 			return f.schema.Node(text)

@@ -19,6 +19,8 @@ type View struct {
 	Version func(node rdf.Term) (uint64, error)
 	// Policy, unless nil, keeps out of descriptions what Data can never show.
 	Policy Policy
+	// Embedder, unless nil, serves searches by meaning.
+	Embedder Embedder
 	// MemoryBudget is that of each query, as in sparql.Options.
 	MemoryBudget int64
 }
@@ -69,6 +71,11 @@ func (v View) Search(ctx context.Context, request SearchRequest) (json.RawMessag
 	filter, err := t.ParseFilter(request.Filter)
 	if err != nil {
 		return nil, err
+	}
+	if request.IsRanked() {
+		return v.candidates(t, filter).rankedPage(ctx, request)
+	} else if len(request.SearchFields) > 0 {
+		return nil, invalid("search_fields goes with text, vector or meaning; fields chooses what is returned")
 	}
 	q := v.newQuery()
 	return v.page(ctx, t, request, q, q.objects(t, filter))
@@ -135,18 +142,31 @@ func (v View) page(ctx context.Context, t *Type, request SearchRequest, q *query
 	if err != nil {
 		return nil, err
 	}
-	w := writer{reader: v.newReader(), chosen: chosen, maxText: maxListedText, maxValues: maxListedValues}
+	w := v.newPageWriter(chosen)
 	defer w.close()
+	object := func(i int) error {
+		_, err := w.object(w.locate(positions[i].object(), t))
+		return err
+	}
+	return w.page(len(positions), limit, object, func(written int) string { return order.cursor(positions[written-1]) })
+}
+
+func (v View) newPageWriter(chosen []*Field) *writer {
+	return &writer{reader: v.newReader(), chosen: chosen, maxText: maxListedText, maxValues: maxListedValues}
+}
+
+// page writes as many of the objects that were found as fit, and a cursor if any are left.
+func (w *writer) page(found, limit int, object func(i int) error, cursor func(written int) string) (json.RawMessage, error) {
 	w.out = append(w.out, `{"objects":[`...)
 	written := 0
-	for ; written < min(limit, len(positions)) && len(w.out) < pageBytes(limit); written++ {
+	for ; written < min(limit, found) && len(w.out) < pageBytes(limit); written++ {
 		w.separate()
-		if _, err := w.object(w.locate(positions[written].object(), t)); err != nil {
+		if err := object(written); err != nil {
 			return nil, err
 		}
 	}
-	if w.out = append(w.out, ']'); written < len(positions) {
-		w.out = rdf.AppendQuoted(append(w.out, `,"next_cursor":`...), order.cursor(positions[written-1]))
+	if w.out = append(w.out, ']'); written < found {
+		w.out = rdf.AppendQuoted(append(w.out, `,"next_cursor":`...), cursor(written))
 	}
 	w.out = append(w.out, '}')
 	return slices.Clone(w.out), nil

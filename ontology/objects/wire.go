@@ -68,6 +68,12 @@ type GetRequest struct {
 type SearchRequest struct {
 	Type   string          `json:"object_type"`
 	Filter json.RawMessage `json:"filter,omitempty"`
+	// Text, Vector or Meaning, a text that the server embeds, ranks the objects that meet the filter.
+	Text    string    `json:"text,omitempty"`
+	Vector  []float32 `json:"vector,omitempty"`
+	Meaning string    `json:"meaning,omitempty"`
+	// SearchFields are the properties that they are compared with: by default all, and for Text the ID.
+	SearchFields Names `json:"search_fields,omitempty"`
 	// OrderBy holds fields, with "-" before those that descend.
 	OrderBy Names `json:"order_by,omitempty"`
 	// Fields are by default all but the inverse links.
@@ -125,6 +131,8 @@ type Object struct {
 	Links      map[string]json.RawMessage `json:"links"`
 	// Truncated names the fields that were too large to give whole.
 	Truncated []string `json:"truncated,omitempty"`
+	// Score is set by a ranked search. Higher is better.
+	Score *float64 `json:"score,omitempty"`
 }
 
 // Page is the answer to a [SearchRequest] or a [LinksRequest].

@@ -95,9 +95,10 @@ func (w *writer) read(o located) {
 }
 
 // field writes a run until the output reaches end, and reports whether that was all of it. A run
-// that is cut is left out: which of its values were read depends on the replica.
+// that is cut is left out: which of its values were read depends on the replica. So are vectors,
+// which are long and tell a reader nothing, unless the request names their field.
 func (w *writer) field(run run, end int) (whole bool) {
-	if run.cut || len(w.out) >= end {
+	if run.cut || len(w.out) >= end || w.chosen == nil && run.field.holdsVectors() {
 		return false
 	}
 	w.separate()

@@ -3,6 +3,7 @@ package dict
 import (
 	"encoding/binary"
 	"math/bits"
+	"sync"
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
 )
@@ -31,6 +32,9 @@ type Segment struct {
 	offsets []byte
 	extents []extent // the last only marks the end
 	slots   []uint32
+
+	// Derived holds what readers have worked out from the keys.
+	Derived sync.Map
 }
 
 // OpenSegment reads a file that a SegmentWriter wrote.

@@ -48,6 +48,9 @@ func (p *planner) translate(pattern algebra.Pattern, source Source) *node {
 	case *algebra.Values:
 		return p.inlineData(pattern)
 	case *algebra.Service:
+		if isSearch(pattern) {
+			return p.textSearch(pattern, source)
+		}
 		return p.service(pattern)
 	case *algebra.Project:
 		// What a subquery does not project has a number of its own, so there is nothing to hide.
