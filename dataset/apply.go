@@ -242,7 +242,7 @@ func (in *installation) addVersion(tx *transaction) error {
 func (in *installation) remember() {
 	if record, err := json.Marshal(in.applied.Version); err == nil && !in.request.DryRun {
 		s := *in.schema
-		s.record = record
+		s.record, s.version = record, in.applied.Version
 		in.dataset.schema.Store(&s)
 	}
 }

@@ -32,8 +32,9 @@ type Dataset struct {
 	embedder   objects.Embedder
 
 	// Decoded records, each kept with the bytes that it came from.
-	schema   atomic.Pointer[schema]
-	prefixes atomic.Pointer[prefixTable]
+	schema       atomic.Pointer[schema]
+	prefixes     atomic.Pointer[prefixTable]
+	reservations atomic.Pointer[reservationTable]
 }
 
 func startDataset(shard *raftstore.Shard, desc descriptor, cfg Config) *Dataset {

@@ -15,12 +15,15 @@ const (
 	tokenKeys      = "token/"   // by ID
 
 	// In a dataset's shard:
-	prefixesKey   = "prefixes"
-	installedKey  = "ontology"   // a copy of the latest version
-	versionKeys   = "version/"   // by number
-	packageKeys   = "package/"   // by hash, in the package's own encoding
-	objectKeys    = "object/"    // by the node's key; see raises
-	violationKeys = "violation/" // by the result's key
+	prefixesKey     = "prefixes"
+	installedKey    = "ontology"     // a copy of the latest version
+	versionKeys     = "version/"     // by number
+	packageKeys     = "package/"     // by hash, in the package's own encoding
+	objectKeys      = "object/"      // by the node's key; see raises
+	reservationsKey = "reservations" // the list of their holders
+	reservationKeys = "reservation/" // by holder
+	controlKeys     = "control/"     // whatever the users of Tx keep
+	violationKeys   = "violation/"   // by the result's key
 )
 
 // getJSON decodes a record into value, which it leaves alone if there is no such record.

@@ -8,6 +8,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
@@ -19,6 +20,8 @@ import (
 // A schema is an ontology compiled for the commit path.
 type schema struct {
 	record     []byte // the version that installed it
+	version    OntologyVersion
+	contracts  *contracts.Set
 	validator  *validation.Validator
 	policy     *policy.Bundle // nil if the package has no Rego
 	objects    func() *objects.Schema
@@ -36,10 +39,14 @@ func compile(pkg *ontology.Package) (*schema, error) {
 	if err != nil {
 		return nil, err
 	}
+	types := sync.OnceValue(func() *objects.Schema { return objects.NewSchema(model, pkg.Quads()) })
+	actions, err := contracts.CompileWith(pkg, model, types)
+	if err != nil {
+		return nil, err
+	}
 	return &schema{
 		validator: validation.New(model), policy: bundle, prefixes: model.Prefixes, warnings: model.Warnings,
-		objects:    sync.OnceValue(func() *objects.Schema { return objects.NewSchema(model, pkg.Quads()) }),
-		reportOnly: pkg.Manifest.Mode == ontology.Report,
+		objects: types, contracts: actions, reportOnly: pkg.Manifest.Mode == ontology.Report,
 	}, nil
 }
 
@@ -61,7 +68,7 @@ func (d *Dataset) installed(records raftstore.Records) (*schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.record = record
+	s.record, s.version = record, version
 	d.schema.Store(s)
 	return s, nil
 }

@@ -42,6 +42,9 @@ type transaction struct {
 	commit  raftstore.Commit
 	changed bool
 	report  *report.Report
+	// heedsReservations says that the transaction has checked itself against them, and promised that
+	// its change is a reserved one, which is admitted whatever validation finds.
+	heedsReservations, promised bool
 	// touched are the objects whose versions rise, and edited is the answer to a batch of edits.
 	touched touched
 	edited  []EditedObject

@@ -85,6 +85,9 @@ func (d *Dataset) submit(w Write, j *job, run func(*transaction) error) (*transa
 		if err := run(tx); err != nil {
 			return err
 		}
+		if err := d.checkReservations(tx); err != nil {
+			return err
+		}
 		return tx.countSeen()
 	}
 	return d.writer.submit(j)

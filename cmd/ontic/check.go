@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/validation/report"
@@ -71,6 +72,9 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 func (f *checkFlags) check(cmd *cobra.Command, paths []string) (*ontology.Findings, error) {
 	pkg, err := ontology.Read(paths...)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := contracts.Compile(pkg); err != nil {
 		return nil, err
 	}
 	if _, err := policy.Compile(pkg); err != nil {

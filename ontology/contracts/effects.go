@@ -94,6 +94,9 @@ func (c *Contract) ApplyEffects(ctx context.Context, txn *graph.Txn, b Bindings,
 	return err
 }
 
+// RecordsResult reports whether the contract has changes for [Contract.ApplyResult] to make.
+func (c *Contract) RecordsResult() bool { return len(c.onResult) > 0 }
+
 // ApplyResult is [Contract.ApplyEffects] for the changes that record the result of the calls.
 func (c *Contract) ApplyResult(ctx context.Context, txn *graph.Txn, b Bindings, protected func(rdf.Term) bool) error {
 	_, err := c.apply(ctx, c.onResult, editor{txn, protected}, b)

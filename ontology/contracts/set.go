@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -49,11 +50,11 @@ func Compile(pkg *ontology.Package) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return CompileWith(pkg, model, objects.NewSchema(model, pkg.Quads()))
+	return CompileWith(pkg, model, sync.OnceValue(func() *objects.Schema { return objects.NewSchema(model, pkg.Quads()) }))
 }
 
 // CompileWith is [Compile] for a caller that has the package's model and object types.
-func CompileWith(pkg *ontology.Package, model *shapes.Model, schema *objects.Schema) (*Set, error) {
+func CompileWith(pkg *ontology.Package, model *shapes.Model, schema func() *objects.Schema) (*Set, error) {
 	var options syntax.Options
 	for name, namespace := range model.Prefixes.All() {
 		options.Prefixes = append(options.Prefixes, algebra.Prefix{Name: name, IRI: namespace})
@@ -64,7 +65,7 @@ func CompileWith(pkg *ontology.Package, model *shapes.Model, schema *objects.Sch
 			continue
 		}
 		c := compiler{pkg: pkg, prefixes: model.Prefixes, syntax: options}
-		if err := c.compile(text, schema); err != nil {
+		if err := c.compile(text, schema()); err != nil {
 			return nil, fault.New(fault.InvalidArguments, "%s: %w", name, err)
 		}
 		if slices.ContainsFunc(set.all, func(other *Contract) bool { return other.Name == c.Name }) {

@@ -1,0 +1,205 @@
+package actions
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/contracts"
+	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// ReasonApprovalRule begins the reason for an approval that the contract's own rule asks for.
+const ReasonApprovalRule = "APPROVAL_RULE"
+
+// An assessment takes a request through its checks, when it is proposed and again when it is
+// approved. It reads all the data, and tells the requester only what the contract words.
+type assessment struct {
+	*txn
+	*record
+	contract *contracts.Contract
+	params   contracts.Values
+	visible  objects.View // the requester's
+	bindings contracts.Bindings
+	draft    *dataset.Draft
+}
+
+func (a *assessment) checkContract(params contracts.Values) (err error) {
+	if a.contract, err = a.Contracts.Get(a.Action); err != nil {
+		return err
+	}
+	a.ActionVersion, a.Shown = a.contract.Version, a.contract.Evidence
+	if a.params, err = a.contract.CheckParams(params); err != nil || len(a.params) == len(params) {
+		return err
+	}
+	a.Params, err = json.Marshal(a.params)
+	return err
+}
+
+func (a *assessment) checkStage() error {
+	controls, err := a.controls()
+	if err != nil {
+		return err
+	}
+	a.Stage = controls.stageOf(a.contract)
+	switch {
+	case a.DryRun || a.Stage == StageShadow:
+		return nil
+	case a.Stage == StageReadOnly:
+		return fault.New(fault.ActionsSuspended, "%s is at the stage %s: it can only be tried with dry_run", a.Action, a.Stage)
+	default:
+		return controls.checkRunning()
+	}
+}
+
+// findTarget resolves the object in the requester's view. An object that is hidden and one that does
+// not exist get the same answer, and count alike as probing.
+func (a *assessment) findTarget(named rdf.Term) error {
+	if err := a.checkProbing(named); err != nil {
+		return err
+	}
+	node, err := a.locate(a.Object.ID)
+	if fault.Is(err, fault.NotFound) {
+		return cmp.Or(a.countDenial(named), err)
+	} else if err != nil {
+		return err
+	}
+	if node != named {
+		if err := a.checkProbing(node); err != nil {
+			return err
+		}
+	}
+	if name := a.contract.IDParam; name != "" {
+		if other, err := a.Types.Node(fmt.Sprint(a.params[name])); err != nil || other != node && other != named {
+			return fault.New(fault.InvalidArguments, "params.%s must be the ID of the object, %s", name, a.Object.ID)
+		}
+	}
+	return nil
+}
+
+func (a *assessment) locate(id string) (node rdf.Term, err error) {
+	view, err := a.Visible(&a.Requester)
+	if err != nil {
+		return node, err
+	}
+	a.visible = objects.View{Schema: a.Types, Data: view.Apply(a.Snapshot())}
+	for _, t := range a.contract.Types {
+		if node, err = a.visible.Find(t, id); err == nil {
+			a.Object = ObjectRef{ID: a.Types.ID(node), Type: t.Name}
+			a.Object.Version, err = a.ObjectVersion(node)
+			a.Objects = []affected{{Node: savedTerm(node), Before: a.Object.Version}}
+			break
+		}
+	}
+	return node, err
+}
+
+// decide checks the version and the preconditions, asks the policy, and rehearses the effects.
+func (a *assessment) decide() (err error) {
+	if name := a.contract.VersionParam; name != "" && fmt.Sprint(a.params[name]) != strconv.FormatUint(a.Object.Version, 10) {
+		return errStale(a.Object, fmt.Sprint(a.params[name]))
+	}
+	ctx, data := a.Tx.Context(), a.Snapshot()
+	invocation := contracts.Invocation{Target: a.target(), Actor: a.Actor, Request: a.ID, Time: a.Created, Params: a.params}
+	if a.bindings, err = a.contract.Bind(invocation, a.visible); err != nil {
+		return err
+	}
+	if err := a.contract.CheckPreconditions(ctx, data, a.bindings); err != nil {
+		return err
+	}
+	if a.record.Context, err = a.contract.BindContext(ctx, data, a.bindings); err != nil {
+		return err
+	}
+	a.GovernedBy = a.record.Context[a.contract.GovernedBy]
+	decision := a.ask(policy.Action, &a.Requester, a.facts(a.record, a.contract, a.params))
+	if err := ctx.Err(); err != nil { // The policy was cut short, which is no judgement.
+		return err
+	}
+	if a.Decision = &decision; decision.Outcome == policy.Deny {
+		return nil
+	}
+	facts := &contracts.ApprovalFacts{Context: a.record.Context, Params: a.params, Attributes: a.Requester.Attributes, Confidence: a.Confidence}
+	for _, rule := range a.contract.NeedsApproval(facts, a.Stage == StageAutonomous) {
+		decision.Outcome, decision.Reasons = policy.NeedsApproval, append(decision.Reasons, ReasonApprovalRule+": "+rule)
+	}
+	return a.rehearse()
+}
+
+func errStale(object ObjectRef, wanted string) error {
+	stale := fault.New(fault.StaleVersion, "%s is at version %d, not %s; read it again", object.ID, object.Version, rdf.Excerpt(wanted))
+	stale.Details = fmt.Appendf(nil, `{"version":%d}`, object.Version)
+	return stale
+}
+
+// performedElsewhere reports whether the request's calls must not be made, as its origin made them.
+func (r *record) performedElsewhere() bool { return r.Origin != nil && r.Origin.Performed }
+
+func (a *assessment) rehearse() (err error) {
+	ctx, hasResult := a.Tx.Context(), a.performedElsewhere()
+	if hasResult {
+		a.Result = a.Origin.Result
+		if err := a.contract.BindResult(a.bindings, a.Result); err != nil {
+			return err
+		}
+	}
+	a.draft, err = a.Draft(dataset.Intent{Target: a.target(), As: &a.Requester, Make: func(txn *graph.Txn) error {
+		if err := a.contract.ApplyEffects(ctx, txn, a.bindings, dataset.Protected); err != nil || !hasResult {
+			return err
+		}
+		return a.contract.ApplyResult(ctx, txn, a.bindings, dataset.Protected)
+	}})
+	if err != nil {
+		return err
+	}
+	return cmp.Or(a.contract.Verify(ctx, a.draft.Snapshot(), a.bindings, hasResult), a.describe(a.record, a.draft))
+}
+
+// describe notes a draft's change in a request, with the versions that it starts from.
+func (t *txn) describe(r *record, draft *dataset.Draft) (err error) {
+	r.Removed, r.Added, r.Objects = saveQuads(draft.Removed), saveQuads(draft.Added), make([]affected, len(draft.Objects))
+	for i, node := range draft.Objects {
+		r.Objects[i].Node = savedTerm(node)
+		if r.Objects[i].Before, err = t.ObjectVersion(node); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// execute commits a graph-only action, and reserves the change of any other.
+func (a *assessment) execute() error {
+	if len(a.contract.Calls) == 0 || a.performedElsewhere() {
+		return a.succeed(a.record, a.draft)
+	}
+	for _, call := range a.contract.Calls {
+		if a.service.config.Executors[call.Service] == nil {
+			return fault.New(fault.Unavailable, "%s calls the service %q, which the operator has not configured", a.Action, call.Service)
+		}
+	}
+	a.State, a.Execution = Executing, &execution{Bindings: a.bindings, Steps: []step{{}}}
+	return a.Reserve(a.ID, a.draft)
+}
+
+func (t *txn) succeed(r *record, draft *dataset.Draft) error {
+	commit, versions, err := t.Adopt(draft)
+	for i, version := range versions {
+		r.Objects[i].After = version
+	}
+	r.State, r.Commit = Succeeded, commit
+	return err
+}
+
+func (t *txn) ask(question policy.Question, actor *policy.Actor, facts map[string]any) policy.Decision {
+	decision := t.Policy.Decide(t.Tx.Context(), question, actor, facts)
+	if decision.Cause != nil && !errors.Is(decision.Cause, t.Tx.Context().Err()) {
+		t.service.config.Logger.Error("a policy failed, and so denied", "dataset", t.dataset.Name(), "question", question, "error", decision.Cause)
+	}
+	return decision
+}

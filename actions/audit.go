@@ -1,0 +1,135 @@
+package actions
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// An AuditFilter picks events. Empty fields match all.
+type AuditFilter struct {
+	// Actor matches who caused the event and who proposed its request.
+	Actor   string    `json:"actor,omitempty"`
+	Action  string    `json:"action,omitempty"`
+	Object  string    `json:"object,omitempty"`
+	Request string    `json:"request,omitempty"`
+	Kind    string    `json:"kind,omitempty"`
+	State   string    `json:"state,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	Until   time.Time `json:"until,omitzero"`
+	// After is the sequence number to go on from.
+	After uint64 `json:"after,omitempty"`
+	// Limit applies to pages, not to exports.
+	Limit int `json:"limit,omitempty"`
+}
+
+// An AuditPage lists events, oldest first.
+type AuditPage struct {
+	Entries []Entry `json:"entries"`
+	// Next, unless zero, is the After of the next page.
+	Next uint64 `json:"next,omitempty"`
+}
+
+func (f *AuditFilter) check() error {
+	if f.Kind != "" && !slices.Contains(kinds(), Kind(f.Kind)) {
+		return fault.New(fault.InvalidArguments, "%q is not a kind of event: use one of %v", rdf.Excerpt(f.Kind), kinds())
+	}
+	return checkState(State(f.State))
+}
+
+func (f *AuditFilter) matches(e *Event) bool {
+	return (matches(f.Actor, e.Actor) || f.Actor == e.Requester) && matches(f.Action, e.Action) && matches(f.Request, e.Request) &&
+		matches(Kind(f.Kind), e.Kind) && matches(State(f.State), e.State) && (f.Object == "" || slices.Contains(e.objects(), f.Object)) &&
+		!e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until))
+}
+
+func (e *Event) objects() []string {
+	ids := slices.Collect(maps.Keys(e.SourceVersions))
+	if e.Object != nil {
+		ids = append(ids, e.Object.ID)
+	}
+	return ids
+}
+
+// Audit returns a page of the events that the policy lets the actor read.
+func (s Session) Audit(ctx context.Context, filter AuditFilter) (AuditPage, error) {
+	limit, err := pageSize(filter.Limit)
+	if err != nil {
+		return AuditPage{}, err
+	}
+	return inspect(ctx, s, func(t *txn) (page AuditPage, err error) {
+		page.Entries = []Entry{}
+		page.Next, err = t.readAudit(filter, maxExamined, func(entry *Entry) (bool, error) {
+			page.Entries = append(page.Entries, *entry)
+			return len(page.Entries) < limit, nil
+		})
+		return page, err
+	})
+}
+
+// ExportAudit writes the events that the policy lets the actor read, one [Entry] a line.
+func (s Session) ExportAudit(ctx context.Context, w io.Writer, filter AuditFilter) error {
+	out := bufio.NewWriter(w)
+	_, err := inspect(ctx, s, func(t *txn) (uint64, error) {
+		return t.readAudit(filter, t.ledger.Events, func(entry *Entry) (bool, error) {
+			_, err := out.Write(append(entry.encode(), '\n'))
+			return true, err
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// readAudit examines up to budget events, and returns the last of them if more follow.
+func (t *txn) readAudit(f AuditFilter, budget uint64, use func(*Entry) (more bool, err error)) (next uint64, err error) {
+	v, err := t.newReader()
+	if err = cmp.Or(f.check(), err); err != nil {
+		return 0, err
+	}
+	for last, more := f.After, true; last < t.ledger.Events; last++ {
+		if !more || last-f.After >= budget {
+			return last, nil
+		}
+		entry, event, err := t.entry(last + 1)
+		if err == nil && f.matches(&event) && v.mayRead(entry, &event) {
+			more, err = use(entry)
+		}
+		if err = cmp.Or(err, t.Context().Err()); err != nil {
+			return 0, err
+		}
+	}
+	return 0, nil
+}
+
+func (t *txn) entry(sequence uint64) (*Entry, Event, error) {
+	entry := new(Entry)
+	if found, err := t.load(numbered(eventKeys, sequence), entry); err != nil || !found {
+		return nil, Event{}, cmp.Or(err, fmt.Errorf("audit event %d is missing", sequence))
+	}
+	event, err := entry.Decode()
+	return entry, event, err
+}
+
+func (v *reader) mayRead(entry *Entry, event *Event) bool {
+	if v.isAdmin() {
+		return true
+	}
+	if v.view != nil && slices.ContainsFunc(event.objects(), func(id string) bool {
+		node, err := v.Types.Node(id)
+		return err != nil || !v.seesNode(node)
+	}) {
+		return false
+	}
+	return v.ask(policy.Audit, v.actor, map[string]any{"event": entry.Event}).Outcome == policy.Allow
+}

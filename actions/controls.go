@@ -1,0 +1,184 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/contracts"
+	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// A Stage is how far an action has been rolled out.
+type Stage string
+
+// The stages.
+const (
+	StageReadOnly Stage = "read_only" // only dry runs
+	StageShadow   Stage = "shadow"    // decided and recorded, never executed
+	StageApproved Stage = "approved"  // executed, after approval if the policy or the contract asks
+	// StageAutonomous waives the contract's approval rule, but not the policy's, for reversible actions.
+	StageAutonomous Stage = "autonomous"
+)
+
+// RoleOperator may throw the kill switch. Only an administrator may reset it.
+const RoleOperator = "operator"
+
+// Controls are the operator's settings for a dataset's actions.
+type Controls struct {
+	// Stage holds for the actions that Stages does not name.
+	Stage      Stage            `json:"stage"`
+	Stages     map[string]Stage `json:"stages,omitempty"`
+	Suspension *Suspension      `json:"suspension,omitempty"`
+	// KeepArgumentsSeconds, unless zero, is the age at which arguments are erased.
+	KeepArgumentsSeconds int64 `json:"keepArgumentsSeconds,omitempty"`
+	// Shadow compares, by action, the decisions on shadow requests with those of their reviewers.
+	Shadow map[string]Agreement `json:"shadow,omitempty"`
+}
+
+// A Suspension is a thrown kill switch.
+type Suspension struct {
+	// Owner is who answers for it.
+	Owner  string    `json:"owner"`
+	Reason string    `json:"reason,omitempty"`
+	Actor  string    `json:"actor"`
+	Time   time.Time `json:"time"`
+}
+
+// Agreement counts the reviewed shadow requests of one action.
+type Agreement struct {
+	Agreed    int `json:"agreed"`
+	Disagreed int `json:"disagreed"`
+}
+
+func (t *txn) controls() (Controls, error) {
+	c := Controls{Stage: StageApproved, Stages: map[string]Stage{}, Shadow: map[string]Agreement{}}
+	_, err := t.load(controlsKey, &c)
+	return c, err
+}
+
+func (c *Controls) stageOf(contract *contracts.Contract) Stage {
+	if stage := cmp.Or(c.Stages[contract.Name], c.Stage); stage != StageAutonomous || contract.Reversible {
+		return stage
+	}
+	return StageApproved
+}
+
+func (c *Controls) checkRunning() error {
+	if c.Suspension == nil {
+		return nil
+	}
+	suspended := fault.New(fault.ActionsSuspended, "actions are suspended (%s); the owner of the kill switch is %s",
+		cmp.Or(c.Suspension.Reason, "no reason was given"), c.Suspension.Owner)
+	suspended.Retryable = true
+	return suspended
+}
+
+func (t *txn) countVerdict(r *record) error {
+	c, err := t.controls()
+	if err != nil {
+		return err
+	}
+	tally := c.Shadow[r.Action]
+	if (r.Decision.Outcome != policy.Deny) == (r.Review.Verb == Approve) {
+		tally.Agreed++
+	} else {
+		tally.Disagreed++
+	}
+	c.Shadow[r.Action] = tally
+	return t.store(controlsKey, c)
+}
+
+// Controls returns the present settings.
+func (s Session) Controls(ctx context.Context) (Controls, error) {
+	return inspect(ctx, s, (*txn).controls)
+}
+
+// SetStage sets the stage of an action, or with no action that of the dataset. No stage means the
+// dataset's, or the default.
+func (s Session) SetStage(ctx context.Context, action string, stage Stage) (Controls, error) {
+	if !slices.Contains([]Stage{"", StageReadOnly, StageShadow, StageApproved, StageAutonomous}, stage) {
+		return Controls{}, fault.New(fault.InvalidArguments, "%q is not a stage: use %s, %s, %s or %s",
+			rdf.Excerpt(string(stage)), StageReadOnly, StageShadow, StageApproved, StageAutonomous)
+	}
+	event := Event{Action: clip(action, maxLabelBytes), Note: "set the stage to " + cmp.Or(string(stage), "the default")}
+	return s.adjust(ctx, s.isAdmin(), event, func(t *txn, c *Controls) error {
+		switch {
+		case action == "":
+			c.Stage = cmp.Or(stage, StageApproved)
+			return nil
+		case stage == "" && c.Stages[action] != "":
+			delete(c.Stages, action)
+			return nil
+		}
+		contract, err := t.Contracts.Get(action)
+		if err == nil && stage == StageAutonomous && !contract.Reversible {
+			return fault.New(fault.InvalidArguments, "%s is not reversible, so it cannot be %s", action, stage)
+		} else if stage != "" {
+			c.Stages[action] = stage
+		}
+		return err
+	})
+}
+
+// Suspend throws the kill switch. Once it returns no effect is committed for a new request and no
+// try of a call begins. The outcomes of calls already made are still recorded.
+func (s Session) Suspend(ctx context.Context, owner, reason string) (Controls, error) {
+	if strings.TrimSpace(owner) == "" || len(owner) > maxLabelBytes || len(reason) > maxCommentBytes {
+		return Controls{}, fault.New(fault.InvalidArguments, "the kill switch needs an owner of up to %d bytes, and takes a reason of up to %d",
+			maxLabelBytes, maxCommentBytes)
+	}
+	event := Event{Note: fmt.Sprintf("suspend actions, with the owner %q and the reason %q", owner, reason)}
+	return s.adjust(ctx, s.isAdmin() || s.actor.HasRole(RoleOperator), event, func(t *txn, c *Controls) error {
+		c.Suspension = &Suspension{Owner: owner, Reason: reason, Actor: t.actor.ID, Time: t.Time()}
+		return nil
+	})
+}
+
+// Resume resets the kill switch. Executing requests go on.
+func (s Session) Resume(ctx context.Context) (Controls, error) {
+	return s.adjust(ctx, s.isAdmin(), Event{Note: "resume actions"}, func(_ *txn, c *Controls) error {
+		c.Suspension = nil
+		return nil
+	})
+}
+
+// SetRetention has arguments erased once they reach an age. Zero keeps them.
+func (s Session) SetRetention(ctx context.Context, age time.Duration) (Controls, error) {
+	if age != 0 && age < time.Second {
+		return Controls{}, fault.New(fault.InvalidArguments, "arguments are kept for at least a second, or with 0 for ever")
+	}
+	return s.adjust(ctx, s.isAdmin(), Event{Note: "set the retention of arguments to " + age.String()}, func(_ *txn, c *Controls) error {
+		c.KeepArgumentsSeconds = int64(age / time.Second)
+		return nil
+	})
+}
+
+func (s Session) adjust(ctx context.Context, allowed bool, event Event, change func(*txn, *Controls) error) (Controls, error) {
+	return commit(ctx, s, func(t *txn) (Controls, error) {
+		c, err := t.controls()
+		if err != nil {
+			return c, err
+		}
+		if !allowed {
+			return c, t.forbid(event)
+		}
+		if err := change(t, &c); err != nil {
+			return c, err
+		}
+		event.Kind = KindControl
+		return c, cmp.Or(t.store(controlsKey, c), t.log(event, nil))
+	})
+}
+
+// forbid logs an attempt at what is for administrators.
+func (t *txn) forbid(event Event) error {
+	event.Kind, event.Error = KindRefusal, fault.Forbidden
+	forbidden := fault.New(fault.Forbidden, "the role %s is needed to %s", policy.RoleAdmin, event.Note)
+	return cmp.Or(t.log(event, nil), error(committedError{forbidden}))
+}

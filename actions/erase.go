@@ -1,0 +1,98 @@
+package actions
+
+import (
+	"context"
+	"time"
+)
+
+// maxErasureLag is how long arguments may outlive their retention, so that they go in few erasures.
+const maxErasureLag = time.Hour
+
+// EraseArguments removes the params, results and comments of the events before a time, and those of
+// the requests that had ended by then. It returns the number of events. The chain stays whole.
+func (s Session) EraseArguments(ctx context.Context, before time.Time) (events int, err error) {
+	if now := time.Now(); before.After(now) {
+		before = now
+	}
+	for more := true; more; {
+		batch, err := commit(ctx, s, func(t *txn) (erasure, error) { return t.erase(before) })
+		if err != nil {
+			return events, err
+		}
+		events, more = events+batch.events, batch.more
+	}
+	return events, nil
+}
+
+type erasure struct {
+	events int
+	more   bool
+}
+
+func (t *txn) erase(before time.Time) (done erasure, err error) {
+	if !t.isAdmin() {
+		return done, t.forbid(Event{Note: "erase arguments"})
+	}
+	for examined := 0; t.ledger.Erased < t.ledger.Events; examined++ {
+		if done.more = examined == maxSweep; done.more {
+			break
+		}
+		entry, event, err := t.entry(t.ledger.Erased + 1)
+		if err != nil {
+			return done, err
+		} else if !event.Time.Before(before) {
+			break
+		}
+		if t.ledger.Erased++; entry.Arguments == nil {
+			continue
+		}
+		entry.Arguments = nil
+		t.Put(numbered(eventKeys, event.Sequence), entry.encode())
+		done.events++
+		if err := t.eraseRequest(event); err != nil {
+			return done, err
+		}
+	}
+	if done.events == 0 {
+		return done, nil
+	}
+	return done, t.log(Event{Kind: KindErasure, ErasedThrough: t.ledger.Erased}, nil)
+}
+
+// eraseRequest clears the request that an event ended. An open one still needs its arguments.
+func (t *txn) eraseRequest(event Event) error {
+	if event.Request == "" || event.State.Open() {
+		return nil
+	}
+	r, err := t.record(event.Request)
+	if err != nil {
+		return err
+	}
+	r.Erased, r.Params, r.Result, r.Context, r.Removed, r.Added = true, nil, nil, nil, nil, nil
+	if r.Origin != nil {
+		r.Origin.Result = nil
+	}
+	if r.Error != nil {
+		r.Error.Message, r.Error.Details = "the message was erased with the arguments", nil
+	}
+	for _, review := range []*Review{r.Review, r.Settlement} {
+		if review != nil {
+			review.Comment = ""
+		}
+	}
+	return t.store(numbered(requestKeys, r.Number), r)
+}
+
+// erasureDue returns the time before which retention now wants arguments erased, or zero.
+func (t *txn) erasureDue(controls Controls) (time.Time, error) {
+	age := time.Duration(controls.KeepArgumentsSeconds) * time.Second
+	if age == 0 || t.ledger.Erased == t.ledger.Events {
+		return time.Time{}, nil
+	}
+	before := t.Time().Add(-age)
+	_, oldest, err := t.entry(t.ledger.Erased + 1)
+	if err != nil || before.Sub(oldest.Time) < min(age/10, maxErasureLag) {
+		return time.Time{}, err
+	}
+	return before, nil
+}

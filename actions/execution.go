@@ -1,0 +1,170 @@
+package actions
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/contracts"
+)
+
+// An execution is the durable progress of a request's calls.
+type execution struct {
+	Bindings contracts.Bindings `json:"bindings"`
+	// Steps are the calls and compensations so far. The last is the present one.
+	Steps []step `json:"steps"`
+}
+
+// A step is one of the contract's calls, or its compensation.
+type step struct {
+	Call int  `json:"call"`
+	Undo bool `json:"undo,omitempty"`
+	// Attempts rises in a commit before each try, so a try is never made without a trace, nor by a
+	// node that has ceased to lead. No try starts or is awaited after Deadline.
+	Attempts int       `json:"attempts,omitempty"`
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Doubtful says that a try before the last went unanswered, and so may yet take effect.
+	Doubtful bool   `json:"doubtful,omitempty"`
+	Status   Status `json:"status,omitempty"`
+}
+
+func (e *execution) present() *step { return &e.Steps[len(e.Steps)-1] }
+
+func (r *record) call(datasetName string, contract *contracts.Contract) Call {
+	s := r.Execution.present()
+	call := Call{
+		Key: r.ID, Operation: contract.Calls[s.Call].Operation, Request: r.ID, Dataset: datasetName, Action: r.Action,
+		Actor: r.Actor, Object: r.Object, Params: r.Params, Context: r.Context,
+	}
+	if s.Call > 0 {
+		call.Key += "." + strconv.Itoa(s.Call+1)
+	}
+	if s.Undo {
+		call.Operation, call.Compensates, call.Key = contract.Calls[s.Call].Compensate, call.Key, call.Key+".undo"
+	}
+	return call
+}
+
+// advance takes the outcome of the present step, and chooses the next step or ends the request.
+func (t *txn) advance(r *record, contract *contracts.Contract, outcome Outcome) error {
+	s := r.Execution.present()
+	s.Status = outcome.Status
+	call := contract.Calls[s.Call]
+	message := clip(cmp.Or(outcome.Message, "it gave no reason"), maxCommentBytes)
+	switch {
+	case s.Undo && s.Status == StatusSucceeded:
+		return t.unwind(r, contract)
+	case s.Undo:
+		r.escalate("and " + call.Compensate + " of " + call.Service + " did not undo it: " + message)
+		return nil
+	case s.Status == statusUnknown:
+		r.escalate("it is not known whether " + call.Operation + " of " + call.Service + " took effect: " + message)
+		return nil
+	case s.Status != StatusSucceeded:
+		r.Error = fault.New(fault.ExecutionFailed, "%s of %s did not succeed: %s", call.Operation, call.Service, message)
+		return t.unwind(r, contract)
+	}
+	err := r.addResult(outcome.Result)
+	if err == nil && s.Call+1 < len(contract.Calls) {
+		r.Execution.Steps = append(r.Execution.Steps, step{Call: s.Call + 1})
+		return nil
+	} else if err == nil {
+		err = t.complete(r, contract)
+	}
+	if r.Error = verdictOf(err); r.Error != nil {
+		return t.unwind(r, contract)
+	}
+	return err
+}
+
+// addResult merges the members of one call's result into the request's.
+func (r *record) addResult(result json.RawMessage) error {
+	merged, badEarlier := contracts.DecodeParams(r.Result)
+	members, badLater := contracts.DecodeParams(result)
+	if badEarlier != nil || badLater != nil {
+		return fault.New(fault.ExecutionFailed, "the result is not a JSON object of up to %d KiB", contracts.MaxValueBytes>>10)
+	}
+	maps.Copy(merged, members)
+	var err error
+	r.Result, err = json.Marshal(merged)
+	return err
+}
+
+func (r *record) escalate(problem string) {
+	if r.Error != nil {
+		problem = r.Error.Message + "; " + problem
+	}
+	r.State, r.Error = OutcomeUnknown, fault.New(fault.OutcomeUnknown, "%s", problem)
+}
+
+// unwind compensates the latest call that did something and is not yet undone, or ends the request.
+func (t *txn) unwind(r *record, contract *contracts.Contract) error {
+	steps, end := r.Execution.Steps, Failed
+	for _, s := range slices.Backward(steps) {
+		switch {
+		case s.Undo:
+			end = Compensated
+		case s.Status == StatusFailed || slices.ContainsFunc(steps, func(other step) bool { return other.Undo && other.Call == s.Call }):
+		case contract.Calls[s.Call].Compensate == "":
+			r.escalate("and the contract has no way to undo " + contract.Calls[s.Call].Operation)
+			return nil
+		default:
+			r.Execution.Steps = append(steps, step{Call: s.Call, Undo: true})
+			return nil
+		}
+	}
+	return t.release(r, end)
+}
+
+// complete commits the reserved change, once the result and the state that it leaves are verified.
+func (t *txn) complete(r *record, contract *contracts.Contract) error {
+	if err := contract.BindResult(r.Execution.Bindings, r.Result); err != nil {
+		return err
+	}
+	draft, err := t.fulfil(r, contract, true)
+	if err != nil {
+		return err
+	}
+	if err := contract.Verify(t.Tx.Context(), draft.Snapshot(), r.Execution.Bindings, true); err != nil {
+		return err
+	}
+	return t.finish(r, draft)
+}
+
+// fulfil drafts the reserved change, with what records the result if that is acceptable. No
+// reservation could cover a result that was not yet known, so it must not be able to undo the promise.
+func (t *txn) fulfil(r *record, contract *contracts.Contract, hasResult bool) (*dataset.Draft, error) {
+	promised := dataset.Intent{Target: r.target(), Holder: r.ID}
+	if hasResult && contract.RecordsResult() {
+		withResult := promised
+		withResult.Make = func(txn *graph.Txn) error {
+			return contract.ApplyResult(t.Tx.Context(), txn, r.Execution.Bindings, dataset.Protected)
+		}
+		draft, err := t.Draft(withResult)
+		if err == nil || t.Tx.Context().Err() != nil {
+			return draft, err
+		}
+		r.Warnings = append(r.Warnings, "the result is not recorded in the graph, because onResult was refused")
+		t.service.config.Logger.Warn("onResult was refused", "dataset", t.dataset.Name(), "request", r.ID, "error", err)
+	}
+	return t.Draft(promised)
+}
+
+func (t *txn) finish(r *record, draft *dataset.Draft) error {
+	r.Error = nil
+	if err := t.describe(r, draft); err != nil {
+		return err
+	}
+	return cmp.Or(t.succeed(r, draft), t.release(r, Succeeded))
+}
+
+func (t *txn) release(r *record, state State) error {
+	r.State, r.Execution = state, nil
+	return t.Release(r.ID)
+}

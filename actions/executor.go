@@ -1,0 +1,88 @@
+package actions
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// An Executor reaches one outside service. It must be safe for concurrent use, and heed its context.
+type Executor interface {
+	// Call performs an operation. After an error the call may or may not have had its effect, unless
+	// the error wraps [ErrNotSent].
+	Call(ctx context.Context, call Call) (Outcome, error)
+	// Lookup returns the outcome of the call with the same key, and performs nothing.
+	Lookup(ctx context.Context, call Call) (Outcome, error)
+}
+
+var (
+	// ErrNotSent marks a call that certainly did not reach the service.
+	ErrNotSent = errors.New("the call was not sent")
+	// ErrAnswered marks a call that the service has finished with, without telling its outcome. A
+	// lookup that then finds nothing proves that it had no effect.
+	ErrAnswered = errors.New("the service answered with an error")
+)
+
+// A Call asks a service to perform an operation.
+type Call struct {
+	// Key is the idempotency key: the same on every try.
+	Key       string                     `json:"key"`
+	Operation string                     `json:"operation"`
+	Request   string                     `json:"request"`
+	Dataset   string                     `json:"dataset"`
+	Action    string                     `json:"action"`
+	Actor     string                     `json:"actor"`
+	Object    ObjectRef                  `json:"object"`
+	Params    json.RawMessage            `json:"params"`
+	Context   map[string]json.RawMessage `json:"context,omitempty"`
+	// Compensates is the key of the call that this one undoes.
+	Compensates string `json:"compensates,omitempty"`
+}
+
+// A Status is what a service says of a call.
+type Status string
+
+// The statuses.
+const (
+	StatusSucceeded Status = "succeeded"
+	StatusFailed    Status = "failed"    // final, and nothing was done
+	StatusPartial   Status = "partial"   // final, and something was done that must be undone
+	StatusPending   Status = "pending"   // not final yet
+	StatusNotFound  Status = "not_found" // of a lookup: the service has not seen the key
+	// statusUnknown is this package's own conclusion, never a service's.
+	statusUnknown Status = "unknown"
+)
+
+func (s Status) final() bool { return s == StatusSucceeded || s == StatusFailed || s == StatusPartial }
+
+// An Outcome is a service's answer to a call or a lookup.
+type Outcome struct {
+	Status Status `json:"status"`
+	// Result is a JSON object.
+	Result  json.RawMessage `json:"result,omitempty"`
+	Message string          `json:"message,omitempty"`
+}
+
+// guarded stands between a run and an executor that may be missing or may panic.
+type guarded struct{ executor Executor }
+
+var errUnconfigured = fmt.Errorf("%w: the service is not configured", ErrNotSent)
+
+func (g guarded) do(ctx context.Context, method func(Executor, context.Context, Call) (Outcome, error), call Call) (outcome Outcome, err error) {
+	if g.executor == nil {
+		return outcome, errUnconfigured
+	} else if ctx.Err() != nil {
+		return outcome, fmt.Errorf("%w: %w", ErrNotSent, ctx.Err())
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the executor panicked: %v", cause)
+		}
+	}()
+	outcome, err = method(g.executor, ctx, call)
+	if s := outcome.Status; err == nil && !s.final() && s != StatusPending && s != StatusNotFound {
+		err = errors.New("the reply has no known status")
+	}
+	return outcome, err
+}

@@ -1,0 +1,148 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+)
+
+const (
+	defaultPage = 50
+	maxPage     = 1000
+	// maxExamined bounds the records read for one page, which may then be short and still have a cursor.
+	maxExamined = 20_000
+)
+
+// A RequestFilter picks requests. Empty fields match all.
+type RequestFilter struct {
+	State  State  `json:"state,omitempty"`
+	Action string `json:"action,omitempty"`
+	// Object is the ID of the target, or of another object that the request changes.
+	Object string `json:"object,omitempty"`
+	Actor  string `json:"actor,omitempty"`
+	Cursor string `json:"cursor,omitempty"`
+	Limit  int    `json:"limit,omitempty"`
+}
+
+// A RequestPage lists requests, newest first.
+type RequestPage struct {
+	Requests   []*Request `json:"requests"`
+	NextCursor string     `json:"next_cursor,omitempty"`
+}
+
+// Request returns a request that the actor made, or whose target the actor can see.
+func (s Session) Request(ctx context.Context, id string) (*Request, error) {
+	return inspect(ctx, s, func(t *txn) (*Request, error) {
+		r, err := t.visibleRecord(id)
+		if err != nil {
+			return nil, err
+		}
+		return t.present(r)
+	})
+}
+
+func pageSize(limit int) (int, error) {
+	if limit < 0 || limit > maxPage {
+		return 0, fault.New(fault.InvalidArguments, "the limit must be from 1 to %d", maxPage)
+	}
+	return cmp.Or(limit, defaultPage), nil
+}
+
+func checkState(state State) error {
+	if state != "" && !slices.Contains(States(), state) {
+		return fault.New(fault.InvalidArguments, "%q is not a state: use one of %v", rdf.Excerpt(string(state)), States())
+	}
+	return nil
+}
+
+// Requests returns a page of the requests that the actor may read.
+func (s Session) Requests(ctx context.Context, filter RequestFilter) (RequestPage, error) {
+	limit, err := pageSize(filter.Limit)
+	if err := cmp.Or(err, checkState(filter.State)); err != nil {
+		return RequestPage{}, err
+	}
+	return inspect(ctx, s, func(t *txn) (RequestPage, error) {
+		page := RequestPage{Requests: []*Request{}}
+		v, err := t.newReader()
+		if err == nil {
+			page.NextCursor, err = v.visit(filter, limit, func(_ *record, request *Request) { page.Requests = append(page.Requests, request) })
+		}
+		return page, err
+	})
+}
+
+// visit passes on up to limit matching requests, newest first, and returns the cursor of the rest.
+func (v *reader) visit(f RequestFilter, limit int, use func(*record, *Request)) (cursor string, err error) {
+	from := v.ledger.Requests
+	if f.Cursor != "" {
+		if from, err = strconv.ParseUint(f.Cursor, 10, 64); err != nil {
+			return "", fault.New(fault.InvalidArguments, "the cursor is not one that a page of requests gave")
+		}
+	}
+	if v.ledger.Requests == 0 {
+		return "", nil
+	}
+	candidates, err := v.candidates(&f, min(from, v.ledger.Requests))
+	if err != nil {
+		return "", err
+	}
+	examined := 0
+	for number := range candidates {
+		if examined++; limit == 0 || examined > maxExamined {
+			return strconv.FormatUint(number, 10), nil
+		}
+		r, err := v.recordAt(number)
+		if err = cmp.Or(err, v.Context().Err()); err != nil {
+			return "", err
+		}
+		if !matches(f.Action, r.Action) || !matches(f.Actor, r.Actor) || !v.sees(r) {
+			continue
+		}
+		request := v.show(r)
+		changes := func(c Change) bool { return c.Object == f.Object }
+		if matches(f.State, request.State) && (matches(f.Object, r.Object.ID) || slices.ContainsFunc(request.Diff, changes)) {
+			use(r, request)
+			limit--
+		}
+	}
+	return "", nil
+}
+
+func matches[T ~string](wanted, actual T) bool { return wanted == "" || wanted == actual }
+
+// candidates yields, from a number downwards, the requests that an index cannot rule out. It puts
+// the filter's object ID in its usual form.
+func (t *txn) candidates(f *RequestFilter, from uint64) (_ iter.Seq[uint64], err error) {
+	const afterAnyKey = "\xff"
+	var numbers []uint64
+	switch {
+	case f.Object != "":
+		var node rdf.Term
+		if node, err = t.Types.Node(f.Object); err == nil {
+			f.Object = t.Types.ID(node)
+			numbers, err = t.indexed(objectPrefix(node), afterAnyKey, math.MaxInt)
+		}
+	case f.State == NeedsApproval:
+		numbers, err = t.indexed(expiryKeys, afterAnyKey, math.MaxInt)
+	case f.State.Open():
+		var holders []string
+		holders, err = t.Holders()
+		for _, id := range holders {
+			numbers = append(numbers, numberOf(id))
+		}
+	default:
+		return func(yield func(uint64) bool) {
+			for from > 0 && yield(from) {
+				from--
+			}
+		}, nil
+	}
+	slices.SortFunc(numbers, func(a, b uint64) int { return cmp.Compare(b, a) })
+	return slices.Values(slices.DeleteFunc(numbers, func(number uint64) bool { return number > from })), err
+}

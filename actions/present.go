@@ -1,0 +1,174 @@
+package actions
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/contracts"
+	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
+)
+
+// A reader decides what the session's actor may see of requests and events.
+type reader struct {
+	*txn
+	view *policy.View // nil if it shows everything
+	data *graph.Snapshot
+}
+
+func (t *txn) newReader() (*reader, error) {
+	view, err := t.Visible(t.actor)
+	return &reader{t, view, view.Apply(t.Snapshot())}, err
+}
+
+func (v *reader) seesNode(node rdf.Term) bool {
+	if v.view == nil {
+		return true
+	}
+	id, known := v.data.Lookup(node)
+	return known && v.data.Has(graph.Quad{S: id, G: graph.UnionGraph})
+}
+
+// sees reports whether the actor made a request or can see its target.
+func (v *reader) sees(r *record) bool { return r.Actor == v.actor.ID || v.seesNode(r.target()) }
+
+func (t *txn) visibleRecord(id string) (*record, error) {
+	v, err := t.newReader()
+	if err != nil {
+		return nil, err
+	}
+	r, err := t.record(id)
+	if err == nil && !v.sees(r) {
+		return nil, errNoRequest(id)
+	}
+	return r, err
+}
+
+func (t *txn) present(r *record) (*Request, error) {
+	v, err := t.newReader()
+	if err != nil {
+		return nil, err
+	}
+	return v.show(r), nil
+}
+
+// show returns a request without what the actor's view hides.
+func (v *reader) show(r *record) *Request {
+	request := r.Request
+	if v.isOverdue(r) {
+		request.State = Expired
+	}
+	for _, name := range r.Shown {
+		if value, ok := r.Context[name]; ok {
+			request.Evidence = put(request.Evidence, name, value)
+		}
+	}
+	removed, added, state := v.visibleChange(r)
+	request.Diff = diff(objects.View{Schema: v.Types, Data: state}, removed, added)
+	for i, object := range r.Objects {
+		id := v.Types.ID(rdf.Term(object.Node))
+		if object.After > 0 && (i == 0 || v.view == nil || slices.ContainsFunc(request.Diff, func(c Change) bool { return c.Object == id })) {
+			request.Versions = put(request.Versions, id, object.After)
+		}
+	}
+	if r.Actor == v.actor.ID || v.view == nil {
+		return &request
+	}
+	// Another actor's words may hold values that this one must not see.
+	whole := len(removed)+len(added) == len(r.Removed)+len(r.Added)
+	if !whole || len(r.Removed)+len(r.Added) == 0 && !v.seesAllOf(r.target()) {
+		request.Params, request.Result, request.Origin = nil, nil, nil
+	}
+	if r.Error != nil {
+		request.Error = publicPart(r.Error)
+	}
+	return &request
+}
+
+func put[V any](m map[string]V, key string, value V) map[string]V {
+	if m == nil {
+		m = map[string]V{}
+	}
+	m[key] = value
+	return m
+}
+
+// seesAllOf reports whether the view hides no property of an object's type.
+func (v *reader) seesAllOf(node rdf.Term) bool {
+	t := objects.View{Schema: v.Types, Data: v.data}.TypeOf(node)
+	return t != nil && !slices.ContainsFunc(t.Fields(), func(f *objects.Field) bool { return v.view.HidesProperty(t.Class, f.Predicate) })
+}
+
+// publicPart drops from an error what was worded from its requester's view of the data.
+func publicPart(e *fault.Error) *fault.Error {
+	switch e.Code {
+	case fault.ShapeViolation:
+		return fault.New(e.Code, "the change would break a shape")
+	case fault.NotFound, fault.TypeMismatch:
+		return fault.New(e.Code, "an object that the request names was not found, or has another type")
+	default:
+		return e
+	}
+}
+
+// visibleChange judges a request's triples in a state that holds the old ones and the new ones, since
+// at any one time the data lacks some. It returns that state as the actor sees it.
+func (v *reader) visibleChange(r *record) (removed, added []rdf.Quad, state *graph.Snapshot) {
+	both := v.Snapshot().Begin()
+	ids := make([]graph.Quad, 0, len(r.Removed)+len(r.Added))
+	for _, saved := range slices.Concat(r.Removed, r.Added) {
+		q := saved.quad()
+		if v.view != nil || q.P == vocab.RDFType {
+			ids = append(ids, graph.Quad{S: both.Intern(q.S), P: both.Intern(q.P), O: both.Intern(q.O), G: both.Intern(q.G)})
+			both.Insert(ids[len(ids)-1])
+		}
+	}
+	state = v.view.Apply(both.Snapshot())
+	keep := func(quads []savedQuad, offset int) (kept []rdf.Quad) {
+		for i, saved := range quads {
+			if v.view == nil || state.Has(ids[offset+i]) {
+				kept = append(kept, saved.quad())
+			}
+		}
+		return kept
+	}
+	return keep(r.Removed, 0), keep(r.Added, len(r.Removed)), state
+}
+
+func diff(view objects.View, removed, added []rdf.Quad) (changes []Change) {
+	places := map[[2]rdf.Term]int{}
+	for i, q := range slices.Concat(removed, added) {
+		place, seen := places[[2]rdf.Term{q.S, q.P}]
+		if !seen {
+			place, places[[2]rdf.Term{q.S, q.P}] = len(changes), len(changes)
+			changes = append(changes, Change{Object: view.Schema.ID(q.S), Field: fieldName(view, q)})
+		}
+		change, value := &changes[place], json.RawMessage(view.Schema.AppendValue(nil, q.O))
+		if i < len(removed) {
+			change.Removed = append(change.Removed, value)
+		} else {
+			change.Added = append(change.Added, value)
+		}
+	}
+	slices.SortFunc(changes, func(a, b Change) int { return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Field, b.Field)) })
+	return changes
+}
+
+func fieldName(view objects.View, q rdf.Quad) string {
+	if q.P == vocab.RDFType {
+		return contracts.TypeField
+	}
+	if t := view.TypeOf(q.S); t != nil {
+		for _, f := range t.Fields() {
+			if f.Predicate == q.P && !f.Inverse {
+				return f.Name
+			}
+		}
+	}
+	return view.Schema.ID(q.P)
+}

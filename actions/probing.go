@@ -1,0 +1,43 @@
+package actions
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// An actor who is denied maxDenials times on one object within probingWindow is cut off from it
+// until the first of those denials is that old.
+const (
+	maxDenials    = 5
+	probingWindow = 10 * time.Minute
+)
+
+func (t *txn) probeKey(node rdf.Term) string { return probeKeys + shortDigest(t.actor.ID, node.Key()) }
+
+func (t *txn) recentDenials(node rdf.Term) (times []time.Time, err error) {
+	_, err = t.load(t.probeKey(node), &times)
+	return slices.DeleteFunc(times, func(at time.Time) bool { return t.Time().Sub(at) >= probingWindow }), err
+}
+
+func (t *txn) countDenial(node rdf.Term) error {
+	times, err := t.recentDenials(node)
+	if err != nil {
+		return err
+	}
+	return t.store(t.probeKey(node), append(times, t.Time()))
+}
+
+func (t *txn) checkProbing(node rdf.Term) error {
+	times, err := t.recentDenials(node)
+	if err != nil || len(times) < maxDenials {
+		return err
+	}
+	cutOff := fault.New(fault.Forbidden, "%d attempts on this object were denied, so more count as probing and are refused until %s",
+		len(times), times[0].Add(probingWindow).Format(time.RFC3339))
+	cutOff.Details = json.RawMessage(`{"reason":"PROBING"}`)
+	return cutOff
+}

@@ -1,0 +1,261 @@
+package actions
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/contracts"
+	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/rdf"
+)
+
+const (
+	maxLabelBytes    = 256
+	maxObjectIDBytes = 4096
+	dryRunID         = "dry-run"
+)
+
+// Propose records a request, decides it, and waits a while for its outcome. A denial by policy is a
+// request in the state Denied. A failed check is an error, whose details name the request if the
+// proposal was well-formed enough to become one.
+func (s Session) Propose(ctx context.Context, p Proposal) (*Request, error) {
+	return s.commitAndWait(ctx, func(t *txn) (*Request, error) { return t.propose(&p) })
+}
+
+// commitAndWait runs a transaction that may start an execution. If another request's reservation is
+// in its way it waits for that one, so that the loser of a race hears a verdict.
+func (s Session) commitAndWait(ctx context.Context, run func(*txn) (*Request, error)) (*Request, error) {
+	request, err := commit(ctx, s, run)
+	if err == nil && request.State != Executing {
+		return request, nil
+	}
+	patience, cancel := context.WithTimeout(ctx, s.service.config.Wait)
+	defer cancel()
+	for awaited := ""; err != nil; request, err = commit(ctx, s, run) {
+		reserved, ok := errors.AsType[*dataset.ReservedError](err)
+		if !ok || reserved.Holder == awaited || !s.service.await(patience, s.dataset, reserved.Holder) {
+			return nil, err
+		}
+		awaited = reserved.Holder
+	}
+	if request.State == Executing && s.service.await(patience, s.dataset, request.ID) {
+		// The request stands even if it cannot be read again just now.
+		if later, err := s.Request(ctx, request.ID); err == nil {
+			return later, nil
+		}
+	}
+	return request, nil
+}
+
+func (p *Proposal) check() error {
+	switch {
+	case p.IdempotencyKey == "" && !p.DryRun:
+		return fault.New(fault.InvalidArguments, "idempotency_key is required: choose a new one for each intent, and repeat it to retry")
+	case max(len(p.IdempotencyKey), len(p.AgentVersion)) > maxLabelBytes || len(p.ObjectID) > maxObjectIDBytes:
+		return fault.New(fault.InvalidArguments, "idempotency_key and agent_version may each take %d bytes, and object_id %d",
+			maxLabelBytes, maxObjectIDBytes)
+	case p.MatchConfidence != nil && !(*p.MatchConfidence >= 0 && *p.MatchConfidence <= 1): //nolint:staticcheck // NaN must fail.
+		return fault.New(fault.InvalidArguments, "match_confidence must be from 0 to 1")
+	default:
+		return nil
+	}
+}
+
+func (t *txn) propose(p *Proposal) (*Request, error) {
+	a := &assessment{txn: t, record: t.newRecord(p)}
+	earlier, err := a.admit(p)
+	switch {
+	case err != nil:
+		return nil, t.refuse(a.record, err)
+	case earlier != nil:
+		return t.answer(earlier)
+	}
+	err = a.decide()
+	if a.Error = verdictOf(err); a.Error != nil {
+		a.State, a.Refused = Rejected, true
+	} else if err != nil {
+		return nil, err
+	} else if err := a.proceed(); err != nil {
+		return nil, err
+	}
+	if a.Decision != nil && a.Decision.Outcome == policy.Deny {
+		if err := t.countDenial(a.target()); err != nil {
+			return nil, err
+		}
+	}
+	if err := a.enter(p.IdempotencyKey); err != nil {
+		return nil, err
+	}
+	return t.answer(a.record)
+}
+
+func (t *txn) newRecord(p *Proposal) *record {
+	r := &record{
+		Request: Request{
+			ID: dryRunID, State: Proposed, Action: p.Action, Actor: t.actor.ID, Object: ObjectRef{ID: p.ObjectID},
+			OntologyVersion: t.Version.Number, Authority: t.service.config.Authority, Origin: p.Origin, DryRun: p.DryRun,
+			Created: t.Time(), Updated: t.Time(),
+		},
+		Requester: *t.actor, AgentVersion: p.AgentVersion, Confidence: 1,
+	}
+	if !p.DryRun {
+		r.Number = t.ledger.Requests + 1
+		r.ID = newID(r.Number)
+	}
+	if p.MatchConfidence != nil {
+		r.Confidence = *p.MatchConfidence
+	}
+	return r
+}
+
+// admit makes the checks that come before there is a request, and whose failure leaves the key free.
+// It returns the earlier request if the proposal repeats one.
+func (a *assessment) admit(p *Proposal) (earlier *record, err error) {
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	if _, err := a.Tx.Governance(); err != nil {
+		return nil, err
+	}
+	node, err := a.Types.Node(p.ObjectID)
+	if err != nil {
+		return nil, err
+	}
+	params, err := contracts.DecodeParams(p.Params)
+	if err != nil {
+		return nil, err
+	}
+	if a.Params, err = json.Marshal(params); err != nil {
+		return nil, err
+	}
+	if earlier, err = a.repeated(p, node); earlier != nil || err != nil {
+		return earlier, err
+	}
+	a.Fingerprint = fingerprint(a.ID, p.Action, node, a.Params)
+	if err := a.checkOntology(p.OntologyVersion); err != nil {
+		return nil, err
+	}
+	if err := a.checkContract(params); err != nil {
+		return nil, err
+	}
+	if err := a.checkStage(); err != nil {
+		return nil, err
+	}
+	return nil, a.findTarget(node)
+}
+
+func (a *assessment) repeated(p *Proposal, node rdf.Term) (*record, error) {
+	var number uint64
+	if found, err := a.load(a.keyOf(p.IdempotencyKey), &number); err != nil || !found || p.DryRun {
+		return nil, err
+	}
+	earlier, err := a.recordAt(number)
+	if err == nil && earlier.Fingerprint != fingerprint(earlier.ID, p.Action, node, a.Params) {
+		err = withRequest(fault.New(fault.IdempotencyConflict,
+			"the idempotency key belongs to request %s, which has other arguments; use a new key", earlier.ID), earlier.ID)
+	}
+	return earlier, err
+}
+
+func (t *txn) keyOf(idempotencyKey string) string {
+	return idempotencyKeys + shortDigest(t.actor.ID, idempotencyKey)
+}
+
+func fingerprint(id, action string, node rdf.Term, params json.RawMessage) string {
+	return shortDigest(id, action, node.Key(), string(params))
+}
+
+// shortDigest returns 128 bits of a hash of some strings.
+func shortDigest(parts ...string) string {
+	content := make([]byte, 0, 256)
+	for _, part := range parts {
+		content = append(append(strconv.AppendInt(content, int64(len(part)), 10), ':'), part...)
+	}
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:16])
+}
+
+func (a *assessment) checkOntology(wanted string) error {
+	v := a.Version
+	a.ModelHash = a.Contracts.ModelHash()
+	if wanted == "" || slices.Contains([]string{strconv.Itoa(v.Number), v.Version, v.Hash, a.ModelHash}, wanted) {
+		return nil
+	}
+	return fault.New(fault.VersionSkew, "the request is for ontology version %q and version %d is installed; describe the ontology again",
+		rdf.Excerpt(wanted), v.Number)
+}
+
+// proceed takes a decided request as far as it may go by itself.
+func (a *assessment) proceed() error {
+	switch outcome := a.Decision.Outcome; {
+	case a.Stage == StageShadow && !a.DryRun:
+		a.State = Shadow
+	case outcome == policy.Deny:
+		a.State = Denied
+	case a.DryRun:
+	case outcome == policy.NeedsApproval:
+		a.State, a.Expires = NeedsApproval, a.Time().Add(a.contract.ApprovalExpires)
+		a.index(a.expiryKey(), a.record)
+	default:
+		return a.execute()
+	}
+	return nil
+}
+
+// enter stores a new request. A dry run is only logged.
+func (a *assessment) enter(idempotencyKey string) error {
+	if a.DryRun {
+		return a.log(a.eventOf(a.record, KindDryRun), argumentsOf(a.record))
+	}
+	a.ledger.Requests = a.Number
+	a.index(a.keyOf(idempotencyKey), a.record)
+	for _, object := range a.Objects {
+		a.index(numbered(objectPrefix(rdf.Term(object.Node)), a.Number), a.record)
+	}
+	return a.save(a.record, KindProposal)
+}
+
+// answer is what the proposer is told, the first time and every time after.
+func (t *txn) answer(r *record) (*Request, error) {
+	switch {
+	case r.Refused && r.DryRun:
+		return nil, committedError{r.Error}
+	case r.Refused:
+		return nil, committedError{withRequest(r.Error, r.ID)}
+	default:
+		return t.present(r)
+	}
+}
+
+// refuse logs the refusal of a proposal that did not become a request.
+func (t *txn) refuse(r *record, cause error) error {
+	if r.Error = verdictOf(cause); r.Error == nil {
+		return cause
+	}
+	r.ID, r.State = "", Rejected
+	r.Action, r.Object.ID, r.AgentVersion = clip(r.Action, maxLabelBytes), clip(r.Object.ID, maxObjectIDBytes), clip(r.AgentVersion, maxLabelBytes)
+	if err := t.log(t.eventOf(r, KindRefusal), argumentsOf(r)); err != nil {
+		return err
+	}
+	return committedError{cause}
+}
+
+func clip(text string, limit int) string { return text[:min(len(text), limit)] }
+
+// withRequest adds a request's ID to the details of an error.
+func withRequest(cause *fault.Error, id string) *fault.Error {
+	named := *cause
+	named.Details = fmt.Appendf(nil, `{"request":%q}`, id)
+	if len(cause.Details) > len("{}") && cause.Details[0] == '{' {
+		named.Details = fmt.Appendf(nil, `{"request":%q,%s`, id, cause.Details[1:])
+	}
+	return &named
+}

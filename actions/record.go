@@ -1,0 +1,181 @@
+package actions
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/contracts"
+	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/rdfio"
+)
+
+// The keys of control records, and the prefixes of their families.
+const (
+	ledgerKey   = "ledger"
+	controlsKey = "controls"
+	signingKey  = "signing-key"
+	requestKeys = "request/" // by number
+	eventKeys   = "event/"   // by sequence number
+	probeKeys   = "probe/"   // by actor and object
+	// These hold the number of a request.
+	idempotencyKeys = "key/"    // by actor and idempotency key
+	objectKeys      = "object/" // by affected object, then number
+	expiryKeys      = "expiry/" // by deadline of approval, then number
+)
+
+// A record is a request as it is stored. Its Diff, Evidence and Versions are made for each reader.
+type record struct {
+	Request
+	Number uint64 `json:"number"`
+	// Fingerprint tells a repeat of the proposal from another with the same key.
+	Fingerprint string `json:"fingerprint"`
+	// Refused says that the proposal was answered with Error.
+	Refused      bool              `json:"refused,omitempty"`
+	Requester    policy.Actor      `json:"requester"`
+	AgentVersion string            `json:"agentVersion,omitempty"`
+	Confidence   float64           `json:"confidence"`
+	ModelHash    string            `json:"modelHash"`
+	Stage        Stage             `json:"stage"`
+	Context      contracts.Context `json:"context,omitempty"`
+	Shown        []string          `json:"shown,omitempty"` // the columns of Context that are evidence
+	GovernedBy   json.RawMessage   `json:"governedBy,omitempty"`
+	// Objects are the target and then the others that change.
+	Objects   []affected  `json:"objects"`
+	Removed   []savedQuad `json:"removed,omitempty"`
+	Added     []savedQuad `json:"added,omitempty"`
+	Execution *execution  `json:"execution,omitempty"`
+}
+
+type affected struct {
+	Node   savedTerm `json:"node"`
+	Before uint64    `json:"before,omitempty"`
+	After  uint64    `json:"after,omitempty"`
+}
+
+// A savedTerm is stored in N-Triples syntax.
+type savedTerm rdf.Term
+
+func (t savedTerm) MarshalText() ([]byte, error) {
+	if rdf.Term(t).IsZero() {
+		return nil, nil
+	}
+	return rdf.Term(t).Append(nil), nil
+}
+
+func (t *savedTerm) UnmarshalText(text []byte) error {
+	if len(text) == 0 {
+		return nil
+	}
+	term, err := rdfio.ParseTerm(string(text))
+	*t = savedTerm(term)
+	return err
+}
+
+type savedQuad [4]savedTerm
+
+func saveQuads(quads []rdf.Quad) []savedQuad {
+	saved := make([]savedQuad, len(quads))
+	for i, q := range quads {
+		saved[i] = savedQuad{savedTerm(q.S), savedTerm(q.P), savedTerm(q.O), savedTerm(q.G)}
+	}
+	return saved
+}
+
+func (q savedQuad) quad() rdf.Quad {
+	return rdf.Quad{S: rdf.Term(q[0]), P: rdf.Term(q[1]), O: rdf.Term(q[2]), G: rdf.Term(q[3])}
+}
+
+func (r *record) target() rdf.Term { return rdf.Term(r.Objects[0].Node) }
+
+// newID returns an ID that no other dataset will have, since outside services key on it.
+func newID(number uint64) string {
+	const randomLetters = 13 // 65 bits
+	return "req-" + strconv.FormatUint(number, 10) + "-" + strings.ToLower(rand.Text()[:randomLetters])
+}
+
+func numbered(prefix string, n uint64) string { return fmt.Sprintf("%s%016x", prefix, n) }
+
+func objectPrefix(node rdf.Term) string { return objectKeys + shortDigest(node.Key()) }
+
+func (r *record) expiryKey() string {
+	return numbered(numbered(expiryKeys, uint64(r.Expires.UnixMicro())), r.Number)
+}
+
+// A ledger counts a dataset's requests and audit events.
+type ledger struct {
+	Requests uint64 `json:"requests"`
+	Events   uint64 `json:"events"`
+	Hash     string `json:"hash"` // of the last event
+	// Erased is the last event whose arguments are erased, as are those of all before it.
+	Erased uint64 `json:"erased,omitempty"`
+}
+
+// A txn is a transaction on the state of a dataset's actions.
+type txn struct {
+	*dataset.Tx
+	dataset.Governance
+	Session
+	ledger ledger
+}
+
+func (t *txn) load(key string, value any) (found bool, err error) {
+	data, err := t.Get(key)
+	if err != nil || data == nil {
+		return false, err
+	}
+	if err := json.Unmarshal(data, value); err != nil {
+		return false, fmt.Errorf("the control record %q is damaged: %w", key, err)
+	}
+	return true, nil
+}
+
+func (t *txn) store(key string, value any) error {
+	data, err := json.Marshal(value)
+	t.Put(key, data)
+	return err
+}
+
+func (t *txn) index(key string, r *record) { t.Put(key, strconv.AppendUint(nil, r.Number, 10)) }
+
+func (t *txn) recordAt(number uint64) (*record, error) {
+	r := new(record)
+	found, err := t.load(numbered(requestKeys, number), r)
+	if err == nil && !found {
+		err = fmt.Errorf("the record of request number %d is missing", number)
+	}
+	return r, err
+}
+
+func numberOf(id string) uint64 {
+	digits, _, _ := strings.Cut(strings.TrimPrefix(id, "req-"), "-")
+	number, _ := strconv.ParseUint(digits, 10, 64) // no request has the number 0
+	return number
+}
+
+func (t *txn) record(id string) (*record, error) {
+	if number := numberOf(id); number >= 1 && number <= t.ledger.Requests {
+		if r, err := t.recordAt(number); err != nil || r.ID == id {
+			return r, err
+		}
+	}
+	return nil, errNoRequest(id)
+}
+
+func errNoRequest(id string) error {
+	return fault.New(fault.NotFound, "there is no request %q", rdf.Excerpt(id))
+}
+
+// save stores a request, and logs what has just happened to it.
+func (t *txn) save(r *record, kind Kind) error {
+	r.Updated = t.Time()
+	if err := t.store(numbered(requestKeys, r.Number), r); err != nil {
+		return err
+	}
+	return t.log(t.eventOf(r, kind), argumentsOf(r))
+}

@@ -1,0 +1,158 @@
+// Package actions decides and executes requests for the actions that an ontology's contracts define.
+//
+// A proposer names an action, an object and parameters; everything else comes from the graph, the
+// policy and the proposer's credential. Requests, approvals and the audit log are control records,
+// which commit with the data. A request is durable before any outside call, and from then until its
+// outcome is recorded its change is reserved, so a call cannot succeed while the commit fails.
+package actions
+
+import (
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/policy"
+)
+
+const (
+	defaultWait      = 10 * time.Second
+	defaultAuthority = "core"
+	sweepInterval    = 250 * time.Millisecond
+	// systemActor is recorded for what no actor asks for, such as an expiry.
+	systemActor = "ontic"
+)
+
+// Config holds the settings of a Service. The zero value runs graph-only actions.
+type Config struct {
+	// Executors are the outside services, by the names that contracts give them.
+	Executors map[string]Executor
+	// Logger receives failures of calls, of policies and of background work. Nil discards them.
+	Logger *slog.Logger
+	// Wait is how long a proposal or an approval waits for the outcome: by default 10 seconds.
+	Wait time.Duration
+	// Authority is recorded in every request and audit event: by default "core".
+	Authority string
+	// AuditKey signs the heads of audit logs. If it is nil each dataset makes and keeps its own.
+	AuditKey ed25519.PrivateKey
+}
+
+// A Service runs the actions of a catalog's datasets. It is safe for concurrent use.
+type Service struct {
+	config  Config
+	running context.Context
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	mu   sync.Mutex
+	runs map[string]chan struct{} // by request ID; closed when the run ends
+}
+
+// Start returns a service, which resumes the executing requests of the datasets that this node leads.
+func Start(catalog *dataset.Catalog, cfg Config) *Service {
+	s := newService(cfg)
+	s.workers.Go(func() { s.keepSweeping(catalog.List) })
+	return s
+}
+
+func newService(cfg Config) *Service {
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	cfg.Wait, cfg.Authority = cmp.Or(cfg.Wait, defaultWait), cmp.Or(cfg.Authority, defaultAuthority)
+	s := &Service{config: cfg, runs: map[string]chan struct{}{}}
+	s.running, s.stop = context.WithCancel(context.Background())
+	return s
+}
+
+// Close abandons the calls that are under way. The next start looks up their outcomes.
+func (s *Service) Close() {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.workers.Wait()
+}
+
+// A Session is one actor's use of one dataset's actions. Its methods check the actor's rights.
+type Session struct {
+	service *Service
+	dataset *dataset.Dataset
+	actor   *policy.Actor
+}
+
+// As returns an actor's session. A nil actor is anonymous.
+func (s *Service) As(d *dataset.Dataset, actor *policy.Actor) Session {
+	return Session{s, d, cmp.Or(actor, &policy.Actor{})}
+}
+
+func (s *Service) asSystem(d *dataset.Dataset) Session {
+	return s.As(d, &policy.Actor{ID: systemActor, Roles: []string{policy.RoleAdmin}})
+}
+
+func (s Session) isAdmin() bool { return s.actor.HasRole(policy.RoleAdmin) }
+
+func (s Session) begin(tx *dataset.Tx) (*txn, error) {
+	if s.actor.ID == "" {
+		return nil, fault.New(fault.Unauthenticated, "actions, requests and the audit log need a credential")
+	}
+	t := &txn{Tx: tx, Session: s}
+	t.Governance, _ = tx.Governance() // Without an ontology there are no contracts and no requests.
+	_, err := t.load(ledgerKey, &t.ledger)
+	return t, err
+}
+
+// A committedError is an answer that leaves its transaction standing, so that the audit log has it.
+type committedError struct{ error }
+
+// commit runs a function in the dataset's commit path. Only its last run counts.
+func commit[T any](ctx context.Context, s Session, run func(*txn) (T, error)) (T, error) {
+	var value, none T
+	var refusal error
+	err := s.dataset.Control(ctx, s.actor.ID, func(tx *dataset.Tx) error {
+		t, err := s.begin(tx)
+		if err != nil {
+			return err
+		}
+		before := t.ledger
+		value, refusal = run(t)
+		if committed, ok := errors.AsType[committedError](refusal); ok {
+			refusal = committed.error
+		} else if refusal != nil {
+			return refusal
+		}
+		if t.ledger == before {
+			return nil
+		}
+		return t.store(ledgerKey, t.ledger)
+	})
+	if err != nil {
+		return none, err
+	} else if refusal != nil {
+		return none, refusal
+	}
+	return value, nil
+}
+
+// inspect runs a function on the latest state, and changes nothing.
+func inspect[T any](ctx context.Context, s Session, run func(*txn) (T, error)) (value T, err error) {
+	err = s.dataset.Inspect(ctx, func(tx *dataset.Tx) error {
+		t, err := s.begin(tx)
+		if err == nil {
+			value, err = run(t)
+		}
+		return err
+	})
+	return value, err
+}
+
+// verdictOf returns an error that judges a request, or nil for one that only failed to.
+func verdictOf(err error) *fault.Error {
+	known, ok := errors.AsType[*fault.Error](err)
+	if !ok || known.Code == fault.Unavailable || known.Code == fault.Timeout || known.Code == fault.Internal {
+		return nil
+	}
+	return known
+}

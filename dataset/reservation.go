@@ -1,0 +1,248 @@
+package dataset
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/validation"
+)
+
+// maxReservations bounds the work that reservations add to every write.
+const maxReservations = 1000
+
+// A reservation is the promise that a change can be committed later. While it stands, no write may
+// change its objects, make its change break a shape, or replace the ontology.
+type reservation struct {
+	Holder string `json:"holder"`
+	Target []byte `json:"target"` // a term's key
+	Patch  []byte `json:"patch"`
+}
+
+type reservations []*reservation
+
+// A reservationTable is the reservations, decoded, with the record that lists them.
+type reservationTable struct {
+	record []byte
+	all    reservations
+}
+
+// reservationList is that record. The nonce tells it from a list of the same holders that was lost.
+type reservationList struct {
+	Nonce   uint64   `json:"nonce"`
+	Holders []string `json:"holders"`
+}
+
+// A ReservedError is the cause of the retryable [Error] for a write that a reservation rules out.
+type ReservedError struct{ Holder string }
+
+func (e *ReservedError) Error() string {
+	return fmt.Sprintf("request %s is executing or waits to be settled", e.Holder)
+}
+
+func errReserved(r *reservation, what string) error {
+	return fault.New(fault.Unavailable, "%s while %w; try again when it has ended", what, &ReservedError{r.Holder})
+}
+
+func (d *Dataset) reserved(records raftstore.Records) (reservations, error) {
+	record, err := records.Get(reservationsKey)
+	if err != nil || record == nil {
+		return nil, err
+	}
+	if table := d.reservations.Load(); table != nil && bytes.Equal(table.record, record) {
+		return table.all, nil
+	}
+	var list reservationList
+	if err := decodeRecord(raftstore.Record{Key: reservationsKey, Value: record}, &list); err != nil {
+		return nil, err
+	}
+	all := make(reservations, len(list.Holders))
+	for i, holder := range list.Holders {
+		all[i] = new(reservation)
+		if _, err := getJSON(records, reservationKeys+holder, all[i]); err != nil {
+			return nil, err
+		}
+	}
+	d.reservations.Store(&reservationTable{record, all})
+	return all, nil
+}
+
+func (all reservations) of(holder string) *reservation {
+	if i := slices.IndexFunc(all, func(r *reservation) bool { return r.Holder == holder }); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
+
+func (all reservations) without(holder string) reservations {
+	return slices.DeleteFunc(slices.Clone(all), func(r *reservation) bool { return r.Holder == holder })
+}
+
+func (all reservations) holders() []string {
+	holders := make([]string, len(all))
+	for i, r := range all {
+		holders[i] = r.Holder
+	}
+	return holders
+}
+
+// objects returns the reservation of each reserved object.
+func (all reservations) objects() (map[rdf.Term]*reservation, error) {
+	objects := make(map[rdf.Term]*reservation, len(all))
+	for _, r := range all {
+		objects[rdf.FromKey(string(r.Target))] = r
+		err := graph.ReadPatch(r.Patch, func(_ bool, q rdf.Quad) error {
+			objects[q.S] = r
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+const objectReserved = "an object that the write changes is reserved"
+
+func (all reservations) checkFree(node rdf.Term) error {
+	objects, err := all.objects()
+	if r := objects[node]; r != nil {
+		return errReserved(r, objectReserved)
+	}
+	return err
+}
+
+func (r *reservation) applyTo(txn *graph.Txn) error {
+	return graph.ReadPatch(r.Patch, func(added bool, q rdf.Quad) error {
+		if added {
+			txn.InsertTerms(q)
+		} else {
+			txn.DeleteTerms(q)
+		}
+		return nil
+	})
+}
+
+// Holders returns the holders of the reservations, oldest first.
+func (t *Tx) Holders() ([]string, error) {
+	all, err := t.dataset.reserved(t.tx.records)
+	return all.holders(), err
+}
+
+// Reserve promises a draft to a holder. A transaction reserves or releases at most once.
+func (t *Tx) Reserve(holder string, d *Draft) error {
+	holders, err := t.Holders()
+	if err != nil {
+		return err
+	}
+	if len(holders) >= maxReservations {
+		return fault.New(fault.Unavailable, "%d requests are executing or wait to be settled, which is the limit", len(holders))
+	}
+	explicit := t.tx.before.Begin()
+	for _, q := range d.Removed {
+		explicit.DeleteTerms(q)
+	}
+	for _, q := range d.Added {
+		explicit.InsertTerms(q)
+	}
+	if err := t.tx.putJSON(reservationKeys+holder, reservation{holder, []byte(d.Objects[0].Key()), explicit.AppendPatch(nil)}); err != nil {
+		return err
+	}
+	return t.listHolders(append(holders, holder))
+}
+
+// Release ends a holder's reservation.
+func (t *Tx) Release(holder string) error {
+	all, err := t.dataset.reserved(t.tx.records)
+	if err != nil {
+		return err
+	}
+	t.tx.deleteRecord(reservationKeys + holder)
+	return t.listHolders(all.without(holder).holders())
+}
+
+func (t *Tx) listHolders(holders []string) (err error) {
+	var record []byte
+	if len(holders) > 0 {
+		record, err = json.Marshal(reservationList{t.tx.commit.Nonce, holders})
+	}
+	t.tx.putRecord(reservationsKey, record)
+	return err
+}
+
+// checkReservations refuses a write that would break the promise of a reservation.
+func (d *Dataset) checkReservations(tx *transaction) error {
+	if tx.heedsReservations {
+		return nil
+	}
+	all, err := d.reserved(tx.records)
+	if err != nil || len(all) == 0 {
+		return err
+	}
+	if slices.ContainsFunc(tx.recordChanges, func(r raftstore.Record) bool { return r.Key == installedKey }) {
+		return errReserved(all[0], "the ontology cannot change")
+	}
+	return d.respect(all, tx)
+}
+
+func (d *Dataset) respect(all reservations, tx *transaction) error {
+	if len(all) == 0 || tx.load == nil && !hasChanges(tx.txn) {
+		return nil
+	}
+	if err := all.checkUntouched(tx); err != nil {
+		return err
+	}
+	s, err := d.installed(tx.records)
+	if err != nil || s == nil || !d.enforces(s) {
+		return err
+	}
+	broken, err := all.violate(tx, s, tx.txn.Snapshot())
+	if err != nil || !broken {
+		return err
+	}
+	// A write is not held back for what it did not cause.
+	if already, err := all.violate(tx, s, tx.before); err != nil || already {
+		return err
+	}
+	return errReserved(all[0], "the write would make a promised change break a shape, so it cannot be made")
+}
+
+func (all reservations) checkUntouched(tx *transaction) error {
+	objects, err := all.objects()
+	if err != nil {
+		return err
+	}
+	after, byID := tx.txn.Snapshot(), make(map[graph.ID]*reservation, len(objects))
+	for node, r := range objects {
+		if id, known := after.Lookup(node); known {
+			byID[id] = r
+		}
+	}
+	changes := []*graph.Changes{tx.txn.Changes()}
+	if tx.load != nil {
+		changes = append(changes, tx.loaded)
+	}
+	for q := range validation.Changed(changes...) {
+		if r := byID[q.S]; r != nil {
+			return errReserved(r, objectReserved)
+		}
+	}
+	return nil
+}
+
+// violate reports whether the promised changes would add a violation to a state.
+func (all reservations) violate(tx *transaction, s *schema, state *graph.Snapshot) (bool, error) {
+	trial := state.Begin()
+	for _, r := range all {
+		if err := r.applyTo(trial); err != nil {
+			return false, err
+		}
+	}
+	delta, err := s.check(tx.ctx, state, trial)
+	return err == nil && delta.Violates(), err
+}
