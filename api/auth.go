@@ -25,6 +25,7 @@ const (
 	anyToken           // a valid token
 	queryDataset       // the current data: a token that covers the dataset, unless it is open to all
 	readDataset        // its history, ontology and reports too: a token that covers it
+	actOnDataset       // through actions, which policy governs: such a token that is not read-only
 	writeDataset
 	manageDataset
 	manageTokens
@@ -94,7 +95,7 @@ func checkToken(token *dataset.Token, need right, name string) error {
 		return nil
 	case token.ReadOnly:
 		return fault.New(fault.Forbidden, "this token is read-only")
-	case token.HasRole(RoleAdmin):
+	case need == actOnDataset, token.HasRole(RoleAdmin):
 		return nil
 	case need != writeDataset:
 		return fault.New(fault.Forbidden, "this needs a token with the role %s", RoleAdmin)

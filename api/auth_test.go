@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 )
@@ -21,6 +22,7 @@ const (
 	listing = "list"
 	current = "current"
 	reading = "read"
+	acting  = "act"
 	writing = "write"
 	manage  = "manage"
 	tokens  = "tokens"
@@ -28,15 +30,33 @@ const (
 
 // kinds classifies every operation in the OpenAPI document; "~" is the dataset's path.
 var kinds = map[string][]string{
-	open:    {"get /healthz", "get /readyz", "get /openapi.json"},
+	open:    {"get /healthz", "get /readyz", "get /openapi.json", "get /.well-known/oauth-protected-resource", "get /.well-known/oauth-protected-resource~/mcp"},
 	listing: {"get /v1/datasets"},
 	current: {"get ~/sparql", "post ~/sparql", "post ~/gizmo", "post ~/graphql", "get ~/data", "get ~/data/{path}",
 		"get ~/objects", "get ~/objects/{type}", "get ~/objects/{type}/{id}", "get ~/objects/{type}/{id}/links/{link}", "get ~/aggregates/{type}", "get ~/resolve/{type}"},
-	reading: {"get ~", "post ~/validate", "get ~/violations", "get ~/ontology", "get ~/ontology/diff", "get ~/commits", "get ~/diff", "get ~/changes"},
+	reading: {"get ~", "post ~/validate", "get ~/violations", "get ~/ontology", "get ~/ontology/diff", "get ~/commits", "get ~/diff", "get ~/changes",
+		"get ~/tools", "post ~/tools/{name}", "post ~/mcp", "get ~/requests", "get ~/requests/{id}", "get ~/controls",
+		"get ~/audit", "get ~/audit/export", "get ~/audit/head", "get ~/audit/verify"},
+	// The kill switch checks its own role, once it has been given an owner.
+	acting: {"post ~/requests", "post ~/requests/{id}/approve", "post ~/requests/{id}/reject", "post ~/requests/{id}/settle", "put ~/controls/suspension"},
 	writing: {"post ~/load", "put ~/data", "post ~/data", "delete ~/data", "put ~/data/{path}", "post ~/data/{path}", "delete ~/data/{path}",
 		"post ~/objects", "put ~/objects/{type}/{id}", "patch ~/objects/{type}/{id}", "delete ~/objects/{type}/{id}"},
-	manage: {"put ~", "patch ~", "delete ~", "put ~/ontology", "post ~/ontology/rollback"},
+	manage: {"put ~", "patch ~", "delete ~", "put ~/ontology", "post ~/ontology/rollback",
+		"put ~/controls/stage", "put ~/controls/retention", "delete ~/controls/suspension", "post ~/audit/erase"},
 	tokens: {"get /v1/tokens", "post /v1/tokens", "delete /v1/tokens/{id}"},
+}
+
+// classified adds the built-in tools to kinds.
+func classified() map[string][]string {
+	all := maps.Clone(kinds)
+	for _, tool := range tools.Builtins() {
+		kind := acting
+		if tool.Annotations.ReadOnly {
+			kind = reading
+		}
+		all[kind] = append(slices.Clip(all[kind]), "post ~/tools/"+tool.Name)
+	}
+	return all
 }
 
 func TestEveryRouteIsClassified(t *testing.T) {
@@ -50,10 +70,10 @@ func TestEveryRouteIsClassified(t *testing.T) {
 			listed = append(listed, method+" "+strings.Replace(path, "/v1/datasets/{dataset}", "~", 1))
 		}
 	}
-	classified := slices.Concat(slices.Collect(maps.Values(kinds))...)
+	known := slices.Concat(slices.Collect(maps.Values(classified()))...)
 	slices.Sort(listed)
-	slices.Sort(classified)
-	equal(t, "operations", strings.Join(classified, ", "), strings.Join(listed, ", "))
+	slices.Sort(known)
+	equal(t, "operations", strings.Join(known, ", "), strings.Join(listed, ", "))
 }
 
 func TestRightsOnEveryRoute(t *testing.T) {
@@ -64,6 +84,7 @@ func TestRightsOnEveryRoute(t *testing.T) {
 		return root.token(g)
 	}
 	reader := []string{open, listing, current, reading}
+	actor := append(reader[:4:4], acting)
 	for _, c := range []struct {
 		name, token string
 		public      bool
@@ -74,14 +95,14 @@ func TestRightsOnEveryRoute(t *testing.T) {
 		{"no token on a public dataset", anonymous, true, []string{open, current}, 401},
 		{"a wrong token on a public dataset", "wrong", true, []string{open}, 401},
 		{"an expired admin", grant(dataset.Grant{Roles: admin, Expires: time.Now().Add(-time.Hour)}), false, []string{open}, 401},
-		{"no role", grant(dataset.Grant{}), false, reader, 403},
-		{"another role", grant(dataset.Grant{Roles: []string{"support-lead"}}), false, reader, 403},
+		{"no role", grant(dataset.Grant{}), false, actor, 403},
+		{"another role", grant(dataset.Grant{Roles: []string{"support-lead"}}), false, actor, 403},
 		{"a partner", grant(dataset.Grant{Datasets: []string{"d"}, ReadOnly: true}), false, reader, 403},
 		{"a read-only admin", grant(dataset.Grant{Roles: admin, ReadOnly: true}), false, reader, 403},
 		{"an admin of another dataset", grant(dataset.Grant{Roles: admin, Datasets: []string{"e"}}), false, []string{open, listing}, 403},
 		{"the same on a public dataset", grant(dataset.Grant{Roles: admin, Datasets: []string{"e"}}), true, []string{open, listing, current}, 403},
-		{"a writer", grant(dataset.Grant{Roles: writer}), false, append(reader[:4:4], writing), 403},
-		{"an admin of this dataset", grant(dataset.Grant{Roles: admin, Datasets: []string{"d"}}), false, append(reader[:4:4], writing, manage), 403},
+		{"a writer", grant(dataset.Grant{Roles: writer}), false, append(reader[:4:4], acting, writing), 403},
+		{"an admin of this dataset", grant(dataset.Grant{Roles: admin, Datasets: []string{"d"}}), false, append(reader[:4:4], acting, writing, manage), 403},
 		{"an admin", root.admin, false, slices.Collect(maps.Keys(kinds)), 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -97,7 +118,7 @@ func TestRightsOnEveryRoute(t *testing.T) {
 					must(s.catalog.Create(t.Context(), "d", dataset.Options{}))(t)
 				}
 			}
-			for kind, operations := range kinds {
+			for kind, operations := range classified() {
 				for _, operation := range operations {
 					method, path, _ := strings.Cut(strings.NewReplacer("~", d, "{path}", "g", "{id}", "x").Replace(operation), " ")
 					try(kind, request{method: strings.ToUpper(method), path: path})

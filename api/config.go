@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
+	"maps"
 	"math"
 	"net/url"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/onticdb/ontic/actions"
 )
 
 // Config is the operator's settings for the HTTP surface. A zero field takes its default.
@@ -21,6 +25,10 @@ type Config struct {
 	RateLimit  RateLimit  `yaml:"rateLimit"`
 	TLS        *TLS       `yaml:"tls"`
 	OIDC       *OIDC      `yaml:"oidc"`
+	// Services are the outside systems that action contracts may call, by name.
+	Services map[string]actions.HTTPService `yaml:"services"`
+	// Actions is for a program that embeds the server, with executors of its own.
+	Actions actions.Config `yaml:"-"`
 }
 
 // CORS lists the web origins whose pages may call the server; "*" is every origin.
@@ -77,6 +85,21 @@ func (c Config) Check() error {
 		}
 	}
 	return cmp.Or(c.RateLimit.check(), c.TLS.check(), c.OIDC.check())
+}
+
+// actionsConfig adds an executor for each of the Services.
+func (c Config) actionsConfig(log *slog.Logger) (actions.Config, error) {
+	config := c.Actions
+	config.Logger, config.Executors = cmp.Or(config.Logger, log), map[string]actions.Executor{}
+	maps.Copy(config.Executors, c.Actions.Executors)
+	for name, service := range c.Services {
+		executor, err := actions.NewHTTPExecutor(service)
+		if err != nil {
+			return config, fmt.Errorf("services.%s: %w", name, err)
+		}
+		config.Executors[name] = executor
+	}
+	return config, nil
 }
 
 func webURL(text string) *url.URL {

@@ -73,12 +73,18 @@ func describeError(err error, r *http.Request) (int, *fault.Error) {
 	return statusOf(known.Code), known
 }
 
-func (s *Server) handleError(err error, c echo.Context) {
-	r := c.Request()
+// report is describeError, and logs the cause that the caller is not told.
+func (s *Server) report(err error, r *http.Request) (int, *fault.Error) {
 	status, failure := describeError(err, r)
 	if failure.Code == fault.Internal && r.Context().Err() == nil {
 		s.log.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 	}
+	return status, failure
+}
+
+func (s *Server) handleError(err error, c echo.Context) {
+	r := c.Request()
+	status, failure := s.report(err, r)
 	if c.Response().Committed {
 		// Closing without the last chunk is the one signal that no client takes for success.
 		if r.Context().Err() == nil {
@@ -94,7 +100,7 @@ func (s *Server) handleError(err error, c echo.Context) {
 	header.Del("Location")
 	switch status {
 	case http.StatusUnauthorized:
-		header["Www-Authenticate"] = []string{`Bearer realm="ontic"`, `Basic realm="ontic", charset="UTF-8"`}
+		header["Www-Authenticate"] = (&call{Context: c, server: s}).challenges()
 	case http.StatusServiceUnavailable:
 		header.Set("Retry-After", "1")
 	}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/objects"
@@ -67,7 +69,11 @@ func (s *Server) objectReader(read objectRead) func(*call) error {
 	return func(c *call) error {
 		var answer json.RawMessage
 		err := c.withReader(func(ctx context.Context, reader *dataset.Reader) error {
-			view, err := reader.Objects()
+			session, err := c.session()
+			if err != nil {
+				return err
+			}
+			view, err := tools.ViewOf(ctx, reader, session, cmp.Or(c.segment("type"), c.params.get("type")), c.segment("id"))
 			if view.MemoryBudget = int64(s.limits.QueryMemory); err == nil {
 				answer, err = read(ctx, c, view)
 			}
@@ -76,10 +82,7 @@ func (s *Server) objectReader(read objectRead) func(*call) error {
 		if err != nil {
 			return err
 		}
-		return send(c, http.StatusOK, &jsonOffer, func(w *reply) error {
-			_, err := w.Write(append(answer, '\n'))
-			return err
-		})
+		return sendEncoded(c, answer)
 	}
 }
 

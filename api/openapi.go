@@ -1,9 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"strings"
+	"unicode"
 )
 
 // The parts of OpenAPI 3.1 that the route table fills.
@@ -15,6 +17,7 @@ type (
 		Components json.RawMessage                        `json:"components"`
 	}
 	openAPIOperation struct {
+		ID          string                 `json:"operationId"`
 		Summary     string                 `json:"summary"`
 		Description string                 `json:"description"`
 		Security    []map[string][]string  `json:"security"`
@@ -34,7 +37,7 @@ type (
 		Content     map[string]openAPIMedia `json:"content,omitempty"`
 	}
 	openAPIMedia struct {
-		Schema map[string]string `json:"schema,omitempty"`
+		Schema json.RawMessage `json:"schema,omitempty"`
 	}
 )
 
@@ -75,7 +78,10 @@ func (s *Server) openAPI(c *call) error {
 }
 
 func (r route) describe() (path string, o openAPIOperation) {
-	o = openAPIOperation{Summary: r.summary, Description: "Needs " + r.need.String() + ".", Security: []map[string][]string{}}
+	o = openAPIOperation{
+		ID: cmp.Or(r.id, r.derivedID()), Summary: r.summary, Security: []map[string][]string{},
+		Description: strings.TrimSpace(r.details + " Needs " + r.need.String() + "."),
+	}
 	if r.need != nothing {
 		o.Security = append(o.Security, map[string][]string{"bearer": {}}, map[string][]string{"basic": {}})
 	}
@@ -97,17 +103,31 @@ func (r route) describe() (path string, o openAPIOperation) {
 		o.RequestBody.Content = map[string]openAPIMedia{}
 	}
 	for _, mediaType := range r.takes {
-		o.RequestBody.Content[mediaType] = openAPIMedia{}
+		o.RequestBody.Content[mediaType] = describeMedia(mediaType, r.input)
 	}
 	success := openAPIBody{Description: "Success", Content: map[string]openAPIMedia{}}
 	for _, given := range r.gives {
-		success.Content[given.mediaType] = openAPIMedia{}
+		success.Content[given.mediaType] = describeMedia(given.mediaType, r.output)
 	}
 	o.Responses = map[string]openAPIBody{
 		"2XX":     success,
-		"default": {"An error", map[string]openAPIMedia{jsonOffer.mediaType: {map[string]string{"$ref": "#/components/schemas/Error"}}}},
+		"default": {"An error", map[string]openAPIMedia{jsonOffer.mediaType: {json.RawMessage(`{"$ref": "#/components/schemas/Error"}`)}}},
 	}
 	return strings.Join(segments, "/"), o
+}
+
+// derivedID names an operation after its method and path: get_requests_id.
+func (r route) derivedID() string {
+	path := strings.Replace(strings.Replace(r.path, datasetPath+"/", "/", 1), "*", "path", 1)
+	words := strings.FieldsFunc(path, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	return strings.ToLower(r.method) + "_" + strings.Join(words, "_")
+}
+
+func describeMedia(mediaType string, schema func() json.RawMessage) openAPIMedia {
+	if schema == nil || mediaType != jsonOffer.mediaType {
+		return openAPIMedia{}
+	}
+	return openAPIMedia{schema()}
 }
 
 func (r right) String() string {
@@ -116,6 +136,7 @@ func (r right) String() string {
 		anyToken:      "a token",
 		queryDataset:  "a token that covers the dataset, unless that allows anonymous reading",
 		readDataset:   "a token that covers the dataset",
+		actOnDataset:  "a token that covers the dataset and is not read-only",
 		writeDataset:  "the role writer or admin",
 		manageDataset: "the role admin",
 		manageTokens:  "the role admin on all datasets",

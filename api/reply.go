@@ -66,6 +66,14 @@ func sendJSON[T any](c echo.Context, status int, value T) error {
 	return send(c, status, &jsonOffer, func(w *reply) error { return encodeJSON(w, value) })
 }
 
+// sendEncoded answers with JSON text.
+func sendEncoded(c echo.Context, text json.RawMessage) error {
+	return send(c, http.StatusOK, &jsonOffer, func(w *reply) error {
+		_, err := w.Write(append(text, '\n'))
+		return err
+	})
+}
+
 func encodeJSON[T any](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false) // terms are written <like this>

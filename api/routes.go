@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
 
@@ -19,6 +20,11 @@ type route struct {
 	lenient bool
 	takes   []string // the media types of the body
 	gives   []offer  // nil: no content
+
+	// These are optional, and only for the OpenAPI document: a name and a longer text for the
+	// operation, and the schemas of its JSON body and answer.
+	id, details   string
+	input, output func() json.RawMessage
 }
 
 type parameter struct{ name, meaning string }
@@ -47,7 +53,10 @@ func takesRDF() []string {
 }
 
 func (s *Server) routes() []route {
-	return slices.Concat(s.serverRoutes(), s.queryRoutes(), s.dataRoutes(), s.historyRoutes(), s.ontologyRoutes(), s.objectRoutes())
+	return slices.Concat(
+		s.serverRoutes(), s.queryRoutes(), s.dataRoutes(), s.historyRoutes(), s.ontologyRoutes(), s.objectRoutes(),
+		s.toolRoutes(), s.mcpRoutes(), s.requestRoutes(), s.controlRoutes(), s.auditRoutes(),
+	)
 }
 
 func (s *Server) serverRoutes() []route {

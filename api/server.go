@@ -18,6 +18,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/sparql/federation"
@@ -43,6 +44,11 @@ type Server struct {
 	tls       *tls.Config // nil: plain HTTP
 	issuer    *issuer     // nil: no JWTs
 	throttle  *throttle
+	// authorizationServers issue the JWTs.
+	authorizationServers []string
+	// actions runs for as long as Serve does.
+	actions       *actions.Service
+	actionsConfig actions.Config
 
 	queries, streams, heldBytes quota
 	// configuring keeps a change of one dataset option from undoing a concurrent change of another.
@@ -82,6 +88,12 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 		streams:   quota{unit: "loads, exports and feeds at once", limit: int64(limits.ConcurrentStreams)},
 		heldBytes: quota{unit: "bytes of large requests in memory", limit: heldRequests * int64(limits.RequestSize)},
 	}
+	if config.OIDC != nil {
+		s.authorizationServers = []string{config.OIDC.Issuer}
+	}
+	if s.actionsConfig, err = config.actionsConfig(log); err != nil {
+		return nil, err
+	}
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.router.HTTPErrorHandler = s.handleError
 	for _, r := range s.routes() {
@@ -96,6 +108,8 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 // Serve answers requests until ctx ends. It then lets those in progress finish, for up to ten
 // seconds, and returns when none is running. Call it once.
 func (s *Server) Serve(ctx context.Context, l *net.TCPListener) error {
+	s.actions = actions.Start(s.catalog, s.actionsConfig)
+	defer s.actions.Close()
 	requests, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
 	server := &http.Server{

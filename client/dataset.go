@@ -15,11 +15,13 @@ const datasetsPath = "/v1/datasets"
 type Dataset struct {
 	client *Client
 	path   string
+	// toolsets, unless empty, narrows the tools.
+	toolsets string
 }
 
 // Dataset returns a handle without asking the server.
 func (c *Client) Dataset(name string) *Dataset {
-	return &Dataset{c, datasetsPath + "/" + url.PathEscape(name)}
+	return &Dataset{client: c, path: datasetsPath + "/" + url.PathEscape(name)}
 }
 
 // Datasets describes the datasets that the token covers.

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -98,6 +99,15 @@ func (t *Tx) Governance() (Governance, error) {
 		return Governance{}, t.dataset.errNoOntology()
 	}
 	return Governance{s.version, s.prefixes, s.objects(), s.contracts, s.policy}, nil
+}
+
+// OntologyVersion returns the installed version of the ontology, and fails if there is none.
+func (r *Reader) OntologyVersion() (OntologyVersion, error) {
+	s, err := r.dataset.installed(r.view.Records)
+	if s == nil {
+		return OntologyVersion{}, cmp.Or(err, r.dataset.errNoOntology())
+	}
+	return s.version, nil
 }
 
 // Contracts returns the installed action contracts, which are nil if there is no ontology.

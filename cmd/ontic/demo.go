@@ -3,16 +3,20 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/examples/commerce"
+	"github.com/onticdb/ontic/examples/commerce/carrier"
 	"github.com/onticdb/ontic/internal/fault"
 )
 
@@ -22,19 +26,32 @@ func newDemoCommand() *cobra.Command {
 	s := &server{folder: "demo"}
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Run the server with the commerce example in it",
+		Short: "Run the server with the commerce example and its mock carrier",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return s.run(cmd) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, s) },
 	}
 	s.register(cmd)
+	return cmd
+}
+
+func runDemo(cmd *cobra.Command, s *server) error {
+	listener, err := listen("127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	mock := &http.Server{Handler: carrier.New(), ReadHeaderTimeout: time.Minute}
+	go func() { _ = mock.Serve(listener) }() // until Close; should it fail sooner, requests say that the carrier is down
+	defer mock.Close()
+	carrierURL := "http://" + listener.Addr().String()
+	s.services = map[string]actions.HTTPService{carrier.Service: {URL: carrierURL}}
 	s.prepare = func(ctx context.Context, catalog *dataset.Catalog, url, tokenFile string) error {
 		if err := installExample(ctx, catalog); err != nil {
 			return fmt.Errorf("installing the example: %w", err)
 		}
-		_, err := fmt.Fprint(cmd.OutOrStdout(), demoGuide(url, tokenFile))
+		_, err := fmt.Fprint(cmd.OutOrStdout(), demoGuide(url, carrierURL, tokenFile))
 		return err
 	}
-	return cmd
+	return s.run(cmd)
 }
 
 // installExample adds whichever of the data and the ontology is missing, so a restart keeps what the
@@ -61,17 +78,18 @@ func installExample(ctx context.Context, catalog *dataset.Catalog) error {
 }
 
 // demoGuide says what to try next, in commands that can be pasted into a POSIX shell.
-func demoGuide(url, tokenFile string) string {
-	target := "--dataset " + demoDataset
+func demoGuide(url, carrierURL, tokenFile string) string {
+	server := ""
 	if url != "http://"+defaultAddress || os.Getenv("ONTIC_SERVER") != "" {
-		target += " --server " + shellQuote(url)
+		server = " --server " + shellQuote(url)
 	}
 	token := "$(cat " + shellQuote(tokenFile) + ")"
 	if _, err := os.Stat(tokenFile); err != nil {
 		token = "$" + adminTokenVariable
 	}
 	return strings.NewReplacer(
-		"{url}", url, "{ontic}", invocation(), "{target}", target, "{token}", token,
+		"{url}", url, "{ontic}", invocation(), "{server}", server, "{target}", "--dataset "+demoDataset+server, "{token}", token,
+		"{carrier}", carrierURL, "{mcp}", url+"/v1/datasets/"+demoDataset+"/mcp",
 		"{endpoint}", shellQuote(url+"/v1/datasets/"+demoDataset+"/sparql"),
 		"{query}", shellQuote(commerce.LateOrdersQuery), "{update}", shellQuote(commerce.RefusedUpdate),
 	).Replace(`Ontic is serving the dataset "` + demoDataset + `" at {url}. Ctrl-C stops it.
@@ -88,6 +106,17 @@ The shapes that are enforced:
 
 Any SPARQL client can ask too:
   curl -H "Authorization: Bearer {token}" -H 'Accept: text/csv' --data-urlencode query={query} {endpoint}
+
+Be an agent: a support lead in Korea, who may spend 25. Read the late order, and buy an upgrade for 18:
+  LEAD=$({ontic} token create{server} --actor lead --role support-lead --attr region=KR --attr approvalLimit=25)
+  ONTIC_TOKEN=$LEAD {ontic} tool call {target} get_object '{"object_type": "Order", "object_id": "ord-4821"}'
+  ONTIC_TOKEN=$LEAD {ontic} request propose {target} expedite_shipment ord-4821 --key first --params '{"orderId": "ord-4821", "orderVersion": 1, "targetService": "two_day", "reason": "The carrier missed the pickup."}'
+
+Repeat the last command: the mock carrier's ledger, at {carrier}/ledger, still has one purchase.
+"next_day" costs 42 and waits for an approver; see docs/agents.md.
+
+Give a model the same tools over MCP, at {mcp} with $LEAD as its bearer token, or on standard input and output:
+  ONTIC_TOKEN=$LEAD {ontic} mcp {target}
 `)
 }
 

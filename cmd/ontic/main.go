@@ -58,6 +58,12 @@ func newRootCommand() *cobra.Command {
 		newHistoryCommand(),
 		newDatasetCommand(),
 		newTokenCommand(),
+		newToolCommand(),
+		newMCPCommand(),
+		newRequestCommand(),
+		newApprovalCommand(),
+		newStageCommand(),
+		newAuditCommand(),
 		newCheckCommand(),
 		newInitCommand(),
 	)

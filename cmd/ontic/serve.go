@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
 	"net/netip"
 	"os"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 )
@@ -27,6 +29,8 @@ type server struct {
 	dataDir, listen, configFile string
 	// folder is the default data directory, under the user's.
 	folder string
+	// services are the outside systems that the command runs itself, unless the settings name others.
+	services map[string]actions.HTTPService
 	// prepare, if set, runs before the first request.
 	prepare func(ctx context.Context, catalog *dataset.Catalog, url, tokenFile string) error
 }
@@ -85,6 +89,10 @@ func (s *server) settings() (config, error) {
 	if err != nil {
 		return c, err
 	}
+	services := map[string]actions.HTTPService{}
+	maps.Copy(services, s.services)
+	maps.Copy(services, c.Services)
+	c.Services = services
 	c.Listen = cmp.Or(s.listen, c.Listen, defaultAddress)
 	if c.DataDir = cmp.Or(s.dataDir, c.DataDir); c.DataDir == "" {
 		home, err := homeDir()

@@ -4,3 +4,5 @@ package ontic.audit
 allow if "approver" in input.actor.roles
 
 allow if input.event.actor == input.actor.id
+
+allow if input.event.requester == input.actor.id

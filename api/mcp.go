@@ -1,0 +1,118 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/onticdb/ontic/api/tools"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/jsonshape"
+)
+
+const (
+	mcpPath = datasetPath + "/mcp"
+	// metadataPath goes before a resource's path (RFC 9728, section 3.1).
+	metadataPath = "/.well-known/oauth-protected-resource"
+)
+
+// resourceMetadata tells an OAuth client where to get a token (RFC 9728).
+type resourceMetadata struct {
+	Resource             string   `json:"resource"`
+	Name                 string   `json:"resource_name"`
+	AuthorizationServers []string `json:"authorization_servers,omitempty"`
+	BearerMethods        []string `json:"bearer_methods_supported"`
+}
+
+func (s *Server) mcpRoutes() []route {
+	metadata := func(path, summary string) route {
+		return route{
+			method: http.MethodGet, path: path, handle: s.describeResource, summary: summary,
+			gives: givesJSON, output: jsonshape.Of[resourceMetadata],
+		}
+	}
+	return []route{
+		{
+			method: http.MethodPost, path: mcpPath, need: readDataset, handle: s.serveMCP, params: []parameter{toolsetParam},
+			summary: "The caller's tools over the Model Context Protocol, without sessions", takes: takesJSON, gives: givesJSON,
+		},
+		metadata(metadataPath, "OAuth metadata of the server"),
+		metadata(metadataPath+mcpPath, "OAuth metadata of a dataset's MCP endpoint"),
+	}
+}
+
+// describeResource answers alike whether or not the dataset exists.
+func (s *Server) describeResource(c *call) error {
+	return sendJSON(c, http.StatusOK, resourceMetadata{
+		Resource: c.origin() + strings.TrimPrefix(c.Request().URL.EscapedPath(), metadataPath),
+		Name:     "Ontic", AuthorizationServers: s.authorizationServers, BearerMethods: []string{"header"},
+	})
+}
+
+// challenges returns the WWW-Authenticate of a request that lacks a valid token.
+func (c *call) challenges() []string {
+	if c.Path() == mcpPath {
+		return []string{`Bearer realm="ontic", resource_metadata="` + c.origin() + metadataPath + c.Request().URL.EscapedPath() + `"`}
+	}
+	return []string{`Bearer realm="ontic"`, `Basic realm="ontic", charset="UTF-8"`}
+}
+
+// serveMCP gives each request a server of its own, which is what lets any member answer it.
+func (s *Server) serveMCP(c *call) error {
+	r := c.Request()
+	if origin := r.Header.Get("Origin"); origin != "" && !s.cors.allows(origin) && !c.isOwnOrigin(origin) {
+		return fault.New(fault.Forbidden, "the origin %.200q is not among the server's cors.origins", origin)
+	}
+	caller, err := c.toolCaller()
+	if err != nil {
+		return err
+	}
+	message, err := c.bytes()
+	if err != nil {
+		return err
+	}
+	r.Body = io.NopCloser(bytes.NewReader(message))
+	server := tools.NewMCPServer(publicTools{caller, s, r})
+	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+		Stateless: true, JSONResponse: true, PropagateRequestCancellation: true,
+		// A proxy on this host passes on the public name. The origin has then been held to publicURL.
+		DisableLocalhostProtection: s.publicURL != "",
+	}).ServeHTTP(c.Response(), r)
+	return nil
+}
+
+func (c *call) isOwnOrigin(origin string) bool {
+	own := webURL(c.origin())
+	return own != nil && strings.EqualFold(origin, own.Scheme+"://"+own.Host)
+}
+
+// publicTools does for tools that run on the SDK's goroutines what the router does for a handler:
+// it survives a panic, and shows the caller only errors that are meant for it.
+type publicTools struct {
+	caller  *tools.Caller
+	server  *Server
+	request *http.Request
+}
+
+func (p publicTools) Tools(ctx context.Context) (_ []tools.Definition, err error) {
+	defer p.publish(&err)
+	defer recoverInto(&err)
+	return p.caller.Tools(ctx)
+}
+
+func (p publicTools) CallTool(ctx context.Context, name string, arguments json.RawMessage) (_ json.RawMessage, err error) {
+	defer p.publish(&err)
+	defer recoverInto(&err)
+	return p.caller.CallTool(ctx, name, arguments)
+}
+
+func (p publicTools) publish(err *error) {
+	if *err != nil {
+		_, *err = p.server.report(*err, p.request)
+	}
+}

@@ -1,0 +1,103 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/internal/jsonshape"
+)
+
+// ProposeAction names the tool that proposes any action.
+const ProposeAction = "propose_action"
+
+// maxNameLength is the shortest limit on a tool's name among the model providers.
+const maxNameLength = 64
+
+const outcomes = "Answers the request; read its state. succeeded: done. needs_approval: a person must decide, so tell the " +
+	"user and do not propose it again. executing: ask get_request later. denied or rejected: final, do not work around it. " +
+	"failed: not done. outcome_unknown: a person will find out, so do not retry. After STALE_VERSION, read the object again."
+
+var (
+	proposalArguments = []argument{
+		required("idempotency_key", `{"type":"string","minLength":1}`, "A new unique string for each intent. If a call fails "+
+			"to answer, repeat it with the same key and arguments: the action will happen only once."),
+		optional("dry_run", `{"type":"boolean"}`, "Only return the decision and the changes that would be made."),
+		optional("ontology_version", text, "From describe_ontology; refuses the request if the ontology has changed since."),
+		optional("agent_version", text, "The version of your configuration, for the audit log."),
+		optional("match_confidence", `{"type":"number","minimum":0,"maximum":1}`, "If you chose the object by a loose match, how sure that was."),
+	}
+
+	wordStart  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	notInNames = regexp.MustCompile(`[^a-zA-Z0-9_]+`)
+)
+
+func proposeAction() *tool {
+	return &tool{
+		name: ProposeAction, title: "Propose an action", toolsets: []string{ActToolset},
+		annotations: Annotations{Destructive: true, Idempotent: true, OpenWorld: true},
+		description: "Ask for an action on one object; this is the only way to change anything. Read the object first. The " +
+			"server checks preconditions and policy, and then acts or asks for approval. " + outcomes,
+		arguments: slices.Concat([]argument{
+			required("action_type", text, "An action's name from describe_ontology."), idArgument,
+			optional("params", record, "The action's parameters, by its schema in describe_ontology."),
+		}, proposalArguments),
+		output: jsonshape.Of[actions.Request],
+		act:    typed(propose),
+	}
+}
+
+func propose(ctx context.Context, c *Caller, proposal actions.Proposal) (json.RawMessage, error) {
+	return encode(c.Actions.Propose(ctx, proposal))
+}
+
+func getRequest() *tool {
+	type input struct {
+		ID string `json:"request_id"`
+	}
+	return &tool{
+		name: "get_request", title: "Get an action request", toolsets: []string{ReadToolset, ActToolset}, annotations: reads,
+		description: "Read the present state of an action request, with its decision, changes and result. Use it for a " +
+			"request that was executing or needed approval.",
+		arguments: []argument{required("request_id", text, "The id in the answer to a proposal.")},
+		output:    jsonshape.Of[actions.Request],
+		act: typed(func(ctx context.Context, c *Caller, in input) (json.RawMessage, error) {
+			return encode(c.Actions.Request(ctx, in.ID))
+		}),
+	}
+}
+
+func encode(request *actions.Request, err error) (json.RawMessage, error) {
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(request)
+}
+
+// tool returns the action as a tool of its own, named for its target: order_expedite_shipment.
+func (o offer) tool() *tool {
+	contract := o.contract
+	name := notInNames.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(o.target.Name, "${1}_$2"))+"_"+contract.Name, "_")
+	params := contract.Input
+	if bytes.Contains(params, []byte(`"$ref"`)) && !bytes.Contains(params, []byte(`"$id"`)) {
+		params = withMember(params, "$id", "urn:ontic:params:"+name) // keeps "#" meaning the params
+	}
+	return &tool{
+		name: name[max(0, len(name)-maxNameLength):], title: o.target.Name + ": " + contract.Name, action: contract.Name,
+		annotations: Annotations{Destructive: !contract.Reversible, Idempotent: true, OpenWorld: len(contract.Calls) > 0},
+		description: strings.TrimSpace(contract.Description + " " + outcomes),
+		arguments: slices.Concat([]argument{
+			required("object_id", text, "The id of the "+o.target.Name+". Read it first, and never guess one."),
+			required("params", string(params), ""),
+		}, proposalArguments),
+		output: jsonshape.Of[actions.Request],
+		act: typed(func(ctx context.Context, c *Caller, proposal actions.Proposal) (json.RawMessage, error) {
+			proposal.Action = contract.Name
+			return propose(ctx, c, proposal)
+		}),
+	}
+}

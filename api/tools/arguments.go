@@ -1,0 +1,132 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// An argument is one property of a tool's input.
+type argument struct {
+	name     string
+	required bool
+	// schema is a JSON Schema, as text.
+	schema  string
+	meaning string
+}
+
+// The usual schemas. They keep to the keywords that every model provider accepts.
+const (
+	text     = `{"type":"string"}`
+	textList = `{"type":"array","items":{"type":"string"}}`
+	record   = `{"type":"object","additionalProperties":true}`
+)
+
+func required(name, schema, meaning string) argument { return argument{name, true, schema, meaning} }
+
+func optional(name, schema, meaning string) argument { return argument{name, false, schema, meaning} }
+
+// inputSchema keeps the arguments in order, since a model fills them in as it reads them.
+func inputSchema(arguments []argument) json.RawMessage {
+	properties, needed := json.RawMessage(`{}`), []string{}
+	for _, a := range arguments {
+		schema := json.RawMessage(a.schema)
+		if a.meaning != "" {
+			schema = withMember(schema, "description", a.meaning)
+		}
+		properties = withMember(properties, a.name, schema)
+		if a.required {
+			needed = append(needed, a.name)
+		}
+	}
+	schema := json.RawMessage(`{"type":"object","additionalProperties":false}`)
+	return withMember(withMember(schema, "required", needed), "properties", properties)
+}
+
+// withMember returns a compact JSON object with one more member, whose value must be able to encode.
+func withMember[T any](object json.RawMessage, name string, value T) json.RawMessage {
+	member, err := json.Marshal(map[string]T{name: value})
+	if err != nil {
+		panic(err)
+	}
+	if len(object) == len("{}") {
+		return member
+	}
+	return slices.Concat(object[:len(object)-1], []byte(","), member[1:])
+}
+
+// checkArguments refuses unknown and missing arguments. Null counts as missing, which is how some
+// models leave an argument out.
+func (t *tool) checkArguments(arguments json.RawMessage) error {
+	var given map[string]json.RawMessage
+	if len(arguments) > 0 {
+		if err := json.Unmarshal(arguments, &given); err != nil {
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				return t.misuse("the arguments are not JSON (" + syntax.Error() + ")")
+			}
+			return t.misuse("the arguments must be a JSON object")
+		}
+	}
+	var missing []string
+	for _, a := range t.arguments {
+		if value := given[a.name]; a.required && (value == nil || string(value) == "null") {
+			missing = append(missing, a.name)
+		}
+		delete(given, a.name)
+	}
+	if len(given) > 0 {
+		return t.misuse("there is no argument " + quote(slices.Min(slices.Collect(maps.Keys(given)))))
+	}
+	if missing != nil {
+		return t.misuse("missing " + strings.Join(missing, " and "))
+	}
+	return nil
+}
+
+func (t *tool) misuse(problem string) error {
+	names := make([]string, len(t.arguments))
+	for i, a := range t.arguments {
+		if names[i] = a.name; a.required {
+			names[i] += " (required)"
+		}
+	}
+	return fault.New(fault.InvalidArguments, "%s; %s takes %s", problem, t.name, strings.Join(names, ", "))
+}
+
+// typed makes a tool's work out of a function that takes its arguments as a struct.
+func typed[With, In any](run func(context.Context, With, In) (json.RawMessage, error)) func(context.Context, With, json.RawMessage) (json.RawMessage, error) {
+	return func(ctx context.Context, with With, arguments json.RawMessage) (json.RawMessage, error) {
+		var in In
+		if len(arguments) > 0 {
+			if err := json.Unmarshal(arguments, &in); err != nil {
+				return nil, explainMismatch(err)
+			}
+		}
+		return run(ctx, with, in)
+	}
+}
+
+func explainMismatch(err error) error {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return fault.New(fault.InvalidArguments, "%w", err)
+	}
+	wanted := "a whole number in its range"
+	switch mismatch.Type.Kind() {
+	case reflect.String:
+		wanted = "a string"
+	case reflect.Bool:
+		wanted = "true or false"
+	case reflect.Float64:
+		wanted = "a number"
+	case reflect.Map, reflect.Struct:
+		wanted = "a JSON object"
+	}
+	return fault.New(fault.InvalidArguments, "%s must be %s", mismatch.Field, wanted)
+}

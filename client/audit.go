@@ -1,0 +1,53 @@
+package client
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/api"
+)
+
+func moment(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Format(time.RFC3339Nano)
+}
+
+func auditParams(f actions.AuditFilter) params {
+	return params{
+		"actor": f.Actor, "action": f.Action, "object": f.Object, "request": f.Request, "kind": f.Kind, "state": f.State,
+		"since": moment(f.Since), "until": moment(f.Until), "after": strconv.FormatUint(f.After, 10), "limit": number(f.Limit),
+	}
+}
+
+// Audit returns a page of the audit events that policy lets the actor read, oldest first.
+func (d *Dataset) Audit(ctx context.Context, filter actions.AuditFilter) (actions.AuditPage, error) {
+	return fetch[actions.AuditPage](ctx, d.client, request{method: http.MethodGet, path: d.path + "/audit", params: auditParams(filter)})
+}
+
+// ExportAudit returns all such events as JSON lines, whatever the filter's limit. The caller must close it.
+func (d *Dataset) ExportAudit(ctx context.Context, filter actions.AuditFilter) (io.ReadCloser, error) {
+	filter.Limit = 0
+	return d.client.stream(ctx, request{method: http.MethodGet, path: d.path + "/audit/export", params: auditParams(filter)})
+}
+
+// AuditHead returns the signed head of the audit chain, for [actions.VerifyExport].
+func (d *Dataset) AuditHead(ctx context.Context) (actions.Head, error) {
+	return fetch[actions.Head](ctx, d.client, request{method: http.MethodGet, path: d.path + "/audit/head"})
+}
+
+// VerifyAudit has the server check the whole chain.
+func (d *Dataset) VerifyAudit(ctx context.Context) (actions.Verification, error) {
+	return fetch[actions.Verification](ctx, d.client, request{method: http.MethodGet, path: d.path + "/audit/verify"})
+}
+
+// EraseArguments erases the arguments of the events before a time, and returns how many had any.
+func (d *Dataset) EraseArguments(ctx context.Context, before time.Time) (int, error) {
+	erased, err := exchange[api.Erased](ctx, d.client, request{method: http.MethodPost, path: d.path + "/audit/erase"}, api.Erasure{Before: before})
+	return erased.Events, err
+}

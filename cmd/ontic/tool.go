@@ -1,0 +1,68 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/onticdb/ontic/api/tools"
+	"github.com/onticdb/ontic/client"
+)
+
+func newToolCommand() *cobra.Command {
+	return group("tool", "List and call the agent tools", newToolListCommand(), newToolCallCommand())
+}
+
+func newToolListCommand() *cobra.Command {
+	var out output
+	cmd := &cobra.Command{Use: "list", Short: "List the tools that the token has; as JSON, with their schemas", Args: cobra.NoArgs}
+	out.register(cmd)
+	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
+		defined, err := d.Tools(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if out.json {
+			return printJSON(cmd, defined)
+		}
+		return printTable(cmd.OutOrStdout(), "NAME READ-ONLY TITLE", defined, func(t tools.Definition) []string {
+			return []string{t.Name, strconv.FormatBool(t.Annotations.ReadOnly), t.Title}
+		})
+	})
+}
+
+func newToolCallCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "call TOOL [JSON]", Short: "Call a tool and print its answer", Args: cobra.RangeArgs(1, 2),
+		Example: `  ontic tool call --dataset commerce get_object '{"object_type": "Order", "object_id": "ord-4821"}'`,
+	}
+	return onObjects(cmd, func(d *client.Dataset, args []string) (json.RawMessage, error) {
+		return d.CallTool(cmd.Context(), args[0], json.RawMessage(cmp.Or(args[1:]...)))
+	})
+}
+
+func newMCPCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "mcp --dataset NAME",
+		Short: "Serve a dataset's tools over MCP on standard input and output",
+		Long: "Serve a dataset's tools over MCP on standard input and output, by calling its server.\n" +
+			"Set ONTIC_TOKEN to the agent's own token: without it the agent reads everything, as your server's admin.",
+		Args: cobra.NoArgs,
+	}
+	toolsets := cmd.Flags().StringSlice("toolset", nil, "give only the tools of the toolsets with these `names`")
+	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
+		if os.Getenv("ONTIC_TOKEN") == "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), "ontic: ONTIC_TOKEN is not set, so the agent acts as the admin of your own server")
+		}
+		d = d.WithToolsets(*toolsets...)
+		if _, err := d.Tools(cmd.Context()); err != nil { // a client shows why its server would not start
+			return err
+		}
+		return tools.NewMCPServer(d).Run(cmd.Context(), &mcp.StdioTransport{})
+	})
+}
