@@ -101,6 +101,7 @@ func readRequests() (requests []request) {
 		"SELECT * { ?s a :Order OPTIONAL { ?s :customer [ :risk ?r ] } FILTER NOT EXISTS { ?m :about ?s } }",
 		"SELECT * { SERVICE <urn:ontic:dataset:d> { ?s :region ?o } FILTER isIRI(?s) }",
 		"SELECT * FROM :n1 { ?s ?p ?o }",
+		`SELECT * { SERVICE <urn:ontic:search> { ?s <urn:ontic:search#text> "high KR" ; <urn:ontic:search#score> ?score } }`,
 	} {
 		requests = append(requests, query(worldPrefix+text))
 	}
@@ -121,6 +122,8 @@ func readRequests() (requests []request) {
 		"/objects/Order", "/objects/Memo", "/objects/Customer?order_by=-risk",
 		"/objects/Customer?filter=" + url.QueryEscape(`{"risk": {"exists": true}}`),
 		"/objects/Memo?filter=" + url.QueryEscape(`{"about": {"region": "US"}}`),
+		"/objects/Customer?text=high+low", "/objects/Customer?text=hihg&search_fields=risk", "/objects/Order?text=KR+US+n2&limit=2",
+		"/resolve/Order?text=n4", "/resolve/Customer?text=high",
 		"/aggregates/Order?group_by=region&aggregates=count",
 	} {
 		requests = append(requests, request{path: d + path})

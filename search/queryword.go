@@ -5,12 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/blevesearch/vellum"
-	"github.com/blevesearch/vellum/levenshtein"
 
 	"github.com/onticdb/ontic/internal/fault"
 )
@@ -26,8 +23,6 @@ const (
 	prefixFrom   = 3
 	oneTypoFrom  = 4
 	twoTyposFrom = 8
-	// Longer words are codes, and their automata are large.
-	typosUpTo = 24
 )
 
 // What an inexact match is worth. All are below minFit, so an exact word always counts for more.
@@ -37,21 +32,12 @@ const (
 	twoTyposQuality = 0.5
 )
 
-// The tables for one and two edits, of which a swap of neighbours is one.
-var typoTables = [...]func() (*levenshtein.LevenshteinAutomatonBuilder, error){1: typoTable(1), 2: typoTable(2)}
-
-func typoTable(edits uint8) func() (*levenshtein.LevenshteinAutomatonBuilder, error) {
-	return sync.OnceValues(func() (*levenshtein.LevenshteinAutomatonBuilder, error) {
-		return levenshtein.NewLevenshteinAutomatonBuilder(edits, true)
-	})
-}
-
 // A queryWord is a word of a query, and says which words of the data match it.
 type queryWord struct {
 	text     string
 	isCode   bool // it has a digit
 	isPrefix bool
-	typos    *levenshtein.DFA // nil: none
+	typos    *typoMatcher // nil: none
 }
 
 // parseQuery returns the distinct words of a text, and the number of all of them.
@@ -68,33 +54,24 @@ func parseQuery(text string) (words []queryWord, length int, err error) {
 	if len(texts) > MaxWords {
 		return nil, 0, fault.New(fault.LimitExceeded, "the text to search for may have at most %d different words", MaxWords)
 	}
-	words = make([]queryWord, len(texts))
-	for i, text := range texts {
-		if words[i], err = newQueryWord(text); err != nil {
-			return nil, 0, fmt.Errorf("preparing to search for %q: %w", text, err)
-		}
+	for _, text := range texts {
+		words = append(words, newQueryWord(text))
 	}
 	return words, length, nil
 }
 
 // newQueryWord matches a word with a digit only exactly: order 4822 is no misspelling of order 4821.
-func newQueryWord(text string) (queryWord, error) {
-	w, letters := queryWord{text: text}, utf8.RuneCountInString(text)
-	if w.isCode = strings.ContainsFunc(text, unicode.IsNumber); w.isCode {
-		return w, nil
+func newQueryWord(text string) queryWord {
+	w, letters := queryWord{text: text, isCode: strings.ContainsFunc(text, unicode.IsNumber)}, []rune(text)
+	w.isPrefix = !w.isCode && len(letters) >= prefixFrom
+	switch {
+	case w.isCode || len(letters) > maxTypoLetters:
+	case len(letters) >= twoTyposFrom:
+		w.typos = &typoMatcher{letters, 2}
+	case len(letters) >= oneTypoFrom:
+		w.typos = &typoMatcher{letters, 1}
 	}
-	if w.isPrefix = letters >= prefixFrom; letters < oneTypoFrom || letters > typosUpTo {
-		return w, nil
-	}
-	edits := uint8(1)
-	if letters >= twoTyposFrom {
-		edits = 2
-	}
-	table, err := typoTables[edits]()
-	if err == nil {
-		w.typos, err = table.BuildDfa(text, edits)
-	}
-	return w, err
+	return w
 }
 
 // quality says how well a word of the data matches, from 0 to 1.
@@ -108,13 +85,13 @@ func (w *queryWord) quality(word string) (quality float64) {
 	if w.typos == nil {
 		return quality
 	}
-	switch near, edits := w.typos.MatchAndDistance(word); {
-	case !near:
-		return quality
-	case edits == 1:
+	switch w.typos.distance(word) {
+	case 1:
 		return oneTypoQuality
-	default:
+	case 2:
 		return max(quality, twoTyposQuality)
+	default:
+		return quality
 	}
 }
 
@@ -139,7 +116,7 @@ func (w *queryWord) appendVariants(variants []variant, index *textIndex) ([]vari
 		variants = append(variants, variant{index, number, w.quality(string(word))})
 	}
 	if w.typos != nil && errors.Is(err, vellum.ErrIteratorDone) {
-		for words, err = index.words.Search(w.typos, nil, nil); err == nil; err = words.Next() {
+		for words, err = index.words.Search(w.typos.newWalk(), nil, nil); err == nil; err = words.Next() {
 			if word, number := words.Current(); !strings.HasPrefix(string(word), w.text) {
 				variants = append(variants, variant{index, number, w.quality(string(word))})
 			}

@@ -30,6 +30,8 @@ const (
 	concurrentRequests  = 4
 )
 
+var errRedirected = errors.New("the embeddings endpoint answered with a redirect, which is not followed")
+
 // Config is the operator's settings. A zero field takes its default.
 type Config struct {
 	// URL is what "/embeddings" is added to, such as http://localhost:11434/v1.
@@ -86,7 +88,7 @@ func New(config Config, cacheFile string) (*Client, error) {
 	settings.BaseURL = strings.TrimSuffix(config.URL, "/")
 	settings.HTTPClient = &http.Client{
 		Timeout:       cmp.Or(config.Timeout, defaultTimeout),
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: func(*http.Request, []*http.Request) error { return errRedirected },
 	}
 	return &Client{
 		config: config, endpoint: openai.NewClientWithConfig(settings),
@@ -200,6 +202,8 @@ func failure(ctx context.Context, err error) error {
 		timeout := fault.New(fault.Timeout, "time ran out while texts were being embedded; their vectors are kept, so another try gets further")
 		timeout.Retryable = true
 		return timeout
+	case errors.Is(err, errRedirected):
+		return &fault.Error{Code: fault.Unavailable, Message: errRedirected.Error()}
 	case status == 0:
 		return fault.New(fault.Unavailable, "the embeddings endpoint could not be reached, was too slow or did not answer with JSON")
 	}
