@@ -27,7 +27,11 @@ const (
 // request in the state Denied. A failed check is an error, whose details name the request if the
 // proposal was well-formed enough to become one.
 func (s Session) Propose(ctx context.Context, p Proposal) (*Request, error) {
-	return s.commitAndWait(ctx, func(t *txn) (*Request, error) { return t.propose(&p) })
+	confidence, err := s.matchConfidence(ctx, &p)
+	if err != nil {
+		return nil, err
+	}
+	return s.commitAndWait(ctx, func(t *txn) (*Request, error) { return t.propose(&p, confidence) })
 }
 
 // commitAndWait runs a transaction that may start an execution. If another request's reservation is
@@ -62,15 +66,13 @@ func (p *Proposal) check() error {
 	case max(len(p.IdempotencyKey), len(p.AgentVersion)) > maxLabelBytes || len(p.ObjectID) > maxObjectIDBytes:
 		return fault.New(fault.InvalidArguments, "idempotency_key and agent_version may each take %d bytes, and object_id %d",
 			maxLabelBytes, maxObjectIDBytes)
-	case p.MatchConfidence != nil && !(*p.MatchConfidence >= 0 && *p.MatchConfidence <= 1): //nolint:staticcheck // NaN must fail.
-		return fault.New(fault.InvalidArguments, "match_confidence must be from 0 to 1")
 	default:
 		return nil
 	}
 }
 
-func (t *txn) propose(p *Proposal) (*Request, error) {
-	a := &assessment{txn: t, record: t.newRecord(p)}
+func (t *txn) propose(p *Proposal, confidence float64) (*Request, error) {
+	a := &assessment{txn: t, record: t.newRecord(p, confidence)}
 	earlier, err := a.admit(p)
 	switch {
 	case err != nil:
@@ -97,21 +99,18 @@ func (t *txn) propose(p *Proposal) (*Request, error) {
 	return t.answer(a.record)
 }
 
-func (t *txn) newRecord(p *Proposal) *record {
+func (t *txn) newRecord(p *Proposal, confidence float64) *record {
 	r := &record{
 		Request: Request{
 			ID: dryRunID, State: Proposed, Action: p.Action, Actor: t.actor.ID, Object: ObjectRef{ID: p.ObjectID},
 			OntologyVersion: t.Version.Number, Authority: t.service.config.Authority, Origin: p.Origin, DryRun: p.DryRun,
 			Created: t.Time(), Updated: t.Time(),
 		},
-		Requester: *t.actor, AgentVersion: p.AgentVersion, Confidence: 1,
+		Requester: *t.actor, AgentVersion: p.AgentVersion, Confidence: confidence,
 	}
 	if !p.DryRun {
 		r.Number = t.ledger.Requests + 1
 		r.ID = newID(r.Number)
-	}
-	if p.MatchConfidence != nil {
-		r.Confidence = *p.MatchConfidence
 	}
 	return r
 }

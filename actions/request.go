@@ -46,8 +46,9 @@ type Proposal struct {
 	OntologyVersion string `json:"ontology_version,omitempty"`
 	// AgentVersion identifies the proposing agent's configuration, for the audit log.
 	AgentVersion string `json:"agent_version,omitempty"`
-	// MatchConfidence, from 0 to 1, is how sure the proposer is of the object. Nil means 1.
-	MatchConfidence *float64 `json:"match_confidence,omitempty"`
+	// Mention is the words by which a person named the object, unless they gave its ID. How surely
+	// they lead to it is the match.confidence of approval rules and policies.
+	Mention string `json:"mention,omitempty"`
 	// Origin marks the replay of another authority's request. Only the embedding program can set it.
 	Origin *Origin `json:"-"`
 }

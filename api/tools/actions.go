@@ -29,7 +29,7 @@ var (
 		optional("dry_run", `{"type":"boolean"}`, "Only return the decision and the changes that would be made."),
 		optional("ontology_version", text, "From describe_ontology; refuses the request if the ontology has changed since."),
 		optional("agent_version", text, "The version of your configuration, for the audit log."),
-		optional("match_confidence", `{"type":"number","minimum":0,"maximum":1}`, "If you chose the object by a loose match, how sure that was."),
+		optional("mention", text, "If the object came from resolve_entity, the text that you gave it. A doubtful match may need approval."),
 	}
 
 	wordStart  = regexp.MustCompile(`([a-z0-9])([A-Z])`)

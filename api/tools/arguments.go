@@ -123,8 +123,10 @@ func explainMismatch(err error) error {
 		wanted = "a string"
 	case reflect.Bool:
 		wanted = "true or false"
-	case reflect.Float64:
-		wanted = "a number"
+	case reflect.Float32:
+		wanted = "numbers that fit in 32 bits"
+	case reflect.Slice:
+		wanted = "an array"
 	case reflect.Map, reflect.Struct:
 		wanted = "a JSON object"
 	}

@@ -32,10 +32,10 @@ var (
 func searchObjects() *tool {
 	return &tool{
 		name: "search_objects", title: "Search objects", toolsets: []string{ReadToolset}, annotations: reads,
-		description: "Find the objects of one type that match a filter. Answers a page of objects with their ids, versions, " +
+		description: "Find the objects of one type that match a filter, a text or both. Answers a page of objects with their ids, versions, " +
 			"properties and links; next_cursor is set if there are more. To count or sum, use aggregate_objects. To learn whether an " +
 			"action was already tried, search the type " + actions.RequestType + ` with the filter {"target": OBJECT_ID}.`,
-		arguments: []argument{typeArgument, filterArgument, orderArgument, fieldsArgument, limitArgument, cursorArgument},
+		arguments: append([]argument{typeArgument, filterArgument, orderArgument, fieldsArgument, limitArgument, cursorArgument}, rankingArguments...),
 		output:    jsonshape.Of[objects.Page],
 		query: typed(func(ctx context.Context, s *scope, in objects.SearchRequest) (json.RawMessage, error) {
 			view, err := s.objects(ctx, in.Type, "", in.Limit)

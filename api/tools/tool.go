@@ -66,7 +66,7 @@ type tool struct {
 
 // builtins are the tools of every dataset, in the order they are listed.
 var builtins = sync.OnceValue(func() []*tool {
-	return []*tool{describeOntology(), searchObjects(), getObject(), getLinks(), aggregateObjects(), proposeAction(), getRequest()}
+	return []*tool{describeOntology(), searchObjects(), resolveEntity(), getObject(), getLinks(), aggregateObjects(), proposeAction(), getRequest()}
 })
 
 func (t *tool) definition() Definition {
