@@ -128,6 +128,11 @@ func readRequests() (requests []request) {
 	} {
 		requests = append(requests, request{path: d + path})
 	}
+	requests = append(requests,
+		toolCall("search_objects", `{"object_type": "Customer", "filter": {"risk": {"exists": true}}}`),
+		toolCall("aggregate_objects", `{"object_type": "Order", "group_by": ["customer.risk"]}`),
+		toolCall("get_object", `{"object_type": "Customer", "object_id": "n1"}`),
+		toolCall("get_links", `{"object_type": "Order", "object_id": "n2", "link": "customer"}`))
 	for i := range policytest.Nodes {
 		requests = append(requests,
 			request{path: fmt.Sprintf("%s/objects/Customer/n%d", d, i)}, request{path: fmt.Sprintf("%s/objects/Order/n%d/links/customer", d, i)})
