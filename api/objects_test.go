@@ -162,30 +162,35 @@ func TestObjectsUnderAReadPolicy(t *testing.T) {
 func BenchmarkObjects(b *testing.B) {
 	const orders = 800_000
 	s, lead := shop(b, orders)
-	search := func(filter string) func(int) string {
-		return func(n int) string {
-			return d + "/objects/Order?filter=" + url.QueryEscape(fmt.Sprintf(filter, n, n/ordersPerCustomer))
+	search := func(filter string) func(int) request {
+		return func(n int) request {
+			return request{path: d + "/objects/Order?filter=" + url.QueryEscape(fmt.Sprintf(filter, n, n/ordersPerCustomer))}
 		}
+	}
+	tool := func(name, arguments string) func(int) request {
+		return func(n int) request { return toolCall(name, fmt.Sprintf(arguments, n)) }
 	}
 	for _, c := range []struct {
 		name string
-		path func(n int) string
+		ask  func(n int) request
 	}{
-		{"empty", func(int) string { return "/healthz" }},
-		{"get", func(n int) string { return fmt.Sprint(d, "/objects/Order/o", n) }},
+		{"empty", func(int) request { return request{path: "/healthz"} }},
+		{"get", func(n int) request { return request{path: fmt.Sprint(d, "/objects/Order/o", n)} }},
 		{"search-text", search(`{"reference": "R-%[1]d"}`)},
 		{"search-number", search(`{"number": %[1]d}`)},
 		{"search-link", search(`{"customer": "c%[2]d", "total": {"gte": 0}}`)},
+		{"get_object", tool("get_object", `{"object_type": "Order", "object_id": "o%d"}`)},
+		{"search_objects", tool("search_objects", `{"object_type": "Order", "filter": {"number": %d}}`)},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for n := 0; b.Loop(); n = (n + 2*7919) % orders {
-				answer, err := s.http.Do(s.in(b).build(b.Context(), request{path: c.path(n), token: lead}))
+				answer, err := s.http.Do(s.in(b).build(b.Context(), c.ask(n).as(lead)))
 				check(b, err)
 				size := must(io.Copy(io.Discard, answer.Body))(b)
 				check(b, answer.Body.Close())
 				if answer.StatusCode != http.StatusOK || c.name != "empty" && size < 100 {
-					b.Fatalf("%s: status %d, %d bytes", c.path(n), answer.StatusCode, size)
+					b.Fatalf("%s: status %d, %d bytes", c.ask(n).path, answer.StatusCode, size)
 				}
 			}
 		})
