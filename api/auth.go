@@ -63,6 +63,9 @@ func secretOf(r *http.Request, authorization string) (string, bool) {
 	if scheme, secret, _ := strings.Cut(authorization, " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(secret), true
 	}
+	if key, ok := sessionKeyOf(r); ok {
+		return sessionSecret(r, key), true
+	}
 	_, password, ok := r.BasicAuth()
 	return password, ok
 }

@@ -30,13 +30,13 @@ const (
 
 // kinds classifies every operation in the OpenAPI document; "~" is the dataset's path.
 var kinds = map[string][]string{
-	open:    {"get /healthz", "get /readyz", "get /openapi.json", "get /.well-known/oauth-protected-resource", "get /.well-known/oauth-protected-resource~/mcp"},
-	listing: {"get /v1/datasets"},
+	open:    {"delete /v1/session", "get /healthz", "get /readyz", "get /openapi.json", "get /.well-known/oauth-protected-resource", "get /.well-known/oauth-protected-resource~/mcp"},
+	listing: {"get /v1/datasets", "get /v1/session", "post /v1/session"},
 	current: {"get ~/sparql", "post ~/sparql", "post ~/gizmo", "post ~/graphql", "get ~/data", "get ~/data/{path}",
-		"get ~/objects", "get ~/objects/{type}", "get ~/objects/{type}/{id}", "get ~/objects/{type}/{id}/links/{link}", "get ~/aggregates/{type}", "get ~/resolve/{type}"},
+		"get ~/objects", "get ~/objects/{type}", "get ~/objects/{type}/{id}", "get ~/objects/{type}/{id}/links/{link}", "get ~/aggregates/{type}", "get ~/resolve/{type}", "get ~/node"},
 	reading: {"get ~", "post ~/validate", "get ~/violations", "get ~/ontology", "get ~/ontology/diff", "get ~/commits", "get ~/diff", "get ~/changes",
 		"get ~/tools", "post ~/tools/{name}", "post ~/mcp", "get ~/requests", "get ~/requests/{id}", "get ~/controls",
-		"get ~/audit", "get ~/audit/export", "get ~/audit/head", "get ~/audit/verify"},
+		"get ~/audit", "get ~/audit/export", "get ~/audit/head", "get ~/audit/verify", "get ~/prefixes", "get ~/ontology/types", "get ~/node/history"},
 	// The kill switch checks its own role, once it has been given an owner.
 	acting: {"post ~/requests", "post ~/requests/{id}/approve", "post ~/requests/{id}/reject", "post ~/requests/{id}/settle", "put ~/controls/suspension"},
 	writing: {"post ~/load", "put ~/data", "post ~/data", "delete ~/data", "put ~/data/{path}", "post ~/data/{path}", "delete ~/data/{path}",

@@ -29,6 +29,8 @@ type Config struct {
 	Services map[string]actions.HTTPService `yaml:"services"`
 	// Actions is for a program that embeds the server, with executors of its own.
 	Actions actions.Config `yaml:"-"`
+	// Demo lists actors who can each sign in to the console as any other. No file can set it.
+	Demo []DemoActor `yaml:"-"`
 }
 
 // CORS lists the web origins whose pages may call the server; "*" is every origin.

@@ -59,6 +59,9 @@ func (c *call) challenges() []string {
 	if c.Path() == mcpPath {
 		return []string{`Bearer realm="ontic", resource_metadata="` + c.origin() + metadataPath + c.Request().URL.EscapedPath() + `"`}
 	}
+	if !offersBasic(c.Request()) {
+		return []string{`Bearer realm="ontic"`}
+	}
 	return []string{`Bearer realm="ontic"`, `Basic realm="ontic", charset="UTF-8"`}
 }
 

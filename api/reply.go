@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -170,5 +171,8 @@ func (r *reply) writeHeader() {
 	header := r.response.Header()
 	header["Content-Type"] = r.offer.contentType
 	header["Vary"] = varyHeader
+	if strings.HasSuffix(r.offer.mediaType, "xml") {
+		header["Content-Security-Policy"] = inertPolicy
+	}
 	r.response.WriteHeader(r.status)
 }

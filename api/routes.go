@@ -54,6 +54,7 @@ func takesRDF() []string {
 
 func (s *Server) routes() []route {
 	return slices.Concat(
+		s.sessionRoutes(), s.outlineRoutes(), s.nodeRoutes(),
 		s.serverRoutes(), s.queryRoutes(), s.dataRoutes(), s.historyRoutes(), s.ontologyRoutes(), s.objectRoutes(),
 		s.toolRoutes(), s.mcpRoutes(), s.requestRoutes(), s.controlRoutes(), s.auditRoutes(),
 	)

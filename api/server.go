@@ -44,6 +44,7 @@ type Server struct {
 	tls       *tls.Config // nil: plain HTTP
 	issuer    *issuer     // nil: no JWTs
 	throttle  *throttle
+	demo      []DemoActor
 	// authorizationServers issue the JWTs.
 	authorizationServers []string
 	// actions runs for as long as Serve does.
@@ -84,6 +85,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 		publicURL: strings.TrimSuffix(config.PublicURL, "/"),
 		cors:      newCORSPolicy(config.CORS),
 		router:    echo.New(),
+		demo:      config.Demo,
 		queries:   quota{unit: "queries at once", limit: int64(limits.ConcurrentQueries)},
 		streams:   quota{unit: "loads, exports and feeds at once", limit: int64(limits.ConcurrentStreams)},
 		heldBytes: quota{unit: "bytes of large requests in memory", limit: heldRequests * int64(limits.RequestSize)},
@@ -96,6 +98,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 	}
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.router.HTTPErrorHandler = s.handleError
+	s.addConsole()
 	for _, r := range s.routes() {
 		s.router.Add(r.method, r.path, s.handler(r))
 		if r.method == http.MethodGet {

@@ -13,6 +13,7 @@ import (
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
 )
@@ -22,6 +23,7 @@ type schema struct {
 	record     []byte // the version that installed it
 	version    OntologyVersion
 	contracts  *contracts.Set
+	model      *shapes.Model
 	validator  *validation.Validator
 	policy     *policy.Bundle // nil if the package has no Rego
 	objects    func() *objects.Schema
@@ -46,7 +48,7 @@ func compile(pkg *ontology.Package) (*schema, error) {
 	}
 	return &schema{
 		validator: validation.New(model), policy: bundle, prefixes: model.Prefixes, warnings: model.Warnings,
-		objects: types, contracts: actions, reportOnly: pkg.Manifest.Mode == ontology.Report,
+		model: model, objects: types, contracts: actions, reportOnly: pkg.Manifest.Mode == ontology.Report,
 	}, nil
 }
 

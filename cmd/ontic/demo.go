@@ -44,11 +44,16 @@ func runDemo(cmd *cobra.Command, s *server) error {
 	defer mock.Close()
 	carrierURL := "http://" + listener.Addr().String()
 	s.services = map[string]actions.HTTPService{carrier.Service: {URL: carrierURL}}
+	cast := newDemoCast()
+	s.demo = cast.actors
 	s.prepare = func(ctx context.Context, catalog *dataset.Catalog, url, tokenFile string) error {
 		if err := installExample(ctx, catalog); err != nil {
 			return fmt.Errorf("installing the example: %w", err)
 		}
-		_, err := fmt.Fprint(cmd.OutOrStdout(), demoGuide(url, carrierURL, tokenFile))
+		if err := cast.enrol(ctx, catalog); err != nil {
+			return fmt.Errorf("making the example's actors: %w", err)
+		}
+		_, err := fmt.Fprint(cmd.OutOrStdout(), demoGuide(url, cast.link(url), carrierURL, tokenFile))
 		return err
 	}
 	return s.run(cmd)
@@ -78,7 +83,7 @@ func installExample(ctx context.Context, catalog *dataset.Catalog) error {
 }
 
 // demoGuide says what to try next, in commands that can be pasted into a POSIX shell.
-func demoGuide(url, carrierURL, tokenFile string) string {
+func demoGuide(url, consoleLink, carrierURL, tokenFile string) string {
 	server := ""
 	if url != "http://"+defaultAddress || os.Getenv("ONTIC_SERVER") != "" {
 		server = " --server " + shellQuote(url)
@@ -89,11 +94,15 @@ func demoGuide(url, carrierURL, tokenFile string) string {
 	}
 	return strings.NewReplacer(
 		"{url}", url, "{ontic}", invocation(), "{server}", server, "{target}", "--dataset "+demoDataset+server, "{token}", token,
-		"{carrier}", carrierURL, "{mcp}", url+"/v1/datasets/"+demoDataset+"/mcp",
+		"{console}", consoleLink, "{carrier}", carrierURL, "{mcp}", url+"/v1/datasets/"+demoDataset+"/mcp",
 		"{endpoint}", shellQuote(url+"/v1/datasets/"+demoDataset+"/sparql"),
 		"{query}", shellQuote(commerce.LateOrdersQuery), "{update}", shellQuote(commerce.RefusedUpdate),
 	).Replace(`Ontic is serving the dataset "` + demoDataset + `" at {url}. Ctrl-C stops it.
-Try these in another terminal.
+
+Open the console. This link signs you in, and lets you switch among the example's actors:
+  {console}
+
+Or try these in another terminal.
 
 Which orders will be late?
   {ontic} query {target} {query}

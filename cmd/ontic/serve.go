@@ -31,6 +31,8 @@ type server struct {
 	folder string
 	// services are the outside systems that the command runs itself, unless the settings name others.
 	services map[string]actions.HTTPService
+	// demo is the actors among whom the console can switch.
+	demo []api.DemoActor
 	// prepare, if set, runs before the first request.
 	prepare func(ctx context.Context, catalog *dataset.Catalog, url, tokenFile string) error
 }
@@ -92,7 +94,7 @@ func (s *server) settings() (config, error) {
 	services := map[string]actions.HTTPService{}
 	maps.Copy(services, s.services)
 	maps.Copy(services, c.Services)
-	c.Services = services
+	c.Services, c.Demo = services, s.demo
 	c.Listen = cmp.Or(s.listen, c.Listen, defaultAddress)
 	if c.DataDir = cmp.Or(s.dataDir, c.DataDir); c.DataDir == "" {
 		home, err := homeDir()

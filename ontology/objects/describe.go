@@ -26,14 +26,16 @@ type Policy interface {
 	HidesProperty(class, predicate rdf.Term) bool
 }
 
-func (v View) hidesType(t *Type) bool { return v.Policy != nil && !v.Policy.ShowsClass(t.Class) }
+// HidesType reports whether the reader can never see an object of a type.
+func (v View) HidesType(t *Type) bool { return v.Policy != nil && !v.Policy.ShowsClass(t.Class) }
 
-func (v View) hidesField(t *Type, f *Field) bool {
+// HidesField reports whether the reader can never see a value of a type's field.
+func (v View) HidesField(t *Type, f *Field) bool {
 	if v.Policy == nil {
 		return false
 	}
 	leadsToShown := func(target *Type) bool {
-		return !v.hidesType(target) && (!f.Inverse || !v.Policy.HidesProperty(target.Class, f.Predicate))
+		return !v.HidesType(target) && (!f.Inverse || !v.Policy.HidesProperty(target.Class, f.Predicate))
 	}
 	return !f.Inverse && v.Policy.HidesProperty(t.Class, f.Predicate) || len(f.Targets) > 0 && !slices.ContainsFunc(f.Targets, leadsToShown)
 }
@@ -53,7 +55,7 @@ func (v View) Describe(request DescribeRequest) (json.RawMessage, error) {
 		if err != nil {
 			return nil, err
 		}
-		if v.hidesType(t) {
+		if v.HidesType(t) {
 			return nil, fault.New(fault.Forbidden, "the read policy shows you no objects of type %s", t.Name)
 		}
 		d := t.outline(used)
@@ -61,7 +63,7 @@ func (v View) Describe(request DescribeRequest) (json.RawMessage, error) {
 		v.detail(t, &d, words)
 		return json.Marshal(Description{Types: []TypeDescription{d}, Total: 1})
 	}
-	types := slices.DeleteFunc(slices.Clone(v.Schema.types), func(t *Type) bool { return !holdsWords(t.Name, words) || v.hidesType(t) })
+	types := slices.DeleteFunc(slices.Clone(v.Schema.types), func(t *Type) bool { return !holdsWords(t.Name, words) || v.HidesType(t) })
 	place := func(t *Type) string { // a cursor is the place of the last type given
 		if used[t] {
 			return "0" + t.Name
@@ -122,11 +124,11 @@ func (t *Type) outline(used map[*Type]bool) TypeDescription {
 }
 
 func (v View) detail(t *Type, d *TypeDescription, words []string) {
-	subtypes := slices.DeleteFunc(slices.Clone(t.children), v.hidesType)
+	subtypes := slices.DeleteFunc(slices.Clone(t.children), v.HidesType)
 	d.Subtypes, d.Truncated = typeNames(subtypes), len(subtypes) > typesPerPage
 	for _, f := range t.Fields() {
 		switch {
-		case !holdsWords(f.Name, words) || v.hidesField(t, f):
+		case !holdsWords(f.Name, words) || v.HidesField(t, f):
 		case len(d.Properties)+len(d.Links) == maxFieldsOfType:
 			d.Truncated = true
 		case f.Link:

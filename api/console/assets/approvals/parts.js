@@ -1,0 +1,31 @@
+// The parts of an action request that several screens show.
+import { h } from '../lib/dom.js';
+import { words } from '../lib/format.js';
+import { valuesView } from '../ui/term.js';
+import { badge, diffLine, facts } from '../ui/widgets.js';
+
+const tones = {
+  succeeded: 'good', needs_approval: 'warn', executing: 'info', shadow: 'info',
+  outcome_unknown: 'bad', failed: 'bad', denied: 'bad',
+};
+
+export const stateBadge = (state) => badge(words(state), tones[state]);
+
+export const reasonsOf = ({ decision }) => decision?.reasons?.length > 0 && h('ul.reasons', decision.reasons.map((reason) => h('li', h('code', reason))));
+
+/** Lists the members of a JSON object, such as parameters or a result. */
+export const membersView = (dataset, members) => facts(Object.entries(members).map(([name, value]) => [words(name), valuesView(dataset, value)]));
+
+export const section = (title, content) => content && h('section.stack.tight', h('h3.eyebrow', title), content);
+
+/** What a request costs and changes: the evidence that its contract publishes, and its difference. */
+export function consequences(dataset, { evidence, diff = [] }) {
+  const line = (added, field, value) => diffLine(added, h('span.muted', field), ' ', valuesView(dataset, value));
+  const changesTo = ([id, changes]) => h('div.changed-object', h('a', { href: dataset.hrefOf({ id }) }, id),
+    changes.map(({ field, removed = [], added = [] }) => [removed.map((v) => line(false, field, v)), added.map((v) => line(true, field, v))]));
+  return [
+    section('Evidence', evidence && h('div.row', Object.entries(evidence).map(([name, value]) =>
+      h('div.card.figure.plain', h('span.muted', words(name)), h('strong', valuesView(dataset, value)))))),
+    section('Changes', diff.length > 0 && [...Map.groupBy(diff, (change) => change.object)].map(changesTo)),
+  ];
+}

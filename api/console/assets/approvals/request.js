@@ -1,0 +1,39 @@
+// One action request in full.
+import { h } from '../lib/dom.js';
+import { sentence, words } from '../lib/format.js';
+import { refresh } from '../lib/route.js';
+import { objectLink } from '../ui/term.js';
+import { button, card, facts, notice, time } from '../ui/widgets.js';
+import { decisionForm } from './decision.js';
+import { consequences, membersView, reasonsOf, section, stateBadge } from './parts.js';
+
+const pastTense = { approve: 'Approved by', reject: 'Rejected by', settle: 'Settled by' };
+const verdicts = { allow: ['good', 'Policy allows it'], needs_approval: ['warn', 'Policy asks for an approver'], deny: ['bad', 'Policy denies it'] };
+
+export function requestView(page, request) {
+  const { dataset } = page;
+  const { decision, error, origin, params, result } = request;
+  const word = (review) => review && [pastTense[review.verb], [review.actor, ' ', time(review.time), review.comment && h('p.muted', `“${review.comment}”`)]];
+  const [tone, verdict] = verdicts[decision?.outcome] ?? [];
+  return card([words(request.action), h('span.muted', 'on'), objectLink(dataset, request.object)], [
+    h('div.padded.stack',
+      error && notice('bad', sentence(error.message), h('code.code', error.code)),
+      request.warnings?.map((warning) => notice('warn', sentence(warning))),
+      decision && notice(request.review || error ? 'plain' : tone, verdict, reasonsOf(request)),
+      h('div.columns.wide',
+        h('div.stack', consequences(dataset, request)),
+        h('div.stack',
+          section('Parameters', request.erased ? h('p.muted', 'Erased under the retention setting.') : params && membersView(dataset, params)),
+          section('Result', result && membersView(dataset, result)),
+          section('Record', facts([
+            ['Proposed by', [request.actor, ' ', time(request.created)]],
+            word(request.review), word(request.settlement),
+            request.state === 'needs_approval' && ['Expires', time(request.expires)],
+            origin && ['From enclave', [origin.authority, origin.performed && ', which has made the outside calls']],
+            request.authority === 'local' && ['Authority', 'Local: the core has yet to judge it'],
+            ['Decided on', request.object.version && `version ${request.object.version} of the object`],
+            ['Request', h('a', { href: dataset.href(['operations', 'audit'], { request: request.id }), title: 'Its audit trail' }, h('code', request.id))],
+          ]))))),
+    decisionForm(page, request),
+  ], request.state === 'executing' && button('Refresh', refresh, { kind: 'quiet' }), stateBadge(request.state));
+}

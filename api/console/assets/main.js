@@ -1,0 +1,107 @@
+// Starts the console, and shows the screen that the address names.
+import { approvalsScreen } from './approvals/screen.js';
+import { Dataset } from './lib/dataset.js';
+import { fill, h } from './lib/dom.js';
+import { Fault, get } from './lib/http.js';
+import { currentRoute, href, replaceAddress } from './lib/route.js';
+import { currentSession, enterDemo } from './lib/session.js';
+import { nodeScreen } from './objects/node.js';
+import { objectsScreen } from './objects/screen.js';
+import { ontologyScreen } from './ontology/screen.js';
+import { operationsScreen } from './operations/screen.js';
+import { loadScreen } from './quality/load.js';
+import { qualityScreen } from './quality/screen.js';
+import { queryScreen } from './query/screen.js';
+import { Shell } from './ui/shell.js';
+import { signInScreen } from './ui/sign-in.js';
+import { empty, failure, loading } from './ui/states.js';
+import { applyTheme } from './ui/theme.js';
+import { linkButton } from './ui/widgets.js';
+
+// A screen takes a page, {dataset, session, parts, params, signal}, and resolves to its content.
+const screens = new Map([
+  ['ontology', ontologyScreen],
+  ['objects', objectsScreen],
+  ['node', nodeScreen],
+  ['query', queryScreen],
+  ['load', loadScreen],
+  ['quality', qualityScreen],
+  ['approvals', approvalsScreen],
+  ['operations', operationsScreen],
+]);
+
+// A screen that arrives sooner than this replaces the last one without a placeholder in between.
+const patienceMs = 200;
+
+const app = document.getElementById('app');
+const shell = new Shell();
+let visit = new AbortController();
+let dataset = null;
+
+async function show() {
+  visit.abort();
+  const { signal } = (visit = new AbortController());
+  const waiting = setTimeout(() => shell.show(loading()), patienceMs);
+  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
+  try {
+    const content = await open(signal);
+    if (!signal.aborted) shell.show(content);
+  } catch (error) {
+    if (!signal.aborted) fail(error);
+  } finally {
+    clearTimeout(waiting);
+  }
+}
+
+async function open(signal) {
+  await followDemoLink();
+  const session = await currentSession();
+  const { datasets } = await get('v1/datasets', { signal });
+  signal.throwIfAborted();
+  const route = completeRoute(datasets);
+  const info = datasets.find((d) => d.name === route.dataset);
+  if (!dataset?.isCurrent(info, session)) dataset = new Dataset(route.dataset, info, session);
+  shell.update({ session, datasets, dataset, section: route.section, signal });
+  if (!shell.element.isConnected) fill(app, shell.element);
+
+  const screen = screens.get(route.section);
+  if (!screen) return empty('search', 'No such page', 'Choose a screen from the menu.');
+  if (!info && route.section !== 'load') return missingDataset(route.dataset, session);
+  return screen({ dataset, session, parts: route.parts, params: route.params, signal });
+}
+
+// The link's secret leaves the address bar, and so the history, before anything else happens.
+async function followDemoLink() {
+  const secret = new URLSearchParams(location.hash.slice(1)).get('demo');
+  if (!secret) return;
+  replaceAddress('#/');
+  await enterDemo(secret);
+}
+
+function completeRoute(datasets) {
+  const { dataset: name, section } = currentRoute();
+  const info = name ? datasets.find((d) => d.name === name) : datasets[0];
+  if (!section) replaceAddress(href([name || info?.name || 'main', !info ? 'load' : info.ontology ? 'ontology' : 'query']));
+  return currentRoute();
+}
+
+function missingDataset(name, session) {
+  return empty('database', `No dataset “${name}”`, 'It does not exist, or your token does not cover it.',
+    session.canManage && linkButton('Create it by loading files', href([name, 'load'])));
+}
+
+function fail(error) {
+  if (error instanceof Fault && error.code === 'UNAUTHENTICATED') {
+    fill(app, signInScreen(error.details?.silent ? null : error));
+    app.querySelector('input').focus();
+  } else if (shell.element.isConnected) {
+    shell.show(failure(error, show));
+  } else {
+    fill(app, h('main.sign-in', failure(error, show)));
+  }
+}
+
+applyTheme();
+addEventListener('hashchange', show);
+addEventListener('storage', (event) => event.key === 'ontic.session' && show());
+show();

@@ -1,0 +1,43 @@
+// Proposing an action. The same arguments are rehearsed first, and only then can they be proposed.
+import { consequences, reasonsOf } from '../approvals/parts.js';
+import { fill, h } from '../lib/dom.js';
+import { words } from '../lib/format.js';
+import { go } from '../lib/route.js';
+import { form, openDialog, submitButton } from '../ui/form.js';
+import { button, notice } from '../ui/widgets.js';
+import { schemaInputs } from './schema-form.js';
+
+const forecasts = {
+  allow: ['good', 'Policy allows this without an approver'],
+  needs_approval: ['warn', 'This would wait for an approver'],
+  deny: ['bad', 'Policy would deny this'],
+};
+
+const randomKey = () => `console-${crypto.getRandomValues(new BigUint64Array(2)).join('-')}`;
+
+export function openAction(dataset, action, object) {
+  const inputs = schemaInputs(action.input, [action.idParam, action.versionParam]);
+  const target = Object.fromEntries([[action.idParam, object.id], [action.versionParam, object.version]].filter(([name]) => name));
+  const preview = h('div.stack.problem', { role: 'status' });
+  const propose = submitButton('Propose', { value: 'propose', disabled: true });
+  const proposal = () => ({ action_type: action.name, object_id: object.id, params: { ...inputs.values(), ...target } });
+  // One key for as long as the arguments stay the same, so that trying again cannot act twice.
+  let key = randomKey();
+  function forget() {
+    key = randomKey();
+    propose.disabled = true;
+    fill(preview);
+  }
+  async function submit(verb) {
+    const [dryRun, sentKey] = [verb !== 'propose', key];
+    const request = await dataset.send('POST', ['requests'], { json: { ...proposal(), idempotency_key: dryRun ? undefined : key, dry_run: dryRun } });
+    if (!dryRun) return go(dataset.href(['approvals', request.id]));
+    if (sentKey !== key) return undefined;
+    const [tone, title] = forecasts[request.decision.outcome];
+    propose.disabled = request.state === 'denied';
+    return fill(preview, notice(tone, title, reasonsOf(request)), consequences(dataset, request));
+  }
+  openDialog(`${words(action.name)}: ${object.id}`, (close) => form({ dataset, submit },
+    [h('p.muted', action.description), h('div.stack', { oninput: forget }, inputs.elements), preview],
+    [button('Cancel', close, { kind: 'quiet' }), submitButton('Preview', { kind: undefined, value: 'preview' }), propose]));
+}

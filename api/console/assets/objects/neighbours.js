@@ -1,0 +1,23 @@
+// A picture of an object with those that link to it on the left, and those it links to on the right.
+import { h } from '../lib/dom.js';
+import { listOf } from '../lib/format.js';
+import { diagram } from '../ui/diagram.js';
+
+const mostPerLink = 4;
+const mostLinks = 12;
+
+export function neighboursView(dataset, type, object) {
+  const nodeOf = (o) => ({ key: o.id, title: o.id, caption: o.type ?? 'No type', type: o.type, href: dataset.hrefOf(o) });
+  const nodes = [];
+  const links = [];
+  for (const [name, values] of Object.entries(object.links).slice(0, mostLinks)) {
+    const forwardName = type.links.find((link) => link.name === name)?.inverse_of;
+    const others = listOf(values).filter((value) => value.id);
+    const shown = others.slice(0, mostPerLink).map(nodeOf);
+    if (others.length > mostPerLink) shown.push({ key: `more ${name}`, title: `${others.length - mostPerLink}${object.truncated?.includes(name) ? '+' : ''} more` });
+    nodes.push(...shown);
+    links.push(...shown.map(({ key }) => (forwardName ? { from: key, to: object.id, label: forwardName } : { from: object.id, to: key, label: name })));
+  }
+  if (nodes.length === 0) return h('p.muted.padded', 'This object has no links.');
+  return diagram(`Neighbours of ${object.id}`, [...nodes, { ...nodeOf(object), current: true }], links);
+}

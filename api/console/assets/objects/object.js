@@ -1,0 +1,52 @@
+// One object: what it says, what is wrong with it, and what can be done to it.
+import { h } from '../lib/dom.js';
+import { listOf, valueText, words } from '../lib/format.js';
+import { bracketed, Prefixes } from '../lib/terms.js';
+import { pathText, severityOf } from '../ui/report.js';
+import { region } from '../ui/states.js';
+import { valuesView } from '../ui/term.js';
+import { badge, button, card, facts, notice, pageHeader, typeDot } from '../ui/widgets.js';
+import { openAction } from './action.js';
+import { annotationsView } from './annotations.js';
+import { openEditor } from './edit.js';
+import { historyView } from './history.js';
+import { neighboursView } from './neighbours.js';
+
+const mostResults = 5;
+
+export async function objectScreen({ dataset, session, parts: [typeName, id], signal }) {
+  const object = await dataset.get(['objects', typeName, id], {}, signal);
+  const [type, { actions }, node] = await Promise.all([dataset.fields(object.type), dataset.detail(object.type), dataset.get(['node'], { id: object.id }, signal)]);
+  const label = listOf(object.properties.name ?? object.properties.label ?? object.properties.title).map(valueText)[0];
+  const results = h('div.stack.problem');
+  ownResults(dataset, node, signal).then((notices) => results.append(...notices));
+  return [
+    h('nav.crumbs', { 'aria-label': 'Breadcrumb' }, h('a', { href: dataset.href(['objects']) }, 'Objects'), '/', h('a', { href: dataset.href(['objects', object.type]) }, object.type)),
+    pageHeader([typeDot(object.type), h('bdi', label || object.id)],
+      h('span.row', object.version && badge(`Version ${object.version}`), h('code', node.term)),
+      session.canWrite && button('Edit', () => openEditor(dataset, type, object), { symbol: 'edit' }),
+      !session.readOnly && actions.map((action) => button(words(action.name), () => openAction(dataset, action, object), { kind: 'primary', symbol: 'bolt' }))),
+    h('div.stack', results, h('div.object',
+      h('div.stack', card('Properties', fieldsView(dataset, object)), card('Tags and notes', region(signal, (signal) => annotationsView({ dataset, session, signal }, object)))),
+      h('div.stack', card('Neighbours', neighboursView(dataset, type, object)), card('History', region(signal, (signal) => historyView(dataset, node, signal)))))),
+  ];
+}
+
+function fieldsView(dataset, object) {
+  const pairs = [...Object.entries(object.properties), ...Object.entries(object.links)].map(([name, values]) =>
+    [name, [valuesView(dataset, values), object.truncated?.includes(name) && h('small.muted', ' and more')]]);
+  return pairs.length ? h('div.padded', facts(pairs)) : h('p.muted.padded', 'Nothing is said about this object but its type.');
+}
+
+async function ownResults(dataset, node, signal) {
+  try {
+    const report = await dataset.get(['violations'], {}, signal);
+    const prefixes = new Prefixes(report.prefixes);
+    return report.results.filter((r) => bracketed(r.focusNode) === node.term).slice(0, mostResults).map((r) => {
+      const { name, tone } = severityOf(r);
+      return notice(tone, r.path ? `${name} on ${pathText(prefixes, r)}` : name, h('p', r.message));
+    });
+  } catch (error) {
+    return [notice('warn', 'Its validation results could not be read', h('p', error.message))];
+  }
+}

@@ -1,0 +1,34 @@
+// The types of an outline, joined to one another. Subclass relations may form cycles.
+
+export class Hierarchy {
+  constructor(outline) {
+    this.types = outline.types.map(({ links = [], objects = 0, ...type }) => ({ ...type, links, objects, children: [], total: 0 }));
+    this.byName = new Map(this.types.map((type) => [type.name, type]));
+    for (const type of this.types) {
+      type.parents = (type.parents ?? []).map((name) => this.byName.get(name));
+      for (const parent of type.parents) parent.children.push(type);
+    }
+    // An object with two classes under one ancestor counts twice, so total is an upper bound.
+    for (const type of this.types.filter((t) => t.objects)) for (const above of reach(type, 'parents')) above.total += type.objects;
+    this.roots = this.types.filter((type) => !type.parents.length);
+    const rooted = new Set(this.roots.flatMap((root) => reach(root, 'children')));
+    for (const type of this.types) {
+      if (rooted.has(type)) continue;
+      this.roots.push(type);
+      for (const below of reach(type, 'children')) rooted.add(below);
+    }
+  }
+
+  search(text) {
+    const fold = (name) => name.toLowerCase().replace(/[_-]/g, '');
+    const wanted = fold(text).split(/\s+/);
+    return this.types.filter((t) => wanted.every((word) => fold(t.name).includes(word))).sort((a, b) => a.name.length - b.name.length);
+  }
+}
+
+/** Returns a type and then its ancestors or descendants, the nearest first. */
+export function reach(type, direction) {
+  const reached = new Set([type]);
+  for (const next of reached) for (const other of next[direction]) reached.add(other);
+  return [...reached];
+}

@@ -1,0 +1,27 @@
+// The members of the cluster, and each dataset's replicas.
+import { h } from '../lib/dom.js';
+import { bytes, number, words } from '../lib/format.js';
+import { get } from '../lib/http.js';
+import { refresh } from '../lib/route.js';
+import { badge, button, card, table } from '../ui/widgets.js';
+
+export async function clusterView({ signal }) {
+  const { member: answering, members, shards } = await get('v1/cluster', { signal });
+  return h('div.stack',
+    card('Members', table(['Member', 'Health', 'State', 'Address', 'Free disk'], members.map((m) => [
+      [h('strong', m.name), m.name === answering && h('span.muted', ' (this one)')],
+      h('span.values', m.ready ? badge('Ready', 'good') : badge(m.reachable ? 'Not ready' : 'Unreachable', 'bad'), m.problem),
+      [words(m.state), m.readReplica && ', read replica'], h('code', m.http || '–'), m.reachable ? bytes(m.freeBytes) : '–',
+    ])), button('Refresh', refresh, { kind: 'quiet' })),
+    card('Replicas', table(['Dataset', 'Leader', 'Latest commit', 'Replicas'], shards.map(shardRow))));
+}
+
+function shardRow({ dataset, leader, replicas }) {
+  const newest = (key) => Math.max(0, ...replicas.map((replica) => replica[key]));
+  const replicaBadge = ({ member, running, state, applied }) => {
+    const behind = newest('applied') - applied;
+    const [note, tone] = !running ? ['down', 'bad'] : state !== 'serving' ? [state, 'info'] : behind ? [`${number(behind)} behind`, 'warn'] : ['up to date', 'good'];
+    return badge(`${member || 'A lost disk'}: ${note}`, tone);
+  };
+  return [dataset ? h('strong', dataset) : h('span.muted', 'The catalog'), leader || badge('No leader', 'bad'), number(newest('commit')), h('span.values', replicas.map(replicaBadge))];
+}

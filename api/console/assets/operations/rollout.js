@@ -1,0 +1,68 @@
+// The kill switch, and how far each action has been rolled out.
+import { h } from '../lib/dom.js';
+import { number, words } from '../lib/format.js';
+import { refresh } from '../lib/route.js';
+import { form, openDialog, submitButton } from '../ui/form.js';
+import { badge, button, card, facts, field, select, table, time, toast } from '../ui/widgets.js';
+
+const stages = new Map([
+  ['read_only', 'Only dry runs are answered.'],
+  ['shadow', 'Requests are decided and recorded, but never run.'],
+  ['approved', 'Requests run, after approval where the contract or the policy asks for it.'],
+  ['autonomous', 'Reversible actions run without the contract’s approval rule. The policy still holds.'],
+]);
+
+export async function rolloutView(page) {
+  const [controls, { actions }] = await Promise.all([page.dataset.get(['controls'], {}, page.signal), page.dataset.outline()]);
+  const own = new Map(Object.entries(controls.stages ?? {}));
+  const shadow = new Map(Object.entries(controls.shadow ?? {}));
+  const change = (action, stage) => page.session.canManage && button('Change', () => openStage(page, action, stage), { 'aria-label': `Change the stage of ${action ?? 'the dataset'}` });
+  const rows = [
+    [h('strong', 'The dataset'), badge(words(controls.stage), 'info'), '', change(undefined, controls.stage)],
+    ...actions.map((action) => [
+      words(action), own.has(action) ? badge(words(own.get(action)), 'info') : h('span.muted', 'As the dataset'),
+      agreement(shadow.get(action)), change(action, own.get(action) ?? 'inherit'),
+    ]),
+  ];
+  return h('div.stack', killSwitch(page, controls.suspension),
+    card('Rollout stages', h('div.last-right', table(['Action', 'Stage', 'Reviewers’ agreement in shadow', ''], rows))));
+}
+
+function agreement({ agreed = 0, disagreed = 0 } = {}) {
+  const all = agreed + disagreed;
+  if (all === 0) return h('span.faint', 'None reviewed');
+  return h('span.gauge', h('meter', { max: all, value: agreed, 'aria-hidden': 'true' }), `${Math.floor(100 * agreed / all)}% (${number(agreed)} of ${number(all)})`);
+}
+
+function confirmChange(dataset, title, body, confirm, send) {
+  const submit = async () => {
+    await send();
+    toast('Done, and recorded in the audit trail');
+    refresh();
+  };
+  openDialog(title, (close) => form({ dataset, submit }, body, [button('Cancel', close), confirm]));
+}
+
+function openStage({ dataset }, action, current) {
+  const options = [...action ? [['inherit', 'As the dataset']] : [], ...[...stages.keys()].map((stage) => [stage, words(stage)])];
+  const stage = select(options, current, { name: 'stage' });
+  confirmChange(dataset, `Stage of ${action ? words(action) : 'the dataset'}`,
+    [field('Stage', stage), facts([...stages].map(([name, meaning]) => [words(name), meaning]))], submitButton('Set the stage'),
+    () => dataset.send('PUT', ['controls', 'stage'], { json: { action, stage: stage.value } }));
+}
+
+function killSwitch({ dataset, session }, suspension) {
+  const route = ['controls', 'suspension'];
+  const suspend = () => {
+    const [owner, reason] = [h('input', { name: 'owner', value: session.actor, required: true }), h('input', { name: 'reason' })];
+    confirmChange(dataset, 'Suspend all actions', [field('Owner', owner, 'Who answers for resuming them.'), field('Reason', reason)],
+      submitButton('Suspend', { kind: 'danger' }), () => dataset.send('PUT', route, { json: { owner: owner.value, reason: reason.value } }));
+  };
+  const resume = () => confirmChange(dataset, 'Resume actions', h('p', 'Requests that were under way go on, and new ones are taken.'),
+    submitButton('Resume'), () => dataset.send('DELETE', route));
+  return card(['Kill switch', suspension ? badge('Suspended', 'bad') : badge('Actions are running', 'good')],
+    h('div.padded.row', h('div.grow', suspension
+      ? facts([['Owner', suspension.owner], ['Reason', suspension.reason], ['Thrown by', [suspension.actor, ' ', time(suspension.time)]]])
+      : h('p.muted', 'Stops every action on this dataset at once. Reading goes on. An admin or an operator can throw it; only an admin can reset it.')),
+    suspension ? session.canManage && button('Resume…', resume) : session.canSuspend && button('Suspend…', suspend, { kind: 'danger' })));
+}

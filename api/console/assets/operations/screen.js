@@ -1,0 +1,23 @@
+import { region } from '../ui/states.js';
+import { pageHeader, tabs } from '../ui/widgets.js';
+import { auditView } from './audit.js';
+import { clusterView } from './cluster.js';
+import { enclavesView } from './enclaves.js';
+import { rolloutView } from './rollout.js';
+
+const views = new Map([
+  ['audit', ['Audit trail', auditView]],
+  ['rollout', ['Rollout and kill switch', rolloutView]],
+  ['cluster', ['Cluster', clusterView]],
+  ['enclaves', ['Enclaves', enclavesView]],
+]);
+
+export async function operationsScreen(page) {
+  const current = views.has(page.parts[0]) ? page.parts[0] : 'audit';
+  const [, view] = views.get(current);
+  return [
+    pageHeader('Operations', 'What was done, what may be done, and how the servers are.'),
+    tabs('Operations', [...views].map(([name, [label]]) => [label, page.dataset.href(['operations', name]), name === current])),
+    region(page.signal, () => view(page)),
+  ];
+}

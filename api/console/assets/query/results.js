@@ -1,0 +1,53 @@
+// Runs a query and shows its answer.
+import { fill, h, save } from '../lib/dom.js';
+import { duration, number, plural } from '../lib/format.js';
+import { firstLines } from '../lib/http.js';
+import { splitTriple } from '../lib/terms.js';
+import { empty, refusal } from '../ui/states.js';
+import { termView } from '../ui/term.js';
+import { button, card, stepwise, table } from '../ui/widgets.js';
+import { classify } from './lexer.js';
+
+const mostRows = 1000;
+
+const solutionFormats = [['CSV', 'text/csv', 'csv'], ['TSV', 'text/tab-separated-values', 'tsv'], ['JSON', 'application/sparql-results+json', 'srj']];
+const graphFormats = [['Turtle', 'text/turtle', 'ttl'], ['N-Triples', 'application/n-triples', 'nt'], ['JSON-LD', 'application/ld+json', 'jsonld']];
+
+/** Resolves to {columns, rows, more}. Both formats have a row on each line, so reading can stop early. */
+export async function fetchRows(dataset, text, signal) {
+  const response = await dataset.sparql(text, { accept: 'text/tab-separated-values, application/n-triples', signal });
+  if (response.headers.get('Content-Type').startsWith('application/n-triples')) {
+    const { lines, more } = await firstLines(response, mostRows);
+    return { columns: ['subject', 'predicate', 'object'], rows: lines.map(splitTriple), more };
+  }
+  const { lines, more } = await firstLines(response, mostRows + 1);
+  const [columns, ...rows] = lines.map((line) => line.split('\t'));
+  return { columns, rows, more };
+}
+
+export function rowsTable(dataset, prefixes, { columns, rows }) {
+  return stepwise(rows, 100, (shown) => table(columns, shown.map((row) => row.map((cell) => termView(dataset, prefixes, cell)))));
+}
+
+export async function resultsView(dataset, prefixes, text, signal) {
+  const { ask, triples } = classify(text);
+  const began = performance.now();
+  const took = () => h('span.muted', duration(performance.now() - began));
+  if (ask) {
+    const answer = await (await dataset.sparql(text, { accept: 'application/sparql-results+json', signal })).json();
+    return card(['Answer', took()], h('p.verdict', String(answer.boolean)));
+  }
+  const answer = await fetchRows(dataset, text, signal);
+  const noun = triples ? 'triple' : 'row';
+  if (answer.rows.length === 0) return card([`No ${noun}s`, took()], empty('search', 'Nothing matches', 'The query ran, and found nothing in the data that you may see.'));
+  const problem = h('div.problem');
+  const download = ([label, accept, extension]) => button(label, async () => {
+    try {
+      save(await (await dataset.sparql(text, { accept })).blob(), `${dataset.name}.${extension}`);
+    } catch (error) {
+      fill(problem, refusal(error, dataset));
+    }
+  }, { kind: 'quiet', symbol: 'download', title: `Download the whole answer as ${label}` });
+  return card([answer.more ? `The first ${number(mostRows)} ${noun}s` : plural(answer.rows.length, noun), took()],
+    [problem, rowsTable(dataset, prefixes, answer)], (triples ? graphFormats : solutionFormats).map(download));
+}

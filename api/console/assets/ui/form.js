@@ -1,0 +1,39 @@
+// Forms, in the page or in a modal dialog.
+import { fill, h } from '../lib/dom.js';
+import { refusal } from './states.js';
+import { button, iconButton } from './widgets.js';
+
+/**
+ * Makes a form that calls submit with the value of the button used. While that runs a second
+ * submission is ignored, and if it throws the form shows why.
+ */
+export function form({ dataset, submit }, body, buttons) {
+  const problem = h('div.problem');
+  const element = h('form.stack', { onsubmit }, body, problem, buttons && h('div.row.end', buttons));
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (element.hasAttribute('aria-busy')) return;
+    element.setAttribute('aria-busy', 'true');
+    fill(problem);
+    try {
+      await submit(event.submitter?.value);
+    } catch (error) {
+      fill(problem, refusal(error, dataset)).scrollIntoView({ block: 'nearest' });
+    } finally {
+      element.removeAttribute('aria-busy');
+    }
+  }
+  return element;
+}
+
+export const submitButton = (label, options) => button(label, null, { kind: 'primary', type: 'submit', ...options });
+
+/** Opens a dialog. content takes the function that closes it. */
+export function openDialog(title, content) {
+  const dialog = h('dialog', { 'aria-label': title, onclose: () => dialog.remove() });
+  const close = () => dialog.close();
+  fill(dialog, h('header', h('h2', title), iconButton('close', 'Close', close)), h('div.dialog-body', content(close)));
+  document.body.append(dialog);
+  dialog.showModal();
+  dialog.querySelector('input:enabled, select:enabled, textarea:enabled')?.focus();
+}

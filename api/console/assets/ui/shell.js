@@ -1,0 +1,84 @@
+// The frame around every screen: the menu, the choice of dataset, and who is signed in.
+import { fill, h } from '../lib/dom.js';
+import { hueOf, plural, valueText } from '../lib/format.js';
+import { go, href, refresh } from '../lib/route.js';
+import { becomeDemoActor, signOut } from '../lib/session.js';
+import { icon } from './icons.js';
+import { failure } from './states.js';
+import { toggleTheme } from './theme.js';
+import { button, iconButton, select } from './widgets.js';
+
+const menu = [
+  ['Explore', [['ontology', 'Ontology'], ['objects', 'Objects'], ['query', 'Query']]],
+  ['Maintain', [['load', 'Load'], ['quality', 'Quality']]],
+  ['Govern', [['approvals', 'Approvals'], ['operations', 'Operations']]],
+];
+
+const mostCounted = 99;
+
+export class Shell {
+  #main = h('main', { tabindex: -1 });
+  #side = h('aside.sidebar');
+  #alarm = h('div');
+  #waiting = h('span.count.accent', { hidden: true });
+  element = h('div.shell',
+    button('Skip to the content', () => this.#main.focus(), { 'data-skip': true }),
+    this.#side, h('div.workspace', this.#alarm, this.#main));
+
+  show(content) {
+    fill(this.#main, content);
+    document.title = [this.#main.querySelector('h1')?.textContent, 'Ontic'].filter(Boolean).join(' · ');
+    (this.#main.querySelector('[autofocus]') ?? this.#main).focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+
+  update({ session, datasets, dataset, section, signal }) {
+    fill(this.#side,
+      h('a.brand', { href: dataset.href([]) }, h('img', { src: 'console/icon.svg', alt: '', width: 24, height: 24 }), 'Ontic'),
+      datasetPicker(datasets, dataset, section),
+      h('nav.menu', { 'aria-label': 'Screens' }, menu.map(([group, entries]) => [
+        h('span.eyebrow', group),
+        entries.map(([name, label]) => h('a', { href: dataset.href([name]), 'aria-current': name === (section === 'node' ? 'objects' : section) && 'page' },
+          icon(name), h('span.grow', label), name === 'approvals' && this.#waiting)),
+      ])),
+      session.demo.length > 0 && this.#demoSwitch(session),
+      identity(session));
+    this.#showWhatWaits(dataset, signal);
+  }
+
+  // These are hints on every screen. Their own screens report any failure to read them.
+  async #showWhatWaits(dataset, signal) {
+    const ask = (route, params) => dataset.info?.ontology && dataset.get(route, params, signal).catch(() => null);
+    const [page, controls] = await Promise.all([ask(['requests'], { state: 'needs_approval', limit: mostCounted + 1 }), ask(['controls'])]);
+    if (signal.aborted) return;
+    const count = page?.requests.length ?? 0;
+    fill(this.#waiting, count > mostCounted ? `${mostCounted}+` : count).hidden = count === 0;
+    fill(this.#alarm, controls?.suspension && h('a.alarm', { href: dataset.href(['operations', 'rollout']) },
+      icon('alert'), `Actions are suspended. ${controls.suspension.owner} answers for resuming them.`));
+  }
+
+  #demoSwitch(session) {
+    const become = (actor) => becomeDemoActor(actor).then(refresh, (error) => this.show(failure(error, refresh)));
+    return h('div.demo', { role: 'group', 'aria-label': 'Demo actors' }, h('span.eyebrow', 'Demo: act as'),
+      session.demo.map(({ actor, purpose }) => h('button', { type: 'button', value: actor, 'aria-pressed': String(actor === session.actor), onclick: () => become(actor) },
+        avatar(actor), h('span', h('strong', actor), h('small', purpose)))));
+  }
+}
+
+function datasetPicker(datasets, { name, info }, section) {
+  const names = new Set([...datasets.map((d) => d.name), name]);
+  const onchange = (event) => go(href([event.target.value, section === 'node' ? 'objects' : section]));
+  return h('div.dataset',
+    select([...names], name, { 'aria-label': 'Dataset', onchange }),
+    h('small.muted', info ? plural(info.quads, 'statement') : 'Not created yet'));
+}
+
+const avatar = (actor) => h('span.avatar', { '--hue': hueOf(actor), 'aria-hidden': 'true' }, [...actor][0]);
+
+function identity({ actor, roles, attributes }) {
+  const traits = [...roles, ...Object.entries(attributes).map(([name, value]) => `${name}=${valueText(value)}`)].join(', ');
+  return h('div.identity',
+    h('span.grow', { title: traits }, h('strong', actor), h('small', traits || 'No roles')),
+    iconButton('theme', 'Switch between light and dark', toggleTheme),
+    iconButton('exit', 'Sign out', () => signOut().then(refresh)));
+}

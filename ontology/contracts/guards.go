@@ -1,0 +1,20 @@
+package contracts
+
+// Guards are what stands between a proposal and its effects, in the contract's own words.
+type Guards struct {
+	// Preconditions are the names of the conditions, in order.
+	Preconditions []string `json:"preconditions,omitempty"`
+	// ApprovalWhen are the comparisons, any of which sends a request to an approver.
+	ApprovalWhen []string `json:"approvalWhen,omitempty"`
+}
+
+// Guards returns the contract's guards.
+func (c *Contract) Guards() (g Guards) {
+	for _, condition := range c.preconditions {
+		g.Preconditions = append(g.Preconditions, condition.name)
+	}
+	for _, comparison := range c.approval {
+		g.ApprovalWhen = append(g.ApprovalWhen, comparison.text)
+	}
+	return g
+}
