@@ -164,6 +164,7 @@ func (a *assessment) rehearse() (err error) {
 // describe notes a draft's change in a request, with the versions that it starts from.
 func (t *txn) describe(r *record, draft *dataset.Draft) (err error) {
 	r.Removed, r.Added, r.Objects = saveQuads(draft.Removed), saveQuads(draft.Added), make([]affected, len(draft.Objects))
+	r.drafted = draft.Snapshot()
 	for i, node := range draft.Objects {
 		r.Objects[i].Node = savedTerm(node)
 		if r.Objects[i].Before, err = t.ObjectVersion(node); err != nil {

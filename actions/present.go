@@ -116,28 +116,50 @@ func publicPart(e *fault.Error) *fault.Error {
 	}
 }
 
-// visibleChange judges a request's triples in a state that holds the old ones and the new ones, since
-// at any one time the data lacks some. It returns that state as the actor sees it.
-func (v *reader) visibleChange(r *record) (removed, added []rdf.Quad, state *graph.Snapshot) {
-	both := v.Snapshot().Begin()
-	ids := make([]graph.Quad, 0, len(r.Removed)+len(r.Added))
-	for _, saved := range slices.Concat(r.Removed, r.Added) {
-		q := saved.quad()
-		if v.view != nil || q.P == vocab.RDFType {
-			ids = append(ids, graph.Quad{S: both.Intern(q.S), P: both.Intern(q.P), O: both.Intern(q.O), G: both.Intern(q.G)})
-			both.Insert(ids[len(ids)-1])
-		}
+// visibleChange returns the triples of a request that the actor may see, and the state that they
+// lead to. The data never holds both sides of a change, so each is judged where it holds.
+func (v *reader) visibleChange(r *record) (removed, added []rdf.Quad, after *graph.Snapshot) {
+	removed, added = loadQuads(r.Removed), loadQuads(r.Added)
+	if after = r.drafted; after == nil {
+		after = changed(v.Snapshot(), removed, added)
 	}
-	state = v.view.Apply(both.Snapshot())
-	keep := func(quads []savedQuad, offset int) (kept []rdf.Quad) {
-		for i, saved := range quads {
-			if v.view == nil || state.Has(ids[offset+i]) {
-				kept = append(kept, saved.quad())
+	if v.view == nil {
+		return removed, added, after
+	}
+	before := v.data
+	if r.drafted == nil {
+		before = v.view.Apply(changed(v.Snapshot(), added, removed))
+	}
+	after = v.view.Apply(after)
+	return held(before, removed), held(after, added), after
+}
+
+func changed(data *graph.Snapshot, removed, added []rdf.Quad) *graph.Snapshot {
+	txn := data.Begin()
+	for _, q := range removed {
+		txn.DeleteTerms(q)
+	}
+	for _, q := range added {
+		txn.InsertTerms(q)
+	}
+	return txn.Snapshot()
+}
+
+// held returns the quads that some data has.
+func held(data *graph.Snapshot, quads []rdf.Quad) []rdf.Quad {
+	return slices.DeleteFunc(quads, func(q rdf.Quad) bool {
+		ids := [4]graph.ID{3: graph.DefaultGraph}
+		for i, term := range [...]rdf.Term{q.S, q.P, q.O, q.G} {
+			if term.IsZero() {
+				continue
+			}
+			var known bool
+			if ids[i], known = data.Lookup(term); !known {
+				return true
 			}
 		}
-		return kept
-	}
-	return keep(r.Removed, 0), keep(r.Added, len(r.Removed)), state
+		return !data.Has(graph.Quad{S: ids[0], P: ids[1], O: ids[2], G: ids[3]})
+	})
 }
 
 func diff(view objects.View, removed, added []rdf.Quad) (changes []Change) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/policy"
@@ -50,6 +51,9 @@ type record struct {
 	Removed   []savedQuad `json:"removed,omitempty"`
 	Added     []savedQuad `json:"added,omitempty"`
 	Execution *execution  `json:"execution,omitempty"`
+
+	// drafted is the state after the change, within the transaction that has just drafted it.
+	drafted *graph.Snapshot
 }
 
 type affected struct {
@@ -87,8 +91,12 @@ func saveQuads(quads []rdf.Quad) []savedQuad {
 	return saved
 }
 
-func (q savedQuad) quad() rdf.Quad {
-	return rdf.Quad{S: rdf.Term(q[0]), P: rdf.Term(q[1]), O: rdf.Term(q[2]), G: rdf.Term(q[3])}
+func loadQuads(saved []savedQuad) []rdf.Quad {
+	quads := make([]rdf.Quad, len(saved))
+	for i, q := range saved {
+		quads[i] = rdf.Quad{S: rdf.Term(q[0]), P: rdf.Term(q[1]), O: rdf.Term(q[2]), G: rdf.Term(q[3])}
+	}
+	return quads
 }
 
 func (r *record) target() rdf.Term { return rdf.Term(r.Objects[0].Node) }

@@ -23,9 +23,9 @@ type Tx struct {
 }
 
 // Control commits what a function does to a Tx, unless it returns an error. Other writes wait while
-// it runs. It may be run more than once, and must not keep the Tx.
+// it runs, so it must heed the Tx's context. It may be run more than once, and must not keep the Tx.
 func (d *Dataset) Control(ctx context.Context, actor string, run func(*Tx) error) error {
-	_, err := d.write(Write{Actor: actor}, &job{ctx: ctx}, func(tx *transaction) error {
+	_, err := d.write(Write{Actor: actor}, &job{ctx: ctx, prompt: true}, func(tx *transaction) error {
 		tx.heedsReservations = true
 		return d.runTx(tx, run)
 	})

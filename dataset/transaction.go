@@ -135,7 +135,7 @@ func (w *writer) evaluate(j *job, state *workingState) (*transaction, error) {
 	tx := state.begin(ctx, j.actor)
 	var err error
 	defer context.AfterFunc(w.running, cancel)()
-	if j.bulk || j.trusted {
+	if j.bulk || j.trusted || j.prompt {
 		err = w.runSafely(j, tx)
 	} else {
 		err = w.runApart(j, tx)

@@ -43,6 +43,8 @@ type job struct {
 	run func(*transaction) error
 	// trusted marks this package's own small transactions, which need no watching and no disk space.
 	trusted bool
+	// prompt marks a transaction that is known to heed its context, and so needs no watching.
+	prompt bool
 	// bulk marks a load or an ontology. It has a batch to itself and a longer time limit.
 	bulk bool
 

@@ -1,10 +1,13 @@
 package policy
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -31,9 +34,43 @@ func newInput(actor *Actor, facts map[string]any) (ast.Value, error) {
 	document := make(map[string]any, len(facts)+1)
 	maps.Copy(document, facts)
 	document["actor"] = map[string]any{"id": actor.ID, "roles": append([]string{}, actor.Roles...), "attributes": attributes}
-	input, err := ast.InterfaceToValue(document)
+	input, err := valueOf(document)
 	if err != nil {
 		return nil, fmt.Errorf("the input is not JSON: %w", err)
 	}
 	return input, nil
+}
+
+// valueOf is ast.InterfaceToValue with a short way for the usual members of an input, each of which
+// that function would encode and decode again.
+func valueOf(value any) (ast.Value, error) {
+	switch value := value.(type) {
+	case map[string]any:
+		members := make([][2]*ast.Term, 0, len(value))
+		for name, member := range value {
+			converted, err := valueOf(member)
+			if err != nil {
+				return nil, err
+			}
+			members = append(members, ast.Item(ast.StringTerm(name), ast.NewTerm(converted)))
+		}
+		return ast.NewObject(members...), nil
+	case []string:
+		elements := make([]*ast.Term, len(value))
+		for i, element := range value {
+			elements[i] = ast.StringTerm(element)
+		}
+		return ast.NewArray(elements...), nil
+	case json.RawMessage:
+		switch text := string(bytes.TrimSpace(value)); {
+		case !json.Valid(value):
+		case text == "true" || text == "false":
+			return ast.Boolean(text == "true"), nil
+		case text[0] == '-' || text[0] >= '0' && text[0] <= '9':
+			return ast.Number(text), nil
+		case text[0] == '"' && !strings.Contains(text, `\`) && utf8.ValidString(text):
+			return ast.String(text[1 : len(text)-1]), nil
+		}
+	}
+	return ast.InterfaceToValue(value)
 }

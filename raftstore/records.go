@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/btree"
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
@@ -43,7 +44,12 @@ func newLayer() *layer {
 type generation struct {
 	db   *bbolt.DB
 	next atomic.Pointer[succession]
+	// lookups remembers small records and absences, by the hash of the key. Every write asks for the
+	// same few, and a database transaction costs more than the rest of the lookup.
+	lookups [256]atomic.Pointer[Record]
 }
+
+const maxRememberedBytes = 1024
 
 type succession struct {
 	overwritten *layer
@@ -66,6 +72,15 @@ func (r Records) Get(key string) (value []byte, err error) {
 	if record, ok := r.recent.Get(Record{Key: key}); ok {
 		return nilIfEmpty(record.Value), nil
 	}
+	if r.saving != nil {
+		if record, ok := r.saving.Get(Record{Key: key}); ok {
+			return nilIfEmpty(record.Value), nil
+		}
+	}
+	slot := &r.saved.lookups[xxhash.Sum64String(key)%uint64(len(r.saved.lookups))]
+	if known := slot.Load(); known != nil && known.Key == key {
+		return nilIfEmpty(known.Value), nil
+	}
 	err = r.read(func(layers []*layer, saved bucket) (err error) {
 		for _, changes := range layers {
 			if record, ok := changes.Get(Record{Key: key}); ok {
@@ -76,6 +91,9 @@ func (r Records) Get(key string) (value []byte, err error) {
 		value, err = saved.get([]byte(key))
 		return err
 	})
+	if err == nil && len(key)+len(value) <= maxRememberedBytes {
+		slot.Store(&Record{strings.Clone(key), value})
+	}
 	return nilIfEmpty(value), err
 }
 
