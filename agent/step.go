@@ -1,0 +1,210 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/onticdb/ontic/agent/chat"
+	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+const (
+	maxCallsPerStep = 16
+	// sendAttempts counts the tries of one call that fails in a way worth retrying.
+	sendAttempts = 3
+	firstBackoff = 50 * time.Millisecond
+)
+
+// A call is one tool call of the model's, and what became of it.
+type call struct {
+	chat.ToolCall
+	tool      *tool // nil if the model made it up
+	arguments map[string]json.RawMessage
+	// step is when the model made the call. A sub-agent can move the run on before it is carried out.
+	step int
+
+	key     string
+	answer  json.RawMessage
+	err     *client.Error
+	blocked bool
+	// unmet is set beside an answer that is not what the model asked for, such as a denial.
+	unmet   bool
+	seconds float64
+	// current holds the objects that the loop read after the call, by ID.
+	current map[string]json.RawMessage
+}
+
+func (c *call) block(err *client.Error) { c.err, c.blocked = err, true }
+
+func (c *call) isRead() bool { return c.blocked || c.tool.kind == reading }
+
+// text returns an argument that is a string.
+func (c *call) text(name string) (value string) {
+	_ = json.Unmarshal(c.arguments[name], &value) // the server reports any other type
+	return value
+}
+
+// report is what the model is told.
+func (c *call) report() string {
+	if c.err == nil && c.current == nil {
+		return string(c.answer)
+	}
+	return string(mustEncode(struct {
+		Error   *client.Error              `json:"error,omitempty"`
+		Request json.RawMessage            `json:"request,omitempty"`
+		Current map[string]json.RawMessage `json:"objects_now,omitempty"`
+	}{c.err, c.answer, c.current}))
+}
+
+func (r *run) parse(c *conversation, asked []chat.ToolCall) []*call {
+	calls := make([]*call, len(asked))
+	for i, a := range asked {
+		next := &call{ToolCall: a, tool: c.find(a.Function.Name), step: r.Usage.Steps}
+		switch err := json.Unmarshal([]byte(a.Function.Arguments), &next.arguments); {
+		case next.tool == nil:
+			next.block(fault.New(UnknownTool, "You have no tool %q.", a.Function.Name))
+		case err != nil || next.arguments == nil:
+			next.block(fault.New(fault.InvalidArguments, "The arguments must be one JSON object."))
+			asked[i].Function.Arguments = "{}" // endpoints refuse a conversation that holds broken JSON
+		case i >= maxCallsPerStep:
+			next.block(fault.New(Skipped, "A step may have at most %d calls.", maxCallsPerStep))
+		case next.tool.kind == responding && len(asked) > 1:
+			next.block(fault.New(Skipped, "Call %s alone, after you have seen the results.", RespondTool))
+		}
+		calls[i] = next
+	}
+	return calls
+}
+
+// act carries out one step's calls. Neighbouring reads run together, and everything else in order.
+// Once a call has gone wrong no later write of the step is made, as it may have counted on that call.
+func (r *run) act(ctx context.Context, c *conversation, asked []chat.ToolCall) (end *Ending) {
+	onPlan := true
+	for calls := r.parse(c, asked); len(calls) > 0; {
+		n := 0
+		for n < len(calls) && calls[n].isRead() {
+			n++
+		}
+		if n > 0 {
+			r.read(ctx, calls[:n])
+		} else if n = 1; onPlan && end == nil {
+			end = r.perform(ctx, c, calls[0])
+		} else {
+			calls[0].block(fault.New(Skipped, "This was not done, because an earlier call of the same step did not succeed."))
+		}
+		for _, done := range calls[:n] {
+			onPlan = onPlan && done.err == nil && !done.unmet
+			r.conclude(c, done)
+			if !r.Guard.allowsRepair(done) && end == nil {
+				end = escalate(RepairFailed, "The arguments of %s were wrong twice: %s", done.Function.Name, done.err.Message)
+			}
+		}
+		calls = calls[n:]
+	}
+	return end
+}
+
+func (r *run) perform(ctx context.Context, c *conversation, next *call) *Ending {
+	switch next.tool.kind {
+	case writing:
+		return r.write(ctx, c, next)
+	case delegating:
+		return r.delegate(ctx, c, next)
+	}
+	var said response
+	if err := json.Unmarshal([]byte(next.Function.Arguments), &said); err != nil {
+		next.block(fault.New(fault.InvalidArguments, "kind and text must be strings, and evidence a list of IDs."))
+		return nil
+	}
+	end, refusal := r.judge(said)
+	if refusal != nil {
+		next.block(refusal)
+	} else {
+		next.answer = json.RawMessage(`{"delivered":true}`)
+	}
+	return end
+}
+
+func (r *run) read(ctx context.Context, calls []*call) {
+	var group sync.WaitGroup
+	for _, c := range calls {
+		if !c.blocked {
+			group.Go(func() {
+				start := time.Now()
+				c.answer, c.err = r.send(ctx, c.tool.name, json.RawMessage(c.Function.Arguments), sendAttempts)
+				c.seconds = time.Since(start).Seconds()
+			})
+		}
+	}
+	group.Wait()
+	for _, c := range calls {
+		if c.err != nil && c.err.Code != fault.NotFound && c.err.Code != fault.TypeMismatch {
+			continue
+		}
+		r.Evidence.noteAsked(c.Function.Arguments)
+		if r.Evidence.absorb(c.answer, c.step) == 0 && c.tool.name != describeOntology {
+			r.Evidence.Bare = true
+		}
+		if c.err == nil && c.tool.name == resolveEntity {
+			r.Evidence.noteResolution(c.text("text"), c.answer)
+		}
+	}
+}
+
+// send calls the server.
+func (a *Agent) send(ctx context.Context, name string, arguments json.RawMessage, attempts int) (json.RawMessage, *client.Error) {
+	for wait := firstBackoff; ; wait *= 4 {
+		answer, err := a.config.Tools.CallTool(ctx, name, arguments)
+		if err == nil {
+			return answer, nil
+		}
+		failure, ok := errors.AsType[*client.Error](err)
+		if !ok {
+			failure = fault.New(fault.Unavailable, "%w", err)
+		}
+		if attempts--; attempts == 0 || !failure.Retryable && !isInconclusive(failure) || !sleep(ctx, wait) {
+			return nil, failure
+		}
+	}
+}
+
+// isInconclusive reports whether a write that failed in this way may still have been made.
+func isInconclusive(err *client.Error) bool {
+	return err.Code == fault.Unavailable || err.Code == fault.Timeout || err.Code == fault.Internal
+}
+
+// sleep reports whether ctx outlasted the pause.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// conclude tells the model, the trace and the statistics about a call.
+func (r *run) conclude(c *conversation, done *call) {
+	report := done.report()
+	c.Messages = append(c.Messages, chat.Result(done.ToolCall, report))
+	event := Event{
+		Kind: CallEvent, Step: done.step, Agent: c.specialist, Seconds: done.seconds, Tool: done.Function.Name, Key: done.key,
+		Arguments: mustEncode(done.Function.Arguments), Result: done.answer, Error: done.err, Blocked: done.blocked,
+	}
+	if done.arguments != nil {
+		event.Arguments = json.RawMessage(strings.TrimSpace(done.Function.Arguments))
+	}
+	if done.tool != nil && done.tool.kind == writing {
+		event.Action, event.Object = done.action(), done.object()
+	}
+	r.record(event)
+	if !done.blocked {
+		c.Previous = done.tool.name
+		r.config.Statistics.noteCall(done.tool.name, done.seconds, len(report))
+	}
+}
