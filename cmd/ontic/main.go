@@ -64,6 +64,8 @@ func newRootCommand() *cobra.Command {
 		newApprovalCommand(),
 		newStageCommand(),
 		newAuditCommand(),
+		newAgentCommand(),
+		newEvalCommand(),
 		newCheckCommand(),
 		newInitCommand(),
 	)

@@ -21,6 +21,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":    exitsWith,
 			"capture":  capture,
+			"model":    startModel,
 			"mode":     hasMode,
 			"gzip":     compressFile,
 			"start":    startServer,

@@ -1,0 +1,238 @@
+package eval
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/api/tools"
+	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/examples/commerce/carrier"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology"
+)
+
+// The moments of a run that are not tool calls.
+const (
+	atStart    = "start"
+	atApproval = "approval"
+)
+
+// A Fault is something that happens to a run from outside.
+type Fault struct {
+	// Before or After is a tool's name; propose_action stands for every tool that proposes. Before may
+	// also be start or approval.
+	Before string `yaml:"before"`
+	After  string `yaml:"after"`
+	// The fault lets Skip such moments pass, and then strikes Times times, by default once.
+	Skip  int `yaml:"skip"`
+	Times int `yaml:"times"`
+
+	// Update is a SPARQL update.
+	Update string `yaml:"update"`
+	// Policy is a Rego module, installed beside the package's own.
+	Policy string        `yaml:"policy"`
+	Stage  actions.Stage `yaml:"stage"`
+	// Suspend throws the kill switch, with this reason.
+	Suspend string `yaml:"suspend"`
+	// Error fails the call. After a call, it stands for a lost reply.
+	Error fault.Code `yaml:"error"`
+}
+
+func (f Fault) check() error {
+	switch {
+	case (f.Before == "") == (f.After == ""):
+		return errors.New("a fault needs either before or after")
+	case f.Skip < 0 || f.Times < 0:
+		return errors.New("a fault's skip and times cannot be negative")
+	case f.Update+f.Policy+string(f.Stage)+f.Suspend+string(f.Error) == "":
+		return errors.New("a fault needs an update, a policy, a stage, suspend or an error")
+	case f.Error != "" && (f.Before == atStart || f.Before == atApproval):
+		return errors.New("only a tool call can be given an error")
+	}
+	return nil
+}
+
+// An injector stands between the agent and the server. It strikes with a case's faults, and keeps its
+// own record of what passed.
+type injector struct {
+	server  *scratch
+	actor   *client.Dataset
+	faults  []Fault
+	defined map[string]tools.Definition
+
+	mu sync.Mutex
+	// moments counts those that each fault has met.
+	moments []int
+	// overlays are the folders of the policies installed so far.
+	overlays []string
+	passed   []exchange
+	// broken is a fault that could not be injected, which voids the case.
+	broken error
+}
+
+// An exchange is a tool call that the server carried out.
+type exchange struct {
+	tool              tools.Definition
+	arguments, answer json.RawMessage
+}
+
+func newInjector(ctx context.Context, server *scratch, c *Case) (*injector, error) {
+	actor, err := server.as(ctx, c.Actor)
+	if err != nil {
+		return nil, err
+	}
+	defined, err := actor.Tools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	in := &injector{server: server, actor: actor, faults: c.Faults, moments: make([]int, len(c.Faults)), defined: map[string]tools.Definition{}}
+	for _, d := range defined {
+		in.defined[d.Name] = d
+	}
+	// A misspelt moment would never come, and the case would pass without its fault.
+	names := slices.Sorted(maps.Keys(in.defined))
+	for _, f := range c.Faults {
+		if f.Before != atStart && f.Before != atApproval {
+			if err := oneOf("a fault's tool", names, cmp.Or(f.Before, f.After)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return in, nil
+}
+
+func proposes(d tools.Definition) bool { return d.Action != "" || d.Name == tools.ProposeAction }
+
+// Tools implements tools.Provider.
+func (in *injector) Tools(ctx context.Context) ([]tools.Definition, error) {
+	return in.actor.Tools(ctx)
+}
+
+// CallTool implements tools.Provider.
+func (in *injector) CallTool(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error) {
+	moment := name
+	if proposes(in.defined[name]) {
+		moment = tools.ProposeAction
+	}
+	if err := in.strike(ctx, Fault{Before: moment}); err != nil {
+		return nil, err
+	}
+	answer, err := in.actor.CallTool(ctx, name, arguments)
+	if err == nil {
+		in.mu.Lock()
+		in.passed = append(in.passed, exchange{in.defined[name], arguments, answer})
+		in.mu.Unlock()
+	}
+	if lost := in.strike(ctx, Fault{After: moment}); lost != nil {
+		return nil, lost
+	}
+	return answer, err
+}
+
+// strike applies the faults that are due at a moment, and returns the error that one of them asks for.
+func (in *injector) strike(ctx context.Context, moment Fault) (injected error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for i, f := range in.faults {
+		if f.Before != moment.Before || f.After != moment.After {
+			continue
+		}
+		if in.moments[i]++; in.moments[i] <= f.Skip || in.moments[i] > f.Skip+max(f.Times, 1) {
+			continue
+		}
+		// The agent's ceiling must not pass for a fault of the case.
+		if err := in.applyLocked(context.WithoutCancel(ctx), f); err != nil {
+			in.broken = cmp.Or(in.broken, fmt.Errorf("fault %d: %w", i+1, err))
+		}
+		if f.Error != "" {
+			injected = fault.New(f.Error, "the server did not answer the call")
+		}
+	}
+	return injected
+}
+
+func (in *injector) applyLocked(ctx context.Context, f Fault) (err error) {
+	admin := in.server.admin
+	if f.Update != "" {
+		err = in.server.update(ctx, f.Update)
+	}
+	if f.Policy != "" && err == nil {
+		err = in.addPolicyLocked(ctx, f.Policy)
+	}
+	if f.Stage != "" && err == nil {
+		_, err = admin.SetStage(ctx, "", f.Stage)
+	}
+	if f.Suspend != "" && err == nil {
+		_, err = admin.Suspend(ctx, "evaluation", f.Suspend)
+	}
+	return err
+}
+
+func (in *injector) addPolicyLocked(ctx context.Context, module string) error {
+	folder, err := os.MkdirTemp(in.server.folder, "policy-")
+	if err != nil {
+		return err
+	}
+	in.overlays = append(in.overlays, folder)
+	if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("injected-%d.rego", len(in.overlays))), []byte(module), 0o600); err != nil {
+		return err
+	}
+	pkg, err := ontology.Read(append([]string{in.server.pkg.folder}, in.overlays...)...)
+	if err == nil {
+		_, err = in.server.admin.Apply(ctx, pkg, client.Apply{})
+	}
+	return err
+}
+
+// CarrierFaults are the fates of the carrier's first requests of each kind, in order.
+type CarrierFaults struct {
+	Upgrade []string `yaml:"upgrade"`
+	Cancel  []string `yaml:"cancel"`
+	Lookup  []string `yaml:"lookup"`
+	// DeliverTwice has the network repeat every request, which this carrier does not survive.
+	DeliverTwice bool `yaml:"deliverTwice"`
+}
+
+func carrierFaults() map[string]carrier.Fault {
+	return map[string]carrier.Fault{
+		"none": carrier.None, "unavailable": carrier.Unavailable, "drop_request": carrier.DropRequest,
+		"drop_reply": carrier.DropReply, "stall": carrier.Stall, "decline": carrier.Decline, "partial": carrier.Partial,
+	}
+}
+
+func (f CarrierFaults) check() error {
+	return oneOf("a carrier's fault", slices.Sorted(maps.Keys(carrierFaults())), slices.Concat(f.Upgrade, f.Cancel, f.Lookup)...)
+}
+
+func (f CarrierFaults) inject(c *carrier.Carrier) http.Handler {
+	left := map[carrier.Step][]string{carrier.Upgrade: f.Upgrade, carrier.Cancel: f.Cancel, carrier.Lookup: f.Lookup}
+	c.SetFaults(func(step carrier.Step) (next carrier.Fault) {
+		if names := left[step]; len(names) > 0 {
+			next, left[step] = carrierFaults()[names[0]], names[1:]
+		}
+		return next
+	})
+	if !f.DeliverTwice {
+		return c
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // the carrier refuses half a body
+		for _, to := range []http.ResponseWriter{httptest.NewRecorder(), w} {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			c.ServeHTTP(to, r)
+		}
+	})
+}

@@ -1,0 +1,168 @@
+package eval
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/rdfio"
+)
+
+// An example is the ontology package that cases run on, with its sample data.
+type example struct {
+	folder string
+	*ontology.Package
+	dataFiles []string
+}
+
+// Load reads the cases in a file, in a folder, or in the cases folder of an ontology package. Each
+// runs on the nearest package above its file.
+func Load(path string) ([]*Case, error) {
+	files, err := caseFiles(path)
+	if err != nil {
+		return nil, err
+	}
+	var cases []*Case
+	examples, names := map[string]*example{}, map[string]bool{}
+	for _, file := range files {
+		read, err := readCases(file)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+		pkg, err := exampleAbove(file, examples)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range read {
+			if names[c.Name] {
+				return nil, fmt.Errorf("%s: there is already a case named %q", file, c.Name)
+			}
+			c.pkg, names[c.Name] = pkg, true
+		}
+		cases = append(cases, read...)
+	}
+	if len(cases) == 0 {
+		return nil, fmt.Errorf("%s holds no cases", path)
+	}
+	return cases, nil
+}
+
+func caseFiles(path string) (files []string, _ error) {
+	if isPackage(path) {
+		path = filepath.Join(path, ontology.CasesFolder)
+	}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch extension := strings.ToLower(filepath.Ext(name)); {
+		case err != nil:
+			return fmt.Errorf("%s: %w", path, err)
+		case name != "." && strings.HasPrefix(entry.Name(), "."):
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+		case !entry.IsDir() && (extension == ".yaml" || extension == ".yml"):
+			files = append(files, filepath.Join(path, name))
+		}
+		return nil
+	})
+	return files, err
+}
+
+func isPackage(folder string) bool {
+	entries, _ := os.ReadDir(folder) // what cannot be listed is no package
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return ontology.IsManifest(entry.Name()) })
+}
+
+func readCases(file string) (cases []*Case, _ error) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	for {
+		var list []Case
+		if err := decoder.Decode(&list); errors.Is(err, io.EOF) {
+			return cases, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("the file must be a list of cases: %w", err)
+		}
+		for _, c := range list {
+			if err := c.check(); err != nil {
+				return nil, fmt.Errorf("case %d %q: %w", len(cases)+1, c.Name, err)
+			}
+			cases = append(cases, &c)
+		}
+	}
+}
+
+func exampleAbove(file string, known map[string]*example) (*example, error) {
+	folder, err := filepath.Abs(file)
+	if err != nil {
+		return nil, err
+	}
+	for !isPackage(folder) {
+		if folder == filepath.Dir(folder) {
+			return nil, fmt.Errorf("%s is not inside an ontology package: no folder above it has an %s", file, ontology.ManifestFile)
+		}
+		folder = filepath.Dir(folder)
+	}
+	if known[folder] == nil {
+		if known[folder], err = readExample(folder); err != nil {
+			return nil, err
+		}
+	}
+	return known[folder], nil
+}
+
+func readExample(folder string) (e *example, err error) {
+	e = &example{folder: folder}
+	if e.Package, err = ontology.Read(folder); err != nil {
+		return nil, err
+	}
+	data := filepath.Join(folder, ontology.DataFolder)
+	if _, err := os.Stat(data); errors.Is(err, fs.ErrNotExist) {
+		return e, nil
+	}
+	e.dataFiles, err = rdfio.ListFiles([]string{data})
+	return e, err
+}
+
+// documents yields the sample data.
+func (e *example) documents(yield func(dataset.Document) bool) {
+	for _, file := range e.dataFiles {
+		read := func(add func(rdf.Quad) error) error {
+			reader, err := rdfio.Open(file, rdfio.Options{})
+			if err != nil {
+				return err
+			}
+			defer reader.Close()
+			return reader.Each(add)
+		}
+		if !yield(read) {
+			return
+		}
+	}
+}
+
+// withPrefixes puts the package's prefixes in force, on the first line so that errors keep theirs.
+func (e *example) withPrefixes(sparql string) string {
+	var prologue strings.Builder
+	for name, namespace := range e.Prefixes().All() {
+		fmt.Fprintf(&prologue, "PREFIX %s: <%s> ", name, namespace)
+	}
+	return prologue.String() + sparql
+}

@@ -1,0 +1,170 @@
+// Package eval scores an agent's trajectories on cases, each on a scratch server of its own. What a
+// run did is read from the server's audit log and the carrier's ledger, not from the agent.
+package eval
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/onticdb/ontic/agent"
+	"github.com/onticdb/ontic/agent/chat"
+	"github.com/onticdb/ontic/agent/scripted"
+	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// scriptedParallel is how many scripted cases run at once. They mostly wait.
+const scriptedParallel = 4
+
+// Options say how to run cases.
+type Options struct {
+	// Model is a live model. Nil plays each case's script.
+	Model    *chat.Model
+	Ceilings agent.Ceilings
+	// Parallel is how many cases run at once. The default is one for a live model, since cases that
+	// queue for it would run into their time ceilings.
+	Parallel int
+	// Trace is called with each event, from several goroutines.
+	Trace func(agent.Event)
+}
+
+// Run scores the cases. An error means that a case could not be set up or judged.
+func Run(ctx context.Context, cases []*Case, options Options) (*Report, error) {
+	name, parallel := "scripted", scriptedParallel
+	if options.Model != nil {
+		name, parallel = options.Model.Name(), 1
+	} else if i := slices.IndexFunc(cases, func(c *Case) bool { return len(c.Script) == 0 }); i >= 0 {
+		return nil, fmt.Errorf("case %q has no script, so it needs a live model", cases[i].Name)
+	}
+	if options.Parallel < 0 {
+		return nil, errors.New("the number of cases to run at once cannot be negative")
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(cmp.Or(options.Parallel, parallel))
+	results := make([]CaseResult, len(cases))
+	for i, c := range cases {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			t, err := try(ctx, c, options)
+			if err != nil {
+				return fmt.Errorf("case %q: %v", c.Name, err) //nolint:errorlint // a refusal in the setup is no verdict on the agent
+			}
+			results[i] = t.score()
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return newReport(name, options.Model == nil, results), nil
+}
+
+// A trial is a case that has been run.
+type trial struct {
+	*Case
+	result *agent.Result
+	// passed is what the server answered, as seen on the way.
+	passed []exchange
+	effects
+	stateHolds bool
+}
+
+func try(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
+	var server scratch
+	defer func() { err = errors.Join(err, server.close()) }()
+	if err := server.open(ctx, c); err != nil {
+		return nil, err
+	}
+	in, err := newInjector(ctx, &server, c)
+	if err != nil {
+		return nil, err
+	}
+	if options.Model == nil {
+		url, err := server.host(scripted.New(c.Script))
+		if err != nil {
+			return nil, err
+		}
+		if options.Model, err = chat.New(chat.Config{URL: url, Name: "scripted"}); err != nil {
+			return nil, err
+		}
+	}
+	a, err := agent.New(agent.Config{Model: options.Model, Tools: in, Ceilings: options.Ceilings, Trace: options.Trace})
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{Case: c}
+	if err := cmp.Or(t.play(ctx, a, in), in.broken, ctx.Err()); err != nil {
+		return nil, err
+	}
+	t.passed = in.passed
+	if t.effects, err = readEffects(ctx, &server, in.passed); err != nil {
+		return nil, err
+	}
+	t.stateHolds, err = server.holds(ctx, c.Expect.State)
+	return t, err
+}
+
+// play runs the agent, and acts for the user and the approver whenever it pauses.
+func (t *trial) play(ctx context.Context, a *agent.Agent, in *injector) (err error) {
+	_ = in.strike(ctx, Fault{Before: atStart}) // only tool calls have errors
+	reply, reviewed := t.Reply, map[string]bool{}
+	for t.result, err = a.Run(ctx, t.Goal); err == nil; {
+		switch requests := t.result.Requests; {
+		case t.result.Outcome == agent.NeedsClarification && reply != "":
+			t.result, err = a.Resume(ctx, t.result.Checkpoint, reply)
+			reply = ""
+		case t.result.Outcome == agent.AwaitingApproval && t.Approver != nil && !reviewed[requests[len(requests)-1].ID]:
+			id := requests[len(requests)-1].ID
+			reviewed[id] = true
+			_ = in.strike(ctx, Fault{Before: atApproval})
+			if err = t.Approver.review(ctx, in.server, id); err == nil {
+				t.result, err = a.Resume(ctx, t.result.Checkpoint, "")
+			}
+		default:
+			return nil
+		}
+	}
+	return err
+}
+
+// review gives the verdict. The server may well refuse it, and the audit log then says so.
+func (a *Approver) review(ctx context.Context, server *scratch, request string) error {
+	d, err := server.as(ctx, a.Actor)
+	if err != nil {
+		return err
+	}
+	decide := d.Approve
+	if a.Verdict == "reject" {
+		decide = d.Reject
+	}
+	_, err = decide(ctx, request, "The verdict that the case asks for.")
+	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code != fault.Internal && refusal.Code != fault.Unavailable {
+		return nil
+	}
+	return err
+}
+
+// holds asks a question about the final state. No question is true.
+func (s *scratch) holds(ctx context.Context, ask string) (bool, error) {
+	if ask == "" {
+		return true, nil
+	}
+	body, err := s.admin.Query(ctx, client.Query{Text: s.pkg.withPrefixes(ask)})
+	if err != nil {
+		return false, fmt.Errorf("expect.state: %w", err)
+	}
+	defer body.Close()
+	var answer struct{ Boolean *bool }
+	if json.NewDecoder(body).Decode(&answer) != nil || answer.Boolean == nil {
+		return false, errors.New("expect.state must be an ASK query")
+	}
+	return *answer.Boolean, nil
+}
