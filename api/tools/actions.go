@@ -75,7 +75,11 @@ func encode(request *actions.Request, err error) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(request)
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // a model reads this text, and reasons hold comparisons
+	err = encoder.Encode(request)
+	return bytes.TrimSpace(encoded.Bytes()), err
 }
 
 // tool returns the action as a tool of its own, named for its target: order_expedite_shipment.

@@ -256,7 +256,14 @@ func needsApprovalAboveIt(t *testing.T, d *demo, lead *agentUnderTest) {
 			t.Errorf("approval by %s: got %v, want %s", who, err, c.code)
 		}
 	}
-	_, err := d.rest(d.token("manager", "approver", "KR", 42)).Approve(t.Context(), request.ID, "")
+	manager := d.rest(d.token("manager", "approver", "KR", 42))
+	task, err := manager.Request(t.Context(), request.ID)
+	succeed(t, err)
+	expect(t, "changes shown to the approver", len(task.Diff), len(request.Diff))
+	logged, err := manager.Audit(t.Context(), actions.AuditFilter{Request: request.ID, Kind: string(actions.KindProposal)})
+	succeed(t, err)
+	expect(t, "proposals that the approver finds in the log", len(logged.Entries), 1)
+	_, err = manager.Approve(t.Context(), request.ID, "")
 	succeed(t, err)
 	request = ask[actions.Request](lead, "get_request", fmt.Sprintf(`{"request_id": %q}`, request.ID))
 	expect(t, "state after approval", request.State, actions.Succeeded)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/onticdb/ontic/api/tools"
@@ -63,6 +62,6 @@ func newMCPCommand() *cobra.Command {
 		if _, err := d.Tools(cmd.Context()); err != nil { // a client shows why its server would not start
 			return err
 		}
-		return tools.NewMCPServer(d).Run(cmd.Context(), &mcp.StdioTransport{})
+		return tools.ServeStdio(cmd.Context(), d)
 	})
 }
