@@ -167,6 +167,9 @@ func (t *txn) describe(r *record, draft *dataset.Draft) (err error) {
 	r.drafted = draft.Snapshot()
 	for i, node := range draft.Objects {
 		r.Objects[i].Node = savedTerm(node)
+		if !describes(t.Snapshot(), node) {
+			continue // The request creates it.
+		}
 		if r.Objects[i].Before, err = t.ObjectVersion(node); err != nil {
 			return err
 		}

@@ -53,7 +53,7 @@ func (f *AuditFilter) matches(e *Event) bool {
 }
 
 func (e *Event) objects() []string {
-	ids := slices.Collect(maps.Keys(e.SourceVersions))
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(e.SourceVersions)), maps.Keys(e.Versions))
 	if e.Object != nil {
 		ids = append(ids, e.Object.ID)
 	}

@@ -115,7 +115,10 @@ func (t *txn) eventOf(r *record, kind Kind) Event {
 	}
 	for _, object := range r.Objects {
 		id := t.Types.ID(rdf.Term(object.Node))
-		if e.SourceVersions = put(e.SourceVersions, id, object.Before); object.After > 0 {
+		if object.Before > 0 {
+			e.SourceVersions = put(e.SourceVersions, id, object.Before)
+		}
+		if object.After > 0 {
 			e.Versions = put(e.Versions, id, object.After)
 		}
 	}

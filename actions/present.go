@@ -26,12 +26,12 @@ func (t *txn) newReader() (*reader, error) {
 	return &reader{t, view, view.Apply(t.Snapshot())}, err
 }
 
-func (v *reader) seesNode(node rdf.Term) bool {
-	if v.view == nil {
-		return true
-	}
-	id, known := v.data.Lookup(node)
-	return known && v.data.Has(graph.Quad{S: id, G: graph.UnionGraph})
+func (v *reader) seesNode(node rdf.Term) bool { return v.view == nil || describes(v.data, node) }
+
+// describes reports whether some data says anything about a node.
+func describes(data *graph.Snapshot, node rdf.Term) bool {
+	id, known := data.Lookup(node)
+	return known && data.Has(graph.Quad{S: id, G: graph.UnionGraph})
 }
 
 // sees reports whether the actor made a request or can see its target.

@@ -269,7 +269,7 @@ func needsApprovalAboveIt(t *testing.T, d *demo, lead *agentUnderTest) {
 	expect(t, "state after approval", request.State, actions.Succeeded)
 
 	// The carrier numbers its purchases, so a second confirmation of 2 means that there were no others.
-	bought := ask[objects.Page](lead, "search_objects", `{"object_type": "UpgradeAttempt", "filter": {"service": "next_day"}}`)
+	bought := ask[objects.Page](lead, "get_links", `{"object_type": "Order", "object_id": "ord-4821", "link": "upgradeAttempts", "filter": {"service": "next_day"}}`)
 	expect(t, "confirmation", string(bought.Objects[0].Properties["confirmation"]), `"QW-000002"`)
 }
 
