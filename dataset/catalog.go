@@ -43,6 +43,8 @@ type Config struct {
 	WriteTimeout time.Duration
 	// ReserveBytes is the free disk space below which writes are refused: by default 256 MiB.
 	ReserveBytes uint64
+	// Cluster is nil for a lone node.
+	Cluster *Cluster
 	// Embedder, unless nil, serves searches by meaning. No commit calls it.
 	Embedder objects.Embedder
 }
@@ -61,38 +63,61 @@ type Catalog struct {
 	writer   *writer
 	contents atomic.Pointer[contents]
 	names    nameLocks
+	cluster  *cluster // nil on a lone node
 
-	mu      sync.Mutex
-	running map[uint64]*Dataset // by shard, pending ones included; nil once closed
+	hosting    sync.Mutex // held to start or remove replicas; guards closed
+	closed     bool
+	publishing sync.Mutex // held to replace contents
 }
 
-// contents is the catalog's records, decoded. It is replaced whole, so lookups take no lock.
-type contents struct {
-	datasets map[string]*Dataset
-	tokens   map[secretHash]*Token
-}
-
-// Open opens a data directory, creating it if needed, and returns once all its datasets can be read
-// and written. Only one process at a time can have a directory open.
-func Open(dir string, cfg Config) (*Catalog, error) {
-	cfg = cfg.withDefaults()
-	node, err := raftstore.Open(dir, raftstore.Config{Logger: cfg.Logger, ReserveBytes: cfg.ReserveBytes})
-	if err != nil {
+// Open opens a data directory, creating it if needed. Only one process at a time can have a directory
+// open. A lone node returns once all its datasets can be read and written. A member of a cluster
+// returns at once, and [Catalog.Ready] tells when it has caught up.
+func Open(dir string, cfg Config) (_ *Catalog, err error) {
+	c := &Catalog{config: cfg.withDefaults()}
+	c.contents.Store(&contents{lastShard: catalogShard})
+	nodeConfig := raftstore.Config{Logger: c.config.Logger, ReserveBytes: cfg.ReserveBytes}
+	if cfg.Cluster != nil {
+		if c.cluster, err = newCluster(c, *cfg.Cluster); err != nil {
+			return nil, err
+		}
+		nodeConfig.Network = c.cluster.network()
+	}
+	if c.node, err = raftstore.Open(dir, nodeConfig); err != nil {
 		return nil, err
 	}
-	shard, err := node.Start(catalogShard)
-	if err != nil {
-		return nil, errors.Join(err, node.Close())
-	}
-	c := &Catalog{config: cfg, node: node, shard: shard, running: map[uint64]*Dataset{}}
-	c.writer = startWriter(shard, cfg, func() Retention { return Retention{} })
-	if err := c.resume(context.Background()); err != nil {
+	if err := c.start(dir); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
 
-// resume starts the datasets, and clears away what the last process was creating or dropping.
+func (c *Catalog) start(dir string) error {
+	restoring, restoringErr := c.node.Note(restoringNote)
+	member, err := c.node.Note(memberNote)
+	switch {
+	case err != nil || restoringErr != nil:
+		return cmp.Or(err, restoringErr)
+	case restoring != "":
+		return fmt.Errorf("a restore into %s did not finish: empty the directory, and restore again", dir)
+	case member != "" && (c.cluster == nil || c.cluster.name != member):
+		return fmt.Errorf("%s belongs to member %s of a cluster: start it with its fleet file and --node %[2]s", dir, member)
+	case c.cluster != nil:
+		return c.cluster.start(member != "")
+	}
+	shard, err := c.node.Start(catalogShard)
+	if err != nil {
+		return err
+	}
+	c.startCatalog(shard)
+	return c.resume(context.Background())
+}
+
+func (c *Catalog) startCatalog(shard *raftstore.Shard) {
+	c.shard, c.writer = shard, startWriter(shard, c.config, func() Retention { return Retention{} })
+}
+
+// resume starts a lone node's datasets, and clears away what the last process was creating or dropping.
 func (c *Catalog) resume(ctx context.Context) error {
 	if err := c.shard.CatchUp(ctx); err != nil {
 		return err
@@ -101,25 +126,15 @@ func (c *Catalog) resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var last uint64
-	err = c.change(ctx, func(tx *transaction) (err error) {
-		if last, err = lastShard(tx.records); err != nil {
-			return err
-		}
-		return forgetPending(tx)
-	})
-	if err != nil {
+	if err := c.change(ctx, forgetPending); err != nil {
 		return err
 	}
-	for _, id := range stored {
-		switch {
-		case id > last:
-			return fmt.Errorf("the catalog is older than the datasets: it does not know shard %d", id)
-		case id != catalogShard && c.running[id] == nil:
-			err = errors.Join(err, c.node.Remove(id))
-		}
+	now := c.contents.Load()
+	if id := slices.Max(stored); id > now.lastShard {
+		return fmt.Errorf("the catalog is older than the datasets: it does not know shard %d", id)
 	}
-	for _, d := range c.running {
+	err = c.sweep()
+	for _, d := range now.running {
 		err = errors.Join(err, d.shard.CatchUp(ctx))
 	}
 	return err
@@ -128,100 +143,90 @@ func (c *Catalog) resume(ctx context.Context) error {
 // change commits a transaction on the catalog's records, and acts on it. It does so even on a
 // nearly full disk, where an operator must still be able to drop a dataset or revoke a token.
 func (c *Catalog) change(ctx context.Context, run func(*transaction) error) error {
+	if m := c.cluster; m != nil && !m.hasJoined() {
+		return m.unready()
+	}
 	if _, err := c.writer.submit(&job{ctx: ctx, run: run, trusted: true}); err != nil {
 		return err
 	}
-	return c.refresh()
-}
-
-// refresh brings the running datasets and the lookup tables into line with the records.
-func (c *Catalog) refresh() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.running == nil {
-		return errClosed()
-	}
-	view, err := c.shard.View()
-	if err != nil {
+	if err := c.decode(); err != nil || c.cluster != nil { // A member hosts in the background.
 		return err
 	}
-	defer view.Release()
-	tokens, err := readTokens(view.Records)
-	if err != nil {
-		return err
-	}
-	descriptors, err := scanJSON[descriptor](view.Records, descriptorKeys)
-	if err != nil {
-		return err
-	}
-	next, dropped := &contents{datasets: map[string]*Dataset{}, tokens: tokens}, maps.Clone(c.running)
-	for _, desc := range descriptors {
-		delete(dropped, desc.Shard)
-		d, startErr := c.runLocked(desc)
-		if startErr == nil && !desc.Pending {
-			next.datasets[desc.Name] = d
-		}
-		err = errors.Join(err, startErr)
-	}
-	c.contents.Store(next)
-	for id, d := range dropped {
-		delete(c.running, id)
-		d.writer.close()
-		err = errors.Join(err, c.node.Remove(id))
-	}
-	return err
+	return c.host()
 }
 
-func (c *Catalog) runLocked(desc descriptor) (*Dataset, error) {
-	if d := c.running[desc.Shard]; d != nil {
-		d.descriptor.Store(&desc)
-		return d, nil
-	}
-	shard, err := c.node.Start(desc.Shard)
-	if err != nil {
-		return nil, fmt.Errorf("dataset %q: %w", desc.Name, err)
-	}
-	c.running[desc.Shard] = startDataset(shard, desc, c.config)
-	return c.running[desc.Shard], nil
-}
-
-// Get returns the dataset with a name.
+// Get returns the dataset with a name. In a cluster it must have a replica on this member.
 func (c *Catalog) Get(name string) (*Dataset, error) {
-	if d := c.contents.Load().datasets[name]; d != nil {
+	now := c.contents.Load()
+	desc := now.named[name]
+	if desc == nil {
+		return nil, errNoDataset(name)
+	}
+	if d := now.running[desc.Shard]; d != nil {
 		return d, nil
 	}
-	return nil, errNoDataset(name)
+	return nil, fault.New(fault.Unavailable, "dataset %q is not on this member: %w", name, ErrElsewhere)
 }
 
-// List returns the datasets in order of name.
+// Options returns the settings of a dataset, whichever member holds it.
+func (c *Catalog) Options(name string) (_ Options, exists bool) {
+	if desc := c.contents.Load().named[name]; desc != nil {
+		return desc.Options, true
+	}
+	return Options{}, false
+}
+
+// Names returns the names of all datasets in order, whichever members hold them.
+func (c *Catalog) Names() []string { return slices.Sorted(maps.Keys(c.contents.Load().named)) }
+
+// List returns the datasets that have a replica on this node, in order of name.
 func (c *Catalog) List() []*Dataset {
-	return slices.SortedFunc(maps.Values(c.contents.Load().datasets), func(a, b *Dataset) int {
-		return cmp.Compare(a.Name(), b.Name())
-	})
+	now := c.contents.Load()
+	var hosted []*Dataset
+	for _, desc := range now.sortedNames() {
+		if d := now.running[desc.Shard]; d != nil {
+			hosted = append(hosted, d)
+		}
+	}
+	return hosted
 }
 
-// Ready returns nil if the catalog and every dataset have a leader.
+// Ready returns nil if this node has caught up and each of its shards has a leader. The error names no
+// dataset, so anybody may see it.
 func (c *Catalog) Ready() error {
+	if c.cluster != nil {
+		if err := c.cluster.unready(); err != nil {
+			return err
+		}
+	}
 	if !c.shard.HasLeader() {
 		return fault.New(fault.Unavailable, "the catalog has no leader")
 	}
-	for name, d := range c.contents.Load().datasets {
-		if !d.shard.HasLeader() {
-			return fault.New(fault.Unavailable, "dataset %q has no leader", name)
+	now := c.contents.Load()
+	for _, desc := range now.named {
+		d, place := now.running[desc.Shard], now.placements[desc.Shard]
+		if d != nil && (place == nil || place.Settled()) && !d.shard.HasLeader() {
+			return fault.New(fault.Unavailable, "a dataset has no leader")
 		}
 	}
 	return nil
 }
 
-// Close refuses the writes that are waiting and releases the directory. Open readers stay valid.
+// Close hands over this member's leads, refuses the writes that are waiting and releases the
+// directory. Open readers stay valid.
 func (c *Catalog) Close() error {
-	c.writer.close()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, d := range c.running {
+	if c.cluster != nil {
+		c.cluster.close()
+	}
+	if c.writer != nil {
+		c.writer.close()
+	}
+	c.hosting.Lock()
+	defer c.hosting.Unlock()
+	for _, d := range c.contents.Load().running {
 		d.writer.close()
 	}
-	c.running = nil
+	c.closed = true
 	return c.node.Close()
 }
 

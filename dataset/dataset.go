@@ -75,11 +75,6 @@ func (r *Reader) info() (Info, error) {
 	return info, err
 }
 
-func (d *Dataset) view(ctx context.Context) (*raftstore.View, error) {
-	view, err := d.shard.Read(ctx)
-	return view, interrupted(err)
-}
-
 // interrupted gives the bare error of a context its code.
 func interrupted(err error) error {
 	if _, coded := errors.AsType[*Error](err); coded {

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -22,9 +23,16 @@ type descriptor struct {
 	Options Options   `json:"options"`
 	// Pending hides a dataset while its first write is under way, so that a refusal leaves nothing.
 	Pending bool `json:"pending,omitempty"`
+	// Creator is the node that a pending dataset is being made on.
+	Creator string `json:"creator,omitempty"`
 }
 
 func (d descriptor) key() string { return descriptorKeys + strconv.FormatUint(d.Shard, 10) }
+
+func (tx *transaction) forget(desc descriptor) {
+	tx.deleteRecord(desc.key())
+	tx.deleteRecord(placementKey(desc.Shard))
+}
 
 func lastShard(records raftstore.Records) (uint64, error) {
 	last := uint64(catalogShard)
@@ -49,7 +57,7 @@ func forgetPending(tx *transaction) error {
 	descriptors, err := scanJSON[descriptor](tx.records, descriptorKeys)
 	for _, desc := range descriptors {
 		if desc.Pending {
-			tx.deleteRecord(desc.key())
+			tx.forget(desc)
 		}
 	}
 	return err
@@ -63,9 +71,9 @@ func (c *Catalog) Create(ctx context.Context, name string, options Options) (*Da
 	var made *Dataset
 	existing, err := c.getOrCreate(ctx, name, options, func(d *Dataset) (bool, error) {
 		made = d
-		return true, interrupted(d.shard.CatchUp(ctx))
+		return true, nil
 	})
-	if existing != nil {
+	if _, named := c.Options(name); existing != nil || named && err != nil {
 		return nil, errNameTaken(name)
 	} else if err != nil {
 		return nil, err
@@ -85,10 +93,15 @@ func (c *Catalog) getOrCreate(ctx context.Context, name string, options Options,
 		return nil, err
 	}
 	defer unlock()
-	if d, err := c.Get(name); err == nil {
-		return d, nil
+	if _, named := c.Options(name); !named {
+		if err := c.Refresh(ctx); err != nil {
+			return nil, err
+		}
 	}
-	desc := descriptor{Name: name, Created: now(), Options: options, Pending: true}
+	if d, err := c.Get(name); !fault.Is(err, fault.NotFound) {
+		return d, err
+	}
+	desc := descriptor{Name: name, Created: now(), Options: options, Pending: true, Creator: c.node.ID()}
 	named := false
 	defer func() {
 		if !named && desc.Shard != 0 {
@@ -104,9 +117,12 @@ func (c *Catalog) getOrCreate(ctx context.Context, name string, options Options,
 	}
 	err = c.change(context.WithoutCancel(ctx), func(tx *transaction) error {
 		if _, err := findDescriptor(tx, name); !fault.Is(err, fault.NotFound) {
-			return errors.Join(errNameTaken(name), err)
+			return cmp.Or(err, error(fault.New(fault.Unavailable, "another member has created dataset %q meanwhile: %w", name, ErrElsewhere)))
 		}
-		desc.Pending = false
+		if stored, err := tx.records.Get(desc.key()); stored == nil {
+			return cmp.Or(err, errClosed())
+		}
+		desc.Pending, desc.Creator = false, ""
 		return tx.putJSON(desc.key(), desc)
 	})
 	named = err == nil
@@ -119,34 +135,47 @@ func (c *Catalog) reserve(ctx context.Context, desc *descriptor) (*Dataset, erro
 		return nil, err
 	}
 	var shard uint64
-	_, err := c.writer.submit(&job{ctx: ctx, trusted: true, run: func(tx *transaction) error {
+	err := c.change(ctx, func(tx *transaction) error {
 		last, err := lastShard(tx.records)
 		reserved := *desc
 		shard, reserved.Shard = last+1, last+1
-		return errors.Join(err, tx.putJSON(lastShardKey, shard), tx.putJSON(reserved.key(), reserved))
-	}})
+		if err == nil && c.cluster != nil {
+			err = c.cluster.place(tx, shard)
+		}
+		if err != nil {
+			return err
+		}
+		return errors.Join(tx.putJSON(lastShardKey, shard), tx.putJSON(reserved.key(), reserved))
+	})
+	if stored := c.contents.Load().descriptors[shard]; stored != nil && stored.Creator == desc.Creator && stored.Name == desc.Name {
+		desc.Shard = shard
+	}
 	if err != nil {
-		return nil, err
+		return nil, nothingMade(err)
 	}
-	desc.Shard = shard
-	if err := c.refresh(); err != nil {
-		return nil, err
+	err = c.host()
+	d := c.contents.Load().running[shard]
+	if d == nil {
+		return nil, cmp.Or(err, errClosed())
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if d := c.running[shard]; d != nil {
-		return d, nil
-	}
-	return nil, errClosed()
+	return d, interrupted(d.shard.Campaign(ctx))
 }
 
-// abandon drops a dataset that is still pending. If it cannot, the next start will.
+// nothingMade turns a reservation's unknown outcome into a known one: it is cleared away in any case.
+func nothingMade(err error) error {
+	if fault.Is(err, fault.Timeout) && !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+		return fault.New(fault.Unavailable, "the dataset was not created: no quorum answered")
+	}
+	return err
+}
+
+// abandon drops a dataset that is still pending. If it cannot, the next start or the cluster will.
 func (c *Catalog) abandon(desc descriptor) {
 	err := c.change(context.Background(), func(tx *transaction) error {
 		var stored descriptor
 		_, err := getJSON(tx.records, desc.key(), &stored)
 		if stored.Pending {
-			tx.deleteRecord(desc.key())
+			tx.forget(desc)
 		}
 		return err
 	})
@@ -157,9 +186,9 @@ func (c *Catalog) abandon(desc descriptor) {
 
 // Drop deletes a dataset with its history. Open readers stay valid.
 func (c *Catalog) Drop(ctx context.Context, name string) error {
-	return c.change(ctx, func(tx *transaction) error {
+	return c.withdraw(ctx, func(tx *transaction) error {
 		desc, err := findDescriptor(tx, name)
-		tx.deleteRecord(desc.key())
+		tx.forget(desc)
 		return err
 	})
 }
@@ -169,7 +198,7 @@ func (c *Catalog) SetOptions(ctx context.Context, name string, options Options) 
 	if err := options.check(); err != nil {
 		return err
 	}
-	return c.change(ctx, func(tx *transaction) error {
+	return c.withdraw(ctx, func(tx *transaction) error {
 		desc, err := findDescriptor(tx, name)
 		if err != nil {
 			return err

@@ -11,8 +11,13 @@ import (
 const (
 	// In the catalog's shard:
 	lastShardKey   = "last-shard"
-	descriptorKeys = "dataset/" // by shard
-	tokenKeys      = "token/"   // by ID
+	descriptorKeys = "dataset/"   // by shard
+	tokenKeys      = "token/"     // by ID
+	usedSecretKeys = "installed/" // by the hash of a secret that InstallToken has used
+	clusterKeys    = "cluster/"
+	memberKeys     = clusterKeys + "member/"    // by name
+	placementKeys  = clusterKeys + "placement/" // by shard
+	formedKey      = clusterKeys + "formed"
 
 	// In a dataset's shard:
 	prefixesKey     = "prefixes"

@@ -6,7 +6,9 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -117,6 +119,26 @@ func (c *Catalog) PutToken(ctx context.Context, id, secret string, grant Grant) 
 	return token, nil
 }
 
+// InstallToken is PutToken for a secret that many members read from a file at every start. It stores
+// each secret only once, so that neither a restart nor an old copy of the file undoes a revocation.
+func (c *Catalog) InstallToken(ctx context.Context, id, secret string, grant Grant) error {
+	if _, err := checkToken(id, secret, grant); err != nil {
+		return err
+	}
+	hash := sha256.Sum256([]byte(secret))
+	key := usedSecretKeys + hex.EncodeToString(hash[:])
+	return c.change(ctx, func(tx *transaction) error {
+		if used, err := tx.records.Get(key); err != nil || used != nil {
+			return err
+		}
+		if tokens, err := readTokens(tx.records); err != nil || tokens[hash] != nil {
+			return err
+		}
+		token := &Token{ID: id, Created: now(), Grant: grant}
+		return errors.Join(tx.putJSON(key, true), tx.putJSON(tokenKeys+id, storedToken{token, hash[:]}))
+	})
+}
+
 // checkToken returns the grant as JSON.
 func checkToken(id, secret string, grant Grant) ([]byte, error) {
 	encoded, err := json.Marshal(grant)
@@ -159,7 +181,7 @@ func (c *Catalog) Tokens() []*Token {
 
 // RevokeToken deletes a token.
 func (c *Catalog) RevokeToken(ctx context.Context, id string) error {
-	return c.change(ctx, func(tx *transaction) error {
+	return c.withdraw(ctx, func(tx *transaction) error {
 		stored, err := tx.records.Get(tokenKeys + id)
 		if err == nil && stored == nil {
 			return fault.New(fault.NotFound, "there is no token with the ID %q", id)

@@ -18,7 +18,7 @@ const (
 
 const (
 	// maxEvaluations bounds how often a batch is evaluated again because another came first.
-	maxEvaluations       = 8
+	maxEvaluations       = 64
 	housekeepingInterval = time.Second
 )
 
@@ -129,7 +129,7 @@ func (w *writer) commit(first *job) (next *job) {
 }
 
 func (w *writer) attempt(g *group) error {
-	if err := w.shard.AwaitLead(w.running); err != nil {
+	if err := w.awaitTurn(); err != nil {
 		return err
 	}
 	if err := w.shard.Admit(w.running); err != nil {
@@ -161,6 +161,15 @@ func (w *writer) attempt(g *group) error {
 	}
 	state.batch.KeepFrom = w.retention().keepFromByCount(view.Oldest, state.head.Number)
 	return w.shard.Propose(w.running, view, &state.batch)
+}
+
+// awaitTurn returns when this replica may evaluate a batch. The catalog is written from any member:
+// its writes are few, Raft forwards them, and the check of the parent puts them in order.
+func (w *writer) awaitTurn() error {
+	if err := w.shard.AwaitQuorum(w.running); err != nil || w.shard.ID() == catalogShard {
+		return err
+	}
+	return w.shard.AwaitLead(w.running)
 }
 
 // extend adds a waiting job to the group, if there is one and it may join.

@@ -11,6 +11,7 @@ import (
 //	entryBatch        parent id batch
 //	entryStagedBatch  parent id stage size     the batch is the content of the stage
 //	entryChunk        stage offset bytes
+//	entrySeal         stage size               the stage is a whole load, which replicas may build
 //
 // A batch applies only if its parent is the ID of the last batch applied. IDs are random, since
 // after a change of leader two different batches can be the nth. The same check makes it harmless
@@ -19,6 +20,7 @@ const (
 	entryBatch = iota + 1
 	entryStagedBatch
 	entryChunk
+	entrySeal
 )
 
 // maxEntryBytes bounds an entry, as a large one delays heartbeats until the leader is deposed.

@@ -29,6 +29,7 @@ const (
 	nodeFile         = "node.db"
 	raftFlagFile     = "dragonboat.ds"
 	placementsBucket = "placements"
+	notesBucket      = "notes"
 	// lockPatience lets a process that was just killed finish exiting.
 	lockPatience = time.Second
 )
@@ -44,6 +45,9 @@ type directory struct {
 type placement struct {
 	Replica uint64 `json:"replica"`
 	Joined  bool   `json:"joined"`
+	// Founders is nil for a shard that this node founded alone.
+	Founders map[uint64]string `json:"founders,omitempty"`
+	Removed  bool              `json:"removed,omitempty"`
 }
 
 func openDirectory(path string) (*directory, error) {
@@ -124,28 +128,40 @@ func (d *directory) freeBytes() (uint64, error) {
 
 func (d *directory) placement(shard uint64) (placement, error) {
 	place := placement{Replica: founderReplica}
-	err := d.node.View(func(tx *bbolt.Tx) error {
-		if bucket := tx.Bucket([]byte(placementsBucket)); bucket != nil {
-			if value := bucket.Get(strconv.AppendUint(nil, shard, 10)); value != nil {
-				return json.Unmarshal(value, &place)
-			}
-		}
-		return nil
-	})
+	err := d.get(placementsBucket, strconv.FormatUint(shard, 10), &place)
 	return place, err
 }
 
 func (d *directory) setPlacement(shard uint64, place placement) error {
-	value, err := json.Marshal(place)
+	return d.put(placementsBucket, strconv.FormatUint(shard, 10), place)
+}
+
+// get decodes a value of the node file, and leaves value alone if there is none.
+func (d *directory) get(name, key string, value any) (err error) {
+	defer recoverDamage(d.node.Path(), &err)
+	return d.node.View(func(tx *bbolt.Tx) error {
+		if tx.Bucket([]byte(name)) == nil {
+			return nil
+		}
+		stored, err := bucketOf(tx, name).get([]byte(key))
+		if err != nil || stored == nil {
+			return err
+		}
+		return json.Unmarshal(stored, value)
+	})
+}
+
+func (d *directory) put(name, key string, value any) error {
+	encoded, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
 	return d.node.Update(func(tx *bbolt.Tx) error {
-		bucket, err := tx.CreateBucketIfNotExists([]byte(placementsBucket))
+		stored, err := tx.CreateBucketIfNotExists([]byte(name))
 		if err != nil {
 			return err
 		}
-		return bucket.Put(strconv.AppendUint(nil, shard, 10), value)
+		return bucket{stored}.put([]byte(key), encoded)
 	})
 }
 

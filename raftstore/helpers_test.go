@@ -27,7 +27,7 @@ func start(t *testing.T, node *raftstore.Node) *raftstore.Shard {
 	t.Helper()
 	shard, err := node.Start(testShard)
 	must(t, err)
-	must(t, shard.CatchUp(t.Context()))
+	rafttest.Retry(t, func() error { return shard.CatchUp(t.Context()) })
 	return shard
 }
 

@@ -28,7 +28,13 @@ func (l libraryLogger) Infof(format string, args ...any) { l.log(slog.LevelDebug
 
 func (l libraryLogger) Warningf(format string, args ...any) { l.log(slog.LevelDebug, format, args) }
 
-func (l libraryLogger) Errorf(format string, args ...any) { l.log(slog.LevelWarn, format, args) }
+func (l libraryLogger) Errorf(format string, args ...any) {
+	if l == "transport" { // It reports every attempt to reach a member that is down.
+		l.log(slog.LevelDebug, format, args)
+	} else {
+		l.log(slog.LevelWarn, format, args)
+	}
+}
 
 func (libraryLogger) Panicf(format string, args ...any) { panic(fmt.Errorf(format, args...)) }
 

@@ -1,7 +1,6 @@
 package raftstore
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +21,8 @@ const chunkHeld = 1
 // Locks are taken in the order of the fields.
 type machine struct {
 	dir string
+	// updating is held while entries are applied, so that an export can come between two.
+	updating sync.Mutex
 	// inUse is held for reading by compactions and local loads, and for writing to close the files.
 	inUse sync.RWMutex
 	// saving admits one checkpoint at a time.
@@ -39,12 +40,16 @@ type machine struct {
 	compacted          bool // since the last checkpoint
 	closed             bool
 
-	view     atomic.Pointer[View]
-	proposal atomic.Pointer[proposal]
-	logBytes atomic.Int64 // applied since the log was last trimmed
-	applying atomic.Bool
-	due      chan struct{} // signalled when a checkpoint is due
-	saved    chan struct{} // signalled after a checkpoint
+	view       atomic.Pointer[View]
+	proposal   atomic.Pointer[proposal]
+	logBytes   atomic.Int64 // applied since the log was last trimmed
+	applying   atomic.Bool
+	updates    atomic.Uint64
+	prebuild   atomic.Pointer[prebuild]
+	prebuilt   atomic.Uint64
+	openStages sync.Map      // StageID to nothing: those that this replica is writing
+	due        chan struct{} // signalled when a checkpoint is due
+	saved      chan struct{} // signalled after a checkpoint
 }
 
 func openMachine(dir string) (*machine, error) {
@@ -62,7 +67,7 @@ func openMachine(dir string) (*machine, error) {
 
 func (m *machine) installLocked(f *files, saved state) {
 	m.files, m.state, m.savedIndex = f, saved, saved.Applied
-	m.records = Records{recent: newLayer(), saved: &generation{db: f.db}}
+	m.records = Records{recent: newLayer(), saved: &generation{db: f.db, path: f.db.Path()}}
 	m.unsavedRecordBytes, m.droppedStages, m.compacted = 0, nil, false
 	m.publishLocked()
 }
@@ -74,8 +79,9 @@ func (m *machine) Open(<-chan struct{}) (uint64, error) { return m.state.Applied
 func (*machine) Lookup(any) (any, error) { return struct{}{}, nil }
 
 func (m *machine) Update(entries []statemachine.Entry) ([]statemachine.Entry, error) {
-	m.applying.Store(true)
-	defer m.applying.Store(false)
+	m.updating.Lock()
+	defer m.updating.Unlock()
+	defer m.beginWork()()
 	for i, entry := range entries {
 		m.logBytes.Add(int64(len(entry.Cmd)))
 		result, err := m.apply(entry.Index, entry.Cmd)
@@ -93,6 +99,15 @@ func (m *machine) Update(entries []statemachine.Entry) ([]statemachine.Entry, er
 	return entries, nil
 }
 
+// beginWork tells those who wait for this replica that it is getting on.
+func (m *machine) beginWork() (end func()) {
+	m.applying.Store(true)
+	return func() {
+		m.updates.Add(1)
+		m.applying.Store(false)
+	}
+}
+
 func (m *machine) apply(index uint64, entry []byte) (result uint64, err error) {
 	d := &decoder{rest: entry}
 	switch kind := d.number(); kind {
@@ -106,6 +121,11 @@ func (m *machine) apply(index uint64, entry []byte) (result uint64, err error) {
 			result = chunkHeld
 		}
 		return result, err
+	case entrySeal:
+		if ref := (stageRef{StageID(d.number()), d.number()}); d.err == nil && m.applySeal(ref) {
+			result = chunkHeld
+		}
+		return result, d.err
 	case entryBatch, entryStagedBatch:
 		e := batchEntry{index: index, parent: d.number(), id: d.number()}
 		if kind == entryStagedBatch {
@@ -150,7 +170,7 @@ func (m *machine) applyBatch(e batchEntry) error {
 	if batch.Load != nil {
 		load = batch.Load.Prepared
 	} else if batch.stage.id != 0 {
-		if load, err = m.prepareStaged(batch.stage.id); err != nil {
+		if load, err = m.takeLoad(batch.stage.id); err != nil {
 			return err
 		}
 		defer load.Close()
@@ -159,6 +179,7 @@ func (m *machine) applyBatch(e batchEntry) error {
 		return err
 	}
 	own.settle(nil)
+	m.discardExpiredPrebuild()
 	return nil
 }
 
@@ -178,17 +199,6 @@ func (m *machine) batchOf(e batchEntry, own *proposal) (*Batch, error) {
 		}
 	}
 	return decodeBatch(e.body)
-}
-
-func (m *machine) prepareStaged(id StageID) (prepared *graph.Prepared, err error) {
-	err = m.files.readStaged(m.state.Stages[id], func(r io.Reader) error {
-		load, err := graph.ReadLoad(r)
-		if err == nil {
-			prepared, err = m.files.graph.Prepare(context.Background(), load)
-		}
-		return err
-	})
-	return prepared, err
 }
 
 func (m *machine) commit(e batchEntry, batch *Batch, load *graph.Prepared) error {
@@ -245,6 +255,7 @@ func (m *machine) setRecordLocked(record Record) {
 // Close may be called more than once.
 func (m *machine) Close() error {
 	m.proposal.Swap(nil).settle(errOutcomeUnknown(errors.New("the shard stopped")))
+	m.discardPrebuild()
 	defer m.lockAll()()
 	if m.closed {
 		return nil

@@ -58,6 +58,8 @@ func (s *Shard) keepSaved() {
 func (s *Shard) tick(now progress, idle bool) error {
 	settled := idle && !now.staging
 	switch logBytes := s.machine.logBytes.Load(); {
+	case now.closed:
+		return nil
 	case settled && logBytes >= idleTrimBytes:
 		return s.TrimLog(s.running, 0)
 	case logBytes >= stagingTrimBytes, logBytes >= busyTrimBytes && !now.staging:
@@ -126,11 +128,15 @@ func (s *Shard) stopForRemoval() error {
 	s.stopMaintenance()
 	// Removing a shard only marks its entries as deleted. Trimming also gives their space back.
 	if s.machine.logBytes.Load() >= chunkBytes {
-		if err := s.TrimLog(context.Background(), 0); err != nil {
+		if err := s.TrimLog(context.Background(), 0); err != nil && !errors.Is(err, dragonboat.ErrShardNotFound) {
 			s.node.config.Logger.Warn("the log of a removed shard was not trimmed", "shard", s.id, "error", err)
 		}
 	}
-	return s.node.host.StopShard(s.id)
+	// A replica that has applied its own removal has stopped by itself.
+	if err := s.node.host.StopShard(s.id); !errors.Is(err, dragonboat.ErrShardNotFound) {
+		return err
+	}
+	return nil
 }
 
 // progress is what maintenance needs to know of a machine.
@@ -138,6 +144,7 @@ type progress struct {
 	applied uint64
 	due     bool // a checkpoint should not wait
 	staging bool
+	closed  bool
 }
 
 func (m *machine) progress() progress {
@@ -145,6 +152,7 @@ func (m *machine) progress() progress {
 	defer m.mu.Unlock()
 	return progress{
 		applied: m.state.Applied,
+		closed:  m.closed,
 		due:     m.checkpointDueLocked(),
 		staging: len(m.state.Stages) > 0,
 	}

@@ -3,56 +3,112 @@ package raftstore
 import (
 	"context"
 	"errors"
+	"os"
 	"time"
+
+	"github.com/lni/dragonboat/v4"
+	"github.com/lni/dragonboat/v4/raftio"
+	"github.com/lni/dragonboat/v4/raftpb"
 )
 
-// Join starts a replica of a shard that other nodes hold, after [Shard.AddReplica] has named it
-// there. From then on [Node.Start] restarts it. A replica number is never used twice in a shard.
-func (n *Node) Join(shard, replica uint64) (*Shard, error) {
+// ErrRemoved is returned by [Node.Host] for a replica that this node has held and given up.
+var ErrRemoved = errors.New("the replica has been removed")
+
+// Host starts a numbered replica of a shard, in place of any earlier one that this node has stopped.
+// The founders, as node IDs by replica number, vote from the shard's first moment. Any other replica
+// waits for [Shard.AddReplica] to name it. From then on [Node.Start] restarts it. A replica number is
+// never used twice in a shard.
+func (n *Node) Host(shard, replica uint64, founders map[uint64]string) (*Shard, error) {
 	if n.lone() {
 		return nil, errNoNetwork
 	}
-	if err := n.dir.setPlacement(shard, placement{Replica: replica, Joined: true}); err != nil {
+	old, err := n.dir.placement(shard)
+	if err != nil {
+		return nil, err
+	}
+	if replica < old.Replica || replica == old.Replica && old.Removed {
+		return nil, ErrRemoved
+	}
+	_, missing := os.Stat(n.dir.shardPath(shard))
+	if missing == nil && replica == old.Replica {
+		return n.Start(shard)
+	}
+	if missing == nil {
+		if err := n.Remove(shard); err != nil {
+			return nil, err
+		}
+	}
+	place := placement{Replica: replica, Joined: founders[replica] == ""}
+	if !place.Joined {
+		place.Founders = founders
+	}
+	if err := n.dir.setPlacement(shard, place); err != nil {
 		return nil, err
 	}
 	return n.Start(shard)
 }
 
+// Replica returns the number of the replica of a shard that this node holds, or held last.
+func (n *Node) Replica(shard uint64) (uint64, error) {
+	place, err := n.dir.placement(shard)
+	return place.Replica, err
+}
+
+// Replica returns the replica's number.
+func (s *Shard) Replica() uint64 { return s.replica }
+
 // AddReplica adds a replica that receives the log but does not vote. Adding a voter that has not
-// caught up could stop all writes.
+// caught up could stop all writes. Like the other changes of membership it can be asked of any
+// replica, and does nothing if it has been done.
 func (s *Shard) AddReplica(ctx context.Context, replica uint64, nodeID string) error {
-	return s.changeMembership(ctx, func(ctx context.Context, version uint64) error {
-		return s.node.host.SyncRequestAddNonVoting(ctx, s.id, replica, nodeID, version)
+	return s.changeMembership(ctx, func(ctx context.Context, m *dragonboat.Membership) error {
+		if m.Nodes[replica] != "" || m.NonVotings[replica] != "" {
+			return nil
+		}
+		return s.node.host.SyncRequestAddNonVoting(ctx, s.id, replica, nodeID, m.ConfigChangeID)
 	})
 }
 
-// Promote gives a vote to a replica that has caught up.
-func (s *Shard) Promote(ctx context.Context, replica uint64, nodeID string) error {
-	return s.changeMembership(ctx, func(ctx context.Context, version uint64) error {
-		return s.node.host.SyncRequestAddReplica(ctx, s.id, replica, nodeID, version)
+// Promote gives this replica a vote, once it has caught up.
+func (s *Shard) Promote(ctx context.Context) error {
+	return s.changeMembership(ctx, func(ctx context.Context, m *dragonboat.Membership) error {
+		if m.Nodes[s.replica] != "" {
+			return nil
+		}
+		return s.node.host.SyncRequestAddReplica(ctx, s.id, s.replica, s.node.ID(), m.ConfigChangeID)
 	})
 }
 
-func (s *Shard) changeMembership(ctx context.Context, change func(context.Context, uint64) error) error {
+// RemoveReplica takes another replica out of the shard for good.
+func (s *Shard) RemoveReplica(ctx context.Context, replica uint64) error {
+	return s.changeMembership(ctx, func(ctx context.Context, m *dragonboat.Membership) error {
+		if _, removed := m.Removed[replica]; removed {
+			return nil
+		}
+		return s.node.host.SyncRequestDeleteReplica(ctx, s.id, replica, m.ConfigChangeID)
+	})
+}
+
+func (s *Shard) changeMembership(ctx context.Context, change func(context.Context, *dragonboat.Membership) error) error {
 	if s.node.lone() {
 		return errNoNetwork
 	}
-	if err := s.AwaitLead(ctx); err != nil {
+	if err := s.CatchUp(ctx); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, electionPatience)
 	defer cancel()
 	members, err := s.node.host.SyncGetShardMembership(ctx, s.id)
 	if err != nil {
 		return err
 	}
-	return change(ctx, members.ConfigChangeID)
+	return change(ctx, members)
 }
 
 // TransferLead makes another voter the leader, and waits until this replica has heard that it is.
 func (s *Shard) TransferLead(ctx context.Context, replica uint64) error {
 	deadline := time.Now().Add(patience)
-	for s.leader() != replica {
+	for s.Leader() != replica {
 		if time.Now().After(deadline) {
 			return errors.New("the replica did not take the lead")
 		}
@@ -65,4 +121,26 @@ func (s *Shard) TransferLead(ctx context.Context, replica uint64) error {
 		}
 	}
 	return nil
+}
+
+// Campaign has a founder of a new shard stand for election until there is a leader, which spares
+// the shard its first election timeout. The message is the one that ends a transfer of the lead.
+func (s *Shard) Campaign(ctx context.Context) error {
+	const firstWait, lastWait = 10 * time.Millisecond, 500 * time.Millisecond
+	for wait := firstWait; !s.node.lone() && !s.HasLeader() && wait < lastWait; wait += wait / 2 {
+		changed := s.leadership.changed()
+		s.node.transport.messages(raftpb.MessageBatch{
+			DeploymentId: deploymentID,
+			BinVer:       raftio.TransportBinVersion,
+			Requests:     []raftpb.Message{{Type: raftpb.TimeoutNow, ShardID: s.id, To: s.replica, From: s.replica}},
+		})
+		select {
+		case <-changed:
+			time.Sleep(firstWait)
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return s.CatchUp(ctx)
 }

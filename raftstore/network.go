@@ -1,21 +1,25 @@
 package raftstore
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/lni/dragonboat/v4/config"
 	"github.com/lni/dragonboat/v4/raftio"
+
+	"github.com/onticdb/ontic/raftstore/peer"
 )
 
-// Network connects a node to the other members of its shards, over plain TCP.
+// Network connects a node to the other members of its shards, over mutual TLS.
 type Network struct {
-	// Address is the host and port on which this node receives Raft messages.
-	Address string
-	// Resolve returns the present address of the node with an ID.
-	Resolve func(nodeID string) (address string, ok bool)
+	// Address is the host and port on which this node listens to them.
+	Address     string
+	Credentials peer.Credentials
+	// Resolve says where the node with an ID is now.
+	Resolve func(nodeID string) (peer.Peer, bool)
+	// CheckRoom, if set, fails when another replica of a shard has no room for size more bytes.
+	CheckRoom func(shard, size uint64) error
 }
 
 var errNoNetwork = errors.New("this node has no Raft address")
@@ -23,8 +27,7 @@ var errNoNetwork = errors.New("this node has no Raft address")
 // registry maps replicas to node IDs. Dragonboat stores members as IDs rather than addresses only
 // if it has had a registry from the first start, so a lone node has one too.
 type registry struct {
-	network *Network
-	nodes   sync.Map // raftio.NodeInfo to node ID
+	nodes sync.Map // raftio.NodeInfo to node ID
 }
 
 func (r *registry) Create(string, uint64, config.TargetValidator) (raftio.INodeRegistry, error) {
@@ -32,7 +35,9 @@ func (r *registry) Create(string, uint64, config.TargetValidator) (raftio.INodeR
 }
 
 func (r *registry) Add(shard, replica uint64, nodeID string) {
-	r.nodes.Store(raftio.GetNodeInfo(shard, replica), nodeID)
+	if known, _ := r.nodes.Load(raftio.GetNodeInfo(shard, replica)); known != nodeID { // It is called for every message.
+		r.nodes.Store(raftio.GetNodeInfo(shard, replica), nodeID)
+	}
 }
 
 func (r *registry) Remove(shard, replica uint64) { r.nodes.Delete(raftio.GetNodeInfo(shard, replica)) }
@@ -45,39 +50,11 @@ func (r *registry) RemoveShard(shard uint64) {
 	}
 }
 
-func (r *registry) Resolve(shard, replica uint64) (address, connection string, err error) {
-	if r.network == nil {
-		return "", "", errNoNetwork
-	}
+func (r *registry) Resolve(shard, replica uint64) (target, connection string, err error) {
 	if nodeID, ok := r.nodes.Load(raftio.GetNodeInfo(shard, replica)); ok {
-		if address, ok := r.network.Resolve(nodeID.(string)); ok {
-			return address, address, nil
-		}
+		return nodeID.(string), nodeID.(string), nil
 	}
-	return "", "", fmt.Errorf("replica %d of shard %d has no known address", replica, shard)
+	return "", "", fmt.Errorf("replica %d of shard %d is on no known node", replica, shard)
 }
 
 func (*registry) Close() error { return nil }
-
-// noTransport stands where Dragonboat's TCP transport would open a port.
-type noTransport struct{}
-
-func (t noTransport) Create(config.NodeHostConfig, raftio.MessageHandler, raftio.ChunkHandler) raftio.ITransport {
-	return t
-}
-
-func (noTransport) Validate(string) bool { return true }
-
-func (noTransport) Name() string { return "none" }
-
-func (noTransport) Start() error { return nil }
-
-func (noTransport) Close() error { return nil }
-
-func (noTransport) GetConnection(context.Context, string) (raftio.IConnection, error) {
-	return nil, errNoNetwork
-}
-
-func (noTransport) GetSnapshotConnection(context.Context, string) (raftio.ISnapshotConnection, error) {
-	return nil, errNoNetwork
-}

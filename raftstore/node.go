@@ -17,6 +17,8 @@ import (
 	"github.com/lni/dragonboat/v4"
 	"github.com/lni/dragonboat/v4/config"
 	"github.com/lni/dragonboat/v4/statemachine"
+
+	"github.com/onticdb/ontic/raftstore/peer"
 )
 
 // Dragonboat fixes these at a directory's first start, so they are part of the storage format.
@@ -27,10 +29,12 @@ const (
 )
 
 const (
-	tickMilliseconds = 5
-	founderReplica   = 1
-	maxQueueBytes    = 64 << 20
-	defaultReserve   = 256 << 20
+	// A lone node ticks fast, to lead soon after its start. Every tick costs each shard some work.
+	loneTickMilliseconds = 5
+	tickMilliseconds     = 20
+	founderReplica       = 1
+	maxQueueBytes        = 64 << 20
+	defaultReserve       = 256 << 20
 )
 
 // Config holds a node's settings. The zero value is a lone node, which opens no port.
@@ -45,9 +49,11 @@ type Config struct {
 
 // A Node is an open data directory and the shards running on it.
 type Node struct {
-	config Config
-	dir    *directory
-	host   *dragonboat.NodeHost
+	config    Config
+	dir       *directory
+	host      *dragonboat.NodeHost
+	transport *transport
+	endpoint  *peer.Endpoint // nil on a lone node
 
 	mu     sync.Mutex
 	shards map[uint64]*Shard
@@ -58,15 +64,36 @@ func Open(path string, cfg Config) (*Node, error) {
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	cfg.ReserveBytes = cmp.Or(cfg.ReserveBytes, defaultReserve)
 	routeLibraryLogs()
+	if err := refuseLibrarySettings(); err != nil {
+		return nil, err
+	}
 	dir, err := openDirectory(path)
 	if err != nil {
 		return nil, err
 	}
-	host, err := newHost(hostConfig(dir, cfg.Network))
-	if err != nil {
+	n := &Node{config: cfg, dir: dir, shards: map[uint64]*Shard{}}
+	n.transport = &transport{node: n}
+	if n.host, err = newHost(n.hostConfig()); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the Raft log in %s: %w", dir.raftPath(), err), dir.close())
 	}
-	return &Node{config: cfg, dir: dir, host: host, shards: map[uint64]*Shard{}}, nil
+	if !n.lone() {
+		if n.endpoint, err = peer.Listen(cfg.Network.Address, cfg.Network.Credentials); err != nil {
+			return nil, errors.Join(err, n.Close())
+		}
+		n.endpoint.Start(n.ID(), n.transport.receive)
+	}
+	return n, nil
+}
+
+// refuseLibrarySettings fails if Dragonboat has read settings from the working directory, as it does
+// unasked. They can change the format of the log.
+func refuseLibrarySettings() error {
+	for _, name := range []string{"dragonboat-hard-settings.json", "dragonboat-soft-settings.json"} {
+		if _, err := os.Stat(name); err == nil {
+			return fmt.Errorf("%s in the working directory would change how Raft runs: remove it, or start elsewhere", name)
+		}
+	}
+	return nil
 }
 
 // newHost turns the ways in which Dragonboat fails to start into errors: it panics on a damaged
@@ -83,10 +110,12 @@ func newHost(cfg config.NodeHostConfig) (host *dragonboat.NodeHost, err error) {
 	return host, err
 }
 
-func hostConfig(dir *directory, network *Network) config.NodeHostConfig {
+func (n *Node) hostConfig() config.NodeHostConfig {
 	cfg := config.NodeHostConfig{
 		DeploymentID:        deploymentID,
-		NodeHostDir:         dir.raftPath(),
+		NodeHostDir:         n.dir.raftPath(),
+		RaftAddress:         "none", // Members are known by their IDs.
+		RaftEventListener:   leaderListener{n},
 		RTTMillisecond:      tickMilliseconds,
 		MaxSendQueueSize:    maxQueueBytes,
 		MaxReceiveQueueSize: maxQueueBytes,
@@ -95,13 +124,12 @@ func hostConfig(dir *directory, network *Network) config.NodeHostConfig {
 				ExecShards: execShards, CommitShards: 1, ApplyShards: 8, SnapshotShards: 4, CloseShards: 2,
 			},
 			LogDB:               logConfig(),
-			NodeRegistryFactory: &registry{network: network},
+			NodeRegistryFactory: &registry{},
+			TransportFactory:    n.transport,
 		},
 	}
-	if network == nil {
-		cfg.RaftAddress, cfg.Expert.TransportFactory = "none", noTransport{}
-	} else {
-		cfg.RaftAddress = network.Address
+	if n.lone() {
+		cfg.RTTMillisecond = loneTickMilliseconds
 	}
 	return cfg
 }
@@ -129,6 +157,30 @@ func logConfig() config.LogDBConfig {
 // node's address, host name or path changes.
 func (n *Node) ID() string { return n.host.ID() }
 
+// Endpoint returns the node's connection to the other members, or nil if it is alone.
+func (n *Node) Endpoint() *peer.Endpoint { return n.endpoint }
+
+// FreeBytes returns the disk space that writes may still take before they are refused.
+func (n *Node) FreeBytes() (uint64, error) {
+	free, err := n.dir.freeBytes()
+	return free - min(free, n.config.ReserveBytes), err
+}
+
+// Note returns a text that [Node.SetNote] stored, or "".
+func (n *Node) Note(key string) (text string, err error) {
+	err = n.dir.get(notesBucket, key, &text)
+	return text, err
+}
+
+// SetNote stores a text durably, on this node only.
+func (n *Node) SetNote(key, text string) error { return n.dir.put(notesBucket, key, text) }
+
+func (n *Node) running(shard uint64) *Shard {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.shards[shard]
+}
+
 // Start starts this node's replica of a shard. A shard that the node has never held is founded,
 // with this node as its only member.
 func (n *Node) Start(id uint64) (*Shard, error) {
@@ -148,8 +200,8 @@ func (n *Node) Start(id uint64) (*Shard, error) {
 	if machine.state.Applied > 0 && !n.host.HasNodeInfo(id, place.Replica) {
 		return nil, errors.Join(fmt.Errorf("the log of shard %d is missing from %s", id, n.dir.raftPath()), machine.Close())
 	}
-	var members map[uint64]dragonboat.Target
-	if !place.Joined {
+	members := place.Founders
+	if !place.Joined && members == nil {
 		members = map[uint64]dragonboat.Target{place.Replica: n.ID()}
 	}
 	create := func(uint64, uint64) statemachine.IOnDiskStateMachine { return machine }
@@ -160,6 +212,7 @@ func (n *Node) Start(id uint64) (*Shard, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.shards[id] = shard
+	shard.leadership.set(shard.Leader())
 	return shard, nil
 }
 
@@ -172,8 +225,8 @@ func (n *Node) replicaConfig(id uint64, place placement) config.Config {
 		CheckQuorum: true,
 		// Concurrent changes of membership must not both be made on the same old one.
 		OrderedConfigChange: true,
-		HeartbeatRTT:        10,
-		ElectionRTT:         100,
+		HeartbeatRTT:        4,
+		ElectionRTT:         25,
 	}
 	if n.lone() {
 		// Even a sole member waits out one election timeout before it leads.
@@ -187,11 +240,15 @@ func (n *Node) lone() bool { return n.config.Network == nil }
 // Stored lists the shards that have files in the directory, running or not.
 func (n *Node) Stored() ([]uint64, error) { return numberedEntries(n.dir.shardsPath()) }
 
-// Remove stops this node's replica of a shard and deletes its files. The ID cannot be used again.
+// Remove stops this node's replica of a shard and deletes its files. Its number cannot be used again.
 // Views that are still open keep their graph.
 func (n *Node) Remove(id uint64) error {
 	place, err := n.dir.placement(id)
 	if err != nil {
+		return err
+	}
+	place.Removed = true
+	if err := n.dir.setPlacement(id, place); err != nil {
 		return err
 	}
 	n.mu.Lock()
@@ -225,6 +282,9 @@ func (n *Node) Close() error {
 		return nil
 	}
 	var errs []error
+	if n.endpoint != nil {
+		errs = append(errs, n.endpoint.Close())
+	}
 	for _, shard := range shards {
 		shard.stopMaintenance()
 		errs = append(errs, shard.machine.Sync())

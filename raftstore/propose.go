@@ -1,6 +1,7 @@
 package raftstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -71,13 +72,23 @@ func (s *Shard) Propose(ctx context.Context, view *View, batch *Batch) error {
 
 // submit proposes an entry until the machine has seen its ID, or another batch in its place. An
 // attempt that timed out may still commit, but of all the copies only the first finds its parent.
-func (s *Shard) submit(ctx context.Context, p *proposal, entry []byte) error {
+func (s *Shard) submit(ctx context.Context, p *proposal, entry []byte) (err error) {
+	if !s.node.lone() {
+		defer func() {
+			if err == nil {
+				s.lastCommit.Store(new(time.Now()))
+			}
+		}()
+	}
 	s.machine.proposal.Store(p)
 	inDoubt := false
 	cause := errors.New("no quorum answered")
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		deposed := s.leadership.changed()
 		if request, err := s.node.host.Propose(s.session, entry, attemptTimeout); err == nil {
 			select {
+			case <-deposed:
+				inDoubt = true
 			case outcome := <-p.outcome:
 				return outcome
 			case result := <-request.ResultC():
@@ -90,7 +101,8 @@ func (s *Shard) submit(ctx context.Context, p *proposal, entry []byte) error {
 		if s.machine.proposal.Load() != p {
 			break
 		}
-		if err := s.pause(ctx); err != nil {
+		// Without a quorum the outcome will not be known soon.
+		if err := cmp.Or(s.pause(ctx), s.awaitLeader(ctx)); err != nil {
 			cause = err
 			break
 		}

@@ -43,6 +43,7 @@ func newLayer() *layer {
 // database transaction, which would stop the file from growing, and what no reader needs is garbage.
 type generation struct {
 	db   *bbolt.DB
+	path string
 	next atomic.Pointer[succession]
 	// lookups remembers small records and absences, by the hash of the key. Every write asks for the
 	// same few, and a database transaction costs more than the rest of the lookup.
@@ -135,8 +136,9 @@ func (r Records) seek(prefix, from string) (first Record, found bool, err error)
 }
 
 // read calls use with the layers, of which the first to hold a key decides, and the bucket below.
-func (r Records) read(use func([]*layer, bucket) error) error {
-	err := r.saved.db.View(func(tx *bbolt.Tx) error {
+func (r Records) read(use func([]*layer, bucket) error) (err error) {
+	defer recoverDamage(r.saved.path, &err)
+	err = r.saved.db.View(func(tx *bbolt.Tx) error {
 		layers := append(make([]*layer, 0, 4), r.recent)
 		if r.saving != nil {
 			layers = append(layers, r.saving)
@@ -180,7 +182,7 @@ func (g *generation) save(tx *bbolt.Tx, changes *layer) (err error) {
 		}
 		return err == nil
 	})
-	g.next.Store(&succession{overwritten, &generation{db: g.db}})
+	g.next.Store(&succession{overwritten, &generation{db: g.db, path: g.path}})
 	return err
 }
 

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lni/dragonboat/v4"
 	"github.com/lni/dragonboat/v4/client"
-	"github.com/lni/dragonboat/v4/raftio"
 
 	"github.com/onticdb/ontic/internal/fault"
 )
@@ -17,8 +17,9 @@ const (
 	// A request to a leader that has died waits out its whole deadline, so attempts are short.
 	attemptTimeout = time.Second
 	// patience is how long a request is tried in all.
-	patience   = 30 * time.Second
-	retryPause = time.Millisecond
+	patience          = 30 * time.Second
+	retryPause        = time.Millisecond
+	clusterRetryPause = 5 * time.Millisecond
 )
 
 // A Shard is this node's replica of one Raft group: a graph, its history and its records.
@@ -33,12 +34,14 @@ type Shard struct {
 	stop        context.CancelFunc
 	maintenance sync.WaitGroup
 	trimming    sync.Mutex
-	openStages  sync.Map // StageID to nothing
+	leadership  leadership
+	lastCommit  atomic.Pointer[time.Time] // of this replica's proposals, in a cluster
 }
 
 func newShard(node *Node, id, replica uint64, m *machine) *Shard {
 	s := &Shard{node: node, id: id, replica: replica, machine: m, session: node.host.GetNoOPSession(id)}
 	s.running, s.stop = context.WithCancel(context.Background())
+	s.leadership.since, s.leadership.next = time.Now(), make(chan struct{})
 	s.startMaintenance()
 	return s
 }
@@ -60,72 +63,66 @@ func (s *Shard) Read(ctx context.Context) (*View, error) {
 	return s.View()
 }
 
-// CatchUp waits until this replica has applied all that was committed before the call. Replaying a
-// log takes as long as it takes, so it gives up only if the shard stays without a leader.
+// CatchUp waits until this replica has applied all that was committed before the call. It gives up
+// only if no quorum answers and the replica has nothing left to apply.
 func (s *Shard) CatchUp(ctx context.Context) error {
-	for {
+	for wait := s.watchProgress(s.node.quorumPatience()); !wait.stalled(); {
 		if err := s.awaitLeader(ctx); err != nil {
 			return err
 		}
-		request, err := s.node.host.ReadIndex(s.id, attemptTimeout)
-		if err == nil {
-			select {
-			case result := <-request.ResultC():
-				if request.Release(); result.Completed() {
-					return nil
-				}
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		} else if !transient(err) {
-			return errStopped()
+		if done, err := s.readIndex(ctx); done || err != nil {
+			return err
 		}
 		if err := s.pause(ctx); err != nil {
 			return err
 		}
 	}
+	return errNoQuorum()
 }
 
-// leader returns the replica that this one believes to lead, or raftio.NoLeader.
-func (s *Shard) leader() uint64 {
-	leader, _, _, _ := s.node.host.GetLeaderID(s.id)
-	return leader
-}
-
-// Leads reports whether this replica believes that it is the leader.
-func (s *Shard) Leads() bool { return s.leader() == s.replica }
-
-// HasLeader reports whether this replica knows of a leader.
-func (s *Shard) HasLeader() bool { return s.leader() != raftio.NoLeader }
-
-// AwaitLead waits out an election, and fails unless this replica is then the leader.
-func (s *Shard) AwaitLead(ctx context.Context) error {
-	if err := s.awaitLeader(ctx); err != nil {
-		return err
+func (s *Shard) readIndex(ctx context.Context) (done bool, err error) {
+	deposed := s.leadership.changed()
+	request, err := s.node.host.ReadIndex(s.id, attemptTimeout)
+	if transient(err) {
+		return false, nil
+	} else if err != nil {
+		return false, errStopped()
 	}
-	if !s.Leads() {
-		return fault.New(fault.Unavailable, "this node is not the leader")
+	select {
+	case result := <-request.ResultC():
+		request.Release()
+		return result.Completed(), nil
+	case <-deposed:
+		return false, nil
+	case <-ctx.Done():
+		return false, ctx.Err()
 	}
-	return nil
 }
 
-func (s *Shard) awaitLeader(ctx context.Context) error {
-	// No election is held while the log is being replayed, so progress restarts the clock.
-	var deadline time.Time
-	var seen *View
-	for !s.HasLeader() {
-		if view := s.machine.view.Load(); view != seen {
-			seen, deadline = view, time.Now().Add(patience)
-		}
-		if time.Now().After(deadline) && !s.machine.applying.Load() {
-			return fault.New(fault.Unavailable, "no leader was elected: too few members can be reached")
-		}
-		if err := s.pause(ctx); err != nil {
-			return err
-		}
+// AwaitQuorum is what a cluster's writer calls before it evaluates a batch. An entry that is proposed
+// without a quorum has an unknown outcome, whereas this failure is safe to retry. A busy writer has
+// just heard from a quorum, and goes straight on.
+func (s *Shard) AwaitQuorum(ctx context.Context) error {
+	const recently = 2 * time.Millisecond
+	if last := s.lastCommit.Load(); s.node.lone() || last != nil && time.Since(*last) < recently && s.Leads() {
+		return nil
 	}
-	return nil
+	return s.CatchUp(ctx)
 }
+
+// Loading reports whether a stage is open on this replica. A change of leader would fail it.
+func (s *Shard) Loading() bool {
+	for range s.machine.openStages.Range {
+		return true
+	}
+	return false
+}
+
+// Applied returns the index of the last log entry that this replica has applied.
+func (s *Shard) Applied() uint64 { return s.machine.progress().applied }
+
+// LoadsBuiltAhead counts the loads that this replica had built before the entry that committed them.
+func (s *Shard) LoadsBuiltAhead() uint64 { return s.machine.prebuilt.Load() }
 
 // Admit holds a writer back while checkpoints lag too far behind the commits.
 func (s *Shard) Admit(ctx context.Context) error {
@@ -152,23 +149,37 @@ func (s *Shard) Admit(ctx context.Context) error {
 	}
 }
 
-// CheckSpace fails unless size more bytes would leave the reserve free. Dragonboat ends the process
-// on a full disk, so a write that adds data asks first.
+// ErrDiskFull is in the error of a write for which some replica has no room.
+var ErrDiskFull = errors.New("the disk is nearly full")
+
+// CheckSpace fails unless size more bytes would leave the reserve free on every replica. Dragonboat
+// ends the process on a full disk, so a write that adds data asks first.
 func (s *Shard) CheckSpace(size uint64) error {
-	free, err := s.node.dir.freeBytes()
+	if err := s.node.checkSpace(size); err != nil || s.node.lone() || s.node.config.Network.CheckRoom == nil {
+		return err
+	}
+	return s.node.config.Network.CheckRoom(s.id, size)
+}
+
+func (n *Node) checkSpace(size uint64) error {
+	free, err := n.dir.freeBytes()
 	if err != nil {
 		return err
 	}
-	if need := s.node.config.ReserveBytes + size; free < need {
-		return fault.New(fault.Unavailable, "the disk is nearly full: %d MiB are free and this write needs %d MiB; reads go on",
-			free>>20, need>>20)
+	if need := n.config.ReserveBytes + size; free < need {
+		return fault.New(fault.Unavailable, "%w: %d MiB are free and this write needs %d MiB; reads go on",
+			ErrDiskFull, free>>20, need>>20)
 	}
 	return nil
 }
 
 func (s *Shard) pause(ctx context.Context) error {
+	wait := retryPause
+	if !s.node.lone() {
+		wait = clusterRetryPause
+	}
 	select {
-	case <-time.After(retryPause):
+	case <-time.After(wait):
 		return nil
 	case <-s.running.Done():
 		return errStopped()

@@ -51,6 +51,9 @@ func (m *machine) PrepareSnapshot() (any, error) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.closed {
+		return nil, errStopped()
+	}
 	s := &snapshot{header: snapshotHeader{Format: FormatVersion, State: m.state}, records: m.view.Load().Records}
 	if err := s.openFiles(m.files.dir); err != nil {
 		s.close()
@@ -132,6 +135,8 @@ func (w stoppableWriter) Write(p []byte) (int, error) {
 }
 
 func (m *machine) RecoverFromSnapshot(r io.Reader, _ <-chan struct{}) error {
+	defer m.beginWork()()
+	m.discardPrebuild()
 	old := m.files
 	unpack := func(dir string, db *bbolt.DB) error { return unpackSnapshot(bufio.NewReader(r), dir, db) }
 	if err := createFiles(m.dir, old.number+1, unpack); err != nil {

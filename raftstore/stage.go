@@ -41,12 +41,12 @@ func (s *Shard) NewStage(ctx context.Context) *Stage {
 		shard: s,
 		ref:   stageRef{id: StageID(randomID())},
 		queue: make(chan []byte, queuedChunks),
-		spare: make(chan []byte, queuedChunks+2),
+		spare: make(chan []byte, queuedChunks+3),
 		sent:  make(chan struct{}),
 	}
 	stage.ctx, stage.fail = context.WithCancelCause(ctx)
 	stage.seal = sync.OnceFunc(func() { close(stage.queue) })
-	s.openStages.Store(stage.ref.id, nil)
+	s.machine.openStages.Store(stage.ref.id, nil)
 	go stage.send()
 	return stage
 }
@@ -56,7 +56,7 @@ func (s *Shard) NewStage(ctx context.Context) *Stage {
 func (s *Shard) AbandonedStages(view *View) []StageID {
 	var abandoned []StageID
 	for id := range view.stages {
-		if _, open := s.openStages.Load(id); !open {
+		if _, open := s.machine.openStages.Load(id); !open {
 			abandoned = append(abandoned, id)
 		}
 	}
@@ -122,12 +122,12 @@ func (s *Stage) flush() {
 		s.queue <- s.entry
 		s.room = 0
 	}
-	s.seal()
 }
 
 // finish waits until the whole stream is committed.
 func (s *Stage) finish() error {
 	s.flush()
+	s.seal()
 	<-s.sent
 	return context.Cause(s.ctx)
 }
@@ -137,7 +137,7 @@ func (s *Stage) Close() {
 	s.fail(context.Canceled)
 	s.seal()
 	<-s.sent
-	s.shard.openStages.Delete(s.ref.id)
+	s.shard.machine.openStages.Delete(s.ref.id)
 }
 
 // A PreparedLoad is a load that is built on this replica and staged on a quorum.
@@ -151,7 +151,11 @@ type PreparedLoad struct {
 // commit. A shard has one prepared load at a time. The caller closes it before the stage.
 func (s *Stage) Prepare(load *graph.Load) (*PreparedLoad, error) {
 	s.flush()
+	if !s.shard.node.lone() {
+		s.queue <- appendNumbers(nil, entrySeal, uint64(s.ref.id), s.ref.size)
+	}
 	m := s.shard.machine
+	m.discardPrebuild()
 	m.inUse.RLock()
 	if m.closed {
 		m.inUse.RUnlock()

@@ -2,51 +2,96 @@
 package rafttest
 
 import (
+	"errors"
+	"math/rand/v2"
 	"net"
+	"strconv"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/raftstore/peer"
 )
 
 // A Cluster lets the nodes that it opens find each other. The zero value is ready to use.
 type Cluster struct {
-	addresses sync.Map // by node ID
+	authority peer.KeyPair
+	peers     sync.Map // by node ID
+}
+
+// Credentials returns those of a member of the cluster.
+func (c *Cluster) Credentials(t testing.TB, name string) peer.Credentials {
+	t.Helper()
+	if c.authority.Key == nil {
+		var err error
+		c.authority, err = peer.NewAuthority()
+		Must(t, err)
+	}
+	pair, err := peer.Issue(c.authority, name)
+	Must(t, err)
+	credentials, err := peer.NewCredentials(name, c.authority.Certificate, pair)
+	Must(t, err)
+	return credentials
 }
 
 // Open opens a node on a free port, and closes it when the test ends.
 func (c *Cluster) Open(t testing.TB, dir string) *raftstore.Node {
 	t.Helper()
-	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	const name = "member"
+	network := &raftstore.Network{Address: "127.0.0.1:0", Credentials: c.Credentials(t, name), Resolve: c.resolve}
+	node, err := raftstore.Open(dir, raftstore.Config{Network: network})
 	Must(t, err)
-	address := listener.Addr().String()
-	Must(t, listener.Close())
-	node, err := raftstore.Open(dir, raftstore.Config{Network: &raftstore.Network{Address: address, Resolve: c.resolve}})
-	Must(t, err)
-	c.addresses.Store(node.ID(), address)
+	c.peers.Store(node.ID(), peer.Peer{Name: name, Address: node.Endpoint().Address(), ID: node.ID()})
 	t.Cleanup(func() { Must(t, node.Close()) })
 	return node
 }
 
-func (c *Cluster) resolve(nodeID string) (string, bool) {
-	address, ok := c.addresses.Load(nodeID)
+func (c *Cluster) resolve(nodeID string) (peer.Peer, bool) {
+	found, ok := c.peers.Load(nodeID)
 	if !ok {
-		return "", false
+		return peer.Peer{}, false
 	}
-	return address.(string), true
+	return found.(peer.Peer), true
 }
 
 // AddVoter gives a node a replica of the leader's shard, lets it catch up, and promotes it.
 func AddVoter(t testing.TB, leader *raftstore.Shard, node *raftstore.Node, replica uint64) *raftstore.Shard {
 	t.Helper()
-	Must(t, leader.AddReplica(t.Context(), replica, node.ID()))
-	shard, err := node.Join(leader.ID(), replica)
+	Retry(t, func() error { return leader.AddReplica(t.Context(), replica, node.ID()) })
+	shard, err := node.Host(leader.ID(), replica, nil)
 	Must(t, err)
-	Must(t, shard.CatchUp(t.Context()))
-	Must(t, leader.Promote(t.Context(), replica, node.ID()))
-	Must(t, shard.CatchUp(t.Context()))
+	Retry(t, func() error { return shard.Promote(t.Context()) })
+	Retry(t, func() error { return leader.CatchUp(t.Context()) })
 	return shard
+}
+
+// Retry repeats something that may fail while elections are held.
+func Retry(t testing.TB, try func() error) {
+	t.Helper()
+	deadline := time.Now().Add(2 * time.Minute)
+	for err := try(); err != nil; err = try() {
+		if time.Now().After(deadline) {
+			t.Fatal(err)
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// FreeAddress returns a loopback address that is not in use. Its port is below those that the
+// system gives to outgoing connections, so it stays free while its owner restarts.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	for {
+		address := net.JoinHostPort("127.0.0.1", strconv.Itoa(10000+rand.IntN(20000))) //nolint:gosec // It is no secret.
+		if listener, err := net.Listen("tcp", address); err == nil {
+			Must(t, listener.Close())
+			return address
+		} else if !errors.Is(err, syscall.EADDRINUSE) {
+			t.Fatal(err)
+		}
+	}
 }
 
 // Eventually waits for something that background work brings about.

@@ -1,0 +1,196 @@
+package dataset
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/onticdb/ontic/dataset/placement"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/raftstore/peer"
+)
+
+const (
+	pulseCall     = "pulse"
+	pulseInterval = 150 * time.Millisecond
+	pulseTimeout  = 1500 * time.Millisecond
+)
+
+// A pulse is what a member tells the others about itself. It guides routing and placement, and
+// nothing that must be right rests on it.
+type pulse struct {
+	Node string `json:"node"`
+	// HasData is false for an empty directory. Joined is false for that, and for a lone node's.
+	HasData  bool           `json:"hasData"`
+	Joined   bool           `json:"joined"`
+	Warm     bool           `json:"warm"`
+	Stopping bool           `json:"stopping"`
+	Free     uint64         `json:"free"`
+	Leads    []uint64       `json:"leads"`
+	Members  []memberRecord `json:"members"`
+	// Gone lists the removed nodes that hold nothing any more.
+	Gone []string `json:"gone"`
+}
+
+func (m *cluster) pulse(hadData bool) pulse {
+	now := m.contents.Load()
+	p := pulse{Node: m.node.ID(), Joined: m.hasJoined(), Warm: m.warm.Load(), Stopping: m.stopping.Load(), Members: now.sortedMembers()}
+	p.HasData = hadData || p.Joined
+	p.Free, _ = m.node.FreeBytes() // A disk that cannot be asked counts as full.
+	for id := range now.placements {
+		if shard := m.replicaOf(now, id); shard != nil && shard.Leads() {
+			p.Leads = append(p.Leads, id)
+		}
+	}
+	for _, member := range p.Members {
+		if member.Removed && !now.holds(member.Node) {
+			p.Gone = append(p.Gone, member.Node)
+		}
+	}
+	return p
+}
+
+// A contact is the last that was heard of another member.
+type contact struct {
+	pulse
+	// up is whether the last call was answered, and since is when that began.
+	up    bool
+	since time.Time
+	err   error
+}
+
+type contacts struct {
+	byName  sync.Map // to a contact
+	calling sync.Map // the names with a call under way
+}
+
+func (c *contacts) named(name string) contact {
+	found, _ := c.byName.Load(name)
+	known, _ := found.(contact)
+	return known
+}
+
+func (c *contacts) find(match func(contact) bool) (name string, _ contact) {
+	for name, found := range c.byName.Range {
+		if match(found.(contact)) {
+			return name.(string), found.(contact)
+		}
+	}
+	return "", contact{}
+}
+
+func (c *contacts) onNode(node string) contact {
+	_, found := c.find(func(known contact) bool { return known.Node == node })
+	return found
+}
+
+// others returns the other members: those that the operator lists, then those in the catalog, then
+// those that other members know, in case this one's catalog is behind.
+func (m *cluster) others() []Member {
+	now := m.contents.Load()
+	members, records := slices.Clone(m.settings.Members()), now.sortedMembers()
+	for _, found := range m.contacts.byName.Range {
+		records = append(records, found.(contact).Members...)
+	}
+	for _, record := range records {
+		listed := slices.ContainsFunc(members, func(other Member) bool { return other.Name == record.Name })
+		if !listed && (!record.Removed || now.holds(record.Node)) {
+			members = append(members, record.Member)
+		}
+	}
+	return slices.DeleteFunc(members, func(other Member) bool { return other.Name == m.name })
+}
+
+func (m *cluster) resolve(node string) (peer.Peer, bool) {
+	name, _ := m.contacts.find(func(known contact) bool { return known.Node == node })
+	for _, record := range m.contents.Load().members {
+		if record.Node == node {
+			name = record.Name
+		}
+	}
+	members := m.settings.Members()
+	named := func(member Member) bool { return member.Name == name }
+	if !slices.ContainsFunc(members, named) {
+		members = m.others()
+	}
+	if i := slices.IndexFunc(members, named); i >= 0 {
+		return peer.Peer{Name: name, Address: members[i].Raft, ID: node}, true
+	}
+	return peer.Peer{}, false
+}
+
+// reachable reports whether a node answers and is not about to stop.
+func (m *cluster) reachable(node string) bool {
+	if node == m.node.ID() {
+		return !m.stopping.Load()
+	}
+	known := m.contacts.onNode(node)
+	return known.up && !known.Stopping
+}
+
+func (m *cluster) keepInTouch() {
+	for ok := true; ok; ok = m.sleep(pulseInterval) {
+		others := m.others()
+		for _, member := range others {
+			m.once(&m.contacts.calling, member.Name, func() { m.callOn(member) })
+		}
+		for name := range m.contacts.byName.Range {
+			if !slices.ContainsFunc(others, func(member Member) bool { return member.Name == name }) {
+				m.contacts.byName.Delete(name)
+			}
+		}
+		if m.hasJoined() {
+			// This keeps the lease on the catalog fresh, and tells readiness whether there is a quorum.
+			m.once(&m.contacts.calling, m.name, func() { _ = m.Refresh(m.running) })
+		}
+	}
+}
+
+// once runs work in the background, unless work under the same key is still running.
+func (m *cluster) once(running *sync.Map, key any, work func()) {
+	if _, busy := running.LoadOrStore(key, nil); !busy {
+		m.workers.Go(func() {
+			defer running.Delete(key)
+			work()
+		})
+	}
+}
+
+func (m *cluster) callOn(member Member) {
+	ctx, cancel := context.WithTimeout(m.running, pulseTimeout)
+	defer cancel()
+	heard, err := peer.Call[pulse](ctx, m.node.Endpoint(), peer.Peer{Name: member.Name, Address: member.Raft}, pulseCall, struct{}{})
+	known := m.contacts.named(member.Name)
+	if up := err == nil; up != known.up && m.running.Err() == nil {
+		if known.up, known.since = up, time.Now(); up {
+			m.log.Info("a member is reachable", "member", member.Name)
+		} else {
+			m.log.Warn("a member is unreachable", "member", member.Name, "error", err)
+		}
+	}
+	if known.err = err; err == nil {
+		known.pulse = heard
+	}
+	m.contacts.byName.Store(member.Name, known)
+	if slices.Contains(heard.Gone, m.node.ID()) && !m.removed.Swap(true) {
+		m.log.Warn("this member has been removed from the cluster: stop it, and delete its data directory")
+	}
+}
+
+// checkRoom refuses a write for which the disk of another replica is too full, as that would end it.
+func (m *cluster) checkRoom(shard, size uint64) error {
+	place := m.contents.Load().placements[shard]
+	if place == nil {
+		return nil
+	}
+	name, full := m.contacts.find(func(known contact) bool {
+		replica := place.On(known.Node)
+		return known.up && known.Free <= size && replica != nil && replica.State != placement.Leaving
+	})
+	if name == "" {
+		return nil
+	}
+	return fault.New(fault.Unavailable, "%w on member %s: %d MiB are left for writes; reads go on", raftstore.ErrDiskFull, name, full.Free>>20)
+}

@@ -1,0 +1,111 @@
+package raftstore
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"io"
+	"os"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/onticdb/ontic/graph"
+)
+
+// Export writes the shard's whole state for [Node.Import], with every batch that was acknowledged
+// before the call. Commits wait only for a short checkpoint.
+func (s *Shard) Export(ctx context.Context, w io.Writer) error {
+	if err := s.CatchUp(ctx); err != nil {
+		return err
+	}
+	m := s.machine
+	if err := m.Sync(); err != nil {
+		return err
+	}
+	m.updating.Lock()
+	prepared, err := m.PrepareSnapshot()
+	m.updating.Unlock()
+	if err != nil {
+		return err
+	}
+	return m.SaveSnapshot(prepared, w, ctx.Done())
+}
+
+// Import founds a shard on a lone node from an exported state, and makes some changes to its records.
+func (n *Node) Import(ctx context.Context, id uint64, r io.Reader, edit func(Records) ([]Record, error)) error {
+	if err := os.Mkdir(n.dir.shardPath(id), 0o700); err != nil {
+		return err
+	}
+	err := createFiles(n.dir.shardPath(id), 1, func(dir string, db *bbolt.DB) error {
+		if err := unpackSnapshot(bufio.NewReader(r), dir, db); err != nil {
+			return err
+		}
+		saved, err := getState(db)
+		if err != nil {
+			return err
+		}
+		saved.Applied, saved.Stages = 0, nil // Both belong to the old log.
+		return errors.Join(syncDir(n.dir.shardsPath()), db.Update(func(tx *bbolt.Tx) error { return putState(tx, saved) }))
+	})
+	if err != nil {
+		return err
+	}
+	s, err := n.Start(id)
+	if err != nil {
+		return err
+	}
+	if err := s.CatchUp(ctx); err != nil {
+		return err
+	}
+	view, err := s.View()
+	if err != nil {
+		return err
+	}
+	defer view.Release()
+	changes, err := edit(view.Records)
+	if err != nil {
+		return err
+	}
+	// The new log does not hold the imported state. With its start trimmed away, a replica that is
+	// added later must take a snapshot.
+	if err := s.Propose(ctx, view, &Batch{Effects: []Effect{{Records: changes}}}); err != nil {
+		return err
+	}
+	return s.TrimLog(ctx, 0)
+}
+
+// Position names the last batch in the view. Replicas at one position hold the same state.
+func (v *View) Position() uint64 { return v.batch }
+
+// Hash digests the view's quads, history and records. It reads them all.
+func (v *View) Hash(ctx context.Context) (string, error) {
+	// IDs, and so the order of quads, differ between replicas. A sum of digests has no order.
+	var sum [sha256.Size / 8]uint64
+	var key, buffer []byte
+	count := 0
+	for q := range v.Graph.All() {
+		buffer = buffer[:0]
+		for _, id := range [...]graph.ID{q.S, q.P, q.O, q.G} {
+			key = v.Graph.AppendKey(key[:0], id)
+			buffer = appendSized(buffer, key)
+		}
+		digest := sha256.Sum256(buffer)
+		for i := range sum {
+			sum[i] += binary.LittleEndian.Uint64(digest[8*i:])
+		}
+		if count++; count%4096 == 0 && ctx.Err() != nil {
+			return "", ctx.Err()
+		}
+	}
+	hash := sha256.New()
+	hash.Write(v.Head.append(appendNumbers(nil, sum[:]...)))
+	err := v.Records.Scan("", func(record Record) error {
+		buffer = appendSized(appendSized(buffer[:0], record.Key), record.Value)
+		hash.Write(buffer)
+		return ctx.Err()
+	})
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
