@@ -15,6 +15,8 @@ const (
 	RoleAdmin = policy.RoleAdmin
 	// RoleWriter writes data directly: SPARQL Update, the Graph Store Protocol and loads.
 	RoleWriter = "writer"
+	// RoleMonitor reads metrics and the status of the cluster.
+	RoleMonitor = "monitor"
 )
 
 // A right is what a route asks of its caller.
@@ -28,7 +30,8 @@ const (
 	actOnDataset       // through actions, which policy governs: such a token that is not read-only
 	writeDataset
 	manageDataset
-	manageTokens
+	manageTokens // and the cluster, and backups
+	monitor
 )
 
 func (c *call) authorize(need right) error {
@@ -77,7 +80,7 @@ func (c *call) require(need right) error { return c.server.permit(c.token, need,
 func (s *Server) permit(token *dataset.Token, need right, name string) error {
 	err := checkToken(token, need, name)
 	if err != nil && need == queryDataset {
-		if d, missing := s.catalog.Get(name); missing == nil && d.Options().AnonymousRead {
+		if options, _ := s.catalog.Options(name); options.AnonymousRead {
 			return nil
 		}
 	}
@@ -90,8 +93,12 @@ func checkToken(token *dataset.Token, need right, name string) error {
 		return fault.New(fault.Unauthenticated, "a token is required: send Authorization: Bearer TOKEN")
 	case need == anyToken:
 		return nil
-	case need == manageTokens && len(token.Datasets) > 0:
-		return fault.New(fault.Forbidden, "a token that is limited to datasets cannot manage tokens")
+	case need >= manageTokens && len(token.Datasets) > 0:
+		return fault.New(fault.Forbidden, "a token that is limited to datasets cannot manage tokens or the server")
+	case need == monitor && (token.HasRole(RoleMonitor) || token.HasRole(RoleAdmin)):
+		return nil
+	case need == monitor:
+		return fault.New(fault.Forbidden, "this needs a token with the role %s or %s", RoleMonitor, RoleAdmin)
 	case !token.Covers(name):
 		return fault.New(fault.Forbidden, "this token does not cover dataset %q", name)
 	case need <= readDataset:

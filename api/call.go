@@ -25,8 +25,10 @@ type call struct {
 	server *Server
 	name   string         // the dataset in the path
 	token  *dataset.Token // nil: anonymous
-	params form
-	body   body
+	// forwarded says that another member sent the request, and relaxed that it may read locally.
+	forwarded, relaxed bool
+	params             form
+	body               body
 	// Of the bytes that the request is seen to hold, those past the first few are charged to a quota.
 	seen, charged int64
 }
@@ -77,10 +79,7 @@ func (c *call) origin() string {
 	if c.server.publicURL != "" {
 		return c.server.publicURL
 	}
-	if c.Request().TLS != nil {
-		return "https://" + c.Request().Host
-	}
-	return "http://" + c.Request().Host
+	return c.scheme() + "://" + c.Request().Host
 }
 
 // datasetURL returns the address of a route under the call's dataset.

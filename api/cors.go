@@ -35,11 +35,11 @@ func (p *corsPolicy) answer(w http.ResponseWriter, r *http.Request) bool {
 	header["Vary"] = varyHeader
 	header.Set("Access-Control-Allow-Origin", origin)
 	if r.Method != http.MethodOptions || r.Header.Get("Access-Control-Request-Method") == "" {
-		header.Set("Access-Control-Expose-Headers", "ETag, Location, Retry-After, WWW-Authenticate, "+CommitHeader+", "+CountHeader)
+		header.Set("Access-Control-Expose-Headers", "ETag, Location, Retry-After, WWW-Authenticate, "+RequestIDHeader+", "+CommitHeader+", "+CountHeader)
 		return false
 	}
 	header.Set("Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE")
-	header.Set("Access-Control-Allow-Headers", "Accept, Authorization, Content-Type, Content-Encoding, If-Match, If-None-Match, Last-Event-ID, "+
+	header.Set("Access-Control-Allow-Headers", "Accept, Authorization, Content-Type, Content-Encoding, If-Match, If-None-Match, Last-Event-ID, X-Request-Id, Ontic-Consistency, Ontic-Min-Commit, "+
 		"Mcp-Protocol-Version, Mcp-Method, Mcp-Name")
 	header.Set("Access-Control-Max-Age", "600")
 	w.WriteHeader(http.StatusNoContent)

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 
 	"github.com/onticdb/ontic/dataset"
@@ -15,11 +16,11 @@ type DatasetList struct {
 
 func (s *Server) listDatasets(c *call) error {
 	list := DatasetList{Datasets: []dataset.Info{}}
-	for _, d := range s.catalog.List() {
-		if s.permit(c.token, readDataset, d.Name()) != nil {
+	for _, name := range s.catalog.Names() {
+		if s.permit(c.token, readDataset, name) != nil {
 			continue
 		}
-		info, err := d.As(c.actor()).Describe(c.ctx())
+		info, err := s.catalog.Describe(c.ctx(), name, c.actor())
 		if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Forbidden) { // dropped meanwhile, or its policy fails
 			continue
 		}
@@ -64,6 +65,9 @@ func (s *Server) configure(c *call, changes []byte) (created bool, _ error) {
 	defer s.configuring.Unlock()
 	var options dataset.Options
 	d, missing := c.dataset()
+	if errors.Is(missing, dataset.ErrElsewhere) {
+		return false, missing
+	}
 	create := missing != nil || c.Request().Header.Get("If-None-Match") == "*"
 	if !create {
 		options = d.Options()

@@ -77,7 +77,7 @@ func describeError(err error, r *http.Request) (int, *fault.Error) {
 func (s *Server) report(err error, r *http.Request) (int, *fault.Error) {
 	status, failure := describeError(err, r)
 	if failure.Code == fault.Internal && r.Context().Err() == nil {
-		s.log.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
+		s.log.Error("request failed", "request", r.Header.Get(RequestIDHeader), "method", r.Method, "path", r.URL.Path, "error", err)
 	}
 	return status, failure
 }
@@ -88,7 +88,7 @@ func (s *Server) handleError(err error, c echo.Context) {
 	if c.Response().Committed {
 		// Closing without the last chunk is the one signal that no client takes for success.
 		if r.Context().Err() == nil {
-			s.log.Warn("answer broken off", "path", r.URL.Path, "error", err)
+			s.log.Warn("answer broken off", "request", requestID(c), "path", r.URL.Path, "error", err)
 		}
 		if !r.ProtoAtLeast(1, 1) {
 			resetConn(r.Context()) // without chunks, closing is how a whole answer ends

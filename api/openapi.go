@@ -140,5 +140,6 @@ func (r right) String() string {
 		writeDataset:  "the role writer or admin",
 		manageDataset: "the role admin",
 		manageTokens:  "the role admin on all datasets",
+		monitor:       "the role monitor or admin on all datasets",
 	}[r]
 }

@@ -14,6 +14,7 @@ type route struct {
 	method, path string
 	need         right
 	handle       func(*call) error
+	runs         site
 	summary      string
 	params       []parameter
 	// lenient admits unknown and repeated parameters, which SPARQL clients send.
@@ -53,17 +54,18 @@ func takesRDF() []string {
 }
 
 func (s *Server) routes() []route {
-	return slices.Concat(
+	return placed(slices.Concat(
 		s.sessionRoutes(), s.outlineRoutes(), s.nodeRoutes(),
 		s.serverRoutes(), s.queryRoutes(), s.dataRoutes(), s.historyRoutes(), s.ontologyRoutes(), s.objectRoutes(),
 		s.toolRoutes(), s.mcpRoutes(), s.requestRoutes(), s.controlRoutes(), s.auditRoutes(),
-	)
+		s.clusterRoutes(),
+	))
 }
 
 func (s *Server) serverRoutes() []route {
 	return []route{
 		{method: http.MethodGet, path: "/healthz", handle: s.health, summary: "Whether the process is alive", gives: givesJSON},
-		{method: http.MethodGet, path: "/readyz", handle: s.readiness, summary: "Whether every dataset can be read and written", gives: givesJSON},
+		{method: http.MethodGet, path: "/readyz", handle: s.readiness, summary: "Whether this node has caught up, and its datasets have leaders", gives: givesJSON},
 		{method: http.MethodGet, path: "/openapi.json", handle: s.openAPI, summary: "This document", gives: givesJSON},
 
 		{method: http.MethodGet, path: "/v1/tokens", need: manageTokens, handle: s.listTokens, summary: "List tokens, without their secrets", gives: givesJSON},
@@ -74,7 +76,7 @@ func (s *Server) serverRoutes() []route {
 		{method: http.MethodGet, path: datasetPath, need: readDataset, handle: s.getDataset, summary: "Describe a dataset", gives: givesJSON},
 		{method: http.MethodPut, path: datasetPath, need: manageDataset, handle: s.putDataset, summary: "Create a dataset, or change the options given", takes: takesJSON, gives: givesJSON},
 		{method: http.MethodPatch, path: datasetPath, need: manageDataset, handle: s.putDataset, summary: "Change an existing dataset's options", takes: takesJSON, gives: givesJSON},
-		{method: http.MethodDelete, path: datasetPath, need: manageDataset, handle: s.dropDataset, summary: "Drop a dataset, with its history"},
+		{method: http.MethodDelete, path: datasetPath, need: manageDataset, runs: onMember, handle: s.dropDataset, summary: "Drop a dataset, with its history"},
 	}
 }
 
@@ -90,7 +92,7 @@ func (s *Server) queryRoutes() []route {
 	updateParams := []parameter{{"using-graph-uri", "As USING; repeats"}, {"using-named-graph-uri", "As USING NAMED; repeats"}}
 	traversalRoute := func(path, summary string, run traversal) route {
 		return route{
-			method: http.MethodPost, path: datasetPath + path, need: queryDataset, handle: s.traversalHandler(run), summary: summary,
+			method: http.MethodPost, path: datasetPath + path, need: queryDataset, runs: onReplica, handle: s.traversalHandler(run), summary: summary,
 			params: []parameter{asOfParam, timeoutParam, baseParam}, takes: []string{textOffer.mediaType, jsonOffer.mediaType}, gives: givesJSON,
 		}
 	}
@@ -100,7 +102,7 @@ func (s *Server) queryRoutes() []route {
 			summary: "Run a SPARQL query, or without one get the service description", params: queryParams, gives: answers,
 		},
 		{
-			method: http.MethodPost, path: datasetPath + "/sparql", need: queryDataset, handle: s.sparqlProtocol, lenient: true,
+			method: http.MethodPost, path: datasetPath + "/sparql", need: queryDataset, runs: onReplica, handle: s.sparqlProtocol, lenient: true,
 			summary: "Run a SPARQL query, or with the role writer or admin an update", params: slices.Concat(queryParams, updateParams),
 			takes: []string{QueryType, UpdateType, formType}, gives: append(answers, jsonOffer),
 		},
@@ -169,7 +171,7 @@ func (s *Server) ontologyRoutes() []route {
 	}
 	return []route{
 		{
-			method: http.MethodPost, path: datasetPath + "/validate", need: readDataset, handle: s.validate,
+			method: http.MethodPost, path: datasetPath + "/validate", need: readDataset, runs: onReplica, handle: s.validate,
 			summary: "Validate now, against the shapes in the body or else the installed ones",
 			params:  []parameter{asOfParam, timeoutParam, baseParam}, takes: takesRDF(), gives: reportOffers,
 		},

@@ -5,8 +5,8 @@ package api
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -14,6 +14,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -21,6 +22,7 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/raftstore/peer"
 	"github.com/onticdb/ontic/sparql/federation"
 )
 
@@ -45,6 +47,10 @@ type Server struct {
 	issuer    *issuer     // nil: no JWTs
 	throttle  *throttle
 	demo      []DemoActor
+	peers     *peer.Endpoint // nil on a lone node
+	metrics   *metrics
+	idPrefix  string
+	requests  atomic.Uint64
 	// authorizationServers issue the JWTs.
 	authorizationServers []string
 	// actions runs for as long as Serve does.
@@ -96,6 +102,8 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 	if s.actionsConfig, err = config.actionsConfig(log); err != nil {
 		return nil, err
 	}
+	s.peers, _ = catalog.Peers()
+	s.metrics, s.idPrefix = newMetrics(catalog), strings.ToLower(rand.Text()[:10])+"-"
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.router.HTTPErrorHandler = s.handleError
 	s.addConsole()
@@ -128,15 +136,21 @@ func (s *Server) Serve(ctx context.Context, l *net.TCPListener) error {
 	if s.tls != nil {
 		connections = tls.NewListener(connections, s.tls)
 	}
+	s.takeForwarded(requests)
 	go func() { failed <- server.Serve(connections) }()
 	var err error
 	select {
 	case err = <-failed:
 	case <-ctx.Done():
 	}
+	s.catalog.HandOver()
+	if s.peers != nil {
+		s.peers.HandleForwarded(nil)
+	}
 	s.stop()
 	drain, cancel := context.WithTimeout(requests, drainTimeout)
 	defer cancel()
+	context.AfterFunc(drain, abort) // Shutdown does not know of forwarded requests.
 	if server.Shutdown(drain) != nil {
 		abort()
 		err = cmp.Or(err, server.Close())
@@ -146,9 +160,23 @@ func (s *Server) Serve(ctx context.Context, l *net.TCPListener) error {
 	return err
 }
 
+// takeForwarded answers the other members' requests. They are cancelled when ctx ends.
+func (s *Server) takeForwarded(ctx context.Context) {
+	if s.peers == nil {
+		return
+	}
+	s.peers.HandleForwarded(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		own, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(ctx, cancel)()
+		s.serveHTTP(w, r.WithContext(own))
+	}))
+}
+
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	s.running.RLock()
 	defer s.running.RUnlock()
+	s.identify(w, r)
 	if r.Header["Origin"] != nil && s.cors.answer(w, r) {
 		return
 	}
@@ -157,26 +185,42 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 
 // handler wraps a route in what every request goes through.
 func (s *Server) handler(r route) echo.HandlerFunc {
-	return func(context echo.Context) (err error) {
-		defer recoverInto(&err)
-		c := &call{Context: context, server: s, name: context.Param("dataset")}
-		defer c.refund()
-		if err := s.cors.check(c.Request()); err != nil {
-			return err
-		}
-		if err := c.authorize(r.need); err != nil {
-			return err
-		}
-		if r.need != nothing {
-			if err := s.throttle.admit(c); err != nil {
-				return err
-			}
-		}
-		if err := c.readParameters(&r); err != nil {
-			return err
-		}
-		return r.handle(c)
+	meter := s.metrics.meter(&r)
+	return func(context echo.Context) error {
+		c := &call{Context: context, server: s, name: context.Param("dataset"), forwarded: fromMember(context.Request())}
+		began := time.Now()
+		err := s.answer(c, &r)
+		s.observe(c, &r, meter, began, err)
+		return err
 	}
+}
+
+func (s *Server) answer(c *call, r *route) (err error) {
+	defer recoverInto(&err)
+	defer c.refund()
+	if err := s.cors.check(c.Request()); err != nil {
+		return err
+	}
+	// The parameters say how fresh the catalog must be, but a caller without rights learns only that.
+	badParameters := c.readParameters(r)
+	if badParameters == nil {
+		badParameters = c.readFreshness(r)
+	}
+	if s.peers != nil && r.need != nothing {
+		err = s.admitInCluster(c, r, badParameters)
+	} else {
+		err = c.authorize(r.need)
+	}
+	if err == nil && r.need != nothing && !c.forwarded {
+		err = s.throttle.admit(c)
+	}
+	if err = cmp.Or(err, badParameters); err != nil {
+		return err
+	}
+	if s.peers != nil {
+		return s.dispatch(c, r)
+	}
+	return r.handle(c)
 }
 
 func recoverInto(err *error) {
@@ -193,8 +237,11 @@ func (s *Server) health(c *call) error {
 }
 
 func (s *Server) readiness(c *call) error {
-	if err := errors.Join(s.stopping.Err(), s.catalog.Ready()); err != nil {
-		return fault.New(fault.Unavailable, "the server is not ready")
+	if s.stopping.Err() != nil {
+		return fault.New(fault.Unavailable, "the server is shutting down")
+	}
+	if err := s.catalog.Ready(); err != nil {
+		return err
 	}
 	return s.health(c)
 }

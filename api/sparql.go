@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -120,6 +121,9 @@ func (s *Server) update(c *call) error {
 	if err := c.require(writeDataset); err != nil {
 		return err
 	}
+	if err := c.mustLead(); err != nil {
+		return err
+	}
 	for _, name := range []string{"as-of", "explain"} {
 		if c.params.has(name) {
 			return fault.New(fault.InvalidArguments, "%s applies to queries, not to updates", name)
@@ -156,8 +160,11 @@ func (c *call) sparqlOptions(defaultGraphs, namedGraphs string) (parsing syntax.
 		return parsing, options, err
 	}
 	s := c.server
-	local := localServices{s, c.token, endpoint[:len(endpoint)-len(c.name)-len("/sparql")]}
+	local := localServices{c, endpoint[:len(endpoint)-len(c.name)-len("/sparql")]}
 	options = sparql.Options{MemoryBudget: int64(s.limits.QueryMemory), Services: s.remote, Loader: s.remote, Datasets: local.open}
+	if s.peers != nil {
+		options.Services = local
+	}
 	if options.DefaultGraphs, err = c.params.iris(defaultGraphs); err != nil {
 		return parsing, options, err
 	}
@@ -167,28 +174,40 @@ func (c *call) sparqlOptions(defaultGraphs, namedGraphs string) (parsing syntax.
 
 // localServices are this server's datasets as SERVICE endpoints, under one caller's rights.
 type localServices struct {
-	server *Server
-	token  *dataset.Token
+	call   *call
 	prefix string // of the URL of every dataset
 }
 
-// open returns nil for an endpoint that is not on this server.
+func (l localServices) datasetAt(endpoint string) (name string, local bool) {
+	if name, local = strings.CutPrefix(endpoint, localServicePrefix); local {
+		return name, true
+	}
+	path, here := strings.CutPrefix(endpoint, l.prefix)
+	name, local = strings.CutSuffix(path, "/sparql")
+	return name, here && local
+}
+
+// open returns nil for an endpoint that is not on this member.
 func (l localServices) open(ctx context.Context, endpoint string) (*sparql.Local, error) {
-	name, local := strings.CutPrefix(endpoint, localServicePrefix)
+	name, local := l.datasetAt(endpoint)
 	if !local {
-		path, here := strings.CutPrefix(endpoint, l.prefix)
-		if name, local = strings.CutSuffix(path, "/sparql"); !here || !local {
-			return nil, nil
+		return nil, nil
+	}
+	if _, known := l.call.server.catalog.Options(name); !known {
+		if err := l.call.server.catalog.Refresh(ctx); err != nil {
+			return nil, err
 		}
 	}
-	if err := l.server.permit(l.token, queryDataset, name); err != nil {
+	if err := l.call.server.permit(l.call.token, queryDataset, name); err != nil {
 		return nil, err
 	}
-	d, err := l.server.catalog.Get(name)
-	if err != nil {
+	d, err := l.call.server.catalog.Get(name)
+	if errors.Is(err, dataset.ErrElsewhere) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
-	reader, err := d.As(actorOf(l.token)).Read(ctx, dataset.At{})
+	reader, err := d.As(actorOf(l.call.token)).Read(ctx, dataset.At{})
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 )
 
@@ -30,9 +32,10 @@ const (
 
 // A Client talks to one server with one token. It is safe for concurrent use.
 type Client struct {
-	server string
-	token  string
-	http   *http.Client
+	server    string
+	token     string
+	http      *http.Client
+	freshness dataset.Freshness
 }
 
 // New returns a client for a server given as a URL or as HOST:PORT. The token may be empty.
@@ -58,7 +61,7 @@ func New(server, token string, options ...Option) (*Client, error) {
 	}
 	// A redirect would carry the token to whatever else listens on that host.
 	refuse := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{address.String(), token, &http.Client{Transport: transport, CheckRedirect: refuse}}, nil
+	return &Client{server: address.String(), token: token, http: &http.Client{Transport: transport, CheckRedirect: refuse}}, nil
 }
 
 // ParseServer reads a server's address, given as a URL or as HOST:PORT.
@@ -123,6 +126,10 @@ func (c *Client) do(ctx context.Context, r request) (*http.Response, error) {
 		}
 	}
 	set("Accept", r.accept)
+	set(api.MinCommitHeader, c.freshness.AtLeast)
+	if c.freshness.Local {
+		set(api.ConsistencyHeader, "local")
+	}
 	set("Content-Type", r.contentType)
 	for name, value := range r.header {
 		set(name, value)

@@ -288,8 +288,10 @@ func (m *cluster) unready() error {
 	switch now := m.contents.Load(); {
 	case m.stopping.Load():
 		reason = "this member is shutting down"
-	case m.removed.Load() || now.members[m.name].Removed:
-		reason = "this member has been removed from the cluster, or replaced"
+	case m.removed.Load():
+		return &Error{Code: fault.Unavailable, Message: "this member has been removed from the cluster", Retryable: true, Details: []byte(removedDetails)}
+	case now.members[m.name].Removed && now.members[m.name].Node == m.node.ID():
+		reason = "this member is being removed from the cluster"
 	case !m.hasJoined():
 		reason = "this member has not joined the cluster yet"
 	case m.since(&m.confirmed) > silence:
@@ -302,6 +304,14 @@ func (m *cluster) unready() error {
 		return nil
 	}
 	return fault.New(fault.Unavailable, "%s", reason)
+}
+
+const removedDetails = `{"removed":true}`
+
+// IsRemoved reports whether an error comes from a member that is no longer in its cluster.
+func IsRemoved(err error) bool {
+	known, ok := errors.AsType[*Error](err)
+	return ok && string(known.Details) == removedDetails
 }
 
 func (m *cluster) since(moment *atomic.Int64) time.Duration {

@@ -3,11 +3,11 @@ package dataset
 import (
 	"cmp"
 	"context"
-	"hash/fnv"
 	"slices"
 
 	"github.com/onticdb/ontic/dataset/placement"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/peer"
 )
@@ -81,19 +81,21 @@ func (m *cluster) locate(now *contents, place *placement.Shard, need Need) (node
 	return ""
 }
 
-// creatorOf ranks the voters by a hash of the name, so that those who race to create a dataset meet
-// on one member, and different datasets begin on different ones.
+// creatorOf returns the voter that leads the fewest shards, so that the new one need not move. Members
+// agree on it, so those who race to create a dataset take turns there.
 func (m *cluster) creatorOf(now *contents, name string) string {
 	voters := slices.DeleteFunc(now.founders(), func(node string) bool { return !m.reachable(node) })
 	if len(voters) == 0 {
 		return ""
 	}
-	rank := func(node string) uint32 {
-		hash := fnv.New32a()
-		_, _ = hash.Write([]byte(name + node))
-		return hash.Sum32()
+	led := map[string]int{}
+	for id, place := range now.placements {
+		if desc := now.descriptors[id]; desc != nil && desc.Name == name && slices.Contains(voters, desc.Creator) {
+			return desc.Creator
+		}
+		led[place.Leader]++
 	}
-	return slices.MaxFunc(voters, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
+	return slices.MinFunc(voters, func(a, b string) int { return cmp.Compare(led[a], led[b]) })
 }
 
 // founders returns the nodes on which a new shard may begin.
@@ -122,33 +124,30 @@ func (m *cluster) place(tx *transaction, shard uint64) error {
 
 const describeCall = "describe"
 
-// Describe returns the settings and size of a dataset, whichever member holds it.
-func (c *Catalog) Describe(ctx context.Context, name string) (Info, error) {
+type describeRequest struct {
+	Name  string        `json:"name"`
+	Actor *policy.Actor `json:"actor"`
+}
+
+// Describe returns the settings of a dataset and its size as an actor sees it, whichever member holds it.
+func (c *Catalog) Describe(ctx context.Context, name string, actor *policy.Actor) (Info, error) {
 	to, err := c.Locate(name, NeedsReplica)
 	if err != nil {
 		return Info{}, err
 	}
 	if to != nil {
-		return peer.Call[Info](ctx, c.node.Endpoint(), *to, describeCall, name)
+		return peer.Call[Info](ctx, c.node.Endpoint(), *to, describeCall, describeRequest{name, actor})
 	}
-	d, err := c.Get(name)
+	return c.describeHere(ctx, describeRequest{name, actor})
+}
+
+func (c *Catalog) describeHere(ctx context.Context, r describeRequest) (Info, error) {
+	d, err := c.Get(r.Name)
+	if fault.Is(err, fault.NotFound) && c.Refresh(ctx) == nil {
+		d, err = c.Get(r.Name)
+	}
 	if err != nil {
 		return Info{}, err
 	}
-	return d.Describe(ctx)
-}
-
-func (m *cluster) describeHere(ctx context.Context, name string) (Info, error) {
-	d, err := m.getFresh(ctx, name)
-	if err != nil {
-		return Info{}, err
-	}
-	return d.Describe(ctx)
-}
-
-func (c *Catalog) getFresh(ctx context.Context, name string) (*Dataset, error) {
-	if err := c.Refresh(ctx); err != nil {
-		return nil, err
-	}
-	return c.Get(name)
+	return d.As(r.Actor).Describe(ctx)
 }

@@ -121,7 +121,7 @@ func (m *cluster) nextStep(now *contents, place *placement.Shard) func(context.C
 		return func(ctx context.Context) error { return m.reconfigure(ctx, shard, place) }
 	case place.Leader != own.Node && !now.pending(place.ID) && m.steady(place.Leader) && !shard.Loading():
 		return func(ctx context.Context) error {
-			err := m.transfer(ctx, shard, place.On(place.Leader).Number)
+			err := withinTransferTime(ctx, shard.YieldLead, place.On(place.Leader).Number)
 			if err != nil {
 				m.sleep(transferBackOff)
 			}
@@ -197,6 +197,8 @@ func (m *cluster) reconfigure(ctx context.Context, shard *raftstore.Shard, place
 	switch {
 	case next.Voter && !m.majorityReachable(rest):
 		return nil
+	case next.Number == shard.Replica() && shard.Loading():
+		return nil
 	case next.Number == shard.Replica():
 		return m.handOver(ctx, shard, place)
 	}
@@ -206,10 +208,10 @@ func (m *cluster) reconfigure(ctx context.Context, shard *raftstore.Shard, place
 	return m.editReplica(ctx, shard.ID(), next.Number, func(place *placement.Shard, _ *placement.Replica) { place.Forget(next.Number) })
 }
 
-func (m *cluster) transfer(ctx context.Context, shard *raftstore.Shard, replica uint64) error {
+func withinTransferTime(ctx context.Context, transfer func(context.Context, uint64) error, replica uint64) error {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
-	return shard.TransferLead(ctx, replica)
+	return transfer(ctx, replica)
 }
 
 // handOver gives a shard's lead to any other voter that will take it.
@@ -218,7 +220,7 @@ func (m *cluster) handOver(ctx context.Context, shard *raftstore.Shard, place *p
 	for i := range voters {
 		node := voters[(i+int(place.ID))%len(voters)] // Shards start at different voters, to stay spread.
 		if node != m.node.ID() && m.reachable(node) && shard.Leads() {
-			if err = m.transfer(ctx, shard, place.On(node).Number); err == nil {
+			if err = withinTransferTime(ctx, shard.TransferLead, place.On(node).Number); err == nil {
 				break
 			}
 		}

@@ -25,6 +25,8 @@ type Freshness struct {
 	// AtLeast reads locally if this replica has applied the commit with this ID or number, and waits
 	// for it otherwise.
 	AtLeast string
+	// Dataset, if set, is the only one to which AtLeast applies.
+	Dataset string
 }
 
 type freshnessKey struct{}
@@ -37,7 +39,7 @@ func WithFreshness(ctx context.Context, f Freshness) context.Context {
 func (d *Dataset) view(ctx context.Context) (*raftstore.View, error) {
 	f, _ := ctx.Value(freshnessKey{}).(Freshness)
 	switch {
-	case f.AtLeast != "":
+	case f.AtLeast != "" && (f.Dataset == "" || f.Dataset == d.Name()):
 		return d.viewSince(ctx, f.AtLeast)
 	case f.Local:
 		return d.shard.View()

@@ -79,6 +79,10 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 	}
 	stage := d.shard.NewStage(ctx)
 	defer stage.Close()
+	// Until the documents have been read, the load can still go to another member.
+	if err := d.shard.AwaitLead(ctx); err != nil {
+		return Result{}, err
+	}
 	quads := graph.NewLoad(stage)
 	if err := fill(ctx, quads, l); err != nil {
 		return Result{}, err

@@ -80,9 +80,12 @@ func readTokens(records raftstore.Records) (map[secretHash]*Token, error) {
 	return tokens, nil
 }
 
+// NewSecret returns a random secret for a token.
+func NewSecret() string { return secretPrefix + strings.ToLower(rand.Text()) }
+
 // CreateToken makes a token. Its secret cannot be shown again.
 func (c *Catalog) CreateToken(ctx context.Context, grant Grant) (secret string, token *Token, err error) {
-	secret = secretPrefix + strings.ToLower(rand.Text())
+	secret = NewSecret()
 	if token, err = c.PutToken(ctx, strings.ToLower(rand.Text()[:tokenIDLength]), secret, grant); err != nil {
 		return "", nil, err
 	}

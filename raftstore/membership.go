@@ -123,6 +123,17 @@ func (s *Shard) TransferLead(ctx context.Context, replica uint64) error {
 	return nil
 }
 
+// YieldLead is TransferLead for when there is no hurry: it does nothing while a stage is open, which
+// the transfer would fail, and holds new stages back.
+func (s *Shard) YieldLead(ctx context.Context, replica uint64) error {
+	s.yielding.Lock()
+	defer s.yielding.Unlock()
+	if s.Loading() {
+		return nil
+	}
+	return s.TransferLead(ctx, replica)
+}
+
 // Campaign has a founder of a new shard stand for election until there is a leader, which spares
 // the shard its first election timeout. The message is the one that ends a transfer of the lead.
 func (s *Shard) Campaign(ctx context.Context) error {

@@ -33,6 +33,7 @@ type Shard struct {
 	running     context.Context
 	stop        context.CancelFunc
 	maintenance sync.WaitGroup
+	yielding    sync.Mutex
 	trimming    sync.Mutex
 	leadership  leadership
 	lastCommit  atomic.Pointer[time.Time] // of this replica's proposals, in a cluster

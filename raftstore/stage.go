@@ -46,7 +46,9 @@ func (s *Shard) NewStage(ctx context.Context) *Stage {
 	}
 	stage.ctx, stage.fail = context.WithCancelCause(ctx)
 	stage.seal = sync.OnceFunc(func() { close(stage.queue) })
+	s.yielding.Lock()
 	s.machine.openStages.Store(stage.ref.id, nil)
+	s.yielding.Unlock()
 	go stage.send()
 	return stage
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -32,15 +31,17 @@ func ensureAdminToken(ctx context.Context, catalog *dataset.Catalog, path string
 		return err
 	}
 	if !given {
-		secret = "ontic_" + strings.ToLower(rand.Text())
+		secret = dataset.NewSecret()
 		// The file comes first: after a crash in between, the next start begins again.
 		if err := writeSecret(path, secret); err != nil {
 			return err
 		}
 	}
-	_, err := catalog.PutToken(ctx, adminTokenID, secret, dataset.Grant{Actor: "admin", Roles: []string{api.RoleAdmin}})
+	_, err := catalog.PutToken(ctx, adminTokenID, secret, adminGrant())
 	return err
 }
+
+func adminGrant() dataset.Grant { return dataset.Grant{Actor: "admin", Roles: []string{api.RoleAdmin}} }
 
 func writeSecret(path, secret string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)

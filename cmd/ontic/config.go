@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/fleet"
 	"github.com/onticdb/ontic/search/embeddings"
 )
 
@@ -19,7 +21,24 @@ type config struct {
 	Listen     string             `yaml:"listen"`
 	DataDir    string             `yaml:"dataDir"`
 	Embeddings *embeddings.Config `yaml:"embeddings"`
-	api.Config `yaml:",inline"`
+	// DiskReserve is the free space below which writes are refused.
+	DiskReserve api.Size       `yaml:"diskReserve"`
+	Log         logConfig      `yaml:"log"`
+	Cluster     *fleet.Cluster `yaml:"cluster"`
+	api.Config  `yaml:",inline"`
+}
+
+type logConfig struct {
+	Format string     `yaml:"format"`
+	Level  slog.Level `yaml:"level"`
+}
+
+func (l logConfig) logger(w io.Writer) *slog.Logger {
+	options := &slog.HandlerOptions{Level: l.Level}
+	if l.Format == "json" {
+		return slog.New(slog.NewJSONHandler(w, options))
+	}
+	return slog.New(slog.NewTextHandler(w, options))
 }
 
 // readConfig gives the defaults if path is empty. An unknown key is an error.
@@ -38,6 +57,9 @@ func readConfig(path string) (c config, _ error) {
 	if c.TLS != nil {
 		named = append(named, &c.TLS.CertFile, &c.TLS.KeyFile)
 	}
+	if c.Cluster != nil {
+		named = append(named, c.Cluster.Paths()...)
+	}
 	for _, name := range named {
 		if *name != "" && !filepath.IsAbs(*name) {
 			*name = filepath.Join(filepath.Dir(path), *name)
@@ -54,6 +76,14 @@ func (c *config) decode(text []byte) error {
 	}
 	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
 		return errors.New("the file must hold one YAML document")
+	}
+	if c.Log.Format != "" && c.Log.Format != "text" && c.Log.Format != "json" {
+		return fmt.Errorf("log.format is text or json, not %q", c.Log.Format)
+	}
+	if c.Cluster != nil {
+		if err := c.Cluster.Check(); err != nil {
+			return err
+		}
 	}
 	return c.Check()
 }

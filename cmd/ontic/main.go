@@ -41,6 +41,8 @@ func newRootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().String(caFlag, "", "PEM `file` of the CA that signed the server's certificate (default $ONTIC_CA_CERT)")
 	root.PersistentFlags().String(serverFlag, "", "`URL` of the server (default $ONTIC_SERVER, or http://"+defaultAddress+")")
+	root.PersistentFlags().Bool(localFlag, false, "in a cluster, read what the member has, with no need of a quorum")
+	root.PersistentFlags().String(minCommitFlag, "", "in a cluster, read locally but no older than this commit `ID`")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		newConvertCommand(),
@@ -58,6 +60,9 @@ func newRootCommand() *cobra.Command {
 		newHistoryCommand(),
 		newDatasetCommand(),
 		newTokenCommand(),
+		newClusterCommand(),
+		newBackupCommand(),
+		newRestoreCommand(),
 		newToolCommand(),
 		newMCPCommand(),
 		newRequestCommand(),

@@ -17,14 +17,25 @@ import (
 )
 
 const (
-	serverFlag  = "server"
-	caFlag      = "ca-cert"
-	datasetFlag = "dataset"
+	serverFlag    = "server"
+	caFlag        = "ca-cert"
+	datasetFlag   = "dataset"
+	localFlag     = "local"
+	minCommitFlag = "min-commit"
 )
 
 // connect returns a client for the server that the command names. The token is the environment's,
 // or else that of this user's own server at that very address.
 func connect(cmd *cobra.Command) (*client.Client, error) {
+	c, err := newClient(cmd)
+	if err != nil {
+		return nil, err
+	}
+	local := cmd.Flag(localFlag).Value.String() == "true"
+	return c.WithFreshness(dataset.Freshness{Local: local, AtLeast: cmd.Flag(minCommitFlag).Value.String()}), nil
+}
+
+func newClient(cmd *cobra.Command) (*client.Client, error) {
 	server := cmp.Or(cmd.Flag(serverFlag).Value.String(), os.Getenv("ONTIC_SERVER"), defaultAddress)
 	address, err := client.ParseServer(server)
 	if err != nil {

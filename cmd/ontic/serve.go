@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -27,6 +28,7 @@ const defaultAddress = "127.0.0.1:7470"
 // A server is what serve and demo run.
 type server struct {
 	dataDir, listen, configFile string
+	node, raftListen            string
 	// folder is the default data directory, under the user's.
 	folder string
 	// services are the outside systems that the command runs itself, unless the settings name others.
@@ -54,7 +56,9 @@ func newServeCommand() *cobra.Command {
 func (s *server) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.dataDir, "data-dir", "", "`folder` for the data (default ~/.local/share/ontic/"+s.folder+")")
 	cmd.Flags().StringVar(&s.listen, "listen", "", "`HOST:PORT` to listen on (default "+defaultAddress+")")
-	cmd.Flags().StringVar(&s.configFile, "config", "", "YAML `file` of settings")
+	cmd.Flags().StringVar(&s.configFile, "config", "", "YAML `file` of settings, or a fleet file")
+	cmd.Flags().StringVar(&s.node, "node", "", "`name` of this member in the fleet file")
+	cmd.Flags().StringVar(&s.raftListen, "raft-listen", "", "`HOST:PORT` to listen on for other members (default: its address in the fleet file)")
 }
 
 func (s *server) run(cmd *cobra.Command) (err error) {
@@ -71,13 +75,17 @@ func (s *server) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer listener.Close()
-	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	log := settings.Log.logger(cmd.ErrOrStderr())
+	cluster, err := s.cluster(ctx, settings, log)
+	if err != nil {
+		return err
+	}
 	embedder, release, err := settings.embedder()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, release()) }()
-	catalog, err := dataset.Open(settings.DataDir, dataset.Config{Logger: log, Embedder: embedder})
+	catalog, err := dataset.Open(settings.DataDir, dataset.Config{Logger: log, Cluster: cluster, ReserveBytes: uint64(settings.DiskReserve), Embedder: embedder})
 	if err != nil {
 		return err
 	}
@@ -95,13 +103,17 @@ func (s *server) settings() (config, error) {
 	maps.Copy(services, s.services)
 	maps.Copy(services, c.Services)
 	c.Services, c.Demo = services, s.demo
-	c.Listen = cmp.Or(s.listen, c.Listen, defaultAddress)
+	member, err := s.member(c)
+	if err != nil {
+		return c, err
+	}
+	c.Listen = cmp.Or(s.listen, c.Listen, member.HTTP, defaultAddress)
 	if c.DataDir = cmp.Or(s.dataDir, c.DataDir); c.DataDir == "" {
 		home, err := homeDir()
 		if err != nil {
 			return c, fmt.Errorf("give --data-dir: %w", err)
 		}
-		c.DataDir = filepath.Join(home, s.folder)
+		c.DataDir = filepath.Join(home, strings.TrimSuffix(s.folder+"-"+s.node, "-"))
 	}
 	c.DataDir, err = filepath.Abs(c.DataDir)
 	return c, err
@@ -134,8 +146,10 @@ func (s *server) serve(ctx context.Context, catalog *dataset.Catalog, listener *
 		return err
 	}
 	address, tokenFile := localAddress(listener), filepath.Join(settings.DataDir, adminTokenFile)
-	if err := ensureAdminToken(ctx, catalog, tokenFile); err != nil {
-		return fmt.Errorf("setting up the admin token: %w", err)
+	if !catalog.Clustered() { // A member does it once it has a quorum.
+		if err := ensureAdminToken(ctx, catalog, tokenFile); err != nil {
+			return fmt.Errorf("setting up the admin token: %w", err)
+		}
 	}
 	scheme := "http"
 	if settings.TLS != nil { // the note would have commands send the token in the clear
@@ -154,9 +168,9 @@ func (s *server) serve(ctx context.Context, catalog *dataset.Catalog, listener *
 		log.Warn("tokens cross the network in the clear unless tls is configured or a proxy adds it", "listen", settings.Listen)
 	}
 	if s.prepare != nil {
-		if err := s.prepare(ctx, catalog, url, tokenFile); err != nil {
+		if err := whenReady(ctx, catalog, func() error { return s.prepare(ctx, catalog, url, tokenFile) }); err != nil {
 			return err
 		}
 	}
-	return handler.Serve(ctx, listener)
+	return serveUntilFailure(ctx, catalog, func(ctx context.Context) error { return handler.Serve(ctx, listener) })
 }

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/dataset"
+)
+
+func newBackupCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "backup --out FILE", Short: "Back up a running server or cluster: all datasets, their history, and the tokens", Args: cobra.NoArgs}
+	out := cmd.Flags().String("out", "", "`file` to write; it is replaced only by a backup that is whole")
+	mustRequire(cmd, "out")
+	return onServer(cmd, func(c *client.Client, _ []string) error {
+		size, err := await(cmd, "Backing up", func() (int64, error) { return download(cmd.Context(), c, *out) })
+		if err == nil {
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s (%s) and checked its checksum\n", *out, humanize.IBytes(uint64(size)))
+		}
+		return err
+	})
+}
+
+func download(ctx context.Context, c *client.Client, path string) (size int64, err error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return 0, fmt.Errorf("--out must name a file, and %s is not one", path)
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
+	if err != nil {
+		return 0, fmt.Errorf("%s cannot be written: %w", path, errors.Unwrap(err))
+	}
+	defer func() { _, _ = file.Close(), os.Remove(file.Name()) }() // After success there is nothing left to do.
+	backup, err := c.Backup(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer backup.Close()
+	if size, err = io.Copy(file, backup); err != nil {
+		return 0, err
+	}
+	if err := errors.Join(file.Sync(), dataset.VerifyBackup(file, size), file.Close()); err != nil {
+		return 0, err
+	}
+	return size, os.Rename(file.Name(), path)
+}
+
+func newRestoreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "restore FILE --data-dir DIR",
+		Short: "Make a new data directory from a backup; no server",
+		Long: "Make a new data directory from a backup. Serve it alone, or as one member of a new cluster of any size\n" +
+			"whose other members start empty. The tokens of the backup work again.",
+		Args: cobra.ExactArgs(1),
+	}
+	dir := cmd.Flags().String("data-dir", "", "an empty or absent `folder`")
+	check := cmd.Flags().Bool("check", false, "only check that the backup is whole")
+	cmd.MarkFlagsOneRequired("data-dir", "check")
+	cmd.MarkFlagsMutuallyExclusive("data-dir", "check")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		file, err := os.Open(args[0])
+		if err != nil {
+			return withoutOperation(err)
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		report, err := await(cmd, "Reading the backup", func() (string, error) {
+			if *check {
+				return args[0] + " is whole", dataset.VerifyBackup(file, info.Size())
+			}
+			names, err := dataset.Restore(cmd.Context(), *dir, file, info.Size())
+			return fmt.Sprintf("Restored the tokens and these datasets into %s: [%s]", *dir, strings.Join(names, ", ")), err
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), report)
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,137 @@
+package fleet
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/raftstore/peer"
+)
+
+const heading = `# Start each member with: ontic serve --config fleet.yaml --node NAME --data-dir DIR
+# A member needs this file, admin.token, certs/ca.crt, and its own certificate and key.
+# Only "ontic cluster add" needs certs/ca.key. Any other setting of the server can go here too.
+`
+
+// Init writes a fleet file, a certificate authority, the members' certificates and an admin token to
+// a folder. It overwrites nothing.
+func Init(dir string, members []Member, replicas int) error {
+	cluster := Cluster{Certificates: certsFolder, AdminToken: tokenFile, Replicas: replicas, Members: members}
+	if err := cluster.Check(); err != nil {
+		return err
+	}
+	for _, name := range []string{File, certsFolder, tokenFile} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return fmt.Errorf("%s exists: new certificates would cut its cluster off, so choose another folder", filepath.Join(dir, name))
+		}
+	}
+	text, err := encode(map[string]Cluster{"cluster": cluster})
+	if err != nil {
+		return err
+	}
+	cluster.Certificates = filepath.Join(dir, certsFolder)
+	if err := cluster.WriteCertificates(); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, tokenFile), []byte(dataset.NewSecret()+"\n"), 0o600); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, File), append([]byte(heading), text...), 0o600)
+}
+
+// WriteCertificates makes the cluster's certificate authority, and a certificate for each member.
+func (c *Cluster) WriteCertificates() error {
+	authority, err := peer.NewAuthority()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.Certificates, 0o700); err != nil {
+		return err
+	}
+	err = c.writePair(authorityName, authority)
+	for _, m := range c.Members {
+		err = errors.Join(err, c.Certify(m.Name))
+	}
+	return err
+}
+
+// Certify gives a member a certificate, unless it has a good one.
+func (c *Cluster) Certify(name string) error {
+	if _, err := c.Credentials(name); err == nil {
+		return nil
+	}
+	authority, err := c.readPair(authorityName)
+	if err != nil {
+		return err
+	}
+	pair, err := peer.Issue(authority, name)
+	if err != nil {
+		return err
+	}
+	return c.writePair(name, pair)
+}
+
+func (c *Cluster) writePair(name string, pair peer.KeyPair) error {
+	return errors.Join(os.WriteFile(c.path(name, ".key"), pair.Key, 0o600), os.WriteFile(c.path(name, ".crt"), pair.Certificate, 0o600))
+}
+
+// Enlist puts a member in a fleet file, in place of any of that name. Comments and other settings stay.
+func Enlist(path string, member Member) error {
+	entry := new(yaml.Node)
+	if err := entry.Encode(member); err != nil {
+		return err
+	}
+	return editMembers(path, member.Name, entry)
+}
+
+// Discharge takes a member out of a fleet file.
+func Discharge(path, name string) error { return editMembers(path, name) }
+
+func editMembers(path, drop string, add ...*yaml.Node) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil || len(document.Content) == 0 {
+		return errors.Join(fmt.Errorf("%s is not a fleet file", path), err)
+	}
+	members := valueOf(valueOf(document.Content[0], "cluster"), "members")
+	if members.Kind != yaml.SequenceNode {
+		return fmt.Errorf("%s has no list cluster.members", path)
+	}
+	members.Content = slices.DeleteFunc(members.Content, func(m *yaml.Node) bool { return valueOf(m, "name").Value == drop })
+	members.Content = append(members.Content, add...)
+	if text, err = encode(&document); err != nil {
+		return err
+	}
+	// Running members read the file again, so it is never seen half written.
+	if err := os.WriteFile(path+".new", text, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+// valueOf returns an empty node if a mapping lacks the key.
+func valueOf(mapping *yaml.Node, key string) *yaml.Node {
+	for i := 0; i+1 < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			return mapping.Content[i+1]
+		}
+	}
+	return new(yaml.Node)
+}
+
+func encode[T any](document T) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(document), encoder.Close())
+	return text.Bytes(), err
+}
