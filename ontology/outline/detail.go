@@ -9,6 +9,7 @@ import (
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/validation/report"
 )
@@ -17,6 +18,8 @@ import (
 const (
 	maxNesting = 3
 	maxMembers = 12
+	// maxBareBytes is the longest number that is written without its datatype.
+	maxBareBytes = 40
 )
 
 // A Detail is what holds for the objects of one type, inherited parts included.
@@ -147,7 +150,14 @@ func (o Ontology) inline(shape *shapes.Shape, depth int) string {
 	return "[" + strings.Join(parts, "; ") + "]"
 }
 
-func (o Ontology) term(t rdf.Term) string { return report.Abbreviate(o.Model.Prefixes, t) }
+func (o Ontology) term(t rdf.Term) string {
+	if t.IsLiteral() && len(t.Value()) <= maxBareBytes {
+		if kind := xsd.KindOf(t.Datatype()); kind.IsNumeric() || kind == xsd.Boolean {
+			return t.Value()
+		}
+	}
+	return report.Abbreviate(o.Model.Prefixes, t)
+}
 
 func list[T any](members []T, text func(T) string) string {
 	return "(" + strings.Join(bounded(members, text), " ") + ")"

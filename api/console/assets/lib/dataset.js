@@ -33,6 +33,8 @@ export class Dataset {
 
   prefixes = () => this.#keep('prefixes', async () => new Prefixes(await this.get(['prefixes'])));
 
+  violations = () => this.#keep('violations', () => this.get(['violations']));
+
   /** Every type with its links and counts; with no ontology there are none. */
   outline = () => this.#keep('outline', async () => (this.info?.ontology ? this.get(['ontology', 'types']) : { types: [], predicates: [], actions: [] }));
 

@@ -23,10 +23,16 @@ export function fromNow(moment) {
 /** Turns targetService or needs_approval into words. */
 export function words(name) {
   const text = name.replace(/(\p{Ll})(\p{Lu})(?=\p{Ll}|$)/gu, (_, a, b) => `${a} ${b.toLowerCase()}`).replace(/[_.]/g, ' ').replace(/\bid\b/, 'ID');
-  return sentence(text);
+  return capital(text);
 }
 
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** Capitalises a message, unless it begins with something like a file's or a field's name. */
+export const sentence = (text) => (/^[a-z]+([ ,]|$)/.test(text) ? capital(text) : text);
+
+/** An ID that is a whole URL is shown by its last part. */
+export const shortID = (id) => /^https?:.*[/#]([^/#]+)$/s.exec(id)?.[1] ?? id;
 
 export const clip = (text, length) => (text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text);
 

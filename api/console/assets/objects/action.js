@@ -30,7 +30,7 @@ export function openAction(dataset, action, object) {
   }
   async function submit(verb) {
     const [dryRun, sentKey] = [verb !== 'propose', key];
-    const request = await dataset.send('POST', ['requests'], { json: { ...proposal(), idempotency_key: dryRun ? undefined : key, dry_run: dryRun } });
+    const request = await dataset.send('POST', ['requests'], { json: { ...proposal(), idempotency_key: key, dry_run: dryRun } });
     if (!dryRun) return go(dataset.href(['approvals', request.id]));
     if (sentKey !== key) return undefined;
     const [tone, title] = forecasts[request.decision.outcome];

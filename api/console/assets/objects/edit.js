@@ -1,7 +1,7 @@
 // Editing an object directly. Only the fields that the user changed are sent, and within those a
 // value that was not touched goes back exactly as it came.
 import { h } from '../lib/dom.js';
-import { exactNumber, listOf, valueText } from '../lib/format.js';
+import { exactNumber, listOf, shortID, valueText } from '../lib/format.js';
 import { refresh } from '../lib/route.js';
 import { form, openDialog, submitButton } from '../ui/form.js';
 import { button, iconButton, select, toast } from '../ui/widgets.js';
@@ -15,7 +15,7 @@ export function openEditor(dataset, type, object) {
   };
   const [properties, links] = [editors('properties'), editors('links')];
   const changes = (group) => Object.fromEntries(group.filter((editor) => editor.changed()).map((editor) => [editor.name, editor.values()]));
-  openDialog(`Edit ${object.id}`, (close) => form({
+  openDialog(`Edit ${shortID(object.id)}`, (close) => form({
     dataset,
     async submit() {
       const headers = { 'If-Match': object.version ? `"${object.version}"` : '*' };
@@ -23,7 +23,7 @@ export function openEditor(dataset, type, object) {
       toast(write.changed ? 'Saved' : 'Nothing changed');
       refresh();
     },
-  }, h('div.field-grid', [...properties, ...links].map((editor) => editor.element)), [button('Cancel', close), submitButton('Save')]));
+  }, h('div.field-grid', [...properties, ...links].sort((a, b) => b.prominent - a.prominent).map((editor) => editor.element)), [button('Cancel', close), submitButton('Save')]));
 }
 
 function fieldEditor(field, held, isLink) {
@@ -40,6 +40,7 @@ function fieldEditor(field, held, isLink) {
     name: field.name,
     changed: () => rows.some((row) => row.changed()),
     values: () => rows.flatMap((row) => row.values()),
+    prominent: held.length > 0 || Boolean(field.required),
     element: [
       h('div', h('span.label', field.name, field.required && h('span.required', { title: 'Required' }, ' *')), h('small.hint', field.type)),
       list,

@@ -1,13 +1,13 @@
 // A picture of an object with those that link to it on the left, and those it links to on the right.
 import { h } from '../lib/dom.js';
-import { listOf } from '../lib/format.js';
+import { listOf, shortID } from '../lib/format.js';
 import { diagram } from '../ui/diagram.js';
 
 const mostPerLink = 4;
 const mostLinks = 12;
 
 export function neighboursView(dataset, type, object) {
-  const nodeOf = (o) => ({ key: o.id, title: o.id, caption: o.type ?? 'No type', type: o.type, href: dataset.hrefOf(o) });
+  const nodeOf = (o) => ({ key: o.id, title: shortID(o.id), caption: o.type ?? 'No type', type: o.type, href: dataset.hrefOf(o) });
   const nodes = [];
   const links = [];
   for (const [name, values] of Object.entries(object.links).slice(0, mostLinks)) {

@@ -1,7 +1,7 @@
 // One object: what it says, what is wrong with it, and what can be done to it.
 import { h } from '../lib/dom.js';
-import { listOf, valueText, words } from '../lib/format.js';
-import { bracketed, Prefixes } from '../lib/terms.js';
+import { listOf, shortID, valueText, words } from '../lib/format.js';
+import { bracketed } from '../lib/terms.js';
 import { pathText, severityOf } from '../ui/report.js';
 import { region } from '../ui/states.js';
 import { valuesView } from '../ui/term.js';
@@ -19,10 +19,10 @@ export async function objectScreen({ dataset, session, parts: [typeName, id], si
   const [type, { actions }, node] = await Promise.all([dataset.fields(object.type), dataset.detail(object.type), dataset.get(['node'], { id: object.id }, signal)]);
   const label = listOf(object.properties.name ?? object.properties.label ?? object.properties.title).map(valueText)[0];
   const results = h('div.stack.problem');
-  ownResults(dataset, node, signal).then((notices) => results.append(...notices));
+  ownResults(dataset, node).then((notices) => results.append(...notices));
   return [
     h('nav.crumbs', { 'aria-label': 'Breadcrumb' }, h('a', { href: dataset.href(['objects']) }, 'Objects'), '/', h('a', { href: dataset.href(['objects', object.type]) }, object.type)),
-    pageHeader([typeDot(object.type), h('bdi', label || object.id)],
+    pageHeader([typeDot(object.type), h('bdi', label || shortID(object.id))],
       h('span.row', object.version && badge(`Version ${object.version}`), h('code', node.term)),
       session.canWrite && button('Edit', () => openEditor(dataset, type, object), { symbol: 'edit' }),
       !session.readOnly && actions.map((action) => button(words(action.name), () => openAction(dataset, action, object), { kind: 'primary', symbol: 'bolt' }))),
@@ -38,13 +38,12 @@ function fieldsView(dataset, object) {
   return pairs.length ? h('div.padded', facts(pairs)) : h('p.muted.padded', 'Nothing is said about this object but its type.');
 }
 
-async function ownResults(dataset, node, signal) {
+async function ownResults(dataset, node) {
   try {
-    const report = await dataset.get(['violations'], {}, signal);
-    const prefixes = new Prefixes(report.prefixes);
+    const [report, prefixes] = await Promise.all([dataset.violations(), dataset.prefixes()]);
     return report.results.filter((r) => bracketed(r.focusNode) === node.term).slice(0, mostResults).map((r) => {
       const { name, tone } = severityOf(r);
-      return notice(tone, r.path ? `${name} on ${pathText(prefixes, r)}` : name, h('p', r.message));
+      return notice(tone, r.path ? `${name} on ${pathText(prefixes, r)}` : name, h('p', prefixes.shortenAll(r.message)));
     });
   } catch (error) {
     return [notice('warn', 'Its validation results could not be read', h('p', error.message))];

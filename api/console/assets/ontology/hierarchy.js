@@ -4,8 +4,9 @@ export class Hierarchy {
   constructor(outline) {
     this.types = outline.types.map(({ links = [], objects = 0, ...type }) => ({ ...type, links, objects, children: [], total: 0 }));
     this.byName = new Map(this.types.map((type) => [type.name, type]));
+    for (const type of this.types) type.parents = (type.parents ?? []).map((name) => this.byName.get(name));
     for (const type of this.types) {
-      type.parents = (type.parents ?? []).map((name) => this.byName.get(name));
+      dropImpliedParents(type);
       for (const parent of type.parents) parent.children.push(type);
     }
     // An object with two classes under one ancestor counts twice, so total is an upper bound.
@@ -23,6 +24,14 @@ export class Hierarchy {
     const fold = (name) => name.toLowerCase().replace(/[_-]/g, '');
     const wanted = fold(text).split(/\s+/);
     return this.types.filter((t) => wanted.every((word) => fold(t.name).includes(word))).sort((a, b) => a.name.length - b.name.length);
+  }
+}
+
+// A grandparent that is also stated as a parent adds nothing but a second line and a second branch.
+function dropImpliedParents(type) {
+  for (const parent of [...type.parents]) {
+    type.parents = type.parents.filter((other) => other !== parent);
+    if (!reach(type, 'parents').includes(parent)) type.parents.push(parent);
   }
 }
 

@@ -6,6 +6,7 @@ import { reach } from './hierarchy.js';
 const mostTypesAtOnce = 30;
 const mostLinksAtOnce = 80;
 const mostSubtypes = 11;
+const mostAtSummit = 16;
 const mostLinked = 4;
 
 export const fitsWhole = ({ types }) => types.length <= mostTypesAtOnce && types.flatMap((t) => t.links).length <= mostLinksAtOnce;
@@ -14,7 +15,7 @@ export function ontologyMap(hierarchy, current, { hrefOf, choose }) {
   const whole = fitsWhole(hierarchy);
   const { types, links, left = [] } = whole ? everything(hierarchy) : current ? around(hierarchy, current) : summit(hierarchy);
   const nodes = [...new Set(types)].map((type) => ({
-    key: type.name, title: type.name, type: type.name, caption: (whole || type === current) && caption(type) || '',
+    key: type.name, title: type.name, type: type.name, caption: whole || !current || type === current ? caption(type) : '',
     href: hrefOf(type), follow: () => choose(type), current: type === current,
   }));
   for (const { beside, count, noun, subtype } of left.filter((l) => l.count > 0)) {
@@ -41,11 +42,19 @@ function foremost(types, count) {
   return ranked.sort((a, b) => b.type.total - a.type.total || b.size - a.size).slice(0, count).map(({ type }) => type);
 }
 
+// The largest branches, grown from the largest root until the picture is full.
 function summit({ roots }) {
-  const [first, ...others] = foremost(roots, 9);
-  const types = [first];
-  for (const type of types) types.push(...foremost(type.children.filter((t) => !types.includes(t)), Math.min(4, Math.max(0, 15 - types.length))));
-  return { types: [...types, ...others], links: [...types.flatMap(parentsOf)] };
+  const size = (type) => reach(type, 'children').length;
+  const largest = (types) => types.map((type) => [type, size(type)]).sort((a, b) => b[1] - a[1]).map(([type]) => type);
+  const types = largest(roots).slice(0, 1);
+  const links = [];
+  while (types.length < mostAtSummit) {
+    const [next] = largest([...roots, ...types.flatMap((type) => type.children)].filter((type) => !types.includes(type)));
+    if (!next) break;
+    links.push(...parentsOf(next).filter((link) => types.some((type) => type.name === link.from)).slice(0, 1));
+    types.push(next);
+  }
+  return { types, links };
 }
 
 function around(hierarchy, type) {

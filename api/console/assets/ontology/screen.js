@@ -22,7 +22,7 @@ export async function ontologyScreen(page) {
   const versions = parts[0] === 'versions';
   const name = [ontology.name, ontology.version].filter(Boolean).join(' ');
   return [
-    pageHeader('Ontology', [name, plural(outline.types.length, 'type'), plural(outline.actions.length, 'action')].filter(Boolean).join(' · ')),
+    pageHeader('Ontology', [name, plural(outline.types.length, 'type'), outline.actions.length && plural(outline.actions.length, 'action')].filter(Boolean).join(' · ')),
     tabs('Ontology', [['Types', dataset.href(['ontology']), !versions], ['Versions', dataset.href(['ontology', 'versions']), versions]]),
     versions ? await versionsView(page) : typesView(page, new Hierarchy(outline)),
   ];
@@ -40,7 +40,7 @@ function typesView({ dataset, params, signal }, hierarchy) {
     fill(map, ontologyMap(hierarchy, type, links));
     if (focused) map.querySelector('[aria-current]')?.focus({ preventScroll: true });
     if (type) detail.show(() => typeDetail(dataset, type));
-    else detail.set(h('p.muted', 'These are the topmost types. Choose or find one to see its neighbourhood, constraints and actions.'));
+    else detail.set(h('p.muted', 'These are the largest branches. Choose or find one to see its neighbourhood, constraints and actions.'));
   }
   function choose(type) {
     pushAddress(links.hrefOf(type));

@@ -4,7 +4,6 @@ import { number, plural } from '../lib/format.js';
 import { inPlace } from '../lib/route.js';
 import { icon } from '../ui/icons.js';
 import { searchBox, stepwise, typeDot } from '../ui/widgets.js';
-import { reach } from './hierarchy.js';
 
 export class TypeTree {
   #open = new Set();
@@ -26,7 +25,12 @@ export class TypeTree {
 
   select(type) {
     this.#current = type;
-    for (const above of type ? reach(type, 'parents') : []) this.#open.add(above);
+    const path = new Set(type ? [type] : []);
+    for (const step of path) {
+      this.#open.add(step);
+      const parent = step.parents.find((p) => this.#open.has(p)) ?? step.parents[0];
+      if (parent) path.add(parent);
+    }
     const focused = this.#list.contains(document.activeElement);
     this.#draw();
     requestAnimationFrame(() => {

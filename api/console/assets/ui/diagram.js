@@ -5,7 +5,7 @@ import { inPlace } from '../lib/route.js';
 import { layOut } from './layout.js';
 import { iconButton } from './widgets.js';
 
-const margin = 24;
+const margin = 20;
 const smallestFit = 0.7;
 const ruler = document.createElement('canvas').getContext('2d');
 
@@ -25,7 +25,7 @@ export function diagram(label, nodes, links) {
   const [width, height] = [size.width + 2 * margin, size.height + 2 * margin];
   const picture = svg('svg', { viewBox: `${-margin} ${-margin} ${width} ${height}`, role: 'group', 'aria-label': label },
     edges.map(drawEdge), [...boxes.values()].map(drawBox));
-  return frame(picture, width, height);
+  return frame(picture, width, height, legend(edges));
 }
 
 function sized(node) {
@@ -69,7 +69,13 @@ function drawEdge({ from, to, left, points, label, text, names, subtype }) {
     text && svg('text', { x: label.x, y: label.y - 5 }, svg('title', names), text));
 }
 
-function frame(picture, width, height) {
+function legend(edges) {
+  const sample = (kind, text) => h('small.muted.row', svg('svg', { width: 26, height: 10, 'aria-hidden': 'true' },
+    svg(`g.edge.${kind}`, svg('path.line', { d: 'M0 5h17' }), svg('path.head', { d: 'M25 5l-8 -4v8z' }))), text);
+  return [edges.some((e) => !e.subtype) && sample('near', 'links to'), edges.some((e) => e.subtype) && sample('subtype', 'is a kind of')];
+}
+
+function frame(picture, width, height, key) {
   const viewport = h('div.viewport', picture);
   let scale = 1;
   const zoom = (to) => {
@@ -88,7 +94,7 @@ function frame(picture, width, height) {
   viewport.addEventListener('pointermove', (event) => {
     if (event.buttons === 1 && event.pointerType === 'mouse') viewport.scrollBy(-event.movementX, -event.movementY);
   });
-  return h('div.diagram', viewport, h('div.zoom',
+  return h('div', viewport, h('div.diagram-bar', key, h('span.grow'),
     iconButton('minus', 'Zoom out', () => zoom(scale / 1.25)),
     iconButton('plus', 'Zoom in', () => zoom(scale * 1.25)),
     iconButton('fit', 'Fit', () => zoom(fitting()))));

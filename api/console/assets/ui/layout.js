@@ -2,9 +2,10 @@
 // even layers. An edge is a chain of waypoints, one in each layer that it crosses, and one of those
 // has the size of its label, so that neither edges nor labels can run over a box.
 
-const layerGap = 20;
+const layerGap = 30;
 const rowGap = 12;
-const sweeps = 12;
+const sweeps = 6;
+const attempts = 12;
 
 /**
  * Gives each box, {width, height}, the x and y of its centre, and each edge, {from, to, labelWidth},
@@ -43,7 +44,7 @@ function assignLayers(boxes, edges) {
 function threadEdge(edge) {
   const waypoints = [];
   for (let layer = edge.left.layer + 1; layer < edge.right.layer; layer++) waypoints.push({ layer, width: 0, height: 2, before: [], after: [] });
-  edge.label = Object.assign(waypoints.at(-1), { width: edge.labelWidth, height: 14 });
+  edge.label = Object.assign(waypoints.at(-1), { width: edge.labelWidth, height: 10 });
   edge.points = [edge.left, ...waypoints, edge.right];
   edge.points.slice(1).forEach((item, i) => {
     item.before.push(edge.points[i]);
@@ -55,11 +56,17 @@ function threadEdge(edge) {
 const mean = (items, property, otherwise) => (items.length ? items.reduce((sum, item) => sum + item[property], 0) / items.length : otherwise);
 
 // Sorts each layer by the mean place of its neighbours, to and fro, and keeps the best order seen.
+// That can stick, so it starts afresh from other orders, which are the same on every run.
 function untangle(layers) {
   const renumber = (layer) => layer.forEach((item, row) => { item.row = row; });
-  layers.forEach(renumber);
+  let seed = 1;
+  const shuffle = (layer) => {
+    for (const item of layer) item.row = seed = (seed * 48_271) % 2_147_483_647;
+    renumber(layer.sort((a, b) => a.row - b.row));
+  };
   let best = { crossings: Infinity };
-  for (let sweep = 0; sweep < sweeps; sweep++) {
+  for (let sweep = 0; sweep < sweeps * attempts && best.crossings > 0; sweep++) {
+    if (sweep % sweeps === 0) layers.forEach(sweep ? shuffle : renumber);
     const side = sweep % 2 ? 'after' : 'before';
     for (const layer of sweep % 2 ? layers.toReversed() : layers) {
       renumber(layer.sort((a, b) => mean(a[side], 'row', a.row) - mean(b[side], 'row', b.row)));
@@ -92,6 +99,9 @@ function placeRows(layers, all) {
       settle(layer, layer.map((item) => mean([...item.before, ...item.after], 'y', item.y)));
     }
   }
+  // A label goes level with the less busy of its two neighbours, so that its edge bends only once.
+  const level = ({ before: [left], after: [right] }) => (left.after.length < right.before.length ? left.y : right.y);
+  for (const layer of layers) if (layer[0].layer % 2) settle(layer, layer.map(level));
   const top = Math.min(...all.map((item) => item.y - item.height / 2));
   for (const item of all) item.y -= top;
   return Math.max(0, ...all.map((item) => item.y + item.height / 2));

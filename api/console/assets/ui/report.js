@@ -15,12 +15,11 @@ export function severityOf({ severity }) {
 
 export const pathText = (prefixes, result) => (result.pathTree ? prefixes.shortenAll(result.path) : result.path ? prefixes.shorten(result.path) : '');
 
-export function reportView(dataset, report) {
-  const prefixes = new Prefixes(report.prefixes);
+export function reportView(dataset, report, prefixes = new Prefixes(report.prefixes)) {
   const groups = [...Map.groupBy(report.results, (r) => JSON.stringify([r.severity, r.parentShape ?? r.shape, r.path, r.component])).values()];
   const omitted = (report.omitted ?? []).reduce((sum, { count }) => sum + count, 0);
   return h('div.stack',
-    stepwise(groups, 50, (shown) => h('div.card.groups', shown.map((results, i) => groupView(dataset, prefixes, results, i < 3)))),
+    stepwise(groups, 50, (shown) => h('div.card.groups', shown.map((results, i) => groupView(dataset, prefixes, results, i === 0 || report.results.length <= 20)))),
     omitted > 0 && h('p.muted', `The report leaves out ${plural(omitted, 'more result')}.`));
 }
 
@@ -29,7 +28,7 @@ function groupView(dataset, prefixes, results, open) {
   const { name, tone } = severityOf(first);
   const shape = first.parentShape ?? first.shape ?? '';
   const term = (text) => termView(dataset, prefixes, text == null ? '' : bracketed(text));
-  const rows = () => stepwise(results, 10, (shown) => table(['Object', 'Value', 'Problem'], shown.map((r) => [term(r.focusNode), term(r.value), r.message])));
+  const rows = () => stepwise(results, 10, (shown) => table(['Object', 'Value', 'Problem'], shown.map((r) => [term(r.focusNode), term(r.value), prefixes.shortenAll(r.message)])));
   const details = h('details', { open, ontoggle: () => details.children.length === 1 && details.append(rows()) },
     h('summary', icon('chevron'), badge(name, tone),
       h('strong', shape.startsWith('_:') || !shape ? 'Unnamed shape' : prefixes.shorten(shape)),

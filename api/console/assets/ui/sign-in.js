@@ -15,7 +15,7 @@ export function signInScreen(reason) {
   document.title = 'Sign in · Ontic';
   return h('main.sign-in', h('div.card.stack',
     h('img', { src: 'console/icon.svg', alt: '', width: 40, height: 40 }),
-    h('div', h('h1', 'Sign in to Ontic'), h('p.muted', 'You will see and do what your token allows, and no more.')),
+    h('div', h('h1', 'Sign in to Ontic'), h('p.muted', 'Your token decides what you see and can do.')),
     reason && notice('warn', 'Please sign in again', h('p', sentence(reason.message))),
     form({ submit }, field('Token', token, ['An admin makes one with ', h('code', 'ontic token create'), '. The first is in ', h('code', 'admin.token'), ' in the data directory.']),
       submitButton('Sign in'))));

@@ -24,12 +24,10 @@ export function failure(error, retry) {
 /** Explains why something that the user did was refused. */
 export function refusal(error, dataset) {
   if (!(error instanceof Fault)) console.error(error);
-  const { results, text, column } = error.details ?? {};
-  const violated = error.code === 'SHAPE_VIOLATION' && results;
+  const violated = error.code === 'SHAPE_VIOLATION' && error.details?.results;
   return h('div.stack', { role: 'alert' },
     notice('bad', violated ? 'Refused: this would break the ontology. Nothing was changed.' : sentence(error.message),
-      error.code && h('code.code', error.code),
-      text && column && h('pre', text)),
+      error.code && h('code.code', error.code)),
     violated && reportView(dataset, error.details));
 }
 

@@ -1,7 +1,7 @@
 // RDF terms and objects' values on the page. An IRI links to its node in the console and never to
 // the IRI itself, whatever its scheme.
 import { h } from '../lib/dom.js';
-import { listOf, valueText } from '../lib/format.js';
+import { listOf, shortID, valueText } from '../lib/format.js';
 import { parseTerm } from '../lib/terms.js';
 import { typeDot } from './widgets.js';
 
@@ -22,7 +22,8 @@ export function termView(dataset, prefixes, text) {
 
 const literal = (text, note) => h('span.literal', h('bdi', text === '' ? h('span.faint', '""') : text), note && h('span.note', note));
 
-export const objectLink = (dataset, object) => h('a.object-link', { href: dataset.hrefOf(object) }, object.type && typeDot(object.type), h('bdi', object.id));
+export const objectLink = (dataset, object) => h('a.object-link', { href: dataset.hrefOf(object), title: object.id },
+  object.type && typeDot(object.type), h('bdi', shortID(object.id)));
 
 /** Shows the values of a field: none, one or several. */
 export function valuesView(dataset, values) {

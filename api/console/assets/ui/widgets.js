@@ -16,7 +16,7 @@ export const linkButton = (label, href) => h('a.button', { href }, label);
 export const badge = (text, tone = 'plain') => h(`span.badge.${tone}`, text);
 
 export const notice = (tone, title, ...detail) =>
-  h(`div.notice.${tone}`, icon({ good: 'check', info: 'clock' }[tone] ?? 'alert'), h('div', h('strong', title), detail));
+  h(`div.notice.${tone}`, icon({ good: 'check', warn: 'alert', bad: 'alert' }[tone] ?? 'info'), h('div', h('strong', title), detail));
 
 export const typeDot = (name) => h('span.dot', { '--hue': hueOf(name) });
 
