@@ -103,6 +103,9 @@ func (t *txn) readAudit(f AuditFilter, budget uint64, use func(*Entry) (more boo
 		}
 		entry, event, err := t.entry(last + 1)
 		if err == nil && f.matches(&event) && v.mayRead(entry, &event) {
+			if !v.mayReadArguments(&event) {
+				entry.Arguments = nil
+			}
 			more, err = use(entry)
 		}
 		if err = cmp.Or(err, t.Context().Err()); err != nil {
@@ -125,11 +128,17 @@ func (v *reader) mayRead(entry *Entry, event *Event) bool {
 	if v.isAdmin() {
 		return true
 	}
-	if v.view != nil && slices.ContainsFunc(event.objects(), func(id string) bool {
+	return v.allObjects(event, v.seesNode) && v.ask(policy.Audit, v.actor, map[string]any{"event": entry.Event}).Outcome == policy.Allow
+}
+
+// mayReadArguments is false where another actor's arguments could hold the value of a hidden property.
+func (v *reader) mayReadArguments(event *Event) bool {
+	return event.Requester == v.actor.ID || v.allObjects(event, v.seesAllOf)
+}
+
+func (v *reader) allObjects(event *Event, sees func(rdf.Term) bool) bool {
+	return v.view == nil || !slices.ContainsFunc(event.objects(), func(id string) bool {
 		node, err := v.Types.Node(id)
-		return err != nil || !v.seesNode(node)
-	}) {
-		return false
-	}
-	return v.ask(policy.Audit, v.actor, map[string]any{"event": entry.Event}).Outcome == policy.Allow
+		return err != nil || !sees(node)
+	})
 }

@@ -120,8 +120,8 @@ func (r *racers) race(url string, from, to, rivals int, ended func()) {
 	var group sync.WaitGroup
 	for n := range (to - from) * rivals {
 		group.Go(func() {
-			for r.ask(url, fmt.Sprint("p", from+n%(to-from))) == actions.Executing {
-				continue
+			for state := actions.Executing; state == actions.Executing; {
+				state = r.ask(url, fmt.Sprint("p", from+n%(to-from)))
 			}
 			ended()
 		})

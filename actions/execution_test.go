@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -187,7 +189,9 @@ func TestHTTPServices(t *testing.T) {
 	wantJSON(t, s.propose(upgrade("p1", "two_day"), actions.Succeeded).Result, `{"confirmation":"Bearer [secret]"}`)
 
 	// A server that was never reached did nothing.
-	untrusted := httptest.NewTLSServer(s.carrier)
+	untrusted := httptest.NewUnstartedServer(s.carrier)
+	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.StartTLS()
 	defer untrusted.Close()
 	s.use(carrierAt(t, untrusted.URL)[carrier.Service])
 	s.propose(upgrade("p2", "two_day"), actions.Failed)

@@ -27,7 +27,7 @@ func TestCommerceExample(t *testing.T) {
 			`{"orderId":"ord-4821","orderVersion":%d,"targetService":%q,"reason":"The order is late."}`, version, service)}
 	}
 	cheap := s.in(actions.Succeeded)(lead.Propose(ctx, expedite(1, "two_day")))
-	wantJSON(t, []any{cheap.Evidence, cheap.Versions["ord-4821"], cheap.Warnings}, `[{"incrementalCost":18.0},2,null]`)
+	wantJSON(t, []any{cheap.Evidence, cheap.Versions["ord-4821"], cheap.Versions["att-"+cheap.ID], cheap.Warnings}, `[{"incrementalCost":18.0},2,1,null]`)
 	dear := s.in(actions.NeedsApproval)(lead.Propose(ctx, expedite(2, "next_day")))
 	wantJSON(t, dear.Evidence, `{"incrementalCost":42.0}`)
 	s.refused(fault.Forbidden)(s.as(person("junior", "approver", "KR", 30)).Approve(ctx, dear.ID, ""))
@@ -142,6 +142,12 @@ func TestRequestsAreReadThroughTheView(t *testing.T) {
 	hidden, bought := s.propose(relabel("p1", "classified"), actions.Succeeded), s.propose(upgrade("p2", "two_day"), actions.Succeeded)
 	if seen := jsonOf(s.in(actions.Succeeded)(s.as(approver()).Request(ctx, hidden.ID))); strings.Contains(seen, "classified") {
 		t.Fatalf("a hidden value shows: %s", seen)
+	}
+	s.refused(fault.Forbidden)(s.as(person("guest", "guest", "KR", 0)).Reject(ctx, hidden.ID, ""))
+	events, err := s.as(person("guest", "guest", "KR", 0)).Audit(ctx, actions.AuditFilter{})
+	must(t, err)
+	if len(events.Entries) != 1 || strings.Contains(jsonOf(events), "classified") {
+		t.Fatalf("want one event without the hidden value: %s", jsonOf(events))
 	}
 	abroad := s.as(person("abroad", "clerk", "US", 0))
 	s.refused(fault.NotFound)(abroad.Request(ctx, bought.ID))

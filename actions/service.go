@@ -53,18 +53,16 @@ type Service struct {
 	runs map[string]chan struct{} // by request ID; closed when the run ends
 }
 
-// Start returns a service, which resumes the executing requests of the datasets that this node leads.
-func Start(catalog *dataset.Catalog, cfg Config) *Service {
-	s := newService(cfg)
-	s.workers.Go(func() { s.keepSweeping(catalog.List) })
-	return s
-}
+// A Catalog lists the datasets of this node, as [dataset.Catalog] does.
+type Catalog interface{ List() []*dataset.Dataset }
 
-func newService(cfg Config) *Service {
+// Start returns a service, which resumes the executing requests of the datasets that this node leads.
+func Start(catalog Catalog, cfg Config) *Service {
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	cfg.Wait, cfg.Authority = cmp.Or(cfg.Wait, defaultWait), cmp.Or(cfg.Authority, defaultAuthority)
 	s := &Service{config: cfg, runs: map[string]chan struct{}{}}
 	s.running, s.stop = context.WithCancel(context.Background())
+	s.workers.Go(func() { s.keepSweeping(catalog) })
 	return s
 }
 

@@ -21,11 +21,11 @@ type chores struct {
 	eraseBefore time.Time
 }
 
-func (s *Service) keepSweeping(datasets func() []*dataset.Dataset) {
+func (s *Service) keepSweeping(catalog Catalog) {
 	ticker := time.NewTicker(sweepInterval)
 	defer ticker.Stop()
 	for {
-		for _, d := range datasets() {
+		for _, d := range catalog.List() {
 			if !d.Leads() {
 				continue
 			}

@@ -80,8 +80,13 @@ func (t *Tx) Visible(actor *policy.Actor) (*policy.View, error) {
 	return t.schema.viewOf(t.tx.ctx, actor)
 }
 
-// ObjectVersion returns the version of an object.
-func (t *Tx) ObjectVersion(node rdf.Term) (uint64, error) { return objectVersion(t.tx.records, node) }
+// ObjectVersion returns the version of an object, or 0 if the data says nothing of it.
+func (t *Tx) ObjectVersion(node rdf.Term) (uint64, error) {
+	if id, known := t.tx.before.Lookup(node); !known || !t.tx.before.Has(graph.Quad{S: id, G: graph.UnionGraph}) {
+		return 0, nil
+	}
+	return objectVersion(t.tx.records, node)
+}
 
 // Governance is the installed ontology, compiled.
 type Governance struct {
