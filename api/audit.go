@@ -35,6 +35,9 @@ func (s *Server) auditRoutes() []route {
 		{"until", "Only before this RFC 3339 time"},
 		{"after", "Start after the event with this number, such as the previous page's next"},
 	}
+	head := giving(http.MethodGet, auditPath+"/head", readDataset, "The signed head of the audit chain",
+		func(c *call, a actions.Session) (actions.Head, error) { return a.AuditHead(c.ctx()) })
+	head.runs = onLeader // the first call commits the signing key
 	return []route{
 		giving(http.MethodGet, auditPath, readDataset, "List the audit events that policy lets the caller read, oldest first",
 			listAudit, append(filters, pageSizeParam)...),
@@ -42,8 +45,7 @@ func (s *Server) auditRoutes() []route {
 			method: http.MethodGet, path: auditPath + "/export", need: readDataset, handle: s.streams.bound(exportAudit),
 			summary: "The same events as JSON lines, without a limit", params: filters, gives: []offer{linesOffer},
 		},
-		giving(http.MethodGet, auditPath+"/head", readDataset, "The signed head of the audit chain",
-			func(c *call, a actions.Session) (actions.Head, error) { return a.AuditHead(c.ctx()) }),
+		head,
 		giving(http.MethodGet, auditPath+"/verify", readDataset, "Check the whole audit chain",
 			func(c *call, a actions.Session) (actions.Verification, error) { return a.VerifyAudit(c.ctx()) }),
 		taking(http.MethodPost, auditPath+"/erase", manageDataset, "Erase the arguments of earlier events, keeping the chain whole", eraseArguments),

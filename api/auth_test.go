@@ -84,7 +84,7 @@ func TestRightsOnEveryRoute(t *testing.T) {
 		return root.token(g)
 	}
 	reader := []string{open, listing, current, reading}
-	actor := append(reader[:4:4], acting)
+	actor := slices.Concat(reader, []string{acting})
 	for _, c := range []struct {
 		name, token string
 		public      bool

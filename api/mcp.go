@@ -38,7 +38,7 @@ func (s *Server) mcpRoutes() []route {
 	}
 	return []route{
 		{
-			method: http.MethodPost, path: mcpPath, need: readDataset, handle: s.serveMCP, params: []parameter{toolsetParam},
+			method: http.MethodPost, path: mcpPath, need: readDataset, runs: onReplica, handle: s.serveMCP, params: []parameter{toolsetParam},
 			summary: "The caller's tools over the Model Context Protocol, without sessions", takes: takesJSON, gives: givesJSON,
 		},
 		metadata(metadataPath, "OAuth metadata of the server"),
@@ -79,6 +79,11 @@ func (s *Server) serveMCP(c *call) error {
 	if err != nil {
 		return err
 	}
+	if mayWrite(message) {
+		if err := c.mustLead(); err != nil {
+			return err
+		}
+	}
 	r.Body = io.NopCloser(bytes.NewReader(message))
 	server := tools.NewMCPServer(publicTools{caller, s, r})
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
@@ -87,6 +92,15 @@ func (s *Server) serveMCP(c *call) error {
 		DisableLocalhostProtection: s.publicURL != "",
 	}).ServeHTTP(c.Response(), r)
 	return nil
+}
+
+// mayWrite reports whether an MCP message is one for the dataset's leader. A batch is.
+func mayWrite(message []byte) bool {
+	var peeked struct {
+		Method string
+		Params struct{ Name string }
+	}
+	return json.Unmarshal(message, &peeked) != nil || peeked.Method == "tools/call" && tools.Writes(peeked.Params.Name)
 }
 
 func (c *call) isOwnOrigin(origin string) bool {

@@ -37,9 +37,9 @@ func (s *Server) toolRoutes() []route {
 			runs = onLeader
 		}
 		routes = append(routes, route{
-			runs:   runs,
-			method: http.MethodPost, path: toolsPath + "/" + t.Name, need: readDataset, handle: func(c *call) error { return c.callTool(t.Name) },
-			id: t.Name, summary: t.Title, details: t.Description, params: []parameter{toolsetParam}, takes: takesJSON, gives: givesJSON,
+			method: http.MethodPost, path: toolsPath + "/" + t.Name, need: readDataset, runs: runs,
+			handle: func(c *call) error { return c.callTool(t.Name) },
+			id:     t.Name, summary: t.Title, details: t.Description, params: []parameter{toolsetParam}, takes: takesJSON, gives: givesJSON,
 			input: func() json.RawMessage { return t.InputSchema }, output: func() json.RawMessage { return t.OutputSchema },
 		})
 	}

@@ -127,7 +127,8 @@ func TestMCPOverHTTP(t *testing.T) {
 	}
 	rebound := s.build(t.Context(), list.header("Origin", "http://other.example.org"))
 	rebound.Host = "other.example.org"
-	answer := must(s.http.Do(rebound))(t)
+	answer, err := s.http.Do(rebound)
+	check(t, err)
 	check(t, answer.Body.Close())
 	equal(t, "status for another host's name", answer.StatusCode, http.StatusForbidden)
 	s.expect(http.StatusMethodNotAllowed, request{path: d + "/mcp"})
