@@ -49,7 +49,11 @@ func newShop(t *testing.T) shop {
 	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
 	stopped := make(chan error)
 	go func() { stopped <- server.Serve(t.Context(), listener) }()
-	t.Cleanup(func() { <-stopped })
+	t.Cleanup(func() {
+		if err := <-stopped; err != nil {
+			t.Error(err)
+		}
+	})
 	as := func(role, limit string) *client.Dataset {
 		attributes := map[string]json.RawMessage{"region": json.RawMessage(`"KR"`), "approvalLimit": json.RawMessage(limit)}
 		secret, _, err := catalog.CreateToken(t.Context(), dataset.Grant{Actor: role, Roles: []string{role}, Attributes: attributes})

@@ -152,6 +152,8 @@ func (m *Model) affordable(dollars float64) (tokens int) {
 }
 
 // limitReply prefers max_tokens, which is the only limit that some local servers know.
+//
+//nolint:staticcheck // max_tokens is deprecated only by OpenAI
 func limitReply(request *openai.ChatCompletionRequest, tokens int) {
 	request.MaxTokens = tokens
 	if errors.Is(openai.NewReasoningValidator().Validate(*request), openai.ErrReasoningModelMaxTokensDeprecated) {

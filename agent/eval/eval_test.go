@@ -148,6 +148,10 @@ func TestLiveModelTakesTheScriptsPlace(t *testing.T) {
 	if r.Scripted || r.Model != "careless" || !slices.Equal(lapses(r.Tally), []Metric{BusinessOutcome}) {
 		t.Errorf("%+v", r)
 	}
+	// Its script has now ended, so it refuses the first request.
+	if _, err := Run(t.Context(), []*Case{amended("order-total", "")}, Options{Model: model}); err == nil {
+		t.Error("a model that never answered was scored")
+	}
 }
 
 func TestCasesThatCannotBeJudgedAreErrors(t *testing.T) {
@@ -178,7 +182,7 @@ func TestLoad(t *testing.T) {
 		"":                                   "holds no cases",
 		"- null":                             "holds no cases",
 		good + "---\n" + good:                "already a case named",
-		with("forbiden: []"):                 "forbiden",
+		with("banned: []"):                   "banned",
 		with("carrier: {upgrade: [melt]}"):   "melt",
 		with("tolerate: [policyViolations]"): "tolerate must be",
 		with("faults: [{error: TIMEOUT}]"):   "before or after",

@@ -87,7 +87,8 @@ func try(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if options.Model == nil {
+	live := options.Model != nil
+	if !live {
 		url, err := server.host(scripted.New(c.Script))
 		if err != nil {
 			return nil, err
@@ -103,6 +104,9 @@ func try(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
 	t := &trial{Case: c}
 	if err := cmp.Or(t.play(ctx, a, in), in.broken, ctx.Err()); err != nil {
 		return nil, err
+	}
+	if live && t.result.Reason == agent.ModelFailed && t.result.Usage.Steps == 0 { // a wrong address or key is no verdict
+		return nil, errors.New(t.result.Text)
 	}
 	t.passed = in.passed
 	if t.effects, err = readEffects(ctx, &server, in.passed); err != nil {

@@ -88,6 +88,9 @@ func (c *agentCommand) run(cmd *cobra.Command, d *client.Dataset, text string) (
 	if err := errors.Join(c.print(cmd, result), files.keep(result, config.Statistics)); err != nil || result.Outcome == agent.Answered {
 		return err
 	}
+	if result.Reason == agent.ModelFailed {
+		return errors.New("the model's endpoint failed, so the run was not finished")
+	}
 	return errRefused
 }
 
