@@ -114,10 +114,10 @@ func (a *assessment) decide() (err error) {
 	if err := a.contract.CheckPreconditions(ctx, data, a.bindings); err != nil {
 		return err
 	}
-	if a.record.Context, err = a.contract.BindContext(ctx, data, a.bindings); err != nil {
+	if a.Context, err = a.contract.BindContext(ctx, data, a.bindings); err != nil {
 		return err
 	}
-	a.GovernedBy = a.record.Context[a.contract.GovernedBy]
+	a.GovernedBy = a.Context[a.contract.GovernedBy]
 	decision := a.ask(policy.Action, &a.Requester, a.facts(a.record, a.contract, a.params))
 	if err := ctx.Err(); err != nil { // The policy was cut short, which is no judgement.
 		return err
@@ -125,7 +125,7 @@ func (a *assessment) decide() (err error) {
 	if a.Decision = &decision; decision.Outcome == policy.Deny {
 		return nil
 	}
-	facts := &contracts.ApprovalFacts{Context: a.record.Context, Params: a.params, Attributes: a.Requester.Attributes, Confidence: a.Confidence}
+	facts := &contracts.ApprovalFacts{Context: a.Context, Params: a.params, Attributes: a.Requester.Attributes, Confidence: a.Confidence}
 	for _, rule := range a.contract.NeedsApproval(facts, a.Stage == StageAutonomous) {
 		decision.Outcome, decision.Reasons = policy.NeedsApproval, append(decision.Reasons, ReasonApprovalRule+": "+rule)
 	}
@@ -201,8 +201,8 @@ func (t *txn) succeed(r *record, draft *dataset.Draft) error {
 }
 
 func (t *txn) ask(question policy.Question, actor *policy.Actor, facts map[string]any) policy.Decision {
-	decision := t.Policy.Decide(t.Tx.Context(), question, actor, facts)
-	if decision.Cause != nil && !errors.Is(decision.Cause, t.Tx.Context().Err()) {
+	decision := t.Policy.Decide(t.Context(), question, actor, facts)
+	if decision.Cause != nil && !errors.Is(decision.Cause, t.Context().Err()) {
 		t.service.config.Logger.Error("a policy failed, and so denied", "dataset", t.dataset.Name(), "question", question, "error", decision.Cause)
 	}
 	return decision

@@ -115,7 +115,7 @@ func (t *txn) unwind(r *record, contract *contracts.Contract) error {
 			r.escalate("and the contract has no way to undo " + contract.Calls[s.Call].Operation)
 			return nil
 		default:
-			r.Execution.Steps = append(steps, step{Call: s.Call, Undo: true})
+			r.Execution.Steps = append(r.Execution.Steps, step{Call: s.Call, Undo: true})
 			return nil
 		}
 	}
@@ -131,7 +131,7 @@ func (t *txn) complete(r *record, contract *contracts.Contract) error {
 	if err != nil {
 		return err
 	}
-	if err := contract.Verify(t.Tx.Context(), draft.Snapshot(), r.Execution.Bindings, true); err != nil {
+	if err := contract.Verify(t.Context(), draft.Snapshot(), r.Execution.Bindings, true); err != nil {
 		return err
 	}
 	return t.finish(r, draft)
@@ -144,10 +144,10 @@ func (t *txn) fulfil(r *record, contract *contracts.Contract, hasResult bool) (*
 	if hasResult && contract.RecordsResult() {
 		withResult := promised
 		withResult.Make = func(txn *graph.Txn) error {
-			return contract.ApplyResult(t.Tx.Context(), txn, r.Execution.Bindings, dataset.Protected)
+			return contract.ApplyResult(t.Context(), txn, r.Execution.Bindings, dataset.Protected)
 		}
 		draft, err := t.Draft(withResult)
-		if err == nil || t.Tx.Context().Err() != nil {
+		if err == nil || t.Context().Err() != nil {
 			return draft, err
 		}
 		r.Warnings = append(r.Warnings, "the result is not recorded in the graph, because onResult was refused")

@@ -169,7 +169,7 @@ func (a *assessment) reassess(approved *record) error {
 	}
 	sameValue := func(x, y json.RawMessage) bool { return bytes.Equal(compact(x), compact(y)) }
 	if !sameSet(a.Objects, approved.Objects) || !sameSet(a.Removed, approved.Removed) || !sameSet(a.Added, approved.Added) ||
-		!maps.EqualFunc(a.record.Context, approved.Context, sameValue) {
+		!maps.EqualFunc(a.Context, approved.Context, sameValue) {
 		return fault.New(fault.StaleVersion, "the facts or the objects have changed since the request was made; propose it again")
 	}
 	return nil
