@@ -196,7 +196,10 @@ func (t *txn) succeed(r *record, draft *dataset.Draft) error {
 	for i, version := range versions {
 		r.Objects[i].After = version
 	}
-	r.State, r.Commit = Succeeded, commit
+	r.State, r.Commit, r.CommitKind = Succeeded, commit, t.dataset.CommitKind()
+	if journal := t.service.config.Journal; journal != nil && err == nil {
+		return journal(t.Tx, Success{&r.Request, r.AgentVersion, r.Confidence, draft})
+	}
 	return err
 }
 

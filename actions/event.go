@@ -58,6 +58,7 @@ type Event struct {
 	Decision        *policy.Decision  `json:"decision,omitempty"`
 	Review          *Review           `json:"review,omitempty"`
 	Commit          string            `json:"commit,omitempty"`
+	CommitKind      string            `json:"commitKind,omitempty"`
 	Error           fault.Code        `json:"error,omitempty"`
 	Note            string            `json:"note,omitempty"`
 	// ErasedThrough is the last event whose arguments an erasure removed.
@@ -106,6 +107,7 @@ func (t *txn) eventOf(r *record, kind Kind) Event {
 	e := Event{
 		Kind: kind, Requester: r.Actor, AgentVersion: r.AgentVersion, State: r.State, Action: r.Action,
 		ActionVersion: r.ActionVersion, Object: &r.Object, ModelHash: r.ModelHash, Stage: r.Stage, Decision: r.Decision, Commit: r.Commit,
+		CommitKind: r.CommitKind,
 	}
 	if !r.DryRun {
 		e.Request = r.ID

@@ -139,6 +139,11 @@ func (a *assessment) admit(p *Proposal) (earlier *record, err error) {
 		return earlier, err
 	}
 	a.Fingerprint = fingerprint(a.ID, p.Action, node, a.Params)
+	if p.Guard != nil {
+		if err := p.Guard(a.Tx); err != nil {
+			return nil, err
+		}
+	}
 	if err := a.checkOntology(p.OntologyVersion); err != nil {
 		return nil, err
 	}

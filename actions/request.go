@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/policy"
 )
@@ -51,6 +52,16 @@ type Proposal struct {
 	Mention string `json:"mention,omitempty"`
 	// Origin marks the replay of another authority's request. Only the embedding program can set it.
 	Origin *Origin `json:"-"`
+	// Guard, if set, is the embedding program's own check, made first and in the same transaction.
+	Guard func(*dataset.Tx) error `json:"-"`
+}
+
+// A Success is a request at the moment its change is adopted.
+type Success struct {
+	*Request
+	AgentVersion string
+	Confidence   float64
+	Draft        *dataset.Draft
 }
 
 // An Origin is where a replayed request was first made.
@@ -60,6 +71,8 @@ type Origin struct {
 	// Performed says that the calls were made there, with this result. They are not made again.
 	Performed bool            `json:"performed,omitempty"`
 	Result    json.RawMessage `json:"result,omitempty"`
+	// Confidence, if set, is the match confidence that was worked out there.
+	Confidence *float64 `json:"-"`
 }
 
 // An ObjectRef names an object at a version.
@@ -116,8 +129,10 @@ type Request struct {
 	// Versions are those that Commit gave to the objects, by ID.
 	Versions map[string]uint64 `json:"versions,omitempty"`
 	Commit   string            `json:"commit,omitempty"`
-	Error    *fault.Error      `json:"error,omitempty"`
-	Warnings []string          `json:"warnings,omitempty"`
+	// CommitKind is "local_commit" at an enclave, whose commits the core may yet refuse.
+	CommitKind string       `json:"commitKind,omitempty"`
+	Error      *fault.Error `json:"error,omitempty"`
+	Warnings   []string     `json:"warnings,omitempty"`
 
 	OntologyVersion int       `json:"ontologyVersion"`
 	Authority       string    `json:"authority"`

@@ -40,6 +40,8 @@ type Config struct {
 	Authority string
 	// AuditKey signs the heads of audit logs. If it is nil each dataset makes and keeps its own.
 	AuditKey ed25519.PrivateKey
+	// Journal, if set, runs in the transaction that makes a request succeed, and can fail it.
+	Journal func(*dataset.Tx, Success) error
 }
 
 // A Service runs the actions of a catalog's datasets. It is safe for concurrent use.

@@ -35,13 +35,15 @@ var kinds = map[string][]string{
 	current: {"get ~/sparql", "post ~/sparql", "post ~/gizmo", "post ~/graphql", "get ~/data", "get ~/data/{path}",
 		"get ~/objects", "get ~/objects/{type}", "get ~/objects/{type}/{id}", "get ~/objects/{type}/{id}/links/{link}", "get ~/aggregates/{type}", "get ~/resolve/{type}", "get ~/node"},
 	reading: {"get ~", "post ~/validate", "get ~/violations", "get ~/ontology", "get ~/ontology/diff", "get ~/commits", "get ~/diff", "get ~/changes",
-		"get ~/tools", "post ~/tools/{name}", "post ~/mcp", "get ~/requests", "get ~/requests/{id}", "get ~/controls",
+		"get ~/objects/{type}/{id}/annotations", "get ~/tools", "post ~/tools/{name}", "post ~/mcp", "get ~/requests", "get ~/requests/{id}", "get ~/controls",
 		"get ~/audit", "get ~/audit/export", "get ~/audit/head", "get ~/audit/verify", "get ~/prefixes", "get ~/ontology/types", "get ~/node/history"},
 	// The kill switch checks its own role, once it has been given an owner.
-	acting: {"post ~/requests", "post ~/requests/{id}/approve", "post ~/requests/{id}/reject", "post ~/requests/{id}/settle", "put ~/controls/suspension"},
+	acting: {"post ~/objects/{type}/{id}/annotations",
+		"post ~/requests", "post ~/requests/{id}/approve", "post ~/requests/{id}/reject", "post ~/requests/{id}/settle", "put ~/controls/suspension"},
 	writing: {"post ~/load", "put ~/data", "post ~/data", "delete ~/data", "put ~/data/{path}", "post ~/data/{path}", "delete ~/data/{path}",
 		"post ~/objects", "put ~/objects/{type}/{id}", "patch ~/objects/{type}/{id}", "delete ~/objects/{type}/{id}"},
 	manage: {"put ~", "patch ~", "delete ~", "put ~/ontology", "post ~/ontology/rollback",
+		"get ~/enclave", "put ~/enclave/bundle", "get ~/enclave/delta", "post ~/enclave/delta", "get ~/enclave/imports", "get ~/enclave/briefing",
 		"put ~/controls/stage", "put ~/controls/retention", "delete ~/controls/suspension", "post ~/audit/erase"},
 	tokens: {"get /v1/tokens", "post /v1/tokens", "delete /v1/tokens/{id}"},
 }

@@ -13,10 +13,13 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/enclave"
 )
 
 // Config is the operator's settings for the HTTP surface. A zero field takes its default.
 type Config struct {
+	// Enclave comes from the fleet file.
+	Enclave enclave.Config `yaml:"-"`
 	// PublicURL is the address that clients use, where a proxy stands in front of the server.
 	PublicURL  string     `yaml:"publicURL"`
 	CORS       CORS       `yaml:"cors"`

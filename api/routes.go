@@ -58,7 +58,7 @@ func (s *Server) routes() []route {
 		s.sessionRoutes(), s.outlineRoutes(), s.nodeRoutes(),
 		s.serverRoutes(), s.queryRoutes(), s.dataRoutes(), s.historyRoutes(), s.ontologyRoutes(), s.objectRoutes(),
 		s.toolRoutes(), s.mcpRoutes(), s.requestRoutes(), s.controlRoutes(), s.auditRoutes(),
-		s.clusterRoutes(),
+		s.clusterRoutes(), s.enclaveRoutes(),
 	))
 }
 
@@ -76,7 +76,7 @@ func (s *Server) serverRoutes() []route {
 		{method: http.MethodGet, path: datasetPath, need: readDataset, handle: s.getDataset, summary: "Describe a dataset", gives: givesJSON},
 		{method: http.MethodPut, path: datasetPath, need: manageDataset, handle: s.putDataset, summary: "Create a dataset, or change the options given", takes: takesJSON, gives: givesJSON},
 		{method: http.MethodPatch, path: datasetPath, need: manageDataset, handle: s.putDataset, summary: "Change an existing dataset's options", takes: takesJSON, gives: givesJSON},
-		{method: http.MethodDelete, path: datasetPath, need: manageDataset, runs: onMember, handle: s.dropDataset, summary: "Drop a dataset, with its history"},
+		{method: http.MethodDelete, path: datasetPath, need: manageDataset, runs: onMember, handle: s.unlessBundled(s.dropDataset), summary: "Drop a dataset, with its history"},
 	}
 }
 
@@ -185,7 +185,7 @@ func (s *Server) ontologyRoutes() []route {
 			params:  []parameter{{"version", "A version's number; by default the installed one"}}, gives: ontologyOffers,
 		},
 		{
-			method: http.MethodPut, path: datasetPath + "/ontology", need: manageDataset, handle: s.streams.bound(s.putOntology),
+			method: http.MethodPut, path: datasetPath + "/ontology", need: manageDataset, handle: s.unlessBundled(s.streams.bound(s.putOntology)),
 			summary: "Install shapes or a package as the next version; creates the dataset if needed",
 			params:  append(applyParams, baseParam), takes: append(takesRDF(), PackageType), gives: givesJSON,
 		},
@@ -195,7 +195,7 @@ func (s *Server) ontologyRoutes() []route {
 			params: []parameter{{"from", "A version's number"}, {"to", "A version's number; by default the installed one"}},
 		},
 		{
-			method: http.MethodPost, path: datasetPath + "/ontology/rollback", need: manageDataset, handle: s.streams.bound(s.rollBackOntology),
+			method: http.MethodPost, path: datasetPath + "/ontology/rollback", need: manageDataset, handle: s.unlessBundled(s.streams.bound(s.rollBackOntology)),
 			summary: "Install an earlier version again, as the next one",
 			params:  append(applyParams, parameter{"version", "A version's number"}), takes: []string{UpdateType}, gives: givesJSON,
 		},

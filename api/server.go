@@ -21,6 +21,7 @@ import (
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/raftstore/peer"
 	"github.com/onticdb/ontic/sparql/federation"
@@ -56,6 +57,9 @@ type Server struct {
 	// actions runs for as long as Serve does.
 	actions       *actions.Service
 	actionsConfig actions.Config
+	// So does enclave.
+	enclave       *enclave.Service
+	enclaveConfig enclave.Config
 
 	queries, streams, heldBytes quota
 	// configuring keeps a change of one dataset option from undoing a concurrent change of another.
@@ -104,6 +108,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 	}
 	s.peers, _ = catalog.Peers()
 	s.metrics, s.idPrefix = newMetrics(catalog), strings.ToLower(rand.Text()[:10])+"-"
+	s.joinFleet(config.Enclave)
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.router.HTTPErrorHandler = s.handleError
 	s.addConsole()
@@ -118,7 +123,11 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 
 // Serve answers requests until ctx ends. It then lets those in progress finish, for up to ten
 // seconds, and returns when none is running. Call it once.
-func (s *Server) Serve(ctx context.Context, l *net.TCPListener) error {
+func (s *Server) Serve(ctx context.Context, l *net.TCPListener) (err error) {
+	if s.enclave, err = enclave.Start(ctx, s.catalog, s.enclaveConfig); err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, s.enclave.Close()) }()
 	s.actions = actions.Start(s.catalog, s.actionsConfig)
 	defer s.actions.Close()
 	requests, abort := context.WithCancel(context.WithoutCancel(ctx))
@@ -138,7 +147,6 @@ func (s *Server) Serve(ctx context.Context, l *net.TCPListener) error {
 	}
 	s.takeForwarded(requests)
 	go func() { failed <- server.Serve(connections) }()
-	var err error
 	select {
 	case err = <-failed:
 	case <-ctx.Done():
@@ -177,6 +185,9 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	s.running.RLock()
 	defer s.running.RUnlock()
 	s.identify(w, r)
+	if authority := s.catalog.Authority(); authority != "" {
+		w.Header().Set(AuthorityHeader, authority)
+	}
 	if r.Header["Origin"] != nil && s.cors.answer(w, r) {
 		return
 	}

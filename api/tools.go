@@ -35,6 +35,8 @@ func (s *Server) toolRoutes() []route {
 		runs := onReplica
 		if tools.Writes(t.Name) {
 			runs = onLeader
+		} else if tools.Local(t.Name) {
+			runs = onReplicaAlone
 		}
 		routes = append(routes, route{
 			method: http.MethodPost, path: toolsPath + "/" + t.Name, need: readDataset, runs: runs,
@@ -69,7 +71,7 @@ func (c *call) toolCaller() (*tools.Caller, error) {
 	}
 	return &tools.Caller{
 		Actor: actor, ReadOnly: c.token.ReadOnly, Only: objects.SplitNames(c.params.get(toolsetParam.name)),
-		Actions: s.actions.As(d, actor), Read: read, MemoryBudget: int64(s.limits.QueryMemory),
+		Actions: s.actions.As(d, actor), Enclave: s.enclave, Read: read, MemoryBudget: int64(s.limits.QueryMemory),
 	}, nil
 }
 

@@ -27,6 +27,9 @@ type Apply struct {
 	DryRun bool
 	// Migration is a SPARQL update that runs in the same commit.
 	Migration string
+	// Rewrite, if set, changes the data and the records in the same commit, even if the package is the
+	// installed one. It must leave the protected graphs alone, and may be run more than once.
+	Rewrite func(*Tx, *graph.Txn) error
 }
 
 // Applied is the answer to an [Apply]. Its Report holds the results that the dataset did not have.
@@ -143,10 +146,15 @@ func (in *installation) rehearse(ctx context.Context) (Applied, error) {
 }
 
 func (in *installation) run(tx *transaction) error {
-	if err := in.addVersion(tx); err != nil || !tx.changed {
+	if err := in.addVersion(tx); err != nil || !tx.changed && in.request.Rewrite == nil {
 		return err
 	}
 	in.replaceOntologyGraph(tx.txn)
+	if rewrite := in.request.Rewrite; rewrite != nil {
+		if err := rewrite(&Tx{in.dataset, tx, in.schema}, tx.txn); err != nil {
+			return err
+		}
+	}
 	if err := in.schema.validator.InferAll(tx.ctx, tx.txn); err != nil {
 		return err
 	}

@@ -45,6 +45,8 @@ type Config struct {
 	ReserveBytes uint64
 	// Cluster is nil for a lone node.
 	Cluster *Cluster
+	// Local marks every commit as an enclave's own, which the core has not judged.
+	Local bool
 	// Embedder, unless nil, serves searches by meaning. No commit calls it.
 	Embedder objects.Embedder
 }
@@ -58,6 +60,7 @@ func (c Config) withDefaults() Config {
 // A Catalog is an open data directory. It is safe for concurrent use.
 type Catalog struct {
 	config   Config
+	dir      string
 	node     *raftstore.Node
 	shard    *raftstore.Shard
 	writer   *writer
@@ -74,7 +77,7 @@ type Catalog struct {
 // open. A lone node returns once all its datasets can be read and written. A member of a cluster
 // returns at once, and [Catalog.Ready] tells when it has caught up.
 func Open(dir string, cfg Config) (_ *Catalog, err error) {
-	c := &Catalog{config: cfg.withDefaults()}
+	c := &Catalog{dir: dir, config: cfg.withDefaults()}
 	c.contents.Store(&contents{lastShard: catalogShard})
 	nodeConfig := raftstore.Config{Logger: c.config.Logger, ReserveBytes: cfg.ReserveBytes}
 	if cfg.Cluster != nil {

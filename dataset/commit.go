@@ -18,6 +18,9 @@ type Commit struct {
 	Actor   string    `json:"actor"`
 	Added   int       `json:"added"`
 	Removed int       `json:"removed"`
+	// Kind is [LocalCommit] and Authority is [LocalAuthority] at an enclave. Elsewhere they are empty.
+	Kind      string `json:"kind,omitempty"`
+	Authority string `json:"authority,omitempty"`
 }
 
 func (d *Dataset) describe(c raftstore.Commit) Commit {
@@ -27,7 +30,10 @@ func (d *Dataset) describe(c raftstore.Commit) Commit {
 	}
 	id := strconv.AppendUint(make([]byte, 0, 40), c.Number, 10)
 	id = strconv.AppendUint(append(id, '-'), c.Nonce, 36)
-	return Commit{ID: string(id), Number: c.Number, Time: c.Time, Actor: c.Actor, Added: c.Added, Removed: c.Removed}
+	return Commit{
+		ID: string(id), Number: c.Number, Time: c.Time, Actor: c.Actor, Added: c.Added, Removed: c.Removed,
+		Kind: d.CommitKind(), Authority: d.writer.config.authority(),
+	}
 }
 
 func (d *Dataset) find(view *raftstore.View, at At) (raftstore.Commit, error) {

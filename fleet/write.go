@@ -35,14 +35,18 @@ func Init(dir string, members []Member, replicas int) error {
 	if err != nil {
 		return err
 	}
-	cluster.Certificates = filepath.Join(dir, certsFolder)
-	if err := cluster.WriteCertificates(); err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(dir, tokenFile), []byte(dataset.NewSecret()+"\n"), 0o600); err != nil {
+	cluster.Certificates, cluster.AdminToken = filepath.Join(dir, certsFolder), filepath.Join(dir, tokenFile)
+	if err := cluster.writeSecrets(); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, File), append([]byte(heading), text...), 0o600)
+}
+
+func (c *Cluster) writeSecrets() error {
+	if err := c.WriteCertificates(); err != nil {
+		return err
+	}
+	return os.WriteFile(c.AdminToken, []byte(dataset.NewSecret()+"\n"), 0o600)
 }
 
 // WriteCertificates makes the cluster's certificate authority, and a certificate for each member.
@@ -82,18 +86,19 @@ func (c *Cluster) writePair(name string, pair peer.KeyPair) error {
 }
 
 // Enlist puts a member in a fleet file, in place of any of that name. Comments and other settings stay.
-func Enlist(path string, member Member) error {
+// The member is the core's unless an enclave is named.
+func Enlist(path, enclave string, member Member) error {
 	entry := new(yaml.Node)
 	if err := entry.Encode(member); err != nil {
 		return err
 	}
-	return editMembers(path, member.Name, entry)
+	return editMembers(path, enclave, member.Name, entry)
 }
 
 // Discharge takes a member out of a fleet file.
-func Discharge(path, name string) error { return editMembers(path, name) }
+func Discharge(path, enclave, name string) error { return editMembers(path, enclave, name) }
 
-func editMembers(path, drop string, add ...*yaml.Node) error {
+func editMembers(path, enclave, drop string, add ...*yaml.Node) error {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -102,7 +107,11 @@ func editMembers(path, drop string, add ...*yaml.Node) error {
 	if err := yaml.Unmarshal(text, &document); err != nil || len(document.Content) == 0 {
 		return errors.Join(fmt.Errorf("%s is not a fleet file", path), err)
 	}
-	members := valueOf(valueOf(document.Content[0], "cluster"), "members")
+	side := document.Content[0]
+	if enclave != "" {
+		side = valueOf(valueOf(side, enclavesKey), enclave)
+	}
+	members := valueOf(valueOf(side, "cluster"), "members")
 	if members.Kind != yaml.SequenceNode {
 		return fmt.Errorf("%s has no list cluster.members", path)
 	}
@@ -111,7 +120,11 @@ func editMembers(path, drop string, add ...*yaml.Node) error {
 	if text, err = encode(&document); err != nil {
 		return err
 	}
-	// Running members read the file again, so it is never seen half written.
+	return replaceFile(path, text)
+}
+
+// replaceFile never leaves the file half written, since running members read it again.
+func replaceFile(path string, text []byte) error {
 	if err := os.WriteFile(path+".new", text, 0o600); err != nil {
 		return err
 	}

@@ -71,14 +71,14 @@ func getRequest() *tool {
 	}
 }
 
-func encode(request *actions.Request, err error) (json.RawMessage, error) {
+func encode[T any](answer T, err error) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false) // a model reads this text, and reasons hold comparisons
-	err = encoder.Encode(request)
+	err = encoder.Encode(answer)
 	return bytes.TrimSpace(encoded.Bytes()), err
 }
 

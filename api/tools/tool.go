@@ -10,6 +10,7 @@ import (
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/policy"
 )
@@ -44,6 +45,8 @@ type Caller struct {
 	Only []string
 	// Actions is the actor's session.
 	Actions actions.Session
+	// Enclave holds the annotations.
+	Enclave *enclave.Service
 	// Read calls use with the dataset as the actor sees it, within the server's limits for a query.
 	Read func(ctx context.Context, use func(context.Context, *dataset.Reader) error) error
 	// MemoryBudget is that of each query.
@@ -57,7 +60,9 @@ type tool struct {
 	arguments                []argument
 	output                   func() json.RawMessage
 	annotations              Annotations
-	action                   string
+	// local tools use only what this member has, and so need no leader or quorum.
+	local  bool
+	action string
 
 	query func(ctx context.Context, s *scope, arguments json.RawMessage) (json.RawMessage, error)
 	// act runs without a reader, since it may wait for another system.
@@ -66,7 +71,10 @@ type tool struct {
 
 // builtins are the tools of every dataset, in the order they are listed.
 var builtins = sync.OnceValue(func() []*tool {
-	return []*tool{describeOntology(), searchObjects(), resolveEntity(), getObject(), getLinks(), aggregateObjects(), proposeAction(), getRequest()}
+	return []*tool{
+		describeOntology(), searchObjects(), resolveEntity(), getObject(), getLinks(), aggregateObjects(), proposeAction(), getRequest(),
+		getAnnotations(), annotateObject(),
+	}
 })
 
 func (t *tool) definition() Definition {
@@ -102,7 +110,13 @@ func Manifest(set *contracts.Set) []Definition {
 
 // Writes reports whether calling the tool of that name could change a dataset.
 func Writes(name string) bool {
-	return !slices.ContainsFunc(builtins(), func(t *tool) bool { return t.name == name && t.annotations.ReadOnly })
+	return !slices.ContainsFunc(builtins(), func(t *tool) bool { return t.name == name && (t.annotations.ReadOnly || t.local) })
+}
+
+// Local reports whether the tool of that name works on a member that has no quorum.
+func Local(name string) bool {
+	t := named(builtins(), name)
+	return t != nil && t.local
 }
 
 // Tools returns the caller's own tools.
@@ -117,6 +131,9 @@ func (c *Caller) Tools(ctx context.Context) (defined []Definition, err error) {
 
 // CallTool runs one of the caller's tools. The arguments are a JSON object, or empty.
 func (c *Caller) CallTool(ctx context.Context, name string, arguments json.RawMessage) (answer json.RawMessage, err error) {
+	if Local(name) {
+		ctx = dataset.WithFreshness(ctx, dataset.Freshness{Local: true})
+	}
 	var t *tool
 	err = c.withScope(ctx, func(ctx context.Context, s *scope) (err error) {
 		if t, err = s.find(name); err != nil {

@@ -20,8 +20,9 @@ const MaxTools = 20
 
 // The toolsets of the built-in tools. An action contract names its own.
 const (
-	ReadToolset = "read"
-	ActToolset  = "act"
+	ReadToolset     = "read"
+	ActToolset      = "act"
+	AnnotateToolset = "annotate"
 )
 
 // A scope is a caller with the dataset open.
@@ -43,7 +44,7 @@ func (c *Caller) withScope(ctx context.Context, use func(context.Context, *scope
 			return err
 		}
 		if !defined || c.Actor.HasRole(policy.RoleAdmin) {
-			granted = append(slices.Clip(granted), ReadToolset, ActToolset)
+			granted = append(slices.Clip(granted), ReadToolset, ActToolset, AnnotateToolset)
 		}
 		return use(ctx, &scope{c, reader, granted})
 	})

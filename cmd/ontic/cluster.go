@@ -147,12 +147,23 @@ func describeReplica(r dataset.ReplicaStatus, latest uint64, hash bool) string {
 	}
 }
 
-func readFleet(path string) (*fleet.Cluster, error) {
+// readFleet returns a fleet file, and in it the cluster of an enclave or else of the core.
+func readFleet(path, enclave string) (config, *fleet.Cluster, error) {
 	c, err := readConfig(path)
-	if err == nil && c.Cluster == nil {
+	switch {
+	case err != nil:
+	case c.Enclaves[enclave] != nil:
+		return c, &c.Enclaves[enclave].Cluster, nil
+	case enclave != "":
+		err = fmt.Errorf("%s has no enclave %q", path, enclave)
+	case c.Cluster == nil:
 		err = fmt.Errorf("%s is not a fleet file: it has no cluster", path)
 	}
-	return c.Cluster, err
+	return c, c.Cluster, err
+}
+
+func enclaveFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("enclave", "", "`name` of the enclave that the server is in, if any")
 }
 
 func newClusterAddCommand() *cobra.Command {
@@ -162,6 +173,7 @@ func newClusterAddCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 	}
 	path := cmd.Flags().String("config", "", "the fleet `file`, with certs/ca.key beside it")
+	enclave := enclaveFlag(cmd)
 	reader := cmd.Flags().Bool("read-replica", false, "hold every dataset, and never vote")
 	mustRequire(cmd, "config")
 	return onServer(cmd, func(c *client.Client, args []string) error {
@@ -170,12 +182,12 @@ func newClusterAddCommand() *cobra.Command {
 			return err
 		}
 		member.ReadReplica = *reader
-		cluster, err := readFleet(*path)
+		settings, cluster, err := readFleet(*path, *enclave)
 		if err != nil {
 			return err
 		}
 		cluster.Members = append(slices.DeleteFunc(cluster.Members, func(m fleet.Member) bool { return m.Name == member.Name }), member)
-		if err := cluster.Check(); err != nil {
+		if err := cmp.Or(cluster.Check(), settings.Enclaves.Check(settings.Cluster)); err != nil {
 			return err
 		}
 		if err := cluster.Certify(member.Name); err != nil {
@@ -184,7 +196,7 @@ func newClusterAddCommand() *cobra.Command {
 		if err := c.AddMember(cmd.Context(), dataset.Member(member)); err != nil {
 			return err
 		}
-		if err := fleet.Enlist(*path, member); err != nil {
+		if err := fleet.Enlist(*path, *enclave, member); err != nil {
 			return err
 		}
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Added %s. It joins and catches up when you start it on an empty directory:\n  %s\n",
@@ -196,10 +208,11 @@ func newClusterAddCommand() *cobra.Command {
 func newClusterRemoveCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "remove NAME", Short: "Move a member's replicas to the others, and take it out", Args: cobra.ExactArgs(1)}
 	path := cmd.Flags().String("config", "", "a fleet `file` to take it out of")
+	enclave := enclaveFlag(cmd)
 	return onServer(cmd, func(c *client.Client, args []string) error {
 		name := args[0]
 		if *path != "" {
-			if _, err := readFleet(*path); err != nil {
+			if _, _, err := readFleet(*path, *enclave); err != nil {
 				return err
 			}
 		}
@@ -211,7 +224,7 @@ func newClusterRemoveCommand() *cobra.Command {
 			return fmt.Errorf("the removal has begun, and 'ontic cluster status' shows how it goes on: %w", err)
 		}
 		if *path != "" {
-			if err := fleet.Discharge(*path, name); err != nil {
+			if err := fleet.Discharge(*path, *enclave, name); err != nil {
 				return err
 			}
 		}

@@ -25,6 +25,7 @@ type config struct {
 	DiskReserve api.Size       `yaml:"diskReserve"`
 	Log         logConfig      `yaml:"log"`
 	Cluster     *fleet.Cluster `yaml:"cluster"`
+	Enclaves    fleet.Enclaves `yaml:"enclaves"`
 	api.Config  `yaml:",inline"`
 }
 
@@ -53,7 +54,7 @@ func readConfig(path string) (c config, _ error) {
 	if err := c.decode(text); err != nil {
 		return c, fmt.Errorf("%s: %w", path, err)
 	}
-	named := []*string{&c.DataDir}
+	named := append(c.Enclaves.Paths(), &c.DataDir)
 	if c.TLS != nil {
 		named = append(named, &c.TLS.CertFile, &c.TLS.KeyFile)
 	}
@@ -64,6 +65,22 @@ func readConfig(path string) (c config, _ error) {
 		if *name != "" && !filepath.IsAbs(*name) {
 			*name = filepath.Join(filepath.Dir(path), *name)
 		}
+	}
+	if err := c.Enclaves.Check(c.Cluster); err != nil {
+		return c, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+// readConfigOf is readConfig for one member: its Cluster is the one on that member's side of the gap.
+func readConfigOf(path, member string) (config, error) {
+	c, err := readConfig(path)
+	if err != nil {
+		return c, err
+	}
+	c.Enclave.Name, c.Enclave.Enclaves = c.Enclaves.Of(member), c.Enclaves.Terms()
+	if own := c.Enclaves[c.Enclave.Name]; own != nil {
+		c.Cluster = &own.Cluster
 	}
 	return c, nil
 }

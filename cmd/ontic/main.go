@@ -73,6 +73,9 @@ func newRootCommand() *cobra.Command {
 		newEvalCommand(),
 		newCheckCommand(),
 		newInitCommand(),
+		newAnnotationCommand(),
+		newBundleCommand(),
+		newEnclaveCommand(),
 	)
 	explainArguments(root)
 	return root

@@ -27,6 +27,8 @@ func (s *server) member(c config) (fleet.Member, error) {
 	switch {
 	case c.Cluster == nil && s.node == "" && s.raftListen == "":
 		return fleet.Member{}, nil
+	case c.Cluster == nil && len(c.Enclaves) > 0:
+		return fleet.Member{}, fmt.Errorf("no enclave of %s has a member %q, and its core is a lone server, which takes no --node", s.configFile, s.node)
 	case c.Cluster == nil:
 		return fleet.Member{}, errors.New("--node and --raft-listen need a fleet file as --config; 'ontic cluster init' writes one")
 	}
@@ -69,7 +71,7 @@ func (s *server) followFleet(ctx context.Context, roster *atomic.Pointer[[]datas
 			return
 		case <-ticker.C:
 		}
-		c, err := readConfig(s.configFile)
+		c, err := readConfigOf(s.configFile, s.node)
 		if err == nil && c.Cluster != nil {
 			roster.Store(new(c.Cluster.Roster()))
 		} else if !warned {

@@ -85,7 +85,9 @@ func (s *server) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, release()) }()
-	catalog, err := dataset.Open(settings.DataDir, dataset.Config{Logger: log, Cluster: cluster, ReserveBytes: uint64(settings.DiskReserve), Embedder: embedder})
+	catalog, err := dataset.Open(settings.DataDir, dataset.Config{
+		Logger: log, Cluster: cluster, Local: settings.Enclave.Name != "", ReserveBytes: uint64(settings.DiskReserve), Embedder: embedder,
+	})
 	if err != nil {
 		return err
 	}
@@ -95,7 +97,7 @@ func (s *server) run(cmd *cobra.Command) (err error) {
 
 // settings puts the flags over the configuration file, and that over the defaults.
 func (s *server) settings() (config, error) {
-	c, err := readConfig(s.configFile)
+	c, err := readConfigOf(s.configFile, s.node)
 	if err != nil {
 		return c, err
 	}

@@ -32,7 +32,7 @@ func check(t *testing.T, err error) {
 }
 
 func readKeys(prefix string) (PrivateKey, []PublicKey) {
-	return must(ReadPrivateKey(prefix+".key", nil)), []PublicKey{must(ReadPublicKey(prefix + ".pub"))}
+	return must(ReadPrivateKey(prefix+".key", nil)), must(ReadPublicKeys([]string{prefix + ".pub"}))
 }
 
 func newKeys(t *testing.T) (prefix string, _ PrivateKey, _ []PublicKey) {

@@ -72,13 +72,19 @@ func readText(path string) ([]byte, error) {
 	return bytes.TrimPrefix(text, []byte("\ufeff")), err
 }
 
-// ReadPublicKey reads a .pub file.
-func ReadPublicKey(path string) (key PublicKey, _ error) {
-	text, err := readText(path)
-	if err == nil && key.UnmarshalText(text) != nil {
-		err = fmt.Errorf("%s is not a minisign public key", path)
+// ReadPublicKeys reads .pub files.
+func ReadPublicKeys(paths []string) ([]PublicKey, error) {
+	keys := make([]PublicKey, len(paths))
+	for i, path := range paths {
+		text, err := readText(path)
+		if err != nil {
+			return nil, err
+		}
+		if keys[i].UnmarshalText(text) != nil {
+			return nil, fmt.Errorf("%s is not a minisign public key", path)
+		}
 	}
-	return key, err
+	return keys, nil
 }
 
 // ReadPrivateKey reads a .key file, and asks for its password if it has one.

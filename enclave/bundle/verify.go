@@ -20,7 +20,12 @@ type Verified struct {
 	Key string `json:"key"`
 	// Digest is the hash of the manifest, and so identifies all the content.
 	Digest string `json:"digest"`
+
+	signer PublicKey
 }
+
+// SignedBy compares the whole key, since anyone can give a key of their own another's ID.
+func (v *Verified) SignedBy(key PublicKey) bool { return v.signer.Equal(key) }
 
 // ReadSignature returns the signature that lies beside an archive.
 func ReadSignature(path string) ([]byte, error) { return readText(path + SignatureSuffix) }
@@ -78,7 +83,7 @@ func verify(archive io.Reader, signature []byte, trusted []PublicKey) (*Verified
 	if illFormed != nil {
 		return nil, refuse("the signature is good, but this is not a valid bundle or delta: %w", illFormed)
 	}
-	v.Key = KeyID(key.ID())
+	v.Key, v.signer = KeyID(key.ID()), key
 	return v, nil
 }
 

@@ -22,7 +22,7 @@ const bufferBytes = 1 << 20
 // A Writer adds parts to an archive.
 type Writer struct {
 	archive *tar.Writer
-	folder  string // for temporary files
+	file    *os.File
 	seen    paths
 	parts   []Part
 }
@@ -41,7 +41,7 @@ func Create(path string, key PrivateKey, m *Manifest, fill func(*Writer) error) 
 		return err
 	}
 	buffered := bufio.NewWriterSize(io.MultiWriter(file, whole), bufferBytes)
-	w := &Writer{archive: tar.NewWriter(buffered), folder: filepath.Dir(path), seen: paths{}}
+	w := &Writer{archive: tar.NewWriter(buffered), file: file, seen: paths{}}
 	if err := fill(w); err != nil {
 		return err
 	}
@@ -77,6 +77,12 @@ func (w *Writer) begin(path string, size int64) error {
 	return w.archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: path, Size: size, Mode: 0o644, ModTime: time.Unix(0, 0)})
 }
 
+// Owns reports whether a file is the archive that is being written.
+func (w *Writer) Owns(file os.FileInfo) bool {
+	own, err := w.file.Stat()
+	return err == nil && os.SameFile(own, file)
+}
+
 // Add adds a part whose size is known.
 func (w *Writer) Add(path string, size int64, content io.Reader) error {
 	if err := w.seen.admit(path); err != nil {
@@ -96,7 +102,7 @@ func (w *Writer) Add(path string, size int64, content io.Reader) error {
 
 // AddStream adds a part of unknown size, by way of a temporary file beside the archive.
 func (w *Writer) AddStream(path string, content io.Reader) error {
-	file, err := os.CreateTemp(w.folder, ".ontic-*")
+	file, err := os.CreateTemp(filepath.Dir(w.file.Name()), ".ontic-*")
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package ontic.tools
 
 toolsets contains "read"
 
+toolsets contains "annotate"
+
 toolsets contains "act" if "dispatcher" in input.actor.roles
 
 toolsets contains "dispatch" if "dispatcher" in input.actor.roles

@@ -1,0 +1,169 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/enclave"
+	"github.com/onticdb/ontic/enclave/bundle"
+	"github.com/onticdb/ontic/enclave/crdt"
+)
+
+func newEnclaveCommand() *cobra.Command {
+	return group("enclave", "Carry bundles into a disconnected site, and deltas out of it",
+		newEnclaveInitCommand(), newInstallCommand(), newEnclaveStatusCommand(), newEnclaveExportCommand(), newEnclaveImportCommand(), newFatesCommand())
+}
+
+// sendArchive gives an archive and its signature to a request.
+func sendArchive[T any](cmd *cobra.Command, path, label string, request func(io.Reader, []byte) (T, error)) (answer T, _ error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return answer, withoutOperation(err)
+	}
+	defer file.Close()
+	signature, err := bundle.ReadSignature(path)
+	if err != nil {
+		return answer, withoutOperation(err)
+	}
+	return await(cmd, label, func() (T, error) { return request(file, signature) })
+}
+
+func newInstallCommand() *cobra.Command {
+	var out output
+	cmd := &cobra.Command{Use: "install BUNDLE --dataset NAME", Short: "At an enclave, verify and install a bundle", Args: cobra.ExactArgs(1)}
+	out.register(cmd)
+	return onDataset(cmd, func(d *client.Dataset, args []string) error {
+		installed, err := sendArchive(cmd, args[0], "Installing", func(archive io.Reader, signature []byte) (enclave.Installed, error) {
+			return d.InstallBundle(cmd.Context(), archive, signature)
+		})
+		switch {
+		case err != nil:
+		case out.json:
+			err = printJSON(cmd, installed)
+		case installed.Repeated:
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Nothing to change: bundle %d is already installed\n", installed.Serial)
+		default:
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Installed bundle %d. Local actions: %d accepted by the core, %d dropped, %d kept\n",
+				installed.Serial, installed.Accepted, installed.Dropped, installed.Kept)
+		}
+		return err
+	})
+}
+
+func newEnclaveStatusCommand() *cobra.Command {
+	var out output
+	cmd := &cobra.Command{Use: "status --dataset NAME", Short: "At an enclave, show its bundle and what became of its actions", Args: cobra.NoArgs}
+	out.register(cmd)
+	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
+		status, err := d.EnclaveStatus(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if out.json {
+			return printJSON(cmd, status)
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), printable(fmt.Sprintf("Enclave %s runs bundle %d of %s, signed by key %s",
+			status.Enclave, status.Bundle.Serial, formatTime(status.Bundle.Created), status.Bundle.Key)))
+		return printFates(cmd.OutOrStdout(), status.Actions)
+	})
+}
+
+func newEnclaveExportCommand() *cobra.Command {
+	var flags signing
+	cmd := &cobra.Command{
+		Use:   "export --dataset NAME --key FILE --out FILE",
+		Short: "At an enclave, write a signed delta of its annotations and actions",
+		Long:  "Write a signed delta. It holds everything that the core has not yet answered, so only the latest needs to arrive.",
+		Args:  cobra.NoArgs,
+	}
+	flags.register(cmd)
+	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
+		status, err := d.EnclaveStatus(cmd.Context())
+		if err != nil {
+			return err
+		}
+		m := &bundle.Manifest{Kind: bundle.Delta, Created: time.Now().UTC().Truncate(time.Millisecond), Enclave: status.Enclave, Dataset: status.Dataset}
+		if err := flags.write(cmd, m, func(w *bundle.Writer) error { return d.ExportDelta(cmd.Context(), w.AddStream) }); err != nil {
+			return err
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s: %s\n", printable(flags.out), describeArchive(m))
+		return err
+	})
+}
+
+func newEnclaveImportCommand() *cobra.Command {
+	var out output
+	cmd := &cobra.Command{
+		Use:   "import DELTA --dataset NAME",
+		Short: "At the core, merge a delta's annotations and judge its actions",
+		Long:  "Import a delta and report each action's fate. The exit status is 0 once the delta is judged, whatever the fates.",
+		Args:  cobra.ExactArgs(1),
+	}
+	out.register(cmd)
+	return onDataset(cmd, func(d *client.Dataset, args []string) error {
+		report, err := sendArchive(cmd, args[0], "Importing", func(archive io.Reader, signature []byte) (enclave.Report, error) {
+			return d.ImportDelta(cmd.Context(), archive, signature)
+		})
+		if err != nil {
+			return err
+		}
+		if out.json {
+			return printJSON(cmd, report)
+		}
+		if err := printFates(cmd.OutOrStdout(), report.Actions); err != nil {
+			return err
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "From enclave %s: %d actions newly judged, %s\n",
+			printable(report.Enclave), report.Judged, describeMerge(report.Annotations))
+		return err
+	})
+}
+
+func newFatesCommand() *cobra.Command {
+	var out output
+	cmd := &cobra.Command{Use: "fates --dataset NAME", Short: "At the core, show what became of each enclave's latest actions", Args: cobra.NoArgs}
+	out.register(cmd)
+	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
+		list, err := d.Imports(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if out.json {
+			return printJSON(cmd, list)
+		}
+		for _, imports := range list.Enclaves {
+			fmt.Fprintf(cmd.OutOrStdout(), "Enclave %s: %d actions judged\n", printable(imports.Enclave), imports.Total)
+			if err := printFates(cmd.OutOrStdout(), imports.Actions); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func describeMerge(merged crdt.Merged) string {
+	text := fmt.Sprintf("%d annotations merged", merged.Changed)
+	if merged.Refused > 0 {
+		text += fmt.Sprintf(", %d refused (the first: %s)", merged.Refused, printable(merged.Reason))
+	}
+	return text
+}
+
+func printFates(w io.Writer, fates []enclave.Fate) error {
+	if len(fates) == 0 {
+		return nil
+	}
+	return printTable(w, "ACTION OBJECT ACTOR FATE CORE-REQUEST REASON", fates, func(f enclave.Fate) []string {
+		reason := strings.Trim(string(f.Code)+": "+f.Message, ": ")
+		if f.Performed && f.Outcome == enclave.Refused {
+			reason += " (its outside effect has happened, and needs undoing)"
+		}
+		return []string{f.Action, f.Object, f.Actor, string(f.Outcome), f.Request, reason}
+	})
+}

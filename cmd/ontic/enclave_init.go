@@ -1,0 +1,103 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onticdb/ontic/enclave"
+	"github.com/onticdb/ontic/enclave/bundle"
+	"github.com/onticdb/ontic/fleet"
+)
+
+// founding is the work of enclave init.
+type founding struct {
+	configFile              string
+	terms                   enclave.Terms
+	members, actors, readAs []string
+}
+
+func newEnclaveInitCommand() *cobra.Command {
+	var f founding
+	cmd := &cobra.Command{
+		Use:   "init NAME --config FILE --dataset NAME --bundle-key FILE --delta-key FILE --member NAME=HTTP_ADDR,RAFT_ADDR...",
+		Short: "Add an enclave to a fleet file, with certificates of its own",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.run(args[0]); err != nil {
+				return withoutOperation(err)
+			}
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Added enclave %s to %s. The core reads its terms when it starts.\n", args[0], printable(f.configFile))
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.configFile, "config", "", "the fleet `file`; created if there is none")
+	flags.StringVar(&f.terms.Dataset, datasetFlag, "", "`name` of the dataset that the enclave works on")
+	flags.StringArrayVar(&f.terms.BundleKeys, "bundle-key", nil, "`file` of a public key of the core; repeats")
+	flags.StringArrayVar(&f.terms.DeltaKeys, "delta-key", nil, "`file` of a public key of the enclave; repeats")
+	flags.StringArrayVar(&f.members, "member", nil, "`NAME=HTTP_ADDR,RAFT_ADDR` of a member; repeats")
+	flags.StringArrayVar(&f.actors, "actor", nil, "`ID=ROLE[,ROLE]` of an actor that the enclave may speak for; repeats")
+	flags.StringArrayVar(&f.terms.Actions, "action", nil, "`name` of an action that the enclave may report; repeats")
+	flags.StringArrayVar(&f.readAs, "read-as", nil, "`role` whose view of the data bundles carry; repeats")
+	for _, flag := range []string{"config", datasetFlag, "bundle-key", "delta-key", "member"} {
+		mustRequire(cmd, flag)
+	}
+	return cmd
+}
+
+func (f *founding) run(name string) error {
+	var existing config
+	_, err := os.Stat(f.configFile)
+	if !errors.Is(err, fs.ErrNotExist) {
+		if existing, err = readConfig(f.configFile); err != nil {
+			return err
+		}
+	}
+	if err := f.completeTerms(); err != nil {
+		return err
+	}
+	members := make([]fleet.Member, len(f.members))
+	for i, text := range f.members {
+		if members[i], err = fleet.ParseMember(text); err != nil {
+			return err
+		}
+	}
+	return fleet.AddEnclave(f.configFile, existing.Cluster, existing.Enclaves, name, f.terms, members)
+}
+
+func (f *founding) completeTerms() error {
+	if f.readAs != nil {
+		f.terms.ReadAs = &enclave.Identity{Roles: f.readAs}
+	}
+	f.terms.Actors = map[string]enclave.Identity{}
+	for _, text := range f.actors {
+		id, roles, _ := strings.Cut(text, "=")
+		if id == "" || roles == "" {
+			return fmt.Errorf("an actor is ID=ROLE[,ROLE], such as ann=dispatcher, not %q", text)
+		}
+		f.terms.Actors[id] = enclave.Identity{Roles: strings.Split(roles, ",")}
+	}
+	for _, keys := range [][]string{f.terms.BundleKeys, f.terms.DeltaKeys} {
+		_, err := bundle.ReadPublicKeys(keys)
+		for i := 0; i < len(keys) && err == nil; i++ {
+			keys[i], err = relativeTo(filepath.Dir(f.configFile), keys[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func relativeTo(folder, path string) (string, error) {
+	folder, folderErr := filepath.Abs(folder)
+	path, pathErr := filepath.Abs(path)
+	relative, err := filepath.Rel(folder, path)
+	return relative, errors.Join(folderErr, pathErr, err)
+}

@@ -1,0 +1,112 @@
+package enclave
+
+import (
+	"strconv"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/enclave/bundle"
+	"github.com/onticdb/ontic/enclave/crdt"
+	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/rdfio"
+)
+
+// A Target names an object.
+type Target struct {
+	Type string `json:"object_type"`
+	ID   string `json:"object_id"`
+}
+
+// An Annotate is an edit of one object's annotations.
+type Annotate struct {
+	crdt.Edit
+	// IdempotencyKey, if set, makes a repeat of the edit at the same member change nothing.
+	IdempotencyKey string `json:"idempotency_key,omitempty"`
+}
+
+// Annotations are an object's convergent state as one member knows it. They are not in the graph,
+// so no precondition, policy or approval rule can read them.
+type Annotations struct {
+	ID   string `json:"id"`
+	Type string `json:"type"`
+	crdt.State
+	// Authority is "local" at an enclave.
+	Authority string `json:"authority,omitempty"`
+}
+
+// spaceOf keeps a dataset's annotations from reaching another that later takes its name.
+func spaceOf(d *dataset.Dataset) string {
+	return d.Name() + "@" + strconv.FormatInt(d.Created().UnixMicro(), 10)
+}
+
+// Annotations returns those of an object that the reader can see.
+func (s *Service) Annotations(r *dataset.Reader, target Target) (Annotations, error) {
+	node, answer, err := s.find(r, target)
+	if err == nil {
+		answer.State, err = s.store.State(spaceOf(r.Dataset()), node.String())
+	}
+	return answer, err
+}
+
+// Annotate edits the annotations of an object that the reader can see. The edit is on this member's
+// disk when it returns, and needs no other member.
+func (s *Service) Annotate(r *dataset.Reader, actor string, target Target, a Annotate) (Annotations, error) {
+	node, answer, err := s.find(r, target)
+	if err == nil {
+		answer.State, err = s.store.Edit(spaceOf(r.Dataset()), node.String(), actor, a.IdempotencyKey, a.Edit)
+	}
+	return answer, err
+}
+
+func (s *Service) find(r *dataset.Reader, target Target) (node rdf.Term, answer Annotations, _ error) {
+	view, err := r.Objects()
+	if err != nil {
+		return node, answer, err
+	}
+	t, err := view.Schema.Type(target.Type)
+	if err != nil {
+		return node, answer, err
+	}
+	if node, err = view.Find(t, target.ID); err != nil {
+		return node, answer, err
+	}
+	return node, Annotations{ID: view.Schema.ID(node), Type: view.TypeOf(node).Name, Authority: s.catalog.Authority()}, nil
+}
+
+func (s *Service) writeAnnotations(d *dataset.Dataset, sink PartSink, include func(*crdt.Entry) bool) error {
+	return writeLines(sink, annotationsPart, func(write func(*crdt.Entry) error) error {
+		return s.store.Each(spaceOf(d), func(e *crdt.Entry) error {
+			if !include(e) {
+				return nil
+			}
+			return write(e)
+		})
+	})
+}
+
+// mergeAnnotations merges those of an archive, except for any to which admit objects.
+func (s *Service) mergeAnnotations(d *dataset.Dataset, f *bundle.Folder, admit func(*crdt.Entry) error) (tally crdt.Merged, err error) {
+	var batch []crdt.Entry
+	err = readLines(f, annotationsPart, func(e *crdt.Entry) error {
+		if objection := admit(e); objection != nil {
+			tally.Refuse(e, objection)
+			return nil
+		}
+		if batch = append(batch, *e); len(batch) < crdt.PageSize {
+			return nil
+		}
+		full := batch
+		batch = nil
+		return s.store.Merge(spaceOf(d), full, &tally)
+	})
+	if err == nil {
+		err = s.store.Merge(spaceOf(d), batch, &tally)
+	}
+	return tally, err
+}
+
+// shows reports whether an entry is on an object of a view.
+func shows(view objects.View, e *crdt.Entry) bool {
+	node, err := rdfio.ParseTerm(e.Object)
+	return err == nil && node.String() == e.Object && view.TypeOf(node) != nil
+}

@@ -1,0 +1,135 @@
+package enclave
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/enclave/bundle"
+	"github.com/onticdb/ontic/enclave/crdt"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology"
+)
+
+// Bundle identifies an installed bundle.
+type Bundle struct {
+	Serial  uint64    `json:"serial"`
+	Created time.Time `json:"created"`
+	Digest  string    `json:"digest"`
+	// Key is the ID of the key that signed it.
+	Key      string          `json:"key"`
+	Ontology bundle.Ontology `json:"ontology"`
+	Policy   string          `json:"policy,omitempty"`
+}
+
+// An installation is the record of the installed bundle.
+type installation struct {
+	Bundle
+	// Source is that of the last bundle that had data.
+	Source source `json:"source"`
+}
+
+func errNoBundle(enclave string) error {
+	return fault.New(fault.NotFound, "enclave %s has no bundle yet: use 'ontic enclave install'", enclave)
+}
+
+func (in *installation) checkSame(v *bundle.Verified) error {
+	if v.Digest != in.Digest {
+		return fault.New(fault.Untrusted, "the bundle is not the one that was installed as %d", in.Serial)
+	}
+	return nil
+}
+
+// checkSuccessor refuses a bundle that would take the enclave back. The receiver may be nil.
+func (in *installation) checkSuccessor(v *bundle.Verified) error {
+	if in != nil && v.Serial <= in.Serial && v.Digest != in.Digest {
+		return fault.New(fault.StaleVersion, "bundle %d is not newer than the installed one, %d", v.Serial, in.Serial)
+	}
+	return nil
+}
+
+// Installed is the answer to an installation.
+type Installed struct {
+	Bundle
+	// Repeated says that the bundle was already installed.
+	Repeated bool `json:"repeated,omitempty"`
+	// The local actions that the core has accepted, whose changes were dropped, and that await it.
+	Accepted int `json:"accepted"`
+	Dropped  int `json:"dropped"`
+	Kept     int `json:"kept"`
+
+	Annotations crdt.Merged    `json:"annotations"`
+	Commit      dataset.Commit `json:"commit"`
+}
+
+// Install verifies a bundle and makes it the enclave's. Its ontology, its data and the fates of local
+// actions take effect in one commit.
+func (s *Service) Install(ctx context.Context, name, actor string, archive io.Reader, signature []byte) (installed Installed, err error) {
+	if err := s.requireEnclave(name); err != nil {
+		return Installed{}, err
+	}
+	err = s.receive(archive, signature, s.ownTerms().BundleKeys, s.checkAddress, func(f *bundle.Folder) (err error) {
+		installed, err = s.installLocked(ctx, actor, f)
+		return err
+	})
+	return installed, err
+}
+
+func (s *Service) installLocked(ctx context.Context, actor string, f *bundle.Folder) (Installed, error) {
+	name := s.ownTerms().Dataset
+	current, err := s.localInstallation(ctx, name)
+	if err != nil {
+		return Installed{}, err
+	}
+	if err := current.checkSuccessor(f.Verified); err != nil {
+		return Installed{}, err
+	}
+	pkg, err := readPackage(f)
+	if err != nil {
+		return Installed{}, err
+	}
+	r, err := newRebase(f)
+	if err != nil {
+		return Installed{}, err
+	}
+	// The copy is on disk before the commit, so that a crash cannot leave a record without its bundle.
+	if err := s.shelveLocked(f); err != nil {
+		return Installed{}, err
+	}
+	// The snapshot is a cut, which may lack what the shapes require.
+	applied, err := s.catalog.Apply(ctx, name, dataset.Apply{
+		Write: dataset.Write{Actor: actor}, Package: pkg, AcceptExisting: true,
+		Rewrite: r.run,
+	})
+	if err != nil {
+		return Installed{}, err
+	}
+	d, err := s.catalog.Get(name)
+	if err != nil {
+		return Installed{}, err
+	}
+	r.answer.Commit = applied.Commit
+	r.answer.Annotations, err = s.mergeAnnotations(d, f, func(*crdt.Entry) error { return nil })
+	_, unpublished := s.publishLocked(r.answer.Bundle)
+	return r.answer, errors.Join(err, unpublished)
+}
+
+func readPackage(f *bundle.Folder) (*ontology.Package, error) {
+	file, err := os.Open(f.Part(ontologyPart))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	encoded, err := io.ReadAll(io.LimitReader(file, ontology.MaxBytes))
+	if err != nil {
+		return nil, err
+	}
+	pkg, err := ontology.Unmarshal(encoded)
+	if err == nil && pkg.Hash() != f.Ontology.Hash {
+		err = fault.New(fault.Untrusted, "the bundle's package is not the one that its manifest names")
+	}
+	return pkg, err
+}

@@ -1,0 +1,166 @@
+package enclave
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/enclave/crdt"
+)
+
+// A source is the state of the core that an enclave's data was cut from. Zero means that there has
+// been no snapshot, and so stands for objects as they were first made.
+type source struct {
+	Dataset string `json:"dataset,omitempty"`
+	Commit  uint64 `json:"commit,omitempty"`
+}
+
+// An action is a request that succeeded at an enclave, as the core is told of it.
+type action struct {
+	ID           string          `json:"id"`
+	Time         time.Time       `json:"time"`
+	Actor        string          `json:"actor"`
+	Action       string          `json:"action"`
+	Object       string          `json:"object"`
+	Params       json.RawMessage `json:"params"`
+	AgentVersion string          `json:"agentVersion,omitempty"`
+	Confidence   float64         `json:"confidence"`
+	// Model is the hash of the ontology version without its policy.
+	Model string `json:"model"`
+	// Performed says that the contract's outside calls were made, with this result.
+	Performed bool            `json:"performed,omitempty"`
+	Result    json.RawMessage `json:"result,omitempty"`
+	Source    source          `json:"source"`
+	// Follows has the ID of each object that the action changed. The value is the logged action that
+	// changed it before, or empty if it was as Source left it.
+	Follows map[string]string `json:"follows"`
+}
+
+// An entry is an action in the enclave's log.
+type entry struct {
+	action
+	Change change `json:"change"`
+	// Fate is the core's last word on it, and Undone says that its change has been taken back.
+	Fate   *Fate `json:"fate,omitempty"`
+	Undone bool  `json:"undone,omitempty"`
+}
+
+func (e *entry) key() string { return fmt.Sprintf("%s%016x", logKeys, e.Time.UnixMicro()) }
+
+func (e *entry) is(outcome Outcome) bool { return e.Fate != nil && e.Fate.Outcome == outcome }
+
+func headKey(objectID string) string {
+	return fmt.Sprintf("%s%x", headKeys, sha256.Sum256([]byte(objectID)))
+}
+
+// Journal logs a request in the commit that makes it succeed, if its dataset came from a bundle. It
+// is for [actions.Config].
+func Journal(tx *dataset.Tx, done actions.Success) error {
+	in, err := load[installation](tx.Get, installationKey)
+	if err != nil || in == nil {
+		return err
+	}
+	governance, err := tx.Governance()
+	if err != nil {
+		return err
+	}
+	contract, err := governance.Contracts.Get(done.Action)
+	if err != nil {
+		return err
+	}
+	e := entry{Change: changeOf(done.Draft), action: action{
+		ID: done.ID, Time: tx.Time(), Actor: done.Actor, Action: done.Action, Object: done.Object.ID, Params: done.Params,
+		AgentVersion: done.AgentVersion, Confidence: done.Confidence, Model: governance.Contracts.ModelHash(),
+		Performed: len(contract.Calls) > 0, Result: done.Result, Source: in.Source, Follows: map[string]string{},
+	}}
+	for _, node := range done.Draft.Objects {
+		if node.IsBlank() && node != done.Draft.Objects[0] {
+			continue // a replay would give it another label
+		}
+		id := governance.Types.ID(node)
+		previous, err := tx.Get(headKey(id))
+		if err != nil {
+			return err
+		}
+		e.Follows[id] = string(previous)
+		tx.Put(headKey(id), []byte(e.ID))
+	}
+	return store(tx, e.key(), e)
+}
+
+// Status is an enclave's account of itself.
+type Status struct {
+	Enclave   string `json:"enclave"`
+	Dataset   string `json:"dataset"`
+	Authority string `json:"authority"`
+	Bundle    Bundle `json:"bundle"`
+	// Actions are those whose changes are still only local, and those that the last bundle refused.
+	Actions []Fate `json:"actions"`
+}
+
+// Status describes the enclave that works on a dataset.
+func (s *Service) Status(ctx context.Context, name string) (Status, error) {
+	in, log, err := s.readLog(ctx, name)
+	if err != nil {
+		return Status{}, err
+	}
+	status := Status{Enclave: s.config.Name, Dataset: name, Authority: dataset.LocalAuthority, Bundle: in.Bundle, Actions: []Fate{}}
+	for _, e := range log {
+		fate := e.fate(Unjudged)
+		if e.Fate != nil {
+			fate = *e.Fate
+		}
+		if e.Undone && fate.Outcome != Refused {
+			fate.Message = "its change is undone, as it follows a refused action"
+		}
+		status.Actions = append(status.Actions, fate)
+	}
+	return status, nil
+}
+
+func (s *Service) readLog(ctx context.Context, name string) (in *installation, log []*entry, _ error) {
+	if err := s.requireEnclave(name); err != nil {
+		return nil, nil, err
+	}
+	d, err := s.catalog.Get(name)
+	if err != nil {
+		return nil, nil, errNoBundle(s.config.Name)
+	}
+	err = d.Inspect(ctx, func(tx *dataset.Tx) (err error) {
+		if in, err = load[installation](tx.Get, installationKey); err != nil {
+			return err
+		} else if in == nil {
+			return errNoBundle(s.config.Name)
+		}
+		log, err = loadAll[entry](tx, logKeys)
+		return err
+	})
+	return in, log, err
+}
+
+// Export writes the parts of a delta: every action without a final fate, in order, and every
+// annotation made at this enclave. No delta depends on another, so any of them may be lost.
+func (s *Service) Export(ctx context.Context, name string, sink PartSink) error {
+	_, log, err := s.readLog(ctx, name)
+	if err != nil {
+		return err
+	}
+	var open []action
+	for _, e := range log {
+		if !e.is(Accepted) && !e.is(Refused) {
+			open = append(open, e.action)
+		}
+	}
+	if err := writeValues(sink, actionsPart, open...); err != nil {
+		return err
+	}
+	d, err := s.catalog.Get(name)
+	if err != nil {
+		return err
+	}
+	return s.writeAnnotations(d, sink, func(e *crdt.Entry) bool { return e.Site == s.config.Name })
+}

@@ -1,0 +1,186 @@
+package enclave
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/enclave/bundle"
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// The dataset's replicated record says which bundle is installed. Each member also keeps that bundle
+// on its own disk, the shelf, and verifies its copy for itself.
+
+func (s *Service) shelfPath(serial uint64) string {
+	return s.path(bundlesFolder, strconv.FormatUint(serial, 10))
+}
+
+// receive verifies and unpacks an archive in the inbox, and lends it to use.
+func (s *Service) receive(archive io.Reader, signature []byte, keyFiles []string, accept func(*bundle.Verified) error, use func(*bundle.Folder) error) error {
+	keys, err := bundle.ReadPublicKeys(keyFiles)
+	if err != nil {
+		return errKeys(err)
+	}
+	inbox, err := os.MkdirTemp(s.path(inboxFolder), "")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(inbox)
+	f, err := bundle.Receive(inbox, archive, signature, keys, accept)
+	if err != nil {
+		return err
+	}
+	s.receiving.Lock()
+	defer s.receiving.Unlock()
+	return use(f)
+}
+
+func errKeys(cause error) error {
+	return fault.New(fault.InvalidArguments, "the server cannot read a key that its settings name: %w", cause)
+}
+
+// checkAddress refuses what is not a bundle for this enclave.
+func (s *Service) checkAddress(v *bundle.Verified) error {
+	switch own := s.ownTerms().Dataset; {
+	case v.Kind != bundle.Bundle || !v.Has(ontologyPart):
+		return fault.New(fault.Untrusted, "the file is not a bundle")
+	case v.Enclave != "" && v.Enclave != s.config.Name:
+		return fault.New(fault.Untrusted, "the bundle is meant for enclave %.200q, and this is %s", v.Enclave, s.config.Name)
+	case v.Dataset != "" && v.Dataset != own:
+		return fault.New(fault.Untrusted, "the bundle is from dataset %.200q, and this enclave works on %q", v.Dataset, own)
+	}
+	return nil
+}
+
+func (s *Service) shelveLocked(f *bundle.Folder) error {
+	if held := s.shelf[f.Serial]; held != nil && held.Digest == f.Digest && held.Key == f.Key {
+		return nil
+	}
+	delete(s.shelf, f.Serial)
+	if err := errors.Join(os.MkdirAll(s.path(bundlesFolder), 0o750), s.discard(f.Serial)); err != nil {
+		return err
+	}
+	if err := f.MoveTo(s.shelfPath(f.Serial)); err != nil {
+		return err
+	}
+	s.shelf[f.Serial] = f
+	return nil
+}
+
+// discard moves a bundle off the shelf before it deletes it, so that a crash leaves no part of one.
+func (s *Service) discard(serial uint64) error {
+	bin := s.path(inboxFolder, "discarded")
+	if err := os.Rename(s.shelfPath(serial), bin); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.RemoveAll(bin)
+}
+
+// publishLocked makes the installed bundle this member's current one, if it holds it, and discards
+// earlier ones.
+func (s *Service) publishLocked(in Bundle) (held bool, err error) {
+	f := s.shelf[in.Serial]
+	if f == nil || f.Digest != in.Digest {
+		return false, nil
+	} else if s.published == f.Digest {
+		return true, nil
+	}
+	target, err := filepath.Rel(s.path(), f.Part(filesFolder))
+	if err != nil {
+		return true, err
+	}
+	next := s.path(inboxFolder, filesLink)
+	if err := errors.Join(os.Symlink(target, next), os.Rename(next, s.path(filesLink))); err != nil {
+		return true, err
+	}
+	s.published = f.Digest
+	for serial := range s.shelf {
+		if serial < f.Serial {
+			delete(s.shelf, serial)
+			err = errors.Join(err, s.discard(serial))
+		}
+	}
+	return true, err
+}
+
+// localInstallation returns the record as this member has it, or nil if there is none.
+func (s *Service) localInstallation(ctx context.Context, name string) (*installation, error) {
+	d, err := s.catalog.Get(name)
+	if fault.Is(err, fault.NotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	r, err := d.Read(dataset.WithFreshness(ctx, dataset.Freshness{Local: true}), dataset.At{})
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return load[installation](r.Record, installationKey)
+}
+
+// publishInstalled returns the installed bundle if this member lacks it.
+func (s *Service) publishInstalled(ctx context.Context) (lacking *installation, _ error) {
+	s.receiving.Lock()
+	defer s.receiving.Unlock()
+	in, err := s.localInstallation(ctx, s.ownTerms().Dataset)
+	if err != nil || in == nil {
+		return nil, err
+	}
+	if held, err := s.publishLocked(in.Bundle); held {
+		return nil, err
+	}
+	return in, nil
+}
+
+func (s *Service) verifyAtStart(ctx context.Context) error {
+	folders, err := os.ReadDir(s.path(bundlesFolder))
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case s.config.Name == "" && len(folders) > 0:
+		return errors.New("this data directory is an enclave's, and its commits must not pass for the core's: start it as that enclave")
+	case s.config.Name == "":
+		return nil
+	}
+	if err := s.verifyShelf(ctx, folders); err != nil {
+		return fmt.Errorf("enclave %s will not start: %w", s.config.Name, err)
+	}
+	return nil
+}
+
+func (s *Service) verifyShelf(ctx context.Context, folders []os.DirEntry) error {
+	keys, err := bundle.ReadPublicKeys(s.ownTerms().BundleKeys)
+	if err != nil {
+		return err
+	}
+	var newest uint64
+	for _, folder := range folders {
+		path := s.path(bundlesFolder, folder.Name())
+		f, err := bundle.OpenFolder(path, keys)
+		if err == nil {
+			err = s.checkAddress(f.Verified)
+		}
+		if err == nil && path != s.shelfPath(f.Serial) {
+			err = fmt.Errorf("it holds bundle %d", f.Serial)
+		}
+		if err != nil {
+			return fault.New(fault.Untrusted, "%s does not verify: %w", path, err)
+		}
+		s.shelf[f.Serial], newest = f, max(newest, f.Serial)
+	}
+	// A member that has none of the bundle may have been away, and can get it from the others. One
+	// that has a later bundle has yet to replay its log.
+	lacking, err := s.publishInstalled(ctx)
+	if lacking != nil && (s.shelf[lacking.Serial] != nil || len(s.peers()) == 0 && newest < lacking.Serial) {
+		return fault.New(fault.Untrusted, "%s is missing, or is not the bundle that was installed", s.shelfPath(lacking.Serial))
+	}
+	return err
+}

@@ -1,0 +1,125 @@
+package enclave
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/onticdb/ontic/enclave/crdt"
+	"github.com/onticdb/ontic/raftstore/peer"
+)
+
+const (
+	annotationsCall = "enclave/annotations"
+	bundleCall      = "enclave/bundle"
+
+	syncInterval = 500 * time.Millisecond
+	pullTimeout  = 10 * time.Second
+	// retryInterval is how soon refused entries are asked for again. Their time may have come.
+	retryInterval = time.Minute
+)
+
+// cursors are places in one member's store, by space.
+type cursors map[string]crdt.Cursor
+
+func (s *Service) startSync(ctx context.Context) {
+	peer.Handle(s.endpoint, annotationsCall, s.changesAfter)
+	s.background.Go(func() { s.runAntiEntropy(ctx) })
+	if s.config.Name != "" {
+		peer.HandleStream(s.endpoint, bundleCall, s.sendBundle)
+		s.background.Go(func() { s.followBundles(ctx) })
+	}
+}
+
+func (s *Service) changesAfter(_ context.Context, after cursors) (map[string]crdt.Page, error) {
+	pages := map[string]crdt.Page{}
+	for space, cursor := range after {
+		page, err := s.store.Since(space, cursor)
+		if err != nil {
+			return nil, err
+		} else if len(page.Entries) > 0 {
+			pages[space] = page
+		}
+	}
+	return pages, nil
+}
+
+// pause waits for the next round, and reports whether there is one.
+func pause(ctx context.Context, interval time.Duration) bool {
+	select {
+	case <-time.After(interval):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// runAntiEntropy keeps one puller for each other member, so that a silent one delays no other.
+func (s *Service) runAntiEntropy(ctx context.Context) {
+	pulling := map[peer.Peer]context.CancelFunc{}
+	for running := true; running; running = pause(ctx, syncInterval) {
+		departed := maps.Clone(pulling)
+		for _, from := range s.peers() {
+			if delete(departed, from); pulling[from] == nil {
+				pullCtx, cancel := context.WithCancel(ctx)
+				pulling[from] = cancel
+				s.background.Go(func() { (&puller{service: s, from: from, reached: cursors{}}).run(pullCtx) })
+			}
+		}
+		for from, cancel := range departed {
+			cancel()
+			delete(pulling, from)
+		}
+	}
+}
+
+// A puller copies what one other member learns, whoever wrote it.
+type puller struct {
+	service *Service
+	from    peer.Peer
+	reached cursors
+	// retryAt, if set, is when to start again from the beginning.
+	retryAt time.Time
+}
+
+func (p *puller) run(ctx context.Context) {
+	for {
+		if !p.retryAt.IsZero() && time.Now().After(p.retryAt) {
+			p.reached, p.retryAt = cursors{}, time.Time{}
+		}
+		more, err := p.pull(ctx)
+		if err != nil {
+			p.service.config.Logger.Warn("annotations from another member were not stored", "member", p.from.Name, "error", err)
+		}
+		if !more && !pause(ctx, syncInterval) {
+			return
+		}
+	}
+}
+
+// pull merges a page of each dataset, and reports whether there was any.
+func (p *puller) pull(ctx context.Context) (more bool, _ error) {
+	s, after := p.service, cursors{}
+	for _, d := range s.catalog.List() {
+		after[spaceOf(d)] = p.reached[spaceOf(d)]
+	}
+	ctx, cancel := context.WithTimeout(ctx, pullTimeout)
+	defer cancel()
+	pages, err := peer.Call[map[string]crdt.Page](ctx, s.endpoint, p.from, annotationsCall, after)
+	if err != nil {
+		s.config.Logger.Debug("a member is out of reach", "member", p.from.Name, "error", err)
+		return false, nil
+	}
+	var tally crdt.Merged
+	for space, page := range pages {
+		if err := s.store.Merge(space, page.Entries, &tally); err != nil {
+			return false, err
+		}
+		after[space] = page.Next
+	}
+	if p.reached = after; tally.Refused > 0 && p.retryAt.IsZero() {
+		p.retryAt = time.Now().Add(retryInterval)
+		s.config.Logger.Warn("annotations from another member were refused", "member", p.from.Name, "first", tally.Reason)
+	}
+	return len(pages) > 0, nil
+}
