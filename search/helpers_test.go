@@ -21,6 +21,14 @@ func check(t testing.TB, err error) {
 	}
 }
 
+// effort returns n, or a tenth of it in a short run.
+func effort(n int) int {
+	if testing.Short() {
+		return max(1, n/10)
+	}
+	return n
+}
+
 func quadsOf(data *graph.Snapshot) (quads []rdf.Quad) {
 	for q := range data.All() {
 		quads = append(quads, data.Decode(q))

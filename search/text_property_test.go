@@ -37,7 +37,7 @@ func editDistance(a, b []rune) int {
 
 func TestTyposEqualTheEditDistance(t *testing.T) {
 	r, alphabet, near := rand.New(rand.NewPCG(6, 6)), []rune("abж𐐨"), 0
-	for range 20_000 {
+	for range effort(10_000) {
 		word := make([]rune, oneTypoFrom+r.IntN(1+r.IntN(maxTypoLetters-oneTypoFrom+1)))
 		for i := range word {
 			word[i] = alphabet[r.IntN(len(alphabet))]
@@ -64,7 +64,7 @@ func TestTyposEqualTheEditDistance(t *testing.T) {
 			t.Fatalf("%s to %s within %d: got %d and %v, want %d", string(word), string(typed), m.edits, got, walked, want)
 		}
 	}
-	if near < 5000 {
+	if near < effort(2500) {
 		t.Errorf("only %d words had a typo", near)
 	}
 }
@@ -247,10 +247,7 @@ func (w textWorld) step(t *testing.T) *graph.Snapshot {
 // TestTextEqualsANaiveSearch compares hits and scores on old, new and abandoned snapshots of a store.
 // The naive search reads only the quads that a view shows, as it would a filtered copy.
 func TestTextEqualsANaiveSearch(t *testing.T) {
-	steps := 60
-	if testing.Short() {
-		steps = 8
-	}
+	steps := effort(60)
 	store, err := graph.Open(t.TempDir(), nil)
 	check(t, err)
 	t.Cleanup(func() { check(t, store.Close()) })

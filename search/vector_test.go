@@ -1,10 +1,10 @@
 package search
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -92,15 +92,14 @@ func recall(t testing.TB, scope Scope, vectors [][]float32, every int, query []f
 
 func everyNth(data *graph.Snapshot, n int) *termFilter {
 	return &termFilter{data: data, admits: func(t rdf.Term) bool {
-		var i int
-		_, err := fmt.Sscanf(t.Value(), "urn:x:n-%d", &i)
+		i, err := strconv.Atoi(strings.TrimPrefix(t.Value(), "urn:x:n-"))
 		return err == nil && i%n == 0
 	}}
 }
 
 func TestRecall(t *testing.T) {
 	const queries = 10
-	for _, distribution := range distributions {
+	for _, distribution := range distributions[:effort(len(distributions))] {
 		for _, size := range []int{7, 100} {
 			next := distribution.new(rand.New(rand.NewPCG(2, uint64(size))), size)
 			data, vectors := withVectors(t, 4000, next)
@@ -121,7 +120,7 @@ func TestNearestInAViewEqualsThatInACopy(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	next := distributions[0].new(r, 300)
 	data, _ := withVectors(t, 1500, next)
-	for range 6 {
+	for range effort(6) {
 		txn := data.Begin()
 		for range 100 { // some nodes get several vectors
 			txn.InsertTerms(rdf.Quad{S: node(r.IntN(1600)), P: name, O: literal(next()...)})

@@ -55,7 +55,7 @@ func TestBadRankedSearches(t *testing.T) {
 	first := decode[objects.Page](t, must(v.Search(t.Context(), objects.SearchRequest{Type: "Person", Text: "ana", Limit: 1}))(t))
 	for arguments, want := range map[string]string{
 		`"text": "a", "vector": [1]`:                          "only one of",
-		`"text": "a", "search_fields": ["nmae"]`:              `no field "nmae"`,
+		`"text": "a", "search_fields": ["hair"]`:              `no field "hair"`,
 		`"text": "a", "search_fields": ["town"]`:              "is a link",
 		`"search_fields": ["name"]`:                           "goes with text",
 		`"text": "kim", "cursor": "` + first.NextCursor + `"`: "not a next_cursor",
