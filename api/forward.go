@@ -178,8 +178,8 @@ func (l localServices) Select(ctx context.Context, endpoint, query string) (*res
 		return nil, errors.Join(fault.New(fault.Unavailable, "dataset %q is moving between members", name), err)
 	}
 	header := http.Header{"Content-Type": {QueryType}, "Accept": {results.JSON.MediaType()}}
-	if credential := l.call.Request().Header["Authorization"]; credential != nil {
-		header["Authorization"] = credential
+	if l.call.token != nil {
+		header.Set("Authorization", "Bearer "+l.call.secret())
 	}
 	request := l.call.memberRequest(ctx, http.MethodPost, &url.URL{Path: datasetsPath + "/" + name + "/sparql"}, header)
 	request.Body, request.ContentLength = io.NopCloser(strings.NewReader(query)), int64(len(query))

@@ -135,6 +135,7 @@ func readRequests() (requests []request) {
 		toolCall("get_links", `{"object_type": "Order", "object_id": "n2", "link": "customer"}`))
 	for i := range policytest.Nodes {
 		requests = append(requests,
+			request{path: fmt.Sprintf("%s/node?id=n%d", d, i)},
 			request{path: fmt.Sprintf("%s/objects/Customer/n%d", d, i)}, request{path: fmt.Sprintf("%s/objects/Order/n%d/links/customer", d, i)})
 	}
 	return requests

@@ -51,9 +51,9 @@ type SessionKey struct {
 
 func (s *Server) sessionRoutes() []route {
 	routes := []route{
-		{method: http.MethodGet, path: sessionPath, need: anyToken, handle: s.describeSession, summary: "Who the credential names", gives: givesJSON},
-		{method: http.MethodPost, path: sessionPath, need: anyToken, handle: s.signIn, summary: "Sign a browser in: trade the token for a cookie and its key", gives: givesJSON},
-		{method: http.MethodDelete, path: sessionPath, handle: s.signOut, summary: "Sign a browser out"},
+		{method: http.MethodGet, path: sessionPath, need: anyToken, runs: onMemberAlone, handle: s.describeSession, summary: "Who the credential names", gives: givesJSON},
+		{method: http.MethodPost, path: sessionPath, need: anyToken, runs: onMemberAlone, handle: s.signIn, summary: "Sign a browser in: trade the token for a cookie and its key", gives: givesJSON},
+		{method: http.MethodDelete, path: sessionPath, runs: onMemberAlone, handle: s.signOut, summary: "Sign a browser out"},
 	}
 	if len(s.demo) == 0 {
 		return routes

@@ -2,19 +2,20 @@
 import { approvalsScreen } from './approvals/screen.js';
 import { Dataset } from './lib/dataset.js';
 import { fill, h } from './lib/dom.js';
-import { Fault, get } from './lib/http.js';
+import { Fault, get, sessionItem } from './lib/http.js';
 import { currentRoute, href, replaceAddress } from './lib/route.js';
 import { currentSession, enterDemo } from './lib/session.js';
 import { nodeScreen } from './objects/node.js';
 import { objectsScreen } from './objects/screen.js';
 import { ontologyScreen } from './ontology/screen.js';
+import { clusterView } from './operations/cluster.js';
 import { operationsScreen } from './operations/screen.js';
 import { loadScreen } from './quality/load.js';
 import { qualityScreen } from './quality/screen.js';
 import { queryScreen } from './query/screen.js';
 import { Shell } from './ui/shell.js';
 import { signInScreen } from './ui/sign-in.js';
-import { empty, failure, loading } from './ui/states.js';
+import { empty, failure } from './ui/states.js';
 import { applyTheme } from './ui/theme.js';
 import { linkButton } from './ui/widgets.js';
 
@@ -41,13 +42,14 @@ let dataset = null;
 async function show() {
   visit.abort();
   const { signal } = (visit = new AbortController());
-  const waiting = setTimeout(() => shell.show(loading()), patienceMs);
+  const waiting = setTimeout(() => signal.aborted || shell.showLoading(), patienceMs);
+  shell.showBusy();
   for (const dialog of document.querySelectorAll('dialog')) dialog.close();
   try {
     const content = await open(signal);
     if (!signal.aborted) shell.show(content);
   } catch (error) {
-    if (!signal.aborted) fail(error);
+    if (!signal.aborted) fail(error, signal);
   } finally {
     clearTimeout(waiting);
   }
@@ -90,18 +92,25 @@ function missingDataset(name, session) {
     session.canManage && linkButton('Create it by loading files', href([name, 'load'])));
 }
 
-function fail(error) {
+// Without a quorum no dataset can be listed, which is just when an operator needs to see the members.
+function explain(error, signal) {
+  const health = h('div');
+  if (error.code === 'UNAVAILABLE') clusterView({ signal }).then((view) => fill(health, view), () => health.remove());
+  return [failure(error, show), health];
+}
+
+function fail(error, signal) {
   if (error instanceof Fault && error.code === 'UNAUTHENTICATED') {
     fill(app, signInScreen(error.details?.silent ? null : error));
     app.querySelector('input').focus();
   } else if (shell.element.isConnected) {
-    shell.show(failure(error, show));
+    shell.show(explain(error, signal));
   } else {
-    fill(app, h('main.sign-in', failure(error, show)));
+    fill(app, h('main', explain(error, signal)));
   }
 }
 
 applyTheme();
 addEventListener('hashchange', show);
-addEventListener('storage', (event) => event.key === 'ontic.session' && show());
+addEventListener('storage', (event) => event.key === sessionItem && show());
 show();

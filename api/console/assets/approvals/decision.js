@@ -20,7 +20,7 @@ export function decisionForm({ dataset, session }, request) {
   const { fields, buttons, extra = () => ({}) } = request.state === 'outcome_unknown' ? settlement() : review(request, request.actor === session.actor);
   async function submit(verb) {
     const { state } = await dataset.send('POST', ['requests', request.id, verb], { json: { comment: comment.value, ...extra() } });
-    toast(`${request.id}: ${words(state).toLowerCase()}`);
+    toast(`${words(request.action)}: ${words(state).toLowerCase()}`);
     go(dataset.href(['approvals', request.id], { state: request.state }));
   }
   return h('div.decision', form({ dataset, submit }, [fields, comment], buttons));

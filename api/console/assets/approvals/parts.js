@@ -6,7 +6,7 @@ import { badge, diffLine, facts } from '../ui/widgets.js';
 
 const tones = {
   succeeded: 'good', needs_approval: 'warn', executing: 'info', shadow: 'info',
-  outcome_unknown: 'bad', failed: 'bad', denied: 'bad',
+  outcome_unknown: 'bad', failed: 'bad', denied: 'bad', accepted: 'good', refused: 'bad',
 };
 
 export const stateBadge = (state) => badge(words(state), tones[state]);
@@ -19,13 +19,15 @@ export const membersView = (dataset, members) => facts(Object.entries(members).m
 export const section = (title, content) => content && h('section.stack.tight', h('h3.eyebrow', title), content);
 
 /** What a request costs and changes: the evidence that its contract publishes, and its difference. */
-export function consequences(dataset, { evidence, diff = [] }) {
+export function consequences(dataset, { evidence, diff = [], commit }) {
   const line = (added, field, value) => diffLine(added, h('span.muted', field), ' ', valuesView(dataset, value));
-  const changesTo = ([id, changes]) => h('div.changed-object', h('a', { href: dataset.hrefOf({ id }) }, id),
+  const isNew = ([, changes]) => changes.some(({ field }) => field === 'type') && !changes.some(({ removed }) => removed);
+  const changesTo = ([id, changes]) => h('div.changed-object',
+    h('header.row', isNew([id, changes]) && !commit ? [id, badge('New', 'good')] : h('a', { href: dataset.hrefOf({ id }) }, id)),
     changes.map(({ field, removed = [], added = [] }) => [removed.map((v) => line(false, field, v)), added.map((v) => line(true, field, v))]));
   return [
     section('Evidence', evidence && h('div.row', Object.entries(evidence).map(([name, value]) =>
       h('div.card.figure.plain', h('span.muted', words(name)), h('strong', valuesView(dataset, value)))))),
-    section('Changes', diff.length > 0 && [...Map.groupBy(diff, (change) => change.object)].map(changesTo)),
+    section('Changes', diff.length > 0 && [...Map.groupBy(diff, (change) => change.object)].sort((a, b) => isNew(a) - isNew(b)).map(changesTo)),
   ];
 }

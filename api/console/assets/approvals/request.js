@@ -8,7 +8,7 @@ import { decisionForm } from './decision.js';
 import { consequences, membersView, reasonsOf, section, stateBadge } from './parts.js';
 
 const pastTense = { approve: 'Approved by', reject: 'Rejected by', settle: 'Settled by' };
-const verdicts = { allow: ['good', 'Policy allows it'], needs_approval: ['warn', 'Policy asks for an approver'], deny: ['bad', 'Policy denies it'] };
+const verdicts = { allow: ['good', 'Policy allowed it'], needs_approval: ['warn', 'Policy asked for an approver'], deny: ['bad', 'Policy denied it'] };
 
 export function requestView(page, request) {
   const { dataset } = page;

@@ -35,7 +35,7 @@ export function openAction(dataset, action, object) {
     if (sentKey !== key) return undefined;
     const [tone, title] = forecasts[request.decision.outcome];
     propose.disabled = request.state === 'denied';
-    return fill(preview, notice(tone, title, reasonsOf(request)), consequences(dataset, request));
+    return fill(preview, notice(tone, title, reasonsOf(request)), consequences(dataset, request)).scrollIntoView({ block: 'nearest' });
   }
   openDialog(`${words(action.name)}: ${object.id}`, (close) => form({ dataset, submit },
     [h('p.muted', action.description), h('div.stack', { oninput: forget }, inputs.elements), preview],

@@ -6,7 +6,7 @@ import { reach } from './hierarchy.js';
 const mostTypesAtOnce = 30;
 const mostLinksAtOnce = 80;
 const mostSubtypes = 11;
-const mostAtSummit = 16;
+const mostAtSummit = 15;
 const mostLinked = 4;
 
 export const fitsWhole = ({ types }) => types.length <= mostTypesAtOnce && types.flatMap((t) => t.links).length <= mostLinksAtOnce;
@@ -15,7 +15,7 @@ export function ontologyMap(hierarchy, current, { hrefOf, choose }) {
   const whole = fitsWhole(hierarchy);
   const { types, links, left = [] } = whole ? everything(hierarchy) : current ? around(hierarchy, current) : summit(hierarchy);
   const nodes = [...new Set(types)].map((type) => ({
-    key: type.name, title: type.name, type: type.name, caption: whole || !current || type === current ? caption(type) : '',
+    key: type.name, title: type.name, type: type.name, caption: whole || !current || type === current ? caption(type, whole) : '',
     href: hrefOf(type), follow: () => choose(type), current: type === current,
   }));
   for (const { beside, count, noun, subtype } of left.filter((l) => l.count > 0)) {
@@ -26,8 +26,8 @@ export function ontologyMap(hierarchy, current, { hrefOf, choose }) {
   return diagram('Types and their links', nodes, links);
 }
 
-function caption(type) {
-  const loops = type.links.filter((link) => link.target === type.name).map((link) => `↻ ${link.name}`);
+function caption(type, withLoops) {
+  const loops = type.links.filter((link) => withLoops && link.target === type.name).map((link) => `↻ ${link.name}`);
   return [type.children.length ? plural(reach(type, 'children').length - 1, 'subtype') : plural(type.objects, 'object'), ...loops].join(' · ');
 }
 

@@ -2,14 +2,14 @@
 import { Dataset } from '../lib/dataset.js';
 import { fill, h } from '../lib/dom.js';
 import { bytes } from '../lib/format.js';
-import { queryString, upload } from '../lib/http.js';
+import { Fault, queryString, upload } from '../lib/http.js';
 import { differenceView } from '../ontology/versions.js';
+import { FilePicker } from '../ui/files.js';
 import { form, submitButton } from '../ui/form.js';
 import { reportView } from '../ui/report.js';
 import { empty } from '../ui/states.js';
 import { button, card, checkbox, field, linkButton, notice, pageHeader, tabs } from '../ui/widgets.js';
 import { commitView } from './commit.js';
-import { FilePicker } from './files.js';
 
 export async function loadScreen(page) {
   const { dataset, session, params } = page;
@@ -57,14 +57,14 @@ function appliedView(dataset, { dryRun, wouldRefuse, version, diff, report, warn
 }
 
 function uploadForm({ dataset, session }, kind) {
-  const picker = new FilePicker();
+  const picker = new FilePicker('Turtle, TriG, N-Triples, N-Quads, RDF/XML or JSON-LD, plain or as .gz, .bz2 or .zst');
   const name = h('input', { name: 'dataset', value: dataset.name, required: true, readonly: !session.canManage, spellcheck: 'false' });
   const [progress, outcome] = [h('div.problem'), h('div.stack')];
   async function submit(verb) {
     const target = new Dataset(name.value.trim());
-    const body = picker.asForm();
+    const body = multipart(picker.files);
     fill(outcome);
-    const sending = progressView(picker.size);
+    const sending = progressView(picker.files.reduce((sum, file) => sum + file.size, 0));
     fill(progress, sending.element);
     try {
       const result = await upload(kind.method, target.url([kind.route]) + queryString(kind.params(verb)), body, sending);
@@ -82,6 +82,14 @@ function uploadForm({ dataset, session }, kind) {
     h('div.columns', field('Dataset', name, session.canManage && 'A new name creates one.'), kind.fields),
     kind.option, progress,
   ], kind.buttons)), outcome);
+}
+
+// The parts go as plain text, so that each file's name and not the system's guess tells its format.
+function multipart(files) {
+  if (files.length === 0) throw new Fault({ message: 'choose at least one file' });
+  const body = new FormData();
+  for (const file of files) body.append('file', file.slice(0, file.size, 'text/plain'), file.name);
+  return body;
 }
 
 function progressView(size) {

@@ -4,7 +4,7 @@ import { hueOf, plural, valueText } from '../lib/format.js';
 import { go, href, refresh } from '../lib/route.js';
 import { becomeDemoActor, signOut } from '../lib/session.js';
 import { icon } from './icons.js';
-import { failure } from './states.js';
+import { failure, loading } from './states.js';
 import { toggleTheme } from './theme.js';
 import { button, iconButton, select } from './widgets.js';
 
@@ -25,8 +25,16 @@ export class Shell {
     button('Skip to the content', () => this.#main.focus(), { 'data-skip': true }),
     this.#side, h('div.workspace', this.#alarm, this.#main));
 
+  showBusy() {
+    this.#main.setAttribute('aria-busy', 'true');
+  }
+
+  showLoading() {
+    fill(this.#main, loading());
+  }
+
   show(content) {
-    fill(this.#main, content);
+    fill(this.#main, content).removeAttribute('aria-busy');
     document.title = [this.#main.querySelector('h1')?.textContent, 'Ontic'].filter(Boolean).join(' · ');
     (this.#main.querySelector('[autofocus]') ?? this.#main).focus({ preventScroll: true });
     scrollTo(0, 0);
@@ -70,7 +78,7 @@ function datasetPicker(datasets, { name, info }, section) {
   const onchange = (event) => go(href([event.target.value, section === 'node' ? 'objects' : section]));
   return h('div.dataset',
     select([...names], name, { 'aria-label': 'Dataset', onchange }),
-    h('small.muted', info ? plural(info.quads, 'statement') : 'Not created yet'));
+    h('small.muted', info ? plural(info.quads, 'statement') : 'Not available'));
 }
 
 const avatar = (actor) => h('span.avatar', { '--hue': hueOf(actor), 'aria-hidden': 'true' }, [...actor][0]);

@@ -1,0 +1,294 @@
+package console_test
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/onticdb/ontic/examples/commerce/carrier"
+	"github.com/onticdb/ontic/internal/shareddata"
+)
+
+func TestInABrowser(t *testing.T) {
+	browser := startBrowser(t)
+	for _, story := range []struct {
+		name string
+		run  func(*tab)
+	}{
+		{"sign in and out by keyboard", signInAndOut},
+		{"load a file and fix a violation", loadAndFix},
+		{"run queries", runQueries},
+		{"propose and approve as two actors", proposeAndApprove},
+		{"settle, shadow and suspend", operate},
+		{"hostile labels do nothing", hostileLabels},
+		{"browse Brick", browseBrick},
+		{"modules hold their properties", moduleProperties},
+	} {
+		t.Run(story.name, func(t *testing.T) { story.run(openTab(t, browser)) })
+	}
+}
+
+func signInAndOut(b *tab) {
+	b.do(chromedp.Navigate(b.url + "/#/commerce/objects/Customer"))
+	b.see("h1", "Sign in")
+	b.press("wrong" + kb.Enter)
+	b.see("[role=alert]", "UNAUTHENTICATED")
+	b.enter("[name=token]", secretOf("lead")+kb.Enter)
+
+	b.see("td", "cus-1042") // the shared address survives signing in
+	b.seeNo("td", "cus-2210")
+	b.seeNo("main", "riskFlags")
+	equal(b.t, "a script can read the token", evaluate[bool](b, `(document.cookie + JSON.stringify(localStorage)).includes('secret-of')`), false)
+	equal(b.t, "the status of a request with the cookie alone", evaluate[int](b, `fetch('v1/session', {headers: {Authorization: 'Session guess'}}).then((r) => r.status)`), 401)
+
+	b.press(kb.Tab + "Order" + kb.Enter) // from the content to the search for a type, and its best match
+	b.see("td", "ord-4821")
+	b.enter("[name=text]", "4821")
+	b.seeNo("td", "ord-4790")
+	b.do(chromedp.Reload())
+	b.see("td", "ord-4821")
+	b.seeNo("td", "ord-4790")
+	b.visit("#/commerce/objects/Order/ord-7310")
+	b.see("[role=alert]", "Not found")
+
+	b.click("[aria-label='Sign out']", "")
+	b.see("h1", "Sign in")
+	b.do(chromedp.Reload())
+	b.see("h1", "Sign in")
+}
+
+func loadAndFix(b *tab) {
+	const shapes = prefixes + `c:PumpShape sh:targetClass c:Pump ; sh:property
+		[ sh:path c:flow ; sh:maxCount 1 ; sh:datatype xsd:decimal ; sh:minInclusive 0 ] , [ sh:path c:serial ; sh:datatype xsd:integer ] .`
+	b.enterDemo().visit("#/plant/load")
+	b.load("pumps.ttl", prefixes+"id:p1 a c:Pump ; c:flow", "Load")
+	b.see("[role=alert]", "pumps.ttl")
+	b.load("pumps.ttl", prefixes+`id:p1 a c:Pump ; c:flow -1.50 ; c:serial 12345678901234567890123 . id:p2 a c:Pump ; c:flow 2.0 .`, "Load")
+	b.see(".notice", "5 statements added")
+
+	b.click(".tabs a", "Ontology")
+	b.see("button", "Install")
+	b.load("shapes.ttl", shapes, "Install")
+	b.see("[role=alert] summary", "sh:minInclusive")
+	b.click("label", "Install even if")
+	b.click("button[type=submit]", "Install")
+	b.see(".notice", "Version 1 is installed")
+
+	b.click(".menu a", "Quality")
+	b.see("summary", "c:PumpShape")
+	b.click("td a", "id:p1")
+	b.see(".notice", "Violation on c:flow")
+	b.see("dd", "12345678901234567890123")
+	b.click("button", "Edit")
+	b.enter("[name=flow]", "-2"+kb.Enter)
+	b.see("dialog [role=alert]", "Nothing was changed")
+	b.enter("[name=flow]", "1.50"+kb.Enter)
+	b.see("del", "-1.50")
+	b.see("ins", "1.50")
+	b.seeNo(".notice", "Violation")
+	b.see("summary", "2 changes") // the fields that were not touched are not written
+	b.click(".menu a", "Quality")
+	b.see("h2", "The data conforms")
+
+	b.call("engineer", "PUT", "/v1/datasets/plant/ontology", "text/turtle", strings.Replace(shapes, "sh:minInclusive 0", "sh:minInclusive 1", 1))
+	b.visit("#/plant/ontology/versions")
+	b.see("del", "sh:minInclusive")
+	b.see("ins", "sh:minInclusive")
+}
+
+func runQueries(b *tab) {
+	b.enterDemo().click(".menu a", "Query")
+	b.enter("textarea", "SELECT ?o ?t { ?o c:tot")
+	b.see("[role=option][aria-selected=true]", "c:total")
+	b.press(kb.Tab + " ?t FILTER(?t > ) }")
+	b.press(kb.Enter, chromedp.ModifierCtrl)
+	b.see("[role=alert]", "Line 2, column 41") // under the PREFIX line that completion added
+	b.see(".wrong", ")")
+	b.press("600")
+	b.press(kb.Enter, chromedp.ModifierCtrl)
+	b.see("h2", "1 row")
+	b.see("td", "680.00")
+
+	b.do(chromedp.Reload())
+	b.see(".sheet pre", "FILTER(?t > 600)")
+	b.click("button", "Explain")
+	b.see(".step", "c:total")
+	b.click("button", "Run")
+	evaluate[bool](b, `URL.createObjectURL = (blob) => (blob.text().then((text) => { window.saved = text; }), '#'), HTMLAnchorElement.prototype.click = () => {}, true`)
+	b.click("button", "CSV")
+	b.await(`window.saved === 'o,t\r\nhttps://example.org/commerce/id/ord-7310,680.00\r\n'`)
+	b.click("td a", "id:ord-7310")
+	b.click("a.box", "cus-2210")
+	b.see(".crumbs", "Customer")
+
+	run := func(text string) {
+		b.visit("#/commerce/query?q=" + url.QueryEscape(text))
+		b.click("button", "Run")
+	}
+	run("SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }")
+	b.see("h2", "The first 1,000 rows")
+	run("DESCRIBE id:fac-icn")
+	b.see("td", "c:Facility")
+	run("ASK { id:fac-icn a c:Order }")
+	b.see(".verdict", "false")
+
+	const insertion = `id:fac-icn rdfs:label "Hub"`
+	b.visit("#/commerce/query?q=" + url.QueryEscape("INSERT DATA {"+insertion+"}"))
+	b.see("h2", "Ready to run")
+	equal(b.t, "a link ran its update", b.holds(insertion), false)
+	b.click("button", "Run")
+	b.see(".notice", "1 statement added")
+}
+
+func proposeAndApprove(b *tab) {
+	b.enterDemo().become("lead")
+	equal(b.t, "the address holds the link's secret", strings.Contains(evaluate[string](b, "location.href"), "secret"), false)
+	b.visit("#/commerce/objects/Order/ord-4821")
+	b.click("button", "Expedite shipment")
+	b.enter("[name=targetService]", "next"+kb.Tab+"The carrier missed the pickup.")
+	b.see("button:disabled", "Propose")
+	b.click("button", "Preview")
+	b.see("dialog .notice", "would wait for an approver")
+	b.see("dialog .figure", "42")
+	b.click("button:enabled", "Propose")
+	b.see(".decision", "someone else must judge it")
+	b.seeNo("button", "Approve and run")
+
+	b.become("approver")
+	b.see(".menu .count", "1")
+	b.click(".menu a", "Approvals")
+	b.see(".tabs [aria-current]", "Waiting")
+	b.see(".reasons", "incrementalCost > actor.approvalLimit")
+	b.see("del", "standard")
+	b.enter("[name=comment]", "Agreed with the customer."+kb.Enter)
+	equal(b.t, "purchases before approval", len(b.carrier.Ledger()), 0)
+	b.click("button", "Approve and run")
+	b.see(".card > header .badge", "Succeeded")
+	b.see("dd", "Agreed with the customer.")
+	equal(b.t, "purchases", len(b.carrier.Ledger()), 1)
+	equal(b.t, "the service changed", b.holds(`id:shp-9904 c:service "next_day"`), true)
+
+	b.click("dd a", "req-")
+	b.see("tr", "approverReview")
+	b.click("button", "Verify the chain")
+	b.see(".notice", "The chain is intact")
+}
+
+func operate(b *tab) {
+	b.enterDemo().visit("#/commerce/operations/rollout")
+	setStage := func(stage string) {
+		b.click("[aria-label='Change the stage of expedite_shipment']", "")
+		b.enter("[name=stage]", stage)
+		b.click("button", "Set the stage")
+		b.seeNo("dialog", "")
+	}
+	setStage("Shadow")
+	b.expedite("next_day", "To compare with a person.")
+	b.visit("#/commerce/approvals?state=shadow")
+	b.click("button", "I would act")
+	b.seeNo(".decision", "")
+	b.visit("#/commerce/operations/rollout")
+	b.see(".gauge", "100% (1 of 1)")
+	setStage("As")
+
+	b.carrier.SetFaults(func(carrier.Step) carrier.Fault { return carrier.DropReply })
+	b.expedite("two_day", "The carrier will not answer.")
+	b.visit("#/commerce/approvals?state=outcome_unknown")
+	b.enter("[name=state]", "It"+kb.Tab+`{"confirmation": "by phone"}`)
+	b.click("button", "Settle")
+	b.see(".card > header .badge", "Succeeded")
+	equal(b.t, "the settlement is committed", b.holds(`id:shp-9904 c:service "two_day" . [] c:confirmation "by phone"`), true)
+
+	b.visit("#/commerce/operations/rollout")
+	b.click("button", "Suspend")
+	b.enter("[name=reason]", "Carrier outage"+kb.Enter)
+	b.see(".alarm", "Actions are suspended")
+	b.see("dd", "Carrier outage")
+	b.click("button", "Resume")
+	b.click("dialog button", "Resume")
+	b.seeNo(".alarm", "")
+
+	b.click(".tabs a", "Cluster")
+	b.see("tr", "Ready")
+	b.see("tr", "commerce")
+}
+
+func hostileLabels(b *tab) {
+	const (
+		markup = `<img src=x onerror="window.harmed=1"><script>window.harmed=1</script>`
+		iri    = "javascript:window.harmed=1//"
+	)
+	label := "'''" + markup + "'''"
+	b.call("engineer", "POST", "/v1/datasets/hostile/load", "text/turtle", prefixes+fmt.Sprintf(
+		`<%[1]sa> a <%[1]sType> ; rdfs:label %[2]s ; c:next <%[1]sb> ; c:constructor "x" . <%[1]sb> rdfs:label %[2]s .`, iri, label))
+	b.call("engineer", "PUT", "/v1/datasets/hostile/ontology?accept-existing", "text/turtle", prefixes+fmt.Sprintf(
+		`<%[1]sType> a rdfs:Class ; rdfs:comment %[2]s . <%[1]sShape> sh:targetClass <%[1]sType> ; sh:property
+			[ sh:path c:next ; sh:class <%[1]sType> ; sh:message %[2]s ] , [ sh:path c:constructor ; sh:in (%[2]s "x") ] .`, iri, label))
+	b.expedite("next_day", markup)
+	shows := func(selector string) {
+		b.t.Helper()
+		b.see(selector, markup)
+		equal(b.t, "harm done", evaluate[string](b, `[
+			window.harmed && 'a script ran',
+			document.querySelector('body script, img:not([src="console/icon.svg"])') && 'markup was parsed',
+			[...document.querySelectorAll('a')].some((a) => !a.getAttribute('href').startsWith('#/')) && 'a link leaves the console',
+		].filter(Boolean).join()`), "")
+	}
+
+	b.enterDemo().visit("#/hostile/ontology")
+	shows("p")
+	b.click(".menu a", "Quality")
+	shows("td")
+	b.click("td a", iri+"a")
+	shows("h1")
+	b.click("button", "Edit")
+	shows("dialog select")
+	b.press(kb.Escape)
+	b.click("a.box", iri+"b")
+	b.see("h2", "Statements about it")
+	shows("td")
+	b.click(".menu a", "Objects")
+	b.see("h1", "Objects")
+	shows("td")
+	b.visit("#/hostile/query?q=" + url.QueryEscape("SELECT * { ?s ?p ?o } # "+markup))
+	b.click("button", "Run")
+	shows("td")
+	b.visit("#/commerce/approvals")
+	shows("dd")
+	b.visit("#/" + url.PathEscape(markup) + "/query")
+	shows("h2")
+
+	// Should the console ever try, the browser refuses both to parse markup and to fetch from elsewhere.
+	equal(b.t, "Trusted Types are required", evaluate[bool](b, `fetch('.').then((r) => r.headers.get('Content-Security-Policy'))
+		.then((policy) => policy.includes("default-src 'none'") && policy.includes("trusted-types 'none'") && !policy.includes('unsafe'))`), true)
+}
+
+func browseBrick(b *tab) {
+	brick, err := os.ReadFile(shareddata.Path(b.t, "real/brick/shapes/Brick.ttl"))
+	check(b.t, err)
+	b.call("engineer", "PUT", "/v1/datasets/soda/ontology?accept-existing", "text/turtle", string(brick))
+	b.enterDemo().visit("#/soda/ontology")
+	b.click("a.box", "Sensor")
+	b.see(".box", "more subtypes")
+	b.enter(".type-tree input", "zone air temperature sensor"+kb.Enter)
+	b.see("a.box[aria-current]", "Zone_Air_Temperature_Sensor")
+	b.see("tr", "from Entity")
+	if elements := evaluate[int](b, "document.querySelectorAll('*').length"); elements > 2000 {
+		b.t.Errorf("the page has %d elements", elements)
+	}
+}
+
+// moduleProperties runs the seeded tests of the modules that compute rather than draw.
+func moduleProperties(b *tab) {
+	script, err := os.ReadFile("testdata/properties.js")
+	check(b.t, err)
+	b.do(chromedp.Navigate(b.url))
+	for _, failure := range evaluate[[]string](b, string(script)) {
+		b.t.Error(failure)
+	}
+}

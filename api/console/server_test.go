@@ -1,0 +1,124 @@
+package console_test
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/examples/commerce"
+	"github.com/onticdb/ontic/examples/commerce/carrier"
+)
+
+const (
+	commercePath = "/v1/datasets/commerce"
+	prefixes     = `PREFIX c: <https://example.org/commerce/ns#> PREFIX id: <https://example.org/commerce/id/>
+		PREFIX sh: <http://www.w3.org/ns/shacl#> PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
+		PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>
+`
+)
+
+// A server is the real one on loopback, with the commerce example, its carrier and three actors.
+type server struct {
+	t       *testing.T
+	url     string
+	catalog *dataset.Catalog
+	carrier *carrier.Carrier
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func secretOf(actor string) string { return "secret-of-" + actor }
+
+func startServer(t *testing.T) *server {
+	catalog, err := dataset.Open(t.TempDir(), dataset.Config{})
+	check(t, err)
+	t.Cleanup(func() { check(t, catalog.Close()) })
+	s := &server{t: t, catalog: catalog, carrier: carrier.New()}
+	mock := httptest.NewServer(s.carrier)
+	t.Cleanup(mock.Close)
+	config := api.Config{Services: map[string]actions.HTTPService{carrier.Service: {URL: mock.URL}}, Demo: s.installExample()}
+	handler, err := api.New(catalog, config, slog.New(slog.NewTextHandler(t.Output(), nil)))
+	check(t, err)
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	check(t, err)
+	s.url = "http://" + listener.Addr().String()
+	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
+	served := make(chan error)
+	go func() { served <- handler.Serve(ctx, listener) }()
+	t.Cleanup(func() {
+		stop()
+		check(t, <-served)
+	})
+	return s
+}
+
+func (s *server) installExample() (cast []api.DemoActor) {
+	ctx := s.t.Context()
+	pkg, err := commerce.Package()
+	check(s.t, err)
+	_, err = s.catalog.Load(ctx, "commerce", dataset.Load{Documents: slices.Values([]dataset.Document{commerce.Data})})
+	check(s.t, err)
+	_, err = s.catalog.Apply(ctx, "commerce", dataset.Apply{Package: pkg})
+	check(s.t, err)
+	for _, a := range []struct{ actor, role, limit string }{{"engineer", api.RoleAdmin, "0"}, {"lead", "support-lead", "25"}, {"approver", "approver", "100"}} {
+		attributes := map[string]json.RawMessage{"region": []byte(`"KR"`), "approvalLimit": []byte(a.limit)}
+		_, err := s.catalog.PutToken(ctx, a.actor, secretOf(a.actor), dataset.Grant{Actor: a.actor, Roles: []string{a.role}, Attributes: attributes})
+		check(s.t, err)
+		cast = append(cast, api.DemoActor{Actor: a.actor, Secret: secretOf(a.actor)})
+	}
+	return cast
+}
+
+// call makes a request outside the browser, as an actor, and requires it to succeed.
+func (s *server) call(actor, method, path, contentType, body string) string {
+	s.t.Helper()
+	request, err := http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(body))
+	check(s.t, err)
+	request.Close = true
+	request.Header.Set("Authorization", "Bearer "+secretOf(actor))
+	request.Header.Set("Content-Type", contentType)
+	response, err := http.DefaultClient.Do(request)
+	check(s.t, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	check(s.t, err)
+	if response.StatusCode >= http.StatusMultipleChoices {
+		s.t.Fatalf("%s %s: %s: %s", method, path, response.Status, answer)
+	}
+	return string(answer)
+}
+
+// holds reports whether the commerce dataset matches a pattern.
+func (s *server) holds(pattern string) bool {
+	s.t.Helper()
+	return strings.Contains(s.call("engineer", "POST", commercePath+"/sparql", api.QueryType, prefixes+"ASK {"+pattern+"}"), "true")
+}
+
+// expedite proposes an upgrade of the late order as the support lead.
+func (s *server) expedite(service, reason string) {
+	s.t.Helper()
+	s.call("lead", "POST", commercePath+"/requests", "application/json", `{"action_type": "expedite_shipment", "object_id": "ord-4821",
+		"idempotency_key": "`+service+`", "params": {"orderId": "ord-4821", "orderVersion": 1, "targetService": "`+service+`", "reason": `+quote(reason)+`}}`)
+}
