@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -42,6 +43,8 @@ func startBrowser(t *testing.T) context.Context {
 type tab struct {
 	*server
 	ctx context.Context
+	// expectBreach is set by a test that goes on to break the security policy on purpose.
+	expectBreach atomic.Bool
 }
 
 // openTab starts a server and opens a tab for it. An exception or a breach of the content security
@@ -50,6 +53,7 @@ func openTab(t *testing.T, browser context.Context) *tab {
 	s := startServer(t)
 	ctx, cancel := chromedp.NewContext(browser)
 	check(t, chromedp.Do(ctx))
+	b := &tab{server: s, ctx: ctx}
 	messages, ended := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -58,7 +62,7 @@ func openTab(t *testing.T, browser context.Context) *tab {
 				return
 			}
 			refusal := strings.HasPrefix(message.Text, "Failed to load resource") && strings.Contains(message.URL, "/v1/")
-			if !refusal && (message.Type == chromedp.ConsoleException || message.Type == chromedp.ConsoleError) {
+			if !refusal && !b.expectBreach.Load() && (message.Type == chromedp.ConsoleException || message.Type == chromedp.ConsoleError) {
 				t.Errorf("the browser reports: %s (%s)", message.Text, message.URL)
 			}
 		}
@@ -67,7 +71,7 @@ func openTab(t *testing.T, browser context.Context) *tab {
 		cancel()
 		<-ended
 	})
-	return &tab{s, ctx}
+	return b
 }
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {

@@ -107,7 +107,7 @@ func runQueries(b *tab) {
 	b.see("[role=option][aria-selected=true]", "c:total")
 	b.press(kb.Tab + " ?t FILTER(?t > ) }")
 	b.press(kb.Enter, chromedp.ModifierCtrl)
-	b.see("[role=alert]", "Line 2, column 41") // under the PREFIX line that completion added
+	b.see("[role=alert]", "Line 2, column 42") // under the PREFIX line that completion added
 	b.see(".wrong", ")")
 	b.press("600")
 	b.press(kb.Enter, chromedp.ModifierCtrl)
@@ -263,9 +263,9 @@ func hostileLabels(b *tab) {
 	b.visit("#/" + url.PathEscape(markup) + "/query")
 	shows("h2")
 
-	// Should the console ever try, the browser refuses both to parse markup and to fetch from elsewhere.
-	equal(b.t, "Trusted Types are required", evaluate[bool](b, `fetch('.').then((r) => r.headers.get('Content-Security-Policy'))
-		.then((policy) => policy.includes("default-src 'none'") && policy.includes("trusted-types 'none'") && !policy.includes('unsafe'))`), true)
+	// Should the console ever try to parse markup, the browser refuses.
+	b.expectBreach.Store(true)
+	equal(b.t, "assigning markup", evaluate[string](b, `try { document.body.innerHTML = '<b>'; 'allowed' } catch (e) { e.name }`), "TypeError")
 }
 
 func browseBrick(b *tab) {

@@ -16,18 +16,16 @@ const outcomes = [
 export function decisionForm({ dataset, session }, request) {
   const open = ['needs_approval', 'outcome_unknown'].includes(request.state) || (request.state === 'shadow' && !request.review);
   if (!open || session.readOnly) return null;
-  const comment = h('input', { name: 'comment', maxlength: 500, placeholder: 'A comment for the audit trail (optional)', 'aria-label': 'Comment', onkeydown: ignoreEnter });
+  // In an input, Enter would choose the form's first button, and a verdict must be meant.
+  const comment = h('textarea', { name: 'comment', maxlength: 500, placeholder: 'A comment for the audit trail (optional)', 'aria-label': 'Comment' });
   const { fields, buttons, extra = () => ({}) } = request.state === 'outcome_unknown' ? settlement() : review(request, request.actor === session.actor);
   async function submit(verb) {
-    const { state } = await dataset.send('POST', ['requests', request.id, verb], { json: { comment: comment.value, ...extra() } });
+    const { state } = await dataset.send('POST', ['requests', request.id, verb], { json: { comment: comment.value.trim(), ...extra() } });
     toast(`${words(request.action)}: ${words(state).toLowerCase()}`);
     go(dataset.href(['approvals', request.id], { state: request.state }));
   }
   return h('div.decision', form({ dataset, submit }, [fields, comment], buttons));
 }
-
-// Enter would choose the form's first button, and a verdict must be meant.
-const ignoreEnter = (event) => event.key === 'Enter' && event.preventDefault();
 
 function review({ state }, own) {
   const [no, yes] = state === 'shadow' ? ['I would not act', 'I would act'] : [own ? 'Withdraw' : 'Reject', 'Approve and run'];
@@ -39,7 +37,7 @@ function review({ state }, own) {
 
 function settlement() {
   const state = select(outcomes, '', { name: 'state', required: true });
-  const result = h('input.mono', { name: 'result', placeholder: '{}', onkeydown: ignoreEnter });
+  const result = h('input.mono', { name: 'result', placeholder: '{}' });
   return {
     fields: [
       h('p.muted', 'The outside service gave no clear answer. Find out what it did; until this is settled its objects stay reserved.'),
