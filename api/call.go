@@ -31,6 +31,7 @@ type call struct {
 	body               body
 	// Of the bytes that the request is seen to hold, those past the first few are charged to a quota.
 	seen, charged int64
+	claim         claim
 }
 
 // readParameters refuses a parameter that the route does not have: a misspelt dry-run must not

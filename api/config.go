@@ -50,9 +50,11 @@ type Federation struct {
 
 // Limits bounds what one request, and all of them together, can take.
 type Limits struct {
-	QueryTimeout      time.Duration `yaml:"queryTimeout"`
-	QueryMemory       Size          `yaml:"queryMemory"`
-	ConcurrentQueries int           `yaml:"concurrentQueries"`
+	QueryTimeout time.Duration `yaml:"queryTimeout"`
+	QueryMemory  Size          `yaml:"queryMemory"`
+	// TotalQueryMemory bounds what all running queries and updates hold of their budgets.
+	TotalQueryMemory  Size `yaml:"totalQueryMemory"`
+	ConcurrentQueries int  `yaml:"concurrentQueries"`
 	// ConcurrentStreams bounds loads, exports and change feeds, which have no time limit.
 	ConcurrentStreams int `yaml:"concurrentStreams"`
 	// RequestSize bounds a body that is held in memory: SPARQL, JSON, shapes, an ontology.
@@ -64,9 +66,11 @@ type Limits struct {
 }
 
 func (l Limits) withDefaults() Limits {
+	queryMemory := cmp.Or(l.QueryMemory, min(cmp.Or(l.TotalQueryMemory, humanize.GiByte), humanize.GiByte))
 	return Limits{
 		QueryTimeout:      cmp.Or(l.QueryTimeout, time.Minute),
-		QueryMemory:       cmp.Or(l.QueryMemory, humanize.GiByte),
+		QueryMemory:       queryMemory,
+		TotalQueryMemory:  cmp.Or(l.TotalQueryMemory, 2*queryMemory),
 		ConcurrentQueries: cmp.Or(l.ConcurrentQueries, 128),
 		ConcurrentStreams: cmp.Or(l.ConcurrentStreams, 256),
 		RequestSize:       cmp.Or(l.RequestSize, 64*humanize.MiByte),
@@ -80,6 +84,9 @@ func (c Config) Check() error {
 	l := c.Limits
 	if min(l.QueryTimeout, l.ClientTimeout, c.Federation.Timeout) < 0 || min(l.ConcurrentQueries, l.ConcurrentStreams) < 0 {
 		return errors.New("a limit cannot be negative")
+	}
+	if l.TotalQueryMemory != 0 && l.TotalQueryMemory < l.QueryMemory {
+		return fmt.Errorf("limits.totalQueryMemory (%s) is less than limits.queryMemory (%s)", l.TotalQueryMemory, l.QueryMemory)
 	}
 	if c.PublicURL != "" && webURL(c.PublicURL) == nil {
 		return fmt.Errorf("publicURL %q is not an http or https URL", c.PublicURL)
@@ -121,7 +128,7 @@ type Size int64
 // UnmarshalText reads a number with an optional unit.
 func (s *Size) UnmarshalText(text []byte) error {
 	n, err := humanize.ParseBytes(string(text))
-	if err != nil || n > math.MaxInt64/2 {
+	if err != nil || n > math.MaxInt64/16 {
 		return fmt.Errorf("%q is not a size such as 64MiB", text)
 	}
 	*s = Size(n)

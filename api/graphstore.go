@@ -183,6 +183,10 @@ func (s *Server) load(c *call) error {
 	if load.Write, err = c.write(nil); err != nil {
 		return err
 	}
+	maxErrors, err := c.params.number("max-errors", rdfio.DefaultMaxErrors, MostListedErrors)
+	if err != nil {
+		return err
+	}
 	commit := func(ctx context.Context, l dataset.Load) (dataset.Result, error) {
 		return s.catalog.Load(ctx, c.name, l)
 	}
@@ -194,6 +198,7 @@ func (s *Server) load(c *call) error {
 		commit = d.Load
 	}
 	return c.withUpload(s.limits.UploadSize, c.datasetURL("/data"), func(u *upload) error {
+		u.errors.Max = maxErrors
 		if !t.whole {
 			u.place = func(q rdf.Quad) (rdf.Quad, error) {
 				q.G = cmp.Or(q.G, t.name)

@@ -74,7 +74,7 @@ func (s *Server) objectReader(read objectRead) func(*call) error {
 				return err
 			}
 			view, err := tools.ViewOf(ctx, reader, session, cmp.Or(c.segment("type"), c.params.get("type")), c.segment("id"))
-			if view.MemoryBudget = int64(s.limits.QueryMemory); err == nil {
+			if view.MemoryBudget, view.ClaimMemory = int64(s.limits.QueryMemory), c.claimMemory; err == nil {
 				answer, err = read(ctx, c, view)
 			}
 			return err

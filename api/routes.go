@@ -87,6 +87,7 @@ func (s *Server) queryRoutes() []route {
 		{"default-graph-uri", "A graph of the query's default graph; repeats"},
 		{"named-graph-uri", "A named graph of the query; repeats"},
 		{"explain", "Run the query and return its plan, with estimated and actual rows"},
+		{"exact", "In CSV, put no apostrophe before text that a spreadsheet would run as a formula"},
 		asOfParam, timeoutParam, baseParam,
 	}
 	updateParams := []parameter{{"using-graph-uri", "As USING; repeats"}, {"using-named-graph-uri", "As USING NAMED; repeats"}}
@@ -115,8 +116,9 @@ func (s *Server) dataRoutes() []route {
 	routes := []route{{
 		method: http.MethodPost, path: datasetPath + "/load", need: writeDataset, handle: s.streams.bound(s.load),
 		summary: "Add documents in one commit; an admin's load creates the dataset",
-		params:  []parameter{graphParam, {"replace", "Remove that graph's other triples in the same commit"}, baseParam},
-		takes:   takesRDF(), gives: givesJSON,
+		params: []parameter{graphParam, {"max-errors", "The number of syntax errors at which reading stops; 100 by default"},
+			{"replace", "Remove that graph's other triples in the same commit"}, baseParam},
+		takes: takesRDF(), gives: givesJSON,
 	}}
 	for _, path := range []string{datasetPath + "/data", datasetPath + "/data/*"} {
 		routes = append(routes,

@@ -61,7 +61,7 @@ type Server struct {
 	enclave       *enclave.Service
 	enclaveConfig enclave.Config
 
-	queries, streams, heldBytes quota
+	queries, streams, heldBytes, queryBytes quota
 	// configuring keeps a change of one dataset option from undoing a concurrent change of another.
 	configuring sync.Mutex
 	// running is held for reading by every request, so that Serve can outlast them all.
@@ -92,13 +92,14 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 	s := &Server{
 		catalog: catalog, log: log, limits: limits, remote: remote,
 		tls: secure, issuer: newIssuer(config.OIDC, log), throttle: newThrottle(config.RateLimit),
-		publicURL: strings.TrimSuffix(config.PublicURL, "/"),
-		cors:      newCORSPolicy(config.CORS),
-		router:    echo.New(),
-		demo:      config.Demo,
-		queries:   quota{unit: "queries at once", limit: int64(limits.ConcurrentQueries)},
-		streams:   quota{unit: "loads, exports and feeds at once", limit: int64(limits.ConcurrentStreams)},
-		heldBytes: quota{unit: "bytes of large requests in memory", limit: heldRequests * int64(limits.RequestSize)},
+		publicURL:  strings.TrimSuffix(config.PublicURL, "/"),
+		cors:       newCORSPolicy(config.CORS),
+		router:     echo.New(),
+		demo:       config.Demo,
+		queries:    quota{unit: "queries at once", limit: int64(limits.ConcurrentQueries)},
+		streams:    quota{unit: "loads, exports and feeds at once", limit: int64(limits.ConcurrentStreams)},
+		queryBytes: quota{unit: "bytes of memory for all queries", limit: int64(limits.TotalQueryMemory)},
+		heldBytes:  quota{unit: "bytes of large requests in memory", limit: heldRequests * int64(limits.RequestSize)},
 	}
 	if config.OIDC != nil {
 		s.authorizationServers = []string{config.OIDC.Issuer}
@@ -209,6 +210,7 @@ func (s *Server) handler(r route) echo.HandlerFunc {
 func (s *Server) answer(c *call, r *route) (err error) {
 	defer recoverInto(&err)
 	defer c.refund()
+	defer c.endClaim()
 	if err := s.cors.check(c.Request()); err != nil {
 		return err
 	}

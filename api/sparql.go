@@ -73,6 +73,9 @@ func (s *Server) query(c *call) error {
 	if err != nil {
 		return err
 	}
+	if options.ExactCSV, err = c.params.flag("exact"); err != nil {
+		return err
+	}
 	chosen, err := c.negotiate(offersFor(query.Form, explain))
 	if err != nil {
 		return err
@@ -161,7 +164,11 @@ func (c *call) sparqlOptions(defaultGraphs, namedGraphs string) (parsing syntax.
 	}
 	s := c.server
 	local := localServices{c, endpoint[:len(endpoint)-len(c.name)-len("/sparql")]}
-	options = sparql.Options{MemoryBudget: int64(s.limits.QueryMemory), Services: s.remote, Loader: s.remote, Datasets: local.open}
+	parsing.MemoryBudget, parsing.ClaimMemory = int64(s.limits.QueryMemory), c.claimSyntax
+	options = sparql.Options{
+		MemoryBudget: int64(s.limits.QueryMemory), ClaimMemory: c.claimMemory,
+		Services: s.remote, Loader: s.remote, Datasets: local.open,
+	}
 	if s.peers != nil {
 		options.Services = local
 	}

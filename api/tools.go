@@ -71,7 +71,7 @@ func (c *call) toolCaller() (*tools.Caller, error) {
 	}
 	return &tools.Caller{
 		Actor: actor, ReadOnly: c.token.ReadOnly, Only: objects.SplitNames(c.params.get(toolsetParam.name)),
-		Actions: s.actions.As(d, actor), Enclave: s.enclave, Read: read, MemoryBudget: int64(s.limits.QueryMemory),
+		Actions: s.actions.As(d, actor), Enclave: s.enclave, Read: read, MemoryBudget: int64(s.limits.QueryMemory), ClaimMemory: c.claimMemory,
 	}, nil
 }
 

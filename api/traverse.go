@@ -20,7 +20,7 @@ func (s *Server) traversalHandler(run traversal) func(*call) error {
 		if err != nil {
 			return err
 		}
-		options := traverse.Options{MemoryBudget: min(int64(s.limits.QueryMemory), traverse.DefaultMemoryBudget)}
+		options := traverse.Options{MemoryBudget: min(int64(s.limits.QueryMemory), traverse.DefaultMemoryBudget), ClaimMemory: c.claimMemory}
 		if options.Base, err = c.base(""); err != nil {
 			return err
 		}

@@ -20,6 +20,9 @@ import (
 // uploadBuffer stands under the multipart reader, which reads only 4 KiB at a time.
 const uploadBuffer = 256 << 10
 
+// MostListedErrors is the most syntax errors that a load can ask to have listed.
+const MostListedErrors = 10_000
+
 // An upload is the RDF in a request: the body itself, or each part of a multipart/form-data body.
 type upload struct {
 	content     io.Reader
@@ -27,6 +30,7 @@ type upload struct {
 	base        string
 	expansion   expansion
 	prefixes    rdf.Prefixes // of the parts read so far
+	errors      rdfio.ErrorList
 	// place, if set, moves a quad to its graph or refuses it.
 	place func(rdf.Quad) (rdf.Quad, error)
 }
@@ -38,7 +42,10 @@ func (c *call) withUpload(limit Size, base string, read func(*upload) error) err
 		return err
 	}
 	return c.withBody(limit, func(content io.Reader) error {
-		return read(&upload{content: content, contentType: c.Request().Header.Get("Content-Type"), base: base, expansion: expansion{body: &c.body}})
+		return read(&upload{
+			content: content, contentType: c.Request().Header.Get("Content-Type"), base: base,
+			expansion: expansion{body: &c.body}, errors: rdfio.ErrorList{Max: rdfio.DefaultMaxErrors},
+		})
 	})
 }
 
@@ -111,25 +118,34 @@ func (u *upload) parse(p part, blankScope string, read func(*rdfio.Reader) error
 		return u.expansion.body.explain(err)
 	}
 	defer content.Close()
-	options := rdfio.Options{Name: p.name, Base: p.base, BlankScope: blankScope, Reuse: true}
+	options := rdfio.Options{Name: p.name, Base: p.base, BlankScope: blankScope, Reuse: true, Errors: &u.errors}
 	reader := rdfio.NewReader(u.expansion.bound(content), format, options)
 	err = read(reader)
 	u.prefixes.Merge(reader.Prefixes())
 	return u.expansion.body.explain(err)
 }
 
-// documents gives the upload to a load, which stops at the first document that fails.
+// documents gives the upload to a load, which stops at the first document that fails. Syntax
+// errors are therefore held back until those of every part are listed.
 func (u *upload) documents(yield func(dataset.Document) bool) {
+	var listed error
 	for p, err := range u.parts() {
 		more := yield(func(add func(rdf.Quad) error) error {
-			if err != nil {
-				return err
+			if err == nil {
+				err = u.readInto(p, add)
 			}
-			return u.readInto(p, add)
+			if u.errors.Continues(err) {
+				listed = err
+				return nil
+			}
+			return err
 		})
 		if !more {
 			return
 		}
+	}
+	if listed != nil {
+		yield(func(func(rdf.Quad) error) error { return listed })
 	}
 }
 

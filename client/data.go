@@ -8,6 +8,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/textproto"
+	"strconv"
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
@@ -40,12 +41,17 @@ type Load struct {
 	Graph string
 	// Replace removes that graph's other triples.
 	Replace bool
+	// MaxErrors, unless zero, is the number of syntax errors at which the server stops reading.
+	MaxErrors int
 }
 
 // Load streams documents to the server, which adds all or none. With an administrator's token it
 // creates the dataset if needed.
 func (d *Dataset) Load(ctx context.Context, l Load) (dataset.Result, error) {
 	r := request{method: http.MethodPost, path: d.path + "/load", params: params{"graph": l.Graph, "replace": flag(l.Replace)}}
+	if l.MaxErrors != 0 {
+		r.params["max-errors"] = strconv.Itoa(l.MaxErrors)
+	}
 	return upload[dataset.Result](ctx, d.client, r, l.Documents)
 }
 

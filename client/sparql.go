@@ -24,6 +24,8 @@ type Query struct {
 	Timeout time.Duration
 	// Explain asks for the plan in place of the answer, as application/json or text/plain.
 	Explain bool
+	// ExactCSV leaves out the apostrophe that keeps a spreadsheet from running text as a formula.
+	ExactCSV bool
 }
 
 func duration(d time.Duration) string {
@@ -52,7 +54,9 @@ func (d *Dataset) GraphQL(ctx context.Context, q Query) (io.ReadCloser, error) {
 func (d *Dataset) ask(ctx context.Context, route, contentType string, q Query) (io.ReadCloser, error) {
 	return d.client.stream(ctx, request{
 		method: http.MethodPost, path: d.path + route, accept: q.Accept,
-		params:      params{"base": q.Base, "as-of": q.AsOf, "timeout": duration(q.Timeout), "explain": flag(q.Explain)},
+		params: params{
+			"base": q.Base, "as-of": q.AsOf, "timeout": duration(q.Timeout), "explain": flag(q.Explain), "exact": flag(q.ExactCSV),
+		},
 		contentType: contentType, body: strings.NewReader(q.Text),
 	})
 }

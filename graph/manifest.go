@@ -35,7 +35,7 @@ func parseManifest(data []byte) (m manifest, err error) {
 		return m, fmt.Errorf("%w: the graph's manifest: %w", ErrCorrupt, err)
 	}
 	for _, name := range m.files() {
-		if name != filepath.Base(name) {
+		if name != filepath.Base(name) || name == "." || !filepath.IsLocal(name) {
 			return m, fmt.Errorf("%w: the graph's manifest names %q", ErrCorrupt, name)
 		}
 	}

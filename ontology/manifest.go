@@ -1,14 +1,11 @@
 package ontology
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"regexp"
 	"strings"
 	"unicode"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/onticdb/ontic/internal/strictyaml"
 )
 
 // ManifestFile is the name of a package's manifest.
@@ -41,22 +38,10 @@ type manifestDocument struct {
 	Imports []string `yaml:"imports"`
 }
 
-var unknownKey = regexp.MustCompile(`field (.*) not found in type .*`)
-
 func parseManifest(text string) (manifestDocument, error) {
 	document := manifestDocument{Manifest: Manifest{Mode: Enforce}}
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	decoder.KnownFields(true)
-	err := decoder.Decode(&document)
-	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
-		return document, errors.New(unknownKey.ReplaceAllString(strings.Join(mismatch.Errors, "\n"),
-			`unknown key "$1": the keys are name, version, description, mode, rules, rdfs and imports`))
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err := strictyaml.Decode(text, &document); err != nil {
 		return document, err
-	}
-	if !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
-		return document, errors.New("a manifest is one YAML document")
 	}
 	return document, document.check()
 }

@@ -47,7 +47,7 @@ func Prepare(query *algebra.Query, preBound ...string) *Prepared {
 // Query returns the answer with one value for each pre-bound name. The zero Term binds nothing.
 func (p *Prepared) Query(ctx context.Context, snapshot *graph.Snapshot, values []rdf.Term, options Options) *Answer {
 	a := Query(ctx, snapshot, p.query, options)
-	if options.dataset(nil) == nil {
+	if options.dataset(nil) == nil && options.ClaimMemory == nil { // a kept plan holds on to both
 		a.prepared = p
 	}
 	for i, vars := range p.vars {

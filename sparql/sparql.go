@@ -32,6 +32,11 @@ type Options struct {
 	UnionDefaultGraph bool
 	// MemoryBudget is in bytes; zero means DefaultMemoryBudget.
 	MemoryBudget int64
+	// ClaimMemory, unless nil, is told how much of the budget is in use as that grows, so that
+	// queries can share a total. Its error ends the query.
+	ClaimMemory func(bytes int64) error
+	// ExactCSV leaves out the apostrophe that keeps a spreadsheet from running text as a formula.
+	ExactCSV bool
 	// Prefixes, which may be nil, shorten the IRIs of a table or a plan. The query's own come first.
 	Prefixes *rdf.Prefixes
 
@@ -84,7 +89,7 @@ func (o *Options) budget() int64 {
 }
 
 func (o *Options) newEnv(ctx context.Context, snapshot *graph.Snapshot, base string) *expr.Env {
-	env := expr.NewEnv(snapshot, expr.Options{Base: base, MemoryLimit: o.budget()})
+	env := expr.NewEnv(snapshot, expr.Options{Base: base, MemoryLimit: o.budget(), ClaimMemory: o.ClaimMemory})
 	env.Watch(ctx) // compiling evaluates constants, which can be slow
 	return env
 }

@@ -33,6 +33,9 @@ func (a *Answer) Write(w io.Writer, format string) error {
 	if resultFormat == results.Table {
 		prefixes = a.displayPrefixes()
 	}
+	if resultFormat == results.CSV && a.options.ExactCSV {
+		resultFormat = results.ExactCSV
+	}
 	return results.WriteRows(w, resultFormat, a.Variables(), a.Rows(), prefixes)
 }
 

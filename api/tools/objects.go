@@ -113,7 +113,7 @@ func (s *scope) objects(ctx context.Context, typeName, id string, limit int) (ob
 		return objects.View{}, fault.New(fault.InvalidArguments, "limit must be from 1 to %d, not %d", MaxLimit, limit)
 	}
 	view, err := ViewOf(ctx, s.reader, s.Actions, typeName, id)
-	view.MemoryBudget = s.MemoryBudget
+	view.MemoryBudget, view.ClaimMemory = s.MemoryBudget, s.ClaimMemory
 	return view, err
 }
 

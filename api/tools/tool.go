@@ -49,8 +49,9 @@ type Caller struct {
 	Enclave *enclave.Service
 	// Read calls use with the dataset as the actor sees it, within the server's limits for a query.
 	Read func(ctx context.Context, use func(context.Context, *dataset.Reader) error) error
-	// MemoryBudget is that of each query.
+	// MemoryBudget and ClaimMemory are those of each query, as in sparql.Options.
 	MemoryBudget int64
+	ClaimMemory  func(bytes int64) error
 }
 
 // A tool has either query or act.

@@ -40,7 +40,7 @@ func readPackage(cmd *cobra.Command, paths []string) (*ontology.Package, error) 
 	if len(paths) > 1 {
 		return nil, usageError(cmd, errors.New("standard input cannot be applied together with files"))
 	}
-	in := newInput(cmd, inputFlags{})
+	in := newInput(cmd, defaultInputFlags())
 	sources, err := in.find(paths)
 	if err != nil {
 		return nil, err

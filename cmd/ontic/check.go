@@ -80,7 +80,7 @@ func (f *checkFlags) check(cmd *cobra.Command, paths []string) (*ontology.Findin
 	if _, err := policy.Compile(pkg); err != nil {
 		return nil, err
 	}
-	files := newLibrary(newInput(cmd, inputFlags{}))
+	files := newLibrary(newInput(cmd, defaultInputFlags()))
 	sources, err := files.find(f.dataPaths(paths))
 	if err != nil {
 		return nil, err

@@ -1,18 +1,15 @@
 package main
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/fleet"
+	"github.com/onticdb/ontic/internal/strictyaml"
 	"github.com/onticdb/ontic/search/embeddings"
 )
 
@@ -86,13 +83,8 @@ func readConfigOf(path, member string) (config, error) {
 }
 
 func (c *config) decode(text []byte) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(c); err != nil && !errors.Is(err, io.EOF) {
+	if err := strictyaml.Decode(string(text), c); err != nil {
 		return err
-	}
-	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
-		return errors.New("the file must hold one YAML document")
 	}
 	if c.Log.Format != "" && c.Log.Format != "text" && c.Log.Format != "json" {
 		return fmt.Errorf("log.format is text or json, not %q", c.Log.Format)

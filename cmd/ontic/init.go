@@ -47,7 +47,7 @@ func scaffold(cmd *cobra.Command, name string, from []string) (ontology.Scaffold
 	if len(from) == 0 {
 		return ontology.Starter(name)
 	}
-	in := newInput(cmd, inputFlags{})
+	in := newInput(cmd, defaultInputFlags())
 	sources, err := in.find(from)
 	if err != nil {
 		return nil, err

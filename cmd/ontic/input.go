@@ -16,11 +16,21 @@ import (
 const stdinPath = "-"
 
 // inputFlags say how to read the RDF that a command names.
-type inputFlags struct{ from, base string }
+type inputFlags struct {
+	from, base string
+	maxErrors  uint
+}
+
+func defaultInputFlags() inputFlags { return inputFlags{maxErrors: rdfio.DefaultMaxErrors} }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.from, "from", "", "`format` of the input: turtle, trig, ntriples, nquads, rdfxml or jsonld (default: by file name; trig for -)")
 	cmd.Flags().StringVar(&f.base, "base", "", "base `IRI` of the input (default: each file's own URL)")
+	f.registerMaxErrors(cmd)
+}
+
+func (f *inputFlags) registerMaxErrors(cmd *cobra.Command) {
+	cmd.Flags().UintVar(&f.maxErrors, "max-errors", rdfio.DefaultMaxErrors, "`number` of syntax errors at which reading stops; 0 lists them all")
 }
 
 // A source is one RDF document named on the command line.
@@ -42,10 +52,11 @@ type input struct {
 	flags    inputFlags
 	scopes   map[string]string // by location
 	prefixes rdf.Prefixes      // of the sources read so far
+	errors   rdfio.ErrorList
 }
 
 func newInput(cmd *cobra.Command, flags inputFlags) *input {
-	return &input{cmd: cmd, flags: flags, scopes: map[string]string{}}
+	return &input{cmd: cmd, flags: flags, scopes: map[string]string{}, errors: rdfio.ErrorList{Max: int(flags.maxErrors)}}
 }
 
 // find turns files, folders and "-" into sources, without repeats.
@@ -140,7 +151,7 @@ func (in *input) parse(s source, p *progress, read func(*rdfio.Reader) error) er
 		return err
 	}
 	defer content.Close()
-	reader := rdfio.NewReader(content, s.format, rdfio.Options{Name: s.name, Base: s.base, BlankScope: s.scope, Reuse: true, LocalContexts: true})
+	reader := rdfio.NewReader(content, s.format, rdfio.Options{Name: s.name, Base: s.base, BlankScope: s.scope, Reuse: true, LocalContexts: true, Errors: &in.errors})
 	if err := read(reader); err != nil {
 		return err
 	}
@@ -156,7 +167,7 @@ func (in *input) each(sources []source, visit func(rdf.Quad) error) error {
 }
 
 func (in *input) visit(sources []source, p *progress, visit func(rdf.Quad) error) error {
-	for _, s := range sources {
+	return in.readAll(sources, func(s source) error {
 		place := visit
 		if !s.graph.IsZero() {
 			place = func(q rdf.Quad) error {
@@ -164,11 +175,20 @@ func (in *input) visit(sources []source, p *progress, visit func(rdf.Quad) error
 				return visit(q)
 			}
 		}
-		if err := in.parse(s, p, func(r *rdfio.Reader) error { return r.Each(place) }); err != nil {
+		return in.parse(s, p, func(r *rdfio.Reader) error { return r.Each(place) })
+	})
+}
+
+// readAll goes on after a source with syntax errors, so that its error lists those of all.
+func (in *input) readAll(sources []source, read func(source) error) (failure error) {
+	for _, s := range sources {
+		err := read(s)
+		if err != nil && !in.errors.Continues(err) {
 			return err
 		}
+		failure = cmp.Or(err, failure)
 	}
-	return nil
+	return failure
 }
 
 // quads returns the quads of the sources, repeats included.

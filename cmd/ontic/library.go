@@ -68,14 +68,19 @@ func (l *library) load(sources []source) (*graph.Snapshot, *report.Locator, erro
 	p := l.startProgress("Reading", sources)
 	defer p.stop()
 	load, locator := graph.NewLoad(nil), report.NewLocator()
-	var err error
-	for i := 0; i < len(sources) && err == nil; i++ {
-		locator.Open(sources[i].name)
-		err = l.eachLine(sources[i], p, func(q rdf.Quad, line int) error {
+	err := l.readAll(sources, func(s source) error {
+		locator.Open(s.name)
+		unremarked := l.documents[s.location] == nil
+		return l.eachLine(s, p, func(q rdf.Quad, line int) error {
+			// A pattern such as --shapes *.ttl makes data of every file but the first.
+			if unremarked && (q.P == vocab.SHTargetClass || q.P == vocab.SHTargetNode || q.P == vocab.SHProperty) {
+				unremarked = false
+				l.notes = append(l.notes, s.name+" holds shapes but is read as data; to apply them, give it its own --shapes")
+			}
 			locator.Add(q, line)
 			return load.Add(q)
 		})
-	}
+	})
 	if err = cmp.Or(err, load.Close()); err != nil {
 		return nil, nil, err
 	}
@@ -88,12 +93,13 @@ func (l *library) load(sources []source) (*graph.Snapshot, *report.Locator, erro
 func (l *library) withImports(sources, named []source) ([]source, []rdf.Quad, error) {
 	var quads []rdf.Quad
 	for read := 0; read < len(sources); {
-		for _, s := range sources[read:] {
+		err := l.readAll(sources[read:], func(s source) error {
 			more, err := l.keep(s)
-			if err != nil {
-				return nil, nil, err
-			}
 			quads = append(quads, more...)
+			return err
+		})
+		if err != nil {
+			return nil, nil, err
 		}
 		read = len(sources)
 		for _, missing := range shapes.MissingImports(quads) {

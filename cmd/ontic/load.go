@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
@@ -29,6 +31,7 @@ func newLoadCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		load.MaxErrors = int(min(cmp.Or(flags.maxErrors, api.MostListedErrors), api.MostListedErrors))
 		p := in.startProgress("Loading", sources)
 		for _, s := range sources {
 			load.Documents = append(load.Documents, in.document(s, p))

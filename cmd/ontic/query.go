@@ -27,7 +27,7 @@ type queryCommand struct {
 	*cobra.Command
 	text             text
 	language, format string
-	explain          bool
+	explain, exact   bool
 	timeout          time.Duration
 
 	dataset, asOf string
@@ -50,12 +50,14 @@ func newQueryCommand() *cobra.Command {
 	flags.StringVar(&q.format, "format", "", "`format`: table (default), json, xml, csv or tsv; for a graph, an RDF format (default turtle)")
 	flags.StringVar(&q.language, "language", "sparql", "`language` of the query: sparql, gizmo or graphql")
 	flags.BoolVar(&q.explain, "explain", false, "run the query and print its plan, with estimated and actual rows")
+	flags.BoolVar(&q.exact, "exact", false, "in CSV, put no apostrophe before text that a spreadsheet would run as a formula")
 	flags.DurationVar(&q.timeout, "timeout", 0, "time limit, such as 30s")
 	flags.StringVar(&q.dataset, datasetFlag, "", "`name` of a server's dataset")
 	flags.StringVar(&q.asOf, "as-of", "", "query the dataset as of a `commit` ID or RFC 3339 time")
 	flags.StringArrayVar(&q.data, "data", nil, "`file` or folder to query; repeats")
 	flags.StringArrayVar(&q.named, "named", nil, "`IRI=FILE` to query as a named graph; repeats")
 	flags.StringVar(&q.input.from, "from", "", "`format` of the files (default: by file name; trig for -)")
+	q.input.registerMaxErrors(q.Command)
 	flags.BoolVar(&q.union, "union-default-graph", false, "make the default graph the union of the files' graphs")
 	flags.StringArrayVar(&q.allowedHosts, "allow-host", nil, "`host` that SERVICE may reach in a query over files; repeats")
 	return q.Command
@@ -101,14 +103,14 @@ func (q *queryCommand) checkFlags() error {
 	switch q.language {
 	case "sparql":
 	case "gizmo", "graphql":
-		err = refuse("applies only to SPARQL", "format", "explain", "union-default-graph", "allow-host")
+		err = refuse("applies only to SPARQL", "format", "explain", "exact", "union-default-graph", "allow-host")
 	default:
 		err = fmt.Errorf("--language must be sparql, gizmo or graphql, not %q", q.language)
 	}
 	if q.dataset == "" {
 		return cmp.Or(err, refuse("needs a name", datasetFlag), refuse("needs --dataset", "as-of", serverFlag))
 	}
-	return cmp.Or(err, refuse("applies to files, not to --dataset", "data", "named", "from", "union-default-graph", "allow-host"))
+	return cmp.Or(err, refuse("applies to files, not to --dataset", "data", "named", "from", "max-errors", "union-default-graph", "allow-host"))
 }
 
 func (q *queryCommand) outputFormat(form algebra.Form) (name, mediaType string, _ error) {
@@ -134,7 +136,7 @@ func (q *queryCommand) askServer(ask func(*client.Dataset, context.Context, clie
 	if err != nil {
 		return err
 	}
-	query := client.Query{Text: q.text.content, Base: q.text.base, Accept: mediaType, AsOf: q.asOf, Timeout: q.timeout, Explain: q.explain}
+	query := client.Query{Text: q.text.content, Base: q.text.base, Accept: mediaType, AsOf: q.asOf, Timeout: q.timeout, Explain: q.explain, ExactCSV: q.exact}
 	return printAnswer(q.Command, "Querying", func() (io.ReadCloser, error) { return ask(c.Dataset(q.dataset), q.Context(), query) })
 }
 
@@ -150,7 +152,7 @@ func (q *queryCommand) askFiles(query *algebra.Query, format string) error {
 	}
 	ctx, cancel := q.limited()
 	defer cancel()
-	answer := sparql.Query(ctx, snapshot, query, sparql.Options{UnionDefaultGraph: q.union, Services: services, Prefixes: &in.prefixes})
+	answer := sparql.Query(ctx, snapshot, query, sparql.Options{UnionDefaultGraph: q.union, Services: services, Prefixes: &in.prefixes, ExactCSV: q.exact})
 	if q.explain {
 		return q.printPlan(answer, format)
 	}

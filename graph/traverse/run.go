@@ -32,6 +32,8 @@ type Options struct {
 	Base string
 	// MemoryBudget bounds, in bytes, the answer and what is held to compute it. Zero is the default.
 	MemoryBudget int64
+	// ClaimMemory, unless nil, is told what the traversal holds as that grows. Its error ends it.
+	ClaimMemory func(bytes int64) error
 }
 
 // entryBytes is charged for each node or tag that a step holds.
@@ -44,11 +46,12 @@ type run struct {
 	store    *cayleystore.Store
 	budget   int64
 	held     int64
+	claim    func(int64) error
 	err      error
 }
 
 func newRun(ctx context.Context, snapshot *graph.Snapshot, options Options) *run {
-	r := &run{ctx: ctx, snapshot: snapshot, store: cayleystore.New(snapshot), budget: options.MemoryBudget}
+	r := &run{ctx: ctx, snapshot: snapshot, store: cayleystore.New(snapshot), budget: options.MemoryBudget, claim: options.ClaimMemory}
 	if r.budget <= 0 {
 		r.budget = DefaultMemoryBudget
 	}
@@ -70,6 +73,8 @@ func (r *run) alive() bool {
 func (r *run) charge(bytes int) bool {
 	if r.held += int64(bytes); r.held > r.budget {
 		r.fail(fault.New(fault.LimitExceeded, "the traversal needs more than its memory budget of %d bytes; narrow it or limit its results", r.budget))
+	} else if r.claim != nil {
+		r.fail(r.claim(r.held))
 	}
 	return r.alive()
 }

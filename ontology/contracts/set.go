@@ -4,18 +4,14 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/strictyaml"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
@@ -103,24 +99,12 @@ func (c *compiler) compile(text string, schema *objects.Schema) (err error) {
 	return nil
 }
 
-var unknownKey = regexp.MustCompile(`field (.*) not found in type .*`)
-
 func parse(text string) (*document, error) {
 	if len(text) > maxFileBytes {
 		return nil, fmt.Errorf("a contract may take up to %d KiB", maxFileBytes>>10)
 	}
-	doc, decoder := new(document), yaml.NewDecoder(strings.NewReader(text))
-	decoder.KnownFields(true)
-	err := decoder.Decode(doc)
-	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
-		return nil, errors.New(unknownKey.ReplaceAllString(strings.Join(mismatch.Errors, "\n"), `unknown key "$1"`))
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	if !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
-		return nil, errors.New("a contract is one YAML document")
-	}
-	return doc, nil
+	doc := new(document)
+	return doc, strictyaml.Decode(text, doc)
 }
 
 // All returns the contracts by name. The caller must not change the slice.

@@ -21,8 +21,9 @@ type View struct {
 	Policy Policy
 	// Embedder, unless nil, serves searches by meaning.
 	Embedder Embedder
-	// MemoryBudget is that of each query, as in sparql.Options.
+	// MemoryBudget and ClaimMemory are those of each query, as in sparql.Options.
 	MemoryBudget int64
+	ClaimMemory  func(bytes int64) error
 }
 
 // Find returns the object of a type that has an ID.

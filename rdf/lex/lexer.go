@@ -13,7 +13,8 @@ import (
 // MaxTokenBytes is the size of the longest token in a stream.
 const MaxTokenBytes = 64 << 20
 
-// A Lexer splits its input into tokens. After an Invalid token or EOF it yields only that again.
+// A Lexer splits its input into tokens. After an Invalid token or EOF it yields only that
+// again, unless it is resumed.
 type Lexer struct {
 	// Token is the current token; call Next for the first.
 	Token Token
@@ -27,6 +28,7 @@ type Lexer struct {
 	wordsEnd  int  // no prefixed name begins between the last Word and this input offset
 	scratch   []byte
 	flaw      flaw
+	flawed    bool // err is about one token, and the input after it can be read
 	err       error
 }
 
@@ -55,7 +57,7 @@ func (l *Lexer) Next() {
 		}
 		l.Token.Line, l.Token.Offset, l.Token.End = l.line, l.base+start, l.base+end
 		if l.Token.Kind == Invalid {
-			l.err = l.flawError(start)
+			l.err, l.flawed = l.flawError(start), true
 			return
 		}
 		if l.Token.Kind == String && l.Token.Long {

@@ -61,7 +61,7 @@ func decodeJSON(source io.Reader) (document any, err error) {
 	}
 	switch document.(type) {
 	case map[string]any, []any:
-		return document, new(jsonldGuard).check(document, 1, 0)
+		return document, checkJSONLD(document)
 	default: // json-gold would take a string for the address of a document
 		return nil, jsonError(data, 0, "a JSON-LD document is an object or an array")
 	}

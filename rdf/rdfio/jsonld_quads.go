@@ -22,7 +22,7 @@ type jsonldGraph struct {
 }
 
 func (g jsonldGraph) emit(subject, predicate, object rdf.Term) error {
-	return g.visit(rdf.Quad{S: subject, P: predicate, O: object, G: g.name})
+	return g.deliver(rdf.Quad{S: subject, P: predicate, O: object, G: g.name})
 }
 
 func (g jsonldGraph) nodes(items any) error {

@@ -22,6 +22,9 @@ func (p *turtleParser) lines() error {
 		p.statementLine = 0
 		p.expect(lex.Dot)
 		p.emit(subject, predicate, object, line)
+		if p.err != nil {
+			p.recoverLine(line)
+		}
 	}
 	return p.err
 }

@@ -19,7 +19,7 @@ type xmlParser struct {
 }
 
 func newXMLParser(r *Reader) *xmlParser {
-	return &xmlParser{Reader: r, scanner: newXMLScanner(r.source, &r.prefixes), ids: map[rdf.Term]bool{}, sink: r.visit}
+	return &xmlParser{Reader: r, scanner: newXMLScanner(r.source, &r.prefixes), ids: map[rdf.Term]bool{}, sink: r.deliver}
 }
 
 func (p *xmlParser) emit(e *rdfElement, subject, predicate, object rdf.Term) error {

@@ -15,6 +15,11 @@ const (
 	MaxDepth = 512
 	// MaxNamespaceBytes bounds a base IRI or a namespace, which every use copies.
 	MaxNamespaceBytes = 16 << 10
+
+	// A few bytes can repeat a long subject or namespace, so the terms of all quads together are
+	// bounded by freeTermBytes plus maxTermExpansion times the document's size.
+	freeTermBytes    = 256 << 20
+	maxTermExpansion = 200
 )
 
 // Options say how to read one document.
@@ -33,6 +38,8 @@ type Options struct {
 	LocalContexts bool
 	// MaxBytes, if positive, refuses a longer document. It counts decompressed bytes.
 	MaxBytes int64
+	// Errors, unless nil, makes the read go on after a syntax error, to list the others.
+	Errors *ErrorList
 }
 
 // A Reader reads one document, once.
@@ -42,6 +49,9 @@ type Reader struct {
 	options Options
 	closers []io.Closer
 
+	counted   *countedSource
+	termBytes int64
+
 	prefixes rdf.Prefixes
 	blanks   blankLabels
 	line     int
@@ -50,17 +60,18 @@ type Reader struct {
 
 // NewReader returns a reader of source, which needs no buffering.
 func NewReader(source io.Reader, format Format, options Options) *Reader {
-	if options.MaxBytes > 0 {
-		source = &boundedSource{source: source, limit: options.MaxBytes}
+	if options.Errors == nil {
+		options.Errors = &ErrorList{Max: 1}
 	}
+	counted := &countedSource{source: source, limit: options.MaxBytes}
 	return &Reader{
-		source: namedSource{source, options.Name}, format: format, options: options,
+		source: namedSource{counted, options.Name}, counted: counted, format: format, options: options,
 		blanks: blankLabels{scope: options.BlankScope},
 	}
 }
 
-// Each calls visit with every quad, repeats included, and stops at the first error. An error from
-// visit comes back as it is.
+// Each calls visit with every quad, repeats included, up to the first error. An error from visit
+// comes back as it is.
 func (r *Reader) Each(visit func(rdf.Quad) error) error {
 	if base := r.options.Base; base != "" && !rdf.IsValidIRI(base) {
 		return fault.New(fault.InvalidArguments, "the base %q is not an absolute IRI", base)
@@ -70,14 +81,44 @@ func (r *Reader) Each(visit func(rdf.Quad) error) error {
 		r.visit = owning(visit)
 	}
 	err := r.parse()
-	if syntax, ok := err.(*rdf.SyntaxError); ok { //nolint:errorlint // only a parser's own error is bare
-		syntax.File = r.options.Name
-		return syntax.Fault()
+	if failure, ok := asSyntaxError(err); ok {
+		r.list(failure)
+	} else if err != nil && !errors.Is(err, errListed) {
+		return err
 	}
-	return err
+	return r.options.Errors.err()
+}
+
+// errListed ends a parser whose errors are all in the list.
+var errListed = errors.New("the syntax errors are listed")
+
+func asSyntaxError(err error) (*rdf.SyntaxError, bool) {
+	failure, ok := err.(*rdf.SyntaxError) //nolint:errorlint // only a parser's own error is bare
+	return failure, ok
+}
+
+// list reports whether to look for more errors.
+func (r *Reader) list(failure *rdf.SyntaxError) bool {
+	failure.File = r.options.Name
+	return r.options.Errors.add(failure)
+}
+
+// deliver is how a parser gives a quad.
+func (r *Reader) deliver(q rdf.Quad) error {
+	r.termBytes += int64(len(q.S.Key()) + len(q.P.Key()) + len(q.O.Key()) + len(q.G.Key()))
+	if r.termBytes > freeTermBytes+maxTermExpansion*r.counted.read {
+		return position{r.line, 1}.overLimit("written out in full, the statements are more than %d times the size of the document", maxTermExpansion)
+	}
+	if len(r.options.Errors.found) > 0 {
+		return nil
+	}
+	return r.visit(q)
 }
 
 func (r *Reader) parse() error {
+	if r.format == RDFXML && extensionOf(r.options.Name) == ".owl" {
+		r.source, r.format = owlFormat(r.source)
+	}
 	switch r.format {
 	case Turtle, TriG:
 		return newTurtleParser(r).document()
@@ -135,14 +176,15 @@ func owning(visit func(rdf.Quad) error) func(rdf.Quad) error {
 	}
 }
 
-type boundedSource struct {
+// A countedSource counts its bytes, and refuses those past a positive limit.
+type countedSource struct {
 	source      io.Reader
 	read, limit int64
 }
 
-func (s *boundedSource) Read(p []byte) (int, error) {
+func (s *countedSource) Read(p []byte) (int, error) {
 	n, err := s.source.Read(p)
-	if s.read += int64(n); s.read > s.limit {
+	if s.read += int64(n); s.limit > 0 && s.read > s.limit {
 		return 0, fault.New(fault.LimitExceeded, "the document is larger than %d bytes", s.limit)
 	}
 	return n, err

@@ -203,6 +203,7 @@ func TestDamagedDocumentsNeverPanic(t *testing.T) {
 		for i := range len(c.text) {
 			requireFaultOrRoundTrip(t, c.format, c.text[:i])
 			requireFaultOrRoundTrip(t, c.format, c.text[:i]+c.text[i+1:])
+			requireSameFirstError(t, c.format, c.text[:i]+c.text[i+1:])
 		}
 	}
 }
@@ -214,5 +215,20 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, format uint8, text string) {
 		requireFaultOrRoundTrip(t, formats[int(format)%len(formats)], text)
+		requireSameFirstError(t, formats[int(format)%len(formats)], text)
 	})
+}
+
+func TestAnOWLFileMayHoldTurtle(t *testing.T) {
+	want := rdf.Quad{S: rdf.IRI("http://e/a"), P: rdf.IRI("http://e/p"), O: rdf.String("é")}
+	const xml = `<r:Description xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="http://e/" r:about="http://e/a" e:p="é"/>`
+	for _, text := range []string{
+		"\uFEFF\r\n@prefix : <http://e/> . :a :p 'é' .", "# saved\nPREFIX : <http://e/> :a :p 'é' .",
+		`<http://e/a> <http://e/p> "é" .`, xml, "\uFEFF<?xml version='1.0'?>" + xml,
+	} {
+		quads, err := rdfio.NewReader(strings.NewReader(text), rdfio.RDFXML, rdfio.Options{Name: "model.OWL.gz"}).All()
+		if err != nil || !slices.Equal(quads, []rdf.Quad{want}) {
+			t.Errorf("%q: got %v, %v", text, quads, err)
+		}
+	}
 }

@@ -27,12 +27,17 @@ type turtleParser struct {
 	err   error
 
 	statementLine int // in N-Triples and N-Quads only: the line of the statement being read
+
+	// What it takes to read on after an error.
+	failedAt   lex.Kind // of the current token, before the error turned it Invalid
+	inGraph    bool
+	undeclared map[string]bool // the prefixes that have had their error
 }
 
 func newTurtleParser(r *Reader) *turtleParser {
 	lexer := lex.NewTurtle(r.source)
 	lexer.Next()
-	return &turtleParser{Reader: r, lexer: lexer, token: &lexer.Token, base: r.options.Base}
+	return &turtleParser{Reader: r, lexer: lexer, token: &lexer.Token, base: r.options.Base, undeclared: map[string]bool{}}
 }
 
 func (p *turtleParser) next() {
@@ -47,7 +52,7 @@ func (p *turtleParser) next() {
 
 func (p *turtleParser) fail(err error) rdf.Term {
 	if p.err == nil {
-		p.err = err
+		p.err, p.failedAt = err, p.token.Kind
 	}
 	p.token.Kind = lex.Invalid
 	return rdf.Term{}
@@ -89,7 +94,7 @@ func (p *turtleParser) emit(subject, predicate, object rdf.Term, line int) {
 		return
 	}
 	p.line = line
-	if err := p.visit(rdf.Quad{S: subject, P: predicate, O: object, G: p.graph}); err != nil {
+	if err := p.deliver(rdf.Quad{S: subject, P: predicate, O: object, G: p.graph}); err != nil {
 		p.fail(err)
 	}
 }
@@ -110,6 +115,9 @@ func (p *turtleParser) document() error {
 			p.wrappedGraph(rdf.Term{})
 		default:
 			p.triplesOrGraph()
+		}
+		if p.err != nil {
+			p.recoverStatement()
 		}
 	}
 	return p.err
@@ -173,8 +181,13 @@ func (p *turtleParser) triplesOrGraph() {
 }
 
 func (p *turtleParser) wrappedGraph(name rdf.Term) {
+	p.inGraph = p.token.Kind == lex.OpenBrace
 	p.expect(lex.OpenBrace)
 	p.graph = name
+	p.graphContent()
+}
+
+func (p *turtleParser) graphContent() {
 	for mark := len(p.keys); p.token.Kind != lex.CloseBrace; p.keys = p.keys[:mark] {
 		p.describe(p.subject())
 		if !p.accept(lex.Dot) {
@@ -184,7 +197,9 @@ func (p *turtleParser) wrappedGraph(name rdf.Term) {
 	p.graph = rdf.Term{}
 	if !p.accept(lex.CloseBrace) {
 		p.unexpected("'.', ';', ',' or '}'")
+		return
 	}
+	p.inGraph = false
 }
 
 // subjectForm decides what may follow a subject.

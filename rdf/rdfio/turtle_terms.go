@@ -1,6 +1,8 @@
 package rdfio
 
 import (
+	"strings"
+
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/lex"
 	"github.com/onticdb/ontic/rdf/vocab"
@@ -51,7 +53,8 @@ func (p *turtleParser) currentIRI(expected string) rdf.Term {
 	switch p.token.Kind {
 	case lex.PrefixedName:
 		namespace, declared := p.prefixes.Namespace(p.token.Prefix)
-		if !declared {
+		if !declared && !p.undeclared[p.token.Prefix] {
+			p.undeclared[strings.Clone(p.token.Prefix)] = true
 			return p.fail(p.lexer.Errorf(*p.token, "the prefix %q is not declared", rdf.Excerpt(p.token.Prefix)+":"))
 		}
 		return p.push(append(append(append(p.keys, byte(rdf.KindIRI)), namespace...), p.token.Text...))

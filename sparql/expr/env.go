@@ -21,6 +21,9 @@ import (
 // localTermOverhead is the cost of a computed term's slice and map entries.
 const localTermOverhead = 64
 
+// claimBytes is the growth between calls of ClaimMemory.
+const claimBytes = 256 << 10
+
 // Options are the settings of one query.
 type Options struct {
 	// Base resolves the relative arguments of IRI.
@@ -29,6 +32,8 @@ type Options struct {
 	Now time.Time
 	// MemoryLimit is the query's budget in bytes, or 0 for none.
 	MemoryLimit int64
+	// ClaimMemory, unless nil, is told what the query holds as that grows. Its error ends the query.
+	ClaimMemory func(bytes int64) error
 }
 
 // Env is the state that the expressions of one query share: the terms it has computed and its
@@ -44,6 +49,7 @@ type Env struct {
 	text     arena
 
 	used      int64
+	claimed   int64
 	memoBytes int64
 	err       error
 
@@ -149,6 +155,8 @@ func (e *Env) Err() error { return e.err }
 func (e *Env) charge(bytes int) {
 	if e.used += int64(bytes); e.used > e.options.MemoryLimit {
 		e.failBudget()
+	} else if e.used > e.claimed+claimBytes && e.options.ClaimMemory != nil && e.err == nil {
+		e.claimed, e.err = e.used, e.options.ClaimMemory(e.used)
 	}
 }
 

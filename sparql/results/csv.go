@@ -1,12 +1,15 @@
 package results
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/onticdb/ontic/rdf"
 )
 
-type csvEncoder struct{}
+type csvEncoder struct {
+	guarded bool // against formulas
+}
 
 func (csvEncoder) head(dst []byte, variables []string) []byte {
 	for i, name := range variables {
@@ -18,7 +21,7 @@ func (csvEncoder) head(dst []byte, variables []string) []byte {
 	return append(dst, "\r\n"...)
 }
 
-func (csvEncoder) row(dst []byte, row []rdf.Term) ([]byte, error) {
+func (e csvEncoder) row(dst []byte, row []rdf.Term) ([]byte, error) {
 	start := len(dst)
 	for column, t := range row {
 		if column > 0 {
@@ -29,7 +32,7 @@ func (csvEncoder) row(dst []byte, row []rdf.Term) ([]byte, error) {
 			dst = appendCSVField(dst, "_:", t.Value())
 		case t.IsTriple():
 			dst = appendCSVField(dst, "", string(appendCSVTriple(nil, t)))
-		case looksLikeFormula(t):
+		case e.guarded && looksLikeFormula(t):
 			dst = appendCSVField(dst, "'", t.Value())
 		default:
 			dst = appendCSVField(dst, "", t.Value())
@@ -98,8 +101,17 @@ func looksLikeFormula(t rdf.Term) bool {
 		if t.Kind() == rdf.KindTyped {
 			return strings.TrimLeft(text, digits+"+-.:DEFHIMNPSTYZe") != ""
 		}
-		return strings.TrimLeft(text[1:], digits+".") != ""
+		return !isUnsignedNumber(text[1:])
 	default:
 		return false
 	}
+}
+
+func isUnsignedNumber(text string) bool {
+	rest := strings.TrimLeft(text, digits+".")
+	if rest == "" || len(rest) == len(text) || rest[0] != 'e' && rest[0] != 'E' {
+		return rest == ""
+	}
+	_, err := strconv.Atoi(rest[1:])
+	return err == nil
 }

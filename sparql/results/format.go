@@ -14,6 +14,10 @@ const (
 	CSV   Format = "csv"
 	TSV   Format = "tsv"
 	Table Format = "table"
+
+	// ExactCSV is CSV without its guard against formulas, for programs. It is a variant, which has no
+	// name on the command line.
+	ExactCSV Format = "exact-csv"
 )
 
 // Formats lists the formats, with the best for programs first.
@@ -26,7 +30,7 @@ func (f Format) MediaType() string {
 		return "application/sparql-results+json"
 	case XML:
 		return "application/sparql-results+xml"
-	case CSV:
+	case CSV, ExactCSV:
 		return "text/csv"
 	case TSV:
 		return "text/tab-separated-values"

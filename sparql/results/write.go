@@ -61,6 +61,8 @@ func newEncoder(f Format, prefixes *rdf.Prefixes) encoder {
 	case XML:
 		return new(xmlEncoder)
 	case CSV:
+		return csvEncoder{guarded: true}
+	case ExactCSV:
 		return csvEncoder{}
 	case TSV:
 		return tsvEncoder{}
@@ -79,7 +81,7 @@ func WriteBoolean(w io.Writer, f Format, value bool) error {
 		text = `{"head":{},"boolean":` + text + "}\n"
 	case XML:
 		text = xmlOpening + "<head/>\n<boolean>" + text + "</boolean>\n</sparql>\n"
-	case CSV:
+	case CSV, ExactCSV:
 		text += "\r\n"
 	case TSV, Table:
 		text += "\n"

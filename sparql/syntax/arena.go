@@ -22,6 +22,7 @@ func newArena(textBytes int) arena {
 
 // room returns an empty buffer for a key of at most size bytes, to be passed to keep.
 func (p *parser) room(size int) []byte {
+	p.spend(size)
 	a := &p.keys
 	if a.budget -= size; a.budget < 0 {
 		panic(p.overLimit("the terms, written in full, are more than %d times the size of the request", maxExpansion))

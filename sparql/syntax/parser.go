@@ -17,6 +17,7 @@ type parser struct {
 	prologue algebra.Prologue
 	prefixes nameTable // positions in prologue.Prefixes
 	keys     arena
+	memory   budget
 
 	vars   algebra.Vars
 	scope  nameTable // the variables that names mean at this point
@@ -41,7 +42,7 @@ var parsers = sync.Pool{New: func() any { return new(parser) }}
 func newParser(text string, opts Options) *parser {
 	p := parsers.Get().(*parser)
 	p.Lexer, p.text, p.keys = *lex.NewSPARQL(text), text, newArena(len(text))
-	p.triples = p.firstTriples[:0]
+	p.triples, p.memory = p.firstTriples[:0], newBudget(opts)
 	p.prologue.Base = opts.Base
 	for _, prefix := range opts.Prefixes {
 		p.declare(prefix)

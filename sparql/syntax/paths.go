@@ -119,5 +119,6 @@ func (p *parser) emitPath(s algebra.Node, path algebra.Path, o algebra.Node) {
 		p.emitPath(s, path.Steps[last], o)
 		return
 	}
+	p.spend(tripleBytes)
 	p.paths = append(p.paths, &algebra.PathPattern{S: s, Path: path, O: o})
 }

@@ -16,16 +16,23 @@ const (
 	// MaxNesting bounds brackets of every kind inside each other.
 	MaxNesting = 256
 	// MaxChain bounds the operators that each take all before them as an operand: OPTIONAL, MINUS,
-	// BIND, AS and arithmetic. Lists of UNION, ||, &&, IN, triples and data have no limit.
+	// BIND, AS and arithmetic. Lists of UNION, ||, &&, IN, triples and data have only the
+	// memory budget.
 	MaxChain = 1000
 	// MaxVariables bounds the variables of a query or an operation, blank nodes in patterns included.
 	MaxVariables = 1 << 16
 )
 
-// Options are the declarations in force before the text begins.
+// Options are the declarations in force before the text begins, and its limits.
 type Options struct {
 	Base     string // without one, a relative IRI is an error
 	Prefixes []algebra.Prefix
+
+	// MemoryBudget bounds, in bytes, an estimate of what the request takes by its size alone. Zero
+	// means 1 GiB.
+	MemoryBudget int64
+	// ClaimMemory, unless nil, is told that estimate as it grows. Its error ends the parse.
+	ClaimMemory func(bytes int64) error
 }
 
 // ParseQuery parses a query. The result shares memory with text.

@@ -20,6 +20,7 @@ const (
 func (c tripleContext) ground() bool { return c == inInsertData || c == inDeleteData }
 
 func (p *parser) emit(s, predicate, o algebra.Node) {
+	p.spend(tripleBytes)
 	p.triples = append(p.triples, algebra.TriplePattern{S: s, P: predicate, O: o})
 }
 

@@ -16,13 +16,13 @@ type (
 		Name     string      `xml:"name,attr"`
 		Tests    int         `xml:"tests,attr"`
 		Failures int         `xml:"failures,attr"`
+		Errors   int         `xml:"errors,attr"` // always 0, but the schemas require it
 		Skipped  int         `xml:"skipped,attr"`
 		Cases    []junitCase `xml:"testcase"`
 	}
 	junitCase struct {
 		Name    string        `xml:"name,attr"`
 		Class   string        `xml:"classname,attr"`
-		File    string        `xml:"file,attr,omitempty"`
 		Failure *junitOutcome `xml:"failure"`
 		Skipped *junitOutcome `xml:"skipped"`
 		Output  string        `xml:"system-out,omitempty"`
@@ -63,7 +63,6 @@ func (r *Report) junitCase(s *section) junitCase {
 	var lines []string
 	for i := range s.results {
 		lines = r.appendLines(lines, &s.results[i], "")
-		test.File = s.results[0].Source.File
 	}
 	if s.omitted > 0 {
 		lines = append(lines, fmt.Sprintf("%d not listed", s.omitted))

@@ -140,6 +140,10 @@ func TestJUnit(t *testing.T) {
 		if got := [3]int{len(read.Suite.Cases), strings.Count(out.String(), "<failure"), read.Suite.Skipped}; got != test.want {
 			t.Errorf("got %v, want %v, from %s", got, test.want, &out)
 		}
+		// Jenkins's junit-10.xsd requires the one attribute, and refuses the other on a test case.
+		if text := out.String(); !strings.Contains(text, ` errors="0"`) || strings.Contains(text, ` file="`) {
+			t.Errorf("the schema would refuse %s", text)
+		}
 	}
 }
 

@@ -1,0 +1,53 @@
+package syntax
+
+// A few bytes of text can make a triple or an expression that takes hundreds in the tree, and again
+// in the plan or the transaction. These estimates cover both.
+const (
+	tokenBytes  = 256 // outside INSERT DATA and DELETE DATA
+	tripleBytes = 384
+
+	defaultBudget = 1 << 30
+	claimBytes    = 1 << 20
+)
+
+// A budget is the memory that a request may take by its size alone.
+type budget struct {
+	spent, limit int64
+	nextCheck    int64
+	claim        func(bytes int64) error
+}
+
+func newBudget(opts Options) budget {
+	b := budget{limit: opts.MemoryBudget, claim: opts.ClaimMemory, nextCheck: claimBytes}
+	if b.limit <= 0 {
+		b.limit = defaultBudget
+	}
+	return b
+}
+
+// Next advances to the next token, and counts it.
+func (p *parser) Next() {
+	if !p.context.ground() {
+		p.spend(tokenBytes)
+	}
+	p.Lexer.Next()
+}
+
+func (p *parser) spend(bytes int) {
+	if p.memory.spent += int64(bytes); p.memory.spent > p.memory.nextCheck {
+		p.checkBudget()
+	}
+}
+
+func (p *parser) checkBudget() {
+	b := &p.memory
+	if b.spent > b.limit {
+		panic(p.overLimit("the request is too large for the memory budget of %d bytes; split it, or load its data as a file", b.limit))
+	}
+	if b.claim != nil {
+		if err := b.claim(b.spent); err != nil {
+			panic(refusal{err})
+		}
+	}
+	b.nextCheck = b.spent + claimBytes
+}
