@@ -36,6 +36,7 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "ontic",
 		Short:         "An RDF store whose ontology is enforced at every commit",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -76,6 +77,7 @@ func newRootCommand() *cobra.Command {
 		newAnnotationCommand(),
 		newBundleCommand(),
 		newEnclaveCommand(),
+		newVersionCommand(),
 	)
 	explainArguments(root)
 	return root
