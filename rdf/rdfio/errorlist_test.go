@@ -115,6 +115,7 @@ func TestSmallDocumentsCannotMultiplyTheWork(t *testing.T) {
 		"prefix":            {rdfio.Turtle, "PREFIX : <" + long + "> <a:s> <a:p> 1" + strings.Repeat(",:o", 30_000) + "."},
 		"XML namespace":     {rdfio.RDFXML, `<A xmlns="` + long + `">` + strings.Repeat("<p/>", 30_000) + "</A>"},
 		"JSON-LD prefix":    {rdfio.JSONLD, `{"@context": {"x": "` + long + `"}, "@type": ["x:a"` + strings.Repeat(`,"x:a"`, 30_000) + "]}"},
+		"JSON values":       {rdfio.JSONLD, `{"a:p": ["\"", 1` + strings.Repeat(",1", 4_000_000) + "]}"},
 		"context of a type": {rdfio.JSONLD, scoped + `"@graph": [{}` + strings.Repeat(`,{"@type": "T"}`, 10_000) + "]}"},
 		"context of a key":  {rdfio.JSONLD, scoped + `"T": [1` + strings.Repeat(",1", 10_000) + "]}"},
 	} {

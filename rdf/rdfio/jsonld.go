@@ -22,6 +22,9 @@ import (
 // MaxJSONLDBytes bounds a JSON-LD document or context, which is held whole in memory.
 const MaxJSONLDBytes = 128 << 20
 
+// maxJSONValues bounds its memory, since expanding a value of two bytes takes about a thousand.
+const maxJSONValues = 4_000_000
+
 // readJSONLD has json-gold expand the document, and makes the quads itself: json-gold's own
 // conversion silently drops IRIs that are not URLs, rounds large integers, and takes quadratic time
 // in the values of a property.
@@ -54,6 +57,9 @@ func decodeJSON(source io.Reader) (document any, err error) {
 	if failure, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
 		return nil, jsonError(data, max(int(failure.Offset)-1, 0), failure.Error())
 	}
+	if countJSONValues(data) > maxJSONValues {
+		return nil, position{}.overLimit("JSON-LD is read only up to %d million values; split the document, or use Turtle or N-Quads", maxJSONValues/1_000_000)
+	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	if err := decoder.Decode(&document); err != nil {
@@ -65,6 +71,21 @@ func decodeJSON(source io.Reader) (document any, err error) {
 	default: // json-gold would take a string for the address of a document
 		return nil, jsonError(data, 0, "a JSON-LD document is an object or an array")
 	}
+}
+
+// countJSONValues counts the members and items of well-formed JSON, an empty container as one.
+func countJSONValues(data []byte) (values int) {
+	for i, inString := 0, false; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case !inString && (c == ',' || c == '[' || c == '{'):
+			values++
+		}
+	}
+	return values
 }
 
 func firstInvalidByte(data []byte) int {

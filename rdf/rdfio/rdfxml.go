@@ -44,7 +44,11 @@ func (p *xmlParser) document() error {
 func (p *xmlParser) root(element *xmlElement) error {
 	context := xmlContext{base: p.options.Base}
 	if element.iri() != vocab.RDF+"RDF" {
+		isOntology := element.iri() == vocab.OWLOntology.Value()
 		_, err := p.node(element, context)
+		if failure, ok := asSyntaxError(err); ok && isOntology && failure.Reason != "" {
+			failure.Reason = "this looks like OWL/XML, so save it as RDF/XML or Turtle; in RDF/XML " + failure.Reason
+		}
 		return err
 	}
 	e, err := classify(element, context)

@@ -232,3 +232,11 @@ func TestAnOWLFileMayHoldTurtle(t *testing.T) {
 		}
 	}
 }
+
+func TestOWLXMLIsNamed(t *testing.T) {
+	const text = `<Ontology xmlns="http://www.w3.org/2002/07/owl#" ontologyIRI="http://e/"/>`
+	_, err := rdfio.NewReader(strings.NewReader(text), rdfio.RDFXML, rdfio.Options{}).All()
+	if err == nil || !strings.Contains(err.Error(), "OWL/XML") {
+		t.Errorf("got %v", err)
+	}
+}
