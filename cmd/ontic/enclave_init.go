@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/enclave/bundle"
@@ -17,9 +19,9 @@ import (
 
 // founding is the work of enclave init.
 type founding struct {
-	configFile              string
-	terms                   enclave.Terms
-	members, actors, readAs []string
+	configFile                          string
+	terms                               enclave.Terms
+	members, actors, attributes, readAs []string
 }
 
 func newEnclaveInitCommand() *cobra.Command {
@@ -43,6 +45,7 @@ func newEnclaveInitCommand() *cobra.Command {
 	flags.StringArrayVar(&f.terms.DeltaKeys, "delta-key", nil, "`file` of a public key of the enclave; repeats")
 	flags.StringArrayVar(&f.members, "member", nil, "`NAME=HTTP_ADDR,RAFT_ADDR` of a member; repeats")
 	flags.StringArrayVar(&f.actors, "actor", nil, "`ID=ROLE[,ROLE]` of an actor that the enclave may speak for; repeats")
+	flags.StringArrayVar(&f.attributes, "attr", nil, "`ID.KEY=VALUE`, an attribute of such an actor; a value that parses as JSON keeps its type; repeats")
 	flags.StringArrayVar(&f.terms.Actions, "action", nil, "`name` of an action that the enclave may report; repeats")
 	flags.StringArrayVar(&f.readAs, "read-as", nil, "`role` whose view of the data bundles carry; repeats")
 	for _, flag := range []string{"config", datasetFlag, "bundle-key", "delta-key", "member"} {
@@ -75,13 +78,8 @@ func (f *founding) completeTerms() error {
 	if f.readAs != nil {
 		f.terms.ReadAs = &enclave.Identity{Roles: f.readAs}
 	}
-	f.terms.Actors = map[string]enclave.Identity{}
-	for _, text := range f.actors {
-		id, roles, _ := strings.Cut(text, "=")
-		if id == "" || roles == "" {
-			return fmt.Errorf("an actor is ID=ROLE[,ROLE], such as ann=dispatcher, not %q", text)
-		}
-		f.terms.Actors[id] = enclave.Identity{Roles: strings.Split(roles, ",")}
+	if err := f.grantActors(); err != nil {
+		return err
 	}
 	for _, keys := range [][]string{f.terms.BundleKeys, f.terms.DeltaKeys} {
 		_, err := bundle.ReadPublicKeys(keys)
@@ -91,6 +89,33 @@ func (f *founding) completeTerms() error {
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (f *founding) grantActors() error {
+	f.terms.Actors = map[string]enclave.Identity{}
+	for _, text := range f.actors {
+		id, roles, _ := strings.Cut(text, "=")
+		if id == "" || roles == "" {
+			return fmt.Errorf("an actor is ID=ROLE[,ROLE], such as ann=dispatcher, not %q", text)
+		}
+		f.terms.Actors[id] = enclave.Identity{Roles: strings.Split(roles, ","), Attributes: map[string]any{}}
+	}
+	for _, text := range f.attributes {
+		name, literal, assigned := strings.Cut(text, "=")
+		dot := strings.LastIndexByte(name, '.')
+		actor, granted := f.terms.Actors[name[:max(dot, 0)]]
+		if !granted || !assigned {
+			return fmt.Errorf("an attribute is ID.KEY=VALUE for an ID given with --actor, such as ann.region=KR, not %q", text)
+		}
+		var value any = literal
+		if json.Valid([]byte(literal)) { // YAML keeps whole numbers exact
+			if err := yaml.Unmarshal([]byte(literal), &value); err != nil {
+				return fmt.Errorf("the attribute %q: %w", name, err)
+			}
+		}
+		actor.Attributes[name[dot+1:]] = value
 	}
 	return nil
 }
