@@ -105,12 +105,17 @@ func (m *cluster) start(wasMember bool) error {
 	peer.Handle(endpoint, describeCall, m.describeHere)
 	peer.HandleStream(endpoint, exportCall, m.exportHere)
 	m.workers.Go(m.keepInTouch)
+	// Entering may wait for a quorum, and what the member's own log holds must not.
+	watch := sync.OnceFunc(func() { m.workers.Go(m.watch) })
+	if m.hasJoined() {
+		watch()
+	}
 	m.workers.Go(func() {
 		if err := m.enter(hasCatalog); err != nil {
 			m.failed <- err
 			return
 		}
-		m.workers.Go(m.watch)
+		watch()
 		m.workers.Go(m.tend)
 		m.warmUp()
 	})

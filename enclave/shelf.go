@@ -161,7 +161,6 @@ func (s *Service) verifyShelf(ctx context.Context, folders []os.DirEntry) error 
 	if err != nil {
 		return err
 	}
-	var newest uint64
 	for _, folder := range folders {
 		path := s.path(bundlesFolder, folder.Name())
 		f, err := bundle.OpenFolder(path, keys)
@@ -174,13 +173,18 @@ func (s *Service) verifyShelf(ctx context.Context, folders []os.DirEntry) error 
 		if err != nil {
 			return fault.New(fault.Untrusted, "%s does not verify: %w", path, err)
 		}
-		s.shelf[f.Serial], newest = f, max(newest, f.Serial)
+		s.shelf[f.Serial] = f
 	}
-	// A member that has none of the bundle may have been away, and can get it from the others. One
-	// that has a later bundle has yet to replay its log.
+	// The record may lag until the log is replayed, but the link says what this member last held.
+	if target, err := os.Readlink(s.path(filesLink)); err == nil {
+		if _, err := os.Stat(s.path(filepath.Dir(target))); err != nil {
+			return fault.New(fault.Untrusted, "the bundle that %s links to is missing", s.path(filesLink))
+		}
+	}
+	// A member that never had the bundle may have been away, and will get it from the others.
 	lacking, err := s.publishInstalled(ctx)
-	if lacking != nil && (s.shelf[lacking.Serial] != nil || len(s.peers()) == 0 && newest < lacking.Serial) {
-		return fault.New(fault.Untrusted, "%s is missing, or is not the bundle that was installed", s.shelfPath(lacking.Serial))
+	if lacking != nil && s.shelf[lacking.Serial] != nil {
+		return fault.New(fault.Untrusted, "%s is not the bundle that was installed", s.shelfPath(lacking.Serial))
 	}
 	return err
 }
