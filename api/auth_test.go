@@ -26,6 +26,7 @@ const (
 	writing = "write"
 	manage  = "manage"
 	tokens  = "tokens"
+	watch   = "watch"
 )
 
 // kinds classifies every operation in the OpenAPI document; "~" is the dataset's path.
@@ -45,7 +46,9 @@ var kinds = map[string][]string{
 	manage: {"put ~", "patch ~", "delete ~", "put ~/ontology", "post ~/ontology/rollback",
 		"get ~/enclave", "put ~/enclave/bundle", "get ~/enclave/delta", "post ~/enclave/delta", "get ~/enclave/imports", "get ~/enclave/briefing",
 		"put ~/controls/stage", "put ~/controls/retention", "delete ~/controls/suspension", "post ~/audit/erase"},
-	tokens: {"get /v1/tokens", "post /v1/tokens", "delete /v1/tokens/{id}"},
+	tokens: {"get /v1/tokens", "post /v1/tokens", "delete /v1/tokens/{id}",
+		"get /v1/backup", "post /v1/cluster/members", "delete /v1/cluster/members/{name}"},
+	watch: {"get /metrics", "get /v1/cluster"},
 }
 
 // classified adds the built-in tools to kinds.
@@ -100,10 +103,11 @@ func TestRightsOnEveryRoute(t *testing.T) {
 		{"no role", grant(dataset.Grant{}), false, actor, 403},
 		{"another role", grant(dataset.Grant{Roles: []string{"support-lead"}}), false, actor, 403},
 		{"a partner", grant(dataset.Grant{Datasets: []string{"d"}, ReadOnly: true}), false, reader, 403},
-		{"a read-only admin", grant(dataset.Grant{Roles: admin, ReadOnly: true}), false, reader, 403},
+		{"a read-only admin", grant(dataset.Grant{Roles: admin, ReadOnly: true}), false, append(reader[:4:4], watch), 403},
 		{"an admin of another dataset", grant(dataset.Grant{Roles: admin, Datasets: []string{"e"}}), false, []string{open, listing}, 403},
 		{"the same on a public dataset", grant(dataset.Grant{Roles: admin, Datasets: []string{"e"}}), true, []string{open, listing, current}, 403},
 		{"a writer", grant(dataset.Grant{Roles: writer}), false, append(reader[:4:4], acting, writing), 403},
+		{"a monitor", grant(dataset.Grant{Roles: []string{api.RoleMonitor}}), false, append(reader[:4:4], acting, watch), 403},
 		{"an admin of this dataset", grant(dataset.Grant{Roles: admin, Datasets: []string{"d"}}), false, append(reader[:4:4], acting, writing, manage), 403},
 		{"an admin", root.admin, false, slices.Collect(maps.Keys(kinds)), 0},
 	} {

@@ -15,7 +15,10 @@ import (
 // RequestIDHeader is on every response. A request may bring its own, and keeps it when forwarded.
 const RequestIDHeader = "X-Request-Id"
 
-const maxRequestIDBytes = 128
+const (
+	maxRequestIDBytes = 128
+	warningsPerSecond = 20
+)
 
 // identify gives a request its ID. One that the caller sent is kept if it is safe in a log.
 func (s *Server) identify(w http.ResponseWriter, r *http.Request) {
@@ -47,7 +50,7 @@ func (m *metrics) meter(r *route) *meter {
 }
 
 // observe counts a request on the member that the client reached. It logs one that the server
-// failed, and at the debug level all.
+// failed, up to a rate that an outage cannot turn into a flood, and at the debug level all.
 func (s *Server) observe(c *call, r *route, m *meter, began time.Time, err error) {
 	status, took := c.Response().Status, time.Since(began)
 	if err != nil {
@@ -60,7 +63,7 @@ func (s *Server) observe(c *call, r *route, m *meter, began time.Time, err error
 		m.byClass[min(status/100, len(m.byClass)-1)]().Inc()
 	}
 	level := slog.LevelDebug
-	if status > http.StatusInternalServerError && r.need != nothing && c.ctx().Err() == nil {
+	if status > http.StatusInternalServerError && r.need != nothing && c.ctx().Err() == nil && s.warnings.Allow() {
 		level = slog.LevelWarn
 	}
 	if !s.log.Enabled(c.ctx(), level) {

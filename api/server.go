@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/time/rate"
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
@@ -50,6 +51,7 @@ type Server struct {
 	demo      []DemoActor
 	peers     *peer.Endpoint // nil on a lone node
 	metrics   *metrics
+	warnings  *rate.Limiter
 	idPrefix  string
 	requests  atomic.Uint64
 	// authorizationServers issue the JWTs.
@@ -108,6 +110,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 		return nil, err
 	}
 	s.peers, _ = catalog.Peers()
+	s.warnings = rate.NewLimiter(warningsPerSecond, warningsPerSecond)
 	s.metrics, s.idPrefix = newMetrics(catalog), strings.ToLower(rand.Text()[:10])+"-"
 	s.joinFleet(config.Enclave)
 	s.stopping, s.stop = context.WithCancel(context.Background())

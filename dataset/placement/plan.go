@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -16,7 +17,7 @@ func Plan(catalog *Shard, datasets []*Shard, nodes []Node, voters int) {
 	catalog.retire(nodes, func(node string) bool {
 		return slices.ContainsFunc(datasets, func(s *Shard) bool { return s.On(node) != nil })
 	})
-	catalog.staff(nodes, len(nodes), map[string]int{})
+	catalog.staff(nodes, math.MaxInt, map[string]int{})
 	held := countVoters(datasets)
 	for _, s := range datasets {
 		s.staff(nodes, voters, held)

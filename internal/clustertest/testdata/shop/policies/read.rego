@@ -1,0 +1,3 @@
+package ontic.read
+
+allow contains {"type": "Parcel"}

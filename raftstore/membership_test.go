@@ -1,0 +1,120 @@
+package raftstore_test
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/rafttest"
+	"github.com/onticdb/ontic/raftstore"
+)
+
+func hashOf(t *testing.T, shard *raftstore.Shard) string {
+	t.Helper()
+	hash, err := read(t, shard).Hash(t.Context())
+	must(t, err)
+	return hash
+}
+
+func TestReplicaThatNeverStartsStopsNoWrite(t *testing.T) {
+	t.Parallel()
+	var cluster rafttest.Cluster
+	leader := start(t, cluster.Open(t, t.TempDir()))
+	must(t, leader.AddReplica(t.Context(), 2, "0b0e1f6c-52b1-4c1e-9d57-0123456789ab"))
+	insert(t, leader, 0, 3)
+	wantQuads(t, leader, 3)
+}
+
+func TestReplicaNumberIsNotUsedTwice(t *testing.T) {
+	t.Parallel()
+	var cluster rafttest.Cluster
+	leader, node := start(t, cluster.Open(t, t.TempDir())), cluster.Open(t, t.TempDir())
+	rafttest.AddVoter(t, leader, node, 2)
+	insert(t, leader, 0, 3)
+	rafttest.Retry(t, func() error { return leader.RemoveReplica(t.Context(), 2) })
+	must(t, node.Remove(testShard))
+	if _, err := node.Host(testShard, 2, nil); !errors.Is(err, raftstore.ErrRemoved) {
+		t.Fatalf("the removed replica started: %v", err)
+	}
+	wantQuads(t, rafttest.AddVoter(t, leader, node, 3), 3)
+}
+
+func TestLeaderWithoutAQuorumProposesNothing(t *testing.T) {
+	t.Parallel()
+	var cluster rafttest.Cluster
+	leader, node := start(t, cluster.Open(t, t.TempDir())), cluster.Open(t, t.TempDir())
+	rafttest.AddVoter(t, leader, node, 2)
+	must(t, node.Close())
+	if err := leader.AwaitQuorum(t.Context()); !fault.Is(err, fault.Unavailable) {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestFollowerBuildsALoadBeforeItsCommit(t *testing.T) {
+	t.Parallel()
+	var cluster rafttest.Cluster
+	leader := start(t, cluster.Open(t, t.TempDir()))
+	follower := rafttest.AddVoter(t, leader, cluster.Open(t, t.TempDir()), 2)
+	stagedLoad(t, leader, 0, 20_000, func() {})
+	wantQuads(t, follower, 20_000)
+	if built := follower.LoadsBuiltAhead(); built != 1 {
+		t.Errorf("it built %d loads ahead", built)
+	}
+	before := hashOf(t, follower)
+	if before != hashOf(t, leader) {
+		t.Error("the hashes differ")
+	}
+	if insert(t, leader, 20_000, 20_001); hashOf(t, follower) == before {
+		t.Error("a write left the hash as it was")
+	}
+}
+
+// An imported shard's log does not hold its data, so a new replica must not be fed from the log.
+func TestImportedShardReachesANewReplica(t *testing.T) {
+	t.Parallel()
+	_, source := openLone(t, t.TempDir())
+	insert(t, source, 0, 50)
+	var export bytes.Buffer
+	must(t, source.Export(t.Context(), &export))
+	dir := t.TempDir()
+	node, err := raftstore.Open(dir, raftstore.Config{})
+	must(t, err)
+	must(t, node.Import(t.Context(), testShard, &export, func(raftstore.Records) ([]raftstore.Record, error) { return nil, nil }))
+	must(t, node.Close())
+
+	var cluster rafttest.Cluster
+	follower := rafttest.AddVoter(t, start(t, cluster.Open(t, dir)), cluster.Open(t, t.TempDir()), 2)
+	wantQuads(t, follower, 50)
+	if hashOf(t, follower) != hashOf(t, source) {
+		t.Error("the hashes differ")
+	}
+}
+
+func TestLibrarySettingsInTheWorkingDirectoryAreRefused(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("dragonboat-hard-settings.json", []byte("{}"), 0o600))
+	_, err := raftstore.Open("data", raftstore.Config{})
+	wantError(t, err, "dragonboat-hard-settings.json")
+}
+
+// Dragonboat panics on these, or returns neither a host nor an error.
+func TestDamagedLogIsAnError(t *testing.T) {
+	t.Parallel()
+	for _, pattern := range []string{"dragonboat.ds", "NODEHOST.ID", "*/*/logdb-0/MANIFEST-*"} {
+		dir := t.TempDir()
+		node, _ := openLone(t, dir)
+		must(t, node.Close())
+		paths, _ := filepath.Glob(filepath.Join(dir, "raft", pattern))
+		if len(paths) == 0 {
+			t.Fatalf("there is no %s", pattern)
+		}
+		for _, path := range paths {
+			must(t, os.WriteFile(path, bytes.Repeat([]byte("damage"), 20), 0o600))
+		}
+		_, err := raftstore.Open(dir, raftstore.Config{})
+		wantError(t, err, filepath.Join(dir, "raft"))
+	}
+}
