@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"io"
 	"net/http"
 	"net/url"
 	"testing"
@@ -14,10 +15,11 @@ func TestQueriesShareTheirMemory(t *testing.T) {
 	const sorted = "SELECT * { ?a ?p ?b . ?c ?q ?d FILTER (?d < 300) } ORDER BY ?b ?d"
 
 	// An answer that is not read keeps its sorted rows, and a few of those fill the total.
-	var held []*http.Response
+	var held []io.Closer
 	for refused := false; !refused; {
-		answer := must(s.http.Do(s.build(t.Context(), get(sorted))))(t)
-		held = append(held, answer)
+		answer, err := s.http.Do(s.build(t.Context(), get(sorted))) //nolint:bodyclose // closed below, with the others
+		check(t, err)
+		held = append(held, answer.Body)
 		if refused = answer.StatusCode != http.StatusOK; refused {
 			equal(t, "status", answer.StatusCode, http.StatusServiceUnavailable)
 			equal(t, "Retry-After", answer.Header.Get("Retry-After"), "1")
@@ -27,8 +29,8 @@ func TestQueriesShareTheirMemory(t *testing.T) {
 	}
 	equal(t, "one query fits", len(held) > 1, true)
 	s.expect(http.StatusOK, get("ASK { ?s ?p ?o }"))
-	for _, answer := range held {
-		check(t, answer.Body.Close())
+	for _, body := range held {
+		check(t, body.Close())
 	}
 	s.eventually(http.StatusOK, get(sorted+" OFFSET 299000"))
 }
