@@ -216,6 +216,8 @@ func operate(b *tab) {
 	b.click(".tabs a", "Cluster")
 	b.see("tr", "Ready")
 	b.see("tr", "commerce")
+	b.click(".tabs a", "Enclaves")
+	b.see("h2", "No enclaves")
 }
 
 func hostileLabels(b *tab) {
@@ -246,6 +248,12 @@ func hostileLabels(b *tab) {
 	shows("td")
 	b.click("td a", iri+"a")
 	shows("h1")
+	b.enter("[name=tag]", markup+kb.Enter)
+	shows(".tag")
+	b.click(".tag button", "")
+	b.seeNo(".tag", "")
+	b.enter("[name=note]", markup+kb.Enter)
+	shows("p.literal")
 	b.click("button", "Edit")
 	shows("dialog select")
 	b.press(kb.Escape)

@@ -23,5 +23,5 @@ function shardRow({ dataset, leader, replicas }) {
     const [note, tone] = !running ? ['down', 'bad'] : state !== 'serving' ? [state, 'info'] : behind ? [`${number(behind)} behind`, 'warn'] : ['up to date', 'good'];
     return badge(`${member || 'A lost disk'}: ${note}`, tone);
   };
-  return [dataset ? h('strong', dataset) : h('span.muted', 'The catalog'), leader || badge('No leader', 'bad'), number(newest('commit')), h('span.values', replicas.map(replicaBadge))];
+  return [dataset ? h('strong', dataset) : h('span.muted', 'The catalog'), leader || badge('No leader', 'bad'), dataset && number(newest('commit')), h('span.values', replicas.map(replicaBadge))];
 }

@@ -15,10 +15,13 @@ export async function enclavesView(page) {
 }
 
 async function coreView({ dataset, signal }) {
+  const read = async (signal) => (await dataset.get(['enclave', 'imports'], {}, signal)).enclaves;
+  const enclaves = await read(signal);
+  if (enclaves.length === 0) return card(null, empty('database', 'No enclaves', 'None is configured for this dataset. An enclave is a site that works offline and sends signed deltas.'));
   const imports = new Region(signal);
-  imports.set(await importsView(dataset, signal));
+  imports.set(importsView(dataset, enclaves));
   const summarise = ({ enclave, judged, annotations }) => {
-    imports.show((signal) => importsView(dataset, signal));
+    imports.show(async (signal) => importsView(dataset, await read(signal)));
     return [
       notice('good', `Imported from ${enclave}`, h('p', `${plural(judged, 'action')} newly judged, ${plural(annotations.changed, 'annotation')} merged.`)),
       annotations.refused > 0 && notice('warn', `${plural(annotations.refused, 'annotation')} refused`, h('p', sentence(annotations.reason))),
@@ -27,9 +30,7 @@ async function coreView({ dataset, signal }) {
   return h('div.stack', imports.element, card('Import a delta', h('div.padded', deltaForm(dataset, summarise))));
 }
 
-async function importsView(dataset, signal) {
-  const { enclaves } = await dataset.get(['enclave', 'imports'], {}, signal);
-  if (enclaves.length === 0) return card(null, empty('database', 'No enclaves', 'None is configured for this dataset. An enclave is a site that works offline and sends signed deltas.'));
+function importsView(dataset, enclaves) {
   return h('div.stack', enclaves.map(({ enclave, lastImport, total, actions }) => card(
     [enclave, total > actions.length && h('span.muted', `the latest ${number(actions.length)} of ${plural(total, 'action')}`)],
     fatesView(dataset, actions, true),
