@@ -18,6 +18,7 @@ import (
 const (
 	maxNesting = 3
 	maxMembers = 12
+	maxInlined = 40
 	// maxBareBytes is the longest number that is written without its datatype.
 	maxBareBytes = 40
 )
@@ -106,18 +107,24 @@ func (o Ontology) describe(shape *shapes.Shape, target *objects.Type) Shape {
 	}
 	for _, c := range shape.Constraints {
 		if c.Kind != shapes.Property || shape.Path != nil { // a node shape's properties are listed by themselves
-			described.Constraints = append(described.Constraints, o.constraint(c, 0))
+			described.Constraints = append(described.Constraints, (&wording{Ontology: o}).constraint(c, 0))
 		}
 	}
 	return described
 }
 
-func (o Ontology) constraint(c *shapes.Constraint, depth int) Constraint {
-	name, value := report.ConstraintName(o.Model.Prefixes, c.Component), o.term(c.Parameter)
-	nested := func(s *shapes.Shape) string { return o.inline(s, depth+1) }
+// A wording is the writing of one constraint, with the shapes within it.
+type wording struct {
+	Ontology
+	inlined int
+}
+
+func (w *wording) constraint(c *shapes.Constraint, depth int) Constraint {
+	name, value := report.ConstraintName(w.Model.Prefixes, c.Component), w.term(c.Parameter)
+	nested := func(s *shapes.Shape) string { return w.inline(s, depth+1) }
 	switch c.Kind {
 	case shapes.In, shapes.LanguageIn:
-		value = list(c.Terms, o.term)
+		value = list(c.Terms, w.term)
 	case shapes.And, shapes.Or, shapes.Xone:
 		value = list(c.Shapes, nested)
 	case shapes.Not, shapes.Node, shapes.Property:
@@ -126,25 +133,26 @@ func (o Ontology) constraint(c *shapes.Constraint, depth int) Constraint {
 		value += " of " + nested(c.Shapes[0])
 	case shapes.SPARQL:
 		if len(c.Query.Messages) > 0 {
-			value = o.term(c.Query.Messages[0])
+			value = w.term(c.Query.Messages[0])
 		}
 	}
 	return Constraint{name, value}
 }
 
 // inline writes a shape that has no name in the manner of Turtle.
-func (o Ontology) inline(shape *shapes.Shape, depth int) string {
+func (w *wording) inline(shape *shapes.Shape, depth int) string {
 	if shape.Node.IsIRI() {
-		return o.term(shape.Node)
-	} else if depth > maxNesting {
+		return w.term(shape.Node)
+	}
+	if w.inlined++; depth > maxNesting || w.inlined > maxInlined {
 		return "[…]"
 	}
 	var parts []string
 	if shape.Path != nil {
-		parts = append(parts, "sh:path "+shape.Path.Format(o.Model.Prefixes))
+		parts = append(parts, "sh:path "+shape.Path.Format(w.Model.Prefixes))
 	}
 	parts = append(parts, bounded(shape.Constraints, func(c *shapes.Constraint) string {
-		described := o.constraint(c, depth)
+		described := w.constraint(c, depth)
 		return described.Name + " " + described.Value
 	})...)
 	return "[" + strings.Join(parts, "; ") + "]"

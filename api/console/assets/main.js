@@ -15,7 +15,7 @@ import { qualityScreen } from './quality/screen.js';
 import { queryScreen } from './query/screen.js';
 import { Shell } from './ui/shell.js';
 import { signInScreen } from './ui/sign-in.js';
-import { empty, failure } from './ui/states.js';
+import { empty, failure, loading } from './ui/states.js';
 import { applyTheme } from './ui/theme.js';
 import { linkButton } from './ui/widgets.js';
 
@@ -42,7 +42,7 @@ let dataset = null;
 async function show() {
   visit.abort();
   const { signal } = (visit = new AbortController());
-  const waiting = setTimeout(() => signal.aborted || shell.showLoading(), patienceMs);
+  const waiting = setTimeout(() => signal.aborted || showLoading(), patienceMs);
   shell.showBusy();
   for (const dialog of document.querySelectorAll('dialog')) dialog.close();
   try {
@@ -53,6 +53,11 @@ async function show() {
   } finally {
     clearTimeout(waiting);
   }
+}
+
+function showLoading() {
+  if (shell.element.isConnected) shell.showLoading();
+  else fill(app, h('main', loading()));
 }
 
 async function open(signal) {
@@ -101,6 +106,7 @@ function explain(error, signal) {
 
 function fail(error, signal) {
   if (error instanceof Fault && error.code === 'UNAUTHENTICATED') {
+    shell.showLoading(); // the next actor must not glimpse the last one's screen
     fill(app, signInScreen(error.details?.silent ? null : error));
     app.querySelector('input').focus();
   } else if (shell.element.isConnected) {

@@ -58,11 +58,11 @@ export const diffLine = (added, ...content) => h(added ? 'ins.change' : 'del.cha
 
 /** Shows a long list a step at a time. render turns the items so far into content. */
 export function stepwise(items, step, render) {
-  const container = h('div');
+  const container = h('div.steps', { tabindex: -1 });
   const show = (count) => {
     const left = items.length - count;
     container.replaceChildren(render(items.slice(0, count)));
-    if (left > 0) container.append(h('div.more', button(`Show more (${left.toLocaleString('en')} left)`, () => show(count * 2), { kind: 'quiet' })));
+    if (left > 0) container.append(h('div.more', button(`Show more (${left.toLocaleString('en')} left)`, () => show(count * 2).focus({ preventScroll: true }), { kind: 'quiet' })));
     return container;
   };
   return show(step);
