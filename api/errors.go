@@ -39,7 +39,7 @@ func statusOf(code fault.Code) int {
 		return http.StatusConflict
 	case fault.HistoryExpired:
 		return http.StatusGone
-	case fault.TypeMismatch, fault.ShapeViolation, fault.LimitExceeded:
+	case fault.TypeMismatch, fault.ShapeViolation, fault.PreconditionFailed, fault.LimitExceeded:
 		return http.StatusUnprocessableEntity
 	case fault.Unavailable, fault.ActionsSuspended:
 		return http.StatusServiceUnavailable

@@ -99,6 +99,14 @@ func loadAndFix(b *tab) {
 	b.visit("#/plant/ontology/versions")
 	b.see("del", "sh:minInclusive")
 	b.see("ins", "sh:minInclusive")
+
+	b.visit("#/commerce/load?as=ontology")
+	b.load("shapes.ttl", shapes, "Install")
+	b.see("[role=alert]", "policies or questions, which these files would remove")
+
+	b.visit("#/fresh/load?as=ontology")
+	b.load("shapes.ttl", shapes, "Install")
+	b.see(".notice", "Version 1 is installed")
 }
 
 func runQueries(b *tab) {

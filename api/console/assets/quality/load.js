@@ -27,8 +27,8 @@ function dataUpload() {
   const graph = h('input', { name: 'graph', placeholder: 'The default graph', spellcheck: 'false' });
   const replace = checkbox('Replace what the graph holds now');
   return {
-    method: 'POST', route: 'load', fields: field('Named graph', graph), option: replace, buttons: submitButton('Load', { symbol: 'load' }),
-    params: () => ({ graph: graph.value.trim(), replace: replace.control.checked || null }),
+    fields: field('Named graph', graph), option: replace, buttons: submitButton('Load', { symbol: 'load' }),
+    send: (call) => call('POST', 'load', { graph: graph.value.trim(), replace: replace.control.checked || null }),
     view: (dataset, result) => [commitView(dataset, result),
       h('div.row', linkButton('Query the data', dataset.href(['query'])), linkButton('Check its quality', dataset.href(['quality'])))],
   };
@@ -37,10 +37,18 @@ function dataUpload() {
 function ontologyUpload() {
   const accept = checkbox('Install even if existing data violates the shapes');
   return {
-    method: 'PUT', route: 'ontology', option: accept,
-    fields: h('p.muted', 'The files become the whole of the next version. To keep a package’s actions and policies, install it with ', h('code', 'ontic apply'), '.'),
+    option: accept,
+    fields: h('p.muted', 'The files become the whole of the next version. A package with actions or policies is installed with ', h('code', 'ontic apply'), '.'),
     buttons: [submitButton('Preview', { kind: undefined, value: 'preview' }), submitButton('Install')],
-    params: (verb) => ({ 'accept-existing': accept.control.checked || null, 'dry-run': verb === 'preview' || null }),
+    async send(call, verb) {
+      const apply = (dryRun) => call('PUT', 'ontology', { 'accept-existing': accept.control.checked || null, 'dry-run': dryRun || null });
+      const rehearsal = await apply(true);
+      // Dropping a package's policies would open the dataset to every token, which no upload should do in passing.
+      if (rehearsal.diff?.files?.some((file) => file.change === 'removed')) {
+        throw new Fault({ message: 'the installed package has actions, policies or questions, which these files would remove; change it with ontic apply' });
+      }
+      return verb === 'preview' ? rehearsal : apply(false);
+    },
     view: appliedView,
   };
 }
@@ -67,7 +75,7 @@ function uploadForm({ dataset, session }, kind) {
     const sending = progressView(picker.files.reduce((sum, file) => sum + file.size, 0));
     fill(progress, sending.element);
     try {
-      const result = await upload(kind.method, target.url([kind.route]) + queryString(kind.params(verb)), body, sending);
+      const result = await kind.send((method, route, params) => upload(method, target.url([route]) + queryString(params), body, sending), verb);
       if (!result.dryRun) picker.clear();
       fill(outcome, kind.view(target, result));
     } catch (error) {
