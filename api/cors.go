@@ -35,7 +35,7 @@ func (p *corsPolicy) answer(w http.ResponseWriter, r *http.Request) bool {
 	header["Vary"] = varyHeader
 	header.Set("Access-Control-Allow-Origin", origin)
 	if r.Method != http.MethodOptions || r.Header.Get("Access-Control-Request-Method") == "" {
-		header.Set("Access-Control-Expose-Headers", "ETag, Location, Retry-After, WWW-Authenticate, "+RequestIDHeader+", "+CommitHeader+", "+CountHeader)
+		header.Set("Access-Control-Expose-Headers", "ETag, Location, Retry-After, WWW-Authenticate, "+RequestIDHeader+", "+AuthorityHeader+", "+CommitHeader+", "+CountHeader)
 		return false
 	}
 	header.Set("Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE")

@@ -1,6 +1,7 @@
 package enclave
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ type change struct {
 	Added   string `json:"added"`
 }
 
-func changeOf(draft *dataset.Draft) change {
+func newChange(removed, added []rdf.Quad) change {
 	encode := func(quads []rdf.Quad) string {
 		var text []byte
 		for _, q := range quads {
@@ -25,35 +26,28 @@ func changeOf(draft *dataset.Draft) change {
 		}
 		return string(text)
 	}
-	return change{encode(draft.Removed), encode(draft.Added)}
+	return change{encode(removed), encode(added)}
 }
 
 func (c change) inverse() change { return change{Removed: c.Added, Added: c.Removed} }
 
-// apply makes the change to data that may have moved on. A field that holds one value loses whichever
-// it has now.
-func (c change) apply(txn *graph.Txn, types *objects.Schema) error {
-	removed, err := parseQuads(c.Removed)
-	if err != nil {
-		return err
-	}
-	added, err := parseQuads(c.Added)
-	if err != nil {
-		return err
+// apply makes the change to data that may have moved on, and returns what that really changed. A
+// field that holds one value loses whichever it has now.
+func (c change) apply(txn *graph.Txn, types *objects.Schema) (change, error) {
+	removed, badRemoved := parseQuads(c.Removed)
+	added, badAdded := parseQuads(c.Added)
+	if err := cmp.Or(badRemoved, badAdded); err != nil {
+		return change{}, err
 	}
 	before := objects.View{Schema: types, Data: txn.Snapshot()}
-	for _, q := range removed {
-		txn.DeleteTerms(q)
-	}
 	for _, q := range added {
 		if holdsOne(before.TypeOf(q.S), q.P) {
-			clearField(txn, q)
+			removed = append(removed, valuesOf(txn, q.S, q.P)...)
 		}
 	}
-	for _, q := range added {
-		txn.InsertTerms(q)
-	}
-	return nil
+	removed = slices.DeleteFunc(removed, func(q rdf.Quad) bool { return !txn.DeleteTerms(q) })
+	added = slices.DeleteFunc(added, func(q rdf.Quad) bool { return !txn.InsertTerms(q) })
+	return newChange(removed, added), nil
 }
 
 func parseQuads(text string) ([]rdf.Quad, error) {
@@ -66,12 +60,13 @@ func holdsOne(t *objects.Type, predicate rdf.Term) bool {
 	})
 }
 
-func clearField(txn *graph.Txn, q rdf.Quad) {
-	field := graph.Quad{S: txn.Intern(q.S), P: txn.Intern(q.P)}
+func valuesOf(txn *graph.Txn, subject, predicate rdf.Term) (quads []rdf.Quad) {
+	field := graph.Quad{S: txn.Intern(subject), P: txn.Intern(predicate)}
 	data := txn.Snapshot()
-	for old := range data.Match(field) {
-		if !dataset.Protected(data.Decode(old).G) {
-			txn.Delete(old)
+	for match := range data.Match(field) {
+		if q := data.Decode(match); !dataset.Protected(q.G) {
+			quads = append(quads, q)
 		}
 	}
+	return quads
 }

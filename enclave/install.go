@@ -104,7 +104,9 @@ func (s *Service) installLocked(ctx context.Context, actor string, f *bundle.Fol
 		Write: dataset.Write{Actor: actor}, Package: pkg, AcceptExisting: true,
 		Rewrite: r.run,
 	})
-	if err != nil {
+	if isNew := current == nil || current.Serial != f.Serial; isNew && isVerdict(err) {
+		return Installed{}, errors.Join(err, s.discardLocked(f.Serial))
+	} else if err != nil {
 		return Installed{}, err
 	}
 	d, err := s.catalog.Get(name)
@@ -115,6 +117,12 @@ func (s *Service) installLocked(ctx context.Context, actor string, f *bundle.Fol
 	r.answer.Annotations, err = s.mergeAnnotations(d, f, func(*crdt.Entry) error { return nil })
 	_, unpublished := s.publishLocked(r.answer.Bundle)
 	return r.answer, errors.Join(err, unpublished)
+}
+
+// isVerdict reports whether an error judges a request, and so proves that nothing was committed.
+func isVerdict(err error) bool {
+	failure, coded := errors.AsType[*fault.Error](err)
+	return coded && !failure.Retryable && failure.Code != fault.Internal && failure.Code != fault.Timeout
 }
 
 func readPackage(f *bundle.Folder) (*ontology.Package, error) {

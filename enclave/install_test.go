@@ -74,7 +74,7 @@ func TestAKeptChangeReplacesTheCoresValueOnlyLocally(t *testing.T) {
 	_, version := f.north.object("Wagon", "wag-301")
 	equal(t, "the version of an object that did not change", version, untouched)
 	equal(t, "fates", outcomes(must(f.core.take(f.delta())).Actions), "refused:STALE_VERSION")
-	must(f.north.install(f.bundle(true)))
+	must(f.north.install(f.bundle(false)))
 	f.north.route("shp-801", "rte-coast")
 }
 

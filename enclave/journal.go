@@ -44,6 +44,8 @@ type action struct {
 type entry struct {
 	action
 	Change change `json:"change"`
+	// Redone, if set, is what the change came to on a later snapshot.
+	Redone *change `json:"redone,omitempty"`
 	// Fate is the core's last word on it, and Undone says that its change has been taken back.
 	Fate   *Fate `json:"fate,omitempty"`
 	Undone bool  `json:"undone,omitempty"`
@@ -72,7 +74,7 @@ func Journal(tx *dataset.Tx, done actions.Success) error {
 	if err != nil {
 		return err
 	}
-	e := entry{Change: changeOf(done.Draft), action: action{
+	e := entry{Change: newChange(done.Draft.Removed, done.Draft.Added), action: action{
 		ID: done.ID, Time: tx.Time(), Actor: done.Actor, Action: done.Action, Object: done.Object.ID, Params: done.Params,
 		AgentVersion: done.AgentVersion, Confidence: done.Confidence, Model: governance.Contracts.ModelHash(),
 		Performed: len(contract.Calls) > 0, Result: done.Result, Source: in.Source, Follows: map[string]string{},

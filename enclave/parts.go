@@ -36,6 +36,9 @@ const (
 	annotationsPart = "annotations.jsonl"
 )
 
+// HasData reports whether a bundle carries a snapshot.
+func HasData(m *bundle.Manifest) bool { return m.Has(dataPart) }
+
 // A PartSink opens the next part of an archive, which ends the one before.
 type PartSink func(path string) (io.Writer, error)
 

@@ -1,6 +1,7 @@
 package enclave
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/onticdb/ontic/dataset"
@@ -138,7 +139,7 @@ func writeLog(tx *dataset.Tx, log []*entry) error {
 // undo takes changes back, latest first. No change that stays rests on them.
 func undo(data *graph.Txn, types *objects.Schema, dropped []*entry) error {
 	for _, e := range slices.Backward(dropped) {
-		if err := e.Change.inverse().apply(data, types); err != nil {
+		if _, err := cmp.Or(e.Redone, &e.Change).inverse().apply(data, types); err != nil {
 			return err
 		}
 	}
@@ -150,11 +151,12 @@ func (r *rebase) redo(tx *dataset.Tx, data *graph.Txn, types *objects.Schema, lo
 		return err
 	}
 	for _, e := range log {
+		e.Redone = new(change)
 		target, err := types.Node(e.Object)
 		if e.Undone || err != nil || (objects.View{Schema: types, Data: data.Snapshot()}).TypeOf(target) == nil {
 			continue // An object that the core withdrew must not come back in part.
 		}
-		if err := e.Change.apply(data, types); err != nil {
+		if *e.Redone, err = e.Change.apply(data, types); err != nil {
 			return err
 		}
 	}

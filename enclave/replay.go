@@ -43,11 +43,11 @@ func (r *replay) judge(ctx context.Context, a *action) (_ Fate, fresh bool, _ er
 	switch {
 	case err == nil:
 		v.follow(request)
-	case !coded || failure.Code == fault.Internal || failure.Code == fault.Timeout:
-		return Fate{}, false, err
-	case failure.Retryable || failure.Code == fault.ActionsSuspended:
+	case coded && (failure.Retryable || failure.Code == fault.ActionsSuspended):
 		v.Outcome, v.Message = Waiting, failure.Message
 		return v.Fate, false, nil
+	case !isVerdict(err):
+		return Fate{}, false, err
 	default:
 		var details struct{ Request string }
 		_ = json.Unmarshal(failure.Details, &details) // many refusals come before there is a request
@@ -88,7 +88,7 @@ func (r *replay) propose(ctx context.Context, a *action) (*actions.Request, erro
 	if refusal == nil {
 		versions, refusal = r.translate(ctx, a, &p)
 	}
-	if known, coded := errors.AsType[*fault.Error](refusal); refusal != nil && (!coded || known.Retryable) {
+	if refusal != nil && !isVerdict(refusal) {
 		return nil, refusal
 	}
 	p.Guard = func(tx *dataset.Tx) error {

@@ -70,6 +70,7 @@ func Start(ctx context.Context, catalog *dataset.Catalog, config Config) (s *Ser
 		return nil, err
 	}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.background.Go(func() { s.keepForgetting(ctx) })
 	if s.endpoint, _ = catalog.Peers(); s.endpoint != nil {
 		s.startSync(ctx)
 	}

@@ -63,8 +63,7 @@ func (s *Service) shelveLocked(f *bundle.Folder) error {
 	if held := s.shelf[f.Serial]; held != nil && held.Digest == f.Digest && held.Key == f.Key {
 		return nil
 	}
-	delete(s.shelf, f.Serial)
-	if err := errors.Join(os.MkdirAll(s.path(bundlesFolder), 0o750), s.discard(f.Serial)); err != nil {
+	if err := errors.Join(os.MkdirAll(s.path(bundlesFolder), 0o750), s.discardLocked(f.Serial)); err != nil {
 		return err
 	}
 	if err := f.MoveTo(s.shelfPath(f.Serial)); err != nil {
@@ -74,8 +73,9 @@ func (s *Service) shelveLocked(f *bundle.Folder) error {
 	return nil
 }
 
-// discard moves a bundle off the shelf before it deletes it, so that a crash leaves no part of one.
-func (s *Service) discard(serial uint64) error {
+// discardLocked moves a bundle off the shelf before it deletes it, so that a crash leaves no part of one.
+func (s *Service) discardLocked(serial uint64) error {
+	delete(s.shelf, serial)
 	bin := s.path(inboxFolder, "discarded")
 	if err := os.Rename(s.shelfPath(serial), bin); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -87,7 +87,7 @@ func (s *Service) discard(serial uint64) error {
 // earlier ones.
 func (s *Service) publishLocked(in Bundle) (held bool, err error) {
 	f := s.shelf[in.Serial]
-	if f == nil || f.Digest != in.Digest {
+	if f == nil || f.Digest != in.Digest || f.Key != in.Key {
 		return false, nil
 	} else if s.published == f.Digest {
 		return true, nil
@@ -103,8 +103,7 @@ func (s *Service) publishLocked(in Bundle) (held bool, err error) {
 	s.published = f.Digest
 	for serial := range s.shelf {
 		if serial < f.Serial {
-			delete(s.shelf, serial)
-			err = errors.Join(err, s.discard(serial))
+			err = errors.Join(err, s.discardLocked(serial))
 		}
 	}
 	return true, err
@@ -183,7 +182,7 @@ func (s *Service) verifyShelf(ctx context.Context, folders []os.DirEntry) error 
 	}
 	// A member that never had the bundle may have been away, and will get it from the others.
 	lacking, err := s.publishInstalled(ctx)
-	if lacking != nil && s.shelf[lacking.Serial] != nil {
+	if lacking != nil && s.shelf[lacking.Serial] != nil && s.shelf[lacking.Serial].Digest != lacking.Digest {
 		return fault.New(fault.Untrusted, "%s is not the bundle that was installed", s.shelfPath(lacking.Serial))
 	}
 	return err

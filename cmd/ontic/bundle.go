@@ -65,6 +65,9 @@ func (b *bundling) run(cmd *cobra.Command, path string) error {
 	if err := b.write(cmd, m, func(w *bundle.Writer) error { return b.fill(cmd, w, pkg) }); err != nil {
 		return err
 	}
+	if m.Dataset != "" && !b.noData && !enclave.HasData(m) {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning: the bundle carries no data, as the enclave's terms have no readAs")
+	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s: %s\n", printable(b.out), describeArchive(m))
 	return err
 }

@@ -144,5 +144,9 @@ func describeResult(result dataset.Result) string {
 	if !result.Changed {
 		return "Nothing changed; the latest commit is " + result.Commit.ID
 	}
-	return fmt.Sprintf("Commit %s: %d added, %d removed", result.Commit.ID, result.Added, result.Removed)
+	text := fmt.Sprintf("Commit %s: %d added, %d removed", result.Commit.ID, result.Added, result.Removed)
+	if c := result.Commit; c.Kind != "" {
+		text += fmt.Sprintf(" (%s, authority %s)", c.Kind, c.Authority)
+	}
+	return text
 }

@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/dataset"
 )
 
 // printRequest shows all that an approver decides on, one fact a line.
@@ -22,6 +23,9 @@ func printRequest(w io.Writer, r *actions.Request) error {
 	}
 	line("Request", r.ID)
 	line("State", string(r.State))
+	if r.Authority == dataset.LocalAuthority {
+		line("Authority", r.Authority, r.CommitKind, "(provisional until the core has judged it)")
+	}
 	line("Action", r.Action, "on", r.Object.Type, r.Object.ID, "by", r.Actor)
 	line("Params", string(r.Params))
 	if r.Decision != nil {
