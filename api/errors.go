@@ -35,7 +35,7 @@ func statusOf(code fault.Code) int {
 		return http.StatusForbidden
 	case fault.NotFound:
 		return http.StatusNotFound
-	case fault.StaleVersion, fault.IdempotencyConflict, fault.VersionSkew, fault.AlreadyExists:
+	case fault.StaleVersion, fault.IdempotencyConflict, fault.VersionSkew, fault.AlreadyExists, fault.OutcomeUnknown:
 		return http.StatusConflict
 	case fault.HistoryExpired:
 		return http.StatusGone
@@ -43,6 +43,8 @@ func statusOf(code fault.Code) int {
 		return http.StatusUnprocessableEntity
 	case fault.Unavailable, fault.ActionsSuspended:
 		return http.StatusServiceUnavailable
+	case fault.ExecutionFailed:
+		return http.StatusBadGateway
 	case fault.Timeout:
 		return http.StatusGatewayTimeout
 	default:
