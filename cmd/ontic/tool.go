@@ -3,9 +3,10 @@ package main
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -50,13 +51,13 @@ func newMCPCommand() *cobra.Command {
 		Use:   "mcp --dataset NAME",
 		Short: "Serve a dataset's tools over MCP on standard input and output",
 		Long: "Serve a dataset's tools over MCP on standard input and output, by calling its server.\n" +
-			"Set ONTIC_TOKEN to the agent's own token: without it the agent reads everything, as your server's admin.",
+			"ONTIC_TOKEN must hold the agent's own token. Your server's admin token is never used in its place.",
 		Args: cobra.NoArgs,
 	}
 	toolsets := cmd.Flags().StringSlice("toolset", nil, "give only the tools of the toolsets with these `names`")
 	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
-		if os.Getenv("ONTIC_TOKEN") == "" {
-			fmt.Fprintln(cmd.ErrOrStderr(), "ontic: ONTIC_TOKEN is not set, so the agent acts as the admin of your own server")
+		if strings.TrimSpace(os.Getenv("ONTIC_TOKEN")) == "" {
+			return errors.New("set ONTIC_TOKEN to the agent's own token, from: ontic token create --actor ID --role ROLE")
 		}
 		d = d.WithToolsets(*toolsets...)
 		if _, err := d.Tools(cmd.Context()); err != nil { // a client shows why its server would not start
