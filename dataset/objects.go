@@ -120,6 +120,7 @@ func (d *Dataset) editObjects(tx *transaction, edits []objects.Edit) error {
 
 func (tx *transaction) edit(types *objects.Schema, txn *graph.Txn, edit objects.Edit) (objects.Edited, error) {
 	outcome, err := types.Apply(txn, edit, Protected)
+	err = objects.View{Policy: tx.audience}.Redact(err)
 	// An edit that was made for another version may be wrong in other ways, but that comes first.
 	if edit.Version == nil || err != nil && !outcome.Existed {
 		return outcome, err

@@ -34,7 +34,8 @@ type aggregation struct {
 }
 
 // Aggregate answers with [Groups]. An object with several values for a key is in the group of each.
-func (v View) Aggregate(ctx context.Context, request AggregateRequest) (json.RawMessage, error) {
+func (v View) Aggregate(ctx context.Context, request AggregateRequest) (_ json.RawMessage, err error) {
+	defer v.redact(&err)
 	limit, err := checkLimit(request.Limit)
 	if err != nil {
 		return nil, err

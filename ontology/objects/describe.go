@@ -42,7 +42,8 @@ func (v View) HidesField(t *Type, f *Field) bool {
 
 // Describe answers with a [Description]. Types that have objects come first, since a large ontology
 // is mostly unused.
-func (v View) Describe(request DescribeRequest) (json.RawMessage, error) {
+func (v View) Describe(request DescribeRequest) (_ json.RawMessage, err error) {
+	defer v.redact(&err)
 	if len(request.Search) > maxQuotedBytes {
 		return nil, invalid("the search text is longer than %d bytes", maxQuotedBytes)
 	}

@@ -3,6 +3,7 @@ package objects
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -87,7 +88,40 @@ const (
 )
 
 // A candidate is a name that may have been meant. A link is also guessed by its target's name.
-type candidate struct{ name, alias string }
+type candidate struct {
+	name, alias string
+	t           *Type
+	field       *Field // of t, or nil if the candidate is t
+}
+
+// An unknownName is the cause of the error that suggests candidates.
+type unknownName struct {
+	problem, name string
+	candidates    []candidate
+}
+
+func (u *unknownName) Error() string { return u.problem }
+
+// Redact takes out of an error's suggestions the types and fields that the reader can never see.
+func (v View) Redact(err error) error {
+	unknown, ok := errors.AsType[*unknownName](err)
+	if !ok || v.Policy == nil {
+		return err
+	}
+	return suggest(unknown.problem, unknown.name, slices.DeleteFunc(slices.Clone(unknown.candidates), v.hides))
+}
+
+func (v View) redact(err *error) { *err = v.Redact(*err) }
+
+func (v View) hides(c candidate) bool {
+	if c.t != c.t.schema.anything {
+		return v.HidesType(c.t) || c.field != nil && v.HidesField(c.t, c.field)
+	}
+	return !slices.ContainsFunc(c.t.schema.types, func(t *Type) bool {
+		own := t.fields().byEdge[edge{c.field.Predicate, c.field.Inverse}]
+		return own != nil && !v.hides(candidate{t: t, field: own})
+	})
+}
 
 // suggest returns the error for an unknown name, with the near matches in its message and details.
 func suggest(problem, name string, candidates []candidate) error {
@@ -104,7 +138,7 @@ func suggest(problem, name string, candidates []candidate) error {
 	if strings.HasPrefix(advice, "; did") {
 		advice += "?"
 	}
-	failure := fault.New(fault.InvalidArguments, "%s%s", problem, advice)
+	failure := fault.New(fault.InvalidArguments, "%w%s", &unknownName{problem, name, candidates}, advice)
 	failure.Details, _ = json.Marshal(map[string][]string{"near_matches": append([]string{}, matches...)}) // strings always encode
 	return failure
 }

@@ -59,7 +59,8 @@ type Match struct {
 }
 
 // Resolve finds the object that a name or an ID stands for.
-func (v View) Resolve(ctx context.Context, request ResolveRequest) (Resolution, error) {
+func (v View) Resolve(ctx context.Context, request ResolveRequest) (_ Resolution, err error) {
+	defer v.redact(&err)
 	t, err := v.Schema.Type(request.Type)
 	if err != nil {
 		return Resolution{}, err

@@ -118,7 +118,7 @@ func (s *Schema) Type(name string) (*Type, error) {
 	}
 	candidates := make([]candidate, len(s.types))
 	for i, t := range s.types {
-		candidates[i] = candidate{name: t.Name}
+		candidates[i] = candidate{name: t.Name, t: t}
 	}
 	if name == "" {
 		return nil, suggest("an object type is required", name, candidates)
@@ -172,7 +172,7 @@ func (t *Type) errNoField(kind, name string, fits func(*Field) bool) error {
 	var candidates []candidate
 	for _, f := range t.Fields() {
 		if fits(f) {
-			candidates = append(candidates, candidate{f.Name, f.target().Name})
+			candidates = append(candidates, candidate{f.Name, f.target().Name, t, f})
 		}
 	}
 	owner := t.Name

@@ -43,6 +43,7 @@ func (v View) TypeOf(node rdf.Term) *Type {
 
 // Get answers with an [Object], and returns its version too.
 func (v View) Get(request GetRequest) (answer json.RawMessage, version uint64, err error) {
+	defer v.redact(&err)
 	t, err := v.Schema.Type(request.Type)
 	if err != nil {
 		return nil, 0, err
@@ -64,7 +65,8 @@ func (v View) Get(request GetRequest) (answer json.RawMessage, version uint64, e
 }
 
 // Search answers with a [Page].
-func (v View) Search(ctx context.Context, request SearchRequest) (json.RawMessage, error) {
+func (v View) Search(ctx context.Context, request SearchRequest) (_ json.RawMessage, err error) {
+	defer v.redact(&err)
 	t, err := v.Schema.Type(request.Type)
 	if err != nil {
 		return nil, err
@@ -83,7 +85,8 @@ func (v View) Search(ctx context.Context, request SearchRequest) (json.RawMessag
 }
 
 // Links answers with a [Page].
-func (v View) Links(ctx context.Context, request LinksRequest) (json.RawMessage, error) {
+func (v View) Links(ctx context.Context, request LinksRequest) (_ json.RawMessage, err error) {
+	defer v.redact(&err)
 	t, err := v.Schema.Type(request.Type)
 	if err != nil {
 		return nil, err

@@ -63,7 +63,7 @@ type Action struct {
 func (o Ontology) Detail(name string) (Detail, error) {
 	t, err := o.Schema.Type(name)
 	if err != nil {
-		return Detail{}, err
+		return Detail{}, o.Redact(err)
 	}
 	if o.HidesType(t) {
 		return Detail{}, fault.New(fault.NotFound, "there is no object type %q", name)
