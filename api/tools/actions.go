@@ -15,6 +15,9 @@ import (
 // ProposeAction names the tool that proposes any action.
 const ProposeAction = "propose_action"
 
+// keyArgument is required by the schemas, so that a model always gives one. A dry run may lack it.
+const keyArgument = "idempotency_key"
+
 // maxNameLength is the shortest limit on a tool's name among the model providers.
 const maxNameLength = 64
 
@@ -24,7 +27,7 @@ const outcomes = "Answers the request; read its state. succeeded: done. needs_ap
 
 var (
 	proposalArguments = []argument{
-		required("idempotency_key", `{"type":"string","minLength":1}`, "A new unique string for each intent. If a call fails "+
+		required(keyArgument, `{"type":"string","minLength":1}`, "A new unique string for each intent. If a call fails "+
 			"to answer, repeat it with the same key and arguments: the action will happen only once."),
 		optional("dry_run", `{"type":"boolean"}`, "Only return the decision and the changes that would be made."),
 		optional("ontology_version", text, "From describe_ontology; refuses the request if the ontology has changed since."),

@@ -74,8 +74,10 @@ func (t *tool) checkArguments(arguments json.RawMessage) error {
 		}
 	}
 	var missing []string
+	dryRun := string(given["dry_run"]) == "true"
 	for _, a := range t.arguments {
-		if value := given[a.name]; a.required && (value == nil || string(value) == "null") {
+		needed := a.required && (a.name != keyArgument || !dryRun)
+		if value := given[a.name]; needed && (value == nil || string(value) == "null") {
 			missing = append(missing, a.name)
 		}
 		delete(given, a.name)

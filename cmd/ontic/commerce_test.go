@@ -224,6 +224,8 @@ func buysWithinTheLimit(t *testing.T, lead *agentUnderTest) {
 	lead.refused("PRECONDITION_FAILED:not_under_customs_hold", "propose_action", expedite("ord-4852", 1, "two_day", "held"))
 	rehearsed := ask[actions.Request](lead, "propose_action", `{"dry_run": true, `+proposal[1:])
 	expect(t, "a dry run has a diff", len(rehearsed.Diff) > 0, true)
+	keyless := strings.Replace(proposal, `"first"`, `null, "dry_run": true`, 1)
+	expect(t, "a dry run without a key", ask[actions.Request](lead, "propose_action", keyless).State, actions.Proposed)
 	expect(t, "version after a dry run", ask[objects.Object](lead, "get_object", lateOrder).Version, version)
 
 	request := ask[actions.Request](lead, "propose_action", proposal)
