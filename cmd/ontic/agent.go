@@ -35,8 +35,8 @@ func newAgentCommand() *cobra.Command {
 	var c agentCommand
 	cmd := &cobra.Command{
 		Use:   "agent --dataset NAME (GOAL | --resume RUN [REPLY])",
-		Short: "Have a model work on a goal with your token, under ceilings",
-		Long: "Have a model work on a goal with your token, under ceilings. It exits 0 with an answer, and 1 if the run\n" +
+		Short: "Have a model work on a goal with its own token, under ceilings",
+		Long: "Have a model work on a goal with the token in ONTIC_TOKEN, under ceilings. It exits 0 with an answer, and 1 if the run\n" +
 			"is escalated or pauses for an approval or a question. " + modelKeyVariable + " gives the endpoint's key.",
 		Example: `  ontic agent --dataset commerce --model-url http://127.0.0.1:11434/v1 --model NAME "Why is ord-4821 late?"`,
 		Args:    cobra.MaximumNArgs(1),
@@ -46,7 +46,7 @@ func newAgentCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&c.only, "tools", nil, "use only the tools with these `names`")
 	cmd.Flags().StringVar(&c.resume, "resume", "", "continue the paused `run` with this ID")
 	cmd.Flags().DurationVar(&c.wait, "wait", 0, "wait this long for an approval before pausing")
-	return onDataset(cmd, func(d *client.Dataset, args []string) error { return c.run(cmd, d, strings.Join(args, "")) })
+	return onDatasetAsAgent(cmd, func(d *client.Dataset, args []string) error { return c.run(cmd, d, strings.Join(args, "")) })
 }
 
 func (c *agentCommand) run(cmd *cobra.Command, d *client.Dataset, text string) (err error) {

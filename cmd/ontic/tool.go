@@ -55,14 +55,22 @@ func newMCPCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	toolsets := cmd.Flags().StringSlice("toolset", nil, "give only the tools of the toolsets with these `names`")
-	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
-		if strings.TrimSpace(os.Getenv("ONTIC_TOKEN")) == "" {
-			return errors.New("set ONTIC_TOKEN to the agent's own token, from: ontic token create --actor ID --role ROLE")
-		}
+	return onDatasetAsAgent(cmd, func(d *client.Dataset, _ []string) error {
 		d = d.WithToolsets(*toolsets...)
 		if _, err := d.Tools(cmd.Context()); err != nil { // a client shows why its server would not start
 			return err
 		}
 		return tools.ServeStdio(cmd.Context(), d)
+	})
+}
+
+// onDatasetAsAgent is onDataset for a command that hands the credential to a model, which must not
+// become the local admin merely because no token was given.
+func onDatasetAsAgent(cmd *cobra.Command, run func(d *client.Dataset, args []string) error) *cobra.Command {
+	return onDataset(cmd, func(d *client.Dataset, args []string) error {
+		if strings.TrimSpace(os.Getenv("ONTIC_TOKEN")) == "" {
+			return errors.New("set ONTIC_TOKEN to the agent's own token, from: ontic token create --actor ID --role ROLE")
+		}
+		return run(d, args)
 	})
 }
