@@ -196,3 +196,20 @@ func TestHTTPServices(t *testing.T) {
 	s.use(carrierAt(t, untrusted.URL)[carrier.Service])
 	s.propose(upgrade("p2", "two_day"), actions.Failed)
 }
+
+func TestRequestsThatBreakAShapeOnlyTogetherAreNotBothPromised(t *testing.T) {
+	t.Parallel()
+	const oneParcelForEachRate = `[ sh:path [ sh:inversePath :rate ] ; sh:maxCount 1 ] , [ sh:path :price ;`
+	s, ctx := newShop(t, "[ sh:path :price ;", oneParcelForEachRate), t.Context()
+	s.carrier.SetFaults(func(carrier.Step) carrier.Fault { return carrier.DropReply })
+	first := s.propose(upgrade("p1", "two_day"), actions.OutcomeUnknown)
+	s.carrier.SetFaults(nil)
+
+	s.refused(fault.Unavailable)(s.as(clerk()).Propose(ctx, upgrade("p2", "two_day")))
+	wantCode(t, s.update(`INSERT DATA { id:p3 :rate id:two }`), fault.Unavailable)
+
+	s.in(actions.Failed)(s.as(admin()).Settle(ctx, first.ID, actions.Settlement{State: actions.Failed}))
+	s.propose(upgrade("p2", "two_day"), actions.Succeeded) // The wait left its key free.
+	s.refused(fault.ShapeViolation)(s.as(clerk()).Propose(ctx, upgrade("p3", "two_day")))
+	s.wantData(`id:p2 :rate id:two FILTER NOT EXISTS { ?other :rate id:two FILTER(?other != id:p2) }`)
+}
