@@ -65,7 +65,11 @@ func (a *assessment) findTarget(named rdf.Term) error {
 	if err := a.checkProbing(named); err != nil {
 		return err
 	}
-	node, err := a.locate(a.Object.ID)
+	v, err := a.reader()
+	if err != nil {
+		return err
+	}
+	node, err := a.locate(v.data)
 	if fault.Is(err, fault.NotFound) {
 		return cmp.Or(a.countDenial(named), err)
 	} else if err != nil {
@@ -84,12 +88,10 @@ func (a *assessment) findTarget(named rdf.Term) error {
 	return nil
 }
 
-func (a *assessment) locate(id string) (node rdf.Term, err error) {
-	view, err := a.Visible(&a.Requester)
-	if err != nil {
-		return node, err
-	}
-	a.visible = objects.View{Schema: a.Types, Data: view.Apply(a.Snapshot())}
+// locate finds the target in the data that the requester may see.
+func (a *assessment) locate(visible *graph.Snapshot) (node rdf.Term, err error) {
+	id := a.Object.ID
+	a.visible = objects.View{Schema: a.Types, Data: visible}
 	for _, t := range a.contract.Types {
 		if node, err = a.visible.Find(t, id); err == nil {
 			a.Object = ObjectRef{ID: a.Types.ID(node), Type: t.Name}
@@ -167,10 +169,7 @@ func (t *txn) describe(r *record, draft *dataset.Draft) (err error) {
 	r.drafted = draft.Snapshot()
 	for i, node := range draft.Objects {
 		r.Objects[i].Node = savedTerm(node)
-		if !describes(t.Snapshot(), node) {
-			continue // The request creates it.
-		}
-		if r.Objects[i].Before, err = t.ObjectVersion(node); err != nil {
+		if r.Objects[i].Before, err = t.ObjectVersion(node); err != nil { // 0 if the request creates it
 			return err
 		}
 	}

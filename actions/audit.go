@@ -93,7 +93,7 @@ func (s Session) ExportAudit(ctx context.Context, w io.Writer, filter AuditFilte
 
 // readAudit examines up to budget events, and returns the last of them if more follow.
 func (t *txn) readAudit(f AuditFilter, budget uint64, use func(*Entry) (more bool, err error)) (next uint64, err error) {
-	v, err := t.newReader()
+	v, err := t.reader()
 	if err = cmp.Or(f.check(), err); err != nil {
 		return 0, err
 	}

@@ -69,7 +69,7 @@ func (s Session) Requests(ctx context.Context, filter RequestFilter) (RequestPag
 	}
 	return inspect(ctx, s, func(t *txn) (RequestPage, error) {
 		page := RequestPage{Requests: []*Request{}}
-		v, err := t.newReader()
+		v, err := t.reader()
 		if err == nil {
 			page.NextCursor, err = v.visit(filter, limit, func(_ *record, request *Request) { page.Requests = append(page.Requests, request) })
 		}

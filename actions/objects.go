@@ -31,7 +31,7 @@ func (s Session) RequestObjects(ctx context.Context, id string) (objects.View, e
 		if _, err := t.Tx.Governance(); err != nil {
 			return objects.View{}, err
 		}
-		v, err := t.newReader()
+		v, err := t.reader()
 		if err != nil {
 			return objects.View{}, err
 		}

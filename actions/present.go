@@ -21,9 +21,15 @@ type reader struct {
 	data *graph.Snapshot
 }
 
-func (t *txn) newReader() (*reader, error) {
-	view, err := t.Visible(t.actor)
-	return &reader{t, view, view.Apply(t.Snapshot())}, err
+func (t *txn) reader() (*reader, error) {
+	if t.own == nil {
+		view, err := t.Visible(t.actor)
+		if err != nil {
+			return nil, err
+		}
+		t.own = &reader{t, view, view.Apply(t.Snapshot())}
+	}
+	return t.own, nil
 }
 
 func (v *reader) seesNode(node rdf.Term) bool { return v.view == nil || describes(v.data, node) }
@@ -38,7 +44,7 @@ func describes(data *graph.Snapshot, node rdf.Term) bool {
 func (v *reader) sees(r *record) bool { return r.Actor == v.actor.ID || v.seesNode(r.target()) }
 
 func (t *txn) visibleRecord(id string) (*record, error) {
-	v, err := t.newReader()
+	v, err := t.reader()
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +56,7 @@ func (t *txn) visibleRecord(id string) (*record, error) {
 }
 
 func (t *txn) present(r *record) (*Request, error) {
-	v, err := t.newReader()
+	v, err := t.reader()
 	if err != nil {
 		return nil, err
 	}

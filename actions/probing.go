@@ -19,6 +19,9 @@ const (
 func (t *txn) probeKey(node rdf.Term) string { return probeKeys + shortDigest(t.actor.ID, node.Key()) }
 
 func (t *txn) recentDenials(node rdf.Term) (times []time.Time, err error) {
+	if t.Time().Sub(time.Unix(t.ledger.Denied+1, 0)) >= probingWindow {
+		return nil, nil
+	}
 	_, err = t.load(t.probeKey(node), &times)
 	return slices.DeleteFunc(times, func(at time.Time) bool { return t.Time().Sub(at) >= probingWindow }), err
 }
@@ -28,6 +31,7 @@ func (t *txn) countDenial(node rdf.Term) error {
 	if err != nil {
 		return err
 	}
+	t.ledger.Denied = t.Time().Unix()
 	return t.store(t.probeKey(node), append(times, t.Time()))
 }
 

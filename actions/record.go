@@ -122,6 +122,8 @@ type ledger struct {
 	Hash     string `json:"hash"` // of the last event
 	// Erased is the last event whose arguments are erased, as are those of all before it.
 	Erased uint64 `json:"erased,omitempty"`
+	// Denied is the Unix time of the last denial. While it is old, nobody can be probing.
+	Denied int64 `json:"denied,omitempty"`
 }
 
 // A txn is a transaction on the state of a dataset's actions.
@@ -130,6 +132,7 @@ type txn struct {
 	dataset.Governance
 	Session
 	ledger ledger
+	own    *reader // made on first use
 }
 
 func (t *txn) load(key string, value any) (found bool, err error) {

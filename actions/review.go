@@ -159,7 +159,11 @@ func (a *assessment) reassess(approved *record) error {
 	} else if a.Stage == StageShadow {
 		return fault.New(fault.ActionsSuspended, "%s is at the stage %s, where nothing is executed", a.Action, a.Stage)
 	}
-	if _, err := a.locate(a.Object.ID); err != nil {
+	view, err := a.Visible(&a.Requester)
+	if err != nil {
+		return err
+	}
+	if _, err := a.locate(view.Apply(a.Snapshot())); err != nil {
 		return err
 	} else if a.Object.Version != approved.Object.Version {
 		return errStale(a.Object, strconv.FormatUint(approved.Object.Version, 10))

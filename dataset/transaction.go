@@ -30,7 +30,7 @@ type transaction struct {
 	ctx     context.Context
 	view    *raftstore.View
 	before  *graph.Snapshot
-	records raftstore.Records // without this transaction's changes
+	records raftstore.Records // without this transaction's changes; valid only while it runs
 	parent  raftstore.Commit
 
 	txn           *graph.Txn
@@ -65,9 +65,11 @@ type workingState struct {
 	view    *raftstore.View
 	graph   *graph.Snapshot
 	records raftstore.Records
-	head    raftstore.Commit
-	batch   raftstore.Batch
-	size    int
+	// revision, once a transaction is added, changes records in place.
+	revision *raftstore.Revision
+	head     raftstore.Commit
+	batch    raftstore.Batch
+	size     int
 }
 
 func newWorkingState(view *raftstore.View) *workingState {
@@ -98,7 +100,11 @@ func (s *workingState) add(tx *transaction) {
 	if tx.patch != nil {
 		effect.Patch, effect.Txn, s.graph = tx.patch, tx.txn, tx.txn.Snapshot()
 	}
-	s.records = s.records.With(tx.recordChanges...)
+	if s.revision == nil {
+		s.revision = s.records.Revise()
+		s.records = s.revision.Records
+	}
+	s.revision.Set(tx.recordChanges...)
 	s.batch.Effects = append(s.batch.Effects, effect)
 	s.size += effect.Size()
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -25,52 +24,66 @@ type Actor struct {
 // HasRole reports whether the actor has a role.
 func (a *Actor) HasRole(role string) bool { return slices.Contains(a.Roles, role) }
 
-// newInput returns the input document: the facts and the actor, whose members are never null.
+// newInput returns the input document: the facts and the actor, whose members are never null. A
+// policy reads few of the facts, so each is converted when it is first read.
 func newInput(actor *Actor, facts map[string]any) (ast.Value, error) {
-	attributes := make(map[string]any, len(actor.Attributes))
-	for name, value := range actor.Attributes {
-		attributes[name] = value
+	attributes := make([][2]*ast.Term, 0, len(actor.Attributes))
+	for name, text := range actor.Attributes {
+		value, err := valueOf(text)
+		if err != nil {
+			return nil, fmt.Errorf("the attribute %q is not JSON: %w", name, err)
+		}
+		attributes = append(attributes, ast.Item(ast.InternedTerm(name), ast.NewTerm(value)))
 	}
-	document := make(map[string]any, len(facts)+1)
-	maps.Copy(document, facts)
-	document["actor"] = map[string]any{"id": actor.ID, "roles": append([]string{}, actor.Roles...), "attributes": attributes}
-	input, err := valueOf(document)
+	roles := make([]*ast.Term, len(actor.Roles))
+	for i, role := range actor.Roles {
+		roles[i] = ast.StringTerm(role)
+	}
+	document, err := prepare(facts)
 	if err != nil {
 		return nil, fmt.Errorf("the input is not JSON: %w", err)
 	}
-	return input, nil
+	document["actor"] = ast.NewObject(
+		ast.Item(ast.InternedTerm("id"), ast.StringTerm(actor.ID)),
+		ast.Item(ast.InternedTerm("roles"), ast.ArrayTerm(roles...)),
+		ast.Item(ast.InternedTerm("attributes"), ast.ObjectTerm(attributes...)),
+	)
+	return ast.LazyObject(document), nil
 }
 
-// valueOf is ast.InterfaceToValue with a short way for the usual members of an input, each of which
-// that function would encode and decode again.
-func valueOf(value any) (ast.Value, error) {
-	switch value := value.(type) {
-	case map[string]any:
-		members := make([][2]*ast.Term, 0, len(value))
-		for name, member := range value {
-			converted, err := valueOf(member)
-			if err != nil {
-				return nil, err
-			}
-			members = append(members, ast.Item(ast.StringTerm(name), ast.NewTerm(converted)))
+// prepare returns a copy with those members converted whose conversion can fail, since a lazy object
+// would panic.
+func prepare(object map[string]any) (prepared map[string]any, err error) {
+	prepared = make(map[string]any, len(object))
+	for name, member := range object {
+		switch typed := member.(type) {
+		case nil, string, bool, int, json.Number:
+		case map[string]any:
+			member, err = prepare(typed)
+		case json.RawMessage:
+			member, err = valueOf(typed)
+		default:
+			member, err = ast.InterfaceToValue(member)
 		}
-		return ast.NewObject(members...), nil
-	case []string:
-		elements := make([]*ast.Term, len(value))
-		for i, element := range value {
-			elements[i] = ast.StringTerm(element)
+		if err != nil {
+			return nil, err
 		}
-		return ast.NewArray(elements...), nil
-	case json.RawMessage:
-		switch text := string(bytes.TrimSpace(value)); {
-		case !json.Valid(value):
-		case text == "true" || text == "false":
-			return ast.Boolean(text == "true"), nil
-		case text[0] == '-' || text[0] >= '0' && text[0] <= '9':
-			return ast.Number(text), nil
-		case text[0] == '"' && !strings.Contains(text, `\`) && utf8.ValidString(text):
-			return ast.String(text[1 : len(text)-1]), nil
-		}
+		prepared[name] = member
+	}
+	return prepared, nil
+}
+
+// valueOf is ast.InterfaceToValue with a short way for scalars, which that function would encode and
+// decode again.
+func valueOf(value json.RawMessage) (ast.Value, error) {
+	switch text := string(bytes.TrimSpace(value)); {
+	case !json.Valid(value):
+	case text == "true" || text == "false":
+		return ast.Boolean(text == "true"), nil
+	case text[0] == '-' || text[0] >= '0' && text[0] <= '9':
+		return ast.Number(text), nil
+	case text[0] == '"' && !strings.Contains(text, `\`) && utf8.ValidString(text):
+		return ast.String(text[1 : len(text)-1]), nil
 	}
 	return ast.InterfaceToValue(value)
 }

@@ -14,7 +14,9 @@ import (
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/metrics"
 	"github.com/open-policy-agent/opa/v1/rego"
+	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
@@ -192,7 +194,9 @@ func (b *Bundle) evaluate(ctx context.Context, name string, actor *Actor, facts 
 	}
 	ctx, cancel := context.WithTimeout(ctx, Deadline)
 	defer cancel()
-	results, err := query.Eval(ctx, rego.EvalParsedInput(input))
+	stop := topdown.NewCancel() // Without one of ours, OPA starts a goroutine to watch the context.
+	defer context.AfterFunc(ctx, stop.Cancel)()
+	results, err := query.Eval(ctx, rego.EvalParsedInput(input), rego.EvalExternalCancel(stop), rego.EvalMetrics(metrics.NoOp()))
 	if err != nil || len(results) == 0 {
 		return nil, err
 	}

@@ -57,15 +57,20 @@ type succession struct {
 	successor   *generation
 }
 
-// With returns the records with some changes made.
-func (r Records) With(changes ...Record) Records {
-	if len(changes) > 0 {
-		r.recent = r.recent.Copy()
-		for _, change := range changes {
-			r.recent.Set(change)
-		}
+// A Revision is records that one writer goes on changing in place, so what its Records show is not fixed.
+type Revision struct{ Records }
+
+// Revise starts a revision, which leaves r as it is.
+func (r Records) Revise() *Revision {
+	r.recent = r.recent.Copy()
+	return &Revision{r}
+}
+
+// Set makes some changes.
+func (r *Revision) Set(changes ...Record) {
+	for _, change := range changes {
+		r.recent.Set(change)
 	}
-	return r
 }
 
 // Get returns the value of a key, or nil.

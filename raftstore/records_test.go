@@ -40,7 +40,9 @@ func TestRecordsAgainstAMap(t *testing.T) {
 				changes = append(changes, change)
 			}
 			view := seen[len(seen)-1].view
-			wantRecords(t, view.Records.With(changes...), model)
+			revision := view.Records.Revise()
+			revision.Set(changes...)
+			wantRecords(t, revision.Records, model)
 			must(t, shard.Propose(t.Context(), view, &raftstore.Batch{Effects: []raftstore.Effect{{Records: changes}}}))
 			checkpointed := make(chan error, 1)
 			if random.IntN(4) == 0 {
