@@ -31,6 +31,7 @@ type Regexp struct {
 	literal      string
 	linear       *regexp.Regexp
 	backtracking *regexp2.Regexp
+	required     required // by linear
 
 	// resumed finds the next match of linear in a text that starts one character early, so that
 	// anchors see what came before. The match is its group 1.
@@ -66,6 +67,7 @@ func compileTranslated(t *translator) (*Regexp, error) {
 	r.resumed = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(`\A(?s:..*?)(` + r.linear.String() + `)`) })
 	if !t.backtracking {
 		if r.linear, err = regexp.Compile(string(t.out)); err == nil {
+			r.required = requiredOf(string(t.out))
 			return r, nil
 		}
 		// A translated pattern is well-formed, so only the engine's limits can refuse it.
@@ -99,6 +101,8 @@ func (r *Regexp) Match(s string) (bool, error) { return r.MatchContext(context.B
 // MatchContext is Match, but gives up a long search with the context's error.
 func (r *Regexp) MatchContext(ctx context.Context, s string) (bool, error) {
 	switch {
+	case r.required.rulesOut(s):
+		return false, nil
 	case r.linear != nil && len(s)*r.states > uninterruptedSteps:
 		return r.linear.MatchReader(watch(ctx, s)), ctx.Err()
 	case r.linear != nil:

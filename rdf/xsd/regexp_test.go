@@ -129,7 +129,7 @@ func TestLongSearchesStopWithTheirContext(t *testing.T) {
 		t.Fatal(err)
 	}
 	p, _ := r.Replacer("")
-	text := strings.Repeat("a", 1<<20)
+	text := "c" + strings.Repeat("a", 1<<20)
 	_, matchErr := r.MatchContext(ctx, text)
 	if _, replaceErr := p.Append(ctx, nil, text, 1<<30); !errors.Is(matchErr, context.Canceled) || !errors.Is(replaceErr, context.Canceled) {
 		t.Errorf("got %v and %v", matchErr, replaceErr)
