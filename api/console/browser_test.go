@@ -49,7 +49,7 @@ type tab struct {
 
 // openTab starts a server and opens a tab for it. An exception or a breach of the content security
 // policy fails the test.
-func openTab(t *testing.T, browser context.Context) *tab {
+func openTab(browser context.Context, t *testing.T) *tab {
 	s := startServer(t)
 	ctx, cancel := chromedp.NewContext(browser)
 	check(t, chromedp.Do(ctx))

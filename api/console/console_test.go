@@ -29,7 +29,7 @@ func TestInABrowser(t *testing.T) {
 		{"browse Brick", browseBrick},
 		{"modules hold their properties", moduleProperties},
 	} {
-		t.Run(story.name, func(t *testing.T) { story.run(openTab(t, browser)) })
+		t.Run(story.name, func(t *testing.T) { story.run(openTab(browser, t)) })
 	}
 }
 
