@@ -42,10 +42,10 @@ func (s *Server) forward(c *call, to peer.Peer, body *replay) (elsewhere bool, _
 	}
 	response, err := s.peers.Forward(to, out)
 	switch {
-	case err != nil && c.ctx().Err() != nil:
-		return false, c.ctx().Err()
 	case err != nil && sent.Load() && !c.safe():
 		return false, fault.New(fault.Timeout, "member %s took the request and did not answer, so it may or may not have been committed; check before repeating it", to.Name)
+	case err != nil && c.ctx().Err() != nil:
+		return false, c.ctx().Err()
 	case err != nil:
 		return true, fault.New(fault.Unavailable, "member %s cannot be reached", to.Name)
 	}

@@ -118,3 +118,17 @@ func TestDamagedLogIsAnError(t *testing.T) {
 		wantError(t, err, filepath.Join(dir, "raft"))
 	}
 }
+
+func TestFileDamagedWhileOpenIsNotExported(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	_, shard := openLone(t, dir)
+	insert(t, shard, 0, 50)
+	must(t, shard.Checkpoint())
+	paths, _ := filepath.Glob(filepath.Join(dir, "shards", "*", "*", "graph", "*"))
+	file, err := os.OpenFile(paths[0], os.O_WRONLY, 0)
+	must(t, err)
+	_, err = file.WriteAt([]byte("damage"), 16)
+	must(t, errors.Join(err, file.Close()))
+	wantError(t, shard.Export(t.Context(), new(bytes.Buffer)), paths[0])
+}

@@ -88,6 +88,18 @@ func (s *snapshot) openFiles(dir string) (err error) {
 	return nil
 }
 
+// verify keeps a file that was damaged after it was opened out of backups and other replicas.
+func (s *snapshot) verify() error {
+	for _, file := range s.header.Files {
+		if path.Dir(file.Path) == graphDir {
+			if err := graph.VerifyFile(file.source); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (s *snapshot) close() {
 	for _, file := range s.header.Files {
 		_ = file.source.Close() // It was only read.
@@ -97,6 +109,9 @@ func (s *snapshot) close() {
 func (*machine) SaveSnapshot(prepared any, w io.Writer, stop <-chan struct{}) error {
 	s := prepared.(*snapshot)
 	defer s.close()
+	if err := s.verify(); err != nil {
+		return err
+	}
 	out := bufio.NewWriterSize(stoppableWriter{w, stop}, chunkBytes)
 	header, err := json.Marshal(s.header)
 	if err != nil {

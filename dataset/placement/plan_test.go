@@ -44,7 +44,8 @@ func TestPlansConvergeAndSpread(t *testing.T) {
 		for step := range 12 {
 			added := placement.Node{ID: fmt.Sprint("node", step), Voter: random.IntN(4) > 0}
 			if i := random.IntN(len(nodes)); random.IntN(3) == 0 { // A lost disk is replaced.
-				added.Voter, nodes = nodes[i].Voter, slices.Delete(nodes, i, i+1)
+				added.Voter = nodes[i].Voter
+				nodes = slices.Delete(nodes, i, i+1)
 			}
 			nodes = append(nodes, added)
 			converge(t, shards, nodes, want)

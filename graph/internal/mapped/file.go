@@ -54,6 +54,18 @@ func Open(path string) (*File, error) {
 	return f, nil
 }
 
+// Verify checks an open file's checksum.
+func Verify(file *os.File) error {
+	data, err := mmap.Map(file, mmap.RDONLY, 0)
+	if err != nil {
+		return fmt.Errorf("mapping %s: %w", file.Name(), err)
+	}
+	if !intact(data) {
+		err = fmt.Errorf("%w: %s fails its checksum", ErrCorrupt, file.Name())
+	}
+	return errors.Join(err, data.Unmap())
+}
+
 func mapFile(path string) (mmap.MMap, error) {
 	handle, err := os.Open(path)
 	if err != nil {
