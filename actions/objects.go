@@ -35,7 +35,7 @@ func (s Session) RequestObjects(ctx context.Context, id string) (objects.View, e
 		if err != nil {
 			return objects.View{}, err
 		}
-		g := &requestGraph{reader: v, classes: map[rdf.Term]bool{}}
+		g := &requestGraph{reader: v, classes: map[rdf.Term]bool{}, versions: map[rdf.Term]uint64{}}
 		if id == "" {
 			_, err = v.visit(RequestFilter{}, maxRequestObjects, g.add)
 		} else if r, missing := t.visibleRecord(id); missing == nil {
@@ -47,15 +47,17 @@ func (s Session) RequestObjects(ctx context.Context, id string) (objects.View, e
 			return objects.View{}, err
 		}
 		schema, err := g.schema()
-		return objects.View{Schema: schema, Data: graph.FromQuads(g.quads)}, err
+		version := func(node rdf.Term) (uint64, error) { return g.versions[node], nil }
+		return objects.View{Schema: schema, Data: graph.FromQuads(g.quads), Version: version}, err
 	})
 }
 
 // A requestGraph is some requests as triples, made for one reader.
 type requestGraph struct {
 	*reader
-	quads   []rdf.Quad
-	classes map[rdf.Term]bool // of the linked objects
+	quads    []rdf.Quad
+	classes  map[rdf.Term]bool // of the linked objects
+	versions map[rdf.Term]uint64
 }
 
 // A requestField is a property of requests. Its value is empty where a request lacks it.
@@ -93,6 +95,7 @@ func orZero[T any](pointer *T) (value T) {
 
 func (g *requestGraph) add(r *record, request *Request) {
 	node, _ := g.Types.Node(r.ID) // A request's ID is always a valid one.
+	g.versions[node] = r.Saves
 	g.quads = append(g.quads, rdf.Quad{S: node, P: vocab.RDFType, O: requestTerm(RequestType)})
 	for _, f := range requestFields() {
 		if value := f.value(request); value != "" {

@@ -34,6 +34,12 @@ func (s Session) Propose(ctx context.Context, p Proposal) (*Request, error) {
 	return s.commitAndWait(ctx, func(t *txn) (*Request, error) { return t.propose(&p, confidence) })
 }
 
+// Refuse logs a proposal that its caller has turned away, and returns the cause.
+func (s Session) Refuse(ctx context.Context, p Proposal, cause error) error {
+	_, err := commit(ctx, s, func(t *txn) (*Request, error) { return nil, t.refuse(t.newRecord(&p, 0), cause) })
+	return err
+}
+
 // commitAndWait runs a transaction that may start an execution. If another request's reservation is
 // in its way it waits for that one, so that the loser of a race hears a verdict.
 func (s Session) commitAndWait(ctx context.Context, run func(*txn) (*Request, error)) (*Request, error) {

@@ -166,6 +166,6 @@ func TestRequestsAreReadThroughTheView(t *testing.T) {
 		Type: actions.RequestType, Filter: json.RawMessage(`{"target":"p2"}`), Fields: objects.Names{"state", "policy"},
 	})
 	must(t, err)
-	wantJSON(t, found, fmt.Sprintf(`{"objects":[{"id":%q,"type":"ActionRequest","properties":{"state":"succeeded"},`+
+	wantJSON(t, found, fmt.Sprintf(`{"objects":[{"id":%q,"type":"ActionRequest","version":2,"properties":{"state":"succeeded"},`+
 		`"links":{"policy":{"id":"two","type":"Rate"}}}]}`, bought.ID))
 }

@@ -34,6 +34,8 @@ const (
 type record struct {
 	Request
 	Number uint64 `json:"number"`
+	// Saves counts the changes that were logged. It is the version of the request as an object.
+	Saves uint64 `json:"saves"`
 	// Fingerprint tells a repeat of the proposal from another with the same key.
 	Fingerprint string `json:"fingerprint"`
 	// Refused says that the proposal was answered with Error.
@@ -184,7 +186,7 @@ func errNoRequest(id string) error {
 
 // save stores a request, and logs what has just happened to it.
 func (t *txn) save(r *record, kind Kind) error {
-	r.Updated = t.Time()
+	r.Updated, r.Saves = t.Time(), r.Saves+1
 	if err := t.store(numbered(requestKeys, r.Number), r); err != nil {
 		return err
 	}

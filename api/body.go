@@ -185,9 +185,15 @@ func (c *call) bytes() ([]byte, error) {
 	return held.Bytes(), err
 }
 
+// jsonText returns a JSON body without the byte order mark that RFC 8259, section 8.1, lets a parser ignore.
+func (c *call) jsonText() ([]byte, error) {
+	text, err := c.bytes()
+	return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))), err
+}
+
 // decodeJSON reads a JSON body over value, which an empty body leaves alone.
 func decodeJSON[T any](c *call, value *T) error {
-	text, err := c.bytes()
+	text, err := c.jsonText()
 	if err != nil {
 		return err
 	}
@@ -201,7 +207,7 @@ func parseJSON[T any](text []byte, value *T) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(value); err != nil {
-		return fault.New(fault.InvalidArguments, "the JSON body is not valid: %w", err)
+		return fault.New(fault.InvalidArguments, "the JSON body is not valid (%w); /openapi.json has its schema", err)
 	}
 	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
 		return fault.New(fault.InvalidArguments, "the JSON body has text after its value")

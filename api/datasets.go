@@ -49,7 +49,7 @@ func (c *call) sendInfo(status int) error {
 
 // putDataset creates the dataset, or changes the options that the body names and keeps the rest.
 func (s *Server) putDataset(c *call) error {
-	changes, err := c.bytes()
+	changes, err := c.jsonText()
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ const (
 	mcpPath = datasetPath + "/mcp"
 	// metadataPath goes before a resource's path (RFC 9728, section 3.1).
 	metadataPath = "/.well-known/oauth-protected-resource"
+	parseError   = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"the message is not JSON"}}`
 )
 
 // resourceMetadata tells an OAuth client where to get a token (RFC 9728).
@@ -75,9 +76,20 @@ func (s *Server) serveMCP(c *call) error {
 	if err != nil {
 		return err
 	}
-	message, err := c.bytes()
+	// The SDK would refuse these in plain text.
+	if _, err := negotiate(r.Header, []offer{newOffer("json", "application/json")}); err != nil {
+		return err
+	}
+	if mediaType, _ := mediaTypeOf(r.Header.Get("Content-Type")); mediaType != "application/json" {
+		return badRequest(http.StatusUnsupportedMediaType, "an MCP message needs the Content-Type application/json")
+	}
+	r.Header.Set("Accept", "application/json, text/event-stream") // It wants both, though it never streams here.
+	message, err := c.jsonText()
 	if err != nil {
 		return err
+	}
+	if !json.Valid(message) {
+		return sendJSON(c, http.StatusBadRequest, json.RawMessage(parseError))
 	}
 	if mayWrite(message) {
 		if err := c.mustLead(); err != nil {

@@ -92,7 +92,7 @@ func (c *call) callTool(name string) error {
 	if err != nil {
 		return err
 	}
-	arguments, err := c.bytes()
+	arguments, err := c.jsonText()
 	if err != nil {
 		return err
 	}

@@ -181,3 +181,36 @@ func TestOpenAPIHasEachToolsSchemas(t *testing.T) {
 		equal(t, tool.Name+" output", string(o.Responses["2XX"].Content["application/json"].Schema), string(tool.OutputSchema))
 	}
 }
+
+func TestProposingWithoutTheToolIsAudited(t *testing.T) {
+	s := startRail(t, api.Config{}, nil)
+	attempt := toolCall("propose_action", `{"action_type": "flag_wagon", `+flagWagon)
+	attempt.token = s.withRole("inspector")
+	s.expect(http.StatusForbidden, attempt)
+	log := s.expect(http.StatusOK, request{path: d + "/audit?kind=refusal&actor=inspector&object=wag-301"}).body
+	if !strings.Contains(log, `"error":"FORBIDDEN"`) {
+		t.Errorf("the log lacks the refusal: %s", log)
+	}
+}
+
+func TestJSONBodiesAsClientsSendThem(t *testing.T) {
+	s := startRail(t, api.Config{}, nil)
+	s.expect(http.StatusOK, toolCall("get_object", "\ufeff"+`{"object_type": "Wagon", "object_id": "wag-301"}`+"\r\n"))
+	s.expect(http.StatusOK, request{method: "PUT", path: d + "/controls/stage", contentType: "application/json", body: "\ufeff" + `{"stage": "shadow"}`})
+	for _, accept := range []string{"", "application/json"} {
+		ping := request{method: "POST", path: d + "/mcp", contentType: "application/json", body: `{"jsonrpc": "2.0", "id": 1, "method": "ping"}`}
+		s.expect(http.StatusOK, ping.header("Accept", accept))
+	}
+	if answer := s.expect(http.StatusBadRequest, mcpMessage(`{"jsonrpc":`)).body; !strings.Contains(answer, "-32700") {
+		t.Errorf("want a JSON-RPC parse error, got %s", answer)
+	}
+}
+
+func TestOnlyADryRunMayLackAKey(t *testing.T) {
+	s := startRail(t, api.Config{}, nil)
+	keyless := toolCall("wagon_flag_wagon", `{`+strings.Replace(flagWagon, `"idempotency_key": "k"`, `"dry_run": true`, 1))
+	keyless.token = s.withRole("inspector")
+	contains(t, s.expect(http.StatusOK, keyless).body, `"state":"proposed"`)
+	keyless.body = strings.Replace(keyless.body, "true", "false", 1)
+	s.fails(http.StatusBadRequest, fault.InvalidArguments, keyless)
+}

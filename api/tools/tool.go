@@ -11,6 +11,7 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/policy"
 )
@@ -145,6 +146,11 @@ func (c *Caller) CallTool(ctx context.Context, name string, arguments json.RawMe
 		}
 		return err
 	})
+	if name == ProposeAction && fault.Is(err, fault.Forbidden) && !c.ReadOnly {
+		var attempt actions.Proposal
+		_ = json.Unmarshal(arguments, &attempt) // The log takes as much as can be read.
+		return nil, c.Actions.Refuse(ctx, attempt, err)
+	}
 	if err != nil || t.act == nil {
 		return answer, err
 	}

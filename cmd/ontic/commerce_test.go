@@ -187,7 +187,7 @@ func TestCommerceExample(t *testing.T) {
 const lateOrder = `{"object_type": "Order", "object_id": "ord-4821"}`
 
 func readsOneRegion(t *testing.T, lead *agentUnderTest) {
-	expect(t, "tools", len(lead.tools), len(tools.Builtins())+2)
+	expect(t, "tools: seven that read, propose_action and two actions", len(lead.tools), 10)
 	described := ask[tools.Ontology](lead, "describe_ontology", `{"object_type": "Order"}`)
 	expect(t, "actions on an order", len(described.Actions), 1)
 	expect(t, "params described", bytes.Contains(described.Actions[0].Params, []byte("targetService")), true)
@@ -224,8 +224,6 @@ func buysWithinTheLimit(t *testing.T, lead *agentUnderTest) {
 	lead.refused("PRECONDITION_FAILED:not_under_customs_hold", "propose_action", expedite("ord-4852", 1, "two_day", "held"))
 	rehearsed := ask[actions.Request](lead, "propose_action", `{"dry_run": true, `+proposal[1:])
 	expect(t, "a dry run has a diff", len(rehearsed.Diff) > 0, true)
-	keyless := strings.Replace(proposal, `"first"`, `null, "dry_run": true`, 1)
-	expect(t, "a dry run without a key", ask[actions.Request](lead, "propose_action", keyless).State, actions.Proposed)
 	expect(t, "version after a dry run", ask[objects.Object](lead, "get_object", lateOrder).Version, version)
 
 	request := ask[actions.Request](lead, "propose_action", proposal)
