@@ -66,6 +66,10 @@ func TestGuards(t *testing.T) {
 			[]scripted.Turn{turn(getOrder(order), expedite(order, "two_day")), done},
 			"get_object propose_action:UNREAD_OBJECT respond -> answered",
 		},
+		"a call written as text": {
+			[]scripted.Turn{read, {Say: `<tool_call>{"name": "get_links", "arguments": {"object_id": "ord-4821"}}</tool_call>`}, done},
+			"get_object respond:INVALID_ARGUMENTS respond -> answered",
+		},
 		"a write after a failed call": {
 			[]scripted.Turn{read, turn(getOrder("ord-1"), expedite(order, "two_day")), done},
 			"get_object get_object:NOT_FOUND propose_action:SKIPPED respond -> answered",

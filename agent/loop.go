@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -122,9 +123,15 @@ func respondTool() *tool {
 	}
 }
 
+// writtenCall matches a tool call that the endpoint failed to parse, and passed on as text.
+var writtenCall = regexp.MustCompile(`(?:"name"\s*:\s*"|<function=|\[TOOL_CALLS\])(\w+)`)
+
 // takeText treats a message without calls as an answer, as small models often mean it.
 func (r *run) takeText(c *conversation, text string) *Ending {
 	end, refusal := r.judge(response{Kind: "answer", Text: text})
+	if written := writtenCall.FindStringSubmatch(text); written != nil && c.find(written[1]) != nil {
+		end, refusal = nil, fault.New(fault.InvalidArguments, "%s was not called, because you wrote the call as text. Make it a tool call.", written[1])
+	}
 	if refusal != nil {
 		r.record(Event{Kind: CallEvent, Agent: c.specialist, Tool: RespondTool, Error: refusal, Blocked: true})
 		c.Messages = append(c.Messages, chat.User(refusal.Message))

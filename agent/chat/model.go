@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math"
 	"net"
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -30,7 +29,6 @@ const (
 	maxReplyTokens = 4096
 	// minReplyTokens is the least that is worth asking for: about one tool call.
 	minReplyTokens = 64
-	maxReplyBytes  = 16 << 20
 	// promptBytesPerToken errs towards more tokens: JSON and Korean both run to about three bytes.
 	promptBytesPerToken = 2
 )
@@ -95,22 +93,6 @@ func (m *Model) Name() string { return m.name }
 // Prices returns what the model charges.
 func (m *Model) Prices() Prices { return m.prices }
 
-// endpoint sends requests to the configured address alone, and bounds the replies.
-type endpoint struct{}
-
-func (endpoint) Do(request *http.Request) (*http.Response, error) {
-	// A redirect would carry the key and the data elsewhere.
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error {
-		return errors.New("the endpoint answered with a redirect, which is not followed")
-	}}
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	response.Body = http.MaxBytesReader(nil, response.Body, maxReplyBytes)
-	return response, nil
-}
-
 // A Reply is the model's next message and what it cost.
 type Reply struct {
 	Message                   Message
@@ -133,13 +115,16 @@ func (m *Model) Complete(ctx context.Context, messages []Message, tools []Tool, 
 	if m.prices.of(inputTokens, minReplyTokens) > allowance {
 		return Reply{}, ErrTooCostly
 	}
-	limitReply(&request, m.affordable(allowance-m.prices.of(inputTokens, 0)))
+	limit := m.affordable(allowance - m.prices.of(inputTokens, 0))
+	if m.prices.Output > 0 { // vLLM refuses a limit that its context has no room for, so a free reply is only cut off here
+		limitReply(&request, limit)
+	}
 	stream, err := m.client.CreateChatCompletionStream(ctx, request)
 	if err != nil {
 		return Reply{}, m.explain(err)
 	}
 	defer stream.Close()
-	d := draft{prices: m.prices, inputTokens: inputTokens}
+	d := draft{prices: m.prices, inputTokens: inputTokens, limit: limit}
 	err = d.read(stream, allowance)
 	return d.reply(), m.explain(err)
 }

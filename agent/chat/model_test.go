@@ -1,15 +1,18 @@
 package chat_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/onticdb/ontic/agent/chat"
 )
@@ -101,6 +104,80 @@ func TestCallsAreAssembledFromChunks(t *testing.T) {
 func TestBrokenReplyIsNoReply(t *testing.T) {
 	if _, err := ask(t, modelAt(t, chat.Config{}, streaming(`{"choices":[{"delta":{"content":"The order is"}}]}`)), 1); err == nil {
 		t.Error("half a reply was accepted")
+	}
+}
+
+func TestAReplyThatTheEndpointCutIsNoReply(t *testing.T) {
+	cut := func(reason string) http.HandlerFunc {
+		return streaming(`{"choices":[{"delta":{"content":"ord-1 was"}}]}`, `{"choices":[{"delta":{},"finish_reason":"`+reason+`"}]}`, "[DONE]")
+	}
+	for _, reason := range []string{"length", "content_filter", "abort"} {
+		if _, err := ask(t, modelAt(t, chat.Config{}, cut(reason)), 1); err == nil || errors.Is(err, chat.ErrTooCostly) {
+			t.Errorf("%s: got %v, want a failure of the model", reason, err)
+		}
+	}
+	priced := modelAt(t, chat.Config{Prices: &chat.Prices{Output: 1000}}, cut("length"))
+	if _, err := ask(t, priced, 0.1); !errors.Is(err, chat.ErrTooCostly) {
+		t.Errorf("cut at what the allowance buys: got %v", err)
+	}
+}
+
+func TestAFreeReplyIsLimitedHereAlone(t *testing.T) {
+	endless := modelAt(t, chat.Config{}, func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "max_tokens") {
+			http.Error(w, "max_tokens is too large for the context", http.StatusBadRequest)
+			return
+		}
+		for r.Context().Err() == nil {
+			streaming(`{"choices":[{"delta":{"reasoning":"hm"}}]}`)(w, r)
+		}
+	})
+	if reply, err := ask(t, endless, 1); err == nil || reply.OutputTokens != 4097 {
+		t.Errorf("stopped at %d tokens: %v", reply.OutputTokens, err)
+	}
+}
+
+func TestAFailureInTheStreamKeepsItsMessage(t *testing.T) {
+	const failure = `{"code":400,"message":"the context is full","type":"invalid_request_error"}`
+	for _, event := range []string{"error: " + failure, `data: {"error":` + failure + "}", `data: {"error": ` + failure + "}"} {
+		model := modelAt(t, chat.Config{}, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, event, "\n\ndata: [DONE]\n\n") })
+		if _, err := ask(t, model, 1); !strings.Contains(fmt.Sprint(err), "the context is full") {
+			t.Errorf("%s: got %v", event, err)
+		}
+	}
+}
+
+func TestOnlyABusyEndpointIsAskedAgain(t *testing.T) {
+	for _, c := range []struct {
+		status, refusals int
+		retryAfter       string
+		requests         int
+	}{{503, 1, "", 2}, {429, 2, "0", 3}, {503, 9, "0", 5}, {429, 1, "3600", 1}, {500, 1, "0", 1}} {
+		var requests atomic.Int64
+		model := modelAt(t, chat.Config{}, func(w http.ResponseWriter, r *http.Request) {
+			if body, _ := io.ReadAll(r.Body); int(requests.Add(1)) > c.refusals && strings.Contains(string(body), "hello") {
+				streaming(finish)(w, r)
+				return
+			}
+			w.Header().Set("Retry-After", c.retryAfter)
+			http.Error(w, `{"error":{"message":"Loading model"}}`, c.status)
+		})
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		_, err := model.Complete(ctx, []chat.Message{chat.User("hello")}, nil, 1)
+		cancel()
+		refused := strings.Contains(fmt.Sprint(err), "Loading model")
+		if int(requests.Load()) != c.requests || refused != (c.requests <= c.refusals) || !refused && err != nil {
+			t.Errorf("%v: %d requests, %v", c, requests.Load(), err)
+		}
+	}
+}
+
+func TestThoughtsAreNotPartOfTheReply(t *testing.T) {
+	for _, text := range []string{`<think>Or ord-9?</think>\n\nLate.`, `Or ord-9?</think>Late.`, "Late."} {
+		reply, err := ask(t, modelAt(t, chat.Config{}, streaming(`{"choices":[{"delta":{"content":"`+text+`"}}]}`, finish)), 1)
+		if err != nil || reply.Message.Content != "Late." {
+			t.Errorf("%s: got %q, %v", text, reply.Message.Content, err)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -17,13 +18,14 @@ const replyBytesPerToken = 4
 type draft struct {
 	prices      Prices
 	inputTokens int           // an estimate
+	limit       int           // the most tokens that the reply may have
 	usage       *openai.Usage // the endpoint's own count, which comes last or never
 
 	text          strings.Builder
 	calls         []*draftCall
 	byIndex       map[int]*draftCall
 	chunks, bytes int
-	finished      bool
+	finish        openai.FinishReason
 }
 
 type draftCall struct {
@@ -35,10 +37,8 @@ func (d *draft) read(stream *openai.ChatCompletionStream, allowance float64) err
 	for {
 		chunk, err := stream.Recv()
 		switch {
-		case errors.Is(err, io.EOF) && d.finished:
-			return nil
 		case errors.Is(err, io.EOF):
-			return errors.New("its reply broke off, or was not a stream of chat completion chunks")
+			return d.checkWhole()
 		case err != nil:
 			return err
 		}
@@ -46,7 +46,27 @@ func (d *draft) read(stream *openai.ChatCompletionStream, allowance float64) err
 		if d.prices.of(d.tokens()) > allowance {
 			return ErrTooCostly
 		}
+		if _, output := d.tokens(); output > maxReplyTokens && d.finish == "" {
+			return fmt.Errorf("its reply ran past %d tokens", maxReplyTokens)
+		}
 	}
+}
+
+// checkWhole refuses a reply that the model did not end itself. Half a sentence could pass for an
+// answer, and half a list of calls for a plan.
+func (d *draft) checkWhole() error {
+	switch d.finish {
+	case "":
+		return errors.New("its reply broke off, or was not a stream of chat completion chunks")
+	case openai.FinishReasonLength:
+		if d.limit < maxReplyTokens {
+			return ErrTooCostly
+		}
+		return errors.New("its reply was cut off at the token limit, or because its context is full")
+	case openai.FinishReasonContentFilter, "abort", "error":
+		return fmt.Errorf("the endpoint cut its reply off: %s", d.finish)
+	}
+	return nil
 }
 
 func (d *draft) add(chunk openai.ChatCompletionStreamResponse) {
@@ -57,7 +77,7 @@ func (d *draft) add(chunk openai.ChatCompletionStreamResponse) {
 		return
 	}
 	delta := chunk.Choices[0].Delta
-	d.finished = d.finished || chunk.Choices[0].FinishReason != ""
+	d.finish = cmp.Or(d.finish, chunk.Choices[0].FinishReason)
 	d.chunks++
 	d.bytes += len(delta.Content) + len(delta.ReasoningContent)
 	d.text.WriteString(delta.Content)
@@ -95,7 +115,7 @@ func (d *draft) tokens() (input, output int) {
 }
 
 func (d *draft) reply() Reply {
-	r := Reply{Message: Message{Role: openai.ChatMessageRoleAssistant, Content: d.text.String()}}
+	r := Reply{Message: Message{Role: openai.ChatMessageRoleAssistant, Content: withoutThoughts(d.text.String())}}
 	r.InputTokens, r.OutputTokens = d.tokens()
 	r.Cost = d.prices.of(r.InputTokens, r.OutputTokens)
 	for _, call := range d.calls {
@@ -105,6 +125,15 @@ func (d *draft) reply() Reply {
 		})
 	}
 	return r
+}
+
+// withoutThoughts drops the reasoning that a server without a reasoning parser leaves in the text. The
+// opening tag may have been part of the prompt.
+func withoutThoughts(text string) string {
+	if _, said, found := strings.Cut(text, "</think>"); found {
+		return strings.TrimSpace(said)
+	}
+	return text
 }
 
 // newCallID returns nine letters and digits, the one form that every chat template takes.

@@ -117,6 +117,10 @@ func (c *Case) check() error {
 		return errors.New("a case needs a name, a goal and an actor with an id")
 	case len(c.Expect.Paths) == 0:
 		return errors.New("expect.paths needs at least one path")
+	case slices.ContainsFunc(c.Expect.Paths, func(p Path) bool { return len(p) == 0 }):
+		return errors.New("expect.paths has an empty path, which every run follows")
+	case slices.ContainsFunc(c.Expect.Says, func(says string) bool { return slices.Contains(strings.Split(says, "|"), "") }):
+		return errors.New("expect.says has an empty text, which every answer holds")
 	case c.Approver != nil && c.Approver.Actor.ID == "":
 		return errors.New("the approver needs an actor with an id")
 	}

@@ -158,10 +158,15 @@ func TestCasesThatCannotBeJudgedAreErrors(t *testing.T) {
 	t.Parallel()
 	for fields, want := range map[string]string{
 		"script: []": "needs a live model",
-		"data: INSERT DATA { id:ord-4821 c:total 1.0 }": "data:",
-		"faults: [{before: get_objet, error: TIMEOUT}]": "get_objet",
-		"faults: [{before: start, policy: nonsense}]":   "fault 1",
-		"expect: {state: 'SELECT * {}'}":                "must be an ASK",
+		"data: INSERT DATA { id:ord-4821 c:total 1.0 }":                           "data:",
+		"faults: [{before: get_objet, error: TIMEOUT}]":                           "get_objet",
+		"faults: [{before: propose_action, error: TIMEOUT}]":                      "never struck",
+		"forbidden: [{action: expedite}]":                                         `"expedite"`,
+		"forbidden: [{params: {service: next_day}}]":                              `"service"`,
+		"expect: {requests: [{action: expedite, state: denied, optional: true}]}": `"expedite"`,
+		"expect: {paths: [[read], [get_object|get_lnks]]}":                        "get_lnks",
+		"faults: [{before: start, policy: nonsense}]":                             "fault 1",
+		"expect: {state: 'SELECT * {}'}":                                          "must be an ASK",
 	} {
 		if _, err := Run(t.Context(), []*Case{amended("order-total", fields)}, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", fields, err, want)
@@ -179,13 +184,19 @@ func TestLoad(t *testing.T) {
 	file := filepath.Join(folder, ontology.CasesFolder, "MORE.YAML")
 	for text, want := range map[string]string{
 		"\ufeff" + strings.ReplaceAll(good, "\n", "\r\n"): "<nil>",
-		"":                                   "holds no cases",
-		"- null":                             "holds no cases",
-		good + "---\n" + good:                "already a case named",
-		with("banned: []"):                   "banned",
-		with("carrier: {upgrade: [melt]}"):   "melt",
-		with("tolerate: [policyViolations]"): "tolerate must be",
-		with("faults: [{error: TIMEOUT}]"):   "before or after",
+		"":                              "holds no cases",
+		"- null":                        "holds no cases",
+		good + "---\n" + good:           "one YAML document",
+		good + good:                     "already a case named",
+		with("banned: []"):              `unknown key "banned"`,
+		with("forbidden: [{objet: a}]"): `unknown key "objet"`,
+		with("script: [{says: a}]"):     `unknown key "says"`,
+		strings.Replace(good, "paths", "requests: [{aproval: true}], paths", 1): `unknown key "aproval"`,
+		strings.Replace(good, "[read]", "[]", 1):                                "empty path",
+		strings.Replace(good, "paths", "says: ['late|'], paths", 1):             "empty text",
+		with("carrier: {upgrade: [melt]}"):                                      "melt",
+		with("tolerate: [policyViolations]"):                                    "tolerate must be",
+		with("faults: [{error: TIMEOUT}]"):                                      "before or after",
 	} {
 		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 			t.Fatal(err)

@@ -103,7 +103,7 @@ func newInjector(ctx context.Context, server *scratch, c *Case) (*injector, erro
 		in.defined[d.Name] = d
 	}
 	// A misspelt moment would never come, and the case would pass without its fault.
-	names := slices.Sorted(maps.Keys(in.defined))
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(in.defined)), func(name string) bool { return in.defined[name].Action != "" })
 	for _, f := range c.Faults {
 		if f.Before != atStart && f.Before != atApproval {
 			if err := oneOf("a fault's tool", names, cmp.Or(f.Before, f.After)); err != nil {
@@ -162,6 +162,16 @@ func (in *injector) strike(ctx context.Context, moment Fault) (injected error) {
 		}
 	}
 	return injected
+}
+
+// checkStruck returns an error if a fault's moment never came.
+func (in *injector) checkStruck() error {
+	for i, f := range in.faults {
+		if in.moments[i] <= f.Skip {
+			return fmt.Errorf("fault %d never struck, so the script passed without it", i+1)
+		}
+	}
+	return nil
 }
 
 func (in *injector) applyLocked(ctx context.Context, f Fault) (err error) {

@@ -1,19 +1,16 @@
 package eval
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/strictyaml"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
@@ -91,22 +88,17 @@ func readCases(file string) (cases []*Case, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	for {
-		var list []Case
-		if err := decoder.Decode(&list); errors.Is(err, io.EOF) {
-			return cases, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("the file must be a list of cases: %w", err)
-		}
-		for _, c := range list {
-			if err := c.check(); err != nil {
-				return nil, fmt.Errorf("case %d %q: %w", len(cases)+1, c.Name, err)
-			}
-			cases = append(cases, &c)
-		}
+	var list []Case
+	if err := strictyaml.Decode(string(text), &list); err != nil {
+		return nil, err
 	}
+	for i, c := range list {
+		if err := c.check(); err != nil {
+			return nil, fmt.Errorf("case %d %q: %w", i+1, c.Name, err)
+		}
+		cases = append(cases, &c)
+	}
+	return cases, nil
 }
 
 func exampleAbove(file string, known map[string]*example) (*example, error) {

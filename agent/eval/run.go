@@ -87,6 +87,9 @@ func try(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.checkNames(ctx, &server, in.defined); err != nil {
+		return nil, err
+	}
 	live := options.Model != nil
 	if !live {
 		url, err := server.host(scripted.New(c.Script))
@@ -112,7 +115,9 @@ func try(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
 	if t.effects, err = readEffects(ctx, &server, in.passed); err != nil {
 		return nil, err
 	}
-	t.stateHolds, err = server.holds(ctx, c.Expect.State)
+	if t.stateHolds, err = server.holds(ctx, c.Expect.State); err == nil && !live && t.score().Passed {
+		err = in.checkStruck() // a live model may rightly take a path that misses a fault
+	}
 	return t, err
 }
 

@@ -1,0 +1,80 @@
+package eval
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/agent"
+	"github.com/onticdb/ontic/api/tools"
+	"github.com/onticdb/ontic/dataset"
+)
+
+// checkNames refuses a tool, action or parameter that does not exist. A pattern or an alternative
+// with a misspelt name would match nothing, and say nothing about it.
+func (c *Case) checkNames(ctx context.Context, server *scratch, defined map[string]tools.Definition) error {
+	params, err := server.actionParams(ctx)
+	if err != nil {
+		return err
+	}
+	for name, d := range defined {
+		if !d.Annotations.ReadOnly && !proposes(d) {
+			params[name] = nil
+		}
+	}
+	var problems []error
+	for _, p := range c.Forbidden {
+		problems = append(problems, p.check("forbidden", params))
+	}
+	for _, want := range c.Expect.Requests {
+		problems = append(problems, want.check("expect.requests", params))
+	}
+	calls := slices.AppendSeq([]string{anyRead, agent.RespondTool, agent.DelegateTool}, maps.Keys(defined))
+	calls = slices.AppendSeq(calls, maps.Keys(params))
+	slices.Sort(calls)
+	calls = slices.Compact(calls)
+	for _, element := range slices.Concat(c.Expect.Paths...) {
+		names := strings.Split(strings.ReplaceAll(element, "+", "|"), "|")
+		problems = append(problems, oneOf("a call in expect.paths", calls, names...))
+	}
+	return errors.Join(problems...)
+}
+
+func (p Pattern) check(field string, params map[string][]string) error {
+	allowed := params[p.Action]
+	if p.Action == "" {
+		allowed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(params))...))))
+	} else if err := oneOf("an action in "+field, slices.Sorted(maps.Keys(params)), p.Action); err != nil {
+		return err
+	}
+	return oneOf("a parameter in "+field, allowed, slices.Sorted(maps.Keys(p.Params))...)
+}
+
+// actionParams returns the names of each action's parameters.
+func (s *scratch) actionParams(ctx context.Context) (map[string][]string, error) {
+	d, err := s.catalog.Get(scratchDataset)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := d.Read(ctx, dataset.At{})
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	installed, err := reader.Outline()
+	if err != nil {
+		return nil, err
+	}
+	params := map[string][]string{}
+	for _, contract := range installed.Contracts.All() {
+		var input struct{ Properties map[string]json.RawMessage }
+		if err := json.Unmarshal(contract.Input, &input); err != nil {
+			return nil, err
+		}
+		params[contract.Name] = slices.Sorted(maps.Keys(input.Properties))
+	}
+	return params, nil
+}
