@@ -44,8 +44,12 @@ func TestOneHostCarriesAHundredDatasets(t *testing.T) {
 	const datasets = 100
 	members := openThree(t)
 	for n := range datasets {
+		creator := members[n%3]
+		if n < 12 { // Some leads have to move.
+			creator = members[0]
+		}
 		rafttest.Retry(t, func() error {
-			_, err := members[0].Load(t.Context(), fmt.Sprint("d", n), loadOf(filler("p", n+1)))
+			_, err := creator.Load(t.Context(), fmt.Sprint("d", n), loadOf(filler("p", n+1)))
 			return err
 		})
 	}

@@ -218,7 +218,7 @@ func TestMembersMoveBreakAndFillUp(t *testing.T) {
 	wantText(t, f.log(leader), filepath.Base(damaged))
 
 	f.stop(syscall.SIGTERM, witness)
-	witness.settings = "diskReserve: 1EiB\n"
+	witness.settings = "diskReserve: 1000TiB\n"
 	f.start(witness)
 	f.settle()
 	for _, m := range f.members {
