@@ -86,9 +86,7 @@ func (d *Draft) Snapshot() *graph.Snapshot { return d.tx.txn.Snapshot() }
 func (t *Tx) Adopt(d *Draft) (commit string, versions []uint64, err error) {
 	t.tx.txn, t.tx.changed = d.tx.txn, true
 	t.tx.recordChanges = append(t.tx.recordChanges, d.tx.recordChanges...)
-	if _, err := t.tx.touch(d.Objects[0]); err != nil {
-		return "", nil, err
-	}
+	t.tx.touch(d.Objects[0])
 	t.tx.noteTouched()
 	versions = make([]uint64, len(d.Objects))
 	for i, node := range d.Objects {

@@ -87,12 +87,11 @@ type touched map[graph.ID]struct{}
 
 func (t touched) all() bool { return len(t) > maxRaisedObjects }
 
-// touch raises an object's version even if none of its triples changes, and returns the new version.
+// touch raises an object's version even if none of its triples changes.
 // An object is raised once in a transaction, whatever else is done to it.
-func (tx *transaction) touch(node rdf.Term) (uint64, error) {
+func (tx *transaction) touch(node rdf.Term) {
 	tx.changed = true
 	tx.note(tx.txn.Intern(node))
-	return tx.versionAfter(node)
 }
 
 // versionAfter returns the version that an object will have, going by what is noted as touched.

@@ -2,9 +2,11 @@ package policy
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -25,65 +27,58 @@ type Actor struct {
 func (a *Actor) HasRole(role string) bool { return slices.Contains(a.Roles, role) }
 
 // newInput returns the input document: the facts and the actor, whose members are never null. A
-// policy reads few of the facts, so each is converted when it is first read.
+// policy reads little of it, so each member becomes a Rego value when it is first read.
 func newInput(actor *Actor, facts map[string]any) (ast.Value, error) {
-	attributes := make([][2]*ast.Term, 0, len(actor.Attributes))
-	for name, text := range actor.Attributes {
-		value, err := valueOf(text)
-		if err != nil {
-			return nil, fmt.Errorf("the attribute %q is not JSON: %w", name, err)
-		}
-		attributes = append(attributes, ast.Item(ast.InternedTerm(name), ast.NewTerm(value)))
-	}
-	roles := make([]*ast.Term, len(actor.Roles))
-	for i, role := range actor.Roles {
-		roles[i] = ast.StringTerm(role)
-	}
-	document, err := prepare(facts)
-	if err != nil {
+	document, err := plainObject(facts)
+	attributes, badAttributes := plainObject(actor.Attributes)
+	if err := cmp.Or(err, badAttributes); err != nil {
 		return nil, fmt.Errorf("the input is not JSON: %w", err)
 	}
-	document["actor"] = ast.NewObject(
-		ast.Item(ast.InternedTerm("id"), ast.StringTerm(actor.ID)),
-		ast.Item(ast.InternedTerm("roles"), ast.ArrayTerm(roles...)),
-		ast.Item(ast.InternedTerm("attributes"), ast.ObjectTerm(attributes...)),
-	)
+	roles := make([]any, len(actor.Roles))
+	for i, role := range actor.Roles {
+		roles[i] = role
+	}
+	document["actor"] = map[string]any{"id": actor.ID, "roles": roles, "attributes": attributes}
 	return ast.LazyObject(document), nil
 }
 
-// prepare returns a copy with those members converted whose conversion can fail, since a lazy object
-// would panic.
-func prepare(object map[string]any) (prepared map[string]any, err error) {
-	prepared = make(map[string]any, len(object))
+func plainObject[T any](object map[string]T) (_ map[string]any, err error) {
+	members := make(map[string]any, len(object))
 	for name, member := range object {
-		switch typed := member.(type) {
-		case nil, string, bool, int, json.Number:
-		case map[string]any:
-			member, err = prepare(typed)
-		case json.RawMessage:
-			member, err = valueOf(typed)
-		default:
-			member, err = ast.InterfaceToValue(member)
-		}
-		if err != nil {
+		if members[name], err = plain(member); err != nil {
 			return nil, err
 		}
-		prepared[name] = member
 	}
-	return prepared, nil
+	return members, nil
 }
 
-// valueOf is ast.InterfaceToValue with a short way for scalars, which that function would encode and
-// decode again.
-func valueOf(value json.RawMessage) (ast.Value, error) {
-	switch text := string(bytes.TrimSpace(value)); {
-	case !json.Valid(value):
-	case text == "true" || text == "false":
-		return ast.Boolean(text == "true"), nil
-	case text[0] == '-' || text[0] >= '0' && text[0] <= '9':
-		return ast.Number(text), nil
-	case text[0] == '"' && !strings.Contains(text, `\`) && utf8.ValidString(text):
-		return ast.String(text[1 : len(text)-1]), nil
+// plain returns a value as decoded JSON. A lazy object panics on what it cannot convert, and hands
+// its members to built-ins such as json.marshal as they are. The usual ones take a short way.
+func plain(value any) (any, error) {
+	switch value := value.(type) {
+	case nil, string, bool, json.Number:
+		return value, nil
+	case int:
+		return json.Number(strconv.Itoa(value)), nil
+	case float64:
+		text, err := json.Marshal(value)
+		return json.Number(text), err
+	case map[string]any:
+		return plainObject(value)
+	case json.RawMessage:
+		switch text := string(bytes.TrimSpace(value)); {
+		case !json.Valid(value):
+		case text == "true" || text == "false":
+			return text == "true", nil
+		case text[0] == '-' || text[0] >= '0' && text[0] <= '9':
+			return json.Number(text), nil
+		case text[0] == '"' && !strings.Contains(text, `\`) && utf8.ValidString(text):
+			return text[1 : len(text)-1], nil
+		}
 	}
-	return ast.InterfaceToValue(value)
+	converted, err := ast.InterfaceToValue(value)
+	if err != nil {
+		return nil, err
+	}
+	return ast.JSON(converted)
 }

@@ -117,3 +117,33 @@ func BenchmarkDecide(b *testing.B) {
 		bundle.Decide(b.Context(), policy.Action, actor, facts)
 	}
 }
+
+func TestBuiltinsSeeTheWholeInputAsJSON(t *testing.T) {
+	bundle := mustCompile(t, "package ontic.action\ndeny contains json.marshal(input)")
+	actor := &policy.Actor{ID: "a", Roles: []string{"r"}, Attributes: map[string]json.RawMessage{"sites": []byte(`["x"]`)}}
+	d := bundle.Decide(t.Context(), policy.Action, actor, map[string]any{"context": map[string]any{"tags": []any{json.RawMessage("1.5")}}})
+	const want = `{"actor":{"attributes":{"sites":["x"]},"id":"a","roles":["r"]},"context":{"tags":[1.5]}}`
+	if !slices.Equal(d.Reasons, []string{want}) {
+		t.Errorf("got %v (%v), want %s", d.Reasons, d.Cause, want)
+	}
+}
+
+func TestObjectBuiltinsWorkOnTheInput(t *testing.T) {
+	facts := map[string]any{"o": map[string]any{"a": 1, "in": map[string]any{"b": json.RawMessage(`"x"`)}}}
+	for _, test := range []string{
+		`input.o == {"a": 1, "in": {"b": "x"}}`,
+		`input.o["in"] in {{"b": "x"}}`,
+		`object.union(input.o, {"in": {"c": 2}})["in"] == {"b": "x", "c": 2}`,
+		`object.union_n([input.o, {"in": {"c": 2}}])["in"] == {"b": "x", "c": 2}`,
+		`object.filter(input.o, ["a"]) == object.remove(input.o, ["in"])`,
+		`object.get(input, ["o", "in", "b"], "") == "x"`,
+		`object.subset(input.o, {"in": {"b": "x"}})`,
+		`object.keys(input.o) == {name | some name, _ in input.o}`,
+		`count([path | walk(input.o, [path, _])]) == 4`,
+		`sprintf("%v", [input.o["in"]]) == "{\"b\": \"x\"}"`,
+	} {
+		if d := mustCompile(t, "package ontic.action\nallow if "+test).Decide(t.Context(), policy.Action, korean("lead"), facts); d.Outcome != policy.Allow {
+			t.Errorf("%s: got %v (%v)", test, d.Reasons, d.Cause)
+		}
+	}
+}
