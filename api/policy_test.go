@@ -18,6 +18,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/policytest"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/ontology/outline"
 )
 
 const worldPrefix = "PREFIX : <" + policytest.Namespace + "> "
@@ -89,6 +90,17 @@ func (r *replica) feed() (changes []string) {
 	return changes
 }
 
+// counts returns the number of objects of each type that has any.
+func (r *replica) counts() map[string]int {
+	counts := map[string]int{}
+	for _, described := range decode[outline.Overview](r.t, r.expect(http.StatusOK, request{path: d + "/ontology/types", token: r.reader}).body).Types {
+		if described.Objects > 0 {
+			counts[described.Name] = described.Objects
+		}
+	}
+	return counts
+}
+
 func readRequests() (requests []request) {
 	for _, text := range []string{
 		"SELECT * { ?s ?p ?o }",
@@ -109,7 +121,7 @@ func readRequests() (requests []request) {
 		query(worldPrefix+"DESCRIBE :n1 :n2").header("Accept", "application/n-triples"),
 		query(worldPrefix+`SELECT * { ?s a :Order ; :region "US" }`).with("explain=true").header("Accept", "text/plain"),
 		query(worldPrefix+"SELECT * { :n3 :risk ?o }").with("explain=true").header("Accept", "text/plain"),
-		request{path: d}, request{path: "/v1/datasets"},
+		request{path: d}, request{path: d + "/prefixes"}, request{path: "/v1/datasets"},
 		request{path: d + "/sparql"}.header("Accept", "application/n-triples"),
 		request{path: d + "/data"}.header("Accept", "application/n-quads"),
 		request{path: d + "/data?graph=" + url.QueryEscape(policytest.Namespace+"n1")}.header("Accept", "application/n-triples"),
@@ -175,6 +187,10 @@ func TestEveryReadEqualsThatOfAFilteredCopy(t *testing.T) {
 					return c.answer(request{path: d + "/diff?from=" + c.commits[from] + "&to=" + c.commits[to]})
 				})
 				same("feed", func(c *replica) string { return fmt.Sprint("200 ", c.feed()) })
+				same("a node's history", func(c *replica) string {
+					return c.answer(request{path: fmt.Sprintf("%s/node/history?id=n%d", d, step%policytest.Nodes)})
+				})
+				same("the outline's counts", func(c *replica) string { return fmt.Sprint("200 ", c.counts()) })
 				checkResults(t, governed, filtered)
 				shown, hidden = shown+len(filtered.world), hidden+len(governed.world)-len(filtered.world)
 			}
