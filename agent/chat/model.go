@@ -148,6 +148,9 @@ func limitReply(request *openai.ChatCompletionRequest, tokens int) {
 
 // explain also keeps a key that the endpoint quotes out of traces.
 func (m *Model) explain(err error) error {
+	if refusal, ok := errors.AsType[*openai.RequestError](err); ok { // a body that is not in OpenAI's form
+		err = fmt.Errorf("%s: %s", refusal.HTTPStatus, strings.TrimSpace(string(refusal.Body)))
+	}
 	switch {
 	case err == nil || errors.Is(err, ErrTooCostly):
 		return err

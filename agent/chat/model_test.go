@@ -147,6 +147,14 @@ func TestAFailureInTheStreamKeepsItsMessage(t *testing.T) {
 	}
 }
 
+func TestARefusalInAnotherFormIsQuoted(t *testing.T) {
+	const body = `{"object":"error","message":"tool choice is not enabled","code":400}`
+	model := modelAt(t, chat.Config{}, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, http.StatusBadRequest) })
+	if _, err := ask(t, model, 1); fmt.Sprint(err) != "the model test failed: 400 Bad Request: "+body {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestOnlyABusyEndpointIsAskedAgain(t *testing.T) {
 	for _, c := range []struct {
 		status, refusals int
