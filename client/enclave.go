@@ -75,7 +75,7 @@ func (c *Client) parts(ctx context.Context, r request, add func(path string, con
 	}
 	for parts := multipart.NewReader(response.Body, parameters["boundary"]); ; {
 		part, err := parts.NextRawPart()
-		if err == io.EOF { //nolint:errorlint // A wrapped EOF is an answer that was cut short.
+		if err == io.EOF { // A wrapped EOF is an answer that was cut short.
 			return nil
 		} else if err != nil {
 			return err

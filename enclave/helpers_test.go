@@ -169,10 +169,10 @@ func (f *fleet) bundleFor(enclave, signer string, withData bool) string {
 	})
 }
 
-func (f *fleet) delta() string { return f.deltaAs("north", "north") }
+func (f *fleet) delta() string { return f.deltaSignedBy("north") }
 
-func (f *fleet) deltaAs(enclave, signer string) string {
-	return f.sign(signer, &bundle.Manifest{Kind: bundle.Delta, Enclave: enclave, Dataset: rail}, func(_ *bundle.Writer, sink PartSink) error {
+func (f *fleet) deltaSignedBy(signer string) string {
+	return f.sign(signer, &bundle.Manifest{Kind: bundle.Delta, Enclave: "north", Dataset: rail}, func(_ *bundle.Writer, sink PartSink) error {
 		return f.north.Export(f.t.Context(), rail, sink)
 	})
 }

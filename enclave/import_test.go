@@ -145,8 +145,8 @@ func TestOnlyTheEnclavesOwnDeltaIsImported(t *testing.T) {
 		})
 	}
 	for words, path := range map[string]string{
-		"not trusted":         f.deltaAs("north", "core"),
-		"not one of its keys": f.deltaAs("north", "south"),
+		"not trusted":         f.deltaSignedBy("core"),
+		"not one of its keys": f.deltaSignedBy("south"),
 		"not a delta":         f.bundleFor("north", "north", false),
 		"only actions":        custom(dataPart, ""),
 	} {

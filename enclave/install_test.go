@@ -108,7 +108,7 @@ func TestOnlyANewerBundleForThisEnclaveIsInstalled(t *testing.T) {
 	for words, path := range map[string]string{
 		"not trusted":  f.bundleFor("north", "south", true),
 		"meant for":    f.bundleFor("south", "core", true),
-		"not a bundle": f.deltaAs("north", "core"),
+		"not a bundle": f.deltaSignedBy("core"),
 	} {
 		_, err := f.north.install(path)
 		failsWith(t, err, fault.Untrusted, words)
