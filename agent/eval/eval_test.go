@@ -191,7 +191,7 @@ func TestLoad(t *testing.T) {
 		with("banned: []"):              `unknown key "banned"`,
 		with("forbidden: [{objet: a}]"): `unknown key "objet"`,
 		with("script: [{says: a}]"):     `unknown key "says"`,
-		strings.Replace(good, "paths", "requests: [{aproval: true}], paths", 1): `unknown key "aproval"`,
+		strings.Replace(good, "paths", "requests: [{approve: true}], paths", 1): `unknown key "approve"`,
 		strings.Replace(good, "[read]", "[]", 1):                                "empty path",
 		strings.Replace(good, "paths", "says: ['late|'], paths", 1):             "empty text",
 		with("carrier: {upgrade: [melt]}"):                                      "melt",
