@@ -22,7 +22,8 @@ func Plan(catalog *Shard, datasets []*Shard, nodes []Node, voters int) {
 	for _, s := range datasets {
 		s.staff(nodes, voters, held)
 	}
-	for slices.ContainsFunc(datasets, func(s *Shard) bool { return s.move(nodes, held) }) { //nolint:revive // The condition is the work.
+	for moved := true; moved; {
+		moved = slices.ContainsFunc(datasets, func(s *Shard) bool { return s.move(nodes, held) })
 	}
 	spreadLeaders(append([]*Shard{catalog}, datasets...))
 }

@@ -84,11 +84,11 @@ func TestAnyMemberAnswersForAnyDataset(t *testing.T) {
 	insert(t, outsider.admin.Dataset("d1"), filler("big", 250_000)) // too long to be replayed
 	wantRows(t, outsider.admin.Dataset("d1"), countAll, "[[250001]]")
 	wantForwardedFeed(t, f, outsider, "d1")
-	response, _ := f.get(outsider, "/v1/datasets/d1", api.RequestIDHeader, "trace-17")
-	if id := response.Header.Get(api.RequestIDHeader); id != "trace-17" || response.StatusCode != http.StatusOK {
-		t.Errorf("the answer is %s, with the ID %q", response.Status, id)
+	status, header, _ := f.get(outsider, "/v1/datasets/d1", api.RequestIDHeader, "trace-17")
+	if id := header.Get(api.RequestIDHeader); id != "trace-17" || status != http.StatusOK {
+		t.Errorf("the answer is %d, with the ID %q", status, id)
 	}
-	_, metrics := f.get(outsider, "/metrics")
+	_, _, metrics := f.get(outsider, "/metrics")
 	wantText(t, metrics, "ontic_ready 1", `ontic_raft_has_leader{dataset="_catalog"} 1`, `ontic_errors_total{code="UNAUTHENTICATED"}`)
 	if strings.Contains(metrics, "ontic_forwarded_requests_total 0") {
 		t.Error("no forwarded request was counted")
@@ -136,8 +136,8 @@ func TestFiveMembersSurviveLosingTwo(t *testing.T) {
 		}
 		wantRows(t, m.admin.WithFreshness(dataset.Freshness{Local: true}).Dataset(shop), countAll, "[[6]]")
 		eventually(t, "it is not ready", func() bool {
-			response, body := f.get(m, "/readyz")
-			return response.StatusCode == http.StatusServiceUnavailable && strings.Contains(body, "no quorum")
+			status, _, body := f.get(m, "/readyz")
+			return status == http.StatusServiceUnavailable && strings.Contains(body, "no quorum")
 		})
 	}
 	wantText(t, f.run(rest[3], "cluster", "status"), "unreachable", leader.name+" (down)")

@@ -237,7 +237,7 @@ func (f *fleet) stop(signal syscall.Signal, members ...*member) {
 	}
 }
 
-func (f *fleet) add(name string, reader bool) *member {
+func (f *fleet) add(name string, reader bool) {
 	m := f.newMember(name)
 	m.reader = reader
 	retry(f.t, func() error {
@@ -247,7 +247,6 @@ func (f *fleet) add(name string, reader bool) *member {
 	m.admin = f.client(m, f.token)
 	f.setMembers(append(f.all(), m))
 	f.start(m)
-	return m
 }
 
 func (f *fleet) remove(m, via *member) {
@@ -354,7 +353,7 @@ func (f *fleet) wantSameStates() (replicas int) {
 }
 
 // get returns the response to a GET as the admin, with its body read.
-func (f *fleet) get(m *member, path string, header ...string) (*http.Response, string) {
+func (f *fleet) get(m *member, path string, header ...string) (status int, _ http.Header, text string) {
 	f.t.Helper()
 	request, err := http.NewRequestWithContext(f.t.Context(), http.MethodGet, "http://"+m.http+path, nil)
 	must(f.t, err)
@@ -368,6 +367,5 @@ func (f *fleet) get(m *member, path string, header ...string) (*http.Response, s
 	var body strings.Builder
 	_, err = io.Copy(&body, response.Body)
 	must(f.t, errors.Join(err, response.Body.Close()))
-	return response, body.String()
+	return response.StatusCode, response.Header, body.String()
 }
-
