@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/onticdb/ontic/enclave"
+	"github.com/onticdb/ontic/internal/durable"
 )
 
 // An Enclave is a site across the gap: a cluster of its own, and its terms with the core.
@@ -129,7 +130,7 @@ func AddEnclave(path string, core *Cluster, others Enclaves, name string, terms 
 	if err := resolved.Cluster.writeSecrets(); err != nil {
 		return err
 	}
-	return replaceFile(path, text)
+	return durable.Replace(path, text)
 }
 
 // withEnclave returns the text of a fleet file with one more enclave. Comments and other settings stay.

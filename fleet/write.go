@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/durable"
 	"github.com/onticdb/ontic/raftstore/peer"
 )
 
@@ -120,15 +121,7 @@ func editMembers(path, enclave, drop string, add ...*yaml.Node) error {
 	if text, err = encode(&document); err != nil {
 		return err
 	}
-	return replaceFile(path, text)
-}
-
-// replaceFile never leaves the file half written, since running members read it again.
-func replaceFile(path string, text []byte) error {
-	if err := os.WriteFile(path+".new", text, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return durable.Replace(path, text) // running members read it again
 }
 
 // valueOf returns an empty node if a mapping lacks the key.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph/internal/dict"
-	"github.com/onticdb/ontic/graph/internal/mapped"
+	"github.com/onticdb/ontic/internal/durable"
 )
 
 // A Checkpoint is a state on its way to disk. Call Write, store the manifest, then call Done; or
@@ -42,7 +42,7 @@ func (c *Checkpoint) Write() ([]byte, error) {
 			return nil, err
 		}
 	}
-	if err := mapped.SyncDir(c.store.dir); err != nil {
+	if err := durable.SyncDir(c.store.dir); err != nil {
 		return nil, err
 	}
 	return json.Marshal(describe(saved, c.collected))

@@ -1,23 +1,22 @@
 package raftstore
 
 import (
-	"crypto/md5" //nolint:gosec // Dragonboat's flag file is checked with it.
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/lni/dragonboat/v4/raftpb"
 	"github.com/lni/vfs"
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/onticdb/ontic/internal/durable"
 )
 
 // FormatVersion is the version of the data directory that this code writes, and the newest that it
@@ -27,7 +26,6 @@ const FormatVersion = 1
 const (
 	formatFile       = "FORMAT"
 	nodeFile         = "node.db"
-	raftFlagFile     = "dragonboat.ds"
 	placementsBucket = "placements"
 	notesBucket      = "notes"
 	// lockPatience lets a process that was just killed finish exiting.
@@ -74,8 +72,8 @@ func openDirectory(path string) (*directory, error) {
 	}
 	if !recorded {
 		err = errors.Join(
-			replaceFile(filepath.Join(path, formatFile), fmt.Appendln(nil, FormatVersion)),
-			syncDir(filepath.Dir(path)))
+			durable.Replace(filepath.Join(path, formatFile), fmt.Appendln(nil, FormatVersion)),
+			durable.SyncDir(filepath.Dir(path)))
 	}
 	if err = errors.Join(err, d.prepareRaftPath()); err != nil {
 		return nil, errors.Join(err, d.close())
@@ -165,61 +163,6 @@ func (d *directory) put(name, key string, value any) error {
 	})
 }
 
-// prepareRaftPath makes Dragonboat's files private, and makes them this host's: Dragonboat keeps
-// them in a folder named for the host, and refuses a flag file that names another.
-func (d *directory) prepareRaftPath() error {
-	if err := os.MkdirAll(d.raftPath(), 0o700); err != nil {
-		return err
-	}
-	host, err := os.Hostname()
-	if err != nil {
-		return err
-	}
-	entries, err := os.ReadDir(d.raftPath())
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if entry.IsDir() && entry.Name() != host {
-			if err := os.Rename(filepath.Join(d.raftPath(), entry.Name()), filepath.Join(d.raftPath(), host)); err != nil {
-				return err
-			}
-		}
-	}
-	if err := setFlagFileHost(filepath.Join(d.raftPath(), raftFlagFile), host); err != nil {
-		return err
-	}
-	return syncDir(d.path)
-}
-
-// setFlagFileHost rewrites Dragonboat's flag file: half of an MD5 sum, then a RaftDataStatus.
-func setFlagFileHost(path, host string) error {
-	const sumBytes = md5.Size / 2
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if len(content) <= sumBytes {
-		// The first start was killed while writing the file, before anything was stored.
-		return os.Remove(path)
-	}
-	var status raftpb.RaftDataStatus
-	if err := status.Unmarshal(content[sumBytes:]); err != nil {
-		return fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	if status.Hostname == host {
-		return nil
-	}
-	status.Hostname = host
-	if content, err = status.Marshal(); err != nil {
-		return err
-	}
-	sum := md5.Sum(content) //nolint:gosec // The format is Dragonboat's.
-	return replaceFile(path, slices.Concat(sum[sumBytes:], content))
-}
-
 func numbered(dir string, n uint64) string { return filepath.Join(dir, strconv.FormatUint(n, 10)) }
 
 // numberedEntries returns, in order, the names in dir that are numbers.
@@ -233,34 +176,4 @@ func numberedEntries(dir string) ([]uint64, error) {
 	}
 	slices.Sort(numbers)
 	return numbers, err
-}
-
-// replaceFile writes a file so that a crash leaves either the old content or the new.
-func replaceFile(path string, content []byte) error {
-	temporary := path + ".new"
-	if err := os.WriteFile(temporary, content, 0o600); err != nil {
-		return err
-	}
-	if err := syncFile(temporary, os.O_WRONLY); err != nil {
-		return err
-	}
-	if err := os.Rename(temporary, path); err != nil {
-		return err
-	}
-	return syncDir(filepath.Dir(path))
-}
-
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" { // It cannot sync a directory.
-		return nil
-	}
-	return syncFile(path, os.O_RDONLY)
-}
-
-func syncFile(path string, flag int) error {
-	file, err := os.OpenFile(path, flag, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
 }

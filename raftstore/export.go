@@ -13,6 +13,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/durable"
 )
 
 // Export writes the shard's whole state for [Node.Import], with every batch that was acknowledged
@@ -48,7 +49,7 @@ func (n *Node) Import(ctx context.Context, id uint64, r io.Reader, edit func(Rec
 			return err
 		}
 		saved.Applied, saved.Stages = 0, nil // Both belong to the old log.
-		return errors.Join(syncDir(n.dir.shardsPath()), db.Update(func(tx *bbolt.Tx) error { return putState(tx, saved) }))
+		return errors.Join(durable.SyncDir(n.dir.shardsPath()), db.Update(func(tx *bbolt.Tx) error { return putState(tx, saved) }))
 	})
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/durable"
 )
 
 const (
@@ -52,7 +53,7 @@ func openLatestFiles(shardDir string) (*files, state, error) {
 		return nil, state{}, err
 	}
 	if len(numbers) == 0 {
-		empty := func(string, *bbolt.DB) error { return syncDir(filepath.Dir(shardDir)) }
+		empty := func(string, *bbolt.DB) error { return durable.SyncDir(filepath.Dir(shardDir)) }
 		if err := createFiles(shardDir, 1, empty); err != nil {
 			return nil, state{}, err
 		}
@@ -88,13 +89,13 @@ func createFiles(shardDir string, number uint64, fill func(dir string, db *bbolt
 	if err == nil {
 		err = fill(dir, db)
 	}
-	if err = errors.Join(err, db.Sync(), db.Close(), syncDir(graphPath), syncDir(stagedPath), syncDir(dir)); err != nil {
+	if err = errors.Join(err, db.Sync(), db.Close(), durable.SyncDir(graphPath), durable.SyncDir(stagedPath), durable.SyncDir(dir)); err != nil {
 		return err
 	}
 	if err := os.Rename(dir, numbered(shardDir, number)); err != nil {
 		return err
 	}
-	return syncDir(shardDir)
+	return durable.SyncDir(shardDir)
 }
 
 func openDatabase(dir string) (db *bbolt.DB, err error) {

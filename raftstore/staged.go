@@ -9,6 +9,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+
+	"github.com/onticdb/ontic/internal/durable"
 )
 
 // A StageID names a stream of bytes that is replicated in chunks, ahead of the batch that uses it.
@@ -53,11 +55,11 @@ func (f *files) syncStaged(stages map[StageID]stagedFile) error {
 		return nil
 	}
 	for _, file := range stages {
-		if err := syncFile(f.stagedPath(file), os.O_WRONLY); err != nil {
+		if err := durable.SyncFile(f.stagedPath(file)); err != nil {
 			return err
 		}
 	}
-	return syncDir(filepath.Join(f.dir, stagedDir))
+	return durable.SyncDir(filepath.Join(f.dir, stagedDir))
 }
 
 // readStaged checks a staged file and gives its content to read.

@@ -39,6 +39,9 @@ const (
 	KindTriple     Kind = '3'
 )
 
+// IsResource reports whether t is an IRI or a blank node, and so can be a subject.
+func (t Term) IsResource() bool { return t.IsIRI() || t.IsBlank() }
+
 // IsLiteral reports whether k is one of the three kinds of literal.
 func (k Kind) IsLiteral() bool { return k == KindString || k == KindLangString || k == KindTyped }
 

@@ -31,7 +31,7 @@ func (e expectation) admits(t rdf.Term) bool {
 	case anIRI:
 		return t.IsIRI()
 	case aResource:
-		return t.IsIRI() || t.IsBlank()
+		return t.IsResource()
 	case aLiteral:
 		return t.IsLiteral() && xsd.Valid(t)
 	case aString:

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
@@ -116,29 +118,12 @@ func suggest(name, known string) string {
 	if len(name) > longestName {
 		return ""
 	}
-	distance := func(candidate string) int { return editDistance(strings.ToLower(name), strings.ToLower(candidate)) }
+	distance := func(candidate string) int {
+		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+	}
 	nearest := slices.MinFunc(strings.Fields(known), func(a, b string) int { return distance(a) - distance(b) })
 	if distance(nearest) > 1+len(name)/4 {
 		return ""
 	}
 	return "; did you mean sh:" + nearest + "?"
-}
-
-// editDistance is the Levenshtein distance.
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

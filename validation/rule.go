@@ -162,7 +162,7 @@ type filling struct {
 
 func (f *filling) triple(t *algebra.TriplePattern) (s, p, o rdf.Term, complete bool) {
 	s, p, o = f.term(t.S), f.term(t.P), f.term(t.O)
-	return s, p, o, (s.IsIRI() || s.IsBlank()) && p.IsIRI() && !o.IsZero()
+	return s, p, o, s.IsResource() && p.IsIRI() && !o.IsZero()
 }
 
 // term names a blank node after the rule and the solution. The rule then gives the same node when

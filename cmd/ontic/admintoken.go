@@ -10,6 +10,7 @@ import (
 
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/durable"
 )
 
 const (
@@ -44,10 +45,5 @@ func ensureAdminToken(ctx context.Context, catalog *dataset.Catalog, path string
 func adminGrant() dataset.Grant { return dataset.Grant{Actor: "admin", Roles: []string{api.RoleAdmin}} }
 
 func writeSecret(path, secret string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(secret + "\n")
-	return errors.Join(err, file.Sync(), file.Close())
+	return durable.Create(path, []byte(secret+"\n"), 0o600)
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/onticdb/ontic/agent"
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/internal/terminal"
 )
 
 const approvalPoll = time.Second
@@ -131,7 +132,7 @@ func printEvent(w io.Writer, e agent.Event) {
 	if e.Error != nil {
 		line += fmt.Sprintf(" -> %s: %s", e.Error.Code, e.Error.Message)
 	}
-	fmt.Fprintln(w, escapeControls(line, ""))
+	fmt.Fprintln(w, terminal.Escape(line, ""))
 }
 
 func (c *agentCommand) print(cmd *cobra.Command, result *agent.Result) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/terminal"
 )
 
 // printRequest shows all that an approver decides on, one fact a line.
@@ -18,7 +19,7 @@ func printRequest(w io.Writer, r *actions.Request) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	line := func(name string, words ...string) {
 		if text := strings.TrimSpace(strings.Join(words, " ")); text != "" {
-			fmt.Fprintf(table, "%s\t%s\n", name, escapeControls(text, ""))
+			fmt.Fprintf(table, "%s\t%s\n", name, terminal.Escape(text, ""))
 		}
 	}
 	line("Request", r.ID)

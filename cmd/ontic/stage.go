@@ -13,6 +13,7 @@ import (
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/internal/terminal"
 )
 
 func newStageCommand() *cobra.Command {
@@ -63,7 +64,7 @@ func onControls(cmd *cobra.Command, run func(*client.Dataset, []string) (actions
 func printControls(w io.Writer, c actions.Controls) error {
 	if s := c.Suspension; s != nil {
 		notice := fmt.Sprintf("Suspended by %s at %s; the owner is %s. %s", s.Actor, formatTime(s.Time), s.Owner, s.Reason)
-		fmt.Fprintln(w, escapeControls(notice, ""))
+		fmt.Fprintln(w, terminal.Escape(notice, ""))
 	}
 	if c.KeepArgumentsSeconds > 0 {
 		fmt.Fprintln(w, "Arguments are erased after", time.Duration(c.KeepArgumentsSeconds)*time.Second)

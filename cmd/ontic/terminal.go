@@ -10,12 +10,12 @@ import (
 	"syscall"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"golang.org/x/term"
 
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/terminal"
 	"github.com/onticdb/ontic/validation/report"
 )
 
@@ -26,19 +26,7 @@ func isTerminal(w io.Writer) bool {
 
 // printable escapes the control characters with which data could drive a terminal, except for line
 // breaks and tabs.
-func printable(text string) string { return escapeControls(text, "\n\t") }
-
-func escapeControls(text, kept string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) && !strings.ContainsRune(kept, r) {
-			fmt.Fprintf(&safe, `\u%04X`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
-}
+func printable(text string) string { return terminal.Escape(text, "\n\t") }
 
 func printError(w io.Writer, err error) {
 	if refusal, ok := client.Report(err); ok {
@@ -60,7 +48,7 @@ func printTable[T any](w io.Writer, headings string, items []T, row func(T) []st
 	for _, item := range items {
 		cells := row(item)
 		for i, cell := range cells {
-			cells[i] = cmp.Or(escapeControls(cell, ""), "-")
+			cells[i] = cmp.Or(terminal.Escape(cell, ""), "-")
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+
+	"github.com/onticdb/ontic/internal/durable"
 )
 
 const (
@@ -42,7 +44,7 @@ func Receive(folder string, archive io.Reader, signature []byte, trusted []Publi
 	if err := f.unpack(file); err != nil {
 		return nil, err
 	}
-	return f, errors.Join(file.Sync(), writeNew(f.Archive()+SignatureSuffix, signature, 0o600), f.syncFolders())
+	return f, errors.Join(file.Sync(), durable.Create(f.Archive()+SignatureSuffix, signature, 0o600), f.syncFolders())
 }
 
 // Archive returns the path of the archive itself.
@@ -81,16 +83,8 @@ func (f *Folder) syncFolders() error {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		return syncFolder(name)
+		return durable.SyncDir(name)
 	})
-}
-
-func syncFolder(name string) error {
-	folder, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 // MoveTo renames the folder, durably.
@@ -99,7 +93,7 @@ func (f *Folder) MoveTo(folder string) error {
 		return err
 	}
 	f.Path = folder
-	return syncFolder(filepath.Dir(folder))
+	return durable.SyncDir(filepath.Dir(folder))
 }
 
 // OpenFolder verifies a folder that [Receive] filled: the signature, and that the unpacked files are

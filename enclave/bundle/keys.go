@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"aead.dev/minisign"
+
+	"github.com/onticdb/ontic/internal/durable"
 )
 
 // maxTextBytes bounds a key or a signature, which is a few short lines.
@@ -43,22 +45,13 @@ func GenerateKey(prefix, password string) (PublicKey, error) {
 	if err != nil {
 		return public, err
 	}
-	if err := writeNew(prefix+".key", append(secret, '\n'), 0o600); err != nil {
+	if err := durable.Create(prefix+".key", append(secret, '\n'), 0o600); err != nil {
 		return public, err
 	}
-	if err := writeNew(prefix+".pub", append(published, '\n'), 0o644); err != nil {
+	if err := durable.Create(prefix+".pub", append(published, '\n'), 0o644); err != nil {
 		return public, errors.Join(err, os.Remove(prefix+".key"))
 	}
 	return public, nil
-}
-
-func writeNew(path string, content []byte, mode os.FileMode) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // readText reads a key or a signature as an editor may have saved it.

@@ -183,7 +183,7 @@ func (p *gizmoParser) constructed(c call) rdf.Term {
 // comparison compares literals by value, as SPARQL does, and IRIs or blank nodes by their text.
 func (p *gizmoParser) comparison(c call, accepted ...xsd.Order) value {
 	bound := p.term(p.takes(c, 1, 1)[0])
-	byText := isResource(bound)
+	byText := bound.IsResource()
 	valueOf := func(term rdf.Term) xsd.Value {
 		if byText {
 			term = rdf.String(term.Value())
@@ -211,8 +211,6 @@ func (p *gizmoParser) pattern(c call, expression string, alsoResources bool) val
 		p.refuse(c.at, "invalid regular expression (%s)", rdf.Excerpt(strings.TrimPrefix(err.Error(), "error parsing regexp: ")))
 	}
 	return value{test: func(term rdf.Term) bool {
-		return (term.IsLiteral() || alsoResources && isResource(term)) && pattern.MatchString(term.Value())
+		return (term.IsLiteral() || alsoResources && term.IsResource()) && pattern.MatchString(term.Value())
 	}}
 }
-
-func isResource(term rdf.Term) bool { return term.IsIRI() || term.IsBlank() }

@@ -169,7 +169,7 @@ func (o *ordering) fingerprint() string {
 func (o *ordering) cursor(p *position) string {
 	parts := []string{o.fingerprint()}
 	for _, t := range p.terms {
-		if t.IsIRI() || t.IsBlank() {
+		if t.IsResource() {
 			parts = append(parts, t.Key())
 		} else {
 			parts = append(parts, t.String())

@@ -25,7 +25,7 @@ func (e *jsonldEncoder) begin(dst []byte, _ *rdf.Prefixes) []byte {
 
 func (e *jsonldEncoder) quad(dst []byte, q rdf.Quad, shared sharing) []byte {
 	key := q.P.Value()
-	if q.P == vocab.RDFType && isResource(q.O) {
+	if q.P == vocab.RDFType && q.O.IsResource() {
 		key = "@type"
 	}
 	switch {
@@ -76,7 +76,7 @@ func (e *jsonldEncoder) end(dst []byte) []byte {
 }
 
 func appendJSONObject(dst []byte, object rdf.Term) []byte {
-	if isResource(object) {
+	if object.IsResource() {
 		return append(appendJSONIdentifier(append(dst, `{"@id": `...), object), '}')
 	}
 	dst = rdf.AppendQuoted(append(dst, `{"@value": `...), object.Value())

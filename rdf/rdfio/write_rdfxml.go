@@ -62,7 +62,7 @@ func (e *xmlEncoder) appendProperty(dst []byte, predicate, object rdf.Term) []by
 		dst = appendAttribute(append(append(dst, '<'), name...), "xmlns", namespace)
 	}
 	switch {
-	case isResource(object):
+	case object.IsResource():
 		return append(appendNode(dst, "rdf:resource", object), "/>"...)
 	case object.IsTriple():
 		s, p, o := object.Triple()

@@ -1,9 +1,8 @@
 package rdfio
 
 import (
-	"strings"
-
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/lex"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
 
@@ -76,31 +75,8 @@ func appendVerb(dst []byte, prefixes *rdf.Prefixes, predicate rdf.Term) []byte {
 }
 
 func appendObject(dst []byte, prefixes *rdf.Prefixes, object rdf.Term) []byte {
-	if object.Kind() == rdf.KindTyped && canStandBare(object.Value(), object.Datatype()) {
+	if lex.CanStandBare(object) {
 		return append(dst, object.Value()...)
 	}
 	return prefixes.Append(dst, object)
-}
-
-// canStandBare reports whether a lexical form, written without quotes, reads back with its datatype.
-func canStandBare(lexical string, datatype rdf.Term) bool {
-	unsigned := lexical
-	if lexical != "" && (lexical[0] == '-' || lexical[0] == '+') {
-		unsigned = lexical[1:]
-	}
-	switch datatype {
-	case vocab.XSDBoolean:
-		return lexical == "true" || lexical == "false"
-	case vocab.XSDInteger:
-		return isDigits(unsigned)
-	case vocab.XSDDecimal:
-		whole, fraction, _ := strings.Cut(unsigned, ".")
-		return isDigits(whole) && isDigits(fraction)
-	default:
-		return false
-	}
-}
-
-func isDigits(s string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
 }

@@ -138,7 +138,7 @@ func usablePrefixes(prefixes *rdf.Prefixes) *rdf.Prefixes {
 func (f Format) Check(q rdf.Quad) error {
 	var problem string
 	switch {
-	case !isResource(q.S) || !q.P.IsIRI() || q.O.IsZero() || !q.G.IsZero() && !isResource(q.G):
+	case !q.S.IsResource() || !q.P.IsIRI() || q.O.IsZero() || !q.G.IsZero() && !q.G.IsResource():
 		problem = "it is not an RDF statement"
 	case !q.G.IsZero() && !f.HoldsGraphs():
 		problem = "it is in a named graph; use trig, nquads or jsonld"
@@ -153,8 +153,6 @@ func (f Format) Check(q rdf.Quad) error {
 	return fault.New(fault.InvalidArguments, "%s cannot hold the statement %s %s: %s",
 		f, rdf.Excerpt(q.S.String()), rdf.Excerpt(q.P.String()), problem)
 }
-
-func isResource(t rdf.Term) bool { return t.IsIRI() || t.IsBlank() }
 
 type lineEncoder struct{}
 

@@ -7,6 +7,8 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
+const digits = "0123456789"
+
 type csvEncoder struct {
 	guarded bool // against formulas
 }

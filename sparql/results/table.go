@@ -1,12 +1,11 @@
 package results
 
 import (
-	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/onticdb/ontic/internal/terminal"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -98,21 +97,5 @@ func (e *tableEncoder) cell(t rdf.Term) string {
 		return strings.Clone(t.Value())
 	}
 	e.scratch = e.prefixes.Append(e.scratch[:0], t)
-	text := string(e.scratch)
-	if !strings.ContainsFunc(text, steersTerminal) {
-		return text
-	}
-	var safe strings.Builder
-	for _, r := range text {
-		if steersTerminal(r) {
-			fmt.Fprintf(&safe, `\u%04X`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
-}
-
-func steersTerminal(r rune) bool {
-	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	return terminal.Escape(string(e.scratch), "")
 }

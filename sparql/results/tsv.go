@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/rdf/lex"
 )
 
 type tsvEncoder struct{}
@@ -62,27 +62,5 @@ func appendSingleQuoted(dst []byte, t rdf.Term) []byte {
 	}
 }
 
-const digits = "0123456789"
-
-// isBare reports whether t is an integer, a decimal or a boolean that Turtle reads back exactly from
-// its lexical form alone.
-func isBare(t rdf.Term) bool {
-	if t.Kind() != rdf.KindTyped {
-		return false
-	}
-	switch text := t.Value(); t.Datatype() {
-	case vocab.XSDInteger:
-		return isDigits(strings.TrimPrefix(text, "-"))
-	case vocab.XSDDecimal:
-		whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
-		return isDigits(whole) && isDigits(fraction)
-	case vocab.XSDBoolean:
-		return text == "true" || text == "false"
-	default:
-		return false
-	}
-}
-
-func isDigits(s string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
-}
+// isBare leaves a plus sign in quotes, since a spreadsheet would take it for a formula.
+func isBare(t rdf.Term) bool { return lex.CanStandBare(t) && t.Value()[0] != '+' }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/onticdb/ontic/internal/terminal"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
@@ -123,7 +123,7 @@ func Abbreviate(prefixes *rdf.Prefixes, t rdf.Term) string {
 func printable(text string) string {
 	var clean strings.Builder
 	for _, r := range text {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		if terminal.Steers(r) {
 			clean.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			clean.WriteRune(r)

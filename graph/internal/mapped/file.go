@@ -19,6 +19,8 @@ import (
 	"unsafe"
 
 	"github.com/edsrzf/mmap-go"
+
+	"github.com/onticdb/ontic/internal/durable"
 )
 
 const (
@@ -114,11 +116,7 @@ func (f *File) Sync() error {
 	if f.synced.Load() {
 		return nil
 	}
-	handle, err := os.OpenFile(f.path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	err = errors.Join(handle.Sync(), handle.Close())
+	err := durable.SyncFile(f.path)
 	f.synced.Store(err == nil)
 	return err
 }

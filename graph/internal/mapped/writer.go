@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 )
 
@@ -89,16 +88,4 @@ func (w *Writer) writeFooter() {
 	w.Append(Bytes(w.bounds))
 	w.Append(binary.LittleEndian.AppendUint32(nil, uint32(len(w.bounds)/2)))
 	w.Append(append(binary.LittleEndian.AppendUint32(nil, w.sum), magic...))
-}
-
-// SyncDir makes the names in a directory durable. Windows needs no such step, and has none.
-func SyncDir(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	handle, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(handle.Sync(), handle.Close())
 }

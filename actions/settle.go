@@ -1,0 +1,70 @@
+package actions
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/contracts"
+)
+
+// A Settlement is what a person has found out about a request whose outcome was unknown.
+type Settlement struct {
+	// State is Succeeded, which commits the effects, or else Failed or Compensated.
+	State State `json:"state"`
+	// Result, if set, stands for the result of the calls.
+	Result  json.RawMessage `json:"result,omitempty"`
+	Comment string          `json:"comment,omitempty"`
+}
+
+// Settle ends a request in the state OutcomeUnknown. The actor must not be its requester.
+func (s Session) Settle(ctx context.Context, id string, settlement Settlement) (*Request, error) {
+	if state := settlement.State; state != Succeeded && state != Failed && state != Compensated {
+		return nil, fault.New(fault.InvalidArguments, "a request is settled as %s, %s or %s", Succeeded, Failed, Compensated)
+	}
+	return commit(ctx, s, func(t *txn) (*Request, error) {
+		r, review, err := t.beginReview(id, Settle, settlement.Comment)
+		switch {
+		case err != nil:
+			return nil, err
+		case r.Settlement != nil && r.State == settlement.State:
+			return t.present(r)
+		case r.State != OutcomeUnknown:
+			return nil, errState(r, "awaiting_settlement")
+		}
+		r.Settlement = review
+		if err := t.settle(r, settlement); err != nil {
+			return nil, err
+		}
+		if err := t.save(r, KindSettlement); err != nil {
+			return nil, err
+		}
+		return t.present(r)
+	})
+}
+
+func (t *txn) settle(r *record, settlement Settlement) error {
+	if settlement.State != Succeeded {
+		r.Error = fault.New(fault.ExecutionFailed, "%s settled the request as %s", t.actor.ID, settlement.State)
+		return t.release(r, settlement.State)
+	}
+	contract, err := t.Contracts.Get(r.Action)
+	if err != nil {
+		return err
+	}
+	hasResult := len(settlement.Result) > 0
+	if hasResult {
+		if _, err := contracts.DecodeParams(settlement.Result); err != nil {
+			return fault.New(fault.InvalidArguments, "the result must be a JSON object of up to %d KiB", contracts.MaxValueBytes>>10)
+		}
+		r.Result = settlement.Result
+		if err := contract.BindResult(r.Execution.Bindings, r.Result); err != nil {
+			return err
+		}
+	}
+	draft, err := t.fulfil(r, contract, hasResult)
+	if err != nil {
+		return err
+	}
+	return t.finish(r, draft)
+}
