@@ -25,3 +25,6 @@ func (s *Shard) HoldCheckpoints() (release func()) {
 
 // Snapshots counts the snapshots that the replica has received.
 func (s *Shard) Snapshots() int { return int(s.machine.view.Load().files.number) - 1 }
+
+// LoadsBuiltAhead counts the loads that this replica had built before the entry that committed them.
+func (s *Shard) LoadsBuiltAhead() uint64 { return s.machine.prebuilt.Load() }

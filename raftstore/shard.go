@@ -122,9 +122,6 @@ func (s *Shard) Loading() bool {
 // Applied returns the index of the last log entry that this replica has applied.
 func (s *Shard) Applied() uint64 { return s.machine.progress().applied }
 
-// LoadsBuiltAhead counts the loads that this replica had built before the entry that committed them.
-func (s *Shard) LoadsBuiltAhead() uint64 { return s.machine.prebuilt.Load() }
-
 // Admit holds a writer back while checkpoints lag too far behind the commits.
 func (s *Shard) Admit(ctx context.Context) error {
 	var timeout <-chan time.Time

@@ -54,9 +54,12 @@ func TestCompressedFilesAndTheirBase(t *testing.T) {
 }
 
 func TestFormatNames(t *testing.T) {
+	extensions := map[rdfio.Format]string{
+		rdfio.Turtle: ".ttl", rdfio.TriG: ".trig", rdfio.NTriples: ".nt", rdfio.NQuads: ".nq", rdfio.RDFXML: ".rdf", rdfio.JSONLD: ".jsonld",
+	}
 	for _, format := range rdfio.Formats() {
 		byName, errName := rdfio.ParseFormat(strings.ToUpper(string(format)))
-		byFile, errFile := rdfio.FormatOfFile("a.b" + format.Extension())
+		byFile, errFile := rdfio.FormatOfFile("a.b" + extensions[format])
 		byType, _ := rdfio.FormatOfMediaType(strings.ToUpper(format.MediaType()) + "; charset=utf-8")
 		if byName != format || byFile != format || byType != format {
 			t.Errorf("%s: got %s, %s, %s, %v, %v", format, byName, byFile, byType, errName, errFile)

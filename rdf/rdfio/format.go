@@ -84,9 +84,6 @@ func (f Format) MediaTypes() []string { return slices.Clone(formatNames[f].media
 // MediaType returns the registered media type.
 func (f Format) MediaType() string { return first(formatNames[f].mediaTypes) }
 
-// Extension returns the usual file extension, with its dot.
-func (f Format) Extension() string { return first(formatNames[f].extensions) }
-
 // HoldsGraphs reports whether the format can hold named graphs.
 func (f Format) HoldsGraphs() bool { return f == TriG || f == NQuads || f == JSONLD }
 

@@ -6,13 +6,12 @@ import "github.com/onticdb/ontic/rdf"
 // RDF is the namespace of RDF.
 const RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 
-// The terms of RDF.
+// The terms of RDF that Ontic names.
 var (
 	RDFType          = rdf.IRI(RDF + "type")
 	RDFFirst         = rdf.IRI(RDF + "first")
 	RDFRest          = rdf.IRI(RDF + "rest")
 	RDFNil           = rdf.IRI(RDF + "nil")
-	RDFList          = rdf.IRI(RDF + "List")
 	RDFProperty      = rdf.IRI(RDF + "Property")
 	RDFStatement     = rdf.IRI(RDF + "Statement")
 	RDFSubject       = rdf.IRI(RDF + "subject")
@@ -23,6 +22,5 @@ var (
 	RDFLangString    = rdf.IRI(RDF + "langString")
 	RDFDirLangString = rdf.IRI(RDF + "dirLangString")
 	RDFXMLLiteral    = rdf.IRI(RDF + "XMLLiteral")
-	RDFHTML          = rdf.IRI(RDF + "HTML")
 	RDFJSON          = rdf.IRI(RDF + "JSON")
 )

@@ -133,9 +133,6 @@ func (e *Env) NewBlank() graph.ID {
 	return e.ID(rdf.Blank(e.blankPrefix + strconv.Itoa(e.blanks)))
 }
 
-// UsesLabelledBlanks reports whether a compiled expression calls BNODE with a label.
-func (e *Env) UsesLabelledBlanks() bool { return e.labelledBlanks != nil }
-
 // NextSolutions says that row numbers now stand for other solutions. Until it is called, BNODE
 // gives the same node for the same label and row.
 func (e *Env) NextSolutions() { clear(e.labelledBlanks) }

@@ -150,7 +150,7 @@ func TestLabelledBlankNodesLastForOneSolution(t *testing.T) {
 	blank := func() graph.ID { return evaluate(t, compile(t, env, `BNODE("x")`), nil, 1)[0] }
 	first, again := blank(), blank()
 	env.NextSolutions()
-	if next := blank(); first != again || first == next || !env.UsesLabelledBlanks() {
+	if next := blank(); first != again || first == next {
 		t.Errorf("got %x, %x, then %x", first, again, next)
 	}
 }

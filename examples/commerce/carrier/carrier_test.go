@@ -42,7 +42,7 @@ func TestLookupTellsWhatEachFaultDid(t *testing.T) {
 		Partial:     {"partial", "partial", 1},
 	} {
 		c := New()
-		c.SetFaults(Script(Upgrade, fault))
+		c.SetFaults(once(Upgrade, fault))
 		server := httptest.NewServer(c)
 		reply := status(t, "POST", server.URL+"/upgrade", "k", `{}`)
 		lookup := status(t, "GET", server.URL+"/upgrade/k", "", "")
@@ -62,5 +62,15 @@ func TestLedgerShowsRepeatsAndCancellations(t *testing.T) {
 	status(t, "POST", server.URL+"/cancel_upgrade", "k.undo", `{"compensates": "k"}`)
 	if ledger := c.Ledger(); len(ledger) != 2 || !ledger[0].Cancelled || ledger[1].Cancelled {
 		t.Errorf("ledger: %+v", ledger)
+	}
+}
+
+// once gives the next request of a step this fault.
+func once(step Step, fault Fault) func(Step) Fault {
+	return func(asked Step) (next Fault) {
+		if asked == step {
+			next, fault = fault, next
+		}
+		return next
 	}
 }

@@ -34,17 +34,6 @@ func (c *Carrier) SetFaults(choose func(Step) Fault) {
 	c.faults = choose
 }
 
-// Script returns a choice for [Carrier.SetFaults] that gives the next requests of one step these
-// faults, in order.
-func Script(step Step, faults ...Fault) func(Step) Fault {
-	return func(asked Step) (next Fault) {
-		if asked == step && len(faults) > 0 {
-			next, faults = faults[0], faults[1:]
-		}
-		return next
-	}
-}
-
 // answer runs work under the lock and replies with its outcome, as far as the chosen fault allows.
 func (c *Carrier) answer(w http.ResponseWriter, r *http.Request, step Step, work func(Fault) outcome) {
 	switch fault, result := c.attempt(step, work); fault {
