@@ -60,7 +60,7 @@ func followGuide(t *testing.T, page string) {
 
 	steps := guideSteps(strings.ReplaceAll(page, "http://"+defaultAddress, p.url))
 	shell := exec.CommandContext(t.Context(), "sh", "-ec", guideScript(steps))
-	shell.Dir, shell.Env = dir, append(env, "ONTIC_SERVER="+p.url)
+	shell.Dir, shell.Env = dir, slices.Concat(env, []string{"ONTIC_SERVER=" + p.url})
 	all, err := shell.CombinedOutput()
 	outputs := strings.Split(string(all), "\x00")
 	if err != nil {
