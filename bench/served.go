@@ -92,10 +92,22 @@ func (s *served) timeReads() error {
 	return cmp.Or(err,
 		s.repeat("sparql/", s.queryJobs(endpointOf(s.admin))...),
 		s.repeat("", s.traversalJobs(s.admin)...),
+		s.timeFirstSearch(),
 		s.repeat("tools/", s.toolJobs(s.admin)...),
 		s.repeat("mcp/", s.mcpJobs(s.admin)...),
 		s.repeat("restricted sparql/", s.queryJobs(endpointOf(s.buyer))...),
 		s.repeat("restricted tools/", s.toolJobs(s.buyer)...))
+}
+
+// timeFirstSearch times the search that builds the text index, so that no other job pays for it.
+func (s *served) timeFirstSearch() error {
+	const name = "tools/first search by text"
+	if !s.wants(name) && !s.wants("tools/search_objects, by text") {
+		return nil
+	}
+	return s.once(name, func() error {
+		return s.admin.expect("part-0", "/tools/search_objects", jsonType, `{"object_type":"Part","text":"part-0"}`)
+	})
 }
 
 // insert adds new parts in one validated update.

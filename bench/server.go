@@ -23,7 +23,7 @@ const (
 type server struct {
 	binary, dir, address string
 	process              *exec.Cmd
-	exited               chan error
+	exited               chan struct{}
 }
 
 func newServer(binary, dir string) (*server, error) {
@@ -45,8 +45,11 @@ func (s *server) start() error {
 	if err := process.Start(); err != nil {
 		return err
 	}
-	s.process, s.exited = process, make(chan error, 1)
-	go func() { s.exited <- process.Wait() }()
+	s.process, s.exited = process, make(chan struct{}, 1)
+	go func() {
+		_ = process.Wait() // it ends by being killed
+		s.exited <- struct{}{}
+	}()
 	probe := newCaller("http://"+s.address, "")
 	for began := time.Now(); probe.get("/readyz", "") != nil; time.Sleep(2 * time.Millisecond) {
 		if len(s.exited) > 0 || time.Since(began) > startTimeout {
