@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/onticdb/ontic/internal/rafttest"
 )
 
 type sitesKey struct{}
@@ -38,10 +40,10 @@ func pickAddresses(ts *testscript.TestScript, _ bool, names []string) {
 	for _, name := range names {
 		var pair [2]net.Addr
 		for i := range pair {
-			listener, err := listen("127.0.0.1:0")
+			claim, err := rafttest.ClaimAddress()
 			ts.Check(err)
-			defer listener.Close()
-			pair[i] = listener.Addr()
+			ts.Defer(func() { _ = claim.Close() })
+			pair[i] = claim.LocalAddr()
 		}
 		ts.Setenv(name, fmt.Sprintf("%s,%s", pair[0], pair[1]))
 	}

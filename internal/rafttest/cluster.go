@@ -83,13 +83,27 @@ func Retry(t testing.TB, try func() error) {
 // system gives to outgoing connections, so it stays free while its owner restarts.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
+	claim, err := ClaimAddress()
+	Must(t, err)
+	t.Cleanup(func() { Must(t, claim.Close()) })
+	return claim.LocalAddr().String()
+}
+
+// ClaimAddress finds a free TCP address and holds the UDP port of the same number. That keeps every
+// other test, in any process, from choosing it while its server is not yet up or is restarting.
+func ClaimAddress() (net.PacketConn, error) {
 	for {
 		address := net.JoinHostPort("127.0.0.1", strconv.Itoa(10000+rand.IntN(20000))) //nolint:gosec // It is no secret.
-		if listener, err := net.Listen("tcp", address); err == nil {
-			Must(t, listener.Close())
-			return address
-		} else if !errors.Is(err, syscall.EADDRINUSE) {
-			t.Fatal(err)
+		claim, err := net.ListenPacket("udp", address)
+		if err == nil {
+			var listener net.Listener
+			if listener, err = net.Listen("tcp", address); err == nil {
+				return claim, listener.Close()
+			}
+			err = errors.Join(err, claim.Close())
+		}
+		if !errors.Is(err, syscall.EADDRINUSE) {
+			return nil, err
 		}
 	}
 }
