@@ -153,7 +153,13 @@ func (t *txn) fulfil(r *record, contract *contracts.Contract, hasResult bool) (*
 		r.Warnings = append(r.Warnings, "the result is not recorded in the graph, because onResult was refused")
 		t.service.config.Logger.Warn("onResult was refused", "dataset", t.dataset.Name(), "request", r.ID, "error", err)
 	}
-	return t.Draft(promised)
+	// A reservation cannot foresee what is inferred only from several promised changes together, nor
+	// that enforcement is switched on. The report is left out, as it was made in nobody's view.
+	draft, err := t.Draft(promised)
+	if fault.Is(err, fault.ShapeViolation) {
+		return nil, fault.New(fault.ShapeViolation, "the effects of request %s would now break a shape", r.ID)
+	}
+	return draft, err
 }
 
 func (t *txn) finish(r *record, draft *dataset.Draft) error {

@@ -15,8 +15,8 @@ type Intent struct {
 	Target rdf.Term
 	// As, if set, is the actor in whose view a refusal is worded. The change itself is unrestricted.
 	As *policy.Actor
-	// Holder, if set, names the reservation whose change comes first. With a nil Make that change is
-	// never refused: it was promised.
+	// Holder, if set, names the reservation whose change comes first. With a nil Make that change
+	// waits for no other reservation: it was promised.
 	Holder string
 	Make   func(*graph.Txn) error
 }
@@ -39,8 +39,8 @@ func (t *Tx) Draft(intent Intent) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if own := held.of(intent.Holder); own != nil {
-		tx.promised = intent.Make == nil
+	own := held.of(intent.Holder)
+	if own != nil {
 		if err := own.applyTo(tx.txn); err != nil {
 			return nil, err
 		}
@@ -55,7 +55,7 @@ func (t *Tx) Draft(intent Intent) (*Draft, error) {
 	if err := cmp.Or(checkChanges(tx.txn), t.dataset.setAudience(&tx, intent.As), others.checkFree(intent.Target)); err != nil {
 		return nil, err
 	}
-	if err := t.dataset.validate(&tx); err != nil || tx.promised {
+	if err := t.dataset.validate(&tx); err != nil || own != nil && intent.Make == nil {
 		return draft, err
 	}
 	return draft, t.dataset.respect(others, &tx)

@@ -136,12 +136,12 @@ func (t *Tx) Holders() ([]string, error) {
 
 // Reserve promises a draft to a holder. A transaction reserves or releases at most once.
 func (t *Tx) Reserve(holder string, d *Draft) error {
-	holders, err := t.Holders()
+	all, err := t.dataset.reserved(t.tx.records)
 	if err != nil {
 		return err
 	}
-	if len(holders) >= maxReservations {
-		return fault.New(fault.Unavailable, "%d requests are executing or wait to be settled, which is the limit", len(holders))
+	if len(all) >= maxReservations {
+		return fault.New(fault.Unavailable, "%d requests are executing or wait to be settled, which is the limit", len(all))
 	}
 	explicit := t.tx.before.Begin()
 	for _, q := range d.Removed {
@@ -150,10 +150,15 @@ func (t *Tx) Reserve(holder string, d *Draft) error {
 	for _, q := range d.Added {
 		explicit.InsertTerms(q)
 	}
-	if err := t.tx.putJSON(reservationKeys+holder, reservation{holder, []byte(d.Objects[0].Key()), explicit.AppendPatch(nil)}); err != nil {
+	promise := &reservation{holder, []byte(d.Objects[0].Key()), explicit.AppendPatch(nil)}
+	all = append(slices.Clip(all), promise)
+	if err := t.dataset.checkApart(all, t.tx); err != nil {
 		return err
 	}
-	return t.listHolders(append(holders, holder))
+	if err := t.tx.putJSON(reservationKeys+holder, promise); err != nil {
+		return err
+	}
+	return t.listHolders(all.holders())
 }
 
 // Release ends a holder's reservation.
@@ -199,6 +204,9 @@ func (d *Dataset) respect(all reservations, tx *transaction) error {
 	}
 	s, err := d.installed(tx.records)
 	if err != nil || s == nil || !d.enforces(s) {
+		return err
+	}
+	if err := all.checkKeptApart(tx, s); err != nil {
 		return err
 	}
 	broken, err := all.violate(tx, s, tx.txn.Snapshot())

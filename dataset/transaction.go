@@ -42,9 +42,8 @@ type transaction struct {
 	commit  raftstore.Commit
 	changed bool
 	report  *report.Report
-	// heedsReservations says that the transaction has checked itself against them, and promised that
-	// its change is a reserved one, which is admitted whatever validation finds.
-	heedsReservations, promised bool
+	// heedsReservations says that the transaction has checked itself against them.
+	heedsReservations bool
 	// touched are the objects whose versions rise, and edited is the answer to a batch of edits.
 	touched touched
 	edited  []EditedObject

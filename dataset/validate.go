@@ -67,7 +67,7 @@ func (d *Dataset) judge(tx *transaction, s *schema, delta *validation.Delta) err
 			return err
 		}
 	}
-	if delta.Violates() && d.enforces(s) && !tx.promised {
+	if delta.Violates() && d.enforces(s) {
 		if tx.report == nil || tx.report.Violations() == 0 {
 			return errHiddenViolation()
 		}
