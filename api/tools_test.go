@@ -193,6 +193,24 @@ func TestProposingWithoutTheToolIsAudited(t *testing.T) {
 	}
 }
 
+func TestMalformedProposalsAreAudited(t *testing.T) {
+	s := startRail(t, api.Config{}, nil)
+	for _, c := range []struct{ tool, role, start string }{
+		{"propose_action", "admin", `{"action_type": "flag_wagon", `}, {"wagon_flag_wagon", "inspector", "{"},
+	} {
+		start, token := c.start, s.withRole(c.role)
+		for _, arguments := range []string{start + `"approved": true, ` + flagWagon, start + `"dry_run": "no", ` + flagWagon, start + `"object_id": "wag-301"}`, start} {
+			s.fails(http.StatusBadRequest, fault.InvalidArguments, toolCall(c.tool, arguments).as(token))
+		}
+	}
+	s.fails(http.StatusBadRequest, fault.InvalidArguments, toolCall("get_object", `{"object_id": "wag-301"}`))
+	refusals := func(filter string) int {
+		return strings.Count(s.expect(http.StatusOK, request{path: d + "/audit?kind=refusal" + filter}).body, `"error":"INVALID_ARGUMENTS"`)
+	}
+	equal(t, "refusals", refusals(""), 8)
+	equal(t, "those that can be read as far as the object", refusals("&action=flag_wagon&object=wag-301"), 6)
+}
+
 func TestJSONBodiesAsClientsSendThem(t *testing.T) {
 	s := startRail(t, api.Config{}, nil)
 	s.expect(http.StatusOK, toolCall("get_object", "\ufeff"+`{"object_type": "Wagon", "object_id": "wag-301"}`+"\r\n"))

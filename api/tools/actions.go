@@ -2,6 +2,7 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/jsonshape"
 )
 
@@ -50,12 +52,40 @@ func proposeAction() *tool {
 			optional("params", record, "The action's parameters, by its schema in describe_ontology."),
 		}, proposalArguments),
 		output: jsonshape.Of[actions.Request],
-		act:    typed(propose),
+		act:    proposing(""),
 	}
 }
 
-func propose(ctx context.Context, c *Caller, proposal actions.Proposal) (json.RawMessage, error) {
-	return encode(c.Actions.Propose(ctx, proposal))
+// proposing returns the work of an action's own tool, or with no action that of propose_action.
+func proposing(action string) func(context.Context, *Caller, json.RawMessage) (json.RawMessage, error) {
+	return func(ctx context.Context, c *Caller, arguments json.RawMessage) (json.RawMessage, error) {
+		proposal, err := decodeProposal(action, arguments)
+		if err != nil {
+			return nil, c.Actions.Refuse(ctx, proposal, err)
+		}
+		return encode(c.Actions.Propose(ctx, proposal))
+	}
+}
+
+func decodeProposal(action string, arguments json.RawMessage) (actions.Proposal, error) {
+	proposal, err := decode[actions.Proposal](arguments)
+	proposal.Action = cmp.Or(action, proposal.Action)
+	return proposal, err
+}
+
+// auditRefusal logs a call that was turned away if it was a proposal, and returns the cause. The tool
+// is nil if the caller does not have it.
+func (c *Caller) auditRefusal(ctx context.Context, name string, t *tool, arguments json.RawMessage, cause error) error {
+	var action string
+	if t != nil {
+		action = t.action
+	}
+	refused := fault.Is(cause, fault.Forbidden) || fault.Is(cause, fault.InvalidArguments)
+	if !refused || c.ReadOnly || name != ProposeAction && action == "" {
+		return cause
+	}
+	attempt, _ := decodeProposal(action, arguments) // The log takes as much as can be read.
+	return c.Actions.Refuse(ctx, attempt, cause)
 }
 
 func getRequest() *tool {
@@ -102,9 +132,6 @@ func (o offer) tool() *tool {
 			required("params", string(params), ""),
 		}, proposalArguments),
 		output: jsonshape.Of[actions.Request],
-		act: typed(func(ctx context.Context, c *Caller, proposal actions.Proposal) (json.RawMessage, error) {
-			proposal.Action = contract.Name
-			return propose(ctx, c, proposal)
-		}),
+		act:    proposing(contract.Name),
 	}
 }

@@ -104,14 +104,22 @@ func (t *tool) misuse(problem string) error {
 // typed makes a tool's work out of a function that takes its arguments as a struct.
 func typed[With, In any](run func(context.Context, With, In) (json.RawMessage, error)) func(context.Context, With, json.RawMessage) (json.RawMessage, error) {
 	return func(ctx context.Context, with With, arguments json.RawMessage) (json.RawMessage, error) {
-		var in In
-		if len(arguments) > 0 {
-			if err := json.Unmarshal(arguments, &in); err != nil {
-				return nil, explainMismatch(err)
-			}
+		in, err := decode[In](arguments)
+		if err != nil {
+			return nil, err
 		}
 		return run(ctx, with, in)
 	}
+}
+
+// decode returns as much of the arguments as it could read, even with an error.
+func decode[In any](arguments json.RawMessage) (in In, _ error) {
+	if len(arguments) > 0 {
+		if err := json.Unmarshal(arguments, &in); err != nil {
+			return in, explainMismatch(err)
+		}
+	}
+	return in, nil
 }
 
 func explainMismatch(err error) error {

@@ -11,7 +11,6 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave"
-	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/policy"
 )
@@ -146,13 +145,10 @@ func (c *Caller) CallTool(ctx context.Context, name string, arguments json.RawMe
 		}
 		return err
 	})
-	if name == ProposeAction && fault.Is(err, fault.Forbidden) && !c.ReadOnly {
-		var attempt actions.Proposal
-		_ = json.Unmarshal(arguments, &attempt) // The log takes as much as can be read.
-		return nil, c.Actions.Refuse(ctx, attempt, err)
-	}
-	if err != nil || t.act == nil {
-		return answer, err
+	if err != nil {
+		return nil, c.auditRefusal(ctx, name, t, arguments, err)
+	} else if t.act == nil {
+		return answer, nil
 	}
 	return t.act(ctx, c, arguments)
 }
