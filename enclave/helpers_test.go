@@ -32,21 +32,21 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
 }
 
-func failsWith(t *testing.T, err error, code fault.Code, words string) {
+func failsWith(t testing.TB, err error, code fault.Code, words string) {
 	t.Helper()
 	if !fault.Is(err, code) || !strings.Contains(err.Error(), words) {
 		t.Errorf("got %v, want %s with %q", err, code, words)
@@ -68,7 +68,7 @@ func (*signals) Lookup(context.Context, actions.Call) (actions.Outcome, error) {
 // A site is one running server.
 type site struct {
 	*Service
-	t       *testing.T
+	t       testing.TB
 	actions *actions.Service
 	signals signals
 	keys    int
@@ -76,7 +76,7 @@ type site struct {
 
 // A fleet is a core and the enclave north, on the rail example with an outside call added to rerouting.
 type fleet struct {
-	t           *testing.T
+	t           testing.TB
 	dir         string
 	terms       map[string]Terms
 	core, north *site
@@ -87,6 +87,10 @@ var dispatcher = Identity{Roles: []string{"dispatcher"}, Attributes: map[string]
 
 func newFleet(t *testing.T) *fleet {
 	t.Parallel()
+	return startFleet(t)
+}
+
+func startFleet(t testing.TB) *fleet {
 	f := &fleet{t: t, dir: t.TempDir(), terms: map[string]Terms{}}
 	check(t, os.CopyFS(f.path(rail), os.DirFS("../examples/rail")))
 	f.appendTo("actions/reroute_shipment.yaml", "calls: [{service: signals, operation: book}]")

@@ -3,6 +3,7 @@ package bundle
 import (
 	"archive/tar"
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"io"
 	"os"
@@ -24,7 +25,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -35,14 +36,14 @@ func readKeys(prefix string) (PrivateKey, []PublicKey) {
 	return must(ReadPrivateKey(prefix+".key", nil)), must(ReadPublicKeys([]string{prefix + ".pub"}))
 }
 
-func newKeys(t *testing.T) (prefix string, _ PrivateKey, _ []PublicKey) {
+func newKeys(t testing.TB) (prefix string, _ PrivateKey, _ []PublicKey) {
 	prefix = filepath.Join(t.TempDir(), "core")
 	must(GenerateKey(prefix, ""))
 	private, public := readKeys(prefix)
 	return prefix, private, public
 }
 
-func sample(t *testing.T, key PrivateKey) string {
+func sample(t testing.TB, key PrivateKey) string {
 	path := filepath.Join(t.TempDir(), "bundle")
 	check(t, Create(path, key, &Manifest{Kind: Bundle}, func(w *Writer) error {
 		return w.AddStream("files/모델/weights.bin", strings.NewReader("weights"))
@@ -100,6 +101,19 @@ func TestEveryChangeIsRefused(t *testing.T) {
 	must(verify(bytes.NewReader(archive), signature, append(others, public...)))
 }
 
+func TestAKeyWithAnothersIDDoesNotShutItOut(t *testing.T) {
+	_, private, public := newKeys(t)
+	_, _, others := newKeys(t)
+	const algorithmAndID = 10
+	decode := func(key PublicKey) []byte { return must(base64.StdEncoding.DecodeString(key.String())) }
+	var twin PublicKey
+	forged := append(decode(public[0])[:algorithmAndID], decode(others[0])[algorithmAndID:]...)
+	check(t, twin.UnmarshalText(base64.StdEncoding.AppendEncode(nil, forged)))
+	if v := must(Verify(sample(t, private), []PublicKey{twin, public[0]})); v.SignedBy(twin) || !v.SignedBy(public[0]) {
+		t.Error("the wrong key is given as the signer")
+	}
+}
+
 func TestASignatureDoesNotExcuseTheContent(t *testing.T) {
 	_, private, public := newKeys(t)
 	for name, c := range map[string]struct {
@@ -112,6 +126,8 @@ func TestASignatureDoesNotExcuseTheContent(t *testing.T) {
 		"backslash": {headers: []tar.Header{{Name: `..\out`}}, want: "could leave"},
 		"link":      {headers: []tar.Header{{Name: "files", Typeflag: tar.TypeSymlink, Linkname: ".."}}, want: "not a plain file"},
 		"twice":     {headers: []tar.Header{{Name: "a"}, {Name: "A"}}, want: "twice"},
+		"file":      {headers: []tar.Header{{Name: "a"}, {Name: "a/b/c"}}, want: "a file and a folder"},
+		"folder":    {headers: []tar.Header{{Name: "a/b/c"}, {Name: "a/b"}}, want: "a file and a folder"},
 		"hash":      {headers: []tar.Header{{Name: "a"}}, hash: "0", want: "do not match"},
 	} {
 		var archive bytes.Buffer

@@ -95,21 +95,37 @@ func (d *digest) part(path string) Part {
 }
 
 // paths are those of an archive's parts so far, in lower case, since many file systems ignore it.
-type paths map[string]bool
+type paths struct{ files, folders map[string]bool }
 
-// admit refuses a path that is repeated, or that could leave the folder on any system.
+func newPaths() paths { return paths{map[string]bool{}, map[string]bool{}} }
+
+// admit refuses a path that is repeated, that could leave the folder on any system, or that cannot be
+// unpacked beside the others.
 func (seen paths) admit(path string) error {
 	switch folded := strings.ToLower(path); {
 	case !fs.ValidPath(path) || path == "." || strings.ContainsAny(path, `\:`) || strings.ContainsFunc(path, unicode.IsControl):
 		return refuse("the path %.200q could leave the archive's folder", path)
-	case len(path) > maxPathBytes || len(seen) == maxParts:
-		return refuse("an archive holds at most %d files, with paths of at most %d bytes", maxParts, maxPathBytes)
-	case seen[folded] || folded == manifestPath:
+	case len(path) > maxPathBytes || max(len(seen.files), len(seen.folders)) >= maxParts:
+		return refuse("an archive holds at most %d files and as many folders, with paths of at most %d bytes", maxParts, maxPathBytes)
+	case seen.files[folded] || folded == manifestPath:
 		return refuse("the path %q occurs twice", path)
 	default:
-		seen[folded] = true
-		return nil
+		return seen.place(folded)
 	}
+}
+
+func (seen paths) place(path string) error {
+	clashes := seen.folders[path]
+	for i := range len(path) {
+		if path[i] == '/' {
+			clashes, seen.folders[path[:i]] = clashes || seen.files[path[:i]], true
+		}
+	}
+	if clashes {
+		return refuse("the path %q makes one name both a file and a folder", path)
+	}
+	seen.files[path] = true
+	return nil
 }
 
 func refuse(format string, args ...any) error { return fault.New(fault.Untrusted, format, args...) }

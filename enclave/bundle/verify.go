@@ -45,26 +45,25 @@ func Verify(path string, trusted []PublicKey) (*Verified, error) {
 	return verify(file, signature, trusted)
 }
 
-// signer returns the trusted key that a signature names.
-func signer(signature []byte, trusted []PublicKey) (PublicKey, error) {
+// signers returns the trusted keys that have the ID which a signature names. Two can share one.
+func signers(signature []byte, trusted []PublicKey) ([]PublicKey, error) {
 	var parsed minisign.Signature
 	if parsed.UnmarshalText(signature) != nil {
-		return PublicKey{}, refuse("the signature is not in minisign's format")
+		return nil, refuse("the signature is not in minisign's format")
 	}
 	if parsed.Algorithm != minisign.HashEdDSA {
-		return PublicKey{}, refuse("the signature is in minisign's legacy format, which cannot be checked in a stream: sign without -l")
+		return nil, refuse("the signature is in minisign's legacy format, which cannot be checked in a stream: sign without -l")
 	}
-	for _, key := range trusted {
-		if key.ID() == parsed.KeyID {
-			return key, nil
-		}
+	named := slices.DeleteFunc(slices.Clone(trusted), func(key PublicKey) bool { return key.ID() != parsed.KeyID })
+	if len(named) == 0 {
+		return nil, refuse("the signature is by key %s, which is not trusted", KeyID(parsed.KeyID))
 	}
-	return PublicKey{}, refuse("the signature is by key %s, which is not trusted", KeyID(parsed.KeyID))
+	return named, nil
 }
 
 // verify reads an archive once. It keeps nothing but hashes until the signature has been checked.
 func verify(archive io.Reader, signature []byte, trusted []PublicKey) (*Verified, error) {
-	key, err := signer(signature, trusted)
+	keys, err := signers(signature, trusted)
 	if err != nil {
 		return nil, err
 	}
@@ -77,13 +76,14 @@ func verify(archive io.Reader, signature []byte, trusted []PublicKey) (*Verified
 	if _, err := io.Copy(io.Discard, signed); err != nil {
 		return nil, err
 	}
-	if !signed.Verify(key, signature) {
-		return nil, refuse("the signature does not match: the file or its signature changed after key %s signed it", KeyID(key.ID()))
+	i := slices.IndexFunc(keys, func(key PublicKey) bool { return signed.Verify(key, signature) })
+	if i < 0 {
+		return nil, refuse("the signature does not match: the file or its signature changed after key %s signed it", KeyID(keys[0].ID()))
 	}
 	if illFormed != nil {
 		return nil, refuse("the signature is good, but this is not a valid bundle or delta: %w", illFormed)
 	}
-	v.Key, v.signer = KeyID(key.ID()), key
+	v.Key, v.signer = KeyID(keys[i].ID()), keys[i]
 	return v, nil
 }
 
@@ -103,7 +103,7 @@ func (r *stickyReader) Read(p []byte) (n int, _ error) {
 // readParts gives each part to a function that reads it to the end, and checks it against the manifest.
 func readParts(archive io.Reader, take func(path string, content io.Reader) error) (*Verified, error) {
 	var parts []Part
-	entries, seen := tar.NewReader(archive), paths{}
+	entries, seen := tar.NewReader(archive), newPaths()
 	for {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {

@@ -41,7 +41,7 @@ func Create(path string, key PrivateKey, m *Manifest, fill func(*Writer) error) 
 		return err
 	}
 	buffered := bufio.NewWriterSize(io.MultiWriter(file, whole), bufferBytes)
-	w := &Writer{archive: tar.NewWriter(buffered), file: file, seen: paths{}}
+	w := &Writer{archive: tar.NewWriter(buffered), file: file, seen: newPaths()}
 	if err := fill(w); err != nil {
 		return err
 	}
