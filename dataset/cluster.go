@@ -82,7 +82,10 @@ func (m *cluster) self() Member {
 }
 
 func (m *cluster) network() *raftstore.Network {
-	return &raftstore.Network{Address: cmp.Or(m.settings.Listen, m.self().Raft), Credentials: m.settings.Credentials, Resolve: m.resolve, CheckRoom: m.checkRoom}
+	return &raftstore.Network{
+		Address: cmp.Or(m.settings.Listen, m.self().Raft), Credentials: m.settings.Credentials,
+		Resolve: m.resolve, Gate: m.gate, CheckRoom: m.checkRoom,
+	}
 }
 
 // start returns at once: a member has to answer the others before any of them has a quorum.

@@ -45,7 +45,7 @@ func (m *cluster) pulse(hadData bool) pulse {
 		}
 	}
 	for _, member := range p.Members {
-		if member.Removed && !now.holds(member.Node) {
+		if now.gone(member.Name) {
 			p.Gone = append(p.Gone, member.Node)
 		}
 	}
@@ -91,8 +91,16 @@ func (c *contacts) onNode(node string) contact {
 func (m *cluster) others() []Member {
 	now := m.contents.Load()
 	members, records := slices.Clone(m.settings.Members()), now.sortedMembers()
-	for _, found := range m.contacts.byName.Range {
-		records = append(records, found.(contact).Members...)
+	for name, found := range m.contacts.byName.Range {
+		if now.gone(name.(string)) { // It never learns of its removal from the catalog.
+			continue
+		}
+		known := found.(contact)
+		for _, record := range known.Members {
+			if known.up || !now.gone(record.Name) {
+				records = append(records, record)
+			}
+		}
 	}
 	for _, record := range records {
 		listed := slices.ContainsFunc(members, func(other Member) bool { return other.Name == record.Name })
@@ -101,6 +109,17 @@ func (m *cluster) others() []Member {
 		}
 	}
 	return slices.DeleteFunc(members, func(other Member) bool { return other.Name == m.name })
+}
+
+// gate shuts out a member that is gone, but for the two calls that tell it so. This member's catalog
+// may be too old to show that the name was added again, so the word of the fleet file or of another
+// member lets it in.
+func (m *cluster) gate(name, call string) error {
+	if call == pulseCall || call == joinCall || !m.contents.Load().gone(name) ||
+		slices.ContainsFunc(m.others(), func(member Member) bool { return member.Name == name }) {
+		return nil
+	}
+	return fault.New(fault.Forbidden, "member %s has been removed from the cluster", name)
 }
 
 func (m *cluster) resolve(node string) (peer.Peer, bool) {

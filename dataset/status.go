@@ -148,7 +148,7 @@ func (c *Catalog) Status(ctx context.Context, hashes bool) Status {
 			t.placements[desc.Shard] = placement.Alone(desc.Shard, c.node.ID())
 		}
 	}
-	members := slices.DeleteFunc(t.sortedMembers(), func(m memberRecord) bool { return m.Removed && !t.holds(m.Node) })
+	members := slices.DeleteFunc(t.sortedMembers(), func(m memberRecord) bool { return t.gone(m.Name) })
 	status, reports := Status{Member: self, Members: make([]MemberStatus, len(members))}, make([]Report, len(members))
 	var calls sync.WaitGroup
 	for i, member := range members {

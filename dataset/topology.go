@@ -88,6 +88,12 @@ func (t topology) holds(node string) bool {
 	return false
 }
 
+// gone reports whether a member has been removed and holds nothing any more.
+func (t topology) gone(name string) bool {
+	record := t.members[name]
+	return record.Removed && !t.holds(record.Node)
+}
+
 func (t topology) clone() topology {
 	t.members, t.placements = maps.Clone(t.members), maps.Clone(t.placements)
 	for id, p := range t.placements {

@@ -93,13 +93,6 @@ func TestImportedShardReachesANewReplica(t *testing.T) {
 	}
 }
 
-func TestLibrarySettingsInTheWorkingDirectoryAreRefused(t *testing.T) {
-	t.Chdir(t.TempDir())
-	must(t, os.WriteFile("dragonboat-hard-settings.json", []byte("{}"), 0o600))
-	_, err := raftstore.Open("data", raftstore.Config{})
-	wantError(t, err, "dragonboat-hard-settings.json")
-}
-
 // Dragonboat panics on these, or returns neither a host nor an error.
 func TestDamagedLogIsAnError(t *testing.T) {
 	t.Parallel()

@@ -18,6 +18,8 @@ type Network struct {
 	Credentials peer.Credentials
 	// Resolve says where the node with an ID is now.
 	Resolve func(nodeID string) (peer.Peer, bool)
+	// Gate, if set, shuts out members whose certificates are still good.
+	Gate peer.Gate
 	// CheckRoom, if set, fails when another replica of a shard has no room for size more bytes.
 	CheckRoom func(shard, size uint64) error
 }

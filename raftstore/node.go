@@ -18,6 +18,7 @@ import (
 	"github.com/lni/dragonboat/v4/config"
 	"github.com/lni/dragonboat/v4/statemachine"
 
+	_ "github.com/onticdb/ontic/raftstore/internal/workdir" // It must run before Dragonboat reads its settings.
 	"github.com/onticdb/ontic/raftstore/peer"
 )
 
@@ -64,9 +65,6 @@ func Open(path string, cfg Config) (*Node, error) {
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	cfg.ReserveBytes = cmp.Or(cfg.ReserveBytes, defaultReserve)
 	routeLibraryLogs()
-	if err := refuseLibrarySettings(); err != nil {
-		return nil, err
-	}
 	dir, err := openDirectory(path)
 	if err != nil {
 		return nil, err
@@ -77,23 +75,12 @@ func Open(path string, cfg Config) (*Node, error) {
 		return nil, errors.Join(fmt.Errorf("open the Raft log in %s: %w", dir.raftPath(), err), dir.close())
 	}
 	if !n.lone() {
-		if n.endpoint, err = peer.Listen(cfg.Network.Address, cfg.Network.Credentials); err != nil {
+		if n.endpoint, err = peer.Listen(cfg.Network.Address, cfg.Network.Credentials, cfg.Network.Gate); err != nil {
 			return nil, errors.Join(err, n.Close())
 		}
 		n.endpoint.Start(n.ID(), n.transport.receive)
 	}
 	return n, nil
-}
-
-// refuseLibrarySettings fails if Dragonboat has read settings from the working directory, as it does
-// unasked. They can change the format of the log.
-func refuseLibrarySettings() error {
-	for _, name := range []string{"dragonboat-hard-settings.json", "dragonboat-soft-settings.json"} {
-		if _, err := os.Stat(name); err == nil {
-			return fmt.Errorf("%s in the working directory would change how Raft runs: remove it, or start elsewhere", name)
-		}
-	}
-	return nil
 }
 
 // newHost turns the ways in which Dragonboat fails to start into errors: it panics on a damaged

@@ -35,10 +35,15 @@ type Peer struct {
 	ID string
 }
 
+// A Gate fails if a member, though its certificate is good, may not make a call. The call's name is
+// empty for a stream and for a forwarded request. It is asked at every request and every read.
+type Gate func(member, call string) error
+
 // An Endpoint is a member's port, and its connections to the others.
 type Endpoint struct {
 	listener net.Listener
 	tls      *tls.Config
+	gate     Gate
 	running  context.Context
 	stop     context.CancelFunc
 	workers  sync.WaitGroup
@@ -52,13 +57,16 @@ type Endpoint struct {
 	forwarded http.Handler
 }
 
-// Listen opens a member's port. Nothing is answered until [Endpoint.Start].
-func Listen(address string, credentials Credentials) (*Endpoint, error) {
+// Listen opens a member's port. Nothing is answered until [Endpoint.Start]. A nil gate admits all.
+func Listen(address string, credentials Credentials, gate Gate) (*Endpoint, error) {
+	if gate == nil {
+		gate = func(string, string) error { return nil }
+	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	e := &Endpoint{listener: listener, tls: credentials.tlsConfig(), calls: http.NewServeMux(), accepted: make(chan net.Conn)}
+	e := &Endpoint{listener: listener, tls: credentials.tlsConfig(), gate: gate, calls: http.NewServeMux(), accepted: make(chan net.Conn)}
 	e.running, e.stop = context.WithCancel(context.Background())
 	e.server = e.newServer()
 	return e, nil
@@ -90,6 +98,20 @@ type memberConn struct {
 
 func (c *memberConn) Close() error { return c.plain.Close() }
 
+// A gatedStream ends when its member is shut out, however long it has been open.
+type gatedStream struct {
+	*memberConn
+	gate Gate
+}
+
+func (s gatedStream) Read(p []byte) (int, error) {
+	n, err := s.memberConn.Read(p)
+	if refusal := s.gate(s.member, ""); refusal != nil {
+		return 0, refusal
+	}
+	return n, err
+}
+
 func (e *Endpoint) answer(plain net.Conn, id string, serve func(net.Conn)) {
 	defer context.AfterFunc(e.running, func() { _ = plain.Close() })()
 	secure := tls.Server(plain, e.tls)
@@ -98,7 +120,7 @@ func (e *Endpoint) answer(plain net.Conn, id string, serve func(net.Conn)) {
 		conn := &memberConn{secure, plain, secure.ConnectionState().PeerCertificates[0].Subject.CommonName}
 		switch protocol {
 		case streamProtocol:
-			serve(conn)
+			serve(gatedStream{conn, e.gate})
 		case httpProtocol:
 			select {
 			case e.accepted <- conn:

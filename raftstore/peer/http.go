@@ -78,7 +78,7 @@ func (e *Endpoint) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case strings.HasPrefix(r.URL.Path, callPrefix):
 		e.calls.ServeHTTP(w, r)
-	case forwarded == nil:
+	case forwarded == nil || e.gate(Caller(r.Context()), "") != nil:
 		w.WriteHeader(http.StatusMisdirectedRequest)
 	default:
 		forwarded.ServeHTTP(w, r)
@@ -114,7 +114,10 @@ func HandleStream[In any](e *Endpoint, name string, answer func(context.Context,
 	e.calls.HandleFunc("POST "+callPrefix+name, func(w http.ResponseWriter, r *http.Request) {
 		var in In
 		out := &watchedWriter{Writer: w}
-		err := json.NewDecoder(r.Body).Decode(&in)
+		err := e.gate(Caller(r.Context()), name)
+		if err == nil {
+			err = json.NewDecoder(r.Body).Decode(&in)
+		}
 		if err == nil {
 			err = answer(r.Context(), in, out)
 		}

@@ -14,7 +14,7 @@ import (
 
 func listen(t *testing.T, address string, credentials peer.Credentials) *peer.Endpoint {
 	t.Helper()
-	e, err := peer.Listen(address, credentials)
+	e, err := peer.Listen(address, credentials, nil)
 	rafttest.Must(t, err)
 	t.Cleanup(func() { rafttest.Must(t, e.Close()) })
 	e.Start("disk", func(net.Conn) {})
