@@ -24,6 +24,7 @@ const (
 )
 
 // maxEntryBytes bounds an entry, as a large one delays heartbeats until the leader is deposed.
+// Dragonboat's MaxInMemLogSize stays unset: it would also refuse writes while one follower lags.
 const maxEntryBytes = 2 << 20
 
 // A Batch is the effects of some transactions, applied together or not at all.

@@ -28,3 +28,12 @@ func (s *Shard) Snapshots() int { return int(s.machine.view.Load().files.number)
 
 // LoadsBuiltAhead counts the loads that this replica had built before the entry that committed them.
 func (s *Shard) LoadsBuiltAhead() uint64 { return s.machine.prebuilt.Load() }
+
+// MaxEntryBytes bounds a log entry.
+const MaxEntryBytes = maxEntryBytes
+
+// QueueLimits returns the bytes that Dragonboat may queue for a peer and for a replica. Zero is no limit.
+func (n *Node) QueueLimits() (send, receive uint64) {
+	cfg := n.host.NodeHostConfig()
+	return cfg.MaxSendQueueSize, cfg.MaxReceiveQueueSize
+}

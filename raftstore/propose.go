@@ -54,14 +54,14 @@ func (s *Shard) Propose(ctx context.Context, view *View, batch *Batch) error {
 	}
 	p := &proposal{id: randomID(), batch: batch, files: view.files, outcome: make(chan error, 1)}
 	const headerBytes = 64
-	size := batch.size()
-	entry := make([]byte, 0, headerBytes+size)
-	if size <= maxEntryBytes {
-		return s.submit(ctx, p, batch.append(appendNumbers(entry, entryBatch, view.batch, p.id)))
+	header := appendNumbers(make([]byte, 0, headerBytes+batch.size()), entryBatch, view.batch, p.id)
+	entry := batch.append(header)
+	if len(entry) <= maxEntryBytes {
+		return s.submit(ctx, p, entry)
 	}
 	stage := s.NewStage(ctx)
 	defer stage.Close()
-	if _, err := stage.Write(batch.append(entry)); err != nil {
+	if _, err := stage.Write(entry[len(header):]); err != nil {
 		return err
 	}
 	if err := stage.finish(); err != nil {

@@ -239,7 +239,12 @@ func readSized(r *bufio.Reader) ([]byte, error) {
 	if size > bbolt.MaxValueSize {
 		return nil, errors.New("the snapshot is damaged")
 	}
-	field := make([]byte, size)
-	_, err = io.ReadFull(r, field)
+	// A damaged size must not take more memory than the stream has bytes.
+	field := []byte{}
+	for err == nil && len(field) < int(size) {
+		have := len(field)
+		field = append(field, make([]byte, min(int(size)-have, max(have, chunkBytes)))...)
+		_, err = io.ReadFull(r, field[have:])
+	}
 	return field, err
 }

@@ -48,6 +48,16 @@ func (c *Cluster) Open(t testing.TB, dir string) *raftstore.Node {
 	return node
 }
 
+// Intercept makes the other nodes reach a node through a proxy.
+func (c *Cluster) Intercept(t testing.TB, node *raftstore.Node) *Proxy {
+	t.Helper()
+	to, _ := c.resolve(node.ID())
+	proxy := NewProxy(t, to.Address, to.ID)
+	to.Address = proxy.Address()
+	c.peers.Store(node.ID(), to)
+	return proxy
+}
+
 func (c *Cluster) resolve(nodeID string) (peer.Peer, bool) {
 	found, ok := c.peers.Load(nodeID)
 	if !ok {
