@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -107,7 +108,7 @@ func TestAKeyWithAnothersIDDoesNotShutItOut(t *testing.T) {
 	const algorithmAndID = 10
 	decode := func(key PublicKey) []byte { return must(base64.StdEncoding.DecodeString(key.String())) }
 	var twin PublicKey
-	forged := append(decode(public[0])[:algorithmAndID], decode(others[0])[algorithmAndID:]...)
+	forged := slices.Concat(decode(public[0])[:algorithmAndID], decode(others[0])[algorithmAndID:])
 	check(t, twin.UnmarshalText(base64.StdEncoding.AppendEncode(nil, forged)))
 	if v := must(Verify(sample(t, private), []PublicKey{twin, public[0]})); v.SignedBy(twin) || !v.SignedBy(public[0]) {
 		t.Error("the wrong key is given as the signer")
