@@ -69,10 +69,10 @@ func mergeLayers(ctx context.Context, dir string, layers []*layer) (*layer, erro
 	var waiting [indexCount]encodedRun
 	return createLayer(dir, func(side int, x index, emit func([]byte)) (runStats, error) {
 		if side == removed {
-			waiting[x].writeTo(emit)
+			waiting[x].Each(emit)
 			return runStats{}, nil
 		}
-		additions, removals := newRunWriter(x, emit), newRunWriter(x, waiting[x].append)
+		additions, removals := newRunWriter(x, emit), newRunWriter(x, waiting[x].Append)
 		var m merger
 		m.open(sum, x)
 		lo, hi := run.Key{}, run.MaxKey()
@@ -94,25 +94,8 @@ func mergeLayers(ctx context.Context, dir string, layers []*layer) (*layer, erro
 	})
 }
 
-// An encodedRun is a run that waits in memory for its place in a file. It grows by pieces, so that
-// it is never copied.
+// An encodedRun is a run that waits in memory for its place in a file.
 type encodedRun struct {
-	pieces [][]byte
-	stats  runStats
-}
-
-func (r *encodedRun) append(data []byte) {
-	const leastPiece, doublings = 1 << 10, 10
-	last := len(r.pieces) - 1
-	if last < 0 || len(data) > cap(r.pieces[last])-len(r.pieces[last]) {
-		r.pieces = append(r.pieces, make([]byte, 0, max(len(data), leastPiece<<min(len(r.pieces), doublings))))
-		last++
-	}
-	r.pieces[last] = append(r.pieces[last], data...)
-}
-
-func (r *encodedRun) writeTo(emit func([]byte)) {
-	for _, piece := range r.pieces {
-		emit(piece)
-	}
+	mapped.Buffer
+	stats runStats
 }

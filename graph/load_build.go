@@ -80,7 +80,7 @@ func (b *builtLoad) writeQuads(ctx context.Context, dir string, base *Snapshot, 
 	}
 	b.encodeRemovals(base, replaced, &runs[removed])
 	b.layer, err = createLayer(dir, func(side int, x index, emit func([]byte)) (runStats, error) {
-		runs[side][x].writeTo(emit)
+		runs[side][x].Each(emit)
 		return runs[side][x].stats, nil
 	})
 	return err
@@ -117,8 +117,8 @@ func (b *builtLoad) dropPresent(base *Snapshot) []row {
 	if base.Len() == 0 {
 		return b.sorted
 	}
-	var present encodedRun
-	writer, cursors := run.NewWriter(present.append), [2]*Cursor{base.Cursor(SPO), base.Cursor(SPO)}
+	var present mapped.Buffer
+	writer, cursors := run.NewWriter(present.Append), [2]*Cursor{base.Cursor(SPO), base.Cursor(SPO)}
 	rows := slices.DeleteFunc(b.sorted, func(r row) bool {
 		q := b.sorter.quad(r)
 		if b.isNew(q.S) || b.isNew(q.P) || b.isNew(q.O) || b.isNew(q.G) {
@@ -132,7 +132,7 @@ func (b *builtLoad) dropPresent(base *Snapshot) []row {
 		return true
 	})
 	writer.Close()
-	b.present = run.Open(slices.Concat(present.pieces...))
+	b.present = run.Open(present.Bytes())
 	return rows
 }
 
@@ -159,7 +159,7 @@ func (b *builtLoad) encodeRemovals(base *Snapshot, replaced []rdf.Term, runs *[i
 			}
 		}
 		slices.SortFunc(keys, run.Compare)
-		writer := run.NewWriter(runs[x].append)
+		writer := run.NewWriter(runs[x].Append)
 		for _, key := range keys {
 			writer.Add(key)
 		}

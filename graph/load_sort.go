@@ -142,7 +142,7 @@ func (s *rowSorter) encodeFamily(ctx context.Context, f family, spo []row, runs 
 }
 
 func (s *rowSorter) encodeRun(x index, rows []row, runs *[indexCount]encodedRun) {
-	writer := newRunWriter(x, runs[x].append)
+	writer := newRunWriter(x, runs[x].Append)
 	for _, r := range rows {
 		writer.add(x.key(s.quad(r)))
 	}

@@ -15,7 +15,7 @@ const bufferSize = 256 << 10
 // A Writer takes a file's sections in order. A failed write is reported by Create.
 type Writer struct {
 	disk   *bufio.Writer // nil in memory
-	memory []byte
+	memory Buffer
 	size   uint64
 	start  uint64
 	sum    uint32
@@ -31,7 +31,7 @@ func Create(dir, extension string, fill func(*Writer) error) (*File, error) {
 			return nil, err
 		}
 		w.writeFooter()
-		return newFile("", w.memory), nil
+		return newFile("", w.memory.Bytes()), nil
 	}
 	path := filepath.Join(dir, strings.ToLower(rand.Text()[:16])+extension)
 	if err := writeFile(path, fill); err != nil {
@@ -64,7 +64,7 @@ func writeFile(path string, fill func(*Writer) error) error {
 func (w *Writer) Append(data []byte) {
 	w.size += uint64(len(data))
 	if w.disk == nil {
-		w.memory = append(w.memory, data...)
+		w.memory.Append(data)
 		return
 	}
 	w.sum = Checksum(w.sum, data)
