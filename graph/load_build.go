@@ -13,7 +13,7 @@ import (
 )
 
 // Past this many quads, a load's steps run one after the other, to keep its peak memory down.
-const maxOverlappedQuads = 8 << 20
+const maxOverlappedQuads = 32 << 20
 
 // A builtLoad is a load as a change to a base snapshot.
 type builtLoad struct {
