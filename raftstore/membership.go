@@ -59,13 +59,29 @@ func (s *Shard) Replica() uint64 { return s.replica }
 
 // AddReplica adds a replica that receives the log but does not vote. Adding a voter that has not
 // caught up could stop all writes. Like the other changes of membership it can be asked of any
-// replica, and does nothing if it has been done.
+// replica, and can be repeated: it should be, until the replica has caught up.
 func (s *Shard) AddReplica(ctx context.Context, replica uint64, nodeID string) error {
 	return s.changeMembership(ctx, func(ctx context.Context, m *dragonboat.Membership) error {
-		if m.Nodes[replica] != "" || m.NonVotings[replica] != "" {
+		if m.NonVotings[replica] != "" {
+			// A read that was waiting when the shard shrank to one voter stays queued for ever, and
+			// while one is queued Dragonboat sends non-voters no heartbeats. It is their answer that
+			// makes an idle leader send the log.
+			s.deliver(raftpb.HeartbeatResp, replica)
+			return nil
+		}
+		if m.Nodes[replica] != "" {
 			return nil
 		}
 		return s.node.host.SyncRequestAddNonVoting(ctx, s.id, replica, nodeID, m.ConfigChangeID)
+	})
+}
+
+// deliver hands this replica a bare message, as if from another.
+func (s *Shard) deliver(kind raftpb.MessageType, from uint64) {
+	s.node.transport.messages(raftpb.MessageBatch{
+		DeploymentId: deploymentID,
+		BinVer:       raftio.TransportBinVersion,
+		Requests:     []raftpb.Message{{Type: kind, ShardID: s.id, To: s.replica, From: from}},
 	})
 }
 
@@ -140,11 +156,7 @@ func (s *Shard) Campaign(ctx context.Context) error {
 	const firstWait, lastWait = 10 * time.Millisecond, 500 * time.Millisecond
 	for wait := firstWait; !s.node.lone() && !s.HasLeader() && wait < lastWait; wait += wait / 2 {
 		changed := s.leadership.changed()
-		s.node.transport.messages(raftpb.MessageBatch{
-			DeploymentId: deploymentID,
-			BinVer:       raftio.TransportBinVersion,
-			Requests:     []raftpb.Message{{Type: raftpb.TimeoutNow, ShardID: s.id, To: s.replica, From: s.replica}},
-		})
+		s.deliver(raftpb.TimeoutNow, s.replica)
 		select {
 		case <-changed:
 			time.Sleep(firstWait)
