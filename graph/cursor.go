@@ -165,14 +165,8 @@ func (c *Cursor) read(columns *[4][]ID, limit int) int {
 	for row < limit && len(c.rows.active) > 0 {
 		// A stretch that no other source touches is copied whole. In a union, a triple of the
 		// default graph sorts before its repeats in named graphs, which must go one by one.
-		if s, n := c.stretch(); n > 0 && s.weight > 0 && (!s.named || c.scope != unionScope) {
-			n = min(n, limit-row)
-			s.read(columns, row, n)
-			row += n
-			if c.scope == unionScope && len(c.rows.active) > 1 {
-				c.last = s.key(s.at - 1)
-			}
-			c.rows.advanced(s)
+		if s, n := c.stretch(); n > 0 && (!s.named || c.scope != unionScope) {
+			row += c.readStretch(s, min(n, limit-row), columns, row)
 		} else if key, ok := c.pop(); ok {
 			for i, column := range columns {
 				if column != nil {
@@ -185,12 +179,26 @@ func (c *Cursor) read(columns *[4][]ID, limit int) int {
 	return row
 }
 
-// stretch is the merger's, except that a filter must see every key.
+// stretch is the merger's, or has no keys if they must go one by one.
 func (c *Cursor) stretch() (*source, int) {
-	if c.filtered != nil {
+	s, n := c.rows.stretch()
+	if s.weight < 0 || c.filtered != nil && (n < minSifted || c.filtered.overlaid) {
 		return nil, 0
 	}
-	return c.rows.stretch()
+	return s, n
+}
+
+// readStretch consumes up to n keys of a stretch, and returns the number of rows that it wrote.
+func (c *Cursor) readStretch(s *source, n int, columns *[4][]ID, row int) int {
+	if c.filtered != nil {
+		return c.readShown(s, n, columns, row)
+	}
+	s.read(columns, row, n)
+	if c.scope == unionScope && len(c.rows.active) > 1 {
+		c.last = s.key(s.at - 1)
+	}
+	c.rows.advanced(s)
+	return n
 }
 
 // AppendValues appends the first unbound position of all remaining rows to dst.

@@ -1,10 +1,34 @@
 package graph
 
-import "github.com/onticdb/ontic/graph/internal/run"
+import (
+	"sync"
 
-// A Filter reports whether a quad is shown. It is asked only about quads of the snapshot that it
-// was given to, from any goroutine, and must always give the same answer.
-type Filter func(Quad) bool
+	"github.com/onticdb/ontic/graph/internal/run"
+)
+
+// A Filter says which quads are shown. It is asked only about quads of the snapshot that it was
+// given to, from any goroutine, and must always give the same answer.
+type Filter interface {
+	Shows(Quad) bool
+	// Sift appends the numbers of the rows that are shown, in order. All four columns are filled.
+	Sift(shown []int32, rows Columns) []int32
+}
+
+// A FilterFunc is a Filter that judges every quad alone.
+type FilterFunc func(Quad) bool
+
+// Shows calls f.
+func (f FilterFunc) Shows(q Quad) bool { return f(q) }
+
+// Sift calls f for each row.
+func (f FilterFunc) Sift(shown []int32, rows Columns) []int32 {
+	for i, subject := range rows.S {
+		if f(Quad{subject, rows.P[i], rows.O[i], rows.G[i]}) {
+			shown = append(shown, int32(i))
+		}
+	}
+	return shown
+}
 
 // Filtered returns the snapshot with only the quads that a filter shows, in constant time. It reads
 // like a copy that holds no others, but its counts and statistics take a scan. The dictionary is not
@@ -12,11 +36,11 @@ type Filter func(Quad) bool
 //
 // A transaction begun on it changes that copy, so it cannot be committed: its changes are to be
 // repeated on the whole.
-func (s *Snapshot) Filtered(shows Filter) *Snapshot {
+func (s *Snapshot) Filtered(filter Filter) *Snapshot {
 	if s.filter == nil {
-		return &Snapshot{state: s.state, filter: shows}
+		return &Snapshot{state: s.state, filter: filter}
 	}
-	return &Snapshot{state: s.state, filter: func(q Quad) bool { return s.shows(q) && shows(q) }}
+	return &Snapshot{state: s.state, filter: FilterFunc(func(q Quad) bool { return s.shows(q) && filter.Shows(q) })}
 }
 
 // IsFiltered reports whether the snapshot has a filter, under which any read may have to pass over
@@ -44,7 +68,7 @@ func (s *Snapshot) shows(q Quad) bool {
 			return true
 		}
 	}
-	return s.filter(q)
+	return s.filter.Shows(q)
 }
 
 // overlay returns a filtered snapshot whose delta will hold nothing but what transactions do to it.
@@ -56,6 +80,45 @@ func (s *Snapshot) overlay() *Snapshot {
 	next := *s.state
 	next.freezeDelta()
 	return &Snapshot{state: &next, filter: s.filter, overlaid: true}
+}
+
+// A filter is given this many rows at once, at least and at most.
+const minSifted, maxSifted = 8, 512
+
+// A sieve is the memory in which rows are judged.
+type sieve struct {
+	columns [4][maxSifted]ID
+	shown   [maxSifted]int32
+}
+
+var sieves = sync.Pool{New: func() any { return new(sieve) }}
+
+// readShown consumes up to n keys of a stretch, copies those that the filter shows into the non-nil
+// columns from a row on, and returns their number.
+func (c *Cursor) readShown(s *source, n int, columns *[4][]ID, row int) int {
+	buffer, _ := sieves.Get().(*sieve)
+	defer sieves.Put(buffer)
+	n = min(n, maxSifted)
+	var keys [4][]ID
+	for i := range keys {
+		keys[i] = buffer.columns[i][:n]
+	}
+	s.read(&keys, 0, n)
+	var rows Columns
+	rows.S, rows.P, rows.O, rows.G = positions(c.index, keys[0], keys[1], keys[2], keys[3])
+	shown := c.filtered.filter.Sift(buffer.shown[:0], rows)
+	for i, column := range columns {
+		if column != nil {
+			for to, from := range shown {
+				column[row+to] = keys[i][from]
+			}
+		}
+	}
+	if len(shown) > 0 {
+		c.last = s.key(s.at - n + int(shown[len(shown)-1]))
+	}
+	c.rows.advanced(s)
+	return len(shown)
 }
 
 // A seekRange is the keys of a seek.
@@ -71,7 +134,9 @@ func (c *Cursor) countShown() int {
 	other.openScope(c.scope)
 	n := 0
 	for other.rows.seek(&c.sought.from, &c.sought.to); len(other.rows.active) > 0; {
-		if key, weight := other.rows.pop(); weight > 0 && c.filtered.shows(c.index.quad(&key)) {
+		if s, length := other.stretch(); length > 0 {
+			n += other.readShown(s, length, &[4][]ID{}, 0)
+		} else if key, weight := other.rows.pop(); weight > 0 && c.filtered.shows(c.index.quad(&key)) {
 			n++
 		}
 	}

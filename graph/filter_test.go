@@ -46,7 +46,7 @@ func TestFilteredSnapshotReadsAndChangesLikeACopy(t *testing.T) {
 		}
 		visible := maps.Clone(whole)
 		maps.DeleteFunc(visible, func(q rdf.Quad, _ bool) bool { return !shown(q) })
-		filtered := full.Filtered(func(q graph.Quad) bool { return shown(full.Decode(q)) })
+		filtered := full.Filtered(graph.FilterFunc(func(q graph.Quad) bool { return shown(full.Decode(q)) }))
 		visible.check(t, g, filtered)
 
 		copied := graph.FromQuads(slices.Collect(maps.Keys(visible)))

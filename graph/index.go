@@ -80,19 +80,24 @@ func (x index) key(q Quad) run.Key {
 	return run.Key{a, b, c, uint64(q.G)}
 }
 
-func (x index) quad(key *run.Key) Quad {
-	a, b, c, g := ID(key[0]), ID(key[1]), ID(key[2]), ID(key[3])
+func (x index) quad(key *run.Key) (q Quad) {
+	q.S, q.P, q.O, q.G = positions(x, ID(key[0]), ID(key[1]), ID(key[2]), ID(key[3]))
+	return q
+}
+
+// positions puts the columns of an index in the order of a quad.
+func positions[T any](x index, a, b, c, d T) (s, p, o, g T) {
 	if x.family() == graphFirstFamily {
-		g, a, b, c = a, b, c, g
+		d, a, b, c = a, b, c, d
 	}
 	switch x.order() {
 	case POS:
-		return Quad{c, a, b, g}
+		return c, a, b, d
 	case OSP:
-		return Quad{b, c, a, g}
+		return b, c, a, d
 	case PSO:
-		return Quad{b, a, c, g}
+		return b, a, c, d
 	default:
-		return Quad{a, b, c, g}
+		return a, b, c, d
 	}
 }

@@ -144,7 +144,7 @@ func (c *comparison) examine(q graph.Quad) {
 		return
 	}
 	c.seen[q] = true
-	was, is := c.sights[0].data.Has(q) && c.sights[0].shows(q), c.sights[1].data.Has(q) && c.sights[1].shows(q)
+	was, is := c.sights[0].data.Has(q) && c.sights[0].Shows(q), c.sights[1].data.Has(q) && c.sights[1].Shows(q)
 	if is && !was {
 		c.found.Added = append(c.found.Added, q)
 	} else if was && !is {
@@ -197,8 +197,8 @@ func withTripleTerms(data *graph.Snapshot) iter.Seq[graph.Quad] {
 // of links.
 func (v *View) reads() (properties, links []rdf.Term, depth int) {
 	for _, rule := range v.rules {
-		for _, filter := range rule.filters {
-			p, l, d := filter.Reads()
+		if rule.filter != nil {
+			p, l, d := rule.filter.Reads()
 			properties, links, depth = append(properties, p...), append(links, l...), max(depth, d)
 		}
 	}

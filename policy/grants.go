@@ -32,7 +32,7 @@ type concealment struct {
 
 // newView compiles the rules of ontic.read. It returns nil if they restrict nothing.
 func newView(types *vocabulary, values ruleValues) (*View, error) {
-	v := &View{types: types, rules: map[rdf.Term]*classRule{}, inherited: map[rdf.Term][]*classRule{}}
+	v := &View{types: types, rules: map[rdf.Term]*classRule{}, inherited: map[rdf.Term][]*classRule{}, surveys: usualSurveys()}
 	if err := errors.Join(eachMember(values, allowRule, v.allow), eachMember(values, hideRule, v.hide), eachMember(values, graphsRule, v.showGraph)); err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func newView(types *vocabulary, values ruleValues) (*View, error) {
 		v.graphs = []rdf.Term{{}}
 	}
 	for _, rule := range v.rules {
-		if rule.granted && !rule.unfiltered || rule.concealed || len(rule.hidden) > 0 {
+		if rule.filter != nil || rule.concealed || len(rule.hidden) > 0 {
 			return v, nil
 		}
 	}
@@ -100,17 +100,23 @@ func (v *View) allow(g grant) error {
 	if err != nil {
 		return err
 	}
-	rule.granted = true
 	switch string(g.Filter) {
 	case "":
-		rule.unfiltered = true
+		rule.granted, rule.filter = true, nil
 		return nil
 	case "null", "{}": // more likely a value that was missing than a wish to show everything
 		return errors.New("the filter is empty: leave it out to grant every object")
 	}
 	filter, err := t.ParseFilter(g.Filter)
-	rule.filters = append(rule.filters, filter)
-	return err
+	switch {
+	case err != nil:
+		return err
+	case !rule.granted:
+		rule.granted, rule.filter = true, filter
+	case rule.filter != nil:
+		rule.filter = rule.filter.Or(filter)
+	}
+	return nil
 }
 
 func (v *View) hide(c concealment) error {

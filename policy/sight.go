@@ -26,11 +26,10 @@ type sight struct {
 	untyped                               *kind
 
 	mu       sync.Mutex
-	nodes    map[graph.ID]node
+	nodes    map[graph.ID]node  // those judged alone
 	kinds    map[graph.ID]*kind // by class
 	matchers map[*objects.Filter]*objects.Matcher
-	cursor   graph.Cursor
-	classes  []graph.ID // scratch
+	survey   survey
 }
 
 // A node is the verdict on an IRI, a blank node or a triple term.
@@ -44,6 +43,7 @@ type node struct {
 type kind struct {
 	rules  []*classRule
 	hidden []edge
+	with   map[*kind]*kind // the kinds of nodes that are of this one and another
 }
 
 // An edge is a hidden predicate.
@@ -81,13 +81,29 @@ func (s *sight) id(term rdf.Term) graph.ID {
 	return absent
 }
 
-// shows is the graph.Filter.
-func (s *sight) shows(q graph.Quad) bool {
+// Shows implements graph.Filter.
+func (s *sight) Shows(q graph.Quad) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.showsLocked(q)
+}
+
+// Sift implements graph.Filter.
+func (s *sight) Sift(shown []int32, rows graph.Columns) []int32 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, subject := range rows.S {
+		if s.showsLocked(graph.Quad{S: subject, P: rows.P[i], O: rows.O[i], G: rows.G[i]}) {
+			shown = append(shown, int32(i))
+		}
+	}
+	return shown
+}
+
+func (s *sight) showsLocked(q graph.Quad) bool {
 	if q.G == s.ontologyGraph {
 		return s.view.grantsAnything()
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	if !s.showsGraph(q.G) {
 		return false
 	}
@@ -126,6 +142,13 @@ func (k *kind) hides(predicate graph.ID, inverse, inferred bool) bool {
 }
 
 func (s *sight) node(id graph.ID) node {
+	if n := s.survey.verdict(id); n.kind != nil {
+		return n
+	}
+	return s.judgeAlone(id)
+}
+
+func (s *sight) judgeAlone(id graph.ID) node {
 	if n, known := s.nodes[id]; known {
 		return n
 	}
@@ -136,6 +159,7 @@ func (s *sight) node(id graph.ID) node {
 		s.nodes[id] = node{kind: s.untyped, named: s.showsTriple(s.data.Term(id))}
 	default:
 		s.nodes[id] = s.judgeIRI(id)
+		s.considerSurvey(id)
 	}
 	return s.nodes[id]
 }
@@ -144,9 +168,13 @@ func (s *sight) node(id graph.ID) node {
 func (s *sight) judgeIRI(id graph.ID) node {
 	k, admitted := s.classify(id)
 	if k == s.untyped {
-		return node{kind: k, described: s.view.others, named: true}
+		return s.untypedIRI()
 	}
 	return node{kind: k, described: admitted, named: admitted || s.data.Has(graph.Quad{S: id, P: s.rdfType, G: s.ontologyGraph})}
+}
+
+func (s *sight) untypedIRI() node {
+	return node{kind: s.untyped, described: s.view.others, named: true}
 }
 
 // showsTriple judges a triple term as the statement that it quotes.
@@ -171,40 +199,62 @@ func (s *sight) hidesTerm(k *kind, p property) bool {
 
 // classify returns a node's kind, and whether the rules for its classes admit it.
 func (s *sight) classify(id graph.ID) (k *kind, admitted bool) {
-	s.cursor.Reset(s.data, graph.PSO)
-	s.cursor.Seek(graph.Quad{S: id, P: s.rdfType, G: graph.UnionGraph})
-	s.classes = s.cursor.AppendValues(s.classes[:0])
-	k = s.untyped
-	for _, class := range s.classes {
-		switch next := s.kindOf(class); {
-		case len(k.rules) == 0:
-			k = next
-		case len(next.rules) > 0:
-			k = &kind{slices.Concat(k.rules, next.rules), slices.Concat(k.hidden, next.hidden)}
-		}
+	classes := make([]graph.ID, 0, 8)
+	for q := range s.data.Match(graph.Quad{S: id, P: s.rdfType, G: graph.UnionGraph}) {
+		classes = append(classes, q.O)
 	}
-	admitted = s.view.others
+	if k = s.kindOfAll(classes); !k.isGranted(s.view) {
+		return k, false
+	}
 	for _, rule := range k.rules {
-		if rule.concealed || rule.granted && !rule.unfiltered && !s.matchesAny(rule.filters, id) {
+		if rule.filter != nil && !s.matcher(rule.filter).Matches(id) {
 			return k, false
 		}
-		admitted = admitted || rule.granted
 	}
-	return k, admitted
+	return k, true
 }
 
-func (s *sight) matchesAny(filters []*objects.Filter, id graph.ID) bool {
-	for _, filter := range filters {
-		matcher := s.matchers[filter]
-		if matcher == nil {
-			matcher = filter.Matcher(s.data)
-			s.matchers[filter] = matcher
-		}
-		if matcher.Matches(id) {
-			return true
-		}
+func (s *sight) kindOfAll(classes []graph.ID) *kind {
+	k := s.untyped
+	for _, class := range classes {
+		k = k.and(s.kindOf(class))
 	}
-	return false
+	return k
+}
+
+// and returns the kind of a node that also has a class of another kind.
+func (k *kind) and(other *kind) *kind {
+	switch {
+	case len(k.rules) == 0:
+		return other
+	case len(other.rules) == 0:
+		return k
+	case k.with == nil:
+		k.with = map[*kind]*kind{}
+	}
+	if k.with[other] == nil {
+		k.with[other] = &kind{rules: slices.Concat(k.rules, other.rules), hidden: slices.Concat(k.hidden, other.hidden)}
+	}
+	return k.with[other]
+}
+
+// isGranted reports whether a node of the kind is admitted if it meets the filters of its rules.
+func (k *kind) isGranted(v *View) bool {
+	granted := v.others
+	for _, rule := range k.rules {
+		if rule.concealed {
+			return false
+		}
+		granted = granted || rule.granted
+	}
+	return granted
+}
+
+func (s *sight) matcher(filter *objects.Filter) *objects.Matcher {
+	if s.matchers[filter] == nil {
+		s.matchers[filter] = filter.Matcher(s.data)
+	}
+	return s.matchers[filter]
 }
 
 // kindOf follows the hierarchy in the data, as a shape's target does.

@@ -20,15 +20,16 @@ type View struct {
 
 	everyGraph bool
 	graphs     []rdf.Term // the zero Term is the default graph
+
+	surveys surveyPlan
 }
 
 // A classRule is all that a view says about the instances of one class.
 type classRule struct {
-	granted    bool
-	unfiltered bool
-	filters    []*objects.Filter // any one admits an instance
-	concealed  bool
-	hidden     []property
+	granted   bool
+	filter    *objects.Filter // what a granted instance must meet, unless nil
+	concealed bool
+	hidden    []property
 }
 
 type property struct {
@@ -60,12 +61,12 @@ func (b *Bundle) View(ctx context.Context, actor *Actor) (*View, error) {
 	return view, nil
 }
 
-// Apply returns a snapshot as the view shows it. Each node is judged when a read first meets it.
+// Apply returns a snapshot as the view shows it. Nothing is judged before a read meets it.
 func (v *View) Apply(data *graph.Snapshot) *graph.Snapshot {
 	if v == nil {
 		return data
 	}
-	return data.Filtered(newSight(v, data).shows)
+	return data.Filtered(newSight(v, data))
 }
 
 // ShowsClass reports whether the view may show instances of a class.

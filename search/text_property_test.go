@@ -259,7 +259,7 @@ func TestTextEqualsANaiveSearch(t *testing.T) {
 		snapshots = append(snapshots, w.step(t))
 		for _, data := range []*graph.Snapshot{snapshots[len(snapshots)-1], snapshots[max(0, len(snapshots)-1-w.IntN(5))]} {
 			if hidden, _ := data.Lookup(secret); w.IntN(3) == 0 {
-				data = data.Filtered(func(q graph.Quad) bool { return q.P != hidden && q.S%5 != 0 })
+				data = data.Filtered(graph.FilterFunc(func(q graph.Quad) bool { return q.P != hidden && q.S%5 != 0 }))
 			}
 			oneIn := []uint64{1, 1, 2, 300}[w.IntN(4)]
 			admits := func(node rdf.Term) bool { return xxhash.Sum64String(node.Key())%oneIn == 0 }

@@ -127,7 +127,7 @@ func TestNearestInAViewEqualsThatInACopy(t *testing.T) {
 		}
 		data = txn.Snapshot()
 		oneIn := graph.ID(1 + 2*r.IntN(20))
-		view := data.Filtered(func(q graph.Quad) bool { return q.O%oneIn == 0 })
+		view := data.Filtered(graph.FilterFunc(func(q graph.Quad) bool { return q.O%oneIn == 0 }))
 		quads := quadsOf(view)
 		r.Shuffle(len(quads), func(i, j int) { quads[i], quads[j] = quads[j], quads[i] })
 		copied := graph.FromQuads(quads)
@@ -156,7 +156,7 @@ func TestValuesThatCannotBeCompared(t *testing.T) {
 	if _, err = Nearest(t.Context(), scope, VectorQuery{Vector: []float32{1}}); err == nil || !strings.Contains(err.Error(), "have 2") {
 		t.Errorf("one number: %v", err)
 	}
-	scope.Data = scope.Data.Filtered(func(graph.Quad) bool { return false })
+	scope.Data = scope.Data.Filtered(graph.FilterFunc(func(graph.Quad) bool { return false }))
 	if hits, err = Nearest(t.Context(), scope, VectorQuery{Vector: []float32{1}}); err != nil || len(hits) > 0 {
 		t.Errorf("hidden vectors gave %v, %v", hits, err)
 	}

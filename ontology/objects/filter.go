@@ -86,6 +86,15 @@ func (t *Type) ParseFilter(text json.RawMessage) (*Filter, error) {
 	return &Filter{root}, nil
 }
 
+// Or returns the filter that an object meets if it meets either.
+func (f *Filter) Or(other *Filter) *Filter {
+	parts := []*condition{f.root}
+	if f.root.kind == anyOf {
+		parts = slices.Clip(f.root.parts)
+	}
+	return &Filter{combine(anyOf, append(parts, other.root)...)}
+}
+
 // Reads returns the predicates whose values the filter tests, those that it follows to other objects
 // in either direction, and the most that it follows in a row.
 func (f *Filter) Reads() (properties, links []rdf.Term, depth int) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/ontology/objects"
 )
 
@@ -56,10 +57,16 @@ func TestSearchAgreesWithMatcher(t *testing.T) {
 			text := json.RawMessage(g.filter(3))
 			matcher := must(must(v.Schema.Type("Animal"))(t).ParseFilter(text))(t).Matcher(v.Data)
 			var want []string
+			var nodes, matches []graph.ID
 			for i := range animals {
-				if id, _ := v.Data.Lookup(must(v.Schema.Node(fmt.Sprint("a", i)))(t)); matcher.Matches(id) {
-					want = append(want, fmt.Sprint("a", i))
+				id, _ := v.Data.Lookup(must(v.Schema.Node(fmt.Sprint("a", i)))(t))
+				if nodes = append(nodes, id); matcher.Matches(id) {
+					want, matches = append(want, fmt.Sprint("a", i)), append(matches, id)
 				}
+			}
+			slices.Sort(nodes)
+			if slices.Sort(matches); !slices.Equal(matcher.Keep(nodes), matches) {
+				t.Error("Keep disagrees with Matches")
 			}
 			order := objects.SplitNames(g.pick("", "-weight", "note,born", "-friend.score"))
 			whole := searchAll(t, v, objects.SearchRequest{Type: "Animal", Filter: text, OrderBy: order, Limit: animals})
