@@ -7,10 +7,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"strconv"
+	"strings"
 )
 
-// Formats that are sorted or parsed whole in memory are timed up to this many triples.
+// Jobs that hold all the data in memory, or load it many times, are timed up to this many triples.
 const maxInMemoryTriples = 1_000_000
 
 // command runs the binary to its end.
@@ -24,17 +25,35 @@ func (r *run) command(out io.Writer, env []string, args ...string) error {
 	return nil
 }
 
-func (r *run) commandJob(name string, env []string, args ...string) job {
-	return job{name, func(int) error { return r.command(nil, env, args...) }}
+// expect runs the binary, and fails unless it prints a text.
+func (r *run) expect(env []string, text string, args ...string) error {
+	var out strings.Builder
+	if err := r.command(&out, env, args...); err != nil {
+		return err
+	}
+	return holds(out.String(), text, 1)
+}
+
+func (r *run) commandJob(name, text string, args ...string) job {
+	return job{name, func(int) error { return r.expect(nil, text, args...) }}
+}
+
+// readJob reads a file, which must hold the catalog.
+func (r *run) readJob(name, path string) job {
+	return r.commandJob(name, strconv.Itoa(r.data.triples()), "query", "--data", path, "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }")
 }
 
 // timeFiles times the commands that need no server.
 func (r *run) timeFiles() error {
-	const count = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"
-	err := r.repeat("cli/",
-		r.commandJob("start-up", nil, "query", "ASK {}"),
-		r.commandJob("validate", nil, "validate", "--shapes", filepath.Join(r.dir, "catalog", "shapes.ttl"), r.file),
-		r.commandJob("read turtle", nil, "query", "--data", r.file, count))
+	jobs := []job{
+		r.commandJob("start-up", "true", "query", "ASK {}"),
+		r.commandJob("validate", `"conforms":true`, "validate", "--format", "json", "--shapes", r.path("catalog", "shapes.ttl"), r.file),
+		r.readJob("read turtle", r.file),
+	}
+	if r.size <= maxInMemoryTriples {
+		jobs = append(jobs, r.commandJob("eval of two cases", `"passed": 2`, "eval", "--format", "json", r.path("catalog")))
+	}
+	err := r.repeat("cli/", jobs...)
 	if err != nil {
 		return err
 	}
@@ -43,8 +62,8 @@ func (r *run) timeFiles() error {
 		formats = append(formats, [][2]string{{"turtle", "ttl"}, {"trig", "trig"}, {"rdfxml", "rdf"}, {"jsonld", "jsonld"}}...)
 	}
 	for _, format := range formats {
-		path := filepath.Join(r.dir, "converted."+format[1])
-		write, read := "cli/write "+format[0], r.commandJob("cli/read "+format[0], nil, "query", "--data", path, count)
+		path := r.path("converted." + format[1])
+		write, read := "cli/write "+format[0], r.readJob("cli/read "+format[0], path)
 		if !r.wants(write) && !r.wants(read.name) {
 			continue
 		}
@@ -60,9 +79,5 @@ func (r *run) timeFiles() error {
 }
 
 func (r *run) convert(format, path string) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(r.command(file, nil, "convert", r.file, "--to", format), file.Close())
+	return writeFile(path, func(w io.Writer) error { return r.command(w, nil, "convert", r.file, "--to", format) })
 }

@@ -33,6 +33,9 @@ func newCatalog(seed uint64, triples int) catalog {
 
 func (c catalog) suppliers() int { return c.parts / partsPerSupplier }
 
+// triples counts a supplier's type, name and parent, which the first one lacks.
+func (c catalog) triples() int { return c.parts*triplesPerPart + 3*c.suppliers() - 1 }
+
 // random returns the generator for one item, so that any item can be made without the others.
 func (c catalog) random(item int) *rand.Rand { return rand.New(rand.NewPCG(c.seed, uint64(item))) }
 
@@ -93,10 +96,10 @@ func (c catalog) write(sink io.Writer) error {
 	return w.Flush()
 }
 
-func (c catalog) writeFile(path string) error {
+func writeFile(path string, write func(io.Writer) error) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.write(file), file.Close())
+	return errors.Join(write(file), file.Close())
 }

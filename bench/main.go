@@ -68,7 +68,7 @@ func execute(args []string, out io.Writer) error {
 		return err
 	}
 	if o.write != "" {
-		return newCatalog(o.seed, o.sizes[0]).writeFile(o.write)
+		return writeFile(o.write, newCatalog(o.seed, o.sizes[0]).write)
 	}
 	results := &table{sizes: o.sizes}
 	for _, size := range o.sizes {
@@ -86,12 +86,14 @@ func runSize(o options, size int, results *table) error {
 	}
 	defer os.RemoveAll(dir)
 	r := &run{options: o, size: size, dir: dir, data: newCatalog(o.seed, size), results: results}
-	r.file = filepath.Join(dir, "catalog.ttl")
-	if err := errors.Join(r.data.writeFile(r.file), os.CopyFS(dir, packageFiles)); err != nil {
+	defer r.end()
+	r.file = r.path("catalog", "data", "catalog.ttl")
+	return inOrder(r.writePackage, r.timeFiles, r.timeServer, r.timeCluster)
+}
+
+func (r *run) writePackage() error {
+	if err := errors.Join(os.CopyFS(r.dir, packageFiles), os.Mkdir(filepath.Dir(r.file), 0o700)); err != nil {
 		return err
 	}
-	if err := r.timeFiles(); err != nil {
-		return err
-	}
-	return r.timeServer()
+	return writeFile(r.file, r.data.write)
 }

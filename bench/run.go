@@ -3,6 +3,7 @@ package main
 import (
 	"embed"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -13,7 +14,10 @@ import (
 //go:embed catalog
 var packageFiles embed.FS
 
-const writingClients = 16
+const (
+	datasetName    = "bench"
+	writingClients = 16
+)
 
 // A run times the jobs on data of one size.
 type run struct {
@@ -23,6 +27,17 @@ type run struct {
 	data      catalog
 	results   *table
 	nextPart  atomic.Int64 // how many have been added to the catalog's
+	cleanups  []func()
+}
+
+func (r *run) path(names ...string) string { return filepath.Join(r.dir, filepath.Join(names...)) }
+
+func (r *run) atEnd(cleanup func()) { r.cleanups = append(r.cleanups, cleanup) }
+
+func (r *run) end() {
+	for _, cleanup := range slices.Backward(r.cleanups) {
+		cleanup()
+	}
 }
 
 // A job is work that can be repeated. It is told which repetition it is, to vary its input.
@@ -95,9 +110,22 @@ func (r *run) rate(j job) error {
 	if err := clients.Wait(); err != nil {
 		return fmt.Errorf("%s: %w", j.name, err)
 	}
-	r.record(j.name, fmt.Sprintf("%.0f/s", float64(done.Load())/time.Since(start).Seconds()))
+	r.record(j.name, formatRate(int(done.Load()), time.Since(start)))
 	return nil
 }
+
+// atOnce does some work a number of times, with many clients.
+func atOnce(times int, work func(repetition int) error) error {
+	var clients errgroup.Group
+	clients.SetLimit(writingClients)
+	for i := range times {
+		clients.Go(func() error { return work(i) })
+	}
+	return clients.Wait()
+}
+
+// backlog is how many commits, requests or annotations are made for the jobs that go through them.
+func (r *run) backlog() int { return min(r.data.parts/10, 2000) }
 
 // somePart returns a part that the restricted actor sees, far from that of the last repetition.
 func (r *run) somePart(repetition int) int { return repetition * 7919 % (r.data.parts / 4) * 4 }

@@ -3,14 +3,15 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"net/http"
-	"path/filepath"
+	"net/http/httptest"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/onticdb/ontic/examples/commerce/carrier"
 )
 
 const (
@@ -25,55 +26,59 @@ const (
 type served struct {
 	*run
 	server *server
+	// site is the enclave's one member.
+	site    *server
+	carrier *carrier.Carrier
 	// The callers' URLs are the dataset's. The policy restricts what buyer sees.
 	admin, buyer caller
 }
 
 func (r *run) timeServer() error {
-	server, err := newServer(r.binary, filepath.Join(r.dir, "data"))
-	if err != nil {
+	s := &served{run: r, carrier: carrier.New()}
+	if err := s.configure(); err != nil {
 		return err
 	}
-	defer server.kill()
-	s := &served{run: r, server: server}
-	for _, step := range []func() error{server.start, s.load, s.install, s.timeReads, s.timeDelta, s.timeWrites, s.timeRestart} {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
+	defer s.server.kill()
+	return inOrder(s.server.start, s.load, s.install, s.timeReads, s.timeVectors, s.timeDelta, s.timeHistory, s.timeWrites,
+		s.timeActions, s.timeAudit, s.timeEnclave, s.timeConsole, s.timeOntology, s.timeBackup, s.timeRestart)
 }
 
-func (s *served) cli(out io.Writer, args ...string) error {
-	return s.command(out, s.server.env(), args...)
+// configure writes the server's settings, and starts the outside services that they name.
+func (s *served) configure() (err error) {
+	s.carrier.HandleFunc("POST /embeddings", s.embed)
+	outside := httptest.NewServer(s.carrier)
+	s.atEnd(outside.Close)
+	path := s.path("settings.yaml")
+	settings := fmt.Appendf(nil, "services: {carrier: {url: %q}}\nembeddings: {url: %[1]q, model: bench}\n", outside.URL)
+	if err := os.WriteFile(path, settings, 0o600); err != nil {
+		return err
+	}
+	if s.server, err = s.newServer("core", "--config", path); err != nil {
+		return err
+	}
+	return s.foundEnclave(path)
 }
 
 func (s *served) load() error {
-	if err := s.once("server/load", func() error { return s.cli(nil, "load", "--dataset", "bench", s.file) }); err != nil {
+	if err := s.once("server/load", s.server.loadCatalog); err != nil {
 		return err
 	}
 	s.record("server/peak memory of the load", s.server.peakMemory())
 	size, err := s.server.graphBytes()
-	s.record("server/graph files", fmt.Sprintf("%d B/triple", size/int64(s.data.parts*triplesPerPart)))
+	s.record("server/graph files", fmt.Sprintf("%d B/triple", size/int64(s.data.triples())))
 	return err
 }
 
-func (s *served) install() error {
-	err := s.once("server/apply", func() error { return s.cli(nil, "apply", "--dataset", "bench", filepath.Join(s.dir, "catalog")) })
-	if err != nil {
+func (s *served) install() (err error) {
+	if err := s.once("server/apply", s.server.applyPackage); err != nil {
 		return err
 	}
-	var token strings.Builder
-	err = s.cli(&token, "token", "create", "--actor", "buyer", "--role", "buyer", "--attr", "region="+regionOf(0))
-	base := "http://" + s.server.address + "/v1/datasets/bench"
-	s.admin, s.buyer = newCaller(base, adminToken), newCaller(base, strings.TrimSpace(token.String()))
+	s.admin = s.server.dataset(datasetName)
+	s.buyer, err = s.server.actor("buyer")
 	return err
 }
 
-func endpointOf(dataset caller) caller {
-	dataset.base += "/sparql"
-	return dataset
-}
+func endpointOf(dataset caller) caller { return dataset.under("/sparql") }
 
 func (s *served) timeReads() error {
 	idle := newCaller("http://"+s.server.address, "")
@@ -85,39 +90,34 @@ func (s *served) timeReads() error {
 		job{"validate", func(int) error { return s.admin.expect(`"conforms":true`, "/validate", "", "") }},
 		job{"export ntriples", export("application/n-triples")},
 		job{"export turtle", export("text/turtle")},
-		s.commandJob("point query by cli", s.server.env(), "query", "--dataset", "bench", prologue+"SELECT * { id:part-0 ?p ?o }"))
+		job{"point query by cli", func(int) error {
+			return s.server.cli("supplier-", "query", "--dataset", datasetName, prologue+"SELECT * { id:part-0 ?p ?o }")
+		}})
 	if err == nil && s.endpoint != "" {
 		err = s.repeat("endpoint/", s.queryJobs(newCaller(s.endpoint, ""))...)
 	}
 	return cmp.Or(err,
 		s.repeat("sparql/", s.queryJobs(endpointOf(s.admin))...),
 		s.repeat("", s.traversalJobs(s.admin)...),
-		s.timeFirstSearch(),
+		s.timeText(),
 		s.repeat("tools/", s.toolJobs(s.admin)...),
 		s.repeat("mcp/", s.mcpJobs(s.admin)...),
 		s.repeat("restricted sparql/", s.queryJobs(endpointOf(s.buyer))...),
 		s.repeat("restricted tools/", s.toolJobs(s.buyer)...))
 }
 
-// timeFirstSearch times the search that builds the text index, so that no other job pays for it.
-func (s *served) timeFirstSearch() error {
-	const name = "tools/first search by text"
-	if !s.wants(name) && !s.wants("tools/search_objects, by text") {
-		return nil
-	}
-	return s.once(name, func() error {
-		return s.admin.expect("part-0", "/tools/search_objects", jsonType, `{"object_type":"Part","text":"part-0"}`)
-	})
-}
-
 // insert adds new parts in one validated update.
-func (s *served) insert(parts int) error {
+func (r *run) insert(dataset caller, parts int) error {
 	var update strings.Builder
 	update.WriteString(prologue + "INSERT DATA {\n")
 	for range parts {
-		update.WriteString(s.data.part(s.data.parts + int(s.nextPart.Add(1))))
+		update.WriteString(r.data.part(r.data.parts + int(r.nextPart.Add(1))))
 	}
-	return s.admin.do(io.Discard, http.MethodPost, "/sparql", "application/sparql-update", "", update.String()+"}")
+	return dataset.expect(fmt.Sprintf(`"added":%d`, parts*triplesPerPart), "/sparql", "application/sparql-update", update.String()+"}")
+}
+
+func (r *run) insertJob(name string, dataset caller) job {
+	return job{name, func(int) error { return r.insert(dataset, 1) }}
 }
 
 // timeDelta times the queries while recent writes are still unmerged. An idle server soon writes
@@ -132,7 +132,7 @@ func (s *served) timeDelta() error {
 	if len(jobs) == 0 {
 		return nil
 	}
-	if err := s.insert(min(deltaParts, s.data.parts)); err != nil {
+	if err := s.insert(s.admin, min(deltaParts, s.data.parts)); err != nil {
 		return err
 	}
 	return s.whileWriting(1, tricklePause, func() error { return s.repeat("delta/", jobs...) })
@@ -145,7 +145,7 @@ func (s *served) whileWriting(clients int, pause time.Duration, work func() erro
 	for range clients {
 		writers.Go(func() (err error) {
 			for ; err == nil && !finished.Load(); time.Sleep(pause) {
-				err = s.insert(1)
+				err = s.insert(s.admin, 1)
 			}
 			return err
 		})
@@ -156,12 +156,12 @@ func (s *served) whileWriting(clients int, pause time.Duration, work func() erro
 }
 
 func (s *served) timeWrites() error {
-	tail := func(name string) func() error {
+	tail := func(name string, patience time.Duration) func() error {
 		return func() error {
 			if !s.wants(name) {
 				return nil
 			}
-			times, err := sample(s.queryJobs(endpointOf(s.admin))[0], 40*s.patience)
+			times, err := sample(s.queryJobs(endpointOf(s.admin))[0], patience)
 			if err == nil {
 				s.record(name, formatDuration(times[len(times)*99/100]))
 			}
@@ -169,16 +169,8 @@ func (s *served) timeWrites() error {
 		}
 	}
 	return cmp.Or(
-		tail("write/point query p99, quiet")(),
-		s.whileWriting(1, steadyPause, tail("write/point query p99, under writes")),
-		s.rate(job{"write/updates", func(int) error { return s.insert(1) }}),
-		s.rate(s.actionJob(s.buyer)))
-}
-
-func (s *served) timeRestart() error {
-	if !s.wants("server/restart after a crash") {
-		return nil
-	}
-	s.server.kill()
-	return s.once("server/restart after a crash", s.server.start)
+		tail("write/point query p99, quiet", 5*s.patience)(),
+		s.whileWriting(1, steadyPause, tail("write/point query p99, under writes", 30*s.patience)),
+		s.rate(s.insertJob("write/updates", s.admin)),
+		s.rate(s.actionJob("write/actions", s.buyer, restock())))
 }

@@ -3,15 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/onticdb/ontic/internal/rafttest"
 )
 
 const (
@@ -21,26 +20,85 @@ const (
 
 // A server is a child process on loopback.
 type server struct {
-	binary, dir, address string
-	process              *exec.Cmd
-	exited               chan struct{}
+	run                *run
+	name, dir, address string
+	// entry is how a fleet file's commands take it, and flags are what it is started with.
+	entry   string
+	flags   []string
+	process *exec.Cmd
+	exited  chan struct{}
 }
 
-func newServer(binary, dir string) (*server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
+// newServer returns a server that has not been started, and that ends with the run.
+func (r *run) newServer(name string, flags ...string) (*server, error) {
+	var addresses [2]string
+	for i := range addresses {
+		claim, err := rafttest.ClaimAddress()
+		if err != nil {
+			return nil, err
+		}
+		addresses[i] = claim.LocalAddr().String()
+		r.atEnd(func() { _ = claim.Close() })
 	}
-	return &server{binary: binary, dir: dir, address: listener.Addr().String()}, listener.Close()
+	s := &server{
+		run: r, name: name, dir: r.path("servers", name), address: addresses[0],
+		entry: name + "=" + addresses[0] + "," + addresses[1], flags: flags,
+	}
+	r.atEnd(s.kill)
+	return s, nil
 }
 
 func (s *server) env() []string {
-	return []string{"ONTIC_SERVER=http://" + s.address, "ONTIC_TOKEN=" + adminToken, "ONTIC_ADMIN_TOKEN=" + adminToken}
+	return []string{
+		"ONTIC_SERVER=http://" + s.address, "ONTIC_TOKEN=" + adminToken, "ONTIC_ADMIN_TOKEN=" + adminToken, "XDG_DATA_HOME=" + s.run.dir,
+	}
+}
+
+// cli runs a command on the server, and fails unless it prints a text.
+func (s *server) cli(text string, args ...string) error { return s.run.expect(s.env(), text, args...) }
+
+func (s *server) loadCatalog() error {
+	return s.cli(fmt.Sprintf(`"added": %d`, s.run.data.triples()), "load", "--format", "json", "--dataset", datasetName, s.run.file)
+}
+
+func (s *server) applyPackage() error {
+	return s.cli(`"changed": true`, "apply", "--format", "json", "--dataset", datasetName, s.run.path("catalog"))
+}
+
+// root returns the administrator's caller for the whole server.
+func (s *server) root() caller { return newCaller("http://"+s.address, adminToken) }
+
+// dataset returns the administrator's caller for a dataset.
+func (s *server) dataset(name string) caller { return s.root().under("/v1/datasets/" + name) }
+
+// actor returns a caller for the catalog's dataset, with a new token. The policy shows it one region.
+func (s *server) actor(role string) (caller, error) {
+	var token strings.Builder
+	err := s.run.command(&token, s.env(), "token", "create", "--actor", role, "--role", role, "--attr", "region="+regionOf(0))
+	return newCaller(s.dataset(datasetName).base, strings.TrimSpace(token.String())), err
 }
 
 // start returns when the server is ready.
-func (s *server) start() error {
-	process := exec.Command(s.binary, "serve", "--data-dir", s.dir, "--listen", s.address)
+func (s *server) start() error { return startAll(s) }
+
+// startAll starts servers that may need each other to be ready.
+func startAll(servers ...*server) error {
+	for _, s := range servers {
+		if err := s.launch(); err != nil {
+			return err
+		}
+	}
+	for _, s := range servers {
+		probe := newCaller("http://"+s.address, "")
+		if err := s.retry(func() error { return probe.get("/readyz", "") }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *server) launch() error {
+	process := exec.Command(s.run.binary, append([]string{"serve", "--data-dir", s.dir, "--listen", s.address}, s.flags...)...)
 	process.Env = append(os.Environ(), s.env()...)
 	if err := process.Start(); err != nil {
 		return err
@@ -50,13 +108,20 @@ func (s *server) start() error {
 		_ = process.Wait() // it ends by being killed
 		s.exited <- struct{}{}
 	}()
-	probe := newCaller("http://"+s.address, "")
-	for began := time.Now(); probe.get("/readyz", "") != nil; time.Sleep(2 * time.Millisecond) {
+	return nil
+}
+
+// retry repeats a request until it succeeds, for as long as the server runs.
+func (s *server) retry(request func() error) error {
+	for began := time.Now(); ; time.Sleep(2 * time.Millisecond) {
+		err := request()
+		if err == nil {
+			return nil
+		}
 		if len(s.exited) > 0 || time.Since(began) > startTimeout {
-			return errors.New("the server did not become ready")
+			return errors.Join(fmt.Errorf("the server %s has ended, or takes too long", s.name), err)
 		}
 	}
-	return nil
 }
 
 // kill ends the server as a crash would.
@@ -91,58 +156,4 @@ func (s *server) graphBytes() (total int64, err error) {
 		return nil
 	})
 	return total, err
-}
-
-// A caller makes requests under one URL with one token, over connections that it keeps.
-type caller struct {
-	base, token string
-	client      *http.Client
-}
-
-func newCaller(base, token string) caller {
-	transport := &http.Transport{MaxIdleConnsPerHost: writingClients, DisableCompression: true}
-	return caller{base, token, &http.Client{Transport: transport}}
-}
-
-func (c caller) get(path, accept string) error {
-	return c.do(io.Discard, http.MethodGet, path, "", accept, "")
-}
-
-func (c caller) do(sink io.Writer, method, path, contentType, accept, body string) error {
-	request, err := http.NewRequest(method, c.base+path, strings.NewReader(body))
-	if err != nil {
-		return err
-	}
-	for name, value := range map[string]string{"Content-Type": contentType, "Accept": accept} {
-		if value != "" {
-			request.Header.Set(name, value)
-		}
-	}
-	if c.token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.token)
-	}
-	response, err := c.client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode >= http.StatusMultipleChoices {
-		problem, _ := io.ReadAll(io.LimitReader(response.Body, 500))
-		return fmt.Errorf("%s: %s", response.Status, problem)
-	}
-	_, err = io.Copy(sink, response.Body)
-	return err
-}
-
-// expect posts a request, and fails unless the answer holds a text: a job that finds nothing, or is
-// refused with status 200, would time the wrong work.
-func (c caller) expect(text, path, contentType, body string) error {
-	var answer strings.Builder
-	if err := c.do(&answer, http.MethodPost, path, contentType, "application/json, text/event-stream", body); err != nil {
-		return err
-	}
-	if !strings.Contains(answer.String(), text) {
-		return fmt.Errorf("the answer lacks %q: %.500s", text, answer.String())
-	}
-	return nil
 }

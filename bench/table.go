@@ -56,3 +56,7 @@ func formatDuration(d time.Duration) string {
 		return fmt.Sprintf("%.2f s", d.Seconds())
 	}
 }
+
+func formatRate(items int, d time.Duration) string {
+	return fmt.Sprintf("%.0f/s", float64(items)/d.Seconds())
+}

@@ -1,11 +1,6 @@
 package main
 
-import (
-	"crypto/rand"
-	"fmt"
-)
-
-const jsonType = "application/json"
+import "fmt"
 
 // A toolCall gives a tool's arguments for a part, and a text that the answer must hold.
 type toolCall struct {
@@ -68,11 +63,4 @@ func (r *run) traversalJobs(dataset caller) []job {
 		traversal("gizmo/two hops", "/gizmo", `g.V("`+part+`").out("`+fits+`").out("`+supplier+`").all()`),
 		traversal("graphql/two hops", "/graphql", `{ part(id: "`+part+`") { `+fits+` { `+supplier+` { id } } } }`),
 	}
-}
-
-func (r *run) actionJob(dataset caller) job {
-	const proposal = `{"action_type":"restock","object_id":"part-%d","params":{"units":5},"idempotency_key":%q}`
-	return job{"write/actions", func(repetition int) error {
-		return dataset.expect("succeeded", "/tools/propose_action", jsonType, fmt.Sprintf(proposal, r.somePart(repetition), rand.Text()))
-	}}
 }

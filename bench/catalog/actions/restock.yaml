@@ -15,5 +15,7 @@ reads: [":stock"]
 modifies:
   Part: [stock]
 
+approval: {when: params.units > 1000}
+
 effects: |
   DELETE { $this :stock ?old } INSERT { $this :stock ?new } WHERE { $this :stock ?old BIND(?old + $units AS ?new) }

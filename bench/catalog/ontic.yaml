@@ -1,0 +1,2 @@
+name: catalog
+version: 1.0.0

@@ -1,0 +1,3 @@
+package ontic.approval
+
+allow if "approver" in input.actor.roles

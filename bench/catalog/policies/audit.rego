@@ -1,0 +1,3 @@
+package ontic.audit
+
+allow if input.event.actor == input.actor.id
