@@ -62,6 +62,10 @@ func TestAuditChain(t *testing.T) {
 		"a missing event":     verify(t, strings.Join(slices.Delete(slices.Clone(lines), 1, 2), ""), head),
 		"a missing end":       verify(t, strings.Join(lines[:4], ""), head),
 		"a head that changed": verify(t, export, shorter),
+		"text after an entry": verify(t, strings.Replace(export, "\n", "}approved by nobody\n", 1), head),
+		// Go takes the last key of either case, and other readers show the forged event.
+		"a shadowed event": verify(t, strings.Replace(export, `"event":`, `"event":{"actor":"nobody"},"Event":`, 1), head),
+		"a repeated event": verify(t, strings.Replace(export, `"event":`, `"event":{"actor":"nobody"},"event":`, 1), head),
 	} {
 		if verdict.Valid {
 			t.Errorf("%s passes", name)

@@ -133,11 +133,11 @@ func (s Session) VerifyAudit(ctx context.Context) (Verification, error) {
 	})
 }
 
+// addLine takes nothing but what [Entry.encode] writes, white space apart. A repeated key could
+// otherwise show a reader one event while another is checked.
 func (c *chain) addLine(line []byte) {
 	var entry Entry
-	decoder := json.NewDecoder(bytes.NewReader(line))
-	decoder.DisallowUnknownFields()
-	if decoder.Decode(&entry) != nil || decoder.More() {
+	if json.Unmarshal(line, &entry) != nil || !bytes.Equal(compact(line), compact(entry.encode())) {
 		c.Problem = fmt.Sprintf("event %d is missing or is not an entry", c.Events+1)
 	} else {
 		c.Problem = c.add(&entry)
