@@ -7,6 +7,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/policy"
 )
@@ -133,8 +134,8 @@ func (r *run) resolve() (Outcome, error) {
 		if outcome, last = r.send(Executor.Call, r.record.Execution.present().Deadline); last == nil && outcome.Status.final() {
 			return outcome, nil
 		}
-		if err := r.pause(r.backoff(s.Attempts)); err != nil {
-			return Outcome{}, err
+		if !sleep.For(r.ctx, r.backoff(s.Attempts)) {
+			return Outcome{}, r.ctx.Err()
 		}
 	}
 }
@@ -179,8 +180,8 @@ func (r *run) lookUp(inFlight bool) (Outcome, error) {
 		default:
 			return outcome, nil
 		}
-		if err := r.pause(wait); err != nil {
-			return Outcome{}, err
+		if !sleep.For(r.ctx, wait) {
+			return Outcome{}, r.ctx.Err()
 		}
 	}
 }
@@ -201,13 +202,4 @@ func (r *run) send(method func(Executor, context.Context, Call) (Outcome, error)
 func (r *run) backoff(round int) time.Duration {
 	const maxDoublings = 16
 	return min(r.contract.Retries.Backoff<<min(round, maxDoublings), maxBackoff)
-}
-
-func (r *run) pause(wait time.Duration) error {
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-r.ctx.Done():
-		return r.ctx.Err()
-	}
 }

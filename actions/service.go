@@ -151,7 +151,7 @@ func inspect[T any](ctx context.Context, s Session, run func(*txn) (T, error)) (
 // verdictOf returns an error that judges a request, or nil for one that only failed to.
 func verdictOf(err error) *fault.Error {
 	known, ok := errors.AsType[*fault.Error](err)
-	if !ok || known.Code == fault.Unavailable || known.Code == fault.Timeout || known.Code == fault.Internal {
+	if !ok || known.Code.Inconclusive() {
 		return nil
 	}
 	return known

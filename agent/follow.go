@@ -13,6 +13,7 @@ import (
 	"github.com/onticdb/ontic/agent/chat"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/sleep"
 )
 
 // pollInterval is the pause between looks at a request that is executing.
@@ -22,7 +23,7 @@ const pollInterval = 100 * time.Millisecond
 // its state asks of the loop.
 func (r *run) follow(ctx context.Context, c *call) *Ending {
 	request, err := r.track(c)
-	for err == nil && request.State == actions.Executing && sleep(ctx, pollInterval) {
+	for err == nil && request.State == actions.Executing && sleep.For(ctx, pollInterval) {
 		if answer, failure := r.check(ctx, getRequest, map[string]string{"request_id": request.ID}); failure == nil {
 			c.answer = answer
 			request, err = r.track(c)
@@ -153,7 +154,7 @@ func (a *Agent) AwaitApproval(ctx context.Context, paused *Checkpoint, every tim
 			return failure
 		case failure == nil && (json.Unmarshal(answer, &request) != nil || request.State != actions.NeedsApproval):
 			return nil
-		case !sleep(ctx, every):
+		case !sleep.For(ctx, every):
 			return ctx.Err()
 		}
 	}

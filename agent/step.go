@@ -11,6 +11,7 @@ import (
 	"github.com/onticdb/ontic/agent/chat"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/sleep"
 )
 
 const (
@@ -167,24 +168,9 @@ func (a *Agent) send(ctx context.Context, name string, arguments json.RawMessage
 		if !ok {
 			failure = fault.New(fault.Unavailable, "%w", err)
 		}
-		if attempts--; attempts == 0 || !failure.Retryable && !isInconclusive(failure) || !sleep(ctx, wait) {
+		if attempts--; attempts == 0 || !failure.Retryable && !failure.Code.Inconclusive() || !sleep.For(ctx, wait) {
 			return nil, failure
 		}
-	}
-}
-
-// isInconclusive reports whether a write that failed in this way may still have been made.
-func isInconclusive(err *client.Error) bool {
-	return err.Code == fault.Unavailable || err.Code == fault.Timeout || err.Code == fault.Internal
-}
-
-// sleep reports whether ctx outlasted the pause.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

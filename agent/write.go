@@ -85,7 +85,7 @@ func canonical(text json.RawMessage) json.RawMessage {
 
 func (r *run) refused(ctx context.Context, w *call) *Ending {
 	switch id := w.object(); {
-	case isInconclusive(w.err):
+	case w.err.Code.Inconclusive():
 		return r.unknown(ctx, "It is not known whether %s on %s was carried out (idempotency key %q): %s", w.action(), id, w.key, w.err.Message)
 	case w.err.Code == fault.Forbidden:
 		r.Guard.Denied[id] = true

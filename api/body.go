@@ -2,7 +2,6 @@ package api
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"mime"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
@@ -204,13 +204,8 @@ func parseJSON[T any](text []byte, value *T) error {
 	if len(text) == 0 {
 		return nil
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(value); err != nil {
+	if err := strictjson.Decode(text, value); err != nil {
 		return fault.New(fault.InvalidArguments, "the JSON body is not valid (%w); /openapi.json has its schema", err)
-	}
-	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
-		return fault.New(fault.InvalidArguments, "the JSON body has text after its value")
 	}
 	return nil
 }

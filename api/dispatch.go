@@ -9,6 +9,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/raftstore/peer"
 )
 
@@ -157,9 +158,7 @@ func (s *Server) dispatch(c *call, r *route) error {
 		if deadline.IsZero() {
 			deadline = time.Now().Add(routingPatience)
 		}
-		select {
-		case <-time.After(routingPause):
-		case <-c.ctx().Done():
+		if !sleep.For(c.ctx(), routingPause) {
 			return c.ctx().Err()
 		}
 		if time.Now().After(deadline) {

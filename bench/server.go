@@ -148,7 +148,7 @@ func (s *server) peakMemory() string {
 func (s *server) graphBytes() (total int64, err error) {
 	err = filepath.WalkDir(s.dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || filepath.Base(filepath.Dir(path)) != "graph" {
-			return nil //nolint:nilerr // The running server deletes files.
+			return nil // The running server deletes files.
 		}
 		if info, err := entry.Info(); err == nil {
 			total += info.Size()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset/placement"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/peer"
 )
@@ -164,26 +165,16 @@ func (c *Catalog) Peers() (*peer.Endpoint, []peer.Peer) {
 	return c.node.Endpoint(), peers
 }
 
-// sleep reports false if the member is closed first.
-func (m *cluster) sleep(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-m.running.Done():
-		return false
-	}
-}
-
 // persist repeats a step of the start until it succeeds, and logs now and then what holds it up.
 func (m *cluster) persist(step func() error) bool {
-	const pause, logInterval = 50 * time.Millisecond, 5 * time.Second
+	const interval, logInterval = 50 * time.Millisecond, 5 * time.Second
 	logged := time.Now()
 	for err := step(); err != nil; err = step() {
 		if time.Since(logged) > logInterval {
 			m.log.Warn("not ready yet", "reason", err)
 			logged = time.Now()
 		}
-		if !m.sleep(pause) {
+		if !sleep.For(m.running, interval) {
 			return false
 		}
 	}

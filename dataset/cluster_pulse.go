@@ -8,6 +8,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset/placement"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/peer"
 )
@@ -150,7 +151,7 @@ func (m *cluster) reachable(node string) bool {
 }
 
 func (m *cluster) keepInTouch() {
-	for ok := true; ok; ok = m.sleep(pulseInterval) {
+	for ok := true; ok; ok = sleep.For(m.running, pulseInterval) {
 		others := m.others()
 		for _, member := range others {
 			m.once(&m.contacts.calling, member.Name, func() { m.callOn(member) })

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/dataset/placement"
+	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/raftstore"
 )
 
@@ -25,7 +26,7 @@ const (
 // repeated, so any of them may die at any point.
 func (m *cluster) tend() {
 	var planned uint64
-	for m.sleep(tendInterval) {
+	for sleep.For(m.running, tendInterval) {
 		now := m.contents.Load()
 		for id, place := range now.placements {
 			if step := m.nextStep(now, place); step != nil {
@@ -123,7 +124,7 @@ func (m *cluster) nextStep(now *contents, place *placement.Shard) func(context.C
 		return func(ctx context.Context) error {
 			err := withinTransferTime(ctx, shard.YieldLead, place.On(place.Leader).Number)
 			if err != nil {
-				m.sleep(transferBackOff)
+				sleep.For(m.running, transferBackOff)
 			}
 			return err
 		}
@@ -149,7 +150,7 @@ func (m *cluster) editReplica(ctx context.Context, shard, number uint64, edit fu
 
 // giveUp has a damaged replica replaced by a new copy, if the shard has a quorum without it.
 func (m *cluster) giveUp(ctx context.Context, shard, number uint64) error {
-	defer m.sleep(time.Second)
+	defer sleep.For(m.running, time.Second)
 	return m.editReplica(ctx, shard, number, func(place *placement.Shard, own *placement.Replica) {
 		all := len(place.Voters(placement.Serving, placement.Leaving))
 		if !own.Voter || own.State == placement.Joining || 2*(len(place.Voters(placement.Serving))-1) > all {

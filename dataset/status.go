@@ -119,7 +119,7 @@ func (c *Catalog) progress(ctx context.Context, now *contents, id uint64, hash b
 	}
 	view, err := shard.View()
 	if err != nil {
-		return p, nil //nolint:nilerr // It has just stopped.
+		return p, nil // It has just stopped.
 	}
 	defer view.Release()
 	p = Progress{

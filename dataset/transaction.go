@@ -81,7 +81,7 @@ func (s *workingState) begin(ctx context.Context, actor string) *transaction {
 	if !at.After(s.head.Time) {
 		at = s.head.Time.Add(time.Microsecond)
 	}
-	nonce := rand.Uint64() //nolint:gosec // It need only be unique.
+	nonce := rand.Uint64()
 	return &transaction{
 		ctx: ctx, view: s.view, before: s.graph, records: s.records, parent: s.head, txn: s.graph.Begin(),
 		commit: raftstore.Commit{Number: s.head.Number + 1, Nonce: nonce, Time: at, Actor: actor},

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/enclave/bundle"
+	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/raftstore/peer"
 )
 
@@ -17,7 +18,7 @@ const fetchRetry = 5 * time.Second
 
 // followBundles gets this member a copy of each bundle that is installed through another.
 func (s *Service) followBundles(ctx context.Context) {
-	for interval := syncInterval; pause(ctx, interval); {
+	for interval := syncInterval; sleep.For(ctx, interval); {
 		interval = syncInterval
 		if err := s.catchUp(ctx); err != nil && ctx.Err() == nil {
 			s.config.Logger.Warn("this member does not hold the installed bundle yet", "error", err)

@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/onticdb/ontic/internal/sleep"
 )
 
 const forgetInterval = time.Minute
 
 func (s *Service) keepForgetting(ctx context.Context) {
-	for pause(ctx, forgetInterval) {
+	for sleep.For(ctx, forgetInterval) {
 		if err := s.forgetDropped(ctx); err != nil {
 			s.config.Logger.Debug("the annotations of dropped datasets stay for now", "error", err)
 		}

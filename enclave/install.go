@@ -122,7 +122,7 @@ func (s *Service) installLocked(ctx context.Context, actor string, f *bundle.Fol
 // isVerdict reports whether an error judges a request, and so proves that nothing was committed.
 func isVerdict(err error) bool {
 	failure, coded := errors.AsType[*fault.Error](err)
-	return coded && !failure.Retryable && failure.Code != fault.Internal && failure.Code != fault.Timeout
+	return coded && !failure.Retryable && !failure.Code.Inconclusive()
 }
 
 func readPackage(f *bundle.Folder) (*ontology.Package, error) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/enclave/crdt"
+	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/raftstore/peer"
 )
 
@@ -44,20 +45,10 @@ func (s *Service) changesAfter(_ context.Context, after cursors) (map[string]crd
 	return pages, nil
 }
 
-// pause waits for the next round, and reports whether there is one.
-func pause(ctx context.Context, interval time.Duration) bool {
-	select {
-	case <-time.After(interval):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
 // runAntiEntropy keeps one puller for each other member, so that a silent one delays no other.
 func (s *Service) runAntiEntropy(ctx context.Context) {
 	pulling := map[peer.Peer]context.CancelFunc{}
-	for running := true; running; running = pause(ctx, syncInterval) {
+	for running := true; running; running = sleep.For(ctx, syncInterval) {
 		departed := maps.Clone(pulling)
 		for _, from := range s.peers() {
 			if delete(departed, from); pulling[from] == nil {
@@ -91,7 +82,7 @@ func (p *puller) run(ctx context.Context) {
 		if err != nil {
 			p.service.config.Logger.Warn("annotations from another member were not stored", "member", p.from.Name, "error", err)
 		}
-		if !more && !pause(ctx, syncInterval) {
+		if !more && !sleep.For(ctx, syncInterval) {
 			return
 		}
 	}

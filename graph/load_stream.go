@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
+	"github.com/onticdb/ontic/internal/sized"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -66,7 +67,7 @@ func (w *streamWriter) writeQuads(t *loadTable, rows []row) {
 func (w *streamWriter) writeEnd(replaced []rdf.Term) {
 	frame := w.start(endFrame)
 	for _, name := range replaced {
-		frame = append(binary.AppendUvarint(frame, uint64(len(name.Key()))), name.Key()...)
+		frame = sized.Append(frame, name.Key())
 	}
 	w.send(frame)
 }

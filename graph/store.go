@@ -64,7 +64,7 @@ func Open(dir string, manifest []byte) (*Store, error) {
 	s := &Store{dir: dir, current: st, durable: st.files, collected: m.Collected, bulk: semaphore.NewWeighted(1)}
 	s.durable.retain()
 	if err := removeUnnamed(dir, m.files()); err != nil {
-		s.close()
+		s.Close()
 		return nil, err
 	}
 	return s, nil
@@ -88,12 +88,7 @@ func removeUnnamed(dir string, named []string) error {
 
 // Close leaves the files of the last finished checkpoint on disk. Snapshots stay valid until they
 // are released, and new ones are empty.
-func (s *Store) Close() error {
-	s.close()
-	return nil
-}
-
-func (s *Store) close() {
+func (s *Store) Close() {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if s.closed {

@@ -112,10 +112,10 @@ func (s Scaffold) Write(folder string) (paths []string, err error) {
 		paths = append(paths, path)
 	}
 	for i, path := range paths {
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil { //nolint:gosec // Source files are not secret.
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return nil, err
 		}
-		if err := os.WriteFile(path, s[names[i]], 0o644); err != nil { //nolint:gosec // As above.
+		if err := os.WriteFile(path, s[names[i]], 0o644); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/onticdb/ontic/internal/sized"
 )
 
 // maxCachedActors bounds a bundle's memory where an identity provider brings ever new actors.
@@ -34,7 +36,7 @@ func (c *actorCache[T]) put(key []byte, value T) {
 
 // appendActor appends bytes that differ for any two actors that a policy can tell apart.
 func appendActor(dst []byte, actor *Actor) []byte {
-	field := func(text string) { dst = append(binary.AppendUvarint(dst, uint64(len(text))), text...) }
+	field := func(text string) { dst = sized.Append(dst, text) }
 	field(actor.ID)
 	dst = binary.AppendUvarint(dst, uint64(len(actor.Roles)))
 	for _, role := range actor.Roles {

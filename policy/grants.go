@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 )
@@ -63,13 +63,11 @@ func eachMember[T any](values ruleValues, rule string, use func(T) error) error 
 			return err
 		}
 		var member T
-		decoder := json.NewDecoder(bytes.NewReader(encoded))
-		decoder.DisallowUnknownFields()
-		if err = decoder.Decode(&member); err == nil {
+		if err = strictjson.Decode(encoded, &member); err == nil {
 			err = use(member)
 		}
 		if err != nil {
-			return fmt.Errorf("%s contains %s: %s", rule, encoded, strings.TrimPrefix(err.Error(), "json: "))
+			return fmt.Errorf("%s contains %s: %w", rule, encoded, err)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/sized"
 )
 
 // A log entry is a number for its kind, then:
@@ -78,11 +79,11 @@ func (b *Batch) append(dst []byte) []byte {
 	dst = appendNumbers(dst, uint64(len(b.Effects)))
 	for _, effect := range b.Effects {
 		if dst = appendFlag(dst, effect.Commit != nil); effect.Commit != nil {
-			dst = appendSized(effect.Commit.append(dst), effect.Patch)
+			dst = sized.Append(effect.Commit.append(dst), effect.Patch)
 		}
 		dst = appendNumbers(dst, uint64(len(effect.Records)))
 		for _, record := range effect.Records {
-			dst = appendSized(appendSized(dst, record.Key), record.Value)
+			dst = sized.Append(sized.Append(dst, record.Key), record.Value)
 		}
 	}
 	return dst

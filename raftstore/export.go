@@ -14,6 +14,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/durable"
+	"github.com/onticdb/ontic/internal/sized"
 )
 
 // Export writes the shard's whole state for [Node.Import], with every batch that was acknowledged
@@ -91,7 +92,7 @@ func (v *View) Hash(ctx context.Context) (string, error) {
 		buffer = buffer[:0]
 		for _, id := range [...]graph.ID{q.S, q.P, q.O, q.G} {
 			key = v.Graph.AppendKey(key[:0], id)
-			buffer = appendSized(buffer, key)
+			buffer = sized.Append(buffer, key)
 		}
 		digest := sha256.Sum256(buffer)
 		for i := range sum {
@@ -104,7 +105,7 @@ func (v *View) Hash(ctx context.Context) (string, error) {
 	hash := sha256.New()
 	hash.Write(v.Head.append(appendNumbers(nil, sum[:]...)))
 	err := v.Records.Scan("", func(record Record) error {
-		buffer = appendSized(appendSized(buffer[:0], record.Key), record.Value)
+		buffer = sized.Append(sized.Append(buffer[:0], record.Key), record.Value)
 		hash.Write(buffer)
 		return ctx.Err()
 	})

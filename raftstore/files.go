@@ -159,4 +159,7 @@ func putState(tx *bbolt.Tx, s state) error {
 	return bucketOf(tx, stateBucket).put([]byte(stateKey), value)
 }
 
-func (f *files) close() error { return errors.Join(f.graph.Close(), f.db.Close()) }
+func (f *files) close() error {
+	f.graph.Close()
+	return f.db.Close()
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/lni/dragonboat/v4/statemachine"
 	"go.etcd.io/bbolt"
 
+	"github.com/onticdb/ontic/internal/sized"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -117,7 +118,7 @@ func FuzzSnapshot(f *testing.F) {
 	whole := digest(f, source)
 	f.Add(seed.Bytes())
 	f.Add(seed.Bytes()[:seed.Len()-1])
-	f.Add(appendSized(appendSized(nil, `{"files":[{"path":"../outside"}]}`), ""))
+	f.Add(sized.Append(sized.Append(nil, `{"files":[{"path":"../outside"}]}`), ""))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		m := emptyMachine(t)
 		before := digest(t, m)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/sized"
 )
 
 // The record of a commit is kept from the oldest readable commit on. Its change is kept only after
@@ -31,7 +32,7 @@ type Commit struct {
 
 func (c *Commit) append(dst []byte) []byte {
 	dst = appendNumbers(dst, c.Number, c.Nonce, uint64(c.Time.UnixMicro()), uint64(c.Added), uint64(c.Removed), c.TotalBytes)
-	return appendSized(dst, c.Actor)
+	return sized.Append(dst, c.Actor)
 }
 
 func decodeCommit(d *decoder) Commit {

@@ -1,7 +1,7 @@
 package raftstore
 
 import (
-	"crypto/md5" //nolint:gosec // Dragonboat's flag file is checked with it.
+	"crypto/md5"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -67,6 +67,6 @@ func setFlagFileHost(path, host string) error {
 	if content, err = status.Marshal(); err != nil {
 		return err
 	}
-	sum := md5.Sum(content) //nolint:gosec // The format is Dragonboat's.
+	sum := md5.Sum(content)
 	return durable.Replace(path, slices.Concat(sum[sumBytes:], content))
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/lni/dragonboat/v4"
+
+	"github.com/onticdb/ontic/internal/sleep"
 )
 
 const (
@@ -93,10 +95,7 @@ func (s *Shard) backOff(message string, err error) {
 		return
 	}
 	s.node.config.Logger.Error(message, "shard", s.id, "error", err)
-	select {
-	case <-time.After(maintenanceInterval):
-	case <-s.running.Done():
-	}
+	sleep.For(s.running, maintenanceInterval)
 }
 
 // TrimLog takes a checkpoint and drops the log before it, but for the last keep entries.

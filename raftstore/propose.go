@@ -43,7 +43,7 @@ func (m *machine) claimProposal(id uint64) *proposal {
 	return nil
 }
 
-func randomID() uint64 { return rand.Uint64N(1<<64-1) + 1 } //nolint:gosec // It need only be unique.
+func randomID() uint64 { return rand.Uint64N(1<<64-1) + 1 }
 
 // Propose commits a batch that was evaluated on view, and returns once this replica has applied it.
 // One goroutine at a time may call it. An error other than a [fault.Timeout] means that the batch

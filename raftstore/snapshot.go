@@ -16,6 +16,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/sized"
 )
 
 // A snapshot stream is a series of sized fields: the header in JSON, the key and value of each
@@ -118,15 +119,15 @@ func (*machine) SaveSnapshot(prepared any, w io.Writer, stop <-chan struct{}) er
 		return err
 	}
 	// A failed write is sticky, so checking a later one or the flush is enough.
-	_, _ = out.Write(appendSized(nil, header))
+	_, _ = out.Write(sized.Append(nil, header))
 	err = s.records.Scan("", func(record Record) error {
-		_, err := out.Write(appendSized(appendSized(out.AvailableBuffer(), record.Key), record.Value))
+		_, err := out.Write(sized.Append(sized.Append(out.AvailableBuffer(), record.Key), record.Value))
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	_, _ = out.Write(appendSized(nil, ""))
+	_, _ = out.Write(sized.Append(nil, ""))
 	for _, file := range s.header.Files {
 		if _, err := io.CopyN(out, file.source, file.Size); err != nil {
 			return err

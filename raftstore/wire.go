@@ -14,10 +14,6 @@ func appendNumbers(dst []byte, numbers ...uint64) []byte {
 	return dst
 }
 
-func appendSized[T string | []byte](dst []byte, field T) []byte {
-	return append(appendNumbers(dst, uint64(len(field))), field...)
-}
-
 func appendFlag(dst []byte, flag bool) []byte {
 	if flag {
 		return append(dst, 1)

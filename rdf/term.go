@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"strings"
 	"unsafe"
+
+	"github.com/onticdb/ontic/internal/sized"
 )
 
 // A Term is an IRI, a blank node, a literal or a triple term. Two terms are the same RDF term
@@ -111,12 +113,12 @@ func AppendTyped(dst []byte, lexical string, datatype Term) []byte {
 	if datatype.key == xsdStringKey {
 		return append(append(dst, byte(KindString)), lexical...)
 	}
-	return append(appendSized(append(dst, byte(KindTyped)), datatype.key), lexical...)
+	return append(sized.Append(append(dst, byte(KindTyped)), datatype.key), lexical...)
 }
 
 // AppendTripleTerm appends the key of a triple term to dst.
 func AppendTripleTerm(dst []byte, s, p, o Term) []byte {
-	return append(appendSized(appendSized(append(dst, byte(KindTriple)), s.key), p.key), o.key...)
+	return append(sized.Append(sized.Append(append(dst, byte(KindTriple)), s.key), p.key), o.key...)
 }
 
 // FromKey returns the term whose Key is key.
@@ -215,10 +217,6 @@ func (t Term) tag() string {
 	}
 	tag, _ := cutSized(t.key[1:])
 	return tag
-}
-
-func appendSized(dst []byte, field string) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(field))), field...)
 }
 
 func cutSized(s string) (field, rest string) {

@@ -250,7 +250,7 @@ func TestTextEqualsANaiveSearch(t *testing.T) {
 	steps := effort(60)
 	store, err := graph.Open(t.TempDir(), nil)
 	check(t, err)
-	t.Cleanup(func() { check(t, store.Close()) })
+	t.Cleanup(store.Close)
 	w := textWorld{rand.New(rand.NewPCG(1, 9)), store}
 	w.load(t, 5000)
 	var snapshots []*graph.Snapshot

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/sized"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/shapes"
@@ -72,7 +73,7 @@ func sortFindings(findings []*finding) {
 func digest(start []byte, terms ...rdf.Term) report.Key {
 	text := append(make([]byte, 0, 1024), start...)
 	for _, t := range terms {
-		text = append(binary.AppendUvarint(text, uint64(len(t.Key()))), t.Key()...)
+		text = sized.Append(text, t.Key())
 	}
 	sum := sha256.Sum256(text)
 	return report.Key(sum[:len(report.Key{})])

@@ -48,7 +48,7 @@ func (v *Validator) begin(ctx context.Context, data *graph.Snapshot) *run {
 func (r *run) end() { r.checkers.Put(r.main) }
 
 func (r *run) acquire() *checker {
-	c := r.checkers.Get().(*checker) //nolint:forcetypeassert // The pool holds nothing else.
+	c := r.checkers.Get().(*checker)
 	c.open(r)
 	return c
 }

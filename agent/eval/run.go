@@ -16,7 +16,6 @@ import (
 	"github.com/onticdb/ontic/agent/chat"
 	"github.com/onticdb/ontic/agent/scripted"
 	"github.com/onticdb/ontic/client"
-	"github.com/onticdb/ontic/internal/fault"
 )
 
 // scriptedParallel is how many scripted cases run at once. They mostly wait.
@@ -155,7 +154,7 @@ func (a *Approver) review(ctx context.Context, server *scratch, request string) 
 		decide = d.Reject
 	}
 	_, err = decide(ctx, request, "The verdict that the case asks for.")
-	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code != fault.Internal && refusal.Code != fault.Unavailable {
+	if refusal, ok := errors.AsType[*client.Error](err); ok && !refusal.Code.Inconclusive() {
 		return nil
 	}
 	return err

@@ -15,6 +15,8 @@ import (
 
 	"github.com/sashabaranov/go-openai"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/onticdb/ontic/internal/sleep"
 )
 
 // A Turn is one reply.
@@ -93,10 +95,8 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, err)
 		return
 	}
-	select {
-	case <-time.After(turn.Delay):
+	if sleep.For(r.Context(), turn.Delay) {
 		turn.play(w, request.Messages, int(r.ContentLength))
-	case <-r.Context().Done():
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/onticdb/ontic/agent"
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/internal/durable"
 	"github.com/onticdb/ontic/internal/terminal"
 )
 
@@ -205,13 +206,5 @@ func saveFile[T any](path string, value T) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(json.NewEncoder(file).Encode(value), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return durable.ReplaceWith(path, func(file *os.File) error { return json.NewEncoder(file).Encode(value) })
 }

@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/durable"
 )
 
 func newBackupCommand() *cobra.Command {
@@ -39,23 +38,18 @@ func download(ctx context.Context, c *client.Client, path string) (size int64, e
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return 0, fmt.Errorf("--out must name a file, and %s is not one", path)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
-	if err != nil {
-		return 0, fmt.Errorf("%s cannot be written: %w", path, errors.Unwrap(err))
-	}
-	defer func() { _, _ = file.Close(), os.Remove(file.Name()) }() // After success there is nothing left to do.
-	backup, err := c.Backup(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer backup.Close()
-	if size, err = io.Copy(file, backup); err != nil {
-		return 0, err
-	}
-	if err := errors.Join(file.Sync(), dataset.VerifyBackup(file, size), file.Close()); err != nil {
-		return 0, err
-	}
-	return size, os.Rename(file.Name(), path)
+	err = durable.ReplaceWith(path, func(file *os.File) error {
+		backup, err := c.Backup(ctx)
+		if err != nil {
+			return err
+		}
+		defer backup.Close()
+		if size, err = io.Copy(file, backup); err != nil {
+			return err
+		}
+		return dataset.VerifyBackup(file, size)
+	})
+	return size, err
 }
 
 func newRestoreCommand() *cobra.Command {

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/ontology/objects"
 )
 
@@ -202,13 +201,8 @@ func readJSON[T any](cmd *cobra.Command, path string, value *T) (err error) {
 	if err != nil {
 		return withoutOperation(err)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(value); err != nil {
+	if err := strictjson.Decode(text, value); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s: there is text after the JSON value", path)
 	}
 	return nil
 }

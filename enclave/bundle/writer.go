@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/crypto/blake2b"
 
+	"github.com/onticdb/ontic/internal/durable"
 	"github.com/onticdb/ontic/internal/fault"
 )
 
@@ -30,32 +31,27 @@ type Writer struct {
 // Create writes an archive and its signature. fill adds the parts and may complete the manifest.
 // If it fails, files that were at those paths stay as they were.
 func Create(path string, key PrivateKey, m *Manifest, fill func(*Writer) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".ontic-*")
-	if err != nil {
-		return fmt.Errorf("%s cannot be written: %w", path, errors.Unwrap(err))
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	whole, err := blake2b.New512(nil)
-	if err != nil {
+	var signature []byte
+	err := durable.ReplaceWith(path, func(file *os.File) error {
+		whole, err := blake2b.New512(nil)
+		if err != nil {
+			return err
+		}
+		buffered := bufio.NewWriterSize(io.MultiWriter(file, whole), bufferBytes)
+		w := &Writer{archive: tar.NewWriter(buffered), file: file, seen: newPaths()}
+		if err := fill(w); err != nil {
+			return err
+		}
+		if err := errors.Join(w.finish(m), buffered.Flush()); err != nil {
+			return err
+		}
+		signature, err = key.Sign(nil, whole.Sum(nil), crypto.BLAKE2b_512)
 		return err
-	}
-	buffered := bufio.NewWriterSize(io.MultiWriter(file, whole), bufferBytes)
-	w := &Writer{archive: tar.NewWriter(buffered), file: file, seen: newPaths()}
-	if err := fill(w); err != nil {
-		return err
-	}
-	if err := errors.Join(w.finish(m), buffered.Flush(), file.Sync()); err != nil {
-		return err
-	}
-	signature, err := key.Sign(nil, whole.Sum(nil), crypto.BLAKE2b_512)
+	})
 	if err != nil {
 		return err
 	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return err
-	}
-	return os.WriteFile(path+SignatureSuffix, signature, 0o644)
+	return durable.Replace(path+SignatureSuffix, signature)
 }
 
 func (w *Writer) finish(m *Manifest) error {

@@ -72,7 +72,7 @@ func (s *Store) ValueOf(value quad.Value) (refs.Ref, error) {
 	if id, ok := snapshot.Lookup(term); ok && isUsed(snapshot, id, quad.Directions) {
 		return Node(id), nil
 	}
-	return nil, nil //nolint:nilnil // how Cayley says "not found"
+	return nil, nil // how Cayley says "not found"
 }
 
 // NameOf returns the value behind a reference to a node, and nil for any other reference.

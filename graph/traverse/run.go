@@ -41,7 +41,7 @@ const entryBytes = 64
 
 // A run is one query's execution. Its first error sticks, and ends every sequence.
 type run struct {
-	ctx      context.Context //nolint:containedctx // a run lasts for one call
+	ctx      context.Context
 	snapshot *graph.Snapshot
 	store    *cayleystore.Store
 	budget   int64

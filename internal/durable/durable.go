@@ -1,8 +1,10 @@
-// Package durable writes small files, and the names in folders, so that they survive a crash.
+// Package durable writes files, and the names in folders, so that they survive a crash.
 package durable
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -10,28 +12,40 @@ import (
 
 // Create writes a file that must not exist yet. Its name is durable once its folder is synced.
 func Create(path string, content []byte, mode os.FileMode) error {
-	return write(path, os.O_EXCL, content, mode)
-}
-
-// Replace writes a private file so that a reader, or a crash, finds either the old content or the new.
-func Replace(path string, content []byte) error {
-	temporary := path + ".new"
-	if err := write(temporary, os.O_TRUNC, content, 0o600); err != nil {
-		return err
-	}
-	if err := os.Rename(temporary, path); err != nil {
-		return err
-	}
-	return SyncDir(filepath.Dir(path))
-}
-
-func write(path string, flag int, content []byte, mode os.FileMode) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, mode)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(content)
 	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// Replace writes a private file so that a reader, or a crash, finds either the old content or the new.
+func Replace(path string, content []byte) error {
+	return ReplaceWith(path, func(file *os.File) error {
+		_, err := file.Write(content)
+		return err
+	})
+}
+
+// ReplaceWith is [Replace] for what fill writes. If fill fails, the old file stays.
+func ReplaceWith(path string, fill func(*os.File) error) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".ontic-*")
+	if err != nil {
+		return fmt.Errorf("%s cannot be written: %w", path, errors.Unwrap(err))
+	}
+	if err = fill(file); err == nil {
+		err = file.Sync()
+	}
+	// Windows renames no file that is open.
+	if err = cmp.Or(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name()) // The first error is the one to report.
+		return err
+	}
+	return SyncDir(filepath.Dir(path))
 }
 
 // SyncFile makes a file's content durable.

@@ -50,6 +50,10 @@ func (c Code) Family() Code {
 	return Code(family)
 }
 
+// Inconclusive reports whether a failure with this code says nothing about the request itself, which
+// may even have been carried out.
+func (c Code) Inconclusive() bool { return c == Unavailable || c == Timeout || c == Internal }
+
 // Error is a failure as callers see it.
 type Error struct {
 	Code      Code            `json:"code"`

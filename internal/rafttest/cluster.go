@@ -103,7 +103,7 @@ func FreeAddress(t testing.TB) string {
 // other test, in any process, from choosing it while its server is not yet up or is restarting.
 func ClaimAddress() (net.PacketConn, error) {
 	for {
-		address := net.JoinHostPort("127.0.0.1", strconv.Itoa(10000+rand.IntN(20000))) //nolint:gosec // It is no secret.
+		address := net.JoinHostPort("127.0.0.1", strconv.Itoa(10000+rand.IntN(20000)))
 		claim, err := net.ListenPacket("udp", address)
 		if err == nil {
 			var listener net.Listener

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
+	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/rdf/xsd"
@@ -183,9 +184,7 @@ func convert(text string, from xsd.Kind, datatype rdf.Term) (rdf.Term, bool) {
 
 func (f *Field) spelledTerm(value json.RawMessage) (rdf.Term, error) {
 	var v spelledValue
-	decoder := json.NewDecoder(bytes.NewReader(value))
-	decoder.DisallowUnknownFields()
-	switch err := decoder.Decode(&v); {
+	switch err := strictjson.Decode(value, &v); {
 	case err != nil || (v.ID == nil) == (v.Value == nil):
 	case v.ID != nil:
 		if !f.literal {

@@ -132,7 +132,7 @@ func HandleStream[In any](e *Endpoint, name string, answer func(context.Context,
 			failure = fault.New(fault.Internal, "%w", err)
 		}
 		w.WriteHeader(http.StatusInternalServerError)
-		_ = json.NewEncoder(w).Encode(failure) //nolint:errchkjson // It fails only if the caller has gone.
+		_ = json.NewEncoder(w).Encode(failure) // It fails only if the caller has gone.
 	})
 }
 

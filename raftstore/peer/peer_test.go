@@ -48,7 +48,7 @@ func TestBothEndsProveTheirNames(t *testing.T) {
 	}
 
 	// A client without a certificate gets no answer to its greeting.
-	conn, err := tls.Dial("tcp", a.Address, &tls.Config{InsecureSkipVerify: true}) //nolint:gosec // The server's check is under test.
+	conn, err := tls.Dial("tcp", a.Address, &tls.Config{InsecureSkipVerify: true})
 	rafttest.Must(t, err)
 	defer conn.Close()
 	_, _ = conn.Write([]byte{'s', 0})

@@ -1,8 +1,8 @@
 package expr
 
 import (
-	"crypto/md5"  //nolint:gosec // SPARQL defines MD5.
-	"crypto/sha1" //nolint:gosec // SPARQL defines SHA1.
+	"crypto/md5"
+	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"strings"

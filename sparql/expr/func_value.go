@@ -34,7 +34,7 @@ func (v *value) setWithoutPoint(typed xsd.Value) *value {
 }
 
 func random(c *call) *value {
-	return c.out.setTyped(xsd.NewDouble(rand.Float64())) //nolint:gosec // RAND is not for secrets.
+	return c.out.setTyped(xsd.NewDouble(rand.Float64()))
 }
 
 func now(c *call) *value {

@@ -3,6 +3,8 @@ package dict
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/onticdb/ontic/internal/sized"
 )
 
 const (
@@ -70,7 +72,7 @@ func (b *Builder) add(entry []byte, hash uint64) {
 		last++
 	}
 	b.places = append(b.places, uint64(last)<<32|uint64(len(b.slabs[last])))
-	b.slabs[last] = appendSized(b.slabs[last], entry)
+	b.slabs[last] = sized.Append(b.slabs[last], entry)
 	b.hashes = append(b.hashes, hash)
 	b.place(hash>>32<<32 | uint64(b.Len()))
 	if b.Len()*3 > len(b.slots)*2 {
@@ -80,7 +82,7 @@ func (b *Builder) add(entry []byte, hash uint64) {
 
 func (b *Builder) entryAt(index int) []byte {
 	place := b.places[index]
-	entry, _ := cutSized(b.slabs[place>>32][uint32(place):])
+	entry, _ := sized.Cut(b.slabs[place>>32][uint32(place):])
 	return entry
 }
 
@@ -100,13 +102,4 @@ func (b *Builder) resize(size int) {
 			b.place(slot)
 		}
 	}
-}
-
-func appendSized(dst, field []byte) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(field))), field...)
-}
-
-func cutSized(data []byte) (field, rest []byte) {
-	size, width := binary.Uvarint(data)
-	return data[width : width+int(size)], data[width+int(size):]
 }

@@ -1,6 +1,10 @@
 package dict
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/onticdb/ontic/internal/sized"
+)
 
 // progress is how much of a builder AppendNews has already given out.
 type progress struct {
@@ -13,17 +17,17 @@ type progress struct {
 // is new, then the new prefixes and the new entries, each list after its count.
 func (b *Builder) AppendNews(dst []byte) []byte {
 	if b.sent.table {
-		dst = appendSized(dst, nil)
+		dst = sized.Append(dst, "")
 	} else {
-		dst = appendSized(dst, b.table)
+		dst = sized.Append(dst, b.table)
 	}
 	dst = binary.AppendUvarint(dst, uint64(len(b.prefixEnds)-b.sent.prefixes))
 	for i := b.sent.prefixes; i < len(b.prefixEnds); i++ {
-		dst = appendSized(dst, b.prefixes[b.prefixEnds[i-1]:b.prefixEnds[i]])
+		dst = sized.Append(dst, b.prefixes[b.prefixEnds[i-1]:b.prefixEnds[i]])
 	}
 	dst = binary.AppendUvarint(dst, uint64(b.Len()-b.sent.entries))
 	for i := b.sent.entries; i < b.Len(); i++ {
-		dst = appendSized(dst, b.entryAt(i))
+		dst = sized.Append(dst, b.entryAt(i))
 	}
 	b.sent = progress{table: b.table != nil, prefixes: len(b.prefixEnds), entries: b.Len()}
 	return dst
@@ -32,7 +36,7 @@ func (b *Builder) AppendNews(dst []byte) []byte {
 // ReadNews repeats on this builder what AppendNews recorded of another, showing each new key to
 // visit, and returns the bytes that follow. A builder that reads news takes no other keys.
 func (b *Builder) ReadNews(data []byte, visit func(key string)) ([]byte, error) {
-	table, data := cutSized(data)
+	table, data := sized.Cut(data)
 	if len(table) > 0 {
 		b.table = append([]byte(nil), table...)
 		if err := b.setTable(b.table); err != nil {
@@ -53,7 +57,7 @@ func readList(data []byte, visit func([]byte)) []byte {
 	data = data[width:]
 	for range count {
 		var field []byte
-		field, data = cutSized(data)
+		field, data = sized.Cut(data)
 		visit(field)
 	}
 	return data

@@ -8,7 +8,7 @@ package workdir
 
 import "os"
 
-func init() { //nolint:gochecknoinits // Nothing else runs early enough.
+func init() { // Nothing else runs early enough.
 	const cannotRun = 2
 	if problem := check(); problem != "" {
 		_, _ = os.Stderr.WriteString("ontic: " + problem + "\n") // There is nowhere else to report to.

@@ -1,0 +1,67 @@
+// Package strictjson reads the JSON that people and their programs write, with errors in JSON's terms
+// rather than Go's.
+package strictjson
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+)
+
+// Decode reads one JSON value over value. An unknown field is an error, and a byte order mark is not
+// (RFC 8259, section 8.1).
+func Decode[T any](text []byte, value *T) error {
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(value); err != nil {
+		return reword(err, text)
+	}
+	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
+		return errors.New("there is text after the JSON value")
+	}
+	return nil
+}
+
+func reword(err error, text []byte) error {
+	if malformed, ok := errors.AsType[*json.SyntaxError](err); ok {
+		before := text[:min(max(int(malformed.Offset)-1, 0), len(text))]
+		return fmt.Errorf("line %d: %w", 1+bytes.Count(before, []byte("\n")), err)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if name := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]; name != "" {
+			return fmt.Errorf("%s: expected %s", name, describe(mismatch.Type))
+		}
+		return fmt.Errorf("expected %s", describe(mismatch.Type))
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the JSON ends too early")
+	}
+	if problem, isDecoders := strings.CutPrefix(err.Error(), "json: "); isDecoders {
+		return errors.New(problem)
+	}
+	return err
+}
+
+func describe(t reflect.Type) string {
+	switch zero := reflect.Zero(t); {
+	case t.Kind() == reflect.Bool:
+		return "true or false"
+	case zero.CanInt():
+		return "a whole number"
+	case zero.CanUint():
+		return "a whole number that is not negative"
+	case zero.CanFloat():
+		return "a number"
+	case t.Kind() == reflect.Slice || t.Kind() == reflect.Array:
+		return "an array"
+	case t.Kind() == reflect.Map || t.Kind() == reflect.Struct:
+		return "an object"
+	default:
+		return "a string"
+	}
+}

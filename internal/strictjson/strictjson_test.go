@@ -1,0 +1,46 @@
+package strictjson_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/onticdb/ontic/internal/strictjson"
+)
+
+type Grant struct {
+	Roles []string `json:"roles"`
+	Limit uint     `json:"limit"`
+}
+
+type token struct {
+	Grant
+	Open bool `json:"open"`
+}
+
+func TestDecodesAFileAsAnEditorSavesIt(t *testing.T) {
+	var got token
+	err := strictjson.Decode([]byte("\uFEFF{\r\n\"roles\": [\"a\"]\r\n}\r\n"), &got)
+	if err != nil || !slices.Equal(got.Roles, []string{"a"}) {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+}
+
+func TestErrorsAreInTheWritersTerms(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"role": []}`:          `unknown field "role"`,
+		`{"roles": "a"}`:        "roles: expected an array",
+		`{"roles": [1]}`:        "roles: expected a string",
+		`{"limit": -1}`:         "limit: expected a whole number that is not negative",
+		`{"open": "yes"}`:       "open: expected true or false",
+		`[]`:                    "expected an object",
+		"{\n\"open\": true,\n}": "line 3: invalid character '}' looking for beginning of object key string",
+		`{"open": true`:         "the JSON ends too early",
+		``:                      "the JSON ends too early",
+		`{} {}`:                 "there is text after the JSON value",
+		`{}}`:                   "there is text after the JSON value",
+	} {
+		if err := strictjson.Decode([]byte(text), new(token)); err == nil || err.Error() != want {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
