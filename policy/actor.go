@@ -16,6 +16,8 @@ import (
 // RoleAdmin reads without restriction. It could replace the policy anyway.
 const RoleAdmin = "admin"
 
+const actorMember = "actor"
+
 // An Actor is who a request comes from, as its credential says. The zero Actor is anonymous.
 type Actor struct {
 	ID         string                     `json:"id"`
@@ -38,7 +40,7 @@ func newInput(actor *Actor, facts map[string]any) (ast.Value, error) {
 	for i, role := range actor.Roles {
 		roles[i] = role
 	}
-	document["actor"] = map[string]any{"id": actor.ID, "roles": roles, "attributes": attributes}
+	document[actorMember] = map[string]any{"id": actor.ID, "roles": roles, "attributes": attributes}
 	return ast.LazyObject(document), nil
 }
 

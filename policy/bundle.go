@@ -58,11 +58,14 @@ func entryPoints() map[string][]string {
 // A Bundle is the compiled Rego of one ontology version. It is safe for concurrent use. The nil
 // Bundle is the absence of a policy: it restricts no reading and allows no action.
 type Bundle struct {
-	version  string
-	queries  map[string]rego.PreparedEvalQuery // by package; only those that define an entry point
-	types    *vocabulary
-	views    actorCache[*View]
-	toolsets actorCache[[]string]
+	version string
+	queries map[string]rego.PreparedEvalQuery // by package; only those that define an entry point
+	types   *vocabulary
+	reads   inputPaths
+
+	views     cache[*View]
+	toolsets  cache[[]string]
+	decisions cache[Decision]
 }
 
 // Compile compiles every Rego file of a package, and returns nil if there is none.
@@ -97,6 +100,7 @@ func Compile(pkg *ontology.Package) (*Bundle, error) {
 		return nil, located(compiler.Errors)
 	}
 	b := &Bundle{version: fmt.Sprintf("sha256:%x", digest.Sum(nil)), queries: map[string]rego.PreparedEvalQuery{}, types: types}
+	b.reads = pathsRead(compiler.Modules)
 	for name, rules := range entryPoints() {
 		if err := b.prepare(compiler, name, rules); err != nil {
 			return nil, err

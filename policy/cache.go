@@ -9,42 +9,42 @@ import (
 	"github.com/onticdb/ontic/internal/sized"
 )
 
-// maxCachedActors bounds a bundle's memory where an identity provider brings ever new actors.
-const maxCachedActors = 10_000
+// maxCached bounds a bundle's memory where ever new actors and inputs come.
+const maxCached = 10_000
 
-// An actorCache keeps what a rule gives for each actor. Its keys come from appendActor.
-type actorCache[T any] struct {
+// A cache keeps what some rules give, under a key that holds all that they can read.
+type cache[T any] struct {
 	mu     sync.RWMutex
 	values map[string]T
 }
 
-func (c *actorCache[T]) get(key []byte) (T, bool) {
+func (c *cache[T]) get(key []byte) (T, bool) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	value, known := c.values[string(key)]
 	return value, known
 }
 
-func (c *actorCache[T]) put(key []byte, value T) {
+func (c *cache[T]) put(key []byte, value T) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.values == nil || len(c.values) >= maxCachedActors {
+	if c.values == nil || len(c.values) >= maxCached {
 		c.values = map[string]T{}
 	}
 	c.values[string(key)] = value
 }
 
 // appendActor appends bytes that differ for any two actors that a policy can tell apart.
-func appendActor(dst []byte, actor *Actor) []byte {
-	field := func(text string) { dst = sized.Append(dst, text) }
-	field(actor.ID)
-	dst = binary.AppendUvarint(dst, uint64(len(actor.Roles)))
+func appendActor(key []byte, actor *Actor) []byte {
+	key = binary.AppendUvarint(sized.Append(key, actor.ID), uint64(len(actor.Roles)))
 	for _, role := range actor.Roles {
-		field(role)
+		key = sized.Append(key, role)
 	}
-	for _, name := range slices.Sorted(maps.Keys(actor.Attributes)) {
-		field(name)
-		field(string(actor.Attributes[name]))
+	key = binary.AppendUvarint(key, uint64(len(actor.Attributes)))
+	names := slices.AppendSeq(make([]string, 0, 8), maps.Keys(actor.Attributes))
+	slices.Sort(names)
+	for _, name := range names {
+		key = sized.Append(sized.Append(key, name), string(actor.Attributes[name]))
 	}
-	return dst
+	return key
 }

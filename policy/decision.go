@@ -3,6 +3,7 @@ package policy
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/onticdb/ontic/internal/fault"
 )
@@ -45,11 +46,24 @@ type Decision struct {
 }
 
 // Decide answers a question about an actor. The input document is the facts, which must encode as
-// JSON, and "actor". Whatever goes wrong is a denial.
+// JSON, and "actor". Whatever goes wrong is a denial. Rego runs once for inputs that agree on all that
+// the rules can read.
 func (b *Bundle) Decide(ctx context.Context, question Question, actor *Actor, facts map[string]any) Decision {
 	if b == nil {
 		return Decision{Outcome: Deny, Reasons: []string{ReasonNoPolicy}}
 	}
+	key := b.reads.key(question, actor, facts)
+	decision, known := b.decisions.get(key)
+	if !known {
+		if decision = b.decide(ctx, question, actor, facts); key != nil && decision.Cause == nil {
+			b.decisions.put(key, decision)
+		}
+	}
+	decision.Reasons = slices.Clone(decision.Reasons)
+	return decision
+}
+
+func (b *Bundle) decide(ctx context.Context, question Question, actor *Actor, facts map[string]any) Decision {
 	values, err := b.evaluate(ctx, string(question), actor, facts)
 	denials, badDenials := values.strings(denyRule)
 	approvals, badApprovals := values.strings(approvalRule)

@@ -113,9 +113,16 @@ func TestABadPolicyIsLocated(t *testing.T) {
 func BenchmarkDecide(b *testing.B) {
 	bundle, actor, facts := mustCompile(b, actionRego), korean("lead"), map[string]any{"region": "KR", "cost": 18}
 	b.ReportAllocs()
-	for b.Loop() {
-		bundle.Decide(b.Context(), policy.Action, actor, facts)
-	}
+	b.Run("kept", func(b *testing.B) {
+		for b.Loop() {
+			bundle.Decide(b.Context(), policy.Action, actor, facts)
+		}
+	})
+	b.Run("afresh", func(b *testing.B) {
+		for b.Loop() {
+			bundle.DecideAfresh(b.Context(), policy.Action, actor, facts)
+		}
+	})
 }
 
 func TestBuiltinsSeeTheWholeInputAsJSON(t *testing.T) {
