@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -103,7 +104,7 @@ func (t *txn) readAudit(f AuditFilter, budget uint64, use func(*Entry) (more boo
 		}
 		entry, event, err := t.entry(last + 1)
 		if err == nil && f.matches(&event) && v.mayRead(entry, &event) {
-			if !v.mayReadArguments(&event) {
+			if !v.mayReadArguments(entry, &event) {
 				entry.Arguments = nil
 			}
 			more, err = use(entry)
@@ -131,9 +132,15 @@ func (v *reader) mayRead(entry *Entry, event *Event) bool {
 	return v.allObjects(event, v.seesNode) && v.ask(policy.Audit, v.actor, map[string]any{"event": entry.Event}).Outcome == policy.Allow
 }
 
-// mayReadArguments is false where another actor's arguments could hold the value of a hidden property.
-func (v *reader) mayReadArguments(event *Event) bool {
-	return event.Requester == v.actor.ID || v.allObjects(event, v.seesAllOf)
+// mayReadArguments is false where another actor's arguments could hold the value of a hidden property,
+// or name a hidden object.
+func (v *reader) mayReadArguments(entry *Entry, event *Event) bool {
+	if v.view == nil || event.Requester == v.actor.ID {
+		return true
+	}
+	var arguments Arguments
+	return v.allObjects(event, v.seesAllOf) && json.Unmarshal(entry.Arguments, &arguments) == nil &&
+		v.seesReferences(event.Action, event.ActionVersion, arguments.Params)
 }
 
 func (v *reader) allObjects(event *Event, sees func(rdf.Term) bool) bool {

@@ -96,3 +96,23 @@ func TestErasureKeepsTheChainAndOpenRequests(t *testing.T) {
 		return err == nil && verdict.Valid && verdict.Erased == 4
 	})
 }
+
+func TestOthersDoNotSeeAReferenceToAHiddenObject(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "label: {type: string}", "label: {type: string}\n    like: {type: string}",
+		"modifies: {Parcel: [label]}", "modifies: {Parcel: [label]}\nreferences: {like: Parcel}",
+		`{"region": input.actor.attributes.region}}`, `{"region": input.actor.attributes.region}}
+allow contains {"type": "Parcel"} if input.actor.id == "roving"`,
+		"allow if input.event.actor == input.actor.id", "allow := true")
+	roving := s.as(person("roving", "clerk", "KR", 0))
+	for like, wantShown := range map[string]bool{"p2": true, "far": false} {
+		proposal := with(relabel("p1", like), `{"label": "like `+like[:1]+`", "like": "`+like+`"}`)
+		made := s.in(actions.Succeeded)(roving.Propose(t.Context(), proposal))
+		request := s.in(actions.Succeeded)(s.as(clerk()).Request(t.Context(), made.ID))
+		page, err := s.as(clerk()).Audit(t.Context(), actions.AuditFilter{Request: made.ID})
+		must(t, err)
+		if len(page.Entries) != 1 || (request.Params != nil) != wantShown || (page.Entries[0].Arguments != nil) != wantShown {
+			t.Errorf("a reference to %s gives %s and %s", like, jsonOf(request), jsonOf(page))
+		}
+	}
+}

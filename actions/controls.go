@@ -107,7 +107,7 @@ func (s Session) SetStage(ctx context.Context, action string, stage Stage) (Cont
 			rdf.Excerpt(string(stage)), StageReadOnly, StageShadow, StageApproved, StageAutonomous)
 	}
 	event := Event{Action: clip(action, maxLabelBytes), Note: "set the stage to " + cmp.Or(string(stage), "the default")}
-	return s.adjust(ctx, s.isAdmin(), event, func(t *txn, c *Controls) error {
+	return s.adjust(ctx, policy.RoleAdmin, event, func(t *txn, c *Controls) error {
 		switch {
 		case action == "":
 			c.Stage = cmp.Or(stage, StageApproved)
@@ -133,8 +133,8 @@ func (s Session) Suspend(ctx context.Context, owner, reason string) (Controls, e
 		return Controls{}, fault.New(fault.InvalidArguments, "the kill switch needs an owner of up to %d bytes, and takes a reason of up to %d",
 			maxLabelBytes, maxCommentBytes)
 	}
-	event := Event{Note: fmt.Sprintf("suspend actions, with the owner %q and the reason %q", owner, reason)}
-	return s.adjust(ctx, s.isAdmin() || s.actor.HasRole(RoleOperator), event, func(t *txn, c *Controls) error {
+	event := Event{Note: fmt.Sprintf("suspend actions (owner %q, reason %q)", owner, reason)}
+	return s.adjust(ctx, RoleOperator, event, func(t *txn, c *Controls) error {
 		c.Suspension = &Suspension{Owner: owner, Reason: reason, Actor: t.actor.ID, Time: t.Time()}
 		return nil
 	})
@@ -142,7 +142,7 @@ func (s Session) Suspend(ctx context.Context, owner, reason string) (Controls, e
 
 // Resume resets the kill switch. Executing requests go on.
 func (s Session) Resume(ctx context.Context) (Controls, error) {
-	return s.adjust(ctx, s.isAdmin(), Event{Note: "resume actions"}, func(_ *txn, c *Controls) error {
+	return s.adjust(ctx, policy.RoleAdmin, Event{Note: "resume actions"}, func(_ *txn, c *Controls) error {
 		c.Suspension = nil
 		return nil
 	})
@@ -153,20 +153,21 @@ func (s Session) SetRetention(ctx context.Context, age time.Duration) (Controls,
 	if age != 0 && age < time.Second {
 		return Controls{}, fault.New(fault.InvalidArguments, "arguments are kept for at least a second, or with 0 for ever")
 	}
-	return s.adjust(ctx, s.isAdmin(), Event{Note: "set the retention of arguments to " + age.String()}, func(_ *txn, c *Controls) error {
+	return s.adjust(ctx, policy.RoleAdmin, Event{Note: "set the retention of arguments to " + age.String()}, func(_ *txn, c *Controls) error {
 		c.KeepArgumentsSeconds = int64(age / time.Second)
 		return nil
 	})
 }
 
-func (s Session) adjust(ctx context.Context, allowed bool, event Event, change func(*txn, *Controls) error) (Controls, error) {
+// adjust changes the controls, if the actor has a role or is an administrator.
+func (s Session) adjust(ctx context.Context, role string, event Event, change func(*txn, *Controls) error) (Controls, error) {
 	return commit(ctx, s, func(t *txn) (Controls, error) {
 		c, err := t.controls()
 		if err != nil {
 			return c, err
 		}
-		if !allowed {
-			return c, t.forbid(event)
+		if !s.isAdmin() && !s.actor.HasRole(role) {
+			return c, t.forbid(role, event)
 		}
 		if err := change(t, &c); err != nil {
 			return c, err
@@ -176,9 +177,9 @@ func (s Session) adjust(ctx context.Context, allowed bool, event Event, change f
 	})
 }
 
-// forbid logs an attempt at what is for administrators.
-func (t *txn) forbid(event Event) error {
+// forbid logs an attempt at what takes a role that the actor lacks.
+func (t *txn) forbid(role string, event Event) error {
 	event.Kind, event.Error = KindRefusal, fault.Forbidden
-	forbidden := fault.New(fault.Forbidden, "the role %s is needed to %s", policy.RoleAdmin, event.Note)
+	forbidden := fault.New(fault.Forbidden, "the role %s is needed to %s", role, event.Note)
 	return cmp.Or(t.log(event, nil), error(committedError{forbidden}))
 }

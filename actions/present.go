@@ -87,7 +87,7 @@ func (v *reader) show(r *record) *Request {
 	}
 	// Another actor's words may hold values that this one must not see.
 	whole := len(removed)+len(added) == len(r.Removed)+len(r.Added)
-	if !whole || len(r.Removed)+len(r.Added) == 0 && !v.seesAllOf(r.target()) {
+	if !whole || len(r.Removed)+len(r.Added) == 0 && !v.seesAllOf(r.target()) || !v.seesReferences(r.Action, r.ActionVersion, r.Params) {
 		request.Params, request.Result, request.Origin = nil, nil, nil
 	}
 	if r.Error != nil {
@@ -108,6 +108,20 @@ func put[V any](m map[string]V, key string, value V) map[string]V {
 func (v *reader) seesAllOf(node rdf.Term) bool {
 	t := objects.View{Schema: v.Types, Data: v.data}.TypeOf(node)
 	return t != nil && !slices.ContainsFunc(t.Fields(), func(f *objects.Field) bool { return v.view.HidesProperty(t.Class, f.Predicate) })
+}
+
+// seesReferences reports whether the actor can see every object that some params refer to. Only the
+// version of the contract that they were sent to can tell which those are.
+func (v *reader) seesReferences(action string, version int, text json.RawMessage) bool {
+	contract, err := v.Contracts.Get(action)
+	if err != nil || contract.Version != version {
+		return false
+	}
+	params, err := contracts.DecodeParams(text)
+	if err == nil {
+		_, err = contract.Bind(contracts.Invocation{Params: params}, objects.View{Schema: v.Types, Data: v.data})
+	}
+	return err == nil
 }
 
 // publicPart drops from an error what was worded from its requester's view of the data.
