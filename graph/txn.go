@@ -18,6 +18,7 @@ type Txn struct {
 	owner      *keytree.Owner
 	ownsTail   bool
 	journal    journal
+	net        *Changes // of the journal, once asked for and until it grows
 	loadLayers []*layer // set for the Txn of a Prepared load, which takes no other changes
 }
 
@@ -40,7 +41,10 @@ func (t *Txn) Changes() *Changes {
 	if t.loadLayers != nil {
 		return &Changes{layers: t.loadLayers}
 	}
-	return t.journal.net()
+	if t.net == nil {
+		t.net = t.journal.net()
+	}
+	return t.net
 }
 
 func (t *Txn) changeable() *state {
@@ -124,7 +128,7 @@ func (t *Txn) change(side int, q Quad) bool {
 	if side == removed {
 		st.removals++
 	}
-	t.journal[side] = append(t.journal[side], q)
+	t.journal[side], t.net = append(t.journal[side], q), nil
 	return true
 }
 

@@ -248,7 +248,7 @@ func (m *machine) commitPatchLocked(effect Effect) error {
 }
 
 func (m *machine) setRecordLocked(record Record) {
-	m.records.recent.Set(record)
+	m.records.recent.Set(record.Key, record.Value)
 	m.unsavedRecordBytes += record.size()
 }
 

@@ -1,6 +1,7 @@
 package raftstore
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 	"sync/atomic"
@@ -26,16 +27,37 @@ func (r Record) size() int { return len(r.Key) + len(r.Value) + 8 }
 // Records is an immutable, ordered set of records, safe for concurrent use. The values that it
 // returns must not be modified.
 type Records struct {
-	recent *layer // changes since the last checkpoint began
-	saving *layer // changes that a checkpoint is writing, or nil
-	saved  *generation
+	revised *layer // the changes of a Revision, or nil
+	recent  *layer // changes since the last checkpoint began
+	saving  *layer // changes that a checkpoint is writing, or nil
+	saved   *generation
 }
 
-type layer = btree.BTreeG[Record]
+// A layer maps keys to values, which are empty for deletions. Reading takes no lock.
+type layer = btree.Map[string, []byte]
 
 func newLayer() *layer {
 	const degree = 8 // Every batch copies a path, so nodes are small.
-	return btree.NewBTreeGOptions(func(a, b Record) bool { return a.Key < b.Key }, btree.Options{Degree: degree})
+	return btree.NewMap[string, []byte](degree)
+}
+
+// appendUnsaved appends the layers that are in memory, of which the first to hold a key decides.
+func (r Records) appendUnsaved(layers []*layer) []*layer {
+	for _, changes := range [...]*layer{r.revised, r.recent, r.saving} {
+		if changes != nil {
+			layers = append(layers, changes)
+		}
+	}
+	return layers
+}
+
+func findIn(layers []*layer, key string) (value []byte, found bool) {
+	for _, changes := range layers {
+		if value, found = changes.Get(key); found {
+			break
+		}
+	}
+	return value, found
 }
 
 // A generation is the records in the database as one checkpoint left them. Before the next
@@ -60,41 +82,33 @@ type succession struct {
 // A Revision is records that one writer goes on changing in place, so what its Records show is not fixed.
 type Revision struct{ Records }
 
-// Revise starts a revision, which leaves r as it is.
+// Revise starts a revision, which leaves r as it is. The records must not be those of a revision.
 func (r Records) Revise() *Revision {
-	r.recent = r.recent.Copy()
+	r.revised = newLayer()
 	return &Revision{r}
 }
 
 // Set makes some changes.
 func (r *Revision) Set(changes ...Record) {
 	for _, change := range changes {
-		r.recent.Set(change)
+		r.revised.Set(change.Key, change.Value)
 	}
 }
 
 // Get returns the value of a key, or nil.
 func (r Records) Get(key string) (value []byte, err error) {
-	if record, ok := r.recent.Get(Record{Key: key}); ok {
-		return nilIfEmpty(record.Value), nil
-	}
-	if r.saving != nil {
-		if record, ok := r.saving.Get(Record{Key: key}); ok {
-			return nilIfEmpty(record.Value), nil
-		}
+	if value, found := findIn(r.appendUnsaved(make([]*layer, 0, 3)), key); found {
+		return nilIfEmpty(value), nil
 	}
 	slot := &r.saved.lookups[xxhash.Sum64String(key)%uint64(len(r.saved.lookups))]
 	if known := slot.Load(); known != nil && known.Key == key {
 		return nilIfEmpty(known.Value), nil
 	}
-	err = r.read(func(layers []*layer, saved bucket) (err error) {
-		for _, changes := range layers {
-			if record, ok := changes.Get(Record{Key: key}); ok {
-				value = record.Value
-				return nil
-			}
+	err = r.saved.read(func(overwritten []*layer, saved bucket) (err error) {
+		var found bool
+		if value, found = findIn(overwritten, key); !found {
+			value, err = saved.get([]byte(key))
 		}
-		value, err = saved.get([]byte(key))
 		return err
 	})
 	if err == nil && len(key)+len(value) <= maxRememberedBytes {
@@ -122,11 +136,11 @@ func (r Records) Scan(prefix string, visit func(Record) error) error {
 // seek returns the first record or deletion with a prefix whose key is at least from.
 func (r Records) seek(prefix, from string) (first Record, found bool, err error) {
 	precedes := func(key string) bool { return strings.HasPrefix(key, prefix) && (!found || key < first.Key) }
-	err = r.read(func(layers []*layer, saved bucket) (err error) {
-		for _, changes := range layers {
-			changes.Ascend(Record{Key: from}, func(record Record) bool {
-				if precedes(record.Key) {
-					first, found = record, true
+	err = r.saved.read(func(overwritten []*layer, saved bucket) (err error) {
+		for _, changes := range append(r.appendUnsaved(nil), overwritten...) {
+			changes.Ascend(from, func(key string, value []byte) bool {
+				if precedes(key) {
+					first, found = Record{key, value}, true
 				}
 				return false
 			})
@@ -140,19 +154,16 @@ func (r Records) seek(prefix, from string) (first Record, found bool, err error)
 	return first, found, err
 }
 
-// read calls use with the layers, of which the first to hold a key decides, and the bucket below.
-func (r Records) read(use func([]*layer, bucket) error) (err error) {
-	defer recoverDamage(r.saved.path, &err)
-	err = r.saved.db.View(func(tx *bbolt.Tx) error {
-		layers := append(make([]*layer, 0, 4), r.recent)
-		if r.saving != nil {
-			layers = append(layers, r.saving)
-		}
+// read calls use with the bucket, and with what later checkpoints have overwritten in it.
+func (g *generation) read(use func(overwritten []*layer, saved bucket) error) (err error) {
+	defer recoverDamage(g.path, &err)
+	err = g.db.View(func(tx *bbolt.Tx) error {
+		var overwritten []*layer
 		// The chain is read after the transaction begins, so it covers all that the transaction sees.
-		for next := r.saved.next.Load(); next != nil; next = next.successor.next.Load() {
-			layers = append(layers, next.overwritten)
+		for next := g.next.Load(); next != nil; next = next.successor.next.Load() {
+			overwritten = append(overwritten, next.overwritten)
 		}
-		return use(layers, bucketOf(tx, recordsBucket))
+		return use(overwritten, bucketOf(tx, recordsBucket))
 	})
 	if errors.Is(err, bolterrors.ErrDatabaseNotOpen) {
 		return errStopped()
@@ -165,8 +176,8 @@ func (r Records) beginSave() Records {
 	saving := r.recent
 	if r.saving != nil {
 		saving = r.saving.Copy()
-		r.recent.Scan(func(record Record) bool {
-			saving.Set(record)
+		r.recent.Scan(func(key string, value []byte) bool {
+			saving.Set(key, value)
 			return true
 		})
 	}
@@ -178,12 +189,16 @@ func (g *generation) save(tx *bbolt.Tx, changes *layer) (err error) {
 	saved := bucketOf(tx, recordsBucket)
 	saved.stored.FillPercent = 0.9 // Most keys are appended.
 	overwritten := newLayer()
-	changes.Scan(func(record Record) bool {
-		key := []byte(record.Key)
+	cursor := saved.stored.Cursor()
+	changes.Scan(func(name string, value []byte) bool {
+		key := []byte(name)
 		var old []byte
-		if old, err = saved.get(key); err == nil {
-			overwritten.Load(Record{record.Key, old})
-			err = saved.put(key, record.Value)
+		if at, sealed := cursor.Seek(key); bytes.Equal(at, key) {
+			old, err = saved.unseal(key, sealed)
+		}
+		if err == nil {
+			overwritten.Load(name, old)
+			err = saved.put(key, value)
 		}
 		return err == nil
 	})
