@@ -109,7 +109,7 @@ func (a *assessment) decide() (err error) {
 		return errStale(a.Object, fmt.Sprint(a.params[name]))
 	}
 	ctx, data := a.Tx.Context(), a.Snapshot()
-	invocation := contracts.Invocation{Target: a.target(), Actor: a.Actor, Request: a.ID, Time: a.Created, Params: a.params}
+	invocation := contracts.Invocation{Target: a.target(), Actor: a.Actor, Request: a.firstID(), Time: a.Created, Params: a.params}
 	if a.bindings, err = a.contract.Bind(invocation, a.visible); err != nil {
 		return err
 	}
@@ -138,6 +138,14 @@ func errStale(object ObjectRef, wanted string) error {
 	stale := fault.New(fault.StaleVersion, "%s is at version %d, not %s; read it again", object.ID, object.Version, rdf.Excerpt(wanted))
 	stale.Details = fmt.Appendf(nil, `{"version":%d}`, object.Version)
 	return stale
+}
+
+// firstID is the request's ID where it was first made, so that a replay mints the same IRIs from it.
+func (r *record) firstID() string {
+	if r.Origin != nil {
+		return r.Origin.Request
+	}
+	return r.ID
 }
 
 // performedElsewhere reports whether the request's calls must not be made, as its origin made them.

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -108,6 +109,11 @@ func newID(number uint64) string {
 	const randomLetters = 13 // 65 bits
 	return "req-" + strconv.FormatUint(number, 10) + "-" + strings.ToLower(rand.Text()[:randomLetters])
 }
+
+var idPattern = regexp.MustCompile(`^req-[1-9][0-9]{0,19}-[a-z2-7]{13}$`)
+
+// IsRequestID reports whether a text has the form of a request's ID.
+func IsRequestID(text string) bool { return idPattern.MatchString(text) }
 
 func numbered(prefix string, n uint64) string { return fmt.Sprintf("%s%016x", prefix, n) }
 

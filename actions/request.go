@@ -67,7 +67,8 @@ type Success struct {
 // An Origin is where a replayed request was first made.
 type Origin struct {
 	Authority string `json:"authority"`
-	Request   string `json:"request"`
+	// Request is its ID there, which the contract's $request stands for. No other request may have it.
+	Request string `json:"request"`
 	// Performed says that the calls were made there, with this result. They are not made again.
 	Performed bool            `json:"performed,omitempty"`
 	Result    json.RawMessage `json:"result,omitempty"`

@@ -77,12 +77,17 @@ func (v *verdict) follow(r *actions.Request) {
 	}
 }
 
+// asCore returns a session that can read every request.
+func asCore(service *actions.Service, d *dataset.Dataset) actions.Session {
+	return service.As(d, &policy.Actor{ID: CoreSite, Roles: []string{policy.RoleAdmin}})
+}
+
 // refresh brings a verdict that was not final up to date.
 func (v *verdict) refresh(ctx context.Context, d *dataset.Dataset, service *actions.Service) error {
 	if v.Outcome == Accepted || v.Outcome == Refused {
 		return nil
 	}
-	request, err := service.As(d, &policy.Actor{ID: CoreSite, Roles: []string{policy.RoleAdmin}}).Request(ctx, v.Request)
+	request, err := asCore(service, d).Request(ctx, v.Request)
 	if err == nil {
 		v.follow(request)
 	}

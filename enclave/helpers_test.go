@@ -226,7 +226,8 @@ func (s *site) route(shipment, route string) {
 	s.has("Shipment", shipment, `"route":{"id":"`+route+`"`)
 }
 
-func (s *site) act(actor, action, id, params string) {
+// act returns the ID of a request that has succeeded.
+func (s *site) act(actor, action, id, params string) string {
 	s.t.Helper()
 	s.keys++
 	request, err := s.as(actor, dispatcher).Propose(s.t.Context(), actions.Proposal{
@@ -234,6 +235,7 @@ func (s *site) act(actor, action, id, params string) {
 	})
 	check(s.t, err)
 	equal(s.t, action, request.State, actions.Succeeded)
+	return request.ID
 }
 
 func (s *site) reroute(shipment, route string) {

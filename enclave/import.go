@@ -40,7 +40,7 @@ func (s *Service) Import(ctx context.Context, d *dataset.Dataset, service *actio
 	}
 	accept := func(v *bundle.Verified) error { return s.checkSender(v, d) }
 	err = s.receive(archive, signature, keyFiles, accept, func(f *bundle.Folder) (err error) {
-		r := &replay{dataset: d, actions: service, enclave: f.Enclave, terms: s.config.Enclaves[f.Enclave]}
+		r := &replay{dataset: d, actions: service, enclave: f.Enclave, terms: s.config.Enclaves[f.Enclave], all: s.config.Enclaves}
 		report, err = s.importLocked(ctx, r, f)
 		return err
 	})
@@ -108,8 +108,8 @@ func (s *Service) importLocked(ctx context.Context, r *replay, f *bundle.Folder)
 }
 
 func (a *action) check() error {
-	names := []string{a.ID, a.Actor, a.Action, a.Object}
-	if _, listed := a.Follows[a.Object]; !listed || slices.ContainsFunc(names, func(name string) bool { return name == "" || len(name) > maxIDBytes }) {
+	unfit := func(name string) bool { return name == "" || len(name) > maxIDBytes }
+	if _, listed := a.Follows[a.Object]; !listed || !actions.IsRequestID(a.ID) || slices.ContainsFunc([]string{a.Actor, a.Action, a.Object}, unfit) {
 		return fault.New(fault.InvalidArguments, "the delta's action %.80q is not well-formed", a.ID)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave/crdt"
+	"github.com/onticdb/ontic/rdf"
 )
 
 // A source is the state of the core that an enclave's data was cut from. Zero means that there has
@@ -38,6 +39,8 @@ type action struct {
 	// Follows has the ID of each object that the action changed. The value is the logged action that
 	// changed it before, or empty if it was as Source left it.
 	Follows map[string]string `json:"follows"`
+	// Created are those of them that did not exist before it.
+	Created []string `json:"created,omitempty"`
 }
 
 // An entry is an action in the enclave's log.
@@ -79,19 +82,30 @@ func Journal(tx *dataset.Tx, done actions.Success) error {
 		AgentVersion: done.AgentVersion, Confidence: done.Confidence, Model: governance.Contracts.ModelHash(),
 		Performed: len(contract.Calls) > 0, Result: done.Result, Source: in.Source, Follows: map[string]string{},
 	}}
-	for _, node := range done.Draft.Objects {
-		if node.IsBlank() && node != done.Draft.Objects[0] {
+	for i, node := range done.Draft.Objects {
+		if node.IsBlank() && i > 0 {
 			continue // a replay would give it another label
 		}
-		id := governance.Types.ID(node)
-		previous, err := tx.Get(headKey(id))
-		if err != nil {
+		if err := e.noteChanged(tx, node, governance.Types.ID(node)); err != nil {
 			return err
 		}
-		e.Follows[id] = string(previous)
-		tx.Put(headKey(id), []byte(e.ID))
 	}
 	return store(tx, e.key(), e)
+}
+
+// noteChanged records what the action found of an object, and makes it the last to have changed it.
+func (a *action) noteChanged(tx *dataset.Tx, node rdf.Term, id string) error {
+	previous, err := tx.Get(headKey(id))
+	if err != nil {
+		return err
+	}
+	a.Follows[id] = string(previous)
+	tx.Put(headKey(id), []byte(a.ID))
+	version, err := tx.ObjectVersion(node)
+	if version == 0 {
+		a.Created = append(a.Created, id)
+	}
+	return err
 }
 
 // Status is an enclave's account of itself.

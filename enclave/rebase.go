@@ -163,26 +163,40 @@ func (r *rebase) redo(tx *dataset.Tx, data *graph.Txn, types *objects.Schema, lo
 	return nil
 }
 
-// loadSnapshot replaces the data. The transaction keeps only the difference, and blank nodes keep the
-// core's labels, so an object that did not change keeps its version.
+// loadSnapshot replaces the data by changing only what differs. Blank nodes keep the core's labels, so
+// an object that did not change keeps its version.
 func (r *rebase) loadSnapshot(tx *dataset.Tx, data *graph.Txn) error {
-	old := data.Snapshot()
-	for _, id := range writableGraphs(old) {
-		for q := range old.Match(graph.Quad{G: id}) {
-			data.Delete(q)
-		}
-	}
 	snapshot, err := rdfio.OpenAs(r.bundle.Part(dataPart), rdfio.NQuads, rdfio.Options{Name: dataPart})
 	if err != nil {
 		return err
 	}
 	defer snapshot.Close()
-	return snapshot.Each(func(q rdf.Quad) error {
-		if !dataset.Protected(q.G) {
-			data.InsertTerms(q)
+	old := data.Snapshot()
+	missing := make(map[graph.Quad]struct{}, old.Len())
+	for _, id := range writableGraphs(old) {
+		for q := range old.Match(graph.Quad{G: id}) {
+			missing[q] = struct{}{}
+		}
+	}
+	err = snapshot.Each(func(terms rdf.Quad) error {
+		if dataset.Protected(terms.G) {
+			return nil
+		}
+		q := graph.Quad{S: data.Intern(terms.S), P: data.Intern(terms.P), O: data.Intern(terms.O), G: data.Intern(terms.G)}
+		if _, held := missing[q]; held {
+			delete(missing, q)
+		} else {
+			data.Insert(q)
 		}
 		return tx.Context().Err()
 	})
+	if err != nil {
+		return err
+	}
+	for q := range missing {
+		data.Delete(q)
+	}
+	return nil
 }
 
 // writableGraphs returns the graphs that do not follow from the ontology.

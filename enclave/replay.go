@@ -28,6 +28,7 @@ type replay struct {
 	actions *actions.Service
 	enclave string
 	terms   Terms
+	all     map[string]Terms // of every enclave
 }
 
 // judge returns an action's fate, and whether it got it just now.
@@ -84,7 +85,7 @@ func (r *replay) propose(ctx context.Context, a *action) (*actions.Request, erro
 		Origin:         &actions.Origin{Authority: r.enclave, Request: a.ID, Performed: a.Performed, Result: a.Result, Confidence: &a.Confidence},
 	}
 	var versions map[rdf.Term]uint64
-	refusal := cmp.Or(ungranted, r.terms.checkAction(a.Action))
+	refusal := cmp.Or(ungranted, r.terms.checkAction(a.Action), r.checkOwnID(ctx, a.ID))
 	if refusal == nil {
 		versions, refusal = r.translate(ctx, a, &p)
 	}
@@ -98,6 +99,25 @@ func (r *replay) propose(ctx context.Context, a *action) (*actions.Request, erro
 		return cmp.Or(checkModel(tx, a), checkVersions(tx, versions))
 	}
 	return r.actions.As(r.dataset, actor).Propose(ctx, p)
+}
+
+// checkOwnID refuses an action that has the ID of another site's request. Effects mint IRIs from the
+// ID, so with it an enclave could write to the objects that the other request made.
+func (r *replay) checkOwnID(ctx context.Context, id string) error {
+	taken := fault.New(fault.Forbidden, "the ID %s is that of another site's request", id)
+	if _, err := asCore(r.actions, r.dataset).Request(ctx, id); !fault.Is(err, fault.NotFound) {
+		return cmp.Or(err, error(taken))
+	}
+	return r.dataset.Inspect(ctx, func(tx *dataset.Tx) error {
+		for enclave := range r.all {
+			if v, err := load[verdict](tx.Get, fateKey(enclave, id)); err != nil {
+				return err
+			} else if v != nil && v.Outcome != Refused {
+				return taken
+			}
+		}
+		return nil
+	})
 }
 
 func checkModel(tx *dataset.Tx, a *action) error {
@@ -132,7 +152,9 @@ func (r *replay) translate(ctx context.Context, a *action, p *actions.Proposal) 
 			if err != nil {
 				return err
 			}
-			versions[node] = left[id]
+			if versions[node] = left[id]; slices.Contains(a.Created, id) {
+				versions[node] = 0 // the core must not have it either
+			}
 		}
 		contract, err := governance.Contracts.Get(a.Action)
 		if err == nil && contract.VersionParam != "" {
