@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -27,6 +28,9 @@ func newApplyCommand() *cobra.Command {
 	return onDataset(cmd, func(d *client.Dataset, paths []string) error {
 		pkg, err := readPackage(cmd, paths)
 		if err != nil {
+			return err
+		}
+		if err := warnOfGuards(cmd, pkg); err != nil {
 			return err
 		}
 		return flags.install(cmd, func(a client.Apply) (dataset.Applied, error) { return d.Apply(cmd.Context(), pkg, a) })
@@ -77,6 +81,12 @@ func (f *installFlags) install(cmd *cobra.Command, request func(client.Apply) (d
 	if err != nil {
 		return f.migration.locate(err)
 	}
+	if dropped := droppedPolicies(applied.Diff); len(dropped) > 0 {
+		warn(cmd, "this version drops "+strings.Join(dropped, ", ")+"; if no Rego is left, every token in scope reads all the data")
+	}
+	if f.migration.file != "" && applied.Version.Commit != "" && !applied.Changed {
+		warn(cmd, f.migration.file+" is not run, as a migration runs only with a new version; 'ontic update' runs it alone")
+	}
 	if f.out.json {
 		err = printJSON(cmd, applied)
 	} else {
@@ -88,11 +98,24 @@ func (f *installFlags) install(cmd *cobra.Command, request func(client.Apply) (d
 	return err
 }
 
+// droppedPolicies returns the Rego files that a version removes, unless it adds others. Applying a
+// package's shapes file by itself is an easy way to lose them all.
+func droppedPolicies(diff *ontology.Diff) (paths []string) {
+	for _, file := range diff.Files {
+		switch {
+		case !strings.EqualFold(path.Ext(file.Path), ".rego"):
+		case file.Change == ontology.Added:
+			return nil
+		case file.Change == ontology.Removed:
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
+}
+
 func printApplied(cmd *cobra.Command, applied dataset.Applied) error {
 	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
-	for _, warning := range applied.Warnings {
-		fmt.Fprintln(stderr, "warning:", printable(warning))
-	}
+	warn(cmd, applied.Warnings...)
 	reportTo := stderr
 	if applied.DryRun { // whose result is the difference and the report
 		reportTo = stdout

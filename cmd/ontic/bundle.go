@@ -73,6 +73,9 @@ func (b *bundling) run(cmd *cobra.Command, path string) error {
 }
 
 func (b *bundling) fill(cmd *cobra.Command, w *bundle.Writer, pkg *ontology.Package) error {
+	if err := warnOfGuards(cmd, pkg); err != nil {
+		return err
+	}
 	actions, err := contracts.Compile(pkg)
 	if err != nil {
 		return err

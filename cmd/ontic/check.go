@@ -74,10 +74,8 @@ func (f *checkFlags) check(cmd *cobra.Command, paths []string) (*ontology.Findin
 	if err != nil {
 		return nil, err
 	}
-	if _, err := contracts.Compile(pkg); err != nil {
-		return nil, err
-	}
-	if _, err := policy.Compile(pkg); err != nil {
+	warnings, err := lintGuards(pkg)
+	if err != nil {
 		return nil, err
 	}
 	files := newLibrary(newInput(cmd, defaultInputFlags()))
@@ -95,10 +93,28 @@ func (f *checkFlags) check(cmd *cobra.Command, paths []string) (*ontology.Findin
 	if err != nil {
 		return nil, err
 	}
+	findings.Warnings = slices.Insert(findings.Warnings, 0, warnings...)
 	locator.Locate(findings.Report)
 	files.prefixes.Merge(findings.Report.Prefixes)
 	findings.Report.Prefixes = &files.prefixes
 	return findings, nil
+}
+
+// lintGuards compiles a package's contracts and policy, and names what has no effect in them.
+func lintGuards(pkg *ontology.Package) ([]string, error) {
+	ofContracts, err := contracts.Lint(pkg)
+	if err != nil {
+		return nil, err
+	}
+	ofPolicy, err := policy.Lint(pkg)
+	return append(ofContracts, ofPolicy...), err
+}
+
+// warnOfGuards is for the commands that put a package to use, whose user may not have checked it.
+func warnOfGuards(cmd *cobra.Command, pkg *ontology.Package) error {
+	warnings, err := lintGuards(pkg)
+	warn(cmd, warnings...)
+	return err
 }
 
 func (f *checkFlags) dataPaths(packages []string) (paths []string) {

@@ -3,11 +3,14 @@ package main
 import (
 	"cmp"
 	"io"
+	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
@@ -31,6 +34,7 @@ func newLoadCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		warnOfPackages(cmd, paths)
 		load.MaxErrors = int(min(cmp.Or(flags.maxErrors, api.MostListedErrors), api.MostListedErrors))
 		p := in.startProgress("Loading", sources)
 		for _, s := range sources {
@@ -43,6 +47,15 @@ func newLoadCommand() *cobra.Command {
 		}
 		return out.printResult(cmd, result)
 	})
+}
+
+func warnOfPackages(cmd *cobra.Command, paths []string) {
+	for _, path := range paths {
+		entries, _ := os.ReadDir(path) // a file has none
+		if slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return ontology.IsManifest(entry.Name()) }) {
+			warn(cmd, path+" is an ontology package, and is loaded as plain data: 'ontic apply' installs its shapes and policy")
+		}
+	}
 }
 
 // document sends a source's bytes as they are. JSON-LD is read here and sent as TriG, because its

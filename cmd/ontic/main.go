@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -83,13 +84,13 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
-// explainArguments makes a wrong number of arguments show how each command is used.
+// explainArguments makes a wrong number of arguments, or a missing flag, show how each command is used.
 func explainArguments(parent *cobra.Command) {
 	for _, cmd := range parent.Commands() {
 		explainArguments(cmd)
 		if check := cmd.Args; check != nil {
 			cmd.Args = func(cmd *cobra.Command, args []string) error {
-				if err := check(cmd, args); err != nil {
+				if err := cmp.Or(check(cmd, args), cmd.ValidateRequiredFlags()); err != nil {
 					return usageError(cmd, fmt.Errorf("%w\nUsage: %s %s", err, parent.CommandPath(), cmd.Use))
 				}
 				return nil

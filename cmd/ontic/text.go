@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -34,6 +35,9 @@ func (t *text) register(cmd *cobra.Command) {
 // read takes the text from the only argument, or else from the file.
 func (t *text) read(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 && args[0] != stdinPath {
+		if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() {
+			return fmt.Errorf("%s is a file: give it as --file", args[0])
+		}
 		t.content = args[0]
 		return nil
 	}

@@ -53,7 +53,20 @@ func compileSchema(document map[string]any) (json.RawMessage, *jsonschema.Schema
 		return nil, nil, err
 	}
 	schema, err := compiler.Compile(location)
+	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		if failure, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
+			err = fmt.Errorf("it is not a JSON Schema: %w", firstCause(failure))
+		}
+	}
 	return text, schema, err
+}
+
+// firstCause leaves out the steps through the metaschema, which mean nothing to a contract's author.
+func firstCause(failure *jsonschema.ValidationError) error {
+	for len(failure.Causes) > 0 {
+		failure = failure.Causes[0]
+	}
+	return failure
 }
 
 // decodeValues reads a JSON object. Nothing, and null, are the empty one.

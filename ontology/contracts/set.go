@@ -55,19 +55,19 @@ func CompileWith(pkg *ontology.Package, model *shapes.Model, schema func() *obje
 	for name, namespace := range model.Prefixes.All() {
 		options.Prefixes = append(options.Prefixes, algebra.Prefix{Name: name, IRI: namespace})
 	}
-	set, digest := &Set{}, sha256.New()
+	set, digest, fileOf := &Set{}, sha256.New(), map[string]string{}
 	for name, text := range pkg.Files() {
-		if extension := strings.ToLower(path.Ext(name)); !strings.HasPrefix(name, folder) || extension != ".yaml" && extension != ".yml" {
+		if !isContract(name) {
 			continue
 		}
 		c := compiler{pkg: pkg, prefixes: model.Prefixes, syntax: options}
 		if err := c.compile(text, schema()); err != nil {
 			return nil, fault.New(fault.InvalidArguments, "%s: %w", name, err)
 		}
-		if slices.ContainsFunc(set.all, func(other *Contract) bool { return other.Name == c.Name }) {
-			return nil, fault.New(fault.InvalidArguments, "%s: another file also defines the action %s", name, c.Name)
+		if other, taken := fileOf[c.Name]; taken {
+			return nil, fault.New(fault.InvalidArguments, "%s: %s also defines the action %s", name, other, c.Name)
 		}
-		set.all = append(set.all, c.Contract)
+		set.all, fileOf[c.Name] = append(set.all, c.Contract), name
 		fmt.Fprintf(digest, "%d:%s", len(text), text)
 	}
 	if len(set.all) > 0 {
@@ -79,6 +79,14 @@ func CompileWith(pkg *ontology.Package, model *shapes.Model, schema func() *obje
 	slices.SortFunc(set.all, func(a, b *Contract) int { return cmp.Compare(a.Name, b.Name) })
 	set.modelHash = "sha256:" + hex.EncodeToString(digest.Sum(nil))
 	return set, nil
+}
+
+func isContract(name string) bool {
+	return strings.HasPrefix(name, folder) && hasExtension(name, ".yaml", ".yml")
+}
+
+func hasExtension(name string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
 }
 
 func (c *compiler) compile(text string, schema *objects.Schema) (err error) {
