@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	knakk "github.com/knakk/rdf"
@@ -40,7 +41,7 @@ func benchmarkTurtle(b *testing.B, name string) []byte {
 func BenchmarkReadTurtle(b *testing.B) {
 	for _, name := range []string{"bsbm", "lubm"} {
 		text := benchmarkTurtle(b, name)
-		for reader, read := range map[string]func(io.Reader) error{"ontic": readOurs, "knakk": readTheirs} {
+		for reader, read := range map[string]func(io.Reader) error{"ontic": readTurtle, "knakk": readTheirs} {
 			b.Run(name+"/"+reader, func(b *testing.B) {
 				b.SetBytes(int64(len(text)))
 				b.ReportAllocs()
@@ -54,8 +55,10 @@ func BenchmarkReadTurtle(b *testing.B) {
 	}
 }
 
-func readOurs(source io.Reader) error {
-	return rdfio.NewReader(source, rdfio.Turtle, rdfio.Options{Reuse: true}).Each(func(rdf.Quad) error { return nil })
+func readTurtle(source io.Reader) error { return readOurs(source, rdfio.Turtle) }
+
+func readOurs(source io.Reader, format rdfio.Format) error {
+	return rdfio.NewReader(source, format, rdfio.Options{Reuse: true}).Each(func(rdf.Quad) error { return nil })
 }
 
 func readTheirs(source io.Reader) error {
@@ -65,5 +68,32 @@ func readTheirs(source io.Reader) error {
 		} else if err != nil {
 			return err
 		}
+	}
+}
+
+func BenchmarkFormats(b *testing.B) {
+	reader := rdfio.NewReader(bytes.NewReader(benchmarkTurtle(b, "bsbm")), rdfio.Turtle, rdfio.Options{})
+	quads, err := reader.All()
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, format := range []rdfio.Format{rdfio.Turtle, rdfio.RDFXML, rdfio.JSONLD} {
+		b.Run("write/"+string(format), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := rdfio.WriteAll(io.Discard, format, quads, reader.Prefixes()); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+		b.Run("read/"+string(format), func(b *testing.B) {
+			text, err := stream(format, quads, reader.Prefixes())
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := errors.Join(err, readOurs(strings.NewReader(text), format)); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

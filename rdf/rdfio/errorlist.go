@@ -14,8 +14,8 @@ import (
 const DefaultMaxErrors = 100
 
 // An ErrorList gathers the syntax errors of the documents that are read with it. Once it holds one,
-// no reader visits a quad, and every read ends with the whole list as its error. The Turtle family
-// is read on from the next statement; the other formats give one error for each document.
+// no reader visits a quad, and every read ends with the whole list as its error. XML or JSON that
+// is not well formed, and text that is not UTF-8, end the reading of a document.
 type ErrorList struct {
 	// Max is the number of errors at which reading stops. Zero is no limit.
 	Max int

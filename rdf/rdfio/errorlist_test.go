@@ -69,9 +69,47 @@ func TestOneMistakeGivesOneError(t *testing.T) {
 		{rdfio.Turtle, "<a:s> .\n<a:s> <a:p> '\xe9' .\n<a:s> .", []int{1, 2}},
 		{rdfio.NTriples, "<a:s> <a:p> <a:o>\n<a:s> <a:p> <a:o> .\n<a:s> .", []int{2, 3}},
 		{rdfio.TriG, "<a:g> {\n<a:s> .\n<a:s> <a:p> 1 }\n{ <a:s> }\n'g' { <a:s> <a:p> 1 . <a:s> <a:p> 2 }\n<a:s> <a:p> 1 .", []int{2, 4, 5}},
+		{rdfio.RDFXML, xmlRoot + "<e:A rdf:about='urn:a b'>\n<x:p/>\n<x:q/>\n<p/>\n<p/>\n</e:B>\n<y:p/>", []int{1, 2, 4, 6}},
+		{rdfio.RDFXML, "<rdf:RDF xmlns='urn:'>\n<A rdf:about='urn:a'><p>1</p></A>\n<A rdf:ID='1'/></rdf:RDF>", []int{1, 3}},
+		{rdfio.RDFXML, "<Ontology xmlns='http://www.w3.org/2002/07/owl#' a='1'>\n<Prefix name='p'/></Ontology>", []int{1}},
+		{rdfio.RDFXML, "text\n<a/>", []int{1}},
+		{rdfio.JSONLD, "[{\"@context\": 1, \"@id\": 1},\n{\"@context\": 1},\n{\"@id\": 1}]", []int{1, 3}},
+		{rdfio.JSONLD, "[{\"@id\": 1},\n{]", []int{2}},
 	} {
 		_, err := readListing(new(rdfio.ErrorList), c.format, c.text)
 		require.Equal(t, c.lines, listedLines(t, err), "%v", err)
+	}
+}
+
+// Each line of the documents has one error or none, whatever surrounds it.
+func TestEveryErrorInATreeIsListed(t *testing.T) {
+	for _, c := range []struct {
+		format                       rdfio.Format
+		opening, good, closing, join string
+		broken                       []string
+	}{
+		{rdfio.RDFXML, xmlRoot + "<e:A>", "<e:p>1</e:p>", "</e:A></rdf:RDF>", "", []string{
+			`<e:p rdf:resource="a b:c"/>`, `<e:p rdf:resource="urn:a b"/>`, `<e:p rdf:ID="1">x</e:p>`, `<e:p rdf:nodeID="a b"/>`,
+			`<e:p rdf:about="urn:a">x</e:p>`, `<e:p rdf:bagID="a"/>`, `<rdf:Description><e:p>x</e:p></rdf:Description>`,
+			`<e:p><rdf:li><e:q>x</e:q></rdf:li></e:p>`, `<e:p>x <e:b>y</e:b> <e:b/></e:p>`, `<e:p><e:A/><e:B/><e:C/></e:p>`,
+			`<e:p xml:lang="a b">x</e:p>`, `<e:p xml:base="urn:a b" rdf:resource="c"/>`, `<e:p rdf:datatype="relative">x</e:p>`,
+			`<e:p rdf:parseType="Collection"><e:A rdf:about="relative"/></e:p>`, `<e:p rdf:version="1.2" rdf:parseType="Triple"/>`,
+			`<e:p/>text<e:p/>`,
+		}},
+		{rdfio.JSONLD, `{"urn:p": [`, `{"@value": 1}`, "]}", ",", []string{
+			`{"@id": "urn:a b"}`, `{"@id": 1}`, `{"@type": [1]}`, `{"@value": "a", "@language": "a b"}`, `{"@value": {}}`,
+			`{"@value": 1, "urn:p": 2}`, `{"urn:a b": [1, 2]}`, `{"@list": [{"@id": "relative"}]}`, `{"@reverse": {"urn:p": 1}}`,
+			`{"@value": 1e999}`, `{"@included": 1}`, `{"@nest": 1}`, `{"@set": [], "@id": "urn:a"}`,
+		}},
+	} {
+		for _, first := range c.broken {
+			for _, second := range c.broken {
+				text := c.opening + strings.Join([]string{c.good, first, second, c.good, first}, c.join+"\r\n") + c.closing
+				_, err := readListing(new(rdfio.ErrorList), c.format, text)
+				require.Equal(t, []int{2, 3, 5}, listedLines(t, err), "%v", err)
+				requireSameFirstError(t, c.format, text)
+			}
+		}
 	}
 }
 
@@ -94,7 +132,7 @@ func requireSameFirstError(t *testing.T, format rdfio.Format, text string) {
 	wanted, first := readListing(nil, format, text)
 	visited, all := readListing(new(rdfio.ErrorList), format, text)
 	require.Equal(t, first == nil, all == nil, text)
-	if first != nil && format != rdfio.JSONLD { // json-gold visits maps in any order
+	if first != nil {
 		require.Equal(t, wanted, visited, text)
 		require.ErrorContains(t, all, first.Error(), text)
 	}
@@ -102,11 +140,12 @@ func requireSameFirstError(t *testing.T, format rdfio.Format, text string) {
 
 func TestSmallDocumentsCannotMultiplyTheWork(t *testing.T) {
 	long := "a:" + strings.Repeat("x", 16_000) + "/"
-	var terms []string
-	for i := range 3000 {
-		terms = append(terms, fmt.Sprintf(`"t%d": "a:%d"`, i, i))
+	var ignored, surroundings strings.Builder
+	for i := range 30_000 {
+		fmt.Fprintf(&ignored, `<n%d/>`, i)
+		fmt.Fprintf(&surroundings, `,{"@context": {"@base": "a:%d"}, "@type": "T"}`, i)
 	}
-	scoped := `{"@context": {"T": {"@id": "a:T", "@context": {"u": "a:u"}}, ` + strings.Join(terms, ",") + `}, `
+	costly := `{"@context": {"T": {"@id": "a:T", "@context": {"x": "` + long + `", "y": "x:y"}}}, `
 	for name, c := range map[string]struct {
 		format rdfio.Format
 		text   string
@@ -115,11 +154,27 @@ func TestSmallDocumentsCannotMultiplyTheWork(t *testing.T) {
 		"prefix":            {rdfio.Turtle, "PREFIX : <" + long + "> <a:s> <a:p> 1" + strings.Repeat(",:o", 30_000) + "."},
 		"XML namespace":     {rdfio.RDFXML, `<A xmlns="` + long + `">` + strings.Repeat("<p/>", 30_000) + "</A>"},
 		"JSON-LD prefix":    {rdfio.JSONLD, `{"@context": {"x": "` + long + `"}, "@type": ["x:a"` + strings.Repeat(`,"x:a"`, 30_000) + "]}"},
-		"JSON values":       {rdfio.JSONLD, `{"a:p": ["\"", 1` + strings.Repeat(",1", 4_000_000) + "]}"},
-		"context of a type": {rdfio.JSONLD, scoped + `"@graph": [{}` + strings.Repeat(`,{"@type": "T"}`, 10_000) + "]}"},
-		"context of a key":  {rdfio.JSONLD, scoped + `"T": [1` + strings.Repeat(",1", 10_000) + "]}"},
+		"ignored elements":  {rdfio.RDFXML, xmlAbout(`<e:p rdf:parseType="Triple" xmlns="` + long + `">` + ignored.String() + "</e:p>")},
+		"context of a type": {rdfio.JSONLD, costly + `"@graph": [{}` + surroundings.String() + "]}"},
 	} {
 		_, err := readListing(nil, c.format, c.text)
 		require.True(t, fault.Is(err, fault.LimitExceeded), "%s: %v", name, err)
+	}
+}
+
+func TestAContextThatIsUsedAgainCostsNothing(t *testing.T) {
+	const uses = 10_000
+	var terms []string
+	for i := range 3000 {
+		terms = append(terms, fmt.Sprintf(`"t%d": "a:%d"`, i, i))
+	}
+	context := `{"@context": {"T": {"@id": "a:T", "@context": {` + strings.Join(terms, ",") + `}}}, `
+	for _, body := range []string{
+		`"@graph": [{}` + strings.Repeat(`,{"@type": "T"}`, uses) + "]}",
+		`"T": [null` + strings.Repeat(",1", uses) + "]}",
+	} {
+		visited, err := readListing(nil, rdfio.JSONLD, context+body)
+		require.NoError(t, err)
+		require.Equal(t, uses, visited)
 	}
 }

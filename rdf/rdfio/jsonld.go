@@ -2,178 +2,155 @@ package rdfio
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/piprate/json-gold/ld"
 
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/internal/jsonld"
+	"github.com/onticdb/ontic/rdf/internal/jsontree"
 )
 
-// MaxJSONLDBytes bounds a JSON-LD document or context, which is held whole in memory.
-const MaxJSONLDBytes = 128 << 20
+// MaxJSONLDBytes bounds a JSON-LD document or context. It is held whole in memory, since an object's
+// context may be its last member.
+const MaxJSONLDBytes = 256 << 20
 
-// maxJSONValues bounds its memory, since expanding a value of two bytes takes about a thousand.
-const maxJSONValues = 4_000_000
+// A jsonldParser does the work of expansion and of conversion to RDF (JSON-LD 1.1 API, sections 5.1
+// and 8) in one walk. Where those would drop a statement for an ill-formed IRI or tag, it gives an error.
+type jsonldParser struct {
+	recovering
+	contexts *jsonld.Processor
+	keys     map[jsonldKeyName]*jsonldKey
+	members  []jsonldMember // of the open objects, innermost last
+	at       jsontree.Value // the object of the last quad
 
-// readJSONLD has json-gold expand the document, and makes the quads itself: json-gold's own
-// conversion silently drops IRIs that are not URLs, rounds large integers, and takes quadratic time
-// in the values of a property.
+	brokenContexts map[rdf.SyntaxError]bool
+}
+
 func readJSONLD(r *Reader) error {
-	document, err := decodeJSON(r.source)
+	document, err := readJSON(r.options.Name, r.source)
 	if err != nil {
 		return err
+	}
+	if kind := document.Kind(); kind != jsontree.Object && kind != jsontree.Array {
+		return document.Errorf("a JSON-LD document is an object or an array")
 	}
 	collectPrefixes(document, &r.prefixes)
-	expanded, err := expandJSONLD(document, r.options)
-	if err != nil {
-		return err
-	}
-	return jsonldGraph{Reader: r}.nodes(expanded)
+	p := &jsonldParser{recovering: recovering{Reader: r}, keys: map[jsonldKeyName]*jsonldKey{}, brokenContexts: map[rdf.SyntaxError]bool{}}
+	p.contexts = jsonld.NewProcessor(document, jsonld.Options{
+		Base: r.options.Base, Load: p.loadContext, MaxDepth: MaxDepth, MaxIRIBytes: MaxNamespaceBytes,
+	})
+	r.locate = func() int { return p.at.Line() }
+	p.item(jsonld.NewContext(r.options.Base), jsonldSlot{isDocument: true}, document)
+	r.locate = nil
+	return p.err
 }
 
-func decodeJSON(source io.Reader) (document any, err error) {
+func readJSON(name string, source io.Reader) (jsontree.Value, error) {
 	data, err := io.ReadAll(io.LimitReader(source, MaxJSONLDBytes+1))
 	if err != nil {
-		return nil, err
+		return jsontree.Value{}, err
 	}
 	if len(data) > MaxJSONLDBytes {
-		return nil, position{}.overLimit("JSON-LD is read only up to %d MiB", MaxJSONLDBytes>>20)
+		failure := position{}.overLimit("JSON-LD is read only up to %d MiB; split the document, or use Turtle or N-Quads", MaxJSONLDBytes>>20)
+		failure.File = name
+		return jsontree.Value{}, failure
 	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	if !utf8.Valid(data) {
-		return nil, jsonError(data, firstInvalidByte(data), "the text is not UTF-8")
+	document, failure := jsontree.Parse(name, bytes.TrimPrefix(data, []byte("\uFEFF")), MaxDepth)
+	if failure != nil {
+		return document, failure
 	}
-	// Unmarshal, unlike a Decoder, refuses trailing text and gives exact offsets.
-	if failure, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
-		return nil, jsonError(data, max(int(failure.Offset)-1, 0), failure.Error())
-	}
-	if countJSONValues(data) > maxJSONValues {
-		return nil, position{}.overLimit("JSON-LD is read only up to %d million values; split the document, or use Turtle or N-Quads", maxJSONValues/1_000_000)
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	if err := decoder.Decode(&document); err != nil {
-		return nil, err
-	}
-	switch document.(type) {
-	case map[string]any, []any:
-		return document, checkJSONLD(document)
-	default: // json-gold would take a string for the address of a document
-		return nil, jsonError(data, 0, "a JSON-LD document is an object or an array")
-	}
-}
-
-// countJSONValues counts the members and items of well-formed JSON, an empty container as one.
-func countJSONValues(data []byte) (values int) {
-	for i, inString := 0, false; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			inString = !inString
-		case !inString && (c == ',' || c == '[' || c == '{'):
-			values++
-		}
-	}
-	return values
-}
-
-func firstInvalidByte(data []byte) int {
-	offset := 0
-	for {
-		r, width := utf8.DecodeRune(data[offset:])
-		if r == utf8.RuneError && width <= 1 {
-			return offset
-		}
-		offset += width
-	}
-}
-
-func jsonError(data []byte, offset int, reason string) error {
-	before := data[:offset]
-	at := position{bytes.Count(before, []byte("\n")) + 1, utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1}
-	return at.errorf(string(data[offset:min(offset+256, len(data))]), "%s", reason)
+	return document, nil
 }
 
 // collectPrefixes takes the terms of the outermost context that look like namespaces.
-func collectPrefixes(document any, prefixes *rdf.Prefixes) {
-	root, _ := document.(map[string]any)
-	for _, context := range ld.Arrayify(root["@context"]) {
-		terms, _ := context.(map[string]any)
-		for _, name := range slices.Sorted(maps.Keys(terms)) {
-			if iri, _ := terms[name].(string); rdf.IsValidIRI(iri) && strings.ContainsAny(iri[len(iri)-1:], "/#:") {
-				prefixes.Set(name, iri)
+func collectPrefixes(document jsontree.Value, prefixes *rdf.Prefixes) {
+	for context := range document.Get("@context").Items() {
+		for name, definition := range context.Members() {
+			if iri := definition.Text(); rdf.IsValidIRI(iri) && strings.ContainsAny(iri[len(iri)-1:], "/#:") {
+				prefixes.Set(strings.Clone(name), strings.Clone(iri))
 			}
 		}
 	}
 }
 
-func expandJSONLD(document any, options Options) (_ any, err error) {
-	defer func() {
-		// json-gold asserts the types of some values without checking them.
-		if cause := recover(); cause != nil {
-			err = &rdf.SyntaxError{Reason: "invalid JSON-LD: a keyword has a value of the wrong type"}
-		}
-	}()
-	loader := &contextLoader{allowFiles: options.LocalContexts, loaded: map[string]any{}}
-	settings := ld.NewJsonLdOptions(protect(options.Base))
-	settings.DocumentLoader = loader
-	expanded, err := ld.NewJsonLdProcessor().Expand(mapStrings(document, protect), settings)
-	switch {
-	case loader.err != nil:
-		return nil, &rdf.SyntaxError{Reason: loader.err.Error()}
-	case err != nil:
-		return nil, &rdf.SyntaxError{Reason: "invalid JSON-LD", Text: rdf.Excerpt(err.Error())}
-	default:
-		return mapStrings(expanded, restore), nil
-	}
-}
-
-// A contextLoader is json-gold's only way out of the document. It never uses the network.
-type contextLoader struct {
-	allowFiles bool
-	loaded     map[string]any
-	err        error
-}
-
-func (l *contextLoader) LoadDocument(iri string) (*ld.RemoteDocument, error) {
-	if _, ok := l.loaded[iri]; !ok {
-		document, err := l.read(restore(iri))
-		if err != nil {
-			l.err = fmt.Errorf("cannot load the context %q: %w", restore(iri), err)
-			return nil, l.err
-		}
-		l.loaded[iri] = mapStrings(document, protect)
-	}
-	return &ld.RemoteDocument{DocumentURL: iri, Document: l.loaded[iri]}, nil
-}
-
-func (l *contextLoader) read(iri string) (any, error) {
-	if !l.allowFiles {
-		return nil, errors.New("contexts are not fetched here; put it in the document")
+// loadContext is the only way out of the document. It never uses the network.
+func (p *jsonldParser) loadContext(iri string) (none jsontree.Value, _ error) {
+	if !p.options.LocalContexts {
+		return none, errors.New("contexts are not fetched here; put it in the document")
 	}
 	location, err := url.Parse(iri)
 	if err != nil || location.Scheme != "file" || location.Host != "" || strings.HasPrefix(location.Path, "//") {
-		return nil, errors.New("contexts are never fetched from the network; save it beside the document and name that file")
+		return none, errors.New("contexts are never fetched from the network; save it beside the document and name that file")
 	}
 	path := filepath.FromSlash(location.Path)
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
+		return none, errors.New("it is not a regular file")
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	defer file.Close()
-	return decodeJSON(file)
+	return readJSON(path, file)
+}
+
+// applied takes the result of applying a context. That of a broken one is nil: its error is listed
+// once, and what lies in its scope is passed over.
+func (p *jsonldParser) applied(context *jsonld.Context, failure *rdf.SyntaxError) *jsonld.Context {
+	if failure != nil && !p.brokenContexts[*failure] {
+		p.brokenContexts[*failure] = true
+		listed := *failure
+		p.report(&listed)
+	}
+	return context
+}
+
+func (p *jsonldParser) expand(context *jsonld.Context, text string, at jsontree.Value, relative jsonld.RelativeTo) string {
+	expanded := context.Expand(text, relative)
+	if !p.mayExpand(len(expanded)) {
+		p.stop(at.OverLimit(tooManyTermBytes, maxTermExpansion))
+	}
+	return expanded
+}
+
+// A jsonldKey is what an object's key means in one context.
+type jsonldKey struct {
+	jsonldKeyName
+	term      *jsonld.Term // never nil
+	keyword   string       // if it is one, or an alias of one
+	iri       string       // if it is a property; a key that is neither is ignored
+	predicate rdf.Term     // zero if the IRI cannot be one
+}
+
+type jsonldKeyName struct {
+	context *jsonld.Context
+	name    string
+}
+
+const maxRememberedKeys = 4096
+
+func (p *jsonldParser) key(context *jsonld.Context, name string, at jsontree.Value) *jsonldKey {
+	if key, ok := p.keys[jsonldKeyName{context, name}]; ok {
+		return key
+	}
+	key := &jsonldKey{jsonldKeyName: jsonldKeyName{context, name}, term: context.Term(name)}
+	if key.term == nil {
+		key.term = new(jsonld.Term)
+	}
+	if expanded := p.expand(context, name, at, jsonld.Vocabulary); jsonld.IsKeyword(expanded) {
+		key.keyword = expanded
+	} else if strings.Contains(expanded, ":") {
+		if key.iri = expanded; rdf.IsValidIRI(expanded) {
+			key.predicate = rdf.IRI(expanded)
+		}
+	}
+	if len(p.keys) == maxRememberedKeys {
+		clear(p.keys)
+	}
+	p.keys[key.jsonldKeyName] = key
+	return key
 }

@@ -8,30 +8,27 @@ import (
 // A listBuilder emits the triples of an RDF list as its items arrive.
 type listBuilder struct {
 	blanks     *blankLabels
-	emit       func(subject, predicate, object rdf.Term) error
+	emit       func(subject, predicate, object rdf.Term)
 	head, last rdf.Term
 }
 
-func (l *listBuilder) add(item rdf.Term) error {
+func (l *listBuilder) add(item rdf.Term) {
 	node := l.blanks.fresh()
-	if err := l.link(node); err != nil {
-		return err
-	}
-	return l.emit(node, vocab.RDFFirst, item)
+	l.link(node)
+	l.emit(node, vocab.RDFFirst, item)
 }
 
 // finish ends the list and returns its head.
-func (l *listBuilder) finish() (rdf.Term, error) {
-	err := l.link(vocab.RDFNil)
-	return l.head, err
+func (l *listBuilder) finish() rdf.Term {
+	l.link(vocab.RDFNil)
+	return l.head
 }
 
-func (l *listBuilder) link(node rdf.Term) error {
-	previous := l.last
-	l.last = node
-	if previous.IsZero() {
+func (l *listBuilder) link(node rdf.Term) {
+	if l.last.IsZero() {
 		l.head = node
-		return nil
+	} else {
+		l.emit(l.last, vocab.RDFRest, node)
 	}
-	return l.emit(previous, vocab.RDFRest, node)
+	l.last = node
 }

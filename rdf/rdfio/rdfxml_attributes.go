@@ -1,7 +1,9 @@
 package rdfio
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/onticdb/ontic/rdf"
@@ -27,140 +29,154 @@ func (c xmlContext) literal(text string) rdf.Term {
 	}
 }
 
-// An rdfElement is an element whose attributes are sorted by what they mean in RDF/XML.
-type rdfElement struct {
-	*xmlElement
+// An rdfReading is what an element's attributes mean in RDF/XML.
+type rdfReading struct {
 	xmlContext
 	syntax     []xmlAttribute // rdf:about and its like
 	properties []xmlAttribute
 }
 
-var (
-	syntaxAttributes = []string{"ID", "about", "nodeID", "resource", "datatype", "parseType", "annotation", "annotationNodeID"}
-	withdrawnNames   = []string{"RDF", "aboutEach", "aboutEachPrefix", "bagID"}
-	// These may lack a namespace (RDF/XML section 6.1.4).
-	bareAttributes = []string{"ID", "about", "resource", "parseType", "type"}
-)
-
-// isReserved reports whether an IRI belongs to RDF/XML's own syntax, or is one of the RDF names in also.
-func isReserved(iri string, also ...string) bool {
-	name, inRDF := strings.CutPrefix(iri, vocab.RDF)
-	return inRDF && (slices.Contains(syntaxAttributes, name) || slices.Contains(withdrawnNames, name) || slices.Contains(also, name))
-}
-
-func classify(element *xmlElement, inherited xmlContext) (*rdfElement, error) {
-	e := &rdfElement{xmlElement: element, xmlContext: inherited}
-	for _, attribute := range element.attributes {
-		if attribute.namespace == "" && slices.Contains(bareAttributes, attribute.local) {
-			attribute.namespace = vocab.RDF
-		}
-		if err := e.classifyAttribute(attribute); err != nil {
-			return nil, err
-		}
+func isSyntaxAttribute(name string) bool {
+	switch name {
+	case "ID", "about", "nodeID", "resource", "datatype", "parseType", "annotation", "annotationNodeID":
+		return true
+	default:
+		return false
 	}
-	return e, nil
 }
 
-func (e *rdfElement) classifyAttribute(a xmlAttribute) error {
-	switch iri := a.iri(); {
+// These may lack a namespace (RDF/XML section 6.1.4).
+var bareAttributes = []string{"ID", "about", "resource", "parseType", "type"}
+
+// isReserved reports whether a name in the RDF namespace belongs to RDF/XML's own syntax, or is among also.
+func isReserved(name string, also ...string) bool {
+	switch name {
+	case "RDF", "aboutEach", "aboutEachPrefix", "bagID":
+		return true
+	default:
+		return isSyntaxAttribute(name) || slices.Contains(also, name)
+	}
+}
+
+func (p *xmlParser) classify(e *xmlElement, inherited xmlContext) {
+	e.rdfReading = rdfReading{inherited, e.syntax[:0], e.properties[:0]}
+	for _, attribute := range e.attributes {
+		if attribute.namespace == "" && slices.Contains(bareAttributes, attribute.local) {
+			attribute.xmlName = newXMLName(attribute.written, vocab.RDF)
+		}
+		p.classifyAttribute(e, attribute)
+	}
+}
+
+func (p *xmlParser) classifyAttribute(e *xmlElement, a xmlAttribute) {
+	switch iri := a.term.Value(); {
+	case isSyntaxAttribute(a.inRDF):
+		e.syntax = append(e.syntax, a)
 	case iri == xmlNamespace+"base":
-		return e.setBase(a.value)
+		p.setBase(e, a.value)
 	case iri == xmlNamespace+"lang":
 		if e.language = a.value; a.value != "" && !rdf.IsValidLanguage(a.value) {
-			return e.at.errorf(a.value, badLanguage)
+			p.report(e.at.errorf(a.value, badLanguage))
 		}
 	case iri == itsNamespace+"dir":
 		if e.direction = rdf.Direction(a.value); !e.direction.IsValid() {
-			return e.at.errorf(a.value, badLanguage)
+			p.report(e.at.errorf(a.value, badLanguage))
 		}
-	case iri == vocab.RDF+"version":
+	case a.inRDF == "version":
 		e.versioned = true
-	case iri == itsNamespace+"version" || strings.HasPrefix(strings.ToLower(a.String()), "xml"):
-	case a.namespace == vocab.RDF && slices.Contains(syntaxAttributes, a.local):
-		e.syntax = append(e.syntax, a)
-	case isReserved(iri, "Description", "li"):
-		return e.at.errorf(a.String(), "not allowed as an attribute")
+	case iri == itsNamespace+"version" || len(a.written) >= 3 && strings.EqualFold(a.written[:3], "xml"):
+	case isReserved(a.inRDF, "Description", "li"):
+		p.report(e.at.errorf(a.written, "not allowed as an attribute"))
 	default:
 		e.properties = append(e.properties, a)
 	}
-	return nil
 }
 
-func (e *rdfElement) setBase(reference string) error {
-	base, err := e.resolve(reference)
-	if e.base = base.Value(); len(e.base) > MaxNamespaceBytes {
-		return e.at.overLimit(namespaceTooLong)
+func (p *xmlParser) setBase(e *xmlElement, reference string) {
+	if base := p.resolve(e, reference); base.IsIRI() {
+		e.base = base.Value()
+	} else {
+		e.base = "refused:" + strconv.Itoa(e.at.line) // so that what is relative to it is not listed too
 	}
-	return err
+	if len(e.base) > MaxNamespaceBytes {
+		p.stop(e.at.overLimit(namespaceTooLong))
+	}
 }
 
 // take removes a syntax attribute, so that refuseRest can refuse those that nothing took.
-func (e *rdfElement) take(name string) (value string, ok bool) {
-	i := slices.IndexFunc(e.syntax, func(a xmlAttribute) bool { return a.local == name })
-	if i < 0 {
-		return "", false
+func (e *rdfReading) take(name string) (value string, ok bool) {
+	for i, attribute := range e.syntax {
+		if attribute.inRDF == name {
+			e.syntax = slices.Delete(e.syntax, i, i+1)
+			return attribute.value, true
+		}
 	}
-	value = e.syntax[i].value
-	e.syntax = slices.Delete(e.syntax, i, i+1)
-	return value, true
+	return "", false
 }
 
-func (e *rdfElement) refuseRest() error {
-	if rest := slices.Concat(e.syntax, e.properties); len(rest) > 0 {
-		return e.at.errorf(rest[0].String(), "the attribute is not allowed here on %s", rdf.Excerpt(e.String()))
+func (p *xmlParser) refuseRest(e *xmlElement) {
+	if len(e.syntax)+len(e.properties) == 0 {
+		return
 	}
-	return nil
-}
-
-func (e *rdfElement) resolve(reference string) (rdf.Term, error) {
-	iri, ok := rdf.ResolveIRI(e.base, reference)
-	if !ok {
-		return rdf.Term{}, e.at.errorf(reference, noBase)
+	for _, attribute := range slices.Concat(e.syntax, e.properties) {
+		p.report(e.at.errorf(attribute.written, "the attribute is not allowed here on %s", rdf.Excerpt(e.written)))
 	}
-	if !rdf.IsValidIRI(iri) {
-		return rdf.Term{}, e.at.errorf(reference, badIRI)
-	}
-	return rdf.IRI(iri), nil
 }
 
 const badIRI = "an IRI cannot contain spaces, control characters or any of <>\"{}|^`\\"
 
-func (e *rdfElement) nameTerm(name xmlName) (rdf.Term, error) {
-	if !rdf.IsValidIRI(name.iri()) {
-		return rdf.Term{}, e.at.errorf(name.String(), "the name needs a namespace that is an absolute IRI")
+func (p *xmlParser) resolve(e *xmlElement, reference string) rdf.Term {
+	iri, ok := rdf.ResolveIRI(e.base, reference)
+	if !ok {
+		return p.refuse(e.at.errorf(reference, noBase))
 	}
-	return rdf.IRI(name.iri()), nil
+	if !rdf.IsValidIRI(iri) {
+		return p.refuse(e.at.errorf(reference, badIRI))
+	}
+	return rdf.IRI(iri)
+}
+
+// nameTerm lists a namespace that makes no IRIs, or a name without one, only where it is first used.
+func (p *xmlParser) nameTerm(e *xmlElement, name *xmlName) rdf.Term {
+	if name.isIRI {
+		return name.term
+	}
+	if cause := cmp.Or(name.namespace, name.written); !p.badNames[cause] {
+		p.badNames[cause] = true
+		p.report(e.at.errorf(name.written, "the name needs a namespace that is an absolute IRI"))
+	}
+	return name.term
 }
 
 // takeNode takes the attribute that names a node by IRI or else the one that names it by label,
 // and returns the zero Term if there is neither.
-func (p *xmlParser) takeNode(e *rdfElement, byIRI, byLabel string) (rdf.Term, error) {
+func (p *xmlParser) takeNode(e *xmlElement, byIRI, byLabel string) rdf.Term {
 	if reference, ok := e.take(byIRI); ok {
-		return e.resolve(reference)
+		return p.resolve(e, reference)
 	}
 	label, ok := e.take(byLabel)
 	if !ok {
-		return rdf.Term{}, nil
+		return rdf.Term{}
 	}
 	if !chars.IsNCName(label) {
-		return rdf.Term{}, e.at.errorf(label, "rdf:%s must be an XML name", byLabel)
+		return p.refuse(e.at.errorf(label, "rdf:%s must be an XML name", byLabel))
 	}
-	return p.blanks.labelled(label), nil
+	return p.blanks.labelled(label)
 }
 
 // takeID takes rdf:ID, and returns the zero Term if there is none.
-func (p *xmlParser) takeID(e *rdfElement) (rdf.Term, error) {
+func (p *xmlParser) takeID(e *xmlElement) rdf.Term {
 	name, ok := e.take("ID")
 	if !ok {
-		return rdf.Term{}, nil
+		return rdf.Term{}
 	}
 	if !chars.IsNCName(name) {
-		return rdf.Term{}, e.at.errorf(name, "rdf:ID must be an XML name")
+		return p.refuse(e.at.errorf(name, "rdf:ID must be an XML name"))
 	}
-	iri, err := e.resolve("#" + name)
-	if p.ids[iri] {
-		return rdf.Term{}, e.at.errorf(name, "the rdf:ID is used twice")
+	iri := p.resolve(e, "#"+name)
+	if iri.IsIRI() && p.ids[iri] {
+		p.report(e.at.errorf(name, "the rdf:ID is used twice"))
 	}
 	p.ids[iri] = true
-	return iri, err
+	return iri
 }

@@ -1,6 +1,7 @@
 package rdfio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,7 @@ const (
 	// bounded by freeTermBytes plus maxTermExpansion times the document's size.
 	freeTermBytes    = 256 << 20
 	maxTermExpansion = 200
+	tooManyTermBytes = "written out in full, the statements are more than %d times the size of the document"
 )
 
 // Options say how to read one document.
@@ -55,6 +57,7 @@ type Reader struct {
 	prefixes rdf.Prefixes
 	blanks   blankLabels
 	line     int
+	locate   func() int // in place of line, where finding it is work
 	visit    func(rdf.Quad) error
 }
 
@@ -99,20 +102,24 @@ func asSyntaxError(err error) (*rdf.SyntaxError, bool) {
 
 // list reports whether to look for more errors.
 func (r *Reader) list(failure *rdf.SyntaxError) bool {
-	failure.File = r.options.Name
+	failure.File = cmp.Or(failure.File, r.options.Name)
 	return r.options.Errors.add(failure)
 }
 
 // deliver is how a parser gives a quad.
 func (r *Reader) deliver(q rdf.Quad) error {
 	r.termBytes += int64(len(q.S.Key()) + len(q.P.Key()) + len(q.O.Key()) + len(q.G.Key()))
-	if r.termBytes > freeTermBytes+maxTermExpansion*r.counted.read {
-		return position{r.line, 1}.overLimit("written out in full, the statements are more than %d times the size of the document", maxTermExpansion)
+	if r.outgrows(r.termBytes) {
+		return position{r.Line(), 1}.overLimit(tooManyTermBytes, maxTermExpansion)
 	}
 	if len(r.options.Errors.found) > 0 {
 		return nil
 	}
 	return r.visit(q)
+}
+
+func (r *Reader) outgrows(bytes int64) bool {
+	return bytes > freeTermBytes+maxTermExpansion*r.counted.read
 }
 
 func (r *Reader) parse() error {
@@ -125,7 +132,7 @@ func (r *Reader) parse() error {
 	case NTriples, NQuads:
 		return newTurtleParser(r).lines()
 	case RDFXML:
-		return newXMLParser(r).document()
+		return readRDFXML(r)
 	case JSONLD:
 		return readJSONLD(r)
 	default:
@@ -143,8 +150,13 @@ func (r *Reader) All() ([]rdf.Quad, error) {
 	return quads, nil
 }
 
-// Line returns, during a visit, the line on which the quad's object begins. It is 0 in JSON-LD.
-func (r *Reader) Line() int { return r.line }
+// Line returns, during a visit, the line on which the quad's object begins.
+func (r *Reader) Line() int {
+	if r.locate != nil {
+		return r.locate()
+	}
+	return r.line
+}
 
 // Prefixes returns the document's prefixes. The table grows as they are read.
 func (r *Reader) Prefixes() *rdf.Prefixes { return &r.prefixes }

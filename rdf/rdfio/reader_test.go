@@ -39,6 +39,8 @@ func readable() []example {
 		{rdfio.RDFXML, xmlAbout("<e:p e:q='a\r\n\tb&#10;'/>"), `:s :p [ :q "a  b\n" ] .`},
 		{rdfio.RDFXML, `<?xml version="1.0" encoding="ISO-8859-1"?>` + xmlAbout("<e:p>\xe9</e:p>"), `:s :p "é" .`},
 		{rdfio.RDFXML, utf16, `:s :p "é" .`},
+		{rdfio.RDFXML, "\uFEFF" + `<?xml version="1.0" encoding="ISO-8859-1"?>` + xmlAbout("<e:p>é</e:p>"), `:s :p "é" .`},
+		{rdfio.RDFXML, "<!DOCTYPE r [<!ENTITY a '1\n2'><?p ' > ?>]>" + xmlAbout(`<e:p e:q="&a;"><!----></e:p>`), `:s :p [ :q "1 2" ] .`},
 		{
 			rdfio.RDFXML, `<!DOCTYPE r [<!-- <!ENTITY a "no"> --><!ENTITY b '&a;&amp;&#233;'><!ENTITY a "urn:">]>` + xmlAbout(`<e:p rdf:resource="&b;"/>`),
 			`:s :p <urn:&é> .`,
@@ -54,6 +56,22 @@ func readable() []example {
 		{
 			rdfio.JSONLD, `{"@context": {"@base": "http://e/é/", "@vocab": "#"}, "@id": "부산%2F", "p%41": ["100% #", {"@id": "a#"}]}`,
 			`<http://e/é/부산%2F> <http://e/é/#p%41> "100% #", <http://e/é/a#> .`,
+		},
+		{
+			rdfio.JSONLD, `{"@id": "a", "n": {"p": 1}, "g": {"@id": "urn:s", "p": 2}, "j": null, "@context": {"@base": "tag:x/", "@vocab": "urn:",
+				"n": {"@id": "@nest", "@context": {"p": "urn:q"}}, "g": {"@container": "@graph"}, "j": {"@type": "@json"}}}`,
+			`<tag:x/a> :q 1 ; :g _:g ; :j 'null'^^rdf:JSON . _:g { :s :p 2 }`,
+		},
+		{
+			rdfio.JSONLD, `{"@context": {"@protected": true, "u": "urn:", "T": {"@id": "u:T", "@context": {"p": "u:q"}}, "r": {"@reverse": "u:r", "@type": "@id"}},
+				"@graph": {"@type": "T", "p": {"p": 1, "r": "u:s"}, "@included": {"u:p": {"@value": "x", "@language": "ar", "@direction": "rtl"}}}}`,
+			`[] a :T ; :q _:b . :s :r _:b . [] :p "x"@ar--rtl .`,
+		},
+		{
+			rdfio.JSONLD, `{"@context": {"@vocab": "urn:", "l": {"@container": "@language"}, "i": {"@container": "@index", "@index": "k"},
+				"t": {"@container": "@type"}, "d": {"@container": ["@graph", "@id"]}, "s": {"@container": "@list"}},
+				"l": {"de": "a", "@none": "b"}, "i": {"x": {}}, "t": {"T": "urn:o"}, "d": {"urn:g": {"p": 1}}, "s": [[1]]}`,
+			`[] :l "a"@de, "b" ; :i [ :k "x" ] ; :t :o ; :d :g ; :s ((1)) . :o a :T . :g { [] :p 1 }`,
 		},
 		{
 			rdfio.JSONLD, `{"@id": "urn:g", "@graph": {"@id": "_:a b", "@type": "urn:T", "@reverse": {"urn:p": {"@id": "http://e/a#b#c"}},
@@ -92,7 +110,13 @@ var unreadable = []example{
 	{rdfio.JSONLD, `{} {}`, `line 1, column 4`},
 	{rdfio.JSONLD, `"urn:document"`, `an object or an array`},
 	{rdfio.JSONLD, `{"@id": "s", "urn:p": 1}`, `a relative IRI needs a base IRI`},
-	{rdfio.JSONLD, `{"@context": {"@version": "1.1"}}`, `invalid JSON-LD`},
+	{rdfio.JSONLD, `{"@context": {"@version": "1.1"}}`, `line 1, column 27: invalid @version value`},
+	{rdfio.JSONLD, `{"urn:p": 1, "urn:p": 2}`, `line 1, column 14: duplicate object member name`},
+	{rdfio.JSONLD, `{"urn:p": "caf` + "\xe9" + `"}`, `line 1, column 15: invalid UTF-8`},
+	{rdfio.JSONLD, `{"urn:p": "\ud800"}`, `line 1, column 12: invalid surrogate pair`},
+	{rdfio.JSONLD, `{"urn:p": {"@list": [1, {"@id": 2}]}}`, `line 1, column 33: invalid @id value`},
+	{rdfio.JSONLD, `{"urn:p": {"@set": [1, {"@value": []}]}}`, `line 1, column 35: invalid value object value`},
+	{rdfio.JSONLD, ``, `line 1, column 1: the JSON ends too early`},
 }
 
 func TestErrorsSayWhereAndWhy(t *testing.T) {
@@ -109,12 +133,10 @@ func TestLimits(t *testing.T) {
 	for i := range 40 {
 		bomb += fmt.Sprintf(`<!ENTITY e%d "&e%d;&e%[2]d;">`, i+1, i)
 	}
-	definitions := []string{`"t0": "urn:"`}
-	for i := range 10_000 {
-		definitions = append(definitions, fmt.Sprintf(`"t%d": "t%d:/"`, i+1, i))
+	var chain strings.Builder
+	for i := range deep {
+		fmt.Fprintf(&chain, `"t%d": "t%d:/", `, i, i+1)
 	}
-	terms := strings.Join(definitions, ", ")
-	flat := strings.ReplaceAll(terms, `: "t`, `: "urn:t`)
 	large := `<!DOCTYPE r [<!ENTITY e "` + strings.Repeat("x", 1e5) + `">]>`
 	for name, c := range map[string]example{
 		"brackets":     {format: rdfio.Turtle, text: strings.Repeat("[ <urn:p> ", deep)},
@@ -127,8 +149,8 @@ func TestLimits(t *testing.T) {
 		"elements":     {format: rdfio.RDFXML, text: xmlRoot + strings.Repeat("<e:a>", deep)},
 		"entity bomb":  {format: rdfio.RDFXML, text: bomb + "]>" + xmlAbout("")},
 		"entity reuse": {format: rdfio.RDFXML, text: large + xmlAbout("<e:p>"+strings.Repeat("&e;", deep)+"</e:p>")},
-		"term chain":   {format: rdfio.JSONLD, text: `{"@context": {` + terms + `}}`},
-		"contexts":     {format: rdfio.JSONLD, text: `{"@context": [{` + flat + `}` + strings.Repeat(", {}", deep) + `]}`},
+		"term chain":   {format: rdfio.JSONLD, text: `{"@context": {` + chain.String() + `"a": "a:"}}`},
+		"vocabulary":   {format: rdfio.JSONLD, text: `{"@context": [{"@vocab": "a:"}` + strings.Repeat(`, {"@vocab": "abcd/"}`, deep) + `]}`},
 		"arrays":       {format: rdfio.JSONLD, text: strings.Repeat("[", deep) + strings.Repeat("]", deep)},
 	} {
 		if _, err := rdfio.NewReader(strings.NewReader(c.text), c.format, rdfio.Options{}).All(); !fault.Is(err, fault.LimitExceeded) {
@@ -238,5 +260,19 @@ func TestOWLXMLIsNamed(t *testing.T) {
 	_, err := rdfio.NewReader(strings.NewReader(text), rdfio.RDFXML, rdfio.Options{}).All()
 	if err == nil || !strings.Contains(err.Error(), "OWL/XML") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestLinesOfTrees(t *testing.T) {
+	for format, text := range map[rdfio.Format]string{
+		rdfio.RDFXML: xmlAbout("\n<e:p>a</e:p>\r\n\r<e:q\n>b</e:q>"),
+		rdfio.JSONLD: "{\n\"urn:p\": \"a\",\r\n\"urn:q\":\n\"b\"}",
+	} {
+		reader := rdfio.NewReader(strings.NewReader(text), format, rdfio.Options{})
+		var lines []int
+		err := reader.Each(func(rdf.Quad) error { lines = append(lines, reader.Line()); return nil })
+		if err != nil || !slices.Equal(lines, []int{2, 4}) {
+			t.Errorf("%s: got %v, %v", format, lines, err)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/internal/chars"
+	"github.com/onticdb/ontic/rdf/internal/xmltoken"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
 
@@ -129,7 +130,8 @@ func isPortableName(r rune) bool {
 
 // xmlProblem says why RDF/XML cannot hold a triple, if it cannot.
 func xmlProblem(subject, predicate, object rdf.Term) string {
-	if xmlLocalName(predicate.Value()) == "" || isReserved(predicate.Value(), "Description", "li") {
+	name, inRDF := strings.CutPrefix(predicate.Value(), vocab.RDF)
+	if xmlLocalName(predicate.Value()) == "" || inRDF && isReserved(name, "Description", "li") {
 		return "its predicate cannot be the name of a property element"
 	}
 	for _, term := range [...]rdf.Term{subject, predicate, object, object.Datatype()} {
@@ -144,7 +146,5 @@ func xmlProblem(subject, predicate, object rdf.Term) string {
 }
 
 func isXMLText(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool {
-		return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
-	})
+	return !strings.ContainsFunc(text, func(r rune) bool { return !xmltoken.IsCharacter(r) })
 }

@@ -2,248 +2,191 @@ package rdfio
 
 import (
 	"cmp"
-	"encoding/xml"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/internal/xmltoken"
 	"github.com/onticdb/ontic/rdf/lex"
 )
 
-const (
-	xmlNamespace = "http://www.w3.org/XML/1998/namespace"
-	itsNamespace = "http://www.w3.org/2005/11/its"
-)
-
-// An xmlName keeps its prefix, which XML literals need and encoding/xml's own resolution drops.
-type xmlName struct{ prefix, namespace, local string }
-
-func (n xmlName) iri() string { return n.namespace + n.local }
-
-func (n xmlName) String() string {
-	if n.prefix == "" {
-		return n.local
-	}
-	return n.prefix + ":" + n.local
-}
-
 type xmlAttribute struct {
-	xmlName
+	*xmlName
 	value string
 }
 
+// An xmlElement is valid, with its attributes' values, until the next one at its depth begins.
 type xmlElement struct {
-	xmlName
+	*xmlName
 	attributes []xmlAttribute // by namespace and local name, without namespace declarations
 	at         position
-	declares   []string // prefixes
+	depth      int // the number of elements around it
+	rdfReading
+
+	declares []*xmlBinding
+	values   []byte
 }
 
 // An xmlScanner yields elements with resolved names, and checks that they nest.
 type xmlScanner struct {
-	source     *xmlSource
-	decoder    *xml.Decoder
-	open       []*xmlElement
-	namespaces map[string][]string // by prefix, innermost last
-	prefixes   *rdf.Prefixes
-	at         position // of the last token
-	started    bool
+	recovering
+	tokens   *xmltoken.Tokenizer
+	names    xmlNames
+	elements []*xmlElement // by depth
+	depth    int           // the number that are open
+	at       position      // of the last token
+	text     []byte        // the last that content gathered
 }
 
-func newXMLScanner(input io.Reader, prefixes *rdf.Prefixes) *xmlScanner {
-	source := newXMLSource(input)
-	decoder := xml.NewDecoder(source)
-	decoder.CharsetReader, decoder.Entity = source.declareEncoding, source.entities.values
-	namespaces := map[string][]string{"": {""}, "xml": {xmlNamespace}}
-	return &xmlScanner{source: source, decoder: decoder, namespaces: namespaces, prefixes: prefixes}
+func newXMLScanner(r *Reader) *xmlScanner {
+	return &xmlScanner{recovering: recovering{Reader: r}, tokens: xmltoken.New(r.source), names: newXMLNames()}
 }
 
-// next returns an *xmlElement, text, a comment or an instruction; or nil where the innermost open
-// element ends, or the document if there is none.
-func (s *xmlScanner) next() (xml.Token, error) {
-	s.at = s.source.beginToken(s.decoder.InputOffset())
-	token, err := s.decoder.RawToken()
-	if err != nil {
-		return nil, s.explain(err)
+// next returns the next token, with its element if it is a start tag. It returns nil where the
+// innermost open element ends, or the document if there is none, and once the read has ended.
+func (s *xmlScanner) next() (token *xmltoken.Token, element *xmlElement) {
+	if s.err != nil {
+		return nil, nil
 	}
-	switch token := token.(type) {
-	case xml.StartElement:
-		return s.start(token)
-	case xml.EndElement:
-		return nil, s.end(xmlName{prefix: token.Name.Space, local: token.Name.Local})
-	case xml.Directive:
-		if s.started {
-			return nil, s.at.errorf("<!"+string(token), "only one DOCTYPE is allowed, before the first element")
+	if token, s.err = s.tokens.Next(); s.err != nil {
+		return nil, nil
+	}
+	switch s.at = (position{token.Line, token.Column}); token.Kind {
+	case xmltoken.StartTag:
+		element = s.start(token)
+	case xmltoken.EndTag:
+		s.end(token.Name)
+		return nil, nil
+	case xmltoken.EOF:
+		if s.depth > 0 {
+			s.stop(s.expected("</"+s.elements[s.depth-1].written+">", ""))
 		}
-		s.started = true
-		return xml.Comment(nil), s.source.declareEntities(string(token), s.at)
-	default:
-		return token, nil
+		return nil, nil
 	}
+	if s.err != nil {
+		return nil, nil
+	}
+	return token, element
 }
 
-func (s *xmlScanner) explain(err error) error {
-	if failure, ok := errors.AsType[*sourceError](err); ok {
-		return failure
-	}
-	if failure, ok := errors.AsType[*rdf.SyntaxError](err); ok {
-		return failure
-	}
-	if failure, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		return s.source.at.errorf(failure.Msg, "ill-formed XML")
-	}
-	if !errors.Is(err, io.EOF) {
-		return s.source.at.errorf(err.Error(), "ill-formed XML")
-	}
-	if len(s.open) > 0 {
-		return s.expected("</"+s.open[len(s.open)-1].String()+">", "")
-	}
-	return nil
-}
-
-func (s *xmlScanner) expected(what, found string) error {
+func (s *xmlScanner) expected(what, found string) *rdf.SyntaxError {
 	return &rdf.SyntaxError{Line: s.at.line, Column: s.at.column, Expected: rdf.Excerpt(what), Text: rdf.Excerpt(found)}
 }
 
-func (s *xmlScanner) start(tag xml.StartElement) (_ *xmlElement, err error) {
-	if len(s.open) == MaxDepth {
-		return nil, s.at.tooDeep()
+func (s *xmlScanner) start(tag *xmltoken.Token) *xmlElement {
+	if s.depth == MaxDepth {
+		s.stop(s.at.overLimit("nested more than %d levels deep", MaxDepth))
+		return nil
 	}
-	element := &xmlElement{at: s.at}
-	s.open, s.started = append(s.open, element), true
-	attributes, err := s.declareNamespaces(element, tag.Attr)
-	if err != nil {
-		return nil, err
+	if s.depth == len(s.elements) {
+		s.elements = append(s.elements, &xmlElement{depth: s.depth})
 	}
-	if element.xmlName, err = s.resolve(tag.Name); err != nil {
-		return nil, err
-	}
-	for _, attribute := range attributes {
-		name := xmlName{local: attribute.Name.Local}
-		if attribute.Name.Space != "" {
-			if name, err = s.resolve(attribute.Name); err != nil {
-				return nil, err
-			}
-		}
-		element.attributes = append(element.attributes, xmlAttribute{name, attribute.Value})
-	}
-	slices.SortFunc(element.attributes, compareAttributes)
-	for i := 1; i < len(element.attributes); i++ {
-		if compareAttributes(element.attributes[i-1], element.attributes[i]) == 0 {
-			return nil, s.at.errorf(element.attributes[i].String(), "the attribute is repeated")
+	e := s.elements[s.depth]
+	s.depth++
+	e.at, e.attributes, e.declares, e.values = s.at, e.attributes[:0], e.declares[:0], e.values[:0]
+	for _, attribute := range tag.Attributes {
+		if prefix, ok := declaredPrefix(attribute.Name); ok {
+			s.declare(e, prefix, attribute.Value)
 		}
 	}
-	return element, nil
+	e.xmlName = s.resolveName(tag.Name, false)
+	for _, attribute := range tag.Attributes {
+		if _, ok := declaredPrefix(attribute.Name); !ok && s.err == nil {
+			first := len(e.values)
+			e.values = append(e.values, attribute.Value...)
+			e.attributes = append(e.attributes, xmlAttribute{s.resolveName(attribute.Name, true), borrow(e.values[first:])})
+		}
+	}
+	slices.SortFunc(e.attributes, compareAttributes)
+	for i := 1; i < len(e.attributes); i++ {
+		if compareAttributes(e.attributes[i-1], e.attributes[i]) == 0 {
+			s.stop(s.at.errorf(e.attributes[i].written, "the attribute is repeated"))
+		}
+	}
+	return e
+}
+
+func borrow(text []byte) string { return rdf.Borrow(text).Key() }
+
+func declaredPrefix(attribute string) (prefix string, ok bool) {
+	if attribute == "xmlns" {
+		return "", true
+	}
+	return strings.CutPrefix(attribute, "xmlns:")
 }
 
 func compareAttributes(a, b xmlAttribute) int {
 	return cmp.Or(strings.Compare(a.namespace, b.namespace), strings.Compare(a.local, b.local))
 }
 
-// declareNamespaces returns the attributes that are not declarations.
-func (s *xmlScanner) declareNamespaces(element *xmlElement, attributes []xml.Attr) ([]xml.Attr, error) {
-	others := attributes[:0]
-	for _, attribute := range attributes {
-		prefix := attribute.Name.Local
-		if attribute.Name == (xml.Name{Local: "xmlns"}) {
-			prefix = ""
-		} else if attribute.Name.Space != "xmlns" {
-			others = append(others, attribute)
-			continue
-		}
-		if len(attribute.Value) > MaxNamespaceBytes {
-			return nil, s.at.overLimit(namespaceTooLong)
-		}
-		element.declares = append(element.declares, prefix)
-		s.namespaces[prefix] = append(s.namespaces[prefix], attribute.Value)
-		if _, bound := s.prefixes.Namespace(prefix); !bound && rdf.IsValidIRI(attribute.Value) {
-			s.prefixes.Set(prefix, attribute.Value)
-		}
+func (s *xmlScanner) end(name string) {
+	if s.depth == 0 {
+		s.stop(s.at.errorf("</"+name+">", "no element is open"))
+		return
 	}
-	return others, nil
+	s.depth--
+	e := s.elements[s.depth]
+	if e.written != name {
+		s.stop(s.expected("</"+e.written+">", "</"+name+">"))
+	}
+	for _, binding := range e.declares {
+		binding.namespaces = binding.namespaces[:len(binding.namespaces)-1]
+	}
 }
 
-func (s *xmlScanner) resolve(name xml.Name) (xmlName, error) {
-	bindings := s.namespaces[name.Space]
-	if len(bindings) == 0 {
-		return xmlName{}, s.at.errorf(name.Space+":"+name.Local, "the prefix is not declared")
-	}
-	return xmlName{name.Space, bindings[len(bindings)-1], name.Local}, nil
-}
-
-func (s *xmlScanner) end(name xmlName) error {
-	if len(s.open) == 0 {
-		return s.at.errorf("</"+name.String()+">", "no element is open")
-	}
-	element := s.open[len(s.open)-1]
-	if element.prefix != name.prefix || element.local != name.local {
-		return s.expected("</"+element.String()+">", "</"+name.String()+">")
-	}
-	s.open = s.open[:len(s.open)-1]
-	for _, prefix := range element.declares {
-		s.namespaces[prefix] = s.namespaces[prefix][:len(s.namespaces[prefix])-1]
-	}
-	return nil
-}
-
-// content returns the text up to the next child, and that child; or nil at the element's end.
-func (s *xmlScanner) content() (text string, child *xmlElement, err error) {
-	var gathered strings.Builder
-	for {
-		token, err := s.next()
-		if token == nil || err != nil {
-			return gathered.String(), nil, err
+// content returns the text up to the next child, and that child; or nil at the element's end. The
+// text is valid until the next call.
+func (s *xmlScanner) content() (text string, child *xmlElement) {
+	for s.text = s.text[:0]; ; s.checkLength(len(s.text)) {
+		token, child := s.next()
+		if token == nil || child != nil {
+			return borrow(s.text), child
 		}
-		switch token := token.(type) {
-		case *xmlElement:
-			return gathered.String(), token, nil
-		case xml.CharData:
-			gathered.Write(token)
-		}
-		if err := s.checkLength(gathered.Len()); err != nil {
-			return "", nil, err
+		if token.Kind == xmltoken.Text {
+			s.text = append(s.text, token.Text...)
 		}
 	}
 }
 
-func (s *xmlScanner) checkLength(length int) error {
+func (s *xmlScanner) checkLength(length int) {
 	if length > lex.MaxTokenBytes {
-		return s.at.overLimit("a literal is longer than %d MiB", lex.MaxTokenBytes>>20)
+		s.stop(s.at.overLimit("a literal is longer than %d MiB", lex.MaxTokenBytes>>20))
 	}
-	return nil
 }
 
 // child is content where only elements and white space may stand.
-func (s *xmlScanner) child() (*xmlElement, error) {
+func (s *xmlScanner) child() *xmlElement {
 	for {
-		token, err := s.next()
-		if token == nil || err != nil {
-			return nil, err
+		token, child := s.next()
+		if token == nil || child != nil {
+			return child
 		}
-		switch token := token.(type) {
-		case *xmlElement:
-			return token, nil
-		case xml.CharData:
-			if text := trimXMLSpace(string(token)); text != "" {
-				return nil, s.expected("an XML element", text)
-			}
+		if token.Kind == xmltoken.Text && !isXMLSpace(token.Text) {
+			s.strayText(token.Text)
 		}
 	}
 }
 
-// eachChild visits the remaining children of the open element. A visit reads its child to the end.
-func (s *xmlScanner) eachChild(visit func(*xmlElement) error) error {
-	for {
-		child, err := s.child()
-		if child == nil {
-			return err
+// strayText ends the read outside the root element, where the file may well not be XML.
+func (s *xmlScanner) strayText(text string) {
+	rest := xmltoken.TrimSpace(text)
+	for _, c := range []byte(text[:len(text)-len(rest)]) {
+		if s.at.column++; c == '\n' {
+			s.at = position{s.at.line + 1, 1}
 		}
-		if err := visit(child); err != nil {
-			return err
-		}
+	}
+	if failure := s.expected("an XML element", strings.TrimRight(rest, " \t\n")); s.depth == 0 {
+		s.stop(failure)
+	} else {
+		s.report(failure)
 	}
 }
 
-func trimXMLSpace(text string) string { return strings.Trim(text, " \t\r\n") }
+// skipTo reads on until no more than depth elements are open.
+func (s *xmlScanner) skipTo(depth int) {
+	for s.err == nil && s.depth > depth {
+		s.next()
+	}
+}
+
+func isXMLSpace(text string) bool { return xmltoken.TrimSpace(text) == "" }

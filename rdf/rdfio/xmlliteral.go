@@ -1,11 +1,12 @@
 package rdfio
 
 import (
-	"encoding/xml"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/onticdb/ontic/rdf/internal/xmltoken"
 )
 
 // The escapes of Canonical XML, which survive any parser's normalisation.
@@ -16,54 +17,45 @@ var (
 
 // canonicalContent writes the rest of the open element in Exclusive XML Canonicalization with
 // comments. rendered holds the namespaces that its ancestors in the literal have declared.
-func (s *xmlScanner) canonicalContent(out *strings.Builder, rendered map[string]string) error {
-	for {
-		token, err := s.next()
-		if token == nil || err != nil {
-			return err
+func (s *xmlScanner) canonicalContent(out *strings.Builder, rendered map[string]string) {
+	for token, element := s.next(); token != nil; token, element = s.next() {
+		switch token.Kind {
+		case xmltoken.StartTag:
+			s.canonicalElement(out, element, rendered)
+		case xmltoken.Text:
+			out.WriteString(xmlTextEscaper.Replace(token.Text))
+		case xmltoken.Comment:
+			fmt.Fprintf(out, "<!--%s-->", token.Text)
+		case xmltoken.Instruction:
+			fmt.Fprintf(out, "<?%s?>", strings.TrimSuffix(token.Name+" "+token.Text, " "))
 		}
-		switch token := token.(type) {
-		case *xmlElement:
-			if err := s.canonicalElement(out, token, rendered); err != nil {
-				return err
-			}
-		case xml.CharData:
-			out.WriteString(xmlTextEscaper.Replace(string(token)))
-		case xml.Comment:
-			fmt.Fprintf(out, "<!--%s-->", token)
-		case xml.ProcInst:
-			fmt.Fprintf(out, "<?%s?>", strings.TrimSuffix(token.Target+" "+string(token.Inst), " "))
-		}
-		if err := s.checkLength(out.Len()); err != nil {
-			return err
-		}
+		s.checkLength(out.Len())
 	}
 }
 
-func (s *xmlScanner) canonicalElement(out *strings.Builder, element *xmlElement, rendered map[string]string) error {
+func (s *xmlScanner) canonicalElement(out *strings.Builder, element *xmlElement, rendered map[string]string) {
 	used := map[string]string{element.prefix: element.namespace}
 	for _, attribute := range element.attributes {
 		if attribute.prefix != "" && attribute.prefix != "xml" {
 			used[attribute.prefix] = attribute.namespace
 		}
 	}
-	out.WriteString("<" + element.String())
+	out.WriteString("<" + element.written)
 	outer := map[string]string{}
 	for _, prefix := range slices.Sorted(maps.Keys(used)) {
 		if rendered[prefix] != used[prefix] {
 			outer[prefix], rendered[prefix] = rendered[prefix], used[prefix]
 			fmt.Fprintf(out, ` %s="%s"`, strings.TrimSuffix("xmlns:"+prefix, ":"), xmlAttributeEscaper.Replace(used[prefix]))
 		}
-		if err := s.checkLength(out.Len()); err != nil {
-			return err
+		if s.checkLength(out.Len()); s.err != nil {
+			return
 		}
 	}
 	for _, attribute := range element.attributes {
-		fmt.Fprintf(out, ` %s="%s"`, attribute.xmlName, xmlAttributeEscaper.Replace(attribute.value))
+		fmt.Fprintf(out, ` %s="%s"`, attribute.written, xmlAttributeEscaper.Replace(attribute.value))
 	}
 	out.WriteByte('>')
-	err := s.canonicalContent(out, rendered)
-	out.WriteString("</" + element.String() + ">")
+	s.canonicalContent(out, rendered)
+	out.WriteString("</" + element.written + ">")
 	maps.Copy(rendered, outer)
-	return err
 }
