@@ -63,9 +63,11 @@ func holdsOne(t *objects.Type, predicate rdf.Term) bool {
 func valuesOf(txn *graph.Txn, subject, predicate rdf.Term) (quads []rdf.Quad) {
 	field := graph.Quad{S: txn.Intern(subject), P: txn.Intern(predicate)}
 	data := txn.Snapshot()
-	for match := range data.Match(field) {
-		if q := data.Decode(match); !dataset.Protected(q.G) {
-			quads = append(quads, q)
+	for _, field.G = range [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
+		for match := range data.Match(field) {
+			if q := data.Decode(match); !dataset.Protected(q.G) {
+				quads = append(quads, q)
+			}
 		}
 	}
 	return quads

@@ -7,9 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave/bundle"
 	"github.com/onticdb/ontic/enclave/crdt"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/sparql"
+	"github.com/onticdb/ontic/sparql/syntax"
 )
 
 func TestFatesComeBack(t *testing.T) {
@@ -76,6 +79,19 @@ func TestAKeptChangeReplacesTheCoresValueOnlyLocally(t *testing.T) {
 	equal(t, "fates", outcomes(must(f.core.take(f.delta())).Actions), "refused:STALE_VERSION")
 	must(f.north.install(f.bundle(false)))
 	f.north.route("shp-801", "rte-coast")
+}
+
+func TestAKeptChangeReplacesAValueInANamedGraph(t *testing.T) {
+	f := newFleet(t)
+	must(f.core.dataset().Update(t.Context(), dataset.Write{}, must(syntax.ParseUpdate("MOVE DEFAULT TO <urn:freight>", syntax.Options{})), sparql.Options{}))
+	f.appendTo("policies/read.rego", `graphs contains "*"`)
+	f.apply()
+	must(f.north.install(f.bundle(true)))
+	f.north.reroute("shp-801", "rte-tunnel")
+	f.core.reroute("shp-801", "rte-coast")
+	must(f.north.install(f.bundle(true)))
+	equal(t, "violations", len(must(f.north.dataset().Violations(t.Context())).Results), 0)
+	f.north.route("shp-801", "rte-tunnel")
 }
 
 func TestABundleIsCutByTheReadPolicy(t *testing.T) {
