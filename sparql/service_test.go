@@ -11,8 +11,11 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/federation"
+	"github.com/onticdb/ontic/sparql/results"
 	"github.com/onticdb/ontic/sparql/syntax"
 )
 
@@ -136,4 +139,26 @@ func TestLoad(t *testing.T) {
 	p.options.MemoryBudget = 200
 	_, err = applyUpdate(t, graph.Empty(), `LOAD <`+p.url+`/data.ttl>`, p.options)
 	wantCode(t, err, fault.LimitExceeded)
+}
+
+// canned is an endpoint whose answer is one term.
+type canned struct{ term rdf.Term }
+
+func (c canned) Select(context.Context, string, string) (*results.Document, error) {
+	return &results.Document{Variables: []string{"o"}, Rows: [][]rdf.Term{{c.term}}}, nil
+}
+
+func TestWhatAnEndpointSendsIsStoredOnlyIfItIsRDF(t *testing.T) {
+	const copying = `INSERT { :a :n ?o } WHERE { SERVICE <urn:there> { ?s ?p ?o } }`
+	for _, term := range []rdf.Term{
+		rdf.IRI("https://example.org/two words"), rdf.IRI("relative"), rdf.Typed("1", rdf.IRI("integer")), rdf.Typed("a", vocab.RDFLangString),
+		rdf.TripleTerm(iri("a"), iri("n"), rdf.TripleTerm(rdf.IRI("a|b"), iri("n"), iri("c"))),
+	} {
+		_, err := applyUpdate(t, graph.Empty(), copying, sparql.Options{Services: canned{term}})
+		wantCode(t, err, fault.InvalidArguments)
+	}
+	after, err := applyUpdate(t, graph.Empty(), copying, sparql.Options{Services: canned{rdf.TripleTerm(rdf.Blank("x y"), iri("n"), rdf.String("a b"))}})
+	if err != nil || after.Len() != 1 {
+		t.Errorf("a well-formed term was not stored: %v", err)
+	}
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/expr"
 	"github.com/onticdb/ontic/sparql/internal/exec"
@@ -79,7 +82,29 @@ func (m *modification) holdInsert(quad graph.Quad) error {
 	if added, err := m.inserted.Add(quad); !added {
 		return err
 	}
+	for _, id := range [...]graph.ID{quad.S, quad.P, quad.O, quad.G} {
+		if _, computed := id.Local(); computed && !isWellFormed(m.env.Term(id)) {
+			return fault.New(fault.InvalidArguments, "%s is not an RDF term, and cannot be inserted", rdf.Excerpt(m.env.Term(id).String()))
+		}
+	}
 	return m.env.Reserve(insertedQuadBytes)
+}
+
+// isWellFormed reports whether a term would be read back from an export. A remote endpoint may send
+// one that would not.
+func isWellFormed(term rdf.Term) bool {
+	switch term.Kind() {
+	case rdf.KindIRI:
+		return rdf.IsValidIRI(term.Value())
+	case rdf.KindTyped:
+		datatype := term.Datatype()
+		return isWellFormed(datatype) && datatype != vocab.RDFLangString && datatype != vocab.RDFDirLangString
+	case rdf.KindTriple:
+		s, p, o := term.Triple()
+		return isWellFormed(s) && isWellFormed(p) && isWellFormed(o)
+	default:
+		return true
+	}
 }
 
 // stored returns the transaction's ID for a term that the query may have computed.
