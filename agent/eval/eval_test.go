@@ -2,6 +2,7 @@ package eval
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http/httptest"
 	"os"
@@ -210,5 +211,15 @@ func TestLoad(t *testing.T) {
 	}
 	if must(ontology.Read(folder)).Hash() != must(ontology.Read(commerce)).Hash() {
 		t.Error("the cases folder changed the package's hash")
+	}
+}
+
+func TestCasesNeedAManifest(t *testing.T) {
+	folder := t.TempDir()
+	if err := errors.Join(os.CopyFS(folder, os.DirFS(commerce)), os.Remove(filepath.Join(folder, ontology.ManifestFile))); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Load(folder); err == nil || !strings.Contains(err.Error(), "no folder above it has an ontic.yaml") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -33,13 +33,13 @@ func Load(path string) ([]*Case, error) {
 	var cases []*Case
 	examples, names := map[string]*example{}, map[string]bool{}
 	for _, file := range files {
-		read, err := readCases(file)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file, err)
-		}
 		pkg, err := exampleAbove(file, examples)
 		if err != nil {
 			return nil, err
+		}
+		read, err := readCases(file)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
 		}
 		for _, c := range read {
 			if names[c.Name] {
