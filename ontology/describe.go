@@ -1,8 +1,8 @@
 package ontology
 
 import (
-	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/lex"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
 
@@ -68,7 +68,7 @@ func (o *outline) appendStatement(dst []byte, t rdf.Quad, inside map[rdf.Term]bo
 
 func (o *outline) appendNode(dst []byte, node rdf.Term, inside map[rdf.Term]bool) []byte {
 	switch {
-	case isBare(node):
+	case lex.CanStandBare(node):
 		return append(dst, node.Value()...)
 	case !node.IsBlank():
 		return o.prefixes.Append(dst, node)
@@ -90,12 +90,6 @@ func (o *outline) appendNode(dst []byte, node rdf.Term, inside map[rdf.Term]bool
 		dst = o.appendStatement(append(dst, ' '), t, inside)
 	}
 	return append(dst, " ]"...)
-}
-
-// isBare reports whether a term is an integer or boolean that Turtle writes without quotes.
-func isBare(t rdf.Term) bool {
-	id, _ := graph.Inline(t)
-	return id.InlineDatatype() == vocab.XSDInteger || id.InlineDatatype() == vocab.XSDBoolean
 }
 
 // isListCell relies on a subject's triples being sorted by predicate.
