@@ -3,7 +3,6 @@ package api_test
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -34,14 +33,17 @@ hide contains {"type": "Customer", "property": "riskFlags"}`
 	ordersPerCustomer = 4
 )
 
+func shopFiles() fstest.MapFS {
+	return fstest.MapFS{
+		"ontic.yaml": {Data: []byte("name: shop\nversion: '1'")}, "shapes.ttl": {Data: []byte(shopShapes)}, "policies/read.rego": {Data: []byte(shopPolicy)},
+	}
+}
+
 // shop serves orders o0, o1 and so on, of which the even ones are in the region of the token.
 func shop(t testing.TB, orders int) (s *server, token string) {
 	t.Helper()
 	s = start(t, api.Config{})
-	pkg := must(ontology.ReadFS(fstest.MapFS{
-		"ontic.yaml": {Data: []byte("name: shop\nversion: '1'")}, "shapes.ttl": {Data: []byte(shopShapes)}, "policies/read.rego": {Data: []byte(shopPolicy)},
-	}))(t)
-	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: pkg}))(t)
+	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(ontology.ReadFS(shopFiles()))(t)}))(t)
 	var data dataset.Document = func(add func(rdf.Quad) error) (err error) {
 		put := func(s, p, o rdf.Term) {
 			if err == nil {
@@ -156,43 +158,4 @@ func TestObjectsUnderAReadPolicy(t *testing.T) {
 	s.expect(http.StatusOK, objectCall("PUT", "Customer/c0", customer).as(lead))
 	contains(t, s.expect(http.StatusOK, objectCall("GET", "Customer/c0", "")).body, "secret")
 	s.fails(http.StatusForbidden, fault.Forbidden, objectCall("PUT", "Order/o1", `{"properties": {"region": "KR"}, "links": {"customer": "c0"}}`).as(lead))
-}
-
-// BenchmarkObjects reads a million objects under a read policy, beside a request that does nothing.
-func BenchmarkObjects(b *testing.B) {
-	const orders = 800_000
-	s, lead := shop(b, orders)
-	search := func(filter string) func(int) request {
-		return func(n int) request {
-			return request{path: d + "/objects/Order?filter=" + url.QueryEscape(fmt.Sprintf(filter, n, n/ordersPerCustomer))}
-		}
-	}
-	tool := func(name, arguments string) func(int) request {
-		return func(n int) request { return toolCall(name, fmt.Sprintf(arguments, n)) }
-	}
-	for _, c := range []struct {
-		name string
-		ask  func(n int) request
-	}{
-		{"empty", func(int) request { return request{path: "/healthz"} }},
-		{"get", func(n int) request { return request{path: fmt.Sprint(d, "/objects/Order/o", n)} }},
-		{"search-text", search(`{"reference": "R-%[1]d"}`)},
-		{"search-number", search(`{"number": %[1]d}`)},
-		{"search-link", search(`{"customer": "c%[2]d", "total": {"gte": 0}}`)},
-		{"get_object", tool("get_object", `{"object_type": "Order", "object_id": "o%d"}`)},
-		{"search_objects", tool("search_objects", `{"object_type": "Order", "filter": {"number": %d}}`)},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			b.ReportAllocs()
-			for n := 0; b.Loop(); n = (n + 2*7919) % orders {
-				answer, err := s.http.Do(s.in(b).build(b.Context(), c.ask(n).as(lead)))
-				check(b, err)
-				size := must(io.Copy(io.Discard, answer.Body))(b)
-				check(b, answer.Body.Close())
-				if answer.StatusCode != http.StatusOK || c.name != "empty" && size < 100 {
-					b.Fatalf("%s: status %d, %d bytes", c.ask(n).path, answer.StatusCode, size)
-				}
-			}
-		})
-	}
 }
