@@ -32,6 +32,12 @@ func (r *reader) seek(pattern graph.Quad) {
 	r.last = graph.Quad{}
 }
 
+// seekObjects is seek for a pattern that binds only its predicate, and a span of objects.
+func (r *reader) seekObjects(pattern graph.Quad, span graph.Span) {
+	r.use(graph.POS).SeekRange(pattern, span.Lo, span.Hi)
+	r.last = graph.Quad{}
+}
+
 // graphOf returns the G with which to match in one row.
 func (r *reader) graphOf(in *Batch, row int) graph.ID {
 	if r.source.Var != plan.NoVar {

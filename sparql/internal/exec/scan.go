@@ -89,11 +89,25 @@ func (s *scan) seekEach(in *Batch) error {
 		if rt := s.out.rt; rt.snapshot.IsFiltered() && rt.ctx.Err() != nil { // one seek can be a long scan
 			return rt.ctx.Err()
 		}
-		s.reader.seek(pattern)
-		if err := s.addMatches(in, row); err != nil {
+		if err := s.seekRow(pattern, in, row); err != nil {
 			return err
 		}
 		end = s.out.n
+	}
+	return nil
+}
+
+// seekRow adds the matches of one row. Unless the row narrows them itself, it reads only the spans.
+func (s *scan) seekRow(pattern graph.Quad, in *Batch, row int) error {
+	if !s.step.Narrowed || pattern.S != graph.None || pattern.O != graph.None {
+		s.reader.seek(pattern)
+		return s.addMatches(in, row)
+	}
+	for _, span := range s.step.Spans {
+		s.reader.seekObjects(pattern, span)
+		if err := s.addMatches(in, row); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ type condition struct {
 	vars     algebra.VarSet
 	graphs   algebra.VarSet
 	volatile bool
+	bounded  *Scan // one whose object it compares with a constant, or nil
 }
 
 type existsTest struct {
@@ -210,6 +211,9 @@ func (p *planner) objectsEqualOnlyThemselves(pattern graph.Quad) bool {
 func (c *condition) selectivity() (share, cost float64) {
 	if len(c.exists) > 0 {
 		return 0.5, 2 * seekCost
+	}
+	if c.bounded != nil && c.bounded.Narrowed { // the scan's estimate has allowed for it
+		return 1, compareCost
 	}
 	call, ok := c.expr.(*algebra.Call)
 	if !ok {

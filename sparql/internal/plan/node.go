@@ -212,6 +212,7 @@ func (p *planner) appendTail(n *node, op tailOp, touches algebra.VarSet) *node {
 func (p *planner) appendFilter(n *node, c *condition) *node {
 	n, g := p.asGroup(n)
 	g.filters = append(g.filters, c)
+	boundScans(g, c)
 	g.sensitive = g.sensitive.Union(c.vars.Without(n.certain))
 	g.volatile = g.volatile || c.volatile
 	n.contain(c.vars, c.graphs)

@@ -28,6 +28,11 @@ type Scan struct {
 	Pattern [3]Operand
 	Source  Source
 	Count   int // quads that match the constants alone
+	// Narrowed says that a later filter drops every match whose object is outside Spans.
+	Narrowed bool
+	Spans    []graph.Span
+
+	values *graph.Interval // what filters ask of the object, or nil
 }
 
 // Constants returns the pattern with wildcards for its variables.

@@ -99,7 +99,7 @@ func (p *planner) summariseScan(s *summary, scan *Scan) {
 		return
 	}
 	scan.Count = p.Statistics.Count(scan.Constants())
-	s.rows, s.seeks = float64(scan.Count), seekCost
+	s.rows, s.seeks = float64(p.narrow(scan)), seekCost
 	s.cost = seekCost + s.rows*rowCost
 	subject, predicate, object := scan.Pattern[0], scan.Pattern[1], scan.Pattern[2]
 	stats := p.Statistics.Predicate(predicate.ID)
@@ -110,7 +110,11 @@ func (p *planner) summariseScan(s *summary, scan *Scan) {
 	}
 	s.draw(subject, subjects)
 	s.draw(predicate, predicateVariety)
-	s.draw(object, float64(stats.Objects))
+	objects := float64(stats.Objects)
+	if scan.Narrowed {
+		objects *= s.rows / float64(scan.Count)
+	}
+	s.draw(object, objects)
 	if scan.Source.Var != NoVar {
 		s.draw(variable(scan.Source.Var), graphVariety)
 	}
