@@ -46,6 +46,7 @@ func (s *Store) collectTerms(ctx context.Context) (bool, error) {
 	defer merged.File().Release()
 	s.stopJournal(func(next *state, since *journal) {
 		next.replaceSegments(base.terms.segments, merged)
+		next.terms.collections++
 		next.restoreTerms(since[added], base)
 		s.collected = collection{Removals: base.removals, SegmentBytes: merged.File().Size()}
 	})

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/btree"
@@ -21,6 +22,8 @@ type dictionary struct {
 	frozen   []*tail // on their way to becoming segments
 	tail     *tail   // may be nil
 	next     uint64
+	// collections counts the times that terms were dropped since the store was opened.
+	collections int
 	// While a load is being prepared, its new terms already have their numbers, and a transaction
 	// that needs one of them must use the same.
 	reserved reservation
@@ -109,6 +112,23 @@ func (d *dictionary) appendKey(dst []byte, serial uint64) ([]byte, bool) {
 	}
 	key, ok := d.tail.keys.Get(serial)
 	return append(dst, key...), ok
+}
+
+// has reports whether an ID can be decoded.
+func (d *dictionary) has(id ID) bool {
+	if id.IsInline() {
+		return true
+	}
+	for _, segment := range d.segments {
+		if _, ok := segment.Index(id.payload()); ok {
+			return true
+		}
+	}
+	holds := func(t *tail) bool {
+		_, ok := t.keys.Get(id.payload())
+		return ok
+	}
+	return slices.ContainsFunc(d.frozen, holds) || d.tail != nil && holds(d.tail)
 }
 
 // Lookup returns a term's ID. Success does not prove that any quad uses the term.

@@ -23,6 +23,8 @@ type layer struct {
 	runs  [sideCount][indexCount]run.Run
 	stats []predicateRow
 	trees delta
+
+	derived [sideCount][indexCount]runDerivations
 }
 
 // A summand is a layer in a snapshot. A negated one undoes its change.

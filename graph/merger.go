@@ -30,7 +30,7 @@ func (m *merger) open(st *state, indexes ...index) {
 				if s == nil {
 					continue
 				}
-				s.tree = l.trees[side][x]
+				s.tree, s.derived = l.trees[side][x], &l.derived[side][x]
 				s.reader.Reset(&l.runs[side][x])
 			}
 		}

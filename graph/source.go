@@ -7,13 +7,14 @@ import (
 
 // A source reads one index of one side of one layer, from position at up to end.
 type source struct {
-	reader run.Reader
-	tree   keytree.Tree // used instead of reader unless empty
-	leaf   []run.Key    // the tree's keys from leafAt
-	leafAt int
-	size   int
-	weight int // 1 or -1
-	named  bool
+	reader  run.Reader
+	tree    keytree.Tree // used instead of reader unless empty
+	leaf    []run.Key    // the tree's keys from leafAt
+	leafAt  int
+	size    int
+	weight  int // 1 or -1
+	named   bool
+	derived *runDerivations
 
 	at, end int
 	head    run.Key // the key at position at, kept only while merging

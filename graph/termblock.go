@@ -57,12 +57,21 @@ func (b TermBlock) Position(id ID) (position int, ok bool) {
 	return b.terms.Index(id.payload())
 }
 
+func (b TermBlock) derivedValues() *sync.Map { return b.derived }
+
+// A Block is a TermBlock, or a RowBlock that lasts.
+type Block interface{ derivedValues() *sync.Map }
+
 // Derived returns the value that a block keeps under a key, and creates it on first use. The value
 // goes when the block does. As with a context, the key's type should be the caller's own.
-func Derived[K comparable, V any](b TermBlock, key K, create func() *V) *V {
-	stored, ok := b.derived.Load(key)
+func Derived[K comparable, V any](b Block, key K, create func() *V) *V {
+	return storedIn(b.derivedValues(), key, create)
+}
+
+func storedIn[K comparable, V any](values *sync.Map, key K, create func() *V) *V {
+	stored, ok := values.Load(key)
 	if !ok {
-		stored, _ = b.derived.LoadOrStore(key, create())
+		stored, _ = values.LoadOrStore(key, create())
 	}
 	value, _ := stored.(*V)
 	return value

@@ -90,7 +90,7 @@ const (
 // A candidate is a name that may have been meant. A link is also guessed by its target's name.
 type candidate struct {
 	name, alias string
-	t           *Type
+	t           *Type  // nil for a word of the language, such as an operator
 	field       *Field // of t, or nil if the candidate is t
 }
 
@@ -114,6 +114,9 @@ func (v View) Redact(err error) error {
 func (v View) redact(err *error) { *err = v.Redact(*err) }
 
 func (v View) hides(c candidate) bool {
+	if c.t == nil {
+		return false
+	}
 	if c.t != c.t.schema.anything {
 		return v.HidesType(c.t) || c.field != nil && v.HidesField(c.t, c.field)
 	}

@@ -43,3 +43,10 @@ func TestSuggestionsLeaveOutHiddenNames(t *testing.T) {
 		}
 	}
 }
+
+func TestSuggestionsKeepOperatorsUnderAPolicy(t *testing.T) {
+	v := commerceView(t)
+	v.Policy = discreet{}
+	_, err := v.Search(t.Context(), objects.SearchRequest{Type: "Order", Filter: json.RawMessage(`{"total": {"between": [1, 20]}}`)})
+	wantError(t, err, fault.InvalidArguments, "gte")
+}

@@ -1,7 +1,6 @@
 package objects
 
 import (
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"hash/crc32"
@@ -58,6 +57,10 @@ func (t *Type) ordering(keys Names) (o ordering, err error) {
 	return o, nil
 }
 
+func (o *ordering) crossesLinks() bool {
+	return slices.ContainsFunc(o.paths, func(path []*Field) bool { return len(path) > 1 })
+}
+
 // A position is a place in an ordering: the values of its paths, then the object.
 type position struct {
 	terms []rdf.Term
@@ -87,9 +90,11 @@ func (p *position) keep(row []rdf.Term) {
 	p.borrow(p.terms)
 }
 
-// compare puts missing values last in either direction.
-func (o *ordering) compare(a, b *position) int {
-	for i, descending := range o.descending {
+func (o *ordering) compare(a, b *position) int { return compareKeys(a, b, o.descending) }
+
+// compareKeys compares one leading key for each direction. Missing values come last in either.
+func compareKeys(a, b *position, directions []bool) int {
+	for i, descending := range directions {
 		if order := compareBools(a.terms[i].IsZero(), b.terms[i].IsZero()); order != 0 {
 			return order
 		}
@@ -104,9 +109,6 @@ func (o *ordering) compare(a, b *position) int {
 
 // rows adds the keys to a pattern that binds self. Of several values, the one that sorts first counts.
 func (o *ordering) rows(q *query, p algebra.Pattern) (algebra.Pattern, []algebra.Var) {
-	if len(o.paths) == 0 {
-		return p, []algebra.Var{self}
-	}
 	grouped := &algebra.Group{Input: p, Keys: []algebra.Var{self}}
 	var columns []algebra.Var
 	for i, path := range o.paths {
@@ -119,36 +121,6 @@ func (o *ordering) rows(q *query, p algebra.Pattern) (algebra.Pattern, []algebra
 		grouped.Aggregates, columns = append(grouped.Aggregates, key), append(columns, key.Var)
 	}
 	return grouped, append(columns, self)
-}
-
-// first returns the first n positions after a cursor's. They are chosen here and not by a FILTER
-// and ORDER BY, because SPARQL's < does not order blank nodes, or values of different kinds.
-func (o *ordering) first(ctx context.Context, v View, q *query, p algebra.Pattern, after *position, n int) ([]*position, error) {
-	var best []*position
-	var row position
-	p, columns := o.rows(q, p)
-	for terms, err := range q.rows(ctx, v, p, columns) {
-		if err != nil {
-			return nil, err
-		}
-		row.borrow(terms)
-		if after != nil && o.compare(&row, after) <= 0 || len(best) == n && o.compare(&row, best[n-1]) >= 0 {
-			continue
-		}
-		at, repeated := slices.BinarySearchFunc(best, &row, o.compare)
-		if repeated {
-			continue
-		}
-		var kept *position
-		if len(best) == n {
-			kept, best = best[n-1], best[:n-1]
-		} else {
-			kept = &position{}
-		}
-		kept.keep(row.terms)
-		best = slices.Insert(best, at, kept)
-	}
-	return best, nil
 }
 
 // fingerprint tells a cursor of another ordering from one of this.

@@ -61,11 +61,16 @@ func (g *group) add(object algebra.Node, f *Field, value algebra.Node) {
 	g.Triples = append(g.Triples, algebra.TriplePattern{S: object, P: algebra.TermNode(f.Predicate), O: value})
 }
 
+// membership returns the condition that the objects of a type meet.
+func (t *Type) membership() *condition {
+	return some(&Field{Predicate: vocab.RDFType, Single: true}, &condition{kind: oneOf, terms: t.Classes()})
+}
+
 // objects returns the pattern that binds self to the objects of a type that meet a filter.
 func (q *query) objects(t *Type, filter *Filter) algebra.Pattern {
 	g := &group{}
 	g.Triples = make([]algebra.TriplePattern, 0, 4)
-	q.require(g, some(&Field{Predicate: vocab.RDFType, Single: true}, &condition{kind: oneOf, terms: t.Classes()}), self)
+	q.require(g, t.membership(), self)
 	q.require(g, filter.root, self)
 	return g.pattern()
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/search"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -43,8 +42,7 @@ type candidates struct {
 }
 
 func (v View) candidates(t *Type, filter *Filter) *candidates {
-	isOfType := some(&Field{Predicate: vocab.RDFType}, &condition{kind: oneOf, terms: t.Classes()})
-	both := &Filter{root: &condition{kind: allOf, parts: []*condition{filter.root, isOfType}}}
+	both := &Filter{combine(allOf, filter.root, t.membership())}
 	return &candidates{v, t, filter, both.Matcher(v.Data)}
 }
 
@@ -199,7 +197,7 @@ func (c *candidates) reorderedPage(ctx context.Context, request SearchRequest) (
 	for _, hit := range hits {
 		found.Rows = append(found.Rows, []rdf.Term{hit.Term})
 	}
-	return c.page(ctx, c.t, request, c.newQuery(), found)
+	return c.page(ctx, c.t, request, listing{query: c.newQuery(), pattern: found})
 }
 
 func (w *writer) scoredObject(o located, score float64) error {

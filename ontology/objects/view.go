@@ -81,7 +81,7 @@ func (v View) Search(ctx context.Context, request SearchRequest) (_ json.RawMess
 		return nil, invalid("search_fields goes with text, vector or meaning; fields chooses what is returned")
 	}
 	q := v.newQuery()
-	return v.page(ctx, t, request, q, q.objects(t, filter))
+	return v.page(ctx, t, request, listing{q, q.objects(t, filter), t.membership(), filter})
 }
 
 // Links answers with a [Page].
@@ -110,7 +110,8 @@ func (v View) Links(ctx context.Context, request LinksRequest) (_ json.RawMessag
 	q, g := v.newQuery(), &group{filters: []algebra.Expr{call(algebra.FuncOr, call(algebra.FuncIsIRI, self), call(algebra.FuncIsBlank, self))}}
 	g.add(algebra.TermNode(from.term), link, algebra.VarNode(self))
 	q.require(g, filter.root, self)
-	return v.page(ctx, link.target(), request.Search(), q, g.pattern())
+	linked := some(&Field{Predicate: link.Predicate, Inverse: !link.Inverse}, &condition{kind: oneOf, terms: []rdf.Term{from.term}})
+	return v.page(ctx, link.target(), request.Search(), listing{q, g.pattern(), linked, filter})
 }
 
 func checkLimit(limit int) (int, error) {
@@ -124,8 +125,8 @@ func checkLimit(limit int) (int, error) {
 	}
 }
 
-// page orders and writes the nodes that a pattern binds to self.
-func (v View) page(ctx context.Context, t *Type, request SearchRequest, q *query, p algebra.Pattern) (json.RawMessage, error) {
+// page orders and writes the objects of a listing.
+func (v View) page(ctx context.Context, t *Type, request SearchRequest, l listing) (json.RawMessage, error) {
 	limit, err := checkLimit(request.Limit)
 	if err != nil {
 		return nil, err
@@ -142,7 +143,7 @@ func (v View) page(ctx context.Context, t *Type, request SearchRequest, q *query
 	if err != nil {
 		return nil, err
 	}
-	positions, err := order.first(ctx, v, q, p, after, limit+1)
+	positions, err := order.first(ctx, v, l, after, limit+1)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,97 @@
+package objects
+
+import (
+	"slices"
+	"sort"
+	"sync"
+	"sync/atomic"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// A lane reads one block of a course.
+type lane struct {
+	*course
+	data  *graph.Snapshot
+	block graph.RowBlock
+	keyed bool     // positions start with a value, even if the course gives none
+	rest  []uint16 // the rows still to come, in order
+
+	head position
+	node graph.ID // the head's object
+	text []byte
+}
+
+// A blockOrder is the rows of a block that can be decoded, sorted.
+type blockOrder struct {
+	once  sync.Once
+	ready atomic.Bool
+	rows  []uint16
+}
+
+func (l *lane) blockOrder() *blockOrder {
+	return graph.Derived(&l.block, l.order, func() *blockOrder { return new(blockOrder) })
+}
+
+// load makes a row the head, if it can be decoded.
+func (l *lane) load(row int) bool {
+	q := l.block.Row(row)
+	if !l.block.Decodable(q) {
+		return false
+	}
+	if l.node = q.S; l.field.Inverse {
+		l.node = q.O
+	}
+	var terms [2]rdf.Term
+	if l.text = l.text[:0]; l.order.byValue {
+		l.text = l.data.AppendKey(l.text, l.field.valueOf(q))
+		terms[0] = rdf.Borrow(l.text)
+	}
+	start := len(l.text)
+	l.text = l.data.AppendKey(l.text, l.node)
+	if terms[1] = rdf.Borrow(l.text[start:]); l.keyed {
+		l.head.borrow(terms[:])
+	} else {
+		l.head.borrow(terms[1:])
+	}
+	return true
+}
+
+func (l *lane) compare(a, b *position) int {
+	return compareKeys(a, b, l.order.descending[2-len(a.terms):])
+}
+
+func (l *lane) advance() bool {
+	if len(l.rest) == 0 {
+		return false
+	}
+	l.load(int(l.rest[0]))
+	l.rest = l.rest[1:]
+	return true
+}
+
+// skipWhile starts the lane after the rows that are too early. It sorts the block if nobody has.
+func (l *lane) skipWhile(early func(*position) bool) {
+	order := l.blockOrder()
+	order.once.Do(func() {
+		order.rows = l.sortRows()
+		order.ready.Store(true)
+	})
+	isLate := func(i int) bool { return l.load(int(order.rows[i])) && !early(&l.head) }
+	if l.rest = order.rows; len(l.rest) > 0 && !isLate(0) {
+		l.rest = l.rest[sort.Search(len(l.rest), isLate):]
+	}
+}
+
+func (l *lane) sortRows() []uint16 {
+	positions, rows := make([]position, l.block.Len()), make([]uint16, 0, l.block.Len())
+	for row := range positions {
+		if l.load(row) {
+			positions[row].keep(l.head.terms)
+			rows = append(rows, uint16(row))
+		}
+	}
+	slices.SortFunc(rows, func(a, b uint16) int { return l.compare(&positions[a], &positions[b]) })
+	return rows
+}

@@ -1,0 +1,230 @@
+package objects_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
+)
+
+const herdSize = 600
+
+// hub is the keeper of most animals, and a bird that has many as its friends.
+var hub = rdf.IRI("urn:id:k")
+
+// herdQuads draws what is said about some animals.
+func (g generator) herdQuads(animals int) (quads []rdf.Quad) {
+	for range animals {
+		animal, name := rdf.IRI(fmt.Sprint("urn:id:a", g.IntN(herdSize))), rdf.Term{}
+		add := func(predicate, value rdf.Term) {
+			quads = append(quads, rdf.Quad{S: animal, P: predicate, O: value, G: name})
+		}
+		if g.IntN(4) == 0 {
+			name = rdf.IRI("urn:x:g")
+		}
+		add(vocab.RDFType, rdf.IRI("urn:x:"+g.pick("Animal", "Animal", "Bird", "Keeper")))
+		add(rdf.IRI("urn:x:keeper"), rdf.IRI("urn:id:"+g.pick("k", "k", "k", "other")))
+		if g.IntN(2) == 0 {
+			add(rdf.IRI("urn:x:score"), rdf.Typed(fmt.Sprint(g.pick("", "", "0"), g.IntN(40)), vocab.XSDInteger))
+		}
+		if g.IntN(2) == 0 {
+			quads = append(quads, rdf.Quad{S: hub, P: rdf.IRI("urn:x:friend"), O: animal})
+		}
+		if g.IntN(3) == 0 {
+			add(rdf.IRI("urn:x:legs"), rdf.Typed(fmt.Sprint(g.IntN(9)), vocab.XSDInteger))
+		}
+	}
+	return quads
+}
+
+// A herd is the model of a view: the quads that it shows, by subject.
+type herd map[rdf.Term][]rdf.Quad
+
+func herdOf(data *graph.Snapshot) herd {
+	h := herd{}
+	for q := range data.All() {
+		q := data.Decode(q)
+		if h[q.S] = append(h[q.S], q); h[q.O] == nil && strings.HasPrefix(q.O.Key(), "Iurn:id:") {
+			h[q.O] = []rdf.Quad{}
+		}
+	}
+	return h
+}
+
+func (h herd) has(animal rdf.Term, object string) bool {
+	return slices.ContainsFunc(h[animal], func(q rdf.Quad) bool { return q.O.Value() == object })
+}
+
+// rank is less for the animal that comes first by a key such as "-score".
+func (h herd) rank(animal rdf.Term, key string) int {
+	field, descending := strings.CutPrefix(key, "-")
+	least := 1000
+	if field == "friendOf" && h.has(hub, animal.Value()) {
+		return 0
+	}
+	for _, q := range h[animal] {
+		if q.P.Value() == "urn:x:"+field {
+			n, _ := strconv.Atoi(q.O.Value())
+			if descending {
+				n = -n
+			}
+			least = min(least, n)
+		}
+	}
+	return least
+}
+
+func (h herd) list(keys []string, wanted func(rdf.Term) bool) (ids []string) {
+	animals := slices.DeleteFunc(slices.Collect(maps.Keys(h)), func(animal rdf.Term) bool { return !wanted(animal) })
+	ranks := map[rdf.Term][]int{}
+	for _, animal := range animals {
+		for _, key := range keys {
+			ranks[animal] = append(ranks[animal], h.rank(animal, key))
+		}
+	}
+	slices.SortFunc(animals, func(a, b rdf.Term) int {
+		byID := strings.Compare(a.Value(), b.Value())
+		if slices.Contains(keys, "-id") {
+			byID = -byID
+		}
+		return cmp.Or(slices.Compare(ranks[a], ranks[b]), byID)
+	})
+	for _, animal := range animals {
+		ids = append(ids, strings.TrimPrefix(animal.Value(), "urn:id:"))
+	}
+	return ids
+}
+
+func (g generator) checkPages(t *testing.T, v objects.View) {
+	t.Helper()
+	h := herdOf(v.Data)
+	for _, order := range []string{"", "-id", "score", "-score", "legs,-id", "-score,legs", "weight", "friendOf"} {
+		keys, filter, limit := objects.SplitNames(order), g.pick("{}", `{"score": {"lt": 30}}`), 5+g.IntN(20)
+		meets := func(a rdf.Term) bool { return filter == "{}" || h.rank(a, "score") < 30 }
+		want := h.list(keys, func(a rdf.Term) bool { return meets(a) && (h.has(a, "urn:x:Animal") || h.has(a, "urn:x:Bird")) })
+		got := searchAll(t, v, objects.SearchRequest{Type: "Animal", Filter: json.RawMessage(filter), OrderBy: keys, Limit: limit, Fields: []string{"id"}})
+		wantIDs(t, fmt.Sprintf("%s by %q", filter, order), got, strings.Join(want, " "))
+
+		links := objects.LinksRequest{Type: "Keeper", ID: "k", Link: "keeperOf", Filter: json.RawMessage(filter), OrderBy: keys, Limit: limit}
+		want = h.list(keys, func(a rdf.Term) bool { return meets(a) && h.has(a, hub.Value()) })
+		if g.IntN(2) == 0 {
+			links.Type, links.Link = "Bird", "friend"
+			want = h.list(keys, func(a rdf.Term) bool { return meets(a) && h.has(hub, a.Value()) })
+		}
+		wantIDs(t, fmt.Sprintf("%s, %s by %q", links.Link, filter, order), allLinks(t, v, links), strings.Join(want, " "))
+	}
+}
+
+func allLinks(t *testing.T, v objects.View, request objects.LinksRequest) (ids []string) {
+	t.Helper()
+	for {
+		page := decode[objects.Page](t, must(v.Links(t.Context(), request))(t))
+		if ids, request.Cursor = append(ids, idsOf(page)...), page.NextCursor; page.NextCursor == "" {
+			return ids
+		}
+	}
+}
+
+// toggle commits the opposite of what a store says about each quad, or fills an empty store.
+func toggle(t *testing.T, store *graph.Store, quads []rdf.Quad, reorganise bool) *graph.Snapshot {
+	before := store.Snapshot()
+	defer before.Release()
+	txn := before.Begin()
+	for _, q := range quads {
+		_ = txn.InsertTerms(q) || before.Len() > 0 && txn.DeleteTerms(q)
+	}
+	if store.Commit(txn); reorganise {
+		checkpoint := store.Checkpoint()
+		must(checkpoint.Write())(t)
+		checkpoint.Done()
+		must(store.Compact(t.Context()))(t)
+	}
+	after := store.Snapshot()
+	t.Cleanup(after.Release)
+	return after
+}
+
+// The orders that one snapshot leaves with its layers serve later, earlier and filtered ones.
+func TestPagesOfManyMatchesFollowTheModel(t *testing.T) {
+	g, v, store := generator{rand.New(rand.NewPCG(1, 2))}, newView(t, zooShapes, ""), must(graph.Open(t.TempDir(), nil))(t)
+	t.Cleanup(store.Close)
+	types := []rdf.Quad{{S: hub, P: vocab.RDFType, O: rdf.IRI("urn:x:Keeper")}, {S: hub, P: vocab.RDFType, O: rdf.IRI("urn:x:Bird")}}
+	first := toggle(t, store, append(g.herdQuads(herdSize), types...), true)
+	v.Data = first
+	g.checkPages(t, v)
+
+	// These animals leave the dictionary, while the first layer still has their rows.
+	var gone []rdf.Quad
+	for q := range first.All() {
+		if q := first.Decode(q); strings.HasSuffix(q.S.Value(), "7") || q.O.IsIRI() && strings.HasSuffix(q.O.Value(), "7") {
+			gone = append(gone, q)
+		}
+	}
+	if v.Data = toggle(t, store, gone, true); known(v.Data, gone[0].S) && known(v.Data, gone[0].O) {
+		t.Fatal("no term was collected")
+	}
+	g.checkPages(t, v)
+	v.Data = first
+	g.checkPages(t, v)
+
+	v.Data = toggle(t, store, g.herdQuads(150), false)
+	g.checkPages(t, v)
+	spared, _ := v.Data.Lookup(hub)
+	v.Data = v.Data.Filtered(graph.FilterFunc(func(q graph.Quad) bool { return q.S == spared || (q.S+q.O)%5 > 0 }))
+	g.checkPages(t, v)
+}
+
+func known(data *graph.Snapshot, term rdf.Term) bool {
+	_, found := data.Lookup(term)
+	return found
+}
+
+func largeHerd(t testing.TB, size int) objects.View {
+	v, r := newView(t, zooShapes, ""), rand.New(rand.NewPCG(3, 4))
+	var quads []rdf.Quad
+	for _, i := range r.Perm(size) {
+		animal := rdf.IRI(fmt.Sprintf("urn:id:a%06d", i))
+		quads = append(quads, rdf.Quad{S: animal, P: vocab.RDFType, O: rdf.IRI("urn:x:Animal")},
+			rdf.Quad{S: animal, P: rdf.IRI("urn:x:score"), O: rdf.Typed(fmt.Sprint(i/2), vocab.XSDInteger)},
+			rdf.Quad{S: animal, P: rdf.IRI("urn:x:legs"), O: rdf.Typed(fmt.Sprint(i%2), vocab.XSDInteger)})
+	}
+	v.Data = graph.FromQuads(quads)
+	return v
+}
+
+func TestAPageReadsAboutItsSize(t *testing.T) {
+	v, read := largeHerd(t, graph.MaxBlockRows+5000), 0
+	v.Data = v.Data.Filtered(graph.FilterFunc(func(graph.Quad) bool { read++; return true }))
+	for order, want := range map[string]string{"": "a000005 a000007", "-score": "a070531 a070529"} {
+		request := objects.SearchRequest{Type: "Animal", Filter: json.RawMessage(`{"legs": 1}`), OrderBy: objects.SplitNames(order), Limit: 2}
+		request.Cursor = decode[objects.Page](t, must(v.Search(t.Context(), request))(t)).NextCursor
+		read = 0
+		wantIDs(t, order, idsOf(decode[objects.Page](t, must(v.Search(t.Context(), request))(t))), want)
+		if read > 2000 {
+			t.Errorf("the second page by %q read %d quads", order, read)
+		}
+	}
+}
+
+func BenchmarkPage(b *testing.B) {
+	v := largeHerd(b, 100_000)
+	for _, order := range []string{"", "-score", "legs,score", "friend.score"} {
+		request := objects.SearchRequest{Type: "Animal", OrderBy: objects.SplitNames(order)}
+		request.Cursor = decode[objects.Page](b, must(v.Search(b.Context(), request))(b)).NextCursor
+		b.Run("by "+order, func(b *testing.B) {
+			for b.Loop() {
+				must(v.Search(b.Context(), request))(b)
+			}
+		})
+	}
+}
