@@ -18,9 +18,7 @@ func WriteAll(sink io.Writer, format Format, quads []rdf.Quad, prefixes *rdf.Pre
 			return err
 		}
 	}
-	quads = slices.Clone(quads)
-	slices.SortFunc(quads, compareQuads)
-	quads = slices.Compact(quads)
+	quads = slices.Compact(sortedCopy(quads))
 	if format == Turtle || format == TriG {
 		return writeNested(sink, quads, usablePrefixes(prefixes))
 	}
@@ -33,12 +31,30 @@ func WriteAll(sink io.Writer, format Format, quads []rdf.Quad, prefixes *rdf.Pre
 	return writer.Close()
 }
 
-func compareQuads(a, b rdf.Quad) int {
+// sortedCopy is in the order of graph, subject, predicate and object. A subject's statements
+// mostly stand together, so it orders those stretches, and then each subject's few statements.
+func sortedCopy(quads []rdf.Quad) []rdf.Quad {
+	var stretches [][]rdf.Quad
+	for graph := range runs(quads, graphOf) {
+		stretches = slices.AppendSeq(stretches, runs(graph, subjectOf))
+	}
+	slices.SortFunc(stretches, func(a, b []rdf.Quad) int {
+		if a[0].G != b[0].G {
+			return compareTerms(a[0].G, b[0].G)
+		}
+		return compareTerms(a[0].S, b[0].S)
+	})
+	quads = slices.Concat(stretches...)
+	for graph := range runs(quads, graphOf) {
+		for description := range runs(graph, subjectOf) {
+			slices.SortFunc(description, compareProperties)
+		}
+	}
+	return quads
+}
+
+func compareProperties(a, b rdf.Quad) int {
 	switch {
-	case a.G != b.G:
-		return compareTerms(a.G, b.G)
-	case a.S != b.S:
-		return compareTerms(a.S, b.S)
 	case a.P == b.P:
 		return compareTerms(a.O, b.O)
 	case a.P == vocab.RDFType:

@@ -155,6 +155,7 @@ func TestSmallDocumentsCannotMultiplyTheWork(t *testing.T) {
 		"XML namespace":     {rdfio.RDFXML, `<A xmlns="` + long + `">` + strings.Repeat("<p/>", 30_000) + "</A>"},
 		"JSON-LD prefix":    {rdfio.JSONLD, `{"@context": {"x": "` + long + `"}, "@type": ["x:a"` + strings.Repeat(`,"x:a"`, 30_000) + "]}"},
 		"ignored elements":  {rdfio.RDFXML, xmlAbout(`<e:p rdf:parseType="Triple" xmlns="` + long + `">` + ignored.String() + "</e:p>")},
+		"dropped values":    {rdfio.JSONLD, `{"@context": {"a:g": {"@container": "@graph", "@type": "` + long + `"}}, "a:g": [1` + strings.Repeat(",1", 30_000) + "]}"},
 		"context of a type": {rdfio.JSONLD, costly + `"@graph": [{}` + surroundings.String() + "]}"},
 	} {
 		_, err := readListing(nil, c.format, c.text)

@@ -111,10 +111,15 @@ func (p *jsonldParser) applied(context *jsonld.Context, failure *rdf.SyntaxError
 
 func (p *jsonldParser) expand(context *jsonld.Context, text string, at jsontree.Value, relative jsonld.RelativeTo) string {
 	expanded := context.Expand(text, relative)
-	if !p.mayExpand(len(expanded)) {
+	p.charge(expanded, at)
+	return expanded
+}
+
+// charge counts a string that one value has called for, but that may be far longer than it.
+func (p *jsonldParser) charge(text string, at jsontree.Value) {
+	if !p.mayExpand(len(text)) && p.err == nil {
 		p.stop(at.OverLimit(tooManyTermBytes, maxTermExpansion))
 	}
-	return expanded
 }
 
 // A jsonldKey is what an object's key means in one context.
@@ -134,6 +139,7 @@ type jsonldKeyName struct {
 const maxRememberedKeys = 4096
 
 func (p *jsonldParser) key(context *jsonld.Context, name string, at jsontree.Value) *jsonldKey {
+	p.charge(name, at)
 	if key, ok := p.keys[jsonldKeyName{context, name}]; ok {
 		return key
 	}

@@ -82,7 +82,7 @@ func (p *jsonldParser) languageMap(slot jsonldSlot, object jsontree.Value) {
 
 // text has no use for a direction without a language, which RDF cannot hold.
 func (p *jsonldParser) text(value jsontree.Value, language string, direction rdf.Direction, tagAt jsontree.Value) rdf.Term {
-	switch {
+	switch p.charge(language, value); {
 	case language == "":
 		return rdf.String(value.Text())
 	case !rdf.IsValidLanguage(language):
@@ -117,6 +117,7 @@ func (p *jsonldParser) iri(iri string, at jsontree.Value) rdf.Term {
 }
 
 func (p *jsonldParser) datatype(iri string, at jsontree.Value) rdf.Term {
+	p.charge(iri, at)
 	datatype := p.iri(iri, at)
 	if needsLanguage(datatype) {
 		return p.refuseText(at, iri, taggedDatatype)

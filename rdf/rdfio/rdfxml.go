@@ -39,7 +39,7 @@ func readRDFXML(r *Reader) error {
 func (p *xmlParser) emit(e *xmlElement, subject, predicate, object rdf.Term) {
 	q := rdf.Quad{S: subject, P: predicate, O: object}
 	if p.quoted != nil {
-		p.quoted.last = q
+		p.quoted.last = q.Clone()
 		p.quoted.count++
 		return
 	}
@@ -179,7 +179,7 @@ func (p *xmlParser) typedLiteral(e *xmlElement, text, reference string) rdf.Term
 		p.report(e.at.errorf(reference, taggedDatatype))
 	}
 	p.refuseRest(e)
-	return rdf.Typed(text, datatype)
+	return e.keep(rdf.AppendTyped(e.values, text, datatype))
 }
 
 func (p *xmlParser) nestedObject(e, child *xmlElement) rdf.Term {

@@ -18,14 +18,14 @@ type xmlContext struct {
 	versioned      bool // rdf:version is in scope, which turns on the syntax of RDF 1.2
 }
 
-func (c xmlContext) literal(text string) rdf.Term {
+func (e *xmlElement) literal(text string) rdf.Term {
 	switch {
-	case c.language == "":
-		return rdf.String(text)
-	case c.versioned:
-		return rdf.LangString(text, c.language, c.direction)
+	case e.language == "":
+		return e.keep(append(append(e.values, byte(rdf.KindString)), text...))
+	case e.versioned:
+		return e.keep(rdf.AppendLangString(e.values, text, e.language, e.direction))
 	default:
-		return rdf.LangString(text, c.language, rdf.NoDirection)
+		return e.keep(rdf.AppendLangString(e.values, text, e.language, rdf.NoDirection))
 	}
 }
 
@@ -130,10 +130,10 @@ func (p *xmlParser) resolve(e *xmlElement, reference string) rdf.Term {
 	if !ok {
 		return p.refuse(e.at.errorf(reference, noBase))
 	}
-	if !rdf.IsValidIRI(iri) {
+	if p.charge(iri); !rdf.IsValidIRI(iri) {
 		return p.refuse(e.at.errorf(reference, badIRI))
 	}
-	return rdf.IRI(iri)
+	return e.keep(append(append(e.values, byte(rdf.KindIRI)), iri...))
 }
 
 // nameTerm lists a namespace that makes no IRIs, or a name without one, only where it is first used.
@@ -177,6 +177,6 @@ func (p *xmlParser) takeID(e *xmlElement) rdf.Term {
 	if iri.IsIRI() && p.ids[iri] {
 		p.report(e.at.errorf(name, "the rdf:ID is used twice"))
 	}
-	p.ids[iri] = true
+	p.ids[iri.Clone()] = true
 	return iri
 }

@@ -229,3 +229,6 @@ func (s namedSource) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+// borrow returns a string that is valid until text changes.
+func borrow(text []byte) string { return rdf.Borrow(text).Key() }

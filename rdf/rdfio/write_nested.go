@@ -19,11 +19,12 @@ type nestedWriter struct {
 	out      *bufio.Writer // keeps its first error for Flush
 	prefixes *rdf.Prefixes
 	uses     blankUses
-	gap      string // before the next block
+	verbs    map[rdf.Term]string // each with the space after it
+	gap      string              // before the next block
 }
 
 func writeNested(sink io.Writer, sorted []rdf.Quad, prefixes *rdf.Prefixes) error {
-	w := &nestedWriter{out: bufio.NewWriterSize(sink, flushBytes), prefixes: prefixes, uses: findBlankUses(sorted)}
+	w := &nestedWriter{out: bufio.NewWriterSize(sink, flushBytes), prefixes: prefixes, uses: findBlankUses(sorted), verbs: map[rdf.Term]string{}}
 	if prefixes.Len() > 0 {
 		w.block(string(appendPrefixes(nil, prefixes)))
 	}
@@ -42,23 +43,24 @@ func writeNested(sink io.Writer, sorted []rdf.Quad, prefixes *rdf.Prefixes) erro
 }
 
 func (w *nestedWriter) block(text string) {
-	_, _ = w.out.WriteString(w.gap + text)
+	_, _ = w.out.WriteString(w.gap)
+	_, _ = w.out.WriteString(text)
 	w.gap = "\n"
 }
 
 func (w *nestedWriter) statements(graph []rdf.Quad, indent string) {
 	var anonymous []string
+	var text []byte
 	inner := indent + indentStep
 	for description := range runs(graph, subjectOf) {
-		subject := description[0].S
-		if w.uses.nested(subject) != nil {
-			continue
-		}
-		body := strings.Join(w.properties(description, inner), " ;\n"+inner) + " .\n"
-		if subject.IsBlank() && !w.uses[subject].labelled {
-			anonymous = append(anonymous, indent+"[] "+body)
-		} else {
-			w.block(indent + w.prefixes.Format(subject) + " " + body)
+		switch subject := description[0].S; {
+		case w.uses.nested(subject) != nil:
+		case subject.IsBlank() && !w.uses[subject].labelled:
+			text = w.appendDescription(append(append(text[:0], indent...), "[]"...), description, inner)
+			anonymous = append(anonymous, string(text))
+		default:
+			text = w.appendDescription(w.prefixes.Append(append(text[:0], indent...), subject), description, inner)
+			w.block(borrow(text))
 		}
 	}
 	slices.Sort(anonymous)
@@ -67,41 +69,53 @@ func (w *nestedWriter) statements(graph []rdf.Quad, indent string) {
 	}
 }
 
-// properties returns each predicate with its objects, for lines that begin with indent.
-func (w *nestedWriter) properties(description []rdf.Quad, indent string) []string {
-	var lines []string
+// appendDescription appends what follows the subject of a statement.
+func (w *nestedWriter) appendDescription(dst []byte, description []rdf.Quad, indent string) []byte {
+	first := true
 	for property := range runs(description, predicateOf) {
-		var named, nested []string
-		for _, q := range property {
-			if text := w.object(q.O, indent); w.uses.nested(q.O) == nil {
-				named = append(named, text)
-			} else {
-				nested = append(nested, text)
-			}
+		if dst = append(dst, ' '); !first {
+			dst = append(append(dst, ";\n"...), indent...)
 		}
-		slices.Sort(nested)
-		verb := string(appendVerb(nil, w.prefixes, property[0].P))
-		lines = append(lines, verb+" "+joinObjects(append(named, nested...), indent))
+		dst, first = w.appendProperty(dst, property, indent), false
 	}
-	return lines
+	return append(dst, " .\n"...)
 }
 
-func joinObjects(objects []string, indent string) string {
-	if fitsLine(objects, indent) {
-		return strings.Join(objects, ", ")
+// appendProperty appends a predicate and its objects, for lines that begin with indent.
+func (w *nestedWriter) appendProperty(dst []byte, property []rdf.Quad, indent string) []byte {
+	verb, known := w.verbs[property[0].P]
+	if !known {
+		verb = string(appendVerb(nil, w.prefixes, property[0].P)) + " "
+		w.verbs[property[0].P] = verb
 	}
-	var joined strings.Builder
+	if dst = append(dst, verb...); len(property) == 1 {
+		return w.appendObject(dst, property[0].O, indent)
+	}
+	named, nested := make([]string, 0, len(property)), []string(nil)
+	for _, q := range property {
+		if text := w.object(q.O, indent); w.uses.nested(q.O) == nil {
+			named = append(named, text)
+		} else {
+			nested = append(nested, text)
+		}
+	}
+	slices.Sort(nested)
+	return appendObjects(dst, append(named, nested...), indent)
+}
+
+func appendObjects(dst []byte, objects []string, indent string) []byte {
+	oneLine := fitsLine(objects, indent)
 	for i, object := range objects {
 		switch {
 		case i == 0:
-		case isBlock(object) || isBlock(objects[i-1]):
-			joined.WriteString(", ")
+		case oneLine || isBlock(object) || isBlock(objects[i-1]):
+			dst = append(dst, ", "...)
 		default:
-			joined.WriteString(",\n" + indent + indentStep)
+			dst = append(append(append(dst, ",\n"...), indent...), indentStep...)
 		}
-		joined.WriteString(object)
+		dst = append(dst, object...)
 	}
-	return joined.String()
+	return dst
 }
 
 func isBlock(text string) bool {
@@ -119,23 +133,38 @@ func fitsLine(parts []string, indent string) bool {
 }
 
 func (w *nestedWriter) object(object rdf.Term, indent string) string {
-	use, inner := w.uses.nested(object), indent+indentStep
-	switch {
+	return borrow(w.appendObject(make([]byte, 0, len(object.Key())+2), object, indent))
+}
+
+func (w *nestedWriter) appendObject(dst []byte, object rdf.Term, indent string) []byte {
+	switch use := w.uses.nested(object); {
 	case object == vocab.RDFNil:
-		return "()"
-	case use == nil:
-		return w.term(object)
-	case len(use.description) == 0:
+		return append(dst, "()"...)
+	case use != nil:
+		return append(dst, w.nested(object, use.description, indent)...)
+	case object.IsLiteral() && strings.Contains(object.Value(), "\n"):
+		return w.appendLongString(dst, object)
+	default:
+		return appendObject(dst, w.prefixes, object)
+	}
+}
+
+func (w *nestedWriter) nested(node rdf.Term, description []rdf.Quad, indent string) string {
+	if len(description) == 0 {
 		return "[]"
 	}
-	var items []string
-	for _, cell := range w.uses.list(object) {
-		items = append(items, w.object(cell.description[0].O, inner))
+	var parts []string
+	inner := indent + indentStep
+	for _, cell := range w.uses.list(node) {
+		parts = append(parts, w.object(cell.description[0].O, inner))
 	}
-	if items != nil {
-		return enclose("(", items, "", ")", indent)
+	if parts != nil {
+		return enclose("(", parts, "", ")", indent)
 	}
-	return enclose("[", w.properties(use.description, inner), " ;", "]", indent)
+	for property := range runs(description, predicateOf) {
+		parts = append(parts, borrow(w.appendProperty(nil, property, inner)))
+	}
+	return enclose("[", parts, " ;", "]", indent)
 }
 
 func enclose(opening string, parts []string, separator, closing, indent string) string {
@@ -146,16 +175,12 @@ func enclose(opening string, parts []string, separator, closing, indent string) 
 	return opening + newLine + strings.Join(parts, separator+newLine) + "\n" + indent + closing
 }
 
-// term writes a text of several lines as a long string.
-func (w *nestedWriter) term(term rdf.Term) string {
-	text := string(appendObject(nil, w.prefixes, term))
-	if !term.IsLiteral() || !strings.Contains(term.Value(), "\n") {
-		return text
+// appendLongString writes a text of several lines as those lines.
+func (w *nestedWriter) appendLongString(dst []byte, literal rdf.Term) []byte {
+	dst = append(dst, `"""`...)
+	for line := range strings.SplitSeq(literal.Value(), "\n") {
+		dst = append(rdf.AppendEscaped(dst, line), '\n')
 	}
-	long := []byte(`"""`)
-	for line := range strings.SplitSeq(term.Value(), "\n") {
-		long = append(rdf.AppendEscaped(long, line), '\n')
-	}
-	suffix := text[strings.LastIndexByte(text, '"')+1:]
-	return string(long[:len(long)-1]) + `"""` + suffix
+	short := w.prefixes.Format(literal)
+	return append(append(dst[:len(dst)-1], `""`...), short[strings.LastIndexByte(short, '"'):]...)
 }

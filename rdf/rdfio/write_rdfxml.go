@@ -22,7 +22,7 @@ func (e *xmlEncoder) begin(dst []byte, prefixes *rdf.Prefixes) []byte {
 	dst = append(dst, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<rdf:RDF xmlns:rdf=\""+vocab.RDF+`"`...)
 	for name, namespace := range prefixes.All() {
 		reserved := name == "" || name == "rdf" || name == "its" || strings.HasPrefix(strings.ToLower(name), "xml")
-		if !reserved && e.prefixes[namespace] == "" && xmlLocalName(name) == name && isXMLText(namespace) {
+		if !reserved && e.prefixes[namespace] == "" && xmlLocalName(name) == name && xmltoken.IsText(namespace) {
 			e.prefixes[namespace] = name
 			dst = appendAttribute(append(dst, "\n   "...), "xmlns:"+name, namespace)
 		}
@@ -135,7 +135,7 @@ func xmlProblem(subject, predicate, object rdf.Term) string {
 		return "its predicate cannot be the name of a property element"
 	}
 	for _, term := range [...]rdf.Term{subject, predicate, object, object.Datatype()} {
-		if !isXMLText(term.Value()) {
+		if !xmltoken.IsText(term.Value()) {
 			return "it has a character that XML forbids"
 		}
 	}
@@ -143,8 +143,4 @@ func xmlProblem(subject, predicate, object rdf.Term) string {
 		return xmlProblem(object.Triple())
 	}
 	return ""
-}
-
-func isXMLText(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return !xmltoken.IsCharacter(r) })
 }

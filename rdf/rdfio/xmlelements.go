@@ -15,7 +15,7 @@ type xmlAttribute struct {
 	value string
 }
 
-// An xmlElement is valid, with its attributes' values, until the next one at its depth begins.
+// An xmlElement is valid, with its attributes' values and the terms that it keeps, until the next one at its depth begins.
 type xmlElement struct {
 	*xmlName
 	attributes []xmlAttribute // by namespace and local name, without namespace declarations
@@ -106,7 +106,12 @@ func (s *xmlScanner) start(tag *xmltoken.Token) *xmlElement {
 	return e
 }
 
-func borrow(text []byte) string { return rdf.Borrow(text).Key() }
+// keep takes the element's bytes with a term's key appended, and returns that term.
+func (e *xmlElement) keep(grown []byte) rdf.Term {
+	term := rdf.Borrow(grown[len(e.values):])
+	e.values = grown
+	return term
+}
 
 func declaredPrefix(attribute string) (prefix string, ok bool) {
 	if attribute == "xmlns" {
@@ -145,6 +150,13 @@ func (s *xmlScanner) content() (text string, child *xmlElement) {
 		if token.Kind == xmltoken.Text {
 			s.text = append(s.text, token.Text...)
 		}
+	}
+}
+
+// charge counts a string that the last token has called for, but that may be far longer than it.
+func (s *xmlScanner) charge(text string) {
+	if !s.mayExpand(len(text)) {
+		s.stop(s.at.overLimit(tooManyTermBytes, maxTermExpansion))
 	}
 }
 

@@ -110,9 +110,7 @@ func (s *xmlScanner) resolveName(written string, ofAttribute bool) *xmlName {
 		binding.namespaces = []string{standInNamespace(prefix)}
 	}
 	name := newXMLName(written, binding.namespaces[len(binding.namespaces)-1])
-	if !s.mayExpand(len(name.namespace)) {
-		s.stop(s.at.overLimit(tooManyTermBytes, maxTermExpansion))
-	}
+	s.charge(name.namespace)
 	if len(remembered) == maxRememberedNames {
 		clear(remembered)
 	}

@@ -31,6 +31,9 @@ func (l *localContext) defineTerm(name string) *rdf.SyntaxError {
 	l.depth--
 	l.defined[name] = true
 	if failure == nil && previous != nil && previous.protected && l.scope != PropertyScoped {
+		if failure := l.spend(value, len(previous.context.Source())); failure != nil {
+			return failure
+		}
 		if term == nil || !term.restates(*previous) {
 			return value.Name().Errorf("protected term redefinition: an earlier context defines the term otherwise")
 		}

@@ -187,5 +187,5 @@ func characterOf(reference string) (r rune, ok bool) {
 		digits, radix = hex, 16
 	}
 	code, err := strconv.ParseUint(digits, radix, 31)
-	return rune(code), err == nil && IsCharacter(rune(code))
+	return rune(code), err == nil && isCharacter(rune(code))
 }

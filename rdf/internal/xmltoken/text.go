@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
@@ -78,7 +79,7 @@ func (characters) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err er
 			return nDst, nSrc, transform.ErrShortSrc
 		case r == utf8.RuneError && width == 1:
 			return nDst, nSrc, badCharacter("")
-		case !IsCharacter(r):
+		case !isCharacter(r):
 			return nDst, nSrc, badCharacter(r)
 		case r != '\r':
 			nDst += copy(dst[nDst:], rest[:width])
@@ -105,9 +106,14 @@ func plainLength(text []byte) (n int) {
 	return n
 }
 
-// IsCharacter reports whether XML 1.0 can hold r.
-func IsCharacter(r rune) bool {
+func isCharacter(r rune) bool {
 	return r >= ' ' && r != 0xFFFE && r != 0xFFFF && utf8.ValidRune(r) || r == '\t' || r == '\n' || r == '\r'
+}
+
+// IsText reports whether XML 1.0 can hold every character of text.
+func IsText(text string) bool {
+	plain := plainLength(unsafe.Slice(unsafe.StringData(text), len(text)))
+	return !strings.ContainsFunc(text[plain:], func(r rune) bool { return !isCharacter(r) })
 }
 
 // TrimSpace removes XML's white space from the start of text.
