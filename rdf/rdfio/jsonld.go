@@ -27,6 +27,8 @@ type jsonldParser struct {
 	members  []jsonldMember // of the open objects, innermost last
 	at       jsontree.Value // the object of the last quad
 
+	firstUnmapped  jsontree.Value // the value of the first key that was ignored
+	linked         bool           // some key was a keyword or a property
 	brokenContexts map[rdf.SyntaxError]bool
 }
 
@@ -46,6 +48,9 @@ func readJSONLD(r *Reader) error {
 	r.locate = func() int { return p.at.Line() }
 	p.item(jsonld.NewContext(r.options.Base), jsonldSlot{isDocument: true}, document)
 	r.locate = nil
+	if p.firstUnmapped.Exists() && !p.linked {
+		p.stop(p.firstUnmapped.Name().Errorf("this is plain JSON and gives no statements; add a @context that maps its keys to IRIs"))
+	}
 	return p.err
 }
 

@@ -48,7 +48,7 @@ func (p *jsonldParser) open(o *jsonldObject, context *jsonld.Context, slot jsonl
 		context = p.applied(p.contexts.ApplyTerm(context, property.term, jsonld.PropertyScoped))
 	}
 	if local := object.Get("@context"); local.Exists() && context != nil {
-		context = p.applied(p.contexts.Apply(context, local))
+		context, p.linked = p.applied(p.contexts.Apply(context, local)), true
 	}
 	if o.typeContext = context; context == nil {
 		return false
@@ -80,8 +80,12 @@ func (p *jsonldParser) isValueOrReference(context *jsonld.Context, object jsontr
 
 func (p *jsonldParser) gather(context *jsonld.Context, object jsontree.Value) {
 	for name, value := range object.Members() {
-		if key := p.key(context, name, value); key.iri != "" || key.keyword != "" && name != "@context" {
-			p.members = append(p.members, jsonldMember{key, value})
+		switch key := p.key(context, name, value); {
+		case name == "@context":
+		case key.iri != "" || key.keyword != "":
+			p.members, p.linked = append(p.members, jsonldMember{key, value}), true
+		case !p.firstUnmapped.Exists():
+			p.firstUnmapped = value
 		}
 	}
 }

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -76,13 +78,22 @@ func (d *Document) skipSeparators(offset int) int {
 	return offset
 }
 
+var trailingComma = regexp.MustCompile(`^,\s*[}\]]`)
+
 func (d *Document) explain(err error) *rdf.SyntaxError {
 	failure, ok := errors.AsType[*jsontext.SyntacticError](err)
 	if !ok || errors.Is(err, io.ErrUnexpectedEOF) {
 		return d.errorAt(len(d.text), "", "the JSON ends too early")
 	}
 	offset := min(int(failure.ByteOffset), len(d.text))
-	return d.errorAt(offset, d.text[offset:], failure.Err.Error())
+	rest := d.text[offset:]
+	if r, width := utf8.DecodeRuneInString(rest); r == utf8.RuneError && width == 1 {
+		return d.errorAt(offset, "", "the text is not UTF-8")
+	}
+	if trailingComma.MatchString(rest) {
+		return d.errorAt(offset, "", "JSON allows no comma after the last member or item")
+	}
+	return d.errorAt(offset, rest, failure.Err.Error())
 }
 
 // A Value is a value or a member's name. The zero Value is one that is absent.
