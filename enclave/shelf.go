@@ -130,7 +130,9 @@ func (s *Service) publishInstalled(ctx context.Context) (lacking *installation, 
 	s.receiving.Lock()
 	defer s.receiving.Unlock()
 	in, err := s.localInstallation(ctx, s.ownTerms().Dataset)
-	if err != nil || in == nil {
+	if errors.Is(err, dataset.ErrElsewhere) { // Only a member with a replica keeps the bundle.
+		return nil, nil
+	} else if err != nil || in == nil {
 		return nil, err
 	}
 	if held, err := s.publishLocked(in.Bundle); held {

@@ -162,6 +162,29 @@ func readFleet(path, enclave string) (config, *fleet.Cluster, error) {
 	return c, c.Cluster, err
 }
 
+// readFleetOf is readFleet, provided that the server is a member of that cluster.
+func readFleetOf(ctx context.Context, server *client.Client, path, enclave string) (config, *fleet.Cluster, error) {
+	c, cluster, err := readFleet(path, enclave)
+	if err != nil {
+		return c, nil, err
+	}
+	status, err := server.ClusterStatus(ctx, false)
+	if err != nil {
+		return c, nil, err
+	}
+	_, unlisted := cluster.Member(status.Member)
+	switch side := c.Enclaves.Of(status.Member); {
+	case unlisted == nil:
+	case side != "":
+		err = fmt.Errorf("the server is %s of enclave %s: give --enclave %[2]s, or another --server", status.Member, side)
+	case enclave != "":
+		err = fmt.Errorf("the server is %s, which %s does not list in enclave %s: give --server for one of its members", status.Member, path, enclave)
+	default:
+		err = fmt.Errorf("the server is %s, which %s does not list: give --server for one of its members", status.Member, path)
+	}
+	return c, cluster, err
+}
+
 func enclaveFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("enclave", "", "`name` of the enclave that the server is in, if any")
 }
@@ -182,7 +205,7 @@ func newClusterAddCommand() *cobra.Command {
 			return err
 		}
 		member.ReadReplica = *reader
-		settings, cluster, err := readFleet(*path, *enclave)
+		settings, cluster, err := readFleetOf(cmd.Context(), c, *path, *enclave)
 		if err != nil {
 			return err
 		}
@@ -212,9 +235,11 @@ func newClusterRemoveCommand() *cobra.Command {
 	return onServer(cmd, func(c *client.Client, args []string) error {
 		name := args[0]
 		if *path != "" {
-			if _, _, err := readFleet(*path, *enclave); err != nil {
+			if _, _, err := readFleetOf(cmd.Context(), c, *path, *enclave); err != nil {
 				return err
 			}
+		} else if *enclave != "" {
+			return usageError(cmd, errors.New("--enclave needs --config, the fleet file that describes it"))
 		}
 		if err := c.RemoveMember(cmd.Context(), name); err != nil {
 			return err

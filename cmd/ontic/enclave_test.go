@@ -25,7 +25,8 @@ func TestEnclaveScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exitsWith, "capture": capture, "mode": hasMode,
-			"addresses": pickAddresses, "up": bringUp, "down": takeDown, "at": addressSite, "until": repeatUntil, "append": appendFile,
+			"addresses": pickAddresses, "up": bringUp, "down": takeDown(os.Kill), "rest": takeDown(os.Interrupt),
+			"at": addressSite, "until": repeatUntil, "append": appendFile,
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
@@ -60,10 +61,12 @@ func bringUp(ts *testscript.TestScript, _ bool, nodes []string) {
 	}
 }
 
-// takeDown is "down NODE...", which kills them.
-func takeDown(ts *testscript.TestScript, _ bool, nodes []string) {
-	for _, node := range nodes {
-		_ = ts.Value(sitesKey{}).(sites)[node].stop(os.Kill)
+// takeDown is "down NODE...", which kills them, and "rest NODE...", which lets them save their state.
+func takeDown(signal os.Signal) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, _ bool, nodes []string) {
+		for _, node := range nodes {
+			_ = ts.Value(sitesKey{}).(sites)[node].stop(signal)
+		}
 	}
 }
 

@@ -54,7 +54,7 @@ func (s *server) cluster(ctx context.Context, settings config, log *slog.Logger)
 	}
 	var roster atomic.Pointer[[]dataset.Member]
 	roster.Store(new(settings.Cluster.Roster()))
-	go s.followFleet(ctx, &roster, log)
+	go s.followFleet(ctx, settings.Enclave.Name, &roster, log)
 	return &dataset.Cluster{
 		Credentials: credentials, Listen: s.raftListen, Replicas: settings.Cluster.Replicas, Prepare: prepare,
 		Members: func() []dataset.Member { return *roster.Load() },
@@ -62,7 +62,8 @@ func (s *server) cluster(ctx context.Context, settings config, log *slog.Logger)
 }
 
 // followFleet takes new addresses from the fleet file, so that one member's move restarts no other.
-func (s *server) followFleet(ctx context.Context, roster *atomic.Pointer[[]dataset.Member], log *slog.Logger) {
+// A member keeps to its side of the gap, even when the file no longer lists it.
+func (s *server) followFleet(ctx context.Context, enclave string, roster *atomic.Pointer[[]dataset.Member], log *slog.Logger) {
 	ticker := time.NewTicker(rereadInterval)
 	defer ticker.Stop()
 	for warned := false; ; {
@@ -71,13 +72,13 @@ func (s *server) followFleet(ctx context.Context, roster *atomic.Pointer[[]datas
 			return
 		case <-ticker.C:
 		}
-		c, err := readConfigOf(s.configFile, s.node)
-		if err == nil && c.Cluster != nil {
-			roster.Store(new(c.Cluster.Roster()))
+		_, cluster, err := readFleet(s.configFile, enclave)
+		if err == nil {
+			roster.Store(new(cluster.Roster()))
 		} else if !warned {
 			log.Warn("the fleet file cannot be used as it is now, so the members' addresses stay as they were", "error", err)
 		}
-		warned = err != nil || c.Cluster == nil
+		warned = err != nil
 	}
 }
 
