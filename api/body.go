@@ -6,6 +6,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"path"
 	"strings"
 	"time"
 
@@ -77,8 +78,29 @@ const (
 
 // An expansion bounds what a body decompresses to, over all the streams read through it.
 type expansion struct {
-	body *body
-	size int64
+	body        *body
+	size        int64
+	zstdStreams *quota
+}
+
+func (c *call) newExpansion() *expansion {
+	return &expansion{body: &c.body, zstdStreams: &c.server.zstdStreams}
+}
+
+// decompress calls read with the content of a stream, which is compressed if its name says so.
+func (e *expansion) decompress(name string, stream io.Reader, read func(io.Reader) error) error {
+	if strings.EqualFold(path.Ext(name), ".zst") {
+		if err := e.zstdStreams.take(1); err != nil {
+			return err
+		}
+		defer e.zstdStreams.release(1)
+	}
+	content, err := rdfio.Decompress(name, stream)
+	if err != nil {
+		return e.body.explain(err)
+	}
+	defer content.Close()
+	return read(e.bound(content))
 }
 
 func (e *expansion) bound(decompressed io.Reader) io.Reader {
@@ -130,12 +152,7 @@ func (c *call) withBody(limit Size, read func(io.Reader) error) (err error) {
 	default:
 		return badRequest(http.StatusUnsupportedMediaType, "the Content-Encoding may be gzip or zstd, not %q", coding)
 	}
-	content, err := rdfio.Decompress(name, &c.body)
-	if err != nil {
-		return c.body.explain(err)
-	}
-	defer content.Close()
-	return read((&expansion{body: &c.body}).bound(content))
+	return c.newExpansion().decompress(name, &c.body, read)
 }
 
 // smallBody is how much memory any request gets: before its bytes have come, and outside the quota.
@@ -188,7 +205,23 @@ func (c *call) bytes() ([]byte, error) {
 // jsonText returns a JSON body without the byte order mark that RFC 8259, section 8.1, lets a parser ignore.
 func (c *call) jsonText() ([]byte, error) {
 	text, err := c.bytes()
-	return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))), err
+	if err != nil {
+		return nil, err
+	}
+	return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))), c.claimValues(text)
+}
+
+// jsonValueBytes is about what a decoded value takes, however short its text.
+const jsonValueBytes = 256
+
+// claimValues claims memory for decoding a JSON text. Commas and brackets in strings count too, which
+// adds little to prose.
+func (c *call) claimValues(text []byte) error {
+	values := bytes.Count(text, []byte(",")) + bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{"))
+	if most := int(c.server.limits.QueryMemory / jsonValueBytes); values > most {
+		return tooLarge("the JSON body has more than the %d values that limits.queryMemory allows; split it", most)
+	}
+	return c.claimSyntax(int64(values) * jsonValueBytes)
 }
 
 // decodeJSON reads a JSON body over value, which an empty body leaves alone.

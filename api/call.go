@@ -30,8 +30,10 @@ type call struct {
 	params             form
 	body               body
 	// Of the bytes that the request is seen to hold, those past the first few are charged to a quota.
-	seen, charged int64
-	claim         claim
+	seen, charged            int64
+	queryClaim, loadClaim    claim
+	parsingBytes, builtBytes int64 // the parts of loadClaim
+	syntaxBytes              int64 // of the parsed request, which is held beside what it computes
 }
 
 // readParameters refuses a parameter that the route does not have: a misspelt dry-run must not

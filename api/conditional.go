@@ -46,7 +46,7 @@ func preconditionFailed(format string, args ...any) error {
 // write says who writes and on what condition (RFC 9110, 13.1). A precondition is judged on the
 // current commit, and the write is then tied to that commit. If exists is nil, the resource does.
 func (c *call) write(exists func(*graph.Snapshot) bool) (dataset.Write, error) {
-	write := dataset.Write{Actor: c.token.Actor, As: c.actor()}
+	write := dataset.Write{ClaimLoadMemory: c.claimLoad, Actor: c.token.Actor, As: c.actor()}
 	match, noneMatch := c.Request().Header["If-Match"], c.Request().Header["If-None-Match"]
 	if match == nil && noneMatch == nil {
 		return write, nil

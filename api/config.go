@@ -53,10 +53,14 @@ type Limits struct {
 	QueryTimeout time.Duration `yaml:"queryTimeout"`
 	QueryMemory  Size          `yaml:"queryMemory"`
 	// TotalQueryMemory bounds what all running queries and updates hold of their budgets.
-	TotalQueryMemory  Size `yaml:"totalQueryMemory"`
+	TotalQueryMemory Size `yaml:"totalQueryMemory"`
+	// LoadMemory bounds what all running loads will hold at their peaks.
+	LoadMemory        Size `yaml:"loadMemory"`
 	ConcurrentQueries int  `yaml:"concurrentQueries"`
 	// ConcurrentStreams bounds loads, exports and change feeds, which have no time limit.
 	ConcurrentStreams int `yaml:"concurrentStreams"`
+	// Connections bounds the clients' open connections.
+	Connections int `yaml:"connections"`
 	// RequestSize bounds a body that is held in memory: SPARQL, JSON, shapes, an ontology.
 	RequestSize Size `yaml:"requestSize"`
 	// UploadSize bounds the RDF of one load, both as sent and decompressed.
@@ -65,12 +69,18 @@ type Limits struct {
 	ClientTimeout time.Duration `yaml:"clientTimeout"`
 }
 
-func (l Limits) withDefaults() Limits {
-	queryMemory := cmp.Or(l.QueryMemory, min(cmp.Or(l.TotalQueryMemory, humanize.GiByte), humanize.GiByte))
+// withDefaults fits the limits that are not set to a process with so many bytes of memory.
+func (l Limits) withDefaults(memory int64) Limits {
+	const connectionBytes, mostConnections = 2 * headerWeight * smallHeader, 10_000
+	forQueries := Size(min(memory/4, 2*humanize.GiByte))
+	queryMemory := cmp.Or(l.QueryMemory, min(cmp.Or(l.TotalQueryMemory, forQueries), humanize.GiByte))
 	return Limits{
-		QueryTimeout:      cmp.Or(l.QueryTimeout, time.Minute),
-		QueryMemory:       queryMemory,
-		TotalQueryMemory:  cmp.Or(l.TotalQueryMemory, 2*queryMemory),
+		QueryTimeout:     cmp.Or(l.QueryTimeout, time.Minute),
+		QueryMemory:      queryMemory,
+		TotalQueryMemory: cmp.Or(l.TotalQueryMemory, max(queryMemory, min(2*queryMemory, Size(memory/4)))),
+		LoadMemory:       cmp.Or(l.LoadMemory, defaultLoadMemory(memory)),
+		// The store must always be able to open its files.
+		Connections:       cmp.Or(l.Connections, int(min(memory/connectionBytes, int64(maxOpenFiles()/2), mostConnections))),
 		ConcurrentQueries: cmp.Or(l.ConcurrentQueries, 128),
 		ConcurrentStreams: cmp.Or(l.ConcurrentStreams, 256),
 		RequestSize:       cmp.Or(l.RequestSize, 64*humanize.MiByte),
@@ -79,10 +89,12 @@ func (l Limits) withDefaults() Limits {
 	}
 }
 
+func defaultLoadMemory(memory int64) Size { return Size(memory / 3 * 2) }
+
 // Check reports the first setting that cannot be right.
 func (c Config) Check() error {
 	l := c.Limits
-	if min(l.QueryTimeout, l.ClientTimeout, c.Federation.Timeout) < 0 || min(l.ConcurrentQueries, l.ConcurrentStreams) < 0 {
+	if min(l.QueryTimeout, l.ClientTimeout, c.Federation.Timeout) < 0 || min(l.ConcurrentQueries, l.ConcurrentStreams, l.Connections) < 0 {
 		return errors.New("a limit cannot be negative")
 	}
 	if l.TotalQueryMemory != 0 && l.TotalQueryMemory < l.QueryMemory {

@@ -2,8 +2,8 @@ package api
 
 import (
 	"context"
-	"crypto/tls"
 	"net"
+	"sync/atomic"
 	"time"
 )
 
@@ -27,6 +27,32 @@ type conn struct {
 
 	gathering bool
 	gathered  []byte
+
+	// authorized says that the request under way has the right to its route. Until then what is read
+	// is counted, and what passes smallHeader is charged to headerBytes.
+	authorized    atomic.Bool
+	read, charged atomic.Int64
+	headerBytes   *quota
+}
+
+func (c *conn) Read(p []byte) (int, error) {
+	n, err := c.TCPConn.Read(p)
+	if c.authorized.Load() || c.read.Add(int64(n)) <= smallHeader {
+		return n, err
+	}
+	if refusal := c.headerBytes.take(int64(n) * headerWeight); refusal != nil {
+		return 0, refusal
+	}
+	c.charged.Add(int64(n) * headerWeight)
+	return n, err
+}
+
+func (c *conn) endRequest() {
+	c.authorized.Store(false)
+	c.read.Store(0)
+	if charged := c.charged.Swap(0); charged > 0 {
+		c.headerBytes.release(charged)
+	}
 }
 
 // Write is patient for each piece in turn, so that a client which reads steadily is not cut off
@@ -62,32 +88,9 @@ func (c *conn) gather(scratch *[]byte, write func() error) error {
 	return err
 }
 
-type listener struct {
-	*net.TCPListener
-	timeout time.Duration
-}
-
-func (l listener) Accept() (net.Conn, error) {
-	c, err := l.AcceptTCP()
-	if err != nil {
-		return nil, err
-	}
-	return &conn{TCPConn: c, timeout: l.timeout}, nil
-}
-
-type connKey struct{}
-
-func withConn(ctx context.Context, c net.Conn) context.Context {
-	return context.WithValue(ctx, connKey{}, c)
-}
-
 // resetConn ends a request's connection with a TCP reset, and without TLS's farewell.
 func resetConn(ctx context.Context) {
-	c, _ := ctx.Value(connKey{}).(net.Conn)
-	if secure, ok := c.(*tls.Conn); ok {
-		c = secure.NetConn()
-	}
-	if plain, ok := c.(*conn); ok {
-		_, _ = plain.SetLinger(0), plain.Close() // either fails only if it has ended already
+	if c := connOf(ctx); c != nil {
+		_, _ = c.SetLinger(0), c.Close() // either fails only if it has ended already
 	}
 }

@@ -168,3 +168,18 @@ func TestTLSIsVerifiedAndRenewed(t *testing.T) {
 	}
 	must(ask(client.WithCA(writeCertificate(t, files, time.Now()))))(t)
 }
+
+func TestWrongCredentialsAreLimitedAndLockNobodyOut(t *testing.T) {
+	s := start(t, api.Config{})
+	guess := request{path: d, token: "guess"}
+	for range 1000 {
+		s.expect(http.StatusUnauthorized, guess)
+	}
+	status := http.StatusUnauthorized
+	for try := 0; try < 100_000 && status == http.StatusUnauthorized; try++ {
+		status = s.do(guess).StatusCode
+	}
+	equal(t, "status", status, http.StatusTooManyRequests)
+	s.expect(http.StatusOK, request{path: d, token: s.token(dataset.Grant{Actor: "agent"})})
+	s.expect(http.StatusUnauthorized, request{path: d, token: anonymous})
+}

@@ -8,6 +8,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 )
 
@@ -204,4 +207,49 @@ func TestShutdownFinishesWritesAndEndsFeeds(t *testing.T) {
 	must(io.ReadAll(feed.Body))(t)
 	must(io.WriteString(upload, numbers(3)))(t)
 	equal(t, "status", statusFrom(t, answers), http.StatusOK)
+}
+
+func TestWaitingConnectionsMakeWayAndWorkingOnesDoNot(t *testing.T) {
+	s := serve(t, api.Config{Limits: api.Limits{Connections: 2, ClientTimeout: time.Hour}})
+	must(s.catalog.Create(t.Context(), "d", dataset.Options{}))(t)
+	upload := s.dialUpload(len(numbers(3)))
+	answers := bufio.NewReader(upload)
+	equal(t, "status", statusFrom(t, answers), http.StatusContinue)
+	var waiting []net.Conn
+	for range 20 {
+		waiting = append(waiting, s.dial("GET /healthz HTTP/1.1\r\n"))
+	}
+	equal(t, "status of a newcomer", statusFrom(t, bufio.NewReader(s.dial("GET /healthz HTTP/1.0\r\n\r\n"))), http.StatusOK)
+	for _, conn := range waiting {
+		if _, err := io.ReadAll(conn); errors.Is(err, os.ErrDeadlineExceeded) {
+			t.Fatal("a waiting connection was kept")
+		}
+	}
+	must(io.WriteString(upload, numbers(3)))(t)
+	equal(t, "status", statusFrom(t, answers), http.StatusOK)
+}
+
+func TestLongURLsGiveTheirMemoryBack(t *testing.T) {
+	unlimited := debug.SetMemoryLimit(512 << 20) // which leaves headers room for two of the longest
+	s := start(t, api.Config{})
+	debug.SetMemoryLimit(unlimited)
+	long := query("ASK {}" + strings.Repeat(" ", 900<<10))
+	for range 5 {
+		s.expect(http.StatusOK, long)
+	}
+	ended := make(chan error, 3)
+	for range cap(ended) {
+		conn := s.dial("GET ")
+		go func() {
+			_, _ = io.WriteString(conn, long.path) // the server may close first
+			_, err := io.ReadAll(conn)
+			ended <- err
+		}()
+	}
+	select {
+	case <-ended:
+	case <-time.After(20 * time.Second): // less than the client's timeout
+		t.Error("three unfinished headers were held")
+	}
+	s.expect(http.StatusOK, query("ASK {}"))
 }

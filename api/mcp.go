@@ -88,6 +88,9 @@ func (s *Server) serveMCP(c *call) error {
 	if err != nil {
 		return err
 	}
+	if len(message) > mcp.DefaultMaxRequestBodyBytes {
+		return tooLarge("an MCP message may have up to %s", Size(mcp.DefaultMaxRequestBodyBytes))
+	}
 	if !json.Valid(message) {
 		return sendJSON(c, http.StatusBadRequest, json.RawMessage(parseError))
 	}

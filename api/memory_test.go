@@ -1,12 +1,17 @@
 package api_test
 
 import (
+	"bufio"
 	"io"
 	"net/http"
 	"net/url"
+	"runtime"
+	"runtime/debug"
+	"strings"
 	"testing"
 
 	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/internal/fault"
 )
 
 func TestQueriesShareTheirMemory(t *testing.T) {
@@ -33,4 +38,64 @@ func TestQueriesShareTheirMemory(t *testing.T) {
 		check(t, body.Close())
 	}
 	s.eventually(http.StatusOK, get(sorted+" OFFSET 299000"))
+}
+
+func TestALoadThatCannotFitIsRefused(t *testing.T) {
+	s := start(t, api.Config{Limits: api.Limits{LoadMemory: 4 << 20}})
+	for _, r := range []request{turtle("POST", "/load", numbers(50_000)), turtle("PUT", "/data?default", numbers(50_000))} {
+		refusal := s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, r)
+		contains(t, refusal.Message, "limits.loadMemory")
+	}
+	equal(t, "size", s.size(), 0)
+
+	for part := range 8 {
+		s.expect(http.StatusOK, turtle("POST", "/load", strings.ReplaceAll(numbers(10_000), "<urn:p>", "<urn:p"+string(rune('a'+part))+">")))
+	}
+	s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, update("CLEAR DEFAULT"))
+	equal(t, "size", s.size(), 80_000)
+}
+
+func TestLoadsShareTheirMemory(t *testing.T) {
+	s := start(t, api.Config{Limits: api.Limits{LoadMemory: 32 << 20}})
+	document := numbers(100_000)
+	unfinished := s.dialUpload(len(document) + 1)
+	answers := bufio.NewReader(unfinished)
+	equal(t, "status", statusFrom(t, answers), http.StatusContinue)
+	must(io.WriteString(unfinished, document))(t)
+	// Whichever of the two finds the memory taken gives way, and the other then fits.
+	second := s.do(turtle("POST", "/load", document)).StatusCode
+	_, _ = io.WriteString(unfinished, "\n") // the server may have closed
+	first := statusFrom(t, answers)
+	equal(t, "the better status", min(first, second), http.StatusOK)
+	equal(t, "the worse status", max(first, second), http.StatusServiceUnavailable)
+	s.expect(http.StatusOK, turtle("POST", "/load", document))
+}
+
+func TestAValidationIsStoppedBeforeMemoryRunsOut(t *testing.T) {
+	var heap runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&heap)
+	// The server reads the limit as it starts.
+	unlimited := debug.SetMemoryLimit(2*int64(heap.HeapAlloc) + 96<<20)
+	s := startLimited(t, api.Limits{})
+	debug.SetMemoryLimit(unlimited)
+
+	shapes := "@prefix sh: <http://www.w3.org/ns/shacl#> ." + strings.Repeat("[] sh:targetSubjectsOf <urn:p> ; sh:class <urn:C> .", 900)
+	refusal := s.fails(http.StatusUnprocessableEntity, fault.LimitExceeded, turtle("POST", "/validate", shapes))
+	contains(t, refusal.Message, "of memory")
+	s.commit("INSERT DATA { <urn:s> <urn:p> 1 }")
+}
+
+func TestWhatIsSmallToSendAndLargeToHoldIsRefused(t *testing.T) {
+	s := start(t, api.Config{Limits: api.Limits{QueryMemory: 4 << 20, LoadMemory: 16 << 20}})
+	values := strings.Repeat("{},", 50_000) + "{}"
+	for _, r := range []request{
+		{method: "POST", path: d + "/objects", body: `{"edits": [` + values + "]}"},
+		{method: "POST", path: d + "/tools/search_objects", body: `{"filter": {"or": [` + values + "]}}"},
+		{method: "POST", path: d + "/graphql", contentType: "application/json", body: `{"variables": {"v": [` + values + "]}}"},
+		{method: "POST", path: d + "/mcp", contentType: "application/json", body: `"` + strings.Repeat("x", 4<<20) + `"`},
+		turtle("POST", "/load", `<urn:s> <urn:p> "`+strings.Repeat("x", 3<<20)),
+	} {
+		s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, r)
+	}
 }

@@ -42,7 +42,7 @@ func (s *Server) objectRoutes() []route {
 		}
 	}
 	write := func(method string, op objects.Op, summary string, takes []string) route {
-		return route{method: method, path: objectPath, need: writeDataset, handle: s.objectWriter(op), summary: summary, takes: takes, gives: givesJSON}
+		return route{method: method, path: objectPath, need: writeDataset, handle: guarded(s.objectWriter(op)), summary: summary, takes: takes, gives: givesJSON}
 	}
 	return []route{
 		read(datasetPath+"/objects", "Describe the object types", describeTypes,
@@ -57,7 +57,7 @@ func (s *Server) objectRoutes() []route {
 		write(http.MethodPatch, objects.Patch, "Set some of an object's fields; takes If-Match", takesJSON),
 		write(http.MethodDelete, objects.Delete, "Delete an object and the links to it; takes If-Match", nil),
 		{
-			method: http.MethodPost, path: datasetPath + "/objects", need: writeDataset, handle: s.editObjects,
+			method: http.MethodPost, path: datasetPath + "/objects", need: writeDataset, handle: guarded(s.editObjects),
 			summary: "Put, patch and delete objects in one commit", takes: takesJSON, gives: givesJSON,
 		},
 	}

@@ -68,7 +68,7 @@ func (b *ontologyBody) add(c *call, u *upload, p part) error {
 		return u.parse(p, "f"+strconv.Itoa(b.documents), func(r *rdfio.Reader) error {
 			// Prefixes let a short document hold long terms, so it is the terms that count.
 			return r.Each(func(q rdf.Quad) error {
-				b.quads = append(b.quads, q.Clone())
+				b.quads, u.unparsed = append(b.quads, q.Clone()), 0
 				return c.charge(len(q.S.Key()) + len(q.P.Key()) + len(q.O.Key()) + len(q.G.Key()) + int(unsafe.Sizeof(q)))
 			})
 		})

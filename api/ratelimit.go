@@ -5,8 +5,8 @@ import (
 	"errors"
 	"maps"
 	"math"
-	"net"
 	"net/http"
+	"net/netip"
 	"strconv"
 	"sync"
 	"time"
@@ -16,7 +16,14 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 )
 
-// A Rate is a token bucket. Zero requests a second is no limit.
+const (
+	// defaultPerSecond is more than a server answers, unless it has dozens of cores.
+	defaultPerSecond = 100_000
+	// An address may fail to authenticate this often.
+	failuresPerSecond, failureBurst = 100, 1000
+)
+
+// A Rate is a token bucket.
 type Rate struct {
 	PerSecond float64 `yaml:"perSecond"`
 	// Burst is how many requests may come at once. It defaults to a second's worth.
@@ -24,7 +31,7 @@ type Rate struct {
 }
 
 // RateLimit bounds the requests of each actor, over all its tokens, and of each anonymous address.
-// The role admin is limited only where Actors names the actor.
+// The role admin is limited only where Actors names the actor, and there a zero Rate is no limit.
 type RateLimit struct {
 	Rate   `yaml:",inline"`
 	Actors map[string]Rate `yaml:"actors"`
@@ -44,7 +51,10 @@ func (l RateLimit) check() error {
 }
 
 // A payer is who a request counts against.
-type payer struct{ actor, address string }
+type payer struct {
+	actor, address string
+	failing        bool
+}
 
 type throttle struct {
 	config RateLimit
@@ -55,19 +65,42 @@ type throttle struct {
 }
 
 func newThrottle(config RateLimit) *throttle {
+	config.PerSecond = cmp.Or(config.PerSecond, defaultPerSecond)
 	return &throttle{config: config, buckets: map[payer]*rate.Limiter{}}
 }
 
-// admit counts a call against its actor, or refuses it.
-func (t *throttle) admit(c *call) error {
-	limit, who := t.config.Rate, payer{}
-	if c.token == nil {
-		who.address, _, _ = net.SplitHostPort(c.Request().RemoteAddr)
-	} else if own, named := t.config.Actors[c.token.Actor]; named {
-		limit, who.actor = own, c.token.Actor
-	} else if who.actor = c.token.Actor; c.token.HasRole(RoleAdmin) {
-		return nil
+// admit counts a call that has met this refusal, or none, and returns the refusal that it gets.
+func (t *throttle) admit(c *call, refusal error) error {
+	switch {
+	case refusal == nil && c.token == nil:
+		return t.count(c, payer{address: c.address()}, t.config.Rate, "requests")
+	case refusal == nil:
+		limit, named := t.config.Actors[c.token.Actor]
+		if !named && !c.token.HasRole(RoleAdmin) {
+			limit = t.config.Rate
+		}
+		return t.count(c, payer{actor: c.token.Actor}, limit, "requests")
+	case fault.Is(refusal, fault.Unauthenticated) && c.Request().Header["Authorization"] != nil:
+		// Good credentials pass regardless, or one bad client behind a proxy would lock out all the others.
+		// Sending none is no failure: it is how clients ask for the challenge.
+		who := payer{address: c.address(), failing: true}
+		return cmp.Or(t.count(c, who, Rate{failuresPerSecond, failureBurst}, "wrong credentials"), refusal)
+	default:
+		return refusal
 	}
+}
+
+// address names the client. One host has a whole /64 of IPv6 addresses.
+func (c *call) address() string {
+	remote, _ := netip.ParseAddrPort(c.Request().RemoteAddr) // it is a TCP address
+	address := remote.Addr().Unmap()
+	if address.Is6() {
+		return netip.PrefixFrom(address, 64).Masked().String()
+	}
+	return address.String()
+}
+
+func (t *throttle) count(c *call, who payer, limit Rate, what string) error {
 	if limit.PerSecond == 0 {
 		return nil
 	}
@@ -76,7 +109,7 @@ func (t *throttle) admit(c *call) error {
 		return nil
 	}
 	c.Response().Header().Set("Retry-After", strconv.Itoa(wait))
-	refusal := fault.New(fault.LimitExceeded, "the limit is %g requests a second; try again in %d s", limit.PerSecond, wait)
+	refusal := fault.New(fault.LimitExceeded, "the limit is %g %s a second; try again in %d s", limit.PerSecond, what, wait)
 	refusal.Retryable = true
 	return &statusError{http.StatusTooManyRequests, refusal}
 }

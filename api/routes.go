@@ -114,7 +114,7 @@ func (s *Server) queryRoutes() []route {
 
 func (s *Server) dataRoutes() []route {
 	routes := []route{{
-		method: http.MethodPost, path: datasetPath + "/load", need: writeDataset, handle: s.streams.bound(s.load),
+		method: http.MethodPost, path: datasetPath + "/load", need: writeDataset, handle: s.streams.bound(guarded(s.load)),
 		summary: "Add documents in one commit; an admin's load creates the dataset",
 		params: []parameter{graphParam, {"max-errors", "The number of syntax errors at which reading stops; 100 by default"},
 			{"replace", "Remove that graph's other triples in the same commit"}, baseParam},
@@ -127,16 +127,16 @@ func (s *Server) dataRoutes() []route {
 				summary: "Read a graph, or the whole dataset", params: []parameter{graphParam, defaultParam, asOfParam}, gives: graphOffers,
 			},
 			route{
-				method: http.MethodPut, path: path, need: writeDataset, handle: s.streams.bound(s.writeData),
+				method: http.MethodPut, path: path, need: writeDataset, handle: s.streams.bound(guarded(s.writeData)),
 				summary: "Replace a graph", params: []parameter{graphParam, defaultParam, baseParam}, takes: takesRDF(), gives: givesJSON,
 			},
 			route{
-				method: http.MethodPost, path: path, need: writeDataset, handle: s.streams.bound(s.writeData),
+				method: http.MethodPost, path: path, need: writeDataset, handle: s.streams.bound(guarded(s.writeData)),
 				summary: "Add to a graph; with none named, add quads or make a new graph of triples",
 				params:  []parameter{graphParam, defaultParam, baseParam}, takes: takesRDF(), gives: givesJSON,
 			},
 			route{
-				method: http.MethodDelete, path: path, need: writeDataset, handle: s.deleteData,
+				method: http.MethodDelete, path: path, need: writeDataset, handle: guarded(s.deleteData),
 				summary: "Remove a graph", params: []parameter{graphParam, defaultParam}, gives: givesJSON,
 			})
 	}
@@ -150,7 +150,7 @@ func (s *Server) historyRoutes() []route {
 			summary: "List commits, oldest first", params: []parameter{afterParam, limitParam}, gives: givesJSON,
 		},
 		{
-			method: http.MethodGet, path: datasetPath + "/diff", need: readDataset, handle: s.streams.bound(s.diff),
+			method: http.MethodGet, path: datasetPath + "/diff", need: readDataset, handle: s.streams.bound(guarded(s.diff)),
 			summary: "The net difference between two commits", gives: diffOffers,
 			params: []parameter{{"from", "A commit ID"}, {"to", "A commit ID; by default the current one"}},
 		},
@@ -173,12 +173,12 @@ func (s *Server) ontologyRoutes() []route {
 	}
 	return []route{
 		{
-			method: http.MethodPost, path: datasetPath + "/validate", need: readDataset, runs: onReplica, handle: s.validate,
+			method: http.MethodPost, path: datasetPath + "/validate", need: readDataset, runs: onReplica, handle: guarded(s.validate),
 			summary: "Validate now, against the shapes in the body or else the installed ones",
 			params:  []parameter{asOfParam, timeoutParam, baseParam}, takes: takesRDF(), gives: reportOffers,
 		},
 		{
-			method: http.MethodGet, path: datasetPath + "/violations", need: readDataset, handle: s.streams.bound(s.violations),
+			method: http.MethodGet, path: datasetPath + "/violations", need: readDataset, handle: s.streams.bound(guarded(s.violations)),
 			summary: "The current validation results, without validating again", gives: reportOffers,
 		},
 		{
@@ -187,7 +187,7 @@ func (s *Server) ontologyRoutes() []route {
 			params:  []parameter{{"version", "A version's number; by default the installed one"}}, gives: ontologyOffers,
 		},
 		{
-			method: http.MethodPut, path: datasetPath + "/ontology", need: manageDataset, handle: s.unlessBundled(s.streams.bound(s.putOntology)),
+			method: http.MethodPut, path: datasetPath + "/ontology", need: manageDataset, handle: s.unlessBundled(s.streams.bound(guarded(s.putOntology))),
 			summary: "Install shapes or a package as the next version; creates the dataset if needed",
 			params:  append(applyParams, baseParam), takes: append(takesRDF(), PackageType), gives: givesJSON,
 		},
@@ -197,7 +197,7 @@ func (s *Server) ontologyRoutes() []route {
 			params: []parameter{{"from", "A version's number"}, {"to", "A version's number; by default the installed one"}},
 		},
 		{
-			method: http.MethodPost, path: datasetPath + "/ontology/rollback", need: manageDataset, handle: s.unlessBundled(s.streams.bound(s.rollBackOntology)),
+			method: http.MethodPost, path: datasetPath + "/ontology/rollback", need: manageDataset, handle: s.unlessBundled(s.streams.bound(guarded(s.rollBackOntology))),
 			summary: "Install an earlier version again, as the next one",
 			params:  append(applyParams, parameter{"version", "A version's number"}), takes: []string{UpdateType}, gives: givesJSON,
 		},

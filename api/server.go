@@ -24,6 +24,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/memory"
 	"github.com/onticdb/ontic/raftstore/peer"
 	"github.com/onticdb/ontic/sparql/federation"
 )
@@ -34,6 +35,8 @@ const (
 	drainTimeout = 10 * time.Second
 	// heldRequests is how many requests of the largest size may be in memory at once.
 	heldRequests = 8
+	// zstdBytes is the memory that a few bytes of zstd can make its decoder take.
+	zstdBytes = 128 << 20
 )
 
 // A Server answers HTTP requests about the datasets of one catalog.
@@ -63,7 +66,10 @@ type Server struct {
 	enclave       *enclave.Service
 	enclaveConfig enclave.Config
 
-	queries, streams, heldBytes, queryBytes quota
+	memory                                                          int64 // that the process may use
+	loadMemorySet                                                   bool
+	guard                                                           *memory.Guard
+	queries, streams, heldBytes, queryBytes, loadBytes, zstdStreams quota
 	// configuring keeps a change of one dataset option from undoing a concurrent change of another.
 	configuring sync.Mutex
 	// running is held for reading by every request, so that Serve can outlast them all.
@@ -90,19 +96,15 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 	if err != nil {
 		return nil, err
 	}
-	limits := config.Limits.withDefaults()
 	s := &Server{
-		catalog: catalog, log: log, limits: limits, remote: remote,
+		catalog: catalog, log: log, remote: remote,
 		tls: secure, issuer: newIssuer(config.OIDC, log), throttle: newThrottle(config.RateLimit),
-		publicURL:  strings.TrimSuffix(config.PublicURL, "/"),
-		cors:       newCORSPolicy(config.CORS),
-		router:     echo.New(),
-		demo:       config.Demo,
-		queries:    quota{unit: "queries at once", limit: int64(limits.ConcurrentQueries)},
-		streams:    quota{unit: "loads, exports and feeds at once", limit: int64(limits.ConcurrentStreams)},
-		queryBytes: quota{unit: "bytes of memory for all queries", limit: int64(limits.TotalQueryMemory)},
-		heldBytes:  quota{unit: "bytes of large requests in memory", limit: heldRequests * int64(limits.RequestSize)},
+		publicURL: strings.TrimSuffix(config.PublicURL, "/"),
+		cors:      newCORSPolicy(config.CORS),
+		router:    echo.New(),
+		demo:      config.Demo,
 	}
+	s.setLimits(config.Limits, memory.Available())
 	if config.OIDC != nil {
 		s.authorizationServers = []string{config.OIDC.Issuer}
 	}
@@ -125,6 +127,17 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 	return s, nil
 }
 
+func (s *Server) setLimits(given Limits, available int64) {
+	l := given.withDefaults(available)
+	s.limits, s.memory, s.loadMemorySet, s.guard = l, available, given.LoadMemory != 0, memory.NewGuard(available)
+	s.queries = quota{unit: "queries at once", limit: int64(l.ConcurrentQueries)}
+	s.streams = quota{unit: "loads, exports and feeds at once", limit: int64(l.ConcurrentStreams)}
+	s.queryBytes = quota{unit: "bytes of memory for all queries", limit: int64(l.TotalQueryMemory)}
+	s.loadBytes = quota{unit: "bytes of memory for all loads", limit: int64(l.LoadMemory)}
+	s.heldBytes = quota{unit: "bytes of large requests in memory", limit: min(heldRequests*int64(l.RequestSize), max(available/8, 2*int64(l.RequestSize)))}
+	s.zstdStreams = quota{unit: "zstd bodies at once", limit: max(available/4/zstdBytes, 2)}
+}
+
 // Serve answers requests until ctx ends. It then lets those in progress finish, for up to ten
 // seconds, and returns when none is running. Call it once.
 func (s *Server) Serve(ctx context.Context, l *net.TCPListener) (err error) {
@@ -136,7 +149,10 @@ func (s *Server) Serve(ctx context.Context, l *net.TCPListener) (err error) {
 	defer s.actions.Close()
 	requests, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
+	go s.guard.Run(requests)
+	clients := newListener(l, s.limits, s.memory)
 	server := &http.Server{
+		ConnState:   clients.follow,
 		Handler:     http.HandlerFunc(s.serveHTTP),
 		ReadTimeout: s.limits.ClientTimeout, // a body extends it as it arrives
 		IdleTimeout: idleTimeout,
@@ -145,7 +161,7 @@ func (s *Server) Serve(ctx context.Context, l *net.TCPListener) (err error) {
 		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	var connections net.Listener = listener{l, s.limits.ClientTimeout}
+	var connections net.Listener = clients
 	if s.tls != nil {
 		connections = tls.NewListener(connections, s.tls)
 	}
@@ -213,7 +229,7 @@ func (s *Server) handler(r route) echo.HandlerFunc {
 func (s *Server) answer(c *call, r *route) (err error) {
 	defer recoverInto(&err)
 	defer c.refund()
-	defer c.endClaim()
+	defer c.endClaims()
 	if err := s.cors.check(c.Request()); err != nil {
 		return err
 	}
@@ -227,8 +243,10 @@ func (s *Server) answer(c *call, r *route) (err error) {
 	} else {
 		err = c.authorize(r.need)
 	}
-	if err == nil && r.need != nothing && !c.forwarded {
-		err = s.throttle.admit(c)
+	if r.need != nothing && !c.forwarded {
+		if err = s.throttle.admit(c, err); err == nil {
+			connOf(c.ctx()).authorized.Store(true)
+		}
 	}
 	if err = cmp.Or(err, badParameters); err != nil {
 		return err

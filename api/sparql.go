@@ -36,7 +36,7 @@ func (s *Server) sparqlProtocol(c *call) error {
 	case !posted:
 		return fault.New(fault.InvalidArguments, "an update must be sent with POST")
 	default:
-		return s.update(c)
+		return guarded(s.update)(c)
 	}
 }
 

@@ -46,9 +46,13 @@ func (c *call) traversalText() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := c.bytes()
-	if err != nil || mediaType != jsonOffer.mediaType {
+	if mediaType != jsonOffer.mediaType {
+		text, err := c.bytes()
 		return string(text), err
+	}
+	text, err := c.jsonText()
+	if err != nil {
+		return "", err
 	}
 	var request struct {
 		Query     string

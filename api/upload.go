@@ -28,9 +28,13 @@ type upload struct {
 	content     io.Reader
 	contentType string
 	base        string
-	expansion   expansion
+	expansion   *expansion
 	prefixes    rdf.Prefixes // of the parts read so far
 	errors      rdfio.ErrorList
+	// unparsed counts the bytes read since the last quad, which a parser may be holding: a long
+	// literal, or a whole JSON-LD document.
+	unparsed int64
+	claim    func(bytes int64) error
 	// place, if set, moves a quad to its graph or refuses it.
 	place func(rdf.Quad) (rdf.Quad, error)
 }
@@ -44,7 +48,7 @@ func (c *call) withUpload(limit Size, base string, read func(*upload) error) err
 	return c.withBody(limit, func(content io.Reader) error {
 		return read(&upload{
 			content: content, contentType: c.Request().Header.Get("Content-Type"), base: base,
-			expansion: expansion{body: &c.body}, errors: rdfio.ErrorList{Max: rdfio.DefaultMaxErrors},
+			expansion: c.newExpansion(), claim: c.claimParsing, errors: rdfio.ErrorList{Max: rdfio.DefaultMaxErrors},
 		})
 	})
 }
@@ -113,16 +117,33 @@ func (u *upload) parse(p part, blankScope string, read func(*rdfio.Reader) error
 	if err != nil {
 		return err
 	}
-	content, err := rdfio.Decompress(p.name, p.content)
-	if err != nil {
+	return u.expansion.decompress(p.name, p.content, func(content io.Reader) error {
+		options := rdfio.Options{Name: p.name, Base: p.base, BlankScope: blankScope, Reuse: true, Errors: &u.errors}
+		reader := rdfio.NewReader(u.claimFor(content), format, options)
+		err := read(reader)
+		u.prefixes.Merge(reader.Prefixes())
 		return u.expansion.body.explain(err)
-	}
-	defer content.Close()
-	options := rdfio.Options{Name: p.name, Base: p.base, BlankScope: blankScope, Reuse: true, Errors: &u.errors}
-	reader := rdfio.NewReader(u.expansion.bound(content), format, options)
-	err = read(reader)
-	u.prefixes.Merge(reader.Prefixes())
-	return u.expansion.body.explain(err)
+	})
+}
+
+const (
+	// unparsedWeight is the memory that a byte in a parser's hands takes, with the copies made of it.
+	unparsedWeight = 8
+	// mostUnparsed is more than any parser holds. A longer stretch without a quad has been skipped.
+	mostUnparsed = 128 << 20
+)
+
+func (u *upload) claimFor(content io.Reader) io.Reader {
+	u.unparsed = 0
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := content.Read(p)
+		u.unparsed += int64(n)
+		if refusal := u.claim(min(u.unparsed, mostUnparsed) * unparsedWeight); refusal != nil {
+			u.expansion.body.end = refusal
+			return 0, refusal
+		}
+		return n, err
+	})
 }
 
 // documents gives the upload to a load, which stops at the first document that fails. Syntax
@@ -153,7 +174,7 @@ func (u *upload) readInto(p part, add func(rdf.Quad) error) error {
 	var refusal error // the store's own, which is no fault of the document
 	err := u.parse(p, "", func(r *rdfio.Reader) error {
 		return r.Each(func(q rdf.Quad) (err error) {
-			if u.place != nil {
+			if u.unparsed = 0; u.place != nil {
 				if q, err = u.place(q); err != nil {
 					return err
 				}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset/placement"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/memory"
 	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/peer"
@@ -40,6 +41,7 @@ type cluster struct {
 	name     string
 	log      *slog.Logger
 	started  time.Time
+	memory   int64
 
 	// joined is closed once the catalog's shard and writer exist.
 	joined chan struct{}
@@ -63,7 +65,7 @@ func newCluster(c *Catalog, settings Cluster) (*cluster, error) {
 	settings.Replicas = cmp.Or(settings.Replicas, placement.DefaultReplicas)
 	m := &cluster{
 		Catalog: c, settings: settings, name: settings.Credentials.Name(), log: c.config.Logger,
-		started: time.Now(), joined: make(chan struct{}), failed: make(chan error, 1),
+		started: time.Now(), memory: memory.Available(), joined: make(chan struct{}), failed: make(chan error, 1),
 	}
 	m.confirmed.Store(int64(-time.Hour))
 	m.refused.Store(int64(-time.Hour))

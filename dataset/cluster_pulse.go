@@ -29,6 +29,7 @@ type pulse struct {
 	Warm     bool           `json:"warm"`
 	Stopping bool           `json:"stopping"`
 	Free     uint64         `json:"free"`
+	Memory   int64          `json:"memory"`
 	Leads    []uint64       `json:"leads"`
 	Members  []memberRecord `json:"members"`
 	// Gone lists the removed nodes that hold nothing any more.
@@ -38,7 +39,7 @@ type pulse struct {
 func (m *cluster) pulse(hadData bool) pulse {
 	now := m.contents.Load()
 	p := pulse{Node: m.node.ID(), Joined: m.hasJoined(), Warm: m.warm.Load(), Stopping: m.stopping.Load(), Members: now.sortedMembers()}
-	p.HasData = hadData || p.Joined
+	p.HasData, p.Memory = hadData || p.Joined, m.memory
 	p.Free, _ = m.node.FreeBytes() // A disk that cannot be asked counts as full.
 	for id := range now.placements {
 		if shard := m.replicaOf(now, id); shard != nil && shard.Leads() {
@@ -213,4 +214,18 @@ func (m *cluster) checkRoom(shard, size uint64) error {
 		return nil
 	}
 	return fault.New(fault.Unavailable, "%w on member %s: %d MiB are left for writes; reads go on", raftstore.ErrDiskFull, name, full.Free>>20)
+}
+
+// LeastMemory returns the memory of the smallest other member that has been heard from, or 0. Every
+// replica builds each load, and one that cannot would fail again at every restart.
+func (c *Catalog) LeastMemory() (least int64) {
+	if c.cluster == nil {
+		return 0
+	}
+	for _, found := range c.cluster.contacts.byName.Range {
+		if bytes := found.(contact).Memory; bytes > 0 && (least == 0 || bytes < least) {
+			least = bytes
+		}
+	}
+	return least
 }

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"context"
 	"crypto/rand"
 	"strconv"
 	"strings"
@@ -15,28 +14,32 @@ import (
 type Document func(add func(rdf.Quad) error) error
 
 const (
-	quadsBetweenCancelChecks = 1024
-	blankScopeLength         = 16 // 80 random bits
+	bytesBetweenChecks = 128 << 10
+	blankScopeLength   = 16 // 80 random bits
 )
 
 // An intake checks the quads of one document, and gives its blank nodes labels that no other
 // document has or will have.
 type intake struct {
-	ctx    context.Context
-	load   *graph.Load
-	count  int
-	scope  string
-	blanks map[rdf.Term]rdf.Term
+	load *graph.Load
+	// proceed is asked now and then, and at the first quad, whether the load may go on.
+	proceed    func() error
+	untilCheck int
+	scope      string
+	blanks     map[rdf.Term]rdf.Term
 }
 
-func newIntake(ctx context.Context, load *graph.Load) *intake {
+func newIntake(load *graph.Load, proceed func() error) *intake {
 	scope := "b" + strings.ToLower(rand.Text()[:blankScopeLength])
-	return &intake{ctx: ctx, load: load, scope: scope, blanks: map[rdf.Term]rdf.Term{}}
+	return &intake{load: load, proceed: proceed, scope: scope, blanks: map[rdf.Term]rdf.Term{}}
 }
 
 func (in *intake) add(q rdf.Quad) error {
-	if in.count++; in.count%quadsBetweenCancelChecks == 0 && in.ctx.Err() != nil {
-		return in.ctx.Err()
+	if in.untilCheck -= len(q.S.Key()) + len(q.P.Key()) + len(q.O.Key()) + len(q.G.Key()); in.untilCheck < 0 {
+		if err := in.proceed(); err != nil {
+			return err
+		}
+		in.untilCheck = bytesBetweenChecks
 	}
 	s, o, g := q.S.Kind(), q.O.Kind(), q.G.Kind()
 	if !wellFormed(s, q.P.Kind(), o, g) {

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -36,6 +37,13 @@ func (l *Load) finishIn(ctx context.Context, txn *graph.Txn) error {
 		return nil
 	}
 	return l.finish(ctx, txn)
+}
+
+func (l *Load) claim(bytes int64) error {
+	if l.ClaimLoadMemory == nil {
+		return nil
+	}
+	return l.ClaimLoadMemory(bytes)
 }
 
 // Load loads into a dataset, which it creates if needed. If the load fails, no dataset is left.
@@ -87,10 +95,15 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 	if err := fill(ctx, quads, l); err != nil {
 		return Result{}, err
 	}
-	if small, err := d.isSmall(quads, l.Replace); err != nil {
+	replaced, err := d.countIn(l.Replace)
+	if err != nil {
 		return Result{}, err
-	} else if small && !stage.Proposed() {
+	}
+	if quads.Len()+replaced <= maxSmallLoad && !stage.Proposed() {
 		return d.loadSmall(ctx, l, quads)
+	}
+	if err := l.claim(quads.PeakBytes(replaced)); err != nil {
+		return Result{}, err
 	}
 	prepared, err := stage.Prepare(quads)
 	if err != nil {
@@ -117,27 +130,27 @@ func fill(ctx context.Context, quads *graph.Load, l Load) (err error) {
 	if l.Documents == nil {
 		return nil
 	}
+	proceed := func() error { return cmp.Or(ctx.Err(), l.claim(quads.PeakBytes(0))) }
 	for document := range l.Documents {
-		if err := document(newIntake(ctx, quads).add); err != nil {
+		if err := document(newIntake(quads, proceed).add); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *Dataset) isSmall(quads *graph.Load, replace []rdf.Term) (bool, error) {
+func (d *Dataset) countIn(graphs []rdf.Term) (size int, _ error) {
 	view, err := d.shard.View()
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	defer view.Release()
-	size := quads.Len()
-	for _, name := range replace {
+	for _, name := range graphs {
 		if id, ok := lookupGraph(view.Graph, name); ok {
 			size += view.Graph.Count(graph.Quad{G: id})
 		}
 	}
-	return size <= maxSmallLoad, nil
+	return size, nil
 }
 
 func (d *Dataset) loadSmall(ctx context.Context, l Load, quads *graph.Load) (Result, error) {

@@ -31,6 +31,9 @@ type Write struct {
 	As *policy.Actor
 	// IfCommit, if set, refuses the write unless it is the ID of the dataset's latest commit.
 	IfCommit string
+	// ClaimLoadMemory, if set, is told now and then the most bytes that a load, or the emptying of a
+	// large graph, will hold. Its error ends the write.
+	ClaimLoadMemory func(bytes int64) error
 }
 
 // Result is the answer to a write that was accepted.

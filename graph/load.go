@@ -25,6 +25,7 @@ type Load struct {
 	full, free chan *batch // nil until the first batch is full
 	done       chan struct{}
 	failed     atomic.Bool
+	peak       atomic.Int64
 	closed     bool
 }
 
@@ -112,6 +113,7 @@ func (l *Load) consume(b *batch) {
 		rows[i/4][i%4] = current[i%4]
 	}
 	l.table.addRows(rows)
+	l.peak.Store(l.table.peakBytes())
 	b.keys, b.sizes = b.keys[:0], b.sizes[:0]
 	if l.stream != nil && l.stream.err == nil {
 		l.stream.writeQuads(&l.table, rows)
@@ -163,6 +165,7 @@ type loadTable struct {
 	inlineRefs map[ID]uint32
 	rows       [][]row
 	count      int
+	named      int // of count, those in named graphs
 }
 
 func newLoadTable() loadTable {
@@ -188,7 +191,14 @@ func (t *loadTable) intern(term rdf.Term) uint32 {
 	return uint32(index)<<1 | 1
 }
 
-func (t *loadTable) addRows(rows []row) { t.rows, t.count = append(t.rows, rows), t.count+len(rows) }
+func (t *loadTable) addRows(rows []row) {
+	t.rows, t.count = append(t.rows, rows), t.count+len(rows)
+	for i := range rows {
+		if rows[i][graphAt] != 0 {
+			t.named++
+		}
+	}
+}
 
 func (t *loadTable) term(ref uint32) rdf.Term {
 	switch {

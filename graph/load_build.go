@@ -142,21 +142,30 @@ func (b *builtLoad) wasPresent(q Quad) bool {
 
 // encodeRemovals encodes the quads of the replaced graphs that the load does not hold.
 func (b *builtLoad) encodeRemovals(base *Snapshot, replaced []rdf.Term, runs *[indexCount]encodedRun) {
-	var doomed []Quad
-	for _, graph := range base.graphIDs(replaced) {
+	graphs := base.graphIDs(replaced)
+	if i := slices.Index(graphs, DefaultGraph); i >= 0 {
+		b.removeFrom(base, []ID{DefaultGraph}, runs)
+		graphs = slices.Delete(graphs, i, i+1)
+	}
+	if len(graphs) > 0 {
+		b.removeFrom(base, graphs, runs)
+	}
+}
+
+// removeFrom takes graphs that lie in the same indexes, and sorts one slice of keys for each in turn.
+func (b *builtLoad) removeFrom(base *Snapshot, graphs []ID, runs *[indexCount]encodedRun) {
+	first, end := indexesOf(graphs[0])
+	keys := make([]run.Key, 0, base.countIn(graphs))
+	for _, graph := range graphs {
 		for q := range base.Match(Quad{G: graph}) {
 			if !b.wasPresent(q) {
-				doomed = append(doomed, q)
+				keys = append(keys, first.key(q))
 			}
 		}
 	}
-	keys := make([]run.Key, 0, len(doomed))
-	for x := range indexCount {
-		keys = keys[:0]
-		for _, q := range doomed {
-			if first, end := indexesOf(q.G); first <= x && x < end {
-				keys = append(keys, x.key(q))
-			}
+	for layout, x := first, first; x < end; layout, x = x, x+1 {
+		for i := range keys {
+			keys[i] = x.key(layout.quad(&keys[i]))
 		}
 		slices.SortFunc(keys, run.Compare)
 		writer := run.NewWriter(runs[x].Append)
@@ -165,6 +174,13 @@ func (b *builtLoad) encodeRemovals(base *Snapshot, replaced []rdf.Term, runs *[i
 		}
 		writer.Close()
 	}
+}
+
+func (s *Snapshot) countIn(graphs []ID) (count int) {
+	for _, graph := range graphs {
+		count += s.Count(Quad{G: graph})
+	}
+	return count
 }
 
 // graphIDs returns the distinct IDs of those graph names that have one.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lni/dragonboat/v4/statemachine"
 	"go.etcd.io/bbolt"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/onticdb/ontic/internal/sized"
 	"github.com/onticdb/ontic/rdf"
@@ -24,7 +25,7 @@ func check(t testing.TB, err error) {
 
 func emptyMachine(t testing.TB) *machine {
 	t.Helper()
-	m, err := openMachine(t.TempDir())
+	m, err := openMachine(t.TempDir(), semaphore.NewWeighted(1))
 	check(t, err)
 	t.Cleanup(func() { check(t, m.Close()) })
 	return m

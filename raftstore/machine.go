@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lni/dragonboat/v4/statemachine"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/onticdb/ontic/graph"
 )
@@ -20,7 +21,8 @@ const chunkHeld = 1
 //
 // Locks are taken in the order of the fields.
 type machine struct {
-	dir string
+	dir         string
+	largeBuilds *semaphore.Weighted // the node's
 	// updating is held while entries are applied, so that an export can come between two.
 	updating sync.Mutex
 	// inUse is held for reading by compactions and local loads, and for writing to close the files.
@@ -52,12 +54,12 @@ type machine struct {
 	saved      chan struct{} // signalled after a checkpoint
 }
 
-func openMachine(dir string) (*machine, error) {
+func openMachine(dir string, largeBuilds *semaphore.Weighted) (*machine, error) {
 	f, saved, err := openLatestFiles(dir)
 	if err != nil {
 		return nil, err
 	}
-	m := &machine{dir: dir, due: make(chan struct{}, 1), saved: make(chan struct{}, 1)}
+	m := &machine{dir: dir, largeBuilds: largeBuilds, due: make(chan struct{}, 1), saved: make(chan struct{}, 1)}
 	m.installLocked(f, saved)
 	if saved.Applied > 0 {
 		m.logBytes.Store(idleTrimBytes) // The log's size is unknown, so it is trimmed once.

@@ -17,6 +17,7 @@ import (
 	"github.com/lni/dragonboat/v4"
 	"github.com/lni/dragonboat/v4/config"
 	"github.com/lni/dragonboat/v4/statemachine"
+	"golang.org/x/sync/semaphore"
 
 	_ "github.com/onticdb/ontic/raftstore/internal/workdir" // It must run before Dragonboat reads its settings.
 	"github.com/onticdb/ontic/raftstore/peer"
@@ -55,6 +56,8 @@ type Node struct {
 	host      *dragonboat.NodeHost
 	transport *transport
 	endpoint  *peer.Endpoint // nil on a lone node
+	// largeBuilds is held while a large load is built from the log.
+	largeBuilds *semaphore.Weighted
 
 	mu     sync.Mutex
 	shards map[uint64]*Shard
@@ -69,7 +72,7 @@ func Open(path string, cfg Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{config: cfg, dir: dir, shards: map[uint64]*Shard{}}
+	n := &Node{config: cfg, dir: dir, largeBuilds: semaphore.NewWeighted(1), shards: map[uint64]*Shard{}}
 	n.transport = &transport{node: n}
 	if n.host, err = newHost(n.hostConfig()); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the Raft log in %s: %w", dir.raftPath(), err), dir.close())
@@ -180,7 +183,7 @@ func (n *Node) Start(id uint64) (*Shard, error) {
 		return nil, fmt.Errorf("the files of shard %d are missing: %w", id, err)
 	}
 	// Opening the files here makes damage an error. Inside Dragonboat it would be a panic.
-	machine, err := openMachine(path)
+	machine, err := openMachine(path, n.largeBuilds)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}

@@ -7,6 +7,10 @@ import (
 	"github.com/onticdb/ontic/graph"
 )
 
+// largeStageBytes is the size from which a node builds others' loads one at a time. Each fitted its
+// leader's memory, but there can be many leaders.
+const largeStageBytes = 4 << 20
+
 // A prebuild is a load that a follower builds while the leader builds and validates its own, so that
 // the entry which commits it is quick to apply. It is only ever a head start: without one, that
 // entry builds the load.
@@ -34,7 +38,7 @@ func (m *machine) applySeal(ref stageRef) (held bool) {
 	f, staged := m.files, m.state.Stages[ref.id]
 	go func() {
 		defer close(p.done)
-		p.prepared, _ = f.prepareStaged(ctx, staged) // A failure that matters comes again at the commit.
+		p.prepared, _ = m.prepareStaged(ctx, f, staged) // A failure that matters comes again at the commit.
 	}()
 	return true
 }
@@ -72,10 +76,16 @@ func (m *machine) takeLoad(id StageID) (*graph.Prepared, error) {
 		}
 	}
 	p.discard()
-	return m.files.prepareStaged(context.Background(), m.state.Stages[id])
+	return m.prepareStaged(context.Background(), m.files, m.state.Stages[id])
 }
 
-func (f *files) prepareStaged(ctx context.Context, staged stagedFile) (prepared *graph.Prepared, err error) {
+func (m *machine) prepareStaged(ctx context.Context, f *files, staged stagedFile) (prepared *graph.Prepared, err error) {
+	if staged.Size >= largeStageBytes {
+		if err := m.largeBuilds.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+		defer m.largeBuilds.Release(1)
+	}
 	err = f.readStaged(staged, func(r io.Reader) error {
 		load, err := graph.ReadLoad(r)
 		if err == nil {

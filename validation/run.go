@@ -183,12 +183,21 @@ func (r *run) check(jobs []job) outcome {
 	if len(jobs) == 0 {
 		return outcome{}
 	}
-	return outcome{findings: gather(r, jobs, (*checker).checkJob), focusNodes: countNodes(jobs)}
+	findings := gather(r, jobs, (*checker).checkJob)
+	if r.failure.Load() != nil {
+		return outcome{}
+	}
+	return outcome{findings: findings, focusNodes: countNodes(jobs)}
 }
 
 func countNodes(jobs []job) int {
 	var nodes []graph.ID
+	dropRepeatsAt := 1 << 22 // Many shapes can have the same targets.
 	for _, j := range jobs {
+		if len(nodes) > dropRepeatsAt {
+			nodes = sortedSet(nodes)
+			dropRepeatsAt = max(dropRepeatsAt, 2*len(nodes))
+		}
 		nodes = append(nodes, j.nodes...)
 	}
 	return len(sortedSet(nodes))

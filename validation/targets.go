@@ -48,7 +48,10 @@ func newRootSet(p *program, roots []*shape, addReads func(*automaton, state, *sh
 // allTargets returns a job for each shape, with all its focus nodes.
 func (r *run) allTargets(roots []*shape) []job {
 	jobs := make([]job, len(roots))
-	r.each(len(roots), len(roots) > 1, func(c *checker, i int) { jobs[i] = job{roots[i], c.focusNodes(roots[i])} })
+	r.each(len(roots), len(roots) > 1, func(c *checker, i int) {
+		jobs[i] = job{roots[i], c.focusNodes(roots[i])}
+		r.fail(r.ctx.Err()) // One step here can be a scan of the whole graph.
+	})
 	return jobs
 }
 

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
@@ -21,6 +22,7 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/memory"
 )
 
 const defaultAddress = "127.0.0.1:7470"
@@ -66,6 +68,7 @@ func (s *server) run(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
+	debug.SetMemoryLimit(memory.Available()) // Garbage must not be what fills the memory.
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

@@ -17,6 +17,7 @@ const (
 type Builder struct {
 	encoder
 	slabs  [][]byte // entries, each after its uvarint length
+	bytes  int64    // of the slabs
 	places []uint64 // slab<<32 | offset
 	hashes []uint64
 	slots  []uint64 // high half of the hash | index+1, with linear probing
@@ -36,6 +37,9 @@ func NewBuilder() *Builder {
 
 // Len returns the number of keys.
 func (b *Builder) Len() int { return len(b.places) }
+
+// TextBytes returns the memory that the keys' text takes, without the tables that find it.
+func (b *Builder) TextBytes() int64 { return b.bytes + 2*int64(len(b.prefixes)) }
 
 // Hash returns the Hash of the key at an index.
 func (b *Builder) Hash(index int) uint64 { return b.hashes[index] }
@@ -69,6 +73,7 @@ func (b *Builder) add(entry []byte, hash uint64) {
 	if last < 0 || cap(b.slabs[last])-len(b.slabs[last]) < need {
 		size := min(minSlabSize<<min(len(b.slabs), 16), maxSlabSize)
 		b.slabs = append(b.slabs, make([]byte, 0, max(size, need)))
+		b.bytes += int64(max(size, need))
 		last++
 	}
 	b.places = append(b.places, uint64(last)<<32|uint64(len(b.slabs[last])))

@@ -1,0 +1,27 @@
+package graph
+
+// A load's memory peaks twice: while its terms are written, and while its quads are sorted. These
+// are the bytes that each thing takes at either time, with room for slices and tables that have
+// just grown.
+const (
+	termBytesWriting, termBytesSorting = 105, 16
+	quadBytesWriting, quadBytesSorting = 32, 52
+	// A quad of a named graph is in twice as many indexes.
+	namedQuadBytes = 72
+	// A replaced quad has a key, and an entry in each index.
+	replacedQuadBytes = 64
+)
+
+// PeakBytes estimates the most memory that building the load will take, if it replaces graphs that
+// hold so many quads. It may be called while quads are added, and then lags by a few MiB.
+func (l *Load) PeakBytes(replaced int) int64 {
+	return l.peak.Load() + int64(replaced)*replacedQuadBytes
+}
+
+func (t *loadTable) peakBytes() int64 {
+	terms, quads := int64(t.terms.Len()+len(t.inlines)), int64(t.count)
+	return max(
+		t.terms.TextBytes()+terms*termBytesWriting+quads*quadBytesWriting,
+		terms*termBytesSorting+quads*quadBytesSorting+int64(t.named)*namedQuadBytes,
+	)
+}

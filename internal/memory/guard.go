@@ -1,0 +1,114 @@
+package memory
+
+import (
+	"container/list"
+	"context"
+	"runtime"
+	"runtime/metrics"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+const checkInterval = 10 * time.Millisecond
+
+// A Guard stops work whose need of memory cannot be told in advance, before it ends the process. It
+// goes by the live heap, whoever holds that. The oldest work is the last to be stopped, so that
+// jobs which fit one at a time do not all fail together.
+type Guard struct {
+	// Past crowded only the oldest job goes on, and past full none does. What lies above is room for
+	// garbage, and for what a job allocates before it has stopped.
+	crowded, full uint64
+
+	collecting atomic.Bool
+
+	mu   sync.Mutex
+	jobs list.List // of *job, oldest first
+}
+
+type job struct {
+	stop context.CancelCauseFunc
+	// judgedFrom is the first collection that began after the job did, or 0 until the guard has seen it.
+	// An earlier one may count what other jobs have since let go.
+	judgedFrom uint64
+}
+
+// NewGuard returns a guard for a process that has this many bytes. It acts while [Guard.Run] runs.
+func NewGuard(available int64) *Guard {
+	return &Guard{crowded: uint64(available / 2), full: uint64(available / 10 * 7)}
+}
+
+// Watch returns a context that ends when memory runs short, with a [fault.Error] as its cause. The
+// caller calls done when the work has let go of its memory.
+func (g *Guard) Watch(ctx context.Context) (_ context.Context, done func()) {
+	ctx, stop := context.WithCancelCause(ctx)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	place := g.jobs.PushBack(&job{stop: stop})
+	return ctx, func() {
+		stop(nil)
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.jobs.Remove(place)
+	}
+}
+
+// Run watches the heap until ctx ends.
+func (g *Guard) Run(ctx context.Context) {
+	ticker := time.NewTicker(checkInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			g.check()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (g *Guard) check() {
+	jobs := g.running()
+	if len(jobs) == 0 {
+		return
+	}
+	collections, live := read("/gc/cycles/total:gc-cycles"), read("/gc/heap/live:bytes")
+	for i, j := range jobs {
+		switch {
+		case j.judgedFrom == 0:
+			j.judgedFrom = collections + 2
+		case collections < j.judgedFrom:
+		case len(jobs) == 1 && live > g.full:
+			j.stop(fault.New(fault.LimitExceeded, "the request needs more than the server's %s of memory, and changed nothing", humanize.IBytes(g.full)))
+		case i > 0 && live > g.crowded, live > g.full:
+			j.stop(fault.New(fault.Unavailable, "the server is short of memory, so the request was stopped and changed nothing; try again shortly"))
+		}
+	}
+	// Only a collection tells what is live, and the next may be too far off.
+	held := read("/memory/classes/heap/objects:bytes")
+	if (held > g.full || held > g.crowded && len(jobs) > 1) && g.collecting.CompareAndSwap(false, true) {
+		go func() {
+			defer g.collecting.Store(false)
+			runtime.GC()
+		}()
+	}
+}
+
+func (g *Guard) running() (jobs []*job) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for place := g.jobs.Front(); place != nil; place = place.Next() {
+		jobs = append(jobs, place.Value.(*job))
+	}
+	return jobs
+}
+
+func read(metric string) uint64 {
+	sample := []metrics.Sample{{Name: metric}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
