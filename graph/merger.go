@@ -26,33 +26,35 @@ func (m *merger) open(st *state, indexes ...index) {
 	for _, x := range indexes {
 		for _, l := range st.layers {
 			for side := range sideCount {
-				s := m.add(x, side, l.negated, l.runs[side][x].Len()+l.trees[side][x].Len())
-				if s == nil {
-					continue
-				}
-				s.tree, s.derived = l.trees[side][x], &l.derived[side][x]
-				s.reader.Reset(&l.runs[side][x])
+				m.add(origin{&l.runs[side][x], &l.derived[side][x], l.trees[side][x]}, x, side, l.negated)
 			}
 		}
 		for side := range sideCount {
-			if s := m.add(x, side, false, st.delta[side][x].Len()); s != nil {
-				s.tree = st.delta[side][x]
-			}
+			m.add(origin{tree: st.delta[side][x]}, x, side, false)
 		}
 	}
 }
 
-func (m *merger) add(x index, side int, negated bool, size int) *source {
-	if size == 0 {
-		return nil
+// add appends a source, unless it would be empty. Successive states share most of their origins, so
+// a source that is in its place already is kept, with all that its seeks have learnt.
+func (m *merger) add(from origin, x index, side int, negated bool) {
+	size := from.tree.Len()
+	if from.run != nil {
+		size += from.run.Len()
 	}
-	m.sources = append(m.sources, source{})
-	s := &m.sources[len(m.sources)-1]
-	s.size, s.weight, s.named = size, weightOf(side), x.family() != defaultFamily
-	if negated {
+	if size == 0 {
+		return
+	}
+	n := len(m.sources)
+	m.sources = slices.Grow(m.sources, 1)[:n+1]
+	s := &m.sources[n]
+	if s.origin != from {
+		*s = source{origin: from, size: size}
+		s.reader.Reset(from.run)
+	}
+	if s.weight, s.named = weightOf(side), x.family() != defaultFamily; negated {
 		s.weight = -s.weight
 	}
-	return s
 }
 
 // seek takes bounds as run.Reader.Range does.

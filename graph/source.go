@@ -5,16 +5,22 @@ import (
 	"github.com/onticdb/ontic/graph/internal/run"
 )
 
-// A source reads one index of one side of one layer, from position at up to end.
+// An origin is the keys of one index of one side of one layer. They never change.
+type origin struct {
+	run     *run.Run
+	derived *runDerivations // of the run
+	tree    keytree.Tree    // used instead of the run unless empty
+}
+
+// A source reads an origin, from position at up to end.
 type source struct {
-	reader  run.Reader
-	tree    keytree.Tree // used instead of reader unless empty
-	leaf    []run.Key    // the tree's keys from leafAt
-	leafAt  int
-	size    int
-	weight  int // 1 or -1
-	named   bool
-	derived *runDerivations
+	origin
+	reader run.Reader
+	leaf   []run.Key // the tree's keys from leafAt
+	leafAt int
+	size   int
+	weight int // 1 or -1
+	named  bool
 
 	at, end int
 	head    run.Key // the key at position at, kept only while merging
