@@ -26,17 +26,18 @@ func (t *txn) facts(r *record, contract *contracts.Contract, params contracts.Va
 	}
 }
 
-// objectFacts describes the target by those of its fields that the contract may read.
+// objectFacts describes the target by those of its fields that the contract may read. Those
+// that no rule names are left out too: a link can have a great many values.
 func (t *txn) objectFacts(r *record, contract *contracts.Contract) map[string]any {
 	properties, links := map[string]any{}, map[string]any{}
 	if objectType, err := t.Types.Type(r.Object.Type); err == nil && contract != nil {
 		for _, f := range objectType.Fields() {
-			if !contract.Reads(f.Predicate) {
-				continue
-			}
-			holder := properties
+			member, holder := "properties", properties
 			if f.Link {
-				holder = links
+				member, holder = "links", links
+			}
+			if !contract.Reads(f.Predicate) || !t.Policy.MayRead("object", member, f.Name) {
+				continue
 			}
 			switch values := t.fieldValues(r.target(), f); {
 			case len(values) == 1 && f.Single:

@@ -31,7 +31,20 @@ func (s Session) Propose(ctx context.Context, p Proposal) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.commitAndWait(ctx, func(t *txn) (*Request, error) { return t.propose(&p, confidence) })
+	sent := &submission{Proposal: p, confidence: confidence}
+	if sent.params, sent.badParams = contracts.DecodeParams(p.Params); sent.badParams == nil {
+		sent.normalParams, sent.badParams = json.Marshal(sent.params)
+	}
+	return s.commitAndWait(ctx, func(t *txn) (*Request, error) { return t.propose(sent) })
+}
+
+// A submission is a proposal with what could be worked out before the writer's turn.
+type submission struct {
+	Proposal
+	confidence   float64
+	params       contracts.Values
+	normalParams json.RawMessage
+	badParams    error
 }
 
 // Refuse logs a proposal that its caller has turned away, and returns the cause.
@@ -77,8 +90,8 @@ func (p *Proposal) check() error {
 	}
 }
 
-func (t *txn) propose(p *Proposal, confidence float64) (*Request, error) {
-	a := &assessment{txn: t, record: t.newRecord(p, confidence)}
+func (t *txn) propose(p *submission) (*Request, error) {
+	a := &assessment{txn: t, record: t.newRecord(&p.Proposal, p.confidence)}
 	earlier, err := a.admit(p)
 	switch {
 	case err != nil:
@@ -123,7 +136,7 @@ func (t *txn) newRecord(p *Proposal, confidence float64) *record {
 
 // admit makes the checks that come before there is a request, and whose failure leaves the key free.
 // It returns the earlier request if the proposal repeats one.
-func (a *assessment) admit(p *Proposal) (earlier *record, err error) {
+func (a *assessment) admit(p *submission) (earlier *record, err error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
@@ -134,14 +147,10 @@ func (a *assessment) admit(p *Proposal) (earlier *record, err error) {
 	if err != nil {
 		return nil, err
 	}
-	params, err := contracts.DecodeParams(p.Params)
-	if err != nil {
-		return nil, err
+	if a.Params = p.normalParams; p.badParams != nil {
+		return nil, p.badParams
 	}
-	if a.Params, err = json.Marshal(params); err != nil {
-		return nil, err
-	}
-	if earlier, err = a.repeated(p, node); earlier != nil || err != nil {
+	if earlier, err = a.repeated(&p.Proposal, node); earlier != nil || err != nil {
 		return earlier, err
 	}
 	a.Fingerprint = fingerprint(a.ID, p.Action, node, a.Params)
@@ -153,7 +162,7 @@ func (a *assessment) admit(p *Proposal) (earlier *record, err error) {
 	if err := a.checkOntology(p.OntologyVersion); err != nil {
 		return nil, err
 	}
-	if err := a.checkContract(params); err != nil {
+	if err := a.checkContract(p.params); err != nil {
 		return nil, err
 	}
 	if err := a.checkStage(); err != nil {

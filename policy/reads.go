@@ -47,6 +47,14 @@ func constantPath(ref ast.Ref) (path []string, fromInput bool) {
 	return path, true
 }
 
+// MayRead reports whether any rule could depend on what lies at a path into the facts.
+func (b *Bundle) MayRead(path ...string) bool {
+	return b != nil && slices.ContainsFunc(b.reads, func(read []string) bool {
+		shared := min(len(read), len(path))
+		return slices.Equal(read[:shared], path[:shared])
+	})
+}
+
 // key returns bytes that differ for any two inputs that the rules can tell apart, or nil if the
 // decision is not to be kept.
 func (paths inputPaths) key(question Question, actor *Actor, facts map[string]any) []byte {

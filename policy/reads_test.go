@@ -74,3 +74,28 @@ func TestKeptDecisionsEqualFreshOnes(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatNoRuleMayReadChangesNoDecision(t *testing.T) {
+	r, dropped := rand.New(rand.NewPCG(7, 3)), 0
+	for _, rule := range readingRules {
+		bundle := mustCompile(t, "package ontic.action\n"+rule)
+		for range 50 {
+			whole, part, other := randomObject(r, 1), map[string]any{}, randomValue(r, 1)
+			for name, value := range whole {
+				if bundle.MayRead("a", name) {
+					part[name] = value
+				} else {
+					dropped++
+				}
+			}
+			want := bundle.DecideAfresh(t.Context(), policy.Action, korean(), map[string]any{"a": whole, "b": other})
+			got := bundle.DecideAfresh(t.Context(), policy.Action, korean(), map[string]any{"a": part, "b": other})
+			if fmt.Sprint(got) != fmt.Sprint(want) {
+				t.Fatalf("%s\non %v: got %v from %v, want %v", rule, whole, got, part, want)
+			}
+		}
+	}
+	if dropped == 0 {
+		t.Error("every rule may read everything")
+	}
+}
