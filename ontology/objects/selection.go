@@ -10,6 +10,9 @@ import (
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
+// maxKeyedAlone is the most matches whose keys are read one by one. For more, a query is faster.
+const maxKeyedAlone = 256
+
 // A listing is the objects that are paged through, said in two ways.
 type listing struct {
 	query   *query
@@ -52,13 +55,20 @@ func (o *ordering) first(ctx context.Context, v View, l listing, after *position
 	w := walk{selection: s, listing: l}
 	turns := pacer{work: w.steps(ctx), owed: headStart}
 	defer turns.stop()
+	allowance := maxKeyedAlone
 	for terms, err := range l.query.rows(ctx, v, l.pattern, []algebra.Var{self}) {
 		if err != nil {
 			return nil, err
 		}
-		if s.offerObject(terms[0]); l.anchor != nil && turns.finishes() {
+		if allowance--; allowance >= 0 || len(o.paths) == 0 {
+			s.offerObject(terms[0])
+		}
+		if l.anchor != nil && turns.finishes() {
 			return s.best, w.err
 		}
+	}
+	if allowance < 0 && len(o.paths) > 0 {
+		return s.fromGroups(ctx, v, l)
 	}
 	return s.best, nil
 }

@@ -12,8 +12,8 @@ import (
 const (
 	// headStart spares a selective query the walk altogether.
 	headStart = 64
-	// candidateCost is for testing one object.
-	candidateCost = 4
+	// candidateCost is for testing one object, and keyCost for reading each of its keys.
+	candidateCost, keyCost = 4, 6
 	// Blocks are sorted once and for all, so a query pays for that with a small share of their rows.
 	sortedPerRow = 32
 	// looseRowsPerRow is for the rows that are in no order, and are only compared.
@@ -144,5 +144,5 @@ func (w *walk) visit(l *lane, yield func(int) bool) bool {
 	if object := l.head.object(); object.IsResource() && w.matcher.Matches(l.node) {
 		w.offerObject(object)
 	}
-	return yield(candidateCost)
+	return yield(candidateCost + keyCost*len(w.paths))
 }

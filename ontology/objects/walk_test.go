@@ -109,7 +109,7 @@ func (g generator) checkPages(t *testing.T, v objects.View) {
 	t.Helper()
 	h := herdOf(v.Data)
 	for _, order := range []string{"", "-id", "score", "-score", "legs,-id", "-score,legs", "weight", "friendOf"} {
-		keys, filter, limit := objects.SplitNames(order), g.pick("{}", `{"score": {"lt": 30}}`), 5+g.IntN(20)
+		keys, filter, limit := objects.SplitNames(order), g.pick("{}", `{"score": {"lt": 30}}`), 1+g.IntN(30)
 		meets := func(a rdf.Term) bool { return filter == "{}" || h.rank(a, "score") < 30 }
 		want := h.list(keys, func(a rdf.Term) bool { return meets(a) && (h.has(a, "urn:x:Animal") || h.has(a, "urn:x:Bird")) })
 		got := searchAll(t, v, objects.SearchRequest{Type: "Animal", Filter: json.RawMessage(filter), OrderBy: keys, Limit: limit, Fields: []string{"id"}})
