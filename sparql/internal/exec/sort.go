@@ -1,8 +1,7 @@
 package exec
 
 import (
-	"cmp"
-	"slices"
+	"sort"
 	"unsafe"
 
 	"github.com/onticdb/ontic/sparql/algebra"
@@ -114,36 +113,47 @@ func sizeOfKeys(keys []expr.SortKey) (bytes int) {
 	return bytes
 }
 
-// sort sets order to the numbers of the rows, best first.
-func (s *sorter) sort() (err error) {
-	rt := s.out.rt
+// sort sets order to the numbers of the rows, best first, and puts the first keys in that order.
+func (s *sorter) sort() error {
 	s.order = s.order[:0]
-	if err := grow(rt.env, &s.order, s.rows.n); err != nil {
+	if err := grow(s.out.rt.env, &s.order, s.rows.n); err != nil {
 		return err
 	}
 	for row := range s.rows.n {
 		s.order = append(s.order, int32(row))
 	}
-	slices.SortFunc(s.order, func(a, b int32) int {
-		if err != nil {
-			return 0 // with all rows equal, the sort ends in linear time
-		}
-		err = s.ticker.tick(rt)
-		return s.compare(a, b)
-	})
-	return err
+	r := ranking{sorter: s, first: s.keys[0]}
+	sort.Sort(&r)
+	return r.err
 }
 
-func (s *sorter) compare(a, b int32) int {
-	for key, values := range s.keys {
-		if order := values[a].Compare(&values[b]); order != 0 {
-			if s.step.Keys[key].Descending {
-				return -order
-			}
-			return order
+// A ranking moves the first keys along with the rows' numbers. Most comparisons end with those keys,
+// and so read memory in sequence.
+type ranking struct {
+	*sorter
+	first []expr.SortKey
+	err   error
+}
+
+func (r *ranking) Len() int { return len(r.order) }
+
+func (r *ranking) Swap(i, j int) {
+	r.first[i], r.first[j] = r.first[j], r.first[i]
+	r.order[i], r.order[j] = r.order[j], r.order[i]
+}
+
+func (r *ranking) Less(i, j int) bool {
+	if r.err != nil {
+		return false // with all rows equal, the sort ends in linear time
+	}
+	r.err = r.ticker.tick(r.out.rt)
+	key, order := 0, r.first[i].Compare(&r.first[j])
+	for a, b := r.order[i], r.order[j]; order == 0; order = r.keys[key][a].Compare(&r.keys[key][b]) {
+		if key++; key == len(r.keys) {
+			return a < b
 		}
 	}
-	return cmp.Compare(a, b)
+	return order > 0 == r.step.Keys[key].Descending
 }
 
 // prune keeps the best rows only, in order.
@@ -165,8 +175,9 @@ func (s *sorter) prune() error {
 	return nil
 }
 
+// swap exchanges two rows but for their first keys.
 func (s *sorter) swap(i, j int) {
-	for _, keys := range s.keys {
+	for _, keys := range s.keys[1:] {
 		keys[i], keys[j] = keys[j], keys[i]
 	}
 	a, b := s.rows.row(i), s.rows.row(j)
