@@ -63,6 +63,10 @@ func combine(kind conditionKind, parts ...*condition) *condition {
 	return &condition{kind: kind, parts: parts}
 }
 
+func (c *condition) hasRegexp() bool {
+	return c.regexp != nil || slices.ContainsFunc(c.parts, (*condition).hasRegexp)
+}
+
 // some applies a condition to the values of a field. Without a field, it is for the object itself.
 func some(f *Field, c *condition) *condition {
 	if f == nil {

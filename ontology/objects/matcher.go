@@ -19,6 +19,7 @@ type Matcher struct {
 	predicate graph.ID   // None if the snapshot lacks it
 	ids       []graph.ID // of the terms that the snapshot has, sorted
 	value     xsd.Value
+	negated   bool // it is under an odd number of negations
 }
 
 // Matcher returns the filter's matcher for a snapshot.
@@ -31,6 +32,7 @@ func (f *Filter) Matcher(data *graph.Snapshot) *Matcher {
 func (m *Matcher) bind(c *condition, data *graph.Snapshot) {
 	m.condition, m.data, m.operands = c, data, make([]Matcher, len(c.parts))
 	for i, part := range c.parts {
+		m.operands[i].negated = m.negated != (c.kind == negation)
 		m.operands[i].bind(part, data)
 	}
 	switch c.kind {
@@ -120,7 +122,10 @@ func (m *Matcher) textMatches(text string) bool {
 	case algebra.FuncStrEnds:
 		return strings.HasSuffix(lower(text), operand)
 	case algebra.FuncRegex:
-		matched, _ := m.regexp.Match(text) // one that runs out of time has not matched
+		matched, err := m.regexp.Match(text)
+		if err != nil { // one that runs out of time must not let the object in
+			return m.negated
+		}
 		return matched
 	default:
 		return satisfies(xsd.Order(strings.Compare(text, operand)), m.operator)

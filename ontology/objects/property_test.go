@@ -93,3 +93,14 @@ func TestPuttingWhatWasReadChangesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestARegexThatRunsOutOfTimeAdmitsNothing(t *testing.T) {
+	t.Parallel()
+	v := newView(t, zooShapes, `id:a a :Animal ; :name "`+strings.Repeat("a", 50)+`!" .`)
+	node, _ := v.Data.Lookup(must(v.Schema.Node("a"))(t))
+	const slow = `{"name": {"regex": "^(a+)+\\1$"}}`
+	filter := must(must(v.Schema.Type("Animal"))(t).ParseFilter(json.RawMessage(`{"or": [` + slow + `, {"not": ` + slow + `}]}`)))(t)
+	if filter.Matcher(v.Data).Matches(node) {
+		t.Error("the object is admitted")
+	}
+}

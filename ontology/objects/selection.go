@@ -55,7 +55,8 @@ func (o *ordering) first(ctx context.Context, v View, l listing, after *position
 	w := walk{selection: s, listing: l}
 	turns := pacer{work: w.steps(ctx), owed: headStart}
 	defer turns.stop()
-	allowance := maxKeyedAlone
+	// Only the query can stop a slow regular expression, and say that it has.
+	walks, allowance := l.anchor != nil && !l.filter.root.hasRegexp(), maxKeyedAlone
 	for terms, err := range l.query.rows(ctx, v, l.pattern, []algebra.Var{self}) {
 		if err != nil {
 			return nil, err
@@ -63,7 +64,7 @@ func (o *ordering) first(ctx context.Context, v View, l listing, after *position
 		if allowance--; allowance >= 0 || len(o.paths) == 0 {
 			s.offerObject(terms[0])
 		}
-		if l.anchor != nil && turns.finishes() {
+		if walks && turns.finishes() {
 			return s.best, w.err
 		}
 	}
