@@ -34,7 +34,7 @@ func (a *Answer) newEvaluation(actuals map[plan.Step]int64) (*evaluation, error)
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluation{plan: planned, remote: endpoints{vars: q.Vars, base: q.Base}}
+	e := &evaluation{plan: planned, remote: endpoints{env: env, vars: q.Vars, base: q.Base}}
 	wanted := a.options.execOptions(&e.remote)
 	wanted.Actuals, wanted.IgnoresRepeats = actuals, q.Form != algebra.Select
 	wanted.Outputs = algebra.SetOf(q.Projection...)

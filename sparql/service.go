@@ -7,6 +7,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/sparql/expr"
 	"github.com/onticdb/ontic/sparql/internal/blanks"
 	"github.com/onticdb/ontic/sparql/syntax"
 )
@@ -14,6 +15,7 @@ import (
 // endpoints answers the SERVICE patterns of one query.
 type endpoints struct {
 	options *Options
+	env     *expr.Env
 	vars    algebra.Vars
 	base    string
 	// local has the endpoints asked about so far, so that the query sees one snapshot of each.
@@ -43,6 +45,14 @@ func (e *endpoints) Select(ctx context.Context, endpoint rdf.Term, pattern algeb
 	}
 	options := *e.options
 	options.DefaultGraphs, options.NamedGraphs, options.UnionDefaultGraph = nil, nil, dataset.UnionDefaultGraph
+	// The inner query is part of this one: it spends the same budget and sees the same snapshots.
+	var reserved int
+	defer func() { e.env.Release(reserved) }()
+	options.Datasets, options.ClaimMemory = e.lend, func(bytes int64) error {
+		more := int(bytes) - reserved
+		reserved += more
+		return e.env.Reserve(more)
+	}
 	renamed := make([]rdf.Term, len(columns))
 	for row, err := range Query(ctx, dataset.Snapshot, query, options).Rows() {
 		if err != nil {
@@ -56,6 +66,15 @@ func (e *endpoints) Select(ctx context.Context, endpoint rdf.Term, pattern algeb
 		}
 	}
 	return nil
+}
+
+// lend is Options.Datasets for an inner query, which must not close what it is given.
+func (e *endpoints) lend(ctx context.Context, endpoint string) (*Local, error) {
+	dataset, err := e.resolve(ctx, rdf.IRI(endpoint))
+	if err != nil || dataset.Local == nil {
+		return nil, err
+	}
+	return &Local{Snapshot: dataset.Snapshot, UnionDefaultGraph: dataset.UnionDefaultGraph}, nil
 }
 
 func (e *endpoints) resolve(ctx context.Context, endpoint rdf.Term) (dataset *localDataset, err error) {

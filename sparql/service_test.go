@@ -162,3 +162,21 @@ func TestWhatAnEndpointSendsIsStoredOnlyIfItIsRDF(t *testing.T) {
 		t.Errorf("a well-formed term was not stored: %v", err)
 	}
 }
+
+func TestNestedServicesShareOneBudgetAndOneSnapshot(t *testing.T) {
+	data, opened := readTriG(t, repeat(20_000, ":n%[1]d :next :n%[2]d .")), 0
+	options := sparql.Options{MemoryBudget: 12 << 20, Datasets: func(context.Context, string) (*sparql.Local, error) {
+		opened++
+		return &sparql.Local{Snapshot: data}, nil
+	}}
+	// Each level holds its sorted rows while it asks the next.
+	nested := func(levels int) string {
+		const level = `{ { SELECT ?b { ?a :next ?b } ORDER BY DESC(?a) LIMIT 19999 } FILTER EXISTS { SERVICE <urn:self> { SELECT (1 AS ?one) `
+		return "SELECT (1 AS ?top) " + strings.Repeat(level, levels) + "{}" + strings.Repeat(" LIMIT 1 } } }", levels) + " LIMIT 1"
+	}
+	if rows, err := readRows(answer(t, data, nested(2), options)); err != nil || len(rows) != 1 || opened != 1 {
+		t.Errorf("two levels gave %v, %v, and opened the dataset %d times", rows, err, opened)
+	}
+	_, err := readRows(answer(t, data, nested(20), options))
+	wantCode(t, err, fault.LimitExceeded)
+}

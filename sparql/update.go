@@ -52,7 +52,7 @@ func modify(ctx context.Context, writer *update.Writer, operation *algebra.Modif
 	if err != nil {
 		return err
 	}
-	remote := &endpoints{options: &options, vars: operation.Vars, base: operation.Base}
+	remote := &endpoints{options: &options, env: env, vars: operation.Vars, base: operation.Base}
 	defer remote.release()
 	return writer.Modify(ctx, operation, where, options.execOptions(remote))
 }
