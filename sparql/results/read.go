@@ -50,11 +50,15 @@ func Read(r io.Reader, f Format) (*Document, error) {
 	default:
 		return nil, fault.New(fault.InvalidArguments, "%q results cannot be read back as terms: use json, xml or tsv", string(f))
 	}
-	document, err := read(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	document, err := read(r)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s results: %w", f, err)
 	}
 	return document, nil
+}
+
+func readText(r io.Reader) ([]byte, error) {
+	return io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 }
 
 // maxCells bounds rows times variables. A small document could otherwise declare many variables and

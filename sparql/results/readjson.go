@@ -28,7 +28,7 @@ type jsonTerm struct {
 }
 
 func readJSON(r io.Reader) (*Document, error) {
-	data, err := io.ReadAll(r)
+	data, err := readText(r)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func readTSV(r io.Reader) (*Document, error) {
-	data, err := io.ReadAll(r)
+	data, err := readText(r)
 	if err != nil {
 		return nil, err
 	}

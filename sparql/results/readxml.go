@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/onticdb/ontic/internal/xmltext"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -42,8 +43,14 @@ type xmlTerm struct {
 }
 
 func readXML(r io.Reader) (*Document, error) {
+	text, err := xmltext.Decode(r)
+	if err != nil {
+		return nil, err
+	}
+	decoder := xml.NewDecoder(text)
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	var encoded xmlDocument
-	if err := xml.NewDecoder(r).Decode(&encoded); err != nil {
+	if err := decoder.Decode(&encoded); err != nil {
 		return nil, err
 	}
 	if encoded.Boolean != nil {

@@ -11,6 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
@@ -245,5 +249,20 @@ func BenchmarkWriteRows(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestXMLIsReadInTheEncodingThatItDeclares(t *testing.T) {
+	const body = `<sparql><head><variable name="v"/></head><results><result><binding name="v"><literal>café</literal></binding></result></results></sparql>`
+	for name, saved := range map[string]encoding.Encoding{
+		"ISO-8859-1": charmap.ISO8859_1, "UTF-16": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "utf-8": unicode.UTF8BOM,
+	} {
+		text, err := saved.NewEncoder().String(`<?xml version="1.0" encoding="` + name + `"?>` + body)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := results.Read(strings.NewReader(text), results.XML); err != nil || got.Rows[0][0] != rdf.String("café") {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
 	}
 }
