@@ -1,7 +1,6 @@
 package ontology
 
 import (
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,8 +23,7 @@ type ImportFinder struct {
 // Find returns the file that a file: IRI names. For another IRI it returns the first that declares
 // that ontology, among the candidates and then the files beside the importers.
 func (f *ImportFinder) Find(name rdf.Term, candidates, importers []string) (path string, found bool) {
-	if location, err := url.Parse(name.Value()); err == nil && location.Scheme == "file" && location.Host == "" {
-		path = filepath.FromSlash(location.Path)
+	if path, local := rdfio.FilePath(name.Value()); local {
 		info, err := os.Stat(path)
 		return path, err == nil && info.Mode().IsRegular()
 	}

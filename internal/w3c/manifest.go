@@ -3,7 +3,6 @@
 package w3c
 
 import (
-	"net/url"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -52,11 +51,10 @@ func (n Node) List() []Node {
 
 // Path returns the file that n names, or "" if n is not a file: IRI.
 func (n Node) Path() string {
-	location, err := url.Parse(n.Value())
-	if err != nil || !n.IsIRI() || location.Scheme != "file" {
-		return ""
+	if path, local := rdfio.FilePath(n.Value()); local && n.IsIRI() {
+		return path
 	}
-	return filepath.FromSlash(location.Path)
+	return ""
 }
 
 // A Test is an entry of a manifest.

@@ -75,6 +75,18 @@ func FileURL(path string) (string, error) {
 	return location.String(), nil
 }
 
+// FilePath is the inverse of [FileURL]. It reports false unless iri names a file on this machine.
+func FilePath(iri string) (path string, local bool) {
+	location, err := url.Parse(iri)
+	if err != nil || location.Scheme != "file" || location.Host != "" || strings.HasPrefix(location.Path, "//") {
+		return "", false
+	}
+	if onDrive := strings.TrimPrefix(location.Path, "/"); filepath.VolumeName(onDrive) != "" {
+		return filepath.FromSlash(onDrive), true
+	}
+	return filepath.FromSlash(location.Path), true
+}
+
 // compressionOf returns the extension that marks a name as compressed, in lower case, or "".
 func compressionOf(name string) string {
 	switch extension := strings.ToLower(filepath.Ext(name)); extension {

@@ -102,3 +102,16 @@ func TestContextsComeOnlyFromAllowedFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestFileURLsLeadBackToTheirFiles(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "données #1 100%.ttl")
+	location, err := rdfio.FileURL(path)
+	if got, local := rdfio.FilePath(location); err != nil || !local || got != path {
+		t.Errorf("%s leads to %q, %v", location, got, err)
+	}
+	for _, remote := range []string{"file://host/a.ttl", "file:////host/share/a.ttl", "https://example.org/a.ttl"} {
+		if got, local := rdfio.FilePath(remote); local {
+			t.Errorf("%s is taken for the local file %s", remote, got)
+		}
+	}
+}

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/onticdb/ontic/rdf"
@@ -87,11 +85,10 @@ func (p *jsonldParser) loadContext(iri string) (none jsontree.Value, _ error) {
 	if !p.options.LocalContexts {
 		return none, errors.New("contexts are not fetched here; put it in the document")
 	}
-	location, err := url.Parse(iri)
-	if err != nil || location.Scheme != "file" || location.Host != "" || strings.HasPrefix(location.Path, "//") {
+	path, local := FilePath(iri)
+	if !local {
 		return none, errors.New("contexts are never fetched from the network; save it beside the document and name that file")
 	}
-	path := filepath.FromSlash(location.Path)
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return none, errors.New("it is not a regular file")
 	}
