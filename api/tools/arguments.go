@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/strictjson"
 )
 
 // An argument is one property of a tool's input.
@@ -116,29 +116,8 @@ func typed[With, In any](run func(context.Context, With, In) (json.RawMessage, e
 func decode[In any](arguments json.RawMessage) (in In, _ error) {
 	if len(arguments) > 0 {
 		if err := json.Unmarshal(arguments, &in); err != nil {
-			return in, explainMismatch(err)
+			return in, fault.New(fault.InvalidArguments, "%w", strictjson.Explain(err))
 		}
 	}
 	return in, nil
-}
-
-func explainMismatch(err error) error {
-	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	if !ok {
-		return fault.New(fault.InvalidArguments, "%w", err)
-	}
-	wanted := "a whole number in its range"
-	switch mismatch.Type.Kind() {
-	case reflect.String:
-		wanted = "a string"
-	case reflect.Bool:
-		wanted = "true or false"
-	case reflect.Float32:
-		wanted = "numbers that fit in 32 bits"
-	case reflect.Slice:
-		wanted = "an array"
-	case reflect.Map, reflect.Struct:
-		wanted = "a JSON object"
-	}
-	return fault.New(fault.InvalidArguments, "%s must be %s", mismatch.Field, wanted)
 }

@@ -4,6 +4,7 @@ package strictjson
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ func Decode[T any](text []byte, value *T) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(value); err != nil {
-		return reword(err, text)
+		return reword(Explain(err), text)
 	}
 	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
 		return errors.New("there is text after the JSON value")
@@ -32,12 +33,6 @@ func reword(err error, text []byte) error {
 		before := text[:min(max(int(malformed.Offset)-1, 0), len(text))]
 		return fmt.Errorf("line %d: %w", 1+bytes.Count(before, []byte("\n")), err)
 	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if name := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]; name != "" {
-			return fmt.Errorf("%s: expected %s", name, describe(mismatch.Type))
-		}
-		return fmt.Errorf("expected %s", describe(mismatch.Type))
-	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("the JSON ends too early")
 	}
@@ -47,20 +42,31 @@ func reword(err error, text []byte) error {
 	return err
 }
 
+// Explain rewords the error of package json for a value of the wrong kind, and returns any other as it is.
+func Explain(err error) error {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err
+	}
+	// The path also holds the names of embedded Go types, which the writer never saw.
+	name := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]
+	return fmt.Errorf("%s must be %s", cmp.Or(name, "the value"), describe(mismatch.Type))
+}
+
 func describe(t reflect.Type) string {
 	switch zero := reflect.Zero(t); {
 	case t.Kind() == reflect.Bool:
 		return "true or false"
 	case zero.CanInt():
-		return "a whole number"
+		return "a whole number in its range"
 	case zero.CanUint():
 		return "a whole number that is not negative"
 	case zero.CanFloat():
-		return "a number"
+		return "a number in its range"
 	case t.Kind() == reflect.Slice || t.Kind() == reflect.Array:
 		return "an array"
 	case t.Kind() == reflect.Map || t.Kind() == reflect.Struct:
-		return "an object"
+		return "a JSON object"
 	default:
 		return "a string"
 	}

@@ -28,11 +28,11 @@ func TestDecodesAFileAsAnEditorSavesIt(t *testing.T) {
 func TestErrorsAreInTheWritersTerms(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"role": []}`:          `unknown field "role"`,
-		`{"roles": "a"}`:        "roles: expected an array",
-		`{"roles": [1]}`:        "roles: expected a string",
-		`{"limit": -1}`:         "limit: expected a whole number that is not negative",
-		`{"open": "yes"}`:       "open: expected true or false",
-		`[]`:                    "expected an object",
+		`{"roles": "a"}`:        "roles must be an array",
+		`{"roles": [1]}`:        "roles must be a string",
+		`{"limit": -1}`:         "limit must be a whole number that is not negative",
+		`{"open": "yes"}`:       "open must be true or false",
+		`[]`:                    "the value must be a JSON object",
 		"{\n\"open\": true,\n}": "line 3: invalid character '}' looking for beginning of object key string",
 		`{"open": true`:         "the JSON ends too early",
 		``:                      "the JSON ends too early",

@@ -17,7 +17,6 @@ var (
 	RDFSubject       = rdf.IRI(RDF + "subject")
 	RDFPredicate     = rdf.IRI(RDF + "predicate")
 	RDFObject        = rdf.IRI(RDF + "object")
-	RDFValue         = rdf.IRI(RDF + "value")
 	RDFReifies       = rdf.IRI(RDF + "reifies")
 	RDFLangString    = rdf.IRI(RDF + "langString")
 	RDFDirLangString = rdf.IRI(RDF + "dirLangString")
