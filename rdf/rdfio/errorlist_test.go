@@ -156,6 +156,7 @@ func TestSmallDocumentsCannotMultiplyTheWork(t *testing.T) {
 		"JSON-LD prefix":    {rdfio.JSONLD, `{"@context": {"x": "` + long + `"}, "@type": ["x:a"` + strings.Repeat(`,"x:a"`, 30_000) + "]}"},
 		"ignored elements":  {rdfio.RDFXML, xmlAbout(`<e:p rdf:parseType="Triple" xmlns="` + long + `">` + ignored.String() + "</e:p>")},
 		"dropped values":    {rdfio.JSONLD, `{"@context": {"a:g": {"@container": "@graph", "@type": "` + long + `"}}, "a:g": [1` + strings.Repeat(",1", 30_000) + "]}"},
+		"nested contexts":   {rdfio.JSONLD, `{"@context": {"a:p": {"@context": {` + strings.Repeat(" ", 100_000) + `}}}, ` + strings.Repeat(`"a:p": {`, 500) + strings.Repeat("}", 501)},
 		"context of a type": {rdfio.JSONLD, costly + `"@graph": [{}` + surroundings.String() + "]}"},
 	} {
 		_, err := readListing(nil, c.format, c.text)
@@ -169,13 +170,20 @@ func TestAContextThatIsUsedAgainCostsNothing(t *testing.T) {
 	for i := range 3000 {
 		terms = append(terms, fmt.Sprintf(`"t%d": "a:%d"`, i, i))
 	}
+	file, err := rdfio.FileURL(save(t, t.TempDir(), "c.jsonld", []byte(`{"@context": {`+strings.Join(terms, ",")+`}}`)))
+	require.NoError(t, err)
+	var ownBases strings.Builder
+	for i := range uses {
+		fmt.Fprintf(&ownBases, `,{"@context": [%q, {"@base": "a:%d"}], "t1": 1}`, file, i)
+	}
 	context := `{"@context": {"T": {"@id": "a:T", "@context": {` + strings.Join(terms, ",") + `}}}, `
 	for _, body := range []string{
 		`"@graph": [{}` + strings.Repeat(`,{"@type": "T"}`, uses) + "]}",
+		`"@graph": [{}` + ownBases.String() + "]}",
 		`"T": [null` + strings.Repeat(",1", uses) + "]}",
 	} {
-		visited, err := readListing(nil, rdfio.JSONLD, context+body)
+		quads, err := rdfio.NewReader(strings.NewReader(context+body), rdfio.JSONLD, rdfio.Options{LocalContexts: true}).All()
 		require.NoError(t, err)
-		require.Equal(t, uses, visited)
+		require.Equal(t, uses, len(quads))
 	}
 }

@@ -15,9 +15,10 @@ const (
 	documentBytesPerWork = 8
 	bytesPerWork         = 128
 
-	// The contexts that are remembered are dropped when they pass either bound.
-	maxRemembered     = 4096
-	maxRememberedWork = 500_000
+	// maxHeldWork bounds memory: that of a context with those that it came from, and that of the
+	// remembered ones, which are dropped when they pass it or number maxRemembered.
+	maxHeldWork   = 250_000
+	maxRemembered = 4096
 
 	maxContextFiles = 32 // that name one another in a chain
 )
@@ -43,6 +44,7 @@ type Processor struct {
 
 	remembered              map[application]outcome
 	work, allowed, forgetAt int
+	held                    int // the work in the context that is being made
 }
 
 // An application is of a term's context, or else of the one that is written as source.
@@ -66,6 +68,7 @@ const (
 	Embedded       Scope = iota // under @context, or by a key of a type map
 	PropertyScoped              // may redefine protected terms
 	TypeScoped                  // does not reach nested nodes
+	inArray                     // an item of an embedded array, whose @propagate does not count
 )
 
 // NewProcessor returns the processor for a document.
@@ -78,8 +81,18 @@ func NewProcessor(document jsontree.Value, options Options) *Processor {
 }
 
 // Apply returns the context that results from the value of @context in a node.
-func (p *Processor) Apply(active *Context, local jsontree.Value) (*Context, *rdf.SyntaxError) {
-	return p.apply(application{active: active, source: local.Source()}, local)
+func (p *Processor) Apply(active *Context, local jsontree.Value) (_ *Context, failure *rdf.SyntaxError) {
+	scope := Embedded
+	if local.Kind() == jsontree.Array {
+		scope = inArray
+	}
+	// One at a time, so that a long context is not made again for each short one that follows it.
+	for context := range local.Items() {
+		if active, failure = p.apply(application{active: active, source: context.Source(), scope: scope}, context); failure != nil {
+			break
+		}
+	}
+	return active, failure
 }
 
 // ApplyTerm applies the context of a term, if the term is defined and has one.
@@ -95,21 +108,29 @@ func (p *Processor) apply(key application, local jsontree.Value) (*Context, *rdf
 	if !known {
 		if len(p.remembered) == maxRemembered || p.work >= p.forgetAt {
 			clear(p.remembered)
-			p.forgetAt = p.work + maxRememberedWork
+			p.forgetAt = p.work + maxHeldWork
 		}
 		// A term's context was checked, with all that it holds, when the term was defined.
-		run := run{Processor: p, scope: key.scope, checkScoped: key.term == nil, imported: map[string]bool{}}
-		result.context, result.failure = run.process(key.active, local)
+		run := run{Processor: p, scope: key.scope, checkScoped: key.term == nil, imported: map[string]bool{}, tried: map[string]bool{}}
+		p.held = key.active.work
+		if result.context, result.failure = run.process(key.active, local); result.failure == nil {
+			result.context.work = p.held
+		}
 		p.remembered[key] = result
 	}
 	return result.context, result.failure
 }
 
 func (p *Processor) spend(at jsontree.Value, bytes int) *rdf.SyntaxError {
-	if p.work += 1 + bytes/bytesPerWork; p.work > p.allowed {
+	work := 1 + bytes/bytesPerWork
+	switch p.work, p.held = p.work+work, p.held+work; {
+	case p.held > maxHeldWork:
+		return at.OverLimit("the contexts in scope define more than %d terms", maxHeldWork)
+	case p.work > p.allowed:
 		return at.OverLimit("the document's contexts define too many terms, over all their uses, for its size")
+	default:
+		return nil
 	}
-	return nil
 }
 
 func (p *Processor) checkLength(at jsontree.Value, iri string) *rdf.SyntaxError {
@@ -119,9 +140,14 @@ func (p *Processor) checkLength(at jsontree.Value, iri string) *rdf.SyntaxError 
 	return p.spend(at, len(iri))
 }
 
+func (p *Processor) address(reference jsontree.Value) string {
+	iri, _ := rdf.ResolveIRI(p.addresses[reference.Document()], reference.Text())
+	return iri
+}
+
 // load returns the IRI that a reference to a context resolves to, and the @context there.
 func (p *Processor) load(reference jsontree.Value) (string, jsontree.Value, *rdf.SyntaxError) {
-	iri, _ := rdf.ResolveIRI(p.addresses[reference.Document()], reference.Text())
+	iri := p.address(reference)
 	if context, ok := p.files[iri]; ok {
 		return iri, context, nil
 	}
@@ -145,17 +171,24 @@ func (p *Processor) load(reference jsontree.Value) (string, jsontree.Value, *rdf
 // A run is one call of the context processing algorithm.
 type run struct {
 	*Processor
-	scope       Scope
-	chain       []string        // the IRIs of the files that led here
-	checkScoped bool            // try the contexts of terms, for their errors
-	trial       bool            // the result is not wanted, so a file that is in the chain can be passed over
-	imported    map[string]bool // by IRI, in the whole run
+	scope           Scope
+	chain           []string        // the IRIs of the files that led here
+	checkScoped     bool            // try the contexts of terms, for their errors
+	trial           bool            // the result is not wanted, so a file that is in the chain can be passed over
+	imported, tried map[string]bool // by IRI, in the whole run
 }
+
+const notAContext = "invalid local context: it must be an object, an IRI or null"
 
 func (r run) process(active *Context, local jsontree.Value) (*Context, *rdf.SyntaxError) {
 	propagate, failure := parseFlag(local.Get("@propagate"), r.scope != TypeScoped)
 	if failure != nil {
 		return nil, failure
+	}
+	if r.scope == inArray {
+		if propagate = true; local.Kind() == jsontree.Array {
+			return nil, local.Errorf(notAContext)
+		}
 	}
 	result := active.clone()
 	if !propagate && result.Previous == nil {
@@ -173,7 +206,7 @@ func (r run) process(active *Context, local jsontree.Value) (*Context, *rdf.Synt
 		case jsontree.Object:
 			failure = r.define(result, context)
 		default:
-			failure = context.Errorf("invalid local context: it must be an object, an IRI or null")
+			failure = context.Errorf(notAContext)
 		}
 		if failure != nil {
 			return nil, failure
@@ -198,12 +231,12 @@ func (r run) include(active *Context, reference jsontree.Value) (*Context, *rdf.
 	switch {
 	case failure != nil:
 		return nil, failure
-	case r.trial && slices.Contains(r.chain, iri):
+	case r.trial && (len(r.chain) == maxContextFiles || slices.Contains(r.chain, iri)):
 		return active, nil
 	case len(r.chain) == maxContextFiles:
 		return nil, reference.Errorf("context overflow: contexts name one another in a circle, or more than %d deep", maxContextFiles)
 	}
-	if r.chain = append(slices.Clip(r.chain), iri); r.scope == TypeScoped {
+	if r.chain = append(slices.Clip(r.chain), iri); r.scope != PropertyScoped {
 		r.scope = Embedded // the caller has settled what to go back to
 	}
 	return r.process(active, context)
@@ -211,9 +244,17 @@ func (r run) include(active *Context, reference jsontree.Value) (*Context, *rdf.
 
 // try checks the context of a term, which the document may never use.
 func (r run) try(active *Context, context jsontree.Value) *rdf.SyntaxError {
-	nested := r.trial
+	if context.Kind() == jsontree.String { // many terms may name one file
+		iri := r.address(context)
+		if r.tried[iri] {
+			return nil
+		}
+		r.tried[iri] = true
+	}
+	nested, held := r.trial, r.held
 	r.scope, r.trial = PropertyScoped, true
 	_, failure := r.process(active, context)
+	r.held = held
 	if failure != nil && !failure.OverLimit && !nested {
 		failure.Reason = "invalid scoped context: " + failure.Reason
 	}
