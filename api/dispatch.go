@@ -161,7 +161,7 @@ func (s *Server) dispatch(c *call, r *route) error {
 		if !sleep.For(c.ctx(), routingPause) {
 			return c.ctx().Err()
 		}
-		if time.Now().After(deadline) {
+		if time.Now().After(deadline) || !c.relaxed && s.catalog.Confirm(c.ctx()) != nil { // no quorum, no election
 			return err
 		}
 	}

@@ -87,7 +87,7 @@ func (m *cluster) self() Member {
 func (m *cluster) network() *raftstore.Network {
 	return &raftstore.Network{
 		Address: cmp.Or(m.settings.Listen, m.self().Raft), Credentials: m.settings.Credentials,
-		Resolve: m.resolve, Gate: m.gate, CheckRoom: m.checkRoom,
+		Resolve: m.resolve, Gate: m.gate, CheckRoom: m.checkRoom, CutOff: m.cutOff,
 	}
 }
 

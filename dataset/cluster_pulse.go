@@ -216,6 +216,22 @@ func (m *cluster) checkRoom(shard, size uint64) error {
 	return fault.New(fault.Unavailable, "%w on member %s: %d MiB are left for writes; reads go on", raftstore.ErrDiskFull, name, full.Free>>20)
 }
 
+// cutOff reports whether the last calls on half of a shard's voters have failed. While the voters
+// are changing, only Raft knows who they are.
+func (m *cluster) cutOff(shard uint64) bool {
+	place := m.contents.Load().placements[shard]
+	if place == nil || !place.Settled() {
+		return false
+	}
+	voters, down := place.Voters(placement.Serving), 0
+	for _, node := range voters {
+		if m.contacts.onNode(node).err != nil {
+			down++
+		}
+	}
+	return 2*down >= len(voters)
+}
+
 // LeastMemory returns the memory of the smallest other member that has been heard from, or 0. Every
 // replica builds each load, and one that cannot would fail again at every restart.
 func (c *Catalog) LeastMemory() (least int64) {

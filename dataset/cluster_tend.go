@@ -29,6 +29,7 @@ func (m *cluster) tend() {
 	for sleep.For(m.running, tendInterval) {
 		now := m.contents.Load()
 		for id, place := range now.placements {
+			m.feedNonVoters(now, place)
 			if step := m.nextStep(now, place); step != nil {
 				m.once(&m.busy, id, func() { m.take(id, step) })
 			}
@@ -44,6 +45,15 @@ func (m *cluster) tend() {
 			if m.orphaned(now, desc) {
 				m.once(&m.busy, desc.key(), func() { m.abandon(*desc) })
 			}
+		}
+	}
+}
+
+func (m *cluster) feedNonVoters(now *contents, place *placement.Shard) {
+	shard := m.replicaOf(now, place.ID)
+	for _, r := range place.Replicas {
+		if (!r.Voter || r.State == placement.Joining) && shard != nil && shard.Leads() && m.contacts.onNode(r.Node).up {
+			shard.Feed(r.Number)
 		}
 	}
 }

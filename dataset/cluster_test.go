@@ -153,3 +153,21 @@ func TestBackupUnderWritesRestoresOneCommit(t *testing.T) {
 	_, err = tryUpdate(copied, `INSERT DATA { :nameless a :Person }`)
 	wantCode(t, err, fault.ShapeViolation)
 }
+
+func TestAMemberKnowsWhenItIsCutOff(t *testing.T) {
+	t.Parallel()
+	members := openThree(t)
+	m := members[0].cluster
+	rafttest.Eventually(t, "all three vote", func() bool { return len(m.contents.Load().founders()) == 3 })
+	if least := m.LeastMemory(); least != m.memory {
+		t.Errorf("the others have %d bytes of memory, and this member %d", least, m.memory)
+	}
+	must(t, members[1].Close())
+	rafttest.Eventually(t, "one is missed", func() bool { return m.contacts.named("n2").err != nil && m.contacts.named("n3").up })
+	if m.cutOff(catalogShard) {
+		t.Error("two of three are taken for no quorum")
+	}
+	must(t, members[2].Close())
+	rafttest.Eventually(t, "both are missed", func() bool { return m.cutOff(catalogShard) })
+	wantCode(t, members[0].Refresh(t.Context()), fault.Unavailable)
+}

@@ -15,6 +15,8 @@ const (
 	// electionPatience is how long a cluster's shard may be without a quorum before requests fail. It
 	// covers two or three elections.
 	electionPatience = 2500 * time.Millisecond
+	// cutOffPatience replaces it when the other voters are known to be down. One may just have come back.
+	cutOffPatience = 300 * time.Millisecond
 	// minimumWait is how long a request waits for a leader when that time is over.
 	minimumWait = 50 * time.Millisecond
 )
@@ -131,13 +133,14 @@ func (n *Node) quorumPatience() time.Duration {
 // A progressWatch is a deadline that starts again whenever the replica applies something. No
 // election is held and no read is answered while a log is replayed, and that takes as long as it takes.
 type progressWatch struct {
-	shard    *Shard
-	updates  uint64
-	deadline time.Time
+	shard           *Shard
+	updates         uint64
+	began, deadline time.Time
 }
 
 func (s *Shard) watchProgress(first time.Duration) progressWatch {
-	return progressWatch{s, s.machine.updates.Load(), time.Now().Add(first)}
+	now := time.Now()
+	return progressWatch{s, s.machine.updates.Load(), now, now.Add(first)}
 }
 
 func (w *progressWatch) stalled() bool {
@@ -149,5 +152,10 @@ func (w *progressWatch) stalled() bool {
 		w.deadline = time.Now().Add(w.shard.node.quorumPatience())
 	}
 	w.updates = updates
-	return time.Now().After(w.deadline)
+	return time.Now().After(w.deadline) || time.Since(w.began) >= cutOffPatience && w.shard.cutOff()
+}
+
+func (s *Shard) cutOff() bool {
+	network := s.node.config.Network
+	return network != nil && network.CutOff != nil && network.CutOff(s.id)
 }

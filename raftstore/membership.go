@@ -59,29 +59,28 @@ func (s *Shard) Replica() uint64 { return s.replica }
 
 // AddReplica adds a replica that receives the log but does not vote. Adding a voter that has not
 // caught up could stop all writes. Like the other changes of membership it can be asked of any
-// replica, and can be repeated: it should be, until the replica has caught up.
+// replica, and does nothing if it has been done.
 func (s *Shard) AddReplica(ctx context.Context, replica uint64, nodeID string) error {
 	return s.changeMembership(ctx, func(ctx context.Context, m *dragonboat.Membership) error {
-		if m.NonVotings[replica] != "" {
-			// A read that was waiting when the shard shrank to one voter stays queued for ever, and
-			// while one is queued Dragonboat sends non-voters no heartbeats. It is their answer that
-			// makes an idle leader send the log.
-			s.deliver(raftpb.HeartbeatResp, replica)
-			return nil
-		}
-		if m.Nodes[replica] != "" {
+		if m.Nodes[replica] != "" || m.NonVotings[replica] != "" {
 			return nil
 		}
 		return s.node.host.SyncRequestAddNonVoting(ctx, s.id, replica, nodeID, m.ConfigChangeID)
 	})
 }
 
-// deliver hands this replica a bare message, as if from another.
-func (s *Shard) deliver(kind raftpb.MessageType, from uint64) {
+// Feed has the leader send a replica without a vote what it lacks of the log. Call it now and then
+// for each that is up. Dragonboat resumes sending only on the answer to a heartbeat, and sends such
+// replicas no heartbeat while any read is waiting, which under steady load is always.
+func (s *Shard) Feed(replica uint64) {
+	s.deliver(raftpb.Message{Type: raftpb.HeartbeatResp, From: replica})
+}
+
+// deliver hands this replica a message, as if from another.
+func (s *Shard) deliver(message raftpb.Message) {
+	message.ShardID, message.To = s.id, s.replica
 	s.node.transport.messages(raftpb.MessageBatch{
-		DeploymentId: deploymentID,
-		BinVer:       raftio.TransportBinVersion,
-		Requests:     []raftpb.Message{{Type: kind, ShardID: s.id, To: s.replica, From: from}},
+		DeploymentId: deploymentID, BinVer: raftio.TransportBinVersion, Requests: []raftpb.Message{message},
 	})
 }
 
@@ -98,11 +97,33 @@ func (s *Shard) Promote(ctx context.Context) error {
 // RemoveReplica takes another replica out of the shard for good.
 func (s *Shard) RemoveReplica(ctx context.Context, replica uint64) error {
 	return s.changeMembership(ctx, func(ctx context.Context, m *dragonboat.Membership) error {
-		if _, removed := m.Removed[replica]; removed {
-			return nil
+		if _, removed := m.Removed[replica]; !removed {
+			if err := s.node.host.SyncRequestDeleteReplica(ctx, s.id, replica, m.ConfigChangeID); err != nil {
+				return err
+			}
 		}
-		return s.node.host.SyncRequestDeleteReplica(ctx, s.id, replica, m.ConfigChangeID)
+		if delete(m.Nodes, replica); len(m.Nodes) == 1 && m.Nodes[s.replica] != "" {
+			return s.renewTerm(ctx)
+		}
+		return nil
 	})
+}
+
+// renewTerm has a sole voter elect itself again. A read that was waiting for the last other voter
+// stays in Dragonboat's queue until the term ends, and keeps all heartbeats from the non-voters.
+func (s *Shard) renewTerm(ctx context.Context) error {
+	_, term, _, err := s.node.host.GetLeaderID(s.id)
+	if err != nil {
+		return err
+	}
+	deposed := s.leadership.changed()
+	s.deliver(raftpb.Message{Type: raftpb.NoOP, From: s.replica, Term: term + 1})
+	select {
+	case <-deposed:
+		return s.Campaign(ctx)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (s *Shard) changeMembership(ctx context.Context, change func(context.Context, *dragonboat.Membership) error) error {
@@ -156,7 +177,7 @@ func (s *Shard) Campaign(ctx context.Context) error {
 	const firstWait, lastWait = 10 * time.Millisecond, 500 * time.Millisecond
 	for wait := firstWait; !s.node.lone() && !s.HasLeader() && wait < lastWait; wait += wait / 2 {
 		changed := s.leadership.changed()
-		s.deliver(raftpb.TimeoutNow, s.replica)
+		s.deliver(raftpb.Message{Type: raftpb.TimeoutNow, From: s.replica})
 		select {
 		case <-changed:
 			time.Sleep(firstWait)

@@ -2,10 +2,13 @@ package raftstore_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/rafttest"
@@ -124,4 +127,45 @@ func TestFileDamagedWhileOpenIsNotExported(t *testing.T) {
 	_, err = file.WriteAt([]byte("damage"), 16)
 	must(t, errors.Join(err, file.Close()))
 	wantError(t, shard.Export(t.Context(), new(bytes.Buffer)), paths[0])
+}
+
+// hostNonVoter returns a replica without a vote that has caught up.
+func hostNonVoter(t *testing.T, leader *raftstore.Shard, node *raftstore.Node, replica uint64) *raftstore.Shard {
+	t.Helper()
+	rafttest.Retry(t, func() error { return leader.AddReplica(t.Context(), replica, node.ID()) })
+	shard, err := node.Host(testShard, replica, nil)
+	must(t, err)
+	rafttest.Retry(t, func() error { return shard.CatchUp(t.Context()) })
+	return shard
+}
+
+func TestNonVoterIsHeardFromAfterTheShardShrinksToOneVoter(t *testing.T) {
+	t.Parallel()
+	var cluster rafttest.Cluster
+	leader, dir := start(t, cluster.Open(t, t.TempDir())), t.TempDir()
+	rafttest.AddVoter(t, leader, cluster.Open(t, t.TempDir()), 2)
+	node := cluster.Open(t, dir)
+	hostNonVoter(t, leader, node, 3)
+	must(t, node.Close())
+
+	reading, stop := context.WithCancel(t.Context())
+	var readers sync.WaitGroup
+	for range 4 {
+		readers.Go(func() {
+			for reading.Err() == nil {
+				impatient, cancel := context.WithTimeout(reading, 20*time.Microsecond)
+				_ = leader.CatchUp(impatient) // One is to be waiting when the voter goes.
+				cancel()
+			}
+		})
+	}
+	rafttest.Retry(t, func() error { return leader.RemoveReplica(t.Context(), 2) })
+	stop()
+	readers.Wait()
+
+	insert(t, leader, 0, 3)
+	restarted, err := cluster.Open(t, dir).Start(testShard)
+	must(t, err)
+	rafttest.Retry(t, func() error { return restarted.CatchUp(t.Context()) })
+	wantQuads(t, restarted, 3)
 }

@@ -22,6 +22,9 @@ type Network struct {
 	Gate peer.Gate
 	// CheckRoom, if set, fails when another replica of a shard has no room for size more bytes.
 	CheckRoom func(shard, size uint64) error
+	// CutOff, if set, reports whether so many of a shard's voters are known to be down that it can
+	// have no quorum. Requests then fail without waiting out the elections.
+	CutOff func(shard uint64) bool
 }
 
 var errNoNetwork = errors.New("this node has no Raft address")

@@ -89,14 +89,20 @@ func (s *Shard) readIndex(ctx context.Context) (done bool, err error) {
 	} else if err != nil {
 		return false, errStopped()
 	}
-	select {
-	case result := <-request.ResultC():
-		request.Release()
-		return result.Completed(), nil
-	case <-deposed:
-		return false, nil
-	case <-ctx.Done():
-		return false, ctx.Err()
+	for {
+		select {
+		case result := <-request.ResultC():
+			request.Release()
+			return result.Completed(), nil
+		case <-deposed:
+			return false, nil
+		case <-time.After(cutOffPatience):
+			if s.cutOff() {
+				return false, nil
+			}
+		case <-ctx.Done():
+			return false, ctx.Err()
+		}
 	}
 }
 
