@@ -31,7 +31,7 @@ func (s *Server) clusterRoutes() []route {
 		},
 		{
 			method: http.MethodGet, path: "/v1/backup", need: manageTokens, handle: s.streams.bound(s.backup),
-			summary: "A backup of all datasets and tokens", gives: []offer{{mediaType: backupType}},
+			summary: "A backup of all datasets, annotations and tokens", gives: []offer{{mediaType: backupType}},
 		},
 	}
 }
@@ -73,5 +73,5 @@ func (s *Server) removeMember(c *call) error {
 func (s *Server) backup(c *call) error {
 	c.Response().Header().Set("Cache-Control", "no-store")
 	s.log.Info("a backup was asked for", "actor", c.token.Actor, "request", requestID(c))
-	return send(c, http.StatusOK, &offer{contentType: []string{backupType}}, func(w *reply) error { return s.catalog.Backup(c.ctx(), w) })
+	return send(c, http.StatusOK, &offer{contentType: []string{backupType}}, func(w *reply) error { return s.enclave.Backup(c.ctx(), w) })
 }

@@ -13,17 +13,23 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/onticdb/ontic/internal/durable"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/peer"
 )
 
 // A backup is this line; then for each shard, the catalog first, a line with its number and its
-// export in HTTP's chunked coding; then the SHA-256 of all that.
+// export in HTTP's chunked coding; then any annex in the same form, numbered 0;
+// then the SHA-256 of all that.
 const backupHeader = "Ontic backup 1\n"
 
+// AnnexFile is where, in the data directory, [Restore] puts a backup's annex.
+const AnnexFile = "restored.annex"
+
 const (
-	exportCall = "export"
+	annexNumber = 0
+	exportCall  = "export"
 	// restoringNote is set from the start of a restore until its end.
 	restoringNote = "restoring"
 )
@@ -31,6 +37,11 @@ const (
 // Backup writes all datasets with their history and control records, and the tokens, while other
 // work goes on. Each dataset is as one commit left it, no older than the call.
 func (c *Catalog) Backup(ctx context.Context, w io.Writer) error {
+	return c.BackupWithAnnex(ctx, w, nil)
+}
+
+// BackupWithAnnex is [Catalog.Backup] with whatever annex writes, for state that is kept outside Raft.
+func (c *Catalog) BackupWithAnnex(ctx context.Context, w io.Writer, annex func(io.Writer) error) error {
 	if err := c.Refresh(ctx); err != nil {
 		return err
 	}
@@ -41,19 +52,28 @@ func (c *Catalog) Backup(ctx context.Context, w io.Writer) error {
 	}
 	// A dataset made after this moment may be in the catalog's export, and a restore leaves it out.
 	for _, desc := range c.contents.Load().shards() {
-		if _, err := fmt.Fprintln(out, desc.Shard); err != nil {
+		if err := writeSection(out, desc.Shard, func(w io.Writer) error { return c.export(ctx, desc, w) }); err != nil {
 			return err
 		}
-		chunks := httputil.NewChunkedWriter(out)
-		if err := c.export(ctx, desc, chunks); err != nil {
-			return interrupted(err)
-		}
-		if err := chunks.Close(); err != nil {
+	}
+	if annex != nil {
+		if err := writeSection(out, annexNumber, annex); err != nil {
 			return err
 		}
 	}
 	_, err := w.Write(hash.Sum(nil))
 	return err
+}
+
+func writeSection(out io.Writer, number uint64, write func(io.Writer) error) error {
+	if _, err := fmt.Fprintln(out, number); err != nil {
+		return err
+	}
+	chunks := httputil.NewChunkedWriter(out)
+	if err := write(chunks); err != nil {
+		return interrupted(err)
+	}
+	return chunks.Close()
 }
 
 func (c *Catalog) export(ctx context.Context, desc *descriptor, w io.Writer) error {
@@ -121,7 +141,7 @@ func Restore(ctx context.Context, dir string, backup io.ReaderAt, size int64) (n
 	}
 	if err = node.SetNote(restoringNote, "yes"); err == nil {
 		start := int64(len(backupHeader))
-		names, err = restoreShards(ctx, node, io.NewSectionReader(backup, start, size-start-sha256.Size))
+		names, err = restoreShards(ctx, dir, node, io.NewSectionReader(backup, start, size-start-sha256.Size))
 	}
 	if err == nil {
 		err = node.SetNote(restoringNote, "")
@@ -156,12 +176,18 @@ func readShards(body *io.SectionReader, visit func(shard uint64, export io.Reade
 	}
 }
 
-func restoreShards(ctx context.Context, node *raftstore.Node, body *io.SectionReader) (names []string, err error) {
+func restoreShards(ctx context.Context, dir string, node *raftstore.Node, body *io.SectionReader) (names []string, err error) {
 	// The catalog comes first in the backup, but which datasets it keeps is known only after them.
 	restored := map[uint64]bool{}
 	err = readShards(body, func(shard uint64, export io.Reader) error {
-		if shard == catalogShard {
+		switch shard {
+		case catalogShard:
 			return nil
+		case annexNumber:
+			return durable.ReplaceWith(filepath.Join(dir, AnnexFile), func(file *os.File) error {
+				_, err := io.Copy(file, export)
+				return err
+			})
 		}
 		restored[shard] = true
 		return node.Import(ctx, shard, export, func(raftstore.Records) ([]raftstore.Record, error) { return nil, nil })

@@ -2,6 +2,7 @@ package enclave
 
 import (
 	"strconv"
+	"time"
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave/bundle"
@@ -35,8 +36,10 @@ type Annotations struct {
 }
 
 // spaceOf keeps a dataset's annotations from reaching another that later takes its name.
-func spaceOf(d *dataset.Dataset) string {
-	return d.Name() + "@" + strconv.FormatInt(d.Created().UnixMicro(), 10)
+func spaceOf(d *dataset.Dataset) string { return spaceNamed(d.Name(), d.Created()) }
+
+func spaceNamed(name string, created time.Time) string {
+	return name + "@" + strconv.FormatInt(created.UnixMicro(), 10)
 }
 
 // Annotations returns those of an object that the reader can see.

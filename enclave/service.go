@@ -69,6 +69,9 @@ func Start(ctx context.Context, catalog *dataset.Catalog, config Config) (s *Ser
 	if s.store, err = crdt.Open(s.path(storeFile), cmp.Or(config.Name, CoreSite), time.Now); err != nil {
 		return nil, err
 	}
+	if err := s.takeRestored(); err != nil {
+		return nil, errors.Join(err, s.store.Close())
+	}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.background.Go(func() { s.keepForgetting(ctx) })
 	if s.endpoint, _ = catalog.Peers(); s.endpoint != nil {

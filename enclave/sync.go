@@ -78,7 +78,11 @@ func (p *puller) run(ctx context.Context) {
 		if !p.retryAt.IsZero() && time.Now().After(p.retryAt) {
 			p.reached, p.retryAt = cursors{}, time.Time{}
 		}
-		more, err := p.pull(ctx)
+		var spaces []string
+		for _, d := range p.service.catalog.List() {
+			spaces = append(spaces, spaceOf(d))
+		}
+		more, err := p.pull(ctx, spaces)
 		if err != nil {
 			p.service.config.Logger.Warn("annotations from another member were not stored", "member", p.from.Name, "error", err)
 		}
@@ -88,11 +92,11 @@ func (p *puller) run(ctx context.Context) {
 	}
 }
 
-// pull merges a page of each dataset, and reports whether there was any.
-func (p *puller) pull(ctx context.Context) (more bool, _ error) {
+// pull merges a page of each space, and reports whether any was full.
+func (p *puller) pull(ctx context.Context, spaces []string) (more bool, _ error) {
 	s, after := p.service, cursors{}
-	for _, d := range s.catalog.List() {
-		after[spaceOf(d)] = p.reached[spaceOf(d)]
+	for _, space := range spaces {
+		after[space] = p.reached[space]
 	}
 	ctx, cancel := context.WithTimeout(ctx, pullTimeout)
 	defer cancel()
@@ -106,11 +110,11 @@ func (p *puller) pull(ctx context.Context) (more bool, _ error) {
 		if err := s.store.Merge(space, page.Entries, &tally); err != nil {
 			return false, err
 		}
-		after[space] = page.Next
+		after[space], more = page.Next, more || len(page.Entries) == crdt.PageSize
 	}
 	if p.reached = after; tally.Refused > 0 && p.retryAt.IsZero() {
 		p.retryAt = time.Now().Add(retryInterval)
 		s.config.Logger.Warn("annotations from another member were refused", "member", p.from.Name, "first", tally.Reason)
 	}
-	return len(pages) > 0, nil
+	return more, nil
 }

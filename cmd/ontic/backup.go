@@ -18,10 +18,8 @@ import (
 func newBackupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup --out FILE",
-		Short: "Back up a running server or cluster: all datasets, their history, and the tokens",
-		Long: "Back up a running server or cluster: all datasets, their history, and the tokens.\n" +
-			"Annotations are left out. To keep them, copy enclave/annotations.db from a stopped member's data directory.",
-		Args: cobra.NoArgs,
+		Short: "Back up a running server or cluster: all datasets, their history and annotations, and the tokens",
+		Args:  cobra.NoArgs,
 	}
 	out := cmd.Flags().String("out", "", "`file` to write; it is replaced only by a backup that is whole")
 	mustRequire(cmd, "out")

@@ -1,0 +1,62 @@
+package enclave
+
+import (
+	"bytes"
+	"fmt"
+	"testing"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/enclave/crdt"
+	"github.com/onticdb/ontic/internal/rafttest"
+)
+
+func startOn(t *testing.T, dir string, config dataset.Config) *Service {
+	catalog := must(dataset.Open(dir, config))
+	t.Cleanup(func() { check(t, catalog.Close()) })
+	s := must(Start(t.Context(), catalog, Config{}))
+	t.Cleanup(func() { check(t, s.Close()) })
+	return s
+}
+
+func TestABackupHoldsTheAnnotationsOfADatasetOnAnotherMember(t *testing.T) {
+	t.Parallel()
+	var authority rafttest.Cluster
+	roster := []dataset.Member{{Name: "n1", Raft: rafttest.FreeAddress(t)}, {Name: "n2", Raft: rafttest.FreeAddress(t)}}
+	var members []*Service
+	for _, m := range roster {
+		cluster := &dataset.Cluster{Credentials: authority.Credentials(t, m.Name), Replicas: 1, Members: func() []dataset.Member { return roster }}
+		members = append(members, startOn(t, t.TempDir(), dataset.Config{Cluster: cluster}))
+	}
+	var space string
+	rafttest.Retry(t, func() error {
+		d, err := members[0].catalog.Create(t.Context(), "d", dataset.Options{})
+		if err == nil {
+			space = spaceOf(d)
+		}
+		return err
+	})
+	const objects, perObject = 25, 50 // more than a page in all
+	edit := crdt.Edit{Counters: map[string]int64{"seen": 2}}
+	for n := range perObject - 1 {
+		edit.AddTags = append(edit.AddTags, fmt.Sprint("tag", n))
+	}
+	for n := range objects {
+		must(members[0].store.Edit(space, fmt.Sprint("<urn:", n, ">"), "cleo", "", edit))
+	}
+	var backup bytes.Buffer
+	rafttest.Retry(t, func() error {
+		backup.Reset()
+		return members[1].Backup(t.Context(), &backup)
+	})
+
+	dir := t.TempDir()
+	must(dataset.Restore(t.Context(), dir, bytes.NewReader(backup.Bytes()), int64(backup.Len())))
+	restored := startOn(t, dir, dataset.Config{})
+	for n := range objects {
+		state := must(restored.store.Edit(spaceOf(must(restored.catalog.Get("d"))), fmt.Sprint("<urn:", n, ">"), "cleo", "", edit))
+		equal(t, "the counter, raised once more", state.Counters["seen"], 4)
+	}
+	entries := 0
+	check(t, restored.store.Each(space, func(*crdt.Entry) error { entries++; return nil }))
+	equal(t, "entries of the old replica and the new", entries, 2*objects*perObject)
+}
