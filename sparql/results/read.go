@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -58,7 +59,7 @@ func Read(r io.Reader, f Format) (*Document, error) {
 }
 
 func readText(r io.Reader) ([]byte, error) {
-	return io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	return io.ReadAll(transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator)))
 }
 
 // maxCells bounds rows times variables. A small document could otherwise declare many variables and
