@@ -121,7 +121,7 @@ func (c *compiler) query(text string, form algebra.Form, formName string) (*alge
 func rewardsAbsence(pattern algebra.Pattern) bool {
 	return contains(pattern, func(p algebra.Pattern) bool {
 		switch p.(type) {
-		case *algebra.Minus, *algebra.LeftJoin, *algebra.Group:
+		case *algebra.Minus, *algebra.LeftJoin, *algebra.Group, *algebra.Slice:
 			return true
 		}
 		return false

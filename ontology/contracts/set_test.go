@@ -54,6 +54,7 @@ func TestIllFormedContractsAreRefused(t *testing.T) {
 		{ask, "ASK { $this !d:locked false }", "any predicate"},
 		{ask, "ASK { SERVICE <urn:x> {} }", "SERVICE"},
 		{ask, "ASK { FILTER NOT EXISTS { $this d:locked true } }", "a fact is missing"},
+		{ask, "ASK { { SELECT ?v { $this d:locked ?v } ORDER BY DESC(?v) LIMIT 1 } FILTER(!?v) }", "a fact is missing"},
 		{ask, "ASK { $target d:locked false }", "$target is not bound"},
 		{ask, "ASK { $this d:colour $note }", "may have no single value"},
 		{"ask: '" + ask + "'", "shape: d:Coded, known: []", "not listed under reads"},
