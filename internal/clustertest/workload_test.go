@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -51,27 +53,39 @@ type workload struct {
 func startWorkload(t *testing.T) *workload {
 	t.Helper()
 	w := &workload{t: t, fleet: newFleet(t, 3, 0), carrier: carrier.New(), history: history{began: time.Now()}}
-	server := httptest.NewServer(w.carrier)
-	t.Cleanup(server.Close)
 	f := w.fleet
-	f.settings = fmt.Sprintf("services: {carrier: {url: %q}}\n", server.URL)
-	f.start(f.members...)
-	f.settle()
-
+	f.openShop(w.carrier, parcels)
 	data := ""
 	for n := range registers {
 		data += fmt.Sprintf(":register%d :value 0 .\n", n)
 	}
+	insert(t, f.members[0].admin.Dataset(shop), data)
+	w.clerk, w.approver = f.newToken("clerk", "clerk").Secret, f.newToken("approver", "approver").Secret
+	return w
+}
+
+// openShop starts the members, with a carrier and some parcels. Pairs of old and new text are replaced
+// in the contract.
+func (f *fleet) openShop(service http.Handler, parcels int, replacements ...string) {
+	t, server := f.t, httptest.NewServer(service)
+	t.Cleanup(server.Close)
+	f.settings = fmt.Sprintf("services: {carrier: {url: %q}}\n", server.URL)
+	f.start(f.members...)
+	f.settle()
+
+	data, d := "", f.members[0].admin.Dataset(shop)
 	for n := range parcels {
 		data += fmt.Sprintf(":parcel%d a :Parcel ; :service 'standard' .\n", n)
 	}
-	admin := f.members[0].admin
-	insert(t, admin.Dataset(shop), data)
-	pkg, err := ontology.ReadFS(os.DirFS("testdata/shop"))
+	insert(t, d, data)
+	must(t, os.CopyFS(f.path(shop), os.DirFS("testdata/shop")))
+	contract := f.path(shop + "/actions/upgrade.yaml")
+	text, err := os.ReadFile(contract)
 	must(t, err)
-	patiently(t, func() (dataset.Applied, error) { return admin.Dataset(shop).Apply(t.Context(), pkg, client.Apply{}) })
-	w.clerk, w.approver = f.newToken("clerk", "clerk").Secret, f.newToken("approver", "approver").Secret
-	return w
+	must(t, os.WriteFile(contract, []byte(strings.NewReplacer(replacements...).Replace(string(text))), 0o600))
+	pkg, err := ontology.ReadFS(os.DirFS(f.path(shop)))
+	must(t, err)
+	patiently(t, func() (dataset.Applied, error) { return d.Apply(t.Context(), pkg, client.Apply{}) })
 }
 
 // run starts the clients. They stop when the returned function is called.
