@@ -142,12 +142,12 @@ func (r *Reader) parse() error {
 
 // All returns the document's quads, repeats included.
 func (r *Reader) All() ([]rdf.Quad, error) {
-	var quads []rdf.Quad
-	r.options.Reuse = false
-	if err := r.Each(func(q rdf.Quad) error { quads = append(quads, q); return nil }); err != nil {
+	var collector Collector
+	r.options.Reuse = true
+	if err := r.Each(collector.Add); err != nil {
 		return nil, err
 	}
-	return quads, nil
+	return collector.Quads(), nil
 }
 
 // Line returns, during a visit, the line on which the quad's object begins.

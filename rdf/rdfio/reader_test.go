@@ -279,3 +279,22 @@ func TestLinesOfTrees(t *testing.T) {
 		}
 	}
 }
+
+func TestCollectedAndOwnedQuadsOutliveTheRead(t *testing.T) {
+	var want []rdf.Quad
+	for i := range 10_000 {
+		text := fmt.Sprint(i, strings.Repeat("x", i%7+i%1000/999*10_000))
+		want = append(want, rdf.Quad{S: rdf.IRI(fmt.Sprint("urn:s", i/3)), P: rdf.IRI(fmt.Sprint("urn:p", i%2)), O: rdf.String(text)})
+	}
+	for _, format := range []rdfio.Format{rdfio.Turtle, rdfio.RDFXML} {
+		text, _ := stream(format, want, nil)
+		var owned []rdf.Quad
+		err := rdfio.NewReader(strings.NewReader(text), format, rdfio.Options{}).Each(func(q rdf.Quad) error {
+			owned = append(owned, q)
+			return nil
+		})
+		if err != nil || !slices.Equal(owned, want) || !slices.Equal(mustParse(t, format, text), want) {
+			t.Errorf("%s: the quads differ, %v", format, err)
+		}
+	}
+}

@@ -7,7 +7,10 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-const flushBytes = 64 << 10
+const (
+	firstBufferBytes = 1 << 10
+	flushBytes       = 64 << 10
+)
 
 // An encoder appends one format's text to a buffer.
 type encoder interface {
@@ -45,7 +48,7 @@ type Writer struct {
 // NewWriter returns a writer to sink, which needs no buffering. It declares the prefixes, which may
 // be nil, as they are when the first quad comes.
 func NewWriter(sink io.Writer, format Format, prefixes *rdf.Prefixes) *Writer {
-	w := &Writer{sink: sink, format: format, prefixes: prefixes}
+	w := &Writer{sink: sink, format: format, prefixes: prefixes, buffer: make([]byte, 0, firstBufferBytes)}
 	switch format {
 	case Turtle, TriG:
 		w.encoder = new(turtleEncoder)
