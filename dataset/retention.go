@@ -21,11 +21,11 @@ const (
 // zero is the default.
 type Retention struct {
 	// Commits is how many commits back one can read: by default 100,000. Negative means none.
-	Commits int `json:"commits,omitempty"`
+	Commits int `json:"commits"`
 	// Seconds is how far back one can read: by default seven days.
-	Seconds int64 `json:"seconds,omitempty"`
+	Seconds int64 `json:"seconds"`
 	// Bytes is the space for changes: by default 256 MiB. The latest commit is exempt.
-	Bytes int64 `json:"bytes,omitempty"`
+	Bytes int64 `json:"bytes"`
 }
 
 func (r Retention) check() error {
