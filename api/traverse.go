@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/graph"
@@ -32,10 +31,7 @@ func (s *Server) traversalHandler(run traversal) func(*call) error {
 			if err != nil {
 				return err
 			}
-			return send(c, http.StatusOK, &jsonOffer, func(w *reply) error {
-				_, err := w.Write(append(answer, '\n'))
-				return err
-			})
+			return sendEncoded(c, answer)
 		})
 	}
 }
