@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/weburl"
 	"github.com/onticdb/ontic/ontology/contracts"
 )
 
@@ -36,8 +37,8 @@ type HTTPExecutor struct {
 
 // NewHTTPExecutor checks the description of a service, and reads its token.
 func NewHTTPExecutor(service HTTPService) (*HTTPExecutor, error) {
-	base, err := url.Parse(service.URL)
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.User != nil || base.RawQuery != "" {
+	base := weburl.Parse(service.URL)
+	if base == nil {
 		return nil, fault.New(fault.InvalidArguments, "a service's url must be http or https, without a password or a query: give secrets through tokenEnv")
 	}
 	e := &HTTPExecutor{base: base, client: &http.Client{

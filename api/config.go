@@ -7,13 +7,13 @@ import (
 	"log/slog"
 	"maps"
 	"math"
-	"net/url"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/enclave"
+	"github.com/onticdb/ontic/internal/weburl"
 )
 
 // Config is the operator's settings for the HTTP surface. A zero field takes its default.
@@ -100,11 +100,11 @@ func (c Config) Check() error {
 	if l.TotalQueryMemory != 0 && l.TotalQueryMemory < l.QueryMemory {
 		return fmt.Errorf("limits.totalQueryMemory (%s) is less than limits.queryMemory (%s)", l.TotalQueryMemory, l.QueryMemory)
 	}
-	if c.PublicURL != "" && webURL(c.PublicURL) == nil {
-		return fmt.Errorf("publicURL %q is not an http or https URL", c.PublicURL)
+	if c.PublicURL != "" && weburl.Parse(c.PublicURL) == nil {
+		return fmt.Errorf("publicURL %q is not an http or https URL without a password or parameters", c.PublicURL)
 	}
 	for _, origin := range c.CORS.Origins {
-		if u := webURL(origin); origin != "*" && (u == nil || u.Path != "") {
+		if u := weburl.Parse(origin); origin != "*" && (u == nil || u.Path != "") {
 			return fmt.Errorf("cors.origins: %q is not an origin such as https://app.example.org", origin)
 		}
 	}
@@ -124,14 +124,6 @@ func (c Config) actionsConfig(log *slog.Logger) (actions.Config, error) {
 		config.Executors[name] = executor
 	}
 	return config, nil
-}
-
-func webURL(text string) *url.URL {
-	u, err := url.Parse(text)
-	if err != nil || u.Host == "" || u.RawQuery != "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil
-	}
-	return u
 }
 
 // Size is a number of bytes, written like "64MiB".

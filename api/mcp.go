@@ -13,6 +13,7 @@ import (
 	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/jsonshape"
+	"github.com/onticdb/ontic/internal/weburl"
 )
 
 const (
@@ -119,7 +120,7 @@ func mayWrite(message []byte) bool {
 }
 
 func (c *call) isOwnOrigin(origin string) bool {
-	own := webURL(c.origin())
+	own := weburl.Parse(c.origin())
 	return own != nil && strings.EqualFold(origin, own.Scheme+"://"+own.Host)
 }
 

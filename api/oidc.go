@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/weburl"
 )
 
 const (
@@ -53,17 +53,15 @@ func (o *OIDC) check() error {
 	if o == nil {
 		return nil
 	}
-	issuer := webURL(o.Issuer)
+	issuer := weburl.Parse(o.Issuer)
 	switch {
-	case issuer == nil || issuer.Scheme != "https" && !isLoopback(issuer.Hostname()):
+	case issuer == nil || issuer.Scheme != "https" && !weburl.IsLoopback(issuer):
 		return fmt.Errorf("oidc.issuer %q is not an https URL", o.Issuer)
 	case o.Audience == "":
 		return errors.New("oidc.audience is required: without it, tokens meant for other services would be accepted")
 	}
 	return nil
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // An issuer verifies JWTs. It is first contacted when one arrives, so the server starts without it.
 type issuer struct {

@@ -19,6 +19,7 @@ import (
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/weburl"
 )
 
 // Error is a failure with a stable code.
@@ -52,7 +53,7 @@ func New(server, token string, options ...Option) (*Client, error) {
 		IdleConnTimeout:     time.Minute, // the server allows two
 		WriteBufferSize:     transferBytes,
 		ReadBufferSize:      transferBytes,
-		DisableCompression:  address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback(),
+		DisableCompression:  weburl.IsLoopback(address),
 	}
 	for _, option := range options {
 		if err := option(transport); err != nil {
@@ -70,9 +71,8 @@ func ParseServer(server string) (*url.URL, error) {
 	if !strings.Contains(text, "://") {
 		text = "http://" + text
 	}
-	address, err := url.Parse(text)
-	if err != nil || address.Host == "" || address.User != nil || address.RawQuery+address.Fragment != "" ||
-		address.Scheme != "http" && address.Scheme != "https" {
+	address := weburl.Parse(text)
+	if address == nil {
 		return nil, errors.New("the server must be a URL such as http://127.0.0.1:7470, without a password or parameters")
 	}
 	address.Path = strings.TrimRight(address.Path, "/")

@@ -8,11 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net"
-	"net/url"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
+
+	"github.com/onticdb/ontic/internal/weburl"
 )
 
 // The parts of a conversation, as the chat completions protocol has them.
@@ -63,9 +63,8 @@ type Model struct {
 
 // New checks the configuration. It makes no request.
 func New(c Config) (*Model, error) {
-	address, err := url.Parse(c.URL)
-	if err != nil || address.Host == "" || address.User != nil || address.RawQuery+address.Fragment != "" ||
-		address.Scheme != "http" && address.Scheme != "https" {
+	address := weburl.Parse(c.URL)
+	if address == nil {
 		return nil, errors.New("the model's URL must be like http://127.0.0.1:11434/v1, without a password or parameters")
 	}
 	if c.Name == "" {
@@ -74,7 +73,7 @@ func New(c Config) (*Model, error) {
 	m := &Model{name: c.Name, key: c.Key}
 	if c.Prices != nil {
 		m.prices = *c.Prices
-	} else if host := address.Hostname(); host != "localhost" && !net.ParseIP(host).IsLoopback() {
+	} else if !weburl.IsLoopback(address) {
 		return nil, errors.New("a model on another machine needs its prices, or the cost ceiling would mean nothing; give 0 if it is free")
 	}
 	if least := min(m.prices.Input, m.prices.Output); !(least >= 0) || math.IsInf(m.prices.of(1, 1), 0) {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/weburl"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/search"
 )
@@ -48,16 +48,17 @@ type Config struct {
 	MaxTextBytes int `yaml:"maxTextBytes"`
 }
 
+func (c Config) token() string { return strings.TrimSpace(os.Getenv(c.TokenEnv)) }
+
 func (c Config) check() error {
-	u, err := url.Parse(c.URL)
 	switch {
-	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
-		return fmt.Errorf("embeddings.url %q is not an http or https URL", c.URL)
+	case weburl.Parse(c.URL) == nil:
+		return errors.New("embeddings.url must be like http://127.0.0.1:11434/v1, without a password or parameters")
 	case c.Model == "":
 		return errors.New("embeddings.model is required")
 	case c.Timeout < 0 || c.BatchSize < 0 || c.MaxTextBytes < 0:
 		return errors.New("embeddings: a limit cannot be negative")
-	case c.TokenEnv != "" && os.Getenv(c.TokenEnv) == "":
+	case c.TokenEnv != "" && c.token() == "":
 		return fmt.Errorf("embeddings.tokenEnv: the environment variable %s is not set", c.TokenEnv)
 	}
 	for _, property := range c.Properties {
@@ -84,7 +85,7 @@ func New(config Config, cacheFile string) (*Client, error) {
 		return nil, err
 	}
 	config.BatchSize, config.MaxTextBytes = cmp.Or(config.BatchSize, defaultBatchSize), cmp.Or(config.MaxTextBytes, defaultMaxTextBytes)
-	settings := openai.DefaultConfig(os.Getenv(config.TokenEnv))
+	settings := openai.DefaultConfig(config.token())
 	settings.BaseURL = strings.TrimSuffix(config.URL, "/")
 	settings.HTTPClient = &http.Client{
 		Timeout:       cmp.Or(config.Timeout, defaultTimeout),

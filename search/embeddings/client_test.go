@@ -67,7 +67,7 @@ func (e *endpoint) want(t *testing.T, texts ...string) {
 func configFor(t *testing.T, handler http.Handler) embeddings.Config {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	t.Setenv("TEST_EMBEDDINGS_TOKEN", "s3cret")
+	t.Setenv("TEST_EMBEDDINGS_TOKEN", "s3cret\n") // as a secret read from a file ends
 	return embeddings.Config{URL: server.URL + "/v1/", Model: "m", TokenEnv: "TEST_EMBEDDINGS_TOKEN", BatchSize: 2, Properties: []string{"urn:x:body"}}
 }
 
@@ -123,11 +123,12 @@ func TestFailuresOfTheEndpoint(t *testing.T) {
 
 func TestBadSettings(t *testing.T) {
 	for want, spoil := range map[string]func(*embeddings.Config){
-		"url":      func(c *embeddings.Config) { c.URL = "" },
-		"model":    func(c *embeddings.Config) { c.Model = "" },
-		"not set":  func(c *embeddings.Config) { c.TokenEnv = "TEST_EMBEDDINGS_UNSET" },
-		"full IRI": func(c *embeddings.Config) { c.Properties = []string{"c:note"} },
-		"negative": func(c *embeddings.Config) { c.BatchSize = -1 },
+		"url":        func(c *embeddings.Config) { c.URL = "" },
+		"parameters": func(c *embeddings.Config) { c.URL += "?api-version=1" },
+		"model":      func(c *embeddings.Config) { c.Model = "" },
+		"not set":    func(c *embeddings.Config) { c.TokenEnv = "TEST_EMBEDDINGS_UNSET" },
+		"full IRI":   func(c *embeddings.Config) { c.Properties = []string{"c:note"} },
+		"negative":   func(c *embeddings.Config) { c.BatchSize = -1 },
 	} {
 		config := configFor(t, &endpoint{})
 		spoil(&config)
