@@ -81,16 +81,22 @@ func (s *served) timeActions() error {
 // timeAudit reads the log that all the earlier actions have left. Its length depends on their speed,
 // so what goes through all of it is given as events a second.
 func (s *served) timeAudit() error {
-	var head actions.Head
+	var before, head actions.Head
+	readHead := func(into *actions.Head) step {
+		return untimed(func() (err error) {
+			*into, err = decode[actions.Head](s.admin, http.MethodGet, "/audit/head", "")
+			return err
+		})
+	}
 	events := func() int { return int(head.Events) }
 	return s.scenario(
+		readHead(&before),
 		untimed(func() error { return atOnce(s.backlog(), s.actionJob("", s.buyer, restock()).work) }),
-		untimed(func() (err error) {
-			head, err = decode[actions.Head](s.admin, http.MethodGet, "/audit/head", "")
-			return err
-		}),
+		readHead(&head),
 		s.repeated(s.admin.findJob("audit/a page", `"sequence"`, min(100, s.backlog()), "/audit")),
-		s.repeated(s.admin.findJob("audit/a page of one object", `"sequence"`, 1, "/audit?object=part-0")),
+		s.repeated(job{"audit/one object's event in the backlog", func(int) error {
+			return s.admin.find(`"sequence"`, 1, fmt.Sprint("/audit?object=part-0&after=", before.Events))
+		}}),
 		s.repeated(s.buyer.findJob("audit/a page, restricted", `"sequence"`, min(100, s.backlog()), "/audit")),
 		s.repeated(s.buyer.findJob("audit/a page of requests", `"state"`, min(100, s.backlog()), "/requests")),
 		s.repeated(s.buyer.findJob("audit/the requests of one object", `"state"`, 1, "/requests?object=part-0")),
