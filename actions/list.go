@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
@@ -17,6 +18,8 @@ const (
 	maxPage     = 1000
 	// maxExamined bounds the records read for one page, which may then be short and still have a cursor.
 	maxExamined = 20_000
+	// maxClockStep is how much earlier than the one before it a request's time is taken to be at most.
+	maxClockStep = time.Hour
 )
 
 // A RequestFilter picks requests. Empty fields match all.
@@ -28,6 +31,8 @@ type RequestFilter struct {
 	Actor  string `json:"actor,omitempty"`
 	Cursor string `json:"cursor,omitempty"`
 	Limit  int    `json:"limit,omitempty"`
+
+	since time.Time // the earliest creation
 }
 
 // A RequestPage lists requests, newest first.
@@ -101,7 +106,10 @@ func (v *reader) visit(f RequestFilter, limit int, use func(*record, *Request)) 
 		if err = cmp.Or(err, v.Context().Err()); err != nil {
 			return "", err
 		}
-		if !matches(f.Action, r.Action) || !matches(f.Actor, r.Actor) || !v.sees(r) {
+		if r.Created.Add(maxClockStep).Before(f.since) {
+			break
+		}
+		if r.Created.Before(f.since) || !matches(f.Action, r.Action) || !matches(f.Actor, r.Actor) || !v.sees(r) {
 			continue
 		}
 		request := v.show(r)

@@ -16,17 +16,14 @@ import (
 // RequestType is the name of the object type of requests.
 const RequestType = "ActionRequest"
 
-const (
-	requestNamespace  = "urn:ontic:request:"
-	maxRequestObjects = 10_000
-)
+const requestNamespace = "urn:ontic:request:"
 
 func requestTerm(name string) rdf.Term { return rdf.IRI(requestNamespace + name) }
 
 // RequestObjects returns requests as objects, linked to what they affect and to the policy that
-// governed them: the one with an ID, or with none the newest 10,000 that the actor may read. The
-// linked objects have only their IDs and types.
-func (s Session) RequestObjects(ctx context.Context, id string) (objects.View, error) {
+// governed them: the one with an ID, or with none at least those that meet a filter and that the actor
+// may read. The linked objects have only their IDs and types.
+func (s Session) RequestObjects(ctx context.Context, id string, filter json.RawMessage) (objects.View, error) {
 	return inspect(ctx, s, func(t *txn) (objects.View, error) {
 		if _, err := t.Tx.Governance(); err != nil {
 			return objects.View{}, err
@@ -37,11 +34,9 @@ func (s Session) RequestObjects(ctx context.Context, id string) (objects.View, e
 		}
 		g := &requestGraph{reader: v, classes: map[rdf.Term]bool{}, versions: map[rdf.Term]uint64{}}
 		if id == "" {
-			_, err = v.visit(RequestFilter{}, maxRequestObjects, g.add)
-		} else if r, missing := t.visibleRecord(id); missing == nil {
-			g.add(r, v.show(r))
-		} else if verdictOf(missing) == nil {
-			err = missing
+			err = g.addMatching(filter)
+		} else {
+			err = g.addOne(id)
 		}
 		if err != nil {
 			return objects.View{}, err

@@ -160,7 +160,7 @@ func TestRequestsAreReadThroughTheView(t *testing.T) {
 	must(t, err)
 	wantJSON(t, []string{page.Requests[0].ID, rest.Requests[0].ID}, jsonOf([]string{bought.ID, hidden.ID}))
 
-	view, err := s.as(approver()).RequestObjects(ctx, "")
+	view, err := s.as(approver()).RequestObjects(ctx, "", nil)
 	must(t, err)
 	found, err := view.Search(ctx, objects.SearchRequest{
 		Type: actions.RequestType, Filter: json.RawMessage(`{"target":"p2"}`), Fields: objects.Names{"state", "policy"},

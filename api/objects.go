@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -73,7 +72,11 @@ func (s *Server) objectReader(read objectRead) func(*call) error {
 			if err != nil {
 				return err
 			}
-			view, err := tools.ViewOf(ctx, reader, session, cmp.Or(c.segment("type"), c.params.get("type")), c.segment("id"))
+			wanted := tools.Wanted{Type: c.segment("type"), ID: c.segment("id"), Filter: []byte(c.params.get("filter"))}
+			if wanted.Type == "" { // A description needs no objects, and asking for one costs least.
+				wanted = tools.Wanted{Type: c.params.get("type"), ID: "any"}
+			}
+			view, err := tools.ViewOf(ctx, reader, session, wanted)
 			if view.MemoryBudget, view.ClaimMemory = int64(s.limits.QueryMemory), c.claimMemory; err == nil {
 				answer, err = read(ctx, c, view)
 			}

@@ -38,7 +38,7 @@ func searchObjects() *tool {
 		arguments: append([]argument{typeArgument, filterArgument, orderArgument, fieldsArgument, limitArgument, cursorArgument}, rankingArguments...),
 		output:    jsonshape.Of[objects.Page],
 		query: typed(func(ctx context.Context, s *scope, in objects.SearchRequest) (json.RawMessage, error) {
-			view, err := s.objects(ctx, in.Type, "", in.Limit)
+			view, err := s.objects(ctx, Wanted{Type: in.Type, Filter: in.Filter}, in.Limit)
 			if err != nil {
 				return nil, err
 			}
@@ -55,7 +55,7 @@ func getObject() *tool {
 		arguments: []argument{typeArgument, idArgument, fieldsArgument},
 		output:    jsonshape.Of[objects.Object],
 		query: typed(func(ctx context.Context, s *scope, in objects.GetRequest) (json.RawMessage, error) {
-			view, err := s.objects(ctx, in.Type, in.ID, 0)
+			view, err := s.objects(ctx, Wanted{Type: in.Type, ID: in.ID}, 0)
 			if err != nil {
 				return nil, err
 			}
@@ -76,7 +76,7 @@ func getLinks() *tool {
 		},
 		output: jsonshape.Of[objects.Page],
 		query: typed(func(ctx context.Context, s *scope, in objects.LinksRequest) (json.RawMessage, error) {
-			view, err := s.objects(ctx, in.Type, in.ID, in.Limit)
+			view, err := s.objects(ctx, Wanted{Type: in.Type, ID: in.ID}, in.Limit)
 			if err != nil {
 				return nil, err
 			}
@@ -98,7 +98,7 @@ func aggregateObjects() *tool {
 		},
 		output: jsonshape.Of[objects.Groups],
 		query: typed(func(ctx context.Context, s *scope, in objects.AggregateRequest) (json.RawMessage, error) {
-			view, err := s.objects(ctx, in.Type, "", in.Limit)
+			view, err := s.objects(ctx, Wanted{Type: in.Type, Filter: in.Filter}, in.Limit)
 			if err != nil {
 				return nil, err
 			}
@@ -108,22 +108,28 @@ func aggregateObjects() *tool {
 }
 
 // objects returns the view in which to look for up to limit objects.
-func (s *scope) objects(ctx context.Context, typeName, id string, limit int) (objects.View, error) {
+func (s *scope) objects(ctx context.Context, wanted Wanted, limit int) (objects.View, error) {
 	if limit < 0 || limit > MaxLimit {
 		return objects.View{}, fault.New(fault.InvalidArguments, "limit must be from 1 to %d, not %d", MaxLimit, limit)
 	}
-	view, err := ViewOf(ctx, s.reader, s.Actions, typeName, id)
+	view, err := ViewOf(ctx, s.reader, s.Actions, wanted)
 	view.MemoryBudget, view.ClaimMemory = s.MemoryBudget, s.ClaimMemory
 	return view, err
 }
 
-// ViewOf returns the view that holds a type's objects, or at least the one with an ID that is not
-// empty. Requests are kept apart from the graph, so they have a view of their own.
-func ViewOf(ctx context.Context, reader *dataset.Reader, session actions.Session, typeName, id string) (objects.View, error) {
+// Wanted names objects of a type: the one with an ID, or with none those that meet a filter.
+type Wanted struct {
+	Type, ID string
+	Filter   json.RawMessage
+}
+
+// ViewOf returns a view that holds at least the wanted objects. Requests are kept apart from the
+// graph, so they have a view of their own.
+func ViewOf(ctx context.Context, reader *dataset.Reader, session actions.Session, wanted Wanted) (objects.View, error) {
 	view, err := reader.Objects()
-	isAsked := func(t *objects.Type) bool { return t.Name == typeName }
-	if err != nil || typeName != actions.RequestType || slices.ContainsFunc(view.Schema.Types(), isAsked) {
+	isAsked := func(t *objects.Type) bool { return t.Name == wanted.Type }
+	if err != nil || wanted.Type != actions.RequestType || slices.ContainsFunc(view.Schema.Types(), isAsked) {
 		return view, err
 	}
-	return session.RequestObjects(ctx, id)
+	return session.RequestObjects(ctx, wanted.ID, wanted.Filter)
 }

@@ -1,0 +1,87 @@
+package actions
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
+
+// maxRequestObjects bounds the requests that are made into objects for one search.
+const maxRequestObjects = 10_000
+
+// addOne adds the request with an ID, if the actor can see one.
+func (g *requestGraph) addOne(id string) error {
+	r, err := g.visibleRecord(id)
+	if err == nil {
+		g.add(r, g.show(r))
+	} else if verdictOf(err) == nil {
+		return err
+	}
+	return nil
+}
+
+// addMatching adds every request that could meet a filter, or fails. A search never covers only some.
+func (g *requestGraph) addMatching(filter json.RawMessage) error {
+	demands, err := g.demandsOf(filter)
+	if err != nil {
+		return err
+	}
+	var narrow RequestFilter
+	for _, d := range demands {
+		if d.Field == "id" && d.Operator == algebra.FuncEqual {
+			return g.addOne(g.Types.ID(d.Value))
+		}
+		narrow.demand(d, g.Types)
+	}
+	for {
+		if narrow.Cursor, err = g.visit(narrow, maxRequestObjects+1-len(g.versions), g.add); err != nil {
+			return err
+		}
+		if len(g.versions) > maxRequestObjects {
+			return fault.New(fault.LimitExceeded, "more than %d requests would have to be searched: in the filter, give one target, "+
+				`state, action or actor, or a start such as {"created": {"gte": %q}}`, maxRequestObjects, g.Time().Add(-time.Hour).Format(time.RFC3339))
+		}
+		if narrow.Cursor == "" {
+			return nil
+		}
+	}
+}
+
+func (g *requestGraph) demandsOf(filter json.RawMessage) ([]objects.Demand, error) {
+	schema, err := g.schema()
+	if err != nil {
+		return nil, err
+	}
+	requests, err := schema.Type(RequestType)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := requests.ParseFilter(filter)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Demands(), nil
+}
+
+// demand narrows the filter, as far as it can say the same.
+func (f *RequestFilter) demand(d objects.Demand, types *objects.Schema) {
+	if d.Field == "created" && (d.Operator == algebra.FuncGreater || d.Operator == algebra.FuncGreaterOrEqual) {
+		f.since, _ = time.Parse(time.RFC3339Nano, d.Value.Value()) // Another form, such as one without a zone, narrows nothing.
+	}
+	if d.Operator != algebra.FuncEqual {
+		return
+	}
+	switch d.Field {
+	case "target", "affects":
+		f.Object = types.ID(d.Value)
+	case "state":
+		f.State = State(d.Value.Value())
+	case "action":
+		f.Action = d.Value.Value()
+	case "actor":
+		f.Actor = d.Value.Value()
+	}
+}
