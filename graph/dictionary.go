@@ -158,6 +158,22 @@ func (s *Snapshot) AppendKey(dst []byte, id ID) []byte {
 	return dst
 }
 
+// Prefetch makes it quicker to decode some scattered IDs soon after. It takes IDs of any kind.
+func (s *Snapshot) Prefetch(ids []ID) {
+	var buffer [256]int
+	for _, segment := range s.terms.segments {
+		for chunk := range slices.Chunk(ids, len(buffer)) {
+			indexes := buffer[:0]
+			for _, id := range chunk {
+				if index, ok := segment.Index(id.payload()); ok && id.inDictionary() {
+					indexes = append(indexes, index)
+				}
+			}
+			segment.Prefetch(indexes)
+		}
+	}
+}
+
 // Term returns an ID's term, and the zero Term for None.
 func (s *Snapshot) Term(id ID) rdf.Term {
 	if id == None {

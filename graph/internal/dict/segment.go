@@ -3,6 +3,7 @@ package dict
 import (
 	"encoding/binary"
 	"math/bits"
+	"runtime"
 	"sync"
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
@@ -64,6 +65,19 @@ func (s *Segment) Len() int { return int(s.extents[len(s.extents)-1].index) }
 
 // AppendKey appends the key at an index to dst.
 func (s *Segment) AppendKey(dst []byte, index int) []byte { return s.appendKey(dst, s.entryAt(index)) }
+
+// Prefetch brings the entries at some indexes into the processor's cache. Its loads do not depend on
+// each other, so their waits overlap, unlike those of decoding the keys one by one.
+func (s *Segment) Prefetch(indexes []int) {
+	var sum byte
+	for _, index := range indexes {
+		sum += s.offsets[index*offsetSize]
+	}
+	for _, index := range indexes {
+		sum += s.entryAt(index)[0]
+	}
+	runtime.KeepAlive(sum) // or the loads would be compiled away
+}
 
 func (s *Segment) entryAt(index int) []byte {
 	const mask = 1<<(8*offsetSize) - 1

@@ -209,6 +209,12 @@ func (s *sorter) finish() error {
 		for i, value := range s.rows.row(int(row)) {
 			out.values[i][out.n] = value
 		}
+		// A long answer is about to be decoded in no order of its IDs.
+		if out.n == maxBatch-1 {
+			for _, column := range out.values {
+				out.rt.snapshot.Prefetch(column)
+			}
+		}
 		if err := out.add(0); err != nil {
 			return err
 		}
