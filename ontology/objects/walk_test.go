@@ -161,7 +161,14 @@ func TestPagesOfManyMatchesFollowTheModel(t *testing.T) {
 	types := []rdf.Quad{{S: hub, P: vocab.RDFType, O: rdf.IRI("urn:x:Keeper")}, {S: hub, P: vocab.RDFType, O: rdf.IRI("urn:x:Bird")}}
 	first := toggle(t, store, append(g.herdQuads(herdSize), types...), true)
 	v.Data = first
-	g.checkPages(t, v)
+	t.Run("readers that sort at once", func(t *testing.T) {
+		for seed := range uint64(2) {
+			t.Run(fmt.Sprint(seed), func(t *testing.T) {
+				t.Parallel()
+				generator{rand.New(rand.NewPCG(seed, 7))}.checkPages(t, v)
+			})
+		}
+	})
 
 	// These animals leave the dictionary, while the first layer still has their rows.
 	var gone []rdf.Quad
