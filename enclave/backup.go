@@ -97,9 +97,11 @@ func (s *Service) takeRestored() error {
 
 func (s *Service) mergeSaved(in *json.Decoder) error {
 	var tally crdt.Merged
-	for in.More() {
+	for {
 		var page savedPage
-		if err := in.Decode(&page); err != nil {
+		if err := in.Decode(&page); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
 			return err
 		}
 		if err := s.store.Merge(page.Space, page.Entries, &tally); err != nil {

@@ -3,6 +3,8 @@ package enclave
 import (
 	"bytes"
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/onticdb/ontic/dataset"
@@ -59,4 +61,15 @@ func TestABackupHoldsTheAnnotationsOfADatasetOnAnotherMember(t *testing.T) {
 	entries := 0
 	check(t, restored.store.Each(space, func(*crdt.Entry) error { entries++; return nil }))
 	equal(t, "entries of the old replica and the new", entries, 2*objects*perObject)
+}
+
+func TestRestoredAnnotationsThatCannotBeReadAreKept(t *testing.T) {
+	t.Parallel()
+	s := startOn(t, t.TempDir(), dataset.Config{})
+	path := filepath.Join(s.catalog.Dir(), dataset.AnnexFile)
+	check(t, os.WriteFile(path, []byte(`}{"space": "d"}`), 0o600))
+	if err := s.takeRestored(); err == nil {
+		t.Error("a damaged annex was taken for an empty one")
+	}
+	check(t, os.Remove(path))
 }
