@@ -40,14 +40,14 @@ func Init(dir string, members []Member, replicas int) error {
 	if err := cluster.writeSecrets(); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, File), append([]byte(heading), text...), 0o600)
+	return durable.Replace(filepath.Join(dir, File), append([]byte(heading), text...))
 }
 
 func (c *Cluster) writeSecrets() error {
 	if err := c.WriteCertificates(); err != nil {
 		return err
 	}
-	return os.WriteFile(c.AdminToken, []byte(dataset.NewSecret()+"\n"), 0o600)
+	return durable.Replace(c.AdminToken, []byte(dataset.NewSecret()+"\n"))
 }
 
 // WriteCertificates makes the cluster's certificate authority, and a certificate for each member.
@@ -83,7 +83,7 @@ func (c *Cluster) Certify(name string) error {
 }
 
 func (c *Cluster) writePair(name string, pair peer.KeyPair) error {
-	return errors.Join(os.WriteFile(c.path(name, ".key"), pair.Key, 0o600), os.WriteFile(c.path(name, ".crt"), pair.Certificate, 0o600))
+	return errors.Join(durable.Replace(c.path(name, ".key"), pair.Key), durable.Replace(c.path(name, ".crt"), pair.Certificate))
 }
 
 // Enlist puts a member in a fleet file, in place of any of that name. Comments and other settings stay.
