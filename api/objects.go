@@ -73,8 +73,8 @@ func (s *Server) objectReader(read objectRead) func(*call) error {
 				return err
 			}
 			wanted := tools.Wanted{Type: c.segment("type"), ID: c.segment("id"), Filter: []byte(c.params.get("filter"))}
-			if wanted.Type == "" { // A description needs no objects, and asking for one costs least.
-				wanted = tools.Wanted{Type: c.params.get("type"), ID: "any"}
+			if wanted.Type == "" {
+				wanted = tools.SchemaOf(c.params.get("type"))
 			}
 			view, err := tools.ViewOf(ctx, reader, session, wanted)
 			if view.MemoryBudget, view.ClaimMemory = int64(s.limits.QueryMemory), c.claimMemory; err == nil {

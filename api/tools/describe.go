@@ -51,7 +51,7 @@ func describeOntology() *tool {
 }
 
 func describe(ctx context.Context, s *scope, in objects.DescribeRequest) (json.RawMessage, error) {
-	view, err := s.objects(ctx, in.Type, "", 0)
+	view, err := s.objects(ctx, SchemaOf(in.Type), 0)
 	if err != nil {
 		return nil, err
 	}

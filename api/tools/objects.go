@@ -123,6 +123,9 @@ type Wanted struct {
 	Filter   json.RawMessage
 }
 
+// SchemaOf wants only a type's description. Asking for one object, which need not exist, costs least.
+func SchemaOf(typeName string) Wanted { return Wanted{Type: typeName, ID: "any"} }
+
 // ViewOf returns a view that holds at least the wanted objects. Requests are kept apart from the
 // graph, so they have a view of their own.
 func ViewOf(ctx context.Context, reader *dataset.Reader, session actions.Session, wanted Wanted) (objects.View, error) {

@@ -27,7 +27,7 @@ func resolveEntity() *tool {
 		},
 		output: jsonshape.Of[objects.Resolution],
 		query: typed(func(ctx context.Context, s *scope, in objects.ResolveRequest) (json.RawMessage, error) {
-			view, err := s.objects(ctx, in.Type, "", 0)
+			view, err := s.objects(ctx, Wanted{Type: in.Type, Filter: in.Filter}, 0)
 			if err != nil {
 				return nil, err
 			}
