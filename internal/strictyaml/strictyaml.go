@@ -4,43 +4,46 @@ package strictyaml
 import (
 	"errors"
 	"io"
-	"regexp"
+	"reflect"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-var rewordings = []struct {
-	pattern     *regexp.Regexp
-	replacement string
-}{
-	{regexp.MustCompile(`field (.*) not found in type .*`), `unknown key "$1"`},
-	{regexp.MustCompile(`cannot unmarshal .* into time\.Duration`), "expected a duration with its unit, such as 30s"},
-	{regexp.MustCompile(`cannot unmarshal .* into bool`), "expected true or false"},
-	{regexp.MustCompile(`cannot unmarshal .* into u?int\d*`), "expected a whole number"},
-	{regexp.MustCompile(`cannot unmarshal .* into float\d+`), "expected a number"},
-	{regexp.MustCompile(`cannot unmarshal .* into \[\].*`), "expected a list, such as [a, b]"},
-	{regexp.MustCompile(`cannot unmarshal !!(seq|map) into string`), "expected a single value"},
-	{regexp.MustCompile(`cannot unmarshal (.*) into .*`), "$1 is not the kind of value that belongs here"},
-}
-
 // Decode reads one document over value, which an empty text leaves alone. An unknown key is an error.
 func Decode[T any](text string, value *T) error {
+	var document yaml.Node
 	decoder := yaml.NewDecoder(strings.NewReader(text))
-	decoder.KnownFields(true)
-	err := decoder.Decode(value)
-	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
-		message := strings.Join(mismatch.Errors, "\n")
-		for _, r := range rewordings {
-			message = r.pattern.ReplaceAllString(message, r.replacement)
-		}
-		return errors.New(message)
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return reworded(err)
 	}
 	if !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
 		return errors.New("the file must hold one YAML document")
 	}
-	return nil
+	if err := check(document.Content[0], reflect.TypeFor[T](), ""); err != nil {
+		return err
+	}
+	// A node cannot be decoded strictly, and check does not follow aliases.
+	decoder = yaml.NewDecoder(strings.NewReader(text))
+	decoder.KnownFields(true)
+	return reworded(decoder.Decode(value))
+}
+
+// reworded adds the usual cause to those of the library's messages that give none.
+func reworded(err error) error {
+	if err == nil {
+		return nil
+	}
+	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
+		return errors.New(strings.Join(mismatch.Errors, "\n"))
+	}
+	return errors.New(strings.NewReplacer(
+		"yaml: ", "",
+		"cannot start any token", "cannot start any token: indent with spaces, not tabs, and quote a value that starts with @, ` or %",
+		"expected node content", "expected node content: close each [ and {, and quote a value in them that starts with : or ?",
+		"not allowed in this context", `not allowed in this context: check the indentation, and quote a value that holds ": "`,
+		"UTF-8 octet", "UTF-8 octet: save the file as UTF-8",
+	).Replace(err.Error()))
 }
