@@ -2,6 +2,7 @@ package ontology
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/rdf/rdfio"
@@ -33,6 +34,13 @@ const (
 // IsManifest reports whether a file of this name makes its folder a package.
 func IsManifest(name string) bool {
 	return strings.EqualFold(name, ManifestFile) || strings.EqualFold(name, "ontic.yml")
+}
+
+// isMiscased reports whether a folder would have a role under its lower-case name. As it is, its
+// sample data would be installed for every actor to read, or its contracts passed over.
+func isMiscased(folder string) bool {
+	lower := strings.ToLower(folder)
+	return folder != lower && slices.Contains([]string{DataFolder, importsFolder, questionsFolder, actionsFolder}, lower)
 }
 
 // roleOf takes a slash-separated path within a package.

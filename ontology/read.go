@@ -152,6 +152,8 @@ func (r *reader) addFolder(f folder) error {
 			return fmt.Errorf("%s: %w", f.display(name), err)
 		case skipped && entry.IsDir():
 			return fs.SkipDir
+		case entry.IsDir() && isMiscased(name):
+			return fault.New(fault.InvalidArguments, "%s: a package's folder of that name must be in lower case, %s", f.display(name), strings.ToLower(name))
 		case skipped || entry.IsDir():
 			return nil
 		case roleOf(name) == manifestRole:
@@ -208,8 +210,8 @@ func (r *reader) addDocument(f folder, name string, list *[]*document) error {
 	return r.parse(rdfio.NewReader(content, format, options), options.Base, list)
 }
 
-// readText drops a byte order mark and carriage returns, so that the hash is the same in every
-// checkout.
+// readText drops a byte order mark and ends lines with LF, so that the hash is the same in every
+// checkout. Rego's comments end only at LF, so one before a lone CR would swallow the rules after it.
 func (r *reader) readText(f folder, name string) (string, error) {
 	file, err := f.files.Open(name)
 	if err != nil {
@@ -226,7 +228,7 @@ func (r *reader) readText(f folder, name string) (string, error) {
 	if !utf8.Valid(content) || !utf8.ValidString(name) {
 		return "", fault.New(fault.InvalidArguments, "%s is not UTF-8 text", f.display(name))
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n"), nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(content), "\uFEFF")), nil
 }
 
 func (r *reader) addManifest(f folder, name string) (imports []string, err error) {

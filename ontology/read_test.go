@@ -60,10 +60,10 @@ func mentions(p *Package, local string) bool {
 }
 
 func TestHashFollowsContentAlone(t *testing.T) {
-	original := files{"ontic.yaml": "name: rail\n", "a.ttl": wagonShape + " <> a owl:Ontology .", "policies/read.rego": "package a\n"}
+	original := files{"ontic.yaml": "name: rail\n", "a.ttl": wagonShape + " <> a owl:Ontology .", "policies/read.rego": "# x\npackage a\n"}
 	want := must(original.read()).Hash()
 	resaved := files{
-		"ontic.yaml": "\uFEFFname: rail # same\r\nmode: enforce\r\n", "policies/read.rego": "\uFEFFpackage a\r\n",
+		"ontic.yaml": "\uFEFFname: rail # same\r\nmode: enforce\r\n", "policies/read.rego": "\uFEFF# x\rpackage a\r\n",
 		"a.ttl": prologue + "<> a owl:Ontology .", "README.md": "x", "data/d.ttl": "not read", ".git/x.ttl": "not read",
 		"deep/B.TTL": prologue + `_:x sh:in (2 4) ; sh:minCount 1 ; sh:path :axles . :S sh:property _:x ; sh:targetClass :Wagon, :Wagon .`,
 	}
@@ -92,6 +92,7 @@ func TestBadPackagesAreRefusedClearly(t *testing.T) {
 		"no RDF file":                            {"data/a.ttl": wagonShape},
 		"a.ttl:1:1":                              {"a.ttl": "nonsense"},
 		"not UTF-8":                              {"a.ttl": wagonShape, "x.rego": "\xff"},
+		"in lower case, data":                    {"a.ttl": wagonShape, "Data/d.ttl": ""},
 		"not on disk":                            {"ontic.yaml": "imports: [/]", "a.ttl": wagonShape},
 	} {
 		if _, err := f.read(); err == nil || !strings.Contains(err.Error(), want) {
