@@ -130,6 +130,9 @@ func (c *Client) receive(response *http.Response, read func(*http.Response, io.R
 		if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
 			code = fault.Unavailable
 		}
+		if status == http.StatusUnauthorized {
+			return fault.New(code, "the answer was status 401: SERVICE and LOAD send no credentials, so it must allow anonymous reading")
+		}
 		reason, _ := io.ReadAll(io.LimitReader(response.Body, quotedBytes))
 		return fault.New(code, "the answer was status %d, %q", status, reason)
 	}

@@ -183,3 +183,10 @@ func TestAStalledResponseEnds(t *testing.T) {
 		t.Errorf("past the caller's deadline: got %v", err)
 	}
 }
+
+func TestAnEndpointThatWantsCredentialsIsExplained(t *testing.T) {
+	address, client := serve(t, federation.Config{}, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	if _, err := client.Select(t.Context(), address, "SELECT * {}"); err == nil || !strings.Contains(err.Error(), "send no credentials") {
+		t.Errorf("got %v", err)
+	}
+}
