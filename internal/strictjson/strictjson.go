@@ -11,12 +11,16 @@ import (
 	"io"
 	"reflect"
 	"strings"
+	"unicode/utf8"
 )
 
 // Decode reads one JSON value over value. An unknown field is an error, and a byte order mark is not
 // (RFC 8259, section 8.1).
 func Decode[T any](text []byte, value *T) error {
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	if err := CheckUTF8(text); err != nil {
+		return err
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(value); err != nil {
@@ -24,6 +28,17 @@ func Decode[T any](text []byte, value *T) error {
 	}
 	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
 		return errors.New("there is text after the JSON value")
+	}
+	return nil
+}
+
+// CheckUTF8 refuses text in another encoding, whose letters encoding/json would replace with U+FFFD.
+func CheckUTF8(text []byte) error {
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) {
+			return fmt.Errorf("line %d: the text is not UTF-8", number)
+		}
 	}
 	return nil
 }
