@@ -58,6 +58,9 @@ func Load(path string) ([]*Case, error) {
 func caseFiles(path string) (files []string, _ error) {
 	if isPackage(path) {
 		path = filepath.Join(path, ontology.CasesFolder)
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("the package has no cases: they are YAML files in %s", path)
+		}
 	}
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return []string{path}, err

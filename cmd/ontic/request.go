@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +9,7 @@ import (
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/internal/strictjson"
 )
 
 // notDone are the states in which an action has not happened and never will.
@@ -61,8 +60,8 @@ func newProposeCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&proposal.DryRun, "dry-run", false, "only print the decision and the changes")
 	mustRequire(cmd, "key")
 	return onRequest(cmd, func(d *client.Dataset, args []string) (*actions.Request, error) {
-		if json.Unmarshal([]byte(*params), &proposal.Params) != nil {
-			return nil, errors.New("--params must be a JSON object")
+		if err := strictjson.Decode([]byte(*params), &proposal.Params); err != nil {
+			return nil, fmt.Errorf("--params must be a JSON object: %w", err)
 		}
 		proposal.Action, proposal.ObjectID = args[0], args[1]
 		return d.Propose(cmd.Context(), proposal)
@@ -94,8 +93,10 @@ func newSettleCommand() *cobra.Command {
 	result := cmd.Flags().String("result", "", "what the service answered, as a `JSON` object")
 	cmd.Flags().StringVar(&settlement.Comment, "comment", "", "`text` that says how you found out")
 	return onRequest(cmd, func(d *client.Dataset, args []string) (*actions.Request, error) {
-		if *result != "" && json.Unmarshal([]byte(*result), &settlement.Result) != nil {
-			return nil, errors.New("--result must be a JSON object")
+		if *result != "" {
+			if err := strictjson.Decode([]byte(*result), &settlement.Result); err != nil {
+				return nil, fmt.Errorf("--result must be a JSON object: %w", err)
+			}
 		}
 		settlement.State = actions.State(args[1])
 		return d.Settle(cmd.Context(), args[0], settlement)
