@@ -160,7 +160,7 @@ func TestTokenLifeCycle(t *testing.T) {
 	check(t, s.client().RevokeToken(t.Context(), token.ID))
 	s.fails(http.StatusUnauthorized, fault.Unauthenticated, query("ASK {}").as(token.Secret))
 	challenge := s.do(query("ASK {}").as(anonymous)).Header.Values("WWW-Authenticate")
-	contains(t, strings.Join(challenge, "\n"), "Basic realm=")
+	equal(t, "the challenges", strings.Join(challenge, "\n"), `Basic realm="ontic", charset="UTF-8", Bearer realm="ontic"`)
 }
 
 func TestOnlyAnAdminsLoadCreatesADataset(t *testing.T) {

@@ -64,7 +64,8 @@ func (c *call) challenges() []string {
 	if !offersBasic(c.Request()) {
 		return []string{`Bearer realm="ontic"`}
 	}
-	return []string{`Bearer realm="ontic"`, `Basic realm="ontic", charset="UTF-8"`}
+	// Jena reads the first challenge of each header, and sends no password if one of those is Bearer.
+	return []string{`Basic realm="ontic", charset="UTF-8", Bearer realm="ontic"`}
 }
 
 // serveMCP gives each request a server of its own, which is what lets any member answer it.

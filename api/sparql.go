@@ -29,6 +29,8 @@ func (s *Server) sparqlProtocol(c *call) error {
 	switch {
 	case queries+updates == 0 && !posted:
 		return s.describeService(c)
+	case queries+updates == 0:
+		return fault.New(fault.InvalidArguments, "the form has no field query or update; to post the text alone, give the Content-Type application/sparql-query or application/sparql-update")
 	case queries+updates != 1:
 		return fault.New(fault.InvalidArguments, "the request must have exactly one query or one update, not %d", queries+updates)
 	case queries == 1:

@@ -2,8 +2,9 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
 	"sync"
 	"time"
 
@@ -17,7 +18,11 @@ const drainTimeout = 15 * time.Second
 // ServeStdio serves a provider's tools over MCP on standard input and output, until the input has
 // ended and its calls are answered.
 func ServeStdio(ctx context.Context, provider Provider) error {
-	return NewMCPServer(provider).Run(ctx, drainingTransport{&mcp.StdioTransport{}})
+	err := NewMCPServer(provider).Run(ctx, drainingTransport{&mcp.StdioTransport{}})
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("standard input must have one JSON-RPC message a line: %w", err)
+	}
+	return err
 }
 
 type drainingTransport struct{ mcp.Transport }
@@ -30,8 +35,8 @@ func (t drainingTransport) Connect(ctx context.Context) (mcp.Connection, error) 
 	return &drainingConnection{Connection: connection, open: map[jsonrpc.ID]bool{}, answered: make(chan struct{}, 1)}, nil
 }
 
-// A drainingConnection holds back the end of its input while calls are open. The SDK drops their
-// answers once it sees the end, which would hide from a script whether its action happened.
+// A drainingConnection holds back the end of its input, or a bad line, while calls are open. The SDK
+// drops their answers on either, which would hide from a script whether its action happened.
 type drainingConnection struct {
 	mcp.Connection
 	answered chan struct{}
@@ -42,7 +47,7 @@ type drainingConnection struct {
 
 func (c *drainingConnection) Read(ctx context.Context) (jsonrpc.Message, error) {
 	message, err := c.Connection.Read(ctx)
-	if errors.Is(err, io.EOF) {
+	if err != nil {
 		c.drain(ctx)
 	}
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
