@@ -208,6 +208,9 @@ func (c *call) jsonText() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := strictjson.CheckUTF8(text); err != nil {
+		return nil, fault.New(fault.InvalidArguments, "the JSON body is not valid (%w)", err)
+	}
 	return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))), c.claimValues(text)
 }
 

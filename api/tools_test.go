@@ -214,6 +214,7 @@ func TestMalformedProposalsAreAudited(t *testing.T) {
 func TestJSONBodiesAsClientsSendThem(t *testing.T) {
 	s := startRail(t, api.Config{}, nil)
 	s.expect(http.StatusOK, toolCall("get_object", "\ufeff"+`{"object_type": "Wagon", "object_id": "wag-301"}`+"\r\n"))
+	s.fails(http.StatusBadRequest, fault.InvalidArguments, toolCall("search_objects", `{"object_type": "Wagon", "text": "caf`+"\xe9"+`"}`))
 	s.expect(http.StatusOK, request{method: "PUT", path: d + "/controls/stage", contentType: "application/json", body: "\ufeff" + `{"stage": "shadow"}`})
 	for _, accept := range []string{"", "application/json"} {
 		ping := request{method: "POST", path: d + "/mcp", contentType: "application/json", body: `{"jsonrpc": "2.0", "id": 1, "method": "ping"}`}
