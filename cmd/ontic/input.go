@@ -193,10 +193,7 @@ func (in *input) readAll(sources []source, read func(source) error) (failure err
 
 // quads returns the quads of the sources, repeats included.
 func (in *input) quads(sources []source) ([]rdf.Quad, error) {
-	var quads []rdf.Quad
-	err := in.each(sources, func(q rdf.Quad) error {
-		quads = append(quads, q.Clone())
-		return nil
-	})
-	return quads, err
+	var collector rdfio.Collector
+	err := in.each(sources, collector.Add)
+	return collector.Quads(), err
 }
