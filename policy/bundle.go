@@ -70,21 +70,15 @@ type Bundle struct {
 
 // Compile compiles every Rego file of a package, and returns nil if there is none.
 func Compile(pkg *ontology.Package) (*Bundle, error) {
-	capabilities, digest := allowedCapabilities(), sha256.New()
-	modules := map[string]*ast.Module{}
-	for name, text := range pkg.Files() {
-		if !strings.EqualFold(path.Ext(name), ".rego") {
-			continue
-		}
-		fmt.Fprintf(digest, "%d:%s%d:%s", len(name), name, len(text), text)
-		module, err := parse(name, text, capabilities)
-		if err != nil {
-			return nil, err
-		}
-		modules[name] = module
+	modules, err := parseModules(pkg)
+	if err != nil || len(modules) == 0 {
+		return nil, err
 	}
-	if len(modules) == 0 {
-		return nil, nil
+	digest := sha256.New()
+	for name, text := range pkg.Files() {
+		if modules[name] != nil {
+			fmt.Fprintf(digest, "%d:%s%d:%s", len(name), name, len(text), text)
+		}
 	}
 	types, err := newVocabulary(pkg)
 	if err != nil {
@@ -95,7 +89,7 @@ func Compile(pkg *ontology.Package) (*Bundle, error) {
 			return nil, err
 		}
 	}
-	compiler := ast.NewCompiler().WithCapabilities(capabilities)
+	compiler := ast.NewCompiler().WithCapabilities(allowedCapabilities())
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, located(compiler.Errors)
 	}
@@ -107,6 +101,18 @@ func Compile(pkg *ontology.Package) (*Bundle, error) {
 		}
 	}
 	return b, nil
+}
+
+func parseModules(pkg *ontology.Package) (_ map[string]*ast.Module, err error) {
+	modules, capabilities := map[string]*ast.Module{}, allowedCapabilities()
+	for name, text := range pkg.Files() {
+		if strings.EqualFold(path.Ext(name), ".rego") {
+			if modules[name], err = parse(name, text, capabilities); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return modules, nil
 }
 
 func parse(name, text string, capabilities *ast.Capabilities) (*ast.Module, error) {

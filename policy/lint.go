@@ -40,18 +40,6 @@ func Lint(pkg *ontology.Package) (warnings []string, _ error) {
 	return warnings, nil
 }
 
-func parseModules(pkg *ontology.Package) (_ map[string]*ast.Module, err error) {
-	modules, capabilities := map[string]*ast.Module{}, allowedCapabilities()
-	for name, text := range pkg.Files() {
-		if strings.EqualFold(path.Ext(name), ".rego") {
-			if modules[name], err = parse(name, text, capabilities); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return modules, nil
-}
-
 func warningAt(at *ast.Location, format string, args ...any) string {
 	return fmt.Sprintf("%s:%d: ", at.File, at.Row) + fmt.Sprintf(format, args...)
 }
