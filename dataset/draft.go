@@ -41,7 +41,7 @@ func (t *Tx) Draft(intent Intent) (*Draft, error) {
 	}
 	own := held.of(intent.Holder)
 	if own != nil {
-		if err := own.applyTo(tx.txn); err != nil {
+		if err := tx.txn.ApplyPatch(own.Patch); err != nil {
 			return nil, err
 		}
 	}

@@ -2,8 +2,10 @@ package dataset
 
 import (
 	"context"
+	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/validation"
 )
 
@@ -36,6 +38,25 @@ func (all reservations) checkKeptApart(tx *transaction, s *schema) error {
 	return errReserved(rival, "the write would make two promised changes depend on each other, so it cannot be made")
 }
 
+// apartFrom reports whether a write and the reservations are all known to be apart. The write can
+// then neither bring two together nor change what one does to the results, and one walk has shown it.
+func (all reservations) apartFrom(tx *transaction, s *schema) (bool, error) {
+	if tx.load != nil || s.validator.Infers() {
+		return false, nil
+	}
+	union := tx.txn.Snapshot().Begin()
+	for q := range tx.txn.Changes().Removed() {
+		union.Insert(q)
+	}
+	changes := make([][]graph.Quad, 0, len(all)+1)
+	for _, r := range all {
+		changes = append(changes, include(union, r.changed))
+	}
+	changes = append(changes, slices.Collect(validation.Changed(tx.txn.Changes())))
+	rival, err := s.validator.Overlap(tx.ctx, union.Snapshot(), changes)
+	return rival < 0 && err == nil, interrupted(err)
+}
+
 // overlap returns a reservation that can affect the same focus node as a later one, or nil.
 func (all reservations) overlap(ctx context.Context, s *schema, state *graph.Snapshot) (*reservation, error) {
 	if len(all) < 2 {
@@ -43,16 +64,11 @@ func (all reservations) overlap(ctx context.Context, s *schema, state *graph.Sna
 	}
 	union, changes := state.Begin(), make([][]graph.Quad, len(all))
 	for i, r := range all {
-		alone, err := r.alone(ctx, s, state)
+		changed, err := r.changedWithInference(ctx, s, state)
 		if err != nil {
 			return nil, err
 		}
-		data := alone.Snapshot()
-		for changed := range validation.Changed(alone.Changes()) {
-			q := data.Decode(changed)
-			union.InsertTerms(q)
-			changes[i] = append(changes[i], graph.Quad{S: union.Intern(q.S), P: union.Intern(q.P), O: union.Intern(q.O)})
-		}
+		changes[i] = include(union, changed)
 	}
 	i, err := s.validator.Overlap(ctx, union.Snapshot(), changes)
 	if i < 0 {
@@ -61,11 +77,31 @@ func (all reservations) overlap(ctx context.Context, s *schema, state *graph.Sna
 	return all[i], nil
 }
 
-// alone makes the promised change to a state, with what is inferred from it.
-func (r *reservation) alone(ctx context.Context, s *schema, state *graph.Snapshot) (*graph.Txn, error) {
-	txn := state.Begin()
-	if err := r.applyTo(txn); err != nil || !s.validator.Infers() {
-		return txn, err
+// include puts quads in a transaction, and returns their IDs.
+func include(txn *graph.Txn, quads []rdf.Quad) []graph.Quad {
+	ids := make([]graph.Quad, len(quads))
+	for i, q := range quads {
+		ids[i] = graph.Quad{S: txn.Intern(q.S), P: txn.Intern(q.P), O: txn.Intern(q.O), G: txn.Intern(q.G)}
+		txn.Insert(ids[i])
 	}
-	return txn, s.validator.Infer(ctx, txn, state, validation.Changed(txn.Changes()))
+	return ids
+}
+
+// changedWithInference returns the quads that the promised change alone would add to a state or remove.
+func (r *reservation) changedWithInference(ctx context.Context, s *schema, state *graph.Snapshot) (changed []rdf.Quad, err error) {
+	if !s.validator.Infers() {
+		return r.changed, nil
+	}
+	txn := state.Begin()
+	if err := txn.ApplyPatch(r.Patch); err != nil {
+		return nil, err
+	}
+	if err := s.validator.Infer(ctx, txn, state, validation.Changed(txn.Changes())); err != nil {
+		return nil, err
+	}
+	after := txn.Snapshot()
+	for q := range validation.Changed(txn.Changes()) {
+		changed = append(changed, after.Decode(q))
+	}
+	return changed, nil
 }

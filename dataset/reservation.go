@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -22,6 +23,32 @@ type reservation struct {
 	Holder string `json:"holder"`
 	Target []byte `json:"target"` // a term's key
 	Patch  []byte `json:"patch"`
+
+	record  []byte
+	changed []rdf.Quad // by the patch, either way
+}
+
+func decodeReservation(record raftstore.Record) (*reservation, error) {
+	r := &reservation{record: record.Value}
+	if err := decodeRecord(record, r); err != nil {
+		return nil, err
+	}
+	return r, r.readPatch()
+}
+
+func (r *reservation) readPatch() error {
+	return graph.ReadPatch(r.Patch, func(_ bool, q rdf.Quad) error {
+		r.changed = append(r.changed, q)
+		return nil
+	})
+}
+
+// objects yields the reserved objects, some more than once.
+func (r *reservation) objects(yield func(rdf.Term) bool) {
+	more := yield(rdf.Borrow(r.Target))
+	for i := 0; more && i < len(r.changed); i++ {
+		more = yield(r.changed[i].S)
+	}
 }
 
 type reservations []*reservation
@@ -54,18 +81,28 @@ func (d *Dataset) reserved(records raftstore.Records) (reservations, error) {
 	if err != nil || record == nil {
 		return nil, err
 	}
-	if table := d.reservations.Load(); table != nil && bytes.Equal(table.record, record) {
+	table := cmp.Or(d.reservations.Load(), &reservationTable{})
+	if bytes.Equal(table.record, record) {
 		return table.all, nil
 	}
 	var list reservationList
 	if err := decodeRecord(raftstore.Record{Key: reservationsKey, Value: record}, &list); err != nil {
 		return nil, err
 	}
+	decoded := make(map[string]*reservation, len(table.all))
+	for _, r := range table.all {
+		decoded[r.Holder] = r
+	}
 	all := make(reservations, len(list.Holders))
 	for i, holder := range list.Holders {
-		all[i] = new(reservation)
-		if _, err := getJSON(records, reservationKeys+holder, all[i]); err != nil {
+		stored := raftstore.Record{Key: reservationKeys + holder}
+		if stored.Value, err = records.Get(stored.Key); err != nil {
 			return nil, err
+		}
+		if all[i] = decoded[holder]; all[i] == nil || !bytes.Equal(all[i].record, stored.Value) {
+			if all[i], err = decodeReservation(stored); err != nil {
+				return nil, err
+			}
 		}
 	}
 	d.reservations.Store(&reservationTable{record, all})
@@ -91,41 +128,17 @@ func (all reservations) holders() []string {
 	return holders
 }
 
-// objects returns the reservation of each reserved object.
-func (all reservations) objects() (map[rdf.Term]*reservation, error) {
-	objects := make(map[rdf.Term]*reservation, len(all))
-	for _, r := range all {
-		objects[rdf.FromKey(string(r.Target))] = r
-		err := graph.ReadPatch(r.Patch, func(_ bool, q rdf.Quad) error {
-			objects[q.S] = r
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return objects, nil
-}
-
 const objectReserved = "an object that the write changes is reserved"
 
 func (all reservations) checkFree(node rdf.Term) error {
-	objects, err := all.objects()
-	if r := objects[node]; r != nil {
-		return errReserved(r, objectReserved)
-	}
-	return err
-}
-
-func (r *reservation) applyTo(txn *graph.Txn) error {
-	return graph.ReadPatch(r.Patch, func(added bool, q rdf.Quad) error {
-		if added {
-			txn.InsertTerms(q)
-		} else {
-			txn.DeleteTerms(q)
+	for _, r := range all {
+		for object := range r.objects {
+			if object == node {
+				return errReserved(r, objectReserved)
+			}
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // Holders returns the holders of the reservations, oldest first.
@@ -150,10 +163,14 @@ func (t *Tx) Reserve(holder string, d *Draft) error {
 	for _, q := range d.Added {
 		explicit.InsertTerms(q)
 	}
-	promise := &reservation{holder, []byte(d.Objects[0].Key()), explicit.AppendPatch(nil)}
-	all = append(slices.Clip(all), promise)
-	if err := t.dataset.checkApart(all, t.tx); err != nil {
+	promise := &reservation{Holder: holder, Target: []byte(d.Objects[0].Key()), Patch: explicit.AppendPatch(nil)}
+	if err := promise.readPatch(); err != nil {
 		return err
+	}
+	if all = append(slices.Clip(all), promise); !d.tx.apart {
+		if err := t.dataset.checkApart(all, t.tx); err != nil {
+			return err
+		}
 	}
 	if err := t.tx.putJSON(reservationKeys+holder, promise); err != nil {
 		return err
@@ -206,6 +223,9 @@ func (d *Dataset) respect(all reservations, tx *transaction) error {
 	if err != nil || s == nil || !d.enforces(s) {
 		return err
 	}
+	if tx.apart, err = all.apartFrom(tx, s); err != nil || tx.apart {
+		return err
+	}
 	if err := all.checkKeptApart(tx, s); err != nil {
 		return err
 	}
@@ -221,14 +241,12 @@ func (d *Dataset) respect(all reservations, tx *transaction) error {
 }
 
 func (all reservations) checkUntouched(tx *transaction) error {
-	objects, err := all.objects()
-	if err != nil {
-		return err
-	}
-	after, byID := tx.txn.Snapshot(), make(map[graph.ID]*reservation, len(objects))
-	for node, r := range objects {
-		if id, known := after.Lookup(node); known {
-			byID[id] = r
+	after, byID := tx.txn.Snapshot(), make(map[graph.ID]*reservation, len(all))
+	for _, r := range all {
+		for node := range r.objects {
+			if id, known := after.Lookup(node); known {
+				byID[id] = r
+			}
 		}
 	}
 	changes := []*graph.Changes{tx.txn.Changes()}
@@ -247,7 +265,7 @@ func (all reservations) checkUntouched(tx *transaction) error {
 func (all reservations) violate(tx *transaction, s *schema, state *graph.Snapshot) (bool, error) {
 	trial := state.Begin()
 	for _, r := range all {
-		if err := r.applyTo(trial); err != nil {
+		if err := trial.ApplyPatch(r.Patch); err != nil {
 			return false, err
 		}
 	}

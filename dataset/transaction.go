@@ -44,6 +44,8 @@ type transaction struct {
 	report  *report.Report
 	// heedsReservations says that the transaction has checked itself against them.
 	heedsReservations bool
+	// apart says that the change was found to share no focus node with any of them.
+	apart bool
 	// touched are the objects whose versions rise, and edited is the answer to a batch of edits.
 	touched touched
 	edited  []EditedObject

@@ -1,0 +1,90 @@
+package dataset
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// toggle adds a triple that is absent, and removes one that is there.
+func toggle(txn *graph.Txn, q rdf.Quad) {
+	if !txn.DeleteTerms(q) {
+		txn.InsertTerms(q)
+	}
+}
+
+// A move reserves a change for a holder, makes it at once, or ends a holder's reservation.
+type move struct {
+	kind, holder string
+	change       rdf.Quad
+}
+
+func (m move) make(tx *Tx) error {
+	intent := Intent{Target: m.change.S, Make: func(txn *graph.Txn) error {
+		toggle(txn, m.change)
+		return nil
+	}}
+	switch m.kind {
+	case "release":
+		return tx.Release(m.holder)
+	case "keep":
+		intent.Holder, intent.Make = m.holder, nil
+	}
+	draft, err := tx.Draft(intent)
+	if err != nil {
+		return err
+	} else if m.kind == "reserve" {
+		return tx.Reserve(m.holder, draft)
+	}
+	if _, _, err := tx.Adopt(draft); err != nil || m.kind == "write" {
+		return err
+	}
+	return tx.Release(m.holder)
+}
+
+// With a rule, even one that infers nothing, every write is checked against the reservations the long way.
+func TestPromisesAreKeptAndTheShortCheckAgreesWithTheLong(t *testing.T) {
+	t.Parallel()
+	const shapes = `:S sh:targetSubjectsOf :p ; sh:property [ sh:path ( :p :q ) ; sh:maxCount 1 ] .
+		:T sh:targetObjectsOf :q ; sh:property [ sh:path [ sh:inversePath :q ] ; sh:maxCount 2 ] .`
+	const idleRule = `:R sh:targetClass :None ; sh:rule [ a sh:TripleRule ; sh:subject sh:this ; sh:predicate :r ; sh:object 1 ] .`
+	short, long := newDataset(t), newDataset(t)
+	apply(t, short, shapes)
+	_, err := long.Apply(t.Context(), Apply{Write: tester, Package: pack(t, "rules: true", shapes+idleRule)})
+	must(t, err)
+
+	random, outcomes := rand.New(rand.NewPCG(8, 1)), map[string]int{}
+	node := func() rdf.Term { return iri(fmt.Sprint("n", random.IntN(9))) }
+	var held []move
+	for n := range 600 {
+		m := move{kind: []string{"reserve", "write"}[random.IntN(2)], holder: fmt.Sprint(n)}
+		m.change = rdf.Quad{S: node(), P: iri([]string{"p", "q"}[random.IntN(2)]), O: node()}
+		if i := random.IntN(12); i < len(held) {
+			m = held[i]
+			held = slices.Delete(held, i, i+1)
+			m.kind = []string{"keep", "release"}[random.IntN(2)]
+		}
+		got, want := short.Control(t.Context(), "", m.make), long.Control(t.Context(), "", m.make)
+		if fmt.Sprint(got) != fmt.Sprint(want) || got != nil && (m.kind == "keep" || m.kind == "release") {
+			t.Fatalf("move %d, %v: got %v, and the long way %v", n, m, got, want)
+		}
+		if got == nil && m.kind == "reserve" {
+			held = append(held, m)
+		}
+		if got == nil {
+			outcomes[m.kind]++
+		} else if fault.Is(got, fault.Unavailable) {
+			outcomes[m.kind+" held back"]++
+		}
+	}
+	for _, outcome := range []string{"keep", "write", "write held back", "reserve held back"} {
+		if outcomes[outcome] < 10 {
+			t.Errorf("too few moves ended as %q: %v", outcome, outcomes)
+		}
+	}
+}
