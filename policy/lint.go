@@ -22,7 +22,7 @@ func Lint(pkg *ontology.Package) (warnings []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	compiler := ast.NewCompiler()
+	compiler := ast.NewCompiler().WithCapabilities(allowedCapabilities())
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, located(compiler.Errors)
 	}
@@ -78,7 +78,7 @@ func isBoolean(term *ast.Term) bool {
 func impossibleInputs(modules map[string]*ast.Module, name string) (warnings []string) {
 	schemas := ast.NewSchemaSet()
 	schemas.Put(ast.SchemaRootRef, inputSchema(name))
-	compiler := ast.NewCompiler().WithSchemas(schemas).SetErrorLimit(0)
+	compiler := ast.NewCompiler().WithCapabilities(allowedCapabilities()).WithSchemas(schemas).SetErrorLimit(0)
 	compiler.Compile(modules)
 	for _, e := range compiler.Errors {
 		if e.Location == nil || modules[e.Location.File] == nil || !modules[e.Location.File].Package.Path.Equal(packageRef(name)) {
