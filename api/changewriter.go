@@ -24,6 +24,29 @@ type Change struct {
 	Graph     string `json:"graph,omitempty"`
 }
 
+// The JSON that a changeWriter streams has these forms.
+type (
+	// Diff is the answer to GET /diff.
+	Diff struct {
+		diffEnds
+		Changes []Change `json:"changes"`
+	}
+	diffEnds struct {
+		From string `json:"from"`
+		To   string `json:"to"`
+	}
+	// ChangePage is the answer to GET /changes.
+	ChangePage struct {
+		Next    string          `json:"next"`
+		Commits []ChangedCommit `json:"commits"`
+	}
+	// A ChangedCommit is a commit with its changes.
+	ChangedCommit struct {
+		dataset.Commit
+		Changes []Change `json:"changes"`
+	}
+)
+
 type commitVisitor = func(dataset.Commit, dataset.Changes) error
 
 // A changeWriter streams changes as JSON or as RDF Patch. Its buffer keeps the first write error,
@@ -49,7 +72,7 @@ func (w *changeWriter) diff(from, to string, changes dataset.Changes) error {
 		}
 		return w.out.Flush()
 	}
-	if err := writeObject(w, map[string]string{"from": from, "to": to}, changes); err != nil {
+	if err := writeObject(w, diffEnds{from, to}, changes); err != nil {
 		return err
 	}
 	w.printf("\n")

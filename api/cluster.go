@@ -6,6 +6,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/fleet"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/jsonshape"
 )
 
 const backupType = "application/octet-stream"
@@ -18,12 +19,12 @@ func (s *Server) clusterRoutes() []route {
 		},
 		{
 			method: http.MethodGet, path: "/v1/cluster", need: monitor, runs: onMemberAlone, handle: s.clusterStatus,
-			summary: "The members, and where each dataset's replicas are", gives: givesJSON,
+			summary: "The members, and where each dataset's replicas are", gives: givesJSON, output: jsonshape.Refer[dataset.Status],
 			params: []parameter{{"hashes", "Add each replica's state hash, which reads all its data; needs the role admin"}},
 		},
 		{
 			method: http.MethodPost, path: "/v1/cluster/members", need: manageTokens, handle: s.addMember,
-			summary: "Let a new member join", takes: takesJSON, gives: givesJSON,
+			summary: "Let a new member join", takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[dataset.Member], input: inline(jsonshape.OfInput[dataset.Member]),
 		},
 		{
 			method: http.MethodDelete, path: "/v1/cluster/members/:name", need: manageTokens, handle: s.removeMember,

@@ -10,6 +10,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/jsonshape"
 )
 
 const (
@@ -35,19 +36,19 @@ func (s *Server) enclaveRoutes() []route {
 	return []route{
 		{
 			method: http.MethodGet, path: annotationsPath, need: readDataset, runs: onReplicaAlone, handle: s.getAnnotations,
-			summary: "Read an object's tags, notes and counters", gives: givesJSON,
+			summary: "Read an object's tags, notes and counters", gives: givesJSON, output: jsonshape.Refer[enclave.Annotations],
 		},
 		{
 			method: http.MethodPost, path: annotationsPath, need: actOnDataset, runs: onReplicaAlone, handle: s.annotate,
-			summary: "Edit an object's tags, notes and counters, without a quorum", takes: takesJSON, gives: givesJSON,
+			summary: "Edit an object's tags, notes and counters, without a quorum", takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[enclave.Annotations], input: inline(jsonshape.OfInput[enclave.Annotate]),
 		},
 		{
 			method: http.MethodGet, path: enclavePath, need: manageDataset, handle: s.enclaveStatus,
-			summary: "At an enclave: its bundle, and the actions that are not settled", gives: givesJSON,
+			summary: "At an enclave: its bundle, and the actions that are not settled", gives: givesJSON, output: jsonshape.Refer[enclave.Status],
 		},
 		{
 			method: http.MethodPut, path: enclavePath + "/bundle", need: manageDataset, handle: s.streams.bound(s.installBundle),
-			summary: "At an enclave: install a bundle, signed in " + SignatureHeader, takes: takesArchive, gives: givesJSON,
+			summary: "At an enclave: install a bundle, signed in " + SignatureHeader, takes: takesArchive, gives: givesJSON, output: jsonshape.Refer[enclave.Installed],
 		},
 		{
 			method: http.MethodGet, path: enclavePath + "/delta", need: manageDataset, handle: s.streams.bound(s.exportDelta),
@@ -55,11 +56,11 @@ func (s *Server) enclaveRoutes() []route {
 		},
 		{
 			method: http.MethodPost, path: enclavePath + "/delta", need: manageDataset, handle: s.streams.bound(s.importDelta),
-			summary: "At the core: import a delta, signed in " + SignatureHeader, takes: takesArchive, gives: givesJSON,
+			summary: "At the core: import a delta, signed in " + SignatureHeader, takes: takesArchive, gives: givesJSON, output: jsonshape.Refer[enclave.Report],
 		},
 		{
 			method: http.MethodGet, path: enclavePath + "/imports", need: manageDataset, handle: s.listImports,
-			summary: "At the core: each enclave, with the fates of its latest actions", gives: givesJSON,
+			summary: "At the core: each enclave, with the fates of its latest actions", gives: givesJSON, output: jsonshape.Refer[ImportList],
 		},
 		{
 			method: http.MethodGet, path: enclavePath + "/briefing", need: manageDataset, handle: s.streams.bound(s.brief),

@@ -35,13 +35,13 @@ func (s *Server) mcpRoutes() []route {
 	metadata := func(path, summary string) route {
 		return route{
 			method: http.MethodGet, path: path, handle: s.describeResource, summary: summary,
-			gives: givesJSON, output: jsonshape.Of[resourceMetadata],
+			gives: givesJSON, output: jsonshape.Refer[resourceMetadata],
 		}
 	}
 	return []route{
 		{
 			method: http.MethodPost, path: mcpPath, need: readDataset, runs: onReplica, handle: s.serveMCP, params: []parameter{toolsetParam},
-			summary: "The caller's tools over the Model Context Protocol, without sessions", takes: takesJSON, gives: givesJSON,
+			summary: "The caller's tools over the Model Context Protocol, without sessions", takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[json.RawMessage], input: jsonshape.Refer[json.RawMessage],
 		},
 		metadata(metadataPath, "OAuth metadata of the server"),
 		metadata(metadataPath+mcpPath, "OAuth metadata of a dataset's MCP endpoint"),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/jsonshape"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -37,9 +38,8 @@ type NodeHistory struct {
 
 // A NodeCommit is what one commit did to a node.
 type NodeCommit struct {
-	dataset.Commit
-	Changes   []Change `json:"changes"`
-	Truncated bool     `json:"truncated,omitempty"`
+	ChangedCommit
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 func (s *Server) nodeRoutes() []route {
@@ -47,11 +47,11 @@ func (s *Server) nodeRoutes() []route {
 	return []route{
 		{
 			method: http.MethodGet, path: datasetPath + "/node", need: queryDataset, handle: s.describeNode,
-			summary: "A node's RDF term, and its ID and type as an object", params: []parameter{id}, gives: givesJSON,
+			summary: "A node's RDF term, and its ID and type as an object", params: []parameter{id}, gives: givesJSON, output: jsonshape.Refer[Node],
 		},
 		{
 			method: http.MethodGet, path: datasetPath + "/node/history", need: readDataset, handle: s.nodeHistory,
-			summary: "The commits that changed a node, among the latest 1,000", gives: givesJSON,
+			summary: "The commits that changed a node, among the latest 1,000", gives: givesJSON, output: jsonshape.Refer[NodeHistory],
 			params: []parameter{id, {"until", "The newest commit to look at"}, timeoutParam},
 		},
 	}
@@ -115,7 +115,7 @@ func historyOf(ctx context.Context, d *dataset.Dataset, access dataset.Access, n
 		history.Earlier = retained[start].ID
 	}
 	err = access.Changes(ctx, retained[start].ID, end-start, func(commit dataset.Commit, changes dataset.Changes) error {
-		entry := NodeCommit{Commit: commit}
+		entry := NodeCommit{ChangedCommit: ChangedCommit{Commit: commit}}
 		err := changes(func(added bool, q rdf.Quad) error {
 			if q.S == node || q.O == node {
 				entry.add(added, q)

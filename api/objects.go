@@ -12,6 +12,7 @@ import (
 	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/jsonshape"
 	"github.com/onticdb/ontic/ontology/objects"
 )
 
@@ -34,30 +35,39 @@ func (s *Server) objectRoutes() []route {
 	order := parameter{"order_by", "Fields with commas, and - before those that descend"}
 	limit := parameter{"limit", "The most to return: 20 by default, at most 1,000"}
 	cursor := parameter{"cursor", "The next_cursor of the previous page"}
-	read := func(path, summary string, answer objectRead, params ...parameter) route {
+	read := func(path, summary string, answer objectRead, output schema, params ...parameter) route {
 		return route{
 			method: http.MethodGet, path: path, need: queryDataset, handle: s.objectReader(answer), summary: summary,
-			params: append(params, asOfParam, timeoutParam), gives: givesJSON,
+			params: append(params, asOfParam, timeoutParam), gives: givesJSON, output: output,
 		}
 	}
 	write := func(method string, op objects.Op, summary string, takes []string) route {
-		return route{method: method, path: objectPath, need: writeDataset, handle: guarded(s.objectWriter(op)), summary: summary, takes: takes, gives: givesJSON}
+		return route{
+			method: method, path: objectPath, need: writeDataset, handle: guarded(s.objectWriter(op)), summary: summary,
+			takes: takes, gives: givesJSON, output: jsonshape.Refer[WrittenObject], input: inline(jsonshape.OfInput[objects.Edit]),
+		}
 	}
 	return []route{
 		read(datasetPath+"/objects", "Describe the object types", describeTypes,
+			jsonshape.Refer[objects.Description],
 			parameter{"type", "One type, to describe in full"}, parameter{"search", "Words that the names must hold"}, cursor),
-		read(typePath, "Search the objects of a type", searchObjects, append([]parameter{filter, order, fields, limit, cursor}, rankingParams...)...),
-		read(datasetPath+"/resolve/:type", "Find the object that a name stands for, or the candidates", resolveEntity, parameter{"text", "A name or an ID"}, filter),
-		read(objectPath, "Read an object, with its version as the ETag", getObject, fields),
-		read(objectPath+"/links/:link", "List the objects that one links to", getLinks, filter, order, fields, limit, cursor),
-		read(datasetPath+"/aggregates/:type", "Count and sum the objects of a type, in groups", aggregateObjects, filter, order, limit,
+		read(typePath, "Search the objects of a type", searchObjects,
+			jsonshape.Refer[objects.Page], append([]parameter{filter, order, fields, limit, cursor}, rankingParams...)...),
+		read(datasetPath+"/resolve/:type", "Find the object that a name stands for, or the candidates", resolveEntity,
+			jsonshape.Refer[objects.Resolution], parameter{"text", "A name or an ID"}, filter),
+		read(objectPath, "Read an object, with its version as the ETag", getObject,
+			jsonshape.Refer[objects.Object], fields),
+		read(objectPath+"/links/:link", "List the objects that one links to", getLinks,
+			jsonshape.Refer[objects.Page], filter, order, fields, limit, cursor),
+		read(datasetPath+"/aggregates/:type", "Count and sum the objects of a type, in groups", aggregateObjects,
+			jsonshape.Refer[objects.Groups], filter, order, limit,
 			parameter{"group_by", "Fields with commas"}, parameter{"aggregates", "Such as count,sum(total)"}),
 		write(http.MethodPut, objects.Put, "Create or replace an object; takes If-Match", takesJSON),
 		write(http.MethodPatch, objects.Patch, "Set some of an object's fields; takes If-Match", takesJSON),
 		write(http.MethodDelete, objects.Delete, "Delete an object and the links to it; takes If-Match", nil),
 		{
 			method: http.MethodPost, path: datasetPath + "/objects", need: writeDataset, handle: guarded(s.editObjects),
-			summary: "Put, patch and delete objects in one commit", takes: takesJSON, gives: givesJSON,
+			summary: "Put, patch and delete objects in one commit", takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[dataset.ObjectsResult], input: inline(jsonshape.OfInput[EditBatch]),
 		},
 	}
 }

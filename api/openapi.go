@@ -6,6 +6,9 @@ import (
 	"net/http"
 	"strings"
 	"unicode"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/jsonshape"
 )
 
 // The parts of OpenAPI 3.1 that the route table fills.
@@ -14,7 +17,11 @@ type (
 		OpenAPI    string                                 `json:"openapi"`
 		Info       map[string]string                      `json:"info"`
 		Paths      map[string]map[string]openAPIOperation `json:"paths"`
-		Components json.RawMessage                        `json:"components"`
+		Components openAPIComponents                      `json:"components"`
+	}
+	openAPIComponents struct {
+		SecuritySchemes json.RawMessage            `json:"securitySchemes"`
+		Schemas         map[string]json.RawMessage `json:"schemas"`
 	}
 	openAPIOperation struct {
 		ID          string                 `json:"operationId"`
@@ -41,43 +48,47 @@ type (
 	}
 )
 
-const openAPIComponents = `{
-	"securitySchemes": {
-		"bearer": {"type": "http", "scheme": "bearer"},
-		"basic": {"type": "http", "scheme": "basic", "description": "Any user name, with the token as the password"}
-	},
-	"schemas": {
-		"Error": {
-			"type": "object",
-			"required": ["code", "message", "retryable", "details"],
-			"properties": {
-				"code": {"type": "string"},
-				"message": {"type": "string"},
-				"retryable": {"type": "boolean"},
-				"details": {"type": ["object", "null"]}
-			}
-		}
-	}
+const securitySchemes = `{
+	"bearer": {"type": "http", "scheme": "bearer"},
+	"basic": {"type": "http", "scheme": "basic", "description": "Any user name, with the token as the password"}
 }`
 
-func (s *Server) openAPI(c *call) error {
+// A schema describes a JSON body, and adds the types that it names to the document's components.
+type schema func(*jsonshape.Components) json.RawMessage
+
+func inline(whole func() json.RawMessage) schema {
+	return func(*jsonshape.Components) json.RawMessage { return whole() }
+}
+
+func either(a, b schema) schema {
+	return func(c *jsonshape.Components) json.RawMessage { return jsonshape.AnyOf(a(c), b(c)) }
+}
+
+func anyObject(c *jsonshape.Components) json.RawMessage {
+	return jsonshape.Refer[map[string]json.RawMessage](c)
+}
+
+func (s *Server) openAPI(c *call) error { return sendJSON(c, http.StatusOK, s.description()) }
+
+func (s *Server) describeRoutes() openAPIDocument {
+	var named jsonshape.Components
 	document := openAPIDocument{
-		OpenAPI:    "3.1.0",
-		Info:       map[string]string{"title": "Ontic", "version": "1"},
-		Paths:      map[string]map[string]openAPIOperation{},
-		Components: json.RawMessage(openAPIComponents),
+		OpenAPI: "3.1.0",
+		Info:    map[string]string{"title": "Ontic", "version": "1"},
+		Paths:   map[string]map[string]openAPIOperation{},
 	}
 	for _, r := range s.routes() {
-		path, operation := r.describe()
+		path, operation := r.describe(&named)
 		if document.Paths[path] == nil {
 			document.Paths[path] = map[string]openAPIOperation{}
 		}
 		document.Paths[path][strings.ToLower(r.method)] = operation
 	}
-	return sendJSON(c, http.StatusOK, document)
+	document.Components = openAPIComponents{json.RawMessage(securitySchemes), named.Schemas()}
+	return document
 }
 
-func (r route) describe() (path string, o openAPIOperation) {
+func (r route) describe(named *jsonshape.Components) (path string, o openAPIOperation) {
 	o = openAPIOperation{
 		ID: cmp.Or(r.id, r.derivedID()), Summary: r.summary, Security: []map[string][]string{},
 		Description: strings.TrimSpace(r.details + " Needs " + r.need.String() + "."),
@@ -103,15 +114,15 @@ func (r route) describe() (path string, o openAPIOperation) {
 		o.RequestBody.Content = map[string]openAPIMedia{}
 	}
 	for _, mediaType := range r.takes {
-		o.RequestBody.Content[mediaType] = describeMedia(mediaType, r.input)
+		o.RequestBody.Content[mediaType] = describeMedia(mediaType, r.input, named)
 	}
 	success := openAPIBody{Description: "Success", Content: map[string]openAPIMedia{}}
 	for _, given := range r.gives {
-		success.Content[given.mediaType] = describeMedia(given.mediaType, r.output)
+		success.Content[given.mediaType] = describeMedia(given.mediaType, r.output, named)
 	}
 	o.Responses = map[string]openAPIBody{
 		"2XX":     success,
-		"default": {"An error", map[string]openAPIMedia{jsonOffer.mediaType: {json.RawMessage(`{"$ref": "#/components/schemas/Error"}`)}}},
+		"default": {"An error", map[string]openAPIMedia{jsonOffer.mediaType: {jsonshape.Refer[fault.Error](named)}}},
 	}
 	return strings.Join(segments, "/"), o
 }
@@ -123,11 +134,12 @@ func (r route) derivedID() string {
 	return strings.ToLower(r.method) + "_" + strings.Join(words, "_")
 }
 
-func describeMedia(mediaType string, schema func() json.RawMessage) openAPIMedia {
-	if schema == nil || mediaType != jsonOffer.mediaType {
+// describeMedia leaves the formats that others specify, such as SPARQL's results, to their media types.
+func describeMedia(mediaType string, body schema, named *jsonshape.Components) openAPIMedia {
+	if body == nil || mediaType != jsonOffer.mediaType {
 		return openAPIMedia{}
 	}
-	return openAPIMedia{schema()}
+	return openAPIMedia{body(named)}
 }
 
 func (r right) String() string {

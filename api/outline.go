@@ -6,18 +6,20 @@ import (
 	"net/http"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/jsonshape"
+	"github.com/onticdb/ontic/ontology/outline"
 )
 
 func (s *Server) outlineRoutes() []route {
 	return []route{
 		{
 			method: http.MethodGet, path: datasetPath + "/prefixes", need: readDataset, handle: s.getPrefixes,
-			summary: "The prefixes of the ontology and of the files loaded", gives: givesJSON,
+			summary: "The prefixes of the ontology and of the files loaded", gives: givesJSON, output: jsonshape.Refer[map[string]string],
 		},
 		{
 			method: http.MethodGet, path: datasetPath + "/ontology/types", need: readDataset, handle: s.getOutline,
 			summary: "Every type with its parents, links and number of objects; or one type's constraints and actions",
-			params:  []parameter{{"type", "The type to describe"}}, gives: givesJSON,
+			params:  []parameter{{"type", "The type to describe"}}, gives: givesJSON, output: either(jsonshape.Refer[outline.Overview], jsonshape.Refer[outline.Detail]),
 		},
 	}
 }

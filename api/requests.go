@@ -58,7 +58,7 @@ func (s *Server) requestRoutes() []route {
 		{
 			method: http.MethodPost, path: requestsPath, need: actOnDataset, handle: func(c *call) error { return c.callTool(tools.ProposeAction) },
 			summary: "Propose an action, as the tool " + tools.ProposeAction + " does", takes: takesJSON, gives: givesJSON,
-			input: jsonshape.Of[actions.Proposal], output: jsonshape.Of[actions.Request],
+			input: inline(jsonshape.Of[actions.Proposal]), output: jsonshape.Refer[actions.Request],
 		},
 		giving(http.MethodGet, requestsPath+"/:id", readDataset, "Read an action request", func(c *call, a actions.Session) (*actions.Request, error) {
 			return a.Request(c.ctx(), c.segment("id"))
@@ -119,7 +119,7 @@ func giving[Out any](method, path string, need right, summary string, run func(*
 		}
 		return sendJSON(c, http.StatusOK, answer)
 	}
-	return route{method: method, path: path, need: need, handle: handle, summary: summary, params: params, gives: givesJSON, output: jsonshape.Of[Out]}
+	return route{method: method, path: path, need: need, handle: handle, summary: summary, params: params, gives: givesJSON, output: jsonshape.Refer[Out]}
 }
 
 // taking is giving for a route with a JSON body.
@@ -131,7 +131,7 @@ func taking[In, Out any](method, path string, need right, summary string, run fu
 		}
 		return run(c, session, in)
 	})
-	r.takes, r.input = takesJSON, jsonshape.Of[In]
+	r.takes, r.input = takesJSON, inline(jsonshape.OfInput[In])
 	return r
 }
 

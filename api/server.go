@@ -41,22 +41,23 @@ const (
 
 // A Server answers HTTP requests about the datasets of one catalog.
 type Server struct {
-	catalog   *dataset.Catalog
-	log       *slog.Logger
-	limits    Limits
-	publicURL string
-	remote    *federation.Client
-	cors      *corsPolicy
-	router    *echo.Echo
-	tls       *tls.Config // nil: plain HTTP
-	issuer    *issuer     // nil: no JWTs
-	throttle  *throttle
-	demo      []DemoActor
-	peers     *peer.Endpoint // nil on a lone node
-	metrics   *metrics
-	warnings  *rate.Limiter
-	idPrefix  string
-	requests  atomic.Uint64
+	catalog     *dataset.Catalog
+	log         *slog.Logger
+	limits      Limits
+	publicURL   string
+	remote      *federation.Client
+	cors        *corsPolicy
+	router      *echo.Echo
+	description func() openAPIDocument
+	tls         *tls.Config // nil: plain HTTP
+	issuer      *issuer     // nil: no JWTs
+	throttle    *throttle
+	demo        []DemoActor
+	peers       *peer.Endpoint // nil on a lone node
+	metrics     *metrics
+	warnings    *rate.Limiter
+	idPrefix    string
+	requests    atomic.Uint64
 	// authorizationServers issue the JWTs.
 	authorizationServers []string
 	// actions runs for as long as Serve does.
@@ -117,6 +118,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 	s.joinFleet(config.Enclave)
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.router.HTTPErrorHandler = s.handleError
+	s.description = sync.OnceValue(s.describeRoutes)
 	s.addConsole()
 	for _, r := range s.routes() {
 		s.router.Add(r.method, r.path, s.handler(r))
@@ -263,12 +265,11 @@ func recoverInto(err *error) {
 	}
 }
 
-func (s *Server) health(c *call) error {
-	return send(c, http.StatusOK, &jsonOffer, func(w *reply) error {
-		_, err := w.Write([]byte(`{"status":"ok"}` + "\n"))
-		return err
-	})
+type health struct {
+	Status string `json:"status"`
 }
+
+func (s *Server) health(c *call) error { return sendJSON(c, http.StatusOK, health{"ok"}) }
 
 func (s *Server) readiness(c *call) error {
 	if s.stopping.Err() != nil {

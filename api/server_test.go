@@ -156,6 +156,7 @@ func (s *server) do(r request) response {
 	s.t.Helper()
 	answer := s.open(r)
 	answer.body = string(must(io.ReadAll(answer.Body))(s.t))
+	s.holdToOpenAPI(r, answer)
 	return answer
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/jsonshape"
 )
 
 // A browser's session has two halves: an HttpOnly cookie that holds the token, encrypted, and the
@@ -51,8 +52,8 @@ type SessionKey struct {
 
 func (s *Server) sessionRoutes() []route {
 	routes := []route{
-		{method: http.MethodGet, path: sessionPath, need: anyToken, runs: onMemberAlone, handle: s.describeSession, summary: "Who the credential names", gives: givesJSON},
-		{method: http.MethodPost, path: sessionPath, need: anyToken, runs: onMemberAlone, handle: s.signIn, summary: "Sign a browser in: trade the token for a cookie and its key", gives: givesJSON},
+		{method: http.MethodGet, path: sessionPath, need: anyToken, runs: onMemberAlone, handle: s.describeSession, summary: "Who the credential names", gives: givesJSON, output: jsonshape.Refer[Session]},
+		{method: http.MethodPost, path: sessionPath, need: anyToken, runs: onMemberAlone, handle: s.signIn, summary: "Sign a browser in: trade the token for a cookie and its key", gives: givesJSON, output: jsonshape.Refer[SessionKey]},
 		{method: http.MethodDelete, path: sessionPath, runs: onMemberAlone, handle: s.signOut, summary: "Sign a browser out"},
 	}
 	if len(s.demo) == 0 {
@@ -61,7 +62,7 @@ func (s *Server) sessionRoutes() []route {
 	return append(routes, route{
 		method: http.MethodPost, path: sessionPath + "/demo", need: anyToken, handle: s.becomeDemoActor,
 		summary: "Sign in as one of the demo's actors, from another of them",
-		params:  []parameter{{"actor", "The actor; by default the caller"}}, gives: givesJSON,
+		params:  []parameter{{"actor", "The actor; by default the caller"}}, gives: givesJSON, output: jsonshape.Refer[SessionKey],
 	})
 }
 

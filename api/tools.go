@@ -24,11 +24,11 @@ func (s *Server) toolRoutes() []route {
 	routes := []route{
 		{
 			method: http.MethodGet, path: toolsPath, need: readDataset, handle: s.listTools,
-			summary: "List the caller's own tools", params: []parameter{toolsetParam}, gives: givesJSON, output: jsonshape.Of[ToolList],
+			summary: "List the caller's own tools", params: []parameter{toolsetParam}, gives: givesJSON, output: jsonshape.Refer[ToolList],
 		},
 		{
 			method: http.MethodPost, path: toolsPath + "/:name", need: readDataset, handle: func(c *call) error { return c.callTool(c.segment("name")) },
-			summary: "Call one of the caller's tools, such as an action's own", params: []parameter{toolsetParam}, takes: takesJSON, gives: givesJSON,
+			summary: "Call one of the caller's tools, such as an action's own", params: []parameter{toolsetParam}, takes: takesJSON, gives: givesJSON, output: anyObject, input: anyObject,
 		},
 	}
 	for _, t := range tools.Builtins() {
@@ -42,7 +42,7 @@ func (s *Server) toolRoutes() []route {
 			method: http.MethodPost, path: toolsPath + "/" + t.Name, need: readDataset, runs: runs,
 			handle: func(c *call) error { return c.callTool(t.Name) },
 			id:     t.Name, summary: t.Title, details: t.Description, params: []parameter{toolsetParam}, takes: takesJSON, gives: givesJSON,
-			input: func() json.RawMessage { return t.InputSchema }, output: func() json.RawMessage { return t.OutputSchema },
+			input: inline(func() json.RawMessage { return t.InputSchema }), output: inline(func() json.RawMessage { return t.OutputSchema }),
 		})
 	}
 	return routes

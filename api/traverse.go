@@ -36,6 +36,22 @@ func (s *Server) traversalHandler(run traversal) func(*call) error {
 	}
 }
 
+// The forms of the JSON that package traverse writes.
+type (
+	gizmoAnswer struct {
+		Result []json.RawMessage `json:"result"`
+	}
+	graphQLAnswer struct {
+		Data map[string]json.RawMessage `json:"data"`
+	}
+)
+
+type traversalRequest struct {
+	Query string `json:"query"`
+	// Variables must be empty.
+	Variables map[string]json.RawMessage `json:"variables,omitempty"`
+}
+
 // traversalText is the body, or its field "query" if it is JSON, as GraphQL clients send it.
 func (c *call) traversalText() (string, error) {
 	mediaType, err := mediaTypeOf(c.Request().Header.Get("Content-Type"))
@@ -50,10 +66,7 @@ func (c *call) traversalText() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var request struct {
-		Query     string
-		Variables map[string]json.RawMessage
-	}
+	var request traversalRequest
 	if err := json.Unmarshal(text, &request); err != nil {
 		return "", fault.New(fault.InvalidArguments, `a JSON body must be {"query": TEXT}: %w`, err)
 	}

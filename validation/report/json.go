@@ -60,6 +60,12 @@ func writeJSON[Document any](w io.Writer, document Document) error {
 // MarshalJSON gives the JSON format.
 func (r *Report) MarshalJSON() ([]byte, error) { return json.Marshal(r.toJSON()) }
 
+// JSONShape returns a value of the type that MarshalJSON writes, from which a schema can be derived.
+func (*Report) JSONShape() any { return jsonReport{} }
+
+// JSONShape is the same for one result.
+func (*Result) JSONShape() any { return jsonResult{} }
+
 // MarshalJSON gives one member of the JSON format's results.
 func (r Result) MarshalJSON() ([]byte, error) { return json.Marshal(r.toJSON()) }
 
