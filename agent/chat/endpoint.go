@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strconv"
 	"time"
 )
 
@@ -15,6 +14,8 @@ const (
 	// busyAttempts counts the tries of a request that the endpoint turns away for now.
 	busyAttempts = 5
 	firstPause   = 250 * time.Millisecond
+	// statusOverloaded is Anthropic's.
+	statusOverloaded = 529
 )
 
 // endpoint sends requests to the configured address alone, waits while it is busy, and bounds the
@@ -43,14 +44,17 @@ func (endpoint) Do(request *http.Request) (*http.Response, error) {
 	}
 }
 
-// waitOut pauses after a refusal that costs nothing and will pass: a rate limit, a full queue or a
-// model that is loading. It reports whether to try again, which needs time left after the pause.
+// waitOut pauses after a refusal that costs nothing and will pass: a rate limit, a full queue, or a
+// model that is loading or restarting behind a proxy. It reports whether to try again, which needs
+// time left after the pause.
 func waitOut(request *http.Request, response *http.Response, pause time.Duration) bool {
-	if response.StatusCode != http.StatusTooManyRequests && response.StatusCode != http.StatusServiceUnavailable {
+	switch response.StatusCode {
+	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, statusOverloaded:
+	default:
 		return false
 	}
-	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 32); err == nil {
-		pause = time.Duration(seconds) * time.Second
+	if asked, ok := retryAfter(response.Header); ok {
+		pause = asked
 	}
 	if deadline, ok := request.Context().Deadline(); ok && time.Until(deadline) <= pause {
 		return false
@@ -63,8 +67,21 @@ func waitOut(request *http.Request, response *http.Response, pause time.Duration
 	}
 }
 
-// events is a reply's body. Some builds of llama.cpp report a failure, such as a full context, in a
-// field named error, which the client would skip. Here it ends the stream.
+// retryAfter reads OpenAI's header of milliseconds, or else the standard one: seconds or a date.
+func retryAfter(header http.Header) (pause time.Duration, given bool) {
+	for _, text := range []string{header.Get("Retry-After-Ms") + "ms", header.Get("Retry-After") + "s"} {
+		if pause, err := time.ParseDuration(text); err == nil && pause >= 0 {
+			return pause, true
+		}
+	}
+	date, err := http.ParseTime(header.Get("Retry-After"))
+	return max(time.Until(date), 0), err == nil
+}
+
+// events is a reply's body, without two things that the client would misread. Comments keep a slow
+// reply's connection alive; the client gives up after some, and would take them for part of a later
+// error. Some builds of llama.cpp report a failure, such as a full context, in a field named error,
+// which the client would skip; here it ends the stream.
 type events struct {
 	io.Closer
 	lines *bufio.Reader
@@ -73,8 +90,10 @@ type events struct {
 }
 
 func (e *events) Read(p []byte) (int, error) {
-	if len(e.line) == 0 && e.err == nil {
-		e.line, e.err = e.lines.ReadBytes('\n')
+	for len(e.line) == 0 && e.err == nil {
+		if e.line, e.err = e.lines.ReadBytes('\n'); bytes.HasPrefix(e.line, []byte(":")) || len(bytes.TrimSpace(e.line)) == 0 {
+			e.line = nil
+		}
 		if failure, ok := bytes.CutPrefix(e.line, []byte("error: {")); ok {
 			e.line, e.err = nil, errors.New("{"+string(bytes.TrimSpace(failure)))
 		}

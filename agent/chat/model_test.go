@@ -111,7 +111,7 @@ func TestAReplyThatTheEndpointCutIsNoReply(t *testing.T) {
 	cut := func(reason string) http.HandlerFunc {
 		return streaming(`{"choices":[{"delta":{"content":"ord-1 was"}}]}`, `{"choices":[{"delta":{},"finish_reason":"`+reason+`"}]}`, "[DONE]")
 	}
-	for _, reason := range []string{"length", "content_filter", "abort"} {
+	for _, reason := range []string{"length", "content_filter", "abort", "model_length", "insufficient_system_resource"} {
 		if _, err := ask(t, modelAt(t, chat.Config{}, cut(reason)), 1); err == nil || errors.Is(err, chat.ErrTooCostly) {
 			t.Errorf("%s: got %v, want a failure of the model", reason, err)
 		}
@@ -160,7 +160,10 @@ func TestOnlyABusyEndpointIsAskedAgain(t *testing.T) {
 		status, refusals int
 		retryAfter       string
 		requests         int
-	}{{503, 1, "", 2}, {429, 2, "0", 3}, {503, 9, "0", 5}, {429, 1, "3600", 1}, {500, 1, "0", 1}} {
+	}{
+		{503, 1, "", 2}, {429, 2, "0", 3}, {503, 9, "0", 5}, {429, 1, "3600", 1}, {500, 1, "0", 1}, {502, 1, "0", 2}, {529, 1, "0", 2},
+		{429, 1, "3600.5", 1}, {429, 1, "Fri, 01 Jan 2100 00:00:00 GMT", 1}, {429, 1, "Sat, 01 Jan 2000 00:00:00 GMT", 2},
+	} {
 		var requests atomic.Int64
 		model := modelAt(t, chat.Config{}, func(w http.ResponseWriter, r *http.Request) {
 			if body, _ := io.ReadAll(r.Body); int(requests.Add(1)) > c.refusals && strings.Contains(string(body), "hello") {
@@ -217,5 +220,58 @@ func TestAllowanceHoldsBeforeAndDuringACall(t *testing.T) {
 	reply, err := ask(t, endless, 0.2505)
 	if !errors.Is(err, chat.ErrTooCostly) || limit.Load() != 250 || reply.OutputTokens != 251 {
 		t.Errorf("an endless reply: %v, asked for %d tokens, stopped at %d; want 250 and 251", err, limit.Load(), reply.OutputTokens)
+	}
+}
+
+func TestMillisecondsComeBeforeRetryAfter(t *testing.T) {
+	var asked atomic.Bool
+	model := modelAt(t, chat.Config{}, func(w http.ResponseWriter, r *http.Request) {
+		if asked.Swap(true) {
+			streaming(finish)(w, r)
+			return
+		}
+		w.Header().Set("Retry-After", "3600")
+		w.Header().Set("Retry-After-Ms", "1")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if _, err := model.Complete(ctx, []chat.Message{chat.User("hello")}, nil, 1); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestCommentsNeitherEndAStreamNorHideItsError(t *testing.T) {
+	for last, want := range map[string]string{finish: "<nil>", `{"error":{"message":"the provider has gone"}}`: "the provider has gone"} {
+		model := modelAt(t, chat.Config{}, func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprint(w, strings.Repeat(": still working\n\n", 1000))
+			streaming(last)(w, r)
+		})
+		if _, err := ask(t, model, 1); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestARefusalOfTheModelIsReported(t *testing.T) {
+	model := modelAt(t, chat.Config{}, streaming(`{"choices":[{"delta":{"refusal":"I cannot help."}}]}`, finish))
+	if _, err := ask(t, model, 1); !strings.Contains(fmt.Sprint(err), "I cannot help.") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestReasoningGoesBackToTheEndpointThatGaveIt(t *testing.T) {
+	var sent atomic.Value
+	model := modelAt(t, chat.Config{}, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		sent.Store(string(body))
+		streaming(`{"choices":[{"delta":{"reasoning_content":"Look it up.","tool_calls":[{"id":"x","function":{"name":"a"}}]}}]}`, finish)(w, r)
+	})
+	reply, err := ask(t, model, 1)
+	if err == nil {
+		_, err = model.Complete(t.Context(), []chat.Message{reply.Message}, nil, 1)
+	}
+	if err != nil || !strings.Contains(fmt.Sprint(sent.Load()), `"reasoning_content":"Look it up."`) {
+		t.Errorf("sent %s, %v", sent.Load(), err)
 	}
 }

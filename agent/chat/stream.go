@@ -21,11 +21,11 @@ type draft struct {
 	limit       int           // the most tokens that the reply may have
 	usage       *openai.Usage // the endpoint's own count, which comes last or never
 
-	text          strings.Builder
-	calls         []*draftCall
-	byIndex       map[int]*draftCall
-	chunks, bytes int
-	finish        openai.FinishReason
+	text, reasoning, refusal strings.Builder
+	calls                    []*draftCall
+	byIndex                  map[int]*draftCall
+	chunks, bytes            int
+	finish                   openai.FinishReason
 }
 
 type draftCall struct {
@@ -55,6 +55,9 @@ func (d *draft) read(stream *openai.ChatCompletionStream, allowance float64) err
 // checkWhole refuses a reply that the model did not end itself. Half a sentence could pass for an
 // answer, and half a list of calls for a plan.
 func (d *draft) checkWhole() error {
+	if d.refusal.Len() > 0 {
+		return fmt.Errorf("it refused: %s", d.refusal.String())
+	}
 	switch d.finish {
 	case "":
 		return errors.New("its reply broke off, or was not a stream of chat completion chunks")
@@ -63,7 +66,7 @@ func (d *draft) checkWhole() error {
 			return ErrTooCostly
 		}
 		return errors.New("its reply was cut off at the token limit, or because its context is full")
-	case openai.FinishReasonContentFilter, "abort", "error":
+	case openai.FinishReasonContentFilter, "abort", "error", "model_length", "insufficient_system_resource":
 		return fmt.Errorf("the endpoint cut its reply off: %s", d.finish)
 	}
 	return nil
@@ -79,7 +82,9 @@ func (d *draft) add(chunk openai.ChatCompletionStreamResponse) {
 	delta := chunk.Choices[0].Delta
 	d.finish = cmp.Or(d.finish, chunk.Choices[0].FinishReason)
 	d.chunks++
-	d.bytes += len(delta.Content) + len(delta.ReasoningContent)
+	d.bytes += len(delta.Content) + len(delta.ReasoningContent) + len(delta.Refusal)
+	d.reasoning.WriteString(delta.ReasoningContent)
+	d.refusal.WriteString(delta.Refusal)
 	d.text.WriteString(delta.Content)
 	for _, part := range delta.ToolCalls {
 		call := d.callOf(part)
@@ -116,6 +121,7 @@ func (d *draft) tokens() (input, output int) {
 
 func (d *draft) reply() Reply {
 	r := Reply{Message: Message{Role: openai.ChatMessageRoleAssistant, Content: withoutThoughts(d.text.String())}}
+	r.Message.ReasoningContent = d.reasoning.String() // DeepSeek refuses a conversation that has lost it.
 	r.InputTokens, r.OutputTokens = d.tokens()
 	r.Cost = d.prices.of(r.InputTokens, r.OutputTokens)
 	for _, call := range d.calls {
