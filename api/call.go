@@ -160,21 +160,19 @@ func (c *call) asOf() (dataset.At, error) {
 // withReader runs a query of any language on the dataset, in a slot and within the time limit.
 // The body has been read by now, so a slow sender holds no slot.
 func (c *call) withReader(query func(context.Context, *dataset.Reader) error) error {
-	if err := c.server.queries.take(1); err != nil {
-		return err
-	}
-	defer c.server.queries.release(1)
-	ctx, cancel, err := c.limited()
-	if err != nil {
-		return err
-	}
-	defer cancel()
-	reader, err := c.read(ctx)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	return query(ctx, reader)
+	return c.server.inSlot(c.ctx(), func() error {
+		ctx, cancel, err := c.limited()
+		if err != nil {
+			return err
+		}
+		defer cancel()
+		reader, err := c.read(ctx)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		return query(ctx, reader)
+	})
 }
 
 // base returns the IRI against which the request's relative IRIs resolve.

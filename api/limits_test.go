@@ -11,6 +11,7 @@ import (
 	"os"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -252,4 +253,15 @@ func TestLongURLsGiveTheirMemoryBack(t *testing.T) {
 		t.Error("three unfinished headers were held")
 	}
 	s.expect(http.StatusOK, query("ASK {}"))
+}
+
+func TestABurstOfShortQueriesWaitsItsTurn(t *testing.T) {
+	s := startLimited(t, api.Limits{ConcurrentQueries: 1})
+	var clients sync.WaitGroup
+	for range 16 {
+		clients.Go(func() {
+			equal(t, "status", s.do(query("SELECT (SUM(?o) AS ?n) { ?s ?p ?o }")).StatusCode, http.StatusOK)
+		})
+	}
+	clients.Wait()
 }

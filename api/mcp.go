@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -20,7 +21,9 @@ const (
 	mcpPath = datasetPath + "/mcp"
 	// metadataPath goes before a resource's path (RFC 9728, section 3.1).
 	metadataPath = "/.well-known/oauth-protected-resource"
-	parseError   = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"the message is not JSON"}}`
+	// maxBatch bounds a batch, which the oldest protocol allows. The SDK starts all its calls at once.
+	maxBatch   = 32
+	parseError = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"the message is not JSON"}}`
 )
 
 // resourceMetadata tells an OAuth client where to get a token (RFC 9728).
@@ -41,7 +44,8 @@ func (s *Server) mcpRoutes() []route {
 	return []route{
 		{
 			method: http.MethodPost, path: mcpPath, need: readDataset, runs: onReplica, handle: s.serveMCP, params: []parameter{toolsetParam},
-			summary: "The caller's tools over the Model Context Protocol, without sessions", takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[json.RawMessage], input: jsonshape.Refer[json.RawMessage],
+			summary: "The caller's tools over the Model Context Protocol, without sessions", takes: takesJSON, gives: givesJSON,
+			output: jsonshape.Refer[json.RawMessage], input: jsonshape.Refer[json.RawMessage],
 		},
 		metadata(metadataPath, "OAuth metadata of the server"),
 		metadata(metadataPath+mcpPath, "OAuth metadata of a dataset's MCP endpoint"),
@@ -96,13 +100,16 @@ func (s *Server) serveMCP(c *call) error {
 	if !json.Valid(message) {
 		return sendJSON(c, http.StatusBadRequest, json.RawMessage(parseError))
 	}
+	if batch := []json.RawMessage(nil); message[0] == '[' && json.Unmarshal(message, &batch) == nil && len(batch) > maxBatch {
+		return tooLarge("an MCP batch may have up to %d messages", maxBatch)
+	}
 	if mayWrite(message) {
 		if err := c.mustLead(); err != nil {
 			return err
 		}
 	}
 	r.Body = io.NopCloser(bytes.NewReader(message))
-	server := tools.NewMCPServer(publicTools{caller, s, r})
+	server := tools.NewMCPServer(&publicTools{caller: caller, server: s, request: r})
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, PropagateRequestCancellation: true,
 		// A proxy on this host passes on the public name. The origin has then been held to publicURL.
@@ -131,21 +138,29 @@ type publicTools struct {
 	caller  *tools.Caller
 	server  *Server
 	request *http.Request
+	// calling makes a batch's calls take turns, as they share one request's claim on memory.
+	calling sync.Mutex
 }
 
-func (p publicTools) Tools(ctx context.Context) (_ []tools.Definition, err error) {
+func (p *publicTools) Tools(ctx context.Context) (_ []tools.Definition, err error) {
 	defer p.publish(&err)
 	defer recoverInto(&err)
 	return p.caller.Tools(ctx)
 }
 
-func (p publicTools) CallTool(ctx context.Context, name string, arguments json.RawMessage) (_ json.RawMessage, err error) {
+func (p *publicTools) CallTool(ctx context.Context, name string, arguments json.RawMessage) (_ json.RawMessage, err error) {
 	defer p.publish(&err)
 	defer recoverInto(&err)
+	p.calling.Lock()
+	defer p.calling.Unlock()
+	// Before the protocol of 2026-07-28, the SDK lets a call outlive its client and a shutdown.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(p.request.Context(), cancel)()
 	return p.caller.CallTool(ctx, name, arguments)
 }
 
-func (p publicTools) publish(err *error) {
+func (p *publicTools) publish(err *error) {
 	if *err != nil {
 		_, *err = p.server.report(*err, p.request)
 	}

@@ -94,6 +94,8 @@ func TestWhatIsSmallToSendAndLargeToHoldIsRefused(t *testing.T) {
 		{method: "POST", path: d + "/tools/search_objects", body: `{"filter": {"or": [` + values + "]}}"},
 		{method: "POST", path: d + "/graphql", contentType: "application/json", body: `{"variables": {"v": [` + values + "]}}"},
 		{method: "POST", path: d + "/mcp", contentType: "application/json", body: `"` + strings.Repeat("x", 4<<20) + `"`},
+		{method: "POST", path: d + "/load", contentType: "application/ld+json", body: "[" + values + "," + values + "]"},
+		mcpMessage("[" + strings.Repeat(`{"jsonrpc": "2.0", "id": 1, "method": "tools/list"},`, 32) + "{}]"),
 		turtle("POST", "/load", `<urn:s> <urn:p> "`+strings.Repeat("x", 3<<20)),
 	} {
 		s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, r)

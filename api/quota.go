@@ -1,7 +1,9 @@
 package api
 
 import (
+	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
 )
@@ -17,9 +19,13 @@ type quota struct {
 func (q *quota) take(n int64) error {
 	if q.used.Add(n) > q.limit {
 		q.release(n)
-		return fault.New(fault.Unavailable, "the server is at its limit of %d %s; try again shortly", q.limit, q.unit)
+		return errAtLimit(q.limit, q.unit)
 	}
 	return nil
+}
+
+func errAtLimit(limit int64, unit string) error {
+	return fault.New(fault.Unavailable, "the server is at its limit of %d %s; try again shortly", limit, unit)
 }
 
 func (q *quota) release(n int64) { q.used.Add(-n) }
@@ -33,4 +39,21 @@ func (q *quota) bound(handle func(*call) error) func(*call) error {
 		defer q.release(1)
 		return handle(c)
 	}
+}
+
+// slotPatience is how long a query waits for its turn. Most take microseconds, so a burst of them
+// clears well within it.
+const slotPatience = time.Second
+
+// inSlot runs a query as one of the limited number that may run at once.
+func (s *Server) inSlot(ctx context.Context, query func() error) error {
+	if !s.querySlots.TryAcquire(1) {
+		waiting, cancel := context.WithTimeout(ctx, slotPatience)
+		err := s.querySlots.Acquire(waiting, 1)
+		if cancel(); err != nil {
+			return errAtLimit(int64(s.limits.ConcurrentQueries), "queries at once")
+		}
+	}
+	defer s.querySlots.Release(1)
+	return query()
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/onticdb/ontic/actions"
@@ -67,10 +68,12 @@ type Server struct {
 	enclave       *enclave.Service
 	enclaveConfig enclave.Config
 
-	memory                                                          int64 // that the process may use
-	loadMemorySet                                                   bool
-	guard                                                           *memory.Guard
-	queries, streams, heldBytes, queryBytes, loadBytes, zstdStreams quota
+	memory        int64 // that the process may use
+	loadMemorySet bool
+	guard         *memory.Guard
+	querySlots    *semaphore.Weighted
+
+	streams, heldBytes, queryBytes, loadBytes, zstdStreams quota
 	// configuring keeps a change of one dataset option from undoing a concurrent change of another.
 	configuring sync.Mutex
 	// running is held for reading by every request, so that Serve can outlast them all.
@@ -132,7 +135,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 func (s *Server) setLimits(given Limits, available int64) {
 	l := given.withDefaults(available)
 	s.limits, s.memory, s.loadMemorySet, s.guard = l, available, given.LoadMemory != 0, memory.NewGuard(available)
-	s.queries = quota{unit: "queries at once", limit: int64(l.ConcurrentQueries)}
+	s.querySlots = semaphore.NewWeighted(int64(l.ConcurrentQueries))
 	s.streams = quota{unit: "loads, exports and feeds at once", limit: int64(l.ConcurrentStreams)}
 	s.queryBytes = quota{unit: "bytes of memory for all queries", limit: int64(l.TotalQueryMemory)}
 	s.loadBytes = quota{unit: "bytes of memory for all loads", limit: int64(l.LoadMemory)}

@@ -48,7 +48,7 @@ func (s *Server) toolRoutes() []route {
 	return routes
 }
 
-// toolCaller never touches the response, so that MCP can run several tools of one call at once.
+// toolCaller never touches the response, so that MCP can run tools on its own goroutines.
 func (c *call) toolCaller() (*tools.Caller, error) {
 	d, err := c.dataset()
 	if err != nil {
@@ -56,18 +56,16 @@ func (c *call) toolCaller() (*tools.Caller, error) {
 	}
 	s, actor := c.server, c.actor()
 	read := func(ctx context.Context, use func(context.Context, *dataset.Reader) error) error {
-		if err := s.queries.take(1); err != nil {
-			return err
-		}
-		defer s.queries.release(1)
-		ctx, cancel := context.WithTimeout(ctx, s.limits.QueryTimeout)
-		defer cancel()
-		reader, err := d.As(actor).Read(ctx, dataset.At{})
-		if err != nil {
-			return err
-		}
-		defer reader.Close()
-		return use(ctx, reader)
+		return s.inSlot(ctx, func() error {
+			ctx, cancel := context.WithTimeout(ctx, s.limits.QueryTimeout)
+			defer cancel()
+			reader, err := d.As(actor).Read(ctx, dataset.At{})
+			if err != nil {
+				return err
+			}
+			defer reader.Close()
+			return use(ctx, reader)
+		})
 	}
 	return &tools.Caller{
 		Actor: actor, ReadOnly: c.token.ReadOnly, Only: objects.SplitNames(c.params.get(toolsetParam.name)),

@@ -1,12 +1,22 @@
 package api
 
 import (
+	"context"
+	"encoding/json"
+	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"reflect"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/onticdb/ontic/api/tools"
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/policy"
 )
 
 func TestFormAgreesWithNetURL(t *testing.T) {
@@ -65,5 +75,26 @@ func TestAcceptsGzip(t *testing.T) {
 		if got := acceptsGzip(http.Header{"Accept-Encoding": {header}}); got != want {
 			t.Errorf("%q: got %t", header, got)
 		}
+	}
+}
+
+func TestAnMCPCallEndsWithItsRequest(t *testing.T) {
+	connected, disconnect := context.WithCancel(t.Context())
+	defer disconnect()
+	slowRead := func(ctx context.Context, _ func(context.Context, *dataset.Reader) error) error {
+		disconnect()
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Minute):
+		}
+		return ctx.Err()
+	}
+	provider := &publicTools{
+		caller:  &tools.Caller{Actor: &policy.Actor{}, Read: slowRead},
+		server:  &Server{log: slog.New(slog.DiscardHandler)},
+		request: httptest.NewRequestWithContext(connected, http.MethodPost, "/", nil),
+	}
+	if _, err := provider.CallTool(t.Context(), "describe_ontology", json.RawMessage("{}")); !fault.Is(err, fault.Unavailable) {
+		t.Errorf("got %v", err)
 	}
 }

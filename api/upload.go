@@ -2,6 +2,7 @@ package api
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -31,7 +32,7 @@ type upload struct {
 	expansion   *expansion
 	prefixes    rdf.Prefixes // of the parts read so far
 	errors      rdfio.ErrorList
-	// unparsed counts the bytes read since the last quad, which a parser may be holding: a long
+	// unparsed is the memory for what was read since the last quad, which a parser may be holding: a long
 	// literal, or a whole JSON-LD document.
 	unparsed int64
 	claim    func(bytes int64) error
@@ -119,7 +120,7 @@ func (u *upload) parse(p part, blankScope string, read func(*rdfio.Reader) error
 	}
 	return u.expansion.decompress(p.name, p.content, func(content io.Reader) error {
 		options := rdfio.Options{Name: p.name, Base: p.base, BlankScope: blankScope, Reuse: true, Errors: &u.errors}
-		reader := rdfio.NewReader(u.claimFor(content), format, options)
+		reader := rdfio.NewReader(u.claimFor(content, format), format, options)
 		err := read(reader)
 		u.prefixes.Merge(reader.Prefixes())
 		return u.expansion.body.explain(err)
@@ -129,16 +130,30 @@ func (u *upload) parse(p part, blankScope string, read func(*rdfio.Reader) error
 const (
 	// unparsedWeight is the memory that a byte in a parser's hands takes, with the copies made of it.
 	unparsedWeight = 8
-	// mostUnparsed is more than any parser holds. A longer stretch without a quad has been skipped.
-	mostUnparsed = 128 << 20
+	// mostForTokens covers the longest token. A longer stretch without a quad has been skipped.
+	mostForTokens = (128 << 20) * unparsedWeight
 )
 
-func (u *upload) claimFor(content io.Reader) io.Reader {
+// memoryFor estimates what a parser needs to hold some text.
+func memoryFor(text []byte, format rdfio.Format) int {
+	switch format {
+	case rdfio.JSONLD: // The text is not copied as often, but each value becomes a node.
+		return len(text)*unparsedWeight/2 + bytes.Count(text, []byte(","))*jsonValueBytes
+	case rdfio.RDFXML: // So does each attribute of a tag.
+		return len(text)*unparsedWeight + bytes.Count(text, []byte("="))*jsonValueBytes
+	default:
+		return len(text) * unparsedWeight
+	}
+}
+
+func (u *upload) claimFor(content io.Reader, format rdfio.Format) io.Reader {
 	u.unparsed = 0
 	return readerFunc(func(p []byte) (int, error) {
 		n, err := content.Read(p)
-		u.unparsed += int64(n)
-		if refusal := u.claim(min(u.unparsed, mostUnparsed) * unparsedWeight); refusal != nil {
+		if u.unparsed += int64(memoryFor(p[:n], format)); format != rdfio.JSONLD && format != rdfio.RDFXML {
+			u.unparsed = min(u.unparsed, mostForTokens)
+		}
+		if refusal := u.claim(u.unparsed); refusal != nil {
 			u.expansion.body.end = refusal
 			return 0, refusal
 		}
