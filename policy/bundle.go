@@ -193,7 +193,12 @@ func (b *Bundle) Version() string {
 // ruleValues holds the JSON value of each rule that is defined for an input.
 type ruleValues map[string]any
 
-func (b *Bundle) evaluate(ctx context.Context, name string, actor *Actor, facts map[string]any) (ruleValues, error) {
+func (b *Bundle) evaluate(ctx context.Context, name string, actor *Actor, facts map[string]any) (_ ruleValues, err error) {
+	defer func() { // OPA panics on input that it cannot hold, such as the number 1e99999.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the rules cannot be evaluated on this input: %v", cause)
+		}
+	}()
 	query, defined := b.queries[name]
 	if !defined {
 		return nil, nil

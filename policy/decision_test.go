@@ -81,6 +81,16 @@ deny contains "X" if { some a in input.n; some b in input.n; some c in input.n; 
 	}
 }
 
+func TestANumberThatRegoCannotHoldIsDenied(t *testing.T) {
+	bundle := mustCompile(t, "package ontic.action\nallow := true\ndeny contains \"X\" if input.n.cost > 25")
+	for _, number := range []string{"1e99999", "1e-9999999", "1e999999999999"} {
+		d := bundle.Decide(t.Context(), policy.Action, korean(), map[string]any{"n": json.RawMessage(`{"cost": ` + number + "}")})
+		if d.Outcome != policy.Deny || d.Reasons[0] != policy.ReasonError {
+			t.Errorf("%s: got %v", number, d)
+		}
+	}
+}
+
 func TestToolsets(t *testing.T) {
 	names, defined, err := mustCompile(t, "package ontic.tools\ntoolsets contains role if some role in input.actor.roles").Toolsets(t.Context(), korean("b", "a"))
 	if err != nil || !defined || !slices.Equal(names, []string{"a", "b"}) {
