@@ -42,7 +42,7 @@ func parseOptions(args []string) (o options, err error) {
 	sizes := flags.String("triples", "10000,1000000,10000000", "the `sizes` of the data")
 	flags.Uint64Var(&o.seed, "seed", 1, "the generator's seed")
 	only := flags.String("only", "", "time only the jobs whose names match this `pattern`")
-	flags.DurationVar(&o.patience, "each", 300*time.Millisecond, "how long to repeat each job")
+	flags.DurationVar(&o.patience, "each", 200*time.Millisecond, "how long to repeat each job")
 	flags.StringVar(&o.endpoint, "endpoint", "", "the `URL` of another SPARQL endpoint that holds the same data")
 	flags.StringVar(&o.write, "write", "", "write the data to this Turtle `file`, and time nothing")
 	if err := flags.Parse(args); err != nil {

@@ -20,7 +20,11 @@ func TestEveryJobRuns(t *testing.T) {
 	if err := execute([]string{"-ontic", binary, "-triples", "2000", "-each", "1us"}, &out); err != nil {
 		t.Fatal(err)
 	}
-	for _, job := range []string{"cli/read jsonld", "mcp/get_object", "restricted sparql/triangles", "delta/sort", "write/actions"} {
+	for _, job := range []string{
+		"cli/read jsonld", "cli/eval of two cases", "mcp/get_object", "restricted sparql/triangles", "delta/sort", "write/actions",
+		"search/by meaning", "history/diff over the backlog", "actions/with an HTTP call", "audit/verify, events", "enclave/install that",
+		"console/violations", "apply/a new shape", "backup/restore", "cluster/a member replaces a lost disk",
+	} {
 		if !strings.Contains(out.String(), "\n"+job+" ") {
 			t.Errorf("no figure for %s in:\n%s", job, out.String())
 		}
