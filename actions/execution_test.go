@@ -86,6 +86,9 @@ func TestReservationHoldsUntilAPersonSettles(t *testing.T) {
 	done := actions.Settlement{State: actions.Succeeded, Result: json.RawMessage(`{"confirmation":"by phone"}`)}
 	s.refused(fault.Forbidden)(s.as(clerk()).Settle(ctx, bought.ID, done))
 	s.in(actions.Succeeded)(s.as(approver()).Settle(ctx, bought.ID, done))
+	s.in(actions.Succeeded)(s.as(approver()).Settle(ctx, bought.ID, done))
+	done.Result = json.RawMessage(`{"confirmation":"by letter"}`)
+	s.refused(fault.Precondition("awaiting_settlement"))(s.as(approver()).Settle(ctx, bought.ID, done))
 	s.in(actions.Failed)(s.as(admin()).Settle(ctx, lost.ID, actions.Settlement{State: actions.Failed}))
 	s.wantData(`id:p1 :service "two_day"; :confirmation "by phone" . id:p2 :service "standard"`)
 	must(t, s.update(`INSERT DATA { id:p1 :label "mine" . id:p2 :label "mine" }`))

@@ -169,3 +169,10 @@ func TestRequestsAreReadThroughTheView(t *testing.T) {
 	wantJSON(t, found, fmt.Sprintf(`{"objects":[{"id":%q,"type":"ActionRequest","version":2,"properties":{"state":"succeeded"},`+
 		`"links":{"policy":{"id":"two","type":"Rate"}}}]}`, bought.ID))
 }
+
+func TestAMisspeltBoundIsNotInstalled(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	_, err := s.dataset.Apply(t.Context(), dataset.Apply{Package: shopPackage(t, "default: 0", "default: 0, maximun: 9")})
+	wantCode(t, err, fault.InvalidArguments)
+}

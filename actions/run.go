@@ -125,7 +125,7 @@ func (r *run) resolve() (Outcome, error) {
 		if s.Attempts >= r.contract.Retries.Attempts && doubtful {
 			return Outcome{Status: statusUnknown, Message: "a try went unanswered, and may yet arrive"}, nil
 		} else if s.Attempts >= r.contract.Retries.Attempts {
-			return Outcome{Status: StatusFailed, Message: "the service was not available"}, nil
+			return Outcome{Status: StatusFailed, Message: "the service was not available, or turned the calls away; the server's log has its answers"}, nil
 		}
 		if err := r.beginAttempt(doubtful); err != nil {
 			return Outcome{}, err

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 
@@ -27,7 +28,7 @@ func (s Session) Settle(ctx context.Context, id string, settlement Settlement) (
 		switch {
 		case err != nil:
 			return nil, err
-		case r.Settlement != nil && r.State == settlement.State:
+		case settlement.repeats(r):
 			return t.present(r)
 		case r.State != OutcomeUnknown:
 			return nil, errState(r, "awaiting_settlement")
@@ -41,6 +42,12 @@ func (s Session) Settle(ctx context.Context, id string, settlement Settlement) (
 		}
 		return t.present(r)
 	})
+}
+
+// repeats reports whether a request has been settled in just this way.
+func (s Settlement) repeats(r *record) bool {
+	return r.Settlement != nil && r.State == s.State &&
+		(s.State != Succeeded || len(s.Result) == 0 || r.Erased || bytes.Equal(compact(r.Result), compact(s.Result)))
 }
 
 func (t *txn) settle(r *record, settlement Settlement) error {

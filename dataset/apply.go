@@ -110,6 +110,9 @@ func (d *Dataset) newInstallation(a Apply) (in *installation, err error) {
 	if in.schema, err = compile(in.request.Package); err != nil {
 		return nil, err
 	}
+	if err := in.schema.contracts.CheckKeywords(); err != nil {
+		return nil, err
+	}
 	if a.Migration != "" {
 		if in.migration, err = syntax.ParseUpdate(a.Migration, syntax.Options{}); err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
 )
 
@@ -23,8 +24,8 @@ const (
 		"uuid json-pointer relative-json-pointer regex semver"
 )
 
-// Lint names what compiles in a package's contracts but has no effect. JSON Schema passes over a
-// keyword that it does not know, so a misspelt bound would admit every value.
+// Lint names what compiles in a package's contracts but has no effect. It fails where
+// [Set.CheckKeywords] does.
 func Lint(pkg *ontology.Package) (warnings []string, _ error) {
 	hasContracts := false
 	for name := range pkg.Files() {
@@ -42,37 +43,57 @@ func Lint(pkg *ontology.Package) (warnings []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range set.All() {
-		var input, output any
-		_, _ = json.Unmarshal(c.Input, &input), json.Unmarshal(c.Output, &output) // a schema that is absent stays nil
-		warnings = slices.Concat(warnings, lintSchema("action "+c.Name+": input", input), lintSchema("action "+c.Name+": output", output))
-	}
-	return warnings, nil
+	set.visitKeywords(func(place, keyword string, value any) {
+		if keyword == "format" && !isListed(formats, fmt.Sprint(value)) {
+			warnings = append(warnings, fmt.Sprintf("%s: the format %q is unknown, so it checks nothing", place, value))
+		}
+	})
+	return warnings, set.CheckKeywords()
+}
+
+// CheckKeywords refuses a schema with a keyword that JSON Schema would pass over, as a misspelt bound
+// would admit every value. It is for packages on their way in: one that is installed must keep opening.
+func (s *Set) CheckKeywords() (err error) {
+	s.visitKeywords(func(place, keyword string, _ any) {
+		if err == nil && !isListed(plainKeywords, keyword) && !strings.HasPrefix(keyword, "x-") {
+			err = fault.New(fault.InvalidArguments, `%s: %q is not a JSON Schema keyword; start a key of your own with "x-"`, place, keyword)
+		}
+	})
+	return err
 }
 
 func isListed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
-// lintSchema takes a decoded schema, or a list of them.
-func lintSchema(place string, schema any) (warnings []string) {
+// A keywordVisitor is given each keyword of a schema whose value holds no further schema.
+type keywordVisitor func(place, keyword string, value any)
+
+func (s *Set) visitKeywords(visit keywordVisitor) {
+	for _, c := range s.All() {
+		var input, output any
+		_, _ = json.Unmarshal(c.Input, &input), json.Unmarshal(c.Output, &output) // a schema that is absent stays nil
+		visit.schema("action "+c.Name+": input", input)
+		visit.schema("action "+c.Name+": output", output)
+	}
+}
+
+// schema takes a decoded schema, or a list of them.
+func (visit keywordVisitor) schema(place string, schema any) {
 	list, _ := schema.([]any)
 	for i, member := range list {
-		warnings = append(warnings, lintSchema(fmt.Sprintf("%s[%d]", place, i), member)...)
+		visit.schema(fmt.Sprintf("%s[%d]", place, i), member)
 	}
 	keywords, _ := schema.(Values)
 	for _, keyword := range slices.Sorted(maps.Keys(keywords)) {
 		switch value := keywords[keyword]; {
 		case isListed(schemaKeywords, keyword):
-			warnings = append(warnings, lintSchema(place+"."+keyword, value)...)
+			visit.schema(place+"."+keyword, value)
 		case isListed(schemaMapKeywords, keyword):
 			named, _ := value.(Values)
 			for _, name := range slices.Sorted(maps.Keys(named)) {
-				warnings = append(warnings, lintSchema(place+"."+keyword+"."+name, named[name])...)
+				visit.schema(place+"."+keyword+"."+name, named[name])
 			}
-		case keyword == "format" && !isListed(formats, fmt.Sprint(value)):
-			warnings = append(warnings, fmt.Sprintf("%s: the format %q is unknown, so it checks nothing", place, value))
-		case !isListed(plainKeywords, keyword) && !strings.HasPrefix(keyword, "x-"):
-			warnings = append(warnings, fmt.Sprintf("%s: %q is not a JSON Schema keyword, so it checks nothing", place, keyword))
+		default:
+			visit(place, keyword, value)
 		}
 	}
-	return warnings
 }
