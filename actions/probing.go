@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -15,6 +17,22 @@ const (
 	maxDenials    = 5
 	probingWindow = 10 * time.Minute
 )
+
+// isProbe reports whether a decided request counts as a denial. So does a refusal that may rest on a
+// property which is hidden from the requester, who could otherwise find its value by varying the params.
+func (a *assessment) isProbe() bool {
+	if a.Error == nil {
+		return a.Decision.Outcome == policy.Deny
+	}
+	if family := a.Error.Code.Family(); family != fault.PreconditionFailed && family != fault.ShapeViolation {
+		return false
+	}
+	return a.own.view != nil && slices.ContainsFunc(a.Types.Types(), func(t *objects.Type) bool {
+		return slices.ContainsFunc(t.Fields(), func(f *objects.Field) bool {
+			return a.contract.Reads(f.Predicate) && a.own.view.HidesProperty(t.Class, f.Predicate)
+		})
+	})
+}
 
 func (t *txn) probeKey(node rdf.Term) string { return probeKeys + shortDigest(t.actor.ID, node.Key()) }
 

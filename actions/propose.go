@@ -107,7 +107,7 @@ func (t *txn) propose(p *submission) (*Request, error) {
 	} else if err := a.proceed(); err != nil {
 		return nil, err
 	}
-	if a.Decision != nil && a.Decision.Outcome == policy.Deny {
+	if a.isProbe() {
 		if err := t.countDenial(a.target()); err != nil {
 			return nil, err
 		}

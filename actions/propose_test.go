@@ -127,6 +127,20 @@ func TestProbingIsCutOff(t *testing.T) {
 	s.propose(relabel("p1", "more"), actions.Succeeded)
 }
 
+func TestRefusalsThatMayRestOnAHiddenPropertyAreProbing(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, `":label", ":held"]`, `":label", ":held", ":secret"]`, "ASK { $this :held false }", "ASK { $this :secret $label }")
+	guess := relabel("p1", "guess")
+	guess.DryRun = true
+	outsider := s.as(approver()) // The secret is shown to clerks alone.
+	for range 5 {
+		s.refused(fault.Precondition("released"))(outsider.Propose(t.Context(), guess))
+		s.refused(fault.Precondition("released"))(s.as(clerk()).Propose(t.Context(), guess))
+	}
+	s.refused(fault.Forbidden)(outsider.Propose(t.Context(), guess))
+	s.refused(fault.Precondition("released"))(s.as(clerk()).Propose(t.Context(), guess))
+}
+
 func TestReplayMakesNoCall(t *testing.T) {
 	t.Parallel()
 	s, p := newShop(t), upgrade("p1", "next_day")
