@@ -22,6 +22,14 @@ func (c collection) due(now *Snapshot) bool {
 		(removals*sizeRatio > now.Len() || now.segmentBytes()*2 > c.SegmentBytes*3)
 }
 
+// excuseGrowth keeps a load from making a collection due, if nothing has been removed: every term is
+// then in use, just as after one.
+func (c *collection) excuseGrowth(now *state) {
+	if now.removals == c.Removals {
+		c.SegmentBytes = now.segmentBytes()
+	}
+}
+
 func (st *state) segmentBytes() int {
 	total := 0
 	for _, segment := range st.terms.segments {

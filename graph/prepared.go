@@ -78,6 +78,7 @@ func (p *Prepared) Commit() (name string) {
 		next.loads++
 		next.work += CheckpointAt
 		next.removals += p.built.layer.count(removed)
+		p.store.collected.excuseGrowth(next)
 		name = strconv.FormatUint(next.loads, 10)
 		retained := map[string][]*layer{name: layers}
 		maps.Copy(retained, next.retained)
@@ -143,7 +144,8 @@ func (p *Prepared) Close() {
 func (s *Store) Forget(name string) {
 	s.change(func(next *state) {
 		for _, l := range next.retained[name] {
-			next.removals += l.size() // it may have been the last user of some terms
+			// It may have been the last user of the terms of what it removed, and of what has gone since.
+			next.removals += l.count(removed) + min(l.count(added), next.removals)
 		}
 		next.retained = maps.Clone(next.retained)
 		delete(next.retained, name)
