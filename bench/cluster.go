@@ -36,14 +36,13 @@ func (r *run) timeCluster() error {
 		return err
 	})
 	var lost *server
-	rejoin := func() error {
-		return inOrder(lost.start, func() error { return lost.retry(func() error { return caughtUp(lost) }) })
-	}
+	rejoin := func() error { return inOrder(lost.start, lost.awaitCatchUp) }
 	return r.scenario(
 		untimed(c.found),
 		r.timed("cluster/start", func() error { return startAll(c.members...) }),
 		r.timed("cluster/load", func() error { return c.members[0].loadCatalog() }),
 		r.timed("cluster/apply", func() error { return c.members[0].applyPackage() }),
+		untimed(c.settle),
 		locate,
 		read("cluster/linearizable read at the leader", &leader, point),
 		read("cluster/linearizable read at a follower", &follower, point),
@@ -101,6 +100,16 @@ func (c *cluster) findLeader() error {
 	c.leader, c.follower = c.members[i], c.members[(i+1)%len(c.members)]
 	return nil
 }
+
+// settle waits for the members that are still building what the leader has committed.
+func (c *cluster) settle() (err error) {
+	for _, member := range c.members {
+		err = errors.Join(err, member.awaitCatchUp())
+	}
+	return err
+}
+
+func (s *server) awaitCatchUp() error { return s.retry(func() error { return caughtUp(s) }) }
 
 // caughtUp fails unless a member has a serving replica that has applied every commit.
 func caughtUp(member *server) error {
