@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
@@ -17,7 +17,10 @@ import (
 
 const declarationBytes = 1 << 10
 
-var declaredEncoding = regexp.MustCompile(`^\s*<\?xml\s[^>]*?encoding\s*=\s*["']([^"']*)["']`)
+var (
+	declaredEncoding = regexp.MustCompile(`^\s*<\?xml\s[^>]*?encoding\s*=\s*["']([^"']*)["']`)
+	unicodeName      = regexp.MustCompile(`(?i)^UTF[-_]?(8|16|32)`)
+)
 
 // Decode returns a document's text in UTF-8. A byte order mark overrules the declaration, which an
 // editor leaves as it is when it saves in another encoding.
@@ -30,14 +33,44 @@ func Decode(source io.Reader) (io.Reader, error) {
 	}
 	match := declaredEncoding.FindSubmatch(opening)
 	// What could be read this far without a mark is not UTF-16, whatever it says.
-	if match == nil || !unmarked.used || strings.HasPrefix(strings.ToUpper(string(match[1])), "UTF") {
+	if match == nil || !unmarked.used || unicodeName.Match(match[1]) {
 		return text, nil
 	}
 	encoding, err := ianaindex.IANA.Encoding(string(match[1]))
 	if err != nil || encoding == nil {
 		return nil, &rdf.SyntaxError{Line: 1, Column: 1, Reason: "unknown encoding", Text: rdf.Excerpt(string(match[1]))}
 	}
-	return encoding.NewDecoder().Reader(text), nil
+	return transform.NewReader(encoding.NewDecoder().Reader(text), lossless{declared: string(match[1])}), nil
+}
+
+// An EncodingError follows the last of the text that is in the declared encoding.
+type EncodingError struct{ Declared string }
+
+func (e EncodingError) Error() string {
+	return "the text is not in " + e.Declared + ", the encoding that it declares"
+}
+
+// lossless stops at the replacement character, which a decoder puts for bytes that it cannot read.
+type lossless struct {
+	transform.NopResetter
+	declared string
+}
+
+func (l lossless) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	for nSrc < len(src) {
+		if !atEOF && !utf8.FullRune(src[nSrc:]) {
+			return nSrc, nSrc, transform.ErrShortSrc
+		}
+		r, width := utf8.DecodeRune(src[nSrc:])
+		if r == utf8.RuneError {
+			return nSrc, nSrc, EncodingError{l.declared}
+		}
+		if nSrc+width > len(dst) {
+			return nSrc, nSrc, transform.ErrShortDst
+		}
+		nSrc += copy(dst[nSrc:], src[nSrc:nSrc+width])
+	}
+	return nSrc, nSrc, nil
 }
 
 type noting struct {

@@ -42,6 +42,7 @@ func readJSONLD(r *Reader) error {
 	p := &jsonldParser{recovering: recovering{Reader: r}, keys: map[jsonldKeyName]*jsonldKey{}, brokenContexts: map[rdf.SyntaxError]bool{}}
 	p.contexts = jsonld.NewProcessor(document, jsonld.Options{
 		Base: r.options.Base, Load: p.loadContext, MaxDepth: MaxDepth, MaxIRIBytes: MaxNamespaceBytes,
+		Forget: func() { clear(p.keys) },
 	})
 	r.locate = func() int { return p.at.Line() }
 	p.item(jsonld.NewContext(r.options.Base), jsonldSlot{isDocument: true}, document)
@@ -131,6 +132,9 @@ type jsonldKey struct {
 	keyword   string       // if it is one, or an alias of one
 	iri       string       // if it is a property; a key that is neither is ignored
 	predicate rdf.Term     // zero if the IRI cannot be one
+	// A context such as that of ActivityStreams has a blank @vocab, which keeps in JSON the keys that
+	// it does not map. They make no statements, but the nodes under them do.
+	isPlaceholder bool
 }
 
 type jsonldKeyName struct {
@@ -152,6 +156,7 @@ func (p *jsonldParser) key(context *jsonld.Context, name string, at jsontree.Val
 	if expanded := p.expand(context, name, at, jsonld.Vocabulary); jsonld.IsKeyword(expanded) {
 		key.keyword = expanded
 	} else if strings.Contains(expanded, ":") {
+		key.isPlaceholder = strings.HasPrefix(expanded, "_:") && !strings.HasPrefix(name, "_:") && context.Term(name) == nil
 		if key.iri = expanded; rdf.IsValidIRI(expanded) {
 			key.predicate = rdf.IRI(expanded)
 		}

@@ -9,12 +9,13 @@ import (
 
 // item reads any JSON value that stands in a slot.
 func (p *jsonldParser) item(context *jsonld.Context, slot jsonldSlot, value jsontree.Value) {
+	held := p.contexts.Held()
 	switch kind := value.Kind(); {
 	case p.err != nil || kind == jsontree.Null:
 	case kind == jsontree.Object:
 		first := len(p.members)
 		p.object(context, slot, value)
-		p.members = p.members[:first]
+		p.dropMembers(first)
 	case kind == jsontree.Array && slot.makesLists():
 		p.listOf(context, slot, value)
 	case kind == jsontree.Array:
@@ -30,6 +31,7 @@ func (p *jsonldParser) item(context *jsonld.Context, slot jsonldSlot, value json
 			p.place(slot, p.scalar(p.slotKey(context, slot, value), value), value)
 		}
 	}
+	p.contexts.Release(held)
 }
 
 func (p *jsonldParser) object(context *jsonld.Context, slot jsonldSlot, value jsontree.Value) {
@@ -107,7 +109,7 @@ func (p *jsonldParser) reverseProperties(graph, subject rdf.Term, reverse jsonld
 			}
 		}
 	}
-	p.members = p.members[:o.first]
+	p.dropMembers(o.first)
 }
 
 func (p *jsonldParser) property(graph, subject rdf.Term, member jsonldMember, reverse bool) {
@@ -115,9 +117,9 @@ func (p *jsonldParser) property(graph, subject rdf.Term, member jsonldMember, re
 	if member.isNull() {
 		return
 	}
-	slot := jsonldSlot{
-		graph: graph, subject: subject, predicate: p.predicate(key, value.Name()), key: key,
-		reverse: reverse != key.term.Reverse, wantsList: container.Has(jsonld.ListContainer),
+	slot := jsonldSlot{graph: graph, key: key, reverse: reverse != key.term.Reverse, wantsList: container.Has(jsonld.ListContainer)}
+	if !key.isPlaceholder {
+		slot.subject, slot.predicate = subject, p.predicate(key, value.Name())
 	}
 	if container&^jsonld.SetContainer == jsonld.GraphContainer {
 		slot.graphs = graphEach
@@ -147,7 +149,9 @@ func (p *jsonldParser) nodeMap(slot jsonldSlot, object jsontree.Value) {
 	if slot.inMap = true; container.Has(jsonld.GraphContainer) {
 		slot.graphs = graphUnlessOne
 	}
+	held := p.contexts.Held()
 	for name, values := range object.Members() {
+		p.contexts.Release(held)
 		context := outer
 		if outer.Previous != nil && !container.Has(jsonld.IndexMap) {
 			context = outer.Previous

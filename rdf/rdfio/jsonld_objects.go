@@ -57,13 +57,18 @@ func (p *jsonldParser) open(o *jsonldObject, context *jsonld.Context, slot jsonl
 	if context = p.typeScoped(context, p.members[o.first:]); context == nil {
 		return false
 	} else if context != o.typeContext {
-		p.members = p.members[:o.first]
+		p.dropMembers(o.first)
 		p.gather(context, object)
 	}
 	for o.end = o.first; o.end < len(p.members); o.end++ { // @nest adds to them
 		p.classify(o, p.members[o.end])
 	}
 	return true
+}
+
+// dropMembers clears them too, since each keeps its context alive.
+func (p *jsonldParser) dropMembers(first int) {
+	p.members = slices.Delete(p.members, first, len(p.members))
 }
 
 // isValueOrReference reports whether an object is still in the scope of the enclosing node's types.
@@ -180,7 +185,7 @@ func (p *jsonldParser) unnest(member jsonldMember) {
 		isValue := slices.ContainsFunc(p.members[first:], func(m jsonldMember) bool { return m.key.keyword == "@value" })
 		if isValue || nested.Kind() != jsontree.Object {
 			p.report(nested.Errorf("invalid @nest value: it must be an object of properties"))
-			p.members = p.members[:first]
+			p.dropMembers(first)
 		}
 	}
 }

@@ -86,6 +86,8 @@ func (p *jsonldParser) link(slot jsonldSlot, object rdf.Term, at jsontree.Value)
 	case slot.list != nil:
 		p.at = at
 		slot.list.add(object)
+	case slot.wantsList && slot.reverse:
+		p.report(at.Errorf("invalid reverse property value: it cannot be a list"))
 	case slot.wantsList:
 		items := p.beginList(slot)
 		p.link(items, object, at)

@@ -159,11 +159,12 @@ func (p *jsonldParser) number(number jsontree.Value, datatype rdf.Term) rdf.Term
 	if err != nil {
 		return p.refuse(number.Errorf("the number is out of range"))
 	}
-	if datatype != vocab.XSDDouble && value == math.Trunc(value) && math.Abs(value) < 1e21 {
-		digits := number.Source()
+	digits := number.Source()
+	isShort := len(strings.TrimPrefix(digits, "-")) <= 21 && !strings.ContainsAny(digits, ".eE") // though it may round to 1e21
+	if datatype != vocab.XSDDouble && (isShort || value == math.Trunc(value) && math.Abs(value) < 1e21) {
 		if value == 0 {
 			digits = "0"
-		} else if strings.ContainsAny(digits, ".eE") {
+		} else if !isShort {
 			digits = strconv.FormatFloat(value, 'f', 0, 64)
 		}
 		return typedOr(digits, datatype, vocab.XSDInteger)

@@ -29,8 +29,12 @@ type example struct {
 	text, want string
 }
 
+func inUTF16(text string) string {
+	encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	return encoded
+}
+
 func readable() []example {
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?>` + xmlAbout("<e:p>é</e:p>"))
 	return []example{
 		{rdfio.Turtle, "\uFEFF# c\r\n<urn:s> <urn:p> '''a\r\nb''' .\r\n", `:s :p "a\r\nb" .`},
 		{rdfio.Turtle, `[] <urn:p> _:anon1, _:anon2, [], _:anon1, _:anon02, _:anon3 .`, `[] :p [], [], [], [], [] .`},
@@ -38,7 +42,7 @@ func readable() []example {
 		{rdfio.RDFXML, "\uFEFF" + xmlAbout("<e:p>a\r\nb<!-- c --><![CDATA[<&>]]></e:p>"), `:s :p "a\nb<&>" .`},
 		{rdfio.RDFXML, xmlAbout("<e:p e:q='a\r\n\tb&#10;'/>"), `:s :p [ :q "a  b\n" ] .`},
 		{rdfio.RDFXML, `<?xml version="1.0" encoding="ISO-8859-1"?>` + xmlAbout("<e:p>\xe9</e:p>"), `:s :p "é" .`},
-		{rdfio.RDFXML, utf16, `:s :p "é" .`},
+		{rdfio.RDFXML, inUTF16(`<?xml version="1.0" encoding="UTF-16"?>` + xmlAbout("<e:p>é</e:p>")), `:s :p "é" .`},
 		{rdfio.RDFXML, "\uFEFF" + `<?xml version="1.0" encoding="ISO-8859-1"?>` + xmlAbout("<e:p>é</e:p>"), `:s :p "é" .`},
 		{rdfio.RDFXML, "<!DOCTYPE r [<!ENTITY a '1\n2'><?p ' > ?>]>" + xmlAbout(`<e:p e:q="&a;"><!----></e:p>`), `:s :p [ :q "1 2" ] .`},
 		{
@@ -48,6 +52,18 @@ func readable() []example {
 		{
 			rdfio.RDFXML, xmlAbout(`<e:p rdf:parseType="Literal"><e:a z='"' b="1"><e:b/><c xmlns="urn:d"/></e:a>&gt;</e:p>`),
 			`:s :p '<e:a xmlns:e="urn:" b="1" z="&quot;"><e:b></e:b><c xmlns="urn:d"></c></e:a>&gt;'^^rdf:XMLLiteral .`,
+		},
+		{
+			rdfio.RDFXML, `<!DOCTYPE r [<!ENTITY u "urn:"><!ATTLIST e:p a CDATA #IMPLIED xml:lang ( de | fr ) 'de'>
+				<!ATTLIST q xmlns CDATA #FIXED "&u;">]>` + xmlAbout(`<e:p>a</e:p><e:p xml:lang="fr">b</e:p><q>c</q>`),
+			`:s :p "a"@de, "b"@fr ; :q "c" .`,
+		},
+		{rdfio.RDFXML, xmlAbout(`<e:p rdf:parseType="Literal"><?a b ?><?c ?></e:p>`), `:s :p '<?a b ?><?c?>'^^rdf:XMLLiteral .`},
+		{rdfio.RDFXML, inUTF16(xmlAbout("<e:p>\uFFFD𝄞</e:p>")), `:s :p "\uFFFD𝄞" .`},
+		{rdfio.JSONLD, `{"@id": "urn:s", "urn:p": [-999999999999999999999, 1000000000000000000000]}`, `:s :p -999999999999999999999, 1.0E21 .`},
+		{
+			rdfio.JSONLD, `{"@context": {"@vocab": "_:", "p": "urn:p"}, "@id": "urn:s", "p": 1, "extension": [true, {"@id": "urn:o", "p": 2}]}`,
+			`:s :p 1 . :o :p 2 .`,
 		},
 		{
 			rdfio.JSONLD, "\uFEFF" + `{"@context": {"@version": 1.1, "@vocab": "urn:"}, "@id": "urn:s", "p": [9007199254740993, 1.0, 0.30000000000000004, 1e21, true]}`,
@@ -106,6 +122,12 @@ var unreadable = []example{
 	{rdfio.RDFXML, `<!DOCTYPE r [<!ENTITY x SYSTEM "reader_test.go">]>` + xmlAbout("<e:p>&x;</e:p>"), `&x;`},
 	{rdfio.RDFXML, `<!DOCTYPE r [<!ENTITY x "&x;">]>` + xmlAbout(""), `refers to itself`},
 	{rdfio.RDFXML, `<?xml version="1.0" encoding="runes"?>` + xmlAbout(""), `unknown encoding: "runes"`},
+	{rdfio.RDFXML, `<?xml version="1.0" encoding="UTF-7"?>` + xmlAbout(""), `unknown encoding: "UTF-7"`},
+	{rdfio.RDFXML, `<?xml version="1.0" encoding="US-ASCII"?>` + xmlAbout("\n<e:p>café</e:p>"), `line 2, column 9: the text is not in US-ASCII`},
+	{rdfio.RDFXML, `<?xml version="1.0" encoding="EUC-KR"?>` + xmlAbout("\n<e:p>\xb0\xa1\xff</e:p>"), `line 2, column 7: the text is not in EUC-KR`},
+	{rdfio.RDFXML, xmlAbout("<e:p xmlns:e='urn:a' xmlns:e='urn:b'/>"), `the attribute is repeated: "xmlns:e"`},
+	{rdfio.JSONLD, `{"@context": {"l": {"@id": "urn:l", "@container": "@list"}}, "@reverse": {"l": {}}}`, `invalid reverse property value`},
+	{rdfio.JSONLD, `{"@context": {"@vocab": "_:"}, "_:p": 1}`, `a blank node cannot be a property`},
 	{rdfio.JSONLD, "{\n \"é\": x}", `line 2, column 7: invalid character 'x'`},
 	{rdfio.JSONLD, `{} {}`, `line 1, column 4`},
 	{rdfio.JSONLD, `"urn:document"`, `an object or an array`},
@@ -152,6 +174,7 @@ func TestLimits(t *testing.T) {
 		"elements":     {format: rdfio.RDFXML, text: xmlRoot + strings.Repeat("<e:a>", deep)},
 		"entity bomb":  {format: rdfio.RDFXML, text: bomb + "]>" + xmlAbout("")},
 		"entity reuse": {format: rdfio.RDFXML, text: large + xmlAbout("<e:p>"+strings.Repeat("&e;", deep)+"</e:p>")},
+		"defaults":     {format: rdfio.RDFXML, text: `<!DOCTYPE r [<!ATTLIST e:p e:q CDATA "` + strings.Repeat("x", 1e4) + `">]>` + xmlAbout(strings.Repeat("<e:p/>", deep))},
 		"term chain":   {format: rdfio.JSONLD, text: `{"@context": {` + chain.String() + `"a": "a:"}}`},
 		"vocabulary":   {format: rdfio.JSONLD, text: `{"@context": [{"@vocab": "a:"}` + strings.Repeat(`, {"@vocab": "abcd/"}`, deep) + `]}`},
 		"arrays":       {format: rdfio.JSONLD, text: strings.Repeat("[", deep) + strings.Repeat("]", deep)},

@@ -100,7 +100,7 @@ func (s *xmlScanner) start(tag *xmltoken.Token) *xmlElement {
 	slices.SortFunc(e.attributes, compareAttributes)
 	for i := 1; i < len(e.attributes); i++ {
 		if compareAttributes(e.attributes[i-1], e.attributes[i]) == 0 {
-			s.stop(s.at.errorf(e.attributes[i].written, "the attribute is repeated"))
+			s.stop(s.at.errorf(e.attributes[i].written, repeatedAttribute))
 		}
 	}
 	return e

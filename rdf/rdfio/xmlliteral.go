@@ -27,7 +27,11 @@ func (s *xmlScanner) canonicalContent(out *strings.Builder, rendered map[string]
 		case xmltoken.Comment:
 			fmt.Fprintf(out, "<!--%s-->", token.Text)
 		case xmltoken.Instruction:
-			fmt.Fprintf(out, "<?%s?>", strings.TrimSuffix(token.Name+" "+token.Text, " "))
+			out.WriteString("<?" + token.Name)
+			if token.Text != "" {
+				out.WriteString(" " + token.Text)
+			}
+			out.WriteString("?>")
 		}
 		s.checkLength(out.Len())
 	}

@@ -13,6 +13,8 @@ const (
 	itsNamespace = "http://www.w3.org/2005/11/its"
 
 	maxRememberedNames = 4096
+
+	repeatedAttribute = "the attribute is repeated"
 )
 
 // An xmlName is a resolved name. It keeps its prefix, which XML literals need.
@@ -51,7 +53,10 @@ type xmlNames struct {
 }
 
 // An xmlBinding has the namespaces of one prefix, innermost last.
-type xmlBinding struct{ namespaces []string }
+type xmlBinding struct {
+	namespaces []string
+	declaredAt position // of the last element that declared it
+}
 
 func (b *xmlBinding) means(namespace string) bool {
 	return len(b.namespaces) > 0 && b.namespaces[len(b.namespaces)-1] == namespace
@@ -64,8 +69,8 @@ type boundName struct {
 
 func newXMLNames() xmlNames {
 	return xmlNames{
-		bindings: map[string]*xmlBinding{"": {[]string{""}}, "xml": {[]string{xmlNamespace}}},
-		elements: map[string]boundName{}, attributes: map[string]boundName{}, unqualified: xmlBinding{[]string{""}},
+		bindings: map[string]*xmlBinding{"": {namespaces: []string{""}}, "xml": {namespaces: []string{xmlNamespace}}},
+		elements: map[string]boundName{}, attributes: map[string]boundName{}, unqualified: xmlBinding{namespaces: []string{""}},
 	}
 }
 
@@ -84,6 +89,10 @@ func (s *xmlScanner) declare(e *xmlElement, prefix, namespace string) {
 		s.stop(s.at.overLimit(namespaceTooLong))
 	}
 	binding, namespace := s.names.binding(prefix), strings.Clone(namespace)
+	if binding.declaredAt == e.at {
+		s.stop(s.at.errorf(strings.TrimSuffix("xmlns:"+prefix, ":"), repeatedAttribute))
+	}
+	binding.declaredAt = e.at
 	binding.namespaces, e.declares = append(binding.namespaces, namespace), append(e.declares, binding)
 	if _, bound := s.prefixes.Namespace(prefix); !bound && rdf.IsValidIRI(namespace) {
 		s.prefixes.Set(strings.Clone(prefix), namespace)

@@ -24,7 +24,6 @@ type Context struct {
 	protected   int                       // the number of terms that are
 	base, vocab string
 	hasVocab    bool
-	work        int // that went into it and into those that it came from
 }
 
 // termTreeDegree is small because a context copies a node of the tree at each level to define a term.

@@ -15,7 +15,7 @@ const (
 	documentBytesPerWork = 8
 	bytesPerWork         = 128
 
-	// maxHeldWork bounds memory: that of a context with those that it came from, and that of the
+	// maxHeldWork bounds memory: that of the contexts in use, and that of the
 	// remembered ones, which are dropped when they pass it or number maxRemembered.
 	maxHeldWork   = 250_000
 	maxRemembered = 4096
@@ -33,6 +33,8 @@ type Options struct {
 	MaxDepth int
 	// MaxIRIBytes bounds the IRIs in a context, which every use copies.
 	MaxIRIBytes int
+	// Forget is called when remembered contexts are dropped. The caller drops those that it remembers.
+	Forget func()
 }
 
 // A Processor applies the contexts of one document. It remembers its results, so a context that is
@@ -44,7 +46,7 @@ type Processor struct {
 
 	remembered              map[application]outcome
 	work, allowed, forgetAt int
-	held                    int // the work in the context that is being made
+	held                    int // the work in the contexts that are in use
 }
 
 // An application is of a term's context, or else of the one that is written as source.
@@ -58,6 +60,7 @@ type application struct {
 type outcome struct {
 	context *Context
 	failure *rdf.SyntaxError
+	work    int
 }
 
 // Scope is the way in which a context comes to apply.
@@ -103,34 +106,45 @@ func (p *Processor) ApplyTerm(active *Context, term *Term, scope Scope) (*Contex
 	return p.apply(application{active: active, term: term, scope: scope}, term.context)
 }
 
+// Held returns a mark for Release. A context counts as in use from its application until then.
+func (p *Processor) Held() int { return p.held }
+
+// Release ends the use of the contexts that have been applied since a mark.
+func (p *Processor) Release(mark int) { p.held = mark }
+
 func (p *Processor) apply(key application, local jsontree.Value) (*Context, *rdf.SyntaxError) {
-	result, known := p.remembered[key]
-	if !known {
-		if len(p.remembered) == maxRemembered || p.work >= p.forgetAt {
-			clear(p.remembered)
-			p.forgetAt = p.work + maxHeldWork
+	if result, known := p.remembered[key]; known {
+		if failure := p.hold(local, result.work); failure != nil {
+			return nil, failure
 		}
-		// A term's context was checked, with all that it holds, when the term was defined.
-		run := run{Processor: p, scope: key.scope, checkScoped: key.term == nil, imported: map[string]bool{}, tried: map[string]bool{}}
-		p.held = key.active.work
-		if result.context, result.failure = run.process(key.active, local); result.failure == nil {
-			result.context.work = p.held
-		}
-		p.remembered[key] = result
+		return result.context, result.failure
 	}
-	return result.context, result.failure
+	if len(p.remembered) == maxRemembered || p.work >= p.forgetAt {
+		clear(p.remembered)
+		p.options.Forget()
+		p.forgetAt = p.work + maxHeldWork
+	}
+	// A term's context was checked, with all that it holds, when the term was defined.
+	run := run{Processor: p, scope: key.scope, checkScoped: key.term == nil, imported: map[string]bool{}, tried: map[string]bool{}}
+	held := p.held
+	context, failure := run.process(key.active, local)
+	p.remembered[key] = outcome{context, failure, p.held - held}
+	return context, failure
+}
+
+func (p *Processor) hold(at jsontree.Value, work int) *rdf.SyntaxError {
+	if p.held += work; p.held > maxHeldWork {
+		return at.OverLimit("the contexts in scope define more than %d terms", maxHeldWork)
+	}
+	return nil
 }
 
 func (p *Processor) spend(at jsontree.Value, bytes int) *rdf.SyntaxError {
 	work := 1 + bytes/bytesPerWork
-	switch p.work, p.held = p.work+work, p.held+work; {
-	case p.held > maxHeldWork:
-		return at.OverLimit("the contexts in scope define more than %d terms", maxHeldWork)
-	case p.work > p.allowed:
+	if p.work += work; p.work > p.allowed {
 		return at.OverLimit("the document's contexts define too many terms, over all their uses, for its size")
-	default:
-		return nil
 	}
+	return p.hold(at, work)
 }
 
 func (p *Processor) checkLength(at jsontree.Value, iri string) *rdf.SyntaxError {

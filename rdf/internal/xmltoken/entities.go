@@ -1,7 +1,6 @@
 package xmltoken
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -13,13 +12,8 @@ import (
 const (
 	entityAllowance  = 1 << 20
 	entityRatio      = 20
-	tooMuchExpansion = "entities expand to more than 1 MiB plus 20 times the document's size"
+	tooMuchExpansion = "entities and attribute defaults expand to more than 1 MiB plus 20 times the document's size"
 	maxEntityDepth   = 512
-)
-
-var (
-	entityDeclaration  = regexp.MustCompile(`^<!ENTITY\s+([^\s"'<>%]+)\s+(?:"([^"]*)"|'([^']*)')`)
-	characterReference = regexp.MustCompile(`&#\w+;`)
 )
 
 // entities holds the internal general entities of a DOCTYPE. External and parameter entities are
@@ -28,67 +22,6 @@ type entities struct {
 	declared map[string]string // their replacement texts
 	names    []string          // in order
 	spent    int64
-}
-
-// doctype declares the entities, and expands each once so that a faulty one is found even if unused.
-func (t *Tokenizer) doctype() int {
-	if t.started {
-		return t.illFormed(0, "only one DOCTYPE is allowed, before the first element")
-	}
-	t.started, t.declared = true, map[string]string{}
-	length := t.declarations()
-	for _, name := range t.names {
-		t.scratch = t.scratch[:0]
-		t.appendReference("&"+name+";", expansion{read: length})
-	}
-	return length
-}
-
-// declarations returns the length of the DOCTYPE.
-func (t *Tokenizer) declarations() int {
-	declaration := 0 // where the open one begins, or 0 between them
-	for i := len("<!DOCTYPE"); i < len(t.text) || t.extend(); i++ {
-		switch c := t.text[i]; {
-		case c == '"' || c == '\'':
-			i, _ = t.find(i+1, string(c))
-		case t.hasAt(i, "<!--"):
-			i = t.lastOf(i+len("<!--"), "-->")
-		case t.hasAt(i, "<?"):
-			i = t.lastOf(i+len("<?"), "?>")
-		case c == '<':
-			declaration = i
-		case c == '>' && declaration == 0:
-			return i + 1
-		case c == '>':
-			t.declare(t.text[declaration:i])
-			declaration = 0
-		}
-	}
-	return t.illFormed(0, "the DOCTYPE has no end")
-}
-
-// lastOf returns the offset of the last byte of the next mark.
-func (t *Tokenizer) lastOf(from int, mark string) int {
-	offset, _ := t.find(from, mark)
-	return offset + len(mark) - 1
-}
-
-// declare replaces character references at once; the result is parsed again on each use (XML 1.0 appendix D).
-func (t *Tokenizer) declare(declaration string) {
-	match := entityDeclaration.FindStringSubmatch(strings.Clone(declaration))
-	if match == nil {
-		return
-	}
-	if _, again := t.declared[match[1]]; again {
-		return
-	}
-	t.names = append(t.names, match[1])
-	t.declared[match[1]] = characterReference.ReplaceAllStringFunc(match[2]+match[3], func(reference string) string {
-		if r, ok := characterOf(reference); ok {
-			return string(r)
-		}
-		return reference
-	})
 }
 
 // An expansion is the state of replacing the references in one text or attribute value.
@@ -146,7 +79,6 @@ func (t *Tokenizer) appendReference(reference string, e expansion) {
 		return
 	}
 	text, declared := t.declared[reference[1:len(reference)-1]]
-	t.spent += int64(len(text))
 	switch {
 	case reference[1] == '#':
 		t.fail(e.at, reference, "ill-formed XML: the reference is to no character that XML allows")
@@ -156,12 +88,19 @@ func (t *Tokenizer) appendReference(reference string, e expansion) {
 		t.fail(e.at, reference, "the entity refers to itself or is nested too deeply")
 	case strings.Contains(text, "<"):
 		t.fail(e.at, reference, "an entity that holds markup is not supported")
-	case t.spent > entityAllowance+entityRatio*(t.offset+int64(e.read)):
-		t.overLimit(tooMuchExpansion)
-	default:
+	case t.spend(len(text), e.read):
 		e.depth++
 		t.appendExpanded(text, e)
 	}
+}
+
+// spend counts bytes that the DOCTYPE adds to the text before an offset in the window, and reports
+// whether they are within the limit.
+func (t *Tokenizer) spend(bytes, read int) bool {
+	if t.spent += int64(bytes); t.spent > entityAllowance+entityRatio*(t.offset+int64(read)) {
+		t.overLimit(tooMuchExpansion)
+	}
+	return t.err == nil
 }
 
 // characterOf reads a character reference, or a reference to a predefined entity.

@@ -37,10 +37,11 @@ type Attribute struct{ Name, Value string }
 type Tokenizer struct {
 	window
 	entities
-	token   Token
-	scratch []byte // the token's strings that are not as they are written
-	closing bool   // the token is an empty element's
-	started bool   // a DOCTYPE can no longer come
+	defaults map[string][]Attribute // from the DOCTYPE, by element
+	token    Token
+	scratch  []byte // the token's strings that are not as they are written
+	closing  bool   // the token is an empty element's
+	started  bool   // a DOCTYPE can no longer come
 }
 
 // New returns a tokenizer of source, which needs no buffering.
@@ -159,9 +160,11 @@ func (t *Tokenizer) startTag() int {
 	for t.err == nil {
 		switch i = spaceEnd(tag, i); {
 		case strings.HasPrefix(tag[i:], ">"):
+			t.addDefaults(i)
 			return i + 1
 		case strings.HasPrefix(tag[i:], "/>"):
-			t.closing = true
+			t.addDefaults(i)
+			t.closing = t.err == nil
 			return i + 2
 		default:
 			i = t.attribute(tag, i)

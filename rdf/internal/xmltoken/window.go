@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/onticdb/ontic/internal/xmltext"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/lex"
 )
@@ -53,6 +54,8 @@ func (w *window) extend() bool {
 	}
 	if bad, ok := errors.AsType[badCharacter](w.ending); ok {
 		w.fail(len(w.text), string(bad), bad.Error())
+	} else if bad, ok := errors.AsType[xmltext.EncodingError](w.ending); ok {
+		w.fail(len(w.text), "", bad.Error())
 	} else if w.err == nil && !errors.Is(w.ending, io.EOF) {
 		w.err = w.ending
 	}
