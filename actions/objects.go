@@ -149,5 +149,5 @@ func (g *requestGraph) schema() (*objects.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return objects.NewSchema(model, quads), nil
+	return objects.NewOneWaySchema(model, quads), nil
 }

@@ -79,3 +79,23 @@ func TestAnOldRequestIsFoundUnderManyNewerOnes(t *testing.T) {
 	_, err = s.countRequests(`{"action": "relabel"}`, "")
 	wantCode(t, err, fault.LimitExceeded)
 }
+
+// The view holds only the requests that a filter can match, so a link back to the others would lie.
+func TestNoLinkLeadsFromAnObjectBackToItsRequests(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.propose(relabel("p1", "first"), actions.Succeeded)
+	s.propose(with(relabel("p1", "second"), `{"label": "a", "urgency": 9}`), actions.NeedsApproval)
+	for _, link := range []string{"targetOf", "^target", "affectsOf", "policyOf"} {
+		filter := `{"state": "needs_approval", "target": {"` + link + `": {"state": "succeeded"}}}`
+		count, err := s.countRequests(filter, filter)
+		if !fault.Is(err, fault.InvalidArguments) {
+			t.Errorf("%s gives %s, %v", filter, count, err)
+		}
+	}
+	const typed = `{"target": {"type": "Parcel", "id": "p1"}}`
+	count, err := s.countRequests(typed, typed)
+	if must(t, err); !strings.Contains(count, `{"count":2}`) {
+		t.Errorf("%s gives %s", typed, count)
+	}
+}

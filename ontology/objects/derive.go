@@ -20,6 +20,18 @@ type derivation struct {
 
 // NewSchema derives the object types from compiled shapes and the triples of their ontology.
 func NewSchema(model *shapes.Model, vocabulary []rdf.Quad) *Schema {
+	d := derive(model, vocabulary)
+	d.addInverses()
+	return d.finish()
+}
+
+// NewOneWaySchema is NewSchema without the links that lead back. It is for an excerpt of some data,
+// in which those would reach only some of their objects.
+func NewOneWaySchema(model *shapes.Model, vocabulary []rdf.Quad) *Schema {
+	return derive(model, vocabulary).finish()
+}
+
+func derive(model *shapes.Model, vocabulary []rdf.Quad) *derivation {
 	s := &Schema{prefixes: model.Prefixes, byClass: map[rdf.Term]*Type{}, byName: map[string]*Type{}}
 	s.idNamespace = idNamespace(model.Prefixes)
 	d := &derivation{Schema: s, about: map[rdf.Term][]rdf.Quad{}, fieldNames: map[edge]string{}}
@@ -31,10 +43,13 @@ func NewSchema(model *shapes.Model, vocabulary []rdf.Quad) *Schema {
 	d.nameTypes()
 	d.readShapes(model)
 	d.readVocabulary(vocabulary)
-	d.addInverses()
+	return d
+}
+
+func (d *derivation) finish() *Schema {
 	d.addLabel()
 	d.nameFields()
-	return s
+	return d.Schema
 }
 
 func (d *derivation) findClasses(model *shapes.Model, vocabulary []rdf.Quad) {
