@@ -144,8 +144,8 @@ func (w *writer) evaluate(j *job, state *workingState) (*transaction, error) {
 	defer context.AfterFunc(w.running, cancel)()
 	if j.bulk || j.trusted || j.prompt {
 		err = w.runSafely(j, tx)
-	} else {
-		err = w.runApart(j, tx)
+	} else if err = w.runApart(j, tx); ctx.Err() != nil {
+		state.revision = nil // The transaction may still be running, and reading that one.
 	}
 	switch {
 	case err == nil:

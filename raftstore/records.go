@@ -79,12 +79,16 @@ type succession struct {
 	successor   *generation
 }
 
-// A Revision is records that one writer goes on changing in place, so what its Records show is not fixed.
+// A Revision is records that one writer goes on changing in place. Nobody may read them while it does.
 type Revision struct{ Records }
 
-// Revise starts a revision, which leaves r as it is. The records must not be those of a revision.
+// Revise starts a revision, which leaves r as it is. Only its writer may revise a revision's records.
 func (r Records) Revise() *Revision {
-	r.revised = newLayer()
+	if r.revised == nil {
+		r.revised = newLayer()
+	} else {
+		r.revised = r.revised.Copy()
+	}
 	return &Revision{r}
 }
 
