@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/expr"
 )
@@ -73,11 +75,31 @@ func (p *position) object() rdf.Term { return p.terms[len(p.terms)-1] }
 func (p *position) borrow(row []rdf.Term) {
 	p.terms, p.keys = p.terms[:0], p.keys[:0]
 	for _, t := range row {
-		if kind := t.Kind(); (kind == rdf.KindString || kind == rdf.KindLangString) && len(t.Value()) > maxSortedText {
-			t = rdf.String(cut(t.Value(), maxSortedText))
+		if len(t.Key()) > maxSortedText && t.IsLiteral() {
+			t = sortedPart(t)
 		}
 		p.terms, p.keys = append(p.terms, t), append(p.keys, expr.SortKeyOf(t))
 	}
+}
+
+// sortedPart returns as much of a literal as decides its order. Two literals may come to tie but never
+// change places, since a query picks an object's first value before it is cut, and a walk after.
+// That is why the last character is kept whole, and a text of just that length loses its language too.
+func sortedPart(literal rdf.Term) rdf.Term {
+	text, end := literal.Value(), maxSortedText
+	if len(text) < end {
+		return literal
+	}
+	for end < len(text) && !utf8.RuneStart(text[end]) {
+		end++
+	}
+	if literal.Kind() != rdf.KindTyped {
+		return rdf.String(text[:end])
+	}
+	if kind := xsd.KindOf(literal.Datatype()); kind.IsNumeric() || kind.IsMoment() || kind.IsDuration() || kind == xsd.Boolean {
+		return literal
+	}
+	return rdf.Typed(text[:end], literal.Datatype())
 }
 
 func (p *position) keep(row []rdf.Term) {

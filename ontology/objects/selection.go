@@ -52,7 +52,7 @@ func (o *ordering) first(ctx context.Context, v View, l listing, after *position
 		return s.fromGroups(ctx, v, l)
 	}
 	s.prepareKeys()
-	w := walk{selection: s, listing: l}
+	w := walk{selection: s, listing: l, view: v}
 	turns := pacer{work: w.steps(ctx), owed: headStart}
 	defer turns.stop()
 	// Only the query can stop a slow regular expression, and say that it has.

@@ -3,6 +3,7 @@ package objects
 import (
 	"context"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
@@ -18,7 +19,12 @@ const (
 	sortedPerRow = 32
 	// looseRowsPerRow is for the rows that are in no order, and are only compared.
 	looseRowsPerRow = 4
+	// never is the cost of a step that must not be taken.
+	never = math.MaxInt
 )
+
+// sortBytesPerRow is about what a row takes while its block is being sorted.
+const sortBytesPerRow = 512
 
 // A walk offers objects to a selection in the order wanted, and so can stop when that is full.
 //
@@ -28,6 +34,7 @@ const (
 type walk struct {
 	*selection
 	listing
+	view    View
 	matcher *Matcher
 	err     error
 }
@@ -71,20 +78,16 @@ func (w *walk) steps(ctx context.Context) iter.Seq[int] {
 // follow reports whether it came to the end of a course, or of the part that matters.
 func (w *walk) follow(ctx context.Context, c course, yield func(int) bool) bool {
 	var sorted, loose []*lane
-	unsorted := 0
 	for _, pattern := range c.patterns {
 		for _, block := range w.data.RowBlocks(pattern) {
-			l := &lane{course: &c, data: w.data, block: block, keyed: len(w.paths) > 0}
-			if !block.Lasts() {
+			if l := (&lane{course: &c, data: w.data, block: block, keyed: len(w.paths) > 0}); block.Lasts() {
+				sorted = append(sorted, l)
+			} else {
 				loose = append(loose, l)
-				continue
-			}
-			if sorted = append(sorted, l); !l.blockOrder().ready.Load() {
-				unsorted += block.Len()
 			}
 		}
 	}
-	if !yield(unsorted / sortedPerRow) {
+	if !w.payForSorting(sorted, yield) {
 		return false
 	}
 	for _, l := range sorted {
@@ -94,6 +97,28 @@ func (w *walk) follow(ctx context.Context, c course, yield func(int) bool) bool 
 		l.skipWhile(func(p *position) bool { return w.isBefore(p, w.knownKeys()) })
 	}
 	return w.merge(sorted, yield) && w.sift(loose, yield)
+}
+
+// payForSorting yields the cost of the blocks that nobody has sorted yet, and claims the memory for
+// the largest. If that is over the budget, it leaves the page to the query.
+func (w *walk) payForSorting(lanes []*lane, yield func(int) bool) bool {
+	rows, bytes := 0, int64(0)
+	for _, l := range lanes {
+		if !l.blockOrder().ready.Load() {
+			rows, bytes = rows+l.block.Len(), max(bytes, int64(l.block.Len())*sortBytesPerRow)
+		}
+	}
+	cost := rows / sortedPerRow
+	if budget := w.view.MemoryBudget; budget > 0 && bytes > budget {
+		cost = never
+	}
+	if !yield(cost) {
+		return false
+	}
+	if rows > 0 && w.view.ClaimMemory != nil {
+		w.err = w.view.ClaimMemory(bytes)
+	}
+	return w.err == nil
 }
 
 // knownKeys returns how many leading keys a row of a course shares with a position of the selection.

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
@@ -233,5 +234,51 @@ func BenchmarkPage(b *testing.B) {
 				must(v.Search(b.Context(), request))(b)
 			}
 		})
+	}
+}
+
+// Few matches have their keys read one by one, and many by a query. Both must cut long texts alike.
+func TestLongTextsGiveEachObjectOnePlace(t *testing.T) {
+	g, stem := generator{rand.New(rand.NewPCG(8, 9))}, strings.Repeat("x", 255)
+	var data strings.Builder
+	for i := range herdSize {
+		fmt.Fprintf(&data, "id:a%d a :Animal .\n", i)
+		for range 2 {
+			fmt.Fprintf(&data, "id:a%d :note \"%s%s\"%s .\n", i, stem, g.pick("", "a", "ab", "é", "éa", strings.Repeat("z", 1000)), g.pick("", "", "@en", "^^:html"))
+		}
+	}
+	v := newView(t, zooShapes, data.String())
+	for _, order := range []string{"note", "-note"} {
+		request := objects.SearchRequest{Type: "Animal", OrderBy: objects.SplitNames(order), Limit: 40, Fields: []string{"id"}}
+		walked := searchAll(t, v, request)
+		if distinct := slices.Compact(slices.Sorted(slices.Values(walked))); len(walked) != herdSize || len(distinct) != herdSize {
+			t.Errorf("by %s: %d objects, %d of them distinct", order, len(walked), len(distinct))
+		}
+		request.Filter = json.RawMessage(`{"note": {"regex": "x"}}`) // which only a query runs
+		if !slices.Equal(searchAll(t, v, request), walked) {
+			t.Errorf("by %s, a query and a walk disagree", order)
+		}
+		if cursor := decode[objects.Page](t, must(v.Search(t.Context(), request))(t)).NextCursor; len(cursor) > 600 {
+			t.Errorf("by %s, a cursor has %d bytes", order, len(cursor))
+		}
+	}
+}
+
+func TestBlocksAreSortedOnlyInMemoryThatIsGranted(t *testing.T) {
+	const size = 20_000
+	v, read := largeHerd(t, size), 0
+	v.Data = v.Data.Filtered(graph.FilterFunc(func(graph.Quad) bool { read++; return true }))
+	request, refusing, small := objects.SearchRequest{Type: "Animal", Limit: 2}, v, v
+	refusing.ClaimMemory = func(int64) error { return fault.New(fault.Unavailable, "no memory") }
+	_, err := refusing.Search(t.Context(), request)
+	wantError(t, err, fault.Unavailable, "no memory")
+
+	small.MemoryBudget = 2 << 20
+	for i, v := range []objects.View{small, v, small, refusing} {
+		read = 0
+		wantIDs(t, "the page", idsOf(decode[objects.Page](t, must(v.Search(t.Context(), request))(t))), "a000000 a000001")
+		if walked := read < size; walked != (i > 0) {
+			t.Errorf("search %d read %d quads", i, read)
+		}
 	}
 }
