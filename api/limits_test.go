@@ -238,13 +238,13 @@ func TestLongURLsGiveTheirMemoryBack(t *testing.T) {
 	for range 5 {
 		s.expect(http.StatusOK, long)
 	}
-	ended := make(chan error, 3)
+	ended := make(chan struct{}, 3)
 	for range cap(ended) {
 		conn := s.dial("GET ")
 		go func() {
 			_, _ = io.WriteString(conn, long.path) // the server may close first
-			_, err := io.ReadAll(conn)
-			ended <- err
+			_, _ = io.ReadAll(conn)                // a reset ends it too
+			ended <- struct{}{}
 		}()
 	}
 	select {

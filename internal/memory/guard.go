@@ -25,6 +25,8 @@ type Guard struct {
 	crowded, full uint64
 
 	collecting atomic.Bool
+	// aloneFrom is the first collection that began after several jobs were last seen.
+	aloneFrom uint64
 
 	mu   sync.Mutex
 	jobs list.List // of *job, oldest first
@@ -77,12 +79,15 @@ func (g *Guard) check() {
 		return
 	}
 	collections, live := read("/gc/cycles/total:gc-cycles"), read("/gc/heap/live:bytes")
+	if len(jobs) > 1 {
+		g.aloneFrom = collections + 2
+	}
 	for i, j := range jobs {
 		switch {
 		case j.judgedFrom == 0:
 			j.judgedFrom = collections + 2
 		case collections < j.judgedFrom:
-		case len(jobs) == 1 && live > g.full:
+		case live > g.full && collections >= g.aloneFrom:
 			j.stop(fault.New(fault.LimitExceeded, "the request needs more than the server's %s of memory, and changed nothing", humanize.IBytes(g.full)))
 		case i > 0 && live > g.crowded, live > g.full:
 			j.stop(fault.New(fault.Unavailable, "the server is short of memory, so the request was stopped and changed nothing; try again shortly"))
