@@ -115,7 +115,7 @@ func newAuditVerifyCommand() *cobra.Command {
 		return c.Dataset(*name).VerifyAudit(cmd.Context())
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		verdict, err := await(cmd, "verifying", func() (actions.Verification, error) { return verify(args) })
+		verdict, err := await(cmd, "Verifying", func() (actions.Verification, error) { return verify(args) })
 		if err != nil {
 			return err
 		}
@@ -171,7 +171,7 @@ func newAuditEraseCommand() *cobra.Command {
 	registerTime(cmd, &before, "before", "the `time` from which arguments are kept")
 	mustRequire(cmd, "before")
 	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
-		events, err := await(cmd, "erasing", func() (int, error) { return d.EraseArguments(cmd.Context(), before) })
+		events, err := await(cmd, "Erasing", func() (int, error) { return d.EraseArguments(cmd.Context(), before) })
 		if err == nil {
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Erased the arguments of %d events\n", events)
 		}

@@ -96,3 +96,18 @@ func (c *config) decode(text []byte) error {
 	}
 	return c.Check()
 }
+
+// readFleet returns a fleet file, and in it the cluster of an enclave or else of the core.
+func readFleet(path, enclave string) (config, *fleet.Cluster, error) {
+	c, err := readConfig(path)
+	switch {
+	case err != nil:
+	case c.Enclaves[enclave] != nil:
+		return c, &c.Enclaves[enclave].Cluster, nil
+	case enclave != "":
+		err = fmt.Errorf("%s has no enclave %q", path, enclave)
+	case c.Cluster == nil:
+		err = fmt.Errorf("%s is not a fleet file: it has no cluster", path)
+	}
+	return c, c.Cluster, err
+}

@@ -39,7 +39,11 @@ func runInit(cmd *cobra.Command, folder string, from []string) error {
 		return err
 	}
 	fmt.Fprintln(cmd.OutOrStdout(), printable(strings.Join(paths, "\n")))
-	fmt.Fprintln(cmd.ErrOrStderr(), "Next: ontic check", printable(strings.Join(append([]string{folder}, from...), " --data ")))
+	next := "ontic check " + shellQuote(folder)
+	for _, path := range from {
+		next += " --data " + shellQuote(path)
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), "Next:", printable(next))
 	return nil
 }
 

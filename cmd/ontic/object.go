@@ -193,7 +193,7 @@ func onEdits(cmd *cobra.Command, read func(args []string) ([]objects.Edit, error
 // readJSON decodes the one value in a file, or for "-" in standard input.
 func readJSON[T any](cmd *cobra.Command, path string, value *T) (err error) {
 	var text []byte
-	if path == "-" {
+	if path == stdinPath {
 		text, err = io.ReadAll(cmd.InOrStdin())
 	} else {
 		text, err = os.ReadFile(path)

@@ -33,7 +33,7 @@ func onRequest(cmd *cobra.Command, run func(*client.Dataset, []string) (*actions
 	var out output
 	out.register(cmd)
 	return onDataset(cmd, func(d *client.Dataset, args []string) error {
-		request, err := await(cmd, "waiting", func() (*actions.Request, error) { return run(d, args) })
+		request, err := await(cmd, "Waiting", func() (*actions.Request, error) { return run(d, args) })
 		if err != nil {
 			return err
 		}

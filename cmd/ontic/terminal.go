@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"text/tabwriter"
@@ -67,4 +68,11 @@ func warn(cmd *cobra.Command, warnings ...string) {
 	for _, warning := range warnings {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", printable(warning))
 	}
+}
+
+func shellQuote(word string) string {
+	if regexp.MustCompile(`^[\w./:-]+$`).MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

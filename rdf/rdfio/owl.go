@@ -24,7 +24,3 @@ func owlFormat(source io.Reader) (io.Reader, Format) {
 	}
 	return source, RDFXML
 }
-
-type failedSource struct{ err error }
-
-func (s failedSource) Read([]byte) (int, error) { return 0, s.err }

@@ -123,8 +123,6 @@ func (p *xmlParser) refuseRest(e *xmlElement) {
 	}
 }
 
-const badIRI = "an IRI cannot contain spaces, control characters or any of <>\"{}|^`\\"
-
 func (p *xmlParser) resolve(e *xmlElement, reference string) rdf.Term {
 	iri, ok := rdf.ResolveIRI(e.base, reference)
 	if !ok {

@@ -8,8 +8,6 @@ import (
 	"github.com/onticdb/ontic/rdf/vocab"
 )
 
-const noBase = "a relative IRI needs a base IRI"
-
 // push takes the stack with one more key appended, and returns that key's term.
 func (p *turtleParser) push(grown []byte) rdf.Term {
 	term := rdf.Borrow(grown[len(p.keys):])
@@ -140,15 +138,6 @@ func (p *turtleParser) literal() rdf.Term {
 	default:
 	}
 	return literal
-}
-
-const (
-	badLanguage    = "ill-formed language tag or base direction"
-	taggedDatatype = "this datatype is written as a language tag"
-)
-
-func needsLanguage(datatype rdf.Term) bool {
-	return datatype == vocab.RDFLangString || datatype == vocab.RDFDirLangString
 }
 
 func (p *turtleParser) tripleTerm() rdf.Term {

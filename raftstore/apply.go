@@ -1,0 +1,155 @@
+package raftstore
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/onticdb/ontic/graph"
+)
+
+// chunkHeld is the result of a chunk entry that is in its stage.
+const chunkHeld = 1
+
+func (m *machine) apply(index uint64, entry []byte) (result uint64, err error) {
+	d := &decoder{rest: entry}
+	switch kind := d.number(); kind {
+	case entryChunk:
+		id, offset := StageID(d.number()), d.number()
+		if d.err != nil {
+			return 0, d.err
+		}
+		held, err := m.applyChunk(index, id, offset, d.rest)
+		if held {
+			result = chunkHeld
+		}
+		return result, err
+	case entrySeal:
+		if ref := (stageRef{StageID(d.number()), d.number()}); d.err == nil && m.applySeal(ref) {
+			result = chunkHeld
+		}
+		return result, d.err
+	case entryBatch, entryStagedBatch:
+		e := batchEntry{index: index, parent: d.number(), id: d.number()}
+		if kind == entryStagedBatch {
+			e.stage = stageRef{StageID(d.number()), d.number()}
+		}
+		if e.body = d.rest; d.err != nil {
+			return 0, d.err
+		}
+		return 0, m.applyBatch(e)
+	default:
+		return 0, fmt.Errorf("unknown kind of entry %d", kind)
+	}
+}
+
+// A batchEntry is a log entry whose batch is in body or in stage.
+type batchEntry struct {
+	index, parent, id uint64
+	stage             stageRef
+	body              []byte
+}
+
+func (m *machine) applyBatch(e batchEntry) error {
+	own := m.claimProposal(e.id)
+	if e.parent != m.state.Batch || !m.state.holds(e.stage) {
+		own.settle(ErrConflict)
+		return nil
+	}
+	batch, err := m.batchOf(e, own)
+	if err != nil {
+		return err
+	}
+	if !m.state.holds(batch.stage) {
+		own.settle(ErrConflict)
+		return nil
+	}
+	if own == nil {
+		// This replica's own proposal, if it has one, has lost. Saying so first lets its proposer
+		// close a prepared load, which this batch may have to wait for.
+		m.proposal.Swap(nil).settle(ErrConflict)
+	}
+	var load *graph.Prepared
+	if batch.Load != nil {
+		load = batch.Load.Prepared
+	} else if batch.stage.id != 0 {
+		if load, err = m.takeLoad(batch.stage.id); err != nil {
+			return err
+		}
+		defer load.Close()
+	}
+	if err := m.commit(e, batch, load); err != nil {
+		return err
+	}
+	own.settle(nil)
+	m.discardExpiredPrebuild()
+	return nil
+}
+
+// batchOf returns an entry's batch: on the replica that proposed it, the very one it evaluated.
+func (m *machine) batchOf(e batchEntry, own *proposal) (*Batch, error) {
+	if own != nil && own.files == m.files {
+		return own.batch, nil
+	}
+	if e.stage.id != 0 {
+		e.body = make([]byte, e.stage.size)
+		err := m.files.readStaged(m.state.Stages[e.stage.id], func(r io.Reader) error {
+			_, err := io.ReadFull(r, e.body)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return decodeBatch(e.body)
+}
+
+func (m *machine) commit(e batchEntry, batch *Batch, load *graph.Prepared) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i, effect := range batch.Effects {
+		var retained string
+		if i == 0 && load != nil {
+			retained = load.Commit()
+		}
+		if err := m.commitPatchLocked(effect); err != nil {
+			return err
+		}
+		if effect.Commit != nil {
+			m.recordCommitLocked(effect.Commit, retained, effect.Patch)
+		}
+		for _, record := range effect.Records {
+			m.setRecordLocked(record)
+		}
+	}
+	if err := m.dropHistoryLocked(batch.KeepFrom); err != nil {
+		return err
+	}
+	for _, id := range append([]StageID{e.stage.id, batch.stage.id}, batch.Expire...) {
+		m.dropStageLocked(id)
+	}
+	m.state.Batch, m.state.Applied = e.id, e.index
+	m.publishLocked()
+	return nil
+}
+
+func (m *machine) commitPatchLocked(effect Effect) error {
+	if len(effect.Patch) == 0 {
+		return nil
+	}
+	txn := effect.Txn
+	if txn == nil {
+		current := m.files.graph.Snapshot()
+		defer current.Release()
+		txn = current.Begin()
+		if err := txn.ApplyPatch(effect.Patch); err != nil {
+			return err
+		}
+	}
+	m.files.graph.Commit(txn)
+	return nil
+}
+
+func (m *machine) setRecordLocked(record Record) {
+	m.records.recent.Set(record.Key, record.Value)
+	m.unsavedRecordBytes += record.size()
+}

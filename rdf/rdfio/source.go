@@ -1,0 +1,55 @@
+package rdfio
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// A countedSource counts its bytes, and refuses those past a positive limit.
+type countedSource struct {
+	source      io.Reader
+	read, limit int64
+}
+
+func (s *countedSource) Read(p []byte) (int, error) {
+	n, err := s.source.Read(p)
+	if s.read += int64(n); s.limit > 0 && s.read > s.limit {
+		return 0, fault.New(fault.LimitExceeded, "the document is larger than %d bytes", s.limit)
+	}
+	return n, err
+}
+
+// A sourceError is a failure to read bytes, as opposed to a fault in them.
+type sourceError struct {
+	name  string
+	cause error
+}
+
+func (e *sourceError) Unwrap() error { return e.cause }
+
+func (e *sourceError) Error() string {
+	if e.name == "" {
+		return e.cause.Error()
+	}
+	return fmt.Sprintf("%s: %v", e.name, e.cause)
+}
+
+type namedSource struct {
+	source io.Reader
+	name   string
+}
+
+func (s namedSource) Read(p []byte) (int, error) {
+	n, err := s.source.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = &sourceError{s.name, err}
+	}
+	return n, err
+}
+
+type failedSource struct{ err error }
+
+func (s failedSource) Read([]byte) (int, error) { return 0, s.err }
