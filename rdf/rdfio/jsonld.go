@@ -10,6 +10,7 @@ import (
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/internal/jsonld"
 	"github.com/onticdb/ontic/rdf/internal/jsontree"
+	"github.com/onticdb/ontic/rdf/lex"
 )
 
 // MaxJSONLDBytes bounds a JSON-LD document or context. It is held whole in memory, since an object's
@@ -120,8 +121,15 @@ func (p *jsonldParser) expand(context *jsonld.Context, text string, at jsontree.
 
 // charge counts a string that one value has called for, but that may be far longer than it.
 func (p *jsonldParser) charge(text string, at jsontree.Value) {
-	if !p.mayExpand(len(text)) && p.err == nil {
+	if p.checkLength(text, at); !p.mayExpand(len(text)) && p.err == nil {
 		p.stop(at.OverLimit(tooManyTermBytes, maxTermExpansion))
+	}
+}
+
+// checkLength keeps out a term that no other format could read back.
+func (p *jsonldParser) checkLength(text string, at jsontree.Value) {
+	if len(text) > lex.MaxTokenBytes {
+		p.stop(at.OverLimit("a literal or an IRI is longer than %d MiB", lex.MaxTokenBytes>>20))
 	}
 }
 
@@ -156,7 +164,7 @@ func (p *jsonldParser) key(context *jsonld.Context, name string, at jsontree.Val
 	if expanded := p.expand(context, name, at, jsonld.Vocabulary); jsonld.IsKeyword(expanded) {
 		key.keyword = expanded
 	} else if strings.Contains(expanded, ":") {
-		key.isPlaceholder = strings.HasPrefix(expanded, "_:") && !strings.HasPrefix(name, "_:") && context.Term(name) == nil
+		key.isPlaceholder = strings.HasPrefix(expanded, "_:") && !strings.Contains(name, ":") && context.Term(name) == nil
 		if key.iri = expanded; rdf.IsValidIRI(expanded) {
 			key.predicate = rdf.IRI(expanded)
 		}

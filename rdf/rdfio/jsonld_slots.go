@@ -55,6 +55,7 @@ func (p *jsonldParser) emit(at jsontree.Value, q rdf.Quad) {
 
 // place puts a literal, or a node that is given by a string, in a slot.
 func (p *jsonldParser) place(slot jsonldSlot, object rdf.Term, at jsontree.Value) {
+	p.checkLength(object.Value(), at)
 	if slot.graphs != 0 {
 		p.enterGraph(slot, at) // where the object alone says nothing
 	} else if !object.IsLiteral() || p.takesValue(slot, at) {

@@ -128,6 +128,7 @@ var unreadable = []example{
 	{rdfio.RDFXML, xmlAbout("<e:p xmlns:e='urn:a' xmlns:e='urn:b'/>"), `the attribute is repeated: "xmlns:e"`},
 	{rdfio.JSONLD, `{"@context": {"l": {"@id": "urn:l", "@container": "@list"}}, "@reverse": {"l": {}}}`, `invalid reverse property value`},
 	{rdfio.JSONLD, `{"@context": {"@vocab": "_:"}, "_:p": 1}`, `a blank node cannot be a property`},
+	{rdfio.JSONLD, `{"@context": {"b": "_:"}, "b:p": 1}`, `a blank node cannot be a property`},
 	{rdfio.JSONLD, "{\n \"é\": x}", `line 2, column 7: invalid character 'x'`},
 	{rdfio.JSONLD, `{} {}`, `line 1, column 4`},
 	{rdfio.JSONLD, `"urn:document"`, `an object or an array`},
@@ -162,6 +163,7 @@ func TestLimits(t *testing.T) {
 	for i := range deep {
 		fmt.Fprintf(&chain, `"t%d": "t%d:/", `, i, i+1)
 	}
+	long := `"` + strings.Repeat("x", lex.MaxTokenBytes+1<<20)
 	large := `<!DOCTYPE r [<!ENTITY e "` + strings.Repeat("x", 1e5) + `">]>`
 	for name, c := range map[string]example{
 		"brackets":     {format: rdfio.Turtle, text: strings.Repeat("[ <urn:p> ", deep)},
@@ -170,11 +172,12 @@ func TestLimits(t *testing.T) {
 		"annotations":  {format: rdfio.Turtle, text: "_:s a 1 " + strings.Repeat("{| a 1 ", deep)},
 		"triple terms": {format: rdfio.NTriples, text: strings.Repeat("_:s <urn:p> <<( ", deep)},
 		"base":         {format: rdfio.Turtle, text: "BASE <urn:a/>" + strings.Repeat("BASE <abcdef/>", deep)},
-		"token":        {format: rdfio.Turtle, text: `"` + strings.Repeat("x", lex.MaxTokenBytes+1<<20)},
+		"token":        {format: rdfio.Turtle, text: long},
 		"elements":     {format: rdfio.RDFXML, text: xmlRoot + strings.Repeat("<e:a>", deep)},
 		"entity bomb":  {format: rdfio.RDFXML, text: bomb + "]>" + xmlAbout("")},
 		"entity reuse": {format: rdfio.RDFXML, text: large + xmlAbout("<e:p>"+strings.Repeat("&e;", deep)+"</e:p>")},
 		"defaults":     {format: rdfio.RDFXML, text: `<!DOCTYPE r [<!ATTLIST e:p e:q CDATA "` + strings.Repeat("x", 1e4) + `">]>` + xmlAbout(strings.Repeat("<e:p/>", deep))},
+		"string":       {format: rdfio.JSONLD, text: `{"urn:p": {"@list": [` + long + `"]}}`},
 		"term chain":   {format: rdfio.JSONLD, text: `{"@context": {` + chain.String() + `"a": "a:"}}`},
 		"vocabulary":   {format: rdfio.JSONLD, text: `{"@context": [{"@vocab": "a:"}` + strings.Repeat(`, {"@vocab": "abcd/"}`, deep) + `]}`},
 		"arrays":       {format: rdfio.JSONLD, text: strings.Repeat("[", deep) + strings.Repeat("]", deep)},
