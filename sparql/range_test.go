@@ -97,3 +97,27 @@ func TestANarrowRangeReadsLittle(t *testing.T) {
 		t.Errorf("got %v from %d quads", rows, read)
 	}
 }
+
+// Hidden quads can turn a merge into a hash join, so both must count the same rows.
+func TestThePlanOfARangeShowsNothingOfHiddenQuads(t *testing.T) {
+	var shown, hidden []rdf.Quad
+	for i := range 3000 {
+		node := rdf.Blank(fmt.Sprint("n", i))
+		shown = append(shown, rdf.Quad{S: node, P: iri("w"), O: iri("x")}, rdf.Quad{S: node, P: iri("v"), O: rdf.Typed(fmt.Sprint(i), vocab.XSDInteger)})
+		for j := range 20 {
+			hidden = append(hidden, rdf.Quad{S: []rdf.Term{node, iri("far")}[j/19], P: iri("v"), O: rdf.String(fmt.Sprint(j))})
+		}
+	}
+	view := graph.FromQuads(slices.Concat(shown, hidden)).Filtered(graph.FilterFunc(func(q graph.Quad) bool { return q.O.Kind() != rdf.KindString }))
+	var plans [2]string
+	for i, data := range []*graph.Snapshot{view, graph.FromQuads(shown)} {
+		plan, err := answer(t, data, `SELECT * { ?s :w ?x OPTIONAL { ?s :v ?v FILTER(?v < 300) } }`, sparql.Options{}).Explain()
+		if err != nil {
+			t.Fatal(err)
+		}
+		plans[i] = plan.String()
+	}
+	if plans[0] != plans[1] {
+		t.Errorf("the view gives\n%s\nand the copy\n%s", plans[0], plans[1])
+	}
+}

@@ -146,6 +146,8 @@ func (rt *runtime) canSpare(bytes int) bool {
 func (s *scan) switchToHash(in *Batch) error {
 	rt, alone := s.out.rt, *s.step
 	alone.Possible, alone.Certain = algebra.VarSet{}, algebra.VarSet{}
+	// Hidden quads bear on the choice of method, so rows that are counted must not depend on it.
+	alone.Narrowed = alone.Narrowed && rt.options.Actuals == nil
 	join := &plan.Join{
 		Header:  s.step.Header,
 		Columns: s.step.Adds.Slice(),
