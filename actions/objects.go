@@ -16,6 +16,10 @@ import (
 // RequestType is the name of the object type of requests.
 const RequestType = "ActionRequest"
 
+// AnyRequest, in place of an ID, asks for one request if the actor may read any. That is enough to
+// describe the type.
+const AnyRequest = "any"
+
 const requestNamespace = "urn:ontic:request:"
 
 func requestTerm(name string) rdf.Term { return rdf.IRI(requestNamespace + name) }
@@ -33,9 +37,12 @@ func (s Session) RequestObjects(ctx context.Context, id string, filter json.RawM
 			return objects.View{}, err
 		}
 		g := &requestGraph{reader: v, classes: map[rdf.Term]bool{}, versions: map[rdf.Term]uint64{}}
-		if id == "" {
+		switch id {
+		case "":
 			err = g.addMatching(filter)
-		} else {
+		case AnyRequest:
+			err = g.addNewest(RequestFilter{}, 1)
+		default:
 			err = g.addOne(id)
 		}
 		if err != nil {
@@ -149,5 +156,5 @@ func (g *requestGraph) schema() (*objects.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return objects.NewOneWaySchema(model, quads), nil
+	return objects.NewExcerptSchema(model, quads), nil
 }

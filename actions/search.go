@@ -36,16 +36,19 @@ func (g *requestGraph) addMatching(filter json.RawMessage) error {
 		}
 		narrow.demand(d, g.Types)
 	}
+	if err := g.addNewest(narrow, maxRequestObjects+1); err != nil || len(g.versions) <= maxRequestObjects {
+		return err
+	}
+	return fault.New(fault.LimitExceeded, "more than %d requests would have to be searched: in the filter, give one target, "+
+		`state, action or actor, or a start such as {"created": {"gte": %q}}`, maxRequestObjects, g.Time().Add(-time.Hour).Format(time.RFC3339))
+}
+
+// addNewest adds up to limit requests, however many it must pass over.
+func (g *requestGraph) addNewest(f RequestFilter, limit int) (err error) {
 	for {
-		if narrow.Cursor, err = g.visit(narrow, maxRequestObjects+1-len(g.versions), g.add); err != nil {
+		f.Cursor, err = g.visit(f, limit-len(g.versions), g.add)
+		if err != nil || f.Cursor == "" || len(g.versions) == limit {
 			return err
-		}
-		if len(g.versions) > maxRequestObjects {
-			return fault.New(fault.LimitExceeded, "more than %d requests would have to be searched: in the filter, give one target, "+
-				`state, action or actor, or a start such as {"created": {"gte": %q}}`, maxRequestObjects, g.Time().Add(-time.Hour).Format(time.RFC3339))
-		}
-		if narrow.Cursor == "" {
-			return nil
 		}
 	}
 }

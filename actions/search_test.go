@@ -80,14 +80,14 @@ func TestAnOldRequestIsFoundUnderManyNewerOnes(t *testing.T) {
 	wantCode(t, err, fault.LimitExceeded)
 }
 
-// The view holds only the requests that a filter can match, so a link back to the others would lie.
-func TestNoLinkLeadsFromAnObjectBackToItsRequests(t *testing.T) {
+// The view holds only the requests that a filter can match, and nothing about the linked objects.
+func TestASearchOfRequestsRefusesWhatItCannotSee(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	s.propose(relabel("p1", "first"), actions.Succeeded)
 	s.propose(with(relabel("p1", "second"), `{"label": "a", "urgency": 9}`), actions.NeedsApproval)
-	for _, link := range []string{"targetOf", "^target", "affectsOf", "policyOf"} {
-		filter := `{"state": "needs_approval", "target": {"` + link + `": {"state": "succeeded"}}}`
+	for _, field := range []string{"targetOf", "^target", "affectsOf", "policyOf", "label", "state"} {
+		filter := `{"state": "needs_approval", "target": {"` + field + `": {"exists": true}}}`
 		count, err := s.countRequests(filter, filter)
 		if !fault.Is(err, fault.InvalidArguments) {
 			t.Errorf("%s gives %s, %v", filter, count, err)
@@ -97,5 +97,19 @@ func TestNoLinkLeadsFromAnObjectBackToItsRequests(t *testing.T) {
 	count, err := s.countRequests(typed, typed)
 	if must(t, err); !strings.Contains(count, `{"count":2}`) {
 		t.Errorf("%s gives %s", typed, count)
+	}
+}
+
+func TestRequestsAreDescribedAsEmptyOnlyToThoseWhoSeeNone(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.propose(relabel("p1", "first"), actions.Succeeded)
+	for region, empty := range map[string]bool{"KR": false, "US": true} {
+		view, err := s.as(person("other", "clerk", region, 0)).RequestObjects(t.Context(), actions.AnyRequest, nil)
+		must(t, err)
+		described, err := view.Describe(objects.DescribeRequest{Type: actions.RequestType})
+		if must(t, err); strings.Contains(string(described), `"empty":true`) != empty {
+			t.Errorf("in %s: %s", region, described)
+		}
 	}
 }

@@ -123,8 +123,8 @@ type Wanted struct {
 	Filter   json.RawMessage
 }
 
-// SchemaOf wants only a type's description. Asking for one object, which need not exist, costs least.
-func SchemaOf(typeName string) Wanted { return Wanted{Type: typeName, ID: "any"} }
+// SchemaOf wants only a type's description, which says whether it has any object.
+func SchemaOf(typeName string) Wanted { return Wanted{Type: typeName, ID: actions.AnyRequest} }
 
 // ViewOf returns a view that holds at least the wanted objects. Requests are kept apart from the
 // graph, so they have a view of their own.

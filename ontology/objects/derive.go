@@ -22,13 +22,19 @@ type derivation struct {
 func NewSchema(model *shapes.Model, vocabulary []rdf.Quad) *Schema {
 	d := derive(model, vocabulary)
 	d.addInverses()
-	return d.finish()
+	d.addLabel()
+	d.nameFields()
+	return d.Schema
 }
 
-// NewOneWaySchema is NewSchema without the links that lead back. It is for an excerpt of some data,
-// in which those would reach only some of their objects.
-func NewOneWaySchema(model *shapes.Model, vocabulary []rdf.Quad) *Schema {
-	return derive(model, vocabulary).finish()
+// NewExcerptSchema is NewSchema for an excerpt of some data, which has only the IDs and types of what
+// its links lead to. It leaves out the fields that would wrongly seem empty there: labels, the links
+// that lead back, and all fields behind a link without a type.
+func NewExcerptSchema(model *shapes.Model, vocabulary []rdf.Quad) *Schema {
+	d := derive(model, vocabulary)
+	d.nameFields()
+	clear(d.anything.declared)
+	return d.Schema
 }
 
 func derive(model *shapes.Model, vocabulary []rdf.Quad) *derivation {
@@ -44,12 +50,6 @@ func derive(model *shapes.Model, vocabulary []rdf.Quad) *derivation {
 	d.readShapes(model)
 	d.readVocabulary(vocabulary)
 	return d
-}
-
-func (d *derivation) finish() *Schema {
-	d.addLabel()
-	d.nameFields()
-	return d.Schema
 }
 
 func (d *derivation) findClasses(model *shapes.Model, vocabulary []rdf.Quad) {

@@ -177,7 +177,9 @@ func (t *Type) errNoField(kind, name string, fits func(*Field) bool) error {
 	}
 	owner := t.Name
 	if t == t.schema.anything {
-		owner = "the ontology"
+		if owner = "the ontology"; len(t.Fields()) == 0 {
+			return invalid("only the id of a linked object can be used here, not %s", quote(name))
+		}
 	}
 	return suggest(owner+" has no "+kind+" "+quote(name), name, candidates)
 }
