@@ -36,12 +36,24 @@ func FuzzReadPatch(f *testing.F) {
 	txn := graph.Empty().Begin()
 	txn.InsertTerms(fuzzQuad(rdf.String("x")))
 	txn.InsertTerms(fuzzQuad(rdf.Typed("1", vocab.XSDInteger)))
+	txn.InsertTerms(fuzzQuad(rdf.TripleTerm(rdf.Blank("b"), vocab.RDFType, rdf.LangString("x", "en", rdf.LeftToRight))))
 	f.Add(txn.AppendPatch(nil))
+	for _, key := range []string{"?", "T\x09a", "L", "3\x01I\x05I", "3\x01I\x01I?"} {
+		f.Add(append([]byte{7, 1, 'I', 1, 'I', byte(len(key))}, key...))
+	}
 	f.Fuzz(func(t *testing.T, patch []byte) {
 		_ = graph.ReadPatch(patch, func(_ bool, q rdf.Quad) error { // a malformed patch is refused
 			if q.S.IsZero() || q.P.IsZero() || q.O.IsZero() {
 				t.Fatal("a quad lacks a term")
 			}
+			txn := graph.Empty().Begin()
+			txn.InsertTerms(q)
+			for stored := range txn.Snapshot().All() {
+				if back := txn.Snapshot().Decode(stored); back != q {
+					t.Fatalf("%v came back as %v", q, back)
+				}
+			}
+			_ = q.O.Append(nil) // It reads every part of the key.
 			return nil
 		})
 	})

@@ -56,7 +56,9 @@ func ReadPatch(patch []byte, visit func(added bool, q rdf.Quad) error) error {
 			if width <= 0 || size > uint64(len(patch)-width) {
 				return ErrBadPatch
 			}
-			terms[i], patch = rdf.Borrow(patch[width:width+int(size)]), patch[width+int(size):]
+			if terms[i], patch = rdf.Borrow(patch[width:width+int(size)]), patch[width+int(size):]; !terms[i].HasSoundKey() {
+				return ErrBadPatch
+			}
 		}
 		if terms[0].IsZero() || terms[1].IsZero() || terms[2].IsZero() {
 			return ErrBadPatch

@@ -128,6 +128,38 @@ func FromKey(key string) Term { return Term{key} }
 // from it, is valid only until buf changes; Clone makes it permanent.
 func Borrow(buf []byte) Term { return Term{unsafe.String(unsafe.SliceData(buf), len(buf))} }
 
+// HasSoundKey reports whether a term that was made from outside bytes has the layout of a key. The
+// methods of one that does not may panic.
+func (t Term) HasSoundKey() bool {
+	var space [4]string
+	for keys := append(space[:0], t.key); len(keys) > 0; {
+		part := Term{keys[len(keys)-1]}
+		keys = keys[:len(keys)-1]
+		switch part.Kind() {
+		case KindIRI, KindBlank, KindString:
+		case KindLangString, KindTyped:
+			if !holdsSized(part.key[1:]) {
+				return false
+			}
+		case KindTriple:
+			if !holdsSized(part.key[1:]) {
+				return false
+			}
+			s, rest := cutSized(part.key[1:])
+			if !holdsSized(rest) {
+				return false
+			}
+			p, o := cutSized(rest)
+			keys = append(keys, o, p, s)
+		default:
+			if !part.IsZero() {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // Key returns the term's encoding.
 func (t Term) Key() string { return t.key }
 
@@ -217,6 +249,11 @@ func (t Term) tag() string {
 	}
 	tag, _ := cutSized(t.key[1:])
 	return tag
+}
+
+func holdsSized(s string) bool {
+	size, width := binary.Uvarint(unsafe.Slice(unsafe.StringData(s), len(s)))
+	return width > 0 && size <= uint64(len(s)-width)
 }
 
 func cutSized(s string) (field, rest string) {
