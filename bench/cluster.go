@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"slices"
 
@@ -22,7 +21,7 @@ type cluster struct {
 
 func (r *run) timeCluster() error {
 	c := &cluster{run: r}
-	point := "/sparql?query=" + url.QueryEscape(prologue+"SELECT * { id:part-0 ?p ?o }")
+	point := pointPath()
 	var leader, follower caller
 	write := func(name string, at *caller) job { return job{name, func(int) error { return r.insert(*at, 1) }} }
 	read := func(name string, at *caller, path string) step {

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"net/http"
-	"net/url"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,7 +21,7 @@ func (s *served) timeHistory() error {
 	since := func(name string, c caller, text string, times int, path string) step {
 		return s.repeated(job{name, func(int) error { return c.find(text, times, path+from) }})
 	}
-	point := "/sparql?query=" + url.QueryEscape(prologue+"SELECT * { id:part-0 ?p ?o }")
+	point := pointPath()
 	return s.scenario(
 		untimed(func() (err error) {
 			from, err = latestCommit(s.admin)

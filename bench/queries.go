@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -10,13 +11,16 @@ import (
 // A query is SPARQL in which $part stands for a part that differs at each repetition.
 type query struct{ name, text string }
 
+// rangeFilter finds one part in a hundred, so on small data it may rightly find none.
+const rangeFilter = "range filter"
+
 func queries() []query {
 	return []query{
 		{"point", `SELECT * { $part ?p ?o }`},
 		{"star join", `SELECT * { $part :name ?name ; :supplier/:name ?maker OPTIONAL { $part :fits ?other . ?other :stock ?n } }`},
 		{"describe", `DESCRIBE $part`},
 		{"count", `SELECT (COUNT(*) AS ?n) { ?part a :Part }`},
-		{"range filter", `SELECT ?part { ?part :stock ?n FILTER(?n < 50) }`},
+		{rangeFilter, `SELECT ?part { ?part :stock ?n FILTER(?n < 50) }`},
 		{"group", `SELECT ?region (SUM(?n) AS ?units) { ?part :region ?region ; :stock ?n } GROUP BY ?region`},
 		{"many groups", `SELECT ?s (AVG(?n) AS ?mean) { ?part :supplier ?s ; :stock ?n } GROUP BY ?s ORDER BY DESC(?mean) LIMIT 10`},
 		{"string functions", `SELECT (SUM(STRLEN(UCASE(?name))) AS ?n) { ?part :name ?name FILTER CONTAINS(?name, "ka") }`},
@@ -31,21 +35,31 @@ func queries() []query {
 	}
 }
 
-// A counter counts the bytes of an answer that nobody reads.
-type counter int
+// pointPath is a dataset's route for a point query.
+func pointPath() string {
+	return "/sparql?query=" + url.QueryEscape(prologue+"SELECT * { id:part-0 ?p ?o }")
+}
 
-func (c *counter) Write(data []byte) (int, error) {
-	*c += counter(len(data))
+// An opening keeps the start of an answer, as far as its capacity goes.
+type opening []byte
+
+func (o *opening) Write(data []byte) (int, error) {
+	*o = append(*o, data[:min(len(data), cap(*o)-len(*o))]...)
 	return len(data), nil
+}
+
+// hasRow looks for a value in JSON, and for a part in the other formats.
+func (o *opening) hasRow() bool {
+	return bytes.Contains(*o, []byte(`"value"`)) || bytes.Contains(*o, []byte("part-"))
 }
 
 func (r *run) queryJob(endpoint caller, q query, accept string) job {
 	return job{q.name, func(repetition int) error {
 		text := prologue + strings.ReplaceAll(q.text, "$part", fmt.Sprint("id:part-", r.somePart(repetition)))
-		var size counter
+		answer := make(opening, 0, 1<<10)
 		form := url.Values{"query": {text}}.Encode()
-		err := endpoint.do(&size, http.MethodPost, "", "application/x-www-form-urlencoded", accept, form)
-		if err == nil && size == 0 {
+		err := endpoint.do(&answer, http.MethodPost, "", "application/x-www-form-urlencoded", accept, form)
+		if err == nil && !answer.hasRow() && q.name != rangeFilter {
 			err = fmt.Errorf("the answer to %s is empty", text)
 		}
 		return err
