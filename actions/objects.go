@@ -16,8 +16,8 @@ import (
 // RequestType is the name of the object type of requests.
 const RequestType = "ActionRequest"
 
-// AnyRequest, in place of an ID, asks for one request if the actor may read any. That is enough to
-// describe the type.
+// AnyRequest is given in place of an ID to ask for one request, if the actor may read any. That is
+// enough to describe the type.
 const AnyRequest = "any"
 
 const requestNamespace = "urn:ontic:request:"

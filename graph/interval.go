@@ -76,6 +76,7 @@ func valueFamilyOf(id ID) valueFamily {
 // within returns the IDs whose values are in an interval, and perhaps a few beside them.
 func (f valueFamily) within(values Interval) Span {
 	const rounding = 1e-14 // more than the relative error of the arithmetic here
+	// steps counts the IDs from the origin to a value, up to just outside the family, and errs outward.
 	steps := func(value, outward float64) float64 {
 		n := (value - f.start) * f.perUnit
 		n = min(max(n, -float64(f.origin-f.Lo)-1), float64(f.Hi-f.origin)+1)

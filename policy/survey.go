@@ -42,6 +42,7 @@ const (
 
 // verdict returns the zero node for one that has to be judged alone.
 func (v *survey) verdict(id graph.ID) node {
+	// Any ID but an IRI's lies beyond the districts. The masks spare each shift a check of its size.
 	offset := id - v.first
 	if number := offset >> (v.bits & 63); number < graph.ID(len(v.districts)) {
 		d := &v.districts[number]

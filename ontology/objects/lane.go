@@ -62,6 +62,7 @@ func (l *lane) compare(a, b *position) int {
 	return compareKeys(a, b, l.order.descending[2-len(a.terms):])
 }
 
+// advance moves to the next row in order, if there is one. Only rows that load were sorted.
 func (l *lane) advance() bool {
 	if len(l.rest) == 0 {
 		return false

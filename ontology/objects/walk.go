@@ -66,7 +66,7 @@ func (w *walk) steps(ctx context.Context) iter.Seq[int] {
 			}
 		}
 		// Objects without a first key come last.
-		anchor := &w.matcher.operands[0]
+		anchor := &w.matcher.operands[0] // whose one operand has the IDs of its values
 		rest := course{field: anchor.field, order: courseOrder{inverse: anchor.field.Inverse, descending: [2]bool{false, byObject}}}
 		for _, value := range anchor.operands[0].ids {
 			rest.patterns = append(rest.patterns, anchor.field.quad(graph.None, anchor.predicate, value))
@@ -122,6 +122,7 @@ func (w *walk) payForSorting(lanes []*lane, yield func(int) bool) bool {
 }
 
 // knownKeys returns how many leading keys a row of a course shares with a position of the selection.
+// A row has the first value and the object, which follows that value only if there is no second.
 func (w *walk) knownKeys() int {
 	if len(w.paths) == 1 {
 		return 2

@@ -148,10 +148,12 @@ func (r *ranking) Less(i, j int) bool {
 	}
 	r.err = r.ticker.tick(r.out.rt)
 	key, order := 0, r.first[i].Compare(&r.first[j])
-	for a, b := r.order[i], r.order[j]; order == 0; order = r.keys[key][a].Compare(&r.keys[key][b]) {
+	for order == 0 {
+		a, b := r.order[i], r.order[j] // The other keys stay with their rows.
 		if key++; key == len(r.keys) {
 			return a < b
 		}
+		order = r.keys[key][a].Compare(&r.keys[key][b])
 	}
 	return order > 0 == r.step.Keys[key].Descending
 }
