@@ -6,13 +6,10 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"path"
 	"strings"
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/strictjson"
-	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
 // A body is a request's bytes, bounded in size and in how slowly they may come.
@@ -67,55 +64,6 @@ func (b *body) explain(err error) error {
 
 func tooLarge(format string, args ...any) error {
 	return &statusError{http.StatusRequestEntityTooLarge, fault.New(fault.LimitExceeded, format, args...)}
-}
-
-// Text compresses by far less than maxExpansion, so past freeExpansion such a ratio is refused
-// without waiting for the size limit.
-const (
-	maxExpansion  = 500
-	freeExpansion = 256 << 20
-)
-
-// An expansion bounds what a body decompresses to, over all the streams read through it.
-type expansion struct {
-	body        *body
-	size        int64
-	zstdStreams *quota
-}
-
-func (c *call) newExpansion() *expansion {
-	return &expansion{body: &c.body, zstdStreams: &c.server.zstdStreams}
-}
-
-// decompress calls read with the content of a stream, which is compressed if its name says so.
-func (e *expansion) decompress(name string, stream io.Reader, read func(io.Reader) error) error {
-	if strings.EqualFold(path.Ext(name), ".zst") {
-		if err := e.zstdStreams.take(1); err != nil {
-			return err
-		}
-		defer e.zstdStreams.release(1)
-	}
-	content, err := rdfio.Decompress(name, stream)
-	if err != nil {
-		return e.body.explain(err)
-	}
-	defer content.Close()
-	return read(e.bound(content))
-}
-
-func (e *expansion) bound(decompressed io.Reader) io.Reader {
-	return readerFunc(func(p []byte) (int, error) {
-		n, err := decompressed.Read(p)
-		switch e.size += int64(n); {
-		case e.size > int64(e.body.limit):
-			e.body.end = tooLarge("the request decompresses to more than the limit of %s", e.body.limit)
-		case e.size > freeExpansion && e.size/maxExpansion > e.body.read:
-			e.body.end = tooLarge("the request decompresses to more than %d times its size; send it uncompressed", maxExpansion)
-		default:
-			return n, err
-		}
-		return 0, e.body.end
-	})
 }
 
 type readerFunc func([]byte) (int, error)
@@ -200,50 +148,6 @@ func (c *call) bytes() ([]byte, error) {
 		return c.body.explain(err)
 	})
 	return held.Bytes(), err
-}
-
-// jsonText returns a JSON body without the byte order mark that RFC 8259, section 8.1, lets a parser ignore.
-func (c *call) jsonText() ([]byte, error) {
-	text, err := c.bytes()
-	if err != nil {
-		return nil, err
-	}
-	if err := strictjson.CheckUTF8(text); err != nil {
-		return nil, fault.New(fault.InvalidArguments, "the JSON body is not valid (%w)", err)
-	}
-	return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))), c.claimValues(text)
-}
-
-// jsonValueBytes is about what a decoded value takes, however short its text.
-const jsonValueBytes = 256
-
-// claimValues claims memory for decoding a JSON text. Commas and brackets in strings count too, which
-// adds little to prose.
-func (c *call) claimValues(text []byte) error {
-	values := bytes.Count(text, []byte(",")) + bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{"))
-	if most := int(c.server.limits.QueryMemory / jsonValueBytes); values > most {
-		return tooLarge("the JSON body has more than the %d values that limits.queryMemory allows; split it", most)
-	}
-	return c.claimSyntax(int64(values) * jsonValueBytes)
-}
-
-// decodeJSON reads a JSON body over value, which an empty body leaves alone.
-func decodeJSON[T any](c *call, value *T) error {
-	text, err := c.jsonText()
-	if err != nil {
-		return err
-	}
-	return parseJSON(text, value)
-}
-
-func parseJSON[T any](text []byte, value *T) error {
-	if len(text) == 0 {
-		return nil
-	}
-	if err := strictjson.Decode(text, value); err != nil {
-		return fault.New(fault.InvalidArguments, "the JSON body is not valid (%w); /openapi.json has its schema", err)
-	}
-	return nil
 }
 
 // mediaTypeOf returns a Content-Type without its parameters. All text here is UTF-8, except that an

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -13,9 +12,6 @@ import (
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/syntax"
 )
-
-// localServicePrefix followed by a dataset's name is a SERVICE endpoint on this server.
-const localServicePrefix = "urn:ontic:dataset:"
 
 // sparqlProtocol is the SPARQL 1.1 Protocol, section 2.
 func (s *Server) sparqlProtocol(c *call) error {
@@ -179,46 +175,4 @@ func (c *call) sparqlOptions(defaultGraphs, namedGraphs string) (parsing syntax.
 	}
 	options.NamedGraphs, err = c.params.iris(namedGraphs)
 	return parsing, options, err
-}
-
-// localServices are this server's datasets as SERVICE endpoints, under one caller's rights.
-type localServices struct {
-	call   *call
-	prefix string // of the URL of every dataset
-}
-
-func (l localServices) datasetAt(endpoint string) (name string, local bool) {
-	if name, local = strings.CutPrefix(endpoint, localServicePrefix); local {
-		return name, true
-	}
-	path, here := strings.CutPrefix(endpoint, l.prefix)
-	name, local = strings.CutSuffix(path, "/sparql")
-	return name, here && local
-}
-
-// open returns nil for an endpoint that is not on this member.
-func (l localServices) open(ctx context.Context, endpoint string) (*sparql.Local, error) {
-	name, local := l.datasetAt(endpoint)
-	if !local {
-		return nil, nil
-	}
-	if _, known := l.call.server.catalog.Options(name); !known {
-		if err := l.call.server.catalog.Refresh(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if err := l.call.server.permit(l.call.token, queryDataset, name); err != nil {
-		return nil, err
-	}
-	d, err := l.call.server.catalog.Get(name)
-	if errors.Is(err, dataset.ErrElsewhere) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	reader, err := d.As(actorOf(l.call.token)).Read(ctx, dataset.At{})
-	if err != nil {
-		return nil, err
-	}
-	return &sparql.Local{Snapshot: reader.Snapshot(), UnionDefaultGraph: reader.Options().UnionDefaultGraph, Close: reader.Close}, nil
 }

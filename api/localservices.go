@@ -1,0 +1,98 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/sparql"
+	"github.com/onticdb/ontic/sparql/results"
+)
+
+// localServicePrefix followed by a dataset's name is a SERVICE endpoint on this server.
+const localServicePrefix = "urn:ontic:dataset:"
+
+// localServices are this server's datasets as SERVICE endpoints, under one caller's rights.
+type localServices struct {
+	call   *call
+	prefix string // of the URL of every dataset
+}
+
+func (l localServices) datasetAt(endpoint string) (name string, local bool) {
+	if name, local = strings.CutPrefix(endpoint, localServicePrefix); local {
+		return name, true
+	}
+	path, here := strings.CutPrefix(endpoint, l.prefix)
+	name, local = strings.CutSuffix(path, "/sparql")
+	return name, here && local
+}
+
+// open returns nil for an endpoint that is not on this member.
+func (l localServices) open(ctx context.Context, endpoint string) (*sparql.Local, error) {
+	name, local := l.datasetAt(endpoint)
+	if !local {
+		return nil, nil
+	}
+	if _, known := l.call.server.catalog.Options(name); !known {
+		if err := l.call.server.catalog.Refresh(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := l.call.server.permit(l.call.token, queryDataset, name); err != nil {
+		return nil, err
+	}
+	d, err := l.call.server.catalog.Get(name)
+	if errors.Is(err, dataset.ErrElsewhere) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	reader, err := d.As(actorOf(l.call.token)).Read(ctx, dataset.At{})
+	if err != nil {
+		return nil, err
+	}
+	return &sparql.Local{Snapshot: reader.Snapshot(), UnionDefaultGraph: reader.Options().UnionDefaultGraph, Close: reader.Close}, nil
+}
+
+// Select answers a SERVICE: for a dataset that only other members hold, from one of those.
+func (l localServices) Select(ctx context.Context, endpoint, query string) (*results.Document, error) {
+	s := l.call.server
+	name, local := l.datasetAt(endpoint)
+	if !local {
+		return s.remote.Select(ctx, endpoint, query)
+	}
+	to, err := s.catalog.Locate(name, dataset.NeedsReplica)
+	if to == nil {
+		return nil, errors.Join(fault.New(fault.Unavailable, "dataset %q is moving between members", name), err)
+	}
+	header := http.Header{"Content-Type": {QueryType}, "Accept": {results.JSON.MediaType()}}
+	if l.call.token != nil {
+		header.Set("Authorization", "Bearer "+l.call.secret())
+	}
+	request := l.call.memberRequest(ctx, http.MethodPost, &url.URL{Path: datasetsPath + "/" + name + "/sparql"}, header)
+	request.Body, request.ContentLength = io.NopCloser(strings.NewReader(query)), int64(len(query))
+	response, err := s.peers.Forward(*to, request)
+	if err != nil {
+		return nil, fault.New(fault.Unavailable, "member %s, which holds dataset %q, cannot be reached", to.Name, name)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		failure := fault.New(fault.Unavailable, "dataset %q is moving between members", name)
+		_ = json.NewDecoder(response.Body).Decode(failure) // A misdirected request has no body.
+		return nil, failure
+	}
+	limited := &io.LimitedReader{R: response.Body, N: int64(s.limits.QueryMemory)}
+	answer, err := results.Read(limited, results.JSON)
+	if limited.N == 0 {
+		return nil, fault.New(fault.LimitExceeded, "the answer from dataset %q is larger than %s", name, s.limits.QueryMemory)
+	} else if err != nil {
+		return nil, fault.New(fault.Unavailable, "member %s broke off its answer from dataset %q", to.Name, name)
+	}
+	return answer, nil
+}
