@@ -86,6 +86,8 @@ func TestJWTsAreCheckedAndMapped(t *testing.T) {
 	s.expect(http.StatusOK, request{path: d, token: p.sign(nil)})
 	s.expect(http.StatusForbidden, request{path: "/v1/datasets/other", token: p.sign(nil)})
 	s.expect(http.StatusForbidden, insert(api.RoleAdmin, api.RoleWriter))
+	staff := p.sign(jwtClaims{"realm": jwtClaims{"roles": []string{"operator"}}})
+	s.expect(http.StatusForbidden, request{method: "PUT", path: d + "/controls/suspension", contentType: "application/json", body: `{"owner": "ana"}`, token: staff})
 	contains(t, s.expect(http.StatusOK, insert("etl")).body, `"actor":"ana"`)
 	s.expect(http.StatusOK, request{path: d})
 }

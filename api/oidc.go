@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
+	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/weburl"
@@ -40,8 +41,8 @@ type OIDC struct {
 	// ActorClaim defaults to sub, and RolesClaim to roles.
 	ActorClaim string `yaml:"actorClaim"`
 	RolesClaim string `yaml:"rolesClaim"`
-	// Roles translates values of the roles claim. Others are kept, except for admin and writer, which
-	// may mean something else at the issuer.
+	// Roles translates values of the roles claim. Others are kept, except for those that Ontic
+	// itself gives rights to, which may mean something else at the issuer.
 	Roles map[string][]string `yaml:"roles"`
 	// Attributes gives the claim of each attribute.
 	Attributes map[string]string `yaml:"attributes"`
@@ -158,7 +159,7 @@ func (o *OIDC) grant(payload claims) (dataset.Grant, error) {
 	for _, name := range names {
 		if roles, translated := o.Roles[name]; translated {
 			grant.Roles = append(grant.Roles, roles...)
-		} else if name != RoleAdmin && name != RoleWriter {
+		} else if !slices.Contains([]string{RoleAdmin, RoleWriter, RoleMonitor, actions.RoleOperator}, name) {
 			grant.Roles = append(grant.Roles, name)
 		}
 	}
