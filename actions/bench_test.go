@@ -2,9 +2,10 @@ package actions_test
 
 import (
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/onticdb/ontic/internal/rafttest"
 )
 
 // BenchmarkGraphOnly times an action, with its precondition, read view, policy and audit event,
@@ -18,13 +19,13 @@ func BenchmarkGraphOnly(b *testing.B) {
 	var serial atomic.Int64
 	for _, clients := range []int{1, 16} {
 		b.Run(fmt.Sprint("update/clients=", clients), func(b *testing.B) {
-			commitConcurrently(b, clients, &serial, func(n int64) error {
+			rafttest.CommitConcurrently(b, clients, &serial, func(n int64) error {
 				return s.update(fmt.Sprintf(`DELETE { id:p%[1]d :label ?old } INSERT { id:p%[1]d :label "%d" }
 					WHERE { OPTIONAL { id:p%[1]d :label ?old } }`, n%parcels, n))
 			})
 		})
 		b.Run(fmt.Sprint("action/clients=", clients), func(b *testing.B) {
-			commitConcurrently(b, clients, &serial, func(n int64) error {
+			rafttest.CommitConcurrently(b, clients, &serial, func(n int64) error {
 				request, err := session.Propose(b.Context(), relabel(fmt.Sprint("p", n%parcels), fmt.Sprint("-", n)))
 				if err == nil && request.Commit == "" {
 					err = fmt.Errorf("the request is %s", request.State)
@@ -33,22 +34,4 @@ func BenchmarkGraphOnly(b *testing.B) {
 			})
 		})
 	}
-}
-
-func commitConcurrently(b *testing.B, clients int, serial *atomic.Int64, write func(n int64) error) {
-	b.ReportAllocs()
-	end := serial.Load() + int64(b.N)
-	var group sync.WaitGroup
-	for range clients {
-		group.Go(func() {
-			for n := serial.Add(1); n <= end; n = serial.Add(1) {
-				if err := write(n); err != nil {
-					b.Error(err)
-					return
-				}
-			}
-		})
-	}
-	group.Wait()
-	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "commits/s")
 }

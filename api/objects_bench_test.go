@@ -6,12 +6,12 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/rafttest"
 	"github.com/onticdb/ontic/ontology"
 )
 
@@ -102,30 +102,24 @@ func BenchmarkActions(b *testing.B) {
 			{"action-new-priority", `"state":"succeeded"`, func(order, n int) request { return rename(order, n, n) }},
 		} {
 			b.Run(fmt.Sprintf("clients=%d/%s", clients, c.name), func(b *testing.B) {
-				s.in(b).writeConcurrently(b, clients, &serial, c.want, c.write)
+				rafttest.CommitConcurrently(b, clients, &serial, func(n int64) error {
+					return s.in(b).wantAnswer(c.write(int(n*orderStride%benchmarkOrders), int(n)), c.want)
+				})
 			})
 		}
 	}
 }
 
-func (s *server) writeConcurrently(b *testing.B, clients int, serial *atomic.Int64, want string, write func(order, n int) request) {
-	end := serial.Load() + int64(b.N)
-	var group sync.WaitGroup
-	for range clients {
-		group.Go(func() {
-			for n := serial.Add(1); n <= end && !b.Failed(); n = serial.Add(1) {
-				answer, err := s.http.Do(s.build(b.Context(), write(int(n*orderStride%benchmarkOrders), int(n))))
-				if err != nil {
-					b.Error(err)
-					return
-				}
-				body, err := io.ReadAll(answer.Body)
-				if answer.Body.Close() != nil || !strings.Contains(string(body), want) {
-					b.Errorf("status %d: %s (%v)", answer.StatusCode, body, err)
-				}
-			}
-		})
+// wantAnswer does less than the tests' helpers, which also check each exchange against its schema.
+func (s *server) wantAnswer(r request, want string) error {
+	answer, err := s.http.Do(s.build(s.t.Context(), r))
+	if err != nil {
+		return err
 	}
-	group.Wait()
-	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "commits/s")
+	defer answer.Body.Close()
+	body, err := io.ReadAll(answer.Body)
+	if err == nil && !strings.Contains(string(body), want) {
+		return fmt.Errorf("status %d: %s", answer.StatusCode, body)
+	}
+	return err
 }

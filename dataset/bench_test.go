@@ -2,10 +2,10 @@ package dataset
 
 import (
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/onticdb/ontic/internal/rafttest"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
@@ -54,22 +54,10 @@ func BenchmarkValidatedCommit(b *testing.B) {
 }
 
 func commitConcurrently(b *testing.B, d *Dataset, clients int, serial *atomic.Int64) {
-	b.ReportAllocs()
-	end := serial.Load() + int64(b.N)
-	var group sync.WaitGroup
-	for range clients {
-		group.Go(func() {
-			for n := serial.Add(1); n <= end; n = serial.Add(1) {
-				text := fmt.Sprintf(`INSERT DATA { :new%d a :Person; :name "New %[1]d"; :employer :company7 }`, n)
-				if _, err := tryUpdate(d, text); err != nil {
-					b.Error(err)
-					return
-				}
-			}
-		})
-	}
-	group.Wait()
-	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "commits/s")
+	rafttest.CommitConcurrently(b, clients, serial, func(n int64) error {
+		_, err := tryUpdate(d, fmt.Sprintf(`INSERT DATA { :new%d a :Person; :name "New %[1]d"; :employer :company7 }`, n))
+		return err
+	})
 }
 
 func BenchmarkRead(b *testing.B) {
