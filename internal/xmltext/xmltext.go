@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/ianaindex"
@@ -26,9 +27,11 @@ var (
 // editor leaves as it is when it saves in another encoding.
 func Decode(source io.Reader) (io.Reader, error) {
 	unmarked := &noting{Transformer: transform.Nop}
-	text := bufio.NewReader(transform.NewReader(bufio.NewReaderSize(source, 32<<10), unicode.BOMOverride(unmarked)))
+	checked := transform.NewReader(bufio.NewReaderSize(source, 32<<10), &paired{})
+	text := bufio.NewReader(transform.NewReader(checked, unicode.BOMOverride(unmarked)))
 	opening, err := text.Peek(declarationBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
+	// An EncodingError comes again after the text before it, where the caller can give its place.
+	if _, comesAgain := errors.AsType[EncodingError](err); err != nil && !comesAgain && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	match := declaredEncoding.FindSubmatch(opening)
@@ -69,6 +72,40 @@ func (l lossless) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err er
 			return nSrc, nSrc, transform.ErrShortDst
 		}
 		nSrc += copy(dst[nSrc:], src[nSrc:nSrc+width])
+	}
+	return nSrc, nSrc, nil
+}
+
+// paired stops UTF-16 at a lone surrogate, which its decoder would replace. Other text passes.
+type paired struct {
+	transform.NopResetter
+	mark []byte // the first two bytes
+}
+
+func (p *paired) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	if p.mark == nil && len(src) < 2 && !atEOF {
+		return 0, 0, transform.ErrShortSrc
+	} else if p.mark == nil {
+		p.mark = append([]byte{}, src[:min(2, len(src))]...)
+	}
+	high := slices.Index([]string{"\xFE\xFF", "\xFF\xFE"}, string(p.mark)) // the offset of a unit's high byte
+	if high < 0 {
+		return transform.Nop.Transform(dst, src, atEOF)
+	}
+	for nSrc < len(src) {
+		unit, width := src[nSrc:], 2
+		if len(unit) >= 2 && unit[high]&0xFC == 0xD8 {
+			width = 4
+		}
+		switch {
+		case len(unit) < width && !atEOF:
+			return nSrc, nSrc, transform.ErrShortSrc
+		case len(unit) < width || (unit[width-2+high]&0xFC == 0xDC) != (width == 4):
+			return nSrc, nSrc, EncodingError{"UTF-16"}
+		case nSrc+width > len(dst):
+			return nSrc, nSrc, transform.ErrShortDst
+		}
+		nSrc += copy(dst[nSrc:], unit[:width])
 	}
 	return nSrc, nSrc, nil
 }
