@@ -1,6 +1,8 @@
 package rdfio
 
 import (
+	"cmp"
+
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/internal/jsonld"
 	"github.com/onticdb/ontic/rdf/internal/jsontree"
@@ -39,6 +41,7 @@ func (p *jsonldParser) object(context *jsonld.Context, slot jsonldSlot, value js
 	if !p.open(&o, context, slot, value) {
 		return
 	}
+	p.discountVoid(&o)
 	isBare := o.properties == 0 && !o.class.exists() && !o.graph.exists()
 	switch {
 	case o.value.exists():
@@ -48,9 +51,10 @@ func (p *jsonldParser) object(context *jsonld.Context, slot jsonldSlot, value js
 	case (o.list.exists() || o.set.exists()) && (!isBare || o.id.exists() || o.language.exists() || o.list.exists() == o.set.exists()):
 		p.report(value.Errorf("invalid set or list object: beside @set or @list it can have only @index"))
 	case o.list.exists():
+		slot.key = p.slotKey(o.list.key.context, slot, value)
 		p.listOf(o.list.key.context, slot, o.list.value)
 	case o.set.exists():
-		slot.inMap = false
+		slot.key, slot.inMap = p.slotKey(o.set.key.context, slot, value), false
 		p.item(o.set.key.context, slot, o.set.value)
 	case isBare && o.language.exists() && !o.id.exists():
 	case isBare && slot.isFree(): // it says nothing
@@ -144,24 +148,39 @@ func (p *jsonldParser) predicate(key *jsonldKey, at jsontree.Value) rdf.Term {
 }
 
 // nodeMap reads an object whose keys are indexes, identifiers or types.
+//
+// Steps 13.8.3.1 to 13.8.3.3 disagree on whether a map of identifiers leaves the scope of the node's
+// types. Its nodes leave it but keep the property's term, which is how compaction writes them.
 func (p *jsonldParser) nodeMap(slot jsonldSlot, object jsontree.Value) {
-	outer, container := slot.key.context, slot.key.term.Container
+	container := slot.key.term.Container
 	if slot.inMap = true; container.Has(jsonld.GraphContainer) {
 		slot.graphs = graphUnlessOne
 	}
 	held := p.contexts.Held()
 	for name, values := range object.Members() {
 		p.contexts.Release(held)
-		context := outer
-		if outer.Previous != nil && !container.Has(jsonld.IndexMap) {
-			context = outer.Previous
-		}
+		slot.index = p.mapIndex(slot.key, values.Name())
 		if container.Has(jsonld.TypeMap) {
-			context = p.applied(p.contexts.ApplyTerm(context, context.Term(name), jsonld.Embedded))
+			p.ofType(slot, name, values)
+		} else {
+			p.item(slot.key.context, slot, values)
 		}
-		if context != nil {
-			slot.index = p.mapIndex(slot.key, values.Name())
-			p.item(context, slot, values)
+	}
+}
+
+// ofType reads the values under one key of a type map.
+func (p *jsonldParser) ofType(slot jsonldSlot, class string, values jsontree.Value) {
+	outer := slot.key.context
+	inner := cmp.Or(outer.Previous, outer)
+	isTypeScoped := inner.Term(slot.key.name) != outer.Term(slot.key.name)
+	if inner = p.applied(p.contexts.ApplyTerm(inner, inner.Term(class), jsonld.Embedded)); inner == nil {
+		return
+	}
+	for value := range values.Items() {
+		if isTypeScoped && value.Kind() == jsontree.String {
+			p.item(outer, slot, value) // only there is the term known that makes it a node
+		} else {
+			p.item(inner, slot, value)
 		}
 	}
 }

@@ -39,9 +39,20 @@ func (o *jsonldObject) isGraph() bool {
 // open applies an object's contexts and finds its members. It reports whether the object can be
 // read. The caller drops the members from the parser's in either case.
 func (p *jsonldParser) open(o *jsonldObject, context *jsonld.Context, slot jsonldSlot, object jsontree.Value) bool {
+	if !p.enter(o, context, slot, object) {
+		return false
+	}
+	for o.end = o.first; o.end < len(p.members); o.end++ { // @nest adds to them
+		p.classify(o, p.members[o.end])
+	}
+	return true
+}
+
+// enter is the part of open that can be done twice without listing an error twice.
+func (p *jsonldParser) enter(o *jsonldObject, context *jsonld.Context, slot jsonldSlot, object jsontree.Value) bool {
 	o.first = len(p.members)
 	property := p.slotKey(context, slot, object)
-	if context.Previous != nil && !slot.inMap && !p.isValueOrReference(context, object) {
+	if context.Previous != nil && !p.keepsTypeScope(context, slot, object) {
 		context = context.Previous
 	}
 	if property != nil {
@@ -60,10 +71,60 @@ func (p *jsonldParser) open(o *jsonldObject, context *jsonld.Context, slot jsonl
 		p.dropMembers(o.first)
 		p.gather(context, object)
 	}
-	for o.end = o.first; o.end < len(p.members); o.end++ { // @nest adds to them
-		p.classify(o, p.members[o.end])
-	}
 	return true
+}
+
+// discountVoid takes back an object's properties if all of them expand to null, since they must not
+// make a node of a graph, a list or a value.
+func (p *jsonldParser) discountVoid(o *jsonldObject) {
+	if o.properties == 0 || !o.graph.exists() && !o.value.exists() && !o.list.exists() && !o.set.exists() && !o.language.exists() {
+		return
+	}
+	for i := o.first; i < o.end; i++ {
+		switch member := p.members[i]; member.key.keyword {
+		case "", "@included", "@reverse":
+			if !member.isNull() && !p.isVoid(member) {
+				return
+			}
+		}
+	}
+	o.properties = 0
+}
+
+// isVoid reports whether a property's value is an object that expansion drops: one with a null
+// @value, or with nothing but @language.
+func (p *jsonldParser) isVoid(property jsonldMember) bool {
+	const maps = jsonld.LanguageMap | jsonld.IndexMap | jsonld.IDMap | jsonld.TypeMap
+	key := property.key
+	if key.keyword != "" || property.value.Kind() != jsontree.Object || key.term.Type == "@json" || key.term.Container.Has(maps) {
+		return false
+	}
+	var o jsonldObject
+	defer p.contexts.Release(p.contexts.Held())
+	defer p.dropMembers(len(p.members))
+	if !p.enter(&o, key.context, jsonldSlot{key: key}, property.value) {
+		return false
+	}
+	members := p.members[o.first:]
+	return len(members) == 1 && members[0].key.keyword == "@language" || p.isNullValue(o.typeContext, members)
+}
+
+// isNullValue reports whether members are those of a value object whose value is null.
+func (p *jsonldParser) isNullValue(typeContext *jsonld.Context, members []jsonldMember) (isNull bool) {
+	for _, member := range members {
+		switch member.key.keyword {
+		case "@value":
+			isNull = member.value.Kind() == jsontree.Null
+		case "@type":
+			if p.expand(typeContext, member.value.Text(), member.value, jsonld.Vocabulary) == "@json" {
+				return false
+			}
+		case "@language", "@direction", "@index":
+		default:
+			return false
+		}
+	}
+	return isNull
 }
 
 // dropMembers clears them too, since each keeps its context alive.
@@ -71,11 +132,14 @@ func (p *jsonldParser) dropMembers(first int) {
 	p.members = slices.Delete(p.members, first, len(p.members))
 }
 
-// isValueOrReference reports whether an object is still in the scope of the enclosing node's types.
-func (p *jsonldParser) isValueOrReference(context *jsonld.Context, object jsontree.Value) bool {
+// keepsTypeScope reports whether an object is still in the scope of the enclosing node's types.
+func (p *jsonldParser) keepsTypeScope(context *jsonld.Context, slot jsonldSlot, object jsontree.Value) bool {
+	if slot.inMap && !slot.key.term.Container.Has(jsonld.IDMap) {
+		return true
+	}
 	members, keyword := 0, ""
 	for name, value := range object.Members() {
-		if keyword = p.key(context, name, value).keyword; keyword == "@value" {
+		if keyword = p.key(context, name, value).keyword; keyword == "@value" || keyword == "@list" && slot.inMap {
 			return true
 		}
 		members++

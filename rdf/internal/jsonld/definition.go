@@ -157,6 +157,9 @@ func (d *definition) setImpliedIRI() *rdf.SyntaxError {
 }
 
 func (d *definition) set(keyword string, value jsontree.Value) (failure *rdf.SyntaxError) {
+	if (keyword == "@language" || keyword == "@direction") && d.value.Get("@type").Exists() {
+		return nil // a term with a type, even @none, does not tag its strings
+	}
 	switch term := &d.term; keyword {
 	case "@id", "@reverse":
 	case "@protected":
