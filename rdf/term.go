@@ -131,30 +131,20 @@ func Borrow(buf []byte) Term { return Term{unsafe.String(unsafe.SliceData(buf), 
 // HasSoundKey reports whether a term that was made from outside bytes has the layout of a key. The
 // methods of one that does not may panic.
 func (t Term) HasSoundKey() bool {
-	var space [4]string
-	for keys := append(space[:0], t.key); len(keys) > 0; {
-		part := Term{keys[len(keys)-1]}
-		keys = keys[:len(keys)-1]
-		switch part.Kind() {
-		case KindIRI, KindBlank, KindString:
-		case KindLangString, KindTyped:
-			if !holdsSized(part.key[1:]) {
-				return false
-			}
-		case KindTriple:
-			if !holdsSized(part.key[1:]) {
-				return false
-			}
-			s, rest := cutSized(part.key[1:])
-			if !holdsSized(rest) {
-				return false
-			}
-			p, o := cutSized(rest)
-			keys = append(keys, o, p, s)
+	var space [4]Term
+	for parts := append(space[:0], t); len(parts) > 0; {
+		part := parts[len(parts)-1]
+		parts = parts[:len(parts)-1]
+		switch kind := part.Kind(); {
+		case part.IsZero() || kind == KindIRI || kind == KindBlank || kind == KindString:
+		case kind == KindLangString && holdsSized(part.key[1:], 1):
+		case kind == KindTyped && holdsSized(part.key[1:], 1):
+			parts = append(parts, part.Datatype())
+		case kind == KindTriple && holdsSized(part.key[1:], 2):
+			s, p, o := part.Triple()
+			parts = append(parts, o, p, s)
 		default:
-			if !part.IsZero() {
-				return false
-			}
+			return false
 		}
 	}
 	return true
@@ -251,9 +241,16 @@ func (t Term) tag() string {
 	return tag
 }
 
-func holdsSized(s string) bool {
-	size, width := binary.Uvarint(unsafe.Slice(unsafe.StringData(s), len(s)))
-	return width > 0 && size <= uint64(len(s)-width)
+// holdsSized reports whether a string begins with so many sized fields.
+func holdsSized(s string, fields int) bool {
+	for range fields {
+		size, width := binary.Uvarint(unsafe.Slice(unsafe.StringData(s), len(s)))
+		if width <= 0 || size > uint64(len(s)-width) {
+			return false
+		}
+		s = s[width+int(size):]
+	}
+	return true
 }
 
 func cutSized(s string) (field, rest string) {
