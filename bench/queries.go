@@ -48,9 +48,9 @@ func (o *opening) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// hasRow looks for a value in JSON, and for a part in the other formats.
+// hasRow looks for a value in JSON, and for an object's IRI in the other formats.
 func (o *opening) hasRow() bool {
-	return bytes.Contains(*o, []byte(`"value"`)) || bytes.Contains(*o, []byte("part-"))
+	return bytes.Contains(*o, []byte(`"value"`)) || bytes.Contains(*o, []byte("/catalog/id/"))
 }
 
 func (r *run) queryJob(endpoint caller, q query, accept string) job {
