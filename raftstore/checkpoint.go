@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	checkpointRecordBytes = 8 << 20
+	// A checkpoint rewrites a page for each scattered key, so the more that it takes the less each costs.
+	checkpointRecordBytes = 24 << 20
 	unsavedRecordCap      = 128 << 20
 )
 
