@@ -3,6 +3,7 @@ package dataset
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -29,10 +30,11 @@ type writer struct {
 	config    Config
 	retention func() Retention
 	// jobs has no buffer: a caller can give up while it waits, and not once its job is taken.
-	jobs    chan *job
-	running context.Context
-	stop    context.CancelFunc
-	stopped chan struct{}
+	jobs       chan *job
+	unanswered atomic.Int64 // jobs, taken or waiting
+	running    context.Context
+	stop       context.CancelFunc
+	stopped    chan struct{}
 }
 
 // A job is a transaction on its way through the writer.
@@ -68,14 +70,23 @@ func (w *writer) close() {
 // submit returns a job's transaction once it is committed.
 func (w *writer) submit(j *job) (*transaction, error) {
 	j.done = make(chan struct{})
+	if err := w.hand(j); err != nil {
+		return nil, err
+	}
+	<-j.done
+	return j.tx, interrupted(j.err)
+}
+
+func (w *writer) hand(j *job) error {
+	w.unanswered.Add(1)
 	select {
 	case w.jobs <- j:
-		<-j.done
-		return j.tx, interrupted(j.err)
+		return nil
 	case <-j.ctx.Done():
-		return nil, interrupted(j.ctx.Err())
-	case <-w.running.Done():
-		return nil, errClosed()
+		w.unanswered.Add(-1)
+		return interrupted(j.ctx.Err())
+	case <-w.running.Done(): // The count is of no more use.
+		return errClosed()
 	}
 }
 
@@ -102,13 +113,16 @@ func (w *writer) serve() {
 // A group is the jobs of one batch.
 type group struct {
 	jobs []*job
+	most int  // that it may grow to
 	next *job // taken from the queue, but in need of a batch of its own
 }
 
 // commit takes a job and those that are waiting behind it through the log. Refusals wait for the
 // commit too, since they may rest on an earlier transaction of the batch.
 func (w *writer) commit(first *job) (next *job) {
-	g := &group{jobs: []*job{first}}
+	// Jobs that come meanwhile are left for the next batch. Were they let in, all clients would soon
+	// wait for one commit, and the writer would then sit idle until they came back.
+	g := &group{jobs: []*job{first}, most: int(min(w.unanswered.Load(), maxBatchJobs))}
 	err := raftstore.ErrConflict
 	for try := 0; try < maxEvaluations && errors.Is(err, raftstore.ErrConflict); try++ {
 		err = w.attempt(g)
@@ -119,6 +133,7 @@ func (w *writer) commit(first *job) (next *job) {
 	case errors.Is(err, context.Canceled) && !fault.Is(err, fault.Timeout):
 		err = errClosed()
 	}
+	w.unanswered.Add(int64(-len(g.jobs)))
 	for _, j := range g.jobs {
 		if err != nil {
 			j.err = err
@@ -174,7 +189,7 @@ func (w *writer) awaitTurn() error {
 
 // extend adds a waiting job to the group, if there is one and it may join.
 func (w *writer) extend(g *group) {
-	if g.next != nil || g.jobs[0].bulk || len(g.jobs) >= maxBatchJobs {
+	if g.next != nil || g.jobs[0].bulk || len(g.jobs) >= g.most {
 		return
 	}
 	select {
