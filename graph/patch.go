@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/onticdb/ontic/internal/sized"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -52,11 +53,8 @@ func ReadPatch(patch []byte, visit func(added bool, q rdf.Quad) error) error {
 			if flags&(1<<i) == 0 {
 				continue
 			}
-			size, width := binary.Uvarint(patch)
-			if width <= 0 || size > uint64(len(patch)-width) {
-				return ErrBadPatch
-			}
-			if terms[i], patch = rdf.Borrow(patch[width:width+int(size)]), patch[width+int(size):]; !terms[i].HasSoundKey() {
+			key, rest, whole := sized.TryCut(patch)
+			if terms[i], patch = rdf.Borrow(key), rest; !whole || !terms[i].HasSoundKey() {
 				return ErrBadPatch
 			}
 		}

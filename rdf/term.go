@@ -243,14 +243,11 @@ func (t Term) tag() string {
 
 // holdsSized reports whether a string begins with so many sized fields.
 func holdsSized(s string, fields int) bool {
-	for range fields {
-		size, width := binary.Uvarint(unsafe.Slice(unsafe.StringData(s), len(s)))
-		if width <= 0 || size > uint64(len(s)-width) {
-			return false
-		}
-		s = s[width+int(size):]
+	rest, whole := unsafe.Slice(unsafe.StringData(s), len(s)), true
+	for ; fields > 0 && whole; fields-- {
+		_, rest, whole = sized.TryCut(rest)
 	}
-	return true
+	return whole
 }
 
 func cutSized(s string) (field, rest string) {

@@ -14,3 +14,12 @@ func Cut(data []byte) (field, rest []byte) {
 	size, width := binary.Uvarint(data)
 	return data[width : width+int(size)], data[width+int(size):]
 }
+
+// TryCut is [Cut] for bytes from outside, and reports whether they begin with a whole field.
+func TryCut(data []byte) (field, rest []byte, whole bool) {
+	size, width := binary.Uvarint(data)
+	if width <= 0 || size > uint64(len(data)-width) {
+		return nil, nil, false
+	}
+	return data[width : width+int(size)], data[width+int(size):], true
+}
