@@ -33,11 +33,7 @@ func decodeReservation(record raftstore.Record) (*reservation, error) {
 	if err := decodeRecord(record, r); err != nil {
 		return nil, err
 	}
-	return r, r.readPatch()
-}
-
-func (r *reservation) readPatch() error {
-	return graph.ReadPatch(r.Patch, func(_ bool, q rdf.Quad) error {
+	return r, graph.ReadPatch(r.Patch, func(_ bool, q rdf.Quad) error {
 		r.changed = append(r.changed, q)
 		return nil
 	})
@@ -164,9 +160,7 @@ func (t *Tx) Reserve(holder string, d *Draft) error {
 		explicit.InsertTerms(q)
 	}
 	promise := &reservation{Holder: holder, Target: []byte(d.Objects[0].Key()), Patch: explicit.AppendPatch(nil)}
-	if err := promise.readPatch(); err != nil {
-		return err
-	}
+	promise.changed = slices.Concat(d.Removed, d.Added)
 	if all = append(slices.Clip(all), promise); !d.tx.apart {
 		if err := t.dataset.checkApart(all, t.tx); err != nil {
 			return err
