@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -181,4 +182,14 @@ func (c *call) base(fallback string) (string, error) {
 		return fallback, nil
 	}
 	return c.params.get("base"), checkIRI("base", c.params.get("base"))
+}
+
+// segment returns a parameter of the path. The router decodes it only if no escape in the path
+// could have been written plainly or hides a slash.
+func (c *call) segment(name string) string {
+	if c.Request().URL.RawPath == "" {
+		return c.Param(name)
+	}
+	decoded, _ := url.PathUnescape(c.Param(name)) // net/http has refused bad escapes
+	return decoded
 }

@@ -64,10 +64,10 @@ func (s *Server) addMember(c *call) error {
 }
 
 func (s *Server) removeMember(c *call) error {
-	if err := s.catalog.RemoveMember(c.ctx(), c.Param("name")); err != nil {
+	if err := s.catalog.RemoveMember(c.ctx(), c.segment("name")); err != nil {
 		return err
 	}
-	s.log.Info("a member is being removed", "member", c.Param("name"), "actor", c.token.Actor, "request", requestID(c))
+	s.log.Info("a member is being removed", "member", c.segment("name"), "actor", c.token.Actor, "request", requestID(c))
 	return c.NoContent(http.StatusAccepted)
 }
 

@@ -99,16 +99,6 @@ func (s *Server) objectReader(read objectRead) func(*call) error {
 	}
 }
 
-// segment returns a parameter of the path. The router decodes it only if no escape in the path
-// could have been written plainly or hides a slash.
-func (c *call) segment(name string) string {
-	if c.Request().URL.RawPath == "" {
-		return c.Param(name)
-	}
-	decoded, _ := url.PathUnescape(c.Param(name)) // net/http has refused bad escapes
-	return decoded
-}
-
 func (c *call) names(param string) objects.Names { return objects.SplitNames(c.params.get(param)) }
 
 func (c *call) tagVersion(version uint64) {

@@ -223,7 +223,8 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Server) handler(r route) echo.HandlerFunc {
 	meter := s.metrics.meter(&r)
 	return func(context echo.Context) error {
-		c := &call{Context: context, server: s, name: context.Param("dataset"), forwarded: fromMember(context.Request())}
+		c := &call{Context: context, server: s, forwarded: fromMember(context.Request())}
+		c.name = c.segment("dataset")
 		began := time.Now()
 		err := s.answer(c, &r)
 		s.observe(c, &r, meter, began, err)

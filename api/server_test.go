@@ -307,3 +307,8 @@ func BenchmarkRequest(b *testing.B) {
 		})
 	}
 }
+
+func TestAnEscapedNameIsTheSameName(t *testing.T) {
+	s := start(t, api.Config{})
+	equal(t, "description", s.expect(http.StatusOK, request{path: "/v1/datasets/%64"}).body, s.expect(http.StatusOK, request{path: d}).body)
+}

@@ -35,7 +35,7 @@ func (s *Server) listTokens(c *call) error {
 }
 
 func (s *Server) revokeToken(c *call) error {
-	if err := s.catalog.RevokeToken(c.ctx(), c.Param("id")); err != nil {
+	if err := s.catalog.RevokeToken(c.ctx(), c.segment("id")); err != nil {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent)
