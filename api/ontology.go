@@ -93,6 +93,9 @@ func (c *call) apply() (a dataset.Apply, sent ontologyBody, err error) {
 	if a.AcceptExisting, err = c.params.flag("accept-existing"); err != nil {
 		return a, sent, err
 	}
+	if a.RemovePolicy, err = c.params.flag("remove-policy"); err != nil {
+		return a, sent, err
+	}
 	if a.DryRun, err = c.params.flag("dry-run"); err != nil {
 		return a, sent, err
 	}
@@ -123,8 +126,7 @@ func (s *Server) rollBackOntology(c *call) error {
 	if err != nil {
 		return err
 	}
-	d, err := c.dataset()
-	if err != nil {
+	if _, err := c.dataset(); err != nil {
 		return err
 	}
 	a, sent, err := c.apply()
@@ -134,7 +136,7 @@ func (s *Server) rollBackOntology(c *call) error {
 	if sent.documents > 0 || sent.pkg != nil {
 		return badRequest(http.StatusUnsupportedMediaType, "the body of a rollback can only be a migration, as %s", UpdateType)
 	}
-	return c.sendApplied(d.RollBack(c.ctx(), number, a))
+	return c.sendApplied(s.catalog.RollBack(c.ctx(), c.name, number, a))
 }
 
 func (c *call) sendApplied(applied dataset.Applied, err error) error {

@@ -158,7 +158,7 @@ func TestEveryReadEqualsThatOfAFilteredCopy(t *testing.T) {
 	if testing.Short() {
 		steps = 8
 	}
-	for seed, role := range []string{"narrow", "wide"} {
+	for seed, role := range []string{"narrow", "wide", "open"} {
 		t.Run(role, func(t *testing.T) {
 			governed, filtered := startReplica(t, policytest.Rego, inKorea(role)), startReplica(t, "", inKorea())
 			same := func(what string, ask func(*replica) string) {
@@ -171,11 +171,12 @@ func TestEveryReadEqualsThatOfAFilteredCopy(t *testing.T) {
 			shown, hidden := 0, 0
 			for step := range steps {
 				world.Step(r, 8)
+				world.Admit(r)
 				for _, c := range []*replica{governed, filtered} {
 					check(t, c.catalog.SetOptions(t.Context(), "d", dataset.Options{UnionDefaultGraph: step%3 == 2}))
 				}
 				governed.become(world)
-				filtered.become(world.Visible(role == "wide"))
+				filtered.become(world.Visible(role))
 				for _, ask := range readRequests() {
 					same(ask.path+ask.body, func(c *replica) string { return c.answer(ask) })
 				}
@@ -222,9 +223,9 @@ func TestWritesStayWithinTheView(t *testing.T) {
 	s := start(t, api.Config{})
 	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(policytest.Package(ontology.Enforce, policytest.Rego))(t)}))(t)
 	s.commit(worldPrefix + `INSERT DATA {
-		:seoul a :Order ; :region "KR" ; :customer :acme . :acme a :Customer ; :risk "fraud" .
+		:seoul a :Order ; :region "KR" ; :customer :acme . :acme a :Customer ; :risk "fraud" ; :note "old" .
 		:boston a :Order ; :region "US" ; :customer :globex . :globex a :Customer . :memo a :Memo ; :about :boston }`)
-	writer := s.token(inKorea("wide", api.RoleWriter))
+	writer := s.token(inKorea("open", api.RoleWriter))
 	write := func(text string) request { return update(worldPrefix + text).as(writer) }
 
 	for _, text := range []string{

@@ -174,6 +174,7 @@ func (s *Server) historyRoutes() []route {
 func (s *Server) ontologyRoutes() []route {
 	applyParams := []parameter{
 		{"accept-existing", "Install although existing data violates the shapes"},
+		{"remove-policy", "Install although the version has no policy and the installed one has"},
 		{"dry-run", "Report what would change and break, and change nothing"},
 	}
 	return []route{

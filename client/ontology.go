@@ -18,6 +18,8 @@ import (
 type Apply struct {
 	// AcceptExisting installs shapes that the data already violates.
 	AcceptExisting bool
+	// RemovePolicy lets a version without a policy follow one that has one.
+	RemovePolicy bool
 	// DryRun changes nothing, and answers with what would happen.
 	DryRun bool
 	// Migration is a SPARQL update that runs in the same commit.
@@ -25,7 +27,7 @@ type Apply struct {
 }
 
 func (a Apply) params() params {
-	return params{"accept-existing": flag(a.AcceptExisting), "dry-run": flag(a.DryRun)}
+	return params{"accept-existing": flag(a.AcceptExisting), "remove-policy": flag(a.RemovePolicy), "dry-run": flag(a.DryRun)}
 }
 
 func (a Apply) documents() []Document {

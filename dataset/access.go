@@ -10,7 +10,7 @@ import (
 )
 
 // Access is a dataset as one actor may read it. Its methods are those of [Dataset], answered from
-// what the installed policy shows that actor, also when they read the past.
+// what the installed policy shows that actor. The past is shown only where its own policy allows too.
 type Access struct {
 	dataset *Dataset
 	actor   *policy.Actor
@@ -28,15 +28,42 @@ func (s *schema) viewOf(ctx context.Context, actor *policy.Actor) (*policy.View,
 	return view, interrupted(err)
 }
 
-func (a Access) visible(ctx context.Context, records raftstore.Records) (*policy.View, error) {
-	if a.actor == nil || a.actor.HasRole(policy.RoleAdmin) { // spares them a look at the records
+func isUnrestricted(actor *policy.Actor) bool { return actor == nil || actor.HasRole(policy.RoleAdmin) }
+
+// visible returns what the actor may read of the latest data.
+func (a Access) visible(ctx context.Context, records raftstore.Records, data *graph.Snapshot) (*policy.View, error) {
+	if isUnrestricted(a.actor) { // spares them a look at the records
 		return nil, nil
 	}
 	s, err := a.dataset.installed(records)
 	if err != nil {
 		return nil, err
 	}
-	return s.viewOf(ctx, a.actor)
+	view, err := s.viewOf(ctx, a.actor)
+	return view.On(data), err
+}
+
+// viewAt returns what the reader's actor may see of the state that a commit left, and the ontology
+// of that state, which may be nil. Today's policy alone would not do for the past: it knows nothing
+// of the names that the data had then.
+func (r *Reader) viewAt(ctx context.Context, commit raftstore.Commit) (*policy.View, *schema, error) {
+	if isUnrestricted(r.actor) {
+		return nil, nil, nil
+	}
+	installed, err := r.dataset.installed(r.view.Records)
+	if err != nil {
+		return nil, nil, err
+	}
+	today, err := installed.viewOf(ctx, r.actor)
+	if err != nil {
+		return nil, nil, err
+	}
+	own, err := r.schemaAt(commit)
+	if err != nil || own == nil || own == installed {
+		return today, own, err
+	}
+	then, err := own.policy.PastView(ctx, r.actor)
+	return today.And(then), own, interrupted(err)
 }
 
 // Read opens a reader, which the caller must close.
@@ -45,10 +72,13 @@ func (a Access) Read(ctx context.Context, at At) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.visible, err = a.visible(ctx, r.view.Records); err != nil {
+	r.actor = a.actor
+	visible, _, err := r.viewAt(ctx, r.commit)
+	if err != nil {
 		r.Close()
 		return nil, err
 	}
+	r.visible = visible.On(r.snapshot)
 	r.snapshot = r.visible.Apply(r.snapshot)
 	return r, nil
 }
@@ -76,7 +106,7 @@ func (a Access) Describe(ctx context.Context) (Info, error) {
 	}
 	defer r.Close()
 	info, err := r.info()
-	if err != nil || r.visible == nil {
+	if err != nil || isUnrestricted(a.actor) {
 		return info, err
 	}
 	err = r.visitCommits(ctx, r.commit.Number, 1, func(commit Commit, _ Changes) error {

@@ -21,7 +21,7 @@ func (a Access) Commits(ctx context.Context, after string, limit int) ([]Commit,
 	}
 	defer r.Close()
 	commits, err := a.dataset.commitsIn(r.view, after, limit)
-	if err != nil || r.visible == nil || len(commits) == 0 {
+	if err != nil || isUnrestricted(a.actor) || len(commits) == 0 {
 		return commits, err
 	}
 	var shown []Commit
@@ -39,9 +39,6 @@ func (a Access) Changes(ctx context.Context, after string, limit int, visit func
 		return err
 	}
 	defer r.Close()
-	if r.visible == nil {
-		return a.dataset.changesIn(ctx, r.view, after, limit, visit)
-	}
 	first, err := a.dataset.numberAfter(r.view, after)
 	if err != nil {
 		return err
@@ -56,19 +53,23 @@ func (a Access) Diff(ctx context.Context, from, to string, visit func(added bool
 		return err
 	}
 	defer r.Close()
-	if r.visible == nil {
-		return a.dataset.diffIn(ctx, r.view, from, to, visit)
-	}
 	start, end, err := a.dataset.findSpan(r.view, from, to)
 	if err != nil {
 		return err
 	}
-	first := min(start, end)
-	states, err := r.states(ctx, first, max(start, end))
+	first, last := min(start, end), max(start, end)
+	views, err := r.viewsOver(ctx, first, last)
 	if err != nil {
 		return err
 	}
-	d, err := r.compare(ctx, first, states)
+	if !views.restrict() {
+		return diffIn(ctx, r.view, start, end, visit)
+	}
+	states, err := r.states(ctx, first, last)
+	if err != nil {
+		return err
+	}
+	d, err := r.compare(ctx, views, first, states)
 	if err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func (a Access) Diff(ctx context.Context, from, to string, visit func(added bool
 	return changesFrom(states[0], d)(visit)
 }
 
-// visitCommits visits commits as the reader's restricted view shows them.
+// visitCommits visits commits as the reader's actor may see them.
 func (r *Reader) visitCommits(ctx context.Context, first uint64, limit int, visit func(Commit, Changes) error) (err error) {
 	numbers := slices.Collect(span(r.view, first, limit))
 	if len(numbers) == 0 {
@@ -86,8 +87,16 @@ func (r *Reader) visitCommits(ctx context.Context, first uint64, limit int, visi
 	}
 	// The state before the oldest commit is gone, so that one is shown as changing nothing.
 	base := max(first, r.view.Oldest+1) - 1
+	last := numbers[len(numbers)-1]
+	views, err := r.viewsOver(ctx, base, last)
+	if err != nil {
+		return err
+	}
+	if !views.restrict() {
+		return r.dataset.changesIn(ctx, r.view, numbers, visit)
+	}
 	states := []*graph.Snapshot{r.Unfiltered()}
-	if last := numbers[len(numbers)-1]; last > base {
+	if last > base {
 		if states, err = r.states(ctx, base, last); err != nil {
 			return err
 		}
@@ -99,7 +108,7 @@ func (r *Reader) visitCommits(ctx context.Context, first uint64, limit int, visi
 		}
 		var d policy.Difference
 		if number > base {
-			if d, err = r.compare(ctx, number-1, states[number-1-base:][:2]); err != nil {
+			if d, err = r.compare(ctx, views, number-1, states[number-1-base:][:2]); err != nil {
 				return err
 			}
 		}
@@ -108,6 +117,49 @@ func (r *Reader) visitCommits(ctx context.Context, first uint64, limit int, visi
 		}
 	}
 	return nil
+}
+
+// A viewSpan is the view of the states from one commit on, up to the next change of ontology.
+type viewSpan struct {
+	first uint64
+	view  *policy.View
+}
+
+// viewSpans are in order, the latest first.
+type viewSpans []viewSpan
+
+// viewsOver returns what the reader's actor may see of each state from one commit to another.
+func (r *Reader) viewsOver(ctx context.Context, first, last uint64) (spans viewSpans, _ error) {
+	if isUnrestricted(r.actor) {
+		return nil, nil
+	}
+	for {
+		commit, err := r.view.Commit(last)
+		if err != nil {
+			return nil, err
+		}
+		view, own, err := r.viewAt(ctx, commit)
+		if err != nil {
+			return nil, err
+		}
+		span := viewSpan{view: view}
+		if own != nil {
+			span.first = own.version.commitNumber()
+		}
+		spans = append(spans, span)
+		if span.first <= first {
+			return spans, nil
+		}
+		last = span.first - 1
+	}
+}
+
+func (s viewSpans) restrict() bool {
+	return slices.ContainsFunc(s, func(span viewSpan) bool { return span.view != nil })
+}
+
+func (s viewSpans) at(commit uint64) *policy.View {
+	return s[slices.IndexFunc(s, func(span viewSpan) bool { return span.first <= commit })].view
 }
 
 // counting returns the commit as it appears to an actor who sees so many of its changes.
@@ -133,14 +185,20 @@ func (r *Reader) states(ctx context.Context, first, last uint64) ([]*graph.Snaps
 }
 
 // compare returns how the view differs between the ends of consecutive states, from commit first on.
-func (r *Reader) compare(ctx context.Context, first uint64, states []*graph.Snapshot) (policy.Difference, error) {
+func (r *Reader) compare(ctx context.Context, views viewSpans, first uint64, states []*graph.Snapshot) (policy.Difference, error) {
+	before, after := states[0], states[len(states)-1]
+	was, is := views.at(first), views.at(first+uint64(len(states)-1))
+	if was != is {
+		d, err := policy.CompareWhole(ctx, was.Apply(before), is.Apply(after))
+		return d, interrupted(err)
+	}
 	net := &netChange{terms: states[0].Begin(), added: map[graph.Quad]bool{}}
 	for i := range states[1:] {
 		if err := net.include(r.view, first+1+uint64(i)); err != nil {
 			return policy.Difference{}, err
 		}
 	}
-	d, err := r.visible.Compare(ctx, states[0], states[len(states)-1], maps.Keys(net.added))
+	d, err := is.Compare(ctx, before, after, maps.Keys(net.added))
 	return d, interrupted(err)
 }
 

@@ -29,7 +29,8 @@ func governedDataset(t *testing.T) *dataset.Dataset {
 		"ontic.yaml": {Data: []byte("rdfs: true")},
 		"read.rego":  {Data: []byte("package ontic.read\nallow contains {\"type\": \"Customer\"}")},
 		"model.ttl": {Data: []byte(`PREFIX : <http://example.org/> PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
-			:Customer a rdfs:Class . :partner rdfs:range :Customer .`)},
+			:Customer a rdfs:Class . :partner rdfs:domain :Customer ; rdfs:range :Customer .
+			:Shape <http://www.w3.org/ns/shacl#targetClass> :Customer ; <http://www.w3.org/ns/shacl#path> :note .`)},
 	})
 	if err == nil {
 		_, err = catalog.Apply(t.Context(), "d", dataset.Apply{Package: pkg})

@@ -7,15 +7,17 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
 )
 
 // setAudience makes a transaction answer to an actor, who may be nil.
 func (d *Dataset) setAudience(tx *transaction, actor *policy.Actor) (err error) {
-	tx.audience, err = d.As(actor).visible(tx.ctx, tx.records)
+	tx.audience, err = d.As(actor).visible(tx.ctx, tx.records, tx.before)
 	return err
 }
 
@@ -34,7 +36,8 @@ func (tx *transaction) through(change func(context.Context, *graph.Txn) error) e
 	if tx.audience == nil {
 		return change(tx.ctx, tx.txn)
 	}
-	seen := tx.audience.Apply(tx.txn.Snapshot()).Begin()
+	shown := tx.audience.Apply(tx.txn.Snapshot())
+	seen := shown.Begin()
 	if err := change(tx.ctx, seen); err != nil {
 		return err
 	}
@@ -51,9 +54,58 @@ func (tx *transaction) through(change func(context.Context, *graph.Txn) error) e
 		}
 		return repeated
 	}
-	repeat(changes.Removed(), tx.txn.Delete)
+	removed := repeat(changes.Removed(), tx.txn.Delete)
+	tx.deleteHiddenParts(shown, terms, removed)
+	rest := tx.txn.Snapshot()
 	tx.confined, tx.inserted = true, repeat(changes.Added(), tx.txn.Insert)
-	return tx.checkConfined()
+	if err := tx.checkConfined(); err != nil {
+		return err
+	}
+	return tx.checkNewObjects(shown, rest)
+}
+
+// deleteHiddenParts completes the deletion of the objects of which a writer has removed all that its
+// view showed, so that a new object with the same ID inherits nothing.
+//
+// An edit that deletes an object reaches every graph, and the links to it, as it would without a
+// view. Other writes name their graphs, so they leave those alone that the view does not have.
+func (tx *transaction) deleteHiddenParts(before, after *graph.Snapshot, removed []graph.Quad) {
+	whole := tx.txn.Snapshot()
+	isHidden := func(q graph.Quad) bool { return !before.Has(q) && !Protected(whole.Term(q.G)) }
+	for _, object := range tx.deletedObjects {
+		objects.DeleteLinksTo(tx.txn, object, isHidden)
+		objects.DeleteDescription(tx.txn, object, isHidden)
+	}
+	inShownGraph := func(q graph.Quad) bool { return isHidden(q) && tx.audience.ShowsGraph(whole.Term(q.G)) }
+	rdfType, _ := whole.Lookup(vocab.RDFType)
+	for _, q := range removed {
+		if q.P == rdfType && !isAsserted(after, q.S) {
+			objects.DeleteDescription(tx.txn, q.S, inShownGraph)
+		}
+		// A blank node that has gone from the view may have had hidden properties too.
+		if q.O.Kind() == rdf.KindBlank && !isAsserted(after, q.O) && !whole.Has(graph.Quad{O: q.O, G: graph.UnionGraph}) {
+			objects.DeleteDescription(tx.txn, q.O, inShownGraph)
+		}
+	}
+}
+
+// checkNewObjects refuses to make an object of an ID under which hidden quads lie, such as those of
+// an object that has lost its type. The new object would inherit them.
+func (tx *transaction) checkNewObjects(shown, rest *graph.Snapshot) error {
+	rdfType, _ := rest.Lookup(vocab.RDFType)
+	for _, typing := range tx.inserted {
+		if typing.P != rdfType || !isAsserted(rest, typing.S) || isAsserted(shown, typing.S) {
+			continue
+		}
+		for _, name := range [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
+			for q := range rest.Match(graph.Quad{S: typing.S, G: name}) {
+				if term := rest.Term(q.G); !Protected(term) && tx.audience.ShowsGraph(term) {
+					return policy.ErrOutsideView()
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // checkConfined refuses a transaction that was made through a view and has effects outside it. It
@@ -112,7 +164,7 @@ func (d *Dataset) restricts(ctx context.Context, w Write) (bool, error) {
 		return false, err
 	}
 	defer view.Release()
-	visible, err := d.As(w.As).visible(ctx, view.Records)
+	visible, err := d.As(w.As).visible(ctx, view.Records, view.Graph)
 	return visible != nil, err
 }
 

@@ -19,7 +19,11 @@ import (
 // Apply asks for a package to become a dataset's next ontology version.
 type Apply struct {
 	Write
+	// Package, if it is plain, replaces the shapes of the installed one and keeps the rest.
 	Package *ontology.Package
+	// RemovePolicy allows a version without Rego to follow one with it, and takes the Rego out of what
+	// a plain package keeps. Every token in scope then reads all the data.
+	RemovePolicy bool
 	// AcceptExisting installs shapes that the data already violates. It does not excuse violations
 	// that the migration adds.
 	AcceptExisting bool
@@ -30,6 +34,8 @@ type Apply struct {
 	// Rewrite, if set, changes the data and the records in the same commit, even if the package is the
 	// installed one. It must leave the protected graphs alone, and may be run more than once.
 	Rewrite func(*Tx, *graph.Txn) error
+
+	tokenHolders []namedActor
 }
 
 // Applied is the answer to an [Apply]. Its Report holds the results that the dataset did not have.
@@ -38,6 +44,8 @@ type Applied struct {
 	Version OntologyVersion `json:"version"`
 	// Diff compares the package with the one that was installed.
 	Diff *ontology.Diff `json:"diff"`
+	// Widens lists who may read more under this version than under the last.
+	Widens []Widening `json:"widens,omitempty"`
 	// Warnings are about the package itself, such as an import that is missing.
 	Warnings []string `json:"warnings,omitempty"`
 	// DryRun says that nothing was committed, and WouldRefuse that a real run would be refused.
@@ -53,6 +61,7 @@ func (c *Catalog) Apply(ctx context.Context, name string, a Apply) (applied Appl
 		return !a.DryRun, err
 	})
 	if existing != nil {
+		a.tokenHolders = c.readersOf(name)
 		return existing.Apply(ctx, a)
 	} else if err != nil {
 		return Applied{}, err
@@ -63,7 +72,19 @@ func (c *Catalog) Apply(ctx context.Context, name string, a Apply) (applied Appl
 // Apply installs an ontology as one commit, unless the data would then have violations that it does
 // not have now. The installed package, given again, changes nothing and runs no migration.
 func (d *Dataset) Apply(ctx context.Context, a Apply) (Applied, error) {
-	in, err := d.newInstallation(a)
+	for {
+		applied, err := d.tryApply(ctx, a)
+		if !errors.Is(err, errOvertaken) {
+			return applied, err
+		}
+	}
+}
+
+// errOvertaken says that another version was installed while this one was being prepared.
+var errOvertaken = errors.New("the installed ontology has changed")
+
+func (d *Dataset) tryApply(ctx context.Context, a Apply) (Applied, error) {
+	in, err := d.newInstallation(ctx, a)
 	if err != nil {
 		return Applied{}, err
 	}
@@ -85,6 +106,16 @@ func (d *Dataset) RollBack(ctx context.Context, number int, a Apply) (Applied, e
 	return d.Apply(ctx, a)
 }
 
+// RollBack is [Dataset.RollBack], which also names the holders of tokens whose access it widens.
+func (c *Catalog) RollBack(ctx context.Context, name string, number int, a Apply) (Applied, error) {
+	d, err := c.Get(name)
+	if err != nil {
+		return Applied{}, err
+	}
+	a.tokenHolders = c.readersOf(name)
+	return d.RollBack(ctx, number, a)
+}
+
 // An installation is an Apply with all the work done that needs no data.
 type installation struct {
 	dataset   *Dataset
@@ -92,15 +123,27 @@ type installation struct {
 	schema    *schema
 	encoded   []byte
 	migration *algebra.Update
-	applied   Applied
+	// previous is the installed version that the work was done against, and is zero if there is none.
+	previous OntologyVersion
+	diff     *ontology.Diff
+	widens   []Widening
+	applied  Applied
 }
 
-func (d *Dataset) newInstallation(a Apply) (in *installation, err error) {
+func (d *Dataset) newInstallation(ctx context.Context, a Apply) (*installation, error) {
 	if a.Package == nil {
 		return nil, fault.New(fault.InvalidArguments, "there is no ontology package to apply")
 	}
-	in = &installation{dataset: d, request: a}
-	if in.encoded, err = a.Package.MarshalBinary(); err != nil {
+	previous, previousPackage, err := d.installedPackage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pkg, err := a.successorOf(previousPackage)
+	if err != nil {
+		return nil, err
+	}
+	in := &installation{dataset: d, request: a}
+	if in.encoded, err = pkg.MarshalBinary(); err != nil {
 		return nil, err
 	}
 	// What is installed is what a restart will read, so a package that does not read back is refused.
@@ -118,7 +161,46 @@ func (d *Dataset) newInstallation(a Apply) (in *installation, err error) {
 			return nil, err
 		}
 	}
-	return in, nil
+	in.diff = ontology.Compare(previousPackage, in.request.Package)
+	in.schema.retire(previous)
+	if previous == nil {
+		return in, nil
+	}
+	in.previous = previous.version
+	in.widens, err = widenings(ctx, previous.policy, in.schema.policy, a.tokenHolders, d.Options().AnonymousRead)
+	return in, interrupted(err)
+}
+
+// installedPackage returns the installed ontology, compiled and as it was given, or nil for both.
+func (d *Dataset) installedPackage(ctx context.Context) (*schema, *ontology.Package, error) {
+	view, err := d.view(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer view.Release()
+	s, err := d.installed(view.Records)
+	if s == nil {
+		return nil, nil, err
+	}
+	pkg, err := readPackage(view.Records, s.version)
+	return s, pkg, err
+}
+
+// successorOf returns the whole package that is to follow the installed one, which may be nil.
+func (a *Apply) successorOf(installed *ontology.Package) (*ontology.Package, error) {
+	switch {
+	case installed == nil:
+		return a.Package.Whole(), nil
+	case a.Package.IsPlain() && a.RemovePolicy:
+		return installed.WithShapes(a.Package).WithoutPolicy(), nil
+	case a.Package.IsPlain():
+		return installed.WithShapes(a.Package), nil
+	case installed.HasPolicy() && !a.Package.HasPolicy() && !a.RemovePolicy:
+		return nil, fault.New(fault.Precondition("policy"), "the ontology was refused, as it has no policy and the installed one has: "+
+			"every token in scope would read all the data; add the Rego files, or ask for that with --remove-policy")
+	default:
+		return a.Package, nil
+	}
 }
 
 // rehearse runs the installation on a reader's state, so it keeps no writer waiting.
@@ -177,6 +259,7 @@ func (in *installation) run(tx *transaction) error {
 			return err
 		}
 	}
+	in.applied.Warnings = slices.Concat(in.schema.warnings, in.schema.retiredInUse(tx.txn.Snapshot()))
 	in.remember()
 	return nil
 }
@@ -226,15 +309,13 @@ func (in *installation) ownResults(ctx context.Context) (map[report.Key]bool, er
 func (in *installation) addVersion(tx *transaction) error {
 	pkg := in.request.Package
 	var version OntologyVersion
-	var previous *ontology.Package
-	found, err := getJSON(tx.records, installedKey, &version)
-	if err == nil && found {
-		previous, err = readPackage(tx.records, version)
-	}
-	if err != nil {
+	if _, err := getJSON(tx.records, installedKey, &version); err != nil {
 		return err
 	}
-	in.applied = Applied{Version: version, Diff: ontology.Compare(previous, pkg), Warnings: in.schema.warnings}
+	if version.Commit != in.previous.Commit {
+		return errOvertaken
+	}
+	in.applied = Applied{Version: version, Diff: in.diff, Widens: in.widens, Warnings: in.schema.warnings}
 	if version.Hash == pkg.Hash() {
 		return nil
 	}
@@ -245,7 +326,7 @@ func (in *installation) addVersion(tx *transaction) error {
 	}
 	in.applied.Version, tx.changed = version, true
 	tx.putRecord(packageKeys+version.Hash, in.encoded)
-	return errors.Join(tx.putJSON(versionKey(version.Number), version), tx.putJSON(installedKey, version))
+	return errors.Join(tx.putJSON(versionKey(version.Number), version), tx.putJSON(installedKey, version), tx.putJSON(retirementsKey, in.schema.retirements))
 }
 
 // remember saves the next write from compiling the package again. If this transaction is lost, the

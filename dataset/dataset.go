@@ -35,6 +35,8 @@ type Dataset struct {
 	schema       atomic.Pointer[schema]
 	prefixes     atomic.Pointer[prefixTable]
 	reservations atomic.Pointer[reservationTable]
+
+	earlier earlierSchemas
 }
 
 func startDataset(shard *raftstore.Shard, desc descriptor, cfg Config) *Dataset {

@@ -45,12 +45,8 @@ func (d *Dataset) Changes(ctx context.Context, after string, limit int, visit fu
 	return d.As(nil).Changes(ctx, after, limit, visit)
 }
 
-func (d *Dataset) changesIn(ctx context.Context, view *raftstore.View, after string, limit int, visit func(Commit, Changes) error) error {
-	first, err := d.numberAfter(view, after)
-	if err != nil {
-		return err
-	}
-	for number := range span(view, first, limit) {
+func (d *Dataset) changesIn(ctx context.Context, view *raftstore.View, numbers []uint64, visit func(Commit, Changes) error) error {
+	for _, number := range numbers {
 		commit, err := view.Commit(number)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return interrupted(err)
@@ -149,11 +145,7 @@ func (d *Dataset) findSpan(view *raftstore.View, from, to string) (start, end ui
 	return first.Number, last.Number, err
 }
 
-func (d *Dataset) diffIn(ctx context.Context, view *raftstore.View, from, to string, visit func(added bool, q rdf.Quad) error) error {
-	start, end, err := d.findSpan(view, from, to)
-	if err != nil {
-		return err
-	}
+func diffIn(ctx context.Context, view *raftstore.View, start, end uint64, visit func(added bool, q rdf.Quad) error) error {
 	net := &netChange{terms: view.Graph.Begin(), added: map[graph.Quad]bool{}}
 	for number := min(start, end) + 1; number <= max(start, end); number++ {
 		if err := cmp.Or(ctx.Err(), net.include(view, number)); err != nil {

@@ -176,6 +176,9 @@ func (tx *transaction) raiseVersions() error {
 	if installed, err := tx.records.Get(installedKey); installed == nil {
 		return err
 	}
+	if err := tx.countDeletions(); err != nil {
+		return err
+	}
 	if tx.touched.all() {
 		return tx.raise(allObjectsKey)
 	}

@@ -16,17 +16,9 @@ const MaxEdits = 10_000
 
 // ObjectSchema returns the object types of the ontology that was installed at the reader's commit.
 func (r *Reader) ObjectSchema() (*objects.Schema, error) {
-	var s *schema
-	var err error
-	if r.commit.Number == r.view.Head.Number {
-		s, err = r.dataset.installed(r.view.Records)
-	} else {
-		s, err = r.schema()
-	}
+	s, err := r.schema()
 	if err != nil {
 		return nil, err
-	} else if s == nil {
-		return nil, r.dataset.errNoOntology()
 	}
 	return s.objects(), nil
 }
@@ -121,6 +113,10 @@ func (d *Dataset) editObjects(tx *transaction, edits []objects.Edit) error {
 func (tx *transaction) edit(types *objects.Schema, txn *graph.Txn, edit objects.Edit) (objects.Edited, error) {
 	outcome, err := types.Apply(txn, edit, Protected)
 	err = objects.View{Policy: tx.audience}.Redact(err)
+	// Under a view, txn has IDs of its own for the terms that are new.
+	if id, existed := tx.before.Lookup(outcome.Node); err == nil && edit.Op == objects.Delete && existed {
+		tx.deletedObjects = append(tx.deletedObjects, id)
+	}
 	// An edit that was made for another version may be wrong in other ways, but that comes first.
 	if edit.Version == nil || err != nil && !outcome.Existed {
 		return outcome, err

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -27,7 +26,8 @@ type Reader struct {
 	dataset  *Dataset
 	view     *raftstore.View
 	snapshot *graph.Snapshot
-	visible  *policy.View // nil: all of it
+	actor    *policy.Actor // nil: one that no policy restricts
+	visible  *policy.View  // nil: all of it
 	commit   raftstore.Commit
 	closed   atomic.Bool
 }
@@ -92,19 +92,29 @@ func (r *Reader) Validate(ctx context.Context, model *shapes.Model) (*report.Rep
 	return r.redacted(ctx, s, result.Results)
 }
 
+// schema returns the ontology that was installed at the reader's commit.
 func (r *Reader) schema() (*schema, error) {
-	versions, err := scanJSON[OntologyVersion](r.view.Records, versionKeys)
-	if err != nil {
-		return nil, err
+	s, err := r.schemaAt(r.commit)
+	if err == nil && s == nil {
+		err = r.dataset.errNoOntology()
 	}
-	for i, version := range slices.Backward(versions) {
-		switch {
-		case version.Time.After(r.commit.Time):
-		case i == len(versions)-1:
-			return r.dataset.installed(r.view.Records)
-		default:
-			return compileVersion(r.view.Records, version)
+	return s, err
+}
+
+// schemaAt returns the ontology that was installed at a commit, or nil.
+func (r *Reader) schemaAt(commit raftstore.Commit) (*schema, error) {
+	installed, err := r.dataset.installed(r.view.Records)
+	if installed == nil || !installed.version.Time.After(commit.Time) {
+		return installed, err
+	}
+	for number := installed.version.Number - 1; number > 0; number-- {
+		var version OntologyVersion
+		if _, err := getJSON(r.view.Records, versionKey(number), &version); err != nil {
+			return nil, err
+		}
+		if !version.Time.After(commit.Time) {
+			return r.dataset.earlier.get(r.view.Records, version)
 		}
 	}
-	return nil, r.dataset.errNoOntology()
+	return nil, nil
 }

@@ -24,6 +24,8 @@ const (
 	installedKey    = "ontology"     // a copy of the latest version
 	versionKeys     = "version/"     // by number
 	packageKeys     = "package/"     // by hash, in the package's own encoding
+	retirementsKey  = "retirements"  // the list of those that the installed version has
+	deletionKeys    = "deletions/"   // by the first bytes of a node's hash; see deletionCounts
 	objectKeys      = "object/"      // by the node's key; see raises
 	reservationsKey = "reservations" // the list of their holders
 	reservationKeys = "reservation/" // by holder

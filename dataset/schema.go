@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/onticdb/ontic/graph"
@@ -30,6 +31,8 @@ type schema struct {
 	prefixes   *rdf.Prefixes
 	warnings   []string
 	reportOnly bool
+	// retirements are set only for the installed version.
+	retirements []retirement
 }
 
 func compile(pkg *ontology.Package) (*schema, error) {
@@ -70,7 +73,10 @@ func (d *Dataset) installed(records raftstore.Records) (*schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.record, s.version = record, version
+	if err := s.loadRetirements(records); err != nil {
+		return nil, err
+	}
+	s.record = record
 	d.schema.Store(s)
 	return s, nil
 }
@@ -80,7 +86,42 @@ func compileVersion(records raftstore.Records, version OntologyVersion) (*schema
 	if err != nil {
 		return nil, err
 	}
-	return compile(pkg)
+	s, err := compile(pkg)
+	if err != nil {
+		return nil, err
+	}
+	s.version = version
+	return s, nil
+}
+
+func compileNumbered(records raftstore.Records, number int) (*schema, error) {
+	var version OntologyVersion
+	if _, err := getJSON(records, versionKey(number), &version); err != nil {
+		return nil, err
+	}
+	return compileVersion(records, version)
+}
+
+// maxEarlierSchemas bounds the memory that reads of the past keep.
+const maxEarlierSchemas = 8
+
+// earlierSchemas keeps the compiled versions that past states were last read under.
+type earlierSchemas struct {
+	mu     sync.Mutex
+	recent []*schema // the last used comes last
+}
+
+func (e *earlierSchemas) get(records raftstore.Records, version OntologyVersion) (s *schema, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if i := slices.IndexFunc(e.recent, func(s *schema) bool { return s.version.Commit == version.Commit }); i >= 0 {
+		s = e.recent[i]
+		e.recent = slices.Delete(e.recent, i, i+1)
+	} else if s, err = compileVersion(records, version); err != nil {
+		return nil, err
+	}
+	e.recent = append(e.recent[max(0, len(e.recent)+1-maxEarlierSchemas):], s)
+	return s, nil
 }
 
 func readPackage(records raftstore.Records, version OntologyVersion) (*ontology.Package, error) {

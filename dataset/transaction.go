@@ -49,6 +49,10 @@ type transaction struct {
 	// touched are the objects whose versions rise, and edited is the answer to a batch of edits.
 	touched touched
 	edited  []EditedObject
+	// deletedObjects are those that edits delete, even if later edits make them again.
+	deletedObjects []graph.ID
+	// copiesIncarnations says that the transaction sets them, and so counts no deletion.
+	copiesIncarnations bool
 	// prefixes are those of the documents that the transaction loads.
 	prefixes []prefix
 

@@ -3,6 +3,8 @@ package dataset
 import (
 	"context"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -20,6 +22,13 @@ type OntologyVersion struct {
 	Commit  string    `json:"commit,omitempty"`
 	Time    time.Time `json:"time"`
 	Actor   string    `json:"actor"`
+}
+
+// commitNumber returns the number of the commit that installed the version.
+func (v OntologyVersion) commitNumber() uint64 {
+	digits, _, _ := strings.Cut(v.Commit, "-")
+	number, _ := strconv.ParseUint(digits, 10, 64)
+	return number
 }
 
 func versionKey(number int) string { return fmt.Sprintf("%s%010d", versionKeys, number) }

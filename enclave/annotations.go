@@ -8,8 +8,6 @@ import (
 	"github.com/onticdb/ontic/enclave/bundle"
 	"github.com/onticdb/ontic/enclave/crdt"
 	"github.com/onticdb/ontic/ontology/objects"
-	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
 // A Target names an object.
@@ -44,9 +42,9 @@ func spaceNamed(name string, created time.Time) string {
 
 // Annotations returns those of an object that the reader can see.
 func (s *Service) Annotations(r *dataset.Reader, target Target) (Annotations, error) {
-	node, answer, err := s.find(r, target)
+	object, answer, err := s.find(r, target)
 	if err == nil {
-		answer.State, err = s.store.State(spaceOf(r.Dataset()), node.String())
+		answer.State, err = s.store.State(spaceOf(r.Dataset()), object.String())
 	}
 	return answer, err
 }
@@ -54,26 +52,28 @@ func (s *Service) Annotations(r *dataset.Reader, target Target) (Annotations, er
 // Annotate edits the annotations of an object that the reader can see. The edit is on this member's
 // disk when it returns, and needs no other member.
 func (s *Service) Annotate(r *dataset.Reader, actor string, target Target, a Annotate) (Annotations, error) {
-	node, answer, err := s.find(r, target)
+	object, answer, err := s.find(r, target)
 	if err == nil {
-		answer.State, err = s.store.Edit(spaceOf(r.Dataset()), node.String(), actor, a.IdempotencyKey, a.Edit)
+		answer.State, err = s.store.Edit(spaceOf(r.Dataset()), object.String(), actor, a.IdempotencyKey, a.Edit)
 	}
 	return answer, err
 }
 
-func (s *Service) find(r *dataset.Reader, target Target) (node rdf.Term, answer Annotations, _ error) {
+func (s *Service) find(r *dataset.Reader, target Target) (object incarnation, answer Annotations, _ error) {
 	view, err := r.Objects()
 	if err != nil {
-		return node, answer, err
+		return object, answer, err
 	}
 	t, err := view.Schema.Type(target.Type)
 	if err != nil {
-		return node, answer, err
+		return object, answer, err
 	}
-	if node, err = view.Find(t, target.ID); err != nil {
-		return node, answer, err
+	node, err := view.Find(t, target.ID)
+	if err != nil {
+		return object, answer, err
 	}
-	return node, Annotations{ID: view.Schema.ID(node), Type: view.TypeOf(node).Name, Authority: s.catalog.Authority()}, nil
+	object, err = currentIncarnation(r, node)
+	return object, Annotations{ID: view.Schema.ID(node), Type: view.TypeOf(node).Name, Authority: s.catalog.Authority()}, err
 }
 
 func (s *Service) writeAnnotations(d *dataset.Dataset, sink PartSink, include func(*crdt.Entry) bool) error {
@@ -108,8 +108,9 @@ func (s *Service) mergeAnnotations(d *dataset.Dataset, f *bundle.Folder, admit f
 	return tally, err
 }
 
-// shows reports whether an entry is on an object of a view.
-func shows(view objects.View, e *crdt.Entry) bool {
-	node, err := rdfio.ParseTerm(e.Object)
-	return err == nil && node.String() == e.Object && view.TypeOf(node) != nil
+// shows reports whether an entry is on an object of a view of a reader's data.
+func shows(r *dataset.Reader, view objects.View, e *crdt.Entry) bool {
+	named, ok := parseIncarnation(e.Object)
+	current, err := currentIncarnation(r, named.node)
+	return ok && err == nil && named == current && view.TypeOf(named.node) != nil
 }

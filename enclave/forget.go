@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/enclave/crdt"
 	"github.com/onticdb/ontic/internal/sleep"
 )
 
@@ -36,7 +38,25 @@ func (s *Service) forgetDropped(ctx context.Context) error {
 			if err := s.store.Drop(space); err != nil {
 				return err
 			}
+		} else if notHosted == nil {
+			if err := s.forgetDeleted(ctx, d); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// forgetDeleted frees the space of the annotations of deleted objects, which nobody can read any
+// more. An enclave keeps them, since the core may yet refuse a deletion.
+func (s *Service) forgetDeleted(ctx context.Context, d *dataset.Dataset) error {
+	if s.config.Name != "" {
+		return nil
+	}
+	r, err := d.Read(ctx, dataset.At{})
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return s.store.Forget(spaceOf(d), func(e *crdt.Entry) bool { return isOfDeleted(r, e) })
 }

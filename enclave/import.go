@@ -99,7 +99,7 @@ func (s *Service) importLocked(ctx context.Context, r *replay, f *bundle.Folder)
 		switch {
 		case e.Site != r.enclave || !granted:
 			return errors.New("the enclave may not speak for that writer")
-		case !shows(view, e):
+		case !shows(reader, view, e):
 			return errors.New("the actor can see no such object at the core")
 		}
 		return nil

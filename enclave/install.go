@@ -99,9 +99,10 @@ func (s *Service) installLocked(ctx context.Context, actor string, f *bundle.Fol
 	if err := s.shelveLocked(f); err != nil {
 		return Installed{}, err
 	}
-	// The snapshot is a cut, which may lack what the shapes require.
+	// The snapshot is a cut, which may lack what the shapes require. A bundle with fates holds the
+	// package that the core runs, so if it has no policy, the core was asked by name to remove it.
 	applied, err := s.catalog.Apply(ctx, name, dataset.Apply{
-		Write: dataset.Write{Actor: actor}, Package: pkg, AcceptExisting: true,
+		Write: dataset.Write{Actor: actor}, Package: pkg.Whole(), AcceptExisting: true, RemovePolicy: f.Has(fatesPart),
 		Rewrite: r.run,
 	})
 	if isNew := current == nil || current.Serial != f.Serial; isNew && isVerdict(err) {

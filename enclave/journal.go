@@ -178,5 +178,10 @@ func (s *Service) Export(ctx context.Context, name string, sink PartSink) error 
 	if err != nil {
 		return err
 	}
-	return s.writeAnnotations(d, sink, func(e *crdt.Entry) bool { return e.Site == s.config.Name })
+	r, err := d.Read(ctx, dataset.At{})
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return s.writeAnnotations(d, sink, func(e *crdt.Entry) bool { return e.Site == s.config.Name && !isOfDeleted(r, e) })
 }

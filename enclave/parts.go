@@ -27,9 +27,10 @@ const (
 	filesFolder  = "files"
 
 	// From the core's server:
-	sourcePart = "source.json"
-	fatesPart  = "fates.jsonl"
-	dataPart   = "data.nq.zst"
+	sourcePart       = "source.json"
+	fatesPart        = "fates.jsonl"
+	dataPart         = "data.nq.zst"
+	incarnationsPart = "incarnations.jsonl"
 
 	// In a delta; a bundle has annotations too:
 	actionsPart     = "actions.jsonl"
@@ -49,7 +50,7 @@ func AddPackage(w *bundle.Writer, m *bundle.Manifest, pkg *ontology.Package, too
 	if err != nil {
 		return err
 	}
-	encoded, err := pkg.MarshalBinary()
+	encoded, err := pkg.Whole().MarshalBinary()
 	if err != nil {
 		return err
 	}

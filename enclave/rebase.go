@@ -150,6 +150,9 @@ func (r *rebase) redo(tx *dataset.Tx, data *graph.Txn, types *objects.Schema, lo
 	if err := r.loadSnapshot(tx, data); err != nil {
 		return err
 	}
+	if err := adoptIncarnations(tx, r.bundle); err != nil {
+		return err
+	}
 	for _, e := range log {
 		e.Redone = new(change)
 		target, err := types.Node(e.Object)

@@ -31,6 +31,7 @@ type encoded struct {
 	Prefixes map[string]string `json:"prefixes"`
 	Files    map[string]string `json:"files"`
 	Triples  string            `json:"triples"`
+	Plain    bool              `json:"plain,omitempty"`
 }
 
 // MarshalBinary returns the package in the form that Unmarshal reads.
@@ -38,7 +39,7 @@ func (p *Package) MarshalBinary() ([]byte, error) {
 	var plain bytes.Buffer
 	encoder := json.NewEncoder(&plain)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(encoded{encodingFormat, p.hash, p.Manifest, maps.Collect(p.prefixes.All()), p.files, string(p.appendTriples(nil))})
+	err := encoder.Encode(encoded{encodingFormat, p.hash, p.Manifest, maps.Collect(p.prefixes.All()), p.files, string(p.appendTriples(nil)), p.plain})
 	if err != nil {
 		return nil, err
 	}
@@ -108,5 +109,6 @@ func (e *encoded) toPackage() (*Package, error) {
 	if p.hash != e.Hash {
 		return nil, errors.New("its content does not match its hash")
 	}
+	p.plain = e.Plain && len(e.Files) == 0 && e.Manifest == Manifest{Mode: Enforce}
 	return p, nil
 }

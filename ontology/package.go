@@ -23,12 +23,15 @@ type Package struct {
 	prefixes *rdf.Prefixes
 	files    map[string]string // questions, action contracts and Rego, by slash-separated path
 	hash     string
+	plain    bool // see IsPlain; it is no part of the content
 }
 
 // FromQuads returns the package of a plain shapes graph. Graph names are dropped, and prefixes may
 // be nil.
 func FromQuads(quads []rdf.Quad, prefixes *rdf.Prefixes) *Package {
-	return newPackage(Manifest{Mode: Enforce}, relabel(quads), prefixes, nil)
+	p := newPackage(Manifest{Mode: Enforce}, relabel(quads), prefixes, nil)
+	p.plain = true
+	return p
 }
 
 // newPackage takes ownership of its arguments. Their order does not affect the result.

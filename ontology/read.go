@@ -259,5 +259,7 @@ func (r *reader) finish() (*Package, error) {
 	for _, d := range r.sources {
 		prefixes.Merge(d.prefixes)
 	}
-	return newPackage(r.manifest, relabel(quads), prefixes, r.files), nil
+	p := newPackage(r.manifest, relabel(quads), prefixes, r.files)
+	p.plain = r.manifestName == "" && len(r.files) == 0
+	return p, nil
 }

@@ -73,16 +73,15 @@ func (s *sight) parentsOf(id graph.ID, k *kind) (anchored bool, fromBlanks []gra
 
 // passes reports whether a quad is shown, given that its subject and object are.
 func (s *sight) passes(q graph.Quad, subject, object *kind) bool {
-	inferred := q.G == s.inferredGraph
-	return s.showsGraph(q.G) && !subject.hides(q.P, false, inferred) && !object.hides(q.P, true, inferred)
+	return (q.G == s.inferredGraph || s.showsGraph(q.G)) && s.showsProperty(q, subject, object)
 }
 
 // standsAlone judges a blank node that no quad leads to. A reifier hangs off what it reifies.
 func (s *sight) standsAlone(id graph.ID, k *kind) bool {
-	if k == s.untyped && !s.view.others {
+	if k == s.untyped && !s.view.showsUntyped() {
 		return !s.data.Has(graph.Quad{S: id, G: graph.UnionGraph}) // then only triple terms mention it
 	}
-	for reified := range neighbours(s.data, id, s.id(vocab.RDFReifies), false) {
+	for reified := range neighbours(s.data, id, s.id(vocab.RDFReifies), false, graph.UnionGraph) {
 		// Judging a blank node from here could lead back to this one.
 		if reified.Kind() == rdf.KindTriple && (mentionsBlank(s.data.Term(reified)) || !s.node(reified).named) {
 			return false
@@ -114,10 +113,10 @@ func inAnyGraph(data *graph.Snapshot, pattern graph.Quad) iter.Seq[graph.Quad] {
 	}
 }
 
-// neighbours returns the nodes that a predicate leads to, or backward from, in any graph.
-func neighbours(data *graph.Snapshot, from, predicate graph.ID, backward bool) iter.Seq[graph.ID] {
+// neighbours returns the nodes that a predicate leads to, or backward from, in a graph.
+func neighbours(data *graph.Snapshot, from, predicate graph.ID, backward bool, in graph.ID) iter.Seq[graph.ID] {
 	return func(yield func(graph.ID) bool) {
-		pattern := graph.Quad{S: from, P: predicate, G: graph.UnionGraph}
+		pattern := graph.Quad{S: from, P: predicate, G: in}
 		if backward {
 			pattern.S, pattern.O = graph.None, from
 		}

@@ -63,6 +63,9 @@ type Bundle struct {
 	types   *vocabulary
 	reads   inputPaths
 
+	roles       []string // see possibleRoles
+	retirements []Retirement
+
 	views     cache[*View]
 	toolsets  cache[[]string]
 	decisions cache[Decision]
@@ -94,7 +97,7 @@ func Compile(pkg *ontology.Package) (*Bundle, error) {
 		return nil, located(compiler.Errors)
 	}
 	b := &Bundle{version: fmt.Sprintf("sha256:%x", digest.Sum(nil)), queries: map[string]rego.PreparedEvalQuery{}, types: types}
-	b.reads = pathsRead(compiler.Modules)
+	b.reads, b.roles = pathsRead(compiler.Modules), possibleRoles(modules)
 	for name, rules := range entryPoints() {
 		if err := b.prepare(compiler, name, rules); err != nil {
 			return nil, err

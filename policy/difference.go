@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
@@ -18,25 +19,86 @@ type Difference struct{ Added, Removed []graph.Quad }
 
 // Compare returns the difference between two states, one of which derives from the other by
 // transactions. Changed must hold every quad that only one of them has, and may hold more. The cost
-// follows the change and the objects whose visibility it can affect. The view must not be nil.
+// follows the change and the objects whose visibility it can affect.
 func (v *View) Compare(ctx context.Context, before, after *graph.Snapshot, changed iter.Seq[graph.Quad]) (Difference, error) {
-	c := &comparison{
-		ctx: ctx, sights: [...]*sight{newSight(v, before), newSight(v, after)},
-		seen: map[graph.Quad]bool{}, considered: map[graph.ID]bool{},
+	ruleSets := v.On(before).rules()
+	if !slices.Equal(ruleSets, v.On(after).rules()) {
+		return CompareWhole(ctx, v.Apply(before), v.Apply(after))
 	}
-	c.start(changed)
-	for len(c.pending) > 0 && ctx.Err() == nil {
-		id := c.pending[0]
-		if c.pending = c.pending[1:]; !c.sights[0].node(id).same(c.sights[1].node(id)) {
-			c.examineMentions(id)
+	if len(ruleSets) == 1 {
+		return ruleSets[0].compare(ctx, before, after, changed).sorted(), ctx.Err()
+	}
+	// A quad enters or leaves the view only if it does so under one of the rule sets.
+	candidates := map[graph.Quad]bool{}
+	if len(ruleSets) == 0 {
+		maps.Insert(candidates, asKeys(changed))
+	}
+	for _, rules := range ruleSets {
+		d := rules.compare(ctx, before, after, changed)
+		maps.Insert(candidates, asKeys(slices.Values(slices.Concat(d.Added, d.Removed))))
+	}
+	var d Difference
+	before, after = v.Apply(before), v.Apply(after)
+	for q := range candidates {
+		d.note(q, before.Has(q), after.Has(q))
+	}
+	return d.sorted(), ctx.Err()
+}
+
+func asKeys(quads iter.Seq[graph.Quad]) iter.Seq2[graph.Quad, bool] {
+	return func(yield func(graph.Quad, bool) bool) {
+		quads(func(q graph.Quad) bool { return yield(q, true) })
+	}
+}
+
+// CompareWhole returns the difference between two snapshots that share their IDs, by reading all of
+// both. It is for states that are seen through different views.
+func CompareWhole(ctx context.Context, before, after *graph.Snapshot) (Difference, error) {
+	missingFrom := func(other, data *graph.Snapshot) (quads []graph.Quad) {
+		for q := range data.All() {
+			if ctx.Err() != nil {
+				break
+			}
+			if !other.Has(q) {
+				quads = append(quads, q)
+			}
 		}
+		return quads
 	}
-	for _, quads := range [][]graph.Quad{c.found.Added, c.found.Removed} {
+	return Difference{Added: missingFrom(before, after), Removed: missingFrom(after, before)}.sorted(), ctx.Err()
+}
+
+func (d *Difference) note(q graph.Quad, was, is bool) {
+	if is && !was {
+		d.Added = append(d.Added, q)
+	} else if was && !is {
+		d.Removed = append(d.Removed, q)
+	}
+}
+
+func (d Difference) sorted() Difference {
+	for _, quads := range [][]graph.Quad{d.Added, d.Removed} {
 		slices.SortFunc(quads, func(a, b graph.Quad) int {
 			return cmp.Or(cmp.Compare(a.G, b.G), cmp.Compare(a.S, b.S), cmp.Compare(a.P, b.P), cmp.Compare(a.O, b.O))
 		})
 	}
-	return c.found, ctx.Err()
+	return d
+}
+
+func (r *ruleSet) compare(ctx context.Context, before, after *graph.Snapshot, changed iter.Seq[graph.Quad]) Difference {
+	c := &comparison{
+		ctx: ctx, sights: [...]*sight{newSight(r, before), newSight(r, after)},
+		seen: map[graph.Quad]bool{}, considered: map[graph.ID]bool{}, seenInferred: map[graph.ID]bool{},
+	}
+	c.start(changed)
+	for len(c.pending) > 0 && ctx.Err() == nil {
+		id := c.pending[0]
+		c.pending = c.pending[1:]
+		if !c.sights[0].mentioned(id).same(c.sights[1].mentioned(id)) {
+			c.examineMentions(id)
+		}
+	}
+	return c.found
 }
 
 // CheckWrite refuses a write unless the view shows every quad that it inserts, and no other quad that
@@ -54,15 +116,27 @@ func (v *View) CheckWrite(ctx context.Context, before, after *graph.Snapshot, ch
 	// What is inferred from a write is no part of it, but must not reveal anything else either.
 	inferred, _ := after.Lookup(inferredGraph)
 	shown := slices.DeleteFunc(d.Added, func(q graph.Quad) bool { return q.G == inferred && inferred != graph.None })
-	if len(shown) != len(asked) || slices.ContainsFunc(shown, func(q graph.Quad) bool { return !asked[q] }) {
-		return fault.New(fault.Forbidden, "the write reaches outside what the read policy lets this actor see")
+	if len(shown) == len(asked) && !slices.ContainsFunc(shown, func(q graph.Quad) bool { return !asked[q] }) {
+		return nil
 	}
-	return nil
+	// Naming one of the writer's own quads tells nothing that writing it alone would not.
+	visible := v.Apply(after)
+	if i := slices.IndexFunc(inserted, func(q graph.Quad) bool { return !visible.Has(q) }); i >= 0 {
+		q := after.Decode(inserted[i])
+		return fault.New(fault.Forbidden, "%w: it would not show %v of %v", ErrOutsideView(), q.P, q.S)
+	}
+	return ErrOutsideView()
+}
+
+// ErrOutsideView returns the refusal of a write that does not stay within its writer's view.
+func ErrOutsideView() error {
+	return fault.New(fault.Forbidden, "the write reaches outside what the read policy lets this actor see")
 }
 
 func (n node) same(m node) bool {
 	return n.described == m.described && n.named == m.named &&
-		slices.Equal(n.kind.rules, m.kind.rules) && slices.Equal(n.kind.hidden, m.kind.hidden)
+		slices.Equal(n.kind.rules, m.kind.rules) && slices.Equal(n.kind.hidden, m.kind.hidden) &&
+		slices.Equal(n.kind.types, m.kind.types) && n.kind.typed == m.kind.typed
 }
 
 // A comparison examines the changed quads, and the quads of each node whose verdict has changed.
@@ -75,6 +149,8 @@ type comparison struct {
 	considered  map[graph.ID]bool
 	pending     []graph.ID
 	seenTriples bool
+	// seenInferred holds the nodes whose inferred quads have been examined.
+	seenInferred map[graph.ID]bool
 }
 
 // ids looks terms up in both states, since only one need have them.
@@ -100,6 +176,7 @@ func (c *comparison) start(changed iter.Seq[graph.Quad]) {
 			return
 		}
 		c.examine(q)
+		c.consider(q.S)
 		switch {
 		case slices.Contains(hierarchy, q.P):
 			c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return data.All() })
@@ -124,7 +201,8 @@ func (c *comparison) spread(reached map[graph.ID]bool, links []graph.ID) {
 	for id := range reached {
 		for _, s := range c.sights {
 			for _, link := range links {
-				next = slices.AppendSeq(slices.AppendSeq(next, neighbours(s.data, id, link, false)), neighbours(s.data, id, link, true))
+				next = slices.AppendSeq(next, neighbours(s.data, id, link, false, graph.UnionGraph))
+				next = slices.AppendSeq(next, neighbours(s.data, id, link, true, graph.UnionGraph))
 			}
 		}
 	}
@@ -145,15 +223,25 @@ func (c *comparison) examine(q graph.Quad) {
 	}
 	c.seen[q] = true
 	was, is := c.sights[0].data.Has(q) && c.sights[0].Shows(q), c.sights[1].data.Has(q) && c.sights[1].Shows(q)
-	if is && !was {
-		c.found.Added = append(c.found.Added, q)
-	} else if was && !is {
-		c.found.Removed = append(c.found.Removed, q)
-	}
+	c.found.note(q, was, is)
 	for _, id := range [...]graph.ID{q.S, q.O} {
 		if id.Kind() == rdf.KindBlank {
 			c.consider(id)
 		}
+		if was != is {
+			c.examineInferred(id)
+		}
+	}
+}
+
+// examineInferred examines what is inferred about a node, of which a premise has come or gone.
+func (c *comparison) examineInferred(id graph.ID) {
+	if !c.sights[0].view.types.rdfs || id.Kind().IsLiteral() || c.seenInferred[id] {
+		return
+	}
+	c.seenInferred[id] = true
+	for _, name := range c.ids(inferredGraph) {
+		c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return data.Match(graph.Quad{S: id, G: name}) })
 	}
 }
 
@@ -193,10 +281,10 @@ func withTripleTerms(data *graph.Snapshot) iter.Seq[graph.Quad] {
 	}
 }
 
-// reads returns the predicates that the view's filters compare and follow, and their longest chain
+// reads returns the predicates that the rule set's filters compare and follow, and their longest chain
 // of links.
-func (v *View) reads() (properties, links []rdf.Term, depth int) {
-	for _, rule := range v.rules {
+func (r *ruleSet) reads() (properties, links []rdf.Term, depth int) {
+	for _, rule := range r.rules {
 		if rule.filter != nil {
 			p, l, d := rule.filter.Reads()
 			properties, links, depth = append(properties, p...), append(links, l...), max(depth, d)

@@ -10,7 +10,11 @@ func (b *Bundle) DecideAfresh(ctx context.Context, question Question, actor *Act
 // SurveyingAfter returns the view with districts so small that a few nodes fill several. With
 // judged at 0 it surveys none.
 func (v *View) SurveyingAfter(judged int, districtBits uint8) *View {
-	changed := *v
-	changed.surveys = surveyPlan{districtBits: districtBits, after: judged}
-	return &changed
+	var ruleSets []*ruleSet
+	for _, rules := range v.rules() {
+		changed := *rules
+		changed.surveys = surveyPlan{districtBits: districtBits, after: judged}
+		ruleSets = append(ruleSets, &changed)
+	}
+	return newView(ruleSets...)
 }

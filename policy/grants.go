@@ -18,10 +18,11 @@ const (
 	defaultGraphName = "default"
 )
 
-// A grant is a member of ontic.read.allow.
+// A grant is a member of ontic.read.allow. With a property it shows no object by itself.
 type grant struct {
-	Type   string          `json:"type"`
-	Filter json.RawMessage `json:"filter"`
+	Type     string          `json:"type"`
+	Filter   json.RawMessage `json:"filter"`
+	Property *string         `json:"property"`
 }
 
 // A concealment is a member of ontic.read.hide.
@@ -30,24 +31,20 @@ type concealment struct {
 	Property string `json:"property"`
 }
 
-// newView compiles the rules of ontic.read. It returns nil if they restrict nothing.
-func newView(types *vocabulary, values ruleValues) (*View, error) {
-	v := &View{types: types, rules: map[rdf.Term]*classRule{}, inherited: map[rdf.Term][]*classRule{}, surveys: usualSurveys()}
-	if err := errors.Join(eachMember(values, allowRule, v.allow), eachMember(values, hideRule, v.hide), eachMember(values, graphsRule, v.showGraph)); err != nil {
+// compileRules compiles what the rules of ontic.read give.
+func compileRules(types *vocabulary, values ruleValues) (*ruleSet, error) {
+	r := newRuleSet(types)
+	if err := errors.Join(eachMember(values, allowRule, r.allow), eachMember(values, hideRule, r.hide), eachMember(values, graphsRule, r.showGraph)); err != nil {
 		return nil, err
 	}
 	if _, defined := values[graphsRule]; !defined {
-		v.graphs = []rdf.Term{{}}
+		r.graphs = []rdf.Term{{}}
 	}
-	for _, rule := range v.rules {
-		if rule.filter != nil || rule.concealed || len(rule.hidden) > 0 {
-			return v, nil
-		}
+	// Where no restriction depends on a type, no node has anything to gain by losing one.
+	if r.everyType.granted && !r.anyRule((*classRule).restricts) {
+		r.everyType.undeclared = true
 	}
-	if v.others && v.everyGraph && len(v.hidden) == 0 {
-		return nil, nil
-	}
-	return v, nil
+	return r, nil
 }
 
 // eachMember decodes the members of a set. An unknown key is an error: a misspelt "filter" must not
@@ -73,83 +70,100 @@ func eachMember[T any](values ruleValues, rule string, use func(T) error) error 
 	return nil
 }
 
-func (v *View) ruleFor(typeName string) (*objects.Type, *classRule, error) {
-	t, err := v.types.Type(typeName)
+// ruleNamed returns the rule for a type's name, and the type, which is nil for the wildcard.
+func (r *ruleSet) ruleNamed(name string) (*objects.Type, *classRule, error) {
+	if name == wildcard {
+		return nil, &r.everyType, nil
+	}
+	t, err := r.types.Type(name)
 	if err != nil {
 		return nil, nil, err
 	}
-	if v.rules[t.Class] == nil {
-		v.rules[t.Class] = new(classRule)
-		for _, class := range t.Classes() {
-			v.inherited[class] = append(v.inherited[class], v.rules[t.Class])
-		}
-	}
-	return t, v.rules[t.Class], nil
+	return t, r.ruleFor(t), nil
 }
 
-func (v *View) allow(g grant) error {
-	if g.Type == wildcard {
-		if v.others = true; g.Filter != nil {
-			return errors.New("a filter needs a type")
+// propertyNamed resolves a field of a type, or a full IRI. The type is nil for the wildcard.
+func propertyNamed(t *objects.Type, name string) (property, error) {
+	err := errors.New("a property of every type must be given as a full IRI")
+	if t != nil {
+		var field *objects.Field
+		if field, err = t.Field(name); err == nil {
+			return property{field.Predicate, field.Inverse}, nil
 		}
-		return nil
 	}
-	t, rule, err := v.ruleFor(g.Type)
-	if err != nil {
-		return err
+	if isAbsoluteIRI(name) {
+		return property{predicate: rdf.IRI(name)}, nil
 	}
-	switch string(g.Filter) {
-	case "":
-		rule.granted, rule.filter = true, nil
-		return nil
-	case "null", "{}": // more likely a value that was missing than a wish to show everything
-		return errors.New("the filter is empty: leave it out to grant every object")
-	}
-	filter, err := t.ParseFilter(g.Filter)
+	return property{}, err
+}
+
+func (r *ruleSet) allow(g grant) error {
+	t, rule, err := r.ruleNamed(g.Type)
 	switch {
 	case err != nil:
 		return err
-	case !rule.granted:
-		rule.granted, rule.filter = true, filter
-	case rule.filter != nil:
-		rule.filter = rule.filter.Or(filter)
+	case g.Property != nil && g.Filter != nil:
+		return errors.New("a grant of a property takes no filter: it holds on the objects that other grants show")
+	case g.Property != nil:
+		return rule.allowProperty(t, *g.Property)
+	case g.Filter == nil:
+		rule.granted, rule.filter, rule.filterTexts = true, nil, nil
+		return nil
+	case t == nil:
+		return errors.New("a filter needs a type")
+	default:
+		return rule.allowMatches(t, g.Filter)
+	}
+}
+
+func (c *classRule) allowProperty(t *objects.Type, name string) error {
+	if name == wildcard {
+		c.undeclared = true
+		return nil
+	}
+	p, err := propertyNamed(t, name)
+	c.named = append(c.named, p)
+	return err
+}
+
+func (c *classRule) allowMatches(t *objects.Type, text json.RawMessage) error {
+	if string(text) == "null" || string(text) == "{}" { // more likely a value that was missing than a wish to show everything
+		return errors.New("the filter is empty: leave it out to grant every object")
+	}
+	filter, err := t.ParseFilter(text)
+	switch {
+	case err != nil:
+		return err
+	case !c.granted:
+		c.granted, c.filter, c.filterTexts = true, filter, []string{string(text)}
+	case c.filter != nil:
+		c.filter, c.filterTexts = c.filter.Or(filter), append(c.filterTexts, string(text))
 	}
 	return nil
 }
 
-func (v *View) hide(c concealment) error {
-	if c.Type == wildcard {
-		if !isAbsoluteIRI(c.Property) {
-			return errors.New("a property that is hidden on every type must be given as a full IRI")
-		}
-		v.hidden = v.types.withSubproperties(v.hidden, property{predicate: rdf.IRI(c.Property)})
-		return nil
-	}
-	t, rule, err := v.ruleFor(c.Type)
+func (r *ruleSet) hide(c concealment) error {
+	t, rule, err := r.ruleNamed(c.Type)
 	switch {
 	case err != nil:
 		return err
-	case c.Property == "":
+	case c.Property == "" && t != nil:
 		rule.concealed = true
 		return nil
 	}
-	field, err := t.Field(c.Property)
-	if err == nil {
-		rule.hidden = v.types.withSubproperties(rule.hidden, property{field.Predicate, field.Inverse})
-	} else if isAbsoluteIRI(c.Property) {
-		rule.hidden, err = v.types.withSubproperties(rule.hidden, property{predicate: rdf.IRI(c.Property)}), nil
-	}
+	p, err := propertyNamed(t, c.Property)
+	rule.hidden = r.types.withSubproperties(rule.hidden, p)
 	return err
 }
 
-func (v *View) showGraph(name string) error {
+func (r *ruleSet) showGraph(name string) error {
 	switch {
 	case name == wildcard:
-		v.everyGraph = true
+		r.everyGraph = true
 	case name == defaultGraphName:
-		v.graphs = append(v.graphs, rdf.Term{})
+		r.graphs = append(r.graphs, rdf.Term{})
 	case isAbsoluteIRI(name):
-		v.graphs = append(v.graphs, rdf.IRI(name))
+		r.graphs = append(r.graphs, rdf.IRI(name))
 	default:
 		return fmt.Errorf("a graph is %q, %q or a full IRI", defaultGraphName, wildcard)
 	}
@@ -172,7 +186,7 @@ func checkConstants(types *vocabulary, module *ast.Module) error {
 			continue
 		}
 		if member, ok := constantPart(rule.Head.Key); ok {
-			if _, err := newView(types, ruleValues{rule.Head.Ref().String(): []any{member}}); err != nil {
+			if _, err := compileRules(types, ruleValues{rule.Head.Ref().String(): []any{member}}); err != nil {
 				return errorAt(rule.Location, "%v", err)
 			}
 		}

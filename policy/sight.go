@@ -15,10 +15,10 @@ import (
 // absent stands for a term that the snapshot lacks. Unlike graph.None it matches nothing.
 var absent = graph.LocalID(rdf.KindIRI, 0)
 
-// A sight is a view applied to one snapshot, with what it has worked out so far. Its decisions read
+// A sight is a rule set applied to one snapshot, with what it has worked out so far. Its decisions read
 // all of the data, hidden or not.
 type sight struct {
-	view *View
+	view *ruleSet
 	data *graph.Snapshot
 
 	rdfType, ontologyGraph, inferredGraph graph.ID
@@ -30,6 +30,9 @@ type sight struct {
 	kinds    map[graph.ID]*kind // by class
 	matchers map[*objects.Filter]*objects.Matcher
 	survey   survey
+	// marked says of IRIs without a type whether they have a predicate that marks a hidden object.
+	marked     map[graph.ID]bool
+	entailment entailment
 }
 
 // A node is the verdict on an IRI, a blank node or a triple term.
@@ -39,21 +42,7 @@ type node struct {
 	described, named bool
 }
 
-// A kind is what follows from a node's classes.
-type kind struct {
-	rules  []*classRule
-	hidden []edge
-	with   map[*kind]*kind // the kinds of nodes that are of this one and another
-}
-
-// An edge is a hidden predicate.
-type edge struct {
-	predicate    graph.ID
-	inverse      bool
-	onlyInferred bool
-}
-
-func newSight(v *View, data *graph.Snapshot) *sight {
+func newSight(v *ruleSet, data *graph.Snapshot) *sight {
 	s := &sight{
 		view: v, data: data,
 		nodes: map[graph.ID]node{}, kinds: map[graph.ID]*kind{}, matchers: map[*objects.Filter]*objects.Matcher{},
@@ -62,7 +51,7 @@ func newSight(v *View, data *graph.Snapshot) *sight {
 	for _, name := range v.graphs {
 		s.graphs = append(s.graphs, s.id(name))
 	}
-	s.untyped = &kind{hidden: s.appendEdges(nil, v.hidden)}
+	s.untyped = &kind{hidden: s.appendEdges(nil, v.everyType.hidden)}
 	return s
 }
 
@@ -101,14 +90,14 @@ func (s *sight) Sift(shown []int32, rows graph.Columns) []int32 {
 }
 
 func (s *sight) showsLocked(q graph.Quad) bool {
-	if q.G == s.ontologyGraph {
+	switch {
+	case q.G == s.ontologyGraph:
 		return s.view.grantsAnything()
+	case q.G == s.inferredGraph:
+		return s.showsInferred(q)
+	default:
+		return s.showsGraph(q.G) && s.showsAbout(q)
 	}
-	if !s.showsGraph(q.G) {
-		return false
-	}
-	subject := s.node(q.S)
-	return subject.described && s.showsStatement(subject, q.P, q.O, q.G)
 }
 
 func (s *sight) showsGraph(name graph.ID) bool {
@@ -116,29 +105,57 @@ func (s *sight) showsGraph(name graph.ID) bool {
 		return true
 	}
 	// A rule can copy a hidden value anywhere, so its conclusions must be granted by name.
-	return s.view.everyGraph && (name == graph.DefaultGraph || name != s.inferredGraph && name.Kind() == rdf.KindIRI && s.node(name).named)
+	return s.view.everyGraph && (name == graph.DefaultGraph || name != s.inferredGraph && name.Kind() == rdf.KindIRI && s.mentioned(name).named)
 }
 
-// showsStatement judges all of a quad but its graph and its subject's own visibility.
-func (s *sight) showsStatement(subject node, predicate, object, name graph.ID) bool {
-	inferred := name == s.inferredGraph
-	if subject.kind.hides(predicate, false, inferred) {
+// showsAbout judges all of a quad but its graph.
+func (s *sight) showsAbout(q graph.Quad) bool {
+	subject := s.node(q.S)
+	if !subject.described {
 		return false
 	}
-	if k := object.Kind(); k.IsLiteral() || k == rdf.KindIRI && predicate == s.rdfType {
-		return true
+	if k := q.O.Kind(); k.IsLiteral() || k == rdf.KindIRI && q.P == s.rdfType {
+		return s.showsProperty(q, subject.kind, nil)
 	}
-	target := s.node(object)
-	return target.named && !target.kind.hides(predicate, true, inferred)
+	object := s.mentioned(q.O)
+	return object.named && s.showsProperty(q, subject.kind, object.kind)
 }
 
-func (k *kind) hides(predicate graph.ID, inverse, inferred bool) bool {
-	for _, e := range k.hidden {
-		if e.predicate == predicate && e.inverse == inverse && (inferred || !e.onlyInferred) {
-			return true
-		}
+// showsProperty reports whether a quad's predicate is granted, and not hidden, between nodes of two
+// kinds. The object's kind is nil if it is a plain value.
+func (s *sight) showsProperty(q graph.Quad, subject, object *kind) bool {
+	inferred, needed := q.G == s.inferredGraph, grantedWithType
+	if inferred && !slices.Contains(s.graphs, q.G) {
+		needed = grantedByName
 	}
-	return false
+	if subject.hides(q.P, false, inferred) || object != nil && object.hides(q.P, true, inferred) {
+		return false
+	}
+	return s.grantOn(subject, q.P).forward >= needed || object != nil && s.grantOn(object, q.P).inverse >= needed
+}
+
+// mentioned is node for an object or a graph's name. An IRI without a type is a plain value, unless
+// it seems to be a hidden object that has lost its type.
+func (s *sight) mentioned(id graph.ID) node {
+	n := s.node(id)
+	if n.kind != s.untyped || n.described || id.Kind() != rdf.KindIRI || id == absent {
+		return n
+	}
+	marked, known := s.marked[id]
+	if !known {
+		for q := range s.data.Match(graph.Quad{S: id, G: graph.UnionGraph}) {
+			if marked = s.grantOn(s.untyped, q.P).marksHidden; marked {
+				break
+			}
+		}
+		marked = marked && !s.data.Has(graph.Quad{S: id, G: s.ontologyGraph})
+		if s.marked == nil {
+			s.marked = map[graph.ID]bool{}
+		}
+		s.marked[id] = marked
+	}
+	n.named = !marked
+	return n
 }
 
 func (s *sight) node(id graph.ID) node {
@@ -174,27 +191,29 @@ func (s *sight) judgeIRI(id graph.ID) node {
 }
 
 func (s *sight) untypedIRI() node {
-	return node{kind: s.untyped, described: s.view.others, named: true}
+	return node{kind: s.untyped, described: s.view.showsUntyped(), named: true}
 }
 
-// showsTriple judges a triple term as the statement that it quotes.
+// showsTriple judges a triple term as the statement that it quotes. It goes by the predicate's term,
+// since one that only triple terms use has no ID.
 func (s *sight) showsTriple(triple rdf.Term) bool {
-	subjectTerm, predicateTerm, objectTerm := triple.Triple()
-	subject, predicate := s.node(s.id(subjectTerm)), s.id(predicateTerm)
-	// A hidden predicate that only triple terms use has no ID of its own.
-	if !subject.named || s.hidesTerm(subject.kind, property{predicate: predicateTerm}) {
+	subjectTerm, predicate, objectTerm := triple.Triple()
+	subject, id := s.mentioned(s.id(subjectTerm)), s.id(predicate)
+	hides := func(k *kind, inverse bool) bool {
+		return k.hides(id, inverse, false) || k.hidesTerm(s.view, property{predicate, inverse})
+	}
+	if !subject.named || hides(subject.kind, false) {
 		return false
 	}
-	if objectTerm.IsTriple() {
-		return !subject.kind.hides(predicate, false, false) && s.showsTriple(objectTerm)
+	granted := s.grantOfTerm(subject.kind, predicate).forward >= grantedWithType
+	switch {
+	case objectTerm.IsTriple():
+		return granted && s.showsTriple(objectTerm)
+	case objectTerm.IsLiteral() || objectTerm.IsIRI() && predicate == vocab.RDFType:
+		return granted
 	}
-	object := s.id(objectTerm)
-	return s.showsStatement(subject, predicate, object, graph.DefaultGraph) &&
-		(objectTerm.IsLiteral() || !s.hidesTerm(s.node(object).kind, property{predicateTerm, true}))
-}
-
-func (s *sight) hidesTerm(k *kind, p property) bool {
-	return slices.Contains(s.view.hidden, p) || slices.ContainsFunc(k.rules, func(r *classRule) bool { return slices.Contains(r.hidden, p) })
+	object := s.mentioned(s.id(objectTerm))
+	return object.named && !hides(object.kind, true) && (granted || s.grantOfTerm(object.kind, predicate).inverse >= grantedWithType)
 }
 
 // classify returns a node's kind, and whether the rules for its classes admit it.
@@ -214,42 +233,6 @@ func (s *sight) classify(id graph.ID) (k *kind, admitted bool) {
 	return k, true
 }
 
-func (s *sight) kindOfAll(classes []graph.ID) *kind {
-	k := s.untyped
-	for _, class := range classes {
-		k = k.and(s.kindOf(class))
-	}
-	return k
-}
-
-// and returns the kind of a node that also has a class of another kind.
-func (k *kind) and(other *kind) *kind {
-	switch {
-	case len(k.rules) == 0:
-		return other
-	case len(other.rules) == 0:
-		return k
-	case k.with == nil:
-		k.with = map[*kind]*kind{}
-	}
-	if k.with[other] == nil {
-		k.with[other] = &kind{rules: slices.Concat(k.rules, other.rules), hidden: slices.Concat(k.hidden, other.hidden)}
-	}
-	return k.with[other]
-}
-
-// isGranted reports whether a node of the kind is admitted if it meets the filters of its rules.
-func (k *kind) isGranted(v *View) bool {
-	granted := v.others
-	for _, rule := range k.rules {
-		if rule.concealed {
-			return false
-		}
-		granted = granted || rule.granted
-	}
-	return granted
-}
-
 func (s *sight) matcher(filter *objects.Filter) *objects.Matcher {
 	if s.matchers[filter] == nil {
 		s.matchers[filter] = filter.Matcher(s.data)
@@ -257,48 +240,12 @@ func (s *sight) matcher(filter *objects.Filter) *objects.Matcher {
 	return s.matchers[filter]
 }
 
-// kindOf follows the hierarchy in the data, as a shape's target does.
-func (s *sight) kindOf(class graph.ID) *kind {
-	k := s.kinds[class]
-	if k != nil {
-		return k
-	}
-	k = &kind{hidden: slices.Clip(s.untyped.hidden)}
-	for _, superclass := range s.closure(class, vocab.RDFSSubClassOf, false) {
-		for _, rule := range s.view.inherited[s.data.Term(superclass)] {
-			if !slices.Contains(k.rules, rule) {
-				k.rules, k.hidden = append(k.rules, rule), s.appendEdges(k.hidden, rule.hidden)
-			}
-		}
-	}
-	s.kinds[class] = k
-	return k
-}
-
-// appendEdges also hides the subproperties, which entail a property, and the inferred statements
-// with its superproperties, which repeat its values.
-func (s *sight) appendEdges(edges []edge, properties []property) []edge {
-	for _, p := range properties {
-		predicate := s.id(p.predicate)
-		if predicate == absent {
-			continue
-		}
-		for _, sub := range s.closure(predicate, vocab.RDFSSubPropertyOf, true) {
-			edges = append(edges, edge{sub, p.inverse, false})
-			for _, super := range s.closure(sub, vocab.RDFSSubPropertyOf, false)[1:] {
-				edges = append(edges, edge{super, p.inverse, true})
-			}
-		}
-	}
-	return edges
-}
-
-// closure returns a node, and then all that a predicate leads to from it.
-func (s *sight) closure(start graph.ID, predicate rdf.Term, backward bool) []graph.ID {
+// closure returns a node, and then all that a predicate leads to from it in a graph.
+func (s *sight) closure(start graph.ID, predicate rdf.Term, backward bool, in graph.ID) []graph.ID {
 	found, step := []graph.ID{start}, s.id(predicate)
 	seen := map[graph.ID]bool{start: true}
 	for i := 0; i < len(found) && step != absent; i++ {
-		for next := range neighbours(s.data, found[i], step, backward) {
+		for next := range neighbours(s.data, found[i], step, backward, in) {
 			if !seen[next] {
 				found, seen[next] = append(found, next), true
 			}

@@ -5,36 +5,18 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
-	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 )
 
-// A View is what one actor may read under one policy. It holds no data and is never changed. The
-// nil View shows everything.
-type View struct {
-	types     *vocabulary
-	rules     map[rdf.Term]*classRule
-	inherited map[rdf.Term][]*classRule // a class's own rule and those of its superclasses
-	others    bool                      // nodes of no class that a grant names are shown
-	hidden    []property                // on every node
+// A View is what one actor may read: the quads that each of some rule sets shows. It holds no data
+// and is never changed. The nil View shows everything.
+type View struct{ ruleSets []*ruleSet }
 
-	everyGraph bool
-	graphs     []rdf.Term // the zero Term is the default graph
-
-	surveys surveyPlan
-}
-
-// A classRule is all that a view says about the instances of one class.
-type classRule struct {
-	granted   bool
-	filter    *objects.Filter // what a granted instance must meet, unless nil
-	concealed bool
-	hidden    []property
-}
-
-type property struct {
-	predicate rdf.Term
-	inverse   bool
+func newView(ruleSets ...*ruleSet) *View {
+	if len(ruleSets) == 0 {
+		return nil
+	}
+	return &View{ruleSets}
 }
 
 // View returns what an actor may read, or nil if that is everything. Rego runs once for each actor.
@@ -46,63 +28,93 @@ func (b *Bundle) View(ctx context.Context, actor *Actor) (*View, error) {
 	if view, known := b.views.get(key); known {
 		return view, nil
 	}
-	values, err := b.evaluate(ctx, readPackage, actor, nil)
-	if err != nil && ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	var view *View
-	if err == nil {
-		view, err = newView(b.types, values)
-	}
+	rules, err := b.ruleSetOf(ctx, actor)
 	if err != nil {
-		return nil, errFailed(readPackage, err)
+		return nil, err
 	}
+	var ruleSets []*ruleSet
+	if !rules.showsEverything() {
+		ruleSets = append(ruleSets, rules)
+	}
+	for _, retirement := range b.retirements {
+		kept, err := retirement.restrictions(ctx, actor, rules)
+		if err != nil {
+			return nil, err
+		} else if kept != nil {
+			ruleSets = append(ruleSets, kept)
+		}
+	}
+	view := newView(ruleSets...)
 	b.views.put(key, view)
 	return view, nil
 }
 
+// PastView is View for a policy that has since been replaced, which nobody can mend any more. Where
+// its rules fail for an actor, it shows nothing.
+func (b *Bundle) PastView(ctx context.Context, actor *Actor) (*View, error) {
+	view, err := b.View(ctx, actor)
+	if err != nil && ctx.Err() == nil {
+		return newView(newRuleSet(b.types)), nil
+	}
+	return view, err
+}
+
+func (b *Bundle) ruleSetOf(ctx context.Context, actor *Actor) (*ruleSet, error) {
+	values, err := b.evaluate(ctx, readPackage, actor, nil)
+	if err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	var rules *ruleSet
+	if err == nil {
+		rules, err = compileRules(b.types, values)
+	}
+	if err != nil {
+		return nil, errFailed(readPackage, err)
+	}
+	return rules, nil
+}
+
+func (v *View) rules() []*ruleSet {
+	if v == nil {
+		return nil
+	}
+	return v.ruleSets
+}
+
+// And returns the view of what both views show.
+func (v *View) And(other *View) *View { return newView(slices.Concat(v.rules(), other.rules())...) }
+
+// On returns the view without the restrictions on retired terms that a snapshot does not use. It is
+// nil if no other restriction is left.
+func (v *View) On(data *graph.Snapshot) *View {
+	isMoot := func(r *ruleSet) bool { return r.retired != nil && r.retired.UsedIn(data).IsEmpty() }
+	if !slices.ContainsFunc(v.rules(), isMoot) {
+		return v
+	}
+	return newView(slices.DeleteFunc(slices.Clone(v.ruleSets), isMoot)...)
+}
+
 // Apply returns a snapshot as the view shows it. Nothing is judged before a read meets it.
 func (v *View) Apply(data *graph.Snapshot) *graph.Snapshot {
-	if v == nil {
-		return data
+	shown := data
+	for _, rules := range v.On(data).rules() {
+		shown = shown.Filtered(newSight(rules, data))
 	}
-	return data.Filtered(newSight(v, data))
+	return shown
 }
 
 // ShowsClass reports whether the view may show instances of a class.
 func (v *View) ShowsClass(class rdf.Term) bool {
-	if v == nil {
-		return true
-	}
-	rules := slices.Clip(v.inherited[class])
-	if slices.ContainsFunc(rules, func(r *classRule) bool { return r.concealed }) {
-		return false
-	}
-	if t := v.types.TypeOfClass(class); t != nil {
-		for _, subclass := range t.Classes() {
-			if rule := v.rules[subclass]; rule != nil && !rule.concealed {
-				rules = append(rules, rule)
-			}
-		}
-	}
-	return v.others || slices.ContainsFunc(rules, func(r *classRule) bool { return r.granted })
+	return !slices.ContainsFunc(v.rules(), func(r *ruleSet) bool { return !r.showsClass(class) })
 }
 
-// HidesProperty reports whether the view hides a predicate on every instance of a class.
+// HidesProperty reports whether the view withholds a predicate's values on every instance of a
+// class: it hides them, or rules derive them and no grant names the predicate.
 func (v *View) HidesProperty(class, predicate rdf.Term) bool {
-	if v == nil {
-		return false
-	}
-	p := property{predicate: predicate}
-	return slices.Contains(v.hidden, p) ||
-		slices.ContainsFunc(v.inherited[class], func(r *classRule) bool { return slices.Contains(r.hidden, p) })
+	return slices.ContainsFunc(v.rules(), func(r *ruleSet) bool { return r.withholds(class, predicate) })
 }
 
-func (v *View) grantsAnything() bool {
-	for _, rule := range v.rules {
-		if rule.granted {
-			return true
-		}
-	}
-	return v.others
+// ShowsGraph reports whether the view may show quads of a graph. The zero Term is the default graph.
+func (v *View) ShowsGraph(name rdf.Term) bool {
+	return !slices.ContainsFunc(v.rules(), func(r *ruleSet) bool { return !r.everyGraph && !slices.Contains(r.graphs, name) })
 }

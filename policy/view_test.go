@@ -65,7 +65,7 @@ func sameWorld(t *testing.T, what string, got, want policytest.World) {
 
 func TestViewsAndTheirDifferencesMatchTheModel(t *testing.T) {
 	empty, bystanders := withOntology(t, nil), 0
-	for _, role := range []string{"narrow", "wide"} {
+	for _, role := range []string{"narrow", "wide", "open"} {
 		view := viewOf(t, policytest.Rego, korean(role))
 		for seed := range uint64(40) {
 			r, world, before, seen := rand.New(rand.NewPCG(seed, 2)), policytest.World{}, empty, policytest.World{}
@@ -76,7 +76,7 @@ func TestViewsAndTheirDifferencesMatchTheModel(t *testing.T) {
 					_ = txn.InsertTerms(q) || txn.DeleteTerms(q)
 				}
 				view := view.SurveyingAfter(step%3, uint8(seed%4))
-				after, want, at := txn.Snapshot(), world.Visible(role == "wide"), fmt.Sprint(role, " seed ", seed, " step ", step)
+				after, want, at := txn.Snapshot(), world.Visible(role), fmt.Sprint(role, " seed ", seed, " step ", step)
 				sameWorld(t, at, worldOf(after, view.Apply(after).All()), want)
 				d, err := view.Compare(t.Context(), before, after, validation.Changed(txn.Changes()))
 				if err != nil {

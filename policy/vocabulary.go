@@ -2,18 +2,35 @@ package policy
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/shapes"
+	"github.com/onticdb/ontic/sparql/algebra"
 )
 
 // A vocabulary is what the names in read rules mean. Views take the hierarchies from here as well as
 // from the data, since they also govern past states, which lack the installed ontology.
 type vocabulary struct {
 	*objects.Schema
-	subproperties map[rdf.Term][]rdf.Term // direct ones
+	rdfs            bool
+	subproperties   map[rdf.Term][]rdf.Term // direct ones
+	superproperties map[rdf.Term][]rdf.Term // direct ones
+
+	// properties are all that the ontology uses as one, whether or not a type declares them.
+	properties map[rdf.Term]bool
+	// declarers are the types that declare a predicate themselves.
+	declarers map[rdf.Term][]*objects.Type
+	// inverted are the predicates that a shape declares as an inverse link, and spoken those in which
+	// the ontology itself is written.
+	inverted, spoken map[rdf.Term]bool
+	// nested are the predicates that shapes describe on the values of other properties.
+	nested map[rdf.Term]bool
+	// derived holds the types on which rules conclude a predicate. A nil type stands for any.
+	derived map[rdf.Term][]*objects.Type
 }
 
 func newVocabulary(pkg *ontology.Package) (*vocabulary, error) {
@@ -21,23 +38,146 @@ func newVocabulary(pkg *ontology.Package) (*vocabulary, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &vocabulary{objects.NewSchema(model, pkg.Quads()), map[rdf.Term][]rdf.Term{}}
+	v := &vocabulary{
+		Schema: objects.NewSchema(model, pkg.Quads()), rdfs: model.RDFS,
+		subproperties: map[rdf.Term][]rdf.Term{}, superproperties: map[rdf.Term][]rdf.Term{},
+		properties: map[rdf.Term]bool{}, declarers: map[rdf.Term][]*objects.Type{},
+		inverted: map[rdf.Term]bool{}, spoken: map[rdf.Term]bool{}, nested: map[rdf.Term]bool{}, derived: map[rdf.Term][]*objects.Type{},
+	}
+	for t, predicate := range v.Declarations() {
+		v.declarers[predicate], v.properties[predicate] = append(v.declarers[predicate], t), true
+	}
 	for _, q := range pkg.Quads() {
-		if q.P == vocab.RDFSSubPropertyOf {
-			v.subproperties[q.O] = append(v.subproperties[q.O], q.S)
+		v.readTriple(q)
+	}
+	describesValues := map[*shapes.Shape]bool{}
+	for _, shape := range model.Shapes {
+		if shape.Path != nil {
+			eachPredicate(shape.Path, func(predicate rdf.Term) { v.properties[predicate] = true })
+			v.readNested(shape, describesValues)
+		}
+		for _, rule := range shape.Rules {
+			v.readRule(shape, rule)
 		}
 	}
 	return v, nil
 }
 
+func (v *vocabulary) readTriple(q rdf.Quad) {
+	v.spoken[q.P] = true
+	switch q.P {
+	case vocab.SHInversePath:
+		v.inverted[q.O] = true
+	case vocab.RDFSSubPropertyOf:
+		v.subproperties[q.O] = append(v.subproperties[q.O], q.S)
+		v.superproperties[q.S] = append(v.superproperties[q.S], q.O)
+		v.properties[q.S], v.properties[q.O] = true, true
+	case vocab.RDFSDomain, vocab.RDFSRange:
+		v.properties[q.S] = true
+	case vocab.SHPath:
+		if q.O.IsIRI() {
+			v.properties[q.O] = true
+		}
+	case vocab.RDFType:
+		if isPropertyClass(q.O) {
+			v.properties[q.S] = true
+		}
+	}
+}
+
+func eachPredicate(path *shapes.Path, visit func(rdf.Term)) {
+	if path.Operator == shapes.Predicate {
+		visit(rdf.IRI(path.IRI))
+	}
+	for _, operand := range path.Operands {
+		eachPredicate(operand, visit)
+	}
+}
+
+// readNested notes the predicates of all the shapes that a property shape applies to its values.
+func (v *vocabulary) readNested(shape *shapes.Shape, visited map[*shapes.Shape]bool) {
+	for _, constraint := range shape.Constraints {
+		for _, inner := range constraint.Shapes {
+			if visited[inner] {
+				continue
+			}
+			visited[inner] = true
+			if inner.Path != nil {
+				eachPredicate(inner.Path, func(predicate rdf.Term) { v.nested[predicate] = true })
+			}
+			v.readNested(inner, visited)
+		}
+	}
+}
+
+// readRule notes the constant predicates that a rule concludes.
+func (v *vocabulary) readRule(shape *shapes.Shape, rule *shapes.Rule) {
+	note := func(predicate rdf.Term, onFocusNode bool) {
+		v.properties[predicate] = true
+		for _, target := range shape.Targets {
+			var t *objects.Type
+			if onFocusNode && target.Kind == shapes.TargetClass {
+				t = v.TypeOfClass(target.Term)
+			}
+			v.derived[predicate] = append(v.derived[predicate], t)
+		}
+	}
+	if rule.Construct == nil {
+		if subject, predicate := rule.Triple[0], rule.Triple[1]; predicate.Kind == shapes.ConstantExpression {
+			note(predicate.Term, subject.Kind == shapes.FocusExpression)
+		}
+		return
+	}
+	query := rule.Construct.Parsed
+	for _, triple := range query.Template {
+		if triple.P.IsTerm() {
+			note(triple.P.Term, isFocusVariable(query, triple.S))
+		}
+	}
+}
+
+func isFocusVariable(query *algebra.Query, node algebra.Node) bool {
+	return node.IsVar() && query.Vars[node.Var].Name == shapes.This
+}
+
+func (v *vocabulary) knowsProperty(predicate rdf.Term) bool {
+	return v.properties[predicate] || v.spoken[predicate]
+}
+
+// isDerived reports whether a rule concludes a predicate for every object of a type.
+func (v *vocabulary) isDerived(t *objects.Type, predicate rdf.Term) bool {
+	return slices.ContainsFunc(v.derived[predicate], func(on *objects.Type) bool { return on == nil || t.IsA(on) })
+}
+
+// declares reports whether a type has a field for a property. Under RDFS inference the values of a
+// subproperty are that field's values too.
+func (v *vocabulary) declares(t *objects.Type, p property) bool {
+	if t.Declares(p.predicate, p.inverse) {
+		return true
+	}
+	return v.rdfs && slices.ContainsFunc(related(nil, p, v.superproperties), func(super property) bool {
+		return t.Declares(super.predicate, super.inverse)
+	})
+}
+
 // withSubproperties adds a property, and all that entail it, to a set.
 func (v *vocabulary) withSubproperties(set []property, p property) []property {
+	return related(set, p, v.subproperties)
+}
+
+// related adds a property to a set, and all that a hierarchy leads to from it.
+func related(set []property, p property, hierarchy map[rdf.Term][]rdf.Term) []property {
 	if slices.Contains(set, p) {
 		return set
 	}
 	set = append(set, p)
-	for _, sub := range v.subproperties[p.predicate] {
-		set = v.withSubproperties(set, property{sub, p.inverse})
+	for _, next := range hierarchy[p.predicate] {
+		set = related(set, property{next, p.inverse}, hierarchy)
 	}
 	return set
+}
+
+// isPropertyClass reports whether a class is rdf:Property or one of OWL's kinds of property.
+func isPropertyClass(class rdf.Term) bool {
+	return strings.HasPrefix(class.Value(), "http://www.w3.org/") && strings.HasSuffix(class.Value(), "Property")
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 
@@ -65,6 +64,7 @@ type installFlags struct {
 
 func (f *installFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.apply.AcceptExisting, "accept-existing", false, "install although existing data violates the shapes; new violations are still refused")
+	cmd.Flags().BoolVar(&f.apply.RemovePolicy, "remove-policy", false, "install without a policy although there is one now, so that every token in scope reads all the data")
 	cmd.Flags().BoolVar(&f.apply.DryRun, "dry-run", false, "show what would change and which data would break, and change nothing")
 	cmd.Flags().StringVar(&f.migration.file, "migration", "", "`file` with a SPARQL update to run in the same commit")
 	f.out.register(cmd)
@@ -81,9 +81,6 @@ func (f *installFlags) install(cmd *cobra.Command, request func(client.Apply) (d
 	if err != nil {
 		return f.migration.locate(err)
 	}
-	if dropped := droppedPolicies(applied.Diff); len(dropped) > 0 {
-		warn(cmd, "this version drops "+strings.Join(dropped, ", ")+"; if no Rego is left, every token in scope reads all the data")
-	}
 	if f.migration.file != "" && applied.Version.Commit != "" && !applied.Changed {
 		warn(cmd, f.migration.file+" is not run, as a migration runs only with a new version; 'ontic update' runs it alone")
 	}
@@ -98,21 +95,6 @@ func (f *installFlags) install(cmd *cobra.Command, request func(client.Apply) (d
 	return err
 }
 
-// droppedPolicies returns the Rego files that a version removes, unless it adds others. Applying a
-// package's shapes file by itself is an easy way to lose them all.
-func droppedPolicies(diff *ontology.Diff) (paths []string) {
-	for _, file := range diff.Files {
-		switch {
-		case !strings.EqualFold(path.Ext(file.Path), ".rego"):
-		case file.Change == ontology.Added:
-			return nil
-		case file.Change == ontology.Removed:
-			paths = append(paths, file.Path)
-		}
-	}
-	return paths
-}
-
 func printApplied(cmd *cobra.Command, applied dataset.Applied) error {
 	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
 	warn(cmd, applied.Warnings...)
@@ -122,6 +104,10 @@ func printApplied(cmd *cobra.Command, applied dataset.Applied) error {
 		if err := printDiff(stdout, applied.Diff); err != nil {
 			return err
 		}
+	}
+	for _, w := range applied.Widens {
+		fmt.Fprintln(reportTo, printable("Widens access for "+strings.Join(w.Readers, ", ")+":"))
+		writeSome(reportTo, "  + ", w.Gains)
 	}
 	if applied.Report != nil {
 		if err := applied.Report.Write(reportTo, report.Text); err != nil {

@@ -205,6 +205,31 @@ func (s *Store) Each(name string, visit func(*Entry) error) error {
 	}
 }
 
+// Forget deletes the entries of a space that pass a test, which must be of entries that can never
+// count again: a peer that still has one may send it back.
+func (s *Store) Forget(name string, obsolete func(*Entry) bool) error {
+	var keys [][]byte
+	err := s.Each(name, func(e *Entry) error {
+		if obsolete(e) {
+			keys = append(keys, e.key())
+		}
+		return nil
+	})
+	if err != nil || len(keys) == 0 {
+		return err
+	}
+	return s.update(name, func(sp space, _ *hlc.Clock) error {
+		for _, key := range keys {
+			if stored := sp.entries.Get(key); len(stored) >= sequenceBytes {
+				if err := errors.Join(sp.changes.Delete(stored[:sequenceBytes]), sp.entries.Delete(key)); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
 // Spaces returns the names of the spaces that have been written.
 func (s *Store) Spaces() (names []string, err error) {
 	err = s.db.View(func(tx *bbolt.Tx) error {

@@ -3,11 +3,12 @@ package policytest
 import (
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"slices"
 )
 
-// Visible returns what an actor of region KR sees of a world, with the role wide or else narrow.
-func (w World) Visible(wide bool) World {
-	m := model{w, wide, map[rdf.Term]bool{}}
+// Visible returns what an actor of region KR sees of a world, with the role narrow, wide or open.
+func (w World) Visible(role string) World {
+	m := model{w, role != "narrow", role == "open", map[rdf.Term]bool{}}
 	for grown := true; grown; {
 		grown = false
 		for q := range w {
@@ -29,8 +30,8 @@ func (w World) Visible(wide bool) World {
 
 type model struct {
 	World
-	wide   bool
-	blanks map[rdf.Term]bool // those found to be shown so far
+	wide, open bool
+	blanks     map[rdf.Term]bool // those found to be shown so far
 }
 
 func nodesOf(t rdf.Term) []rdf.Term {
@@ -58,16 +59,27 @@ func (m model) is(n rdf.Term, class string) bool { return m.has(n, vocab.RDFType
 
 func (m model) typed(n rdf.Term) bool { return m.has(n, vocab.RDFType, rdf.Term{}) }
 
+func (m model) isOrder(n rdf.Term) bool {
+	return m.is(n, "Order") || m.is(n, "Rush") || m.is(n, "Other") && m.has(IRI("Other"), vocab.RDFSSubClassOf, IRI("Order"))
+}
+
+// marksHidden reports whether a predicate is hidden on some type, or is one of a type with a filter.
+func marksHidden(p rdf.Term) bool { return isOneOf(p, "risk", "score", "region", "customer", "about") }
+
+func isOneOf(p rdf.Term, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return p == IRI(name) })
+}
+
 func (m model) admitted(n rdf.Term) bool {
 	inKorea := func(n rdf.Term) bool { return m.has(n, IRI("region"), rdf.String("KR")) }
-	order := m.is(n, "Order") || m.is(n, "Rush") || m.is(n, "Other") && m.has(IRI("Other"), vocab.RDFSSubClassOf, IRI("Order"))
+	order := m.isOrder(n)
 	switch {
 	case order && !inKorea(n), m.wide && m.is(n, "Rush"):
 		return false
 	case m.is(n, "Memo"):
 		return m.any(func(q rdf.Quad) bool { return q.S == n && q.P == IRI("about") && inKorea(q.O) })
 	default:
-		return m.wide || order || m.is(n, "Customer")
+		return m.open || order || m.is(n, "Customer")
 	}
 }
 
@@ -84,14 +96,23 @@ func (m model) named(t rdf.Term) bool {
 		s, p, o := t.Triple()
 		return m.named(s) && m.named(o) && !m.hiddenProperty(s, p)
 	case t.IsIRI():
-		return !m.typed(t) || m.admitted(t)
+		return m.admitted(t) || !m.typed(t) && !m.any(func(q rdf.Quad) bool { return q.S == t && marksHidden(q.P) })
 	default:
 		return t.IsLiteral() || m.blanks[t]
 	}
 }
 
 func (m model) hiddenProperty(s, p rdf.Term) bool {
-	return (p == IRI("risk") || p == IRI("score")) && m.is(s, "Customer")
+	switch {
+	case isOneOf(p, "risk", "score") && m.is(s, "Customer"):
+		return true
+	case m.open || p == vocab.RDFType:
+		return false
+	case !m.typed(s):
+		return marksHidden(p)
+	}
+	granted := m.isOrder(s) && isOneOf(p, "region", "customer", "note") || m.is(s, "Customer") && p == IRI("note") || m.is(s, "Memo") && p == IRI("about")
+	return !granted
 }
 
 func (m model) inGraph(q rdf.Quad) bool {

@@ -4,6 +4,7 @@ package policytest
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"testing/fstest"
 
@@ -31,23 +32,28 @@ PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>
 :MemoShape sh:targetClass :Memo ; sh:property [ sh:path :about ; sh:class :Order ] .
 `
 
-// Rego is the world's policy. The role narrow sees a few types, and wide all but some.
+// Rego is the world's policy. The role narrow sees a few types, wide all but some, and open also
+// what no type declares.
 const Rego = `package ontic.read
 
 has(role) if role in input.actor.roles
 region := input.actor.attributes.region
 member if has("narrow")
-member if has("wide")
+member if wide
+wide if has("wide")
+wide if has("open")
 
 allow contains {"type": "Order", "filter": {"region": region}} if member
 allow contains {"type": "Memo", "filter": {"about": {"region": region}}} if member
 allow contains {"type": "Customer"} if has("narrow")
-allow contains {"type": "*"} if has("wide")
+allow contains {"type": "*"} if wide
+allow contains {"type": "*", "property": "*"} if has("open")
+allow contains {"type": "Order", "property": "http://example.org/note"} if member
 hide contains {"type": "Customer", "property": "risk"} if member
-hide contains {"type": "Rush"} if has("wide")
+hide contains {"type": "Rush"} if wide
 graphs contains "default"
 graphs contains "http://example.org/n0" if has("narrow")
-graphs contains "*" if has("wide")
+graphs contains "*" if wide
 `
 
 // Package returns the world's ontology, with some Rego unless that is empty.
@@ -80,8 +86,7 @@ func RandomQuad(r *rand.Rand) rdf.Quad {
 	}
 	switch kind := r.IntN(60); {
 	case kind < 10: // a node mostly keeps to one type, or few would meet all their grants
-		usual := []string{"Order", "Customer", "Memo", "Customer"}[q.S.Key()[len(q.S.Key())-1]%4]
-		q.P, q.O = vocab.RDFType, IRI(usual)
+		q.P, q.O = vocab.RDFType, usualClass(q.S)
 	case kind < 14:
 		q.P, q.O = vocab.RDFType, IRI(pick("Order", "Customer", "Memo", "Rush", "Other"))
 	case kind < 22:
@@ -100,6 +105,10 @@ func RandomQuad(r *rand.Rand) rdf.Quad {
 	return q
 }
 
+func usualClass(node rdf.Term) rdf.Term {
+	return IRI([]string{"Order", "Customer", "Memo", "Customer"}[node.Key()[len(node.Key())-1]%4])
+}
+
 // A World is a set of quads.
 type World map[rdf.Quad]bool
 
@@ -116,4 +125,12 @@ func (w World) Step(r *rand.Rand, size int) (toggled []rdf.Quad) {
 		toggled = append(toggled, q)
 	}
 	return toggled
+}
+
+// Admit makes a random node an ordinary object of region KR, which random steps seldom do.
+func (w World) Admit(r *rand.Rand) {
+	node := IRI(fmt.Sprint("n", r.IntN(Nodes)))
+	maps.DeleteFunc(w, func(q rdf.Quad, _ bool) bool { return q.S == node && q.P == vocab.RDFType })
+	w[rdf.Quad{S: node, P: vocab.RDFType, O: usualClass(node)}] = true
+	w[rdf.Quad{S: node, P: IRI("region"), O: rdf.String("KR")}] = true
 }

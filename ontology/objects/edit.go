@@ -137,12 +137,20 @@ func (t *Type) givenFields(edit Edit) (map[*Field]json.RawMessage, error) {
 
 // quads returns the matches of a pattern in the graphs that can be written.
 func (e *editor) quads(pattern graph.Quad) []graph.Quad {
-	pattern.G = graph.DefaultGraph
-	quads := slices.Collect(e.Data.Match(pattern))
-	pattern.G = graph.AnyNamedGraph
-	for q := range e.Data.Match(pattern) {
-		if e.protected == nil || !e.protected(e.borrow(q.G)) {
-			quads = append(quads, q)
+	return matches(e.Data, pattern, e.isWritable)
+}
+
+func (e *editor) isWritable(q graph.Quad) bool {
+	return q.G == graph.DefaultGraph || e.protected == nil || !e.protected(e.borrow(q.G))
+}
+
+// matches returns the quads of any graph that match a triple pattern and pass a test.
+func matches(data *graph.Snapshot, pattern graph.Quad, test func(graph.Quad) bool) (quads []graph.Quad) {
+	for _, pattern.G = range [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
+		for q := range data.Match(pattern) {
+			if test(q) {
+				quads = append(quads, q)
+			}
 		}
 	}
 	return quads
@@ -212,24 +220,31 @@ func (f *Field) identity(t rdf.Term) string {
 	return string(text)
 }
 
-// delete also removes the blank nodes that only this object led to, as nothing could reach them.
 func (e *editor) delete(id string) error {
 	if len(e.quads(graph.Quad{S: e.node})) == 0 {
 		return fault.New(fault.Forbidden, "%s cannot be deleted: it follows from the installed ontology", quote(id))
 	}
-	for _, q := range e.quads(graph.Quad{O: e.node}) {
-		e.txn.Delete(q)
+	DeleteLinksTo(e.txn, e.node, e.isWritable)
+	DeleteDescription(e.txn, e.node, e.isWritable)
+	return nil
+}
+
+// DeleteLinksTo removes those of the quads that lead to a node which pass a test.
+func DeleteLinksTo(txn *graph.Txn, node graph.ID, removable func(graph.Quad) bool) {
+	for _, q := range matches(txn.Snapshot(), graph.Quad{O: node}, removable) {
+		txn.Delete(q)
 	}
-	for pending := []graph.ID{e.node}; len(pending) > 0; pending = pending[1:] {
-		for _, q := range e.quads(graph.Quad{S: pending[0]}) {
-			if e.txn.Delete(q) && q.O.Kind() == rdf.KindBlank && !e.isLinked(q.O) {
+}
+
+// DeleteDescription removes those of the quads about a node that pass a test. It does the same for
+// the blank nodes that only these led to, as nothing could reach them any more.
+func DeleteDescription(txn *graph.Txn, node graph.ID, removable func(graph.Quad) bool) {
+	data := txn.Snapshot()
+	for pending := []graph.ID{node}; len(pending) > 0; pending = pending[1:] {
+		for _, q := range matches(data, graph.Quad{S: pending[0]}, removable) {
+			if txn.Delete(q) && q.O.Kind() == rdf.KindBlank && !txn.Snapshot().Has(graph.Quad{O: q.O, G: graph.UnionGraph}) {
 				pending = append(pending, q.O)
 			}
 		}
 	}
-	return nil
-}
-
-func (e *editor) isLinked(node graph.ID) bool {
-	return e.txn.Snapshot().Has(graph.Quad{O: node, G: graph.UnionGraph})
 }

@@ -1,0 +1,125 @@
+package ontology
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
+)
+
+// IsPlain reports whether the package was made of RDF alone, with no manifest, question, contract
+// or policy. Such a package says nothing about those, so installing it leaves them as they are.
+func (p *Package) IsPlain() bool { return p.plain }
+
+// Whole returns the package as one that replaces all of an installed one, even if it is plain.
+func (p *Package) Whole() *Package {
+	whole := *p
+	whole.plain = false
+	return &whole
+}
+
+// HasPolicy reports whether the package has any Rego.
+func (p *Package) HasPolicy() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(p.files)), isRego)
+}
+
+func isRego(name string) bool { return strings.EqualFold(path.Ext(name), ".rego") }
+
+// WithoutPolicy returns the package without its Rego.
+func (p *Package) WithoutPolicy() *Package {
+	files := maps.Clone(p.files)
+	maps.DeleteFunc(files, func(name, _ string) bool { return isRego(name) || strings.HasPrefix(name, policiesFolder+"/") })
+	return newPackage(p.Manifest, p.triples, p.prefixes, files)
+}
+
+// WithShapes returns the package with its shapes replaced by those of a plain one, if that has any.
+// The manifest and the files stay, and so do the prefixes and the vocabulary that the plain one does
+// not define anew. A package that is nothing but RDF itself is replaced whole.
+func (p *Package) WithShapes(plain *Package) *Package {
+	if len(p.files) == 0 && p.Manifest == (Manifest{Mode: Enforce}) {
+		return plain.Whole()
+	}
+	oldShapes, oldVocabulary := splitShapes(p.triples)
+	newShapes, newVocabulary := splitShapes(plain.triples)
+	redefined := map[rdf.Term]bool{}
+	for _, t := range newVocabulary {
+		redefined[t.S] = t.S.IsIRI()
+	}
+	kept := slices.DeleteFunc(oldVocabulary, func(t rdf.Quad) bool { return redefined[t.S] })
+	if len(newShapes) == 0 {
+		kept = append(kept, oldShapes...)
+	}
+	prefixes := new(rdf.Prefixes)
+	for _, source := range []*rdf.Prefixes{p.prefixes, plain.prefixes} {
+		for name, namespace := range source.All() {
+			prefixes.Set(name, namespace)
+		}
+	}
+	triples := slices.Concat(plain.triples, apart(withBlanks(kept, p.triples)))
+	return newPackage(p.Manifest, relabel(triples), prefixes, p.files)
+}
+
+// splitShapes divides what is said about IRIs, and about blank nodes that nothing leads to, into
+// SHACL and the rest. Of a class or property that is also a shape, only the SHACL is the shape.
+func splitShapes(triples []rdf.Quad) (shapes, vocabulary []rdf.Quad) {
+	inSHACL := func(t rdf.Quad) bool { return isSHACL(t.P) || t.P == vocab.RDFType && isSHACL(t.O) }
+	isShape, isTerm, isNested := map[rdf.Term]bool{}, map[rdf.Term]bool{}, map[rdf.Term]bool{}
+	for _, t := range triples {
+		// An ontology's prefix declarations are in SHACL, but make it no shape.
+		isShape[t.S] = isShape[t.S] || inSHACL(t) && t.P != vocab.SHDeclare
+		isTerm[t.S] = isTerm[t.S] || !inSHACL(t) && (t.P == vocab.RDFType || t.P == vocab.RDFSSubClassOf)
+		eachBlank(t.O, func(blank rdf.Term) { isNested[blank] = true })
+	}
+	for _, t := range triples {
+		switch {
+		case isNested[t.S]:
+		case isShape[t.S] && (inSHACL(t) || !isTerm[t.S]):
+			shapes = append(shapes, t)
+		default:
+			vocabulary = append(vocabulary, t)
+		}
+	}
+	return shapes, vocabulary
+}
+
+func isSHACL(t rdf.Term) bool { return t.IsIRI() && strings.HasPrefix(t.Value(), vocab.SH) }
+
+// withBlanks adds to some triples those of a graph about the blank nodes that they lead to.
+func withBlanks(triples, graph []rdf.Quad) []rdf.Quad {
+	about := map[rdf.Term][]rdf.Quad{}
+	for _, t := range graph {
+		if t.S.IsBlank() {
+			about[t.S] = append(about[t.S], t)
+		}
+	}
+	for i := 0; i < len(triples); i++ {
+		eachBlank(triples[i].O, func(blank rdf.Term) {
+			triples = append(triples, about[blank]...)
+			delete(about, blank)
+		})
+	}
+	return triples
+}
+
+// apart gives blank nodes labels that no other package has.
+func apart(triples []rdf.Quad) []rdf.Quad {
+	var rename func(rdf.Term) rdf.Term
+	rename = func(t rdf.Term) rdf.Term {
+		switch {
+		case t.IsBlank():
+			return rdf.Blank("kept-" + t.Value())
+		case t.IsTriple():
+			s, p, o := t.Triple()
+			return rdf.TripleTerm(rename(s), p, rename(o))
+		default:
+			return t
+		}
+	}
+	for i, t := range triples {
+		triples[i].S, triples[i].O = rename(t.S), rename(t.O)
+	}
+	return triples
+}

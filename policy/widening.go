@@ -1,0 +1,158 @@
+package policy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// maxListedGains bounds what is said of one actor.
+const maxListedGains = 20
+
+// Everything is the gain of an actor whose reading is no longer restricted.
+const Everything = "all the data"
+
+// PossibleRoles returns names that the rules may know as roles. Most of them are something else.
+func (b *Bundle) PossibleRoles() []string {
+	if b == nil {
+		return nil
+	}
+	return b.roles
+}
+
+// Gains describes what an actor may read under a later policy and not under an earlier one. It
+// compares the rules, not the data, so it also covers what is yet to be written. Whether one filter
+// is wider than another is not worked out: every new one is listed. Either bundle may be nil.
+func Gains(ctx context.Context, earlier, later *Bundle, actor *Actor) ([]string, error) {
+	if earlier == nil || actor.HasRole(RoleAdmin) {
+		return nil, nil
+	}
+	was, err := earlier.ruleSetOf(ctx, actor)
+	if err != nil {
+		was = newRuleSet(earlier.types)
+	}
+	if was.showsEverything() {
+		return nil, ctx.Err()
+	} else if later == nil {
+		return []string{Everything}, ctx.Err()
+	}
+	is, err := later.ruleSetOf(ctx, actor)
+	switch {
+	case err != nil || !is.grantsAnything():
+		return nil, ctx.Err()
+	case is.showsEverything():
+		return []string{Everything}, nil
+	}
+	gains := is.gainsOver(was)
+	if more := len(gains) - maxListedGains; more > 0 {
+		gains = append(gains[:maxListedGains], fmt.Sprintf("and %d more", more))
+	}
+	return gains, nil
+}
+
+func (r *ruleSet) gainsOver(was *ruleSet) (gains []string) {
+	for _, t := range r.types.Types() {
+		if r.showsInstances(t) {
+			gains = append(gains, r.gainsOn(t, was)...)
+		}
+	}
+	if r.everyType.undeclared && !was.everyType.undeclared {
+		gains = append(gains, "undeclared properties")
+	}
+	if r.showsUntyped() && !was.showsUntyped() {
+		gains = append(gains, "subjects without a type")
+	}
+	for _, p := range r.everyType.named {
+		if !slices.Contains(was.everyType.named, p) {
+			gains = append(gains, p.predicate.String())
+		}
+	}
+	for _, p := range was.everyType.hidden {
+		if r.everyType.undeclared && r.types.properties[p.predicate] && !slices.Contains(r.everyType.hidden, p) {
+			gains = append(gains, p.predicate.String())
+		}
+	}
+	if r.everyGraph && !was.everyGraph {
+		gains = append(gains, "every graph")
+	}
+	for _, name := range r.graphs {
+		switch covered := was.everyGraph && name != inferredGraph || slices.Contains(was.graphs, name); {
+		case covered || !was.grantsAnything() && name.IsZero():
+		case name.IsZero():
+			gains = append(gains, "the default graph")
+		default:
+			gains = append(gains, "the graph "+name.String())
+		}
+	}
+	return gains
+}
+
+// showsInstances reports whether a grant covers a type itself, and not only some subtypes.
+func (r *ruleSet) showsInstances(t *objects.Type) bool {
+	return r.grantsType(t) && r.showsClass(t.Class)
+}
+
+func (r *ruleSet) gainsOn(t *objects.Type, was *ruleSet) (gains []string) {
+	old, filters := was.types.TypeOfClass(t.Class), r.filtersOn(t.Class)
+	shownBefore := old != nil && was.showsInstances(old) || old == nil && was.showsUntyped()
+	if !shownBefore || !implies(filters, was.filtersOn(t.Class)) {
+		gains = append(gains, describeObjects(t, filters))
+	}
+	if !shownBefore {
+		return gains
+	}
+	for _, f := range t.Fields() {
+		if !f.Inverse && !r.withholds(t.Class, f.Predicate) && was.withholds(t.Class, f.Predicate) {
+			gains = append(gains, t.Name+"."+f.Name)
+		}
+	}
+	if rule := r.rules[t.Class]; rule != nil {
+		for _, p := range rule.named {
+			if !t.Declares(p.predicate, p.inverse) && !r.withholds(t.Class, p.predicate) && was.withholds(t.Class, p.predicate) {
+				gains = append(gains, t.Name+"."+p.predicate.String())
+			}
+		}
+		if rule.undeclared && !slices.ContainsFunc(was.rulesOf(t.Class), func(rule *classRule) bool { return rule.undeclared }) {
+			gains = append(gains, "undeclared properties of "+t.Name)
+		}
+	}
+	return gains
+}
+
+// filtersOn returns the conditions that an instance of a class must all meet. Each is a list of
+// alternatives.
+func (r *ruleSet) filtersOn(class rdf.Term) (conditions [][]string) {
+	for _, rule := range r.inherited[class] {
+		if rule.filter != nil {
+			conditions = append(conditions, rule.filterTexts)
+		}
+	}
+	return conditions
+}
+
+// implies reports whether it is plain from their texts that what meets some conditions meets others.
+func implies(conditions, others [][]string) bool {
+	for _, other := range others {
+		isWithin := func(alternatives []string) bool { return len(union(other, alternatives)) == len(other) }
+		if !slices.ContainsFunc(conditions, isWithin) {
+			return false
+		}
+	}
+	return true
+}
+
+func describeObjects(t *objects.Type, conditions [][]string) string {
+	if len(conditions) == 0 {
+		return "every " + t.Name
+	}
+	texts := make([]string, len(conditions))
+	for i, alternatives := range conditions {
+		texts[i] = strings.Join(alternatives, " or ")
+	}
+	slices.Sort(texts)
+	return t.Name + " where " + strings.Join(texts, " and ")
+}
