@@ -42,11 +42,7 @@ type jsonldSuite string
 
 func openJSONLDSuite(t *testing.T) jsonldSuite {
 	t.Helper()
-	folder := filepath.Join(shareddata.Path(t, "suites"), "json-ld", "tests")
-	if _, err := os.Stat(folder); err != nil {
-		t.Skip("skipped: ../shared/suites/json-ld is not beside the repository")
-	}
-	return jsonldSuite(folder)
+	return jsonldSuite(shareddata.Path(t, "suites/json-ld/tests"))
 }
 
 func (s jsonldSuite) path(name string) string { return filepath.Join(string(s), name) }
