@@ -45,10 +45,11 @@ func neighbours(paths []string) (found []string) {
 		searched[folder] = true
 		entries, _ := os.ReadDir(folder) // an import that cannot be found is reported as missing
 		for _, entry := range entries {
-			_, unknown := rdfio.FormatOfFile(entry.Name())
-			info, err := entry.Info()
+			path := filepath.Join(folder, entry.Name())
+			_, unknown := rdfio.FormatOfFile(path)
+			info, err := os.Stat(path) // It follows a link, as entry.Info does not.
 			if unknown == nil && err == nil && info.Mode().IsRegular() && info.Size() <= maxSearchedBytes && !strings.HasPrefix(entry.Name(), ".") {
-				found = append(found, filepath.Join(folder, entry.Name()))
+				found = append(found, path)
 			}
 		}
 	}
@@ -62,7 +63,7 @@ func (f *ImportFinder) ontologiesIn(path string) []string {
 	if searched {
 		return names
 	}
-	if parser, err := rdfio.Open(path, rdfio.Options{Reuse: true, MaxBytes: maxSearchedBytes}); err == nil {
+	if parser, err := rdfio.Open(path, rdfio.Options{Reuse: true, LocalContexts: true, MaxBytes: maxSearchedBytes}); err == nil {
 		defer parser.Close()
 		_ = parser.Each(func(q rdf.Quad) error {
 			if name := shapes.ProvidedOntology(q); name != "" {

@@ -21,9 +21,10 @@ func (r *reader) addImportable(f folder, listed []string) error {
 			listed[i] = f.display(path)
 		}
 	}
-	paths, err := rdfio.ListFiles(listed)
-	for i := 0; err == nil && i < len(paths); i++ {
-		err = r.addFile(paths[i], &r.importable)
+	listing, err := rdfio.List(listed)
+	r.passedOver = append(r.passedOver, listing.PassedOver...)
+	for i := 0; err == nil && i < len(listing.Files); i++ {
+		err = r.addFile(listing.Files[i], &r.importable)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: imports: %w", r.manifestName, err)

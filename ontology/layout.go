@@ -4,8 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
 // The folders of a package that do not hold its own shapes and vocabulary.
@@ -26,7 +24,7 @@ type role int
 const (
 	ignored role = iota
 	manifestRole
-	source     // shapes and vocabulary
+	source     // shapes and vocabulary, if it is RDF
 	importable // a source if owl:imports names it
 	carried    // kept as text
 )
@@ -54,8 +52,6 @@ func roleOf(name string) role {
 		return ignored
 	case nested && (folder == questionsFolder || folder == actionsFolder || folder == policiesFolder), path.Ext(lower) == ".rego":
 		return carried
-	case !rdfio.IsRDFName(name):
-		return ignored
 	case nested && folder == importsFolder:
 		return importable
 	default:

@@ -24,6 +24,8 @@ type Package struct {
 	files    map[string]string // questions, action contracts and Rego, by slash-separated path
 	hash     string
 	plain    bool // see IsPlain; it is no part of the content
+
+	passedOver []string // no part of the content, so neither hashed nor encoded
 }
 
 // FromQuads returns the package of a plain shapes graph. Graph names are dropped, and prefixes may
@@ -77,6 +79,10 @@ func (p *Package) Files() iter.Seq2[string, string] {
 		}
 	}
 }
+
+// PassedOver returns a sentence for each file of the package's folders that was not read, outside
+// the folders of sample data and cases. A package that was decoded has none.
+func (p *Package) PassedOver() []string { return p.passedOver }
 
 // Hash identifies the package's content, as "sha256:" and hexadecimal digits.
 func (p *Package) Hash() string { return p.hash }

@@ -52,6 +52,7 @@ func baseOf(name string) string { return "package:" + (&url.URL{Path: "/" + name
 
 // document is one RDF file.
 type document struct {
+	name     string // in messages
 	base     string
 	quads    []rdf.Quad
 	prefixes *rdf.Prefixes
@@ -65,6 +66,7 @@ type reader struct {
 	files        map[string]string
 	seen         map[string]bool // the URLs of the files read from disk
 	plainFiles   []string        // the sources that are in no package folder
+	passedOver   []rdfio.PassedOver
 	finder       ImportFinder
 	documents    int
 	bytes        int
@@ -119,7 +121,7 @@ func (r *reader) addFile(path string, list *[]*document) (err error) {
 		return err
 	}
 	defer parser.Close()
-	return r.parse(parser, options.Base, list)
+	return r.parse(parser, options, list)
 }
 
 func (r *reader) nextOptions(name string) rdfio.Options {
@@ -127,8 +129,8 @@ func (r *reader) nextOptions(name string) rdfio.Options {
 	return rdfio.Options{Name: name, BlankScope: "d" + strconv.Itoa(r.documents), MaxBytes: MaxBytes}
 }
 
-func (r *reader) parse(parser *rdfio.Reader, base string, list *[]*document) error {
-	d := &document{base: base, prefixes: parser.Prefixes()}
+func (r *reader) parse(parser *rdfio.Reader, options rdfio.Options, list *[]*document) error {
+	d := &document{name: options.Name, base: options.Base, prefixes: parser.Prefixes()}
 	*list = append(*list, d)
 	return parser.Each(func(q rdf.Quad) error {
 		d.quads = append(d.quads, q)
@@ -146,10 +148,14 @@ func (r *reader) count(bytes int) error {
 func (r *reader) addFolder(f folder) error {
 	var imports []string
 	err := fs.WalkDir(f.files, ".", func(name string, entry fs.DirEntry, err error) error {
-		skipped := name != "." && strings.HasPrefix(entry.Name(), ".") || name == DataFolder
-		switch {
-		case err != nil:
+		if err != nil {
 			return fmt.Errorf("%s: %w", f.display(name), err)
+		}
+		hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
+		if hidden {
+			r.passOver(f.display(name), "its name is hidden")
+		}
+		switch skipped := hidden || name == DataFolder; {
 		case skipped && entry.IsDir():
 			return fs.SkipDir
 		case entry.IsDir() && isMiscased(name):
@@ -169,18 +175,23 @@ func (r *reader) addFolder(f folder) error {
 	return r.addImportable(f, imports)
 }
 
+func (r *reader) passOver(path, reason string) {
+	r.passedOver = append(r.passedOver, rdfio.PassedOver{Path: path, Reason: reason})
+}
+
 func (r *reader) addMember(f folder, name string) error {
 	if info, err := fs.Stat(f.files, name); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a link to a folder, which a package cannot hold: list it under imports in %s", f.display(name), ManifestFile)
 	}
-	role := roleOf(name)
-	switch {
-	case role == ignored || f.path != "" && !r.isNew(f.display(name)):
+	switch role := roleOf(name); {
+	case role == ignored:
 		return nil
 	case role == source:
 		return r.addDocument(f, name, &r.sources)
 	case role == importable:
 		return r.addDocument(f, name, &r.importable)
+	case f.path != "" && !r.isNew(f.display(name)):
+		return nil
 	}
 	if _, taken := r.files[name]; taken {
 		return fmt.Errorf("%s: another of the folders also has %s", f.display(name), name)
@@ -191,6 +202,17 @@ func (r *reader) addMember(f folder, name string) error {
 }
 
 func (r *reader) addDocument(f folder, name string, list *[]*document) error {
+	reason, err := rdfio.ReasonToPassOver(f.files, name)
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.display(name), err)
+	}
+	if reason != "" {
+		r.passOver(f.display(name), reason)
+		return nil
+	}
+	if f.path != "" && !r.isNew(f.display(name)) {
+		return nil
+	}
 	format, err := rdfio.FormatOfFile(name)
 	if err != nil {
 		return err
@@ -207,7 +229,7 @@ func (r *reader) addDocument(f folder, name string, list *[]*document) error {
 	defer content.Close()
 	options := r.nextOptions(f.display(name))
 	options.Base = baseOf(name)
-	return r.parse(rdfio.NewReader(content, format, options), options.Base, list)
+	return r.parse(rdfio.NewReader(content, format, options), options, list)
 }
 
 // readText drops a byte order mark and ends lines with LF, so that the hash is the same in every
@@ -259,7 +281,13 @@ func (r *reader) finish() (*Package, error) {
 	for _, d := range r.sources {
 		prefixes.Merge(d.prefixes)
 	}
+	for _, d := range r.importable {
+		r.passOver(d.name, "nothing imports it")
+	}
 	p := newPackage(r.manifest, relabel(quads), prefixes, r.files)
+	for _, file := range r.passedOver {
+		p.passedOver = append(p.passedOver, file.String())
+	}
 	p.plain = r.manifestName == "" && len(r.files) == 0
 	return p, nil
 }

@@ -168,3 +168,47 @@ func TestEncoding(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestEveryFileOfAPackageIsReadOrNamed(t *testing.T) {
+	rdfFiles := files{
+		"a.json":        `{"@id": "http://e/a", "http://www.w3.org/2002/07/owl#imports": {"@id": "http://e/b"}}`,
+		"imports/b.xml": `<Ontology xmlns="http://www.w3.org/2002/07/owl#" xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" rdf:about="http://e/b"/>`,
+	}
+	all := files{
+		".old.ttl": wagonShape, "README.md": "", "package.json": "{}", "imports/unused.ttl": wagonShape,
+		"data/d.json": `{"@id": "http://e/d", "urn:p": 1}`, "cases/c.yaml": "",
+	}
+	maps.Copy(all, rdfFiles)
+	p := must(all.read())
+	if !mentions(p, "a") || !mentions(p, "b") || p.Hash() != must(rdfFiles.read()).Hash() {
+		t.Errorf("got %v", p.Quads())
+	}
+	want := []string{
+		".old.ttl is passed over: its name is hidden",
+		"README.md is passed over: its name is not that of an RDF file",
+		"package.json is passed over: it is not JSON-LD",
+		filepath.FromSlash("imports/unused.ttl") + " is passed over: nothing imports it",
+	}
+	if !slices.Equal(p.PassedOver(), want) {
+		t.Errorf("got %q", p.PassedOver())
+	}
+	all["broken.json"] = `{"@context": `
+	if _, err := all.read(); err == nil || !strings.Contains(err.Error(), "broken.json:1:") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnImportBesideAFileMayBeALinkOrHaveALocalContext(t *testing.T) {
+	folder := files{
+		"a.ttl":           prologue + ":a owl:imports :b, :c .",
+		"b.json":          `{"@context": "context.json", "@id": "http://e/b", "@type": "Ontology"}`,
+		"context.json":    `{"@context": {"@vocab": "http://www.w3.org/2002/07/owl#"}}`,
+		"elsewhere/c.ttl": prologue + ":c a owl:Ontology .",
+	}.write(t)
+	if err := os.Symlink(filepath.Join(folder, "elsewhere", "c.ttl"), filepath.Join(folder, "c.ttl")); err != nil {
+		t.Skip(err)
+	}
+	if missing := shapes.MissingImports(must(Read(filepath.Join(folder, "a.ttl"))).Quads()); missing != nil {
+		t.Errorf("missing %v", missing)
+	}
+}

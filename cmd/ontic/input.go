@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -53,21 +54,39 @@ type input struct {
 	scopes   map[string]string // by location
 	prefixes rdf.Prefixes      // of the sources read so far
 	errors   rdfio.ErrorList
+	// note tells the user of a file that is passed over, once for each path in passedOver.
+	note       func(string)
+	passedOver map[string]bool
 }
 
 func newInput(cmd *cobra.Command, flags inputFlags) *input {
-	return &input{cmd: cmd, flags: flags, scopes: map[string]string{}, errors: rdfio.ErrorList{Max: int(flags.maxErrors)}}
+	return &input{
+		cmd: cmd, flags: flags, scopes: map[string]string{}, errors: rdfio.ErrorList{Max: int(flags.maxErrors)},
+		note: func(text string) { printNotes(cmd.ErrOrStderr(), text) }, passedOver: map[string]bool{},
+	}
 }
 
-// find turns files, folders and "-" into sources, without repeats.
+func printNotes(stderr io.Writer, notes ...string) {
+	for _, note := range notes {
+		fmt.Fprintln(stderr, "note:", printable(note))
+	}
+}
+
+// find turns files, folders and "-" into sources, without repeats, and names what it passes over.
 func (in *input) find(paths []string) ([]source, error) {
-	files, err := rdfio.ListFiles(paths)
+	listing, err := rdfio.List(paths)
+	for _, file := range listing.PassedOver {
+		if !in.passedOver[file.Path] {
+			in.passedOver[file.Path] = true
+			in.note(file.String())
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
 	var sources []source
 	seen := map[string]bool{}
-	for _, path := range files {
+	for _, path := range listing.Files {
 		s, err := in.describe(path)
 		if err != nil {
 			return nil, err

@@ -39,6 +39,9 @@ func readJSONLD(r *Reader) error {
 	if kind := document.Kind(); kind != jsontree.Object && kind != jsontree.Array {
 		return document.Errorf("a JSON-LD document is an object or an array")
 	}
+	if isRDFJSON(document) {
+		return document.Errorf("this looks like RDF/JSON, which is not read; save it as JSON-LD or Turtle")
+	}
 	collectPrefixes(document, &r.prefixes)
 	p := &jsonldParser{recovering: recovering{Reader: r}, keys: map[jsonldKeyName]*jsonldKey{}, brokenContexts: map[rdf.SyntaxError]bool{}}
 	p.contexts = jsonld.NewProcessor(document, jsonld.Options{

@@ -49,6 +49,10 @@ func (p *xmlParser) emit(e *xmlElement, subject, predicate, object rdf.Term) {
 
 func (p *xmlParser) root(e *xmlElement) {
 	context := xmlContext{base: p.options.Base}
+	if e.namespace == trixNamespace {
+		p.stop(e.at.errorf(e.written, "this is TriX, which is not read; save it as TriG or N-Quads"))
+		return
+	}
 	if e.term == vocab.OWLOntology {
 		p.diagnosis = "this looks like OWL/XML, so save it as RDF/XML or Turtle; in RDF/XML "
 	}
