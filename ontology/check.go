@@ -29,10 +29,13 @@ func (f *Findings) Passed() bool {
 
 // Check lints the package, validates sample data and asks the competency questions. It sees the
 // data as a dataset with this package installed would. Ill-formed shapes, queries or expected
-// answers are errors.
+// answers are errors, and so are shapes that cannot be checked in full.
 func (p *Package) Check(ctx context.Context, data *graph.Snapshot) (*Findings, error) {
 	model, err := p.Compile()
 	if err != nil {
+		return nil, err
+	}
+	if err := model.CheckComplete(); err != nil {
 		return nil, err
 	}
 	questions, err := p.questions()

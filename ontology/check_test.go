@@ -120,3 +120,11 @@ func TestPublishedDataConformsToItsDraft(t *testing.T) {
 		drafted(t, graph.FromQuads(must(rdfio.ReadFile(shareddata.Path(t, "real/"+name), rdfio.Options{}))))
 	}
 }
+
+func TestShapesThatCannotBeCheckedCompileButDoNotPass(t *testing.T) {
+	f := files{"a.ttl": prologue + ":S sh:targetClass :Wagon ; sh:node :Undefined ."}
+	must(must(Unmarshal(must(must(f.read()).MarshalBinary()))).Compile())
+	if _, err := f.check(t, ":w a :Wagon ."); err == nil || !strings.Contains(err.Error(), "shape :Undefined: it is used but not defined") {
+		t.Errorf("got %v", err)
+	}
+}

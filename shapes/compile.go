@@ -12,7 +12,8 @@ import (
 
 // Compile checks a shapes graph and returns its model. Graph names are ignored. An ill-formed
 // shape that would run, a feature that is not implemented or a misspelt SHACL term gives a
-// fault.InvalidArguments that names the shape.
+// fault.InvalidArguments that names the shape. What compiles but cannot be checked is in
+// Model.Unchecked.
 func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 	prefixes := new(rdf.Prefixes)
 	prefixes.Merge(options.Prefixes)
@@ -24,7 +25,8 @@ func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 		shapes:      map[rdf.Term]*Shape{},
 		referrers:   map[rdf.Term][]rdf.Quad{},
 		components:  map[rdf.Term][]*component{},
-		warned:      map[string]bool{},
+		declared:    map[rdf.Term]bool{},
+		said:        map[string]bool{},
 		parameters:  coreParameters(),
 	}
 	c.survey()
@@ -33,7 +35,7 @@ func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 			return nil, fault.New(fault.InvalidArguments, "%w", err)
 		}
 	}
-	for _, missing := range MissingImports(c.triples) {
+	for _, missing := range c.missingImports {
 		c.warn("%s", ImportWarning(missing))
 	}
 	return c.model, nil
@@ -45,12 +47,16 @@ type compiler struct {
 	shapes     map[rdf.Term]*Shape
 	referrers  map[rdf.Term][]rdf.Quad   // the triples that lead to a blank node or a property shape
 	components map[rdf.Term][]*component // by the predicate of their first mandatory parameter
+	declared   map[rdf.Term]bool         // the predicates of all the components' parameters
 	parameters map[rdf.Term]parameter
-	warned     map[string]bool
+	said       map[string]bool // the model's warnings and what it leaves unchecked
+
+	missingImports []rdf.Term
 }
 
 // survey gathers what is declared for the graph as a whole.
 func (c *compiler) survey() {
+	c.missingImports = MissingImports(c.triples)
 	for _, t := range c.triples {
 		if t.O.IsBlank() || t.P == vocab.SHProperty {
 			c.referrers[t.O] = append(c.referrers[t.O], t)
@@ -71,6 +77,7 @@ func (c *compiler) compileShapes() error {
 		if c.hasTarget(node) {
 			c.shape(node, nil)
 		}
+		c.checkShapeClass(node)
 	}
 	for i := 0; i < len(c.model.Shapes); i++ { //nolint:intrange // Filling a shape appends those that it refers to.
 		shape := c.model.Shapes[i]
@@ -92,9 +99,6 @@ func (c *compiler) shape(node rdf.Term, referrer *Shape) *Shape {
 	} else if referrer != nil {
 		shape.Owner = referrer.Owner
 	}
-	if node.IsIRI() && c.predicates[node] == nil {
-		c.warn("shape %s is used but not defined, so every node conforms to it", c.name(node))
-	}
 	c.shapes[node] = shape
 	c.model.Shapes = append(c.model.Shapes, shape)
 	return shape
@@ -105,7 +109,7 @@ func (c *compiler) fill(shape *Shape) error {
 		return err
 	}
 	steps := []func(*Shape) error{
-		c.checkTerms, c.fillPath, c.fillReporting, c.fillTargets, c.fillConstraints, c.fillRules,
+		c.checkTerms, c.checkDefined, c.checkExtensions, c.fillPath, c.fillReporting, c.fillTargets, c.fillConstraints, c.fillRules,
 	}
 	for _, step := range steps {
 		if err := step(shape); err != nil {
@@ -184,8 +188,8 @@ const (
 )
 
 func (c *compiler) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !c.warned[warning] {
-		c.warned[warning] = true
+	if warning := fmt.Sprintf(format, args...); !c.said[warning] {
+		c.said[warning] = true
 		c.model.Warnings = append(c.model.Warnings, warning)
 	}
 }

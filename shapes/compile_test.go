@@ -32,6 +32,7 @@ func TestErrorsNameTheShapeAndTheFault(t *testing.T) {
 		s + `sh:property [ sh:path :p ; sh:mincount 1 ] .`:                                "in :S: sh:mincount is not a SHACL term; did you mean sh:minCount?",
 		s + `sh:property [ sh:paht :p ] .`:                                                "did you mean sh:path?",
 		s + `sh:property [ sh:minCount 1 ] .`:                                             "shape :S: the value of sh:property, a blank node, has no sh:path",
+		s + `sh:property :Absent .`:                                                       "shape :S: the value of sh:property, :Absent, is not defined",
 		s + `sh:minCount 1 .`:                                                             "shape :S: sh:minCount is allowed only in a shape with a sh:path",
 		s + `sh:nodeKind sh:URI .`:                                                        "sh:nodeKind must be sh:IRI, ",
 		s + `sh:datatype "xsd:string" .`:                                                  "sh:datatype must be an IRI",
@@ -84,10 +85,9 @@ func TestWarnings(t *testing.T) {
 		:O owl:imports :Absent , <http://example.org/present#> , sh: . :present a owl:Ontology .`)
 	want := []string{
 		"sh:shape is not a SHACL term and has no effect; did you mean sh:node?",
-		"shape :Undefined is used but not defined, so every node conforms to it",
 		"owl:imports <http://example.org/Absent> is not among the local files, and imports are never fetched",
 	}
-	if err != nil || !slices.Equal(model.Warnings, want) {
+	if err != nil || !slices.Equal(model.Warnings, want) || len(model.Unchecked) != 1 {
 		t.Errorf("got %+v, %v", model, err)
 	}
 }

@@ -75,6 +75,9 @@ func (c *compiler) declareComponent(node rdf.Term) {
 		c.warn("component %s has no mandatory parameter, so no shape can use it", c.name(node))
 		return
 	}
+	for _, p := range parameters {
+		c.declared[p.predicate] = true
+	}
 	predicate := parameters[first].predicate
 	c.components[predicate] = append(c.components[predicate], &component{node, parameters})
 }
@@ -118,8 +121,15 @@ func (c *compiler) addCustom(shape *Shape, custom *component) error {
 		return err
 	}
 	validator, form, err := c.validator(shape, custom.node)
-	if err != nil || validator.IsZero() {
+	if err != nil {
 		return err
+	}
+	if validator.IsZero() {
+		needsCheck := func(p declaredParameter) bool { return !p.optional && !c.constrainsNothing(shape, p.predicate) }
+		if slices.ContainsFunc(custom.parameters, needsCheck) {
+			c.cannotCheck(shape, "the component %s has no validator for this kind of shape", c.name(custom.node))
+		}
+		return nil
 	}
 	for _, arguments := range combinations {
 		constraint := Constraint{Component: custom.node, Parameter: arguments[0].Value}
@@ -131,7 +141,7 @@ func (c *compiler) addCustom(shape *Shape, custom *component) error {
 }
 
 // validator chooses among a component's validators (SHACL 6.2.3). Where the component has none for
-// this kind of shape it returns the zero Term, and the constraint is ignored.
+// this kind of shape it returns the zero Term.
 func (c *compiler) validator(shape *Shape, component rdf.Term) (rdf.Term, algebra.Form, error) {
 	specific := vocab.SHNodeValidator
 	if shape.Path != nil {
@@ -148,6 +158,5 @@ func (c *compiler) validator(shape *Shape, component rdf.Term) (rdf.Term, algebr
 	if len(candidates) > 0 {
 		return rdf.Term{}, 0, errors.New("only validators with sh:select or sh:ask are implemented")
 	}
-	c.warn("component %s has no validator for shape %s, and is ignored there", c.name(component), c.locate(shape.Node))
 	return rdf.Term{}, 0, nil
 }

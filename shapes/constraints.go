@@ -152,6 +152,9 @@ func (c *compiler) checkIsPropertyShape(node rdf.Term) error {
 	if err := c.checkTermsOf(node); err != nil {
 		return err
 	}
+	if node.IsIRI() && !c.isDefined(node) {
+		return fmt.Errorf("the value of sh:property, %s, is not defined; add the file that gives its sh:path", c.name(node))
+	}
 	return fmt.Errorf("the value of sh:property, %s, has no sh:path", c.name(node))
 }
 

@@ -30,6 +30,11 @@ type Model struct {
 	Superclasses map[rdf.Term][]rdf.Term
 	// Warnings name what the shapes graph says to no effect, and the imports that it lacks.
 	Warnings []string
+	// Unchecked names what the shapes ask for that cannot be checked. Unless it is empty, no data can
+	// be said to conform.
+	Unchecked []string
+	// RulesNotRun counts the active rules that are left out because Options.Rules is off.
+	RulesNotRun int
 }
 
 // Shape is a node shape or a property shape. A deactivated shape has no targets, constraints or
@@ -49,6 +54,8 @@ type Shape struct {
 	// Cycle is the same nonzero number for shapes that lead to one another, and zero for a shape
 	// that does not lead to itself.
 	Cycle int
+
+	unchecked []string // this shape's part of Model.Unchecked
 }
 
 // Properties returns the values of the shape's sh:property.

@@ -72,6 +72,7 @@ func (c *compiler) query(shape *Shape, node rdf.Term, form algebra.Form, argumen
 	if query.Messages, err = c.valuesAs(node, vocab.SHMessage, aText); err != nil {
 		return nil, err
 	}
+	c.checkCalls(shape, query)
 	return query, c.checkSupported(parsed)
 }
 

@@ -45,11 +45,17 @@ type Expression struct {
 }
 
 func (c *compiler) fillRules(shape *Shape) error {
-	if !c.model.Rules || shape.Targets == nil {
+	if shape.Targets == nil {
 		return nil
 	}
 	for _, node := range c.values(shape.Node, vocab.SHRule) {
 		deactivated, err := c.flag(node, vocab.SHDeactivated)
+		if !c.model.Rules {
+			if !deactivated {
+				c.model.RulesNotRun++
+			}
+			continue
+		}
 		if err == nil && !deactivated {
 			err = c.addRule(shape, node)
 		}
