@@ -148,7 +148,11 @@ func TestPublishedShapes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			run := published(t, filepath.Dir(name), filepath.Base(name))
 			components, severities := map[string]int{}, map[string]int{}
-			for _, result := range must(validateFiles(t, run.Shapes, run.Data))(t).Results {
+			r := must(validateFiles(t, run.Shapes, run.Data))(t)
+			if len(r.Unchecked) > 0 {
+				t.Errorf("not checked: %q", r.Unchecked)
+			}
+			for _, result := range r.Results {
 				components[strings.TrimPrefix(result.Component.Value(), vocab.SH)]++
 				severities[strings.TrimPrefix(result.Severity.Value(), vocab.SH)]++
 			}
@@ -184,7 +188,7 @@ func TestGistNoticesALostDefinition(t *testing.T) {
 func TestSchemaOrgEnds(t *testing.T) {
 	run := published(t, "schemaorg", "main")
 	r := must(validateFiles(t, run.Shapes, run.Data))(t)
-	if r.FocusNodes == 0 || r.Count(report.Violation) == 0 {
+	if r.FocusNodes == 0 || r.Count(report.Violation) == 0 || len(r.Unchecked) > 0 {
 		t.Errorf("got %s", r.Summary())
 	}
 }

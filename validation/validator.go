@@ -54,10 +54,12 @@ func (v *Validator) Validate(ctx context.Context, data *graph.Snapshot) (*report
 	return v.FullReport(resultsOf(found.findings), found.focusNodes), nil
 }
 
-// FullReport is Report for all the results of a data graph. Its notes say if nothing was checked,
-// and what the shapes say to no effect.
+// FullReport is Report for all the results of a data graph. It says what could not be checked, and
+// its notes say if nothing was, and what the shapes say to no effect.
 func (v *Validator) FullReport(results []report.Result, focusNodes int) *report.Report {
 	r := v.Report(results, focusNodes)
+	r.Unchecked, r.RulesNotRun = slices.Clone(v.model.Unchecked), v.model.RulesNotRun
+	r.Conforms = r.Conforms && len(r.Unchecked) == 0
 	if len(v.checked.shapes) == 0 {
 		r.Notes = append(r.Notes, "nothing was checked: no active shape has both a target and a constraint")
 	} else if focusNodes == 0 {

@@ -198,3 +198,18 @@ func TestAChangeChecksOnlyWhatItCanAffect(t *testing.T) {
 		}
 	}
 }
+
+func TestNothingConformsToAShapeThatCannotBeChecked(t *testing.T) {
+	v := validator(t, `:S sh:targetClass :C ; sh:node :Undefined . :T sh:targetClass :C ; sh:class :C .`, false)
+	data := snapshot(t, `:a a :C .`)
+	if r := must(v.Validate(t.Context(), data))(t); r.Conforms || len(r.Unchecked) != 1 {
+		t.Errorf("got %+v", r)
+	}
+	node, _ := data.Lookup(v.model.Shapes[0].Targets[0].Term)
+	if conforms, err := v.Conforms(t.Context(), data, v.model.Shapes[0], node); conforms || err == nil {
+		t.Errorf("got %v, %v", conforms, err)
+	}
+	if _, err := v.Conforms(t.Context(), data, v.model.Shapes[1], node); err != nil {
+		t.Errorf("the other shape: %v", err)
+	}
+}

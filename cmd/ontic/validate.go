@@ -33,7 +33,8 @@ func newValidateCommand() *cobra.Command {
 		Use:   "validate --shapes FILE... DATA...",
 		Short: "Check RDF files against SHACL shapes",
 		Long: "Check RDF files against SHACL shapes, without a server.\n\n" +
-			"The exit status is 1 if there is a violation, and 2 if the files or the shapes are ill-formed.",
+			"The exit status is 1 if there is a violation, and 2 if the files or the shapes are ill-formed " +
+			"or some part of the shapes cannot be checked.",
 		Example: "  ontic validate --shapes shapes.ttl data.ttl\n" +
 			"  ontic validate --shapes Brick.ttl --ontology Brick.ttl building.ttl --format sarif",
 		Args: cobra.MinimumNArgs(1),
@@ -64,8 +65,11 @@ func (f *validateFlags) run(cmd *cobra.Command, paths []string) error {
 	if format == report.Text && !cmd.Flags().Changed("limit") {
 		f.limit = textResults
 	}
-	r, err := f.validate(cmd.Context(), newLibrary(newInput(cmd, f.inputFlags)), paths)
+	files := newLibrary(newInput(cmd, f.inputFlags))
+	files.note = func(text string) { files.notes = append(files.notes, text) } // so that the report has them
+	r, err := f.validate(cmd.Context(), files, paths)
 	if err != nil {
+		printNotes(cmd.ErrOrStderr(), files.notes...)
 		return err
 	}
 	if f.limit > 0 {
@@ -73,6 +77,17 @@ func (f *validateFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	if err := writeValidation(cmd.OutOrStdout(), cmd.ErrOrStderr(), r, format, failing); err != nil {
 		return err
+	}
+	return verdictOf(r, failing)
+}
+
+// verdictOf returns the error that gives a report's exit status. A part of the shapes that was not
+// checked outranks the results, some of which it may have caused.
+func verdictOf(r *report.Report, failing report.Level) error {
+	if n := len(r.Unchecked); n == 1 {
+		return fmt.Errorf("the data could not be judged: %s", r.Unchecked[0])
+	} else if n > 1 {
+		return fmt.Errorf("the data could not be judged, for %d reasons that the report lists; the first is %s", n, r.Unchecked[0])
 	}
 	for level := failing; level <= report.Violation; level++ {
 		if r.Count(level) > 0 {
@@ -104,11 +119,9 @@ func writeValidation(stdout, stderr io.Writer, r *report.Report, format report.F
 	} else {
 		err = r.Write(stdout, format)
 	}
-	for _, note := range notes {
-		fmt.Fprintln(stderr, "note:", printable(note))
-	}
+	printNotes(stderr, notes...)
 	if len(r.Omitted) > 0 {
-		fmt.Fprintln(stderr, "note: --limit 0 lists every result")
+		printNotes(stderr, "--limit 0 lists every result")
 	}
 	return err
 }

@@ -29,9 +29,9 @@ func newViolationsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := found.Write(cmd.OutOrStdout(), format); err != nil || found.Violations() == 0 {
+		if err := found.Write(cmd.OutOrStdout(), format); err != nil {
 			return err
 		}
-		return errRefused
+		return verdictOf(found, report.Violation)
 	})
 }

@@ -19,12 +19,14 @@ import (
 // plain strings, because a Marshaler's output is scanned again at every level above it.
 type (
 	jsonReport struct {
-		Conforms   bool              `json:"conforms"`
-		FocusNodes int               `json:"focusNodes"`
-		Results    []jsonResult      `json:"results"`
-		Omitted    []jsonOmission    `json:"omitted,omitempty"`
-		Notes      []string          `json:"notes,omitempty"`
-		Prefixes   map[string]string `json:"prefixes,omitempty"`
+		Conforms    bool              `json:"conforms"`
+		FocusNodes  int               `json:"focusNodes"`
+		Results     []jsonResult      `json:"results"`
+		Omitted     []jsonOmission    `json:"omitted,omitempty"`
+		Unchecked   []string          `json:"unchecked,omitempty"`
+		RulesNotRun int               `json:"rulesNotRun,omitempty"`
+		Notes       []string          `json:"notes,omitempty"`
+		Prefixes    map[string]string `json:"prefixes,omitempty"`
 	}
 	jsonResult struct {
 		Focus string  `json:"focusNode"`
@@ -70,7 +72,10 @@ func (*Result) JSONShape() any { return jsonResult{} }
 func (r Result) MarshalJSON() ([]byte, error) { return json.Marshal(r.toJSON()) }
 
 func (r *Report) toJSON() jsonReport {
-	j := jsonReport{Conforms: r.Conforms, FocusNodes: r.FocusNodes, Results: resultsToJSON(r.Results), Notes: r.Notes}
+	j := jsonReport{
+		Conforms: r.Conforms, FocusNodes: r.FocusNodes, Results: resultsToJSON(r.Results),
+		Unchecked: r.Unchecked, RulesNotRun: r.RulesNotRun, Notes: r.Notes,
+	}
 	for _, omission := range r.Omitted {
 		j.Omitted = append(j.Omitted, jsonOmission{omission.toJSON(), omission.Count})
 	}
@@ -129,7 +134,10 @@ func termText(t rdf.Term) string {
 func (r *Report) UnmarshalJSON(data []byte) error {
 	var j jsonReport
 	d := decoder{err: json.Unmarshal(data, &j)}
-	*r = Report{Conforms: j.Conforms, FocusNodes: j.FocusNodes, Results: d.results(j.Results), Notes: j.Notes, Prefixes: new(rdf.Prefixes)}
+	*r = Report{
+		Conforms: j.Conforms, FocusNodes: j.FocusNodes, Results: d.results(j.Results),
+		Unchecked: j.Unchecked, RulesNotRun: j.RulesNotRun, Notes: j.Notes, Prefixes: new(rdf.Prefixes),
+	}
 	for _, omission := range j.Omitted {
 		r.Omitted = append(r.Omitted, Omission{d.group(omission.jsonGroup), omission.Count})
 	}

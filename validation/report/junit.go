@@ -16,7 +16,7 @@ type (
 		Name     string      `xml:"name,attr"`
 		Tests    int         `xml:"tests,attr"`
 		Failures int         `xml:"failures,attr"`
-		Errors   int         `xml:"errors,attr"` // always 0, but the schemas require it
+		Errors   int         `xml:"errors,attr"`
 		Skipped  int         `xml:"skipped,attr"`
 		Cases    []junitCase `xml:"testcase"`
 	}
@@ -24,6 +24,7 @@ type (
 		Name    string        `xml:"name,attr"`
 		Class   string        `xml:"classname,attr"`
 		Failure *junitOutcome `xml:"failure"`
+		Error   *junitOutcome `xml:"error"`
 		Skipped *junitOutcome `xml:"skipped"`
 		Output  string        `xml:"system-out,omitempty"`
 	}
@@ -33,12 +34,15 @@ type (
 	}
 )
 
-// WriteJUnit writes one test case for the run as a whole, which is skipped if it checked nothing,
-// and one for each group of results, which fails from the given level up.
+// WriteJUnit writes one test case for the run as a whole, which is an error if something could not
+// be checked and is skipped if nothing was, and one for each group of results, which fails from the
+// given level up.
 func (r *Report) WriteJUnit(w io.Writer, failing Level) error {
 	run := junitCase{Name: "validation", Class: "shacl", Output: strings.Join(append([]string{r.Summary()}, r.Notes...), "\n")}
 	suite := junitSuite{Name: "ontic validate"}
-	if r.Conforms && r.FocusNodes == 0 {
+	if len(r.Unchecked) > 0 {
+		run.Error, suite.Errors = &junitOutcome{Message: "the data could not be judged", Text: strings.Join(r.Unchecked, "\n")}, 1
+	} else if r.Conforms && r.FocusNodes == 0 {
 		run.Skipped, suite.Skipped = &junitOutcome{Message: "nothing was checked"}, 1
 	}
 	suite.Cases = []junitCase{run}

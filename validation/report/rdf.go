@@ -21,6 +21,9 @@ func (r *Report) Triples() []rdf.Quad {
 	g.add(node, vocab.RDFType, vocab.SHValidationReport)
 	g.add(node, vocab.SHConforms, rdf.Typed(strconv.FormatBool(r.Conforms), vocab.XSDBoolean))
 	g.add(node, vocab.RDFSComment, rdf.String(r.Summary()))
+	for _, reason := range r.Unchecked {
+		g.add(node, vocab.RDFSComment, rdf.String("not checked: "+reason))
+	}
 	for _, note := range r.Notes {
 		g.add(node, vocab.RDFSComment, rdf.String(note))
 	}

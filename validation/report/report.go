@@ -15,7 +15,7 @@ import (
 
 // Report is the outcome of a validation.
 type Report struct {
-	// Conforms is false if there is a result of any severity (SHACL 3.6.1.1).
+	// Conforms is false if there is a result of any severity (SHACL 3.6.1.1), or anything Unchecked.
 	Conforms bool
 	// FocusNodes counts the distinct target nodes that were checked.
 	FocusNodes int
@@ -27,6 +27,11 @@ type Report struct {
 	Prefixes *rdf.Prefixes
 	// Notes say why the outcome may mean less than it seems to.
 	Notes []string
+	// Unchecked names what the shapes ask for that could not be checked. Unless it is empty the data
+	// is not judged: results may be missing, and those listed may be wrong.
+	Unchecked []string
+	// RulesNotRun counts the shapes' rules, if rules were off.
+	RulesNotRun int
 }
 
 // Key identifies a result for as long as the shapes stay the same. It is made from terms, so it is
@@ -237,10 +242,21 @@ func (r *Report) Summary() string {
 		}
 	}
 	summary := cmp.Or(strings.Join(counts, ", "), "no results")
-	if r.FocusNodes == 0 && counts != nil {
-		return summary
+	if r.FocusNodes > 0 || counts == nil {
+		summary += "; " + Plural(r.FocusNodes, "focus node") + " checked"
 	}
-	return summary + "; " + Plural(r.FocusNodes, "focus node") + " checked"
+	return summary + r.leftOut()
+}
+
+// leftOut ends a summary with what the validation did not do.
+func (r *Report) leftOut() (clauses string) {
+	if len(r.Unchecked) > 0 {
+		clauses += "; " + Plural(len(r.Unchecked), "part") + " of the shapes could not be checked"
+	}
+	if r.RulesNotRun > 0 {
+		clauses += "; " + Plural(r.RulesNotRun, "rule") + " not run"
+	}
+	return clauses
 }
 
 // Plural returns a number with its noun, as in "2 values".

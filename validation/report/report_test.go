@@ -166,3 +166,41 @@ func TestLocatorPrefersTheClosestTriple(t *testing.T) {
 		}
 	}
 }
+
+func TestSARIFMessagesAreLiteral(t *testing.T) {
+	for text, want := range map[string]string{
+		`must match ^\d{3}{0}$`: `must match ^\d{{3}}{{0}}$`,
+		`[a](1) [f.ttl:2]`:      `[a\](1) [f.ttl:2]`,
+		`[a\](1)`:               `[a\\\](1)`,
+	} {
+		r := sample()
+		r.Results[1].Message, r.Unchecked = text, []string{text}
+		var log sarifLog
+		if err := json.Unmarshal(written(t, r, SARIF), &log); err != nil {
+			t.Fatal(err)
+		}
+		result, notification := log.Runs[0].Results[1].Message.Text, log.Runs[0].Invocations[0].Notifications[0].Message.Text
+		if !strings.HasSuffix(result, ": "+want) || notification != want {
+			t.Errorf("got %s and %s, want %s", result, notification, want)
+		}
+	}
+}
+
+func TestEveryFormatSaysWhatWasLeftOut(t *testing.T) {
+	r := &Report{FocusNodes: 2, Unchecked: []string{"a reason"}, RulesNotRun: 3}
+	for format, want := range map[Format]string{
+		Text:   "Could not be judged: no results; 2 focus nodes checked; 1 part of the shapes could not be checked; 3 rules not run.",
+		JSON:   `"conforms":false,"focusNodes":2,"results":[],"unchecked":["a reason"],"rulesNotRun":3`,
+		Turtle: "sh:conforms false",
+		SARIF:  `"executionSuccessful":false`,
+		JUnit:  `errors="1"`,
+	} {
+		if got := string(written(t, r, format)); !strings.Contains(got, want) || !strings.Contains(got, "a reason") {
+			t.Errorf("no %s, or no reason, in %s", want, got)
+		}
+	}
+	var back Report
+	if err := json.Unmarshal(written(t, r, JSON), &back); err != nil || back.Summary() != r.Summary() {
+		t.Errorf("read back %+v, %v", back, err)
+	}
+}

@@ -3,6 +3,7 @@ package report
 import (
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -20,22 +21,32 @@ type (
 				Rules []sarifRule `json:"rules"`
 			} `json:"driver"`
 		} `json:"tool"`
-		Results    []sarifResult `json:"results"`
-		Properties struct {
+		Invocations []sarifInvocation `json:"invocations"`
+		Results     []sarifResult     `json:"results"`
+		Properties  struct {
 			Summary    string   `json:"summary"`
 			FocusNodes int      `json:"focusNodes"`
 			Notes      []string `json:"notes,omitempty"`
 		} `json:"properties"`
 	}
+	sarifInvocation struct {
+		Successful    bool                `json:"executionSuccessful"`
+		Notifications []sarifNotification `json:"toolExecutionNotifications,omitempty"`
+	}
+	sarifNotification struct {
+		Level   string       `json:"level"`
+		Message sarifMessage `json:"message"`
+	}
+	sarifMessage struct {
+		Text string `json:"text"`
+	}
 	sarifRule struct {
 		ID string `json:"id"`
 	}
 	sarifResult struct {
-		RuleID  string `json:"ruleId"`
-		Level   string `json:"level"`
-		Message struct {
-			Text string `json:"text"`
-		} `json:"message"`
+		RuleID       string            `json:"ruleId"`
+		Level        string            `json:"level"`
+		Message      sarifMessage      `json:"message"`
 		Locations    []sarifLocation   `json:"locations"`
 		Fingerprints map[string]string `json:"partialFingerprints"`
 	}
@@ -57,7 +68,7 @@ type (
 )
 
 func (r *Report) toSARIF() sarifLog {
-	run := sarifRun{Results: []sarifResult{}}
+	run := sarifRun{Invocations: []sarifInvocation{r.sarifInvocation()}, Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Rules = "ontic", []sarifRule{}
 	run.Properties.Summary, run.Properties.FocusNodes, run.Properties.Notes = r.Summary(), r.FocusNodes, r.Notes
@@ -75,6 +86,14 @@ func (r *Report) toSARIF() sarifLog {
 	return sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
 }
 
+func (r *Report) sarifInvocation() sarifInvocation {
+	invocation := sarifInvocation{Successful: len(r.Unchecked) == 0}
+	for _, reason := range r.Unchecked {
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", literalMessage(reason)})
+	}
+	return invocation
+}
+
 func (r *Report) sarifResult(rule string, result *Result) sarifResult {
 	location := sarifLocation{Logical: []sarifLogical{{Name: termText(result.Focus)}}}
 	if file := result.Source.File; file != "" {
@@ -84,14 +103,21 @@ func (r *Report) sarifResult(rule string, result *Result) sarifResult {
 		}
 		location.Physical.Artifact.URI, location.Physical.Region.StartLine = uri.String(), result.Source.Line
 	}
-	converted := sarifResult{
+	return sarifResult{
 		RuleID:       rule,
 		Level:        [...]string{Info: "note", Warning: "warning", Violation: "error"}[result.Level()],
+		Message:      literalMessage(strings.Join(r.appendLines(nil, result, ""), "\n")),
 		Locations:    []sarifLocation{location},
 		Fingerprints: map[string]string{"onticResult/v1": result.Key.String()},
 	}
-	// Square brackets would make a link (SARIF 3.11.6).
-	text := strings.Join(r.appendLines(nil, result, ""), "\n")
-	converted.Message.Text = strings.ReplaceAll(text, "](", `\](`)
-	return converted
+}
+
+// linkMiddle matches where the text of a link would end, with the backslashes that could undo an escape.
+var linkMiddle = regexp.MustCompile(`(\\*)\]\(`)
+
+// literalMessage keeps braces from making a placeholder (SARIF 3.11.5), and square brackets from
+// making a link (3.11.6).
+func literalMessage(text string) sarifMessage {
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "{", "{{"), "}", "}}")
+	return sarifMessage{linkMiddle.ReplaceAllString(text, `$1$1\](`)}
 }

@@ -27,6 +27,9 @@ func (r *Report) writeText(w *bufio.Writer) {
 		}
 		lines = append(lines, "")
 	}
+	for _, reason := range r.Unchecked {
+		lines = append(lines, "Not checked: "+reason)
+	}
 	for _, note := range r.Notes {
 		lines = append(lines, "Note: "+note)
 	}
@@ -37,12 +40,14 @@ func (r *Report) writeText(w *bufio.Writer) {
 
 func (r *Report) verdict() string {
 	switch {
+	case len(r.Unchecked) > 0:
+		return "Could not be judged: " + r.Summary() + "."
 	case !r.Conforms:
 		return "Does not conform: " + r.Summary() + "."
 	case r.FocusNodes == 0:
-		return "Nothing was checked: there are 0 focus nodes."
+		return "Nothing was checked: there are 0 focus nodes" + r.leftOut() + "."
 	default:
-		return "Conforms: " + Plural(r.FocusNodes, "focus node") + " checked."
+		return "Conforms: " + Plural(r.FocusNodes, "focus node") + " checked" + r.leftOut() + "."
 	}
 }
 
