@@ -13,7 +13,7 @@ func (c *call) jsonText() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := strictjson.CheckUTF8(text); err != nil {
+	if err := strictjson.CheckUnambiguous(text); err != nil {
 		return nil, fault.New(fault.InvalidArguments, "the JSON body is not valid (%w)", err)
 	}
 	return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))), c.claimValues(text)

@@ -200,3 +200,24 @@ func TestKeysAreNeverOverwritten(t *testing.T) {
 		t.Error("the key changed")
 	}
 }
+
+func TestASignedManifestHasOneReading(t *testing.T) {
+	_, private, public := newKeys(t)
+	for manifest, want := range map[string]string{
+		`{"format": 1, "enclave": "north", "enclave": ""}`: `the key "enclave" is repeated`,
+		`{"format": 1, "enclave": "north", "ENCLAVE": ""}`: `unknown field "ENCLAVE"`,
+		`{"format": 2, "later": true}`:                     "its format is 2",
+	} {
+		var archive bytes.Buffer
+		w := tar.NewWriter(&archive)
+		check(t, w.WriteHeader(&tar.Header{Name: manifestPath, Size: int64(len(manifest))}))
+		must(io.WriteString(w, manifest))
+		check(t, w.Close())
+		signed := minisign.NewReader(bytes.NewReader(archive.Bytes()))
+		must(io.Copy(io.Discard, signed))
+		_, err := Receive(t.TempDir(), &archive, signed.Sign(private), public, acceptAny)
+		if !fault.Is(err, fault.Untrusted) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", manifest, err)
+		}
+	}
+}

@@ -3,7 +3,6 @@ package bundle
 import (
 	"archive/tar"
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 	"slices"
 
 	"aead.dev/minisign"
+
+	"github.com/onticdb/ontic/internal/strictjson"
 )
 
 // Verified is an archive whose signature and parts have been checked.
@@ -145,11 +146,12 @@ func readManifest(entries *tar.Reader, parts []Part) (*Verified, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(text, &v.Manifest); err != nil {
-		return nil, fmt.Errorf("its manifest: %w", err)
-	}
-	if v.Format != format {
+	// The format comes first in a manifest, and another format explains keys that this one lacks.
+	switch err := strictjson.Decode(text, &v.Manifest); {
+	case v.Format != format && (err == nil || v.Format != 0):
 		return nil, fmt.Errorf("its format is %d, and this program reads format %d", v.Format, format)
+	case err != nil:
+		return nil, fmt.Errorf("its manifest: %w", err)
 	}
 	if !slices.Equal(v.Parts, parts) {
 		return nil, errors.New("its parts do not match the hashes in its manifest")

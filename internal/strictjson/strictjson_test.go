@@ -1,8 +1,10 @@
 package strictjson_test
 
 import (
+	"encoding/json"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/onticdb/ontic/internal/strictjson"
 )
@@ -14,7 +16,9 @@ type Grant struct {
 
 type token struct {
 	Grant
-	Open bool `json:"open"`
+	Open    bool                       `json:"open"`
+	Expires time.Time                  `json:"expires"`
+	More    map[string]json.RawMessage `json:"more"`
 }
 
 func TestDecodesAFileAsAnEditorSavesIt(t *testing.T) {
@@ -42,6 +46,41 @@ func TestErrorsAreInTheWritersTerms(t *testing.T) {
 	} {
 		if err := strictjson.Decode([]byte(text), new(token)); err == nil || err.Error() != want {
 			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestNoKeyOverrulesAnother(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"open": false, "OPEN": true}`:       `unknown field "OPEN"`,
+		`{"Open": true}`:                      `unknown field "Open"`,
+		"{\"open\": false,\n\"open\": true}":  `line 2: the key "open" is repeated`,
+		`{"open": false, "\u006fpen": true}`:  `line 1: the key "open" is repeated`,
+		`{"more": {"a": 1, "a": 2}}`:          `line 1: the key "a" is repeated`,
+		`{"more": {"a": [{"b": 1, "b": 2}]}}`: `line 1: the key "b" is repeated`,
+		`{"expires": "soon"}`:                 "expires must be a time such as 2026-01-31T09:00:00Z",
+	} {
+		if err := strictjson.Decode([]byte(text), new(token)); err == nil || err.Error() != want {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestNullResetsNoSetting(t *testing.T) {
+	got := token{Open: true, Grant: Grant{Limit: 3}}
+	err := strictjson.Decode([]byte(`{"open": null, "limit": null, "more": {"a": null, "A": 1}}`), &got)
+	if err != nil || !got.Open || got.Limit != 3 || string(got.More["a"]) != "null" || string(got.More["A"]) != "1" {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+}
+
+func TestAmbiguousTextIsToldFromMalformedText(t *testing.T) {
+	for text, refused := range map[string]bool{
+		`[{"a": {"b": 1, "b": 1}}]`: true, "\"\xe9\"": true, `"\ud800"`: true,
+		`{"a": 1, "A": 2}`: false, "\uFEFF{}": false, `{"a"`: false, ``: false,
+	} {
+		if err := strictjson.CheckUnambiguous([]byte(text)); (err != nil) != refused {
+			t.Errorf("%q: got %v", text, err)
 		}
 	}
 }

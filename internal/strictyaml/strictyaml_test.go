@@ -22,16 +22,18 @@ type settings struct {
 
 func TestErrorsNameTheLineAndNoGoType(t *testing.T) {
 	for text, want := range map[string]string{
-		"wait: 1s\nwiat: 2s":    `line 2: unknown key "wiat"; the keys here are byName, hosts, n, wait`,
-		"byName:\n  a: {m: 1}":  `line 2: unknown key "m"; the keys here are n`,
-		"byName: {a: 5}":        "line 1: a: expected keys with values, among n",
-		"wait: 5":               "line 1: wait: expected a duration in h, m, s or ms, such as 30s",
-		"hosts: a\nn: 1.5":      "line 1: hosts: expected a list, such as [a, b]\nline 2: n: expected a whole number",
-		"hosts:\n- '::1'\n- x":  `line 3: hosts: ParseAddr("x"): unable to parse IP`,
-		"n: 1\nn: 2":            `line 2: mapping key "n" already defined at line 1`,
-		"n: 1\n---\nn: 2":       "the file must hold one YAML document",
-		"byName:\n\ta: {}":      "line 2: found character that cannot start any token: indent with spaces, not tabs, and quote a value that starts with @, ` or %",
-		"# caf\xe9\nn: 1\n# ok": "invalid trailing UTF-8 octet: save the file as UTF-8",
+		"wait: 1s\nwiat: 2s":          `line 2: unknown key "wiat"; the keys here are byName, hosts, n, wait`,
+		"byName:\n  a: {m: 1}":        `line 2: unknown key "m"; the keys here are n`,
+		"byName: {a: 5}":              "line 1: a: expected keys with values, among n",
+		"wait: 5":                     "line 1: wait: expected a duration in h, m, s or ms, such as 30s",
+		"hosts: a\nn: 1.5":            "line 1: hosts: expected a list, such as [a, b]\nline 2: n: expected a whole number",
+		"hosts:\n- '::1'\n- x":        `line 3: hosts: ParseAddr("x"): unable to parse IP`,
+		"n: 1\nn: 2":                  `line 2: mapping key "n" already defined at line 1`,
+		"n: 1\nN: 2":                  `line 2: unknown key "N"; the keys here are byName, hosts, n, wait`,
+		"byName:\n  a: {}\n  'a': {}": `line 3: mapping key "a" already defined at line 2`,
+		"n: 1\n---\nn: 2":             "the file must hold one YAML document",
+		"byName:\n\ta: {}":            "line 2: found character that cannot start any token: indent with spaces, not tabs, and quote a value that starts with @, ` or %",
+		"# caf\xe9\nn: 1\n# ok":       "invalid trailing UTF-8 octet: save the file as UTF-8",
 	} {
 		require.EqualError(t, strictyaml.Decode(text, new(settings)), want)
 	}
