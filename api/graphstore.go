@@ -29,8 +29,10 @@ func (c *call) target() (target, error) {
 	if c.params.has("graph") {
 		names = append(names, c.params.get("graph"))
 	}
-	isDefault := c.params.has("default")
+	isDefault, err := c.params.flag("default")
 	switch {
+	case err != nil:
+		return target{}, err
 	case len(names) == 0:
 		return target{whole: !isDefault}, nil
 	case len(names) > 1 || isDefault:
@@ -104,11 +106,6 @@ func (s *Server) writeData(c *call) error {
 	if load.Write, err = c.write(t.exists); err != nil {
 		return err
 	}
-	if format, _ := rdfio.FormatOfMediaType(c.Request().Header.Get("Content-Type")); t.whole && !format.HoldsGraphs() {
-		// Triples posted to the store itself make a new graph (section 5.5).
-		t = target{name: rdf.IRI(c.datasetURL("/data/" + strings.ToLower(rand.Text())))}
-		c.Response().Header().Set("Location", t.name.Value())
-	}
 	d, err := c.dataset()
 	if err != nil {
 		return err
@@ -120,15 +117,27 @@ func (s *Server) writeData(c *call) error {
 	return c.withUpload(s.limits.UploadSize, cmp.Or(t.name.Value(), c.datasetURL("/data")), func(u *upload) error {
 		if !t.whole {
 			u.place = t.place
+		} else if u.newGraph, err = c.newGraph(); err != nil {
+			return err
 		}
 		load.Documents, load.Prefixes = u.documents, &u.prefixes
 		result, err := d.Load(c.ctx(), load)
-		if !result.Changed {
+		switch {
+		case !result.Changed:
 			status = http.StatusOK
-			c.Response().Header().Del("Location")
+		case t.whole && u.newGraph.used:
+			status = http.StatusCreated
+			c.Response().Header().Set("Location", u.newGraph.name.Value())
 		}
 		return c.sendResult(status, result, err)
 	})
+}
+
+// newGraph names the graph for triples that are posted to the store itself (section 5.5).
+func (c *call) newGraph() (*newGraph, error) {
+	name := c.datasetURL("/data/" + strings.ToLower(rand.Text()))
+	base, err := c.base(name)
+	return &newGraph{target: target{name: rdf.IRI(name)}, base: base}, err
 }
 
 func writeStatus(ctx context.Context, d dataset.Access, t target) (int, error) {
@@ -175,10 +184,8 @@ func (s *Server) load(c *call) error {
 		return err
 	}
 	var load dataset.Load
-	if replace, err := c.params.flag("replace"); err != nil {
+	if load.ReplaceLoaded, err = c.params.flag("replace"); err != nil {
 		return err
-	} else if replace {
-		load.Replace = []rdf.Term{t.name}
 	}
 	if load.Write, err = c.write(nil); err != nil {
 		return err
@@ -198,7 +205,7 @@ func (s *Server) load(c *call) error {
 		commit = d.Load
 	}
 	return c.withUpload(s.limits.UploadSize, c.datasetURL("/data"), func(u *upload) error {
-		u.errors.Max = maxErrors
+		u.errors.Max, u.replacing = maxErrors, load.ReplaceLoaded
 		if !t.whole {
 			u.place = func(q rdf.Quad) (rdf.Quad, error) {
 				q.G = cmp.Or(q.G, t.name)

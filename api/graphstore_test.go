@@ -4,16 +4,19 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/w3c"
 	"github.com/onticdb/ontic/rdf/rdfio"
@@ -109,6 +112,77 @@ func TestUploadKeepsDocumentsApart(t *testing.T) {
 	must(s.client().Dataset("d").Load(t.Context(), client.Load{Documents: []client.Document{one, two}}))(t)
 	equal(t, "bases", s.rows(query("SELECT ?o { ?s ?p ?o } ORDER BY ?o")), "file:///one/x file:///two/x")
 	equal(t, "blank nodes", s.rows(query("SELECT (COUNT(DISTINCT ?s) AS ?n) { ?s ?p ?o }")), "2")
+}
+
+// allValues lists each object with its graph.
+func (s *server) allValues() string {
+	s.t.Helper()
+	var values []string
+	for line := range strings.Lines(s.expect(http.StatusOK, request{path: d + "/data"}.header("Accept", "application/n-quads")).body) {
+		values = append(values, strings.NewReplacer(`"`, "", "<urn:", "@", ">", "").Replace(strings.Join(strings.Fields(strings.TrimSuffix(line, ".\n"))[2:], "")))
+	}
+	slices.Sort(values)
+	return strings.Join(values, " ")
+}
+
+// multipartOf takes each file's name and then its text.
+func multipartOf(path string, files ...string) request {
+	var body strings.Builder
+	for file := range slices.Chunk(files, 2) {
+		fmt.Fprintf(&body, "--b\r\nContent-Disposition: form-data; name=file; filename=%s\r\n\r\n%s\r\n", file[0], file[1])
+	}
+	return request{method: "POST", path: d + path, contentType: "multipart/form-data; boundary=b", body: body.String() + "--b--\r\n"}
+}
+
+func TestReplaceTakesTheGraphsThatTheFilesName(t *testing.T) {
+	s := start(t, api.Config{})
+	s.expect(http.StatusOK, multipartOf("/load", "all.trig", `<s> <p> "a" . <urn:g> { <s> <p> "b" } <urn:h> { <s> <p> "c" }`))
+	for _, step := range []struct {
+		load request
+		want string
+	}{
+		{multipartOf("/load?replace", "g.trig", `<urn:g> { <s> <p> "d" }`), "a c@h d@g"},
+		{multipartOf("/load?replace&graph=urn:h", "g.trig", `<urn:g> { <s> <p> "e" }`), "a c@h e@g"},
+		{multipartOf("/load?replace&graph=urn:h", "1.ttl", `<s> <p> "f" .`, "2.ttl", `<s> <p> "g" .`), "a e@g f@h g@h"},
+		{multipartOf("/load?replace", "1.ttl", `<s> <p> "h" .`, "2.nq", `<urn:s> <urn:p> "i" <urn:g> .`), "f@h g@h h i@g"},
+	} {
+		s.expect(http.StatusOK, step.load)
+		equal(t, step.load.path, s.allValues(), step.want)
+	}
+	for want, load := range map[string]request{
+		"the body has no statements": turtle("POST", "/load?replace&graph=urn:g", ""),
+		"2.ttl has no statements":    multipartOf("/load?replace", "1.ttl", `<s> <p> "j" .`, "2.ttl", "# The export failed."),
+	} {
+		contains(t, s.fails(http.StatusBadRequest, fault.InvalidArguments, load).Message, want)
+	}
+	s.fails(http.StatusBadRequest, fault.SyntaxError, turtle("POST", "/load?replace", "<s> ."))
+	s.fails(http.StatusBadRequest, fault.InvalidArguments, request{method: "DELETE", path: d + "/data?default=false"})
+	equal(t, "after the refusals", s.allValues(), "f@h g@h h i@g")
+	s.expect(http.StatusOK, turtle("PUT", "/data?graph=urn:h", ""))
+	equal(t, "after an empty PUT", s.allValues(), "h i@g")
+}
+
+func TestARestrictedWriterReplacesOnlyWhatItsFilesName(t *testing.T) {
+	s, lead := shop(t, 4)
+	order := func(id string) request {
+		return multipartOf("/load?replace", "g.trig", `PREFIX : <urn:shop:> <urn:g> { <urn:id:`+id+`> a :Order ; :region "KR" ; :customer <urn:id:c0> }`)
+	}
+	s.expect(http.StatusOK, order("old"))
+	before := s.size()
+	result := decode[dataset.Result](t, s.expect(http.StatusOK, order("new").as(lead)).body)
+	equal(t, "changes", [2]int{result.Added, result.Removed}, [2]int{3, 3})
+	equal(t, "size", s.size(), before)
+	equal(t, "subjects", s.rows(query("SELECT DISTINCT ?s { GRAPH <urn:g> { ?s ?p ?o } }")), "urn:id:new")
+}
+
+func TestEachPostedPartGoesWhereItWouldAlone(t *testing.T) {
+	s := start(t, api.Config{})
+	const quads = "<urn:s> <urn:p> \"a\" <urn:g> .\n<urn:s> <urn:p> \"b\" ."
+	equal(t, "location", s.expect(http.StatusOK, multipartOf("/data", "1.nq", quads)).Header.Get("Location"), "")
+	equal(t, "values", s.allValues(), "a@g b")
+	made := s.expect(http.StatusCreated, multipartOf("/data", "1.trig", `<urn:h> { <urn:s> <urn:p> <> }`, "2.ttl", `<urn:s> <urn:p> <> .`)).Header.Get("Location")
+	equal(t, "the new graph", s.rows(query("SELECT ?o { GRAPH <"+made+"> { ?s ?p ?o } }")), made)
+	equal(t, "the named graph", s.rows(query("SELECT ?o { GRAPH <urn:h> { ?s ?p ?o } }")), s.url+d+"/data")
 }
 
 func TestRefusedUploadLeavesNoDataset(t *testing.T) {

@@ -122,7 +122,7 @@ func (s *Server) dataRoutes() []route {
 		method: http.MethodPost, path: datasetPath + "/load", need: writeDataset, handle: s.streams.bound(guarded(s.load)),
 		summary: "Add documents in one commit; an admin's load creates the dataset",
 		params: []parameter{graphParam, {"max-errors", "The number of syntax errors at which reading stops; 100 by default"},
-			{"replace", "Remove that graph's other triples in the same commit"}, baseParam},
+			{"replace", "Remove the other triples of each graph that the documents put a triple in"}, baseParam},
 		takes: takesRDF(), gives: givesJSON, output: jsonshape.Refer[dataset.Result],
 	}}
 	for _, path := range []string{datasetPath + "/data", datasetPath + "/data/*"} {

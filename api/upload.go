@@ -38,6 +38,22 @@ type upload struct {
 	claim    func(bytes int64) error
 	// place, if set, moves a quad to its graph or refuses it.
 	place func(rdf.Quad) (rdf.Quad, error)
+	// newGraph, if set, takes the parts whose format has no graphs.
+	newGraph *newGraph
+	// replacing refuses a part without a statement, which is more likely a failed export than a wish.
+	replacing bool
+}
+
+// A newGraph is the graph that triples make when they are posted to the store itself.
+type newGraph struct {
+	target
+	base string
+	used bool
+}
+
+func (g *newGraph) place(q rdf.Quad) (rdf.Quad, error) {
+	g.used = true
+	return g.target.place(q)
 }
 
 // withUpload calls read with the request's RDF, whose default base IRI is base.
@@ -56,8 +72,9 @@ func (c *call) withUpload(limit Size, base string, read func(*upload) error) err
 
 // A part is one document of an upload.
 type part struct {
-	content                 io.Reader
-	name, contentType, base string
+	content           io.Reader
+	name, contentType string
+	base              string // empty: the upload's
 }
 
 // parts stops after an error.
@@ -65,7 +82,7 @@ func (u *upload) parts() iter.Seq2[part, error] {
 	return func(yield func(part, error) bool) {
 		mediaType, parameters, _ := mime.ParseMediaType(u.contentType) // a bad type is refused as a format
 		if mediaType != multipartType {
-			yield(part{content: u.content, contentType: u.contentType, base: u.base}, nil)
+			yield(part{content: u.content, contentType: u.contentType}, nil)
 			return
 		}
 		// The multipart reader takes an EOF among a part's headers for a proper end, so it gets none.
@@ -86,7 +103,7 @@ func (u *upload) parts() iter.Seq2[part, error] {
 			// FileName would drop the folders, which tell a user's files apart in messages.
 			_, disposition, _ := mime.ParseMediaType(next.Header.Get("Content-Disposition"))
 			name := cmp.Or(disposition["filename"], disposition["name"])
-			if !yield(part{next, name, next.Header.Get("Content-Type"), cmp.Or(next.Header.Get("Content-Location"), u.base)}, nil) {
+			if !yield(part{next, name, next.Header.Get("Content-Type"), next.Header.Get("Content-Location")}, nil) {
 				return
 			}
 		}
@@ -119,7 +136,7 @@ func (u *upload) parse(p part, blankScope string, read func(*rdfio.Reader) error
 		return err
 	}
 	return u.expansion.decompress(p.name, p.content, func(content io.Reader) error {
-		options := rdfio.Options{Name: p.name, Base: p.base, BlankScope: blankScope, Reuse: true, Errors: &u.errors}
+		options := rdfio.Options{Name: p.name, Base: cmp.Or(p.base, u.base), BlankScope: blankScope, Reuse: true, Errors: &u.errors}
 		reader := rdfio.NewReader(u.claimFor(content, format), format, options)
 		err := read(reader)
 		u.prefixes.Merge(reader.Prefixes())
@@ -186,11 +203,21 @@ func (u *upload) documents(yield func(dataset.Document) bool) {
 }
 
 func (u *upload) readInto(p part, add func(rdf.Quad) error) error {
+	format, err := p.format()
+	if err != nil {
+		return err
+	}
+	place := u.place
+	if u.newGraph != nil && !format.HoldsGraphs() {
+		place, p.base = u.newGraph.place, cmp.Or(p.base, u.newGraph.base)
+	}
 	var refusal error // the store's own, which is no fault of the document
-	err := u.parse(p, "", func(r *rdfio.Reader) error {
+	empty := true
+	err = u.parse(p, "", func(r *rdfio.Reader) error {
 		return r.Each(func(q rdf.Quad) (err error) {
-			if u.unparsed = 0; u.place != nil {
-				if q, err = u.place(q); err != nil {
+			u.unparsed, empty = 0, false
+			if place != nil {
+				if q, err = place(q); err != nil {
 					return err
 				}
 			}
@@ -198,5 +225,9 @@ func (u *upload) readInto(p part, add func(rdf.Quad) error) error {
 			return refusal
 		})
 	})
+	if err == nil && empty && u.replacing {
+		return fault.New(fault.InvalidArguments, "%s has no statements, so it names no graph to replace; to empty a graph, use the update CLEAR",
+			cmp.Or(p.name, "the body"))
+	}
 	return cmp.Or(refusal, err)
 }

@@ -39,7 +39,8 @@ type Load struct {
 	Documents []Document
 	// Graph is the IRI of the graph that takes their triples, by default the default graph.
 	Graph string
-	// Replace removes that graph's other triples.
+	// Replace removes the other triples of each graph that the documents put a triple in, and refuses
+	// an empty document.
 	Replace bool
 	// MaxErrors, unless zero, is the number of syntax errors at which the server stops reading.
 	MaxErrors int

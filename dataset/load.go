@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"slices"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
@@ -24,6 +23,9 @@ type Load struct {
 	// Replace lists graphs that lose every quad which is not loaded. The zero Term is the default
 	// graph.
 	Replace []rdf.Term
+	// ReplaceLoaded replaces every graph in which the documents have a quad. It refuses documents that
+	// have none at all.
+	ReplaceLoaded bool
 	// Prefixes are kept with the dataset, where their names are still free. They are read after the
 	// documents, which may add to them.
 	Prefixes *rdf.Prefixes
@@ -95,7 +97,7 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 	if err := fill(ctx, quads, l); err != nil {
 		return Result{}, err
 	}
-	replaced, err := d.countIn(l.Replace)
+	replaced, err := d.countIn(quads.Replaced())
 	if err != nil {
 		return Result{}, err
 	}
@@ -123,9 +125,15 @@ func fill(ctx context.Context, quads *graph.Load, l Load) (err error) {
 		if closeErr := quads.Close(); err == nil {
 			err = closeErr
 		}
+		if err == nil && l.ReplaceLoaded && quads.Len() == 0 {
+			err = fault.New(fault.InvalidArguments, "the documents are empty, so they name no graph to replace")
+		}
 	}()
 	for _, name := range l.Replace {
 		quads.ReplaceGraph(name)
+	}
+	if l.ReplaceLoaded {
+		quads.ReplaceLoadedGraphs()
 	}
 	if l.Documents == nil {
 		return nil
@@ -155,11 +163,11 @@ func (d *Dataset) countIn(graphs []rdf.Term) (size int, _ error) {
 
 func (d *Dataset) loadSmall(ctx context.Context, l Load, quads *graph.Load) (Result, error) {
 	// The transaction can outlive this call if it runs out of time, so it copies what is the caller's.
-	replace, prefixes := slices.Clone(l.Replace), listPrefixes(l.Prefixes)
+	prefixes := listPrefixes(l.Prefixes)
 	return d.write(l.Write, &job{ctx: ctx}, func(tx *transaction) error {
 		tx.prefixes = prefixes
 		err := tx.through(func(ctx context.Context, txn *graph.Txn) error {
-			for _, name := range replace {
+			for _, name := range quads.Replaced() {
 				clearGraph(txn, name)
 			}
 			for q := range quads.Quads() {

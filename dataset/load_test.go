@@ -257,3 +257,30 @@ func awaitNoStages(t testing.TB, d *Dataset) {
 	t.Helper()
 	rafttest.Eventually(t, "the stage has expired", func() bool { return stages(t, d) == 0 })
 }
+
+func TestLoadReplacesTheGraphsOfItsDocuments(t *testing.T) {
+	bothSizes(t, func(t *testing.T, padding Document, size int) {
+		d := newDataset(t)
+		padded := func(add func(rdf.Quad) error) error {
+			return padding(func(q rdf.Quad) error { return add(rdf.Quad{S: q.S, P: q.P, O: q.O, G: iri("g")}) })
+		}
+		replace := func(added, removed int, documents ...Document) {
+			t.Helper()
+			l := loadOf(documents...)
+			l.ReplaceLoaded = true
+			result, err := d.Load(t.Context(), l)
+			if err != nil || result.Added != added || result.Removed != removed {
+				t.Fatalf("got %+v, %v; want %d added and %d removed", result, err, added, removed)
+			}
+		}
+		replace(5, 0, trig(`:a :p 1 . :g { :a :p 1, 2 } :h { :a :p 1 } :i { :a :p 1 }`))
+		replace(size+1, 1, padded, trig(`:g { :a :p 2, 3 }`))
+		replace(2, size+3, trig(`:g { :a :p 4 }`), trig(`:h { :a :p 5 }`))
+		wantData(t, d, `:a :p 1 . :g { :a :p 4 } :h { :a :p 5 } :i { :a :p 1 }`)
+		replace(1, 1, trig(`:a :p 6 .`))
+
+		_, err := d.Load(t.Context(), Load{ReplaceLoaded: true, Documents: slices.Values([]Document{trig("")})})
+		wantCode(t, err, fault.InvalidArguments)
+		wantData(t, d, `:a :p 6 . :g { :a :p 4 } :h { :a :p 5 } :i { :a :p 1 }`)
+	})
+}

@@ -19,7 +19,9 @@ const (
 type Load struct {
 	table    loadTable
 	replaced []rdf.Term
-	stream   *streamWriter // may be nil
+	// replacesLoaded says that closing adds the graphs of the load's quads to replaced.
+	replacesLoaded bool
+	stream         *streamWriter // may be nil
 
 	batch      *batch
 	full, free chan *batch // nil until the first batch is full
@@ -59,6 +61,12 @@ func (l *Load) Add(q rdf.Quad) error {
 // ReplaceGraph makes the load remove the quads of a graph that it does not itself hold. The zero
 // Term is the default graph.
 func (l *Load) ReplaceGraph(name rdf.Term) { l.replaced = append(l.replaced, name.Clone()) }
+
+// ReplaceLoadedGraphs is [Load.ReplaceGraph] for every graph in which the load will have a quad.
+func (l *Load) ReplaceLoadedGraphs() { l.replacesLoaded = true }
+
+// Replaced returns the graphs that a closed load replaces. The result must not be modified.
+func (l *Load) Replaced() []rdf.Term { return l.replaced }
 
 // Close ends the adding and the stream. It must be called, even on a load that will not be used.
 func (l *Load) Close() error {
@@ -131,6 +139,9 @@ func (l *Load) finish() {
 	}
 	l.consume(l.batch)
 	l.batch, l.free = nil, nil
+	if l.replacesLoaded {
+		l.replaced = append(l.replaced, l.table.graphs()...)
+	}
 	if l.stream != nil && l.stream.err == nil {
 		l.stream.writeEnd(l.replaced)
 	}
@@ -198,6 +209,21 @@ func (t *loadTable) addRows(rows []row) {
 			t.named++
 		}
 	}
+}
+
+// graphs returns the name of each graph that has a quad.
+func (t *loadTable) graphs() (names []rdf.Term) {
+	seen := map[uint32]bool{}
+	for _, rows := range t.rows {
+		for i := range rows {
+			ref := rows[i][graphAt]
+			if i > 0 && ref == rows[i-1][graphAt] || seen[ref] {
+				continue
+			}
+			seen[ref], names = true, append(names, t.term(ref))
+		}
+	}
+	return names
 }
 
 func (t *loadTable) term(ref uint32) rdf.Term {

@@ -183,7 +183,7 @@ func (s *Snapshot) countIn(graphs []ID) (count int) {
 	return count
 }
 
-// graphIDs returns the distinct IDs of those graph names that have one.
+// graphIDs returns, in order, the distinct IDs of those graph names that have one.
 func (s *Snapshot) graphIDs(names []rdf.Term) []ID {
 	var ids []ID
 	for _, name := range names {

@@ -100,7 +100,8 @@ func (p *Prepared) addToLocked(next *state) []*layer {
 			if side == added {
 				has++
 			}
-			if weight > 0 || p.built.wasPresent(q) || (side == added && !slices.Contains(replaced, q.G)) {
+			_, isReplaced := slices.BinarySearch(replaced, q.G)
+			if weight > 0 || p.built.wasPresent(q) || (side == added && !isReplaced) {
 				wanted = 1
 			}
 			if has < wanted {

@@ -25,7 +25,7 @@ export async function loadScreen(page) {
 
 function dataUpload() {
   const graph = h('input', { name: 'graph', placeholder: 'The default graph', spellcheck: 'false' });
-  const replace = checkbox('Replace what the graph holds now');
+  const replace = checkbox('Replace the graphs that these files put triples in');
   return {
     fields: field('Named graph', graph), option: replace, buttons: submitButton('Load', { symbol: 'load' }),
     send: (call) => call('POST', 'load', { graph: graph.value.trim(), replace: replace.control.checked || null }),
