@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,6 +23,7 @@ const datasetsPath = "/v1/datasets"
 type call struct {
 	echo.Context
 	server *Server
+	route  *route
 	name   string         // the dataset in the path
 	token  *dataset.Token // nil: anonymous
 	// forwarded says that another member sent the request, and relaxed that it may read locally.
@@ -35,23 +35,6 @@ type call struct {
 	queryClaim, loadClaim    claim
 	parsingBytes, builtBytes int64 // the parts of loadClaim
 	syntaxBytes              int64 // of the parsed request, which is held beside what it computes
-}
-
-// readParameters refuses a parameter that the route does not have: a misspelt dry-run must not
-// apply an ontology.
-func (c *call) readParameters(r *route) (err error) {
-	if c.params, err = c.params.decode([]byte(c.Request().URL.RawQuery)); err != nil || r.lenient || r.need == nothing {
-		return err
-	}
-	for _, field := range c.params {
-		if !slices.ContainsFunc(r.params, func(p parameter) bool { return p.name == field.name }) {
-			return fault.New(fault.InvalidArguments, "unknown parameter %q; /openapi.json lists this route's parameters", field.name)
-		}
-		if c.params.count(field.name) > 1 {
-			return fault.New(fault.InvalidArguments, "the parameter %s is given more than once", field.name)
-		}
-	}
-	return nil
 }
 
 func (c *call) ctx() context.Context { return c.Request().Context() }
@@ -123,6 +106,9 @@ func (c *call) duration(name string) (time.Duration, error) {
 
 // read opens the dataset as the as-of parameter asks, and names the commit in the response.
 func (c *call) read(ctx context.Context) (*dataset.Reader, error) {
+	if err := c.checkLenient(); err != nil {
+		return nil, err
+	}
 	at, err := c.asOf()
 	if err != nil {
 		return nil, err

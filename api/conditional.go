@@ -2,12 +2,41 @@ package api
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 )
+
+// conditions says which of the headers If-Match and If-None-Match a route honours.
+type conditions int
+
+const (
+	noConditions conditions = iota
+	onlyIfAbsent            // If-None-Match: *
+	allConditions
+)
+
+// checkConditions refuses a condition that the route would pass over. If-None-Match on a GET only
+// saves a transfer, and browsers add it by themselves.
+func (c *call) checkConditions(honoured conditions) error {
+	r := c.Request()
+	match, noneMatch := r.Header["If-Match"], r.Header["If-None-Match"]
+	switch {
+	case honoured == allConditions:
+		return nil
+	case match != nil:
+		return errNotHonoured("the header If-Match")
+	case noneMatch == nil || r.Method == http.MethodGet || r.Method == http.MethodHead:
+		return nil
+	case honoured == onlyIfAbsent && slices.Equal(noneMatch, []string{"*"}):
+		return nil
+	default:
+		return errNotHonoured("this If-None-Match header")
+	}
+}
 
 // An entity tag is a commit's ID. On data it has a suffix for the representation, which
 // preconditions on writes disregard.
@@ -43,10 +72,22 @@ func preconditionFailed(format string, args ...any) error {
 	return &statusError{http.StatusPreconditionFailed, fault.New(fault.StaleVersion, format, args...)}
 }
 
-// write says who writes and on what condition (RFC 9110, 13.1). A precondition is judged on the
-// current commit, and the write is then tied to that commit. If exists is nil, the resource does.
+// unconditionalWrite says who writes, and whether only as a dry run.
+func (c *call) unconditionalWrite() (dataset.Write, error) {
+	if err := c.checkLenient(); err != nil {
+		return dataset.Write{}, err
+	}
+	dryRun, err := c.params.flag(dryRunParam.name)
+	return dataset.Write{ClaimLoadMemory: c.claimLoad, Actor: c.token.Actor, As: c.actor(), DryRun: dryRun}, err
+}
+
+// write adds the request's conditions (RFC 9110, 13.1). A precondition is judged on the current
+// commit, and the write is then tied to that commit. If exists is nil, the resource does.
 func (c *call) write(exists func(*graph.Snapshot) bool) (dataset.Write, error) {
-	write := dataset.Write{ClaimLoadMemory: c.claimLoad, Actor: c.token.Actor, As: c.actor()}
+	write, err := c.unconditionalWrite()
+	if err != nil {
+		return write, err
+	}
 	match, noneMatch := c.Request().Header["If-Match"], c.Request().Header["If-None-Match"]
 	if match == nil && noneMatch == nil {
 		return write, nil

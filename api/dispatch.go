@@ -55,6 +55,9 @@ func placed(routes []route) []route {
 		default:
 			r.runs = onLeader
 		}
+		if r.takes == nil && r.method != http.MethodGet && r.need != nothing {
+			r.handle = withoutBody(r.handle)
+		}
 		if onDataset && r.need < writeDataset {
 			r.params = slices.Concat(r.params, []parameter{
 				{"consistency", "linearizable (the default), or local: what the replica has, with no need of a quorum"},

@@ -170,7 +170,7 @@ func (s *Server) deleteData(c *call) error {
 	}
 	// As a load of nothing, removing a large graph keeps no other writer waiting.
 	result, err := d.Load(c.ctx(), dataset.Load{Write: write, Replace: []rdf.Term{t.name}})
-	if err == nil && !result.Changed && !t.name.IsZero() {
+	if err == nil && !result.Changed && result.Removed == 0 && !t.name.IsZero() {
 		return t.notFound()
 	}
 	return c.sendResult(http.StatusOK, result, err)

@@ -19,6 +19,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/w3c"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
@@ -164,6 +165,9 @@ func TestReplaceTakesTheGraphsThatTheFilesName(t *testing.T) {
 
 func TestARestrictedWriterReplacesOnlyWhatItsFilesName(t *testing.T) {
 	s, lead := shop(t, 4)
+	files := shopFiles()
+	files["policies/read.rego"].Data = []byte(shopPolicy + "\ngraphs contains \"*\"\ngraphs contains \"default\"")
+	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(ontology.ReadFS(files))(t)}))(t)
 	order := func(id string) request {
 		return multipartOf("/load?replace", "g.trig", `PREFIX : <urn:shop:> <urn:g> { <urn:id:`+id+`> a :Order ; :region "KR" ; :customer <urn:id:c0> }`)
 	}

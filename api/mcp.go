@@ -2,10 +2,13 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -100,8 +103,8 @@ func (s *Server) serveMCP(c *call) error {
 	if !json.Valid(message) {
 		return sendJSON(c, http.StatusBadRequest, json.RawMessage(parseError))
 	}
-	if batch := []json.RawMessage(nil); message[0] == '[' && json.Unmarshal(message, &batch) == nil && len(batch) > maxBatch {
-		return tooLarge("an MCP batch may have up to %d messages", maxBatch)
+	if err := checkEnvelopes(message); err != nil {
+		return err
 	}
 	if mayWrite(message) {
 		if err := c.mustLead(); err != nil {
@@ -115,6 +118,39 @@ func (s *Server) serveMCP(c *call) error {
 		// A proxy on this host passes on the public name. The origin has then been held to publicURL.
 		DisableLocalhostProtection: s.publicURL != "",
 	}).ServeHTTP(c.Response(), r)
+	return nil
+}
+
+// checkEnvelopes checks the keys around the arguments of one message, or of each in a batch.
+func checkEnvelopes(message []byte) error {
+	var batch []json.RawMessage
+	if message[0] != '[' || json.Unmarshal(message, &batch) != nil {
+		batch = []json.RawMessage{message}
+	}
+	if len(batch) > maxBatch {
+		return tooLarge("an MCP batch may have up to %d messages", maxBatch)
+	}
+	for _, one := range batch {
+		var envelope, params map[string]json.RawMessage
+		// The SDK answers for a message of the wrong form.
+		_ = json.Unmarshal(one, &envelope)
+		_ = json.Unmarshal(envelope["params"], &params)
+		if err := cmp.Or(checkKeys(envelope, "jsonrpc", "id", "method", "params"), checkKeys(params, "name", "arguments")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkKeys admits the keys that later protocols add. It refuses a known key in another case, and a
+// tool's safeguard outside its arguments, both of which the SDK would pass over.
+func checkKeys(object map[string]json.RawMessage, known ...string) error {
+	for key := range object {
+		miswritten := slices.ContainsFunc(known, func(name string) bool { return name != key && strings.EqualFold(name, key) })
+		if miswritten || isProtective(key) {
+			return errNotHonoured("the key " + strconv.Quote(key))
+		}
+	}
 	return nil
 }
 

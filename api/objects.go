@@ -41,12 +41,15 @@ func (s *Server) objectRoutes() []route {
 			params: append(params, asOfParam, timeoutParam), gives: givesJSON, output: output,
 		}
 	}
-	write := func(method string, op objects.Op, summary string, takes []string) route {
+	write := func(method string, op objects.Op, summary string) route {
 		return route{
 			method: method, path: objectPath, need: writeDataset, handle: guarded(s.objectWriter(op)), summary: summary,
-			takes: takes, gives: givesJSON, output: jsonshape.Refer[WrittenObject], input: inline(jsonshape.OfInput[objects.Edit]),
+			params: []parameter{dryRunParam}, conditions: allConditions,
+			takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[WrittenObject], input: inline(jsonshape.OfInput[objects.Edit]),
 		}
 	}
+	get := read(objectPath, "Read an object, with its version as the ETag", getObject, jsonshape.Refer[objects.Object], fields)
+	get.conditions = allConditions
 	return []route{
 		read(datasetPath+"/objects", "Describe the object types", describeTypes,
 			jsonshape.Refer[objects.Description],
@@ -55,18 +58,18 @@ func (s *Server) objectRoutes() []route {
 			jsonshape.Refer[objects.Page], append([]parameter{filter, order, fields, limit, cursor}, rankingParams...)...),
 		read(datasetPath+"/resolve/:type", "Find the object that a name stands for, or the candidates", resolveEntity,
 			jsonshape.Refer[objects.Resolution], parameter{"text", "A name or an ID"}, filter),
-		read(objectPath, "Read an object, with its version as the ETag", getObject,
-			jsonshape.Refer[objects.Object], fields),
+		get,
 		read(objectPath+"/links/:link", "List the objects that one links to", getLinks,
 			jsonshape.Refer[objects.Page], filter, order, fields, limit, cursor),
 		read(datasetPath+"/aggregates/:type", "Count and sum the objects of a type, in groups", aggregateObjects,
 			jsonshape.Refer[objects.Groups], filter, order, limit,
 			parameter{"group_by", "Fields with commas"}, parameter{"aggregates", "Such as count,sum(total)"}),
-		write(http.MethodPut, objects.Put, "Create or replace an object; takes If-Match", takesJSON),
-		write(http.MethodPatch, objects.Patch, "Set some of an object's fields; takes If-Match", takesJSON),
-		write(http.MethodDelete, objects.Delete, "Delete an object and the links to it; takes If-Match", nil),
+		write(http.MethodPut, objects.Put, "Create or replace an object; takes If-Match"),
+		write(http.MethodPatch, objects.Patch, "Set some of an object's fields; takes If-Match"),
+		write(http.MethodDelete, objects.Delete, "Delete an object and the links to it; takes If-Match"),
 		{
 			method: http.MethodPost, path: datasetPath + "/objects", need: writeDataset, handle: guarded(s.editObjects),
+			params: []parameter{dryRunParam}, conditions: allConditions,
 			summary: "Put, patch and delete objects in one commit", takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[dataset.ObjectsResult], input: inline(jsonshape.OfInput[EditBatch]),
 		},
 	}
@@ -114,6 +117,9 @@ func describeTypes(_ context.Context, c *call, view objects.View) (json.RawMessa
 func getObject(_ context.Context, c *call, view objects.View) (json.RawMessage, error) {
 	answer, version, err := view.Get(objects.GetRequest{Type: c.segment("type"), ID: c.segment("id"), Fields: c.names("fields")})
 	c.tagVersion(version)
+	if match := c.Request().Header["If-Match"]; err == nil && match != nil && !listsCommit(match, strconv.FormatUint(version, 10)) {
+		return nil, fault.New(fault.StaleVersion, "If-Match failed: the object is at version %d", version)
+	}
 	return answer, err
 }
 
@@ -157,7 +163,11 @@ func (s *Server) objectWriter(op objects.Op) func(*call) error {
 			return err
 		}
 		written, status := WrittenObject{result.Objects[0], result.Result}, http.StatusOK
-		if c.tagVersion(written.Version); written.Created {
+		if result.DryRun {
+			return sendJSON(c, status, written) // A tag or a location would name what does not exist.
+		}
+		c.tagVersion(written.Version)
+		if written.Created {
 			status = http.StatusCreated
 			c.Response().Header().Set("Location", c.datasetURL("/objects/"+url.PathEscape(written.Type)+"/"+url.PathEscape(written.ID)))
 		}
@@ -175,8 +185,12 @@ func (c *call) objectEdit(op objects.Op) (edit objects.Edit, err error) {
 		return edit, err
 	}
 	version, err := c.wantedVersion()
-	if version != nil {
+	switch {
+	case version == nil:
+	case edit.Version == nil:
 		edit.Version = version
+	case *version != *edit.Version && (*version != objects.AnyVersion || *edit.Version == 0):
+		err = fault.New(fault.StaleVersion, "the body's version is %d and the header asks for another, so both cannot hold", *edit.Version)
 	}
 	return edit, err
 }
@@ -219,7 +233,11 @@ func (c *call) edit(edits []objects.Edit) (dataset.ObjectsResult, error) {
 	if err != nil {
 		return dataset.ObjectsResult{}, err
 	}
-	result, err := d.EditObjects(c.ctx(), dataset.Write{Actor: c.token.Actor, As: c.actor()}, edits)
+	write, err := c.unconditionalWrite()
+	if err != nil {
+		return dataset.ObjectsResult{}, err
+	}
+	result, err := d.EditObjects(c.ctx(), write, edits)
 	if err == nil {
 		c.nameCommit(result.Commit.ID)
 	}

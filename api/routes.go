@@ -21,10 +21,12 @@ type route struct {
 	runs         site
 	summary      string
 	params       []parameter
-	// lenient admits unknown and repeated parameters, which SPARQL clients send.
+	// lenient admits the unknown and repeated parameters that SPARQL clients send, unless they protect.
 	lenient bool
-	takes   []string // the media types of the body
-	gives   []offer  // nil: no content
+	// conditions are the conditional headers that the handler honours. Any other is refused.
+	conditions conditions
+	takes      []string // the media types of the body
+	gives      []offer  // nil: no content
 
 	// These are only for the OpenAPI document: an optional name and longer text for the
 	// operation, and the schemas of its JSON body and answer.
@@ -38,6 +40,7 @@ const datasetPath = datasetsPath + "/:dataset"
 
 var (
 	asOfParam    = parameter{"as-of", "Read as of this commit ID or RFC 3339 time"}
+	dryRunParam  = parameter{"dry-run", "Answer as the write would, and change nothing"}
 	timeoutParam = parameter{"timeout", "A time limit shorter than the server's, such as 500ms or 30s"}
 	baseParam    = parameter{"base", "The base IRI for relative IRIs"}
 	graphParam   = parameter{"graph", "The IRI of a named graph"}
@@ -78,8 +81,8 @@ func (s *Server) serverRoutes() []route {
 
 		{method: http.MethodGet, path: datasetsPath, need: anyToken, handle: s.listDatasets, summary: "List the datasets that the token covers", gives: givesJSON, output: jsonshape.Refer[DatasetList]},
 		{method: http.MethodGet, path: datasetPath, need: readDataset, handle: s.getDataset, summary: "Describe a dataset", gives: givesJSON, output: jsonshape.Refer[dataset.Info]},
-		{method: http.MethodPut, path: datasetPath, need: manageDataset, handle: s.putDataset, summary: "Create a dataset, or change the options given", takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[dataset.Info], input: inline(jsonshape.OfInput[dataset.Options])},
-		{method: http.MethodPatch, path: datasetPath, need: manageDataset, handle: s.putDataset, summary: "Change an existing dataset's options", takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[dataset.Info], input: inline(jsonshape.OfInput[dataset.Options])},
+		{method: http.MethodPut, path: datasetPath, need: manageDataset, handle: s.putDataset, conditions: onlyIfAbsent, summary: "Create a dataset, or change the options given", takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[dataset.Info], input: inline(jsonshape.OfInput[dataset.Options])},
+		{method: http.MethodPatch, path: datasetPath, need: manageDataset, handle: s.putDataset, conditions: onlyIfAbsent, summary: "Change an existing dataset's options", takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[dataset.Info], input: inline(jsonshape.OfInput[dataset.Options])},
 		{method: http.MethodDelete, path: datasetPath, need: manageDataset, runs: onMember, handle: s.unlessBundled(s.dropDataset), summary: "Drop a dataset, with its history"},
 	}
 }
@@ -94,7 +97,7 @@ func (s *Server) queryRoutes() []route {
 		{"exact", "In CSV, put no apostrophe before text that a spreadsheet would run as a formula"},
 		asOfParam, timeoutParam, baseParam,
 	}
-	updateParams := []parameter{{"using-graph-uri", "As USING; repeats"}, {"using-named-graph-uri", "As USING NAMED; repeats"}}
+	updateParams := []parameter{{"using-graph-uri", "As USING; repeats"}, {"using-named-graph-uri", "As USING NAMED; repeats"}, dryRunParam}
 	traversalRoute := func(path, summary string, run traversal, answer schema) route {
 		return route{
 			method: http.MethodPost, path: datasetPath + path, need: queryDataset, runs: onReplica, handle: s.traversalHandler(run), summary: summary,
@@ -107,7 +110,7 @@ func (s *Server) queryRoutes() []route {
 			summary: "Run a SPARQL query, or without one get the service description", params: queryParams, gives: answers, output: jsonshape.Refer[sparql.Plan],
 		},
 		{
-			method: http.MethodPost, path: datasetPath + "/sparql", need: queryDataset, runs: onReplica, handle: s.sparqlProtocol, lenient: true,
+			method: http.MethodPost, path: datasetPath + "/sparql", need: queryDataset, runs: onReplica, handle: s.sparqlProtocol, lenient: true, conditions: allConditions,
 			summary: "Run a SPARQL query, or with the role writer or admin an update", params: slices.Concat(queryParams, updateParams),
 			takes: []string{QueryType, UpdateType, formType}, gives: answers,
 			output: either(jsonshape.Refer[dataset.Result], jsonshape.Refer[sparql.Plan]),
@@ -119,30 +122,30 @@ func (s *Server) queryRoutes() []route {
 
 func (s *Server) dataRoutes() []route {
 	routes := []route{{
-		method: http.MethodPost, path: datasetPath + "/load", need: writeDataset, handle: s.streams.bound(guarded(s.load)),
+		method: http.MethodPost, path: datasetPath + "/load", need: writeDataset, handle: s.streams.bound(guarded(s.load)), conditions: allConditions,
 		summary: "Add documents in one commit; an admin's load creates the dataset",
 		params: []parameter{graphParam, {"max-errors", "The number of syntax errors at which reading stops; 100 by default"},
-			{"replace", "Remove the other triples of each graph that the documents put a triple in"}, baseParam},
+			{"replace", "Remove the other triples of each graph that the documents put a triple in"}, baseParam, dryRunParam},
 		takes: takesRDF(), gives: givesJSON, output: jsonshape.Refer[dataset.Result],
 	}}
 	for _, path := range []string{datasetPath + "/data", datasetPath + "/data/*"} {
 		routes = append(routes,
 			route{
-				method: http.MethodGet, path: path, need: queryDataset, handle: s.streams.bound(s.getData),
+				method: http.MethodGet, path: path, need: queryDataset, handle: s.streams.bound(s.getData), conditions: allConditions,
 				summary: "Read a graph, or the whole dataset", params: []parameter{graphParam, defaultParam, asOfParam}, gives: graphOffers,
 			},
 			route{
-				method: http.MethodPut, path: path, need: writeDataset, handle: s.streams.bound(guarded(s.writeData)),
-				summary: "Replace a graph", params: []parameter{graphParam, defaultParam, baseParam}, takes: takesRDF(), gives: givesJSON, output: jsonshape.Refer[dataset.Result],
+				method: http.MethodPut, path: path, need: writeDataset, handle: s.streams.bound(guarded(s.writeData)), conditions: allConditions,
+				summary: "Replace a graph", params: []parameter{graphParam, defaultParam, baseParam, dryRunParam}, takes: takesRDF(), gives: givesJSON, output: jsonshape.Refer[dataset.Result],
 			},
 			route{
-				method: http.MethodPost, path: path, need: writeDataset, handle: s.streams.bound(guarded(s.writeData)),
+				method: http.MethodPost, path: path, need: writeDataset, handle: s.streams.bound(guarded(s.writeData)), conditions: allConditions,
 				summary: "Add to a graph; with none named, add quads or make a new graph of triples",
-				params:  []parameter{graphParam, defaultParam, baseParam}, takes: takesRDF(), gives: givesJSON, output: jsonshape.Refer[dataset.Result],
+				params:  []parameter{graphParam, defaultParam, baseParam, dryRunParam}, takes: takesRDF(), gives: givesJSON, output: jsonshape.Refer[dataset.Result],
 			},
 			route{
-				method: http.MethodDelete, path: path, need: writeDataset, handle: guarded(s.deleteData),
-				summary: "Remove a graph", params: []parameter{graphParam, defaultParam}, gives: givesJSON, output: jsonshape.Refer[dataset.Result],
+				method: http.MethodDelete, path: path, need: writeDataset, handle: guarded(s.deleteData), conditions: allConditions,
+				summary: "Remove a graph", params: []parameter{graphParam, defaultParam, dryRunParam}, gives: givesJSON, output: jsonshape.Refer[dataset.Result],
 			})
 	}
 	return routes
@@ -193,7 +196,7 @@ func (s *Server) ontologyRoutes() []route {
 			params:  []parameter{{"version", "A version's number; by default the installed one"}}, gives: ontologyOffers, output: jsonshape.Refer[Ontology],
 		},
 		{
-			method: http.MethodPut, path: datasetPath + "/ontology", need: manageDataset, handle: s.unlessBundled(s.streams.bound(guarded(s.putOntology))),
+			method: http.MethodPut, path: datasetPath + "/ontology", need: manageDataset, handle: s.unlessBundled(s.streams.bound(guarded(s.putOntology))), conditions: allConditions,
 			summary: "Install shapes or a package as the next version; creates the dataset if needed",
 			params:  append(applyParams, baseParam), takes: append(takesRDF(), PackageType), gives: givesJSON, output: jsonshape.Refer[dataset.Applied],
 		},
@@ -203,7 +206,7 @@ func (s *Server) ontologyRoutes() []route {
 			params: []parameter{{"from", "A version's number"}, {"to", "A version's number; by default the installed one"}},
 		},
 		{
-			method: http.MethodPost, path: datasetPath + "/ontology/rollback", need: manageDataset, handle: s.unlessBundled(s.streams.bound(guarded(s.rollBackOntology))),
+			method: http.MethodPost, path: datasetPath + "/ontology/rollback", need: manageDataset, handle: s.unlessBundled(s.streams.bound(guarded(s.rollBackOntology))), conditions: allConditions,
 			summary: "Install an earlier version again, as the next one",
 			params:  append(applyParams, parameter{"version", "A version's number"}), takes: []string{UpdateType}, gives: givesJSON, output: jsonshape.Refer[dataset.Applied],
 		},

@@ -223,7 +223,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Server) handler(r route) echo.HandlerFunc {
 	meter := s.metrics.meter(&r)
 	return func(context echo.Context) error {
-		c := &call{Context: context, server: s, forwarded: fromMember(context.Request())}
+		c := &call{Context: context, server: s, route: &r, forwarded: fromMember(context.Request())}
 		c.name = c.segment("dataset")
 		began := time.Now()
 		err := s.answer(c, &r)
@@ -240,7 +240,7 @@ func (s *Server) answer(c *call, r *route) (err error) {
 		return err
 	}
 	// The parameters say how fresh the catalog must be, but a caller without rights learns only that.
-	badParameters := c.readParameters(r)
+	badParameters := c.readParameters()
 	if badParameters == nil {
 		badParameters = c.readFreshness(r)
 	}

@@ -42,6 +42,8 @@ type Load struct {
 	// Replace removes the other triples of each graph that the documents put a triple in, and refuses
 	// an empty document.
 	Replace bool
+	// DryRun answers as the load would, and changes nothing.
+	DryRun bool
 	// MaxErrors, unless zero, is the number of syntax errors at which the server stops reading.
 	MaxErrors int
 }
@@ -49,7 +51,7 @@ type Load struct {
 // Load streams documents to the server, which adds all or none. With an administrator's token it
 // creates the dataset if needed.
 func (d *Dataset) Load(ctx context.Context, l Load) (dataset.Result, error) {
-	r := request{method: http.MethodPost, path: d.path + "/load", params: params{"graph": l.Graph, "replace": flag(l.Replace)}}
+	r := request{method: http.MethodPost, path: d.path + "/load", params: params{"graph": l.Graph, "replace": flag(l.Replace), "dry-run": flag(l.DryRun)}}
 	if l.MaxErrors != 0 {
 		r.params["max-errors"] = strconv.Itoa(l.MaxErrors)
 	}

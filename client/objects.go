@@ -69,6 +69,15 @@ func (d *Dataset) AggregateObjects(ctx context.Context, r objects.AggregateReque
 
 // EditObjects puts, patches and deletes objects in one commit.
 func (d *Dataset) EditObjects(ctx context.Context, edits ...objects.Edit) (dataset.ObjectsResult, error) {
-	batch := api.EditBatch{Edits: append([]objects.Edit{}, edits...)}
-	return exchange[dataset.ObjectsResult](ctx, d.client, request{method: http.MethodPost, path: d.objectPath("objects")}, batch)
+	return d.editObjects(ctx, false, edits)
+}
+
+// PreviewEdits answers as [Dataset.EditObjects] would, and changes nothing.
+func (d *Dataset) PreviewEdits(ctx context.Context, edits ...objects.Edit) (dataset.ObjectsResult, error) {
+	return d.editObjects(ctx, true, edits)
+}
+
+func (d *Dataset) editObjects(ctx context.Context, dryRun bool, edits []objects.Edit) (dataset.ObjectsResult, error) {
+	r := request{method: http.MethodPost, path: d.objectPath("objects"), params: params{"dry-run": flag(dryRun)}}
+	return exchange[dataset.ObjectsResult](ctx, d.client, r, api.EditBatch{Edits: append([]objects.Edit{}, edits...)})
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -68,16 +69,22 @@ type Update struct {
 	Base string
 	// IfCommit refuses the update unless it is the ID of the latest commit.
 	IfCommit string
+	// DryRun answers as the update would, and changes nothing.
+	DryRun bool
 }
 
 // Update commits an update. One that the ontology refuses gives an error that [Report] reads.
 func (d *Dataset) Update(ctx context.Context, u Update) (dataset.Result, error) {
 	r := request{
-		method: http.MethodPost, path: d.path + "/sparql", params: params{"base": u.Base},
+		method: http.MethodPost, path: d.path + "/sparql", params: params{"base": u.Base, "dry-run": flag(u.DryRun)},
 		contentType: api.UpdateType, body: strings.NewReader(u.Text),
 	}
 	if u.IfCommit != "" {
 		r.header = map[string]string{"If-Match": `"` + u.IfCommit + `"`}
 	}
-	return fetch[dataset.Result](ctx, d.client, r)
+	result, err := fetch[dataset.Result](ctx, d.client, r)
+	if err == nil && u.DryRun && !result.DryRun {
+		err = fmt.Errorf("the server is too old for dry runs, and has run the update: its latest commit is %s", result.Commit.ID)
+	}
+	return result, err
 }

@@ -48,12 +48,12 @@ func (l *Load) claim(bytes int64) error {
 	return l.ClaimLoadMemory(bytes)
 }
 
-// Load loads into a dataset, which it creates if needed. If the load fails, no dataset is left.
+// Load loads into a dataset, which it creates if needed. A refusal or a dry run leaves none.
 func (c *Catalog) Load(ctx context.Context, name string, l Load) (result Result, err error) {
 	existing, err := c.getOrCreate(ctx, name, Options{}, func(d *Dataset) (keep bool, err error) {
 		result, err = d.Load(ctx, l)
-		result.Created = true
-		return true, err
+		result.Created = !l.DryRun
+		return !l.DryRun, err
 	})
 	if existing != nil {
 		return existing.Load(ctx, l)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -282,5 +283,36 @@ func TestLoadReplacesTheGraphsOfItsDocuments(t *testing.T) {
 		_, err := d.Load(t.Context(), Load{ReplaceLoaded: true, Documents: slices.Values([]Document{trig("")})})
 		wantCode(t, err, fault.InvalidArguments)
 		wantData(t, d, `:a :p 6 . :g { :a :p 4 } :h { :a :p 5 } :i { :a :p 1 }`)
+	})
+}
+
+func TestADryRunAnswersAsTheLoadWould(t *testing.T) {
+	bothSizes(t, func(t *testing.T, padding Document, size int) {
+		c := open(t, t.TempDir(), Config{})
+		l := loadOf(padding, trig(`:a :p 2 .`))
+		l.DryRun, l.ReplaceLoaded = true, true
+		preview, err := c.Load(t.Context(), "test", l)
+		if err != nil || !preview.DryRun || preview.Created || preview.Added != size+1 || len(c.Names()) != 0 {
+			t.Fatalf("got %+v, %v and the datasets %v", preview, err, c.Names())
+		}
+
+		d := create(t, c, Options{})
+		apply(t, d, personShapes)
+		latest := update(t, d, `INSERT DATA { :a :p 1 }`).Commit
+		preview, err = d.Load(t.Context(), l)
+		if want := (Result{Commit: latest, Added: size + 1, Removed: 1, DryRun: true}); err != nil || preview != want {
+			t.Fatalf("got %+v, %v; want %+v", preview, err, want)
+		}
+		refused := loadOf(padding, trig(`:b a :Person .`))
+		refused.DryRun = true
+		_, err = d.Load(t.Context(), refused)
+		wantCode(t, err, fault.ShapeViolation)
+		wantData(t, d, `:a :p 1 .`)
+
+		l.DryRun, l.IfCommit = false, preview.Commit.ID
+		result, err := d.Load(t.Context(), l)
+		if err != nil || result.DryRun || result.Added != preview.Added || result.Removed != preview.Removed {
+			t.Fatalf("got %+v, %v after the preview %+v", result, err, preview)
+		}
 	})
 }

@@ -42,6 +42,8 @@ type transaction struct {
 	commit  raftstore.Commit
 	changed bool
 	report  *report.Report
+	// dryRun says that the transaction will not be committed.
+	dryRun bool
 	// heedsReservations says that the transaction has checked itself against them.
 	heedsReservations bool
 	// apart says that the change was found to share no focus node with any of them.
@@ -144,6 +146,7 @@ func (w *writer) evaluate(j *job, state *workingState) (*transaction, error) {
 	ctx, cancel := context.WithTimeout(j.ctx, limit)
 	defer cancel()
 	tx := state.begin(ctx, j.actor)
+	tx.dryRun = j.dryRun
 	var err error
 	defer context.AfterFunc(w.running, cancel)()
 	if j.bulk || j.trusted || j.prompt {

@@ -31,6 +31,8 @@ type Write struct {
 	As *policy.Actor
 	// IfCommit, if set, refuses the write unless it is the ID of the dataset's latest commit.
 	IfCommit string
+	// DryRun judges the write and answers as it would, refusals included, but commits nothing.
+	DryRun bool
 	// ClaimLoadMemory, if set, is told now and then the most bytes that a load, or the emptying of a
 	// large graph, will hold. Its error ends the write.
 	ClaimLoadMemory func(bytes int64) error
@@ -46,6 +48,8 @@ type Result struct {
 	// Added and Removed count the quads that really came and went, inferred ones included.
 	Added   int `json:"added"`
 	Removed int `json:"removed"`
+	// DryRun says that the counts and the report are those of a write that was not committed.
+	DryRun bool `json:"dryRun,omitempty"`
 	// Report holds the new results that did not refuse the write, if there are any.
 	Report *report.Report `json:"report,omitempty"`
 }
@@ -77,7 +81,7 @@ func (d *Dataset) write(w Write, j *job, run func(*transaction) error) (Result, 
 }
 
 func (d *Dataset) submit(w Write, j *job, run func(*transaction) error) (*transaction, error) {
-	j.actor = w.Actor
+	j.actor, j.dryRun = w.Actor, w.DryRun
 	j.run = func(tx *transaction) error {
 		if err := d.checkCondition(w, tx.parent); err != nil {
 			return err
@@ -97,6 +101,17 @@ func (d *Dataset) submit(w Write, j *job, run func(*transaction) error) (*transa
 }
 
 func (d *Dataset) resultOf(tx *transaction) Result {
+	result := d.resultIfCommitted(tx)
+	if tx.dryRun {
+		result.DryRun, result.Changed, result.Commit = true, false, d.describe(tx.parent)
+		if tx.audience != nil {
+			result.Commit = result.Commit.counting(0, 0)
+		}
+	}
+	return result
+}
+
+func (d *Dataset) resultIfCommitted(tx *transaction) Result {
 	if tx.audience != nil {
 		return d.resultFor(tx)
 	}

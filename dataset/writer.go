@@ -49,6 +49,8 @@ type job struct {
 	prompt bool
 	// bulk marks a load or an ontology. It has a batch to itself and a longer time limit.
 	bulk bool
+	// dryRun marks a transaction that is evaluated in its turn like any other, and then left out.
+	dryRun bool
 
 	tx   *transaction
 	err  error
@@ -159,7 +161,7 @@ func (w *writer) attempt(g *group) error {
 	started := time.Now()
 	for i := 0; i < len(g.jobs); i++ { //nolint:intrange // The group grows as it is evaluated.
 		j := g.jobs[i]
-		if j.tx, j.err = w.evaluate(j, state); j.err == nil {
+		if j.tx, j.err = w.evaluate(j, state); j.err == nil && !j.dryRun {
 			state.add(j.tx)
 		}
 		if i == len(g.jobs)-1 && state.size < maxBatchBytes && time.Since(started) < maxBatchTime {

@@ -41,7 +41,7 @@ func newBundleCreateCommand() *cobra.Command {
 	}
 	b.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&b.manifest.Enclave, "enclave", "", "`name` of the only enclave that may install it")
+	registerNonEmpty(cmd, &b.manifest.Enclave, "enclave", "`name` of the only enclave that may install it")
 	flags.StringVar(&b.manifest.Dataset, datasetFlag, "", "`name` of the core's dataset to take fates and data from; needs --enclave")
 	flags.BoolVar(&b.noData, "no-data", false, "with --dataset, leave out the data snapshot")
 	flags.StringArrayVar(&b.files, "file", nil, "`path` of a file or folder to carry as it is; repeats")

@@ -26,7 +26,8 @@ func newLoadCommand() *cobra.Command {
 	}
 	flags.register(cmd)
 	out.register(cmd)
-	cmd.Flags().StringVar(&load.Graph, "graph", "", "`IRI` of the graph that takes the triples (default: the default graph)")
+	registerDryRun(cmd, &load.DryRun)
+	registerNonEmpty(cmd, &load.Graph, "graph", "`IRI` of the graph that takes the triples (default: the default graph)")
 	cmd.Flags().BoolVar(&load.Replace, "replace", false, "remove the other triples of each graph that the files put a triple in")
 	return onDataset(cmd, func(d *client.Dataset, paths []string) error {
 		in := newInput(cmd, flags)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/ontology/objects"
 )
@@ -143,6 +144,9 @@ func newObjectWriteCommand(op objects.Op, summary string) *cobra.Command {
 			return nil, err
 		}
 		if cmd.Flags().Changed("if-version") {
+			if edit.Version != nil && *edit.Version != *version {
+				return nil, fault.New(fault.StaleVersion, "%s has version %d and --if-version is %d, so both cannot hold", args[2], *edit.Version, *version)
+			}
 			edit.Version = version
 		}
 		return []objects.Edit{edit}, nil
@@ -165,24 +169,30 @@ func newObjectBatchCommand() *cobra.Command {
 // onEdits makes a command commit some edits.
 func onEdits(cmd *cobra.Command, read func(args []string) ([]objects.Edit, error)) *cobra.Command {
 	var out output
+	var dryRun bool
 	out.register(cmd)
+	registerDryRun(cmd, &dryRun)
 	return onDataset(cmd, func(d *client.Dataset, args []string) error {
 		edits, err := read(args)
 		if err != nil {
 			return err
 		}
-		result, err := d.EditObjects(cmd.Context(), edits...)
+		send, verb := d.EditObjects, "is"
+		if dryRun {
+			send, verb = d.PreviewEdits, "would be"
+		}
+		result, err := send(cmd.Context(), edits...)
 		if err != nil {
 			return err
 		} else if out.json {
 			return printJSON(cmd, result)
 		}
 		for _, object := range result.Objects {
-			outcome := fmt.Sprint("is at version ", object.Version)
+			outcome := fmt.Sprint("at version ", object.Version)
 			if object.Deleted {
-				outcome = "is deleted"
+				outcome = "deleted"
 			}
-			if _, err := fmt.Fprintln(cmd.OutOrStdout(), printable(object.Type+" "+object.ID), outcome); err != nil {
+			if _, err := fmt.Fprintln(cmd.OutOrStdout(), printable(object.Type+" "+object.ID), verb, outcome); err != nil {
 				return err
 			}
 		}

@@ -55,6 +55,9 @@ func printJSON[T any](cmd *cobra.Command, value T) error {
 }
 
 func describeResult(result dataset.Result) string {
+	if result.DryRun {
+		return fmt.Sprintf("Dry run on commit %s: %d would be added, %d removed; nothing changed", result.Commit.ID, result.Added, result.Removed)
+	}
 	if !result.Changed {
 		return "Nothing changed; the latest commit is " + result.Commit.ID
 	}

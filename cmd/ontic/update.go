@@ -9,6 +9,7 @@ import (
 
 func newUpdateCommand() *cobra.Command {
 	var t text
+	var update client.Update
 	var out output
 	cmd := &cobra.Command{
 		Use:     "update --dataset NAME (TEXT | --file FILE)",
@@ -17,14 +18,14 @@ func newUpdateCommand() *cobra.Command {
 	}
 	t.register(cmd)
 	out.register(cmd)
-	ifCommit := cmd.Flags().String("if-commit", "", "refuse unless this `ID` is still the latest commit's")
+	registerDryRun(cmd, &update.DryRun)
+	registerNonEmpty(cmd, &update.IfCommit, "if-commit", "refuse unless this `ID` is still the latest commit's")
 	return onDataset(cmd, func(d *client.Dataset, args []string) error {
 		if err := t.read(cmd, args); err != nil {
 			return err
 		}
-		result, err := await(cmd, "Updating", func() (dataset.Result, error) {
-			return d.Update(cmd.Context(), client.Update{Text: t.content, Base: t.base, IfCommit: *ifCommit})
-		})
+		update.Text, update.Base = t.content, t.base
+		result, err := await(cmd, "Updating", func() (dataset.Result, error) { return d.Update(cmd.Context(), update) })
 		if err != nil {
 			return t.locate(err)
 		}
