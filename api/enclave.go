@@ -73,8 +73,8 @@ func (s *Server) enclaveRoutes() []route {
 // unlessBundled keeps a route from changing what an enclave's signed bundle has set.
 func (s *Server) unlessBundled(handle func(*call) error) func(*call) error {
 	return func(c *call) error {
-		if s.enclave.Governs(c.name) {
-			return fault.New(fault.Forbidden, "dataset %q follows signed bundles: change it at the core, then use 'ontic enclave install'", c.name)
+		if err := s.catalog.CheckNotBundled(c.name); err != nil {
+			return err
 		}
 		return handle(c)
 	}

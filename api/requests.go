@@ -153,6 +153,10 @@ func setStage(c *call, session actions.Session, change StageChange) (actions.Con
 		return actions.Controls{}, fault.New(fault.InvalidArguments, "stage must be read_only, shadow, approved, autonomous or %s", InheritStage)
 	case InheritStage:
 		change.Stage = ""
+	case actions.StageAutonomous:
+		if c.name == c.server.catalog.Bundled() {
+			return actions.Controls{}, fault.New(fault.Forbidden, "dataset %q follows signed bundles, whose approval rules %s would waive", c.name, change.Stage)
+		}
 	}
 	return session.SetStage(c.ctx(), change.Action, change.Stage)
 }

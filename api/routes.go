@@ -83,7 +83,7 @@ func (s *Server) serverRoutes() []route {
 		{method: http.MethodGet, path: datasetPath, need: readDataset, handle: s.getDataset, summary: "Describe a dataset", gives: givesJSON, output: jsonshape.Refer[dataset.Info]},
 		{method: http.MethodPut, path: datasetPath, need: manageDataset, handle: s.putDataset, conditions: onlyIfAbsent, summary: "Create a dataset, or change the options given", takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[dataset.Info], input: inline(jsonshape.OfInput[dataset.Options])},
 		{method: http.MethodPatch, path: datasetPath, need: manageDataset, handle: s.putDataset, conditions: onlyIfAbsent, summary: "Change an existing dataset's options", takes: takesJSON, gives: givesJSON, output: jsonshape.Refer[dataset.Info], input: inline(jsonshape.OfInput[dataset.Options])},
-		{method: http.MethodDelete, path: datasetPath, need: manageDataset, runs: onMember, handle: s.unlessBundled(s.dropDataset), summary: "Drop a dataset, with its history"},
+		{method: http.MethodDelete, path: datasetPath, need: manageDataset, runs: onMember, handle: s.dropDataset, summary: "Drop a dataset, with its history"},
 	}
 }
 

@@ -47,6 +47,8 @@ type Config struct {
 	Cluster *Cluster
 	// Local marks every commit as an enclave's own, which the core has not judged.
 	Local bool
+	// Bundled names the enclave's dataset that follows signed bundles, which no option may weaken.
+	Bundled string
 	// Embedder, unless nil, serves searches by meaning. No commit calls it.
 	Embedder objects.Embedder
 }

@@ -65,6 +65,7 @@ func (c *Catalog) decode() error {
 	}
 	next, err := readContents(view)
 	if err == nil {
+		c.config.holdToBundle(next.descriptors)
 		c.publishLocked(next, old.running)
 	}
 	return err

@@ -3,6 +3,7 @@ package dataset
 import (
 	"time"
 
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -20,6 +21,42 @@ func (c Config) authority() string {
 		return LocalAuthority
 	}
 	return ""
+}
+
+// Bundled is the name of the dataset that follows signed bundles, or empty.
+func (c *Catalog) Bundled() string { return c.config.Bundled }
+
+// CheckNotBundled refuses a change that only a signed bundle may make to a dataset.
+func (c *Catalog) CheckNotBundled(name string) error {
+	if name != "" && name == c.config.Bundled {
+		return fault.New(fault.Forbidden, "dataset %q follows signed bundles: change it at the core, then use 'ontic enclave install'", name)
+	}
+	return nil
+}
+
+// underBundle turns off the options that would admit what a bundle's shapes refuse, or show the core's
+// data to callers without a token.
+func (o Options) underBundle() Options {
+	o.ReportOnly, o.AnonymousRead = false, false
+	return o
+}
+
+// checkOptions refuses options that a dataset may not have.
+func (c Config) checkOptions(name string, options Options) error {
+	if name == c.Bundled && options != options.underBundle() {
+		return fault.New(fault.Forbidden, "dataset %q follows signed bundles, which reportOnly and anonymousRead would weaken", name)
+	}
+	return options.check()
+}
+
+// holdToBundle overrules the options that were stored before the dataset followed bundles, or by a
+// release that allowed them.
+func (c Config) holdToBundle(descriptors map[uint64]*descriptor) {
+	for _, desc := range descriptors {
+		if desc.Name == c.Bundled {
+			desc.Options = desc.Options.underBundle()
+		}
+	}
 }
 
 // CommitKind is [LocalCommit] if the dataset is an enclave's, and otherwise empty.

@@ -65,7 +65,7 @@ func forgetPending(tx *transaction) error {
 
 // Create makes an empty dataset. A name is up to 64 letters, digits, dots, hyphens and underscores.
 func (c *Catalog) Create(ctx context.Context, name string, options Options) (*Dataset, error) {
-	if err := options.check(); err != nil {
+	if err := c.config.checkOptions(name, options); err != nil {
 		return nil, err
 	}
 	var made *Dataset
@@ -186,6 +186,9 @@ func (c *Catalog) abandon(desc descriptor) {
 
 // Drop deletes a dataset with its history. Open readers stay valid.
 func (c *Catalog) Drop(ctx context.Context, name string) error {
+	if err := c.CheckNotBundled(name); err != nil {
+		return err
+	}
 	return c.withdraw(ctx, func(tx *transaction) error {
 		desc, err := findDescriptor(tx, name)
 		tx.forget(desc)
@@ -195,7 +198,7 @@ func (c *Catalog) Drop(ctx context.Context, name string) error {
 
 // SetOptions replaces the options of a dataset.
 func (c *Catalog) SetOptions(ctx context.Context, name string, options Options) error {
-	if err := options.check(); err != nil {
+	if err := c.config.checkOptions(name, options); err != nil {
 		return err
 	}
 	return c.withdraw(ctx, func(tx *transaction) error {

@@ -123,8 +123,9 @@ func (f *fleet) apply() {
 }
 
 func (f *fleet) start(name string) (*site, error) {
-	catalog := must(dataset.Open(f.path("data-"+name), dataset.Config{Local: name != ""}))
-	service, err := Start(f.t.Context(), catalog, Config{Name: name, Enclaves: f.terms})
+	config := Config{Name: name, Enclaves: f.terms}
+	catalog := must(dataset.Open(f.path("data-"+name), dataset.Config{Local: name != "", Bundled: config.Dataset()}))
+	service, err := Start(f.t.Context(), catalog, config)
 	if err != nil {
 		check(f.t, catalog.Close())
 		return nil, err

@@ -33,6 +33,14 @@ type Config struct {
 	Logger   *slog.Logger
 }
 
+// Dataset returns the name of the dataset that the member's enclave works on. It is empty at the core.
+func (c Config) Dataset() string {
+	if c.Name == "" {
+		return ""
+	}
+	return c.Enclaves[c.Name].Dataset
+}
+
 // A Service is one member's part in disconnected operation. It is safe for concurrent use.
 type Service struct {
 	config  Config
@@ -57,8 +65,8 @@ type Service struct {
 func Start(ctx context.Context, catalog *dataset.Catalog, config Config) (s *Service, err error) {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	s = &Service{config: config, catalog: catalog, shelf: map[uint64]*bundle.Folder{}}
-	if (config.Name != "") != (catalog.Authority() == dataset.LocalAuthority) {
-		return nil, errors.New("an enclave's catalog, and no other, must be opened with dataset.Config.Local")
+	if (config.Name != "") != (catalog.Authority() == dataset.LocalAuthority) || config.Dataset() != catalog.Bundled() {
+		return nil, errors.New("an enclave's catalog, and no other, must be opened with dataset.Config.Local, and its dataset as Bundled")
 	}
 	if err := errors.Join(os.RemoveAll(s.path(inboxFolder)), os.MkdirAll(s.path(inboxFolder), 0o750)); err != nil {
 		return nil, err
@@ -105,18 +113,13 @@ func (s *Service) peers() []peer.Peer {
 	return others
 }
 
-// Governs reports whether a dataset's ontology may come only from bundles.
-func (s *Service) Governs(name string) bool {
-	return s.config.Name != "" && s.ownTerms().Dataset == name
-}
-
 func (s *Service) ownTerms() Terms { return s.config.Enclaves[s.config.Name] }
 
 // requireEnclave refuses a request unless this is an enclave and the dataset is its own.
 func (s *Service) requireEnclave(name string) error {
 	if s.config.Name == "" {
 		return fault.New(fault.InvalidArguments, "this server is not in an enclave: see the enclaves of fleet.yaml")
-	} else if !s.Governs(name) {
+	} else if name != s.config.Dataset() {
 		return fault.New(fault.InvalidArguments, "enclave %s works on dataset %q, not %q", s.config.Name, s.ownTerms().Dataset, name)
 	}
 	return nil

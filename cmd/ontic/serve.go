@@ -90,6 +90,7 @@ func (s *server) run(cmd *cobra.Command) (err error) {
 	defer func() { err = errors.Join(err, release()) }()
 	catalog, err := dataset.Open(settings.DataDir, dataset.Config{
 		Logger: log, Cluster: cluster, Local: settings.Enclave.Name != "", ReserveBytes: uint64(settings.DiskReserve), Embedder: embedder,
+		Bundled: settings.Enclave.Dataset(),
 	})
 	if err != nil {
 		return err
