@@ -64,6 +64,9 @@ func (s *Server) addMember(c *call) error {
 }
 
 func (s *Server) removeMember(c *call) error {
+	if err := s.enclave.HandOver(c.ctx(), c.segment("name")); err != nil {
+		return err
+	}
 	if err := s.catalog.RemoveMember(c.ctx(), c.segment("name")); err != nil {
 		return err
 	}

@@ -29,8 +29,10 @@ func (s *Service) Backup(ctx context.Context, w io.Writer) error {
 		if err != nil {
 			return err
 		}
-		if err := s.gather(ctx, spaces); err != nil {
-			return err
+		for _, from := range s.peers() {
+			if err := s.pullAll(ctx, from, spaces); err != nil {
+				return err
+			}
 		}
 		for _, space := range spaces {
 			if err := s.save(space, json.NewEncoder(annex)); err != nil {
@@ -52,18 +54,6 @@ func (s *Service) allSpaces(ctx context.Context) (spaces []string, _ error) {
 		}
 	}
 	return spaces, nil
-}
-
-func (s *Service) gather(ctx context.Context, spaces []string) (err error) {
-	for _, from := range s.peers() {
-		p := &puller{service: s, from: from, reached: cursors{}}
-		for more := true; more; {
-			if more, err = p.pull(ctx, spaces); err != nil {
-				return err
-			}
-		}
-	}
-	return ctx.Err()
 }
 
 func (s *Service) save(space string, out *json.Encoder) error {

@@ -20,16 +20,14 @@ func startOn(t *testing.T, dir string, config dataset.Config) *Service {
 	return s
 }
 
-func TestABackupHoldsTheAnnotationsOfADatasetOnAnotherMember(t *testing.T) {
-	t.Parallel()
+// startPair returns two members, and the space of a dataset that only the first holds.
+func startPair(t *testing.T) (members []*Service, space string) {
 	var authority rafttest.Cluster
 	roster := []dataset.Member{{Name: "n1", Raft: rafttest.FreeAddress(t)}, {Name: "n2", Raft: rafttest.FreeAddress(t)}}
-	var members []*Service
 	for _, m := range roster {
 		cluster := &dataset.Cluster{Credentials: authority.Credentials(t, m.Name), Replicas: 1, Members: func() []dataset.Member { return roster }}
 		members = append(members, startOn(t, t.TempDir(), dataset.Config{Cluster: cluster}))
 	}
-	var space string
 	rafttest.Retry(t, func() error {
 		d, err := members[0].catalog.Create(t.Context(), "d", dataset.Options{})
 		if err == nil {
@@ -37,6 +35,24 @@ func TestABackupHoldsTheAnnotationsOfADatasetOnAnotherMember(t *testing.T) {
 		}
 		return err
 	})
+	return members, space
+}
+
+func TestAMemberThatLeavesHandsItsAnnotationsOver(t *testing.T) {
+	t.Parallel()
+	members, space := startPair(t)
+	for asked, member := range members {
+		object := fmt.Sprint("<urn:", asked, ">")
+		edit := crdt.Edit{Counters: map[string]int64{"seen": 2}}
+		must(members[0].store.Edit(space, object, "cleo", "", edit))
+		check(t, member.HandOver(t.Context(), "n1"))
+		equal(t, "the counter, raised at the other member", must(members[1].store.Edit(space, object, "cleo", "", edit)).Counters["seen"], 4)
+	}
+}
+
+func TestABackupHoldsTheAnnotationsOfADatasetOnAnotherMember(t *testing.T) {
+	t.Parallel()
+	members, space := startPair(t)
 	const objects, perObject = 25, 50 // more than a page in all
 	edit := crdt.Edit{Counters: map[string]int64{"seen": 2}}
 	for n := range perObject - 1 {

@@ -25,6 +25,8 @@ type cursors map[string]crdt.Cursor
 
 func (s *Service) startSync(ctx context.Context) {
 	peer.Handle(s.endpoint, annotationsCall, s.changesAfter)
+	peer.Handle(s.endpoint, spacesCall, s.listSpaces)
+	peer.Handle(s.endpoint, takeOverCall, s.takeOver)
 	s.background.Go(func() { s.runAntiEntropy(ctx) })
 	if s.config.Name != "" {
 		peer.HandleStream(s.endpoint, bundleCall, s.sendBundle)
@@ -90,6 +92,17 @@ func (p *puller) run(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// pullAll merges all that another member has of some spaces, if it is within reach.
+func (s *Service) pullAll(ctx context.Context, from peer.Peer, spaces []string) (err error) {
+	p := &puller{service: s, from: from, reached: cursors{}}
+	for more := true; more; {
+		if more, err = p.pull(ctx, spaces); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
 }
 
 // pull merges a page of each space, and reports whether any was full.
