@@ -289,7 +289,7 @@ func TestLoadReplacesTheGraphsOfItsDocuments(t *testing.T) {
 func TestADryRunAnswersAsTheLoadWould(t *testing.T) {
 	bothSizes(t, func(t *testing.T, padding Document, size int) {
 		c := open(t, t.TempDir(), Config{})
-		l := loadOf(padding, trig(`:a :p 2 .`))
+		l := loadOf(padding, func(add func(rdf.Quad) error) error { return trig(`:a :p 2 .`)(add) })
 		l.DryRun, l.ReplaceLoaded = true, true
 		preview, err := c.Load(t.Context(), "test", l)
 		if err != nil || !preview.DryRun || preview.Created || preview.Added != size+1 || len(c.Names()) != 0 {
