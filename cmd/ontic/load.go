@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -35,7 +36,9 @@ func newLoadCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		warnOfPackages(cmd, paths)
+		if err := checkNoPackage(paths); err != nil {
+			return err
+		}
 		load.MaxErrors = int(min(cmp.Or(flags.maxErrors, api.MostListedErrors), api.MostListedErrors))
 		p := in.startProgress("Loading", sources)
 		for _, s := range sources {
@@ -50,13 +53,15 @@ func newLoadCommand() *cobra.Command {
 	})
 }
 
-func warnOfPackages(cmd *cobra.Command, paths []string) {
+// checkNoPackage keeps a package's data from being loaded without the shapes and policy beside it.
+func checkNoPackage(paths []string) error {
 	for _, path := range paths {
 		entries, _ := os.ReadDir(path) // a file has none
 		if slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return ontology.IsManifest(entry.Name()) }) {
-			warn(cmd, path+" is an ontology package, and is loaded as plain data: 'ontic apply' installs its shapes and policy")
+			return fmt.Errorf("%s is an ontology package: install its shapes and policy with 'ontic apply', then load its data files", path)
 		}
 	}
+	return nil
 }
 
 // document sends a source's bytes as they are. JSON-LD is read here and sent as TriG, because its
