@@ -107,6 +107,7 @@ func TestAnIssuerThatFailsIsRetryable(t *testing.T) {
 func TestIdentitySettingsAreChecked(t *testing.T) {
 	for want, config := range map[string]api.Config{
 		"not an https URL": {OIDC: &api.OIDC{Issuer: "http://id.example", Audience: "ontic"}},
+		"oidc.datasets":    {OIDC: &api.OIDC{Issuer: "https://id.example", Audience: "ontic", Datasets: []string{}}},
 		"oidc.audience":    {OIDC: &api.OIDC{Issuer: "https://id.example"}},
 		"keyFile":          {TLS: &api.TLS{CertFile: "cert.pem"}},
 		"not negative":     {RateLimit: api.RateLimit{Actors: map[string]api.Rate{"a": {PerSecond: -1}}}},

@@ -60,6 +60,8 @@ func (o *OIDC) check() error {
 		return fmt.Errorf("oidc.issuer %q is not an https URL", o.Issuer)
 	case o.Audience == "":
 		return errors.New("oidc.audience is required: without it, tokens meant for other services would be accepted")
+	case o.Datasets != nil && len(o.Datasets) == 0:
+		return errors.New("oidc.datasets is empty: name some, or leave it out to cover all")
 	}
 	return nil
 }

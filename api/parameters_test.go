@@ -187,3 +187,16 @@ func TestNoKeyOfABodyOverrulesAnother(t *testing.T) {
 	equal(t, "state", s.state(), before)
 	equal(t, "tokens", len(s.catalog.Tokens()), 1)
 }
+
+func TestAnEmptyValueLiftsNoLimit(t *testing.T) {
+	s := startRail(t, api.Config{}, nil)
+	s.fails(http.StatusBadRequest, fault.InvalidArguments, request{method: "POST", path: "/v1/tokens", body: `{"actor": "a", "datasets": []}`})
+	_, err := s.client().CreateToken(t.Context(), dataset.Grant{Actor: "a", Datasets: []string{}})
+	equal(t, "refused through the client", fault.Is(err, fault.InvalidArguments), true)
+
+	retain := request{method: "PUT", path: d + "/controls/retention", body: `{"keepArgumentsSeconds": 60}`}
+	s.expect(http.StatusOK, retain)
+	retain.body = "{}"
+	s.fails(http.StatusBadRequest, fault.InvalidArguments, retain)
+	contains(t, s.expect(http.StatusOK, request{path: d + "/controls"}).body, `"keepArgumentsSeconds":60`)
+}

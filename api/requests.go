@@ -30,9 +30,9 @@ type (
 		Owner  string `json:"owner"`
 		Reason string `json:"reason,omitempty"`
 	}
-	// Retention is how long arguments stay in the audit log; 0 is for ever.
+	// Retention is how long arguments stay in the audit log; 0 is for ever, and must be said.
 	Retention struct {
-		KeepArgumentsSeconds uint32 `json:"keepArgumentsSeconds"`
+		KeepArgumentsSeconds *uint32 `json:"keepArgumentsSeconds"`
 	}
 )
 
@@ -85,7 +85,10 @@ func (s *Server) controlRoutes() []route {
 			func(c *call, a actions.Session) (actions.Controls, error) { return a.Resume(c.ctx()) }),
 		taking(http.MethodPut, controlsPath+"/retention", manageDataset, "Set how long arguments stay in the audit log",
 			func(c *call, a actions.Session, in Retention) (actions.Controls, error) {
-				return a.SetRetention(c.ctx(), time.Duration(in.KeepArgumentsSeconds)*time.Second)
+				if in.KeepArgumentsSeconds == nil {
+					return actions.Controls{}, fault.New(fault.InvalidArguments, "give keepArgumentsSeconds; 0 keeps the arguments for ever")
+				}
+				return a.SetRetention(c.ctx(), time.Duration(*in.KeepArgumentsSeconds)*time.Second)
 			}),
 	}
 }

@@ -78,5 +78,5 @@ func (d *Dataset) SetRetention(ctx context.Context, keep time.Duration) (actions
 	if keep < 0 || seconds > math.MaxUint32 {
 		return actions.Controls{}, fmt.Errorf("arguments cannot be kept for %s; 0 keeps them for ever", keep)
 	}
-	return exchange[actions.Controls](ctx, d.client, d.onControls(http.MethodPut, "/retention"), api.Retention{KeepArgumentsSeconds: uint32(seconds)})
+	return exchange[actions.Controls](ctx, d.client, d.onControls(http.MethodPut, "/retention"), api.Retention{KeepArgumentsSeconds: new(uint32(seconds))})
 }

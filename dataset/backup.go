@@ -22,7 +22,9 @@ import (
 // A backup is this line; then for each shard, the catalog first, a line with its number and its
 // export in HTTP's chunked coding; then any annex in the same form, numbered 0;
 // then the SHA-256 of all that.
-const backupHeader = "Ontic backup 1\n"
+const backupHeader = backupMagic + "1\n"
+
+const backupMagic = "Ontic backup "
 
 // AnnexFile is where, in the data directory, [Restore] puts a backup's annex.
 const AnnexFile = "restored.annex"
@@ -102,6 +104,13 @@ func (c *Catalog) exportHere(ctx context.Context, shard uint64, w io.Writer) err
 		return fault.New(fault.Unavailable, "a dataset was dropped or moved during the backup")
 	}
 	return d.shard.Export(ctx, w)
+}
+
+// IsBackup reports whether a file begins as the backups of any release do.
+func IsBackup(file io.Reader) bool {
+	start := make([]byte, len(backupMagic))
+	_, err := io.ReadFull(file, start)
+	return err == nil && string(start) == backupMagic
 }
 
 // VerifyBackup checks that a backup of some size is whole.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 )
@@ -32,8 +33,8 @@ type Grant struct {
 	Actor      string                     `json:"actor"`
 	Roles      []string                   `json:"roles,omitempty"`
 	Attributes map[string]json.RawMessage `json:"attributes,omitempty"`
-	// Datasets limits the token to these names. Empty means all.
-	Datasets []string `json:"datasets,omitempty"`
+	// Datasets limits the token to these names. Nil means all, and an empty list is refused.
+	Datasets []string `json:"datasets,omitzero"`
 	ReadOnly bool     `json:"readOnly,omitempty"`
 	// Expires is zero for a token that lasts until it is revoked.
 	Expires time.Time `json:"expires,omitzero"`
@@ -152,8 +153,13 @@ func checkToken(id, secret string, grant Grant) ([]byte, error) {
 		return nil, fault.New(fault.InvalidArguments, "a token needs a secret, and an ID of up to %d bytes", maxNameBytes)
 	case strings.TrimSpace(grant.Actor) == "" || len(grant.Actor) > maxNameBytes:
 		return nil, fault.New(fault.InvalidArguments, "a token needs an actor of up to %d bytes", maxNameBytes)
+	case grant.Datasets != nil && len(grant.Datasets) == 0:
+		return nil, fault.New(fault.InvalidArguments, "the list of datasets is empty: name some, or leave it out for a token that covers all")
 	case len(encoded) > maxGrantBytes:
 		return nil, fault.New(fault.LimitExceeded, "a token's roles, attributes and datasets may take up to %d bytes", maxGrantBytes)
+	}
+	if err := strictjson.CheckUnambiguous(encoded); err != nil {
+		return nil, fault.New(fault.InvalidArguments, "the token's attributes are not valid: %w", err)
 	}
 	for _, name := range grant.Datasets {
 		if !namePattern.MatchString(name) {

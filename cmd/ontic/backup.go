@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -21,7 +23,7 @@ func newBackupCommand() *cobra.Command {
 		Short: "Back up a running server or cluster: all datasets, their history and annotations, and the tokens",
 		Args:  cobra.NoArgs,
 	}
-	out := cmd.Flags().String("out", "", "`file` to write; it is replaced only by a backup that is whole")
+	out := cmd.Flags().String("out", "", "`file` to write; an earlier backup there is replaced only by one that is whole")
 	mustRequire(cmd, "out")
 	return onServer(cmd, func(c *client.Client, _ []string) error {
 		size, err := await(cmd, "Backing up", func() (int64, error) { return download(cmd.Context(), c, *out) })
@@ -33,8 +35,8 @@ func newBackupCommand() *cobra.Command {
 }
 
 func download(ctx context.Context, c *client.Client, path string) (size int64, err error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return 0, fmt.Errorf("--out must name a file, and %s is not one", path)
+	if err := checkReplaceable(path); err != nil {
+		return 0, err
 	}
 	err = durable.ReplaceWith(path, func(file *os.File) error {
 		backup, err := c.Backup(ctx)
@@ -48,6 +50,28 @@ func download(ctx context.Context, c *client.Client, path string) (size int64, e
 		return dataset.VerifyBackup(file, size)
 	})
 	return size, err
+}
+
+// checkReplaceable lets a backup take the place only of an earlier one, or of an empty file.
+func checkReplaceable(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return withoutOperation(err)
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("--out must name a file, and %s is not one", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return withoutOperation(err)
+	}
+	defer file.Close()
+	if info.Size() > 0 && !dataset.IsBackup(file) {
+		return fmt.Errorf("%s exists and is not a backup, so it is not replaced", path)
+	}
+	return nil
 }
 
 func newRestoreCommand() *cobra.Command {

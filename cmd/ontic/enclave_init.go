@@ -100,6 +100,9 @@ func (f *founding) grantActors() error {
 		if id == "" || roles == "" {
 			return fmt.Errorf("an actor is ID=ROLE[,ROLE], such as ann=dispatcher, not %q", text)
 		}
+		if _, repeated := f.terms.Actors[id]; repeated {
+			return fmt.Errorf("the actor %q is given more than once", id)
+		}
 		f.terms.Actors[id] = enclave.Identity{Roles: strings.Split(roles, ","), Attributes: map[string]any{}}
 	}
 	for _, text := range f.attributes {
@@ -108,6 +111,9 @@ func (f *founding) grantActors() error {
 		actor, granted := f.terms.Actors[name[:max(dot, 0)]]
 		if !granted || !assigned {
 			return fmt.Errorf("an attribute is ID.KEY=VALUE for an ID given with --actor, such as ann.region=KR, not %q", text)
+		}
+		if _, repeated := actor.Attributes[name[dot+1:]]; repeated {
+			return fmt.Errorf("the attribute %q is given more than once", name)
 		}
 		var value any = literal
 		if json.Valid([]byte(literal)) { // YAML keeps whole numbers exact
