@@ -70,6 +70,9 @@ func loadAndFix(b *tab) {
 	b.see("[role=alert]", "pumps.ttl")
 	b.load("pumps.ttl", prefixes+`id:p1 a c:Pump ; c:flow -1.50 ; c:serial 12345678901234567890123 . id:p2 a c:Pump ; c:flow 2.0 .`, "Load")
 	b.see(".notice", "5 statements added")
+	b.click("label", "Replace the graphs")
+	b.load("empty.ttl", prefixes, "Load")
+	b.see("[role=alert]", "empty.ttl has no statements")
 
 	b.click(".tabs a", "Ontology")
 	b.see("button", "Install")
