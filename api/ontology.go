@@ -96,9 +96,6 @@ func (c *call) apply() (a dataset.Apply, sent ontologyBody, err error) {
 	if a.RemovePolicy, err = c.params.flag("remove-policy"); err != nil {
 		return a, sent, err
 	}
-	if a.DryRun, err = c.params.flag("dry-run"); err != nil {
-		return a, sent, err
-	}
 	if a.Write, err = c.write(nil); err != nil {
 		return a, sent, err
 	}

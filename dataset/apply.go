@@ -27,7 +27,7 @@ type Apply struct {
 	// AcceptExisting installs shapes that the data already violates. It does not excuse violations
 	// that the migration adds.
 	AcceptExisting bool
-	// DryRun changes nothing, and answers with what would happen.
+	// DryRun changes nothing, and answers with what would happen. So does that of Write.
 	DryRun bool
 	// Migration is a SPARQL update that runs in the same commit.
 	Migration string
@@ -48,13 +48,13 @@ type Applied struct {
 	Widens []Widening `json:"widens,omitempty"`
 	// Warnings are about the package itself, such as an import that is missing.
 	Warnings []string `json:"warnings,omitempty"`
-	// DryRun says that nothing was committed, and WouldRefuse that a real run would be refused.
-	DryRun      bool `json:"dryRun,omitempty"`
+	// WouldRefuse says of a dry run that a real one would be refused.
 	WouldRefuse bool `json:"wouldRefuse,omitempty"`
 }
 
 // Apply installs an ontology in a dataset, which it creates if needed.
 func (c *Catalog) Apply(ctx context.Context, name string, a Apply) (applied Applied, err error) {
+	a.DryRun = a.DryRun || a.Write.DryRun
 	existing, err := c.getOrCreate(ctx, name, Options{}, func(d *Dataset) (keep bool, err error) {
 		applied, err = d.Apply(ctx, a)
 		applied.Created = !a.DryRun
@@ -72,6 +72,7 @@ func (c *Catalog) Apply(ctx context.Context, name string, a Apply) (applied Appl
 // Apply installs an ontology as one commit, unless the data would then have violations that it does
 // not have now. The installed package, given again, changes nothing and runs no migration.
 func (d *Dataset) Apply(ctx context.Context, a Apply) (Applied, error) {
+	a.DryRun = a.DryRun || a.Write.DryRun
 	for {
 		applied, err := d.tryApply(ctx, a)
 		if !errors.Is(err, errOvertaken) {
@@ -151,6 +152,9 @@ func (d *Dataset) newInstallation(ctx context.Context, a Apply) (*installation, 
 		return nil, err
 	}
 	if in.schema, err = compile(in.request.Package); err != nil {
+		return nil, err
+	}
+	if err := in.schema.model.CheckComplete(); err != nil {
 		return nil, err
 	}
 	if err := in.schema.contracts.CheckKeywords(); err != nil {

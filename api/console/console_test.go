@@ -105,7 +105,7 @@ func loadAndFix(b *tab) {
 
 	b.visit("#/commerce/load?as=ontology")
 	b.load("shapes.ttl", shapes, "Install")
-	b.see("[role=alert]", "policies or questions, which these files would remove")
+	b.see("[role=alert]", "policies/read.rego") // The policy stays, and these shapes lack the fields that it names.
 
 	b.visit("#/fresh/load?as=ontology")
 	b.load("shapes.ttl", shapes, "Install")

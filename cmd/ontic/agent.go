@@ -19,6 +19,7 @@ import (
 	"github.com/onticdb/ontic/agent"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/durable"
+	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/internal/terminal"
 )
 
@@ -195,7 +196,7 @@ func restoreFile[T any](path string, into *T) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(text, into); err != nil {
+	if err := strictjson.Decode(text, into); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil

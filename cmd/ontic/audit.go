@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/internal/strictjson"
 )
 
 func newAuditCommand() *cobra.Command {
@@ -134,7 +133,7 @@ func verifyExport(cmd *cobra.Command, export, headFile, encodedKey string) (none
 		return none, withoutOperation(err)
 	}
 	var head actions.Head
-	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &head); err != nil {
+	if err := strictjson.Decode(text, &head); err != nil {
 		return none, fmt.Errorf("%s is not the head of an audit chain: %w", headFile, err)
 	}
 	if export == stdinPath {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -19,7 +20,7 @@ import (
 func newClusterStatusCommand() *cobra.Command {
 	var out output
 	cmd := &cobra.Command{Use: "status", Short: "Show the members, and each dataset's leader and replicas", Args: cobra.NoArgs}
-	hashes := cmd.Flags().Bool("hashes", false, "compare the replicas' state hashes, which reads all data; exit 1 if any differ")
+	hashes := cmd.Flags().Bool("hashes", false, "compare the replicas' state hashes, which reads all data; exit 1 if any differ, and 2 if some cannot be compared")
 	out.register(cmd)
 	return onServer(cmd, func(c *client.Client, _ []string) error {
 		status, err := c.ClusterStatus(cmd.Context(), *hashes)
@@ -33,6 +34,9 @@ func newClusterStatusCommand() *cobra.Command {
 		}
 		if err == nil && slices.ContainsFunc(status.Shards, diverged) {
 			return errRefused
+		}
+		if err == nil && *hashes && slices.ContainsFunc(status.Shards, notCompared) {
+			return errors.New("some replicas were not compared, as they are down or have applied other entries than the rest: try again when writes pause")
 		}
 		return err
 	})
@@ -48,6 +52,17 @@ func diverged(shard dataset.ShardStatus) bool {
 		hashes[r.Position] = r.Hash
 	}
 	return false
+}
+
+// notCompared reports whether the serving replicas were hashed at different positions, or not at all.
+func notCompared(shard dataset.ShardStatus) bool {
+	positions := map[string]bool{}
+	for _, r := range shard.Replicas {
+		if r.State == placement.Serving {
+			positions[r.Position] = true
+		}
+	}
+	return len(positions) > 1 || positions[""]
 }
 
 func printStatus(w io.Writer, status dataset.Status, hashes bool) error {

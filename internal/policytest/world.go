@@ -133,4 +133,5 @@ func (w World) Admit(r *rand.Rand) {
 	maps.DeleteFunc(w, func(q rdf.Quad, _ bool) bool { return q.S == node && q.P == vocab.RDFType })
 	w[rdf.Quad{S: node, P: vocab.RDFType, O: usualClass(node)}] = true
 	w[rdf.Quad{S: node, P: IRI("region"), O: rdf.String("KR")}] = true
+	w[rdf.Quad{S: node, P: IRI("note"), O: rdf.String("low")}] = true
 }

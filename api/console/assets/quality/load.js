@@ -38,26 +38,19 @@ function ontologyUpload() {
   const accept = checkbox('Install even if existing data violates the shapes');
   return {
     option: accept,
-    fields: h('p.muted', 'The files become the whole of the next version. A package with actions or policies is installed with ', h('code', 'ontic apply'), '.'),
+    fields: h('p.muted', 'The files replace the shapes. The policy, the actions and the options stay: change those with ', h('code', 'ontic apply'), '.'),
     buttons: [submitButton('Preview', { kind: undefined, value: 'preview' }), submitButton('Install')],
-    async send(call, verb) {
-      const apply = (dryRun) => call('PUT', 'ontology', { 'accept-existing': accept.control.checked || null, 'dry-run': dryRun || null });
-      const rehearsal = await apply(true);
-      // Dropping a package's policies would open the dataset to every token, which no upload should do in passing.
-      if (rehearsal.diff?.files?.some((file) => file.change === 'removed')) {
-        throw new Fault({ message: 'the installed package has actions, policies or questions, which these files would remove; change it with ontic apply' });
-      }
-      return verb === 'preview' ? rehearsal : apply(false);
-    },
+    send: (call, verb) => call('PUT', 'ontology', { 'accept-existing': accept.control.checked || null, 'dry-run': verb === 'preview' || null }),
     view: appliedView,
   };
 }
 
-function appliedView(dataset, { dryRun, wouldRefuse, version, diff, report, warnings = [] }) {
+function appliedView(dataset, { dryRun, wouldRefuse, version, diff, report, warnings = [], widens = [] }) {
   return [
     dryRun
       ? notice(wouldRefuse ? 'bad' : 'info', wouldRefuse ? 'This would be refused: existing data violates it' : 'This can be installed. Nothing has changed yet.')
       : notice('good', `Version ${version.number} is installed`, h('p', h('a', { href: dataset.href(['ontology']) }, 'See the ontology'))),
+    widens.map(({ readers, gains }) => notice('warn', `Widens access for ${readers.join(', ')}`, h('ul', gains.map((gain) => h('li', gain))))),
     warnings.length > 0 && notice('warn', 'Warnings', warnings.slice(0, 20).map((text) => h('p', text))),
     report?.results.length > 0 && reportView(dataset, report),
     diff && card('Differences', differenceView(diff)),

@@ -5,7 +5,7 @@ import { noOntology } from '../ontology/screen.js';
 import { icon } from '../ui/icons.js';
 import { reportView, severityOf } from '../ui/report.js';
 import { empty, Region } from '../ui/states.js';
-import { button, card, pageHeader, toast } from '../ui/widgets.js';
+import { button, card, notice, pageHeader, toast } from '../ui/widgets.js';
 
 export async function qualityScreen(page) {
   const { dataset, signal } = page;
@@ -30,8 +30,9 @@ function findings(dataset, prefixes, report) {
     h('div.columns',
       figure('Violations', count('Violation'), 'bad'), figure('Warnings', count('Warning'), 'warn'),
       figure('Objects with results', new Set(report.results.map((r) => r.focusNode)).size), figure('Nodes checked', report.focusNodes)),
+    report.unchecked?.length > 0 && notice('bad', 'The data could not be judged', h('ul', report.unchecked.map((reason) => h('li', reason)))),
     report.notes?.length > 0 && notesView(report.notes),
-    report.results.length > 0 ? reportView(dataset, report, prefixes) : card(null, empty('quality', 'The data conforms', 'No shape has anything to report about the data that you may see.')));
+    report.results.length > 0 ? reportView(dataset, report, prefixes) : report.conforms && card(null, empty('quality', 'The data conforms', 'No shape has anything to report about the data that you may see.')));
 }
 
 const notesView = (notes) => h('div.card.groups', h('details',
