@@ -71,11 +71,23 @@ type Bundle struct {
 	decisions cache[Decision]
 }
 
-// Compile compiles every Rego file of a package, and returns nil if there is none.
-func Compile(pkg *ontology.Package) (*Bundle, error) {
+// Compile compiles every Rego file of a package, and returns nil if there is none. It refuses a policy
+// of which some part can have no effect, and lists all such parts.
+func Compile(pkg *ontology.Package) (*Bundle, error) { return compile(pkg, true) }
+
+// CompileStored is [Compile] for a package that is already installed. That must keep opening, so the
+// parts that have no effect are let through.
+func CompileStored(pkg *ontology.Package) (*Bundle, error) { return compile(pkg, false) }
+
+func compile(pkg *ontology.Package, strict bool) (*Bundle, error) {
 	modules, err := parseModules(pkg)
-	if err != nil || len(modules) == 0 {
+	switch {
+	case err != nil:
 		return nil, err
+	case len(modules) == 0 && strict:
+		return nil, unreadFiles(pkg).err()
+	case len(modules) == 0:
+		return nil, nil
 	}
 	digest := sha256.New()
 	for name, text := range pkg.Files() {
@@ -96,8 +108,13 @@ func Compile(pkg *ontology.Package) (*Bundle, error) {
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, located(compiler.Errors)
 	}
+	if strict {
+		if err := lint(pkg, types.Schema, modules, compiler); err != nil {
+			return nil, err
+		}
+	}
 	b := &Bundle{version: fmt.Sprintf("sha256:%x", digest.Sum(nil)), queries: map[string]rego.PreparedEvalQuery{}, types: types}
-	b.reads, b.roles = pathsRead(compiler.Modules), possibleRoles(modules)
+	b.reads, b.roles = pathsRead(rulesInEffect(compiler)), possibleRoles(modules)
 	for name, rules := range entryPoints() {
 		if err := b.prepare(compiler, name, rules); err != nil {
 			return nil, err
@@ -106,10 +123,12 @@ func Compile(pkg *ontology.Package) (*Bundle, error) {
 	return b, nil
 }
 
+func isRego(name string) bool { return strings.EqualFold(path.Ext(name), ".rego") }
+
 func parseModules(pkg *ontology.Package) (_ map[string]*ast.Module, err error) {
 	modules, capabilities := map[string]*ast.Module{}, allowedCapabilities()
 	for name, text := range pkg.Files() {
-		if strings.EqualFold(path.Ext(name), ".rego") {
+		if isRego(name) {
 			if modules[name], err = parse(name, text, capabilities); err != nil {
 				return nil, err
 			}
@@ -129,7 +148,7 @@ func parse(name, text string, capabilities *ast.Capabilities) (*ast.Module, erro
 		return module, nil
 	}
 	for name := range known {
-		if declared.Equal(packageRef(name)) {
+		if declared.Equal(packageRef(name)) || declared.Equal(packageRef(name+testPackageSuffix)) {
 			return module, nil
 		}
 	}

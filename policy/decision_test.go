@@ -21,9 +21,14 @@ func compile(rego string) (*policy.Bundle, error) {
 	return policy.Compile(pkg)
 }
 
+// mustCompile leaves out the checks of a new policy, so that tests of evaluation can make up their input.
 func mustCompile(t testing.TB, rego string) *policy.Bundle {
 	t.Helper()
-	bundle, err := compile(rego)
+	pkg, err := policytest.Package(ontology.Report, rego)
+	if err != nil {
+		t.Fatal(err)
+	}
+	bundle, err := policy.CompileStored(pkg)
 	if err != nil {
 		t.Fatal(err)
 	}

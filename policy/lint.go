@@ -1,127 +1,130 @@
 package policy
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/rdf"
 )
 
-// Lint names what compiles in a package's policy but can have no effect. In Rego a misspelt rule or
-// input is merely undefined, so the denial that it was meant to be would never happen.
-func Lint(pkg *ontology.Package) (warnings []string, _ error) {
-	if _, err := Compile(pkg); err != nil {
-		return nil, err
-	}
-	modules, err := parseModules(pkg)
+// lint refuses what compiles in a package's policy but can have no effect. In Rego a misspelt rule or
+// input is merely undefined, so the denial that it was meant to be would never happen. The modules are
+// as they were parsed.
+func lint(pkg *ontology.Package, types *objects.Schema, modules map[string]*ast.Module, compiler *ast.Compiler) error {
+	inEffect := rulesInEffect(compiler)
+	ofInput, err := impossibleInputs(pkg, types, modules, compiler)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	compiler := ast.NewCompiler().WithCapabilities(allowedCapabilities())
-	if compiler.Compile(modules); compiler.Failed() {
-		return nil, located(compiler.Errors)
+	return slices.Concat(unreadFiles(pkg), idleRules(compiler, inEffect), undefinedData(compiler, inEffect), ofInput).err()
+}
+
+// problems are the faults of a policy, each with its place.
+type problems []rdf.SyntaxError
+
+func (p *problems) add(at *ast.Location, format string, args ...any) {
+	*p = append(*p, rdf.SyntaxError{File: at.File, Line: at.Row, Column: at.Col, Reason: fmt.Sprintf(format, args...)})
+}
+
+// err has a line for each problem, and the place of the first as its details.
+func (p problems) err() error {
+	if len(p) == 0 {
+		return nil
 	}
+	slices.SortFunc(p, func(a, b rdf.SyntaxError) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Column, b.Column))
+	})
+	p = slices.CompactFunc(p, func(a, b rdf.SyntaxError) bool { return a.File == b.File && a.Line == b.Line && a.Reason == b.Reason })
+	lines := make([]error, len(p))
+	for i := range p {
+		lines[i] = &p[i]
+	}
+	failure := fault.New(fault.SyntaxError, "%w", errors.Join(lines...))
+	failure.Details = p[0].Fault().Details
+	return failure
+}
+
+func unreadFiles(pkg *ontology.Package) (found problems) {
 	for name := range pkg.Files() {
-		if strings.HasPrefix(name, "policies/") && modules[name] == nil && !strings.EqualFold(path.Ext(name), ".md") {
-			warnings = append(warnings, name+" is no part of the policy: only .rego files are read")
+		if strings.HasPrefix(name, "policies/") && !isRego(name) && !strings.EqualFold(path.Ext(name), ".md") {
+			found.add(&ast.Location{File: name}, "the file is no part of the policy: name it .rego to have it read, .md if it is a note, or move it out of policies/")
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(modules)) {
-		warnings = append(warnings, unusedRules(compiler, compiler.Modules[name])...)
-	}
-	for _, name := range slices.Sorted(maps.Keys(entryPoints())) {
-		warnings = append(warnings, impossibleInputs(modules, name)...)
-	}
-	return warnings, nil
+	return found
 }
 
-func warningAt(at *ast.Location, format string, args ...any) string {
-	return fmt.Sprintf("%s:%d: ", at.File, at.Row) + fmt.Sprintf(format, args...)
-}
-
-// unusedRules passes over tests, and over a library's spare helpers.
-func unusedRules(compiler *ast.Compiler, module *ast.Module) (warnings []string) {
-	var asked, decisions []string
-	for name, rules := range entryPoints() {
-		if decisions = append(decisions, rules...); module.Package.Path.Equal(packageRef(name)) {
-			asked = rules
-		}
+// idleRules finds the rules that seem meant to decide something and do not. It passes over tests, what
+// tests use, and a library's spare helpers.
+func idleRules(compiler *ast.Compiler, inEffect reachedRules) (found problems) {
+	var decisions []string
+	for _, rules := range entryPoints() {
+		decisions = append(decisions, rules...)
 	}
-	for _, rule := range module.Rules {
-		switch name := rule.Head.Ref()[0].String(); {
-		case len(compiler.Graph.Dependents(rule)) > 0 || strings.HasPrefix(name, "test_"):
-		case slices.Contains(asked, name):
-			if name != allowRule && rule.Head.Key == nil && isBoolean(rule.Head.Value) {
-				warnings = append(warnings, warningAt(rule.Location, `%s must be a set, or the policy fails: write "%[1]s contains ..."`, name))
+	for _, module := range compiler.Modules {
+		declared := module.Package.Path
+		last := strings.ToLower(strings.Trim(declared[len(declared)-1].String(), `"`))
+		asked, isAsked := entryPoints()[last], declared.Equal(packageRef(last))
+		for _, rule := range module.Rules {
+			switch name := ruleName(rule); {
+			case isAsked && slices.Contains(asked, name):
+				checkKind(&found, last, rule)
+			case inEffect[rule] || isTest(rule):
+			case slices.Contains(asked, name): // A test of its own does not make up for a misspelt package.
+				found.add(rule.Location, `the rule %s has no effect in %v: write "package %s.%s"`, name, module.Package, rootPackage, last)
+			case len(compiler.Graph.Dependents(rule)) > 0:
+			case isAsked && asked != nil:
+				found.add(rule.Location, "the rule %s has no effect: no rule uses it, and %v is asked only for %s; correct its name, use it or remove it",
+					name, module.Package, strings.Join(asked, ", "))
+			case slices.Contains(decisions, name):
+				found.add(rule.Location, "the rule %s has no effect: no rule uses it, and %v is not asked; correct the package, or use, rename or remove the rule",
+					name, module.Package)
 			}
-		case asked != nil:
-			warnings = append(warnings, warningAt(rule.Location, "the rule %s has no effect: no rule uses it, and %v is asked only for %s",
-				name, module.Package, strings.Join(asked, ", ")))
-		case slices.Contains(decisions, name):
-			warnings = append(warnings, warningAt(rule.Location, "the rule %s has no effect: no rule uses it, and %v is not under %s",
-				name, module.Package, rootPackage))
 		}
 	}
-	return warnings
+	return found
 }
 
-func isBoolean(term *ast.Term) bool {
-	return term != nil && (term.Equal(ast.BooleanTerm(true)) || term.Equal(ast.BooleanTerm(false)))
-}
-
-// impossibleInputs has OPA check the types of one package's rules against the input that it gets.
-func impossibleInputs(modules map[string]*ast.Module, name string) (warnings []string) {
-	schemas := ast.NewSchemaSet()
-	schemas.Put(ast.SchemaRootRef, inputSchema(name))
-	compiler := ast.NewCompiler().WithCapabilities(allowedCapabilities()).WithSchemas(schemas).SetErrorLimit(0)
-	compiler.Compile(modules)
-	for _, e := range compiler.Errors {
-		if e.Location == nil || modules[e.Location.File] == nil || !modules[e.Location.File].Package.Path.Equal(packageRef(name)) {
-			continue
-		}
-		if missing, ok := e.Details.(*ast.RefErrInvalidDetail); ok && len(missing.OneOf) > 0 {
-			warnings = append(warnings, warningAt(e.Location, "%v is never defined here: %v has %s",
-				missing.Ref[:missing.Pos+1], missing.Ref[:missing.Pos], listKeys(missing.OneOf)))
-		} else {
-			warnings = append(warnings, warningAt(e.Location, "%s can never hold: the input has another type there", e.Location.Text))
-		}
+// checkKind finds a condition where a set is asked for, and the reverse.
+func checkKind(found *problems, packageName string, rule *ast.Rule) {
+	name, value := ruleName(rule), rule.Head.Value
+	isCondition := value != nil && (value.Equal(ast.BooleanTerm(true)) || value.Equal(ast.BooleanTerm(false)))
+	switch wantsSet := name != allowRule || packageName == readPackage; {
+	case wantsSet && isCondition:
+		found.add(rule.Location, `%s must be a set, or the policy fails: write "%[1]s contains ..."`, name)
+	case !wantsSet && value == nil:
+		found.add(rule.Location, `%s must be true or false, or it allows nothing: write "%[1]s if ..."`, name)
 	}
-	return warnings
 }
 
-func listKeys(keys []ast.Value) string {
-	names := make([]string, len(keys))
-	for i, key := range keys {
-		names[i] = strings.Trim(key.String(), `"`)
-	}
-	return strings.Join(names, ", ")
-}
-
-// inputSchema returns the JSON Schema of the input of a package under ontic.
-func inputSchema(name string) map[string]any {
-	type members = map[string]any
-	of := func(kind string) members { return members{"type": kind} }
-	record := func(properties members) members { return members{"type": "object", "properties": properties} }
-	text, number, object := of("string"), of("number"), of("object")
-	actor := record(members{"id": text, "roles": members{"type": "array", "items": text}, "attributes": object})
-	input := members{"actor": actor}
-	switch Question(name) {
-	case Audit:
-		input["event"] = object
-	case Approval:
-		input["requester"], input["verb"] = actor, text
-		fallthrough
-	case Action:
-		maps.Copy(input, members{
-			"action": record(members{"name": text, "version": number, "reversible": of("boolean")}),
-			"object": record(members{"id": text, "type": text, "version": number, "properties": object, "links": object}),
-			"params": object, "context": object, "match": record(members{"confidence": number}), "stage": text,
+// undefinedData finds the references to data that name no rule. A policy has no other data.
+func undefinedData(compiler *ast.Compiler, inEffect reachedRules) (found problems) {
+	var supplied []ast.Ref
+	for rule := range inEffect {
+		ast.WalkWiths(rule, func(with *ast.With) bool {
+			if target, ok := with.Target.Value.(ast.Ref); ok {
+				supplied = append(supplied, target)
+			}
+			return false
 		})
 	}
-	return record(input)
+	for rule := range inEffect {
+		ast.WalkTerms(rule, func(term *ast.Term) bool {
+			ref, _ := term.Value.(ast.Ref)
+			overlaps := func(target ast.Ref) bool { return ref.HasPrefix(target) || target.HasPrefix(ref.GroundPrefix()) }
+			if ref.HasPrefix(ast.DefaultRootRef) && len(rulesAt(compiler, ref)) == 0 && !slices.ContainsFunc(supplied, overlaps) {
+				found.add(cmp.Or(term.Location, rule.Location), "%v is never defined: no rule of the policy has that name", ref.GroundPrefix())
+			}
+			return false
+		})
+	}
+	return found
 }

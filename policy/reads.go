@@ -17,11 +17,11 @@ const maxDecisionKeyBytes = 1024
 // The empty path is the whole input.
 type inputPaths [][]string
 
-// pathsRead takes compiled modules, in which imports are resolved and every use of the input is a
+// pathsRead takes compiled rules, in which imports are resolved and every use of the input is a
 // reference that starts at it.
-func pathsRead(modules map[string]*ast.Module) (paths inputPaths) {
-	for _, module := range modules {
-		ast.WalkRefs(module, func(ref ast.Ref) bool {
+func pathsRead(rules reachedRules) (paths inputPaths) {
+	for rule := range rules {
+		ast.WalkRefs(rule, func(ref ast.Ref) bool {
 			if path, fromInput := constantPath(ref); fromInput && (len(path) == 0 || path[0] != actorMember) {
 				paths = append(paths, path)
 			}

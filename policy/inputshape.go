@@ -1,0 +1,197 @@
+package policy
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/onticdb/ontic/ontology/contracts"
+	"github.com/onticdb/ontic/ontology/objects"
+)
+
+// An inputShape is what a part of the input can hold. Nil is a part that can hold anything.
+type inputShape struct {
+	// path is how a rule writes the part.
+	path string
+	// kind is its type in JSON Schema, if it always has the same.
+	kind    string
+	members map[string]*inputShape
+	// values, unless empty, are the strings that it can be.
+	values []string
+	// retired says that it can also be a name that the package once had, as in an old request.
+	retired bool
+}
+
+// The names that package actions gives to rules.
+const (
+	verbs  = "approve reject settle"
+	stages = "read_only shadow approved autonomous"
+	// The members of an audit event are those of actions.Event.
+	eventMembers = "sequence time kind actor requester agentVersion authority request origin state action actionVersion object " +
+		"sourceVersions versions ontologyVersion modelHash stage decision review commit commitKind error note erasedThrough " +
+		"argumentsHash previous"
+	eventKinds = "proposal dry_run refusal review execution expiry settlement control erasure"
+	states     = "proposed shadow needs_approval executing succeeded failed outcome_unknown rejected denied expired compensated"
+)
+
+type shapesByName = map[string]*inputShape
+
+func scalar(kind string) *inputShape { return &inputShape{kind: kind} }
+
+func record(members shapesByName) *inputShape { return &inputShape{kind: "object", members: members} }
+
+func oneOf(values string) *inputShape {
+	return &inputShape{kind: "string", values: strings.Fields(values)}
+}
+
+func actorShape() *inputShape {
+	return record(shapesByName{"id": scalar("string"), "roles": scalar("array"), "attributes": nil})
+}
+
+// shapeOfInput returns the shape of the input of a package under ontic.
+func shapeOfInput(name string, types *objects.Schema, actions []*contracts.Contract) *inputShape {
+	actionName, typeName := &inputShape{kind: "string", retired: true}, &inputShape{kind: "string", retired: true}
+	for _, contract := range actions {
+		actionName.values = append(actionName.values, contract.Name)
+	}
+	for _, t := range types.Types() {
+		typeName.values = append(typeName.values, t.Name)
+	}
+	input := shapesByName{actorMember: actorShape()}
+	switch Question(name) {
+	case Audit:
+		event := shapesByName{}
+		for member := range strings.FieldsSeq(eventMembers) {
+			event[member] = nil
+		}
+		maps.Copy(event, shapesByName{
+			"actor": scalar("string"), "requester": scalar("string"), "action": actionName,
+			"kind": oneOf(eventKinds), "state": oneOf(states), "stage": oneOf(stages),
+			"object": record(shapesByName{"id": scalar("string"), "type": typeName, "version": scalar("number")}),
+		})
+		input["event"] = record(event)
+	case Approval:
+		input["requester"], input["verb"] = actorShape(), oneOf(verbs)
+		fallthrough
+	case Action:
+		properties, links := fieldShapes(actions)
+		maps.Copy(input, shapesByName{
+			"action": record(shapesByName{"name": actionName, "version": scalar("number"), "reversible": scalar("boolean")}),
+			"object": record(shapesByName{"id": scalar("string"), "type": typeName, "version": scalar("number"), "properties": properties, "links": links}),
+			"params": paramsShape(actions), "context": contextShape(actions),
+			"match": record(shapesByName{"confidence": scalar("number")}), "stage": oneOf(stages),
+		})
+	}
+	return record(input).named("input")
+}
+
+func (s *inputShape) named(path string) *inputShape {
+	if s != nil {
+		s.path = path
+		for name, member := range s.members {
+			member.named(path + "." + name)
+		}
+	}
+	return s
+}
+
+// fieldShapes returns the target's fields that some contract reads. Without a contract no action is
+// decided, so here and below any name is harmless.
+func fieldShapes(actions []*contracts.Contract) (properties, links *inputShape) {
+	if len(actions) == 0 {
+		return nil, nil
+	}
+	properties, links = record(shapesByName{}), record(shapesByName{})
+	for _, contract := range actions {
+		for _, t := range contract.Types {
+			for _, f := range t.Fields() {
+				switch {
+				case !contract.Reads(f.Predicate):
+				case f.Link:
+					links.members[f.Name] = new(inputShape)
+				default:
+					properties.members[f.Name] = new(inputShape)
+				}
+			}
+		}
+	}
+	return properties, links
+}
+
+func contextShape(actions []*contracts.Contract) *inputShape {
+	if len(actions) == 0 {
+		return nil
+	}
+	columns := shapesByName{}
+	for _, contract := range actions {
+		for _, name := range contract.ContextColumns() {
+			columns[name] = new(inputShape)
+		}
+	}
+	return record(columns)
+}
+
+func paramsShape(actions []*contracts.Contract) *inputShape {
+	schemas := make([]any, len(actions))
+	for i, contract := range actions {
+		_ = json.Unmarshal(contract.Input, &schemas[i]) // It has been compiled.
+	}
+	return shapeOfSchemas(schemas)
+}
+
+// shapeOfSchemas returns the shape of a value that fits one of some JSON Schemas.
+func shapeOfSchemas(schemas []any) *inputShape {
+	if len(schemas) == 0 {
+		return nil
+	}
+	byName := map[string][]any{}
+	for _, schema := range schemas {
+		keywords, _ := schema.(map[string]any)
+		if keywords["additionalProperties"] != false || keywords["patternProperties"] != nil {
+			return nil
+		}
+		properties, _ := keywords["properties"].(map[string]any)
+		for name, member := range properties {
+			byName[name] = append(byName[name], member)
+		}
+	}
+	members := shapesByName{}
+	for name, alternatives := range byName {
+		members[name] = shapeOfSchemas(alternatives)
+	}
+	return &inputShape{members: members}
+}
+
+// contents words what the part holds, for a rule that asks it for something else.
+func (s *inputShape) contents() string {
+	switch {
+	case s.kind == "array":
+		return "is an array"
+	case s.members == nil:
+		return "has no members"
+	}
+	contents := "has " + strings.Join(slices.Sorted(maps.Keys(s.members)), ", ")
+	if len(s.members) == 0 {
+		contents = "is empty"
+	}
+	if s.path == "input.object.properties" || s.path == "input.object.links" {
+		contents += ", as it holds only the fields that a contract lists under reads"
+	}
+	return contents
+}
+
+// jsonSchema returns the shape as OPA's type checker takes it.
+func (s *inputShape) jsonSchema() map[string]any {
+	if s == nil || s.kind == "" {
+		return map[string]any{}
+	}
+	schema, properties := map[string]any{"type": s.kind}, map[string]any{}
+	for name, member := range s.members {
+		properties[name], schema["properties"] = member.jsonSchema(), properties
+	}
+	if s.kind == "array" {
+		schema["items"] = map[string]any{"type": "string"}
+	}
+	return schema
+}
