@@ -23,6 +23,7 @@ const (
 // the values of one field do not multiply those of another.
 type aggregation struct {
 	*query
+	view     View
 	t        *Type
 	group    algebra.Group
 	branches []algebra.Pattern
@@ -79,18 +80,18 @@ func (s *Schema) appendMembers(dst []byte, names []string, values []rdf.Term) []
 }
 
 func (v View) newAggregation(request AggregateRequest) (*aggregation, error) {
-	t, err := v.Schema.Type(request.Type)
+	t, err := v.shownType(request.Type)
 	if err != nil {
 		return nil, err
 	}
-	filter, err := t.ParseFilter(request.Filter)
+	filter, err := v.parseFilter(t, request.Filter)
 	if err != nil {
 		return nil, err
 	}
 	if len(request.GroupBy) > maxGroupKeys || len(request.Aggregates) > maxAggregates {
 		return nil, fault.New(fault.LimitExceeded, "a request takes at most %d group_by fields and %d aggregates", maxGroupKeys, maxAggregates)
 	}
-	a := &aggregation{query: v.newQuery(), t: t}
+	a := &aggregation{query: v.newQuery(), view: v, t: t}
 	members, err := a.members(filter, request.GroupBy)
 	if err != nil {
 		return nil, err
@@ -116,7 +117,7 @@ func (v View) newAggregation(request AggregateRequest) (*aggregation, error) {
 func (a *aggregation) members(filter *Filter, groupBy Names) (algebra.Pattern, error) {
 	members := a.objects(a.t, filter)
 	for _, name := range groupBy {
-		path, err := a.t.path(name)
+		path, err := a.view.path(a.t, name)
 		if err != nil {
 			return nil, err
 		}
@@ -176,7 +177,7 @@ func (a *aggregation) addBranch(kind, field string) (algebra.Var, error) {
 		a.branches = append(a.branches, &algebra.Values{Vars: []algebra.Var{one}, Rows: [][]rdf.Term{{rdf.Typed("1", vocab.XSDInteger)}}})
 		return one, nil
 	}
-	path, err := a.t.path(field)
+	path, err := a.view.path(a.t, field)
 	if err != nil {
 		return 0, err
 	}

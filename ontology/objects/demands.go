@@ -2,6 +2,7 @@ package objects
 
 import (
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
@@ -13,7 +14,8 @@ type Demand struct {
 	Value    rdf.Term
 }
 
-// Demands returns some of what a filter implies, for choosing the objects that are worth testing.
+// Demands returns some of what a filter implies, for choosing the objects that are worth testing. It
+// takes the values that are compared with a date or a date-time to be date-times with a zone.
 func (f *Filter) Demands() []Demand { return f.root.appendDemands(nil, nil) }
 
 // appendDemands takes the field whose value the condition is about, or nil for the object itself.
@@ -23,6 +25,10 @@ func (c *condition) appendDemands(demands []Demand, of *Field) []Demand {
 		name = of.Name
 	}
 	switch {
+	case c.moment != nil && c.moment.exact:
+		return append(demands, Demand{name, c.moment.operator, c.moment.term()})
+	case c.moment != nil:
+		return c.moment.roughly(vocab.XSDDateTime).appendDemands(demands, of)
 	case c.kind == allOf:
 		for _, part := range c.parts {
 			demands = part.appendDemands(demands, of)

@@ -47,6 +47,7 @@ func derive(model *shapes.Model, vocabulary []rdf.Quad) *derivation {
 	}
 	d.findClasses(model, vocabulary)
 	d.nameTypes()
+	d.findIndividuals(vocabulary)
 	d.readShapes(model)
 	d.readVocabulary(vocabulary)
 	return d
@@ -105,6 +106,16 @@ func (d *derivation) nameTypes() {
 		t.Parents = slices.DeleteFunc(d.typesOf(d.values(t.Class, vocab.RDFSSubClassOf)), func(parent *Type) bool { return parent == t })
 		for _, parent := range t.Parents {
 			parent.children = append(parent.children, t)
+		}
+	}
+}
+
+func (d *derivation) findIndividuals(vocabulary []rdf.Quad) {
+	for _, q := range vocabulary {
+		if q.P == vocab.RDFType && q.S.IsIRI() && d.byClass[q.O] != nil {
+			for _, t := range d.byClass[q.O].ancestors() {
+				t.individual = q.S
+			}
 		}
 	}
 }

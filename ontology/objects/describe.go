@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
-	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -20,26 +19,6 @@ const (
 	maxMeaningBytes = 160
 )
 
-// Policy tells which types and fields a reader may come to see.
-type Policy interface {
-	ShowsClass(class rdf.Term) bool
-	HidesProperty(class, predicate rdf.Term) bool
-}
-
-// HidesType reports whether the reader can never see an object of a type.
-func (v View) HidesType(t *Type) bool { return v.Policy != nil && !v.Policy.ShowsClass(t.Class) }
-
-// HidesField reports whether the reader can never see a value of a type's field.
-func (v View) HidesField(t *Type, f *Field) bool {
-	if v.Policy == nil {
-		return false
-	}
-	leadsToShown := func(target *Type) bool {
-		return !v.HidesType(target) && (!f.Inverse || !v.Policy.HidesProperty(target.Class, f.Predicate))
-	}
-	return !f.Inverse && v.Policy.HidesProperty(t.Class, f.Predicate) || len(f.Targets) > 0 && !slices.ContainsFunc(f.Targets, leadsToShown)
-}
-
 // Describe answers with a [Description]. Types that have objects come first, since a large ontology
 // is mostly unused.
 func (v View) Describe(request DescribeRequest) (_ json.RawMessage, err error) {
@@ -52,14 +31,11 @@ func (v View) Describe(request DescribeRequest) (_ json.RawMessage, err error) {
 	defer r.close()
 	used := r.typesInUse()
 	if request.Type != "" {
-		t, err := v.Schema.Type(request.Type)
+		t, err := v.shownType(request.Type)
 		if err != nil {
 			return nil, err
 		}
-		if v.HidesType(t) {
-			return nil, fault.New(fault.Forbidden, "the read policy shows you no objects of type %s", t.Name)
-		}
-		d := t.outline(used)
+		d := v.outline(t, used)
 		d.IRI = t.Class.Value()
 		v.detail(t, &d, words)
 		return json.Marshal(Description{Types: []TypeDescription{d}, Total: 1})
@@ -80,7 +56,7 @@ func (v View) Describe(request DescribeRequest) (_ json.RawMessage, err error) {
 	}
 	detailed := haveFewFields(types)
 	for _, t := range types {
-		d := t.outline(used)
+		d := v.outline(t, used)
 		if detailed {
 			v.detail(t, &d, nil)
 		}
@@ -120,12 +96,12 @@ func haveFewFields(types []*Type) bool {
 	return true
 }
 
-func (t *Type) outline(used map[*Type]bool) TypeDescription {
-	return TypeDescription{Name: t.Name, Description: brief(t.Description), Parents: typeNames(t.Parents), Empty: !used[t]}
+func (v View) outline(t *Type, used map[*Type]bool) TypeDescription {
+	return TypeDescription{Name: t.Name, Description: brief(t.Description), Parents: typeNames(v.shown(t.Parents)), Empty: !used[t]}
 }
 
 func (v View) detail(t *Type, d *TypeDescription, words []string) {
-	subtypes := slices.DeleteFunc(slices.Clone(t.children), v.HidesType)
+	subtypes := v.shown(t.children)
 	d.Subtypes, d.Truncated = typeNames(subtypes), len(subtypes) > typesPerPage
 	for _, f := range t.Fields() {
 		switch {
@@ -133,17 +109,17 @@ func (v View) detail(t *Type, d *TypeDescription, words []string) {
 		case len(d.Properties)+len(d.Links) == maxFieldsOfType:
 			d.Truncated = true
 		case f.Link:
-			d.Links = append(d.Links, f.describe())
+			d.Links = append(d.Links, v.describeField(f))
 		default:
-			d.Properties = append(d.Properties, f.describe())
+			d.Properties = append(d.Properties, v.describeField(f))
 		}
 	}
 }
 
-func (f *Field) describe() FieldDescription {
+func (v View) describeField(f *Field) FieldDescription {
 	d := FieldDescription{Name: f.Name, Type: f.typeName(), Required: f.Required, Many: !f.Single, Description: brief(f.Description)}
 	if len(f.Targets) > 0 {
-		d.Type = strings.Join(typeNames(f.Targets), " or ")
+		d.Type = strings.Join(typeNames(v.shown(f.Targets)), " or ")
 	}
 	if forward := f.schema.anything.fields().byEdge[edge{predicate: f.Predicate}]; f.Inverse && forward != nil {
 		d.InverseOf = forward.Name

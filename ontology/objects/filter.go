@@ -18,7 +18,8 @@ import (
 const FilterHelp = `A JSON object whose conditions must all hold. Equality: {"region": "KR"}. ` +
 	`Operators: {"total": {"gt": 100}}, with eq, ne, gt, gte, lt, lte, in, nin, exists, contains, startsWith, endsWith and regex. ` +
 	`Logic: {"or": [{...}, {...}]}, and, not. By ID: {"id": "x"} or {"customer": "x"}. ` +
-	`Across a link: {"customer": {"tier": "gold"}}. A field with several values matches if any does.`
+	`Across a link: {"customer": {"tier": "gold"}}. A field with several values matches if any does. ` +
+	`A date means that whole day.`
 
 // The limits of a filter.
 const (
@@ -43,6 +44,7 @@ const (
 	oneOf      // is one of terms
 	comparison // of the value with terms[0]
 	textTest   // of the lexical form with terms[0]
+	ofDatatype // is a literal with one of terms as its datatype
 )
 
 // A condition is true or false of a term: an object, or inside someValue one of its values. A
@@ -54,6 +56,8 @@ type condition struct {
 	operator algebra.Func
 	terms    []rdf.Term
 	regexp   *xsd.Regexp
+	// moment, unless nil, is the comparison that the parts spell out.
+	moment *momentComparison
 }
 
 func combine(kind conditionKind, parts ...*condition) *condition {
@@ -76,14 +80,18 @@ func some(f *Field, c *condition) *condition {
 }
 
 // ParseFilter reads a filter in the language of [FilterHelp]. None, null and {} match every object.
-func (t *Type) ParseFilter(text json.RawMessage) (*Filter, error) {
+// It knows no reader and no data, so it takes every field, and a value outside an enumeration.
+func (t *Type) ParseFilter(text json.RawMessage) (*Filter, error) { return View{}.parseFilter(t, text) }
+
+// parseFilter refuses the fields that the view hides, and the values that a field cannot have.
+func (v View) parseFilter(t *Type, text json.RawMessage) (*Filter, error) {
 	if len(text) > MaxFilterBytes {
 		return nil, fault.New(fault.LimitExceeded, "the filter is larger than %d KiB", MaxFilterBytes>>10)
 	}
 	if kindOf(text) == 'n' && (len(text) == 0 || json.Valid(text)) {
 		return &Filter{combine(allOf)}, nil
 	}
-	root, err := (&filterParser{}).filter(scope{t: t}, text)
+	root, err := (&filterParser{view: v}).filter(scope{t: t}, text)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +126,10 @@ func (f *Filter) Reads() (properties, links []rdf.Term, depth int) {
 	return properties, links, depth
 }
 
-type filterParser struct{ conditions, values int }
+type filterParser struct {
+	view               View
+	conditions, values int
+}
 
 // A scope is a place in a filter.
 type scope struct {
@@ -181,16 +192,19 @@ func (p *filterParser) member(at scope, name string, value json.RawMessage) (*co
 	if name == idField {
 		return p.field(at, nil, value)
 	}
-	if keyword := strings.ToLower(strings.TrimPrefix(name, "$")); isLogic(keyword) && (keyword == name || at.t.lookUp(name) == nil) {
+	if keyword := strings.ToLower(strings.TrimPrefix(name, "$")); isLogic(keyword) && (keyword == name || p.view.lookUp(at.t, name) == nil) {
 		return logic(keyword, value, func(part json.RawMessage) (*condition, error) { return p.filter(at, part) })
 	}
-	path, err := at.t.path(strings.TrimSuffix(name, "."+idField))
+	path, err := p.view.path(at.t, strings.TrimSuffix(name, "."+idField))
 	if err != nil {
 		return nil, err
 	}
 	last := len(path) - 1
 	if at.links += last; at.links > MaxLinkDepth {
 		return nil, errLinkDepth()
+	}
+	if last > 0 {
+		at.t = path[last-1].target()
 	}
 	c, err := p.field(at, path[last], value)
 	for _, link := range slices.Backward(path[:last]) {

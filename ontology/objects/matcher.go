@@ -79,6 +79,9 @@ func (m *Matcher) Matches(node graph.ID) bool {
 		return found
 	case comparison:
 		return satisfies(xsd.Compare(xsd.Parse(m.data.Term(node)), m.value), m.operator)
+	case ofDatatype:
+		t := m.data.Term(node)
+		return t.IsLiteral() && slices.Contains(m.terms, t.Datatype())
 	default:
 		t := m.data.Term(node)
 		return (t.IsLiteral() || t.IsIRI()) && m.textMatches(t.Value())

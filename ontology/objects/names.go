@@ -3,7 +3,6 @@ package objects
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -101,30 +100,6 @@ type unknownName struct {
 }
 
 func (u *unknownName) Error() string { return u.problem }
-
-// Redact takes out of an error's suggestions the types and fields that the reader can never see.
-func (v View) Redact(err error) error {
-	unknown, ok := errors.AsType[*unknownName](err)
-	if !ok || v.Policy == nil {
-		return err
-	}
-	return suggest(unknown.problem, unknown.name, slices.DeleteFunc(slices.Clone(unknown.candidates), v.hides))
-}
-
-func (v View) redact(err *error) { *err = v.Redact(*err) }
-
-func (v View) hides(c candidate) bool {
-	if c.t == nil {
-		return false
-	}
-	if c.t != c.t.schema.anything {
-		return v.HidesType(c.t) || c.field != nil && v.HidesField(c.t, c.field)
-	}
-	return !slices.ContainsFunc(c.t.schema.types, func(t *Type) bool {
-		own := t.fields().byEdge[edge{c.field.Predicate, c.field.Inverse}]
-		return own != nil && !v.hides(candidate{t: t, field: own})
-	})
-}
 
 // suggest returns the error for an unknown name, with the near matches in its message and details.
 func suggest(problem, name string, candidates []candidate) error {

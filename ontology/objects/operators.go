@@ -59,7 +59,7 @@ func (p *filterParser) operation(at scope, f *Field, name string, operand json.R
 	case isLogic(keyword) && (f == nil || !f.Link || kindOf(operand) != '['):
 		c, err = logic(keyword, operand, func(part json.RawMessage) (*condition, error) { return p.field(at, f, part) })
 		return c, false, err
-	case across && (name == idField || f.target().lookUp(name) != nil && (!isOperator || len(f.Targets) == 1)),
+	case across && (name == idField || p.view.lookUp(f.target(), name) != nil && (!isOperator || len(f.Targets) == 1)),
 		across && !isOperator && (f.Link || strings.Contains(name, ".")):
 		if at.t, at.links = f.target(), at.links+1; at.links > MaxLinkDepth {
 			return nil, false, errLinkDepth()
@@ -74,7 +74,7 @@ func (p *filterParser) operation(at scope, f *Field, name string, operand json.R
 	case f == nil || f.Link:
 		return nil, false, invalid("%s does not apply to an ID: use eq, ne, in, nin or exists, or name a field of the linked object", name)
 	}
-	c, err = p.test(f, operator, operand)
+	c, err = p.test(at, f, operator, operand)
 	return c, true, err
 }
 
@@ -108,8 +108,12 @@ func (p *filterParser) equality(at scope, f *Field, operand json.RawMessage) (*c
 			alternatives = []*condition{combine(negation, some(f, combine(allOf)))}
 			continue
 		}
-		terms, test, err := typed.equalTo(value)
+		t, err := typed.operand(value)
 		if err != nil {
+			return nil, err
+		}
+		terms, test := typed.equalTo(t)
+		if err := p.view.checkEquality(at.t, typed, value, t, terms, test); err != nil {
 			return nil, err
 		}
 		if exact.terms = append(exact.terms, terms...); test != nil {
@@ -126,25 +130,53 @@ func (p *filterParser) equality(at scope, f *Field, operand json.RawMessage) (*c
 }
 
 // equalTo returns the terms that equal a value, which an index finds, and a test for any others.
-func (f *Field) equalTo(value json.RawMessage) (terms []rdf.Term, test *condition, err error) {
-	t, err := f.operand(value)
+func (f *Field) equalTo(t rdf.Term) (terms []rdf.Term, test *condition) {
 	switch kind := xsd.KindOf(t.Datatype()); {
-	case err != nil:
-		return nil, nil, err
+	case t.Kind() == rdf.KindTyped && kind != xsd.None && !xsd.Valid(t):
+		return []rdf.Term{t}, nil
 	case kind == xsd.Boolean && (t.Value() == "true" || t.Value() == "1"):
-		return []rdf.Term{rdf.Typed("true", vocab.XSDBoolean), rdf.Typed("1", vocab.XSDBoolean)}, nil, nil
+		return []rdf.Term{rdf.Typed("true", vocab.XSDBoolean), rdf.Typed("1", vocab.XSDBoolean)}, nil
 	case kind == xsd.Boolean:
-		return []rdf.Term{rdf.Typed("false", vocab.XSDBoolean), rdf.Typed("0", vocab.XSDBoolean)}, nil, nil
+		return []rdf.Term{rdf.Typed("false", vocab.XSDBoolean), rdf.Typed("0", vocab.XSDBoolean)}, nil
 	case isOrdered(kind):
-		return nil, &condition{kind: comparison, operator: algebra.FuncEqual, terms: []rdf.Term{t}}, nil
+		return nil, f.compare(algebra.FuncEqual, t)
 	case t.Kind() != rdf.KindString || len(f.Datatypes) == 1 && f.Datatypes[0] == vocab.XSDString:
-		return []rdf.Term{t}, nil, nil
+		return []rdf.Term{t}, nil
 	}
 	// The field's values may have any language or datatype, or be nodes.
 	if node, err := f.schema.Node(t.Value()); err == nil && !f.literal {
 		terms = []rdf.Term{node}
 	}
-	return terms, &condition{kind: textTest, operator: algebra.FuncEqual, terms: []rdf.Term{t}}, nil
+	return terms, f.compare(algebra.FuncEqual, t)
+}
+
+// compare returns the condition that a value of the field compares so with a literal.
+func (f *Field) compare(operator algebra.Func, t rdf.Term) *condition {
+	switch kind := xsd.KindOf(t.Datatype()); {
+	case kind.IsMoment():
+		return compareMoment(operator, t)
+	case isOrdered(kind):
+		return compareValue(operator, t)
+	}
+	asText := compareText(operator, t.Value())
+	// Where the shapes leave the datatype open, a string is also the way to write a date or a date-time.
+	if moment, ok := parseMoment(t.Value()); ok && t.Kind() == rdf.KindString && f.mayHoldMoments() {
+		others := combine(negation, hasDatatype(vocab.XSDDate, vocab.XSDDateTime, rdf.IRI(xsd.Namespace+"dateTimeStamp")))
+		return combine(anyOf, compareMoment(operator, moment), combine(allOf, asText, others))
+	}
+	return asText
+}
+
+func compareValue(operator algebra.Func, t rdf.Term) *condition {
+	return &condition{kind: comparison, operator: operator, terms: []rdf.Term{t}}
+}
+
+func compareText(operator algebra.Func, text string) *condition {
+	return &condition{kind: textTest, operator: operator, terms: []rdf.Term{rdf.String(text)}}
+}
+
+func hasDatatype(datatypes ...rdf.Term) *condition {
+	return &condition{kind: ofDatatype, terms: datatypes}
 }
 
 // isOrdered reports whether values of a kind are compared by value, and not as text.
@@ -161,27 +193,25 @@ func (f *Field) operand(value json.RawMessage) (rdf.Term, error) {
 		case datatype == vocab.RDFLangString, kind.IsMoment() && len(f.Datatypes) > 1:
 			datatypes = append(datatypes, vocab.XSDString)
 		case kind == xsd.DateTime:
-			if day, err := f.term(value, []rdf.Term{vocab.XSDDate}); err == nil && kindOf(value) == '"' {
-				value = rdf.AppendQuoted(nil, day.Value()+"T00:00:00Z")
-			}
+			datatypes = append(datatypes, vocab.XSDDate)
 		}
 	}
 	return f.term(value, datatypes)
 }
 
 // test reads an operator that compares each value with one operand.
-func (p *filterParser) test(f *Field, operator algebra.Func, operand json.RawMessage) (*condition, error) {
-	c := &condition{kind: textTest, operator: operator}
+func (p *filterParser) test(at scope, f *Field, operator algebra.Func, operand json.RawMessage) (*condition, error) {
 	if operator.IsOperator() {
 		t, err := f.operand(operand)
-		if err == nil && !t.IsLiteral() {
-			err = f.errValue(operand)
+		if err != nil {
+			return nil, err
+		} else if !t.IsLiteral() {
+			return nil, f.errValue(operand)
 		}
-		if c.terms = []rdf.Term{rdf.String(t.Value())}; isOrdered(xsd.KindOf(t.Datatype())) {
-			c.kind, c.terms[0] = comparison, t
-		}
-		return c, err
+		c := f.compare(operator, t)
+		return c, p.view.checkDatatype(at.t, f, operand, t, c)
 	}
+	c := &condition{kind: textTest, operator: operator}
 	var text string
 	if kindOf(operand) != '"' || json.Unmarshal(operand, &text) != nil {
 		return nil, invalid("a text operator on %s takes a string, not %s", f.Name, cut(string(operand), maxQuotedBytes))

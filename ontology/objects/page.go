@@ -40,7 +40,7 @@ func direction(key string) (name string, descending bool) {
 	return strings.CutPrefix(key, "-")
 }
 
-func (t *Type) ordering(keys Names) (o ordering, err error) {
+func (v View) ordering(t *Type, keys Names) (o ordering, err error) {
 	if len(keys) > maxOrderKeys {
 		return o, fault.New(fault.LimitExceeded, "order_by takes at most %d fields", maxOrderKeys)
 	}
@@ -49,7 +49,7 @@ func (t *Type) ordering(keys Names) (o ordering, err error) {
 		if o.descending = append(o.descending, descending); name == idField {
 			return o, nil
 		}
-		path, err := t.path(name)
+		path, err := v.path(t, name)
 		if err != nil {
 			return o, err
 		}

@@ -78,7 +78,7 @@ func (q *query) objects(t *Type, filter *Filter) algebra.Pattern {
 // require narrows a group to the solutions in which v meets a condition.
 func (q *query) require(g *group, c *condition, v algebra.Var) {
 	if c.kind == someValue {
-		if test := q.indexed(c.field, c.parts[0]); test != c.parts[0] {
+		if test := q.indexed(c.field, q.bounded(c.field, c.parts[0])); test != c.parts[0] {
 			c = some(c.field, test)
 		}
 	}
@@ -130,6 +130,11 @@ func (q *query) test(c *condition, v algebra.Var) algebra.Expr {
 			operands = append(operands, call(algebra.FuncSameTerm, v, constant(t)))
 		}
 		return chain(algebra.FuncOr, operands)
+	case ofDatatype:
+		for _, t := range c.terms {
+			operands = append(operands, call(algebra.FuncSameTerm, call(algebra.FuncDatatype, v), constant(t)))
+		}
+		return call(algebra.FuncAnd, call(algebra.FuncIsLiteral, v), chain(algebra.FuncOr, operands))
 	case comparison:
 		return call(c.operator, v, constant(c.terms[0]))
 	case textTest:

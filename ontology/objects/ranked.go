@@ -68,9 +68,9 @@ func (c *candidates) scope(fields []*Field, limit int) search.Scope {
 }
 
 // searchable returns the properties that a request names, or else those of the type and its subtypes.
-func (t *Type) searchable(names Names) (fields []*Field, err error) {
+func (c *candidates) searchable(names Names) (fields []*Field, err error) {
 	for _, name := range names {
-		f, err := t.Field(name)
+		f, err := c.field(c.t, name)
 		if err != nil {
 			return nil, err
 		} else if f.Link {
@@ -79,7 +79,7 @@ func (t *Type) searchable(names Names) (fields []*Field, err error) {
 		fields = append(fields, f)
 	}
 	if len(names) == 0 {
-		return t.allProperties(), nil
+		return c.t.allProperties(), nil
 	}
 	return fields, nil
 }
@@ -98,7 +98,7 @@ func (t *Type) collectProperties() (fields []*Field) {
 
 // rank returns the best candidates for a request.
 func (c *candidates) rank(ctx context.Context, request SearchRequest, limit int) ([]search.Hit, error) {
-	fields, err := c.t.searchable(request.SearchFields)
+	fields, err := c.searchable(request.SearchFields)
 	switch {
 	case err != nil:
 		return nil, err
@@ -124,9 +124,11 @@ func (c *candidates) rank(ctx context.Context, request SearchRequest, limit int)
 func (c *candidates) vectorSources(fields []*Field) ([]*Field, search.Embedder, error) {
 	var own, embedded []*Field
 	for _, f := range fields {
-		if f.holdsVectors() {
+		switch {
+		case c.hidesOnAll(c.t, f):
+		case f.holdsVectors():
 			own = append(own, f)
-		} else if c.Embedder != nil && c.Embedder.Covers(f.Predicate) {
+		case c.Embedder != nil && c.Embedder.Covers(f.Predicate):
 			embedded = append(embedded, f)
 		}
 	}
@@ -162,7 +164,7 @@ func (c *candidates) rankedPage(ctx context.Context, request SearchRequest) (jso
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := c.t.choose(request.Fields)
+	chosen, err := c.choose(c.t, request.Fields)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ type Match struct {
 // Resolve finds the object that a name or an ID stands for.
 func (v View) Resolve(ctx context.Context, request ResolveRequest) (_ Resolution, err error) {
 	defer v.redact(&err)
-	t, err := v.Schema.Type(request.Type)
+	t, err := v.shownType(request.Type)
 	if err != nil {
 		return Resolution{}, err
 	}
@@ -95,7 +95,7 @@ func (v View) MatchConfidence(ctx context.Context, t *Type, mention string, node
 
 // named returns the object that has a text as its ID, or else the best candidates for it.
 func (v View) named(ctx context.Context, t *Type, request ResolveRequest) ([]search.Hit, error) {
-	filter, err := t.ParseFilter(request.Filter)
+	filter, err := v.parseFilter(t, request.Filter)
 	if err != nil {
 		return nil, err
 	}

@@ -40,6 +40,8 @@ type Type struct {
 	fields    func() *fieldTable
 
 	allProperties func() []*Field // with those of the subtypes
+	// individual is one of the type's objects that the ontology itself declares, if there is any.
+	individual rdf.Term
 }
 
 // A Field is a property or a link of a type.
@@ -116,14 +118,18 @@ func (s *Schema) Type(name string) (*Type, error) {
 	if t := s.byClass[s.expand(name)]; t != nil {
 		return t, nil
 	}
+	return nil, s.errNoType(name)
+}
+
+func (s *Schema) errNoType(name string) error {
 	candidates := make([]candidate, len(s.types))
 	for i, t := range s.types {
 		candidates[i] = candidate{name: t.Name, t: t}
 	}
 	if name == "" {
-		return nil, suggest("an object type is required", name, candidates)
+		return suggest("an object type is required", name, candidates)
 	}
-	return nil, suggest("there is no object type "+quote(name), name, candidates)
+	return suggest("there is no object type "+quote(name), name, candidates)
 }
 
 // Classes returns the type's class and all its subclasses. The caller must not change the slice.
@@ -137,12 +143,7 @@ func (t *Type) Fields() []*Field { return t.fields().list }
 
 // Field returns the field with a name, a prefixed name or an IRI. With ^ before it, that of any link
 // in the ontology names its inverse.
-func (t *Type) Field(name string) (*Field, error) {
-	if f := t.lookUp(name); f != nil {
-		return f, nil
-	}
-	return nil, t.errNoField("field", name, func(*Field) bool { return true })
-}
+func (t *Type) Field(name string) (*Field, error) { return View{}.field(t, name) }
 
 func (t *Type) lookUp(name string) *Field {
 	own, all := t.fields(), t.schema.anything.fields()
@@ -160,14 +161,6 @@ func (t *Type) lookUp(name string) *Field {
 	return all.byEdge[wanted]
 }
 
-// link returns a field that can lead to other objects.
-func (t *Type) link(name string) (*Field, error) {
-	if f := t.lookUp(name); f != nil && !f.literal {
-		return f, nil
-	}
-	return nil, t.errNoField("link", name, func(f *Field) bool { return !f.literal })
-}
-
 func (t *Type) errNoField(kind, name string, fits func(*Field) bool) error {
 	var candidates []candidate
 	for _, f := range t.Fields() {
@@ -182,24 +175,6 @@ func (t *Type) errNoField(kind, name string, fits func(*Field) bool) error {
 		}
 	}
 	return suggest(owner+" has no "+kind+" "+quote(name), name, candidates)
-}
-
-// path resolves fields that are joined by dots, of which all but the last are links.
-func (t *Type) path(name string) ([]*Field, error) {
-	var path []*Field
-	for len(path) <= MaxLinkDepth {
-		first, rest, dotted := strings.Cut(name, ".")
-		if !dotted || t.lookUp(name) != nil {
-			f, err := t.Field(name)
-			return append(path, f), err
-		}
-		f, err := t.link(first)
-		if err != nil {
-			return nil, err
-		}
-		path, t, name = append(path, f), f.target(), rest
-	}
-	return nil, errLinkDepth()
 }
 
 func errLinkDepth() error {

@@ -17,7 +17,7 @@ type View struct {
 	Data   *graph.Snapshot
 	// Version, unless nil, gives the version of an object, or 0 if that is not known.
 	Version func(node rdf.Term) (uint64, error)
-	// Policy, unless nil, keeps out of descriptions what Data can never show.
+	// Policy, unless nil, makes the types and fields that Data can never show unknown.
 	Policy Policy
 	// Embedder, unless nil, serves searches by meaning.
 	Embedder Embedder
@@ -55,7 +55,7 @@ func (v View) Get(request GetRequest) (answer json.RawMessage, version uint64, e
 		return nil, 0, err
 	}
 	w := writer{reader: r, inverses: true, maxText: maxText, maxValues: maxValues}
-	if w.chosen, err = found.t.choose(request.Fields); err != nil {
+	if w.chosen, err = v.choose(found.t, request.Fields); err != nil {
 		return nil, 0, err
 	}
 	if version, err = w.object(found); err != nil {
@@ -67,11 +67,11 @@ func (v View) Get(request GetRequest) (answer json.RawMessage, version uint64, e
 // Search answers with a [Page].
 func (v View) Search(ctx context.Context, request SearchRequest) (_ json.RawMessage, err error) {
 	defer v.redact(&err)
-	t, err := v.Schema.Type(request.Type)
+	t, err := v.shownType(request.Type)
 	if err != nil {
 		return nil, err
 	}
-	filter, err := t.ParseFilter(request.Filter)
+	filter, err := v.parseFilter(t, request.Filter)
 	if err != nil {
 		return nil, err
 	}
@@ -96,14 +96,14 @@ func (v View) Links(ctx context.Context, request LinksRequest) (_ json.RawMessag
 	if r.close(); err != nil {
 		return nil, err
 	}
-	if t.lookUp(request.Link) == nil || from.t.lookUp(request.Link) != nil {
+	if v.lookUp(t, request.Link) == nil || v.lookUp(from.t, request.Link) != nil {
 		t = from.t
 	}
-	link, err := t.link(request.Link)
+	link, err := v.link(t, request.Link)
 	if err != nil {
 		return nil, err
 	}
-	filter, err := link.target().ParseFilter(request.Filter)
+	filter, err := v.parseFilter(link.target(), request.Filter)
 	if err != nil {
 		return nil, err
 	}
@@ -131,11 +131,11 @@ func (v View) page(ctx context.Context, t *Type, request SearchRequest, l listin
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := t.choose(request.Fields)
+	chosen, err := v.choose(t, request.Fields)
 	if err != nil {
 		return nil, err
 	}
-	order, err := t.ordering(request.OrderBy)
+	order, err := v.ordering(t, request.OrderBy)
 	if err != nil {
 		return nil, err
 	}
@@ -178,13 +178,13 @@ func (w *writer) page(found, limit int, object func(i int) error, cursor func(wr
 }
 
 // choose resolves a request's fields. It returns nil if there is no choice.
-func (t *Type) choose(names Names) (chosen []*Field, err error) {
+func (v View) choose(t *Type, names Names) (chosen []*Field, err error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
 	chosen = []*Field{}
 	for _, name := range names {
-		f, err := t.Field(name)
+		f, err := v.field(t, name)
 		if err != nil && name != idField && name != "type" && name != "version" { // those always come
 			return nil, err
 		}
