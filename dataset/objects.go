@@ -112,7 +112,7 @@ func (d *Dataset) editObjects(tx *transaction, edits []objects.Edit) error {
 
 func (tx *transaction) edit(types *objects.Schema, txn *graph.Txn, edit objects.Edit) (objects.Edited, error) {
 	outcome, err := types.Apply(txn, edit, Protected)
-	err = objects.View{Policy: tx.audience}.Redact(err)
+	err = objects.View{Data: txn.Snapshot(), Policy: tx.audience}.CheckEdit(edit, outcome, err)
 	// Under a view, txn has IDs of its own for the terms that are new.
 	if id, existed := tx.before.Lookup(outcome.Node); err == nil && edit.Op == objects.Delete && existed {
 		tx.deletedObjects = append(tx.deletedObjects, id)
