@@ -85,8 +85,8 @@ func (t *txn) advance(r *record, contract *contracts.Contract, outcome Outcome) 
 
 // addResult merges the members of one call's result into the request's.
 func (r *record) addResult(result json.RawMessage) error {
-	merged, badEarlier := contracts.DecodeParams(r.Result)
-	members, badLater := contracts.DecodeParams(result)
+	merged, badEarlier := contracts.DecodeResult(r.Result)
+	members, badLater := contracts.DecodeResult(result)
 	if badEarlier != nil || badLater != nil {
 		return fault.New(fault.ExecutionFailed, "the result is not a JSON object of up to %d KiB", contracts.MaxValueBytes>>10)
 	}

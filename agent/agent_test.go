@@ -66,6 +66,10 @@ func TestGuards(t *testing.T) {
 			[]scripted.Turn{turn(getOrder(order), expedite(order, "two_day")), done},
 			"get_object propose_action:UNREAD_OBJECT respond -> answered",
 		},
+		"a repeated key": {
+			[]scripted.Turn{read, turn(expedite(order, "two_day", `"dry_run":true,"dry_run":false,`)), done},
+			"get_object propose_action:INVALID_ARGUMENTS respond -> answered",
+		},
 		"a call written as text": {
 			[]scripted.Turn{read, {Say: `<tool_call>{"name": "get_links", "arguments": {"object_id": "ord-4821"}}</tool_call>`}, done},
 			"get_object respond:INVALID_ARGUMENTS respond -> answered",

@@ -12,6 +12,7 @@ import (
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/sleep"
+	"github.com/onticdb/ontic/internal/strictjson"
 )
 
 const (
@@ -66,12 +67,16 @@ func (r *run) parse(c *conversation, asked []chat.ToolCall) []*call {
 	calls := make([]*call, len(asked))
 	for i, a := range asked {
 		next := &call{ToolCall: a, tool: c.find(a.Function.Name), step: r.Usage.Steps}
+		// The arguments are encoded again on their way, so the server would never see a repeated key.
+		ambiguous := strictjson.CheckUnambiguous([]byte(a.Function.Arguments))
 		switch err := json.Unmarshal([]byte(a.Function.Arguments), &next.arguments); {
 		case next.tool == nil:
 			next.block(fault.New(UnknownTool, "You have no tool %q.", a.Function.Name))
 		case err != nil || next.arguments == nil:
 			next.block(fault.New(fault.InvalidArguments, "The arguments must be one JSON object."))
 			asked[i].Function.Arguments = "{}" // endpoints refuse a conversation that holds broken JSON
+		case ambiguous != nil:
+			next.block(fault.New(fault.InvalidArguments, "The arguments are not valid: %w.", ambiguous))
 		case i >= maxCallsPerStep:
 			next.block(fault.New(Skipped, "A step may have at most %d calls.", maxCallsPerStep))
 		case next.tool.kind == responding && len(asked) > 1:

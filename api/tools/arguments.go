@@ -61,8 +61,8 @@ func withMember[T any](object json.RawMessage, name string, value T) json.RawMes
 	return slices.Concat(object[:len(object)-1], []byte(","), member[1:])
 }
 
-// checkArguments refuses unknown and missing arguments. Null counts as missing, which is how some
-// models leave an argument out.
+// checkArguments refuses unknown and missing arguments, and a repeated key at any depth. Null counts as
+// missing, which is how some models leave an argument out.
 func (t *tool) checkArguments(arguments json.RawMessage) error {
 	var given map[string]json.RawMessage
 	if len(arguments) > 0 {
@@ -71,6 +71,9 @@ func (t *tool) checkArguments(arguments json.RawMessage) error {
 				return t.misuse("the arguments are not JSON (" + syntax.Error() + ")")
 			}
 			return t.misuse("the arguments must be a JSON object")
+		}
+		if err := strictjson.CheckUnambiguous(arguments); err != nil {
+			return fault.New(fault.InvalidArguments, "%w", err)
 		}
 	}
 	var missing []string

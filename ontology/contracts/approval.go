@@ -12,6 +12,10 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/rdf/xsd"
 )
 
 type approvalDocument struct {
@@ -139,7 +143,8 @@ func compareJSON(a, b json.RawMessage) (order int, known bool) {
 	if a[0] == '"' && b[0] == '"' {
 		var x, y string
 		err := cmp.Or(json.Unmarshal(a, &x), json.Unmarshal(b, &y))
-		return strings.Compare(x, y), err == nil
+		order, known = compareStrings(x, y)
+		return order, known && err == nil
 	}
 	x, _, badX := apd.NewFromString(string(a))
 	y, _, badY := apd.NewFromString(string(b))
@@ -147,4 +152,22 @@ func compareJSON(a, b json.RawMessage) (order int, known bool) {
 		return 0, false
 	}
 	return x.Cmp(y), true
+}
+
+// compareStrings orders dates and date-times by value, as their text would ignore the time zones. One
+// cannot be ordered against anything but its own kind.
+func compareStrings(x, y string) (order int, known bool) {
+	a, b := parseMoment(x), parseMoment(y)
+	if a.Kind() == xsd.None && b.Kind() == xsd.None {
+		return strings.Compare(x, y), true
+	}
+	result := xsd.Compare(a, b)
+	return int(result), result == xsd.Less || result == xsd.Equal || result == xsd.Greater
+}
+
+func parseMoment(text string) xsd.Value {
+	if text = strings.ToUpper(text); strings.Contains(text, "T") {
+		return xsd.Parse(rdf.Typed(text, vocab.XSDDateTime))
+	}
+	return xsd.Parse(rdf.Typed(text, vocab.XSDDate))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
@@ -84,8 +85,12 @@ func (c *compiler) inputs() (err error) {
 	if document == nil {
 		document = map[string]any{"type": "object", "additionalProperties": false}
 	}
-	if c.Input, c.input, err = compileSchema(document); err == nil {
+	if _, c.input, err = compileSchema(document); err == nil {
 		c.params, err = c.declareMembers(c.input, "")
+	}
+	if err == nil {
+		closeObjects(document, c.input)
+		c.Input, c.input, err = compileSchema(document)
 	}
 	if err != nil {
 		return fmt.Errorf("input: %w", err)
@@ -130,11 +135,18 @@ func (c *compiler) outputs() (err error) {
 // DecodeParams reads parameters into the form in which equal ones encode alike.
 func DecodeParams(text json.RawMessage) (Values, error) {
 	params, err := decodeValues(text)
+	if err == nil {
+		err = strictjson.CheckUnambiguous(text)
+	}
 	if err != nil {
 		return nil, fault.New(fault.InvalidArguments, "params: %w", err)
 	}
 	return params, nil
 }
+
+// DecodeResult reads the result of a call. It takes a repeated key, since a refusal would undo a call
+// that has succeeded.
+func DecodeResult(text json.RawMessage) (Values, error) { return decodeValues(text) }
 
 // CheckParams returns parameters with their defaults, if they fit the input schema.
 func (c *Contract) CheckParams(params Values) (Values, error) {

@@ -46,6 +46,14 @@ func (c *compiler) contextColumns() error {
 	return nil
 }
 
+// ContextColumns returns the names of the context's columns. The caller must not change the slice.
+func (c *Contract) ContextColumns() []string {
+	if c.context == nil {
+		return nil
+	}
+	return c.context.columns
+}
+
 // BindContext runs the context query and adds its one row to b. Facts that are missing or that
 // disagree fail as the precondition "context".
 func (c *Contract) BindContext(ctx context.Context, data *graph.Snapshot, b Bindings) (Context, error) {

@@ -36,7 +36,7 @@ type Contract struct {
 	Calls      []Call  `yaml:"calls"`
 	Retries    Retries `yaml:"retries"`
 
-	// Input and Output are JSON Schemas. Output may be nil.
+	// Input and Output are JSON Schemas. Input spells out that undeclared params are refused. Output may be nil.
 	Input  json.RawMessage `yaml:"-"`
 	Output json.RawMessage `yaml:"-"`
 	// Types are the Targets, resolved.

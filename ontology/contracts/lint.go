@@ -43,19 +43,20 @@ func Lint(pkg *ontology.Package) (warnings []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	set.visitKeywords(func(place, keyword string, value any) {
-		if keyword == "format" && !isListed(formats, fmt.Sprint(value)) {
-			warnings = append(warnings, fmt.Sprintf("%s: the format %q is unknown, so it checks nothing", place, value))
-		}
-	})
 	return warnings, set.CheckKeywords()
 }
 
-// CheckKeywords refuses a schema with a keyword that JSON Schema would pass over, as a misspelt bound
-// would admit every value. It is for packages on their way in: one that is installed must keep opening.
+// CheckKeywords refuses a schema with a keyword or a format that JSON Schema would pass over, as a
+// misspelt one would admit every value. It is for packages on their way in: one that is installed must
+// keep opening.
 func (s *Set) CheckKeywords() (err error) {
-	s.visitKeywords(func(place, keyword string, _ any) {
-		if err == nil && !isListed(plainKeywords, keyword) && !strings.HasPrefix(keyword, "x-") {
+	s.visitKeywords(func(place, keyword string, value any) {
+		switch {
+		case err != nil:
+		case keyword == "format" && !isListed(formats, fmt.Sprint(value)):
+			err = fault.New(fault.InvalidArguments, `%s: the format %q is unknown, so it would check nothing; write it as "x-format", or use one of %s`,
+				place, value, strings.ReplaceAll(formats, " ", ", "))
+		case !isListed(plainKeywords, keyword) && !strings.HasPrefix(keyword, "x-"):
 			err = fault.New(fault.InvalidArguments, `%s: %q is not a JSON Schema keyword; start a key of your own with "x-"`, place, keyword)
 		}
 	})
