@@ -30,9 +30,9 @@ func newCheckCommand() *cobra.Command {
 	var flags checkFlags
 	cmd := &cobra.Command{
 		Use:   "check PACKAGE...",
-		Short: "Lint an ontology package, validate its sample data and ask its questions",
-		Long: "Lint an ontology package, validate its sample data and ask its competency questions, without a server.\n\n" +
-			"The exit status is 1 for a violation or a wrong answer, and 2 if a file, shape or query is ill-formed.",
+		Short: "Lint an ontology package, validate its sample data, and run its questions and policy tests",
+		Long: "Lint an ontology package, validate its sample data, ask its competency questions and run its Rego tests, without a server.\n\n" +
+			"The exit status is 1 for a violation, a wrong answer or a failed test, and 2 if a file, shape, query or policy is ill-formed.",
 		Example: "  ontic check examples/commerce\n  ontic check Brick.ttl --data building.ttl",
 		Args:    cobra.MinimumNArgs(1),
 		RunE:    flags.run,
@@ -49,19 +49,28 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if format != report.Text && format != report.JSON {
 		return usageError(cmd, fmt.Errorf("unknown --format %q: use text or json", f.format))
 	}
-	findings, err := f.check(cmd, paths)
+	pkg, err := ontology.Read(paths...)
+	if err != nil {
+		return err
+	}
+	findings, err := f.check(cmd, pkg, paths)
+	if err != nil {
+		return err
+	}
+	tests, err := policy.RunTests(cmd.Context(), pkg)
 	if err != nil {
 		return err
 	}
 	doubtful := len(findings.Warnings) > 0 || findings.Report.Count(report.Warning) > 0 || findings.Report.FocusNodes == 0
-	passed := findings.Passed() && (!f.strict || !doubtful)
+	passed := findings.Passed() && !slices.ContainsFunc(tests, policy.TestOutcome.Failed) && (!f.strict || !doubtful)
 	if format == report.JSON {
 		err = json.NewEncoder(cmd.OutOrStdout()).Encode(struct {
 			Passed bool `json:"passed"`
 			*ontology.Findings
-		}{passed, findings})
-	} else {
-		err = writeFindings(cmd.OutOrStdout(), findings)
+			Tests []policy.TestOutcome `json:"policyTests"`
+		}{passed, findings, tests})
+	} else if err = writeFindings(cmd.OutOrStdout(), findings); err == nil {
+		err = writePolicyTests(cmd.OutOrStdout(), tests)
 	}
 	if err == nil && !passed {
 		return errRefused
@@ -69,11 +78,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	return err
 }
 
-func (f *checkFlags) check(cmd *cobra.Command, paths []string) (*ontology.Findings, error) {
-	pkg, err := ontology.Read(paths...)
-	if err != nil {
-		return nil, err
-	}
+func (f *checkFlags) check(cmd *cobra.Command, pkg *ontology.Package, paths []string) (*ontology.Findings, error) {
 	warnings, err := lintGuards(pkg)
 	if err != nil {
 		return nil, err
@@ -100,14 +105,13 @@ func (f *checkFlags) check(cmd *cobra.Command, paths []string) (*ontology.Findin
 	return findings, nil
 }
 
-// lintGuards compiles a package's contracts and policy, and names what has no effect in them.
+// lintGuards compiles a package's contracts and policy, and names the files in actions/ that are not read.
 func lintGuards(pkg *ontology.Package) ([]string, error) {
-	ofContracts, err := contracts.Lint(pkg)
-	if err != nil {
-		return nil, err
+	warnings, err := contracts.Lint(pkg)
+	if err == nil {
+		_, err = policy.Compile(pkg)
 	}
-	ofPolicy, err := policy.Lint(pkg)
-	return append(ofContracts, ofPolicy...), err
+	return warnings, err
 }
 
 // warnOfGuards is for the commands that put a package to use, whose user may not have checked it.
@@ -152,6 +156,27 @@ func writeFindings(w io.Writer, findings *ontology.Findings) error {
 		writeSome(w, "     unexpected: ", outcome.Unexpected)
 	}
 	_, err := fmt.Fprintf(w, "Questions: %d of %d answered as expected\n", passed, len(findings.Questions))
+	return err
+}
+
+func writePolicyTests(w io.Writer, tests []policy.TestOutcome) error {
+	if len(tests) == 0 {
+		return nil
+	}
+	fmt.Fprintln(w)
+	passed := 0
+	for _, test := range tests {
+		switch {
+		case test.Passed:
+			fmt.Fprintln(w, "ok  ", printable(test.Name))
+			passed++
+		case test.Skipped:
+			fmt.Fprintln(w, "skip", printable(test.Name))
+		default:
+			fmt.Fprintln(w, "FAIL", printable(fmt.Sprintf("%s (%s:%d): %s", test.Name, test.File, test.Line, test.Problem)))
+		}
+	}
+	_, err := fmt.Fprintf(w, "Policy tests: %d of %d passed\n", passed, len(tests))
 	return err
 }
 
