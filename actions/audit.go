@@ -31,6 +31,8 @@ type AuditFilter struct {
 	After uint64 `json:"after,omitempty"`
 	// Limit applies to pages, not to exports.
 	Limit int `json:"limit,omitempty"`
+
+	usualID string // Object, in the form that events have
 }
 
 // An AuditPage lists events, oldest first.
@@ -41,16 +43,20 @@ type AuditPage struct {
 }
 
 func (f *AuditFilter) check() error {
-	if f.Kind != "" && !slices.Contains(kinds(), Kind(f.Kind)) {
-		return fault.New(fault.InvalidArguments, "%q is not a kind of event: use one of %v", rdf.Excerpt(f.Kind), kinds())
+	if f.Kind != "" && !slices.Contains(Kinds(), Kind(f.Kind)) {
+		return fault.New(fault.InvalidArguments, "%q is not a kind of event: use one of %v", rdf.Excerpt(f.Kind), Kinds())
 	}
 	return checkState(State(f.State))
 }
 
 func (f *AuditFilter) matches(e *Event) bool {
 	return (matches(f.Actor, e.Actor) || f.Actor == e.Requester) && matches(f.Action, e.Action) && matches(f.Request, e.Request) &&
-		matches(Kind(f.Kind), e.Kind) && matches(State(f.State), e.State) && (f.Object == "" || slices.Contains(e.objects(), f.Object)) &&
+		matches(Kind(f.Kind), e.Kind) && matches(State(f.State), e.State) && f.matchesObject(e) &&
 		!e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until))
+}
+
+func (f *AuditFilter) matchesObject(e *Event) bool {
+	return f.Object == "" || slices.ContainsFunc(e.objects(), func(id string) bool { return id == f.Object || id != "" && id == f.usualID })
 }
 
 func (e *Event) objects() []string {
@@ -98,6 +104,12 @@ func (t *txn) readAudit(f AuditFilter, budget uint64, use func(*Entry) (more boo
 	if err = cmp.Or(f.check(), err); err != nil {
 		return 0, err
 	}
+	if f.Object != "" && t.Types != nil {
+		if node, err := t.Types.Node(f.Object); err == nil { // A refusal is logged with the ID as it was given.
+			f.usualID = t.Types.ID(node)
+		}
+	}
+	found := false
 	for last, more := f.After, true; last < t.ledger.Events; last++ {
 		if !more || last-f.After >= budget {
 			return last, nil
@@ -107,13 +119,17 @@ func (t *txn) readAudit(f AuditFilter, budget uint64, use func(*Entry) (more boo
 			if !v.mayReadArguments(entry, &event) {
 				entry.Arguments = nil
 			}
+			found = true
 			more, err = use(entry)
 		}
 		if err = cmp.Or(err, t.Context().Err()); err != nil {
 			return 0, err
 		}
 	}
-	return 0, nil
+	if found || f.After > 0 {
+		return 0, nil
+	}
+	return 0, t.checkAction(f.Action)
 }
 
 func (t *txn) entry(sequence uint64) (*Entry, Event, error) {
@@ -129,22 +145,38 @@ func (v *reader) mayRead(entry *Entry, event *Event) bool {
 	if v.isAdmin() {
 		return true
 	}
-	return v.allObjects(event, v.seesNode) && v.ask(policy.Audit, v.actor, map[string]any{"event": entry.Event}).Outcome == policy.Allow
+	return (v.view == nil || v.allObjects(event, v.seesNode)) && v.ask(policy.Audit, v.actor, map[string]any{"event": entry.Event}).Outcome == policy.Allow
 }
 
 // mayReadArguments is false where another actor's arguments could hold the value of a hidden property,
 // or name a hidden object.
 func (v *reader) mayReadArguments(entry *Entry, event *Event) bool {
-	if v.view == nil || event.Requester == v.actor.ID {
+	if v.isAdmin() || event.Requester == v.actor.ID {
 		return true
 	}
+	// A review or an expiry repeats params that may have been sent under an earlier version.
+	sentUnder := event.OntologyVersion
+	if event.Request != "" && event.Kind != KindProposal && v.Version.Number > 1 {
+		r, err := v.record(event.Request)
+		if err != nil {
+			return false
+		}
+		sentUnder = r.OntologyVersion
+	}
+	sent, logged := v.pastView(sentUnder), v.pastView(event.OntologyVersion)
+	if v.view == nil && sent == nil && logged == nil {
+		return true
+	}
+	seesAllOf := func(node rdf.Term) bool {
+		return v.seesAllOf(node) && sent.showsAllOf(v.data, node) && logged.showsAllOf(v.data, node)
+	}
 	var arguments Arguments
-	return v.allObjects(event, v.seesAllOf) && json.Unmarshal(entry.Arguments, &arguments) == nil &&
+	return v.allObjects(event, seesAllOf) && json.Unmarshal(entry.Arguments, &arguments) == nil &&
 		v.seesReferences(event.Action, event.ActionVersion, arguments.Params)
 }
 
 func (v *reader) allObjects(event *Event, sees func(rdf.Term) bool) bool {
-	return v.view == nil || !slices.ContainsFunc(event.objects(), func(id string) bool {
+	return !slices.ContainsFunc(event.objects(), func(id string) bool {
 		node, err := v.Types.Node(id)
 		return err != nil || !sees(node)
 	})

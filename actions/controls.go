@@ -26,6 +26,9 @@ const (
 	StageAutonomous Stage = "autonomous"
 )
 
+// Stages returns every stage.
+func Stages() []Stage { return []Stage{StageReadOnly, StageShadow, StageApproved, StageAutonomous} }
+
 // RoleOperator may throw the kill switch. Only an administrator may reset it.
 const RoleOperator = "operator"
 
@@ -102,7 +105,7 @@ func (s Session) Controls(ctx context.Context) (Controls, error) {
 // SetStage sets the stage of an action, or with no action that of the dataset. No stage means the
 // dataset's, or the default.
 func (s Session) SetStage(ctx context.Context, action string, stage Stage) (Controls, error) {
-	if !slices.Contains([]Stage{"", StageReadOnly, StageShadow, StageApproved, StageAutonomous}, stage) {
+	if stage != "" && !slices.Contains(Stages(), stage) {
 		return Controls{}, fault.New(fault.InvalidArguments, "%q is not a stage: use %s, %s, %s or %s",
 			rdf.Excerpt(string(stage)), StageReadOnly, StageShadow, StageApproved, StageAutonomous)
 	}

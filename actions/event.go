@@ -29,7 +29,8 @@ const (
 	KindErasure    Kind = "erasure"    // arguments were erased
 )
 
-func kinds() []Kind {
+// Kinds returns every kind.
+func Kinds() []Kind {
 	return []Kind{KindProposal, KindDryRun, KindRefusal, KindReview, KindExecution, KindExpiry, KindSettlement, KindControl, KindErasure}
 }
 

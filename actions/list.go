@@ -66,6 +66,15 @@ func checkState(state State) error {
 	return nil
 }
 
+// checkAction is for a filter that found nothing, which must not be taken for a fact if it misspells
+// the action. An action that is no longer installed is thus still found in its requests and events.
+func (t *txn) checkAction(name string) (err error) {
+	if name != "" {
+		_, err = t.Contracts.Get(name)
+	}
+	return err
+}
+
 // Requests returns a page of the requests that the actor may read.
 func (s Session) Requests(ctx context.Context, filter RequestFilter) (RequestPage, error) {
 	limit, err := pageSize(filter.Limit)
@@ -77,6 +86,9 @@ func (s Session) Requests(ctx context.Context, filter RequestFilter) (RequestPag
 		v, err := t.reader()
 		if err == nil {
 			page.NextCursor, err = v.visit(filter, limit, func(_ *record, request *Request) { page.Requests = append(page.Requests, request) })
+		}
+		if err == nil && len(page.Requests) == 0 && filter.Cursor == "" && page.NextCursor == "" {
+			err = t.checkAction(filter.Action)
 		}
 		return page, err
 	})

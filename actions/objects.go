@@ -3,11 +3,13 @@ package actions
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/shapes"
@@ -128,6 +130,20 @@ func (g *requestGraph) link(from rdf.Term, name string, to rdf.Term) {
 	}
 }
 
+// enumerations returns the values of the fields that have only a few.
+func (g *requestGraph) enumerations() map[string][]string {
+	values := map[string][]string{"decision": {string(policy.Allow), string(policy.NeedsApproval), string(policy.Deny)}}
+	for _, state := range States() {
+		values["state"] = append(values["state"], string(state))
+	}
+	for _, contract := range g.Contracts.All() {
+		if slices.ContainsFunc(contract.Types, func(t *objects.Type) bool { return g.view.ShowsClass(t.Class) }) {
+			values["action"] = append(values["action"], contract.Name)
+		}
+	}
+	return values
+}
+
 // schema describes requests with shapes, as an ontology describes any other type.
 func (g *requestGraph) schema() (*objects.Schema, error) {
 	class, shape, one := requestTerm(RequestType), requestTerm("Shape"), rdf.Typed("1", vocab.XSDInteger)
@@ -145,6 +161,16 @@ func (g *requestGraph) schema() (*objects.Schema, error) {
 	add(class, vocab.RDFSComment, rdf.String("A request for an action, and what became of it."))
 	for _, f := range requestFields() {
 		field(f.name, true, vocab.SHDatatype, f.datatype)
+	}
+	for name, values := range g.enumerations() {
+		list := vocab.RDFNil
+		for i, value := range slices.Backward(values) {
+			cell := rdf.Blank(name + strconv.Itoa(i))
+			add(cell, vocab.RDFFirst, rdf.String(value))
+			add(cell, vocab.RDFRest, list)
+			list = cell
+		}
+		add(rdf.Blank(name), vocab.SHIn, list)
 	}
 	for name, single := range map[string]bool{"target": true, "affects": false, "policy": true} {
 		field(name, single, vocab.SHNodeKind, vocab.SHBlankNodeOrIRI)

@@ -69,31 +69,59 @@ func (v *reader) show(r *record) *Request {
 	if v.isOverdue(r) {
 		request.State = Expired
 	}
+	past := v.pastViewOf(r)
+	restricted := v.view != nil || past != nil
 	for _, name := range r.Shown {
-		if value, ok := r.Context[name]; ok {
+		if value, ok := r.Context[name]; ok && (!restricted || v.isEvidence(r.Action, name)) {
 			request.Evidence = put(request.Evidence, name, value)
 		}
 	}
 	removed, added, state := v.visibleChange(r)
+	removed, added = past.shown(state, removed), past.shown(state, added)
 	request.Diff = diff(objects.View{Schema: v.Types, Data: state}, removed, added)
 	for i, object := range r.Objects {
 		id := v.Types.ID(rdf.Term(object.Node))
-		if object.After > 0 && (i == 0 || v.view == nil || slices.ContainsFunc(request.Diff, func(c Change) bool { return c.Object == id })) {
+		if object.After > 0 && (i == 0 || !restricted || slices.ContainsFunc(request.Diff, func(c Change) bool { return c.Object == id })) {
 			request.Versions = put(request.Versions, id, object.After)
 		}
 	}
-	if r.Actor == v.actor.ID || v.view == nil {
+	if r.Actor == v.actor.ID || !restricted {
 		return &request
 	}
 	// Another actor's words may hold values that this one must not see.
 	whole := len(removed)+len(added) == len(r.Removed)+len(r.Added)
-	if !whole || len(r.Removed)+len(r.Added) == 0 && !v.seesAllOf(r.target()) || !v.seesReferences(r.Action, r.ActionVersion, r.Params) {
-		request.Params, request.Result, request.Origin = nil, nil, nil
+	if len(r.Removed)+len(r.Added) == 0 {
+		whole = v.seesAllOf(r.target()) && past.showsAllOf(state, r.target())
 	}
 	if r.Error != nil {
 		request.Error = publicPart(r.Error)
 	}
+	if !whole || !v.seesReferences(r.Action, r.ActionVersion, r.Params) {
+		v.withholdWords(&request)
+	}
 	return &request
+}
+
+// isEvidence reports whether the installed contract still shows a context column to every reader.
+func (v *reader) isEvidence(action, column string) bool {
+	contract, err := v.Contracts.Get(action)
+	return err == nil && slices.Contains(contract.Evidence, column)
+}
+
+// withholdWords drops a request's params, and all that can repeat them.
+func (v *reader) withholdWords(request *Request) {
+	request.Params, request.Result, request.Origin = nil, nil, nil
+	request.Review, request.Settlement = v.withoutComment(request.Review), v.withoutComment(request.Settlement)
+	if e := request.Error; e != nil && slices.Contains([]fault.Code{fault.ExecutionFailed, fault.OutcomeUnknown, fault.InvalidArguments}, e.Code) {
+		request.Error = fault.New(e.Code, "the message is withheld with the params")
+	}
+}
+
+func (v *reader) withoutComment(review *Review) *Review {
+	if review == nil || review.Actor == v.actor.ID {
+		return review
+	}
+	return &Review{Verb: review.Verb, Actor: review.Actor, Time: review.Time}
 }
 
 func put[V any](m map[string]V, key string, value V) map[string]V {
@@ -107,7 +135,11 @@ func put[V any](m map[string]V, key string, value V) map[string]V {
 // seesAllOf reports whether the view hides no property of an object's type.
 func (v *reader) seesAllOf(node rdf.Term) bool {
 	t := objects.View{Schema: v.Types, Data: v.data}.TypeOf(node)
-	return t != nil && !slices.ContainsFunc(t.Fields(), func(f *objects.Field) bool { return v.view.HidesProperty(t.Class, f.Predicate) })
+	return v.view == nil || t != nil && !hidesSomeProperty(v.view, t)
+}
+
+func hidesSomeProperty(view *policy.View, t *objects.Type) bool {
+	return slices.ContainsFunc(t.Fields(), func(f *objects.Field) bool { return view.HidesProperty(t.Class, f.Predicate) })
 }
 
 // seesReferences reports whether the actor can see every object that some params refer to. Only the

@@ -39,8 +39,9 @@ func TestANarrowedSearchOfRequestsEqualsAWholeOne(t *testing.T) {
 		at := r.Created.Format(time.RFC3339Nano)
 		conditions := []string{
 			`"target": "p1"`, `"affects": "id:p2"`, `"target": {"id": "p0"}`, `"target": ["p0", "p1"]`, `"target": {"ne": "p0"}`,
-			`"state": "needs_approval"`, `"state": "none"`, `"action": "relabel"`, `"actor": "` + r.Actor + `"`, `"id": "` + r.ID + `"`,
+			`"state": "needs_approval"`, `"state": "expired"`, `"action": "relabel"`, `"actor": "` + r.Actor + `"`, `"id": "` + r.ID + `"`,
 			`"created": {"gte": "` + at + `"}`, `"created": {"gt": "` + at + `"}`, `"created": {"lt": "` + at + `"}`,
+			`"created": "` + at + `"`, `"created": "` + at[:len(time.DateOnly)] + `"`, `"created": {"lte": "` + at[:len(time.DateOnly)] + `"}`,
 			`"not": {"actor": "clerk1"}`, `"or": [{"target": "p0"}, {"state": "succeeded"}]`,
 		}
 		filter := fmt.Sprintf(`{"and": [{%s}, {%s}]}`, conditions[random.IntN(len(conditions))], conditions[random.IntN(len(conditions))])
