@@ -70,7 +70,7 @@ func TestAPolicyWithAPartThatHasNoEffectIsRefused(t *testing.T) {
 		deny + "input.context.price > 5":                  "a:2: input.context.price is never defined here: input.context has cost",
 		deny + "input.object.properties.note":             "a:2: input.object.properties.note is never defined here: input.object.properties has ward, as it holds only the fields that a contract lists under reads",
 		deny + "input.object.links.next.id":               "a:2: input.object.links.next.id is never defined here: input.object.links.next has no members",
-		deny + `input.action.name == "asign_bed"`:         `a:2: input.action.name is never "asign_bed": choose from assign_bed`,
+		deny + `input.action.name == "assign_bd"`:         `a:2: input.action.name is never "assign_bd": choose from assign_bed`,
 		deny + `input.object.type in {"bed"}`:             `a:2: input.object.type is never "bed": choose from Bed`,
 		"ontic.approval\nallow if input.verb != \"deny\"": `a:2: input.verb is never "deny": choose from approve, reject, settle`,
 

@@ -23,7 +23,7 @@ func TestParamsAreRefusedUnlessTheSchemaAdmitsThem(t *testing.T) {
 		{"{}", "unevaluatedProperties: true", `"any": 1`, ""},
 		{"{}", "patternProperties: {'^x-': {}}", `"x-any": 1`, `"any": 1`},
 		{"{}", "allOf: [{additionalProperties: true}]", `"any": 1`, ""},
-		{"{}", "allOf: [{properties: {more: {type: integer}}}, {patternProperties: {'^x-': {}}}]", `"more": 1, "x-a": 1`, `"mroe": 1`},
+		{"{}", "allOf: [{properties: {more: {type: integer}}}, {patternProperties: {'^x-': {}}}]", `"more": 1, "x-a": 1`, `"less": 1`},
 		{"{}", "oneOf: [{required: [a]}, {required: [b]}]", `"a": 1`, `"a": 1, "c": 1`},
 		{point, "", `"note": {"x": 1}`, `"note": {"y": 1}`},
 		{"{type: array, items: " + point + "}", "", `"note": [{"x": 1}]`, `"note": [{"y": 1}]`},
