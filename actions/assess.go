@@ -49,6 +49,9 @@ func (a *assessment) checkStage() error {
 		return err
 	}
 	a.Stage = controls.stageOf(a.contract)
+	if a.Stage == StageAutonomous && a.dataset.CommitKind() != "" { // An enclave cannot waive its bundle's approval rules.
+		a.Stage = StageApproved
+	}
 	switch {
 	case a.DryRun || a.Stage == StageShadow:
 		return nil
@@ -97,6 +100,9 @@ func (a *assessment) locate(visible *graph.Snapshot) (node rdf.Term, err error) 
 			a.Object = ObjectRef{ID: a.Types.ID(node), Type: t.Name}
 			a.Object.Version, err = a.ObjectVersion(node)
 			a.Objects = []affected{{Node: savedTerm(node), Before: a.Object.Version}}
+			if err == nil && a.Saves == 0 {
+				a.record.Incarnation, err = a.txn.Incarnation(node)
+			}
 			break
 		}
 	}

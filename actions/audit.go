@@ -145,6 +145,11 @@ func (v *reader) mayRead(entry *Entry, event *Event) bool {
 	if v.isAdmin() {
 		return true
 	}
+	if v.view != nil && event.Request != "" {
+		if r, err := v.record(event.Request); err != nil || v.isReplaced(r) {
+			return false
+		}
+	}
 	return (v.view == nil || v.allObjects(event, v.seesNode)) && v.ask(policy.Audit, v.actor, map[string]any{"event": entry.Event}).Outcome == policy.Allow
 }
 

@@ -2,49 +2,12 @@ package actions
 
 import (
 	"slices"
-	"sync"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
 )
-
-// maxPastVersions bounds the replaced ontology versions that a service keeps compiled.
-const maxPastVersions = 64
-
-// pastVersions keeps replaced ontology versions compiled, since every page of old requests needs them.
-type pastVersions struct {
-	mu       sync.Mutex
-	compiled map[pastKey]dataset.Governance
-}
-
-type pastKey struct {
-	dataset *dataset.Dataset
-	number  int
-}
-
-func (p *pastVersions) get(t *txn, number int) (dataset.Governance, error) {
-	key := pastKey{t.dataset, number}
-	p.mu.Lock()
-	past, known := p.compiled[key]
-	p.mu.Unlock()
-	if known {
-		return past, nil
-	}
-	past, err := t.GovernanceOf(number)
-	if err != nil {
-		return past, err
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.compiled == nil || len(p.compiled) >= maxPastVersions {
-		p.compiled = map[pastKey]dataset.Governance{}
-	}
-	p.compiled[key] = past
-	return past, nil
-}
 
 // A pastView is the types and properties that a replaced policy hid from the actor. Requests and events
 // keep values under the names of their time, of which the installed policy may say nothing. Its row
@@ -59,7 +22,7 @@ func (v *reader) pastView(number int) *pastView {
 	if number == v.Version.Number || number == 0 || v.isAdmin() {
 		return nil
 	}
-	past, err := v.service.past.get(v.txn, number)
+	past, err := v.GovernanceOf(number)
 	var view *policy.View
 	if err == nil {
 		view, err = past.Policy.View(v.Context(), v.actor)

@@ -41,7 +41,19 @@ func describes(data *graph.Snapshot, node rdf.Term) bool {
 }
 
 // sees reports whether the actor made a request or can see its target.
-func (v *reader) sees(r *record) bool { return r.Actor == v.actor.ID || v.seesNode(r.target()) }
+func (v *reader) sees(r *record) bool {
+	return r.Actor == v.actor.ID || v.seesNode(r.target()) && !v.isReplaced(r)
+}
+
+// isReplaced reports whether a restricted reader must take a request's target for gone, because what
+// has its ID now is another object.
+func (v *reader) isReplaced(r *record) bool {
+	if v.view == nil {
+		return false
+	}
+	incarnation, err := v.Incarnation(r.target())
+	return err != nil || incarnation != r.Incarnation
+}
 
 func (t *txn) visibleRecord(id string) (*record, error) {
 	v, err := t.reader()

@@ -49,6 +49,8 @@ type record struct {
 	Context      contracts.Context `json:"context,omitempty"`
 	Shown        []string          `json:"shown,omitempty"` // the columns of Context that are evidence
 	GovernedBy   json.RawMessage   `json:"governedBy,omitempty"`
+	// Incarnation tells the target from other objects that have had its ID.
+	Incarnation uint32 `json:"incarnation,omitempty"`
 	// Objects are the target and then the others that change.
 	Objects   []affected  `json:"objects"`
 	Removed   []savedQuad `json:"removed,omitempty"`

@@ -50,7 +50,6 @@ type Service struct {
 	running context.Context
 	stop    context.CancelFunc
 	workers sync.WaitGroup
-	past    pastVersions
 
 	mu   sync.Mutex
 	runs map[string]chan struct{} // by request ID; closed when the run ends

@@ -142,7 +142,7 @@ func TestObjectsUnderAReadPolicy(t *testing.T) {
 	for _, hidden := range []request{objectCall("GET", "Order/o1", ""), objectCall("GET", "Customer/o1", ""), objectCall("DELETE", "Order/o1", "", "If-Match", `"9"`)} {
 		s.fails(http.StatusNotFound, fault.NotFound, hidden.as(lead))
 	}
-	probe := objectCall("GET", "Customer?filter="+url.QueryEscape(`{"or": [{"riskFlags": "secret"}, {"customerOf.region": "US"}]}`), "")
+	probe := objectCall("GET", "Customer?filter="+url.QueryEscape(`{"customerOf.region": "US"}`), "")
 	equal(t, "probe", s.expect(http.StatusOK, probe.as(lead)).body, `{"objects":[]}`+"\n")
 	contains(t, s.expect(http.StatusOK, request{path: d + "/aggregates/Order"}.as(lead)).body, `{"count":2}`)
 

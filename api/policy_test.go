@@ -131,18 +131,18 @@ func readRequests() (requests []request) {
 		turtle("POST", "/validate", worldPrefix+`PREFIX sh: <http://www.w3.org/ns/shacl#> :S sh:targetObjectsOf :risk ; sh:nodeKind sh:IRI .`),
 	)
 	for _, path := range []string{
-		"/objects/Order", "/objects/Memo", "/objects/Customer?order_by=-risk",
-		"/objects/Customer?filter=" + url.QueryEscape(`{"risk": {"exists": true}}`),
+		"/objects/Order", "/objects/Memo", "/objects/Customer?order_by=-note",
+		"/objects/Customer?filter=" + url.QueryEscape(`{"note": {"exists": true}}`),
 		"/objects/Memo?filter=" + url.QueryEscape(`{"about": {"region": "US"}}`),
-		"/objects/Customer?text=high+low", "/objects/Customer?text=hihg&search_fields=risk", "/objects/Order?text=KR+US+n2&limit=2",
+		"/objects/Customer?text=high+low", "/objects/Customer?text=hihg&search_fields=note", "/objects/Order?text=KR+US+n2&limit=2",
 		"/resolve/Order?text=n4", "/resolve/Customer?text=high",
 		"/aggregates/Order?group_by=region&aggregates=count",
 	} {
 		requests = append(requests, request{path: d + path})
 	}
 	requests = append(requests,
-		toolCall("search_objects", `{"object_type": "Customer", "filter": {"risk": {"exists": true}}}`),
-		toolCall("aggregate_objects", `{"object_type": "Order", "group_by": ["customer.risk"]}`),
+		toolCall("search_objects", `{"object_type": "Customer", "filter": {"note": {"exists": true}}}`),
+		toolCall("aggregate_objects", `{"object_type": "Order", "group_by": ["customer.note"]}`),
 		toolCall("get_object", `{"object_type": "Customer", "object_id": "n1"}`),
 		toolCall("get_links", `{"object_type": "Order", "object_id": "n2", "link": "customer"}`))
 	for i := range policytest.Nodes {
@@ -171,6 +171,7 @@ func TestEveryReadEqualsThatOfAFilteredCopy(t *testing.T) {
 			shown, hidden := 0, 0
 			for step := range steps {
 				world.Step(r, 8)
+				world.Admit(r)
 				world.Admit(r)
 				for _, c := range []*replica{governed, filtered} {
 					check(t, c.catalog.SetOptions(t.Context(), "d", dataset.Options{UnionDefaultGraph: step%3 == 2}))

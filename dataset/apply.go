@@ -9,6 +9,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/algebra"
@@ -151,13 +152,13 @@ func (d *Dataset) newInstallation(ctx context.Context, a Apply) (*installation, 
 	if in.request.Package, err = ontology.Unmarshal(in.encoded); err != nil {
 		return nil, err
 	}
-	if in.schema, err = compile(in.request.Package); err != nil {
+	if in.schema, err = compile(in.request.Package, policy.Compile); err != nil {
 		return nil, err
 	}
 	if err := in.schema.model.CheckComplete(); err != nil {
 		return nil, err
 	}
-	if err := in.schema.contracts.CheckKeywords(); err != nil {
+	if err := in.schema.contracts.CheckEnforceable(); err != nil {
 		return nil, err
 	}
 	if a.Migration != "" {

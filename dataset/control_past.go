@@ -2,7 +2,7 @@ package dataset
 
 import "github.com/onticdb/ontic/internal/fault"
 
-// GovernanceOf compiles a version of the ontology that was once installed.
+// GovernanceOf returns a version of the ontology that was once installed.
 func (t *Tx) GovernanceOf(number int) (Governance, error) {
 	var version OntologyVersion
 	if found, err := getJSON(t.tx.records, versionKey(number), &version); err != nil {
@@ -10,7 +10,7 @@ func (t *Tx) GovernanceOf(number int) (Governance, error) {
 	} else if !found {
 		return Governance{}, fault.New(fault.NotFound, "dataset %q has no ontology version %d", t.dataset.Name(), number)
 	}
-	s, err := compileVersion(t.tx.records, version)
+	s, err := t.dataset.earlier.get(t.tx.records, version)
 	if err != nil {
 		return Governance{}, err
 	}

@@ -35,12 +35,12 @@ type schema struct {
 	retirements []retirement
 }
 
-func compile(pkg *ontology.Package) (*schema, error) {
+func compile(pkg *ontology.Package, compilePolicy func(*ontology.Package) (*policy.Bundle, error)) (*schema, error) {
 	model, err := pkg.Compile()
 	if err != nil {
 		return nil, err
 	}
-	bundle, err := policy.Compile(pkg)
+	bundle, err := compilePolicy(pkg)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func compileVersion(records raftstore.Records, version OntologyVersion) (*schema
 	if err != nil {
 		return nil, err
 	}
-	s, err := compile(pkg)
+	s, err := compile(pkg, policy.CompileStored)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func compileNumbered(records raftstore.Records, number int) (*schema, error) {
 }
 
 // maxEarlierSchemas bounds the memory that reads of the past keep.
-const maxEarlierSchemas = 8
+const maxEarlierSchemas = 32
 
 // earlierSchemas keeps the compiled versions that past states were last read under.
 type earlierSchemas struct {

@@ -66,7 +66,7 @@ func (s *Service) find(r *dataset.Reader, target Target) (object incarnation, an
 	}
 	t, err := view.Schema.Type(target.Type)
 	if err != nil {
-		return object, answer, err
+		return object, answer, view.Redact(err)
 	}
 	node, err := view.Find(t, target.ID)
 	if err != nil {

@@ -31,5 +31,8 @@ func allowedCapabilities() *ast.Capabilities {
 	capabilities.Builtins = slices.DeleteFunc(slices.Clone(capabilities.Builtins), func(b *ast.Builtin) bool {
 		return !slices.Contains(allowed, b.Name)
 	})
+	for _, builtin := range checkedOrderings() {
+		capabilities.Builtins = append(capabilities.Builtins, builtin.Decl)
+	}
 	return capabilities
 }

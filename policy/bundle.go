@@ -120,6 +120,11 @@ func compile(pkg *ontology.Package, strict bool) (*Bundle, error) {
 			return nil, err
 		}
 	}
+	if strict {
+		if err := b.checkHiddenProperties(modules); err != nil {
+			return nil, err
+		}
+	}
 	return b, nil
 }
 
@@ -142,6 +147,7 @@ func parse(name, text string, capabilities *ast.Capabilities) (*ast.Module, erro
 	if err != nil {
 		return nil, located(err)
 	}
+	checkOrderings(module)
 	// A rule in a package that nothing asks, such as ontic.actions, would silently deny nothing.
 	known, declared := entryPoints(), module.Package.Path
 	if !declared.HasPrefix(packageRef()) {
@@ -176,8 +182,11 @@ func (b *Bundle) prepare(compiler *ast.Compiler, name string, rules []string) er
 	if body == nil {
 		return nil
 	}
-	query, err := rego.New(rego.Query(strings.Join(body, "\n")), rego.Compiler(compiler), rego.StrictBuiltinErrors(true)).
-		PrepareForEval(context.Background())
+	options := []func(*rego.Rego){rego.Query(strings.Join(body, "\n")), rego.Compiler(compiler), rego.StrictBuiltinErrors(true)}
+	for _, builtin := range checkedOrderings() {
+		options = append(options, builtin.Func)
+	}
+	query, err := rego.New(options...).PrepareForEval(context.Background())
 	if err != nil {
 		return located(err)
 	}

@@ -46,7 +46,7 @@ func RunTests(ctx context.Context, pkg *ontology.Package) ([]TestOutcome, error)
 	capabilities := allowedCapabilities()
 	capabilities.Builtins = append(capabilities.Builtins, ast.InternalTestCase) // The runner adds calls of it to tests with cases.
 	results, err := tester.NewRunner().SetCompiler(ast.NewCompiler().WithCapabilities(capabilities)).SetModules(modules).
-		SetTimeout(Deadline).RaiseBuiltinErrors(true).SetParallel(1).RunTests(ctx, nil)
+		AddCustomBuiltins(checkedOrderings()).SetTimeout(Deadline).RaiseBuiltinErrors(true).SetParallel(1).RunTests(ctx, nil)
 	if err != nil {
 		return nil, located(err)
 	}

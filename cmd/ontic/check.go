@@ -79,12 +79,13 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 }
 
 func (f *checkFlags) check(cmd *cobra.Command, pkg *ontology.Package, paths []string) (*ontology.Findings, error) {
+	printNotes(cmd.ErrOrStderr(), pkg.PassedOver()...)
 	warnings, err := lintGuards(pkg)
 	if err != nil {
 		return nil, err
 	}
 	files := newLibrary(newInput(cmd, defaultInputFlags()))
-	sources, err := files.find(f.dataPaths(paths))
+	sources, err := files.find(f.dataPaths(cmd, paths))
 	if err != nil {
 		return nil, err
 	}
@@ -116,25 +117,32 @@ func lintGuards(pkg *ontology.Package) ([]string, error) {
 
 // warnOfGuards is for the commands that put a package to use, whose user may not have checked it.
 func warnOfGuards(cmd *cobra.Command, pkg *ontology.Package) error {
+	printNotes(cmd.ErrOrStderr(), pkg.PassedOver()...)
 	warnings, err := lintGuards(pkg)
 	warn(cmd, warnings...)
 	return err
 }
 
-func (f *checkFlags) dataPaths(packages []string) (paths []string) {
+func (f *checkFlags) dataPaths(cmd *cobra.Command, packages []string) (paths []string) {
 	if len(f.data) > 0 {
 		return f.data
 	}
 	for _, folder := range packages {
 		path := filepath.Join(folder, ontology.DataFolder)
-		if entries, _ := os.ReadDir(path); slices.ContainsFunc(entries, mayHoldData) { // a package need not have any
-			paths = append(paths, path)
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			continue // A package need not have sample data.
+		}
+		listing, err := rdfio.ListFolder(path)
+		if err != nil || len(listing.Files) > 0 {
+			paths = append(paths, path) // Reading it reports the error, and what is passed over.
+			continue
+		}
+		for _, file := range listing.PassedOver {
+			printNotes(cmd.ErrOrStderr(), file.String())
 		}
 	}
 	return paths
 }
-
-func mayHoldData(entry os.DirEntry) bool { return entry.IsDir() || rdfio.IsRDFName(entry.Name()) }
 
 func writeFindings(w io.Writer, findings *ontology.Findings) error {
 	fmt.Fprintf(w, "Lint: %s\n", report.Plural(len(findings.Warnings), "warning"))

@@ -134,4 +134,5 @@ func (w World) Admit(r *rand.Rand) {
 	w[rdf.Quad{S: node, P: vocab.RDFType, O: usualClass(node)}] = true
 	w[rdf.Quad{S: node, P: IRI("region"), O: rdf.String("KR")}] = true
 	w[rdf.Quad{S: node, P: IRI("note"), O: rdf.String("low")}] = true
+	w[rdf.Quad{S: node, P: IRI("about"), O: IRI(fmt.Sprint("n", r.IntN(Nodes)))}] = true
 }

@@ -146,6 +146,7 @@ func (c *compiler) shapeCondition(k *condition, name string) error {
 	if i < 0 {
 		return fmt.Errorf("the package has no shape %s with constraints", name)
 	}
+	c.incomplete = cmp.Or(c.incomplete, model.Shapes[i].CheckComplete())
 	validator := validation.New(model)
 	k.holds = func(ctx context.Context, data *graph.Snapshot, b Bindings) (bool, error) {
 		target, found := data.Lookup(b[thisSlot])

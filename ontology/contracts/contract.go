@@ -20,6 +20,9 @@ import (
 
 // A Contract says what an action takes, requires and does. It is immutable.
 type Contract struct {
+	// incomplete is why a shape that the contract names cannot be checked in full, or nil.
+	incomplete error
+
 	Name        string   `yaml:"name"`
 	Version     int      `yaml:"version"`
 	Description string   `yaml:"description"`

@@ -1,6 +1,7 @@
 package contracts
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -25,7 +26,7 @@ const (
 )
 
 // Lint names what compiles in a package's contracts but has no effect. It fails where
-// [Set.CheckKeywords] does.
+// [Set.CheckEnforceable] does.
 func Lint(pkg *ontology.Package) (warnings []string, _ error) {
 	hasContracts := false
 	for name := range pkg.Files() {
@@ -43,13 +44,16 @@ func Lint(pkg *ontology.Package) (warnings []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	return warnings, set.CheckKeywords()
+	return warnings, set.CheckEnforceable()
 }
 
-// CheckKeywords refuses a schema with a keyword or a format that JSON Schema would pass over, as a
-// misspelt one would admit every value. It is for packages on their way in: one that is installed must
-// keep opening.
-func (s *Set) CheckKeywords() (err error) {
+// CheckEnforceable refuses a schema with a keyword or a format that JSON Schema would pass over, as a
+// misspelt one would admit every value, and a precondition whose shape cannot be checked in full. It is
+// for packages on their way in: one that is installed must keep opening.
+func (s *Set) CheckEnforceable() (err error) {
+	for _, c := range s.All() {
+		err = cmp.Or(err, c.incomplete)
+	}
 	s.visitKeywords(func(place, keyword string, value any) {
 		switch {
 		case err != nil:

@@ -25,10 +25,10 @@ func TestLintNamesWhatAContractDoesNotCheck(t *testing.T) {
 	}
 	set, err := compile(t, note("{not: {maximun: 5}}"))
 	require.NoError(t, err)
-	require.ErrorContains(t, set.CheckKeywords(), `action paint: input.properties.note.not: "maximun" is not a JSON Schema keyword`)
+	require.ErrorContains(t, set.CheckEnforceable(), `action paint: input.properties.note.not: "maximun" is not a JSON Schema keyword`)
 	set, err = compile(t, note("{anyOf: [true, {format: dtae}]}"))
 	require.NoError(t, err)
-	require.ErrorContains(t, set.CheckKeywords(), `action paint: input.properties.note.anyOf[1]: the format "dtae" is unknown`)
+	require.ErrorContains(t, set.CheckEnforceable(), `action paint: input.properties.note.anyOf[1]: the format "dtae" is unknown`)
 	_, err = compile(t, note("{type: date}"))
 	require.ErrorContains(t, err, "input: it is not a JSON Schema: at '/properties/note/type': value must be one of 'array',")
 	require.NotContains(t, err.Error(), "\n")

@@ -80,7 +80,7 @@ func (s *Schema) appendMembers(dst []byte, names []string, values []rdf.Term) []
 }
 
 func (v View) newAggregation(request AggregateRequest) (*aggregation, error) {
-	t, err := v.shownType(request.Type)
+	t, err := v.ShownType(request.Type)
 	if err != nil {
 		return nil, err
 	}

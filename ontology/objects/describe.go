@@ -31,7 +31,7 @@ func (v View) Describe(request DescribeRequest) (_ json.RawMessage, err error) {
 	defer r.close()
 	used := r.typesInUse()
 	if request.Type != "" {
-		t, err := v.shownType(request.Type)
+		t, err := v.ShownType(request.Type)
 		if err != nil {
 			return nil, err
 		}

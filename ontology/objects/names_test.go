@@ -15,6 +15,8 @@ type discreet struct{}
 
 func (discreet) ShowsClass(class rdf.Term) bool { return !strings.HasSuffix(class.Value(), "Facility") }
 
+func (discreet) HidesLinksTo(_, _ rdf.Term) bool { return false }
+
 func (discreet) HidesProperty(class, predicate rdf.Term) bool {
 	return strings.HasSuffix(class.Value(), "Customer") && strings.HasSuffix(predicate.Value(), "riskFlags")
 }

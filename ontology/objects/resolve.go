@@ -61,7 +61,7 @@ type Match struct {
 // Resolve finds the object that a name or an ID stands for.
 func (v View) Resolve(ctx context.Context, request ResolveRequest) (_ Resolution, err error) {
 	defer v.redact(&err)
-	t, err := v.shownType(request.Type)
+	t, err := v.ShownType(request.Type)
 	if err != nil {
 		return Resolution{}, err
 	}

@@ -67,7 +67,7 @@ func (v View) Get(request GetRequest) (answer json.RawMessage, version uint64, e
 // Search answers with a [Page].
 func (v View) Search(ctx context.Context, request SearchRequest) (_ json.RawMessage, err error) {
 	defer v.redact(&err)
-	t, err := v.shownType(request.Type)
+	t, err := v.ShownType(request.Type)
 	if err != nil {
 		return nil, err
 	}

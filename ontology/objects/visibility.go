@@ -15,6 +15,7 @@ import (
 type Policy interface {
 	ShowsClass(class rdf.Term) bool
 	HidesProperty(class, predicate rdf.Term) bool
+	HidesLinksTo(class, predicate rdf.Term) bool
 }
 
 // HidesType reports whether the reader can never see an object of a type.
@@ -36,13 +37,18 @@ func (v View) HidesField(t *Type, f *Field) bool {
 	switch {
 	case v.Policy == nil:
 		return false
+	case f.Inverse && v.Policy.HidesLinksTo(t.Class, f.Predicate):
+		return true
 	case t == t.schema.anything || f.Inverse && len(f.Targets) == 0:
 		return v.hidesEverywhere(t.schema, f.Predicate)
 	case !f.Inverse && v.Policy.HidesProperty(t.Class, f.Predicate):
 		return true
 	}
 	leadsToShown := func(target *Type) bool {
-		return !v.HidesType(target) && (!f.Inverse || !v.Policy.HidesProperty(target.Class, f.Predicate))
+		if f.Inverse {
+			return !v.HidesType(target) && !v.Policy.HidesProperty(target.Class, f.Predicate)
+		}
+		return !v.HidesType(target) && !v.Policy.HidesLinksTo(target.Class, f.Predicate)
 	}
 	return len(f.Targets) > 0 && !slices.ContainsFunc(f.Targets, leadsToShown)
 }
@@ -75,9 +81,9 @@ func (v View) shown(types []*Type) []*Type {
 	return slices.DeleteFunc(slices.Clone(types), v.HidesType)
 }
 
-// shownType is for requests about a whole type. One about a single object needs no such check, as
+// ShownType is for requests about a whole type. One about a single object needs no such check, as
 // a hidden object is not found.
-func (v View) shownType(name string) (*Type, error) {
+func (v View) ShownType(name string) (*Type, error) {
 	t, err := v.Schema.Type(name)
 	if err == nil && v.HidesType(t) {
 		return nil, v.Schema.errNoType(name)

@@ -18,6 +18,8 @@ type hiding []string
 
 func (h hiding) ShowsClass(class rdf.Term) bool { return !h.HidesProperty(class, class) }
 
+func (hiding) HidesLinksTo(_, _ rdf.Term) bool { return false }
+
 func (h hiding) HidesProperty(_, predicate rdf.Term) bool {
 	return slices.Contains(h, strings.TrimPrefix(predicate.Value(), "urn:x:"))
 }

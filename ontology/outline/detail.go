@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
@@ -61,12 +60,9 @@ type Action struct {
 
 // Detail describes the type with a name.
 func (o Ontology) Detail(name string) (Detail, error) {
-	t, err := o.Schema.Type(name)
+	t, err := o.ShownType(name)
 	if err != nil {
 		return Detail{}, o.Redact(err)
-	}
-	if o.HidesType(t) {
-		return Detail{}, fault.New(fault.NotFound, "there is no object type %q", name)
 	}
 	detail := Detail{Name: t.Name, Description: t.Description, Shapes: []Shape{}, Actions: []Action{}}
 	for _, shape := range o.Model.Shapes {
