@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"mime"
 	"net/http"
 	"net/url"
 	"strings"
@@ -125,23 +126,44 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 const quotedBytes = 200
 
 func (c *Client) receive(response *http.Response, read func(*http.Response, io.Reader) error) error {
-	if status := response.StatusCode; status != http.StatusOK {
-		code := fault.InvalidArguments
-		if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
-			code = fault.Unavailable
-		}
-		if status == http.StatusUnauthorized {
-			return fault.New(code, "the answer was status 401: SERVICE and LOAD send no credentials, so it must allow anonymous reading")
-		}
-		reason, _ := io.ReadAll(io.LimitReader(response.Body, quotedBytes))
-		return fault.New(code, "the answer was status %d, %q", status, reason)
+	if err := checkResponse(response); err != nil {
+		return err
 	}
 	body := &boundedReader{source: response.Body, left: c.maxBytes}
 	err := read(response, body)
 	if body.left < 0 {
 		return fault.New(fault.LimitExceeded, "the answer is longer than %d bytes", c.maxBytes)
 	}
+	// Several formats would read no bytes as no data, which a server that has failed did not mean.
+	if body.left == c.maxBytes && body.ended {
+		return fault.New(fault.InvalidArguments, "the answer is empty")
+	}
 	return cmp.Or(body.err, err)
+}
+
+// checkResponse refuses a response whose status or headers show that it is not the whole answer.
+func checkResponse(response *http.Response) error {
+	status, header := response.StatusCode, response.Header
+	switch {
+	case status == http.StatusUnauthorized:
+		return fault.New(fault.InvalidArguments, "the answer was status 401: SERVICE and LOAD send no credentials, so it must allow anonymous reading")
+	case status != http.StatusOK && status != http.StatusPartialContent:
+		code := fault.InvalidArguments
+		if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
+			code = fault.Unavailable
+		}
+		reason, _ := io.ReadAll(io.LimitReader(response.Body, quotedBytes))
+		return fault.New(code, "the answer was status %d, %q", status, reason)
+	// Virtuoso marks in these headers, and nowhere else, an answer that it has cut short.
+	case status == http.StatusPartialContent || header.Get("X-SPARQL-MaxRows") != "" || header.Get("X-SQL-State") != "":
+		return fault.New(fault.LimitExceeded, "the endpoint gave only part of its answer")
+	}
+	// A sign-in or error page can come under a document's name, and XHTML can parse as RDF/XML.
+	mediaType, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
+	if mediaType == "text/html" || mediaType == "application/xhtml+xml" {
+		return fault.New(fault.InvalidArguments, "the answer is a web page, of type %q", mediaType)
+	}
+	return nil
 }
 
 // A boundedReader fails past a length. It remembers why reading failed, which a parser would
@@ -149,6 +171,7 @@ func (c *Client) receive(response *http.Response, read func(*http.Response, io.R
 type boundedReader struct {
 	source io.Reader
 	left   int64
+	ended  bool
 	err    error
 }
 
@@ -157,7 +180,8 @@ func (r *boundedReader) Read(p []byte) (int, error) {
 	if r.left -= int64(n); r.left < 0 {
 		return 0, io.ErrUnexpectedEOF
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
+	r.ended = errors.Is(err, io.EOF)
+	if err != nil && !r.ended {
 		r.err = err
 	}
 	return n, err

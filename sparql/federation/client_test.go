@@ -166,6 +166,34 @@ func TestLoad(t *testing.T) {
 	wantCode(t, "not RDF", err, fault.InvalidArguments)
 }
 
+func TestLoadRefusesWhatIsNotTheWholeDocument(t *testing.T) {
+	for name, c := range map[string]struct {
+		header, value string
+		status        int
+		body          string
+		code          fault.Code
+	}{
+		"timed out":  {"X-SQL-State", "S1TAT", http.StatusOK, triple, fault.LimitExceeded},
+		"capped":     {"X-SPARQL-MaxRows", "1", http.StatusOK, triple, fault.LimitExceeded},
+		"a range":    {status: http.StatusPartialContent, body: triple, code: fault.LimitExceeded},
+		"broken":     {"Content-Length", "500", http.StatusOK, triple, fault.Unavailable},
+		"a page":     {"Content-Type", "text/html; charset=utf-8", http.StatusOK, triple, fault.InvalidArguments},
+		"empty":      {status: http.StatusOK, code: fault.InvalidArguments},
+		"no content": {status: http.StatusNoContent, code: fault.InvalidArguments},
+	} {
+		address, client := serve(t, federation.Config{}, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/turtle")
+			if c.header != "" {
+				w.Header().Set(c.header, c.value)
+			}
+			w.WriteHeader(c.status)
+			fmt.Fprint(w, c.body)
+		})
+		_, err := load(t.Context(), client, address+"/data.ttl")
+		wantCode(t, name, err, c.code)
+	}
+}
+
 func TestAStalledResponseEnds(t *testing.T) {
 	stall := func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, triple)

@@ -56,10 +56,6 @@ func (c *Client) Select(ctx context.Context, endpoint, query string) (*results.D
 }
 
 func readResults(header http.Header, body io.Reader) (*results.Document, error) {
-	// Virtuoso marks in these headers, and nowhere else, an answer that it has cut short.
-	if header.Get("X-SPARQL-MaxRows") != "" || header.Get("X-SQL-State") != "" {
-		return nil, fault.New(fault.LimitExceeded, "the endpoint gave only part of its answer")
-	}
 	mediaType, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
 	format, known := results.ForMediaType(mediaType)
 	if !known || format == results.CSV || format == results.Table {
