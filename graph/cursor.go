@@ -14,10 +14,11 @@ type Cursor struct {
 	state *state
 	order Order
 	scope scope
+	with  ID    // under pairScope, the named graph
 	index index // gives the key layout
 	free  int   // the key's first unbound column
 	rows  merger
-	last  run.Key // under UnionGraph, the triple last returned
+	last  run.Key // in a union, the triple last returned
 
 	filtered *Snapshot // nil unless it has a filter
 	sought   seekRange // kept only under a filter
@@ -30,9 +31,13 @@ const (
 	noScope scope = iota
 	defaultScope
 	anyNamedScope
-	unionScope
 	oneNamedScope
+	unionScope
+	pairScope // the default graph and one named graph
 )
+
+// isUnion reports whether a triple that several graphs hold is one row.
+func (s scope) isUnion() bool { return s >= unionScope }
 
 // Columns receives quads by position. Nil columns are not decoded.
 type Columns struct{ S, P, O, G []ID }
@@ -56,7 +61,7 @@ func (c *Cursor) Reset(s *Snapshot, order Order) {
 }
 
 // Seek starts on the quads that match a pattern, whose bound positions must come first in the
-// cursor's order. Rows are sorted by that order, then by graph. Under UnionGraph their G is None.
+// cursor's order. Rows are sorted by that order, then by graph. In a union their G is None.
 func (c *Cursor) Seek(pattern Quad) { c.SeekRange(pattern, 0, math.MaxUint64) }
 
 // SeekRange is Seek for the rows whose first unbound position is from lo to hi.
@@ -87,30 +92,42 @@ func (c *Cursor) SeekRange(pattern Quad, lo, hi ID) {
 	c.rows.seek(&from, &to)
 }
 
-func scopeOf(graph ID) scope {
-	switch graph {
-	case DefaultGraph:
-		return defaultScope
-	case AnyNamedGraph:
-		return anyNamedScope
-	case UnionGraph:
-		return unionScope
+// scopeOf returns the scope of a pattern's G and, for pairScope, the named graph.
+func scopeOf(graph ID) (scope, ID) {
+	switch {
+	case graph == DefaultGraph:
+		return defaultScope, None
+	case graph == UnionGraph:
+		return unionScope, None
+	case graph == AnyNamedGraph:
+		return anyNamedScope, None
+	case graph.tag() == 0:
+		return pairScope, graph.NamedPart()
 	default:
-		return oneNamedScope
+		return oneNamedScope, None
 	}
 }
 
-func (c *Cursor) openScope(wanted scope) {
-	if wanted == c.scope {
-		return
+func (c *Cursor) openScope(wanted scope, with ID) {
+	if wanted != c.scope || with != c.with {
+		c.scope, c.with = wanted, with
+		c.openIndexes()
 	}
-	f := [...]family{
-		defaultScope: defaultFamily, anyNamedScope: graphLastFamily, unionScope: defaultFamily, oneNamedScope: graphFirstFamily,
-	}[wanted]
-	if c.scope, c.index = wanted, indexOf(f, c.order); wanted == unionScope {
-		c.rows.open(c.state, c.index, indexOf(graphLastFamily, c.order))
-	} else {
-		c.rows.open(c.state, c.index)
+}
+
+func (c *Cursor) openIndexes() {
+	f := defaultFamily
+	if c.scope == anyNamedScope {
+		f = graphLastFamily
+	} else if c.scope == oneNamedScope {
+		f = graphFirstFamily
+	}
+	c.index = indexOf(f, c.order)
+	c.rows.open(c.state, c.index)
+	if c.scope == unionScope {
+		c.rows.include(c.state, indexOf(graphLastFamily, c.order), None)
+	} else if c.scope == pairScope {
+		c.rows.include(c.state, indexOf(graphFirstFamily, c.order), c.with)
 	}
 }
 
@@ -141,7 +158,7 @@ func (c *Cursor) pop() (run.Key, bool) {
 	if c.filtered != nil && weight > 0 && !c.filtered.shows(c.index.quad(&key)) {
 		return key, false
 	}
-	if weight <= 0 || c.scope != unionScope {
+	if weight <= 0 || !c.scope.isUnion() {
 		return key, weight > 0
 	}
 	key[3] = 0
@@ -163,9 +180,8 @@ func (c *Cursor) Read(dst Columns, limit int) int {
 func (c *Cursor) read(columns *[4][]ID, limit int) int {
 	row := 0
 	for row < limit && len(c.rows.active) > 0 {
-		// A stretch that no other source touches is copied whole. In a union, a triple of the
-		// default graph sorts before its repeats in named graphs, which must go one by one.
-		if s, n := c.stretch(); n > 0 && (!s.named || c.scope != unionScope) {
+		// A stretch that no other source touches is copied whole.
+		if s, n := c.stretch(); n > 0 {
 			row += c.readStretch(s, min(n, limit-row), columns, row)
 		} else if key, ok := c.pop(); ok {
 			for i, column := range columns {
@@ -182,19 +198,23 @@ func (c *Cursor) read(columns *[4][]ID, limit int) int {
 // stretch is the merger's, or has no keys if they must go one by one.
 func (c *Cursor) stretch() (*source, int) {
 	s, n := c.rows.stretch()
-	if s.weight < 0 || c.filtered != nil && (n < minSifted || c.filtered.overlaid) {
+	if s.weight < 0 || c.sifts(s) && n < minSifted || c.filtered != nil && c.filtered.overlaid {
 		return nil, 0
 	}
 	return s, n
 }
 
+// sifts reports whether some of a source's keys may not be rows. In a union, a triple of the default
+// graph sorts before its repeats in named graphs, so only those can be repeats.
+func (c *Cursor) sifts(s *source) bool { return c.filtered != nil || s.named && c.scope.isUnion() }
+
 // readStretch consumes up to n keys of a stretch, and returns the number of rows that it wrote.
 func (c *Cursor) readStretch(s *source, n int, columns *[4][]ID, row int) int {
-	if c.filtered != nil {
-		return c.readShown(s, n, columns, row)
+	if c.sifts(s) {
+		return c.readSifted(s, n, columns, row, c.scope.isUnion())
 	}
 	s.read(columns, row, n)
-	if c.scope == unionScope && len(c.rows.active) > 1 {
+	if c.scope.isUnion() && len(c.rows.active) > 1 {
 		c.last = s.key(s.at - 1)
 	}
 	c.rows.advanced(s)

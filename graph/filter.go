@@ -38,9 +38,10 @@ func (f FilterFunc) Sift(shown []int32, rows Columns) []int32 {
 // repeated on the whole.
 func (s *Snapshot) Filtered(filter Filter) *Snapshot {
 	if s.filter == nil {
-		return &Snapshot{state: s.state, filter: filter}
+		return &Snapshot{state: s.state, filter: filter, queryGraph: s.queryGraph}
 	}
-	return &Snapshot{state: s.state, filter: FilterFunc(func(q Quad) bool { return s.shows(q) && filter.Shows(q) })}
+	both := FilterFunc(func(q Quad) bool { return s.shows(q) && filter.Shows(q) })
+	return &Snapshot{state: s.state, filter: both, queryGraph: s.queryGraph}
 }
 
 // IsFiltered reports whether the snapshot has a filter, under which any read may have to pass over
@@ -53,7 +54,7 @@ func (s *Snapshot) Unfiltered() *Snapshot {
 	if s.filter == nil {
 		return s
 	}
-	return &Snapshot{state: s.state}
+	return &Snapshot{state: s.state, queryGraph: s.queryGraph}
 }
 
 // shows takes a quad of the state. What a transaction has inserted is shown whatever the filter says.
@@ -93,9 +94,9 @@ type sieve struct {
 
 var sieves = sync.Pool{New: func() any { return new(sieve) }}
 
-// readShown consumes up to n keys of a stretch, copies those that the filter shows into the non-nil
-// columns from a row on, and returns their number.
-func (c *Cursor) readShown(s *source, n int, columns *[4][]ID, row int) int {
+// readSifted consumes up to n keys of a stretch, copies those that the filter shows into the non-nil
+// columns from a row on, and returns their number. With distinct it leaves out repeated triples too.
+func (c *Cursor) readSifted(s *source, n int, columns *[4][]ID, row int, distinct bool) int {
 	buffer, _ := sieves.Get().(*sieve)
 	defer sieves.Put(buffer)
 	n = min(n, maxSifted)
@@ -104,9 +105,20 @@ func (c *Cursor) readShown(s *source, n int, columns *[4][]ID, row int) int {
 		keys[i] = buffer.columns[i][:n]
 	}
 	s.read(&keys, 0, n)
-	var rows Columns
-	rows.S, rows.P, rows.O, rows.G = positions(c.index, keys[0], keys[1], keys[2], keys[3])
-	shown := c.filtered.filter.Sift(buffer.shown[:0], rows)
+	shown := buffer.shown[:0]
+	if c.filtered != nil {
+		var rows Columns
+		rows.S, rows.P, rows.O, rows.G = positions(c.index, keys[0], keys[1], keys[2], keys[3])
+		shown = c.filtered.filter.Sift(shown, rows)
+	} else {
+		for i := range int32(n) {
+			shown = append(shown, i)
+		}
+	}
+	if distinct && s.named {
+		shown = withoutRepeats(shown, &keys, c.last)
+		clear(keys[3])
+	}
 	for i, column := range columns {
 		if column != nil {
 			for to, from := range shown {
@@ -115,7 +127,8 @@ func (c *Cursor) readShown(s *source, n int, columns *[4][]ID, row int) int {
 		}
 	}
 	if len(shown) > 0 {
-		c.last = s.key(s.at - n + int(shown[len(shown)-1]))
+		last := shown[len(shown)-1]
+		c.last = run.Key{uint64(keys[0][last]), uint64(keys[1][last]), uint64(keys[2][last])}
 	}
 	c.rows.advanced(s)
 	return len(shown)
@@ -131,11 +144,11 @@ func (c *Cursor) countShown() int {
 	}
 	other := c.filtered.pooledCursor(c.order)
 	defer c.filtered.cursors[c.order].Put(other)
-	other.openScope(c.scope)
+	other.openScope(c.scope, c.with)
 	n := 0
 	for other.rows.seek(&c.sought.from, &c.sought.to); len(other.rows.active) > 0; {
 		if s, length := other.stretch(); length > 0 {
-			n += other.readShown(s, length, &[4][]ID{}, 0)
+			n += other.readSifted(s, length, &[4][]ID{}, 0, false)
 		} else if key, weight := other.rows.pop(); weight > 0 && c.filtered.shows(c.index.quad(&key)) {
 			n++
 		}

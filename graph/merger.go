@@ -17,21 +17,25 @@ type merger struct {
 	activeSpace [4]int
 }
 
-// open replaces the sources by those of some indexes with the same key layout.
-func (m *merger) open(st *state, indexes ...index) {
+// open replaces the sources by those of an index.
+func (m *merger) open(st *state, x index) {
 	if m.sources == nil {
 		m.sources, m.active = m.sourceSpace[:0], m.activeSpace[:0]
 	}
 	m.sources, m.active = m.sources[:0], m.active[:0]
-	for _, x := range indexes {
-		for _, l := range st.layers {
-			for side := range sideCount {
-				m.add(origin{&l.runs[side][x], &l.derived[side][x], l.trees[side][x]}, x, side, l.negated)
-			}
-		}
+	m.include(st, x, None)
+}
+
+// include adds the sources of an index with the same key layout, or those of one graph of an index
+// that has the graph first.
+func (m *merger) include(st *state, x index, graph ID) {
+	for _, l := range st.layers {
 		for side := range sideCount {
-			m.add(origin{tree: st.delta[side][x]}, x, side, false)
+			m.add(origin{&l.runs[side][x], &l.derived[side][x], l.trees[side][x], uint64(graph)}, x, side, l.negated)
 		}
+	}
+	for side := range sideCount {
+		m.add(origin{tree: st.delta[side][x], graph: uint64(graph)}, x, side, false)
 	}
 }
 

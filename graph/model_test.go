@@ -123,7 +123,8 @@ func checkSeek(t *testing.T, g generator, s *graph.Snapshot, all []graph.Quad, c
 	t.Helper()
 	pick := func() *graph.Quad { return &all[g.IntN(len(all))] }
 	pattern, bound := *pick(), g.IntN(4)
-	pattern.G = []graph.ID{graph.DefaultGraph, graph.AnyNamedGraph, graph.UnionGraph, pick().G}[g.IntN(4)]
+	graphs := []graph.ID{graph.DefaultGraph, graph.AnyNamedGraph, graph.UnionGraph, pick().G, s.DefaultWith(s.Decode(*pick()).G)}
+	pattern.G = graphs[g.IntN(len(graphs))]
 	for i, field := range positions(order, &pattern) {
 		if i >= bound {
 			*field = graph.None
@@ -138,7 +139,7 @@ func checkSeek(t *testing.T, g generator, s *graph.Snapshot, all []graph.Quad, c
 	var want []graph.Quad
 	for _, q := range all {
 		if matches(pattern, q) && (bound == 3 || (*positions(order, &q)[bound] >= lo && *positions(order, &q)[bound] <= hi)) {
-			if pattern.G == graph.UnionGraph {
+			if pattern.G.IsUnion() {
 				q.G = graph.None
 			}
 			want = append(want, q)
@@ -152,6 +153,9 @@ func checkSeek(t *testing.T, g generator, s *graph.Snapshot, all []graph.Quad, c
 	}
 	slices.SortFunc(want, compareQuads(order))
 	want = slices.Compact(want)
+	if lo == graph.None && s.CountRows(pattern) != len(want) {
+		t.Fatalf("pattern %x: the snapshot counts %d rows, want %d", pattern, s.CountRows(pattern), len(want))
+	}
 	if got := drain(g, cursor); !slices.Equal(got, want) {
 		t.Fatalf("order %d, pattern %x, range %x to %x:\n got %x\nwant %x", order, pattern, lo, hi, got, want)
 	}
@@ -168,6 +172,7 @@ func checkSeek(t *testing.T, g generator, s *graph.Snapshot, all []graph.Quad, c
 
 func matches(pattern, q graph.Quad) bool {
 	inGraph := pattern.G == q.G || pattern.G == graph.UnionGraph || (pattern.G == graph.AnyNamedGraph && q.G != graph.DefaultGraph)
+	inGraph = inGraph || pattern.G.IsUnion() && (q.G == graph.DefaultGraph || q.G == pattern.G.NamedPart())
 	return inGraph && cmp.Or(pattern.S, q.S) == q.S && cmp.Or(pattern.P, q.P) == q.P && cmp.Or(pattern.O, q.O) == q.O
 }
 

@@ -19,6 +19,8 @@ type Snapshot struct {
 
 	filter   Filter // nil: every quad is shown
 	overlaid bool   // the delta was made on top of the filter
+
+	queryGraph ID // the G of a pattern for which a query names no graph
 }
 
 // A state is never changed once a snapshot has it, and neither are its slices and map.
@@ -94,8 +96,8 @@ func (s *Snapshot) seek(pattern Quad) *Cursor {
 	return c
 }
 
-// Count returns the exact number of quads that match a pattern, in logarithmic time. Under
-// UnionGraph a triple counts once for each graph that holds it.
+// Count returns the exact number of quads that match a pattern, in logarithmic time. In a
+// union a triple counts once for each graph that holds it.
 func (s *Snapshot) Count(pattern Quad) int {
 	c := s.seek(pattern)
 	n := c.Count()

@@ -10,6 +10,9 @@ type origin struct {
 	run     *run.Run
 	derived *runDerivations // of the run
 	tree    keytree.Tree    // used instead of the run unless empty
+	// graph, unless zero, narrows an index that has the graph first to that graph. Its keys are then
+	// taken and given with the graph last, so that they merge with those of the default graph.
+	graph uint64
 }
 
 // A source reads an origin, from position at up to end.
@@ -30,7 +33,19 @@ type source struct {
 
 func (s *source) isTree() bool { return s.tree.Len() > 0 }
 
+// stored returns a key that has the graph last as a narrowed origin holds it.
+func (s *source) stored(key *run.Key) run.Key { return run.Key{s.graph, key[0], key[1], key[2]} }
+
 func (s *source) seek(lo, hi *run.Key) {
+	if s.graph == 0 {
+		s.seekStored(lo, hi)
+		return
+	}
+	from, to := s.stored(lo), s.stored(hi)
+	s.seekStored(&from, &to)
+}
+
+func (s *source) seekStored(lo, hi *run.Key) {
 	if !s.isTree() {
 		s.at, s.end = s.reader.Range(lo, hi)
 		return
@@ -68,19 +83,34 @@ func (s *source) seekOrSkip(lo, hi *run.Key) bool {
 	return false
 }
 
-func (s *source) countBelow(key *run.Key) int {
+// countBelow takes a key of the default graph or of the source's own, if it is narrowed to one.
+func (s *source) countBelow(bound *run.Key) int {
+	key := *bound
+	if s.graph != 0 {
+		key = s.stored(bound)
+	}
 	if s.isTree() {
-		rank, _ := s.tree.Rank(key)
+		rank, _ := s.tree.Rank(&key)
 		return rank
 	}
-	return s.reader.CountBelow(key)
+	return s.reader.CountBelow(&key)
 }
 
-func (s *source) key(position int) run.Key {
+// key takes a position that is not before the last seek.
+func (s *source) key(position int) (key run.Key) {
 	if s.isTree() {
-		return s.keysFrom(position)[0]
+		key = s.keysFrom(position)[0]
+	} else {
+		key = s.reader.Key(position)
 	}
-	return s.reader.Key(position)
+	switch s.graph {
+	case 0:
+		return key
+	case key[0]:
+		return run.Key{key[1], key[2], key[3], key[0]}
+	default: // The graph has ended.
+		return run.MaxKey()
+	}
 }
 
 func (s *source) keysFrom(position int) []run.Key {
@@ -95,6 +125,9 @@ func (s *source) read(columns *[4][]ID, row, n int) {
 	for c, column := range columns {
 		if column == nil {
 			continue
+		}
+		if s.graph != 0 {
+			c = (c + 1) % len(columns)
 		}
 		if !s.isTree() {
 			run.ReadColumn(&s.reader, column[row:row+n], c, s.at)
