@@ -82,7 +82,7 @@ type indexRange struct {
 }
 
 func (r indexRange) BuildIterator(cayley.QuadStore) iterator.Shape {
-	return &quads{snapshot: r.store.Snapshot(), pattern: r.pattern}
+	return r.store.matching(r.pattern)
 }
 
 func (r indexRange) Optimize(context.Context, shape.Optimizer) (shape.Shape, bool) { return r, false }

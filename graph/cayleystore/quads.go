@@ -14,16 +14,26 @@ import (
 type quads struct {
 	snapshot *graph.Snapshot
 	pattern  graph.Quad
+	union    bool // a zero G stands for the union of the graphs
 }
 
-// ranges returns the patterns in package graph's terms that together make up pattern.
-func ranges(pattern graph.Quad) []graph.Quad {
-	if pattern.G != graph.None {
-		return []graph.Quad{pattern}
+func (s *Store) matching(pattern graph.Quad) *quads {
+	return &quads{snapshot: s.Snapshot(), pattern: pattern, union: s.union}
+}
+
+// ranges returns the patterns in package graph's terms that together make up the set.
+func (q *quads) ranges() []graph.Quad {
+	other := q.pattern
+	switch {
+	case q.pattern.G != graph.None:
+		return []graph.Quad{q.pattern}
+	case q.union:
+		other.G = graph.UnionGraph
+		return []graph.Quad{other}
+	default:
+		other.G = graph.AnyNamedGraph
+		return []graph.Quad{q.pattern, other}
 	}
-	named := pattern
-	named.G = graph.AnyNamedGraph
-	return []graph.Quad{pattern, named}
 }
 
 func (q *quads) String() string                                  { return fmt.Sprintf("OnticQuads(%v)", q.pattern) }
@@ -31,8 +41,8 @@ func (q *quads) SubIterators() []iterator.Shape                  { return nil }
 func (q *quads) Optimize(context.Context) (iterator.Shape, bool) { return q, false }
 
 func (q *quads) Stats(context.Context) (iterator.Costs, error) {
-	size := refs.Size{Exact: true}
-	for _, pattern := range ranges(q.pattern) {
+	size := refs.Size{Exact: !q.union}
+	for _, pattern := range q.ranges() {
 		size.Value += int64(q.snapshot.Count(pattern))
 	}
 	return leafCosts(size), nil
@@ -48,7 +58,7 @@ func (q *quads) Lookup() iterator.Index {
 }
 
 func (q *quads) Iterate() iterator.Scanner {
-	pending := ranges(q.pattern)
+	pending := q.ranges()
 	cursor := q.snapshot.Cursor(graph.OrderFor(q.pattern.S != graph.None, q.pattern.P != graph.None, q.pattern.O != graph.None))
 	cursor.Seek(pending[0])
 	return &quadScanner{cursor: cursor, pending: pending[1:]}

@@ -24,12 +24,21 @@ import (
 type Store struct {
 	current atomic.Pointer[graph.Snapshot]
 	writing sync.Mutex
+	union   bool
 }
 
 // New returns a store that starts as snapshot, which must stay valid while the store is in use.
 func New(snapshot *graph.Snapshot) *Store {
 	s := new(Store)
 	s.current.Store(snapshot)
+	return s
+}
+
+// NewUnion is New for a store whose iterators, unless they are for a label, give each distinct triple
+// of all graphs once and without a label.
+func NewUnion(snapshot *graph.Snapshot) *Store {
+	s := New(snapshot)
+	s.union = true
 	return s
 }
 
@@ -120,7 +129,7 @@ func (s *Store) QuadIterator(direction quad.Direction, node refs.Ref) iterator.S
 	if !s.bind(&pattern, direction, node) {
 		return iterator.NewNull()
 	}
-	return &quads{snapshot: s.Snapshot(), pattern: pattern}
+	return s.matching(pattern)
 }
 
 // bind narrows a pattern, and reports false if nothing can then match.
@@ -140,7 +149,7 @@ func (s *Store) QuadIteratorSize(ctx context.Context, direction quad.Direction, 
 }
 
 // QuadsAllIterator returns every quad.
-func (s *Store) QuadsAllIterator() iterator.Shape { return &quads{snapshot: s.Snapshot()} }
+func (s *Store) QuadsAllIterator() iterator.Shape { return s.matching(graph.Quad{}) }
 
 // NodesAllIterator returns every term that some quad uses, once.
 func (s *Store) NodesAllIterator() iterator.Shape { return &nodes{snapshot: s.Snapshot()} }

@@ -72,8 +72,15 @@ func (r *run) walk(p *path.Path, from row) rows {
 	}
 }
 
-// move yields a row for each quad that leads on from a row.
-func (r *run) move(from row, e edge) rows { return r.walk(e.extend(r.pathAt(from.node)), from) }
+// move yields a row for each quad that leads on from a row. Without labels, a triple that several
+// graphs hold is one edge, as it is to SPARQL.
+func (r *run) move(from row, e edge) rows {
+	store := r.store
+	if e.labels == nil {
+		store = r.union
+	}
+	return r.walk(e.extend(path.StartPathNodes(store, cayleystore.Node(from.node))), from)
+}
 
 func (r *run) allNodes() rows { return r.walk(path.StartPath(r.store), row{}) }
 

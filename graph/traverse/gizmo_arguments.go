@@ -171,7 +171,7 @@ func (p *gizmoParser) constructed(c call) rdf.Term {
 		arguments := p.takes(c, 2, 2)
 		datatype := arguments[1].term
 		if !datatype.IsIRI() {
-			datatype = p.named(arguments[1].at, strings.Trim(p.plain(arguments[1]), "<>"))
+			datatype = p.datatype(arguments[1].at, p.plain(arguments[1]))
 		}
 		return rdf.Typed(p.plain(arguments[0]), datatype)
 	default:

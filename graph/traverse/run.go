@@ -44,6 +44,7 @@ type run struct {
 	ctx      context.Context
 	snapshot *graph.Snapshot
 	store    *cayleystore.Store
+	union    *cayleystore.Store // for the moves that name no label
 	budget   int64
 	held     int64
 	claim    func(int64) error
@@ -52,6 +53,7 @@ type run struct {
 
 func newRun(ctx context.Context, snapshot *graph.Snapshot, options Options) *run {
 	r := &run{ctx: ctx, snapshot: snapshot, store: cayleystore.New(snapshot), budget: options.MemoryBudget, claim: options.ClaimMemory}
+	r.union = cayleystore.NewUnion(snapshot)
 	if r.budget <= 0 {
 		r.budget = DefaultMemoryBudget
 	}

@@ -45,10 +45,36 @@ func (s *scanner) spelled(at int, text string) rdf.Term {
 // named returns the IRI for a prefixed name or an IRI reference.
 func (s *scanner) named(at int, name string) rdf.Term {
 	prefix, local, prefixed := strings.Cut(name, ":")
-	if namespace, known := s.prefixes.Namespace(prefix); prefixed && known && !strings.HasPrefix(local, "//") {
+	namespace, known := s.prefixes.Namespace(prefix)
+	switch {
+	case !prefixed || strings.HasPrefix(local, "/") && !known || strings.HasPrefix(local, "//"):
+	case known:
 		name = namespace + local
+	case !isScheme(prefix) && !strings.ContainsAny(prefix, "/?#"):
+		// It would pass for an IRI, and match nothing.
+		s.refuse(at, "this prefix is not known; if the name is a whole IRI, write it between < and >")
 	}
 	return s.resolved(at, name)
+}
+
+// datatype is named for a name that may be between < and >, where it needs no known prefix.
+func (s *scanner) datatype(at int, text string) rdf.Term {
+	name := strings.Trim(text, "<>")
+	prefix, _, _ := strings.Cut(name, ":")
+	if _, known := s.prefixes.Namespace(prefix); name != text && !known {
+		return s.resolved(at, name)
+	}
+	return s.named(at, name)
+}
+
+// isScheme reports whether a prefix is a common scheme of IRIs that have no slash after the colon.
+func isScheme(prefix string) bool {
+	switch strings.ToLower(prefix) {
+	case "urn", "mailto", "tag", "tel", "did", "data", "doi", "info", "geo", "ark":
+		return true
+	default:
+		return false
+	}
 }
 
 func (s *scanner) resolved(at int, reference string) rdf.Term {

@@ -251,3 +251,27 @@ func FuzzQueries(f *testing.F) {
 	snapshot := load(f, depots)
 	f.Fuzz(func(t *testing.T, query string) { requireAnswerOrFault(t, snapshot, query) })
 }
+
+func TestATripleInSeveralGraphsIsOneEdge(t *testing.T) {
+	snapshot := load(t, `<a> <p> <b> ; <q> <b> . <g> { <a> <p> <b>, <c> } <h> { <a> <p> <c> }`)
+	for script, want := range map[string]string{
+		`g.V("<a>").out("<p>").count()`:                              `{"result":[2]}`,
+		`g.V("<a>").out().count()`:                                   `{"result":[3]}`,
+		`g.V("<c>").in(["<p>", "<q>"]).count()`:                      `{"result":[1]}`,
+		`g.V("<a>").labelContext(["<g>", "<h>"]).out("<p>").count()`: `{"result":[3]}`,
+	} {
+		if got, err := traverse.Gizmo(t.Context(), snapshot, script, options()); err != nil || string(got) != want {
+			t.Errorf("%s: got %s, %v; want %s", script, got, err, want)
+		}
+	}
+}
+
+func TestAnUnknownPrefixIsRefused(t *testing.T) {
+	snapshot := load(t, depots)
+	for name, known := range map[string]bool{"e:ships": true, "urn:x:y": true, "https://e/p": true, "file:/p": true, "ex:ships": false} {
+		_, err := traverse.Gizmo(t.Context(), snapshot, `g.V().out(iri("`+name+`")).out("<ex:p>").count()`, options())
+		if (err == nil) != known {
+			t.Errorf("Gizmo with %s: %v", name, err)
+		}
+	}
+}
