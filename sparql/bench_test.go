@@ -16,7 +16,9 @@ import (
 )
 
 // socialNetwork generates about 900,000 triples about 100,000 people.
-func socialNetwork() *graph.Snapshot {
+func socialNetwork() *graph.Snapshot { return graph.FromQuads(socialQuads()) }
+
+func socialQuads() []rdf.Quad {
 	const size = 100_000
 	random := rand.New(rand.NewPCG(1, 2))
 	person := func(i int) rdf.Term { return iri("person" + strconv.Itoa(i%size)) }
@@ -37,14 +39,54 @@ func socialNetwork() *graph.Snapshot {
 			add(iri("knows"), person(i+size-20+random.IntN(40)))
 		}
 	}
-	return graph.FromQuads(quads)
+	return quads
 }
 
 // BenchmarkQuery times parsing, planning, running and writing.
-func BenchmarkQuery(b *testing.B) {
-	data := socialNetwork()
+func BenchmarkQuery(b *testing.B) { benchmarkQueries(b, socialNetwork(), sparql.Options{}) }
+
+// BenchmarkDefaultGraph compares the readings of the default graph on data that has an ontology, and
+// that lies in the unnamed graph or in a named one.
+func BenchmarkDefaultGraph(b *testing.B) {
+	withOntology := func(quads []rdf.Quad) *graph.Snapshot {
+		txn := graph.FromQuads(quads).Begin()
+		for i, name := range []string{"Person", "name", "age", "city", "manager", "email", "knows"} {
+			shape := iri("shape" + strconv.Itoa(i))
+			txn.InsertTerms(rdf.Quad{S: shape, P: vocab.RDFType, O: iri("Shape"), G: iri("ontology")})
+			txn.InsertTerms(rdf.Quad{S: shape, P: iri("path"), O: iri(name), G: iri("ontology")})
+			txn.InsertTerms(rdf.Quad{S: iri(name), P: vocab.RDFSLabel, O: rdf.String(name), G: iri("ontology")})
+		}
+		return txn.Snapshot()
+	}
+	run := func(name string, data *graph.Snapshot, options sparql.Options) {
+		b.Run(name, func(b *testing.B) {
+			benchmarkQueries(b, data, options)
+			b.Run("rename", func(b *testing.B) {
+				for b.Loop() {
+					if _, err := applyUpdate(b, data, `DELETE { ?p :email ?e } INSERT { ?p :mail ?e } WHERE { ?p :email ?e }`, options); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		})
+	}
+	quads := socialQuads()
+	data := withOntology(quads)
+	run("strict", data, sparql.Options{})
+	run("union", data, sparql.Options{UnionDefaultGraph: true})
+	for i := range quads {
+		quads[i].G = iri("people")
+	}
+	run("named", withOntology(quads), sparql.Options{UnionDefaultGraph: true})
+}
+
+func benchmarkQueries(b *testing.B, data *graph.Snapshot, options sparql.Options) {
+	b.Helper()
 	for _, c := range [][2]string{
 		{"point", `SELECT * { :person77 ?p ?o }`},
+		{"count", `SELECT (COUNT(*) AS ?n) { ?s ?p ?o }`},
+		{"tally", `SELECT ?p (COUNT(*) AS ?n) { ?s ?p ?o } GROUP BY ?p`},
+		{"range", `SELECT ?p { ?p :age ?a FILTER(?a > 88) }`},
 		{"star", `SELECT * { ?p :city :city7 ; :age ?a ; :name ?n FILTER(?a > 80) OPTIONAL { ?p :email ?e } } ORDER BY ?n LIMIT 10`},
 		{"limit", `SELECT * { ?p :knows ?q . ?q :name ?n } LIMIT 10`},
 		{"group", `SELECT ?c (AVG(?a) AS ?mean) { ?p :city ?c ; :knows/:age ?a } GROUP BY ?c`},
@@ -65,7 +107,7 @@ func BenchmarkQuery(b *testing.B) {
 				if query.Form == algebra.Construct {
 					format = "ntriples"
 				}
-				if err := sparql.Query(b.Context(), data, query, sparql.Options{}).Write(io.Discard, format); err != nil {
+				if err := sparql.Query(b.Context(), data, query, options).Write(io.Discard, format); err != nil {
 					b.Fatal(err)
 				}
 			}

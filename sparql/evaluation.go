@@ -26,7 +26,7 @@ func (a *Answer) newEvaluation(actuals map[plan.Step]int64) (*evaluation, error)
 		Snapshot:   a.snapshot,
 		Statistics: statistics,
 		Env:        env,
-		Dataset:    plan.NewDataset(env, a.options.dataset(q.Dataset), a.options.UnionDefaultGraph),
+		Dataset:    plan.NewDataset(env, a.options.dataset(q.Dataset), a.options.defaultGraph(a.snapshot)),
 		Vars:       q.Vars,
 		Pattern:    q.Pattern,
 		PreBound:   a.preBound,

@@ -18,6 +18,9 @@ const planLifetime = 100 * time.Millisecond
 // Prepared is a query that is run many times with different values for some of its variables, as
 // SHACL's pre-binding does it: a value holds in every pattern and expression that names its
 // variable. Runs on one snapshot share a plan. It is safe for concurrent use.
+//
+// A regular expression that does not compile is only an expression error here. Such a query is stored,
+// and refusing it at each run would stop every write to the dataset that holds it.
 type Prepared struct {
 	query *algebra.Query
 	// vars has the variables for each name. A subquery has its own for a name it does not project.
@@ -27,7 +30,7 @@ type Prepared struct {
 
 type keptEvaluation struct {
 	*evaluation
-	unionDefault bool
+	defaultGraph graph.ID
 	budget       int64
 	planned      time.Time
 }
@@ -46,6 +49,7 @@ func Prepare(query *algebra.Query, preBound ...string) *Prepared {
 
 // Query returns the answer with one value for each pre-bound name. The zero Term binds nothing.
 func (p *Prepared) Query(ctx context.Context, snapshot *graph.Snapshot, values []rdf.Term, options Options) *Answer {
+	options.prepared = true
 	a := Query(ctx, snapshot, p.query, options)
 	if options.dataset(nil) == nil && options.ClaimMemory == nil { // a kept plan holds on to both
 		a.prepared = p
@@ -71,7 +75,7 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 		if err != nil {
 			return err
 		}
-		kept = &keptEvaluation{e, a.options.UnionDefaultGraph, a.options.MemoryBudget, time.Now()}
+		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), a.options.MemoryBudget, time.Now()}
 	}
 	err := use(kept.evaluation)
 	if err != nil || kept.plan.Env.Err() != nil || kept.plan.Volatile {
@@ -84,6 +88,6 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 
 func (k *keptEvaluation) suits(a *Answer) bool {
 	return k.plan.Snapshot == a.snapshot && slices.Equal(k.plan.PreBound, a.preBound) &&
-		k.unionDefault == a.options.UnionDefaultGraph && k.budget == a.options.MemoryBudget &&
+		k.defaultGraph == a.options.defaultGraph(a.snapshot) && k.budget == a.options.MemoryBudget &&
 		time.Since(k.planned) < planLifetime
 }

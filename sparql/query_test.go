@@ -217,3 +217,23 @@ func TestPreBinding(t *testing.T) {
 		t.Errorf("with another snapshot and then no value: got %q, want %q", got, want)
 	}
 }
+
+func TestAConstantPatternThatDoesNotCompileIsRefused(t *testing.T) {
+	data := readTriG(t, `:a :p "todo" ; :pattern "(" .`)
+	for _, test := range []string{
+		`REGEX(?o, "(")`, `!REGEX(?o, CONCAT("[", "a"))`, `REGEX(?o, "a", "z")`, `REGEX(?o, "a"@en)`,
+		`REPLACE(?o, "x*", "") = ?o`, `REPLACE(?o, "(", ?o) = ?o`, `REPLACE(?o, "a", "$") = ?o`,
+		`NOT EXISTS { ?s :p ?x FILTER REGEX(?x, "(") }`,
+	} {
+		where := `{ ?s :p ?o FILTER(` + test + `) }`
+		_, err := readRows(answer(t, data, `SELECT ?s `+where, sparql.Options{}))
+		wantCode(t, err, fault.InvalidArguments)
+		_, err = applyUpdate(t, data, `DELETE { ?s :p ?o } WHERE `+where, sparql.Options{})
+		wantCode(t, err, fault.InvalidArguments)
+		rowsOf(t, sparql.Prepare(parse(t, `SELECT ?s `+where)).Query(t.Context(), data, nil, sparql.Options{}))
+	}
+	checkRows(t, data, sparql.Options{}, []rowsCase{
+		{"a pattern in the data", `SELECT ?s { ?s :p ?o ; :pattern ?x FILTER REGEX(?o, ?x) }`, ""},
+		{"a replacement in the data", `SELECT (REPLACE(?o, "d", ?x) AS ?r) { ?s :p ?o ; :pattern ?x }`, "to(o"},
+	})
+}

@@ -44,7 +44,8 @@ func (e *endpoints) Select(ctx context.Context, endpoint rdf.Term, pattern algeb
 		return e.selectRemote(ctx, endpoint, query, emit)
 	}
 	options := *e.options
-	options.DefaultGraphs, options.NamedGraphs, options.UnionDefaultGraph = nil, nil, dataset.UnionDefaultGraph
+	options.DefaultGraphs, options.NamedGraphs = nil, nil
+	options.UnionDefaultGraph, options.InferredGraph = dataset.UnionDefaultGraph, rdf.Term{}
 	// The inner query is part of this one: it spends the same budget and sees the same snapshots.
 	var reserved int
 	defer func() { e.env.Release(reserved) }()

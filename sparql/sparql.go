@@ -29,7 +29,12 @@ type Options struct {
 	// FROM and FROM NAMED, and is an error beside USING or WITH.
 	DefaultGraphs, NamedGraphs []rdf.Term
 	// UnionDefaultGraph makes the default graph the union of all graphs, unless a dataset is given.
+	// An update then deletes a triple for which it names no graph from all that are not protected,
+	// and inserts beside what it deletes. Without this option or the next, the default graph of a
+	// query is the snapshot's QueryGraph, and that of an update is the unnamed graph.
 	UnionDefaultGraph bool
+	// InferredGraph, unless zero, is an IRI whose graph makes the default graph with the unnamed one.
+	InferredGraph rdf.Term
 	// MemoryBudget is in bytes; zero means DefaultMemoryBudget.
 	MemoryBudget int64
 	// ClaimMemory, unless nil, is told how much of the budget is in use as that grows, so that
@@ -51,6 +56,8 @@ type Options struct {
 	// Protected, unless nil, tells the named graphs that an update must not write. CLEAR and DROP of
 	// ALL or NAMED pass over them.
 	Protected func(graph rdf.Term) bool
+
+	prepared bool // the query is a [Prepared] one
 }
 
 // Local is a dataset that a SERVICE reads without HTTP.
@@ -81,6 +88,18 @@ func (o *Options) dataset(own *algebra.Dataset) *algebra.Dataset {
 	return &algebra.Dataset{Default: o.DefaultGraphs, Named: o.NamedGraphs}
 }
 
+// defaultGraph returns the G of a pattern for which the request names no graph.
+func (o *Options) defaultGraph(snapshot *graph.Snapshot) graph.ID {
+	switch {
+	case o.UnionDefaultGraph:
+		return graph.UnionGraph
+	case !o.InferredGraph.IsZero():
+		return snapshot.DefaultWith(o.InferredGraph)
+	default:
+		return snapshot.QueryGraph()
+	}
+}
+
 func (o *Options) budget() int64 {
 	if o.MemoryBudget <= 0 {
 		return DefaultMemoryBudget
@@ -89,7 +108,9 @@ func (o *Options) budget() int64 {
 }
 
 func (o *Options) newEnv(ctx context.Context, snapshot *graph.Snapshot, base string) *expr.Env {
-	env := expr.NewEnv(snapshot, expr.Options{Base: base, MemoryLimit: o.budget(), ClaimMemory: o.ClaimMemory})
+	env := expr.NewEnv(snapshot, expr.Options{
+		Base: base, MemoryLimit: o.budget(), ClaimMemory: o.ClaimMemory, RefuseBadPatterns: !o.prepared,
+	})
 	env.Watch(ctx) // compiling evaluates constants, which can be slow
 	return env
 }

@@ -20,10 +20,13 @@ func Update(ctx context.Context, txn *graph.Txn, request *algebra.Update, option
 		return err
 	}
 	writer := update.Writer{Txn: txn, Protected: options.Protected}
-	for _, operation := range request.Operations {
+	// Where a request gives its own dataset, what it matches need not be what it means to delete.
+	writer.Union = options.UnionDefaultGraph && options.dataset(nil) == nil
+	for i, operation := range request.Operations {
 		if err := ctx.Err(); err != nil {
 			return asFault(err)
 		}
+		writer.LookAhead(request.Operations[i:])
 		if modification, ok := operation.(*algebra.Modify); ok {
 			err = modify(ctx, &writer, modification, options)
 		} else {
@@ -42,7 +45,7 @@ func modify(ctx context.Context, writer *update.Writer, operation *algebra.Modif
 	}
 	snapshot := writer.Txn.Snapshot()
 	env := options.newEnv(ctx, snapshot, operation.Base)
-	dataset := plan.NewDataset(env, options.dataset(operation.Using), options.UnionDefaultGraph)
+	dataset := plan.NewDataset(env, options.dataset(operation.Using), options.defaultGraph(snapshot))
 	if operation.Using == nil && !operation.With.IsZero() {
 		dataset.Default = plan.OneGraph(env.ID(operation.With))
 	}
@@ -76,7 +79,7 @@ func FetchLoads(ctx context.Context, request *algebra.Update, options Options) (
 		if fetched == request {
 			fetched = &algebra.Update{Prologue: request.Prologue, Operations: slices.Clone(request.Operations)}
 		}
-		fetched.Operations[i] = &algebra.InsertData{Quads: quads}
+		fetched.Operations[i] = &algebra.InsertData{Quads: quads, Loaded: true}
 	}
 	return fetched, nil
 }

@@ -12,7 +12,11 @@ type Update struct {
 type Operation interface{ isOperation() }
 
 // InsertData adds quads. Their blank nodes stand for new nodes: the executor must rename them.
-type InsertData struct{ Quads []rdf.Quad }
+type InsertData struct {
+	Quads []rdf.Quad
+	// Loaded says that the quads are the document of a LOAD.
+	Loaded bool
+}
 
 // DeleteData removes quads, which have no blank nodes.
 type DeleteData struct{ Quads []rdf.Quad }

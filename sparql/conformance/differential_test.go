@@ -188,7 +188,7 @@ func (t *trial) compareUpdate(ctx context.Context, text string) (int, error) {
 		return 0, excused(err)
 	}
 	modify := update.Operations[0].(*algebra.Modify)
-	if t.options.UnionDefaultGraph {
+	if t.options.UnionDefaultGraph || !t.options.InferredGraph.IsZero() {
 		panic(ambiguous) // no specification says from which graphs a triple of the union is deleted
 	}
 	rows := t.naive(modify.Vars, nil).eval(modify.Where)

@@ -34,6 +34,9 @@ func newTrial(g generator) *trial {
 	t.remote.options = sparql.Options{Services: t.remote, Datasets: t.remote.local}
 	t.options = t.remote.options
 	t.options.UnionDefaultGraph = g.chance(25)
+	if !t.options.UnionDefaultGraph && g.chance(25) {
+		t.options.InferredGraph = iri("g0")
+	}
 	return t
 }
 
@@ -63,6 +66,8 @@ func (t *trial) naive(vars algebra.Vars, dataset *algebra.Dataset) naive {
 		dataset = &algebra.Dataset{Default: all[:1], Named: all[1:]}
 		if t.options.UnionDefaultGraph {
 			dataset.Default = all
+		} else if !t.options.InferredGraph.IsZero() {
+			dataset.Default = all[:2]
 		}
 	}
 	n := naive{

@@ -123,9 +123,11 @@ func (e *Env) function(x *algebra.Call, args []node) (builtin, error) {
 	case algebra.FuncCustom:
 		return castFunction(x)
 	case algebra.FuncRegex:
-		return builtin{newMatcher(e).regex, readsText}, nil
+		m := newMatcher(e)
+		return builtin{m.regex, readsText}, m.checkConstants(args[1], nil, args[2:])
 	case algebra.FuncReplace:
-		return builtin{newMatcher(e).replace, readsText}, nil
+		m := newMatcher(e)
+		return builtin{m.replace, readsText}, m.checkConstants(args[1], args[2], args[3:])
 	case algebra.FuncSameTerm:
 		isIdentityConstant(args[0])
 		isIdentityConstant(args[1])

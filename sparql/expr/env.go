@@ -34,6 +34,9 @@ type Options struct {
 	MemoryLimit int64
 	// ClaimMemory, unless nil, is told what the query holds as that grows. Its error ends the query.
 	ClaimMemory func(bytes int64) error
+	// RefuseBadPatterns makes Compile fail on a REGEX or REPLACE whose constant arguments would make it
+	// an expression error in every row.
+	RefuseBadPatterns bool
 }
 
 // Env is the state that the expressions of one query share: the terms it has computed and its

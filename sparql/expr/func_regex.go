@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/xsd"
 )
 
@@ -24,6 +26,7 @@ type pattern struct {
 	source   patternSource
 	regexp   *xsd.Regexp
 	replacer *xsd.Replacer
+	err      error // why not
 }
 
 func newMatcher(e *Env) *matcher { return &matcher{account: account{env: e}} }
@@ -65,6 +68,37 @@ func (m *matcher) replace(c *call) *value {
 	return c.out.setKey(key)
 }
 
+// checkConstants compiles a pattern that is the same for every row, and refuses it if that fails, as
+// a filter would otherwise drop all rows without a word. replacement is nil for REGEX.
+func (m *matcher) checkConstants(expression, replacement node, flags []node) error {
+	if !m.account.env.options.RefuseBadPatterns {
+		return nil
+	}
+	var source patternSource
+	texts, args := []*string{&source.pattern, &source.flags, &source.replacement}, []node{expression, nil, replacement}
+	if len(flags) > 0 {
+		args[1] = flags[0]
+	}
+	for i, arg := range args {
+		c, isConstant := arg.(*constant)
+		switch {
+		case isConstant && c.result != nil:
+			var isString bool
+			if *texts[i], isString = c.result.asString(); !isString {
+				return fault.New(fault.InvalidArguments, "the pattern, flags and replacement of REGEX and REPLACE must be strings without a language")
+			}
+		case arg != nil && arg != replacement: // A replacement that varies leaves the pattern to check.
+			return nil
+		}
+	}
+	m.last = compilePattern(source, replacement != nil)
+	m.account.charge(m.last.size())
+	if m.last.err != nil {
+		return fault.New(fault.InvalidArguments, "the regular expression %q cannot be used: %w", rdf.Excerpt(source.pattern), m.last.err)
+	}
+	return nil
+}
+
 // compiled returns nil if an argument is not an xsd:string. replacement is nil for REGEX.
 func (m *matcher) compiled(expression, replacement *value, flags []*value) *pattern {
 	var source patternSource
@@ -99,13 +133,13 @@ func (m *matcher) keepLast() {
 	m.kept[m.last.source] = m.last
 }
 
-// compilePattern drops the reason for a failure: a bad pattern is an expression error like any other.
 func compilePattern(borrowed patternSource, replacing bool) *pattern {
 	p := &pattern{source: patternSource{
 		strings.Clone(borrowed.pattern), strings.Clone(borrowed.flags), strings.Clone(borrowed.replacement),
 	}}
-	if p.regexp, _ = xsd.CompileRegexp(p.source.pattern, p.source.flags); p.regexp != nil && replacing {
-		p.replacer, _ = p.regexp.Replacer(p.source.replacement)
+	p.regexp, p.err = xsd.CompileRegexp(p.source.pattern, p.source.flags)
+	if p.regexp != nil && replacing {
+		p.replacer, p.err = p.regexp.Replacer(p.source.replacement)
 	}
 	return p
 }

@@ -31,8 +31,7 @@ func (t *tally) push(seed *Batch) error {
 			return out.flush()
 		}
 		value = [...]graph.ID{quad.S, quad.P, quad.O}[t.step.Position]
-		cursor.SeekRange(pattern, value, value)
-		count, _ := graph.IntegerID(int64(cursor.Count()))
+		count, _ := graph.IntegerID(int64(t.count(cursor, pattern, value)))
 		for i, v := range out.fresh {
 			if out.values[i][out.n] = count; v == key {
 				out.values[i][out.n] = value
@@ -42,4 +41,17 @@ func (t *tally) push(seed *Batch) error {
 			return err
 		}
 	}
+}
+
+// count returns the number of matches that have a value, or zero if the step gives no counts.
+func (t *tally) count(cursor *graph.Cursor, pattern graph.Quad, value graph.ID) int {
+	if len(t.step.Counts) == 0 {
+		return 0
+	}
+	*[...]*graph.ID{&pattern.S, &pattern.P, &pattern.O}[t.step.Position] = value
+	cursor.Seek(pattern)
+	if cursor.MayRepeat() {
+		return t.reader.rt.snapshot.CountRows(pattern)
+	}
+	return cursor.Count()
 }

@@ -71,17 +71,11 @@ func (t *Template) compile(node algebra.Node) templateTerm {
 // variable or are not RDF.
 func (t *Template) Instantiate(ctx context.Context, solutions *Batch, emit func(graph.Quad) error) error {
 	for row := range solutions.n {
-		if err := cmp.Or(ctx.Err(), t.env.Err()); err != nil {
+		if err := t.NextSolution(ctx); err != nil {
 			return err
 		}
-		clear(t.blanks)
 		for i := range t.quads {
-			terms := &t.quads[i]
-			quad, ok := t.triple((*[3]templateTerm)(terms[:]), solutions, row)
-			if terms[graphName].kind != algebra.KindNone {
-				quad.G = t.value(&terms[graphName], solutions, row)
-				ok = ok && isResource(quad.G)
-			}
+			quad, ok := t.Quad(i, solutions, row)
 			if !ok {
 				continue
 			}
@@ -91,6 +85,23 @@ func (t *Template) Instantiate(ctx context.Context, solutions *Batch, emit func(
 		}
 	}
 	return t.env.Err()
+}
+
+// NextSolution gives the calls of Quad that follow their own blank nodes, unless the query has failed.
+func (t *Template) NextSolution(ctx context.Context) error {
+	clear(t.blanks)
+	return cmp.Or(ctx.Err(), t.env.Err())
+}
+
+// Quad returns the template's ith quad for one solution, unless it has an unbound variable or is not RDF.
+func (t *Template) Quad(i int, solutions *Batch, row int) (graph.Quad, bool) {
+	terms := &t.quads[i]
+	quad, ok := t.triple((*[3]templateTerm)(terms[:]), solutions, row)
+	if terms[graphName].kind != algebra.KindNone {
+		quad.G = t.value(&terms[graphName], solutions, row)
+		ok = ok && isResource(quad.G)
+	}
+	return quad, ok
 }
 
 func (t *Template) triple(terms *[3]templateTerm, in *Batch, row int) (graph.Quad, bool) {

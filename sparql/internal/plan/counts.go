@@ -24,8 +24,7 @@ func (p *planner) countFromIndex(input *node, keys []algebra.Var, aggregates []a
 	}
 	counts := make([]algebra.Var, len(aggregates))
 	for i := range aggregates {
-		// In a union the index counts a triple once for each graph that has it.
-		if !countsRows(&aggregates[i], input) || scan.Source.Graph == graph.UnionGraph {
+		if !countsRows(&aggregates[i], input) {
 			return nil
 		}
 		counts[i] = aggregates[i].Var
@@ -33,7 +32,7 @@ func (p *planner) countFromIndex(input *node, keys []algebra.Var, aggregates []a
 	if len(keys) == 1 {
 		return p.tally(part, scan, keys[0], counts)
 	}
-	count, _ := graph.IntegerID(int64(p.Snapshot.Count(scan.Constants())))
+	count, _ := graph.IntegerID(int64(p.Snapshot.CountRows(scan.Constants())))
 	return p.newNode(&values{counts, Values{slices.Repeat([]graph.ID{count}, len(counts)), 1}}, algebra.SetOf(counts...))
 }
 

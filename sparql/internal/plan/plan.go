@@ -125,13 +125,11 @@ type Source struct {
 // NoVar is the absence of a variable.
 const NoVar algebra.Var = -1
 
-// NewDataset resolves a dataset clause. Without one the query sees all of the store.
-func NewDataset(env *expr.Env, clause *algebra.Dataset, unionDefault bool) Dataset {
+// NewDataset resolves a dataset clause. Without one the query sees all of the store, and its default
+// graph is what a pattern with defaultGraph as its G matches.
+func NewDataset(env *expr.Env, clause *algebra.Dataset, defaultGraph graph.ID) Dataset {
 	if clause == nil {
-		if unionDefault {
-			return Dataset{Default: OneGraph(graph.UnionGraph)}
-		}
-		return Dataset{Default: OneGraph(graph.DefaultGraph)}
+		return Dataset{Default: OneGraph(defaultGraph)}
 	}
 	dataset := Dataset{Named: sortedIDs(env, clause.Named)}
 	switch merged := sortedIDs(env, clause.Default); len(merged) {

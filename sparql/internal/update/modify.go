@@ -36,13 +36,18 @@ func (w *Writer) Modify(ctx context.Context, operation *algebra.Modify, where *p
 		return err
 	}
 	defer program.Close()
-	// The snapshot does not change, so deleting can go on while it is read. Inserting comes last.
-	err = program.Run(ctx, nil, func(solutions *exec.Batch) error {
+	apply := func(solutions *exec.Batch) error {
 		if err := deletes.Instantiate(ctx, solutions, m.delete); err != nil {
 			return err
 		}
 		return inserts.Instantiate(ctx, solutions, m.holdInsert)
-	})
+	}
+	if deletesFromUnion(operation, where) {
+		p := m.newPlacement(operation, where, deletes, inserts)
+		apply = func(solutions *exec.Batch) error { return p.apply(ctx, solutions) }
+	}
+	// The snapshot does not change, so deleting can go on while it is read. Inserting comes last.
+	err = program.Run(ctx, nil, apply)
 	for i := 0; err == nil && i < m.inserted.Len(); i++ {
 		quad := m.inserted.At(i)
 		w.Txn.Insert(graph.Quad{S: m.stored(quad.S), P: m.stored(quad.P), O: m.stored(quad.O), G: m.stored(quad.G)})

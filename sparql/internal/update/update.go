@@ -1,4 +1,8 @@
 // Package update applies the operations of SPARQL Update to a transaction.
+//
+// The specification knows only a default graph that is one graph. Where it is a union, a triple
+// without GRAPH is deleted from each writable graph that holds it (holders.go), and what replaces it
+// is inserted there, by DELETE/INSERT (placement.go) and by an INSERT DATA after a delete (data.go).
 package update
 
 import (
@@ -9,7 +13,6 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
-	"github.com/onticdb/ontic/sparql/internal/blanks"
 )
 
 // checkEvery is the number of quads written between looks at the context.
@@ -20,8 +23,13 @@ type Writer struct {
 	Txn *graph.Txn
 	// Protected, unless nil, tells the named graphs that must not be written.
 	Protected func(graph rdf.Term) bool
+	// Union says that the default graph of DELETE DATA and INSERT DATA is the union of all graphs.
+	Union bool
 
 	written int
+	// replaced is nil unless the operation is one of some deletes and the INSERT DATA after them.
+	replaced replacedTriples
+	deleting bool // the last operation only deleted
 }
 
 // Apply applies any operation that reads nothing but the transaction's graphs, which leaves out
@@ -29,10 +37,9 @@ type Writer struct {
 func (w *Writer) Apply(ctx context.Context, operation algebra.Operation) error {
 	switch operation := operation.(type) {
 	case *algebra.InsertData:
-		var scope blanks.Scope
-		return w.eachQuad(ctx, operation.Quads, func(quad rdf.Quad) bool { return w.Txn.InsertTerms(scope.Quad(quad)) })
+		return w.insertData(ctx, operation.Quads)
 	case *algebra.DeleteData:
-		return w.eachQuad(ctx, operation.Quads, w.Txn.DeleteTerms)
+		return w.deleteData(ctx, operation.Quads)
 	case *algebra.Clear:
 		return w.clear(ctx, operation.Target, operation.Silent)
 	case *algebra.Drop:
@@ -52,19 +59,6 @@ func unlessSilent(silent bool, err error) error {
 		return nil
 	}
 	return err
-}
-
-func (w *Writer) eachQuad(ctx context.Context, quads []rdf.Quad, write func(rdf.Quad) bool) error {
-	for _, quad := range quads {
-		if err := w.checkWritable(quad.G); err != nil {
-			return err
-		}
-		write(quad)
-		if err := w.wrote(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (w *Writer) wrote(ctx context.Context) error {
