@@ -11,19 +11,6 @@ import (
 	"github.com/onticdb/ontic/raftstore"
 )
 
-// Options are the settings of a dataset. The zero value gives the defaults.
-type Options struct {
-	// UnionDefaultGraph makes the default graph of queries the union of all graphs.
-	UnionDefaultGraph bool `json:"unionDefaultGraph"`
-	// AnonymousRead lets the server answer queries that come without a token.
-	AnonymousRead bool `json:"anonymousRead"`
-	// ReportOnly admits and tracks violations, whatever mode the ontology asks for.
-	ReportOnly bool      `json:"reportOnly"`
-	History    Retention `json:"history"`
-}
-
-func (o Options) check() error { return o.History.check() }
-
 // A Dataset is a set of graphs with one history and one ontology. It is safe for concurrent use.
 type Dataset struct {
 	shard      *raftstore.Shard

@@ -11,7 +11,8 @@ import (
 )
 
 // Update commits a SPARQL update request as one transaction. The dataset sets the options
-// UnionDefaultGraph and Protected. LOAD fetches its document first, while other writes go on.
+// UnionDefaultGraph, InferredGraph and Protected. LOAD fetches its document first, while other writes
+// go on.
 func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, options sparql.Options) (Result, error) {
 	options = d.updateOptions(options)
 	update, err := sparql.FetchLoads(ctx, update, options)
@@ -79,6 +80,10 @@ func graphsOf(data *graph.Snapshot, target algebra.Target) []graph.ID {
 }
 
 func (d *Dataset) updateOptions(options sparql.Options) sparql.Options {
-	options.UnionDefaultGraph, options.Protected = d.Options().UnionDefaultGraph, Protected
+	own := d.Options()
+	options.UnionDefaultGraph, options.InferredGraph, options.Protected = own.UnionDefaultGraph, InferredGraph, Protected
+	if own.StrictDefaultGraph {
+		options.InferredGraph = rdf.Term{}
+	}
 	return options
 }
