@@ -101,7 +101,7 @@ func (c *Catalog) getOrCreate(ctx context.Context, name string, options Options,
 	if d, err := c.Get(name); !fault.Is(err, fault.NotFound) {
 		return d, err
 	}
-	desc := descriptor{Name: name, Created: now(), Options: options, Pending: true, Creator: c.node.ID()}
+	desc := descriptor{Name: name, Created: now(), Options: options.replacing(DefaultOptions()), Pending: true, Creator: c.node.ID()}
 	named := false
 	defer func() {
 		if !named && desc.Shard != 0 {
@@ -196,7 +196,7 @@ func (c *Catalog) Drop(ctx context.Context, name string) error {
 	})
 }
 
-// SetOptions replaces the options of a dataset.
+// SetOptions replaces the options of a dataset. Options that say nothing of the union keep its choice.
 func (c *Catalog) SetOptions(ctx context.Context, name string, options Options) error {
 	if err := c.config.checkOptions(name, options); err != nil {
 		return err
@@ -206,7 +206,10 @@ func (c *Catalog) SetOptions(ctx context.Context, name string, options Options) 
 		if err != nil {
 			return err
 		}
-		desc.Options = options
+		if err := options.checkReplacing(desc.Options); err != nil {
+			return err
+		}
+		desc.Options = options.replacing(desc.Options)
 		return tx.putJSON(desc.key(), desc)
 	})
 }

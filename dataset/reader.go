@@ -53,8 +53,9 @@ func (d *Dataset) Read(ctx context.Context, at At) (*Reader, error) {
 	return r, nil
 }
 
-// Snapshot returns the data. It is valid until the reader is closed.
-func (r *Reader) Snapshot() *graph.Snapshot { return r.snapshot }
+// Snapshot returns the data, with the default graph that the dataset's options give to queries. It is
+// valid until the reader is closed.
+func (r *Reader) Snapshot() *graph.Snapshot { return r.Options().forQueries(r.snapshot) }
 
 // Commit returns the commit that the reader sees. Under a restricted view it has no actor or counts.
 func (r *Reader) Commit() Commit {
