@@ -41,6 +41,7 @@ func runHTTPSuite(t *testing.T, manifest string, count int, prefix, route string
 	tests := w3c.Load(t, manifest)
 	equal(t, "tests", len(tests), count)
 	root := start(t, api.Config{})
+	root.expect(http.StatusOK, request{method: "PATCH", path: d, body: `{"strictDefaultGraph": true}`})
 	for _, test := range tests {
 		t.Run(test.Name, func(t *testing.T) {
 			s := root.in(t)

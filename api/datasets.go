@@ -63,7 +63,7 @@ func (s *Server) putDataset(c *call) error {
 func (s *Server) configure(c *call, changes []byte) (created bool, _ error) {
 	s.configuring.Lock()
 	defer s.configuring.Unlock()
-	var options dataset.Options
+	options := dataset.DefaultOptions()
 	d, missing := c.dataset()
 	if errors.Is(missing, dataset.ErrElsewhere) {
 		return false, missing
@@ -77,12 +77,13 @@ func (s *Server) configure(c *call, changes []byte) (created bool, _ error) {
 	if err := parseJSON(changes, &options); err != nil {
 		return false, err
 	}
+	if !create && options == d.Options() {
+		return false, nil
+	}
+	options.NoUnionDefaultGraph = !options.UnionDefaultGraph
 	if create {
 		_, err := s.catalog.Create(c.ctx(), c.name, options)
 		return true, err
-	}
-	if options == d.Options() {
-		return false, nil
 	}
 	return false, s.catalog.SetOptions(c.ctx(), c.name, options)
 }

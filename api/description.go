@@ -81,8 +81,8 @@ func (d *description) dataset(endpoint, name rdf.Term, reader *dataset.Reader) {
 	defaultGraph := rdf.Blank("default")
 	d.add(name, sd("defaultGraph"), defaultGraph)
 	d.add(defaultGraph, vocab.RDFType, sd("Graph"))
-	if !reader.Options().UnionDefaultGraph { // the size of a union would take a scan
-		d.count(defaultGraph, snapshot.Count(graph.Quad{G: graph.DefaultGraph}))
+	if !reader.Options().UnionDefaultGraph { // The size of a union of many graphs would take a scan.
+		d.count(defaultGraph, snapshot.CountRows(graph.Quad{G: snapshot.QueryGraph()}))
 	}
 	described := 0
 	for id := range snapshot.Graphs() {

@@ -57,7 +57,7 @@ func (l localServices) open(ctx context.Context, endpoint string) (*sparql.Local
 	if err != nil {
 		return nil, err
 	}
-	return &sparql.Local{Snapshot: reader.Snapshot(), UnionDefaultGraph: reader.Options().UnionDefaultGraph, Close: reader.Close}, nil
+	return &sparql.Local{Snapshot: reader.Snapshot(), Close: reader.Close}, nil
 }
 
 // Select answers a SERVICE: for a dataset that only other members hold, from one of those.

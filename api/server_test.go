@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -273,6 +274,39 @@ func TestDatasetLifeCycle(t *testing.T) {
 	s.expect(http.StatusNoContent, request{method: "DELETE", path: d})
 	s.fails(http.StatusNotFound, fault.NotFound, request{path: d})
 	s.fails(http.StatusNotFound, fault.NotFound, request{method: "PATCH", path: d, body: "{}"})
+}
+
+func TestTheDefaultGraphIsTheUnionUnlessTheBodySaysOtherwise(t *testing.T) {
+	s := start(t, api.Config{})
+	for i, c := range []struct {
+		body string
+		want dataset.Options
+	}{
+		{``, dataset.Options{UnionDefaultGraph: true}},
+		{`{"reportOnly": true}`, dataset.Options{UnionDefaultGraph: true, ReportOnly: true}},
+		{`{"unionDefaultGraph": false}`, dataset.Options{}},
+		{`{"strictDefaultGraph": true}`, dataset.Options{StrictDefaultGraph: true}},
+	} {
+		path := d + strconv.Itoa(i)
+		equal(t, c.body, decode[dataset.Info](t, s.expect(http.StatusCreated, request{method: "PUT", path: path, body: c.body}).body).Options, c.want)
+		c.want.AnonymousRead = true
+		changed := s.expect(http.StatusOK, request{method: "PATCH", path: path, body: `{"anonymousRead": true}`})
+		equal(t, c.body+" after another change", decode[dataset.Info](t, changed.body).Options, c.want)
+	}
+}
+
+func TestTheGraphsOfOneKindOfOperationAreRefusedWithTheOther(t *testing.T) {
+	s := start(t, api.Config{})
+	s.commit("INSERT DATA { GRAPH <urn:h> { <urn:s> <urn:p> 1 } }")
+	for _, parameter := range []string{"default-graph-uri", "named-graph-uri"} {
+		s.fails(http.StatusBadRequest, fault.InvalidArguments,
+			request{method: "POST", path: d + "/sparql?" + parameter + "=urn:g", contentType: api.UpdateType, body: "DELETE WHERE { ?s ?p ?o }"})
+	}
+	for _, parameter := range []string{"using-graph-uri", "using-named-graph-uri"} {
+		s.fails(http.StatusBadRequest, fault.InvalidArguments,
+			request{method: "POST", path: d + "/sparql?" + parameter + "=urn:g", contentType: api.QueryType, body: "ASK { ?s ?p ?o }"})
+	}
+	equal(t, "rows", s.rows(query("SELECT ?o { ?s ?p ?o }")), "1")
 }
 
 func TestASlowChangeOfOptionsUndoesNoOther(t *testing.T) {

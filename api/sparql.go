@@ -59,6 +59,9 @@ func (c *call) readOperation() error {
 }
 
 func (s *Server) query(c *call) error {
+	if err := c.refuseParameters("updates, not to queries", "using-graph-uri", "using-named-graph-uri"); err != nil {
+		return err
+	}
 	parsing, options, err := c.sparqlOptions("default-graph-uri", "named-graph-uri")
 	if err != nil {
 		return err
@@ -79,7 +82,6 @@ func (s *Server) query(c *call) error {
 		return err
 	}
 	return c.withReader(func(ctx context.Context, reader *dataset.Reader) (err error) {
-		options.UnionDefaultGraph = reader.Options().UnionDefaultGraph
 		if explain || chosen.mediaType == textOffer.mediaType {
 			if options.Prefixes, err = reader.Prefixes(); err != nil {
 				return err
@@ -125,10 +127,8 @@ func (s *Server) update(c *call) error {
 	if err := c.mustLead(); err != nil {
 		return err
 	}
-	for _, name := range []string{"as-of", "explain"} {
-		if c.params.has(name) {
-			return fault.New(fault.InvalidArguments, "%s applies to queries, not to updates", name)
-		}
+	if err := c.refuseParameters("queries, not to updates", "as-of", "explain", "default-graph-uri", "named-graph-uri"); err != nil {
+		return err
 	}
 	parsing, options, err := c.sparqlOptions("using-graph-uri", "using-named-graph-uri")
 	if err != nil {
@@ -153,6 +153,17 @@ func (s *Server) update(c *call) error {
 	defer cancel()
 	result, err := d.Update(ctx, write, update, options)
 	return c.sendResult(http.StatusOK, result, err)
+}
+
+// refuseParameters refuses those of the other kind of operation, whose sender would count on them to
+// narrow this one.
+func (c *call) refuseParameters(appliesTo string, names ...string) error {
+	for _, name := range names {
+		if c.params.has(name) {
+			return fault.New(fault.InvalidArguments, "%s applies to %s", name, appliesTo)
+		}
+	}
+	return nil
 }
 
 func (c *call) sparqlOptions(defaultGraphs, namedGraphs string) (parsing syntax.Options, options sparql.Options, err error) {

@@ -33,12 +33,26 @@ func (c *Client) Datasets(ctx context.Context) ([]dataset.Info, error) {
 // Create creates the dataset. It is an error if there is one by that name.
 func (d *Dataset) Create(ctx context.Context, options dataset.Options) (dataset.Info, error) {
 	r := request{method: http.MethodPut, path: d.path, header: map[string]string{"If-None-Match": "*"}}
-	return exchange[dataset.Info](ctx, d.client, r, options)
+	return exchange[dataset.Info](ctx, d.client, r, encodeOptions(options))
 }
 
-// SetOptions replaces the dataset's options.
+// SetOptions replaces the dataset's options. Options that say nothing of the union keep its choice.
 func (d *Dataset) SetOptions(ctx context.Context, options dataset.Options) (dataset.Info, error) {
-	return exchange[dataset.Info](ctx, d.client, request{method: http.MethodPatch, path: d.path}, options)
+	return exchange[dataset.Info](ctx, d.client, request{method: http.MethodPatch, path: d.path}, encodeOptions(options))
+}
+
+// optionsBody leaves out unionDefaultGraph unless the options choose it one way or the other.
+type optionsBody struct {
+	dataset.Options
+	Union *bool `json:"unionDefaultGraph,omitempty"`
+}
+
+func encodeOptions(options dataset.Options) optionsBody {
+	body := optionsBody{Options: options}
+	if options.UnionDefaultGraph || options.NoUnionDefaultGraph {
+		body.Union = new(!options.NoUnionDefaultGraph)
+	}
+	return body
 }
 
 // Describe returns the dataset's options, size and latest commit.

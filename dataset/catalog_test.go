@@ -30,7 +30,7 @@ func TestDatasetsAreCreatedKeptAndDropped(t *testing.T) {
 		_, err = c.Create(ctx, name, Options{})
 		wantCode(t, err, fault.InvalidArguments)
 	}
-	options := Options{AnonymousRead: true, History: Retention{Commits: 5}}
+	options := Options{UnionDefaultGraph: true, AnonymousRead: true, History: Retention{Commits: 5}}
 	must(t, c.SetOptions(ctx, "test", options))
 	wantCode(t, c.SetOptions(ctx, "other", options), fault.NotFound)
 	wantCode(t, c.SetOptions(ctx, "test", Options{History: Retention{Bytes: -1}}), fault.InvalidArguments)

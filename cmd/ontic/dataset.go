@@ -98,7 +98,8 @@ type optionFlags struct {
 }
 
 func (f *optionFlags) register(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.given.UnionDefaultGraph, "union-default-graph", false, "make the default graph of queries the union of all graphs")
+	flags.BoolVar(&f.given.UnionDefaultGraph, "union-default-graph", true, "make the default graph the union of all graphs; with =false, of the unnamed graph and the inferred triples")
+	flags.BoolVar(&f.given.StrictDefaultGraph, "strict-default-graph", false, "make the default graph the unnamed graph alone")
 	flags.BoolVar(&f.given.AnonymousRead, "anonymous-read", false, "let anyone query the current data, without a token")
 	flags.BoolVar(&f.given.ReportOnly, "report-only", false, "admit and track violations instead of refusing them")
 	flags.IntVar(&f.given.History.Commits, "history-commits", 0, "most commits to keep in the history; -1 keeps none, 0 is the default")
@@ -111,7 +112,9 @@ func (f *optionFlags) over(o dataset.Options, flags *pflag.FlagSet) (_ dataset.O
 	flags.Visit(func(flag *pflag.Flag) {
 		switch flag.Name {
 		case "union-default-graph":
-			o.UnionDefaultGraph = f.given.UnionDefaultGraph
+			o.UnionDefaultGraph, o.NoUnionDefaultGraph = f.given.UnionDefaultGraph, !f.given.UnionDefaultGraph
+		case "strict-default-graph":
+			o.StrictDefaultGraph = f.given.StrictDefaultGraph
 		case "anonymous-read":
 			o.AnonymousRead = f.given.AnonymousRead
 		case "report-only":

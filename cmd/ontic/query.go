@@ -34,7 +34,7 @@ type queryCommand struct {
 
 	data, named, allowedHosts []string
 	input                     inputFlags
-	union                     bool
+	union, strict             bool
 }
 
 func newQueryCommand() *cobra.Command {
@@ -58,7 +58,9 @@ func newQueryCommand() *cobra.Command {
 	flags.StringArrayVar(&q.named, "named", nil, "`IRI=FILE` to query as a named graph; repeats")
 	flags.StringVar(&q.input.from, "from", "", "`format` of the files (default: by file name; trig for -)")
 	q.input.registerMaxErrors(q.Command)
-	flags.BoolVar(&q.union, "union-default-graph", false, "make the default graph the union of the files' graphs")
+	flags.BoolVar(&q.union, "union-default-graph", false, "put the files of --named in the default graph too")
+	flags.BoolVar(&q.strict, "strict-default-graph", false, "keep the named graphs of --data out of the default graph")
+	q.MarkFlagsMutuallyExclusive("union-default-graph", "strict-default-graph")
 	flags.StringArrayVar(&q.allowedHosts, "allow-host", nil, "`host` that SERVICE may reach in a query over files; repeats")
 	return q.Command
 }
@@ -103,14 +105,14 @@ func (q *queryCommand) checkFlags() error {
 	switch q.language {
 	case "sparql":
 	case "gizmo", "graphql":
-		err = refuse("applies only to SPARQL", "format", "explain", "exact", "union-default-graph", "allow-host")
+		err = refuse("applies only to SPARQL", "format", "explain", "exact", "union-default-graph", "strict-default-graph", "allow-host")
 	default:
 		err = fmt.Errorf("--language must be sparql, gizmo or graphql, not %q", q.language)
 	}
 	if q.dataset == "" {
 		return cmp.Or(err, refuse("needs a name", datasetFlag), refuse("needs --dataset", "as-of", serverFlag))
 	}
-	return cmp.Or(err, refuse("applies to files, not to --dataset", "data", "named", "from", "max-errors", "union-default-graph", "allow-host"))
+	return cmp.Or(err, refuse("applies to files, not to --dataset", "data", "named", "from", "max-errors", "union-default-graph", "strict-default-graph", "allow-host"))
 }
 
 func (q *queryCommand) outputFormat(form algebra.Form) (name, mediaType string, _ error) {
@@ -146,13 +148,16 @@ func (q *queryCommand) askFiles(query *algebra.Query, format string) error {
 		return err
 	}
 	in := newInput(q.Command, q.input)
-	snapshot, err := q.readFiles(in)
+	// The graphs of --data make the default graph, but those of --named stay out of it.
+	strict := q.strict || q.Flags().Changed("union-default-graph") && !q.union
+	union := q.union || !strict && len(q.named) == 0
+	snapshot, err := q.readFiles(in, !strict && !union)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := q.limited()
 	defer cancel()
-	answer := sparql.Query(ctx, snapshot, query, sparql.Options{UnionDefaultGraph: q.union, Services: services, Prefixes: &in.prefixes, ExactCSV: q.exact})
+	answer := sparql.Query(ctx, snapshot, query, sparql.Options{UnionDefaultGraph: union, Services: services, Prefixes: &in.prefixes, ExactCSV: q.exact})
 	if q.explain {
 		return q.printPlan(answer, format)
 	}
@@ -180,7 +185,9 @@ func (q *queryCommand) printPlan(answer *sparql.Answer, format string) error {
 	return err
 }
 
-func (q *queryCommand) readFiles(in *input) (*graph.Snapshot, error) {
+// readFiles reads the files into memory. With copyToDefault, the triples in the named graphs of --data
+// go into the unnamed graph as well.
+func (q *queryCommand) readFiles(in *input, copyToDefault bool) (*graph.Snapshot, error) {
 	sources, err := in.find(q.data)
 	if err != nil {
 		return nil, err
@@ -199,7 +206,24 @@ func (q *queryCommand) readFiles(in *input) (*graph.Snapshot, error) {
 			sources = append(sources, s)
 		}
 	}
-	return in.snapshot(sources)
+	if !copyToDefault {
+		return in.snapshot(sources)
+	}
+	p := in.startProgress("Reading", sources)
+	defer p.stop()
+	load := graph.NewLoad(nil)
+	err = in.readAll(sources, func(s source) error {
+		return in.visit([]source{s}, p, func(quad rdf.Quad) error {
+			if err := load.Add(quad); err != nil || quad.G.IsZero() || !s.graph.IsZero() {
+				return err
+			}
+			return load.Add(rdf.Quad{S: quad.S, P: quad.P, O: quad.O})
+		})
+	})
+	if err = cmp.Or(err, load.Close()); err != nil {
+		return nil, err
+	}
+	return load.Snapshot(), nil
 }
 
 // splitNamed splits IRI=FILE. Both may hold "=", so it takes the first split that leaves a file

@@ -17,7 +17,7 @@ func (q *queryCommand) traverse() error {
 		return q.text.locate(q.askServer(ask, ""))
 	}
 	in := newInput(q.Command, q.input)
-	snapshot, err := q.readFiles(in)
+	snapshot, err := q.readFiles(in, false)
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ type store struct {
 func (s *server) create(t *testing.T, name string) store {
 	t.Helper()
 	d := store{s.Dataset(name), "http://" + s.host + "/v1/datasets/" + name + "/sparql"}
-	must(d.Create(t.Context(), dataset.Options{AnonymousRead: true}))(t)
+	must(d.Create(t.Context(), dataset.Options{AnonymousRead: true, StrictDefaultGraph: true}))(t)
 	return d
 }
 
