@@ -1,7 +1,9 @@
 package graph
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/onticdb/ontic/graph/internal/run"
 	"github.com/onticdb/ontic/rdf"
@@ -53,11 +55,16 @@ func (c *Cursor) MayRepeat() bool {
 	return c.scope.isUnion() && len(active) > 0 && c.rows.sources[active[len(active)-1]].named
 }
 
-// rowsPerSeek is about how many rows of a union can be read in the time of one seek.
-const rowsPerSeek = 8
+const (
+	// rowsPerSeek is about how many rows of a union can be read in the time of one seek.
+	rowsPerSeek = 8
+	// maxCountedGraphs bounds the named graphs that are looked at one by one to count a union.
+	maxCountedGraphs = 16
+)
 
 // CountRows returns the number of quads that Match gives, which in a union is less than Count if
-// graphs share triples. It takes time for the matches that are outside the graph with the most.
+// graphs share triples. It takes time for the matches that are outside the graph with the most, or for
+// all if that graph is one of many named ones.
 func (s *Snapshot) CountRows(pattern Quad) int {
 	c := s.seek(pattern)
 	defer s.cursors[c.order].Put(c)
@@ -65,43 +72,69 @@ func (s *Snapshot) CountRows(pattern Quad) int {
 		return c.Count()
 	}
 	if s.filter == nil {
-		large, rest := s.splitUnion(pattern)
-		size := s.Count(large)
-		if (c.Count()-size)*rowsPerSeek <= size {
-			return size + s.countOutside(rest, large.G)
+		if parts, pays := s.splitUnion(pattern, c.Count()); pays {
+			n := parts[0].quads
+			for i := 1; i < len(parts); i++ {
+				n += s.countOutside(pattern, parts[i].graph, parts[:i])
+			}
+			return n
 		}
 	}
 	return c.read(&[4][]ID{}, math.MaxInt)
 }
 
-// splitUnion divides the pattern of a union into one for a single graph and one for all the rest.
-func (s *Snapshot) splitUnion(pattern Quad) (single, rest Quad) {
-	unnamed, named := pattern, pattern
-	unnamed.G, named.G = DefaultGraph, pattern.G.NamedPart()
-	for first := range s.Match(named) {
-		one := pattern
-		one.G = first.G
-		if n := s.Count(one); n == s.Count(named) && n > s.Count(unnamed) {
-			return one, unnamed
-		}
-		break
-	}
-	return unnamed, named
+// A unionPart is a G within a union, with the number of its quads that match a pattern.
+type unionPart struct {
+	graph ID
+	quads int
 }
 
-// countOutside counts the distinct triples that match a pattern and are not in one graph.
-func (s *Snapshot) countOutside(pattern Quad, g ID) (n int) {
+// splitUnion divides the matches of a pattern into parts, of which the first is a single graph. It
+// reports whether seeking each match of the others is cheaper than reading all.
+func (s *Snapshot) splitUnion(pattern Quad, total int) (parts []unionPart, pays bool) {
+	part := func(g ID) unionPart {
+		return unionPart{g, s.Count(Quad{S: pattern.S, P: pattern.P, O: pattern.O, G: g})}
+	}
+	worthSeeking := func() bool { return (total-parts[0].quads)*(len(parts)-1)*rowsPerSeek <= total }
+	unnamed := part(DefaultGraph)
+	parts = []unionPart{unnamed, {pattern.G.NamedPart(), total - unnamed.quads}}
+	if worthSeeking() {
+		return parts, true
+	}
+	if pattern.G == UnionGraph {
+		if total < maxCountedGraphs*rowsPerSeek {
+			return nil, false
+		}
+		parts = parts[:1]
+		for g := range s.Graphs() {
+			if len(parts) > maxCountedGraphs {
+				return nil, false
+			}
+			parts = append(parts, part(g))
+		}
+	}
+	parts = slices.DeleteFunc(parts, func(p unionPart) bool { return p.quads == 0 })
+	slices.SortFunc(parts, func(a, b unionPart) int { return cmp.Compare(b.quads, a.quads) })
+	return parts, len(parts) > 0 && worthSeeking()
+}
+
+// countOutside counts the distinct triples that match a pattern in g and are in none of some graphs.
+func (s *Snapshot) countOutside(pattern Quad, g ID, others []unionPart) (n int) {
 	probe := s.pooledCursor(OrderFor(pattern.S != None, pattern.P != None, pattern.O != None))
 	defer s.cursors[probe.order].Put(probe)
 	var last Quad
+	holdsLast := func(other unionPart) bool {
+		probe.Seek(Quad{S: last.S, P: last.P, O: last.O, G: other.graph})
+		return probe.Count() > 0
+	}
+	pattern.G = g
 	for q := range s.Match(pattern) {
-		q.G = g
+		q.G = None
 		if q == last {
 			continue
 		}
 		last = q
-		probe.Seek(q)
-		if probe.Count() == 0 {
+		if !slices.ContainsFunc(others, holdsLast) {
 			n++
 		}
 	}
