@@ -233,6 +233,7 @@ func TestAConstantPatternThatDoesNotCompileIsRefused(t *testing.T) {
 		rowsOf(t, sparql.Prepare(parse(t, `SELECT ?s `+where)).Query(t.Context(), data, nil, sparql.Options{}))
 	}
 	checkRows(t, data, sparql.Options{}, []rowsCase{
+		{"a constant text", `SELECT (REGEX("a", "(") AS ?r) {}`, "-"},
 		{"a pattern in the data", `SELECT ?s { ?s :p ?o ; :pattern ?x FILTER REGEX(?o, ?x) }`, ""},
 		{"a replacement in the data", `SELECT (REPLACE(?o, "d", ?x) AS ?r) { ?s :p ?o ; :pattern ?x }`, "to(o"},
 	})

@@ -124,10 +124,10 @@ func (e *Env) function(x *algebra.Call, args []node) (builtin, error) {
 		return castFunction(x)
 	case algebra.FuncRegex:
 		m := newMatcher(e)
-		return builtin{m.regex, readsText}, m.checkConstants(args[1], nil, args[2:])
+		return builtin{m.regex, readsText}, m.checkConstants(args[0], args[1], nil, args[2:])
 	case algebra.FuncReplace:
 		m := newMatcher(e)
-		return builtin{m.replace, readsText}, m.checkConstants(args[1], args[2], args[3:])
+		return builtin{m.replace, readsText}, m.checkConstants(args[0], args[1], args[2], args[3:])
 	case algebra.FuncSameTerm:
 		isIdentityConstant(args[0])
 		isIdentityConstant(args[1])

@@ -69,9 +69,11 @@ func (m *matcher) replace(c *call) *value {
 }
 
 // checkConstants compiles a pattern that is the same for every row, and refuses it if that fails, as
-// a filter would otherwise drop all rows without a word. replacement is nil for REGEX.
-func (m *matcher) checkConstants(expression, replacement node, flags []node) error {
-	if !m.account.env.options.RefuseBadPatterns {
+// a filter would otherwise drop all rows without a word. A call on a constant text judges no data, so
+// its error stays the expression error of section 17.2. replacement is nil for REGEX.
+func (m *matcher) checkConstants(text, expression, replacement node, flags []node) error {
+	_, constantText := text.(*constant)
+	if constantText || !m.account.env.options.RefuseBadPatterns {
 		return nil
 	}
 	var source patternSource
