@@ -192,7 +192,7 @@ func TestServiceDescriptionCounts(t *testing.T) {
 	equal(t, "counts", s.rows(query(`PREFIX sd: <`+sd+`> PREFIX void: <http://rdfs.org/ns/void#>
 		SELECT ?endpoint ?all ?default ?named { [] sd:endpoint ?endpoint ; sd:defaultDataset [ void:triples ?all ;
 			sd:defaultGraph/void:triples ?default ; sd:namedGraph [ sd:name <urn:g> ; sd:graph/void:triples ?named ] ] }`)),
-		"https://example.org/ontic/v1/datasets/d/sparql,5,2,3")
+		"https://example.org/ontic/v1/datasets/d/sparql,5,3,3")
 }
 
 func TestFormWithCharset(t *testing.T) {

@@ -18,6 +18,8 @@ const (
 
 	// maxDescribedGraphs keeps the description small where a dataset has a graph per record.
 	maxDescribedGraphs = 1000
+	// maxCountedUnion bounds the quads of named graphs that may have to be read to count a union.
+	maxCountedUnion = 1 << 20
 )
 
 func sd(name string) rdf.Term { return rdf.IRI(sdNamespace + name) }
@@ -81,7 +83,7 @@ func (d *description) dataset(endpoint, name rdf.Term, reader *dataset.Reader) {
 	defaultGraph := rdf.Blank("default")
 	d.add(name, sd("defaultGraph"), defaultGraph)
 	d.add(defaultGraph, vocab.RDFType, sd("Graph"))
-	if !reader.Options().UnionDefaultGraph { // The size of a union of many graphs would take a scan.
+	if !reader.Options().UnionDefaultGraph || snapshot.Count(graph.Quad{G: graph.AnyNamedGraph}) <= maxCountedUnion {
 		d.count(defaultGraph, snapshot.CountRows(graph.Quad{G: snapshot.QueryGraph()}))
 	}
 	described := 0

@@ -35,7 +35,7 @@ func startWithHistory(t *testing.T) (s *server, first, second dataset.Commit) {
 func TestAsOf(t *testing.T) {
 	s, first, second := startWithHistory(t)
 	values := query("SELECT ?o { ?s ?p ?o }")
-	equal(t, "now", s.rows(values), "")
+	equal(t, "now", s.rows(values), "\"t\nwo\"")
 	equal(t, "commit header", s.do(values).Header.Get(api.CommitHeader), second.ID)
 	for _, at := range []string{first.ID, url.QueryEscape(first.Time.Format(time.RFC3339Nano))} {
 		equal(t, at, s.rows(values.with("as-of="+at)), "one")

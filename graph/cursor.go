@@ -116,17 +116,16 @@ func (c *Cursor) openScope(wanted scope, with ID) {
 }
 
 func (c *Cursor) openIndexes() {
-	f := defaultFamily
-	if c.scope == anyNamedScope {
-		f = graphLastFamily
-	} else if c.scope == oneNamedScope {
-		f = graphFirstFamily
+	families := [...]family{
+		defaultScope: defaultFamily, anyNamedScope: graphLastFamily, oneNamedScope: graphFirstFamily,
+		unionScope: defaultFamily, pairScope: defaultFamily,
 	}
-	c.index = indexOf(f, c.order)
+	c.index = indexOf(families[c.scope], c.order)
 	c.rows.open(c.state, c.index)
 	if c.scope == unionScope {
 		c.rows.include(c.state, indexOf(graphLastFamily, c.order), None)
-	} else if c.scope == pairScope {
+	}
+	if c.scope == pairScope {
 		c.rows.include(c.state, indexOf(graphFirstFamily, c.order), c.with)
 	}
 }

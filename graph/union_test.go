@@ -35,3 +35,19 @@ func TestLopsidedUnionsReadLikeTheModel(t *testing.T) {
 		}
 	}
 }
+
+func TestAUnionOfManyGraphsCountsEachTripleOnce(t *testing.T) {
+	for _, unnamed := range []int{0, 1000} {
+		var quads []rdf.Quad
+		for i := range unnamed {
+			quads = append(quads, rdf.Quad{S: iri("node", i), P: iri("p", 0), O: iri("node", 0)})
+		}
+		for i := range 140 {
+			quads = append(quads, rdf.Quad{S: iri("node", 995+i%10), P: iri("p", 0), O: iri("node", 0), G: iri("graph", i/7)})
+		}
+		want := max(10, unnamed+5)
+		if got := graph.FromQuads(quads).CountRows(graph.Quad{G: graph.UnionGraph}); got != want {
+			t.Errorf("with %d triples in the unnamed graph: %d rows, want %d", unnamed, got, want)
+		}
+	}
+}

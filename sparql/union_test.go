@@ -45,7 +45,7 @@ func (d oneDocument) Load(_ context.Context, _ string, visit func(rdf.Quad) erro
 }
 
 func TestUpdatesOfTheUnion(t *testing.T) {
-	options := protecting("fixed")
+	options := protectingFixed()
 	options.UnionDefaultGraph, options.Loader = true, oneDocument{{S: iri("b"), P: iri("p"), O: iri("x")}}
 	checkUpdates(t, options, map[string]string{
 		// A delete reaches every writable graph.
@@ -91,7 +91,7 @@ func TestUpdatesOfTheUnion(t *testing.T) {
 }
 
 func TestUnnamedAndInferredGraphs(t *testing.T) {
-	options := protecting("fixed")
+	options := protectingFixed()
 	options.InferredGraph = iri("fixed")
 	checkUpdates(t, options, map[string]string{
 		`DELETE { ?s :p ?o } INSERT { ?s :n ?o } WHERE { ?s :p ?o }`: "+a n 1 -; -a p 1 -",

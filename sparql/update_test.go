@@ -32,8 +32,8 @@ func contents(data *graph.Snapshot) string {
 	return sorted(quads)
 }
 
-func protecting(name string) sparql.Options {
-	return sparql.Options{Protected: func(g rdf.Term) bool { return g == iri(name) }}
+func protectingFixed() sparql.Options {
+	return sparql.Options{Protected: func(g rdf.Term) bool { return g == iri("fixed") }}
 }
 
 func TestUpdate(t *testing.T) {
@@ -54,7 +54,7 @@ func TestUpdate(t *testing.T) {
 		`MOVE :g TO :g ; COPY SILENT :no TO :g`:            "a 1 -; b 2 g; c 3 fixed",
 		`DROP SILENT GRAPH :fixed ; LOAD SILENT :document`: "a 1 -; b 2 g; c 3 fixed",
 	} {
-		after, err := applyUpdate(t, readTriG(t, stock), text, protecting("fixed"))
+		after, err := applyUpdate(t, readTriG(t, stock), text, protectingFixed())
 		if got := contents(after); err != nil || got != want {
 			t.Errorf("%s\n got: %s, %v\nwant: %s", text, got, err, want)
 		}
@@ -75,7 +75,7 @@ func TestUpdateRefusals(t *testing.T) {
 		`CREATE GRAPH :g`:                                              fault.InvalidArguments,
 	} {
 		t.Run(text, func(t *testing.T) {
-			_, err := applyUpdate(t, readTriG(t, stock), text, protecting("fixed"))
+			_, err := applyUpdate(t, readTriG(t, stock), text, protectingFixed())
 			wantCode(t, err, code)
 		})
 	}

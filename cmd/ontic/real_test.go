@@ -71,7 +71,7 @@ func (s *site) count(dataset, pattern string) int {
 	return n
 }
 
-const everything = "{ ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } }"
+const everything = "{ ?s ?p ?o FILTER NOT EXISTS { GRAPH ?any { ?s ?p ?o } } } UNION { GRAPH ?g { ?s ?p ?o } }"
 
 // published is what another parser made of each file in a folder; nil for an invalid one.
 func published(t *testing.T, folder string) map[string]*int {
