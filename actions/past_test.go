@@ -88,3 +88,27 @@ func TestEvidenceIsShownWhileTheContractNamesIt(t *testing.T) {
 	require.Empty(t, s.in(actions.Succeeded)(s.as(approver()).Request(t.Context(), id)).Evidence)
 	wantJSON(t, s.in(actions.Succeeded)(s.as(admin()).Request(t.Context(), id)).Evidence, `{"incrementalCost":18}`)
 }
+
+func TestANewObjectInheritsNoRequests(t *testing.T) {
+	t.Parallel()
+	s, reader := newShop(t, ownEvents, allEvents), person("reader", "reader", "KR", 0)
+	old := s.propose(relabel("p1", "contraband"), actions.Succeeded)
+	require.Contains(t, s.pastOf(reader), old.ID)
+
+	must(t, s.update("DELETE WHERE { id:p1 ?p ?o }"))
+	s.stock(2)
+	again := relabel("p1", "books")
+	again.IdempotencyKey = "again"
+	current := s.propose(again, actions.Succeeded)
+	require.NotContains(t, s.pastOf(reader), old.ID)
+	require.Contains(t, s.pastOf(reader), current.ID)
+	require.Contains(t, s.pastOf(admin()), old.ID)
+}
+
+func TestAnEffectWritesBesideTheValueThatItReplaces(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	must(t, s.update(`DELETE WHERE { id:p1 :label ?old } ; INSERT DATA { GRAPH :labels { id:p1 :label "old" } }`))
+	s.propose(relabel("p1", "new"), actions.Succeeded)
+	s.wantData(`GRAPH :labels { id:p1 :label "new" } FILTER NOT EXISTS { GRAPH ?g { id:p1 :label "old" } }`)
+}

@@ -174,7 +174,7 @@ func TestEveryReadEqualsThatOfAFilteredCopy(t *testing.T) {
 				world.Admit(r)
 				world.Admit(r)
 				for _, c := range []*replica{governed, filtered} {
-					check(t, c.catalog.SetOptions(t.Context(), "d", dataset.Options{UnionDefaultGraph: step%3 == 2}))
+					check(t, c.catalog.SetOptions(t.Context(), "d", dataset.Options{UnionDefaultGraph: step%3 == 2, NoUnionDefaultGraph: step%3 != 2}))
 				}
 				governed.become(world)
 				filtered.become(world.Visible(role))

@@ -70,6 +70,13 @@ func (c *call) traversalText() (string, error) {
 	if err := json.Unmarshal(text, &request); err != nil {
 		return "", fault.New(fault.InvalidArguments, `a JSON body must be {"query": TEXT}: %w`, err)
 	}
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(text, &members); err != nil {
+		return "", err
+	}
+	if err := checkKeys(members, "query", "variables"); err != nil {
+		return "", err
+	}
 	if len(request.Variables) > 0 {
 		return "", fault.New(fault.InvalidArguments, "variables are not supported; write their values in the query")
 	}

@@ -167,6 +167,9 @@ func (c *Catalog) Peers() (*peer.Endpoint, []peer.Peer) {
 	return c.node.Endpoint(), peers
 }
 
+// IsRemoved reports whether a member has been removed, or is being. The fleet file may still list it.
+func (c *Catalog) IsRemoved(member string) bool { return c.contents.Load().members[member].Removed }
+
 // persist repeats a step of the start until it succeeds, and logs now and then what holds it up.
 func (m *cluster) persist(step func() error) bool {
 	const interval, logInterval = 50 * time.Millisecond, 5 * time.Second

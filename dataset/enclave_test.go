@@ -8,13 +8,13 @@ import (
 
 func TestNoOptionWeakensABundle(t *testing.T) {
 	t.Parallel()
-	dir, weak := t.TempDir(), Options{ReportOnly: true, AnonymousRead: true}
+	dir, weak := t.TempDir(), Options{ReportOnly: true, AnonymousRead: true, UnionDefaultGraph: true}
 	before := open(t, dir, Config{Local: true})
 	apply(t, create(t, before, weak), personShapes)
 	must(t, before.Close())
 
 	c := open(t, dir, Config{Local: true, Bundled: "test"})
-	if options, _ := c.Options("test"); options != (Options{}) {
+	if options, _ := c.Options("test"); options != (Options{UnionDefaultGraph: true}) {
 		t.Errorf("the stored options hold: %+v", options)
 	}
 	for _, options := range []Options{{ReportOnly: true}, {AnonymousRead: true}} {

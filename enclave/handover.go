@@ -26,6 +26,10 @@ func (s *Service) HandOver(ctx context.Context, leaving string) error {
 		return err
 	}
 	// This member is the one that leaves. All are asked at once, so that a silent one delays nothing.
+	others = slices.DeleteFunc(others, func(p peer.Peer) bool { return s.catalog.IsRemoved(p.Name) })
+	if len(others) == 0 {
+		return nil // The catalog refuses to remove the last member.
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	outcomes := make(chan error, len(others))

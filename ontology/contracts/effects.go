@@ -87,7 +87,7 @@ func isUnrepeatable(e algebra.Expr) bool {
 // ApplyEffects makes the contract's changes to the graphs that are not protected. After an error the
 // transaction must be dropped.
 func (c *Contract) ApplyEffects(ctx context.Context, txn *graph.Txn, b Bindings, protected func(rdf.Term) bool) error {
-	matched, err := c.apply(ctx, c.effects, editor{txn, protected}, b)
+	matched, err := c.apply(ctx, c.effects, newEditor(txn, protected), b)
 	if err == nil && !matched && len(c.effects) > 0 {
 		return fault.New(fault.Precondition("effects"), "the facts that %s would change are not there", c.Name)
 	}
@@ -99,7 +99,7 @@ func (c *Contract) RecordsResult() bool { return len(c.onResult) > 0 }
 
 // ApplyResult is [Contract.ApplyEffects] for the changes that record the result of the calls.
 func (c *Contract) ApplyResult(ctx context.Context, txn *graph.Txn, b Bindings, protected func(rdf.Term) bool) error {
-	_, err := c.apply(ctx, c.onResult, editor{txn, protected}, b)
+	_, err := c.apply(ctx, c.onResult, newEditor(txn, protected), b)
 	return err
 }
 
@@ -183,6 +183,12 @@ func (s *solution) term(node algebra.Node) rdf.Term {
 type editor struct {
 	txn       *graph.Txn
 	protected func(rdf.Term) bool
+	// vacated has, by subject and predicate, the graphs from which a value has been deleted.
+	vacated map[[2]rdf.Term][]rdf.Term
+}
+
+func newEditor(txn *graph.Txn, protected func(rdf.Term) bool) editor {
+	return editor{txn, protected, map[[2]rdf.Term][]rdf.Term{}}
 }
 
 // holders returns the quads of writable graphs that match a pattern whose terms are all interned.
@@ -201,11 +207,22 @@ func (e editor) holders(data *graph.Snapshot, pattern graph.Quad) []graph.Quad {
 func (e editor) delete(data *graph.Snapshot, q rdf.Quad) {
 	for _, held := range e.holders(data, graph.Quad{S: e.txn.Intern(q.S), P: e.txn.Intern(q.P), O: e.txn.Intern(q.O)}) {
 		e.txn.Delete(held)
+		field, name := [2]rdf.Term{q.S, q.P}, data.Decode(held).G
+		if !slices.Contains(e.vacated[field], name) {
+			e.vacated[field] = append(e.vacated[field], name)
+		}
 	}
 }
 
-// insert puts a triple in the graph that gives its subject a type, or else in the default graph.
+// insert puts a triple where the value that it replaces lay, or else in the graph that gives its
+// subject a type, or else in the default graph.
 func (e editor) insert(data *graph.Snapshot, q rdf.Quad) {
+	if graphs := e.vacated[[2]rdf.Term{q.S, q.P}]; len(graphs) > 0 {
+		for _, q.G = range graphs {
+			e.txn.InsertTerms(q)
+		}
+		return
+	}
 	if typed := e.holders(data, graph.Quad{S: e.txn.Intern(q.S), P: e.txn.Intern(vocab.RDFType)}); len(typed) > 0 {
 		q.G = data.Term(typed[0].G)
 	}
