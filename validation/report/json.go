@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/propertypath"
 	"github.com/onticdb/ontic/rdf/rdfio"
-	"github.com/onticdb/ontic/shapes"
 )
 
 // The JSON form. An IRI is written bare, and any other term in N-Triples syntax. The types hold
@@ -40,12 +40,12 @@ type (
 		Key        string       `json:"key,omitempty"`
 	}
 	jsonGroup struct {
-		Path      *string      `json:"path"`
-		PathTree  *shapes.Path `json:"pathTree,omitempty"`
-		Shape     string       `json:"shape,omitempty"`
-		Owner     string       `json:"parentShape,omitempty"`
-		Component string       `json:"component,omitempty"`
-		Severity  string       `json:"severity"`
+		Path      *string            `json:"path"`
+		PathTree  *propertypath.Path `json:"pathTree,omitempty"`
+		Shape     string             `json:"shape,omitempty"`
+		Owner     string             `json:"parentShape,omitempty"`
+		Component string             `json:"component,omitempty"`
+		Severity  string             `json:"severity"`
 	}
 	jsonOmission struct {
 		jsonGroup
@@ -115,7 +115,7 @@ func (g *Group) toJSON() jsonGroup {
 	if g.Owner != g.Shape {
 		j.Owner = termText(g.Owner)
 	}
-	if g.Path != nil && g.Path.Operator == shapes.Predicate {
+	if g.Path != nil && g.Path.Operator == propertypath.Predicate {
 		j.Path = &g.Path.IRI
 	} else if g.Path != nil {
 		j.Path, j.PathTree = new(g.Path.String()), g.Path
@@ -194,7 +194,7 @@ func (d *decoder) group(j jsonGroup) Group {
 		g.Owner = g.Shape
 	}
 	if j.Path != nil && j.PathTree == nil {
-		g.Path = &shapes.Path{IRI: *j.Path}
+		g.Path = &propertypath.Path{IRI: *j.Path}
 	}
 	return g
 }

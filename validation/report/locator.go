@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/shapes"
+	"github.com/onticdb/ontic/rdf/propertypath"
 )
 
 // Locator remembers where triples were read, in 16 bytes each, so that results can be given their
@@ -94,7 +94,7 @@ func (l *Locator) Locate(r *Report) {
 }
 
 func (l *Locator) fingerprintOf(r *Result) fingerprint {
-	if r.Path == nil || r.Path.Operator != shapes.Predicate {
+	if r.Path == nil || r.Path.Operator != propertypath.Predicate {
 		return l.fingerprint(r.Focus, rdf.Term{}, rdf.Term{})
 	}
 	return l.fingerprint(r.Focus, rdf.IRI(r.Path.IRI), r.Value)

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/propertypath"
 	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/rdf/vocab"
-	"github.com/onticdb/ontic/shapes"
 )
 
 // Triples returns the standard validation report (SHACL 3.6). What SHACL has no terms for, such as
@@ -91,13 +91,13 @@ func (g *reportGraph) result(r *Result) rdf.Term {
 	return node
 }
 
-func (g *reportGraph) path(p *shapes.Path) rdf.Term {
+func (g *reportGraph) path(p *propertypath.Path) rdf.Term {
 	switch {
 	case p == nil:
 		return rdf.Term{}
-	case p.Operator == shapes.Predicate:
+	case p.Operator == propertypath.Predicate:
 		return rdf.IRI(p.IRI)
-	case p.Operator == shapes.Sequence:
+	case p.Operator == propertypath.Sequence:
 		return g.list(p.Operands)
 	}
 	node := g.fresh()
@@ -109,7 +109,7 @@ func (g *reportGraph) path(p *shapes.Path) rdf.Term {
 	return node
 }
 
-func (g *reportGraph) list(paths []*shapes.Path) rdf.Term {
+func (g *reportGraph) list(paths []*propertypath.Path) rdf.Term {
 	if len(paths) == 0 {
 		return vocab.RDFNil
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/propertypath"
 	"github.com/onticdb/ontic/rdf/vocab"
-	"github.com/onticdb/ontic/shapes"
 )
 
 // Report is the outcome of a validation.
@@ -47,7 +47,7 @@ type Group struct {
 	Shape     rdf.Term
 	Owner     rdf.Term // the shape's nearest IRI, as in shapes.Shape
 	Component rdf.Term
-	Path      *shapes.Path // nil if there is none
+	Path      *propertypath.Path // nil if there is none
 }
 
 // Result is one validation result.
@@ -138,7 +138,7 @@ func (g *Group) compare(h *Group) int {
 
 func compareTerms(a, b rdf.Term) int { return strings.Compare(a.Key(), b.Key()) }
 
-func comparePaths(a, b *shapes.Path) int {
+func comparePaths(a, b *propertypath.Path) int {
 	switch {
 	case a == b:
 		return 0
