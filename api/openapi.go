@@ -9,6 +9,7 @@ import (
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/jsonshape"
+	"github.com/onticdb/ontic/wire"
 )
 
 // The parts of OpenAPI 3.1 that the route table fills.
@@ -71,7 +72,7 @@ func anyObject(c *jsonshape.Components) json.RawMessage {
 func (s *Server) openAPI(c *call) error { return sendJSON(c, http.StatusOK, s.description()) }
 
 func (s *Server) describeRoutes() openAPIDocument {
-	var named jsonshape.Components
+	named := jsonshape.Components{Names: wire.SchemaNames()}
 	document := openAPIDocument{
 		OpenAPI: "3.1.0",
 		Info:    map[string]string{"title": "Ontic", "version": "1"},

@@ -2,55 +2,14 @@ package ontology
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/wire"
 )
-
-// Change is what happened to a resource or a file.
-type Change string
-
-// The changes.
-const (
-	Added   Change = "added"
-	Removed Change = "removed"
-	Changed Change = "changed"
-)
-
-// Diff is the difference between two versions of an ontology.
-type Diff struct {
-	// Settings are the manifest's values and the prefixes.
-	Settings  []SettingChange  `json:"settings"`
-	Resources []ResourceChange `json:"resources"`
-	Files     []FileChange     `json:"files"`
-}
-
-// SettingChange has an empty From or To where the setting is unset.
-type SettingChange struct {
-	Name string `json:"name"`
-	From string `json:"from"`
-	To   string `json:"to"`
-}
-
-// ResourceChange is a shape, class, property or other subject that differs.
-type ResourceChange struct {
-	// Subject is a prefixed name, or a blank node written out in brackets.
-	Subject string `json:"subject"`
-	Change  Change `json:"change"`
-	// Removed and Added are a changed subject's predicates and objects, as in Turtle.
-	Removed []string `json:"removed,omitempty"`
-	Added   []string `json:"added,omitempty"`
-}
-
-// FileChange is a question, an action contract or a policy that differs.
-type FileChange struct {
-	Path   string `json:"path"`
-	Change Change `json:"change"`
-}
 
 // Compare returns what changes from one version to another. from is nil before the first.
 func Compare(from, to *Package) *Diff {
@@ -61,13 +20,13 @@ func Compare(from, to *Package) *Diff {
 	before, after := from.settings(), to.settings()
 	for _, name := range allKeys(before, after) {
 		if before[name] != after[name] {
-			d.Settings = append(d.Settings, SettingChange{name, before[name], after[name]})
+			d.Settings = append(d.Settings, SettingChange{Name: name, From: before[name], To: after[name]})
 		}
 	}
 	for _, path := range allKeys(from.files, to.files) {
 		old, had := from.files[path]
 		if text, has := to.files[path]; had != has || old != text {
-			d.Files = append(d.Files, FileChange{path, changeOf(had, has)})
+			d.Files = append(d.Files, FileChange{Path: path, Change: wire.ChangeOf(had, has)})
 		}
 	}
 	return d
@@ -75,17 +34,6 @@ func Compare(from, to *Package) *Diff {
 
 func allKeys(a, b map[string]string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
-}
-
-func changeOf(had, has bool) Change {
-	switch {
-	case !had:
-		return Added
-	case !has:
-		return Removed
-	default:
-		return Changed
-	}
 }
 
 func compareResources(from, to *Package) []ResourceChange {
@@ -113,7 +61,7 @@ func compareSubject(subject rdf.Term, before, after *outline) (c ResourceChange,
 	if slices.Equal(old, current) {
 		return c, false
 	}
-	c.Change = changeOf(old != nil, current != nil)
+	c.Change = wire.ChangeOf(old != nil, current != nil)
 	holder := after
 	if c.Change == Removed {
 		holder = before
@@ -153,41 +101,4 @@ func without[T comparable](all, others []T) (rest []T) {
 		}
 	}
 	return rest
-}
-
-// maxListed is how many resources of each sort of change String lists.
-const maxListed = 100
-
-// String returns the difference as lines for people, marked + for added, - for removed and ~ for
-// changed.
-func (d *Diff) String() string {
-	marks := map[Change]string{Added: "+", Removed: "-", Changed: "~"}
-	var text strings.Builder
-	for _, s := range d.Settings {
-		values := slices.DeleteFunc([]string{s.From, s.To}, func(value string) bool { return value == "" })
-		fmt.Fprintf(&text, "%s %s %s\n", marks[changeOf(s.From != "", s.To != "")], s.Name, strings.Join(values, " -> "))
-	}
-	counts := map[Change]int{}
-	for _, r := range d.Resources {
-		if counts[r.Change]++; counts[r.Change] <= maxListed {
-			fmt.Fprintf(&text, "%s %s\n", marks[r.Change], r.Subject)
-			writeLines(&text, "    - ", r.Removed)
-			writeLines(&text, "    + ", r.Added)
-		}
-	}
-	for _, change := range []Change{Added, Changed, Removed} {
-		if counts[change] > maxListed {
-			fmt.Fprintf(&text, "%s and %d more %s\n", marks[change], counts[change]-maxListed, change)
-		}
-	}
-	for _, f := range d.Files {
-		fmt.Fprintf(&text, "%s file %s\n", marks[f.Change], f.Path)
-	}
-	return cmp.Or(text.String(), "No differences.\n")
-}
-
-func writeLines(text *strings.Builder, mark string, lines []string) {
-	for _, line := range lines {
-		text.WriteString(mark + line + "\n")
-	}
 }

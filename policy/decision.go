@@ -18,32 +18,12 @@ const (
 	Audit    Question = "audit"    // may this actor read this audit event?
 )
 
-// An Outcome is the answer to a question.
-type Outcome string
-
-// The outcomes.
-const (
-	Allow         Outcome = "allow"
-	Deny          Outcome = "deny"
-	NeedsApproval Outcome = "needs_approval"
-)
-
 // The reason codes of denials that no rule gave.
 const (
 	ReasonNoPolicy = "NO_POLICY"
 	ReasonNoRule   = "NO_RULE"
 	ReasonError    = "POLICY_ERROR"
 )
-
-// A Decision is an outcome and what it rests on.
-type Decision struct {
-	Outcome Outcome `json:"outcome"`
-	// Reasons are the codes of the rules that denied or asked for approval, sorted.
-	Reasons       []string `json:"reasons,omitempty"`
-	PolicyVersion string   `json:"policyVersion,omitempty"`
-	// Cause is the error behind ReasonError. It can quote the input, so it is for the operator.
-	Cause error `json:"-"`
-}
 
 // Decide answers a question about an actor. The input document is the facts, which must encode as
 // JSON, and "actor". Whatever goes wrong is a denial. Rego runs once for inputs that agree on all that

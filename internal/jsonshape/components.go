@@ -1,6 +1,7 @@
 package jsonshape
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -17,6 +18,9 @@ type Shaped interface{ JSONShape() any }
 // Components gathers an OpenAPI document's named schemas, one for each struct type. Unlike [Of] it
 // can describe a type that contains itself. The zero value is empty.
 type Components struct {
+	// Names renames schemas. By default one has the name of its Go type, such as "wire.Commit".
+	Names map[string]string
+
 	// references holds what stands for a type wherever it is used, and forms the struct behind each name.
 	references map[reflect.Type]*jsonschema.Schema
 	forms      map[string]reflect.Type
@@ -58,7 +62,8 @@ func (c *Components) addStruct(t reflect.Type) {
 		form = reflect.TypeOf(shaped.JSONShape())
 	}
 	if t.Name() != "" {
-		c.references[t], c.forms[t.String()] = &jsonschema.Schema{Ref: componentsPath + t.String()}, form
+		name := cmp.Or(c.Names[t.String()], t.String())
+		c.references[t], c.forms[name] = &jsonschema.Schema{Ref: componentsPath + name}, form
 	}
 	for _, field := range reflect.VisibleFields(form) {
 		if field.IsExported() && !field.Anonymous && field.Tag.Get("json") != "-" {

@@ -11,12 +11,12 @@ import (
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/wire"
 )
 
 const (
-	maxGroupKeys   = 4
-	maxAggregates  = 12
-	aliasSeparator = " as "
+	maxGroupKeys  = 4
+	maxAggregates = 12
 )
 
 // An aggregation is a grouping under construction. Each aggregate reads its own branch of a union, so
@@ -144,7 +144,7 @@ func (a *aggregation) addColumn(name string, v algebra.Var) error {
 
 // addAggregate reads "count", "sum(total)" or "sum(total) as revenue".
 func (a *aggregation) addAggregate(text string) error {
-	text, name, aliased := strings.Cut(text, aliasSeparator)
+	text, name, aliased := strings.Cut(text, wire.AliasSeparator)
 	function, field, _ := strings.Cut(strings.TrimSuffix(text, ")"), "(")
 	if field = strings.TrimSpace(field); field == "*" || field == idField {
 		field = ""

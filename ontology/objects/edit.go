@@ -14,47 +14,8 @@ import (
 	"github.com/onticdb/ontic/rdf/vocab"
 )
 
-// Op is a kind of edit.
-type Op string
-
-// The kinds of edit. The empty Op is Put.
-const (
-	// Put creates an object, or replaces all the fields that its type declares.
-	Put Op = "put"
-	// Patch sets the fields that it names on an existing object. Null or [] clears one.
-	Patch Op = "patch"
-	// Delete removes all that is said about an object, and the links to it.
-	Delete Op = "delete"
-)
-
 // AnyVersion is the version of an edit that asks only that the object exist.
 const AnyVersion uint64 = math.MaxUint64
-
-// An Edit changes one object. An [Object] as it was read is a Put that changes nothing.
-type Edit struct {
-	Op   Op     `json:"op,omitempty"`
-	Type string `json:"type"`
-	ID   string `json:"id"`
-	// Version, if set, is the version that the object must have, or 0 if it must not exist.
-	// [Schema.Apply] leaves that check to the keeper of the versions.
-	Version    *uint64                    `json:"version,omitempty"`
-	Properties map[string]json.RawMessage `json:"properties,omitempty"`
-	Links      map[string]json.RawMessage `json:"links,omitempty"`
-	// Truncated names fields to leave as they are, because a read did not give them whole.
-	Truncated []string `json:"truncated,omitempty"`
-}
-
-// Address completes an edit that was read from a body, with what a path or a command line says.
-func (e *Edit) Address(op Op, typeName, id string) error {
-	switch {
-	case e.Op != "" && e.Op != op || e.Type != "" && e.Type != typeName || e.ID != "" && e.ID != id:
-		return invalid("the JSON names another type, id or op than the request")
-	case op != Delete && e.Properties == nil && e.Links == nil:
-		return invalid(`the JSON must be {"properties": {...}, "links": {...}}, with one of them at least`)
-	}
-	e.Op, e.Type, e.ID = op, typeName, id
-	return nil
-}
 
 // Edited is the outcome of an edit.
 type Edited struct {

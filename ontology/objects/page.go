@@ -17,6 +17,12 @@ import (
 	"github.com/onticdb/ontic/sparql/expr"
 )
 
+// DefaultLimit and MaxLimit are numbers of objects or groups in one answer.
+const (
+	DefaultLimit = 20
+	MaxLimit     = 1000
+)
+
 const (
 	maxOrderKeys = 4
 	// maxSortedText is how much of a text decides its order, which keeps cursors short.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/wire"
 )
 
 const animals = 40
@@ -68,7 +69,7 @@ func TestSearchAgreesWithMatcher(t *testing.T) {
 			if slices.Sort(matches); !slices.Equal(matcher.Keep(nodes), matches) {
 				t.Error("Keep disagrees with Matches")
 			}
-			order := objects.SplitNames(g.pick("", "-weight", "note,born", "-friend.score"))
+			order := wire.SplitNames(g.pick("", "-weight", "note,born", "-friend.score"))
 			whole := searchAll(t, v, objects.SearchRequest{Type: "Animal", Filter: text, OrderBy: order, Limit: animals})
 			paged := searchAll(t, v, objects.SearchRequest{Type: "Animal", Filter: text, OrderBy: order, Limit: 7})
 			wantIDs(t, fmt.Sprintf("pages of %s by %s", text, order), paged, strings.Join(whole, " "))

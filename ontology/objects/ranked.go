@@ -30,9 +30,6 @@ type Embedder interface {
 	Covers(predicate rdf.Term) bool
 }
 
-// IsRanked reports whether a request orders objects by how well they match.
-func (r SearchRequest) IsRanked() bool { return r.Text != "" || r.Vector != nil || r.Meaning != "" }
-
 // candidates are the objects of a type that meet a filter, as a search.Filter.
 type candidates struct {
 	View
@@ -168,7 +165,7 @@ func (c *candidates) rankedPage(ctx context.Context, request SearchRequest) (jso
 	if err != nil {
 		return nil, err
 	}
-	skipped, err := request.skipped()
+	skipped, err := skippedHits(request)
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +178,7 @@ func (c *candidates) rankedPage(ctx context.Context, request SearchRequest) (jso
 	defer w.close()
 	return w.page(len(hits), limit,
 		func(i int) error { return w.scoredObject(w.locate(hits[i].Term, c.t), hits[i].Score) },
-		func(written int) string { return request.cursorAfter(skipped + written) })
+		func(written int) string { return rankedCursor(request, skipped+written) })
 }
 
 // reorderedPage sorts all the hits of a text by fields.
@@ -214,20 +211,20 @@ func (w *writer) scoredObject(o located, score float64) error {
 // rounded keeps four decimals. Adding zero turns a negative zero into the usual one.
 func rounded(score float64) float64 { return math.Round(score*1e4)/1e4 + 0 }
 
-func (r SearchRequest) cursorAfter(hits int) string {
+func rankedCursor(r SearchRequest, hits int) string {
 	asked := fmt.Appendf(search.AppendVector(nil, r.Vector), "%q%q%q", r.Text, r.Meaning, r.SearchFields)
 	return base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %x", hits, crc32.ChecksumIEEE(asked)))
 }
 
-// skipped returns the number of hits on earlier pages.
-func (r SearchRequest) skipped() (int, error) {
+// skippedHits returns the number of hits on earlier pages.
+func skippedHits(r SearchRequest) (int, error) {
 	if r.Cursor == "" {
 		return 0, nil
 	}
 	text, _ := base64.RawURLEncoding.DecodeString(r.Cursor) // any fault shows in the comparison below
 	count, _, _ := strings.Cut(string(text), " ")
 	hits, err := strconv.Atoi(count)
-	if err != nil || hits < 0 || hits > MaxRanked || r.cursorAfter(hits) != r.Cursor {
+	if err != nil || hits < 0 || hits > MaxRanked || rankedCursor(r, hits) != r.Cursor {
 		return 0, invalid("the cursor is not a next_cursor that was given for this search")
 	}
 	return hits, nil

@@ -9,6 +9,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/wire"
 )
 
 const zooShapes = `
@@ -145,7 +146,7 @@ func TestOrderAndCursors(t *testing.T) {
 		"-keeper.name,-name": "cat bee ant dove", "note": "dove cat ant bee", "-id": "dove cat bee ant",
 	} {
 		for _, limit := range []int{1, 3, 4} {
-			wantIDs(t, order, searchAll(t, v, objects.SearchRequest{Type: "Animal", OrderBy: objects.SplitNames(order), Limit: limit}), want)
+			wantIDs(t, order, searchAll(t, v, objects.SearchRequest{Type: "Animal", OrderBy: wire.SplitNames(order), Limit: limit}), want)
 		}
 	}
 	request := objects.SearchRequest{Type: "Animal", OrderBy: objects.Names{"weight"}, Limit: 2}

@@ -2,7 +2,6 @@ package objects
 
 import (
 	"context"
-	"encoding/json"
 	"math"
 	"slices"
 	"strings"
@@ -21,42 +20,6 @@ const (
 	rivalShare     = 0.8
 	maxLabelBytes  = 200
 )
-
-// ResolveRequest asks which object of a type some words name.
-type ResolveRequest struct {
-	Type string `json:"object_type"`
-	// Text is a name or an ID, as a person wrote it.
-	Text   string          `json:"text"`
-	Filter json.RawMessage `json:"filter,omitempty"`
-}
-
-// ResolutionStatus says how many objects some words could name.
-type ResolutionStatus string
-
-// The statuses. Words are also ambiguous if they fit only one object, and that poorly.
-const (
-	Resolved   ResolutionStatus = "resolved"
-	Ambiguous  ResolutionStatus = "ambiguous"
-	Unresolved ResolutionStatus = "not_found"
-)
-
-// Resolution is the answer to a [ResolveRequest]: one object, some candidates, or neither.
-type Resolution struct {
-	Status     ResolutionStatus `json:"status"`
-	Ambiguous  bool             `json:"ambiguous"`
-	Object     *Match           `json:"object,omitempty"`
-	Candidates []Match          `json:"candidates,omitempty"`
-}
-
-// A Match is an object that some words could name.
-type Match struct {
-	ID      string `json:"id"`
-	Type    string `json:"type"`
-	Version uint64 `json:"version,omitempty"`
-	Label   string `json:"label,omitempty"`
-	// Confidence is from 0 to 1: the text score, less up to half for a rival that fits as well.
-	Confidence float64 `json:"confidence"`
-}
 
 // Resolve finds the object that a name or an ID stands for.
 func (v View) Resolve(ctx context.Context, request ResolveRequest) (_ Resolution, err error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/wire"
 )
 
 const herdSize = 600
@@ -110,7 +111,7 @@ func (g generator) checkPages(t *testing.T, v objects.View) {
 	t.Helper()
 	h := herdOf(v.Data)
 	for _, order := range []string{"", "-id", "score", "-score", "legs,-id", "-score,legs", "weight", "friendOf"} {
-		keys, filter, limit := objects.SplitNames(order), g.pick("{}", `{"score": {"lt": 30}}`), 1+g.IntN(30)
+		keys, filter, limit := wire.SplitNames(order), g.pick("{}", `{"score": {"lt": 30}}`), 1+g.IntN(30)
 		meets := func(a rdf.Term) bool { return filter == "{}" || h.rank(a, "score") < 30 }
 		want := h.list(keys, func(a rdf.Term) bool { return meets(a) && (h.has(a, "urn:x:Animal") || h.has(a, "urn:x:Bird")) })
 		got := searchAll(t, v, objects.SearchRequest{Type: "Animal", Filter: json.RawMessage(filter), OrderBy: keys, Limit: limit, Fields: []string{"id"}})
@@ -214,7 +215,7 @@ func TestAPageReadsAboutItsSize(t *testing.T) {
 	v, read := largeHerd(t, graph.MaxBlockRows+5000), 0
 	v.Data = v.Data.Filtered(graph.FilterFunc(func(graph.Quad) bool { read++; return true }))
 	for order, want := range map[string]string{"": "a000005 a000007", "-score": "a070531 a070529"} {
-		request := objects.SearchRequest{Type: "Animal", Filter: json.RawMessage(`{"legs": 1}`), OrderBy: objects.SplitNames(order), Limit: 2}
+		request := objects.SearchRequest{Type: "Animal", Filter: json.RawMessage(`{"legs": 1}`), OrderBy: wire.SplitNames(order), Limit: 2}
 		request.Cursor = decode[objects.Page](t, must(v.Search(t.Context(), request))(t)).NextCursor
 		read = 0
 		wantIDs(t, order, idsOf(decode[objects.Page](t, must(v.Search(t.Context(), request))(t))), want)
@@ -227,7 +228,7 @@ func TestAPageReadsAboutItsSize(t *testing.T) {
 func BenchmarkPage(b *testing.B) {
 	v := largeHerd(b, 100_000)
 	for _, order := range []string{"", "-score", "legs,score", "friend.score"} {
-		request := objects.SearchRequest{Type: "Animal", OrderBy: objects.SplitNames(order)}
+		request := objects.SearchRequest{Type: "Animal", OrderBy: wire.SplitNames(order)}
 		request.Cursor = decode[objects.Page](b, must(v.Search(b.Context(), request))(b)).NextCursor
 		b.Run("by "+order, func(b *testing.B) {
 			for b.Loop() {
@@ -249,7 +250,7 @@ func TestLongTextsGiveEachObjectOnePlace(t *testing.T) {
 	}
 	v := newView(t, zooShapes, data.String())
 	for _, order := range []string{"note", "-note"} {
-		request := objects.SearchRequest{Type: "Animal", OrderBy: objects.SplitNames(order), Limit: 40, Fields: []string{"id"}}
+		request := objects.SearchRequest{Type: "Animal", OrderBy: wire.SplitNames(order), Limit: 40, Fields: []string{"id"}}
 		walked := searchAll(t, v, request)
 		if distinct := slices.Compact(slices.Sorted(slices.Values(walked))); len(walked) != herdSize || len(distinct) != herdSize {
 			t.Errorf("by %s: %d objects, %d of them distinct", order, len(walked), len(distinct))

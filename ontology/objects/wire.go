@@ -1,190 +1,37 @@
 package objects
 
-import (
-	"encoding/json"
-	"strings"
+import "github.com/onticdb/ontic/wire"
+
+// The types that this package shares with the HTTP API. Package wire declares and documents them.
+type (
+	GetRequest       = wire.GetRequest
+	SearchRequest    = wire.SearchRequest
+	LinksRequest     = wire.LinksRequest
+	AggregateRequest = wire.AggregateRequest
+	DescribeRequest  = wire.DescribeRequest
+	ResolveRequest   = wire.ResolveRequest
+	Object           = wire.Object
+	Page             = wire.ObjectPage
+	Groups           = wire.Groups
+	Group            = wire.Group
+	Description      = wire.ObjectTypes
+	TypeDescription  = wire.TypeDescription
+	FieldDescription = wire.FieldDescription
+	Resolution       = wire.Resolution
+	ResolutionStatus = wire.ResolutionStatus
+	Match            = wire.Match
+	Names            = wire.Names
+	Edit             = wire.Edit
+	Op               = wire.Op
 )
 
-// DefaultLimit and MaxLimit are numbers of objects or groups in one answer.
+// The values of those types.
 const (
-	DefaultLimit = 20
-	MaxLimit     = 1000
+	Resolved   = wire.Resolved
+	Ambiguous  = wire.Ambiguous
+	Unresolved = wire.Unresolved
+
+	Put    = wire.OpPut
+	Patch  = wire.OpPatch
+	Delete = wire.OpDelete
 )
-
-// Names is a list of fields, order keys or aggregates. In JSON it is an array, or one string with
-// commas. An element may also be an object: {"field", "direction"} or {"op", "field"}.
-type Names []string
-
-// SplitNames reads a list with commas.
-func SplitNames(list string) (names Names) {
-	for name := range strings.SplitSeq(list, ",") {
-		if name = strings.TrimSpace(name); name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// UnmarshalJSON reads any of the forms of Names.
-func (n *Names) UnmarshalJSON(text []byte) error {
-	*n = nil
-	for _, element := range elements(text) {
-		var list string
-		var spelled map[string]string
-		if json.Unmarshal(element, &list) == nil {
-			*n = append(*n, SplitNames(list)...)
-			continue
-		}
-		err := json.Unmarshal(element, &spelled)
-		name, used := spelled["field"], 0
-		for key, value := range spelled {
-			if key == "field" || key == "op" || key == "as" || key == "direction" {
-				used += min(len(value), 1)
-			}
-		}
-		if err != nil || used == 0 || used != len(spelled) {
-			return invalid(`a list of names holds strings such as "region", "-total" or "sum(total)", not %s`, cut(string(element), maxQuotedBytes))
-		}
-		if op := spelled["op"]; op != "" {
-			name = op + "(" + name + ")"
-		}
-		if alias := spelled["as"]; alias != "" {
-			name += aliasSeparator + alias
-		}
-		*n = append(*n, strings.TrimSpace(name+" "+spelled["direction"]))
-	}
-	return nil
-}
-
-// GetRequest asks for one object.
-type GetRequest struct {
-	Type string `json:"object_type"`
-	ID   string `json:"object_id"`
-	// Fields are by default all of the object's.
-	Fields Names `json:"fields,omitempty"`
-}
-
-// SearchRequest asks for a page of the objects of a type.
-type SearchRequest struct {
-	Type   string          `json:"object_type"`
-	Filter json.RawMessage `json:"filter,omitempty"`
-	// Text, Vector or Meaning, a text that the server embeds, ranks the objects that meet the filter.
-	Text    string    `json:"text,omitempty"`
-	Vector  []float32 `json:"vector,omitempty"`
-	Meaning string    `json:"meaning,omitempty"`
-	// SearchFields are the properties that they are compared with: by default all, and for Text the ID.
-	SearchFields Names `json:"search_fields,omitempty"`
-	// OrderBy holds fields, with "-" before those that descend.
-	OrderBy Names `json:"order_by,omitempty"`
-	// Fields are by default all but the inverse links.
-	Fields Names  `json:"fields,omitempty"`
-	Limit  int    `json:"limit,omitempty"`
-	Cursor string `json:"cursor,omitempty"`
-}
-
-// LinksRequest asks for a page of the objects that one links to. Type is that of the one, and the
-// rest is as in a [SearchRequest] for the others.
-type LinksRequest struct {
-	Type    string          `json:"object_type"`
-	ID      string          `json:"object_id"`
-	Link    string          `json:"link"`
-	Filter  json.RawMessage `json:"filter,omitempty"`
-	OrderBy Names           `json:"order_by,omitempty"`
-	Fields  Names           `json:"fields,omitempty"`
-	Limit   int             `json:"limit,omitempty"`
-	Cursor  string          `json:"cursor,omitempty"`
-}
-
-// Search returns what the request asks of the linked objects.
-func (r LinksRequest) Search() SearchRequest {
-	return SearchRequest{Filter: r.Filter, OrderBy: r.OrderBy, Fields: r.Fields, Limit: r.Limit, Cursor: r.Cursor}
-}
-
-// AggregateRequest asks for figures about the objects of a type.
-type AggregateRequest struct {
-	Type    string          `json:"object_type"`
-	Filter  json.RawMessage `json:"filter,omitempty"`
-	GroupBy Names           `json:"group_by,omitempty"`
-	// Aggregates are such as "count", the default, "sum(total)" and "max(total) as largest".
-	Aggregates Names `json:"aggregates,omitempty"`
-	// OrderBy holds names from GroupBy and Aggregates.
-	OrderBy Names `json:"order_by,omitempty"`
-	Limit   int   `json:"limit,omitempty"`
-}
-
-// DescribeRequest asks for one type in full, or for a page of the types.
-type DescribeRequest struct {
-	Type string `json:"object_type,omitempty"`
-	// Search keeps the types, or the one type's fields, whose names hold all of its words.
-	Search string `json:"search,omitempty"`
-	Cursor string `json:"cursor,omitempty"`
-}
-
-// Object is the answer to a [GetRequest]. A field is absent if it has no value, and an array unless
-// the shapes allow it only one. A link's value is {"id", "type"}.
-type Object struct {
-	ID string `json:"id"`
-	// Type is empty for a linked node that has no known class.
-	Type       string                     `json:"type,omitempty"`
-	Version    uint64                     `json:"version,omitempty"`
-	Properties map[string]json.RawMessage `json:"properties"`
-	Links      map[string]json.RawMessage `json:"links"`
-	// Truncated names the fields that were too large to give whole.
-	Truncated []string `json:"truncated,omitempty"`
-	// Score is set by a ranked search. Higher is better.
-	Score *float64 `json:"score,omitempty"`
-}
-
-// Page is the answer to a [SearchRequest] or a [LinksRequest].
-type Page struct {
-	Objects []Object `json:"objects"`
-	// NextCursor is set if there are more.
-	NextCursor string `json:"next_cursor,omitempty"`
-}
-
-// Groups is the answer to an [AggregateRequest].
-type Groups struct {
-	Groups    []Group `json:"groups"`
-	Truncated bool    `json:"truncated,omitempty"`
-}
-
-// A Group is the objects that share the values of its key, in which null is a missing value.
-type Group struct {
-	Key    map[string]json.RawMessage `json:"key"`
-	Values map[string]json.RawMessage `json:"values"`
-}
-
-// Description is the answer to a [DescribeRequest].
-type Description struct {
-	Types []TypeDescription `json:"types"`
-	// Total counts the types on all pages.
-	Total      int    `json:"total"`
-	NextCursor string `json:"next_cursor,omitempty"`
-}
-
-// TypeDescription has fields only if the type was asked for by name, or is one of a few.
-type TypeDescription struct {
-	Name        string   `json:"name"`
-	IRI         string   `json:"iri,omitempty"`
-	Description string   `json:"description,omitempty"`
-	Parents     []string `json:"parents,omitempty"`
-	Subtypes    []string `json:"subtypes,omitempty"`
-	// Empty says that the type has no objects.
-	Empty      bool               `json:"empty,omitempty"`
-	Properties []FieldDescription `json:"properties,omitempty"`
-	Links      []FieldDescription `json:"links,omitempty"`
-	// Truncated says that some subtypes or fields are left out.
-	Truncated bool `json:"truncated,omitempty"`
-}
-
-// FieldDescription describes a property or a link.
-type FieldDescription struct {
-	Name string `json:"name"`
-	// Type names a property's datatypes or a link's targets.
-	Type        string            `json:"type"`
-	Required    bool              `json:"required,omitempty"`
-	Many        bool              `json:"many,omitempty"`
-	Values      []json.RawMessage `json:"values,omitempty"`
-	InverseOf   string            `json:"inverse_of,omitempty"`
-	Description string            `json:"description,omitempty"`
-}

@@ -1,0 +1,42 @@
+package wire
+
+import "time"
+
+// Controls are the operator's settings for a dataset's actions.
+type Controls struct {
+	// Stage holds for the actions that Stages does not name.
+	Stage      Stage            `json:"stage"`
+	Stages     map[string]Stage `json:"stages,omitempty"`
+	Suspension *Suspension      `json:"suspension,omitempty"`
+	// KeepArgumentsSeconds, unless zero, is the age at which arguments are erased.
+	KeepArgumentsSeconds int64 `json:"keepArgumentsSeconds,omitempty"`
+	// Shadow compares, by action, the decisions on shadow requests with those of their reviewers.
+	Shadow map[string]Agreement `json:"shadow,omitempty"`
+}
+
+// A Stage is how far an action has been rolled out.
+type Stage string
+
+// The stages.
+const (
+	StageReadOnly Stage = "read_only" // only dry runs
+	StageShadow   Stage = "shadow"    // decided and recorded, never executed
+	StageApproved Stage = "approved"  // executed, after approval if the policy or the contract asks
+	// StageAutonomous waives the contract's approval rule, but not the policy's, for reversible actions.
+	StageAutonomous Stage = "autonomous"
+)
+
+// A Suspension is a thrown kill switch.
+type Suspension struct {
+	// Owner is who answers for it.
+	Owner  string    `json:"owner"`
+	Reason string    `json:"reason,omitempty"`
+	Actor  string    `json:"actor"`
+	Time   time.Time `json:"time"`
+}
+
+// Agreement counts the reviewed shadow requests of one action.
+type Agreement struct {
+	Agreed    int `json:"agreed"`
+	Disagreed int `json:"disagreed"`
+}

@@ -1,0 +1,38 @@
+package wire
+
+import "time"
+
+// An OntologyVersion records one installation of a package. Versions outlive the history.
+type OntologyVersion struct {
+	// Number counts the dataset's versions from 1.
+	Number int `json:"number"`
+	// Name and Version are from the package's manifest.
+	Name    string    `json:"name,omitempty"`
+	Version string    `json:"version,omitempty"`
+	Hash    string    `json:"hash"`
+	Commit  string    `json:"commit,omitempty"`
+	Time    time.Time `json:"time"`
+	Actor   string    `json:"actor"`
+}
+
+// Applied is the answer to the installation of a package. Its Report holds the results that the dataset did not have.
+type Applied struct {
+	Result
+	Version OntologyVersion `json:"version"`
+	// Diff compares the package with the one that was installed.
+	Diff *OntologyDiff `json:"diff"`
+	// Widens lists who may read more under this version than under the last.
+	Widens []Widening `json:"widens,omitempty"`
+	// Warnings are about the package itself, such as an import that is missing.
+	Warnings []string `json:"warnings,omitempty"`
+	// WouldRefuse says of a dry run that a real one would be refused.
+	WouldRefuse bool `json:"wouldRefuse,omitempty"`
+}
+
+// A Widening is something that some readers may read under a new ontology version, and could not
+// under the one before.
+type Widening struct {
+	// Readers are actors that hold a token, as "actor ann", and kinds of reader, as "role nurse".
+	Readers []string `json:"readers"`
+	Gains   []string `json:"gains"`
+}
