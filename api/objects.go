@@ -14,6 +14,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/jsonshape"
 	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/wire"
 )
 
 // EditBatch is the body of POST /objects.
@@ -102,7 +103,7 @@ func (s *Server) objectReader(read objectRead) func(*call) error {
 	}
 }
 
-func (c *call) names(param string) objects.Names { return objects.SplitNames(c.params.get(param)) }
+func (c *call) names(param string) objects.Names { return wire.SplitNames(c.params.get(param)) }
 
 func (c *call) tagVersion(version uint64) {
 	if version > 0 {

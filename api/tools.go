@@ -8,7 +8,7 @@ import (
 	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/jsonshape"
-	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/wire"
 )
 
 // ToolList is the answer of GET /tools.
@@ -68,7 +68,7 @@ func (c *call) toolCaller() (*tools.Caller, error) {
 		})
 	}
 	return &tools.Caller{
-		Actor: actor, ReadOnly: c.token.ReadOnly, Only: objects.SplitNames(c.params.get(toolsetParam.name)),
+		Actor: actor, ReadOnly: c.token.ReadOnly, Only: wire.SplitNames(c.params.get(toolsetParam.name)),
 		Actions: s.actions.As(d, actor), Enclave: s.enclave, Read: read, MemoryBudget: int64(s.limits.QueryMemory), ClaimMemory: c.claimMemory,
 	}, nil
 }
