@@ -112,7 +112,7 @@ func (r *Reader) visitCommits(ctx context.Context, first uint64, limit int, visi
 				return err
 			}
 		}
-		if err := visit(r.dataset.describe(stored).counting(len(d.Added), len(d.Removed)), changesFrom(states[0], d)); err != nil {
+		if err := visit(withCounts(r.dataset.describe(stored), len(d.Added), len(d.Removed)), changesFrom(states[0], d)); err != nil {
 			return err
 		}
 	}
@@ -144,7 +144,7 @@ func (r *Reader) viewsOver(ctx context.Context, first, last uint64) (spans viewS
 		}
 		span := viewSpan{view: view}
 		if own != nil {
-			span.first = own.version.commitNumber()
+			span.first = commitNumberOf(own.version)
 		}
 		spans = append(spans, span)
 		if span.first <= first {
@@ -162,8 +162,8 @@ func (s viewSpans) at(commit uint64) *policy.View {
 	return s[slices.IndexFunc(s, func(span viewSpan) bool { return span.first <= commit })].view
 }
 
-// counting returns the commit as it appears to an actor who sees so many of its changes.
-func (c Commit) counting(added, removed int) Commit {
+// withCounts returns the commit as it appears to an actor who sees so many of its changes.
+func withCounts(c Commit, added, removed int) Commit {
 	if c.Added, c.Removed = added, removed; added+removed == 0 {
 		c.Actor = ""
 	}

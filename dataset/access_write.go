@@ -27,7 +27,7 @@ func (d *Dataset) resultFor(tx *transaction) Result {
 	if tx.changed {
 		commit = tx.commit
 	}
-	return Result{Commit: d.describe(commit).counting(added, removed), Changed: tx.changed, Added: added, Removed: removed, Report: tx.report}
+	return Result{Commit: withCounts(d.describe(commit), added, removed), Changed: tx.changed, Added: added, Removed: removed, Report: tx.report}
 }
 
 // through makes a writer's changes. Under a restricted view they are made to what the view shows,

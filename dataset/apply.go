@@ -39,20 +39,6 @@ type Apply struct {
 	tokenHolders []namedActor
 }
 
-// Applied is the answer to an [Apply]. Its Report holds the results that the dataset did not have.
-type Applied struct {
-	Result
-	Version OntologyVersion `json:"version"`
-	// Diff compares the package with the one that was installed.
-	Diff *ontology.Diff `json:"diff"`
-	// Widens lists who may read more under this version than under the last.
-	Widens []Widening `json:"widens,omitempty"`
-	// Warnings are about the package itself, such as an import that is missing.
-	Warnings []string `json:"warnings,omitempty"`
-	// WouldRefuse says of a dry run that a real one would be refused.
-	WouldRefuse bool `json:"wouldRefuse,omitempty"`
-}
-
 // Apply installs an ontology in a dataset, which it creates if needed.
 func (c *Catalog) Apply(ctx context.Context, name string, a Apply) (applied Applied, err error) {
 	a.DryRun = a.DryRun || a.Write.DryRun

@@ -9,20 +9,6 @@ import (
 	"github.com/onticdb/ontic/raftstore"
 )
 
-// A Commit is one accepted write that changed a dataset. Number 0 is the dataset's creation.
-type Commit struct {
-	// ID is unique, even among datasets that have had the same name.
-	ID      string    `json:"id"`
-	Number  uint64    `json:"number"`
-	Time    time.Time `json:"time"`
-	Actor   string    `json:"actor"`
-	Added   int       `json:"added"`
-	Removed int       `json:"removed"`
-	// Kind is [LocalCommit] and Authority is [LocalAuthority] at an enclave. Elsewhere they are empty.
-	Kind      string `json:"kind,omitempty"`
-	Authority string `json:"authority,omitempty"`
-}
-
 func (d *Dataset) describe(c raftstore.Commit) Commit {
 	if c.Number == 0 {
 		c.Time = d.descriptor.Load().Created

@@ -39,18 +39,6 @@ func (d *Dataset) Name() string { return d.descriptor.Load().Name }
 // Options returns the dataset's present settings.
 func (d *Dataset) Options() Options { return d.descriptor.Load().Options }
 
-// Info describes a dataset.
-type Info struct {
-	Name    string    `json:"name"`
-	Created time.Time `json:"created"`
-	Options Options   `json:"options"`
-	// Quads and Graphs count the ontology and the inferred triples too. Graphs are named graphs.
-	Quads    int              `json:"quads"`
-	Graphs   int              `json:"graphs"`
-	Commit   Commit           `json:"commit"`
-	Ontology *OntologyVersion `json:"ontology,omitempty"`
-}
-
 // Describe returns the dataset's settings and present size.
 func (d *Dataset) Describe(ctx context.Context) (Info, error) { return d.As(nil).Describe(ctx) }
 

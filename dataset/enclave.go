@@ -34,19 +34,19 @@ func (c *Catalog) CheckNotBundled(name string) error {
 	return nil
 }
 
-// underBundle turns off the options that would admit what a bundle's shapes refuse, or show the core's
+// optionsUnderBundle turns off the options that would admit what a bundle's shapes refuse, or show the core's
 // data to callers without a token.
-func (o Options) underBundle() Options {
+func optionsUnderBundle(o Options) Options {
 	o.ReportOnly, o.AnonymousRead = false, false
 	return o
 }
 
 // checkOptions refuses options that a dataset may not have.
 func (c Config) checkOptions(name string, options Options) error {
-	if name == c.Bundled && options != options.underBundle() {
+	if name == c.Bundled && options != optionsUnderBundle(options) {
 		return fault.New(fault.Forbidden, "dataset %q follows signed bundles, which reportOnly and anonymousRead would weaken", name)
 	}
-	return options.check()
+	return checkRetention(options.History)
 }
 
 // holdToBundle overrules the options that were stored before the dataset followed bundles, or by a
@@ -54,7 +54,7 @@ func (c Config) checkOptions(name string, options Options) error {
 func (c Config) holdToBundle(descriptors map[uint64]*descriptor) {
 	for _, desc := range descriptors {
 		if desc.Name == c.Bundled {
-			desc.Options = desc.Options.underBundle()
+			desc.Options = optionsUnderBundle(desc.Options)
 		}
 	}
 }

@@ -18,17 +18,6 @@ const (
 	leaseMargin  = catalogLease / 10 // for clocks that run at different rates
 )
 
-// Freshness says how recent a read must be. The zero value is linearizable.
-type Freshness struct {
-	// Local reads what this replica has applied, and needs no quorum.
-	Local bool
-	// AtLeast reads locally if this replica has applied the commit with this ID or number, and waits
-	// for it otherwise.
-	AtLeast string
-	// Dataset, if set, is the only one to which AtLeast applies.
-	Dataset string
-}
-
 type freshnessKey struct{}
 
 // WithFreshness returns a context under which reads are only as recent as f asks.

@@ -101,7 +101,7 @@ func (c *Catalog) getOrCreate(ctx context.Context, name string, options Options,
 	if d, err := c.Get(name); !fault.Is(err, fault.NotFound) {
 		return d, err
 	}
-	desc := descriptor{Name: name, Created: now(), Options: options.replacing(DefaultOptions()), Pending: true, Creator: c.node.ID()}
+	desc := descriptor{Name: name, Created: now(), Options: replacingOptions(options, DefaultOptions()), Pending: true, Creator: c.node.ID()}
 	named := false
 	defer func() {
 		if !named && desc.Shard != 0 {
@@ -206,10 +206,10 @@ func (c *Catalog) SetOptions(ctx context.Context, name string, options Options) 
 		if err != nil {
 			return err
 		}
-		if err := options.checkReplacing(desc.Options); err != nil {
+		if err := checkReplacingOptions(options, desc.Options); err != nil {
 			return err
 		}
-		desc.Options = options.replacing(desc.Options)
+		desc.Options = replacingOptions(options, desc.Options)
 		return tx.putJSON(desc.key(), desc)
 	})
 }

@@ -44,23 +44,6 @@ func (r *Reader) ObjectVersion(node rdf.Term) (uint64, error) {
 	return versionAt(r.view.Records, all, node, r.commit.Number)
 }
 
-// ObjectsResult is the answer to a batch of edits.
-type ObjectsResult struct {
-	Result
-	// Objects has the outcome of each edit.
-	Objects []EditedObject `json:"objects"`
-}
-
-// An EditedObject is an object as a batch left it.
-type EditedObject struct {
-	ID   string `json:"id"`
-	Type string `json:"type"`
-	// Version is 0 after a delete.
-	Version uint64 `json:"version,omitempty"`
-	Created bool   `json:"created,omitempty"`
-	Deleted bool   `json:"deleted,omitempty"`
-}
-
 // EditObjects makes edits in order, as one validated commit or not at all. An edit's Version is
 // compared with the object's before the batch, and a difference is a fault.StaleVersion.
 func (d *Dataset) EditObjects(ctx context.Context, w Write, edits []objects.Edit) (ObjectsResult, error) {
@@ -71,7 +54,7 @@ func (d *Dataset) EditObjects(ctx context.Context, w Write, edits []objects.Edit
 	if err != nil {
 		return ObjectsResult{}, err
 	}
-	return ObjectsResult{d.resultOf(tx), tx.edited}, nil
+	return ObjectsResult{Result: d.resultOf(tx), Objects: tx.edited}, nil
 }
 
 func (d *Dataset) editObjects(tx *transaction, edits []objects.Edit) error {

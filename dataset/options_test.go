@@ -63,7 +63,7 @@ func TestAStoredRecordKeepsItsChoiceAboutNamedGraphs(t *testing.T) {
 	t.Parallel()
 	var desc descriptor
 	must(t, json.Unmarshal([]byte(`{"options": {"unionDefaultGraph": false}}`), &desc))
-	if kept := desc.Options.replacing(desc.Options); kept != (Options{}) {
+	if kept := replacingOptions(desc.Options, desc.Options); kept != (Options{}) {
 		t.Errorf("got %+v", kept)
 	}
 }

@@ -55,12 +55,12 @@ func (d *Dataset) Read(ctx context.Context, at At) (*Reader, error) {
 
 // Snapshot returns the data, with the default graph that the dataset's options give to queries. It is
 // valid until the reader is closed.
-func (r *Reader) Snapshot() *graph.Snapshot { return r.Options().forQueries(r.snapshot) }
+func (r *Reader) Snapshot() *graph.Snapshot { return snapshotForQueries(r.Options(), r.snapshot) }
 
 // Commit returns the commit that the reader sees. Under a restricted view it has no actor or counts.
 func (r *Reader) Commit() Commit {
 	if r.visible != nil {
-		return r.dataset.describe(r.commit).counting(0, 0)
+		return withCounts(r.dataset.describe(r.commit), 0, 0)
 	}
 	return r.dataset.describe(r.commit)
 }

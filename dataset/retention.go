@@ -17,18 +17,7 @@ const (
 	maxDropsPerEntry = 4096
 )
 
-// Retention bounds a dataset's history. The oldest commits go when any bound is passed. A bound of
-// zero is the default.
-type Retention struct {
-	// Commits is how many commits back one can read: by default 100,000. Negative means none.
-	Commits int `json:"commits"`
-	// Seconds is how far back one can read: by default seven days.
-	Seconds int64 `json:"seconds"`
-	// Bytes is the space for changes: by default 256 MiB. The latest commit is exempt.
-	Bytes int64 `json:"bytes"`
-}
-
-func (r Retention) check() error {
+func checkRetention(r Retention) error {
 	if r.Seconds < 0 || r.Bytes < 0 {
 		return fault.New(fault.InvalidArguments, "the history's seconds and bytes cannot be negative; to keep none, make its commits -1")
 	}
@@ -36,13 +25,13 @@ func (r Retention) check() error {
 }
 
 // keepFromByCount needs no reads, so every batch applies it.
-func (r Retention) keepFromByCount(oldest, head uint64) uint64 {
+func keepFromByCount(r Retention, oldest, head uint64) uint64 {
 	commits := uint64(max(cmp.Or(r.Commits, defaultRetainedCommits), 0))
 	return min(head-min(head, commits), oldest+maxDropsPerEntry)
 }
 
 // keepFrom returns the oldest commit that should still be readable.
-func (r Retention) keepFrom(view *raftstore.View, now time.Time) (uint64, error) {
+func keepFrom(r Retention, view *raftstore.View, now time.Time) (uint64, error) {
 	head := view.Head
 	if view.Oldest == head.Number {
 		return head.Number, nil
@@ -62,5 +51,5 @@ func (r Retention) keepFrom(view *raftstore.View, now time.Time) (uint64, error)
 	}
 	// The commit before the first recent one was the dataset's state when the period began.
 	byAge := recent - 1
-	return min(max(bySize, byAge, r.keepFromByCount(view.Oldest, head.Number)), view.Oldest+maxDropsPerEntry), nil
+	return min(max(bySize, byAge, keepFromByCount(r, view.Oldest, head.Number)), view.Oldest+maxDropsPerEntry), nil
 }

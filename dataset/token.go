@@ -28,36 +28,9 @@ const (
 	maxGrantBytes = 64 << 10
 )
 
-// A Grant is who a token's holder is and what the token is good for.
-type Grant struct {
-	Actor      string                     `json:"actor"`
-	Roles      []string                   `json:"roles,omitempty"`
-	Attributes map[string]json.RawMessage `json:"attributes,omitempty"`
-	// Datasets limits the token to these names. Nil means all, and an empty list is refused.
-	Datasets []string `json:"datasets,omitzero"`
-	ReadOnly bool     `json:"readOnly,omitempty"`
-	// Expires is zero for a token that lasts until it is revoked.
-	Expires time.Time `json:"expires,omitzero"`
-}
-
-// HasRole reports whether the grant names a role.
-func (g *Grant) HasRole(role string) bool { return slices.Contains(g.Roles, role) }
-
-// Identity returns the holder as policies see it.
-func (g *Grant) Identity() *policy.Actor {
+// Identity returns a grant's holder as policies see it.
+func Identity(g *Grant) *policy.Actor {
 	return &policy.Actor{ID: g.Actor, Roles: g.Roles, Attributes: g.Attributes}
-}
-
-// Covers reports whether a dataset is within the grant's scope.
-func (g *Grant) Covers(dataset string) bool {
-	return len(g.Datasets) == 0 || slices.Contains(g.Datasets, dataset)
-}
-
-// A Token is a credential without its secret.
-type Token struct {
-	ID      string    `json:"id"`
-	Created time.Time `json:"created"`
-	Grant
 }
 
 // A secretHash is all that is stored of a secret. A generated secret has 128 random bits, so a slow

@@ -12,16 +12,6 @@ import (
 	"github.com/onticdb/ontic/raftstore"
 )
 
-// A Member is a server of a cluster, as the operator describes it.
-type Member struct {
-	Name string `json:"name"`
-	// HTTP is the address for clients, and Raft the one for the other members.
-	HTTP string `json:"http"`
-	Raft string `json:"raft"`
-	// ReadReplica makes the member hold every dataset and never vote.
-	ReadReplica bool `json:"readReplica,omitempty"`
-}
-
 // A memberRecord is the catalog's record of a member.
 type memberRecord struct {
 	Member

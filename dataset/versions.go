@@ -5,27 +5,13 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
 )
 
-// An OntologyVersion records one installation of a package. Versions outlive the history.
-type OntologyVersion struct {
-	// Number counts the dataset's versions from 1.
-	Number int `json:"number"`
-	// Name and Version are from the package's manifest.
-	Name    string    `json:"name,omitempty"`
-	Version string    `json:"version,omitempty"`
-	Hash    string    `json:"hash"`
-	Commit  string    `json:"commit,omitempty"`
-	Time    time.Time `json:"time"`
-	Actor   string    `json:"actor"`
-}
-
-// commitNumber returns the number of the commit that installed the version.
-func (v OntologyVersion) commitNumber() uint64 {
+// commitNumberOf returns the number of the commit that installed the version.
+func commitNumberOf(v OntologyVersion) uint64 {
 	digits, _, _ := strings.Cut(v.Commit, "-")
 	number, _ := strconv.ParseUint(digits, 10, 64)
 	return number

@@ -12,14 +12,6 @@ import (
 // The bounds of the list of widenings in an answer.
 const maxWidenings, maxNamedReaders = 50, 20
 
-// A Widening is something that some readers may read under a new ontology version, and could not
-// under the one before.
-type Widening struct {
-	// Readers are actors that hold a token, as "actor ann", and kinds of reader, as "role nurse".
-	Readers []string `json:"readers"`
-	Gains   []string `json:"gains"`
-}
-
 type namedActor struct {
 	name  string
 	actor *policy.Actor
@@ -29,7 +21,7 @@ type namedActor struct {
 func (c *Catalog) readersOf(dataset string) (readers []namedActor) {
 	for _, token := range c.Tokens() {
 		if token.Covers(dataset) && (token.Expires.IsZero() || token.Expires.After(now())) {
-			readers = append(readers, namedActor{"actor " + token.Actor, token.Identity()})
+			readers = append(readers, namedActor{"actor " + token.Actor, Identity(&token.Grant)})
 		}
 	}
 	return readers

@@ -11,7 +11,6 @@ import (
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/validation"
-	"github.com/onticdb/ontic/validation/report"
 )
 
 // The graphs that a dataset keeps for itself. They can be read like any other, but not written.
@@ -36,22 +35,6 @@ type Write struct {
 	// ClaimLoadMemory, if set, is told now and then the most bytes that a load, or the emptying of a
 	// large graph, will hold. Its error ends the write.
 	ClaimLoadMemory func(bytes int64) error
-}
-
-// Result is the answer to a write that was accepted.
-type Result struct {
-	// Commit is the write's own, or the latest if the write changed nothing.
-	Commit  Commit `json:"commit"`
-	Changed bool   `json:"changed"`
-	// Created says that the write made the dataset.
-	Created bool `json:"created,omitempty"`
-	// Added and Removed count the quads that really came and went, inferred ones included.
-	Added   int `json:"added"`
-	Removed int `json:"removed"`
-	// DryRun says that the counts and the report are those of a write that was not committed.
-	DryRun bool `json:"dryRun,omitempty"`
-	// Report holds the new results that did not refuse the write, if there are any.
-	Report *report.Report `json:"report,omitempty"`
 }
 
 // Transact commits the changes that a function makes to a transaction, if they add no violation.
@@ -105,7 +88,7 @@ func (d *Dataset) resultOf(tx *transaction) Result {
 	if tx.dryRun {
 		result.DryRun, result.Changed, result.Commit = true, false, d.describe(tx.parent)
 		if tx.audience != nil {
-			result.Commit = result.Commit.counting(0, 0)
+			result.Commit = withCounts(result.Commit, 0, 0)
 		}
 	}
 	return result

@@ -176,7 +176,7 @@ func (w *writer) attempt(g *group) error {
 			return err
 		}
 	}
-	state.batch.KeepFrom = w.retention().keepFromByCount(view.Oldest, state.head.Number)
+	state.batch.KeepFrom = keepFromByCount(w.retention(), view.Oldest, state.head.Number)
 	return w.shard.Propose(w.running, view, &state.batch)
 }
 
@@ -226,7 +226,7 @@ func (w *writer) keepHouse() error {
 			return err
 		}
 		batch := &raftstore.Batch{Expire: w.shard.AbandonedStages(view)}
-		batch.KeepFrom, err = w.retention().keepFrom(view, time.Now())
+		batch.KeepFrom, err = keepFrom(w.retention(), view, time.Now())
 		needed := err == nil && (batch.KeepFrom > view.Oldest || len(batch.Expire) > 0)
 		if needed {
 			err = w.shard.Propose(w.running, view, batch)

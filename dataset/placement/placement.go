@@ -10,19 +10,6 @@ import (
 // DefaultReplicas is the most voters that a dataset gets unless the operator asks for a number.
 const DefaultReplicas = 5
 
-// State is how far a replica has come. It only ever moves forward, so acting on an old placement
-// does no harm.
-type State string
-
-// The states.
-const (
-	// Joining replicas are catching up, without a vote.
-	Joining State = "joining"
-	Serving State = "serving"
-	// Leaving replicas are removed from the Raft group once no voter is joining, and then forgotten.
-	Leaving State = "leaving"
-)
-
 // A Node is a member that may be given replicas.
 type Node struct {
 	ID string

@@ -1,0 +1,15 @@
+package placement
+
+import "github.com/onticdb/ontic/wire"
+
+// The types that this package shares with the HTTP API. Package wire declares and documents them.
+type (
+	State = wire.ReplicaState
+)
+
+// The values of those types.
+const (
+	Joining = wire.ReplicaJoining
+	Serving = wire.ReplicaServing
+	Leaving = wire.ReplicaLeaving
+)
