@@ -48,7 +48,7 @@ func (a *assessment) checkStage() error {
 	if err != nil {
 		return err
 	}
-	a.Stage = controls.stageOf(a.contract)
+	a.Stage = stageOf(&controls, a.contract)
 	if a.Stage == StageAutonomous && a.dataset.CommitKind() != "" { // An enclave cannot waive its bundle's approval rules.
 		a.Stage = StageApproved
 	}
@@ -58,7 +58,7 @@ func (a *assessment) checkStage() error {
 	case a.Stage == StageReadOnly:
 		return fault.New(fault.ActionsSuspended, "%s is at the stage %s: it can only be tried with dry_run", a.Action, a.Stage)
 	default:
-		return controls.checkRunning()
+		return checkRunning(&controls)
 	}
 }
 

@@ -9,57 +9,36 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
 )
 
-// An AuditFilter picks events. Empty fields match all.
-type AuditFilter struct {
-	// Actor matches who caused the event and who proposed its request.
-	Actor   string    `json:"actor,omitempty"`
-	Action  string    `json:"action,omitempty"`
-	Object  string    `json:"object,omitempty"`
-	Request string    `json:"request,omitempty"`
-	Kind    string    `json:"kind,omitempty"`
-	State   string    `json:"state,omitempty"`
-	Since   time.Time `json:"since,omitzero"`
-	Until   time.Time `json:"until,omitzero"`
-	// After is the sequence number to go on from.
-	After uint64 `json:"after,omitempty"`
-	// Limit applies to pages, not to exports.
-	Limit int `json:"limit,omitempty"`
-
+// An eventQuery is an audit filter as it is applied.
+type eventQuery struct {
+	AuditFilter
 	usualID string // Object, in the form that events have
 }
 
-// An AuditPage lists events, oldest first.
-type AuditPage struct {
-	Entries []Entry `json:"entries"`
-	// Next, unless zero, is the After of the next page.
-	Next uint64 `json:"next,omitempty"`
-}
-
-func (f *AuditFilter) check() error {
+func (f *eventQuery) check() error {
 	if f.Kind != "" && !slices.Contains(Kinds(), Kind(f.Kind)) {
 		return fault.New(fault.InvalidArguments, "%q is not a kind of event: use one of %v", rdf.Excerpt(f.Kind), Kinds())
 	}
 	return checkState(State(f.State))
 }
 
-func (f *AuditFilter) matches(e *Event) bool {
+func (f *eventQuery) matches(e *Event) bool {
 	return (matches(f.Actor, e.Actor) || f.Actor == e.Requester) && matches(f.Action, e.Action) && matches(f.Request, e.Request) &&
 		matches(Kind(f.Kind), e.Kind) && matches(State(f.State), e.State) && f.matchesObject(e) &&
 		!e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until))
 }
 
-func (f *AuditFilter) matchesObject(e *Event) bool {
-	return f.Object == "" || slices.ContainsFunc(e.objects(), func(id string) bool { return id == f.Object || id != "" && id == f.usualID })
+func (f *eventQuery) matchesObject(e *Event) bool {
+	return f.Object == "" || slices.ContainsFunc(objectsOf(e), func(id string) bool { return id == f.Object || id != "" && id == f.usualID })
 }
 
-func (e *Event) objects() []string {
+func objectsOf(e *Event) []string {
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(e.SourceVersions)), maps.Keys(e.Versions))
 	if e.Object != nil {
 		ids = append(ids, e.Object.ID)
@@ -88,7 +67,7 @@ func (s Session) ExportAudit(ctx context.Context, w io.Writer, filter AuditFilte
 	out := bufio.NewWriter(w)
 	_, err := inspect(ctx, s, func(t *txn) (uint64, error) {
 		return t.readAudit(filter, t.ledger.Events, func(entry *Entry) (bool, error) {
-			_, err := out.Write(append(entry.encode(), '\n'))
+			_, err := out.Write(append(encodeEntry(entry), '\n'))
 			return true, err
 		})
 	})
@@ -99,7 +78,8 @@ func (s Session) ExportAudit(ctx context.Context, w io.Writer, filter AuditFilte
 }
 
 // readAudit examines up to budget events, and returns the last of them if more follow.
-func (t *txn) readAudit(f AuditFilter, budget uint64, use func(*Entry) (more bool, err error)) (next uint64, err error) {
+func (t *txn) readAudit(filter AuditFilter, budget uint64, use func(*Entry) (more bool, err error)) (next uint64, err error) {
+	f := eventQuery{AuditFilter: filter}
 	v, err := t.reader()
 	if err = cmp.Or(f.check(), err); err != nil {
 		return 0, err
@@ -181,7 +161,7 @@ func (v *reader) mayReadArguments(entry *Entry, event *Event) bool {
 }
 
 func (v *reader) allObjects(event *Event, sees func(rdf.Term) bool) bool {
-	return !slices.ContainsFunc(event.objects(), func(id string) bool {
+	return !slices.ContainsFunc(objectsOf(event), func(id string) bool {
 		node, err := v.Types.Node(id)
 		return err != nil || !sees(node)
 	})

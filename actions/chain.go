@@ -10,38 +10,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
 )
 
 const maxLineBytes = 16 << 20
 
-// A Head is a signed statement of how far an audit chain reached. Kept elsewhere, it shows any later
-// change to the events up to it.
-type Head struct {
-	Dataset   string            `json:"dataset"`
-	Authority string            `json:"authority"`
-	Events    uint64            `json:"events"`
-	Hash      string            `json:"hash"`
-	Time      time.Time         `json:"time"`
-	PublicKey ed25519.PublicKey `json:"publicKey"`
-	Signature []byte            `json:"signature"`
-}
-
-func (h *Head) statement() []byte {
+func signedText(h *Head) []byte {
 	return fmt.Appendf(nil, "ontic audit head\n%q\n%q\n%d\n%q\n%d\n", h.Dataset, h.Authority, h.Events, h.Hash, h.Time.UnixMicro())
-}
-
-// Verification is the verdict on a chain.
-type Verification struct {
-	Valid bool `json:"valid"`
-	// Events counts those that were found sound, and Erased those of them without their arguments.
-	Events uint64 `json:"events"`
-	Erased uint64 `json:"erased"`
-	// Unsigned counts the events after the head, which are chained to it but which it does not cover.
-	Unsigned uint64 `json:"unsigned,omitempty"`
-	Problem  string `json:"problem,omitempty"`
 }
 
 // AuditHead signs the present end of the chain.
@@ -55,7 +31,7 @@ func (s Session) AuditHead(ctx context.Context) (Head, error) {
 			Dataset: t.dataset.Name(), Authority: t.service.config.Authority, Events: t.ledger.Events, Hash: t.ledger.Hash,
 			Time: t.Time(), PublicKey: ed25519.PublicKey(key[ed25519.SeedSize:]),
 		}
-		head.Signature = ed25519.Sign(key, head.statement())
+		head.Signature = ed25519.Sign(key, signedText(&head))
 		return head, nil
 	})
 }
@@ -137,7 +113,7 @@ func (s Session) VerifyAudit(ctx context.Context) (Verification, error) {
 // otherwise show a reader one event while another is checked.
 func (c *chain) addLine(line []byte) {
 	var entry Entry
-	if json.Unmarshal(line, &entry) != nil || !bytes.Equal(compact(line), compact(entry.encode())) {
+	if json.Unmarshal(line, &entry) != nil || !bytes.Equal(compact(line), compact(encodeEntry(&entry))) {
 		c.Problem = fmt.Sprintf("event %d is missing or is not an entry", c.Events+1)
 	} else {
 		c.Problem = c.add(&entry)
@@ -149,7 +125,7 @@ func VerifyExport(r io.Reader, head Head, key ed25519.PublicKey) (Verification, 
 	if len(key) != ed25519.PublicKeySize {
 		return Verification{}, fault.New(fault.InvalidArguments, "an Ed25519 public key has %d bytes, not %d", ed25519.PublicKeySize, len(key))
 	}
-	if !ed25519.Verify(key, head.statement(), head.Signature) {
+	if !ed25519.Verify(key, signedText(&head), head.Signature) {
 		return Verification{Problem: "the head is not signed by this key"}, nil
 	}
 	c, lines := chain{wanted: head.Events, wantedHash: head.Hash}, bufio.NewScanner(r)

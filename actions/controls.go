@@ -14,50 +14,11 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-// A Stage is how far an action has been rolled out.
-type Stage string
-
-// The stages.
-const (
-	StageReadOnly Stage = "read_only" // only dry runs
-	StageShadow   Stage = "shadow"    // decided and recorded, never executed
-	StageApproved Stage = "approved"  // executed, after approval if the policy or the contract asks
-	// StageAutonomous waives the contract's approval rule, but not the policy's, for reversible actions.
-	StageAutonomous Stage = "autonomous"
-)
-
 // Stages returns every stage.
 func Stages() []Stage { return []Stage{StageReadOnly, StageShadow, StageApproved, StageAutonomous} }
 
 // RoleOperator may throw the kill switch. Only an administrator may reset it.
 const RoleOperator = "operator"
-
-// Controls are the operator's settings for a dataset's actions.
-type Controls struct {
-	// Stage holds for the actions that Stages does not name.
-	Stage      Stage            `json:"stage"`
-	Stages     map[string]Stage `json:"stages,omitempty"`
-	Suspension *Suspension      `json:"suspension,omitempty"`
-	// KeepArgumentsSeconds, unless zero, is the age at which arguments are erased.
-	KeepArgumentsSeconds int64 `json:"keepArgumentsSeconds,omitempty"`
-	// Shadow compares, by action, the decisions on shadow requests with those of their reviewers.
-	Shadow map[string]Agreement `json:"shadow,omitempty"`
-}
-
-// A Suspension is a thrown kill switch.
-type Suspension struct {
-	// Owner is who answers for it.
-	Owner  string    `json:"owner"`
-	Reason string    `json:"reason,omitempty"`
-	Actor  string    `json:"actor"`
-	Time   time.Time `json:"time"`
-}
-
-// Agreement counts the reviewed shadow requests of one action.
-type Agreement struct {
-	Agreed    int `json:"agreed"`
-	Disagreed int `json:"disagreed"`
-}
 
 func (t *txn) controls() (Controls, error) {
 	c := Controls{Stage: StageApproved, Stages: map[string]Stage{}, Shadow: map[string]Agreement{}}
@@ -65,14 +26,14 @@ func (t *txn) controls() (Controls, error) {
 	return c, err
 }
 
-func (c *Controls) stageOf(contract *contracts.Contract) Stage {
+func stageOf(c *Controls, contract *contracts.Contract) Stage {
 	if stage := cmp.Or(c.Stages[contract.Name], c.Stage); stage != StageAutonomous || contract.Reversible {
 		return stage
 	}
 	return StageApproved
 }
 
-func (c *Controls) checkRunning() error {
+func checkRunning(c *Controls) error {
 	if c.Suspension == nil {
 		return nil
 	}

@@ -49,7 +49,7 @@ func (t *txn) erase(before time.Time) (done erasure, err error) {
 			continue
 		}
 		entry.Arguments = nil
-		t.Put(numbered(eventKeys, event.Sequence), entry.encode())
+		t.Put(numbered(eventKeys, event.Sequence), encodeEntry(entry))
 		done.events++
 		if err := t.eraseRequest(event); err != nil {
 			return done, err

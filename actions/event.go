@@ -6,27 +6,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"slices"
-	"time"
 
-	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
-)
-
-// A Kind is the occasion of an audit event.
-type Kind string
-
-// The kinds.
-const (
-	KindProposal   Kind = "proposal"   // a request was recorded and decided
-	KindDryRun     Kind = "dry_run"    // a dry run was decided
-	KindRefusal    Kind = "refusal"    // something was refused that made or changed no request
-	KindReview     Kind = "review"     // a request was approved or rejected
-	KindExecution  Kind = "execution"  // a call or a compensation ended
-	KindExpiry     Kind = "expiry"     // a request was not approved in time
-	KindSettlement Kind = "settlement" // a person gave a request its outcome
-	KindControl    Kind = "control"    // a stage, the kill switch or the retention changed
-	KindErasure    Kind = "erasure"    // arguments were erased
 )
 
 // Kinds returns every kind.
@@ -34,65 +15,7 @@ func Kinds() []Kind {
 	return []Kind{KindProposal, KindDryRun, KindRefusal, KindReview, KindExecution, KindExpiry, KindSettlement, KindControl, KindErasure}
 }
 
-// An Event is one link of the audit chain. It holds nothing that retention may have to erase.
-type Event struct {
-	Sequence uint64    `json:"sequence"`
-	Time     time.Time `json:"time"`
-	Kind     Kind      `json:"kind"`
-	// Actor caused the event, and Requester proposed its request.
-	Actor         string     `json:"actor"`
-	Requester     string     `json:"requester,omitempty"`
-	AgentVersion  string     `json:"agentVersion,omitempty"`
-	Authority     string     `json:"authority"`
-	Request       string     `json:"request,omitempty"`
-	Origin        *Origin    `json:"origin,omitempty"`
-	State         State      `json:"state,omitempty"`
-	Action        string     `json:"action,omitempty"`
-	ActionVersion int        `json:"actionVersion,omitempty"`
-	Object        *ObjectRef `json:"object,omitempty"`
-	// SourceVersions are those of the affected objects before the request, and Versions those after.
-	SourceVersions  map[string]uint64 `json:"sourceVersions,omitempty"`
-	Versions        map[string]uint64 `json:"versions,omitempty"`
-	OntologyVersion int               `json:"ontologyVersion,omitempty"`
-	ModelHash       string            `json:"modelHash,omitempty"`
-	Stage           Stage             `json:"stage,omitempty"`
-	Decision        *policy.Decision  `json:"decision,omitempty"`
-	Review          *Review           `json:"review,omitempty"`
-	Commit          string            `json:"commit,omitempty"`
-	CommitKind      string            `json:"commitKind,omitempty"`
-	Error           fault.Code        `json:"error,omitempty"`
-	Note            string            `json:"note,omitempty"`
-	// ErasedThrough is the last event whose arguments an erasure removed.
-	ErasedThrough uint64 `json:"erasedThrough,omitempty"`
-	ArgumentsHash string `json:"argumentsHash,omitempty"`
-	// Previous is the hash of the event before, or empty.
-	Previous string `json:"previous"`
-}
-
-// Arguments are the erasable part of an event.
-type Arguments struct {
-	// Salt keeps erased arguments from being guessed from their hash.
-	Salt    string          `json:"salt"`
-	Params  json.RawMessage `json:"params,omitempty"`
-	Result  json.RawMessage `json:"result,omitempty"`
-	Comment string          `json:"comment,omitempty"`
-}
-
-// An Entry is an event as it is stored and exported. Hashes are of the exact JSON text.
-type Entry struct {
-	Hash string `json:"hash"`
-	// Event decodes as an [Event], and Arguments, unless they are erased, as [Arguments].
-	Event     json.RawMessage `json:"event"`
-	Arguments json.RawMessage `json:"arguments,omitempty"`
-}
-
-// Decode returns the entry's event.
-func (e *Entry) Decode() (event Event, err error) {
-	err = json.Unmarshal(e.Event, &event)
-	return event, err
-}
-
-func (e *Entry) encode() []byte {
+func encodeEntry(e *Entry) []byte {
 	if e.Arguments == nil {
 		return slices.Concat([]byte(`{"hash":"`+e.Hash+`","event":`), e.Event, []byte("}"))
 	}
@@ -161,6 +84,6 @@ func (t *txn) log(e Event, arguments *Arguments) (err error) {
 	}
 	entry.Hash = hashOf(entry.Event)
 	t.ledger.Events, t.ledger.Hash = e.Sequence, entry.Hash
-	t.Put(numbered(eventKeys, e.Sequence), entry.encode())
+	t.Put(numbered(eventKeys, e.Sequence), encodeEntry(&entry))
 	return nil
 }

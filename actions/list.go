@@ -22,25 +22,6 @@ const (
 	maxClockStep = time.Hour
 )
 
-// A RequestFilter picks requests. Empty fields match all.
-type RequestFilter struct {
-	State  State  `json:"state,omitempty"`
-	Action string `json:"action,omitempty"`
-	// Object is the ID of the target, or of another object that the request changes.
-	Object string `json:"object,omitempty"`
-	Actor  string `json:"actor,omitempty"`
-	Cursor string `json:"cursor,omitempty"`
-	Limit  int    `json:"limit,omitempty"`
-
-	since time.Time // the earliest creation
-}
-
-// A RequestPage lists requests, newest first.
-type RequestPage struct {
-	Requests   []*Request `json:"requests"`
-	NextCursor string     `json:"next_cursor,omitempty"`
-}
-
 // Request returns a request that the actor made, or whose target the actor can see.
 func (s Session) Request(ctx context.Context, id string) (*Request, error) {
 	return inspect(ctx, s, func(t *txn) (*Request, error) {
@@ -85,7 +66,7 @@ func (s Session) Requests(ctx context.Context, filter RequestFilter) (RequestPag
 		page := RequestPage{Requests: []*Request{}}
 		v, err := t.reader()
 		if err == nil {
-			page.NextCursor, err = v.visit(filter, limit, func(_ *record, request *Request) { page.Requests = append(page.Requests, request) })
+			page.NextCursor, err = v.visit(requestQuery{RequestFilter: filter}, limit, func(_ *record, request *Request) { page.Requests = append(page.Requests, request) })
 		}
 		if err == nil && len(page.Requests) == 0 && filter.Cursor == "" && page.NextCursor == "" {
 			err = t.checkAction(filter.Action)
@@ -94,8 +75,14 @@ func (s Session) Requests(ctx context.Context, filter RequestFilter) (RequestPag
 	})
 }
 
+// A requestQuery is a filter with what only a search of request objects can ask.
+type requestQuery struct {
+	RequestFilter
+	since time.Time // the earliest creation
+}
+
 // visit passes on up to limit matching requests, newest first, and returns the cursor of the rest.
-func (v *reader) visit(f RequestFilter, limit int, use func(*record, *Request)) (cursor string, err error) {
+func (v *reader) visit(f requestQuery, limit int, use func(*record, *Request)) (cursor string, err error) {
 	from := v.ledger.Requests
 	if f.Cursor != "" {
 		if from, err = strconv.ParseUint(f.Cursor, 10, 64); err != nil {
@@ -105,7 +92,7 @@ func (v *reader) visit(f RequestFilter, limit int, use func(*record, *Request)) 
 	if v.ledger.Requests == 0 {
 		return "", nil
 	}
-	candidates, err := v.candidates(&f, min(from, v.ledger.Requests))
+	candidates, err := v.candidates(&f.RequestFilter, min(from, v.ledger.Requests))
 	if err != nil {
 		return "", err
 	}

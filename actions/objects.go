@@ -43,7 +43,7 @@ func (s Session) RequestObjects(ctx context.Context, id string, filter json.RawM
 		case "":
 			err = g.addMatching(filter)
 		case AnyRequest:
-			err = g.addNewest(RequestFilter{}, 1)
+			err = g.addNewest(requestQuery{}, 1)
 		default:
 			err = g.addOne(id)
 		}

@@ -27,11 +27,17 @@ const (
 // request in the state Denied. A failed check is an error, whose details name the request if the
 // proposal was well-formed enough to become one.
 func (s Session) Propose(ctx context.Context, p Proposal) (*Request, error) {
+	return s.ProposeIf(ctx, p, nil)
+}
+
+// ProposeIf is [Session.Propose] with a check of the caller's own, which is made first and in the same
+// transaction. The guard's error refuses the proposal, and the refusal is logged.
+func (s Session) ProposeIf(ctx context.Context, p Proposal, guard func(*dataset.Tx) error) (*Request, error) {
 	confidence, err := s.matchConfidence(ctx, &p)
 	if err != nil {
 		return nil, err
 	}
-	sent := &submission{Proposal: p, confidence: confidence}
+	sent := &submission{Proposal: p, guard: guard, confidence: confidence}
 	if sent.params, sent.badParams = contracts.DecodeParams(p.Params); sent.badParams == nil {
 		sent.normalParams, sent.badParams = json.Marshal(sent.params)
 	}
@@ -41,6 +47,7 @@ func (s Session) Propose(ctx context.Context, p Proposal) (*Request, error) {
 // A submission is a proposal with what could be worked out before the writer's turn.
 type submission struct {
 	Proposal
+	guard        func(*dataset.Tx) error
 	confidence   float64
 	params       contracts.Values
 	normalParams json.RawMessage
@@ -78,7 +85,7 @@ func (s Session) commitAndWait(ctx context.Context, run func(*txn) (*Request, er
 	return request, nil
 }
 
-func (p *Proposal) check() error {
+func checkProposal(p *Proposal) error {
 	switch {
 	case p.IdempotencyKey == "" && !p.DryRun:
 		return fault.New(fault.InvalidArguments, "idempotency_key is required: choose a new one for each intent, and repeat it to retry")
@@ -137,7 +144,7 @@ func (t *txn) newRecord(p *Proposal, confidence float64) *record {
 // admit makes the checks that come before there is a request, and whose failure leaves the key free.
 // It returns the earlier request if the proposal repeats one.
 func (a *assessment) admit(p *submission) (earlier *record, err error) {
-	if err := p.check(); err != nil {
+	if err := checkProposal(&p.Proposal); err != nil {
 		return nil, err
 	}
 	if _, err := a.Tx.Governance(); err != nil {
@@ -154,8 +161,8 @@ func (a *assessment) admit(p *submission) (earlier *record, err error) {
 		return earlier, err
 	}
 	a.Fingerprint = fingerprint(a.ID, p.Action, node, a.Params)
-	if p.Guard != nil {
-		if err := p.Guard(a.Tx); err != nil {
+	if p.guard != nil {
+		if err := p.guard(a.Tx); err != nil {
 			return nil, err
 		}
 	}

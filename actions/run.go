@@ -145,7 +145,7 @@ func (r *run) beginAttempt(doubtful bool) error {
 		controls, err := t.controls()
 		if err != nil {
 			return err
-		} else if err := controls.checkRunning(); err != nil {
+		} else if err := checkRunning(&controls); err != nil {
 			return err
 		}
 		s := stored.Execution.present()

@@ -29,7 +29,7 @@ func (g *requestGraph) addMatching(filter json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	var narrow RequestFilter
+	var narrow requestQuery
 	for _, d := range demands {
 		if d.Field == "id" && d.Operator == algebra.FuncEqual {
 			return g.addOne(g.Types.ID(d.Value))
@@ -44,7 +44,7 @@ func (g *requestGraph) addMatching(filter json.RawMessage) error {
 }
 
 // addNewest adds up to limit requests, however many it must pass over.
-func (g *requestGraph) addNewest(f RequestFilter, limit int) (err error) {
+func (g *requestGraph) addNewest(f requestQuery, limit int) (err error) {
 	for {
 		f.Cursor, err = g.visit(f, limit-len(g.versions), g.add)
 		if err != nil || f.Cursor == "" || len(g.versions) == limit {
@@ -70,7 +70,7 @@ func (g *requestGraph) demandsOf(filter json.RawMessage) ([]objects.Demand, erro
 }
 
 // demand narrows the filter, as far as it can say the same.
-func (f *RequestFilter) demand(d objects.Demand, types *objects.Schema) {
+func (f *requestQuery) demand(d objects.Demand, types *objects.Schema) {
 	if d.Field == "created" && (d.Operator == algebra.FuncGreater || d.Operator == algebra.FuncGreaterOrEqual) {
 		f.since, _ = time.Parse(time.RFC3339Nano, d.Value.Value()) // Another form, such as one without a zone, narrows nothing.
 	}

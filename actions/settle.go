@@ -3,20 +3,10 @@ package actions
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/contracts"
 )
-
-// A Settlement is what a person has found out about a request whose outcome was unknown.
-type Settlement struct {
-	// State is Succeeded, which commits the effects, or else Failed or Compensated.
-	State State `json:"state"`
-	// Result, if set, stands for the result of the calls.
-	Result  json.RawMessage `json:"result,omitempty"`
-	Comment string          `json:"comment,omitempty"`
-}
 
 // Settle ends a request in the state OutcomeUnknown. The actor must not be its requester.
 func (s Session) Settle(ctx context.Context, id string, settlement Settlement) (*Request, error) {
@@ -28,7 +18,7 @@ func (s Session) Settle(ctx context.Context, id string, settlement Settlement) (
 		switch {
 		case err != nil:
 			return nil, err
-		case settlement.repeats(r):
+		case repeatsSettlement(settlement, r):
 			return t.present(r)
 		case r.State != OutcomeUnknown:
 			return nil, errState(r, "awaiting_settlement")
@@ -44,8 +34,8 @@ func (s Session) Settle(ctx context.Context, id string, settlement Settlement) (
 	})
 }
 
-// repeats reports whether a request has been settled in just this way.
-func (s Settlement) repeats(r *record) bool {
+// repeatsSettlement reports whether a request has been settled in just this way.
+func repeatsSettlement(s Settlement, r *record) bool {
 	return r.Settlement != nil && r.State == s.State &&
 		(s.State != Succeeded || len(s.Result) == 0 || r.Erased || bytes.Equal(compact(r.Result), compact(s.Result)))
 }

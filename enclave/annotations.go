@@ -10,29 +10,6 @@ import (
 	"github.com/onticdb/ontic/ontology/objects"
 )
 
-// A Target names an object.
-type Target struct {
-	Type string `json:"object_type"`
-	ID   string `json:"object_id"`
-}
-
-// An Annotate is an edit of one object's annotations.
-type Annotate struct {
-	crdt.Edit
-	// IdempotencyKey, if set, makes a repeat of the edit at the same member change nothing.
-	IdempotencyKey string `json:"idempotency_key,omitempty"`
-}
-
-// Annotations are an object's convergent state as one member knows it. They are not in the graph,
-// so no precondition, policy or approval rule can read them.
-type Annotations struct {
-	ID   string `json:"id"`
-	Type string `json:"type"`
-	crdt.State
-	// Authority is "local" at an enclave.
-	Authority string `json:"authority,omitempty"`
-}
-
 // spaceOf keeps a dataset's annotations from reaching another that later takes its name.
 func spaceOf(d *dataset.Dataset) string { return spaceNamed(d.Name(), d.Created()) }
 
@@ -44,7 +21,7 @@ func spaceNamed(name string, created time.Time) string {
 func (s *Service) Annotations(r *dataset.Reader, target Target) (Annotations, error) {
 	object, answer, err := s.find(r, target)
 	if err == nil {
-		answer.State, err = s.store.State(spaceOf(r.Dataset()), object.String())
+		answer.AnnotationState, err = s.store.State(spaceOf(r.Dataset()), object.String())
 	}
 	return answer, err
 }
@@ -54,7 +31,7 @@ func (s *Service) Annotations(r *dataset.Reader, target Target) (Annotations, er
 func (s *Service) Annotate(r *dataset.Reader, actor string, target Target, a Annotate) (Annotations, error) {
 	object, answer, err := s.find(r, target)
 	if err == nil {
-		answer.State, err = s.store.Edit(spaceOf(r.Dataset()), object.String(), actor, a.IdempotencyKey, a.Edit)
+		answer.AnnotationState, err = s.store.Edit(spaceOf(r.Dataset()), object.String(), actor, a.IdempotencyKey, a.AnnotationEdit)
 	}
 	return answer, err
 }
@@ -92,7 +69,7 @@ func (s *Service) mergeAnnotations(d *dataset.Dataset, f *bundle.Folder, admit f
 	var batch []crdt.Entry
 	err = readLines(f, annotationsPart, func(e *crdt.Entry) error {
 		if objection := admit(e); objection != nil {
-			tally.Refuse(e, objection)
+			crdt.Refuse(&tally, e, objection)
 			return nil
 		}
 		if batch = append(batch, *e); len(batch) < crdt.PageSize {

@@ -14,14 +14,6 @@ import (
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
-// A Briefing asks the core for its parts of an enclave's next bundle.
-type Briefing struct {
-	Enclave string
-	// Ontology is the hash of the bundle's package, which must be the installed one.
-	Ontology string
-	NoData   bool
-}
-
 // Brief writes the fates of an enclave's actions, and the annotations and data that it may read.
 func (s *Service) Brief(ctx context.Context, d *dataset.Dataset, service *actions.Service, b Briefing, sink PartSink) error {
 	terms, err := s.termsWith(b.Enclave, d)

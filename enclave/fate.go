@@ -5,46 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/policy"
 )
-
-// An Outcome is the core's word on an enclave's action.
-type Outcome string
-
-// The outcomes. Only the first two are final.
-const (
-	Accepted      Outcome = "accepted"
-	Refused       Outcome = "refused"
-	NeedsApproval Outcome = "needs_approval"
-	// Waiting is an action that cannot be judged yet. A later import of it tries again.
-	Waiting Outcome = "waiting"
-	// Unjudged is an action of which no bundle has brought word.
-	Unjudged Outcome = "unjudged"
-)
-
-// A Fate is what became of one action.
-type Fate struct {
-	// ID is that of the request at the enclave.
-	ID      string  `json:"id"`
-	Action  string  `json:"action"`
-	Object  string  `json:"object"`
-	Actor   string  `json:"actor"`
-	Outcome Outcome `json:"outcome"`
-	// Imported is when the core judged it.
-	Imported time.Time `json:"imported,omitzero"`
-	// Request is the ID of the request at the core, if it became one.
-	Request string     `json:"request,omitempty"`
-	Code    fault.Code `json:"code,omitempty"`
-	Message string     `json:"message,omitempty"`
-	// Performed says that the enclave made the action's outside calls. The core neither repeats nor
-	// undoes them, so a refusal needs a person.
-	Performed bool `json:"performed,omitempty"`
-}
 
 // A verdict is a fate as the core keeps it, with the versions that an accepted action left.
 type verdict struct {
@@ -110,16 +76,6 @@ func readFates(ctx context.Context, d *dataset.Dataset, service *actions.Service
 
 // maxListedFates bounds those of one enclave in [Service.Imports].
 const maxListedFates = 100
-
-// Imports is what the core has judged of one enclave.
-type Imports struct {
-	Enclave string `json:"enclave"`
-	// LastImport is when an import last judged an action, and Total counts all that have been.
-	LastImport time.Time `json:"lastImport,omitzero"`
-	Total      int       `json:"total"`
-	// Actions are the latest, newest first.
-	Actions []Fate `json:"actions"`
-}
 
 // Imports lists the enclaves that work on a dataset of the core. At an enclave there are none.
 func (s *Service) Imports(ctx context.Context, d *dataset.Dataset, service *actions.Service) ([]Imports, error) {

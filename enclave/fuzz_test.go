@@ -20,7 +20,7 @@ func FuzzImport(fuzz *testing.F) {
 	f.north.reroute("shp-801", "rte-coast")
 	f.north.flag("mallory", "wag-301")
 	edit := crdt.Edit{AddTags: []string{"hot"}, Counters: map[string]int64{"calls": 1}}
-	must(f.north.Annotate(f.north.read(nil), "ann", Target{"Wagon", "wag-301"}, Annotate{Edit: edit}))
+	must(f.north.Annotate(f.north.read(nil), "ann", Target{Type: "Wagon", ID: "wag-301"}, Annotate{AnnotationEdit: edit}))
 	parts := map[string]*bytes.Buffer{actionsPart: {}, annotationsPart: {}}
 	check(fuzz, f.north.Export(fuzz.Context(), rail, func(name string) (io.Writer, error) { return parts[name], nil }))
 	actions, annotations := parts[actionsPart].Bytes(), parts[annotationsPart].Bytes()

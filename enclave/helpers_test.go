@@ -170,7 +170,7 @@ func (f *fleet) bundleFor(enclave, signer string, withData bool) string {
 	return f.sign(signer, m, func(w *bundle.Writer, sink PartSink) error {
 		check(f.t, AddPackage(w, m, pkg, []byte("[]")))
 		check(f.t, AddFiles(w, f.path(rail, "questions")))
-		return f.core.Brief(f.t.Context(), f.core.dataset(), f.core.actions, Briefing{enclave, pkg.Hash(), !withData}, sink)
+		return f.core.Brief(f.t.Context(), f.core.dataset(), f.core.actions, Briefing{Enclave: enclave, Ontology: pkg.Hash(), NoData: !withData}, sink)
 	})
 }
 

@@ -17,15 +17,6 @@ import (
 // maxIDBytes bounds the names in a delta's actions, which the core stores whatever it decides.
 const maxIDBytes = 4096
 
-// A Report is the answer to an import.
-type Report struct {
-	Enclave string `json:"enclave"`
-	// Actions has the fate of each action of the delta. Judged counts those that this import judged.
-	Actions     []Fate      `json:"actions"`
-	Judged      int         `json:"judged"`
-	Annotations crdt.Merged `json:"annotations"`
-}
-
 // Import verifies an enclave's delta, replays its actions as proposals and merges its annotations.
 // An action is judged once, however often and in whatever order deltas bring it.
 func (s *Service) Import(ctx context.Context, d *dataset.Dataset, service *actions.Service, archive io.Reader, signature []byte) (report Report, err error) {

@@ -25,11 +25,11 @@ func TestDeltasMayBeLostRepeatedAndReordered(t *testing.T) {
 			f.core.patch("Shipment", "shp-801", "cargo", "wheat")
 			must(f.north.install(f.bundle(true)))
 			var deltas []string
-			shipment := Target{"Shipment", "shp-801"}
+			shipment := Target{Type: "Shipment", ID: "shp-801"}
 			for i, route := range []string{"rte-tunnel", "rte-coast", "rte-tunnel"} {
 				f.north.reroute("shp-801", route)
 				edit := crdt.Edit{Counters: map[string]int64{"calls": 1}, Notes: map[string]string{"triage": fmt.Sprint(i)}}
-				must(f.north.Annotate(f.north.read(nil), "ann", shipment, Annotate{Edit: edit}))
+				must(f.north.Annotate(f.north.read(nil), "ann", shipment, Annotate{AnnotationEdit: edit}))
 				deltas = append(deltas, f.delta())
 			}
 			judged := 0
@@ -117,8 +117,8 @@ func TestAnEnclaveSpeaksOnlyForItsGrants(t *testing.T) {
 	f.north.flag("mallory", "wag-301")
 	// At the enclave ivo acts as a dispatcher, but the core knows an inspector.
 	f.north.act("ivo", "reroute_shipment", "shp-804", `{"shipmentVersion":1,"routeId":"rte-tunnel","reason":"The line is flooded."}`)
-	for actor, target := range map[string]Target{"mallory": {"Wagon", "wag-301"}, "ivo": {"Shipment", "shp-801"}, "ann": {"Wagon", "wag-301"}} {
-		must(f.north.Annotate(f.north.read(nil), actor, target, Annotate{Edit: crdt.Edit{AddTags: []string{actor}}}))
+	for actor, target := range map[string]Target{"mallory": {Type: "Wagon", ID: "wag-301"}, "ivo": {Type: "Shipment", ID: "shp-801"}, "ann": {Type: "Wagon", ID: "wag-301"}} {
+		must(f.north.Annotate(f.north.read(nil), actor, target, Annotate{AnnotationEdit: crdt.Edit{AddTags: []string{actor}}}))
 	}
 	report := must(f.core.take(f.delta()))
 	equal(t, "fates", outcomes(report.Actions), "accepted refused:FORBIDDEN refused:NOT_FOUND")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"time"
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave/bundle"
@@ -13,17 +12,6 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
 )
-
-// Bundle identifies an installed bundle.
-type Bundle struct {
-	Serial  uint64    `json:"serial"`
-	Created time.Time `json:"created"`
-	Digest  string    `json:"digest"`
-	// Key is the ID of the key that signed it.
-	Key      string          `json:"key"`
-	Ontology bundle.Ontology `json:"ontology"`
-	Policy   string          `json:"policy,omitempty"`
-}
 
 // An installation is the record of the installed bundle.
 type installation struct {
@@ -49,20 +37,6 @@ func (in *installation) checkSuccessor(v *bundle.Verified) error {
 		return fault.New(fault.StaleVersion, "bundle %d is not newer than the installed one, %d", v.Serial, in.Serial)
 	}
 	return nil
-}
-
-// Installed is the answer to an installation.
-type Installed struct {
-	Bundle
-	// Repeated says that the bundle was already installed.
-	Repeated bool `json:"repeated,omitempty"`
-	// The local actions that the core has accepted, whose changes were dropped, and that await it.
-	Accepted int `json:"accepted"`
-	Dropped  int `json:"dropped"`
-	Kept     int `json:"kept"`
-
-	Annotations crdt.Merged    `json:"annotations"`
-	Commit      dataset.Commit `json:"commit"`
 }
 
 // Install verifies a bundle and makes it the enclave's. Its ontology, its data and the fates of local

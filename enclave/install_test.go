@@ -99,9 +99,9 @@ func TestABundleIsCutByTheReadPolicy(t *testing.T) {
 	if text, _ := f.north.object("Customer", "cus-11"); strings.Contains(text, "creditTerms") {
 		t.Errorf("the enclave has %s", text)
 	}
-	wagon, shipment := Target{"Wagon", "wag-301"}, Target{"Shipment", "shp-801"}
+	wagon, shipment := Target{Type: "Wagon", ID: "wag-301"}, Target{Type: "Shipment", ID: "shp-801"}
 	for _, target := range []Target{wagon, shipment} {
-		must(f.core.Annotate(f.core.read(nil), "cleo", target, Annotate{Edit: crdt.Edit{AddTags: []string{"watch"}}}))
+		must(f.core.Annotate(f.core.read(nil), "cleo", target, Annotate{AnnotationEdit: crdt.Edit{AddTags: []string{"watch"}}}))
 	}
 	terms := f.terms["north"]
 	terms.ReadAs = &Identity{Roles: []string{"inspector"}}

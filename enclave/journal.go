@@ -108,16 +108,6 @@ func (a *action) noteChanged(tx *dataset.Tx, node rdf.Term, id string) error {
 	return err
 }
 
-// Status is an enclave's account of itself.
-type Status struct {
-	Enclave   string `json:"enclave"`
-	Dataset   string `json:"dataset"`
-	Authority string `json:"authority"`
-	Bundle    Bundle `json:"bundle"`
-	// Actions are those whose changes are still only local, and those that the last bundle refused.
-	Actions []Fate `json:"actions"`
-}
-
 // Status describes the enclave that works on a dataset.
 func (s *Service) Status(ctx context.Context, name string) (Status, error) {
 	in, log, err := s.readLog(ctx, name)

@@ -38,7 +38,7 @@ func newRebase(f *bundle.Folder) (*rebase, error) {
 
 func (r *rebase) run(tx *dataset.Tx, data *graph.Txn) error {
 	f := r.bundle
-	next := installation{Bundle: Bundle{f.Serial, f.Created, f.Digest, f.Key, f.Ontology, f.Policy}}
+	next := installation{Bundle: Bundle{Serial: f.Serial, Created: f.Created, Digest: f.Digest, Key: f.Key, Ontology: f.Ontology, Policy: f.Policy}}
 	r.answer = Installed{Bundle: next.Bundle}
 	current, err := load[installation](tx.Get, installationKey)
 	if err != nil {

@@ -92,13 +92,13 @@ func (r *replay) propose(ctx context.Context, a *action) (*actions.Request, erro
 	if refusal != nil && !isVerdict(refusal) {
 		return nil, refusal
 	}
-	p.Guard = func(tx *dataset.Tx) error {
+	guard := func(tx *dataset.Tx) error {
 		if refusal != nil {
 			return refusal
 		}
 		return cmp.Or(checkModel(tx, a), checkVersions(tx, versions))
 	}
-	return r.actions.As(r.dataset, actor).Propose(ctx, p)
+	return r.actions.As(r.dataset, actor).ProposeIf(ctx, p, guard)
 }
 
 // checkOwnID refuses an action that has the ID of another site's request. Effects mint IRIs from the

@@ -53,13 +53,6 @@ type Manifest struct {
 	Parts    []Part   `json:"parts"`
 }
 
-// Ontology identifies a package.
-type Ontology struct {
-	Name    string `json:"name,omitempty"`
-	Version string `json:"version,omitempty"`
-	Hash    string `json:"hash"`
-}
-
 // A Part is one file of an archive.
 type Part struct {
 	Path string `json:"path"`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/onticdb/ontic/enclave/hlc"
 	"github.com/onticdb/ontic/internal/fault"
@@ -14,22 +13,7 @@ import (
 // refused for it.
 const MaxNames = 256
 
-// State is what the entries of one object amount to.
-type State struct {
-	Tags     []string            `json:"tags"`
-	Notes    map[string]NoteText `json:"notes"`
-	Counters map[string]int64    `json:"counters"`
-}
-
-// NoteText is the latest text of a note, with who wrote it and where.
-type NoteText struct {
-	Text  string    `json:"text"`
-	Actor string    `json:"actor"`
-	Site  string    `json:"site"`
-	Time  time.Time `json:"time"`
-}
-
-func (s State) size() int { return len(s.Tags) + len(s.Notes) + len(s.Counters) }
+func countNames(s State) int { return len(s.Tags) + len(s.Notes) + len(s.Counters) }
 
 func stateOf(entries []Entry) State {
 	state := State{Tags: []string{}, Notes: map[string]NoteText{}, Counters: map[string]int64{}}
@@ -46,7 +30,7 @@ func stateOf(entries []Entry) State {
 	}
 	for name, e := range latest {
 		if e.Text != "" {
-			state.Notes[name] = NoteText{e.Text, e.Actor, e.Site, e.Stamp.Time()}
+			state.Notes[name] = NoteText{Text: e.Text, Actor: e.Actor, Site: e.Site, Time: e.Stamp.Time()}
 		}
 	}
 	maps.DeleteFunc(state.Counters, func(_ string, count int64) bool { return count == 0 })
@@ -80,17 +64,7 @@ func liveAdditions(entries []Entry) map[string][]Addition {
 	return live
 }
 
-// An Edit changes one object's state, all or nothing.
-type Edit struct {
-	AddTags    []string `json:"add_tags,omitempty"`
-	RemoveTags []string `json:"remove_tags,omitempty"`
-	// Notes sets notes by name. An empty text erases one.
-	Notes map[string]string `json:"notes,omitempty"`
-	// Counters adds to counters by name. An amount may be negative.
-	Counters map[string]int64 `json:"counters,omitempty"`
-}
-
-func (edit Edit) check() error {
+func checkEdit(edit Edit) error {
 	size := len(edit.AddTags) + len(edit.RemoveTags) + len(edit.Notes) + len(edit.Counters)
 	if size == 0 {
 		return invalid("give at least one of add_tags, remove_tags, notes and counters")
@@ -114,8 +88,8 @@ func errTooMany() error {
 	return fault.New(fault.LimitExceeded, "an object can have %d tags, notes and counters in all", MaxNames)
 }
 
-// entries returns the writer's entries as the edit leaves them, given all that the object has.
-func (edit Edit) entries(object string, writer Writer, stamp hlc.Stamp, known []Entry) []*Entry {
+// entriesOfEdit returns the writer's entries as the edit leaves them, given all that the object has.
+func entriesOfEdit(edit Edit, object string, writer Writer, stamp hlc.Stamp, known []Entry) []*Entry {
 	old := map[slot]Entry{}
 	for _, e := range known {
 		old[slot{e.Kind, e.Name, e.Writer}] = e

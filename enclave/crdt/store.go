@@ -94,7 +94,7 @@ func (s *Store) State(name, object string) (State, error) {
 // Edit makes an actor's edit durable and returns the state that it leaves. If key is not empty and
 // this store has had the actor's edit with that key, the edit is not made again.
 func (s *Store) Edit(name, object, actor, key string, edit Edit) (state State, err error) {
-	if err := edit.check(); err != nil {
+	if err := checkEdit(edit); err != nil {
 		return State{}, err
 	}
 	err = s.update(name, func(sp space, clock *hlc.Clock) error {
@@ -106,7 +106,7 @@ func (s *Store) Edit(name, object, actor, key string, edit Edit) (state State, e
 		if fresh, err := sp.claim(actor, key, object, edit); err != nil || !fresh {
 			return err
 		}
-		for _, e := range edit.entries(object, Writer{s.site, s.replica, actor}, clock.Tick(), known) {
+		for _, e := range entriesOfEdit(edit, object, Writer{s.site, s.replica, actor}, clock.Tick(), known) {
 			if err := e.check(); err != nil {
 				return err
 			}
@@ -114,9 +114,9 @@ func (s *Store) Edit(name, object, actor, key string, edit Edit) (state State, e
 				return err
 			}
 		}
-		before := state.size()
+		before := countNames(state)
 		known, err = sp.entriesOf(object)
-		if state = stateOf(known); state.size() > max(MaxNames, before) {
+		if state = stateOf(known); countNames(state) > max(MaxNames, before) {
 			return errTooMany()
 		}
 		return err
@@ -124,16 +124,8 @@ func (s *Store) Edit(name, object, actor, key string, edit Edit) (state State, e
 	return state, err
 }
 
-// Merged counts what a merge did with the entries that it did not already have.
-type Merged struct {
-	Changed int `json:"changed"`
-	Refused int `json:"refused"`
-	// Reason says why the first was refused.
-	Reason string `json:"reason,omitempty"`
-}
-
 // Refuse counts an entry as refused.
-func (m *Merged) Refuse(e *Entry, reason error) {
+func Refuse(m *Merged, e *Entry, reason error) {
 	if m.Refused++; m.Reason == "" {
 		m.Reason = fmt.Sprintf("%.20s %.128q by %.128q: %v", e.Kind, e.Name, e.Actor, reason)
 	}
@@ -153,7 +145,7 @@ func (s *Store) Merge(name string, entries []Entry, tally *Merged) error {
 				err = clock.Observe(e.Stamp)
 			}
 			if err != nil {
-				tally.Refuse(e, err)
+				Refuse(tally, e, err)
 			} else if changed, err := sp.join(e); err != nil {
 				return err
 			} else if changed {

@@ -1,0 +1,11 @@
+package crdt
+
+import "github.com/onticdb/ontic/wire"
+
+// The types that this package shares with the HTTP API. Package wire declares and documents them.
+type (
+	Edit     = wire.AnnotationEdit
+	State    = wire.AnnotationState
+	NoteText = wire.NoteText
+	Merged   = wire.MergedAnnotations
+)
