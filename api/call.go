@@ -48,7 +48,7 @@ func actorOf(token *dataset.Token) *policy.Actor {
 	if token == nil {
 		return &policy.Actor{}
 	}
-	return token.Identity()
+	return dataset.Identity(&token.Grant)
 }
 
 // access returns the dataset as the caller may read it. No answer may come from anywhere else.

@@ -52,7 +52,7 @@ func annotationCommand(use, short string, count cobra.PositionalArgs, editOf fun
 		if err != nil {
 			return enclave.Annotations{}, err
 		}
-		return d.Annotate(cmd.Context(), target, enclave.Annotate{Edit: edit})
+		return d.Annotate(cmd.Context(), target, enclave.Annotate{AnnotationEdit: edit})
 	}
 	return onDataset(cmd, func(d *client.Dataset, args []string) error {
 		annotations, err := request(d, enclave.Target{Type: args[0], ID: args[1]}, args[2:])
@@ -62,7 +62,7 @@ func annotationCommand(use, short string, count cobra.PositionalArgs, editOf fun
 		if out.json {
 			return printJSON(cmd, annotations)
 		}
-		return printTable(cmd.OutOrStdout(), "KIND NAME VALUE BY", annotationRows(annotations.State), slices.Clone)
+		return printTable(cmd.OutOrStdout(), "KIND NAME VALUE BY", annotationRows(annotations.AnnotationState), slices.Clone)
 	})
 }
 
