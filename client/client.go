@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/api"
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/weburl"
+	"github.com/onticdb/ontic/wire"
 )
 
 // Error is a failure with a stable code.
@@ -36,7 +36,7 @@ type Client struct {
 	server    string
 	token     string
 	http      *http.Client
-	freshness dataset.Freshness
+	freshness wire.Freshness
 }
 
 // New returns a client for a server given as a URL or as HOST:PORT. The token may be empty.

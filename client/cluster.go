@@ -6,19 +6,19 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/wire"
 )
 
 const clusterPath = "/v1/cluster"
 
 // ClusterStatus describes the members and replicas, with each replica's state hash if asked.
-func (c *Client) ClusterStatus(ctx context.Context, hashes bool) (dataset.Status, error) {
-	return fetch[dataset.Status](ctx, c, request{method: http.MethodGet, path: clusterPath, params: params{"hashes": flag(hashes)}})
+func (c *Client) ClusterStatus(ctx context.Context, hashes bool) (wire.ClusterStatus, error) {
+	return fetch[wire.ClusterStatus](ctx, c, request{method: http.MethodGet, path: clusterPath, params: params{"hashes": flag(hashes)}})
 }
 
 // AddMember lets a member join the cluster when it starts.
-func (c *Client) AddMember(ctx context.Context, member dataset.Member) error {
-	_, err := exchange[dataset.Member](ctx, c, request{method: http.MethodPost, path: clusterPath + "/members"}, member)
+func (c *Client) AddMember(ctx context.Context, member wire.Member) error {
+	_, err := exchange[wire.Member](ctx, c, request{method: http.MethodPost, path: clusterPath + "/members"}, member)
 	return err
 }
 
@@ -33,7 +33,7 @@ func (c *Client) Backup(ctx context.Context) (io.ReadCloser, error) {
 }
 
 // WithFreshness returns a client whose reads are only as recent as f asks.
-func (c *Client) WithFreshness(f dataset.Freshness) *Client {
+func (c *Client) WithFreshness(f wire.Freshness) *Client {
 	relaxed := *c
 	relaxed.freshness = f
 	return &relaxed

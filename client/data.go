@@ -10,9 +10,9 @@ import (
 	"net/textproto"
 	"strconv"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/wire"
 )
 
 // A Document is one file of an upload.
@@ -50,12 +50,12 @@ type Load struct {
 
 // Load streams documents to the server, which adds all or none. With an administrator's token it
 // creates the dataset if needed.
-func (d *Dataset) Load(ctx context.Context, l Load) (dataset.Result, error) {
+func (d *Dataset) Load(ctx context.Context, l Load) (wire.Result, error) {
 	r := request{method: http.MethodPost, path: d.path + "/load", params: params{"graph": l.Graph, "replace": flag(l.Replace), "dry-run": flag(l.DryRun)}}
 	if l.MaxErrors != 0 {
 		r.params["max-errors"] = strconv.Itoa(l.MaxErrors)
 	}
-	return upload[dataset.Result](ctx, d.client, r, l.Documents)
+	return upload[wire.Result](ctx, d.client, r, l.Documents)
 }
 
 // Export says what to read of a dataset.

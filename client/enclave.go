@@ -10,37 +10,37 @@ import (
 	"net/http"
 
 	"github.com/onticdb/ontic/api"
-	"github.com/onticdb/ontic/enclave"
+	"github.com/onticdb/ontic/wire"
 )
 
-func (d *Dataset) annotationsPath(target enclave.Target) string {
+func (d *Dataset) annotationsPath(target wire.AnnotationTarget) string {
 	return d.objectPath("objects", target.Type, target.ID, "annotations")
 }
 
 // Annotations returns an object's tags, notes and counters.
-func (d *Dataset) Annotations(ctx context.Context, target enclave.Target) (enclave.Annotations, error) {
-	return fetch[enclave.Annotations](ctx, d.client, request{method: http.MethodGet, path: d.annotationsPath(target)})
+func (d *Dataset) Annotations(ctx context.Context, target wire.AnnotationTarget) (wire.Annotations, error) {
+	return fetch[wire.Annotations](ctx, d.client, request{method: http.MethodGet, path: d.annotationsPath(target)})
 }
 
 // Annotate edits an object's tags, notes and counters.
-func (d *Dataset) Annotate(ctx context.Context, target enclave.Target, edit enclave.Annotate) (enclave.Annotations, error) {
-	return exchange[enclave.Annotations](ctx, d.client, request{method: http.MethodPost, path: d.annotationsPath(target)}, edit)
+func (d *Dataset) Annotate(ctx context.Context, target wire.AnnotationTarget, edit wire.Annotate) (wire.Annotations, error) {
+	return exchange[wire.Annotations](ctx, d.client, request{method: http.MethodPost, path: d.annotationsPath(target)}, edit)
 }
 
 // Brief gives add the parts that the core contributes to a bundle.
-func (d *Dataset) Brief(ctx context.Context, b enclave.Briefing, add func(path string, content io.Reader) error) error {
+func (d *Dataset) Brief(ctx context.Context, b wire.Briefing, add func(path string, content io.Reader) error) error {
 	query := params{"enclave": b.Enclave, "ontology": b.Ontology, "no-data": flag(b.NoData)}
 	return d.client.parts(ctx, request{method: http.MethodGet, path: d.path + "/enclave/briefing", params: query}, add)
 }
 
 // EnclaveStatus says which bundle an enclave runs, and which of its actions are not settled.
-func (d *Dataset) EnclaveStatus(ctx context.Context) (enclave.Status, error) {
-	return fetch[enclave.Status](ctx, d.client, request{method: http.MethodGet, path: d.path + "/enclave"})
+func (d *Dataset) EnclaveStatus(ctx context.Context) (wire.EnclaveStatus, error) {
+	return fetch[wire.EnclaveStatus](ctx, d.client, request{method: http.MethodGet, path: d.path + "/enclave"})
 }
 
 // InstallBundle sends a bundle to an enclave.
-func (d *Dataset) InstallBundle(ctx context.Context, archive io.Reader, signature []byte) (enclave.Installed, error) {
-	return fetch[enclave.Installed](ctx, d.client, signed(http.MethodPut, d.path+"/enclave/bundle", archive, signature))
+func (d *Dataset) InstallBundle(ctx context.Context, archive io.Reader, signature []byte) (wire.InstalledBundle, error) {
+	return fetch[wire.InstalledBundle](ctx, d.client, signed(http.MethodPut, d.path+"/enclave/bundle", archive, signature))
 }
 
 // ExportDelta gives add the parts of an enclave's delta, for the caller to sign.
@@ -49,8 +49,8 @@ func (d *Dataset) ExportDelta(ctx context.Context, add func(path string, content
 }
 
 // ImportDelta sends an enclave's delta to the core.
-func (d *Dataset) ImportDelta(ctx context.Context, archive io.Reader, signature []byte) (enclave.Report, error) {
-	return fetch[enclave.Report](ctx, d.client, signed(http.MethodPost, d.path+"/enclave/delta", archive, signature))
+func (d *Dataset) ImportDelta(ctx context.Context, archive io.Reader, signature []byte) (wire.ImportReport, error) {
+	return fetch[wire.ImportReport](ctx, d.client, signed(http.MethodPost, d.path+"/enclave/delta", archive, signature))
 }
 
 // Imports returns, at the core, the fates of each enclave's latest actions.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/api"
-	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/wire"
 )
 
 func number(n int) string {
@@ -21,7 +21,7 @@ func number(n int) string {
 
 // Commits lists up to limit commits after one, oldest first. With no commit named it begins with
 // the oldest that is retained, and with no limit it takes the server's.
-func (d *Dataset) Commits(ctx context.Context, after string, limit int) ([]dataset.Commit, error) {
+func (d *Dataset) Commits(ctx context.Context, after string, limit int) ([]wire.Commit, error) {
 	r := request{method: http.MethodGet, path: d.path + "/commits", params: params{"after": after, "limit": number(limit)}}
 	list, err := fetch[api.CommitList](ctx, d.client, r)
 	return list.Commits, err

@@ -2,16 +2,16 @@ package client
 
 import (
 	"context"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 
 	"github.com/onticdb/ontic/api"
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/validation/report"
+	"github.com/onticdb/ontic/wire"
 )
 
 // Apply says how to install an ontology.
@@ -37,21 +37,22 @@ func (a Apply) documents() []Document {
 	return []Document{{Name: "migration", MediaType: api.UpdateType, Write: Bytes([]byte(a.Migration))}}
 }
 
-// Apply installs a package as the next ontology version, and creates the dataset if needed.
-func (d *Dataset) Apply(ctx context.Context, pkg *ontology.Package, a Apply) (dataset.Applied, error) {
+// Apply installs a package, which is an *ontology.Package, as the next ontology version. It creates the
+// dataset if needed.
+func (d *Dataset) Apply(ctx context.Context, pkg encoding.BinaryMarshaler, a Apply) (wire.Applied, error) {
 	encoded, err := pkg.MarshalBinary()
 	if err != nil {
-		return dataset.Applied{}, err
+		return wire.Applied{}, err
 	}
 	documents := append(a.documents(), Document{Name: "package", MediaType: api.PackageType, Write: Bytes(encoded)})
-	return upload[dataset.Applied](ctx, d.client, request{method: http.MethodPut, path: d.path + "/ontology", params: a.params()}, documents)
+	return upload[wire.Applied](ctx, d.client, request{method: http.MethodPut, path: d.path + "/ontology", params: a.params()}, documents)
 }
 
 // RollBack installs an earlier version's package again, as the next version.
-func (d *Dataset) RollBack(ctx context.Context, version int, a Apply) (dataset.Applied, error) {
+func (d *Dataset) RollBack(ctx context.Context, version int, a Apply) (wire.Applied, error) {
 	r := request{method: http.MethodPost, path: d.path + "/ontology/rollback", params: a.params()}
 	r.params["version"] = number(version)
-	return upload[dataset.Applied](ctx, d.client, r, a.documents())
+	return upload[wire.Applied](ctx, d.client, r, a.documents())
 }
 
 // Ontology describes the installed ontology and lists all versions.
@@ -65,9 +66,9 @@ func (d *Dataset) OntologyRDF(ctx context.Context, version int, accept string) (
 }
 
 // CompareOntologies compares two versions. A to of 0 is the installed one.
-func (d *Dataset) CompareOntologies(ctx context.Context, from, to int) (*ontology.Diff, error) {
+func (d *Dataset) CompareOntologies(ctx context.Context, from, to int) (*wire.OntologyDiff, error) {
 	r := request{method: http.MethodGet, path: d.path + "/ontology/diff", params: params{"from": number(from), "to": number(to)}}
-	return fetch[*ontology.Diff](ctx, d.client, r)
+	return fetch[*wire.OntologyDiff](ctx, d.client, r)
 }
 
 // Validate validates the dataset in full, against the shapes given or else the installed ones.

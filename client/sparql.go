@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/api"
-	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/wire"
 )
 
 // A Query is a query and how to answer it. Only Text is required.
@@ -74,7 +74,7 @@ type Update struct {
 }
 
 // Update commits an update. One that the ontology refuses gives an error that [Report] reads.
-func (d *Dataset) Update(ctx context.Context, u Update) (dataset.Result, error) {
+func (d *Dataset) Update(ctx context.Context, u Update) (wire.Result, error) {
 	r := request{
 		method: http.MethodPost, path: d.path + "/sparql", params: params{"base": u.Base, "dry-run": flag(u.DryRun)},
 		contentType: api.UpdateType, body: strings.NewReader(u.Text),
@@ -82,7 +82,7 @@ func (d *Dataset) Update(ctx context.Context, u Update) (dataset.Result, error) 
 	if u.IfCommit != "" {
 		r.header = map[string]string{"If-Match": `"` + u.IfCommit + `"`}
 	}
-	result, err := fetch[dataset.Result](ctx, d.client, r)
+	result, err := fetch[wire.Result](ctx, d.client, r)
 	if err == nil && u.DryRun && !result.DryRun {
 		err = fmt.Errorf("the server is too old for dry runs, and has run the update: its latest commit is %s", result.Commit.ID)
 	}
