@@ -128,3 +128,14 @@ type AuditVerification struct {
 	Unsigned uint64 `json:"unsigned,omitempty"`
 	Problem  string `json:"problem,omitempty"`
 }
+
+type (
+	// An Erasure asks for the arguments of earlier audit events to be erased.
+	Erasure struct {
+		Before time.Time `json:"before"`
+	}
+	// Erased is the answer to an [Erasure].
+	Erased struct {
+		Events int `json:"events"`
+	}
+)

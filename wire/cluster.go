@@ -75,3 +75,8 @@ const (
 	// ReplicaLeaving replicas are removed from the Raft group once no voter is joining, and then forgotten.
 	ReplicaLeaving ReplicaState = "leaving"
 )
+
+// Health is the answer to GET /healthz and GET /readyz.
+type Health struct {
+	Status string `json:"status"`
+}

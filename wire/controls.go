@@ -40,3 +40,25 @@ type Agreement struct {
 	Agreed    int `json:"agreed"`
 	Disagreed int `json:"disagreed"`
 }
+
+// The bodies of the routes that change the controls.
+type (
+	// A StageChange sets the stage of an action, or without one of the dataset. The stage "inherit"
+	// removes the setting.
+	StageChange struct {
+		Action string `json:"action,omitempty"`
+		Stage  Stage  `json:"stage"`
+	}
+	// A SuspendRequest stops all execution. Its owner is who answers for lifting it.
+	SuspendRequest struct {
+		Owner  string `json:"owner"`
+		Reason string `json:"reason,omitempty"`
+	}
+	// ArgumentRetention is how long arguments stay in the audit log; 0 is for ever, and must be said.
+	ArgumentRetention struct {
+		KeepArgumentsSeconds *uint32 `json:"keepArgumentsSeconds"`
+	}
+)
+
+// InheritStage stands for no stage of one's own in a [StageChange].
+const InheritStage Stage = "inherit"

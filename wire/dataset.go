@@ -54,3 +54,8 @@ type Freshness struct {
 	// Dataset, if set, is the only one to which AtLeast applies.
 	Dataset string
 }
+
+// DatasetList is the answer to GET /v1/datasets.
+type DatasetList struct {
+	Datasets []DatasetInfo `json:"datasets"`
+}

@@ -1,4 +1,5 @@
 // Package wire declares the JSON types of Ontic's HTTP API, once, for the server and the client.
+// Package wire/routes declares the operations that take and give them.
 //
 // It holds data, and only such methods as need nothing but that data. The rules about a type stay
 // in the package that enforces them, which gives it a short alias: an [ActionRequest] is an

@@ -60,3 +60,15 @@ type EditedObject struct {
 	Created bool   `json:"created,omitempty"`
 	Deleted bool   `json:"deleted,omitempty"`
 }
+
+// EditBatch is the body of POST /objects.
+type EditBatch struct {
+	Edits []Edit `json:"edits"`
+}
+
+// WrittenObject is the answer to a write to one object.
+type WrittenObject struct {
+	EditedObject
+	// Write is what every write answers.
+	Write Result `json:"write"`
+}

@@ -107,3 +107,8 @@ type BundleOntology struct {
 	Version string `json:"version,omitempty"`
 	Hash    string `json:"hash"`
 }
+
+// ImportList is the answer to GET /enclave/imports.
+type ImportList struct {
+	Enclaves []Imports `json:"enclaves"`
+}

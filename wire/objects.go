@@ -173,3 +173,10 @@ type Match struct {
 	// Confidence is from 0 to 1: the text score, less up to half for a rival that fits as well.
 	Confidence float64 `json:"confidence"`
 }
+
+// FilterHelp explains the filter language to a model.
+const FilterHelp = `A JSON object whose conditions must all hold. Equality: {"region": "KR"}. ` +
+	`Operators: {"total": {"gt": 100}}, with eq, ne, gt, gte, lt, lte, in, nin, exists, contains, startsWith, endsWith and regex. ` +
+	`Logic: {"or": [{...}, {...}]}, and, not. By ID: {"id": "x"} or {"customer": "x"}. ` +
+	`Across a link: {"customer": {"tier": "gold"}}. A field with several values matches if any does. ` +
+	`A date means that whole day.`

@@ -36,3 +36,9 @@ type Widening struct {
 	Readers []string `json:"readers"`
 	Gains   []string `json:"gains"`
 }
+
+// Ontology is the JSON answer to GET /ontology: one version, and the list of them all.
+type Ontology struct {
+	OntologyVersion
+	Versions []OntologyVersion `json:"versions"`
+}

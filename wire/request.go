@@ -174,3 +174,9 @@ const (
 	PolicyDeny          PolicyOutcome = "deny"
 	PolicyNeedsApproval PolicyOutcome = "needs_approval"
 )
+
+// A Verdict goes with an approval or a rejection. Reason is another name for Comment.
+type Verdict struct {
+	Comment string `json:"comment,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+}

@@ -32,3 +32,34 @@ type Token struct {
 	Created time.Time `json:"created"`
 	Grant
 }
+
+// NewToken is the answer to POST /v1/tokens, the only one that ever holds the secret.
+type NewToken struct {
+	Secret string `json:"token"`
+	Token
+}
+
+// TokenList is the answer to GET /v1/tokens.
+type TokenList struct {
+	Tokens []*Token `json:"tokens"`
+}
+
+// Session is the answer to GET /v1/session: who the caller is.
+type Session struct {
+	Grant
+	// Demo lists the actors that the caller can become.
+	Demo []DemoActor `json:"demo,omitempty"`
+}
+
+// SessionKey is the answer to signing in.
+type SessionKey struct {
+	Key string `json:"key"`
+}
+
+// A DemoActor is someone whom a visitor to the demo can become.
+type DemoActor struct {
+	Actor string `json:"actor"`
+	// Purpose says what the actor is there to show.
+	Purpose string `json:"purpose"`
+	Secret  string `json:"-"`
+}

@@ -1,0 +1,62 @@
+package wire
+
+// CommitList is the answer to GET /commits.
+type CommitList struct {
+	Commits []Commit `json:"commits"`
+}
+
+// QuadChange is one quad of the feed's JSON form. Its terms are written as in N-Triples.
+type QuadChange struct {
+	Op        string `json:"op"` // "add" or "remove"
+	Subject   string `json:"subject"`
+	Predicate string `json:"predicate"`
+	Object    string `json:"object"`
+	Graph     string `json:"graph,omitempty"`
+}
+
+// The JSON forms of a difference and of the change feed, which the server streams.
+type (
+	// CommitDiff is the answer to GET /diff.
+	CommitDiff struct {
+		DiffEnds
+		Changes []QuadChange `json:"changes"`
+	}
+	// DiffEnds are the IDs of the two commits.
+	DiffEnds struct {
+		From string `json:"from"`
+		To   string `json:"to"`
+	}
+	// ChangePage is the answer to GET /changes.
+	ChangePage struct {
+		Next    string          `json:"next"`
+		Commits []ChangedCommit `json:"commits"`
+	}
+	// A ChangedCommit is a commit with its changes.
+	ChangedCommit struct {
+		Commit
+		Changes []QuadChange `json:"changes"`
+	}
+)
+
+// Node is the answer to GET /node. It joins a node's names as an RDF term and as an object.
+type Node struct {
+	// Term is written as in N-Triples.
+	Term string `json:"term"`
+	ID   string `json:"id"`
+	// Type is empty unless the node is an object that the caller can see.
+	Type string `json:"type,omitempty"`
+}
+
+// NodeHistory is the answer to GET /node/history.
+type NodeHistory struct {
+	// Commits are those that changed a triple with the node as its subject or object, newest first.
+	Commits []NodeCommit `json:"commits"`
+	// Earlier, if set, is the until parameter that gives older commits.
+	Earlier string `json:"earlier,omitempty"`
+}
+
+// A NodeCommit is what one commit did to a node.
+type NodeCommit struct {
+	ChangedCommit
+	Truncated bool `json:"truncated,omitempty"`
+}
