@@ -1,0 +1,151 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/onticdb/ontic/internal/fault"
+)
+
+// claimStep is the memory that any query or load gets, and the unit in which it claims more.
+const claimStep = humanize.MiByte
+
+// A claim is one request's share of a quota of memory: the most that it has held so far.
+type claim struct {
+	// An update can outlive its request, so it may grow the claim as the request ends it.
+	mu      sync.Mutex
+	taken   int64
+	ended   bool
+	refusal error
+}
+
+func (c *claim) cover(bytes int64, from *Quota) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	more := bytes - bytes%claimStep - c.taken
+	if more <= 0 || c.ended {
+		return c.refusal
+	}
+	c.refusal = from.Take(more)
+	if c.refusal != nil {
+		// Giving way at once lets one of two requests that grow together go on.
+		c.endLocked(from)
+		return c.refusal
+	}
+	c.taken += more
+	return nil
+}
+
+func (c *claim) end(from *Quota) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.endLocked(from)
+}
+
+func (c *claim) endLocked(from *Quota) {
+	if c.taken > 0 {
+		from.Release(c.taken)
+	}
+	c.taken, c.ended = 0, true
+}
+
+// requestMemory is what one request holds of the node's quotas of memory.
+type requestMemory struct {
+	// Of the bytes that the request is seen to hold, those past SmallBody are charged.
+	seen, charged  int64
+	query, load    claim
+	syntax         int64 // The parsed request is held beside what it computes.
+	parsing, built int64 // These are the parts of load.
+}
+
+// Close gives back the request's memory.
+func (c *Caller) Close() {
+	c.memory.query.end(&c.node.queryBytes)
+	c.memory.load.end(&c.node.loadBytes)
+	if c.memory.charged > 0 {
+		c.node.heldBytes.Release(c.memory.charged)
+	}
+}
+
+// SmallBody is how much memory any request gets: before its bytes have come, and outside the quota.
+const SmallBody = 64 << 10
+
+// Hold counts n more bytes of the request as held in memory, until it ends.
+func (c *Caller) Hold(n int) error {
+	quota := &c.node.heldBytes
+	c.memory.seen += int64(n)
+	if c.memory.seen <= SmallBody {
+		return nil
+	}
+	if c.memory.seen > quota.limit/2 {
+		return TooLarge("the request expands to more than %s in memory", Size(quota.limit/2))
+	}
+	if err := quota.Take(int64(n)); err != nil {
+		return err
+	}
+	c.memory.charged += int64(n)
+	return nil
+}
+
+// ClaimSyntax claims memory for the parsed form of the request.
+func (c *Caller) ClaimSyntax(bytes int64) error {
+	c.memory.syntax = bytes
+	return c.claimQuery(0)
+}
+
+// claimQuery makes the request's share of the memory for queries cover bytes, or refuses.
+func (c *Caller) claimQuery(bytes int64) error {
+	bytes += c.memory.syntax
+	if bytes < claimStep {
+		return nil
+	}
+	if total := c.node.limits.TotalQueryMemory; bytes > int64(total) {
+		return fault.New(fault.LimitExceeded, "the request needs more than the %s of memory for all queries", total)
+	}
+	return c.memory.query.cover(bytes, &c.node.queryBytes)
+}
+
+// ClaimParsing claims memory for what the parser of an upload is holding.
+func (c *Caller) ClaimParsing(bytes int64) error {
+	c.memory.parsing = max(c.memory.parsing, bytes)
+	return c.claimLoad(0)
+}
+
+// claimLoad makes the request's share of the memory for loads cover what it has built, or refuses.
+func (c *Caller) claimLoad(built int64) error {
+	c.memory.built = max(c.memory.built, built)
+	bytes := c.memory.built + c.memory.parsing
+	if bytes < claimStep {
+		return nil
+	}
+	if limit := c.node.largestLoad(); bytes > int64(limit) {
+		return TooLarge("the load needs more than %s of memory (limits.loadMemory), and changed nothing; load or remove the data in parts", limit)
+	}
+	return c.memory.load.cover(bytes, &c.node.loadBytes)
+}
+
+// largestLoad is what every replica can build, unless the operator has said otherwise.
+func (n *Node) largestLoad() Size {
+	if least := n.catalog.LeastMemory(); least > 0 && n.config.Limits.LoadMemory == 0 {
+		return min(n.limits.LoadMemory, defaultLoadMemory(least))
+	}
+	return n.limits.LoadMemory
+}
+
+// Guard stops work when the process runs short of memory. It is for work that no claim covers, such as
+// validation and inference, and that changes nothing when it is cancelled.
+func (n *Node) Guard(ctx context.Context, work func(context.Context) error) error {
+	ctx, done := n.guard.Watch(ctx)
+	defer done()
+	err := work(ctx)
+	// A shutdown cancels too, and may leave a write's outcome unknown.
+	if errors.Is(err, context.Canceled) && n.stopping.Err() == nil {
+		if shortage, ok := errors.AsType[*fault.Error](context.Cause(ctx)); ok {
+			return shortage
+		}
+	}
+	return err
+}

@@ -1,0 +1,136 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/enclave"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/memory"
+	"github.com/onticdb/ontic/raftstore/peer"
+	"github.com/onticdb/ontic/sparql/federation"
+)
+
+// A Node serves the datasets of one catalog, alone or as a member of a cluster.
+type Node struct {
+	// Quotas are those that an interface draws on while it moves a request's bytes.
+	Quotas Quotas
+
+	catalog *dataset.Catalog
+	config  Config
+	remote  *federation.Client
+	issuer  *issuer        // nil: no JWTs
+	peers   *peer.Endpoint // nil on a lone node
+
+	// These two are there while Run runs.
+	actions *actions.Service
+	enclave *enclave.Service
+
+	limits                           Limits // those of config, with the defaults filled in
+	rates                            *rateLimiter
+	guard                            *memory.Guard
+	querySlots                       *semaphore.Weighted
+	heldBytes, queryBytes, loadBytes Quota
+
+	// configuring keeps a change of one dataset option from undoing a concurrent change of another.
+	configuring sync.Mutex
+	stopping    context.Context
+	stop        context.CancelFunc
+}
+
+// New returns a node for the catalog, which stays the caller's to close.
+func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Node, error) {
+	if err := config.Check(); err != nil {
+		return nil, err
+	}
+	remote, err := federation.NewClient(federation.Config{
+		AllowedHosts:     config.Federation.AllowedHosts,
+		Timeout:          config.Federation.Timeout,
+		MaxResponseBytes: int64(config.Federation.ResponseSize),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("federation: %w", err)
+	}
+	config.Actions, err = config.actionsConfig(log)
+	if err != nil {
+		return nil, err
+	}
+	config.Enclave.Logger = cmp.Or(config.Enclave.Logger, log)
+	n := &Node{catalog: catalog, config: config, remote: remote, issuer: newIssuer(config.OIDC, log), rates: newRateLimiter(config.RateLimit)}
+	n.setLimits(memory.Available())
+	n.peers, _ = catalog.Peers()
+	n.stopping, n.stop = context.WithCancel(context.Background())
+	return n, nil
+}
+
+// Run starts the node's background work, calls serve, and stops that work when serve has returned.
+// Callers may be admitted only in between. The context of serve also ends if the node finds that it
+// cannot take part in its cluster. Call Run once.
+func (n *Node) Run(ctx context.Context, serve func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	served := make(chan error, 1)
+	go func() { served <- n.run(ctx, serve) }()
+	select {
+	case err := <-served:
+		return err
+	case err := <-n.catalog.Failed():
+		cancel()
+		return errors.Join(err, <-served)
+	}
+}
+
+func (n *Node) run(ctx context.Context, serve func(context.Context) error) (err error) {
+	n.enclave, err = enclave.Start(ctx, n.catalog, n.config.Enclave)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, n.enclave.Close()) }()
+	n.actions = actions.Start(n.catalog, n.config.Actions)
+	defer n.actions.Close()
+	serving, done := context.WithCancel(context.WithoutCancel(ctx))
+	defer done()
+	go n.guard.Run(serving)
+	return serve(ctx)
+}
+
+// BeginShutdown hands the node's leaderships to other members and takes no more requests from them.
+// An interface calls it before it waits for its requests to finish.
+func (n *Node) BeginShutdown() {
+	n.catalog.HandOver()
+	n.HandleForwarded(nil)
+	n.stop()
+}
+
+// Stopping ends when a shutdown begins. So must the change feeds, which never end by themselves.
+func (n *Node) Stopping() context.Context { return n.stopping }
+
+// Ready returns an error unless the node has caught up and its datasets have leaders.
+func (n *Node) Ready() error {
+	if n.stopping.Err() != nil {
+		return fault.New(fault.Unavailable, "the server is shutting down")
+	}
+	return n.catalog.Ready()
+}
+
+// Authority is "local" at an enclave, and empty elsewhere.
+func (n *Node) Authority() string { return n.catalog.Authority() }
+
+// Limits returns the limits that are in force.
+func (n *Node) Limits() Limits { return n.limits }
+
+// Issuers returns the URLs of those whose JWTs the node accepts.
+func (n *Node) Issuers() []string {
+	if n.issuer == nil {
+		return nil
+	}
+	return []string{n.issuer.config.Issuer}
+}

@@ -1,0 +1,204 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
+
+	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/weburl"
+	"github.com/onticdb/ontic/wire"
+)
+
+const (
+	issuerTimeout = 10 * time.Second
+	// keyLifetime bounds how long a key that the issuer has withdrawn is still trusted.
+	keyLifetime = 15 * time.Minute
+	// Every JWT with an unknown key asks for the keys again, so these protect the issuer.
+	issuerRequestsPerSecond = 1
+	issuerRequestBurst      = 10
+	maxJWTBytes             = 64 << 10
+)
+
+// OIDC names an OpenID Connect issuer whose JWTs are accepted as bearer tokens. A claim is given by
+// its name, or by a path such as realm_access.roles.
+type OIDC struct {
+	Issuer   string `yaml:"issuer"`
+	Audience string `yaml:"audience"`
+	// ActorClaim defaults to sub, and RolesClaim to roles.
+	ActorClaim string `yaml:"actorClaim"`
+	RolesClaim string `yaml:"rolesClaim"`
+	// Roles translates values of the roles claim. Others are kept, except for those that Ontic
+	// itself gives rights to, which may mean something else at the issuer.
+	Roles map[string][]string `yaml:"roles"`
+	// Attributes gives the claim of each attribute.
+	Attributes map[string]string `yaml:"attributes"`
+	// Datasets limits these callers to some datasets. Empty means all.
+	Datasets []string `yaml:"datasets"`
+}
+
+func (o *OIDC) check() error {
+	if o == nil {
+		return nil
+	}
+	issuer := weburl.Parse(o.Issuer)
+	switch {
+	case issuer == nil || issuer.Scheme != "https" && !weburl.IsLoopback(issuer):
+		return fmt.Errorf("oidc.issuer %q is not an https URL", o.Issuer)
+	case o.Audience == "":
+		return errors.New("oidc.audience is required: without it, tokens meant for other services would be accepted")
+	case o.Datasets != nil && len(o.Datasets) == 0:
+		return errors.New("oidc.datasets is empty: name some, or leave it out to cover all")
+	}
+	return nil
+}
+
+// An issuer verifies JWTs. It is first contacted when one arrives, so the server starts without it.
+type issuer struct {
+	config      OIDC
+	log         *slog.Logger
+	client      *http.Client
+	discovering singleflight.Group
+	known       atomic.Pointer[discovery]
+}
+
+type discovery struct {
+	verifier *oidc.IDTokenVerifier
+	made     time.Time
+}
+
+func newIssuer(config *OIDC, log *slog.Logger) *issuer {
+	if config == nil {
+		return nil
+	}
+	transport := pacedTransport{rate.NewLimiter(issuerRequestsPerSecond, issuerRequestBurst)}
+	return &issuer{config: *config, log: log, client: &http.Client{Transport: transport, Timeout: issuerTimeout}}
+}
+
+type pacedTransport struct{ limiter *rate.Limiter }
+
+func (t pacedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if err := t.limiter.Wait(r.Context()); err != nil {
+		return nil, err
+	}
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func (i *issuer) verifier() (*oidc.IDTokenVerifier, error) {
+	if known := i.known.Load(); known != nil && time.Since(known.made) < keyLifetime {
+		return known.verifier, nil
+	}
+	_, err, _ := i.discovering.Do("", func() (any, error) {
+		provider, err := oidc.NewProvider(oidc.ClientContext(context.Background(), i.client), i.config.Issuer)
+		if err != nil {
+			return nil, i.unusable(err)
+		}
+		i.known.Store(&discovery{provider.Verifier(&oidc.Config{ClientID: i.config.Audience}), time.Now()})
+		return provider, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return i.known.Load().verifier, nil
+}
+
+func (i *issuer) unusable(cause error) error {
+	i.log.Warn("the OIDC issuer cannot be used", "issuer", i.config.Issuer, "error", cause)
+	return fault.New(fault.Unavailable, "the identity provider cannot be used; the server's log has the cause")
+}
+
+func looksLikeJWT(secret string) bool {
+	return strings.Count(secret, ".") == 2 && len(secret) <= maxJWTBytes
+}
+
+// authenticate checks a JWT's signature, issuer, audience and times.
+func (i *issuer) authenticate(ctx context.Context, jwt string) (*wire.Token, error) {
+	verifier, err := i.verifier()
+	if err != nil {
+		return nil, err
+	}
+	var payload claims
+	var grant wire.Grant
+	verified, err := verifier.Verify(ctx, jwt)
+	if err == nil {
+		err = verified.Claims(&payload)
+	} else if strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") { // go-oidc gives it no type
+		return nil, i.unusable(err)
+	}
+	if err == nil {
+		grant, err = i.config.grant(payload)
+	}
+	if err != nil {
+		return nil, fault.New(fault.Unauthenticated, "the JWT is not accepted: %s", strings.TrimPrefix(err.Error(), "oidc: "))
+	}
+	grant.Expires = verified.Expiry
+	return &wire.Token{Created: verified.IssuedAt, Grant: grant}, nil
+}
+
+func (o *OIDC) grant(payload claims) (wire.Grant, error) {
+	grant := wire.Grant{Datasets: o.Datasets, Attributes: map[string]json.RawMessage{}}
+	actorClaim := cmp.Or(o.ActorClaim, "sub")
+	if json.Unmarshal(payload.get(actorClaim), &grant.Actor) != nil || strings.TrimSpace(grant.Actor) == "" {
+		return grant, fmt.Errorf("its claim %s does not name an actor", actorClaim)
+	}
+	if actorClaim == "email" && string(payload.get("email_verified")) != "true" {
+		return grant, errors.New("its email address is not verified")
+	}
+	names, err := payload.list(cmp.Or(o.RolesClaim, "roles"))
+	for _, name := range names {
+		if roles, translated := o.Roles[name]; translated {
+			grant.Roles = append(grant.Roles, roles...)
+		} else if !slices.Contains([]string{wire.RoleAdmin, wire.RoleWriter, wire.RoleMonitor, actions.RoleOperator}, name) {
+			grant.Roles = append(grant.Roles, name)
+		}
+	}
+	slices.Sort(grant.Roles)
+	grant.Roles = slices.Compact(grant.Roles)
+	for attribute, claim := range o.Attributes {
+		if value := payload.get(claim); value != nil {
+			grant.Attributes[attribute] = value
+		}
+	}
+	return grant, err
+}
+
+type claims map[string]json.RawMessage
+
+// get returns nil for a claim that is missing or null. A whole name comes first, since some issuers
+// name their claims with URLs.
+func (c claims) get(path string) json.RawMessage {
+	if value, ok := c[path]; ok && string(value) != "null" {
+		return value
+	}
+	var inner claims
+	if outer, rest, nested := strings.Cut(path, "."); nested && json.Unmarshal(c[outer], &inner) == nil {
+		return inner.get(rest)
+	}
+	return nil
+}
+
+// list reads an array of strings, or one string of names with spaces between, as scope is.
+func (c claims) list(path string) (names []string, _ error) {
+	var spaced string
+	switch value := c.get(path); {
+	case value == nil || json.Unmarshal(value, &names) == nil:
+		return names, nil
+	case json.Unmarshal(value, &spaced) == nil:
+		return strings.Fields(spaced), nil
+	default:
+		return nil, fmt.Errorf("its claim %s is not a list of names", path)
+	}
+}
