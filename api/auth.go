@@ -2,115 +2,57 @@ package api
 
 import (
 	"net/http"
+	"net/netip"
 	"strings"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
-// The roles that the server itself gives a meaning.
-const (
-	// RoleAdmin manages datasets, ontologies and tokens, and writes.
-	RoleAdmin = policy.RoleAdmin
-	// RoleWriter writes data directly: SPARQL Update, the Graph Store Protocol and loads.
-	RoleWriter = "writer"
-	// RoleMonitor reads metrics and the status of the cluster.
-	RoleMonitor = "monitor"
-)
-
-// A right is what a route asks of its caller.
-type right int
-
-const (
-	nothing      right = iota
-	anyToken           // a valid token
-	queryDataset       // the current data: a token that covers the dataset, unless it is open to all
-	readDataset        // its history, ontology and reports too: a token that covers it
-	actOnDataset       // through actions, which policy governs: such a token that is not read-only
-	writeDataset
-	manageDataset
-	manageTokens // and the cluster, and backups
-	monitor
-)
-
-func (c *call) authorize(need right) error {
-	if need == nothing {
-		return nil
-	}
-	if err := c.authenticate(); err != nil {
-		return err
-	}
-	return c.require(need)
-}
-
-// authenticate leaves the token nil for a request without credentials. Wrong ones are an error even
-// where none are needed.
-func (c *call) authenticate() (err error) {
-	header := c.Request().Header["Authorization"]
+// Secret reads the Authorization header, for [service.Credentials].
+func (c *call) Secret() (secret string, given bool, _ error) {
+	r := c.Request()
+	header := r.Header["Authorization"]
 	if header == nil {
-		return nil
+		return "", false, nil
 	}
-	secret, ok := secretOf(c.Request(), header[0])
-	if !ok {
-		return fault.New(fault.Unauthenticated, "the Authorization header must be Bearer TOKEN, or Basic with the token as the password")
-	}
-	c.token, err = c.server.catalog.Authenticate(secret)
-	if err != nil && c.server.issuer != nil && looksLikeJWT(secret) {
-		c.token, err = c.server.issuer.authenticate(c.ctx(), secret)
-	}
-	return err
-}
-
-func secretOf(r *http.Request, authorization string) (string, bool) {
-	if scheme, secret, _ := strings.Cut(authorization, " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(secret), true
+	if scheme, secret, _ := strings.Cut(header[0], " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(secret), true, nil
 	}
 	if key, ok := sessionKeyOf(r); ok {
-		return sessionSecret(r, key), true
+		return sessionSecret(r, key), true, nil
 	}
-	_, password, ok := r.BasicAuth()
-	return password, ok
+	if _, password, ok := r.BasicAuth(); ok {
+		return password, true, nil
+	}
+	return "", true, fault.New(fault.Unauthenticated, "the Authorization header must be Bearer TOKEN, or Basic with the token as the password")
 }
 
-// require checks a right on the dataset in the path.
-func (c *call) require(need right) error { return c.server.permit(c.token, need, c.name) }
-
-// permit gives a caller without the right the same answer whether or not the dataset exists.
-func (s *Server) permit(token *dataset.Token, need right, name string) error {
-	err := checkToken(token, need, name)
-	if err != nil && need == queryDataset {
-		if options, _ := s.catalog.Options(name); options.AnonymousRead {
-			return nil
-		}
+// Address names the client, for [service.Credentials]. One host has a whole /64 of IPv6 addresses.
+func (c *call) Address() string {
+	remote, _ := netip.ParseAddrPort(c.Request().RemoteAddr) // it is a TCP address
+	address := remote.Addr().Unmap()
+	if address.Is6() {
+		return netip.PrefixFrom(address, 64).Masked().String()
 	}
-	return err
+	return address.String()
 }
 
-func checkToken(token *dataset.Token, need right, name string) error {
-	switch {
-	case token == nil:
-		return fault.New(fault.Unauthenticated, "a token is required: send Authorization: Bearer TOKEN")
-	case need == anyToken:
-		return nil
-	case need >= manageTokens && len(token.Datasets) > 0:
-		return fault.New(fault.Forbidden, "a token that is limited to datasets cannot manage tokens or the server")
-	case need == monitor && (token.HasRole(RoleMonitor) || token.HasRole(RoleAdmin)):
-		return nil
-	case need == monitor:
-		return fault.New(fault.Forbidden, "this needs a token with the role %s or %s", RoleMonitor, RoleAdmin)
-	case !token.Covers(name):
-		return fault.New(fault.Forbidden, "this token does not cover dataset %q", name)
-	case need <= readDataset:
-		return nil
-	case token.ReadOnly:
-		return fault.New(fault.Forbidden, "this token is read-only")
-	case need == actOnDataset, token.HasRole(RoleAdmin):
-		return nil
-	case need != writeDataset:
-		return fault.New(fault.Forbidden, "this needs a token with the role %s", RoleAdmin)
-	case !token.HasRole(RoleWriter):
-		return fault.New(fault.Forbidden, "writing directly needs a token with the role %s or %s", RoleWriter, RoleAdmin)
+// challenges returns the WWW-Authenticate of a request that lacks a valid token.
+func challenges(c *call) []string {
+	if c.Path() == routes.MCP.Path {
+		return []string{`Bearer realm="ontic", resource_metadata="` + c.origin() + routes.MetadataPath + c.Request().URL.EscapedPath() + `"`}
 	}
-	return nil
+	if !offersBasic(c.Request()) {
+		return []string{`Bearer realm="ontic"`}
+	}
+	// Jena reads the first challenge of each header, and sends no password if one of those is Bearer.
+	return []string{`Basic realm="ontic", charset="UTF-8", Bearer realm="ontic"`}
+}
+
+// offersBasic is false for a client that has chosen another scheme, since a browser answers the offer
+// by opening a password dialog over the console.
+func offersBasic(r *http.Request) bool {
+	_, _, chosen := r.BasicAuth()
+	return chosen || r.Header["Authorization"] == nil
 }

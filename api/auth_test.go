@@ -14,6 +14,8 @@ import (
 	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 // What an operation is, for the purpose of rights.
@@ -65,7 +67,7 @@ func classified() map[string][]string {
 }
 
 func TestEveryRouteIsClassified(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	var listed []string
 	document := decode[struct {
 		Paths map[string]map[string]json.RawMessage
@@ -82,8 +84,8 @@ func TestEveryRouteIsClassified(t *testing.T) {
 }
 
 func TestRightsOnEveryRoute(t *testing.T) {
-	root := start(t, api.Config{})
-	admin, writer := []string{api.RoleAdmin}, []string{api.RoleWriter}
+	root := start(t, service.Config{})
+	admin, writer := []string{wire.RoleAdmin}, []string{wire.RoleWriter}
 	grant := func(g dataset.Grant) string {
 		g.Actor = "someone"
 		return root.token(g)
@@ -107,7 +109,7 @@ func TestRightsOnEveryRoute(t *testing.T) {
 		{"an admin of another dataset", grant(dataset.Grant{Roles: admin, Datasets: []string{"e"}}), false, []string{open, listing}, 403},
 		{"the same on a public dataset", grant(dataset.Grant{Roles: admin, Datasets: []string{"e"}}), true, []string{open, listing, current}, 403},
 		{"a writer", grant(dataset.Grant{Roles: writer}), false, append(reader[:4:4], acting, writing), 403},
-		{"a monitor", grant(dataset.Grant{Roles: []string{api.RoleMonitor}}), false, append(reader[:4:4], acting, watch), 403},
+		{"a monitor", grant(dataset.Grant{Roles: []string{wire.RoleMonitor}}), false, append(reader[:4:4], acting, watch), 403},
 		{"an admin of this dataset", grant(dataset.Grant{Roles: admin, Datasets: []string{"d"}}), false, append(reader[:4:4], acting, writing, manage), 403},
 		{"an admin", root.admin, false, slices.Collect(maps.Keys(kinds)), 0},
 	} {
@@ -143,12 +145,12 @@ func basic(token string) string {
 }
 
 func TestTokenLifeCycle(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.expect(http.StatusCreated, request{method: "PUT", path: "/v1/datasets/hidden"})
 	token := must(s.client().CreateToken(t.Context(), dataset.Grant{Actor: "partner", Datasets: []string{"d"}}))(t)
 
 	s.expect(http.StatusOK, query("ASK {}").header("Authorization", basic(token.Secret)))
-	visible := decode[api.DatasetList](t, s.expect(http.StatusOK, request{path: "/v1/datasets", token: token.Secret}).body)
+	visible := decode[wire.DatasetList](t, s.expect(http.StatusOK, request{path: "/v1/datasets", token: token.Secret}).body)
 	equal(t, "datasets listed", len(visible.Datasets), 1)
 	for _, name := range []string{"hidden", "missing"} {
 		s.fails(http.StatusForbidden, fault.Forbidden, request{path: "/v1/datasets/" + name, token: token.Secret})
@@ -164,15 +166,15 @@ func TestTokenLifeCycle(t *testing.T) {
 }
 
 func TestOnlyAnAdminsLoadCreatesADataset(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	load := request{method: "POST", path: "/v1/datasets/new/load", contentType: "text/turtle", body: numbers(1)}
-	s.fails(http.StatusNotFound, fault.NotFound, load.as(s.token(dataset.Grant{Actor: "etl", Roles: []string{api.RoleWriter}})))
+	s.fails(http.StatusNotFound, fault.NotFound, load.as(s.token(dataset.Grant{Actor: "etl", Roles: []string{wire.RoleWriter}})))
 	s.expect(http.StatusCreated, load)
 }
 
 func TestCrossOriginRequests(t *testing.T) {
 	const listed, other = "https://app.example.org", "https://other.example.org"
-	s := start(t, api.Config{CORS: api.CORS{Origins: []string{listed}}})
+	s := start(t, service.Config{}, api.Config{CORS: api.CORS{Origins: []string{listed}}})
 	preflight := request{method: "OPTIONS", path: d + "/sparql", token: anonymous}.header("Access-Control-Request-Method", "POST")
 	contains(t, s.expect(http.StatusNoContent, preflight.header("Origin", listed)).Header.Get("Access-Control-Allow-Headers"), "Authorization")
 	for origin, want := range map[string]string{listed: listed, other: ""} {

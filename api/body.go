@@ -10,15 +10,16 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
 )
 
 // A body is a request's bytes, bounded in size and in how slowly they may come.
 type body struct {
-	source   io.Reader
-	control  *http.ResponseController
-	patience patience
-	limit    Size
-	read     int64
+	source  io.Reader
+	control *http.ResponseController
+	stall   stallBudget
+	limit   service.Size
+	read    int64
 	// end is io.EOF, or why reading failed. That is the cause of whatever a parser then reports.
 	end error
 }
@@ -28,16 +29,17 @@ func (b *body) Read(p []byte) (int, error) {
 		return 0, b.end
 	}
 	start := time.Now()
-	if b.end = b.control.SetReadDeadline(start.Add(b.patience.left)); b.end != nil {
+	b.end = b.control.SetReadDeadline(start.Add(b.stall.left))
+	if b.end != nil {
 		return 0, b.end
 	}
 	n, err := b.source.Read(p)
 	b.read += int64(n)
 	switch {
 	case b.read > int64(b.limit):
-		n, b.end = 0, tooLarge("the request is larger than the limit of %s", b.limit)
+		n, b.end = 0, service.TooLarge("the request is larger than the limit of %s", b.limit)
 	case err == nil:
-		b.patience.settle(time.Since(start), n)
+		b.stall.record(time.Since(start), n)
 	case errors.Is(err, io.EOF):
 		b.end = io.EOF
 	case isTimeout(err):
@@ -62,16 +64,12 @@ func (b *body) explain(err error) error {
 	return fault.New(fault.InvalidArguments, "%w", err)
 }
 
-func tooLarge(format string, args ...any) error {
-	return &statusError{http.StatusRequestEntityTooLarge, fault.New(fault.LimitExceeded, format, args...)}
-}
-
 type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 // withBody calls read with the body, less its Content-Encoding. Read's error comes back as it is.
-func (c *call) withBody(limit Size, read func(io.Reader) error) (err error) {
+func (c *call) withBody(limit service.Size, read func(io.Reader) error) (err error) {
 	defer func() {
 		if err != nil && !errors.Is(c.body.end, io.EOF) {
 			// To keep the connection, net/http would wait for the rest before it sent the error.
@@ -80,11 +78,11 @@ func (c *call) withBody(limit Size, read func(io.Reader) error) (err error) {
 	}()
 	r := c.Request()
 	if r.ContentLength > int64(limit) {
-		return tooLarge("the request is larger than the limit of %s", limit)
+		return service.TooLarge("the request is larger than the limit of %s", limit)
 	}
 	c.body = body{
 		source: r.Body, control: http.NewResponseController(c.Response().Writer),
-		patience: newPatience(c.server.limits.ClientTimeout), limit: limit,
+		stall: newStallBudget(c.server.limits.ClientTimeout), limit: limit,
 	}
 	if r.ContentLength == 0 {
 		c.body.end = io.EOF
@@ -100,39 +98,14 @@ func (c *call) withBody(limit Size, read func(io.Reader) error) (err error) {
 	default:
 		return badRequest(http.StatusUnsupportedMediaType, "the Content-Encoding may be gzip or zstd, not %q", coding)
 	}
-	return c.newExpansion().decompress(name, &c.body, read)
-}
-
-// smallBody is how much memory any request gets: before its bytes have come, and outside the quota.
-const smallBody = 64 << 10
-
-// charge counts n more bytes of the request as held in memory, until it ends.
-func (c *call) charge(n int) error {
-	quota := &c.server.heldBytes
-	if c.seen += int64(n); c.seen <= smallBody {
-		return nil
-	}
-	if c.seen > quota.limit/2 {
-		return tooLarge("the request expands to more than %s in memory", Size(quota.limit/2))
-	}
-	if err := quota.take(int64(n)); err != nil {
-		return err
-	}
-	c.charged += int64(n)
-	return nil
-}
-
-func (c *call) refund() {
-	if c.charged > 0 {
-		c.server.heldBytes.release(c.charged)
-	}
+	return newExpansion(c).decompress(name, &c.body, read)
 }
 
 // hold charges what is read from content.
 func (c *call) hold(content io.Reader) io.Reader {
 	return readerFunc(func(p []byte) (int, error) {
 		n, err := content.Read(p)
-		if refusal := c.charge(n); refusal != nil {
+		if refusal := c.caller.Hold(n); refusal != nil {
 			return 0, refusal
 		}
 		return n, err
@@ -142,7 +115,7 @@ func (c *call) hold(content io.Reader) io.Reader {
 // bytes returns a body that is small enough to hold.
 func (c *call) bytes() ([]byte, error) {
 	var held bytes.Buffer
-	held.Grow(int(min(c.Request().ContentLength, smallBody)) + bytes.MinRead)
+	held.Grow(int(min(c.Request().ContentLength, service.SmallBody)) + bytes.MinRead)
 	err := c.withBody(c.server.limits.RequestSize, func(content io.Reader) error {
 		_, err := held.ReadFrom(c.hold(content))
 		return c.body.explain(err)

@@ -3,58 +3,46 @@ package api
 import (
 	"context"
 	"net/url"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
-
-// CommitHeader names the response header with the ID of the commit that an answer reflects.
-const CommitHeader = "Ontic-Commit"
-
-const datasetsPath = "/v1/datasets"
 
 // A call is one request.
 type call struct {
 	echo.Context
 	server *Server
 	route  *route
-	name   string         // the dataset in the path
-	token  *dataset.Token // nil: anonymous
-	// forwarded says that another member sent the request, and relaxed that it may read locally.
-	forwarded, relaxed bool
-	params             form
-	body               body
-	// Of the bytes that the request is seen to hold, those past the first few are charged to a quota.
-	seen, charged            int64
-	queryClaim, loadClaim    claim
-	parsingBytes, builtBytes int64 // the parts of loadClaim
-	syntaxBytes              int64 // of the parsed request, which is held beside what it computes
+	op     service.Operation
+	caller service.Caller
+	params form
+	body   body
+	status int // of the answer that a handler returns
 }
 
 func (c *call) ctx() context.Context { return c.Request().Context() }
 
-func (c *call) dataset() (*dataset.Dataset, error) { return c.server.catalog.Get(c.name) }
+// These obtain the caller's handles on the dataset in the path, and on the server.
 
-// actor is who the call's credential names.
-func (c *call) actor() *policy.Actor { return actorOf(c.token) }
+func (c *call) dataset() (service.Dataset, error)         { return c.caller.Dataset(c.op.Dataset) }
+func (c *call) history() (service.History, error)         { return c.caller.History(c.op.Dataset) }
+func (c *call) actionLog() (service.ActionLog, error)     { return c.caller.ActionLog(c.op.Dataset) }
+func (c *call) actions() (service.Actions, error)         { return c.caller.Actions(c.op.Dataset) }
+func (c *call) writer() (service.Writer, error)           { return c.caller.Writer(c.op.Dataset) }
+func (c *call) admin() (service.DatasetAdmin, error)      { return c.caller.DatasetAdmin(c.op.Dataset) }
+func (c *call) installer() (service.Installer, error)     { return c.caller.Installer(c.op.Dataset) }
+func (c *call) controls() (service.Controls, error)       { return c.caller.Controls(c.op.Dataset) }
+func (c *call) enclave() (service.Enclave, error)         { return c.caller.Enclave(c.op.Dataset) }
+func (c *call) core() (service.Core, error)               { return c.caller.Core(c.op.Dataset) }
+func (c *call) serverAdmin() (service.ServerAdmin, error) { return c.caller.ServerAdmin() }
 
-func actorOf(token *dataset.Token) *policy.Actor {
-	if token == nil {
-		return &policy.Actor{}
-	}
-	return dataset.Identity(&token.Grant)
-}
-
-// access returns the dataset as the caller may read it. No answer may come from anywhere else.
-func (c *call) access() (dataset.Access, error) {
-	d, err := c.dataset()
-	return d.As(c.actor()), err
+// actor is the ID of the caller, or empty for an anonymous one.
+func (c *call) actor() string {
+	grant, _ := c.caller.Grant()
+	return grant.Actor
 }
 
 func (c *call) negotiate(offers []offer) (*offer, error) {
@@ -71,96 +59,10 @@ func (c *call) origin() string {
 
 // datasetURL returns the address of a route under the call's dataset.
 func (c *call) datasetURL(route string) string {
-	return c.origin() + datasetsPath + "/" + c.name + route
+	return c.origin() + routes.DatasetsPath + "/" + c.op.Dataset + route
 }
 
-// limited returns a context that ends at the query time limit, or the caller's shorter one.
-func (c *call) limited() (context.Context, context.CancelFunc, error) {
-	limit := c.server.limits.QueryTimeout
-	asked, err := c.duration("timeout")
-	if err != nil {
-		return nil, nil, err
-	}
-	if asked > 0 {
-		limit = min(limit, asked)
-	}
-	ctx, cancel := context.WithTimeout(c.ctx(), limit)
-	return ctx, cancel, nil
-}
-
-// duration reads a parameter such as 500ms or 2m. A bare number is seconds, and no parameter is 0.
-func (c *call) duration(name string) (time.Duration, error) {
-	text := c.params.get(name)
-	if text == "" {
-		return 0, nil
-	}
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s"
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 {
-		return 0, fault.New(fault.InvalidArguments, "%s must be a duration such as 500ms or 30s, not %q", name, c.params.get(name))
-	}
-	return d, nil
-}
-
-// read opens the dataset as the as-of parameter asks, and names the commit in the response.
-func (c *call) read(ctx context.Context) (*dataset.Reader, error) {
-	if err := c.checkLenient(); err != nil {
-		return nil, err
-	}
-	at, err := c.asOf()
-	if err != nil {
-		return nil, err
-	}
-	d, err := c.access()
-	if err != nil {
-		return nil, err
-	}
-	reader, err := d.Read(ctx, at)
-	if err == nil {
-		c.nameCommit(reader.Commit().ID)
-	}
-	return reader, err
-}
-
-func (c *call) nameCommit(id string) { c.Response().Header()[CommitHeader] = []string{id} }
-
-func (c *call) asOf() (dataset.At, error) {
-	if !c.params.has("as-of") {
-		return dataset.At{}, nil
-	}
-	if err := c.require(readDataset); err != nil {
-		return dataset.At{}, err
-	}
-	text := c.params.get("as-of")
-	if text != "" && !strings.Contains(text, ":") {
-		return dataset.At{Commit: text}, nil
-	}
-	moment, err := time.Parse(time.RFC3339, text)
-	if err != nil || moment.IsZero() {
-		return dataset.At{}, fault.New(fault.InvalidArguments, "as-of must be a commit ID or a time such as 2026-01-31T09:00:00Z, not %q", text)
-	}
-	return dataset.At{Time: moment}, nil
-}
-
-// withReader runs a query of any language on the dataset, in a slot and within the time limit.
-// The body has been read by now, so a slow sender holds no slot.
-func (c *call) withReader(query func(context.Context, *dataset.Reader) error) error {
-	return c.server.inSlot(c.ctx(), func() error {
-		ctx, cancel, err := c.limited()
-		if err != nil {
-			return err
-		}
-		defer cancel()
-		reader, err := c.read(ctx)
-		if err != nil {
-			return err
-		}
-		defer reader.Close()
-		return query(ctx, reader)
-	})
-}
+func (c *call) nameCommit(id string) { c.Response().Header()[wire.CommitHeader] = []string{id} }
 
 // base returns the IRI against which the request's relative IRIs resolve.
 func (c *call) base(fallback string) (string, error) {

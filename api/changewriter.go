@@ -8,46 +8,15 @@ import (
 	"io"
 	"time"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 // commitIRIPrefix followed by a commit's ID names it in an RDF Patch.
 const commitIRIPrefix = "urn:ontic:commit:"
 
-// Change is one quad of the feed's JSON form. Its terms are written as in N-Triples.
-type Change struct {
-	Op        string `json:"op"` // "add" or "remove"
-	Subject   string `json:"subject"`
-	Predicate string `json:"predicate"`
-	Object    string `json:"object"`
-	Graph     string `json:"graph,omitempty"`
-}
-
-// The JSON that a changeWriter streams has these forms.
-type (
-	// Diff is the answer to GET /diff.
-	Diff struct {
-		diffEnds
-		Changes []Change `json:"changes"`
-	}
-	diffEnds struct {
-		From string `json:"from"`
-		To   string `json:"to"`
-	}
-	// ChangePage is the answer to GET /changes.
-	ChangePage struct {
-		Next    string          `json:"next"`
-		Commits []ChangedCommit `json:"commits"`
-	}
-	// A ChangedCommit is a commit with its changes.
-	ChangedCommit struct {
-		dataset.Commit
-		Changes []Change `json:"changes"`
-	}
-)
-
-type commitVisitor = func(dataset.Commit, dataset.Changes) error
+type commitVisitor = func(wire.Commit, service.Changes) error
 
 // A changeWriter streams changes as JSON or as RDF Patch. Its buffer keeps the first write error,
 // which each document's final flush returns.
@@ -64,7 +33,7 @@ func newChangeWriter(w io.Writer, format string) *changeWriter {
 func (w *changeWriter) printf(format string, args ...any) { _, _ = fmt.Fprintf(w.out, format, args...) }
 
 // diff writes the net changes between two commits.
-func (w *changeWriter) diff(from, to string, changes dataset.Changes) error {
+func (w *changeWriter) diff(from, to string, changes service.Changes) error {
 	if w.patch {
 		w.patchHeader(from, to)
 		if err := w.transaction(changes); err != nil {
@@ -72,7 +41,7 @@ func (w *changeWriter) diff(from, to string, changes dataset.Changes) error {
 		}
 		return w.out.Flush()
 	}
-	if err := writeObject(w, diffEnds{from, to}, changes); err != nil {
+	if err := writeObject(w, wire.DiffEnds{From: from, To: to}, changes); err != nil {
 		return err
 	}
 	w.printf("\n")
@@ -87,7 +56,7 @@ func (w *changeWriter) page(after, last string, commits func(commitVisitor) erro
 	} else {
 		w.printf(`{"next":%q,"commits":[`, last)
 	}
-	err := commits(func(commit dataset.Commit, changes dataset.Changes) error {
+	err := commits(func(commit wire.Commit, changes service.Changes) error {
 		if !w.patch {
 			w.printf("%s", separator)
 			separator = ",\n"
@@ -104,7 +73,7 @@ func (w *changeWriter) page(after, last string, commits func(commitVisitor) erro
 }
 
 // event writes a commit as a server-sent event.
-func (w *changeWriter) event(commit dataset.Commit, changes dataset.Changes) error {
+func (w *changeWriter) event(commit wire.Commit, changes service.Changes) error {
 	w.indent = "data: "
 	w.printf("id: %s\n", commit.ID)
 	if w.patch {
@@ -129,7 +98,7 @@ func (w *changeWriter) place(commit string) error {
 	return w.out.Flush()
 }
 
-func (w *changeWriter) commit(commit dataset.Commit, changes dataset.Changes) error {
+func (w *changeWriter) commit(commit wire.Commit, changes service.Changes) error {
 	if !w.patch {
 		return writeObject(w, commit, changes)
 	}
@@ -144,7 +113,7 @@ func (w *changeWriter) patchHeader(previous, id string) {
 	}
 }
 
-func (w *changeWriter) transaction(changes dataset.Changes) error {
+func (w *changeWriter) transaction(changes service.Changes) error {
 	w.printf("%sTX .\n", w.indent)
 	err := changes(func(added bool, q rdf.Quad) error {
 		op := "D "
@@ -163,7 +132,7 @@ func (w *changeWriter) transaction(changes dataset.Changes) error {
 
 // writeObject writes, on one line, the fields of head and then "changes", which may be too many to
 // hold.
-func writeObject[T any](w *changeWriter, head T, changes dataset.Changes) error {
+func writeObject[T any](w *changeWriter, head T, changes service.Changes) error {
 	fields, err := json.Marshal(head)
 	if err != nil {
 		return err
@@ -185,8 +154,8 @@ func writeObject[T any](w *changeWriter, head T, changes dataset.Changes) error 
 	return err
 }
 
-func changeOf(added bool, q rdf.Quad) Change {
-	change := Change{Op: "remove", Subject: q.S.String(), Predicate: q.P.String(), Object: q.O.String()}
+func changeOf(added bool, q rdf.Quad) wire.QuadChange {
+	change := wire.QuadChange{Op: "remove", Subject: q.S.String(), Predicate: q.P.String(), Object: q.O.String()}
 	if added {
 		change.Op = "add"
 	}

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 // conditions says which of the headers If-Match and If-None-Match a route honours.
@@ -21,7 +22,7 @@ const (
 
 // checkConditions refuses a condition that the route would pass over. If-None-Match on a GET only
 // saves a transfer, and browsers add it by themselves.
-func (c *call) checkConditions(honoured conditions) error {
+func checkConditions(c *call, honoured conditions) error {
 	r := c.Request()
 	match, noneMatch := r.Header["If-Match"], r.Header["If-None-Match"]
 	switch {
@@ -72,19 +73,19 @@ func preconditionFailed(format string, args ...any) error {
 	return &statusError{http.StatusPreconditionFailed, fault.New(fault.StaleVersion, format, args...)}
 }
 
-// unconditionalWrite says who writes, and whether only as a dry run.
-func (c *call) unconditionalWrite() (dataset.Write, error) {
-	if err := c.checkLenient(); err != nil {
-		return dataset.Write{}, err
+// unconditionalWrite says whether the write is only a dry run.
+func unconditionalWrite(c *call) (service.Write, error) {
+	if err := checkLenient(c); err != nil {
+		return service.Write{}, err
 	}
-	dryRun, err := c.params.flag(dryRunParam.name)
-	return dataset.Write{ClaimLoadMemory: c.claimLoad, Actor: c.token.Actor, As: c.actor(), DryRun: dryRun}, err
+	dryRun, err := c.params.flag("dry-run")
+	return service.Write{DryRun: dryRun}, err
 }
 
-// write adds the request's conditions (RFC 9110, 13.1). A precondition is judged on the current
+// conditionalWrite adds the request's conditions (RFC 9110, 13.1). A precondition is judged on the current
 // commit, and the write is then tied to that commit. If exists is nil, the resource does.
-func (c *call) write(exists func(*graph.Snapshot) bool) (dataset.Write, error) {
-	write, err := c.unconditionalWrite()
+func conditionalWrite(c *call, exists func(*graph.Snapshot) bool) (service.Write, error) {
+	write, err := unconditionalWrite(c)
 	if err != nil {
 		return write, err
 	}
@@ -92,7 +93,7 @@ func (c *call) write(exists func(*graph.Snapshot) bool) (dataset.Write, error) {
 	if match == nil && noneMatch == nil {
 		return write, nil
 	}
-	reader, err := c.read(c.ctx())
+	reader, err := openReader(c)
 	if err != nil {
 		return write, err
 	}
@@ -111,15 +112,15 @@ func (c *call) write(exists func(*graph.Snapshot) bool) (dataset.Write, error) {
 }
 
 // sendResult answers a write.
-func (c *call) sendResult(status int, result dataset.Result, err error) error {
+func sendResult(c *call, status int, result wire.Result, err error) error {
 	if err != nil {
 		return asPrecondition(err)
 	}
-	c.tagCommit(result.Commit.ID)
+	tagCommit(c, result.Commit.ID)
 	return sendJSON(c, status, result)
 }
 
-func (c *call) tagCommit(id string) {
+func tagCommit(c *call, id string) {
 	c.nameCommit(id)
 	c.Response().Header()["Etag"] = []string{entityTag(id, "")}
 }

@@ -1,39 +1,17 @@
 package api
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"log/slog"
-	"maps"
-	"math"
-	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/onticdb/ontic/actions"
-	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/internal/weburl"
 )
 
-// Config is the operator's settings for the HTTP surface. A zero field takes its default.
+// Config is the operator's settings for HTTP.
 type Config struct {
-	// Enclave comes from the fleet file.
-	Enclave enclave.Config `yaml:"-"`
 	// PublicURL is the address that clients use, where a proxy stands in front of the server.
-	PublicURL  string     `yaml:"publicURL"`
-	CORS       CORS       `yaml:"cors"`
-	Federation Federation `yaml:"federation"`
-	Limits     Limits     `yaml:"limits"`
-	RateLimit  RateLimit  `yaml:"rateLimit"`
-	TLS        *TLS       `yaml:"tls"`
-	OIDC       *OIDC      `yaml:"oidc"`
-	// Services are the outside systems that action contracts may call, by name.
-	Services map[string]actions.HTTPService `yaml:"services"`
-	// Actions is for a program that embeds the server, with executors of its own.
-	Actions actions.Config `yaml:"-"`
-	// Demo lists actors who can each sign in to the console as any other. No file can set it.
-	Demo []DemoActor `yaml:"-"`
+	PublicURL string `yaml:"publicURL"`
+	CORS      CORS   `yaml:"cors"`
+	TLS       *TLS   `yaml:"tls"`
 }
 
 // CORS lists the web origins whose pages may call the server; "*" is every origin.
@@ -41,65 +19,8 @@ type CORS struct {
 	Origins []string `yaml:"origins"`
 }
 
-// Federation says what SERVICE and LOAD may reach.
-type Federation struct {
-	AllowedHosts []string      `yaml:"allowedHosts"`
-	Timeout      time.Duration `yaml:"timeout"`
-	ResponseSize Size          `yaml:"responseSize"`
-}
-
-// Limits bounds what one request, and all of them together, can take.
-type Limits struct {
-	QueryTimeout time.Duration `yaml:"queryTimeout"`
-	QueryMemory  Size          `yaml:"queryMemory"`
-	// TotalQueryMemory bounds what all running queries and updates hold of their budgets.
-	TotalQueryMemory Size `yaml:"totalQueryMemory"`
-	// LoadMemory bounds what all running loads will hold at their peaks.
-	LoadMemory        Size `yaml:"loadMemory"`
-	ConcurrentQueries int  `yaml:"concurrentQueries"`
-	// ConcurrentStreams bounds loads, exports and change feeds, which have no time limit.
-	ConcurrentStreams int `yaml:"concurrentStreams"`
-	// Connections bounds the clients' open connections.
-	Connections int `yaml:"connections"`
-	// RequestSize bounds a body that is held in memory: SPARQL, JSON, shapes, an ontology.
-	RequestSize Size `yaml:"requestSize"`
-	// UploadSize bounds the RDF of one load, both as sent and decompressed.
-	UploadSize Size `yaml:"uploadSize"`
-	// ClientTimeout is how long a client may leave the server waiting to read or write.
-	ClientTimeout time.Duration `yaml:"clientTimeout"`
-}
-
-// withDefaults fits the limits that are not set to a process with so many bytes of memory.
-func (l Limits) withDefaults(memory int64) Limits {
-	const connectionBytes, mostConnections = 2 * headerWeight * smallHeader, 10_000
-	forQueries := Size(min(memory/4, 2*humanize.GiByte))
-	queryMemory := cmp.Or(l.QueryMemory, min(cmp.Or(l.TotalQueryMemory, forQueries), humanize.GiByte))
-	return Limits{
-		QueryTimeout:     cmp.Or(l.QueryTimeout, time.Minute),
-		QueryMemory:      queryMemory,
-		TotalQueryMemory: cmp.Or(l.TotalQueryMemory, max(queryMemory, min(2*queryMemory, Size(memory/4)))),
-		LoadMemory:       cmp.Or(l.LoadMemory, defaultLoadMemory(memory)),
-		// The store must always be able to open its files.
-		Connections:       cmp.Or(l.Connections, int(min(memory/connectionBytes, int64(maxOpenFiles()/2), mostConnections))),
-		ConcurrentQueries: cmp.Or(l.ConcurrentQueries, 128),
-		ConcurrentStreams: cmp.Or(l.ConcurrentStreams, 256),
-		RequestSize:       cmp.Or(l.RequestSize, 64*humanize.MiByte),
-		UploadSize:        cmp.Or(l.UploadSize, 64*humanize.GiByte),
-		ClientTimeout:     cmp.Or(l.ClientTimeout, 30*time.Second),
-	}
-}
-
-func defaultLoadMemory(memory int64) Size { return Size(memory / 3 * 2) }
-
 // Check reports the first setting that cannot be right.
 func (c Config) Check() error {
-	l := c.Limits
-	if min(l.QueryTimeout, l.ClientTimeout, c.Federation.Timeout) < 0 || min(l.ConcurrentQueries, l.ConcurrentStreams, l.Connections) < 0 {
-		return errors.New("a limit cannot be negative")
-	}
-	if l.TotalQueryMemory != 0 && l.TotalQueryMemory < l.QueryMemory {
-		return fmt.Errorf("limits.totalQueryMemory (%s) is less than limits.queryMemory (%s)", l.TotalQueryMemory, l.QueryMemory)
-	}
 	if c.PublicURL != "" && weburl.Parse(c.PublicURL) == nil {
 		return fmt.Errorf("publicURL %q is not an http or https URL without a password or parameters", c.PublicURL)
 	}
@@ -108,35 +29,5 @@ func (c Config) Check() error {
 			return fmt.Errorf("cors.origins: %q is not an origin such as https://app.example.org", origin)
 		}
 	}
-	return cmp.Or(c.RateLimit.check(), c.TLS.check(), c.OIDC.check())
+	return c.TLS.check()
 }
-
-// actionsConfig adds an executor for each of the Services.
-func (c Config) actionsConfig(log *slog.Logger) (actions.Config, error) {
-	config := c.Actions
-	config.Logger, config.Executors = cmp.Or(config.Logger, log), map[string]actions.Executor{}
-	maps.Copy(config.Executors, c.Actions.Executors)
-	for name, service := range c.Services {
-		executor, err := actions.NewHTTPExecutor(service)
-		if err != nil {
-			return config, fmt.Errorf("services.%s: %w", name, err)
-		}
-		config.Executors[name] = executor
-	}
-	return config, nil
-}
-
-// Size is a number of bytes, written like "64MiB".
-type Size int64
-
-// UnmarshalText reads a number with an optional unit.
-func (s *Size) UnmarshalText(text []byte) error {
-	n, err := humanize.ParseBytes(string(text))
-	if err != nil || n > math.MaxInt64/16 {
-		return fmt.Errorf("%q is not a size such as 64MiB", text)
-	}
-	*s = Size(n)
-	return nil
-}
-
-func (s Size) String() string { return humanize.IBytes(uint64(s)) }

@@ -18,6 +18,7 @@ import (
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/sparql/results"
 )
 
@@ -40,7 +41,7 @@ func TestW3CGraphStoreProtocol(t *testing.T) {
 func runHTTPSuite(t *testing.T, manifest string, count int, prefix, route string) {
 	tests := w3c.Load(t, manifest)
 	equal(t, "tests", len(tests), count)
-	root := start(t, api.Config{})
+	root := start(t, service.Config{})
 	root.expect(http.StatusOK, request{method: "PATCH", path: d, body: `{"strictDefaultGraph": true}`})
 	for _, test := range tests {
 		t.Run(test.Name, func(t *testing.T) {
@@ -161,7 +162,7 @@ const descriptionShapes = `
 func TestW3CServiceDescription(t *testing.T) {
 	tests := w3c.Load(t, "sparql/sparql11/service-description/manifest.ttl")
 	equal(t, "tests", len(tests), 3)
-	root := start(t, api.Config{})
+	root := start(t, service.Config{})
 	root.commit("INSERT DATA { GRAPH <urn:g> { <urn:s> <urn:p> 1 } }")
 	answer := root.expect(http.StatusOK, request{path: d + "/sparql"})
 	for _, test := range tests {
@@ -185,7 +186,7 @@ func TestW3CServiceDescription(t *testing.T) {
 }
 
 func TestServiceDescriptionCounts(t *testing.T) {
-	s := start(t, api.Config{PublicURL: "https://example.org/ontic/"})
+	s := start(t, service.Config{}, api.Config{PublicURL: "https://example.org/ontic/"})
 	s.commit("INSERT DATA { <urn:s> <urn:p> 1, 2 . GRAPH <urn:g> { <urn:s> <urn:p> 1, 2, 3 } }")
 	description := s.expect(http.StatusOK, request{path: d + "/sparql"}).body
 	s.expect(http.StatusOK, turtle("PUT", "/data?default", description))
@@ -208,7 +209,7 @@ func TestFormWithCharset(t *testing.T) {
 			MediaType string `json:"media_type"`
 		}
 	}](t, read("http.json"))
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.expect(http.StatusOK, turtle("POST", "/data?default", read("data.ttl")))
 	answer := s.expect(recipe.Expect.Status, request{
 		method: recipe.Method, path: d + "/sparql", headers: recipe.Headers, body: url.Values{recipe.Field: {read("query.rq")}}.Encode(),

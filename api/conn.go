@@ -5,18 +5,20 @@ import (
 	"net"
 	"sync/atomic"
 	"time"
+
+	"github.com/onticdb/ontic/service"
 )
 
-// minTransferRate is the speed, in bytes a second, below which a client uses up its patience.
+// minTransferRate is the speed, in bytes a second, below which a client uses up its stall budget.
 const minTransferRate = 1 << 10
 
-// patience is the time that a client may still keep the server waiting. Waiting spends it and
+// A stallBudget is the time that a client may still keep the server waiting. Waiting spends it and
 // moving bytes earns it back, so it ends both a stall and a trickle, but never a long transfer.
-type patience struct{ left, full time.Duration }
+type stallBudget struct{ left, full time.Duration }
 
-func newPatience(full time.Duration) patience { return patience{full, full} }
+func newStallBudget(full time.Duration) stallBudget { return stallBudget{full, full} }
 
-func (p *patience) settle(waited time.Duration, moved int) {
+func (p *stallBudget) record(waited time.Duration, moved int) {
 	p.left = min(p.full, p.left-waited+time.Duration(moved)*(time.Second/minTransferRate))
 }
 
@@ -29,21 +31,21 @@ type conn struct {
 	gathered  []byte
 
 	// authorized says that the request under way has the right to its route. Until then what is read
-	// is counted, and what passes smallHeader is charged to headerBytes.
+	// is counted, and what passes service.SmallHeader is charged to headerBytes.
 	authorized    atomic.Bool
 	read, charged atomic.Int64
-	headerBytes   *quota
+	headerBytes   *service.Quota
 }
 
 func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.TCPConn.Read(p)
-	if c.authorized.Load() || c.read.Add(int64(n)) <= smallHeader {
+	if c.authorized.Load() || c.read.Add(int64(n)) <= service.SmallHeader {
 		return n, err
 	}
-	if refusal := c.headerBytes.take(int64(n) * headerWeight); refusal != nil {
+	if refusal := c.headerBytes.Take(int64(n) * service.HeaderWeight); refusal != nil {
 		return 0, refusal
 	}
-	c.charged.Add(int64(n) * headerWeight)
+	c.charged.Add(int64(n) * service.HeaderWeight)
 	return n, err
 }
 
@@ -51,26 +53,26 @@ func (c *conn) endRequest() {
 	c.authorized.Store(false)
 	c.read.Store(0)
 	if charged := c.charged.Swap(0); charged > 0 {
-		c.headerBytes.release(charged)
+		c.headerBytes.Release(charged)
 	}
 }
 
-// Write is patient for each piece in turn, so that a client which reads steadily is not cut off
+// Write renews its deadline for each piece, so that a client which reads steadily is not cut off
 // for the size of the write.
 func (c *conn) Write(p []byte) (int, error) {
 	if c.gathering {
 		c.gathered = append(c.gathered, p...)
 		return len(p), nil
 	}
-	written, patience := 0, newPatience(c.timeout)
+	written, stall := 0, newStallBudget(c.timeout)
 	for {
-		if err := c.SetWriteDeadline(time.Now().Add(patience.left)); err != nil {
+		if err := c.SetWriteDeadline(time.Now().Add(stall.left)); err != nil {
 			return written, err
 		}
 		n, err := c.TCPConn.Write(p[written:])
 		written += n
-		patience.settle(patience.left, n)
-		if !isTimeout(err) || patience.left < c.timeout/2 {
+		stall.record(stall.left, n)
+		if !isTimeout(err) || stall.left < c.timeout/2 {
 			return written, err
 		}
 	}

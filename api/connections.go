@@ -7,13 +7,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
-)
 
-const (
-	// smallHeader is how much any connection may send before a request on it is authorized.
-	smallHeader = 16 << 10
-	// headerWeight is the most memory that net/http needs for a byte of a header.
-	headerWeight = 16
+	"github.com/onticdb/ontic/service"
 )
 
 // A listener bounds the number of connections, and the memory that their headers take. Both are
@@ -22,16 +17,16 @@ type listener struct {
 	*net.TCPListener
 	timeout     time.Duration
 	limit       int
-	headerBytes quota
+	headerBytes *service.Quota
 
 	mu   sync.Mutex
 	open map[*conn]struct{}
 }
 
-func newListener(l *net.TCPListener, limits Limits, memory int64) *listener {
+func newListener(l *net.TCPListener, limits service.Limits, headerBytes *service.Quota) *listener {
 	return &listener{
 		TCPListener: l, timeout: limits.ClientTimeout, limit: limits.Connections, open: map[*conn]struct{}{},
-		headerBytes: quota{unit: "bytes of large headers", limit: max(memory/16, 2*headerWeight*http.DefaultMaxHeaderBytes)},
+		headerBytes: headerBytes,
 	}
 }
 
@@ -41,7 +36,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		c := &conn{TCPConn: accepted, timeout: l.timeout, headerBytes: &l.headerBytes}
+		c := &conn{TCPConn: accepted, timeout: l.timeout, headerBytes: l.headerBytes}
 		if l.admit(c) {
 			return c, nil
 		}

@@ -12,7 +12,7 @@ import (
 // console's origin, and in RDF/XML whoever writes a predicate chooses an element.
 var inertPolicy = []string{"default-src 'none'; sandbox"}
 
-func (s *Server) addConsole() {
+func addConsole(router *echo.Echo) {
 	serve := func(c echo.Context) error {
 		if !console.Serve(c.Response(), c.Request()) {
 			return echo.ErrNotFound
@@ -20,6 +20,6 @@ func (s *Server) addConsole() {
 		return nil
 	}
 	for _, path := range []string{"/", console.AssetPath + "*"} {
-		s.router.Match([]string{http.MethodGet, http.MethodHead}, path, serve)
+		router.Match([]string{http.MethodGet, http.MethodHead}, path, serve)
 	}
 }

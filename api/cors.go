@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/wire"
 )
 
-// corsPolicy decides which web pages may call the server. Echo's middleware would run on every
-// request; this runs only on those with an Origin.
+// corsPolicy decides which web pages may call the server. Echo's middleware and rs/cors would run on
+// every request, and answer a preflight from an origin that is not allowed with 204; this runs only on
+// requests with an Origin, and leaves such a preflight to the router's error.
 type corsPolicy struct {
 	origins    []string
 	protection *http.CrossOriginProtection
@@ -35,7 +37,7 @@ func (p *corsPolicy) answer(w http.ResponseWriter, r *http.Request) bool {
 	header["Vary"] = varyHeader
 	header.Set("Access-Control-Allow-Origin", origin)
 	if r.Method != http.MethodOptions || r.Header.Get("Access-Control-Request-Method") == "" {
-		header.Set("Access-Control-Expose-Headers", "ETag, Location, Retry-After, WWW-Authenticate, "+RequestIDHeader+", "+AuthorityHeader+", "+CommitHeader+", "+CountHeader)
+		header.Set("Access-Control-Expose-Headers", "ETag, Location, Retry-After, WWW-Authenticate, "+wire.RequestIDHeader+", "+wire.AuthorityHeader+", "+wire.CommitHeader+", "+wire.CountHeader)
 		return false
 	}
 	header.Set("Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE")

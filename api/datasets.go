@@ -2,94 +2,70 @@ package api
 
 import (
 	"cmp"
-	"errors"
 	"net/http"
 
-	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
-// DatasetList is the answer to GET /v1/datasets.
-type DatasetList struct {
-	Datasets []dataset.Info `json:"datasets"`
-}
-
-func (s *Server) listDatasets(c *call) error {
-	list := DatasetList{Datasets: []dataset.Info{}}
-	for _, name := range s.catalog.Names() {
-		if s.permit(c.token, readDataset, name) != nil {
-			continue
-		}
-		info, err := s.catalog.Describe(c.ctx(), name, c.actor())
-		if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Forbidden) { // dropped meanwhile, or its policy fails
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		list.Datasets = append(list.Datasets, info)
+func datasetRoutes() []route {
+	return []route{
+		answering(routes.ListDatasets, listDatasets),
+		answering(routes.GetDataset, describeDataset),
+		answering(routes.PutDataset, configureDataset).with(options{conditions: onlyIfAbsent}),
+		answering(routes.PatchDataset, configureDataset).with(options{conditions: onlyIfAbsent}),
+		bind(routes.DropDataset, using((*call).admin, dropDataset), options{runs: service.OnMember}),
 	}
-	return sendJSON(c, http.StatusOK, list)
 }
 
-func (s *Server) getDataset(c *call) error { return c.sendInfo(http.StatusOK) }
+func listDatasets(c *call) (wire.DatasetList, error) {
+	infos, err := c.caller.Datasets(c.ctx())
+	return wire.DatasetList{Datasets: infos}, err
+}
 
-func (c *call) sendInfo(status int) error {
-	d, err := c.access()
+func describeDataset(c *call) (wire.DatasetInfo, error) {
+	history, err := c.history()
 	if err != nil {
-		return err
+		return wire.DatasetInfo{}, err
 	}
-	info, err := d.Describe(c.ctx())
-	if err != nil {
-		return err
+	info, err := history.Describe(c.ctx())
+	if err == nil {
+		c.nameCommit(info.Commit.ID)
 	}
-	c.nameCommit(info.Commit.ID)
-	return sendJSON(c, status, info)
+	return info, err
 }
 
-// putDataset creates the dataset, or changes the options that the body names and keeps the rest.
-func (s *Server) putDataset(c *call) error {
+// configureDataset creates the dataset, or changes the options that the body names and keeps the rest.
+func configureDataset(c *call) (info wire.DatasetInfo, _ error) {
+	admin, err := c.admin()
+	if err != nil {
+		return info, err
+	}
 	changes, err := c.jsonText()
 	if err != nil {
-		return err
+		return info, err
 	}
-	created, err := s.configure(c, changes)
+	mode := service.CreateOrChange
+	switch patch, ifAbsent := c.Request().Method == http.MethodPatch, c.Request().Header.Get("If-None-Match") == "*"; {
+	case patch && ifAbsent:
+		_, missing := c.dataset()
+		return info, cmp.Or(missing, preconditionFailed("If-None-Match failed: the dataset exists"))
+	case patch:
+		mode = service.ChangeOnly
+	case ifAbsent:
+		mode = service.CreateOnly
+	}
+	created, err := admin.Configure(c.ctx(), mode, func(o *wire.DatasetOptions) error { return parseJSON(changes, o) })
 	if err != nil {
-		return err
+		return info, err
 	}
-	return c.sendInfo(createdStatus(created))
+	c.status = createdStatus(created)
+	return describeDataset(c)
 }
 
-func (s *Server) configure(c *call, changes []byte) (created bool, _ error) {
-	s.configuring.Lock()
-	defer s.configuring.Unlock()
-	options := dataset.DefaultOptions()
-	d, missing := c.dataset()
-	if errors.Is(missing, dataset.ErrElsewhere) {
-		return false, missing
-	}
-	create := missing != nil || c.Request().Header.Get("If-None-Match") == "*"
-	if !create {
-		options = d.Options()
-	} else if c.Request().Method == http.MethodPatch {
-		return false, cmp.Or(missing, preconditionFailed("If-None-Match failed: the dataset exists"))
-	}
-	if err := parseJSON(changes, &options); err != nil {
-		return false, err
-	}
-	if !create && options == d.Options() {
-		return false, nil
-	}
-	options.NoUnionDefaultGraph = !options.UnionDefaultGraph
-	if create {
-		_, err := s.catalog.Create(c.ctx(), c.name, options)
-		return true, err
-	}
-	return false, s.catalog.SetOptions(c.ctx(), c.name, options)
-}
-
-func (s *Server) dropDataset(c *call) error {
-	if err := s.catalog.Drop(c.ctx(), c.name); err != nil {
+func dropDataset(c *call, admin service.DatasetAdmin) error {
+	if err := admin.Drop(c.ctx()); err != nil {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent)

@@ -4,11 +4,12 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 const (
@@ -25,12 +26,12 @@ const (
 func sd(name string) rdf.Term { return rdf.IRI(sdNamespace + name) }
 
 // describeService answers with a SPARQL 1.1 Service Description.
-func (s *Server) describeService(c *call) error {
+func describeService(c *call) error {
 	chosen, err := c.negotiate(graphOffers)
 	if err != nil {
 		return err
 	}
-	reader, err := c.read(c.ctx())
+	reader, err := openReader(c)
 	if err != nil {
 		return err
 	}
@@ -53,7 +54,7 @@ type description []rdf.Quad
 
 func (d *description) add(s, p, o rdf.Term) { *d = append(*d, rdf.Quad{S: s, P: p, O: o}) }
 
-func (d *description) service(endpoint rdf.Term, options dataset.Options) {
+func (d *description) service(endpoint rdf.Term, options wire.DatasetOptions) {
 	d.add(endpoint, vocab.RDFType, sd("Service"))
 	d.add(endpoint, sd("endpoint"), endpoint)
 	for _, language := range []string{"SPARQL10Query", "SPARQL11Query", "SPARQL11Update"} {
@@ -72,7 +73,7 @@ func (d *description) service(endpoint rdf.Term, options dataset.Options) {
 	}
 }
 
-func (d *description) dataset(endpoint, name rdf.Term, reader *dataset.Reader) {
+func (d *description) dataset(endpoint, name rdf.Term, reader service.Reader) {
 	snapshot := reader.Snapshot()
 	d.add(endpoint, sd("defaultDataset"), name)
 	d.add(name, vocab.RDFType, sd("Dataset"))

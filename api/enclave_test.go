@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 )
@@ -14,7 +13,7 @@ func annotate(object, edit string) request {
 }
 
 func TestAnnotationsObeyTheReadPolicy(t *testing.T) {
-	s := startRail(t, api.Config{}, nil)
+	s := startRail(t, nil)
 	dispatcher, inspector := s.withRole("dispatcher"), s.withRole("inspector")
 	readOnly := s.token(dataset.Grant{Actor: "trainee", Roles: []string{"dispatcher"}, ReadOnly: true})
 	const shipment = `"object_type": "Shipment", "object_id": "shp-801"`
@@ -37,7 +36,7 @@ func TestAnnotationsObeyTheReadPolicy(t *testing.T) {
 }
 
 func TestAnAnnotationIsNoFactAndNoCommit(t *testing.T) {
-	s := startRail(t, api.Config{}, nil)
+	s := startRail(t, nil)
 	history, wagon := request{path: d + "/commits"}, request{path: d + "/objects/Wagon/wag-520"}
 	before := s.expect(http.StatusOK, history).body + s.expect(http.StatusOK, wagon).body
 	s.expect(http.StatusOK, annotate("Wagon/wag-520", `{"add_tags": ["approved"], "notes": {"status": "in_service"}}`))

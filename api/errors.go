@@ -5,10 +5,13 @@ import (
 	"errors"
 	"net/http"
 	"os"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 // A statusError is a fault for which HTTP has a more exact status than its code's usual one.
@@ -58,6 +61,11 @@ func describeError(err error, r *http.Request) (int, *fault.Error) {
 	if known, ok := errors.AsType[*statusError](err); ok {
 		return known.status, known.fault
 	}
+	if limit, ok := errors.AsType[*service.LimitError](err); ok && limit.RetryAfter > 0 {
+		return http.StatusTooManyRequests, limit.Fault
+	} else if ok {
+		return http.StatusRequestEntityTooLarge, limit.Fault
+	}
 	known, ok := errors.AsType[*fault.Error](err)
 	switch {
 	case ok && known.Code != fault.Internal:
@@ -79,7 +87,7 @@ func describeError(err error, r *http.Request) (int, *fault.Error) {
 func (s *Server) report(err error, r *http.Request) (int, *fault.Error) {
 	status, failure := describeError(err, r)
 	if failure.Code == fault.Internal && r.Context().Err() == nil {
-		s.log.Error("request failed", "request", r.Header.Get(RequestIDHeader), "method", r.Method, "path", r.URL.Path, "error", err)
+		s.log.Error("request failed", "request", r.Header.Get(wire.RequestIDHeader), "method", r.Method, "path", r.URL.Path, "error", err)
 	}
 	return status, failure
 }
@@ -102,7 +110,10 @@ func (s *Server) handleError(err error, c echo.Context) {
 	header.Del("Location")
 	switch status {
 	case http.StatusUnauthorized:
-		header["Www-Authenticate"] = (&call{Context: c, server: s}).challenges()
+		header["Www-Authenticate"] = challenges(&call{Context: c, server: s})
+	case http.StatusTooManyRequests:
+		limit, _ := errors.AsType[*service.LimitError](err) // No other error has this status.
+		header.Set("Retry-After", strconv.Itoa(limit.RetryAfter))
 	case http.StatusServiceUnavailable:
 		header.Set("Retry-After", "1")
 	}

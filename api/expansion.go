@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/service"
 )
 
 // Text compresses by far less than maxExpansion, so past freeExpansion such a ratio is refused
@@ -17,22 +18,22 @@ const (
 
 // An expansion bounds what a body decompresses to, over all the streams read through it.
 type expansion struct {
-	body        *body
-	size        int64
-	zstdStreams *quota
+	body         *body
+	size         int64
+	zstdDecoders *service.Quota
 }
 
-func (c *call) newExpansion() *expansion {
-	return &expansion{body: &c.body, zstdStreams: &c.server.zstdStreams}
+func newExpansion(c *call) *expansion {
+	return &expansion{body: &c.body, zstdDecoders: &c.server.node.Quotas.ZstdDecoders}
 }
 
 // decompress calls read with the content of a stream, which is compressed if its name says so.
 func (e *expansion) decompress(name string, stream io.Reader, read func(io.Reader) error) error {
 	if strings.EqualFold(path.Ext(name), ".zst") {
-		if err := e.zstdStreams.take(1); err != nil {
+		if err := e.zstdDecoders.Take(1); err != nil {
 			return err
 		}
-		defer e.zstdStreams.release(1)
+		defer e.zstdDecoders.Release(1)
 	}
 	content, err := rdfio.Decompress(name, stream)
 	if err != nil {
@@ -45,11 +46,12 @@ func (e *expansion) decompress(name string, stream io.Reader, read func(io.Reade
 func (e *expansion) bound(decompressed io.Reader) io.Reader {
 	return readerFunc(func(p []byte) (int, error) {
 		n, err := decompressed.Read(p)
-		switch e.size += int64(n); {
+		e.size += int64(n)
+		switch {
 		case e.size > int64(e.body.limit):
-			e.body.end = tooLarge("the request decompresses to more than the limit of %s", e.body.limit)
+			e.body.end = service.TooLarge("the request decompresses to more than the limit of %s", e.body.limit)
 		case e.size > freeExpansion && e.size/maxExpansion > e.body.read:
-			e.body.end = tooLarge("the request decompresses to more than %d times its size; send it uncompressed", maxExpansion)
+			e.body.end = service.TooLarge("the request decompresses to more than %d times its size; send it uncompressed", maxExpansion)
 		default:
 			return n, err
 		}

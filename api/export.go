@@ -10,12 +10,12 @@ import (
 )
 
 // getData reads a graph or the whole dataset.
-func (s *Server) getData(c *call) error {
-	t, err := c.target()
+func getData(c *call) error {
+	t, err := targetOf(c)
 	if err != nil {
 		return err
 	}
-	reader, err := c.read(c.ctx())
+	reader, err := openReader(c)
 	if err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func (s *Server) getData(c *call) error {
 	if err != nil {
 		return err
 	}
-	if answered, err := c.answerFromHeaders(reader.Commit().ID, chosen); answered || err != nil {
+	if answered, err := answerFromHeaders(c, reader.Commit().ID, chosen); answered || err != nil {
 		return err
 	}
 	prefixes, err := reader.Prefixes()
@@ -40,7 +40,7 @@ func (s *Server) getData(c *call) error {
 }
 
 // answerFromHeaders tags a read, and answers it if it needs no body.
-func (c *call) answerFromHeaders(commit string, chosen *offer) (answered bool, _ error) {
+func answerFromHeaders(c *call, commit string, chosen *offer) (answered bool, _ error) {
 	r, header := c.Request(), c.Response().Header()
 	if match := r.Header["If-Match"]; match != nil && !listsCommit(match, commit) {
 		return false, preconditionFailed("If-Match failed: the dataset is at commit %s", commit)

@@ -9,24 +9,25 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 func joinWith(endpoint string) request {
 	return query(fmt.Sprintf("SELECT ?here ?there { ?s <urn:p> ?here SERVICE <%s> { ?s <urn:q> ?there } }", endpoint))
 }
 
-func allowing(url string) api.Config {
-	return api.Config{Federation: api.Federation{AllowedHosts: []string{strings.TrimPrefix(url, "http://")}}}
+func allowing(url string) service.Config {
+	return service.Config{Federation: service.Federation{AllowedHosts: []string{strings.TrimPrefix(url, "http://")}}}
 }
 
 func TestLocalServiceRunsUnderTheCallersRights(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.commit("INSERT DATA { <urn:s> <urn:p> 1 }")
 	s.expect(http.StatusCreated, request{method: "POST", path: "/v1/datasets/e/load", contentType: "text/turtle", body: "<urn:s> <urn:q> 2 ."})
-	scoped := s.token(dataset.Grant{Actor: "partner", Roles: []string{api.RoleWriter}, Datasets: []string{"d"}})
+	scoped := s.token(dataset.Grant{Actor: "partner", Roles: []string{wire.RoleWriter}, Datasets: []string{"d"}})
 	for _, endpoint := range []string{"urn:ontic:dataset:e", "../e/sparql", s.url + "/v1/datasets/e/sparql"} {
 		equal(t, endpoint, s.rows(joinWith(endpoint)), "1,2")
 		s.fails(http.StatusForbidden, fault.Forbidden, joinWith(endpoint).as(scoped))
@@ -39,7 +40,7 @@ func TestLocalServiceRunsUnderTheCallersRights(t *testing.T) {
 }
 
 func TestServiceJoinsAnotherServer(t *testing.T) {
-	far := start(t, api.Config{})
+	far := start(t, service.Config{})
 	far.commit("INSERT DATA { <urn:s> <urn:q> 2 . <urn:other> <urn:q> 3 }")
 	check(t, far.catalog.SetOptions(t.Context(), "d", dataset.Options{AnonymousRead: true}))
 	near := start(t, allowing(far.url))
@@ -60,7 +61,7 @@ func TestOnlyListedHostsAreReachedAndNeverWithTheToken(t *testing.T) {
 	defer mock.Close()
 	ask := query("ASK { SERVICE <" + mock.URL + "> { } }")
 
-	closed := start(t, api.Config{})
+	closed := start(t, service.Config{})
 	closed.fails(http.StatusForbidden, fault.Forbidden, ask)
 	closed.fails(http.StatusForbidden, fault.Forbidden, update("LOAD <"+mock.URL+">"))
 	equal(t, "requests by default", requests.Load(), 0)

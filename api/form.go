@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"strconv"
+	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
@@ -119,6 +120,34 @@ func (f form) number(name string, fallback, high int) (int, error) {
 		return 0, fault.New(fault.InvalidArguments, "%s must be a number from %d to %d, not %q", name, low, high, f.get(name))
 	}
 	return value, nil
+}
+
+// duration reads a parameter such as 500ms or 2m. A bare number is seconds, and no parameter is 0.
+func (f form) duration(name string) (time.Duration, error) {
+	text := f.get(name)
+	if text == "" {
+		return 0, nil
+	}
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return 0, fault.New(fault.InvalidArguments, "%s must be a duration such as 500ms or 30s, not %q", name, f.get(name))
+	}
+	return d, nil
+}
+
+// moment reads a time, which is zero if the parameter is absent.
+func (f form) moment(name string) (time.Time, error) {
+	if !f.has(name) {
+		return time.Time{}, nil
+	}
+	moment, err := time.Parse(time.RFC3339, f.get(name))
+	if err != nil {
+		return moment, fault.New(fault.InvalidArguments, "%s must be a time such as 2026-01-31T09:00:00Z, not %q", name, f.get(name))
+	}
+	return moment, nil
 }
 
 // iris returns every value of a field that holds absolute IRIs.

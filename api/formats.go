@@ -1,13 +1,11 @@
 package api
 
-import "github.com/onticdb/ontic/rdf/rdfio"
+import (
+	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/wire"
+)
 
-// The media types of SPARQL requests and of the change feed.
 const (
-	QueryType  = "application/sparql-query"
-	UpdateType = "application/sparql-update"
-	PatchType  = "application/rdf-patch"
-
 	formType      = "application/x-www-form-urlencoded"
 	multipartType = "multipart/form-data"
 )
@@ -16,7 +14,7 @@ const (
 var (
 	jsonOffer   = newOffer("json", "application/json")
 	textOffer   = newOffer("text", "text/plain")
-	patchOffer  = newOffer("patch", PatchType, "text/rdf-patch")
+	patchOffer  = newOffer("patch", wire.PatchType, "text/rdf-patch")
 	eventsOffer = newOffer("events", "text/event-stream")
 
 	solutionOffers = []offer{
@@ -46,4 +44,13 @@ func rdfOffers(formats ...rdfio.Format) []offer {
 		offers[i] = newOffer(string(format), format.MediaType(), format.MediaTypes()[1:]...)
 	}
 	return offers
+}
+
+// rdfUploads are the media types in which RDF can be sent.
+func rdfUploads() []string {
+	types := []string{multipartType}
+	for _, o := range graphOffers {
+		types = append(types, o.mediaType)
+	}
+	return types
 }

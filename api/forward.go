@@ -10,30 +10,30 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/raftstore/peer"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 // schemeHeader tells the answering member how the client reached the first one.
 const schemeHeader = "Ontic-Forwarded-Scheme"
 
-// forward passes a request on over the members' TLS. It carries the caller's own credential, which
-// the other member checks again: no member speaks for an actor.
-func (s *Server) forward(c *call, to peer.Peer, body *replay) (elsewhere bool, _ error) {
+// forward passes a request on to another member, with the caller's own credentials.
+func forward(c *call, to *service.Member, body *replay) (elsewhere bool, _ error) {
 	var sent atomic.Bool
 	ctx := httptrace.WithClientTrace(c.ctx(), &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
 	in := c.Request()
-	out := c.memberRequest(ctx, in.Method, &url.URL{Path: in.URL.Path, RawPath: in.URL.RawPath, RawQuery: in.URL.RawQuery}, in.Header.Clone())
+	out := memberRequest(ctx, c, in.Method, &url.URL{Path: in.URL.Path, RawPath: in.URL.RawPath, RawQuery: in.URL.RawQuery}, in.Header.Clone())
 	for _, name := range []string{"Connection", "Keep-Alive", "Proxy-Connection", "Te", "Transfer-Encoding", "Upgrade", "Expect"} {
 		delete(out.Header, name)
 	}
-	if out.ContentLength = in.ContentLength; in.ContentLength != 0 {
-		out.Body = body.begin(s.limits.ClientTimeout)
+	out.ContentLength = in.ContentLength
+	if in.ContentLength != 0 {
+		out.Body = body.begin(c.server.limits.ClientTimeout)
 	}
-	response, err := s.peers.Forward(to, out)
+	response, err := to.Forward(out)
 	switch {
-	case err != nil && sent.Load() && !c.safe():
+	case err != nil && sent.Load() && !c.op.Safe:
 		return false, fault.New(fault.Timeout, "member %s took the request and did not answer, so it may or may not have been committed; check before repeating it", to.Name)
 	case err != nil && c.ctx().Err() != nil:
 		return false, c.ctx().Err()
@@ -42,20 +42,20 @@ func (s *Server) forward(c *call, to peer.Peer, body *replay) (elsewhere bool, _
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusMisdirectedRequest {
-		return true, fault.New(fault.Unavailable, "the request changed nothing: %w", dataset.ErrElsewhere)
+		return true, fault.New(fault.Unavailable, "the request changed nothing: %w", service.ErrElsewhere)
 	}
-	s.metrics.forwarded.Inc()
+	c.server.metrics.forwarded.Inc()
 	return false, relay(c, response)
 }
 
-func (c *call) memberRequest(ctx context.Context, method string, target *url.URL, header http.Header) *http.Request {
+func memberRequest(ctx context.Context, c *call, method string, target *url.URL, header http.Header) *http.Request {
 	header.Set(schemeHeader, c.scheme())
-	header.Set(RequestIDHeader, requestID(c))
+	header.Set(wire.RequestIDHeader, requestID(c))
 	return (&http.Request{Method: method, URL: target, Host: c.Request().Host, Header: header}).WithContext(ctx)
 }
 
 func (c *call) scheme() string {
-	if c.Request().TLS != nil || c.forwarded && c.Request().Header.Get(schemeHeader) == "https" {
+	if c.Request().TLS != nil || c.op.Forwarded && c.Request().Header.Get(schemeHeader) == "https" {
 		return "https"
 	}
 	return "http"
@@ -68,7 +68,7 @@ func relay(c *call, response *http.Response) error {
 	if response.ContentLength < 0 { // It may be a feed, whose events must not wait.
 		c.Response().Flush()
 		out = flushingWriter{c}
-		defer context.AfterFunc(c.server.stopping, func() {
+		defer context.AfterFunc(c.server.node.Stopping(), func() {
 			if strings.HasPrefix(response.Header.Get("Content-Type"), eventsOffer.mediaType) {
 				_ = response.Body.Close() // That ends the copy.
 			}

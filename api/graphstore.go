@@ -2,18 +2,35 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"iter"
 	"net/http"
 	"strings"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
+
+func dataRoutes() []route {
+	upload := options{conditions: allConditions, stream: true, guard: true, takes: rdfUploads()}
+	table := []route{bind(routes.Load, loadData, upload)}
+	for _, r := range []route{
+		bind(routes.GetData, getData, options{conditions: allConditions, stream: true, gives: graphOffers}),
+		bind(routes.PutData, writeData, upload),
+		bind(routes.PostData, writeData, upload),
+		bind(routes.DeleteData, deleteData, options{conditions: allConditions, guard: true}),
+	} {
+		direct := r // It names the graph by the rest of the path (section 4.1).
+		direct.Path += "/*"
+		table = append(table, r, direct)
+	}
+	return table
+}
 
 // A target is what a Graph Store request names (SPARQL 1.1 Graph Store HTTP Protocol, section 4).
 type target struct {
@@ -21,7 +38,7 @@ type target struct {
 	name  rdf.Term // zero: the default graph
 }
 
-func (c *call) target() (target, error) {
+func targetOf(c *call) (target, error) {
 	var names []string
 	if c.Param("*") != "" {
 		names = append(names, c.origin()+c.Request().URL.EscapedPath())
@@ -64,7 +81,7 @@ func (t target) namedGraphs(s *graph.Snapshot) iter.Seq2[graph.ID, rdf.Term] {
 			return
 		}
 		for id := range s.Graphs() {
-			if name := s.Term(id); !dataset.Protected(name) && !yield(id, name) {
+			if name := s.Term(id); !service.IsProtected(name) && !yield(id, name) {
 				return
 			}
 		}
@@ -91,37 +108,37 @@ func (t target) place(q rdf.Quad) (rdf.Quad, error) {
 }
 
 // writeData is PUT, which replaces a graph, and POST, which adds to it.
-func (s *Server) writeData(c *call) error {
-	t, err := c.target()
+func writeData(c *call) error {
+	t, err := targetOf(c)
 	if err != nil {
 		return err
 	}
-	var load dataset.Load
+	var load service.Load
 	if c.Request().Method == http.MethodPut {
 		if t.whole {
 			return fault.New(fault.InvalidArguments, "PUT replaces one graph: name it with ?graph=IRI or ?default")
 		}
 		load.Replace = []rdf.Term{t.name}
 	}
-	if load.Write, err = c.write(t.exists); err != nil {
+	if load.Write, err = conditionalWrite(c, t.exists); err != nil {
 		return err
 	}
-	d, err := c.dataset()
+	writer, err := c.writer()
 	if err != nil {
 		return err
 	}
-	status, err := writeStatus(c.ctx(), d.As(c.actor()), t)
+	status, err := readLatest(c, func(reader service.Reader) (int, error) { return createdStatus(!t.exists(reader.Snapshot())), nil })
 	if err != nil {
 		return err
 	}
-	return c.withUpload(s.limits.UploadSize, cmp.Or(t.name.Value(), c.datasetURL("/data")), func(u *upload) error {
+	return withUpload(c, c.server.limits.UploadSize, cmp.Or(t.name.Value(), c.datasetURL("/data")), func(u *upload) error {
 		if !t.whole {
 			u.place = t.place
-		} else if u.newGraph, err = c.newGraph(); err != nil {
+		} else if u.newGraph, err = nameNewGraph(c); err != nil {
 			return err
 		}
 		load.Documents, load.Prefixes = u.documents, &u.prefixes
-		result, err := d.Load(c.ctx(), load)
+		result, err := writer.Load(c.ctx(), load)
 		switch {
 		case !result.Changed:
 			status = http.StatusOK
@@ -129,82 +146,64 @@ func (s *Server) writeData(c *call) error {
 			status = http.StatusCreated
 			c.Response().Header().Set("Location", u.newGraph.name.Value())
 		}
-		return c.sendResult(status, result, err)
+		return sendResult(c, status, result, err)
 	})
 }
 
-// newGraph names the graph for triples that are posted to the store itself (section 5.5).
-func (c *call) newGraph() (*newGraph, error) {
+// nameNewGraph names the graph for triples that are posted to the store itself (section 5.5).
+func nameNewGraph(c *call) (*newGraph, error) {
 	name := c.datasetURL("/data/" + strings.ToLower(rand.Text()))
 	base, err := c.base(name)
 	return &newGraph{target: target{name: rdf.IRI(name)}, base: base}, err
 }
 
-func writeStatus(ctx context.Context, d dataset.Access, t target) (int, error) {
-	reader, err := d.Read(ctx, dataset.At{})
-	if err != nil {
-		return 0, err
-	}
-	defer reader.Close()
-	if t.exists(reader.Snapshot()) {
-		return http.StatusOK, nil
-	}
-	return http.StatusCreated, nil
-}
-
-func (s *Server) deleteData(c *call) error {
-	t, err := c.target()
+func deleteData(c *call) error {
+	t, err := targetOf(c)
 	if err != nil {
 		return err
 	}
 	if t.whole {
 		return fault.New(fault.InvalidArguments, "DELETE removes one graph: name it with ?graph=IRI or ?default")
 	}
-	d, err := c.dataset()
+	writer, err := c.writer()
 	if err != nil {
 		return err
 	}
-	write, err := c.write(t.exists)
+	write, err := conditionalWrite(c, t.exists)
 	if err != nil {
 		return err
 	}
 	// As a load of nothing, removing a large graph keeps no other writer waiting.
-	result, err := d.Load(c.ctx(), dataset.Load{Write: write, Replace: []rdf.Term{t.name}})
+	result, err := writer.Load(c.ctx(), service.Load{Write: write, Replace: []rdf.Term{t.name}})
 	if err == nil && !result.Changed && result.Removed == 0 && !t.name.IsZero() {
 		return t.notFound()
 	}
-	return c.sendResult(http.StatusOK, result, err)
+	return sendResult(c, http.StatusOK, result, err)
 }
 
-// load adds documents of any format in one commit. Triples go to the default graph or the one
+// loadData adds documents of any format in one commit. Triples go to the default graph or the one
 // named, and an administrator's load creates the dataset.
-func (s *Server) load(c *call) error {
-	t, err := c.target()
+func loadData(c *call) error {
+	t, err := targetOf(c)
 	if err != nil {
 		return err
 	}
-	var load dataset.Load
+	var load service.Load
 	if load.ReplaceLoaded, err = c.params.flag("replace"); err != nil {
 		return err
 	}
-	if load.Write, err = c.write(nil); err != nil {
+	if load.Write, err = conditionalWrite(c, nil); err != nil {
 		return err
 	}
-	maxErrors, err := c.params.number("max-errors", rdfio.DefaultMaxErrors, MostListedErrors)
+	maxErrors, err := c.params.number("max-errors", rdfio.DefaultMaxErrors, wire.MostListedErrors)
 	if err != nil {
 		return err
 	}
-	commit := func(ctx context.Context, l dataset.Load) (dataset.Result, error) {
-		return s.catalog.Load(ctx, c.name, l)
+	loader, err := c.caller.Loader(c.op.Dataset)
+	if err != nil {
+		return err
 	}
-	if c.require(manageDataset) != nil {
-		d, err := c.dataset()
-		if err != nil {
-			return err
-		}
-		commit = d.Load
-	}
-	return c.withUpload(s.limits.UploadSize, c.datasetURL("/data"), func(u *upload) error {
+	return withUpload(c, c.server.limits.UploadSize, c.datasetURL("/data"), func(u *upload) error {
 		u.errors.Max, u.replacing = maxErrors, load.ReplaceLoaded
 		if !t.whole {
 			u.place = func(q rdf.Quad) (rdf.Quad, error) {
@@ -213,8 +212,8 @@ func (s *Server) load(c *call) error {
 			}
 		}
 		load.Documents, load.Prefixes = u.documents, &u.prefixes
-		result, err := commit(c.ctx(), load)
-		return c.sendResult(createdStatus(result.Created), result, err)
+		result, err := loader.Load(c.ctx(), load)
+		return sendResult(c, createdStatus(result.Created), result, err)
 	})
 }
 

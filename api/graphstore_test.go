@@ -14,17 +14,17 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/w3c"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/service"
 )
 
 func TestEntityTags(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	const g = "/data?graph=urn:g"
 	put, get := turtle("PUT", g, "<urn:s> <urn:p> 1 ."), request{path: d + g}
 	s.fails(http.StatusPreconditionFailed, fault.StaleVersion, put.header("If-Match", "*"))
@@ -45,7 +45,7 @@ func TestEntityTags(t *testing.T) {
 }
 
 func TestWholeDatasetRoundTrip(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	const trig = `<urn:s> <urn:p> 01, [ <urn:q> "x"@en ] . <urn:g> { <urn:s> <urn:p> 1.50 }`
 	s.expect(http.StatusOK, turtle("PUT", "/ontology", personShapes))
 	s.expect(http.StatusOK, request{method: "POST", path: d + "/data", contentType: "application/trig", body: trig})
@@ -57,7 +57,7 @@ func TestWholeDatasetRoundTrip(t *testing.T) {
 }
 
 func TestBadWritesChangeNothing(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.commit("INSERT DATA { <urn:kept> <urn:p> 1 }")
 	context := filepath.Join(t.TempDir(), "context.jsonld")
 	check(t, os.WriteFile(context, []byte(`{"@context": {"p": "urn:p"}}`), 0o600))
@@ -107,7 +107,7 @@ func document(name, text string) client.Document {
 }
 
 func TestUploadKeepsDocumentsApart(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	one, two := document("one.ttl", "_:b <urn:p> <x> ."), document("dir/twö.ttl.gz", compress(t, "_:b <urn:p> <x> ."))
 	one.Base, two.Base = "file:///one/", "file:///two/"
 	must(s.client().Dataset("d").Load(t.Context(), client.Load{Documents: []client.Document{one, two}}))(t)
@@ -136,7 +136,7 @@ func multipartOf(path string, files ...string) request {
 }
 
 func TestReplaceTakesTheGraphsThatTheFilesName(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.expect(http.StatusOK, multipartOf("/load", "all.trig", `<s> <p> "a" . <urn:g> { <s> <p> "b" } <urn:h> { <s> <p> "c" }`))
 	for _, step := range []struct {
 		load request
@@ -180,7 +180,7 @@ func TestARestrictedWriterReplacesOnlyWhatItsFilesName(t *testing.T) {
 }
 
 func TestEachPostedPartGoesWhereItWouldAlone(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	const quads = "<urn:s> <urn:p> \"a\" <urn:g> .\n<urn:s> <urn:p> \"b\" ."
 	equal(t, "location", s.expect(http.StatusOK, multipartOf("/data", "1.nq", quads)).Header.Get("Location"), "")
 	equal(t, "values", s.allValues(), "a@g b")
@@ -190,7 +190,7 @@ func TestEachPostedPartGoesWhereItWouldAlone(t *testing.T) {
 }
 
 func TestRefusedUploadLeavesNoDataset(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	large := numbers(200_000)
 	broken := document("broken.ttl", "")
 	broken.Write = func(w io.Writer) error {
@@ -212,7 +212,7 @@ func TestRefusedUploadLeavesNoDataset(t *testing.T) {
 }
 
 func TestAnswersOfEverySizeWithAndWithoutGzip(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.expect(http.StatusOK, turtle("POST", "/data?default", compress(t, numbers(20_000))).header("Content-Encoding", "gzip"))
 	for _, c := range []struct {
 		rows           int

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,9 +9,11 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
 const (
@@ -21,34 +24,34 @@ const (
 	heartbeat = 15 * time.Second
 )
 
-// CountHeader names the response header with the number of commits in a page of the feed.
-const CountHeader = "Ontic-Commit-Count"
-
-// CommitList is the answer to GET /commits.
-type CommitList struct {
-	Commits []dataset.Commit `json:"commits"`
+func historyRoutes() []route {
+	return []route{
+		answering(routes.ListCommits, listCommits),
+		bind(routes.Diff, negotiating(diff), options{stream: true, guard: true, gives: diffOffers}),
+		bind(routes.Changes, negotiating(changeFeed), options{stream: true, gives: feedOffers}),
+		bind(routes.GetNode, describeNode, options{}),
+		bind(routes.NodeHistory, nodeHistory, options{}),
+	}
 }
 
 // A feed is a place in a dataset's history.
 type feed struct {
-	dataset dataset.Access
+	history service.History
 	after   string
 	limit   int
 }
 
-func (c *call) feed() (f feed, err error) {
-	if f.dataset, err = c.access(); err != nil {
+func feedOf(c *call) (f feed, err error) {
+	if f.history, err = c.history(); err != nil {
 		return f, err
 	}
 	if f.limit, err = c.params.number("limit", defaultPageSize, maxPageSize); err != nil {
 		return f, err
 	}
 	// A browser that reconnects repeats the URL, so the header is the later of the two.
-	if f.after = c.Request().Header.Get("Last-Event-ID"); f.after == "" {
-		f.after = c.params.get("after")
-	}
+	f.after = cmp.Or(c.Request().Header.Get("Last-Event-ID"), c.params.get("after"))
 	if f.after == "now" {
-		f.after, err = currentCommit(c.ctx(), f.dataset)
+		f.after, err = currentCommit(c)
 	}
 	return f, err
 }
@@ -59,63 +62,51 @@ func (f *feed) anchor(ctx context.Context) error {
 	if f.after != "" {
 		return nil
 	}
-	oldest, err := f.dataset.Commits(ctx, "", 1)
+	oldest, err := f.history.Commits(ctx, "", 1)
 	if err == nil {
 		f.after = oldest[0].ID
 	}
 	return err
 }
 
-func currentCommit(ctx context.Context, d dataset.Access) (string, error) {
-	reader, err := d.Read(ctx, dataset.At{})
-	if err != nil {
-		return "", err
-	}
-	defer reader.Close()
-	return reader.Commit().ID, nil
+func currentCommit(c *call) (string, error) {
+	return readLatest(c, func(reader service.Reader) (string, error) { return reader.Commit().ID, nil })
 }
 
-// next returns the next page of commits, waiting up to wait for there to be one.
-func (s *Server) next(ctx context.Context, f feed, wait time.Duration) ([]dataset.Commit, error) {
-	commits, err := f.dataset.Commits(ctx, f.after, f.limit)
+// next returns the next page of commits, waiting up to wait for there to be one, or until stopping ends.
+func (f feed) next(ctx, stopping context.Context, wait time.Duration) ([]wire.Commit, error) {
+	commits, err := f.history.Commits(ctx, f.after, f.limit)
 	if err != nil || len(commits) > 0 || wait == 0 {
 		return commits, err
 	}
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	defer context.AfterFunc(s.stopping, cancel)()
-	if err := f.dataset.Wait(waiting, f.after); err != nil && waiting.Err() == nil {
+	defer context.AfterFunc(stopping, cancel)()
+	if err := f.history.Wait(waiting, f.after); err != nil && waiting.Err() == nil {
 		return nil, err
 	}
-	return f.dataset.Commits(ctx, f.after, f.limit)
+	return f.history.Commits(ctx, f.after, f.limit)
 }
 
 // visit passes on the changes of a page of commits.
-func (f feed) visit(ctx context.Context, page []dataset.Commit, visit commitVisitor) error {
+func (f feed) visit(ctx context.Context, page []wire.Commit, visit commitVisitor) error {
 	if len(page) == 0 {
 		return nil
 	}
-	return f.dataset.Changes(ctx, f.after, len(page), visit)
+	return f.history.Changes(ctx, f.after, len(page), visit)
 }
 
-func (s *Server) listCommits(c *call) error {
-	f, err := c.feed()
+func listCommits(c *call) (wire.CommitList, error) {
+	f, err := feedOf(c)
 	if err != nil {
-		return err
+		return wire.CommitList{}, err
 	}
-	commits, err := f.dataset.Commits(c.ctx(), f.after, f.limit)
-	if err != nil {
-		return err
-	}
-	return sendJSON(c, http.StatusOK, CommitList{commits})
+	commits, err := f.history.Commits(c.ctx(), f.after, f.limit)
+	return wire.CommitList{Commits: commits}, err
 }
 
-func (s *Server) diff(c *call) error {
-	chosen, err := c.negotiate(diffOffers)
-	if err != nil {
-		return err
-	}
-	d, err := c.access()
+func diff(c *call, chosen *offer) error {
+	history, err := c.history()
 	if err != nil {
 		return err
 	}
@@ -124,24 +115,20 @@ func (s *Server) diff(c *call) error {
 		return fault.New(fault.InvalidArguments, "the parameter from must name a commit")
 	}
 	if to == "" {
-		if to, err = currentCommit(c.ctx(), d); err != nil {
+		if to, err = currentCommit(c); err != nil {
 			return err
 		}
 	}
-	changes := func(visit func(bool, rdf.Quad) error) error { return d.Diff(c.ctx(), from, to, visit) }
+	changes := func(visit func(bool, rdf.Quad) error) error { return history.Diff(c.ctx(), from, to, visit) }
 	c.nameCommit(to)
 	return send(c, http.StatusOK, chosen, func(w *reply) error {
 		return newChangeWriter(w, chosen.format).diff(from, to, changes)
 	})
 }
 
-// changes is the feed, polled or as server-sent events.
-func (s *Server) changes(c *call) error {
-	chosen, err := c.negotiate(feedOffers)
-	if err != nil {
-		return err
-	}
-	f, err := c.feed()
+// changeFeed is the feed, polled or as server-sent events.
+func changeFeed(c *call, chosen *offer) error {
+	f, err := feedOf(c)
 	if err != nil {
 		return err
 	}
@@ -149,17 +136,17 @@ func (s *Server) changes(c *call) error {
 		return err
 	}
 	if chosen.format == eventsOffer.format {
-		return s.streamChanges(c, f)
+		return streamChanges(c, f)
 	}
-	wait, err := c.duration("wait")
+	wait, err := c.params.duration("wait")
 	if err != nil {
 		return err
 	}
-	page, err := s.next(c.ctx(), f, min(wait, maxWait))
+	page, err := f.next(c.ctx(), c.server.node.Stopping(), min(wait, maxWait))
 	if err != nil {
 		return err
 	}
-	if err := c.authorize(readDataset); err != nil { // the token may have been revoked during the wait
+	if err := c.caller.Authorize(c.ctx(), wire.ToRead, c.op.Dataset); err != nil { // the token may have been revoked during the wait
 		return err
 	}
 	last := f.after
@@ -167,7 +154,7 @@ func (s *Server) changes(c *call) error {
 		last = page[len(page)-1].ID
 	}
 	c.nameCommit(last)
-	c.Response().Header().Set(CountHeader, strconv.Itoa(len(page)))
+	c.Response().Header().Set(wire.CountHeader, strconv.Itoa(len(page)))
 	return send(c, http.StatusOK, chosen, func(w *reply) error {
 		return newChangeWriter(w, chosen.format).page(f.after, last, func(visit commitVisitor) error {
 			return f.visit(c.ctx(), page, visit)
@@ -175,7 +162,7 @@ func (s *Server) changes(c *call) error {
 	})
 }
 
-func (s *Server) streamChanges(c *call, f feed) error {
+func streamChanges(c *call, f feed) error {
 	format := c.params.get("format")
 	if format != "" && format != jsonOffer.format && format != patchOffer.format {
 		return fault.New(fault.InvalidArguments, "format must be json or patch, not %q", format)
@@ -183,10 +170,10 @@ func (s *Server) streamChanges(c *call, f feed) error {
 	c.Response().Header().Set("Cache-Control", "no-cache")
 	return send(c, http.StatusOK, &eventsOffer, func(w *reply) error {
 		// The first round does not wait, so that a bad place gets its status and a good one its headers.
-		for wait := time.Duration(0); s.stopping.Err() == nil; wait = heartbeat {
-			page, err := s.next(c.ctx(), f, wait)
+		for wait := time.Duration(0); c.server.node.Stopping().Err() == nil; wait = heartbeat {
+			page, err := f.next(c.ctx(), c.server.node.Stopping(), wait)
 			if err == nil {
-				err = c.authorize(readDataset) // a stream does not outlive its token
+				err = c.caller.Authorize(c.ctx(), wire.ToRead, c.op.Dataset) // a stream does not outlive its token
 			}
 			if err != nil {
 				return endEvents(c, w, err)
@@ -200,7 +187,7 @@ func (s *Server) streamChanges(c *call, f feed) error {
 }
 
 // sendEvents sends a page of commits, or a heartbeat, and moves past them.
-func (f *feed) sendEvents(ctx context.Context, w *reply, format string, page []dataset.Commit) error {
+func (f *feed) sendEvents(ctx context.Context, w *reply, format string, page []wire.Commit) error {
 	out := newChangeWriter(w, format)
 	if err := f.visit(ctx, page, out.event); err != nil {
 		return err

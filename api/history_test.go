@@ -10,14 +10,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 type feedCommit struct {
 	dataset.Commit
-	Changes []api.Change
+	Changes []wire.QuadChange
 }
 
 type feedPage struct {
@@ -26,7 +27,7 @@ type feedPage struct {
 }
 
 func startWithHistory(t *testing.T) (s *server, first, second dataset.Commit) {
-	s = start(t, api.Config{})
+	s = start(t, service.Config{})
 	first = s.commit(`INSERT DATA { <urn:s> <urn:p> "one" }`).Commit
 	second = s.commit(`DELETE WHERE { ?s ?p ?o } ; INSERT DATA { GRAPH <urn:g> { <urn:s> <urn:p> "t\nwo"@en } }`).Commit
 	return s, first, second
@@ -36,7 +37,7 @@ func TestAsOf(t *testing.T) {
 	s, first, second := startWithHistory(t)
 	values := query("SELECT ?o { ?s ?p ?o }")
 	equal(t, "now", s.rows(values), "\"t\nwo\"")
-	equal(t, "commit header", s.do(values).Header.Get(api.CommitHeader), second.ID)
+	equal(t, "commit header", s.do(values).Header.Get(wire.CommitHeader), second.ID)
 	for _, at := range []string{first.ID, url.QueryEscape(first.Time.Format(time.RFC3339Nano))} {
 		equal(t, at, s.rows(values.with("as-of="+at)), "one")
 	}
@@ -57,7 +58,8 @@ func TestPolledFeedResumes(t *testing.T) {
 	}
 	equal(t, "commits", len(poll("").Commits), 2)
 	page := poll("limit=1")
-	equal(t, "first page", fmt.Sprint(page), fmt.Sprint(feedPage{first.ID, []feedCommit{{first, []api.Change{{"add", "<urn:s>", "<urn:p>", `"one"`, ""}}}}}))
+	added := wire.QuadChange{Op: "add", Subject: "<urn:s>", Predicate: "<urn:p>", Object: `"one"`}
+	equal(t, "first page", fmt.Sprint(page), fmt.Sprint(feedPage{first.ID, []feedCommit{{first, []wire.QuadChange{added}}}}))
 	page = poll("after=" + page.Next)
 	equal(t, "second page", page.Commits[0].Commit, second)
 	equal(t, "its changes", len(page.Commits[0].Changes), 2)
@@ -77,7 +79,7 @@ func TestPolledFeedResumes(t *testing.T) {
 func TestRDFPatch(t *testing.T) {
 	s, first, second := startWithHistory(t)
 	for _, path := range []string{"/diff?from=", "/changes?after="} {
-		patch := s.expect(http.StatusOK, request{path: d + path + first.ID}.header("Accept", api.PatchType)).body
+		patch := s.expect(http.StatusOK, request{path: d + path + first.ID}.header("Accept", wire.PatchType)).body
 		if !strings.HasPrefix(patch, fmt.Sprintf("H id <urn:ontic:commit:%s> .\nH prev <urn:ontic:commit:%s> .\n", second.ID, first.ID)) ||
 			!strings.HasSuffix(patch, "\nTC .\n") {
 			t.Errorf("%s gave:\n%s", path, patch)
@@ -86,7 +88,7 @@ func TestRDFPatch(t *testing.T) {
 		contains(t, patch, "\nD <urn:s> <urn:p> \"one\" .\n")
 		contains(t, patch, "\nA <urn:s> <urn:p> \"t\\nwo\"@en <urn:g> .\n")
 	}
-	net := decode[struct{ Changes []api.Change }](t, s.expect(http.StatusOK, request{path: d + "/diff?from=0"}).body)
+	net := decode[struct{ Changes []wire.QuadChange }](t, s.expect(http.StatusOK, request{path: d + "/diff?from=0"}).body)
 	equal(t, "net difference", fmt.Sprint(net.Changes), `[{add <urn:s> <urn:p> "t\nwo"@en <urn:g>}]`)
 }
 

@@ -25,6 +25,8 @@ import (
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 func newKey(t *testing.T) *ecdsa.PrivateKey {
@@ -59,8 +61,8 @@ func (p provider) sign(changes jwtClaims) string {
 
 func TestJWTsAreCheckedAndMapped(t *testing.T) {
 	p := startProvider(t)
-	s := start(t, api.Config{OIDC: &api.OIDC{
-		Issuer: p.url, Audience: "ontic", RolesClaim: "realm.roles", Roles: map[string][]string{"etl": {api.RoleWriter}}, Datasets: []string{"d"},
+	s := start(t, service.Config{OIDC: &service.OIDC{
+		Issuer: p.url, Audience: "ontic", RolesClaim: "realm.roles", Roles: map[string][]string{"etl": {wire.RoleWriter}}, Datasets: []string{"d"},
 	}})
 	stranger := provider{t, p.url, newKey(t)}
 	unsigned := base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + strings.Split(p.sign(nil), ".")[1] + "."
@@ -79,13 +81,13 @@ func TestJWTsAreCheckedAndMapped(t *testing.T) {
 
 	insert := func(roles ...string) request {
 		return request{
-			method: "POST", path: d + "/sparql", contentType: api.UpdateType, body: "INSERT DATA { <urn:a> <urn:b> 1 }",
+			method: "POST", path: d + "/sparql", contentType: wire.UpdateType, body: "INSERT DATA { <urn:a> <urn:b> 1 }",
 			token: p.sign(jwtClaims{"realm": jwtClaims{"roles": roles}}),
 		}
 	}
 	s.expect(http.StatusOK, request{path: d, token: p.sign(nil)})
 	s.expect(http.StatusForbidden, request{path: "/v1/datasets/other", token: p.sign(nil)})
-	s.expect(http.StatusForbidden, insert(api.RoleAdmin, api.RoleWriter))
+	s.expect(http.StatusForbidden, insert(wire.RoleAdmin, wire.RoleWriter))
 	staff := p.sign(jwtClaims{"realm": jwtClaims{"roles": []string{"operator"}}})
 	s.expect(http.StatusForbidden, request{method: "PUT", path: d + "/controls/suspension", contentType: "application/json", body: `{"owner": "ana"}`, token: staff})
 	contains(t, s.expect(http.StatusOK, insert("etl")).body, `"actor":"ana"`)
@@ -99,18 +101,18 @@ func TestAnIssuerThatFailsIsRetryable(t *testing.T) {
 	defer broken.Close()
 	withoutKeys.SetIssuer(broken.URL)
 	for _, issuer := range []string{broken.URL, broken.URL + "/undiscoverable"} {
-		s := start(t, api.Config{OIDC: &api.OIDC{Issuer: issuer, Audience: "ontic"}})
+		s := start(t, service.Config{OIDC: &service.OIDC{Issuer: issuer, Audience: "ontic"}})
 		s.expect(http.StatusServiceUnavailable, request{path: d, token: provider{t, issuer, newKey(t)}.sign(nil)})
 	}
 }
 
 func TestIdentitySettingsAreChecked(t *testing.T) {
-	for want, config := range map[string]api.Config{
-		"not an https URL": {OIDC: &api.OIDC{Issuer: "http://id.example", Audience: "ontic"}},
-		"oidc.datasets":    {OIDC: &api.OIDC{Issuer: "https://id.example", Audience: "ontic", Datasets: []string{}}},
-		"oidc.audience":    {OIDC: &api.OIDC{Issuer: "https://id.example"}},
-		"keyFile":          {TLS: &api.TLS{CertFile: "cert.pem"}},
-		"not negative":     {RateLimit: api.RateLimit{Actors: map[string]api.Rate{"a": {PerSecond: -1}}}},
+	for want, config := range map[string]interface{ Check() error }{
+		"not an https URL": service.Config{OIDC: &service.OIDC{Issuer: "http://id.example", Audience: "ontic"}},
+		"oidc.datasets":    service.Config{OIDC: &service.OIDC{Issuer: "https://id.example", Audience: "ontic", Datasets: []string{}}},
+		"oidc.audience":    service.Config{OIDC: &service.OIDC{Issuer: "https://id.example"}},
+		"keyFile":          api.Config{TLS: &api.TLS{CertFile: "cert.pem"}},
+		"not negative":     service.Config{RateLimit: service.RateLimit{Actors: map[string]service.Rate{"a": {PerSecond: -1}}}},
 	} {
 		if err := config.Check(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
@@ -119,7 +121,7 @@ func TestIdentitySettingsAreChecked(t *testing.T) {
 }
 
 func TestRateLimitCountsAnActorOverAllItsTokens(t *testing.T) {
-	s := start(t, api.Config{RateLimit: api.RateLimit{Rate: api.Rate{PerSecond: 0.001, Burst: 2}, Actors: map[string]api.Rate{"batch": {}}}})
+	s := start(t, service.Config{RateLimit: service.RateLimit{Rate: service.Rate{PerSecond: 0.001, Burst: 2}, Actors: map[string]service.Rate{"batch": {}}}})
 	as := func(actor string) request { return request{path: d, token: s.token(dataset.Grant{Actor: actor})} }
 	s.expect(http.StatusOK, as("agent"))
 	s.expect(http.StatusOK, as("agent"))
@@ -151,7 +153,7 @@ func writeCertificate(t *testing.T, files api.TLS, modified time.Time) []byte {
 func TestTLSIsVerifiedAndRenewed(t *testing.T) {
 	files := api.TLS{CertFile: filepath.Join(t.TempDir(), "cert.pem"), KeyFile: filepath.Join(t.TempDir(), "key.pem")}
 	first := writeCertificate(t, files, time.Now().Add(-time.Hour))
-	s := serve(t, api.Config{TLS: &files})
+	s := serve(t, service.Config{}, api.Config{TLS: &files})
 	must(s.catalog.Create(t.Context(), "d", dataset.Options{}))(t)
 	address := strings.Replace(s.url, "http:", "https:", 1)
 	ask := func(options ...client.Option) (string, error) {
@@ -173,7 +175,7 @@ func TestTLSIsVerifiedAndRenewed(t *testing.T) {
 }
 
 func TestWrongCredentialsAreLimitedAndLockNobodyOut(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	guess := request{path: d, token: "guess"}
 	for range 1000 {
 		s.expect(http.StatusUnauthorized, guess)

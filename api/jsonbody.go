@@ -5,6 +5,7 @@ import (
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/strictjson"
+	"github.com/onticdb/ontic/service"
 )
 
 // jsonText returns a JSON body without the byte order mark that RFC 8259, section 8.1, lets a parser ignore.
@@ -16,7 +17,7 @@ func (c *call) jsonText() ([]byte, error) {
 	if err := strictjson.CheckUnambiguous(text); err != nil {
 		return nil, fault.New(fault.InvalidArguments, "the JSON body is not valid (%w)", err)
 	}
-	return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))), c.claimValues(text)
+	return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))), claimValues(c, text)
 }
 
 // jsonValueBytes is about what a decoded value takes, however short its text.
@@ -24,12 +25,12 @@ const jsonValueBytes = 256
 
 // claimValues claims memory for decoding a JSON text. Commas and brackets in strings count too, which
 // adds little to prose.
-func (c *call) claimValues(text []byte) error {
+func claimValues(c *call, text []byte) error {
 	values := bytes.Count(text, []byte(",")) + bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{"))
 	if most := int(c.server.limits.QueryMemory / jsonValueBytes); values > most {
-		return tooLarge("the JSON body has more than the %d values that limits.queryMemory allows; split it", most)
+		return service.TooLarge("the JSON body has more than the %d values that limits.queryMemory allows; split it", most)
 	}
-	return c.claimSyntax(int64(values) * jsonValueBytes)
+	return c.caller.ClaimSyntax(int64(values) * jsonValueBytes)
 }
 
 // decodeJSON reads a JSON body over value, which an empty body leaves alone.

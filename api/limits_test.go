@@ -17,9 +17,10 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 // Over a thousand triples, the first has a trillion rows and the second finds none of them.
@@ -28,8 +29,8 @@ const (
 	endlessSearch = "SELECT * { ?a ?p ?b . ?c ?q ?d . ?e ?r ?f . ?g ?s ?h FILTER (?b + ?d + ?f + ?h < 0) }"
 )
 
-func startLimited(t *testing.T, limits api.Limits) *server {
-	s := start(t, api.Config{Limits: limits})
+func startLimited(t *testing.T, limits service.Limits) *server {
+	s := start(t, service.Config{Limits: limits})
 	s.expect(http.StatusOK, turtle("POST", "/data?default", numbers(1000)))
 	return s
 }
@@ -68,16 +69,16 @@ func statusFrom(t *testing.T, r *bufio.Reader) int {
 }
 
 func TestTimeAndMemoryLimits(t *testing.T) {
-	s := startLimited(t, api.Limits{QueryMemory: 1 << 20})
+	s := startLimited(t, service.Limits{QueryMemory: 1 << 20})
 	s.fails(http.StatusGatewayTimeout, fault.Timeout, query(endlessSearch).with("timeout=50ms"))
 	s.fails(http.StatusUnprocessableEntity, fault.LimitExceeded, query(endlessRows+" ORDER BY ?b"))
 
-	short := startLimited(t, api.Limits{QueryTimeout: 50 * time.Millisecond})
+	short := startLimited(t, service.Limits{QueryTimeout: 50 * time.Millisecond})
 	short.fails(http.StatusGatewayTimeout, fault.Timeout, query(endlessSearch).with("timeout=1h"))
 }
 
 func TestAnAnswerThatHasBegunIsBrokenOff(t *testing.T) {
-	s := startLimited(t, api.Limits{QueryMemory: 8 << 20})
+	s := startLimited(t, service.Limits{QueryMemory: 8 << 20})
 	growing := query(strings.Replace(endlessRows, "*", "DISTINCT ?a ?c ?e ?g", 1))
 	for _, encoding := range []string{"identity", "gzip"} {
 		answer := s.open(growing.header("Accept-Encoding", encoding))
@@ -93,7 +94,7 @@ func TestAnAnswerThatHasBegunIsBrokenOff(t *testing.T) {
 }
 
 func TestQueriesAreBoundedAndStopWhenTheClientLeaves(t *testing.T) {
-	s := startLimited(t, api.Limits{ConcurrentQueries: 1, QueryTimeout: time.Hour})
+	s := startLimited(t, service.Limits{ConcurrentQueries: 1, QueryTimeout: time.Hour})
 	ctx, leave := context.WithCancel(t.Context())
 	go func(r *http.Request) {
 		for ctx.Err() == nil { // until it gets the slot
@@ -111,7 +112,7 @@ func TestQueriesAreBoundedAndStopWhenTheClientLeaves(t *testing.T) {
 }
 
 func TestSlowClientsAreDropped(t *testing.T) {
-	s := startLimited(t, api.Limits{ClientTimeout: 500 * time.Millisecond, ConcurrentQueries: 1, QueryTimeout: time.Hour})
+	s := startLimited(t, service.Limits{ClientTimeout: 500 * time.Millisecond, ConcurrentQueries: 1, QueryTimeout: time.Hour})
 	headless := s.dial("GET /healthz HTTP/1.1\r\n")
 	refused := s.dial("POST %s/load HTTP/1.1\r\nHost: h\r\nContent-Length: 100\r\n\r\n", d)
 
@@ -134,13 +135,13 @@ func TestSlowClientsAreDropped(t *testing.T) {
 }
 
 func TestAQueryOutlastsTheClientTimeout(t *testing.T) {
-	s := startLimited(t, api.Limits{ClientTimeout: 500 * time.Millisecond})
-	r := request{method: "POST", path: d + "/sparql?timeout=1s", contentType: api.QueryType, body: endlessSearch}
+	s := startLimited(t, service.Limits{ClientTimeout: 500 * time.Millisecond})
+	r := request{method: "POST", path: d + "/sparql?timeout=1s", contentType: wire.QueryType, body: endlessSearch}
 	contains(t, s.fails(http.StatusGatewayTimeout, fault.Timeout, r).Message, "time limit")
 }
 
 func TestSizeLimits(t *testing.T) {
-	s := start(t, api.Config{Limits: api.Limits{RequestSize: 1 << 10, UploadSize: 4 << 10}})
+	s := start(t, service.Config{Limits: service.Limits{RequestSize: 1 << 10, UploadSize: 4 << 10}})
 	padding := strings.Repeat(" ", 8<<10)
 	for _, r := range []request{update(padding), turtle("POST", "/validate", padding), turtle("POST", "/load", numbers(1)+padding)} {
 		s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, r)
@@ -155,14 +156,14 @@ func TestSizeLimits(t *testing.T) {
 
 func TestLargeRequestsShareAQuota(t *testing.T) {
 	const size, requests = 1 << 20, 12
-	s := start(t, api.Config{Limits: api.Limits{RequestSize: size}})
+	s := start(t, service.Config{Limits: service.Limits{RequestSize: size}})
 	padding := strings.Repeat(" ", size-1)
 	// Each lacks its last byte, so it stays in memory unless it is refused.
 	answers := make(chan string, requests)
 	var unfinished []net.Conn
 	for range requests {
 		conn := s.dial("POST %s/sparql HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer %s\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n",
-			d, s.admin, api.UpdateType, size)
+			d, s.admin, wire.UpdateType, size)
 		unfinished = append(unfinished, conn)
 		go func() {
 			_, _ = io.WriteString(conn, padding) // the server may close first
@@ -183,8 +184,8 @@ func TestLargeRequestsShareAQuota(t *testing.T) {
 }
 
 func TestARefusalDoesNotWaitForTheRestOfTheBody(t *testing.T) {
-	s := start(t, api.Config{Limits: api.Limits{ClientTimeout: time.Hour, RequestSize: 10}})
-	conn := s.dial("POST %s/sparql HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer %s\r\nContent-Type: %s\r\nContent-Length: 100\r\n\r\n", d, s.admin, api.QueryType)
+	s := start(t, service.Config{Limits: service.Limits{ClientTimeout: time.Hour, RequestSize: 10}})
+	conn := s.dial("POST %s/sparql HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer %s\r\nContent-Type: %s\r\nContent-Length: 100\r\n\r\n", d, s.admin, wire.QueryType)
 	equal(t, "status", statusFrom(t, bufio.NewReader(conn)), http.StatusRequestEntityTooLarge)
 }
 
@@ -193,13 +194,13 @@ func TestExtremeExpansionIsRefused(t *testing.T) {
 		t.Skip("decompresses 256 MiB")
 	}
 	frame := must(zstd.NewWriter(nil))(t).EncodeAll([]byte("#"+strings.Repeat("x", 1<<20)+"\n"), nil)
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	bomb := turtle("POST", "/load", strings.Repeat(string(frame), 1000)).header("Content-Encoding", "zstd")
 	contains(t, s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, bomb).Message, "times its size")
 }
 
 func TestShutdownFinishesWritesAndEndsFeeds(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	feed := s.open(request{path: d + "/changes"}.header("Accept", "text/event-stream"))
 	upload := s.dialUpload(len(numbers(3)))
 	answers := bufio.NewReader(upload)
@@ -211,7 +212,7 @@ func TestShutdownFinishesWritesAndEndsFeeds(t *testing.T) {
 }
 
 func TestWaitingConnectionsMakeWayAndWorkingOnesDoNot(t *testing.T) {
-	s := serve(t, api.Config{Limits: api.Limits{Connections: 2, ClientTimeout: time.Hour}})
+	s := serve(t, service.Config{Limits: service.Limits{Connections: 2, ClientTimeout: time.Hour}})
 	must(s.catalog.Create(t.Context(), "d", dataset.Options{}))(t)
 	upload := s.dialUpload(len(numbers(3)))
 	answers := bufio.NewReader(upload)
@@ -232,7 +233,7 @@ func TestWaitingConnectionsMakeWayAndWorkingOnesDoNot(t *testing.T) {
 
 func TestLongURLsGiveTheirMemoryBack(t *testing.T) {
 	unlimited := debug.SetMemoryLimit(512 << 20) // which leaves headers room for two of the longest
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	debug.SetMemoryLimit(unlimited)
 	long := query("ASK {}" + strings.Repeat(" ", 900<<10))
 	for range 5 {
@@ -256,7 +257,7 @@ func TestLongURLsGiveTheirMemoryBack(t *testing.T) {
 }
 
 func TestABurstOfShortQueriesWaitsItsTurn(t *testing.T) {
-	s := startLimited(t, api.Limits{ConcurrentQueries: 1})
+	s := startLimited(t, service.Limits{ConcurrentQueries: 1})
 	var clients sync.WaitGroup
 	for range 16 {
 		clients.Go(func() {

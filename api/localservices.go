@@ -9,10 +9,11 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/results"
+	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
 // localServicePrefix followed by a dataset's name is a SERVICE endpoint on this server.
@@ -39,25 +40,7 @@ func (l localServices) open(ctx context.Context, endpoint string) (*sparql.Local
 	if !local {
 		return nil, nil
 	}
-	if _, known := l.call.server.catalog.Options(name); !known {
-		if err := l.call.server.catalog.Refresh(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if err := l.call.server.permit(l.call.token, queryDataset, name); err != nil {
-		return nil, err
-	}
-	d, err := l.call.server.catalog.Get(name)
-	if errors.Is(err, dataset.ErrElsewhere) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	reader, err := d.As(actorOf(l.call.token)).Read(ctx, dataset.At{})
-	if err != nil {
-		return nil, err
-	}
-	return &sparql.Local{Snapshot: reader.Snapshot(), Close: reader.Close}, nil
+	return l.call.caller.OpenService(ctx, name)
 }
 
 // Select answers a SERVICE: for a dataset that only other members hold, from one of those.
@@ -65,19 +48,19 @@ func (l localServices) Select(ctx context.Context, endpoint, query string) (*res
 	s := l.call.server
 	name, local := l.datasetAt(endpoint)
 	if !local {
-		return s.remote.Select(ctx, endpoint, query)
+		return s.node.Federation().Select(ctx, endpoint, query)
 	}
-	to, err := s.catalog.Locate(name, dataset.NeedsReplica)
+	to, err := s.node.ReplicaOf(name)
 	if to == nil {
 		return nil, errors.Join(fault.New(fault.Unavailable, "dataset %q is moving between members", name), err)
 	}
-	header := http.Header{"Content-Type": {QueryType}, "Accept": {results.JSON.MediaType()}}
-	if l.call.token != nil {
-		header.Set("Authorization", "Bearer "+l.call.secret())
+	header := http.Header{"Content-Type": {wire.QueryType}, "Accept": {results.JSON.MediaType()}}
+	if secret, given, _ := l.call.Secret(); given { // It has been accepted.
+		header.Set("Authorization", "Bearer "+secret)
 	}
-	request := l.call.memberRequest(ctx, http.MethodPost, &url.URL{Path: datasetsPath + "/" + name + "/sparql"}, header)
+	request := memberRequest(ctx, l.call, http.MethodPost, &url.URL{Path: routes.DatasetsPath + "/" + name + "/sparql"}, header)
 	request.Body, request.ContentLength = io.NopCloser(strings.NewReader(query)), int64(len(query))
-	response, err := s.peers.Forward(*to, request)
+	response, err := to.Forward(request)
 	if err != nil {
 		return nil, fault.New(fault.Unavailable, "member %s, which holds dataset %q, cannot be reached", to.Name, name)
 	}

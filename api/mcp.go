@@ -16,77 +16,38 @@ import (
 
 	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/jsonshape"
 	"github.com/onticdb/ontic/internal/weburl"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
 const (
-	mcpPath = datasetPath + "/mcp"
-	// metadataPath goes before a resource's path (RFC 9728, section 3.1).
-	metadataPath = "/.well-known/oauth-protected-resource"
 	// maxBatch bounds a batch, which the oldest protocol allows. The SDK starts all its calls at once.
 	maxBatch   = 32
 	parseError = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"the message is not JSON"}}`
 )
 
-// resourceMetadata tells an OAuth client where to get a token (RFC 9728).
-type resourceMetadata struct {
-	Resource             string   `json:"resource"`
-	Name                 string   `json:"resource_name"`
-	AuthorizationServers []string `json:"authorization_servers,omitempty"`
-	BearerMethods        []string `json:"bearer_methods_supported"`
-}
-
-func (s *Server) mcpRoutes() []route {
-	metadata := func(path, summary string) route {
-		return route{
-			method: http.MethodGet, path: path, handle: s.describeResource, summary: summary,
-			gives: givesJSON, output: jsonshape.Refer[resourceMetadata],
-		}
-	}
-	return []route{
-		{
-			method: http.MethodPost, path: mcpPath, need: readDataset, runs: onReplica, handle: s.serveMCP, params: []parameter{toolsetParam},
-			summary: "The caller's tools over the Model Context Protocol, without sessions", takes: takesJSON, gives: givesJSON,
-			output: jsonshape.Refer[json.RawMessage], input: jsonshape.Refer[json.RawMessage],
-		},
-		metadata(metadataPath, "OAuth metadata of the server"),
-		metadata(metadataPath+mcpPath, "OAuth metadata of a dataset's MCP endpoint"),
-	}
-}
-
 // describeResource answers alike whether or not the dataset exists.
-func (s *Server) describeResource(c *call) error {
-	return sendJSON(c, http.StatusOK, resourceMetadata{
-		Resource: c.origin() + strings.TrimPrefix(c.Request().URL.EscapedPath(), metadataPath),
-		Name:     "Ontic", AuthorizationServers: s.authorizationServers, BearerMethods: []string{"header"},
-	})
-}
-
-// challenges returns the WWW-Authenticate of a request that lacks a valid token.
-func (c *call) challenges() []string {
-	if c.Path() == mcpPath {
-		return []string{`Bearer realm="ontic", resource_metadata="` + c.origin() + metadataPath + c.Request().URL.EscapedPath() + `"`}
-	}
-	if !offersBasic(c.Request()) {
-		return []string{`Bearer realm="ontic"`}
-	}
-	// Jena reads the first challenge of each header, and sends no password if one of those is Bearer.
-	return []string{`Basic realm="ontic", charset="UTF-8", Bearer realm="ontic"`}
+func describeResource(c *call) (wire.ResourceMetadata, error) {
+	return wire.ResourceMetadata{
+		Resource: c.origin() + strings.TrimPrefix(c.Request().URL.EscapedPath(), routes.MetadataPath),
+		Name:     "Ontic", AuthorizationServers: c.server.node.Issuers(), BearerMethods: []string{"header"},
+	}, nil
 }
 
 // serveMCP gives each request a server of its own, which is what lets any member answer it.
-func (s *Server) serveMCP(c *call) error {
+func serveMCP(c *call) error {
 	r := c.Request()
-	if origin := r.Header.Get("Origin"); origin != "" && !s.cors.allows(origin) && !c.isOwnOrigin(origin) {
+	if origin := r.Header.Get("Origin"); origin != "" && !c.server.cors.allows(origin) && !isOwnOrigin(c, origin) {
 		return fault.New(fault.Forbidden, "the origin %.200q is not among the server's cors.origins", origin)
 	}
-	caller, err := c.toolCaller()
+	caller, err := toolCaller(c)
 	if err != nil {
 		return err
 	}
 	// The SDK would refuse these in plain text.
-	if _, err := negotiate(r.Header, []offer{newOffer("json", "application/json")}); err != nil {
+	if _, err := c.negotiate([]offer{jsonOffer}); err != nil {
 		return err
 	}
 	if mediaType, _ := mediaTypeOf(r.Header.Get("Content-Type")); mediaType != "application/json" {
@@ -98,7 +59,7 @@ func (s *Server) serveMCP(c *call) error {
 		return err
 	}
 	if len(message) > mcp.DefaultMaxRequestBodyBytes {
-		return tooLarge("an MCP message may have up to %s", Size(mcp.DefaultMaxRequestBodyBytes))
+		return service.TooLarge("an MCP message may have up to %s", service.Size(mcp.DefaultMaxRequestBodyBytes))
 	}
 	if !json.Valid(message) {
 		return sendJSON(c, http.StatusBadRequest, json.RawMessage(parseError))
@@ -107,16 +68,16 @@ func (s *Server) serveMCP(c *call) error {
 		return err
 	}
 	if mayWrite(message) {
-		if err := c.mustLead(); err != nil {
+		if err := c.server.node.MustLead(c.op.Dataset); err != nil {
 			return err
 		}
 	}
 	r.Body = io.NopCloser(bytes.NewReader(message))
-	server := tools.NewMCPServer(&publicTools{caller: caller, server: s, request: r})
+	server := tools.NewMCPServer(&publicTools{caller: caller, server: c.server, request: r})
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, PropagateRequestCancellation: true,
 		// A proxy on this host passes on the public name. The origin has then been held to publicURL.
-		DisableLocalhostProtection: s.publicURL != "",
+		DisableLocalhostProtection: c.server.publicURL != "",
 	}).ServeHTTP(c.Response(), r)
 	return nil
 }
@@ -128,7 +89,7 @@ func checkEnvelopes(message []byte) error {
 		batch = []json.RawMessage{message}
 	}
 	if len(batch) > maxBatch {
-		return tooLarge("an MCP batch may have up to %d messages", maxBatch)
+		return service.TooLarge("an MCP batch may have up to %d messages", maxBatch)
 	}
 	for _, one := range batch {
 		var envelope, params map[string]json.RawMessage
@@ -163,7 +124,7 @@ func mayWrite(message []byte) bool {
 	return json.Unmarshal(message, &peeked) != nil || peeked.Method == "tools/call" && tools.Writes(peeked.Params.Name)
 }
 
-func (c *call) isOwnOrigin(origin string) bool {
+func isOwnOrigin(c *call, origin string) bool {
 	own := weburl.Parse(c.origin())
 	return own != nil && strings.EqualFold(origin, own.Scheme+"://"+own.Host)
 }
@@ -171,14 +132,14 @@ func (c *call) isOwnOrigin(origin string) bool {
 // publicTools does for tools that run on the SDK's goroutines what the router does for a handler:
 // it survives a panic, and shows the caller only errors that are meant for it.
 type publicTools struct {
-	caller  *tools.Caller
+	caller  tools.Provider
 	server  *Server
 	request *http.Request
 	// calling makes a batch's calls take turns, as they share one request's claim on memory.
 	calling sync.Mutex
 }
 
-func (p *publicTools) Tools(ctx context.Context) (_ []tools.Definition, err error) {
+func (p *publicTools) Tools(ctx context.Context) (_ []wire.ToolDefinition, err error) {
 	defer p.publish(&err)
 	defer recoverInto(&err)
 	return p.caller.Tools(ctx)

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
 )
 
 func TestQueriesShareTheirMemory(t *testing.T) {
-	s := startLimited(t, api.Limits{QueryMemory: 64 << 20, TotalQueryMemory: 64 << 20})
+	s := startLimited(t, service.Limits{QueryMemory: 64 << 20, TotalQueryMemory: 64 << 20})
 	get := func(query string) request { return request{path: d + "/sparql?query=" + url.QueryEscape(query)} }
 	const sorted = "SELECT * { ?a ?p ?b . ?c ?q ?d FILTER (?d < 300) } ORDER BY ?b ?d"
 
@@ -41,7 +41,7 @@ func TestQueriesShareTheirMemory(t *testing.T) {
 }
 
 func TestALoadThatCannotFitIsRefused(t *testing.T) {
-	s := start(t, api.Config{Limits: api.Limits{LoadMemory: 4 << 20}})
+	s := start(t, service.Config{Limits: service.Limits{LoadMemory: 4 << 20}})
 	for _, r := range []request{turtle("POST", "/load", numbers(50_000)), turtle("PUT", "/data?default", numbers(50_000))} {
 		refusal := s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, r)
 		contains(t, refusal.Message, "limits.loadMemory")
@@ -56,7 +56,7 @@ func TestALoadThatCannotFitIsRefused(t *testing.T) {
 }
 
 func TestLoadsShareTheirMemory(t *testing.T) {
-	s := start(t, api.Config{Limits: api.Limits{LoadMemory: 32 << 20}})
+	s := start(t, service.Config{Limits: service.Limits{LoadMemory: 32 << 20}})
 	document := numbers(100_000)
 	unfinished := s.dialUpload(len(document) + 1)
 	answers := bufio.NewReader(unfinished)
@@ -77,7 +77,7 @@ func TestAValidationIsStoppedBeforeMemoryRunsOut(t *testing.T) {
 	runtime.ReadMemStats(&heap)
 	// The server reads the limit as it starts.
 	unlimited := debug.SetMemoryLimit(2*int64(heap.HeapAlloc) + 96<<20)
-	s := startLimited(t, api.Limits{})
+	s := startLimited(t, service.Limits{})
 	debug.SetMemoryLimit(unlimited)
 
 	shapes := "@prefix sh: <http://www.w3.org/ns/shacl#> ." + strings.Repeat("[] sh:targetSubjectsOf <urn:p> ; sh:class <urn:C> .", 900)
@@ -87,7 +87,7 @@ func TestAValidationIsStoppedBeforeMemoryRunsOut(t *testing.T) {
 }
 
 func TestWhatIsSmallToSendAndLargeToHoldIsRefused(t *testing.T) {
-	s := start(t, api.Config{Limits: api.Limits{QueryMemory: 4 << 20, LoadMemory: 16 << 20}})
+	s := start(t, service.Config{Limits: service.Limits{QueryMemory: 4 << 20, LoadMemory: 16 << 20}})
 	values := strings.Repeat("{},", 50_000) + "{}"
 	for _, r := range []request{
 		{method: "POST", path: d + "/objects", body: `{"edits": [` + values + "]}"},

@@ -92,6 +92,9 @@ func quality(parameters string) float64 {
 }
 
 // negotiate picks the offer that the request likes best. Earlier offers win ties.
+//
+// The libraries for this fail real clients: munnerz/goautoneg disregards q=0 and compares with case,
+// and elnormous/contenttype refuses Java's default header and any range with a charset.
 func negotiate(header http.Header, offers []offer) (*offer, error) {
 	accept := strings.Join(header["Accept"], ",")
 	if accept == "" {

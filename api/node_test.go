@@ -7,15 +7,16 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/policytest"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/ontology/outline"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 func startGoverned(t *testing.T) *server {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(policytest.Package(ontology.Report, policytest.Rego))(t)}))(t)
 	s.commit(worldPrefix + `INSERT DATA { :seoul a :Order ; :region "KR" ; :customer :acme . :acme a :Customer . :boston a :Order ; :region "US" }`)
 	return s
@@ -27,7 +28,7 @@ func TestANodesHistoryStaysWithinTheView(t *testing.T) {
 	s.commit(worldPrefix + `INSERT DATA { :boston :customer :acme }`)
 	s.commit(worldPrefix + `INSERT DATA { :boston :note "elsewhere" }`)
 	sizes := func(id, token string) (sizes []int) {
-		for _, commit := range decode[api.NodeHistory](t, s.expect(http.StatusOK, request{path: d + "/node/history?id=" + id, token: token}).body).Commits {
+		for _, commit := range decode[wire.NodeHistory](t, s.expect(http.StatusOK, request{path: d + "/node/history?id=" + id, token: token}).body).Commits {
 			sizes = append(sizes, len(commit.Changes))
 		}
 		return sizes
@@ -50,8 +51,8 @@ func TestANodesHistoryIsPaged(t *testing.T) {
 		})
 	}
 	group.Wait()
-	first := decode[api.NodeHistory](t, s.expect(http.StatusOK, request{path: d + "/node/history?id=busy"}).body)
-	second := decode[api.NodeHistory](t, s.expect(http.StatusOK, request{path: d + "/node/history?id=busy&until=" + first.Earlier}).body)
+	first := decode[wire.NodeHistory](t, s.expect(http.StatusOK, request{path: d + "/node/history?id=busy"}).body)
+	second := decode[wire.NodeHistory](t, s.expect(http.StatusOK, request{path: d + "/node/history?id=busy&until=" + first.Earlier}).body)
 	equal(t, "commits", len(first.Commits)+len(second.Commits), commits)
 	equal(t, "the pages meet", second.Commits[0].Number+1, first.Commits[len(first.Commits)-1].Number)
 	equal(t, "a third page", second.Earlier, "")

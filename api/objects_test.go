@@ -10,13 +10,14 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 const (
@@ -42,7 +43,7 @@ func shopFiles() fstest.MapFS {
 // shop serves orders o0, o1 and so on, of which the even ones are in the region of the token.
 func shop(t testing.TB, orders int) (s *server, token string) {
 	t.Helper()
-	s = start(t, api.Config{})
+	s = start(t, service.Config{})
 	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(ontology.ReadFS(shopFiles()))(t)}))(t)
 	var data dataset.Document = func(add func(rdf.Quad) error) (err error) {
 		put := func(s, p, o rdf.Term) {
@@ -67,7 +68,7 @@ func shop(t testing.TB, orders int) (s *server, token string) {
 		return err
 	}
 	must(s.catalog.Load(t.Context(), "d", dataset.Load{Documents: slices.Values([]dataset.Document{data})}))(t)
-	return s, s.token(dataset.Grant{Actor: "lead", Roles: []string{api.RoleWriter}, Attributes: map[string]json.RawMessage{"region": []byte(`"KR"`)}})
+	return s, s.token(dataset.Grant{Actor: "lead", Roles: []string{wire.RoleWriter}, Attributes: map[string]json.RawMessage{"region": []byte(`"KR"`)}})
 }
 
 func objectCall(method, path, body string, header ...string) request {

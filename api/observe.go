@@ -10,10 +10,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 	"github.com/prometheus/client_golang/prometheus"
-)
 
-// RequestIDHeader is on every response. A request may bring its own, and keeps it when forwarded.
-const RequestIDHeader = "X-Request-Id"
+	"github.com/onticdb/ontic/wire"
+)
 
 const (
 	maxRequestIDBytes = 128
@@ -22,15 +21,15 @@ const (
 
 // identify gives a request its ID. One that the caller sent is kept if it is safe in a log.
 func (s *Server) identify(w http.ResponseWriter, r *http.Request) {
-	id := r.Header[RequestIDHeader]
+	id := r.Header[wire.RequestIDHeader]
 	if len(id) != 1 || id[0] == "" || len(id[0]) > maxRequestIDBytes || strings.ContainsFunc(id[0], func(c rune) bool { return c <= ' ' || c > '~' }) {
 		var text [32]byte
 		id = []string{string(strconv.AppendUint(append(text[:0], s.idPrefix...), s.requests.Add(1), 36))}
 	}
-	w.Header()[RequestIDHeader], r.Header[RequestIDHeader] = id, id
+	w.Header()[wire.RequestIDHeader], r.Header[wire.RequestIDHeader] = id, id
 }
 
-func requestID(c echo.Context) string { return c.Request().Header.Get(RequestIDHeader) }
+func requestID(c echo.Context) string { return c.Request().Header.Get(wire.RequestIDHeader) }
 
 // A meter counts the requests of one route. Its series are made at first use and then kept, so a
 // request looks up no labels.
@@ -40,10 +39,10 @@ type meter struct {
 }
 
 func (m *metrics) meter(r *route) *meter {
-	made := &meter{seconds: sync.OnceValue(func() prometheus.Observer { return m.seconds.WithLabelValues(r.method, r.path) })}
+	made := &meter{seconds: sync.OnceValue(func() prometheus.Observer { return m.seconds.WithLabelValues(r.Method, r.Path) })}
 	for class := range made.byClass {
 		made.byClass[class] = sync.OnceValue(func() prometheus.Counter {
-			return m.requests.WithLabelValues(r.method, r.path, strconv.Itoa(class)+"xx")
+			return m.requests.WithLabelValues(r.Method, r.Path, strconv.Itoa(class)+"xx")
 		})
 	}
 	return made
@@ -51,27 +50,27 @@ func (m *metrics) meter(r *route) *meter {
 
 // observe counts a request on the member that the client reached. It logs one that the server
 // failed, up to a rate that an outage cannot turn into a flood, and at the debug level all.
-func (s *Server) observe(c *call, r *route, m *meter, began time.Time, err error) {
+func (s *Server) observe(c *call, m *meter, began time.Time, err error) {
 	status, took := c.Response().Status, time.Since(began)
 	if err != nil {
 		code, failure := describeError(err, c.Request())
 		status = code
 		s.metrics.errors.WithLabelValues(strings.Split(string(failure.Code), ":")[0]).Inc()
 	}
-	if !c.forwarded {
+	if !c.op.Forwarded {
 		m.seconds().Observe(took.Seconds())
 		m.byClass[min(status/100, len(m.byClass)-1)]().Inc()
 	}
 	level := slog.LevelDebug
-	if status > http.StatusInternalServerError && r.need != nothing && c.ctx().Err() == nil && s.warnings.Allow() {
+	if status > http.StatusInternalServerError && c.op.Right != wire.NoToken && c.ctx().Err() == nil && s.warnings.Allow() {
 		level = slog.LevelWarn
 	}
 	if !s.log.Enabled(c.ctx(), level) {
 		return
 	}
 	fields := []any{"request", requestID(c), "method", c.Request().Method, "path", c.Request().URL.Path, "status", status, "took", took}
-	if c.token != nil {
-		fields = append(fields, "actor", c.token.Actor)
+	if grant, ok := c.caller.Grant(); ok {
+		fields = append(fields, "actor", grant.Actor)
 	}
 	if err != nil && status >= http.StatusInternalServerError { // A refusal's text can quote the data.
 		fields = append(fields, "error", err)

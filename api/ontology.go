@@ -9,20 +9,31 @@ import (
 	"strconv"
 	"unsafe"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/jsonshape"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/ontology/outline"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
-// PackageType is the media type of an encoded [ontology.Package].
-const PackageType = "application/vnd.ontic.package"
-
-// Ontology is the JSON answer to GET /ontology: one version, and the list of them all.
-type Ontology struct {
-	dataset.OntologyVersion
-	Versions []dataset.OntologyVersion `json:"versions"`
+func ontologyRoutes() []route {
+	installing := func(takes ...string) options {
+		return options{conditions: allConditions, stream: true, guard: true, takes: takes}
+	}
+	return []route{
+		bind(routes.Validate, negotiating(validate), options{runs: service.OnReplica, guard: true, takes: rdfUploads(), gives: reportOffers}),
+		bind(routes.Violations, negotiating(violations), options{stream: true, guard: true, gives: reportOffers}),
+		bind(routes.GetOntology, negotiating(getOntology), options{gives: ontologyOffers}),
+		bind(routes.PutOntology, using((*call).installer, putOntology), installing(append(rdfUploads(), wire.PackageType)...)),
+		bind(routes.RollBack, using((*call).installer, rollBackOntology), installing(wire.UpdateType)),
+		answering(routes.DiffOntology, diffOntology),
+		bind(routes.Prefixes, getPrefixes, options{}),
+		bind(routes.Outline, getOutline, options{output: either(jsonshape.Refer[outline.Overview], jsonshape.Refer[outline.Detail])}),
+	}
 }
 
 var ontologyOffers = append([]offer{jsonOffer}, graphOffers...)
@@ -36,8 +47,8 @@ type ontologyBody struct {
 	migration string
 }
 
-func (c *call) readOntologyBody() (b ontologyBody, err error) {
-	err = c.withUpload(c.server.limits.RequestSize, c.datasetURL("/ontology"), func(u *upload) error {
+func readOntologyBody(c *call) (b ontologyBody, err error) {
+	err = withUpload(c, c.server.limits.RequestSize, c.datasetURL("/ontology"), func(u *upload) error {
 		content := bufio.NewReader(u.content)
 		if _, err := content.Peek(1); errors.Is(err, io.EOF) { // some clients send no body as an empty chunked one
 			return nil
@@ -63,13 +74,13 @@ func (b *ontologyBody) add(c *call, u *upload, p part) error {
 	if err != nil {
 		return err
 	}
-	if mediaType != PackageType && mediaType != UpdateType {
+	if mediaType != wire.PackageType && mediaType != wire.UpdateType {
 		b.documents++
 		return u.parse(p, "f"+strconv.Itoa(b.documents), func(r *rdfio.Reader) error {
 			// Prefixes let a short document hold long terms, so it is the terms that count.
 			return r.Each(func(q rdf.Quad) error {
 				b.quads, u.unparsed = append(b.quads, q.Clone()), 0
-				return c.charge(len(q.S.Key()) + len(q.P.Key()) + len(q.O.Key()) + len(q.G.Key()) + int(unsafe.Sizeof(q)))
+				return c.caller.Hold(len(q.S.Key()) + len(q.P.Key()) + len(q.O.Key()) + len(q.G.Key()) + int(unsafe.Sizeof(q)))
 			})
 		})
 	}
@@ -77,10 +88,10 @@ func (b *ontologyBody) add(c *call, u *upload, p part) error {
 	switch {
 	case err != nil:
 		return err
-	case mediaType == UpdateType && b.migration == "":
+	case mediaType == wire.UpdateType && b.migration == "":
 		b.migration = string(content)
 		return nil
-	case mediaType == PackageType && b.pkg == nil:
+	case mediaType == wire.PackageType && b.pkg == nil:
 		b.pkg, err = ontology.Unmarshal(content)
 		return err
 	default:
@@ -88,24 +99,24 @@ func (b *ontologyBody) add(c *call, u *upload, p part) error {
 	}
 }
 
-// apply reads what installing and rolling back have in common.
-func (c *call) apply() (a dataset.Apply, sent ontologyBody, err error) {
+// readApply reads what installing and rolling back have in common.
+func readApply(c *call) (a service.Apply, sent ontologyBody, err error) {
 	if a.AcceptExisting, err = c.params.flag("accept-existing"); err != nil {
 		return a, sent, err
 	}
 	if a.RemovePolicy, err = c.params.flag("remove-policy"); err != nil {
 		return a, sent, err
 	}
-	if a.Write, err = c.write(nil); err != nil {
+	if a.Write, err = conditionalWrite(c, nil); err != nil {
 		return a, sent, err
 	}
-	sent, err = c.readOntologyBody()
+	sent, err = readOntologyBody(c)
 	a.Package, a.Migration = sent.pkg, sent.migration
 	return a, sent, err
 }
 
-func (s *Server) putOntology(c *call) error {
-	a, sent, err := c.apply()
+func putOntology(c *call, installer service.Installer) error {
+	a, sent, err := readApply(c)
 	if err != nil {
 		return err
 	}
@@ -115,36 +126,38 @@ func (s *Server) putOntology(c *call) error {
 	if a.Package == nil {
 		a.Package = ontology.FromQuads(sent.quads, sent.prefixes)
 	}
-	return c.sendApplied(s.catalog.Apply(c.ctx(), c.name, a))
+	applied, err := installer.Apply(c.ctx(), a)
+	return sendApplied(c, applied, err)
 }
 
-func (s *Server) rollBackOntology(c *call) error {
-	number, err := c.requiredVersion("version")
+func rollBackOntology(c *call, installer service.Installer) error {
+	number, err := requiredVersion(c, "version")
 	if err != nil {
 		return err
 	}
 	if _, err := c.dataset(); err != nil {
 		return err
 	}
-	a, sent, err := c.apply()
+	a, sent, err := readApply(c)
 	if err != nil {
 		return err
 	}
 	if sent.documents > 0 || sent.pkg != nil {
-		return badRequest(http.StatusUnsupportedMediaType, "the body of a rollback can only be a migration, as %s", UpdateType)
+		return badRequest(http.StatusUnsupportedMediaType, "the body of a rollback can only be a migration, as %s", wire.UpdateType)
 	}
-	return c.sendApplied(s.catalog.RollBack(c.ctx(), c.name, number, a))
+	applied, err := installer.RollBack(c.ctx(), number, a)
+	return sendApplied(c, applied, err)
 }
 
-func (c *call) sendApplied(applied dataset.Applied, err error) error {
+func sendApplied(c *call, applied wire.Applied, err error) error {
 	if err != nil {
 		return asPrecondition(err)
 	}
-	c.tagCommit(applied.Commit.ID)
+	tagCommit(c, applied.Commit.ID)
 	return sendJSON(c, createdStatus(applied.Created), applied)
 }
 
-func (c *call) requiredVersion(name string) (int, error) {
+func requiredVersion(c *call, name string) (int, error) {
 	if !c.params.has(name) {
 		return 0, fault.New(fault.InvalidArguments, "the parameter %s must give an ontology version's number", name)
 	}
@@ -152,24 +165,20 @@ func (c *call) requiredVersion(name string) (int, error) {
 }
 
 // ontologyVersion returns the version that a parameter names, or else the installed one.
-func (c *call) ontologyVersion(d *dataset.Dataset, name string) (*ontology.Package, dataset.OntologyVersion, error) {
+func ontologyVersion(c *call, history service.History, name string) (*ontology.Package, wire.OntologyVersion, error) {
 	number, err := c.params.number(name, 0, math.MaxInt32)
 	if err != nil {
-		return nil, dataset.OntologyVersion{}, err
+		return nil, wire.OntologyVersion{}, err
 	}
-	return d.Ontology(c.ctx(), number)
+	return history.Ontology(c.ctx(), number)
 }
 
-func (s *Server) getOntology(c *call) error {
-	chosen, err := c.negotiate(ontologyOffers)
+func getOntology(c *call, chosen *offer) error {
+	history, err := c.history()
 	if err != nil {
 		return err
 	}
-	d, err := c.dataset()
-	if err != nil {
-		return err
-	}
-	pkg, version, err := c.ontologyVersion(d, "version")
+	pkg, version, err := ontologyVersion(c, history, "version")
 	if err != nil {
 		return err
 	}
@@ -178,28 +187,28 @@ func (s *Server) getOntology(c *call) error {
 			return rdfio.WriteAll(w, rdfio.Format(chosen.format), pkg.Quads(), pkg.Prefixes())
 		})
 	}
-	versions, err := d.OntologyVersions(c.ctx())
+	versions, err := history.OntologyVersions(c.ctx())
 	if err != nil {
 		return err
 	}
-	return sendJSON(c, http.StatusOK, Ontology{version, versions})
+	return sendJSON(c, http.StatusOK, wire.Ontology{OntologyVersion: version, Versions: versions})
 }
 
-func (s *Server) diffOntology(c *call) error {
-	if _, err := c.requiredVersion("from"); err != nil {
-		return err
+func diffOntology(c *call) (diff wire.OntologyDiff, _ error) {
+	if _, err := requiredVersion(c, "from"); err != nil {
+		return diff, err
 	}
-	d, err := c.dataset()
+	history, err := c.history()
 	if err != nil {
-		return err
+		return diff, err
 	}
-	from, _, err := c.ontologyVersion(d, "from")
+	from, _, err := ontologyVersion(c, history, "from")
 	if err != nil {
-		return err
+		return diff, err
 	}
-	to, _, err := c.ontologyVersion(d, "to")
+	to, _, err := ontologyVersion(c, history, "to")
 	if err != nil {
-		return err
+		return diff, err
 	}
-	return sendJSON(c, http.StatusOK, ontology.Compare(from, to))
+	return *ontology.Compare(from, to), nil
 }

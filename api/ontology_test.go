@@ -6,10 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/validation/report"
+	"github.com/onticdb/ontic/wire"
 )
 
 const personShapes = `@prefix sh: <http://www.w3.org/ns/shacl#> . @prefix : <urn:ex:> .
@@ -17,7 +18,7 @@ const personShapes = `@prefix sh: <http://www.w3.org/ns/shacl#> . @prefix : <urn
 	sh:property [ sh:path :name ; sh:minCount 1 ], [ sh:path :email ; sh:minCount 1 ; sh:severity sh:Warning ] .`
 
 func TestWritesAreValidated(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.expect(http.StatusOK, turtle("PUT", "/ontology", personShapes))
 	before := s.size()
 	const nameless = "<urn:ex:a> a <urn:ex:Person> ."
@@ -33,7 +34,7 @@ func TestWritesAreValidated(t *testing.T) {
 }
 
 func TestValidate(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.commit("INSERT DATA { <urn:ex:a> a <urn:ex:Person> }")
 	installed := request{method: "POST", path: d + "/validate"}
 	s.fails(http.StatusNotFound, fault.NotFound, installed)
@@ -52,9 +53,9 @@ func TestValidate(t *testing.T) {
 }
 
 func TestOntologyVersions(t *testing.T) {
-	s := start(t, api.Config{})
-	installed := func() api.Ontology {
-		return decode[api.Ontology](t, s.expect(http.StatusOK, request{path: d + "/ontology"}).body)
+	s := start(t, service.Config{})
+	installed := func() wire.Ontology {
+		return decode[wire.Ontology](t, s.expect(http.StatusOK, request{path: d + "/ontology"}).body)
 	}
 	stricter := strings.Replace(personShapes, "; sh:severity sh:Warning", "", 1)
 	s.expect(http.StatusOK, turtle("PUT", "/ontology", personShapes))
@@ -67,7 +68,7 @@ func TestOntologyVersions(t *testing.T) {
 	s.expect(http.StatusOK, request{
 		method: "PUT", path: d + "/ontology", contentType: "multipart/form-data; boundary=b",
 		body: "--b\r\nContent-Disposition: form-data; name=f; filename=shapes.ttl\r\n\r\n" + stricter +
-			"\r\n--b\r\nContent-Type: " + api.UpdateType + "\r\n\r\nINSERT DATA { <urn:ex:a> <urn:ex:email> 'a@example.org' }\r\n--b--\r\n",
+			"\r\n--b\r\nContent-Type: " + wire.UpdateType + "\r\n\r\nINSERT DATA { <urn:ex:a> <urn:ex:email> 'a@example.org' }\r\n--b--\r\n",
 	})
 	contains(t, s.expect(http.StatusOK, request{path: d + "/ontology/diff?from=1"}).body, "PersonShape")
 	contains(t, s.expect(http.StatusOK, request{path: d + "/ontology?version=1"}.header("Accept", "text/turtle")).body, "sh:Warning")
@@ -76,11 +77,11 @@ func TestOntologyVersions(t *testing.T) {
 	now := installed()
 	equal(t, "versions", len(now.Versions), 3)
 	equal(t, "hash", now.Hash, now.Versions[0].Hash)
-	s.fails(http.StatusBadRequest, fault.InvalidArguments, request{method: "PUT", path: d + "/ontology", contentType: api.PackageType, body: "junk"})
+	s.fails(http.StatusBadRequest, fault.InvalidArguments, request{method: "PUT", path: d + "/ontology", contentType: wire.PackageType, body: "junk"})
 }
 
 func TestExplain(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.expect(http.StatusOK, turtle("POST", "/data?default", numbers(7)))
 	plan := s.expect(http.StatusOK, query("SELECT * { ?s <urn:p> ?o }").with("explain").header("Accept", "*/*")).body
 	equal(t, "actual rows", decode[struct{ Actual int }](t, plan).Actual, 7)

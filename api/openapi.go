@@ -10,6 +10,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/jsonshape"
 	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
 // The parts of OpenAPI 3.1 that the route table fills.
@@ -69,21 +70,21 @@ func anyObject(c *jsonshape.Components) json.RawMessage {
 	return jsonshape.Refer[map[string]json.RawMessage](c)
 }
 
-func (s *Server) openAPI(c *call) error { return sendJSON(c, http.StatusOK, s.description()) }
+func serveOpenAPI(c *call) error { return sendJSON(c, http.StatusOK, c.server.description()) }
 
-func (s *Server) describeRoutes() openAPIDocument {
+func describeRoutes(table []route) openAPIDocument {
 	named := jsonshape.Components{Names: wire.SchemaNames()}
 	document := openAPIDocument{
 		OpenAPI: "3.1.0",
 		Info:    map[string]string{"title": "Ontic", "version": "1"},
 		Paths:   map[string]map[string]openAPIOperation{},
 	}
-	for _, r := range s.routes() {
+	for _, r := range table {
 		path, operation := r.describe(&named)
 		if document.Paths[path] == nil {
 			document.Paths[path] = map[string]openAPIOperation{}
 		}
-		document.Paths[path][strings.ToLower(r.method)] = operation
+		document.Paths[path][strings.ToLower(r.Method)] = operation
 	}
 	document.Components = openAPIComponents{json.RawMessage(securitySchemes), named.Schemas()}
 	return document
@@ -91,35 +92,35 @@ func (s *Server) describeRoutes() openAPIDocument {
 
 func (r route) describe(named *jsonshape.Components) (path string, o openAPIOperation) {
 	o = openAPIOperation{
-		ID: cmp.Or(r.id, r.derivedID()), Summary: r.summary, Security: []map[string][]string{},
-		Description: strings.TrimSpace(r.details + " Needs " + r.need.String() + "."),
+		ID: cmp.Or(r.id, r.derivedID()), Summary: r.Summary, Security: []map[string][]string{},
+		Description: strings.TrimSpace(r.details + " Needs " + r.Right.String() + "."),
 	}
-	if r.need != nothing {
+	if r.Right != wire.NoToken {
 		o.Security = append(o.Security, map[string][]string{"bearer": {}}, map[string][]string{"basic": {}})
 	}
-	if r.need == queryDataset {
+	if r.Right == wire.ToQuery {
 		o.Security = append(o.Security, map[string][]string{})
 	}
 	text := map[string]string{"type": "string"}
-	segments := strings.Split(strings.Replace(r.path, "*", ":path", 1), "/")
+	segments := strings.Split(strings.Replace(r.Path, "*", ":path", 1), "/")
 	for i, segment := range segments {
 		if name, ok := strings.CutPrefix(segment, ":"); ok {
 			segments[i] = "{" + name + "}"
 			o.Parameters = append(o.Parameters, openAPIParameter{Name: name, In: "path", Required: true, Schema: text})
 		}
 	}
-	for _, p := range r.params {
-		o.Parameters = append(o.Parameters, openAPIParameter{Name: p.name, In: "query", Description: p.meaning, Schema: text})
+	for _, p := range r.Params {
+		o.Parameters = append(o.Parameters, openAPIParameter{Name: p.Name, In: "query", Description: p.Meaning, Schema: text})
 	}
 	if r.takes != nil {
 		o.RequestBody.Content = map[string]openAPIMedia{}
 	}
 	for _, mediaType := range r.takes {
-		o.RequestBody.Content[mediaType] = describeMedia(mediaType, r.input, named)
+		o.RequestBody.Content[mediaType] = describeMedia(mediaType, r.input, r.jsonIn, named)
 	}
 	success := openAPIBody{Description: "Success", Content: map[string]openAPIMedia{}}
 	for _, given := range r.gives {
-		success.Content[given.mediaType] = describeMedia(given.mediaType, r.output, named)
+		success.Content[given.mediaType] = describeMedia(given.mediaType, r.output, r.jsonOut, named)
 	}
 	o.Responses = map[string]openAPIBody{
 		"2XX":     success,
@@ -130,29 +131,18 @@ func (r route) describe(named *jsonshape.Components) (path string, o openAPIOper
 
 // derivedID names an operation after its method and path: get_requests_id.
 func (r route) derivedID() string {
-	path := strings.Replace(strings.Replace(r.path, datasetPath+"/", "/", 1), "*", "path", 1)
+	path := strings.Replace(strings.Replace(r.Path, routes.DatasetPath+"/", "/", 1), "*", "path", 1)
 	words := strings.FieldsFunc(path, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
-	return strings.ToLower(r.method) + "_" + strings.Join(words, "_")
+	return strings.ToLower(r.Method) + "_" + strings.Join(words, "_")
 }
 
 // describeMedia leaves the formats that others specify, such as SPARQL's results, to their media types.
-func describeMedia(mediaType string, body schema, named *jsonshape.Components) openAPIMedia {
+func describeMedia(mediaType string, body, declared schema, named *jsonshape.Components) openAPIMedia {
+	if body == nil {
+		body = declared
+	}
 	if body == nil || mediaType != jsonOffer.mediaType {
 		return openAPIMedia{}
 	}
 	return openAPIMedia{body(named)}
-}
-
-func (r right) String() string {
-	return [...]string{
-		nothing:       "no token",
-		anyToken:      "a token",
-		queryDataset:  "a token that covers the dataset, unless that allows anonymous reading",
-		readDataset:   "a token that covers the dataset",
-		actOnDataset:  "a token that covers the dataset and is not read-only",
-		writeDataset:  "the role writer or admin",
-		manageDataset: "the role admin",
-		manageTokens:  "the role admin on all datasets",
-		monitor:       "the role monitor or admin on all datasets",
-	}[r]
 }

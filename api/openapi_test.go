@@ -13,7 +13,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 // An operation is what /openapi.json says of one route's JSON.
@@ -76,7 +77,7 @@ func closeObjects(value any) {
 
 func (s *server) operationOf(r request) *operation {
 	described.once.Do(func() {
-		own := serve(s.t, api.Config{Demo: []api.DemoActor{{Actor: "visitor"}}})
+		own := serve(s.t, service.Config{Demo: []wire.DemoActor{{Actor: "visitor"}}})
 		described.operations = readOpenAPI(s.t, string(must(io.ReadAll(own.open(request{path: "/openapi.json"}).Body))(s.t)))
 	})
 	path, _, _ := strings.Cut(r.path, "?")
@@ -120,7 +121,7 @@ func (s *server) holdToOpenAPI(r request, answer response) {
 }
 
 func TestRealAnswersFitTheOpenAPISchemas(t *testing.T) {
-	s := startRail(t, api.Config{}, nil)
+	s := startRail(t, nil)
 	post := func(path, body string) request {
 		return request{method: "POST", path: path, contentType: "application/json", body: body}
 	}

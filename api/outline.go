@@ -5,27 +5,11 @@ import (
 	"maps"
 	"net/http"
 
-	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/internal/jsonshape"
-	"github.com/onticdb/ontic/ontology/outline"
+	"github.com/onticdb/ontic/service"
 )
 
-func (s *Server) outlineRoutes() []route {
-	return []route{
-		{
-			method: http.MethodGet, path: datasetPath + "/prefixes", need: readDataset, handle: s.getPrefixes,
-			summary: "The prefixes of the ontology and of the files loaded", gives: givesJSON, output: jsonshape.Refer[map[string]string],
-		},
-		{
-			method: http.MethodGet, path: datasetPath + "/ontology/types", need: readDataset, handle: s.getOutline,
-			summary: "Every type with its parents, links and number of objects; or one type's constraints and actions",
-			params:  []parameter{{"type", "The type to describe"}}, gives: givesJSON, output: either(jsonshape.Refer[outline.Overview], jsonshape.Refer[outline.Detail]),
-		},
-	}
-}
-
-func (s *Server) getPrefixes(c *call) error {
-	return c.withReader(func(_ context.Context, reader *dataset.Reader) error {
+func getPrefixes(c *call) error {
+	return runQuery(c, func(_ context.Context, reader service.Reader) error {
 		prefixes, err := reader.Prefixes()
 		if err != nil {
 			return err
@@ -34,8 +18,8 @@ func (s *Server) getPrefixes(c *call) error {
 	})
 }
 
-func (s *Server) getOutline(c *call) error {
-	return c.withReader(func(_ context.Context, reader *dataset.Reader) error {
+func getOutline(c *call) error {
+	return runQuery(c, func(_ context.Context, reader service.Reader) error {
 		ontology, err := reader.Outline()
 		if err != nil {
 			return err

@@ -9,23 +9,25 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
 // readParameters refuses whatever the route would pass over although the caller may rely on it: a
 // misspelt dry-run must not commit.
-func (c *call) readParameters() (err error) {
+func readParameters(c *call) (err error) {
 	r := c.route
 	if c.params, err = c.params.decode([]byte(c.Request().URL.RawQuery)); err != nil {
 		return err
 	}
-	if r.need == nothing && r.method == http.MethodGet {
+	if r.Right == wire.NoToken && r.Method == http.MethodGet {
 		return nil // Probes add parameters of their own, and these routes neither change nor show data.
 	}
-	if err := cmp.Or(c.checkConditions(r.conditions), c.checkDryRunHeaders()); err != nil {
+	if err := cmp.Or(checkConditions(c, r.conditions), checkDryRunHeaders(c)); err != nil {
 		return err
 	}
 	if r.lenient {
-		return c.checkLenient()
+		return checkLenient(c)
 	}
 	for _, field := range c.params {
 		if !r.hasParam(field.name) {
@@ -39,7 +41,7 @@ func (c *call) readParameters() (err error) {
 }
 
 func (r *route) hasParam(name string) bool {
-	return slices.ContainsFunc(r.params, func(p parameter) bool { return p.name == name })
+	return slices.ContainsFunc(r.Params, func(p routes.Param) bool { return p.Name == name })
 }
 
 func errRepeated(name string) error {
@@ -50,8 +52,8 @@ func errNotHonoured(what string) error {
 	return fault.New(fault.InvalidArguments, "%s has no effect on this request, so nothing was done", what)
 }
 
-func (c *call) checkDryRunHeaders() error {
-	if c.safe() {
+func checkDryRunHeaders(c *call) error {
+	if c.op.Safe {
 		return nil
 	}
 	for name := range c.Request().Header {
@@ -64,7 +66,7 @@ func (c *call) checkDryRunHeaders() error {
 
 // checkLenient is for a route that admits the parameters which SPARQL clients add. A form in the body
 // brings more parameters than the URL had, so opening a read or a write checks them again.
-func (c *call) checkLenient() error {
+func checkLenient(c *call) error {
 	if !c.route.lenient {
 		return nil
 	}
@@ -85,7 +87,7 @@ func (c *call) checkLenient() error {
 		}
 	}
 	if isQuery {
-		return c.checkConditions(noConditions)
+		return checkConditions(c, noConditions)
 	}
 	return nil
 }
@@ -94,9 +96,9 @@ func (c *call) checkLenient() error {
 // on another route.
 func (r *route) checkUnknown(f field) error {
 	letters := lettersOf(f.name)
-	for _, p := range r.params {
-		if lettersOf(p.name) == letters {
-			return fault.New(fault.InvalidArguments, "unknown parameter %.200q; did you mean %s?", f.name, p.name)
+	for _, p := range r.Params {
+		if lettersOf(p.Name) == letters {
+			return fault.New(fault.InvalidArguments, "unknown parameter %.200q; did you mean %s?", f.name, p.Name)
 		}
 	}
 	// The SPARQL 1.2 Protocol names the language's version so, and elsewhere it is an object's.

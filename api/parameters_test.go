@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
 )
 
 func (r request) param(text string) request {
@@ -68,7 +68,7 @@ func TestEveryWriteCanBePreviewed(t *testing.T) {
 }
 
 func TestPreviewsOfLargeClearsFormsAndNewDatasets(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.expect(http.StatusOK, turtle("POST", "/load", numbers(5000)))
 	before := s.state()
 	for _, r := range []request{update("CLEAR ALL").param("dry-run=true"), posted("update=CLEAR+ALL&dry-run=1")} {
@@ -80,7 +80,7 @@ func TestPreviewsOfLargeClearsFormsAndNewDatasets(t *testing.T) {
 }
 
 func TestSPARQLRefusesASafeguardThatItWouldIgnore(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.commit("INSERT DATA { <urn:s> <urn:p> 1 }")
 	before := s.state()
 	for _, param := range []string{
@@ -105,7 +105,7 @@ func TestSPARQLRefusesASafeguardThatItWouldIgnore(t *testing.T) {
 }
 
 func TestNoRouteThatChangesAnythingIgnoresASafeguard(t *testing.T) {
-	s := startRail(t, api.Config{}, nil)
+	s := startRail(t, nil)
 	before := s.state() + s.expect(http.StatusOK, request{path: "/v1/tokens"}).body
 	paths := decode[struct {
 		Paths map[string]map[string]json.RawMessage
@@ -157,7 +157,7 @@ func TestBothVersionsOfAnObjectWriteMustHold(t *testing.T) {
 }
 
 func TestNoKeyOfABodyOverrulesAnother(t *testing.T) {
-	s := startRail(t, api.Config{}, nil)
+	s := startRail(t, nil)
 	post := func(path, body string) request {
 		return request{method: "POST", path: path, contentType: "application/json", body: body}
 	}
@@ -189,7 +189,7 @@ func TestNoKeyOfABodyOverrulesAnother(t *testing.T) {
 }
 
 func TestAnEmptyValueLiftsNoLimit(t *testing.T) {
-	s := startRail(t, api.Config{}, nil)
+	s := startRail(t, nil)
 	s.fails(http.StatusBadRequest, fault.InvalidArguments, request{method: "POST", path: "/v1/tokens", body: `{"actor": "a", "datasets": []}`})
 	_, err := s.client().CreateToken(t.Context(), dataset.Grant{Actor: "a", Datasets: []string{}})
 	equal(t, "refused through the client", fault.Is(err, fault.InvalidArguments), true)

@@ -19,6 +19,8 @@ import (
 	"github.com/onticdb/ontic/internal/policytest"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/ontology/outline"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 const worldPrefix = "PREFIX : <" + policytest.Namespace + "> "
@@ -36,7 +38,7 @@ type replica struct {
 }
 
 func startReplica(t *testing.T, rego string, grant dataset.Grant) *replica {
-	s := start(t, api.Config{PublicURL: "http://ontic.example"})
+	s := start(t, service.Config{}, api.Config{PublicURL: "http://ontic.example"})
 	applied := must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(policytest.Package(ontology.Report, rego))(t)}))(t)
 	return &replica{server: s, reader: s.token(grant), commits: []string{applied.Commit.ID}}
 }
@@ -74,10 +76,10 @@ func (r *replica) feed() (changes []string) {
 	page := decode[struct {
 		Commits []struct {
 			dataset.Commit
-			Changes []api.Change
+			Changes []wire.QuadChange
 		}
 	}](r.t, r.expect(http.StatusOK, request{path: d + "/changes" + after, token: r.reader}).body)
-	listed := decode[api.CommitList](r.t, r.expect(http.StatusOK, request{path: d + "/commits" + after, token: r.reader}).body)
+	listed := decode[wire.CommitList](r.t, r.expect(http.StatusOK, request{path: d + "/commits" + after, token: r.reader}).body)
 	for i, commit := range page.Commits {
 		equal(r.t, "the commit as listed", listed.Commits[i], commit.Commit)
 		equal(r.t, "the commit's count", commit.Added+commit.Removed, len(commit.Changes))
@@ -221,12 +223,12 @@ func checkResults(t *testing.T, governed, filtered *replica) {
 }
 
 func TestWritesStayWithinTheView(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(policytest.Package(ontology.Enforce, policytest.Rego))(t)}))(t)
 	s.commit(worldPrefix + `INSERT DATA {
 		:seoul a :Order ; :region "KR" ; :customer :acme . :acme a :Customer ; :risk "fraud" ; :note "old" .
 		:boston a :Order ; :region "US" ; :customer :globex . :globex a :Customer . :memo a :Memo ; :about :boston }`)
-	writer := s.token(inKorea("open", api.RoleWriter))
+	writer := s.token(inKorea("open", wire.RoleWriter))
 	write := func(text string) request { return update(worldPrefix + text).as(writer) }
 
 	for _, text := range []string{
@@ -264,7 +266,7 @@ func TestWritesStayWithinTheView(t *testing.T) {
 }
 
 func TestThePolicyGovernsAnonymousReadersAndThePast(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.expect(http.StatusOK, request{method: "PATCH", path: d, body: `{"anonymousRead": true}`})
 	open := s.commit(worldPrefix + `INSERT DATA { :boston a :Rush ; :region "US" . :acme a :Customer ; :score 3 }`).Commit.ID
 	regions, reader := query(worldPrefix+"SELECT ?r { ?o :region ?r }"), s.token(inKorea("narrow"))
@@ -282,7 +284,7 @@ func TestThePolicyGovernsAnonymousReadersAndThePast(t *testing.T) {
 
 func TestClaimsReachThePolicy(t *testing.T) {
 	p := startProvider(t)
-	s := start(t, api.Config{OIDC: &api.OIDC{Issuer: p.url, Audience: "ontic", Attributes: map[string]string{"region": "https://example.org/region"}}})
+	s := start(t, service.Config{OIDC: &service.OIDC{Issuer: p.url, Audience: "ontic", Attributes: map[string]string{"region": "https://example.org/region"}}})
 	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(policytest.Package(ontology.Enforce, policytest.Rego))(t)}))(t)
 	s.commit(worldPrefix + `INSERT DATA { :boston a :Order ; :region "US" . :seoul a :Order ; :region "KR" }`)
 	for _, region := range []string{"KR", "US"} {

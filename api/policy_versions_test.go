@@ -12,10 +12,11 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 const clinicPrefixes = `PREFIX : <http://clinic.example/> PREFIX id: <http://clinic.example/>
@@ -191,7 +192,7 @@ func (r *clinicRun) check() {
 // checkFeed requires the feed to lead from nothing to the present view.
 func (r *clinicRun) checkFeed() {
 	page := decode[struct {
-		Commits []struct{ Changes []api.Change }
+		Commits []struct{ Changes []wire.QuadChange }
 	}](r.t, r.wantNothingHidden(request{path: d + "/changes?limit=1000"}))
 	names := map[string]bool{}
 	for _, commit := range page.Commits {
@@ -216,8 +217,8 @@ func TestWhatWasHiddenStaysHiddenThroughEveryChangeOfOntology(t *testing.T) {
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			r := &clinicRun{server: start(t, api.Config{}), random: rand.New(rand.NewPCG(seed, 15)), patients: map[int]*patient{}}
-			r.nurse, r.versions = r.token(inKorea(api.RoleWriter)), []clinic{{ward: "ward", secret: "ssn", negated: seed%2 == 0}}
+			r := &clinicRun{server: start(t, service.Config{}), random: rand.New(rand.NewPCG(seed, 15)), patients: map[int]*patient{}}
+			r.nurse, r.versions = r.token(inKorea(wire.RoleWriter)), []clinic{{ward: "ward", secret: "ssn", negated: seed%2 == 0}}
 			r.commits = []string{r.install(r.current().pkg(t, 1), "").Commit.ID}
 			for step := range 60 {
 				id := r.random.IntN(8)
@@ -262,10 +263,10 @@ type ward struct {
 }
 
 func startWard(t *testing.T, manifest, rules string) ward {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.install(packageOf(t, manifest, wardShapes, rules+"\n"+`hide contains {"type": "Patient", "property": "risk"}`), "")
 	s.commit(clinicPrefixes + wardData)
-	return ward{s, s.token(inKorea(api.RoleWriter))}
+	return ward{s, s.token(inKorea(wire.RoleWriter))}
 }
 
 // values returns the local names and texts that a pattern gives to ?v.

@@ -21,11 +21,11 @@ type replay struct {
 	kept    []byte
 	lost    bool // more was read than is kept
 	ended   bool
-	current *pass
+	current *replayReader
 }
 
-// A pass is one reading of a replay.
-type pass struct {
+// A replayReader is one reading of a replay.
+type replayReader struct {
 	*replay
 	offset  int
 	timeout time.Duration // for each read from the client; zero leaves deadlines to the reader
@@ -38,11 +38,11 @@ func newReplay(c *call) *replay {
 func (r *replay) begin(timeout time.Duration) io.ReadCloser {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.current = &pass{replay: r, timeout: timeout}
+	r.current = &replayReader{replay: r, timeout: timeout}
 	return r.current
 }
 
-// rewind ends the pass under way, and reports whether there can be another.
+// rewind ends the reading under way, and reports whether there can be another.
 func (r *replay) rewind() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -52,7 +52,7 @@ func (r *replay) rewind() bool {
 
 func (r *replay) stop() { r.rewind() }
 
-func (p *pass) Read(into []byte) (n int, err error) {
+func (p *replayReader) Read(into []byte) (n int, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
@@ -73,11 +73,12 @@ func (p *pass) Read(into []byte) (n int, err error) {
 	}
 	n, err = p.source.Read(into)
 	p.ended = errors.Is(err, io.EOF)
-	if p.lost = p.lost || len(p.kept)+n > replayBytes || err != nil && !p.ended; !p.lost {
+	p.lost = p.lost || len(p.kept)+n > replayBytes || err != nil && !p.ended
+	if !p.lost {
 		p.kept = append(p.kept, into[:n]...)
 		p.offset += n
 	}
 	return n, err
 }
 
-func (*pass) Close() error { return nil }
+func (*replayReader) Close() error { return nil }

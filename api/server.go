@@ -1,5 +1,3 @@
-// Package api is Ontic's HTTP surface. It authenticates callers and translates between HTTP and
-// package dataset; the rules about data live below it.
 package api
 
 import (
@@ -18,144 +16,73 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"github.com/onticdb/ontic/actions"
-	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/enclave"
-	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/memory"
-	"github.com/onticdb/ontic/raftstore/peer"
-	"github.com/onticdb/ontic/sparql/federation"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 const (
 	idleTimeout = 2 * time.Minute
 	// drainTimeout is how long a shutdown lets requests finish.
 	drainTimeout = 10 * time.Second
-	// heldRequests is how many requests of the largest size may be in memory at once.
-	heldRequests = 8
-	// zstdBytes is the memory that a few bytes of zstd can make its decoder take.
-	zstdBytes = 128 << 20
 )
 
-// A Server answers HTTP requests about the datasets of one catalog.
+// A Server answers HTTP requests to one node.
 type Server struct {
-	catalog     *dataset.Catalog
+	node        *service.Node
 	log         *slog.Logger
-	limits      Limits
+	limits      service.Limits
 	publicURL   string
-	remote      *federation.Client
 	cors        *corsPolicy
+	tls         *tls.Config // nil: plain HTTP
 	router      *echo.Echo
 	description func() openAPIDocument
-	tls         *tls.Config // nil: plain HTTP
-	issuer      *issuer     // nil: no JWTs
-	throttle    *throttle
-	demo        []DemoActor
-	peers       *peer.Endpoint // nil on a lone node
 	metrics     *metrics
 	warnings    *rate.Limiter
 	idPrefix    string
 	requests    atomic.Uint64
-	// authorizationServers issue the JWTs.
-	authorizationServers []string
-	// actions runs for as long as Serve does.
-	actions       *actions.Service
-	actionsConfig actions.Config
-	// So does enclave.
-	enclave       *enclave.Service
-	enclaveConfig enclave.Config
-
-	memory        int64 // that the process may use
-	loadMemorySet bool
-	guard         *memory.Guard
-	querySlots    *semaphore.Weighted
-
-	streams, heldBytes, queryBytes, loadBytes, zstdStreams quota
-	// configuring keeps a change of one dataset option from undoing a concurrent change of another.
-	configuring sync.Mutex
 	// running is held for reading by every request, so that Serve can outlast them all.
 	running sync.RWMutex
-	// stopping ends when a shutdown begins, and with it the feeds, which never end by themselves.
-	stopping context.Context
-	stop     context.CancelFunc
 }
 
-// New returns a server for the catalog, which stays the caller's to close.
-func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, error) {
+// New returns a server for the node.
+func New(node *service.Node, config Config, log *slog.Logger) (*Server, error) {
 	if err := config.Check(); err != nil {
 		return nil, err
-	}
-	remote, err := federation.NewClient(federation.Config{
-		AllowedHosts:     config.Federation.AllowedHosts,
-		Timeout:          config.Federation.Timeout,
-		MaxResponseBytes: int64(config.Federation.ResponseSize),
-	})
-	if err != nil {
-		return nil, fmt.Errorf("federation: %w", err)
 	}
 	secure, err := config.TLS.serverConfig(log)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{
-		catalog: catalog, log: log, remote: remote,
-		tls: secure, issuer: newIssuer(config.OIDC, log), throttle: newThrottle(config.RateLimit),
+		node: node, log: log, limits: node.Limits(), tls: secure,
 		publicURL: strings.TrimSuffix(config.PublicURL, "/"),
 		cors:      newCORSPolicy(config.CORS),
 		router:    echo.New(),
-		demo:      config.Demo,
+		metrics:   newMetrics(node.Collector()),
+		warnings:  rate.NewLimiter(warningsPerSecond, warningsPerSecond),
+		idPrefix:  strings.ToLower(rand.Text()[:10]) + "-",
 	}
-	s.setLimits(config.Limits, memory.Available())
-	if config.OIDC != nil {
-		s.authorizationServers = []string{config.OIDC.Issuer}
-	}
-	if s.actionsConfig, err = config.actionsConfig(log); err != nil {
-		return nil, err
-	}
-	s.peers, _ = catalog.Peers()
-	s.warnings = rate.NewLimiter(warningsPerSecond, warningsPerSecond)
-	s.metrics, s.idPrefix = newMetrics(catalog), strings.ToLower(rand.Text()[:10])+"-"
-	s.joinFleet(config.Enclave)
-	s.stopping, s.stop = context.WithCancel(context.Background())
+	table := allRoutes(node.HasDemo())
+	s.description = sync.OnceValue(func() openAPIDocument { return describeRoutes(table) })
 	s.router.HTTPErrorHandler = s.handleError
-	s.description = sync.OnceValue(s.describeRoutes)
-	s.addConsole()
-	for _, r := range s.routes() {
-		s.router.Add(r.method, r.path, s.handler(r))
-		if r.method == http.MethodGet {
-			s.router.Add(http.MethodHead, r.path, s.handler(r))
+	addConsole(s.router)
+	for _, r := range table {
+		s.router.Add(r.Method, r.Path, s.handler(r))
+		if r.Method == http.MethodGet {
+			s.router.Add(http.MethodHead, r.Path, s.handler(r))
 		}
 	}
 	return s, nil
 }
 
-func (s *Server) setLimits(given Limits, available int64) {
-	l := given.withDefaults(available)
-	s.limits, s.memory, s.loadMemorySet, s.guard = l, available, given.LoadMemory != 0, memory.NewGuard(available)
-	s.querySlots = semaphore.NewWeighted(int64(l.ConcurrentQueries))
-	s.streams = quota{unit: "loads, exports and feeds at once", limit: int64(l.ConcurrentStreams)}
-	s.queryBytes = quota{unit: "bytes of memory for all queries", limit: int64(l.TotalQueryMemory)}
-	s.loadBytes = quota{unit: "bytes of memory for all loads", limit: int64(l.LoadMemory)}
-	s.heldBytes = quota{unit: "bytes of large requests in memory", limit: min(heldRequests*int64(l.RequestSize), max(available/8, 2*int64(l.RequestSize)))}
-	s.zstdStreams = quota{unit: "zstd bodies at once", limit: max(available/4/zstdBytes, 2)}
-}
-
 // Serve answers requests until ctx ends. It then lets those in progress finish, for up to ten
-// seconds, and returns when none is running. Call it once.
+// seconds, and returns when none is running. Call it once, within [service.Node.Run].
 func (s *Server) Serve(ctx context.Context, l *net.TCPListener) (err error) {
-	if s.enclave, err = enclave.Start(ctx, s.catalog, s.enclaveConfig); err != nil {
-		return err
-	}
-	defer func() { err = cmp.Or(err, s.enclave.Close()) }()
-	s.actions = actions.Start(s.catalog, s.actionsConfig)
-	defer s.actions.Close()
 	requests, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
-	go s.guard.Run(requests)
-	clients := newListener(l, s.limits, s.memory)
+	clients := newListener(l, s.limits, &s.node.Quotas.HeaderBytes)
 	server := &http.Server{
 		ConnState:   clients.follow,
 		Handler:     http.HandlerFunc(s.serveHTTP),
@@ -176,11 +103,7 @@ func (s *Server) Serve(ctx context.Context, l *net.TCPListener) (err error) {
 	case err = <-failed:
 	case <-ctx.Done():
 	}
-	s.catalog.HandOver()
-	if s.peers != nil {
-		s.peers.HandleForwarded(nil)
-	}
-	s.stop()
+	s.node.BeginShutdown()
 	drain, cancel := context.WithTimeout(requests, drainTimeout)
 	defer cancel()
 	context.AfterFunc(drain, abort) // Shutdown does not know of forwarded requests.
@@ -195,10 +118,7 @@ func (s *Server) Serve(ctx context.Context, l *net.TCPListener) (err error) {
 
 // takeForwarded answers the other members' requests. They are cancelled when ctx ends.
 func (s *Server) takeForwarded(ctx context.Context) {
-	if s.peers == nil {
-		return
-	}
-	s.peers.HandleForwarded(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s.node.HandleForwarded(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		own, cancel := context.WithCancel(r.Context())
 		defer cancel()
 		defer context.AfterFunc(ctx, cancel)()
@@ -210,8 +130,8 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	s.running.RLock()
 	defer s.running.RUnlock()
 	s.identify(w, r)
-	if authority := s.catalog.Authority(); authority != "" {
-		w.Header().Set(AuthorityHeader, authority)
+	if authority := s.node.Authority(); authority != "" {
+		w.Header().Set(wire.AuthorityHeader, authority)
 	}
 	if r.Header["Origin"] != nil && s.cors.answer(w, r) {
 		return
@@ -223,64 +143,50 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Server) handler(r route) echo.HandlerFunc {
 	meter := s.metrics.meter(&r)
 	return func(context echo.Context) error {
-		c := &call{Context: context, server: s, route: &r, forwarded: fromMember(context.Request())}
-		c.name = c.segment("dataset")
+		c := &call{Context: context, server: s, route: &r, status: http.StatusOK}
+		c.caller = s.node.NewCaller(c)
+		c.op = service.Operation{
+			Dataset: c.segment("dataset"), Right: r.Right, Placement: r.runs,
+			Safe: isSafe(c.Request()), Forwarded: service.IsForwarded(c.Request()),
+		}
 		began := time.Now()
-		err := s.answer(c, &r)
-		s.observe(c, &r, meter, began, err)
+		err := answer(c)
+		s.observe(c, meter, began, err)
 		return err
 	}
 }
 
-func (s *Server) answer(c *call, r *route) (err error) {
+// answer checks a request, has the node admit it, and runs it where the node says.
+func answer(c *call) (err error) {
 	defer recoverInto(&err)
-	defer c.refund()
-	defer c.endClaims()
-	if err := s.cors.check(c.Request()); err != nil {
+	defer c.caller.Close()
+	if err := c.server.cors.check(c.Request()); err != nil {
 		return err
 	}
 	// The parameters say how fresh the catalog must be, but a caller without rights learns only that.
-	badParameters := c.readParameters()
+	badParameters := readParameters(c)
 	if badParameters == nil {
-		badParameters = c.readFreshness(r)
+		badParameters = readConsistency(c)
 	}
-	if s.peers != nil && r.need != nothing {
-		err = s.admitInCluster(c, r, badParameters)
-	} else {
-		err = c.authorize(r.need)
-	}
-	if r.need != nothing && !c.forwarded {
-		if err = s.throttle.admit(c, err); err == nil {
-			connOf(c.ctx()).authorized.Store(true)
-		}
-	}
-	if err = cmp.Or(err, badParameters); err != nil {
+	c.op.Malformed = badParameters != nil
+	if err := c.caller.Admit(c.ctx(), c.op); err != nil {
 		return err
 	}
-	if s.peers != nil {
-		return s.dispatch(c, r)
+	if c.op.Right != wire.NoToken && !c.op.Forwarded {
+		connOf(c.ctx()).authorized.Store(true)
 	}
-	return r.handle(c)
+	switch {
+	case badParameters != nil:
+		return badParameters
+	case c.server.node.NeedsRouting(c.op):
+		return dispatch(c)
+	default:
+		return c.route.handle(c)
+	}
 }
 
 func recoverInto(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 	}
-}
-
-type health struct {
-	Status string `json:"status"`
-}
-
-func (s *Server) health(c *call) error { return sendJSON(c, http.StatusOK, health{"ok"}) }
-
-func (s *Server) readiness(c *call) error {
-	if s.stopping.Err() != nil {
-		return fault.New(fault.Unavailable, "the server is shutting down")
-	}
-	if err := s.catalog.Ready(); err != nil {
-		return err
-	}
-	return s.health(c)
 }

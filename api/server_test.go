@@ -20,6 +20,8 @@ import (
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 // A server is the real one, on loopback, with an empty dataset named "d".
@@ -34,23 +36,27 @@ type server struct {
 
 const d = "/v1/datasets/d"
 
-func start(t testing.TB, config api.Config) *server {
+func start(t testing.TB, config service.Config, web ...api.Config) *server {
 	t.Helper()
-	s := serve(t, config)
+	s := serve(t, config, web...)
 	s.expect(http.StatusCreated, request{method: "PUT", path: d})
 	return s
 }
 
-// serve starts a server that has no dataset.
-func serve(t testing.TB, config api.Config) *server {
+// serve starts a server that has no dataset. It takes at most one configuration for HTTP.
+func serve(t testing.TB, config service.Config, web ...api.Config) *server {
 	t.Helper()
 	catalog := must(dataset.Open(t.TempDir(), dataset.Config{}))(t)
 	t.Cleanup(func() { check(t, catalog.Close()) })
-	handler := must(api.New(catalog, config, slog.New(slog.NewTextHandler(t.Output(), nil))))(t)
+	log := slog.New(slog.NewTextHandler(t.Output(), nil))
+	node := must(service.New(catalog, config, log))(t)
+	handler := must(api.New(node, append(web, api.Config{})[0], log))(t)
 	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))(t)
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error)
-	go func() { served <- handler.Serve(ctx, listener) }()
+	go func() {
+		served <- node.Run(ctx, func(ctx context.Context) error { return handler.Serve(ctx, listener) })
+	}()
 
 	s := &server{t: t, url: "http://" + listener.Addr().String(), catalog: catalog, http: &http.Client{Transport: &http.Transport{DisableCompression: true}}}
 	s.stop = sync.OnceFunc(func() {
@@ -61,7 +67,7 @@ func serve(t testing.TB, config api.Config) *server {
 		}
 	})
 	t.Cleanup(s.stop)
-	s.admin = s.token(dataset.Grant{Actor: "root", Roles: []string{api.RoleAdmin}})
+	s.admin = s.token(dataset.Grant{Actor: "root", Roles: []string{wire.RoleAdmin}})
 	return s
 }
 
@@ -193,7 +199,7 @@ func query(text string) request {
 }
 
 func update(text string) request {
-	return request{method: "POST", path: d + "/sparql", contentType: api.UpdateType, body: text}
+	return request{method: "POST", path: d + "/sparql", contentType: wire.UpdateType, body: text}
 }
 
 func turtle(method, path, body string) request {
@@ -245,7 +251,7 @@ func numbers(n int) string {
 }
 
 func TestOpenRoutesAndErrorShape(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	for _, path := range []string{"/healthz?probe=1", "/readyz", "/openapi.json"} {
 		s.expect(http.StatusOK, request{path: path, token: anonymous})
 	}
@@ -259,7 +265,7 @@ func TestOpenRoutesAndErrorShape(t *testing.T) {
 }
 
 func TestDatasetLifeCycle(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	options := func(r response) dataset.Options { return decode[dataset.Info](t, r.body).Options }
 	s.expect(http.StatusOK, request{method: "PUT", path: d, body: `{"unionDefaultGraph": true}`})
 	equal(t, "options", options(s.expect(http.StatusOK, request{method: "PATCH", path: d, body: `{"anonymousRead": true}`})),
@@ -277,7 +283,7 @@ func TestDatasetLifeCycle(t *testing.T) {
 }
 
 func TestTheDefaultGraphIsTheUnionUnlessTheBodySaysOtherwise(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	for i, c := range []struct {
 		body string
 		want dataset.Options
@@ -296,21 +302,21 @@ func TestTheDefaultGraphIsTheUnionUnlessTheBodySaysOtherwise(t *testing.T) {
 }
 
 func TestTheGraphsOfOneKindOfOperationAreRefusedWithTheOther(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.commit("INSERT DATA { GRAPH <urn:h> { <urn:s> <urn:p> 1 } }")
 	for _, parameter := range []string{"default-graph-uri", "named-graph-uri"} {
 		s.fails(http.StatusBadRequest, fault.InvalidArguments,
-			request{method: "POST", path: d + "/sparql?" + parameter + "=urn:g", contentType: api.UpdateType, body: "DELETE WHERE { ?s ?p ?o }"})
+			request{method: "POST", path: d + "/sparql?" + parameter + "=urn:g", contentType: wire.UpdateType, body: "DELETE WHERE { ?s ?p ?o }"})
 	}
 	for _, parameter := range []string{"using-graph-uri", "using-named-graph-uri"} {
 		s.fails(http.StatusBadRequest, fault.InvalidArguments,
-			request{method: "POST", path: d + "/sparql?" + parameter + "=urn:g", contentType: api.QueryType, body: "ASK { ?s ?p ?o }"})
+			request{method: "POST", path: d + "/sparql?" + parameter + "=urn:g", contentType: wire.QueryType, body: "ASK { ?s ?p ?o }"})
 	}
 	equal(t, "rows", s.rows(query("SELECT ?o { ?s ?p ?o }")), "1")
 }
 
 func TestASlowChangeOfOptionsUndoesNoOther(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.expect(http.StatusOK, request{method: "PATCH", path: d, body: `{"anonymousRead": true}`})
 	const body = `{"unionDefaultGraph": true}`
 	slow := s.dial("PATCH %s HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", d, s.admin, len(body))
@@ -323,7 +329,7 @@ func TestASlowChangeOfOptionsUndoesNoOther(t *testing.T) {
 }
 
 func BenchmarkRequest(b *testing.B) {
-	s := start(b, api.Config{})
+	s := start(b, service.Config{})
 	s.expect(http.StatusOK, turtle("POST", "/data?default", numbers(1000)))
 	form := "query=" + url.QueryEscape("SELECT ?o { <urn:s:7> <urn:p> ?o }")
 	for name, r := range map[string]request{
@@ -343,6 +349,6 @@ func BenchmarkRequest(b *testing.B) {
 }
 
 func TestAnEscapedNameIsTheSameName(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	equal(t, "description", s.expect(http.StatusOK, request{path: "/v1/datasets/%64"}).body, s.expect(http.StatusOK, request{path: d}).body)
 }

@@ -9,13 +9,13 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/jsonshape"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
 // A browser's session has two halves: an HttpOnly cookie that holds the token, encrypted, and the
@@ -24,113 +24,68 @@ import (
 // The server keeps nothing, so a session outlives a restart and works on every member of a cluster.
 const (
 	sessionScheme   = "Session"
-	sessionPath     = "/v1/session"
 	sessionLifetime = 12 * time.Hour
 	// maxCookieSize is the least that browsers must store (RFC 6265 section 6.1).
 	maxCookieSize = 4096
 )
 
-// A DemoActor is someone whom a visitor to the demo can become.
-type DemoActor struct {
-	Actor string `json:"actor"`
-	// Purpose says what the actor is there to show.
-	Purpose string `json:"purpose"`
-	Secret  string `json:"-"`
-}
-
-// Session is the answer to GET /v1/session: who the caller is.
-type Session struct {
-	dataset.Grant
-	// Demo lists the actors that the caller can become.
-	Demo []DemoActor `json:"demo,omitempty"`
-}
-
-// SessionKey is the answer to signing in.
-type SessionKey struct {
-	Key string `json:"key"`
-}
-
-func (s *Server) sessionRoutes() []route {
-	routes := []route{
-		{method: http.MethodGet, path: sessionPath, need: anyToken, runs: onMemberAlone, handle: s.describeSession, summary: "Who the credential names", gives: givesJSON, output: jsonshape.Refer[Session]},
-		{method: http.MethodPost, path: sessionPath, need: anyToken, runs: onMemberAlone, handle: s.signIn, summary: "Sign a browser in: trade the token for a cookie and its key", gives: givesJSON, output: jsonshape.Refer[SessionKey]},
-		{method: http.MethodDelete, path: sessionPath, runs: onMemberAlone, handle: s.signOut, summary: "Sign a browser out"},
+func sessionRoutes() []route {
+	return []route{
+		answering(routes.GetSession, describeSession).with(options{runs: service.OnMemberAlone}),
+		answering(routes.SignIn, signIn).with(options{runs: service.OnMemberAlone}),
+		bind(routes.SignOut, signOut, options{runs: service.OnMemberAlone}),
 	}
-	if len(s.demo) == 0 {
-		return routes
-	}
-	return append(routes, route{
-		method: http.MethodPost, path: sessionPath + "/demo", need: anyToken, handle: s.becomeDemoActor,
-		summary: "Sign in as one of the demo's actors, from another of them",
-		params:  []parameter{{"actor", "The actor; by default the caller"}}, gives: givesJSON, output: jsonshape.Refer[SessionKey],
-	})
 }
 
-func (s *Server) describeSession(c *call) error {
-	session := Session{Grant: c.token.Grant}
-	if s.isDemoActor(c) {
-		session.Demo = s.demo
-	}
-	return sendJSON(c, http.StatusOK, session)
+func describeSession(c *call) (wire.Session, error) {
+	grant, _ := c.caller.Grant()
+	return wire.Session{Grant: grant, Demo: c.caller.DemoActors()}, nil
 }
 
-func (s *Server) signIn(c *call) error {
+func signIn(c *call) (wire.SessionKey, error) {
 	if _, renewal := sessionKeyOf(c.Request()); renewal {
-		return fault.New(fault.Forbidden, "signing in takes the token itself, not a session")
+		return wire.SessionKey{}, fault.New(fault.Forbidden, "signing in takes the token itself, not a session")
 	}
-	return c.startSession(c.secret())
+	secret, _, _ := c.Secret() // It has been accepted.
+	return startSession(c, secret)
 }
 
-func (s *Server) signOut(c *call) error {
-	c.endSession()
+func signOut(c *call) error {
+	endSession(c)
 	return c.NoContent(http.StatusNoContent)
 }
 
-func (s *Server) isDemoActor(c *call) bool {
-	held := sha256.Sum256([]byte(c.secret())) // comparing hashes takes a time that tells nothing
-	return slices.ContainsFunc(s.demo, func(a DemoActor) bool { return sha256.Sum256([]byte(a.Secret)) == held })
-}
-
-func (s *Server) becomeDemoActor(c *call) error {
-	if !s.isDemoActor(c) {
-		return fault.New(fault.Forbidden, "only the link that ontic demo printed can switch actors")
-	}
-	wanted := c.token.Actor
+func signInDemo(c *call) (wire.SessionKey, error) {
+	wanted := c.actor()
 	if c.params.has("actor") {
 		wanted = c.params.get("actor")
 	}
-	i := slices.IndexFunc(s.demo, func(a DemoActor) bool { return a.Actor == wanted })
-	if i < 0 {
-		return fault.New(fault.NotFound, "the demo has no actor %q", wanted)
+	secret, err := c.caller.DemoSecret(wanted)
+	if err != nil {
+		return wire.SessionKey{}, err
 	}
-	c.endSession()
-	return c.startSession(s.demo[i].Secret)
+	endSession(c)
+	return startSession(c, secret)
 }
 
-// secret returns the token that authenticated the call.
-func (c *call) secret() string {
-	secret, _ := secretOf(c.Request(), c.Request().Header.Get("Authorization"))
-	return secret
-}
-
-func (c *call) startSession(secret string) error {
+func startSession(c *call, secret string) (wire.SessionKey, error) {
 	key := rand.Text()
-	cookie := c.sessionCookie(key, sealSession(key, secret, time.Now().Add(sessionLifetime)), int(sessionLifetime.Seconds()))
+	cookie := sessionCookie(c, key, sealSession(key, secret, time.Now().Add(sessionLifetime)), int(sessionLifetime.Seconds()))
 	if len(cookie.String()) > maxCookieSize {
-		return fault.New(fault.LimitExceeded, "this token is too long for a browser's cookie")
+		return wire.SessionKey{}, fault.New(fault.LimitExceeded, "this token is too long for a browser's cookie")
 	}
 	c.SetCookie(cookie)
 	c.Response().Header().Set("Cache-Control", "no-store")
-	return sendJSON(c, http.StatusOK, SessionKey{key})
+	return wire.SessionKey{Key: key}, nil
 }
 
-func (c *call) endSession() {
+func endSession(c *call) {
 	if key, ok := sessionKeyOf(c.Request()); ok {
-		c.SetCookie(c.sessionCookie(key, "", -1))
+		c.SetCookie(sessionCookie(c, key, "", -1))
 	}
 }
 
-func (c *call) sessionCookie(key, value string, maxAge int) *http.Cookie {
+func sessionCookie(c *call, key, value string, maxAge int) *http.Cookie {
 	return &http.Cookie{
 		Name: cookieName(key), Value: value, Path: "/", MaxAge: maxAge,
 		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: strings.HasPrefix(c.origin(), "https:"),
@@ -176,11 +131,4 @@ func sessionSecret(r *http.Request, key string) string {
 		return ""
 	}
 	return string(plain[8:])
-}
-
-// offersBasic is false for a client that has chosen another scheme, since a browser answers the offer
-// by opening a password dialog over the console.
-func offersBasic(r *http.Request) bool {
-	_, _, chosen := r.BasicAuth()
-	return chosen || r.Header["Authorization"] == nil
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 // A browserSession is the two halves that signing in gives.
@@ -20,7 +22,7 @@ func (s *server) signIn(r request) browserSession {
 	s.t.Helper()
 	answer := s.expect(http.StatusOK, r)
 	cookies := answer.Cookies()
-	return browserSession{decode[api.SessionKey](s.t, answer.body).Key, cookies[len(cookies)-1]}
+	return browserSession{decode[wire.SessionKey](s.t, answer.body).Key, cookies[len(cookies)-1]}
 }
 
 func (b browserSession) sends(r request) request {
@@ -33,7 +35,7 @@ var (
 )
 
 func TestASessionNeedsBothItsHalves(t *testing.T) {
-	s := start(t, api.Config{PublicURL: "https://ontic.example"})
+	s := start(t, service.Config{}, api.Config{PublicURL: "https://ontic.example"})
 	session, other := s.signIn(signIn), s.signIn(signIn)
 	if c := session.cookie; !c.HttpOnly || !c.Secure || c.SameSite != http.SameSiteStrictMode || strings.Contains(c.Value+session.key, s.admin) {
 		t.Errorf("the cookie is not guarded: %s", c)
@@ -56,10 +58,10 @@ func TestASessionNeedsBothItsHalves(t *testing.T) {
 }
 
 func TestASessionEndsWithItsToken(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	token := must(s.client().CreateToken(t.Context(), dataset.Grant{Actor: "reader"}))(t)
 	session := s.signIn(signIn.as(token.Secret))
-	equal(t, "actor", decode[api.Session](t, s.expect(http.StatusOK, session.sends(whoAmI)).body).Actor, "reader")
+	equal(t, "actor", decode[wire.Session](t, s.expect(http.StatusOK, session.sends(whoAmI)).body).Actor, "reader")
 	s.expect(http.StatusForbidden, session.sends(update("CLEAR ALL")))
 
 	check(t, s.client().RevokeToken(t.Context(), token.ID))
@@ -69,10 +71,10 @@ func TestASessionEndsWithItsToken(t *testing.T) {
 
 func TestOnlyTheDemosActorsCanSwitch(t *testing.T) {
 	become := request{method: "POST", path: "/v1/session/demo?actor=second"}
-	start(t, api.Config{}).expect(http.StatusNotFound, become)
+	start(t, service.Config{}).expect(http.StatusNotFound, become)
 
-	cast := []api.DemoActor{{Actor: "first", Secret: "secret-1"}, {Actor: "second", Secret: "secret-2"}}
-	s := start(t, api.Config{Demo: cast})
+	cast := []wire.DemoActor{{Actor: "first", Secret: "secret-1"}, {Actor: "second", Secret: "secret-2"}}
+	s := start(t, service.Config{Demo: cast})
 	for _, a := range cast {
 		must(s.catalog.PutToken(t.Context(), a.Actor, a.Secret, dataset.Grant{Actor: a.Actor}))(t)
 	}
@@ -80,15 +82,15 @@ func TestOnlyTheDemosActorsCanSwitch(t *testing.T) {
 	s.expect(http.StatusUnauthorized, become.as(anonymous))
 	s.expect(http.StatusForbidden, become.as(namesake))
 	s.expect(http.StatusNotFound, request{method: "POST", path: "/v1/session/demo?actor=root", token: "secret-1"})
-	equal(t, "actors offered to another token", len(decode[api.Session](t, s.expect(http.StatusOK, whoAmI.as(namesake)).body).Demo), 0)
+	equal(t, "actors offered to another token", len(decode[wire.Session](t, s.expect(http.StatusOK, whoAmI.as(namesake)).body).Demo), 0)
 
 	described := s.expect(http.StatusOK, s.signIn(become.as("secret-1")).sends(whoAmI)).body
-	equal(t, "actor", decode[api.Session](t, described).Actor, "second")
+	equal(t, "actor", decode[wire.Session](t, described).Actor, "second")
 	equal(t, "a secret is shown", strings.Contains(described, "secret-"), false)
 }
 
 func TestPagesAreConfined(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	page := s.expect(http.StatusOK, request{path: "/", token: anonymous})
 	contains(t, page.Header.Get("Content-Security-Policy"), "default-src 'none'")
 	s.expect(http.StatusNotModified, request{path: "/", token: anonymous}.header("If-None-Match", page.Header.Get("Etag")))

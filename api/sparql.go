@@ -4,48 +4,69 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
-	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/graph/traverse"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/jsonshape"
+	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/syntax"
+	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
+func queryRoutes() []route {
+	answers := slices.Concat(solutionOffers, graphOffers, []offer{jsonOffer})
+	traversals := options{
+		runs: service.OnReplica, takes: []string{textOffer.mediaType, jsonOffer.mediaType}, input: jsonshape.Refer[wire.TraversalRequest],
+	}
+	return []route{
+		bind(routes.GetSPARQL, sparqlProtocol, options{lenient: true, gives: answers, output: jsonshape.Refer[sparql.Plan]}),
+		bind(routes.PostSPARQL, sparqlProtocol, options{
+			runs: service.OnReplica, lenient: true, conditions: allConditions, takes: []string{wire.QueryType, wire.UpdateType, formType}, gives: answers,
+			output: either(jsonshape.Refer[wire.Result], jsonshape.Refer[sparql.Plan]),
+		}),
+		bind(routes.Gizmo, traversalHandler(traverse.Gizmo), traversals),
+		bind(routes.GraphQL, traversalHandler(traverse.GraphQL), traversals),
+	}
+}
+
 // sparqlProtocol is the SPARQL 1.1 Protocol, section 2.
-func (s *Server) sparqlProtocol(c *call) error {
+func sparqlProtocol(c *call) error {
 	posted := c.Request().Method == http.MethodPost
 	if posted {
-		if err := c.readOperation(); err != nil {
+		if err := readOperation(c); err != nil {
 			return err
 		}
 	}
 	queries, updates := c.params.count("query"), c.params.count("update")
 	switch {
 	case queries+updates == 0 && !posted:
-		return s.describeService(c)
+		return describeService(c)
 	case queries+updates == 0:
 		return fault.New(fault.InvalidArguments, "the form has no field query or update; to post the text alone, give the Content-Type application/sparql-query or application/sparql-update")
 	case queries+updates != 1:
 		return fault.New(fault.InvalidArguments, "the request must have exactly one query or one update, not %d", queries+updates)
 	case queries == 1:
-		return s.query(c)
+		return sparqlQuery(c)
 	case !posted:
 		return fault.New(fault.InvalidArguments, "an update must be sent with POST")
 	default:
-		return guarded(s.update)(c)
+		return guarded(sparqlUpdate)(c)
 	}
 }
 
 // readOperation adds what a POST's body holds to the parameters.
-func (c *call) readOperation() error {
+func readOperation(c *call) error {
 	mediaType, err := mediaTypeOf(c.Request().Header.Get("Content-Type"))
 	if err != nil {
 		return err
 	}
-	if mediaType != formType && mediaType != QueryType && mediaType != UpdateType {
-		return badRequest(http.StatusUnsupportedMediaType, "the Content-Type must be %s, %s or %s", QueryType, UpdateType, formType)
+	if mediaType != formType && mediaType != wire.QueryType && mediaType != wire.UpdateType {
+		return badRequest(http.StatusUnsupportedMediaType, "the Content-Type must be %s, %s or %s", wire.QueryType, wire.UpdateType, formType)
 	}
 	text, err := c.bytes()
 	switch {
@@ -58,11 +79,11 @@ func (c *call) readOperation() error {
 	return err
 }
 
-func (s *Server) query(c *call) error {
-	if err := c.refuseParameters("updates, not to queries", "using-graph-uri", "using-named-graph-uri"); err != nil {
+func sparqlQuery(c *call) error {
+	if err := refuseParameters(c, "updates, not to queries", "using-graph-uri", "using-named-graph-uri"); err != nil {
 		return err
 	}
-	parsing, options, err := c.sparqlOptions("default-graph-uri", "named-graph-uri")
+	parsing, options, err := sparqlOptions(c, "default-graph-uri", "named-graph-uri")
 	if err != nil {
 		return err
 	}
@@ -81,7 +102,7 @@ func (s *Server) query(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.withReader(func(ctx context.Context, reader *dataset.Reader) (err error) {
+	return runQuery(c, func(ctx context.Context, reader service.Reader) (err error) {
 		if explain || chosen.mediaType == textOffer.mediaType {
 			if options.Prefixes, err = reader.Prefixes(); err != nil {
 				return err
@@ -120,17 +141,17 @@ func sendPlan(c *call, answer *sparql.Answer, chosen *offer) error {
 	})
 }
 
-func (s *Server) update(c *call) error {
-	if err := c.require(writeDataset); err != nil {
+func sparqlUpdate(c *call) error {
+	if err := c.caller.Require(wire.ToWrite, c.op.Dataset); err != nil {
 		return err
 	}
-	if err := c.mustLead(); err != nil {
+	if err := c.server.node.MustLead(c.op.Dataset); err != nil {
 		return err
 	}
-	if err := c.refuseParameters("queries, not to updates", "as-of", "explain", "default-graph-uri", "named-graph-uri"); err != nil {
+	if err := refuseParameters(c, "queries, not to updates", "as-of", "explain", "default-graph-uri", "named-graph-uri"); err != nil {
 		return err
 	}
-	parsing, options, err := c.sparqlOptions("using-graph-uri", "using-named-graph-uri")
+	parsing, options, err := sparqlOptions(c, "using-graph-uri", "using-named-graph-uri")
 	if err != nil {
 		return err
 	}
@@ -138,26 +159,25 @@ func (s *Server) update(c *call) error {
 	if err != nil {
 		return err
 	}
-	d, err := c.dataset()
+	writer, err := c.writer()
 	if err != nil {
 		return err
 	}
-	write, err := c.write(nil)
+	write, err := conditionalWrite(c, nil)
 	if err != nil {
 		return err
 	}
-	ctx, cancel, err := c.limited()
+	timeout, err := c.params.duration("timeout")
 	if err != nil {
 		return err
 	}
-	defer cancel()
-	result, err := d.Update(ctx, write, update, options)
-	return c.sendResult(http.StatusOK, result, err)
+	result, err := writer.Update(c.ctx(), write, timeout, update, options)
+	return sendResult(c, http.StatusOK, result, err)
 }
 
 // refuseParameters refuses those of the other kind of operation, whose sender would count on them to
 // narrow this one.
-func (c *call) refuseParameters(appliesTo string, names ...string) error {
+func refuseParameters(c *call, appliesTo string, names ...string) error {
 	for _, name := range names {
 		if c.params.has(name) {
 			return fault.New(fault.InvalidArguments, "%s applies to %s", name, appliesTo)
@@ -166,19 +186,15 @@ func (c *call) refuseParameters(appliesTo string, names ...string) error {
 	return nil
 }
 
-func (c *call) sparqlOptions(defaultGraphs, namedGraphs string) (parsing syntax.Options, options sparql.Options, err error) {
+func sparqlOptions(c *call, defaultGraphs, namedGraphs string) (parsing syntax.Options, options sparql.Options, err error) {
+	parsing, options = c.caller.SPARQLOptions()
 	endpoint := c.datasetURL("/sparql")
 	if parsing.Base, err = c.base(endpoint); err != nil {
 		return parsing, options, err
 	}
-	s := c.server
-	local := localServices{c, endpoint[:len(endpoint)-len(c.name)-len("/sparql")]}
-	parsing.MemoryBudget, parsing.ClaimMemory = int64(s.limits.QueryMemory), c.claimSyntax
-	options = sparql.Options{
-		MemoryBudget: int64(s.limits.QueryMemory), ClaimMemory: c.claimMemory,
-		Services: s.remote, Loader: s.remote, Datasets: local.open,
-	}
-	if s.peers != nil {
+	local := localServices{c, endpoint[:len(endpoint)-len(c.op.Dataset)-len("/sparql")]}
+	options.Datasets = local.open
+	if c.server.node.Clustered() {
 		options.Services = local
 	}
 	if options.DefaultGraphs, err = c.params.iris(defaultGraphs); err != nil {

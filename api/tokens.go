@@ -3,39 +3,35 @@ package api
 import (
 	"net/http"
 
-	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
-// NewToken is the answer to POST /v1/tokens, the only one that ever holds the secret.
-type NewToken struct {
-	Secret string `json:"token"`
-	dataset.Token
-}
-
-// TokenList is the answer to GET /v1/tokens.
-type TokenList struct {
-	Tokens []*dataset.Token `json:"tokens"`
-}
-
-func (s *Server) createToken(c *call) error {
-	var grant dataset.Grant
-	if err := decodeJSON(c, &grant); err != nil {
-		return err
+func tokenRoutes() []route {
+	return []route{
+		giving(routes.ListTokens, (*call).serverAdmin, listTokens),
+		taking(routes.CreateToken, (*call).serverAdmin, createToken),
+		bind(routes.RevokeToken, using((*call).serverAdmin, revokeToken), options{}),
 	}
-	secret, token, err := s.catalog.CreateToken(c.ctx(), grant)
+}
+
+func listTokens(_ *call, admin service.ServerAdmin) (wire.TokenList, error) {
+	return wire.TokenList{Tokens: admin.Tokens()}, nil
+}
+
+func createToken(c *call, admin service.ServerAdmin, grant wire.Grant) (wire.NewToken, error) {
+	secret, token, err := admin.CreateToken(c.ctx(), grant)
 	if err != nil {
-		return err
+		return wire.NewToken{}, err
 	}
 	c.Response().Header().Set("Cache-Control", "no-store")
-	return sendJSON(c, http.StatusCreated, NewToken{secret, *token})
+	c.status = http.StatusCreated
+	return wire.NewToken{Secret: secret, Token: *token}, nil
 }
 
-func (s *Server) listTokens(c *call) error {
-	return sendJSON(c, http.StatusOK, TokenList{s.catalog.Tokens()})
-}
-
-func (s *Server) revokeToken(c *call) error {
-	if err := s.catalog.RevokeToken(c.ctx(), c.segment("id")); err != nil {
+func revokeToken(c *call, admin service.ServerAdmin) error {
+	if err := admin.RevokeToken(c.ctx(), c.segment("id")); err != nil {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent)

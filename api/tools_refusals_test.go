@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/internal/fault"
 )
 
@@ -34,7 +33,7 @@ func TestAHiddenFieldIsUnknownOnEveryRoute(t *testing.T) {
 func TestToolsRefuseRepeatedKeysAndUndeclaredParams(t *testing.T) {
 	const open = "name: note_wagon\nversion: 1\ntargets: [Wagon]\ntoolsets: [dispatch]\ninput: {type: object, properties: {text: {type: string}}}\n" +
 		"modifies: {Wagon: [defect]}\neffects: INSERT { $this r:defect \"Noted.\" } WHERE {}"
-	s := startRail(t, api.Config{}, map[string]string{"actions/note.yaml": open})
+	s := startRail(t, map[string]string{"actions/note.yaml": open})
 	dispatcher := s.withRole("dispatcher")
 	for _, c := range []struct{ tool, arguments, want string }{
 		{"search_objects", `{"object_type": "Route", "object_type": "Wagon"}`, `"object_type" is repeated`},

@@ -15,11 +15,13 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 // startRail serves the rail example, with some more files in its package.
-func startRail(t testing.TB, config api.Config, more map[string]string) *server {
-	s, folder := start(t, config), t.TempDir()
+func startRail(t testing.TB, more map[string]string, web ...api.Config) *server {
+	s, folder := start(t, service.Config{}, web...), t.TempDir()
 	extra := fstest.MapFS{}
 	for name, text := range more {
 		extra[name] = &fstest.MapFile{Data: []byte(text)}
@@ -40,7 +42,7 @@ func toolCall(name, arguments string) request {
 }
 
 func (s *server) toolNames(token, params string) (names []string) {
-	for _, tool := range decode[api.ToolList](s.t, s.expect(http.StatusOK, request{path: d + "/tools" + params, token: token}).body).Tools {
+	for _, tool := range decode[wire.ToolList](s.t, s.expect(http.StatusOK, request{path: d + "/tools" + params, token: token}).body).Tools {
 		names = append(names, tool.Name)
 	}
 	return names
@@ -49,7 +51,7 @@ func (s *server) toolNames(token, params string) (names []string) {
 const flagWagon = `"object_id": "wag-301", "idempotency_key": "k", "params": {"defect": "A cracked wheel."}}`
 
 func TestAnActorHasOnlyItsOwnTools(t *testing.T) {
-	s := startRail(t, api.Config{}, nil)
+	s := startRail(t, nil)
 	dispatcher, inspector := s.withRole("dispatcher"), s.withRole("inspector")
 	readOnly := s.token(dataset.Grant{Actor: "trainee", Roles: []string{"dispatcher"}, ReadOnly: true})
 	for _, c := range []struct{ who, token, params, writing string }{
@@ -80,7 +82,7 @@ func TestToolsAreBounded(t *testing.T) {
 	for i := range 30 {
 		more[fmt.Sprintf("actions/%d.yaml", i)] = strings.Replace(contract, "flag_wagon", fmt.Sprint("flag_", i), 1)
 	}
-	s := startRail(t, api.Config{}, more)
+	s := startRail(t, more)
 	dispatcher := s.withRole("dispatcher")
 	names := s.toolNames(dispatcher, "")
 	equal(t, "tools", len(names), tools.MaxTools)
@@ -90,7 +92,7 @@ func TestToolsAreBounded(t *testing.T) {
 }
 
 func TestBadArgumentsSayWhatToFix(t *testing.T) {
-	s := startRail(t, api.Config{}, nil)
+	s := startRail(t, nil)
 	for arguments, want := range map[string]string{
 		``:                         "missing object_type",
 		`{"object_type":null}`:     "missing object_type",
@@ -115,7 +117,7 @@ func mcpMessage(body string) request {
 
 func TestMCPOverHTTP(t *testing.T) {
 	const listed = "https://app.example.org"
-	s := startRail(t, api.Config{CORS: api.CORS{Origins: []string{listed}}}, nil)
+	s := startRail(t, nil, api.Config{CORS: api.CORS{Origins: []string{listed}}})
 	list := mcpMessage(`{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`)
 	for _, origin := range []string{listed, s.url} {
 		answer := s.expect(http.StatusOK, list.header("Origin", origin))
@@ -145,7 +147,7 @@ func TestMCPOverHTTP(t *testing.T) {
 
 func TestOAuthDiscovery(t *testing.T) {
 	const issuer = "https://127.0.0.1:1"
-	s := start(t, api.Config{PublicURL: "https://ontic.example", OIDC: &api.OIDC{Issuer: issuer, Audience: "ontic"}})
+	s := start(t, service.Config{OIDC: &service.OIDC{Issuer: issuer, Audience: "ontic"}}, api.Config{PublicURL: "https://ontic.example"})
 	const metadata = "/.well-known/oauth-protected-resource" + d + "/mcp"
 	challenge := s.expect(http.StatusUnauthorized, mcpMessage("{}").as(anonymous)).Header.Get("WWW-Authenticate")
 	contains(t, challenge, `resource_metadata="https://ontic.example`+metadata+`"`)
@@ -163,7 +165,7 @@ func TestOpenAPIHasEachToolsSchemas(t *testing.T) {
 		RequestBody body
 		Responses   map[string]body
 	}
-	text := serve(t, api.Config{}).expect(http.StatusOK, request{path: "/openapi.json"}).body
+	text := serve(t, service.Config{}).expect(http.StatusOK, request{path: "/openapi.json"}).body
 	byID := map[string]operation{}
 	for path, operations := range decode[struct {
 		Paths map[string]map[string]operation
@@ -183,7 +185,7 @@ func TestOpenAPIHasEachToolsSchemas(t *testing.T) {
 }
 
 func TestProposingWithoutTheToolIsAudited(t *testing.T) {
-	s := startRail(t, api.Config{}, nil)
+	s := startRail(t, nil)
 	attempt := toolCall("propose_action", `{"action_type": "flag_wagon", `+flagWagon)
 	attempt.token = s.withRole("inspector")
 	s.expect(http.StatusForbidden, attempt)
@@ -194,7 +196,7 @@ func TestProposingWithoutTheToolIsAudited(t *testing.T) {
 }
 
 func TestMalformedProposalsAreAudited(t *testing.T) {
-	s := startRail(t, api.Config{}, nil)
+	s := startRail(t, nil)
 	for _, c := range []struct{ tool, role, start string }{
 		{"propose_action", "admin", `{"action_type": "flag_wagon", `}, {"wagon_flag_wagon", "inspector", "{"},
 	} {
@@ -212,7 +214,7 @@ func TestMalformedProposalsAreAudited(t *testing.T) {
 }
 
 func TestJSONBodiesAsClientsSendThem(t *testing.T) {
-	s := startRail(t, api.Config{}, nil)
+	s := startRail(t, nil)
 	s.expect(http.StatusOK, toolCall("get_object", "\ufeff"+`{"object_type": "Wagon", "object_id": "wag-301"}`+"\r\n"))
 	s.fails(http.StatusBadRequest, fault.InvalidArguments, toolCall("search_objects", `{"object_type": "Wagon", "text": "caf`+"\xe9"+`"}`))
 	s.expect(http.StatusOK, request{method: "PUT", path: d + "/controls/stage", contentType: "application/json", body: "\ufeff" + `{"stage": "shadow"}`})
@@ -226,7 +228,7 @@ func TestJSONBodiesAsClientsSendThem(t *testing.T) {
 }
 
 func TestOnlyADryRunMayLackAKey(t *testing.T) {
-	s := startRail(t, api.Config{}, nil)
+	s := startRail(t, nil)
 	keyless := toolCall("wagon_flag_wagon", `{`+strings.Replace(flagWagon, `"idempotency_key": "k"`, `"dry_run": true`, 1))
 	keyless.token = s.withRole("inspector")
 	contains(t, s.expect(http.StatusOK, keyless).body, `"state":"proposed"`)

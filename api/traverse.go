@@ -4,27 +4,29 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/graph/traverse"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 type traversal func(context.Context, *graph.Snapshot, string, traverse.Options) (json.RawMessage, error)
 
 // traversalHandler answers one of Cayley's query languages.
-func (s *Server) traversalHandler(run traversal) func(*call) error {
+func traversalHandler(run traversal) func(*call) error {
 	return func(c *call) error {
-		text, err := c.traversalText()
+		text, err := traversalText(c)
 		if err != nil {
 			return err
 		}
-		options := traverse.Options{MemoryBudget: min(int64(s.limits.QueryMemory), traverse.DefaultMemoryBudget), ClaimMemory: c.claimMemory}
-		if options.Base, err = c.base(""); err != nil {
+		base, err := c.base("")
+		if err != nil {
 			return err
 		}
-		return c.withReader(func(ctx context.Context, reader *dataset.Reader) error {
-			if options.Prefixes, err = reader.Prefixes(); err != nil {
+		return runQuery(c, func(ctx context.Context, reader service.Reader) error {
+			options, err := reader.TraversalOptions(base)
+			if err != nil {
 				return err
 			}
 			answer, err := run(ctx, reader.Snapshot(), text, options)
@@ -36,24 +38,8 @@ func (s *Server) traversalHandler(run traversal) func(*call) error {
 	}
 }
 
-// The forms of the JSON that package traverse writes.
-type (
-	gizmoAnswer struct {
-		Result []json.RawMessage `json:"result"`
-	}
-	graphQLAnswer struct {
-		Data map[string]json.RawMessage `json:"data"`
-	}
-)
-
-type traversalRequest struct {
-	Query string `json:"query"`
-	// Variables must be empty.
-	Variables map[string]json.RawMessage `json:"variables,omitempty"`
-}
-
 // traversalText is the body, or its field "query" if it is JSON, as GraphQL clients send it.
-func (c *call) traversalText() (string, error) {
+func traversalText(c *call) (string, error) {
 	mediaType, err := mediaTypeOf(c.Request().Header.Get("Content-Type"))
 	if err != nil {
 		return "", err
@@ -66,7 +52,7 @@ func (c *call) traversalText() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var request traversalRequest
+	var request wire.TraversalRequest
 	if err := json.Unmarshal(text, &request); err != nil {
 		return "", fault.New(fault.InvalidArguments, `a JSON body must be {"query": TEXT}: %w`, err)
 	}

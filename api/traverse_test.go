@@ -4,12 +4,12 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/service"
 )
 
 func TestTraversals(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.expect(http.StatusOK, turtle("POST", "/data?default", `@prefix ex: <urn:ex:> . ex:a ex:name "Ann" .`))
 	post := func(route, contentType, body string) request {
 		return request{method: "POST", path: d + route, contentType: contentType, body: body}

@@ -14,9 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/onticdb/ontic/api/tools"
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/policy"
 )
 
 func TestFormAgreesWithNetURL(t *testing.T) {
@@ -78,19 +76,26 @@ func TestAcceptsGzip(t *testing.T) {
 	}
 }
 
+// slowTools loses its client during a call, which then waits for its context to end.
+type slowTools struct {
+	tools.Provider
+	disconnect func()
+}
+
+func (s slowTools) CallTool(ctx context.Context, _ string, _ json.RawMessage) (json.RawMessage, error) {
+	s.disconnect()
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Minute):
+	}
+	return nil, ctx.Err()
+}
+
 func TestAnMCPCallEndsWithItsRequest(t *testing.T) {
 	connected, disconnect := context.WithCancel(t.Context())
 	defer disconnect()
-	slowRead := func(ctx context.Context, _ func(context.Context, *dataset.Reader) error) error {
-		disconnect()
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Minute):
-		}
-		return ctx.Err()
-	}
 	provider := &publicTools{
-		caller:  &tools.Caller{Actor: &policy.Actor{}, Read: slowRead},
+		caller:  slowTools{disconnect: disconnect},
 		server:  &Server{log: slog.New(slog.DiscardHandler)},
 		request: httptest.NewRequestWithContext(connected, http.MethodPost, "/", nil),
 	}

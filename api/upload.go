@@ -12,17 +12,14 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/service"
 )
 
 // uploadBuffer stands under the multipart reader, which reads only 4 KiB at a time.
 const uploadBuffer = 256 << 10
-
-// MostListedErrors is the most syntax errors that a load can ask to have listed.
-const MostListedErrors = 10_000
 
 // An upload is the RDF in a request: the body itself, or each part of a multipart/form-data body.
 type upload struct {
@@ -57,7 +54,7 @@ func (g *newGraph) place(q rdf.Quad) (rdf.Quad, error) {
 }
 
 // withUpload calls read with the request's RDF, whose default base IRI is base.
-func (c *call) withUpload(limit Size, base string, read func(*upload) error) error {
+func withUpload(c *call, limit service.Size, base string, read func(*upload) error) error {
 	base, err := c.base(base)
 	if err != nil {
 		return err
@@ -65,7 +62,7 @@ func (c *call) withUpload(limit Size, base string, read func(*upload) error) err
 	return c.withBody(limit, func(content io.Reader) error {
 		return read(&upload{
 			content: content, contentType: c.Request().Header.Get("Content-Type"), base: base,
-			expansion: c.newExpansion(), claim: c.claimParsing, errors: rdfio.ErrorList{Max: rdfio.DefaultMaxErrors},
+			expansion: newExpansion(c), claim: c.caller.ClaimParsing, errors: rdfio.ErrorList{Max: rdfio.DefaultMaxErrors},
 		})
 	})
 }
@@ -167,7 +164,8 @@ func (u *upload) claimFor(content io.Reader, format rdfio.Format) io.Reader {
 	u.unparsed = 0
 	return readerFunc(func(p []byte) (int, error) {
 		n, err := content.Read(p)
-		if u.unparsed += int64(memoryFor(p[:n], format)); format != rdfio.JSONLD && format != rdfio.RDFXML {
+		u.unparsed += int64(memoryFor(p[:n], format))
+		if format != rdfio.JSONLD && format != rdfio.RDFXML {
 			u.unparsed = min(u.unparsed, mostForTokens)
 		}
 		if refusal := u.claim(u.unparsed); refusal != nil {
@@ -180,7 +178,7 @@ func (u *upload) claimFor(content io.Reader, format rdfio.Format) io.Reader {
 
 // documents gives the upload to a load, which stops at the first document that fails. Syntax
 // errors are therefore held back until those of every part are listed.
-func (u *upload) documents(yield func(dataset.Document) bool) {
+func (u *upload) documents(yield func(service.Document) bool) {
 	var listed error
 	for p, err := range u.parts() {
 		more := yield(func(add func(rdf.Quad) error) error {

@@ -4,21 +4,17 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/validation/report"
 )
 
-func (s *Server) validate(c *call) error {
-	chosen, err := c.negotiate(reportOffers)
+func validate(c *call, chosen *offer) error {
+	model, err := shapesInBody(c)
 	if err != nil {
 		return err
 	}
-	model, err := c.shapesInBody()
-	if err != nil {
-		return err
-	}
-	return c.withReader(func(ctx context.Context, reader *dataset.Reader) error {
+	return runQuery(c, func(ctx context.Context, reader service.Reader) error {
 		found, err := reader.Validate(ctx, model)
 		if err != nil {
 			return err
@@ -27,16 +23,12 @@ func (s *Server) validate(c *call) error {
 	})
 }
 
-func (s *Server) violations(c *call) error {
-	chosen, err := c.negotiate(reportOffers)
+func violations(c *call, chosen *offer) error {
+	history, err := c.history()
 	if err != nil {
 		return err
 	}
-	d, err := c.access()
-	if err != nil {
-		return err
-	}
-	current, err := d.Violations(c.ctx())
+	current, err := history.Violations(c.ctx())
 	if err != nil {
 		return err
 	}
@@ -48,8 +40,8 @@ func sendReport(c *call, r *report.Report, chosen *offer) error {
 }
 
 // shapesInBody returns nil if there is no body.
-func (c *call) shapesInBody() (*shapes.Model, error) {
-	sent, err := c.readOntologyBody()
+func shapesInBody(c *call) (*shapes.Model, error) {
+	sent, err := readOntologyBody(c)
 	if err != nil {
 		return nil, err
 	}

@@ -4,12 +4,12 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/validation/report"
 )
 
 func TestValidateClaimsNoConformanceToWhatItCannotCheck(t *testing.T) {
-	s := start(t, api.Config{})
+	s := start(t, service.Config{})
 	s.commit("INSERT DATA { <urn:ex:a> a <urn:ex:Person> }")
 	const shapes = `@prefix sh: <http://www.w3.org/ns/shacl#> . <urn:ex:S> sh:targetClass <urn:ex:Person> ; sh:node <urn:ex:Undefined> .`
 	found := decode[*report.Report](t, s.expect(http.StatusOK, turtle("POST", "/validate", shapes)).body)

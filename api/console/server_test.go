@@ -17,6 +17,8 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/examples/commerce"
 	"github.com/onticdb/ontic/examples/commerce/carrier"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 const (
@@ -58,15 +60,20 @@ func startServer(t *testing.T) *server {
 	s := &server{t: t, catalog: catalog, carrier: carrier.New()}
 	mock := httptest.NewServer(s.carrier)
 	t.Cleanup(mock.Close)
-	config := api.Config{Services: map[string]actions.HTTPService{carrier.Service: {URL: mock.URL}}, Demo: s.installExample()}
-	handler, err := api.New(catalog, config, slog.New(slog.NewTextHandler(t.Output(), nil)))
+	config := service.Config{Services: map[string]actions.HTTPService{carrier.Service: {URL: mock.URL}}, Demo: s.installExample()}
+	log := slog.New(slog.NewTextHandler(t.Output(), nil))
+	node, err := service.New(catalog, config, log)
+	check(t, err)
+	handler, err := api.New(node, api.Config{}, log)
 	check(t, err)
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	check(t, err)
 	s.url = "http://" + listener.Addr().String()
 	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
 	served := make(chan error)
-	go func() { served <- handler.Serve(ctx, listener) }()
+	go func() {
+		served <- node.Run(ctx, func(ctx context.Context) error { return handler.Serve(ctx, listener) })
+	}()
 	t.Cleanup(func() {
 		stop()
 		check(t, <-served)
@@ -74,7 +81,7 @@ func startServer(t *testing.T) *server {
 	return s
 }
 
-func (s *server) installExample() (cast []api.DemoActor) {
+func (s *server) installExample() (cast []wire.DemoActor) {
 	ctx := s.t.Context()
 	pkg, err := commerce.Package()
 	check(s.t, err)
@@ -82,11 +89,11 @@ func (s *server) installExample() (cast []api.DemoActor) {
 	check(s.t, err)
 	_, err = s.catalog.Apply(ctx, "commerce", dataset.Apply{Package: pkg})
 	check(s.t, err)
-	for _, a := range []struct{ actor, role, limit string }{{"engineer", api.RoleAdmin, "0"}, {"lead", "support-lead", "25"}, {"approver", "approver", "100"}} {
+	for _, a := range []struct{ actor, role, limit string }{{"engineer", wire.RoleAdmin, "0"}, {"lead", "support-lead", "25"}, {"approver", "approver", "100"}} {
 		attributes := map[string]json.RawMessage{"region": []byte(`"KR"`), "approvalLimit": []byte(a.limit)}
 		_, err := s.catalog.PutToken(ctx, a.actor, secretOf(a.actor), dataset.Grant{Actor: a.actor, Roles: []string{a.role}, Attributes: attributes})
 		check(s.t, err)
-		cast = append(cast, api.DemoActor{Actor: a.actor, Secret: secretOf(a.actor)})
+		cast = append(cast, wire.DemoActor{Actor: a.actor, Secret: secretOf(a.actor)})
 	}
 	return cast
 }
@@ -113,7 +120,7 @@ func (s *server) call(actor, method, path, contentType, body string) string {
 // holds reports whether the commerce dataset matches a pattern.
 func (s *server) holds(pattern string) bool {
 	s.t.Helper()
-	return strings.Contains(s.call("engineer", "POST", commercePath+"/sparql", api.QueryType, prefixes+"ASK {"+pattern+"}"), "true")
+	return strings.Contains(s.call("engineer", "POST", commercePath+"/sparql", wire.QueryType, prefixes+"ASK {"+pattern+"}"), "true")
 }
 
 // expedite proposes an upgrade of the late order as the support lead.

@@ -9,13 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/jsonshape"
+	"github.com/onticdb/ontic/wire"
 )
-
-// ProposeAction names the tool that proposes any action.
-const ProposeAction = "propose_action"
 
 // keyArgument is required by the schemas, so that a model always gives one. A dry run may lack it.
 const keyArgument = "idempotency_key"
@@ -43,15 +40,15 @@ var (
 
 func proposeAction() *tool {
 	return &tool{
-		name: ProposeAction, title: "Propose an action", toolsets: []string{ActToolset},
-		annotations: Annotations{Destructive: true, Idempotent: true, OpenWorld: true},
+		name: wire.ProposeAction, title: "Propose an action", toolsets: []string{ActToolset},
+		annotations: wire.ToolHints{Destructive: true, Idempotent: true, OpenWorld: true},
 		description: "Ask for an action on one object; this is the only way to change anything. Read the object first. The " +
 			"server checks preconditions and policy, and then acts or asks for approval. " + outcomes,
 		arguments: slices.Concat([]argument{
 			required("action_type", text, "An action's name from describe_ontology."), idArgument,
 			optional("params", record, "The action's parameters, by its schema in describe_ontology."),
 		}, proposalArguments),
-		output: jsonshape.Of[actions.Request],
+		output: jsonshape.Of[wire.ActionRequest],
 		act:    proposing(""),
 	}
 }
@@ -59,18 +56,29 @@ func proposeAction() *tool {
 // proposing returns the work of an action's own tool, or with no action that of propose_action.
 func proposing(action string) func(context.Context, *Caller, json.RawMessage) (json.RawMessage, error) {
 	return func(ctx context.Context, c *Caller, arguments json.RawMessage) (json.RawMessage, error) {
-		proposal, err := decodeProposal(action, arguments)
+		proposal, err := decode[wire.Proposal](arguments)
 		if err != nil {
-			return nil, c.Actions.Refuse(ctx, proposal, err)
+			return nil, c.refuse(ctx, action, arguments, err)
 		}
-		return encode(c.Actions.Propose(ctx, proposal))
+		proposal.Action = cmp.Or(action, proposal.Action)
+		session, err := c.caller.Actions(c.name)
+		if err != nil {
+			return nil, err
+		}
+		return encode(session.Propose(ctx, proposal))
 	}
 }
 
-func decodeProposal(action string, arguments json.RawMessage) (actions.Proposal, error) {
-	proposal, err := decode[actions.Proposal](arguments)
-	proposal.Action = cmp.Or(action, proposal.Action)
-	return proposal, err
+// refuse logs a proposal that was turned away, with as much of it as can be read, and returns the cause.
+func (c *Caller) refuse(ctx context.Context, action string, arguments json.RawMessage, cause error) error {
+	session, err := c.caller.Actions(c.name)
+	if err != nil { // A caller who cannot act cannot write to the log either.
+		return cause
+	}
+	var attempt wire.Proposal
+	_ = json.Unmarshal(arguments, &attempt) // Unlike the strict decoder, this one goes on after a bad member.
+	attempt.Action = cmp.Or(action, attempt.Action)
+	return session.Refuse(ctx, attempt, cause)
 }
 
 // auditRefusal logs a call that was turned away if it was a proposal, and returns the cause. The tool
@@ -81,11 +89,10 @@ func (c *Caller) auditRefusal(ctx context.Context, name string, t *tool, argumen
 		action = t.action
 	}
 	refused := fault.Is(cause, fault.Forbidden) || fault.Is(cause, fault.InvalidArguments)
-	if !refused || c.ReadOnly || name != ProposeAction && action == "" {
+	if !refused || name != wire.ProposeAction && action == "" {
 		return cause
 	}
-	attempt, _ := decodeProposal(action, arguments) // The log takes as much as can be read.
-	return c.Actions.Refuse(ctx, attempt, cause)
+	return c.refuse(ctx, action, arguments, cause)
 }
 
 func getRequest() *tool {
@@ -97,9 +104,13 @@ func getRequest() *tool {
 		description: "Read the present state of an action request, with its decision, changes and result. Use it for a " +
 			"request that was executing or needed approval.",
 		arguments: []argument{required("request_id", text, "The id in the answer to a proposal.")},
-		output:    jsonshape.Of[actions.Request],
+		output:    jsonshape.Of[wire.ActionRequest],
 		act: typed(func(ctx context.Context, c *Caller, in input) (json.RawMessage, error) {
-			return encode(c.Actions.Request(ctx, in.ID))
+			log, err := c.caller.ActionLog(c.name)
+			if err != nil {
+				return nil, err
+			}
+			return encode(log.Request(ctx, in.ID))
 		}),
 	}
 }
@@ -125,13 +136,13 @@ func (o offer) tool() *tool {
 	}
 	return &tool{
 		name: name[max(0, len(name)-maxNameLength):], title: o.target.Name + ": " + contract.Name, action: contract.Name,
-		annotations: Annotations{Destructive: !contract.Reversible, Idempotent: true, OpenWorld: len(contract.Calls) > 0},
+		annotations: wire.ToolHints{Destructive: !contract.Reversible, Idempotent: true, OpenWorld: len(contract.Calls) > 0},
 		description: strings.TrimSpace(contract.Description + " " + outcomes),
 		arguments: slices.Concat([]argument{
 			required("object_id", text, "The id of the "+o.target.Name+". Read it first, and never guess one."),
 			required("params", string(params), ""),
 		}, proposalArguments),
-		output: jsonshape.Of[actions.Request],
+		output: jsonshape.Of[wire.ActionRequest],
 		act:    proposing(contract.Name),
 	}
 }

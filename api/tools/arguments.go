@@ -97,7 +97,8 @@ func (t *tool) checkArguments(arguments json.RawMessage) error {
 func (t *tool) misuse(problem string) error {
 	names := make([]string, len(t.arguments))
 	for i, a := range t.arguments {
-		if names[i] = a.name; a.required {
+		names[i] = a.name
+		if a.required {
 			names[i] += " (required)"
 		}
 	}
@@ -115,11 +116,10 @@ func typed[With, In any](run func(context.Context, With, In) (json.RawMessage, e
 	}
 }
 
-// decode returns as much of the arguments as it could read, even with an error.
 func decode[In any](arguments json.RawMessage) (in In, _ error) {
 	if len(arguments) > 0 {
-		if err := json.Unmarshal(arguments, &in); err != nil {
-			return in, fault.New(fault.InvalidArguments, "%w", strictjson.Explain(err))
+		if err := strictjson.Decode(arguments, &in); err != nil {
+			return in, fault.New(fault.InvalidArguments, "%w", err)
 		}
 	}
 	return in, nil

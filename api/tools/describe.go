@@ -7,7 +7,8 @@ import (
 	"strconv"
 
 	"github.com/onticdb/ontic/internal/jsonshape"
-	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 // The bounds on the actions in one description.
@@ -18,7 +19,7 @@ const (
 
 // Ontology is the answer of describe_ontology.
 type Ontology struct {
-	objects.Description
+	wire.ObjectTypes
 	// Actions are those that the caller has a tool for. Policy may still deny them.
 	Actions []Action `json:"actions"`
 	// Version is what a proposal's ontology_version is compared with.
@@ -50,8 +51,8 @@ func describeOntology() *tool {
 	}
 }
 
-func describe(ctx context.Context, s *scope, in objects.DescribeRequest) (json.RawMessage, error) {
-	view, err := s.objects(ctx, SchemaOf(in.Type), 0)
+func describe(ctx context.Context, s *scope, in wire.DescribeRequest) (json.RawMessage, error) {
+	view, err := s.objects(ctx, service.SchemaOf(in.Type), 0)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +84,8 @@ func describeActions(offers []offer, detailed bool) []Action {
 			listed = append(listed, Action{Name: o.contract.Name, Description: o.contract.Description, Reversible: o.contract.Reversible})
 		}
 		action := &listed[len(listed)-1]
-		if action.Targets = append(action.Targets, o.target.Name); detailed {
+		action.Targets = append(action.Targets, o.target.Name)
+		if detailed {
 			action.Params = o.contract.Input
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/wire"
 )
 
 const instructions = "These tools read a graph of typed business objects and propose guarded actions on them. " +
@@ -17,7 +18,7 @@ const instructions = "These tools read a graph of typed business objects and pro
 
 // A Provider has one actor's tools, in this process or on a server. Its errors are shown to the actor.
 type Provider interface {
-	Tools(ctx context.Context) ([]Definition, error)
+	Tools(ctx context.Context) ([]wire.ToolDefinition, error)
 	CallTool(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error)
 }
 

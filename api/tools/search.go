@@ -5,7 +5,8 @@ import (
 	"encoding/json"
 
 	"github.com/onticdb/ontic/internal/jsonshape"
-	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 var rankingArguments = []argument{
@@ -25,9 +26,9 @@ func resolveEntity() *tool {
 			typeArgument, required("text", text, "The name or id, as the user wrote it."),
 			optional("filter", record, "Other facts that the user gave, as the filter of search_objects."),
 		},
-		output: jsonshape.Of[objects.Resolution],
-		query: typed(func(ctx context.Context, s *scope, in objects.ResolveRequest) (json.RawMessage, error) {
-			view, err := s.objects(ctx, Wanted{Type: in.Type, Filter: in.Filter}, 0)
+		output: jsonshape.Of[wire.Resolution],
+		query: typed(func(ctx context.Context, s *scope, in wire.ResolveRequest) (json.RawMessage, error) {
+			view, err := s.objects(ctx, service.Wanted{Type: in.Type, Filter: in.Filter}, 0)
 			if err != nil {
 				return nil, err
 			}

@@ -8,50 +8,25 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/onticdb/ontic/actions"
-	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/ontology/contracts"
-	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
-// A Definition describes a tool to its callers, in MCP's terms.
-type Definition struct {
-	Name         string          `json:"name"`
-	Title        string          `json:"title"`
-	Description  string          `json:"description"`
-	InputSchema  json.RawMessage `json:"inputSchema"`
-	OutputSchema json.RawMessage `json:"outputSchema"`
-	Annotations  Annotations     `json:"annotations"`
-	// Action is set on an action's own tool.
-	Action string `json:"action,omitempty"`
-}
-
-// Annotations tell a client what calling a tool can do.
-type Annotations struct {
-	ReadOnly    bool `json:"readOnlyHint"`
-	Destructive bool `json:"destructiveHint"`
-	Idempotent  bool `json:"idempotentHint"`
-	// OpenWorld says that the tool may call a system outside Ontic.
-	OpenWorld bool `json:"openWorldHint"`
-}
-
-// A Caller is an actor using the tools of one dataset. It is safe for concurrent use.
+// A Caller is an actor using the tools of one dataset.
 type Caller struct {
-	Actor *policy.Actor
-	// ReadOnly leaves out the tools that change anything.
-	ReadOnly bool
-	// Only, unless empty, narrows the actor's toolsets to these.
-	Only []string
-	// Actions is the actor's session.
-	Actions actions.Session
-	// Enclave holds the annotations.
-	Enclave *enclave.Service
-	// Read calls use with the dataset as the actor sees it, within the server's limits for a query.
-	Read func(ctx context.Context, use func(context.Context, *dataset.Reader) error) error
-	// MemoryBudget and ClaimMemory are those of each query, as in sparql.Options.
-	MemoryBudget int64
-	ClaimMemory  func(bytes int64) error
+	caller  *service.Caller
+	name    string
+	dataset service.Dataset
+	// readOnly leaves out the tools that change anything.
+	readOnly bool
+	only     []string
+}
+
+// NewCaller returns a caller's tools on a dataset. If only names toolsets, it narrows the caller's to those.
+func NewCaller(caller *service.Caller, name string, only []string) (*Caller, error) {
+	d, err := caller.Dataset(name)
+	return &Caller{caller, name, d, caller.Require(wire.ToAct, name) != nil, only}, err
 }
 
 // A tool has either query or act.
@@ -60,7 +35,7 @@ type tool struct {
 	toolsets                 []string
 	arguments                []argument
 	output                   func() json.RawMessage
-	annotations              Annotations
+	annotations              wire.ToolHints
 	// local tools use only what this member has, and so need no leader or quorum.
 	local  bool
 	action string
@@ -78,15 +53,15 @@ var builtins = sync.OnceValue(func() []*tool {
 	}
 })
 
-func (t *tool) definition() Definition {
-	return Definition{
+func (t *tool) definition() wire.ToolDefinition {
+	return wire.ToolDefinition{
 		Name: t.name, Title: t.title, Description: t.description,
 		InputSchema: inputSchema(t.arguments), OutputSchema: t.output(), Annotations: t.annotations, Action: t.action,
 	}
 }
 
-func definitions(list []*tool) []Definition {
-	defined := make([]Definition, len(list))
+func definitions(list []*tool) []wire.ToolDefinition {
+	defined := make([]wire.ToolDefinition, len(list))
 	for i, t := range list {
 		defined[i] = t.definition()
 	}
@@ -94,10 +69,10 @@ func definitions(list []*tool) []Definition {
 }
 
 // Builtins returns the tools that do not depend on a dataset's ontology.
-func Builtins() []Definition { return definitions(builtins()) }
+func Builtins() []wire.ToolDefinition { return definitions(builtins()) }
 
 // Manifest returns every tool that a package with these contracts can give to some actor.
-func Manifest(set *contracts.Set) []Definition {
+func Manifest(set *contracts.Set) []wire.ToolDefinition {
 	defined := Builtins()
 	for _, contract := range set.All() {
 		for _, target := range contract.Types {
@@ -114,14 +89,20 @@ func Writes(name string) bool {
 	return !slices.ContainsFunc(builtins(), func(t *tool) bool { return t.name == name && (t.annotations.ReadOnly || t.local) })
 }
 
-// Local reports whether the tool of that name works on a member that has no quorum.
-func Local(name string) bool {
-	t := named(builtins(), name)
-	return t != nil && t.local
+// Placement says which member of a cluster runs the tool of that name.
+func Placement(name string) service.Placement {
+	switch {
+	case Writes(name):
+		return service.OnLeader
+	case named(builtins(), name).local:
+		return service.OnReplicaAlone
+	default:
+		return service.OnReplica
+	}
 }
 
 // Tools returns the caller's own tools.
-func (c *Caller) Tools(ctx context.Context) (defined []Definition, err error) {
+func (c *Caller) Tools(ctx context.Context) (defined []wire.ToolDefinition, err error) {
 	err = c.withScope(ctx, func(_ context.Context, s *scope) error {
 		list, err := s.tools()
 		defined = definitions(list)
@@ -132,15 +113,16 @@ func (c *Caller) Tools(ctx context.Context) (defined []Definition, err error) {
 
 // CallTool runs one of the caller's tools. The arguments are a JSON object, or empty.
 func (c *Caller) CallTool(ctx context.Context, name string, arguments json.RawMessage) (answer json.RawMessage, err error) {
-	if Local(name) {
-		ctx = dataset.WithFreshness(ctx, dataset.Freshness{Local: true})
+	if Placement(name) == service.OnReplicaAlone {
+		ctx = service.ReadLocally(ctx)
 	}
 	var t *tool
 	err = c.withScope(ctx, func(ctx context.Context, s *scope) (err error) {
 		if t, err = s.find(name); err != nil {
 			return err
 		}
-		if err = t.checkArguments(arguments); err == nil && t.query != nil {
+		err = t.checkArguments(arguments)
+		if err == nil && t.query != nil {
 			answer, err = t.query(ctx, s, arguments)
 		}
 		return err

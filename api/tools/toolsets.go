@@ -8,11 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/ontology/objects"
-	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/service"
 )
 
 // MaxTools bounds an actor's list, since models choose badly among more.
@@ -28,23 +27,16 @@ const (
 // A scope is a caller with the dataset open.
 type scope struct {
 	*Caller
-	reader *dataset.Reader
+	reader service.Reader
 	// granted are the actor's toolsets.
 	granted []string
 }
 
 func (c *Caller) withScope(ctx context.Context, use func(context.Context, *scope) error) error {
-	return c.Read(ctx, func(ctx context.Context, reader *dataset.Reader) error {
-		bundle, err := reader.Policy()
+	return c.dataset.Query(ctx, service.At{}, 0, func(ctx context.Context, reader service.Reader) error {
+		granted, err := reader.Toolsets(ctx, ReadToolset, ActToolset, AnnotateToolset)
 		if err != nil {
 			return err
-		}
-		granted, defined, err := bundle.Toolsets(ctx, c.Actor)
-		if err != nil {
-			return err
-		}
-		if !defined || c.Actor.HasRole(policy.RoleAdmin) {
-			granted = append(slices.Clip(granted), ReadToolset, ActToolset, AnnotateToolset)
 		}
 		return use(ctx, &scope{c, reader, granted})
 	})
@@ -52,12 +44,12 @@ func (c *Caller) withScope(ctx context.Context, use func(context.Context, *scope
 
 func (s *scope) hasAny(toolsets []string) bool {
 	return slices.ContainsFunc(toolsets, func(name string) bool {
-		return slices.Contains(s.granted, name) && (len(s.Only) == 0 || slices.Contains(s.Only, name))
+		return slices.Contains(s.granted, name) && (len(s.only) == 0 || slices.Contains(s.only, name))
 	})
 }
 
 func (s *scope) has(t *tool) bool {
-	return s.hasAny(t.toolsets) && (t.annotations.ReadOnly || !s.ReadOnly)
+	return s.hasAny(t.toolsets) && (t.annotations.ReadOnly || !s.readOnly)
 }
 
 // An offer is an action on one of its target types.
@@ -69,14 +61,14 @@ type offer struct {
 // offers returns the actions that the caller has a tool for, on the types that it may see.
 func (s *scope) offers() ([]offer, error) {
 	set, err := s.reader.Contracts()
-	if err != nil || s.ReadOnly {
+	if err != nil || s.readOnly {
 		return nil, err
 	}
 	var offers []offer
 	general := s.hasAny([]string{ActToolset})
 	for _, contract := range set.All() {
 		for _, target := range contract.Types {
-			if (general || s.hasAny(contract.Toolsets)) && s.reader.View().ShowsClass(target.Class) {
+			if (general || s.hasAny(contract.Toolsets)) && s.reader.ShowsClass(target.Class) {
 				offers = append(offers, offer{contract, target})
 			}
 		}

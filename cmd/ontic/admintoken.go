@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/durable"
+	"github.com/onticdb/ontic/wire"
 )
 
 const (
@@ -42,7 +42,9 @@ func ensureAdminToken(ctx context.Context, catalog *dataset.Catalog, path string
 	return err
 }
 
-func adminGrant() dataset.Grant { return dataset.Grant{Actor: "admin", Roles: []string{api.RoleAdmin}} }
+func adminGrant() dataset.Grant {
+	return dataset.Grant{Actor: "admin", Roles: []string{wire.RoleAdmin}}
+}
 
 func writeSecret(path, secret string) error {
 	return durable.Create(path, []byte(secret+"\n"), 0o600)

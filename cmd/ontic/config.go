@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"github.com/onticdb/ontic/fleet"
 	"github.com/onticdb/ontic/internal/strictyaml"
 	"github.com/onticdb/ontic/search/embeddings"
+	"github.com/onticdb/ontic/service"
 )
 
 // config is the file that --config names.
@@ -19,11 +21,12 @@ type config struct {
 	DataDir    string             `yaml:"dataDir"`
 	Embeddings *embeddings.Config `yaml:"embeddings"`
 	// DiskReserve is the free space below which writes are refused.
-	DiskReserve api.Size       `yaml:"diskReserve"`
-	Log         logConfig      `yaml:"log"`
-	Cluster     *fleet.Cluster `yaml:"cluster"`
-	Enclaves    fleet.Enclaves `yaml:"enclaves"`
-	api.Config  `yaml:",inline"`
+	DiskReserve    service.Size   `yaml:"diskReserve"`
+	Log            logConfig      `yaml:"log"`
+	Cluster        *fleet.Cluster `yaml:"cluster"`
+	Enclaves       fleet.Enclaves `yaml:"enclaves"`
+	HTTP           api.Config     `yaml:",inline"`
+	service.Config `yaml:",inline"`
 }
 
 type logConfig struct {
@@ -52,8 +55,8 @@ func readConfig(path string) (c config, _ error) {
 		return c, fmt.Errorf("%s: %w", path, err)
 	}
 	named := append(c.Enclaves.Paths(), &c.DataDir)
-	if c.TLS != nil {
-		named = append(named, &c.TLS.CertFile, &c.TLS.KeyFile)
+	if c.HTTP.TLS != nil {
+		named = append(named, &c.HTTP.TLS.CertFile, &c.HTTP.TLS.KeyFile)
 	}
 	if c.Cluster != nil {
 		named = append(named, c.Cluster.Paths()...)
@@ -94,7 +97,7 @@ func (c *config) decode(text []byte) error {
 			return err
 		}
 	}
-	return c.Check()
+	return cmp.Or(c.Check(), c.HTTP.Check())
 }
 
 // readFleet returns a fleet file, and in it the cluster of an enclave or else of the core.

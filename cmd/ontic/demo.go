@@ -43,16 +43,16 @@ func runDemo(cmd *cobra.Command, s *server) error {
 	defer mock.Close()
 	carrierURL := "http://" + listener.Addr().String()
 	s.services = map[string]actions.HTTPService{carrier.Service: {URL: carrierURL}}
-	cast := newDemoCast()
-	s.demo = cast.actors
+	demo := newDemoActors()
+	s.demo = demo.actors
 	s.prepare = func(ctx context.Context, catalog *dataset.Catalog, url, tokenFile string) error {
 		if err := installExample(ctx, catalog); err != nil {
 			return fmt.Errorf("installing the example: %w", err)
 		}
-		if err := cast.enrol(ctx, catalog); err != nil {
+		if err := demo.createTokens(ctx, catalog); err != nil {
 			return fmt.Errorf("making the example's actors: %w", err)
 		}
-		_, err := fmt.Fprint(cmd.OutOrStdout(), demoGuide(url, cast.link(url), carrierURL, tokenFile))
+		_, err := fmt.Fprint(cmd.OutOrStdout(), demoGuide(url, demo.link(url), carrierURL, tokenFile))
 		return err
 	}
 	return s.run(cmd)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onticdb/ontic/api"
+	"github.com/onticdb/ontic/wire"
 )
 
 func TestTheDemosLinkSignsInAndOffersItsActors(t *testing.T) {
@@ -36,9 +36,9 @@ func TestTheDemosLinkSignsInAndOffersItsActors(t *testing.T) {
 	response, err := http.DefaultClient.Do(request)
 	succeed(t, err)
 	defer response.Body.Close()
-	var session api.Session
+	var session wire.Session
 	succeed(t, json.NewDecoder(response.Body).Decode(&session))
-	if !session.HasRole(api.RoleAdmin) || len(session.Demo) != 3 || session.Expires.IsZero() {
+	if !session.HasRole(wire.RoleAdmin) || len(session.Demo) != 3 || session.Expires.IsZero() {
 		t.Errorf("the link gives the session %+v", session)
 	}
 }

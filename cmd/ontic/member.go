@@ -126,18 +126,3 @@ func whenReady(ctx context.Context, catalog *dataset.Catalog, work func() error)
 	}
 	return work()
 }
-
-// serveUntilFailure ends serve early if the member finds that it cannot take part in its cluster.
-func serveUntilFailure(ctx context.Context, catalog *dataset.Catalog, serve func(context.Context) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	served := make(chan error, 1)
-	go func() { served <- serve(ctx) }()
-	select {
-	case err := <-served:
-		return err
-	case err := <-catalog.Failed():
-		cancel()
-		return errors.Join(err, <-served)
-	}
-}

@@ -23,6 +23,8 @@ import (
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/memory"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 const defaultAddress = "127.0.0.1:7470"
@@ -36,7 +38,7 @@ type server struct {
 	// services are the outside systems that the command runs itself, unless the settings name others.
 	services map[string]actions.HTTPService
 	// demo is the actors among whom the console can switch.
-	demo []api.DemoActor
+	demo []wire.DemoActor
 	// prepare, if set, runs before the first request.
 	prepare func(ctx context.Context, catalog *dataset.Catalog, url, tokenFile string) error
 }
@@ -114,7 +116,8 @@ func (s *server) settings() (config, error) {
 		return c, err
 	}
 	c.Listen = cmp.Or(s.listen, c.Listen, member.HTTP, defaultAddress)
-	if c.DataDir = cmp.Or(s.dataDir, c.DataDir); c.DataDir == "" {
+	c.DataDir = cmp.Or(s.dataDir, c.DataDir)
+	if c.DataDir == "" {
 		home, err := homeDir()
 		if err != nil {
 			return c, fmt.Errorf("give --data-dir: %w", err)
@@ -147,7 +150,11 @@ func localAddress(l *net.TCPListener) netip.AddrPort {
 }
 
 func (s *server) serve(ctx context.Context, catalog *dataset.Catalog, listener *net.TCPListener, settings config, log *slog.Logger) error {
-	handler, err := api.New(catalog, settings.Config, log)
+	node, err := service.New(catalog, settings.Config, log)
+	if err != nil {
+		return err
+	}
+	handler, err := api.New(node, settings.HTTP, log)
 	if err != nil {
 		return err
 	}
@@ -158,7 +165,7 @@ func (s *server) serve(ctx context.Context, catalog *dataset.Catalog, listener *
 		}
 	}
 	scheme := "http"
-	if settings.TLS != nil { // the note would have commands send the token in the clear
+	if settings.HTTP.TLS != nil { // the note would have commands send the token in the clear
 		scheme = "https"
 	} else if withdraw, err := announce(address, tokenFile); err != nil {
 		log.Warn("commands on this machine will need ONTIC_TOKEN", "cause", err)
@@ -170,7 +177,7 @@ func (s *server) serve(ctx context.Context, catalog *dataset.Catalog, listener *
 	}
 	url := scheme + "://" + address.String()
 	log.Info("listening", "url", url, "data", settings.DataDir)
-	if settings.TLS == nil && !netip.MustParseAddrPort(listener.Addr().String()).Addr().IsLoopback() {
+	if settings.HTTP.TLS == nil && !netip.MustParseAddrPort(listener.Addr().String()).Addr().IsLoopback() {
 		log.Warn("tokens cross the network in the clear unless tls is configured or a proxy adds it", "listen", settings.Listen)
 	}
 	if s.prepare != nil {
@@ -178,5 +185,5 @@ func (s *server) serve(ctx context.Context, catalog *dataset.Catalog, listener *
 			return err
 		}
 	}
-	return serveUntilFailure(ctx, catalog, func(ctx context.Context) error { return handler.Serve(ctx, listener) })
+	return node.Run(ctx, func(ctx context.Context) error { return handler.Serve(ctx, listener) })
 }

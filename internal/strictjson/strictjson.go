@@ -11,7 +11,6 @@ import (
 	"io"
 	"reflect"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -90,16 +89,6 @@ func innermostKey(place jsontext.Pointer) (key string) {
 		}
 	}
 	return key
-}
-
-// Explain rewords the error of encoding/json for a value of the wrong kind, and returns any other as it is.
-func Explain(err error) error {
-	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	if !ok {
-		return err
-	}
-	// The path also holds the names of embedded Go types, which the writer never saw.
-	return errKind(mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:], mismatch.Type)
 }
 
 func errKind(key string, t reflect.Type) error {
