@@ -16,10 +16,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/weburl"
 	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
 // Error is a failure with a stable code.
@@ -37,6 +37,8 @@ type Client struct {
 	token     string
 	http      *http.Client
 	freshness wire.Freshness
+	// dataset is set in the copy that a [Dataset] holds.
+	dataset string
 }
 
 // New returns a client for a server given as a URL or as HOST:PORT. The token may be empty.
@@ -82,13 +84,14 @@ func ParseServer(server string) (*url.URL, error) {
 // Close closes the connections that are not in use.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
+// A request is what one call adds to its route.
 type request struct {
-	method, path string
-	params       params
-	accept       string
-	contentType  string
-	body         io.Reader
-	header       map[string]string
+	path        []string // the values of the path's parameters after the dataset
+	params      params
+	accept      string
+	contentType string
+	body        io.Reader
+	header      map[string]string
 }
 
 // params are a query string's. Empty and false values are left out.
@@ -115,8 +118,8 @@ func (p params) encode() string {
 }
 
 // do returns a successful response, whose body the caller must close.
-func (c *Client) do(ctx context.Context, r request) (*http.Response, error) {
-	sent, err := http.NewRequestWithContext(ctx, r.method, c.server+r.path+r.params.encode(), r.body)
+func (c *Client) do(ctx context.Context, op routes.Operation, r request) (*http.Response, error) {
+	sent, err := http.NewRequestWithContext(ctx, op.Method, c.server+op.Expand(c.dataset, r.path...)+r.params.encode(), r.body)
 	if err != nil {
 		return nil, err
 	}
@@ -126,9 +129,9 @@ func (c *Client) do(ctx context.Context, r request) (*http.Response, error) {
 		}
 	}
 	set("Accept", r.accept)
-	set(api.MinCommitHeader, c.freshness.AtLeast)
+	set(wire.MinCommitHeader, c.freshness.AtLeast)
 	if c.freshness.Local {
-		set(api.ConsistencyHeader, "local")
+		set(wire.ConsistencyHeader, "local")
 	}
 	set("Content-Type", r.contentType)
 	for name, value := range r.header {
@@ -182,16 +185,16 @@ func (b wholeBody) Read(p []byte) (int, error) {
 }
 
 // stream returns the body of the answer, which the caller must close.
-func (c *Client) stream(ctx context.Context, r request) (io.ReadCloser, error) {
-	response, err := c.do(ctx, r)
+func (c *Client) stream(ctx context.Context, op routes.Operation, r request) (io.ReadCloser, error) {
+	response, err := c.do(ctx, op, r)
 	if err != nil {
 		return nil, err
 	}
 	return response.Body, nil
 }
 
-func (c *Client) run(ctx context.Context, r request) error {
-	body, err := c.stream(ctx, r)
+func (c *Client) run(ctx context.Context, op routes.Operation, r request) error {
+	body, err := c.stream(ctx, op, r)
 	if err != nil {
 		return err
 	}
@@ -199,9 +202,9 @@ func (c *Client) run(ctx context.Context, r request) error {
 }
 
 // fetch decodes the JSON answer to a request.
-func fetch[T any](ctx context.Context, c *Client, r request) (answer T, _ error) {
+func fetch[In, Out any](ctx context.Context, c *Client, route routes.Route[In, Out], r request) (answer Out, _ error) {
 	r.accept = jsonType
-	body, err := c.stream(ctx, r)
+	body, err := c.stream(ctx, route.Operation, r)
 	if err != nil {
 		return answer, err
 	}
@@ -215,11 +218,19 @@ func fetch[T any](ctx context.Context, c *Client, r request) (answer T, _ error)
 }
 
 // exchange sends a JSON value and decodes the answer.
-func exchange[T, In any](ctx context.Context, c *Client, r request, value In) (answer T, _ error) {
+func exchange[In, Out any](ctx context.Context, c *Client, route routes.Route[In, Out], r request, value In) (answer Out, _ error) {
 	text, err := json.Marshal(value)
 	if err != nil {
 		return answer, err
 	}
 	r.contentType, r.body = jsonType, bytes.NewReader(text)
-	return fetch[T](ctx, c, r)
+	return fetch(ctx, c, route, r)
+}
+
+// pointer returns the address of an answer, or nil with an error.
+func pointer[T any](answer T, err error) (*T, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &answer, nil
 }

@@ -6,13 +6,12 @@ import (
 	"io"
 	"mime"
 	"mime/multipart"
-	"net/http"
 	"net/textproto"
-	"strconv"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
 // A Document is one file of an upload.
@@ -51,11 +50,8 @@ type Load struct {
 // Load streams documents to the server, which adds all or none. With an administrator's token it
 // creates the dataset if needed.
 func (d *Dataset) Load(ctx context.Context, l Load) (wire.Result, error) {
-	r := request{method: http.MethodPost, path: d.path + "/load", params: params{"graph": l.Graph, "replace": flag(l.Replace), "dry-run": flag(l.DryRun)}}
-	if l.MaxErrors != 0 {
-		r.params["max-errors"] = strconv.Itoa(l.MaxErrors)
-	}
-	return upload[wire.Result](ctx, d.client, r, l.Documents)
+	query := params{"graph": l.Graph, "replace": flag(l.Replace), "dry-run": flag(l.DryRun), "max-errors": number(l.MaxErrors)}
+	return upload(ctx, d.client, routes.Load, request{params: query}, l.Documents)
 }
 
 // Export says what to read of a dataset.
@@ -70,16 +66,16 @@ type Export struct {
 
 // Export returns RDF, which the caller must close.
 func (d *Dataset) Export(ctx context.Context, e Export) (io.ReadCloser, error) {
-	return d.client.stream(ctx, request{
-		method: http.MethodGet, path: d.path + "/data", accept: e.Accept,
+	return d.client.stream(ctx, routes.GetData.Operation, request{
+		accept: e.Accept,
 		params: params{"graph": e.Graph, "default": flag(e.Default), "as-of": e.AsOf},
 	})
 }
 
 // upload sends documents as a multipart body, without holding them, and decodes the answer.
-func upload[T any](ctx context.Context, c *Client, r request, documents []Document) (T, error) {
+func upload[Out any](ctx context.Context, c *Client, route routes.Route[routes.None, Out], r request, documents []Document) (Out, error) {
 	if len(documents) == 0 {
-		return fetch[T](ctx, c, r)
+		return fetch(ctx, c, route, r)
 	}
 	body, sink := io.Pipe()
 	defer body.Close()
@@ -91,7 +87,7 @@ func upload[T any](ctx context.Context, c *Client, r request, documents []Docume
 		sink.CloseWithError(err)
 	}()
 	r.contentType, r.body = parts.FormDataContentType(), body
-	answer, err := fetch[T](ctx, c, r)
+	answer, err := fetch(ctx, c, route, r)
 	select {
 	case cause := <-written:
 		if cause != nil && !errors.Is(cause, io.ErrClosedPipe) {

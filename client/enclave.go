@@ -7,64 +7,59 @@ import (
 	"io"
 	"mime"
 	"mime/multipart"
-	"net/http"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
-
-func (d *Dataset) annotationsPath(target wire.AnnotationTarget) string {
-	return d.objectPath("objects", target.Type, target.ID, "annotations")
-}
 
 // Annotations returns an object's tags, notes and counters.
 func (d *Dataset) Annotations(ctx context.Context, target wire.AnnotationTarget) (wire.Annotations, error) {
-	return fetch[wire.Annotations](ctx, d.client, request{method: http.MethodGet, path: d.annotationsPath(target)})
+	return fetch(ctx, d.client, routes.GetAnnotations, request{path: []string{target.Type, target.ID}})
 }
 
 // Annotate edits an object's tags, notes and counters.
 func (d *Dataset) Annotate(ctx context.Context, target wire.AnnotationTarget, edit wire.Annotate) (wire.Annotations, error) {
-	return exchange[wire.Annotations](ctx, d.client, request{method: http.MethodPost, path: d.annotationsPath(target)}, edit)
+	return exchange(ctx, d.client, routes.Annotate, request{path: []string{target.Type, target.ID}}, edit)
 }
 
 // Brief gives add the parts that the core contributes to a bundle.
 func (d *Dataset) Brief(ctx context.Context, b wire.Briefing, add func(path string, content io.Reader) error) error {
 	query := params{"enclave": b.Enclave, "ontology": b.Ontology, "no-data": flag(b.NoData)}
-	return d.client.parts(ctx, request{method: http.MethodGet, path: d.path + "/enclave/briefing", params: query}, add)
+	return d.client.parts(ctx, routes.Briefing.Operation, request{params: query}, add)
 }
 
 // EnclaveStatus says which bundle an enclave runs, and which of its actions are not settled.
 func (d *Dataset) EnclaveStatus(ctx context.Context) (wire.EnclaveStatus, error) {
-	return fetch[wire.EnclaveStatus](ctx, d.client, request{method: http.MethodGet, path: d.path + "/enclave"})
+	return fetch(ctx, d.client, routes.EnclaveStatus, request{})
 }
 
 // InstallBundle sends a bundle to an enclave.
 func (d *Dataset) InstallBundle(ctx context.Context, archive io.Reader, signature []byte) (wire.InstalledBundle, error) {
-	return fetch[wire.InstalledBundle](ctx, d.client, signed(http.MethodPut, d.path+"/enclave/bundle", archive, signature))
+	return fetch(ctx, d.client, routes.InstallBundle, signed(archive, signature))
 }
 
 // ExportDelta gives add the parts of an enclave's delta, for the caller to sign.
 func (d *Dataset) ExportDelta(ctx context.Context, add func(path string, content io.Reader) error) error {
-	return d.client.parts(ctx, request{method: http.MethodGet, path: d.path + "/enclave/delta"}, add)
+	return d.client.parts(ctx, routes.ExportDelta.Operation, request{}, add)
 }
 
 // ImportDelta sends an enclave's delta to the core.
 func (d *Dataset) ImportDelta(ctx context.Context, archive io.Reader, signature []byte) (wire.ImportReport, error) {
-	return fetch[wire.ImportReport](ctx, d.client, signed(http.MethodPost, d.path+"/enclave/delta", archive, signature))
+	return fetch(ctx, d.client, routes.ImportDelta, signed(archive, signature))
 }
 
 // Imports returns, at the core, the fates of each enclave's latest actions.
-func (d *Dataset) Imports(ctx context.Context) (api.ImportList, error) {
-	return fetch[api.ImportList](ctx, d.client, request{method: http.MethodGet, path: d.path + "/enclave/imports"})
+func (d *Dataset) Imports(ctx context.Context) (wire.ImportList, error) {
+	return fetch(ctx, d.client, routes.ListImports, request{})
 }
 
-func signed(method, path string, archive io.Reader, signature []byte) request {
-	header := map[string]string{api.SignatureHeader: base64.StdEncoding.EncodeToString(signature)}
-	return request{method: method, path: path, contentType: api.ArchiveType, body: archive, header: header}
+func signed(archive io.Reader, signature []byte) request {
+	header := map[string]string{wire.SignatureHeader: base64.StdEncoding.EncodeToString(signature)}
+	return request{contentType: wire.ArchiveType, body: archive, header: header}
 }
 
-func (c *Client) parts(ctx context.Context, r request, add func(path string, content io.Reader) error) error {
-	response, err := c.do(ctx, r)
+func (c *Client) parts(ctx context.Context, op routes.Operation, r request, add func(path string, content io.Reader) error) error {
+	response, err := c.do(ctx, op, r)
 	if err != nil {
 		return err
 	}

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
 	"strconv"
 	"time"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
 func number(n int) string {
@@ -22,15 +21,15 @@ func number(n int) string {
 // Commits lists up to limit commits after one, oldest first. With no commit named it begins with
 // the oldest that is retained, and with no limit it takes the server's.
 func (d *Dataset) Commits(ctx context.Context, after string, limit int) ([]wire.Commit, error) {
-	r := request{method: http.MethodGet, path: d.path + "/commits", params: params{"after": after, "limit": number(limit)}}
-	list, err := fetch[api.CommitList](ctx, d.client, r)
+	r := request{params: params{"after": after, "limit": number(limit)}}
+	list, err := fetch(ctx, d.client, routes.ListCommits, r)
 	return list.Commits, err
 }
 
-// Diff returns the net difference between two commits, as JSON or [api.PatchType]. An empty to is
+// Diff returns the net difference between two commits, as JSON or [wire.PatchType]. An empty to is
 // the latest commit. The caller must close it.
 func (d *Dataset) Diff(ctx context.Context, from, to, accept string) (io.ReadCloser, error) {
-	return d.client.stream(ctx, request{method: http.MethodGet, path: d.path + "/diff", accept: accept, params: params{"from": from, "to": to}})
+	return d.client.stream(ctx, routes.Diff.Operation, request{accept: accept, params: params{"from": from, "to": to}})
 }
 
 // Poll asks for a page of the change feed.
@@ -40,7 +39,7 @@ type Poll struct {
 	Limit int
 	// Wait is how long to wait for a commit if there is none yet.
 	Wait time.Duration
-	// Accept is JSON, the default, or [api.PatchType].
+	// Accept is JSON, the default, or [wire.PatchType].
 	Accept string
 }
 
@@ -55,16 +54,16 @@ type Page struct {
 
 // Changes returns a page of the feed.
 func (d *Dataset) Changes(ctx context.Context, p Poll) (Page, error) {
-	response, err := d.client.do(ctx, request{
-		method: http.MethodGet, path: d.path + "/changes", accept: p.Accept,
+	response, err := d.client.do(ctx, routes.Changes.Operation, request{
+		accept: p.Accept,
 		params: params{"after": p.After, "limit": number(p.Limit), "wait": duration(p.Wait)},
 	})
 	if err != nil {
 		return Page{}, err
 	}
-	commits, err := strconv.Atoi(response.Header.Get(api.CountHeader))
+	commits, err := strconv.Atoi(response.Header.Get(wire.CountHeader))
 	if err != nil {
 		return Page{}, errors.Join(errors.New("the answer does not say how many commits it holds"), response.Body.Close())
 	}
-	return Page{response.Body, commits, response.Header.Get(api.CommitHeader)}, nil
+	return Page{response.Body, commits, response.Header.Get(wire.CommitHeader)}, nil
 }

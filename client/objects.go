@@ -2,21 +2,12 @@ package client
 
 import (
 	"context"
-	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
-
-func (d *Dataset) objectPath(segments ...string) string {
-	for i, segment := range segments {
-		segments[i] = url.PathEscape(segment)
-	}
-	return d.path + "/" + strings.Join(segments, "/")
-}
 
 func commas(names wire.Names) string { return strings.Join(names, ",") }
 
@@ -32,38 +23,37 @@ func vectorText(vector []float32) string {
 // ObjectTypes describes the object types, or one of them.
 func (d *Dataset) ObjectTypes(ctx context.Context, r wire.DescribeRequest) (wire.ObjectTypes, error) {
 	query := params{"type": r.Type, "search": r.Search, "cursor": r.Cursor}
-	return fetch[wire.ObjectTypes](ctx, d.client, request{method: http.MethodGet, path: d.objectPath("objects"), params: query})
+	return fetch(ctx, d.client, routes.ObjectTypes, request{params: query})
 }
 
 // Object reads one object.
 func (d *Dataset) Object(ctx context.Context, r wire.GetRequest) (wire.Object, error) {
-	path := d.objectPath("objects", r.Type, r.ID)
-	return fetch[wire.Object](ctx, d.client, request{method: http.MethodGet, path: path, params: params{"fields": commas(r.Fields)}})
+	return fetch(ctx, d.client, routes.GetObject, request{path: []string{r.Type, r.ID}, params: params{"fields": commas(r.Fields)}})
 }
 
 // SearchObjects returns a page of the objects of a type.
 func (d *Dataset) SearchObjects(ctx context.Context, r wire.SearchRequest) (wire.ObjectPage, error) {
-	return d.page(ctx, d.objectPath("objects", r.Type), r)
+	return d.page(ctx, routes.SearchObjects, r, r.Type)
 }
 
 // Resolve finds the object that a name or an ID stands for, or the candidates.
 func (d *Dataset) Resolve(ctx context.Context, r wire.ResolveRequest) (wire.Resolution, error) {
 	query := params{"text": r.Text, "filter": string(r.Filter)}
-	return fetch[wire.Resolution](ctx, d.client, request{method: http.MethodGet, path: d.objectPath("resolve", r.Type), params: query})
+	return fetch(ctx, d.client, routes.Resolve, request{path: []string{r.Type}, params: query})
 }
 
 // Links returns a page of the objects that one links to.
 func (d *Dataset) Links(ctx context.Context, r wire.LinksRequest) (wire.ObjectPage, error) {
-	return d.page(ctx, d.objectPath("objects", r.Type, r.ID, "links", r.Link), r.Search())
+	return d.page(ctx, routes.GetLinks, r.Search(), r.Type, r.ID, r.Link)
 }
 
-func (d *Dataset) page(ctx context.Context, path string, r wire.SearchRequest) (wire.ObjectPage, error) {
+func (d *Dataset) page(ctx context.Context, route routes.Route[routes.None, wire.ObjectPage], r wire.SearchRequest, path ...string) (wire.ObjectPage, error) {
 	query := params{"filter": string(r.Filter), "order_by": commas(r.OrderBy), "fields": commas(r.Fields), "limit": number(r.Limit), "cursor": r.Cursor}
 	query["text"], query["meaning"], query["search_fields"] = r.Text, r.Meaning, commas(r.SearchFields)
 	if r.Vector != nil {
 		query["vector"] = vectorText(r.Vector)
 	}
-	return fetch[wire.ObjectPage](ctx, d.client, request{method: http.MethodGet, path: path, params: query})
+	return fetch(ctx, d.client, route, request{path: path, params: query})
 }
 
 // AggregateObjects returns figures about the objects of a type.
@@ -72,7 +62,7 @@ func (d *Dataset) AggregateObjects(ctx context.Context, r wire.AggregateRequest)
 		"filter": string(r.Filter), "group_by": commas(r.GroupBy), "aggregates": commas(r.Aggregates),
 		"order_by": commas(r.OrderBy), "limit": number(r.Limit),
 	}
-	return fetch[wire.Groups](ctx, d.client, request{method: http.MethodGet, path: d.objectPath("aggregates", r.Type), params: query})
+	return fetch(ctx, d.client, routes.Aggregate, request{path: []string{r.Type}, params: query})
 }
 
 // EditObjects puts, patches and deletes objects in one commit.
@@ -86,6 +76,6 @@ func (d *Dataset) PreviewEdits(ctx context.Context, edits ...wire.Edit) (wire.Ob
 }
 
 func (d *Dataset) editObjects(ctx context.Context, dryRun bool, edits []wire.Edit) (wire.ObjectsResult, error) {
-	r := request{method: http.MethodPost, path: d.objectPath("objects"), params: params{"dry-run": flag(dryRun)}}
-	return exchange[wire.ObjectsResult](ctx, d.client, r, api.EditBatch{Edits: append([]wire.Edit{}, edits...)})
+	r := request{params: params{"dry-run": flag(dryRun)}}
+	return exchange(ctx, d.client, routes.EditObjects, r, wire.EditBatch{Edits: append([]wire.Edit{}, edits...)})
 }

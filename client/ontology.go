@@ -6,12 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"net/http"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/validation/report"
 	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
 // Apply says how to install an ontology.
@@ -34,7 +33,7 @@ func (a Apply) documents() []Document {
 	if a.Migration == "" {
 		return nil
 	}
-	return []Document{{Name: "migration", MediaType: api.UpdateType, Write: Bytes([]byte(a.Migration))}}
+	return []Document{{Name: "migration", MediaType: wire.UpdateType, Write: Bytes([]byte(a.Migration))}}
 }
 
 // Apply installs a package, which is an *ontology.Package, as the next ontology version. It creates the
@@ -44,41 +43,41 @@ func (d *Dataset) Apply(ctx context.Context, pkg encoding.BinaryMarshaler, a App
 	if err != nil {
 		return wire.Applied{}, err
 	}
-	documents := append(a.documents(), Document{Name: "package", MediaType: api.PackageType, Write: Bytes(encoded)})
-	return upload[wire.Applied](ctx, d.client, request{method: http.MethodPut, path: d.path + "/ontology", params: a.params()}, documents)
+	documents := append(a.documents(), Document{Name: "package", MediaType: wire.PackageType, Write: Bytes(encoded)})
+	return upload(ctx, d.client, routes.PutOntology, request{params: a.params()}, documents)
 }
 
 // RollBack installs an earlier version's package again, as the next version.
 func (d *Dataset) RollBack(ctx context.Context, version int, a Apply) (wire.Applied, error) {
-	r := request{method: http.MethodPost, path: d.path + "/ontology/rollback", params: a.params()}
+	r := request{params: a.params()}
 	r.params["version"] = number(version)
-	return upload[wire.Applied](ctx, d.client, r, a.documents())
+	return upload(ctx, d.client, routes.RollBack, r, a.documents())
 }
 
 // Ontology describes the installed ontology and lists all versions.
-func (d *Dataset) Ontology(ctx context.Context) (api.Ontology, error) {
-	return fetch[api.Ontology](ctx, d.client, request{method: http.MethodGet, path: d.path + "/ontology"})
+func (d *Dataset) Ontology(ctx context.Context) (wire.Ontology, error) {
+	return fetch(ctx, d.client, routes.GetOntology, request{})
 }
 
 // OntologyRDF returns the triples of a version, 0 being the installed one. The caller must close them.
 func (d *Dataset) OntologyRDF(ctx context.Context, version int, accept string) (io.ReadCloser, error) {
-	return d.client.stream(ctx, request{method: http.MethodGet, path: d.path + "/ontology", accept: accept, params: params{"version": number(version)}})
+	return d.client.stream(ctx, routes.GetOntology.Operation, request{accept: accept, params: params{"version": number(version)}})
 }
 
 // CompareOntologies compares two versions. A to of 0 is the installed one.
 func (d *Dataset) CompareOntologies(ctx context.Context, from, to int) (*wire.OntologyDiff, error) {
-	r := request{method: http.MethodGet, path: d.path + "/ontology/diff", params: params{"from": number(from), "to": number(to)}}
-	return fetch[*wire.OntologyDiff](ctx, d.client, r)
+	r := request{params: params{"from": number(from), "to": number(to)}}
+	return pointer(fetch(ctx, d.client, routes.DiffOntology, r))
 }
 
 // Validate validates the dataset in full, against the shapes given or else the installed ones.
 func (d *Dataset) Validate(ctx context.Context, shapes ...Document) (*report.Report, error) {
-	return upload[*report.Report](ctx, d.client, request{method: http.MethodPost, path: d.path + "/validate"}, shapes)
+	return pointer(upload(ctx, d.client, routes.Validate, request{}, shapes))
 }
 
 // Violations returns the dataset's current validation results, without validating again.
 func (d *Dataset) Violations(ctx context.Context) (*report.Report, error) {
-	return fetch[*report.Report](ctx, d.client, request{method: http.MethodGet, path: d.path + "/violations"})
+	return pointer(fetch(ctx, d.client, routes.Violations, request{}))
 }
 
 // Report returns the validation report of a write that the ontology refused.

@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 	"time"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
 // A Query is a query and how to answer it. Only Text is required.
@@ -39,22 +38,22 @@ func duration(d time.Duration) string {
 // Query runs a SPARQL query. The caller must close the answer, which is complete only if reading it
 // ends with io.EOF.
 func (d *Dataset) Query(ctx context.Context, q Query) (io.ReadCloser, error) {
-	return d.ask(ctx, "/sparql", api.QueryType, q)
+	return d.ask(ctx, routes.PostSPARQL.Operation, wire.QueryType, q)
 }
 
 // Gizmo runs Gizmo chains. The answer is JSON, which the caller must close.
 func (d *Dataset) Gizmo(ctx context.Context, q Query) (io.ReadCloser, error) {
-	return d.ask(ctx, "/gizmo", "text/plain", q)
+	return d.ask(ctx, routes.Gizmo.Operation, "text/plain", q)
 }
 
 // GraphQL runs a query in Cayley's dialect. The answer is JSON, which the caller must close.
 func (d *Dataset) GraphQL(ctx context.Context, q Query) (io.ReadCloser, error) {
-	return d.ask(ctx, "/graphql", "text/plain", q)
+	return d.ask(ctx, routes.GraphQL.Operation, "text/plain", q)
 }
 
-func (d *Dataset) ask(ctx context.Context, route, contentType string, q Query) (io.ReadCloser, error) {
-	return d.client.stream(ctx, request{
-		method: http.MethodPost, path: d.path + route, accept: q.Accept,
+func (d *Dataset) ask(ctx context.Context, op routes.Operation, contentType string, q Query) (io.ReadCloser, error) {
+	return d.client.stream(ctx, op, request{
+		accept: q.Accept,
 		params: params{
 			"base": q.Base, "as-of": q.AsOf, "timeout": duration(q.Timeout), "explain": flag(q.Explain), "exact": flag(q.ExactCSV),
 		},
@@ -76,13 +75,13 @@ type Update struct {
 // Update commits an update. One that the ontology refuses gives an error that [Report] reads.
 func (d *Dataset) Update(ctx context.Context, u Update) (wire.Result, error) {
 	r := request{
-		method: http.MethodPost, path: d.path + "/sparql", params: params{"base": u.Base, "dry-run": flag(u.DryRun)},
-		contentType: api.UpdateType, body: strings.NewReader(u.Text),
+		params:      params{"base": u.Base, "dry-run": flag(u.DryRun)},
+		contentType: wire.UpdateType, body: strings.NewReader(u.Text),
 	}
 	if u.IfCommit != "" {
 		r.header = map[string]string{"If-Match": `"` + u.IfCommit + `"`}
 	}
-	result, err := fetch[wire.Result](ctx, d.client, r)
+	result, err := fetch(ctx, d.client, routes.PostSPARQL, r)
 	if err == nil && u.DryRun && !result.DryRun {
 		err = fmt.Errorf("the server is too old for dry runs, and has run the update: its latest commit is %s", result.Commit.ID)
 	}

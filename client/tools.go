@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"net/http"
-	"net/url"
 	"strings"
 
-	"github.com/onticdb/ontic/api"
-	"github.com/onticdb/ontic/api/tools"
+	"github.com/onticdb/ontic/wire"
+	"github.com/onticdb/ontic/wire/routes"
 )
 
 // WithToolsets returns a handle whose tools are only those of the named toolsets, or all if none is named.
@@ -20,15 +18,15 @@ func (d *Dataset) WithToolsets(names ...string) *Dataset {
 }
 
 // Tools returns the tools that the token's actor has.
-func (d *Dataset) Tools(ctx context.Context) ([]tools.Definition, error) {
-	list, err := fetch[api.ToolList](ctx, d.client, request{method: http.MethodGet, path: d.path + "/tools", params: params{"toolset": d.toolsets}})
+func (d *Dataset) Tools(ctx context.Context) ([]wire.ToolDefinition, error) {
+	list, err := fetch(ctx, d.client, routes.ListTools, request{params: params{"toolset": d.toolsets}})
 	return list.Tools, err
 }
 
 // CallTool runs a tool with arguments that fit its input schema.
 func (d *Dataset) CallTool(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error) {
-	return fetch[json.RawMessage](ctx, d.client, request{
-		method: http.MethodPost, path: d.path + "/tools/" + url.PathEscape(name), params: params{"toolset": d.toolsets},
+	return fetch(ctx, d.client, routes.CallTool, request{
+		path: []string{name}, params: params{"toolset": d.toolsets},
 		contentType: jsonType, body: bytes.NewReader(arguments),
 	})
 }
