@@ -19,6 +19,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/examples/commerce"
 	"github.com/onticdb/ontic/examples/commerce/carrier"
+	"github.com/onticdb/ontic/service"
 )
 
 func must[T any](value T, err error) T {
@@ -44,11 +45,15 @@ func newShop(t *testing.T) shop {
 	mock := carrier.New()
 	outside := httptest.NewServer(mock)
 	t.Cleanup(outside.Close)
-	config := api.Config{Services: map[string]actions.HTTPService{carrier.Service: {URL: outside.URL}}}
-	server := must(api.New(catalog, config, slog.New(slog.DiscardHandler)))
+	config := service.Config{Services: map[string]actions.HTTPService{carrier.Service: {URL: outside.URL}}}
+	log := slog.New(slog.DiscardHandler)
+	node := must(service.New(catalog, config, log))
+	server := must(api.New(node, api.Config{}, log))
 	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
 	stopped := make(chan error)
-	go func() { stopped <- server.Serve(t.Context(), listener) }()
+	go func() {
+		stopped <- node.Run(t.Context(), func(ctx context.Context) error { return server.Serve(ctx, listener) })
+	}()
 	t.Cleanup(func() {
 		if err := <-stopped; err != nil {
 			t.Error(err)

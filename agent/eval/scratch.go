@@ -17,6 +17,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/examples/commerce/carrier"
 	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/service"
 )
 
 const scratchDataset = "scratch"
@@ -64,7 +65,7 @@ func (s *scratch) open(ctx context.Context, c *Case) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := s.serve(api.Config{Services: map[string]actions.HTTPService{carrier.Service: {URL: carrierURL}}}); err != nil {
+	if err := s.serve(service.Config{Services: map[string]actions.HTTPService{carrier.Service: {URL: carrierURL}}}); err != nil {
 		return err
 	}
 	if s.admin, err = s.as(ctx, Actor{ID: write.Actor, Roles: []string{policy.RoleAdmin}}); err != nil || c.Data == "" {
@@ -92,8 +93,13 @@ func (s *scratch) host(mock http.Handler) (string, error) {
 	return "http://" + listener.Addr().String(), nil
 }
 
-func (s *scratch) serve(config api.Config) error {
-	server, err := api.New(s.catalog, config, slog.New(slog.DiscardHandler))
+func (s *scratch) serve(config service.Config) error {
+	log := slog.New(slog.DiscardHandler)
+	node, err := service.New(s.catalog, config, log)
+	if err != nil {
+		return err
+	}
+	server, err := api.New(node, api.Config{}, log)
 	if err != nil {
 		return err
 	}
@@ -104,7 +110,9 @@ func (s *scratch) serve(config api.Config) error {
 	s.address = listener.Addr().String()
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
-	go func() { stopped <- server.Serve(ctx, listener) }()
+	go func() {
+		stopped <- node.Run(ctx, func(ctx context.Context) error { return server.Serve(ctx, listener) })
+	}()
 	s.onClose(func() error {
 		stop()
 		return <-stopped

@@ -12,6 +12,8 @@ import (
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
 // A server is the real one, with its store and Raft log in a temporary folder.
@@ -25,15 +27,19 @@ func startServer(t *testing.T, allowedHosts ...string) *server {
 	t.Helper()
 	catalog := must(dataset.Open(t.TempDir(), dataset.Config{}))(t)
 	t.Cleanup(func() { check(t, catalog.Close()) })
-	token, _, err := catalog.CreateToken(t.Context(), dataset.Grant{Actor: "tester", Roles: []string{api.RoleAdmin}})
+	token, _, err := catalog.CreateToken(t.Context(), dataset.Grant{Actor: "tester", Roles: []string{wire.RoleAdmin}})
 	check(t, err)
 
-	config := api.Config{Federation: api.Federation{AllowedHosts: allowedHosts}}
-	handler := must(api.New(catalog, config, slog.New(slog.DiscardHandler)))(t)
+	config := service.Config{Federation: service.Federation{AllowedHosts: allowedHosts}}
+	log := slog.New(slog.DiscardHandler)
+	node := must(service.New(catalog, config, log))(t)
+	handler := must(api.New(node, api.Config{}, log))(t)
 	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))(t)
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error)
-	go func() { served <- handler.Serve(ctx, listener) }()
+	go func() {
+		served <- node.Run(ctx, func(ctx context.Context) error { return handler.Serve(ctx, listener) })
+	}()
 
 	host := listener.Addr().String()
 	s := &server{must(client.New("http://"+host, token))(t), host}
