@@ -8,7 +8,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/onticdb/ontic/api/tools"
+	"github.com/onticdb/ontic/wire"
 )
 
 // MaxTools is the most tools that the model is shown in one step.
@@ -130,7 +130,7 @@ func guessUse(name string, relevance float64) float64 {
 	const usual, ceiling = 0.9, 0.6
 	floor := 0.1
 	switch name {
-	case getObject, tools.ProposeAction, searchObjects, getLinks, resolveEntity, describeOntology:
+	case getObject, wire.ProposeAction, searchObjects, getLinks, resolveEntity, describeOntology:
 		return usual
 	case aggregateObjects, DelegateTool:
 		floor = 0.3

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/wire"
 )
 
 // A Specialist is a narrower agent. It starts from a stated task and object references, not from the
@@ -25,7 +25,7 @@ type Specialist struct {
 func DefaultSpecialists() []Specialist {
 	return []Specialist{
 		{"investigator", "finds facts and changes nothing", []string{describeOntology, searchObjects, resolveEntity, getObject, getLinks, aggregateObjects}},
-		{"operator", "carries out an action on the objects handed to it", []string{describeOntology, getObject, getLinks, tools.ProposeAction}},
+		{"operator", "carries out an action on the objects handed to it", []string{describeOntology, getObject, getLinks, wire.ProposeAction}},
 	}
 }
 

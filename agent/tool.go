@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/onticdb/ontic/api/tools"
+	"github.com/onticdb/ontic/wire"
 )
 
 // The tools that the loop answers itself.
@@ -90,12 +90,12 @@ func (c *conversation) find(name string) *tool {
 	return nil
 }
 
-func newTool(d tools.Definition) (*tool, error) {
+func newTool(d wire.ToolDefinition) (*tool, error) {
 	t := &tool{name: d.Name, description: d.Description, schema: d.InputSchema}
 	if d.Annotations.ReadOnly {
 		return t, nil
 	}
-	t.kind, t.action, t.proposes = writing, d.Action, d.Action != "" || d.Name == tools.ProposeAction
+	t.kind, t.action, t.proposes = writing, d.Action, d.Action != "" || d.Name == wire.ProposeAction
 	var schema struct {
 		Type       string                     `json:"type"`
 		Required   []string                   `json:"required,omitempty"`

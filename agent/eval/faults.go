@@ -17,11 +17,11 @@ import (
 	"sync"
 
 	"github.com/onticdb/ontic/actions"
-	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/examples/commerce/carrier"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/wire"
 )
 
 // The moments of a run that are not tool calls.
@@ -71,7 +71,7 @@ type injector struct {
 	server  *scratch
 	actor   *client.Dataset
 	faults  []Fault
-	defined map[string]tools.Definition
+	defined map[string]wire.ToolDefinition
 
 	mu sync.Mutex
 	// moments counts those that each fault has met.
@@ -85,7 +85,7 @@ type injector struct {
 
 // An exchange is a tool call that the server carried out.
 type exchange struct {
-	tool              tools.Definition
+	tool              wire.ToolDefinition
 	arguments, answer json.RawMessage
 }
 
@@ -98,7 +98,7 @@ func newInjector(ctx context.Context, server *scratch, c *Case) (*injector, erro
 	if err != nil {
 		return nil, err
 	}
-	in := &injector{server: server, actor: actor, faults: c.Faults, moments: make([]int, len(c.Faults)), defined: map[string]tools.Definition{}}
+	in := &injector{server: server, actor: actor, faults: c.Faults, moments: make([]int, len(c.Faults)), defined: map[string]wire.ToolDefinition{}}
 	for _, d := range defined {
 		in.defined[d.Name] = d
 	}
@@ -114,10 +114,10 @@ func newInjector(ctx context.Context, server *scratch, c *Case) (*injector, erro
 	return in, nil
 }
 
-func proposes(d tools.Definition) bool { return d.Action != "" || d.Name == tools.ProposeAction }
+func proposes(d wire.ToolDefinition) bool { return d.Action != "" || d.Name == wire.ProposeAction }
 
 // Tools implements tools.Provider.
-func (in *injector) Tools(ctx context.Context) ([]tools.Definition, error) {
+func (in *injector) Tools(ctx context.Context) ([]wire.ToolDefinition, error) {
 	return in.actor.Tools(ctx)
 }
 
@@ -125,7 +125,7 @@ func (in *injector) Tools(ctx context.Context) ([]tools.Definition, error) {
 func (in *injector) CallTool(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error) {
 	moment := name
 	if proposes(in.defined[name]) {
-		moment = tools.ProposeAction
+		moment = wire.ProposeAction
 	}
 	if err := in.strike(ctx, Fault{Before: moment}); err != nil {
 		return nil, err

@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/agent"
-	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/wire"
 )
 
 // checkNames refuses a tool, action or parameter that does not exist. A pattern or an alternative
 // with a misspelt name would match nothing, and say nothing about it.
-func (c *Case) checkNames(ctx context.Context, server *scratch, defined map[string]tools.Definition) error {
+func (c *Case) checkNames(ctx context.Context, server *scratch, defined map[string]wire.ToolDefinition) error {
 	params, err := server.actionParams(ctx)
 	if err != nil {
 		return err

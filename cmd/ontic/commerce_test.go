@@ -20,6 +20,7 @@ import (
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/wire"
 )
 
 // A demo is a running "ontic demo".
@@ -68,7 +69,7 @@ func (d *demo) rest(token string) *client.Dataset {
 // An agent calls tools over one surface, and holds each answer to the tool's output schema.
 type agentUnderTest struct {
 	t     *testing.T
-	tools []tools.Definition
+	tools []wire.ToolDefinition
 	send  func(name string, arguments json.RawMessage) (json.RawMessage, error)
 }
 
@@ -134,7 +135,7 @@ func ask[T any](a *agentUnderTest, name, arguments string) (answer T) {
 	a.t.Helper()
 	text, err := a.send(name, json.RawMessage(arguments))
 	succeed(a.t, err)
-	tool := a.tools[slices.IndexFunc(a.tools, func(d tools.Definition) bool { return d.Name == name })]
+	tool := a.tools[slices.IndexFunc(a.tools, func(d wire.ToolDefinition) bool { return d.Name == name })]
 	succeed(a.t, errors.Join(fits(tool.InputSchema, []byte(arguments)), fits(tool.OutputSchema, text), json.Unmarshal(text, &answer)))
 	return answer
 }

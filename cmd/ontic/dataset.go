@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/service"
 )
 
 func newDatasetCommand() *cobra.Command {
@@ -124,7 +124,7 @@ func (f *optionFlags) over(o dataset.Options, flags *pflag.FlagSet) (_ dataset.O
 		case "history-age":
 			o.History.Seconds = int64(math.Ceil(f.age.Seconds()))
 		case "history-size":
-			var size api.Size
+			var size service.Size
 			err = size.UnmarshalText([]byte(f.size))
 			o.History.Bytes = int64(size)
 		}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/wire"
 )
 
 const (
@@ -60,7 +60,7 @@ func (o *output) changesType() string {
 	if o.json {
 		return "application/json"
 	}
-	return api.PatchType
+	return wire.PatchType
 }
 
 func newHistoryDiffCommand() *cobra.Command {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/wire"
 )
 
 func newLoadCommand() *cobra.Command {
@@ -39,7 +39,7 @@ func newLoadCommand() *cobra.Command {
 		if err := checkNoPackage(paths); err != nil {
 			return err
 		}
-		load.MaxErrors = int(min(cmp.Or(flags.maxErrors, api.MostListedErrors), api.MostListedErrors))
+		load.MaxErrors = int(min(cmp.Or(flags.maxErrors, wire.MostListedErrors), wire.MostListedErrors))
 		p := in.startProgress("Loading", sources)
 		for _, s := range sources {
 			load.Documents = append(load.Documents, in.document(s, p))

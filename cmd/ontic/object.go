@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/wire"
 )
 
 func newObjectCommand() *cobra.Command {
@@ -87,7 +87,7 @@ func newObjectSearchCommand() *cobra.Command {
 	var r objects.SearchRequest
 	cmd := &cobra.Command{
 		Use: "search TYPE", Short: "Print a page of the objects that meet a filter", Args: cobra.ExactArgs(1),
-		Long:    "Print a page of the objects that meet a filter.\n\n" + objects.FilterHelp,
+		Long:    "Print a page of the objects that meet a filter.\n\n" + wire.FilterHelp,
 		Example: `  ontic object search --dataset commerce Order --filter '{"customer": {"tier": "gold"}}' --order-by -total`,
 	}
 	registerSelection(cmd, &r.Filter, &r.OrderBy, &r.Limit)
@@ -160,7 +160,7 @@ func newObjectBatchCommand() *cobra.Command {
 		Long: summary + `. The file, or - for standard input, holds {"edits": [{"op", "type", "id", "version", "properties", "links"}]}.`,
 	}
 	return onEdits(cmd, func(args []string) ([]objects.Edit, error) {
-		var batch api.EditBatch
+		var batch wire.EditBatch
 		err := readJSON(cmd, args[0], &batch)
 		return batch.Edits, err
 	})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/wire"
 )
 
 func newToolCommand() *cobra.Command {
@@ -30,7 +31,7 @@ func newToolListCommand() *cobra.Command {
 		if out.json {
 			return printJSON(cmd, defined)
 		}
-		return printTable(cmd.OutOrStdout(), "NAME READ-ONLY TITLE", defined, func(t tools.Definition) []string {
+		return printTable(cmd.OutOrStdout(), "NAME READ-ONLY TITLE", defined, func(t wire.ToolDefinition) []string {
 			return []string{t.Name, strconv.FormatBool(t.Annotations.ReadOnly), t.Title}
 		})
 	})

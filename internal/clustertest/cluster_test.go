@@ -14,16 +14,16 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/rafttest"
+	"github.com/onticdb/ontic/wire"
 )
 
 const countAll = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"
 
-func (f *fleet) newToken(actor string, roles ...string) api.NewToken {
-	return patiently(f.t, func() (api.NewToken, error) {
+func (f *fleet) newToken(actor string, roles ...string) wire.NewToken {
+	return patiently(f.t, func() (wire.NewToken, error) {
 		return f.members[0].admin.CreateToken(f.t.Context(), dataset.Grant{Actor: actor, Roles: roles})
 	})
 }
@@ -52,7 +52,7 @@ func TestAnyMemberAnswersForAnyDataset(t *testing.T) {
 		t.Fatalf("the datasets are not spread: %v", holders)
 	}
 
-	writer := f.newToken("ana", api.RoleWriter)
+	writer := f.newToken("ana", wire.RoleWriter)
 	for n, m := range f.members {
 		result := patiently(t, func() (dataset.Result, error) {
 			return update(ctx, f.client(m, writer.Secret).Dataset("d0"), fmt.Sprintf("INSERT DATA { :a :via %d }", n))
@@ -84,8 +84,8 @@ func TestAnyMemberAnswersForAnyDataset(t *testing.T) {
 	insert(t, outsider.admin.Dataset("d1"), filler("big", 250_000)) // too long to be replayed
 	wantRows(t, outsider.admin.Dataset("d1"), countAll, "[[250001]]")
 	wantForwardedFeed(t, f, outsider, "d1")
-	status, header, _ := f.get(outsider, "/v1/datasets/d1", api.RequestIDHeader, "trace-17")
-	if id := header.Get(api.RequestIDHeader); id != "trace-17" || status != http.StatusOK {
+	status, header, _ := f.get(outsider, "/v1/datasets/d1", wire.RequestIDHeader, "trace-17")
+	if id := header.Get(wire.RequestIDHeader); id != "trace-17" || status != http.StatusOK {
 		t.Errorf("the answer is %d, with the ID %q", status, id)
 	}
 	_, _, metrics := f.get(outsider, "/metrics")

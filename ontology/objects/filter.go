@@ -14,13 +14,6 @@ import (
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
-// FilterHelp explains the filter language to a model.
-const FilterHelp = `A JSON object whose conditions must all hold. Equality: {"region": "KR"}. ` +
-	`Operators: {"total": {"gt": 100}}, with eq, ne, gt, gte, lt, lte, in, nin, exists, contains, startsWith, endsWith and regex. ` +
-	`Logic: {"or": [{...}, {...}]}, and, not. By ID: {"id": "x"} or {"customer": "x"}. ` +
-	`Across a link: {"customer": {"tier": "gold"}}. A field with several values matches if any does. ` +
-	`A date means that whole day.`
-
 // The limits of a filter.
 const (
 	MaxFilterBytes = 256 << 10
@@ -79,7 +72,7 @@ func some(f *Field, c *condition) *condition {
 	return &condition{kind: someValue, field: f, parts: []*condition{c}}
 }
 
-// ParseFilter reads a filter in the language of [FilterHelp]. None, null and {} match every object.
+// ParseFilter reads a filter in the language of [wire.FilterHelp]. None, null and {} match every object.
 // It knows no reader and no data, so it takes every field, and a value outside an enumeration.
 func (t *Type) ParseFilter(text json.RawMessage) (*Filter, error) { return View{}.parseFilter(t, text) }
 
