@@ -31,8 +31,8 @@ func (a *Actor) HasRole(role string) bool { return slices.Contains(a.Roles, role
 // newInput returns the input document: the facts and the actor, whose members are never null. A
 // policy reads little of it, so each member becomes a Rego value when it is first read.
 func newInput(actor *Actor, facts map[string]any) (ast.Value, error) {
-	document, err := plainObject(facts)
-	attributes, badAttributes := plainObject(actor.Attributes)
+	document, err := toJSONObject(facts)
+	attributes, badAttributes := toJSONObject(actor.Attributes)
 	if err := cmp.Or(err, badAttributes); err != nil {
 		return nil, fmt.Errorf("the input is not JSON: %w", err)
 	}
@@ -44,19 +44,20 @@ func newInput(actor *Actor, facts map[string]any) (ast.Value, error) {
 	return ast.LazyObject(document), nil
 }
 
-func plainObject[T any](object map[string]T) (_ map[string]any, err error) {
+func toJSONObject[T any](object map[string]T) (_ map[string]any, err error) {
 	members := make(map[string]any, len(object))
 	for name, member := range object {
-		if members[name], err = plain(member); err != nil {
+		if members[name], err = toJSONValue(member); err != nil {
 			return nil, err
 		}
 	}
 	return members, nil
 }
 
-// plain returns a value as decoded JSON. A lazy object panics on what it cannot convert, and hands
-// its members to built-ins such as json.marshal as they are. The usual ones take a short way.
-func plain(value any) (any, error) {
+// toJSONValue returns a value as encoding/json would decode it. OPA's lazy object needs that form: it
+// panics on what it cannot convert, and hands its members to built-ins such as json.marshal as they
+// are. The common types avoid the round trip through OPA's values.
+func toJSONValue(value any) (any, error) {
 	switch value := value.(type) {
 	case nil, string, bool, json.Number:
 		return value, nil
@@ -66,7 +67,7 @@ func plain(value any) (any, error) {
 		text, err := json.Marshal(value)
 		return json.Number(text), err
 	case map[string]any:
-		return plainObject(value)
+		return toJSONObject(value)
 	case json.RawMessage:
 		switch text := string(bytes.TrimSpace(value)); {
 		case !json.Valid(value):

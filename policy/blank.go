@@ -8,82 +8,86 @@ import (
 	"github.com/onticdb/ontic/rdf/vocab"
 )
 
-// judgeBlank decides a blank node, and every undecided one that it hangs off. A blank node is shown
-// if its types, where it has any, admit it, and shown quads lead to it from an IRI or from a blank
-// node that stands alone. Lists can be long and blank nodes can form cycles, so it does not recurse.
-func (s *sight) judgeBlank(start graph.ID) {
-	met, anchored := []graph.ID{start}, []graph.ID(nil)
+// evaluateBlank works out the visibility of a blank node, and of the undecided blank nodes that lead
+// to it. A blank node is shown if its types, where it has any, admit it, and it is anchored: a chain
+// of shown quads leads to it from an IRI, or from a blank node that is a shown root.
+//
+// Lists can be long and blank nodes can form cycles, so it does not recurse. It first walks up to the
+// anchors, and then marks what they reach on the way down.
+func (f *quadFilter) evaluateBlank(start graph.ID) {
+	visited, anchored := []graph.ID{start}, []graph.ID(nil)
 	children := map[graph.ID][]graph.ID{}
-	s.meetBlank(start)
-	for i := 0; i < len(met); i++ {
-		id, self := met[i], s.nodes[met[i]]
-		if !self.named {
+	f.classifyBlank(start)
+	for i := 0; i < len(visited); i++ {
+		id, self := visited[i], f.visibilities[visited[i]]
+		if !self.asValue {
 			continue
 		}
-		isAnchored, parents := s.parentsOf(id, self.kind)
+		isAnchored, parents := f.parentsOf(id, self.profile)
 		if isAnchored {
 			anchored = append(anchored, id)
 			continue
 		}
 		for _, q := range parents {
-			if _, known := s.nodes[q.S]; !known {
-				s.meetBlank(q.S)
-				met = append(met, q.S)
+			if _, known := f.visibilities[q.S]; !known {
+				f.classifyBlank(q.S)
+				visited = append(visited, q.S)
 			}
-			if s.passes(q, s.nodes[q.S].kind, self.kind) {
+			if f.showsLink(q, f.visibilities[q.S].profile, self.profile) {
 				children[q.S] = append(children[q.S], id)
 			}
 		}
 	}
 	for ; len(anchored) > 0; anchored = anchored[1:] {
-		if n := s.nodes[anchored[0]]; n.named && !n.described {
-			n.described = true
-			s.nodes[anchored[0]] = n
+		if v := f.visibilities[anchored[0]]; v.asValue && !v.asSubject {
+			v.asSubject = true
+			f.visibilities[anchored[0]] = v
 			anchored = append(anchored, children[anchored[0]]...)
 		}
 	}
-	for _, id := range met {
-		n := s.nodes[id]
-		n.named = n.described
-		s.nodes[id] = n
+	for _, id := range visited {
+		v := f.visibilities[id]
+		v.asValue = v.asSubject
+		f.visibilities[id] = v
 	}
 }
 
-// meetBlank records what a blank node's types say. Until judgeBlank ends, named means only that they
-// do not hide it.
-func (s *sight) meetBlank(id graph.ID) {
-	k, admitted := s.classify(id)
-	s.nodes[id] = node{kind: k, named: admitted || k == s.untyped}
+// classifyBlank records what a blank node's types say. Until evaluateBlank ends, asValue means only
+// that they do not hide it.
+func (f *quadFilter) classifyBlank(id graph.ID) {
+	profile, admitted := f.classify(id)
+	f.visibilities[id] = visibility{profile: profile, asValue: admitted || profile == f.untyped}
 }
 
-// parentsOf reports whether a blank node is known to be held by something that is shown. If not, it
-// returns the quads that lead to it from blank nodes.
-func (s *sight) parentsOf(id graph.ID, k *kind) (anchored bool, fromBlanks []graph.Quad) {
-	alone := true
-	for q := range inAnyGraph(s.data, graph.Quad{O: id}) {
-		alone = false
-		if q.S.Kind() == rdf.KindBlank && !s.nodes[q.S].described {
+// parentsOf reports whether a blank node is already known to be anchored. If not, it returns the quads
+// that lead to it from other blank nodes.
+func (f *quadFilter) parentsOf(id graph.ID, profile *classProfile) (anchored bool, fromBlanks []graph.Quad) {
+	isRoot := true
+	for q := range inAnyGraph(f.data, graph.Quad{O: id}) {
+		isRoot = false
+		if q.S.Kind() == rdf.KindBlank && !f.visibilities[q.S].asSubject {
 			fromBlanks = append(fromBlanks, q)
-		} else if parent := s.node(q.S); parent.described && s.passes(q, parent.kind, k) {
+		} else if parent := f.visibilityOf(q.S); parent.asSubject && f.showsLink(q, parent.profile, profile) {
 			return true, nil
 		}
 	}
-	return alone && s.standsAlone(id, k), fromBlanks
+	return isRoot && f.showsRoot(id, profile), fromBlanks
 }
 
-// passes reports whether a quad is shown, given that its subject and object are.
-func (s *sight) passes(q graph.Quad, subject, object *kind) bool {
-	return (q.G == s.inferredGraph || s.showsGraph(q.G)) && s.showsProperty(q, subject, object)
+// showsLink reports whether a quad is shown, given that its subject and object are.
+func (f *quadFilter) showsLink(q graph.Quad, subject, object *classProfile) bool {
+	return (q.G == f.inferredGraph || f.showsGraph(q.G)) && f.showsProperty(q, subject, object)
 }
 
-// standsAlone judges a blank node that no quad leads to. A reifier hangs off what it reifies.
-func (s *sight) standsAlone(id graph.ID, k *kind) bool {
-	if k == s.untyped && !s.view.showsUntyped() {
-		return !s.data.Has(graph.Quad{S: id, G: graph.UnionGraph}) // then only triple terms mention it
+// showsRoot reports whether a blank node that no quad leads to is shown. A reifier is shown only if
+// the triples that it reifies are.
+func (f *quadFilter) showsRoot(id graph.ID, profile *classProfile) bool {
+	if profile == f.untyped && !f.rules.showsUntyped() {
+		return !f.data.Has(graph.Quad{S: id, G: graph.UnionGraph}) // then only triple terms mention it
 	}
-	for reified := range neighbours(s.data, id, s.id(vocab.RDFReifies), false, graph.UnionGraph) {
-		// Judging a blank node from here could lead back to this one.
-		if reified.Kind() == rdf.KindTriple && (mentionsBlank(s.data.Term(reified)) || !s.node(reified).named) {
+	for reified := range neighbours(f.data, id, f.id(vocab.RDFReifies), false, graph.UnionGraph) {
+		// Evaluating a blank node from here could lead back to this one.
+		if reified.Kind() == rdf.KindTriple && (mentionsBlank(f.data.Term(reified)) || !f.visibilityOf(reified).asValue) {
 			return false
 		}
 	}
@@ -93,9 +97,10 @@ func (s *sight) standsAlone(id graph.ID, k *kind) bool {
 func mentionsBlank(term rdf.Term) bool {
 	for term.IsTriple() {
 		subject, _, object := term.Triple()
-		if term = object; subject.IsBlank() {
+		if subject.IsBlank() {
 			return true
 		}
+		term = object
 	}
 	return term.IsBlank()
 }

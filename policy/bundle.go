@@ -1,5 +1,3 @@
-// Package policy evaluates the Rego of an ontology package: what an actor may read, and whether an
-// action or an approval may go ahead.
 package policy
 
 import (
@@ -44,7 +42,7 @@ const (
 	toolsetsRule = "toolsets"
 )
 
-// entryPoints returns the rules that are asked for, by package.
+// entryPoints returns the names of the rules that Ontic evaluates, by their package under ontic.
 func entryPoints() map[string][]string {
 	return map[string][]string{
 		readPackage:      {allowRule, hideRule, graphsRule},
@@ -106,7 +104,7 @@ func compile(pkg *ontology.Package, strict bool) (*Bundle, error) {
 	}
 	compiler := ast.NewCompiler().WithCapabilities(allowedCapabilities())
 	if compiler.Compile(modules); compiler.Failed() {
-		return nil, located(compiler.Errors)
+		return nil, syntaxFault(compiler.Errors)
 	}
 	if strict {
 		if err := lint(pkg, types.Schema, modules, compiler); err != nil {
@@ -145,7 +143,7 @@ func parseModules(pkg *ontology.Package) (_ map[string]*ast.Module, err error) {
 func parse(name, text string, capabilities *ast.Capabilities) (*ast.Module, error) {
 	module, err := ast.ParseModuleWithOpts(name, text, ast.ParserOptions{Capabilities: capabilities, RegoVersion: ast.RegoV1})
 	if err != nil {
-		return nil, located(err)
+		return nil, syntaxFault(err)
 	}
 	checkOrderings(module)
 	// A rule in a package that nothing asks, such as ontic.actions, would silently deny nothing.
@@ -188,14 +186,14 @@ func (b *Bundle) prepare(compiler *ast.Compiler, name string, rules []string) er
 	}
 	query, err := rego.New(options...).PrepareForEval(context.Background())
 	if err != nil {
-		return located(err)
+		return syntaxFault(err)
 	}
 	b.queries[name] = query
 	return nil
 }
 
-// located gives OPA's first complaint the form of any other error in a source file.
-func located(err error) error {
+// syntaxFault converts OPA's first error to the form that errors in any other source file have.
+func syntaxFault(err error) error {
 	if list, ok := errors.AsType[ast.Errors](err); ok && len(list) > 0 {
 		err = list[0]
 	}

@@ -9,10 +9,10 @@ import (
 	"github.com/onticdb/ontic/internal/sized"
 )
 
-// maxCached bounds a bundle's memory where ever new actors and inputs come.
+// maxCached bounds the entries of a cache, which is emptied when it is full.
 const maxCached = 10_000
 
-// A cache keeps what some rules give, under a key that holds all that they can read.
+// A cache keeps the results of some rules. Its keys must encode everything that those rules can read.
 type cache[T any] struct {
 	mu     sync.RWMutex
 	values map[string]T

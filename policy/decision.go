@@ -55,7 +55,8 @@ func (b *Bundle) Decide(ctx context.Context, question Question, actor *Actor, fa
 	key := b.reads.key(question, actor, facts)
 	decision, known := b.decisions.get(key)
 	if !known {
-		if decision = b.decide(ctx, question, actor, facts); key != nil && decision.Cause == nil {
+		decision = b.decide(ctx, question, actor, facts)
+		if key != nil && decision.Cause == nil {
 			b.decisions.put(key, decision)
 		}
 	}

@@ -87,14 +87,14 @@ func (d Difference) sorted() Difference {
 
 func (r *ruleSet) compare(ctx context.Context, before, after *graph.Snapshot, changed iter.Seq[graph.Quad]) Difference {
 	c := &comparison{
-		ctx: ctx, sights: [...]*sight{newSight(r, before), newSight(r, after)},
-		seen: map[graph.Quad]bool{}, considered: map[graph.ID]bool{}, seenInferred: map[graph.ID]bool{},
+		ctx: ctx, filters: [...]*quadFilter{newQuadFilter(r, before), newQuadFilter(r, after)},
+		seen: map[graph.Quad]bool{}, enqueued: map[graph.ID]bool{}, seenInferred: map[graph.ID]bool{},
 	}
 	c.start(changed)
 	for len(c.pending) > 0 && ctx.Err() == nil {
 		id := c.pending[0]
 		c.pending = c.pending[1:]
-		if !c.sights[0].mentioned(id).same(c.sights[1].mentioned(id)) {
+		if !c.filters[0].valueVisibility(id).equal(c.filters[1].valueVisibility(id)) {
 			c.examineMentions(id)
 		}
 	}
@@ -133,20 +133,21 @@ func ErrOutsideView() error {
 	return fault.New(fault.Forbidden, "the write reaches outside what the read policy lets this actor see")
 }
 
-func (n node) same(m node) bool {
-	return n.described == m.described && n.named == m.named &&
-		slices.Equal(n.kind.rules, m.kind.rules) && slices.Equal(n.kind.hidden, m.kind.hidden) &&
-		slices.Equal(n.kind.types, m.kind.types) && n.kind.typed == m.kind.typed
+func (v visibility) equal(other visibility) bool {
+	return v.asSubject == other.asSubject && v.asValue == other.asValue &&
+		slices.Equal(v.profile.rules, other.profile.rules) && slices.Equal(v.profile.hidden, other.profile.hidden) &&
+		slices.Equal(v.profile.types, other.profile.types) && v.profile.typed == other.profile.typed
 }
 
-// A comparison examines the changed quads, and the quads of each node whose verdict has changed.
+// A comparison finds the Difference under one rule set. It examines the changed quads, and the quads
+// of each node whose visibility has changed.
 type comparison struct {
-	ctx    context.Context
-	sights [2]*sight
-	found  Difference
+	ctx     context.Context
+	filters [2]*quadFilter
+	found   Difference
 
 	seen        map[graph.Quad]bool
-	considered  map[graph.ID]bool
+	enqueued    map[graph.ID]bool
 	pending     []graph.ID
 	seenTriples bool
 	// seenInferred holds the nodes whose inferred quads have been examined.
@@ -156,18 +157,18 @@ type comparison struct {
 // ids looks terms up in both states, since only one need have them.
 func (c *comparison) ids(terms ...rdf.Term) (ids []graph.ID) {
 	for _, term := range terms {
-		if id := c.sights[0].id(term); id != absent {
+		if id := c.filters[0].id(term); id != absentID {
 			ids = append(ids, id)
-		} else if id := c.sights[1].id(term); id != absent {
+		} else if id := c.filters[1].id(term); id != absentID {
 			ids = append(ids, id)
 		}
 	}
 	return ids
 }
 
-// start examines the changed quads, and considers the nodes whose types or filters may read them.
+// start examines the changed quads, and enqueues the nodes whose types or filters may depend on them.
 func (c *comparison) start(changed iter.Seq[graph.Quad]) {
-	properties, links, depth := c.sights[0].view.reads()
+	properties, links, depth := c.filters[0].rules.reads()
 	compared, followed := c.ids(append(properties, vocab.RDFType)...), c.ids(links...)
 	hierarchy := c.ids(vocab.RDFSSubClassOf, vocab.RDFSSubPropertyOf)
 	reached := map[graph.ID]bool{}
@@ -176,7 +177,7 @@ func (c *comparison) start(changed iter.Seq[graph.Quad]) {
 			return
 		}
 		c.examine(q)
-		c.consider(q.S)
+		c.enqueue(q.S)
 		switch {
 		case slices.Contains(hierarchy, q.P):
 			c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return data.All() })
@@ -191,7 +192,7 @@ func (c *comparison) start(changed iter.Seq[graph.Quad]) {
 		c.spread(reached, followed)
 	}
 	for id := range reached {
-		c.consider(id)
+		c.enqueue(id)
 	}
 }
 
@@ -199,10 +200,10 @@ func (c *comparison) start(changed iter.Seq[graph.Quad]) {
 func (c *comparison) spread(reached map[graph.ID]bool, links []graph.ID) {
 	var next []graph.ID
 	for id := range reached {
-		for _, s := range c.sights {
+		for _, f := range c.filters {
 			for _, link := range links {
-				next = slices.AppendSeq(next, neighbours(s.data, id, link, false, graph.UnionGraph))
-				next = slices.AppendSeq(next, neighbours(s.data, id, link, true, graph.UnionGraph))
+				next = slices.AppendSeq(next, neighbours(f.data, id, link, false, graph.UnionGraph))
+				next = slices.AppendSeq(next, neighbours(f.data, id, link, true, graph.UnionGraph))
 			}
 		}
 	}
@@ -211,22 +212,24 @@ func (c *comparison) spread(reached map[graph.ID]bool, links []graph.ID) {
 	}
 }
 
-func (c *comparison) consider(id graph.ID) {
-	if k := id.Kind(); (k == rdf.KindIRI || k == rdf.KindBlank) && !c.considered[id] {
-		c.considered[id], c.pending = true, append(c.pending, id)
+// enqueue schedules a node, once, to have its visibility compared between the two states.
+func (c *comparison) enqueue(id graph.ID) {
+	if k := id.Kind(); (k == rdf.KindIRI || k == rdf.KindBlank) && !c.enqueued[id] {
+		c.enqueued[id], c.pending = true, append(c.pending, id)
 	}
 }
 
+// examine records a quad in the Difference if only one of the states shows it.
 func (c *comparison) examine(q graph.Quad) {
 	if c.seen[q] {
 		return
 	}
 	c.seen[q] = true
-	was, is := c.sights[0].data.Has(q) && c.sights[0].Shows(q), c.sights[1].data.Has(q) && c.sights[1].Shows(q)
+	was, is := c.filters[0].data.Has(q) && c.filters[0].Shows(q), c.filters[1].data.Has(q) && c.filters[1].Shows(q)
 	c.found.note(q, was, is)
 	for _, id := range [...]graph.ID{q.S, q.O} {
 		if id.Kind() == rdf.KindBlank {
-			c.consider(id)
+			c.enqueue(id)
 		}
 		if was != is {
 			c.examineInferred(id)
@@ -236,7 +239,7 @@ func (c *comparison) examine(q graph.Quad) {
 
 // examineInferred examines what is inferred about a node, of which a premise has come or gone.
 func (c *comparison) examineInferred(id graph.ID) {
-	if !c.sights[0].view.types.rdfs || id.Kind().IsLiteral() || c.seenInferred[id] {
+	if !c.filters[0].rules.types.rdfs || id.Kind().IsLiteral() || c.seenInferred[id] {
 		return
 	}
 	c.seenInferred[id] = true
@@ -246,8 +249,8 @@ func (c *comparison) examineInferred(id graph.ID) {
 }
 
 func (c *comparison) examineAll(quads func(*graph.Snapshot) iter.Seq[graph.Quad]) {
-	for _, s := range c.sights {
-		for q := range quads(s.data) {
+	for _, f := range c.filters {
+		for q := range quads(f.data) {
 			if c.ctx.Err() != nil {
 				return
 			}
@@ -256,6 +259,7 @@ func (c *comparison) examineAll(quads func(*graph.Snapshot) iter.Seq[graph.Quad]
 	}
 }
 
+// examineMentions examines every quad in which a node occurs.
 func (c *comparison) examineMentions(id graph.ID) {
 	c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return inAnyGraph(data, graph.Quad{S: id}) })
 	c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return inAnyGraph(data, graph.Quad{O: id}) })
@@ -284,7 +288,7 @@ func withTripleTerms(data *graph.Snapshot) iter.Seq[graph.Quad] {
 // reads returns the predicates that the rule set's filters compare and follow, and their longest chain
 // of links.
 func (r *ruleSet) reads() (properties, links []rdf.Term, depth int) {
-	for _, rule := range r.rules {
+	for _, rule := range r.byClass {
 		if rule.filter != nil {
 			p, l, d := rule.filter.Reads()
 			properties, links, depth = append(properties, p...), append(links, l...), max(depth, d)

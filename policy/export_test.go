@@ -7,13 +7,13 @@ func (b *Bundle) DecideAfresh(ctx context.Context, question Question, actor *Act
 	return b.decide(ctx, question, actor, facts)
 }
 
-// SurveyingAfter returns the view with districts so small that a few nodes fill several. With
-// judged at 0 it surveys none.
-func (v *View) SurveyingAfter(judged int, districtBits uint8) *View {
+// WithBlockPlan returns the view with another block plan, so that a few nodes can fill several blocks.
+// With a threshold of 0 it evaluates every node singly.
+func (v *View) WithBlockPlan(threshold int, bits uint8) *View {
 	var ruleSets []*ruleSet
 	for _, rules := range v.rules() {
 		changed := *rules
-		changed.surveys = surveyPlan{districtBits: districtBits, after: judged}
+		changed.blockPlan = blockPlan{bits: bits, threshold: threshold}
 		ruleSets = append(ruleSets, &changed)
 	}
 	return newView(ruleSets...)

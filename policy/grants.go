@@ -18,20 +18,21 @@ const (
 	defaultGraphName = "default"
 )
 
-// A grant is a member of ontic.read.allow. With a property it shows no object by itself.
-type grant struct {
+// An allowEntry is a member of ontic.read.allow. One that names a property grants only that property,
+// on the objects that other entries show.
+type allowEntry struct {
 	Type     string          `json:"type"`
 	Filter   json.RawMessage `json:"filter"`
 	Property *string         `json:"property"`
 }
 
-// A concealment is a member of ontic.read.hide.
-type concealment struct {
+// A hideEntry is a member of ontic.read.hide. Without a property it hides the whole type.
+type hideEntry struct {
 	Type     string `json:"type"`
 	Property string `json:"property"`
 }
 
-// compileRules compiles what the rules of ontic.read give.
+// compileRules builds a rule set from the values that the rules of ontic.read have for one actor.
 func compileRules(types *vocabulary, values ruleValues) (*ruleSet, error) {
 	r := newRuleSet(types)
 	if err := errors.Join(eachMember(values, allowRule, r.allow), eachMember(values, hideRule, r.hide), eachMember(values, graphsRule, r.showGraph)); err != nil {
@@ -97,7 +98,7 @@ func propertyNamed(t *objects.Type, name string) (property, error) {
 	return property{}, err
 }
 
-func (r *ruleSet) allow(g grant) error {
+func (r *ruleSet) allow(g allowEntry) error {
 	t, rule, err := r.ruleNamed(g.Type)
 	switch {
 	case err != nil:
@@ -142,13 +143,13 @@ func (c *classRule) allowMatches(t *objects.Type, text json.RawMessage) error {
 	return nil
 }
 
-func (r *ruleSet) hide(c concealment) error {
+func (r *ruleSet) hide(c hideEntry) error {
 	t, rule, err := r.ruleNamed(c.Type)
 	switch {
 	case err != nil:
 		return err
 	case c.Property == "" && t != nil:
-		rule.concealed = true
+		rule.typeHidden = true
 		return nil
 	}
 	p, err := propertyNamed(t, c.Property)

@@ -8,24 +8,24 @@ import (
 	"github.com/onticdb/ontic/rdf/vocab"
 )
 
-// showsInferred judges a quad of the inferred graph. A rule can copy a hidden value anywhere, so a
+// showsInferred checks a quad of the inferred graph. A rule can copy a hidden value anywhere, so a
 // conclusion is shown only if a grant names it, or if the actor could draw it from what is shown.
-func (s *sight) showsInferred(q graph.Quad) bool {
-	return s.showsAbout(q) || s.isGrantedClass(q) || s.view.types.rdfs && s.followsFromShown(q)
+func (f *quadFilter) showsInferred(q graph.Quad) bool {
+	return f.showsStatement(q) || f.isGrantedClass(q) || f.rules.types.rdfs && f.followsFromShown(q)
 }
 
 // isGrantedClass reports whether a quad gives a shown object a class that a grant names.
-func (s *sight) isGrantedClass(q graph.Quad) bool {
-	if q.P != s.rdfType || q.O.Kind() != rdf.KindIRI {
+func (f *quadFilter) isGrantedClass(q graph.Quad) bool {
+	if q.P != f.rdfType || q.O.Kind() != rdf.KindIRI {
 		return false
 	}
-	rule := s.view.rules[s.data.Term(q.O)]
-	return rule != nil && rule.granted && s.node(q.S).described
+	rule := f.rules.byClass[f.data.Term(q.O)]
+	return rule != nil && rule.granted && f.visibilityOf(q.S).asSubject
 }
 
-// An entailment remembers what the ontology graph says about the terms of inferred quads. Hierarchies
-// in other graphs are left out, since they may be hidden themselves.
-type entailment struct {
+// An entailmentCache remembers what the ontology graph says about the terms of inferred quads.
+// Hierarchies in other graphs are left out, since they may be hidden themselves.
+type entailmentCache struct {
 	closures map[closureKey][]graph.ID
 	premises map[premiseKey][]graph.ID
 }
@@ -42,66 +42,68 @@ type premiseKey struct {
 }
 
 // followsFromShown reports whether RDFS entails a quad from the ontology and one shown quad.
-func (s *sight) followsFromShown(q graph.Quad) bool {
-	if s.ontologyGraph == absent || !s.view.grantsAnything() {
+func (f *quadFilter) followsFromShown(q graph.Quad) bool {
+	if f.ontologyGraph == absentID || !f.rules.grantsAnything() {
 		return false
 	}
-	if q.P == s.rdfType && s.hasShownType(q.S, q.O) {
+	if q.P == f.rdfType && f.hasShownType(q.S, q.O) {
 		return true
 	}
-	for _, sub := range s.inOntology(q.P, vocab.RDFSSubPropertyOf, true)[1:] {
-		if s.showsAsserted(graph.Quad{S: q.S, P: sub, O: q.O}, nil) {
+	for _, sub := range f.ontologyClosure(q.P, vocab.RDFSSubPropertyOf, true)[1:] {
+		if f.showsAsserted(graph.Quad{S: q.S, P: sub, O: q.O}, nil) {
 			return true
 		}
 	}
-	predicate := s.data.Term(q.P)
-	return (predicate == vocab.RDFSSubClassOf || predicate == vocab.RDFSSubPropertyOf) && slices.Contains(s.inOntology(q.S, predicate, false), q.O)
+	predicate := f.data.Term(q.P)
+	return (predicate == vocab.RDFSSubClassOf || predicate == vocab.RDFSSubPropertyOf) && slices.Contains(f.ontologyClosure(q.S, predicate, false), q.O)
 }
 
-func (s *sight) hasShownType(id, class graph.ID) bool {
+// hasShownType reports whether a shown quad entails that a node has a class, through rdfs:subClassOf,
+// rdfs:domain or rdfs:range.
+func (f *quadFilter) hasShownType(id, class graph.ID) bool {
 	isSubclass := func(premise graph.Quad) bool {
-		return slices.Contains(s.inOntology(premise.O, vocab.RDFSSubClassOf, false), class)
+		return slices.Contains(f.ontologyClosure(premise.O, vocab.RDFSSubClassOf, false), class)
 	}
-	return s.showsAsserted(graph.Quad{S: id, P: s.rdfType}, isSubclass) ||
-		slices.ContainsFunc(s.premisesOf(class, vocab.RDFSDomain), func(p graph.ID) bool { return s.showsAsserted(graph.Quad{S: id, P: p}, nil) }) ||
-		slices.ContainsFunc(s.premisesOf(class, vocab.RDFSRange), func(p graph.ID) bool { return s.showsAsserted(graph.Quad{P: p, O: id}, nil) })
+	return f.showsAsserted(graph.Quad{S: id, P: f.rdfType}, isSubclass) ||
+		slices.ContainsFunc(f.premisesOf(class, vocab.RDFSDomain), func(p graph.ID) bool { return f.showsAsserted(graph.Quad{S: id, P: p}, nil) }) ||
+		slices.ContainsFunc(f.premisesOf(class, vocab.RDFSRange), func(p graph.ID) bool { return f.showsAsserted(graph.Quad{P: p, O: id}, nil) })
 }
 
-// showsAsserted reports whether an asserted quad is shown that matches a pattern, and a test unless
-// that is nil.
-func (s *sight) showsAsserted(pattern graph.Quad, test func(graph.Quad) bool) bool {
-	for q := range inAnyGraph(s.data, pattern) {
-		if q.G != s.inferredGraph && (test == nil || test(q)) && s.showsLocked(q) {
+// showsAsserted reports whether the view shows an asserted quad that matches a pattern and passes a
+// test. The test may be nil.
+func (f *quadFilter) showsAsserted(pattern graph.Quad, test func(graph.Quad) bool) bool {
+	for q := range inAnyGraph(f.data, pattern) {
+		if q.G != f.inferredGraph && (test == nil || test(q)) && f.showsLocked(q) {
 			return true
 		}
 	}
 	return false
 }
 
-// inOntology is closure in the ontology graph.
-func (s *sight) inOntology(start graph.ID, hierarchy rdf.Term, downward bool) []graph.ID {
-	e, key := &s.entailment, closureKey{start, hierarchy, downward}
+// ontologyClosure is closure within the ontology graph, cached.
+func (f *quadFilter) ontologyClosure(start graph.ID, hierarchy rdf.Term, downward bool) []graph.ID {
+	e, key := &f.entailments, closureKey{start, hierarchy, downward}
 	if e.closures == nil {
 		e.closures, e.premises = map[closureKey][]graph.ID{}, map[premiseKey][]graph.ID{}
 	}
 	if e.closures[key] == nil {
-		e.closures[key] = s.closure(start, hierarchy, downward, s.ontologyGraph)
+		e.closures[key] = f.closure(start, hierarchy, downward, f.ontologyGraph)
 	}
 	return e.closures[key]
 }
 
 // premisesOf returns the predicates whose domain, or range, gives a node a class.
-func (s *sight) premisesOf(class graph.ID, axiom rdf.Term) []graph.ID {
+func (f *quadFilter) premisesOf(class graph.ID, axiom rdf.Term) []graph.ID {
 	key := premiseKey{class, axiom}
-	predicates, known := s.entailment.premises[key]
+	predicates, known := f.entailments.premises[key]
 	if known {
 		return predicates
 	}
-	for _, subclass := range s.inOntology(class, vocab.RDFSSubClassOf, true) {
-		for predicate := range neighbours(s.data, subclass, s.id(axiom), true, s.ontologyGraph) {
-			predicates = union(predicates, s.inOntology(predicate, vocab.RDFSSubPropertyOf, true))
+	for _, subclass := range f.ontologyClosure(class, vocab.RDFSSubClassOf, true) {
+		for predicate := range neighbours(f.data, subclass, f.id(axiom), true, f.ontologyGraph) {
+			predicates = union(predicates, f.ontologyClosure(predicate, vocab.RDFSSubPropertyOf, true))
 		}
 	}
-	s.entailment.premises[key] = predicates
+	f.entailments.premises[key] = predicates
 	return predicates
 }

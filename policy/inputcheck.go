@@ -24,8 +24,8 @@ type inputChecker struct {
 	compiler *ast.Compiler
 	input    *inputShape
 	results  map[string]*inputShape // of the rules that were followed, by rule and arguments
-	// verdicts has what is wrong with each use, or nothing once it has been found possible.
-	verdicts map[inputUse]string
+	// findings has what is wrong with each use, or nothing once it has been found possible.
+	findings map[inputUse]string
 	lines    map[sourceLine]bool // of the expressions that were followed
 }
 
@@ -49,16 +49,16 @@ func impossibleInputs(pkg *ontology.Package, types *objects.Schema, modules map[
 	if err != nil {
 		return nil, err
 	}
-	c := &inputChecker{compiler: compiler, verdicts: map[inputUse]string{}, lines: map[sourceLine]bool{}}
+	c := &inputChecker{compiler: compiler, findings: map[inputUse]string{}, lines: map[sourceLine]bool{}}
 	everything := record(shapesByName{})
 	for _, name := range slices.Sorted(maps.Keys(entryPoints())) {
 		c.input, c.results = shapeOfInput(name, types, set.All()), map[string]*inputShape{}
 		maps.Copy(everything.members, c.input.members)
-		for _, rule := range askedRules(compiler, name) {
+		for _, rule := range entryRules(compiler, name) {
 			c.rule(rule, nil)
 		}
 	}
-	for use, problem := range c.verdicts {
+	for use, problem := range c.findings {
 		if at := use.expr.Location; problem != "" && at != nil {
 			found.add(at, "%s", problem)
 			delete(c.lines, sourceLine{at.File, at.Row})
@@ -238,12 +238,12 @@ func (c *inputChecker) follow(expr *ast.Expr, text string, part *inputShape, ste
 		}
 		member, has := part.members[string(name)]
 		if !has {
-			c.judge(inputUse{expr, text}, fmt.Sprintf("%s.%s is never defined here: %[1]s %[3]s", part.path, string(name), part.contents()))
+			c.record(inputUse{expr, text}, fmt.Sprintf("%s.%s is never defined here: %[1]s %[3]s", part.path, string(name), part.contents()))
 			return nil
 		}
 		part = member
 	}
-	c.judge(inputUse{expr, text}, "")
+	c.record(inputUse{expr, text}, "")
 	return part
 }
 
@@ -262,11 +262,11 @@ func (c *inputChecker) compare(expr *ast.Expr, part *inputShape, other *ast.Term
 			problem = fmt.Sprintf("%s is never %v: choose from %s", part.path, text, strings.Join(meant, ", "))
 		}
 	}
-	c.judge(inputUse{expr, text.String()}, problem)
+	c.record(inputUse{expr, text.String()}, problem)
 }
 
-func (c *inputChecker) judge(use inputUse, problem string) {
-	if earlier, judged := c.verdicts[use]; !judged || earlier != "" && problem == "" {
-		c.verdicts[use] = problem
+func (c *inputChecker) record(use inputUse, problem string) {
+	if earlier, seen := c.findings[use]; !seen || earlier != "" && problem == "" {
+		c.findings[use] = problem
 	}
 }

@@ -25,7 +25,7 @@ func lint(pkg *ontology.Package, types *objects.Schema, modules map[string]*ast.
 	if err != nil {
 		return err
 	}
-	return slices.Concat(unreadFiles(pkg), idleRules(compiler, inEffect), undefinedData(compiler, inEffect), ofInput).err()
+	return slices.Concat(unreadFiles(pkg), ineffectiveRules(compiler, inEffect), undefinedData(compiler, inEffect), ofInput).err()
 }
 
 // problems are the faults of a policy, each with its place.
@@ -62,9 +62,9 @@ func unreadFiles(pkg *ontology.Package) (found problems) {
 	return found
 }
 
-// idleRules finds the rules that seem meant to decide something and do not. It passes over tests, what
+// ineffectiveRules finds the rules that seem meant to decide something and do not. It passes over tests, what
 // tests use, and a library's spare helpers.
-func idleRules(compiler *ast.Compiler, inEffect reachedRules) (found problems) {
+func ineffectiveRules(compiler *ast.Compiler, inEffect reachedRules) (found problems) {
 	var decisions []string
 	for _, rules := range entryPoints() {
 		decisions = append(decisions, rules...)
@@ -76,7 +76,7 @@ func idleRules(compiler *ast.Compiler, inEffect reachedRules) (found problems) {
 		for _, rule := range module.Rules {
 			switch name := ruleName(rule); {
 			case isAsked && slices.Contains(asked, name):
-				checkKind(&found, last, rule)
+				checkRuleForm(&found, last, rule)
 			case inEffect[rule] || isTest(rule):
 			case slices.Contains(asked, name): // A test of its own does not make up for a misspelt package.
 				found.add(rule.Location, `the rule %s has no effect in %v: write "package %s.%s"`, name, module.Package, rootPackage, last)
@@ -93,8 +93,8 @@ func idleRules(compiler *ast.Compiler, inEffect reachedRules) (found problems) {
 	return found
 }
 
-// checkKind finds a condition where a set is asked for, and the reverse.
-func checkKind(found *problems, packageName string, rule *ast.Rule) {
+// checkRuleForm finds a condition where a set is asked for, and the reverse.
+func checkRuleForm(found *problems, packageName string, rule *ast.Rule) {
 	name, value := ruleName(rule), rule.Head.Value
 	isCondition := value != nil && (value.Equal(ast.BooleanTerm(true)) || value.Equal(ast.BooleanTerm(false)))
 	switch wantsSet := name != allowRule || packageName == readPackage; {

@@ -74,7 +74,7 @@ func appendValueAt(key []byte, value any, path []string) []byte {
 		object, isObject := value.(map[string]any)
 		if !isObject {
 			var err error
-			if value, err = plain(value); err != nil {
+			if value, err = toJSONValue(value); err != nil {
 				return nil
 			} else if object, isObject = value.(map[string]any); !isObject {
 				break
@@ -86,7 +86,7 @@ func appendValueAt(key []byte, value any, path []string) []byte {
 		}
 		path = path[1:]
 	}
-	value, err := plain(value)
+	value, err := toJSONValue(value)
 	if err != nil {
 		return nil
 	}

@@ -76,7 +76,7 @@ func (t Terms) UsedIn(data *graph.Snapshot) (used Terms) {
 	return used
 }
 
-func holds(sorted []string, term rdf.Term) bool {
+func containsIRI(sorted []string, term rdf.Term) bool {
 	_, found := slices.BinarySearch(sorted, term.Value())
 	return found
 }
@@ -84,13 +84,13 @@ func holds(sorted []string, term rdf.Term) bool {
 // restrictions returns the rule set that hides what the earlier policy hid from an actor by the
 // retired terms, and shows all else. It is nil if there is nothing to hide. Today's rules lift the
 // restrictions on a property by granting it by name.
-func (r Retirement) restrictions(ctx context.Context, actor *Actor, today *ruleSet) (*ruleSet, error) {
+func (r Retirement) restrictions(ctx context.Context, actor *Actor, current *ruleSet) (*ruleSet, error) {
 	kept := newRuleSet(r.Policy.types)
 	kept.everyType, kept.everyGraph, kept.graphs = classRule{granted: true, undeclared: true}, true, []rdf.Term{inferredGraph}
 	kept.retired = new(Terms)
 	isRetired := func(predicate rdf.Term) bool {
 		grantsIt := func(rule *classRule) bool { return slices.Contains(rule.named, property{predicate: predicate}) }
-		if !holds(r.Terms.Properties, predicate) || grantsIt(&today.everyType) || today.anyRule(grantsIt) {
+		if !containsIRI(r.Terms.Properties, predicate) || grantsIt(&current.everyType) || current.anyRule(grantsIt) {
 			return false
 		}
 		kept.retired.Properties = union(kept.retired.Properties, []string{predicate.Value()})
@@ -106,10 +106,10 @@ func (r Retirement) restrictions(ctx context.Context, actor *Actor, today *ruleS
 		earlier = r.hidingAll()
 	}
 	kept.everyType.hidden = retiredOf(earlier.everyType.hidden)
-	for class, rule := range earlier.rules {
+	for class, rule := range earlier.byClass {
 		remains := classRule{hidden: retiredOf(rule.hidden)}
-		if holds(r.Terms.Classes, class) && rule.restricts() {
-			remains = classRule{filter: rule.filter, concealed: rule.concealed, hidden: rule.hidden}
+		if containsIRI(r.Terms.Classes, class) && rule.restricts() {
+			remains = classRule{filter: rule.filter, typeHidden: rule.typeHidden, hidden: rule.hidden}
 			kept.retired.Classes = append(kept.retired.Classes, class.Value())
 		} else if rule.filter != nil {
 			remains.filter = rule.filter.WhereUsed(isRetired)
@@ -130,8 +130,8 @@ func (r Retirement) hidingAll() *ruleSet {
 	for _, iri := range r.Terms.Properties {
 		rules.everyType.hidden = append(rules.everyType.hidden, property{predicate: rdf.IRI(iri)})
 	}
-	for _, t := range slices.DeleteFunc(slices.Clone(rules.types.Types()), func(t *objects.Type) bool { return !holds(r.Terms.Classes, t.Class) }) {
-		rules.ruleFor(t).concealed = true
+	for _, t := range slices.DeleteFunc(slices.Clone(rules.types.Types()), func(t *objects.Type) bool { return !containsIRI(r.Terms.Classes, t.Class) }) {
+		rules.ruleFor(t).typeHidden = true
 	}
 	return rules
 }

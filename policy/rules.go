@@ -4,7 +4,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// reachedRules are compiled rules, each with its else branches.
+// reachedRules is a set of compiled rules. A rule stands for its else branches too.
 type reachedRules map[*ast.Rule]bool
 
 func ruleName(rule *ast.Rule) string { return rule.Head.Ref()[0].String() }
@@ -14,19 +14,19 @@ func rulesAt(compiler *ast.Compiler, ref ast.Ref) []*ast.Rule {
 	return compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{IncludeHiddenModules: true})
 }
 
-// askedRules returns the rules that Ontic asks a package under ontic for.
-func askedRules(compiler *ast.Compiler, name string) (rules []*ast.Rule) {
+// entryRules returns the definitions of a package's entry points.
+func entryRules(compiler *ast.Compiler, name string) (rules []*ast.Rule) {
 	for _, rule := range entryPoints()[name] {
 		rules = append(rules, rulesAt(compiler, packageRef(name, rule))...)
 	}
 	return rules
 }
 
-// rulesInEffect returns the rules that are asked for and all that they use. Tests are not among them.
+// rulesInEffect returns the entry points and all the rules that they use. Tests are not among them.
 func rulesInEffect(compiler *ast.Compiler) reachedRules {
 	var pending []*ast.Rule
 	for name := range entryPoints() {
-		pending = append(pending, askedRules(compiler, name)...)
+		pending = append(pending, entryRules(compiler, name)...)
 	}
 	reached := reachedRules{}
 	for ; len(pending) > 0; pending = pending[1:] {

@@ -12,7 +12,7 @@ import (
 // snapshot's IDs, and is not changed once it is compiled.
 type ruleSet struct {
 	types     *vocabulary
-	rules     map[rdf.Term]*classRule
+	byClass   map[rdf.Term]*classRule
 	inherited map[rdf.Term][]*classRule // a class's own rule and those of its superclasses
 	// everyType holds the rules for the type "*". Its grant covers the types that no other rule names.
 	everyType classRule
@@ -20,11 +20,11 @@ type ruleSet struct {
 	everyGraph bool
 	graphs     []rdf.Term // the zero Term is the default graph
 
-	// retired is set if the rules are what remains of an earlier policy, and holds the terms that
-	// they restrict.
+	// retired is set if the rule set comes from a [Retirement]. It holds the terms that the rules
+	// restrict.
 	retired *Terms
 
-	surveys surveyPlan
+	blockPlan blockPlan
 }
 
 // A classRule is all that a rule set says about the instances of one class.
@@ -32,13 +32,15 @@ type classRule struct {
 	granted     bool
 	filter      *objects.Filter // what a granted instance must meet, unless nil
 	filterTexts []string        // its alternatives as they were written
-	concealed   bool
+	typeHidden  bool
 	hidden      []property
-	// named are the properties that are granted by name, and undeclared grants all that are asserted.
-	named      []property
+	// named are the properties that are granted by name.
+	named []property
+	// undeclared grants every asserted property, whether or not the type declares it.
 	undeclared bool
 }
 
+// A property is a predicate, followed forwards or backwards.
 type property struct {
 	predicate rdf.Term
 	inverse   bool
@@ -46,17 +48,18 @@ type property struct {
 
 // newRuleSet returns the rule set that shows nothing.
 func newRuleSet(types *vocabulary) *ruleSet {
-	return &ruleSet{types: types, rules: map[rdf.Term]*classRule{}, inherited: map[rdf.Term][]*classRule{}, surveys: usualSurveys()}
+	return &ruleSet{types: types, byClass: map[rdf.Term]*classRule{}, inherited: map[rdf.Term][]*classRule{}, blockPlan: defaultBlockPlan()}
 }
 
+// ruleFor returns a type's own rule, which it creates on first use.
 func (r *ruleSet) ruleFor(t *objects.Type) *classRule {
-	if r.rules[t.Class] == nil {
-		r.rules[t.Class] = new(classRule)
+	if r.byClass[t.Class] == nil {
+		r.byClass[t.Class] = new(classRule)
 		for _, class := range t.Classes() {
-			r.inherited[class] = append(r.inherited[class], r.rules[t.Class])
+			r.inherited[class] = append(r.inherited[class], r.byClass[t.Class])
 		}
 	}
-	return r.rules[t.Class]
+	return r.byClass[t.Class]
 }
 
 // rulesOf returns every rule that speaks of the instances of a class.
@@ -65,7 +68,7 @@ func (r *ruleSet) rulesOf(class rdf.Term) []*classRule {
 }
 
 func (r *ruleSet) anyRule(test func(*classRule) bool) bool {
-	for _, rule := range r.rules {
+	for _, rule := range r.byClass {
 		if test(rule) {
 			return true
 		}
@@ -74,7 +77,7 @@ func (r *ruleSet) anyRule(test func(*classRule) bool) bool {
 }
 
 func (c *classRule) grants() bool       { return c.granted }
-func (c *classRule) hidesObjects() bool { return c.concealed || c.filter != nil }
+func (c *classRule) hidesObjects() bool { return c.typeHidden || c.filter != nil }
 func (c *classRule) restricts() bool    { return c.hidesObjects() || len(c.hidden) > 0 }
 
 // showsUntyped reports whether the subjects that have no type of the ontology are shown.
@@ -92,7 +95,7 @@ func (r *ruleSet) grantsType(t *objects.Type) bool {
 }
 
 func (r *ruleSet) showsClass(class rdf.Term) bool {
-	if slices.ContainsFunc(r.inherited[class], func(rule *classRule) bool { return rule.concealed }) {
+	if slices.ContainsFunc(r.inherited[class], func(rule *classRule) bool { return rule.typeHidden }) {
 		return false
 	}
 	t := r.types.TypeOfClass(class)
@@ -100,8 +103,8 @@ func (r *ruleSet) showsClass(class rdf.Term) bool {
 		return r.showsUntyped()
 	}
 	return r.grantsType(t) || slices.ContainsFunc(t.Classes(), func(subclass rdf.Term) bool {
-		rule := r.rules[subclass]
-		return rule != nil && rule.granted && !rule.concealed
+		rule := r.byClass[subclass]
+		return rule != nil && rule.granted && !rule.typeHidden
 	})
 }
 
@@ -134,8 +137,8 @@ func (r *ruleSet) declaredOnSome(t *objects.Type, predicate rdf.Term) bool {
 		r.types.inverted[predicate]
 }
 
-// marksHiddenObject reports whether a node without a type may, to judge by a predicate of it, be a
-// hidden object that has lost its type.
+// marksHiddenObject reports whether a predicate suggests that a node without a type is a hidden object
+// that has lost its type. Deleting an rdf:type quad must not reveal the object.
 func (r *ruleSet) marksHiddenObject(predicate rdf.Term) bool {
 	if r.showsUntyped() {
 		return false
@@ -147,7 +150,7 @@ func (r *ruleSet) marksHiddenObject(predicate rdf.Term) bool {
 	if len(declarers) == 0 || predicate == vocab.RDFSLabel {
 		return false
 	}
-	for class, rule := range r.rules {
+	for class, rule := range r.byClass {
 		if rule.hidesObjects() && r.declaredOnSome(r.types.TypeOfClass(class), predicate) {
 			return true
 		}

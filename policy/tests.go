@@ -48,7 +48,7 @@ func RunTests(ctx context.Context, pkg *ontology.Package) ([]TestOutcome, error)
 	results, err := tester.NewRunner().SetCompiler(ast.NewCompiler().WithCapabilities(capabilities)).SetModules(modules).
 		AddCustomBuiltins(checkedOrderings()).SetTimeout(Deadline).RaiseBuiltinErrors(true).SetParallel(1).RunTests(ctx, nil)
 	if err != nil {
-		return nil, located(err)
+		return nil, syntaxFault(err)
 	}
 	for result := range results {
 		outcome := TestOutcome{

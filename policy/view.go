@@ -8,8 +8,8 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-// A View is what one actor may read: the quads that each of some rule sets shows. It holds no data
-// and is never changed. The nil View shows everything.
+// A View is what one actor may read: the quads that all of its rule sets show. It holds no data and is
+// never changed. The nil View shows everything.
 type View struct{ ruleSets []*ruleSet }
 
 func newView(ruleSets ...*ruleSet) *View {
@@ -87,18 +87,19 @@ func (v *View) And(other *View) *View { return newView(slices.Concat(v.rules(), 
 // On returns the view without the restrictions on retired terms that a snapshot does not use. It is
 // nil if no other restriction is left.
 func (v *View) On(data *graph.Snapshot) *View {
-	isMoot := func(r *ruleSet) bool { return r.retired != nil && r.retired.UsedIn(data).IsEmpty() }
-	if !slices.ContainsFunc(v.rules(), isMoot) {
+	isUnused := func(r *ruleSet) bool { return r.retired != nil && r.retired.UsedIn(data).IsEmpty() }
+	if !slices.ContainsFunc(v.rules(), isUnused) {
 		return v
 	}
-	return newView(slices.DeleteFunc(slices.Clone(v.ruleSets), isMoot)...)
+	return newView(slices.DeleteFunc(slices.Clone(v.ruleSets), isUnused)...)
 }
 
-// Apply returns a snapshot as the view shows it. Nothing is judged before a read meets it.
+// Apply returns a snapshot as the view shows it. It is cheap: nodes are evaluated only as reads meet
+// them.
 func (v *View) Apply(data *graph.Snapshot) *graph.Snapshot {
 	shown := data
 	for _, rules := range v.On(data).rules() {
-		shown = shown.Filtered(newSight(rules, data))
+		shown = shown.Filtered(newQuadFilter(rules, data))
 	}
 	return shown
 }

@@ -75,7 +75,7 @@ func TestViewsAndTheirDifferencesMatchTheModel(t *testing.T) {
 				for _, q := range toggled {
 					_ = txn.InsertTerms(q) || txn.DeleteTerms(q)
 				}
-				view := view.SurveyingAfter(step%3, uint8(seed%4))
+				view := view.WithBlockPlan(step%3, uint8(seed%4))
 				after, want, at := txn.Snapshot(), world.Visible(role), fmt.Sprint(role, " seed ", seed, " step ", step)
 				sameWorld(t, at, worldOf(after, view.Apply(after).All()), want)
 				d, err := view.Compare(t.Context(), before, after, validation.Changed(txn.Changes()))

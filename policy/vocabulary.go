@@ -12,21 +12,23 @@ import (
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
-// A vocabulary is what the names in read rules mean. Views take the hierarchies from here as well as
-// from the data, since they also govern past states, which lack the installed ontology.
+// A vocabulary resolves the names in read rules against the ontology. Views take the class and
+// property hierarchies from here as well as from the data, since they also govern past states, which
+// lack the installed ontology.
 type vocabulary struct {
 	*objects.Schema
 	rdfs            bool
 	subproperties   map[rdf.Term][]rdf.Term // direct ones
 	superproperties map[rdf.Term][]rdf.Term // direct ones
 
-	// properties are all that the ontology uses as one, whether or not a type declares them.
+	// properties holds every IRI that the ontology uses as a property, whether or not a type declares
+	// it.
 	properties map[rdf.Term]bool
 	// declarers are the types that declare a predicate themselves.
 	declarers map[rdf.Term][]*objects.Type
-	// inverted are the predicates that a shape declares as an inverse link, and spoken those in which
-	// the ontology itself is written.
-	inverted, spoken map[rdf.Term]bool
+	// inverted holds the predicates that a shape declares as an inverse link. metaPredicates holds
+	// those of the ontology's own triples, such as rdfs:label.
+	inverted, metaPredicates map[rdf.Term]bool
 	// nested are the predicates that shapes describe on the values of other properties.
 	nested map[rdf.Term]bool
 	// derived holds the types on which rules conclude a predicate. A nil type stands for any.
@@ -42,7 +44,7 @@ func newVocabulary(pkg *ontology.Package) (*vocabulary, error) {
 		Schema: objects.NewSchema(model, pkg.Quads()), rdfs: model.RDFS,
 		subproperties: map[rdf.Term][]rdf.Term{}, superproperties: map[rdf.Term][]rdf.Term{},
 		properties: map[rdf.Term]bool{}, declarers: map[rdf.Term][]*objects.Type{},
-		inverted: map[rdf.Term]bool{}, spoken: map[rdf.Term]bool{}, nested: map[rdf.Term]bool{}, derived: map[rdf.Term][]*objects.Type{},
+		inverted: map[rdf.Term]bool{}, metaPredicates: map[rdf.Term]bool{}, nested: map[rdf.Term]bool{}, derived: map[rdf.Term][]*objects.Type{},
 	}
 	for t, predicate := range v.Declarations() {
 		v.declarers[predicate], v.properties[predicate] = append(v.declarers[predicate], t), true
@@ -64,7 +66,7 @@ func newVocabulary(pkg *ontology.Package) (*vocabulary, error) {
 }
 
 func (v *vocabulary) readTriple(q rdf.Quad) {
-	v.spoken[q.P] = true
+	v.metaPredicates[q.P] = true
 	switch q.P {
 	case vocab.SHInversePath:
 		v.inverted[q.O] = true
@@ -141,7 +143,7 @@ func isFocusVariable(query *algebra.Query, node algebra.Node) bool {
 }
 
 func (v *vocabulary) knowsProperty(predicate rdf.Term) bool {
-	return v.properties[predicate] || v.spoken[predicate]
+	return v.properties[predicate] || v.metaPredicates[predicate]
 }
 
 // isDerived reports whether a rule concludes a predicate for every object of a type.

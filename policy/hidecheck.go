@@ -67,7 +67,7 @@ func (b *Bundle) checkHiddenProperties(modules map[string]*ast.Module) error {
 	for _, role := range append([]string{""}, b.roles...) {
 		// Rules may fail for an actor that is made up, and then they show nothing to a real one either.
 		values, _ := b.evaluate(context.Background(), readPackage, &Actor{ID: "probe", Roles: strings.Fields(role)}, nil)
-		_ = eachMember(values, hideRule, func(c concealment) error {
+		_ = eachMember(values, hideRule, func(c hideEntry) error {
 			check(first, c.Property)
 			return nil
 		})

@@ -52,7 +52,7 @@ func sortedRows(t testing.TB, data *graph.Snapshot, text string, union bool) (ro
 	return rows
 }
 
-// The copy is made by judging every node and quad alone, which another test holds to the model.
+// The copy is made by evaluating every node singly, which another test holds to the model.
 func TestScansUnderAViewEqualThoseOfACopy(t *testing.T) {
 	const moreGrants = `allow contains {"type": "Order", "filter": {"not": {"customer": {"exists": true}}, "region": {"ne": "US"}}}`
 	for seed := range uint64(4) {
@@ -65,7 +65,7 @@ func TestScansUnderAViewEqualThoseOfACopy(t *testing.T) {
 		data := txn.Snapshot()
 		view := viewOf(t, policytest.Rego+strings.Repeat(moreGrants, int(seed/2)), korean([]string{"narrow", "wide"}[seed%2]))
 		var shown []rdf.Quad
-		for q := range view.SurveyingAfter(0, 0).Apply(data).All() {
+		for q := range view.WithBlockPlan(0, 0).Apply(data).All() {
 			shown = append(shown, data.Decode(q))
 		}
 		copied := graph.FromQuads(shown)
@@ -75,7 +75,7 @@ func TestScansUnderAViewEqualThoseOfACopy(t *testing.T) {
 			`SELECT * { ?s a ?c ; :note ?o OPTIONAL { ?o :region ?r } }`, `SELECT * { ?s :about+ ?o MINUS { ?o :risk [] } }`,
 		} {
 			want := sortedRows(t, copied, text, i%2 == 1)
-			for _, v := range []*graph.Snapshot{view.Apply(data), view.SurveyingAfter(2, 6).Apply(data)} {
+			for _, v := range []*graph.Snapshot{view.Apply(data), view.WithBlockPlan(2, 6).Apply(data)} {
 				if got := sortedRows(t, v, text, i%2 == 1); len(want) == 0 || !slices.Equal(got, want) {
 					t.Errorf("seed %d, %s: %d rows, and the copy has %d", seed, text, len(got), len(want))
 				}

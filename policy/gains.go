@@ -10,13 +10,14 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-// maxListedGains bounds what is said of one actor.
+// maxListedGains bounds the length of the list that Gains returns.
 const maxListedGains = 20
 
 // Everything is the gain of an actor whose reading is no longer restricted.
 const Everything = "all the data"
 
-// PossibleRoles returns names that the rules may know as roles. Most of them are something else.
+// PossibleRoles returns the policy's string constants that could name a role. Rego does not declare
+// its roles, so most of them are something else.
 func (b *Bundle) PossibleRoles() []string {
 	if b == nil {
 		return nil
@@ -110,7 +111,7 @@ func (r *ruleSet) gainsOn(t *objects.Type, was *ruleSet) (gains []string) {
 			gains = append(gains, t.Name+"."+f.Name)
 		}
 	}
-	if rule := r.rules[t.Class]; rule != nil {
+	if rule := r.byClass[t.Class]; rule != nil {
 		for _, p := range rule.named {
 			if !t.Declares(p.predicate, p.inverse) && !r.withholds(t.Class, p.predicate) && was.withholds(t.Class, p.predicate) {
 				gains = append(gains, t.Name+"."+p.predicate.String())
@@ -134,7 +135,8 @@ func (r *ruleSet) filtersOn(class rdf.Term) (conditions [][]string) {
 	return conditions
 }
 
-// implies reports whether it is plain from their texts that what meets some conditions meets others.
+// implies reports whether whatever meets conditions also meets others, as far as comparing the
+// filters' texts can tell.
 func implies(conditions, others [][]string) bool {
 	for _, other := range others {
 		isWithin := func(alternatives []string) bool { return len(union(other, alternatives)) == len(other) }
