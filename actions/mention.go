@@ -26,11 +26,11 @@ func (s Session) matchConfidence(ctx context.Context, p *Proposal) (float64, err
 	if err != nil {
 		return 0, err
 	}
-	set, err := reader.Contracts()
+	installed, err := reader.Governance()
 	if err != nil {
 		return 0, err
 	}
-	if contract, unknown := set.Get(p.Action); unknown == nil {
+	if contract, unknown := installed.Contracts.Get(p.Action); unknown == nil {
 		for _, t := range contract.Types {
 			if node, missing := view.Find(t, p.ObjectID); missing == nil {
 				return view.MatchConfidence(ctx, t, p.Mention, node)

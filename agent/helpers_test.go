@@ -56,7 +56,7 @@ func newShop(t *testing.T) shop {
 	})
 	as := func(role, limit string) *client.Dataset {
 		attributes := map[string]json.RawMessage{"region": json.RawMessage(`"KR"`), "approvalLimit": json.RawMessage(limit)}
-		secret, _, err := catalog.CreateToken(t.Context(), dataset.Grant{Actor: role, Roles: []string{role}, Attributes: attributes})
+		secret, _, err := catalog.Tokens.Create(t.Context(), dataset.Grant{Actor: role, Roles: []string{role}, Attributes: attributes})
 		c := must(client.New(listener.Addr().String(), must(secret, err)))
 		context.AfterFunc(t.Context(), c.Close)
 		return c.Dataset(name)

@@ -55,7 +55,7 @@ func (c *call) authenticate() (err error) {
 	if !ok {
 		return fault.New(fault.Unauthenticated, "the Authorization header must be Bearer TOKEN, or Basic with the token as the password")
 	}
-	c.token, err = c.server.catalog.Authenticate(secret)
+	c.token, err = c.server.catalog.Tokens.Authenticate(secret)
 	if err != nil && c.server.issuer != nil && looksLikeJWT(secret) {
 		c.token, err = c.server.issuer.authenticate(c.ctx(), secret)
 	}

@@ -45,7 +45,7 @@ func (s *Server) clusterStatus(c *call) error {
 	if err != nil {
 		return err
 	}
-	return sendJSON(c, http.StatusOK, s.catalog.Status(c.ctx(), hashes))
+	return sendJSON(c, http.StatusOK, s.catalog.Cluster.Status(c.ctx(), hashes))
 }
 
 func (s *Server) addMember(c *call) error {
@@ -56,7 +56,7 @@ func (s *Server) addMember(c *call) error {
 	if err := fleet.Member(member).Check(); err != nil {
 		return fault.New(fault.InvalidArguments, "%w", err)
 	}
-	if err := s.catalog.AddMember(c.ctx(), member); err != nil {
+	if err := s.catalog.Cluster.AddMember(c.ctx(), member); err != nil {
 		return err
 	}
 	s.log.Info("a member was added", "member", member.Name, "actor", c.token.Actor, "request", requestID(c))
@@ -67,7 +67,7 @@ func (s *Server) removeMember(c *call) error {
 	if err := s.enclave.HandOver(c.ctx(), c.segment("name")); err != nil {
 		return err
 	}
-	if err := s.catalog.RemoveMember(c.ctx(), c.segment("name")); err != nil {
+	if err := s.catalog.Cluster.RemoveMember(c.ctx(), c.segment("name")); err != nil {
 		return err
 	}
 	s.log.Info("a member is being removed", "member", c.segment("name"), "actor", c.token.Actor, "request", requestID(c))

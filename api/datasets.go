@@ -5,7 +5,9 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/catalog"
 	"github.com/onticdb/ontic/internal/fault"
 )
 
@@ -63,9 +65,9 @@ func (s *Server) putDataset(c *call) error {
 func (s *Server) configure(c *call, changes []byte) (created bool, _ error) {
 	s.configuring.Lock()
 	defer s.configuring.Unlock()
-	options := dataset.DefaultOptions()
+	options := catalog.DefaultOptions()
 	d, missing := c.dataset()
-	if errors.Is(missing, dataset.ErrElsewhere) {
+	if errors.Is(missing, cluster.ErrElsewhere) {
 		return false, missing
 	}
 	create := missing != nil || c.Request().Header.Get("If-None-Match") == "*"

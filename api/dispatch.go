@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/sleep"
@@ -100,8 +101,8 @@ func (c *call) option(parameter, header string) string {
 // mustLead ends a handler that is about to write on a replica which does not lead. The request then
 // goes to the leader, so the handler must have changed and sent nothing.
 func (c *call) mustLead() error {
-	if to, err := c.server.catalog.Locate(c.name, dataset.NeedsLeader); to != nil || err != nil {
-		return fault.New(fault.Unavailable, "%w", dataset.ErrElsewhere)
+	if to, err := c.server.catalog.Cluster.Locate(c.name, cluster.NeedsLeader); to != nil || err != nil {
+		return fault.New(fault.Unavailable, "%w", cluster.ErrElsewhere)
 	}
 	return nil
 }
@@ -112,11 +113,11 @@ func (s *Server) admitInCluster(c *call, r *route, badParameters error) error {
 	var err error
 	switch {
 	case alone:
-		err = s.catalog.ConfirmIfPossible(c.ctx())
+		err = s.catalog.Cluster.ConfirmIfPossible(c.ctx())
 	case r.runs == onMember:
-		err = s.catalog.Refresh(c.ctx())
+		err = s.catalog.Cluster.Refresh(c.ctx())
 	default:
-		err = s.catalog.Confirm(c.ctx())
+		err = s.catalog.Cluster.Confirm(c.ctx())
 	}
 	if err != nil {
 		return err
@@ -126,7 +127,7 @@ func (s *Server) admitInCluster(c *call, r *route, badParameters error) error {
 		return nil
 	}
 	// The token or the dataset may be newer than this member's catalog.
-	if err := s.catalog.Refresh(c.ctx()); err != nil && !alone {
+	if err := s.catalog.Cluster.Refresh(c.ctx()); err != nil && !alone {
 		return err
 	}
 	return c.authorize(r.need)
@@ -134,14 +135,14 @@ func (s *Server) admitInCluster(c *call, r *route, badParameters error) error {
 
 // dispatch has a dataset's route answered by the right member, and follows changes of leader.
 func (s *Server) dispatch(c *call, r *route) error {
-	need := dataset.NeedsReplica
+	need := cluster.NeedsReplica
 	switch {
 	case r.runs == onMember || r.runs == onMemberAlone:
 		return r.handle(c)
 	case r.runs == onLeader && r.need >= writeDataset:
-		need = dataset.NeedsCreator
+		need = cluster.NeedsCreator
 	case r.runs == onLeader:
-		need = dataset.NeedsLeader
+		need = cluster.NeedsLeader
 	}
 	if c.forwarded {
 		return s.answerForwarded(c, r, need)
@@ -154,8 +155,8 @@ func (s *Server) dispatch(c *call, r *route) error {
 		if !elsewhere || !body.rewind() {
 			return err
 		}
-		if need == dataset.NeedsReplica && errors.Is(err, dataset.ErrElsewhere) && !c.safe() {
-			need = dataset.NeedsLeader
+		if need == cluster.NeedsReplica && errors.Is(err, cluster.ErrElsewhere) && !c.safe() {
+			need = cluster.NeedsLeader
 			continue
 		}
 		if deadline.IsZero() {
@@ -164,17 +165,17 @@ func (s *Server) dispatch(c *call, r *route) error {
 		if !sleep.For(c.ctx(), routingPause) {
 			return c.ctx().Err()
 		}
-		if time.Now().After(deadline) || !c.relaxed && s.catalog.Confirm(c.ctx()) != nil { // no quorum, no election
+		if time.Now().After(deadline) || !c.relaxed && s.catalog.Cluster.Confirm(c.ctx()) != nil { // no quorum, no election
 			return err
 		}
 	}
 }
 
 // attempt reports whether the request changed nothing, and may fare better on another member.
-func (s *Server) attempt(c *call, r *route, need dataset.Need, body *replay) (elsewhere bool, err error) {
-	to, err := s.catalog.Locate(c.name, need)
+func (s *Server) attempt(c *call, r *route, need cluster.Need, body *replay) (elsewhere bool, err error) {
+	to, err := s.catalog.Cluster.Locate(c.name, need)
 	if err != nil && c.relaxed && r.runs == onLeader {
-		to, err = s.catalog.Locate(c.name, dataset.NeedsReplica) // It may only read, as a tool can.
+		to, err = s.catalog.Cluster.Locate(c.name, cluster.NeedsReplica) // It may only read, as a tool can.
 	}
 	if err != nil {
 		return true, err
@@ -190,17 +191,17 @@ func (s *Server) attempt(c *call, r *route, need dataset.Need, body *replay) (el
 }
 
 func misplaced(c *call, err error) bool {
-	return errors.Is(err, dataset.ErrElsewhere) && !c.Response().Committed
+	return errors.Is(err, cluster.ErrElsewhere) && !c.Response().Committed
 }
 
 // answerForwarded never forwards again. It tells the sender to look elsewhere, so that no request
 // can go round in circles.
-func (s *Server) answerForwarded(c *call, r *route, need dataset.Need) error {
+func (s *Server) answerForwarded(c *call, r *route, need cluster.Need) error {
 	if c.relaxed {
-		need = dataset.NeedsReplica
+		need = cluster.NeedsReplica
 	}
 	_, exists := s.catalog.Options(c.name)
-	if to, err := s.catalog.Locate(c.name, need); !exists || to == nil && err == nil {
+	if to, err := s.catalog.Cluster.Locate(c.name, need); !exists || to == nil && err == nil {
 		if err := r.handle(c); !misplaced(c, err) {
 			return err
 		}

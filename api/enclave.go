@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/jsonshape"
@@ -26,7 +27,7 @@ func (s *Server) joinFleet(config enclave.Config) {
 	s.enclaveConfig = config
 	s.enclaveConfig.Logger = cmp.Or(config.Logger, s.log)
 	if config.Name != "" {
-		s.actionsConfig.Authority, s.actionsConfig.Journal = dataset.LocalAuthority, enclave.Journal
+		s.actionsConfig.Authority, s.actionsConfig.Journal = history.LocalAuthority, enclave.Journal
 	}
 }
 

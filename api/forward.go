@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/raftstore/peer"
 )
@@ -42,7 +42,7 @@ func (s *Server) forward(c *call, to peer.Peer, body *replay) (elsewhere bool, _
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusMisdirectedRequest {
-		return true, fault.New(fault.Unavailable, "the request changed nothing: %w", dataset.ErrElsewhere)
+		return true, fault.New(fault.Unavailable, "the request changed nothing: %w", cluster.ErrElsewhere)
 	}
 	s.metrics.forwarded.Inc()
 	return false, relay(c, response)

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/sparql"
@@ -40,7 +41,7 @@ func (l localServices) open(ctx context.Context, endpoint string) (*sparql.Local
 		return nil, nil
 	}
 	if _, known := l.call.server.catalog.Options(name); !known {
-		if err := l.call.server.catalog.Refresh(ctx); err != nil {
+		if err := l.call.server.catalog.Cluster.Refresh(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -48,7 +49,7 @@ func (l localServices) open(ctx context.Context, endpoint string) (*sparql.Local
 		return nil, err
 	}
 	d, err := l.call.server.catalog.Get(name)
-	if errors.Is(err, dataset.ErrElsewhere) {
+	if errors.Is(err, cluster.ErrElsewhere) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -67,7 +68,7 @@ func (l localServices) Select(ctx context.Context, endpoint, query string) (*res
 	if !local {
 		return s.remote.Select(ctx, endpoint, query)
 	}
-	to, err := s.catalog.Locate(name, dataset.NeedsReplica)
+	to, err := s.catalog.Cluster.Locate(name, cluster.NeedsReplica)
 	if to == nil {
 		return nil, errors.Join(fault.New(fault.Unavailable, "dataset %q is moving between members", name), err)
 	}

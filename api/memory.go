@@ -86,7 +86,7 @@ func (c *call) claimLoad(bytes int64) error {
 
 // largestLoad is what every replica can build, unless the operator has said otherwise.
 func (s *Server) largestLoad() Size {
-	if least := s.catalog.LeastMemory(); least > 0 && !s.loadMemorySet {
+	if least := s.catalog.Cluster.LeastMemory(); least > 0 && !s.loadMemorySet {
 		return min(s.limits.LoadMemory, defaultLoadMemory(least))
 	}
 	return s.limits.LoadMemory

@@ -52,7 +52,7 @@ type nodeCollector struct{ catalog *dataset.Catalog }
 func (nodeCollector) Describe(chan<- *prometheus.Desc) {}
 
 func (n nodeCollector) Collect(out chan<- prometheus.Metric) {
-	report, err := n.catalog.Report(context.Background(), false)
+	report, err := n.catalog.Cluster.Report(context.Background(), false)
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
 		return

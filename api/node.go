@@ -77,11 +77,11 @@ func (s *Server) describeNode(c *call) error {
 
 func (s *Server) nodeHistory(c *call) error {
 	return c.withReader(func(ctx context.Context, reader *dataset.Reader) error {
-		schema, err := reader.ObjectSchema()
+		view, err := reader.Objects()
 		if err != nil {
 			return err
 		}
-		node, err := schema.Node(c.params.get("id"))
+		node, err := view.Schema.Node(c.params.get("id"))
 		if err != nil {
 			return err
 		}

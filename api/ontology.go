@@ -123,7 +123,8 @@ func (s *Server) rollBackOntology(c *call) error {
 	if err != nil {
 		return err
 	}
-	if _, err := c.dataset(); err != nil {
+	d, err := c.dataset()
+	if err != nil {
 		return err
 	}
 	a, sent, err := c.apply()
@@ -133,7 +134,7 @@ func (s *Server) rollBackOntology(c *call) error {
 	if sent.documents > 0 || sent.pkg != nil {
 		return badRequest(http.StatusUnsupportedMediaType, "the body of a rollback can only be a migration, as %s", UpdateType)
 	}
-	return c.sendApplied(s.catalog.RollBack(c.ctx(), c.name, number, a))
+	return c.sendApplied(d.RollBack(c.ctx(), number, a))
 }
 
 func (c *call) sendApplied(applied dataset.Applied, err error) error {

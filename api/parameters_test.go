@@ -185,7 +185,7 @@ func TestNoKeyOfABodyOverrulesAnother(t *testing.T) {
 		contains(t, s.fails(http.StatusBadRequest, fault.InvalidArguments, c.r).Message, `"`+c.key+`"`)
 	}
 	equal(t, "state", s.state(), before)
-	equal(t, "tokens", len(s.catalog.Tokens()), 1)
+	equal(t, "tokens", len(s.catalog.Tokens.List()), 1)
 }
 
 func TestAnEmptyValueLiftsNoLimit(t *testing.T) {

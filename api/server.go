@@ -115,7 +115,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Server, er
 	if s.actionsConfig, err = config.actionsConfig(log); err != nil {
 		return nil, err
 	}
-	s.peers, _ = catalog.Peers()
+	s.peers, _ = catalog.Cluster.Peers()
 	s.warnings = rate.NewLimiter(warningsPerSecond, warningsPerSecond)
 	s.metrics, s.idPrefix = newMetrics(catalog), strings.ToLower(rand.Text()[:10])+"-"
 	s.joinFleet(config.Enclave)
@@ -176,7 +176,7 @@ func (s *Server) Serve(ctx context.Context, l *net.TCPListener) (err error) {
 	case err = <-failed:
 	case <-ctx.Done():
 	}
-	s.catalog.HandOver()
+	s.catalog.Cluster.HandOver()
 	if s.peers != nil {
 		s.peers.HandleForwarded(nil)
 	}
@@ -279,7 +279,7 @@ func (s *Server) readiness(c *call) error {
 	if s.stopping.Err() != nil {
 		return fault.New(fault.Unavailable, "the server is shutting down")
 	}
-	if err := s.catalog.Ready(); err != nil {
+	if err := s.catalog.Cluster.Ready(); err != nil {
 		return err
 	}
 	return s.health(c)

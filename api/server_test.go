@@ -102,7 +102,7 @@ func contains(t testing.TB, text, want string) {
 }
 
 func (s *server) token(grant dataset.Grant) string {
-	secret, _, err := s.catalog.CreateToken(s.t.Context(), grant)
+	secret, _, err := s.catalog.Tokens.Create(s.t.Context(), grant)
 	check(s.t, err)
 	return secret
 }

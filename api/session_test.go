@@ -74,7 +74,7 @@ func TestOnlyTheDemosActorsCanSwitch(t *testing.T) {
 	cast := []api.DemoActor{{Actor: "first", Secret: "secret-1"}, {Actor: "second", Secret: "secret-2"}}
 	s := start(t, api.Config{Demo: cast})
 	for _, a := range cast {
-		must(s.catalog.PutToken(t.Context(), a.Actor, a.Secret, dataset.Grant{Actor: a.Actor}))(t)
+		must(s.catalog.Tokens.Put(t.Context(), a.Actor, a.Secret, dataset.Grant{Actor: a.Actor}))(t)
 	}
 	namesake := s.token(dataset.Grant{Actor: "first"})
 	s.expect(http.StatusUnauthorized, become.as(anonymous))

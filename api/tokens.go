@@ -22,7 +22,7 @@ func (s *Server) createToken(c *call) error {
 	if err := decodeJSON(c, &grant); err != nil {
 		return err
 	}
-	secret, token, err := s.catalog.CreateToken(c.ctx(), grant)
+	secret, token, err := s.catalog.Tokens.Create(c.ctx(), grant)
 	if err != nil {
 		return err
 	}
@@ -31,11 +31,11 @@ func (s *Server) createToken(c *call) error {
 }
 
 func (s *Server) listTokens(c *call) error {
-	return sendJSON(c, http.StatusOK, TokenList{s.catalog.Tokens()})
+	return sendJSON(c, http.StatusOK, TokenList{s.catalog.Tokens.List()})
 }
 
 func (s *Server) revokeToken(c *call) error {
-	if err := s.catalog.RevokeToken(c.ctx(), c.segment("id")); err != nil {
+	if err := s.catalog.Tokens.Revoke(c.ctx(), c.segment("id")); err != nil {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent)

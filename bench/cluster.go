@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/onticdb/ontic/cluster/placement"
 	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/dataset/placement"
 )
 
 // A cluster is three members that hold the catalog.

@@ -2,152 +2,167 @@ package dataset
 
 import (
 	"context"
+	"time"
 
-	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/dataset/commit"
+	"github.com/onticdb/ontic/dataset/history"
+	"github.com/onticdb/ontic/dataset/schema"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/policy"
-	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/validation/report"
 )
 
-// Access is a dataset as one actor may read it. Its methods are those of [Dataset], answered from
-// what the installed policy shows that actor. The past is shown only where its own policy allows too.
+// Access is a dataset as one actor may read it. Every answer comes from what the installed policy
+// shows that actor. The past is shown only where its own policy allows too.
 type Access struct {
 	dataset *Dataset
-	actor   *policy.Actor
+	actor   *policy.Actor // nil: one whom no policy restricts
 }
 
-// As returns an actor's access to the dataset.
-func (d *Dataset) As(actor *policy.Actor) Access { return Access{d, actor} }
+// Changes visits the quads that a commit added and removed. Each quad is valid only during its visit.
+type Changes = history.Changes
 
-// viewOf returns what an actor may read. A nil schema and a nil actor restrict nothing.
-func (s *schema) viewOf(ctx context.Context, actor *policy.Actor) (*policy.View, error) {
-	if s == nil || actor == nil {
-		return nil, nil
-	}
-	view, err := s.policy.View(ctx, actor)
-	return view, interrupted(err)
+// At picks the commit to read: one by its ID or number, or the last one at or before a time. The
+// zero value is the latest.
+type At struct {
+	Commit string
+	Time   time.Time
 }
 
-func isUnrestricted(actor *policy.Actor) bool { return actor == nil || actor.HasRole(policy.RoleAdmin) }
+func (a Access) isRestricted() bool { return a.actor != nil && !a.actor.HasRole(policy.RoleAdmin) }
 
-// visible returns what the actor may read of the latest data.
-func (a Access) visible(ctx context.Context, records raftstore.Records, data *graph.Snapshot) (*policy.View, error) {
-	if isUnrestricted(a.actor) { // spares them a look at the records
-		return nil, nil
-	}
-	s, err := a.dataset.installed(records)
-	if err != nil {
-		return nil, err
-	}
-	view, err := s.viewOf(ctx, a.actor)
-	return view.On(data), err
-}
-
-// viewAt returns what the reader's actor may see of the state that a commit left, and the ontology
-// of that state, which may be nil. Today's policy alone would not do for the past: it knows nothing
-// of the names that the data had then.
-func (r *Reader) viewAt(ctx context.Context, commit raftstore.Commit) (*policy.View, *schema, error) {
-	if isUnrestricted(r.actor) {
-		return nil, nil, nil
-	}
-	installed, err := r.dataset.installed(r.view.Records)
-	if err != nil {
-		return nil, nil, err
-	}
-	today, err := installed.viewOf(ctx, r.actor)
-	if err != nil {
-		return nil, nil, err
-	}
-	own, err := r.schemaAt(commit)
-	if err != nil || own == nil || own == installed {
-		return today, own, err
-	}
-	then, err := own.policy.PastView(ctx, r.actor)
-	return today.And(then), own, interrupted(err)
-}
-
-// Read opens a reader, which the caller must close.
+// Read opens a reader, which the caller must close. The latest commit includes every write that was
+// acknowledged before the call. An earlier one costs as much as the changes since.
 func (a Access) Read(ctx context.Context, at At) (*Reader, error) {
-	r, err := a.dataset.Read(ctx, at)
+	view, err := a.dataset.view(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r.actor = a.actor
-	visible, _, err := r.viewAt(ctx, r.commit)
-	if err != nil {
+	r := &Reader{access: a, pipeline: a.dataset.pipeline, view: view}
+	if err := r.open(ctx, at); err != nil {
 		r.Close()
-		return nil, err
+		return nil, fault.Interrupted(err)
 	}
-	r.visible = visible.On(r.snapshot)
-	r.snapshot = r.visible.Apply(r.snapshot)
 	return r, nil
 }
 
-// View returns what the reader's actor may see, or nil if that is everything.
-func (r *Reader) View() *policy.View { return r.visible }
-
-// Unfiltered returns all the data of the reader's commit. Nothing read from it may reach the actor.
-func (r *Reader) Unfiltered() *graph.Snapshot { return r.snapshot.Unfiltered() }
-
-// Policy returns the installed policy, which is nil if there is none.
-func (r *Reader) Policy() (*policy.Bundle, error) {
-	s, err := r.dataset.installed(r.view.Records)
-	if s == nil {
-		return nil, err
+// withLatest runs a function on a reader of the latest commit.
+func withLatest[T any](ctx context.Context, a Access, read func(*Reader) (T, error)) (none T, _ error) {
+	r, err := a.Read(ctx, At{})
+	if err != nil {
+		return none, err
 	}
-	return s.policy, nil
+	defer r.Close()
+	return read(r)
 }
 
-// Describe is [Dataset.Describe]. Under a restricted view it takes a scan.
+// Describe returns the dataset's settings and present size. Under a restricted view it takes a scan.
 func (a Access) Describe(ctx context.Context) (Info, error) {
-	r, err := a.Read(ctx, At{})
-	if err != nil {
-		return Info{}, err
-	}
-	defer r.Close()
-	info, err := r.info()
-	if err != nil || isUnrestricted(a.actor) {
+	return withLatest(ctx, a, func(r *Reader) (info Info, err error) {
+		d := a.dataset
+		info = Info{Name: d.Name(), Created: d.Created(), Options: d.Options(), Quads: r.snapshot.Len()}
+		for range r.snapshot.Graphs() {
+			info.Graphs++
+		}
+		if info.Ontology, err = schema.Version(r.view.Records, 0); err != nil {
+			return info, err
+		}
+		err = r.history().Visit(ctx, r.commit.Number, 1, func(commit Commit, _ Changes) error {
+			info.Commit = commit
+			return nil
+		})
 		return info, err
-	}
-	err = r.visitCommits(ctx, r.commit.Number, 1, func(commit Commit, _ Changes) error {
-		info.Commit = commit
-		return nil
 	})
-	return info, err
 }
 
-// Violations is [Dataset.Violations]. Under a restricted view it takes a validation.
+// Violations returns what a full validation against the installed ontology would, warnings included,
+// from the results that each commit has kept up to date. Under a restricted view it takes a validation.
 func (a Access) Violations(ctx context.Context) (*report.Report, error) {
+	return withLatest(ctx, a, func(r *Reader) (*report.Report, error) {
+		s, err := r.schema()
+		if err != nil {
+			return nil, err
+		}
+		results, err := commit.Tracked(r.view.Records)
+		if err != nil {
+			return nil, err
+		}
+		if r.visible != nil {
+			return r.redacted(ctx, s, results)
+		}
+		focusNodes, err := s.Validator.CountFocusNodes(ctx, r.snapshot)
+		if err != nil {
+			return nil, fault.Interrupted(err)
+		}
+		return s.Validator.FullReport(results, focusNodes), nil
+	})
+}
+
+// Commits returns the commits after one, oldest first, up to limit if that is positive. With no
+// commit named, it begins with the oldest that can be read. A commit that changed nothing in a
+// restricted view has no actor.
+func (a Access) Commits(ctx context.Context, after string, limit int) ([]Commit, error) {
+	return withLatest(ctx, a, func(r *Reader) ([]Commit, error) { return r.history().Commits(ctx, after, limit) })
+}
+
+// Changes is the change feed. It visits the commits after one, up to limit if that is positive. With
+// no commit named, it visits all whose changes are retained. To resume, pass the last ID visited.
+func (a Access) Changes(ctx context.Context, after string, limit int, visit func(Commit, Changes) error) error {
 	r, err := a.Read(ctx, At{})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer r.Close()
-	return r.violations(ctx)
+	first, err := r.pipeline.Timeline.NumberAfter(r.view, after)
+	if err != nil {
+		return err
+	}
+	return r.history().Visit(ctx, first, limit, visit)
 }
 
-// confirmed returns the results of validating a view that also hold for all the data. They are
-// worded from what the view shows, and none is an artefact of hiding.
-func confirmed(seen, actual []report.Result) (results []report.Result) {
-	keys := make(map[report.Key]bool, len(actual))
-	for i := range actual {
-		keys[actual[i].Key] = true
+// Diff visits the net difference that leads from one commit to another, earlier or later: first the
+// quads removed, then those added. An empty to is the latest commit.
+func (a Access) Diff(ctx context.Context, from, to string, visit func(added bool, q rdf.Quad) error) error {
+	r, err := a.Read(ctx, At{})
+	if err != nil {
+		return err
 	}
-	for _, result := range seen {
-		if keys[result.Key] {
-			results = append(results, result)
+	defer r.Close()
+	return r.history().Diff(ctx, from, to, visit)
+}
+
+// Wait returns once [Access.Changes] would visit a commit.
+func (a Access) Wait(ctx context.Context, after string) error {
+	for {
+		view, err := a.dataset.view(ctx)
+		if err != nil {
+			return err
+		}
+		next, err := a.dataset.pipeline.Timeline.NumberAfter(view, after)
+		view.Release()
+		if err != nil || next <= view.Head.Number {
+			return err
+		}
+		select {
+		case <-view.Superseded():
+		case <-ctx.Done():
+			return fault.Interrupted(ctx.Err())
 		}
 	}
-	return results
 }
 
-// redacted returns the report on the reader's view, given the results for all the data.
-func (r *Reader) redacted(ctx context.Context, s *schema, actual []report.Result) (*report.Report, error) {
-	seen, err := s.validator.Validate(ctx, r.snapshot)
+// OntologyVersions returns every version, oldest first.
+func (a Access) OntologyVersions(ctx context.Context) ([]OntologyVersion, error) {
+	view, err := a.dataset.view(ctx)
 	if err != nil {
-		return nil, interrupted(err)
+		return nil, err
 	}
-	redacted := s.validator.FullReport(confirmed(seen.Results, actual), seen.FocusNodes)
-	redacted.Notes = append(redacted.Notes, "this report covers only what the read policy lets you see")
-	return redacted, nil
+	defer view.Release()
+	return schema.Versions(view.Records)
+}
+
+// Identity returns a grant's holder as policies see it.
+func Identity(g *Grant) *policy.Actor {
+	return &policy.Actor{ID: g.Actor, Roles: g.Roles, Attributes: g.Attributes}
 }

@@ -44,7 +44,7 @@ func BenchmarkValidatedCommit(b *testing.B) {
 			apply(b, d, personShapes)
 			_, err := d.Load(b.Context(), loadOf(people(quads/4)))
 			must(b, err)
-			must(b, d.shard.TrimLog(b.Context(), 0))
+			must(b, d.replica.Shard.TrimLog(b.Context(), 0))
 			var serial atomic.Int64
 			for _, clients := range []int{1, 16} {
 				b.Run(fmt.Sprint("clients=", clients), func(b *testing.B) { commitConcurrently(b, d, clients, &serial) })

@@ -1,35 +1,22 @@
-// Package dataset is the one way to read and write Ontic's data, for the server and for programs
-// that embed it.
-//
-// [Open] gives the [Catalog] of a data directory, which holds datasets and access tokens. Every
-// write to a [Dataset] takes the same path: it is evaluated in turn, validated against the installed
-// ontology, and committed through Raft before it is acknowledged. Every read goes through a
-// [Reader], which sees one commit.
-//
-// The package does not check rights: whoever holds a Catalog may do everything.
 package dataset
 
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"io"
 	"log/slog"
-	"maps"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/onticdb/ontic/cluster"
+	"github.com/onticdb/ontic/dataset/catalog"
+	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/objects"
-	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/raftstore/peer"
 )
 
-const (
-	catalogShard        = 1
-	defaultWriteTimeout = time.Minute
-)
+const defaultWriteTimeout = time.Minute
 
 // Error is the type of every failure that a caller can act on. Its Code never changes meaning.
 type Error = fault.Error
@@ -44,7 +31,10 @@ type Config struct {
 	// ReserveBytes is the free disk space below which writes are refused: by default 256 MiB.
 	ReserveBytes uint64
 	// Cluster is nil for a lone node.
-	Cluster *Cluster
+	Cluster *cluster.Settings
+	// Prepare, if set, runs in a cluster once a quorum answers and before the member is ready, until it
+	// succeeds.
+	Prepare func(context.Context, *Catalog) error
 	// Local marks every commit as an enclave's own, which the core has not judged.
 	Local bool
 	// Bundled names the enclave's dataset that follows signed bundles, which no option may weaken.
@@ -53,192 +43,139 @@ type Config struct {
 	Embedder objects.Embedder
 }
 
-func (c Config) withDefaults() Config {
-	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
-	c.WriteTimeout = cmp.Or(c.WriteTimeout, defaultWriteTimeout)
-	return c
-}
-
 // A Catalog is an open data directory. It is safe for concurrent use.
 type Catalog struct {
-	config   Config
-	dir      string
-	node     *raftstore.Node
-	shard    *raftstore.Shard
-	writer   *writer
-	contents atomic.Pointer[contents]
-	names    nameLocks
-	cluster  *cluster // nil on a lone node
+	// Cluster is the node's part in its cluster. A lone node has one too.
+	Cluster *cluster.Membership
+	// Tokens are the credentials that the server accepts.
+	Tokens *catalog.Tokens
 
-	hosting    sync.Mutex // held to start or remove replicas; guards closed
-	closed     bool
-	publishing sync.Mutex // held to replace contents
+	config Config
+	dir    string
+	inner  *catalog.Catalog[*Dataset]
 }
 
 // Open opens a data directory, creating it if needed. Only one process at a time can have a directory
 // open. A lone node returns once all its datasets can be read and written. A member of a cluster
-// returns at once, and [Catalog.Ready] tells when it has caught up.
-func Open(dir string, cfg Config) (_ *Catalog, err error) {
-	c := &Catalog{dir: dir, config: cfg.withDefaults()}
-	c.contents.Store(&contents{lastShard: catalogShard})
-	nodeConfig := raftstore.Config{Logger: c.config.Logger, ReserveBytes: cfg.ReserveBytes}
-	if cfg.Cluster != nil {
-		if c.cluster, err = newCluster(c, *cfg.Cluster); err != nil {
-			return nil, err
-		}
-		nodeConfig.Network = c.cluster.network()
-	}
-	if c.node, err = raftstore.Open(dir, nodeConfig); err != nil {
+// returns at once, and [cluster.Membership.Ready] tells when it has caught up.
+func Open(dir string, config Config) (_ *Catalog, err error) {
+	c := &Catalog{dir: dir, config: config}
+	c.inner, err = catalog.New(catalog.Config[*Dataset]{
+		Logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), WriteTimeout: cmp.Or(config.WriteTimeout, defaultWriteTimeout),
+		ReserveBytes: config.ReserveBytes, Cluster: config.Cluster, Bundled: config.Bundled, Prepare: c.prepare, NewHandle: c.newDataset,
+	})
+	if err != nil {
 		return nil, err
 	}
-	if err := c.start(dir); err != nil {
-		return nil, errors.Join(err, c.Close())
+	c.Cluster, c.Tokens = c.inner.Cluster, c.inner.Tokens
+	if err := c.inner.Open(dir); err != nil {
+		return nil, err
+	}
+	if c.Cluster.Clustered() {
+		peer.Handle(c.inner.Node.Endpoint(), describeCall, c.describeHere)
 	}
 	return c, nil
 }
 
-func (c *Catalog) start(dir string) error {
-	restoring, restoringErr := c.node.Note(restoringNote)
-	member, err := c.node.Note(memberNote)
-	switch {
-	case err != nil || restoringErr != nil:
-		return cmp.Or(err, restoringErr)
-	case restoring != "":
-		return fmt.Errorf("a restore into %s did not finish: empty the directory, and restore again", dir)
-	case member != "" && (c.cluster == nil || c.cluster.name != member):
-		return fmt.Errorf("%s belongs to member %s of a cluster: start it with its fleet file and --node %[2]s", dir, member)
-	case c.cluster != nil:
-		return c.cluster.start(member != "")
+func (c *Catalog) prepare(ctx context.Context) error {
+	if c.config.Prepare == nil {
+		return nil
 	}
-	shard, err := c.node.Start(catalogShard)
-	if err != nil {
-		return err
-	}
-	c.startCatalog(shard)
-	return c.resume(context.Background())
-}
-
-func (c *Catalog) startCatalog(shard *raftstore.Shard) {
-	c.shard, c.writer = shard, startWriter(shard, c.config, func() Retention { return Retention{} })
-}
-
-// resume starts a lone node's datasets, and clears away what the last process was creating or dropping.
-func (c *Catalog) resume(ctx context.Context) error {
-	if err := c.shard.CatchUp(ctx); err != nil {
-		return err
-	}
-	stored, err := c.node.Stored()
-	if err != nil {
-		return err
-	}
-	if err := c.change(ctx, forgetPending); err != nil {
-		return err
-	}
-	now := c.contents.Load()
-	if id := slices.Max(stored); id > now.lastShard {
-		return fmt.Errorf("the catalog is older than the datasets: it does not know shard %d", id)
-	}
-	err = c.sweep()
-	for _, d := range now.running {
-		err = errors.Join(err, d.shard.CatchUp(ctx))
-	}
-	return err
-}
-
-// change commits a transaction on the catalog's records, and acts on it. It does so even on a
-// nearly full disk, where an operator must still be able to drop a dataset or revoke a token.
-func (c *Catalog) change(ctx context.Context, run func(*transaction) error) error {
-	if m := c.cluster; m != nil && !m.hasJoined() {
-		return m.unready()
-	}
-	if _, err := c.writer.submit(&job{ctx: ctx, run: run, trusted: true}); err != nil {
-		return err
-	}
-	if err := c.decode(); err != nil || c.cluster != nil { // A member hosts in the background.
-		return err
-	}
-	return c.host()
-}
-
-// Get returns the dataset with a name. In a cluster it must have a replica on this member.
-func (c *Catalog) Get(name string) (*Dataset, error) {
-	now := c.contents.Load()
-	desc := now.named[name]
-	if desc == nil {
-		return nil, errNoDataset(name)
-	}
-	if d := now.running[desc.Shard]; d != nil {
-		return d, nil
-	}
-	return nil, fault.New(fault.Unavailable, "dataset %q is not on this member: %w", name, ErrElsewhere)
-}
-
-// Options returns the settings of a dataset, whichever member holds it.
-func (c *Catalog) Options(name string) (_ Options, exists bool) {
-	if desc := c.contents.Load().named[name]; desc != nil {
-		return desc.Options, true
-	}
-	return Options{}, false
-}
-
-// Names returns the names of all datasets in order, whichever members hold them.
-func (c *Catalog) Names() []string { return slices.Sorted(maps.Keys(c.contents.Load().named)) }
-
-// List returns the datasets that have a replica on this node, in order of name.
-func (c *Catalog) List() []*Dataset {
-	now := c.contents.Load()
-	var hosted []*Dataset
-	for _, desc := range now.sortedNames() {
-		if d := now.running[desc.Shard]; d != nil {
-			hosted = append(hosted, d)
-		}
-	}
-	return hosted
-}
-
-// Ready returns nil if this node has caught up and each of its shards has a leader. The error names no
-// dataset, so anybody may see it.
-func (c *Catalog) Ready() error {
-	if c.cluster != nil {
-		if err := c.cluster.unready(); err != nil {
-			return err
-		}
-	}
-	if !c.shard.HasLeader() {
-		return fault.New(fault.Unavailable, "the catalog has no leader")
-	}
-	now := c.contents.Load()
-	for _, desc := range now.named {
-		d, place := now.running[desc.Shard], now.placements[desc.Shard]
-		if d != nil && (place == nil || place.Settled()) && !d.shard.HasLeader() {
-			return fault.New(fault.Unavailable, "a dataset has no leader")
-		}
-	}
-	return nil
+	return c.config.Prepare(ctx, c)
 }
 
 // Close hands over this member's leads, refuses the writes that are waiting and releases the
 // directory. Open readers stay valid.
-func (c *Catalog) Close() error {
-	if c.cluster != nil {
-		c.cluster.close()
-	}
-	if c.writer != nil {
-		c.writer.close()
-	}
-	c.hosting.Lock()
-	defer c.hosting.Unlock()
-	for _, d := range c.contents.Load().running {
-		d.writer.close()
-	}
-	c.closed = true
-	return c.node.Close()
+func (c *Catalog) Close() error { return c.inner.Close() }
+
+// Dir returns the data directory.
+func (c *Catalog) Dir() string { return c.dir }
+
+// Get returns the dataset with a name. In a cluster it must have a replica on this member.
+func (c *Catalog) Get(name string) (*Dataset, error) { return c.inner.Get(name) }
+
+// List returns the datasets that have a replica on this node, in order of name.
+func (c *Catalog) List() []*Dataset { return c.inner.List() }
+
+// Names returns the names of all datasets in order, whichever members hold them.
+func (c *Catalog) Names() []string { return c.inner.Names() }
+
+// Options returns the settings of a dataset, whichever member holds it.
+func (c *Catalog) Options(name string) (_ Options, exists bool) { return c.inner.Options(name) }
+
+// Create makes an empty dataset. A name is up to 64 letters, digits, dots, hyphens and underscores.
+func (c *Catalog) Create(ctx context.Context, name string, options Options) (*Dataset, error) {
+	return c.inner.Create(ctx, name, options)
 }
 
-func errNoDataset(name string) error {
-	return fault.New(fault.NotFound, "there is no dataset named %q", name)
+// SetOptions replaces the options of a dataset. Options that say nothing of the union keep its choice.
+func (c *Catalog) SetOptions(ctx context.Context, name string, options Options) error {
+	return c.inner.SetOptions(ctx, name, options)
 }
 
-func errClosed() error {
-	return fault.New(fault.Unavailable, "the dataset has been dropped or closed")
+// Drop deletes a dataset with its history. Open readers stay valid.
+func (c *Catalog) Drop(ctx context.Context, name string) error { return c.inner.Drop(ctx, name) }
+
+// Backup writes all datasets with their history and control records, and the tokens, while other
+// work goes on. The annex, unless it is nil, writes state that is kept outside Raft. [catalog.Restore]
+// reads it back.
+func (c *Catalog) Backup(ctx context.Context, w io.Writer, annex func(io.Writer) error) error {
+	return c.inner.Backup(ctx, w, annex)
+}
+
+// Authority is [history.LocalAuthority] if the catalog is an enclave's, and otherwise empty.
+func (c *Catalog) Authority() string {
+	if c.config.Local {
+		return history.LocalAuthority
+	}
+	return ""
+}
+
+// Bundled is the name of the dataset that follows signed bundles, or empty.
+func (c *Catalog) Bundled() string { return c.config.Bundled }
+
+// CheckNotBundled refuses a change that only a signed bundle may make to a dataset.
+func (c *Catalog) CheckNotBundled(name string) error { return c.inner.CheckNotBundled(name) }
+
+// writeOrCreate makes a write to a dataset, which it creates if needed. A refusal or a dry run leaves none.
+func (c *Catalog) writeOrCreate(ctx context.Context, name string, dryRun bool, write func(*Dataset) error) (created bool, _ error) {
+	existed, err := c.inner.CreateWith(ctx, name, Options{}, func(d *Dataset) (keep bool, _ error) { return !dryRun, write(d) })
+	if !existed {
+		return err == nil && !dryRun, err
+	}
+	d, err := c.Get(name)
+	if err != nil {
+		return false, err
+	}
+	return false, write(d)
+}
+
+const describeCall = "describe"
+
+type describeRequest struct {
+	Name  string        `json:"name"`
+	Actor *policy.Actor `json:"actor"`
+}
+
+// Describe returns the settings of a dataset and its size as an actor sees it, whichever member holds it.
+func (c *Catalog) Describe(ctx context.Context, name string, actor *policy.Actor) (Info, error) {
+	to, err := c.Cluster.Locate(name, cluster.NeedsReplica)
+	if err != nil {
+		return Info{}, err
+	}
+	if to != nil {
+		return peer.Call[Info](ctx, c.inner.Node.Endpoint(), *to, describeCall, describeRequest{name, actor})
+	}
+	return c.describeHere(ctx, describeRequest{name, actor})
+}
+
+func (c *Catalog) describeHere(ctx context.Context, r describeRequest) (Info, error) {
+	d, err := c.Get(r.Name)
+	if fault.Is(err, fault.NotFound) && c.Cluster.Refresh(ctx) == nil {
+		d, err = c.Get(r.Name)
+	}
+	if err != nil {
+		return Info{}, err
+	}
+	return d.As(r.Actor).Describe(ctx)
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/internal/fault"
 )
 
@@ -37,7 +38,7 @@ func TestDatasetsAreCreatedKeptAndDropped(t *testing.T) {
 	must(t, c.Close())
 
 	c = open(t, dir, Config{})
-	must(t, c.Ready())
+	must(t, c.Cluster.Ready())
 	d = get(t, c)
 	info, err := d.Describe(ctx)
 	if err != nil || info.Options != options || info.Quads != 2 || info.Graphs != 1 || info.Commit.Actor != "tester" {
@@ -57,8 +58,8 @@ func TestDatasetsAreCreatedKeptAndDropped(t *testing.T) {
 
 func wantNoDatasets(t *testing.T, c *Catalog) {
 	t.Helper()
-	stored, err := c.node.Stored()
-	if err != nil || len(c.List()) > 0 || !slices.Equal(stored, []uint64{catalogShard}) {
+	stored, err := c.inner.Node.Stored()
+	if err != nil || len(c.List()) > 0 || !slices.Equal(stored, []uint64{cluster.CatalogShard}) {
 		t.Fatalf("%d datasets and the shards %v are left, %v", len(c.List()), stored, err)
 	}
 }
@@ -105,17 +106,17 @@ func TestTokens(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
 	c := open(t, dir, Config{})
 	grant := Grant{Actor: "ana", Roles: []string{"lead"}, Attributes: map[string]json.RawMessage{"limit": []byte("25")}, Datasets: []string{"a"}, ReadOnly: true}
-	secret, token, err := c.CreateToken(ctx, grant)
+	secret, token, err := c.Tokens.Create(ctx, grant)
 	must(t, err)
-	expired, _, err := c.CreateToken(ctx, Grant{Actor: "late", Expires: time.Now().Add(-time.Second)})
+	expired, _, err := c.Tokens.Create(ctx, Grant{Actor: "late", Expires: time.Now().Add(-time.Second)})
 	must(t, err)
 	for _, adminSecret := range []string{"first", "second", "second"} {
-		_, err = c.PutToken(ctx, "admin", adminSecret, Grant{Actor: "admin"})
+		_, err = c.Tokens.Put(ctx, "admin", adminSecret, Grant{Actor: "admin"})
 		must(t, err)
 	}
-	_, err = c.PutToken(ctx, "twin", "second", Grant{Actor: "twin"})
+	_, err = c.Tokens.Put(ctx, "twin", "second", Grant{Actor: "twin"})
 	wantCode(t, err, fault.AlreadyExists)
-	_, _, err = c.CreateToken(ctx, Grant{})
+	_, _, err = c.Tokens.Create(ctx, Grant{})
 	wantCode(t, err, fault.InvalidArguments)
 	must(t, c.Close())
 	must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
@@ -126,18 +127,18 @@ func TestTokens(t *testing.T) {
 	}))
 
 	c = open(t, dir, Config{})
-	got, err := c.Authenticate(secret)
+	got, err := c.Tokens.Authenticate(secret)
 	must(t, err)
 	if got.Actor != "ana" || !got.HasRole("lead") || !got.Covers("a") || got.Covers("b") || !got.ReadOnly || string(got.Attributes["limit"]) != "25" {
 		t.Errorf("got %+v", got)
 	}
-	if admin, err := c.Authenticate("second"); err != nil || !admin.Covers("b") || len(c.Tokens()) != 3 {
-		t.Errorf("got %+v, %v among %d tokens", admin, err, len(c.Tokens()))
+	if admin, err := c.Tokens.Authenticate("second"); err != nil || !admin.Covers("b") || len(c.Tokens.List()) != 3 {
+		t.Errorf("got %+v, %v among %d tokens", admin, err, len(c.Tokens.List()))
 	}
-	must(t, c.RevokeToken(ctx, token.ID))
-	wantCode(t, c.RevokeToken(ctx, token.ID), fault.NotFound)
+	must(t, c.Tokens.Revoke(ctx, token.ID))
+	wantCode(t, c.Tokens.Revoke(ctx, token.ID), fault.NotFound)
 	for _, refused := range []string{secret, expired, "first", ""} {
-		_, err := c.Authenticate(refused)
+		_, err := c.Tokens.Authenticate(refused)
 		wantCode(t, err, fault.Unauthenticated)
 	}
 }

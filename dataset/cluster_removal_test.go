@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/rafttest"
 	"github.com/onticdb/ontic/raftstore/peer"
@@ -22,15 +23,15 @@ func TestRemovedMemberIsShutOutUntilItIsAddedAgain(t *testing.T) {
 	roster := []Member{{Name: "n1", Raft: rafttest.FreeAddress(t)}, {Name: "n2", Raft: rafttest.FreeAddress(t)}}
 	listed.Store(&roster)
 	start := func(name string, members func() []Member) *Catalog {
-		return open(t, t.TempDir(), Config{Cluster: &Cluster{Credentials: authority.Credentials(t, name), Members: members}})
+		return open(t, t.TempDir(), Config{Cluster: &cluster.Settings{Credentials: authority.Credentials(t, name), Members: members}})
 	}
 	stays, leaves := start("n1", func() []Member { return *listed.Load() }), start("n2", func() []Member { return roster })
-	rafttest.Retry(t, stays.Ready)
-	rafttest.Retry(t, leaves.Ready)
-	stays.node.Endpoint().HandleForwarded(http.NotFoundHandler())
-	from, to := leaves.node.Endpoint(), peer.Peer{Name: "n1", Address: roster[0].Raft}
+	rafttest.Retry(t, stays.Cluster.Ready)
+	rafttest.Retry(t, leaves.Cluster.Ready)
+	stays.inner.Node.Endpoint().HandleForwarded(http.NotFoundHandler())
+	from, to := leaves.inner.Node.Endpoint(), peer.Peer{Name: "n1", Address: roster[0].Raft}
 	export := func() error {
-		stream, err := peer.CallStream(t.Context(), from, to, exportCall, catalogShard+1)
+		stream, err := peer.CallStream(t.Context(), from, to, "export", cluster.CatalogShard+1)
 		if err == nil {
 			_, err = io.Copy(io.Discard, stream)
 			err = errors.Join(err, stream.Close())
@@ -46,11 +47,11 @@ func TestRemovedMemberIsShutOutUntilItIsAddedAgain(t *testing.T) {
 	must(t, err)
 	defer stream.Close()
 
-	rafttest.Retry(t, func() error { return stays.RemoveMember(t.Context(), "n2") })
+	rafttest.Retry(t, func() error { return stays.Cluster.RemoveMember(t.Context(), "n2") })
 	listed.Store(new(roster[:1]))
 	rafttest.Eventually(t, "both know of the removal", func() bool {
-		_, others := stays.Peers()
-		return IsRemoved(leaves.Ready()) && len(others) == 0
+		_, others := stays.Cluster.Peers()
+		return cluster.IsRemoved(leaves.Cluster.Ready()) && len(others) == 0
 	})
 	wantCode(t, export(), fault.Forbidden)
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "/v1/datasets", nil)
@@ -68,9 +69,9 @@ func TestRemovedMemberIsShutOutUntilItIsAddedAgain(t *testing.T) {
 	}
 
 	must(t, leaves.Close())
-	must(t, stays.AddMember(t.Context(), roster[1]))
+	must(t, stays.Cluster.AddMember(t.Context(), roster[1]))
 	back := start("n2", func() []Member { return roster })
-	rafttest.Retry(t, back.Ready)
+	rafttest.Retry(t, back.Cluster.Ready)
 	if !slices.Contains(back.Names(), "d") {
 		t.Error("the member came back without the dataset")
 	}

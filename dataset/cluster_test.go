@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/onticdb/ontic/cluster"
+	"github.com/onticdb/ontic/dataset/catalog"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/rafttest"
 )
@@ -22,8 +24,8 @@ func openMembers(t testing.TB, dirs ...string) []*Catalog {
 	}
 	var members []*Catalog
 	for n, dir := range dirs {
-		cluster := &Cluster{Credentials: authority.Credentials(t, roster[n].Name), Members: func() []Member { return roster }}
-		members = append(members, open(t, dir, Config{Cluster: cluster}))
+		settings := &cluster.Settings{Credentials: authority.Credentials(t, roster[n].Name), Members: func() []Member { return roster }}
+		members = append(members, open(t, dir, Config{Cluster: settings}))
 	}
 	return members
 }
@@ -32,7 +34,7 @@ func openThree(t testing.TB) []*Catalog {
 	t.Helper()
 	members := openMembers(t, t.TempDir(), t.TempDir(), t.TempDir())
 	for _, c := range members {
-		rafttest.Retry(t, c.Ready)
+		rafttest.Retry(t, c.Cluster.Ready)
 	}
 	return members
 }
@@ -55,7 +57,7 @@ func TestOneHostCarriesAHundredDatasets(t *testing.T) {
 	}
 	rafttest.Eventually(t, "the leaders are spread", func() bool {
 		led := map[string]int{}
-		for _, shard := range members[1].Status(t.Context(), false).Shards {
+		for _, shard := range members[1].Cluster.Status(t.Context(), false).Shards {
 			led[shard.Leader]++
 		}
 		return min(led["n1"], led["n2"], led["n3"]) == (datasets+1)/3
@@ -83,8 +85,8 @@ func TestTwoDirectoriesWithDataMakeNoCluster(t *testing.T) {
 	members := openMembers(t, dirs...)
 	var err error
 	select {
-	case err = <-members[0].Failed():
-	case err = <-members[1].Failed():
+	case err = <-members[0].Cluster.Failed():
+	case err = <-members[1].Cluster.Failed():
 	}
 	if !strings.Contains(err.Error(), "hold data") {
 		t.Fatal(err)
@@ -94,15 +96,15 @@ func TestTwoDirectoriesWithDataMakeNoCluster(t *testing.T) {
 func TestInstalledTokenStaysRevoked(t *testing.T) {
 	t.Parallel()
 	c, grant := open(t, t.TempDir(), Config{}), Grant{Actor: "admin"}
-	must(t, c.InstallToken(t.Context(), "id", "old", grant))
-	must(t, c.InstallToken(t.Context(), "id", "new", grant))
-	must(t, c.InstallToken(t.Context(), "id", "old", grant))
-	_, err := c.Authenticate("new")
+	must(t, c.Tokens.Install(t.Context(), "id", "old", grant))
+	must(t, c.Tokens.Install(t.Context(), "id", "new", grant))
+	must(t, c.Tokens.Install(t.Context(), "id", "old", grant))
+	_, err := c.Tokens.Authenticate("new")
 	must(t, err)
-	must(t, c.RevokeToken(t.Context(), "id"))
-	must(t, c.InstallToken(t.Context(), "id", "new", grant))
+	must(t, c.Tokens.Revoke(t.Context(), "id"))
+	must(t, c.Tokens.Install(t.Context(), "id", "new", grant))
 	for _, secret := range []string{"old", "new"} {
-		_, err := c.Authenticate(secret)
+		_, err := c.Tokens.Authenticate(secret)
 		wantCode(t, err, fault.Unauthenticated)
 	}
 }
@@ -112,13 +114,13 @@ func TestBackupUnderWritesRestoresOneCommit(t *testing.T) {
 	c := open(t, t.TempDir(), Config{})
 	d := create(t, c, Options{})
 	apply(t, d, personShapes)
-	secret, _, err := c.CreateToken(t.Context(), Grant{Actor: "ana"})
+	secret, _, err := c.Tokens.Create(t.Context(), Grant{Actor: "ana"})
 	must(t, err)
 	var backup bytes.Buffer
 	_, err = d.Load(t.Context(), loadOf(filler("p", bulk), pause(func() {
 		awaitStage(t, d)
 		done := make(chan error)
-		go func() { done <- c.Backup(t.Context(), &backup) }()
+		go func() { done <- c.Backup(t.Context(), &backup, nil) }()
 		for n := range 50 {
 			update(t, d, fmt.Sprintf("INSERT DATA { :a :left %d; :right %[1]d }", n))
 		}
@@ -130,21 +132,21 @@ func TestBackupUnderWritesRestoresOneCommit(t *testing.T) {
 	flipped := bytes.Clone(whole)
 	flipped[len(flipped)/2] ^= 1
 	for _, bad := range [][]byte{nil, whole[:20], whole[:len(whole)-1], flipped} {
-		if _, err := Restore(t.Context(), dir, bytes.NewReader(bad), int64(len(bad))); err == nil {
+		if _, err := catalog.Restore(t.Context(), dir, bytes.NewReader(bad), int64(len(bad))); err == nil {
 			t.Fatal("a damaged backup was restored")
 		}
 		if _, err := os.Stat(dir); err == nil {
 			t.Fatal("a refused restore left a directory")
 		}
 	}
-	_, err = Restore(t.Context(), dir, bytes.NewReader(whole), int64(len(whole)))
+	_, err = catalog.Restore(t.Context(), dir, bytes.NewReader(whole), int64(len(whole)))
 	must(t, err)
-	if _, err := Restore(t.Context(), dir, bytes.NewReader(whole), int64(len(whole))); err == nil {
+	if _, err := catalog.Restore(t.Context(), dir, bytes.NewReader(whole), int64(len(whole))); err == nil {
 		t.Fatal("a restore overwrote a directory")
 	}
 
 	restored := open(t, dir, Config{})
-	_, err = restored.Authenticate(secret)
+	_, err = restored.Tokens.Authenticate(secret)
 	must(t, err)
 	copied := get(t, restored)
 	info, err := copied.Describe(t.Context())
@@ -152,22 +154,4 @@ func TestBackupUnderWritesRestoresOneCommit(t *testing.T) {
 	wantSet(t, "the restored data", contentAt(t, copied, At{}), contentAt(t, d, At{Commit: info.Commit.ID}))
 	_, err = tryUpdate(copied, `INSERT DATA { :nameless a :Person }`)
 	wantCode(t, err, fault.ShapeViolation)
-}
-
-func TestAMemberKnowsWhenItIsCutOff(t *testing.T) {
-	t.Parallel()
-	members := openThree(t)
-	m := members[0].cluster
-	rafttest.Eventually(t, "all three vote", func() bool { return len(m.contents.Load().founders()) == 3 })
-	if least := m.LeastMemory(); least != m.memory {
-		t.Errorf("the others have %d bytes of memory, and this member %d", least, m.memory)
-	}
-	must(t, members[1].Close())
-	rafttest.Eventually(t, "one is missed", func() bool { return m.contacts.named("n2").err != nil && m.contacts.named("n3").up })
-	if m.cutOff(catalogShard) {
-		t.Error("two of three are taken for no quorum")
-	}
-	must(t, members[2].Close())
-	rafttest.Eventually(t, "both are missed", func() bool { return m.cutOff(catalogShard) })
-	wantCode(t, members[0].Refresh(t.Context()), fault.Unavailable)
 }

@@ -1,34 +1,38 @@
 package dataset
 
 import (
-	"cmp"
 	"context"
+	"iter"
 	"strings"
 	"time"
 
+	"github.com/onticdb/ontic/dataset/commit"
+	"github.com/onticdb/ontic/dataset/objectversion"
+	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/rdf"
 )
+
+// controlKeys begins the keys of whatever the users of Tx keep.
+const controlKeys = "control/"
 
 // A Tx is a transaction on control records, which commit with the data but which no query can
 // reach. It reads the state that it began on: its own changes do not show.
 type Tx struct {
 	dataset *Dataset
-	tx      *transaction
-	schema  *schema // nil without an ontology
+	e       *commit.Evaluation
 }
 
 // Control commits what a function does to a Tx, unless it returns an error. Other writes wait while
 // it runs, so it must heed the Tx's context. It may be run more than once, and must not keep the Tx.
 func (d *Dataset) Control(ctx context.Context, actor string, run func(*Tx) error) error {
-	_, err := d.write(Write{Actor: actor}, &job{ctx: ctx, prompt: true}, func(tx *transaction) error {
-		tx.heedsReservations = true
-		return d.runTx(tx, run)
-	})
+	_, err := d.pipeline.Commit(ctx, d.controlChange(actor, run))
 	return err
 }
 
@@ -39,87 +43,98 @@ func (d *Dataset) Inspect(ctx context.Context, run func(*Tx) error) error {
 		return err
 	}
 	defer view.Release()
-	return interrupted(d.runTx(newWorkingState(view).begin(ctx, ""), run))
+	_, err = d.pipeline.Evaluate(writer.Begin(ctx, view, ""), d.controlChange("", run))
+	return fault.Interrupted(err)
 }
 
-func (d *Dataset) runTx(tx *transaction, run func(*Tx) error) error {
-	s, err := d.installed(tx.records)
-	if err != nil {
-		return err
-	}
-	return run(&Tx{d, tx, s})
+// controlChange changes no data itself. A draft that it adopts has been through the pipeline on its own.
+func (d *Dataset) controlChange(actor string, run func(*Tx) error) *commit.Change {
+	return &commit.Change{Actor: actor, IgnoresReservations: true, Finish: func(e *commit.Evaluation) error { return run(&Tx{d, e}) }}
 }
-
-// Leads reports whether this node believes that it leads the dataset. Only a commit proves it.
-func (d *Dataset) Leads() bool { return d.shard.Leads() }
 
 // Context ends when the transaction must stop.
-func (t *Tx) Context() context.Context { return t.tx.ctx }
+func (t *Tx) Context() context.Context { return t.e.Context }
 
 // Time is the time of the transaction.
-func (t *Tx) Time() time.Time { return t.tx.commit.Time }
+func (t *Tx) Time() time.Time { return t.e.Commit.Time }
 
 // Get returns a record, or nil. The caller must not change it.
-func (t *Tx) Get(key string) ([]byte, error) { return t.tx.records.Get(controlKeys + key) }
+func (t *Tx) Get(key string) ([]byte, error) { return t.e.Records.Get(controlKeys + key) }
+
+// Record is [Tx.Get] on the latest state that the reader knows.
+func (r *Reader) Record(key string) ([]byte, error) { return r.view.Records.Get(controlKeys + key) }
 
 // Put sets a record, or deletes it if the value is empty.
-func (t *Tx) Put(key string, value []byte) { t.tx.putRecord(controlKeys+key, value) }
+func (t *Tx) Put(key string, value []byte) { t.e.Put(controlKeys+key, value) }
 
 // Scan visits the records whose keys begin with prefix, in order, until visit returns an error.
 func (t *Tx) Scan(prefix string, visit func(key string, value []byte) error) error {
-	return t.tx.records.Scan(controlKeys+prefix, func(record raftstore.Record) error {
+	return t.e.Records.Scan(controlKeys+prefix, func(record raftstore.Record) error {
 		return visit(strings.TrimPrefix(record.Key, controlKeys), record.Value)
 	})
 }
 
 // Snapshot returns all the data.
-func (t *Tx) Snapshot() *graph.Snapshot { return t.tx.before }
+func (t *Tx) Snapshot() *graph.Snapshot { return t.e.Before }
 
 // Visible returns what an actor may read, or nil if that is everything.
 func (t *Tx) Visible(actor *policy.Actor) (*policy.View, error) {
-	return t.schema.viewOf(t.tx.ctx, actor)
+	return t.e.Schema.ViewOf(t.e.Context, actor)
 }
 
 // ObjectVersion returns the version of an object, or 0 if the data says nothing of it.
 func (t *Tx) ObjectVersion(node rdf.Term) (uint64, error) {
-	if id, known := t.tx.before.Lookup(node); !known || !t.tx.before.Has(graph.Quad{S: id, G: graph.UnionGraph}) {
+	if id, known := t.e.Before.Lookup(node); !known || !t.e.Before.Has(graph.Quad{S: id, G: graph.UnionGraph}) {
 		return 0, nil
 	}
-	return objectVersion(t.tx.records, node)
+	return objectversion.Latest(t.e.Records, node)
 }
 
-// Governance is the installed ontology, compiled.
+// ObjectVersionAt returns an object's version as an earlier commit left it, or 0 if it has changed
+// too often since to tell. It needs no history.
+func (t *Tx) ObjectVersionAt(node rdf.Term, commit uint64) (uint64, error) {
+	return objectversion.At(t.e.Records, node, commit)
+}
+
+// Incarnation returns how often a node has been deleted.
+func (t *Tx) Incarnation(node rdf.Term) (uint32, error) {
+	return objectversion.Incarnation(t.e.Records, node)
+}
+
+// SetIncarnations makes the counts those of another dataset, of which this one is becoming a copy.
+// The transaction's own deletions are then not counted.
+func (t *Tx) SetIncarnations(incarnations iter.Seq2[rdf.Term, uint32]) error {
+	t.e.SetsIncarnations = true
+	return objectversion.SetIncarnations(t.e.Tx, incarnations)
+}
+
+// Governance is an ontology version, compiled.
 type Governance struct {
 	Version   OntologyVersion
 	Prefixes  *rdf.Prefixes
 	Types     *objects.Schema
 	Contracts *contracts.Set
-	Policy    *policy.Bundle
+	// Policy is nil if the package has no Rego.
+	Policy *policy.Bundle
 }
 
-// Governance fails if no ontology is installed.
-func (t *Tx) Governance() (Governance, error) {
-	s := t.schema
+func governanceOf(s *schema.Schema) Governance {
 	if s == nil {
+		return Governance{}
+	}
+	return Governance{s.Version, s.Prefixes(), s.Objects(), s.Contracts, s.Policy}
+}
+
+// Governance returns the installed ontology. It fails with NOT_FOUND if there is none.
+func (t *Tx) Governance() (Governance, error) {
+	if t.e.Schema == nil {
 		return Governance{}, t.dataset.errNoOntology()
 	}
-	return Governance{s.version, s.prefixes, s.objects(), s.contracts, s.policy}, nil
+	return governanceOf(t.e.Schema), nil
 }
 
-// OntologyVersion returns the installed version of the ontology, and fails if there is none.
-func (r *Reader) OntologyVersion() (OntologyVersion, error) {
-	s, err := r.dataset.installed(r.view.Records)
-	if s == nil {
-		return OntologyVersion{}, cmp.Or(err, r.dataset.errNoOntology())
-	}
-	return s.version, nil
-}
-
-// Contracts returns the installed action contracts, which are nil if there is no ontology.
-func (r *Reader) Contracts() (*contracts.Set, error) {
-	s, err := r.dataset.installed(r.view.Records)
-	if s == nil {
-		return nil, err
-	}
-	return s.contracts, nil
+// GovernanceOf returns a version of the ontology that has been replaced.
+func (t *Tx) GovernanceOf(number int) (Governance, error) {
+	s, err := t.dataset.pipeline.Schemas.Earlier(t.e.Records, number)
+	return governanceOf(s), err
 }

@@ -73,7 +73,7 @@ func writeUntilKilled(dir, round string) error {
 	})
 	go repeat("", func(string) error {
 		time.Sleep(150 * time.Millisecond)
-		return d.shard.TrimLog(ctx, 0)
+		return d.replica.Shard.TrimLog(ctx, 0)
 	})
 	return <-failed
 }
@@ -149,7 +149,7 @@ func checkRecovery(t *testing.T, dir string, events map[string][]string) {
 			wantCount(t, other, "p", 10)
 		}
 	}
-	if stored, err := c.node.Stored(); err != nil || len(stored) != len(c.List())+1 {
+	if stored, err := c.inner.Node.Stored(); err != nil || len(stored) != len(c.List())+1 {
 		t.Fatalf("%d datasets have the shards %v, %v", len(c.List()), stored, err)
 	}
 }

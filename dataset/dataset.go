@@ -1,71 +1,58 @@
 package dataset
 
 import (
-	"context"
-	"errors"
-	"sync/atomic"
 	"time"
 
+	"github.com/onticdb/ontic/dataset/catalog"
+	"github.com/onticdb/ontic/dataset/commit"
+	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/ontology/objects"
-	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/policy"
 )
 
 // A Dataset is a set of graphs with one history and one ontology. It is safe for concurrent use.
+//
+// It has the methods of [Access], for an actor whom no policy restricts.
 type Dataset struct {
-	shard      *raftstore.Shard
-	writer     *writer
-	descriptor atomic.Pointer[descriptor]
-	embedder   objects.Embedder
-
-	// Decoded records, each kept with the bytes that it came from.
-	schema       atomic.Pointer[schema]
-	prefixes     atomic.Pointer[prefixTable]
-	reservations atomic.Pointer[reservationTable]
-
-	earlier earlierSchemas
+	Access
+	catalog  *Catalog
+	replica  *catalog.Replica
+	pipeline *commit.Pipeline
 }
 
-func startDataset(shard *raftstore.Shard, desc descriptor, cfg Config) *Dataset {
-	d := &Dataset{shard: shard, embedder: cfg.Embedder}
-	d.descriptor.Store(&desc)
-	d.writer = startWriter(shard, cfg, func() Retention { return d.Options().History })
+func (c *Catalog) newDataset(replica *catalog.Replica) *Dataset {
+	d, record := &Dataset{catalog: c, replica: replica}, replica.Record()
+	d.Access = Access{dataset: d}
+	d.pipeline = &commit.Pipeline{
+		Writer: replica.Writer, Options: d.Options,
+		Timeline: history.Timeline{Dataset: record.Name, Created: record.Created, Local: c.config.Local},
+	}
 	return d
 }
 
 // Name returns the dataset's name.
-func (d *Dataset) Name() string { return d.descriptor.Load().Name }
+func (d *Dataset) Name() string { return d.pipeline.Timeline.Dataset }
+
+// Created tells the dataset from others that have had its name.
+func (d *Dataset) Created() time.Time { return d.pipeline.Timeline.Created }
 
 // Options returns the dataset's present settings.
-func (d *Dataset) Options() Options { return d.descriptor.Load().Options }
+func (d *Dataset) Options() Options { return d.replica.Record().Options }
 
-// Describe returns the dataset's settings and present size.
-func (d *Dataset) Describe(ctx context.Context) (Info, error) { return d.As(nil).Describe(ctx) }
+// Leads reports whether this node believes that it leads the dataset. Only a commit proves it.
+func (d *Dataset) Leads() bool { return d.replica.Shard.Leads() }
 
-func (r *Reader) info() (Info, error) {
-	desc := r.dataset.descriptor.Load()
-	info := Info{Name: desc.Name, Created: desc.Created, Options: desc.Options, Quads: r.snapshot.Len(), Commit: r.Commit()}
-	for range r.snapshot.Graphs() {
-		info.Graphs++
+// CommitKind is [history.LocalCommit] if the dataset is an enclave's, and otherwise empty.
+func (d *Dataset) CommitKind() string {
+	if d.pipeline.Timeline.Local {
+		return history.LocalCommit
 	}
-	_, err := getJSON(r.view.Records, installedKey, &info.Ontology)
-	return info, err
+	return ""
 }
 
-// interrupted gives the bare error of a context its code.
-func interrupted(err error) error {
-	if _, coded := errors.AsType[*Error](err); coded {
-		return err
-	}
-	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		return fault.New(fault.Timeout, "the request ran out of time and changed nothing (%w)", err)
-	case errors.Is(err, context.Canceled):
-		return fault.New(fault.Timeout, "the request was cancelled and changed nothing (%w)", err)
-	default:
-		return err
-	}
-}
+// As returns an actor's access to the dataset.
+func (d *Dataset) As(actor *policy.Actor) Access { return Access{d, actor} }
 
-// now returns the time to the precision at which it is stored.
-func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+func (d *Dataset) errNoOntology() error {
+	return fault.New(fault.NotFound, "dataset %q has no ontology: install one with \"ontic apply\"", d.Name())
+}

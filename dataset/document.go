@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/onticdb/ontic/dataset/commit"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 )
@@ -42,8 +43,8 @@ func (in *intake) add(q rdf.Quad) error {
 		in.untilCheck = bytesBetweenChecks
 	}
 	s, o, g := q.S.Kind(), q.O.Kind(), q.G.Kind()
-	if !wellFormed(s, q.P.Kind(), o, g) {
-		return errIllFormed(q)
+	if !commit.WellFormed(s, q.P.Kind(), o, g) {
+		return commit.ErrIllFormed(q)
 	}
 	if s == rdf.KindBlank {
 		q.S = in.relabel(q.S)
@@ -52,7 +53,7 @@ func (in *intake) add(q rdf.Quad) error {
 		q.O = in.relabel(q.O)
 	}
 	if g != rdf.KindNone {
-		if err := checkWritable(q.G); err != nil {
+		if err := commit.CheckWritable(q.G); err != nil {
 			return err
 		}
 		q.G = in.relabel(q.G)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/onticdb/ontic/dataset/commit"
+	"github.com/onticdb/ontic/dataset/reservation"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
@@ -28,46 +30,47 @@ type Draft struct {
 	// Objects are the target, and then the other subjects of the change.
 	Objects []rdf.Term
 
-	tx *transaction
+	e *commit.Evaluation
 }
 
-// Draft makes and validates a change apart from the transaction, so that a refusal can be recorded.
+func (t *Tx) reservations() (reservation.Set, error) {
+	return t.dataset.pipeline.Reservations.Load(t.e.Records)
+}
+
+// Draft takes a change through the pipeline apart from the transaction, so that a refusal can be recorded.
 func (t *Tx) Draft(intent Intent) (*Draft, error) {
-	tx := *t.tx
-	tx.txn, tx.recordChanges, tx.report = tx.before.Begin(), nil, nil
-	held, err := t.dataset.reserved(tx.records)
+	all, err := t.reservations()
 	if err != nil {
 		return nil, err
 	}
-	own := held.of(intent.Holder)
-	if own != nil {
-		if err := tx.txn.ApplyPatch(own.Patch); err != nil {
-			return nil, err
-		}
-	}
-	if intent.Make != nil {
-		if err := intent.Make(tx.txn); err != nil {
-			return nil, err
-		}
-	}
-	draft := newDraft(&tx, intent.Target)
-	others := held.without(intent.Holder)
-	if err := cmp.Or(checkChanges(tx.txn), t.dataset.setAudience(&tx, intent.As), others.checkFree(intent.Target)); err != nil {
+	promised, held := all.PatchOf(intent.Holder)
+	draft := &Draft{Objects: []rdf.Term{intent.Target}}
+	draft.e, err = t.dataset.pipeline.Evaluate(t.e.Fork(), &commit.Change{
+		As: intent.As, Trusted: true, Target: intent.Target, Holder: intent.Holder, IgnoresReservations: held && intent.Make == nil,
+		Edit: func(_ *commit.Evaluation, txn *graph.Txn) (err error) {
+			if held {
+				err = txn.ApplyPatch(promised)
+			}
+			if err == nil && intent.Make != nil {
+				err = intent.Make(txn)
+			}
+			draft.note(txn)
+			return cmp.Or(err, all.Without(intent.Holder).CheckFree(intent.Target))
+		},
+	})
+	if err != nil {
 		return nil, err
 	}
-	if err := t.dataset.validate(&tx); err != nil || own != nil && intent.Make == nil {
-		return draft, err
-	}
-	return draft, t.dataset.respect(others, &tx)
+	return draft, nil
 }
 
-func newDraft(tx *transaction, target rdf.Term) *Draft {
-	d := &Draft{tx: tx, Objects: []rdf.Term{target}}
-	data, seen := tx.txn.Snapshot(), map[rdf.Term]bool{target: true}
-	for q := range tx.txn.Changes().Removed() {
+// note fills in the draft from the changes made so far.
+func (d *Draft) note(txn *graph.Txn) {
+	data, seen := txn.Snapshot(), map[rdf.Term]bool{d.Objects[0]: true}
+	for q := range txn.Changes().Removed() {
 		d.Removed = append(d.Removed, data.Decode(q))
 	}
-	for q := range tx.txn.Changes().Added() {
+	for q := range txn.Changes().Added() {
 		d.Added = append(d.Added, data.Decode(q))
 	}
 	for _, q := range slices.Concat(d.Removed, d.Added) {
@@ -75,24 +78,48 @@ func newDraft(tx *transaction, target rdf.Term) *Draft {
 			d.Objects, seen[q.S] = append(d.Objects, q.S), true
 		}
 	}
-	return d
 }
 
 // Snapshot returns the data as the change would leave it.
-func (d *Draft) Snapshot() *graph.Snapshot { return d.tx.txn.Snapshot() }
+func (d *Draft) Snapshot() *graph.Snapshot { return d.e.Data.Snapshot() }
 
 // Adopt makes a draft the transaction's one change to the data. It returns the ID of the commit and
 // the new versions of the draft's Objects.
 func (t *Tx) Adopt(d *Draft) (commit string, versions []uint64, err error) {
-	t.tx.txn, t.tx.changed = d.tx.txn, true
-	t.tx.recordChanges = append(t.tx.recordChanges, d.tx.recordChanges...)
-	t.tx.touch(d.Objects[0])
-	t.tx.noteTouched()
+	t.e.Adopt(d.e.Tx)
 	versions = make([]uint64, len(d.Objects))
 	for i, node := range d.Objects {
-		if versions[i], err = t.tx.versionAfter(node); err != nil {
+		if versions[i], err = d.e.Raised.VersionAfter(node); err != nil {
 			return "", nil, err
 		}
 	}
-	return t.dataset.describe(t.tx.commit).ID, versions, nil
+	return t.dataset.pipeline.Timeline.Describe(t.e.Commit).ID, versions, nil
+}
+
+// Holders returns the holders of the reservations, oldest first.
+func (t *Tx) Holders() ([]string, error) {
+	all, err := t.reservations()
+	return all.Holders(), err
+}
+
+// Reserve promises a draft to a holder. A transaction reserves or releases at most once.
+func (t *Tx) Reserve(holder string, d *Draft) error {
+	all, err := t.reservations()
+	if err != nil {
+		return err
+	}
+	enforced := t.e.Enforced()
+	if d.e.Disjoint { // The draft has been compared with the others already.
+		enforced = nil
+	}
+	return all.Reserve(t.e.Tx, holder, reservation.Change{Target: d.Objects[0], Added: d.Added, Removed: d.Removed}, enforced)
+}
+
+// Release ends a holder's reservation.
+func (t *Tx) Release(holder string) error {
+	all, err := t.reservations()
+	if err != nil {
+		return err
+	}
+	return all.Release(t.e.Tx, holder)
 }

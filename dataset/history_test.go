@@ -106,7 +106,7 @@ func TestHistoryAgainstAModel(t *testing.T) {
 			m.commits, m.states = append(m.commits, result.Commit), append(m.states, state)
 		}
 		if step%10 == 4 {
-			must(t, d.shard.TrimLog(ctx, 0))
+			must(t, d.replica.Shard.TrimLog(ctx, 0))
 		} else if step == 20 {
 			must(t, c.Close())
 			c = open(t, dir, Config{})
@@ -218,7 +218,7 @@ func TestDiskIsBoundedUnderRewrites(t *testing.T) {
 		}
 		_, err := d.Load(t.Context(), l)
 		must(t, err)
-		must(t, d.shard.TrimLog(t.Context(), 0))
+		must(t, d.replica.Shard.TrimLog(t.Context(), 0))
 	}
 	const written = rounds * quads * literalBytes
 	rafttest.Eventually(t, "the directory is a fraction of what was written", func() bool {

@@ -2,9 +2,13 @@ package dataset
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/onticdb/ontic/cluster"
+	"github.com/onticdb/ontic/dataset/catalog"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/rafttest"
@@ -15,22 +19,22 @@ import (
 // replicated returns two replicas of one dataset. The first leads.
 func replicated(t *testing.T) (first, second *Dataset) {
 	t.Helper()
-	var cluster rafttest.Cluster
+	var nodes rafttest.Cluster
 	serve := func(shard *raftstore.Shard) *Dataset {
-		d := startDataset(shard, descriptor{Name: "test"}, Config{}.withDefaults())
-		t.Cleanup(d.writer.close)
-		return d
+		replica := catalog.StartReplica(shard, &cluster.Dataset{Name: "test"}, slog.New(slog.DiscardHandler), time.Minute)
+		t.Cleanup(replica.Writer.Close)
+		return open(t, t.TempDir(), Config{}).newDataset(replica)
 	}
-	shard, err := cluster.Open(t, t.TempDir()).Start(catalogShard + 1)
+	shard, err := nodes.Open(t, t.TempDir()).Start(cluster.CatalogShard + 1)
 	must(t, err)
-	follower := rafttest.AddVoter(t, shard, cluster.Open(t, t.TempDir()), 2)
+	follower := rafttest.AddVoter(t, shard, nodes.Open(t, t.TempDir()), 2)
 	return serve(shard), serve(follower)
 }
 
 func handOver(t *testing.T, from, to *Dataset, replica uint64) {
 	t.Helper()
-	must(t, from.shard.TransferLead(t.Context(), replica))
-	rafttest.Eventually(t, "the new leader knows", to.shard.Leads)
+	must(t, from.replica.Shard.TransferLead(t.Context(), replica))
+	rafttest.Eventually(t, "the new leader knows", to.replica.Shard.Leads)
 }
 
 func TestChangeOfLeaderInTheMiddleOfALoad(t *testing.T) {

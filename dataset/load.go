@@ -5,10 +5,14 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"math"
 
+	"github.com/onticdb/ontic/dataset/commit"
+	"github.com/onticdb/ontic/dataset/prefixes"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -34,12 +38,9 @@ type Load struct {
 	finish func(context.Context, *graph.Txn) error
 }
 
-func (l *Load) finishIn(ctx context.Context, txn *graph.Txn) error {
-	if l.finish == nil {
-		return nil
-	}
-	return l.finish(ctx, txn)
-}
+// maxRestrictedLoad bounds a load under a restricted view, which is judged quad by quad while other
+// writes wait.
+const maxRestrictedLoad = 100_000
 
 func (l *Load) claim(bytes int64) error {
 	if l.ClaimLoadMemory == nil {
@@ -50,16 +51,14 @@ func (l *Load) claim(bytes int64) error {
 
 // Load loads into a dataset, which it creates if needed. A refusal or a dry run leaves none.
 func (c *Catalog) Load(ctx context.Context, name string, l Load) (result Result, err error) {
-	existing, err := c.getOrCreate(ctx, name, Options{}, func(d *Dataset) (keep bool, err error) {
+	created, err := c.writeOrCreate(ctx, name, l.DryRun, func(d *Dataset) (err error) {
 		result, err = d.Load(ctx, l)
-		result.Created = !l.DryRun
-		return !l.DryRun, err
+		return err
 	})
-	if existing != nil {
-		return existing.Load(ctx, l)
-	} else if err != nil {
+	if err != nil {
 		return Result{}, err
 	}
+	result.Created = created
 	return result, nil
 }
 
@@ -68,33 +67,37 @@ func (c *Catalog) Load(ctx context.Context, name string, l Load) (result Result,
 func (d *Dataset) Load(ctx context.Context, l Load) (Result, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(d.writer.running, func() { cancel(errClosed()) })()
+	defer context.AfterFunc(d.replica.Writer.Running(), func() { cancel(writer.ErrClosed()) })()
 	result, err := d.load(ctx, l)
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return result, interrupted(err)
+	return result, fault.Interrupted(err)
 }
 
 func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 	for _, name := range l.Replace {
-		if err := checkWritable(name); err != nil {
+		if err := commit.CheckWritable(name); err != nil {
 			return Result{}, err
 		}
 	}
-	if restricted, err := d.restricts(ctx, l.Write); err != nil {
+	if restricted, err := d.restricts(ctx, l.As); err != nil {
 		return Result{}, err
 	} else if restricted {
-		return d.loadRestricted(ctx, l)
+		quads := graph.NewLoad(nil)
+		if err := fill(ctx, quads, l, maxRestrictedLoad); err != nil {
+			return Result{}, err
+		}
+		return d.pipeline.Commit(ctx, l.asEdit(quads))
 	}
-	stage := d.shard.NewStage(ctx)
+	stage := d.replica.Shard.NewStage(ctx)
 	defer stage.Close()
 	// Until the documents have been read, the load can still go to another member.
-	if err := d.shard.AwaitLead(ctx); err != nil {
+	if err := d.replica.Shard.AwaitLead(ctx); err != nil {
 		return Result{}, err
 	}
 	quads := graph.NewLoad(stage)
-	if err := fill(ctx, quads, l); err != nil {
+	if err := fill(ctx, quads, l, math.MaxInt); err != nil {
 		return Result{}, err
 	}
 	replaced, err := d.countIn(quads.Replaced())
@@ -102,7 +105,7 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 		return Result{}, err
 	}
 	if quads.Len()+replaced <= maxSmallLoad && !stage.Proposed() {
-		return d.loadSmall(ctx, l, quads)
+		return d.pipeline.Commit(ctx, l.asEdit(quads))
 	}
 	if err := l.claim(quads.PeakBytes(replaced)); err != nil {
 		return Result{}, err
@@ -112,15 +115,47 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 		return Result{}, err
 	}
 	defer prepared.Close()
-	early, err := d.validateEarly(ctx, prepared)
-	if err != nil {
+	change := l.change()
+	change.Prefixes = prefixes.ListOf(l.Prefixes)
+	if change.Load, err = d.pipeline.ValidateEarly(ctx, prepared); err != nil {
 		return Result{}, err
 	}
-	return d.commitLoad(ctx, l, prepared, early)
+	if l.finish != nil {
+		change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error { return l.finish(e.Context, txn) }
+	}
+	return d.pipeline.Commit(ctx, change)
 }
 
-// fill reads the documents into quads, and closes it.
-func fill(ctx context.Context, quads *graph.Load, l Load) (err error) {
+// asEdit returns a small load as an ordinary transaction. That can outlive the call if it runs out of
+// time, so it copies what is the caller's.
+func (l *Load) asEdit(quads *graph.Load) *commit.Change {
+	change, finish := l.change(), l.finish
+	change.Prefixes = prefixes.ListOf(l.Prefixes)
+	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error {
+		for _, name := range quads.Replaced() {
+			commit.ClearGraph(txn, name)
+		}
+		for q := range quads.Quads() {
+			txn.InsertTerms(q)
+		}
+		if finish == nil {
+			return nil
+		}
+		return finish(e.Context, txn)
+	}
+	return change
+}
+
+// restricts reports whether an actor, who may be nil, writes under a restricted view.
+func (d *Dataset) restricts(ctx context.Context, actor *policy.Actor) (bool, error) {
+	if !d.As(actor).isRestricted() {
+		return false, nil
+	}
+	return withLatest(WithFreshness(ctx, Freshness{Local: true}), d.As(actor), func(r *Reader) (bool, error) { return r.visible != nil, nil })
+}
+
+// fill reads the documents into quads, which it closes. They may have at most so many.
+func fill(ctx context.Context, quads *graph.Load, l Load, most int) (err error) {
 	defer func() {
 		if closeErr := quads.Close(); err == nil {
 			err = closeErr
@@ -140,7 +175,15 @@ func fill(ctx context.Context, quads *graph.Load, l Load) (err error) {
 	}
 	proceed := func() error { return cmp.Or(ctx.Err(), l.claim(quads.PeakBytes(0))) }
 	for document := range l.Documents {
-		if err := document(newIntake(quads, proceed).add); err != nil {
+		in := newIntake(quads, proceed)
+		err := document(func(q rdf.Quad) error {
+			most--
+			if most < 0 {
+				return fault.New(fault.LimitExceeded, "a load under a read policy may have up to %d quads", maxRestrictedLoad)
+			}
+			return in.add(q)
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -148,79 +191,15 @@ func fill(ctx context.Context, quads *graph.Load, l Load) (err error) {
 }
 
 func (d *Dataset) countIn(graphs []rdf.Term) (size int, _ error) {
-	view, err := d.shard.View()
+	view, err := d.replica.Shard.View()
 	if err != nil {
 		return 0, err
 	}
 	defer view.Release()
 	for _, name := range graphs {
-		if id, ok := lookupGraph(view.Graph, name); ok {
+		if id, ok := commit.LookUpGraph(view.Graph, name); ok {
 			size += view.Graph.Count(graph.Quad{G: id})
 		}
 	}
 	return size, nil
-}
-
-func (d *Dataset) loadSmall(ctx context.Context, l Load, quads *graph.Load) (Result, error) {
-	// The transaction can outlive this call if it runs out of time, so it copies what is the caller's.
-	prefixes := listPrefixes(l.Prefixes)
-	return d.write(l.Write, &job{ctx: ctx}, func(tx *transaction) error {
-		tx.prefixes = prefixes
-		err := tx.through(func(ctx context.Context, txn *graph.Txn) error {
-			for _, name := range quads.Replaced() {
-				clearGraph(txn, name)
-			}
-			for q := range quads.Quads() {
-				txn.InsertTerms(q)
-			}
-			return l.finishIn(ctx, txn)
-		})
-		if err != nil {
-			return err
-		}
-		if err := d.validate(tx); err != nil {
-			return err
-		}
-		return keepPrefixes(tx)
-	})
-}
-
-func (d *Dataset) commitLoad(ctx context.Context, l Load, prepared *raftstore.PreparedLoad, early earlyResults) (Result, error) {
-	return d.write(l.Write, &job{ctx: ctx, bulk: true}, func(tx *transaction) error {
-		if tx.audience != nil {
-			return fault.New(fault.Unavailable, "the read policy changed during the load, which changed nothing")
-		}
-		if err := prepared.Check(tx.view); err != nil {
-			return err
-		}
-		tx.prefixes = listPrefixes(l.Prefixes)
-		loaded := prepared.Txn()
-		if added, removed := loaded.Changes().Counts(); added+removed > 0 {
-			tx.load, tx.loaded, tx.txn = prepared, loaded.Changes(), loaded.Snapshot().Begin()
-			tx.commit.Added, tx.commit.Removed = added, removed
-		}
-		if err := l.finishIn(tx.ctx, tx.txn); err != nil {
-			return err
-		}
-		if err := d.validateInTurn(tx, loaded, early); err != nil {
-			return err
-		}
-		return keepPrefixes(tx)
-	})
-}
-
-func lookupGraph(data *graph.Snapshot, name rdf.Term) (graph.ID, bool) {
-	if name.IsZero() {
-		return graph.DefaultGraph, true
-	}
-	return data.Lookup(name)
-}
-
-func clearGraph(txn *graph.Txn, name rdf.Term) {
-	data := txn.Snapshot()
-	if id, ok := lookupGraph(data, name); ok {
-		for q := range data.Match(graph.Quad{G: id}) {
-			txn.Delete(q)
-		}
-	}
 }

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -156,7 +157,7 @@ func TestSmallWritesGoOnDuringALoad(t *testing.T) {
 	_, err := d.Load(t.Context(), loadOf(filler("p", bulk), pause(func() {
 		awaitStage(t, d)
 		update(t, d, `INSERT DATA { :a :small 1 }`)
-		must(t, d.shard.TrimLog(t.Context(), 0))
+		must(t, d.replica.Shard.TrimLog(t.Context(), 0))
 		wantData(t, d, `:a :small 1 .`)
 	}), filler("q", bulk)))
 	must(t, err)
@@ -231,10 +232,10 @@ func TestRestartInTheMiddleOfALoad(t *testing.T) {
 // prepare takes a load through staging and building, whatever its size.
 func prepare(t *testing.T, d *Dataset, l Load) *raftstore.PreparedLoad {
 	t.Helper()
-	stage := d.shard.NewStage(t.Context())
+	stage := d.replica.Shard.NewStage(t.Context())
 	t.Cleanup(stage.Close)
 	quads := graph.NewLoad(stage)
-	must(t, fill(t.Context(), quads, l))
+	must(t, fill(t.Context(), quads, l, math.MaxInt))
 	prepared, err := stage.Prepare(quads)
 	must(t, err)
 	t.Cleanup(prepared.Close)
@@ -243,7 +244,7 @@ func prepare(t *testing.T, d *Dataset, l Load) *raftstore.PreparedLoad {
 
 func stages(t testing.TB, d *Dataset) int {
 	t.Helper()
-	view, err := d.shard.View()
+	view, err := d.replica.Shard.View()
 	must(t, err)
 	defer view.Release()
 	return view.Stages()

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/onticdb/ontic/dataset/objectversion"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/ontology/objects"
@@ -33,7 +34,9 @@ func wantVersion(t *testing.T, d *Dataset, at At, local string, want uint64) {
 	r, err := d.Read(t.Context(), at)
 	must(t, err)
 	defer r.Close()
-	if got, err := r.ObjectVersion(iri(local)); err != nil || got != want {
+	view, err := r.Objects()
+	must(t, err)
+	if got, err := view.Version(iri(local)); err != nil || got != want {
 		t.Errorf("%s at %q has version %d (%v), want %d", local, at.Commit, got, err, want)
 	}
 }
@@ -88,7 +91,7 @@ func items(count int, predicate, object rdf.Term) Document {
 
 func TestAVeryLargeChangeRaisesEveryObject(t *testing.T) {
 	d := newItemDataset(t, open(t, t.TempDir(), Config{}))
-	for i, document := range []Document{items(maxRaisedObjects+1, vocab.RDFType, iri("Item")), items(maxRaisedObjects+1, iri("note"), iri("x"))} {
+	for i, document := range []Document{items(objectversion.MaxRaised+1, vocab.RDFType, iri("Item")), items(objectversion.MaxRaised+1, iri("note"), iri("x"))} {
 		_, err := d.Load(t.Context(), loadOf(document))
 		must(t, err)
 		wantVersion(t, d, At{}, "item7", uint64(i+1))
@@ -99,7 +102,7 @@ func TestAVeryLargeChangeRaisesEveryObject(t *testing.T) {
 func TestOldVersionsAreRightOrUnknown(t *testing.T) {
 	d := newItemDataset(t, open(t, t.TempDir(), Config{}))
 	var commits []string
-	for n := range keptRaises + 2 {
+	for n := range objectversion.KeptRaises + 2 {
 		commits = append(commits, update(t, d, fmt.Sprintf(`INSERT DATA { :a :note %d }`, n)).Commit.ID)
 	}
 	wantVersion(t, d, At{Commit: commits[0]}, "a", 0)

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -57,13 +56,4 @@ func TestOptionsChooseTheDefaultGraph(t *testing.T) {
 		}
 	}
 	wantCode(t, c.SetOptions(ctx, "test", Options{UnionDefaultGraph: true, StrictDefaultGraph: true}), fault.InvalidArguments)
-}
-
-func TestAStoredRecordKeepsItsChoiceAboutNamedGraphs(t *testing.T) {
-	t.Parallel()
-	var desc descriptor
-	must(t, json.Unmarshal([]byte(`{"options": {"unionDefaultGraph": false}}`), &desc))
-	if kept := replacingOptions(desc.Options, desc.Options); kept != (Options{}) {
-		t.Errorf("got %+v", kept)
-	}
 }

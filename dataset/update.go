@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/onticdb/ontic/dataset/commit"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql"
@@ -45,7 +46,7 @@ func (d *Dataset) largeGraphsCleared(update *algebra.Update) (large []rdf.Term, 
 			return nil, nil
 		}
 	}
-	view, err := d.shard.View()
+	view, err := d.replica.Shard.View()
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +67,7 @@ func (d *Dataset) largeGraphsCleared(update *algebra.Update) (large []rdf.Term, 
 func graphsOf(data *graph.Snapshot, target algebra.Target) []graph.ID {
 	switch target.Scope {
 	case algebra.OneGraph:
-		if id, known := lookupGraph(data, target.Graph); known {
+		if id, known := commit.LookUpGraph(data, target.Graph); known {
 			return []graph.ID{id}
 		}
 		return nil

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/onticdb/ontic/dataset/commit"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/validation/report"
@@ -147,13 +148,13 @@ func TestLoadIsJudgedOnTheStateAtItsCommit(t *testing.T) {
 			l := loadOf(trig(`:ana a :Person; :name "Ana"; :employer :acme .`))
 			prepared := prepare(t, d, l)
 			update(t, d, c.beforeValidation)
-			early, err := d.validateEarly(ctx, prepared)
+			early, err := d.pipeline.ValidateEarly(ctx, prepared)
 			must(t, err)
 			update(t, d, c.beforeCommit)
 			if c.shapes != "" {
 				apply(t, d, c.shapes)
 			}
-			if _, err = d.commitLoad(ctx, l, prepared, early); c.refused {
+			if _, err = d.pipeline.Commit(ctx, &commit.Change{Load: early}); c.refused {
 				wantCode(t, err, fault.ShapeViolation)
 			} else {
 				must(t, err)

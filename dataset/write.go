@@ -2,25 +2,30 @@ package dataset
 
 import (
 	"context"
-	"iter"
 
+	"github.com/onticdb/ontic/dataset/commit"
+	"github.com/onticdb/ontic/dataset/reservation"
 	"github.com/onticdb/ontic/graph"
-	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/policy"
-	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/validation"
 )
 
 // The graphs that a dataset keeps for itself. They can be read like any other, but not written.
 var (
-	OntologyGraph = rdf.IRI(ontology.GraphIRI)
-	InferredGraph = rdf.IRI(validation.InferredGraph)
+	OntologyGraph = commit.OntologyGraph
+	InferredGraph = commit.InferredGraph
 )
 
 // Protected reports whether a graph is one that the dataset keeps for itself.
-func Protected(name rdf.Term) bool { return name == OntologyGraph || name == InferredGraph }
+func Protected(name rdf.Term) bool { return commit.Protected(name) }
+
+// The causes of an [Error] that say more.
+type (
+	// A ViolationError is the cause of a SHAPE_VIOLATION, and holds its report.
+	ViolationError = commit.ViolationError
+	// A ReservedError is the cause of the retryable refusal of a write that a reservation rules out.
+	ReservedError = reservation.Error
+)
 
 // Write holds what every kind of write has.
 type Write struct {
@@ -37,115 +42,15 @@ type Write struct {
 	ClaimLoadMemory func(bytes int64) error
 }
 
+// change returns the empty change with the write's author and conditions.
+func (w Write) change() *commit.Change {
+	return &commit.Change{Actor: w.Actor, As: w.As, IfCommit: w.IfCommit, DryRun: w.DryRun}
+}
+
 // Transact commits the changes that a function makes to a transaction, if they add no violation.
 // Other writes wait while it runs. It may be run more than once, and must not keep txn.
-func (d *Dataset) Transact(ctx context.Context, w Write, change func(context.Context, *graph.Txn) error) (Result, error) {
-	return d.write(w, &job{ctx: ctx}, func(tx *transaction) error { return d.change(tx, change) })
-}
-
-// change makes a writer's changes and validates them.
-func (d *Dataset) change(tx *transaction, change func(context.Context, *graph.Txn) error) error {
-	if err := tx.through(change); err != nil {
-		return err
-	}
-	if err := checkChanges(tx.txn); err != nil {
-		return err
-	}
-	return d.validate(tx)
-}
-
-// write takes a job through the writer, under the conditions of w.
-func (d *Dataset) write(w Write, j *job, run func(*transaction) error) (Result, error) {
-	tx, err := d.submit(w, j, run)
-	if err != nil {
-		return Result{}, err
-	}
-	return d.resultOf(tx), nil
-}
-
-func (d *Dataset) submit(w Write, j *job, run func(*transaction) error) (*transaction, error) {
-	j.actor, j.dryRun = w.Actor, w.DryRun
-	j.run = func(tx *transaction) error {
-		if err := d.checkCondition(w, tx.parent); err != nil {
-			return err
-		}
-		if err := d.setAudience(tx, w.As); err != nil {
-			return err
-		}
-		if err := run(tx); err != nil {
-			return err
-		}
-		if err := d.checkReservations(tx); err != nil {
-			return err
-		}
-		return tx.countSeen()
-	}
-	return d.writer.submit(j)
-}
-
-func (d *Dataset) resultOf(tx *transaction) Result {
-	result := d.resultIfCommitted(tx)
-	if tx.dryRun {
-		result.DryRun, result.Changed, result.Commit = true, false, d.describe(tx.parent)
-		if tx.audience != nil {
-			result.Commit = withCounts(result.Commit, 0, 0)
-		}
-	}
-	return result
-}
-
-func (d *Dataset) resultIfCommitted(tx *transaction) Result {
-	if tx.audience != nil {
-		return d.resultFor(tx)
-	}
-	if !tx.changed {
-		return Result{Commit: d.describe(tx.parent), Report: tx.report}
-	}
-	return Result{Commit: d.describe(tx.commit), Changed: true, Added: tx.commit.Added, Removed: tx.commit.Removed, Report: tx.report}
-}
-
-func (d *Dataset) checkCondition(w Write, head raftstore.Commit) error {
-	if w.IfCommit == "" {
-		return nil
-	}
-	if id := d.describe(head).ID; id != w.IfCommit {
-		return fault.New(fault.StaleVersion, "the dataset is at commit %s, not %q", id, w.IfCommit)
-	}
-	return nil
-}
-
-// checkChanges refuses changes to protected graphs, and quads that RDF does not allow.
-func checkChanges(txn *graph.Txn) error {
-	data, changes := txn.Snapshot(), txn.Changes()
-	allowed := graph.DefaultGraph
-	for _, quads := range []iter.Seq[graph.Quad]{changes.Added(), changes.Removed()} {
-		for q := range quads {
-			if !wellFormed(q.S.Kind(), q.P.Kind(), q.O.Kind(), q.G.Kind()) {
-				return errIllFormed(data.Decode(q))
-			}
-			if q.G != allowed && q.G != graph.DefaultGraph {
-				if err := checkWritable(data.Term(q.G)); err != nil {
-					return err
-				}
-				allowed = q.G
-			}
-		}
-	}
-	return nil
-}
-
-func wellFormed(s, p, o, g rdf.Kind) bool {
-	return (s == rdf.KindIRI || s == rdf.KindBlank) && p == rdf.KindIRI && o != rdf.KindNone &&
-		(g == rdf.KindNone || g == rdf.KindIRI || g == rdf.KindBlank)
-}
-
-func errIllFormed(q rdf.Quad) error {
-	return fault.New(fault.InvalidArguments, "RDF does not allow the quad %v %v %v %v", q.S, q.P, q.O, q.G)
-}
-
-func checkWritable(name rdf.Term) error {
-	if Protected(name) {
-		return fault.New(fault.Forbidden, "the graph %v cannot be written: it follows from the installed ontology", name)
-	}
-	return nil
+func (d *Dataset) Transact(ctx context.Context, w Write, edit func(context.Context, *graph.Txn) error) (Result, error) {
+	change := w.change()
+	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error { return edit(e.Context, txn) }
+	return d.pipeline.Commit(ctx, change)
 }

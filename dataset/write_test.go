@@ -122,38 +122,3 @@ func TestReaderKeepsItsCommit(t *testing.T) {
 		t.Errorf("the reader has %d quads at %+v", r.Snapshot().Len(), r.Commit())
 	}
 }
-
-// The records of a batch change in place and without a lock, so none may be shared with such a reader.
-func TestATransactionLeftRunningKeepsItsRecords(t *testing.T) {
-	t.Parallel()
-	w := create(t, open(t, t.TempDir(), Config{WriteTimeout: time.Second}), Options{}).writer
-	view, err := w.shard.View()
-	must(t, err)
-	defer view.Release()
-	state := newWorkingState(view)
-	put := func(key, value string) {
-		tx := state.begin(t.Context(), "")
-		tx.putRecord(key, []byte(value))
-		state.add(tx)
-	}
-	put("kept", "earlier")
-	put("changed", "earlier")
-	ctx, cancel := context.WithCancel(t.Context())
-	resume, seen := make(chan struct{}), make(chan []byte)
-	_, err = w.evaluate(&job{ctx: ctx, run: func(tx *transaction) error {
-		cancel()
-		<-resume
-		value, err := tx.records.Get("changed")
-		seen <- value
-		return err
-	}}, state)
-	if !errors.Is(err, context.Canceled) {
-		t.Fatalf("got %v", err)
-	}
-	put("changed", "later")
-	close(resume)
-	kept, err := state.records.Get("kept")
-	if value := <-seen; err != nil || string(value) != "earlier" || string(kept) != "earlier" {
-		t.Errorf("the transaction read %q, and the batch %q, %v", value, kept, err)
-	}
-}

@@ -21,7 +21,7 @@ func spaceNamed(name string, created time.Time) string {
 func (s *Service) Annotations(r *dataset.Reader, target Target) (Annotations, error) {
 	object, answer, err := s.find(r, target)
 	if err == nil {
-		answer.AnnotationState, err = s.store.State(spaceOf(r.Dataset()), object.String())
+		answer.AnnotationState, err = s.store.State(spaceNamed(r.Dataset()), object.String())
 	}
 	return answer, err
 }
@@ -31,7 +31,7 @@ func (s *Service) Annotations(r *dataset.Reader, target Target) (Annotations, er
 func (s *Service) Annotate(r *dataset.Reader, actor string, target Target, a Annotate) (Annotations, error) {
 	object, answer, err := s.find(r, target)
 	if err == nil {
-		answer.AnnotationState, err = s.store.Edit(spaceOf(r.Dataset()), object.String(), actor, a.IdempotencyKey, a.AnnotationEdit)
+		answer.AnnotationState, err = s.store.Edit(spaceNamed(r.Dataset()), object.String(), actor, a.IdempotencyKey, a.AnnotationEdit)
 	}
 	return answer, err
 }

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/catalog"
 	"github.com/onticdb/ontic/enclave/crdt"
 	"github.com/onticdb/ontic/internal/fault"
 )
@@ -24,7 +24,7 @@ type savedPage struct {
 // Backup writes the catalog's backup, with the annotations that this member and all those within
 // its reach have. A service that starts on the restored directory takes them in.
 func (s *Service) Backup(ctx context.Context, w io.Writer) error {
-	return s.catalog.BackupWithAnnex(ctx, w, func(annex io.Writer) error {
+	return s.catalog.Backup(ctx, w, func(annex io.Writer) error {
 		spaces, err := s.allSpaces(ctx)
 		if err != nil {
 			return err
@@ -72,7 +72,7 @@ func (s *Service) save(space string, out *json.Encoder) error {
 // takeRestored merges what a restore has left. The store is a new replica, so its edits overwrite
 // nothing that the old one wrote after the backup. Merging can be repeated, should this be cut short.
 func (s *Service) takeRestored() error {
-	path := filepath.Join(s.catalog.Dir(), dataset.AnnexFile)
+	path := filepath.Join(s.catalog.Dir(), catalog.AnnexFile)
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/catalog"
 	"github.com/onticdb/ontic/enclave/crdt"
 	"github.com/onticdb/ontic/internal/rafttest"
 )
@@ -25,7 +27,7 @@ func startPair(t *testing.T) (members []*Service, space string) {
 	var authority rafttest.Cluster
 	roster := []dataset.Member{{Name: "n1", Raft: rafttest.FreeAddress(t)}, {Name: "n2", Raft: rafttest.FreeAddress(t)}}
 	for _, m := range roster {
-		cluster := &dataset.Cluster{Credentials: authority.Credentials(t, m.Name), Replicas: 1, Members: func() []dataset.Member { return roster }}
+		cluster := &cluster.Settings{Credentials: authority.Credentials(t, m.Name), Replicas: 1, Members: func() []dataset.Member { return roster }}
 		members = append(members, startOn(t, t.TempDir(), dataset.Config{Cluster: cluster}))
 	}
 	rafttest.Retry(t, func() error {
@@ -68,7 +70,7 @@ func TestABackupHoldsTheAnnotationsOfADatasetOnAnotherMember(t *testing.T) {
 	})
 
 	dir := t.TempDir()
-	must(dataset.Restore(t.Context(), dir, bytes.NewReader(backup.Bytes()), int64(backup.Len())))
+	must(catalog.Restore(t.Context(), dir, bytes.NewReader(backup.Bytes()), int64(backup.Len())))
 	restored := startOn(t, dir, dataset.Config{})
 	for n := range objects {
 		state := must(restored.store.Edit(spaceOf(must(restored.catalog.Get("d"))), fmt.Sprint("<urn:", n, ">"), "cleo", "", edit))
@@ -82,7 +84,7 @@ func TestABackupHoldsTheAnnotationsOfADatasetOnAnotherMember(t *testing.T) {
 func TestRestoredAnnotationsThatCannotBeReadAreKept(t *testing.T) {
 	t.Parallel()
 	s := startOn(t, t.TempDir(), dataset.Config{})
-	path := filepath.Join(s.catalog.Dir(), dataset.AnnexFile)
+	path := filepath.Join(s.catalog.Dir(), catalog.AnnexFile)
 	check(t, os.WriteFile(path, []byte(`}{"space": "d"}`), 0o600))
 	if err := s.takeRestored(); err == nil {
 		t.Error("a damaged annex was taken for an empty one")

@@ -30,16 +30,16 @@ func (s *Service) Brief(ctx context.Context, d *dataset.Dataset, service *action
 		return err
 	}
 	defer r.Close()
-	if version, err := r.Installed(); err != nil {
+	view, err := r.Objects()
+	if err != nil {
 		return err
-	} else if version.Hash != b.Ontology {
+	}
+	if installed, err := r.Governance(); err != nil {
+		return err
+	} else if version := installed.Version; version.Hash != b.Ontology {
 		return fault.New(fault.VersionSkew, "the package is not the one that dataset %q runs, version %d: apply it at the core first", d.Name(), version.Number)
 	}
 	if err := writeValues(sink, fatesPart, fates...); err != nil || terms.ReadAs == nil {
-		return err
-	}
-	view, err := r.Objects()
-	if err != nil {
 		return err
 	}
 	if err := s.writeAnnotations(d, sink, func(e *crdt.Entry) bool { return shows(r, view, e) }); err != nil || b.NoData {

@@ -28,7 +28,7 @@ func (s *Service) forgetDropped(ctx context.Context) error {
 	if err != nil || len(spaces) == 0 {
 		return err
 	}
-	if err := s.catalog.Refresh(ctx); err != nil {
+	if err := s.catalog.Cluster.Refresh(ctx); err != nil {
 		return err
 	}
 	for _, space := range spaces {

@@ -26,7 +26,7 @@ func (s *Service) HandOver(ctx context.Context, leaving string) error {
 		return err
 	}
 	// This member is the one that leaves. All are asked at once, so that a silent one delays nothing.
-	others = slices.DeleteFunc(others, func(p peer.Peer) bool { return s.catalog.IsRemoved(p.Name) })
+	others = slices.DeleteFunc(others, func(p peer.Peer) bool { return s.catalog.Cluster.HasRemoved(p.Name) })
 	if len(others) == 0 {
 		return nil // The catalog refuses to remove the last member.
 	}

@@ -112,7 +112,7 @@ func (r *replay) viewsOfActors(ctx context.Context, reader *dataset.Reader) (map
 	if err != nil {
 		return nil, err
 	}
-	rules, err := reader.Policy()
+	installed, err := reader.Governance()
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +122,7 @@ func (r *replay) viewsOfActors(ctx context.Context, reader *dataset.Reader) (map
 		if err != nil {
 			return nil, err
 		}
-		visible, err := rules.View(ctx, actor)
+		visible, err := installed.Policy.View(ctx, actor)
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/enclave/crdt"
 	"github.com/onticdb/ontic/rdf"
 )
@@ -114,7 +115,7 @@ func (s *Service) Status(ctx context.Context, name string) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	status := Status{Enclave: s.config.Name, Dataset: name, Authority: dataset.LocalAuthority, Bundle: in.Bundle, Actions: []Fate{}}
+	status := Status{Enclave: s.config.Name, Dataset: name, Authority: history.LocalAuthority, Bundle: in.Bundle, Actions: []Fate{}}
 	for _, e := range log {
 		fate := e.fate(Unjudged)
 		if e.Fate != nil {

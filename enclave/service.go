@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/enclave/bundle"
 	"github.com/onticdb/ontic/enclave/crdt"
 	"github.com/onticdb/ontic/internal/fault"
@@ -65,7 +66,7 @@ type Service struct {
 func Start(ctx context.Context, catalog *dataset.Catalog, config Config) (s *Service, err error) {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	s = &Service{config: config, catalog: catalog, shelf: map[uint64]*bundle.Folder{}}
-	if (config.Name != "") != (catalog.Authority() == dataset.LocalAuthority) || config.Dataset() != catalog.Bundled() {
+	if (config.Name != "") != (catalog.Authority() == history.LocalAuthority) || config.Dataset() != catalog.Bundled() {
 		return nil, errors.New("an enclave's catalog, and no other, must be opened with dataset.Config.Local, and its dataset as Bundled")
 	}
 	if err := errors.Join(os.RemoveAll(s.path(inboxFolder)), os.MkdirAll(s.path(inboxFolder), 0o750)); err != nil {
@@ -82,7 +83,7 @@ func Start(ctx context.Context, catalog *dataset.Catalog, config Config) (s *Ser
 	}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.background.Go(func() { s.keepForgetting(ctx) })
-	if s.endpoint, _ = catalog.Peers(); s.endpoint != nil {
+	if s.endpoint, _ = catalog.Cluster.Peers(); s.endpoint != nil {
 		s.startSync(ctx)
 	}
 	return s, nil
@@ -109,7 +110,7 @@ func (s *Service) path(names ...string) string {
 }
 
 func (s *Service) peers() []peer.Peer {
-	_, others := s.catalog.Peers()
+	_, others := s.catalog.Cluster.Peers()
 	return others
 }
 

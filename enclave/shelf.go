@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave/bundle"
 	"github.com/onticdb/ontic/internal/fault"
@@ -130,7 +131,7 @@ func (s *Service) publishInstalled(ctx context.Context) (lacking *installation, 
 	s.receiving.Lock()
 	defer s.receiving.Unlock()
 	in, err := s.localInstallation(ctx, s.ownTerms().Dataset)
-	if errors.Is(err, dataset.ErrElsewhere) { // Only a member with a replica keeps the bundle.
+	if errors.Is(err, cluster.ErrElsewhere) { // Only a member with a replica keeps the bundle.
 		return nil, nil
 	} else if err != nil || in == nil {
 		return nil, err

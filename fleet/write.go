@@ -10,9 +10,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/durable"
 	"github.com/onticdb/ontic/raftstore/peer"
+	"github.com/onticdb/ontic/wire"
 )
 
 const heading = `# Start each member with: ontic serve --config fleet.yaml --node NAME --data-dir DIR
@@ -47,7 +47,7 @@ func (c *Cluster) writeSecrets() error {
 	if err := c.WriteCertificates(); err != nil {
 		return err
 	}
-	return durable.Replace(c.AdminToken, []byte(dataset.NewSecret()+"\n"))
+	return durable.Replace(c.AdminToken, []byte(wire.NewSecret()+"\n"))
 }
 
 // WriteCertificates makes the cluster's certificate authority, and a certificate for each member.

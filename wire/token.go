@@ -1,8 +1,10 @@
 package wire
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -32,3 +34,6 @@ type Token struct {
 	Created time.Time `json:"created"`
 	Grant
 }
+
+// NewSecret returns a random secret for a token. Its prefix lets scanners recognise one that has leaked.
+func NewSecret() string { return "ontic_" + strings.ToLower(rand.Text()) }

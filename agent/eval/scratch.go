@@ -114,7 +114,7 @@ func (s *scratch) serve(config api.Config) error {
 
 // as returns a client with a new token of the actor's own.
 func (s *scratch) as(ctx context.Context, actor Actor) (*client.Dataset, error) {
-	secret, _, err := s.catalog.CreateToken(ctx, dataset.Grant{Actor: actor.ID, Roles: actor.Roles, Attributes: actor.Attributes})
+	secret, _, err := s.catalog.Tokens.Create(ctx, dataset.Grant{Actor: actor.ID, Roles: actor.Roles, Attributes: actor.Attributes})
 	if err != nil {
 		return nil, fmt.Errorf("actor %s: %w", actor.ID, err)
 	}

@@ -84,7 +84,7 @@ func (s *server) installExample() (cast []api.DemoActor) {
 	check(s.t, err)
 	for _, a := range []struct{ actor, role, limit string }{{"engineer", api.RoleAdmin, "0"}, {"lead", "support-lead", "25"}, {"approver", "approver", "100"}} {
 		attributes := map[string]json.RawMessage{"region": []byte(`"KR"`), "approvalLimit": []byte(a.limit)}
-		_, err := s.catalog.PutToken(ctx, a.actor, secretOf(a.actor), dataset.Grant{Actor: a.actor, Roles: []string{a.role}, Attributes: attributes})
+		_, err := s.catalog.Tokens.Put(ctx, a.actor, secretOf(a.actor), dataset.Grant{Actor: a.actor, Roles: []string{a.role}, Attributes: attributes})
 		check(s.t, err)
 		cast = append(cast, api.DemoActor{Actor: a.actor, Secret: secretOf(a.actor)})
 	}

@@ -70,9 +70,9 @@ func describe(ctx context.Context, s *scope, in objects.DescribeRequest) (json.R
 		}
 		offers = slices.DeleteFunc(offers, func(o offer) bool { return !asked.IsA(o.target) })
 	}
-	version, err := s.reader.OntologyVersion()
+	installed, err := s.reader.Governance()
 	listed := describeActions(offers, in.Type != "" || len(offers) <= maxDetailedActions)
-	return withMember(withMember(types, "actions", listed), "ontology_version", strconv.Itoa(version.Number)), err
+	return withMember(withMember(types, "actions", listed), "ontology_version", strconv.Itoa(installed.Version.Number)), err
 }
 
 // describeActions takes offers in which those of one contract are next to each other.

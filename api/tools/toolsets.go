@@ -35,11 +35,11 @@ type scope struct {
 
 func (c *Caller) withScope(ctx context.Context, use func(context.Context, *scope) error) error {
 	return c.Read(ctx, func(ctx context.Context, reader *dataset.Reader) error {
-		bundle, err := reader.Policy()
+		installed, err := reader.Governance()
 		if err != nil {
 			return err
 		}
-		granted, defined, err := bundle.Toolsets(ctx, c.Actor)
+		granted, defined, err := installed.Policy.Toolsets(ctx, c.Actor)
 		if err != nil {
 			return err
 		}
@@ -68,13 +68,13 @@ type offer struct {
 
 // offers returns the actions that the caller has a tool for, on the types that it may see.
 func (s *scope) offers() ([]offer, error) {
-	set, err := s.reader.Contracts()
+	installed, err := s.reader.Governance()
 	if err != nil || s.ReadOnly {
 		return nil, err
 	}
 	var offers []offer
 	general := s.hasAny([]string{ActToolset})
-	for _, contract := range set.All() {
+	for _, contract := range installed.Contracts.All() {
 		for _, target := range contract.Types {
 			if (general || s.hasAny(contract.Toolsets)) && s.reader.View().ShowsClass(target.Class) {
 				offers = append(offers, offer{contract, target})

@@ -11,6 +11,7 @@ import (
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/durable"
+	"github.com/onticdb/ontic/wire"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 func ensureAdminToken(ctx context.Context, catalog *dataset.Catalog, path string) error {
 	secret := strings.TrimSpace(os.Getenv(adminTokenVariable))
 	given := secret != ""
-	if !given && slices.ContainsFunc(catalog.Tokens(), func(t *dataset.Token) bool { return t.ID == adminTokenID }) {
+	if !given && slices.ContainsFunc(catalog.Tokens.List(), func(t *dataset.Token) bool { return t.ID == adminTokenID }) {
 		return nil
 	}
 	// Any file holds a secret that is about to end, and may not have the right mode.
@@ -32,13 +33,13 @@ func ensureAdminToken(ctx context.Context, catalog *dataset.Catalog, path string
 		return err
 	}
 	if !given {
-		secret = dataset.NewSecret()
+		secret = wire.NewSecret()
 		// The file comes first: after a crash in between, the next start begins again.
 		if err := writeSecret(path, secret); err != nil {
 			return err
 		}
 	}
-	_, err := catalog.PutToken(ctx, adminTokenID, secret, adminGrant())
+	_, err := catalog.Tokens.Put(ctx, adminTokenID, secret, adminGrant())
 	return err
 }
 

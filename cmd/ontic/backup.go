@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/onticdb/ontic/client"
-	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/catalog"
 	"github.com/onticdb/ontic/internal/durable"
 )
 
@@ -47,7 +47,7 @@ func download(ctx context.Context, c *client.Client, path string) (size int64, e
 		if size, err = io.Copy(file, backup); err != nil {
 			return err
 		}
-		return dataset.VerifyBackup(file, size)
+		return catalog.VerifyBackup(file, size)
 	})
 	return size, err
 }
@@ -68,7 +68,7 @@ func checkReplaceable(path string) error {
 		return withoutOperation(err)
 	}
 	defer file.Close()
-	if info.Size() > 0 && !dataset.IsBackup(file) {
+	if info.Size() > 0 && !catalog.IsBackup(file) {
 		return fmt.Errorf("%s exists and is not a backup, so it is not replaced", path)
 	}
 	return nil
@@ -98,9 +98,9 @@ func newRestoreCommand() *cobra.Command {
 		}
 		report, err := await(cmd, "Reading the backup", func() (string, error) {
 			if *check {
-				return args[0] + " is whole", dataset.VerifyBackup(file, info.Size())
+				return args[0] + " is whole", catalog.VerifyBackup(file, info.Size())
 			}
-			names, err := dataset.Restore(cmd.Context(), *dir, file, info.Size())
+			names, err := catalog.Restore(cmd.Context(), *dir, file, info.Size())
 			return fmt.Sprintf("Restored the tokens and these datasets into %s: [%s]", *dir, strings.Join(names, ", ")), err
 		})
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/fleet"
 )
@@ -115,7 +116,7 @@ func awaitRemoval(ctx context.Context, c *client.Client, name string) error {
 	const patience = time.Minute
 	for lastChange, lastSeen := time.Now(), ""; ; time.Sleep(200 * time.Millisecond) {
 		status, err := c.ClusterStatus(ctx, false)
-		if dataset.IsRemoved(err) { // The member that answers is the one that has gone.
+		if cluster.IsRemoved(err) { // The member that answers is the one that has gone.
 			return nil
 		}
 		if err != nil || !slices.ContainsFunc(status.Members, func(m dataset.MemberStatus) bool { return m.Name == name }) {

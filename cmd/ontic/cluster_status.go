@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/cluster/placement"
 	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/dataset/placement"
 )
 
 func newClusterStatusCommand() *cobra.Command {

@@ -39,7 +39,7 @@ func newDemoCast() *demoCast {
 // enrol stores the actors' tokens, in place of those of the last run.
 func (c *demoCast) enrol(ctx context.Context, catalog *dataset.Catalog) error {
 	for i, actor := range c.actors {
-		if _, err := catalog.PutToken(ctx, "demo-"+actor.Actor, actor.Secret, c.grants[i]); err != nil {
+		if _, err := catalog.Tokens.Put(ctx, "demo-"+actor.Actor, actor.Secret, c.grants[i]); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/fleet"
 )
@@ -40,7 +41,7 @@ func (s *server) member(c config) (fleet.Member, error) {
 }
 
 // cluster returns what makes the node a member, or nil. It follows the fleet file until ctx ends.
-func (s *server) cluster(ctx context.Context, settings config, log *slog.Logger) (*dataset.Cluster, error) {
+func (s *server) cluster(ctx context.Context, settings config, log *slog.Logger) (*cluster.Settings, error) {
 	if settings.Cluster == nil {
 		return nil, nil
 	}
@@ -48,15 +49,11 @@ func (s *server) cluster(ctx context.Context, settings config, log *slog.Logger)
 	if err != nil {
 		return nil, err
 	}
-	prepare, err := clusterAdminToken(settings)
-	if err != nil {
-		return nil, err
-	}
 	var roster atomic.Pointer[[]dataset.Member]
 	roster.Store(new(settings.Cluster.Roster()))
 	go s.followFleet(ctx, settings.Enclave.Name, &roster, log)
-	return &dataset.Cluster{
-		Credentials: credentials, Listen: s.raftListen, Replicas: settings.Cluster.Replicas, Prepare: prepare,
+	return &cluster.Settings{
+		Credentials: credentials, Listen: s.raftListen, Replicas: settings.Cluster.Replicas,
 		Members: func() []dataset.Member { return *roster.Load() },
 	}, nil
 }
@@ -86,11 +83,14 @@ func (s *server) followFleet(ctx context.Context, enclave string, roster *atomic
 // secret counts, as on a lone node. Otherwise every member has the fleet's.
 func clusterAdminToken(settings config) (func(context.Context, *dataset.Catalog) error, error) {
 	path := filepath.Join(settings.DataDir, adminTokenFile)
+	if settings.Cluster == nil {
+		return nil, nil
+	}
 	if strings.TrimSpace(os.Getenv(adminTokenVariable)) != "" {
 		return func(ctx context.Context, catalog *dataset.Catalog) error { return ensureAdminToken(ctx, catalog, path) }, nil
 	}
 	if settings.Cluster.AdminToken == "" {
-		return func(context.Context, *dataset.Catalog) error { return nil }, nil
+		return nil, nil
 	}
 	text, err := os.ReadFile(settings.Cluster.AdminToken)
 	secret := strings.TrimSpace(string(text))
@@ -98,12 +98,12 @@ func clusterAdminToken(settings config) (func(context.Context, *dataset.Catalog)
 		return nil, errors.Join(fmt.Errorf("the admin token is not in %s, and %s is not set", settings.Cluster.AdminToken, adminTokenVariable), err)
 	}
 	return func(ctx context.Context, catalog *dataset.Catalog) error {
-		if err := catalog.InstallToken(ctx, clusterTokenID, secret, adminGrant()); err != nil {
+		if err := catalog.Tokens.Install(ctx, clusterTokenID, secret, adminGrant()); err != nil {
 			return err
 		}
 		// The token that the directory had as a lone node stays good, and this is its only copy.
 		_, missing := os.Stat(path)
-		if missing == nil && slices.ContainsFunc(catalog.Tokens(), func(t *dataset.Token) bool { return t.ID == adminTokenID }) {
+		if missing == nil && slices.ContainsFunc(catalog.Tokens.List(), func(t *dataset.Token) bool { return t.ID == adminTokenID }) {
 			return nil
 		}
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -115,11 +115,11 @@ func clusterAdminToken(settings config) (func(context.Context, *dataset.Catalog)
 
 // whenReady runs work once a member is ready, or at once on a lone node.
 func whenReady(ctx context.Context, catalog *dataset.Catalog, work func() error) error {
-	for catalog.Clustered() && catalog.Ready() != nil {
+	for catalog.Cluster.Clustered() && catalog.Cluster.Ready() != nil {
 		select {
 		case <-ctx.Done():
 			return nil
-		case err := <-catalog.Failed():
+		case err := <-catalog.Cluster.Failed():
 			return err
 		case <-time.After(50 * time.Millisecond):
 		}
@@ -136,7 +136,7 @@ func serveUntilFailure(ctx context.Context, catalog *dataset.Catalog, serve func
 	select {
 	case err := <-served:
 		return err
-	case err := <-catalog.Failed():
+	case err := <-catalog.Cluster.Failed():
 		cancel()
 		return errors.Join(err, <-served)
 	}

@@ -10,7 +10,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/onticdb/ontic/actions"
-	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/internal/terminal"
 )
 
@@ -24,7 +24,7 @@ func printRequest(w io.Writer, r *actions.Request) error {
 	}
 	line("Request", r.ID)
 	line("State", string(r.State))
-	if r.Authority == dataset.LocalAuthority {
+	if r.Authority == history.LocalAuthority {
 		line("Authority", r.Authority, r.CommitKind, "(provisional until the core has judged it)")
 	}
 	line("Action", r.Action, "on", r.Object.Type, r.Object.ID, "by", r.Actor)

@@ -83,6 +83,10 @@ func (s *server) run(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
+	prepare, err := clusterAdminToken(settings)
+	if err != nil {
+		return err
+	}
 	embedder, release, err := settings.embedder()
 	if err != nil {
 		return err
@@ -90,7 +94,7 @@ func (s *server) run(cmd *cobra.Command) (err error) {
 	defer func() { err = errors.Join(err, release()) }()
 	catalog, err := dataset.Open(settings.DataDir, dataset.Config{
 		Logger: log, Cluster: cluster, Local: settings.Enclave.Name != "", ReserveBytes: uint64(settings.DiskReserve), Embedder: embedder,
-		Bundled: settings.Enclave.Dataset(),
+		Bundled: settings.Enclave.Dataset(), Prepare: prepare,
 	})
 	if err != nil {
 		return err
@@ -152,7 +156,7 @@ func (s *server) serve(ctx context.Context, catalog *dataset.Catalog, listener *
 		return err
 	}
 	address, tokenFile := localAddress(listener), filepath.Join(settings.DataDir, adminTokenFile)
-	if !catalog.Clustered() { // A member does it once it has a quorum.
+	if !catalog.Cluster.Clustered() { // A member does it once it has a quorum.
 		if err := ensureAdminToken(ctx, catalog, tokenFile); err != nil {
 			return fmt.Errorf("setting up the admin token: %w", err)
 		}

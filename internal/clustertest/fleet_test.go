@@ -19,8 +19,8 @@ import (
 	"testing"
 
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/cluster/placement"
 	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/dataset/placement"
 	"github.com/onticdb/ontic/internal/rafttest"
 )
 

@@ -1,9 +1,10 @@
 package policytest
 
 import (
+	"slices"
+
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
-	"slices"
 )
 
 // Visible returns what an actor of region KR sees of a world, with the role narrow, wide or open.

@@ -25,7 +25,7 @@ func startServer(t *testing.T, allowedHosts ...string) *server {
 	t.Helper()
 	catalog := must(dataset.Open(t.TempDir(), dataset.Config{}))(t)
 	t.Cleanup(func() { check(t, catalog.Close()) })
-	token, _, err := catalog.CreateToken(t.Context(), dataset.Grant{Actor: "tester", Roles: []string{api.RoleAdmin}})
+	token, _, err := catalog.Tokens.Create(t.Context(), dataset.Grant{Actor: "tester", Roles: []string{api.RoleAdmin}})
 	check(t, err)
 
 	config := api.Config{Federation: api.Federation{AllowedHosts: allowedHosts}}

@@ -1,0 +1,101 @@
+package commit
+
+import (
+	"iter"
+
+	"github.com/onticdb/ontic/dataset/objectversion"
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/validation"
+)
+
+// A confinement is what an edit inserted through a restricted view. It may show its actor nothing else.
+type confinement struct{ inserted []graph.Quad }
+
+// editThroughView makes the edit on what the actor's view shows, and then repeats it on all the data.
+func (e *Evaluation) editThroughView() error {
+	shown := e.Visible.Apply(e.Data.Snapshot())
+	seen := shown.Begin()
+	if err := e.edit(seen); err != nil {
+		return err
+	}
+	terms, changes := seen.Snapshot(), seen.Changes()
+	repeat := func(quads iter.Seq[graph.Quad], apply func(graph.Quad) bool) (repeated []graph.Quad) {
+		for q := range quads {
+			t := terms.Decode(q)
+			q = graph.Quad{S: e.Data.Intern(t.S), P: e.Data.Intern(t.P), O: e.Data.Intern(t.O), G: e.Data.Intern(t.G)}
+			apply(q)
+			repeated = append(repeated, q)
+		}
+		return repeated
+	}
+	removed := repeat(changes.Removed(), e.Data.Delete)
+	e.deleteHiddenParts(shown, terms, removed)
+	rest := e.Data.Snapshot()
+	e.confinement = &confinement{repeat(changes.Added(), e.Data.Insert)}
+	if err := e.checkConfined(); err != nil {
+		return err
+	}
+	return e.checkNewObjects(shown, rest)
+}
+
+// deleteHiddenParts completes the deletion of the objects of which a writer has removed all that its
+// view showed, so that a new object with the same ID inherits nothing.
+//
+// An edit that deletes an object reaches every graph, and the links to it, as it would without a
+// view. Other writes name their graphs, so they leave those alone that the view does not have.
+func (e *Evaluation) deleteHiddenParts(before, after *graph.Snapshot, removed []graph.Quad) {
+	whole := e.Data.Snapshot()
+	isHidden := func(q graph.Quad) bool { return !before.Has(q) && !Protected(whole.Term(q.G)) }
+	for _, object := range e.Deleted {
+		objects.DeleteLinksTo(e.Data, object, isHidden)
+		objects.DeleteDescription(e.Data, object, isHidden)
+	}
+	inShownGraph := func(q graph.Quad) bool { return isHidden(q) && e.Visible.ShowsGraph(whole.Term(q.G)) }
+	rdfType, _ := whole.Lookup(vocab.RDFType)
+	for _, q := range removed {
+		if q.P == rdfType && !objectversion.IsAsserted(after, q.S) {
+			objects.DeleteDescription(e.Data, q.S, inShownGraph)
+		}
+		// A blank node that has gone from the view may have had hidden properties too.
+		if q.O.Kind() == rdf.KindBlank && !objectversion.IsAsserted(after, q.O) && !whole.Has(graph.Quad{O: q.O, G: graph.UnionGraph}) {
+			objects.DeleteDescription(e.Data, q.O, inShownGraph)
+		}
+	}
+}
+
+// checkNewObjects refuses to make an object of an ID under which hidden quads lie, such as those of
+// an object that has lost its type. The new object would inherit them.
+func (e *Evaluation) checkNewObjects(shown, rest *graph.Snapshot) error {
+	rdfType, _ := rest.Lookup(vocab.RDFType)
+	for _, typing := range e.confinement.inserted {
+		if typing.P != rdfType || !objectversion.IsAsserted(rest, typing.S) || objectversion.IsAsserted(shown, typing.S) {
+			continue
+		}
+		for _, name := range [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
+			for q := range rest.Match(graph.Quad{S: typing.S, G: name}) {
+				if term := rest.Term(q.G); !Protected(term) && e.Visible.ShowsGraph(term) {
+					return policy.ErrOutsideView()
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// checkConfined refuses a transaction that was made through a view and has effects outside it. It
+// comes before validation, whose verdict would tell of hidden data, and again after inference.
+func (e *Evaluation) checkConfined() error {
+	if e.confinement == nil {
+		return nil
+	}
+	return e.Visible.CheckWrite(e.Context, e.Before, e.Data.Snapshot(), validation.Changed(e.Data.Changes()), e.confinement.inserted)
+}
+
+// seenChanges returns what the transaction changes in its actor's view.
+func (e *Evaluation) seenChanges() (policy.Difference, error) {
+	return e.Visible.Compare(e.Context, e.Before, e.Data.Snapshot(), validation.Changed(e.Data.Changes()))
+}

@@ -1,0 +1,246 @@
+// Package commit is the one path that every write to a dataset takes.
+//
+// SPARQL updates, Graph Store writes, loads, object edits, actions and ontology changes each supply a
+// [Change]. [Pipeline.Evaluate] takes it through the same steps in the same order, which this file
+// shows from top to bottom. Each step keeps its own state in its own package or file.
+//
+// An evaluation reads one state and changes nothing but its own transaction. So it can run anywhere:
+// [Pipeline.Commit] runs it in the writer's turn, a preview runs it on a reader's snapshot, and an
+// action tries its effects in a fork of the transaction that will record the outcome.
+package commit
+
+import (
+	"github.com/onticdb/ontic/dataset/history"
+	"github.com/onticdb/ontic/dataset/objectversion"
+	"github.com/onticdb/ontic/dataset/prefixes"
+	"github.com/onticdb/ontic/dataset/reservation"
+	"github.com/onticdb/ontic/dataset/schema"
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/raftstore/writer"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/validation"
+	"github.com/onticdb/ontic/validation/report"
+	"github.com/onticdb/ontic/wire"
+)
+
+// A Pipeline commits changes to one dataset. It is safe for concurrent use.
+type Pipeline struct {
+	Writer   *writer.Writer
+	Timeline history.Timeline
+	// Options returns the dataset's present settings.
+	Options func() wire.DatasetOptions
+
+	// These keep records decoded, for readers too.
+	Schemas      schema.Cache
+	Prefixes     prefixes.Cache
+	Reservations reservation.Cache
+}
+
+// A Change is what a write supplies. Every field may be left out.
+type Change struct {
+	// Actor is recorded in the history.
+	Actor string
+	// As confines Edit, and the answer, to what the policy shows that actor.
+	As *policy.Actor
+	// IfCommit refuses the change unless it is the ID of the dataset's latest commit.
+	IfCommit string
+	// DryRun has Commit answer as it would, but commit nothing.
+	DryRun bool
+
+	// Load is a staged load, and Ontology a new version. Either comes before Edit.
+	Load     *Load
+	Ontology *Ontology
+	// Edit changes quads. It may be run more than once, and must not keep txn.
+	Edit func(e *Evaluation, txn *graph.Txn) error
+	// Trusted gives Edit all the data. As then only chooses the view in which a refusal is worded.
+	Trusted bool
+	// Target is an object whose version rises even if no triple of it changes.
+	Target rdf.Term
+	// Prefixes are those of the documents that the change loads.
+	Prefixes prefixes.List
+	// Holder names a reservation that is the change's own. IgnoresReservations passes over them all.
+	Holder              string
+	IgnoresReservations bool
+	// Finish comes last, when the change has been accepted. It may write records.
+	Finish func(*Evaluation) error
+}
+
+// An Evaluation is a change on its way through the steps, with what they have found so far.
+type Evaluation struct {
+	*writer.Tx
+	// Schema is the ontology that judges the change, or nil.
+	Schema *schema.Schema
+	// Visible is what the change's actor may see, or nil if that is everything.
+	Visible *policy.View
+	// Report holds the validation results that the change adds, as far as its actor may see them.
+	Report *report.Report
+	// Disjoint says that the change shares no focus node with any reservation.
+	Disjoint bool
+	// Raised holds the objects whose versions rise.
+	Raised objectversion.Raised
+
+	// Deleted is where Edit notes the objects that it deletes, even if it makes them again.
+	Deleted []graph.ID
+	// SetsIncarnations is where Edit says that it sets them all, so that no deletion is counted.
+	SetsIncarnations bool
+
+	pipeline *Pipeline
+	change   *Change
+	// installed is the ontology before the change.
+	installed *schema.Schema
+	// confinement is set if the edit was made through a restricted view.
+	confinement *confinement
+}
+
+// Evaluate takes a change through the steps. It returns how far it came even if a step refuses it.
+func (p *Pipeline) Evaluate(tx *writer.Tx, change *Change) (*Evaluation, error) {
+	e := &Evaluation{Tx: tx, Raised: objectversion.Raised{Tx: tx}, pipeline: p, change: change}
+	for _, step := range [...]func(*Evaluation) error{
+		(*Evaluation).checkCondition,
+		(*Evaluation).authorise,
+		(*Evaluation).makeChange,
+		(*Evaluation).infer,
+		(*Evaluation).validate,
+		(*Evaluation).checkReservations,
+		(*Evaluation).raiseVersions,
+		(*Evaluation).finish,
+	} {
+		if err := step(e); err != nil {
+			return e, err
+		}
+	}
+	return e, nil
+}
+
+// checkCondition refuses a change that was made for another state.
+func (e *Evaluation) checkCondition() error {
+	if e.change.IfCommit == "" {
+		return nil
+	}
+	if id := e.pipeline.Timeline.Describe(e.Parent).ID; id != e.change.IfCommit {
+		return fault.New(fault.StaleVersion, "the dataset is at commit %s, not %q", id, e.change.IfCommit)
+	}
+	return nil
+}
+
+// authorise finds the installed ontology, and what its policy lets the actor see.
+func (e *Evaluation) authorise() (err error) {
+	if e.installed, err = e.pipeline.Schemas.Installed(e.Records); err != nil {
+		return err
+	}
+	e.Schema = e.installed
+	view, err := e.Schema.ViewOf(e.Context, e.change.As)
+	e.Visible = view.On(e.Before)
+	return err
+}
+
+// makeChange puts the change in the transaction.
+func (e *Evaluation) makeChange() (err error) {
+	switch {
+	case e.change.Ontology != nil:
+		return e.install(e.change.Ontology)
+	case e.change.Load != nil:
+		err = e.addLoad(e.change.Load)
+	}
+	switch {
+	case err != nil || e.change.Edit == nil:
+		return err
+	case e.Visible != nil && !e.change.Trusted:
+		return e.editThroughView()
+	default:
+		return e.edit(e.Data)
+	}
+}
+
+// infer brings the inferred triples up to date.
+func (e *Evaluation) infer() error {
+	switch {
+	case e.replacesOntology():
+		return e.inferAndMigrate(e.change.Ontology)
+	case !e.changesJudgedData() || !e.Schema.Infers():
+		return nil
+	}
+	if err := e.Schema.Infer(e.Context, e.Data, e.Before, e.Changes()...); err != nil {
+		return err
+	}
+	return e.checkConfined()
+}
+
+// validate refuses a change that adds a violation, and otherwise tracks the results that it changes.
+// It checks only what the change can affect, which for an ontology is everything.
+func (e *Evaluation) validate() (err error) {
+	var delta *validation.Delta
+	switch {
+	case e.replacesOntology():
+		return e.validateAll(e.change.Ontology)
+	case !e.changesJudgedData():
+		return nil
+	case e.Load != nil && e.change.Load.validatedBy == e.Schema && !e.Edited():
+		delta, err = e.revalidate(e.change.Load)
+	default:
+		delta, err = e.Schema.Validator.Check(e.Context, validation.Change{
+			Before: e.Before, After: e.Data.Snapshot(), Quads: validation.Changed(e.Changes()...),
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return e.judge(delta)
+}
+
+// checkReservations refuses a change that would break what has been promised to an action.
+func (e *Evaluation) checkReservations() error {
+	if e.change.IgnoresReservations {
+		return nil
+	}
+	all, err := e.pipeline.Reservations.Load(e.Records)
+	switch {
+	case err != nil:
+		return err
+	case e.Schema != e.installed:
+		return all.CheckNone()
+	case e.change.Holder != "":
+		all = all.Without(e.change.Holder)
+	}
+	e.Disjoint, err = all.Check(e.Tx, e.Enforced())
+	return err
+}
+
+// raiseVersions counts the change for each object that it changes or deletes. Until there is an
+// ontology there are no objects.
+func (e *Evaluation) raiseVersions() (err error) {
+	if e.installed == nil {
+		return nil
+	}
+	e.Raised, err = objectversion.Raise(e.Tx, e.change.Target)
+	if err != nil || !e.Raised.Any() || e.SetsIncarnations {
+		return err
+	}
+	return objectversion.CountDeletions(e.Tx, e.Deleted)
+}
+
+// finish writes the records that come with the change.
+func (e *Evaluation) finish() error {
+	// The writer may have given up on an Edit that ran too long, whose caller must then hear no more.
+	if err := e.Context.Err(); err != nil {
+		return err
+	}
+	if err := e.change.Prefixes.Keep(e.Tx); err != nil || e.change.Finish == nil {
+		return err
+	}
+	return e.change.Finish(e)
+}
+
+func (e *Evaluation) changesJudgedData() bool {
+	return e.Schema != nil && (e.Load != nil || e.Edited())
+}
+
+// Enforced returns the schema if its violations refuse a change, and otherwise nil.
+func (e *Evaluation) Enforced() *schema.Schema {
+	if e.Schema == nil || e.Schema.ReportOnly || e.pipeline.Options().ReportOnly {
+		return nil
+	}
+	return e.Schema
+}
