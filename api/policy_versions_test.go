@@ -345,6 +345,110 @@ func TestClearingAGraphSparesTheGraphsThatAWriterCannotSee(t *testing.T) {
 	w := startWard(t, "", `allow contains {"type": "Patient"}`)
 	w.commit(clinicPrefixes + `INSERT DATA { GRAPH :payroll { :ann :debt 9 } }`)
 	w.expect(http.StatusOK, update("CLEAR DEFAULT").as(w.reader))
-	w.expect(http.StatusOK, update(clinicPrefixes+"INSERT DATA { :ann a :Patient }").as(w.reader))
+	w.fails(http.StatusForbidden, fault.Forbidden, update(clinicPrefixes+"INSERT DATA { :ann a :Patient }").as(w.reader))
+	w.expect(http.StatusOK, turtle("POST", "/load", clinicPrefixes+":ann a :Patient .").as(w.reader))
 	equal(t, "left", w.rows(query(clinicPrefixes+"SELECT DISTINCT ?o { { :ann :risk ?o } UNION { GRAPH ?g { :ann :debt ?o } } }")), "9")
+}
+
+func TestARestrictedUpdateDeletesAnObjectWholeOrNotAtAll(t *testing.T) {
+	w := startWard(t, "", `allow contains {"type": "Patient"}`)
+	w.commit(clinicPrefixes + `INSERT DATA { GRAPH :payroll { :ann :debt 9 } }`)
+	w.fails(http.StatusForbidden, fault.Forbidden, update(clinicPrefixes+"DELETE { :ann ?p ?o } INSERT { :anne ?p ?o } WHERE { :ann ?p ?o }").as(w.reader))
+	w.expect(http.StatusOK, update(clinicPrefixes+"DELETE WHERE { :ann ?p ?o }").as(w.reader))
+	equal(t, "left", w.rows(query(clinicPrefixes+"SELECT ?o { :ann ?p ?o }")), "")
+}
+
+func TestAnInferredTypeDoesNotStandInForALostOne(t *testing.T) {
+	s := start(t, api.Config{})
+	s.install(packageOf(t, "rdfs: true", `:name rdfs:domain :Person . :Patient rdfs:subClassOf :Person . :Room a rdfs:Class . :floor rdfs:domain :Room .
+		:Shape sh:targetClass :Patient ; sh:property [ sh:path :ward ] .`,
+		`allow contains {"type": "Person"}`+"\n"+`allow contains {"type": "Room"}`+"\n"+`allow contains {"type": "Patient", "filter": {"ward": "open"}}`), "")
+	w := ward{s, s.token(inKorea())}
+	for i := range 200 { // So many are also judged by the block.
+		s.commit(clinicPrefixes + fmt.Sprintf(`INSERT DATA { :p%d a :Patient ; :name "hidden" ; :ward "closed" . :r%[1]d :floor 1 }`, i))
+	}
+	s.commit(clinicPrefixes + `INSERT DATA { :bo a :Person ; :name "Bo" } ; DELETE WHERE { ?s a :Patient }`)
+	equal(t, "names", w.values("?s :name ?v"), "Bo")
+	equal(t, "rooms, which are typed by inference alone", w.rows(query(clinicPrefixes+"SELECT (COUNT(*) AS ?n) { ?s a :Room }").as(w.reader)), "200")
+}
+
+func TestWhatAReplacedVersionHidStaysHiddenWhateverElseHasItsNames(t *testing.T) {
+	const (
+		patients = `allow contains {"type": "Patient"}` + "\n"
+		all      = `allow contains {"type": "*"}` + "\n" + `allow contains {"type": "Patient", "property": "*"}` + "\n"
+	)
+	shapes := func(fields ...string) string {
+		text := `:Secret a rdfs:Class . :RoomShape sh:targetClass :Room ; sh:property [ sh:path :locked ], [ sh:path :taxId ] .
+			:Shape sh:targetClass :Patient ; sh:property [ sh:path :name ]`
+		for _, field := range fields {
+			text += ", [ sh:path :" + field + " ]"
+		}
+		return text + " . "
+	}
+	hide := func(field string) string { return `hide contains {"type": "Patient", "property": "` + field + `"}` }
+	unless := func(field string) string {
+		return `allow contains {"type": "Patient", "filter": {"not": {"` + field + `": true}}}`
+	}
+	rename := func(from, to string) string {
+		return "DELETE { ?s :" + from + " ?o } INSERT { ?s :" + to + " ?o } WHERE { ?s :" + from + " ?o }"
+	}
+	const hideSecrets = `hide contains {"type": "Secret"}`
+	for name, c := range map[string]struct {
+		shapes, rules   [2]string
+		data, migration string
+		then            string // an update in place of the rollback
+	}{
+		"a subclass of a hidden class": {
+			[2]string{shapes() + ":Spy rdfs:subClassOf :Secret .", shapes() + ":Agent rdfs:subClassOf :Secret ."}, [2]string{patients + hideSecrets, patients + hideSecrets},
+			`:x a :Patient, :Spy ; :name "hidden"`, "DELETE { ?s a :Spy } INSERT { ?s a :Agent } WHERE { ?s a :Spy }", "",
+		},
+		"a filter's field that another type has": {
+			[2]string{shapes("vip"), shapes("locked")}, [2]string{unless("vip"), unless("locked")},
+			`:x a :Patient ; :vip true ; :name "hidden"`, rename("vip", "locked"), "",
+		},
+		"a property that another type has": {
+			[2]string{shapes("ssn"), shapes("taxId")}, [2]string{all + hide("ssn"), all + hide("taxId")},
+			`:x a :Patient ; :ssn "hidden"`, rename("ssn", "taxId"), "",
+		},
+		"a property that only another type keeps": {
+			[2]string{shapes("taxId"), shapes()}, [2]string{all + hide("taxId"), all},
+			`:x a :Patient ; :taxId "hidden"`, "", "CLEAR GRAPH :none",
+		},
+		"an object of a retired class that loses it": {
+			[2]string{shapes() + ":F sh:targetClass :File ; sh:property [ sh:path :code ] .", shapes()}, [2]string{all + `hide contains {"type": "File"}`, all},
+			`:x a :File ; :code "hidden"`, "", "DELETE DATA { :x a :File }",
+		},
+	} {
+		s := start(t, api.Config{})
+		s.install(packageOf(t, "", c.shapes[0], c.rules[0]), "")
+		s.commit(clinicPrefixes + `INSERT DATA { :ann a :Patient ; :name "Ann" . ` + c.data + " }")
+		s.install(packageOf(t, "", c.shapes[1], c.rules[1]), c.migration)
+		if c.then == "" {
+			s.expect(http.StatusOK, request{method: "POST", path: d + "/ontology/rollback?version=1"})
+		} else {
+			s.commit(clinicPrefixes + c.then)
+		}
+		equal(t, name, ward{s, s.token(inKorea())}.values("?s ?p ?v FILTER isLiteral(?v)"), "Ann")
+	}
+}
+
+func TestApplyNamesEveryKindOfWidening(t *testing.T) {
+	const shapes = wardShapes + ":S sh:targetClass :Case ; sh:property [ sh:path :of ; sh:class :Patient ] ."
+	const grants = `allow contains {"type": "Case"}` + "\n" + `allow contains {"type": "Patient", "filter": {"name": input.actor.attributes.charge}} if "nurse" in input.actor.roles` + "\n"
+	for lifted, want := range map[string]string{
+		`hide contains {"type": "Watched"}`:                     "[any token with no role] [objects of granted types that are also Watched]",
+		`hide contains {"type": "Patient", "property": "^of"}`:  "[role nurse] [Patient.",
+		`hide contains {"type": "Patient", "property": "risk"}`: "[role nurse] [Patient.risk]",
+	} {
+		s := start(t, api.Config{})
+		s.install(packageOf(t, "", shapes, grants+lifted), "")
+		contains(t, fmt.Sprint(s.install(packageOf(t, "", shapes, grants), "").Widens), want)
+	}
+}
+
+func TestAPlainFileThatAddsALabelKeepsTheHierarchy(t *testing.T) {
+	w := startWard(t, "", `allow contains {"type": "Person"}`)
+	w.expect(http.StatusOK, turtle("PUT", "/ontology", clinicPrefixes+`:Patient rdfs:label "Patient" .`))
+	equal(t, "superclasses", w.values(":Patient rdfs:subClassOf ?v"), "Person")
+	w.fails(http.StatusBadRequest, fault.InvalidArguments, turtle("PUT", "/ontology", "# nothing\n"))
 }

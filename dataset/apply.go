@@ -55,6 +55,9 @@ func (d *Dataset) Apply(ctx context.Context, a Apply) (Applied, error) {
 	if a.Package == nil {
 		return Applied{}, fault.New(fault.InvalidArguments, "there is no ontology package to apply")
 	}
+	if a.Package.IsPlain() && len(a.Package.Quads()) == 0 {
+		return Applied{}, fault.New(fault.InvalidArguments, "the files are empty, so they hold no ontology to apply")
+	}
 	a.DryRun = a.DryRun || a.Write.DryRun
 	for {
 		applied, err := d.tryApply(ctx, a)

@@ -130,7 +130,7 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 // time, so it copies what is the caller's.
 func (l *Load) asEdit(quads *graph.Load) *commit.Change {
 	change, finish := l.change(), l.finish
-	change.Prefixes = prefixes.ListOf(l.Prefixes)
+	change.Prefixes, change.ByGraph = prefixes.ListOf(l.Prefixes), true
 	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error {
 		for _, name := range quads.Replaced() {
 			commit.ClearGraph(txn, name)

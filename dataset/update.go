@@ -30,7 +30,19 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 		// clears whatever else it names, such as a graph that has been made meanwhile.
 		return d.Load(ctx, Load{Write: w, Replace: large, finish: run})
 	}
-	return d.Transact(ctx, w, run)
+	change := w.change()
+	change.ByGraph = slices.ContainsFunc(update.Operations, managesGraphs)
+	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error { return run(e.Context, txn) }
+	return d.pipeline.Commit(ctx, change)
+}
+
+func managesGraphs(operation algebra.Operation) bool {
+	switch operation.(type) {
+	case *algebra.Clear, *algebra.Drop, *algebra.Transfer:
+		return true
+	default:
+		return false
+	}
 }
 
 // largeGraphsCleared returns the large graphs that an update empties, if it does nothing but that.

@@ -36,19 +36,19 @@ func (p *Package) WithoutPolicy() *Package {
 }
 
 // WithShapes returns the package with its shapes replaced by those of a plain one, if that has any.
-// The manifest and the files stay, and so do the prefixes and the vocabulary that the plain one does
-// not define anew. A package that is nothing but RDF itself is replaced whole.
+// The manifest and the files stay, and so do the prefixes, and the vocabulary wherever the plain one
+// gives a term no value for the same property. A package that is nothing but RDF itself is replaced whole.
 func (p *Package) WithShapes(plain *Package) *Package {
 	if len(p.files) == 0 && p.Manifest == (Manifest{Mode: Enforce}) {
 		return plain.Whole()
 	}
 	oldShapes, oldVocabulary := splitShapes(p.triples)
 	newShapes, newVocabulary := splitShapes(plain.triples)
-	redefined := map[rdf.Term]bool{}
+	redefined := map[[2]rdf.Term]bool{}
 	for _, t := range newVocabulary {
-		redefined[t.S] = t.S.IsIRI()
+		redefined[[2]rdf.Term{t.S, t.P}] = t.S.IsIRI()
 	}
-	kept := slices.DeleteFunc(oldVocabulary, func(t rdf.Quad) bool { return redefined[t.S] })
+	kept := slices.DeleteFunc(oldVocabulary, func(t rdf.Quad) bool { return redefined[[2]rdf.Term{t.S, t.P}] })
 	if len(newShapes) == 0 {
 		kept = append(kept, oldShapes...)
 	}

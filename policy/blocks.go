@@ -92,12 +92,31 @@ func (f *quadFilter) evaluateBlock(first graph.ID, size int) block {
 			b.codes[id-first] = hidden + 1
 		}
 	}
+	f.leaveInferredUndecided(b, first, last)
 	// What the ontology declares may appear as a value even though it is hidden, so evaluateIRI decides.
 	f.blocks.cursor.SeekRange(graph.Quad{P: f.rdfType, G: f.ontologyGraph}, first, last)
 	for q, ok := f.blocks.cursor.Next(); ok; q, ok = f.blocks.cursor.Next() {
 		b.codes[q.S-first] = undecidedCode
 	}
 	return b
+}
+
+// leaveInferredUndecided leaves to evaluateIRI the nodes that have no class but inferred ones.
+func (f *quadFilter) leaveInferredUndecided(b block, first, last graph.ID) {
+	if f.inferredGraph == absentID || f.rules.showsUntyped() || !f.rules.anyRule((*classRule).restricts) {
+		return
+	}
+	asserted := make([]int32, len(b.codes))
+	for _, id := range f.blocks.typed.subjects {
+		asserted[id-first]++
+	}
+	f.blocks.cursor.SeekRange(graph.Quad{P: f.rdfType, G: f.inferredGraph}, first, last)
+	for q, ok := f.blocks.cursor.Next(); ok; q, ok = f.blocks.cursor.Next() {
+		asserted[q.S-first]--
+		if asserted[q.S-first] == 0 {
+			b.codes[q.S-first] = undecidedCode
+		}
+	}
 }
 
 // typedNodes are the nodes of a block that have a type, grouped by profile.
@@ -118,6 +137,7 @@ func (f *quadFilter) readTypes(first, last graph.ID) {
 	n := f.blocks.cursor.Bound()
 	t.subjects, t.classes = slices.Grow(t.subjects[:0], n)[:n], slices.Grow(t.classes[:0], n)[:n]
 	n = f.blocks.cursor.Read(graph.Columns{S: t.subjects, O: t.classes}, n)
+	t.subjects = t.subjects[:n]
 
 	t.groups = t.groups[:0]
 	indexes, index := map[*classProfile]int{}, 0

@@ -62,7 +62,10 @@ type Bundle struct {
 	reads   inputPaths
 
 	roles       []string // see possibleRoles
+	attributes  []string // see attributesRead
 	retirements []Retirement
+	// knownPropertiesOnly fails the read rules if they hide a property that the ontology lacks.
+	knownPropertiesOnly bool
 
 	views     cache[*View]
 	toolsets  cache[[]string]
@@ -112,13 +115,14 @@ func compile(pkg *ontology.Package, strict bool) (*Bundle, error) {
 		}
 	}
 	b := &Bundle{version: fmt.Sprintf("sha256:%x", digest.Sum(nil)), queries: map[string]rego.PreparedEvalQuery{}, types: types}
-	b.reads, b.roles = pathsRead(rulesInEffect(compiler)), possibleRoles(modules)
+	b.reads, b.roles, b.attributes = pathsRead(rulesInEffect(compiler)), possibleRoles(modules), attributesRead(compiler.Modules)
 	for name, rules := range entryPoints() {
 		if err := b.prepare(compiler, name, rules); err != nil {
 			return nil, err
 		}
 	}
 	if strict {
+		b.RequireKnownProperties()
 		if err := b.checkHiddenProperties(modules); err != nil {
 			return nil, err
 		}

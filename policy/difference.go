@@ -9,6 +9,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
@@ -288,10 +289,14 @@ func withTripleTerms(data *graph.Snapshot) iter.Seq[graph.Quad] {
 // reads returns the predicates that the rule set's filters compare and follow, and their longest chain
 // of links.
 func (r *ruleSet) reads() (properties, links []rdf.Term, depth int) {
-	for _, rule := range r.byClass {
-		if rule.filter != nil {
-			p, l, d := rule.filter.Reads()
-			properties, links, depth = append(properties, p...), append(links, l...), max(depth, d)
+	read := map[*objects.Filter]bool{nil: true}
+	for _, rules := range r.inherited {
+		for _, rule := range rules {
+			if !read[rule.filter] {
+				read[rule.filter] = true
+				p, l, d := rule.filter.Reads()
+				properties, links, depth = append(properties, p...), append(links, l...), max(depth, d)
+			}
 		}
 	}
 	return properties, links, depth

@@ -59,6 +59,8 @@ func (r *ruleSet) gainsOver(was *ruleSet) (gains []string) {
 	for _, t := range r.types.Types() {
 		if r.showsInstances(t) {
 			gains = append(gains, r.gainsOn(t, was)...)
+		} else if was.hidesType(t.Class) && !r.hidesType(t.Class) {
+			gains = append(gains, "objects of granted types that are also "+t.Name)
 		}
 	}
 	if r.everyType.undeclared && !was.everyType.undeclared {
@@ -107,7 +109,8 @@ func (r *ruleSet) gainsOn(t *objects.Type, was *ruleSet) (gains []string) {
 		return gains
 	}
 	for _, f := range t.Fields() {
-		if !f.Inverse && !r.withholds(t.Class, f.Predicate) && was.withholds(t.Class, f.Predicate) {
+		if f.Inverse && was.hidesLinksTo(t.Class, f.Predicate) && !r.hidesLinksTo(t.Class, f.Predicate) ||
+			!f.Inverse && was.withholds(t.Class, f.Predicate) && !r.withholds(t.Class, f.Predicate) {
 			gains = append(gains, t.Name+"."+f.Name)
 		}
 	}

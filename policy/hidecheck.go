@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -66,7 +67,7 @@ func (b *Bundle) checkHiddenProperties(modules map[string]*ast.Module) error {
 	}
 	for _, role := range append([]string{""}, b.roles...) {
 		// Rules may fail for an actor that is made up, and then they show nothing to a real one either.
-		values, _ := b.evaluate(context.Background(), readPackage, &Actor{ID: "probe", Roles: strings.Fields(role)}, nil)
+		values, _ := b.evaluate(context.Background(), readPackage, b.StandIn(context.Background(), strings.Fields(role)...), nil)
 		_ = eachMember(values, hideRule, func(c hideEntry) error {
 			check(first, c.Property)
 			return nil
@@ -118,4 +119,51 @@ func namesProperty(rule *ast.Rule, text string) (found bool) {
 
 func errUnknownProperty(iri string) error {
 	return fmt.Errorf("hide names <%s>, which the ontology does not have, so it would hide nothing: correct the IRI, or declare it with \"<%[1]s> a rdf:Property\"", iri)
+}
+
+// RequireKnownProperties makes the read rules fail where they hide a property that the ontology lacks,
+// which catches the IRIs that [Compile] cannot foresee. It must come before any other use of the bundle.
+func (b *Bundle) RequireKnownProperties() { b.knownPropertiesOnly = true }
+
+func (r *ruleSet) checkHiddenAreKnown() error {
+	for _, rule := range append(slices.Collect(maps.Values(r.byClass)), &r.everyType) {
+		for _, p := range rule.hidden {
+			if !r.types.knowsProperty(p.predicate) {
+				return errUnknownProperty(p.predicate.Value())
+			}
+		}
+	}
+	return nil
+}
+
+// attributesRead returns the names of the actor's attributes that some Rego spells out.
+func attributesRead(modules map[string]*ast.Module) (names []string) {
+	for _, module := range modules {
+		ast.WalkRefs(module, func(ref ast.Ref) bool {
+			if path, _ := constantPath(ref); len(path) > 2 && path[0] == actorMember && path[1] == "attributes" {
+				names = union(names, path[2:3])
+			}
+			return false
+		})
+	}
+	return names
+}
+
+// StandIn returns a made-up actor with some roles. It has each attribute that the rules read, with the
+// attribute's name for a value, unless the read rules cannot take those.
+func (b *Bundle) StandIn(ctx context.Context, roles ...string) *Actor {
+	actor := &Actor{ID: "anyone", Roles: roles}
+	if b == nil {
+		return actor
+	}
+	actor.Attributes = map[string]json.RawMessage{}
+	for _, name := range b.attributes {
+		actor.Attributes[name], _ = json.Marshal("$" + name) // A string always encodes.
+	}
+	if values, err := b.evaluate(ctx, readPackage, actor, nil); err != nil {
+		actor.Attributes = nil
+	} else if _, err := compileRules(b.types, values); err != nil {
+		actor.Attributes = nil
+	}
+	return actor
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/onticdb/ontic/internal/policytest"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/policy"
@@ -43,5 +45,28 @@ func TestANumberIsNotOrderedAgainstText(t *testing.T) {
 				t.Errorf("%s with the limit %s: %q, want %q", rule, limit, got, want)
 			}
 		}
+	}
+}
+
+func TestAMisspeltIRIThatOnlySomeActorMeetsShowsThemNothing(t *testing.T) {
+	pkg, err := policytest.Package(ontology.Enforce, `package ontic.read
+secrets := {"http://example.org/risks"}
+allow contains {"type": "Customer"}
+hide contains {"type": "*", "property": p} if { input.actor.attributes.region == "KR"; some p in secrets }`)
+	require.NoError(t, err)
+	bundle, err := policy.Compile(pkg)
+	require.NoError(t, err)
+	if _, err := bundle.View(t.Context(), korean()); err == nil || !strings.Contains(err.Error(), "risks>") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestATestDoesNotExcuseAMisspeltRule(t *testing.T) {
+	pkg, err := policytest.Package(ontology.Enforce, "package ontic.read\n"+`hidden contains {"type": "Memo"}`+"\ntest_memos if count(hidden) == 1")
+	if err == nil {
+		_, err = policy.Compile(pkg)
+	}
+	if err == nil || !strings.Contains(err.Error(), "the rule hidden has no effect") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -80,7 +80,9 @@ func ineffectiveRules(compiler *ast.Compiler, inEffect reachedRules) (found prob
 			case inEffect[rule] || isTest(rule):
 			case slices.Contains(asked, name): // A test of its own does not make up for a misspelt package.
 				found.add(rule.Location, `the rule %s has no effect in %v: write "package %s.%s"`, name, module.Package, rootPackage, last)
-			case len(compiler.Graph.Dependents(rule)) > 0:
+			// A test may have data and functions of its own, but a set that only tests read is more likely
+			// a misspelt rule with a test of the same mistake.
+			case len(compiler.Graph.Dependents(rule)) > 0 && (!isAsked || rule.Head.Key == nil):
 			case isAsked && asked != nil:
 				found.add(rule.Location, "the rule %s has no effect: no rule uses it, and %v is asked only for %s; correct its name, use it or remove it",
 					name, module.Package, strings.Join(asked, ", "))

@@ -47,6 +47,8 @@ type propertyGrant struct {
 	forward, inverse grantLevel
 	// marksHidden caches [ruleSet.marksHiddenObject]. Only the untyped profile sets it.
 	marksHidden bool
+	// marksOtherType says that the predicate is one of a restricted type whose rule the profile lacks.
+	marksOtherType bool
 }
 
 // grantOn is grantOfTerm for a predicate's ID, cached in the profile.
@@ -75,6 +77,8 @@ func (f *quadFilter) grantOfTerm(profile *classProfile, predicate rdf.Term) prop
 		if !grant.marksHidden || f.rules.types.nested[predicate] && !f.rules.hidesOnSomeType(predicate) {
 			grant.forward = max(grant.forward, grantedWithType)
 		}
+	} else if f.inferredGraph != absentID {
+		grant.marksOtherType = f.rules.marksType(predicate, func(rule *classRule) bool { return !slices.Contains(profile.rules, rule) })
 	}
 	return grant
 }

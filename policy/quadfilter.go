@@ -65,12 +65,14 @@ var (
 	inferredGraph = rdf.IRI(validation.InferredGraph)
 )
 
-// id returns a term's ID, or absentID. The zero Term stands for the default graph.
-func (f *quadFilter) id(term rdf.Term) graph.ID {
+func (f *quadFilter) id(term rdf.Term) graph.ID { return idIn(f.data, term) }
+
+// idIn returns a term's ID, or absentID. The zero Term stands for the default graph.
+func idIn(data *graph.Snapshot, term rdf.Term) graph.ID {
 	if term.IsZero() {
 		return graph.DefaultGraph
 	}
-	if id, known := f.data.Lookup(term); known {
+	if id, known := data.Lookup(term); known {
 		return id
 	}
 	return absentID
@@ -241,7 +243,22 @@ func (f *quadFilter) classify(id graph.ID) (profile *classProfile, admitted bool
 			return profile, false
 		}
 	}
-	return profile, true
+	return profile, !f.mayHaveLostType(id, profile, len(classes))
+}
+
+// mayHaveLostType reports whether a node, all of whose classes are inferred, has a property of a
+// restricted type that it is not known to be of. Inference may then have put a granted class in the
+// place of the one that hid it.
+func (f *quadFilter) mayHaveLostType(id graph.ID, profile *classProfile, classes int) bool {
+	if f.inferredGraph == absentID || f.rules.showsUntyped() || f.data.Count(graph.Quad{S: id, P: f.rdfType, G: f.inferredGraph}) < classes {
+		return false
+	}
+	for q := range f.data.Match(graph.Quad{S: id, G: graph.UnionGraph}) {
+		if f.grantOn(profile, q.P).marksOtherType {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *quadFilter) matcher(filter *objects.Filter) *objects.Matcher {

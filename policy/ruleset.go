@@ -94,8 +94,16 @@ func (r *ruleSet) grantsType(t *objects.Type) bool {
 	return r.everyType.granted || slices.ContainsFunc(r.inherited[t.Class], (*classRule).grants)
 }
 
+func (r *ruleSet) hidesType(class rdf.Term) bool {
+	return slices.ContainsFunc(r.inherited[class], func(rule *classRule) bool { return rule.typeHidden })
+}
+
+func (r *ruleSet) hidesLinksTo(class, predicate rdf.Term) bool {
+	return slices.ContainsFunc(r.inherited[class], func(rule *classRule) bool { return slices.Contains(rule.hidden, property{predicate, true}) })
+}
+
 func (r *ruleSet) showsClass(class rdf.Term) bool {
-	if slices.ContainsFunc(r.inherited[class], func(rule *classRule) bool { return rule.typeHidden }) {
+	if r.hidesType(class) {
 		return false
 	}
 	t := r.types.TypeOfClass(class)
@@ -143,19 +151,21 @@ func (r *ruleSet) marksHiddenObject(predicate rdf.Term) bool {
 	if r.showsUntyped() {
 		return false
 	}
-	if r.hidesOnSomeType(predicate) {
-		return true
-	}
 	declarers := r.types.declarers[predicate]
-	if len(declarers) == 0 || predicate == vocab.RDFSLabel {
-		return false
-	}
+	return r.marksType(predicate, func(*classRule) bool { return true }) ||
+		len(declarers) > 0 && predicate != vocab.RDFSLabel && !slices.ContainsFunc(declarers, r.grantsType)
+}
+
+// marksType reports whether one of some chosen rules hides a predicate, or hides objects of a type
+// that declares it.
+func (r *ruleSet) marksType(predicate rdf.Term, chosen func(*classRule) bool) bool {
 	for class, rule := range r.byClass {
-		if rule.hidesObjects() && r.declaredOnSome(r.types.TypeOfClass(class), predicate) {
+		declared := rule.hidesObjects() && predicate != vocab.RDFSLabel && r.declaredOnSome(r.types.TypeOfClass(class), predicate)
+		if (declared || slices.Contains(rule.hidden, property{predicate: predicate})) && chosen(rule) {
 			return true
 		}
 	}
-	return !slices.ContainsFunc(declarers, r.grantsType)
+	return false
 }
 
 func (r *ruleSet) hidesOnSomeType(predicate rdf.Term) bool {

@@ -68,6 +68,9 @@ func (b *Bundle) ruleSetOf(ctx context.Context, actor *Actor) (*ruleSet, error) 
 	if err == nil {
 		rules, err = compileRules(b.types, values)
 	}
+	if err == nil && b.knownPropertiesOnly {
+		err = rules.checkHiddenAreKnown()
+	}
 	if err != nil {
 		return nil, errFailed(readPackage, err)
 	}
@@ -118,11 +121,5 @@ func (v *View) HidesProperty(class, predicate rdf.Term) bool {
 // HidesLinksTo reports whether the view hides the links with a predicate that lead to any instance
 // of a class.
 func (v *View) HidesLinksTo(class, predicate rdf.Term) bool {
-	hides := func(rule *classRule) bool { return slices.Contains(rule.hidden, property{predicate, true}) }
-	return slices.ContainsFunc(v.rules(), func(r *ruleSet) bool { return slices.ContainsFunc(r.inherited[class], hides) })
-}
-
-// ShowsGraph reports whether the view may show quads of a graph. The zero Term is the default graph.
-func (v *View) ShowsGraph(name rdf.Term) bool {
-	return !slices.ContainsFunc(v.rules(), func(r *ruleSet) bool { return !r.everyGraph && !slices.Contains(r.graphs, name) })
+	return slices.ContainsFunc(v.rules(), func(r *ruleSet) bool { return r.hidesLinksTo(class, predicate) })
 }

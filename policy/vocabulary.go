@@ -152,12 +152,12 @@ func (v *vocabulary) isDerived(t *objects.Type, predicate rdf.Term) bool {
 }
 
 // declares reports whether a type has a field for a property. Under RDFS inference the values of a
-// subproperty are that field's values too.
+// subproperty are that field's values too, unless it is some type's own field.
 func (v *vocabulary) declares(t *objects.Type, p property) bool {
 	if t.Declares(p.predicate, p.inverse) {
 		return true
 	}
-	return v.rdfs && slices.ContainsFunc(related(nil, p, v.superproperties), func(super property) bool {
+	return v.rdfs && len(v.declarers[p.predicate]) == 0 && slices.ContainsFunc(related(nil, p, v.superproperties), func(super property) bool {
 		return t.Declares(super.predicate, super.inverse)
 	})
 }

@@ -31,7 +31,7 @@ func isTerminal(w io.Writer) bool {
 func printable(text string) string { return terminal.Escape(text, "\n\t") }
 
 func printError(w io.Writer, err error) {
-	if refusal, ok := client.Report(err); ok {
+	if refusal, ok := client.Report(err); ok && len(refusal.Results) > 0 {
 		_ = refusal.Write(w, report.Text) // there is nowhere else to report to
 	}
 	fmt.Fprintln(w, "ontic:", printable(err.Error()))

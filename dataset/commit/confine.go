@@ -2,9 +2,11 @@ package commit
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/onticdb/ontic/dataset/objectversion"
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
@@ -33,54 +35,63 @@ func (e *Evaluation) editThroughView() error {
 		return repeated
 	}
 	removed := repeat(changes.Removed(), e.Data.Delete)
-	e.deleteHiddenParts(shown, terms, removed)
+	emptied := e.deleteHiddenParts(shown, terms, removed)
 	rest := e.Data.Snapshot()
 	e.confinement = &confinement{repeat(changes.Added(), e.Data.Insert)}
 	if err := e.checkConfined(); err != nil {
 		return err
 	}
-	return e.checkNewObjects(shown, rest)
+	return e.checkNewObjects(shown, rest, emptied)
 }
 
 // deleteHiddenParts completes the deletion of the objects of which a writer has removed all that its
 // view showed, so that a new object with the same ID inherits nothing.
 //
-// An edit that deletes an object reaches every graph, and the links to it, as it would without a
-// view. Other writes name their graphs, so they leave those alone that the view does not have.
-func (e *Evaluation) deleteHiddenParts(before, after *graph.Snapshot, removed []graph.Quad) {
+// That reaches every graph, unless the write is one of whole graphs. An edit that deletes an object
+// also removes the links to it, as it would without a view. The result holds the classes of the other
+// objects that lost hidden quads.
+func (e *Evaluation) deleteHiddenParts(before, after *graph.Snapshot, removed []graph.Quad) (classes map[graph.ID]bool) {
 	whole := e.Data.Snapshot()
 	isHidden := func(q graph.Quad) bool { return !before.Has(q) && !Protected(whole.Term(q.G)) }
 	for _, object := range e.Deleted {
 		objects.DeleteLinksTo(e.Data, object, isHidden)
 		objects.DeleteDescription(e.Data, object, isHidden)
 	}
-	inShownGraph := func(q graph.Quad) bool { return isHidden(q) && e.Visible.ShowsGraph(whole.Term(q.G)) }
+	written := map[graph.ID]bool{}
+	for _, q := range removed {
+		written[q.G] = true
+	}
+	inReach := func(q graph.Quad) bool { return (!e.change.ByGraph || written[q.G]) && isHidden(q) }
+	classes = map[graph.ID]bool{}
 	rdfType, _ := whole.Lookup(vocab.RDFType)
 	for _, q := range removed {
 		if q.P == rdfType && !objectversion.IsAsserted(after, q.S) {
-			objects.DeleteDescription(e.Data, q.S, inShownGraph)
+			classes[q.O] = classes[q.O] || objectversion.IsAsserted(whole, q.S) && !slices.Contains(e.Deleted, q.S)
+			objects.DeleteDescription(e.Data, q.S, inReach)
 		}
 		// A blank node that has gone from the view may have had hidden properties too.
 		if q.O.Kind() == rdf.KindBlank && !objectversion.IsAsserted(after, q.O) && !whole.Has(graph.Quad{O: q.O, G: graph.UnionGraph}) {
-			objects.DeleteDescription(e.Data, q.O, inShownGraph)
+			objects.DeleteDescription(e.Data, q.O, inReach)
 		}
 	}
+	return classes
 }
 
 // checkNewObjects refuses to make an object of an ID under which hidden quads lie, such as those of
-// an object that has lost its type. The new object would inherit them.
-func (e *Evaluation) checkNewObjects(shown, rest *graph.Snapshot) error {
+// an object that has lost its type: the new object would inherit them. It also refuses what looks like
+// a change of an object's ID, which would leave its hidden properties behind to be deleted.
+func (e *Evaluation) checkNewObjects(shown, rest *graph.Snapshot, deletedClasses map[graph.ID]bool) error {
 	rdfType, _ := rest.Lookup(vocab.RDFType)
 	for _, typing := range e.confinement.inserted {
-		if typing.P != rdfType || !objectversion.IsAsserted(rest, typing.S) || objectversion.IsAsserted(shown, typing.S) {
+		if typing.P != rdfType || objectversion.IsAsserted(shown, typing.S) {
 			continue
 		}
-		for _, name := range [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
-			for q := range rest.Match(graph.Quad{S: typing.S, G: name}) {
-				if term := rest.Term(q.G); !Protected(term) && e.Visible.ShowsGraph(term) {
-					return policy.ErrOutsideView()
-				}
-			}
+		switch {
+		case e.change.ByGraph && rest.Has(graph.Quad{S: typing.S, G: typing.G}), !e.change.ByGraph && objectversion.IsAsserted(rest, typing.S):
+			return policy.ErrOutsideView()
+		case !e.change.ByGraph && deletedClasses[typing.O]:
+			return fault.New(fault.Forbidden, "%w: it deletes an object that has hidden properties and makes another of its type, which would not get them; "+
+				"if that is meant, do the two apart", policy.ErrOutsideView())
 		}
 	}
 	return nil

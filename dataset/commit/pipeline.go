@@ -56,6 +56,8 @@ type Change struct {
 	Edit func(e *Evaluation, txn *graph.Txn) error
 	// Trusted gives Edit all the data. As then only chooses the view in which a refusal is worded.
 	Trusted bool
+	// ByGraph says that Edit fills or empties whole graphs, and so means nothing about the others.
+	ByGraph bool
 	// Target is an object whose version rises even if no triple of it changes.
 	Target rdf.Term
 	// Prefixes are those of the documents that the change loads.

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -55,6 +56,8 @@ func (s *Schema) loadRetirements(stored raftstore.Records) error {
 	} else if !found {
 		return s.replayRetirements(stored)
 	}
+	// Only a release that checks the IRIs in hide rules writes that record.
+	s.Policy.RequireKnownProperties()
 	for i, r := range s.retirements {
 		earlier, err := compileStored(stored, r.Version)
 		if err != nil {
@@ -87,7 +90,7 @@ func (s *Schema) Warnings(data *graph.Snapshot) []string {
 	warnings := slices.Clip(s.Model.Warnings)
 	for _, r := range s.retirements {
 		used := r.Terms.UsedIn(data)
-		iris := slices.DeleteFunc(slices.Concat(used.Classes, used.Properties), func(iri string) bool { return strings.HasPrefix(iri, "http://www.w3.org/") })
+		iris := slices.DeleteFunc(slices.Concat(used.Classes, slices.Sorted(maps.Keys(used.Fields))), func(iri string) bool { return strings.HasPrefix(iri, "http://www.w3.org/") })
 		if len(iris) == 0 {
 			continue
 		}
@@ -95,7 +98,7 @@ func (s *Schema) Warnings(data *graph.Snapshot) []string {
 		if len(iris) > maxNamed {
 			names += fmt.Sprintf(" and %d more terms", len(iris)-maxNamed)
 		}
-		warnings = append(warnings, fmt.Sprintf("the data still uses %s, which the ontology no longer declares: "+
+		warnings = append(warnings, fmt.Sprintf("the data still uses %s, which the ontology no longer declares there: "+
 			"what the policy of version %d hid by that stays hidden until the data is migrated", names, r.Version))
 	}
 	return warnings

@@ -42,7 +42,7 @@ func (next *Successor) Widenings(ctx context.Context, tokenHolders []*policy.Act
 		w.Readers = append(w.Readers, reader.name)
 		return gains, nil
 	}
-	usual, err := add(namedActor{"any token with no role", &policy.Actor{ID: "anyone"}}, nil)
+	usual, err := add(namedActor{"any token with no role", later.StandIn(ctx)}, nil)
 	var holders []namedActor
 	if anonymous {
 		holders = append(holders, namedActor{"anonymous readers", &policy.Actor{}})
@@ -54,7 +54,7 @@ func (next *Successor) Widenings(ctx context.Context, tokenHolders []*policy.Act
 	slices.Sort(roles)
 	for _, role := range slices.Compact(roles) {
 		if err == nil {
-			_, err = add(namedActor{"role " + role, &policy.Actor{ID: "anyone", Roles: []string{role}}}, usual)
+			_, err = add(namedActor{"role " + role, later.StandIn(ctx, role)}, usual)
 		}
 	}
 	for _, holder := range holders {

@@ -33,24 +33,32 @@ func (t *Type) Declares(predicate rdf.Term, inverse bool) bool {
 	})
 }
 
-// WhereUsed returns a filter that applies f only to the objects in which f would read a value of a
-// chosen predicate, and that matches all others. It returns nil if f reads no such predicate.
-func (f *Filter) WhereUsed(chosen func(predicate rdf.Term) bool) *Filter {
-	uses := f.root.uses(chosen)
+// WhereUsed takes a filter on a type, and returns one that applies it only to the objects in which it
+// would read a value of a chosen field, and that matches all others. A field is chosen by the class
+// that has it, which is zero if that is not known. The result is nil if f reads no such field.
+func (f *Filter) WhereUsed(t *Type, chosen func(class, predicate rdf.Term) bool) *Filter {
+	uses := f.root.uses(t, chosen)
 	if uses == nil {
 		return nil
 	}
 	return &Filter{combine(anyOf, f.root, combine(negation, uses))}
 }
 
-// uses returns the condition that a chosen predicate has a value somewhere that c looks, or nil.
-func (c *condition) uses(chosen func(rdf.Term) bool) *condition {
-	if c.kind == someValue && chosen(c.field.Predicate) {
-		return some(c.field, combine(allOf))
+// uses returns the condition that a chosen field has a value somewhere that c looks, or nil.
+func (c *condition) uses(t *Type, chosen func(class, predicate rdf.Term) bool) *condition {
+	if c.kind == someValue {
+		owner := t.Class
+		if c.field.Inverse {
+			owner = rdf.Term{}
+		}
+		if chosen(owner, c.field.Predicate) {
+			return some(c.field, combine(allOf))
+		}
+		t = c.field.target()
 	}
 	var parts []*condition
 	for _, part := range c.parts {
-		if uses := part.uses(chosen); uses != nil {
+		if uses := part.uses(t, chosen); uses != nil {
 			parts = append(parts, uses)
 		}
 	}
