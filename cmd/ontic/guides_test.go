@@ -14,41 +14,66 @@ import (
 var (
 	fencedBlock   = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 	serverCommand = regexp.MustCompile(`(?m)^(?:ontic|go run \./cmd/ontic) (serve|demo)(?: +#.*)?\n`)
-	// otherPrograms are commands that take too long, or need another project's client.
-	otherPrograms = regexp.MustCompile(`(?m)^go (test|install) .*\n|(?s)\Acomunica-sparql .*`)
+	// otherPrograms are commands that take too long.
+	otherPrograms = regexp.MustCompile(`(?m)^go (test|install) .*\n`)
 )
 
 // A guideStep is a page's "sh" block. A comment "# exits 1" at its end gives its status, and a "text"
-// block after it gives lines that it must print, in which "..." stands for anything.
+// block after it gives lines that it must print, in which "..." stands for anything. Commands that
+// cannot run here go in a "shell" block.
 type guideStep struct{ commands, output string }
 
+// TestGuides follows the pages that start a server of their own.
 func TestGuides(t *testing.T) {
+	for _, name := range []string{"README.md", "docs/start.md", "docs/agents.md", "docs/federation.md", "docs/policy.md"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			page := readGuide(t, name)
+			server := serverCommand.FindStringSubmatch(page)
+			if server == nil {
+				t.Fatal("the page starts no server")
+			}
+			followGuide(t, page, server[1])
+		})
+	}
+}
+
+// TestManualExamples runs the examples of the other pages, each page beside a fresh demo.
+func TestManualExamples(t *testing.T) {
+	for _, name := range []string{
+		"actions", "audit", "cli", "concepts", "evaluation", "formats", "history", "http", "objects",
+		"operations", "packages", "results", "search", "security", "sparql", "sparql-functions", "traversals", "validation",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			followGuide(t, readGuide(t, "docs/"+name+".md"), "demo")
+		})
+	}
+}
+
+// readGuide returns a page, or skips the test if a program that the pages call is missing.
+func readGuide(t *testing.T, name string) string {
 	for _, program := range []string{"sh", "curl", "awk"} {
 		if _, err := exec.LookPath(program); err != nil {
 			t.Skip("the guides need", program)
 		}
 	}
-	for _, page := range []string{"README.md", "docs/start.md", "docs/agents.md", "docs/federation.md"} {
-		t.Run(page, func(t *testing.T) {
-			t.Parallel()
-			text, err := os.ReadFile(filepath.Join("..", "..", page))
-			if err != nil {
-				t.Fatal(err)
-			}
-			followGuide(t, strings.ReplaceAll(string(text), "\r\n", "\n"))
-		})
+	text, err := os.ReadFile(filepath.Join("..", "..", name))
+	if err != nil {
+		t.Fatal(err)
 	}
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }
 
-// followGuide starts the page's server on a free port, and runs its other commands in one shell.
-func followGuide(t *testing.T, page string) {
-	server := serverCommand.FindStringSubmatch(page)
-	if server == nil {
-		t.Fatal("the page starts no server")
-	}
+// followGuide starts "ontic serve" or "ontic demo" on a free port, and runs the page's other commands
+// in one shell, in a folder that holds a copy of the examples.
+func followGuide(t *testing.T, page, server string) {
 	dir := t.TempDir()
+	if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join("..", "..", "examples"))); err != nil {
+		t.Fatal(err)
+	}
 	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
-	p, err := startProcess(dir, env, server[1], "--listen", "127.0.0.1:0")
+	p, err := startProcess(dir, env, server, "--listen", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
