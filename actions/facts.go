@@ -2,11 +2,11 @@ package actions
 
 import (
 	"encoding/json"
-	"strconv"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -16,39 +16,38 @@ func (t *txn) facts(r *record, contract *contracts.Contract, params contracts.Va
 	for name, value := range r.Context {
 		context[name] = value
 	}
-	return map[string]any{
-		"action":  map[string]any{"name": r.Action, "version": r.ActionVersion, "reversible": contract != nil && contract.Reversible},
-		"object":  t.objectFacts(r, contract),
-		"params":  params,
-		"context": context,
-		"match":   map[string]any{"confidence": r.Confidence},
-		"stage":   string(r.Stage),
-	}
+	properties, links := t.targetFields(r, contract)
+	return policy.ActionInput(policy.Facts{
+		Action: r.Action, ActionVersion: r.ActionVersion, Reversible: contract != nil && contract.Reversible,
+		ObjectID: r.Object.ID, ObjectType: r.Object.Type, ObjectVersion: r.Object.Version, Properties: properties, Links: links,
+		Params: params, Context: context, Confidence: r.Confidence, Stage: string(r.Stage),
+	})
 }
 
-// objectFacts describes the target by those of its fields that the contract may read. Those
-// that no rule names are left out too: a link can have a great many values.
-func (t *txn) objectFacts(r *record, contract *contracts.Contract) map[string]any {
-	properties, links := map[string]any{}, map[string]any{}
-	if objectType, err := t.Types.Type(r.Object.Type); err == nil && contract != nil {
-		for _, f := range objectType.Fields() {
-			member, holder := "properties", properties
-			if f.Link {
-				member, holder = "links", links
-			}
-			if !contract.Reads(f.Predicate) || !t.Policy.MayRead("object", member, f.Name) {
-				continue
-			}
-			switch values := t.fieldValues(r.target(), f); {
-			case len(values) == 1 && f.Single:
-				holder[f.Name] = values[0]
-			case len(values) > 0:
-				holder[f.Name] = values
-			}
+// targetFields returns those of the target's fields that the contract may read. Those that no rule
+// names are left out too: a link can have a great many values.
+func (t *txn) targetFields(r *record, contract *contracts.Contract) (properties, links map[string]any) {
+	properties, links = map[string]any{}, map[string]any{}
+	objectType, err := t.Types.Type(r.Object.Type)
+	if err != nil || contract == nil {
+		return properties, links
+	}
+	for _, f := range objectType.Fields() {
+		if !contract.Reads(f.Predicate) || !t.Policy.MayReadField(f) {
+			continue
+		}
+		holder := properties
+		if f.Link {
+			holder = links
+		}
+		switch values := t.fieldValues(r.target(), f); {
+		case len(values) == 1 && f.Single:
+			holder[f.Name] = values[0]
+		case len(values) > 0:
+			holder[f.Name] = values
 		}
 	}
-	version := json.Number(strconv.FormatUint(r.Object.Version, 10))
-	return map[string]any{"id": r.Object.ID, "type": r.Object.Type, "version": version, "properties": properties, "links": links}
+	return properties, links
 }
 
 func (t *txn) fieldValues(node rdf.Term, f *objects.Field) (values []any) {

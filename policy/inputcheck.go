@@ -228,7 +228,7 @@ func (c *inputChecker) within(expr *ast.Expr, node ast.Node, bound variables) {
 	}).Walk(node)
 }
 
-// follow returns what some steps lead to from a part of the input, and judges them.
+// follow returns what some steps lead to from a part of the input, and records whether they exist.
 func (c *inputChecker) follow(expr *ast.Expr, text string, part *inputShape, steps []*ast.Term) *inputShape {
 	for _, step := range steps {
 		name, constant := step.Value.(ast.String)
@@ -247,7 +247,7 @@ func (c *inputChecker) follow(expr *ast.Expr, text string, part *inputShape, ste
 	return part
 }
 
-// compare judges a string that a part of the input is compared with.
+// compare records whether a part of the input can equal the string that it is compared with.
 func (c *inputChecker) compare(expr *ast.Expr, part *inputShape, other *ast.Term) {
 	text, constant := other.Value.(ast.String)
 	if !constant {

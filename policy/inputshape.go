@@ -23,7 +23,8 @@ type inputShape struct {
 	retired bool
 }
 
-// The names that package actions gives to rules.
+// The names that package actions gives to rules. That package imports this one, so its tests check
+// that they agree.
 const (
 	verbs  = "approve reject settle"
 	stages = "read_only shadow approved autonomous"
@@ -49,7 +50,38 @@ func actorShape() *inputShape {
 	return record(shapesByName{"id": scalar("string"), "roles": scalar("array"), "attributes": nil})
 }
 
-// shapeOfInput returns the shape of the input of a package under ontic.
+// shapeOfValue returns the keys and types of an input that was built from zero values.
+func shapeOfValue(value any) *inputShape {
+	switch value := value.(type) {
+	case string:
+		return scalar("string")
+	case bool:
+		return scalar("boolean")
+	case int, float64, json.Number:
+		return scalar("number")
+	case Actor:
+		return actorShape()
+	case map[string]any:
+		members := shapesByName{}
+		for name, member := range value {
+			members[name] = shapeOfValue(member)
+		}
+		return record(members)
+	default:
+		return nil
+	}
+}
+
+// narrow replaces the shape of a member with a more exact one. The member must exist.
+func (s *inputShape) narrow(name string, exact *inputShape) {
+	if _, declared := s.members[name]; !declared {
+		panic("policy: the input has no key " + name)
+	}
+	s.members[name] = exact
+}
+
+// shapeOfInput returns the shape of the input of a package under ontic: the keys that input.go
+// declares, narrowed by what the ontology and the contracts allow.
 func shapeOfInput(name string, types *objects.Schema, actions []*contracts.Contract) *inputShape {
 	actionName, typeName := &inputShape{kind: "string", retired: true}, &inputShape{kind: "string", retired: true}
 	for _, contract := range actions {
@@ -58,32 +90,42 @@ func shapeOfInput(name string, types *objects.Schema, actions []*contracts.Contr
 	for _, t := range types.Types() {
 		typeName.values = append(typeName.values, t.Name)
 	}
-	input := shapesByName{actorMember: actorShape()}
+	input := record(shapesByName{})
 	switch Question(name) {
-	case Audit:
-		event := shapesByName{}
-		for member := range strings.FieldsSeq(eventMembers) {
-			event[member] = nil
-		}
-		maps.Copy(event, shapesByName{
-			"actor": scalar("string"), "requester": scalar("string"), "action": actionName,
-			"kind": oneOf(eventKinds), "state": oneOf(states), "stage": oneOf(stages),
-			"object": record(shapesByName{"id": scalar("string"), "type": typeName, "version": scalar("number")}),
-		})
-		input["event"] = record(event)
-	case Approval:
-		input["requester"], input["verb"] = actorShape(), oneOf(verbs)
-		fallthrough
 	case Action:
-		properties, links := fieldShapes(actions)
-		maps.Copy(input, shapesByName{
-			"action": record(shapesByName{"name": actionName, "version": scalar("number"), "reversible": scalar("boolean")}),
-			"object": record(shapesByName{"id": scalar("string"), "type": typeName, "version": scalar("number"), "properties": properties, "links": links}),
-			"params": paramsShape(actions), "context": contextShape(actions),
-			"match": record(shapesByName{"confidence": scalar("number")}), "stage": oneOf(stages),
-		})
+		input = shapeOfValue(ActionInput(Facts{}))
+	case Approval:
+		input = shapeOfValue(ApprovalInput(ActionInput(Facts{}), Actor{}, ""))
+		input.narrow("verb", oneOf(verbs))
+	case Audit:
+		input = shapeOfValue(AuditInput(nil))
+		input.narrow("event", eventShape(actionName, typeName))
 	}
-	return record(input).named("input")
+	if object := input.members["object"]; object != nil {
+		properties, links := fieldShapes(actions)
+		object.narrow("type", typeName)
+		object.narrow("properties", properties)
+		object.narrow("links", links)
+		input.members["action"].narrow("name", actionName)
+		input.narrow("params", paramsShape(actions))
+		input.narrow("context", contextShape(actions))
+		input.narrow("stage", oneOf(stages))
+	}
+	input.members[actorMember] = actorShape()
+	return input.named("input")
+}
+
+func eventShape(actionName, typeName *inputShape) *inputShape {
+	event := shapesByName{}
+	for member := range strings.FieldsSeq(eventMembers) {
+		event[member] = nil
+	}
+	maps.Copy(event, shapesByName{
+		"actor": scalar("string"), "requester": scalar("string"), "action": actionName,
+		"kind": oneOf(eventKinds), "state": oneOf(states), "stage": oneOf(stages),
+		"object": record(shapesByName{"id": scalar("string"), "type": typeName, "version": scalar("number")}),
+	})
+	return record(event)
 }
 
 func (s *inputShape) named(path string) *inputShape {
