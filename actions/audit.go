@@ -150,7 +150,7 @@ func (v *reader) mayRead(entry *Entry, event *Event) bool {
 			return false
 		}
 	}
-	return (v.view == nil || v.allObjects(event, v.seesNode)) && v.ask(policy.Audit, v.actor, map[string]any{"event": entry.Event}).Outcome == policy.Allow
+	return (v.view == nil || v.allObjects(event, v.seesNode)) && v.ask(policy.Audit, v.actor, policy.AuditInput(entry.Event)).Outcome == policy.Allow
 }
 
 // mayReadArguments is false where another actor's arguments could hold the value of a hidden property,

@@ -101,8 +101,7 @@ func (t *txn) askReview(r *record, verb Verb) policy.Decision {
 	contract, _ := t.Contracts.Get(r.Action)
 	params, _ := contracts.DecodeParams(r.Params)
 	facts := t.facts(r, contract, params)
-	facts["requester"], facts["verb"] = r.Requester, string(verb)
-	return t.ask(policy.Approval, t.actor, facts)
+	return t.ask(policy.Approval, t.actor, policy.ApprovalInput(facts, r.Requester, string(verb)))
 }
 
 // refuseReview logs a review that leaves the request as it was.
