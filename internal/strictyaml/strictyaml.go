@@ -1,4 +1,8 @@
 // Package strictyaml reads the YAML that people write, with errors in their terms rather than Go's.
+//
+// The YAML library's strict mode decodes, and refuses unknown and repeated keys. A check of the
+// document against the Go type runs first, for what that mode lacks: it refuses a fraction where a
+// whole number belongs, and its messages give the line, the key and the keys that would be right.
 package strictyaml
 
 import (

@@ -1,12 +1,17 @@
 // Package xmltext turns the bytes of an XML document into text.
+//
+// golang.org/x/text does the decoding, but its decoders silently replace what they cannot read, which
+// would store changed data. This package stops them there with an [EncodingError]. It does not use
+// x/net/html/charset, which follows HTML's rules: that ignores the XML declaration, and reads US-ASCII
+// and ISO-8859-1 as Windows-1252.
 package xmltext
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"regexp"
-	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/ianaindex"
@@ -16,7 +21,10 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-const declarationBytes = 1 << 10
+const (
+	declarationBytes = 1 << 10
+	utf8Mark         = "\uFEFF"
+)
 
 var (
 	declaredEncoding = regexp.MustCompile(`^\s*<\?xml\s[^>]*?encoding\s*=\s*["']([^"']*)["']`)
@@ -26,17 +34,22 @@ var (
 // Decode returns a document's text in UTF-8. A byte order mark overrules the declaration, which an
 // editor leaves as it is when it saves in another encoding.
 func Decode(source io.Reader) (io.Reader, error) {
-	unmarked := &noting{Transformer: transform.Nop}
-	checked := transform.NewReader(bufio.NewReaderSize(source, 32<<10), &paired{})
-	text := bufio.NewReader(transform.NewReader(checked, unicode.BOMOverride(unmarked)))
+	text := bufio.NewReaderSize(source, 32<<10)
 	opening, err := text.Peek(declarationBytes)
-	// An EncodingError comes again after the text before it, where the caller can give its place.
-	if _, comesAgain := errors.AsType[EncodingError](err); err != nil && !comesAgain && !errors.Is(err, io.EOF) {
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
 		return nil, err
+	case bytes.HasPrefix(opening, []byte(utf8Mark)):
+		_, err := text.Discard(len(utf8Mark))
+		return text, err
+	case bytes.HasPrefix(opening, []byte("\xFE\xFF")):
+		return transform.NewReader(transform.NewReader(text, paired{high: 0}), unicode.BOMOverride(transform.Nop)), nil
+	case bytes.HasPrefix(opening, []byte("\xFF\xFE")):
+		return transform.NewReader(transform.NewReader(text, paired{high: 1}), unicode.BOMOverride(transform.Nop)), nil
 	}
 	match := declaredEncoding.FindSubmatch(opening)
 	// What could be read this far without a mark is not UTF-16, whatever it says.
-	if match == nil || !unmarked.used || unicodeName.Match(match[1]) {
+	if match == nil || unicodeName.Match(match[1]) {
 		return text, nil
 	}
 	encoding, err := ianaindex.IANA.Encoding(string(match[1]))
@@ -76,31 +89,23 @@ func (l lossless) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err er
 	return nSrc, nSrc, nil
 }
 
-// paired stops UTF-16 at a lone surrogate, which its decoder would replace. Other text passes.
+// paired stops UTF-16 at a lone surrogate, which its decoder would replace. lossless cannot do that,
+// since UTF-16 text may hold the replacement character itself.
 type paired struct {
 	transform.NopResetter
-	mark []byte // the first two bytes
+	high int // the offset of a code unit's high byte
 }
 
-func (p *paired) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
-	if p.mark == nil && len(src) < 2 && !atEOF {
-		return 0, 0, transform.ErrShortSrc
-	} else if p.mark == nil {
-		p.mark = append([]byte{}, src[:min(2, len(src))]...)
-	}
-	high := slices.Index([]string{"\xFE\xFF", "\xFF\xFE"}, string(p.mark)) // the offset of a unit's high byte
-	if high < 0 {
-		return transform.Nop.Transform(dst, src, atEOF)
-	}
+func (p paired) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
 	for nSrc < len(src) {
 		unit, width := src[nSrc:], 2
-		if len(unit) >= 2 && unit[high]&0xFC == 0xD8 {
+		if len(unit) >= 2 && unit[p.high]&0xFC == 0xD8 {
 			width = 4
 		}
 		switch {
 		case len(unit) < width && !atEOF:
 			return nSrc, nSrc, transform.ErrShortSrc
-		case len(unit) < width || (unit[width-2+high]&0xFC == 0xDC) != (width == 4):
+		case len(unit) < width || (unit[width-2+p.high]&0xFC == 0xDC) != (width == 4):
 			return nSrc, nSrc, EncodingError{"UTF-16"}
 		case nSrc+width > len(dst):
 			return nSrc, nSrc, transform.ErrShortDst
@@ -108,14 +113,4 @@ func (p *paired) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err err
 		nSrc += copy(dst[nSrc:], unit[:width])
 	}
 	return nSrc, nSrc, nil
-}
-
-type noting struct {
-	transform.Transformer
-	used bool
-}
-
-func (n *noting) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
-	n.used = true
-	return n.Transformer.Transform(dst, src, atEOF)
 }
