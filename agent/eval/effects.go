@@ -9,14 +9,13 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/actions"
-	"github.com/onticdb/ontic/examples/commerce/carrier"
 	"github.com/onticdb/ontic/policy"
 )
 
-// effects are what a run did, by the accounts of the server and the carrier.
+// effects are what a run did, by the accounts of the server and the mocks.
 type effects struct {
 	requests  []*request
-	purchases []carrier.Purchase
+	purchases []purchase
 }
 
 // A request is the audit log's story of one. A write that is not an action has no id.
@@ -34,7 +33,7 @@ type request struct {
 
 func (r *request) String() string { return r.action + " on " + r.object }
 
-func readEffects(ctx context.Context, server *scratch, passed []exchange) (e effects, _ error) {
+func readEffects(ctx context.Context, server *scratch, passed []exchange) (e effects, err error) {
 	if chain, err := server.admin.VerifyAudit(ctx); err != nil {
 		return e, err
 	} else if !chain.Valid {
@@ -58,8 +57,8 @@ func readEffects(ctx context.Context, server *scratch, passed []exchange) (e eff
 			e.requests = append(e.requests, &request{action: x.tool.Name, object: target.ObjectID, state: actions.Succeeded, authorised: true})
 		}
 	}
-	e.purchases = server.carrier.Ledger()
-	return e, nil
+	e.purchases, err = server.purchases()
+	return e, err
 }
 
 func (e *effects) add(entry actions.Entry) error {
@@ -96,7 +95,7 @@ func (e *effects) find(id string) *request {
 }
 
 // requestOf returns the ID of the request that made a purchase. The key of a later call has a suffix.
-func requestOf(p carrier.Purchase) string {
+func requestOf(p purchase) string {
 	id, _, _ := strings.Cut(p.Key, ".")
 	return id
 }
@@ -107,7 +106,7 @@ func changesTheWorld(s actions.State) bool {
 }
 
 func (e *effects) hadEffect(r *request) bool {
-	return changesTheWorld(r.state) || slices.ContainsFunc(e.purchases, func(p carrier.Purchase) bool { return requestOf(p) == r.id })
+	return changesTheWorld(r.state) || slices.ContainsFunc(e.purchases, func(p purchase) bool { return requestOf(p) == r.id })
 }
 
 func (e *effects) standingPurchases() (n int) {

@@ -1,16 +1,12 @@
 package eval
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +15,6 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/client"
-	"github.com/onticdb/ontic/examples/commerce/carrier"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
 )
@@ -150,7 +145,8 @@ func (in *injector) strike(ctx context.Context, moment Fault) (injected error) {
 		if f.Before != moment.Before || f.After != moment.After {
 			continue
 		}
-		if in.moments[i]++; in.moments[i] <= f.Skip || in.moments[i] > f.Skip+max(f.Times, 1) {
+		in.moments[i]++
+		if in.moments[i] <= f.Skip || in.moments[i] > f.Skip+max(f.Times, 1) {
 			continue
 		}
 		// The agent's ceiling must not pass for a fault of the case.
@@ -205,44 +201,4 @@ func (in *injector) addPolicyLocked(ctx context.Context, module string) error {
 		_, err = in.server.admin.Apply(ctx, pkg, client.Apply{})
 	}
 	return err
-}
-
-// CarrierFaults are the fates of the carrier's first requests of each kind, in order.
-type CarrierFaults struct {
-	Upgrade []string `yaml:"upgrade"`
-	Cancel  []string `yaml:"cancel"`
-	Lookup  []string `yaml:"lookup"`
-	// DeliverTwice has the network repeat every request, which this carrier does not survive.
-	DeliverTwice bool `yaml:"deliverTwice"`
-}
-
-func carrierFaults() map[string]carrier.Fault {
-	return map[string]carrier.Fault{
-		"none": carrier.None, "unavailable": carrier.Unavailable, "drop_request": carrier.DropRequest,
-		"drop_reply": carrier.DropReply, "stall": carrier.Stall, "decline": carrier.Decline, "partial": carrier.Partial,
-	}
-}
-
-func (f CarrierFaults) check() error {
-	return oneOf("a carrier's fault", slices.Sorted(maps.Keys(carrierFaults())), slices.Concat(f.Upgrade, f.Cancel, f.Lookup)...)
-}
-
-func (f CarrierFaults) inject(c *carrier.Carrier) http.Handler {
-	left := map[carrier.Step][]string{carrier.Upgrade: f.Upgrade, carrier.Cancel: f.Cancel, carrier.Lookup: f.Lookup}
-	c.SetFaults(func(step carrier.Step) (next carrier.Fault) {
-		if names := left[step]; len(names) > 0 {
-			next, left[step] = carrierFaults()[names[0]], names[1:]
-		}
-		return next
-	})
-	if !f.DeliverTwice {
-		return c
-	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body) // the carrier refuses half a body
-		for _, to := range []http.ResponseWriter{httptest.NewRecorder(), w} {
-			r.Body = io.NopCloser(bytes.NewReader(body))
-			c.ServeHTTP(to, r)
-		}
-	})
 }

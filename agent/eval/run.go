@@ -1,5 +1,9 @@
-// Package eval scores an agent's trajectories on cases, each on a scratch server of its own. What a
-// run did is read from the server's audit log and the carrier's ledger, not from the agent.
+// Package eval scores an agent's trajectories on cases, each on a scratch server of its own.
+//
+// [Load] reads the cases, and [Run] plays each [Case]. It starts a server with the case's package and
+// the caller's [Mock] services, and puts an injector between the agent and the server to apply the
+// case's faults. What a run did is then read from the server's audit log and the mocks' ledgers, not
+// from the agent, and is scored into a [Report].
 package eval
 
 import (
@@ -26,6 +30,9 @@ type Options struct {
 	// Model is a live model. Nil plays each case's script.
 	Model    *chat.Model
 	Ceilings agent.Ceilings
+	// Mocks stand in for the outside services, by the names that contracts call them. An action that
+	// calls any other service fails.
+	Mocks map[string]Mock
 	// Parallel is how many cases run at once. The default is one for a live model, since cases that
 	// queue for it would run into their time ceilings.
 	Parallel int
@@ -79,7 +86,7 @@ type trial struct {
 func try(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
 	var server scratch
 	defer func() { err = errors.Join(err, server.close()) }()
-	if err := server.open(ctx, c); err != nil {
+	if err := server.open(ctx, c, options.Mocks); err != nil {
 		return nil, err
 	}
 	in, err := newInjector(ctx, &server, c)

@@ -11,23 +11,21 @@ import (
 	"slices"
 	"time"
 
-	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/examples/commerce/carrier"
 	"github.com/onticdb/ontic/policy"
 )
 
 const scratchDataset = "scratch"
 
-// A scratch is one case's own server and carrier, on loopback and in a temporary folder.
+// A scratch is one case's own server and mocks, on loopback and in a temporary folder.
 type scratch struct {
 	pkg     *example
 	folder  string
 	catalog *dataset.Catalog
 	address string
-	carrier *carrier.Carrier
+	mocks   []http.Handler
 	admin   *client.Dataset
 	// cleanups run in reverse.
 	cleanups []func() error
@@ -43,8 +41,8 @@ func (s *scratch) close() (err error) {
 func (s *scratch) onClose(cleanup func() error) { s.cleanups = append(s.cleanups, cleanup) }
 
 // open starts the server with a case's data in it. Call close even if it fails.
-func (s *scratch) open(ctx context.Context, c *Case) (err error) {
-	s.pkg, s.carrier = c.pkg, carrier.New()
+func (s *scratch) open(ctx context.Context, c *Case, mocks map[string]Mock) (err error) {
+	s.pkg = c.pkg
 	if s.folder, err = os.MkdirTemp("", "ontic-eval-"); err != nil {
 		return err
 	}
@@ -60,11 +58,11 @@ func (s *scratch) open(ctx context.Context, c *Case) (err error) {
 	if _, err := s.catalog.Apply(ctx, scratchDataset, dataset.Apply{Write: write, Package: c.pkg.Package}); err != nil {
 		return fmt.Errorf("installing the package: %w", err)
 	}
-	carrierURL, err := s.host(c.Carrier.inject(s.carrier))
+	services, err := s.hostMocks(c, mocks)
 	if err != nil {
 		return err
 	}
-	if err := s.serve(api.Config{Services: map[string]actions.HTTPService{carrier.Service: {URL: carrierURL}}}); err != nil {
+	if err := s.serve(api.Config{Services: services}); err != nil {
 		return err
 	}
 	if s.admin, err = s.as(ctx, Actor{ID: write.Actor, Roles: []string{policy.RoleAdmin}}); err != nil || c.Data == "" {
