@@ -191,7 +191,8 @@ func (r *run) work(ctx context.Context) (*Result, error) {
 	r.Usage.Seconds += time.Since(start).Seconds()
 	r.record(Event{Kind: EndEvent, Outcome: end.Outcome, Text: end.Text})
 	result := &Result{Run: r.ID, Ending: *end, Requests: slices.Clone(r.Requests), Usage: r.Usage, Trace: slices.Clip(r.Trace)}
-	if r.Paused = end.Outcome; r.resumable() {
+	r.Paused = end.Outcome
+	if r.resumable() {
 		result.Checkpoint = r.Checkpoint
 	}
 	return result, nil

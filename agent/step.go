@@ -96,13 +96,15 @@ func (r *run) act(ctx context.Context, c *conversation, asked []chat.ToolCall) (
 		for n < len(calls) && calls[n].isRead() {
 			n++
 		}
-		if n > 0 {
+		switch {
+		case n > 0:
 			r.read(ctx, calls[:n])
-		} else if n = 1; onPlan && end == nil {
+		case onPlan && end == nil:
 			end = r.perform(ctx, c, calls[0])
-		} else {
+		default:
 			calls[0].block(fault.New(Skipped, "This was not done, because an earlier call of the same step did not succeed."))
 		}
+		n = max(n, 1)
 		for _, done := range calls[:n] {
 			onPlan = onPlan && done.err == nil && !done.unmet
 			r.conclude(c, done)

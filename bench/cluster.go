@@ -115,7 +115,8 @@ func caughtUp(member *server) error {
 	shard, err := shardAt(member)
 	var own, latest uint64
 	for _, replica := range shard.Replicas {
-		if latest = max(latest, replica.Commit); replica.Member == member.name && replica.Running && replica.State == placement.Serving {
+		latest = max(latest, replica.Commit)
+		if replica.Member == member.name && replica.Running && replica.State == placement.Serving {
 			own = replica.Commit
 		}
 	}

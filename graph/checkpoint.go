@@ -116,7 +116,8 @@ func (r *replacements) apply(st *state) {
 			retained[name][i] = replace(l)
 		}
 	}
-	if st.retained = retained; r.segment != nil {
+	st.retained = retained
+	if r.segment != nil {
 		st.terms.segments = append(slices.Clip(st.terms.segments), r.segment)
 		st.terms.frozen = without(st.terms.frozen, r.tails)
 	}

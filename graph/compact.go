@@ -18,7 +18,8 @@ func (s *Store) Compact(ctx context.Context) (changed bool, err error) {
 	defer s.compacting.Unlock()
 	for _, step := range []func(context.Context) (bool, error){s.compactLayers, s.collectTerms, s.compactSegments} {
 		did, err := step(ctx)
-		if changed = changed || did; err != nil {
+		changed = changed || did
+		if err != nil {
 			return changed, err
 		}
 	}
@@ -55,7 +56,8 @@ func (s *Store) compactLayers(ctx context.Context) (bool, error) {
 	}
 	defer merged.file.Release()
 	s.change(func(next *state) {
-		if next.layers = without(next.layers, due); merged.size() > 0 {
+		next.layers = without(next.layers, due)
+		if merged.size() > 0 {
 			next.layers = append(next.layers, summand{layer: merged})
 		}
 		next.putLargestFirst()
@@ -88,7 +90,8 @@ func asTermLists[T termList](items []T) []termList {
 }
 
 func (st *state) replaceSegments(old []*dict.Segment, merged *dict.Segment) {
-	if st.terms.segments = without(st.terms.segments, old); merged.Len() > 0 {
+	st.terms.segments = without(st.terms.segments, old)
+	if merged.Len() > 0 {
 		st.terms.segments = append(st.terms.segments, merged)
 	}
 	st.putLargestFirst()

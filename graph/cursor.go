@@ -54,7 +54,8 @@ func (c *Cursor) Reset(s *Snapshot, order Order) {
 	if c.state != s.state || c.order != order {
 		c.state, c.order, c.scope = s.state, order, noScope
 	}
-	if c.filtered = nil; s.filter != nil {
+	c.filtered = nil
+	if s.filter != nil {
 		c.filtered = s
 	}
 	c.rows.clear()
@@ -82,7 +83,8 @@ func (c *Cursor) SeekRange(pattern Quad, lo, hi ID) {
 	if c.free < end {
 		from[c.free], to[c.free] = uint64(lo), uint64(hi)
 	}
-	if c.last[0] = 0; lo > hi {
+	c.last[0] = 0
+	if lo > hi {
 		c.rows.clear()
 		return
 	}

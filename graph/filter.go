@@ -174,7 +174,8 @@ func (s *Snapshot) countDistinct(order Order, pattern Quad, position func(Quad) 
 	c, last := s.Cursor(order), None
 	c.Seek(pattern)
 	for q, ok := c.Next(); ok; q, ok = c.Next() {
-		if quads++; position(q) != last {
+		quads++
+		if position(q) != last {
 			last, distinct = position(q), distinct+1
 		}
 	}

@@ -66,7 +66,8 @@ func (d *delta) record(side int, q Quad, owner *keytree.Owner) {
 	key := first.key(q)
 	_, cancels := d[1-side][first].Rank(&key)
 	for x := first; x < end; x++ {
-		if key = x.key(q); cancels {
+		key = x.key(q)
+		if cancels {
 			d[1-side][x].Delete(&key, owner)
 		} else {
 			d[side][x].Insert(&key, owner)

@@ -70,7 +70,8 @@ func (l *Load) Replaced() []rdf.Term { return l.replaced }
 
 // Close ends the adding and the stream. It must be called, even on a load that will not be used.
 func (l *Load) Close() error {
-	if l.finish(); l.stream != nil {
+	l.finish()
+	if l.stream != nil {
 		return l.stream.err
 	}
 	return nil
@@ -133,7 +134,8 @@ func (l *Load) finish() {
 	if l.closed {
 		return
 	}
-	if l.closed = true; l.full != nil {
+	l.closed = true
+	if l.full != nil {
 		close(l.full)
 		<-l.done
 	}

@@ -54,7 +54,8 @@ func (b *builtLoad) writeTerms(dir string, l *Load, base *Snapshot, firstSerial 
 			return nil
 		})
 	}, func() {
-		if b.sorter = newRowSorter(table.inlines, ids); table.count <= maxOverlappedQuads {
+		b.sorter = newRowSorter(table.inlines, ids)
+		if table.count <= maxOverlappedQuads {
 			b.sortRows()
 		}
 	})
@@ -125,7 +126,8 @@ func (b *builtLoad) dropPresent(base *Snapshot) []row {
 			return false
 		}
 		cursor := cursors[min(q.G, 1)]
-		if cursor.Seek(q); cursor.Count() == 0 {
+		cursor.Seek(q)
+		if cursor.Count() == 0 {
 			return false
 		}
 		writer.Add(indexOf(graphLastFamily, SPO).key(q))

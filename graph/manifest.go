@@ -86,7 +86,8 @@ func (m *manifest) open(dir string) (st *state, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if files[name] = file; filepath.Ext(name) == layerExtension {
+		files[name] = file
+		if filepath.Ext(name) == layerExtension {
 			layers[name] = openLayer(file)
 		}
 	}

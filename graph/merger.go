@@ -56,7 +56,8 @@ func (m *merger) add(from origin, x index, side int, negated bool) {
 		*s = source{origin: from, size: size}
 		s.reader.Reset(from.run)
 	}
-	if s.weight, s.named = weightOf(side), x.family() != defaultFamily; negated {
+	s.weight, s.named = weightOf(side), x.family() != defaultFamily
+	if negated {
 		s.weight = -s.weight
 	}
 }
@@ -67,7 +68,8 @@ func (m *merger) seek(lo, hi *run.Key) {
 	for i := range m.sources {
 		s := &m.sources[i]
 		if i == 0 { // the largest, which is rarely worth skipping
-			if s.seek(lo, hi); s.at == s.end {
+			s.seek(lo, hi)
+			if s.at == s.end {
 				continue
 			}
 		} else if !s.seekOrSkip(lo, hi) {

@@ -54,7 +54,8 @@ func ReadPatch(patch []byte, visit func(added bool, q rdf.Quad) error) error {
 				continue
 			}
 			key, rest, whole := sized.TryCut(patch)
-			if terms[i], patch = rdf.Borrow(key), rest; !whole || !terms[i].HasSoundKey() {
+			terms[i], patch = rdf.Borrow(key), rest
+			if !whole || !terms[i].HasSoundKey() {
 				return ErrBadPatch
 			}
 		}

@@ -74,7 +74,8 @@ func (r *runDerivations) of(collections, from, to int) *sync.Map {
 	if d == nil || d.collections != collections {
 		stale := d
 		// An older snapshot keeps its values to itself.
-		if d = (&derivations{collections: collections}); stale == nil || stale.collections < collections {
+		d = (&derivations{collections: collections})
+		if stale == nil || stale.collections < collections {
 			r.latest.CompareAndSwap(stale, d)
 		}
 	}

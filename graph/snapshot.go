@@ -165,13 +165,15 @@ func (s *Snapshot) Graphs() iter.Seq[ID] {
 		m.open(s.state, indexOf(graphFirstFamily, SPO))
 		for from := uint64(1); ; {
 			lo, hi := run.Key{from}, run.MaxKey()
-			if m.seek(&lo, &hi); m.count == 0 {
+			m.seek(&lo, &hi)
+			if m.count == 0 {
 				return
 			}
 			first, _ := m.least()
 			name := first.head[0]
 			lo[0], hi = name, run.Key{name, math.MaxUint64, math.MaxUint64, math.MaxUint64}
-			if m.seek(&lo, &hi); m.count > 0 && (s.filter == nil || s.Has(Quad{G: ID(name)})) && !yield(ID(name)) {
+			m.seek(&lo, &hi)
+			if m.count > 0 && (s.filter == nil || s.Has(Quad{G: ID(name)})) && !yield(ID(name)) {
 				return
 			}
 			from = name + 1

@@ -51,7 +51,8 @@ func (s *source) seekStored(lo, hi *run.Key) {
 		return
 	}
 	s.at, _ = s.tree.Rank(lo)
-	if s.end = s.at; s.at == s.size || hi.Less(&s.keysFrom(s.at)[0]) {
+	s.end = s.at
+	if s.at == s.size || hi.Less(&s.keysFrom(s.at)[0]) {
 		return
 	}
 	keys := s.keysFrom(s.at)
@@ -70,7 +71,8 @@ func (s *source) seekOrSkip(lo, hi *run.Key) bool {
 	if hi.Less(&s.gapEnd) && !lo.Less(&s.gapStart) {
 		return false
 	}
-	if s.seek(lo, hi); s.at < s.end {
+	s.seek(lo, hi)
+	if s.at < s.end {
 		return true
 	}
 	s.gapStart, s.gapEnd = *lo, run.MaxKey()

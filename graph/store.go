@@ -150,7 +150,8 @@ func (s *Store) change(edit func(next *state)) {
 
 func (s *Store) changeLocked(edit func(next *state)) {
 	next := *s.current
-	if edit(&next); !s.closed {
+	edit(&next)
+	if !s.closed {
 		s.publishLocked(&next)
 	}
 }

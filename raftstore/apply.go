@@ -33,7 +33,8 @@ func (m *machine) apply(index uint64, entry []byte) (result uint64, err error) {
 		if kind == entryStagedBatch {
 			e.stage = stageRef{StageID(d.number()), d.number()}
 		}
-		if e.body = d.rest; d.err != nil {
+		e.body = d.rest
+		if d.err != nil {
 			return 0, d.err
 		}
 		return 0, m.applyBatch(e)

@@ -78,7 +78,8 @@ func (b *Batch) append(dst []byte) []byte {
 	}
 	dst = appendNumbers(dst, uint64(len(b.Effects)))
 	for _, effect := range b.Effects {
-		if dst = appendFlag(dst, effect.Commit != nil); effect.Commit != nil {
+		dst = appendFlag(dst, effect.Commit != nil)
+		if effect.Commit != nil {
 			dst = sized.Append(effect.Commit.append(dst), effect.Patch)
 		}
 		dst = appendNumbers(dst, uint64(len(effect.Records)))

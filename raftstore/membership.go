@@ -102,7 +102,8 @@ func (s *Shard) RemoveReplica(ctx context.Context, replica uint64) error {
 				return err
 			}
 		}
-		if delete(m.Nodes, replica); len(m.Nodes) == 1 && m.Nodes[s.replica] != "" {
+		delete(m.Nodes, replica)
+		if len(m.Nodes) == 1 && m.Nodes[s.replica] != "" {
 			return s.renewTerm(ctx)
 		}
 		return nil

@@ -51,7 +51,8 @@ func (p *prebuild) discard() {
 		return
 	}
 	p.cancel()
-	if <-p.done; p.prepared != nil {
+	<-p.done
+	if p.prepared != nil {
 		p.prepared.Close()
 	}
 }
@@ -70,7 +71,8 @@ func (m *machine) takeLoad(id StageID) (*graph.Prepared, error) {
 	p := m.prebuild.Swap(nil)
 	if p != nil && p.stage == id {
 		defer p.cancel()
-		if <-p.done; p.prepared != nil {
+		<-p.done
+		if p.prepared != nil {
 			m.prebuilt.Add(1)
 			return p.prepared, nil
 		}

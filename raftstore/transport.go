@@ -116,7 +116,8 @@ func (s *sender) SendChunk(chunk raftpb.Chunk) error {
 func (s *sender) send(kind byte, limit int, marshal func([]byte) (int, error)) error {
 	frame := s.frame
 	if limit += frameHeaderBytes; len(frame) < limit {
-		if frame = make([]byte, limit); limit <= 2*maxEntryBytes {
+		frame = make([]byte, limit)
+		if limit <= 2*maxEntryBytes {
 			s.frame = frame
 		}
 	}

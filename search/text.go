@@ -52,7 +52,8 @@ func Text(ctx context.Context, scope Scope, query TextQuery) ([]Hit, error) {
 		return nil, interrupted(err)
 	}
 	total := sumOfWeights(s.words)
-	if s.rank(); s.err != nil {
+	s.rank()
+	if s.err != nil {
 		return nil, interrupted(s.err)
 	}
 	hits := slices.DeleteFunc(s.trim(), func(hit Hit) bool { return hit.Score < weakShare*s.best })

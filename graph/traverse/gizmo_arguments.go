@@ -124,7 +124,8 @@ func (p *gizmoParser) condition(values []value) condition {
 func (p *gizmoParser) tests(values ...value) []func(rdf.Term) bool {
 	var tests []func(rdf.Term) bool
 	for _, v := range p.flatten(values) {
-		if tests = append(tests, v.test); v.test == nil {
+		tests = append(tests, v.test)
+		if v.test == nil {
 			p.refuse(v.at, "lt, lte, gt, gte, regex or like is needed here")
 		}
 	}

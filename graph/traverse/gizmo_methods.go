@@ -102,7 +102,8 @@ func (p *gizmoParser) chainStep(c call, t route) step {
 		return followStep(p.path(p.takes(c, 1, 1)[0]))
 	case "followr":
 		s := followStep(p.path(p.takes(c, 1, 1)[0]))
-		if s.forward, s.backward = s.backward, s.forward; s.forward == nil {
+		s.forward, s.backward = s.backward, s.forward
+		if s.forward == nil {
 			p.refuse(c.at, "a morphism with back, or, limit, skip, labels or a predicates step cannot be reversed")
 		}
 		return s

@@ -125,7 +125,8 @@ func (p *gizmoParser) primary() value {
 func (p *gizmoParser) list(opening, closing string) []value {
 	var values []value
 	p.within(opening, closing, func() {
-		if values = append(values, p.expression()); !p.at(closing) && !p.accept(",") {
+		values = append(values, p.expression())
+		if !p.at(closing) && !p.accept(",") {
 			p.unexpected("',' or '" + closing + "'")
 		}
 	})

@@ -133,7 +133,8 @@ func (r *run) appendObject(dst []byte, members []member) []byte {
 		if keys[m.key] {
 			r.fail(fault.New(fault.InvalidArguments, "@unnest gives an object the key %q twice; use an alias", m.key))
 		}
-		if keys[m.key] = true; i > 0 {
+		keys[m.key] = true
+		if i > 0 {
 			dst = append(dst, ',')
 		}
 		dst = append(rdf.AppendQuoted(dst, m.key), ':')

@@ -207,7 +207,8 @@ func (p *graphqlParser) directive(f *field) {
 			f.edge = f.edge.reversed()
 		}
 	case "label":
-		if f.edge.labels = nil; p.accept("(") {
+		f.edge.labels = nil
+		if p.accept("(") {
 			p.expect("v")
 			p.expect(":")
 			f.edge.labels = valuesOf(p.values())

@@ -49,7 +49,8 @@ func saveStep(t route, optional bool, names ...string) step {
 		}
 		return r.expand(r.move(from, e), func(to row) rows { return only(row{from.node, to.tags}.tagged(to.node, names...)) })
 	}))
-	if s.size = t.size(); !optional {
+	s.size = t.size()
+	if !optional {
 		s.candidates = t.origins(nil)
 	}
 	return s
@@ -57,7 +58,8 @@ func saveStep(t route, optional bool, names ...string) step {
 
 func conditionStep(c condition) step {
 	s := symmetric(func(r *run, in rows) rows { return r.filter(in, r.matcher(c)) })
-	if s.size = len(c.tests); c.terms != nil {
+	s.size = len(c.tests)
+	if c.terms != nil {
 		s.candidates = func(r *run) rows { return r.unique(r.nodes(c.terms)) }
 	}
 	return s
@@ -198,7 +200,8 @@ func order(r *run, in rows) rows {
 		defer memory.release()
 		for w := range in {
 			key := r.snapshot.Term(w.node).String()
-			if sorted = append(sorted, keyed{w, key}); !memory.hold(w.entries() + len(key)/entryBytes) {
+			sorted = append(sorted, keyed{w, key})
+			if !memory.hold(w.entries() + len(key)/entryBytes) {
 				return
 			}
 		}

@@ -69,7 +69,8 @@ func (p *Proxy) pipe(to, from net.Conn, hangUp func()) {
 	for buffer := make([]byte, 64<<10); ; {
 		n, err := from.Read(buffer)
 		p.awaitRepair()
-		if p.Carried.Add(int64(n)); bytes.Contains(buffer[:n], p.secret) {
+		p.Carried.Add(int64(n))
+		if bytes.Contains(buffer[:n], p.secret) {
 			p.Leaked.Store(true)
 		}
 		if _, writeErr := to.Write(buffer[:n]); err != nil || writeErr != nil {

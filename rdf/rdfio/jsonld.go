@@ -124,7 +124,8 @@ func (p *jsonldParser) expand(context *jsonld.Context, text string, at jsontree.
 
 // charge counts a string that one value has called for, but that may be far longer than it.
 func (p *jsonldParser) charge(text string, at jsontree.Value) {
-	if p.checkLength(text, at); !p.mayExpand(len(text)) && p.err == nil {
+	p.checkLength(text, at)
+	if !p.mayExpand(len(text)) && p.err == nil {
 		p.stop(at.OverLimit(tooManyTermBytes, maxTermExpansion))
 	}
 }
@@ -168,7 +169,8 @@ func (p *jsonldParser) key(context *jsonld.Context, name string, at jsontree.Val
 		key.keyword = expanded
 	} else if strings.Contains(expanded, ":") {
 		key.isPlaceholder = strings.HasPrefix(expanded, "_:") && !strings.Contains(name, ":") && context.Term(name) == nil
-		if key.iri = expanded; rdf.IsValidIRI(expanded) {
+		key.iri = expanded
+		if rdf.IsValidIRI(expanded) {
 			key.predicate = rdf.IRI(expanded)
 		}
 	}

@@ -153,7 +153,8 @@ func (p *jsonldParser) predicate(key *jsonldKey, at jsontree.Value) rdf.Term {
 // types. Its nodes leave it but keep the property's term, which is how compaction writes them.
 func (p *jsonldParser) nodeMap(slot jsonldSlot, object jsontree.Value) {
 	container := slot.key.term.Container
-	if slot.inMap = true; container.Has(jsonld.GraphContainer) {
+	slot.inMap = true
+	if container.Has(jsonld.GraphContainer) {
 		slot.graphs = graphUnlessOne
 	}
 	held := p.contexts.Held()

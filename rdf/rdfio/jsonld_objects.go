@@ -61,7 +61,8 @@ func (p *jsonldParser) enter(o *jsonldObject, context *jsonld.Context, slot json
 	if local := object.Get("@context"); local.Exists() && context != nil {
 		context, p.linked = p.applied(p.contexts.Apply(context, local)), true
 	}
-	if o.typeContext = context; context == nil {
+	o.typeContext = context
+	if context == nil {
 		return false
 	}
 	p.gather(context, object)

@@ -16,7 +16,8 @@ func owlFormat(source io.Reader) (io.Reader, Format) {
 	const openingBytes = 1 << 10
 	buffered := bufio.NewReader(source)
 	opening, err := buffered.Peek(openingBytes)
-	if source = buffered; err != nil && !errors.Is(err, io.EOF) {
+	source = buffered
+	if err != nil && !errors.Is(err, io.EOF) {
 		source = failedSource{err}
 	}
 	if turtleOpening.Match(opening) {

@@ -230,7 +230,8 @@ func (p *xmlParser) tripleTerm(e *xmlElement) rdf.Term {
 	outer, inner := p.quoted, new(quotedTriples)
 	p.quoted = inner
 	p.nodes(e)
-	if p.quoted = outer; inner.count != 1 {
+	p.quoted = outer
+	if inner.count != 1 {
 		return p.refuse(e.at.errorf(e.written, `rdf:parseType="Triple" needs exactly one triple`))
 	}
 	return rdf.TripleTerm(inner.last.S, inner.last.P, inner.last.O)

@@ -75,7 +75,8 @@ func (p *xmlParser) classifyAttribute(e *xmlElement, a xmlAttribute) {
 	case iri == xmlNamespace+"base":
 		p.setBase(e, a.value)
 	case iri == xmlNamespace+"lang":
-		if e.language = a.value; a.value != "" && !rdf.IsValidLanguage(a.value) {
+		e.language = a.value
+		if a.value != "" && !rdf.IsValidLanguage(a.value) {
 			p.report(e.at.errorf(a.value, badLanguage))
 		}
 	case iri == itsNamespace+"dir":
@@ -128,7 +129,8 @@ func (p *xmlParser) resolve(e *xmlElement, reference string) rdf.Term {
 	if !ok {
 		return p.refuse(e.at.errorf(reference, noBase))
 	}
-	if p.charge(iri); !rdf.IsValidIRI(iri) {
+	p.charge(iri)
+	if !rdf.IsValidIRI(iri) {
 		return p.refuse(e.at.errorf(reference, badIRI))
 	}
 	return e.keep(append(append(e.values, byte(rdf.KindIRI)), iri...))

@@ -73,7 +73,8 @@ func (w *nestedWriter) statements(graph []rdf.Quad, indent string) {
 func (w *nestedWriter) appendDescription(dst []byte, description []rdf.Quad, indent string) []byte {
 	first := true
 	for property := range runs(description, predicateOf) {
-		if dst = append(dst, ' '); !first {
+		dst = append(dst, ' ')
+		if !first {
 			dst = append(append(dst, ";\n"...), indent...)
 		}
 		dst, first = w.appendProperty(dst, property, indent), false
@@ -88,7 +89,8 @@ func (w *nestedWriter) appendProperty(dst []byte, property []rdf.Quad, indent st
 		verb = string(appendVerb(nil, w.prefixes, property[0].P)) + " "
 		w.verbs[property[0].P] = verb
 	}
-	if dst = append(dst, verb...); len(property) == 1 {
+	dst = append(dst, verb...)
+	if len(property) == 1 {
 		return w.appendObject(dst, property[0].O, indent)
 	}
 	named, nested := make([]string, 0, len(property)), []string(nil)

@@ -111,7 +111,8 @@ func xmlLocalName(iri string) string {
 	start := len(iri)
 	for end := len(iri); end > 0; {
 		r, width := utf8.DecodeLastRuneInString(iri[:end])
-		if end -= width; r != '.' && !chars.IsName(r) || r >= utf8.RuneSelf && !isPortableName(r) {
+		end -= width
+		if r != '.' && !chars.IsName(r) || r >= utf8.RuneSelf && !isPortableName(r) {
 			break
 		}
 		if chars.IsNameStart(r) {

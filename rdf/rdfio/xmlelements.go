@@ -183,7 +183,8 @@ func (s *xmlScanner) child() *xmlElement {
 func (s *xmlScanner) strayText(text string) {
 	rest := xmltoken.TrimSpace(text)
 	for _, c := range []byte(text[:len(text)-len(rest)]) {
-		if s.at.column++; c == '\n' {
+		s.at.column++
+		if c == '\n' {
 			s.at = position{s.at.line + 1, 1}
 		}
 	}

@@ -51,7 +51,8 @@ func (s *xmlScanner) canonicalElement(out *strings.Builder, element *xmlElement,
 			outer[prefix], rendered[prefix] = rendered[prefix], used[prefix]
 			fmt.Fprintf(out, ` %s="%s"`, strings.TrimSuffix("xmlns:"+prefix, ":"), xmlAttributeEscaper.Replace(used[prefix]))
 		}
-		if s.checkLength(out.Len()); s.err != nil {
+		s.checkLength(out.Len())
+		if s.err != nil {
 			return
 		}
 	}

@@ -98,14 +98,16 @@ func (k Kind) bits() int {
 // in one, so a big value is never zero.
 func fromBig(kind Kind, d *apd.Decimal) Value {
 	if d.Exponent < 0 {
-		if d.Reduce(d); d.Exponent > 0 {
+		d.Reduce(d)
+		if d.Exponent > 0 {
 			d.Coeff.Mul(&d.Coeff, bigPowerOfTen(int64(d.Exponent)))
 			d.Exponent = 0
 		}
 	}
 	if d.Exponent >= -maxSmallScale {
 		var signed apd.BigInt
-		if signed.Set(&d.Coeff); d.Negative {
+		signed.Set(&d.Coeff)
+		if d.Negative {
 			signed.Neg(&signed)
 		}
 		if signed.IsInt64() {

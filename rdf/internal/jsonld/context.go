@@ -54,7 +54,8 @@ func (c *Context) set(name string, term *Term) {
 	if term == nil {
 		return
 	}
-	if c.terms.Set(name, term); term.protected {
+	c.terms.Set(name, term)
+	if term.protected {
 		c.protected++
 	}
 }

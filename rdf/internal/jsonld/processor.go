@@ -200,7 +200,8 @@ func (r run) process(active *Context, local jsontree.Value) (*Context, *rdf.Synt
 		return nil, failure
 	}
 	if r.scope == inArray {
-		if propagate = true; local.Kind() == jsontree.Array {
+		propagate = true
+		if local.Kind() == jsontree.Array {
 			return nil, local.Errorf(notAContext)
 		}
 	}
@@ -250,7 +251,8 @@ func (r run) include(active *Context, reference jsontree.Value) (*Context, *rdf.
 	case len(r.chain) == maxContextFiles:
 		return nil, reference.Errorf("context overflow: contexts name one another in a circle, or more than %d deep", maxContextFiles)
 	}
-	if r.chain = append(slices.Clip(r.chain), iri); r.scope != PropertyScoped {
+	r.chain = append(slices.Clip(r.chain), iri)
+	if r.scope != PropertyScoped {
 		r.scope = Embedded // the caller has settled what to go back to
 	}
 	return r.process(active, context)

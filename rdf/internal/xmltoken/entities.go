@@ -47,7 +47,8 @@ func (t *Tokenizer) appendExpanded(text string, e expansion) {
 	for t.err == nil {
 		plain, _, more := strings.Cut(text, "&")
 		t.appendPlain(plain, e.inAttribute)
-		if text = text[len(plain):]; !more {
+		text = text[len(plain):]
+		if !more {
 			return
 		}
 		if e.depth == 0 {
