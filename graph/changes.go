@@ -22,7 +22,7 @@ func (c *Changes) Counts() (additions, removals int) {
 	if c.layers == nil {
 		return len(c.quads[added]), len(c.quads[removed])
 	}
-	sum := c.sum(added)
+	sum := sumOf(c.layers, false)
 	if sum.total(removed) > 0 { // some may only cancel additions
 		for range c.Removed() {
 			removals++
@@ -35,18 +35,18 @@ func (c *Changes) side(side int) iter.Seq[Quad] {
 	if c.layers == nil {
 		return slices.Values(c.quads[side])
 	}
-	sum := c.sum(side)
+	sum := sumOf(c.layers, side == removed)
 	if sum.total(added) == 0 {
 		return slices.Values([]Quad(nil))
 	}
 	return sum.quads()
 }
 
-// sum returns a state whose quads are one side of a load's change.
-func (c *Changes) sum(side int) *state {
+// sumOf returns a state whose quads are those that some layers add or, if negated, remove.
+func sumOf(layers []*layer, negated bool) *state {
 	var st state
-	for _, l := range c.layers {
-		st.layers = append(st.layers, summand{layer: l, negated: side == removed})
+	for _, l := range layers {
+		st.layers = append(st.layers, signedLayer{layer: l, negated: negated})
 	}
 	return &st
 }

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -13,8 +14,8 @@ import (
 // call Abandon if either step fails. A store has one checkpoint at a time.
 type Checkpoint struct {
 	store     *Store
-	fixed     *Snapshot
-	collected collection
+	snapshot  *Snapshot
+	collected termCollection
 	written   *fileSet
 }
 
@@ -23,18 +24,18 @@ func (s *Store) Checkpoint() *Checkpoint {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	s.changeLocked((*state).freeze)
-	return &Checkpoint{store: s, fixed: s.Snapshot(), collected: s.collected}
+	return &Checkpoint{store: s, snapshot: s.Snapshot(), collected: s.collected}
 }
 
 // Write makes the state durable, and returns the manifest from which Open gives it back.
 func (c *Checkpoint) Write() ([]byte, error) {
 	var files replacements
 	defer files.release()
-	if err := files.write(c.store.dir, c.fixed.state); err != nil {
+	if err := files.write(c.store.dir, c.snapshot.state); err != nil {
 		return nil, err
 	}
 	c.store.change(files.apply)
-	saved := c.fixed.withoutReservation()
+	saved := c.snapshot.withoutReservation()
 	files.apply(saved)
 	c.written = newFileSet(saved)
 	for _, file := range c.written.files {
@@ -45,7 +46,7 @@ func (c *Checkpoint) Write() ([]byte, error) {
 	if err := durable.SyncDir(c.store.dir); err != nil {
 		return nil, err
 	}
-	return json.Marshal(describe(saved, c.collected))
+	return json.Marshal(newManifest(saved, c.collected))
 }
 
 // Done reports that the manifest is durable, so the files that only the last one named can go.
@@ -55,7 +56,7 @@ func (c *Checkpoint) Done() {
 	if !s.closed {
 		s.durable.release()
 		s.durable, c.written = c.written, nil
-		s.savedWork.Store(int64(c.fixed.work))
+		s.savedChangeCount.Store(int64(c.snapshot.changeCount))
 	}
 	s.writing.Unlock()
 	c.Abandon()
@@ -69,7 +70,7 @@ func (c *Checkpoint) Abandon() {
 		c.written.release()
 		c.written = nil
 	}
-	c.fixed.Release()
+	c.snapshot.Release()
 }
 
 // replacements are the files that take the place of what a state holds in memory.
@@ -99,12 +100,7 @@ func (r *replacements) write(dir string, st *state) (err error) {
 }
 
 func (r *replacements) apply(st *state) {
-	replace := func(l *layer) *layer {
-		if written, ok := r.layers[l]; ok {
-			return written
-		}
-		return l
-	}
+	replace := func(l *layer) *layer { return cmp.Or(r.layers[l], l) }
 	st.layers = slices.Clone(st.layers)
 	for i, l := range st.layers {
 		st.layers[i].layer = replace(l.layer)

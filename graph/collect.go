@@ -8,23 +8,23 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-// A collection records the store as it was when unused terms were last dropped.
-type collection struct {
+// A termCollection records the store as it was when unused terms were last garbage-collected.
+type termCollection struct {
 	Removals     int `json:"removals"`
 	SegmentBytes int `json:"segmentBytes"`
 }
 
-// due reports whether a collection would be paid for by the changes since this one: many quads have
+// due reports whether enough has changed to make another collection worth its cost: many quads have
 // gone, or some have and the dictionary has grown by half.
-func (c collection) due(now *Snapshot) bool {
+func (c termCollection) due(now *Snapshot) bool {
 	removals := now.removals - c.Removals
 	return removals > 0 && len(now.terms.segments) > 0 &&
 		(removals*sizeRatio > now.Len() || now.segmentBytes()*2 > c.SegmentBytes*3)
 }
 
-// excuseGrowth keeps a load from making a collection due, if nothing has been removed: every term is
+// ignoreLoadGrowth keeps a load from making a collection due, if nothing has been removed: every term is
 // then in use, just as after one.
-func (c *collection) excuseGrowth(now *state) {
+func (c *termCollection) ignoreLoadGrowth(now *state) {
 	if now.removals == c.Removals {
 		c.SegmentBytes = now.segmentBytes()
 	}
@@ -40,10 +40,10 @@ func (st *state) segmentBytes() int {
 
 // collectTerms rewrites the segments without the terms that no quad uses. The others keep their IDs.
 func (s *Store) collectTerms(ctx context.Context) (bool, error) {
-	if !s.collectionDue() || !s.bulk.TryAcquire(1) { // a prepared load may refer to unused terms
+	if !s.collectionDue() || !s.bulkSlot.TryAcquire(1) { // a prepared load may refer to unused terms
 		return false, nil
 	}
-	defer s.bulk.Release(1)
+	defer s.bulkSlot.Release(1)
 	base := s.startJournal(func(*state) {})
 	defer base.Release()
 	merged, err := base.writeUsedTerms(ctx, s.dir)
@@ -56,7 +56,7 @@ func (s *Store) collectTerms(ctx context.Context) (bool, error) {
 		next.replaceSegments(base.terms.segments, merged)
 		next.terms.collections++
 		next.restoreTerms(since[added], base)
-		s.collected = collection{Removals: base.removals, SegmentBytes: merged.File().Size()}
+		s.collected = termCollection{Removals: base.removals, SegmentBytes: merged.File().Size()}
 	})
 	return true, nil
 }

@@ -41,8 +41,8 @@ func dueForMerge[T any](items []T, size func(T) int) []T {
 func (s *Store) compactLayers(ctx context.Context) (bool, error) {
 	base := s.Snapshot()
 	defer base.Release()
-	inFiles := slices.DeleteFunc(slices.Clone(base.layers), func(l summand) bool { return l.file == nil })
-	due := dueForMerge(inFiles, summand.size)
+	inFiles := slices.DeleteFunc(slices.Clone(base.layers), func(l signedLayer) bool { return l.file == nil })
+	due := dueForMerge(inFiles, signedLayer.size)
 	if len(due) == 0 {
 		return false, nil
 	}
@@ -58,7 +58,7 @@ func (s *Store) compactLayers(ctx context.Context) (bool, error) {
 	s.change(func(next *state) {
 		next.layers = without(next.layers, due)
 		if merged.size() > 0 {
-			next.layers = append(next.layers, summand{layer: merged})
+			next.layers = append(next.layers, signedLayer{layer: merged})
 		}
 		next.putLargestFirst()
 	})

@@ -11,14 +11,14 @@ import (
 // A Cursor reads the quads that match a pattern, in one order. It is for one goroutine, and must
 // not be copied once used. Seeks are cheapest when they ascend.
 type Cursor struct {
-	state *state
-	order Order
-	scope scope
-	with  ID    // under pairScope, the named graph
-	index index // gives the key layout
-	free  int   // the key's first unbound column
-	rows  merger
-	last  run.Key // in a union, the triple last returned
+	state        *state
+	order        Order
+	scope        scope
+	namedGraph   ID    // under pairScope, the named graph
+	index        index // gives the key layout
+	firstUnbound int   // the key's first unbound column
+	rows         merger
+	last         run.Key // in a union, the triple last returned
 
 	filtered *Snapshot // nil unless it has a filter
 	sought   seekRange // kept only under a filter
@@ -77,11 +77,11 @@ func (c *Cursor) SeekRange(pattern Quad, lo, hi ID) {
 		from, end = run.Key{uint64(pattern.G), uint64(first), uint64(second), uint64(third)}, 4
 	}
 	to := run.MaxKey()
-	for c.free = 0; c.free < end && from[c.free] != 0; c.free++ {
-		to[c.free] = from[c.free]
+	for c.firstUnbound = 0; c.firstUnbound < end && from[c.firstUnbound] != 0; c.firstUnbound++ {
+		to[c.firstUnbound] = from[c.firstUnbound]
 	}
-	if c.free < end {
-		from[c.free], to[c.free] = uint64(lo), uint64(hi)
+	if c.firstUnbound < end {
+		from[c.firstUnbound], to[c.firstUnbound] = uint64(lo), uint64(hi)
 	}
 	c.last[0] = 0
 	if lo > hi {
@@ -111,8 +111,8 @@ func scopeOf(graph ID) (scope, ID) {
 }
 
 func (c *Cursor) openScope(wanted scope, with ID) {
-	if wanted != c.scope || with != c.with {
-		c.scope, c.with = wanted, with
+	if wanted != c.scope || with != c.namedGraph {
+		c.scope, c.namedGraph = wanted, with
 		c.openIndexes()
 	}
 }
@@ -128,7 +128,7 @@ func (c *Cursor) openIndexes() {
 		c.rows.include(c.state, indexOf(graphLastFamily, c.order), None)
 	}
 	if c.scope == pairScope {
-		c.rows.include(c.state, indexOf(graphFirstFamily, c.order), c.with)
+		c.rows.include(c.state, indexOf(graphFirstFamily, c.order), c.namedGraph)
 	}
 }
 
@@ -181,9 +181,9 @@ func (c *Cursor) Read(dst Columns, limit int) int {
 func (c *Cursor) read(columns *[4][]ID, limit int) int {
 	row := 0
 	for row < limit && len(c.rows.active) > 0 {
-		// A stretch that no other source touches is copied whole.
-		if s, n := c.stretch(); n > 0 {
-			row += c.readStretch(s, min(n, limit-row), columns, row)
+		// A span of keys that no other source touches is copied whole.
+		if s, n := c.nextSpan(); n > 0 {
+			row += c.readSpan(s, min(n, limit-row), columns, row)
 		} else if key, ok := c.pop(); ok {
 			for i, column := range columns {
 				if column != nil {
@@ -196,23 +196,25 @@ func (c *Cursor) read(columns *[4][]ID, limit int) int {
 	return row
 }
 
-// stretch is the merger's, or has no keys if they must go one by one.
-func (c *Cursor) stretch() (*source, int) {
-	s, n := c.rows.stretch()
-	if s.weight < 0 || c.sifts(s) && n < minSifted || c.filtered != nil && c.filtered.overlaid {
+// nextSpan is [merger.nextSpan], except that it returns no keys where they must be read one by one.
+func (c *Cursor) nextSpan() (*source, int) {
+	s, n := c.rows.nextSpan()
+	if s.weight < 0 || c.needsFiltering(s) && n < minFilterBatch || c.filtered != nil && c.filtered.overlaid {
 		return nil, 0
 	}
 	return s, n
 }
 
-// sifts reports whether some of a source's keys may not be rows. In a union, a triple of the default
+// needsFiltering reports whether some of a source's keys may not be rows. In a union, a triple of the default
 // graph sorts before its repeats in named graphs, so only those can be repeats.
-func (c *Cursor) sifts(s *source) bool { return c.filtered != nil || s.named && c.scope.isUnion() }
+func (c *Cursor) needsFiltering(s *source) bool {
+	return c.filtered != nil || s.named && c.scope.isUnion()
+}
 
-// readStretch consumes up to n keys of a stretch, and returns the number of rows that it wrote.
-func (c *Cursor) readStretch(s *source, n int, columns *[4][]ID, row int) int {
-	if c.sifts(s) {
-		return c.readSifted(s, n, columns, row, c.scope.isUnion())
+// readSpan consumes up to n keys from nextSpan, and returns the number of rows that it wrote.
+func (c *Cursor) readSpan(s *source, n int, columns *[4][]ID, row int) int {
+	if c.needsFiltering(s) {
+		return c.readFiltered(s, n, columns, row, c.scope.isUnion())
 	}
 	s.read(columns, row, n)
 	if c.scope.isUnion() && len(c.rows.active) > 1 {
@@ -230,6 +232,6 @@ func (c *Cursor) AppendValues(dst []ID) []ID {
 	}
 	dst = slices.Grow(dst, limit)
 	var columns [4][]ID
-	columns[min(c.free, 3)] = dst[len(dst) : len(dst)+limit]
+	columns[min(c.firstUnbound, 3)] = dst[len(dst) : len(dst)+limit]
 	return dst[:len(dst)+c.read(&columns, limit)]
 }

@@ -14,7 +14,7 @@ type Filter interface {
 	Sift(shown []int32, rows Columns) []int32
 }
 
-// A FilterFunc is a Filter that judges every quad alone.
+// A FilterFunc is a Filter that decides on one quad at a time.
 type FilterFunc func(Quad) bool
 
 // Shows calls f.
@@ -57,7 +57,8 @@ func (s *Snapshot) Unfiltered() *Snapshot {
 	return &Snapshot{state: s.state, queryGraph: s.queryGraph}
 }
 
-// shows takes a quad of the state. What a transaction has inserted is shown whatever the filter says.
+// shows reports whether a quad that the state holds is visible. What a transaction has inserted is
+// shown whatever the filter says.
 func (s *Snapshot) shows(q Quad) bool {
 	if s.filter == nil {
 		return true
@@ -84,22 +85,22 @@ func (s *Snapshot) overlay() *Snapshot {
 }
 
 // A filter is given this many rows at once, at least and at most.
-const minSifted, maxSifted = 8, 512
+const minFilterBatch, maxFilterBatch = 8, 512
 
-// A sieve is the memory in which rows are judged.
-type sieve struct {
-	columns [4][maxSifted]ID
-	shown   [maxSifted]int32
+// A filterBuffer holds a batch of rows while a Filter decides on them.
+type filterBuffer struct {
+	columns [4][maxFilterBatch]ID
+	shown   [maxFilterBatch]int32
 }
 
-var sieves = sync.Pool{New: func() any { return new(sieve) }}
+var filterBuffers = sync.Pool{New: func() any { return new(filterBuffer) }}
 
-// readSifted consumes up to n keys of a stretch, copies those that the filter shows into the non-nil
+// readFiltered consumes up to n keys from nextSpan, copies those that the filter shows into the non-nil
 // columns from a row on, and returns their number. With distinct it leaves out repeated triples too.
-func (c *Cursor) readSifted(s *source, n int, columns *[4][]ID, row int, distinct bool) int {
-	buffer, _ := sieves.Get().(*sieve)
-	defer sieves.Put(buffer)
-	n = min(n, maxSifted)
+func (c *Cursor) readFiltered(s *source, n int, columns *[4][]ID, row int, distinct bool) int {
+	buffer, _ := filterBuffers.Get().(*filterBuffer)
+	defer filterBuffers.Put(buffer)
+	n = min(n, maxFilterBatch)
 	var keys [4][]ID
 	for i := range keys {
 		keys[i] = buffer.columns[i][:n]
@@ -144,11 +145,11 @@ func (c *Cursor) countShown() int {
 	}
 	other := c.filtered.pooledCursor(c.order)
 	defer c.filtered.cursors[c.order].Put(other)
-	other.openScope(c.scope, c.with)
+	other.openScope(c.scope, c.namedGraph)
 	n := 0
 	for other.rows.seek(&c.sought.from, &c.sought.to); len(other.rows.active) > 0; {
-		if s, length := other.stretch(); length > 0 {
-			n += other.readSifted(s, length, &[4][]ID{}, 0, false)
+		if s, length := other.nextSpan(); length > 0 {
+			n += other.readFiltered(s, length, &[4][]ID{}, 0, false)
 		} else if key, weight := other.rows.pop(); weight > 0 && c.filtered.shows(c.index.quad(&key)) {
 			n++
 		}

@@ -12,8 +12,9 @@ type Interval struct {
 // A Span is the IDs from Lo to Hi, both included.
 type Span struct{ Lo, Hi ID }
 
-// maxFamilies bounds the seeks of SpansWithin. Every zone and fraction of a second is a family.
-const maxFamilies = 64
+// maxValueRanges bounds the seeks of SpansWithin. Each time zone and fraction of a second has its own
+// range.
+const maxValueRanges = 64
 
 // SpansWithin returns ascending spans that hold every object of a predicate whose value may lie in an
 // interval, and the count of their quads. A typed literal that is not inline may have any value, so
@@ -32,13 +33,13 @@ func (s *Snapshot) SpansWithin(pattern Quad, values Interval) (spans []Span, cou
 	if values.Moments {
 		rest = Span{tagDate, tagDateTime | payloadMask}
 	}
-	for range maxFamilies {
+	for range maxValueRanges {
 		c.SeekRange(pattern, rest.Lo, rest.Hi)
 		q, found := c.Next()
 		if !found {
 			return spans, count
 		}
-		f := valueFamilyOf(q.O)
+		f := valueRangeOf(q.O)
 		add(f.within(values))
 		rest.Lo = f.Hi + 1
 	}
@@ -46,27 +47,27 @@ func (s *Snapshot) SpansWithin(pattern Quad, values Interval) (spans []Span, cou
 	return spans, count
 }
 
-// A valueFamily is consecutive inline IDs whose values ascend in equal steps.
-type valueFamily struct {
+// A valueRange is consecutive inline IDs whose values ascend in equal steps.
+type valueRange struct {
 	Span
-	// The ID that is n after origin has the value start + n/perUnit.
-	origin         ID
+	// The ID that is n after zero has the value start + n/perUnit.
+	zero           ID
 	start, perUnit float64
 }
 
-// valueFamilyOf takes an inline number, date or date-time.
-func valueFamilyOf(id ID) valueFamily {
+// valueRangeOf returns the range that holds an inline number, date or date-time.
+func valueRangeOf(id ID) valueRange {
 	around := func(bits int) Span { return Span{id &^ (1<<bits - 1), id | (1<<bits - 1)} }
 	switch id.tag() {
 	case tagInteger:
-		return valueFamily{Span: around(payloadBits), origin: tagInteger | integerBias, perUnit: 1}
+		return valueRange{Span: around(payloadBits), zero: tagInteger | integerBias, perUnit: 1}
 	case tagDecimal:
 		_, scale, _ := id.Decimal()
 		span := around(mantissaBits)
-		return valueFamily{Span: span, origin: span.Lo | mantissaBias, perUnit: float64(powerOfTen(scale))}
+		return valueRange{Span: span, zero: span.Lo | mantissaBias, perUnit: float64(powerOfTen(scale))}
 	}
 	span := around(fractionShift)
-	f := valueFamily{Span: span, origin: span.Lo, start: float64(span.Lo.moment().UnixMilli) / 1000, perUnit: 1}
+	f := valueRange{Span: span, zero: span.Lo, start: float64(span.Lo.moment().UnixMilli) / 1000, perUnit: 1}
 	if id.tag() == tagDate {
 		f.perUnit /= secondsPerDay
 	}
@@ -74,14 +75,14 @@ func valueFamilyOf(id ID) valueFamily {
 }
 
 // within returns the IDs whose values are in an interval, and perhaps a few beside them.
-func (f valueFamily) within(values Interval) Span {
+func (f valueRange) within(values Interval) Span {
 	const rounding = 1e-14 // more than the relative error of the arithmetic here
-	// steps counts the IDs from the origin to a value, up to just outside the family, and errs outward.
+	// steps counts the IDs from zero to a value, up to just outside the range, and errs outward.
 	steps := func(value, outward float64) float64 {
 		n := (value - f.start) * f.perUnit
-		n = min(max(n, -float64(f.origin-f.Lo)-1), float64(f.Hi-f.origin)+1)
+		n = min(max(n, -float64(f.zero-f.Lo)-1), float64(f.Hi-f.zero)+1)
 		return n + outward*rounding*(math.Abs(n)+math.Abs(f.start)*f.perUnit)
 	}
 	lo, hi := int64(math.Ceil(steps(values.Least, -1))), int64(math.Floor(steps(values.Most, 1)))
-	return Span{max(f.Lo, f.origin+ID(lo)), min(f.Hi, f.origin+ID(hi))}
+	return Span{max(f.Lo, f.zero+ID(lo)), min(f.Hi, f.zero+ID(hi))}
 }

@@ -24,11 +24,11 @@ type layer struct {
 	stats []predicateRow
 	trees delta
 
-	derived [sideCount][indexCount]runDerivations
+	derived [sideCount][indexCount]runCache
 }
 
-// A summand is a layer in a snapshot. A negated one undoes its change.
-type summand struct {
+// A signedLayer is a layer in a snapshot. A negated one undoes its change.
+type signedLayer struct {
 	*layer
 	negated bool
 }

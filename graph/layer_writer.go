@@ -61,10 +61,7 @@ func (w *runWriter) close() runStats {
 
 // mergeLayers writes the sum of some layers as one.
 func mergeLayers(ctx context.Context, dir string, layers []*layer) (*layer, error) {
-	sum := &state{}
-	for _, l := range layers {
-		sum.layers = append(sum.layers, summand{layer: l})
-	}
+	sum := sumOf(layers, false)
 	// The additions pass meets the surviving removals too, so their runs wait in memory.
 	var waiting [indexCount]encodedRun
 	return createLayer(dir, func(side int, x index, emit func([]byte)) (runStats, error) {

@@ -37,7 +37,7 @@ func (l *Load) Snapshot() *Snapshot {
 		panic(fmt.Sprintf("graph: building in memory cannot fail: %v", err))
 	}
 	st.terms.segments, st.terms.next = []*dict.Segment{built.segment}, uint64(terms)
-	st.layers = []summand{{layer: built.layer}}
+	st.layers = []signedLayer{{layer: built.layer}}
 	return &Snapshot{state: st}
 }
 
@@ -48,7 +48,7 @@ func (b *builtLoad) writeTerms(dir string, l *Load, base *Snapshot, firstSerial 
 	l.table = loadTable{count: table.count}
 	ids := table.resolve(base, firstSerial)
 	b.firstSerial, b.unsorted = firstSerial, table.rows
-	both(func() {
+	inParallel(func() {
 		b.segment, err = createSegment(dir, func(w *mapped.Writer) error {
 			table.terms.WriteSegment(w, firstSerial, func(index int) bool { return b.isNew(ids[index]) })
 			return nil

@@ -133,12 +133,12 @@ func (s *rowSorter) encodeFamily(ctx context.Context, f family, spo []row, runs 
 	}
 	// Two buffers serve all four orders, while both cores work.
 	other := make([]row, len(spo))
-	both(func() { encode(SPO, spo) }, func() { encode(PSO, s.sortedBy(predicateAt, other, spo)) })
+	inParallel(func() { encode(SPO, spo) }, func() { encode(PSO, s.sortedBy(predicateAt, other, spo)) })
 	if ctx.Err() != nil {
 		return
 	}
 	osp := s.sortedBy(objectAt, other, spo)
-	both(func() { encode(OSP, osp) }, func() { encode(POS, s.sortedBy(predicateAt, spo, osp)) })
+	inParallel(func() { encode(OSP, osp) }, func() { encode(POS, s.sortedBy(predicateAt, spo, osp)) })
 }
 
 func (s *rowSorter) encodeRun(x index, rows []row, runs *[indexCount]encodedRun) {
@@ -149,7 +149,7 @@ func (s *rowSorter) encodeRun(x index, rows []row, runs *[indexCount]encodedRun)
 	runs[x].stats = writer.close()
 }
 
-func both(first, second func()) {
+func inParallel(first, second func()) {
 	var group sync.WaitGroup
 	group.Go(first)
 	second()

@@ -14,7 +14,7 @@ import (
 // A load's stream is a series of frames: length uint32, CRC-32C uint32, then a kind and a body.
 // All numbers in a body are uvarints.
 const (
-	// The body is the dictionary's news, the count and values of the new inline IDs, and rows. A row
+	// The body is the dictionary's increment, the count and values of the new inline IDs, and rows. A row
 	// is a byte that marks which of its references differ from the row before, then those.
 	quadsFrame = 'Q'
 	// The body is the length and key of each replaced graph. This frame is the last.
@@ -42,7 +42,7 @@ func (w *streamWriter) send(frame []byte) {
 }
 
 func (w *streamWriter) writeQuads(t *loadTable, rows []row) {
-	frame := t.terms.AppendNews(w.start(quadsFrame))
+	frame := t.terms.AppendIncrement(w.start(quadsFrame))
 	inlines := t.inlines[1+w.inlines:]
 	w.inlines += len(inlines)
 	frame = binary.AppendUvarint(frame, uint64(len(inlines)))
@@ -112,7 +112,7 @@ func readFrame(stream io.Reader, frame *bytes.Buffer) error {
 }
 
 func (t *loadTable) readQuads(body []byte) error {
-	body, err := t.terms.ReadNews(body, func(key string) { t.kinds = append(t.kinds, rdf.FromKey(key).Kind()) })
+	body, err := t.terms.ReadIncrement(body, func(key string) { t.kinds = append(t.kinds, rdf.FromKey(key).Kind()) })
 	if err != nil {
 		return err
 	}

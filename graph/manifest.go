@@ -3,6 +3,7 @@ package graph
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -18,7 +19,7 @@ type manifest struct {
 	NextSerial uint64              `json:"nextSerial"`
 	Loads      uint64              `json:"loads"`
 	Removals   int                 `json:"removals"`
-	Collected  collection          `json:"collected"`
+	Collected  termCollection      `json:"collected"`
 }
 
 // ManifestFiles returns the names of the files that a manifest needs.
@@ -26,6 +27,9 @@ func ManifestFiles(data []byte) ([]string, error) {
 	m, err := parseManifest(data)
 	return m.files(), err
 }
+
+// VerifyFile checks one of the files that a manifest names against its checksum.
+func VerifyFile(file *os.File) error { return mapped.Verify(file) }
 
 func parseManifest(data []byte) (m manifest, err error) {
 	if len(data) == 0 {
@@ -42,7 +46,7 @@ func parseManifest(data []byte) (m manifest, err error) {
 	return m, nil
 }
 
-func describe(st *state, collected collection) manifest {
+func newManifest(st *state, collected termCollection) manifest {
 	m := manifest{
 		Retained: map[string][]string{}, NextSerial: st.terms.next, Loads: st.loads, Removals: st.removals, Collected: collected,
 	}
@@ -101,7 +105,7 @@ func (m *manifest) open(dir string) (st *state, err error) {
 		st.terms.segments = append(st.terms.segments, segment)
 	}
 	for _, name := range m.Layers {
-		st.layers = append(st.layers, summand{layer: layers[name]})
+		st.layers = append(st.layers, signedLayer{layer: layers[name]})
 	}
 	for load, names := range m.Retained {
 		st.retained[load] = []*layer{}

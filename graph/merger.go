@@ -8,10 +8,10 @@ import (
 
 // A merger reads a range of keys from all the sources of an index, in order, summing their weights.
 type merger struct {
-	sources []source
-	active  []int // the sources that have keys left in the range
-	primed  bool  // their heads are loaded
-	count   int   // the sum of the weights in the range
+	sources     []source
+	active      []int // the sources that have keys left in the range
+	headsLoaded bool  // their heads are loaded
+	count       int   // the sum of the weights in the range
 
 	sourceSpace [2]source
 	activeSpace [4]int
@@ -31,17 +31,17 @@ func (m *merger) open(st *state, x index) {
 func (m *merger) include(st *state, x index, graph ID) {
 	for _, l := range st.layers {
 		for side := range sideCount {
-			m.add(origin{&l.runs[side][x], &l.derived[side][x], l.trees[side][x], uint64(graph)}, x, side, l.negated)
+			m.add(keySet{&l.runs[side][x], &l.derived[side][x], l.trees[side][x], uint64(graph)}, x, side, l.negated)
 		}
 	}
 	for side := range sideCount {
-		m.add(origin{tree: st.delta[side][x], graph: uint64(graph)}, x, side, false)
+		m.add(keySet{tree: st.delta[side][x], graph: uint64(graph)}, x, side, false)
 	}
 }
 
-// add appends a source, unless it would be empty. Successive states share most of their origins, so
-// a source that is in its place already is kept, with all that its seeks have learnt.
-func (m *merger) add(from origin, x index, side int, negated bool) {
+// add appends a source, unless it would be empty. Successive states share most of their key sets, so a
+// source that is in its place already is kept, with the positions that its seeks have cached.
+func (m *merger) add(from keySet, x index, side int, negated bool) {
 	size := from.tree.Len()
 	if from.run != nil {
 		size += from.run.Len()
@@ -52,8 +52,8 @@ func (m *merger) add(from origin, x index, side int, negated bool) {
 	n := len(m.sources)
 	m.sources = slices.Grow(m.sources, 1)[:n+1]
 	s := &m.sources[n]
-	if s.origin != from {
-		*s = source{origin: from, size: size}
+	if s.keySet != from {
+		*s = source{keySet: from, size: size}
 		s.reader.Reset(from.run)
 	}
 	s.weight, s.named = weightOf(side), x.family() != defaultFamily
@@ -80,14 +80,14 @@ func (m *merger) seek(lo, hi *run.Key) {
 	}
 }
 
-func (m *merger) clear() { m.active, m.primed, m.count = m.active[:0], false, 0 }
+func (m *merger) clear() { m.active, m.headsLoaded, m.count = m.active[:0], false, 0 }
 
 // least returns the active source with the least head, and the least head among the others, which
 // is nil if there are none.
 func (m *merger) least() (first *source, bound *run.Key) {
 	for _, i := range m.active {
 		s := &m.sources[i]
-		if !m.primed {
+		if !m.headsLoaded {
 			s.head = s.key(s.at)
 		}
 		switch {
@@ -99,7 +99,7 @@ func (m *merger) least() (first *source, bound *run.Key) {
 			bound = &s.head
 		}
 	}
-	m.primed = true
+	m.headsLoaded = true
 	return first, bound
 }
 
@@ -122,14 +122,14 @@ func (m *merger) pop() (key run.Key, weight int) {
 func (m *merger) advanced(s *source) {
 	if s.at == s.end {
 		m.active = slices.DeleteFunc(m.active, func(i int) bool { return s == &m.sources[i] })
-	} else if m.primed {
+	} else if m.headsLoaded {
 		s.head = s.key(s.at)
 	}
 }
 
-// stretch returns the source that comes next, and how many of its keys precede all other sources'.
+// nextSpan returns the source that comes next, and how many of its keys precede all other sources'.
 // With one key or none, pop is the cheaper way on.
-func (m *merger) stretch() (*source, int) {
+func (m *merger) nextSpan() (*source, int) {
 	if len(m.active) == 1 {
 		s := &m.sources[m.active[0]]
 		return s, s.end - s.at

@@ -22,7 +22,7 @@ type Prepared struct {
 // Prepare builds the files of a closed load, which it uses up, while other commits go on. It waits
 // until no other load is prepared.
 func (s *Store) Prepare(ctx context.Context, l *Load) (*Prepared, error) {
-	if err := s.bulk.Acquire(ctx, 1); err != nil {
+	if err := s.bulkSlot.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	var firstSerial uint64
@@ -76,9 +76,9 @@ func (p *Prepared) Commit() (name string) {
 	p.store.change(func(next *state) {
 		layers := p.addToLocked(next)
 		next.loads++
-		next.work += CheckpointAt
+		next.changeCount += CheckpointAt
 		next.removals += p.built.layer.count(removed)
-		p.store.collected.excuseGrowth(next)
+		p.store.collected.ignoreLoadGrowth(next)
 		name = strconv.FormatUint(next.loads, 10)
 		retained := map[string][]*layer{name: layers}
 		maps.Copy(retained, next.retained)
@@ -116,7 +116,7 @@ func (p *Prepared) addToLocked(next *state) []*layer {
 	for _, l := range []*layer{p.built.layer, correction} {
 		if l.size() > 0 {
 			layers = append(layers, l)
-			next.layers = append(slices.Clip(next.layers), summand{layer: l})
+			next.layers = append(slices.Clip(next.layers), signedLayer{layer: l})
 		}
 	}
 	if p.built.segment.Len() > 0 {
@@ -138,7 +138,7 @@ func (p *Prepared) Close() {
 		pin.Release()
 	}
 	p.pins = nil
-	p.store.bulk.Release(1)
+	p.store.bulkSlot.Release(1)
 }
 
 // Forget drops the retained change of a load.

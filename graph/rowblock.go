@@ -5,17 +5,17 @@ import (
 	"sync/atomic"
 )
 
-// MaxBlockRows is the most rows in a RowBlock that lasts.
+// MaxBlockRows is the most rows in a RowBlock.
 const MaxBlockRows = 1 << 16
 
-// minLastingRows is the fewest rows of which it pays to keep anything.
-const minLastingRows = 32
+// minCacheableRows is the fewest rows for which it pays to cache derived values.
+const minCacheableRows = 32
 
-// A RowBlock is a stretch of one layer's quads. Whatever is worked out from its rows alone, such as
+// A RowBlock is a range of one layer's quads. Whatever is worked out from its rows alone, such as
 // their order by text, is right for every snapshot that has the block.
 //
-// Its rows are only candidates: a later layer may have removed them, and they are not filtered. It
-// is for one goroutine, and can be read for as long as the snapshot that gave it.
+// Its rows are only candidates: a later layer may have removed them, and they are not filtered. It is
+// for one goroutine, and can be read for as long as the snapshot that gave it.
 type RowBlock struct {
 	rows    source
 	index   index
@@ -33,7 +33,7 @@ func (s *Snapshot) RowBlocks(pattern Quad) (blocks []RowBlock) {
 		for at := whole.at; at < whole.end && whole.weight > 0; at += MaxBlockRows {
 			block := RowBlock{rows: *whole, index: c.index, terms: &s.terms}
 			block.rows.at, block.rows.end = at, min(at+MaxBlockRows, whole.end)
-			if !whole.isTree() && block.Len() >= minLastingRows {
+			if !whole.isTree() && block.Len() >= minCacheableRows {
 				block.derived = whole.derived.of(s.terms.collections, block.rows.at, block.rows.end)
 			}
 			blocks = append(blocks, block)
@@ -55,26 +55,27 @@ func (b *RowBlock) Row(position int) Quad {
 // has been removed. All snapshots that share what is derived from a block agree on this.
 func (b *RowBlock) Decodable(row Quad) bool { return b.terms.has(row.S) && b.terms.has(row.O) }
 
-// Lasts reports whether the block can be given to Derived. Recent changes and short stretches cannot.
+// Lasts reports whether the block can be given to Derived. One of recent changes, or of few rows,
+// cannot.
 func (b *RowBlock) Lasts() bool { return b.derived != nil }
 
 func (b *RowBlock) derivedValues() *sync.Map { return b.derived }
 
-// runDerivations holds what has been derived from the blocks of a run since the last collection of
+// runCache holds what has been derived from the blocks of a run since the last collection of
 // terms, which changes the rows that can be decoded.
-type runDerivations struct{ latest atomic.Pointer[derivations] }
+type runCache struct{ latest atomic.Pointer[blockCaches] }
 
-type derivations struct {
+type blockCaches struct {
 	collections int
 	blocks      sync.Map // by their two ends
 }
 
-func (r *runDerivations) of(collections, from, to int) *sync.Map {
+func (r *runCache) of(collections, from, to int) *sync.Map {
 	d := r.latest.Load()
 	if d == nil || d.collections != collections {
 		stale := d
 		// An older snapshot keeps its values to itself.
-		d = (&derivations{collections: collections})
+		d = (&blockCaches{collections: collections})
 		if stale == nil || stale.collections < collections {
 			r.latest.CompareAndSwap(stale, d)
 		}

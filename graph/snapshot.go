@@ -26,15 +26,15 @@ type Snapshot struct {
 // A state is never changed once a snapshot has it, and neither are its slices and map.
 type state struct {
 	terms    dictionary
-	layers   []summand // in a store, the largest first
+	layers   []signedLayer // in a store, the largest first
 	delta    delta
 	retained map[string][]*layer    // the layers of past loads
 	cursors  *[orderCount]sync.Pool // for the reads that take one call; shared by successive states
 	files    *fileSet               // nil in memory
 
-	loads    uint64 // how many were ever committed
-	work     int    // grows with every change, for Store.Unsaved
-	removals int    // grows with every removal, for deciding when to collect terms
+	loads       uint64 // how many were ever committed
+	changeCount int    // grows with every change, for Store.Unsaved
+	removals    int    // grows with every removal, for deciding when to collect terms
 }
 
 func newState() *state { return &state{cursors: new([orderCount]sync.Pool)} }
@@ -202,10 +202,10 @@ func (s *Snapshot) Without(c *Changes) *Snapshot {
 	next := *s.state
 	next.freeze()
 	for _, l := range c.layers {
-		if i := slices.Index(next.layers, summand{layer: l}); i >= 0 {
+		if i := slices.Index(next.layers, signedLayer{layer: l}); i >= 0 {
 			next.layers = slices.Concat(next.layers[:i], next.layers[i+1:])
 		} else {
-			next.layers = append(slices.Clip(next.layers), summand{layer: l, negated: true})
+			next.layers = append(slices.Clip(next.layers), signedLayer{layer: l, negated: true})
 		}
 	}
 	return &Snapshot{state: &next}
@@ -222,7 +222,7 @@ func (st *state) freeze() {
 
 func (st *state) freezeDelta() {
 	if st.delta.size() > 0 {
-		st.layers = append(slices.Clip(st.layers), summand{layer: &layer{trees: st.delta}})
+		st.layers = append(slices.Clip(st.layers), signedLayer{layer: &layer{trees: st.delta}})
 		st.delta = delta{}
 	}
 }

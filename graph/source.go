@@ -5,19 +5,19 @@ import (
 	"github.com/onticdb/ontic/graph/internal/run"
 )
 
-// An origin is the keys of one index of one side of one layer. They never change.
-type origin struct {
+// A keySet is the keys of one index of one side of one layer. They never change.
+type keySet struct {
 	run     *run.Run
-	derived *runDerivations // of the run
-	tree    keytree.Tree    // used instead of the run unless empty
+	derived *runCache    // of the run
+	tree    keytree.Tree // used instead of the run unless empty
 	// graph, unless zero, narrows an index that has the graph first to that graph. Its keys are then
 	// taken and given with the graph last, so that they merge with those of the default graph.
 	graph uint64
 }
 
-// A source reads an origin, from position at up to end.
+// A source is one input of a merger. It reads a keySet from position at up to end.
 type source struct {
-	origin
+	keySet
 	reader run.Reader
 	leaf   []run.Key // the tree's keys from leafAt
 	leafAt int
@@ -33,7 +33,8 @@ type source struct {
 
 func (s *source) isTree() bool { return s.tree.Len() > 0 }
 
-// stored returns a key that has the graph last as a narrowed origin holds it.
+// stored converts a key that has the graph last to the layout of a keySet that is narrowed to one
+// graph.
 func (s *source) stored(key *run.Key) run.Key { return run.Key{s.graph, key[0], key[1], key[2]} }
 
 func (s *source) seek(lo, hi *run.Key) {
@@ -85,7 +86,8 @@ func (s *source) seekOrSkip(lo, hi *run.Key) bool {
 	return false
 }
 
-// countBelow takes a key of the default graph or of the source's own, if it is narrowed to one.
+// countBelow returns how many keys precede a bound. If the source is narrowed to one graph, the bound
+// must be a key of that graph or of the default graph.
 func (s *source) countBelow(bound *run.Key) int {
 	key := *bound
 	if s.graph != 0 {
@@ -98,7 +100,7 @@ func (s *source) countBelow(bound *run.Key) int {
 	return s.reader.CountBelow(&key)
 }
 
-// key takes a position that is not before the last seek.
+// key returns the key at a position, which must not be before the last seek.
 func (s *source) key(position int) (key run.Key) {
 	if s.isTree() {
 		key = s.keysFrom(position)[0]

@@ -37,14 +37,14 @@ type Store struct {
 
 	// writing orders all changes of current, and guards the fields below.
 	writing   sync.Mutex
-	journal   *journal // the commits since the holder of bulk asked for them
+	journal   *journal // the commits since the holder of bulkSlot asked for them
 	durable   *fileSet // the files that the stored manifest names
-	collected collection
+	collected termCollection
 	closed    bool
 
-	savedWork  atomic.Int64
-	bulk       *semaphore.Weighted // held while a load is prepared or terms are collected
-	compacting sync.Mutex
+	savedChangeCount atomic.Int64
+	bulkSlot         *semaphore.Weighted // held while a load is prepared or terms are collected
+	compacting       sync.Mutex
 }
 
 // Open opens the store that a manifest describes, or an empty one if that is nil. It verifies each
@@ -61,7 +61,7 @@ func Open(dir string, manifest []byte) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, current: st, durable: st.files, collected: m.Collected, bulk: semaphore.NewWeighted(1)}
+	s := &Store{dir: dir, current: st, durable: st.files, collected: m.Collected, bulkSlot: semaphore.NewWeighted(1)}
 	s.durable.retain()
 	if err := removeUnnamed(dir, m.files()); err != nil {
 		s.Close()
@@ -70,6 +70,7 @@ func Open(dir string, manifest []byte) (*Store, error) {
 	return s, nil
 }
 
+// removeUnnamed deletes the data files in dir that are not among named.
 func removeUnnamed(dir string, named []string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -138,7 +139,7 @@ func (s *Store) Commit(t *Txn) {
 func (s *Store) Unsaved() int {
 	s.reading.Lock()
 	defer s.reading.Unlock()
-	return s.current.work - int(s.savedWork.Load())
+	return s.current.changeCount - int(s.savedChangeCount.Load())
 }
 
 // change publishes an edited copy of the current state, which may use other files.
@@ -188,7 +189,7 @@ func (s *Store) stopJournal(edit func(next *state, since *journal)) {
 
 // putLargestFirst orders layers and segments so that most reads end at the first.
 func (st *state) putLargestFirst() {
-	st.layers = slices.SortedStableFunc(slices.Values(st.layers), func(a, b summand) int {
+	st.layers = slices.SortedStableFunc(slices.Values(st.layers), func(a, b signedLayer) int {
 		return cmp.Compare(b.size(), a.size())
 	})
 	st.terms.segments = slices.SortedStableFunc(slices.Values(st.terms.segments), func(a, b *dict.Segment) int {

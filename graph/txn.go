@@ -7,7 +7,7 @@ import (
 )
 
 // Store.Unsaved counts this many bytes of new terms as much as one changed quad.
-const termBytesPerWork = 256
+const termBytesPerChange = 256
 
 // A Txn derives a snapshot from another, which it leaves alone. Dropping a Txn leaves nothing
 // behind. It is for one goroutine.
@@ -82,7 +82,7 @@ func (t *Txn) addTerm(serial uint64, key string) {
 		st.terms.tail, t.ownsTail = st.terms.tail.fork(), true
 	}
 	st.terms.tail.add(serial, key)
-	st.work += len(key) / termBytesPerWork
+	st.changeCount += len(key) / termBytesPerChange
 }
 
 // Insert adds a quad whose IDs are from this transaction, and reports whether it was absent.
@@ -124,7 +124,7 @@ func (t *Txn) change(side int, q Quad) bool {
 	}
 	st := t.changeable()
 	st.delta.record(side, q, t.owner)
-	st.work++
+	st.changeCount++
 	if side == removed {
 		st.removals++
 	}

@@ -9,14 +9,14 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-type transform func(r *run, in rows) rows
+type transform func(r *traversal, in rows) rows
 
 // A step is one call of a Gizmo chain.
 type step struct {
 	forward  transform
 	backward transform // nil if followR cannot undo it
 	// candidates, if set, yields from an index the only nodes that can pass the step.
-	candidates func(r *run) rows
+	candidates func(r *traversal) rows
 	size       int // the steps and tags inside it
 }
 
@@ -53,7 +53,7 @@ func (c chain) steps() []step {
 }
 
 // evaluate runs the chain from its own start.
-func (c chain) evaluate(r *run) rows {
+func (c chain) evaluate(r *traversal) rows {
 	if c.start != nil {
 		return c.forward(r, r.nodes(c.start))
 	}
@@ -64,7 +64,7 @@ func (c chain) evaluate(r *run) rows {
 }
 
 // forward applies the chain as a morphism, where a start is a filter.
-func (c chain) forward(r *run, in rows) rows {
+func (c chain) forward(r *traversal, in rows) rows {
 	in = r.filter(in, r.matcher(condition{terms: c.start}))
 	for _, s := range c.steps() {
 		in = s.forward(r, in)
@@ -72,7 +72,7 @@ func (c chain) forward(r *run, in rows) rows {
 	return in
 }
 
-func (c chain) backward(r *run, in rows) rows {
+func (c chain) backward(r *traversal, in rows) rows {
 	for l := c.last; l != nil; l = l.previous {
 		in = l.backward(r, in)
 	}
@@ -93,7 +93,7 @@ func (s nodeSet) size() int {
 }
 
 // values returns nil for every node.
-func (s nodeSet) values(r *run, memory *loan) []quad.Value {
+func (s nodeSet) values(r *traversal, memory *memoryHold) []quad.Value {
 	if s.chain == nil && s.terms == nil {
 		return nil
 	}
@@ -123,10 +123,10 @@ func (t route) reversed() route {
 	return t
 }
 
-// along computes the edge when the rows are first read, and yields what use makes with it.
-func (t route) along(r *run, use func(edge) rows) rows {
+// withEdge computes the edge when the rows are first read, and yields what use makes with it.
+func (t route) withEdge(r *traversal, use func(edge) rows) rows {
 	return func(yield func(row) bool) {
-		e, memory := t.edge, loan{run: r}
+		e, memory := t.edge, memoryHold{traversal: r}
 		defer memory.release()
 		e.predicates, e.labels = t.predicates.values(r, &memory), t.labels.values(r, &memory)
 		use(e)(yield)

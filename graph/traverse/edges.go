@@ -45,17 +45,17 @@ func (e edge) extend(p *path.Path) *path.Path {
 	return p.OutWithTags(e.predicateTags, via)
 }
 
-func (r *run) pathAt(node graph.ID) *path.Path {
+func (r *traversal) pathAt(node graph.ID) *path.Path {
 	return path.StartPathNodes(r.store, cayleystore.Node(node))
 }
 
 // walk yields the nodes that a Cayley path reaches, with its tags added to those of from.
-func (r *run) walk(p *path.Path, from row) rows {
+func (r *traversal) walk(p *path.Path, from row) rows {
 	return func(yield func(row) bool) {
 		scanner := p.BuildIterator(r.ctx).Iterate()
 		defer scanner.Close()
 		tags := map[string]refs.Ref{}
-		for r.alive() && scanner.Next(r.ctx) {
+		for r.ok() && scanner.Next(r.ctx) {
 			node, isNode := scanner.Result().(cayleystore.Node) // the default graph's label is none
 			reached := row{graph.ID(node), from.tags}
 			scanner.TagResults(tags)
@@ -74,7 +74,7 @@ func (r *run) walk(p *path.Path, from row) rows {
 
 // move yields a row for each quad that leads on from a row. Without labels, a triple that several
 // graphs hold is one edge, as it is to SPARQL.
-func (r *run) move(from row, e edge) rows {
+func (r *traversal) move(from row, e edge) rows {
 	store := r.store
 	if e.labels == nil {
 		store = r.union
@@ -82,10 +82,10 @@ func (r *run) move(from row, e edge) rows {
 	return r.walk(e.extend(path.StartPathNodes(store, cayleystore.Node(from.node))), from)
 }
 
-func (r *run) allNodes() rows { return r.walk(path.StartPath(r.store), row{}) }
+func (r *traversal) allNodes() rows { return r.walk(path.StartPath(r.store), row{}) }
 
 // nodes yields those of the terms that some quad uses.
-func (r *run) nodes(terms []rdf.Term) rows {
+func (r *traversal) nodes(terms []rdf.Term) rows {
 	if len(terms) == 0 {
 		return nothing
 	}
@@ -98,7 +98,7 @@ type condition struct {
 	tests []func(rdf.Term) bool
 }
 
-func (r *run) matcher(c condition) func(row) bool {
+func (r *traversal) matcher(c condition) func(row) bool {
 	allowed := map[graph.ID]bool{}
 	for _, term := range c.terms {
 		if id, ok := r.snapshot.Lookup(term); ok {
@@ -110,7 +110,7 @@ func (r *run) matcher(c condition) func(row) bool {
 			return false
 		}
 		for _, test := range c.tests {
-			if !r.alive() || !test(r.snapshot.Term(w.node)) {
+			if !r.ok() || !test(r.snapshot.Term(w.node)) {
 				return false
 			}
 		}
@@ -119,14 +119,14 @@ func (r *run) matcher(c condition) func(row) bool {
 }
 
 // having keeps the rows from which an edge leads to a node that meets a condition.
-func (r *run) having(in rows, e edge, c condition) rows {
+func (r *traversal) having(in rows, e edge, c condition) rows {
 	matches := r.matcher(c)
 	return r.filter(in, func(w row) bool { return !isEmpty(r.filter(r.move(w, e), matches)) })
 }
 
 // origins yields, from an index, each node from which an edge leads to one of targets, or anywhere
 // if that is nil.
-func (r *run) origins(e edge, targets []rdf.Term) rows {
+func (r *traversal) origins(e edge, targets []rdf.Term) rows {
 	back := edge{predicates: e.predicates, labels: e.labels, reverse: !e.reverse}
 	if targets == nil {
 		return r.unique(r.walk(back.extend(path.StartPath(r.store)), row{}))

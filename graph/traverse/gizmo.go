@@ -15,8 +15,8 @@ func Gizmo(ctx context.Context, snapshot *graph.Snapshot, script string, options
 	if err != nil {
 		return nil, err
 	}
-	r := newRun(ctx, snapshot, options)
-	answer := &resultList{run: r, json: []byte(`{"result":[`)}
+	r := newTraversal(ctx, snapshot, options)
+	answer := &resultList{traversal: r, json: []byte(`{"result":[`)}
 	for _, o := range outputs {
 		answer.add(o)
 	}
@@ -39,13 +39,13 @@ const (
 )
 
 type resultList struct {
-	*run
+	*traversal
 	json  []byte
 	count int
 }
 
 func (l *resultList) add(o output) {
-	found := page(o.chain.evaluate(l.run), 0, o.limit)
+	found := page(o.chain.evaluate(l.traversal), 0, o.limit)
 	if o.form == asCount {
 		total := 0
 		for range found {

@@ -21,8 +21,8 @@ func (v value) isNull() bool {
 	return v.text == nil && v.term.IsZero() && v.array == nil && v.chain == nil && v.test == nil && v.output == nil
 }
 
-// takes checks the number of arguments, and returns most of them, the missing ones as null.
-func (p *gizmoParser) takes(c call, least, most int) []value {
+// arguments checks the number of arguments, and returns most of them, the missing ones as null.
+func (p *gizmoParser) arguments(c call, least, most int) []value {
 	if n := len(c.arguments); n < least || n > most {
 		p.refuse(c.at, "the call has %d arguments, and takes at least %d and at most %d", n, least, most)
 	}
@@ -31,18 +31,18 @@ func (p *gizmoParser) takes(c call, least, most int) []value {
 	return arguments
 }
 
-func (p *gizmoParser) plain(v value) string {
+func (p *gizmoParser) stringValue(v value) string {
 	if v.text == nil || p.err != nil {
 		p.refuse(v.at, "a string is needed here")
 		return ""
 	}
-	p.spend(v.at, len(*v.text))
+	p.countExpansion(v.at, len(*v.text))
 	return *v.text
 }
 
 func (p *gizmoParser) term(v value) rdf.Term {
 	if v.text != nil {
-		return p.spelled(v.at, p.plain(v))
+		return p.parseTerm(v.at, p.stringValue(v))
 	}
 	if v.term.IsZero() {
 		p.refuse(v.at, `a node such as "<https://example.org/a>" is needed here`)
@@ -68,7 +68,7 @@ func (p *gizmoParser) tags(values ...value) []string {
 		if v.isNull() {
 			continue
 		}
-		if names = append(names, p.plain(v)); names[len(names)-1] == "id" {
+		if names = append(names, p.stringValue(v)); names[len(names)-1] == "id" {
 			p.refuse(v.at, `"id" is the node's own key and cannot be a tag`)
 		}
 	}
@@ -144,11 +144,11 @@ func (p *gizmoParser) function(c call) value {
 	case "gte":
 		return p.comparison(c, xsd.Greater, xsd.Equal)
 	case "regex":
-		arguments := p.takes(c, 1, 2)
-		return p.pattern(c, p.plain(arguments[0]), arguments[1].term.Value() == "true")
+		arguments := p.arguments(c, 1, 2)
+		return p.pattern(c, p.stringValue(arguments[0]), arguments[1].term.Value() == "true")
 	case "like":
 		wildcards := strings.NewReplacer("%", ".*", `\?`, ".")
-		return p.pattern(c, "(?s)^"+wildcards.Replace(regexp.QuoteMeta(p.plain(p.takes(c, 1, 1)[0])))+"$", true)
+		return p.pattern(c, "(?s)^"+wildcards.Replace(regexp.QuoteMeta(p.stringValue(p.arguments(c, 1, 1)[0])))+"$", true)
 	default:
 		return value{term: p.constructed(c)}
 	}
@@ -157,24 +157,24 @@ func (p *gizmoParser) function(c call) value {
 func (p *gizmoParser) constructed(c call) rdf.Term {
 	switch c.name {
 	case "iri":
-		return p.named(c.at, p.plain(p.takes(c, 1, 1)[0]))
+		return p.resolveName(c.at, p.stringValue(p.arguments(c, 1, 1)[0]))
 	case "bnode":
-		return rdf.Blank(p.plain(p.takes(c, 1, 1)[0]))
+		return rdf.Blank(p.stringValue(p.arguments(c, 1, 1)[0]))
 	case "str":
-		return rdf.String(p.plain(p.takes(c, 1, 1)[0]))
+		return rdf.String(p.stringValue(p.arguments(c, 1, 1)[0]))
 	case "raw":
-		return p.term(p.takes(c, 1, 1)[0])
+		return p.term(p.arguments(c, 1, 1)[0])
 	case "lang":
-		arguments := p.takes(c, 2, 2)
-		language, direction, _ := strings.Cut(p.plain(arguments[1]), "--")
-		return rdf.LangString(p.plain(arguments[0]), language, rdf.Direction(direction))
+		arguments := p.arguments(c, 2, 2)
+		language, direction, _ := strings.Cut(p.stringValue(arguments[1]), "--")
+		return rdf.LangString(p.stringValue(arguments[0]), language, rdf.Direction(direction))
 	case "typed":
-		arguments := p.takes(c, 2, 2)
+		arguments := p.arguments(c, 2, 2)
 		datatype := arguments[1].term
 		if !datatype.IsIRI() {
-			datatype = p.datatype(arguments[1].at, p.plain(arguments[1]))
+			datatype = p.datatype(arguments[1].at, p.stringValue(arguments[1]))
 		}
-		return rdf.Typed(p.plain(arguments[0]), datatype)
+		return rdf.Typed(p.stringValue(arguments[0]), datatype)
 	default:
 		p.refuse(c.at, "unknown function; "+notAChain)
 		return rdf.Term{}
@@ -183,7 +183,7 @@ func (p *gizmoParser) constructed(c call) rdf.Term {
 
 // comparison compares literals by value, as SPARQL does, and IRIs or blank nodes by their text.
 func (p *gizmoParser) comparison(c call, accepted ...xsd.Order) value {
-	bound := p.term(p.takes(c, 1, 1)[0])
+	bound := p.term(p.arguments(c, 1, 1)[0])
 	byText := bound.IsResource()
 	valueOf := func(term rdf.Term) xsd.Value {
 		if byText {

@@ -8,12 +8,12 @@ import (
 
 // method applies a call to a chain, which gives a longer chain or an output.
 func (p *gizmoParser) method(receiver chain, c call) value {
-	if o, ends := p.ending(c); ends {
+	if o, ends := p.finalCall(c); ends {
 		o.chain = receiver
 		return value{output: &o}
 	}
 	if c.name == "labelcontext" {
-		arguments := p.takes(c, 0, 2)
+		arguments := p.arguments(c, 0, 2)
 		receiver.labels, receiver.tags = p.resources(arguments[0]), p.tags(arguments[1])
 		return value{chain: &receiver}
 	}
@@ -29,23 +29,23 @@ func (p *gizmoParser) method(receiver chain, c call) value {
 	return value{chain: &longer}
 }
 
-func (p *gizmoParser) ending(c call) (o output, ends bool) {
+func (p *gizmoParser) finalCall(c call) (o output, ends bool) {
 	switch c.name {
 	case "all":
-		p.takes(c, 0, 0)
+		p.arguments(c, 0, 0)
 		return output{form: asObjects, limit: noLimit}, true
 	case "getlimit", "tagarray":
-		return output{form: asObjects, limit: p.count(p.takes(c, 0, 1)[0])}, true
+		return output{form: asObjects, limit: p.count(p.arguments(c, 0, 1)[0])}, true
 	case "toarray":
-		return output{form: asValues, limit: p.count(p.takes(c, 0, 1)[0])}, true
+		return output{form: asValues, limit: p.count(p.arguments(c, 0, 1)[0])}, true
 	case "tagvalue":
-		p.takes(c, 0, 0)
+		p.arguments(c, 0, 0)
 		return output{form: asObjects, limit: 1}, true
 	case "tovalue":
-		p.takes(c, 0, 0)
+		p.arguments(c, 0, 0)
 		return output{form: asValues, limit: 1}, true
 	case "count":
-		p.takes(c, 0, 0)
+		p.arguments(c, 0, 0)
 		return output{form: asCount, limit: noLimit}, true
 	default:
 		return o, false
@@ -56,33 +56,33 @@ func (p *gizmoParser) ending(c call) (o output, ends bool) {
 func (p *gizmoParser) edgeStep(c call, t route) step {
 	switch c.name {
 	case "out", "in", "both":
-		arguments := p.takes(c, 0, 2)
+		arguments := p.arguments(c, 0, 2)
 		t.predicates, t.edge.predicateTags, t.edge.reverse = p.resources(arguments[0]), p.tags(arguments[1]), c.name == "in"
 		if c.name == "both" {
 			return bothStep(t)
 		}
 		return moveStep(t)
 	case "has", "hasr":
-		arguments := p.takes(c, 1, max(len(c.arguments), 1))
+		arguments := p.arguments(c, 1, max(len(c.arguments), 1))
 		t.predicates, t.edge.reverse = p.resources(arguments[0]), c.name == "hasr"
 		return hasStep(t, p.condition(arguments[1:]))
 	case "save", "saver", "saveopt", "saveoptr":
-		arguments := p.takes(c, 1, 2)
+		arguments := p.arguments(c, 1, 2)
 		t.predicates, t.edge.reverse = p.resources(arguments[0]), strings.HasSuffix(c.name, "r")
 		names := p.tags(arguments[1])
 		if names == nil {
-			names = []string{spell(p.term(arguments[0]))}
+			names = []string{formatTerm(p.term(arguments[0]))}
 		}
 		return saveStep(t, strings.HasPrefix(c.name, "saveopt"), names...)
 	case "saveinpredicates", "saveoutpredicates":
-		t.edge.predicateTags, t.edge.reverse = p.tags(p.takes(c, 1, 1)...), c.name == "saveinpredicates"
+		t.edge.predicateTags, t.edge.reverse = p.tags(p.arguments(c, 1, 1)...), c.name == "saveinpredicates"
 		return saveStep(t, false)
 	case "inpredicates", "outpredicates":
-		p.takes(c, 0, 0)
+		p.arguments(c, 0, 0)
 		t.edge.reverse = c.name == "inpredicates"
 		return predicatesStep(t)
 	case "labels":
-		p.takes(c, 0, 0)
+		p.arguments(c, 0, 0)
 		return labelsStep()
 	default:
 		return step{}
@@ -93,22 +93,22 @@ func (p *gizmoParser) edgeStep(c call, t route) step {
 func (p *gizmoParser) chainStep(c call, t route) step {
 	switch c.name {
 	case "and", "intersect":
-		return joinStep(p.path(p.takes(c, 1, 1)[0]), intersect)
+		return joinStep(p.path(p.arguments(c, 1, 1)[0]), intersect)
 	case "except", "difference":
-		return joinStep(p.path(p.takes(c, 1, 1)[0]), except)
+		return joinStep(p.path(p.arguments(c, 1, 1)[0]), except)
 	case "or", "union":
-		return unionStep(p.path(p.takes(c, 1, 1)[0]))
+		return unionStep(p.path(p.arguments(c, 1, 1)[0]))
 	case "follow":
-		return followStep(p.path(p.takes(c, 1, 1)[0]))
+		return followStep(p.path(p.arguments(c, 1, 1)[0]))
 	case "followr":
-		s := followStep(p.path(p.takes(c, 1, 1)[0]))
+		s := followStep(p.path(p.arguments(c, 1, 1)[0]))
 		s.forward, s.backward = s.backward, s.forward
 		if s.forward == nil {
 			p.refuse(c.at, "a morphism with back, or, limit, skip, labels or a predicates step cannot be reversed")
 		}
 		return s
 	case "followrecursive":
-		return p.recursion(p.takes(c, 1, 3), t)
+		return p.recursion(p.arguments(c, 1, 3), t)
 	default:
 		return step{}
 	}
@@ -139,16 +139,16 @@ func (p *gizmoParser) rowStep(c call) step {
 	case "tag", "as":
 		return tagStep(p.tags(c.arguments...))
 	case "back":
-		return backStep(p.plain(p.takes(c, 1, 1)[0]))
+		return backStep(p.stringValue(p.arguments(c, 1, 1)[0]))
 	case "limit":
-		return pageStep(0, p.count(p.takes(c, 1, 1)[0]))
+		return pageStep(0, p.count(p.arguments(c, 1, 1)[0]))
 	case "skip":
-		return pageStep(max(p.count(p.takes(c, 1, 1)[0]), 0), noLimit)
+		return pageStep(max(p.count(p.arguments(c, 1, 1)[0]), 0), noLimit)
 	case "unique":
-		p.takes(c, 0, 0)
-		return symmetric((*run).unique)
+		p.arguments(c, 0, 0)
+		return symmetric((*traversal).unique)
 	case "order":
-		p.takes(c, 0, 0)
+		p.arguments(c, 0, 0)
 		return symmetric(order)
 	default:
 		p.refuse(c.at, "Gizmo has no such step")

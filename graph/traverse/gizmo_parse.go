@@ -176,18 +176,18 @@ func (p *gizmoParser) graphMethod(c call) value {
 	case "v", "vertex":
 		return value{chain: &chain{start: p.terms(c.arguments)}}
 	case "m", "morphism":
-		p.takes(c, 0, 0)
+		p.arguments(c, 0, 0)
 		return value{chain: new(chain)}
 	case "iri", "uri":
 		c.name = "iri"
 		return p.function(c)
 	case "addnamespace":
-		arguments := p.takes(c, 2, 2)
-		p.prefixes.Set(strings.TrimSuffix(p.plain(arguments[0]), ":"), p.plain(arguments[1]))
+		arguments := p.arguments(c, 2, 2)
+		p.prefixes.Set(strings.TrimSuffix(p.stringValue(arguments[0]), ":"), p.stringValue(arguments[1]))
 	case "adddefaultnamespaces", "loadnamespaces": // they are always known
-		p.takes(c, 0, 0)
+		p.arguments(c, 0, 0)
 	case "emit":
-		if emitted := p.takes(c, 1, 1)[0]; emitted.output != nil {
+		if emitted := p.arguments(c, 1, 1)[0]; emitted.output != nil {
 			return emitted
 		}
 		p.refuse(c.at, "emit takes only a chain that ends in a call such as .count()")

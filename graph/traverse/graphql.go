@@ -17,7 +17,7 @@ func GraphQL(ctx context.Context, snapshot *graph.Snapshot, query string, option
 	if err != nil {
 		return nil, err
 	}
-	r := newRun(ctx, snapshot, options)
+	r := newTraversal(ctx, snapshot, options)
 	var data []member
 	for _, f := range root.fields {
 		data = r.appendField(data, f, r.candidates(f))
@@ -44,7 +44,7 @@ func (f *field) required() []constraint {
 }
 
 // candidates yields, from an index where it can, the nodes that a top-level field might select.
-func (r *run) candidates(f *field) rows {
+func (r *traversal) candidates(f *field) rows {
 	if f.ids != nil {
 		return r.unique(r.nodes(f.ids))
 	}
@@ -54,7 +54,7 @@ func (r *run) candidates(f *field) rows {
 	return r.allNodes()
 }
 
-func (r *run) selected(f *field, in rows) rows {
+func (r *traversal) selected(f *field, in rows) rows {
 	in = r.filter(in, r.matcher(condition{terms: f.ids}))
 	for _, c := range f.required() {
 		in = r.having(in, c.edge, condition{terms: c.targets})
@@ -62,7 +62,7 @@ func (r *run) selected(f *field, in rows) rows {
 	return page(in, f.skip, f.limit)
 }
 
-func (r *run) appendField(members []member, f *field, candidates rows) []member {
+func (r *traversal) appendField(members []member, f *field, candidates rows) []member {
 	if f.unnest {
 		return r.appendUnnested(members, f, candidates)
 	}
@@ -80,7 +80,7 @@ func (r *run) appendField(members []member, f *field, candidates rows) []member 
 	return append(members, m)
 }
 
-func (r *run) appendUnnested(members []member, f *field, candidates rows) []member {
+func (r *traversal) appendUnnested(members []member, f *field, candidates rows) []member {
 	found := slices.Collect(page(r.selected(f, candidates), 0, 2))
 	if len(found) > 1 {
 		r.fail(fault.New(fault.InvalidArguments, "%q has several nodes, so it cannot be unnested; add (first: 1)", f.key))
@@ -91,7 +91,7 @@ func (r *run) appendUnnested(members []member, f *field, candidates rows) []memb
 	return append(members, r.members(f, found[0])...)
 }
 
-func (r *run) members(f *field, w row) []member {
+func (r *traversal) members(f *field, w row) []member {
 	if f.everything {
 		return r.allProperties(w, f.edge)
 	}
@@ -107,7 +107,7 @@ func (r *run) members(f *field, w row) []member {
 }
 
 // allProperties keys each predicate by its IRI.
-func (r *run) allProperties(w row, within edge) []member {
+func (r *traversal) allProperties(w row, within edge) []member {
 	members := []member{{"id", [][]byte{r.encodeNode(w.node)}}}
 	for predicate := range r.walk(r.pathAt(w.node).OutPredicates(), row{}) {
 		term := r.snapshot.Term(predicate.node)
@@ -118,14 +118,14 @@ func (r *run) allProperties(w row, within edge) []member {
 	return members
 }
 
-func (r *run) encodeNode(node graph.ID) []byte {
+func (r *traversal) encodeNode(node graph.ID) []byte {
 	encoded := r.appendNode(nil, node)
 	r.charge(len(encoded) + entryBytes)
 	return encoded
 }
 
 // appendObject writes no values as null, one as itself and more as an array, as Cayley does.
-func (r *run) appendObject(dst []byte, members []member) []byte {
+func (r *traversal) appendObject(dst []byte, members []member) []byte {
 	r.charge(entryBytes)
 	keys := make(map[string]bool, len(members))
 	dst = append(dst, '{')

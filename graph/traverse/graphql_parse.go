@@ -121,9 +121,9 @@ func (p *graphqlParser) name() string {
 
 func (p *graphqlParser) resource(at int, name string) rdf.Term {
 	if looksLikeTerm(name) {
-		return p.spelled(at, name)
+		return p.parseTerm(at, name)
 	}
-	return p.named(at, name)
+	return p.resolveName(at, name)
 }
 
 func (p *graphqlParser) edge(at int, name string) edge {
@@ -240,7 +240,7 @@ func (p *graphqlParser) values() []rdf.Term {
 func (p *graphqlParser) value() rdf.Term {
 	at := p.pos
 	if text, ok := p.quoted(); ok {
-		return p.spelled(at, text)
+		return p.parseTerm(at, text)
 	}
 	if number := p.match(numberPattern); number != "" {
 		return numberTerm(number)

@@ -80,10 +80,10 @@ func concat(parts ...rows) rows {
 }
 
 // expand replaces each row by those that next makes of it.
-func (r *run) expand(in rows, next func(row) rows) rows {
+func (r *traversal) expand(in rows, next func(row) rows) rows {
 	return func(yield func(row) bool) {
 		for from := range in {
-			if !r.alive() {
+			if !r.ok() {
 				return
 			}
 			for w := range next(from) {
@@ -95,10 +95,10 @@ func (r *run) expand(in rows, next func(row) rows) rows {
 	}
 }
 
-func (r *run) filter(in rows, keep func(row) bool) rows {
+func (r *traversal) filter(in rows, keep func(row) bool) rows {
 	return func(yield func(row) bool) {
 		for w := range in {
-			if !r.alive() || keep(w) && !yield(w) {
+			if !r.ok() || keep(w) && !yield(w) {
 				return
 			}
 		}
@@ -106,9 +106,9 @@ func (r *run) filter(in rows, keep func(row) bool) rows {
 }
 
 // unique keeps the first row at each node.
-func (r *run) unique(in rows) rows {
+func (r *traversal) unique(in rows) rows {
 	return func(yield func(row) bool) {
-		seen, memory := map[graph.ID]bool{}, loan{run: r}
+		seen, memory := map[graph.ID]bool{}, memoryHold{traversal: r}
 		defer memory.release()
 		r.filter(in, func(w row) bool {
 			isNew := !seen[w.node]

@@ -9,24 +9,24 @@ import (
 )
 
 // eachRow is the transform that replaces every row by what next finds along the route.
-func (t route) eachRow(next func(r *run, from row, e edge) rows) transform {
-	return func(r *run, in rows) rows {
-		return t.along(r, func(e edge) rows {
+func (t route) eachRow(next func(r *traversal, from row, e edge) rows) transform {
+	return func(r *traversal, in rows) rows {
+		return t.withEdge(r, func(e edge) rows {
 			return r.expand(in, func(from row) rows { return next(r, from, e) })
 		})
 	}
 }
 
-func (t route) origins(targets []rdf.Term) func(*run) rows {
-	return func(r *run) rows { return t.along(r, func(e edge) rows { return r.origins(e, targets) }) }
+func (t route) origins(targets []rdf.Term) func(*traversal) rows {
+	return func(r *traversal) rows { return t.withEdge(r, func(e edge) rows { return r.origins(e, targets) }) }
 }
 
 func moveStep(t route) step {
-	return step{forward: t.eachRow((*run).move), backward: t.reversed().eachRow((*run).move), candidates: t.origins(nil), size: t.size()}
+	return step{forward: t.eachRow((*traversal).move), backward: t.reversed().eachRow((*traversal).move), candidates: t.origins(nil), size: t.size()}
 }
 
 func bothStep(t route) step {
-	s := symmetric(t.eachRow(func(r *run, from row, e edge) rows {
+	s := symmetric(t.eachRow(func(r *traversal, from row, e edge) rows {
 		return concat(r.move(from, e.reversed()), r.move(from, e))
 	}))
 	s.size = t.size()
@@ -34,8 +34,8 @@ func bothStep(t route) step {
 }
 
 func hasStep(t route, c condition) step {
-	s := symmetric(func(r *run, in rows) rows {
-		return t.along(r, func(e edge) rows { return r.having(in, e, c) })
+	s := symmetric(func(r *traversal, in rows) rows {
+		return t.withEdge(r, func(e edge) rows { return r.having(in, e, c) })
 	})
 	s.candidates, s.size = t.origins(c.terms), t.size()+len(c.tests)
 	return s
@@ -43,7 +43,7 @@ func hasStep(t route, c condition) step {
 
 // saveStep stays at each node, and tags what the route leads to with names.
 func saveStep(t route, optional bool, names ...string) step {
-	s := symmetric(t.eachRow(func(r *run, from row, e edge) rows {
+	s := symmetric(t.eachRow(func(r *traversal, from row, e edge) rows {
 		if optional && isEmpty(r.move(from, e)) {
 			return only(from)
 		}
@@ -57,16 +57,16 @@ func saveStep(t route, optional bool, names ...string) step {
 }
 
 func conditionStep(c condition) step {
-	s := symmetric(func(r *run, in rows) rows { return r.filter(in, r.matcher(c)) })
+	s := symmetric(func(r *traversal, in rows) rows { return r.filter(in, r.matcher(c)) })
 	s.size = len(c.tests)
 	if c.terms != nil {
-		s.candidates = func(r *run) rows { return r.unique(r.nodes(c.terms)) }
+		s.candidates = func(r *traversal) rows { return r.unique(r.nodes(c.terms)) }
 	}
 	return s
 }
 
 func tagStep(names []string) step {
-	s := symmetric(func(r *run, in rows) rows {
+	s := symmetric(func(r *traversal, in rows) rows {
 		return r.expand(in, func(w row) rows { return only(w.tagged(w.node, names...)) })
 	})
 	s.size = len(names)
@@ -75,7 +75,7 @@ func tagStep(names []string) step {
 
 // backStep drops the rows that lack the tag.
 func backStep(name string) step {
-	return step{forward: func(r *run, in rows) rows {
+	return step{forward: func(r *traversal, in rows) rows {
 		return r.expand(in, func(w row) rows {
 			if node, ok := w.lookup(name); ok {
 				return only(row{node, w.tags})
@@ -88,35 +88,35 @@ func backStep(name string) step {
 // predicatesStep yields once each predicate that the route could take from the rows.
 func predicatesStep(t route) step {
 	t.edge.predicateTags = []string{"id"} // which no script can use
-	predicates := t.eachRow(func(r *run, from row, e edge) rows {
+	predicates := t.eachRow(func(r *traversal, from row, e edge) rows {
 		return r.expand(r.move(from, e), func(to row) rows {
 			predicate, _ := to.lookup("id")
 			return only(row{predicate, from.tags})
 		})
 	})
-	return step{size: t.size(), forward: func(r *run, in rows) rows { return r.unique(predicates(r, in)) }}
+	return step{size: t.size(), forward: func(r *traversal, in rows) rows { return r.unique(predicates(r, in)) }}
 }
 
 // labelsStep yields once each graph in which a row's node is a subject or an object.
 func labelsStep() step {
-	return step{forward: func(r *run, in rows) rows {
+	return step{forward: func(r *traversal, in rows) rows {
 		return r.unique(r.expand(in, func(w row) rows { return r.walk(r.pathAt(w.node).Labels(), w) }))
 	}}
 }
 
 func pageStep(skip, limit int) step {
-	return step{forward: func(_ *run, in rows) rows { return page(in, skip, limit) }}
+	return step{forward: func(_ *traversal, in rows) rows { return page(in, skip, limit) }}
 }
 
 func unionStep(other chain) step {
-	return step{size: other.size, forward: func(r *run, in rows) rows { return concat(in, other.evaluate(r)) }}
+	return step{size: other.size, forward: func(r *traversal, in rows) rows { return concat(in, other.evaluate(r)) }}
 }
 
 // joinStep replaces each row by what combine makes of it and the other chain's rows at its node.
 func joinStep(other chain, combine func(w row, matches []*tag) rows) step {
-	s := symmetric(func(r *run, in rows) rows {
+	s := symmetric(func(r *traversal, in rows) rows {
 		return func(yield func(row) bool) {
-			found, memory := map[graph.ID][]*tag{}, loan{run: r}
+			found, memory := map[graph.ID][]*tag{}, memoryHold{traversal: r}
 			defer memory.release()
 			for w := range other.evaluate(r) {
 				if (w.tags != nil || len(found[w.node]) == 0) && memory.hold(w.entries()) {
@@ -165,9 +165,9 @@ func recursiveStep(once step, limit int, depthTags []string) step {
 }
 
 func repeat(once transform, limit int, depthTags []string) transform {
-	return func(r *run, in rows) rows {
+	return func(r *traversal, in rows) rows {
 		return func(yield func(row) bool) {
-			seen, memory := map[graph.ID]bool{}, loan{run: r}
+			seen, memory := map[graph.ID]bool{}, memoryHold{traversal: r}
 			defer memory.release()
 			for frontier, depth := in, 1; limit == noLimit || depth <= limit; depth++ {
 				var reached []row
@@ -189,14 +189,14 @@ func repeat(once transform, limit int, depthTags []string) transform {
 }
 
 // order sorts by the N-Triples text of the nodes.
-func order(r *run, in rows) rows {
+func order(r *traversal, in rows) rows {
 	type keyed struct {
 		row
 		key string
 	}
 	return func(yield func(row) bool) {
 		var sorted []keyed
-		memory := loan{run: r}
+		memory := memoryHold{traversal: r}
 		defer memory.release()
 		for w := range in {
 			key := r.snapshot.Term(w.node).String()
@@ -207,7 +207,7 @@ func order(r *run, in rows) rows {
 		}
 		slices.SortStableFunc(sorted, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
 		for _, k := range sorted {
-			if !r.alive() || !yield(k.row) {
+			if !r.ok() || !yield(k.row) {
 				return
 			}
 		}

@@ -16,24 +16,24 @@ func looksLikeTerm(text string) bool {
 	return strings.HasPrefix(text, "<") || strings.HasPrefix(text, `"`) || strings.HasPrefix(text, "_:")
 }
 
-func spell(term rdf.Term) string {
+func formatTerm(term rdf.Term) string {
 	if term.Kind() == rdf.KindString && !looksLikeTerm(term.Value()) {
 		return term.Value()
 	}
 	return term.String()
 }
 
-func (r *run) appendNode(dst []byte, node graph.ID) []byte {
-	return rdf.AppendQuoted(dst, spell(r.snapshot.Term(node)))
+func (r *traversal) appendNode(dst []byte, node graph.ID) []byte {
+	return rdf.AppendQuoted(dst, formatTerm(r.snapshot.Term(node)))
 }
 
-// spelled returns the term that a string in a query, at an offset, stands for.
-func (s *scanner) spelled(at int, text string) rdf.Term {
+// parseTerm returns the term that a string in a query, at an offset, stands for.
+func (s *scanner) parseTerm(at int, text string) rdf.Term {
 	if !looksLikeTerm(text) {
 		return rdf.String(text)
 	}
 	if iri, ok := strings.CutSuffix(text[1:], ">"); ok && text[0] == '<' && !strings.HasPrefix(iri, "<") {
-		return s.resolved(at, iri)
+		return s.resolveIRI(at, iri)
 	}
 	term, err := rdfio.ParseTerm(text)
 	if err != nil {
@@ -42,8 +42,8 @@ func (s *scanner) spelled(at int, text string) rdf.Term {
 	return term
 }
 
-// named returns the IRI for a prefixed name or an IRI reference.
-func (s *scanner) named(at int, name string) rdf.Term {
+// resolveName returns the IRI for a prefixed name or an IRI reference.
+func (s *scanner) resolveName(at int, name string) rdf.Term {
 	prefix, local, prefixed := strings.Cut(name, ":")
 	namespace, known := s.prefixes.Namespace(prefix)
 	switch {
@@ -54,7 +54,7 @@ func (s *scanner) named(at int, name string) rdf.Term {
 		// It would pass for an IRI, and match nothing.
 		s.refuse(at, "this prefix is not known; if the name is a whole IRI, write it between < and >")
 	}
-	return s.resolved(at, name)
+	return s.resolveIRI(at, name)
 }
 
 // datatype is named for a name that may be between < and >, where it needs no known prefix.
@@ -62,9 +62,9 @@ func (s *scanner) datatype(at int, text string) rdf.Term {
 	name := strings.Trim(text, "<>")
 	prefix, _, _ := strings.Cut(name, ":")
 	if _, known := s.prefixes.Namespace(prefix); name != text && !known {
-		return s.resolved(at, name)
+		return s.resolveIRI(at, name)
 	}
-	return s.named(at, name)
+	return s.resolveName(at, name)
 }
 
 // isScheme reports whether a prefix is a common scheme of IRIs that have no slash after the colon.
@@ -77,17 +77,17 @@ func isScheme(prefix string) bool {
 	}
 }
 
-func (s *scanner) resolved(at int, reference string) rdf.Term {
+func (s *scanner) resolveIRI(at int, reference string) rdf.Term {
 	iri, _ := rdf.ResolveIRI(s.base, reference)
 	if !rdf.IsValidIRI(iri) {
 		s.refuse(at, "this is neither an absolute IRI nor a name with a known prefix")
 	}
-	s.spend(at, len(iri))
+	s.countExpansion(at, len(iri))
 	return rdf.IRI(iri)
 }
 
-// spend bounds what prefixes and variables can make of a short query.
-func (s *scanner) spend(at, bytes int) {
+// countExpansion bounds what prefixes and variables can make of a short query.
+func (s *scanner) countExpansion(at, bytes int) {
 	if s.expanded += bytes; s.expanded > 16*MaxQueryBytes {
 		s.overLimit(at, "written out, the query is longer than 16 MiB")
 	}

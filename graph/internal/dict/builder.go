@@ -23,7 +23,7 @@ type Builder struct {
 	slots  []uint64 // high half of the hash | index+1, with linear probing
 	shift  int
 	entry  []byte
-	sent   progress
+	sent   sentCounts
 }
 
 // NewBuilder returns an empty builder.

@@ -48,8 +48,8 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !intact(data) {
-		return nil, errors.Join(fmt.Errorf("%w: %s fails its checksum", ErrCorrupt, path), data.Unmap())
+	if err := checkIntact(path, data); err != nil {
+		return nil, errors.Join(err, data.Unmap())
 	}
 	f := newFile(path, data)
 	f.synced.Store(true)
@@ -62,10 +62,7 @@ func Verify(file *os.File) error {
 	if err != nil {
 		return fmt.Errorf("mapping %s: %w", file.Name(), err)
 	}
-	if !intact(data) {
-		err = fmt.Errorf("%w: %s fails its checksum", ErrCorrupt, file.Name())
-	}
-	return errors.Join(err, data.Unmap())
+	return errors.Join(checkIntact(file.Name(), data), data.Unmap())
 }
 
 func mapFile(path string) (mmap.MMap, error) {
@@ -80,10 +77,12 @@ func mapFile(path string) (mmap.MMap, error) {
 	return data, errors.Join(err, handle.Close())
 }
 
-func intact(data []byte) bool {
+func checkIntact(path string, data []byte) error {
 	at := len(data) - len(magic) - 4
-	return len(data) >= trailerSize && string(data[at+4:]) == magic &&
-		Checksum(0, data[:at]) == binary.LittleEndian.Uint32(data[at:])
+	if len(data) < trailerSize || string(data[at+4:]) != magic || Checksum(0, data[:at]) != binary.LittleEndian.Uint32(data[at:]) {
+		return fmt.Errorf("%w: %s fails its checksum", ErrCorrupt, path)
+	}
+	return nil
 }
 
 // Checksum extends a CRC-32C.

@@ -39,8 +39,8 @@ type Options struct {
 // entryBytes is charged for each node or tag that a step holds.
 const entryBytes = 64
 
-// A run is one query's execution. Its first error sticks, and ends every sequence.
-type run struct {
+// A traversal is one query's execution. It keeps its first error, which ends every sequence of rows.
+type traversal struct {
 	ctx      context.Context
 	snapshot *graph.Snapshot
 	store    *cayleystore.Store
@@ -51,8 +51,8 @@ type run struct {
 	err      error
 }
 
-func newRun(ctx context.Context, snapshot *graph.Snapshot, options Options) *run {
-	r := &run{ctx: ctx, snapshot: snapshot, store: cayleystore.New(snapshot), budget: options.MemoryBudget, claim: options.ClaimMemory}
+func newTraversal(ctx context.Context, snapshot *graph.Snapshot, options Options) *traversal {
+	r := &traversal{ctx: ctx, snapshot: snapshot, store: cayleystore.New(snapshot), budget: options.MemoryBudget, claim: options.ClaimMemory}
 	r.union = cayleystore.NewUnion(snapshot)
 	if r.budget <= 0 {
 		r.budget = DefaultMemoryBudget
@@ -60,44 +60,45 @@ func newRun(ctx context.Context, snapshot *graph.Snapshot, options Options) *run
 	return r
 }
 
-func (r *run) fail(err error) {
+func (r *traversal) fail(err error) {
 	if r.err == nil {
 		r.err = err
 	}
 }
 
-func (r *run) alive() bool {
+// ok reports whether the traversal may go on: nothing has failed, and its context has not ended.
+func (r *traversal) ok() bool {
 	r.fail(r.ctx.Err())
 	return r.err == nil
 }
 
-// charge accounts for memory, and reports whether the run may go on.
-func (r *run) charge(bytes int) bool {
+// charge accounts for memory, and reports whether the traversal may go on.
+func (r *traversal) charge(bytes int) bool {
 	if r.held += int64(bytes); r.held > r.budget {
 		r.fail(fault.New(fault.LimitExceeded, "the traversal needs more than its memory budget of %d bytes; narrow it or limit its results", r.budget))
 	} else if r.claim != nil {
 		r.fail(r.claim(r.held))
 	}
-	return r.alive()
+	return r.ok()
 }
 
-// A loan is memory that a step gives back when it ends.
-type loan struct {
-	run   *run
-	bytes int64
+// A memoryHold is the memory that one step has charged, and gives back when it ends.
+type memoryHold struct {
+	traversal *traversal
+	bytes     int64
 }
 
-func (l *loan) hold(entries int) bool {
+func (l *memoryHold) hold(entries int) bool {
 	l.bytes += int64(entries) * entryBytes
-	return l.run.charge(entries * entryBytes)
+	return l.traversal.charge(entries * entryBytes)
 }
 
-func (l *loan) release() { l.run.held -= l.bytes }
+func (l *memoryHold) release() { l.traversal.held -= l.bytes }
 
 // finish returns the answer, unless it may be incomplete.
-func (r *run) finish(answer []byte) ([]byte, error) {
+func (r *traversal) finish(answer []byte) ([]byte, error) {
 	switch {
-	case r.alive():
+	case r.ok():
 		return answer, nil
 	case errors.Is(r.err, context.DeadlineExceeded):
 		return nil, fault.New(fault.Timeout, "the traversal ran out of time: %w", r.err)

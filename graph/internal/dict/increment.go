@@ -6,16 +6,16 @@ import (
 	"github.com/onticdb/ontic/internal/sized"
 )
 
-// progress is how much of a builder AppendNews has already given out.
-type progress struct {
+// sentCounts is how much of a builder AppendIncrement has already given out.
+type sentCounts struct {
 	table    bool
 	prefixes int
 	entries  int
 }
 
-// AppendNews appends to dst what the builder has gained since the last call: the code table if it
+// AppendIncrement appends to dst what the builder has gained since the last call: the code table if it
 // is new, then the new prefixes and the new entries, each list after its count.
-func (b *Builder) AppendNews(dst []byte) []byte {
+func (b *Builder) AppendIncrement(dst []byte) []byte {
 	if b.sent.table {
 		dst = sized.Append(dst, "")
 	} else {
@@ -29,13 +29,14 @@ func (b *Builder) AppendNews(dst []byte) []byte {
 	for i := b.sent.entries; i < b.Len(); i++ {
 		dst = sized.Append(dst, b.entryAt(i))
 	}
-	b.sent = progress{table: b.table != nil, prefixes: len(b.prefixEnds), entries: b.Len()}
+	b.sent = sentCounts{table: b.table != nil, prefixes: len(b.prefixEnds), entries: b.Len()}
 	return dst
 }
 
-// ReadNews repeats on this builder what AppendNews recorded of another, showing each new key to
-// visit, and returns the bytes that follow. A builder that reads news takes no other keys.
-func (b *Builder) ReadNews(data []byte, visit func(key string)) ([]byte, error) {
+// ReadIncrement repeats on this builder what AppendIncrement recorded of another. It shows each new
+// key to visit, and returns the bytes that follow. A builder that reads increments takes no other
+// keys.
+func (b *Builder) ReadIncrement(data []byte, visit func(key string)) ([]byte, error) {
 	table, data := sized.Cut(data)
 	if len(table) > 0 {
 		b.table = append([]byte(nil), table...)
