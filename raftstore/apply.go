@@ -53,7 +53,7 @@ type batchEntry struct {
 func (m *machine) applyBatch(e batchEntry) error {
 	own := m.claimProposal(e.id)
 	if e.parent != m.state.Batch || !m.state.holds(e.stage) {
-		own.settle(ErrConflict)
+		own.resolve(ErrConflict)
 		return nil
 	}
 	batch, err := m.batchOf(e, own)
@@ -61,13 +61,13 @@ func (m *machine) applyBatch(e batchEntry) error {
 		return err
 	}
 	if !m.state.holds(batch.stage) {
-		own.settle(ErrConflict)
+		own.resolve(ErrConflict)
 		return nil
 	}
 	if own == nil {
 		// This replica's own proposal, if it has one, has lost. Saying so first lets its proposer
 		// close a prepared load, which this batch may have to wait for.
-		m.proposal.Swap(nil).settle(ErrConflict)
+		m.proposal.Swap(nil).resolve(ErrConflict)
 	}
 	var load *graph.Prepared
 	if batch.Load != nil {
@@ -81,7 +81,7 @@ func (m *machine) applyBatch(e batchEntry) error {
 	if err := m.commit(e, batch, load); err != nil {
 		return err
 	}
-	own.settle(nil)
+	own.resolve(nil)
 	m.discardExpiredPrebuild()
 	return nil
 }

@@ -30,7 +30,7 @@ func (m *machine) Sync() error {
 
 // A checkpoint is the state at one Raft index, on its way to the files.
 type checkpoint struct {
-	files         *files
+	files         *replicaFiles
 	state         state
 	graph         *graph.Checkpoint
 	records       Records

@@ -28,8 +28,8 @@ const (
 	nodeFile         = "node.db"
 	placementsBucket = "placements"
 	notesBucket      = "notes"
-	// lockPatience lets a process that was just killed finish exiting.
-	lockPatience = time.Second
+	// lockTimeout lets a process that was just killed finish exiting.
+	lockTimeout = time.Second
 )
 
 // A directory is a data directory, held by this process alone through the lock on its node file.
@@ -64,7 +64,7 @@ func openDirectory(path string) (*directory, error) {
 	if err := os.MkdirAll(d.shardsPath(), 0o700); err != nil {
 		return nil, err
 	}
-	d.node, err = bbolt.Open(filepath.Join(path, nodeFile), 0o600, &bbolt.Options{Timeout: lockPatience})
+	d.node, err = bbolt.Open(filepath.Join(path, nodeFile), 0o600, &bbolt.Options{Timeout: lockTimeout})
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, fmt.Errorf("the data directory %s is in use by another process", path)
 	} else if err != nil {

@@ -31,7 +31,7 @@ func (s *Shard) Export(ctx context.Context, w io.Writer) error {
 	return m.SaveSnapshot(prepared, w, ctx.Done())
 }
 
-// Import founds a shard on a lone node from an exported state, and makes some changes to its records.
+// Import founds a shard on a standalone node from an exported state, and makes some changes to its records.
 func (n *Node) Import(ctx context.Context, id uint64, r io.Reader, edit func(Records) ([]Record, error)) error {
 	if err := os.Mkdir(n.dir.shardPath(id), 0o700); err != nil {
 		return err

@@ -34,9 +34,10 @@ type state struct {
 	Manifest []byte                 `json:"manifest"` // of the graph, as of the last checkpoint
 }
 
-// files is one copy of a shard's state, in a numbered folder. A snapshot from the leader is unpacked
-// beside it and renamed to the next number, so after a crash the highest number is a whole copy.
-type files struct {
+// replicaFiles are one copy of a shard's state, in a numbered folder. A snapshot from the leader is
+// unpacked beside it and renamed to the next number, so after a crash the highest number is a whole
+// copy.
+type replicaFiles struct {
 	dir    string
 	number uint64
 	db     *bbolt.DB
@@ -44,7 +45,7 @@ type files struct {
 }
 
 // openLatestFiles opens a shard's newest copy, and deletes the others.
-func openLatestFiles(shardDir string) (*files, state, error) {
+func openLatestFiles(shardDir string) (*replicaFiles, state, error) {
 	if err := os.MkdirAll(shardDir, 0o700); err != nil {
 		return nil, state{}, err
 	}
@@ -109,8 +110,8 @@ func openDatabase(dir string) (db *bbolt.DB, err error) {
 	return db, nil
 }
 
-func openFiles(shardDir string, number uint64) (*files, state, error) {
-	f := &files{dir: numbered(shardDir, number), number: number}
+func openFiles(shardDir string, number uint64) (*replicaFiles, state, error) {
+	f := &replicaFiles{dir: numbered(shardDir, number), number: number}
 	var saved state
 	var err error
 	if f.db, err = openDatabase(f.dir); err != nil {
@@ -159,7 +160,7 @@ func putState(tx *bbolt.Tx, s state) error {
 	return bucketOf(tx, stateBucket).put([]byte(stateKey), value)
 }
 
-func (f *files) close() error {
+func (f *replicaFiles) close() error {
 	f.graph.Close()
 	return f.db.Close()
 }

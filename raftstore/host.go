@@ -16,10 +16,10 @@ const (
 )
 
 const (
-	// A lone node ticks fast, to lead soon after its start. Every tick costs each shard some work.
-	loneTickMilliseconds = 5
-	tickMilliseconds     = 20
-	maxQueueBytes        = 64 << 20
+	// A standalone node ticks fast, to lead soon after its start. Every tick costs each shard some work.
+	standaloneTickMilliseconds = 5
+	tickMilliseconds           = 20
+	maxQueueBytes              = 64 << 20
 )
 
 // newHost turns the ways in which Dragonboat fails to start into errors: it panics on a damaged
@@ -54,8 +54,8 @@ func (n *Node) hostConfig() config.NodeHostConfig {
 			TransportFactory:    n.transport,
 		},
 	}
-	if n.lone() {
-		cfg.RTTMillisecond = loneTickMilliseconds
+	if n.standalone() {
+		cfg.RTTMillisecond = standaloneTickMilliseconds
 	}
 	return cfg
 }
@@ -91,7 +91,7 @@ func (n *Node) replicaConfig(id uint64, place placement) config.Config {
 		HeartbeatRTT:        4,
 		ElectionRTT:         25,
 	}
-	if n.lone() {
+	if n.standalone() {
 		// Even a sole member waits out one election timeout before it leads.
 		cfg.HeartbeatRTT, cfg.ElectionRTT = 1, 3
 	}

@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	// electionPatience is how long a cluster's shard may be without a quorum before requests fail. It
+	// leaderlessTimeout is how long a cluster's shard may be without a quorum before requests fail. It
 	// covers two or three elections.
-	electionPatience = 2500 * time.Millisecond
-	// cutOffPatience replaces it when the other voters are known to be down. One may just have come back.
-	cutOffPatience = 300 * time.Millisecond
+	leaderlessTimeout = 2500 * time.Millisecond
+	// noQuorumTimeout replaces it when the other voters are known to be down. One may just have come back.
+	noQuorumTimeout = 300 * time.Millisecond
 	// minimumWait is how long a request waits for a leader when that time is over.
 	minimumWait = 50 * time.Millisecond
 )
@@ -58,8 +58,8 @@ func (l *leadership) set(leader uint64) (changed bool) {
 	return true
 }
 
-// vacancy returns how long there has been no leader.
-func (l *leadership) vacancy() time.Duration {
+// leaderlessFor returns how long there has been no leader.
+func (l *leadership) leaderlessFor() time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.leader != raftio.NoLeader {
@@ -72,7 +72,7 @@ type leaderListener struct{ node *Node }
 
 func (l leaderListener) LeaderUpdated(info raftio.LeaderInfo) {
 	s := l.node.running(info.ShardID)
-	if s != nil && s.leadership.set(info.LeaderID) && info.LeaderID == s.replica && !l.node.lone() {
+	if s != nil && s.leadership.set(info.LeaderID) && info.LeaderID == s.replica && !l.node.standalone() {
 		l.node.config.Logger.Info("took the lead", "shard", s.id, "term", info.Term)
 	}
 }
@@ -111,7 +111,7 @@ func (s *Shard) awaitLeader(ctx context.Context) error {
 	if s.HasLeader() {
 		return nil
 	}
-	wait := s.watchProgress(max(s.node.quorumPatience()-s.leadership.vacancy(), minimumWait))
+	wait := s.watchProgress(max(s.node.quorumTimeout()-s.leadership.leaderlessFor(), minimumWait))
 	for !s.HasLeader() {
 		if wait.stalled() {
 			return errNoQuorum()
@@ -123,11 +123,11 @@ func (s *Shard) awaitLeader(ctx context.Context) error {
 	return nil
 }
 
-func (n *Node) quorumPatience() time.Duration {
-	if n.lone() {
-		return patience
+func (n *Node) quorumTimeout() time.Duration {
+	if n.standalone() {
+		return requestTimeout
 	}
-	return electionPatience
+	return leaderlessTimeout
 }
 
 // A progressWatch is a deadline that starts again whenever the replica applies something. No
@@ -148,14 +148,14 @@ func (w *progressWatch) stalled() bool {
 	updates := m.updates.Load()
 	// In a cluster only one long step counts: a follower that hears its leader but cannot reach it
 	// applies entries for ever.
-	if lone := w.shard.node.lone(); m.applying.Load() && updates == w.updates || lone && updates != w.updates {
-		w.deadline = time.Now().Add(w.shard.node.quorumPatience())
+	if lone := w.shard.node.standalone(); m.applying.Load() && updates == w.updates || lone && updates != w.updates {
+		w.deadline = time.Now().Add(w.shard.node.quorumTimeout())
 	}
 	w.updates = updates
-	return time.Now().After(w.deadline) || time.Since(w.began) >= cutOffPatience && w.shard.cutOff()
+	return time.Now().After(w.deadline) || time.Since(w.began) >= noQuorumTimeout && w.shard.quorumLost()
 }
 
-func (s *Shard) cutOff() bool {
+func (s *Shard) quorumLost() bool {
 	network := s.node.config.Network
 	return network != nil && network.CutOff != nil && network.CutOff(s.id)
 }

@@ -27,7 +27,7 @@ type machine struct {
 	// mu guards the fields below. Dragonboat never runs Update and RecoverFromSnapshot at once, and
 	// nothing else changes files or, but for its Manifest, state; so those two read both freely.
 	mu                 sync.Mutex
-	files              *files
+	files              *replicaFiles
 	state              state
 	records            Records
 	unsavedRecordBytes int
@@ -61,7 +61,7 @@ func openMachine(dir string, largeBuilds *semaphore.Weighted) (*machine, error) 
 	return m, nil
 }
 
-func (m *machine) installLocked(f *files, saved state) {
+func (m *machine) installLocked(f *replicaFiles, saved state) {
 	m.files, m.state, m.savedIndex = f, saved, saved.Applied
 	m.records = Records{recent: newLayer(), saved: &generation{db: f.db, path: f.db.Path()}}
 	m.unsavedRecordBytes, m.droppedStages, m.compacted = 0, nil, false
@@ -95,7 +95,8 @@ func (m *machine) Update(entries []statemachine.Entry) ([]statemachine.Entry, er
 	return entries, nil
 }
 
-// beginWork tells those who wait for this replica that it is getting on.
+// beginWork marks the replica as applying entries, so that a progressWatch does not take it for
+// stalled.
 func (m *machine) beginWork() (end func()) {
 	m.applying.Store(true)
 	return func() {
@@ -106,7 +107,7 @@ func (m *machine) beginWork() (end func()) {
 
 // Close may be called more than once.
 func (m *machine) Close() error {
-	m.proposal.Swap(nil).settle(errOutcomeUnknown(errors.New("the shard stopped")))
+	m.proposal.Swap(nil).resolve(errOutcomeUnknown(errors.New("the shard stopped")))
 	m.discardPrebuild()
 	defer m.lockAll()()
 	if m.closed {

@@ -20,14 +20,14 @@ const (
 	idleTrimBytes    = 256 << 10
 	busyTrimBytes    = 32 << 20
 	stagingTrimBytes = 512 << 20
-	// followerSlack is the entries that a busy shard keeps, so that a replica just behind does not
+	// followerLagEntries is the entries that a busy shard keeps, so that a replica just behind does not
 	// need a snapshot.
-	followerSlack = 128
+	followerLagEntries = 128
 )
 
 func (s *Shard) startMaintenance() {
-	s.maintenance.Go(s.keepSaved)
-	s.maintenance.Go(s.keepCompact)
+	s.maintenance.Go(s.checkpointLoop)
+	s.maintenance.Go(s.compactionLoop)
 }
 
 func (s *Shard) stopMaintenance() {
@@ -35,8 +35,8 @@ func (s *Shard) stopMaintenance() {
 	s.maintenance.Wait()
 }
 
-// keepSaved takes checkpoints and trims the log, when enough has changed or the shard falls idle.
-func (s *Shard) keepSaved() {
+// checkpointLoop takes checkpoints and trims the log, when enough has changed or the shard falls idle.
+func (s *Shard) checkpointLoop() {
 	ticker := time.NewTicker(maintenanceInterval)
 	defer ticker.Stop()
 	var applied uint64
@@ -46,18 +46,18 @@ func (s *Shard) keepSaved() {
 		case <-s.running.Done():
 			return
 		case <-s.machine.due:
-			if s.machine.progress().due {
+			if s.machine.status().due {
 				err = s.machine.Sync()
 			}
 		case <-ticker.C:
-			now := s.machine.progress()
+			now := s.machine.status()
 			err, applied = s.tick(now, now.applied == applied), now.applied
 		}
 		s.backOff("checkpoint failed", err)
 	}
 }
 
-func (s *Shard) tick(now progress, idle bool) error {
+func (s *Shard) tick(now machineStatus, idle bool) error {
 	settled := idle && !now.staging
 	switch logBytes := s.machine.logBytes.Load(); {
 	case now.closed:
@@ -65,7 +65,7 @@ func (s *Shard) tick(now progress, idle bool) error {
 	case settled && logBytes >= idleTrimBytes:
 		return s.TrimLog(s.running, 0)
 	case logBytes >= stagingTrimBytes, logBytes >= busyTrimBytes && !now.staging:
-		return s.TrimLog(s.running, followerSlack)
+		return s.TrimLog(s.running, followerLagEntries)
 	case settled, now.due:
 		return s.machine.Sync()
 	default:
@@ -73,8 +73,8 @@ func (s *Shard) tick(now progress, idle bool) error {
 	}
 }
 
-// keepCompact merges the graph's files after each checkpoint, beside the next ones.
-func (s *Shard) keepCompact() {
+// compactionLoop merges the graph's files after each checkpoint, beside the next ones.
+func (s *Shard) compactionLoop() {
 	for {
 		select {
 		case <-s.running.Done():
@@ -106,7 +106,7 @@ func (s *Shard) TrimLog(ctx context.Context, keep uint64) error {
 	if err := s.machine.Sync(); err != nil {
 		return err
 	}
-	if s.node.lone() {
+	if s.node.standalone() {
 		keep = 0
 	}
 	ctx, cancel := context.WithTimeout(ctx, maintenanceTimeout)
@@ -138,18 +138,18 @@ func (s *Shard) stopForRemoval() error {
 	return nil
 }
 
-// progress is what maintenance needs to know of a machine.
-type progress struct {
+// machineStatus is what maintenance needs to know of a machine.
+type machineStatus struct {
 	applied uint64
 	due     bool // a checkpoint should not wait
 	staging bool
 	closed  bool
 }
 
-func (m *machine) progress() progress {
+func (m *machine) status() machineStatus {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return progress{
+	return machineStatus{
 		applied: m.state.Applied,
 		closed:  m.closed,
 		due:     m.checkpointDueLocked(),

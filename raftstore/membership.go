@@ -19,7 +19,7 @@ var ErrRemoved = errors.New("the replica has been removed")
 // waits for [Shard.AddReplica] to name it. From then on [Node.Start] restarts it. A replica number is
 // never used twice in a shard.
 func (n *Node) Host(shard, replica uint64, founders map[uint64]string) (*Shard, error) {
-	if n.lone() {
+	if n.standalone() {
 		return nil, errNoNetwork
 	}
 	old, err := n.dir.placement(shard)
@@ -128,13 +128,13 @@ func (s *Shard) renewTerm(ctx context.Context) error {
 }
 
 func (s *Shard) changeMembership(ctx context.Context, change func(context.Context, *dragonboat.Membership) error) error {
-	if s.node.lone() {
+	if s.node.standalone() {
 		return errNoNetwork
 	}
 	if err := s.CatchUp(ctx); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, electionPatience)
+	ctx, cancel := context.WithTimeout(ctx, leaderlessTimeout)
 	defer cancel()
 	members, err := s.node.host.SyncGetShardMembership(ctx, s.id)
 	if err != nil {
@@ -145,7 +145,7 @@ func (s *Shard) changeMembership(ctx context.Context, change func(context.Contex
 
 // TransferLead makes another voter the leader, and waits until this replica has heard that it is.
 func (s *Shard) TransferLead(ctx context.Context, replica uint64) error {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(requestTimeout)
 	for s.Leader() != replica {
 		if time.Now().After(deadline) {
 			return errors.New("the replica did not take the lead")
@@ -176,7 +176,7 @@ func (s *Shard) YieldLead(ctx context.Context, replica uint64) error {
 // the shard its first election timeout. The message is the one that ends a transfer of the lead.
 func (s *Shard) Campaign(ctx context.Context) error {
 	const firstWait, lastWait = 10 * time.Millisecond, 500 * time.Millisecond
-	for wait := firstWait; !s.node.lone() && !s.HasLeader() && wait < lastWait; wait += wait / 2 {
+	for wait := firstWait; !s.node.standalone() && !s.HasLeader() && wait < lastWait; wait += wait / 2 {
 		changed := s.leadership.changed()
 		s.deliver(raftpb.Message{Type: raftpb.TimeoutNow, From: s.replica})
 		select {

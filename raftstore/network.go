@@ -30,7 +30,7 @@ type Network struct {
 var errNoNetwork = errors.New("this node has no Raft address")
 
 // registry maps replicas to node IDs. Dragonboat stores members as IDs rather than addresses only
-// if it has had a registry from the first start, so a lone node has one too.
+// if it has had a registry from the first start, so a standalone node has one too.
 type registry struct {
 	nodes sync.Map // raftio.NodeInfo to node ID
 }

@@ -1,8 +1,14 @@
 // Package raftstore keeps graphs and their control records in Raft shards, on Dragonboat.
 //
-// A [Node] is one data directory. Each [Shard] on it is an on-disk state machine that applies
-// [Batch]es: effects that the leader has already worked out, so applying one needs no clock, no
-// randomness and no query. Between checkpoints the Raft log is the only thing that is synced.
+// A [Node] is one data directory. Each [Shard] on it is an on-disk state machine. A reader takes a
+// [View], which is the shard's graph, [Records] and history after some log entry. A writer evaluates
+// its changes on a view and gives the effects to [Shard.Propose] as a [Batch], so applying one needs
+// no clock, no randomness and no query (apply.go). The batch applies only if no other has followed
+// that view. Anything too large for one entry is first replicated in chunks, as a [Stage].
+//
+// Between checkpoints the Raft log is the only thing that is synced. Background loops take the
+// checkpoints, trim the log and compact the graph (maintenance.go). A replica that has fallen behind
+// the log is sent a snapshot of the files (snapshot.go).
 package raftstore
 
 import (
@@ -27,7 +33,7 @@ const (
 	defaultReserve = 256 << 20
 )
 
-// Config holds a node's settings. The zero value is a lone node, which opens no port.
+// Config holds a node's settings. The zero value is a standalone node, which opens no port.
 type Config struct {
 	// Logger receives failures of background work. Nil discards them.
 	Logger *slog.Logger
@@ -43,7 +49,7 @@ type Node struct {
 	dir       *directory
 	host      *dragonboat.NodeHost
 	transport *transport
-	endpoint  *peer.Endpoint // nil on a lone node
+	endpoint  *peer.Endpoint // nil on a standalone node
 	// largeBuilds is held while a large load is built from the log.
 	largeBuilds *semaphore.Weighted
 
@@ -65,7 +71,7 @@ func Open(path string, cfg Config) (*Node, error) {
 	if n.host, err = newHost(n.hostConfig()); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the Raft log in %s: %w", dir.raftPath(), err), dir.close())
 	}
-	if !n.lone() {
+	if !n.standalone() {
 		if n.endpoint, err = peer.Listen(cfg.Network.Address, cfg.Network.Credentials, cfg.Network.Gate); err != nil {
 			return nil, errors.Join(err, n.Close())
 		}
@@ -137,7 +143,7 @@ func (n *Node) Start(id uint64) (*Shard, error) {
 	return shard, nil
 }
 
-func (n *Node) lone() bool { return n.config.Network == nil }
+func (n *Node) standalone() bool { return n.config.Network == nil }
 
 // Stored lists the shards that have files in the directory, running or not.
 func (n *Node) Stored() ([]uint64, error) { return numberedEntries(n.dir.shardsPath()) }

@@ -81,7 +81,7 @@ func (m *machine) takeLoad(id StageID) (*graph.Prepared, error) {
 	return m.prepareStaged(context.Background(), m.files, m.state.Stages[id])
 }
 
-func (m *machine) prepareStaged(ctx context.Context, f *files, staged stagedFile) (prepared *graph.Prepared, err error) {
+func (m *machine) prepareStaged(ctx context.Context, f *replicaFiles, staged stagedFile) (prepared *graph.Prepared, err error) {
 	if staged.Size >= largeStageBytes {
 		if err := m.largeBuilds.Acquire(ctx, 1); err != nil {
 			return nil, err

@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/lni/dragonboat/v4"
-
 	"github.com/onticdb/ontic/internal/fault"
 )
 
@@ -26,11 +24,11 @@ func errOutcomeUnknown(cause error) error {
 type proposal struct {
 	id      uint64
 	batch   *Batch
-	files   *files // what the batch was evaluated on
+	files   *replicaFiles // what the batch was evaluated on
 	outcome chan error
 }
 
-func (p *proposal) settle(outcome error) {
+func (p *proposal) resolve(outcome error) {
 	if p != nil {
 		p.outcome <- outcome
 	}
@@ -73,7 +71,7 @@ func (s *Shard) Propose(ctx context.Context, view *View, batch *Batch) error {
 // submit proposes an entry until the machine has seen its ID, or another batch in its place. An
 // attempt that timed out may still commit, but of all the copies only the first finds its parent.
 func (s *Shard) submit(ctx context.Context, p *proposal, entry []byte) (err error) {
-	if !s.node.lone() {
+	if !s.node.standalone() {
 		defer func() {
 			if err == nil {
 				s.lastCommit.Store(new(time.Now()))
@@ -83,7 +81,7 @@ func (s *Shard) submit(ctx context.Context, p *proposal, entry []byte) (err erro
 	s.machine.proposal.Store(p)
 	inDoubt := false
 	cause := errors.New("no quorum answered")
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(requestTimeout); time.Now().Before(deadline); {
 		deposed := s.leadership.changed()
 		if request, err := s.node.host.Propose(s.session, entry, attemptTimeout); err == nil {
 			select {
@@ -118,7 +116,7 @@ func (s *Shard) submit(ctx context.Context, p *proposal, entry []byte) (err erro
 
 // proposeChunk commits a chunk entry. Its offset makes a second copy harmless.
 func (s *Shard) proposeChunk(ctx context.Context, entry []byte) error {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(requestTimeout); time.Now().Before(deadline); {
 		if err := s.AwaitLead(ctx); err != nil {
 			return err
 		}
@@ -127,8 +125,11 @@ func (s *Shard) proposeChunk(ctx context.Context, entry []byte) error {
 			return errStopped()
 		}
 		if err == nil {
-			if result := <-request.ResultC(); result.Completed() {
-				return chunkOutcome(result)
+			switch result := <-request.ResultC(); {
+			case result.Completed() && result.GetResult().Value == chunkHeld:
+				return nil
+			case result.Completed():
+				return errStageExpired()
 			}
 		}
 		if err := s.pause(ctx); err != nil {
@@ -136,11 +137,4 @@ func (s *Shard) proposeChunk(ctx context.Context, entry []byte) error {
 		}
 	}
 	return fault.New(fault.Unavailable, "the write was not committed: no quorum answered")
-}
-
-func chunkOutcome(result dragonboat.RequestResult) error {
-	if result.GetResult().Value != chunkHeld {
-		return errStageExpired()
-	}
-	return nil
 }

@@ -60,13 +60,14 @@ func findIn(layers []*layer, key string) (value []byte, found bool) {
 	return value, found
 }
 
-// A generation is the records in the database as one checkpoint left them. Before the next
-// checkpoint overwrites any, it hangs their old values on the generation. So a reader holds no
-// database transaction, which would stop the file from growing, and what no reader needs is garbage.
+// A generation is the records in the database as one checkpoint left them. Before the next checkpoint
+// overwrites any, it attaches their old values to the generation. So a reader holds no database
+// transaction, which would stop the file from growing, and old values that no reader needs are
+// garbage-collected.
 type generation struct {
 	db   *bbolt.DB
 	path string
-	next atomic.Pointer[succession]
+	next atomic.Pointer[nextGeneration]
 	// lookups remembers small records and absences, by the hash of the key. Every write asks for the
 	// same few, and a database transaction costs more than the rest of the lookup.
 	lookups [256]atomic.Pointer[Record]
@@ -74,7 +75,7 @@ type generation struct {
 
 const maxRememberedBytes = 1024
 
-type succession struct {
+type nextGeneration struct {
 	overwritten *layer
 	successor   *generation
 }
@@ -206,7 +207,7 @@ func (g *generation) save(tx *bbolt.Tx, changes *layer) (err error) {
 		}
 		return err == nil
 	})
-	g.next.Store(&succession{overwritten, &generation{db: g.db, path: g.path}})
+	g.next.Store(&nextGeneration{overwritten, &generation{db: g.db, path: g.path}})
 	return err
 }
 

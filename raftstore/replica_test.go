@@ -12,7 +12,7 @@ import (
 	"github.com/onticdb/ontic/raftstore"
 )
 
-// The directory of a lone node, moved to another path and host, becomes the first member of a group.
+// The directory of a standalone node, moved to another path and host, becomes the first member of a group.
 func TestMovedLoneNodeSendsASnapshotToANewReplica(t *testing.T) {
 	t.Parallel()
 	oldDir, newDir := filepath.Join(t.TempDir(), "old"), filepath.Join(t.TempDir(), "new place é")

@@ -16,8 +16,8 @@ import (
 const (
 	// A request to a leader that has died waits out its whole deadline, so attempts are short.
 	attemptTimeout = time.Second
-	// patience is how long a request is tried in all.
-	patience          = 30 * time.Second
+	// requestTimeout is how long a request is tried in all.
+	requestTimeout    = 30 * time.Second
 	retryPause        = time.Millisecond
 	clusterRetryPause = 5 * time.Millisecond
 )
@@ -53,10 +53,10 @@ func (s *Shard) ID() uint64 { return s.id }
 // View returns the state that this replica has applied. The caller releases it.
 func (s *Shard) View() (*View, error) { return s.machine.acquire() }
 
-// Read returns a view that holds every batch acknowledged before the call. On a lone node that is
+// Read returns a view that holds every batch acknowledged before the call. On a standalone node that is
 // the local view, provided that [Shard.CatchUp] or a proposal has succeeded since the start.
 func (s *Shard) Read(ctx context.Context) (*View, error) {
-	if !s.node.lone() {
+	if !s.node.standalone() {
 		if err := s.CatchUp(ctx); err != nil {
 			return nil, err
 		}
@@ -67,7 +67,7 @@ func (s *Shard) Read(ctx context.Context) (*View, error) {
 // CatchUp waits until this replica has applied all that was committed before the call. It gives up
 // only if no quorum answers and the replica has nothing left to apply.
 func (s *Shard) CatchUp(ctx context.Context) error {
-	for wait := s.watchProgress(s.node.quorumPatience()); !wait.stalled(); {
+	for wait := s.watchProgress(s.node.quorumTimeout()); !wait.stalled(); {
 		if err := s.awaitLeader(ctx); err != nil {
 			return err
 		}
@@ -96,8 +96,8 @@ func (s *Shard) readIndex(ctx context.Context) (done bool, err error) {
 			return result.Completed(), nil
 		case <-deposed:
 			return false, nil
-		case <-time.After(cutOffPatience):
-			if s.cutOff() {
+		case <-time.After(noQuorumTimeout):
+			if s.quorumLost() {
 				return false, nil
 			}
 		case <-ctx.Done():
@@ -111,7 +111,7 @@ func (s *Shard) readIndex(ctx context.Context) (done bool, err error) {
 // just heard from a quorum, and goes straight on.
 func (s *Shard) AwaitQuorum(ctx context.Context) error {
 	const recently = 2 * time.Millisecond
-	if last := s.lastCommit.Load(); s.node.lone() || last != nil && time.Since(*last) < recently && s.Leads() {
+	if last := s.lastCommit.Load(); s.node.standalone() || last != nil && time.Since(*last) < recently && s.Leads() {
 		return nil
 	}
 	return s.CatchUp(ctx)
@@ -126,7 +126,7 @@ func (s *Shard) Loading() bool {
 }
 
 // Applied returns the index of the last log entry that this replica has applied.
-func (s *Shard) Applied() uint64 { return s.machine.progress().applied }
+func (s *Shard) Applied() uint64 { return s.machine.status().applied }
 
 // Admit holds a writer back while checkpoints lag too far behind the commits.
 func (s *Shard) Admit(ctx context.Context) error {
@@ -140,7 +140,7 @@ func (s *Shard) Admit(ctx context.Context) error {
 			return nil
 		}
 		if timeout == nil {
-			timeout = time.After(patience)
+			timeout = time.After(requestTimeout)
 		}
 		signal(s.machine.due)
 		select {
@@ -159,7 +159,7 @@ var ErrDiskFull = errors.New("the disk is nearly full")
 // CheckSpace fails unless size more bytes would leave the reserve free on every replica. Dragonboat
 // ends the process on a full disk, so a write that adds data asks first.
 func (s *Shard) CheckSpace(size uint64) error {
-	if err := s.node.checkSpace(size); err != nil || s.node.lone() || s.node.config.Network.CheckRoom == nil {
+	if err := s.node.checkSpace(size); err != nil || s.node.standalone() || s.node.config.Network.CheckRoom == nil {
 		return err
 	}
 	return s.node.config.Network.CheckRoom(s.id, size)
@@ -179,7 +179,7 @@ func (n *Node) checkSpace(size uint64) error {
 
 func (s *Shard) pause(ctx context.Context) error {
 	wait := retryPause
-	if !s.node.lone() {
+	if !s.node.standalone() {
 		wait = clusterRetryPause
 	}
 	select {

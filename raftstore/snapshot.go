@@ -57,12 +57,10 @@ func (m *machine) PrepareSnapshot() (any, error) {
 	return s, nil
 }
 
-func (s *snapshot) openFiles(dir string) (err error) {
-	var names []string
-	if manifest := s.header.State.Manifest; manifest != nil {
-		if names, err = graph.ManifestFiles(manifest); err != nil {
-			return err
-		}
+func (s *snapshot) openFiles(dir string) error {
+	names, err := graph.ManifestFiles(s.header.State.Manifest)
+	if err != nil {
+		return err
 	}
 	for _, name := range names {
 		info, err := os.Stat(filepath.Join(dir, graphDir, name))

@@ -153,7 +153,7 @@ type PreparedLoad struct {
 // commit. A shard has one prepared load at a time. The caller closes it before the stage.
 func (s *Stage) Prepare(load *graph.Load) (*PreparedLoad, error) {
 	s.flush()
-	if !s.shard.node.lone() {
+	if !s.shard.node.standalone() {
 		s.queue <- appendNumbers(nil, entrySeal, uint64(s.ref.id), s.ref.size)
 	}
 	m := s.shard.machine

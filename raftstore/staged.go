@@ -32,11 +32,11 @@ type stagedFile struct {
 	CRC  uint32 `json:"crc"`
 }
 
-func (f *files) stagedPath(file stagedFile) string {
+func (f *replicaFiles) stagedPath(file stagedFile) string {
 	return numbered(filepath.Join(f.dir, stagedDir), file.Name)
 }
 
-func (f *files) removeStagedExcept(keep map[StageID]stagedFile) error {
+func (f *replicaFiles) removeStagedExcept(keep map[StageID]stagedFile) error {
 	names, err := numberedEntries(filepath.Join(f.dir, stagedDir))
 	kept := map[uint64]bool{}
 	for _, file := range keep {
@@ -50,7 +50,7 @@ func (f *files) removeStagedExcept(keep map[StageID]stagedFile) error {
 	return err
 }
 
-func (f *files) syncStaged(stages map[StageID]stagedFile) error {
+func (f *replicaFiles) syncStaged(stages map[StageID]stagedFile) error {
 	if len(stages) == 0 {
 		return nil
 	}
@@ -63,7 +63,7 @@ func (f *files) syncStaged(stages map[StageID]stagedFile) error {
 }
 
 // readStaged checks a staged file and gives its content to read.
-func (f *files) readStaged(staged stagedFile, read func(io.Reader) error) error {
+func (f *replicaFiles) readStaged(staged stagedFile, read func(io.Reader) error) error {
 	file, err := os.Open(f.stagedPath(staged))
 	if err != nil {
 		return err

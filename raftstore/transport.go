@@ -26,8 +26,8 @@ const (
 	maxFrameBytes    = 1 << 30
 	// The receiver of a stream sends a byte back at this interval. A sender that hears none dials
 	// again, where TCP would back off for minutes after a partition.
-	aliveInterval = time.Second
-	aliveTimeout  = 4 * aliveInterval
+	keepAliveInterval = time.Second
+	keepAliveTimeout  = 4 * keepAliveInterval
 )
 
 // transport carries Dragonboat's messages over the node's endpoint. Dragonboat's own takes no IPv6
@@ -47,7 +47,7 @@ func (*transport) Validate(string) bool { return true }
 
 func (*transport) Name() string { return "ontic" }
 
-// Start and Close do nothing, as the node starts and closes its endpoint. A lone node has none.
+// Start and Close do nothing, as the node starts and closes its endpoint. A standalone node has none.
 func (*transport) Start() error { return nil }
 
 func (*transport) Close() error { return nil }
@@ -61,7 +61,7 @@ func (t *transport) GetSnapshotConnection(ctx context.Context, target string) (r
 }
 
 func (t *transport) dial(ctx context.Context, nodeID string) (*sender, error) {
-	if t.node.lone() {
+	if t.node.standalone() {
 		return nil, errNoNetwork
 	}
 	to, ok := t.node.config.Network.Resolve(nodeID)
@@ -73,7 +73,7 @@ func (t *transport) dial(ctx context.Context, nodeID string) (*sender, error) {
 		return nil, err
 	}
 	s := &sender{conn: conn, ended: make(chan struct{})}
-	go s.listen()
+	go s.readKeepAlives()
 	return s, nil
 }
 
@@ -83,10 +83,10 @@ type sender struct {
 	ended chan struct{}
 }
 
-func (s *sender) listen() {
+func (s *sender) readKeepAlives() {
 	defer close(s.ended)
 	defer s.conn.Close()
-	for sign := make([]byte, 1); s.conn.SetReadDeadline(time.Now().Add(aliveTimeout)) == nil; {
+	for sign := make([]byte, 1); s.conn.SetReadDeadline(time.Now().Add(keepAliveTimeout)) == nil; {
 		if _, err := s.conn.Read(sign); err != nil {
 			return
 		}
@@ -96,7 +96,7 @@ func (s *sender) listen() {
 // Close lets the receiver hang up first. Closing with its bytes unread would reset the connection,
 // and lose the end of a snapshot.
 func (s *sender) Close() {
-	if s.conn.SetWriteDeadline(time.Now().Add(aliveInterval)) == nil {
+	if s.conn.SetWriteDeadline(time.Now().Add(keepAliveInterval)) == nil {
 		if _, err := s.conn.Write(make([]byte, frameHeaderBytes)); err == nil {
 			return
 		}
@@ -135,13 +135,13 @@ func (s *sender) send(kind byte, limit int, marshal func([]byte) (int, error)) e
 func (t *transport) receive(conn net.Conn) {
 	ended := make(chan struct{})
 	defer close(ended)
-	go signalAlive(conn, ended)
+	go sendKeepAlives(conn, ended)
 	for in := bufio.NewReader(conn); t.receiveFrame(in) == nil; { //nolint:revive // The condition is the work.
 	}
 }
 
-func signalAlive(conn net.Conn, ended <-chan struct{}) {
-	ticker := time.NewTicker(aliveInterval)
+func sendKeepAlives(conn net.Conn, ended <-chan struct{}) {
+	ticker := time.NewTicker(keepAliveInterval)
 	defer ticker.Stop()
 	for {
 		select {

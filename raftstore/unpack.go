@@ -28,9 +28,9 @@ func (m *machine) RecoverFromSnapshot(r io.Reader, _ <-chan struct{}) error {
 		return err
 	}
 	if p := m.proposal.Swap(nil); p != nil && p.id == saved.Batch {
-		defer p.settle(nil)
+		defer p.resolve(nil)
 	} else {
-		p.settle(errOutcomeUnknown(errors.New("this replica fell behind the log")))
+		p.resolve(errOutcomeUnknown(errors.New("this replica fell behind the log")))
 	}
 	defer m.lockAll()()
 	m.installLocked(f, saved)

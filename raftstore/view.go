@@ -18,7 +18,7 @@ type View struct {
 	batch      uint64
 	stages     map[StageID]stagedFile
 	backlogged bool
-	files      *files
+	files      *replicaFiles
 	pin        *graph.Snapshot
 	holders    atomic.Int64
 	superseded chan struct{}

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	greetingTimeout = 2 * time.Second
-	acceptPause     = 50 * time.Millisecond
+	handshakeTimeout = 2 * time.Second
+	acceptPause      = 50 * time.Millisecond
 )
 
 // After the TLS handshake the dialler sends one of these, then the length and text of the ID that it
@@ -115,7 +115,7 @@ func (s gatedStream) Read(p []byte) (int, error) {
 func (e *Endpoint) answer(plain net.Conn, id string, serve func(net.Conn)) {
 	defer context.AfterFunc(e.running, func() { _ = plain.Close() })()
 	secure := tls.Server(plain, e.tls)
-	protocol, err := readGreeting(secure, id)
+	protocol, err := readHandshake(secure, id)
 	if err == nil {
 		conn := &memberConn{secure, plain, secure.ConnectionState().PeerCertificates[0].Subject.CommonName}
 		switch protocol {
@@ -132,8 +132,8 @@ func (e *Endpoint) answer(plain net.Conn, id string, serve func(net.Conn)) {
 	_ = plain.Close() // The dialler reports what went wrong.
 }
 
-func readGreeting(conn net.Conn, id string) (protocol byte, err error) {
-	if err := conn.SetDeadline(time.Now().Add(greetingTimeout)); err != nil {
+func readHandshake(conn net.Conn, id string) (protocol byte, err error) {
+	if err := conn.SetDeadline(time.Now().Add(handshakeTimeout)); err != nil {
 		return 0, err
 	}
 	var head [2]byte
@@ -157,7 +157,7 @@ func (e *Endpoint) Dial(ctx context.Context, to Peer) (net.Conn, error) {
 }
 
 func (e *Endpoint) dial(ctx context.Context, to Peer, protocol byte) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, greetingTimeout)
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	plain, err := new(net.Dialer).DialContext(ctx, "tcp", to.Address)
 	if err != nil {
