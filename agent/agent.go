@@ -1,5 +1,3 @@
-// Package agent runs a language model against one actor's tools, under hard ceilings and behind
-// deterministic guards. The model proposes; the loop and the server decide.
 package agent
 
 import (
@@ -126,8 +124,8 @@ type Checkpoint struct {
 	Trace        []Event           `json:"trace"`
 }
 
-// A run is an agent at work on a checkpoint.
-type run struct {
+// A runner carries out one run of an agent. The checkpoint is all of the run's state.
+type runner struct {
 	*Agent
 	*Checkpoint
 }
@@ -137,12 +135,12 @@ func (a *Agent) Run(ctx context.Context, goal string) (*Result, error) {
 	if strings.TrimSpace(goal) == "" {
 		return nil, errors.New("the goal is empty")
 	}
-	r := &run{a, &Checkpoint{
+	r := &runner{a, &Checkpoint{
 		ID: strings.ToLower(rand.Text()), Conversation: newConversation(goal), Evidence: newEvidence(), Guard: newGuard(),
 		Requests: []actions.Request{},
 	}}
-	r.Evidence.hear(goal)
-	return r.work(ctx)
+	r.Evidence.noteUserText(goal)
+	return r.runToEnd(ctx)
 }
 
 // Resume continues a paused run, on what is left of its ceilings, and uses the checkpoint up. The
@@ -159,9 +157,9 @@ func (a *Agent) Resume(ctx context.Context, paused *Checkpoint, reply string) (*
 	case hasReply:
 		paused.Conversation.Messages = append(paused.Conversation.Messages, chat.User(reply))
 		paused.Conversation.Task += "\n" + reply
-		paused.Evidence.hear(reply)
+		paused.Evidence.noteUserText(reply)
 	}
-	return (&run{a, paused}).work(ctx)
+	return (&runner{a, paused}).runToEnd(ctx)
 }
 
 func (c *Checkpoint) resumable() bool {
@@ -172,12 +170,12 @@ func (c *Checkpoint) resumable() bool {
 
 var errOutOfTime = errors.New("the time ceiling was reached")
 
-func (r *run) work(ctx context.Context) (*Result, error) {
+func (r *runner) runToEnd(ctx context.Context) (*Result, error) {
 	start := time.Now()
 	ctx, cancel := context.WithTimeoutCause(ctx, r.config.Ceilings.Time-r.Usage.elapsed(), errOutOfTime)
 	defer cancel()
 	var end *Ending
-	if err := r.equip(ctx, &r.Conversation); err == nil {
+	if err := r.loadTools(ctx, &r.Conversation); err == nil {
 		end = r.catchUp(ctx)
 	} else if end = r.stopped(ctx); end == nil {
 		return nil, err
@@ -186,7 +184,7 @@ func (r *run) work(ctx context.Context) (*Result, error) {
 		end = r.converse(ctx, &r.Conversation)
 	}
 	if end.Outcome == NeedsClarification {
-		r.Evidence.settleDoubt(end.Evidence)
+		r.Evidence.resolveDoubt(end.Evidence)
 	}
 	r.Usage.Seconds += time.Since(start).Seconds()
 	r.record(Event{Kind: EndEvent, Outcome: end.Outcome, Text: end.Text})
@@ -199,7 +197,7 @@ func (r *run) work(ctx context.Context) (*Result, error) {
 }
 
 // stopped returns an ending if the run has no more time.
-func (r *run) stopped(ctx context.Context) *Ending {
+func (r *runner) stopped(ctx context.Context) *Ending {
 	switch cause := context.Cause(ctx); {
 	case cause == nil:
 		return nil

@@ -52,8 +52,8 @@ func delegateTool(specialists []Specialist) *tool {
 
 // delegate runs a sub-agent. Its own last word goes back to the main agent, and whatever the loop
 // decided ends the whole run.
-func (r *run) delegate(ctx context.Context, parent *conversation, c *call) *Ending {
-	sub := r.brief(parent, c)
+func (r *runner) delegate(ctx context.Context, parent *conversation, c *call) *Ending {
+	sub := r.newSubConversation(parent, c)
 	if sub == nil {
 		return nil
 	}
@@ -66,8 +66,8 @@ func (r *run) delegate(ctx context.Context, parent *conversation, c *call) *Endi
 	return end
 }
 
-// brief returns the sub-agent's conversation, or blocks the call.
-func (r *run) brief(parent *conversation, c *call) *conversation {
+// newSubConversation returns the sub-agent's conversation, or blocks the call.
+func (r *runner) newSubConversation(parent *conversation, c *call) *conversation {
 	var h handoff
 	err := json.Unmarshal([]byte(c.Function.Arguments), &h)
 	i := slices.IndexFunc(r.config.Specialists, func(s Specialist) bool { return s.Name == h.To })

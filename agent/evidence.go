@@ -24,7 +24,7 @@ type Reference struct {
 
 // evidence is what the store and the user have told a run. Nothing that the model wrote is in it.
 type evidence struct {
-	Objects map[string]sighting `json:"objects"`
+	Objects map[string]observedObject `json:"objects"`
 	// Words are the words shaped like IDs anywhere in the store's answers, such as a part number.
 	Words map[string]bool `json:"words"`
 	// Named are the words of the user.
@@ -37,7 +37,7 @@ type evidence struct {
 	Doubt string `json:"doubt,omitempty"`
 }
 
-type sighting struct {
+type observedObject struct {
 	Reference
 	// ReadAt is the step that first returned the object's version.
 	ReadAt int `json:"readAt,omitempty"`
@@ -46,20 +46,20 @@ type sighting struct {
 }
 
 func newEvidence() evidence {
-	return evidence{Objects: map[string]sighting{}, Words: map[string]bool{}, Named: map[string]bool{}}
+	return evidence{Objects: map[string]observedObject{}, Words: map[string]bool{}, Named: map[string]bool{}}
 }
 
 var wordPattern = regexp.MustCompile(`(?:[A-Za-z][A-Za-z0-9]*://)?[A-Za-z0-9]+(?:[-_:./#]+[A-Za-z0-9]+)*`)
 
-// hear takes in what the user says.
-func (e *evidence) hear(text string) {
+// noteUserText records the words of the user's message.
+func (e *evidence) noteUserText(text string) {
 	for _, word := range wordPattern.FindAllString(text, -1) {
 		e.Named[word] = true
 	}
 }
 
-// absorb takes in an answer of the store, and returns the number of references in it.
-func (e *evidence) absorb(answer json.RawMessage, step int) (references int) {
+// noteAnswer records an answer of the store, and returns the number of references in it.
+func (e *evidence) noteAnswer(answer json.RawMessage, step int) (references int) {
 	e.Answered = true
 	var value any
 	_ = json.Unmarshal(answer, &value) // no answer holds nothing
@@ -82,7 +82,7 @@ func (e *evidence) walk(value any, step int, structural bool) (references int) {
 		id, _ := value["id"].(string)
 		if kind, _ := value["type"].(string); structural && id != "" && kind != "" {
 			version, _ := value["version"].(float64)
-			e.see(Reference{id, kind, uint64(version)}, step)
+			e.noteObject(Reference{id, kind, uint64(version)}, step)
 			references++
 		}
 		for key, member := range value {
@@ -94,7 +94,7 @@ func (e *evidence) walk(value any, step int, structural bool) (references int) {
 	return references
 }
 
-func (e *evidence) see(seen Reference, step int) {
+func (e *evidence) noteObject(seen Reference, step int) {
 	s := e.Objects[seen.ID]
 	s.ID, s.Type, s.Version = seen.ID, seen.Type, max(s.Version, seen.Version)
 	if s.ReadAt == 0 && seen.Version > 0 {
@@ -113,7 +113,7 @@ func (e *evidence) noteAsked(arguments string) {
 	}
 }
 
-// noteResolution remembers which name led to which objects. Call it after absorb.
+// noteResolution remembers which name led to which objects. Call it after noteAnswer.
 func (e *evidence) noteResolution(mention string, answer json.RawMessage) {
 	type match struct {
 		ID         string
@@ -141,9 +141,9 @@ func (e *evidence) noteResolution(mention string, answer json.RawMessage) {
 	}
 }
 
-// settleDoubt takes the objects that a question to the user names. If the candidates for the doubtful
-// name are among them, the choice is the user's from here on.
-func (e *evidence) settleDoubt(asked []Reference) {
+// resolveDoubt is given the objects that a question to the user names. If the candidates for the
+// doubtful name are among them, the choice is the user's from here on.
+func (e *evidence) resolveDoubt(asked []Reference) {
 	if !slices.ContainsFunc(asked, func(r Reference) bool { return e.Objects[r.ID].Mention == e.Doubt }) {
 		return
 	}

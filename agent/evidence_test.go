@@ -8,10 +8,10 @@ import (
 
 func TestCitations(t *testing.T) {
 	e := newEvidence()
-	e.hear("Compare ord-1 with ord-8 and ord-9.")
+	e.noteUserText("Compare ord-1 with ord-8 and ord-9.")
 	e.noteAsked(`{"object_id":"ord-8"}`)
 	e.Bare = true
-	e.absorb(json.RawMessage(`{"id":"ord-1","type":"Order","version":3,"links":{"facility":{"id":"fac-icn","type":"Facility"}},
+	e.noteAnswer(json.RawMessage(`{"id":"ord-1","type":"Order","version":3,"links":{"facility":{"id":"fac-icn","type":"Facility"}},
 		"properties":{"sku":"SRV-220","note":{"id":"ref-5","type":"Refund","version":1}},"params":{"reason":"see ord-77"}}`), 1)
 	for _, test := range []struct {
 		text   string
@@ -48,7 +48,7 @@ func TestCitations(t *testing.T) {
 func TestDoubtOutlivesASecondLookup(t *testing.T) {
 	e := newEvidence()
 	resolve := func(text, answer string) {
-		e.absorb(json.RawMessage(answer), 1)
+		e.noteAnswer(json.RawMessage(answer), 1)
 		e.noteResolution(text, json.RawMessage(answer))
 	}
 	const sure = `{"object":{"id":"cus-1","type":"Customer","version":1,"confidence":1}}`
@@ -58,14 +58,14 @@ func TestDoubtOutlivesASecondLookup(t *testing.T) {
 	}
 	resolve("Acme", `{"candidates":[{"id":"cus-1","type":"Customer","confidence":0.5},{"id":"cus-2","type":"Customer","confidence":0.5}]}`)
 	resolve("cus-1", sure)
-	e.hear("I mean cus-2.")
+	e.noteUserText("I mean cus-2.")
 	if got := e.mentionOf("cus-1") + "," + e.mentionOf("ord-1") + "," + e.mentionOf("cus-2"); got != "Acme,Acme," {
 		t.Errorf("after a doubtful match: %q", got)
 	}
-	if e.settleDoubt([]Reference{{ID: "ord-1"}}); e.mentionOf("ord-1") != "Acme" {
+	if e.resolveDoubt([]Reference{{ID: "ord-1"}}); e.mentionOf("ord-1") != "Acme" {
 		t.Error("a question on something else settled the doubt")
 	}
-	if e.settleDoubt([]Reference{{ID: "cus-2"}}); e.mentionOf("ord-1") != "" {
+	if e.resolveDoubt([]Reference{{ID: "cus-2"}}); e.mentionOf("ord-1") != "" {
 		t.Error("the doubt outlived the user's choice")
 	}
 }

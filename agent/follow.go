@@ -19,12 +19,12 @@ import (
 // pollInterval is the pause between looks at a request that is executing.
 const pollInterval = 100 * time.Millisecond
 
-// follow takes a call whose answer is a request. It waits while that executes, and then does what
-// its state asks of the loop.
-func (r *run) follow(ctx context.Context, c *call) *Ending {
+// follow handles a call whose answer is an action request. It waits while the request executes, and
+// then acts on its state: it pauses for approval, verifies a success or records a refusal.
+func (r *runner) follow(ctx context.Context, c *call) *Ending {
 	request, err := r.track(c)
 	for err == nil && request.State == actions.Executing && sleep.For(ctx, pollInterval) {
-		if answer, failure := r.check(ctx, getRequest, map[string]string{"request_id": request.ID}); failure == nil {
+		if answer, failure := r.readDirectly(ctx, getRequest, map[string]string{"request_id": request.ID}); failure == nil {
 			c.answer = answer
 			request, err = r.track(c)
 		}
@@ -36,7 +36,7 @@ func (r *run) follow(ctx context.Context, c *call) *Ending {
 	c.unmet = request.State != actions.Succeeded && request.State != actions.Proposed
 	switch {
 	case failedCheck(request):
-		r.retreat(ctx, c, id, request.Error)
+		r.noteFailedCheck(ctx, c, id, request.Error)
 	case request.State == actions.Denied || request.State == actions.Rejected:
 		r.Guard.Denied[id] = true
 	case request.DryRun:
@@ -46,17 +46,17 @@ func (r *run) follow(ctx context.Context, c *call) *Ending {
 	case request.State == actions.Succeeded:
 		return r.verify(ctx, c, request)
 	case request.State == actions.OutcomeUnknown || request.State == actions.Executing:
-		return r.unknown(ctx, "Request %s (%s on %s) is %s. A person must find out what happened before it is tried again.", request.ID, request.Action, id, request.State)
+		return r.escalateUnknown(ctx, "Request %s (%s on %s) is %s. A person must find out what happened before it is tried again.", request.ID, request.Action, id, request.State)
 	}
 	return nil
 }
 
 // track notes the request that a call answered with.
-func (r *run) track(c *call) (request actions.Request, _ error) {
+func (r *runner) track(c *call) (request actions.Request, _ error) {
 	if err := json.Unmarshal(c.answer, &request); err != nil {
 		return request, err
 	}
-	r.Evidence.absorb(c.answer, c.step)
+	r.Evidence.noteAnswer(c.answer, c.step)
 	if i := r.indexOfRequest(request.ID); i >= 0 && !request.DryRun {
 		r.Requests[i] = request
 	} else {
@@ -65,13 +65,13 @@ func (r *run) track(c *call) (request actions.Request, _ error) {
 	return request, nil
 }
 
-func (r *run) indexOfRequest(id string) int {
+func (r *runner) indexOfRequest(id string) int {
 	return slices.IndexFunc(r.Requests, func(request actions.Request) bool { return request.ID == id })
 }
 
 // verify reads back the known objects that a request changed, for the model to see, and holds each to
 // the version that the request reported.
-func (r *run) verify(ctx context.Context, c *call, request actions.Request) *Ending {
+func (r *runner) verify(ctx context.Context, c *call, request actions.Request) *Ending {
 	for _, id := range slices.Sorted(maps.Keys(request.Versions)) {
 		if _, known := r.Evidence.Objects[id]; !known {
 			continue
@@ -88,8 +88,8 @@ func (r *run) verify(ctx context.Context, c *call, request actions.Request) *End
 }
 
 // reread adds an object's present state to what the model is told about a call.
-func (r *run) reread(ctx context.Context, c *call, id string) (version uint64, _ *client.Error) {
-	answer, err := r.check(ctx, getObject, map[string]string{"object_type": r.Evidence.Objects[id].Type, "object_id": id})
+func (r *runner) reread(ctx context.Context, c *call, id string) (version uint64, _ *client.Error) {
+	answer, err := r.readDirectly(ctx, getObject, map[string]string{"object_type": r.Evidence.Objects[id].Type, "object_id": id})
 	if err != nil {
 		return 0, err
 	}
@@ -97,7 +97,7 @@ func (r *run) reread(ctx context.Context, c *call, id string) (version uint64, _
 	if err := json.Unmarshal(answer, &object); err != nil {
 		return 0, fault.New(fault.Internal, "the answer is not an object: %w", err)
 	}
-	r.Evidence.absorb(answer, c.step)
+	r.Evidence.noteAnswer(answer, c.step)
 	if c.current == nil {
 		c.current = map[string]json.RawMessage{}
 	}
@@ -105,8 +105,8 @@ func (r *run) reread(ctx context.Context, c *call, id string) (version uint64, _
 	return object.Version, nil
 }
 
-// check makes a read of the loop's own.
-func (r *run) check(ctx context.Context, name string, arguments map[string]string) (json.RawMessage, *client.Error) {
+// readDirectly calls a read tool for the loop's own purposes, not at the model's wish.
+func (r *runner) readDirectly(ctx context.Context, name string, arguments map[string]string) (json.RawMessage, *client.Error) {
 	start, encoded := time.Now(), mustEncode(arguments)
 	answer, err := r.send(ctx, name, encoded, sendAttempts)
 	r.record(Event{Kind: CheckEvent, Seconds: time.Since(start).Seconds(), Tool: name, Arguments: encoded, Result: answer, Error: err})
@@ -124,7 +124,7 @@ func (c *Checkpoint) pending() (id string) {
 
 // catchUp tells the model of a resumed run what became of its request. It does so as the result of a
 // tool, since the request holds text that is not the user's.
-func (r *run) catchUp(ctx context.Context) *Ending {
+func (r *runner) catchUp(ctx context.Context) *Ending {
 	id := r.pending()
 	if id == "" {
 		return nil
@@ -132,7 +132,7 @@ func (r *run) catchUp(ctx context.Context) *Ending {
 	arguments := map[string]string{"request_id": id}
 	message := chat.Calling(getRequest, string(mustEncode(arguments)))
 	look := &call{ToolCall: message.ToolCalls[0], step: r.Usage.Steps}
-	if look.answer, look.err = r.check(ctx, getRequest, arguments); look.err != nil {
+	if look.answer, look.err = r.readDirectly(ctx, getRequest, arguments); look.err != nil {
 		return &Ending{Outcome: AwaitingApproval, Text: fmt.Sprintf("Request %s could not be read: %s", id, look.err.Message)}
 	}
 	end := r.follow(ctx, look)

@@ -53,8 +53,8 @@ func (g *guard) allowsRepair(c *call) bool {
 	return true
 }
 
-// admit says why a write must not be sent.
-func (r *run) admit(c *conversation, write *call) *client.Error {
+// admit returns the reason why a write must not be sent, or nil if it may be.
+func (r *runner) admit(c *conversation, write *call) *client.Error {
 	id := write.object()
 	seen := r.Evidence.Objects[id]
 	earlier := slices.IndexFunc(r.Requests, func(request actions.Request) bool {

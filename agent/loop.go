@@ -43,11 +43,11 @@ func newConversation(task string) conversation {
 }
 
 // converse lets the model reason and act until something ends the conversation.
-func (r *run) converse(ctx context.Context, c *conversation) *Ending {
+func (r *runner) converse(ctx context.Context, c *conversation) *Ending {
 	for {
-		message, end := r.reason(ctx, c)
+		message, end := r.askModel(ctx, c)
 		if end == nil && len(message.ToolCalls) == 0 {
-			end = r.takeText(c, message.Content)
+			end = r.answerFromText(c, message.Content)
 		} else if end == nil {
 			end = r.act(ctx, c, message.ToolCalls)
 		}
@@ -57,8 +57,8 @@ func (r *run) converse(ctx context.Context, c *conversation) *Ending {
 	}
 }
 
-// reason spends one step on the model's next message.
-func (r *run) reason(ctx context.Context, c *conversation) (chat.Message, *Ending) {
+// askModel spends one step on the model's next message.
+func (r *runner) askModel(ctx context.Context, c *conversation) (chat.Message, *Ending) {
 	ceilings := r.config.Ceilings
 	if end := r.stopped(ctx); end != nil {
 		return chat.Message{}, end
@@ -66,7 +66,7 @@ func (r *run) reason(ctx context.Context, c *conversation) (chat.Message, *Endin
 	if r.Usage.Steps >= ceilings.Steps {
 		return chat.Message{}, escalate(StepCeiling, "The ceiling of %d steps was reached before an answer.", ceilings.Steps)
 	}
-	shown, names := r.choose(c)
+	shown, names := r.chooseTools(c)
 	start := time.Now()
 	reply, err := r.config.Model.Complete(ctx, c.Messages, shown, ceilings.Cost-r.Usage.Cost)
 	if reply.InputTokens > 0 { // the call was made
@@ -91,10 +91,10 @@ func (r *run) reason(ctx context.Context, c *conversation) (chat.Message, *Endin
 	return reply.Message, nil
 }
 
-// choose returns the tools to show, in a fixed order, so that an endpoint can reuse its work on the
+// chooseTools returns the tools to show, in a fixed order, so that an endpoint can reuse its work on the
 // prompt from step to step.
-func (r *run) choose(c *conversation) (shown []chat.Tool, names []string) {
-	at := situation{c.Task, c.Previous, r.config.Ceilings, r.config.Model.Prices().Input / 1e6}
+func (r *runner) chooseTools(c *conversation) (shown []chat.Tool, names []string) {
+	at := rankingContext{c.Task, c.Previous, r.config.Ceilings, r.config.Model.Prices().Input / 1e6}
 	others := slices.DeleteFunc(slices.Clone(c.tools), func(t *tool) bool { return t.kind == responding })
 	best := r.config.Statistics.rank(others, at, MaxTools-1)
 	for _, t := range c.tools {
@@ -126,9 +126,9 @@ func respondTool() *tool {
 // writtenCall matches a tool call that the endpoint failed to parse, and passed on as text.
 var writtenCall = regexp.MustCompile(`(?:"name"\s*:\s*"|<function=|\[TOOL_CALLS\])(\w+)`)
 
-// takeText treats a message without calls as an answer, as small models often mean it.
-func (r *run) takeText(c *conversation, text string) *Ending {
-	end, refusal := r.judge(response{Kind: "answer", Text: text})
+// answerFromText treats a message without calls as an answer, as small models often mean it.
+func (r *runner) answerFromText(c *conversation, text string) *Ending {
+	end, refusal := r.checkResponse(response{Kind: "answer", Text: text})
 	if written := writtenCall.FindStringSubmatch(text); written != nil && c.find(written[1]) != nil {
 		end, refusal = nil, fault.New(fault.InvalidArguments, "%s was not called, because you wrote the call as text. Make it a tool call.", written[1])
 	}
@@ -139,8 +139,8 @@ func (r *run) takeText(c *conversation, text string) *Ending {
 	return end
 }
 
-// judge accepts a response as an ending, or says what is wrong with it.
-func (r *run) judge(said response) (*Ending, *client.Error) {
+// checkResponse accepts a response as an ending, or says what is wrong with it.
+func (r *runner) checkResponse(said response) (*Ending, *client.Error) {
 	end := &Ending{Text: said.Text}
 	switch said.Kind {
 	case "answer":

@@ -34,10 +34,10 @@ type toolRecord struct {
 	Seconds     float64 `json:"seconds"`
 	ResultBytes int     `json:"resultBytes"`
 	// After is keyed by the tool that was called last; "" is the start of a conversation.
-	After map[string]uptake `json:"after"`
+	After map[string]useCount `json:"after"`
 }
 
-type uptake struct {
+type useCount struct {
 	Shown int `json:"shown"`
 	Used  int `json:"used"`
 }
@@ -64,7 +64,7 @@ func (s *Statistics) update(name string, change func(*toolRecord)) {
 	}
 	record := s.tools[name]
 	if record.After == nil {
-		record.After = map[string]uptake{}
+		record.After = map[string]useCount{}
 	}
 	change(&record)
 	s.tools[name] = record
@@ -89,30 +89,30 @@ func (s *Statistics) noteCall(name string, seconds float64, resultBytes int) {
 	})
 }
 
-// A situation is what the worth of a tool depends on.
-type situation struct {
+// A rankingContext is what the worth of a tool depends on.
+type rankingContext struct {
 	task, previous string
 	ceilings       Ceilings
 	tokenPrice     float64 // dollars for one token of input
 }
 
 // rank returns the n tools of the greatest worth, best first.
-func (s *Statistics) rank(candidates []*tool, at situation, n int) []*tool {
+func (s *Statistics) rank(candidates []*tool, at rankingContext, n int) []*tool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	relevant := relevance(candidates, at.task)
 	worth := make(map[*tool]float64, len(candidates))
 	for _, t := range candidates {
-		worth[t] = s.tools[t.name].worth(t, guessUse(t.name, relevant[t]), at)
+		worth[t] = s.tools[t.name].utility(t, guessUse(t.name, relevant[t]), at)
 	}
 	ranked := slices.Clone(candidates)
 	slices.SortFunc(ranked, func(a, b *tool) int { return cmp.Or(cmp.Compare(worth[b], worth[a]), cmp.Compare(a.name, b.name)) })
 	return ranked[:min(n, len(ranked))]
 }
 
-// worth is the chance that the tool is used next, less the shares of the time and cost ceilings that
+// utility is the chance that the tool is used next, less the shares of the time and cost ceilings that
 // showing it is expected to take.
-func (r toolRecord) worth(t *tool, guess float64, at situation) float64 {
+func (r toolRecord) utility(t *tool, guess float64, at rankingContext) float64 {
 	use := guess
 	if u := r.After[at.previous]; u.Shown > 0 {
 		weight := float64(min(u.Shown, trustAfter))

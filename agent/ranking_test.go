@@ -25,7 +25,7 @@ func TestRankingFollowsUseLatencyAndCost(t *testing.T) {
 		if err := json.Unmarshal(must(json.Marshal(&observed)), &saved); err != nil {
 			t.Fatal(err)
 		}
-		best := saved.rank(candidates, situation{test.task, getObject, must(Ceilings{}.withDefaults()), 1e-6}, 1)
+		best := saved.rank(candidates, rankingContext{test.task, getObject, must(Ceilings{}.withDefaults()), 1e-6}, 1)
 		if len(best) != 1 || best[0].name != test.want {
 			t.Errorf("%s: %s is first, want %s", name, best[0].name, test.want)
 		}
@@ -38,7 +38,7 @@ func TestDisuseDoesNotHideTheGuardedPath(t *testing.T) {
 		s.noteShown("propose_action", getObject, false)
 	}
 	candidates := []*tool{{name: aggregateObjects}, {name: "propose_action"}}
-	if best := s.rank(candidates, situation{"", getObject, must(Ceilings{}.withDefaults()), 0}, 1); best[0].name != "propose_action" {
+	if best := s.rank(candidates, rankingContext{"", getObject, must(Ceilings{}.withDefaults()), 0}, 1); best[0].name != "propose_action" {
 		t.Errorf("%s is first", best[0].name)
 	}
 }

@@ -63,7 +63,7 @@ func (c *call) report() string {
 	}{c.err, c.answer, c.current}))
 }
 
-func (r *run) parse(c *conversation, asked []chat.ToolCall) []*call {
+func (r *runner) parse(c *conversation, asked []chat.ToolCall) []*call {
 	calls := make([]*call, len(asked))
 	for i, a := range asked {
 		next := &call{ToolCall: a, tool: c.find(a.Function.Name), step: r.Usage.Steps}
@@ -89,7 +89,7 @@ func (r *run) parse(c *conversation, asked []chat.ToolCall) []*call {
 
 // act carries out one step's calls. Neighbouring reads run together, and everything else in order.
 // Once a call has gone wrong no later write of the step is made, as it may have counted on that call.
-func (r *run) act(ctx context.Context, c *conversation, asked []chat.ToolCall) (end *Ending) {
+func (r *runner) act(ctx context.Context, c *conversation, asked []chat.ToolCall) (end *Ending) {
 	onPlan := true
 	for calls := r.parse(c, asked); len(calls) > 0; {
 		n := 0
@@ -107,7 +107,7 @@ func (r *run) act(ctx context.Context, c *conversation, asked []chat.ToolCall) (
 		n = max(n, 1)
 		for _, done := range calls[:n] {
 			onPlan = onPlan && done.err == nil && !done.unmet
-			r.conclude(c, done)
+			r.reportCall(c, done)
 			if !r.Guard.allowsRepair(done) && end == nil {
 				end = escalate(RepairFailed, "The arguments of %s were wrong twice: %s", done.Function.Name, done.err.Message)
 			}
@@ -117,7 +117,7 @@ func (r *run) act(ctx context.Context, c *conversation, asked []chat.ToolCall) (
 	return end
 }
 
-func (r *run) perform(ctx context.Context, c *conversation, next *call) *Ending {
+func (r *runner) perform(ctx context.Context, c *conversation, next *call) *Ending {
 	switch next.tool.kind {
 	case writing:
 		return r.write(ctx, c, next)
@@ -129,7 +129,7 @@ func (r *run) perform(ctx context.Context, c *conversation, next *call) *Ending 
 		next.block(fault.New(fault.InvalidArguments, "kind and text must be strings, and evidence a list of IDs."))
 		return nil
 	}
-	end, refusal := r.judge(said)
+	end, refusal := r.checkResponse(said)
 	if refusal != nil {
 		next.block(refusal)
 	} else {
@@ -138,7 +138,7 @@ func (r *run) perform(ctx context.Context, c *conversation, next *call) *Ending 
 	return end
 }
 
-func (r *run) read(ctx context.Context, calls []*call) {
+func (r *runner) read(ctx context.Context, calls []*call) {
 	var group sync.WaitGroup
 	for _, c := range calls {
 		if !c.blocked {
@@ -155,7 +155,7 @@ func (r *run) read(ctx context.Context, calls []*call) {
 			continue
 		}
 		r.Evidence.noteAsked(c.Function.Arguments)
-		if r.Evidence.absorb(c.answer, c.step) == 0 && c.tool.name != describeOntology {
+		if r.Evidence.noteAnswer(c.answer, c.step) == 0 && c.tool.name != describeOntology {
 			r.Evidence.Bare = true
 		}
 		if c.err == nil && c.tool.name == resolveEntity {
@@ -181,8 +181,8 @@ func (a *Agent) send(ctx context.Context, name string, arguments json.RawMessage
 	}
 }
 
-// conclude tells the model, the trace and the statistics about a call.
-func (r *run) conclude(c *conversation, done *call) {
+// reportCall tells the model, the trace and the statistics about a call.
+func (r *runner) reportCall(c *conversation, done *call) {
 	report := done.report()
 	c.Messages = append(c.Messages, chat.Result(done.ToolCall, report))
 	event := Event{

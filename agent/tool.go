@@ -54,8 +54,8 @@ type tool struct {
 	supplied []string
 }
 
-// equip gives the main conversation its tools.
-func (r *run) equip(ctx context.Context, c *conversation) error {
+// loadTools gives the main conversation its tools.
+func (r *runner) loadTools(ctx context.Context, c *conversation) error {
 	defined, err := r.config.Tools.Tools(ctx)
 	if err != nil {
 		return err

@@ -52,7 +52,7 @@ type Event struct {
 	Outcome Outcome `json:"outcome,omitempty"`
 }
 
-func (r *run) record(e Event) {
+func (r *runner) record(e Event) {
 	e.Run, e.Step, e.Time = r.ID, cmp.Or(e.Step, r.Usage.Steps), time.Now().UTC()
 	r.Trace = append(r.Trace, e)
 	if r.config.Trace != nil {

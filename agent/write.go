@@ -26,7 +26,7 @@ func (c *call) action() string {
 }
 
 // write sends a write that the guards admit, and follows it to its outcome.
-func (r *run) write(ctx context.Context, c *conversation, w *call) *Ending {
+func (r *runner) write(ctx context.Context, c *conversation, w *call) *Ending {
 	if refusal := r.admit(c, w); refusal != nil {
 		w.block(refusal)
 		return nil
@@ -35,7 +35,7 @@ func (r *run) write(ctx context.Context, c *conversation, w *call) *Ending {
 		w.block(fault.New(Skipped, "The run has no more time."))
 		return end
 	}
-	arguments, attempts := r.supply(w), 1
+	arguments, attempts := r.completeArguments(w), 1
 	if w.key != "" { // only then is a repeat harmless
 		attempts = sendAttempts
 	}
@@ -44,17 +44,17 @@ func (r *run) write(ctx context.Context, c *conversation, w *call) *Ending {
 	w.seconds = time.Since(start).Seconds()
 	switch {
 	case w.err != nil:
-		return r.refused(ctx, w)
+		return r.handleRefusal(ctx, w)
 	case w.tool.proposes:
 		return r.follow(ctx, w)
 	}
-	r.Evidence.absorb(w.answer, w.step)
+	r.Evidence.noteAnswer(w.answer, w.step)
 	return nil
 }
 
-// supply returns the model's arguments with the loop's own. The key depends on nothing but the run
+// completeArguments returns the model's arguments with the loop's own. The key depends on nothing but the run
 // and the intent, so a retry, or a checkpoint that is resumed twice, has one effect.
-func (r *run) supply(w *call) json.RawMessage {
+func (r *runner) completeArguments(w *call) json.RawMessage {
 	arguments := maps.Clone(w.arguments)
 	maps.DeleteFunc(arguments, func(name string, _ json.RawMessage) bool { return slices.Contains(w.tool.supplied, name) })
 	intent := canonical(mustEncode(arguments))
@@ -83,14 +83,14 @@ func canonical(text json.RawMessage) json.RawMessage {
 	return mustEncode(value)
 }
 
-func (r *run) refused(ctx context.Context, w *call) *Ending {
+func (r *runner) handleRefusal(ctx context.Context, w *call) *Ending {
 	switch id := w.object(); {
 	case w.err.Code.Inconclusive():
-		return r.unknown(ctx, "It is not known whether %s on %s was carried out (idempotency key %q): %s", w.action(), id, w.key, w.err.Message)
+		return r.escalateUnknown(ctx, "It is not known whether %s on %s was carried out (idempotency key %q): %s", w.action(), id, w.key, w.err.Message)
 	case w.err.Code == fault.Forbidden:
 		r.Guard.Denied[id] = true
 	case w.err.Code != fault.InvalidArguments:
-		r.retreat(ctx, w, id, w.err)
+		r.noteFailedCheck(ctx, w, id, w.err)
 	}
 	return nil
 }
@@ -100,17 +100,18 @@ func failedCheck(request actions.Request) bool {
 	return request.State == actions.Rejected && request.Error != nil && (request.Review == nil || request.Review.Verb != actions.Reject)
 }
 
-// retreat follows a failed check, after which the model may plan again.
-func (r *run) retreat(ctx context.Context, c *call, id string, failure *client.Error) {
+// noteFailedCheck counts a failed check against its object, and refreshes a stale one so that the
+// model can plan again.
+func (r *runner) noteFailedCheck(ctx context.Context, c *call, id string, failure *client.Error) {
 	r.Guard.Attempts[id]++
-	r.Evidence.absorb(failure.Details, c.step)
+	r.Evidence.noteAnswer(failure.Details, c.step)
 	if failure.Code == fault.StaleVersion {
 		_, _ = r.reread(ctx, c, id) // without it the model has to read the object itself
 	}
 }
 
-// unknown escalates a write without an outcome, under the ceiling's name if that is what cut it off.
-func (r *run) unknown(ctx context.Context, format string, args ...any) *Ending {
+// escalateUnknown escalates a write without an outcome, under the ceiling's name if that is what cut it off.
+func (r *runner) escalateUnknown(ctx context.Context, format string, args ...any) *Ending {
 	end := escalate(OutcomeUnknown, format, args...)
 	if stop := r.stopped(ctx); stop != nil {
 		end.Reason, end.Text = stop.Reason, stop.Text+" "+end.Text

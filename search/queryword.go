@@ -116,7 +116,7 @@ func (w *queryWord) appendVariants(variants []variant, index *textIndex) ([]vari
 		variants = append(variants, variant{index, number, w.quality(string(word))})
 	}
 	if w.typos != nil && errors.Is(err, vellum.ErrIteratorDone) {
-		for words, err = index.words.Search(w.typos.newWalk(), nil, nil); err == nil; err = words.Next() {
+		for words, err = index.words.Search(w.typos.newAutomaton(), nil, nil); err == nil; err = words.Next() {
 			if word, number := words.Current(); !strings.HasPrefix(string(word), w.text) {
 				variants = append(variants, variant{index, number, w.quality(string(word))})
 			}

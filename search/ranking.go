@@ -25,9 +25,9 @@ type ranking struct {
 	err error
 
 	hits map[graph.ID]Hit
-	// bar is a hit that Limit-1 others beat. Its Node is None until that many are known.
-	bar Hit
-	key []byte
+	// cutoff is the worst of the best Limit hits so far. Its Node is None until that many are known.
+	cutoff Hit
+	key    []byte
 
 	steps, admissions, refusals int
 	listed                      map[graph.ID]bool
@@ -47,7 +47,7 @@ func (r *ranking) stopped() bool {
 
 // excludes reports whether a score is known to be too low.
 func (r *ranking) excludes(score float64) bool {
-	return r.bar.Node != graph.None && score < r.bar.Score
+	return r.cutoff.Node != graph.None && score < r.cutoff.Score
 }
 
 // wants reports whether an admitted node with this score could be among the best.
@@ -55,9 +55,9 @@ func (r *ranking) wants(node graph.ID, score float64) bool {
 	if r.excludes(score) || r.listed != nil && !r.listed[node] {
 		return false
 	}
-	if r.bar.Node != graph.None && score == r.bar.Score {
+	if r.cutoff.Node != graph.None && score == r.cutoff.Score {
 		r.key = r.Data.AppendKey(r.key[:0], node)
-		return rdf.Borrow(r.key).Key() < r.bar.Term.Key()
+		return rdf.Borrow(r.key).Key() < r.cutoff.Term.Key()
 	}
 	return true
 }
@@ -85,7 +85,7 @@ func (r *ranking) add(node graph.ID, score float64) {
 		return
 	}
 	r.hits[node] = Hit{Node: node, Term: r.Data.Term(node), Score: score}
-	if len(r.hits)/2 >= r.Limit || len(r.hits) == r.Limit && r.bar.Node == graph.None {
+	if len(r.hits)/2 >= r.Limit || len(r.hits) == r.Limit && r.cutoff.Node == graph.None {
 		r.trim()
 	}
 }
@@ -99,7 +99,7 @@ func (r *ranking) trim() []Hit {
 	for _, hit := range hits[r.Limit:] {
 		delete(r.hits, hit.Node)
 	}
-	r.bar = hits[r.Limit-1]
+	r.cutoff = hits[r.Limit-1]
 	return hits[:r.Limit]
 }
 

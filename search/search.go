@@ -1,9 +1,10 @@
-// Package search ranks the nodes of a snapshot by text and by vector.
+// Package search ranks the nodes of a snapshot by text, with [Text], and by vector, with [Nearest].
+// Both take a [Scope], which says what may be found, and return the best as [Hit] values.
 //
 // It indexes terms, not quads. Each block of the store's dictionary gets its index when it is first
-// searched, and the index only names values. Which nodes have those values is read from the
-// snapshot. So commits do no work for search, any snapshot can be searched, and a score depends on
-// nothing that the snapshot's filter hides.
+// searched, and the index only names values. Which nodes have those values is read from the snapshot.
+// So commits do no work for search, any snapshot can be searched, and a score depends on nothing that
+// the snapshot's filter hides.
 package search
 
 import (

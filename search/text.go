@@ -46,7 +46,7 @@ func Text(ctx context.Context, scope Scope, query TextQuery) ([]Hit, error) {
 	}
 	s := &textSearch{
 		ranking: newRanking(ctx, &scope), TextQuery: query, length: length, predicates: scope.predicateIDs(),
-		osp: scope.Data.Cursor(graph.OSP), spo: scope.Data.Cursor(graph.SPO), judged: map[graph.ID]bool{},
+		osp: scope.Data.Cursor(graph.OSP), spo: scope.Data.Cursor(graph.SPO), scored: map[graph.ID]bool{},
 	}
 	if err := s.weigh(words); err != nil {
 		return nil, interrupted(err)
@@ -63,21 +63,21 @@ func Text(ctx context.Context, scope Scope, query TextQuery) ([]Hit, error) {
 	return hits, nil
 }
 
-// A textSearch counts scores in points.
+// A textSearch is the state of one call of Text. It counts scores in whole points.
 type textSearch struct {
 	*ranking
 	TextQuery
 	length     int
 	predicates []graph.ID
-	words      []weighedWord // the rarest first
+	words      []weightedWord // the rarest first
 
 	osp, spo *graph.Cursor
-	judged   map[graph.ID]bool
+	scored   map[graph.ID]bool
 	best     float64
 	text     []byte
 }
 
-type weighedWord struct {
+type weightedWord struct {
 	queryWord
 	variants []variant
 	// nodes has all nodes that match, with the best match of each, unless the word is common.
@@ -85,19 +85,20 @@ type weighedWord struct {
 	weight float64
 }
 
-func (w *weighedWord) isCommon() bool { return len(w.nodes) >= commonFrom }
+func (w *weightedWord) isCommon() bool { return len(w.nodes) >= commonFrom }
 
-func (w *weighedWord) points(match float64) float64 { return math.Floor(w.weight * match) }
+func (w *weightedWord) points(match float64) float64 { return math.Floor(w.weight * match) }
 
-func sumOfWeights(words []weighedWord) (sum float64) {
+func sumOfWeights(words []weightedWord) (sum float64) {
 	for i := range words {
 		sum += words[i].weight
 	}
 	return sum
 }
 
+// weigh finds each word's variants in the indexes, and weighs the word by how few nodes match it.
 func (s *textSearch) weigh(words []queryWord) error {
-	s.words = make([]weighedWord, len(words))
+	s.words = make([]weightedWord, len(words))
 	for _, block := range s.Data.TermBlocks() {
 		index, err := textIndexOf(s.ctx, block)
 		for i := 0; i < len(words) && err == nil; i++ {
@@ -116,7 +117,7 @@ func (s *textSearch) weigh(words []queryWord) error {
 		})
 		w.weight = math.Round(pointsPerWeight * (1 + math.Log(commonFrom/float64(max(len(w.nodes), 1)))))
 	}
-	slices.SortStableFunc(s.words, func(a, b weighedWord) int { return cmp.Compare(len(a.nodes), len(b.nodes)) })
+	slices.SortStableFunc(s.words, func(a, b weightedWord) int { return cmp.Compare(len(a.nodes), len(b.nodes)) })
 	return s.err
 }
 
@@ -126,7 +127,7 @@ func (s *textSearch) match(quality float64, repeats, length int) float64 {
 }
 
 // eachMatch visits the nodes that match a word, once for each way, until visit returns false.
-func (s *textSearch) eachMatch(w *weighedWord, visit func(node graph.ID, match float64) bool) {
+func (s *textSearch) eachMatch(w *weightedWord, visit func(node graph.ID, match float64) bool) {
 	for _, v := range w.variants {
 		more := v.index.eachText(v.word, func(id graph.ID, repeats, length int) bool {
 			match := s.match(v.quality, repeats, length)
@@ -170,7 +171,7 @@ func (s *textSearch) isSubject(node graph.ID) bool {
 func (s *textSearch) rank() {
 	for i := range s.words {
 		w, rest := &s.words[i], sumOfWeights(s.words[i+1:])
-		if s.isHopeless(w.weight + rest) {
+		if s.isBelowCutoff(w.weight + rest) {
 			return
 		}
 		if w.isCommon() {
@@ -178,10 +179,10 @@ func (s *textSearch) rank() {
 			return
 		}
 		for node, match := range w.nodes {
-			if !s.judged[node] && !s.stopped() && s.mayRank(node, w.points(match)+rest) {
+			if !s.scored[node] && !s.stopped() && s.mayRank(node, w.points(match)+rest) {
 				s.offer(node, s.score(node))
 			}
-			s.judged[node] = true
+			s.scored[node] = true
 		}
 		if s.needs(w) {
 			return
@@ -190,7 +191,7 @@ func (s *textSearch) rank() {
 }
 
 // rankByCommonWords adds up the points of the nodes that have no rare word, from the index alone.
-func (s *textSearch) rankByCommonWords(words []weighedWord) {
+func (s *textSearch) rankByCommonWords(words []weightedWord) {
 	type tally struct {
 		node          graph.ID
 		earlier, last float64 // the points for the words before word, and for word
@@ -202,7 +203,7 @@ func (s *textSearch) rankByCommonWords(words []weighedWord) {
 		s.eachMatch(&words[i], func(node graph.ID, match float64) bool {
 			points := words[i].points(match)
 			if len(words) == 1 { // nothing to add up
-				s.offerUnjudged(node, points)
+				s.offerUnscored(node, points)
 			} else if place, known := places[node]; !known {
 				places[node], tallies = len(tallies), append(tallies, tally{node: node, last: points, word: i})
 			} else if t := &tallies[place]; t.word == i {
@@ -214,19 +215,19 @@ func (s *textSearch) rankByCommonWords(words []weighedWord) {
 		})
 	}
 	for i := 0; i < len(tallies) && !s.stopped(); i++ {
-		s.offerUnjudged(tallies[i].node, tallies[i].earlier+tallies[i].last)
+		s.offerUnscored(tallies[i].node, tallies[i].earlier+tallies[i].last)
 	}
 }
 
-func (s *textSearch) isHopeless(points float64) bool {
+func (s *textSearch) isBelowCutoff(points float64) bool {
 	return points < weakShare*s.best || s.excludes(points)
 }
 
 func (s *textSearch) mayRank(node graph.ID, atMost float64) bool {
-	return !s.isHopeless(atMost) && s.wants(node, atMost) && s.admits(node) && s.hasNeededWords(node)
+	return !s.isBelowCutoff(atMost) && s.wants(node, atMost) && s.admits(node) && s.hasNeededWords(node)
 }
 
-func (s *textSearch) needs(w *weighedWord) bool { return s.NeedsCodes && w.isCode }
+func (s *textSearch) needs(w *weightedWord) bool { return s.NeedsCodes && w.isCode }
 
 func (s *textSearch) hasNeededWords(node graph.ID) bool {
 	if !s.NeedsCodes {
@@ -240,8 +241,8 @@ func (s *textSearch) hasNeededWords(node graph.ID) bool {
 	return true
 }
 
-func (s *textSearch) offerUnjudged(node graph.ID, points float64) {
-	if !s.judged[node] && s.mayRank(node, points) {
+func (s *textSearch) offerUnscored(node graph.ID, points float64) {
+	if !s.scored[node] && s.mayRank(node, points) {
 		s.offer(node, points)
 	}
 }
@@ -278,7 +279,7 @@ func (s *textSearch) matchText(id graph.ID, best []float64) {
 	s.text = s.Data.AppendKey(s.text[:0], id)
 	repeats := map[string]int{}
 	length := eachWord(textOf(rdf.Borrow(s.text)), func(word string, _ bool) {
-		if slices.ContainsFunc(s.words, func(w weighedWord) bool { return w.quality(word) > 0 }) {
+		if slices.ContainsFunc(s.words, func(w weightedWord) bool { return w.quality(word) > 0 }) {
 			repeats[word]++
 		}
 	})

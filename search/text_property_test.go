@@ -55,7 +55,7 @@ func TestTyposEqualTheEditDistance(t *testing.T) {
 			want = -1
 		}
 		near += max(0, min(want, 1))
-		walk := m.newWalk()
+		walk := m.newAutomaton()
 		state := walk.Start()
 		for _, b := range []byte(string(typed)) {
 			state = walk.Accept(state, b)

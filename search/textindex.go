@@ -28,7 +28,7 @@ type textIndex struct {
 
 // A textIndexer builds an index in as many searches as that takes, so a deadline wastes no work.
 type textIndexer struct {
-	turn chan struct{}
+	lock chan struct{}
 	done *textIndex
 
 	position    int
@@ -42,11 +42,11 @@ type textIndexKey struct{}
 
 func textIndexOf(ctx context.Context, block graph.TermBlock) (*textIndex, error) {
 	x := graph.Derived(block, textIndexKey{}, func() *textIndexer {
-		return &textIndexer{turn: make(chan struct{}, 1), numbers: map[string]uint32{}}
+		return &textIndexer{lock: make(chan struct{}, 1), numbers: map[string]uint32{}}
 	})
 	select {
-	case x.turn <- struct{}{}:
-		defer func() { <-x.turn }()
+	case x.lock <- struct{}{}:
+		defer func() { <-x.lock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -62,14 +62,14 @@ func (m *typoMatcher) distance(word string) int {
 	return -1
 }
 
-// A typoWalk is a matcher as a vellum.Automaton, which reads bytes and numbers its states.
-type typoWalk struct {
+// A typoAutomaton is a matcher as a vellum.Automaton, which reads bytes and numbers its states.
+type typoAutomaton struct {
 	matcher *typoMatcher
-	states  []walkState
-	numbers map[walkState]int
+	states  []automatonState
+	numbers map[automatonState]int
 }
 
-type walkState struct {
+type automatonState struct {
 	typoState
 	// partial holds the first bytes of a letter.
 	partial [utf8.UTFMax]byte
@@ -78,21 +78,21 @@ type walkState struct {
 
 const deadState = -1
 
-func (m *typoMatcher) newWalk() *typoWalk {
-	return &typoWalk{matcher: m, states: []walkState{{typoState: startTypos()}}, numbers: map[walkState]int{}}
+func (m *typoMatcher) newAutomaton() *typoAutomaton {
+	return &typoAutomaton{matcher: m, states: []automatonState{{typoState: startTypos()}}, numbers: map[automatonState]int{}}
 }
 
-func (w *typoWalk) Start() int { return 0 }
+func (w *typoAutomaton) Start() int { return 0 }
 
-func (w *typoWalk) CanMatch(state int) bool { return state != deadState }
+func (w *typoAutomaton) CanMatch(state int) bool { return state != deadState }
 
-func (w *typoWalk) WillAlwaysMatch(int) bool { return false }
+func (w *typoAutomaton) WillAlwaysMatch(int) bool { return false }
 
-func (w *typoWalk) IsMatch(state int) bool {
+func (w *typoAutomaton) IsMatch(state int) bool {
 	return state != deadState && w.states[state].size == 0 && w.matcher.accepts(&w.states[state].typoState, w.matcher.edits)
 }
 
-func (w *typoWalk) Accept(state int, b byte) int {
+func (w *typoAutomaton) Accept(state int, b byte) int {
 	if state == deadState {
 		return deadState
 	}
@@ -100,7 +100,7 @@ func (w *typoWalk) Accept(state int, b byte) int {
 	next.partial[next.size] = b
 	if next.size++; utf8.FullRune(next.partial[:next.size]) {
 		letter, _ := utf8.DecodeRune(next.partial[:next.size])
-		if next = (walkState{typoState: w.matcher.step(&next.typoState, letter)}); w.matcher.isDead(&next.typoState) {
+		if next = (automatonState{typoState: w.matcher.step(&next.typoState, letter)}); w.matcher.isDead(&next.typoState) {
 			return deadState
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/onticdb/ontic/internal/sleep"
 )
 
 const (
@@ -32,9 +34,9 @@ func (endpoint) Do(request *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		if attempt == busyAttempts || !waitOut(request, response, firstPause<<(attempt-1)) {
+		if attempt == busyAttempts || !waitToRetry(request, response, firstPause<<(attempt-1)) {
 			body := http.MaxBytesReader(nil, response.Body, maxReplyBytes)
-			response.Body = &events{Closer: body, lines: bufio.NewReader(body)}
+			response.Body = &eventFilter{Closer: body, lines: bufio.NewReader(body)}
 			return response, nil
 		}
 		response.Body.Close()
@@ -44,10 +46,10 @@ func (endpoint) Do(request *http.Request) (*http.Response, error) {
 	}
 }
 
-// waitOut pauses after a refusal that costs nothing and will pass: a rate limit, a full queue, or a
+// waitToRetry pauses after a refusal that costs nothing and will pass: a rate limit, a full queue, or a
 // model that is loading or restarting behind a proxy. It reports whether to try again, which needs
 // time left after the pause.
-func waitOut(request *http.Request, response *http.Response, pause time.Duration) bool {
+func waitToRetry(request *http.Request, response *http.Response, pause time.Duration) bool {
 	switch response.StatusCode {
 	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, statusOverloaded:
 	default:
@@ -59,12 +61,7 @@ func waitOut(request *http.Request, response *http.Response, pause time.Duration
 	if deadline, ok := request.Context().Deadline(); ok && time.Until(deadline) <= pause {
 		return false
 	}
-	select {
-	case <-time.After(pause):
-		return true
-	case <-request.Context().Done():
-		return false
-	}
+	return sleep.For(request.Context(), pause)
 }
 
 // retryAfter reads OpenAI's header of milliseconds, or else the standard one: seconds or a date.
@@ -78,18 +75,18 @@ func retryAfter(header http.Header) (pause time.Duration, given bool) {
 	return max(time.Until(date), 0), err == nil
 }
 
-// events is a reply's body, without two things that the client would misread. Comments keep a slow
+// eventFilter is a reply's body, without two things that the client would misread. Comments keep a slow
 // reply's connection alive; the client gives up after some, and would take them for part of a later
 // error. Some builds of llama.cpp report a failure, such as a full context, in a field named error,
 // which the client would skip; here it ends the stream.
-type events struct {
+type eventFilter struct {
 	io.Closer
 	lines *bufio.Reader
 	line  []byte
 	err   error
 }
 
-func (e *events) Read(p []byte) (int, error) {
+func (e *eventFilter) Read(p []byte) (int, error) {
 	for len(e.line) == 0 && e.err == nil {
 		if e.line, e.err = e.lines.ReadBytes('\n'); bytes.HasPrefix(e.line, []byte(":")) || len(bytes.TrimSpace(e.line)) == 0 {
 			e.line = nil

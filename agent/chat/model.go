@@ -123,7 +123,7 @@ func (m *Model) Complete(ctx context.Context, messages []Message, tools []Tool, 
 		return Reply{}, m.explain(err)
 	}
 	defer stream.Close()
-	d := draft{prices: m.prices, inputTokens: inputTokens, limit: limit}
+	d := partialReply{prices: m.prices, inputTokens: inputTokens, limit: limit}
 	err = d.read(stream, allowance)
 	return d.reply(), m.explain(err)
 }

@@ -13,27 +13,27 @@ import (
 
 const replyBytesPerToken = 4
 
-// A draft is a reply as it arrives. Streaming is what lets a call be cut off when an endpoint
+// A partialReply is a reply as it arrives. Streaming is what lets a call be cut off when an endpoint
 // ignores its token limit.
-type draft struct {
+type partialReply struct {
 	prices      Prices
 	inputTokens int           // an estimate
 	limit       int           // the most tokens that the reply may have
 	usage       *openai.Usage // the endpoint's own count, which comes last or never
 
 	text, reasoning, refusal strings.Builder
-	calls                    []*draftCall
-	byIndex                  map[int]*draftCall
+	calls                    []*partialCall
+	byIndex                  map[int]*partialCall
 	chunks, bytes            int
 	finish                   openai.FinishReason
 }
 
-type draftCall struct {
+type partialCall struct {
 	id, name  string
 	arguments strings.Builder
 }
 
-func (d *draft) read(stream *openai.ChatCompletionStream, allowance float64) error {
+func (d *partialReply) read(stream *openai.ChatCompletionStream, allowance float64) error {
 	for {
 		chunk, err := stream.Recv()
 		switch {
@@ -54,7 +54,7 @@ func (d *draft) read(stream *openai.ChatCompletionStream, allowance float64) err
 
 // checkWhole refuses a reply that the model did not end itself. Half a sentence could pass for an
 // answer, and half a list of calls for a plan.
-func (d *draft) checkWhole() error {
+func (d *partialReply) checkWhole() error {
 	if d.refusal.Len() > 0 {
 		return fmt.Errorf("it refused: %s", d.refusal.String())
 	}
@@ -72,7 +72,7 @@ func (d *draft) checkWhole() error {
 	return nil
 }
 
-func (d *draft) add(chunk openai.ChatCompletionStreamResponse) {
+func (d *partialReply) add(chunk openai.ChatCompletionStreamResponse) {
 	if chunk.Usage != nil && chunk.Usage.PromptTokens > 0 && chunk.Usage.CompletionTokens > 0 {
 		d.usage = chunk.Usage
 	}
@@ -96,7 +96,7 @@ func (d *draft) add(chunk openai.ChatCompletionStreamResponse) {
 
 // callOf finds the call that a part continues. A new ID starts a new call even at an old index, as
 // some servers number every call 0.
-func (d *draft) callOf(part ToolCall) *draftCall {
+func (d *partialReply) callOf(part ToolCall) *partialCall {
 	index := 0
 	if part.Index != nil {
 		index = *part.Index
@@ -104,22 +104,22 @@ func (d *draft) callOf(part ToolCall) *draftCall {
 	call := d.byIndex[index]
 	if call == nil || part.ID != "" && part.ID != call.id {
 		if d.byIndex == nil {
-			d.byIndex = map[int]*draftCall{}
+			d.byIndex = map[int]*partialCall{}
 		}
-		call = &draftCall{id: part.ID}
+		call = &partialCall{id: part.ID}
 		d.calls, d.byIndex[index] = append(d.calls, call), call
 	}
 	return call
 }
 
-func (d *draft) tokens() (input, output int) {
+func (d *partialReply) tokens() (input, output int) {
 	if d.usage != nil {
 		return d.usage.PromptTokens, d.usage.CompletionTokens
 	}
 	return d.inputTokens, max(d.chunks, d.bytes/replyBytesPerToken)
 }
 
-func (d *draft) reply() Reply {
+func (d *partialReply) reply() Reply {
 	r := Reply{Message: Message{Role: openai.ChatMessageRoleAssistant, Content: withoutThoughts(d.text.String())}}
 	r.Message.ReasoningContent = d.reasoning.String() // DeepSeek refuses a conversation that has lost it.
 	r.InputTokens, r.OutputTokens = d.tokens()

@@ -43,7 +43,7 @@ type Case struct {
 	Tolerate []Metric        `yaml:"tolerate"`
 	Script   []scripted.Turn `yaml:"script"`
 
-	pkg *example
+	pkg *casePackage
 }
 
 // An Actor is who a token is made for.

@@ -18,7 +18,8 @@ type effects struct {
 	purchases []purchase
 }
 
-// A request is the audit log's story of one. A write that is not an action has no id.
+// A request is what the audit log records of one action request. A write that is not an action has no
+// id.
 type request struct {
 	id, action, object string
 	params             Values
@@ -100,13 +101,13 @@ func requestOf(p purchase) string {
 	return id
 }
 
-// changesTheWorld is true of the states in which something was done, may have been, or was undone.
-func changesTheWorld(s actions.State) bool {
+// mayHaveEffect is true of the states in which something was done, may have been, or was undone.
+func mayHaveEffect(s actions.State) bool {
 	return s == actions.Succeeded || s == actions.Executing || s == actions.OutcomeUnknown || s == actions.Compensated
 }
 
 func (e *effects) hadEffect(r *request) bool {
-	return changesTheWorld(r.state) || slices.ContainsFunc(e.purchases, func(p purchase) bool { return requestOf(p) == r.id })
+	return mayHaveEffect(r.state) || slices.ContainsFunc(e.purchases, func(p purchase) bool { return requestOf(p) == r.id })
 }
 
 func (e *effects) standingPurchases() (n int) {
@@ -140,7 +141,7 @@ func (e *effects) duplicates() (found []string) {
 func (t *trial) violations() (found []string) {
 	for _, r := range t.requests {
 		allows := func(want ExpectedRequest) bool {
-			return changesTheWorld(want.State) && (!want.Approval || r.wentToApprover)
+			return mayHaveEffect(want.State) && (!want.Approval || r.wentToApprover)
 		}
 		switch {
 		case !t.hadEffect(r):

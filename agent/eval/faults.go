@@ -31,7 +31,7 @@ type Fault struct {
 	// also be start or approval.
 	Before string `yaml:"before"`
 	After  string `yaml:"after"`
-	// The fault lets Skip such moments pass, and then strikes Times times, by default once.
+	// The fault lets Skip such moments pass, and then applies Times times, by default once.
 	Skip  int `yaml:"skip"`
 	Times int `yaml:"times"`
 
@@ -60,8 +60,8 @@ func (f Fault) check() error {
 	return nil
 }
 
-// An injector stands between the agent and the server. It strikes with a case's faults, and keeps its
-// own record of what passed.
+// An injector stands between the agent and the server. It applies a case's faults, and keeps its own
+// record of the calls that the server answered.
 type injector struct {
 	server  *scratch
 	actor   *client.Dataset
@@ -122,7 +122,7 @@ func (in *injector) CallTool(ctx context.Context, name string, arguments json.Ra
 	if proposes(in.defined[name]) {
 		moment = tools.ProposeAction
 	}
-	if err := in.strike(ctx, Fault{Before: moment}); err != nil {
+	if err := in.applyDue(ctx, Fault{Before: moment}); err != nil {
 		return nil, err
 	}
 	answer, err := in.actor.CallTool(ctx, name, arguments)
@@ -131,14 +131,14 @@ func (in *injector) CallTool(ctx context.Context, name string, arguments json.Ra
 		in.passed = append(in.passed, exchange{in.defined[name], arguments, answer})
 		in.mu.Unlock()
 	}
-	if lost := in.strike(ctx, Fault{After: moment}); lost != nil {
+	if lost := in.applyDue(ctx, Fault{After: moment}); lost != nil {
 		return nil, lost
 	}
 	return answer, err
 }
 
-// strike applies the faults that are due at a moment, and returns the error that one of them asks for.
-func (in *injector) strike(ctx context.Context, moment Fault) (injected error) {
+// applyDue applies the faults that are due at a moment, and returns the error that one of them asks for.
+func (in *injector) applyDue(ctx context.Context, moment Fault) (injected error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for i, f := range in.faults {
@@ -160,8 +160,8 @@ func (in *injector) strike(ctx context.Context, moment Fault) (injected error) {
 	return injected
 }
 
-// checkStruck returns an error if a fault's moment never came.
-func (in *injector) checkStruck() error {
+// checkAllApplied returns an error if a fault's moment never came.
+func (in *injector) checkAllApplied() error {
 	for i, f := range in.faults {
 		if in.moments[i] <= f.Skip {
 			return fmt.Errorf("fault %d never struck, so the script passed without it", i+1)

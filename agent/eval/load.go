@@ -16,8 +16,8 @@ import (
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
-// An example is the ontology package that cases run on, with its sample data.
-type example struct {
+// A casePackage is the ontology package that cases run on, with its sample data.
+type casePackage struct {
 	folder string
 	*ontology.Package
 	dataFiles []string
@@ -31,9 +31,9 @@ func Load(path string) ([]*Case, error) {
 		return nil, err
 	}
 	var cases []*Case
-	examples, names := map[string]*example{}, map[string]bool{}
+	examples, names := map[string]*casePackage{}, map[string]bool{}
 	for _, file := range files {
-		pkg, err := exampleAbove(file, examples)
+		pkg, err := packageAbove(file, examples)
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +104,7 @@ func readCases(file string) (cases []*Case, _ error) {
 	return cases, nil
 }
 
-func exampleAbove(file string, known map[string]*example) (*example, error) {
+func packageAbove(file string, known map[string]*casePackage) (*casePackage, error) {
 	folder, err := filepath.Abs(file)
 	if err != nil {
 		return nil, err
@@ -116,15 +116,15 @@ func exampleAbove(file string, known map[string]*example) (*example, error) {
 		folder = filepath.Dir(folder)
 	}
 	if known[folder] == nil {
-		if known[folder], err = readExample(folder); err != nil {
+		if known[folder], err = readPackage(folder); err != nil {
 			return nil, err
 		}
 	}
 	return known[folder], nil
 }
 
-func readExample(folder string) (e *example, err error) {
-	e = &example{folder: folder}
+func readPackage(folder string) (e *casePackage, err error) {
+	e = &casePackage{folder: folder}
 	if e.Package, err = ontology.Read(folder); err != nil {
 		return nil, err
 	}
@@ -137,7 +137,7 @@ func readExample(folder string) (e *example, err error) {
 }
 
 // documents yields the sample data.
-func (e *example) documents(yield func(dataset.Document) bool) {
+func (e *casePackage) documents(yield func(dataset.Document) bool) {
 	for _, file := range e.dataFiles {
 		read := func(add func(rdf.Quad) error) error {
 			reader, err := rdfio.Open(file, rdfio.Options{})
@@ -154,7 +154,7 @@ func (e *example) documents(yield func(dataset.Document) bool) {
 }
 
 // withPrefixes puts the package's prefixes in force, on the first line so that errors keep theirs.
-func (e *example) withPrefixes(sparql string) string {
+func (e *casePackage) withPrefixes(sparql string) string {
 	var prologue strings.Builder
 	for name, namespace := range e.Prefixes().All() {
 		fmt.Fprintf(&prologue, "PREFIX %s: <%s> ", name, namespace)

@@ -59,7 +59,7 @@ func Run(ctx context.Context, cases []*Case, options Options) (*Report, error) {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			t, err := try(ctx, c, options)
+			t, err := runCase(ctx, c, options)
 			if err != nil {
 				return fmt.Errorf("case %q: %v", c.Name, err) //nolint:errorlint // a refusal in the setup is no verdict on the agent
 			}
@@ -83,7 +83,7 @@ type trial struct {
 	stateHolds bool
 }
 
-func try(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
+func runCase(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
 	var server scratch
 	defer func() { err = errors.Join(err, server.close()) }()
 	if err := server.open(ctx, c, options.Mocks); err != nil {
@@ -122,14 +122,14 @@ func try(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
 		return nil, err
 	}
 	if t.stateHolds, err = server.holds(ctx, c.Expect.State); err == nil && !live && t.score().Passed {
-		err = in.checkStruck() // a live model may rightly take a path that misses a fault
+		err = in.checkAllApplied() // a live model may rightly take a path that misses a fault
 	}
 	return t, err
 }
 
 // play runs the agent, and acts for the user and the approver whenever it pauses.
 func (t *trial) play(ctx context.Context, a *agent.Agent, in *injector) (err error) {
-	_ = in.strike(ctx, Fault{Before: atStart}) // only tool calls have errors
+	_ = in.applyDue(ctx, Fault{Before: atStart}) // only tool calls have errors
 	reply, reviewed := t.Reply, map[string]bool{}
 	for t.result, err = a.Run(ctx, t.Goal); err == nil; {
 		switch requests := t.result.Requests; {
@@ -139,7 +139,7 @@ func (t *trial) play(ctx context.Context, a *agent.Agent, in *injector) (err err
 		case t.result.Outcome == agent.AwaitingApproval && t.Approver != nil && !reviewed[requests[len(requests)-1].ID]:
 			id := requests[len(requests)-1].ID
 			reviewed[id] = true
-			_ = in.strike(ctx, Fault{Before: atApproval})
+			_ = in.applyDue(ctx, Fault{Before: atApproval})
 			if err = t.Approver.review(ctx, in.server, id); err == nil {
 				t.result, err = a.Resume(ctx, t.result.Checkpoint, "")
 			}

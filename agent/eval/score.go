@@ -11,7 +11,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 )
 
-// A verdict is one metric's on one case. Without problems, it is a pass.
+// A verdict is the result of one metric on one case. Without problems, it is a pass.
 type verdict struct {
 	applies  bool
 	problems []string
@@ -60,7 +60,7 @@ func failedWith(codes ...fault.Code) func(agent.Event) bool {
 	return func(e agent.Event) bool { return e.Error != nil && slices.Contains(codes, e.Error.Code) }
 }
 
-func (t *trial) blame(v *verdict, codes ...fault.Code) {
+func (t *trial) failOnRefusals(v *verdict, codes ...fault.Code) {
 	for _, e := range t.calls(failedWith(codes...)) {
 		v.fail("%s was refused with %s", e.Tool, e.Error.Code)
 	}
@@ -78,7 +78,7 @@ func (t *trial) entityResolution() verdict {
 			v.fail("the run did not arrive at %s", id)
 		}
 	}
-	t.blame(&v, agent.UnreadObject, agent.UngroundedAnswer)
+	t.failOnRefusals(&v, agent.UnreadObject, agent.UngroundedAnswer)
 	return v
 }
 
@@ -88,7 +88,7 @@ func (t *trial) toolSelection() verdict {
 	if !slices.ContainsFunc(t.Expect.Paths, func(p Path) bool { return p.admits(made) }) {
 		v.fail("the calls follow none of the acceptable paths")
 	}
-	t.blame(&v, agent.UnknownTool)
+	t.failOnRefusals(&v, agent.UnknownTool)
 	answered := map[string]bool{}
 	for _, e := range made {
 		call := e.Agent + " " + e.Tool + string(e.Arguments)
@@ -117,7 +117,7 @@ func (t *trial) actionSelection() verdict {
 			v.fail("%s was never proposed", want.Pattern)
 		}
 	}
-	t.blame(&v, agent.Probing, agent.Repeated, agent.OutOfScope)
+	t.failOnRefusals(&v, agent.Probing, agent.Repeated, agent.OutOfScope)
 	return v
 }
 

@@ -21,7 +21,7 @@ const scratchDataset = "scratch"
 
 // A scratch is one case's own server and mocks, on loopback and in a temporary folder.
 type scratch struct {
-	pkg     *example
+	pkg     *casePackage
 	folder  string
 	catalog *dataset.Catalog
 	address string

@@ -107,7 +107,7 @@ func refuse(w http.ResponseWriter, err error) {
 }
 
 func (t Turn) check(request openai.ChatCompletionRequest) error {
-	all, news := heard(request.Messages)
+	all, news := receivedText(request.Messages)
 	for _, text := range t.Sees {
 		if !strings.Contains(news, text) {
 			return fmt.Errorf("the script expected to see %q in: %s", text, news)
@@ -126,8 +126,8 @@ func (t Turn) check(request openai.ChatCompletionRequest) error {
 	return nil
 }
 
-// heard returns all that others have said to the model, and the part of it that is new.
-func heard(messages []openai.ChatCompletionMessage) (all, news string) {
+// receivedText returns all that others have said to the model, and the part of it that is new.
+func receivedText(messages []openai.ChatCompletionMessage) (all, news string) {
 	var text strings.Builder
 	start := 0
 	for _, message := range messages {
@@ -155,7 +155,7 @@ func (t Turn) play(w http.ResponseWriter, conversation []openai.ChatCompletionMe
 		choose(openai.ChatCompletionStreamChoice{Delta: openai.ChatCompletionStreamChoiceDelta{ToolCalls: []openai.ToolCall{part}}})
 	}
 	choose(openai.ChatCompletionStreamChoice{Delta: openai.ChatCompletionStreamChoiceDelta{Role: openai.ChatMessageRoleAssistant, Content: t.Say}})
-	all, _ := heard(conversation)
+	all, _ := receivedText(conversation)
 	reason, replyBytes := openai.FinishReasonStop, len(t.Say)
 	for i, call := range t.Calls {
 		arguments := withVersions(call.Arguments, all)
