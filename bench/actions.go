@@ -33,14 +33,14 @@ func (p proposal) make(dataset caller, part int) (string, error) {
 	return request.ID, err
 }
 
-func (r *run) actionJob(name string, dataset caller, p proposal) job {
+func (r *benchmark) actionJob(name string, dataset caller, p proposal) job {
 	return job{name, func(repetition int) error {
 		_, err := p.make(dataset, r.somePart(repetition))
 		return err
 	}}
 }
 
-func (s *served) timeActions() error {
+func (s *serverBenchmark) timeActions() error {
 	var approver caller
 	var calls atomic.Int64
 	call := func(repetition int) error {
@@ -80,7 +80,7 @@ func (s *served) timeActions() error {
 
 // timeAudit reads the log that all the earlier actions have left. Its length depends on their speed,
 // so what goes through all of it is given as events a second.
-func (s *served) timeAudit() error {
+func (s *serverBenchmark) timeAudit() error {
 	var before, head actions.Head
 	readHead := func(into *actions.Head) step {
 		return untimed(func() (err error) {
@@ -91,7 +91,7 @@ func (s *served) timeAudit() error {
 	events := func() int { return int(head.Events) }
 	return s.scenario(
 		readHead(&before),
-		untimed(func() error { return atOnce(s.backlog(), s.actionJob("", s.buyer, restock()).work) }),
+		untimed(func() error { return concurrently(s.backlog(), s.actionJob("", s.buyer, restock()).work) }),
 		readHead(&head),
 		s.repeated(s.admin.findJob("audit/a page", `"sequence"`, min(100, s.backlog()), "/audit")),
 		s.repeated(job{"audit/one object's event in the backlog", func(int) error {

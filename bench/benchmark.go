@@ -19,8 +19,8 @@ const (
 	writingClients = 16
 )
 
-// A run times the jobs on data of one size.
-type run struct {
+// A benchmark times the jobs on data of one size.
+type benchmark struct {
 	options
 	size      int
 	dir, file string
@@ -30,11 +30,13 @@ type run struct {
 	cleanups  []func()
 }
 
-func (r *run) path(names ...string) string { return filepath.Join(r.dir, filepath.Join(names...)) }
+func (r *benchmark) path(names ...string) string {
+	return filepath.Join(r.dir, filepath.Join(names...))
+}
 
-func (r *run) atEnd(cleanup func()) { r.cleanups = append(r.cleanups, cleanup) }
+func (r *benchmark) atEnd(cleanup func()) { r.cleanups = append(r.cleanups, cleanup) }
 
-func (r *run) end() {
+func (r *benchmark) end() {
 	for _, cleanup := range slices.Backward(r.cleanups) {
 		cleanup()
 	}
@@ -46,31 +48,37 @@ type job struct {
 	work func(repetition int) error
 }
 
-func (r *run) wants(name string) bool { return r.only.MatchString(name) }
+func (r *benchmark) wants(name string) bool { return r.only.MatchString(name) }
 
-func (r *run) record(name, figure string) {
+func (r *benchmark) record(name, figure string) {
 	if r.wants(name) {
 		r.results.set(name, r.size, figure)
 	}
 }
 
-// once records the time of work that later jobs need, whether or not it is wanted.
-func (r *run) once(name string, work func() error) error {
+// once records the time of work that later jobs need. It does the work even if its figure is not
+// wanted.
+func (r *benchmark) once(name string, work func() error) error {
+	return r.measure(name, work, formatDuration)
+}
+
+// measure does work once, and records the figure that format makes of its time.
+func (r *benchmark) measure(name string, work func() error, format func(time.Duration) string) error {
 	start := time.Now()
 	if err := work(); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	r.record(name, formatDuration(time.Since(start)))
+	r.record(name, format(time.Since(start)))
 	return nil
 }
 
 // repeat records the median time of each job.
-func (r *run) repeat(prefix string, jobs ...job) error {
+func (r *benchmark) repeat(prefix string, jobs ...job) error {
 	for _, j := range jobs {
 		if !r.wants(prefix + j.name) {
 			continue
 		}
-		times, err := sample(j, r.patience)
+		times, err := sample(j, r.duration)
 		if err != nil {
 			return fmt.Errorf("%s%s: %w", prefix, j.name, err)
 		}
@@ -80,9 +88,9 @@ func (r *run) repeat(prefix string, jobs ...job) error {
 }
 
 // sample repeats a job for a while, and returns its times in ascending order.
-func sample(j job, patience time.Duration) ([]time.Duration, error) {
+func sample(j job, duration time.Duration) ([]time.Duration, error) {
 	var times []time.Duration
-	for start := time.Now(); len(times) == 0 || time.Since(start) < patience; {
+	for start := time.Now(); len(times) == 0 || time.Since(start) < duration; {
 		began := time.Now()
 		if err := j.work(len(times)); err != nil {
 			return nil, err
@@ -94,28 +102,21 @@ func sample(j job, patience time.Duration) ([]time.Duration, error) {
 }
 
 // rate records how often a job is done each second by many clients at once.
-func (r *run) rate(j job) error {
+func (r *benchmark) rate(j job) error {
 	if !r.wants(j.name) {
 		return nil
 	}
 	var done atomic.Int64
-	var clients errgroup.Group
-	start := time.Now()
-	for range writingClients {
-		clients.Go(func() error {
-			_, err := sample(job{work: func(int) error { return j.work(int(done.Add(1))) }}, 5*r.patience)
-			return err
-		})
+	client := func(int) error {
+		_, err := sample(job{work: func(int) error { return j.work(int(done.Add(1))) }}, 5*r.duration)
+		return err
 	}
-	if err := clients.Wait(); err != nil {
-		return fmt.Errorf("%s: %w", j.name, err)
-	}
-	r.record(j.name, formatRate(int(done.Load()), time.Since(start)))
-	return nil
+	work := func() error { return concurrently(writingClients, client) }
+	return r.counted(j.name, func() int { return int(done.Load()) }, work).run()
 }
 
-// atOnce does some work a number of times, with many clients.
-func atOnce(times int, work func(repetition int) error) error {
+// concurrently does some work a number of times, with many clients.
+func concurrently(times int, work func(repetition int) error) error {
 	var clients errgroup.Group
 	clients.SetLimit(writingClients)
 	for i := range times {
@@ -125,7 +126,7 @@ func atOnce(times int, work func(repetition int) error) error {
 }
 
 // backlog is how many commits, requests or annotations are made for the jobs that go through them.
-func (r *run) backlog() int { return min(r.data.parts/10, 2000) }
+func (r *benchmark) backlog() int { return min(r.data.parts/10, 2000) }
 
 // somePart returns a part that the restricted actor sees, far from that of the last repetition.
-func (r *run) somePart(repetition int) int { return repetition * 7919 % (r.data.parts / 4) * 4 }
+func (r *benchmark) somePart(repetition int) int { return repetition * 7919 % (r.data.parts / 4) * 4 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -62,26 +63,22 @@ func (c caller) do(sink io.Writer, method, path, contentType, accept, body strin
 // refused with status 200, would time the wrong work.
 func (c caller) expect(text, path, contentType, body string) error {
 	var answer strings.Builder
-	if err := c.do(&answer, http.MethodPost, path, contentType, "application/json, text/event-stream", body); err != nil {
-		return err
-	}
-	return holds(answer.String(), text, 1)
+	err := c.do(&answer, http.MethodPost, path, contentType, "application/json, text/event-stream", body)
+	return cmp.Or(err, checkContains(answer.String(), text, 1))
 }
 
 // find gets a path, and fails unless the answer holds a text at least so many times.
 func (c caller) find(text string, times int, path string) error {
 	var answer strings.Builder
-	if err := c.do(&answer, http.MethodGet, path, "", "", ""); err != nil {
-		return err
-	}
-	return holds(answer.String(), text, times)
+	err := c.do(&answer, http.MethodGet, path, "", "", "")
+	return cmp.Or(err, checkContains(answer.String(), text, times))
 }
 
 func (c caller) findJob(name, text string, times int, path string) job {
 	return job{name, func(int) error { return c.find(text, times, path) }}
 }
 
-func holds(answer, text string, times int) error {
+func checkContains(answer, text string, times int) error {
 	if count := strings.Count(answer, text); count < times {
 		return fmt.Errorf("the answer has %q %d times, not %d: %.500s", text, count, times, answer)
 	}

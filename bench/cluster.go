@@ -13,14 +13,14 @@ import (
 
 // A cluster is three members that hold the catalog.
 type cluster struct {
-	*run
+	*benchmark
 	members []*server
 	// leader and follower are the dataset's, as findLeader last saw them.
 	leader, follower *server
 }
 
-func (r *run) timeCluster() error {
-	c := &cluster{run: r}
+func (r *benchmark) timeCluster() error {
+	c := &cluster{benchmark: r}
 	point := pointPath()
 	var leader, follower caller
 	write := func(name string, at *caller) job { return job{name, func(int) error { return r.insert(*at, 1) }} }
@@ -37,7 +37,7 @@ func (r *run) timeCluster() error {
 	var lost *server
 	rejoin := func() error { return inOrder(lost.start, lost.awaitCatchUp) }
 	return r.scenario(
-		untimed(c.found),
+		untimed(c.initialise),
 		r.timed("cluster/start", func() error { return startAll(c.members...) }),
 		r.timed("cluster/load", func() error { return c.members[0].loadCatalog() }),
 		r.timed("cluster/apply", func() error { return c.members[0].applyPackage() }),
@@ -56,7 +56,7 @@ func (r *run) timeCluster() error {
 			lost.kill()
 			return c.follower.retry(func() error { return r.insert(follower, 1) })
 		}),
-		untimed(func() error { return atOnce(r.backlog(), write("", &follower).work) }),
+		untimed(func() error { return concurrently(r.backlog(), write("", &follower).work) }),
 		r.timed("cluster/a member catches up on a backlog", rejoin),
 		untimed(func() error {
 			lost.kill()
@@ -65,7 +65,7 @@ func (r *run) timeCluster() error {
 		r.timed("cluster/a member replaces a lost disk", rejoin))
 }
 
-func (c *cluster) found() error {
+func (c *cluster) initialise() error {
 	args := []string{"cluster", "init", "--out", c.path("fleet")}
 	for _, name := range []string{"n1", "n2", "n3"} {
 		member, err := c.newServer(name, "--config", c.path("fleet", "fleet.yaml"), "--node", name)

@@ -3,12 +3,12 @@ package main
 import "fmt"
 
 // timeConsole times the requests of the console's screens that no other job makes.
-func (s *served) timeConsole() error {
+func (s *serverBenchmark) timeConsole() error {
 	root := s.server.root()
 	screen := func(name, text, path string) step { return s.repeated(s.admin.findJob("console/"+name, text, 1, path)) }
 	waiting := min(s.backlog(), 50)
 	return s.scenario(
-		untimed(func() error { return atOnce(waiting, s.actionJob("", s.buyer, largeRestock()).work) }),
+		untimed(func() error { return concurrently(waiting, s.actionJob("", s.buyer, largeRestock()).work) }),
 		s.repeated(root.findJob("console/its page", "<title>", 1, "/")),
 		s.repeated(root.findJob("console/datasets", datasetName, 1, "/v1/datasets")),
 		s.repeated(root.findJob("console/cluster", `"leader"`, 1, "/v1/cluster")),

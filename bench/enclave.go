@@ -4,8 +4,8 @@ import "fmt"
 
 const enclaveName = "north"
 
-// foundEnclave adds an enclave of one member to the core's settings. It works on the buyer's region.
-func (s *served) foundEnclave(settings string) (err error) {
+// initEnclave adds an enclave of one member to the core's settings. It works on the buyer's region.
+func (s *serverBenchmark) initEnclave(settings string) (err error) {
 	if s.site, err = s.newServer("site", "--config", settings, "--node", "site"); err != nil {
 		return err
 	}
@@ -20,7 +20,7 @@ func (s *served) foundEnclave(settings string) (err error) {
 }
 
 // timeEnclave sends a bundle out, works apart, brings a delta back, and sends the fates out.
-func (s *served) timeEnclave() error {
+func (s *serverBenchmark) timeEnclave() error {
 	if s.size > maxInMemoryTriples {
 		return nil
 	}
@@ -51,8 +51,8 @@ func (s *served) timeEnclave() error {
 			buyer, err = s.site.actor("buyer")
 			return err
 		}),
-		s.counted("enclave/local actions, 16 clients", count, func() error { return atOnce(backlog, s.actionJob("", buyer, restock()).work) }),
-		s.counted("enclave/annotations, 16 clients", count, func() error { return atOnce(backlog, annotate) }),
+		s.counted("enclave/local actions, 16 clients", count, func() error { return concurrently(backlog, s.actionJob("", buyer, restock()).work) }),
+		s.counted("enclave/annotations, 16 clients", count, func() error { return concurrently(backlog, annotate) }),
 		s.timed("enclave/export a delta of those", enclave(s.site, "delta from", "export", "--key", s.path("site.key"), "--out", delta)),
 		s.timed("enclave/import it", enclave(s.server, fmt.Sprintf(" %d actions newly judged, %[1]d annotations merged", backlog), "import", delta)),
 		s.timed("enclave/import it again", enclave(s.server, " 0 actions newly judged, 0 annotations merged", "import", delta)),

@@ -15,7 +15,7 @@ import (
 const maxInMemoryTriples = 1_000_000
 
 // command runs the binary to its end.
-func (r *run) command(out io.Writer, env []string, args ...string) error {
+func (r *benchmark) command(out io.Writer, env []string, args ...string) error {
 	var diagnostics bytes.Buffer
 	cmd := exec.Command(r.binary, args...)
 	cmd.Stdout, cmd.Stderr, cmd.Env = out, &diagnostics, append(os.Environ(), env...)
@@ -26,25 +26,25 @@ func (r *run) command(out io.Writer, env []string, args ...string) error {
 }
 
 // expect runs the binary, and fails unless it prints a text.
-func (r *run) expect(env []string, text string, args ...string) error {
+func (r *benchmark) expect(env []string, text string, args ...string) error {
 	var out strings.Builder
 	if err := r.command(&out, env, args...); err != nil {
 		return err
 	}
-	return holds(out.String(), text, 1)
+	return checkContains(out.String(), text, 1)
 }
 
-func (r *run) commandJob(name, text string, args ...string) job {
+func (r *benchmark) commandJob(name, text string, args ...string) job {
 	return job{name, func(int) error { return r.expect(nil, text, args...) }}
 }
 
 // readJob reads a file, which must hold the catalog.
-func (r *run) readJob(name, path string) job {
+func (r *benchmark) readJob(name, path string) job {
 	return r.commandJob(name, strconv.Itoa(r.data.triples()), "query", "--data", path, "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }")
 }
 
 // timeFiles times the commands that need no server.
-func (r *run) timeFiles() error {
+func (r *benchmark) timeFiles() error {
 	jobs := []job{
 		r.commandJob("start-up", "true", "query", "ASK {}"),
 		r.commandJob("validate", `"conforms":true`, "validate", "--format", "json", "--shapes", r.path("catalog", "shapes.ttl"), r.file),
@@ -78,6 +78,6 @@ func (r *run) timeFiles() error {
 	return nil
 }
 
-func (r *run) convert(format, path string) error {
+func (r *benchmark) convert(format, path string) error {
 	return writeFile(path, func(w io.Writer) error { return r.command(w, nil, "convert", r.file, "--to", format) })
 }

@@ -15,7 +15,7 @@ func latestCommit(c caller) (string, error) {
 }
 
 // timeHistory looks back over a backlog of commits, each of which adds a part.
-func (s *served) timeHistory() error {
+func (s *serverBenchmark) timeHistory() error {
 	var from string
 	commits, page := s.backlog(), min(100, s.backlog())
 	since := func(name string, c caller, text string, times int, path string) step {
@@ -27,7 +27,7 @@ func (s *served) timeHistory() error {
 			from, err = latestCommit(s.admin)
 			return err
 		}),
-		untimed(func() error { return atOnce(commits, s.insertJob("", s.admin).work) }),
+		untimed(func() error { return concurrently(commits, s.insertJob("", s.admin).work) }),
 		since("history/a page of commits", s.admin, `"number"`, page, "/commits?after="),
 		since("history/a page of the feed", s.admin, `"op":"add"`, page*triplesPerPart, "/changes?after="),
 		since("history/a page of the feed, restricted", s.buyer, `"op":"add"`, 1, "/changes?after="),
@@ -36,7 +36,7 @@ func (s *served) timeHistory() error {
 		s.repeated(job{"history/from a write to a waiting poll", func(int) error { return s.writeToPoll() }}))
 }
 
-func (s *served) writeToPoll() error {
+func (s *serverBenchmark) writeToPoll() error {
 	latest, err := latestCommit(s.admin)
 	if err != nil {
 		return err

@@ -2,8 +2,11 @@
 //
 //	go build -o ontic ./cmd/ontic && go run ./bench -ontic ./ontic -triples 10000,1000000
 //
-// To time another SPARQL endpoint in the same run, write the data with -write, load it there, and
-// name the endpoint with -endpoint.
+// To time another SPARQL endpoint in the same run, write the data with -write, load it there, and name
+// the endpoint with -endpoint.
+//
+// For each size, a benchmark generates a catalog of parts and starts the binary as child processes. A
+// job is work that is repeated and timed. A scenario is a list of steps that build on each other.
 package main
 
 import (
@@ -24,7 +27,7 @@ type options struct {
 	sizes    []int
 	seed     uint64
 	only     *regexp.Regexp
-	patience time.Duration
+	duration time.Duration
 	endpoint string
 	write    string
 }
@@ -42,7 +45,7 @@ func parseOptions(args []string) (o options, err error) {
 	sizes := flags.String("triples", "10000,1000000,10000000", "the `sizes` of the data")
 	flags.Uint64Var(&o.seed, "seed", 1, "the generator's seed")
 	only := flags.String("only", "", "time only the jobs whose names match this `pattern`")
-	flags.DurationVar(&o.patience, "each", 200*time.Millisecond, "how long to repeat each job")
+	flags.DurationVar(&o.duration, "each", 200*time.Millisecond, "how long to repeat each job")
 	flags.StringVar(&o.endpoint, "endpoint", "", "the `URL` of another SPARQL endpoint that holds the same data")
 	flags.StringVar(&o.write, "write", "", "write the data to this Turtle `file`, and time nothing")
 	if err := flags.Parse(args); err != nil {
@@ -85,13 +88,13 @@ func runSize(o options, size int, results *table) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	r := &run{options: o, size: size, dir: dir, data: newCatalog(o.seed, size), results: results}
+	r := &benchmark{options: o, size: size, dir: dir, data: newCatalog(o.seed, size), results: results}
 	defer r.end()
 	r.file = r.path("catalog", "data", "catalog.ttl")
 	return inOrder(r.writePackage, r.timeFiles, r.timeServer, r.timeCluster)
 }
 
-func (r *run) writePackage() error {
+func (r *benchmark) writePackage() error {
 	if err := errors.Join(os.CopyFS(r.dir, packageFiles), os.Mkdir(filepath.Dir(r.file), 0o700)); err != nil {
 		return err
 	}

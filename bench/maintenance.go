@@ -9,7 +9,7 @@ import (
 )
 
 // timeOntology changes the package under the data. The first installation is server/apply.
-func (s *served) timeOntology() error {
+func (s *serverBenchmark) timeOntology() error {
 	change := func(name, text string) func() error {
 		return func() error {
 			if err := os.WriteFile(s.path("catalog", name), []byte(text), 0o600); err != nil {
@@ -29,7 +29,7 @@ func (s *served) timeOntology() error {
 		s.repeated(s.admin.findJob("apply/compare two versions", "StockLimit", 1, "/ontology/diff?from=1")))
 }
 
-func (s *served) timeBackup() error {
+func (s *serverBenchmark) timeBackup() error {
 	restored, err := s.newServer("restored")
 	if err != nil {
 		return err
@@ -43,7 +43,7 @@ func (s *served) timeBackup() error {
 		untimed(func() error { return sameState(s.admin, restored.dataset(datasetName)) }))
 }
 
-func (s *served) timeRestart() error {
+func (s *serverBenchmark) timeRestart() error {
 	var before string
 	return s.scenario(
 		untimed(func() (err error) {

@@ -40,23 +40,23 @@ func pointPath() string {
 	return "/sparql?query=" + url.QueryEscape(prologue+"SELECT * { id:part-0 ?p ?o }")
 }
 
-// An opening keeps the start of an answer, as far as its capacity goes.
-type opening []byte
+// A prefixWriter keeps the start of an answer, as far as its capacity goes.
+type prefixWriter []byte
 
-func (o *opening) Write(data []byte) (int, error) {
+func (o *prefixWriter) Write(data []byte) (int, error) {
 	*o = append(*o, data[:min(len(data), cap(*o)-len(*o))]...)
 	return len(data), nil
 }
 
 // hasRow looks for a value in JSON, and for an object's IRI in the other formats.
-func (o *opening) hasRow() bool {
+func (o *prefixWriter) hasRow() bool {
 	return bytes.Contains(*o, []byte(`"value"`)) || bytes.Contains(*o, []byte("/catalog/id/"))
 }
 
-func (r *run) queryJob(endpoint caller, q query, accept string) job {
+func (r *benchmark) queryJob(endpoint caller, q query, accept string) job {
 	return job{q.name, func(repetition int) error {
 		text := prologue + strings.ReplaceAll(q.text, "$part", fmt.Sprint("id:part-", r.somePart(repetition)))
-		answer := make(opening, 0, 1<<10)
+		answer := make(prefixWriter, 0, 1<<10)
 		form := url.Values{"query": {text}}.Encode()
 		err := endpoint.do(&answer, http.MethodPost, "", "application/x-www-form-urlencoded", accept, form)
 		if err == nil && !answer.hasRow() && q.name != rangeFilter {
@@ -67,7 +67,7 @@ func (r *run) queryJob(endpoint caller, q query, accept string) job {
 }
 
 // queryJobs works with any SPARQL endpoint.
-func (r *run) queryJobs(endpoint caller) (jobs []job) {
+func (r *benchmark) queryJobs(endpoint caller) (jobs []job) {
 	for _, q := range queries() {
 		jobs = append(jobs, r.queryJob(endpoint, q, "application/sparql-results+json, application/n-triples;q=0.9"))
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -9,42 +8,38 @@ import (
 // A step of a scenario is a job, or without a name some work that the jobs need.
 type step struct {
 	name string
-	take func() error
+	run  func() error
 }
 
 // scenario takes steps that build on each other, unless none of their jobs is wanted.
-func (r *run) scenario(steps ...step) error {
+func (r *benchmark) scenario(steps ...step) error {
 	if !slices.ContainsFunc(steps, func(s step) bool { return s.name != "" && r.wants(s.name) }) {
 		return nil
 	}
 	for _, s := range steps {
-		if err := s.take(); err != nil {
+		if err := s.run(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func untimed(work func() error) step { return step{take: work} }
+func untimed(work func() error) step { return step{run: work} }
 
-func (r *run) timed(name string, work func() error) step {
+func (r *benchmark) timed(name string, work func() error) step {
 	return step{name, func() error { return r.once(name, work) }}
 }
 
-func (r *run) repeated(j job) step { return step{j.name, func() error { return r.repeat("", j) }} }
+func (r *benchmark) repeated(j job) step {
+	return step{j.name, func() error { return r.repeat("", j) }}
+}
 
-func (r *run) rated(j job) step { return step{j.name, func() error { return r.rate(j) }} }
+func (r *benchmark) rated(j job) step { return step{j.name, func() error { return r.rate(j) }} }
 
 // counted records how many items some work gets through in a second.
-func (r *run) counted(name string, items func() int, work func() error) step {
-	return step{name, func() error {
-		start := time.Now()
-		if err := work(); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		r.record(name, formatRate(items(), time.Since(start)))
-		return nil
-	}}
+func (r *benchmark) counted(name string, items func() int, work func() error) step {
+	rate := func(elapsed time.Duration) string { return formatRate(items(), elapsed) }
+	return step{name, func() error { return r.measure(name, work, rate) }}
 }
 
 func inOrder(works ...func() error) error {

@@ -23,7 +23,7 @@ const (
 )
 
 // timeText begins with the search that builds the text index, so that no other job pays for it.
-func (s *served) timeText() error {
+func (s *serverBenchmark) timeText() error {
 	first := func() error {
 		return s.admin.expect("part-0", "/tools/search_objects", jsonType, `{"object_type":"Part","text":"part-0"}`)
 	}
@@ -64,7 +64,7 @@ func (c catalog) writeDrawings(sink io.Writer) error {
 }
 
 // embed is an embeddings endpoint, to which the number of a drawing means that drawing.
-func (r *run) embed(w http.ResponseWriter, request *http.Request) {
+func (r *benchmark) embed(w http.ResponseWriter, request *http.Request) {
 	var asked struct{ Input []string }
 	if err := json.NewDecoder(request.Body).Decode(&asked); err != nil || len(asked.Input) != 1 {
 		http.Error(w, "one text is expected", http.StatusBadRequest)
@@ -76,7 +76,7 @@ func (r *run) embed(w http.ResponseWriter, request *http.Request) {
 }
 
 // timeVectors searches a dataset of its own. The best hit must be the drawing whose vector is given.
-func (s *served) timeVectors() error {
+func (s *serverBenchmark) timeVectors() error {
 	const name = "drawings"
 	shapes, data, drawings := s.path("drawing-shapes.ttl"), s.path("drawings.ttl"), s.server.dataset(name)
 	nearest := func(name string, arguments func(drawing int) string) job {

@@ -20,7 +20,7 @@ const (
 
 // A server is a child process on loopback.
 type server struct {
-	run                *run
+	bench              *benchmark
 	name, dir, address string
 	// entry is how a fleet file's commands take it, and flags are what it is started with.
 	entry   string
@@ -30,7 +30,7 @@ type server struct {
 }
 
 // newServer returns a server that has not been started, and that ends with the run.
-func (r *run) newServer(name string, flags ...string) (*server, error) {
+func (r *benchmark) newServer(name string, flags ...string) (*server, error) {
 	var addresses [2]string
 	for i := range addresses {
 		claim, err := rafttest.ClaimAddress()
@@ -41,7 +41,7 @@ func (r *run) newServer(name string, flags ...string) (*server, error) {
 		r.atEnd(func() { _ = claim.Close() })
 	}
 	s := &server{
-		run: r, name: name, dir: r.path("servers", name), address: addresses[0],
+		bench: r, name: name, dir: r.path("servers", name), address: addresses[0],
 		entry: name + "=" + addresses[0] + "," + addresses[1], flags: flags,
 	}
 	r.atEnd(s.kill)
@@ -50,19 +50,21 @@ func (r *run) newServer(name string, flags ...string) (*server, error) {
 
 func (s *server) env() []string {
 	return []string{
-		"ONTIC_SERVER=http://" + s.address, "ONTIC_TOKEN=" + adminToken, "ONTIC_ADMIN_TOKEN=" + adminToken, "XDG_DATA_HOME=" + s.run.dir,
+		"ONTIC_SERVER=http://" + s.address, "ONTIC_TOKEN=" + adminToken, "ONTIC_ADMIN_TOKEN=" + adminToken, "XDG_DATA_HOME=" + s.bench.dir,
 	}
 }
 
 // cli runs a command on the server, and fails unless it prints a text.
-func (s *server) cli(text string, args ...string) error { return s.run.expect(s.env(), text, args...) }
+func (s *server) cli(text string, args ...string) error {
+	return s.bench.expect(s.env(), text, args...)
+}
 
 func (s *server) loadCatalog() error {
-	return s.cli(fmt.Sprintf(`"added": %d`, s.run.data.triples()), "load", "--format", "json", "--dataset", datasetName, s.run.file)
+	return s.cli(fmt.Sprintf(`"added": %d`, s.bench.data.triples()), "load", "--format", "json", "--dataset", datasetName, s.bench.file)
 }
 
 func (s *server) applyPackage() error {
-	return s.cli(`"changed": true`, "apply", "--format", "json", "--dataset", datasetName, s.run.path("catalog"))
+	return s.cli(`"changed": true`, "apply", "--format", "json", "--dataset", datasetName, s.bench.path("catalog"))
 }
 
 // root returns the administrator's caller for the whole server.
@@ -74,7 +76,7 @@ func (s *server) dataset(name string) caller { return s.root().under("/v1/datase
 // actor returns a caller for the catalog's dataset, with a new token. The policy shows it one region.
 func (s *server) actor(role string) (caller, error) {
 	var token strings.Builder
-	err := s.run.command(&token, s.env(), "token", "create", "--actor", role, "--role", role, "--attr", "region="+regionOf(0))
+	err := s.bench.command(&token, s.env(), "token", "create", "--actor", role, "--role", role, "--attr", "region="+regionOf(0))
 	return newCaller(s.dataset(datasetName).base, strings.TrimSpace(token.String())), err
 }
 
@@ -98,7 +100,7 @@ func startAll(servers ...*server) error {
 }
 
 func (s *server) launch() error {
-	process := exec.Command(s.run.binary, append([]string{"serve", "--data-dir", s.dir, "--listen", s.address}, s.flags...)...)
+	process := exec.Command(s.bench.binary, append([]string{"serve", "--data-dir", s.dir, "--listen", s.address}, s.flags...)...)
 	process.Env = append(os.Environ(), s.env()...)
 	if err := process.Start(); err != nil {
 		return err

@@ -22,9 +22,10 @@ const (
 	steadyPause = 500 * time.Microsecond
 )
 
-// A served is a run's server, with the catalog loaded and its package applied.
-type served struct {
-	*run
+// A serverBenchmark times the jobs that need one server, with the catalog loaded and its package
+// applied.
+type serverBenchmark struct {
+	*benchmark
 	server *server
 	// site is the enclave's one member.
 	site    *server
@@ -33,8 +34,8 @@ type served struct {
 	admin, buyer caller
 }
 
-func (r *run) timeServer() error {
-	s := &served{run: r, carrier: carrier.New()}
+func (r *benchmark) timeServer() error {
+	s := &serverBenchmark{benchmark: r, carrier: carrier.New()}
 	if err := s.configure(); err != nil {
 		return err
 	}
@@ -44,7 +45,7 @@ func (r *run) timeServer() error {
 }
 
 // configure writes the server's settings, and starts the outside services that they name.
-func (s *served) configure() (err error) {
+func (s *serverBenchmark) configure() (err error) {
 	s.carrier.HandleFunc("POST /embeddings", s.embed)
 	outside := httptest.NewServer(s.carrier)
 	s.atEnd(outside.Close)
@@ -56,10 +57,10 @@ func (s *served) configure() (err error) {
 	if s.server, err = s.newServer("core", "--config", path); err != nil {
 		return err
 	}
-	return s.foundEnclave(path)
+	return s.initEnclave(path)
 }
 
-func (s *served) load() error {
+func (s *serverBenchmark) load() error {
 	if err := s.once("server/load", s.server.loadCatalog); err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func (s *served) load() error {
 	return err
 }
 
-func (s *served) install() (err error) {
+func (s *serverBenchmark) install() (err error) {
 	if err := s.once("server/apply", s.server.applyPackage); err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func (s *served) install() (err error) {
 
 func endpointOf(dataset caller) caller { return dataset.under("/sparql") }
 
-func (s *served) timeReads() error {
+func (s *serverBenchmark) timeReads() error {
 	idle := newCaller("http://"+s.server.address, "")
 	export := func(accept string) func(int) error {
 		return func(int) error { return s.admin.get("/data?default", accept) }
@@ -107,7 +108,7 @@ func (s *served) timeReads() error {
 }
 
 // insert adds new parts in one validated update.
-func (r *run) insert(dataset caller, parts int) error {
+func (r *benchmark) insert(dataset caller, parts int) error {
 	var update strings.Builder
 	update.WriteString(prologue + "INSERT DATA {\n")
 	for range parts {
@@ -116,13 +117,13 @@ func (r *run) insert(dataset caller, parts int) error {
 	return dataset.expect(fmt.Sprintf(`"added":%d`, parts*triplesPerPart), "/sparql", "application/sparql-update", update.String()+"}")
 }
 
-func (r *run) insertJob(name string, dataset caller) job {
+func (r *benchmark) insertJob(name string, dataset caller) job {
 	return job{name, func(int) error { return r.insert(dataset, 1) }}
 }
 
 // timeDelta times the queries while recent writes are still unmerged. An idle server soon writes
 // them out, so a trickle of writes goes on.
-func (s *served) timeDelta() error {
+func (s *serverBenchmark) timeDelta() error {
 	var jobs []job
 	for _, j := range s.queryJobs(endpointOf(s.admin))[:len(queries())] {
 		if s.wants("delta/" + j.name) {
@@ -139,7 +140,7 @@ func (s *served) timeDelta() error {
 }
 
 // whileWriting runs work while some clients keep adding parts, with a pause after each.
-func (s *served) whileWriting(clients int, pause time.Duration, work func() error) error {
+func (s *serverBenchmark) whileWriting(clients int, pause time.Duration, work func() error) error {
 	var writers errgroup.Group
 	var finished atomic.Bool
 	for range clients {
@@ -155,13 +156,13 @@ func (s *served) whileWriting(clients int, pause time.Duration, work func() erro
 	return cmp.Or(err, writers.Wait())
 }
 
-func (s *served) timeWrites() error {
-	tail := func(name string, patience time.Duration) func() error {
+func (s *serverBenchmark) timeWrites() error {
+	tail := func(name string, duration time.Duration) func() error {
 		return func() error {
 			if !s.wants(name) {
 				return nil
 			}
-			times, err := sample(s.queryJobs(endpointOf(s.admin))[0], patience)
+			times, err := sample(s.queryJobs(endpointOf(s.admin))[0], duration)
 			if err == nil {
 				s.record(name, formatDuration(times[len(times)*99/100]))
 			}
@@ -169,8 +170,8 @@ func (s *served) timeWrites() error {
 		}
 	}
 	return cmp.Or(
-		tail("write/point query p99, quiet", 5*s.patience)(),
-		s.whileWriting(1, steadyPause, tail("write/point query p99, under writes", 30*s.patience)),
+		tail("write/point query p99, quiet", 5*s.duration)(),
+		s.whileWriting(1, steadyPause, tail("write/point query p99, under writes", 30*s.duration)),
 		s.rate(s.insertJob("write/updates", s.admin)),
 		s.rate(s.actionJob("write/actions", s.buyer, restock())))
 }

@@ -9,7 +9,7 @@ type toolCall struct {
 	want       string
 }
 
-func (r *run) toolCalls() []toolCall {
+func (r *benchmark) toolCalls() []toolCall {
 	byID := func(more string) func(int) string {
 		return func(part int) string {
 			return fmt.Sprintf(`{"object_type":"Part","object_id":"part-%d"%s}`, part, more)
@@ -31,7 +31,8 @@ func (r *run) toolCalls() []toolCall {
 	}
 }
 
-func (r *run) toolJobs(dataset caller) (jobs []job) {
+// toolJobs calls each tool by its own route.
+func (r *benchmark) toolJobs(dataset caller) (jobs []job) {
 	for _, call := range r.toolCalls() {
 		jobs = append(jobs, job{call.name, func(repetition int) error {
 			return dataset.expect(call.want, "/tools/"+call.tool, jsonType, call.arguments(r.somePart(repetition)))
@@ -40,7 +41,7 @@ func (r *run) toolJobs(dataset caller) (jobs []job) {
 	return jobs
 }
 
-func (r *run) mcpJobs(dataset caller) (jobs []job) {
+func (r *benchmark) mcpJobs(dataset caller) (jobs []job) {
 	const message = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`
 	for _, call := range r.toolCalls() {
 		jobs = append(jobs, job{call.name, func(repetition int) error {
@@ -51,7 +52,7 @@ func (r *run) mcpJobs(dataset caller) (jobs []job) {
 	return jobs
 }
 
-func (r *run) traversalJobs(dataset caller) []job {
+func (r *benchmark) traversalJobs(dataset caller) []job {
 	const part, property = "<https://example.org/catalog/id/part-%d>", "<https://example.org/catalog/ns#%s>"
 	fits, supplier := fmt.Sprintf(property, "fits"), fmt.Sprintf(property, "supplier")
 	traversal := func(name, path, format string) job {
