@@ -32,13 +32,13 @@ const (
 
 const resultPrefix = "result_"
 
-// A member is a parameter, or a member of the result.
-type member struct {
+// A variable is a parameter, or a member of the result, as the contract's SPARQL sees it.
+type variable struct {
 	name   string
 	slot   int
 	schema *jsonschema.Schema
-	// certain says that the member is always there and always a single term.
-	certain bool
+	// alwaysBound says that the value is always there and always a single term.
+	alwaysBound bool
 	// refers is the type of the object whose ID the member holds, or nil.
 	refers *objects.Type
 }
@@ -53,13 +53,13 @@ func (c *compiler) declare(name string) (slot int, err error) {
 	return len(c.names) - 1, nil
 }
 
-func (c *compiler) declareMembers(schema *jsonschema.Schema, prefix string) (members []member, err error) {
+func (c *compiler) declareMembers(schema *jsonschema.Schema, prefix string) (members []variable, err error) {
 	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
 		if !variablePattern.MatchString(name) {
 			return nil, fmt.Errorf("the property %q must be named with letters, digits and underscores", name)
 		}
-		m := member{name: name, schema: schema.Properties[name]}
-		m.certain = (slices.Contains(schema.Required, name) || m.schema.Default != nil) && isScalar(m.schema)
+		m := variable{name: name, schema: schema.Properties[name]}
+		m.alwaysBound = (slices.Contains(schema.Required, name) || m.schema.Default != nil) && isScalar(m.schema)
 		if m.slot, err = c.declare(prefix + name); err != nil {
 			return nil, err
 		}
@@ -96,7 +96,7 @@ func (c *compiler) inputs() (err error) {
 		return fmt.Errorf("input: %w", err)
 	}
 	for key, name := range map[string]string{"idParam": c.IDParam, "versionParam": c.VersionParam} {
-		if m := c.param(name); name != "" && (m == nil || !m.certain) {
+		if m := c.param(name); name != "" && (m == nil || !m.alwaysBound) {
 			return fmt.Errorf("%s: %q is not a required string or number of the input", key, name)
 		}
 	}
@@ -112,8 +112,8 @@ func (c *compiler) inputs() (err error) {
 	return nil
 }
 
-func (c *Contract) param(name string) *member {
-	if i := slices.IndexFunc(c.params, func(m member) bool { return m.name == name }); i >= 0 {
+func (c *Contract) param(name string) *variable {
+	if i := slices.IndexFunc(c.params, func(m variable) bool { return m.name == name }); i >= 0 {
 		return &c.params[i]
 	}
 	return nil
@@ -157,7 +157,7 @@ func (c *Contract) CheckParams(params Values) (Values, error) {
 	return params, nil
 }
 
-func withDefaults(values Values, members []member) Values {
+func withDefaults(values Values, members []variable) Values {
 	for _, m := range members {
 		if _, given := values[m.name]; !given && m.schema.Default != nil {
 			values = maps.Clone(values)

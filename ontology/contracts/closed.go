@@ -19,8 +19,8 @@ import (
 // unevaluatedProperties. A value is left open if one of them admits other members, or if it is nested
 // and none names any: that is how a schema asks for a free-form object.
 func closeObjects(document map[string]any, compiled *jsonschema.Schema) {
-	c := closer{visited: map[string]bool{}, found: map[*jsonschema.Schema]*declared{}}
-	c.visit([]use{{schema: compiled}})
+	c := schemaCloser{visited: map[string]bool{}, found: map[*jsonschema.Schema]*declaredMembers{}}
+	c.visit([]schemaUse{{schema: compiled}})
 	for schema, d := range c.found {
 		named := len(d.names)+len(d.patterns) > 0 || schema == compiled
 		decided := schema.AdditionalProperties != nil || schema.UnevaluatedProperties != nil
@@ -32,26 +32,26 @@ func closeObjects(document map[string]any, compiled *jsonschema.Schema) {
 	}
 }
 
-// A use is a schema that applies to a value. Closing one that is only a condition would change what it selects.
-type use struct {
+// A schemaUse is a schema that applies to a value. Closing one that is only a condition would change what it selects.
+type schemaUse struct {
 	schema    *jsonschema.Schema
 	condition bool
 }
 
-// declared is what is said about the members of the values that a schema stands for.
-type declared struct {
+// declaredMembers are the members that some schemas declare for the values that one schema applies to.
+type declaredMembers struct {
 	names, patterns []string
 	open            bool
 	binding         bool // some use of the schema is no condition
 }
 
-type closer struct {
+type schemaCloser struct {
 	visited map[string]bool
-	found   map[*jsonschema.Schema]*declared
+	found   map[*jsonschema.Schema]*declaredMembers
 }
 
 // visit takes the schemas that stand for one value.
-func (c *closer) visit(uses []use) {
+func (c *schemaCloser) visit(uses []schemaUse) {
 	var places []string
 	for _, u := range uses {
 		places = append(places, fmt.Sprint(u.schema.Location, u.condition))
@@ -65,7 +65,7 @@ func (c *closer) visit(uses []use) {
 	all := withApplied(uses)
 	for _, u := range uses {
 		if c.found[u.schema] == nil {
-			c.found[u.schema] = new(declared)
+			c.found[u.schema] = new(declaredMembers)
 		}
 		d := c.found[u.schema]
 		d.binding = d.binding || !u.condition
@@ -78,7 +78,7 @@ func (c *closer) visit(uses []use) {
 	}
 }
 
-func (d *declared) add(s *jsonschema.Schema) {
+func (d *declaredMembers) add(s *jsonschema.Schema) {
 	d.names = append(slices.AppendSeq(d.names, maps.Keys(s.Properties)), s.Required...)
 	for pattern := range s.PatternProperties {
 		d.patterns = append(d.patterns, pattern.String())
@@ -89,7 +89,7 @@ func (d *declared) add(s *jsonschema.Schema) {
 }
 
 // withApplied adds the schemas that some others apply to the same value.
-func withApplied(uses []use) []use {
+func withApplied(uses []schemaUse) []schemaUse {
 	all := slices.Clone(uses)
 	for i := 0; i < len(all); i++ {
 		s := all[i].schema
@@ -99,7 +99,7 @@ func withApplied(uses []use) []use {
 			applied = append(applied, s.DynamicRef.Ref)
 		}
 		for _, next := range applied {
-			if u := (use{next, all[i].condition || next == s.If}); next != nil && !slices.Contains(all, u) {
+			if u := (schemaUse{next, all[i].condition || next == s.If}); next != nil && !slices.Contains(all, u) {
 				all = append(all, u)
 			}
 		}
@@ -108,12 +108,12 @@ func withApplied(uses []use) []use {
 }
 
 // innerValues groups the schemas of a value's members and elements by what they stand for.
-func innerValues(uses []use) map[string][]use {
-	inner := map[string][]use{}
+func innerValues(uses []schemaUse) map[string][]schemaUse {
+	inner := map[string][]schemaUse{}
 	for _, u := range uses {
 		add := func(place string, keyword any) {
 			if s, _ := keyword.(*jsonschema.Schema); s != nil {
-				inner[place] = append(inner[place], use{s, u.condition})
+				inner[place] = append(inner[place], schemaUse{s, u.condition})
 			}
 		}
 		s := u.schema

@@ -93,7 +93,7 @@ func (c *compiler) condition(k *condition, d conditionDocument) error {
 	if err != nil {
 		return err
 	}
-	if d.Known == nil && rewardsAbsence(query.Pattern) {
+	if d.Known == nil && isNonMonotonic(query.Pattern) {
 		return errAbsence
 	}
 	k.needsResult = slices.ContainsFunc(query.Vars, func(v algebra.VarInfo) bool {
@@ -117,8 +117,8 @@ func (c *compiler) query(text string, form algebra.Form, formName string) (*alge
 	return query, c.checkWhere(text, query.Vars, query.Pattern)
 }
 
-// rewardsAbsence reports whether taking facts away could give a pattern a solution.
-func rewardsAbsence(pattern algebra.Pattern) bool {
+// isNonMonotonic reports whether taking facts away could give a pattern a solution.
+func isNonMonotonic(pattern algebra.Pattern) bool {
 	return contains(pattern, func(p algebra.Pattern) bool {
 		switch p.(type) {
 		case *algebra.Minus, *algebra.LeftJoin, *algebra.Group, *algebra.Slice:
@@ -205,18 +205,15 @@ func isKnown(data *graph.Snapshot, start rdf.Term, path []step) bool {
 	return true
 }
 
-// check words a failure from the contract alone, as the data may be hidden from the caller.
+// check takes a failure's message from the contract alone, as the data may be hidden from the caller.
 func (k *condition) check(ctx context.Context, data *graph.Snapshot, b Bindings) error {
-	for _, path := range k.known {
-		if !isKnown(data, b[thisSlot], path) {
-			return fault.New(fault.Precondition(k.name), "%s", k.message)
+	isUnknown := func(path []step) bool { return !isKnown(data, b[thisSlot], path) }
+	if !slices.ContainsFunc(k.known, isUnknown) {
+		if holds, err := k.holds(ctx, data, b); holds || err != nil {
+			return err
 		}
 	}
-	holds, err := k.holds(ctx, data, b)
-	if err == nil && !holds {
-		return fault.New(fault.Precondition(k.name), "%s", k.message)
-	}
-	return err
+	return fault.New(fault.Precondition(k.name), "%s", k.message)
 }
 
 // CheckPreconditions returns the failure of the first precondition that does not hold.

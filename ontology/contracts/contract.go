@@ -1,6 +1,10 @@
-// Package contracts compiles the action contracts of an ontology package, and evaluates their parts:
-// parameters, conditions, context, approval rule and effects. It keeps no state and calls nothing
-// outside; package actions does that.
+// Package contracts compiles the action contracts of an ontology package, and evaluates their parts.
+// It keeps no state and calls nothing outside; package actions does that.
+//
+// [Compile] checks each YAML file under actions/ against the package's shapes, and returns a [Set].
+// For one request, a [Contract] is then used in this order: CheckParams, Bind, CheckPreconditions,
+// BindContext, NeedsApproval and ApplyEffects; after any outside calls BindResult and ApplyResult; and
+// last Verify. The [Bindings] carry the request's values from each step to the SPARQL of the next.
 package contracts
 
 import (
@@ -50,7 +54,7 @@ type Contract struct {
 	schema          *objects.Schema
 	input, output   *jsonschema.Schema
 	names           []string // of the pre-bound variables; Bindings are in this order
-	params, results []member
+	params, results []variable
 	reads           map[rdf.Term]bool
 	modifies        []permission
 	preconditions   []condition

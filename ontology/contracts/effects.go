@@ -183,16 +183,16 @@ func (s *solution) term(node algebra.Node) rdf.Term {
 type editor struct {
 	txn       *graph.Txn
 	protected func(rdf.Term) bool
-	// vacated has, by subject and predicate, the graphs from which a value has been deleted.
-	vacated map[[2]rdf.Term][]rdf.Term
+	// deletedFrom has, by subject and predicate, the graphs from which a value has been deleted.
+	deletedFrom map[[2]rdf.Term][]rdf.Term
 }
 
 func newEditor(txn *graph.Txn, protected func(rdf.Term) bool) editor {
 	return editor{txn, protected, map[[2]rdf.Term][]rdf.Term{}}
 }
 
-// holders returns the quads of writable graphs that match a pattern whose terms are all interned.
-func (e editor) holders(data *graph.Snapshot, pattern graph.Quad) []graph.Quad {
+// writableQuads returns the quads of writable graphs that match a pattern whose terms are all interned.
+func (e editor) writableQuads(data *graph.Snapshot, pattern graph.Quad) []graph.Quad {
 	pattern.G = graph.DefaultGraph
 	quads := slices.Collect(data.Match(pattern))
 	pattern.G = graph.AnyNamedGraph
@@ -205,11 +205,11 @@ func (e editor) holders(data *graph.Snapshot, pattern graph.Quad) []graph.Quad {
 }
 
 func (e editor) delete(data *graph.Snapshot, q rdf.Quad) {
-	for _, held := range e.holders(data, graph.Quad{S: e.txn.Intern(q.S), P: e.txn.Intern(q.P), O: e.txn.Intern(q.O)}) {
+	for _, held := range e.writableQuads(data, graph.Quad{S: e.txn.Intern(q.S), P: e.txn.Intern(q.P), O: e.txn.Intern(q.O)}) {
 		e.txn.Delete(held)
 		field, name := [2]rdf.Term{q.S, q.P}, data.Decode(held).G
-		if !slices.Contains(e.vacated[field], name) {
-			e.vacated[field] = append(e.vacated[field], name)
+		if !slices.Contains(e.deletedFrom[field], name) {
+			e.deletedFrom[field] = append(e.deletedFrom[field], name)
 		}
 	}
 }
@@ -217,13 +217,13 @@ func (e editor) delete(data *graph.Snapshot, q rdf.Quad) {
 // insert puts a triple where the value that it replaces lay, or else in the graph that gives its
 // subject a type, or else in the default graph.
 func (e editor) insert(data *graph.Snapshot, q rdf.Quad) {
-	if graphs := e.vacated[[2]rdf.Term{q.S, q.P}]; len(graphs) > 0 {
+	if graphs := e.deletedFrom[[2]rdf.Term{q.S, q.P}]; len(graphs) > 0 {
 		for _, q.G = range graphs {
 			e.txn.InsertTerms(q)
 		}
 		return
 	}
-	if typed := e.holders(data, graph.Quad{S: e.txn.Intern(q.S), P: e.txn.Intern(vocab.RDFType)}); len(typed) > 0 {
+	if typed := e.writableQuads(data, graph.Quad{S: e.txn.Intern(q.S), P: e.txn.Intern(vocab.RDFType)}); len(typed) > 0 {
 		q.G = data.Term(typed[0].G)
 	}
 	e.txn.InsertTerms(q)

@@ -127,7 +127,7 @@ func (c *compiler) checkWhere(text string, vars algebra.Vars, pattern algebra.Pa
 	}
 	for _, v := range matchedVars(pattern) {
 		for _, m := range slices.Concat(c.params, c.results) {
-			if !m.certain && c.names[m.slot] == vars[v].Name {
+			if !m.alwaysBound && c.names[m.slot] == vars[v].Name {
 				return fmt.Errorf("$%s is matched against the data but may have no single value: "+
 					"make it a required string, number or boolean, or give it a default", vars[v].Name)
 			}

@@ -123,7 +123,7 @@ func normaliseNumber(text json.Number) (json.Number, error) {
 	return "", fmt.Errorf("the number %s has more than %d digits", rdf.Excerpt(string(text)), maxDigits)
 }
 
-// validate words each way in which values break a schema on one line.
+// validate returns an error that lists, on one line, the ways in which values break a schema.
 func validate(schema *jsonschema.Schema, values Values) error {
 	err := schema.Validate(values)
 	failure, ok := errors.AsType[*jsonschema.ValidationError](err)

@@ -34,7 +34,7 @@ type Set struct {
 // A compiler turns one document into its contract.
 type compiler struct {
 	*Contract
-	doc      *document
+	doc      document
 	pkg      *ontology.Package
 	prefixes *rdf.Prefixes
 	syntax   syntax.Options
@@ -89,8 +89,11 @@ func hasExtension(name string, extensions ...string) bool {
 	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
 }
 
-func (c *compiler) compile(text string, schema *objects.Schema) (err error) {
-	if c.doc, err = parse(text); err != nil {
+func (c *compiler) compile(text string, schema *objects.Schema) error {
+	if len(text) > maxFileBytes {
+		return fmt.Errorf("a contract may take up to %d KiB", maxFileBytes>>10)
+	}
+	if err := strictyaml.Decode(text, &c.doc); err != nil {
 		return err
 	}
 	contract := c.doc.Contract
@@ -105,14 +108,6 @@ func (c *compiler) compile(text string, schema *objects.Schema) (err error) {
 		}
 	}
 	return nil
-}
-
-func parse(text string) (*document, error) {
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("a contract may take up to %d KiB", maxFileBytes>>10)
-	}
-	doc := new(document)
-	return doc, strictyaml.Decode(text, doc)
 }
 
 // All returns the contracts by name. The caller must not change the slice.
