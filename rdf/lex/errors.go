@@ -7,8 +7,8 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-// A flaw is why the last scan failed. It becomes an error only if more input could not help.
-type flaw struct {
+// A scanFailure is why the last scan failed. It becomes an error only if more input could not help.
+type scanFailure struct {
 	at     int
 	reason string
 }
@@ -16,12 +16,12 @@ type flaw struct {
 func (l *Lexer) reject(at int, reason string) int {
 	const excerptBytes = 256
 	l.starved = l.starved || !l.corrupt && at+excerptBytes > len(l.text) // so that the error can quote on
-	l.flaw = flaw{at, reason}
+	l.flaw = scanFailure{at, reason}
 	return l.emit(Invalid, "", at)
 }
 
-// flawError quotes from the start of the token, and points at the flaw in it.
-func (l *Lexer) flawError(start int) error {
+// scanError quotes from the start of the token, and points at the failure in it.
+func (l *Lexer) scanError(start int) error {
 	end := len(l.text)
 	if after := min(l.flaw.at+1, end); l.flaw.at > start || !strings.ContainsAny(l.text[start:after], `"'`) {
 		if i := strings.IndexAny(l.text[after:], " \t\r\n"); i >= 0 {

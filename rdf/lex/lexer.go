@@ -27,7 +27,7 @@ type Lexer struct {
 	operators bool // whether '<' can be an operator
 	wordsEnd  int  // no prefixed name begins between the last Word and this input offset
 	scratch   []byte
-	flaw      flaw
+	flaw      scanFailure
 	flawed    bool // err is about one token, and the input after it can be read
 	err       error
 }
@@ -57,7 +57,7 @@ func (l *Lexer) Next() {
 		}
 		l.Token.Line, l.Token.Offset, l.Token.End = l.line, l.base+start, l.base+end
 		if l.Token.Kind == Invalid {
-			l.err, l.flawed = l.flawError(start), true
+			l.err, l.flawed = l.scanError(start), true
 			return
 		}
 		if l.Token.Kind == String && l.Token.Long {

@@ -111,8 +111,8 @@ func (w *window) columnAt(i int) int {
 func (l *Lexer) extend() {
 	switch {
 	case l.corrupt:
-		l.flaw = flaw{at: len(l.text), reason: "the text is not UTF-8"}
-		l.err = l.flawError(l.pos)
+		l.flaw = scanFailure{at: len(l.text), reason: "the text is not UTF-8"}
+		l.err = l.scanError(l.pos)
 	case len(l.buffer)-l.pos > MaxTokenBytes:
 		failure := l.errorAt(l.pos, l.line, l.text[l.pos:])
 		failure.Reason = fmt.Sprintf("a token or comment is longer than %d MiB", MaxTokenBytes>>20)

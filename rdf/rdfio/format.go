@@ -1,7 +1,8 @@
 // Package rdfio reads and writes Turtle, TriG, N-Triples, N-Quads, RDF/XML and JSON-LD.
 //
-// Terms pass through exactly as written. Bad input, and data that a format cannot hold, give a
-// *fault.Error; for bad input it wraps an *rdf.SyntaxError.
+// [Open] and [NewReader] return a [Reader], which hands each quad of a document to a visitor. A
+// [Writer] streams quads in any [Format]. Terms pass through exactly as written. Bad input, and data
+// that a format cannot hold, give a *fault.Error; for bad input it wraps an *rdf.SyntaxError.
 package rdfio
 
 import (

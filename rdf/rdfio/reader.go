@@ -65,9 +65,9 @@ func NewReader(source io.Reader, format Format, options Options) *Reader {
 	if options.Errors == nil {
 		options.Errors = &ErrorList{Max: 1}
 	}
-	counted := &countedSource{source: source, limit: options.MaxBytes}
+	counted := &countedSource{name: options.Name, source: source, limit: options.MaxBytes}
 	return &Reader{
-		source: namedSource{counted, options.Name}, counted: counted, format: format, options: options,
+		source: counted, counted: counted, format: format, options: options,
 		blanks: blankLabels{scope: options.BlankScope},
 	}
 }

@@ -2,8 +2,9 @@ package rdfio
 
 import "github.com/onticdb/ontic/rdf"
 
-// recovering is the base of the parsers of trees, where an error of meaning leaves the structure
-// clear. They list it and go on with a stand-in, which no visitor sees.
+// recovering is the state that the RDF/XML and JSON-LD parsers share. In those formats an error of
+// meaning leaves the structure clear, so the parser lists it and goes on with a placeholder term,
+// which no visitor sees.
 type recovering struct {
 	*Reader
 	err error // ends the read

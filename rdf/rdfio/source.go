@@ -8,8 +8,9 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 )
 
-// A countedSource counts its bytes, and refuses those past a positive limit.
+// A countedSource counts its bytes, refuses those past a positive limit, and names itself in errors.
 type countedSource struct {
+	name        string
 	source      io.Reader
 	read, limit int64
 }
@@ -17,7 +18,10 @@ type countedSource struct {
 func (s *countedSource) Read(p []byte) (int, error) {
 	n, err := s.source.Read(p)
 	if s.read += int64(n); s.limit > 0 && s.read > s.limit {
-		return 0, fault.New(fault.LimitExceeded, "the document is larger than %d bytes", s.limit)
+		n, err = 0, fault.New(fault.LimitExceeded, "the document is larger than %d bytes", s.limit)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = &sourceError{s.name, err}
 	}
 	return n, err
 }
@@ -35,19 +39,6 @@ func (e *sourceError) Error() string {
 		return e.cause.Error()
 	}
 	return fmt.Sprintf("%s: %v", e.name, e.cause)
-}
-
-type namedSource struct {
-	source io.Reader
-	name   string
-}
-
-func (s namedSource) Read(p []byte) (int, error) {
-	n, err := s.source.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = &sourceError{s.name, err}
-	}
-	return n, err
 }
 
 type failedSource struct{ err error }

@@ -95,10 +95,10 @@ func (w *nestedWriter) appendProperty(dst []byte, property []rdf.Quad, indent st
 	}
 	named, nested := make([]string, 0, len(property)), []string(nil)
 	for _, q := range property {
-		if text := w.object(q.O, indent); w.uses.nested(q.O) == nil {
-			named = append(named, text)
+		if w.uses.nested(q.O) == nil {
+			named = append(named, w.object(q.O, indent))
 		} else {
-			nested = append(nested, text)
+			nested = append(nested, w.object(q.O, indent))
 		}
 	}
 	slices.Sort(nested)

@@ -188,7 +188,8 @@ func (s *xmlScanner) strayText(text string) {
 			s.at = position{s.at.line + 1, 1}
 		}
 	}
-	if failure := s.expected("an XML element", strings.TrimRight(rest, " \t\n")); s.depth == 0 {
+	failure := s.expected("an XML element", strings.TrimRight(rest, " \t\n"))
+	if s.depth == 0 {
 		s.stop(failure)
 	} else {
 		s.report(failure)

@@ -151,9 +151,6 @@ func (v *Value) sign() int {
 	return cmp.Compare(v.n, 0)
 }
 
-// Int64 returns an Integer that fits in 64 bits.
-func (v *Value) Int64() (n int64, ok bool) { return v.n, v.kind == Integer && v.big == nil }
-
 // Unscaled returns an Integer or Decimal as unscaled × 10^-scale with the least scale, if it fits.
 func (v *Value) Unscaled() (unscaled int64, scale int, ok bool) {
 	unscaled, scale = v.n, int(v.scale)

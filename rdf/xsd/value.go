@@ -103,9 +103,6 @@ func newFloating(kind Kind, f float64) Value {
 	return Value{kind: kind, n: int64(math.Float64bits(f))}
 }
 
-// Text returns the characters of a String or AnyURI.
-func (v *Value) Text() string { return v.text }
-
 // Truth returns the effective boolean value of a boolean, number or string.
 func (v *Value) Truth() (truth, ok bool) {
 	switch v.kind {

@@ -9,7 +9,7 @@ import (
 
 // A localContext is a context object, with what it imports, while it is added to an active context.
 type localContext struct {
-	run
+	contextProcessing
 	result  *Context
 	entries map[string]jsontree.Value
 	names   []string // of the entries, in order
@@ -20,8 +20,8 @@ type localContext struct {
 }
 
 // define adds a context object to result.
-func (r run) define(result *Context, object jsontree.Value) *rdf.SyntaxError {
-	l := &localContext{run: r, result: result, entries: map[string]jsontree.Value{}, defined: map[string]bool{}}
+func (r contextProcessing) define(result *Context, object jsontree.Value) *rdf.SyntaxError {
+	l := &localContext{contextProcessing: r, result: result, entries: map[string]jsontree.Value{}, defined: map[string]bool{}}
 	if failure := l.importFile(object.Get("@import")); failure != nil {
 		return failure
 	}

@@ -49,7 +49,8 @@ type Processor struct {
 	held                    int // the work in the contexts that are in use
 }
 
-// An application is of a term's context, or else of the one that is written as source.
+// An application identifies one use of a context, as the key under which its result is cached. The
+// context is a term's, or else the one whose text is source.
 type application struct {
 	active *Context
 	term   *Term
@@ -125,7 +126,7 @@ func (p *Processor) apply(key application, local jsontree.Value) (*Context, *rdf
 		p.forgetAt = p.work + maxHeldWork
 	}
 	// A term's context was checked, with all that it holds, when the term was defined.
-	run := run{Processor: p, scope: key.scope, checkScoped: key.term == nil, imported: map[string]bool{}, tried: map[string]bool{}}
+	run := contextProcessing{Processor: p, scope: key.scope, checkScoped: key.term == nil, imported: map[string]bool{}, tried: map[string]bool{}}
 	held := p.held
 	context, failure := run.process(key.active, local)
 	p.remembered[key] = outcome{context, failure, p.held - held}
@@ -182,8 +183,8 @@ func (p *Processor) load(reference jsontree.Value) (string, jsontree.Value, *rdf
 	return iri, context, nil
 }
 
-// A run is one call of the context processing algorithm.
-type run struct {
+// A contextProcessing is one call of the context processing algorithm.
+type contextProcessing struct {
 	*Processor
 	scope           Scope
 	chain           []string        // the IRIs of the files that led here
@@ -194,7 +195,7 @@ type run struct {
 
 const notAContext = "invalid local context: it must be an object, an IRI or null"
 
-func (r run) process(active *Context, local jsontree.Value) (*Context, *rdf.SyntaxError) {
+func (r contextProcessing) process(active *Context, local jsontree.Value) (*Context, *rdf.SyntaxError) {
 	propagate, failure := parseFlag(local.Get("@propagate"), r.scope != TypeScoped)
 	if failure != nil {
 		return nil, failure
@@ -230,7 +231,7 @@ func (r run) process(active *Context, local jsontree.Value) (*Context, *rdf.Synt
 	return result, nil
 }
 
-func (r run) reset(active *Context, null jsontree.Value, propagate bool) (*Context, *rdf.SyntaxError) {
+func (r contextProcessing) reset(active *Context, null jsontree.Value, propagate bool) (*Context, *rdf.SyntaxError) {
 	if active.protected > 0 && r.scope != PropertyScoped {
 		return nil, null.Errorf("invalid context nullification: protected terms are in scope")
 	}
@@ -241,7 +242,7 @@ func (r run) reset(active *Context, null jsontree.Value, propagate bool) (*Conte
 	return result, nil
 }
 
-func (r run) include(active *Context, reference jsontree.Value) (*Context, *rdf.SyntaxError) {
+func (r contextProcessing) include(active *Context, reference jsontree.Value) (*Context, *rdf.SyntaxError) {
 	iri, context, failure := r.load(reference)
 	switch {
 	case failure != nil:
@@ -259,7 +260,7 @@ func (r run) include(active *Context, reference jsontree.Value) (*Context, *rdf.
 }
 
 // try checks the context of a term, which the document may never use.
-func (r run) try(active *Context, context jsontree.Value) *rdf.SyntaxError {
+func (r contextProcessing) try(active *Context, context jsontree.Value) *rdf.SyntaxError {
 	if context.Kind() == jsontree.String { // many terms may name one file
 		iri := r.address(context)
 		if r.tried[iri] {
