@@ -133,7 +133,8 @@ func (v variables) set(term *ast.Term, part *inputShape) {
 	}
 }
 
-// expr takes a compiled expression, in which no call is nested and variables are bound before they are used.
+// expr follows the input through one compiled expression, in which no call is nested and variables are
+// bound before they are used.
 func (c *inputChecker) expr(expr *ast.Expr, bound variables) {
 	if len(expr.With) > 0 { // The rules that it uses get another input, or other data.
 		return
@@ -265,6 +266,8 @@ func (c *inputChecker) compare(expr *ast.Expr, part *inputShape, other *ast.Term
 	c.record(inputUse{expr, text.String()}, problem)
 }
 
+// record notes the finding on a use of the input. A use that is possible in any context has no
+// problem.
 func (c *inputChecker) record(use inputUse, problem string) {
 	if earlier, seen := c.findings[use]; !seen || earlier != "" && problem == "" {
 		c.findings[use] = problem

@@ -205,7 +205,8 @@ func shapeOfSchemas(schemas []any) *inputShape {
 	return &inputShape{members: members}
 }
 
-// contents words what the part holds, for a rule that asks it for something else.
+// contents describes what the part holds, for the message about a rule that asks it for something
+// else.
 func (s *inputShape) contents() string {
 	switch {
 	case s.kind == "array":
