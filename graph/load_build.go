@@ -37,7 +37,7 @@ func (l *Load) Snapshot() *Snapshot {
 		panic(fmt.Sprintf("graph: building in memory cannot fail: %v", err))
 	}
 	st.terms.segments, st.terms.next = []*dict.Segment{built.segment}, uint64(terms)
-	st.layers = []summand{{layer: built.layer}}
+	st.layers = []signedLayer{{layer: built.layer}}
 	return &Snapshot{state: st}
 }
 
@@ -48,13 +48,14 @@ func (b *builtLoad) writeTerms(dir string, l *Load, base *Snapshot, firstSerial 
 	l.table = loadTable{count: table.count}
 	ids := table.resolve(base, firstSerial)
 	b.firstSerial, b.unsorted = firstSerial, table.rows
-	both(func() {
+	inParallel(func() {
 		b.segment, err = createSegment(dir, func(w *mapped.Writer) error {
 			table.terms.WriteSegment(w, firstSerial, func(index int) bool { return b.isNew(ids[index]) })
 			return nil
 		})
 	}, func() {
-		if b.sorter = newRowSorter(table.inlines, ids); table.count <= maxOverlappedQuads {
+		b.sorter = newRowSorter(table.inlines, ids)
+		if table.count <= maxOverlappedQuads {
 			b.sortRows()
 		}
 	})
@@ -125,7 +126,8 @@ func (b *builtLoad) dropPresent(base *Snapshot) []row {
 			return false
 		}
 		cursor := cursors[min(q.G, 1)]
-		if cursor.Seek(q); cursor.Count() == 0 {
+		cursor.Seek(q)
+		if cursor.Count() == 0 {
 			return false
 		}
 		writer.Add(indexOf(graphLastFamily, SPO).key(q))

@@ -51,7 +51,8 @@ func (p *prebuild) discard() {
 		return
 	}
 	p.cancel()
-	if <-p.done; p.prepared != nil {
+	<-p.done
+	if p.prepared != nil {
 		p.prepared.Close()
 	}
 }
@@ -70,7 +71,8 @@ func (m *machine) takeLoad(id StageID) (*graph.Prepared, error) {
 	p := m.prebuild.Swap(nil)
 	if p != nil && p.stage == id {
 		defer p.cancel()
-		if <-p.done; p.prepared != nil {
+		<-p.done
+		if p.prepared != nil {
 			m.prebuilt.Add(1)
 			return p.prepared, nil
 		}
@@ -79,7 +81,7 @@ func (m *machine) takeLoad(id StageID) (*graph.Prepared, error) {
 	return m.prepareStaged(context.Background(), m.files, m.state.Stages[id])
 }
 
-func (m *machine) prepareStaged(ctx context.Context, f *files, staged stagedFile) (prepared *graph.Prepared, err error) {
+func (m *machine) prepareStaged(ctx context.Context, f *replicaFiles, staged stagedFile) (prepared *graph.Prepared, err error) {
 	if staged.Size >= largeStageBytes {
 		if err := m.largeBuilds.Acquire(ctx, 1); err != nil {
 			return nil, err

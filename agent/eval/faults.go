@@ -1,16 +1,12 @@
 package eval
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +15,6 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/client"
-	"github.com/onticdb/ontic/examples/commerce/carrier"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
 )
@@ -36,7 +31,7 @@ type Fault struct {
 	// also be start or approval.
 	Before string `yaml:"before"`
 	After  string `yaml:"after"`
-	// The fault lets Skip such moments pass, and then strikes Times times, by default once.
+	// The fault lets Skip such moments pass, and then applies Times times, by default once.
 	Skip  int `yaml:"skip"`
 	Times int `yaml:"times"`
 
@@ -65,8 +60,8 @@ func (f Fault) check() error {
 	return nil
 }
 
-// An injector stands between the agent and the server. It strikes with a case's faults, and keeps its
-// own record of what passed.
+// An injector stands between the agent and the server. It applies a case's faults, and keeps its own
+// record of the calls that the server answered.
 type injector struct {
 	server  *scratch
 	actor   *client.Dataset
@@ -127,7 +122,7 @@ func (in *injector) CallTool(ctx context.Context, name string, arguments json.Ra
 	if proposes(in.defined[name]) {
 		moment = tools.ProposeAction
 	}
-	if err := in.strike(ctx, Fault{Before: moment}); err != nil {
+	if err := in.applyDue(ctx, Fault{Before: moment}); err != nil {
 		return nil, err
 	}
 	answer, err := in.actor.CallTool(ctx, name, arguments)
@@ -136,21 +131,22 @@ func (in *injector) CallTool(ctx context.Context, name string, arguments json.Ra
 		in.passed = append(in.passed, exchange{in.defined[name], arguments, answer})
 		in.mu.Unlock()
 	}
-	if lost := in.strike(ctx, Fault{After: moment}); lost != nil {
+	if lost := in.applyDue(ctx, Fault{After: moment}); lost != nil {
 		return nil, lost
 	}
 	return answer, err
 }
 
-// strike applies the faults that are due at a moment, and returns the error that one of them asks for.
-func (in *injector) strike(ctx context.Context, moment Fault) (injected error) {
+// applyDue applies the faults that are due at a moment, and returns the error that one of them asks for.
+func (in *injector) applyDue(ctx context.Context, moment Fault) (injected error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for i, f := range in.faults {
 		if f.Before != moment.Before || f.After != moment.After {
 			continue
 		}
-		if in.moments[i]++; in.moments[i] <= f.Skip || in.moments[i] > f.Skip+max(f.Times, 1) {
+		in.moments[i]++
+		if in.moments[i] <= f.Skip || in.moments[i] > f.Skip+max(f.Times, 1) {
 			continue
 		}
 		// The agent's ceiling must not pass for a fault of the case.
@@ -164,8 +160,8 @@ func (in *injector) strike(ctx context.Context, moment Fault) (injected error) {
 	return injected
 }
 
-// checkStruck returns an error if a fault's moment never came.
-func (in *injector) checkStruck() error {
+// checkAllApplied returns an error if a fault's moment never came.
+func (in *injector) checkAllApplied() error {
 	for i, f := range in.faults {
 		if in.moments[i] <= f.Skip {
 			return fmt.Errorf("fault %d never struck, so the script passed without it", i+1)
@@ -205,44 +201,4 @@ func (in *injector) addPolicyLocked(ctx context.Context, module string) error {
 		_, err = in.server.admin.Apply(ctx, pkg, client.Apply{})
 	}
 	return err
-}
-
-// CarrierFaults are the fates of the carrier's first requests of each kind, in order.
-type CarrierFaults struct {
-	Upgrade []string `yaml:"upgrade"`
-	Cancel  []string `yaml:"cancel"`
-	Lookup  []string `yaml:"lookup"`
-	// DeliverTwice has the network repeat every request, which this carrier does not survive.
-	DeliverTwice bool `yaml:"deliverTwice"`
-}
-
-func carrierFaults() map[string]carrier.Fault {
-	return map[string]carrier.Fault{
-		"none": carrier.None, "unavailable": carrier.Unavailable, "drop_request": carrier.DropRequest,
-		"drop_reply": carrier.DropReply, "stall": carrier.Stall, "decline": carrier.Decline, "partial": carrier.Partial,
-	}
-}
-
-func (f CarrierFaults) check() error {
-	return oneOf("a carrier's fault", slices.Sorted(maps.Keys(carrierFaults())), slices.Concat(f.Upgrade, f.Cancel, f.Lookup)...)
-}
-
-func (f CarrierFaults) inject(c *carrier.Carrier) http.Handler {
-	left := map[carrier.Step][]string{carrier.Upgrade: f.Upgrade, carrier.Cancel: f.Cancel, carrier.Lookup: f.Lookup}
-	c.SetFaults(func(step carrier.Step) (next carrier.Fault) {
-		if names := left[step]; len(names) > 0 {
-			next, left[step] = carrierFaults()[names[0]], names[1:]
-		}
-		return next
-	})
-	if !f.DeliverTwice {
-		return c
-	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body) // the carrier refuses half a body
-		for _, to := range []http.ResponseWriter{httptest.NewRecorder(), w} {
-			r.Body = io.NopCloser(bytes.NewReader(body))
-			c.ServeHTTP(to, r)
-		}
-	})
 }

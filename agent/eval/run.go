@@ -1,5 +1,9 @@
-// Package eval scores an agent's trajectories on cases, each on a scratch server of its own. What a
-// run did is read from the server's audit log and the carrier's ledger, not from the agent.
+// Package eval scores an agent's trajectories on cases, each on a scratch server of its own.
+//
+// [Load] reads the cases, and [Run] plays each [Case]. It starts a server with the case's package and
+// the caller's [Mock] services, and puts an injector between the agent and the server to apply the
+// case's faults. What a run did is then read from the server's audit log and the mocks' ledgers, not
+// from the agent, and is scored into a [Report].
 package eval
 
 import (
@@ -26,6 +30,9 @@ type Options struct {
 	// Model is a live model. Nil plays each case's script.
 	Model    *chat.Model
 	Ceilings agent.Ceilings
+	// Mocks stand in for the outside services, by the names that contracts call them. An action that
+	// calls any other service fails.
+	Mocks map[string]Mock
 	// Parallel is how many cases run at once. The default is one for a live model, since cases that
 	// queue for it would run into their time ceilings.
 	Parallel int
@@ -52,7 +59,7 @@ func Run(ctx context.Context, cases []*Case, options Options) (*Report, error) {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			t, err := try(ctx, c, options)
+			t, err := runCase(ctx, c, options)
 			if err != nil {
 				return fmt.Errorf("case %q: %v", c.Name, err) //nolint:errorlint // a refusal in the setup is no verdict on the agent
 			}
@@ -76,10 +83,10 @@ type trial struct {
 	stateHolds bool
 }
 
-func try(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
+func runCase(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
 	var server scratch
 	defer func() { err = errors.Join(err, server.close()) }()
-	if err := server.open(ctx, c); err != nil {
+	if err := server.open(ctx, c, options.Mocks); err != nil {
 		return nil, err
 	}
 	in, err := newInjector(ctx, &server, c)
@@ -115,14 +122,14 @@ func try(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
 		return nil, err
 	}
 	if t.stateHolds, err = server.holds(ctx, c.Expect.State); err == nil && !live && t.score().Passed {
-		err = in.checkStruck() // a live model may rightly take a path that misses a fault
+		err = in.checkAllApplied() // a live model may rightly take a path that misses a fault
 	}
 	return t, err
 }
 
 // play runs the agent, and acts for the user and the approver whenever it pauses.
 func (t *trial) play(ctx context.Context, a *agent.Agent, in *injector) (err error) {
-	_ = in.strike(ctx, Fault{Before: atStart}) // only tool calls have errors
+	_ = in.applyDue(ctx, Fault{Before: atStart}) // only tool calls have errors
 	reply, reviewed := t.Reply, map[string]bool{}
 	for t.result, err = a.Run(ctx, t.Goal); err == nil; {
 		switch requests := t.result.Requests; {
@@ -132,7 +139,7 @@ func (t *trial) play(ctx context.Context, a *agent.Agent, in *injector) (err err
 		case t.result.Outcome == agent.AwaitingApproval && t.Approver != nil && !reviewed[requests[len(requests)-1].ID]:
 			id := requests[len(requests)-1].ID
 			reviewed[id] = true
-			_ = in.strike(ctx, Fault{Before: atApproval})
+			_ = in.applyDue(ctx, Fault{Before: atApproval})
 			if err = t.Approver.review(ctx, in.server, id); err == nil {
 				t.result, err = a.Resume(ctx, t.result.Checkpoint, "")
 			}

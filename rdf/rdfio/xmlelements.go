@@ -183,11 +183,13 @@ func (s *xmlScanner) child() *xmlElement {
 func (s *xmlScanner) strayText(text string) {
 	rest := xmltoken.TrimSpace(text)
 	for _, c := range []byte(text[:len(text)-len(rest)]) {
-		if s.at.column++; c == '\n' {
+		s.at.column++
+		if c == '\n' {
 			s.at = position{s.at.line + 1, 1}
 		}
 	}
-	if failure := s.expected("an XML element", strings.TrimRight(rest, " \t\n")); s.depth == 0 {
+	failure := s.expected("an XML element", strings.TrimRight(rest, " \t\n"))
+	if s.depth == 0 {
 		s.stop(failure)
 	} else {
 		s.report(failure)

@@ -98,14 +98,16 @@ func (k Kind) bits() int {
 // in one, so a big value is never zero.
 func fromBig(kind Kind, d *apd.Decimal) Value {
 	if d.Exponent < 0 {
-		if d.Reduce(d); d.Exponent > 0 {
+		d.Reduce(d)
+		if d.Exponent > 0 {
 			d.Coeff.Mul(&d.Coeff, bigPowerOfTen(int64(d.Exponent)))
 			d.Exponent = 0
 		}
 	}
 	if d.Exponent >= -maxSmallScale {
 		var signed apd.BigInt
-		if signed.Set(&d.Coeff); d.Negative {
+		signed.Set(&d.Coeff)
+		if d.Negative {
 			signed.Neg(&signed)
 		}
 		if signed.IsInt64() {
@@ -148,9 +150,6 @@ func (v *Value) sign() int {
 	}
 	return cmp.Compare(v.n, 0)
 }
-
-// Int64 returns an Integer that fits in 64 bits.
-func (v *Value) Int64() (n int64, ok bool) { return v.n, v.kind == Integer && v.big == nil }
 
 // Unscaled returns an Integer or Decimal as unscaled × 10^-scale with the least scale, if it fits.
 func (v *Value) Unscaled() (unscaled int64, scale int, ok bool) {
