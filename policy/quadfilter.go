@@ -98,10 +98,10 @@ func (f *quadFilter) Sift(shown []int32, rows graph.Columns) []int32 {
 }
 
 func (f *quadFilter) showsLocked(q graph.Quad) bool {
-	switch {
-	case q.G == f.ontologyGraph:
+	switch q.G {
+	case f.ontologyGraph:
 		return f.rules.grantsAnything()
-	case q.G == f.inferredGraph:
+	case f.inferredGraph:
 		return f.showsInferred(q)
 	default:
 		return f.showsGraph(q.G) && f.showsStatement(q)
