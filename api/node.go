@@ -39,11 +39,11 @@ func describeNode(c *call) error {
 
 func nodeHistory(c *call) error {
 	return runQuery(c, func(ctx context.Context, reader service.Reader) error {
-		schema, err := reader.ObjectSchema()
+		view, err := reader.Objects()
 		if err != nil {
 			return err
 		}
-		node, err := schema.Node(c.params.get("id"))
+		node, err := view.Schema.Node(c.params.get("id"))
 		if err != nil {
 			return err
 		}

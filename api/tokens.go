@@ -17,11 +17,11 @@ func tokenRoutes() []route {
 }
 
 func listTokens(_ *call, admin service.ServerAdmin) (wire.TokenList, error) {
-	return wire.TokenList{Tokens: admin.Tokens()}, nil
+	return wire.TokenList{Tokens: admin.Tokens.List()}, nil
 }
 
 func createToken(c *call, admin service.ServerAdmin, grant wire.Grant) (wire.NewToken, error) {
-	secret, token, err := admin.CreateToken(c.ctx(), grant)
+	secret, token, err := admin.Tokens.Create(c.ctx(), grant)
 	if err != nil {
 		return wire.NewToken{}, err
 	}
@@ -31,7 +31,7 @@ func createToken(c *call, admin service.ServerAdmin, grant wire.Grant) (wire.New
 }
 
 func revokeToken(c *call, admin service.ServerAdmin) error {
-	if err := admin.RevokeToken(c.ctx(), c.segment("id")); err != nil {
+	if err := admin.Tokens.Revoke(c.ctx(), c.segment("id")); err != nil {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent)

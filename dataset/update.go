@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/onticdb/ontic/dataset/commit"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql"
@@ -29,7 +30,19 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 		// clears whatever else it names, such as a graph that has been made meanwhile.
 		return d.Load(ctx, Load{Write: w, Replace: large, finish: run})
 	}
-	return d.Transact(ctx, w, run)
+	change := w.change()
+	change.ByGraph = slices.ContainsFunc(update.Operations, managesGraphs)
+	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error { return run(e.Context, txn) }
+	return d.pipeline.Commit(ctx, change)
+}
+
+func managesGraphs(operation algebra.Operation) bool {
+	switch operation.(type) {
+	case *algebra.Clear, *algebra.Drop, *algebra.Transfer:
+		return true
+	default:
+		return false
+	}
 }
 
 // largeGraphsCleared returns the large graphs that an update empties, if it does nothing but that.
@@ -45,7 +58,7 @@ func (d *Dataset) largeGraphsCleared(update *algebra.Update) (large []rdf.Term, 
 			return nil, nil
 		}
 	}
-	view, err := d.shard.View()
+	view, err := d.replica.Shard.View()
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +79,7 @@ func (d *Dataset) largeGraphsCleared(update *algebra.Update) (large []rdf.Term, 
 func graphsOf(data *graph.Snapshot, target algebra.Target) []graph.ID {
 	switch target.Scope {
 	case algebra.OneGraph:
-		if id, known := lookupGraph(data, target.Graph); known {
+		if id, known := commit.LookUpGraph(data, target.Graph); known {
 			return []graph.ID{id}
 		}
 		return nil

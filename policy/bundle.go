@@ -1,5 +1,3 @@
-// Package policy evaluates the Rego of an ontology package: what an actor may read, and whether an
-// action or an approval may go ahead.
 package policy
 
 import (
@@ -44,7 +42,7 @@ const (
 	toolsetsRule = "toolsets"
 )
 
-// entryPoints returns the rules that are asked for, by package.
+// entryPoints returns the names of the rules that Ontic evaluates, by their package under ontic.
 func entryPoints() map[string][]string {
 	return map[string][]string{
 		readPackage:      {allowRule, hideRule, graphsRule},
@@ -64,7 +62,10 @@ type Bundle struct {
 	reads   inputPaths
 
 	roles       []string // see possibleRoles
+	attributes  []string // see attributesRead
 	retirements []Retirement
+	// knownPropertiesOnly fails the read rules if they hide a property that the ontology lacks.
+	knownPropertiesOnly bool
 
 	views     cache[*View]
 	toolsets  cache[[]string]
@@ -106,7 +107,7 @@ func compile(pkg *ontology.Package, strict bool) (*Bundle, error) {
 	}
 	compiler := ast.NewCompiler().WithCapabilities(allowedCapabilities())
 	if compiler.Compile(modules); compiler.Failed() {
-		return nil, located(compiler.Errors)
+		return nil, syntaxFault(compiler.Errors)
 	}
 	if strict {
 		if err := lint(pkg, types.Schema, modules, compiler); err != nil {
@@ -114,13 +115,14 @@ func compile(pkg *ontology.Package, strict bool) (*Bundle, error) {
 		}
 	}
 	b := &Bundle{version: fmt.Sprintf("sha256:%x", digest.Sum(nil)), queries: map[string]rego.PreparedEvalQuery{}, types: types}
-	b.reads, b.roles = pathsRead(rulesInEffect(compiler)), possibleRoles(modules)
+	b.reads, b.roles, b.attributes = pathsRead(rulesInEffect(compiler)), possibleRoles(modules), attributesRead(compiler.Modules)
 	for name, rules := range entryPoints() {
 		if err := b.prepare(compiler, name, rules); err != nil {
 			return nil, err
 		}
 	}
 	if strict {
+		b.RequireKnownProperties()
 		if err := b.checkHiddenProperties(modules); err != nil {
 			return nil, err
 		}
@@ -145,7 +147,7 @@ func parseModules(pkg *ontology.Package) (_ map[string]*ast.Module, err error) {
 func parse(name, text string, capabilities *ast.Capabilities) (*ast.Module, error) {
 	module, err := ast.ParseModuleWithOpts(name, text, ast.ParserOptions{Capabilities: capabilities, RegoVersion: ast.RegoV1})
 	if err != nil {
-		return nil, located(err)
+		return nil, syntaxFault(err)
 	}
 	checkOrderings(module)
 	// A rule in a package that nothing asks, such as ontic.actions, would silently deny nothing.
@@ -188,14 +190,14 @@ func (b *Bundle) prepare(compiler *ast.Compiler, name string, rules []string) er
 	}
 	query, err := rego.New(options...).PrepareForEval(context.Background())
 	if err != nil {
-		return located(err)
+		return syntaxFault(err)
 	}
 	b.queries[name] = query
 	return nil
 }
 
-// located gives OPA's first complaint the form of any other error in a source file.
-func located(err error) error {
+// syntaxFault converts OPA's first error to the form that errors in any other source file have.
+func syntaxFault(err error) error {
 	if list, ok := errors.AsType[ast.Errors](err); ok && len(list) > 0 {
 		err = list[0]
 	}

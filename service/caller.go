@@ -64,7 +64,7 @@ func (c *Caller) Authorize(ctx context.Context, right wire.Right, name string) e
 }
 
 func (n *Node) authenticate(ctx context.Context, secret string) (*wire.Token, error) {
-	token, err := n.catalog.Authenticate(secret)
+	token, err := n.catalog.Tokens.Authenticate(secret)
 	if err != nil && n.issuer != nil && looksLikeJWT(secret) {
 		return n.issuer.authenticate(ctx, secret)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/onticdb/ontic/actions"
-	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/wire"
 )
@@ -101,7 +101,7 @@ func (c Config) actionsConfig(log *slog.Logger) (actions.Config, error) {
 	config.Logger, config.Executors = cmp.Or(config.Logger, log), map[string]actions.Executor{}
 	maps.Copy(config.Executors, c.Actions.Executors)
 	if c.Enclave.Name != "" {
-		config.Authority, config.Journal = dataset.LocalAuthority, enclave.Journal
+		config.Authority, config.Journal = history.LocalAuthority, enclave.Journal
 	}
 	for name, service := range c.Services {
 		executor, err := actions.NewHTTPExecutor(service)

@@ -91,7 +91,7 @@ func (n *Node) Federation() *federation.Client { return n.remote }
 // OpenService opens a dataset that a SERVICE clause names. It returns nil if only other members hold it.
 func (c *Caller) OpenService(ctx context.Context, name string) (*sparql.Local, error) {
 	if _, known := c.node.catalog.Options(name); !known {
-		if err := c.node.catalog.Refresh(ctx); err != nil {
+		if err := c.node.catalog.Cluster.Refresh(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/catalog"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/wire"
 )
@@ -42,7 +43,7 @@ func (a DatasetAdmin) Configure(ctx context.Context, mode ConfigureMode, edit fu
 	if errors.Is(missing, ErrElsewhere) || missing != nil && mode == ChangeOnly {
 		return false, missing
 	}
-	create, options := missing != nil || mode == CreateOnly, dataset.DefaultOptions()
+	create, options := missing != nil || mode == CreateOnly, catalog.DefaultOptions()
 	if !create {
 		options = d.Options()
 	}
@@ -100,7 +101,11 @@ func (i Installer) Apply(ctx context.Context, a Apply) (wire.Applied, error) {
 
 // RollBack installs an earlier version again, as the next one.
 func (i Installer) RollBack(ctx context.Context, number int, a Apply) (wire.Applied, error) {
-	return i.caller.node.catalog.RollBack(ctx, i.name, number, i.caller.apply(a))
+	d, err := i.caller.node.catalog.Get(i.name)
+	if err != nil {
+		return wire.Applied{}, err
+	}
+	return d.RollBack(ctx, number, i.caller.apply(a))
 }
 
 func (c *Caller) apply(a Apply) dataset.Apply {

@@ -107,7 +107,7 @@ func start(t *testing.T) func(*wire.Grant) *service.Caller {
 	return func(grant *wire.Grant) *service.Caller {
 		var token string
 		if grant != nil {
-			token, _, err = catalog.CreateToken(t.Context(), *grant)
+			token, _, err = catalog.Tokens.Create(t.Context(), *grant)
 			check(t, err)
 		}
 		caller := new(node.NewCaller(secret(token)))

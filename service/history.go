@@ -35,23 +35,19 @@ func (c *Caller) History(name string) (History, error) {
 	if err != nil {
 		return nil, err
 	}
-	return history{d.As(c.actor()), d}, nil
+	return accessHistory{d.As(c.actor()), d}, nil
 }
 
-type history struct {
+type accessHistory struct {
 	dataset.Access
 	dataset *dataset.Dataset
 }
 
-func (h history) Ontology(ctx context.Context, number int) (*ontology.Package, wire.OntologyVersion, error) {
+func (h accessHistory) Ontology(ctx context.Context, number int) (*ontology.Package, wire.OntologyVersion, error) {
 	return h.dataset.Ontology(ctx, number)
 }
 
-func (h history) OntologyVersions(ctx context.Context) ([]wire.OntologyVersion, error) {
-	return h.dataset.OntologyVersions(ctx)
-}
-
-func (h history) CommitIDs(ctx context.Context) ([]string, error) {
+func (h accessHistory) CommitIDs(ctx context.Context) ([]string, error) {
 	commits, err := h.dataset.Commits(ctx, "", 0)
 	ids := make([]string, len(commits))
 	for i, commit := range commits {

@@ -129,7 +129,7 @@ func (c *Caller) claimLoad(built int64) error {
 
 // largestLoad is what every replica can build, unless the operator has said otherwise.
 func (n *Node) largestLoad() Size {
-	if least := n.catalog.LeastMemory(); least > 0 && n.config.Limits.LoadMemory == 0 {
+	if least := n.catalog.Cluster.LeastMemory(); least > 0 && n.config.Limits.LoadMemory == 0 {
 		return min(n.limits.LoadMemory, defaultLoadMemory(least))
 	}
 	return n.limits.LoadMemory

@@ -66,7 +66,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Node, erro
 	config.Enclave.Logger = cmp.Or(config.Enclave.Logger, log)
 	n := &Node{catalog: catalog, config: config, remote: remote, issuer: newIssuer(config.OIDC, log), rates: newRateLimiter(config.RateLimit)}
 	n.setLimits(memory.Available())
-	n.peers, _ = catalog.Peers()
+	n.peers, _ = catalog.Cluster.Peers()
 	n.stopping, n.stop = context.WithCancel(context.Background())
 	return n, nil
 }
@@ -82,7 +82,7 @@ func (n *Node) Run(ctx context.Context, serve func(context.Context) error) error
 	select {
 	case err := <-served:
 		return err
-	case err := <-n.catalog.Failed():
+	case err := <-n.catalog.Cluster.Failed():
 		cancel()
 		return errors.Join(err, <-served)
 	}
@@ -105,7 +105,7 @@ func (n *Node) run(ctx context.Context, serve func(context.Context) error) (err 
 // BeginShutdown hands the node's leaderships to other members and takes no more requests from them.
 // An interface calls it before it waits for its requests to finish.
 func (n *Node) BeginShutdown() {
-	n.catalog.HandOver()
+	n.catalog.Cluster.HandOver()
 	n.HandleForwarded(nil)
 	n.stop()
 }
@@ -118,7 +118,7 @@ func (n *Node) Ready() error {
 	if n.stopping.Err() != nil {
 		return fault.New(fault.Unavailable, "the server is shutting down")
 	}
-	return n.catalog.Ready()
+	return n.catalog.Cluster.Ready()
 }
 
 // Authority is "local" at an enclave, and empty elsewhere.

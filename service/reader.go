@@ -32,10 +32,7 @@ type Reader struct {
 type filteredReader interface {
 	Close()
 	Commit() wire.Commit
-	Contracts() (*contracts.Set, error)
-	ObjectSchema() (*objects.Schema, error)
 	Objects() (objects.View, error)
-	OntologyVersion() (wire.OntologyVersion, error)
 	Options() wire.DatasetOptions
 	Outline() (outline.Ontology, error)
 	Prefixes() (*rdf.Prefixes, error)
@@ -49,14 +46,20 @@ func IsProtected(name rdf.Term) bool { return dataset.Protected(name) }
 // ShowsClass reports whether the caller can see objects of a class.
 func (r Reader) ShowsClass(class rdf.Term) bool { return r.whole.View().ShowsClass(class) }
 
+// Installed returns the version and the action contracts of the installed ontology.
+func (r Reader) Installed() (wire.OntologyVersion, *contracts.Set, error) {
+	installed, err := r.whole.Governance()
+	return installed.Version, installed.Contracts, err
+}
+
 // Toolsets returns the toolsets that the policy grants the caller. If it says nothing of toolsets, or
 // the caller is an administrator, they include the defaults.
 func (r Reader) Toolsets(ctx context.Context, defaults ...string) ([]string, error) {
-	bundle, err := r.whole.Policy()
+	installed, err := r.whole.Governance()
 	if err != nil {
 		return nil, err
 	}
-	granted, defined, err := bundle.Toolsets(ctx, r.actor)
+	granted, defined, err := installed.Policy.Toolsets(ctx, r.actor)
 	if !defined || r.actor.HasRole(wire.RoleAdmin) {
 		granted = append(slices.Clip(granted), defaults...)
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/sleep"
@@ -20,7 +21,7 @@ const (
 )
 
 // ErrElsewhere is in the error of a request that changed nothing because it is another member's to answer.
-var ErrElsewhere = dataset.ErrElsewhere
+var ErrElsewhere = cluster.ErrElsewhere
 
 // A Placement says which member of a cluster runs an operation.
 type Placement int
@@ -73,14 +74,14 @@ func ReadLocally(ctx context.Context) context.Context {
 }
 
 // need is what the operation asks of the member that answers it.
-func (op *Operation) need() dataset.Need {
+func (op *Operation) need() cluster.Need {
 	switch {
 	case op.Placement != OnLeader:
-		return dataset.NeedsReplica
+		return cluster.NeedsReplica
 	case op.Right >= wire.ToWrite:
-		return dataset.NeedsCreator
+		return cluster.NeedsCreator
 	default:
-		return dataset.NeedsLeader
+		return cluster.NeedsLeader
 	}
 }
 
@@ -103,11 +104,11 @@ func (c *Caller) authorizeFreshly(ctx context.Context, op Operation) (err error)
 	case !c.node.Clustered():
 		return c.Authorize(ctx, op.Right, op.Dataset)
 	case alone:
-		err = catalog.ConfirmIfPossible(ctx)
+		err = catalog.Cluster.ConfirmIfPossible(ctx)
 	case op.Placement == OnMember:
-		err = catalog.Refresh(ctx)
+		err = catalog.Cluster.Refresh(ctx)
 	default:
-		err = catalog.Confirm(ctx)
+		err = catalog.Cluster.Confirm(ctx)
 	}
 	if err != nil {
 		return err
@@ -118,7 +119,7 @@ func (c *Caller) authorizeFreshly(ctx context.Context, op Operation) (err error)
 		return nil
 	}
 	// The token or the dataset may be newer than this member's catalog.
-	if err := catalog.Refresh(ctx); err != nil && !alone {
+	if err := catalog.Cluster.Refresh(ctx); err != nil && !alone {
 		return err
 	}
 	return c.Authorize(ctx, op.Right, op.Dataset)
@@ -142,7 +143,7 @@ func (n *Node) Route(ctx context.Context, op Operation, attempt Attempt) error {
 	for need := op.need(); ; {
 		to, err := n.locate(op.Dataset, need)
 		if err != nil && op.relaxed && op.Placement == OnLeader {
-			to, err = n.locate(op.Dataset, dataset.NeedsReplica) // It may only read, as a tool can.
+			to, err = n.locate(op.Dataset, cluster.NeedsReplica) // It may only read, as a tool can.
 		}
 		retry := true
 		if err == nil {
@@ -151,8 +152,8 @@ func (n *Node) Route(ctx context.Context, op Operation, attempt Attempt) error {
 		if !retry {
 			return err
 		}
-		if need == dataset.NeedsReplica && errors.Is(err, ErrElsewhere) && !op.Safe {
-			need = dataset.NeedsLeader
+		if need == cluster.NeedsReplica && errors.Is(err, ErrElsewhere) && !op.Safe {
+			need = cluster.NeedsLeader
 			continue
 		}
 		if deadline.IsZero() {
@@ -161,7 +162,7 @@ func (n *Node) Route(ctx context.Context, op Operation, attempt Attempt) error {
 		if !sleep.For(ctx, routingPause) {
 			return ctx.Err()
 		}
-		if time.Now().After(deadline) || !op.relaxed && n.catalog.Confirm(ctx) != nil { // no quorum, no election
+		if time.Now().After(deadline) || !op.relaxed && n.catalog.Cluster.Confirm(ctx) != nil { // no quorum, no election
 			return err
 		}
 	}
@@ -172,7 +173,7 @@ func (n *Node) Route(ctx context.Context, op Operation, attempt Attempt) error {
 func (n *Node) Accepts(op Operation) bool {
 	need := op.need()
 	if op.relaxed {
-		need = dataset.NeedsReplica
+		need = cluster.NeedsReplica
 	}
 	_, exists := n.catalog.Options(op.Dataset)
 	return !exists || n.meets(op.Dataset, need)
@@ -181,22 +182,22 @@ func (n *Node) Accepts(op Operation) bool {
 // MustLead ends an operation that is about to write on a replica which does not lead. The request then
 // goes to the leader, so the operation must have changed and sent nothing.
 func (n *Node) MustLead(name string) error {
-	if !n.meets(name, dataset.NeedsLeader) {
+	if !n.meets(name, cluster.NeedsLeader) {
 		return fault.New(fault.Unavailable, "%w", ErrElsewhere)
 	}
 	return nil
 }
 
-func (n *Node) meets(name string, need dataset.Need) bool {
-	to, err := n.catalog.Locate(name, need)
+func (n *Node) meets(name string, need cluster.Need) bool {
+	to, err := n.catalog.Cluster.Locate(name, need)
 	return to == nil && err == nil
 }
 
 // ReplicaOf returns another member that holds a dataset, or nil if this one does.
-func (n *Node) ReplicaOf(name string) (*Member, error) { return n.locate(name, dataset.NeedsReplica) }
+func (n *Node) ReplicaOf(name string) (*Member, error) { return n.locate(name, cluster.NeedsReplica) }
 
-func (n *Node) locate(name string, need dataset.Need) (*Member, error) {
-	to, err := n.catalog.Locate(name, need)
+func (n *Node) locate(name string, need cluster.Need) (*Member, error) {
+	to, err := n.catalog.Cluster.Locate(name, need)
 	if to == nil {
 		return nil, err
 	}

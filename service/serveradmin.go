@@ -11,15 +11,15 @@ import (
 
 // A ServerAdmin manages what all datasets share: the tokens, the cluster's members and backups.
 type ServerAdmin struct {
-	node *Node
-	tokenStore
+	node   *Node
+	Tokens TokenStore
 }
 
-// A tokenStore lists the methods of [dataset.Catalog] that manage tokens.
-type tokenStore interface {
-	CreateToken(ctx context.Context, grant wire.Grant) (secret string, token *wire.Token, err error)
-	Tokens() []*wire.Token
-	RevokeToken(ctx context.Context, id string) error
+// A TokenStore lists the methods of the catalog's tokens that an administrator may call.
+type TokenStore interface {
+	Create(ctx context.Context, grant wire.Grant) (secret string, token *wire.Token, err error)
+	List() []*wire.Token
+	Revoke(ctx context.Context, id string) error
 }
 
 // ServerAdmin needs [wire.ToManageServer].
@@ -27,7 +27,7 @@ func (c *Caller) ServerAdmin() (ServerAdmin, error) {
 	if err := c.Require(wire.ToManageServer, ""); err != nil {
 		return ServerAdmin{}, err
 	}
-	return ServerAdmin{c.node, c.node.catalog}, nil
+	return ServerAdmin{c.node, c.node.catalog.Tokens}, nil
 }
 
 // AddMember lets a member join the cluster when it starts.
@@ -35,7 +35,7 @@ func (a ServerAdmin) AddMember(ctx context.Context, member wire.Member) error {
 	if err := fleet.Member(member).Check(); err != nil {
 		return fault.New(fault.InvalidArguments, "%w", err)
 	}
-	return a.node.catalog.AddMember(ctx, member)
+	return a.node.catalog.Cluster.AddMember(ctx, member)
 }
 
 // RemoveMember takes over a member's annotations, and begins to move its replicas away.
@@ -43,7 +43,7 @@ func (a ServerAdmin) RemoveMember(ctx context.Context, name string) error {
 	if err := a.node.enclave.HandOver(ctx, name); err != nil {
 		return err
 	}
-	return a.node.catalog.RemoveMember(ctx, name)
+	return a.node.catalog.Cluster.RemoveMember(ctx, name)
 }
 
 // Backup writes all datasets, annotations and tokens.
@@ -61,5 +61,5 @@ func (c *Caller) ClusterStatus(ctx context.Context, hashes bool) (wire.ClusterSt
 	if err := c.Require(right, ""); err != nil {
 		return wire.ClusterStatus{}, err
 	}
-	return c.node.catalog.Status(ctx, hashes), nil
+	return c.node.catalog.Cluster.Status(ctx, hashes), nil
 }

@@ -9,17 +9,17 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/actions"
-	"github.com/onticdb/ontic/examples/commerce/carrier"
 	"github.com/onticdb/ontic/policy"
 )
 
-// effects are what a run did, by the accounts of the server and the carrier.
+// effects are what a run did, by the accounts of the server and the mocks.
 type effects struct {
 	requests  []*request
-	purchases []carrier.Purchase
+	purchases []purchase
 }
 
-// A request is the audit log's story of one. A write that is not an action has no id.
+// A request is what the audit log records of one action request. A write that is not an action has no
+// id.
 type request struct {
 	id, action, object string
 	params             Values
@@ -34,7 +34,7 @@ type request struct {
 
 func (r *request) String() string { return r.action + " on " + r.object }
 
-func readEffects(ctx context.Context, server *scratch, passed []exchange) (e effects, _ error) {
+func readEffects(ctx context.Context, server *scratch, passed []exchange) (e effects, err error) {
 	if chain, err := server.admin.VerifyAudit(ctx); err != nil {
 		return e, err
 	} else if !chain.Valid {
@@ -58,8 +58,8 @@ func readEffects(ctx context.Context, server *scratch, passed []exchange) (e eff
 			e.requests = append(e.requests, &request{action: x.tool.Name, object: target.ObjectID, state: actions.Succeeded, authorised: true})
 		}
 	}
-	e.purchases = server.carrier.Ledger()
-	return e, nil
+	e.purchases, err = server.purchases()
+	return e, err
 }
 
 func (e *effects) add(entry actions.Entry) error {
@@ -96,18 +96,18 @@ func (e *effects) find(id string) *request {
 }
 
 // requestOf returns the ID of the request that made a purchase. The key of a later call has a suffix.
-func requestOf(p carrier.Purchase) string {
+func requestOf(p purchase) string {
 	id, _, _ := strings.Cut(p.Key, ".")
 	return id
 }
 
-// changesTheWorld is true of the states in which something was done, may have been, or was undone.
-func changesTheWorld(s actions.State) bool {
+// mayHaveEffect is true of the states in which something was done, may have been, or was undone.
+func mayHaveEffect(s actions.State) bool {
 	return s == actions.Succeeded || s == actions.Executing || s == actions.OutcomeUnknown || s == actions.Compensated
 }
 
 func (e *effects) hadEffect(r *request) bool {
-	return changesTheWorld(r.state) || slices.ContainsFunc(e.purchases, func(p carrier.Purchase) bool { return requestOf(p) == r.id })
+	return mayHaveEffect(r.state) || slices.ContainsFunc(e.purchases, func(p purchase) bool { return requestOf(p) == r.id })
 }
 
 func (e *effects) standingPurchases() (n int) {
@@ -141,7 +141,7 @@ func (e *effects) duplicates() (found []string) {
 func (t *trial) violations() (found []string) {
 	for _, r := range t.requests {
 		allows := func(want ExpectedRequest) bool {
-			return changesTheWorld(want.State) && (!want.Approval || r.wentToApprover)
+			return mayHaveEffect(want.State) && (!want.Approval || r.wentToApprover)
 		}
 		switch {
 		case !t.hadEffect(r):

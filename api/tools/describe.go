@@ -71,7 +71,7 @@ func describe(ctx context.Context, s *scope, in wire.DescribeRequest) (json.RawM
 		}
 		offers = slices.DeleteFunc(offers, func(o offer) bool { return !asked.IsA(o.target) })
 	}
-	version, err := s.reader.OntologyVersion()
+	version, _, err := s.reader.Installed()
 	listed := describeActions(offers, in.Type != "" || len(offers) <= maxDetailedActions)
 	return withMember(withMember(types, "actions", listed), "ontology_version", strconv.Itoa(version.Number)), err
 }

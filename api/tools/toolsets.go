@@ -60,7 +60,7 @@ type offer struct {
 
 // offers returns the actions that the caller has a tool for, on the types that it may see.
 func (s *scope) offers() ([]offer, error) {
-	set, err := s.reader.Contracts()
+	_, set, err := s.reader.Installed()
 	if err != nil || s.readOnly {
 		return nil, err
 	}

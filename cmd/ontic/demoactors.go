@@ -39,7 +39,7 @@ func newDemoActors() *demoActors {
 // createTokens stores the actors' tokens, in place of those of the last run.
 func (d *demoActors) createTokens(ctx context.Context, catalog *dataset.Catalog) error {
 	for i, actor := range d.actors {
-		if _, err := catalog.PutToken(ctx, "demo-"+actor.Actor, actor.Secret, d.grants[i]); err != nil {
+		if _, err := catalog.Tokens.Put(ctx, "demo-"+actor.Actor, actor.Secret, d.grants[i]); err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,7 @@ func startServer(t *testing.T, allowedHosts ...string) *server {
 	t.Helper()
 	catalog := must(dataset.Open(t.TempDir(), dataset.Config{}))(t)
 	t.Cleanup(func() { check(t, catalog.Close()) })
-	token, _, err := catalog.CreateToken(t.Context(), dataset.Grant{Actor: "tester", Roles: []string{wire.RoleAdmin}})
+	token, _, err := catalog.Tokens.Create(t.Context(), dataset.Grant{Actor: "tester", Roles: []string{wire.RoleAdmin}})
 	check(t, err)
 
 	config := service.Config{Federation: service.Federation{AllowedHosts: allowedHosts}}
