@@ -20,7 +20,7 @@ import (
 const ReasonApprovalRule = "APPROVAL_RULE"
 
 // An assessment takes a request through its checks, when it is proposed and again when it is
-// approved. It reads all the data, and tells the requester only what the contract words.
+// approved. It reads all the data, and tells the requester only the messages that the contract gives.
 type assessment struct {
 	*txn
 	*record
@@ -109,7 +109,7 @@ func (a *assessment) locate(visible *graph.Snapshot) (node rdf.Term, err error) 
 	return node, err
 }
 
-// decide checks the version and the preconditions, asks the policy, and rehearses the effects.
+// decide checks the version and the preconditions, asks the policy, and drafts the effects.
 func (a *assessment) decide() (err error) {
 	if name := a.contract.VersionParam; name != "" && fmt.Sprint(a.params[name]) != strconv.FormatUint(a.Object.Version, 10) {
 		return errStale(a.Object, fmt.Sprint(a.params[name]))
@@ -137,7 +137,7 @@ func (a *assessment) decide() (err error) {
 	for _, rule := range a.contract.NeedsApproval(facts, a.Stage == StageAutonomous) {
 		decision.Outcome, decision.Reasons = policy.NeedsApproval, append(decision.Reasons, ReasonApprovalRule+": "+rule)
 	}
-	return a.rehearse()
+	return a.draftEffects()
 }
 
 func errStale(object ObjectRef, wanted string) error {
@@ -157,7 +157,7 @@ func (r *record) firstID() string {
 // performedElsewhere reports whether the request's calls must not be made, as its origin made them.
 func (r *record) performedElsewhere() bool { return r.Origin != nil && r.Origin.Performed }
 
-func (a *assessment) rehearse() (err error) {
+func (a *assessment) draftEffects() (err error) {
 	ctx, hasResult := a.Tx.Context(), a.performedElsewhere()
 	if hasResult {
 		a.Result = a.Origin.Result
@@ -174,11 +174,11 @@ func (a *assessment) rehearse() (err error) {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(a.contract.Verify(ctx, a.draft.Snapshot(), a.bindings, hasResult), a.describe(a.record, a.draft))
+	return cmp.Or(a.contract.Verify(ctx, a.draft.Snapshot(), a.bindings, hasResult), a.recordChange(a.record, a.draft))
 }
 
-// describe notes a draft's change in a request, with the versions that it starts from.
-func (t *txn) describe(r *record, draft *dataset.Draft) (err error) {
+// recordChange notes a draft's change in a request, with the versions that it starts from.
+func (t *txn) recordChange(r *record, draft *dataset.Draft) (err error) {
 	r.Removed, r.Added, r.Objects = saveQuads(draft.Removed), saveQuads(draft.Added), make([]affected, len(draft.Objects))
 	r.drafted = draft.Snapshot()
 	for i, node := range draft.Objects {

@@ -18,7 +18,7 @@ import (
 // An eventQuery is an audit filter as it is applied.
 type eventQuery struct {
 	AuditFilter
-	usualID string // Object, in the form that events have
+	canonicalID string // Object, in the form that events have
 }
 
 func (f *eventQuery) check() error {
@@ -35,7 +35,7 @@ func (f *eventQuery) matches(e *Event) bool {
 }
 
 func (f *eventQuery) matchesObject(e *Event) bool {
-	return f.Object == "" || slices.ContainsFunc(objectsOf(e), func(id string) bool { return id == f.Object || id != "" && id == f.usualID })
+	return f.Object == "" || slices.ContainsFunc(objectsOf(e), func(id string) bool { return id == f.Object || id != "" && id == f.canonicalID })
 }
 
 func objectsOf(e *Event) []string {
@@ -86,7 +86,7 @@ func (t *txn) readAudit(filter AuditFilter, budget uint64, use func(*Entry) (mor
 	}
 	if f.Object != "" && t.Types != nil {
 		if node, err := t.Types.Node(f.Object); err == nil { // A refusal is logged with the ID as it was given.
-			f.usualID = t.Types.ID(node)
+			f.canonicalID = t.Types.ID(node)
 		}
 	}
 	found := false
@@ -121,7 +121,7 @@ func (t *txn) entry(sequence uint64) (*Entry, Event, error) {
 	return entry, event, err
 }
 
-func (v *reader) mayRead(entry *Entry, event *Event) bool {
+func (v *requestReader) mayRead(entry *Entry, event *Event) bool {
 	if v.isAdmin() {
 		return true
 	}
@@ -135,7 +135,7 @@ func (v *reader) mayRead(entry *Entry, event *Event) bool {
 
 // mayReadArguments is false where another actor's arguments could hold the value of a hidden property,
 // or name a hidden object.
-func (v *reader) mayReadArguments(entry *Entry, event *Event) bool {
+func (v *requestReader) mayReadArguments(entry *Entry, event *Event) bool {
 	if v.isAdmin() || event.Requester == v.actor.ID {
 		return true
 	}
@@ -160,7 +160,7 @@ func (v *reader) mayReadArguments(entry *Entry, event *Event) bool {
 		v.seesReferences(event.Action, event.ActionVersion, arguments.Params)
 }
 
-func (v *reader) allObjects(event *Event, sees func(rdf.Term) bool) bool {
+func (v *requestReader) allObjects(event *Event, sees func(rdf.Term) bool) bool {
 	return !slices.ContainsFunc(objectsOf(event), func(id string) bool {
 		node, err := v.Types.Node(id)
 		return err != nil || !sees(node)

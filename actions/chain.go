@@ -48,17 +48,17 @@ func (t *txn) auditKey() (ed25519.PrivateKey, error) {
 	return bytes.Clone(key), err
 }
 
-// A chain checks entries in order against the count and the hash that they should reach.
-type chain struct {
+// A chainVerifier checks entries in order against the count and the hash that they should reach.
+type chainVerifier struct {
 	Verification
 	wanted     uint64
 	wantedHash string
 	hash       string
-	// lastBare is the last event found without its arguments. An erasure must own up to it.
-	lastBare, erasedThrough uint64
+	// lastErased is the last event found without its arguments. An erasure event must cover it.
+	lastErased, erasedThrough uint64
 }
 
-func (c *chain) add(entry *Entry) (problem string) {
+func (c *chainVerifier) add(entry *Entry) (problem string) {
 	sequence := c.Events + 1
 	switch event, err := entry.Decode(); {
 	case err != nil || hashOf(compact(entry.Event)) != entry.Hash:
@@ -72,7 +72,7 @@ func (c *chain) add(entry *Entry) (problem string) {
 	case entry.Arguments != nil && hashOf(compact(entry.Arguments)) != event.ArgumentsHash:
 		return fmt.Sprintf("the arguments of event %d do not have their hash", sequence)
 	case entry.Arguments == nil && event.ArgumentsHash != "":
-		c.Erased, c.lastBare = c.Erased+1, sequence
+		c.Erased, c.lastErased = c.Erased+1, sequence
 	case sequence <= c.wanted: // Anyone could append an erasure after the head.
 		c.erasedThrough = max(c.erasedThrough, event.ErasedThrough)
 	}
@@ -80,13 +80,13 @@ func (c *chain) add(entry *Entry) (problem string) {
 	return ""
 }
 
-func (c *chain) verdict() Verification {
+func (c *chainVerifier) verdict() Verification {
 	switch {
 	case c.Problem != "":
 	case c.Events < c.wanted:
 		c.Problem = fmt.Sprintf("the chain ends at event %d, and the head is at event %d", c.Events, c.wanted)
-	case c.lastBare > c.erasedThrough:
-		c.Problem = fmt.Sprintf("event %d lacks its arguments, and no erasure up to the head accounts for that", c.lastBare)
+	case c.lastErased > c.erasedThrough:
+		c.Problem = fmt.Sprintf("event %d lacks its arguments, and no erasure up to the head accounts for that", c.lastErased)
 	default:
 		c.Valid, c.Unsigned = true, c.Events-c.wanted
 	}
@@ -97,7 +97,7 @@ func (c *chain) verdict() Verification {
 // events hold.
 func (s Session) VerifyAudit(ctx context.Context) (Verification, error) {
 	return inspect(ctx, s, func(t *txn) (Verification, error) {
-		c := chain{wanted: t.ledger.Events, wantedHash: t.ledger.Hash}
+		c := chainVerifier{wanted: t.ledger.Events, wantedHash: t.ledger.Hash}
 		for c.Events < c.wanted && c.Problem == "" {
 			line, err := t.Get(numbered(eventKeys, c.Events+1))
 			if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -109,9 +109,9 @@ func (s Session) VerifyAudit(ctx context.Context) (Verification, error) {
 	})
 }
 
-// addLine takes nothing but what [Entry.encode] writes, white space apart. A repeated key could
+// addLine accepts only what encodeEntry writes, white space apart. A repeated key could
 // otherwise show a reader one event while another is checked.
-func (c *chain) addLine(line []byte) {
+func (c *chainVerifier) addLine(line []byte) {
 	var entry Entry
 	if json.Unmarshal(line, &entry) != nil || !bytes.Equal(compact(line), compact(encodeEntry(&entry))) {
 		c.Problem = fmt.Sprintf("event %d is missing or is not an entry", c.Events+1)
@@ -128,7 +128,7 @@ func VerifyExport(r io.Reader, head Head, key ed25519.PublicKey) (Verification, 
 	if !ed25519.Verify(key, signedText(&head), head.Signature) {
 		return Verification{Problem: "the head is not signed by this key"}, nil
 	}
-	c, lines := chain{wanted: head.Events, wantedHash: head.Hash}, bufio.NewScanner(r)
+	c, lines := chainVerifier{wanted: head.Events, wantedHash: head.Hash}, bufio.NewScanner(r)
 	lines.Buffer(nil, maxLineBytes)
 	for c.Problem == "" && lines.Scan() {
 		if line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))); len(line) > 0 {

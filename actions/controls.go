@@ -43,7 +43,7 @@ func checkRunning(c *Controls) error {
 	return suspended
 }
 
-func (t *txn) countVerdict(r *record) error {
+func (t *txn) countShadowReview(r *record) error {
 	c, err := t.controls()
 	if err != nil {
 		return err
@@ -71,7 +71,7 @@ func (s Session) SetStage(ctx context.Context, action string, stage Stage) (Cont
 			rdf.Excerpt(string(stage)), StageReadOnly, StageShadow, StageApproved, StageAutonomous)
 	}
 	event := Event{Action: clip(action, maxLabelBytes), Note: "set the stage to " + cmp.Or(string(stage), "the default")}
-	return s.adjust(ctx, policy.RoleAdmin, event, func(t *txn, c *Controls) error {
+	return s.changeControls(ctx, policy.RoleAdmin, event, func(t *txn, c *Controls) error {
 		switch {
 		case action == "":
 			c.Stage = cmp.Or(stage, StageApproved)
@@ -98,7 +98,7 @@ func (s Session) Suspend(ctx context.Context, owner, reason string) (Controls, e
 			maxLabelBytes, maxCommentBytes)
 	}
 	event := Event{Note: fmt.Sprintf("suspend actions (owner %q, reason %q)", owner, reason)}
-	return s.adjust(ctx, RoleOperator, event, func(t *txn, c *Controls) error {
+	return s.changeControls(ctx, RoleOperator, event, func(t *txn, c *Controls) error {
 		c.Suspension = &Suspension{Owner: owner, Reason: reason, Actor: t.actor.ID, Time: t.Time()}
 		return nil
 	})
@@ -106,7 +106,7 @@ func (s Session) Suspend(ctx context.Context, owner, reason string) (Controls, e
 
 // Resume resets the kill switch. Executing requests go on.
 func (s Session) Resume(ctx context.Context) (Controls, error) {
-	return s.adjust(ctx, policy.RoleAdmin, Event{Note: "resume actions"}, func(_ *txn, c *Controls) error {
+	return s.changeControls(ctx, policy.RoleAdmin, Event{Note: "resume actions"}, func(_ *txn, c *Controls) error {
 		c.Suspension = nil
 		return nil
 	})
@@ -117,21 +117,21 @@ func (s Session) SetRetention(ctx context.Context, age time.Duration) (Controls,
 	if age != 0 && age < time.Second {
 		return Controls{}, fault.New(fault.InvalidArguments, "arguments are kept for at least a second, or with 0 for ever")
 	}
-	return s.adjust(ctx, policy.RoleAdmin, Event{Note: "set the retention of arguments to " + age.String()}, func(_ *txn, c *Controls) error {
+	return s.changeControls(ctx, policy.RoleAdmin, Event{Note: "set the retention of arguments to " + age.String()}, func(_ *txn, c *Controls) error {
 		c.KeepArgumentsSeconds = int64(age / time.Second)
 		return nil
 	})
 }
 
-// adjust changes the controls, if the actor has a role or is an administrator.
-func (s Session) adjust(ctx context.Context, role string, event Event, change func(*txn, *Controls) error) (Controls, error) {
+// changeControls changes the controls, if the actor has a role or is an administrator.
+func (s Session) changeControls(ctx context.Context, role string, event Event, change func(*txn, *Controls) error) (Controls, error) {
 	return commit(ctx, s, func(t *txn) (Controls, error) {
 		c, err := t.controls()
 		if err != nil {
 			return c, err
 		}
 		if !s.isAdmin() && !s.actor.HasRole(role) {
-			return c, t.forbid(role, event)
+			return c, t.refuseForRole(role, event)
 		}
 		if err := change(t, &c); err != nil {
 			return c, err
@@ -141,8 +141,8 @@ func (s Session) adjust(ctx context.Context, role string, event Event, change fu
 	})
 }
 
-// forbid logs an attempt at what takes a role that the actor lacks.
-func (t *txn) forbid(role string, event Event) error {
+// refuseForRole logs an attempt at what takes a role that the actor lacks.
+func (t *txn) refuseForRole(role string, event Event) error {
 	event.Kind, event.Error = KindRefusal, fault.Forbidden
 	forbidden := fault.New(fault.Forbidden, "the role %s is needed to %s", role, event.Note)
 	return cmp.Or(t.log(event, nil), error(committedError{forbidden}))

@@ -33,7 +33,7 @@ type erasure struct {
 
 func (t *txn) erase(before time.Time) (done erasure, err error) {
 	if !t.isAdmin() {
-		return done, t.forbid(policy.RoleAdmin, Event{Note: "erase arguments"})
+		return done, t.refuseForRole(policy.RoleAdmin, Event{Note: "erase arguments"})
 	}
 	for examined := 0; t.ledger.Erased < t.ledger.Events; examined++ {
 		if done.more = examined == maxSweep; done.more {

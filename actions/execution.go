@@ -17,7 +17,7 @@ import (
 // An execution is the durable progress of a request's calls.
 type execution struct {
 	Bindings contracts.Bindings `json:"bindings"`
-	// Steps are the calls and compensations so far. The last is the present one.
+	// Steps are the calls and compensations so far. The last is the current one.
 	Steps []step `json:"steps"`
 }
 
@@ -34,10 +34,10 @@ type step struct {
 	Status   Status `json:"status,omitempty"`
 }
 
-func (e *execution) present() *step { return &e.Steps[len(e.Steps)-1] }
+func (e *execution) currentStep() *step { return &e.Steps[len(e.Steps)-1] }
 
 func (r *record) call(datasetName string, contract *contracts.Contract) Call {
-	s := r.Execution.present()
+	s := r.Execution.currentStep()
 	call := Call{
 		Key: r.ID, Operation: contract.Calls[s.Call].Operation, Request: r.ID, Dataset: datasetName, Action: r.Action,
 		Actor: r.Actor, Object: r.Object, Params: r.Params, Context: r.Context,
@@ -51,24 +51,24 @@ func (r *record) call(datasetName string, contract *contracts.Contract) Call {
 	return call
 }
 
-// advance takes the outcome of the present step, and chooses the next step or ends the request.
+// advance takes the outcome of the current step, and chooses the next step or ends the request.
 func (t *txn) advance(r *record, contract *contracts.Contract, outcome Outcome) error {
-	s := r.Execution.present()
+	s := r.Execution.currentStep()
 	s.Status = outcome.Status
 	call := contract.Calls[s.Call]
 	message := clip(cmp.Or(outcome.Message, "it gave no reason"), maxCommentBytes)
 	switch {
 	case s.Undo && s.Status == StatusSucceeded:
-		return t.unwind(r, contract)
+		return t.compensateOrEnd(r, contract)
 	case s.Undo:
-		r.escalate("and " + call.Compensate + " of " + call.Service + " did not undo it: " + message)
+		r.markOutcomeUnknown("and " + call.Compensate + " of " + call.Service + " did not undo it: " + message)
 		return nil
 	case s.Status == statusUnknown:
-		r.escalate("it is not known whether " + call.Operation + " of " + call.Service + " took effect: " + message)
+		r.markOutcomeUnknown("it is not known whether " + call.Operation + " of " + call.Service + " took effect: " + message)
 		return nil
 	case s.Status != StatusSucceeded:
 		r.Error = fault.New(fault.ExecutionFailed, "%s of %s did not succeed: %s", call.Operation, call.Service, message)
-		return t.unwind(r, contract)
+		return t.compensateOrEnd(r, contract)
 	}
 	err := r.addResult(outcome.Result)
 	if err == nil && s.Call+1 < len(contract.Calls) {
@@ -77,8 +77,8 @@ func (t *txn) advance(r *record, contract *contracts.Contract, outcome Outcome) 
 	} else if err == nil {
 		err = t.complete(r, contract)
 	}
-	if r.Error = verdictOf(err); r.Error != nil {
-		return t.unwind(r, contract)
+	if r.Error = refusalOf(err); r.Error != nil {
+		return t.compensateOrEnd(r, contract)
 	}
 	return err
 }
@@ -96,15 +96,15 @@ func (r *record) addResult(result json.RawMessage) error {
 	return err
 }
 
-func (r *record) escalate(problem string) {
+func (r *record) markOutcomeUnknown(problem string) {
 	if r.Error != nil {
 		problem = r.Error.Message + "; " + problem
 	}
 	r.State, r.Error = OutcomeUnknown, fault.New(fault.OutcomeUnknown, "%s", problem)
 }
 
-// unwind compensates the latest call that did something and is not yet undone, or ends the request.
-func (t *txn) unwind(r *record, contract *contracts.Contract) error {
+// compensateOrEnd compensates the latest call that did something and is not yet undone, or ends the request.
+func (t *txn) compensateOrEnd(r *record, contract *contracts.Contract) error {
 	steps, end := r.Execution.Steps, Failed
 	for _, s := range slices.Backward(steps) {
 		switch {
@@ -112,7 +112,7 @@ func (t *txn) unwind(r *record, contract *contracts.Contract) error {
 			end = Compensated
 		case s.Status == StatusFailed || slices.ContainsFunc(steps, func(other step) bool { return other.Undo && other.Call == s.Call }):
 		case contract.Calls[s.Call].Compensate == "":
-			r.escalate("and the contract has no way to undo " + contract.Calls[s.Call].Operation)
+			r.markOutcomeUnknown("and the contract has no way to undo " + contract.Calls[s.Call].Operation)
 			return nil
 		default:
 			r.Execution.Steps = append(r.Execution.Steps, step{Call: s.Call, Undo: true})
@@ -127,7 +127,7 @@ func (t *txn) complete(r *record, contract *contracts.Contract) error {
 	if err := contract.BindResult(r.Execution.Bindings, r.Result); err != nil {
 		return err
 	}
-	draft, err := t.fulfil(r, contract, true)
+	draft, err := t.draftReserved(r, contract, true)
 	if err != nil {
 		return err
 	}
@@ -137,9 +137,10 @@ func (t *txn) complete(r *record, contract *contracts.Contract) error {
 	return t.finish(r, draft)
 }
 
-// fulfil drafts the reserved change, with what records the result if that is acceptable. No
-// reservation could cover a result that was not yet known, so it must not be able to undo the promise.
-func (t *txn) fulfil(r *record, contract *contracts.Contract, hasResult bool) (*dataset.Draft, error) {
+// draftReserved drafts the reserved change, with what records the result if that is acceptable. No
+// reservation could cover a result that was not yet known, so such a result must not be able to
+// block the change that was reserved.
+func (t *txn) draftReserved(r *record, contract *contracts.Contract, hasResult bool) (*dataset.Draft, error) {
 	promised := dataset.Intent{Target: r.target(), Holder: r.ID}
 	if hasResult && contract.RecordsResult() {
 		withResult := promised
@@ -164,7 +165,7 @@ func (t *txn) fulfil(r *record, contract *contracts.Contract, hasResult bool) (*
 
 func (t *txn) finish(r *record, draft *dataset.Draft) error {
 	r.Error = nil
-	if err := t.describe(r, draft); err != nil {
+	if err := t.recordChange(r, draft); err != nil {
 		return err
 	}
 	return cmp.Or(t.succeed(r, draft), t.release(r, Succeeded))

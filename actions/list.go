@@ -18,7 +18,7 @@ const (
 	maxPage     = 1000
 	// maxExamined bounds the records read for one page, which may then be short and still have a cursor.
 	maxExamined = 20_000
-	// maxClockStep is how much earlier than the one before it a request's time is taken to be at most.
+	// maxClockStep is the furthest that the clock is assumed to step back between two requests.
 	maxClockStep = time.Hour
 )
 
@@ -47,8 +47,9 @@ func checkState(state State) error {
 	return nil
 }
 
-// checkAction is for a filter that found nothing, which must not be taken for a fact if it misspells
-// the action. An action that is no longer installed is thus still found in its requests and events.
+// checkAction refuses an unknown action, so that a misspelt filter is not taken to prove that there are
+// no requests. It is called only when a filter has found nothing, because an action that is no longer
+// installed must still be found in its requests and events.
 func (t *txn) checkAction(name string) (err error) {
 	if name != "" {
 		_, err = t.Contracts.Get(name)
@@ -66,7 +67,8 @@ func (s Session) Requests(ctx context.Context, filter RequestFilter) (RequestPag
 		page := RequestPage{Requests: []*Request{}}
 		v, err := t.reader()
 		if err == nil {
-			page.NextCursor, err = v.visit(requestQuery{RequestFilter: filter}, limit, func(_ *record, request *Request) { page.Requests = append(page.Requests, request) })
+			add := func(_ *record, request *Request) { page.Requests = append(page.Requests, request) }
+			page.NextCursor, err = v.visit(requestQuery{RequestFilter: filter}, limit, add)
 		}
 		if err == nil && len(page.Requests) == 0 && filter.Cursor == "" && page.NextCursor == "" {
 			err = t.checkAction(filter.Action)
@@ -82,7 +84,7 @@ type requestQuery struct {
 }
 
 // visit passes on up to limit matching requests, newest first, and returns the cursor of the rest.
-func (v *reader) visit(f requestQuery, limit int, use func(*record, *Request)) (cursor string, err error) {
+func (v *requestReader) visit(f requestQuery, limit int, use func(*record, *Request)) (cursor string, err error) {
 	from := v.ledger.Requests
 	if f.Cursor != "" {
 		if from, err = strconv.ParseUint(f.Cursor, 10, 64); err != nil {

@@ -27,9 +27,9 @@ func (a *assessment) isProbe() bool {
 	if family := a.Error.Code.Family(); family != fault.PreconditionFailed && family != fault.ShapeViolation {
 		return false
 	}
-	return a.own.view != nil && slices.ContainsFunc(a.Types.Types(), func(t *objects.Type) bool {
+	return a.cachedReader.view != nil && slices.ContainsFunc(a.Types.Types(), func(t *objects.Type) bool {
 		return slices.ContainsFunc(t.Fields(), func(f *objects.Field) bool {
-			return a.contract.Reads(f.Predicate) && a.own.view.HidesProperty(t.Class, f.Predicate)
+			return a.contract.Reads(f.Predicate) && a.cachedReader.view.HidesProperty(t.Class, f.Predicate)
 		})
 	})
 }

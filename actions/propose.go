@@ -61,22 +61,22 @@ func (s Session) Refuse(ctx context.Context, p Proposal, cause error) error {
 }
 
 // commitAndWait runs a transaction that may start an execution. If another request's reservation is
-// in its way it waits for that one, so that the loser of a race hears a verdict.
+// in its way it waits for that one, so that the loser of a race gets a final answer.
 func (s Session) commitAndWait(ctx context.Context, run func(*txn) (*Request, error)) (*Request, error) {
 	request, err := commit(ctx, s, run)
 	if err == nil && request.State != Executing {
 		return request, nil
 	}
-	patience, cancel := context.WithTimeout(ctx, s.service.config.Wait)
+	waiting, cancel := context.WithTimeout(ctx, s.service.config.Wait)
 	defer cancel()
 	for awaited := ""; err != nil; request, err = commit(ctx, s, run) {
 		reserved, ok := errors.AsType[*dataset.ReservedError](err)
-		if !ok || reserved.Holder == awaited || !s.service.await(patience, s.dataset, reserved.Holder) {
+		if !ok || reserved.Holder == awaited || !s.service.await(waiting, s.dataset, reserved.Holder) {
 			return nil, err
 		}
 		awaited = reserved.Holder
 	}
-	if request.State == Executing && s.service.await(patience, s.dataset, request.ID) {
+	if request.State == Executing && s.service.await(waiting, s.dataset, request.ID) {
 		// The request stands even if it cannot be read again just now.
 		if later, err := s.Request(ctx, request.ID); err == nil {
 			return later, nil
@@ -107,7 +107,7 @@ func (t *txn) propose(p *submission) (*Request, error) {
 		return t.answer(earlier)
 	}
 	err = a.decide()
-	if a.Error = verdictOf(err); a.Error != nil {
+	if a.Error = refusalOf(err); a.Error != nil {
 		a.State, a.Refused = Rejected, true
 	} else if err != nil {
 		return nil, err
@@ -119,7 +119,7 @@ func (t *txn) propose(p *submission) (*Request, error) {
 			return nil, err
 		}
 	}
-	if err := a.enter(p.IdempotencyKey); err != nil {
+	if err := a.storeNew(p.IdempotencyKey); err != nil {
 		return nil, err
 	}
 	return t.answer(a.record)
@@ -157,7 +157,7 @@ func (a *assessment) admit(p *submission) (earlier *record, err error) {
 	if a.Params = p.normalParams; p.badParams != nil {
 		return nil, p.badParams
 	}
-	if earlier, err = a.repeated(&p.Proposal, node); earlier != nil || err != nil {
+	if earlier, err = a.findEarlier(&p.Proposal, node); earlier != nil || err != nil {
 		return earlier, err
 	}
 	a.Fingerprint = fingerprint(a.ID, p.Action, node, a.Params)
@@ -178,9 +178,9 @@ func (a *assessment) admit(p *submission) (earlier *record, err error) {
 	return nil, a.findTarget(node)
 }
 
-func (a *assessment) repeated(p *Proposal, node rdf.Term) (*record, error) {
+func (a *assessment) findEarlier(p *Proposal, node rdf.Term) (*record, error) {
 	var number uint64
-	if found, err := a.load(a.keyOf(p.IdempotencyKey), &number); err != nil || !found || p.DryRun {
+	if found, err := a.load(a.idempotencyKeyOf(p.IdempotencyKey), &number); err != nil || !found || p.DryRun {
 		return nil, err
 	}
 	earlier, err := a.recordAt(number)
@@ -191,7 +191,7 @@ func (a *assessment) repeated(p *Proposal, node rdf.Term) (*record, error) {
 	return earlier, err
 }
 
-func (t *txn) keyOf(idempotencyKey string) string {
+func (t *txn) idempotencyKeyOf(idempotencyKey string) string {
 	return idempotencyKeys + shortDigest(t.actor.ID, idempotencyKey)
 }
 
@@ -236,20 +236,20 @@ func (a *assessment) proceed() error {
 	return nil
 }
 
-// enter stores a new request. A dry run is only logged.
-func (a *assessment) enter(idempotencyKey string) error {
+// storeNew stores a new request. A dry run is only logged.
+func (a *assessment) storeNew(idempotencyKey string) error {
 	if a.DryRun {
 		return a.log(a.eventOf(a.record, KindDryRun), argumentsOf(a.record))
 	}
 	a.ledger.Requests = a.Number
-	a.index(a.keyOf(idempotencyKey), a.record)
+	a.index(a.idempotencyKeyOf(idempotencyKey), a.record)
 	for _, object := range a.Objects {
 		a.index(numbered(objectPrefix(rdf.Term(object.Node)), a.Number), a.record)
 	}
 	return a.save(a.record, KindProposal)
 }
 
-// answer is what the proposer is told, the first time and every time after.
+// answer returns what the proposer is told, which is the same when the proposal is repeated.
 func (t *txn) answer(r *record) (*Request, error) {
 	switch {
 	case r.Refused && r.DryRun:
@@ -263,7 +263,7 @@ func (t *txn) answer(r *record) (*Request, error) {
 
 // refuse logs the refusal of a proposal that did not become a request.
 func (t *txn) refuse(r *record, cause error) error {
-	if r.Error = verdictOf(cause); r.Error == nil {
+	if r.Error = refusalOf(cause); r.Error == nil {
 		return cause
 	}
 	r.ID, r.State = "", Rejected

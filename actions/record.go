@@ -141,8 +141,8 @@ type txn struct {
 	*dataset.Tx
 	dataset.Governance
 	Session
-	ledger ledger
-	own    *reader // made on first use
+	ledger       ledger
+	cachedReader *requestReader // made on first use
 }
 
 func (t *txn) load(key string, value any) (found bool, err error) {

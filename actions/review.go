@@ -43,7 +43,7 @@ func (t *txn) review(id string, verb Verb, comment string) (*Request, error) {
 		return nil, committedError{errState(r, "awaiting_approval")}
 	case r.State == Shadow && r.Review == nil:
 		r.Review = review
-		err = t.countVerdict(r)
+		err = t.countShadowReview(r)
 	case r.State != NeedsApproval:
 		return nil, errState(r, "awaiting_approval")
 	case verb == Reject:
@@ -108,7 +108,7 @@ func (t *txn) askReview(r *record, verb Verb) policy.Decision {
 // refuseReview logs a review that leaves the request as it was.
 func (t *txn) refuseReview(r *record, review *Review, decision *policy.Decision, cause error) error {
 	refused := *r
-	if refused.Error, refused.Review, refused.Decision = verdictOf(cause), review, decision; refused.Error == nil {
+	if refused.Error, refused.Review, refused.Decision = refusalOf(cause), review, decision; refused.Error == nil {
 		return cause
 	}
 	return cmp.Or(t.log(t.eventOf(&refused, KindRefusal), argumentsOf(&refused)), error(committedError{cause}))
@@ -118,7 +118,7 @@ func (t *txn) approve(r *record, review *Review) error {
 	again := *r
 	a := &assessment{txn: t, record: &again}
 	err := a.reassess(r)
-	failure := verdictOf(err)
+	failure := refusalOf(err)
 	switch {
 	case failure == nil && err != nil:
 		return err

@@ -51,8 +51,8 @@ type Service struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
-	mu   sync.Mutex
-	runs map[string]chan struct{} // by request ID; closed when the run ends
+	mu      sync.Mutex
+	drivers map[string]chan struct{} // by request ID; closed when the driver ends
 }
 
 // A Catalog lists the datasets of this node, as [dataset.Catalog] does.
@@ -62,9 +62,9 @@ type Catalog interface{ List() []*dataset.Dataset }
 func Start(catalog Catalog, cfg Config) *Service {
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	cfg.Wait, cfg.Authority = cmp.Or(cfg.Wait, defaultWait), cmp.Or(cfg.Authority, defaultAuthority)
-	s := &Service{config: cfg, runs: map[string]chan struct{}{}}
+	s := &Service{config: cfg, drivers: map[string]chan struct{}{}}
 	s.running, s.stop = context.WithCancel(context.Background())
-	s.workers.Go(func() { s.keepSweeping(catalog) })
+	s.workers.Go(func() { s.sweepLoop(catalog) })
 	return s
 }
 
@@ -104,10 +104,11 @@ func (s Session) begin(tx *dataset.Tx) (*txn, error) {
 	return t, err
 }
 
-// A committedError is an answer that leaves its transaction standing, so that the audit log has it.
+// A committedError is a refusal whose transaction still commits, so that the audit log records it.
 type committedError struct{ error }
 
-// commit runs a function in the dataset's commit path. Only its last run counts.
+// commit runs a function in the dataset's commit path. The function may be run again after a change
+// of leader, and only its last run counts.
 func commit[T any](ctx context.Context, s Session, run func(*txn) (T, error)) (T, error) {
 	var value, none T
 	var refusal error
@@ -148,8 +149,9 @@ func inspect[T any](ctx context.Context, s Session, run func(*txn) (T, error)) (
 	return value, err
 }
 
-// verdictOf returns an error that judges a request, or nil for one that only failed to.
-func verdictOf(err error) *fault.Error {
+// refusalOf returns an error if it refuses a request on its merits. It returns nil for one that only
+// kept the request from being judged, such as a timeout.
+func refusalOf(err error) *fault.Error {
 	known, ok := errors.AsType[*fault.Error](err)
 	if !ok || known.Code.Inconclusive() {
 		return nil

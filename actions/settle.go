@@ -59,7 +59,7 @@ func (t *txn) settle(r *record, settlement Settlement) error {
 			return err
 		}
 	}
-	draft, err := t.fulfil(r, contract, hasResult)
+	draft, err := t.draftReserved(r, contract, hasResult)
 	if err != nil {
 		return err
 	}

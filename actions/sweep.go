@@ -9,19 +9,20 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 )
 
-// maxSweep bounds the records that one transaction of housekeeping rewrites.
+// maxSweep bounds the records that one background transaction rewrites.
 const maxSweep = 256
 
-var errEnough = errors.New("enough records were scanned")
+var errStopScan = errors.New("enough records were scanned")
 
-// chores are what a dataset needs done that no caller is asking for.
-type chores struct {
+// dueWork is what a dataset needs done without a caller asking: executions to resume, approvals to
+// expire and arguments to erase.
+type dueWork struct {
 	executing   []string
 	overdue     []uint64
 	eraseBefore time.Time
 }
 
-func (s *Service) keepSweeping(catalog Catalog) {
+func (s *Service) sweepLoop(catalog Catalog) {
 	ticker := time.NewTicker(sweepInterval)
 	defer ticker.Stop()
 	for {
@@ -43,7 +44,7 @@ func (s *Service) keepSweeping(catalog Catalog) {
 
 func (s *Service) sweep(d *dataset.Dataset) error {
 	session := s.asSystem(d)
-	due, err := inspect(s.running, session, (*txn).chores)
+	due, err := inspect(s.running, session, (*txn).dueWork)
 	if err != nil {
 		return err
 	}
@@ -59,7 +60,7 @@ func (s *Service) sweep(d *dataset.Dataset) error {
 	return err
 }
 
-func (t *txn) chores() (due chores, err error) {
+func (t *txn) dueWork() (due dueWork, err error) {
 	if t.ledger.Events == 0 {
 		return due, nil
 	}
@@ -95,13 +96,13 @@ func (t *txn) executing() (ids []string, err error) {
 func (t *txn) indexed(prefix, end string, limit int) (numbers []uint64, err error) {
 	err = t.Scan(prefix, func(key string, value []byte) error {
 		if key >= end || len(numbers) == limit {
-			return errEnough
+			return errStopScan
 		}
 		number, err := strconv.ParseUint(string(value), 10, 64)
 		numbers = append(numbers, number)
 		return err
 	})
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, errStopScan) {
 		err = nil
 	}
 	return numbers, err

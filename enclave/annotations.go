@@ -10,14 +10,15 @@ import (
 	"github.com/onticdb/ontic/ontology/objects"
 )
 
-// spaceOf keeps a dataset's annotations from reaching another that later takes its name.
+// spaceOf names a dataset's part of the annotation store. The name includes the time of creation, so
+// that a later dataset of the same name does not inherit the annotations.
 func spaceOf(d *dataset.Dataset) string { return spaceNamed(d.Name(), d.Created()) }
 
 func spaceNamed(name string, created time.Time) string {
 	return name + "@" + strconv.FormatInt(created.UnixMicro(), 10)
 }
 
-// Annotations returns those of an object that the reader can see.
+// Annotations returns the annotations of an object that the reader can see.
 func (s *Service) Annotations(r *dataset.Reader, target Target) (Annotations, error) {
 	object, answer, err := s.find(r, target)
 	if err == nil {
@@ -64,7 +65,7 @@ func (s *Service) writeAnnotations(d *dataset.Dataset, sink PartSink, include fu
 	})
 }
 
-// mergeAnnotations merges those of an archive, except for any to which admit objects.
+// mergeAnnotations merges an archive's annotations, except those for which admit returns an error.
 func (s *Service) mergeAnnotations(d *dataset.Dataset, f *bundle.Folder, admit func(*crdt.Entry) error) (tally crdt.Merged, err error) {
 	var batch []crdt.Entry
 	err = readLines(f, annotationsPart, func(e *crdt.Entry) error {
@@ -85,8 +86,8 @@ func (s *Service) mergeAnnotations(d *dataset.Dataset, f *bundle.Folder, admit f
 	return tally, err
 }
 
-// shows reports whether an entry is on an object of a view of a reader's data.
-func shows(r *dataset.Reader, view objects.View, e *crdt.Entry) bool {
+// isOfVisible reports whether an entry is on an object of a view of a reader's data.
+func isOfVisible(r *dataset.Reader, view objects.View, e *crdt.Entry) bool {
 	named, ok := parseIncarnation(e.Object)
 	current, err := currentIncarnation(r, named.node)
 	return ok && err == nil && named == current && view.TypeOf(named.node) != nil

@@ -69,9 +69,9 @@ func (s *Service) save(space string, out *json.Encoder) error {
 	}
 }
 
-// takeRestored merges what a restore has left. The store is a new replica, so its edits overwrite
+// mergeRestored merges what a restore has left. The store is a new replica, so its edits overwrite
 // nothing that the old one wrote after the backup. Merging can be repeated, should this be cut short.
-func (s *Service) takeRestored() error {
+func (s *Service) mergeRestored() error {
 	path := filepath.Join(s.catalog.Dir(), dataset.AnnexFile)
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {

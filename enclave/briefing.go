@@ -42,10 +42,10 @@ func (s *Service) Brief(ctx context.Context, d *dataset.Dataset, service *action
 	if err != nil {
 		return err
 	}
-	if err := s.writeAnnotations(d, sink, func(e *crdt.Entry) bool { return shows(r, view, e) }); err != nil || b.NoData {
+	if err := s.writeAnnotations(d, sink, func(e *crdt.Entry) bool { return isOfVisible(r, view, e) }); err != nil || b.NoData {
 		return err
 	}
-	if err := writeValues(sink, sourcePart, source{spaceOf(d), r.Commit().Number}); err != nil {
+	if err := writeValues(sink, sourcePart, snapshotSource{spaceOf(d), r.Commit().Number}); err != nil {
 		return err
 	}
 	if err := writeIncarnations(r, sink); err != nil {

@@ -41,7 +41,7 @@ func (c change) apply(txn *graph.Txn, types *objects.Schema) (change, error) {
 	}
 	before := objects.View{Schema: types, Data: txn.Snapshot()}
 	for _, q := range added {
-		if holdsOne(before.TypeOf(q.S), q.P) {
+		if isSingleValued(before.TypeOf(q.S), q.P) {
 			removed = append(removed, valuesOf(txn, q.S, q.P)...)
 		}
 	}
@@ -54,7 +54,7 @@ func parseQuads(text string) ([]rdf.Quad, error) {
 	return rdfio.NewReader(strings.NewReader(text), rdfio.NQuads, rdfio.Options{Name: "a logged action"}).All()
 }
 
-func holdsOne(t *objects.Type, predicate rdf.Term) bool {
+func isSingleValued(t *objects.Type, predicate rdf.Term) bool {
 	return t != nil && slices.ContainsFunc(t.Fields(), func(f *objects.Field) bool {
 		return f.Single && !f.Inverse && f.Predicate == predicate
 	})

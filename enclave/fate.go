@@ -12,20 +12,20 @@ import (
 	"github.com/onticdb/ontic/policy"
 )
 
-// A verdict is a fate as the core keeps it, with the versions that an accepted action left.
-type verdict struct {
+// A fateRecord is a fate as the core keeps it, with the versions that an accepted action left.
+type fateRecord struct {
 	Fate
 	Versions map[string]uint64 `json:"versions,omitempty"`
 }
 
 func fateKey(enclave, id string) string { return fateKeys + enclave + "/" + id }
 
-func (a *action) fate(outcome Outcome) Fate {
+func (a *localAction) fate(outcome Outcome) Fate {
 	return Fate{ID: a.ID, Action: a.Action, Object: a.Object, Actor: a.Actor, Outcome: outcome, Performed: a.Performed}
 }
 
-// follow takes the verdict from the state of the core's request.
-func (v *verdict) follow(r *actions.Request) {
+// updateFrom takes the fate from the state of the core's request.
+func (v *fateRecord) updateFrom(r *actions.Request) {
 	v.Request, v.Outcome, v.Code, v.Message = r.ID, Refused, "", ""
 	switch {
 	case r.State == actions.Succeeded:
@@ -48,33 +48,33 @@ func asCore(service *actions.Service, d *dataset.Dataset) actions.Session {
 	return service.As(d, &policy.Actor{ID: CoreSite, Roles: []string{policy.RoleAdmin}})
 }
 
-// refresh brings a verdict that was not final up to date.
-func (v *verdict) refresh(ctx context.Context, d *dataset.Dataset, service *actions.Service) error {
+// refresh brings a fate that was not final up to date.
+func (v *fateRecord) refresh(ctx context.Context, d *dataset.Dataset, service *actions.Service) error {
 	if v.Outcome == Accepted || v.Outcome == Refused {
 		return nil
 	}
 	request, err := asCore(service, d).Request(ctx, v.Request)
 	if err == nil {
-		v.follow(request)
+		v.updateFrom(request)
 	}
 	return err
 }
 
 func readFates(ctx context.Context, d *dataset.Dataset, service *actions.Service, enclave string) ([]Fate, error) {
-	var verdicts []*verdict
+	var records []*fateRecord
 	err := d.Inspect(ctx, func(tx *dataset.Tx) (err error) {
-		verdicts, err = loadAll[verdict](tx, fateKey(enclave, ""))
+		records, err = loadAll[fateRecord](tx, fateKey(enclave, ""))
 		return err
 	})
-	fates := make([]Fate, len(verdicts))
-	for i := 0; i < len(verdicts) && err == nil; i++ {
-		err = verdicts[i].refresh(ctx, d, service)
-		fates[i] = verdicts[i].Fate
+	fates := make([]Fate, len(records))
+	for i := 0; i < len(records) && err == nil; i++ {
+		err = records[i].refresh(ctx, d, service)
+		fates[i] = records[i].Fate
 	}
 	return fates, err
 }
 
-// maxListedFates bounds those of one enclave in [Service.Imports].
+// maxListedFates bounds the fates of one enclave in [Service.Imports].
 const maxListedFates = 100
 
 // Imports lists the enclaves that work on a dataset of the core. At an enclave there are none.

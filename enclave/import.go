@@ -62,11 +62,11 @@ func (s *Service) checkSender(v *bundle.Verified, d *dataset.Dataset) error {
 
 func (s *Service) importLocked(ctx context.Context, r *replay, f *bundle.Folder) (Report, error) {
 	// A first reading makes sure that an ill-formed delta changes nothing.
-	if err := errors.Join(readLines(f, actionsPart, (*action).check), readLines(f, annotationsPart, func(*crdt.Entry) error { return nil })); err != nil {
+	if err := errors.Join(readLines(f, actionsPart, (*localAction).check), readLines(f, annotationsPart, func(*crdt.Entry) error { return nil })); err != nil {
 		return Report{}, err
 	}
 	report := Report{Enclave: r.enclave, Actions: []Fate{}}
-	err := readLines(f, actionsPart, func(a *action) error {
+	err := readLines(f, actionsPart, func(a *localAction) error {
 		fate, fresh, err := r.judge(ctx, a)
 		if report.Actions = append(report.Actions, fate); fresh {
 			report.Judged++
@@ -90,7 +90,7 @@ func (s *Service) importLocked(ctx context.Context, r *replay, f *bundle.Folder)
 		switch {
 		case e.Site != r.enclave || !granted:
 			return errors.New("the enclave may not speak for that writer")
-		case !shows(reader, view, e):
+		case !isOfVisible(reader, view, e):
 			return errors.New("the actor can see no such object at the core")
 		}
 		return nil
@@ -98,7 +98,7 @@ func (s *Service) importLocked(ctx context.Context, r *replay, f *bundle.Folder)
 	return report, err
 }
 
-func (a *action) check() error {
+func (a *localAction) check() error {
 	unfit := func(name string) bool { return name == "" || len(name) > maxIDBytes }
 	if _, listed := a.Follows[a.Object]; !listed || !actions.IsRequestID(a.ID) || slices.ContainsFunc([]string{a.Actor, a.Action, a.Object}, unfit) {
 		return fault.New(fault.InvalidArguments, "the delta's action %.80q is not well-formed", a.ID)

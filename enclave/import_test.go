@@ -140,7 +140,7 @@ func TestOnlyTheEnclavesOwnDeltaIsImported(t *testing.T) {
 		return f.sign("north", &bundle.Manifest{Kind: bundle.Delta, Enclave: "north", Dataset: rail}, func(w *bundle.Writer, sink PartSink) error {
 			_, log, err := f.north.readLog(t.Context(), rail)
 			check(t, w.AddStream(parts[0], strings.NewReader(parts[1])))
-			check(t, writeValues(sink, actionsPart, log[0].action))
+			check(t, writeValues(sink, actionsPart, log[0].localAction))
 			return err
 		})
 	}

@@ -17,7 +17,7 @@ import (
 type installation struct {
 	Bundle
 	// Source is that of the last bundle that had data.
-	Source source `json:"source"`
+	Source snapshotSource `json:"source"`
 }
 
 func errNoBundle(enclave string) error {
@@ -45,7 +45,7 @@ func (s *Service) Install(ctx context.Context, name, actor string, archive io.Re
 	if err := s.requireEnclave(name); err != nil {
 		return Installed{}, err
 	}
-	err = s.receive(archive, signature, s.ownTerms().BundleKeys, s.checkAddress, func(f *bundle.Folder) (err error) {
+	err = s.receive(archive, signature, s.ownTerms().BundleKeys, s.checkRecipient, func(f *bundle.Folder) (err error) {
 		installed, err = s.installLocked(ctx, actor, f)
 		return err
 	})
@@ -70,16 +70,16 @@ func (s *Service) installLocked(ctx context.Context, actor string, f *bundle.Fol
 		return Installed{}, err
 	}
 	// The copy is on disk before the commit, so that a crash cannot leave a record without its bundle.
-	if err := s.shelveLocked(f); err != nil {
+	if err := s.storeBundleLocked(f); err != nil {
 		return Installed{}, err
 	}
-	// The snapshot is a cut, which may lack what the shapes require. A bundle with fates holds the
+	// The snapshot is only part of the core's data, so it may lack what the shapes require. A bundle with fates holds the
 	// package that the core runs, so if it has no policy, the core was asked by name to remove it.
 	applied, err := s.catalog.Apply(ctx, name, dataset.Apply{
 		Write: dataset.Write{Actor: actor}, Package: pkg.Whole(), AcceptExisting: true, RemovePolicy: f.Has(fatesPart),
-		Rewrite: r.run,
+		Rewrite: r.rewrite,
 	})
-	if isNew := current == nil || current.Serial != f.Serial; isNew && isVerdict(err) {
+	if isNew := current == nil || current.Serial != f.Serial; isNew && isRefusal(err) {
 		return Installed{}, errors.Join(err, s.discardLocked(f.Serial))
 	} else if err != nil {
 		return Installed{}, err
@@ -94,8 +94,8 @@ func (s *Service) installLocked(ctx context.Context, actor string, f *bundle.Fol
 	return r.answer, errors.Join(err, unpublished)
 }
 
-// isVerdict reports whether an error judges a request, and so proves that nothing was committed.
-func isVerdict(err error) bool {
+// isRefusal reports whether an error refuses a request on its merits, and so proves that nothing was committed.
+func isRefusal(err error) bool {
 	failure, coded := errors.AsType[*fault.Error](err)
 	return coded && !failure.Retryable && !failure.Code.Inconclusive()
 }

@@ -135,7 +135,7 @@ func TestOnlyANewerBundleForThisEnclaveIsInstalled(t *testing.T) {
 
 func TestEveryStartVerifies(t *testing.T) {
 	f := newFleet(t)
-	shelf := f.north.shelfPath(f.serial)
+	shelf := f.north.bundlePath(f.serial)
 	file := filepath.Join(f.north.path(filesLink), "questions", must(os.ReadDir(f.path(rail, "questions")))[0].Name())
 	original := must(os.ReadFile(file))
 	f.north.shutDown()

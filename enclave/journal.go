@@ -13,15 +13,15 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-// A source is the state of the core that an enclave's data was cut from. Zero means that there has
+// A snapshotSource is the state of the core that an enclave's data was copied from. Zero means that there has
 // been no snapshot, and so stands for objects as they were first made.
-type source struct {
+type snapshotSource struct {
 	Dataset string `json:"dataset,omitempty"`
 	Commit  uint64 `json:"commit,omitempty"`
 }
 
-// An action is a request that succeeded at an enclave, as the core is told of it.
-type action struct {
+// A localAction is a request that succeeded at an enclave, as the core is told of it.
+type localAction struct {
 	ID           string          `json:"id"`
 	Time         time.Time       `json:"time"`
 	Actor        string          `json:"actor"`
@@ -35,7 +35,7 @@ type action struct {
 	// Performed says that the contract's outside calls were made, with this result.
 	Performed bool            `json:"performed,omitempty"`
 	Result    json.RawMessage `json:"result,omitempty"`
-	Source    source          `json:"source"`
+	Source    snapshotSource  `json:"source"`
 	// Follows has the ID of each object that the action changed. The value is the logged action that
 	// changed it before, or empty if it was as Source left it.
 	Follows map[string]string `json:"follows"`
@@ -43,20 +43,20 @@ type action struct {
 	Created []string `json:"created,omitempty"`
 }
 
-// An entry is an action in the enclave's log.
-type entry struct {
-	action
+// A logEntry is an action in the enclave's log.
+type logEntry struct {
+	localAction
 	Change change `json:"change"`
-	// Redone, if set, is what the change came to on a later snapshot.
+	// Redone, if set, is what the change did when it was applied again to a later snapshot.
 	Redone *change `json:"redone,omitempty"`
-	// Fate is the core's last word on it, and Undone says that its change has been taken back.
+	// Fate is the core's latest judgement of it, and Undone says that its change has been taken back.
 	Fate   *Fate `json:"fate,omitempty"`
 	Undone bool  `json:"undone,omitempty"`
 }
 
-func (e *entry) key() string { return fmt.Sprintf("%s%016x", logKeys, e.Time.UnixMicro()) }
+func (e *logEntry) key() string { return fmt.Sprintf("%s%016x", logKeys, e.Time.UnixMicro()) }
 
-func (e *entry) is(outcome Outcome) bool { return e.Fate != nil && e.Fate.Outcome == outcome }
+func (e *logEntry) is(outcome Outcome) bool { return e.Fate != nil && e.Fate.Outcome == outcome }
 
 func headKey(objectID string) string {
 	return fmt.Sprintf("%s%x", headKeys, sha256.Sum256([]byte(objectID)))
@@ -77,7 +77,7 @@ func Journal(tx *dataset.Tx, done actions.Success) error {
 	if err != nil {
 		return err
 	}
-	e := entry{Change: newChange(done.Draft.Removed, done.Draft.Added), action: action{
+	e := logEntry{Change: newChange(done.Draft.Removed, done.Draft.Added), localAction: localAction{
 		ID: done.ID, Time: tx.Time(), Actor: done.Actor, Action: done.Action, Object: done.Object.ID, Params: done.Params,
 		AgentVersion: done.AgentVersion, Confidence: done.Confidence, Model: governance.Contracts.ModelHash(),
 		Performed: len(contract.Calls) > 0, Result: done.Result, Source: in.Source, Follows: map[string]string{},
@@ -94,7 +94,7 @@ func Journal(tx *dataset.Tx, done actions.Success) error {
 }
 
 // noteChanged records what the action found of an object, and makes it the last to have changed it.
-func (a *action) noteChanged(tx *dataset.Tx, node rdf.Term, id string) error {
+func (a *localAction) noteChanged(tx *dataset.Tx, node rdf.Term, id string) error {
 	previous, err := tx.Get(headKey(id))
 	if err != nil {
 		return err
@@ -128,7 +128,7 @@ func (s *Service) Status(ctx context.Context, name string) (Status, error) {
 	return status, nil
 }
 
-func (s *Service) readLog(ctx context.Context, name string) (in *installation, log []*entry, _ error) {
+func (s *Service) readLog(ctx context.Context, name string) (in *installation, log []*logEntry, _ error) {
 	if err := s.requireEnclave(name); err != nil {
 		return nil, nil, err
 	}
@@ -142,7 +142,7 @@ func (s *Service) readLog(ctx context.Context, name string) (in *installation, l
 		} else if in == nil {
 			return errNoBundle(s.config.Name)
 		}
-		log, err = loadAll[entry](tx, logKeys)
+		log, err = loadAll[logEntry](tx, logKeys)
 		return err
 	})
 	return in, log, err
@@ -155,10 +155,10 @@ func (s *Service) Export(ctx context.Context, name string, sink PartSink) error 
 	if err != nil {
 		return err
 	}
-	var open []action
+	var open []localAction
 	for _, e := range log {
 		if !e.is(Accepted) && !e.is(Refused) {
-			open = append(open, e.action)
+			open = append(open, e.localAction)
 		}
 	}
 	if err := writeValues(sink, actionsPart, open...); err != nil {

@@ -16,14 +16,14 @@ import (
 // snapshot plus the changes that await the core. Without one, refused changes are taken back.
 type rebase struct {
 	bundle *bundle.Folder
-	source *source // nil without a snapshot
+	source *snapshotSource // nil without a snapshot
 	fates  map[string]*Fate
 	answer Installed
 }
 
 func newRebase(f *bundle.Folder) (*rebase, error) {
 	r := &rebase{bundle: f, fates: map[string]*Fate{}}
-	err := readLines(f, sourcePart, func(from *source) error {
+	err := readLines(f, sourcePart, func(from *snapshotSource) error {
 		r.source = from
 		return nil
 	})
@@ -36,7 +36,7 @@ func newRebase(f *bundle.Folder) (*rebase, error) {
 	})
 }
 
-func (r *rebase) run(tx *dataset.Tx, data *graph.Txn) error {
+func (r *rebase) rewrite(tx *dataset.Tx, data *graph.Txn) error {
 	f := r.bundle
 	next := installation{Bundle: Bundle{Serial: f.Serial, Created: f.Created, Digest: f.Digest, Key: f.Key, Ontology: f.Ontology, Policy: f.Policy}}
 	r.answer = Installed{Bundle: next.Bundle}
@@ -54,19 +54,19 @@ func (r *rebase) run(tx *dataset.Tx, data *graph.Txn) error {
 		next.Source = *r.source
 	}
 	if !r.answer.Repeated {
-		if err := r.move(tx, data); err != nil {
+		if err := r.rebaseLog(tx, data); err != nil {
 			return err
 		}
 	}
 	return store(tx, installationKey, next)
 }
 
-func (r *rebase) move(tx *dataset.Tx, data *graph.Txn) error {
+func (r *rebase) rebaseLog(tx *dataset.Tx, data *graph.Txn) error {
 	governance, err := tx.Governance()
 	if err != nil {
 		return err
 	}
-	log, err := loadAll[entry](tx, logKeys)
+	log, err := loadAll[logEntry](tx, logKeys)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (r *rebase) move(tx *dataset.Tx, data *graph.Txn) error {
 			tx.Put(headKey(id), nil)
 		}
 	}
-	log, dropped := r.settle(log)
+	log, dropped := r.applyFates(log)
 	if r.source == nil {
 		err = undo(data, governance.Types, dropped)
 	} else {
@@ -88,9 +88,9 @@ func (r *rebase) move(tx *dataset.Tx, data *graph.Txn) error {
 	return writeLog(tx, log)
 }
 
-// settle gives the log its fates. It returns what stays in it, and the entries whose changes must go:
+// applyFates gives the log's entries their fates. It returns what stays in it, and the entries whose changes must go:
 // the refused, and those that follow one, which the core will refuse when it hears of them.
-func (r *rebase) settle(log []*entry) (remaining, dropped []*entry) {
+func (r *rebase) applyFates(log []*logEntry) (remaining, dropped []*logEntry) {
 	undone := map[string]bool{}
 	for _, e := range log {
 		if e.is(Refused) { // it stayed only to be shown
@@ -100,13 +100,13 @@ func (r *rebase) settle(log []*entry) (remaining, dropped []*entry) {
 		if fate := r.fates[e.ID]; fate != nil {
 			e.Fate = fate
 		}
-		doomed := e.is(Refused)
+		mustUndo := e.is(Refused)
 		for _, previous := range e.Follows {
-			doomed = doomed || undone[previous]
+			mustUndo = mustUndo || undone[previous]
 		}
 		switch {
 		case e.Undone:
-		case doomed:
+		case mustUndo:
 			e.Undone, dropped = true, append(dropped, e)
 		case !e.is(Accepted):
 			r.answer.Kept++
@@ -122,7 +122,7 @@ func (r *rebase) settle(log []*entry) (remaining, dropped []*entry) {
 	return remaining, dropped
 }
 
-func writeLog(tx *dataset.Tx, log []*entry) error {
+func writeLog(tx *dataset.Tx, log []*logEntry) error {
 	for _, e := range log {
 		if err := store(tx, e.key(), e); err != nil {
 			return err
@@ -137,7 +137,7 @@ func writeLog(tx *dataset.Tx, log []*entry) error {
 }
 
 // undo takes changes back, latest first. No change that stays rests on them.
-func undo(data *graph.Txn, types *objects.Schema, dropped []*entry) error {
+func undo(data *graph.Txn, types *objects.Schema, dropped []*logEntry) error {
 	for _, e := range slices.Backward(dropped) {
 		if _, err := cmp.Or(e.Redone, &e.Change).inverse().apply(data, types); err != nil {
 			return err
@@ -146,7 +146,7 @@ func undo(data *graph.Txn, types *objects.Schema, dropped []*entry) error {
 	return nil
 }
 
-func (r *rebase) redo(tx *dataset.Tx, data *graph.Txn, types *objects.Schema, log []*entry) error {
+func (r *rebase) redo(tx *dataset.Tx, data *graph.Txn, types *objects.Schema, log []*logEntry) error {
 	if err := r.loadSnapshot(tx, data); err != nil {
 		return err
 	}

@@ -32,22 +32,22 @@ type replay struct {
 }
 
 // judge returns an action's fate, and whether it got it just now.
-func (r *replay) judge(ctx context.Context, a *action) (_ Fate, fresh bool, _ error) {
-	if earlier, err := r.verdictOn(ctx, a.ID); err != nil {
+func (r *replay) judge(ctx context.Context, a *localAction) (_ Fate, fresh bool, _ error) {
+	if earlier, err := r.fateOf(ctx, a.ID); err != nil {
 		return Fate{}, false, err
 	} else if earlier != nil {
 		return earlier.Fate, false, nil
 	}
-	v := verdict{Fate: a.fate(Refused)}
+	v := fateRecord{Fate: a.fate(Refused)}
 	request, err := r.propose(ctx, a)
 	failure, coded := errors.AsType[*fault.Error](err)
 	switch {
 	case err == nil:
-		v.follow(request)
+		v.updateFrom(request)
 	case coded && (failure.Retryable || failure.Code == fault.ActionsSuspended):
 		v.Outcome, v.Message = Waiting, failure.Message
 		return v.Fate, false, nil
-	case !isVerdict(err):
+	case !isRefusal(err):
 		return Fate{}, false, err
 	default:
 		var details struct{ Request string }
@@ -60,10 +60,10 @@ func (r *replay) judge(ctx context.Context, a *action) (_ Fate, fresh bool, _ er
 	return v.Fate, true, err
 }
 
-// verdictOn returns the present verdict on an action, or nil if it has not been judged.
-func (r *replay) verdictOn(ctx context.Context, id string) (v *verdict, err error) {
+// fateOf returns the present fate of an action, or nil if it has not been judged.
+func (r *replay) fateOf(ctx context.Context, id string) (v *fateRecord, err error) {
 	err = r.dataset.Inspect(ctx, func(tx *dataset.Tx) (err error) {
-		v, err = load[verdict](tx.Get, fateKey(r.enclave, id))
+		v, err = load[fateRecord](tx.Get, fateKey(r.enclave, id))
 		return err
 	})
 	if err != nil || v == nil {
@@ -74,7 +74,7 @@ func (r *replay) verdictOn(ctx context.Context, id string) (v *verdict, err erro
 
 // propose replays an action. What the core refuses on its own account is proposed all the same, with
 // a guard that fails, so that the audit log has the refusal.
-func (r *replay) propose(ctx context.Context, a *action) (*actions.Request, error) {
+func (r *replay) propose(ctx context.Context, a *localAction) (*actions.Request, error) {
 	actor, ungranted := r.terms.grantedActor(a.Actor)
 	if ungranted != nil {
 		actor = &policy.Actor{ID: "enclave:" + r.enclave}
@@ -87,9 +87,9 @@ func (r *replay) propose(ctx context.Context, a *action) (*actions.Request, erro
 	var versions map[rdf.Term]uint64
 	refusal := cmp.Or(ungranted, r.terms.checkAction(a.Action), r.checkOwnID(ctx, a.ID))
 	if refusal == nil {
-		versions, refusal = r.translate(ctx, a, &p)
+		versions, refusal = r.coreVersions(ctx, a, &p)
 	}
-	if refusal != nil && !isVerdict(refusal) {
+	if refusal != nil && !isRefusal(refusal) {
 		return nil, refusal
 	}
 	guard := func(tx *dataset.Tx) error {
@@ -110,7 +110,7 @@ func (r *replay) checkOwnID(ctx context.Context, id string) error {
 	}
 	return r.dataset.Inspect(ctx, func(tx *dataset.Tx) error {
 		for enclave := range r.all {
-			if v, err := load[verdict](tx.Get, fateKey(enclave, id)); err != nil {
+			if v, err := load[fateRecord](tx.Get, fateKey(enclave, id)); err != nil {
 				return err
 			} else if v != nil && v.Outcome != Refused {
 				return taken
@@ -120,7 +120,7 @@ func (r *replay) checkOwnID(ctx context.Context, id string) error {
 	})
 }
 
-func checkModel(tx *dataset.Tx, a *action) error {
+func checkModel(tx *dataset.Tx, a *localAction) error {
 	governance, err := tx.Governance()
 	if err == nil && governance.Contracts.ModelHash() != a.Model {
 		return fault.New(fault.VersionSkew, "the enclave acted under another ontology version than the core's, which is %d", governance.Version.Number)
@@ -128,10 +128,10 @@ func checkModel(tx *dataset.Tx, a *action) error {
 	return err
 }
 
-// translate returns the core's version of each object as the enclave saw it, since the two sides
+// coreVersions returns the core's version of each object as the enclave saw it, since the two sides
 // count versions apart. It puts the target's in the parameter that the contract has for it.
-func (r *replay) translate(ctx context.Context, a *action, p *actions.Proposal) (map[rdf.Term]uint64, error) {
-	left, err := r.leftByPredecessors(ctx, a)
+func (r *replay) coreVersions(ctx context.Context, a *localAction, p *actions.Proposal) (map[rdf.Term]uint64, error) {
+	left, err := r.predecessorVersions(ctx, a)
 	if err != nil {
 		return nil, err
 	}
@@ -164,8 +164,8 @@ func (r *replay) translate(ctx context.Context, a *action, p *actions.Proposal) 
 	})
 }
 
-// leftByPredecessors returns the versions that the actions before this one gave to its objects.
-func (r *replay) leftByPredecessors(ctx context.Context, a *action) (map[string]uint64, error) {
+// predecessorVersions returns the versions that the actions before this one gave to its objects.
+func (r *replay) predecessorVersions(ctx context.Context, a *localAction) (map[string]uint64, error) {
 	left := map[string]uint64{}
 	var undecided error
 	for _, id := range slices.Sorted(maps.Keys(a.Follows)) {
@@ -173,7 +173,7 @@ func (r *replay) leftByPredecessors(ctx context.Context, a *action) (map[string]
 		if previous == "" {
 			continue
 		}
-		switch v, err := r.verdictOn(ctx, previous); {
+		switch v, err := r.fateOf(ctx, previous); {
 		case err != nil:
 			return nil, err
 		case v != nil && v.Outcome == Accepted:

@@ -68,7 +68,7 @@ func TestAnEnclaveCannotMintUnderAnothersID(t *testing.T) {
 	check(t, err)
 	equal(t, "north's own", outcomes(must(f.core.take(f.delta())).Actions), "accepted")
 	fromSouth := func(id string) (Report, error) {
-		a := log[0].action
+		a := log[0].localAction
 		a.ID, a.Object, a.Follows = id, "shp-804", map[string]string{"shp-804": ""}
 		m := &bundle.Manifest{Kind: bundle.Delta, Enclave: "south", Dataset: rail}
 		return f.core.take(f.sign("south", m, func(_ *bundle.Writer, sink PartSink) error { return writeValues(sink, actionsPart, a) }))

@@ -51,8 +51,8 @@ type Service struct {
 
 	// receiving is held while an archive is taken in, and guards the fields below it.
 	receiving sync.Mutex
-	// shelf has the bundles that this member holds and has verified, by serial.
-	shelf map[uint64]*bundle.Folder
+	// heldBundles has the bundles that this member holds and has verified, by serial.
+	heldBundles map[uint64]*bundle.Folder
 	// published is the digest of the one that it presents as current.
 	published string
 
@@ -64,7 +64,7 @@ type Service struct {
 // installed bundle first, and fails on any mismatch.
 func Start(ctx context.Context, catalog *dataset.Catalog, config Config) (s *Service, err error) {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
-	s = &Service{config: config, catalog: catalog, shelf: map[uint64]*bundle.Folder{}}
+	s = &Service{config: config, catalog: catalog, heldBundles: map[uint64]*bundle.Folder{}}
 	if (config.Name != "") != (catalog.Authority() == dataset.LocalAuthority) || config.Dataset() != catalog.Bundled() {
 		return nil, errors.New("an enclave's catalog, and no other, must be opened with dataset.Config.Local, and its dataset as Bundled")
 	}
@@ -77,11 +77,11 @@ func Start(ctx context.Context, catalog *dataset.Catalog, config Config) (s *Ser
 	if s.store, err = crdt.Open(s.path(storeFile), cmp.Or(config.Name, CoreSite), time.Now); err != nil {
 		return nil, err
 	}
-	if err := s.takeRestored(); err != nil {
+	if err := s.mergeRestored(); err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	s.background.Go(func() { s.keepForgetting(ctx) })
+	s.background.Go(func() { s.collectLoop(ctx) })
 	if s.endpoint, _ = catalog.Peers(); s.endpoint != nil {
 		s.startSync(ctx)
 	}

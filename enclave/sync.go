@@ -30,7 +30,7 @@ func (s *Service) startSync(ctx context.Context) {
 	s.background.Go(func() { s.runAntiEntropy(ctx) })
 	if s.config.Name != "" {
 		peer.HandleStream(s.endpoint, bundleCall, s.sendBundle)
-		s.background.Go(func() { s.followBundles(ctx) })
+		s.background.Go(func() { s.fetchLoop(ctx) })
 	}
 }
 
@@ -56,7 +56,7 @@ func (s *Service) runAntiEntropy(ctx context.Context) {
 			if delete(departed, from); pulling[from] == nil {
 				pullCtx, cancel := context.WithCancel(ctx)
 				pulling[from] = cancel
-				s.background.Go(func() { (&puller{service: s, from: from, reached: cursors{}}).run(pullCtx) })
+				s.background.Go(func() { (&puller{service: s, from: from, reached: cursors{}}).pullLoop(pullCtx) })
 			}
 		}
 		for from, cancel := range departed {
@@ -75,7 +75,7 @@ type puller struct {
 	retryAt time.Time
 }
 
-func (p *puller) run(ctx context.Context) {
+func (p *puller) pullLoop(ctx context.Context) {
 	for {
 		if !p.retryAt.IsZero() && time.Now().After(p.retryAt) {
 			p.reached, p.retryAt = cursors{}, time.Time{}

@@ -33,7 +33,7 @@ func NewSchema(model *shapes.Model, vocabulary []rdf.Quad) *Schema {
 func NewExcerptSchema(model *shapes.Model, vocabulary []rdf.Quad) *Schema {
 	d := derive(model, vocabulary)
 	d.nameFields()
-	clear(d.anything.declared)
+	clear(d.anyType.declared)
 	return d.Schema
 }
 
@@ -41,7 +41,7 @@ func derive(model *shapes.Model, vocabulary []rdf.Quad) *derivation {
 	s := &Schema{prefixes: model.Prefixes, byClass: map[rdf.Term]*Type{}, byName: map[string]*Type{}}
 	s.idNamespace = idNamespace(model.Prefixes)
 	d := &derivation{Schema: s, about: map[rdf.Term][]rdf.Quad{}, fieldNames: map[edge]string{}}
-	s.anything = s.newType(rdf.Term{}, d.fieldNames)
+	s.anyType = s.newType(rdf.Term{}, d.fieldNames)
 	for _, q := range vocabulary {
 		d.about[q.S] = append(d.about[q.S], q)
 	}
@@ -158,7 +158,7 @@ func (d *derivation) describe(subject rdf.Term) (text string) {
 func (d *derivation) readShapes(model *shapes.Model) {
 	for _, shape := range model.Shapes {
 		if e, simple := edgeOf(shape.Path); simple {
-			d.anything.widen(e, d.propertyFacts(shape))
+			d.anyType.widen(e, d.propertyFacts(shape))
 		}
 		for _, t := range d.typesOf(targetClasses(shape)) {
 			if t.Description == "" {
@@ -180,7 +180,7 @@ func (d *derivation) declareFields(t *Type, shape *shapes.Shape, binding bool, v
 		if e, simple := edgeOf(shape.Path); simple && binding {
 			t.declare(e, d.propertyFacts(shape))
 		} else if simple {
-			t.declare(e, &facts{description: d.describe(shape.Node)})
+			t.declare(e, &fieldFacts{description: d.describe(shape.Node)})
 		}
 		return
 	}
@@ -209,11 +209,11 @@ func edgeOf(path *shapes.Path) (e edge, simple bool) {
 func (d *derivation) readVocabulary(vocabulary []rdf.Quad) {
 	for _, q := range vocabulary {
 		if t := d.byClass[q.O]; t != nil && q.P == vocab.RDFSDomain && q.S.IsIRI() && q.S != vocab.RDFType {
-			t.declare(edge{predicate: q.S}, &facts{})
-			d.anything.declare(edge{predicate: q.S}, &facts{})
+			t.declare(edge{predicate: q.S}, &fieldFacts{})
+			d.anyType.declare(edge{predicate: q.S}, &fieldFacts{})
 		}
 	}
-	for _, t := range append(slices.Clone(d.types), d.anything) {
+	for _, t := range append(slices.Clone(d.types), d.anyType) {
 		for e, f := range t.declared {
 			if !e.inverse {
 				f.hints = d.vocabularyFacts(e.predicate)
@@ -231,7 +231,7 @@ func (d *derivation) addInverses() {
 	sources := map[inverse][]*Type{}
 	for _, t := range d.types {
 		for e, f := range t.declared {
-			if f := f.hinted(); !e.inverse && !f.forbidden {
+			if f := f.withHints(); !e.inverse && !f.forbidden {
 				for _, target := range f.targets {
 					back := inverse{target, edge{e.predicate, true}}
 					sources[back] = append(sources[back], t)
@@ -240,28 +240,28 @@ func (d *derivation) addInverses() {
 		}
 	}
 	for back, from := range sources {
-		back.on.declare(back.edge, &facts{sources: from})
+		back.on.declare(back.edge, &fieldFacts{sources: from})
 	}
-	for _, e := range slices.Collect(maps.Keys(d.anything.declared)) {
-		if !e.inverse && !d.anything.declared[e].hinted().literal {
-			d.anything.declare(edge{e.predicate, true}, &facts{})
+	for _, e := range slices.Collect(maps.Keys(d.anyType.declared)) {
+		if !e.inverse && !d.anyType.declared[e].withHints().literal {
+			d.anyType.declare(edge{e.predicate, true}, &fieldFacts{})
 		}
 	}
 	for back := range sources {
-		d.anything.declare(back.edge, &facts{})
+		d.anyType.declare(back.edge, &fieldFacts{})
 	}
 }
 
 // addLabel gives every type rdfs:label, which data uses whether or not its shapes say so, unless the
 // ontology has a label of its own.
 func (d *derivation) addLabel() {
-	for e := range d.anything.declared {
+	for e := range d.anyType.declared {
 		if _, local := splitIRI(e.predicate); local == "label" && e.predicate != vocab.RDFSLabel {
 			return
 		}
 	}
-	label := &facts{hints: &facts{literal: true}}
-	for _, t := range append(slices.Clone(d.types), d.anything) {
+	label := &fieldFacts{hints: &fieldFacts{literal: true}}
+	for _, t := range append(slices.Clone(d.types), d.anyType) {
 		if e := (edge{predicate: vocab.RDFSLabel}); t.declared[e] == nil {
 			t.declared[e] = label
 		}
@@ -269,7 +269,7 @@ func (d *derivation) addLabel() {
 }
 
 func (t *Type) inheritFields(names map[edge]string) *fieldTable {
-	inherited := map[edge]*facts{}
+	inherited := map[edge]*fieldFacts{}
 	for _, ancestor := range t.ancestors() {
 		for e, f := range ancestor.declared {
 			inherited[e] = inherited[e].and(f)
@@ -278,8 +278,8 @@ func (t *Type) inheritFields(names map[edge]string) *fieldTable {
 	table := &fieldTable{byEdge: map[edge]*Field{}, byName: map[string]*Field{}}
 	localNames := map[string][]*Field{}
 	for e, f := range inherited {
-		if !f.forbidden || t == t.schema.anything {
-			field := f.hinted().field(t.schema, e, names[e])
+		if !f.forbidden || t == t.schema.anyType {
+			field := f.withHints().field(t.schema, e, names[e])
 			table.list, table.byEdge[e], table.byName[field.Name] = append(table.list, field), field, field
 			if _, local := splitIRI(e.predicate); !e.inverse {
 				localNames[local] = append(localNames[local], field)

@@ -13,10 +13,10 @@ import (
 const (
 	typesPerPage = 50
 	// A page gives fields too if it has no more than these, in all its types together.
-	maxFieldsInPage = 120
-	maxFieldsOfType = 200
-	maxChoices      = 30
-	maxMeaningBytes = 160
+	maxFieldsInPage     = 120
+	maxFieldsOfType     = 200
+	maxChoices          = 30
+	maxDescriptionBytes = 160
 )
 
 // Describe answers with a [Description]. Types that have objects come first, since a large ontology
@@ -35,12 +35,12 @@ func (v View) Describe(request DescribeRequest) (_ json.RawMessage, err error) {
 		if err != nil {
 			return nil, err
 		}
-		d := v.outline(t, used)
+		d := v.summarize(t, used)
 		d.IRI = t.Class.Value()
-		v.detail(t, &d, words)
+		v.addDetail(t, &d, words)
 		return json.Marshal(Description{Types: []TypeDescription{d}, Total: 1})
 	}
-	types := slices.DeleteFunc(slices.Clone(v.Schema.types), func(t *Type) bool { return !holdsWords(t.Name, words) || v.HidesType(t) })
+	types := slices.DeleteFunc(slices.Clone(v.Schema.types), func(t *Type) bool { return !containsWords(t.Name, words) || v.HidesType(t) })
 	place := func(t *Type) string { // a cursor is the place of the last type given
 		if used[t] {
 			return "0" + t.Name
@@ -56,9 +56,9 @@ func (v View) Describe(request DescribeRequest) (_ json.RawMessage, err error) {
 	}
 	detailed := haveFewFields(types)
 	for _, t := range types {
-		d := v.outline(t, used)
+		d := v.summarize(t, used)
 		if detailed {
-			v.detail(t, &d, nil)
+			v.addDetail(t, &d, nil)
 		}
 		description.Types = append(description.Types, d)
 	}
@@ -82,7 +82,7 @@ func (r *reader) typesInUse() map[*Type]bool {
 	return used
 }
 
-func holdsWords(name string, words []string) bool {
+func containsWords(name string, words []string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(fold(name), fold(word)) })
 }
 
@@ -96,16 +96,16 @@ func haveFewFields(types []*Type) bool {
 	return true
 }
 
-func (v View) outline(t *Type, used map[*Type]bool) TypeDescription {
+func (v View) summarize(t *Type, used map[*Type]bool) TypeDescription {
 	return TypeDescription{Name: t.Name, Description: brief(t.Description), Parents: typeNames(v.shown(t.Parents)), Empty: !used[t]}
 }
 
-func (v View) detail(t *Type, d *TypeDescription, words []string) {
+func (v View) addDetail(t *Type, d *TypeDescription, words []string) {
 	subtypes := v.shown(t.children)
 	d.Subtypes, d.Truncated = typeNames(subtypes), len(subtypes) > typesPerPage
 	for _, f := range t.Fields() {
 		switch {
-		case !holdsWords(f.Name, words) || v.HidesField(t, f):
+		case !containsWords(f.Name, words) || v.HidesField(t, f):
 		case len(d.Properties)+len(d.Links) == maxFieldsOfType:
 			d.Truncated = true
 		case f.Link:
@@ -121,10 +121,10 @@ func (v View) describeField(f *Field) FieldDescription {
 	if len(f.Targets) > 0 {
 		d.Type = strings.Join(typeNames(v.shown(f.Targets)), " or ")
 	}
-	if forward := f.schema.anything.fields().byEdge[edge{predicate: f.Predicate}]; f.Inverse && forward != nil {
+	if forward := f.schema.anyType.fields().byEdge[edge{predicate: f.Predicate}]; f.Inverse && forward != nil {
 		d.InverseOf = forward.Name
 	}
-	if len(f.Choices) <= maxChoices && !slices.ContainsFunc(f.Choices, func(t rdf.Term) bool { return len(t.Key()) > maxMeaningBytes }) {
+	if len(f.Choices) <= maxChoices && !slices.ContainsFunc(f.Choices, func(t rdf.Term) bool { return len(t.Key()) > maxDescriptionBytes }) {
 		for _, choice := range f.Choices {
 			d.Values = append(d.Values, f.schema.AppendValue(nil, choice))
 		}
@@ -141,7 +141,7 @@ func typeNames(types []*Type) (names []string) {
 
 func brief(text string) string {
 	text = strings.Join(strings.Fields(text), " ")
-	if short := cut(text, maxMeaningBytes); short != text {
+	if short := cut(text, maxDescriptionBytes); short != text {
 		return short + "…"
 	}
 	return text

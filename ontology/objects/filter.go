@@ -235,7 +235,7 @@ func logic(keyword string, value json.RawMessage, parse func(json.RawMessage) (*
 	}
 }
 
-// elements returns those of a JSON array. Any other value is a list of one.
+// elements returns the elements of a JSON array. Any other value is a list of one.
 func elements(value json.RawMessage) (list []json.RawMessage) {
 	if kindOf(value) == '[' && json.Unmarshal(value, &list) == nil {
 		return list

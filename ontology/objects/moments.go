@@ -80,8 +80,8 @@ func (m *momentComparison) term() rdf.Term {
 	return rdf.Typed(m.instant.Format(time.RFC3339Nano), vocab.XSDDateTime)
 }
 
-// roughly returns plain comparisons that every value of a datatype passes if it passes this one.
-func (m *momentComparison) roughly(datatype rdf.Term) *condition {
+// looseBounds returns plain comparisons that every value of a datatype passes if it passes this one.
+func (m *momentComparison) looseBounds(datatype rdf.Term) *condition {
 	const margin = 3 * day // for the length of a day, and the zones of both sides
 	layout := time.RFC3339
 	if datatype == vocab.XSDDate {
@@ -97,16 +97,16 @@ func (m *momentComparison) roughly(datatype rdf.Term) *condition {
 	return combine(allOf, bounds...)
 }
 
-// bounded returns a condition on a field's values that means the same as c in this data. Where the
+// rewriteMoments returns a condition on a field's values that means the same as c in this data. Where the
 // values are all inline and of one datatype, it has plain comparisons, by which the planner narrows its scan.
-func (q *query) bounded(f *Field, c *condition) *condition {
+func (q *query) rewriteMoments(f *Field, c *condition) *condition {
 	if c.moment == nil {
 		if c.kind != allOf || !slices.ContainsFunc(c.parts, func(part *condition) bool { return part.moment != nil }) {
 			return c
 		}
 		parts := make([]*condition, len(c.parts))
 		for i, part := range c.parts {
-			parts[i] = q.bounded(f, part)
+			parts[i] = q.rewriteMoments(f, part)
 		}
 		return combine(allOf, parts...)
 	}
@@ -120,12 +120,12 @@ func (q *query) bounded(f *Field, c *condition) *condition {
 	if least, isDateTime := first.O.DateTime(); isDateTime && least.Zoned && c.moment.exact {
 		return compareValue(c.moment.operator, c.moment.term())
 	} else if isDateTime {
-		return combine(allOf, c.moment.roughly(vocab.XSDDateTime), c.moment.ofDateTimes)
+		return combine(allOf, c.moment.looseBounds(vocab.XSDDateTime), c.moment.ofDateTimes)
 	}
 	leastDateTime, _ := graph.Inline(rdf.Typed("0001-01-01T00:00:00", vocab.XSDDateTime))
 	values.SeekRange(pattern, leastDateTime, math.MaxUint64)
 	if _, isDate := first.O.Date(); isDate && values.Count() == 0 {
-		return combine(allOf, c.moment.roughly(vocab.XSDDate), c.moment.ofDates)
+		return combine(allOf, c.moment.looseBounds(vocab.XSDDate), c.moment.ofDates)
 	}
 	return c
 }

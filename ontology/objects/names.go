@@ -50,12 +50,12 @@ func (s *Schema) shortNames(iris []rdf.Term, reserved ...string) map[rdf.Term]st
 // its ancestors.
 func (d *derivation) nameFields() {
 	predicates := map[rdf.Term]bool{}
-	for e := range d.anything.declared {
+	for e := range d.anyType.declared {
 		predicates[e.predicate] = true
 	}
 	forward := d.shortNames(slices.Collect(maps.Keys(predicates)), idField, "and", "or", "not")
 	uses := map[string]int{idField: 1, "and": 1, "or": 1, "not": 1}
-	for e, f := range d.anything.declared {
+	for e, f := range d.anyType.declared {
 		name := forward[e.predicate]
 		if e.inverse {
 			name = cmp.Or(f.name, inverseName(name))

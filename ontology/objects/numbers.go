@@ -9,10 +9,10 @@ import (
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
-// indexed returns a condition on a field's values that an index can answer, if there is one that
+// rewriteNumberEquality returns a condition on a field's values that an index can answer, if there is one that
 // means the same as c in this data, and otherwise c. A number has many spellings, so equality is a
 // scan, unless all the field's numbers are inline: then the spellings are few and can be listed.
-func (q *query) indexed(f *Field, c *condition) *condition {
+func (q *query) rewriteNumberEquality(f *Field, c *condition) *condition {
 	tests := []*condition{c}
 	if c.kind == anyOf {
 		tests = c.parts

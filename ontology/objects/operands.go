@@ -105,7 +105,7 @@ func (v View) holds(t *Type, f *Field, test *condition) bool {
 			if f.Inverse {
 				owner = q.O
 			}
-			if passes.Matches(f.valueOf(q)) && (t == t.schema.anything || isMember.Matches(owner)) {
+			if passes.Matches(f.valueOf(q)) && (t == t.schema.anyType || isMember.Matches(owner)) {
 				return true
 			}
 		}

@@ -89,7 +89,7 @@ func (p *position) borrow(row []rdf.Term) {
 }
 
 // sortedPart returns as much of a literal as decides its order. Two literals may come to tie but never
-// change places, since a query picks an object's first value before it is cut, and a walk after.
+// change places, since a query picks an object's first value before it is cut, and an ordered scan after.
 // That is why the last character is kept whole, and a text of just that length loses its language too.
 func sortedPart(literal rdf.Term) rdf.Term {
 	text, end := literal.Value(), maxSortedText

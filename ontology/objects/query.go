@@ -15,9 +15,9 @@ import (
 // self is the variable for the objects that a query is about.
 const self algebra.Var = 0
 
-// fanOuts is the number of many-valued fields that one group joins. A join lets the planner start
+// maxFanOuts is the number of many-valued fields that one group joins. A join lets the planner start
 // from a selective condition, but joins multiply their rows, so the rest are tested with EXISTS.
-const fanOuts = 2
+const maxFanOuts = 2
 
 // A query is SPARQL algebra under construction.
 type query struct {
@@ -78,7 +78,7 @@ func (q *query) objects(t *Type, filter *Filter) algebra.Pattern {
 // require narrows a group to the solutions in which v meets a condition.
 func (q *query) require(g *group, c *condition, v algebra.Var) {
 	if c.kind == someValue {
-		if test := q.indexed(c.field, q.bounded(c.field, c.parts[0])); test != c.parts[0] {
+		if test := q.rewriteNumberEquality(c.field, q.rewriteMoments(c.field, c.parts[0])); test != c.parts[0] {
 			c = some(c.field, test)
 		}
 	}
@@ -89,19 +89,19 @@ func (q *query) require(g *group, c *condition, v algebra.Var) {
 		}
 	case c.kind == someValue && c.parts[0].kind == oneOf && len(c.parts[0].terms) == 1:
 		g.add(algebra.VarNode(v), c.field, algebra.TermNode(c.parts[0].terms[0]))
-	case c.kind == someValue && (c.field.Single || g.fanOuts < fanOuts):
+	case c.kind == someValue && (c.field.Single || g.fanOuts < maxFanOuts):
 		if q.repeats = true; !c.field.Single {
 			g.fanOuts++
 		}
 		value := q.newVar()
 		g.add(algebra.VarNode(v), c.field, algebra.VarNode(value))
 		q.require(g, c.parts[0], value)
-	case c.kind == anyOf && g.fanOuts < fanOuts && len(c.parts) > 0 && !slices.ContainsFunc(c.parts, needsCandidates):
+	case c.kind == anyOf && g.fanOuts < maxFanOuts && len(c.parts) > 0 && !slices.ContainsFunc(c.parts, needsCandidates):
 		q.repeats = true
 		g.fanOuts++
 		branches := &algebra.Union{}
 		for _, part := range c.parts {
-			branch := &group{fanOuts: fanOuts - 1}
+			branch := &group{fanOuts: maxFanOuts - 1}
 			q.require(branch, part, v)
 			branches.Inputs = append(branches.Inputs, branch.pattern())
 		}

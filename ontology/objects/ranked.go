@@ -199,7 +199,7 @@ func (c *candidates) reorderedPage(ctx context.Context, request SearchRequest) (
 	return c.page(ctx, c.t, request, listing{query: c.newQuery(), pattern: found})
 }
 
-func (w *writer) scoredObject(o located, score float64) error {
+func (w *writer) scoredObject(o locatedNode, score float64) error {
 	if _, err := w.object(o); err != nil {
 		return err
 	}

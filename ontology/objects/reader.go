@@ -18,10 +18,10 @@ type reader struct {
 	spo, pos graph.Cursor
 	key      []byte
 	// known holds the predicates and classes that the request has decoded, which its objects share.
-	known  []knownTerm
-	runs   []run
-	values []graph.ID
-	out    []byte
+	known      []knownTerm
+	fieldsRead []fieldValues
+	values     []graph.ID
+	out        []byte
 }
 
 type knownTerm struct {
@@ -31,15 +31,15 @@ type knownTerm struct {
 	field *Field
 }
 
-// A run is the values of one field of an object. One that is cut has more than were asked for.
-type run struct {
-	field  *Field
-	values []graph.ID
-	cut    bool
+// fieldValues are the values of one field of an object. If truncated, the field has more than were read.
+type fieldValues struct {
+	field     *Field
+	values    []graph.ID
+	truncated bool
 }
 
-// located is a node with its ID in the snapshot, or None, and its type, or nil.
-type located struct {
+// A locatedNode is a node with its ID in the snapshot, or None, and its type, or nil.
+type locatedNode struct {
 	term rdf.Term
 	id   graph.ID
 	t    *Type
@@ -86,9 +86,9 @@ func (r *reader) decode(id graph.ID, owner *Type) knownTerm {
 	return k
 }
 
-func (r *reader) locate(node rdf.Term, wanted *Type) located {
+func (r *reader) locate(node rdf.Term, wanted *Type) locatedNode {
 	id := lookUp(r.Data, node)
-	return located{node, id, r.typeOf(id, wanted)}
+	return locatedNode{node, id, r.typeOf(id, wanted)}
 }
 
 // typeOf returns the most specific of a node's types, and if it can one that is the wanted type.
@@ -107,19 +107,19 @@ func (r *reader) typeOf(node graph.ID, wanted *Type) (best *Type) {
 	return best
 }
 
-// readForward adds the runs of all of a type's fields but the inverse links, in one pass.
+// readForward adds the values of all of a type's fields but the inverse links, in one pass.
 func (r *reader) readForward(node graph.ID, t *Type) {
 	pattern := graph.Quad{S: node, G: graph.UnionGraph}
 	r.spo.Seek(pattern)
 	for q, ok := r.spo.Next(); ok; {
 		predicate, f, start := q.P, r.decode(q.P, t).field, len(r.values)
-		most := f.mostRead()
+		most := f.readLimit()
 		for ; ok && q.P == predicate && len(r.values)-start < most; q, ok = r.spo.Next() {
 			r.values = append(r.values, q.O)
 		}
 		more := ok && q.P == predicate
 		if f != nil {
-			r.runs = append(r.runs, run{f, r.values[start:], more})
+			r.fieldsRead = append(r.fieldsRead, fieldValues{f, r.values[start:], more})
 		}
 		if more {
 			r.spo.SeekRange(pattern, predicate+1, math.MaxUint64)
@@ -128,7 +128,7 @@ func (r *reader) readForward(node graph.ID, t *Type) {
 	}
 }
 
-// readField adds the run of one field, unless it has no values.
+// readField adds the values of one field, unless it has none.
 func (r *reader) readField(node graph.ID, f *Field) {
 	predicate, cursor, start := lookUp(r.Data, f.Predicate), &r.spo, len(r.values)
 	if predicate == graph.None {
@@ -139,16 +139,16 @@ func (r *reader) readField(node graph.ID, f *Field) {
 	}
 	cursor.Seek(f.quad(node, predicate, graph.None))
 	q, ok := cursor.Next()
-	for most := f.mostRead(); ok && len(r.values)-start < most; q, ok = cursor.Next() {
+	for most := f.readLimit(); ok && len(r.values)-start < most; q, ok = cursor.Next() {
 		r.values = append(r.values, f.valueOf(q))
 	}
 	if len(r.values) > start {
-		r.runs = append(r.runs, run{f, r.values[start:], ok})
+		r.fieldsRead = append(r.fieldsRead, fieldValues{f, r.values[start:], ok})
 	}
 }
 
-// mostRead bounds the values that are read for a field, which may be nil, before it is given up.
-func (f *Field) mostRead() int {
+// readLimit bounds the values that are read for a field, which may be nil, before it is given up.
+func (f *Field) readLimit() int {
 	switch {
 	case f == nil:
 		return 1
@@ -159,8 +159,8 @@ func (f *Field) mostRead() int {
 	}
 }
 
-func (r *reader) sortRuns() {
-	slices.SortFunc(r.runs, func(a, b run) int {
+func (r *reader) sortFields() {
+	slices.SortFunc(r.fieldsRead, func(a, b fieldValues) int {
 		return cmp.Or(compareBools(a.field.Link, b.field.Link), cmp.Compare(a.field.rank, b.field.rank))
 	})
 }

@@ -111,7 +111,7 @@ func confidence(hits []search.Hit, i int) float64 {
 	return rounded(hits[i].Score * (1 - math.Pow(min(1, rival/hits[i].Score), 4)/2))
 }
 
-func (r *reader) match(o located, confidence float64) (m Match, err error) {
+func (r *reader) match(o locatedNode, confidence float64) (m Match, err error) {
 	m = Match{ID: r.Schema.ID(o.term), Type: o.t.Name, Label: r.label(o), Confidence: confidence}
 	if r.Version != nil {
 		m.Version, err = r.Version(o.term)
@@ -120,13 +120,13 @@ func (r *reader) match(o located, confidence float64) (m Match, err error) {
 }
 
 // label returns the least string of the first of the usual fields for a name that has any.
-func (r *reader) label(o located) string {
+func (r *reader) label(o locatedNode) string {
 	for _, name := range [...]string{"name", "label", "prefLabel", "title"} {
 		f := o.t.lookUp(name)
 		if f == nil {
 			continue
 		}
-		r.runs, r.values = r.runs[:0], r.values[:0]
+		r.fieldsRead, r.values = r.fieldsRead[:0], r.values[:0]
 		r.readField(o.id, f)
 		var texts []string
 		for _, value := range r.values {

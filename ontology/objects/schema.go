@@ -21,8 +21,8 @@ type Schema struct {
 	types       []*Type // by name
 	byClass     map[rdf.Term]*Type
 	byName      map[string]*Type
-	// anything has every field of the ontology, for nodes whose type it does not tell.
-	anything *Type
+	// anyType has every field of the ontology, for nodes whose type it does not tell.
+	anyType *Type
 }
 
 // A Type is a class. Its objects are the instances of the class and of its subclasses.
@@ -34,7 +34,7 @@ type Type struct {
 
 	schema    *Schema
 	children  []*Type
-	declared  map[edge]*facts
+	declared  map[edge]*fieldFacts
 	ancestors func() []*Type // itself first, then the nearest
 	classes   func() []rdf.Term
 	fields    func() *fieldTable
@@ -78,7 +78,7 @@ type fieldTable struct {
 }
 
 func (s *Schema) newType(class rdf.Term, names map[edge]string) *Type {
-	t := &Type{Class: class, schema: s, declared: map[edge]*facts{}}
+	t := &Type{Class: class, schema: s, declared: map[edge]*fieldFacts{}}
 	// An ontology may have thousands of types that each inherit a hundred fields, and few are used.
 	t.ancestors = sync.OnceValue(func() []*Type { return t.closure(func(t *Type) []*Type { return t.Parents }) })
 	t.fields = sync.OnceValue(func() *fieldTable { return t.inheritFields(names) })
@@ -146,7 +146,7 @@ func (t *Type) Fields() []*Field { return t.fields().list }
 func (t *Type) Field(name string) (*Field, error) { return View{}.field(t, name) }
 
 func (t *Type) lookUp(name string) *Field {
-	own, all := t.fields(), t.schema.anything.fields()
+	own, all := t.fields(), t.schema.anyType.fields()
 	if f := own.byName[name]; f != nil {
 		return f
 	}
@@ -169,7 +169,7 @@ func (t *Type) errNoField(kind, name string, fits func(*Field) bool) error {
 		}
 	}
 	owner := t.Name
-	if t == t.schema.anything {
+	if t == t.schema.anyType {
 		if owner = "the ontology"; len(t.Fields()) == 0 {
 			return invalid("only the id of a linked object can be used here, not %s", quote(name))
 		}
@@ -186,7 +186,7 @@ func (f *Field) target() *Type {
 	if len(f.Targets) == 1 {
 		return f.Targets[0]
 	}
-	return f.schema.anything
+	return f.schema.anyType
 }
 
 func invalid(format string, args ...any) error {

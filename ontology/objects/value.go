@@ -103,8 +103,8 @@ func (s *Schema) datatype(name string) rdf.Term {
 	return s.expand(name)
 }
 
-// A spelledValue is a reference, or a literal that is spelled out.
-type spelledValue struct {
+// An explicitValue is a reference, or a literal that is spelled out.
+type explicitValue struct {
 	ID        *string       `json:"id"`
 	Type      string        `json:"type"`
 	Value     *string       `json:"value"`
@@ -123,7 +123,7 @@ func (f *Field) term(value json.RawMessage, datatypes []rdf.Term) (rdf.Term, err
 	text, natural := string(value), vocab.XSDString
 	switch kind := kindOf(value); {
 	case kind == '{':
-		return f.spelledTerm(value)
+		return f.explicitTerm(value)
 	case kind == '[' && f.holdsVectors():
 		return f.vectorTerm(text)
 	case kind == '"' && json.Unmarshal(value, &text) == nil:
@@ -182,8 +182,8 @@ func convert(text string, from xsd.Kind, datatype rdf.Term) (rdf.Term, bool) {
 	return t, xsd.Valid(t)
 }
 
-func (f *Field) spelledTerm(value json.RawMessage) (rdf.Term, error) {
-	var v spelledValue
+func (f *Field) explicitTerm(value json.RawMessage) (rdf.Term, error) {
+	var v explicitValue
 	switch err := strictjson.Decode(value, &v); {
 	case err != nil || (v.ID == nil) == (v.Value == nil):
 	case v.ID != nil:

@@ -197,17 +197,17 @@ func (v View) choose(t *Type, names Names) (chosen []*Field, err error) {
 
 // find reads an ID. A bare one that names no object stands for the one object of the type, if there
 // is just one, that has it as its local name under any of the ontology's prefixes.
-func (r *reader) find(t *Type, id string) (located, error) {
+func (r *reader) find(t *Type, id string) (locatedNode, error) {
 	node, err := r.Schema.Node(id)
 	if err != nil {
-		return located{}, err
+		return locatedNode{}, err
 	}
 	found := r.locate(node, t)
 	if found.t == nil && isBare(id) {
-		var others []located
+		var others []locatedNode
 		for _, namespace := range r.Schema.prefixes.All() {
 			if other := r.locate(rdf.IRI(namespace+id), t); other.t != nil && other.t.IsA(t) {
-				others = union(others, []located{other})
+				others = union(others, []locatedNode{other})
 			}
 		}
 		if len(others) > 1 {

@@ -23,7 +23,8 @@ func (v View) HidesType(t *Type) bool {
 	return v.Policy != nil && !v.Policy.ShowsClass(t.Class) && !v.seesIndividual(t)
 }
 
-// seesIndividual is for types such as a list of tiers, whose objects come with the ontology and need no grant.
+// seesIndividual reports whether the reader sees an object that the ontology itself declares. Such
+// objects, as in a list of tiers, need no grant.
 func (v View) seesIndividual(t *Type) bool {
 	if t.individual.IsZero() || v.Data == nil {
 		return false
@@ -39,7 +40,7 @@ func (v View) HidesField(t *Type, f *Field) bool {
 		return false
 	case f.Inverse && v.Policy.HidesLinksTo(t.Class, f.Predicate):
 		return true
-	case t == t.schema.anything || f.Inverse && len(f.Targets) == 0:
+	case t == t.schema.anyType || f.Inverse && len(f.Targets) == 0:
 		return v.hidesEverywhere(t.schema, f.Predicate)
 	case !f.Inverse && v.Policy.HidesProperty(t.Class, f.Predicate):
 		return true
@@ -81,8 +82,8 @@ func (v View) shown(types []*Type) []*Type {
 	return slices.DeleteFunc(slices.Clone(types), v.HidesType)
 }
 
-// ShownType is for requests about a whole type. One about a single object needs no such check, as
-// a hidden object is not found.
+// ShownType returns the type with a name, unless the reader can never see it. A request about a single
+// object needs no such check, as a hidden object is not found.
 func (v View) ShownType(name string) (*Type, error) {
 	t, err := v.Schema.Type(name)
 	if err == nil && v.HidesType(t) {
@@ -162,5 +163,5 @@ func (v View) hides(c candidate) bool {
 	if c.t == nil {
 		return false
 	}
-	return c.t != c.t.schema.anything && v.HidesType(c.t) || c.field != nil && v.HidesField(c.t, c.field)
+	return c.t != c.t.schema.anyType && v.HidesType(c.t) || c.field != nil && v.HidesField(c.t, c.field)
 }

@@ -47,7 +47,7 @@ func (w *writer) openReference(node rdf.Term, t *Type) {
 	}
 }
 
-func (w *writer) object(o located) (version uint64, err error) {
+func (w *writer) object(o locatedNode) (version uint64, err error) {
 	end := len(w.out) + maxObjectBytes
 	if w.openReference(o.term, o.t); w.Version != nil && o.t != nil {
 		if version, err = w.Version(o.term); err != nil {
@@ -61,9 +61,9 @@ func (w *writer) object(o located) (version uint64, err error) {
 	var truncated []string
 	for i, opening := range [...]string{`,"properties":{`, `,"links":{`} {
 		w.out = append(w.out, opening...)
-		for _, run := range w.runs {
-			if run.field.Link == (i == 1) && !w.field(run, end) {
-				truncated = append(truncated, run.field.Name)
+		for _, read := range w.fieldsRead {
+			if read.field.Link == (i == 1) && !w.field(read, end) {
+				truncated = append(truncated, read.field.Name)
 			}
 		}
 		w.out = append(w.out, '}')
@@ -80,41 +80,41 @@ func (w *writer) object(o located) (version uint64, err error) {
 	return version, nil
 }
 
-func (w *writer) read(o located) {
-	w.runs, w.values = w.runs[:0], w.values[:0]
+func (w *writer) read(o locatedNode) {
+	w.fieldsRead, w.values = w.fieldsRead[:0], w.values[:0]
 	fields := w.chosen
 	if fields == nil {
-		if w.readForward(o.id, cmp.Or(o.t, w.Schema.anything)); w.inverses {
+		if w.readForward(o.id, cmp.Or(o.t, w.Schema.anyType)); w.inverses {
 			fields = o.t.fields().inverses
 		}
 	}
 	for _, f := range fields {
 		w.readField(o.id, f)
 	}
-	w.sortRuns()
+	w.sortFields()
 }
 
-// field writes a run until the output reaches end, and reports whether that was all of it. A run
-// that is cut is left out: which of its values were read depends on the replica. So are vectors,
+// field writes a field's values until the output reaches end, and reports whether that was all of them.
+// A truncated field is left out: which of its values were read depends on the replica. So are vectors,
 // which are long and tell a reader nothing, unless the request names their field.
-func (w *writer) field(run run, end int) (whole bool) {
-	if run.cut || len(w.out) >= end || w.chosen == nil && run.field.holdsVectors() {
+func (w *writer) field(read fieldValues, end int) (whole bool) {
+	if read.truncated || len(w.out) >= end || w.chosen == nil && read.field.holdsVectors() {
 		return false
 	}
 	w.separate()
-	w.out = append(rdf.AppendQuoted(w.out, run.field.Name), ':')
-	if run.field.Single && len(run.values) == 1 {
-		return w.value(run.field, run.values[0])
+	w.out = append(rdf.AppendQuoted(w.out, read.field.Name), ':')
+	if read.field.Single && len(read.values) == 1 {
+		return w.value(read.field, read.values[0])
 	}
-	w.sortValues(run.values)
+	w.sortValues(read.values)
 	w.out, whole = append(w.out, '['), true
-	for i, id := range run.values {
+	for i, id := range read.values {
 		if i == w.maxValues || len(w.out) >= end {
 			whole = false
 			break
 		}
 		w.separate()
-		whole = w.value(run.field, id) && whole
+		whole = w.value(read.field, id) && whole
 	}
 	w.out = append(w.out, ']')
 	return whole

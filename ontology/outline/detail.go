@@ -103,19 +103,19 @@ func (o Ontology) describe(shape *shapes.Shape, target *objects.Type) Shape {
 	}
 	for _, c := range shape.Constraints {
 		if c.Kind != shapes.Property || shape.Path != nil { // a node shape's properties are listed by themselves
-			described.Constraints = append(described.Constraints, (&wording{Ontology: o}).constraint(c, 0))
+			described.Constraints = append(described.Constraints, (&constraintWriter{Ontology: o}).constraint(c, 0))
 		}
 	}
 	return described
 }
 
-// A wording is the writing of one constraint, with the shapes within it.
-type wording struct {
+// A constraintWriter writes one constraint as text, with the shapes within it.
+type constraintWriter struct {
 	Ontology
 	inlined int
 }
 
-func (w *wording) constraint(c *shapes.Constraint, depth int) Constraint {
+func (w *constraintWriter) constraint(c *shapes.Constraint, depth int) Constraint {
 	name, value := report.ConstraintName(w.Model.Prefixes, c.Component), w.term(c.Parameter)
 	nested := func(s *shapes.Shape) string { return w.inline(s, depth+1) }
 	switch c.Kind {
@@ -136,7 +136,7 @@ func (w *wording) constraint(c *shapes.Constraint, depth int) Constraint {
 }
 
 // inline writes a shape that has no name in the manner of Turtle.
-func (w *wording) inline(shape *shapes.Shape, depth int) string {
+func (w *constraintWriter) inline(shape *shapes.Shape, depth int) string {
 	if shape.Node.IsIRI() {
 		return w.term(shape.Node)
 	}

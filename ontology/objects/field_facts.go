@@ -10,8 +10,8 @@ import (
 	"github.com/onticdb/ontic/shapes"
 )
 
-// facts are what an ontology says about the values of a field.
-type facts struct {
+// fieldFacts are what an ontology says about the values of a field.
+type fieldFacts struct {
 	name, description           string
 	required, single, forbidden bool
 	// literal and node say that every value is one, and mixed that either may occur.
@@ -21,30 +21,30 @@ type facts struct {
 	// sources are the types that have the link of which this is the inverse.
 	sources []*Type
 	// hints come from the vocabulary. They are not enforced, so they count where the shapes are silent.
-	hints *facts
+	hints *fieldFacts
 }
 
 // and returns the facts that hold when both do. Where they differ, f is the more specific.
-func (f *facts) and(g *facts) *facts {
+func (f *fieldFacts) and(g *fieldFacts) *fieldFacts {
 	if f == nil {
 		both := *g
 		return &both
 	}
-	return &facts{
+	return &fieldFacts{
 		name: cmp.Or(f.name, g.name), description: cmp.Or(f.description, g.description),
 		required: f.required || g.required, single: f.single || g.single, forbidden: f.forbidden || g.forbidden,
 		literal: f.literal || g.literal, node: f.node || g.node, mixed: f.mixed || g.mixed,
-		datatypes: firstFilled(f.datatypes, g.datatypes), choices: firstFilled(f.choices, g.choices),
-		targets: firstFilled(f.targets, g.targets), sources: union(f.sources, g.sources), hints: cmp.Or(f.hints, g.hints),
+		datatypes: firstNonEmpty(f.datatypes, g.datatypes), choices: firstNonEmpty(f.choices, g.choices),
+		targets: firstNonEmpty(f.targets, g.targets), sources: union(f.sources, g.sources), hints: cmp.Or(f.hints, g.hints),
 	}
 }
 
 // or returns the facts about values that hold when either does.
-func (f *facts) or(g *facts) *facts {
+func (f *fieldFacts) or(g *fieldFacts) *fieldFacts {
 	if f == nil {
 		f = g
 	}
-	either := &facts{name: cmp.Or(f.name, g.name), literal: f.literal && g.literal, node: f.node && g.node}
+	either := &fieldFacts{name: cmp.Or(f.name, g.name), literal: f.literal && g.literal, node: f.node && g.node}
 	either.mixed = f.mixed || g.mixed || f.literal && g.node || f.node && g.literal
 	if len(f.datatypes) > 0 && len(g.datatypes) > 0 {
 		either.datatypes = union(f.datatypes, g.datatypes)
@@ -55,7 +55,7 @@ func (f *facts) or(g *facts) *facts {
 	return either
 }
 
-func firstFilled[T any](a, b []T) []T {
+func firstNonEmpty[T any](a, b []T) []T {
 	if len(a) > 0 {
 		return a
 	}
@@ -72,39 +72,39 @@ func union[T comparable](a, b []T) []T {
 	return a
 }
 
-func (t *Type) declare(e edge, f *facts) { t.declared[e] = t.declared[e].and(f) }
+func (t *Type) declare(e edge, f *fieldFacts) { t.declared[e] = t.declared[e].and(f) }
 
 // widen adds a use of a field that may differ from the others. One that says nothing about the kind
 // of the values, such as a bare count, takes nothing away.
-func (t *Type) widen(e edge, f *facts) {
+func (t *Type) widen(e edge, f *fieldFacts) {
 	switch known := t.declared[e]; {
-	case known == nil || known.silent():
-		t.declared[e] = f.or(f).and(cmp.Or(known, &facts{}))
-	case !f.silent():
+	case known == nil || known.leavesKindOpen():
+		t.declared[e] = f.or(f).and(cmp.Or(known, &fieldFacts{}))
+	case !f.leavesKindOpen():
 		t.declared[e] = known.or(f)
 	}
 }
 
-func (f *facts) silent() bool { return !f.literal && !f.node && !f.mixed }
+func (f *fieldFacts) leavesKindOpen() bool { return !f.literal && !f.node && !f.mixed }
 
-func (f *facts) hinted() *facts {
+func (f *fieldFacts) withHints() *fieldFacts {
 	switch {
 	case f.hints == nil:
 		return f
 	case f.mixed || f.literal && f.hints.node || f.node && f.hints.literal:
-		return f.and(&facts{description: f.hints.description})
+		return f.and(&fieldFacts{description: f.hints.description})
 	default:
 		return f.and(f.hints)
 	}
 }
 
-func (f *facts) field(s *Schema, e edge, name string) *Field {
+func (f *fieldFacts) field(s *Schema, e edge, name string) *Field {
 	field := &Field{
 		Name: name, Description: f.description, Predicate: e.predicate, Inverse: e.inverse, Link: e.inverse || f.node && !f.literal,
 		Required: f.required, Single: f.single, Choices: f.choices, schema: s, literal: f.literal && !e.inverse,
 	}
 	if field.Link {
-		field.Targets = mostGeneral(firstFilled(f.targets, f.sources))
+		field.Targets = mostGeneral(firstNonEmpty(f.targets, f.sources))
 	} else {
 		field.Datatypes = f.datatypes
 	}
@@ -120,8 +120,8 @@ func mostGeneral(types []*Type) []*Type {
 	return general
 }
 
-func (d *derivation) propertyFacts(shape *shapes.Shape) *facts {
-	f := d.valueFacts(shape, map[*shapes.Shape]*facts{}).and(&facts{description: d.describe(shape.Node)})
+func (d *derivation) propertyFacts(shape *shapes.Shape) *fieldFacts {
+	f := d.valueFacts(shape, map[*shapes.Shape]*fieldFacts{}).and(&fieldFacts{description: d.describe(shape.Node)})
 	for _, name := range d.values(shape.Node, vocab.SHName) {
 		if isPlainName(name.Value()) {
 			f.name = name.Value()
@@ -141,40 +141,40 @@ func (d *derivation) propertyFacts(shape *shapes.Shape) *facts {
 
 // valueFacts returns what a shape says about each value. Shapes may share parts and form cycles, so
 // each is read once.
-func (d *derivation) valueFacts(shape *shapes.Shape, read map[*shapes.Shape]*facts) *facts {
+func (d *derivation) valueFacts(shape *shapes.Shape, read map[*shapes.Shape]*fieldFacts) *fieldFacts {
 	if f := read[shape]; f != nil {
 		return f
 	}
-	f := &facts{}
+	f := &fieldFacts{}
 	read[shape] = f
 	for _, c := range shape.Constraints {
 		f = f.and(d.constraintFacts(c, read))
 	}
 	if targets := d.typesOf(targetClasses(shape)); shape.Path == nil && len(targets) > 0 {
-		f = f.and(&facts{node: true, targets: targets})
+		f = f.and(&fieldFacts{node: true, targets: targets})
 	}
 	read[shape] = f
 	return f
 }
 
-func (d *derivation) constraintFacts(c *shapes.Constraint, read map[*shapes.Shape]*facts) *facts {
-	partFacts := func(part *shapes.Shape) *facts {
+func (d *derivation) constraintFacts(c *shapes.Constraint, read map[*shapes.Shape]*fieldFacts) *fieldFacts {
+	partFacts := func(part *shapes.Shape) *fieldFacts {
 		if part.Path != nil { // it is about the value's own properties
-			return &facts{node: true}
+			return &fieldFacts{node: true}
 		}
 		return d.valueFacts(part, read)
 	}
-	var f *facts
+	var f *fieldFacts
 	switch c.Kind {
 	case shapes.Datatype:
-		f = &facts{literal: true, datatypes: []rdf.Term{c.Parameter}}
+		f = &fieldFacts{literal: true, datatypes: []rdf.Term{c.Parameter}}
 	case shapes.LanguageIn:
-		f = &facts{literal: true, datatypes: []rdf.Term{vocab.RDFLangString}}
+		f = &fieldFacts{literal: true, datatypes: []rdf.Term{vocab.RDFLangString}}
 	case shapes.Class:
 		f = d.rangeFacts(c.Parameter)
 	case shapes.NodeKind:
 		nodes := shapes.AdmitsKind(c.Parameter, rdf.KindIRI) || shapes.AdmitsKind(c.Parameter, rdf.KindBlank)
-		f = &facts{literal: !nodes, node: !shapes.AdmitsKind(c.Parameter, rdf.KindString)}
+		f = &fieldFacts{literal: !nodes, node: !shapes.AdmitsKind(c.Parameter, rdf.KindString)}
 	case shapes.In:
 		f = choiceFacts(c.Terms)
 	case shapes.Node, shapes.And, shapes.Property:
@@ -187,36 +187,36 @@ func (d *derivation) constraintFacts(c *shapes.Constraint, read map[*shapes.Shap
 		}
 	default:
 	}
-	return cmp.Or(f, &facts{})
+	return cmp.Or(f, &fieldFacts{})
 }
 
-func choiceFacts(choices []rdf.Term) (f *facts) {
+func choiceFacts(choices []rdf.Term) (f *fieldFacts) {
 	for _, choice := range choices {
 		if choice.IsLiteral() {
-			f = f.or(&facts{literal: true, datatypes: []rdf.Term{choice.Datatype()}})
+			f = f.or(&fieldFacts{literal: true, datatypes: []rdf.Term{choice.Datatype()}})
 		} else {
-			f = f.or(&facts{node: true})
+			f = f.or(&fieldFacts{node: true})
 		}
 	}
-	return f.and(&facts{choices: choices})
+	return f.and(&fieldFacts{choices: choices})
 }
 
-func (d *derivation) rangeFacts(class rdf.Term) *facts {
+func (d *derivation) rangeFacts(class rdf.Term) *fieldFacts {
 	switch {
 	case class == vocab.RDFSLiteral:
-		return &facts{literal: true}
+		return &fieldFacts{literal: true}
 	case class == vocab.RDFLangString || xsd.KindOf(class) != xsd.None:
-		return &facts{literal: true, datatypes: []rdf.Term{class}}
+		return &fieldFacts{literal: true, datatypes: []rdf.Term{class}}
 	case d.byClass[class] != nil:
-		return &facts{node: true, targets: []*Type{d.byClass[class]}}
+		return &fieldFacts{node: true, targets: []*Type{d.byClass[class]}}
 	default:
-		return &facts{}
+		return &fieldFacts{}
 	}
 }
 
-func (d *derivation) vocabularyFacts(predicate rdf.Term) *facts {
+func (d *derivation) vocabularyFacts(predicate rdf.Term) *fieldFacts {
 	kinds := d.values(predicate, vocab.RDFType)
-	f := &facts{
+	f := &fieldFacts{
 		description: d.describe(predicate),
 		literal:     slices.Contains(kinds, vocab.OWLDatatypeProperty), node: slices.Contains(kinds, vocab.OWLObjectProperty),
 	}

@@ -18,7 +18,7 @@ type pastView struct {
 }
 
 // pastView returns what the policy of an ontology version adds to the installed one.
-func (v *reader) pastView(number int) *pastView {
+func (v *requestReader) pastView(number int) *pastView {
 	if number == v.Version.Number || number == 0 || v.isAdmin() {
 		return nil
 	}
@@ -37,9 +37,9 @@ func (v *reader) pastView(number int) *pastView {
 	}
 }
 
-// pastViewOf leaves a waiting request to the installed policy while only that has changed: it is yet to
-// happen, and its approver must see it.
-func (v *reader) pastViewOf(r *record) *pastView {
+// pastViewOf returns the pastView under which a request was made. An open request has none if only the
+// policy has changed since: it is yet to happen, and its approver must see it.
+func (v *requestReader) pastViewOf(r *record) *pastView {
 	if r.OntologyVersion == v.Version.Number || r.State.Open() && r.ModelHash == v.Contracts.ModelHash() {
 		return nil
 	}

@@ -10,10 +10,11 @@ import (
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
-// maxKeyedAlone is the most matches whose keys are read one by one. For more, a query is faster.
-const maxKeyedAlone = 256
+// maxPointLookups is the most matches whose keys are read one by one. For more, a query is faster.
+const maxPointLookups = 256
 
-// A listing is the objects that are paged through, said in two ways.
+// A listing is the objects that are paged through, described twice: as a pattern for the query, and
+// as conditions for the ordered scan.
 type listing struct {
 	query   *query
 	pattern algebra.Pattern // binds self
@@ -23,10 +24,10 @@ type listing struct {
 	filter *Filter
 }
 
-// A selection keeps the first positions after a cursor's, of those that it is offered. They are not
+// A topK keeps the first positions after a cursor's, of those that it is offered. They are not
 // chosen by a FILTER and ORDER BY, because SPARQL's < does not order blank nodes, or values of
 // different kinds.
-type selection struct {
+type topK struct {
 	*ordering
 	data  *graph.Snapshot
 	after *position // may be nil
@@ -43,20 +44,20 @@ type selection struct {
 
 // first returns the first n positions after a cursor's.
 //
-// A query finds the matches quickly if they are few, and a walk in the wanted order finds the first
-// ones quickly if they are many. Which holds is not known beforehand, so the two take turns, and the
-// first to finish ends both.
+// A query finds the matches quickly if they are few, and an orderedScan finds the first ones quickly if
+// they are many. Which holds is not known beforehand, so the two take turns, and the first to finish
+// ends both.
 func (o *ordering) first(ctx context.Context, v View, l listing, after *position, n int) ([]*position, error) {
-	s := &selection{ordering: o, data: v.Data, after: after, size: n}
+	s := &topK{ordering: o, data: v.Data, after: after, size: n}
 	if o.crossesLinks() {
 		return s.fromGroups(ctx, v, l)
 	}
 	s.prepareKeys()
-	w := walk{selection: s, listing: l, view: v}
-	turns := pacer{work: w.steps(ctx), owed: headStart}
+	w := orderedScan{topK: s, listing: l, view: v}
+	turns := interleaver{work: w.steps(ctx), rowsUntilTurn: headStart}
 	defer turns.stop()
 	// Only the query can stop a slow regular expression, and say that it has.
-	walks, allowance := l.anchor != nil && !l.filter.root.hasRegexp(), maxKeyedAlone
+	mayScan, allowance := l.anchor != nil && !l.filter.root.hasRegexp(), maxPointLookups
 	for terms, err := range l.query.rows(ctx, v, l.pattern, []algebra.Var{self}) {
 		if err != nil {
 			return nil, err
@@ -64,7 +65,7 @@ func (o *ordering) first(ctx context.Context, v View, l listing, after *position
 		if allowance--; allowance >= 0 || len(o.paths) == 0 {
 			s.offerObject(terms[0])
 		}
-		if walks && turns.finishes() {
+		if mayScan && turns.finishes() {
 			return s.best, w.err
 		}
 	}
@@ -75,7 +76,7 @@ func (o *ordering) first(ctx context.Context, v View, l listing, after *position
 }
 
 // fromGroups has the query work out every object's keys.
-func (s *selection) fromGroups(ctx context.Context, v View, l listing) ([]*position, error) {
+func (s *topK) fromGroups(ctx context.Context, v View, l listing) ([]*position, error) {
 	p, columns := s.rows(l.query, l.pattern)
 	for terms, err := range l.query.rows(ctx, v, p, columns) {
 		if err != nil {
@@ -86,7 +87,7 @@ func (s *selection) fromGroups(ctx context.Context, v View, l listing) ([]*posit
 	return s.best, nil
 }
 
-func (s *selection) prepareKeys() {
+func (s *topK) prepareKeys() {
 	s.keys = make([]position, len(s.paths))
 	for _, path := range s.paths {
 		s.predicates = append(s.predicates, lookUp(s.data, path[0].Predicate))
@@ -94,7 +95,7 @@ func (s *selection) prepareKeys() {
 }
 
 // offerObject reads the keys of an object, unless the first one already rules it out.
-func (s *selection) offerObject(object rdf.Term) {
+func (s *topK) offerObject(object rdf.Term) {
 	s.terms = s.terms[:0]
 	if len(s.paths) > 0 {
 		node := lookUp(s.data, object)
@@ -110,7 +111,7 @@ func (s *selection) offerObject(object rdf.Term) {
 }
 
 // readKey sets keys[i] to the value of a node's field that sorts first.
-func (s *selection) readKey(i int, node graph.ID) {
+func (s *topK) readKey(i int, node graph.ID) {
 	key, field, order := &s.keys[i], s.paths[i][0], graph.PSO
 	if key.borrow([]rdf.Term{{}}); s.predicates[i] == graph.None {
 		return
@@ -131,17 +132,17 @@ func (s *selection) readKey(i int, node graph.ID) {
 }
 
 // isBefore reports whether a position's leading keys sort before the cursor's.
-func (s *selection) isBefore(p *position, keys int) bool {
+func (s *topK) isBefore(p *position, keys int) bool {
 	return s.after != nil && compareKeys(p, s.after, s.descending[:keys]) < 0
 }
 
-// isBeyond reports whether the selection is full, and a position's leading keys sort after all of it.
-func (s *selection) isBeyond(p *position, keys int) bool {
+// isBeyond reports whether the topK is full, and a position's leading keys sort after all of it.
+func (s *topK) isBeyond(p *position, keys int) bool {
 	return len(s.best) == s.size && compareKeys(p, s.best[s.size-1], s.descending[:keys]) > 0
 }
 
 // offer takes the terms of a position, which it may have been offered before.
-func (s *selection) offer(terms []rdf.Term) {
+func (s *topK) offer(terms []rdf.Term) {
 	s.row.borrow(terms)
 	if s.isBeyond(&s.row, len(terms)) || s.after != nil && s.compare(&s.row, s.after) <= 0 {
 		return
@@ -160,29 +161,30 @@ func (s *selection) offer(terms []rdf.Term) {
 	s.best = slices.Insert(s.best, at, kept)
 }
 
-// A pacer runs some work in turns with a query. The work yields what each of its steps will cost,
+// An interleaver runs some work in turns with a query. The work yields what each of its steps will cost,
 // counted in the query's rows, and takes the step when the query has given that many.
-type pacer struct {
-	work iter.Seq[int]
-	owed int
-	next func() (int, bool)
-	end  func()
+type interleaver struct {
+	work          iter.Seq[int]
+	rowsUntilTurn int
+	next          func() (int, bool)
+	end           func()
 }
 
-// finishes is told of one row, and reports whether the work is done.
-func (p *pacer) finishes() bool {
-	if p.owed--; p.owed > 0 {
+// finishes counts one row of the query, takes a step of the work if that is due, and
+// reports whether the work is done.
+func (p *interleaver) finishes() bool {
+	if p.rowsUntilTurn--; p.rowsUntilTurn > 0 {
 		return false
 	}
 	if p.next == nil {
 		p.next, p.end = iter.Pull(p.work)
 	}
 	cost, more := p.next()
-	p.owed = cost
+	p.rowsUntilTurn = cost
 	return !more
 }
 
-func (p *pacer) stop() {
+func (p *interleaver) stop() {
 	if p.end != nil {
 		p.end()
 	}

@@ -14,25 +14,25 @@ import (
 	"github.com/onticdb/ontic/rdf/vocab"
 )
 
-// A reader decides what the session's actor may see of requests and events.
-type reader struct {
+// A requestReader decides what the session's actor may see of requests and events.
+type requestReader struct {
 	*txn
 	view *policy.View // nil if it shows everything
 	data *graph.Snapshot
 }
 
-func (t *txn) reader() (*reader, error) {
-	if t.own == nil {
+func (t *txn) reader() (*requestReader, error) {
+	if t.cachedReader == nil {
 		view, err := t.Visible(t.actor)
 		if err != nil {
 			return nil, err
 		}
-		t.own = &reader{t, view, view.Apply(t.Snapshot())}
+		t.cachedReader = &requestReader{t, view, view.Apply(t.Snapshot())}
 	}
-	return t.own, nil
+	return t.cachedReader, nil
 }
 
-func (v *reader) seesNode(node rdf.Term) bool { return v.view == nil || describes(v.data, node) }
+func (v *requestReader) seesNode(node rdf.Term) bool { return v.view == nil || describes(v.data, node) }
 
 // describes reports whether some data says anything about a node.
 func describes(data *graph.Snapshot, node rdf.Term) bool {
@@ -41,13 +41,13 @@ func describes(data *graph.Snapshot, node rdf.Term) bool {
 }
 
 // sees reports whether the actor made a request or can see its target.
-func (v *reader) sees(r *record) bool {
+func (v *requestReader) sees(r *record) bool {
 	return r.Actor == v.actor.ID || v.seesNode(r.target()) && !v.isReplaced(r)
 }
 
 // isReplaced reports whether a restricted reader must take a request's target for gone, because what
 // has its ID now is another object.
-func (v *reader) isReplaced(r *record) bool {
+func (v *requestReader) isReplaced(r *record) bool {
 	if v.view == nil {
 		return false
 	}
@@ -76,7 +76,7 @@ func (t *txn) present(r *record) (*Request, error) {
 }
 
 // show returns a request without what the actor's view hides.
-func (v *reader) show(r *record) *Request {
+func (v *requestReader) show(r *record) *Request {
 	request := r.Request
 	if v.isOverdue(r) {
 		request.State = Expired
@@ -100,7 +100,7 @@ func (v *reader) show(r *record) *Request {
 	if r.Actor == v.actor.ID || !restricted {
 		return &request
 	}
-	// Another actor's words may hold values that this one must not see.
+	// Another actor's params and comments may hold values that this one must not see.
 	whole := len(removed)+len(added) == len(r.Removed)+len(r.Added)
 	if len(r.Removed)+len(r.Added) == 0 {
 		whole = v.seesAllOf(r.target()) && past.showsAllOf(state, r.target())
@@ -109,19 +109,19 @@ func (v *reader) show(r *record) *Request {
 		request.Error = publicPart(r.Error)
 	}
 	if !whole || !v.seesReferences(r.Action, r.ActionVersion, r.Params) {
-		v.withholdWords(&request)
+		v.withholdArguments(&request)
 	}
 	return &request
 }
 
 // isEvidence reports whether the installed contract still shows a context column to every reader.
-func (v *reader) isEvidence(action, column string) bool {
+func (v *requestReader) isEvidence(action, column string) bool {
 	contract, err := v.Contracts.Get(action)
 	return err == nil && slices.Contains(contract.Evidence, column)
 }
 
-// withholdWords drops a request's params, and all that can repeat them.
-func (v *reader) withholdWords(request *Request) {
+// withholdArguments drops a request's params, and all that can repeat them.
+func (v *requestReader) withholdArguments(request *Request) {
 	request.Params, request.Result, request.Origin = nil, nil, nil
 	request.Review, request.Settlement = v.withoutComment(request.Review), v.withoutComment(request.Settlement)
 	if e := request.Error; e != nil && slices.Contains([]fault.Code{fault.ExecutionFailed, fault.OutcomeUnknown, fault.InvalidArguments}, e.Code) {
@@ -129,7 +129,7 @@ func (v *reader) withholdWords(request *Request) {
 	}
 }
 
-func (v *reader) withoutComment(review *Review) *Review {
+func (v *requestReader) withoutComment(review *Review) *Review {
 	if review == nil || review.Actor == v.actor.ID {
 		return review
 	}
@@ -145,7 +145,7 @@ func put[V any](m map[string]V, key string, value V) map[string]V {
 }
 
 // seesAllOf reports whether the view hides no property of an object's type.
-func (v *reader) seesAllOf(node rdf.Term) bool {
+func (v *requestReader) seesAllOf(node rdf.Term) bool {
 	t := objects.View{Schema: v.Types, Data: v.data}.TypeOf(node)
 	return v.view == nil || t != nil && !hidesSomeProperty(v.view, t)
 }
@@ -156,7 +156,7 @@ func hidesSomeProperty(view *policy.View, t *objects.Type) bool {
 
 // seesReferences reports whether the actor can see every object that some params refer to. Only the
 // version of the contract that they were sent to can tell which those are.
-func (v *reader) seesReferences(action string, version int, text json.RawMessage) bool {
+func (v *requestReader) seesReferences(action string, version int, text json.RawMessage) bool {
 	contract, err := v.Contracts.Get(action)
 	if err != nil || contract.Version != version {
 		return false
@@ -182,23 +182,23 @@ func publicPart(e *fault.Error) *fault.Error {
 
 // visibleChange returns the triples of a request that the actor may see, and the state that they
 // lead to. The data never holds both sides of a change, so each is judged where it holds.
-func (v *reader) visibleChange(r *record) (removed, added []rdf.Quad, after *graph.Snapshot) {
+func (v *requestReader) visibleChange(r *record) (removed, added []rdf.Quad, after *graph.Snapshot) {
 	removed, added = loadQuads(r.Removed), loadQuads(r.Added)
 	if after = r.drafted; after == nil {
-		after = changed(v.Snapshot(), removed, added)
+		after = withChange(v.Snapshot(), removed, added)
 	}
 	if v.view == nil {
 		return removed, added, after
 	}
 	before := v.data
 	if r.drafted == nil {
-		before = v.view.Apply(changed(v.Snapshot(), added, removed))
+		before = v.view.Apply(withChange(v.Snapshot(), added, removed))
 	}
 	after = v.view.Apply(after)
-	return held(before, removed), held(after, added), after
+	return quadsIn(before, removed), quadsIn(after, added), after
 }
 
-func changed(data *graph.Snapshot, removed, added []rdf.Quad) *graph.Snapshot {
+func withChange(data *graph.Snapshot, removed, added []rdf.Quad) *graph.Snapshot {
 	txn := data.Begin()
 	for _, q := range removed {
 		txn.DeleteTerms(q)
@@ -209,8 +209,8 @@ func changed(data *graph.Snapshot, removed, added []rdf.Quad) *graph.Snapshot {
 	return txn.Snapshot()
 }
 
-// held returns the quads that some data has.
-func held(data *graph.Snapshot, quads []rdf.Quad) []rdf.Quad {
+// quadsIn returns the quads that some data has.
+func quadsIn(data *graph.Snapshot, quads []rdf.Quad) []rdf.Quad {
 	return slices.DeleteFunc(quads, func(q rdf.Quad) bool {
 		ids := [4]graph.ID{3: graph.DefaultGraph}
 		for i, term := range [...]rdf.Term{q.S, q.P, q.O, q.G} {

@@ -38,7 +38,7 @@ func (s Session) RequestObjects(ctx context.Context, id string, filter json.RawM
 		if err != nil {
 			return objects.View{}, err
 		}
-		g := &requestGraph{reader: v, classes: map[rdf.Term]bool{}, versions: map[rdf.Term]uint64{}}
+		g := &requestGraph{requestReader: v, classes: map[rdf.Term]bool{}, versions: map[rdf.Term]uint64{}}
 		switch id {
 		case "":
 			err = g.addMatching(filter)
@@ -58,7 +58,7 @@ func (s Session) RequestObjects(ctx context.Context, id string, filter json.RawM
 
 // A requestGraph is some requests as triples, made for one reader.
 type requestGraph struct {
-	*reader
+	*requestReader
 	quads    []rdf.Quad
 	classes  map[rdf.Term]bool // of the linked objects
 	versions map[rdf.Term]uint64

@@ -17,7 +17,7 @@ func (g *requestGraph) addOne(id string) error {
 	r, err := g.visibleRecord(id)
 	if err == nil {
 		g.add(r, g.show(r))
-	} else if verdictOf(err) == nil {
+	} else if refusalOf(err) == nil {
 		return err
 	}
 	return nil
@@ -25,16 +25,16 @@ func (g *requestGraph) addOne(id string) error {
 
 // addMatching adds every request that could meet a filter, or fails. A search never covers only some.
 func (g *requestGraph) addMatching(filter json.RawMessage) error {
-	demands, err := g.demandsOf(filter)
+	comparisons, err := g.comparisonsOf(filter)
 	if err != nil {
 		return err
 	}
 	var narrow requestQuery
-	for _, d := range demands {
+	for _, d := range comparisons {
 		if d.Field == "id" && d.Operator == algebra.FuncEqual {
 			return g.addOne(g.Types.ID(d.Value))
 		}
-		narrow.demand(d, g.Types)
+		narrow.narrowBy(d, g.Types)
 	}
 	if err := g.addNewest(narrow, maxRequestObjects+1); err != nil || len(g.versions) <= maxRequestObjects {
 		return err
@@ -53,7 +53,7 @@ func (g *requestGraph) addNewest(f requestQuery, limit int) (err error) {
 	}
 }
 
-func (g *requestGraph) demandsOf(filter json.RawMessage) ([]objects.Demand, error) {
+func (g *requestGraph) comparisonsOf(filter json.RawMessage) ([]objects.Comparison, error) {
 	schema, err := g.schema()
 	if err != nil {
 		return nil, err
@@ -66,11 +66,11 @@ func (g *requestGraph) demandsOf(filter json.RawMessage) ([]objects.Demand, erro
 	if err != nil {
 		return nil, err
 	}
-	return parsed.Demands(), nil
+	return parsed.ImpliedComparisons(), nil
 }
 
-// demand narrows the filter, as far as it can say the same.
-func (f *requestQuery) demand(d objects.Demand, types *objects.Schema) {
+// narrowBy adds a comparison to the query, if the query has a field for it.
+func (f *requestQuery) narrowBy(d objects.Comparison, types *objects.Schema) {
 	if d.Field == "created" && (d.Operator == algebra.FuncGreater || d.Operator == algebra.FuncGreaterOrEqual) {
 		f.since, _ = time.Parse(time.RFC3339Nano, d.Value.Value()) // Another form, such as one without a zone, narrows nothing.
 	}

@@ -14,42 +14,42 @@ import (
 
 const maxBackoff = time.Minute
 
-var errOvertaken = errors.New("another node has moved the request on")
+var errSuperseded = errors.New("another node has moved the request on")
 
-// A run makes the calls of one executing request. It may stop at any point: all that the next run
-// needs is committed.
-type run struct {
+// A driver makes the calls of one executing request. It may stop at any point: all that the next
+// driver needs is committed.
+type driver struct {
 	Session
 	ctx      context.Context
 	record   *record
 	contract *contracts.Contract
 }
 
-// drive starts the run of a request unless it has one. The channel is closed when the run ends.
+// drive starts a driver for a request unless it has one. The channel is closed when the driver ends.
 func (s *Service) drive(d *dataset.Dataset, id string) <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if done := s.runs[id]; done != nil {
+	if done := s.drivers[id]; done != nil {
 		return done
 	} else if s.running.Err() != nil {
 		return s.running.Done()
 	}
 	done := make(chan struct{})
-	s.runs[id] = done
+	s.drivers[id] = done
 	s.workers.Go(func() {
-		r := &run{Session: s.asSystem(d), ctx: s.running}
-		if err := r.toEnd(id); err != nil && s.running.Err() == nil && !fault.Is(err, fault.ActionsSuspended) {
+		r := &driver{Session: s.asSystem(d), ctx: s.running}
+		if err := r.runToEnd(id); err != nil && s.running.Err() == nil && !fault.Is(err, fault.ActionsSuspended) {
 			s.config.Logger.Warn("an execution was interrupted and will be resumed", "dataset", d.Name(), "request", id, "error", err)
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		delete(s.runs, id)
+		delete(s.drivers, id)
 		close(done)
 	})
 	return done
 }
 
-// await reports whether a request's run ended before the context did.
+// await reports whether a request's driver ended before the context did.
 func (s *Service) await(ctx context.Context, d *dataset.Dataset, id string) bool {
 	select {
 	case <-s.drive(d, id):
@@ -59,7 +59,7 @@ func (s *Service) await(ctx context.Context, d *dataset.Dataset, id string) bool
 	}
 }
 
-func (r *run) toEnd(id string) (err error) {
+func (r *driver) runToEnd(id string) (err error) {
 	r.record, err = inspect(r.ctx, r.Session, func(t *txn) (*record, error) {
 		stored, err := t.record(id)
 		if err == nil && stored.State == Executing { // Its reservation keeps the contract installed.
@@ -89,8 +89,8 @@ func (r *run) toEnd(id string) (err error) {
 	return nil
 }
 
-// update commits a change to the request, provided that it is still as this run last saw it.
-func (r *run) update(change func(*txn, *record) error) error {
+// update commits a change to the request, provided that it is still as this driver last saw it.
+func (r *driver) update(change func(*txn, *record) error) error {
 	seen := r.record
 	updated, err := commit(r.ctx, r.Session, func(t *txn) (*record, error) {
 		stored, err := t.record(seen.ID)
@@ -98,8 +98,8 @@ func (r *run) update(change func(*txn, *record) error) error {
 			return nil, err
 		}
 		if stored.State != Executing || len(stored.Execution.Steps) != len(seen.Execution.Steps) ||
-			stored.Execution.present().Attempts != seen.Execution.present().Attempts {
-			return nil, errOvertaken
+			stored.Execution.currentStep().Attempts != seen.Execution.currentStep().Attempts {
+			return nil, errSuperseded
 		}
 		return stored, change(t, stored)
 	})
@@ -109,15 +109,15 @@ func (r *run) update(change func(*txn, *record) error) error {
 	return err
 }
 
-// resolve finds the outcome of the present step. It never tries again before a lookup has shown that
+// resolve finds the outcome of the current step. It never tries again before a lookup has shown that
 // the service has no trace of the earlier tries.
-func (r *run) resolve() (Outcome, error) {
-	// What became of the last try. If another run made it, it may still be on its way.
-	last := errOvertaken
+func (r *driver) resolve() (Outcome, error) {
+	// What became of the last try. If another driver made it, it may still be on its way.
+	last := errSuperseded
 	for {
-		s := *r.record.Execution.present()
+		s := *r.record.Execution.currentStep()
 		if s.Attempts > 0 && (s.Doubtful || !errors.Is(last, ErrNotSent)) {
-			if outcome, err := r.lookUp(errors.Is(last, errOvertaken)); err != nil || outcome.Status != StatusNotFound {
+			if outcome, err := r.lookUp(errors.Is(last, errSuperseded)); err != nil || outcome.Status != StatusNotFound {
 				return outcome, err
 			}
 		}
@@ -131,7 +131,7 @@ func (r *run) resolve() (Outcome, error) {
 			return Outcome{}, err
 		}
 		var outcome Outcome
-		if outcome, last = r.send(Executor.Call, r.record.Execution.present().Deadline); last == nil && outcome.Status.final() {
+		if outcome, last = r.send(Executor.Call, r.record.Execution.currentStep().Deadline); last == nil && outcome.Status.final() {
 			return outcome, nil
 		}
 		if !sleep.For(r.ctx, r.backoff(s.Attempts)) {
@@ -140,7 +140,7 @@ func (r *run) resolve() (Outcome, error) {
 	}
 }
 
-func (r *run) beginAttempt(doubtful bool) error {
+func (r *driver) beginAttempt(doubtful bool) error {
 	return r.update(func(t *txn, stored *record) error {
 		controls, err := t.controls()
 		if err != nil {
@@ -148,7 +148,7 @@ func (r *run) beginAttempt(doubtful bool) error {
 		} else if err := checkRunning(&controls); err != nil {
 			return err
 		}
-		s := stored.Execution.present()
+		s := stored.Execution.currentStep()
 		s.Attempts, s.Doubtful, s.Deadline = s.Attempts+1, doubtful, time.Now().Add(r.contract.Retries.Timeout)
 		return t.store(numbered(requestKeys, stored.Number), stored)
 	})
@@ -156,11 +156,11 @@ func (r *run) beginAttempt(doubtful bool) error {
 
 // lookUp asks until the service gives a final status or has no trace of the call, or else concludes
 // that the outcome is unknown. With inFlight, no trace counts only after the last try's deadline.
-func (r *run) lookUp(inFlight bool) (Outcome, error) {
+func (r *driver) lookUp(inFlight bool) (Outcome, error) {
 	retries := r.contract.Retries
-	patience := time.Now().Add(time.Duration(retries.Attempts) * retries.Timeout)
+	pendingUntil := time.Now().Add(time.Duration(retries.Attempts) * retries.Timeout)
 	for round, failures := 0, 0; ; round++ {
-		remaining := time.Until(r.record.Execution.present().Deadline)
+		remaining := time.Until(r.record.Execution.currentStep().Deadline)
 		outcome, err := r.send(Executor.Lookup, time.Now().Add(retries.Timeout))
 		wait := r.backoff(round)
 		switch {
@@ -171,7 +171,7 @@ func (r *run) lookUp(inFlight bool) (Outcome, error) {
 				return Outcome{Status: statusUnknown, Message: "the service did not answer lookups"}, nil
 			}
 		case outcome.Status == StatusPending:
-			if time.Now().After(patience) {
+			if time.Now().After(pendingUntil) {
 				return Outcome{Status: statusUnknown, Message: "the service still has it pending"}, nil
 			}
 			wait = min(wait, retries.Timeout)
@@ -186,11 +186,12 @@ func (r *run) lookUp(inFlight bool) (Outcome, error) {
 	}
 }
 
-// send keeps the text of a failure for the operator's log: it can name hosts.
-func (r *run) send(method func(Executor, context.Context, Call) (Outcome, error), deadline time.Time) (Outcome, error) {
+// send makes one call or lookup. The text of a failure can name hosts, so it goes only to the
+// operator's log.
+func (r *driver) send(method func(Executor, context.Context, Call) (Outcome, error), deadline time.Time) (Outcome, error) {
 	ctx, cancel := context.WithDeadline(r.ctx, deadline)
 	defer cancel()
-	service := r.contract.Calls[r.record.Execution.present().Call].Service
+	service := r.contract.Calls[r.record.Execution.currentStep().Call].Service
 	call := r.record.call(r.dataset.Name(), r.contract)
 	outcome, err := guarded{r.service.config.Executors[service]}.do(ctx, method, call)
 	if err != nil && r.ctx.Err() == nil {
@@ -199,7 +200,7 @@ func (r *run) send(method func(Executor, context.Context, Call) (Outcome, error)
 	return outcome, err
 }
 
-func (r *run) backoff(round int) time.Duration {
+func (r *driver) backoff(round int) time.Duration {
 	const maxDoublings = 16
 	return min(r.contract.Retries.Backoff<<min(round, maxDoublings), maxBackoff)
 }

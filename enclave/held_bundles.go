@@ -16,13 +16,14 @@ import (
 )
 
 // The dataset's replicated record says which bundle is installed. Each member also keeps that bundle
-// on its own disk, the shelf, and verifies its copy for itself.
+// on its own disk, and verifies its copy for itself.
 
-func (s *Service) shelfPath(serial uint64) string {
+func (s *Service) bundlePath(serial uint64) string {
 	return s.path(bundlesFolder, strconv.FormatUint(serial, 10))
 }
 
-// receive verifies and unpacks an archive in the inbox, and lends it to use.
+// receive verifies and unpacks an archive in the inbox, and calls use with the receiving lock
+// held. The folder is deleted afterwards, unless use has moved it.
 func (s *Service) receive(archive io.Reader, signature []byte, keyFiles []string, accept func(*bundle.Verified) error, use func(*bundle.Folder) error) error {
 	keys, err := bundle.ReadPublicKeys(keyFiles)
 	if err != nil {
@@ -46,8 +47,8 @@ func errKeys(cause error) error {
 	return fault.New(fault.InvalidArguments, "the server cannot read a key that its settings name: %w", cause)
 }
 
-// checkAddress refuses what is not a bundle for this enclave.
-func (s *Service) checkAddress(v *bundle.Verified) error {
+// checkRecipient refuses what is not a bundle for this enclave.
+func (s *Service) checkRecipient(v *bundle.Verified) error {
 	switch own := s.ownTerms().Dataset; {
 	case v.Kind != bundle.Bundle || !v.Has(ontologyPart):
 		return fault.New(fault.Untrusted, "the file is not a bundle")
@@ -59,25 +60,25 @@ func (s *Service) checkAddress(v *bundle.Verified) error {
 	return nil
 }
 
-func (s *Service) shelveLocked(f *bundle.Folder) error {
-	if held := s.shelf[f.Serial]; held != nil && held.Digest == f.Digest && held.Key == f.Key {
+func (s *Service) storeBundleLocked(f *bundle.Folder) error {
+	if held := s.heldBundles[f.Serial]; held != nil && held.Digest == f.Digest && held.Key == f.Key {
 		return nil
 	}
 	if err := errors.Join(os.MkdirAll(s.path(bundlesFolder), 0o750), s.discardLocked(f.Serial)); err != nil {
 		return err
 	}
-	if err := f.MoveTo(s.shelfPath(f.Serial)); err != nil {
+	if err := f.MoveTo(s.bundlePath(f.Serial)); err != nil {
 		return err
 	}
-	s.shelf[f.Serial] = f
+	s.heldBundles[f.Serial] = f
 	return nil
 }
 
-// discardLocked moves a bundle off the shelf before it deletes it, so that a crash leaves no part of one.
+// discardLocked renames a bundle's folder before it deletes it, so that a crash leaves no part of one.
 func (s *Service) discardLocked(serial uint64) error {
-	delete(s.shelf, serial)
+	delete(s.heldBundles, serial)
 	bin := s.path(inboxFolder, "discarded")
-	if err := os.Rename(s.shelfPath(serial), bin); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Rename(s.bundlePath(serial), bin); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return os.RemoveAll(bin)
@@ -86,7 +87,7 @@ func (s *Service) discardLocked(serial uint64) error {
 // publishLocked makes the installed bundle this member's current one, if it holds it, and discards
 // earlier ones.
 func (s *Service) publishLocked(in Bundle) (held bool, err error) {
-	f := s.shelf[in.Serial]
+	f := s.heldBundles[in.Serial]
 	if f == nil || f.Digest != in.Digest || f.Key != in.Key {
 		return false, nil
 	} else if s.published == f.Digest {
@@ -101,7 +102,7 @@ func (s *Service) publishLocked(in Bundle) (held bool, err error) {
 		return true, err
 	}
 	s.published = f.Digest
-	for serial := range s.shelf {
+	for serial := range s.heldBundles {
 		if serial < f.Serial {
 			err = errors.Join(err, s.discardLocked(serial))
 		}
@@ -151,13 +152,13 @@ func (s *Service) verifyAtStart(ctx context.Context) error {
 	case s.config.Name == "":
 		return nil
 	}
-	if err := s.verifyShelf(ctx, folders); err != nil {
+	if err := s.verifyHeldBundles(ctx, folders); err != nil {
 		return fmt.Errorf("enclave %s will not start: %w", s.config.Name, err)
 	}
 	return nil
 }
 
-func (s *Service) verifyShelf(ctx context.Context, folders []os.DirEntry) error {
+func (s *Service) verifyHeldBundles(ctx context.Context, folders []os.DirEntry) error {
 	keys, err := bundle.ReadPublicKeys(s.ownTerms().BundleKeys)
 	if err != nil {
 		return err
@@ -166,15 +167,15 @@ func (s *Service) verifyShelf(ctx context.Context, folders []os.DirEntry) error 
 		path := s.path(bundlesFolder, folder.Name())
 		f, err := bundle.OpenFolder(path, keys)
 		if err == nil {
-			err = s.checkAddress(f.Verified)
+			err = s.checkRecipient(f.Verified)
 		}
-		if err == nil && path != s.shelfPath(f.Serial) {
+		if err == nil && path != s.bundlePath(f.Serial) {
 			err = fmt.Errorf("it holds bundle %d", f.Serial)
 		}
 		if err != nil {
 			return fault.New(fault.Untrusted, "%s does not verify: %w", path, err)
 		}
-		s.shelf[f.Serial] = f
+		s.heldBundles[f.Serial] = f
 	}
 	// The record may lag until the log is replayed, but the link says what this member last held.
 	if target, err := os.Readlink(s.path(filesLink)); err == nil {
@@ -184,8 +185,8 @@ func (s *Service) verifyShelf(ctx context.Context, folders []os.DirEntry) error 
 	}
 	// A member that never had the bundle may have been away, and will get it from the others.
 	lacking, err := s.publishInstalled(ctx)
-	if lacking != nil && s.shelf[lacking.Serial] != nil && s.shelf[lacking.Serial].Digest != lacking.Digest {
-		return fault.New(fault.Untrusted, "%s is not the bundle that was installed", s.shelfPath(lacking.Serial))
+	if lacking != nil && s.heldBundles[lacking.Serial] != nil && s.heldBundles[lacking.Serial].Digest != lacking.Digest {
+		return fault.New(fault.Untrusted, "%s is not the bundle that was installed", s.bundlePath(lacking.Serial))
 	}
 	return err
 }

@@ -10,12 +10,12 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-// A lane reads one block of a course.
-type lane struct {
-	*course
+// A blockCursor reads one block of index rows for a pass of an ordered scan. Its head is the current row.
+type blockCursor struct {
+	*scanPass
 	data  *graph.Snapshot
 	block graph.RowBlock
-	keyed bool     // positions start with a value, even if the course gives none
+	keyed bool     // positions start with a value, even if the pass gives none
 	rest  []uint16 // the rows still to come, in order
 
 	head position
@@ -30,12 +30,12 @@ type blockOrder struct {
 	rows  []uint16
 }
 
-func (l *lane) blockOrder() *blockOrder {
+func (l *blockCursor) blockOrder() *blockOrder {
 	return graph.Derived(&l.block, l.order, func() *blockOrder { return new(blockOrder) })
 }
 
 // load makes a row the head, if it can be decoded.
-func (l *lane) load(row int) bool {
+func (l *blockCursor) load(row int) bool {
 	q := l.block.Row(row)
 	if !l.block.Decodable(q) {
 		return false
@@ -58,12 +58,12 @@ func (l *lane) load(row int) bool {
 	return true
 }
 
-func (l *lane) compare(a, b *position) int {
+func (l *blockCursor) compare(a, b *position) int {
 	return compareKeys(a, b, l.order.descending[2-len(a.terms):])
 }
 
-// advance moves to the next row in order, if there is one. Only rows that load were sorted.
-func (l *lane) advance() bool {
+// advance moves to the next row in order, if there is one. The sorted rows can all be decoded.
+func (l *blockCursor) advance() bool {
 	if len(l.rest) == 0 {
 		return false
 	}
@@ -72,8 +72,8 @@ func (l *lane) advance() bool {
 	return true
 }
 
-// skipWhile starts the lane after the rows that are too early. It sorts the block if nobody has.
-func (l *lane) skipWhile(early func(*position) bool) {
+// skipWhile starts the cursor after the rows that are too early. It sorts the block if nobody has.
+func (l *blockCursor) skipWhile(early func(*position) bool) {
 	order := l.blockOrder()
 	order.once.Do(func() {
 		order.rows = l.sortRows()
@@ -85,7 +85,7 @@ func (l *lane) skipWhile(early func(*position) bool) {
 	}
 }
 
-func (l *lane) sortRows() []uint16 {
+func (l *blockCursor) sortRows() []uint16 {
 	positions, rows := make([]position, l.block.Len()), make([]uint16, 0, l.block.Len())
 	for row := range positions {
 		if l.load(row) {

@@ -16,18 +16,18 @@ import (
 // fetchRetry is the pause after a bundle could not be had from any member.
 const fetchRetry = 5 * time.Second
 
-// followBundles gets this member a copy of each bundle that is installed through another.
-func (s *Service) followBundles(ctx context.Context) {
+// fetchLoop gets this member a copy of each bundle that is installed through another.
+func (s *Service) fetchLoop(ctx context.Context) {
 	for interval := syncInterval; sleep.For(ctx, interval); {
 		interval = syncInterval
-		if err := s.catchUp(ctx); err != nil && ctx.Err() == nil {
+		if err := s.fetchInstalled(ctx); err != nil && ctx.Err() == nil {
 			s.config.Logger.Warn("this member does not hold the installed bundle yet", "error", err)
 			interval = fetchRetry
 		}
 	}
 }
 
-func (s *Service) catchUp(ctx context.Context) error {
+func (s *Service) fetchInstalled(ctx context.Context) error {
 	in, err := s.publishInstalled(ctx)
 	if in == nil {
 		return err
@@ -54,14 +54,14 @@ func (s *Service) fetchBundle(ctx context.Context, from peer.Peer, in *installat
 	if err != nil {
 		return err
 	}
-	return s.receive(archive, signature[:len(signature)-1], s.ownTerms().BundleKeys, in.checkSame, s.shelveLocked)
+	return s.receive(archive, signature[:len(signature)-1], s.ownTerms().BundleKeys, in.checkSame, s.storeBundleLocked)
 }
 
 // signatureEnd separates the signature from the archive in the stream between members.
 const signatureEnd = 0
 
 func (s *Service) sendBundle(_ context.Context, serial uint64, w io.Writer) error {
-	path := (&bundle.Folder{Path: s.shelfPath(serial)}).Archive()
+	path := (&bundle.Folder{Path: s.bundlePath(serial)}).Archive()
 	signature, err := bundle.ReadSignature(path)
 	if err != nil {
 		return err

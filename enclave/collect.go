@@ -11,19 +11,19 @@ import (
 	"github.com/onticdb/ontic/internal/sleep"
 )
 
-const forgetInterval = time.Minute
+const collectInterval = time.Minute
 
-func (s *Service) keepForgetting(ctx context.Context) {
-	for sleep.For(ctx, forgetInterval) {
-		if err := s.forgetDropped(ctx); err != nil {
+func (s *Service) collectLoop(ctx context.Context) {
+	for sleep.For(ctx, collectInterval) {
+		if err := s.collectDropped(ctx); err != nil {
 			s.config.Logger.Debug("the annotations of dropped datasets stay for now", "error", err)
 		}
 	}
 }
 
-// forgetDropped deletes the annotations of datasets that are gone. The spaces are listed before the
+// collectDropped deletes the annotations of datasets that are gone. The spaces are listed before the
 // catalog is brought up to date, so a dataset that it lacks is not merely new.
-func (s *Service) forgetDropped(ctx context.Context) error {
+func (s *Service) collectDropped(ctx context.Context) error {
 	spaces, err := s.store.Spaces()
 	if err != nil || len(spaces) == 0 {
 		return err
@@ -39,7 +39,7 @@ func (s *Service) forgetDropped(ctx context.Context) error {
 				return err
 			}
 		} else if notHosted == nil {
-			if err := s.forgetDeleted(ctx, d); err != nil {
+			if err := s.collectDeleted(ctx, d); err != nil {
 				return err
 			}
 		}
@@ -47,9 +47,9 @@ func (s *Service) forgetDropped(ctx context.Context) error {
 	return nil
 }
 
-// forgetDeleted frees the space of the annotations of deleted objects, which nobody can read any
+// collectDeleted frees the space of the annotations of deleted objects, which nobody can read any
 // more. An enclave keeps them, since the core may yet refuse a deletion.
-func (s *Service) forgetDeleted(ctx context.Context, d *dataset.Dataset) error {
+func (s *Service) collectDeleted(ctx context.Context, d *dataset.Dataset) error {
 	if s.config.Name != "" {
 		return nil
 	}
