@@ -130,7 +130,8 @@ func (a *assessment) decide() (err error) {
 	if err := ctx.Err(); err != nil { // The policy was cut short, which is no judgement.
 		return err
 	}
-	if a.Decision = &decision; decision.Outcome == policy.Deny {
+	a.Decision = &decision
+	if decision.Outcome == policy.Deny {
 		return nil
 	}
 	facts := &contracts.ApprovalFacts{Context: a.Context, Params: a.params, Attributes: a.Requester.Attributes, Confidence: a.Confidence}

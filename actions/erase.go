@@ -45,7 +45,8 @@ func (t *txn) erase(before time.Time) (done erasure, err error) {
 		} else if !event.Time.Before(before) {
 			break
 		}
-		if t.ledger.Erased++; entry.Arguments == nil {
+		t.ledger.Erased++
+		if entry.Arguments == nil {
 			continue
 		}
 		entry.Arguments = nil

@@ -100,7 +100,8 @@ func (v *requestReader) visit(f requestQuery, limit int, use func(*record, *Requ
 	}
 	examined := 0
 	for number := range candidates {
-		if examined++; limit == 0 || examined > maxExamined {
+		examined++
+		if limit == 0 || examined > maxExamined {
 			return strconv.FormatUint(number, 10), nil
 		}
 		r, err := v.recordAt(number)

@@ -154,7 +154,8 @@ func (a *assessment) admit(p *submission) (earlier *record, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if a.Params = p.normalParams; p.badParams != nil {
+	a.Params = p.normalParams
+	if p.badParams != nil {
 		return nil, p.badParams
 	}
 	if earlier, err = a.findEarlier(&p.Proposal, node); earlier != nil || err != nil {

@@ -108,7 +108,8 @@ func (t *txn) askReview(r *record, verb Verb) policy.Decision {
 // refuseReview logs a review that leaves the request as it was.
 func (t *txn) refuseReview(r *record, review *Review, decision *policy.Decision, cause error) error {
 	refused := *r
-	if refused.Error, refused.Review, refused.Decision = refusalOf(cause), review, decision; refused.Error == nil {
+	refused.Error, refused.Review, refused.Decision = refusalOf(cause), review, decision
+	if refused.Error == nil {
 		return cause
 	}
 	return cmp.Or(t.log(t.eventOf(&refused, KindRefusal), argumentsOf(&refused)), error(committedError{cause}))

@@ -68,7 +68,8 @@ func (s *Service) importLocked(ctx context.Context, r *replay, f *bundle.Folder)
 	report := Report{Enclave: r.enclave, Actions: []Fate{}}
 	err := readLines(f, actionsPart, func(a *localAction) error {
 		fate, fresh, err := r.judge(ctx, a)
-		if report.Actions = append(report.Actions, fate); fresh {
+		report.Actions = append(report.Actions, fate)
+		if fresh {
 			report.Judged++
 		}
 		return err

@@ -152,7 +152,8 @@ func (r *replay) coreVersions(ctx context.Context, a *localAction, p *actions.Pr
 			if err != nil {
 				return err
 			}
-			if versions[node] = left[id]; slices.Contains(a.Created, id) {
+			versions[node] = left[id]
+			if slices.Contains(a.Created, id) {
 				versions[node] = 0 // the core must not have it either
 			}
 		}

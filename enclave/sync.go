@@ -53,7 +53,8 @@ func (s *Service) runAntiEntropy(ctx context.Context) {
 	for running := true; running; running = sleep.For(ctx, syncInterval) {
 		departed := maps.Clone(pulling)
 		for _, from := range s.peers() {
-			if delete(departed, from); pulling[from] == nil {
+			delete(departed, from)
+			if pulling[from] == nil {
 				pullCtx, cancel := context.WithCancel(ctx)
 				pulling[from] = cancel
 				s.background.Go(func() { (&puller{service: s, from: from, reached: cursors{}}).pullLoop(pullCtx) })
@@ -125,7 +126,8 @@ func (p *puller) pull(ctx context.Context, spaces []string) (more bool, _ error)
 		}
 		after[space], more = page.Next, more || len(page.Entries) == crdt.PageSize
 	}
-	if p.reached = after; tally.Refused > 0 && p.retryAt.IsZero() {
+	p.reached = after
+	if tally.Refused > 0 && p.retryAt.IsZero() {
 		p.retryAt = time.Now().Add(retryInterval)
 		s.config.Logger.Warn("annotations from another member were refused", "member", p.from.Name, "first", tally.Reason)
 	}

@@ -126,7 +126,8 @@ func (s *Store) Edit(name, object, actor, key string, edit Edit) (state State, e
 
 // Refuse counts an entry as refused.
 func Refuse(m *Merged, e *Entry, reason error) {
-	if m.Refused++; m.Reason == "" {
+	m.Refused++
+	if m.Reason == "" {
 		m.Reason = fmt.Sprintf("%.20s %.128q by %.128q: %v", e.Kind, e.Name, e.Actor, reason)
 	}
 }

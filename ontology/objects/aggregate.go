@@ -51,7 +51,8 @@ func (v View) Aggregate(ctx context.Context, request AggregateRequest) (_ json.R
 	}
 	out, groups, keys := []byte(`{"groups":[`), 0, len(request.GroupBy)
 	for row, err := range a.rows(ctx, v, &algebra.Slice{Input: ordered, Limit: limit + 1}, a.columns) {
-		switch groups++; {
+		groups++
+		switch {
 		case err != nil:
 			return nil, err
 		case groups > limit || len(out) >= pageBytes(limit):

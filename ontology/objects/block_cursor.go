@@ -40,17 +40,20 @@ func (l *blockCursor) load(row int) bool {
 	if !l.block.Decodable(q) {
 		return false
 	}
-	if l.node = q.S; l.field.Inverse {
+	l.node = q.S
+	if l.field.Inverse {
 		l.node = q.O
 	}
 	var terms [2]rdf.Term
-	if l.text = l.text[:0]; l.order.byValue {
+	l.text = l.text[:0]
+	if l.order.byValue {
 		l.text = l.data.AppendKey(l.text, l.field.valueOf(q))
 		terms[0] = rdf.Borrow(l.text)
 	}
 	start := len(l.text)
 	l.text = l.data.AppendKey(l.text, l.node)
-	if terms[1] = rdf.Borrow(l.text[start:]); l.keyed {
+	terms[1] = rdf.Borrow(l.text[start:])
+	if l.keyed {
 		l.head.borrow(terms[:])
 	} else {
 		l.head.borrow(terms[1:])
@@ -80,7 +83,8 @@ func (l *blockCursor) skipWhile(early func(*position) bool) {
 		order.ready.Store(true)
 	})
 	isLate := func(i int) bool { return l.load(int(order.rows[i])) && !early(&l.head) }
-	if l.rest = order.rows; len(l.rest) > 0 && !isLate(0) {
+	l.rest = order.rows
+	if len(l.rest) > 0 && !isLate(0) {
 		l.rest = l.rest[sort.Search(len(l.rest), isLate):]
 	}
 }

@@ -295,7 +295,8 @@ func (t *Type) inheritFields(names map[edge]string) *fieldTable {
 		return cmp.Or(compareBools(a.Link, b.Link), compareBools(a.Inverse, b.Inverse), strings.Compare(a.Name, b.Name))
 	})
 	for i, f := range table.list {
-		if f.rank = i; f.Inverse {
+		f.rank = i
+		if f.Inverse {
 			table.inverses = append(table.inverses, f)
 		}
 	}

@@ -55,7 +55,8 @@ func (s *Schema) Apply(txn *graph.Txn, edit Edit, protected func(graph rdf.Term)
 	case err != nil:
 		return edited, err
 	}
-	if e.node, edited.Type = found.id, found.t; edit.Op == Delete {
+	e.node, edited.Type = found.id, found.t
+	if edit.Op == Delete {
 		return edited, e.delete(edit.ID)
 	}
 	given, err := found.t.givenFields(edit)

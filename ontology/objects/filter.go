@@ -114,7 +114,8 @@ func (f *Filter) Reads() (properties, links []rdf.Term, depth int) {
 	visit = func(c *condition, path []rdf.Term) {
 		if c.kind == someValue {
 			properties, links, depth = union(properties, []rdf.Term{c.field.Predicate}), union(links, path), max(depth, len(path))
-			if path = append(slices.Clip(path), c.field.Predicate); c.field.Inverse {
+			path = append(slices.Clip(path), c.field.Predicate)
+			if c.field.Inverse {
 				links, depth = union(links, path), max(depth, len(path))
 			}
 		}

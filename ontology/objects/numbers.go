@@ -28,13 +28,15 @@ func (q *query) rewriteNumberEquality(f *Field, c *condition) *condition {
 	}
 	values := q.data.Cursor(graph.POS)
 	lo, hi := graph.KindRange(rdf.KindTyped)
-	if values.SeekRange(pattern, lo, hi); values.Count() > 0 {
+	values.SeekRange(pattern, lo, hi)
+	if values.Count() > 0 {
 		return c
 	}
 	exact := &condition{kind: oneOf}
 	for _, test := range tests {
 		for _, pattern.O = range inlineSpellings(xsd.Parse(test.terms[0])) {
-			if values.Seek(pattern); values.Count() > 0 {
+			values.Seek(pattern)
+			if values.Count() > 0 {
 				exact.terms = append(exact.terms, q.data.Term(pattern.O))
 			}
 		}

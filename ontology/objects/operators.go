@@ -61,7 +61,8 @@ func (p *filterParser) operation(at scope, f *Field, name string, operand json.R
 		return c, false, err
 	case across && (name == idField || p.view.lookUp(f.target(), name) != nil && (!isOperator || len(f.Targets) == 1)),
 		across && !isOperator && (f.Link || strings.Contains(name, ".")):
-		if at.t, at.links = f.target(), at.links+1; at.links > MaxLinkDepth {
+		at.t, at.links = f.target(), at.links+1
+		if at.links > MaxLinkDepth {
 			return nil, false, errLinkDepth()
 		}
 		c, err = p.member(at, name, operand)
@@ -81,10 +82,13 @@ func (p *filterParser) operation(at scope, f *Field, name string, operand json.R
 // presence reads an operator that asks whether a field has certain values, or any.
 func (p *filterParser) presence(at scope, f *Field, operator algebra.Func, operand json.RawMessage) (c *condition, err error) {
 	wanted := operator == algebra.FuncEqual
-	if operator != algebra.FuncBound {
+	switch {
+	case operator != algebra.FuncBound:
 		c, err = p.equality(at, f, operand)
-	} else if c = some(f, combine(allOf)); kindOf(operand) == 'n' || json.Unmarshal(operand, &wanted) != nil {
-		err = invalid("exists takes true or false")
+	case kindOf(operand) == 'n' || json.Unmarshal(operand, &wanted) != nil:
+		return nil, invalid("exists takes true or false")
+	default:
+		c = some(f, combine(allOf))
 	}
 	if !wanted {
 		c = combine(negation, c)
@@ -116,7 +120,8 @@ func (p *filterParser) equality(at scope, f *Field, operand json.RawMessage) (*c
 		if err := p.view.checkEquality(at.t, typed, value, t, terms, test); err != nil {
 			return nil, err
 		}
-		if exact.terms = append(exact.terms, terms...); test != nil {
+		exact.terms = append(exact.terms, terms...)
+		if test != nil {
 			tests = append(tests, test)
 		}
 	}

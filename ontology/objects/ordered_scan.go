@@ -143,7 +143,8 @@ func (w *orderedScan) mergeSorted(cursors []*blockCursor, yield func(int) bool) 
 		if !w.visit(l, yield) {
 			return false
 		}
-		if cursors = cursors[:len(cursors)-1]; l.advance() {
+		cursors = cursors[:len(cursors)-1]
+		if l.advance() {
 			at, _ := slices.BinarySearchFunc(cursors, l, lastFirst)
 			cursors = slices.Insert(cursors, at, l)
 		}

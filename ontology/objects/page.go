@@ -52,7 +52,8 @@ func (v View) ordering(t *Type, keys Names) (o ordering, err error) {
 	}
 	for _, key := range keys {
 		name, descending := direction(key)
-		if o.descending = append(o.descending, descending); name == idField {
+		o.descending = append(o.descending, descending)
+		if name == idField {
 			return o, nil
 		}
 		path, err := v.path(t, name)

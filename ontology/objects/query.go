@@ -90,7 +90,8 @@ func (q *query) require(g *group, c *condition, v algebra.Var) {
 	case c.kind == someValue && c.parts[0].kind == oneOf && len(c.parts[0].terms) == 1:
 		g.add(algebra.VarNode(v), c.field, algebra.TermNode(c.parts[0].terms[0]))
 	case c.kind == someValue && (c.field.Single || g.fanOuts < maxFanOuts):
-		if q.repeats = true; !c.field.Single {
+		q.repeats = true
+		if !c.field.Single {
 			g.fanOuts++
 		}
 		value := q.newVar()

@@ -6,6 +6,7 @@
 package objects
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -168,13 +169,10 @@ func (t *Type) errNoField(kind, name string, fits func(*Field) bool) error {
 			candidates = append(candidates, candidate{f.Name, f.target().Name, t, f})
 		}
 	}
-	owner := t.Name
-	if t == t.schema.anyType {
-		if owner = "the ontology"; len(t.Fields()) == 0 {
-			return invalid("only the id of a linked object can be used here, not %s", quote(name))
-		}
+	if t == t.schema.anyType && len(t.Fields()) == 0 {
+		return invalid("only the id of a linked object can be used here, not %s", quote(name))
 	}
-	return suggest(owner+" has no "+kind+" "+quote(name), name, candidates)
+	return suggest(cmp.Or(t.Name, "the ontology")+" has no "+kind+" "+quote(name), name, candidates)
 }
 
 func errLinkDepth() error {

@@ -100,7 +100,8 @@ func (s *topK) offerObject(object rdf.Term) {
 	if len(s.paths) > 0 {
 		node := lookUp(s.data, object)
 		for i := range s.paths {
-			if s.readKey(i, node); i == 0 && (s.isBefore(&s.keys[0], 1) || s.isBeyond(&s.keys[0], 1)) {
+			s.readKey(i, node)
+			if i == 0 && (s.isBefore(&s.keys[0], 1) || s.isBeyond(&s.keys[0], 1)) {
 				return
 			}
 			s.terms = append(s.terms, s.keys[i].terms[0])
@@ -113,7 +114,8 @@ func (s *topK) offerObject(object rdf.Term) {
 // readKey sets keys[i] to the value of a node's field that sorts first.
 func (s *topK) readKey(i int, node graph.ID) {
 	key, field, order := &s.keys[i], s.paths[i][0], graph.PSO
-	if key.borrow([]rdf.Term{{}}); s.predicates[i] == graph.None {
+	key.borrow([]rdf.Term{{}})
+	if s.predicates[i] == graph.None {
 		return
 	}
 	if field.Inverse {
@@ -123,7 +125,8 @@ func (s *topK) readKey(i int, node graph.ID) {
 	s.values.Seek(field.quad(node, s.predicates[i], graph.None))
 	for q, ok := s.values.Next(); ok; q, ok = s.values.Next() {
 		s.text = s.data.AppendKey(s.text[:0], field.valueOf(q))
-		if s.value.borrow([]rdf.Term{rdf.Borrow(s.text)}); compareKeys(&s.value, key, s.descending[i:i+1]) < 0 {
+		s.value.borrow([]rdf.Term{rdf.Borrow(s.text)})
+		if compareKeys(&s.value, key, s.descending[i:i+1]) < 0 {
 			// The key takes over the value's memory.
 			s.value.text, s.text = s.text, key.text
 			*key, s.value = s.value, *key

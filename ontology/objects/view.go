@@ -93,7 +93,8 @@ func (v View) Links(ctx context.Context, request LinksRequest) (_ json.RawMessag
 	}
 	r := v.newReader()
 	from, err := r.find(t, request.ID)
-	if r.close(); err != nil {
+	r.close()
+	if err != nil {
 		return nil, err
 	}
 	if v.lookUp(t, request.Link) == nil || v.lookUp(from.t, request.Link) != nil {
@@ -170,7 +171,8 @@ func (w *writer) page(found, limit int, object func(i int) error, cursor func(wr
 			return nil, err
 		}
 	}
-	if w.out = append(w.out, ']'); written < found {
+	w.out = append(w.out, ']')
+	if written < found {
 		w.out = rdf.AppendQuoted(append(w.out, `,"next_cursor":`...), cursor(written))
 	}
 	w.out = append(w.out, '}')

@@ -49,7 +49,8 @@ func (w *writer) openReference(node rdf.Term, t *Type) {
 
 func (w *writer) object(o locatedNode) (version uint64, err error) {
 	end := len(w.out) + maxObjectBytes
-	if w.openReference(o.term, o.t); w.Version != nil && o.t != nil {
+	w.openReference(o.term, o.t)
+	if w.Version != nil && o.t != nil {
 		if version, err = w.Version(o.term); err != nil {
 			return 0, err
 		}
@@ -84,7 +85,8 @@ func (w *writer) read(o locatedNode) {
 	w.fieldsRead, w.values = w.fieldsRead[:0], w.values[:0]
 	fields := w.chosen
 	if fields == nil {
-		if w.readForward(o.id, cmp.Or(o.t, w.Schema.anyType)); w.inverses {
+		w.readForward(o.id, cmp.Or(o.t, w.Schema.anyType))
+		if w.inverses {
 			fields = o.t.fields().inverses
 		}
 	}

@@ -140,7 +140,8 @@ func (w *constraintWriter) inline(shape *shapes.Shape, depth int) string {
 	if shape.Node.IsIRI() {
 		return w.term(shape.Node)
 	}
-	if w.inlined++; depth > maxNesting || w.inlined > maxInlined {
+	w.inlined++
+	if depth > maxNesting || w.inlined > maxInlined {
 		return "[…]"
 	}
 	var parts []string
