@@ -113,7 +113,7 @@ func (s Session) VerifyAudit(ctx context.Context) (Verification, error) {
 // otherwise show a reader one event while another is checked.
 func (c *chainVerifier) addLine(line []byte) {
 	var entry Entry
-	if json.Unmarshal(line, &entry) != nil || !bytes.Equal(compact(line), compact(encodeEntry(&entry))) {
+	if json.Unmarshal(line, &entry) != nil || !sameJSON(line, encodeEntry(&entry)) {
 		c.Problem = fmt.Sprintf("event %d is missing or is not an entry", c.Events+1)
 	} else {
 		c.Problem = c.add(&entry)

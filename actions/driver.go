@@ -193,7 +193,7 @@ func (r *driver) send(method func(Executor, context.Context, Call) (Outcome, err
 	defer cancel()
 	service := r.contract.Calls[r.record.Execution.currentStep().Call].Service
 	call := r.record.call(r.dataset.Name(), r.contract)
-	outcome, err := guarded{r.service.config.Executors[service]}.do(ctx, method, call)
+	outcome, err := invoke(ctx, r.service.config.Executors[service], method, call)
 	if err != nil && r.ctx.Err() == nil {
 		r.service.config.Logger.Warn("a service gave no outcome", "service", service, "operation", call.Operation, "key", call.Key, "error", err)
 	}

@@ -64,13 +64,11 @@ type Outcome struct {
 	Message string          `json:"message,omitempty"`
 }
 
-// guarded stands between a run and an executor that may be missing or may panic.
-type guarded struct{ executor Executor }
-
 var errUnconfigured = fmt.Errorf("%w: the service is not configured", ErrNotSent)
 
-func (g guarded) do(ctx context.Context, method func(Executor, context.Context, Call) (Outcome, error), call Call) (outcome Outcome, err error) {
-	if g.executor == nil {
+// invoke calls a method of an executor that may be missing, may panic or may give an unknown status.
+func invoke(ctx context.Context, executor Executor, method func(Executor, context.Context, Call) (Outcome, error), call Call) (outcome Outcome, err error) {
+	if executor == nil {
 		return outcome, errUnconfigured
 	} else if ctx.Err() != nil {
 		return outcome, fmt.Errorf("%w: %w", ErrNotSent, ctx.Err())
@@ -80,7 +78,7 @@ func (g guarded) do(ctx context.Context, method func(Executor, context.Context, 
 			err = fmt.Errorf("the executor panicked: %v", cause)
 		}
 	}()
-	outcome, err = method(g.executor, ctx, call)
+	outcome, err = method(executor, ctx, call)
 	if s := outcome.Status; err == nil && !s.final() && s != StatusPending && s != StatusNotFound {
 		err = errors.New("the reply has no known status")
 	}

@@ -172,20 +172,19 @@ func (a *assessment) reassess(approved *record) error {
 	if err := a.decide(); err != nil || a.Decision.Outcome == policy.Deny {
 		return err
 	}
-	sameValue := func(x, y json.RawMessage) bool { return bytes.Equal(compact(x), compact(y)) }
 	if !sameSet(a.Objects, approved.Objects) || !sameSet(a.Removed, approved.Removed) || !sameSet(a.Added, approved.Added) ||
-		!maps.EqualFunc(a.Context, approved.Context, sameValue) {
+		!maps.EqualFunc(a.Context, approved.Context, sameJSON) {
 		return fault.New(fault.StaleVersion, "the facts or the objects have changed since the request was made; propose it again")
 	}
 	return nil
 }
 
+// sameJSON reports whether two texts differ at most in white space.
+func sameJSON(a, b json.RawMessage) bool { return bytes.Equal(compact(a), compact(b)) }
+
 // compact returns JSON as encoding it would leave it, or nil if it is not JSON.
 func compact(value json.RawMessage) []byte {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return nil
-	}
+	text, _ := json.Marshal(value)
 	return text
 }
 

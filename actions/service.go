@@ -44,6 +44,14 @@ type Config struct {
 	Journal func(*dataset.Tx, Success) error
 }
 
+// A Success is a request as [Config.Journal] gets it, in the transaction that commits its change.
+type Success struct {
+	*Request
+	AgentVersion string
+	Confidence   float64
+	Draft        *dataset.Draft
+}
+
 // A Service runs the actions of a catalog's datasets. It is safe for concurrent use.
 type Service struct {
 	config  Config

@@ -1,7 +1,6 @@
 package actions
 
 import (
-	"bytes"
 	"context"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -37,7 +36,7 @@ func (s Session) Settle(ctx context.Context, id string, settlement Settlement) (
 // repeatsSettlement reports whether a request has been settled in just this way.
 func repeatsSettlement(s Settlement, r *record) bool {
 	return r.Settlement != nil && r.State == s.State &&
-		(s.State != Succeeded || len(s.Result) == 0 || r.Erased || bytes.Equal(compact(r.Result), compact(s.Result)))
+		(s.State != Succeeded || len(s.Result) == 0 || r.Erased || sameJSON(r.Result, s.Result))
 }
 
 func (t *txn) settle(r *record, settlement Settlement) error {

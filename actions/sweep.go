@@ -7,6 +7,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/sleep"
 )
 
 // maxSweep bounds the records that one background transaction rewrites.
@@ -23,9 +24,7 @@ type dueWork struct {
 }
 
 func (s *Service) sweepLoop(catalog Catalog) {
-	ticker := time.NewTicker(sweepInterval)
-	defer ticker.Stop()
-	for {
+	for running := true; running; running = sleep.For(s.running, sweepInterval) {
 		for _, d := range catalog.List() {
 			if !d.Leads() {
 				continue
@@ -33,11 +32,6 @@ func (s *Service) sweepLoop(catalog Catalog) {
 			if err := s.sweep(d); err != nil && s.running.Err() == nil && !fault.Is(err, fault.Unavailable) {
 				s.config.Logger.Warn("the upkeep of action requests failed", "dataset", d.Name(), "error", err)
 			}
-		}
-		select {
-		case <-ticker.C:
-		case <-s.running.Done():
-			return
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/wire"
 )
 
 // The paths of an archive's parts.
@@ -54,7 +55,7 @@ func AddPackage(w *bundle.Writer, m *bundle.Manifest, pkg *ontology.Package, too
 	if err != nil {
 		return err
 	}
-	m.Ontology = bundle.Ontology{Name: pkg.Manifest.Name, Version: pkg.Manifest.Version, Hash: pkg.Hash()}
+	m.Ontology = wire.BundleOntology{Name: pkg.Manifest.Name, Version: pkg.Manifest.Version, Hash: pkg.Hash()}
 	m.Policy = rules.Version()
 	add := func(name string, content []byte) error {
 		return w.Add(name, int64(len(content)), bytes.NewReader(content))

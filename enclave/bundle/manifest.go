@@ -9,11 +9,13 @@ import (
 	"encoding/hex"
 	"hash"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/wire"
 )
 
 // SignatureSuffix is added to an archive's file name to name its signature.
@@ -48,9 +50,9 @@ type Manifest struct {
 	Enclave string `json:"enclave,omitempty"`
 	Dataset string `json:"dataset,omitempty"`
 	// Ontology names the bundle's package, and Policy is the version of its Rego.
-	Ontology Ontology `json:"ontology,omitzero"`
-	Policy   string   `json:"policy,omitempty"`
-	Parts    []Part   `json:"parts"`
+	Ontology wire.BundleOntology `json:"ontology,omitzero"`
+	Policy   string              `json:"policy,omitempty"`
+	Parts    []Part              `json:"parts"`
 }
 
 // A Part is one file of an archive.
@@ -62,12 +64,7 @@ type Part struct {
 
 // Has reports whether the archive holds a part.
 func (m *Manifest) Has(path string) bool {
-	for _, part := range m.Parts {
-		if part.Path == path {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(m.Parts, func(part Part) bool { return part.Path == path })
 }
 
 // A digest takes a part's content and gives its description.

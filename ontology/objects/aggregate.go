@@ -73,7 +73,7 @@ func (s *Schema) appendMembers(dst []byte, names []string, values []rdf.Term) []
 			dst = append(dst, ',')
 		}
 		if t.IsLiteral() && len(t.Value()) > maxListedText {
-			t = rdf.String(cut(t.Value(), maxListedText) + "…")
+			t = rdf.String(abbreviate(t.Value(), maxListedText))
 		}
 		dst = s.AppendValue(append(rdf.AppendQuoted(dst, names[i]), ':'), t)
 	}

@@ -40,10 +40,7 @@ func (l *blockCursor) load(row int) bool {
 	if !l.block.Decodable(q) {
 		return false
 	}
-	l.node = q.S
-	if l.field.Inverse {
-		l.node = q.O
-	}
+	l.node = l.field.ownerOf(q)
 	var terms [2]rdf.Term
 	l.text = l.text[:0]
 	if l.order.byValue {

@@ -140,9 +140,5 @@ func typeNames(types []*Type) (names []string) {
 }
 
 func brief(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
-	if short := cut(text, maxDescriptionBytes); short != text {
-		return short + "…"
-	}
-	return text
+	return abbreviate(strings.Join(strings.Fields(text), " "), maxDescriptionBytes)
 }

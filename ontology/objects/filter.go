@@ -1,12 +1,15 @@
 package objects
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
@@ -156,21 +159,13 @@ func (p *filterParser) members(at *scope, text json.RawMessage) (members map[str
 }
 
 // decodeMembers refuses a repeated name, of which json.Unmarshal would drop a condition unseen.
-func decodeMembers(text json.RawMessage) (map[string]json.RawMessage, error) {
+func decodeMembers(text json.RawMessage) (members map[string]json.RawMessage, err error) {
 	if !json.Valid(text) {
 		return nil, json.Unmarshal(text, new(json.RawMessage))
 	}
-	members, decoder := map[string]json.RawMessage{}, json.NewDecoder(bytes.NewReader(text))
-	_, err := decoder.Token()
-	for err == nil && decoder.More() {
-		token, _ := decoder.Token() // the text is valid
-		name, _ := token.(string)
-		if members[name] != nil {
-			return nil, fmt.Errorf(`%s is given twice; put both in an "and"`, quote(name))
-		}
-		var value json.RawMessage
-		err = decoder.Decode(&value)
-		members[name] = value
+	err = jsonv2.Unmarshal(text, &members, jsontext.AllowInvalidUTF8(true))
+	if repeated, ok := errors.AsType[*jsontext.SyntacticError](err); ok { // Valid JSON can have no other fault.
+		return nil, fmt.Errorf(`%s is given twice; put both in an "and"`, quote(repeated.JSONPointer.LastToken()))
 	}
 	return members, err
 }

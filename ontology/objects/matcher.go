@@ -53,10 +53,8 @@ func (m *Matcher) bind(c *condition, data *graph.Snapshot) {
 
 // lookUp returns a term's ID, or None. In a pattern that would be a wildcard, so callers check.
 func lookUp(data *graph.Snapshot, t rdf.Term) graph.ID {
-	if id, known := data.Lookup(t); known {
-		return id
-	}
-	return graph.None
+	id, _ := data.Lookup(t)
+	return id
 }
 
 // Matches reports whether a node of the snapshot meets the filter.
@@ -107,6 +105,14 @@ func (f *Field) quad(object, predicate, value graph.ID) graph.Quad {
 		object, value = value, object
 	}
 	return graph.Quad{S: object, P: predicate, O: value, G: graph.UnionGraph}
+}
+
+// ownerOf returns the object that a quad of the field describes.
+func (f *Field) ownerOf(q graph.Quad) graph.ID {
+	if f.Inverse {
+		return q.O
+	}
+	return q.S
 }
 
 func (f *Field) valueOf(q graph.Quad) graph.ID {

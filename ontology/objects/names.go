@@ -157,11 +157,14 @@ func fold(name string) string {
 	}, name[strings.LastIndexAny(name, "#/:")+1:])
 }
 
-func quote(text string) string {
-	if short := cut(text, maxQuotedBytes); short != text {
-		return strconv.Quote(short + "…")
+func quote(text string) string { return strconv.Quote(abbreviate(text, maxQuotedBytes)) }
+
+// abbreviate is cut, with an ellipsis if anything was left out.
+func abbreviate(text string, size int) string {
+	if len(text) > size {
+		return cut(text, size) + "…"
 	}
-	return strconv.Quote(text)
+	return text
 }
 
 // cut returns the whole characters of text that fit in size bytes.

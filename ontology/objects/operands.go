@@ -101,11 +101,7 @@ func (v View) holds(t *Type, f *Field, test *condition) bool {
 	}
 	for _, value := range values {
 		for q := range v.Data.Match(f.quad(graph.None, predicate, value)) {
-			owner := q.S
-			if f.Inverse {
-				owner = q.O
-			}
-			if passes.Matches(f.valueOf(q)) && (t == t.schema.anyType || isMember.Matches(owner)) {
+			if passes.Matches(f.valueOf(q)) && (t == t.schema.anyType || isMember.Matches(f.ownerOf(q))) {
 				return true
 			}
 		}

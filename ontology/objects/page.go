@@ -103,7 +103,7 @@ func sortedPart(literal rdf.Term) rdf.Term {
 	if literal.Kind() != rdf.KindTyped {
 		return rdf.String(text[:end])
 	}
-	if kind := xsd.KindOf(literal.Datatype()); kind.IsNumeric() || kind.IsMoment() || kind.IsDuration() || kind == xsd.Boolean {
+	if kind := xsd.KindOf(literal.Datatype()); isOrdered(kind) || kind == xsd.Boolean {
 		return literal
 	}
 	return rdf.Typed(text[:end], literal.Datatype())

@@ -144,18 +144,16 @@ func (q *query) test(c *condition, v algebra.Var) algebra.Expr {
 			text = call(algebra.FuncLCase, text)
 		}
 		return call(c.operator, text, constant(c.terms[0]))
+	case negation:
+		return call(algebra.FuncNot, q.test(c.parts[0], v))
 	default:
-	}
-	for _, part := range c.parts {
-		operands = append(operands, q.test(part, v))
-	}
-	switch c.kind {
-	case allOf:
-		return chain(algebra.FuncAnd, operands)
-	case anyOf:
+		for _, part := range c.parts {
+			operands = append(operands, q.test(part, v))
+		}
+		if c.kind == allOf {
+			return chain(algebra.FuncAnd, operands)
+		}
 		return chain(algebra.FuncOr, operands)
-	default:
-		return call(algebra.FuncNot, operands[0])
 	}
 }
 

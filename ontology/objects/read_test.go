@@ -121,7 +121,8 @@ func TestBadFilters(t *testing.T) {
 		`{"naem": 1}`: "name", `{"keeper": {"nam": 1}}`: `Keeper has no field "nam"; did you mean name`, `{"name.x": 1}`: `no link "name"`,
 		`{"weight": {"gtt": 1}}`: "did you mean gt", `{"weight": "heavy"}`: "type decimal", `{"name": 1}`: "type string",
 		`{"born": "May"}`: "such as", `{"keeper": {"gt": 1}}`: "does not apply", `{"name": {"regex": "("}}`: "regex",
-		`[1]`: "JSON object", `{"name"`: "not valid JSON", `nul`: "JSON object", `{"tame": {"exists": null}}`: "true or false",
+		`{"legs": {"gt": 1, "gt": 2}}`: `"gt" is given twice`,
+		`[1]`:                          "JSON object", `{"name"`: "not valid JSON", `nul`: "JSON object", `{"tame": {"exists": null}}`: "true or false",
 		`{"legs": 1, "legs": 2}`: "twice", `{"weight": 1e999999}`: "type decimal", `{"weight": {"gt": null}}`: "type decimal",
 	} {
 		_, err := animal.ParseFilter(json.RawMessage(filter))

@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -116,14 +117,10 @@ func (v View) Links(ctx context.Context, request LinksRequest) (_ json.RawMessag
 }
 
 func checkLimit(limit int) (int, error) {
-	switch {
-	case limit == 0:
-		return DefaultLimit, nil
-	case limit < 0 || limit > MaxLimit:
+	if limit < 0 || limit > MaxLimit {
 		return 0, invalid("the limit must be from 1 to %d", MaxLimit)
-	default:
-		return limit, nil
 	}
+	return cmp.Or(limit, DefaultLimit), nil
 }
 
 // page orders and writes the objects of a listing.

@@ -13,12 +13,10 @@ type (
 	Object           = wire.Object
 	Page             = wire.ObjectPage
 	Groups           = wire.Groups
-	Group            = wire.Group
 	Description      = wire.ObjectTypes
 	TypeDescription  = wire.TypeDescription
 	FieldDescription = wire.FieldDescription
 	Resolution       = wire.Resolution
-	ResolutionStatus = wire.ResolutionStatus
 	Match            = wire.Match
 	Names            = wire.Names
 	Edit             = wire.Edit
