@@ -1,9 +1,3 @@
-// Package actions decides and executes requests for the actions that an ontology's contracts define.
-//
-// A proposer names an action, an object and parameters; everything else comes from the graph, the
-// policy and the proposer's credential. Requests, approvals and the audit log are control records,
-// which commit with the data. A request is durable before any outside call, and from then until its
-// outcome is recorded its change is reserved, so a call cannot succeed while the commit fails.
 package actions
 
 import (

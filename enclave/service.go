@@ -1,10 +1,3 @@
-// Package enclave lets a site work with no link to the core, and reconnect without overwriting
-// anything.
-//
-// Signed bundles go in: an ontology with its policy, a cut of the core's data, and the fates of the
-// enclave's earlier actions. Signed deltas come out: annotations, which merge, and the log of
-// actions, which the core judges again as proposals. Every server runs a [Service], since
-// annotations exist at the core too.
 package enclave
 
 import (

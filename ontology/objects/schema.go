@@ -1,8 +1,3 @@
-// Package objects presents a graph as typed objects. Classes are the object types, property shapes
-// are their properties and links, and there is no other schema.
-//
-// Objects live in the union of all graphs, as they do for validation. A [View] reads them as JSON,
-// and [Schema.Apply] turns JSON into changes to a transaction.
 package objects
 
 import (

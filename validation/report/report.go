@@ -1,4 +1,8 @@
 // Package report holds validation results and writes them for people and for programs.
+//
+// A [Report] lists each [Result], with those of one constraint together as a [Group]. [Report.Write]
+// gives it in any [Format], and a [Locator] adds the lines of the data files. The client decodes
+// reports, so this package must import nothing of the validator or the store.
 package report
 
 import (
