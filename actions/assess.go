@@ -101,7 +101,7 @@ func (a *assessment) locate(visible *graph.Snapshot) (node rdf.Term, err error) 
 			a.Object.Version, err = a.ObjectVersion(node)
 			a.Objects = []affected{{Node: savedTerm(node), Before: a.Object.Version}}
 			if err == nil && a.Saves == 0 {
-				a.record.Incarnation, err = a.txn.Incarnation(node)
+				a.Incarnation, err = a.txn.Incarnation(node)
 			}
 			break
 		}

@@ -2,7 +2,9 @@ package enclave
 
 import "github.com/onticdb/ontic/wire"
 
-// The types that this package shares with the HTTP API. Package wire declares and documents them.
+// The types that this package shares with the HTTP API.
+//
+//nolint:revive // Package wire declares and documents each.
 type (
 	Target      = wire.AnnotationTarget
 	Annotate    = wire.Annotate

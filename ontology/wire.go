@@ -2,7 +2,9 @@ package ontology
 
 import "github.com/onticdb/ontic/wire"
 
-// The types that this package shares with the HTTP API. Package wire declares and documents them.
+// The types that this package shares with the HTTP API.
+//
+//nolint:revive // Package wire declares and documents each.
 type (
 	Diff           = wire.OntologyDiff
 	Change         = wire.ChangeKind

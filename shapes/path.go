@@ -10,6 +10,8 @@ import (
 )
 
 // Property paths are declared in a package of their own, which reports can use without the compiler.
+//
+//nolint:revive // Package propertypath documents each.
 type (
 	Path         = propertypath.Path
 	PathOperator = propertypath.Operator

@@ -2,7 +2,9 @@ package objects
 
 import "github.com/onticdb/ontic/wire"
 
-// The types that this package shares with the HTTP API. Package wire declares and documents them.
+// The types that this package shares with the HTTP API.
+//
+//nolint:revive // Package wire declares and documents each.
 type (
 	GetRequest       = wire.GetRequest
 	SearchRequest    = wire.SearchRequest
