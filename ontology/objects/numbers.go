@@ -9,10 +9,10 @@ import (
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
-// indexed returns a condition on a field's values that an index can answer, if there is one that
+// rewriteNumberEquality returns a condition on a field's values that an index can answer, if there is one that
 // means the same as c in this data, and otherwise c. A number has many spellings, so equality is a
 // scan, unless all the field's numbers are inline: then the spellings are few and can be listed.
-func (q *query) indexed(f *Field, c *condition) *condition {
+func (q *query) rewriteNumberEquality(f *Field, c *condition) *condition {
 	tests := []*condition{c}
 	if c.kind == anyOf {
 		tests = c.parts
@@ -28,13 +28,15 @@ func (q *query) indexed(f *Field, c *condition) *condition {
 	}
 	values := q.data.Cursor(graph.POS)
 	lo, hi := graph.KindRange(rdf.KindTyped)
-	if values.SeekRange(pattern, lo, hi); values.Count() > 0 {
+	values.SeekRange(pattern, lo, hi)
+	if values.Count() > 0 {
 		return c
 	}
 	exact := &condition{kind: oneOf}
 	for _, test := range tests {
 		for _, pattern.O = range inlineSpellings(xsd.Parse(test.terms[0])) {
-			if values.Seek(pattern); values.Count() > 0 {
+			values.Seek(pattern)
+			if values.Count() > 0 {
 				exact.terms = append(exact.terms, q.data.Term(pattern.O))
 			}
 		}

@@ -1,11 +1,7 @@
-// Package objects presents a graph as typed objects. Classes are the object types, property shapes
-// are their properties and links, and there is no other schema.
-//
-// Objects live in the union of all graphs, as they do for validation. A [View] reads them as JSON,
-// and [Schema.Apply] turns JSON into changes to a transaction.
 package objects
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,8 +17,8 @@ type Schema struct {
 	types       []*Type // by name
 	byClass     map[rdf.Term]*Type
 	byName      map[string]*Type
-	// anything has every field of the ontology, for nodes whose type it does not tell.
-	anything *Type
+	// anyType has every field of the ontology, for nodes whose type it does not tell.
+	anyType *Type
 }
 
 // A Type is a class. Its objects are the instances of the class and of its subclasses.
@@ -34,7 +30,7 @@ type Type struct {
 
 	schema    *Schema
 	children  []*Type
-	declared  map[edge]*facts
+	declared  map[edge]*fieldFacts
 	ancestors func() []*Type // itself first, then the nearest
 	classes   func() []rdf.Term
 	fields    func() *fieldTable
@@ -78,7 +74,7 @@ type fieldTable struct {
 }
 
 func (s *Schema) newType(class rdf.Term, names map[edge]string) *Type {
-	t := &Type{Class: class, schema: s, declared: map[edge]*facts{}}
+	t := &Type{Class: class, schema: s, declared: map[edge]*fieldFacts{}}
 	// An ontology may have thousands of types that each inherit a hundred fields, and few are used.
 	t.ancestors = sync.OnceValue(func() []*Type { return t.closure(func(t *Type) []*Type { return t.Parents }) })
 	t.fields = sync.OnceValue(func() *fieldTable { return t.inheritFields(names) })
@@ -146,7 +142,7 @@ func (t *Type) Fields() []*Field { return t.fields().list }
 func (t *Type) Field(name string) (*Field, error) { return View{}.field(t, name) }
 
 func (t *Type) lookUp(name string) *Field {
-	own, all := t.fields(), t.schema.anything.fields()
+	own, all := t.fields(), t.schema.anyType.fields()
 	if f := own.byName[name]; f != nil {
 		return f
 	}
@@ -168,13 +164,10 @@ func (t *Type) errNoField(kind, name string, fits func(*Field) bool) error {
 			candidates = append(candidates, candidate{f.Name, f.target().Name, t, f})
 		}
 	}
-	owner := t.Name
-	if t == t.schema.anything {
-		if owner = "the ontology"; len(t.Fields()) == 0 {
-			return invalid("only the id of a linked object can be used here, not %s", quote(name))
-		}
+	if t == t.schema.anyType && len(t.Fields()) == 0 {
+		return invalid("only the id of a linked object can be used here, not %s", quote(name))
 	}
-	return suggest(owner+" has no "+kind+" "+quote(name), name, candidates)
+	return suggest(cmp.Or(t.Name, "the ontology")+" has no "+kind+" "+quote(name), name, candidates)
 }
 
 func errLinkDepth() error {
@@ -186,7 +179,7 @@ func (f *Field) target() *Type {
 	if len(f.Targets) == 1 {
 		return f.Targets[0]
 	}
-	return f.schema.anything
+	return f.schema.anyType
 }
 
 func invalid(format string, args ...any) error {

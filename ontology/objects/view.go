@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -93,7 +94,8 @@ func (v View) Links(ctx context.Context, request LinksRequest) (_ json.RawMessag
 	}
 	r := v.newReader()
 	from, err := r.find(t, request.ID)
-	if r.close(); err != nil {
+	r.close()
+	if err != nil {
 		return nil, err
 	}
 	if v.lookUp(t, request.Link) == nil || v.lookUp(from.t, request.Link) != nil {
@@ -115,14 +117,10 @@ func (v View) Links(ctx context.Context, request LinksRequest) (_ json.RawMessag
 }
 
 func checkLimit(limit int) (int, error) {
-	switch {
-	case limit == 0:
-		return DefaultLimit, nil
-	case limit < 0 || limit > MaxLimit:
+	if limit < 0 || limit > MaxLimit {
 		return 0, invalid("the limit must be from 1 to %d", MaxLimit)
-	default:
-		return limit, nil
 	}
+	return cmp.Or(limit, DefaultLimit), nil
 }
 
 // page orders and writes the objects of a listing.
@@ -170,7 +168,8 @@ func (w *writer) page(found, limit int, object func(i int) error, cursor func(wr
 			return nil, err
 		}
 	}
-	if w.out = append(w.out, ']'); written < found {
+	w.out = append(w.out, ']')
+	if written < found {
 		w.out = rdf.AppendQuoted(append(w.out, `,"next_cursor":`...), cursor(written))
 	}
 	w.out = append(w.out, '}')
@@ -197,17 +196,17 @@ func (v View) choose(t *Type, names Names) (chosen []*Field, err error) {
 
 // find reads an ID. A bare one that names no object stands for the one object of the type, if there
 // is just one, that has it as its local name under any of the ontology's prefixes.
-func (r *reader) find(t *Type, id string) (located, error) {
+func (r *reader) find(t *Type, id string) (locatedNode, error) {
 	node, err := r.Schema.Node(id)
 	if err != nil {
-		return located{}, err
+		return locatedNode{}, err
 	}
 	found := r.locate(node, t)
 	if found.t == nil && isBare(id) {
-		var others []located
+		var others []locatedNode
 		for _, namespace := range r.Schema.prefixes.All() {
 			if other := r.locate(rdf.IRI(namespace+id), t); other.t != nil && other.t.IsA(t) {
-				others = union(others, []located{other})
+				others = union(others, []locatedNode{other})
 			}
 		}
 		if len(others) > 1 {
