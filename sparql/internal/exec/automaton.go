@@ -1,21 +1,20 @@
 package exec
 
 import (
-	"slices"
-
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/nfa"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/expr"
 )
 
-// An automaton accepts the walks that match a path. A search over pairs of a node and a state
-// visits each pair once, however deeply the path's closures nest.
+// An automaton is the nfa.Automaton of a path, with its predicates resolved to IDs.
 type automaton struct {
 	env    *expr.Env
 	states []state
+	final  int
 }
 
-const startState, finalState = 0, 1
+const startState = 0
 
 type state struct {
 	edges []edge
@@ -35,70 +34,23 @@ type edge struct {
 	to        int
 }
 
-func newAutomaton(env *expr.Env, path algebra.Path, inverse bool) *automaton {
-	a := &automaton{env: env, states: make([]state, 2, 4)}
-	a.connect(startState, finalState, path, inverse)
+func newAutomaton(env *expr.Env, path algebra.Path, direction nfa.Move) *automaton {
+	compiled := nfa.Automaton{Edges: make([]nfa.Edge, 0, 8)}
+	final := compiled.AddPath(compiled.NewState(), path, direction)
+	a := &automaton{env: env, states: make([]state, compiled.States), final: int(final)}
+	for _, e := range compiled.Edges {
+		from := &a.states[e.From]
+		if e.Move == nfa.Stay {
+			from.skips = append(from.skips, int(e.To))
+			continue
+		}
+		resolved := edge{predicate: env.ID(e.Predicate), inverse: e.Move == nfa.Backward, to: int(e.To)}
+		for _, iri := range e.Except {
+			resolved.except = append(resolved.except, env.ID(iri))
+		}
+		from.edges = append(from.edges, resolved)
+	}
 	return a
-}
-
-func (a *automaton) newState() int {
-	a.states = append(a.states, state{})
-	return len(a.states) - 1
-}
-
-func (a *automaton) skip(from, to int) { a.states[from].skips = append(a.states[from].skips, to) }
-
-// connect adds the ways from one state to another that match a path. None of them enters from or
-// leaves to, so the two may be shared with other paths.
-func (a *automaton) connect(from, to int, path algebra.Path, inverse bool) {
-	switch path := path.(type) {
-	case *algebra.Link:
-		a.states[from].edges = append(a.states[from].edges, edge{predicate: a.env.ID(path.IRI), inverse: inverse, to: to})
-	case *algebra.NegatedSet:
-		e := edge{inverse: inverse, to: to}
-		for _, iri := range path.IRIs {
-			e.except = append(e.except, a.env.ID(iri))
-		}
-		a.states[from].edges = append(a.states[from].edges, e)
-	case *algebra.Inverse:
-		a.connect(from, to, path.Path, !inverse)
-	case *algebra.Sequence:
-		a.connectSequence(from, to, path.Steps, inverse)
-	case *algebra.Alternative:
-		for _, branch := range path.Paths {
-			a.connect(from, to, branch, inverse)
-		}
-	case *algebra.ZeroOrOne:
-		a.skip(from, to)
-		a.connect(from, to, path.Path, inverse)
-	case *algebra.ZeroOrMore:
-		a.skip(from, to)
-		a.connectLoop(from, to, path.Path, inverse)
-	case *algebra.OneOrMore:
-		a.connectLoop(from, to, path.Path, inverse)
-	}
-}
-
-func (a *automaton) connectSequence(from, to int, steps []algebra.Path, inverse bool) {
-	if inverse {
-		steps = slices.Clone(steps)
-		slices.Reverse(steps)
-	}
-	last := len(steps) - 1
-	for _, step := range steps[:last] {
-		middle := a.newState()
-		a.connect(from, middle, step, inverse)
-		from = middle
-	}
-	a.connect(from, to, steps[last], inverse)
-}
-
-func (a *automaton) connectLoop(from, to int, body algebra.Path, inverse bool) {
-	before, after := a.newState(), a.newState()
-	a.skip(from, before)
-	a.connect(before, after, body, inverse)
-	a.skip(after, before)
-	a.skip(after, to)
 }
 
 // expand returns a state with its moves.
@@ -121,7 +73,7 @@ func (a *automaton) expand(number int) (*state, error) {
 			}
 		}
 	}
-	s.expanded, s.accepts = true, seen[finalState]
+	s.expanded, s.accepts = true, seen[a.final]
 	return s, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/nfa"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/internal/plan"
 )
@@ -32,14 +33,14 @@ func (rt *runtime) newClosure(step *plan.Closure, next operator, wanted need) (o
 }
 
 func (c *closure) walk(backward bool) *walk {
-	w := &c.walks[0]
+	w, direction := &c.walks[0], nfa.Forward
 	if backward {
-		w = &c.walks[1]
+		w, direction = &c.walks[1], nfa.Backward
 	}
 	if *w == nil {
 		*w = &walk{
 			reader:    reader{rt: c.out.rt, source: &c.step.Source},
-			automaton: newAutomaton(c.out.rt.env, c.step.Path, backward),
+			automaton: newAutomaton(c.out.rt.env, c.step.Path, direction),
 			visited:   newRowSet(2),
 			reached:   newRowSet(1),
 		}
