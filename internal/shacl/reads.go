@@ -1,0 +1,133 @@
+package shacl
+
+import (
+	"slices"
+
+	"github.com/onticdb/ontic/internal/nfa"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/shapes"
+)
+
+// A ReadAutomaton describes every read that the checks of some shapes can make, by the route from
+// the focus node to the read. Path steps are edges, closures are loops, and a reference to a shape
+// is an empty edge whatever its polarity.
+//
+// It makes incremental validation sound. If a node's outcome differs between two graphs, then some
+// read of its check is the first to differ, and the route to that read exists in both. So walking
+// back from each changed triple, in either graph, reaches the node.
+type ReadAutomaton struct {
+	nfa.Automaton
+	numbers map[rdf.Term]Constant // of the program
+	roots   map[nfa.State]*Shape
+	entries map[*Shape]nfa.State // where a shape's focus node is
+	pending []*Shape             // the shapes with an entry whose reads are yet to be added
+
+	// reads and writes are the places where triples are read, and where rules infer them.
+	reads, writes stateIndex
+	// classTests are where nodes are tested for a class. The test is one read, so that a change of
+	// type concerns only the classes above that type.
+	classTests map[rdf.Term]*stateSet
+
+	incoming [][]nfa.Edge // by state
+	single   []*stateSet  // by state
+}
+
+// stateIndex finds the states at which a triple's subject or object would be, by direction and then by
+// predicate. The zero Term is any predicate.
+type stateIndex [2]map[rdf.Term]*stateSet
+
+func newStateIndex() stateIndex { return stateIndex{{}, {}} }
+
+func (s stateIndex) add(at nfa.State, direction nfa.Move, predicate rdf.Term) {
+	addState(s[direction-nfa.Forward], predicate, at)
+}
+
+func addState(index map[rdf.Term]*stateSet, key rdf.Term, at nfa.State) {
+	if index[key] == nil {
+		index[key] = new(stateSet)
+	}
+	index[key].states = append(index[key].states, at)
+}
+
+func newReadAutomaton(p *Program, roots []*Shape, addReads func(*ReadAutomaton, nfa.State, *Shape)) *ReadAutomaton {
+	a := &ReadAutomaton{
+		numbers: p.numbers, roots: map[nfa.State]*Shape{}, entries: map[*Shape]nfa.State{},
+		reads: newStateIndex(), writes: newStateIndex(), classTests: map[rdf.Term]*stateSet{},
+	}
+	for _, s := range roots {
+		root := a.NewState()
+		a.roots[root] = s
+		a.addTargets(root, s)
+		addReads(a, root, s)
+	}
+	for ; len(a.pending) > 0; a.pending = a.pending[1:] {
+		a.addConstraints(a.pending[0])
+	}
+	a.incoming, a.single = make([][]nfa.Edge, a.States), make([]*stateSet, a.States)
+	for at := range a.single {
+		a.single[at] = &stateSet{states: []nfa.State{nfa.State(at)}}
+	}
+	for _, e := range a.Edges {
+		a.incoming[e.To] = append(a.incoming[e.To], e)
+		if e.Move == nfa.Forward || e.Move == nfa.Backward {
+			a.reads.add(e.From, e.Move, e.Predicate)
+		}
+	}
+	return a
+}
+
+func (a *ReadAutomaton) addTargets(root nfa.State, s *Shape) {
+	for i, source := range s.Targets {
+		switch t := s.targets[i]; t.kind {
+		case shapes.TargetClass:
+			addState(a.classTests, source.Term, root)
+		case shapes.TargetSubjectsOf, shapes.TargetObjectsOf:
+			a.Step(root, t.direction(), source.Term)
+		case shapes.TargetSPARQL:
+			if t.query.one != nil {
+				a.addQuery(root, source.Query, map[string]nfa.State{shapes.This: root})
+			} else {
+				a.addQuery(root, source.Query, nil)
+			}
+		case shapes.TargetNode:
+		}
+	}
+}
+
+// AddCheck adds the check of the nodes in a state against a shape.
+func (a *ReadAutomaton) AddCheck(at nfa.State, s *Shape) {
+	entry, known := a.entries[s]
+	if !known {
+		entry = a.NewState()
+		a.entries[s], a.pending = entry, append(a.pending, s)
+	}
+	a.Link(at, entry)
+}
+
+func (a *ReadAutomaton) addConstraints(s *Shape) {
+	focus := a.entries[s]
+	values := focus
+	if s.path != nil {
+		values = a.AddPath(focus, s.path.source, nfa.Forward)
+	}
+	for _, k := range s.constraints {
+		switch k.Kind {
+		case shapes.Class:
+			addState(a.classTests, k.Parameter, values)
+		case shapes.Equals, shapes.Disjoint, shapes.LessThan, shapes.LessThanOrEquals:
+			a.Step(focus, nfa.Forward, k.Parameter)
+		case shapes.Closed:
+			a.Step(values, nfa.Forward, rdf.Term{})
+		case shapes.SPARQL:
+			preBound := map[string]nfa.State{shapes.This: focus}
+			if len(k.query.varying) > 1 {
+				preBound[shapes.Value] = values
+			}
+			a.addQuery(focus, k.Query, preBound)
+		default:
+		}
+		for _, referred := range slices.Concat(k.shapes, k.siblings) {
+			a.AddCheck(values, referred)
+		}
+	}
+}
