@@ -245,7 +245,7 @@ func (in *installation) run(tx *transaction) error {
 			return err
 		}
 	}
-	if err := in.schema.validator.InferAll(tx.ctx, tx.txn); err != nil {
+	if err := in.schema.reasoner.InferAll(tx.ctx, tx.txn); err != nil {
 		return err
 	}
 	if err := in.migrate(tx); err != nil {
@@ -296,7 +296,7 @@ func (in *installation) judge(tx *transaction, fresh []report.Result, focusNodes
 func (in *installation) ownResults(ctx context.Context) (map[report.Key]bool, error) {
 	txn := graph.Empty().Begin()
 	in.replaceOntologyGraph(txn)
-	if err := in.schema.validator.InferAll(ctx, txn); err != nil {
+	if err := in.schema.reasoner.InferAll(ctx, txn); err != nil {
 		return nil, err
 	}
 	alone, err := in.schema.validator.Validate(ctx, txn.Snapshot())

@@ -30,7 +30,7 @@ func (d *Dataset) validateEarly(ctx context.Context, prepared *raftstore.Prepare
 	defer release()
 	// A moment in the writer's turn fixes the state, the load on it and the changes, all at one commit.
 	_, err = d.writer.submit(&job{ctx: ctx, bulk: true, run: func(tx *transaction) (err error) {
-		if early.schema, err = d.installed(tx.records); early.schema == nil || early.schema.validator.Infers() {
+		if early.schema, err = d.installed(tx.records); early.schema == nil || early.schema.reasoner.Infers() {
 			early.schema = nil
 			return err
 		}

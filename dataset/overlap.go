@@ -41,7 +41,7 @@ func (all reservations) checkKeptApart(tx *transaction, s *schema) error {
 // apartFrom reports whether a write and the reservations are all known to be apart. The write can
 // then neither bring two together nor change what one does to the results, and one walk has shown it.
 func (all reservations) apartFrom(tx *transaction, s *schema) (bool, error) {
-	if tx.load != nil || s.validator.Infers() {
+	if tx.load != nil || s.reasoner.Infers() {
 		return false, nil
 	}
 	union := tx.txn.Snapshot().Begin()
@@ -89,14 +89,14 @@ func include(txn *graph.Txn, quads []rdf.Quad) []graph.Quad {
 
 // changedWithInference returns the quads that the promised change alone would add to a state or remove.
 func (r *reservation) changedWithInference(ctx context.Context, s *schema, state *graph.Snapshot) (changed []rdf.Quad, err error) {
-	if !s.validator.Infers() {
+	if !s.reasoner.Infers() {
 		return r.changed, nil
 	}
 	txn := state.Begin()
 	if err := txn.ApplyPatch(r.Patch); err != nil {
 		return nil, err
 	}
-	if err := s.validator.Infer(ctx, txn, state, validation.Changed(txn.Changes())); err != nil {
+	if err := s.reasoner.Infer(ctx, txn, state, validation.Changed(txn.Changes())); err != nil {
 		return nil, err
 	}
 	after := txn.Snapshot()

@@ -14,6 +14,7 @@ import (
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
@@ -26,6 +27,7 @@ type schema struct {
 	contracts  *contracts.Set
 	model      *shapes.Model
 	validator  *validation.Validator
+	reasoner   *reason.Reasoner
 	policy     *policy.Bundle // nil if the package has no Rego
 	objects    func() *objects.Schema
 	prefixes   *rdf.Prefixes
@@ -50,7 +52,7 @@ func compile(pkg *ontology.Package, compilePolicy func(*ontology.Package) (*poli
 		return nil, err
 	}
 	return &schema{
-		validator: validation.New(model), policy: bundle, prefixes: model.Prefixes, warnings: model.Warnings,
+		validator: validation.New(model), reasoner: reason.New(model), policy: bundle, prefixes: model.Prefixes, warnings: model.Warnings,
 		model: model, objects: types, contracts: actions, reportOnly: pkg.Manifest.Mode == ontology.Report,
 	}, nil
 }
@@ -135,8 +137,8 @@ func readPackage(records raftstore.Records, version OntologyVersion) (*ontology.
 // check brings the inferred triples in txn up to date, and returns how the results differ from those
 // of before. The state that txn began on differs from before by the earlier changes.
 func (s *schema) check(ctx context.Context, before *graph.Snapshot, txn *graph.Txn, earlier ...*graph.Changes) (*validation.Delta, error) {
-	if s.validator.Infers() {
-		if err := s.validator.Infer(ctx, txn, before, validation.Changed(append(earlier, txn.Changes())...)); err != nil {
+	if s.reasoner.Infers() {
+		if err := s.reasoner.Infer(ctx, txn, before, validation.Changed(append(earlier, txn.Changes())...)); err != nil {
 			return nil, err
 		}
 	}

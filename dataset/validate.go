@@ -40,7 +40,7 @@ func (d *Dataset) validate(tx *transaction) error {
 		return err
 	}
 	delta, err := s.check(tx.ctx, tx.before, tx.txn)
-	if err == nil && s.validator.Infers() {
+	if err == nil && s.reasoner.Infers() {
 		err = tx.checkConfined()
 	}
 	if err != nil {

@@ -10,14 +10,14 @@ import (
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/validation"
+	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/validation/report"
 )
 
 // The graphs that a dataset keeps for itself. They can be read like any other, but not written.
 var (
 	OntologyGraph = rdf.IRI(ontology.GraphIRI)
-	InferredGraph = rdf.IRI(validation.InferredGraph)
+	InferredGraph = rdf.IRI(reason.Graph)
 )
 
 // Protected reports whether a graph is one that the dataset keeps for itself.

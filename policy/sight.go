@@ -9,7 +9,7 @@ import (
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
-	"github.com/onticdb/ontic/validation"
+	"github.com/onticdb/ontic/reason"
 )
 
 // absent stands for a term that the snapshot lacks. Unlike graph.None it matches nothing.
@@ -57,7 +57,7 @@ func newSight(v *ruleSet, data *graph.Snapshot) *sight {
 
 var (
 	ontologyGraph = rdf.IRI(ontology.GraphIRI)
-	inferredGraph = rdf.IRI(validation.InferredGraph)
+	inferredGraph = rdf.IRI(reason.Graph)
 )
 
 func (s *sight) id(term rdf.Term) graph.ID {

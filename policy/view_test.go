@@ -17,6 +17,7 @@ import (
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/validation"
 )
 
@@ -131,7 +132,7 @@ func TestHierarchiesHoldForStatesWithoutTheOntology(t *testing.T) {
 }
 
 func TestInferredTriplesMustBeGrantedByName(t *testing.T) {
-	n0, inferred := policytest.IRI("n0"), rdf.IRI(validation.InferredGraph)
+	n0, inferred := policytest.IRI("n0"), rdf.IRI(reason.Graph)
 	label := rdf.Quad{S: n0, P: vocab.RDFSLabel, O: rdf.String("Acme"), G: inferred}
 	data := withOntology(t, []rdf.Quad{
 		{S: n0, P: vocab.RDFType, O: policytest.IRI("Customer")}, label,
