@@ -6,6 +6,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
 )
@@ -42,12 +43,11 @@ func (p *Package) Check(ctx context.Context, data *graph.Snapshot) (*Findings, e
 	if err != nil {
 		return nil, err
 	}
-	validator := validation.New(model)
-	if data, err = p.install(ctx, validator, data); err != nil {
+	if data, err = p.install(ctx, reason.New(model), data); err != nil {
 		return nil, err
 	}
 	findings := &Findings{Warnings: p.lint(model), Questions: []Outcome{}}
-	if findings.Report, err = validator.Validate(ctx, data); err != nil {
+	if findings.Report, err = validation.New(model).Validate(ctx, data); err != nil {
 		return nil, err
 	}
 	findings.Report.Notes = without(findings.Report.Notes, findings.Warnings)
@@ -61,13 +61,13 @@ func (p *Package) Check(ctx context.Context, data *graph.Snapshot) (*Findings, e
 	return findings, nil
 }
 
-func (p *Package) install(ctx context.Context, validator *validation.Validator, data *graph.Snapshot) (*graph.Snapshot, error) {
+func (p *Package) install(ctx context.Context, reasoner *reason.Reasoner, data *graph.Snapshot) (*graph.Snapshot, error) {
 	txn, name := data.Begin(), rdf.IRI(GraphIRI)
 	for _, q := range p.triples {
 		q.G = name
 		txn.InsertTerms(q)
 	}
-	if err := validator.InferAll(ctx, txn); err != nil {
+	if err := reasoner.InferAll(ctx, txn); err != nil {
 		return nil, err
 	}
 	return txn.Snapshot(), nil

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/shacltest"
 	"github.com/onticdb/ontic/internal/shareddata"
 	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/shapes"
@@ -36,11 +37,11 @@ func BenchmarkSmallChange(b *testing.B) {
 			for i := range size.otherShapes {
 				fmt.Fprintf(&others, "[] sh:targetClass :K%d ; sh:closed true ; sh:property [ sh:path :total ; sh:class :K%[1]d ] .\n", i)
 			}
-			v, before := validator(b, orderShapes+others.String(), false), snapshot(b, data.String())
+			v, before := validator(b, orderShapes+others.String()), shacltest.Snapshot(b, data.String())
 			changes := make([]Change, 1000)
 			for i := range changes {
 				customer := i * 7919 % (size.orders / 10)
-				changes[i] = changeOf(before, edit(b, before, "", fmt.Sprintf(":new a :Order ; :customer :c%d ; :total 5 ; :code 'O1' .", customer)))
+				changes[i] = changeOf(before, shacltest.Edit(b, before, "", fmt.Sprintf(":new a :Order ; :customer :c%d ; :total 5 ; :code 'O1' .", customer)))
 			}
 			must(v.Check(b.Context(), changes[0]))(b)
 			b.ReportAllocs()
@@ -54,7 +55,7 @@ func BenchmarkSmallChange(b *testing.B) {
 }
 
 func BenchmarkValidateBSBM(b *testing.B) {
-	quads, prefixes := readFiles(b, shareddata.Path(b, "bench/shacl/bsbm-shapes.ttl"))
+	quads, prefixes := shacltest.ReadFiles(b, shareddata.Path(b, "bench/shacl/bsbm-shapes.ttl"))
 	v := New(must(shapes.Compile(quads, shapes.Options{Prefixes: prefixes}))(b))
 	reader := must(rdfio.Open(shareddata.Path(b, "bench/data/bsbm-1m.ttl.zst"), rdfio.Options{Reuse: true}))(b)
 	defer reader.Close()

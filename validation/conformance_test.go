@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/shacltest"
 	"github.com/onticdb/ontic/internal/shareddata"
 	"github.com/onticdb/ontic/internal/w3c"
 	"github.com/onticdb/ontic/rdf"
@@ -166,20 +167,21 @@ func TestPublishedShapes(t *testing.T) {
 
 func TestGistNoticesALostDefinition(t *testing.T) {
 	run := published(t, "gist", "main")
-	quads, prefixes := readFiles(t, run.Shapes...)
+	quads, prefixes := shacltest.ReadFiles(t, run.Shapes...)
 	v := New(must(shapes.Compile(quads, shapes.Options{Prefixes: prefixes}))(t))
-	data, _ := readFiles(t, run.Data...)
+	data, _ := shacltest.ReadFiles(t, run.Data...)
 	before := graph.FromQuads(data)
 	txn := before.Begin()
 	for _, q := range data {
-		if v.name(q.S) == "gist:Person" && v.name(q.P) == "skos:definition" {
+		if v.program.Name(q.S) == "gist:Person" && v.program.Name(q.P) == "skos:definition" {
 			txn.DeleteTerms(q)
 		}
 	}
 	const want = "gist:Person: must have at least 1 value, and has 0"
 	expectLines(t, "full", lines(v, must(v.Validate(t.Context(), txn.Snapshot()))(t).Results), want)
 	delta := must(v.Check(t.Context(), changeOf(before, txn)))(t)
-	if expectLines(t, "incremental", lines(v, delta.Added), want); delta.FocusNodes != 1 {
+	expectLines(t, "incremental", lines(v, delta.Added), want)
+	if delta.FocusNodes != 1 {
 		t.Errorf("checked %d focus nodes, want 1", delta.FocusNodes)
 	}
 }

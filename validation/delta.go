@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
-	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/internal/shacl"
+	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/validation/report"
 )
 
@@ -46,7 +47,7 @@ type Delta struct {
 	// FocusNodes is the number of nodes checked after the change.
 	FocusNodes int
 
-	origins map[report.Key]origin
+	origins map[report.Key]shacl.Origin
 }
 
 // Violates reports whether the change adds a sh:Violation.
@@ -57,41 +58,34 @@ func (d *Delta) Violates() bool {
 // Check validates the focus nodes that a change can affect, before it and after it. Its cost
 // follows the change; where that would exceed the cost of a full validation, it does one.
 func (v *Validator) Check(ctx context.Context, change Change) (*Delta, error) {
-	if len(v.checked.shapes) == 0 {
+	if len(v.checked.Shapes) == 0 {
 		return new(Delta), nil
 	}
-	before, after := v.beginChange(ctx, change.Before, change.After)
-	defer before.end()
-	defer after.end()
-	w := newWalk(v.checked, after, before)
-	if growth := change.After.Len() - change.Before.Len(); growth > w.budget {
-		return compare(before, after, everything(v.checked))
+	before, after := v.program.BeginChange(ctx, change.Before, change.After)
+	defer before.End()
+	defer after.End()
+	if growth := change.After.Len() - change.Before.Len(); growth > shacl.WalkBudget(after, before) {
+		return compare(before, after, shacl.Everything(v.checked))
 	}
-	w.seedReads(change.Quads)
-	return compare(before, after, w.finish())
+	return compare(before, after, v.checked.Affected(after, before, change.Quads, nil))
 }
 
 // Recheck brings up to date the Delta of a change that was checked on an older state, such as a
 // large load that was validated while small commits went on. Before is the current state, After is
 // the change made to it, and Quads is what the others have changed since the older state.
 func (v *Validator) Recheck(ctx context.Context, earlier *Delta, change Change) (*Delta, error) {
-	before, after := v.beginChange(ctx, change.Before, change.After)
-	defer before.end()
-	defer after.end()
-	reached := v.reachOfOthers(before, after, change.Quads)
-	delta, err := compare(before, after, reached)
+	before, after := v.program.BeginChange(ctx, change.Before, change.After)
+	defer before.End()
+	defer after.End()
+	affected := v.affectedByOthers(before, after, change.Quads)
+	delta, err := compare(before, after, affected)
 	if err != nil {
 		return nil, err
 	}
-	wantedAt := map[rdf.Term][]visit{}
-	for _, v := range reached.visits {
-		node := after.term(v.node)
-		wantedAt[node] = append(wantedAt[node], v)
-	}
+	rechecked := affected.Includes()
 	carry := func(results []report.Result, into *[]report.Result) {
 		for _, result := range results {
-			from := earlier.origins[result.Key]
-			if !reached.everyTarget.has(from.shape) && !slices.ContainsFunc(wantedAt[from.node], func(v visit) bool { return v.at.roots[from.shape] }) {
+			if from := earlier.origins[result.Key]; !rechecked(from) {
 				delta.add(into, result, from)
 			}
 		}
@@ -103,56 +97,48 @@ func (v *Validator) Recheck(ctx context.Context, earlier *Delta, change Change) 
 	return delta, nil
 }
 
-// reachOfOthers finds the focus nodes that other commits have affected, with the change or without.
-func (v *Validator) reachOfOthers(before, after *run, quads iter.Seq[graph.Quad]) *reach {
+// affectedByOthers finds the focus nodes that other commits have affected, with the change or without.
+func (v *Validator) affectedByOthers(before, after *shacl.Evaluation, quads iter.Seq[graph.Quad]) *shacl.Affected {
+	subClassOf := after.ID(vocab.RDFSSubClassOf)
 	for q := range quads {
 		// The old hierarchy is no longer at hand to say which classes a node has left.
-		if q.P == after.main.id(subClassOf) {
-			return everything(v.checked)
+		if q.P == subClassOf {
+			return shacl.Everything(v.checked)
 		}
 	}
-	with, without := newWalk(v.checked, after, before), newWalk(v.checked, before, after)
-	with.seedReads(quads)
-	without.seedReads(quads)
-	return with.finish().join(without.finish())
+	return v.checked.Affected(after, before, quads, nil).Join(v.checked.Affected(before, after, quads, nil))
 }
 
-func (v *Validator) beginChange(ctx context.Context, older, newer *graph.Snapshot) (before, after *run) {
-	before, after = v.begin(ctx, older), v.begin(ctx, newer)
-	before.superseded = true
-	return before, after
-}
-
-// compare checks a reach in both snapshots.
-func compare(before, after *run, reached *reach) (*Delta, error) {
-	was, is := before.check(reached.jobs(before)), after.check(reached.jobs(after))
-	if err := cmp.Or(after.err(), before.err()); err != nil {
+// compare checks the affected focus nodes in both snapshots.
+func compare(before, after *shacl.Evaluation, affected *shacl.Affected) (*Delta, error) {
+	was, is := before.Check(affected.Jobs(before)), after.Check(affected.Jobs(after))
+	if err := cmp.Or(after.Err(), before.Err()); err != nil {
 		return nil, err
 	}
-	delta := &Delta{FocusNodes: is.focusNodes}
-	gone := make(map[report.Key]*finding, len(was.findings))
-	for _, f := range was.findings {
+	delta := &Delta{FocusNodes: is.FocusNodes}
+	gone := make(map[report.Key]*shacl.Finding, len(was.Findings))
+	for _, f := range was.Findings {
 		gone[f.Key] = f
 	}
-	for _, f := range is.findings {
-		if earlier := gone[f.Key]; earlier == nil || f.worseThan(earlier) {
-			delta.add(&delta.Added, f.Result, f.root)
+	for _, f := range is.Findings {
+		if earlier := gone[f.Key]; earlier == nil || f.WorseThan(earlier) {
+			delta.add(&delta.Added, f.Result, f.Origin)
 		} else if !sameWords(f.Result, earlier.Result) {
-			delta.add(&delta.Updated, f.Result, f.root)
+			delta.add(&delta.Updated, f.Result, f.Origin)
 		}
 		delete(gone, f.Key)
 	}
-	for _, f := range was.findings {
+	for _, f := range was.Findings {
 		if gone[f.Key] != nil {
-			delta.add(&delta.Removed, f.Result, f.root)
+			delta.add(&delta.Removed, f.Result, f.Origin)
 		}
 	}
 	return delta, nil
 }
 
-func (d *Delta) add(list *[]report.Result, result report.Result, from origin) {
+func (d *Delta) add(list *[]report.Result, result report.Result, from shacl.Origin) {
 	if d.origins == nil {
-		d.origins = map[report.Key]origin{}
+		d.origins = map[report.Key]shacl.Origin{}
 	}
 	*list, d.origins[result.Key] = append(*list, result), from
 }

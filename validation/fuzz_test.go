@@ -11,6 +11,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/validation/report"
 )
@@ -40,7 +41,7 @@ func FuzzShapes(f *testing.F) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		v := New(model)
-		if v.Infers() && v.InferAll(ctx, txn) != nil {
+		if reason.New(model).InferAll(ctx, txn) != nil {
 			return
 		}
 		if found, err := v.Validate(ctx, txn.Snapshot()); err == nil {

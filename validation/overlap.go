@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/shacl"
 )
 
 // Overlap returns the index of a change that can affect a focus node which a later one can affect
@@ -14,63 +15,57 @@ import (
 // The changes are given as their added and removed quads, and union must hold all of those. Every
 // state that some of the changes lead to is then part of it, so no route to a focus node is missed.
 func (v *Validator) Overlap(ctx context.Context, union *graph.Snapshot, changes [][]graph.Quad) (int, error) {
-	if len(v.checked.shapes) == 0 {
+	if len(v.checked.Shapes) == 0 {
 		return -1, nil
 	}
-	in := v.begin(ctx, union)
-	defer in.end()
-	taken := claims{nodes: map[claim]int{}, some: map[*shape]int{}, all: map[*shape]int{}}
+	in := v.program.Begin(ctx, union)
+	defer in.End()
+	taken := claims{nodes: map[claim]int{}, some: map[*shacl.Shape]int{}, all: map[*shacl.Shape]int{}}
 	for i, quads := range changes {
-		w := newWalk(v.checked, in, in)
-		w.seedReads(slices.Values(quads))
-		reached := w.finish()
-		if err := in.err(); err != nil {
+		affected := v.checked.Affected(in, in, slices.Values(quads), nil)
+		if err := in.Err(); err != nil {
 			return -1, err
 		}
-		if earlier := taken.rival(reached); earlier >= 0 {
+		if earlier := taken.firstConflict(affected); earlier >= 0 {
 			return earlier, nil
 		}
-		taken.add(reached, i)
+		taken.add(affected, i)
 	}
 	return -1, nil
 }
 
 type claim struct {
-	shape *shape
+	shape *shacl.Shape
 	node  graph.ID
 }
 
-// claims say which change has reached a node for a shape, some node for it, or all its targets.
+// claims say which change has affected a node for a shape, some node for it, or all its targets.
 type claims struct {
 	nodes     map[claim]int
-	some, all map[*shape]int
+	some, all map[*shacl.Shape]int
 }
 
-func (c claims) rival(r *reach) int {
-	for _, s := range r.everyTarget.members {
+func (c claims) firstConflict(r *shacl.Affected) int {
+	for _, s := range r.EveryTarget() {
 		if i, taken := c.some[s]; taken {
 			return i
 		}
 	}
-	for _, v := range r.visits {
-		for s := range v.at.roots {
-			if i, taken := c.all[s]; taken {
-				return i
-			} else if i, taken := c.nodes[claim{s, v.node}]; taken {
-				return i
-			}
+	for s, node := range r.Pairs {
+		if i, taken := c.all[s]; taken {
+			return i
+		} else if i, taken := c.nodes[claim{s, node}]; taken {
+			return i
 		}
 	}
 	return -1
 }
 
-func (c claims) add(r *reach, change int) {
-	for _, s := range r.everyTarget.members {
+func (c claims) add(r *shacl.Affected, change int) {
+	for _, s := range r.EveryTarget() {
 		c.some[s], c.all[s] = change, change
 	}
-	for _, v := range r.visits {
-		for s := range v.at.roots {
-			c.some[s], c.nodes[claim{s, v.node}] = change, change
-		}
+	for s, node := range r.Pairs {
+		c.some[s], c.nodes[claim{s, node}] = change, change
 	}
 }

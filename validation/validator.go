@@ -1,16 +1,20 @@
-// Package validation evaluates SHACL on a snapshot, in full or for a change, and keeps inferred
-// triples up to date. The data graph is the union of all the snapshot's graphs.
+// Package validation evaluates SHACL on a snapshot, in full or for a change. The data graph is the
+// union of all the snapshot's graphs. Package reason adds the inferred triples to it beforehand.
 //
-// There is one checker. Incremental validation only chooses the focus nodes to give it, by walking
-// back from each changed triple through an automaton of the reads that a check can make.
+// A [Validator] is made from a compiled shapes.Model. [Validator.Validate] checks every target and
+// returns a report. [Validator.Check] takes a [Change] and returns the [Delta] of the results, at a
+// cost that follows the change and not the graph.
+//
+// Both eval the same checks. Incremental validation only chooses the focus nodes, by walking back
+// from each changed triple through an automaton of the reads that a check can make.
 package validation
 
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/shacl"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/shapes"
@@ -20,66 +24,54 @@ import (
 // Validator checks snapshots against one model. It is safe for concurrent use, and worth keeping:
 // it does once all the work that grows with the number of shapes.
 type Validator struct {
-	*program
-	checked   *rootSet
-	inference func() *schedule
-	checkers  sync.Pool
-	// leastBudget is the number of steps that a walk may take however small the graph.
-	leastBudget int
+	program *shacl.Program
+	checked *shacl.RootSet // the shapes that have both a target and a constraint
 }
 
 // New returns the validator of a model.
 func New(model *shapes.Model) *Validator {
-	p := newProgram(model)
-	v := &Validator{program: p, inference: sync.OnceValue(p.schedule), leastBudget: 4096}
-	var roots []*shape
-	for _, s := range p.shapes {
-		if len(s.targets) > 0 && len(s.constraints) > 0 {
-			roots = append(roots, s)
-		}
-	}
-	v.checked = newRootSet(p, roots, (*automaton).addCheck)
-	v.checkers.New = func() any { return newChecker(p) }
-	return v
+	p := shacl.NewProgram(model)
+	roots := slices.DeleteFunc(slices.Clone(p.Shapes), func(s *shacl.Shape) bool { return len(s.Targets) == 0 || len(s.Constraints) == 0 })
+	return &Validator{program: p, checked: shacl.NewRootSet(p, roots, (*shacl.ReadAutomaton).AddCheck)}
 }
 
 // Validate checks every target of every shape, on all cores.
 func (v *Validator) Validate(ctx context.Context, data *graph.Snapshot) (*report.Report, error) {
-	run := v.begin(ctx, data)
-	defer run.end()
-	found := run.check(run.allTargets(v.checked.shapes))
-	if err := run.err(); err != nil {
+	eval := v.program.Begin(ctx, data)
+	defer eval.End()
+	found := eval.Check(eval.AllTargets(v.checked.Shapes))
+	if err := eval.Err(); err != nil {
 		return nil, err
 	}
-	return v.FullReport(resultsOf(found.findings), found.focusNodes), nil
+	return v.FullReport(shacl.ResultsOf(found.Findings), found.FocusNodes), nil
 }
 
 // FullReport is Report for all the results of a data graph. It says what could not be checked, and
 // its notes say if nothing was, and what the shapes say to no effect.
 func (v *Validator) FullReport(results []report.Result, focusNodes int) *report.Report {
 	r := v.Report(results, focusNodes)
-	r.Unchecked, r.RulesNotRun = slices.Clone(v.model.Unchecked), v.model.RulesNotRun
+	r.Unchecked, r.RulesNotRun = slices.Clone(v.program.Model.Unchecked), v.program.Model.RulesNotRun
 	r.Conforms = r.Conforms && len(r.Unchecked) == 0
-	if len(v.checked.shapes) == 0 {
+	if len(v.checked.Shapes) == 0 {
 		r.Notes = append(r.Notes, "nothing was checked: no active shape has both a target and a constraint")
 	} else if focusNodes == 0 {
 		r.Notes = append(r.Notes, "nothing was checked: no node of the data is the target of a shape")
 	}
-	r.Notes = append(r.Notes, v.model.Warnings...)
+	r.Notes = append(r.Notes, v.program.Model.Warnings...)
 	return r
 }
 
 // CountFocusNodes returns the number of nodes that Validate would check.
 func (v *Validator) CountFocusNodes(ctx context.Context, data *graph.Snapshot) (int, error) {
-	run := v.begin(ctx, data)
-	defer run.end()
-	count := countNodes(run.allTargets(v.checked.shapes))
-	return count, run.err()
+	eval := v.program.Begin(ctx, data)
+	defer eval.End()
+	count := shacl.CountNodes(eval.AllTargets(v.checked.Shapes))
+	return count, eval.Err()
 }
 
 // Report sorts results into a report that has the model's prefixes.
 func (v *Validator) Report(results []report.Result, focusNodes int) *report.Report {
-	return report.New(results, focusNodes, v.model.Prefixes)
+	return report.New(results, focusNodes, v.program.Model.Prefixes)
 }
 
 // UnseenSubclass finds a statement "subclass rdfs:subClassOf superclass" that the shapes graph has
@@ -93,7 +85,7 @@ func (v *Validator) UnseenSubclass(data *graph.Snapshot) (subclass, superclass r
 		return (subjectKnown || s.IsZero()) && predicateKnown && objectKnown &&
 			data.Has(graph.Quad{S: subject, P: predicate, O: object, G: graph.UnionGraph})
 	}
-	for class, superclasses := range v.model.Superclasses {
+	for class, superclasses := range v.program.Model.Superclasses {
 		used := has(rdf.Term{}, vocab.RDFType, class) || has(rdf.Term{}, vocab.RDFSSubClassOf, class)
 		if !used || found && class.Key() > subclass.Key() {
 			continue
@@ -103,4 +95,18 @@ func (v *Validator) UnseenSubclass(data *graph.Snapshot) (subclass, superclass r
 		}
 	}
 	return subclass, superclass, found
+}
+
+// Conforms reports whether one node conforms to one of the model's shapes, whatever its targets.
+// It is an error if that shape cannot be checked in full.
+func (v *Validator) Conforms(ctx context.Context, data *graph.Snapshot, shape *shapes.Shape, node graph.ID) (bool, error) {
+	if len(v.program.Model.Unchecked) > 0 {
+		if err := shape.CheckComplete(); err != nil {
+			return false, err
+		}
+	}
+	eval := v.program.Begin(ctx, data)
+	defer eval.End()
+	found := eval.Check([]shacl.Job{{Shape: v.program.Shapes[shape.Index], Nodes: []graph.ID{node}}})
+	return len(found.Findings) == 0, eval.Err()
 }

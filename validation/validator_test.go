@@ -10,7 +10,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/internal/shacltest"
 )
 
 func TestResults(t *testing.T) {
@@ -64,8 +64,8 @@ func TestResults(t *testing.T) {
 		},
 	}
 	for _, test := range tests {
-		v := validator(t, test.shapes, false)
-		expectLines(t, test.name, lines(v, must(v.Validate(t.Context(), snapshot(t, test.data)))(t).Results), test.want...)
+		v := validator(t, test.shapes)
+		expectLines(t, test.name, lines(v, must(v.Validate(t.Context(), shacltest.Snapshot(t, test.data)))(t).Results), test.want...)
 	}
 }
 
@@ -74,7 +74,7 @@ func TestFailures(t *testing.T) {
 		":S sh:targetNode :a ; sh:not [ sh:path :p ; sh:node :S ] .":                                          "depends on itself",
 		`:S sh:targetNode :a ; sh:sparql [ sh:select "SELECT $this ?failure { BIND (true AS ?failure) }" ] .`: "a query of :S reported ?failure for :a",
 	} {
-		_, err := validator(t, shapes, false).Validate(t.Context(), snapshot(t, ":a :p :b . :b :p :a ."))
+		_, err := validator(t, shapes).Validate(t.Context(), shacltest.Snapshot(t, ":a :p :b . :b :p :a ."))
 		if !fault.Is(err, fault.InvalidArguments) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", shapes, err, want)
 		}
@@ -86,31 +86,22 @@ func TestNothingCheckedIsSaid(t *testing.T) {
 		"[] sh:targetClass :C ; sh:class :D .": "no node of the data is the target",
 		":S a sh:NodeShape ; sh:class :D .":    "no active shape has both a target and a constraint",
 	} {
-		r := must(validator(t, shapes, false).Validate(t.Context(), snapshot(t, ":a a :E .")))(t)
+		r := must(validator(t, shapes).Validate(t.Context(), shacltest.Snapshot(t, ":a a :E .")))(t)
 		if r.FocusNodes != 0 || len(r.Notes) != 1 || !strings.Contains(r.Notes[0], want) {
 			t.Errorf("%s: %d focus nodes, notes %q", shapes, r.FocusNodes, r.Notes)
 		}
 	}
 }
 
-func chain(length int) *graph.Snapshot {
-	node := func(i int) rdf.Term { return rdf.IRI(fmt.Sprint("http://example.org/n", i)) }
-	quads := make([]rdf.Quad, length)
-	for i := range quads {
-		quads[i] = rdf.Quad{S: node(i), P: rdf.IRI("http://example.org/next"), O: node(i + 1)}
-	}
-	return graph.FromQuads(quads)
-}
-
 func TestLongChainsNeedNoStack(t *testing.T) {
 	defer debug.SetMaxStack(debug.SetMaxStack(1 << 20))
-	data := chain(50_000)
+	data := shacltest.Chain(50_000)
 	for shapes, want := range map[string]string{
 		":S sh:targetNode :n0 ; sh:property [ sh:path :next ; sh:minCount 1 ; sh:node :S ] .":               ":n0 :n1: must conform to :S",
 		":P sh:targetNode :n0 ; sh:path :next ; sh:minCount 1 ; sh:property :P .":                           ":n50000: must have at least 1 value, and has 0",
 		"[] sh:targetNode :n0 ; sh:path [ sh:zeroOrMorePath [ sh:oneOrMorePath :next ] ] ; sh:maxCount 1 .": ":n0: must have at most 1 value, and has 50001",
 	} {
-		v := validator(t, shapes, false)
+		v := validator(t, shapes)
 		expectLines(t, shapes, lines(v, must(v.Validate(t.Context(), data))(t).Results), want)
 	}
 }
@@ -120,7 +111,7 @@ func TestSharedShapesAreCheckedOnce(t *testing.T) {
 	for i := range 60 {
 		shapes += fmt.Sprintf(":S%d sh:or ( :S%d :S%d ) .\n", i, i+1, i+1)
 	}
-	if r := must(validator(t, shapes, false).Validate(t.Context(), graph.Empty()))(t); r.Violations() != 1 {
+	if r := must(validator(t, shapes).Validate(t.Context(), graph.Empty()))(t); r.Violations() != 1 {
 		t.Errorf("got %s", r.Summary())
 	}
 }
@@ -130,19 +121,19 @@ func TestResultsAreBounded(t *testing.T) {
 	for i := range 40 {
 		shapes += fmt.Sprintf(":P%d sh:path :p ; sh:property :P%d .\n", i, i+1)
 	}
-	_, err := validator(t, shapes, false).Validate(t.Context(), snapshot(t, ":a :p :a , :b . :b :p :a , :b ."))
+	_, err := validator(t, shapes).Validate(t.Context(), shacltest.Snapshot(t, ":a :p :a , :b . :b :p :a , :b ."))
 	if !fault.Is(err, fault.LimitExceeded) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestCancellation(t *testing.T) {
-	v, data := validator(t, "[] sh:targetSubjectsOf :next ; sh:class :C .", true), chain(10)
+	v, data := validator(t, "[] sh:targetSubjectsOf :next ; sh:class :C ."), shacltest.Chain(10)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, fullErr := v.Validate(ctx, data)
-	_, checkErr := v.Check(ctx, changeOf(data, edit(t, data, "", ":a :next :b .")))
-	for _, err := range []error{fullErr, checkErr, v.InferAll(ctx, data.Begin())} {
+	_, checkErr := v.Check(ctx, changeOf(data, shacltest.Edit(t, data, "", ":a :next :b .")))
+	for _, err := range []error{fullErr, checkErr} {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
@@ -155,8 +146,8 @@ func TestWhatCountsAsWorse(t *testing.T) {
 			[ sh:path :text ; sh:uniqueLang true ] , [ sh:path :number ; sh:datatype xsd:integer ] ,
 			[ sh:path :address ; sh:node [ sh:property [ sh:path :city ; sh:minCount 1 ] , [ sh:path :zip ; sh:minCount 1 ] ] ] ,
 			[ sh:path :mark ; sh:qualifiedValueShape [ sh:datatype xsd:string ] ; sh:qualifiedMaxCount 1 ] ,
-			[ sh:path :note ; sh:maxCount 0 ; sh:severity sh:Warning ] .`, false)
-	before := snapshot(t, `:a a :C ; :max 1, 2, 3 ; :min 1 ; :text "a"@en, "b"@en ; :number "x" ; :address :home ; :mark "A1" . :home :zip 1 .`)
+			[ sh:path :note ; sh:maxCount 0 ; sh:severity sh:Warning ] .`)
+	before := shacltest.Snapshot(t, `:a a :C ; :max 1, 2, 3 ; :min 1 ; :text "a"@en, "b"@en ; :number "x" ; :address :home ; :mark "A1" . :home :zip 1 .`)
 	tests := []struct {
 		deleted, inserted string
 		want              [3]int // added, updated, removed
@@ -177,7 +168,7 @@ func TestWhatCountsAsWorse(t *testing.T) {
 		{":a a :C .", "", [3]int{0, 0, 5}, false},
 	}
 	for _, test := range tests {
-		d := must(v.Check(t.Context(), changeOf(before, edit(t, before, test.deleted, test.inserted))))(t)
+		d := must(v.Check(t.Context(), changeOf(before, shacltest.Edit(t, before, test.deleted, test.inserted))))(t)
 		if got := [3]int{len(d.Added), len(d.Updated), len(d.Removed)}; got != test.want || d.Violates() != test.violates {
 			t.Errorf("delete %q, insert %q: got %v, violates %v; want %v, %v", test.deleted, test.inserted, got, d.Violates(), test.want, test.violates)
 		}
@@ -188,28 +179,28 @@ func TestAChangeChecksOnlyWhatItCanAffect(t *testing.T) {
 	v := validator(t, `
 		:S sh:targetSubjectsOf :next ; sh:property [ sh:path ( :next :next ) ; sh:class :C ] ;
 			sh:sparql [ sh:select "SELECT $this { $this :next ?n FILTER NOT EXISTS { ?n :colour ?c } }" ] ,
-				[ sh:select "SELECT $this { :settings :strict true }" ] .`, false)
-	before := chain(100)
+				[ sh:select "SELECT $this { :settings :strict true }" ] .`)
+	before := shacltest.Chain(100)
 	for inserted, want := range map[string]int{
 		":n50 :unread 1 .": 0, ":n50 a :Other .": 0, ":n50 a :C .": 1, ":n50 :colour 1 .": 1, ":n50 :next :x .": 2, ":settings :strict true .": 100,
 	} {
-		if d := must(v.Check(t.Context(), changeOf(before, edit(t, before, "", inserted))))(t); d.FocusNodes != want {
+		if d := must(v.Check(t.Context(), changeOf(before, shacltest.Edit(t, before, "", inserted))))(t); d.FocusNodes != want {
 			t.Errorf("%s checked %d focus nodes, want %d", inserted, d.FocusNodes, want)
 		}
 	}
 }
 
 func TestNothingConformsToAShapeThatCannotBeChecked(t *testing.T) {
-	v := validator(t, `:S sh:targetClass :C ; sh:node :Undefined . :T sh:targetClass :C ; sh:class :C .`, false)
-	data := snapshot(t, `:a a :C .`)
+	v := validator(t, `:S sh:targetClass :C ; sh:node :Undefined . :T sh:targetClass :C ; sh:class :C .`)
+	data := shacltest.Snapshot(t, `:a a :C .`)
 	if r := must(v.Validate(t.Context(), data))(t); r.Conforms || len(r.Unchecked) != 1 {
 		t.Errorf("got %+v", r)
 	}
-	node, _ := data.Lookup(v.model.Shapes[0].Targets[0].Term)
-	if conforms, err := v.Conforms(t.Context(), data, v.model.Shapes[0], node); conforms || err == nil {
+	node, _ := data.Lookup(v.program.Model.Shapes[0].Targets[0].Term)
+	if conforms, err := v.Conforms(t.Context(), data, v.program.Model.Shapes[0], node); conforms || err == nil {
 		t.Errorf("got %v, %v", conforms, err)
 	}
-	if _, err := v.Conforms(t.Context(), data, v.model.Shapes[1], node); err != nil {
+	if _, err := v.Conforms(t.Context(), data, v.program.Model.Shapes[1], node); err != nil {
 		t.Errorf("the other shape: %v", err)
 	}
 }

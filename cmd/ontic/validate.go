@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
@@ -153,7 +154,7 @@ func (f *validateFlags) validate(ctx context.Context, files *library, paths []st
 	model.Prefixes.Merge(&files.prefixes)
 	spinner := startProgress(files.cmd.ErrOrStderr(), "Validating", 0)
 	defer spinner.stop()
-	r, err := inferAndValidate(ctx, validation.New(model), data)
+	r, err := inferAndValidate(ctx, model, data)
 	if err != nil {
 		return nil, err
 	}
@@ -167,14 +168,15 @@ func (f *validateFlags) validate(ctx context.Context, files *library, paths []st
 	return r, nil
 }
 
-func inferAndValidate(ctx context.Context, v *validation.Validator, data *graph.Snapshot) (*report.Report, error) {
-	if v.Infers() {
+func inferAndValidate(ctx context.Context, model *shapes.Model, data *graph.Snapshot) (*report.Report, error) {
+	if reasoner := reason.New(model); reasoner.Infers() {
 		txn := data.Begin()
-		if err := v.InferAll(ctx, txn); err != nil {
+		if err := reasoner.InferAll(ctx, txn); err != nil {
 			return nil, err
 		}
 		data = txn.Snapshot()
 	}
+	v := validation.New(model)
 	r, err := v.Validate(ctx, data)
 	if err != nil {
 		return nil, err

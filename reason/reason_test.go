@@ -1,13 +1,20 @@
-package validation
+package reason
 
 import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/shacltest"
+	"github.com/onticdb/ontic/internal/shareddata"
 	"github.com/onticdb/ontic/shapes"
+	"github.com/onticdb/ontic/validation"
 )
 
 func TestInference(t *testing.T) {
@@ -62,12 +69,12 @@ func TestInference(t *testing.T) {
 		},
 	}
 	for _, test := range tests {
-		v, data := validator(t, test.rules, test.rdfs), snapshot(t, ":x :y :z .")
+		r, data := reasoner(t, test.rules, test.rdfs), shacltest.Snapshot(t, ":x :y :z .")
 		for _, s := range test.steps {
-			txn := edit(t, data, s.deleted, s.inserted)
-			err := v.Infer(t.Context(), txn, data, Changed(txn.Changes()))
+			txn := shacltest.Edit(t, data, s.deleted, s.inserted)
+			err := r.Infer(t.Context(), txn, data, validation.Changed(txn.Changes()))
 			data = must(txn.Snapshot(), err)(t)
-			expectLines(t, test.name, inferredTriples(v, data), s.want...)
+			expectLines(t, test.name, inferredTriples(r, data), s.want...)
 		}
 	}
 }
@@ -79,11 +86,11 @@ func TestInferenceLeavesAloneWhatAChangeCannotAffect(t *testing.T) {
 		"CONSTRUCT { $this :q 0 } WHERE { FILTER NOT EXISTS { $this :q ?any } }":   false,
 		"CONSTRUCT { $this :q [] } WHERE { FILTER NOT EXISTS { $this :p/:p ?o } }": false,
 	} {
-		v := validator(t, `[] sh:targetSubjectsOf :p ; sh:rule [ sh:construct "`+rule+`" ] .`, rdfs)
-		before := edit(t, inferAll(t, v, snapshot(t, ":a :p :b . :c :p :d .")), "", "<"+InferredGraph+"> { :c :q :planted }").Snapshot()
-		txn := edit(t, before, ":a :p :b .", ":e :p :f .")
-		err := v.Infer(t.Context(), txn, before, Changed(txn.Changes()))
-		if got := inferredTriples(v, must(txn.Snapshot(), err)(t)); len(got) != 3 || !slices.Contains(got, ":c :q :planted") {
+		r := reasoner(t, `[] sh:targetSubjectsOf :p ; sh:rule [ sh:construct "`+rule+`" ] .`, rdfs)
+		before := shacltest.Edit(t, inferAll(t, r, shacltest.Snapshot(t, ":a :p :b . :c :p :d .")), "", "<"+Graph+"> { :c :q :planted }").Snapshot()
+		txn := shacltest.Edit(t, before, ":a :p :b .", ":e :p :f .")
+		err := r.Infer(t.Context(), txn, before, validation.Changed(txn.Changes()))
+		if got := inferredTriples(r, must(txn.Snapshot(), err)(t)); len(got) != 3 || !slices.Contains(got, ":c :q :planted") {
 			t.Errorf("%s: got %q", rule, got)
 		}
 	}
@@ -91,8 +98,8 @@ func TestInferenceLeavesAloneWhatAChangeCannotAffect(t *testing.T) {
 
 func TestRulesAreOffByDefault(t *testing.T) {
 	const rules = "[] sh:targetNode :a ; sh:rule [ sh:subject sh:this ; sh:predicate :p ; sh:object :b ] ."
-	quads, _ := parse(t, rules)
-	on, off := validator(t, rules, false), New(must(shapes.Compile(quads, shapes.Options{}))(t))
+	quads, _ := shacltest.Parse(t, rules)
+	on, off := reasoner(t, rules, false), New(must(shapes.Compile(quads, shapes.Options{}))(t))
 	data := inferAll(t, on, graph.Empty())
 	if data.Len() != 1 || off.Infers() || inferAll(t, off, data).Len() != 0 {
 		t.Errorf("with rules on %d triples; with rules off %d", data.Len(), inferAll(t, off, data).Len())
@@ -104,30 +111,45 @@ func TestEndlessRulesAreRefused(t *testing.T) {
 		"CONSTRUCT { ?o :p [] } WHERE { $this :p ?o }",
 		"CONSTRUCT { $this :p ?m } WHERE { $this :p ?n BIND (?n + 1 AS ?m) }",
 	} {
-		v := validator(t, `[] sh:targetSubjectsOf :p ; sh:rule [ sh:construct "`+construct+`" ] .`, false)
-		if err := v.InferAll(t.Context(), snapshot(t, ":a :p :b , 1 .").Begin()); !fault.Is(err, fault.LimitExceeded) {
+		r := reasoner(t, `[] sh:targetSubjectsOf :p ; sh:rule [ sh:construct "`+construct+`" ] .`, false)
+		if err := r.InferAll(t.Context(), shacltest.Snapshot(t, ":a :p :b , 1 .").Begin()); !fault.Is(err, fault.LimitExceeded) {
 			t.Errorf("%s: got %v", construct, err)
 		}
 	}
 }
 
 func TestALongDerivationIsNotEndless(t *testing.T) {
-	v := validator(t, `[] sh:targetClass :C ; sh:rule [ sh:subject [ sh:path :next ] ; sh:predicate rdf:type ; sh:object :C ] .`, false)
-	const length = 3 * maxInventingRounds
-	if got := len(inferredTriples(v, inferAll(t, v, edit(t, chain(length), "", ":n0 a :C .").Snapshot()))); got != length {
+	r := reasoner(t, `[] sh:targetClass :C ; sh:rule [ sh:subject [ sh:path :next ] ; sh:predicate rdf:type ; sh:object :C ] .`, false)
+	const length = 3 * maxNewTermRounds
+	if got := len(inferredTriples(r, inferAll(t, r, shacltest.Edit(t, shacltest.Chain(length), "", ":n0 a :C .").Snapshot()))); got != length {
 		t.Errorf("inferred %d triples, want %d", got, length)
 	}
 }
 
 func TestBrickRules(t *testing.T) {
-	run := published(t, "brick", "soda-with-ontology")
-	quads, prefixes := readFiles(t, run.Shapes...)
-	v := New(must(shapes.Compile(quads, shapes.Options{Prefixes: prefixes, Rules: true}))(t))
-	data, _ := readFiles(t, run.Data...)
-	inferred := inferredTriples(v, inferAll(t, v, graph.FromQuads(data)))
+	var expected struct {
+		Runs map[string]struct{ Data, Shapes []string }
+	}
+	t.Chdir(shareddata.Path(t, "real/brick"))
+	if err := json.Unmarshal(must(os.ReadFile("expected.json"))(t), &expected); err != nil {
+		t.Fatal(err)
+	}
+	run := expected.Runs["soda-with-ontology"]
+	quads, prefixes := shacltest.ReadFiles(t, run.Shapes...)
+	r := New(must(shapes.Compile(quads, shapes.Options{Prefixes: prefixes, Rules: true}))(t))
+	data, _ := shacltest.ReadFiles(t, run.Data...)
+	inferred := inferredTriples(r, inferAll(t, r, graph.FromQuads(data)))
 	for _, want := range []string{"brick:hasTag tag:AHU", "rdf:type rec:Building", "brick:isFedBy"} {
 		if !slices.ContainsFunc(inferred, func(triple string) bool { return strings.Contains(triple, want) }) {
 			t.Errorf("none of %d inferred triples has %q", len(inferred), want)
 		}
+	}
+}
+
+func TestCancellation(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := reasoner(t, "", true).InferAll(ctx, shacltest.Chain(10).Begin()); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
