@@ -5,10 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/onticdb/ontic/internal/imports"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
-	"github.com/onticdb/ontic/rdf/vocab"
-	"github.com/onticdb/ontic/shapes"
 )
 
 // addImportable reads the files and folders that a manifest lists under imports.
@@ -34,27 +33,23 @@ func (r *reader) addImportable(f folder, listed []string) error {
 
 // withImports returns the quads of the sources and of all that they import, directly or not, and
 // makes those imports sources. The shapes compiler names the imports that are still missing.
-func (r *reader) withImports() (quads []rdf.Quad, err error) {
-	tried := map[rdf.Term]bool{}
-	for merged := 0; merged < len(r.sources); {
+func (r *reader) withImports() ([]rdf.Quad, error) {
+	merged, tried := 0, map[rdf.Term]bool{}
+	unread := func() (quads []rdf.Quad, _ error) {
 		for ; merged < len(r.sources); merged++ {
 			quads = append(quads, r.sources[merged].quads...)
 		}
-		for _, name := range shapes.MissingImports(quads) {
-			if tried[name] {
-				continue
-			}
-			tried[name] = true
-			if err := r.resolve(name); err != nil {
-				return nil, err
-			}
-			if slices.ContainsFunc(r.sources, func(d *document) bool { return d.base == name.Value() }) {
-				// A document imported by its location need not declare itself.
-				quads = append(quads, rdf.Quad{S: name, P: vocab.RDFType, O: vocab.OWLOntology})
-			}
-		}
+		return quads, nil
 	}
-	return quads, nil
+	return imports.Resolve(unread, func(name rdf.Term) (bool, error) {
+		if tried[name] {
+			return false, nil
+		}
+		tried[name] = true
+		err := r.resolve(name)
+		// A document imported by its location need not declare itself.
+		return slices.ContainsFunc(r.sources, func(d *document) bool { return d.base == name.Value() }), err
+	})
 }
 
 // resolve adds to the sources the document that an import names, if there is one.
@@ -74,6 +69,6 @@ func (r *reader) resolve(name rdf.Term) error {
 }
 
 func (d *document) provides(name rdf.Term) bool {
-	wanted := shapes.OntologyName(name)
-	return d.base == name.Value() || slices.ContainsFunc(d.quads, func(q rdf.Quad) bool { return shapes.ProvidedOntology(q) == wanted })
+	wanted := imports.Name(name)
+	return d.base == name.Value() || slices.ContainsFunc(d.quads, func(q rdf.Quad) bool { return imports.Provided(q) == wanted })
 }

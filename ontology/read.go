@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/imports"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
@@ -67,7 +68,7 @@ type reader struct {
 	seen         map[string]bool // the URLs of the files read from disk
 	plainFiles   []string        // the sources that are in no package folder
 	passedOver   []rdfio.PassedOver
-	finder       ImportFinder
+	finder       imports.Finder
 	documents    int
 	bytes        int
 }
@@ -146,7 +147,7 @@ func (r *reader) count(bytes int) error {
 }
 
 func (r *reader) addFolder(f folder) error {
-	var imports []string
+	var listed []string
 	err := fs.WalkDir(f.files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", f.display(name), err)
@@ -163,7 +164,7 @@ func (r *reader) addFolder(f folder) error {
 		case skipped || entry.IsDir():
 			return nil
 		case roleOf(name) == manifestRole:
-			imports, err = r.addManifest(f, name)
+			listed, err = r.addManifest(f, name)
 			return err
 		default:
 			return r.addMember(f, name)
@@ -172,7 +173,7 @@ func (r *reader) addFolder(f folder) error {
 	if err != nil {
 		return err
 	}
-	return r.addImportable(f, imports)
+	return r.addImportable(f, listed)
 }
 
 func (r *reader) passOver(path, reason string) {
@@ -253,7 +254,7 @@ func (r *reader) readText(f folder, name string) (string, error) {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(content), "\uFEFF")), nil
 }
 
-func (r *reader) addManifest(f folder, name string) (imports []string, err error) {
+func (r *reader) addManifest(f folder, name string) (listed []string, err error) {
 	if r.manifestName != "" {
 		return nil, fault.New(fault.InvalidArguments, "a package has one manifest, but there are %s and %s", r.manifestName, f.display(name))
 	}

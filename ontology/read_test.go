@@ -12,9 +12,9 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/imports"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
-	"github.com/onticdb/ontic/shapes"
 )
 
 const prologue = `PREFIX : <http://e/> PREFIX sh: <http://www.w3.org/ns/shacl#> PREFIX owl: <http://www.w3.org/2002/07/owl#>
@@ -125,7 +125,7 @@ func TestImportsComeFromLocalFiles(t *testing.T) {
 	}.write(t)
 	for _, path := range []string{"pkg", "plain/a.ttl"} {
 		p := must(Read(filepath.Join(folder, path)))
-		missing := shapes.MissingImports(p.Quads())
+		missing := imports.Missing(p.Quads())
 		if !mentions(p, "b") || !mentions(p, "c") || !mentions(p, "located") || mentions(p, "unused") ||
 			!slices.Equal(missing, []rdf.Term{rdf.IRI("http://e/absent")}) {
 			t.Errorf("%s: missing %v in %v", path, missing, p.Quads())
@@ -208,7 +208,7 @@ func TestAnImportBesideAFileMayBeALinkOrHaveALocalContext(t *testing.T) {
 	if err := os.Symlink(filepath.Join(folder, "elsewhere", "c.ttl"), filepath.Join(folder, "c.ttl")); err != nil {
 		t.Skip(err)
 	}
-	if missing := shapes.MissingImports(must(Read(filepath.Join(folder, "a.ttl"))).Quads()); missing != nil {
+	if missing := imports.Missing(must(Read(filepath.Join(folder, "a.ttl"))).Quads()); missing != nil {
 		t.Errorf("missing %v", missing)
 	}
 }

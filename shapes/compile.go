@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/imports"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
@@ -36,7 +37,7 @@ func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 		}
 	}
 	for _, missing := range c.missingImports {
-		c.warn("%s", ImportWarning(missing))
+		c.warn("%s", imports.Warning(missing))
 	}
 	return c.model, nil
 }
@@ -56,7 +57,7 @@ type compiler struct {
 
 // survey gathers what is declared for the graph as a whole.
 func (c *compiler) survey() {
-	c.missingImports = MissingImports(c.triples)
+	c.missingImports = imports.Missing(c.triples)
 	for _, t := range c.triples {
 		if t.O.IsBlank() || t.P == vocab.SHProperty {
 			c.referrers[t.O] = append(c.referrers[t.O], t)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/imports"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
@@ -85,8 +86,8 @@ func (c *compiler) likeliestImport(term rdf.Term) rdf.Term {
 
 // missingImportOf returns the missing import whose IRI is the namespace of a term.
 func (c *compiler) missingImportOf(term rdf.Term) (rdf.Term, bool) {
-	namespace := OntologyName(rdf.IRI(namespaceOf(term)))
-	i := slices.IndexFunc(c.missingImports, func(missing rdf.Term) bool { return OntologyName(missing) == namespace })
+	namespace := imports.Name(rdf.IRI(namespaceOf(term)))
+	i := slices.IndexFunc(c.missingImports, func(missing rdf.Term) bool { return imports.Name(missing) == namespace })
 	if i < 0 {
 		return rdf.Term{}, false
 	}

@@ -6,11 +6,10 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
-	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/internal/imports"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/rdf/vocab"
-	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/validation/report"
 )
 
@@ -19,7 +18,7 @@ import (
 type library struct {
 	*input
 	documents map[string]*document // by location
-	imports   ontology.ImportFinder
+	finder    imports.Finder
 	notes     []string
 }
 
@@ -91,35 +90,29 @@ func (l *library) load(sources []source) (*graph.Snapshot, *report.Locator, erro
 // all. An import is a file: IRI, or an ontology in one of the other named files or in a file beside
 // the one that imports it.
 func (l *library) withImports(sources, named []source) ([]source, []rdf.Quad, error) {
-	var quads []rdf.Quad
-	for read := 0; read < len(sources); {
-		err := l.readAll(sources[read:], func(s source) error {
+	read := 0
+	unread := func() (quads []rdf.Quad, err error) {
+		err = l.readAll(sources[read:], func(s source) error {
 			more, err := l.keep(s)
 			quads = append(quads, more...)
 			return err
 		})
-		if err != nil {
-			return nil, nil, err
-		}
 		read = len(sources)
-		for _, missing := range shapes.MissingImports(quads) {
-			s, found := l.resolve(missing, sources, named)
-			if !found {
-				continue
-			}
-			// The file answers for the import even if it declares no ontology.
-			quads = append(quads, rdf.Quad{S: missing, P: vocab.RDFType, O: vocab.OWLOntology})
-			if !slices.ContainsFunc(sources, func(other source) bool { return other.location == s.location }) {
-				sources = append(slices.Clip(sources), s)
-				l.notes = append(l.notes, fmt.Sprintf("owl:imports %s is read from %s", missing, s.name))
-			}
-		}
+		return quads, err
 	}
-	return sources, quads, nil
+	quads, err := imports.Resolve(unread, func(iri rdf.Term) (bool, error) {
+		s, found := l.resolve(iri, sources, named)
+		if found && !slices.ContainsFunc(sources, func(other source) bool { return other.location == s.location }) {
+			sources = append(slices.Clip(sources), s)
+			l.notes = append(l.notes, fmt.Sprintf("owl:imports %s is read from %s", iri, s.name))
+		}
+		return found, nil
+	})
+	return sources, quads, err
 }
 
 func (l *library) resolve(iri rdf.Term, importers, named []source) (source, bool) {
-	path, found := l.imports.Find(iri, filePaths(named), filePaths(importers))
+	path, found := l.finder.Find(iri, filePaths(named), filePaths(importers))
 	if !found {
 		return source{}, false
 	}

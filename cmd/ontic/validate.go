@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/imports"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/shapes"
@@ -160,8 +161,8 @@ func (f *validateFlags) validate(ctx context.Context, files *library, paths []st
 	}
 	locator.Locate(r)
 	r.Notes = append(r.Notes, files.notes...)
-	for _, missing := range shapes.MissingImports(ontologyQuads) {
-		if warning := shapes.ImportWarning(missing); !slices.Contains(r.Notes, warning) {
+	for _, missing := range imports.Missing(ontologyQuads) {
+		if warning := imports.Warning(missing); !slices.Contains(r.Notes, warning) {
 			r.Notes = append(r.Notes, warning)
 		}
 	}

@@ -1,4 +1,4 @@
-package ontology
+package imports
 
 import (
 	"os"
@@ -8,27 +8,26 @@ import (
 
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
-	"github.com/onticdb/ontic/shapes"
 )
 
 // maxSearchedBytes bounds a file that is read only to see whether it is an import.
 const maxSearchedBytes = 16 << 20
 
-// ImportFinder finds on disk what owl:imports names, reading each file at most once. The zero
-// ImportFinder is ready for use.
-type ImportFinder struct {
+// Finder finds on disk what owl:imports names, reading each file at most once. The zero
+// Finder is ready for use.
+type Finder struct {
 	provided map[string][]string // by path: the ontologies that a file declares
 }
 
 // Find returns the file that a file: IRI names. For another IRI it returns the first that declares
 // that ontology, among the candidates and then the files beside the importers.
-func (f *ImportFinder) Find(name rdf.Term, candidates, importers []string) (path string, found bool) {
+func (f *Finder) Find(name rdf.Term, candidates, importers []string) (path string, found bool) {
 	if path, local := rdfio.FilePath(name.Value()); local {
 		info, err := os.Stat(path)
 		return path, err == nil && info.Mode().IsRegular()
 	}
 	for _, path := range slices.Concat(candidates, neighbours(importers)) {
-		if slices.Contains(f.ontologiesIn(path), shapes.OntologyName(name)) {
+		if slices.Contains(f.ontologiesIn(path), Name(name)) {
 			return path, true
 		}
 	}
@@ -58,7 +57,7 @@ func neighbours(paths []string) (found []string) {
 
 // ontologiesIn returns the ontologies that a file declares before any error in it. The error is
 // reported if the file is then imported.
-func (f *ImportFinder) ontologiesIn(path string) []string {
+func (f *Finder) ontologiesIn(path string) []string {
 	names, searched := f.provided[path]
 	if searched {
 		return names
@@ -66,7 +65,7 @@ func (f *ImportFinder) ontologiesIn(path string) []string {
 	if parser, err := rdfio.Open(path, rdfio.Options{Reuse: true, LocalContexts: true, MaxBytes: maxSearchedBytes}); err == nil {
 		defer parser.Close()
 		_ = parser.Each(func(q rdf.Quad) error {
-			if name := shapes.ProvidedOntology(q); name != "" {
+			if name := Provided(q); name != "" {
 				names = append(names, strings.Clone(name))
 			}
 			return nil
