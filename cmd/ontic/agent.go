@@ -160,8 +160,7 @@ func (c *agentCommand) print(cmd *cobra.Command, result *agent.Result) error {
 			fmt.Fprintf(&text, "Request %s: %s on %s, %s\n", r.ID, r.Action, r.Object.ID, r.State)
 		}
 	}
-	_, err := io.WriteString(cmd.OutOrStdout(), printable(text.String()))
-	return err
+	return printf(cmd, "%s", printable(text.String()))
 }
 
 // agentFiles is the folder for one dataset's tool statistics and paused runs.

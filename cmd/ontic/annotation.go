@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -41,29 +42,21 @@ func countEdit(args []string) (_ crdt.Edit, err error) {
 
 // annotationCommand makes the edit, if any, that the arguments after the ID give, and prints the result.
 func annotationCommand(use, short string, count cobra.PositionalArgs, editOf func([]string) (crdt.Edit, error)) *cobra.Command {
-	var out output
 	cmd := &cobra.Command{Use: use, Short: short, Args: count}
-	out.register(cmd)
-	request := func(d *client.Dataset, target enclave.Target, args []string) (enclave.Annotations, error) {
+	request := func(d *client.Dataset, args []string) (enclave.Annotations, error) {
+		target := enclave.Target{Type: args[0], ID: args[1]}
 		if editOf == nil {
 			return d.Annotations(cmd.Context(), target)
 		}
-		edit, err := editOf(args)
+		edit, err := editOf(args[2:])
 		if err != nil {
 			return enclave.Annotations{}, err
 		}
 		return d.Annotate(cmd.Context(), target, enclave.Annotate{Edit: edit})
 	}
-	return onDataset(cmd, func(d *client.Dataset, args []string) error {
-		annotations, err := request(d, enclave.Target{Type: args[0], ID: args[1]}, args[2:])
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, annotations)
-		}
-		return printTable(cmd.OutOrStdout(), "KIND NAME VALUE BY", annotationRows(annotations.State), slices.Clone)
-	})
+	return onDataset(cmd, printing(cmd, request, func(w io.Writer, annotations enclave.Annotations) error {
+		return printTable(w, "KIND NAME VALUE BY", annotationRows(annotations.State), slices.Clone)
+	}))
 }
 
 func annotationRows(state crdt.State) (rows [][]string) {

@@ -84,15 +84,7 @@ func (f *installFlags) install(cmd *cobra.Command, request func(client.Apply) (d
 	if f.migration.file != "" && applied.Version.Commit != "" && !applied.Changed {
 		warn(cmd, f.migration.file+" is not run, as a migration runs only with a new version; 'ontic update' runs it alone")
 	}
-	if f.out.json {
-		err = printJSON(cmd, applied)
-	} else {
-		err = printApplied(cmd, applied)
-	}
-	if err == nil && applied.WouldRefuse {
-		return errRefused
-	}
-	return err
+	return f.out.print(cmd, applied, applied.WouldRefuse, func(io.Writer) error { return printApplied(cmd, applied) })
 }
 
 func printApplied(cmd *cobra.Command, applied dataset.Applied) error {
@@ -114,8 +106,7 @@ func printApplied(cmd *cobra.Command, applied dataset.Applied) error {
 			return err
 		}
 	}
-	_, err := fmt.Fprintln(stdout, describeApplied(applied))
-	return err
+	return printf(cmd, "%s\n", describeApplied(applied))
 }
 
 func describeApplied(applied dataset.Applied) string {

@@ -46,24 +46,16 @@ func registerAuditFilter(cmd *cobra.Command) *actions.AuditFilter {
 }
 
 func newAuditListCommand() *cobra.Command {
-	var out output
 	cmd := &cobra.Command{Use: "list", Short: "List the events that you may read, oldest first", Args: cobra.NoArgs}
-	out.register(cmd)
 	filter := registerAuditFilter(cmd)
 	cmd.Flags().IntVar(&filter.Limit, "limit", 0, "the most to print (default 100)")
-	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
-		page, err := d.Audit(cmd.Context(), *filter)
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, page)
-		}
+	request := func(d *client.Dataset, _ []string) (actions.AuditPage, error) { return d.Audit(cmd.Context(), *filter) }
+	return onDataset(cmd, printing(cmd, request, func(w io.Writer, page actions.AuditPage) error {
 		if page.Next != 0 {
 			defer fmt.Fprintln(cmd.ErrOrStderr(), "For more, add --after", page.Next)
 		}
-		return printEvents(cmd.OutOrStdout(), page.Entries)
-	})
+		return printEvents(w, page.Entries)
+	}))
 }
 
 func printEvents(w io.Writer, entries []actions.Entry) (err error) {
@@ -118,7 +110,7 @@ func newAuditVerifyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return out.printVerification(cmd, verdict)
+		return out.print(cmd, verdict, !verdict.Valid, func(io.Writer) error { return printf(cmd, "%s\n", describeVerification(verdict)) })
 	}
 	return cmd
 }
@@ -147,21 +139,15 @@ func verifyExport(cmd *cobra.Command, export, headFile, encodedKey string) (none
 	return actions.VerifyExport(file, head, key)
 }
 
-func (o *output) printVerification(cmd *cobra.Command, v actions.Verification) (err error) {
-	switch w := cmd.OutOrStdout(); {
-	case o.json:
-		err = printJSON(cmd, v)
+func describeVerification(v actions.Verification) string {
+	switch {
 	case !v.Valid:
-		_, err = fmt.Fprintln(w, "The audit chain is broken:", printable(v.Problem))
+		return "The audit chain is broken: " + printable(v.Problem)
 	case v.Unsigned > 0:
-		_, err = fmt.Fprintf(w, "The audit chain is intact up to the head, at event %d; it does not vouch for the %d after it\n", v.Events-v.Unsigned, v.Unsigned)
+		return fmt.Sprintf("The audit chain is intact up to the head, at event %d; it does not vouch for the %d after it", v.Events-v.Unsigned, v.Unsigned)
 	default:
-		_, err = fmt.Fprintf(w, "The audit chain is intact: %d events, %d with their arguments erased\n", v.Events, v.Erased)
+		return fmt.Sprintf("The audit chain is intact: %d events, %d with their arguments erased", v.Events, v.Erased)
 	}
-	if err == nil && !v.Valid {
-		return errRefused
-	}
-	return err
 }
 
 func newAuditEraseCommand() *cobra.Command {

@@ -106,8 +106,7 @@ func newRestoreCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
-		_, err = fmt.Fprintln(cmd.OutOrStdout(), report)
-		return err
+		return printf(cmd, "%s\n", report)
 	}
 	return cmd
 }

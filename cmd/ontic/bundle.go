@@ -66,10 +66,9 @@ func (b *bundling) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	if m.Dataset != "" && !b.noData && !enclave.HasData(m) {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning: the bundle carries no data, as the enclave's terms have no readAs")
+		warn(cmd, "the bundle carries no data, as the enclave's terms have no readAs")
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s: %s\n", printable(b.out), describeArchive(m))
-	return err
+	return printf(cmd, "Wrote %s: %s\n", printable(b.out), describeArchive(m))
 }
 
 func (b *bundling) fill(cmd *cobra.Command, w *bundle.Writer, pkg *ontology.Package) error {
@@ -140,8 +139,7 @@ func newBundleVerifyCommand() *cobra.Command {
 			if out.json {
 				return printJSON(cmd, verified)
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Good signature by key %s: %s\n", verified.Key, describeArchive(&verified.Manifest))
-			return err
+			return printf(cmd, "Good signature by key %s: %s\n", verified.Key, describeArchive(&verified.Manifest))
 		},
 	}
 	cmd.Flags().StringArrayVar(&keyFiles, "pub", nil, "`file` of a trusted public key; repeats")

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 
@@ -24,8 +23,7 @@ func newClusterInitCommand() *cobra.Command {
 	voters := cmd.Flags().StringArray("member", nil, "a voting member, as "+memberSyntax+"; repeats")
 	readers := cmd.Flags().StringArray("read-replica", nil, "a member that never votes, as "+memberSyntax+"; repeats")
 	replicas := cmd.Flags().Int("replicas", 0, "voters for each dataset (default: every voter, up to 5)")
-	mustRequire(cmd, "out")
-	mustRequire(cmd, "member")
+	mustRequire(cmd, "out", "member")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		var members []fleet.Member
 		for i, text := range slices.Concat(*voters, args, *readers) {
@@ -44,8 +42,7 @@ func newClusterInitCommand() *cobra.Command {
 		for _, member := range members {
 			guide += "  " + serveCommand(path, member.Name) + "\n"
 		}
-		_, err := io.WriteString(cmd.OutOrStdout(), guide)
-		return err
+		return printf(cmd, "%s", guide)
 	}
 	return cmd
 }

@@ -75,9 +75,8 @@ func newClusterAddCommand() *cobra.Command {
 		if err := fleet.Enlist(*path, *enclave, member); err != nil {
 			return err
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Added %s. It joins and catches up when you start it on an empty directory:\n  %s\n",
+		return printf(cmd, "Added %s. It joins and catches up when you start it on an empty directory:\n  %s\n",
 			member.Name, serveCommand(*path, member.Name))
-		return err
 	})
 }
 
@@ -106,8 +105,7 @@ func newClusterRemoveCommand() *cobra.Command {
 				return err
 			}
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Removed %s. Stop it, and delete its data directory.\n", name)
-		return err
+		return printf(cmd, "Removed %s. Stop it, and delete its data directory.\n", name)
 	})
 }
 

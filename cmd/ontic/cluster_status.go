@@ -27,14 +27,7 @@ func newClusterStatusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if out.json {
-			err = printJSON(cmd, status)
-		} else {
-			err = printStatus(cmd.OutOrStdout(), status, *hashes)
-		}
-		if err == nil && slices.ContainsFunc(status.Shards, diverged) {
-			return errRefused
-		}
+		err = out.print(cmd, status, slices.ContainsFunc(status.Shards, diverged), func(w io.Writer) error { return printStatus(w, status, *hashes) })
 		if err == nil && *hashes && slices.ContainsFunc(status.Shards, notCompared) {
 			return errors.New("some replicas were not compared, as they are down or have applied other entries than the rest: try again when writes pause")
 		}

@@ -19,25 +19,14 @@ func newDatasetCommand() *cobra.Command {
 }
 
 func newDatasetListCommand() *cobra.Command {
-	var out output
 	cmd := &cobra.Command{Use: "list", Short: "List the datasets", Args: cobra.NoArgs}
-	out.register(cmd)
-	return onServer(cmd, func(c *client.Client, _ []string) error {
-		infos, err := c.Datasets(cmd.Context())
-		if err != nil {
-			return err
+	return onServer(cmd, listing(cmd, (*client.Client).Datasets, "NAME QUADS ONTOLOGY COMMIT CHANGED", func(info dataset.Info) []string {
+		ontology := ""
+		if info.Ontology != nil {
+			ontology = strconv.Itoa(info.Ontology.Number)
 		}
-		if out.json {
-			return printJSON(cmd, infos)
-		}
-		return printTable(cmd.OutOrStdout(), "NAME QUADS ONTOLOGY COMMIT CHANGED", infos, func(info dataset.Info) []string {
-			ontology := ""
-			if info.Ontology != nil {
-				ontology = strconv.Itoa(info.Ontology.Number)
-			}
-			return []string{info.Name, strconv.Itoa(info.Quads), ontology, info.Commit.ID, formatTime(info.Commit.Time)}
-		})
-	})
+		return []string{info.Name, strconv.Itoa(info.Quads), ontology, info.Commit.ID, formatTime(info.Commit.Time)}
+	}))
 }
 
 func newDatasetShowCommand() *cobra.Command {

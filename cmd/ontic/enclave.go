@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/enclave/bundle"
@@ -20,58 +22,42 @@ func newEnclaveCommand() *cobra.Command {
 		newEnclaveInitCommand(), newInstallCommand(), newEnclaveStatusCommand(), newEnclaveExportCommand(), newEnclaveImportCommand(), newFatesCommand())
 }
 
-// sendArchive gives an archive and its signature to a request.
-func sendArchive[T any](cmd *cobra.Command, path, label string, request func(io.Reader, []byte) (T, error)) (answer T, _ error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return answer, withoutOperation(err)
+// sending returns a request that sends the archive named by its argument, with its signature.
+func sending[T any](cmd *cobra.Command, label string, send func(*client.Dataset, context.Context, io.Reader, []byte) (T, error)) func(*client.Dataset, []string) (T, error) {
+	return func(d *client.Dataset, args []string) (answer T, _ error) {
+		file, err := os.Open(args[0])
+		if err != nil {
+			return answer, withoutOperation(err)
+		}
+		defer file.Close()
+		signature, err := bundle.ReadSignature(args[0])
+		if err != nil {
+			return answer, withoutOperation(err)
+		}
+		return await(cmd, label, func() (T, error) { return send(d, cmd.Context(), file, signature) })
 	}
-	defer file.Close()
-	signature, err := bundle.ReadSignature(path)
-	if err != nil {
-		return answer, withoutOperation(err)
-	}
-	return await(cmd, label, func() (T, error) { return request(file, signature) })
 }
 
 func newInstallCommand() *cobra.Command {
-	var out output
 	cmd := &cobra.Command{Use: "install BUNDLE --dataset NAME", Short: "At an enclave, verify and install a bundle", Args: cobra.ExactArgs(1)}
-	out.register(cmd)
-	return onDataset(cmd, func(d *client.Dataset, args []string) error {
-		installed, err := sendArchive(cmd, args[0], "Installing", func(archive io.Reader, signature []byte) (enclave.Installed, error) {
-			return d.InstallBundle(cmd.Context(), archive, signature)
-		})
-		switch {
-		case err != nil:
-		case out.json:
-			err = printJSON(cmd, installed)
-		case installed.Repeated:
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Nothing to change: bundle %d is already installed\n", installed.Serial)
-		default:
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Installed bundle %d. Local actions: %d accepted by the core, %d dropped, %d kept\n",
-				installed.Serial, installed.Accepted, installed.Dropped, installed.Kept)
+	request := sending(cmd, "Installing", (*client.Dataset).InstallBundle)
+	return onDataset(cmd, printing(cmd, request, func(_ io.Writer, installed enclave.Installed) error {
+		if installed.Repeated {
+			return printf(cmd, "Nothing to change: bundle %d is already installed\n", installed.Serial)
 		}
-		return err
-	})
+		return printf(cmd, "Installed bundle %d. Local actions: %d accepted by the core, %d dropped, %d kept\n",
+			installed.Serial, installed.Accepted, installed.Dropped, installed.Kept)
+	}))
 }
 
 func newEnclaveStatusCommand() *cobra.Command {
-	var out output
 	cmd := &cobra.Command{Use: "status --dataset NAME", Short: "At an enclave, show its bundle and what became of its actions", Args: cobra.NoArgs}
-	out.register(cmd)
-	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
-		status, err := d.EnclaveStatus(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, status)
-		}
-		fmt.Fprintln(cmd.OutOrStdout(), printable(fmt.Sprintf("Enclave %s runs bundle %d of %s, signed by key %s",
+	request := func(d *client.Dataset, _ []string) (enclave.Status, error) { return d.EnclaveStatus(cmd.Context()) }
+	return onDataset(cmd, printing(cmd, request, func(w io.Writer, status enclave.Status) error {
+		fmt.Fprintln(w, printable(fmt.Sprintf("Enclave %s runs bundle %d of %s, signed by key %s",
 			status.Enclave, status.Bundle.Serial, formatTime(status.Bundle.Created), status.Bundle.Key)))
-		return printFates(cmd.OutOrStdout(), status.Actions)
-	})
+		return printFates(w, status.Actions)
+	}))
 }
 
 func newEnclaveExportCommand() *cobra.Command {
@@ -92,59 +78,39 @@ func newEnclaveExportCommand() *cobra.Command {
 		if err := flags.write(cmd, m, func(w *bundle.Writer) error { return d.ExportDelta(cmd.Context(), w.AddStream) }); err != nil {
 			return err
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s: %s\n", printable(flags.out), describeArchive(m))
-		return err
+		return printf(cmd, "Wrote %s: %s\n", printable(flags.out), describeArchive(m))
 	})
 }
 
 func newEnclaveImportCommand() *cobra.Command {
-	var out output
 	cmd := &cobra.Command{
 		Use:   "import DELTA --dataset NAME",
 		Short: "At the core, merge a delta's annotations and judge its actions",
 		Long:  "Import a delta and report each action's fate. The exit status is 0 once the delta is judged, whatever the fates.",
 		Args:  cobra.ExactArgs(1),
 	}
-	out.register(cmd)
-	return onDataset(cmd, func(d *client.Dataset, args []string) error {
-		report, err := sendArchive(cmd, args[0], "Importing", func(archive io.Reader, signature []byte) (enclave.Report, error) {
-			return d.ImportDelta(cmd.Context(), archive, signature)
-		})
-		if err != nil {
+	request := sending(cmd, "Importing", (*client.Dataset).ImportDelta)
+	return onDataset(cmd, printing(cmd, request, func(w io.Writer, report enclave.Report) error {
+		if err := printFates(w, report.Actions); err != nil {
 			return err
 		}
-		if out.json {
-			return printJSON(cmd, report)
-		}
-		if err := printFates(cmd.OutOrStdout(), report.Actions); err != nil {
-			return err
-		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "From enclave %s: %d actions newly judged, %s\n",
+		return printf(cmd, "From enclave %s: %d actions newly judged, %s\n",
 			printable(report.Enclave), report.Judged, describeMerge(report.Annotations))
-		return err
-	})
+	}))
 }
 
 func newFatesCommand() *cobra.Command {
-	var out output
 	cmd := &cobra.Command{Use: "fates --dataset NAME", Short: "At the core, show what became of each enclave's latest actions", Args: cobra.NoArgs}
-	out.register(cmd)
-	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
-		list, err := d.Imports(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, list)
-		}
+	request := func(d *client.Dataset, _ []string) (api.ImportList, error) { return d.Imports(cmd.Context()) }
+	return onDataset(cmd, printing(cmd, request, func(w io.Writer, list api.ImportList) error {
 		for _, imports := range list.Enclaves {
-			fmt.Fprintf(cmd.OutOrStdout(), "Enclave %s: %d actions judged\n", printable(imports.Enclave), imports.Total)
-			if err := printFates(cmd.OutOrStdout(), imports.Actions); err != nil {
+			fmt.Fprintf(w, "Enclave %s: %d actions judged\n", printable(imports.Enclave), imports.Total)
+			if err := printFates(w, imports.Actions); err != nil {
 				return err
 			}
 		}
 		return nil
-	})
+	}))
 }
 
 func describeMerge(merged crdt.Merged) string {

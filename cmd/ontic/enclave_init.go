@@ -34,8 +34,7 @@ func newEnclaveInitCommand() *cobra.Command {
 			if err := f.run(args[0]); err != nil {
 				return withoutOperation(err)
 			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Added enclave %s to %s. The core reads its terms when it starts.\n", args[0], printable(f.configFile))
-			return err
+			return printf(cmd, "Added enclave %s to %s. The core reads its terms when it starts.\n", args[0], printable(f.configFile))
 		},
 	}
 	flags := cmd.Flags()
@@ -48,9 +47,7 @@ func newEnclaveInitCommand() *cobra.Command {
 	flags.StringArrayVar(&f.attributes, "attr", nil, "`ID.KEY=VALUE`, an attribute of such an actor; a value that parses as JSON keeps its type; repeats")
 	flags.StringArrayVar(&f.terms.Actions, "action", nil, "`name` of an action that the enclave may report; repeats")
 	flags.StringArrayVar(&f.readAs, "read-as", nil, "`role` whose view of the data bundles carry; repeats")
-	for _, flag := range []string{"config", datasetFlag, "bundle-key", "delta-key", "member"} {
-		mustRequire(cmd, flag)
-	}
+	mustRequire(cmd, "config", datasetFlag, "bundle-key", "delta-key", "member")
 	return cmd
 }
 

@@ -76,15 +76,7 @@ func (c *evalCommand) run(cmd *cobra.Command, path string) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.out.json {
-		err = printJSON(cmd, report)
-	} else {
-		err = printEvaluation(cmd.OutOrStdout(), report)
-	}
-	if err == nil && !report.Accepts(c.share) {
-		return errRefused
-	}
-	return err
+	return c.out.print(cmd, report, !report.Accepts(c.share), func(w io.Writer) error { return printEvaluation(w, report) })
 }
 
 func (c *evalCommand) load(path string) ([]*eval.Case, error) {

@@ -25,23 +25,15 @@ func newHistoryCommand() *cobra.Command {
 }
 
 func newHistoryListCommand() *cobra.Command {
-	var out output
 	cmd := &cobra.Command{Use: "list --dataset NAME", Short: "List the retained commits, oldest first", Args: cobra.NoArgs}
 	after := cmd.Flags().String("after", "", "only those after this `commit`")
-	out.register(cmd)
-	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
-		commits, err := allCommits(cmd.Context(), d, *after)
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, commits)
-		}
-		return printTable(cmd.OutOrStdout(), "COMMIT TIME ACTOR ADDED REMOVED", commits, func(c dataset.Commit) []string {
-			// To the microsecond, so that the time can be given to --as-of.
-			return []string{c.ID, c.Time.UTC().Format("2006-01-02T15:04:05.000000Z"), c.Actor, strconv.Itoa(c.Added), strconv.Itoa(c.Removed)}
-		})
-	})
+	request := func(d *client.Dataset, ctx context.Context) ([]dataset.Commit, error) {
+		return allCommits(ctx, d, *after)
+	}
+	return onDataset(cmd, listing(cmd, request, "COMMIT TIME ACTOR ADDED REMOVED", func(c dataset.Commit) []string {
+		// To the microsecond, so that the time can be given to --as-of.
+		return []string{c.ID, c.Time.UTC().Format("2006-01-02T15:04:05.000000Z"), c.Actor, strconv.Itoa(c.Added), strconv.Itoa(c.Removed)}
+	}))
 }
 
 func allCommits(ctx context.Context, d *client.Dataset, after string) ([]dataset.Commit, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
@@ -178,13 +179,6 @@ func (in *input) parse(s source, p *progress, read func(*rdfio.Reader) error) er
 	return nil
 }
 
-// each visits the borrowed quads of the sources, under a progress bar.
-func (in *input) each(sources []source, visit func(rdf.Quad) error) error {
-	p := in.startProgress("Reading", sources)
-	defer p.stop()
-	return in.visit(sources, p, visit)
-}
-
 func (in *input) visit(sources []source, p *progress, visit func(rdf.Quad) error) error {
 	return in.readAll(sources, func(s source) error {
 		place := visit
@@ -212,7 +206,21 @@ func (in *input) readAll(sources []source, read func(source) error) (failure err
 
 // quads returns the quads of the sources, repeats included.
 func (in *input) quads(sources []source) ([]rdf.Quad, error) {
+	p := in.startProgress("Reading", sources)
+	defer p.stop()
 	var collector rdfio.Collector
-	err := in.each(sources, collector.Add)
+	err := in.visit(sources, p, collector.Add)
 	return collector.Quads(), err
+}
+
+// snapshot indexes in memory, as a server would, what read adds to a load for each source.
+func (in *input) snapshot(sources []source, read func(source, *progress, *graph.Load) error) (*graph.Snapshot, error) {
+	p := in.startProgress("Reading", sources)
+	defer p.stop()
+	load := graph.NewLoad(nil)
+	err := in.readAll(sources, func(s source) error { return read(s, p, load) })
+	if err = cmp.Or(err, load.Close()); err != nil {
+		return nil, err
+	}
+	return load.Snapshot(), nil
 }

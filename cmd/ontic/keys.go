@@ -36,8 +36,7 @@ func newKeygenCommand() *cobra.Command {
 			if err != nil {
 				return withoutOperation(err)
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote key %s to %s.key and %[2]s.pub\n", bundle.KeyID(key.ID()), printable(prefix))
-			return err
+			return printf(cmd, "Wrote key %s to %s.key and %[2]s.pub\n", bundle.KeyID(key.ID()), printable(prefix))
 		},
 	}
 	cmd.Flags().StringVar(&prefix, "out", "", "`prefix` of the two files")
@@ -52,8 +51,7 @@ type signing struct{ keyFile, out string }
 func (s *signing) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.keyFile, "key", "", "`file` of the signing key; its password comes from "+passwordVariable+" or the terminal")
 	cmd.Flags().StringVar(&s.out, "out", "", "`file` to write; the signature goes to FILE"+bundle.SignatureSuffix)
-	mustRequire(cmd, "key")
-	mustRequire(cmd, "out")
+	mustRequire(cmd, "key", "out")
 }
 
 func (s *signing) write(cmd *cobra.Command, m *bundle.Manifest, fill func(*bundle.Writer) error) error {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -64,10 +63,8 @@ func (l *library) keep(s source) ([]rdf.Quad, error) {
 
 // load reads the data graph.
 func (l *library) load(sources []source) (*graph.Snapshot, *report.Locator, error) {
-	p := l.startProgress("Reading", sources)
-	defer p.stop()
-	load, locator := graph.NewLoad(nil), report.NewLocator()
-	err := l.readAll(sources, func(s source) error {
+	locator := report.NewLocator()
+	data, err := l.snapshot(sources, func(s source, p *progress, load *graph.Load) error {
 		locator.Open(s.name)
 		unremarked := l.documents[s.location] == nil
 		return l.eachLine(s, p, func(q rdf.Quad, line int) error {
@@ -80,10 +77,7 @@ func (l *library) load(sources []source) (*graph.Snapshot, *report.Locator, erro
 			return load.Add(q)
 		})
 	})
-	if err = cmp.Or(err, load.Close()); err != nil {
-		return nil, nil, err
-	}
-	return load.Snapshot(), locator, nil
+	return data, locator, err
 }
 
 // withImports adds to sources the files that they import, directly or not, and returns the quads of

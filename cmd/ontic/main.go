@@ -126,9 +126,3 @@ func exitStatus(err error) int {
 func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 }
-
-func mustRequire(cmd *cobra.Command, flag string) {
-	if err := cmd.MarkFlagRequired(flag); err != nil {
-		panic(err)
-	}
-}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
@@ -28,21 +30,14 @@ func parseVersions(args []string) (numbers [2]int, err error) {
 }
 
 func newOntologyListCommand() *cobra.Command {
-	var out output
 	cmd := &cobra.Command{Use: "list --dataset NAME", Short: "List the versions; the last is installed", Args: cobra.NoArgs}
-	out.register(cmd)
-	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
-		installed, err := d.Ontology(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, installed.Versions)
-		}
-		return printTable(cmd.OutOrStdout(), "NUMBER NAME VERSION HASH TIME ACTOR COMMIT", installed.Versions, func(v dataset.OntologyVersion) []string {
-			return []string{strconv.Itoa(v.Number), v.Name, v.Version, shortHash(v.Hash), formatTime(v.Time), v.Actor, v.Commit}
-		})
-	})
+	request := func(d *client.Dataset, ctx context.Context) ([]dataset.OntologyVersion, error) {
+		installed, err := d.Ontology(ctx)
+		return installed.Versions, err
+	}
+	return onDataset(cmd, listing(cmd, request, "NUMBER NAME VERSION HASH TIME ACTOR COMMIT", func(v dataset.OntologyVersion) []string {
+		return []string{strconv.Itoa(v.Number), v.Name, v.Version, shortHash(v.Hash), formatTime(v.Time), v.Actor, v.Commit}
+	}))
 }
 
 func newOntologyShowCommand() *cobra.Command {
@@ -62,23 +57,14 @@ func newOntologyShowCommand() *cobra.Command {
 }
 
 func newOntologyDiffCommand() *cobra.Command {
-	var out output
 	cmd := &cobra.Command{Use: "diff --dataset NAME FROM [TO]", Short: "Compare two versions; TO defaults to the installed one", Args: cobra.RangeArgs(1, 2)}
-	out.register(cmd)
-	return onDataset(cmd, func(d *client.Dataset, args []string) error {
+	return onDataset(cmd, printing(cmd, func(d *client.Dataset, args []string) (*ontology.Diff, error) {
 		numbers, err := parseVersions(args)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		diff, err := d.CompareOntologies(cmd.Context(), numbers[0], numbers[1])
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, diff)
-		}
-		return printDiff(cmd.OutOrStdout(), diff)
-	})
+		return d.CompareOntologies(cmd.Context(), numbers[0], numbers[1])
+	}, printDiff))
 }
 
 func newOntologyRollbackCommand() *cobra.Command {

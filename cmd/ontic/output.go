@@ -1,9 +1,11 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +35,47 @@ func (o *output) Set(name string) error {
 	return nil
 }
 
+// print writes an answer as JSON, or else by text. If the answer is a refusal, the command then
+// ends with errRefused.
+func (o *output) print(cmd *cobra.Command, answer any, refused bool, text func(io.Writer) error) (err error) {
+	if o.json {
+		err = printJSON(cmd, answer)
+	} else {
+		err = text(cmd.OutOrStdout())
+	}
+	if err == nil && refused {
+		return errRefused
+	}
+	return err
+}
+
+// printing gives a command --format, and returns its work: to make a request of a server or a
+// dataset, and print the answer as JSON or by text.
+func printing[C, T any](cmd *cobra.Command, request func(C, []string) (T, error), text func(io.Writer, T) error) func(C, []string) error {
+	var out output
+	out.register(cmd)
+	return func(target C, args []string) error {
+		answer, err := request(target, args)
+		if err != nil {
+			return err
+		}
+		return out.print(cmd, answer, false, func(w io.Writer) error { return text(w, answer) })
+	}
+}
+
+// listing is printing for an answer that is a list, whose text is a table.
+func listing[C, T any](cmd *cobra.Command, request func(C, context.Context) ([]T, error), headings string, row func(T) []string) func(C, []string) error {
+	return printing(cmd,
+		func(target C, _ []string) ([]T, error) { return request(target, cmd.Context()) },
+		func(w io.Writer, items []T) error { return printTable(w, headings, items, row) })
+}
+
+// printf writes a command's result to standard output.
+func printf(cmd *cobra.Command, format string, args ...any) error {
+	_, err := fmt.Fprintf(cmd.OutOrStdout(), format, args...)
+	return err
+}
+
 // printResult reports a write, with its warnings as diagnostics.
 func (o *output) printResult(cmd *cobra.Command, result dataset.Result) error {
 	if o.json {
@@ -43,8 +86,7 @@ func (o *output) printResult(cmd *cobra.Command, result dataset.Result) error {
 			return err
 		}
 	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), describeResult(result))
-	return err
+	return printf(cmd, "%s\n", describeResult(result))
 }
 
 func printJSON[T any](cmd *cobra.Command, value T) error {

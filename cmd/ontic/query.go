@@ -181,8 +181,7 @@ func (q *queryCommand) printPlan(answer *sparql.Answer, format string) error {
 	if format == "json" {
 		return printJSON(q.Command, plan)
 	}
-	_, err = io.WriteString(q.OutOrStdout(), printable(plan.String()))
-	return err
+	return printf(q.Command, "%s", printable(plan.String()))
 }
 
 // readFiles reads the files into memory. With copyToDefault, the triples in the named graphs of --data
@@ -206,24 +205,18 @@ func (q *queryCommand) readFiles(in *input, copyToDefault bool) (*graph.Snapshot
 			sources = append(sources, s)
 		}
 	}
-	if !copyToDefault {
-		return in.snapshot(sources)
-	}
-	p := in.startProgress("Reading", sources)
-	defer p.stop()
-	load := graph.NewLoad(nil)
-	err = in.readAll(sources, func(s source) error {
-		return in.visit([]source{s}, p, func(quad rdf.Quad) error {
-			if err := load.Add(quad); err != nil || quad.G.IsZero() || !s.graph.IsZero() {
-				return err
+	return in.snapshot(sources, func(s source, p *progress, load *graph.Load) error {
+		add := load.Add
+		if copyToDefault && s.graph.IsZero() {
+			add = func(quad rdf.Quad) error {
+				if err := load.Add(quad); err != nil || quad.G.IsZero() {
+					return err
+				}
+				return load.Add(rdf.Quad{S: quad.S, P: quad.P, O: quad.O})
 			}
-			return load.Add(rdf.Quad{S: quad.S, P: quad.P, O: quad.O})
-		})
+		}
+		return in.visit([]source{s}, p, add)
 	})
-	if err = cmp.Or(err, load.Close()); err != nil {
-		return nil, err
-	}
-	return load.Snapshot(), nil
 }
 
 // splitNamed splits IRI=FILE. Both may hold "=", so it takes the first split that leaves a file

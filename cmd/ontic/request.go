@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -37,15 +38,7 @@ func onRequest(cmd *cobra.Command, run func(*client.Dataset, []string) (*actions
 		if err != nil {
 			return err
 		}
-		if out.json {
-			err = printJSON(cmd, request)
-		} else {
-			err = printRequest(cmd.OutOrStdout(), request)
-		}
-		if err == nil && slices.Contains(refusals, request.State) {
-			return errRefused
-		}
-		return err
+		return out.print(cmd, request, slices.Contains(refusals, request.State), func(w io.Writer) error { return printRequest(w, request) })
 	})
 }
 
@@ -104,31 +97,25 @@ func newSettleCommand() *cobra.Command {
 }
 
 func newRequestListCommand(short string, state actions.State) *cobra.Command {
-	var out output
 	filter := actions.RequestFilter{State: state}
 	cmd := &cobra.Command{Use: "list", Short: short, Args: cobra.NoArgs}
-	out.register(cmd)
 	if state == "" {
 		cmd.Flags().StringVar((*string)(&filter.State), "state", "", "only requests in this `state`")
 	}
 	registerSubject(cmd, &filter.Actor, &filter.Action, &filter.Object)
 	registerCursor(cmd, &filter.Cursor)
 	cmd.Flags().IntVar(&filter.Limit, "limit", 0, "the most to print (default 100)")
-	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
-		page, err := d.Requests(cmd.Context(), filter)
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, page)
-		}
+	request := func(d *client.Dataset, _ []string) (actions.RequestPage, error) {
+		return d.Requests(cmd.Context(), filter)
+	}
+	return onDataset(cmd, printing(cmd, request, func(w io.Writer, page actions.RequestPage) error {
 		if page.NextCursor != "" {
 			defer fmt.Fprintln(cmd.ErrOrStderr(), "For more, add --cursor", printable(page.NextCursor))
 		}
-		return printTable(cmd.OutOrStdout(), "ID STATE ACTION OBJECT ACTOR CREATED", page.Requests, func(r *actions.Request) []string {
+		return printTable(w, "ID STATE ACTION OBJECT ACTOR CREATED", page.Requests, func(r *actions.Request) []string {
 			return []string{r.ID, string(r.State), r.Action, r.Object.ID, r.Actor, formatTime(r.Created)}
 		})
-	})
+	}))
 }
 
 func registerSubject(cmd *cobra.Command, actor, action, object *string) {

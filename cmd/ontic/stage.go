@@ -47,18 +47,7 @@ func newSuspendCommand() *cobra.Command {
 
 // onControls makes a command print the controls as it leaves them.
 func onControls(cmd *cobra.Command, run func(*client.Dataset, []string) (actions.Controls, error)) *cobra.Command {
-	var out output
-	out.register(cmd)
-	return onDataset(cmd, func(d *client.Dataset, args []string) error {
-		controls, err := run(d, args)
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, controls)
-		}
-		return printControls(cmd.OutOrStdout(), controls)
-	})
+	return onDataset(cmd, printing(cmd, run, printControls))
 }
 
 func printControls(w io.Writer, c actions.Controls) error {

@@ -71,22 +71,11 @@ func parseAttributes(pairs []string) (map[string]json.RawMessage, error) {
 }
 
 func newTokenListCommand() *cobra.Command {
-	var out output
 	cmd := &cobra.Command{Use: "list", Short: "List the tokens, without their secrets", Args: cobra.NoArgs}
-	out.register(cmd)
-	return onServer(cmd, func(c *client.Client, _ []string) error {
-		tokens, err := c.Tokens(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, tokens)
-		}
-		return printTable(cmd.OutOrStdout(), "ID ACTOR ROLES DATASETS READ-ONLY EXPIRES", tokens, func(t *dataset.Token) []string {
-			datasets := cmp.Or(strings.Join(t.Datasets, ","), "*")
-			return []string{t.ID, t.Actor, strings.Join(t.Roles, ","), datasets, strconv.FormatBool(t.ReadOnly), formatTime(t.Expires)}
-		})
-	})
+	return onServer(cmd, listing(cmd, (*client.Client).Tokens, "ID ACTOR ROLES DATASETS READ-ONLY EXPIRES", func(t *dataset.Token) []string {
+		datasets := cmp.Or(strings.Join(t.Datasets, ","), "*")
+		return []string{t.ID, t.Actor, strings.Join(t.Roles, ","), datasets, strconv.FormatBool(t.ReadOnly), formatTime(t.Expires)}
+	}))
 }
 
 func newTokenRevokeCommand() *cobra.Command {

@@ -19,21 +19,10 @@ func newToolCommand() *cobra.Command {
 }
 
 func newToolListCommand() *cobra.Command {
-	var out output
 	cmd := &cobra.Command{Use: "list", Short: "List the tools that the token has; as JSON, with their schemas", Args: cobra.NoArgs}
-	out.register(cmd)
-	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
-		defined, err := d.Tools(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, defined)
-		}
-		return printTable(cmd.OutOrStdout(), "NAME READ-ONLY TITLE", defined, func(t tools.Definition) []string {
-			return []string{t.Name, strconv.FormatBool(t.Annotations.ReadOnly), t.Title}
-		})
-	})
+	return onDataset(cmd, listing(cmd, (*client.Dataset).Tools, "NAME READ-ONLY TITLE", func(t tools.Definition) []string {
+		return []string{t.Name, strconv.FormatBool(t.Annotations.ReadOnly), t.Title}
+	}))
 }
 
 func newToolCallCommand() *cobra.Command {

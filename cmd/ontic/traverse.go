@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/graph/traverse"
 )
@@ -27,6 +25,5 @@ func (q *queryCommand) traverse() error {
 	if err != nil {
 		return q.text.locate(err)
 	}
-	_, err = fmt.Fprintf(q.OutOrStdout(), "%s\n", answer)
-	return err
+	return printf(q.Command, "%s\n", answer)
 }

@@ -19,10 +19,7 @@ func newVersionCommand() *cobra.Command {
 		Use:   "version",
 		Short: "Print the version, and the format of the data that it writes",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), "ontic", version())
-			return err
-		},
+		RunE:  func(cmd *cobra.Command, _ []string) error { return printf(cmd, "ontic %s\n", version()) },
 	}
 }
 

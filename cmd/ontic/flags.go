@@ -21,3 +21,11 @@ func registerNonEmpty(cmd *cobra.Command, value *string, name, usage string) {
 		return nil
 	})
 }
+
+func mustRequire(cmd *cobra.Command, flags ...string) {
+	for _, flag := range flags {
+		if err := cmd.MarkFlagRequired(flag); err != nil {
+			panic(err)
+		}
+	}
+}
