@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/onticdb/ontic/internal/digraph"
 	"github.com/onticdb/ontic/rdf"
@@ -127,21 +128,22 @@ func (l *labeller) digest(n *blankNode, triples []rdf.Quad) string {
 		lines[i] = rdf.Quad{S: l.renamed(t.S), P: t.P, O: l.renamed(t.O)}.String()
 	}
 	slices.Sort(lines)
-	content := []byte(n.digest)
-	for _, line := range lines {
-		content = append(append(content, '\n'), line...)
-	}
-	sum := sha256.Sum256(content)
+	sum := sha256.Sum256([]byte(strings.Join(slices.Insert(lines, 0, n.digest), "\n")))
 	return "s" + hex.EncodeToString(sum[:10])
 }
 
 func (l *labeller) renamed(t rdf.Term) rdf.Term {
+	return renameBlanks(t, func(blank rdf.Term) string { return l.node(blank).digest })
+}
+
+// renameBlanks gives new labels to the blank nodes of a term, those inside a triple term included.
+func renameBlanks(t rdf.Term, label func(blank rdf.Term) string) rdf.Term {
 	switch t.Kind() {
 	case rdf.KindBlank:
-		return rdf.Blank(l.node(t).digest)
+		return rdf.Blank(label(t))
 	case rdf.KindTriple:
 		s, p, o := t.Triple()
-		return rdf.TripleTerm(l.renamed(s), p, l.renamed(o))
+		return rdf.TripleTerm(renameBlanks(s, label), p, renameBlanks(o, label))
 	default:
 		return t
 	}

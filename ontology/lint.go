@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/onticdb/ontic/internal/shacl"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/rdf/xsd"
@@ -107,7 +108,9 @@ func (l *linter) checkNames(shape *shapes.Shape) {
 			require("class", target.Term)
 		}
 	}
-	eachPredicate(shape.Path, func(iri rdf.Term) { require("property", iri) })
+	if shape.Path != nil {
+		shacl.EachPathPredicate(shape.Path.Algebra(), func(iri rdf.Term) { require("property", iri) })
+	}
 	for _, c := range shape.Constraints {
 		if c.Kind == shapes.Class {
 			require("class", c.Parameter)
@@ -115,18 +118,6 @@ func (l *linter) checkNames(shape *shapes.Shape) {
 		if c.Kind == shapes.Datatype && namespaceOf(c.Parameter) == vocab.XSD && xsd.KindOf(c.Parameter) == xsd.None {
 			l.warn("%s: %s is not an XSD datatype that RDF uses", l.name(shape), l.prefixes.Format(c.Parameter))
 		}
-	}
-}
-
-func eachPredicate(path *shapes.Path, visit func(rdf.Term)) {
-	if path == nil {
-		return
-	}
-	if path.Operator == shapes.Predicate {
-		visit(rdf.IRI(path.IRI))
-	}
-	for _, operand := range path.Operands {
-		eachPredicate(operand, visit)
 	}
 }
 

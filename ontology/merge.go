@@ -106,20 +106,9 @@ func withBlanks(triples, graph []rdf.Quad) []rdf.Quad {
 
 // apart gives blank nodes labels that no other package has.
 func apart(triples []rdf.Quad) []rdf.Quad {
-	var rename func(rdf.Term) rdf.Term
-	rename = func(t rdf.Term) rdf.Term {
-		switch {
-		case t.IsBlank():
-			return rdf.Blank("kept-" + t.Value())
-		case t.IsTriple():
-			s, p, o := t.Triple()
-			return rdf.TripleTerm(rename(s), p, rename(o))
-		default:
-			return t
-		}
-	}
+	label := func(blank rdf.Term) string { return "kept-" + blank.Value() }
 	for i, t := range triples {
-		triples[i].S, triples[i].O = rename(t.S), rename(t.O)
+		triples[i].S, triples[i].O = renameBlanks(t.S, label), renameBlanks(t.O, label)
 	}
 	return triples
 }

@@ -17,10 +17,8 @@ func (c *compiler) findCycles() (err error) {
 	references := make([][]int, len(all))
 	for i, shape := range c.model.Shapes {
 		all[i] = i
-		for _, constraint := range shape.Constraints {
-			for _, referred := range slices.Concat(constraint.Shapes, constraint.Siblings) {
-				references[i] = append(references[i], referred.Index)
-			}
+		for _, referred := range shape.references() {
+			references[i] = append(references[i], referred.Index)
 		}
 	}
 	depths := make([]int, len(all))

@@ -21,8 +21,9 @@ func newShapesGraph(quads []rdf.Quad) *shapesGraph {
 	g := &shapesGraph{predicates: map[rdf.Term][]rdf.Term{}, objects: make(map[[2]rdf.Term][]rdf.Term, len(quads)/2)}
 	seen := make(map[[3]rdf.Term]struct{}, len(quads))
 	for _, q := range quads {
-		if seen[[3]rdf.Term{q.S, q.P, q.O}] = struct{}{}; len(seen) == len(g.triples) {
-			continue
+		seen[[3]rdf.Term{q.S, q.P, q.O}] = struct{}{}
+		if len(seen) == len(g.triples) {
+			continue // The triple is a repeat.
 		}
 		g.triples = append(g.triples, rdf.Quad{S: q.S, P: q.P, O: q.O})
 		key := [2]rdf.Term{q.S, q.P}
@@ -46,22 +47,26 @@ func (g *shapesGraph) has(subject, predicate rdf.Term) bool {
 	return len(g.values(subject, predicate)) > 0
 }
 
-// closure returns the start nodes and all that a predicate leads to from them.
-func (g *shapesGraph) closure(start []rdf.Term, predicate rdf.Term) []rdf.Term {
-	reached := slices.Clone(start)
-	seen := map[rdf.Term]bool{}
+// reachable returns the start nodes and all that next leads to from them, breadth first.
+func reachable[T comparable](start []T, next func(T) []T) []T {
+	reached, seen := slices.Clone(start), map[T]bool{}
 	for _, node := range start {
 		seen[node] = true
 	}
 	for i := 0; i < len(reached); i++ {
-		for _, next := range g.values(reached[i], predicate) {
-			if !seen[next] {
-				seen[next] = true
-				reached = append(reached, next)
+		for _, node := range next(reached[i]) {
+			if !seen[node] {
+				seen[node] = true
+				reached = append(reached, node)
 			}
 		}
 	}
 	return reached
+}
+
+// closure returns the start nodes and all that a predicate leads to from them.
+func (g *shapesGraph) closure(start []rdf.Term, predicate rdf.Term) []rdf.Term {
+	return reachable(start, func(node rdf.Term) []rdf.Term { return g.values(node, predicate) })
 }
 
 // isInstance reports whether node is a SHACL instance of any of the classes.

@@ -69,6 +69,14 @@ func (s *Shape) Properties() []*Shape {
 	return properties
 }
 
+// references returns the shapes that the shape's constraints refer to.
+func (s *Shape) references() (referred []*Shape) {
+	for _, constraint := range s.Constraints {
+		referred = append(append(referred, constraint.Shapes...), constraint.Siblings...)
+	}
+	return referred
+}
+
 // TargetKind is the way in which a target selects focus nodes.
 type TargetKind uint8
 

@@ -18,17 +18,8 @@ func (m *Model) CheckComplete() error { return incomplete(m.Unchecked) }
 // CheckComplete is Model.CheckComplete for one shape and those that its constraints lead to.
 func (s *Shape) CheckComplete() error {
 	var reasons []string
-	reached, seen := []*Shape{s}, map[*Shape]bool{s: true}
-	for i := 0; i < len(reached); i++ {
-		reasons = append(reasons, reached[i].unchecked...)
-		for _, constraint := range reached[i].Constraints {
-			for _, next := range slices.Concat(constraint.Shapes, constraint.Siblings) {
-				if !seen[next] {
-					seen[next] = true
-					reached = append(reached, next)
-				}
-			}
-		}
+	for _, reached := range reachable([]*Shape{s}, (*Shape).references) {
+		reasons = append(reasons, reached.unchecked...)
 	}
 	return incomplete(reasons)
 }

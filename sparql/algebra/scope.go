@@ -138,20 +138,14 @@ func (s *VarSet) addOwn(p Pattern) {
 	case *Graph:
 		s.AddNode(p.Name)
 	case *Values:
-		s.addEach(p.Vars)
+		s.AddAll(SetOf(p.Vars...))
 	case *Project:
-		s.addEach(p.Vars)
+		s.AddAll(SetOf(p.Vars...))
 	case *Group:
-		s.addEach(p.Keys)
+		s.AddAll(SetOf(p.Keys...))
 		for _, aggregate := range p.Aggregates {
 			s.Add(aggregate.Var)
 		}
-	}
-}
-
-func (s *VarSet) addEach(vars []Var) {
-	for _, v := range vars {
-		s.Add(v)
 	}
 }
 
