@@ -114,7 +114,7 @@ func (l *labeller) refine(component []*blankNode, triplesOf func(*blankNode) []r
 	digests := make([]string, len(component))
 	for range min(len(component), cycleRounds) {
 		for i, n := range component {
-			digests[i] = l.digest(n, triplesOf(n))
+			digests[i] = l.nextDigest(n, triplesOf(n))
 		}
 		for i, n := range component {
 			n.digest = digests[i]
@@ -122,7 +122,7 @@ func (l *labeller) refine(component []*blankNode, triplesOf func(*blankNode) []r
 	}
 }
 
-func (l *labeller) digest(n *blankNode, triples []rdf.Quad) string {
+func (l *labeller) nextDigest(n *blankNode, triples []rdf.Quad) string {
 	lines := make([]string, len(triples))
 	for i, t := range triples {
 		lines[i] = rdf.Quad{S: l.renamed(t.S), P: t.P, O: l.renamed(t.O)}.String()

@@ -92,7 +92,7 @@ func (o *outline) appendNode(dst []byte, node rdf.Term, inside map[rdf.Term]bool
 	return append(dst, " ]"...)
 }
 
-// isListCell relies on a subject's triples being sorted by predicate.
+// isListCell reports whether a node has just rdf:first and rdf:rest. Its triples must be sorted.
 func (o *outline) isListCell(node rdf.Term) bool {
 	triples := o.about[node]
 	return node.IsBlank() && len(triples) == 2 && triples[0].P == vocab.RDFFirst && triples[1].P == vocab.RDFRest

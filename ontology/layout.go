@@ -41,7 +41,7 @@ func isMiscased(folder string) bool {
 	return folder != lower && slices.Contains([]string{DataFolder, importsFolder, questionsFolder, actionsFolder}, lower)
 }
 
-// roleOf takes a slash-separated path within a package.
+// roleOf returns the role of a slash-separated path within a package.
 func roleOf(name string) role {
 	lower := strings.ToLower(name)
 	folder, _, nested := strings.Cut(name, "/")

@@ -27,7 +27,7 @@ type vocabulary struct{ namespace, kind string }
 func (p *Package) lint(model *shapes.Model) []string {
 	l := &linter{prefixes: p.prefixes, described: map[rdf.Term]bool{}, vocabularies: map[vocabulary]bool{}, warnings: []string{}}
 	for _, t := range p.triples {
-		l.survey(t)
+		l.scanTriple(t)
 	}
 	if len(model.Shapes) == 0 {
 		l.warn("no shape has a target, so the package enforces nothing")
@@ -51,7 +51,7 @@ func (l *linter) warn(format string, args ...any) {
 	l.warnings = append(l.warnings, fmt.Sprintf(format, args...))
 }
 
-func (l *linter) survey(t rdf.Quad) {
+func (l *linter) scanTriple(t rdf.Quad) {
 	if !xsd.Valid(t.O) {
 		l.warn("%s, a value of %s, is not well-formed", l.prefixes.Format(t.O), l.prefixes.Format(t.P))
 	}

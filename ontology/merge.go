@@ -58,7 +58,7 @@ func (p *Package) WithShapes(plain *Package) *Package {
 			prefixes.Set(name, namespace)
 		}
 	}
-	triples := slices.Concat(plain.triples, apart(withBlanks(kept, p.triples)))
+	triples := slices.Concat(plain.triples, withOwnBlanks(withBlanks(kept, p.triples)))
 	return newPackage(p.Manifest, relabel(triples), prefixes, p.files)
 }
 
@@ -104,8 +104,8 @@ func withBlanks(triples, graph []rdf.Quad) []rdf.Quad {
 	return triples
 }
 
-// apart gives blank nodes labels that no other package has.
-func apart(triples []rdf.Quad) []rdf.Quad {
+// withOwnBlanks gives blank nodes labels that no other package has.
+func withOwnBlanks(triples []rdf.Quad) []rdf.Quad {
 	label := func(blank rdf.Term) string { return "kept-" + blank.Value() }
 	for i, t := range triples {
 		triples[i].S, triples[i].O = renameBlanks(t.S, label), renameBlanks(t.O, label)

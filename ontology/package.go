@@ -1,5 +1,9 @@
 // Package ontology reads, encodes, compares and checks ontology packages: the shapes and
 // vocabulary that govern a dataset, with the files that are versioned beside them.
+//
+// [Read] makes a [Package] from folders and RDF files, with its [Manifest] and local imports. Equal
+// content has an equal hash, however it was written. [Package.Compile] gives the model of its shapes,
+// and [Package.Check] tries it on sample data. [Starter] and [Draft] make the files of a new one.
 package ontology
 
 import (

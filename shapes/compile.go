@@ -27,10 +27,10 @@ func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 		referrers:   map[rdf.Term][]rdf.Quad{},
 		components:  map[rdf.Term][]*component{},
 		declared:    map[rdf.Term]bool{},
-		said:        map[string]bool{},
+		reported:    map[string]bool{},
 		parameters:  coreParameters(),
 	}
-	c.survey()
+	c.indexDeclarations()
 	for _, step := range []func() error{c.checkEntailment, c.compileShapes, c.checkVocabulary, c.findCycles} {
 		if err := step(); err != nil {
 			return nil, fault.New(fault.InvalidArguments, "%w", err)
@@ -50,13 +50,13 @@ type compiler struct {
 	components map[rdf.Term][]*component // by the predicate of their first mandatory parameter
 	declared   map[rdf.Term]bool         // the predicates of all the components' parameters
 	parameters map[rdf.Term]parameter
-	said       map[string]bool // the model's warnings and what it leaves unchecked
+	reported   map[string]bool // the model's warnings and what it leaves unchecked
 
 	missingImports []rdf.Term
 }
 
-// survey gathers what is declared for the graph as a whole.
-func (c *compiler) survey() {
+// indexDeclarations gathers what is declared for the graph as a whole.
+func (c *compiler) indexDeclarations() {
 	c.missingImports = imports.Missing(c.triples)
 	for _, t := range c.triples {
 		if t.O.IsBlank() || t.P == vocab.SHProperty {
@@ -189,8 +189,8 @@ const (
 )
 
 func (c *compiler) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !c.said[warning] {
-		c.said[warning] = true
+	if warning := fmt.Sprintf(format, args...); !c.reported[warning] {
+		c.reported[warning] = true
 		c.model.Warnings = append(c.model.Warnings, warning)
 	}
 }

@@ -99,7 +99,7 @@ func (c *compiler) addCore(shape *Shape, predicate rdf.Term, p parameter) error 
 		if p.value == aCount {
 			constraint.Count = count(value)
 		}
-		if err := c.complete(shape, predicate, constraint); err != nil {
+		if err := c.fillOperands(shape, predicate, constraint); err != nil {
 			return err
 		}
 		shape.Constraints = append(shape.Constraints, constraint)
@@ -117,8 +117,8 @@ func (c *compiler) inForce(shape *Shape, p parameter, value rdf.Term) bool {
 	return p.value != aBoolean || value.Value() == "true"
 }
 
-// complete reads what a constraint needs beyond the value of its main parameter.
-func (c *compiler) complete(shape *Shape, predicate rdf.Term, constraint *Constraint) (err error) {
+// fillOperands reads what a constraint needs beyond the value of its main parameter.
+func (c *compiler) fillOperands(shape *Shape, predicate rdf.Term, constraint *Constraint) (err error) {
 	value := constraint.Parameter
 	switch constraint.Kind {
 	case Pattern:
@@ -139,7 +139,7 @@ func (c *compiler) complete(shape *Shape, predicate rdf.Term, constraint *Constr
 			err = c.checkIsPropertyShape(value)
 		}
 	case QualifiedMinCount, QualifiedMaxCount:
-		err = c.completeQualified(shape, constraint)
+		err = c.fillQualified(shape, constraint)
 	default:
 	}
 	return err
@@ -207,8 +207,8 @@ func (c *compiler) allowedPredicates(shape *Shape) ([]rdf.Term, error) {
 	return allowed, err
 }
 
-// completeQualified finds the qualified value shape and its siblings (SHACL 4.7.3).
-func (c *compiler) completeQualified(shape *Shape, constraint *Constraint) error {
+// fillQualified finds the qualified value shape and its siblings (SHACL 4.7.3).
+func (c *compiler) fillQualified(shape *Shape, constraint *Constraint) error {
 	qualified, err := c.requiredAs(shape.Node, vocab.SHQualifiedValueShape, aResource)
 	if err != nil {
 		return err

@@ -1,7 +1,9 @@
 // Package shapes compiles a SHACL shapes graph into a checked model.
 //
-// The model holds the shapes that can run: the active shapes with a target, and those that they
-// refer to. It is made of terms, belongs to no store, and is not changed after Compile.
+// [Compile] returns a [Model] of the shapes that can run: the active shapes with a target, and those
+// that they refer to. Each [Shape] has a [Target], [Constraint] and [Rule] for each that it declares.
+// The model is made of terms, belongs to no store, and is not changed after Compile. Packages
+// validation and reason evaluate it.
 package shapes
 
 import (

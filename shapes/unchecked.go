@@ -40,8 +40,8 @@ func incomplete(reasons []string) error {
 func (c *compiler) cannotCheck(shape *Shape, format string, args ...any) {
 	reason := fmt.Sprintf("shape %s: %s", c.locate(shape.Node), fmt.Sprintf(format, args...))
 	shape.unchecked = append(shape.unchecked, reason)
-	if !c.said[reason] {
-		c.said[reason] = true
+	if !c.reported[reason] {
+		c.reported[reason] = true
 		c.model.Unchecked = append(c.model.Unchecked, reason)
 	}
 }
@@ -67,7 +67,7 @@ func (c *compiler) isDefined(node rdf.Term) bool {
 		})
 }
 
-// likeliestImport needs at least one missing import.
+// likeliestImport guesses which missing import defines a term. There must be at least one.
 func (c *compiler) likeliestImport(term rdf.Term) rdf.Term {
 	if missing, found := c.missingImportOf(term); found {
 		return missing

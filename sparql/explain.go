@@ -31,7 +31,8 @@ func (a *Answer) Explain() (*Plan, error) {
 	defer e.program.Close()
 	var solutions int64
 	err = a.solve(e, func(batch *exec.Batch) error {
-		if solutions += int64(batch.Len()); a.query.Form == algebra.Ask {
+		solutions += int64(batch.Len())
+		if a.query.Form == algebra.Ask {
 			return errEnough
 		}
 		return nil

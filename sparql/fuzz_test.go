@@ -46,7 +46,8 @@ func FuzzQuery(f *testing.F) {
 		`SELECT * {`,
 	}, func(ctx context.Context, t *testing.T, text string, options sparql.Options) {
 		query, err := syntax.ParseQuery(text, syntax.Options{})
-		if requireFault(t, err); err != nil {
+		requireFault(t, err)
+		if err != nil {
 			return
 		}
 		formatted := syntax.FormatQuery(query)
@@ -70,7 +71,8 @@ func FuzzUpdate(f *testing.F) {
 		`CREATE GRAPH :g ; LOAD SILENT :d INTO GRAPH :g ; CLEAR NAMED ; DROP ALL`,
 	}, func(ctx context.Context, t *testing.T, text string, options sparql.Options) {
 		update, err := syntax.ParseUpdate(text, syntax.Options{})
-		if requireFault(t, err); err != nil {
+		requireFault(t, err)
+		if err != nil {
 			return
 		}
 		txn := data.Begin()

@@ -76,7 +76,8 @@ func TestRangesReadFromTheIndexEqualFilters(t *testing.T) {
 		}
 		filter := strings.Join(tests, " && ")
 		got, want := rows(filter), rows("("+filter+") || isBlank(?s)")
-		if found += len(want); !slices.Equal(got, want) {
+		found += len(want)
+		if !slices.Equal(got, want) {
 			t.Errorf("%s in %s: %d rows, want %d", filter, pattern, len(got), len(want))
 		}
 	}

@@ -1,5 +1,10 @@
-// Package sparql evaluates SPARQL 1.2 queries on a snapshot, and updates in a transaction. Package
-// syntax parses them.
+// Package sparql evaluates SPARQL 1.2 queries on a snapshot, and updates in a transaction.
+//
+// Package syntax parses a text into the tree of package algebra. [Query] takes that tree and returns
+// an [Answer], which is read as rows, a boolean or triples, or written in a format of package
+// results. Reading it plans the query (internal/plan) and runs the plan on batches of term IDs
+// (internal/exec, with package expr for expressions). [Prepare] keeps a plan for many runs, and
+// [Update] applies an update. [Options] give the dataset, the limits and the ways to other endpoints.
 //
 // A query ends with a *fault.Error whose code is Timeout once its context's deadline has passed,
 // and LimitExceeded once it needs more than its memory budget. If the context is cancelled the error

@@ -17,7 +17,8 @@ func changes(before, after *graph.Snapshot) string {
 	var lines []string
 	missing := func(sign string, from, in *graph.Snapshot) {
 		for quad := range from.All() {
-			if terms := from.Decode(quad); !in.Has(quad) {
+			terms := from.Decode(quad)
+			if !in.Has(quad) {
 				lines = append(lines, sign+brief(terms.S, terms.P, terms.O, terms.G))
 			}
 		}

@@ -99,7 +99,8 @@ func fetch(ctx context.Context, load *algebra.Load, options *Options, budget *in
 		if *budget < 0 {
 			return fault.New(fault.LimitExceeded, "LOAD %s needs more than the memory budget of %d bytes", load.Source, options.budget())
 		}
-		if quad = quad.Clone(); !load.Into.IsZero() {
+		quad = quad.Clone()
+		if !load.Into.IsZero() {
 			quad.G = load.Into
 		}
 		quads = append(quads, quad)

@@ -29,7 +29,7 @@ func newApplyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := warnOfGuards(cmd, pkg); err != nil {
+		if err := warnAboutPackage(cmd, pkg); err != nil {
 			return err
 		}
 		return flags.install(cmd, func(a client.Apply) (dataset.Applied, error) { return d.Apply(cmd.Context(), pkg, a) })
@@ -58,7 +58,7 @@ func readPackage(cmd *cobra.Command, paths []string) (*ontology.Package, error) 
 // installFlags are what apply and rollback share.
 type installFlags struct {
 	apply     client.Apply
-	migration text
+	migration requestText
 	out       output
 }
 

@@ -21,7 +21,7 @@ func newAuditCommand() *cobra.Command {
 	head := &cobra.Command{Use: "head", Short: "Print the signed head of the chain, to keep elsewhere", Args: cobra.NoArgs}
 	return group("audit", "Read, export and verify the audit log",
 		newAuditListCommand(), newAuditExportCommand(), newAuditVerifyCommand(), newAuditEraseCommand(), newAuditRetainCommand(),
-		onObjects(head, func(d *client.Dataset, _ []string) (actions.Head, error) { return d.AuditHead(head.Context()) }))
+		onDatasetAsJSON(head, func(d *client.Dataset, _ []string) (actions.Head, error) { return d.AuditHead(head.Context()) }))
 }
 
 func registerTime(cmd *cobra.Command, moment *time.Time, flag, usage string) {

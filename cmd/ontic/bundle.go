@@ -20,16 +20,16 @@ func newBundleCommand() *cobra.Command {
 	return group("bundle", "Make and check signed bundles for enclaves", newKeygenCommand(), newBundleCreateCommand(), newBundleVerifyCommand())
 }
 
-// bundling is the work of bundle create.
-type bundling struct {
-	signing
+// bundleFlags are the flags of `ontic bundle create`.
+type bundleFlags struct {
+	signingFlags
 	manifest bundle.Manifest
 	files    []string
 	noData   bool
 }
 
 func newBundleCreateCommand() *cobra.Command {
-	var b bundling
+	var b bundleFlags
 	cmd := &cobra.Command{
 		Use:   "create PACKAGE --key FILE --out FILE",
 		Short: "Write a signed bundle of a package, its policy and its tools",
@@ -49,7 +49,7 @@ func newBundleCreateCommand() *cobra.Command {
 	return cmd
 }
 
-func (b *bundling) run(cmd *cobra.Command, path string) error {
+func (b *bundleFlags) run(cmd *cobra.Command, path string) error {
 	m := &b.manifest
 	if m.Dataset != "" && m.Enclave == "" {
 		return usageError(cmd, errors.New("--dataset needs --enclave, whose terms say what the bundle may carry"))
@@ -71,8 +71,8 @@ func (b *bundling) run(cmd *cobra.Command, path string) error {
 	return printf(cmd, "Wrote %s: %s\n", printable(b.out), describeArchive(m))
 }
 
-func (b *bundling) fill(cmd *cobra.Command, w *bundle.Writer, pkg *ontology.Package) error {
-	if err := warnOfGuards(cmd, pkg); err != nil {
+func (b *bundleFlags) fill(cmd *cobra.Command, w *bundle.Writer, pkg *ontology.Package) error {
+	if err := warnAboutPackage(cmd, pkg); err != nil {
 		return err
 	}
 	actions, err := contracts.Compile(pkg)

@@ -80,11 +80,11 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 
 func (f *checkFlags) check(cmd *cobra.Command, pkg *ontology.Package, paths []string) (*ontology.Findings, error) {
 	printNotes(cmd.ErrOrStderr(), pkg.PassedOver()...)
-	warnings, err := lintGuards(pkg)
+	warnings, err := lintContractsAndPolicy(pkg)
 	if err != nil {
 		return nil, err
 	}
-	files := newLibrary(newInput(cmd, defaultInputFlags()))
+	files := newDocumentCache(newInput(cmd, defaultInputFlags()))
 	sources, err := files.find(f.dataPaths(cmd, paths))
 	if err != nil {
 		return nil, err
@@ -106,8 +106,8 @@ func (f *checkFlags) check(cmd *cobra.Command, pkg *ontology.Package, paths []st
 	return findings, nil
 }
 
-// lintGuards compiles a package's contracts and policy, and names the files in actions/ that are not read.
-func lintGuards(pkg *ontology.Package) ([]string, error) {
+// lintContractsAndPolicy compiles both, and names the files in actions/ that are not read.
+func lintContractsAndPolicy(pkg *ontology.Package) ([]string, error) {
 	warnings, err := contracts.Lint(pkg)
 	if err == nil {
 		_, err = policy.Compile(pkg)
@@ -115,10 +115,11 @@ func lintGuards(pkg *ontology.Package) ([]string, error) {
 	return warnings, err
 }
 
-// warnOfGuards is for the commands that put a package to use, whose user may not have checked it.
-func warnOfGuards(cmd *cobra.Command, pkg *ontology.Package) error {
+// warnAboutPackage prints the warnings of `ontic check` for the commands that put a package to use,
+// whose user may not have checked it.
+func warnAboutPackage(cmd *cobra.Command, pkg *ontology.Package) error {
 	printNotes(cmd.ErrOrStderr(), pkg.PassedOver()...)
-	warnings, err := lintGuards(pkg)
+	warnings, err := lintContractsAndPolicy(pkg)
 	warn(cmd, warnings...)
 	return err
 }

@@ -61,7 +61,7 @@ func newEnclaveStatusCommand() *cobra.Command {
 }
 
 func newEnclaveExportCommand() *cobra.Command {
-	var flags signing
+	var flags signingFlags
 	cmd := &cobra.Command{
 		Use:   "export --dataset NAME --key FILE --out FILE",
 		Short: "At an enclave, write a signed delta of its annotations and actions",

@@ -17,15 +17,15 @@ import (
 	"github.com/onticdb/ontic/fleet"
 )
 
-// founding is the work of enclave init.
-type founding struct {
+// enclaveInitFlags are the flags of `ontic enclave init`.
+type enclaveInitFlags struct {
 	configFile                          string
 	terms                               enclave.Terms
 	members, actors, attributes, readAs []string
 }
 
 func newEnclaveInitCommand() *cobra.Command {
-	var f founding
+	var f enclaveInitFlags
 	cmd := &cobra.Command{
 		Use:   "init NAME --config FILE --dataset NAME --bundle-key FILE --delta-key FILE --member NAME=HTTP_ADDR,RAFT_ADDR...",
 		Short: "Add an enclave to a fleet file, with certificates of its own",
@@ -51,7 +51,7 @@ func newEnclaveInitCommand() *cobra.Command {
 	return cmd
 }
 
-func (f *founding) run(name string) error {
+func (f *enclaveInitFlags) run(name string) error {
 	var existing config
 	_, err := os.Stat(f.configFile)
 	if !errors.Is(err, fs.ErrNotExist) {
@@ -71,7 +71,7 @@ func (f *founding) run(name string) error {
 	return fleet.AddEnclave(f.configFile, existing.Cluster, existing.Enclaves, name, f.terms, members)
 }
 
-func (f *founding) completeTerms() error {
+func (f *enclaveInitFlags) completeTerms() error {
 	if f.readAs != nil {
 		f.terms.ReadAs = &enclave.Identity{Roles: f.readAs}
 	}
@@ -90,7 +90,7 @@ func (f *founding) completeTerms() error {
 	return nil
 }
 
-func (f *founding) grantActors() error {
+func (f *enclaveInitFlags) grantActors() error {
 	f.terms.Actors = map[string]enclave.Identity{}
 	for _, text := range f.actors {
 		id, roles, _ := strings.Cut(text, "=")

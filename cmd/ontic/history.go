@@ -40,7 +40,8 @@ func allCommits(ctx context.Context, d *client.Dataset, after string) ([]dataset
 	commits := []dataset.Commit{}
 	for {
 		page, err := d.Commits(ctx, after, commitsPerRequest)
-		if commits = append(commits, page...); err != nil || len(page) < commitsPerRequest {
+		commits = append(commits, page...)
+		if err != nil || len(page) < commitsPerRequest {
 			return commits, err
 		}
 		after = page[len(page)-1].ID

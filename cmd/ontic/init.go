@@ -56,7 +56,7 @@ func scaffold(cmd *cobra.Command, name string, from []string) (ontology.Scaffold
 	if err != nil {
 		return nil, err
 	}
-	data, _, err := newLibrary(in).load(sources)
+	data, _, err := newDocumentCache(in).load(sources)
 	if err != nil {
 		return nil, err
 	}

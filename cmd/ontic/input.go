@@ -95,7 +95,8 @@ func (in *input) find(paths []string) ([]source, error) {
 		if in.scopes[s.location] == "" {
 			in.scopes[s.location] = "f" + strconv.Itoa(len(in.scopes)+1)
 		}
-		if s.scope = in.scopes[s.location]; !seen[s.location] {
+		s.scope = in.scopes[s.location]
+		if !seen[s.location] {
 			seen[s.location] = true
 			sources = append(sources, s)
 		}

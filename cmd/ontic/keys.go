@@ -45,16 +45,16 @@ func newKeygenCommand() *cobra.Command {
 	return cmd
 }
 
-// signing holds the flags of a command that writes a signed archive.
-type signing struct{ keyFile, out string }
+// signingFlags holds the flags of a command that writes a signed archive.
+type signingFlags struct{ keyFile, out string }
 
-func (s *signing) register(cmd *cobra.Command) {
+func (s *signingFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.keyFile, "key", "", "`file` of the signing key; its password comes from "+passwordVariable+" or the terminal")
 	cmd.Flags().StringVar(&s.out, "out", "", "`file` to write; the signature goes to FILE"+bundle.SignatureSuffix)
 	mustRequire(cmd, "key", "out")
 }
 
-func (s *signing) write(cmd *cobra.Command, m *bundle.Manifest, fill func(*bundle.Writer) error) error {
+func (s *signingFlags) write(cmd *cobra.Command, m *bundle.Manifest, fill func(*bundle.Writer) error) error {
 	key, err := bundle.ReadPrivateKey(s.keyFile, func() (string, error) { return askPassword(cmd, false) })
 	if err != nil {
 		return withoutOperation(err)

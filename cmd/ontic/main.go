@@ -1,4 +1,8 @@
 // Command ontic is the Ontic server and its command line.
+//
+// A command only parses flags and prints. One that talks to a server gets its client through onServer
+// or onDataset (remote.go), one that reads RDF files does so through an input (input.go), and the
+// error that it returns decides the exit status.
 package main
 
 import (

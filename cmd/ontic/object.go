@@ -26,8 +26,8 @@ func newObjectCommand() *cobra.Command {
 		newObjectBatchCommand())
 }
 
-// onObjects makes a command print the JSON answer to a request.
-func onObjects[T any](cmd *cobra.Command, request func(d *client.Dataset, args []string) (T, error)) *cobra.Command {
+// onDatasetAsJSON makes a command print the JSON answer to a request.
+func onDatasetAsJSON[T any](cmd *cobra.Command, request func(d *client.Dataset, args []string) (T, error)) *cobra.Command {
 	return onDataset(cmd, func(d *client.Dataset, args []string) error {
 		answer, err := request(d, args)
 		if err != nil {
@@ -67,7 +67,7 @@ func newObjectTypesCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "types [TYPE]", Short: "Describe the object types, or one in full", Args: cobra.MaximumNArgs(1)}
 	cmd.Flags().StringVar(&r.Search, "search", "", "`words` that the names must hold")
 	registerCursor(cmd, &r.Cursor)
-	return onObjects(cmd, func(d *client.Dataset, args []string) (objects.Description, error) {
+	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (objects.Description, error) {
 		r.Type = cmp.Or(args...)
 		return d.ObjectTypes(cmd.Context(), r)
 	})
@@ -77,7 +77,7 @@ func newObjectGetCommand() *cobra.Command {
 	var r objects.GetRequest
 	cmd := &cobra.Command{Use: "get TYPE ID", Short: "Print an object", Args: cobra.ExactArgs(2)}
 	registerFields(cmd, &r.Fields)
-	return onObjects(cmd, func(d *client.Dataset, args []string) (objects.Object, error) {
+	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (objects.Object, error) {
 		r.Type, r.ID = args[0], args[1]
 		return d.Object(cmd.Context(), r)
 	})
@@ -94,7 +94,7 @@ func newObjectSearchCommand() *cobra.Command {
 	registerFields(cmd, &r.Fields)
 	registerCursor(cmd, &r.Cursor)
 	registerRanking(cmd, &r)
-	return onObjects(cmd, func(d *client.Dataset, args []string) (objects.Page, error) {
+	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (objects.Page, error) {
 		r.Type = args[0]
 		return d.SearchObjects(cmd.Context(), r)
 	})
@@ -106,7 +106,7 @@ func newObjectLinksCommand() *cobra.Command {
 	registerSelection(cmd, &r.Filter, &r.OrderBy, &r.Limit)
 	registerFields(cmd, &r.Fields)
 	registerCursor(cmd, &r.Cursor)
-	return onObjects(cmd, func(d *client.Dataset, args []string) (objects.Page, error) {
+	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (objects.Page, error) {
 		r.Type, r.ID, r.Link = args[0], args[1], args[2]
 		return d.Links(cmd.Context(), r)
 	})
@@ -120,7 +120,7 @@ func newObjectAggregateCommand() *cobra.Command {
 	}
 	registerSelection(cmd, &r.Filter, &r.OrderBy, &r.Limit)
 	registerNames(cmd, &r.GroupBy, "group-by", "`names` of the fields to group by")
-	return onObjects(cmd, func(d *client.Dataset, args []string) (objects.Groups, error) {
+	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (objects.Groups, error) {
 		r.Type, r.Aggregates = args[0], args[1:]
 		return d.AggregateObjects(cmd.Context(), r)
 	})

@@ -25,7 +25,7 @@ import (
 
 type queryCommand struct {
 	*cobra.Command
-	text             text
+	text             requestText
 	language, format string
 	explain, exact   bool
 	timeout          time.Duration

@@ -24,8 +24,8 @@ func newRequestCommand() *cobra.Command {
 func newApprovalCommand() *cobra.Command {
 	return group("approval", "Decide the requests that wait for approval",
 		newRequestListCommand("List the requests that wait for approval", actions.NeedsApproval), newRequestShowCommand(),
-		newVerdictCommand("approve", "Approve a request, or agree with a shadow one", (*client.Dataset).Approve, notDone...),
-		newVerdictCommand("reject", "Reject a request, or disagree with a shadow one", (*client.Dataset).Reject))
+		newReviewCommand("approve", "Approve a request, or agree with a shadow one", (*client.Dataset).Approve, notDone...),
+		newReviewCommand("reject", "Reject a request, or disagree with a shadow one", (*client.Dataset).Reject))
 }
 
 // onRequest makes a command print the request that it ends with. It is a refusal if that is in one
@@ -68,9 +68,9 @@ func newRequestShowCommand() *cobra.Command {
 	})
 }
 
-type verdict func(d *client.Dataset, ctx context.Context, id, comment string) (*actions.Request, error)
+type reviewFunc func(d *client.Dataset, ctx context.Context, id, comment string) (*actions.Request, error)
 
-func newVerdictCommand(name, short string, decide verdict, refusals ...actions.State) *cobra.Command {
+func newReviewCommand(name, short string, decide reviewFunc, refusals ...actions.State) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " ID", Short: short, Args: cobra.ExactArgs(1)}
 	comment := cmd.Flags().String("comment", "", "`text` for the request and the audit log")
 	return onRequest(cmd, func(d *client.Dataset, args []string) (*actions.Request, error) {

@@ -30,7 +30,7 @@ func newToolCallCommand() *cobra.Command {
 		Use: "call TOOL [JSON]", Short: "Call a tool and print its answer", Args: cobra.RangeArgs(1, 2),
 		Example: `  ontic tool call --dataset commerce get_object '{"object_type": "Order", "object_id": "ord-4821"}'`,
 	}
-	return onObjects(cmd, func(d *client.Dataset, args []string) (json.RawMessage, error) {
+	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (json.RawMessage, error) {
 		return d.CallTool(cmd.Context(), args[0], json.RawMessage(cmp.Or(args[1:]...)))
 	})
 }

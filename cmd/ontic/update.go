@@ -8,7 +8,7 @@ import (
 )
 
 func newUpdateCommand() *cobra.Command {
-	var t text
+	var t requestText
 	var update client.Update
 	var out output
 	cmd := &cobra.Command{

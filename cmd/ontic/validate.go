@@ -67,7 +67,7 @@ func (f *validateFlags) run(cmd *cobra.Command, paths []string) error {
 	if format == report.Text && !cmd.Flags().Changed("limit") {
 		f.limit = textResults
 	}
-	files := newLibrary(newInput(cmd, f.inputFlags))
+	files := newDocumentCache(newInput(cmd, f.inputFlags))
 	files.note = func(text string) { files.notes = append(files.notes, text) } // so that the report has them
 	r, err := f.validate(cmd.Context(), files, paths)
 	if err != nil {
@@ -128,7 +128,7 @@ func writeValidation(stdout, stderr io.Writer, r *report.Report, format report.F
 	return err
 }
 
-func (f *validateFlags) validate(ctx context.Context, files *library, paths []string) (*report.Report, error) {
+func (f *validateFlags) validate(ctx context.Context, files *documentCache, paths []string) (*report.Report, error) {
 	shapeFiles, shapesErr := files.find(f.shapes)
 	ontologyFiles, ontologiesErr := files.find(f.ontologies)
 	dataFiles, dataErr := files.find(paths)

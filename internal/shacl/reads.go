@@ -175,7 +175,7 @@ func (a *ReadAutomaton) AddConstruct(root nfa.State, q *shapes.Query) {
 			a.writes.add(known[t.O.Var], nfa.Backward, t.P.Term)
 		case t.S.Term.IsBlank() || t.O.Term.IsBlank():
 			// Only the focus node that made the blank node gives this triple, and the rules are
-			// applied again to every focus node whose triples were withdrawn.
+			// applied again to every focus node whose triples were retracted.
 		default:
 			a.writes.add(a.Step(root, nfa.Jump, rdf.Term{}), nfa.Forward, t.P.Term)
 		}

@@ -87,7 +87,8 @@ func (g generator) snapshot(quads []rdf.Quad) *graph.Snapshot {
 		}
 	}
 	for _, q := range g.quads() {
-		if q.G = pick(g, q.G, q.G, iri("g2")); g.chance(inDelta / 2) {
+		q.G = pick(g, q.G, q.G, iri("g2"))
+		if g.chance(inDelta / 2) {
 			deleted = append(deleted, q)
 		}
 	}

@@ -142,7 +142,8 @@ func (g generator) request() string {
 func (g generator) expand(text *strings.Builder, template string, depth int) {
 	for {
 		before, after, found := strings.Cut(template, "{")
-		if text.WriteString(before); !found {
+		text.WriteString(before)
+		if !found {
 			return
 		}
 		name, rest, _ := strings.Cut(after, "}")

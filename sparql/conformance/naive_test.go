@@ -75,7 +75,8 @@ func (n naive) spend(steps int) {
 }
 
 func (n naive) keep(rows []solution, row solution) []solution {
-	if n.spend(20); len(rows) > maxSolutions {
+	n.spend(20)
+	if len(rows) > maxSolutions {
 		panic(tooCostly)
 	}
 	return append(rows, row)

@@ -121,7 +121,8 @@ func (a *Accumulator) isNewValue(group int32, id graph.ID) bool {
 		a.seenValues = map[groupValue]struct{}{}
 	}
 	before := len(a.seenValues)
-	if a.seenValues[groupValue{group, id}] = struct{}{}; len(a.seenValues) == before {
+	a.seenValues[groupValue{group, id}] = struct{}{}
+	if len(a.seenValues) == before {
 		return false
 	}
 	a.account.charge(mapEntryBytes)

@@ -77,7 +77,8 @@ func (e *Env) compileCall(x *algebra.Call) (operand, error) {
 	}
 	args := make([]node, len(parts))
 	for i, part := range parts {
-		if args[i] = part.node; whole.depends == onRow {
+		args[i] = part.node
+		if whole.depends == onRow {
 			args[i] = e.memoized(part)
 		}
 	}

@@ -48,7 +48,8 @@ func (x *Expr) SortKeys(columns [][]graph.ID, n int, dst []SortKey) error {
 	x.row.columns = columns
 	for i := 0; i < n && x.env.err == nil; i++ {
 		key := &dst[i]
-		if *key = sortKeyOf(x.at(i)); key.text != "" {
+		*key = sortKeyOf(x.at(i))
+		if key.text != "" {
 			key.text = x.keys.keep(key.text)
 		}
 	}

@@ -45,7 +45,8 @@ func appendSingleQuoted(dst []byte, t rdf.Term) []byte {
 	for text, more := t.Value(), true; more; {
 		var part string
 		part, text, more = strings.Cut(text, "'")
-		if dst = rdf.AppendEscaped(dst, part); more {
+		dst = rdf.AppendEscaped(dst, part)
+		if more {
 			dst = append(dst, `\'`...)
 		}
 	}

@@ -20,8 +20,8 @@ func newArena(textBytes int) arena {
 	return arena{chunk: min(textBytes+textBytes/2+64, maxChunkBytes), budget: freeTermBytes + maxExpansion*textBytes}
 }
 
-// room returns an empty buffer for a key of at most size bytes, to be passed to keep.
-func (p *parser) room(size int) []byte {
+// keyBuffer returns an empty buffer for a key of at most size bytes, to be passed to keep.
+func (p *parser) keyBuffer(size int) []byte {
 	p.spend(size)
 	a := &p.keys
 	if a.budget -= size; a.budget < 0 {

@@ -46,7 +46,7 @@ func (p *parser) checkBudget() {
 	}
 	if b.claim != nil {
 		if err := b.claim(b.spent); err != nil {
-			panic(refusal{err})
+			panic(bailout{err})
 		}
 	}
 	b.nextCheck = b.spent + claimBytes

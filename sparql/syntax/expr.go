@@ -67,7 +67,7 @@ func (p *parser) sum() algebra.Expr {
 			operator = algebra.FuncSubtract
 		}
 		left = call(operator, left, p.product(attached))
-		p.link()
+		p.countOperator()
 	}
 }
 
@@ -104,7 +104,7 @@ func (p *parser) product(signTaken bool) (left algebra.Expr) {
 			p.endChain(outer)
 			return left
 		}
-		p.link()
+		p.countOperator()
 	}
 }
 

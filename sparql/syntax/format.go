@@ -112,7 +112,8 @@ func (f *formatter) clauses(p algebra.Pattern) *clauses {
 		c.order, p = order, order.Input
 	}
 	c.where = p
-	if c.findGroup(p); c.group != nil {
+	c.findGroup(p)
+	if c.group != nil {
 		for _, aggregate := range c.group.Aggregates {
 			f.aggregates[aggregate.Var] = aggregate
 		}

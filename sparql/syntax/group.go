@@ -143,7 +143,7 @@ func (p *parser) groupElement(g *group) {
 
 // replace makes an operator that has taken the group so far into the whole of it.
 func (p *parser) replace(g *group, operator algebra.Pattern) {
-	p.link()
+	p.countOperator()
 	g.joined = append(g.joined, operator)
 }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
-// A level holds the clauses of a query or a subquery until they can be translated together.
-type level struct {
+// A queryLevel holds the clauses of a query or a subquery until they can be translated together.
+type queryLevel struct {
 	selects, distinct, reduced bool
 	star                       lex.Token // the * of SELECT *
 	items                      []selectItem
@@ -28,7 +28,7 @@ type selectItem struct {
 	expr  algebra.Expr // nil for a plain variable
 }
 
-func (p *parser) selectClause(l *level) {
+func (p *parser) selectClause(l *queryLevel) {
 	p.expectWord("SELECT")
 	l.selects = true
 	l.distinct = p.acceptWord("DISTINCT")
@@ -62,7 +62,7 @@ func (p *parser) selectItem() (item selectItem) {
 }
 
 // modifiers reads what follows the WHERE clause.
-func (p *parser) modifiers(l *level) {
+func (p *parser) modifiers(l *queryLevel) {
 	if p.acceptWord("GROUP") {
 		p.groupClause(l)
 	}
@@ -87,14 +87,14 @@ func (p *parser) modifiers(l *level) {
 	}
 }
 
-func (p *parser) groupClause(l *level) {
+func (p *parser) groupClause(l *queryLevel) {
 	p.expectWord("BY")
 	inScope := algebra.InScope(l.where)
 	var keys algebra.VarSet
 	for more := true; more; more = p.at(lex.Variable) || p.atConstraint() {
 		key, expr := p.groupKey(&inScope)
 		if expr != nil {
-			p.link()
+			p.countOperator()
 			l.where = &algebra.Extend{Input: l.where, Var: key, Expr: expr}
 		}
 		if !keys.Has(key) {

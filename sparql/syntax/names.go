@@ -135,7 +135,7 @@ func (p *parser) freshBlank(t lex.Token) algebra.Node {
 		panic(p.refuse(t, "DELETE cannot have blank nodes, nor syntax that stands for one"))
 	default:
 		p.blanks.generated++
-		key := append(p.room(24), byte(rdf.KindBlank), 'b')
+		key := append(p.keyBuffer(24), byte(rdf.KindBlank), 'b')
 		return algebra.TermNode(p.keys.keep(strconv.AppendInt(key, int64(p.blanks.generated), 10)))
 	}
 }

@@ -82,13 +82,13 @@ func (p *parser) expectWord(keyword string) {
 	}
 }
 
-func (p *parser) expected(what string) refusal { return refusal{p.Unexpected(p.Token, what)} }
+func (p *parser) expected(what string) bailout { return bailout{p.Unexpected(p.Token, what)} }
 
-func (p *parser) refuse(t lex.Token, format string, args ...any) refusal {
-	return refusal{p.Errorf(t, format, args...)}
+func (p *parser) refuse(t lex.Token, format string, args ...any) bailout {
+	return bailout{p.Errorf(t, format, args...)}
 }
 
-func (p *parser) overLimit(format string, args ...any) refusal {
+func (p *parser) overLimit(format string, args ...any) bailout {
 	r := p.refuse(p.Token, format, args...)
 	if located, ok := errors.AsType[*rdf.SyntaxError](r.err); ok && !p.at(lex.Invalid) {
 		located.OverLimit = true
@@ -99,7 +99,7 @@ func (p *parser) overLimit(format string, args ...any) refusal {
 // open consumes a bracket. Every cycle in the grammar passes through here, which bounds the stack.
 func (p *parser) open(bracket lex.Kind) {
 	if p.nesting++; p.nesting > MaxNesting {
-		panic(refusal{p.TooDeep(p.Token, MaxNesting)})
+		panic(bailout{p.TooDeep(p.Token, MaxNesting)})
 	}
 	p.expect(bracket)
 }
@@ -116,8 +116,8 @@ func (p *parser) beginChain() (outer int) {
 	return outer
 }
 
-// link counts an operator whose operands have both been read.
-func (p *parser) link() {
+// countOperator counts an operator whose operands have both been read.
+func (p *parser) countOperator() {
 	if p.chain++; p.chain > MaxChain {
 		panic(p.overLimit("more than %d operators (OPTIONAL, MINUS, BIND, AS or arithmetic) in one chain", MaxChain))
 	}

@@ -9,7 +9,7 @@ import (
 func (p *parser) query() *algebra.Query {
 	p.declarations()
 	q := &algebra.Query{Prologue: p.prologue}
-	var l level
+	var l queryLevel
 	switch {
 	case p.atWord("SELECT"):
 		p.selectClause(&l)
@@ -36,7 +36,7 @@ func (p *parser) query() *algebra.Query {
 	return q
 }
 
-func (p *parser) datasetAndWhere(q *algebra.Query, l *level) {
+func (p *parser) datasetAndWhere(q *algebra.Query, l *queryLevel) {
 	q.Dataset = p.dataset("FROM")
 	l.where = p.whereClause()
 }
@@ -70,7 +70,7 @@ func (p *parser) dataset(keyword string) *algebra.Dataset {
 	return dataset
 }
 
-func (p *parser) describe(q *algebra.Query, l *level) {
+func (p *parser) describe(q *algebra.Query, l *queryLevel) {
 	q.Form = algebra.Describe
 	for more := !p.accept(lex.Star); more; more = p.at(lex.Variable) || p.atIRI() {
 		q.Resources = append(q.Resources, p.varOrIRI())
@@ -82,7 +82,7 @@ func (p *parser) describe(q *algebra.Query, l *level) {
 	}
 }
 
-func (p *parser) construct(q *algebra.Query, l *level) {
+func (p *parser) construct(q *algebra.Query, l *queryLevel) {
 	q.Form = algebra.Construct
 	if p.at(lex.OpenBrace) {
 		q.Template = p.constructTemplate()

@@ -21,7 +21,7 @@ func (p *parser) subquery() algebra.Pattern {
 }
 
 func (p *parser) subSelect() (algebra.Pattern, []algebra.Var) {
-	var l level
+	var l queryLevel
 	p.selectClause(&l)
 	l.where = p.whereClause()
 	p.modifiers(&l)

@@ -51,13 +51,13 @@ func ParseUpdate(text string, opts Options) (update *algebra.Update, err error) 
 	return p.update(), nil
 }
 
-// A refusal unwinds the parser from the first error. It never leaves the package.
-type refusal struct{ err error }
+// A bailout unwinds the parser from the first error. It never leaves the package.
+type bailout struct{ err error }
 
 func catch(err *error) {
 	switch caught := recover().(type) {
 	case nil:
-	case refusal:
+	case bailout:
 		*err = asFault(caught.err)
 	default:
 		panic(caught)

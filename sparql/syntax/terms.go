@@ -23,7 +23,7 @@ func (p *parser) iri() rdf.Term {
 		panic(p.refuse(p.Token, "the prefix %s: is not declared", rdf.Excerpt(p.Token.Prefix)))
 	}
 	namespace, local := p.prologue.Prefixes[i].IRI, p.Token.Text
-	key := append(p.room(1+len(namespace)+len(local)), byte(rdf.KindIRI))
+	key := append(p.keyBuffer(1+len(namespace)+len(local)), byte(rdf.KindIRI))
 	p.Next()
 	return p.keys.keep(append(append(key, namespace...), local...))
 }
@@ -35,9 +35,9 @@ func (p *parser) iriRef() rdf.Term {
 	var key []byte
 	switch reference, base := p.Token.Text, p.prologue.Base; {
 	case rdf.IsAbsoluteIRI(reference):
-		key = append(append(p.room(1+len(reference)), byte(rdf.KindIRI)), reference...)
+		key = append(append(p.keyBuffer(1+len(reference)), byte(rdf.KindIRI)), reference...)
 	case rdf.IsAbsoluteIRI(base):
-		key = append(p.room(2+len(base)+len(reference)), byte(rdf.KindIRI))
+		key = append(p.keyBuffer(2+len(base)+len(reference)), byte(rdf.KindIRI))
 		key = rdf.AppendResolvedIRI(key, base, reference)
 	default:
 		panic(p.refuse(p.Token, "a relative IRI needs a BASE"))
@@ -115,22 +115,22 @@ func (p *parser) quotedLiteral() rdf.Term {
 		if !ok {
 			panic(p.refuse(p.Token, "not a language tag with an optional --ltr or --rtl"))
 		}
-		key := p.room(keyOverhead + len(lexical) + len(p.Token.Text))
+		key := p.keyBuffer(keyOverhead + len(lexical) + len(p.Token.Text))
 		p.Next()
 		return p.keys.keep(rdf.AppendLangString(key, lexical, language, direction))
 	case p.accept(lex.DoubleCaret):
 		return p.typed(lexical, p.iri())
 	default:
-		return p.keys.keep(append(append(p.room(1+len(lexical)), byte(rdf.KindString)), lexical...))
+		return p.keys.keep(append(append(p.keyBuffer(1+len(lexical)), byte(rdf.KindString)), lexical...))
 	}
 }
 
 func (p *parser) typed(lexical string, datatype rdf.Term) rdf.Term {
-	return p.keys.keep(rdf.AppendTyped(p.room(keyOverhead+len(lexical)+len(datatype.Key())), lexical, datatype))
+	return p.keys.keep(rdf.AppendTyped(p.keyBuffer(keyOverhead+len(lexical)+len(datatype.Key())), lexical, datatype))
 }
 
 func (p *parser) tripleTerm(s, predicate, o rdf.Term) rdf.Term {
-	key := p.room(keyOverhead + len(s.Key()) + len(predicate.Key()) + len(o.Key()))
+	key := p.keyBuffer(keyOverhead + len(s.Key()) + len(predicate.Key()) + len(o.Key()))
 	return p.keys.keep(rdf.AppendTripleTerm(key, s, predicate, o))
 }
 

@@ -3,7 +3,7 @@ package syntax
 import "github.com/onticdb/ontic/sparql/algebra"
 
 // translate applies a level's clauses in the order of sections 18.2.4 and 18.2.5.
-func (p *parser) translate(l *level) (pattern algebra.Pattern, projection []algebra.Var) {
+func (p *parser) translate(l *queryLevel) (pattern algebra.Pattern, projection []algebra.Var) {
 	pattern = l.where
 	if l.keys != nil || l.aggregates.list != nil {
 		pattern = p.grouped(l)
@@ -33,7 +33,7 @@ func (p *parser) translate(l *level) (pattern algebra.Pattern, projection []alge
 }
 
 // selected extends the pattern by the SELECT expressions and lists the variables to project.
-func (p *parser) selected(l *level, pattern algebra.Pattern) (algebra.Pattern, []algebra.Var) {
+func (p *parser) selected(l *queryLevel, pattern algebra.Pattern) (algebra.Pattern, []algebra.Var) {
 	inScope := algebra.InScope(pattern)
 	if l.items == nil {
 		return pattern, p.namedIn(inScope)
@@ -43,7 +43,7 @@ func (p *parser) selected(l *level, pattern algebra.Pattern) (algebra.Pattern, [
 	for _, item := range l.items {
 		if item.expr != nil {
 			p.checkUnassigned(item.token, item.v, inScope)
-			p.link()
+			p.countOperator()
 			pattern = &algebra.Extend{Input: pattern, Var: item.v, Expr: item.expr}
 		}
 		if !projected.Has(item.v) {
@@ -57,7 +57,7 @@ func (p *parser) selected(l *level, pattern algebra.Pattern) (algebra.Pattern, [
 
 // grouped returns the level's Group. In HAVING and ORDER BY, a variable that does not survive the
 // grouping stands for a SAMPLE of it.
-func (p *parser) grouped(l *level) *algebra.Group {
+func (p *parser) grouped(l *queryLevel) *algebra.Group {
 	group := &algebra.Group{Input: l.where, Keys: l.keys, Aggregates: l.aggregates.list}
 	survivors := algebra.InScope(group)
 	s := sampler{p: p, group: group, lost: algebra.InScope(l.where).Without(survivors)}
@@ -71,7 +71,7 @@ func (p *parser) grouped(l *level) *algebra.Group {
 }
 
 // checkGroupedSelect enforces section 11.4, and adds the variables that SELECT assigns to visible.
-func (p *parser) checkGroupedSelect(l *level, visible *algebra.VarSet) {
+func (p *parser) checkGroupedSelect(l *queryLevel, visible *algebra.VarSet) {
 	if l.selects && l.items == nil {
 		panic(p.refuse(l.star, "SELECT * cannot be used with GROUP BY or aggregates"))
 	}

@@ -137,7 +137,8 @@ func (p *parser) graphNode() algebra.Node {
 	switch p.Token.Kind {
 	case lex.OpenBracket:
 		node := p.freshBlank(p.Token)
-		if p.open(lex.OpenBracket); !p.at(lex.CloseBracket) {
+		p.open(lex.OpenBracket)
+		if !p.at(lex.CloseBracket) {
 			p.propertyList(node)
 		}
 		p.close(lex.CloseBracket)

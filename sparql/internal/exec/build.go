@@ -26,14 +26,14 @@ type stage interface {
 type pipeline struct {
 	head   operator
 	stages []stage
-	enough enough
+	stop   stopSignal
 }
 
-// enough is the error with which an operator tells those before it that it wants no more rows. It
-// stops at the pipeline that it belongs to.
-type enough struct{ _ byte } // not of size zero, so that each has an address of its own
+// A stopSignal is the error with which an operator tells those before it that it wants no more rows.
+// It goes no further than the pipeline that it belongs to.
+type stopSignal struct{ _ byte } // not of size zero, so that each has an address of its own
 
-func (*enough) Error() string { return "no more rows are wanted" }
+func (*stopSignal) Error() string { return "no more rows are wanted" }
 
 // run passes one batch through the pipeline, to the end.
 func (p *pipeline) run(seed *Batch) error {
@@ -52,18 +52,18 @@ func (p *pipeline) run(seed *Batch) error {
 }
 
 func (p *pipeline) failed(err error) bool {
-	return err != nil && err != error(&p.enough) //nolint:errorlint // it is never wrapped
+	return err != nil && err != error(&p.stop) //nolint:errorlint // it is never wrapped
 }
 
-// A need is what the rest of a query wants of some rows.
-type need struct {
+// A demand is what the rest of a query wants of some rows.
+type demand struct {
 	live           algebra.VarSet
 	ignoresRepeats bool
 	// decided, inside EXISTS or MINUS, tells which outer rows need no more matches.
-	decided *marks
+	decided *matchSet
 }
 
-func (n need) reading(vars algebra.VarSet) need {
+func (n demand) reading(vars algebra.VarSet) demand {
 	n.live = n.live.Union(vars)
 	return n
 }
@@ -72,10 +72,11 @@ func (n need) reading(vars algebra.VarSet) need {
 const operatorBytes = 2 << 10
 
 // build fills p with the operators of steps, which push to last, and returns what they need.
-func (rt *runtime) build(p *pipeline, steps []plan.Step, last operator, wanted need) need {
+func (rt *runtime) build(p *pipeline, steps []plan.Step, last operator, wanted demand) demand {
 	p.head = last
 	for _, step := range slices.Backward(steps) {
-		if rt.fail(rt.env.Reserve(operatorBytes)); rt.err != nil {
+		rt.fail(rt.env.Reserve(operatorBytes))
+		if rt.err != nil {
 			break
 		}
 		if rt.options.Actuals != nil {
@@ -91,7 +92,7 @@ func (rt *runtime) build(p *pipeline, steps []plan.Step, last operator, wanted n
 	return wanted
 }
 
-func (rt *runtime) operator(p *pipeline, step plan.Step, next operator, wanted need) (operator, need) {
+func (rt *runtime) operator(p *pipeline, step plan.Step, next operator, wanted demand) (operator, demand) {
 	switch step := step.(type) {
 	case *plan.Scan:
 		return rt.newScan(step, next, wanted)
@@ -122,7 +123,7 @@ func (rt *runtime) operator(p *pipeline, step plan.Step, next operator, wanted n
 	case *plan.Distinct:
 		return rt.newDistinct(step, next, wanted)
 	case *plan.Slice:
-		return rt.newSlice(step, next, wanted, &p.enough)
+		return rt.newSlice(step, next, wanted, &p.stop)
 	default:
 		panic(fmt.Sprintf("exec: unknown step %T", step))
 	}

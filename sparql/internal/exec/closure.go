@@ -19,7 +19,7 @@ type closure struct {
 	once   bool
 }
 
-func (rt *runtime) newClosure(step *plan.Closure, next operator, wanted need) (operator, need) {
+func (rt *runtime) newClosure(step *plan.Closure, next operator, wanted demand) (operator, demand) {
 	c := &closure{step: step, reader: reader{rt: rt, source: &step.Source}, starts: newRowSet(1)}
 	rt.initOutput(&c.out, &step.Header, next, wanted.live)
 	c.once = wanted.ignoresRepeats && len(c.out.fresh) == 0
@@ -51,7 +51,7 @@ func (c *closure) walk(backward bool) *walk {
 func (c *closure) push(in *Batch) error {
 	c.out.begin(in)
 	for row := range in.n {
-		if err := ignoreVisited(c.match(in, row)); err != nil {
+		if err := ignoreStopVisit(c.match(in, row)); err != nil {
 			return err
 		}
 	}
@@ -123,7 +123,7 @@ func (c *closure) add(row int, s, o graph.ID) error {
 	if err := out.add(row); err != nil || !c.once {
 		return err
 	}
-	return errVisited
+	return errStopVisit
 }
 
 // matchAll adds the paths from every node at which one can start.

@@ -66,11 +66,13 @@ func (s *scan) worthDirectTable() bool {
 func (s *scan) measureKeys() keyRange {
 	cursor, pattern := s.reader.use(s.merge.order), s.step.Constants()
 	keys := s.out.rt.atLeast(&s.merge.keys, maxBatch)
-	if cursor.Seek(pattern); cursor.Read(s.merge.columns(keys, nil), 1) == 0 {
+	cursor.Seek(pattern)
+	if cursor.Read(s.merge.columns(keys, nil), 1) == 0 {
 		return keyRange{measured: true}
 	}
 	for span := s.step.Count; span <= maxKeySpread*s.step.Count; span += span/2 + 1 {
-		if cursor.SeekRange(pattern, keys[0]+graph.ID(span), math.MaxUint64); cursor.Bound() == 0 {
+		cursor.SeekRange(pattern, keys[0]+graph.ID(span), math.MaxUint64)
+		if cursor.Bound() == 0 {
 			return keyRange{least: keys[0], span: span, measured: true}
 		}
 	}

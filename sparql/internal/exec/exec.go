@@ -1,8 +1,8 @@
 // Package exec runs plans on column batches of term IDs.
 //
-// Each step becomes an operator that pushes its output to the next. An operator's first batches are
-// small, so a query that needs few rows does little work, and only the variables that a later step
-// reads are carried along.
+// A [Program] has an operator for each step, which pushes each [Batch] of its output to the next. An
+// operator's first batches are small, so a query that needs few rows does little work, and only the
+// variables that a later step reads are carried along. A [Template] makes quads of the solutions.
 package exec
 
 import (
@@ -56,7 +56,7 @@ func New(p *plan.Plan, options Options) (*Program, error) {
 	}}
 	rt := &program.rt
 	program.seed = rt.newRow()
-	rt.build(&program.root, p.Steps, (*answer)(program), need{live: options.Outputs, ignoresRepeats: options.IgnoresRepeats})
+	rt.build(&program.root, p.Steps, (*answer)(program), demand{live: options.Outputs, ignoresRepeats: options.IgnoresRepeats})
 	if rt.err != nil {
 		program.Close()
 		return nil, rt.err

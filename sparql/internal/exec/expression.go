@@ -8,12 +8,12 @@ import (
 )
 
 type filter struct {
-	sieve
+	selector
 	test *expr.Expr
 }
 
-func (rt *runtime) newFilter(step *plan.Filter, next operator, wanted need) (operator, need) {
-	f := &filter{rt.newSieve(&step.Header, next, wanted.live), rt.compile(step.Expr)}
+func (rt *runtime) newFilter(step *plan.Filter, next operator, wanted demand) (operator, demand) {
+	f := &filter{rt.newSelector(&step.Header, next, wanted.live), rt.compile(step.Expr)}
 	wanted.ignoresRepeats = wanted.ignoresRepeats && !step.Volatile
 	return f, wanted.reading(algebra.ExprVars(step.Expr))
 }
@@ -27,7 +27,7 @@ func (f *filter) push(in *Batch) error {
 }
 
 type extend struct {
-	sieve
+	selector
 	step     *plan.Extend
 	value    *expr.Expr // nil if the expression is a variable
 	values   []graph.ID
@@ -37,10 +37,10 @@ type extend struct {
 	compares bool
 }
 
-func (rt *runtime) newExtend(step *plan.Extend, next operator, wanted need) (operator, need) {
+func (rt *runtime) newExtend(step *plan.Extend, next operator, wanted demand) (operator, demand) {
 	target := algebra.SetOf(step.Var)
 	e := &extend{step: step, extended: rt.newRow(), compares: step.Required || step.Possible.Has(step.Var)}
-	e.sieve = sieve{rt: rt, next: next, chosen: rt.newSelection(wanted.live.Intersect(step.Possible.Union(target)))}
+	e.selector = selector{rt: rt, next: next, chosen: rt.newSelection(wanted.live.Intersect(step.Possible.Union(target)))}
 	e.carried = rt.list(wanted.live.Intersect(step.Possible))
 	if _, isVar := step.Expr.(algebra.Var); !isVar {
 		e.value = rt.compile(step.Expr)

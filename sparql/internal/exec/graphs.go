@@ -11,7 +11,7 @@ type graphs struct {
 	out    output
 }
 
-func (rt *runtime) newGraphs(step *plan.Graphs, next operator, wanted need) (operator, need) {
+func (rt *runtime) newGraphs(step *plan.Graphs, next operator, wanted demand) (operator, demand) {
 	g := &graphs{source: &step.Source}
 	rt.initOutput(&g.out, &step.Header, next, wanted.live)
 	return g, wanted.reading(step.Adds)

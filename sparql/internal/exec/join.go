@@ -16,7 +16,7 @@ const (
 type join struct {
 	prober
 	step    *plan.Join
-	decided *marks
+	decided *matchSet
 
 	build pipeline
 	seed  Batch
@@ -31,7 +31,7 @@ type join struct {
 	keptCells int
 }
 
-func (rt *runtime) newJoin(step *plan.Join, next operator, wanted need) (operator, need) {
+func (rt *runtime) newJoin(step *plan.Join, next operator, wanted demand) (operator, demand) {
 	j := &join{step: step, decided: wanted.decided, seen: newRowSet(len(step.Params)), params: rt.ids(len(step.Params))}
 	rt.initOutput(&j.out, &step.Header, next, wanted.live)
 	j.once = wanted.ignoresRepeats && len(j.out.fresh) == 0
@@ -40,7 +40,7 @@ func (rt *runtime) newJoin(step *plan.Join, next operator, wanted need) (operato
 		stored := all.Intersect(wanted.live.Union(step.Possible))
 		columns, j.seed = rt.list(stored), rt.newRow()
 		j.anyRow = wanted.ignoresRepeats && stored.IsEmpty()
-		rt.build(&j.build, step.Build, (*tableFiller)(j), need{live: stored, ignoresRepeats: wanted.ignoresRepeats})
+		rt.build(&j.build, step.Build, (*tableFiller)(j), demand{live: stored, ignoresRepeats: wanted.ignoresRepeats})
 	}
 	j.prepare(columns, step.Keys, step.Possible)
 	if !step.Overlap.IsEmpty() {
@@ -127,5 +127,5 @@ func (f *tableFiller) push(in *Batch) error {
 	if err := f.filling.addBatch(f.out.rt.env, in, f.columns); err != nil || !f.anyRow {
 		return err
 	}
-	return &f.build.enough
+	return &f.build.stop
 }

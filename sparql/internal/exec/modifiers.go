@@ -10,15 +10,15 @@ import (
 )
 
 type distinct struct {
-	sieve
+	selector
 	vars []algebra.Var
 	key  []graph.ID
 	seen rowSet
 }
 
-func (rt *runtime) newDistinct(step *plan.Distinct, next operator, wanted need) (operator, need) {
-	d := &distinct{rt.newSieve(&step.Header, next, wanted.live), step.Vars, rt.ids(len(step.Vars)), newRowSet(len(step.Vars))}
-	return d, need{live: wanted.live.Union(algebra.SetOf(step.Vars...)), ignoresRepeats: true}
+func (rt *runtime) newDistinct(step *plan.Distinct, next operator, wanted demand) (operator, demand) {
+	d := &distinct{rt.newSelector(&step.Header, next, wanted.live), step.Vars, rt.ids(len(step.Vars)), newRowSet(len(step.Vars))}
+	return d, demand{live: wanted.live.Union(algebra.SetOf(step.Vars...)), ignoresRepeats: true}
 }
 
 func (d *distinct) start(*Batch) { d.seen.clear() }
@@ -41,14 +41,14 @@ func (d *distinct) push(in *Batch) error {
 }
 
 type slice struct {
-	sieve
+	selector
 	step       *plan.Slice
-	enough     *enough
+	stop       *stopSignal
 	skip, left int
 }
 
-func (rt *runtime) newSlice(step *plan.Slice, next operator, wanted need, stop *enough) (operator, need) {
-	return &slice{sieve: rt.newSieve(&step.Header, next, wanted.live), step: step, enough: stop}, need{live: wanted.live}
+func (rt *runtime) newSlice(step *plan.Slice, next operator, wanted demand, stop *stopSignal) (operator, demand) {
+	return &slice{selector: rt.newSelector(&step.Header, next, wanted.live), step: step, stop: stop}, demand{live: wanted.live}
 }
 
 func (s *slice) start(*Batch) { s.skip, s.left = s.step.Offset, s.step.Limit }
@@ -70,7 +70,7 @@ func (s *slice) push(in *Batch) error {
 	if err := s.pass(in, rows); err != nil || s.left != 0 {
 		return err
 	}
-	return s.enough
+	return s.stop
 }
 
 type aggregate struct {
@@ -83,11 +83,11 @@ type aggregate struct {
 	accumulators []*expr.Accumulator
 }
 
-func (rt *runtime) newAggregate(step *plan.Aggregate, next operator, wanted need) (operator, need) {
+func (rt *runtime) newAggregate(step *plan.Aggregate, next operator, wanted demand) (operator, demand) {
 	a := &aggregate{step: step, key: rt.ids(len(step.Keys)), groups: newRowSet(len(step.Keys))}
 	fixed := wanted.live.Intersect(step.Fixed)
 	rt.initColumns(&a.out, next, fixed.Without(step.Adds), wanted.live.Intersect(step.Adds))
-	before := need{live: fixed.Union(algebra.SetOf(step.Keys...)), ignoresRepeats: true}
+	before := demand{live: fixed.Union(algebra.SetOf(step.Keys...)), ignoresRepeats: true}
 	for _, function := range step.Aggregates {
 		accumulator, err := rt.env.Accumulator(function, step.Scope)
 		rt.fail(err)

@@ -6,9 +6,9 @@ import (
 	"github.com/onticdb/ontic/sparql/internal/plan"
 )
 
-// marks records which rows of a batch a pipeline has matched. Each row enters the pipeline with its
-// number, plus one, as the value of tag.
-type marks struct {
+// A matchSet records which rows of a batch a pipeline has matched. Each row enters the pipeline with
+// its number, plus one, as the value of tag.
+type matchSet struct {
 	rt      *runtime
 	inner   pipeline
 	tag     algebra.Var
@@ -19,14 +19,14 @@ type marks struct {
 }
 
 // build sets up the pipeline, and returns the variables that it reads.
-func (m *marks) build(rt *runtime, steps []plan.Step, last operator, wanted need) algebra.VarSet {
+func (m *matchSet) build(rt *runtime, steps []plan.Step, last operator, wanted demand) algebra.VarSet {
 	m.rt, m.tagged = rt, rt.newRow()
 	reads := rt.build(&m.inner, steps, last, wanted.reading(algebra.SetOf(m.tag))).live.Without(algebra.SetOf(m.tag))
 	m.inputs = rt.list(reads)
 	return reads
 }
 
-func (m *marks) run(in *Batch) error {
+func (m *matchSet) run(in *Batch) error {
 	if len(m.matched) < in.n {
 		m.matched = m.rt.rowNumbers(batchSize(in.n))
 	}
@@ -38,28 +38,28 @@ func (m *marks) run(in *Batch) error {
 }
 
 // mark records a match, and returns the row that has it.
-func (m *marks) mark(tag graph.ID) int {
+func (m *matchSet) mark(tag graph.ID) int {
 	m.missing -= int(1 - m.matched[tag-1])
 	m.matched[tag-1] = 1
 	return int(tag - 1)
 }
 
-// has reports whether a row inside the pipeline comes from one that is already matched. Nil marks
-// have none.
-func (m *marks) has(in *Batch, row int) bool {
+// has reports whether a row inside the pipeline comes from one that is already matched. A nil set
+// has none.
+func (m *matchSet) has(in *Batch, row int) bool {
 	return m != nil && m.matched[in.cols[m.tag][row]-1] != 0
 }
 
 // An optional is a left outer join.
 type optional struct {
-	marks
+	matchSet
 	out output
 }
 
-func (rt *runtime) newOptional(step *plan.Optional, next operator, wanted need) (operator, need) {
-	o := &optional{marks: marks{tag: step.Tag}}
+func (rt *runtime) newOptional(step *plan.Optional, next operator, wanted demand) (operator, demand) {
+	o := &optional{matchSet: matchSet{tag: step.Tag}}
 	rt.initOutput(&o.out, &step.Header, next, wanted.live)
-	inner := need{live: algebra.SetOf(o.out.fresh...), ignoresRepeats: wanted.ignoresRepeats}
+	inner := demand{live: algebra.SetOf(o.out.fresh...), ignoresRepeats: wanted.ignoresRepeats}
 	return o, wanted.reading(o.build(rt, step.Steps, (*optionalMatches)(o), inner))
 }
 
@@ -118,15 +118,15 @@ func (o *optionalMatches) push(in *Batch) error {
 
 // An exists tests a batch of rows at once, for EXISTS and MINUS.
 type exists struct {
-	marks
-	step    *plan.Exists
-	sieve   sieve
-	results []graph.ID
+	matchSet
+	step     *plan.Exists
+	selector selector
+	results  []graph.ID
 }
 
-func (rt *runtime) newExists(step *plan.Exists, next operator, wanted need) (operator, need) {
-	e := &exists{marks: marks{tag: step.Tag}, step: step, sieve: rt.newSieve(&step.Header, next, wanted.live)}
-	inner := need{ignoresRepeats: true, decided: &e.marks}
+func (rt *runtime) newExists(step *plan.Exists, next operator, wanted demand) (operator, demand) {
+	e := &exists{matchSet: matchSet{tag: step.Tag}, step: step, selector: rt.newSelector(&step.Header, next, wanted.live)}
+	inner := demand{ignoresRepeats: true, decided: &e.matchSet}
 	return e, wanted.reading(e.build(rt, step.Steps, (*existsMatches)(e), inner))
 }
 
@@ -137,25 +137,25 @@ func (e *exists) push(in *Batch) error {
 	if e.step.Result != plan.NoVar {
 		return e.pushResults(in)
 	}
-	rows := e.sieve.buffer(in)
+	rows := e.selector.buffer(in)
 	for row := range in.n {
 		if e.passes(row) {
 			rows = append(rows, int32(row))
 		}
 	}
-	return e.sieve.pass(in, rows)
+	return e.selector.pass(in, rows)
 }
 
 func (e *exists) passes(row int) bool { return (e.matched[row] != 0) != e.step.Not }
 
 func (e *exists) pushResults(in *Batch) error {
-	results, out := e.rt.atLeast(&e.results, in.n), &e.sieve.chosen
+	results, out := e.rt.atLeast(&e.results, in.n), &e.selector.chosen
 	for row := range results {
 		results[row] = graph.BooleanID(e.passes(row))
 	}
 	out.share(in, out.vars)
 	out.cols[e.step.Result] = results
-	return e.sieve.next.push(&out.Batch)
+	return e.selector.next.push(&out.Batch)
 }
 
 // existsMatches is the operator at the end of an exists' pipeline.
@@ -166,7 +166,7 @@ func (e *existsMatches) push(in *Batch) error {
 		e.mark(tag)
 	}
 	if e.missing == 0 {
-		return &e.inner.enough
+		return &e.inner.stop
 	}
 	return nil
 }

@@ -110,20 +110,20 @@ func (o *output) flush() error {
 	return err
 }
 
-// A sieve passes on some rows of its input unchanged.
-type sieve struct {
+// A selector passes on some rows of its input unchanged.
+type selector struct {
 	rt     *runtime
 	next   operator
 	chosen selection
 	rows   []int32
 }
 
-func (rt *runtime) newSieve(step *plan.Header, next operator, live algebra.VarSet) sieve {
-	return sieve{rt: rt, next: next, chosen: rt.newSelection(live.Intersect(step.Possible))}
+func (rt *runtime) newSelector(step *plan.Header, next operator, live algebra.VarSet) selector {
+	return selector{rt: rt, next: next, chosen: rt.newSelection(live.Intersect(step.Possible))}
 }
 
 // buffer returns an empty list with room for the number of every row of in.
-func (s *sieve) buffer(in *Batch) []int32 {
+func (s *selector) buffer(in *Batch) []int32 {
 	if len(s.rows) < in.n {
 		s.rows = s.rt.rowNumbers(batchSize(in.n))
 	}
@@ -131,7 +131,7 @@ func (s *sieve) buffer(in *Batch) []int32 {
 }
 
 // pass pushes on the chosen rows, which are in ascending order.
-func (s *sieve) pass(in *Batch, rows []int32) error {
+func (s *selector) pass(in *Batch, rows []int32) error {
 	switch len(rows) {
 	case 0:
 		return nil

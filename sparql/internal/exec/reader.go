@@ -84,16 +84,16 @@ func (r *reader) has(pattern graph.Quad) (bool, error) {
 	found := false
 	err := r.each(func(graph.Quad) error {
 		found = true
-		return errVisited
+		return errStopVisit
 	})
-	return found, ignoreVisited(err)
+	return found, ignoreStopVisit(err)
 }
 
-// errVisited ends a visit early.
-var errVisited error = new(enough)
+// errStopVisit ends a visit early.
+var errStopVisit error = new(stopSignal)
 
-func ignoreVisited(err error) error {
-	if err == errVisited { //nolint:errorlint // it is never wrapped
+func ignoreStopVisit(err error) error {
+	if err == errStopVisit { //nolint:errorlint // it is never wrapped
 		return nil
 	}
 	return err

@@ -23,7 +23,7 @@ type scan struct {
 	step   *plan.Scan
 	out    output
 	reader reader
-	wanted need
+	wanted demand
 
 	vars   [4]algebra.Var // by position; plan.NoVar for a constant
 	writes [4]int         // by position: which of out.values it fills, or -1
@@ -39,7 +39,7 @@ type scan struct {
 	keys   keyRange
 }
 
-func (rt *runtime) newScan(step *plan.Scan, next operator, wanted need) (operator, need) {
+func (rt *runtime) newScan(step *plan.Scan, next operator, wanted demand) (operator, demand) {
 	s := &scan{step: step, reader: reader{rt: rt, source: &step.Source}, wanted: wanted, selective: step.Selective()}
 	rt.initOutput(&s.out, &step.Header, next, wanted.live)
 	s.vars = [4]algebra.Var{step.Pattern[subject].Var, step.Pattern[predicate].Var, step.Pattern[object].Var, step.Source.Var}

@@ -154,7 +154,8 @@ func (s *scan) switchToHash(in *Batch) error {
 		Keys:    s.step.Certain.Intersect(s.step.Adds),
 		Build:   []plan.Step{&alone},
 	}
-	if s.hashed, _ = rt.newJoin(join, s.out.next, s.wanted); rt.err != nil {
+	s.hashed, _ = rt.newJoin(join, s.out.next, s.wanted)
+	if rt.err != nil {
 		return rt.err
 	}
 	return s.hashed.push(in)

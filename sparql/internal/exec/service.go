@@ -41,7 +41,7 @@ type serviceRequest struct {
 	rows     []int
 }
 
-func (rt *runtime) newService(step *plan.Service, next operator, wanted need) (operator, need) {
+func (rt *runtime) newService(step *plan.Service, next operator, wanted demand) (operator, demand) {
 	s := &service{step: step, held: rt.newRow(), complete: map[graph.ID]*hashTable{}}
 	rt.initOutput(&s.prober.out, &step.Header, next, wanted.live)
 	s.prober.prepare(step.Columns, step.Possible.Intersect(step.Adds), step.Possible)

@@ -23,11 +23,11 @@ type sorter struct {
 	order    []int32
 	// pruned says that the first Limit rows are the best of those seen up to some point, in order.
 	pruned     bool
-	contenders sieve
+	candidates selector
 	ticker     ticker
 }
 
-func (rt *runtime) newSort(step *plan.Sort, next operator, wanted need) (operator, need) {
+func (rt *runtime) newSort(step *plan.Sort, next operator, wanted demand) (operator, demand) {
 	s := &sorter{step: step, keys: make([][]expr.SortKey, len(step.Keys))}
 	live := wanted.live.Intersect(step.Possible)
 	rt.initColumns(&s.out, next, algebra.VarSet{}, live)
@@ -36,8 +36,8 @@ func (rt *runtime) newSort(step *plan.Sort, next operator, wanted need) (operato
 		s.exprs = append(s.exprs, rt.compile(key.Expr))
 		live = live.Union(algebra.ExprVars(key.Expr))
 	}
-	s.contenders = rt.newSieve(&step.Header, (*sortRows)(s), live)
-	return s, need{live: live, ignoresRepeats: wanted.ignoresRepeats && step.Limit == algebra.NoLimit}
+	s.candidates = rt.newSelector(&step.Header, (*sortRows)(s), live)
+	return s, demand{live: live, ignoresRepeats: wanted.ignoresRepeats && step.Limit == algebra.NoLimit}
 }
 
 func (s *sorter) start(seed *Batch) {
@@ -50,14 +50,14 @@ func (s *sorter) push(in *Batch) error {
 	if err != nil {
 		return err
 	}
-	rows := s.contenders.buffer(in)
+	rows := s.candidates.buffer(in)
 	for row := range first {
-		if !s.pruned || s.contends(&first[row]) {
+		if !s.pruned || s.isCandidate(&first[row]) {
 			first[len(rows)] = first[row]
 			rows = append(rows, int32(row))
 		}
 	}
-	if err := s.contenders.pass(in, rows); err != nil {
+	if err := s.candidates.pass(in, rows); err != nil {
 		return err
 	}
 	if limit := s.step.Limit; limit != algebra.NoLimit && s.rows.n >= max(2*limit, minBatch) {
@@ -66,8 +66,8 @@ func (s *sorter) push(in *Batch) error {
 	return nil
 }
 
-// contends reports whether a row with this first key may beat the last of the best.
-func (s *sorter) contends(first *expr.SortKey) bool {
+// isCandidate reports whether a row with this first key may beat the last of the best.
+func (s *sorter) isCandidate(first *expr.SortKey) bool {
 	order := first.Compare(&s.keys[0][s.step.Limit-1])
 	if order == 0 {
 		return len(s.keys) > 1
@@ -122,27 +122,27 @@ func (s *sorter) sort() error {
 	for row := range s.rows.n {
 		s.order = append(s.order, int32(row))
 	}
-	r := ranking{sorter: s, first: s.keys[0]}
+	r := rowSorter{sorter: s, first: s.keys[0]}
 	sort.Sort(&r)
 	return r.err
 }
 
-// A ranking moves the first keys along with the rows' numbers. Most comparisons end with those keys,
+// A rowSorter moves the first keys along with the rows' numbers. Most comparisons end with those keys,
 // and so read memory in sequence.
-type ranking struct {
+type rowSorter struct {
 	*sorter
 	first []expr.SortKey
 	err   error
 }
 
-func (r *ranking) Len() int { return len(r.order) }
+func (r *rowSorter) Len() int { return len(r.order) }
 
-func (r *ranking) Swap(i, j int) {
+func (r *rowSorter) Swap(i, j int) {
 	r.first[i], r.first[j] = r.first[j], r.first[i]
 	r.order[i], r.order[j] = r.order[j], r.order[i]
 }
 
-func (r *ranking) Less(i, j int) bool {
+func (r *rowSorter) Less(i, j int) bool {
 	if r.err != nil {
 		return false // with all rows equal, the sort ends in linear time
 	}

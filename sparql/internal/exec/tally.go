@@ -14,7 +14,7 @@ type tally struct {
 	reader reader
 }
 
-func (rt *runtime) newTally(step *plan.Tally, next operator, wanted need) (operator, need) {
+func (rt *runtime) newTally(step *plan.Tally, next operator, wanted demand) (operator, demand) {
 	t := &tally{step: step, reader: reader{rt: rt}}
 	rt.initOutput(&t.out, &step.Header, next, wanted.live)
 	return t, wanted
@@ -33,7 +33,8 @@ func (t *tally) push(seed *Batch) error {
 		value = [...]graph.ID{quad.S, quad.P, quad.O}[t.step.Position]
 		count, _ := graph.IntegerID(int64(t.count(cursor, pattern, value)))
 		for i, v := range out.fresh {
-			if out.values[i][out.n] = count; v == key {
+			out.values[i][out.n] = count
+			if v == key {
 				out.values[i][out.n] = value
 			}
 		}

@@ -8,7 +8,7 @@ type union struct {
 	branches []pipeline
 }
 
-func (rt *runtime) newUnion(step *plan.Union, next operator, wanted need) (operator, need) {
+func (rt *runtime) newUnion(step *plan.Union, next operator, wanted demand) (operator, demand) {
 	branches, all := make([]pipeline, len(step.Branches)), wanted
 	for i, steps := range step.Branches {
 		branch := rt.build(&branches[i], steps, next, wanted)

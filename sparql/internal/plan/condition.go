@@ -181,15 +181,15 @@ func identityKinds() [4]rdf.Kind {
 
 // equalsOnlyItself reports whether a triple pattern of n confines v to identityKinds.
 func (p *planner) equalsOnlyItself(v algebra.Var, n *node) bool {
-	switch shape := n.shape.(type) {
+	switch operator := n.operator.(type) {
 	case *group:
-		return slices.ContainsFunc(shape.parts, func(part *node) bool { return p.equalsOnlyItself(v, part) })
+		return slices.ContainsFunc(operator.parts, func(part *node) bool { return p.equalsOnlyItself(v, part) })
 	case *Scan:
 		switch variable(v) {
-		case shape.Pattern[0], shape.Pattern[1]:
+		case operator.Pattern[0], operator.Pattern[1]:
 			return true
-		case shape.Pattern[2]:
-			return !shape.Pattern[1].IsVar() && p.objectsEqualOnlyThemselves(graph.Quad{P: shape.Pattern[1].ID, G: shape.Source.Graph})
+		case operator.Pattern[2]:
+			return !operator.Pattern[1].IsVar() && p.objectsEqualOnlyThemselves(graph.Quad{P: operator.Pattern[1].ID, G: operator.Source.Graph})
 		}
 	}
 	return false

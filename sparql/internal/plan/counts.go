@@ -14,7 +14,7 @@ const minTallyRun = 32
 // reading them, or nil if that cannot be done or would not pay.
 func (p *planner) countFromIndex(input *node, keys []algebra.Var, aggregates []algebra.Aggregate) *node {
 	part := soleNode(input)
-	scan, ok := part.shape.(*Scan)
+	scan, ok := part.operator.(*Scan)
 	if !ok || len(keys) > 1 || scan.Selective() || scan.Source.Var != NoVar || p.stopped() {
 		return nil
 	}
@@ -68,7 +68,7 @@ func (t *Tally) chooseOrder() bool {
 // soleNode returns n, or the node inside it if it is a group that does no more than hold one part.
 func soleNode(n *node) *node {
 	for {
-		g, ok := n.shape.(*group)
+		g, ok := n.operator.(*group)
 		if !ok || len(g.parts) != 1 || len(g.tail)+len(g.filters) > 0 {
 			return n
 		}

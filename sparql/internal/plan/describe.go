@@ -76,7 +76,8 @@ func (d *Describer) scan(step *Scan) string {
 }
 
 func (d *Describer) exists(step *Exists) (operator, detail string, inner []Step) {
-	if operator = "Exists"; step.Not {
+	operator = "Exists"
+	if step.Not {
 		operator = "NotExists"
 	}
 	if step.Result != NoVar {

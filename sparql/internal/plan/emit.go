@@ -8,12 +8,12 @@ func (p *planner) join(line *pipeline, n *node, conditions []*condition) {
 	if p.stopped() {
 		return
 	}
-	g, isGroup := n.shape.(*group)
+	g, isGroup := n.operator.(*group)
 	if isGroup && p.takesRows(line, n, g) {
 		p.joinGroup(line, n, g, conditions)
 		return
 	}
-	switch m, isModifier := n.shape.(*modifier); {
+	switch m, isModifier := n.operator.(*modifier); {
 	case isModifier && line.atSeed && line.narrowed.SubsetOf(m.partitions):
 		p.applyModifier(line, n, m)
 	case isModifier || isGroup:
@@ -42,40 +42,40 @@ func (p *planner) takesRows(line *pipeline, n *node, g *group) bool {
 
 func (p *planner) joinPart(line *pipeline, n *node) {
 	s := p.summarise(n)
-	rows, _ := line.weigh(n)
-	switch shape := n.shape.(type) {
+	rows, _ := line.estimateJoin(n)
+	switch operator := n.operator.(type) {
 	case *Closure:
-		shape.Params = line.paramsOf(n)
+		operator.Params = line.paramsOf(n)
 		// One walk from a constant serves every row, but may be far longer than a few from the rows.
 		fromConstant := s.cost < line.rows*s.seeks
-		shape.Backward = shape.S.IsVar() && !shape.O.IsVar() && fromConstant || !shape.S.IsVar() && shape.O.IsVar() && !fromConstant
-		line.add(shape, n.possible, rows)
+		operator.Backward = operator.S.IsVar() && !operator.O.IsVar() && fromConstant || !operator.S.IsVar() && operator.O.IsVar() && !fromConstant
+		line.add(operator, n.possible, rows)
 	case *union:
-		step := &Union{Branches: make([][]Step, len(shape.branches))}
-		for i, branch := range shape.branches {
+		step := &Union{Branches: make([][]Step, len(operator.branches))}
+		for i, branch := range operator.branches {
 			fork := line.fork()
 			p.join(fork, branch, nil)
 			step.Branches[i] = fork.steps
 		}
 		line.add(step, n.possible, rows)
 	case *values:
-		line.add(&Join{Columns: shape.columns, Keys: line.hashKeys(n), Values: &shape.table}, n.possible, rows)
+		line.add(&Join{Columns: operator.columns, Keys: line.hashKeys(n), Values: &operator.table}, n.possible, rows)
 	case *alias:
-		if line.certain.Has(shape.a) {
-			line.require(shape.b, shape.a)
+		if line.certain.Has(operator.a) {
+			line.require(operator.b, operator.a)
 		} else {
-			line.require(shape.a, shape.b)
+			line.require(operator.a, operator.b)
 		}
 	case *tripleTerm:
-		line.relate(shape)
+		line.joinTripleTerm(operator)
 	case Step:
-		line.add(shape, n.possible.Union(n.graphs), rows)
+		line.add(operator, n.possible.Union(n.graphs), rows)
 	}
 	line.absorb(n, rows)
 }
 
-// relate appends the steps that take a triple term apart, or put it together.
-func (line *pipeline) relate(term *tripleTerm) {
+// joinTripleTerm appends the steps that take a triple term apart, or put it together.
+func (line *pipeline) joinTripleTerm(term *tripleTerm) {
 	if !line.certain.Has(term.whole) {
 		line.require(term.whole, &algebra.Call{Func: algebra.FuncTriple, Args: term.parts[:]})
 		return
@@ -108,13 +108,13 @@ func (p *planner) joinTable(line *pipeline, n *node, overlap algebra.VarSet) {
 	}
 	p.join(build, n, nil)
 	step.Build = build.steps
-	rows, _ := line.weigh(n)
+	rows, _ := line.estimateJoin(n)
 	line.add(step, n.possible, rows)
 	line.absorb(n, rows)
 }
 
 func isModifier(n *node) bool {
-	_, ok := n.shape.(*modifier)
+	_, ok := n.operator.(*modifier)
 	return ok
 }
 

@@ -6,8 +6,8 @@ import (
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
-// A remainder is what is left to do of a group.
-type remainder struct {
+// A pendingWork is what is left to do of a group.
+type pendingWork struct {
 	tail    []tailOp
 	filters []*condition
 	// later[i] has the variables that part i, or a part after it, may bind.
@@ -15,7 +15,7 @@ type remainder struct {
 }
 
 // open returns the variables whose values may still change, from some part on.
-func (r *remainder) open(line *pipeline, part int) algebra.VarSet {
+func (r *pendingWork) open(line *pipeline, part int) algebra.VarSet {
 	open := r.later[part].Clone()
 	for i := range r.tail {
 		open.AddAll(r.tail[i].adds)
@@ -24,7 +24,7 @@ func (r *remainder) open(line *pipeline, part int) algebra.VarSet {
 }
 
 func (p *planner) joinGroup(line *pipeline, n *node, g *group, conditions []*condition) {
-	r := remainder{tail: g.tail, filters: slices.Concat(g.filters, conditions)}
+	r := pendingWork{tail: g.tail, filters: slices.Concat(g.filters, conditions)}
 	parts := p.ordered(line, g.parts, r.filters)
 	r.later = make([]algebra.VarSet, len(parts)+1)
 	for i, part := range slices.Backward(parts) {
@@ -46,7 +46,8 @@ func (p *planner) joinGroup(line *pipeline, n *node, g *group, conditions []*con
 		// BNODE(label) knows a solution by its row number, which must last through a chain of BINDs.
 		isBind := r.tail[0].kind == tailBind
 		continues := g.volatile && afterBind && isBind
-		if afterBind = isBind; !continues {
+		afterBind = isBind
+		if !continues {
 			p.applySettled(line, &r, len(parts))
 		}
 		p.applyTail(line, &r.tail[0], continues)
@@ -60,7 +61,7 @@ func (p *planner) joinGroup(line *pipeline, n *node, g *group, conditions []*con
 
 // bindsEarly reports whether the tail starts with a BIND that is best evaluated before the next part:
 // because a filter waits for it, or because that part multiplies the rows.
-func (p *planner) bindsEarly(line *pipeline, r *remainder, position int, next *node) bool {
+func (p *planner) bindsEarly(line *pipeline, r *pendingWork, position int, next *node) bool {
 	if len(r.tail) == 0 || r.tail[0].kind != tailBind {
 		return false
 	}
@@ -90,7 +91,7 @@ func (p *planner) ordered(line *pipeline, parts []*node, filters []*condition) [
 
 // applySettled applies the filters whose variables can no longer change, from some part on. Those
 // with EXISTS go after the cheaper ones.
-func (p *planner) applySettled(line *pipeline, r *remainder, part int) {
+func (p *planner) applySettled(line *pipeline, r *pendingWork, part int) {
 	if len(r.filters) == 0 {
 		return
 	}

@@ -24,7 +24,7 @@ func boundScans(g *group, c *condition) {
 		return
 	}
 	for _, part := range g.parts {
-		scan, isScan := part.shape.(*Scan)
+		scan, isScan := part.operator.(*Scan)
 		if !isScan || !scan.Pattern[0].IsVar() || scan.Pattern[1].IsVar() || scan.Pattern[2] != variable(v) {
 			continue
 		}

@@ -109,7 +109,7 @@ func (p *planner) withoutRepeats(input *node, step *Distinct) *node {
 }
 
 func asSort(n *node) (*modifier, *Sort) {
-	m, ok := n.shape.(*modifier)
+	m, ok := n.operator.(*modifier)
 	if !ok {
 		return nil, nil
 	}

@@ -6,9 +6,9 @@ import (
 
 // A node is a pattern in the form that the planner works on.
 type node struct {
-	// shape is a *group, *union, *values, *alias, *tripleTerm or *modifier, or the *Scan, *Closure,
+	// operator is a *group, *union, *values, *alias, *tripleTerm or *modifier, or the *Scan, *Closure,
 	// *Graphs or *Service that the node becomes.
-	shape shape
+	operator operator
 
 	possible, certain algebra.VarSet
 	// mentioned has every variable that occurs inside, in scope or not.
@@ -22,18 +22,18 @@ type node struct {
 	summarised bool
 }
 
-type shape interface{ isShape() }
+type operator interface{ isOperator() }
 
-func (*group) isShape()      {}
-func (*union) isShape()      {}
-func (*values) isShape()     {}
-func (*alias) isShape()      {}
-func (*tripleTerm) isShape() {}
-func (*modifier) isShape()   {}
-func (*Scan) isShape()       {}
-func (*Closure) isShape()    {}
-func (*Graphs) isShape()     {}
-func (*Service) isShape()    {}
+func (*group) isOperator()      {}
+func (*union) isOperator()      {}
+func (*values) isOperator()     {}
+func (*alias) isOperator()      {}
+func (*tripleTerm) isOperator() {}
+func (*modifier) isOperator()   {}
+func (*Scan) isOperator()       {}
+func (*Closure) isOperator()    {}
+func (*Graphs) isOperator()     {}
+func (*Service) isOperator()    {}
 
 // A group joins its parts in any order, then applies its tail in order. Each filter may run as soon
 // as its variables are settled.
@@ -96,18 +96,18 @@ type modifier struct {
 // partitions returns the variables by which the solutions of n can be computed separately: those for
 // one value of such a variable depend only on the matches that have this value.
 func (n *node) partitions() algebra.VarSet {
-	switch shape := n.shape.(type) {
+	switch operator := n.operator.(type) {
 	case *modifier:
-		return shape.partitions
+		return operator.partitions
 	case *group:
 		var vars algebra.VarSet
-		for _, part := range shape.parts {
+		for _, part := range operator.parts {
 			vars.AddAll(part.partitions())
 		}
-		if shape.volatile {
+		if operator.volatile {
 			return algebra.VarSet{}
 		}
-		return vars.Without(shape.sensitive)
+		return vars.Without(operator.sensitive)
 	case *Scan:
 		return n.certain
 	default:
@@ -116,11 +116,11 @@ func (n *node) partitions() algebra.VarSet {
 }
 
 // newNode returns a node that binds every one of vars.
-func (p *planner) newNode(shape shape, vars algebra.VarSet) *node {
+func (p *planner) newNode(operator operator, vars algebra.VarSet) *node {
 	if len(p.nodes) == cap(p.nodes) {
 		p.nodes = make([]node, 0, min(2*cap(p.nodes)+4, 32))
 	}
-	p.nodes = append(p.nodes, node{shape: shape, possible: vars, certain: vars, mentioned: vars})
+	p.nodes = append(p.nodes, node{operator: operator, possible: vars, certain: vars, mentioned: vars})
 	return &p.nodes[len(p.nodes)-1]
 }
 
@@ -132,7 +132,7 @@ func (n *node) contain(mentioned, graphs algebra.VarSet) {
 
 // addPart joins a part into n, a group that is not sensitive to it.
 func (n *node) addPart(part *node) {
-	g := n.shape.(*group)
+	g := n.operator.(*group)
 	g.parts = append(g.parts, part)
 	n.widen(part)
 }
@@ -153,23 +153,23 @@ func (p *planner) nest(n *node) *node {
 }
 
 func (p *planner) asGroup(n *node) (*node, *group) {
-	if _, ok := n.shape.(*group); !ok {
+	if _, ok := n.operator.(*group); !ok {
 		n = p.nest(n)
 	}
-	return n, n.shape.(*group)
+	return n, n.operator.(*group)
 }
 
-// merge joins two nodes into one group, consuming both. A group dissolves into it unless the other
-// side binds a variable to which it is sensitive.
+// merge joins two nodes into one group, consuming both. A group is flattened into it unless the
+// other side binds a variable to which it is sensitive.
 func (p *planner) merge(left, right *node) *node {
-	if !p.dissolves(left, right) {
+	if !p.canFlatten(left, right) {
 		left = p.nest(left)
 	}
-	if !p.dissolves(right, left) {
+	if !p.canFlatten(right, left) {
 		left.addPart(right)
 		return left
 	}
-	into, from := left.shape.(*group), right.shape.(*group)
+	into, from := left.operator.(*group), right.operator.(*group)
 	into.parts = append(into.parts, from.parts...)
 	into.tail = append(into.tail, from.tail...)
 	into.filters = append(into.filters, from.filters...)
@@ -178,8 +178,8 @@ func (p *planner) merge(left, right *node) *node {
 	return left
 }
 
-func (p *planner) dissolves(n, beside *node) bool {
-	g, ok := n.shape.(*group)
+func (p *planner) canFlatten(n, beside *node) bool {
+	g, ok := n.operator.(*group)
 	return ok && !g.volatile && !g.sensitive.Intersects(beside.possible.Union(p.awaitedEndpoints(beside)))
 }
 
@@ -190,7 +190,7 @@ func (p *planner) appendTail(n *node, op tailOp, touches algebra.VarSet) *node {
 	for _, filter := range g.filters {
 		if filter.volatile || filter.vars.Without(n.certain).Intersects(op.adds) {
 			n = p.nest(n)
-			g = n.shape.(*group)
+			g = n.operator.(*group)
 			break
 		}
 	}

@@ -13,13 +13,13 @@ const (
 	// Estimates stay within these bounds. What follows a step matters only if that gives a row.
 	minRows, maxRows = 1, 1e30
 
-	// lastResort is the cost of a part that would fail if it came next.
-	lastResort = 1e100
+	// prohibitiveCost is the cost of a part that would fail if it came next.
+	prohibitiveCost = 1e100
 
 	maxBeamWidth = 64
 	// The search may spend this share of a plan's estimated cost on finding a better one.
 	searchShare = 0.05
-	// candidateCost is the cost of weighing one part as the next to join.
+	// candidateCost is the cost of estimating one part as the next to join.
 	candidateCost = 0.5
 )
 
@@ -38,7 +38,7 @@ func (e *estimate) bind(possible, certain algebra.VarSet) {
 func (e *estimate) absorb(part *node, rows float64) {
 	e.rows = max(rows, minRows)
 	e.bind(part.possible.Union(part.graphs), part.certain.Union(part.graphs))
-	if same, ok := part.shape.(*alias); ok {
+	if same, ok := part.operator.(*alias); ok {
 		size := max(e.domains[same.a], e.domains[same.b])
 		e.domains[same.a], e.domains[same.b] = size, size
 	}
@@ -51,13 +51,13 @@ func (e *estimate) absorb(part *node, rows float64) {
 
 // ready reports whether the variables that a part needs are bound.
 func (e *estimate) ready(part *node) bool {
-	switch shape := part.shape.(type) {
+	switch operator := part.operator.(type) {
 	case *Scan:
 		return true
 	case *alias:
-		return e.certain.Has(shape.a) || e.certain.Has(shape.b)
+		return e.certain.Has(operator.a) || e.certain.Has(operator.b)
 	case *tripleTerm:
-		return e.certain.Has(shape.whole) || shape.vars.SubsetOf(e.certain)
+		return e.certain.Has(operator.whole) || operator.vars.SubsetOf(e.certain)
 	default:
 		return part.graphs.SubsetOf(e.certain)
 	}
@@ -77,17 +77,17 @@ func (e *estimate) fanOut(s *summary) (rows float64, connected bool) {
 	return s.rows / (largest * math.Sqrt(product/largest)), connected
 }
 
-// weigh estimates the rows after joining a part, and the cost of doing so.
-func (e *estimate) weigh(part *node) (rows, cost float64) {
+// estimateJoin estimates the rows after joining a part, and the cost of doing so.
+func (e *estimate) estimateJoin(part *node) (rows, cost float64) {
 	s := &part.summary
 	fanOut, connected := e.fanOut(s)
 	rows = e.rows * fanOut
 	byHash := s.cost + s.rows*buildCost + e.rows*probeCost
-	switch shape := part.shape.(type) {
+	switch operator := part.operator.(type) {
 	case *alias:
 		rows, cost = e.rows, e.rows*rowCost
-		if e.possible.Has(shape.a) && e.possible.Has(shape.b) {
-			rows /= float64(max(e.domains[shape.a], e.domains[shape.b], 1))
+		if e.possible.Has(operator.a) && e.possible.Has(operator.b) {
+			rows /= float64(max(e.domains[operator.a], e.domains[operator.b], 1))
 		}
 	case *tripleTerm:
 		rows, cost = e.rows/2, e.rows*decodeCost
@@ -95,7 +95,8 @@ func (e *estimate) weigh(part *node) (rows, cost float64) {
 		cost = e.rows * probeCost
 	case *modifier:
 		_, byKey := e.narrowing(part)
-		if cost = min(byHash, byKey); e.possible.IsEmpty() {
+		cost = min(byHash, byKey)
+		if e.possible.IsEmpty() {
 			cost = s.cost // the first part needs no table
 		}
 	case *Service:
@@ -104,9 +105,9 @@ func (e *estimate) weigh(part *node) (rows, cost float64) {
 		cost = e.byIndex(part, rows, connected, byHash)
 	}
 	if !s.endpoints.SubsetOf(e.possible) {
-		cost = lastResort
+		cost = prohibitiveCost
 	} else if !s.endpoints.SubsetOf(e.certain) {
-		cost = lastResort / 2 // a part still to come may bind the endpoint in the other rows
+		cost = prohibitiveCost / 2 // a part still to come may bind the endpoint in the other rows
 	}
 	rows = min(rows, maxRows)
 	return rows, cost + rows*rowCost
@@ -118,13 +119,13 @@ func (e *estimate) byIndex(part *node, rows float64, connected bool, byHash floa
 	if !connected {
 		return s.cost
 	}
-	switch shape := part.shape.(type) {
+	switch operator := part.operator.(type) {
 	case *Closure:
-		if shape.S.IsVar() && shape.O.IsVar() {
+		if operator.S.IsVar() && operator.O.IsVar() {
 			return e.rows*s.seeks + rows*seekCost
 		}
 	case *group:
-		if shape.volatile || shape.sensitive.Intersects(e.possible) {
+		if operator.volatile || operator.sensitive.Intersects(e.possible) {
 			return byHash
 		}
 	}
@@ -147,30 +148,30 @@ func (e *estimate) narrowing(part *node) (keys algebra.VarSet, cost float64) {
 	return keys, caution * e.rows * (restartCost + s.seeks + s.cost*share)
 }
 
-// A route is an order for some of a group's parts.
-type route struct {
+// A joinOrder is an order for some of a group's parts, with the estimate after them.
+type joinOrder struct {
 	estimate
 	cost  float64
 	parts []int32 // the parts joined so far, then the others
 	set   uint64  // the parts joined so far, if there are at most 64
 }
 
-// A move is a route continued by one part.
-type move struct {
-	from, at          int // the route, and the position in its parts
+// An extension is a joinOrder continued by one part.
+type extension struct {
+	from, at          int // the joinOrder, and the position in its parts
 	rows, cost, score float64
 	set               uint64
 }
 
-// search holds the buffers of the beam search.
-type search struct {
-	routes, next []route
-	moves        []move
+// beamSearch holds the buffers of the beam search.
+type beamSearch struct {
+	orders, next []joinOrder
+	extensions   []extension
 }
 
 // order finds a cheap order in which to join parts. It is greedy at first, and widens to a beam
-// search as far as the estimated cost repays the time. The route is valid until the next call.
-func (p *planner) order(start *pipeline, parts []*node, filters []*condition) *route {
+// search as far as the estimated cost repays the time. The result is valid until the next call.
+func (p *planner) order(start *pipeline, parts []*node, filters []*condition) *joinOrder {
 	if len(parts) > MaxJoinSize {
 		p.fail(fault.New(fault.LimitExceeded, "the query joins more than %d patterns", MaxJoinSize))
 		parts = nil
@@ -191,36 +192,36 @@ func (p *planner) order(start *pipeline, parts []*node, filters []*condition) *r
 	return best
 }
 
-func (p *planner) beam(start *pipeline, parts []*node, filters []*condition, width int) *route {
+func (p *planner) beam(start *pipeline, parts []*node, filters []*condition, width int) *joinOrder {
 	s := &p.search
-	s.routes = resize(s.routes, 1)
-	first := &s.routes[0]
-	first.copyFrom(&route{estimate: start.estimate})
+	s.orders = resize(s.orders, 1)
+	first := &s.orders[0]
+	first.copyFrom(&joinOrder{estimate: start.estimate})
 	for i := range parts {
 		first.parts = append(first.parts, int32(i))
 	}
 	for joined := 0; joined < len(parts) && !p.stopped(); joined++ {
-		s.moves = s.moves[:0]
-		for from := range s.routes {
-			s.addMoves(from, joined, parts, filters)
+		s.extensions = s.extensions[:0]
+		for from := range s.orders {
+			s.addExtensions(from, joined, parts, filters)
 		}
-		if len(s.moves) == 0 {
+		if len(s.extensions) == 0 {
 			p.fail(fault.New(fault.Internal, "no pattern of a join can be evaluated next"))
 			break
 		}
-		s.advance(s.bestMoves(width), joined, parts)
+		s.advance(s.bestExtensions(width), joined, parts)
 	}
-	return &s.routes[0]
+	return &s.orders[0]
 }
 
-func (s *search) addMoves(from, joined int, parts []*node, filters []*condition) {
-	r := &s.routes[from]
+func (s *beamSearch) addExtensions(from, joined int, parts []*node, filters []*condition) {
+	r := &s.orders[from]
 	for at := joined; at < len(parts); at++ {
 		part := parts[r.parts[at]]
 		if !r.ready(part) {
 			continue
 		}
-		rows, cost := r.weigh(part)
+		rows, cost := r.estimateJoin(part)
 		for _, filter := range filters {
 			if filter.vars.Intersects(part.possible) && completes(filter.vars.Without(r.possible), part) {
 				share, each := filter.selectivity()
@@ -230,7 +231,7 @@ func (s *search) addMoves(from, joined int, parts []*node, filters []*condition)
 		cost += r.cost
 		// Every part still to come costs about a seek for each row.
 		score := cost + rows*float64(len(parts)-joined-1)*seekCost
-		s.moves = append(s.moves, move{from, at, rows, cost, score, r.set | 1<<(r.parts[at]%64)})
+		s.extensions = append(s.extensions, extension{from, at, rows, cost, score, r.set | 1<<(r.parts[at]%64)})
 	}
 }
 
@@ -238,28 +239,28 @@ func completes(missing algebra.VarSet, part *node) bool {
 	return !missing.IsEmpty() && missing.SubsetOf(part.possible)
 }
 
-// bestMoves returns the lowest scores, with one move for any set of parts.
-func (s *search) bestMoves(width int) []move {
-	byScore := func(a, b move) int { return cmp.Compare(a.score, b.score) }
+// bestExtensions returns the lowest scores, with one extension for any set of parts.
+func (s *beamSearch) bestExtensions(width int) []extension {
+	byScore := func(a, b extension) int { return cmp.Compare(a.score, b.score) }
 	if width == 1 {
-		s.moves[0] = slices.MinFunc(s.moves, byScore)
-		return s.moves[:1]
+		s.extensions[0] = slices.MinFunc(s.extensions, byScore)
+		return s.extensions[:1]
 	}
-	slices.SortFunc(s.moves, byScore)
-	best := s.moves[:0]
-	for _, m := range s.moves {
-		if len(best) < width && !slices.ContainsFunc(best, func(other move) bool { return other.set == m.set }) {
+	slices.SortFunc(s.extensions, byScore)
+	best := s.extensions[:0]
+	for _, m := range s.extensions {
+		if len(best) < width && !slices.ContainsFunc(best, func(other extension) bool { return other.set == m.set }) {
 			best = append(best, m)
 		}
 	}
 	return best
 }
 
-func (s *search) advance(moves []move, joined int, parts []*node) {
-	s.next = resize(s.next, len(moves))
-	for i, m := range moves {
+func (s *beamSearch) advance(extensions []extension, joined int, parts []*node) {
+	s.next = resize(s.next, len(extensions))
+	for i, m := range extensions {
 		r := &s.next[i]
-		r.copyFrom(&s.routes[m.from])
+		r.copyFrom(&s.orders[m.from])
 		// Rotating keeps the others in the order written, which is the order that wins a tie.
 		chosen := r.parts[m.at]
 		copy(r.parts[joined+1:], r.parts[joined:m.at])
@@ -267,17 +268,17 @@ func (s *search) advance(moves []move, joined int, parts []*node) {
 		r.absorb(parts[chosen], m.rows)
 		r.cost, r.set = m.cost, m.set
 	}
-	s.routes, s.next = s.next, s.routes
+	s.orders, s.next = s.next, s.orders
 }
 
 // copyFrom makes r equal to other, in its own buffers.
-func (r *route) copyFrom(other *route) {
+func (r *joinOrder) copyFrom(other *joinOrder) {
 	domains, parts := r.domains[:0], r.parts[:0]
 	*r = *other
 	r.domains, r.parts = slices.Insert(domains, 0, other.domains...), slices.Insert(parts, 0, other.parts...)
 }
 
-// resize sets the length of routes, keeping the buffers of those that it had before.
-func resize(routes []route, n int) []route {
-	return slices.Grow(routes[:cap(routes)], max(0, n-cap(routes)))[:n]
+// resize sets the length of orders, keeping the buffers of those that it had before.
+func resize(orders []joinOrder, n int) []joinOrder {
+	return slices.Grow(orders[:cap(orders)], max(0, n-cap(orders)))[:n]
 }

@@ -1,9 +1,10 @@
-// Package plan turns a pattern of the SPARQL algebra into steps for the executor.
+// Package plan turns a pattern of the SPARQL algebra into a [Plan]: a list of [Step] for the executor.
 //
-// The algebra is first rewritten into groups whose parts may be joined in any order (node.go). Each
-// group's order is then chosen from the store's counts (order.go), and its steps are written
-// (emit.go, group.go). A step extends the rows that it is given, so bindings flow sideways into every part for
-// which that leaves the answer unchanged; any other part is evaluated alone and joined by hash.
+// The algebra is first rewritten into groups whose parts may be joined in any order (translate.go,
+// node.go). Each group's order is then chosen from the store's counts (summary.go, order.go), and its
+// steps are written (emit.go, group.go). A step extends the rows that it is given, so bindings flow
+// sideways into every part for which that leaves the answer unchanged; any other part is evaluated
+// alone and joined by hash. The files in testdata show the plans of typical queries.
 package plan
 
 import (
@@ -57,7 +58,7 @@ type planner struct {
 	existsDepth int
 	// variableEndpoints says that some SERVICE is named by a variable.
 	variableEndpoints bool
-	search            search
+	search            beamSearch
 	nodes             []node
 	constants         constantCache
 }

@@ -24,19 +24,19 @@ func (p *planner) awaitedEndpoints(n *node) algebra.VarSet {
 	if !p.variableEndpoints {
 		return awaited
 	}
-	switch shape := n.shape.(type) {
+	switch operator := n.operator.(type) {
 	case *Service:
-		if shape.Endpoint.IsVar() {
-			awaited.Add(shape.Endpoint.Var)
+		if operator.Endpoint.IsVar() {
+			awaited.Add(operator.Endpoint.Var)
 		}
 	case *modifier:
-		return p.awaitedEndpoints(shape.input)
+		return p.awaitedEndpoints(operator.input)
 	case *union:
-		for _, branch := range shape.branches {
+		for _, branch := range operator.branches {
 			awaited.AddAll(p.awaitedEndpoints(branch))
 		}
 	case *group:
-		return p.awaitedByGroup(shape)
+		return p.awaitedByGroup(operator)
 	}
 	return awaited
 }

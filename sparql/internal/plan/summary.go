@@ -20,10 +20,10 @@ const (
 
 // Guesses for what the store does not count.
 const (
-	predicateVariety = 50
-	graphVariety     = 10
-	closureDepth     = 4
-	remoteRows       = 1e5
+	guessedPredicates = 50
+	guessedGraphs     = 10
+	closureDepth      = 4
+	remoteRows        = 1e5
 )
 
 // A summary estimates a node's evaluation with no variable bound beforehand.
@@ -43,7 +43,7 @@ type domain struct {
 	size float32
 }
 
-func (s *summary) draw(operand Operand, size float64) {
+func (s *summary) addDomain(operand Operand, size float64) {
 	if operand.IsVar() {
 		s.domains = append(s.domains, domain{operand.Var, float32(min(max(size, 1), maxRows))})
 	}
@@ -64,33 +64,33 @@ func (p *planner) summarise(n *node) *summary {
 		return s
 	}
 	n.summarised, s.domains, s.endpoints = true, s.storage[:0], p.awaitedEndpoints(n)
-	switch shape := n.shape.(type) {
+	switch operator := n.operator.(type) {
 	case *Scan:
-		p.summariseScan(s, shape)
+		p.summariseScan(s, operator)
 	case *Closure:
-		p.summariseClosure(s, shape)
+		p.summariseClosure(s, operator)
 	case *group:
-		p.summariseGroup(s, n, shape)
+		p.summariseGroup(s, n, operator)
 	case *union:
-		p.summariseUnion(s, n, shape)
+		p.summariseUnion(s, n, operator)
 	case *modifier:
-		p.summariseModifier(s, n, shape)
+		p.summariseModifier(s, n, operator)
 	case *values:
-		s.rows = float64(shape.table.Len)
-		s.drawAll(n.possible, s.rows)
+		s.rows = float64(operator.table.Len)
+		s.addDomains(n.possible, s.rows)
 	case *Graphs:
-		s.rows, s.seeks, s.cost = graphVariety, seekCost, graphVariety*seekCost
-		s.drawAll(n.possible, s.rows)
+		s.rows, s.seeks, s.cost = guessedGraphs, seekCost, guessedGraphs*seekCost
+		s.addDomains(n.possible, s.rows)
 	case *Service:
 		s.rows, s.cost = remoteRows, requestCost+remoteRows*seekCost
-		s.drawAll(n.possible, s.rows)
+		s.addDomains(n.possible, s.rows)
 	}
 	return s
 }
 
-func (s *summary) drawAll(vars algebra.VarSet, size float64) {
+func (s *summary) addDomains(vars algebra.VarSet, size float64) {
 	for v := range vars.All() {
-		s.draw(variable(v), size)
+		s.addDomain(variable(v), size)
 	}
 }
 
@@ -108,15 +108,15 @@ func (p *planner) summariseScan(s *summary, scan *Scan) {
 	if !object.IsVar() && predicate.ID == p.id(vocab.RDFType) {
 		subjects = s.rows
 	}
-	s.draw(subject, subjects)
-	s.draw(predicate, predicateVariety)
+	s.addDomain(subject, subjects)
+	s.addDomain(predicate, guessedPredicates)
 	objects := float64(stats.Objects)
 	if scan.Narrowed {
 		objects *= s.rows / float64(scan.Count)
 	}
-	s.draw(object, objects)
+	s.addDomain(object, objects)
 	if scan.Source.Var != NoVar {
-		s.draw(variable(scan.Source.Var), graphVariety)
+		s.addDomain(variable(scan.Source.Var), guessedGraphs)
 	}
 }
 
@@ -149,8 +149,8 @@ func (p *planner) summariseClosure(s *summary, c *Closure) {
 		s.rows, subjects, objects = nodes*(1+s.rows/max(subjects, 1)), nodes, nodes
 	}
 	s.seeks, s.cost = closureDepth*seekCost, s.rows*(seekCost+buildCost)
-	s.draw(c.S, subjects)
-	s.draw(c.O, objects)
+	s.addDomain(c.S, subjects)
+	s.addDomain(c.O, objects)
 }
 
 func (p *planner) summariseGroup(s *summary, n *node, g *group) {
@@ -161,9 +161,9 @@ func (p *planner) summariseGroup(s *summary, n *node, g *group) {
 	s.rows, s.cost = best.rows, best.cost+best.rows*float64(len(g.tail))*seekCost
 	for v := range n.possible.All() {
 		if size := best.domains[v]; size > 0 {
-			s.draw(variable(v), float64(size))
+			s.addDomain(variable(v), float64(size))
 		} else {
-			s.draw(variable(v), s.rows)
+			s.addDomain(variable(v), s.rows)
 		}
 	}
 	for _, part := range g.parts {
@@ -183,7 +183,7 @@ func (p *planner) summariseUnion(s *summary, n *node, u *union) {
 				size = max(size, branch.summary.domainOf(v))
 			}
 		}
-		s.draw(variable(v), size)
+		s.addDomain(variable(v), size)
 	}
 }
 
@@ -192,7 +192,7 @@ func (p *planner) summariseModifier(s *summary, n *node, m *modifier) {
 	s.rows = modifiedRows(m.step, input.rows, input.domainOf)
 	s.cost, s.seeks = input.cost+input.rows*buildCost, input.seeks
 	for v := range n.possible.All() {
-		s.draw(variable(v), input.domainOf(v))
+		s.addDomain(variable(v), input.domainOf(v))
 	}
 }
 

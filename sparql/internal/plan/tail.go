@@ -55,7 +55,7 @@ func (p *planner) existsStep(line *pipeline, test existsTest, result algebra.Var
 		}
 		inner.params = append(inner.params, param)
 	}
-	if g, ok := test.pattern.shape.(*group); ok && !outer.IsEmpty() {
+	if g, ok := test.pattern.operator.(*group); ok && !outer.IsEmpty() {
 		p.joinGroup(inner, test.pattern, g, nil)
 	} else {
 		p.join(inner, test.pattern, nil)

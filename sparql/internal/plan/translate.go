@@ -82,15 +82,15 @@ func (p *planner) basicPattern(pattern *algebra.BGP, source Source) *node {
 	return n
 }
 
-// matcher returns the node of a shape that matches operands against the graph.
-func (p *planner) matcher(shape shape, source Source, operands ...Operand) *node {
+// matcher returns the node of a operator that matches operands against the graph.
+func (p *planner) matcher(operator operator, source Source, operands ...Operand) *node {
 	var vars algebra.VarSet
 	for _, operand := range operands {
 		if operand.IsVar() {
 			vars.Add(operand.Var)
 		}
 	}
-	n := p.newNode(shape, vars)
+	n := p.newNode(operator, vars)
 	if source.Var != NoVar {
 		n.graphs = algebra.SetOf(source.Var)
 	}
@@ -214,7 +214,7 @@ func (p *planner) namedGraph(pattern *algebra.Graph) *node {
 	active := algebra.SetOf(source.Var)
 	n, g := p.asGroup(p.translate(pattern.Input, source))
 	matchesTriple := func(part *node) bool {
-		_, isScan := part.shape.(*Scan)
+		_, isScan := part.operator.(*Scan)
 		return isScan && part.graphs.Has(source.Var)
 	}
 	needsGraph := func(part *node) bool { return part.graphs.Has(source.Var) && !matchesTriple(part) }

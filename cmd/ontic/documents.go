@@ -12,9 +12,9 @@ import (
 	"github.com/onticdb/ontic/validation/report"
 )
 
-// A library reads the files of a validation. A file of shapes or vocabulary is kept in memory, so
+// A documentCache reads the files of a validation. A file of shapes or vocabulary is kept in memory, so
 // that it is read once even if it is also data.
-type library struct {
+type documentCache struct {
 	*input
 	documents map[string]*document // by location
 	finder    imports.Finder
@@ -26,12 +26,12 @@ type document struct {
 	lines []int
 }
 
-func newLibrary(in *input) *library {
-	return &library{input: in, documents: map[string]*document{}}
+func newDocumentCache(in *input) *documentCache {
+	return &documentCache{input: in, documents: map[string]*document{}}
 }
 
 // eachLine visits the borrowed quads of a source with their lines.
-func (l *library) eachLine(s source, p *progress, visit func(q rdf.Quad, line int) error) error {
+func (l *documentCache) eachLine(s source, p *progress, visit func(q rdf.Quad, line int) error) error {
 	kept := l.documents[s.location]
 	if kept == nil {
 		return l.parse(s, p, func(r *rdfio.Reader) error {
@@ -46,7 +46,7 @@ func (l *library) eachLine(s source, p *progress, visit func(q rdf.Quad, line in
 	return nil
 }
 
-func (l *library) keep(s source) ([]rdf.Quad, error) {
+func (l *documentCache) keep(s source) ([]rdf.Quad, error) {
 	if kept := l.documents[s.location]; kept != nil {
 		return kept.quads, nil
 	}
@@ -62,7 +62,7 @@ func (l *library) keep(s source) ([]rdf.Quad, error) {
 }
 
 // load reads the data graph.
-func (l *library) load(sources []source) (*graph.Snapshot, *report.Locator, error) {
+func (l *documentCache) load(sources []source) (*graph.Snapshot, *report.Locator, error) {
 	locator := report.NewLocator()
 	data, err := l.snapshot(sources, func(s source, p *progress, load *graph.Load) error {
 		locator.Open(s.name)
@@ -83,7 +83,7 @@ func (l *library) load(sources []source) (*graph.Snapshot, *report.Locator, erro
 // withImports adds to sources the files that they import, directly or not, and returns the quads of
 // all. An import is a file: IRI, or an ontology in one of the other named files or in a file beside
 // the one that imports it.
-func (l *library) withImports(sources, named []source) ([]source, []rdf.Quad, error) {
+func (l *documentCache) withImports(sources, named []source) ([]source, []rdf.Quad, error) {
 	read := 0
 	unread := func() (quads []rdf.Quad, err error) {
 		err = l.readAll(sources[read:], func(s source) error {
@@ -105,7 +105,7 @@ func (l *library) withImports(sources, named []source) ([]source, []rdf.Quad, er
 	return sources, quads, err
 }
 
-func (l *library) resolve(iri rdf.Term, importers, named []source) (source, bool) {
+func (l *documentCache) resolve(iri rdf.Term, importers, named []source) (source, bool) {
 	path, found := l.finder.Find(iri, filePaths(named), filePaths(importers))
 	if !found {
 		return source{}, false
