@@ -109,7 +109,7 @@ func (l *linter) checkNames(shape *shapes.Shape) {
 		}
 	}
 	if shape.Path != nil {
-		shacl.EachPathPredicate(shape.Path.Algebra(), func(iri rdf.Term) { require("property", iri) })
+		shacl.EachPathPredicate(shacl.SPARQLPath(shape.Path), func(iri rdf.Term) { require("property", iri) })
 	}
 	for _, c := range shape.Constraints {
 		if c.Kind == shapes.Class {

@@ -33,20 +33,20 @@ func newRecursiveComponent(p *shacl.Program, units []unit, writers map[rdf.Term]
 			written[predicate]++
 		}
 	}
-	k := &recursiveComponent{stages: stagesByRank(p, units), roots: newStage(p, units).roots}
+	c := &recursiveComponent{stages: stagesByRank(p, units), roots: newStage(p, units).roots}
 	for predicate, times := range written {
-		if times != len(writers[predicate]) || !k.roots.ReadsOnlyAtFocus(predicate) {
+		if times != len(writers[predicate]) || !c.roots.ReadsOnlyAtFocus(predicate) {
 			return nil
 		}
-		k.predicates = append(k.predicates, p.Constant(predicate))
+		c.predicates = append(c.predicates, p.Constant(predicate))
 	}
 	if len(writers[rdf.Term{}]) > 0 {
 		return nil
 	}
-	for _, s := range k.stages {
-		s.component = k
+	for _, s := range c.stages {
+		s.component = c
 	}
-	return k
+	return c
 }
 
 func (r *rule) writesOnlyFocus() bool {
@@ -61,28 +61,28 @@ func (r *rule) writesOnlyFocus() bool {
 
 // maintainComponent infers a component's triples again at the nodes that a change affects. It returns
 // the triples that have changed so far, its own work included.
-func (in *inference) maintainComponent(k *recursiveComponent, before *graph.Snapshot, changed []graph.Quad) ([]graph.Quad, error) {
-	nodes, retracted, err := in.retractComponent(k, before, changed)
+func (in *inference) maintainComponent(c *recursiveComponent, before *graph.Snapshot, changed []graph.Quad) ([]graph.Quad, error) {
+	nodes, retracted, err := in.retractComponent(c, before, changed)
 	if err != nil || len(nodes) == 0 {
 		return changed, err
 	}
-	added, err := in.saturate(k.stages, func(s *stage, now *shacl.Evaluation) []graph.Quad {
+	added, err := in.saturate(c.stages, func(s *stage, now *shacl.Evaluation) []graph.Quad {
 		return shacl.Gather(now, shacl.EveryShapeAt(nodes, s.roots, now).Jobs(now), s.applyRules)
 	})
 	return distinct(slices.Concat(changed, retracted, added)), err
 }
 
-func (in *inference) retractComponent(k *recursiveComponent, older *graph.Snapshot, changed []graph.Quad) (nodes []graph.ID, retracted []graph.Quad, err error) {
+func (in *inference) retractComponent(c *recursiveComponent, older *graph.Snapshot, changed []graph.Quad) (nodes []graph.ID, retracted []graph.Quad, err error) {
 	before, after := in.program.BeginChange(in.ctx, older, in.txn.Snapshot())
 	defer before.End()
 	defer after.End()
-	affected := k.roots.Affected(after, before, slices.Values(changed), changed)
+	affected := c.roots.Affected(after, before, slices.Values(changed), changed)
 	if len(affected.EveryTarget()) > 0 {
 		return nil, nil, errWidespread
 	}
 	nodes = affected.Nodes()
 	for _, node := range nodes {
-		for _, predicate := range k.predicates {
+		for _, predicate := range c.predicates {
 			for t := range after.Main.Matching(node, after.Main.ID(predicate), graph.None) {
 				if in.retract(t) {
 					retracted = append(retracted, t)

@@ -73,7 +73,7 @@ func (f *footprint) addTargets(s *shapes.Shape) {
 
 func (f *footprint) addExpression(e *shapes.Expression) {
 	if e.Path != nil {
-		shacl.EachPathPredicate(e.Path.Algebra(), f.reader(false))
+		shacl.EachPathPredicate(shacl.SPARQLPath(e.Path), f.reader(false))
 	}
 	if e.Shape != nil {
 		f.addShape(polarShape{e.Shape, false})
@@ -93,7 +93,7 @@ func (f *footprint) addShape(s polarShape) {
 	for _, k := range s.shape.Constraints {
 		if s.shape.Path != nil {
 			wantsMore := slices.Contains([]shapes.Kind{shapes.MinCount, shapes.HasValue, shapes.QualifiedMinCount}, k.Kind)
-			shacl.EachPathPredicate(s.shape.Path.Algebra(), f.reader(s.negative || !wantsMore))
+			shacl.EachPathPredicate(shacl.SPARQLPath(s.shape.Path), f.reader(s.negative || !wantsMore))
 		}
 		switch k.Kind {
 		case shapes.Class:

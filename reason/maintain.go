@@ -22,11 +22,11 @@ func (in *inference) maintain(before *graph.Snapshot, asserted []graph.Quad) err
 	}
 	var err error
 	for i, changed := 0, asserted; i < len(in.stages) && err == nil; i++ {
-		if k := in.stages[i].component; k == nil {
+		if c := in.stages[i].component; c == nil {
 			changed, err = in.maintainStage(i, before, changed)
-		} else if k.stages[0] == in.stages[i] {
+		} else if c.stages[0] == in.stages[i] {
 			// The order of arrival matters to a component, so it also sees what was inferred and is now asserted.
-			changed, err = in.maintainComponent(k, before, slices.Concat(changed, asserted))
+			changed, err = in.maintainComponent(c, before, slices.Concat(changed, asserted))
 		}
 	}
 	if errors.Is(err, errWidespread) {

@@ -15,8 +15,8 @@ type schedule struct {
 	program *shacl.Program
 	stages  []*stage
 	// stratified is set if, outside recursive components, no stage reads negatively what it or a
-	// later stage infers. The outcome can then be maintained incrementally. Otherwise
-	// the stages are those of sh:order.
+	// later stage infers. The outcome can then be maintained incrementally. Otherwise the stages
+	// are those of sh:order.
 	stratified bool
 }
 

@@ -88,9 +88,9 @@ func stratify(p *shacl.Program, units []unit) (strata []stratum, ok bool) {
 		if !negativeCycle {
 			plain[at.level] = append(plain[at.level], members...)
 		} else if ok {
-			k := newRecursiveComponent(p, members, d.writers)
-			ok = k != nil && !slices.ContainsFunc(members, func(u unit) bool { return u.rank < at.rank })
-			strata, at.level = append(strata, stratum{level: at.level + 1, component: k}), at.level+2
+			c := newRecursiveComponent(p, members, d.writers)
+			ok = c != nil && !slices.ContainsFunc(members, func(u unit) bool { return u.rank < at.rank })
+			strata, at.level = append(strata, stratum{level: at.level + 1, component: c}), at.level+2
 		}
 		for _, u := range members {
 			at.rank = max(at.rank, u.rank)

@@ -114,9 +114,7 @@ func TestPaths(t *testing.T) {
 		`[ sh:zeroOrMorePath [ sh:oneOrMorePath :p ] ]`:                "(:p+)*",
 	} {
 		model := mustCompile(t, ":S sh:targetClass :C ; sh:path "+turtle+" .")
-		path := model.Shapes[0].Path
-		require.Equal(t, want, path.Format(model.Prefixes))
-		require.Equal(t, path.String(), syntax.FormatPath(path.Algebra()))
+		require.Equal(t, want, model.Shapes[0].Path.Format(model.Prefixes))
 	}
 }
 

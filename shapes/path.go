@@ -7,7 +7,6 @@ import (
 
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
-	"github.com/onticdb/ontic/sparql/algebra"
 )
 
 // PathOperator builds a path from other paths. Its value is the SPARQL operator.
@@ -90,30 +89,6 @@ func (p *Path) precedence() int {
 		return 4
 	default:
 		return 3
-	}
-}
-
-// Algebra returns the SPARQL path that the path stands for (SHACL 2.3.1).
-func (p *Path) Algebra() algebra.Path {
-	operands := make([]algebra.Path, len(p.Operands))
-	for i, operand := range p.Operands {
-		operands[i] = operand.Algebra()
-	}
-	switch p.Operator {
-	case Inverse:
-		return &algebra.Inverse{Path: operands[0]}
-	case Sequence:
-		return &algebra.Sequence{Steps: operands}
-	case Alternative:
-		return &algebra.Alternative{Paths: operands}
-	case ZeroOrMore:
-		return &algebra.ZeroOrMore{Path: operands[0]}
-	case OneOrMore:
-		return &algebra.OneOrMore{Path: operands[0]}
-	case ZeroOrOne:
-		return &algebra.ZeroOrOne{Path: operands[0]}
-	default:
-		return &algebra.Link{IRI: rdf.IRI(p.IRI)}
 	}
 }
 

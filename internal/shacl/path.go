@@ -5,6 +5,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/nfa"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -25,7 +26,7 @@ type pathEdge struct {
 
 func (p *Program) path(source *shapes.Path) *path {
 	var a nfa.Automaton
-	compiled := &path{source: source.Algebra()}
+	compiled := &path{source: SPARQLPath(source)}
 	compiled.end = a.AddPath(a.NewState(), compiled.source, nfa.Forward)
 	compiled.outgoing = make([][]pathEdge, a.States)
 	for _, e := range a.Edges {
@@ -35,6 +36,30 @@ func (p *Program) path(source *shapes.Path) *path {
 		compiled.only = &compiled.outgoing[0][0]
 	}
 	return compiled
+}
+
+// SPARQLPath returns the SPARQL path that a SHACL path stands for (SHACL 2.3.1).
+func SPARQLPath(p *shapes.Path) algebra.Path {
+	operands := make([]algebra.Path, len(p.Operands))
+	for i, operand := range p.Operands {
+		operands[i] = SPARQLPath(operand)
+	}
+	switch p.Operator {
+	case shapes.Inverse:
+		return &algebra.Inverse{Path: operands[0]}
+	case shapes.Sequence:
+		return &algebra.Sequence{Steps: operands}
+	case shapes.Alternative:
+		return &algebra.Alternative{Paths: operands}
+	case shapes.ZeroOrMore:
+		return &algebra.ZeroOrMore{Path: operands[0]}
+	case shapes.OneOrMore:
+		return &algebra.OneOrMore{Path: operands[0]}
+	case shapes.ZeroOrOne:
+		return &algebra.ZeroOrOne{Path: operands[0]}
+	default:
+		return &algebra.Link{IRI: rdf.IRI(p.IRI)}
+	}
 }
 
 // A position is a node of the data in a state of an automaton.
