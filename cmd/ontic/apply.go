@@ -58,7 +58,7 @@ func readPackage(cmd *cobra.Command, paths []string) (*ontology.Package, error) 
 // installFlags are what apply and rollback share.
 type installFlags struct {
 	apply     client.Apply
-	migration requestText
+	migration queryText
 	out       output
 }
 

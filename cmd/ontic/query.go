@@ -25,7 +25,7 @@ import (
 
 type queryCommand struct {
 	*cobra.Command
-	text             requestText
+	text             queryText
 	language, format string
 	explain, exact   bool
 	timeout          time.Duration

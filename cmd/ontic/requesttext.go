@@ -1,70 +1,68 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"os"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
 
-	"github.com/spf13/cobra"
-
-	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/terminal"
 )
 
-// A requestText is a query or an update, from the command line or a file.
-type requestText struct {
-	file, base string
-	content    string
-}
-
-func (t *requestText) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&t.file, "file", "", "`file` that holds the text, or - for standard input")
-	cmd.Flags().StringVar(&t.base, "base", "", "base `IRI` of the text (default: the URL of --file)")
-	cmd.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) > 1 || (len(args) == 1) == (t.file != "") {
-			return errors.New("give the text as one quoted argument, or with --file")
+// printRequest shows all that an approver decides on, one fact a line.
+func printRequest(w io.Writer, r *actions.Request) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	line := func(name string, words ...string) {
+		if text := strings.TrimSpace(strings.Join(words, " ")); text != "" {
+			fmt.Fprintf(table, "%s\t%s\n", name, terminal.Escape(text, ""))
 		}
-		return nil
 	}
-}
-
-// read takes the text from the only argument, or else from the file.
-func (t *requestText) read(cmd *cobra.Command, args []string) error {
-	if len(args) > 0 && args[0] != stdinPath {
-		if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() {
-			return fmt.Errorf("%s is a file: give it as --file", args[0])
+	line("Request", r.ID)
+	line("State", string(r.State))
+	if r.Authority == dataset.LocalAuthority {
+		line("Authority", r.Authority, r.CommitKind, "(provisional until the core has judged it)")
+	}
+	line("Action", r.Action, "on", r.Object.Type, r.Object.ID, "by", r.Actor)
+	line("Params", string(r.Params))
+	if r.Decision != nil {
+		line("Decision", string(r.Decision.Outcome), strings.Join(r.Decision.Reasons, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Evidence)) {
+		line("Evidence", name, "=", string(r.Evidence[name]))
+	}
+	for _, change := range r.Diff {
+		line("Change", change.Object, change.Field+":", joinValues(change.Removed), "->", joinValues(change.Added))
+	}
+	if r.State == actions.NeedsApproval {
+		line("Expires", formatTime(r.Expires))
+	}
+	for _, review := range []*actions.Review{r.Review, r.Settlement} {
+		if review != nil {
+			line("Review", string(review.Verb), "by", review.Actor, review.Comment)
 		}
-		t.content = args[0]
-		return nil
 	}
-	if t.file == "" || t.file == stdinPath {
-		content, err := io.ReadAll(cmd.InOrStdin())
-		t.content, t.file = string(content), "standard input"
-		return err
+	line("Result", string(r.Result))
+	if r.Error != nil {
+		line("Error", string(r.Error.Code)+":", r.Error.Message)
 	}
-	content, err := os.ReadFile(t.file)
-	if err != nil {
-		return withoutOperation(err)
+	for _, warning := range r.Warnings {
+		line("Warning", warning)
 	}
-	location, err := rdfio.FileURL(t.file)
-	t.content, t.base = string(content), cmp.Or(t.base, location)
-	return err
+	return table.Flush()
 }
 
-// locate makes a syntax error name the text's file, whether it was found here or by the server.
-func (t *requestText) locate(err error) error {
-	failure, ok := errors.AsType[*fault.Error](err)
-	if !ok || failure.Code != fault.SyntaxError || t.file == "" {
-		return err
+func joinValues(values []json.RawMessage) string {
+	if len(values) == 0 {
+		return "none"
 	}
-	var place rdf.SyntaxError
-	if json.Unmarshal(failure.Details, &place) != nil || place.File != "" {
-		return err
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
 	}
-	place.File = t.file
-	return place.Fault()
+	return strings.Join(texts, ", ")
 }

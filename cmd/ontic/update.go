@@ -8,7 +8,7 @@ import (
 )
 
 func newUpdateCommand() *cobra.Command {
-	var t requestText
+	var t queryText
 	var update client.Update
 	var out output
 	cmd := &cobra.Command{
