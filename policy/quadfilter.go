@@ -9,7 +9,7 @@ import (
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
-	"github.com/onticdb/ontic/validation"
+	"github.com/onticdb/ontic/reason"
 )
 
 // absentID stands for a term that the snapshot lacks. Unlike graph.None it matches nothing.
@@ -62,7 +62,7 @@ func newQuadFilter(rules *ruleSet, data *graph.Snapshot) *quadFilter {
 
 var (
 	ontologyGraph = rdf.IRI(ontology.GraphIRI)
-	inferredGraph = rdf.IRI(validation.InferredGraph)
+	inferredGraph = rdf.IRI(reason.Graph)
 )
 
 func (f *quadFilter) id(term rdf.Term) graph.ID { return idIn(f.data, term) }

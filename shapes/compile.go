@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/imports"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
@@ -26,17 +27,17 @@ func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 		referrers:   map[rdf.Term][]rdf.Quad{},
 		components:  map[rdf.Term][]*component{},
 		declared:    map[rdf.Term]bool{},
-		said:        map[string]bool{},
+		reported:    map[string]bool{},
 		parameters:  coreParameters(),
 	}
-	c.survey()
+	c.indexDeclarations()
 	for _, step := range []func() error{c.checkEntailment, c.compileShapes, c.checkVocabulary, c.findCycles} {
 		if err := step(); err != nil {
 			return nil, fault.New(fault.InvalidArguments, "%w", err)
 		}
 	}
 	for _, missing := range c.missingImports {
-		c.warn("%s", ImportWarning(missing))
+		c.warn("%s", imports.Warning(missing))
 	}
 	return c.model, nil
 }
@@ -49,14 +50,14 @@ type compiler struct {
 	components map[rdf.Term][]*component // by the predicate of their first mandatory parameter
 	declared   map[rdf.Term]bool         // the predicates of all the components' parameters
 	parameters map[rdf.Term]parameter
-	said       map[string]bool // the model's warnings and what it leaves unchecked
+	reported   map[string]bool // the model's warnings and what it leaves unchecked
 
 	missingImports []rdf.Term
 }
 
-// survey gathers what is declared for the graph as a whole.
-func (c *compiler) survey() {
-	c.missingImports = MissingImports(c.triples)
+// indexDeclarations gathers what is declared for the graph as a whole.
+func (c *compiler) indexDeclarations() {
+	c.missingImports = imports.Missing(c.triples)
 	for _, t := range c.triples {
 		if t.O.IsBlank() || t.P == vocab.SHProperty {
 			c.referrers[t.O] = append(c.referrers[t.O], t)
@@ -188,8 +189,8 @@ const (
 )
 
 func (c *compiler) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !c.said[warning] {
-		c.said[warning] = true
+	if warning := fmt.Sprintf(format, args...); !c.reported[warning] {
+		c.reported[warning] = true
 		c.model.Warnings = append(c.model.Warnings, warning)
 	}
 }

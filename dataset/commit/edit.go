@@ -7,13 +7,13 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/validation"
+	"github.com/onticdb/ontic/reason"
 )
 
 // The graphs that a dataset keeps for itself. They can be read like any other, but not written.
 var (
 	OntologyGraph = rdf.IRI(ontology.GraphIRI)
-	InferredGraph = rdf.IRI(validation.InferredGraph)
+	InferredGraph = rdf.IRI(reason.Graph)
 )
 
 // Protected reports whether a graph is one that the dataset keeps for itself.

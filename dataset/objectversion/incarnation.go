@@ -11,7 +11,7 @@ import (
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/validation"
+	"github.com/onticdb/ontic/reason"
 )
 
 // A node's incarnation is the number of times that it has been deleted, which is to say left as the
@@ -127,7 +127,7 @@ func IsAsserted(data *graph.Snapshot, node graph.ID) bool {
 		return true
 	}
 	for q := range data.Match(graph.Quad{S: node, G: graph.AnyNamedGraph}) {
-		if data.Term(q.G) != rdf.IRI(validation.InferredGraph) {
+		if data.Term(q.G) != rdf.IRI(reason.Graph) {
 			return true
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
@@ -36,6 +37,7 @@ type Schema struct {
 	// Objects derives the object types when they are first needed.
 	Objects    func() *objects.Schema
 	ReportOnly bool
+	reasoner   *reason.Reasoner
 
 	// These are set only for the installed version: its record, and what it keeps of earlier policies.
 	record      []byte
@@ -47,7 +49,7 @@ func compile(pkg *ontology.Package, compilePolicy func(*ontology.Package) (*poli
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{Model: model, Validator: validation.New(model), ReportOnly: pkg.Manifest.Mode == ontology.Report}
+	s := &Schema{Model: model, Validator: validation.New(model), reasoner: reason.New(model), ReportOnly: pkg.Manifest.Mode == ontology.Report}
 	s.Objects = sync.OnceValue(func() *objects.Schema { return objects.NewSchema(model, pkg.Quads()) })
 	if s.Policy, err = compilePolicy(pkg); err != nil {
 		return nil, err
@@ -76,16 +78,16 @@ func (s *Schema) Prefixes() *rdf.Prefixes {
 }
 
 // Infers reports whether the ontology has rules or RDFS inference.
-func (s *Schema) Infers() bool { return s.Validator.Infers() }
+func (s *Schema) Infers() bool { return s.reasoner.Infers() }
 
 // Infer brings the inferred triples in txn up to date with some changes to an earlier state.
 func (s *Schema) Infer(ctx context.Context, txn *graph.Txn, before *graph.Snapshot, changes ...*graph.Changes) error {
-	return s.Validator.Infer(ctx, txn, before, validation.Changed(changes...))
+	return s.reasoner.Infer(ctx, txn, before, validation.Changed(changes...))
 }
 
 // InferAll makes the inferred triples in txn right from scratch.
 func (s *Schema) InferAll(ctx context.Context, txn *graph.Txn) error {
-	return s.Validator.InferAll(ctx, txn)
+	return s.reasoner.InferAll(ctx, txn)
 }
 
 // Try infers from the changes in a transaction that began on a state, and returns how they change the
