@@ -6,6 +6,8 @@ import (
 	"go/token"
 	"io/fs"
 	"os"
+	"os/exec"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,10 +16,14 @@ import (
 
 const module = "github.com/onticdb/ontic/"
 
-// folderOf returns the first element of a path.
-func folderOf(path string) string {
-	folder, _, _ := strings.Cut(path, "/")
-	return folder
+// levelOf returns the place in the table of the row that names a package or a file most closely, or -1.
+func levelOf(order []string, name string) int {
+	for ; name != "."; name = path.Dir(name) {
+		if level := slices.Index(order, name); level >= 0 {
+			return level
+		}
+	}
+	return -1
 }
 
 // documentedOrder reads the table of packages, from the top down.
@@ -28,7 +34,7 @@ func documentedOrder(t *testing.T, root fs.FS) (order []string) {
 		t.Fatal(err)
 	}
 	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z/]+)` \\|").FindAllSubmatch(page, -1) {
-		order = append(order, folderOf(string(row[1])))
+		order = append(order, string(row[1]))
 	}
 	return order
 }
@@ -36,25 +42,26 @@ func documentedOrder(t *testing.T, root fs.FS) (order []string) {
 func TestImportsPointDown(t *testing.T) {
 	root := os.DirFS("../..")
 	order, checked := documentedOrder(t, root), 0
-	err := fs.WalkDir(root, ".", func(path string, _ fs.DirEntry, err error) error {
-		folder := folderOf(path)
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") ||
+	err := fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
+		folder, _, _ := strings.Cut(name, "/")
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") ||
 			slices.Contains([]string{"bench", "examples", "internal"}, folder) {
 			return err
 		}
-		level := slices.Index(order, folder)
+		level := levelOf(order, name)
 		if level < 0 {
-			t.Errorf("%s: its folder is not in the table", path)
+			t.Errorf("%s: its folder is not in the table", name)
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), "../../"+path, nil, parser.ImportsOnly)
+		file, err := parser.ParseFile(token.NewFileSet(), "../../"+name, nil, parser.ImportsOnly)
 		if err != nil {
 			return err
 		}
 		for _, spec := range file.Imports {
 			imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
-			if at := slices.Index(order, folderOf(imported)); ours && at >= 0 {
-				if checked++; at < level {
-					t.Errorf("%s imports %s, which is above it", path, imported)
+			if at := levelOf(order, imported); ours && at >= 0 {
+				checked++
+				if at < level {
+					t.Errorf("%s imports %s, which is above it", name, imported)
 				}
 			}
 		}
@@ -62,5 +69,21 @@ func TestImportsPointDown(t *testing.T) {
 	})
 	if err != nil || checked == 0 {
 		t.Fatalf("checked %d imports: %v", checked, err)
+	}
+}
+
+func TestTheClientLinksNothingOfTheServer(t *testing.T) {
+	order := documentedOrder(t, os.DirFS("../.."))
+	listed, err := exec.CommandContext(t.Context(), "go", "list", "-deps", module+"client").Output()
+	if err != nil || !strings.Contains(string(listed), module+"wire") {
+		t.Fatalf("go list: %v", err)
+	}
+	for dependency := range strings.FieldsSeq(string(listed)) {
+		own, ours := strings.CutPrefix(dependency, module)
+		level := levelOf(order, own)
+		isHeavy := regexp.MustCompile(`open-policy-agent|dragonboat|pebble|bbolt|labstack`).MatchString(dependency)
+		if isHeavy || ours && level >= 0 && level < levelOf(order, "client") {
+			t.Errorf("the client links %s", dependency)
+		}
 	}
 }
