@@ -33,7 +33,7 @@ type erasure struct {
 
 func (t *txn) erase(before time.Time) (done erasure, err error) {
 	if !t.isAdmin() {
-		return done, t.forbid(policy.RoleAdmin, Event{Note: "erase arguments"})
+		return done, t.refuseForRole(policy.RoleAdmin, Event{Note: "erase arguments"})
 	}
 	for examined := 0; t.ledger.Erased < t.ledger.Events; examined++ {
 		if done.more = examined == maxSweep; done.more {
@@ -45,7 +45,8 @@ func (t *txn) erase(before time.Time) (done erasure, err error) {
 		} else if !event.Time.Before(before) {
 			break
 		}
-		if t.ledger.Erased++; entry.Arguments == nil {
+		t.ledger.Erased++
+		if entry.Arguments == nil {
 			continue
 		}
 		entry.Arguments = nil

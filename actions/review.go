@@ -43,7 +43,7 @@ func (t *txn) review(id string, verb Verb, comment string) (*Request, error) {
 		return nil, committedError{errState(r, "awaiting_approval")}
 	case r.State == Shadow && r.Review == nil:
 		r.Review = review
-		err = t.countVerdict(r)
+		err = t.countShadowReview(r)
 	case r.State != NeedsApproval:
 		return nil, errState(r, "awaiting_approval")
 	case verb == Reject:
@@ -107,7 +107,8 @@ func (t *txn) askReview(r *record, verb Verb) policy.Decision {
 // refuseReview logs a review that leaves the request as it was.
 func (t *txn) refuseReview(r *record, review *Review, decision *policy.Decision, cause error) error {
 	refused := *r
-	if refused.Error, refused.Review, refused.Decision = verdictOf(cause), review, decision; refused.Error == nil {
+	refused.Error, refused.Review, refused.Decision = refusalOf(cause), review, decision
+	if refused.Error == nil {
 		return cause
 	}
 	return cmp.Or(t.log(t.eventOf(&refused, KindRefusal), argumentsOf(&refused)), error(committedError{cause}))
@@ -117,7 +118,7 @@ func (t *txn) approve(r *record, review *Review) error {
 	again := *r
 	a := &assessment{txn: t, record: &again}
 	err := a.reassess(r)
-	failure := verdictOf(err)
+	failure := refusalOf(err)
 	switch {
 	case failure == nil && err != nil:
 		return err
@@ -170,20 +171,19 @@ func (a *assessment) reassess(approved *record) error {
 	if err := a.decide(); err != nil || a.Decision.Outcome == policy.Deny {
 		return err
 	}
-	sameValue := func(x, y json.RawMessage) bool { return bytes.Equal(compact(x), compact(y)) }
 	if !sameSet(a.Objects, approved.Objects) || !sameSet(a.Removed, approved.Removed) || !sameSet(a.Added, approved.Added) ||
-		!maps.EqualFunc(a.Context, approved.Context, sameValue) {
+		!maps.EqualFunc(a.Context, approved.Context, sameJSON) {
 		return fault.New(fault.StaleVersion, "the facts or the objects have changed since the request was made; propose it again")
 	}
 	return nil
 }
 
+// sameJSON reports whether two texts differ at most in white space.
+func sameJSON(a, b json.RawMessage) bool { return bytes.Equal(compact(a), compact(b)) }
+
 // compact returns JSON as encoding it would leave it, or nil if it is not JSON.
 func compact(value json.RawMessage) []byte {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return nil
-	}
+	text, _ := json.Marshal(value)
 	return text
 }
 

@@ -30,7 +30,7 @@ func (s *Service) startSync(ctx context.Context) {
 	s.background.Go(func() { s.runAntiEntropy(ctx) })
 	if s.config.Name != "" {
 		peer.HandleStream(s.endpoint, bundleCall, s.sendBundle)
-		s.background.Go(func() { s.followBundles(ctx) })
+		s.background.Go(func() { s.fetchLoop(ctx) })
 	}
 }
 
@@ -53,10 +53,11 @@ func (s *Service) runAntiEntropy(ctx context.Context) {
 	for running := true; running; running = sleep.For(ctx, syncInterval) {
 		departed := maps.Clone(pulling)
 		for _, from := range s.peers() {
-			if delete(departed, from); pulling[from] == nil {
+			delete(departed, from)
+			if pulling[from] == nil {
 				pullCtx, cancel := context.WithCancel(ctx)
 				pulling[from] = cancel
-				s.background.Go(func() { (&puller{service: s, from: from, reached: cursors{}}).run(pullCtx) })
+				s.background.Go(func() { (&puller{service: s, from: from, reached: cursors{}}).pullLoop(pullCtx) })
 			}
 		}
 		for from, cancel := range departed {
@@ -75,7 +76,7 @@ type puller struct {
 	retryAt time.Time
 }
 
-func (p *puller) run(ctx context.Context) {
+func (p *puller) pullLoop(ctx context.Context) {
 	for {
 		if !p.retryAt.IsZero() && time.Now().After(p.retryAt) {
 			p.reached, p.retryAt = cursors{}, time.Time{}
@@ -125,7 +126,8 @@ func (p *puller) pull(ctx context.Context, spaces []string) (more bool, _ error)
 		}
 		after[space], more = page.Next, more || len(page.Entries) == crdt.PageSize
 	}
-	if p.reached = after; tally.Refused > 0 && p.retryAt.IsZero() {
+	p.reached = after
+	if tally.Refused > 0 && p.retryAt.IsZero() {
 		p.retryAt = time.Now().Add(retryInterval)
 		s.config.Logger.Warn("annotations from another member were refused", "member", p.from.Name, "first", tally.Reason)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/imports"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
@@ -17,17 +18,8 @@ func (m *Model) CheckComplete() error { return incomplete(m.Unchecked) }
 // CheckComplete is Model.CheckComplete for one shape and those that its constraints lead to.
 func (s *Shape) CheckComplete() error {
 	var reasons []string
-	reached, seen := []*Shape{s}, map[*Shape]bool{s: true}
-	for i := 0; i < len(reached); i++ {
-		reasons = append(reasons, reached[i].unchecked...)
-		for _, constraint := range reached[i].Constraints {
-			for _, next := range slices.Concat(constraint.Shapes, constraint.Siblings) {
-				if !seen[next] {
-					seen[next] = true
-					reached = append(reached, next)
-				}
-			}
-		}
+	for _, reached := range reachable([]*Shape{s}, (*Shape).references) {
+		reasons = append(reasons, reached.unchecked...)
 	}
 	return incomplete(reasons)
 }
@@ -48,8 +40,8 @@ func incomplete(reasons []string) error {
 func (c *compiler) cannotCheck(shape *Shape, format string, args ...any) {
 	reason := fmt.Sprintf("shape %s: %s", c.locate(shape.Node), fmt.Sprintf(format, args...))
 	shape.unchecked = append(shape.unchecked, reason)
-	if !c.said[reason] {
-		c.said[reason] = true
+	if !c.reported[reason] {
+		c.reported[reason] = true
 		c.model.Unchecked = append(c.model.Unchecked, reason)
 	}
 }
@@ -75,7 +67,7 @@ func (c *compiler) isDefined(node rdf.Term) bool {
 		})
 }
 
-// likeliestImport needs at least one missing import.
+// likeliestImport guesses which missing import defines a term. There must be at least one.
 func (c *compiler) likeliestImport(term rdf.Term) rdf.Term {
 	if missing, found := c.missingImportOf(term); found {
 		return missing
@@ -85,8 +77,8 @@ func (c *compiler) likeliestImport(term rdf.Term) rdf.Term {
 
 // missingImportOf returns the missing import whose IRI is the namespace of a term.
 func (c *compiler) missingImportOf(term rdf.Term) (rdf.Term, bool) {
-	namespace := OntologyName(rdf.IRI(namespaceOf(term)))
-	i := slices.IndexFunc(c.missingImports, func(missing rdf.Term) bool { return OntologyName(missing) == namespace })
+	namespace := imports.Name(rdf.IRI(namespaceOf(term)))
+	i := slices.IndexFunc(c.missingImports, func(missing rdf.Term) bool { return imports.Name(missing) == namespace })
 	if i < 0 {
 		return rdf.Term{}, false
 	}

@@ -17,15 +17,15 @@ import (
 	"github.com/onticdb/ontic/fleet"
 )
 
-// founding is the work of enclave init.
-type founding struct {
+// enclaveInitFlags are the flags of `ontic enclave init`.
+type enclaveInitFlags struct {
 	configFile                          string
 	terms                               enclave.Terms
 	members, actors, attributes, readAs []string
 }
 
 func newEnclaveInitCommand() *cobra.Command {
-	var f founding
+	var f enclaveInitFlags
 	cmd := &cobra.Command{
 		Use:   "init NAME --config FILE --dataset NAME --bundle-key FILE --delta-key FILE --member NAME=HTTP_ADDR,RAFT_ADDR...",
 		Short: "Add an enclave to a fleet file, with certificates of its own",
@@ -34,8 +34,7 @@ func newEnclaveInitCommand() *cobra.Command {
 			if err := f.run(args[0]); err != nil {
 				return withoutOperation(err)
 			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Added enclave %s to %s. The core reads its terms when it starts.\n", args[0], printable(f.configFile))
-			return err
+			return printf(cmd, "Added enclave %s to %s. The core reads its terms when it starts.\n", args[0], printable(f.configFile))
 		},
 	}
 	flags := cmd.Flags()
@@ -48,13 +47,11 @@ func newEnclaveInitCommand() *cobra.Command {
 	flags.StringArrayVar(&f.attributes, "attr", nil, "`ID.KEY=VALUE`, an attribute of such an actor; a value that parses as JSON keeps its type; repeats")
 	flags.StringArrayVar(&f.terms.Actions, "action", nil, "`name` of an action that the enclave may report; repeats")
 	flags.StringArrayVar(&f.readAs, "read-as", nil, "`role` whose view of the data bundles carry; repeats")
-	for _, flag := range []string{"config", datasetFlag, "bundle-key", "delta-key", "member"} {
-		mustRequire(cmd, flag)
-	}
+	mustRequire(cmd, "config", datasetFlag, "bundle-key", "delta-key", "member")
 	return cmd
 }
 
-func (f *founding) run(name string) error {
+func (f *enclaveInitFlags) run(name string) error {
 	var existing config
 	_, err := os.Stat(f.configFile)
 	if !errors.Is(err, fs.ErrNotExist) {
@@ -74,7 +71,7 @@ func (f *founding) run(name string) error {
 	return fleet.AddEnclave(f.configFile, existing.Cluster, existing.Enclaves, name, f.terms, members)
 }
 
-func (f *founding) completeTerms() error {
+func (f *enclaveInitFlags) completeTerms() error {
 	if f.readAs != nil {
 		f.terms.ReadAs = &enclave.Identity{Roles: f.readAs}
 	}
@@ -93,7 +90,7 @@ func (f *founding) completeTerms() error {
 	return nil
 }
 
-func (f *founding) grantActors() error {
+func (f *enclaveInitFlags) grantActors() error {
 	f.terms.Actors = map[string]enclave.Identity{}
 	for _, text := range f.actors {
 		id, roles, _ := strings.Cut(text, "=")

@@ -1,4 +1,8 @@
 // Command ontic is the Ontic server and its command line.
+//
+// A command only parses flags and prints. One that talks to a server gets its client through onServer
+// or onDataset (remote.go), one that reads RDF files does so through an input (input.go), and the
+// error that it returns decides the exit status.
 package main
 
 import (
@@ -125,10 +129,4 @@ func exitStatus(err error) int {
 // usageError points to the help of the command that was misused.
 func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
-}
-
-func mustRequire(cmd *cobra.Command, flag string) {
-	if err := cmd.MarkFlagRequired(flag); err != nil {
-		panic(err)
-	}
 }

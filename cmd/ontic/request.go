@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -23,8 +24,8 @@ func newRequestCommand() *cobra.Command {
 func newApprovalCommand() *cobra.Command {
 	return group("approval", "Decide the requests that wait for approval",
 		newRequestListCommand("List the requests that wait for approval", actions.NeedsApproval), newRequestShowCommand(),
-		newVerdictCommand("approve", "Approve a request, or agree with a shadow one", (*client.Dataset).Approve, notDone...),
-		newVerdictCommand("reject", "Reject a request, or disagree with a shadow one", (*client.Dataset).Reject))
+		newReviewCommand("approve", "Approve a request, or agree with a shadow one", (*client.Dataset).Approve, notDone...),
+		newReviewCommand("reject", "Reject a request, or disagree with a shadow one", (*client.Dataset).Reject))
 }
 
 // onRequest makes a command print the request that it ends with. It is a refusal if that is in one
@@ -37,15 +38,7 @@ func onRequest(cmd *cobra.Command, run func(*client.Dataset, []string) (*actions
 		if err != nil {
 			return err
 		}
-		if out.json {
-			err = printJSON(cmd, request)
-		} else {
-			err = printRequest(cmd.OutOrStdout(), request)
-		}
-		if err == nil && slices.Contains(refusals, request.State) {
-			return errRefused
-		}
-		return err
+		return out.print(cmd, request, slices.Contains(refusals, request.State), func(w io.Writer) error { return printRequest(w, request) })
 	})
 }
 
@@ -75,9 +68,9 @@ func newRequestShowCommand() *cobra.Command {
 	})
 }
 
-type verdict func(d *client.Dataset, ctx context.Context, id, comment string) (*actions.Request, error)
+type reviewFunc func(d *client.Dataset, ctx context.Context, id, comment string) (*actions.Request, error)
 
-func newVerdictCommand(name, short string, decide verdict, refusals ...actions.State) *cobra.Command {
+func newReviewCommand(name, short string, decide reviewFunc, refusals ...actions.State) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " ID", Short: short, Args: cobra.ExactArgs(1)}
 	comment := cmd.Flags().String("comment", "", "`text` for the request and the audit log")
 	return onRequest(cmd, func(d *client.Dataset, args []string) (*actions.Request, error) {
@@ -104,31 +97,25 @@ func newSettleCommand() *cobra.Command {
 }
 
 func newRequestListCommand(short string, state actions.State) *cobra.Command {
-	var out output
 	filter := actions.RequestFilter{State: state}
 	cmd := &cobra.Command{Use: "list", Short: short, Args: cobra.NoArgs}
-	out.register(cmd)
 	if state == "" {
 		cmd.Flags().StringVar((*string)(&filter.State), "state", "", "only requests in this `state`")
 	}
 	registerSubject(cmd, &filter.Actor, &filter.Action, &filter.Object)
 	registerCursor(cmd, &filter.Cursor)
 	cmd.Flags().IntVar(&filter.Limit, "limit", 0, "the most to print (default 100)")
-	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
-		page, err := d.Requests(cmd.Context(), filter)
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, page)
-		}
+	request := func(d *client.Dataset, _ []string) (actions.RequestPage, error) {
+		return d.Requests(cmd.Context(), filter)
+	}
+	return onDataset(cmd, printing(cmd, request, func(w io.Writer, page actions.RequestPage) error {
 		if page.NextCursor != "" {
 			defer fmt.Fprintln(cmd.ErrOrStderr(), "For more, add --cursor", printable(page.NextCursor))
 		}
-		return printTable(cmd.OutOrStdout(), "ID STATE ACTION OBJECT ACTOR CREATED", page.Requests, func(r *actions.Request) []string {
+		return printTable(w, "ID STATE ACTION OBJECT ACTOR CREATED", page.Requests, func(r *actions.Request) []string {
 			return []string{r.ID, string(r.State), r.Action, r.Object.ID, r.Actor, formatTime(r.Created)}
 		})
-	})
+	}))
 }
 
 func registerSubject(cmd *cobra.Command, actor, action, object *string) {

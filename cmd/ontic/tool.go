@@ -20,21 +20,10 @@ func newToolCommand() *cobra.Command {
 }
 
 func newToolListCommand() *cobra.Command {
-	var out output
 	cmd := &cobra.Command{Use: "list", Short: "List the tools that the token has; as JSON, with their schemas", Args: cobra.NoArgs}
-	out.register(cmd)
-	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
-		defined, err := d.Tools(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd, defined)
-		}
-		return printTable(cmd.OutOrStdout(), "NAME READ-ONLY TITLE", defined, func(t wire.ToolDefinition) []string {
-			return []string{t.Name, strconv.FormatBool(t.Annotations.ReadOnly), t.Title}
-		})
-	})
+	return onDataset(cmd, listing(cmd, (*client.Dataset).Tools, "NAME READ-ONLY TITLE", func(t wire.ToolDefinition) []string {
+		return []string{t.Name, strconv.FormatBool(t.Annotations.ReadOnly), t.Title}
+	}))
 }
 
 func newToolCallCommand() *cobra.Command {
@@ -42,7 +31,7 @@ func newToolCallCommand() *cobra.Command {
 		Use: "call TOOL [JSON]", Short: "Call a tool and print its answer", Args: cobra.RangeArgs(1, 2),
 		Example: `  ontic tool call --dataset commerce get_object '{"object_type": "Order", "object_id": "ord-4821"}'`,
 	}
-	return onObjects(cmd, func(d *client.Dataset, args []string) (json.RawMessage, error) {
+	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (json.RawMessage, error) {
 		return d.CallTool(cmd.Context(), args[0], json.RawMessage(cmp.Or(args[1:]...)))
 	})
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/imports"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
@@ -65,7 +67,7 @@ func (f *validateFlags) run(cmd *cobra.Command, paths []string) error {
 	if format == report.Text && !cmd.Flags().Changed("limit") {
 		f.limit = textResults
 	}
-	files := newLibrary(newInput(cmd, f.inputFlags))
+	files := newDocumentCache(newInput(cmd, f.inputFlags))
 	files.note = func(text string) { files.notes = append(files.notes, text) } // so that the report has them
 	r, err := f.validate(cmd.Context(), files, paths)
 	if err != nil {
@@ -126,7 +128,7 @@ func writeValidation(stdout, stderr io.Writer, r *report.Report, format report.F
 	return err
 }
 
-func (f *validateFlags) validate(ctx context.Context, files *library, paths []string) (*report.Report, error) {
+func (f *validateFlags) validate(ctx context.Context, files *documentCache, paths []string) (*report.Report, error) {
 	shapeFiles, shapesErr := files.find(f.shapes)
 	ontologyFiles, ontologiesErr := files.find(f.ontologies)
 	dataFiles, dataErr := files.find(paths)
@@ -153,28 +155,29 @@ func (f *validateFlags) validate(ctx context.Context, files *library, paths []st
 	model.Prefixes.Merge(&files.prefixes)
 	spinner := startProgress(files.cmd.ErrOrStderr(), "Validating", 0)
 	defer spinner.stop()
-	r, err := inferAndValidate(ctx, validation.New(model), data)
+	r, err := inferAndValidate(ctx, model, data)
 	if err != nil {
 		return nil, err
 	}
 	locator.Locate(r)
 	r.Notes = append(r.Notes, files.notes...)
-	for _, missing := range shapes.MissingImports(ontologyQuads) {
-		if warning := shapes.ImportWarning(missing); !slices.Contains(r.Notes, warning) {
+	for _, missing := range imports.Missing(ontologyQuads) {
+		if warning := imports.Warning(missing); !slices.Contains(r.Notes, warning) {
 			r.Notes = append(r.Notes, warning)
 		}
 	}
 	return r, nil
 }
 
-func inferAndValidate(ctx context.Context, v *validation.Validator, data *graph.Snapshot) (*report.Report, error) {
-	if v.Infers() {
+func inferAndValidate(ctx context.Context, model *shapes.Model, data *graph.Snapshot) (*report.Report, error) {
+	if reasoner := reason.New(model); reasoner.Infers() {
 		txn := data.Begin()
-		if err := v.InferAll(ctx, txn); err != nil {
+		if err := reasoner.InferAll(ctx, txn); err != nil {
 			return nil, err
 		}
 		data = txn.Snapshot()
 	}
+	v := validation.New(model)
 	r, err := v.Validate(ctx, data)
 	if err != nil {
 		return nil, err

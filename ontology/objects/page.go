@@ -52,7 +52,8 @@ func (v View) ordering(t *Type, keys Names) (o ordering, err error) {
 	}
 	for _, key := range keys {
 		name, descending := direction(key)
-		if o.descending = append(o.descending, descending); name == idField {
+		o.descending = append(o.descending, descending)
+		if name == idField {
 			return o, nil
 		}
 		path, err := v.path(t, name)
@@ -89,7 +90,7 @@ func (p *position) borrow(row []rdf.Term) {
 }
 
 // sortedPart returns as much of a literal as decides its order. Two literals may come to tie but never
-// change places, since a query picks an object's first value before it is cut, and a walk after.
+// change places, since a query picks an object's first value before it is cut, and an ordered scan after.
 // That is why the last character is kept whole, and a text of just that length loses its language too.
 func sortedPart(literal rdf.Term) rdf.Term {
 	text, end := literal.Value(), maxSortedText
@@ -102,7 +103,7 @@ func sortedPart(literal rdf.Term) rdf.Term {
 	if literal.Kind() != rdf.KindTyped {
 		return rdf.String(text[:end])
 	}
-	if kind := xsd.KindOf(literal.Datatype()); kind.IsNumeric() || kind.IsMoment() || kind.IsDuration() || kind == xsd.Boolean {
+	if kind := xsd.KindOf(literal.Datatype()); isOrdered(kind) || kind == xsd.Boolean {
 		return literal
 	}
 	return rdf.Typed(text[:end], literal.Datatype())

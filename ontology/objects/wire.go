@@ -2,7 +2,9 @@ package objects
 
 import "github.com/onticdb/ontic/wire"
 
-// The types that this package shares with the HTTP API. Package wire declares and documents them.
+// The types that this package shares with the HTTP API.
+//
+//nolint:revive // Package wire declares and documents each.
 type (
 	GetRequest       = wire.GetRequest
 	SearchRequest    = wire.SearchRequest
@@ -13,12 +15,10 @@ type (
 	Object           = wire.Object
 	Page             = wire.ObjectPage
 	Groups           = wire.Groups
-	Group            = wire.Group
 	Description      = wire.ObjectTypes
 	TypeDescription  = wire.TypeDescription
 	FieldDescription = wire.FieldDescription
 	Resolution       = wire.Resolution
-	ResolutionStatus = wire.ResolutionStatus
 	Match            = wire.Match
 	Names            = wire.Names
 	Edit             = wire.Edit
