@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,14 +13,14 @@ import (
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/agent/chat"
-	"github.com/onticdb/ontic/api/tools"
+	"github.com/onticdb/ontic/wire"
 )
 
 // Config is what an agent is made of. Only Model and Tools are required.
 type Config struct {
 	Model *chat.Model
 	// Tools is usually a *client.Dataset that holds the actor's own token.
-	Tools    tools.Provider
+	Tools    Tools
 	Ceilings Ceilings
 	// Only, unless empty, names the tools to use.
 	Only []string
@@ -206,4 +207,10 @@ func (r *runner) stopped(ctx context.Context) *Ending {
 	default:
 		return escalate(Interrupted, "The run was interrupted before an answer.")
 	}
+}
+
+// Tools are one actor's tools, such as those of a [client.Dataset].
+type Tools interface {
+	Tools(ctx context.Context) ([]wire.ToolDefinition, error)
+	CallTool(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error)
 }

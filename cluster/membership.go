@@ -20,8 +20,8 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/cluster/placement"
-	"github.com/onticdb/ontic/internal/memory"
 	"github.com/onticdb/ontic/internal/sleep"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/peer"
 	"github.com/onticdb/ontic/raftstore/writer"

@@ -8,6 +8,7 @@ import (
 	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/validation/report"
@@ -165,4 +166,35 @@ func (a Access) OntologyVersions(ctx context.Context) ([]OntologyVersion, error)
 // Identity returns a grant's holder as policies see it.
 func Identity(g *Grant) *policy.Actor {
 	return &policy.Actor{ID: g.Actor, Roles: g.Roles, Attributes: g.Attributes}
+}
+
+// Ontology returns the package of a version. Number 0 means the installed one.
+func (a Access) Ontology(ctx context.Context, number int) (*ontology.Package, OntologyVersion, error) {
+	d := a.dataset
+	view, err := d.view(ctx)
+	if err != nil {
+		return nil, OntologyVersion{}, err
+	}
+	defer view.Release()
+	version, err := schema.Version(view.Records, number)
+	switch {
+	case err != nil:
+		return nil, OntologyVersion{}, err
+	case version == nil && number == 0:
+		return nil, OntologyVersion{}, d.errNoOntology()
+	case version == nil:
+		return nil, OntologyVersion{}, fault.New(fault.NotFound, "dataset %q has no ontology version %d", d.Name(), number)
+	}
+	pkg, err := schema.Package(view.Records, *version)
+	return pkg, *version, err
+}
+
+// CommitIDs returns the IDs of the commits that can be read, oldest first. No view hides those.
+func (a Access) CommitIDs(ctx context.Context) ([]string, error) {
+	commits, err := a.dataset.Commits(ctx, "", 0)
+	ids := make([]string, len(commits))
+	for i, commit := range commits {
+		ids[i] = commit.ID
+	}
+	return ids, err
 }

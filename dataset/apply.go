@@ -75,26 +75,6 @@ func (d *Dataset) RollBack(ctx context.Context, number int, a Apply) (_ Applied,
 	return d.Apply(ctx, a)
 }
 
-// Ontology returns the package of a version. Number 0 means the installed one.
-func (d *Dataset) Ontology(ctx context.Context, number int) (*ontology.Package, OntologyVersion, error) {
-	view, err := d.view(ctx)
-	if err != nil {
-		return nil, OntologyVersion{}, err
-	}
-	defer view.Release()
-	version, err := schema.Version(view.Records, number)
-	switch {
-	case err != nil:
-		return nil, OntologyVersion{}, err
-	case version == nil && number == 0:
-		return nil, OntologyVersion{}, d.errNoOntology()
-	case version == nil:
-		return nil, OntologyVersion{}, fault.New(fault.NotFound, "dataset %q has no ontology version %d", d.Name(), number)
-	}
-	pkg, err := schema.Package(view.Records, *version)
-	return pkg, *version, err
-}
-
 func (d *Dataset) tryApply(ctx context.Context, a Apply) (applied Applied, err error) {
 	view, err := d.view(ctx)
 	if err != nil {

@@ -10,11 +10,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/onticdb/ontic/wire"
+
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
 // RoleAdmin reads without restriction. It could replace the policy anyway.
-const RoleAdmin = "admin"
+const RoleAdmin = wire.RoleAdmin
 
 const actorMember = "actor"
 

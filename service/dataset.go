@@ -7,6 +7,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/federation"
 	"github.com/onticdb/ontic/sparql/syntax"
@@ -80,9 +81,9 @@ func (d Dataset) Query(ctx context.Context, at At, timeout time.Duration, query 
 // SPARQLOptions returns the options that hold the parsing and the running of SPARQL to the caller's
 // share of memory, and to the hosts that the node may reach.
 func (c *Caller) SPARQLOptions() (syntax.Options, sparql.Options) {
-	budget := int64(c.node.limits.QueryMemory)
-	return syntax.Options{MemoryBudget: budget, ClaimMemory: c.ClaimSyntax},
-		sparql.Options{MemoryBudget: budget, ClaimMemory: c.claimQuery, Services: c.node.remote, Loader: c.node.remote}
+	budget := c.queryBudget()
+	return syntax.Options{Memory: memory.Budget{Limit: budget.Limit, Claim: c.ClaimSyntax}},
+		sparql.Options{Memory: budget, Services: c.node.remote, Loader: c.node.remote}
 }
 
 // Federation returns the client for SERVICE endpoints on other servers.
@@ -106,4 +107,8 @@ func (c *Caller) OpenService(ctx context.Context, name string) (*sparql.Local, e
 		return nil, err
 	}
 	return &sparql.Local{Snapshot: reader.Snapshot(), Close: reader.Close}, nil
+}
+
+func (c *Caller) queryBudget() memory.Budget {
+	return memory.Budget{Limit: int64(c.node.limits.QueryMemory), Claim: c.claimQuery}
 }

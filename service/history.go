@@ -35,23 +35,5 @@ func (c *Caller) History(name string) (History, error) {
 	if err != nil {
 		return nil, err
 	}
-	return accessHistory{d.As(c.actor()), d}, nil
-}
-
-type accessHistory struct {
-	dataset.Access
-	dataset *dataset.Dataset
-}
-
-func (h accessHistory) Ontology(ctx context.Context, number int) (*ontology.Package, wire.OntologyVersion, error) {
-	return h.dataset.Ontology(ctx, number)
-}
-
-func (h accessHistory) CommitIDs(ctx context.Context) ([]string, error) {
-	commits, err := h.dataset.Commits(ctx, "", 0)
-	ids := make([]string, len(commits))
-	for i, commit := range commits {
-		ids[i] = commit.ID
-	}
-	return ids, err
+	return d.As(c.actor()), nil
 }

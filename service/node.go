@@ -14,7 +14,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/memory"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/raftstore/peer"
 	"github.com/onticdb/ontic/sparql/federation"
 )

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/memory"
+	"github.com/onticdb/ontic/memory"
 )
 
 const (

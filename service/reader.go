@@ -69,8 +69,9 @@ func (r Reader) Toolsets(ctx context.Context, defaults ...string) ([]string, err
 // TraversalOptions returns the options that hold a traversal to the caller's share of memory.
 func (r Reader) TraversalOptions(base string) (traverse.Options, error) {
 	prefixes, err := r.Prefixes()
-	budget := min(int64(r.caller.node.limits.QueryMemory), traverse.DefaultMemoryBudget)
-	return traverse.Options{Prefixes: prefixes, Base: base, MemoryBudget: budget, ClaimMemory: r.caller.claimQuery}, err
+	budget := r.caller.queryBudget()
+	budget.Limit = min(budget.Limit, traverse.DefaultMemoryBudget)
+	return traverse.Options{Prefixes: prefixes, Base: base, Memory: budget}, err
 }
 
 // RequestType is the name of the object type that action requests have.
@@ -94,7 +95,7 @@ func (r Reader) ViewOf(ctx context.Context, wanted Wanted) (objects.View, error)
 	if err == nil && wanted.Type == RequestType && !slices.ContainsFunc(view.Schema.Types(), isWanted) {
 		view, err = node.actions.As(r.dataset, r.actor).RequestObjects(ctx, wanted.ID, wanted.Filter)
 	}
-	view.MemoryBudget, view.ClaimMemory = int64(node.limits.QueryMemory), r.caller.claimQuery
+	view.Memory = r.caller.queryBudget()
 	return view, err
 }
 

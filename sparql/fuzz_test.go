@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/syntax"
@@ -30,7 +31,7 @@ func fuzzText(f *testing.F, seeds []string, run func(ctx context.Context, t *tes
 	f.Fuzz(func(t *testing.T, text string) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		run(ctx, t, "PREFIX : <"+namespace+"> "+text, sparql.Options{MemoryBudget: 32 << 20})
+		run(ctx, t, "PREFIX : <"+namespace+"> "+text, sparql.Options{Memory: memory.Budget{Limit: 32 << 20}})
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/sparql"
 )
 
@@ -44,7 +45,7 @@ func TestEndlessQueriesStop(t *testing.T) {
 }
 
 func TestMemoryBudget(t *testing.T) {
-	data, options := readTriG(t, repeat(600, ":n%[1]d :next :n%[2]d .")), sparql.Options{MemoryBudget: 2 << 20}
+	data, options := readTriG(t, repeat(600, ":n%[1]d :next :n%[2]d .")), sparql.Options{Memory: memory.Budget{Limit: 2 << 20}}
 	const product = `{ ?a :next ?b . ?c :next ?d }`
 	for name, query := range map[string]string{
 		"sort":     `SELECT * ` + product + ` ORDER BY ?d`,

@@ -51,7 +51,7 @@ func Prepare(query *algebra.Query, preBound ...string) *Prepared {
 func (p *Prepared) Query(ctx context.Context, snapshot *graph.Snapshot, values []rdf.Term, options Options) *Answer {
 	options.prepared = true
 	a := Query(ctx, snapshot, p.query, options)
-	if options.dataset(nil) == nil && options.ClaimMemory == nil { // a kept plan holds on to both
+	if options.dataset(nil) == nil && options.Memory.Claim == nil { // a kept plan holds on to both
 		a.prepared = p
 	}
 	for i, vars := range p.vars {
@@ -75,7 +75,7 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 		if err != nil {
 			return err
 		}
-		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), a.options.MemoryBudget, time.Now()}
+		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), a.options.Memory.Limit, time.Now()}
 	}
 	err := use(kept.evaluation)
 	if err != nil || kept.plan.Env.Err() != nil || kept.plan.Volatile {
@@ -88,6 +88,6 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 
 func (k *keptEvaluation) suits(a *Answer) bool {
 	return k.plan.Snapshot == a.snapshot && slices.Equal(k.plan.PreBound, a.preBound) &&
-		k.defaultGraph == a.options.defaultGraph(a.snapshot) && k.budget == a.options.MemoryBudget &&
+		k.defaultGraph == a.options.defaultGraph(a.snapshot) && k.budget == a.options.Memory.Limit &&
 		time.Since(k.planned) < planLifetime
 }

@@ -49,7 +49,7 @@ func (e *endpoints) Select(ctx context.Context, endpoint rdf.Term, pattern algeb
 	// The inner query is part of this one: it spends the same budget and sees the same snapshots.
 	var reserved int
 	defer func() { e.env.Release(reserved) }()
-	options.Datasets, options.ClaimMemory = e.lend, func(bytes int64) error {
+	options.Datasets, options.Memory.Claim = e.lend, func(bytes int64) error {
 		more := int(bytes) - reserved
 		reserved += more
 		return e.env.Reserve(more)

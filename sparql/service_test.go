@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sparql"
@@ -136,7 +137,7 @@ func TestLoad(t *testing.T) {
 	_, err = applyUpdate(t, graph.Empty(), `LOAD <`+p.url+`/broken.ttl>`, p.options)
 	wantCode(t, err, fault.SyntaxError)
 
-	p.options.MemoryBudget = 200
+	p.options.Memory.Limit = 200
 	_, err = applyUpdate(t, graph.Empty(), `LOAD <`+p.url+`/data.ttl>`, p.options)
 	wantCode(t, err, fault.LimitExceeded)
 }
@@ -165,7 +166,7 @@ func TestWhatAnEndpointSendsIsStoredOnlyIfItIsRDF(t *testing.T) {
 
 func TestNestedServicesShareOneBudgetAndOneSnapshot(t *testing.T) {
 	data, opened := readTriG(t, repeat(20_000, ":n%[1]d :next :n%[2]d .")), 0
-	options := sparql.Options{MemoryBudget: 12 << 20, Datasets: func(context.Context, string) (*sparql.Local, error) {
+	options := sparql.Options{Memory: memory.Budget{Limit: 12 << 20}, Datasets: func(context.Context, string) (*sparql.Local, error) {
 		opened++
 		return &sparql.Local{Snapshot: data}, nil
 	}}

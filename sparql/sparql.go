@@ -17,6 +17,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/expr"
@@ -40,11 +41,8 @@ type Options struct {
 	UnionDefaultGraph bool
 	// InferredGraph, unless zero, is an IRI whose graph makes the default graph with the unnamed one.
 	InferredGraph rdf.Term
-	// MemoryBudget is in bytes; zero means DefaultMemoryBudget.
-	MemoryBudget int64
-	// ClaimMemory, unless nil, is told how much of the budget is in use as that grows, so that
-	// queries can share a total. Its error ends the query.
-	ClaimMemory func(bytes int64) error
+	// Memory bounds what the request holds. Its default limit is DefaultMemoryBudget.
+	Memory memory.Budget
 	// ExactCSV leaves out the apostrophe that keeps a spreadsheet from running text as a formula.
 	ExactCSV bool
 	// Prefixes, which may be nil, shorten the IRIs of a table or a plan. The query's own come first.
@@ -105,16 +103,11 @@ func (o *Options) defaultGraph(snapshot *graph.Snapshot) graph.ID {
 	}
 }
 
-func (o *Options) budget() int64 {
-	if o.MemoryBudget <= 0 {
-		return DefaultMemoryBudget
-	}
-	return o.MemoryBudget
-}
+func (o *Options) budget() int64 { return o.Memory.OrDefault(DefaultMemoryBudget).Limit }
 
 func (o *Options) newEnv(ctx context.Context, snapshot *graph.Snapshot, base string) *expr.Env {
 	env := expr.NewEnv(snapshot, expr.Options{
-		Base: base, MemoryLimit: o.budget(), ClaimMemory: o.ClaimMemory, RefuseBadPatterns: !o.prepared,
+		Base: base, Memory: o.Memory.OrDefault(DefaultMemoryBudget), RefuseBadPatterns: !o.prepared,
 	})
 	env.Watch(ctx) // compiling evaluates constants, which can be slow
 	return env

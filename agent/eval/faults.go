@@ -111,12 +111,12 @@ func newInjector(ctx context.Context, server *scratch, c *Case) (*injector, erro
 
 func proposes(d wire.ToolDefinition) bool { return d.Action != "" || d.Name == wire.ProposeAction }
 
-// Tools implements tools.Provider.
+// Tools implements agent.Tools.
 func (in *injector) Tools(ctx context.Context) ([]wire.ToolDefinition, error) {
 	return in.actor.Tools(ctx)
 }
 
-// CallTool implements tools.Provider.
+// CallTool implements agent.Tools.
 func (in *injector) CallTool(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error) {
 	moment := name
 	if proposes(in.defined[name]) {

@@ -22,7 +22,7 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/api"
 	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/internal/memory"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
 )

@@ -77,7 +77,7 @@ func (l *resultList) separated() []byte {
 func (l *resultList) appendRow(dst []byte, w row) []byte {
 	start := len(dst)
 	dst = l.appendNode(append(dst, `{"id":`...), w.node)
-	for t := w.compacted().tags; t != nil && int64(len(dst)-start) <= l.budget; t = t.earlier {
+	for t := w.compacted().tags; t != nil && int64(len(dst)-start) <= l.budget.Limit; t = t.earlier {
 		dst = l.appendNode(append(rdf.AppendQuoted(append(dst, ','), t.name), ':'), t.node)
 	}
 	return append(dst, '}')

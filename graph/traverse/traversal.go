@@ -12,6 +12,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/graph/cayleystore"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -30,10 +31,8 @@ type Options struct {
 	Prefixes *rdf.Prefixes
 	// Base resolves relative IRIs. Without one they are errors.
 	Base string
-	// MemoryBudget bounds, in bytes, the answer and what is held to compute it. Zero is the default.
-	MemoryBudget int64
-	// ClaimMemory, unless nil, is told what the traversal holds as that grows. Its error ends it.
-	ClaimMemory func(bytes int64) error
+	// Memory bounds the answer and what is held to compute it.
+	Memory memory.Budget
 }
 
 // entryBytes is charged for each node or tag that a step holds.
@@ -45,19 +44,16 @@ type traversal struct {
 	snapshot *graph.Snapshot
 	store    *cayleystore.Store
 	union    *cayleystore.Store // for the moves that name no label
-	budget   int64
+	budget   memory.Budget
 	held     int64
-	claim    func(int64) error
 	err      error
 }
 
 func newTraversal(ctx context.Context, snapshot *graph.Snapshot, options Options) *traversal {
-	r := &traversal{ctx: ctx, snapshot: snapshot, store: cayleystore.New(snapshot), budget: options.MemoryBudget, claim: options.ClaimMemory}
-	r.union = cayleystore.NewUnion(snapshot)
-	if r.budget <= 0 {
-		r.budget = DefaultMemoryBudget
+	return &traversal{
+		ctx: ctx, snapshot: snapshot, store: cayleystore.New(snapshot), union: cayleystore.NewUnion(snapshot),
+		budget: options.Memory.OrDefault(DefaultMemoryBudget),
 	}
-	return r
 }
 
 func (r *traversal) fail(err error) {
@@ -74,10 +70,11 @@ func (r *traversal) ok() bool {
 
 // charge accounts for memory, and reports whether the traversal may go on.
 func (r *traversal) charge(bytes int) bool {
-	if r.held += int64(bytes); r.held > r.budget {
-		r.fail(fault.New(fault.LimitExceeded, "the traversal needs more than its memory budget of %d bytes; narrow it or limit its results", r.budget))
-	} else if r.claim != nil {
-		r.fail(r.claim(r.held))
+	r.held += int64(bytes)
+	if r.held > r.budget.Limit {
+		r.fail(fault.New(fault.LimitExceeded, "the traversal needs more than its memory budget of %d bytes; narrow it or limit its results", r.budget.Limit))
+	} else {
+		r.fail(r.budget.Report(r.held))
 	}
 	return r.ok()
 }

@@ -197,7 +197,7 @@ func TestEndlessWalksAreStopped(t *testing.T) {
 	walk := "g.V()" + strings.Repeat(".out()", 60)
 	nested := "{n" + strings.Repeat("{p", 30) + strings.Repeat("}", 31)
 	small := options()
-	small.MemoryBudget = 1 << 16
+	small.Memory.Limit = 1 << 16
 	for query, ask := range map[string]language{walk + ".all()": traverse.Gizmo, walk + ".order().count()": traverse.Gizmo, nested: traverse.GraphQL} {
 		if _, err := ask(t.Context(), snapshot, query, small); !fault.Is(err, fault.LimitExceeded) {
 			t.Errorf("%s: got %v", query, err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/shapes"
@@ -43,7 +44,7 @@ type step struct {
 
 func queryOptions() sparql.Options {
 	const memoryBudget = 64 << 20
-	return sparql.Options{UnionDefaultGraph: true, MemoryBudget: memoryBudget}
+	return sparql.Options{UnionDefaultGraph: true, Memory: memory.Budget{Limit: memoryBudget}}
 }
 
 func (c *compiler) checksBefore() (err error) {

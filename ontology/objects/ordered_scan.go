@@ -109,14 +109,14 @@ func (w *orderedScan) chargeForSorting(cursors []*blockCursor, yield func(int) b
 		}
 	}
 	cost := rows / sortedPerRow
-	if budget := w.view.MemoryBudget; budget > 0 && bytes > budget {
+	if budget := w.view.Memory.Limit; budget > 0 && bytes > budget {
 		cost = never
 	}
 	if !yield(cost) {
 		return false
 	}
-	if rows > 0 && w.view.ClaimMemory != nil {
-		w.err = w.view.ClaimMemory(bytes)
+	if rows > 0 {
+		w.err = w.view.Memory.Report(bytes)
 	}
 	return w.err == nil
 }

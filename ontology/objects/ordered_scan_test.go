@@ -270,11 +270,11 @@ func TestBlocksAreSortedOnlyInMemoryThatIsGranted(t *testing.T) {
 	v, read := largeHerd(t, size), 0
 	v.Data = v.Data.Filtered(graph.FilterFunc(func(graph.Quad) bool { read++; return true }))
 	request, refusing, small := objects.SearchRequest{Type: "Animal", Limit: 2}, v, v
-	refusing.ClaimMemory = func(int64) error { return fault.New(fault.Unavailable, "no memory") }
+	refusing.Memory.Claim = func(int64) error { return fault.New(fault.Unavailable, "no memory") }
 	_, err := refusing.Search(t.Context(), request)
 	wantError(t, err, fault.Unavailable, "no memory")
 
-	small.MemoryBudget = 2 << 20
+	small.Memory.Limit = 2 << 20
 	for i, v := range []objects.View{small, v, small, refusing} {
 		read = 0
 		wantIDs(t, "the page", idsOf(decode[objects.Page](t, must(v.Search(t.Context(), request))(t))), "a000000 a000001")

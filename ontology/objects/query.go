@@ -193,5 +193,5 @@ func (q *query) rows(ctx context.Context, v View, p algebra.Pattern, columns []a
 	selection := &algebra.Query{
 		Form: algebra.Select, Vars: make(algebra.Vars, q.vars), Pattern: &algebra.Project{Input: p, Vars: columns}, Projection: columns,
 	}
-	return sparql.Query(ctx, v.Data, selection, sparql.Options{UnionDefaultGraph: true, MemoryBudget: v.MemoryBudget, ClaimMemory: v.ClaimMemory}).Rows()
+	return sparql.Query(ctx, v.Data, selection, sparql.Options{UnionDefaultGraph: true, Memory: v.Memory}).Rows()
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
@@ -22,9 +23,8 @@ type View struct {
 	Policy Policy
 	// Embedder, unless nil, serves searches by meaning.
 	Embedder Embedder
-	// MemoryBudget and ClaimMemory are those of each query, as in sparql.Options.
-	MemoryBudget int64
-	ClaimMemory  func(bytes int64) error
+	// Memory is the budget of each query.
+	Memory memory.Budget
 }
 
 // Find returns the object of a type that has an ID.

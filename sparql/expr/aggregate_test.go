@@ -7,6 +7,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
@@ -61,7 +62,7 @@ func TestAggregateStateCountsAgainstTheBudget(t *testing.T) {
 	for _, aggregate := range []algebra.Aggregate{
 		{Func: algebra.GroupConcat, Expr: algebra.Var(1)}, {Func: algebra.Count, Distinct: true, Expr: algebra.Var(0)},
 	} {
-		env, columns := numbered(rows, Options{MemoryLimit: 10 << 10})
+		env, columns := numbered(rows, Options{Memory: memory.Budget{Limit: 10 << 10}})
 		a, err := env.Accumulator(aggregate, nil)
 		if err == nil {
 			err = a.Add(columns, rows, nil)

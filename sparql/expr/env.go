@@ -15,13 +15,14 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 )
 
 // localTermOverhead is the cost of a computed term's slice and map entries.
 const localTermOverhead = 64
 
-// claimBytes is the growth between calls of ClaimMemory.
+// claimBytes is the growth between reports to the budget.
 const claimBytes = 256 << 10
 
 // Options are the settings of one query.
@@ -30,10 +31,8 @@ type Options struct {
 	Base string
 	// Now is the value of NOW. If it is zero the clock is read at the first use.
 	Now time.Time
-	// MemoryLimit is the query's budget in bytes, or 0 for none.
-	MemoryLimit int64
-	// ClaimMemory, unless nil, is told what the query holds as that grows. Its error ends the query.
-	ClaimMemory func(bytes int64) error
+	// Memory is the query's budget. By default it has no limit.
+	Memory memory.Budget
 	// RefuseBadPatterns makes Compile fail on a REGEX or REPLACE whose constant arguments would make it
 	// an expression error in every row.
 	RefuseBadPatterns bool
@@ -69,9 +68,7 @@ type blankLabel struct {
 
 // NewEnv returns the environment for a query on snapshot.
 func NewEnv(snapshot *graph.Snapshot, options Options) *Env {
-	if options.MemoryLimit <= 0 {
-		options.MemoryLimit = math.MaxInt64
-	}
+	options.Memory = options.Memory.OrDefault(math.MaxInt64)
 	return &Env{snapshot: snapshot, options: options, ctx: context.Background()}
 }
 
@@ -153,16 +150,17 @@ func (e *Env) Release(bytes int) { e.used -= int64(bytes) }
 func (e *Env) Err() error { return e.err }
 
 func (e *Env) charge(bytes int) {
-	if e.used += int64(bytes); e.used > e.options.MemoryLimit {
+	e.used += int64(bytes)
+	if e.used > e.options.Memory.Limit {
 		e.failBudget()
-	} else if e.used > e.claimed+claimBytes && e.options.ClaimMemory != nil && e.err == nil {
-		e.claimed, e.err = e.used, e.options.ClaimMemory(e.used)
+	} else if e.used > e.claimed+claimBytes && e.err == nil {
+		e.claimed, e.err = e.used, e.options.Memory.Report(e.used)
 	}
 }
 
 func (e *Env) failBudget() {
 	if e.err == nil {
-		e.err = fault.New(fault.LimitExceeded, "the query needs more than its memory budget of %d bytes", e.options.MemoryLimit)
+		e.err = fault.New(fault.LimitExceeded, "the query needs more than its memory budget of %d bytes", e.options.Memory.Limit)
 	}
 }
 
@@ -177,7 +175,7 @@ func (e *Env) fail(err error) {
 const maxTextBytes = 256 << 20
 
 // textRoom returns the length of the longest string that can be built now.
-func (e *Env) textRoom() int { return int(max(0, min(maxTextBytes, e.options.MemoryLimit-e.used))) }
+func (e *Env) textRoom() int { return int(max(0, min(maxTextBytes, e.options.Memory.Limit-e.used))) }
 
 // admitText ends the query, before anything is allocated, unless a string of this length fits.
 func (e *Env) admitText(length int) bool {

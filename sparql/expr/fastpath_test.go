@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -116,7 +117,7 @@ func numbered(rows int, options Options) (*Env, [][]graph.ID) {
 
 func TestMemoIsRightWhenItOverflows(t *testing.T) {
 	const rows = 5000
-	env, columns := numbered(rows, Options{MemoryLimit: 200 << 10})
+	env, columns := numbered(rows, Options{Memory: memory.Budget{Limit: 200 << 10}})
 	x := compile(t, env, "xsd:double(STR(?b)) = ?a + 0.25")
 	for range 2 {
 		if kept, err := x.Filter(columns, rows, nil); len(kept) != rows || err != nil || env.memoBytes == 0 {

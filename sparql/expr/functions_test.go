@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -158,7 +159,7 @@ func TestLabelledBlankNodesLastForOneSolution(t *testing.T) {
 func TestGrowingStringsStopAtTheBudget(t *testing.T) {
 	const budget = 1 << 20
 	for _, text := range []string{"CONCAT(?a, ?a)", `REPLACE(?a, "a", ?a)`, `REPLACE(?a, "(.)", "$1$1")`, "TRIPLE(:x, :y, ?a)"} {
-		env, column := storing(terms(t, `"aa"`), Options{MemoryLimit: budget})
+		env, column := storing(terms(t, `"aa"`), Options{Memory: memory.Budget{Limit: budget}})
 		x := compile(t, env, text)
 		var err error
 		for step := 0; err == nil && step < 300; step++ {
@@ -184,7 +185,7 @@ func TestEvaluationEndsWithItsContext(t *testing.T) {
 }
 
 func TestCompiledPatternsCountAgainstTheBudget(t *testing.T) {
-	env := NewEnv(graph.Empty(), Options{MemoryLimit: 1 << 20})
+	env := NewEnv(graph.Empty(), Options{Memory: memory.Budget{Limit: 1 << 20}})
 	x := compile(t, env, `REGEX("a", ?a)`)
 	use := func(pattern string) error {
 		_, err := x.Filter([][]graph.ID{{env.ID(rdf.String(pattern))}}, 1, nil)

@@ -115,7 +115,7 @@ func (m *memo) remember(slot *memoSlot, key graph.ID, v *value) {
 func (m *memo) resize(slots int) bool {
 	env, old := m.out.env, m.slots
 	total := env.memoBytes + int64((slots-len(old))*sizeOf[memoSlot]())
-	if total > min(maxMemoBytes, env.options.MemoryLimit/8) {
+	if total > min(maxMemoBytes, env.options.Memory.Limit/8) {
 		return false
 	}
 	env.memoBytes, m.slots = total, make([]memoSlot, slots)

@@ -1,5 +1,7 @@
 package syntax
 
+import "github.com/onticdb/ontic/memory"
+
 // A few bytes of text can make a triple or an expression that takes hundreds in the tree, and again
 // in the plan or the transaction. These estimates cover both.
 const (
@@ -12,17 +14,12 @@ const (
 
 // A budget is the memory that a request may take by its size alone.
 type budget struct {
-	spent, limit int64
-	nextCheck    int64
-	claim        func(bytes int64) error
+	memory.Budget
+	spent, nextCheck int64
 }
 
 func newBudget(opts Options) budget {
-	b := budget{limit: opts.MemoryBudget, claim: opts.ClaimMemory, nextCheck: claimBytes}
-	if b.limit <= 0 {
-		b.limit = defaultBudget
-	}
-	return b
+	return budget{Budget: opts.Memory.OrDefault(defaultBudget), nextCheck: claimBytes}
 }
 
 // Next advances to the next token, and counts it.
@@ -41,13 +38,11 @@ func (p *parser) spend(bytes int) {
 
 func (p *parser) checkBudget() {
 	b := &p.memory
-	if b.spent > b.limit {
-		panic(p.overLimit("the request is too large for the memory budget of %d bytes; split it, or load its data as a file", b.limit))
+	if b.spent > b.Limit {
+		panic(p.overLimit("the request is too large for the memory budget of %d bytes; split it, or load its data as a file", b.Limit))
 	}
-	if b.claim != nil {
-		if err := b.claim(b.spent); err != nil {
-			panic(bailout{err})
-		}
+	if err := b.Report(b.spent); err != nil {
+		panic(bailout{err})
 	}
 	b.nextCheck = b.spent + claimBytes
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/sparql/syntax"
 )
 
@@ -19,7 +20,7 @@ func TestALongRequestMustFitItsBudget(t *testing.T) {
 		{"CLEAR ALL", ";CLEAR ALL", ""},
 	} {
 		text := func(n int) string { return shape[0] + strings.Repeat(shape[1], n) + shape[2] }
-		options := syntax.Options{MemoryBudget: 16 << 20}
+		options := syntax.Options{Memory: memory.Budget{Limit: 16 << 20}}
 		if _, err := syntax.ParseUpdate(text(10_000), options); err != nil {
 			t.Errorf("%s: %v", shape[0], err)
 		}
@@ -27,7 +28,7 @@ func TestALongRequestMustFitItsBudget(t *testing.T) {
 			t.Errorf("%s: got %v", shape[0], err)
 		}
 		busy := errors.New("busy")
-		options.ClaimMemory = func(int64) error { return busy }
+		options.Memory.Claim = func(int64) error { return busy }
 		if _, err := syntax.ParseUpdate(text(10_000), options); !errors.Is(err, busy) {
 			t.Errorf("%s: got %v when the claim is refused", shape[0], err)
 		}

@@ -7,6 +7,7 @@ package syntax
 import (
 	"errors"
 
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -28,11 +29,8 @@ type Options struct {
 	Base     string // without one, a relative IRI is an error
 	Prefixes []algebra.Prefix
 
-	// MemoryBudget bounds, in bytes, an estimate of what the request takes by its size alone. Zero
-	// means 1 GiB.
-	MemoryBudget int64
-	// ClaimMemory, unless nil, is told that estimate as it grows. Its error ends the parse.
-	ClaimMemory func(bytes int64) error
+	// Memory bounds an estimate of what the request takes by its size alone. Its default limit is 1 GiB.
+	Memory memory.Budget
 }
 
 // ParseQuery parses a query. The result shares memory with text.

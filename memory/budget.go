@@ -1,0 +1,27 @@
+package memory
+
+// A Budget bounds what one piece of work may hold in memory, such as a query. The zero Budget has the
+// default limit of whoever is given it, and answers to nobody.
+type Budget struct {
+	// Limit is in bytes.
+	Limit int64
+	// Claim, unless nil, is told what the work holds as that grows, so that one total can bound many
+	// budgets. Its error ends the work.
+	Claim func(bytes int64) error
+}
+
+// OrDefault returns the budget, with the given limit if it has none of its own.
+func (b Budget) OrDefault(limit int64) Budget {
+	if b.Limit <= 0 {
+		b.Limit = limit
+	}
+	return b
+}
+
+// Report tells Claim what the work holds.
+func (b Budget) Report(bytes int64) error {
+	if b.Claim == nil {
+		return nil
+	}
+	return b.Claim(bytes)
+}
