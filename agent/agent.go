@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/agent/chat"
 	"github.com/onticdb/ontic/wire"
 )
@@ -105,9 +104,9 @@ type Result struct {
 	Run string `json:"run"`
 	Ending
 	// Requests are the server's account of what was proposed, whatever Text says.
-	Requests []actions.Request `json:"requests"`
-	Usage    Usage             `json:"usage"`
-	Trace    []Event           `json:"trace"`
+	Requests []wire.ActionRequest `json:"requests"`
+	Usage    Usage                `json:"usage"`
+	Trace    []Event              `json:"trace"`
 	// Checkpoint is set if the run is paused.
 	Checkpoint *Checkpoint `json:"-"`
 }
@@ -115,14 +114,14 @@ type Result struct {
 // A Checkpoint is a paused run. Saved as JSON, it can be resumed by another process. It holds what
 // the actor has read, and no credential.
 type Checkpoint struct {
-	ID           string            `json:"run"`
-	Paused       Outcome           `json:"paused"`
-	Conversation conversation      `json:"conversation"`
-	Evidence     evidence          `json:"evidence"`
-	Guard        guard             `json:"guard"`
-	Requests     []actions.Request `json:"requests"`
-	Usage        Usage             `json:"usage"`
-	Trace        []Event           `json:"trace"`
+	ID           string               `json:"run"`
+	Paused       Outcome              `json:"paused"`
+	Conversation conversation         `json:"conversation"`
+	Evidence     evidence             `json:"evidence"`
+	Guard        guard                `json:"guard"`
+	Requests     []wire.ActionRequest `json:"requests"`
+	Usage        Usage                `json:"usage"`
+	Trace        []Event              `json:"trace"`
 }
 
 // A runner carries out one run of an agent. The checkpoint is all of the run's state.
@@ -138,7 +137,7 @@ func (a *Agent) Run(ctx context.Context, goal string) (*Result, error) {
 	}
 	r := &runner{a, &Checkpoint{
 		ID: strings.ToLower(rand.Text()), Conversation: newConversation(goal), Evidence: newEvidence(), Guard: newGuard(),
-		Requests: []actions.Request{},
+		Requests: []wire.ActionRequest{},
 	}}
 	r.Evidence.noteUserText(goal)
 	return r.runToEnd(ctx)

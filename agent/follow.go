@@ -9,11 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/agent/chat"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/sleep"
+	"github.com/onticdb/ontic/wire"
 )
 
 // pollInterval is the pause between looks at a request that is executing.
@@ -23,7 +23,7 @@ const pollInterval = 100 * time.Millisecond
 // then acts on its state: it pauses for approval, verifies a success or records a refusal.
 func (r *runner) follow(ctx context.Context, c *call) *Ending {
 	request, err := r.track(c)
-	for err == nil && request.State == actions.Executing && sleep.For(ctx, pollInterval) {
+	for err == nil && request.State == wire.StateExecuting && sleep.For(ctx, pollInterval) {
 		if answer, failure := r.readDirectly(ctx, getRequest, map[string]string{"request_id": request.ID}); failure == nil {
 			c.answer = answer
 			request, err = r.track(c)
@@ -33,26 +33,26 @@ func (r *runner) follow(ctx context.Context, c *call) *Ending {
 		return escalate(OutcomeUnknown, "The answer to %s is not a request: %v", c.Function.Name, err)
 	}
 	id := request.Object.ID
-	c.unmet = request.State != actions.Succeeded && request.State != actions.Proposed
+	c.unmet = request.State != wire.StateSucceeded && request.State != wire.StateProposed
 	switch {
 	case failedCheck(request):
 		r.noteFailedCheck(ctx, c, id, request.Error)
-	case request.State == actions.Denied || request.State == actions.Rejected:
+	case request.State == wire.StateDenied || request.State == wire.StateRejected:
 		r.Guard.Denied[id] = true
 	case request.DryRun:
 		r.Guard.Attempts[id]++
-	case request.State == actions.NeedsApproval:
+	case request.State == wire.StateNeedsApproval:
 		return &Ending{Outcome: AwaitingApproval, Text: fmt.Sprintf("Request %s (%s on %s) waits for an approver.", request.ID, request.Action, id)}
-	case request.State == actions.Succeeded:
+	case request.State == wire.StateSucceeded:
 		return r.verify(ctx, c, request)
-	case request.State == actions.OutcomeUnknown || request.State == actions.Executing:
+	case request.State == wire.StateOutcomeUnknown || request.State == wire.StateExecuting:
 		return r.escalateUnknown(ctx, "Request %s (%s on %s) is %s. A person must find out what happened before it is tried again.", request.ID, request.Action, id, request.State)
 	}
 	return nil
 }
 
 // track notes the request that a call answered with.
-func (r *runner) track(c *call) (request actions.Request, _ error) {
+func (r *runner) track(c *call) (request wire.ActionRequest, _ error) {
 	if err := json.Unmarshal(c.answer, &request); err != nil {
 		return request, err
 	}
@@ -66,12 +66,12 @@ func (r *runner) track(c *call) (request actions.Request, _ error) {
 }
 
 func (r *runner) indexOfRequest(id string) int {
-	return slices.IndexFunc(r.Requests, func(request actions.Request) bool { return request.ID == id })
+	return slices.IndexFunc(r.Requests, func(request wire.ActionRequest) bool { return request.ID == id })
 }
 
 // verify reads back the known objects that a request changed, for the model to see, and holds each to
 // the version that the request reported.
-func (r *runner) verify(ctx context.Context, c *call, request actions.Request) *Ending {
+func (r *runner) verify(ctx context.Context, c *call, request wire.ActionRequest) *Ending {
 	for _, id := range slices.Sorted(maps.Keys(request.Versions)) {
 		if _, known := r.Evidence.Objects[id]; !known {
 			continue
@@ -115,7 +115,7 @@ func (r *runner) readDirectly(ctx context.Context, name string, arguments map[st
 
 func (c *Checkpoint) pending() (id string) {
 	for _, request := range c.Requests {
-		if request.State == actions.NeedsApproval && !request.DryRun {
+		if request.State == wire.StateNeedsApproval && !request.DryRun {
 			id = request.ID
 		}
 	}
@@ -147,12 +147,12 @@ func (r *runner) catchUp(ctx context.Context) *Ending {
 func (a *Agent) AwaitApproval(ctx context.Context, paused *Checkpoint, every time.Duration) error {
 	arguments := mustEncode(map[string]string{"request_id": paused.pending()})
 	for {
-		var request actions.Request
+		var request wire.ActionRequest
 		answer, failure := a.send(ctx, getRequest, arguments, 1)
 		switch {
 		case failure != nil && !failure.Retryable:
 			return failure
-		case failure == nil && (json.Unmarshal(answer, &request) != nil || request.State != actions.NeedsApproval):
+		case failure == nil && (json.Unmarshal(answer, &request) != nil || request.State != wire.StateNeedsApproval):
 			return nil
 		case !sleep.For(ctx, every):
 			return ctx.Err()

@@ -3,9 +3,9 @@ package agent
 import (
 	"slices"
 
-	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/wire"
 )
 
 // The codes with which the loop refuses a call, without asking the server.
@@ -57,7 +57,7 @@ func (g *guard) allowsRepair(c *call) bool {
 func (r *runner) admit(c *conversation, write *call) *client.Error {
 	id := write.object()
 	seen := r.Evidence.Objects[id]
-	earlier := slices.IndexFunc(r.Requests, func(request actions.Request) bool {
+	earlier := slices.IndexFunc(r.Requests, func(request wire.ActionRequest) bool {
 		return request.Object.ID == id && request.Action == write.action() && !request.DryRun && !failedCheck(request)
 	})
 	switch {

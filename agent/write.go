@@ -11,9 +11,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/wire"
 )
 
 func (c *call) object() string { return c.text("object_id") }
@@ -96,8 +96,8 @@ func (r *runner) handleRefusal(ctx context.Context, w *call) *Ending {
 }
 
 // failedCheck tells a request that was stale, or failed a precondition, from one that a person rejected.
-func failedCheck(request actions.Request) bool {
-	return request.State == actions.Rejected && request.Error != nil && (request.Review == nil || request.Review.Verb != actions.Reject)
+func failedCheck(request wire.ActionRequest) bool {
+	return request.State == wire.StateRejected && request.Error != nil && (request.Review == nil || request.Review.Verb != wire.VerbReject)
 }
 
 // noteFailedCheck counts a failed check against its object, and refreshes a stale one so that the

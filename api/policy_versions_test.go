@@ -355,6 +355,7 @@ func TestARestrictedUpdateDeletesAnObjectWholeOrNotAtAll(t *testing.T) {
 	w := startWard(t, "", `allow contains {"type": "Patient"}`)
 	w.commit(clinicPrefixes + `INSERT DATA { GRAPH :payroll { :ann :debt 9 } }`)
 	w.fails(http.StatusForbidden, fault.Forbidden, update(clinicPrefixes+"DELETE { :ann ?p ?o } INSERT { :anne ?p ?o } WHERE { :ann ?p ?o }").as(w.reader))
+	w.fails(http.StatusForbidden, fault.Forbidden, update(clinicPrefixes+"DROP GRAPH :none ; DELETE { :ann ?p ?o } INSERT { :anne ?p ?o } WHERE { :ann ?p ?o }").as(w.reader))
 	w.expect(http.StatusOK, update(clinicPrefixes+"DELETE WHERE { :ann ?p ?o }").as(w.reader))
 	equal(t, "left", w.rows(query(clinicPrefixes+"SELECT ?o { :ann ?p ?o }")), "")
 }
@@ -452,4 +453,15 @@ func TestAPlainFileThatAddsALabelKeepsTheHierarchy(t *testing.T) {
 	w.expect(http.StatusOK, turtle("PUT", "/ontology", clinicPrefixes+`:Patient rdfs:label "Patient" .`))
 	equal(t, "superclasses", w.values(":Patient rdfs:subClassOf ?v"), "Person")
 	w.fails(http.StatusBadRequest, fault.InvalidArguments, turtle("PUT", "/ontology", "# nothing\n"))
+}
+
+func TestClearingReachesTheHiddenPropertiesInTheGraphsThatItNames(t *testing.T) {
+	for text, want := range map[string]string{"CLEAR DEFAULT": "9", "CLEAR ALL": ""} {
+		w := startWard(t, "", `allow contains {"type": "Patient"}`+"\n"+`graphs contains "*"`)
+		w.commit(clinicPrefixes + `INSERT DATA { GRAPH :payroll { :ann :debt 9 } }`)
+		w.expect(http.StatusOK, update(text).as(w.reader))
+		equal(t, text, w.rows(query(clinicPrefixes+"SELECT ?o { :ann ?p ?o }")), want)
+		reloaded := w.do(turtle("POST", "/load", clinicPrefixes+":ann a :Patient .").as(w.reader))
+		equal(t, text+": a new object may have the ID", reloaded.StatusCode == http.StatusOK, want == "")
+	}
 }

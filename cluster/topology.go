@@ -110,7 +110,7 @@ func (t Topology) plan(replicas int) {
 	}
 }
 
-// editTopology changes a copy of the Topology, plans it, and stores what differs.
+// editTopology changes a copy of the topology, plans it, and stores what differs.
 func (m *Membership) editTopology(tx *writer.Tx, edit func(*Topology) error) error {
 	old, err := ReadTopology(tx.Records)
 	if err != nil {

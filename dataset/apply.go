@@ -3,6 +3,7 @@ package dataset
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/onticdb/ontic/dataset/commit"
@@ -80,7 +81,8 @@ func (d *Dataset) tryApply(ctx context.Context, a Apply) (applied Applied, err e
 	if err != nil {
 		return Applied{}, err
 	}
-	defer view.Release()
+	release := sync.OnceFunc(view.Release)
+	defer release()
 	next, err := d.pipeline.Schemas.Prepare(view.Records, a.Package, a.RemovePolicy)
 	if err != nil {
 		return Applied{}, err
@@ -96,6 +98,7 @@ func (d *Dataset) tryApply(ctx context.Context, a Apply) (applied Applied, err e
 	if a.DryRun {
 		return d.previewApply(writer.Begin(ctx, view, a.Actor), change, applied)
 	}
+	release() // The commit may take minutes, for which the view would keep old files.
 	change.Finish = func(e *commit.Evaluation) error {
 		applied.Version, applied.Warnings = e.Schema.Version, e.Schema.Warnings(e.Data.Snapshot())
 		d.pipeline.Schemas.Remember(e.Schema)

@@ -63,6 +63,7 @@ func Open(dir string, config Config) (_ *Catalog, err error) {
 	c.inner, err = catalog.New(catalog.Config[*Dataset]{
 		Logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), WriteTimeout: cmp.Or(config.WriteTimeout, defaultWriteTimeout),
 		ReserveBytes: config.ReserveBytes, Cluster: config.Cluster, Bundled: config.Bundled, Prepare: c.prepare, NewHandle: c.newDataset,
+		Serve: func(endpoint *peer.Endpoint) { peer.Handle(endpoint, describeCall, c.describeHere) },
 	})
 	if err != nil {
 		return nil, err
@@ -70,9 +71,6 @@ func Open(dir string, config Config) (_ *Catalog, err error) {
 	c.Cluster, c.Tokens = c.inner.Cluster, c.inner.Tokens
 	if err := c.inner.Open(dir); err != nil {
 		return nil, err
-	}
-	if c.Cluster.Clustered() {
-		peer.Handle(c.inner.Node.Endpoint(), describeCall, c.describeHere)
 	}
 	return c, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/onticdb/ontic/dataset/commit"
 	"github.com/onticdb/ontic/dataset/prefixes"
@@ -130,7 +131,8 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 // time, so it copies what is the caller's.
 func (l *Load) asEdit(quads *graph.Load) *commit.Change {
 	change, finish := l.change(), l.finish
-	change.Prefixes, change.ByGraph = prefixes.ListOf(l.Prefixes), true
+	change.Prefixes = prefixes.ListOf(l.Prefixes)
+	change.Empties = func(name rdf.Term) bool { return slices.Contains(quads.Replaced(), name) }
 	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error {
 		for _, name := range quads.Replaced() {
 			commit.ClearGraph(txn, name)

@@ -22,14 +22,15 @@ func (d *Dataset) EditObjects(ctx context.Context, w Write, edits []objects.Edit
 	if len(edits) > MaxEdits {
 		return ObjectsResult{}, fault.New(fault.LimitExceeded, "a batch may have at most %d edits", MaxEdits)
 	}
-	outcomes, edited := make([]objects.Edited, len(edits)), make([]EditedObject, len(edits))
+	edited := make([]EditedObject, len(edits))
 	change := w.change()
 	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) (err error) {
 		if e.Schema == nil {
 			return d.errNoOntology()
 		}
+		e.Objects = make([]objects.Edited, len(edits))
 		for i, edit := range edits {
-			outcomes[i], err = applyEdit(e, txn, edit)
+			e.Objects[i], err = applyEdit(e, txn, edit)
 			if err != nil && len(edits) > 1 {
 				return inBatch(err, i)
 			}
@@ -40,7 +41,7 @@ func (d *Dataset) EditObjects(ctx context.Context, w Write, edits []objects.Edit
 		return nil
 	}
 	change.Finish = func(e *commit.Evaluation) (err error) {
-		for i, outcome := range outcomes {
+		for i, outcome := range e.Objects {
 			edited[i] = EditedObject{ID: e.Schema.Objects().ID(outcome.Node), Type: outcome.Type.Name, Created: !outcome.Existed, Deleted: edits[i].Op == objects.Delete}
 			if !edited[i].Deleted && err == nil {
 				edited[i].Version, err = e.Raised.VersionAfter(outcome.Node)

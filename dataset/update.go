@@ -31,17 +31,49 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 		return d.Load(ctx, Load{Write: w, Replace: large, finish: run})
 	}
 	change := w.change()
-	change.ByGraph = slices.ContainsFunc(update.Operations, managesGraphs)
+	change.Empties = graphsEmptied(update)
 	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error { return run(e.Context, txn) }
 	return d.pipeline.Commit(ctx, change)
 }
 
-func managesGraphs(operation algebra.Operation) bool {
-	switch operation.(type) {
-	case *algebra.Clear, *algebra.Drop, *algebra.Transfer:
-		return true
-	default:
-		return false
+// graphsEmptied is [commit.Change.Empties] for an update.
+func graphsEmptied(update *algebra.Update) func(rdf.Term) bool {
+	var targets []algebra.Target
+	for _, operation := range update.Operations {
+		switch operation := operation.(type) {
+		case *algebra.Clear:
+			targets = append(targets, operation.Target)
+		case *algebra.Drop:
+			targets = append(targets, operation.Target)
+		case *algebra.Transfer:
+			if operation.Mode != algebra.Add {
+				targets = append(targets, algebra.Target{Scope: algebra.OneGraph, Graph: operation.To})
+			}
+			if operation.Mode == algebra.Move {
+				targets = append(targets, algebra.Target{Scope: algebra.OneGraph, Graph: operation.From})
+			}
+		case *algebra.DeleteData:
+			return nil
+		case *algebra.Modify:
+			if len(operation.Delete) > 0 {
+				return nil
+			}
+		}
+	}
+	if targets == nil {
+		return nil
+	}
+	return func(name rdf.Term) bool {
+		return slices.ContainsFunc(targets, func(target algebra.Target) bool {
+			switch target.Scope {
+			case algebra.OneGraph, algebra.DefaultGraph:
+				return name == target.Graph
+			case algebra.NamedGraphs:
+				return !name.IsZero()
+			default:
+				return true
+			}
+		})
 	}
 }
 

@@ -123,3 +123,8 @@ func (v *View) HidesProperty(class, predicate rdf.Term) bool {
 func (v *View) HidesLinksTo(class, predicate rdf.Term) bool {
 	return slices.ContainsFunc(v.rules(), func(r *ruleSet) bool { return r.hidesLinksTo(class, predicate) })
 }
+
+// ShowsGraph reports whether the view may show quads of a graph. The zero Term is the default graph.
+func (v *View) ShowsGraph(name rdf.Term) bool {
+	return !slices.ContainsFunc(v.rules(), func(r *ruleSet) bool { return !r.everyGraph && !slices.Contains(r.graphs, name) })
+}

@@ -11,8 +11,10 @@
 //	Caller.ActionLog     wire.ToRead           action requests, controls and the audit log
 //	Caller.Actions       wire.ToAct            proposing, approving and suspending
 //	Caller.Writer        wire.ToWrite          updates, loads and edits of objects
-//	Caller.DatasetAdmin  wire.ToManageDataset  options, ontology, controls and enclaves
+//	Caller.DatasetAdmin  wire.ToManageDataset  options, and the handles Installer, Controls, Enclave and Core
 //	Caller.ServerAdmin   wire.ToManageServer   tokens, members and backups
+//
+// At an enclave, Installer and Controls refuse what only a signed bundle may change.
 //
 // No handle leads to the catalog, to a dataset without an actor, or to a write in another's name.
 package service

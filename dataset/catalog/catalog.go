@@ -31,6 +31,8 @@ type Config[D any] struct {
 	// Cluster is nil for a lone node. Prepare is [cluster.Catalog.Prepare].
 	Cluster *cluster.Settings
 	Prepare func(context.Context) error
+	// Serve may add handlers for the calls of other members, before the first can come.
+	Serve func(*peer.Endpoint)
 	// Bundled names the enclave's dataset that follows signed bundles, which no option may weaken.
 	Bundled string
 	// NewHandle is called once for each replica that starts.
@@ -92,6 +94,7 @@ func (c *Catalog[D]) start(dir string) error {
 	}
 	if c.Cluster.Clustered() {
 		peer.HandleStream(c.Node.Endpoint(), exportCall, c.exportHere)
+		c.config.Serve(c.Node.Endpoint())
 	}
 	if err := c.Cluster.Start(dir, c.Node); err != nil || c.Cluster.Clustered() {
 		return err

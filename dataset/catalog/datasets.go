@@ -206,7 +206,7 @@ func (c *Catalog[D]) Drop(ctx context.Context, name string) error {
 	})
 }
 
-// SetOptions replaces the options of a dataset. wire.DatasetOptions that say nothing of the union keep its choice.
+// SetOptions replaces the options of a dataset. Options that say nothing of the union keep its choice.
 func (c *Catalog[D]) SetOptions(ctx context.Context, name string, options wire.DatasetOptions) error {
 	if err := c.checkOptions(name, options); err != nil {
 		return err

@@ -17,12 +17,13 @@ func (p *Pipeline) Commit(ctx context.Context, change *Change) (wire.Result, err
 		Actor: change.Actor, DryRun: change.DryRun, Bulk: change.Load != nil || change.Ontology != nil, Prompt: change.Edit == nil,
 		Run: func(tx *writer.Tx) error {
 			e, err := p.Evaluate(tx, change)
-			if err != nil {
-				return err
+			var d policy.Difference
+			if err == nil && e.Visible != nil {
+				d, err = e.seenChanges()
 			}
-			accepted = e
-			if e.Visible != nil {
-				seen, err = e.seenChanges()
+			// An evaluation that the writer has given up on fails with its context, and so never gets here.
+			if err == nil {
+				accepted, seen = e, d
 			}
 			return err
 		},

@@ -57,11 +57,10 @@ func (e *Evaluation) deleteHiddenParts(before, after *graph.Snapshot, removed []
 		objects.DeleteLinksTo(e.Data, object, isHidden)
 		objects.DeleteDescription(e.Data, object, isHidden)
 	}
-	written := map[graph.ID]bool{}
-	for _, q := range removed {
-		written[q.G] = true
+	inReach := func(q graph.Quad) bool {
+		name := whole.Term(q.G)
+		return isHidden(q) && (e.change.Empties == nil || e.change.Empties(name) && e.Visible.ShowsGraph(name))
 	}
-	inReach := func(q graph.Quad) bool { return (!e.change.ByGraph || written[q.G]) && isHidden(q) }
 	classes = map[graph.ID]bool{}
 	rdfType, _ := whole.Lookup(vocab.RDFType)
 	for _, q := range removed {
@@ -87,14 +86,27 @@ func (e *Evaluation) checkNewObjects(shown, rest *graph.Snapshot, deletedClasses
 			continue
 		}
 		switch {
-		case e.change.ByGraph && rest.Has(graph.Quad{S: typing.S, G: typing.G}), !e.change.ByGraph && objectversion.IsAsserted(rest, typing.S):
+		case e.wouldInherit(rest, typing.S):
 			return policy.ErrOutsideView()
-		case !e.change.ByGraph && deletedClasses[typing.O]:
+		case e.change.Empties == nil && deletedClasses[typing.O]:
 			return fault.New(fault.Forbidden, "%w: it deletes an object that has hidden properties and makes another of its type, which would not get them; "+
 				"if that is meant, do the two apart", policy.ErrOutsideView())
 		}
 	}
 	return nil
+}
+
+// wouldInherit reports whether some data has quads about a node. A write of whole graphs means nothing
+// about the graphs outside its view, so what those say of the node does not count.
+func (e *Evaluation) wouldInherit(data *graph.Snapshot, node graph.ID) bool {
+	for _, name := range [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
+		for q := range data.Match(graph.Quad{S: node, G: name}) {
+			if term := data.Term(q.G); !Protected(term) && (e.change.Empties == nil || e.Visible.ShowsGraph(term)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // checkConfined refuses a transaction that was made through a view and has effects outside it. It

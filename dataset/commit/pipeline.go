@@ -17,6 +17,7 @@ import (
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/rdf"
@@ -56,8 +57,9 @@ type Change struct {
 	Edit func(e *Evaluation, txn *graph.Txn) error
 	// Trusted gives Edit all the data. As then only chooses the view in which a refusal is worded.
 	Trusted bool
-	// ByGraph says that Edit fills or empties whole graphs, and so means nothing about the others.
-	ByGraph bool
+	// Empties is set if Edit works on whole graphs and deletes no single triple. It tells which graphs
+	// Edit empties or replaces.
+	Empties func(name rdf.Term) bool
 	// Target is an object whose version rises even if no triple of it changes.
 	Target rdf.Term
 	// Prefixes are those of the documents that the change loads.
@@ -83,6 +85,8 @@ type Evaluation struct {
 	// Raised holds the objects whose versions rise.
 	Raised objectversion.Raised
 
+	// Objects is where Edit may keep what its edits of objects came to, for Finish.
+	Objects []objects.Edited
 	// Deleted is where Edit notes the objects that it deletes, even if it makes them again.
 	Deleted []graph.ID
 	// SetsIncarnations is where Edit says that it sets them all, so that no deletion is counted.
@@ -101,7 +105,7 @@ func (p *Pipeline) Evaluate(tx *writer.Tx, change *Change) (*Evaluation, error) 
 	e := &Evaluation{Tx: tx, Raised: objectversion.Raised{Tx: tx}, pipeline: p, change: change}
 	for _, step := range [...]func(*Evaluation) error{
 		(*Evaluation).checkCondition,
-		(*Evaluation).authorise,
+		(*Evaluation).findView,
 		(*Evaluation).makeChange,
 		(*Evaluation).infer,
 		(*Evaluation).validate,
@@ -127,8 +131,8 @@ func (e *Evaluation) checkCondition() error {
 	return nil
 }
 
-// authorise finds the installed ontology, and what its policy lets the actor see.
-func (e *Evaluation) authorise() (err error) {
+// findView finds the installed ontology, and what its policy lets the actor see.
+func (e *Evaluation) findView() (err error) {
 	if e.installed, err = e.pipeline.Schemas.Installed(e.Records); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ type namedActor struct {
 	actor *policy.Actor
 }
 
-// Widenings compares its policy with the last, for the holders of some tokens. An identity provider's users are not
+// Widenings compares the successor's policy with the installed one, for the holders of some tokens. An identity provider's users are not
 // known beforehand, so it also tries a reader with no role, and one with each role that the Rego names.
 func (next *Successor) Widenings(ctx context.Context, tokenHolders []*policy.Actor, anonymous bool) ([]wire.Widening, error) {
 	if next.Previous == nil {
