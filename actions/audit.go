@@ -125,7 +125,12 @@ func (v *requestReader) mayRead(entry *Entry, event *Event) bool {
 	if v.isAdmin() {
 		return true
 	}
-	if v.view != nil && event.Request != "" {
+	neverDeleted := func(node rdf.Term) bool {
+		incarnation, err := v.Incarnation(node)
+		return err == nil && incarnation == 0
+	}
+	// Reading the request costs more than all the rest, and only a deleted object makes it necessary.
+	if v.view != nil && event.Request != "" && !v.allObjects(event, neverDeleted) {
 		if r, err := v.record(event.Request); err != nil || v.isReplaced(r) {
 			return false
 		}

@@ -55,18 +55,32 @@ func asKeys(quads iter.Seq[graph.Quad]) iter.Seq2[graph.Quad, bool] {
 // CompareWhole returns the difference between two snapshots that share their IDs, by reading all of
 // both. It is for states that are seen through different views.
 func CompareWhole(ctx context.Context, before, after *graph.Snapshot) (Difference, error) {
-	missingFrom := func(other, data *graph.Snapshot) (quads []graph.Quad) {
-		for q := range data.All() {
-			if ctx.Err() != nil {
-				break
-			}
-			if !other.Has(q) {
-				quads = append(quads, q)
-			}
+	// All gives each side in the order of a Difference, so one pass over both finds it.
+	var d Difference
+	next, stop := iter.Pull(before.All())
+	defer stop()
+	old, more := next()
+	for q := range after.All() {
+		if ctx.Err() != nil {
+			return Difference{}, ctx.Err()
 		}
-		return quads
+		for ; more && compareQuads(old, q) < 0; old, more = next() {
+			d.Removed = append(d.Removed, old)
+		}
+		if more && old == q {
+			old, more = next()
+		} else {
+			d.Added = append(d.Added, q)
+		}
 	}
-	return Difference{Added: missingFrom(before, after), Removed: missingFrom(after, before)}.sorted(), ctx.Err()
+	for ; more && ctx.Err() == nil; old, more = next() {
+		d.Removed = append(d.Removed, old)
+	}
+	return d, ctx.Err()
+}
+
+func compareQuads(a, b graph.Quad) int {
+	return cmp.Or(cmp.Compare(a.G, b.G), cmp.Compare(a.S, b.S), cmp.Compare(a.P, b.P), cmp.Compare(a.O, b.O))
 }
 
 func (d *Difference) note(q graph.Quad, was, is bool) {
@@ -78,11 +92,8 @@ func (d *Difference) note(q graph.Quad, was, is bool) {
 }
 
 func (d Difference) sorted() Difference {
-	for _, quads := range [][]graph.Quad{d.Added, d.Removed} {
-		slices.SortFunc(quads, func(a, b graph.Quad) int {
-			return cmp.Or(cmp.Compare(a.G, b.G), cmp.Compare(a.S, b.S), cmp.Compare(a.P, b.P), cmp.Compare(a.O, b.O))
-		})
-	}
+	slices.SortFunc(d.Added, compareQuads)
+	slices.SortFunc(d.Removed, compareQuads)
 	return d
 }
 
