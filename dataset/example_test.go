@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/syntax"
@@ -66,4 +67,53 @@ func Example() {
 	// Output:
 	// refused: <urn:order:2>
 	// <urn:order:1> 340
+}
+
+func ExampleDataset_As() {
+	check := func(err error) {
+		if err != nil {
+			panic(err)
+		}
+	}
+	dir, err := os.MkdirTemp("", "ontic")
+	check(err)
+	defer func() { check(os.RemoveAll(dir)) }()
+	catalog, err := dataset.Open(dir, dataset.Config{})
+	check(err)
+	defer func() { check(catalog.Close()) }()
+	ctx := context.Background()
+
+	// The policy shows every employee, and their salaries to the payroll role alone.
+	pkg, err := ontology.ReadFS(fstest.MapFS{
+		"model.ttl": {Data: []byte(`PREFIX : <urn:hr:> PREFIX sh: <http://www.w3.org/ns/shacl#>
+			:Employee a <http://www.w3.org/2000/01/rdf-schema#Class> .
+			:Shape sh:targetClass :Employee ; sh:property [ sh:path :name ], [ sh:path :salary ] .`)},
+		"read.rego": {Data: []byte(`package ontic.read
+			allow contains {"type": "Employee"}
+			hide contains {"type": "Employee", "property": "salary"} if not "payroll" in input.actor.roles`)},
+	})
+	check(err)
+	_, err = catalog.Apply(ctx, "staff", dataset.Apply{Package: pkg})
+	check(err)
+	staff, err := catalog.Get("staff")
+	check(err)
+	update, err := syntax.ParseUpdate(`PREFIX : <urn:hr:> INSERT DATA { :e1 a :Employee ; :name "E1" ; :salary 52000 }`, syntax.Options{})
+	check(err)
+	_, err = staff.Update(ctx, dataset.Write{}, update, sparql.Options{})
+	check(err)
+
+	query, err := syntax.ParseQuery(`SELECT (COUNT(*) AS ?n) { ?employee <urn:hr:salary> ?salary }`, syntax.Options{})
+	check(err)
+	for _, role := range []string{"payroll", "sales"} {
+		reader, err := staff.As(&policy.Actor{Roles: []string{role}}).Read(ctx, dataset.At{})
+		check(err)
+		for row, err := range sparql.Query(ctx, reader.Snapshot(), query, sparql.Options{}).Rows() {
+			check(err)
+			fmt.Println("salaries for", role+":", row[0].Value())
+		}
+		reader.Close()
+	}
+	// Output:
+	// salaries for payroll: 1
+	// salaries for sales: 0
 }

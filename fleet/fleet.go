@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/raftstore/peer"
+	"github.com/onticdb/ontic/wire"
 )
 
 // File is the name of the fleet file that [Init] writes.
@@ -126,10 +126,10 @@ func (c *Cluster) Member(name string) (Member, error) {
 }
 
 // Roster returns the members as the catalog takes them.
-func (c *Cluster) Roster() []dataset.Member {
-	roster := make([]dataset.Member, len(c.Members))
+func (c *Cluster) Roster() []wire.Member {
+	roster := make([]wire.Member, len(c.Members))
 	for i, m := range c.Members {
-		roster[i] = dataset.Member(m)
+		roster[i] = wire.Member(m)
 	}
 	return roster
 }

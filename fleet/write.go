@@ -86,9 +86,9 @@ func (c *Cluster) writePair(name string, pair peer.KeyPair) error {
 	return errors.Join(durable.Replace(c.path(name, ".key"), pair.Key), durable.Replace(c.path(name, ".crt"), pair.Certificate))
 }
 
-// Enlist puts a member in a fleet file, in place of any of that name. Comments and other settings stay.
+// AddMember puts a member in a fleet file, in place of any of that name. Comments and other settings stay.
 // The member is the core's unless an enclave is named.
-func Enlist(path, enclave string, member Member) error {
+func AddMember(path, enclave string, member Member) error {
 	entry := new(yaml.Node)
 	if err := entry.Encode(member); err != nil {
 		return err
@@ -96,8 +96,8 @@ func Enlist(path, enclave string, member Member) error {
 	return editMembers(path, enclave, member.Name, entry)
 }
 
-// Discharge takes a member out of a fleet file.
-func Discharge(path, enclave, name string) error { return editMembers(path, enclave, name) }
+// RemoveMember takes a member out of a fleet file.
+func RemoveMember(path, enclave, name string) error { return editMembers(path, enclave, name) }
 
 func editMembers(path, enclave, drop string, add ...*yaml.Node) error {
 	text, err := os.ReadFile(path)

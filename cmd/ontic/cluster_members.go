@@ -73,7 +73,7 @@ func newClusterAddCommand() *cobra.Command {
 		if err := c.AddMember(cmd.Context(), dataset.Member(member)); err != nil {
 			return err
 		}
-		if err := fleet.Enlist(*path, *enclave, member); err != nil {
+		if err := fleet.AddMember(*path, *enclave, member); err != nil {
 			return err
 		}
 		return printf(cmd, "Added %s. It joins and catches up when you start it on an empty directory:\n  %s\n",
@@ -102,7 +102,7 @@ func newClusterRemoveCommand() *cobra.Command {
 			return fmt.Errorf("the removal has begun, and 'ontic cluster status' shows how it goes on: %w", err)
 		}
 		if *path != "" {
-			if err := fleet.Discharge(*path, *enclave, name); err != nil {
+			if err := fleet.RemoveMember(*path, *enclave, name); err != nil {
 				return err
 			}
 		}
