@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/onticdb/ontic/internal/ordered"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 )
@@ -142,7 +143,7 @@ func (r *ruleSet) filtersOn(class rdf.Term) (conditions [][]string) {
 // filters' texts can tell.
 func implies(conditions, others [][]string) bool {
 	for _, other := range others {
-		isWithin := func(alternatives []string) bool { return len(union(other, alternatives)) == len(other) }
+		isWithin := func(alternatives []string) bool { return len(ordered.Union(other, alternatives)) == len(other) }
 		if !slices.ContainsFunc(conditions, isWithin) {
 			return false
 		}

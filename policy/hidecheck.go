@@ -11,6 +11,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/onticdb/ontic/internal/ordered"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -141,7 +142,7 @@ func attributesRead(modules map[string]*ast.Module) (names []string) {
 	for _, module := range modules {
 		ast.WalkRefs(module, func(ref ast.Ref) bool {
 			if path, _ := constantPath(ref); len(path) > 2 && path[0] == actorMember && path[1] == "attributes" {
-				names = union(names, path[2:3])
+				names = ordered.Union(names, path[2:3])
 			}
 			return false
 		})

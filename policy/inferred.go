@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/ordered"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
@@ -101,7 +102,7 @@ func (f *quadFilter) premisesOf(class graph.ID, axiom rdf.Term) []graph.ID {
 	}
 	for _, subclass := range f.ontologyClosure(class, vocab.RDFSSubClassOf, true) {
 		for predicate := range neighbours(f.data, subclass, f.id(axiom), true, f.ontologyGraph) {
-			predicates = union(predicates, f.ontologyClosure(predicate, vocab.RDFSSubPropertyOf, true))
+			predicates = ordered.Union(predicates, f.ontologyClosure(predicate, vocab.RDFSSubPropertyOf, true))
 		}
 	}
 	f.entailments.premises[key] = predicates

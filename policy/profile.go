@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/ordered"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
@@ -136,20 +137,9 @@ func (c *classProfile) combine(other *classProfile) *classProfile {
 		c.combined = map[*classProfile]*classProfile{}
 	}
 	if c.combined[other] == nil {
-		c.combined[other] = &classProfile{typed: true, rules: union(c.rules, other.rules), types: union(c.types, other.types), hidden: union(c.hidden, other.hidden)}
+		c.combined[other] = &classProfile{typed: true, rules: ordered.Union(c.rules, other.rules), types: ordered.Union(c.types, other.types), hidden: ordered.Union(c.hidden, other.hidden)}
 	}
 	return c.combined[other]
-}
-
-// union returns a, followed by the members of b that a lacks. It changes neither.
-func union[T comparable](a, b []T) []T {
-	a = slices.Clip(a)
-	for _, member := range b {
-		if !slices.Contains(a, member) {
-			a = append(a, member)
-		}
-	}
-	return a
 }
 
 // profileOf returns the profile of one class. It follows rdfs:subClassOf in the data, as a shape's

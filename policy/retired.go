@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/ordered"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
@@ -195,7 +196,7 @@ func (r remainder) hideOnUntyped(properties []property) {
 			return r.earlier.showsClass(t.Class) && !r.earlier.withholds(t.Class, p.predicate)
 		})
 		if !p.inverse && !lifted && hiddenOnAll && slices.Contains(r.terms.Fields[p.predicate.Value()], everyClass) && r.keeps(rdf.Term{}, p.predicate) {
-			r.kept.everyType.hidden = union(r.kept.everyType.hidden, []property{p})
+			r.kept.everyType.hidden = ordered.Union(r.kept.everyType.hidden, []property{p})
 		}
 	}
 }

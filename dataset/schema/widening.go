@@ -43,6 +43,9 @@ func (next *Successor) Widenings(ctx context.Context, tokenHolders []*policy.Act
 		return gains, nil
 	}
 	usual, err := add(namedActor{"any token with no role", later.StandIn(ctx)}, nil)
+	if err != nil {
+		return nil, fault.Interrupted(err)
+	}
 	var holders []namedActor
 	if anonymous {
 		holders = append(holders, namedActor{"anonymous readers", &policy.Actor{}})
@@ -53,16 +56,16 @@ func (next *Successor) Widenings(ctx context.Context, tokenHolders []*policy.Act
 	roles := slices.Concat(earlier.PossibleRoles(), later.PossibleRoles())
 	slices.Sort(roles)
 	for _, role := range slices.Compact(roles) {
-		if err == nil {
-			_, err = add(namedActor{"role " + role, later.StandIn(ctx, role)}, usual)
+		if _, err := add(namedActor{"role " + role, later.StandIn(ctx, role)}, usual); err != nil {
+			return nil, fault.Interrupted(err)
 		}
 	}
 	for _, holder := range holders {
-		if err == nil {
-			_, err = add(holder, nil)
+		if _, err := add(holder, nil); err != nil {
+			return nil, fault.Interrupted(err)
 		}
 	}
-	return abridged(list), fault.Interrupted(err)
+	return abridged(list), nil
 }
 
 func abridged(list []wire.Widening) []wire.Widening {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/onticdb/ontic/internal/ordered"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/rdf/xsd"
@@ -35,7 +36,7 @@ func (f *fieldFacts) and(g *fieldFacts) *fieldFacts {
 		required: f.required || g.required, single: f.single || g.single, forbidden: f.forbidden || g.forbidden,
 		literal: f.literal || g.literal, node: f.node || g.node, mixed: f.mixed || g.mixed,
 		datatypes: firstNonEmpty(f.datatypes, g.datatypes), choices: firstNonEmpty(f.choices, g.choices),
-		targets: firstNonEmpty(f.targets, g.targets), sources: union(f.sources, g.sources), hints: cmp.Or(f.hints, g.hints),
+		targets: firstNonEmpty(f.targets, g.targets), sources: ordered.Union(f.sources, g.sources), hints: cmp.Or(f.hints, g.hints),
 	}
 }
 
@@ -47,10 +48,10 @@ func (f *fieldFacts) or(g *fieldFacts) *fieldFacts {
 	either := &fieldFacts{name: cmp.Or(f.name, g.name), literal: f.literal && g.literal, node: f.node && g.node}
 	either.mixed = f.mixed || g.mixed || f.literal && g.node || f.node && g.literal
 	if len(f.datatypes) > 0 && len(g.datatypes) > 0 {
-		either.datatypes = union(f.datatypes, g.datatypes)
+		either.datatypes = ordered.Union(f.datatypes, g.datatypes)
 	}
 	if len(f.targets) > 0 && len(g.targets) > 0 {
-		either.targets = union(f.targets, g.targets)
+		either.targets = ordered.Union(f.targets, g.targets)
 	}
 	return either
 }
@@ -60,16 +61,6 @@ func firstNonEmpty[T any](a, b []T) []T {
 		return a
 	}
 	return b
-}
-
-func union[T comparable](a, b []T) []T {
-	a = slices.Clip(a)
-	for _, member := range b {
-		if !slices.Contains(a, member) {
-			a = append(a, member)
-		}
-	}
-	return a
 }
 
 func (t *Type) declare(e edge, f *fieldFacts) { t.declared[e] = t.declared[e].and(f) }

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/ordered"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/sparql/algebra"
@@ -109,10 +110,10 @@ func (f *Filter) Reads() (properties, links []rdf.Term, depth int) {
 	var visit func(c *condition, path []rdf.Term)
 	visit = func(c *condition, path []rdf.Term) {
 		if c.kind == someValue {
-			properties, links, depth = union(properties, []rdf.Term{c.field.Predicate}), union(links, path), max(depth, len(path))
+			properties, links, depth = ordered.Union(properties, []rdf.Term{c.field.Predicate}), ordered.Union(links, path), max(depth, len(path))
 			path = append(slices.Clip(path), c.field.Predicate)
 			if c.field.Inverse {
-				links, depth = union(links, path), max(depth, len(path))
+				links, depth = ordered.Union(links, path), max(depth, len(path))
 			}
 		}
 		for _, part := range c.parts {

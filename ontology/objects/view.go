@@ -8,6 +8,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/ordered"
 	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
@@ -206,7 +207,7 @@ func (r *reader) find(t *Type, id string) (locatedNode, error) {
 		var others []locatedNode
 		for _, namespace := range r.Schema.prefixes.All() {
 			if other := r.locate(rdf.IRI(namespace+id), t); other.t != nil && other.t.IsA(t) {
-				others = union(others, []locatedNode{other})
+				others = ordered.Union(others, []locatedNode{other})
 			}
 		}
 		if len(others) > 1 {
