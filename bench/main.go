@@ -91,7 +91,7 @@ func runSize(o options, size int, results *table) error {
 	r := &benchmark{options: o, size: size, dir: dir, data: newCatalog(o.seed, size), results: results}
 	defer r.end()
 	r.file = r.path("catalog", "data", "catalog.ttl")
-	return inOrder(r.writePackage, r.timeFiles, r.timeServer, r.timeCluster)
+	return inOrder(r.writePackage, r.timeFiles, r.timeServer, r.timeCluster, r.timeIsolation)
 }
 
 func (r *benchmark) writePackage() error {
