@@ -40,11 +40,6 @@ func pageSize(limit int) (int, error) {
 	return cmp.Or(limit, defaultPage), nil
 }
 
-// States returns every state.
-func States() []State {
-	return []State{Proposed, Shadow, NeedsApproval, Executing, Succeeded, Failed, OutcomeUnknown, Rejected, Denied, Expired, Compensated}
-}
-
 func checkState(state State) error {
 	if state != "" && !slices.Contains(States(), state) {
 		return fault.New(fault.InvalidArguments, "%q is not a state: use one of %v", rdf.Excerpt(string(state)), States())

@@ -59,6 +59,8 @@ type record struct {
 
 	// drafted is the state after the change, within the transaction that has just drafted it.
 	drafted *graph.Snapshot
+	// storedState is the state in which the ledger counts the request.
+	storedState State
 }
 
 type affected struct {
@@ -134,6 +136,9 @@ type ledger struct {
 	Erased uint64 `json:"erased,omitempty"`
 	// Denied is the Unix time of the last denial. While it is old, nobody can be probing.
 	Denied int64 `json:"denied,omitempty"`
+	// States counts the requests up to the number Counted, by their state.
+	States  [len(states)]uint64 `json:"states"`
+	Counted uint64              `json:"counted"`
 }
 
 // A txn is a transaction on the state of a dataset's actions.
@@ -170,6 +175,7 @@ func (t *txn) recordAt(number uint64) (*record, error) {
 	if err == nil && !found {
 		err = fmt.Errorf("the record of request number %d is missing", number)
 	}
+	r.storedState = r.State
 	return r, err
 }
 
@@ -194,7 +200,8 @@ func errNoRequest(id string) error {
 
 // save stores a request, and logs what has just happened to it.
 func (t *txn) save(r *record, kind Kind) error {
-	r.Updated, r.Saves = t.Time(), r.Saves+1
+	t.ledger.count(r)
+	r.Updated, r.Saves, r.storedState = t.Time(), r.Saves+1, r.State
 	if err := t.store(numbered(requestKeys, r.Number), r); err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ type dueWork struct {
 	executing   []string
 	overdue     []uint64
 	eraseBefore time.Time
+	uncounted   bool
 }
 
 func (s *Service) sweepLoop(catalog Catalog) {
@@ -48,6 +49,9 @@ func (s *Service) sweep(d *dataset.Dataset) error {
 	if len(due.overdue) > 0 {
 		_, err = commit(s.running, session, func(t *txn) (struct{}, error) { return struct{}{}, t.expireAll(due.overdue) })
 	}
+	if err == nil && due.uncounted {
+		_, err = commit(s.running, session, func(t *txn) (struct{}, error) { return struct{}{}, t.countEarlier() })
+	}
 	if err == nil && !due.eraseBefore.IsZero() {
 		_, err = session.EraseArguments(s.running, due.eraseBefore)
 	}
@@ -58,6 +62,7 @@ func (t *txn) dueWork() (due dueWork, err error) {
 	if t.ledger.Events == 0 {
 		return due, nil
 	}
+	due.uncounted = t.ledger.Counted < t.ledger.Requests
 	controls, err := t.controls()
 	if err != nil {
 		return due, err
