@@ -7,6 +7,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/policy"
@@ -51,6 +52,7 @@ func (s *Service) drive(d *dataset.Dataset, id string) <-chan struct{} {
 
 // await reports whether a request's driver ended before the context did.
 func (s *Service) await(ctx context.Context, d *dataset.Dataset, id string) bool {
+	schedule.Pause(ctx)
 	select {
 	case <-s.drive(d, id):
 		return true

@@ -28,9 +28,12 @@ func (c *call) Secret() (secret string, given bool, _ error) {
 	return "", true, fault.New(fault.Unauthenticated, "the Authorization header must be Bearer TOKEN, or Basic with the token as the password")
 }
 
-// Address names the client, for [service.Credentials]. One host has a whole /64 of IPv6 addresses.
-func (c *call) Address() string {
-	remote, _ := netip.ParseAddrPort(c.Request().RemoteAddr) // it is a TCP address
+// Address names the client, for [service.Credentials].
+func (c *call) Address() string { return hostOf(c.Request().RemoteAddr) }
+
+// hostOf names the host of a TCP address. One host has a whole /64 of IPv6 addresses.
+func hostOf(tcpAddress string) string {
+	remote, _ := netip.ParseAddrPort(tcpAddress) // The listener wrote it.
 	address := remote.Addr().Unmap()
 	if address.Is6() {
 		return netip.PrefixFrom(address, 64).Masked().String()

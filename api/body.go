@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"mime"
@@ -10,11 +11,16 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/service"
 )
 
+// unscheduledBody is the size up to which parsing a body is too quick to wait for a turn.
+const unscheduledBody = 8 << 10
+
 // A body is a request's bytes, bounded in size and in how slowly they may come.
 type body struct {
+	ctx     context.Context
 	source  io.Reader
 	control *http.ResponseController
 	stall   stallBudget
@@ -33,6 +39,7 @@ func (b *body) Read(p []byte) (int, error) {
 	if b.end != nil {
 		return 0, b.end
 	}
+	schedule.Pause(b.ctx)
 	n, err := b.source.Read(p)
 	b.read += int64(n)
 	switch {
@@ -46,6 +53,9 @@ func (b *body) Read(p []byte) (int, error) {
 		b.end = &statusError{http.StatusRequestTimeout, fault.New(fault.Timeout, "the request's body came too slowly")}
 	default:
 		b.end = fault.New(fault.InvalidArguments, "the request's body was broken off")
+	}
+	if b.read > unscheduledBody {
+		_ = schedule.Yield(b.ctx) // The work on the body finds out that the request has ended.
 	}
 	return n, b.end
 }
@@ -81,7 +91,7 @@ func (c *call) withBody(limit service.Size, read func(io.Reader) error) (err err
 		return service.TooLarge("the request is larger than the limit of %s", limit)
 	}
 	c.body = body{
-		source: r.Body, control: http.NewResponseController(c.Response().Writer),
+		ctx: c.ctx(), source: r.Body, control: http.NewResponseController(c.Response().Writer),
 		stall: newStallBudget(c.server.limits.ClientTimeout), limit: limit,
 	}
 	if r.ContentLength == 0 {

@@ -32,9 +32,9 @@ type conn struct {
 
 	// authorized says that the request under way has the right to its route. Until then what is read
 	// is counted, and what passes service.SmallHeader is charged to headerBytes.
-	authorized    atomic.Bool
-	read, charged atomic.Int64
-	headerBytes   *service.Quota
+	authorized  atomic.Bool
+	read        atomic.Int64
+	headerBytes *service.Holding
 }
 
 func (c *conn) Read(p []byte) (int, error) {
@@ -45,16 +45,13 @@ func (c *conn) Read(p []byte) (int, error) {
 	if refusal := c.headerBytes.Take(int64(n) * service.HeaderWeight); refusal != nil {
 		return 0, refusal
 	}
-	c.charged.Add(int64(n) * service.HeaderWeight)
 	return n, err
 }
 
 func (c *conn) endRequest() {
 	c.authorized.Store(false)
 	c.read.Store(0)
-	if charged := c.charged.Swap(0); charged > 0 {
-		c.headerBytes.Release(charged)
-	}
+	c.headerBytes.Release()
 }
 
 // Write renews its deadline for each piece, so that a client which reads steadily is not cut off

@@ -15,19 +15,17 @@ import (
 // spent before anybody is authenticated.
 type listener struct {
 	*net.TCPListener
-	timeout     time.Duration
-	limit       int
-	headerBytes *service.Quota
+	timeout time.Duration
+	limit   int
+	node    *service.Node
 
 	mu   sync.Mutex
 	open map[*conn]struct{}
 }
 
-func newListener(l *net.TCPListener, limits service.Limits, headerBytes *service.Quota) *listener {
-	return &listener{
-		TCPListener: l, timeout: limits.ClientTimeout, limit: limits.Connections, open: map[*conn]struct{}{},
-		headerBytes: headerBytes,
-	}
+func newListener(l *net.TCPListener, node *service.Node) *listener {
+	limits := node.Limits()
+	return &listener{TCPListener: l, timeout: limits.ClientTimeout, limit: limits.Connections, node: node, open: map[*conn]struct{}{}}
 }
 
 func (l *listener) Accept() (net.Conn, error) {
@@ -36,7 +34,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		c := &conn{TCPConn: accepted, timeout: l.timeout, headerBytes: l.headerBytes}
+		c := &conn{TCPConn: accepted, timeout: l.timeout, headerBytes: l.node.HeaderMemory(hostOf(accepted.RemoteAddr().String()))}
 		if l.admit(c) {
 			return c, nil
 		}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/service"
 )
@@ -18,23 +19,24 @@ const (
 
 // An expansion bounds what a body decompresses to, over all the streams read through it.
 type expansion struct {
-	body         *body
-	size         int64
-	zstdDecoders *service.Quota
+	body   *body
+	size   int64
+	caller *service.Caller
 }
 
 func newExpansion(c *call) *expansion {
-	return &expansion{body: &c.body, zstdDecoders: &c.server.node.Quotas.ZstdDecoders}
+	return &expansion{body: &c.body, caller: &c.caller}
 }
 
 // decompress calls read with the content of a stream, which is compressed if its name says so.
 func (e *expansion) decompress(name string, stream io.Reader, read func(io.Reader) error) error {
 	if strings.EqualFold(path.Ext(name), ".zst") {
-		if err := e.zstdDecoders.Take(1); err != nil {
-			return err
-		}
-		defer e.zstdDecoders.Release(1)
+		return e.caller.DecodeZstd(func() error { return e.decode(name, stream, read) })
 	}
+	return e.decode(name, stream, read)
+}
+
+func (e *expansion) decode(name string, stream io.Reader, read func(io.Reader) error) error {
 	content, err := rdfio.Decompress(name, stream)
 	if err != nil {
 		return e.body.explain(err)
@@ -53,6 +55,7 @@ func (e *expansion) bound(decompressed io.Reader) io.Reader {
 		case e.size > freeExpansion && e.size/maxExpansion > e.body.read:
 			e.body.end = service.TooLarge("the request decompresses to more than %d times its size; send it uncompressed", maxExpansion)
 		default:
+			_ = schedule.Yield(e.body.ctx) // A few bytes of the body can expand to many.
 			return n, err
 		}
 		return 0, e.body.end

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
 )
@@ -20,6 +21,7 @@ const schemeHeader = "Ontic-Forwarded-Scheme"
 
 // forward passes a request on to another member, with the caller's own credentials.
 func forward(c *call, to *service.Member, body *replay) (elsewhere bool, _ error) {
+	schedule.Pause(c.ctx())
 	var sent atomic.Bool
 	ctx := httptrace.WithClientTrace(c.ctx(), &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
 	in := c.Request()

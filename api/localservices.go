@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/results"
 	"github.com/onticdb/ontic/wire"
@@ -60,6 +61,7 @@ func (l localServices) Select(ctx context.Context, endpoint, query string) (*res
 	}
 	request := memberRequest(ctx, l.call, http.MethodPost, &url.URL{Path: routes.DatasetsPath + "/" + name + "/sparql"}, header)
 	request.Body, request.ContentLength = io.NopCloser(strings.NewReader(query)), int64(len(query))
+	schedule.Pause(ctx)
 	response, err := to.Forward(request)
 	if err != nil {
 		return nil, fault.New(fault.Unavailable, "member %s, which holds dataset %q, cannot be reached", to.Name, name)

@@ -55,6 +55,7 @@ func (s *Server) observe(c *call, m *meter, began time.Time, err error) {
 	if err != nil {
 		code, failure := describeError(err, c.Request())
 		status = code
+		s.node.Observe(err)
 		s.metrics.errors.WithLabelValues(strings.Split(string(failure.Code), ":")[0]).Inc()
 	}
 	if !c.op.Forwarded {

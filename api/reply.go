@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/labstack/echo/v4"
+
+	"github.com/onticdb/ontic/internal/schedule"
 )
 
 const (
@@ -40,10 +43,11 @@ type reply struct {
 	status   int
 	offer    *offer
 
-	held    []byte
-	scratch []byte
-	stream  io.Writer // nil until the answer has begun
-	gzip    *gzip.Writer
+	held       []byte
+	scratch    []byte
+	compressed bytes.Buffer // what gzip has written and the client has yet to get
+	begun      bool
+	gzip       *gzip.Writer
 }
 
 // send answers with what write writes. If write fails, its error is left to the error handler.
@@ -58,7 +62,8 @@ func send(c echo.Context, status int, o *offer, write func(w *reply) error) erro
 		r.gzip.Reset(nil)
 		gzipWriters.Put(r.gzip)
 	}
-	*r = reply{held: r.held[:0], scratch: r.scratch[:0]}
+	r.compressed.Reset()
+	*r = reply{held: r.held[:0], scratch: r.scratch[:0], compressed: r.compressed}
 	replies.Put(r)
 	return err
 }
@@ -82,89 +87,97 @@ func encodeJSON[T any](w io.Writer, value T) error {
 }
 
 func (r *reply) Write(p []byte) (int, error) {
-	if len(r.held)+len(p) > holdSize {
-		if err := r.release(); err != nil {
-			return 0, err
+	for piece := range slices.Chunk(p, holdSize) {
+		if len(r.held)+len(piece) > holdSize {
+			if err := r.release(nil); err != nil {
+				return 0, err
+			}
+			if err := schedule.Yield(r.request.Context()); err != nil {
+				return 0, err
+			}
 		}
-		if len(p) > holdSize {
-			return r.stream.Write(p)
-		}
+		r.held = append(r.held, piece...)
 	}
-	r.held = append(r.held, p...)
 	return len(p), nil
 }
 
 // flush sends the client everything written so far.
 func (r *reply) flush() error {
-	if err := r.release(); err != nil {
+	if err := r.release((*gzip.Writer).Flush); err != nil {
 		return err
-	}
-	if r.gzip != nil {
-		if err := r.gzip.Flush(); err != nil {
-			return err
-		}
 	}
 	return http.NewResponseController(r.response.Writer).Flush()
 }
 
-// release begins the answer if need be, and passes on the held bytes.
-func (r *reply) release() error {
-	if r.stream == nil {
-		r.stream = r.response
+// release begins the answer if need be, and passes on the held bytes. If they are compressed, it
+// calls end after them, unless that is nil.
+func (r *reply) release(end func(*gzip.Writer) error) error {
+	if !r.begun {
+		r.begun = true
 		if r.offer.format != eventsOffer.format && acceptsGzip(r.request.Header) {
-			r.stream = r.compressTo(r.response)
+			r.beginCompressing()
 		}
 		r.writeHeader()
 	}
-	_, err := r.stream.Write(r.held)
-	r.held = r.held[:0]
+	out, err := r.take(end)
+	if err == nil {
+		_, err = r.response.Write(out)
+	}
 	return err
 }
 
+// take returns the held bytes as the client is to get them, valid until the next write. Compressing is
+// the last work in the request's turn, since sending may have to wait for the client.
+func (r *reply) take(end func(*gzip.Writer) error) (out []byte, err error) {
+	defer schedule.Pause(r.request.Context())
+	out, r.held = r.held, r.held[:0]
+	if r.gzip == nil {
+		return out, nil
+	}
+	_, err = r.gzip.Write(out)
+	if err == nil && end != nil {
+		err = end(r.gzip)
+	}
+	return r.compressed.Next(r.compressed.Len()), err
+}
+
 func (r *reply) finish() error {
-	if r.stream == nil {
+	if !r.begun {
 		return r.sendWhole()
 	}
-	if err := r.release(); err != nil || r.gzip == nil {
-		return err
-	}
-	return r.gzip.Close()
+	return r.release((*gzip.Writer).Close)
 }
 
 func (r *reply) sendWhole() error {
 	if len(r.held) >= gzipSize && acceptsGzip(r.request.Header) {
-		compressed := bytes.NewBuffer(r.scratch)
-		if _, err := r.compressTo(compressed).Write(r.held); err != nil {
-			return err
-		}
-		if err := r.gzip.Close(); err != nil {
-			return err
-		}
-		r.held, r.scratch = compressed.Bytes(), r.held
+		r.beginCompressing()
 	}
-	r.response.Header()["Content-Length"] = []string{strconv.Itoa(len(r.held))}
+	out, err := r.take((*gzip.Writer).Close)
+	if err != nil {
+		return err
+	}
+	r.response.Header()["Content-Length"] = []string{strconv.Itoa(len(out))}
 	r.writeHeader()
-	if len(r.held) > httpBufferSize {
+	if len(out) > httpBufferSize {
 		if c, ok := r.request.Context().Value(connKey{}).(*conn); ok {
-			return c.gather(&r.scratch, r.writeAndFlush)
+			return c.gather(&r.scratch, func() error { return r.writeAndFlush(out) })
 		}
 	}
-	_, err := r.response.Write(r.held)
+	_, err = r.response.Write(out)
 	return err
 }
 
-func (r *reply) writeAndFlush() error {
-	if _, err := r.response.Write(r.held); err != nil {
+func (r *reply) writeAndFlush(out []byte) error {
+	if _, err := r.response.Write(out); err != nil {
 		return err
 	}
 	return http.NewResponseController(r.response.Writer).Flush()
 }
 
-func (r *reply) compressTo(w io.Writer) io.Writer {
+func (r *reply) beginCompressing() {
 	r.response.Header()["Content-Encoding"] = gzipHeader
 	r.gzip = gzipWriters.Get().(*gzip.Writer)
-	r.gzip.Reset(w)
-	return r.gzip
+	r.gzip.Reset(&r.compressed)
 }
 
 func (r *reply) writeHeader() {

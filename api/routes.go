@@ -32,7 +32,7 @@ type options struct {
 	lenient bool
 	// conditions are the conditional headers that the handler honours. Any other is refused.
 	conditions conditions
-	// stream counts the request among those without a time limit. guard runs it under [service.Node.Guard].
+	// stream counts the request among those without a time limit. guard runs it under [service.Caller.Guard].
 	stream, guard bool
 	// takes and gives are the media types of the body and the answer, if there are others than JSON.
 	takes []string
@@ -163,7 +163,7 @@ func guarded(handle func(*call) error) func(*call) error {
 	return func(c *call) error {
 		request := c.Request()
 		defer c.SetRequest(request)
-		return c.server.node.Guard(request.Context(), func(ctx context.Context) error {
+		return c.caller.Guard(request.Context(), func(ctx context.Context) error {
 			c.SetRequest(request.WithContext(ctx))
 			return handle(c)
 		})
@@ -172,11 +172,6 @@ func guarded(handle func(*call) error) func(*call) error {
 
 func asStream(handle func(*call) error) func(*call) error {
 	return func(c *call) error {
-		streams := &c.server.node.Quotas.Streams
-		if err := streams.Take(1); err != nil {
-			return err
-		}
-		defer streams.Release(1)
-		return handle(c)
+		return c.caller.Stream(func() error { return handle(c) })
 	}
 }

@@ -82,7 +82,7 @@ func New(node *service.Node, config Config, log *slog.Logger) (*Server, error) {
 func (s *Server) Serve(ctx context.Context, l *net.TCPListener) (err error) {
 	requests, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
-	clients := newListener(l, s.limits, &s.node.Quotas.HeaderBytes)
+	clients := newListener(l, s.node)
 	server := &http.Server{
 		ConnState:   clients.follow,
 		Handler:     http.HandlerFunc(s.serveHTTP),
@@ -172,6 +172,11 @@ func answer(c *call) (err error) {
 	if err := c.caller.Admit(c.ctx(), c.op); err != nil {
 		return err
 	}
+	ctx, err := c.caller.Begin(c.ctx(), c.op)
+	if err != nil {
+		return err
+	}
+	c.SetRequest(c.Request().WithContext(ctx))
 	if c.op.Right != wire.NoToken && !c.op.Forwarded {
 		connOf(c.ctx()).authorized.Store(true)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
@@ -145,6 +146,7 @@ func (a Access) Wait(ctx context.Context, after string) error {
 		if err != nil || next <= view.Head.Number {
 			return err
 		}
+		schedule.Pause(ctx)
 		select {
 		case <-view.Superseded():
 		case <-ctx.Done():

@@ -18,7 +18,8 @@ const checkInterval = 10 * time.Millisecond
 
 // A Guard stops work whose need of memory cannot be told in advance, before it ends the process. It
 // goes by the live heap, whoever holds that. The oldest work is the last to be stopped, so that
-// jobs which fit one at a time do not all fail together.
+// jobs which fit one at a time do not all fail together. An actor with several jobs loses all but one
+// before any other actor loses its only one.
 type Guard struct {
 	// Past crowded only the oldest job goes on, and past full none does. What lies above is room for
 	// garbage, and for what a job allocates before it has stopped.
@@ -27,13 +28,16 @@ type Guard struct {
 	collecting atomic.Bool
 	// aloneFrom is the first collection that began after several jobs were last seen.
 	aloneFrom uint64
+	// evenFrom is the first collection that began after an actor's second job was last stopped.
+	evenFrom uint64
 
 	mu   sync.Mutex
 	jobs list.List // of *job, oldest first
 }
 
 type job struct {
-	stop context.CancelCauseFunc
+	actor string
+	stop  context.CancelCauseFunc
 	// judgedFrom is the first collection that began after the job did, or 0 until the guard has seen it.
 	// An earlier one may count what other jobs have since let go.
 	judgedFrom uint64
@@ -46,11 +50,11 @@ func NewGuard(available int64) *Guard {
 
 // Watch returns a context that ends when memory runs short, with a [fault.Error] as its cause. The
 // caller calls done when the work has let go of its memory.
-func (g *Guard) Watch(ctx context.Context) (_ context.Context, done func()) {
+func (g *Guard) Watch(ctx context.Context, actor string) (_ context.Context, done func()) {
 	ctx, stop := context.WithCancelCause(ctx)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	place := g.jobs.PushBack(&job{stop: stop})
+	place := g.jobs.PushBack(&job{actor: actor, stop: stop})
 	return ctx, func() {
 		stop(nil)
 		g.mu.Lock()
@@ -82,14 +86,22 @@ func (g *Guard) check() {
 	if len(jobs) > 1 {
 		g.aloneFrom = collections + 2
 	}
+	extra, actors := make([]bool, len(jobs)), map[string]bool{}
 	for i, j := range jobs {
+		extra[i], actors[j.actor] = actors[j.actor], true
+		if extra[i] && j.judgedFrom != 0 && collections >= j.judgedFrom && live > g.crowded {
+			g.evenFrom = collections + 2
+		}
+	}
+	for i, j := range jobs {
+		mayStop := extra[i] || collections >= g.evenFrom
 		switch {
 		case j.judgedFrom == 0:
 			j.judgedFrom = collections + 2
 		case collections < j.judgedFrom:
 		case live > g.full && collections >= g.aloneFrom:
 			j.stop(fault.New(fault.LimitExceeded, "the request needs more than the server's %s of memory, and changed nothing", humanize.IBytes(g.full)))
-		case i > 0 && live > g.crowded, live > g.full:
+		case i > 0 && live > g.crowded && mayStop, live > g.full:
 			j.stop(fault.New(fault.Unavailable, "the server is short of memory, so the request was stopped and changed nothing; try again shortly"))
 		}
 	}

@@ -32,11 +32,11 @@ func TestGuard(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			guard := NewGuard(100 * percent)
-			_, done := guard.Watch(t.Context())
+			_, done := guard.Watch(t.Context(), "")
 			done()
 			var jobs []context.Context
 			for range c.want {
-				ctx, done := guard.Watch(t.Context())
+				ctx, done := guard.Watch(t.Context(), "")
 				defer done()
 				jobs = append(jobs, ctx)
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/lni/dragonboat/v4/client"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 )
 
 const (
@@ -67,6 +68,7 @@ func (s *Shard) Read(ctx context.Context) (*View, error) {
 // CatchUp waits until this replica has applied all that was committed before the call. It gives up
 // only if no quorum answers and the replica has nothing left to apply.
 func (s *Shard) CatchUp(ctx context.Context) error {
+	schedule.Pause(ctx)
 	for wait := s.watchProgress(s.node.quorumTimeout()); !wait.stalled(); {
 		if err := s.awaitLeader(ctx); err != nil {
 			return err

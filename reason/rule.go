@@ -84,7 +84,7 @@ func (r *rule) appendProduct(inferred []graph.Quad, c *shacl.Checker, focus grap
 func (r *rule) appendConstructed(inferred []graph.Quad, c *shacl.Checker, focus graph.ID) []graph.Quad {
 	parsed, this := r.Construct.Parsed, c.Eval.Term(focus)
 	solution := instantiation{rule: r, this: this, values: make([]rdf.Term, len(parsed.Vars))}
-	for row := range c.Eval.Rows(r.shape, c.Eval.Answer(r.where, this)) {
+	for row := range c.Eval.Rows(r.shape, c.Answer(r.where, this)) {
 		for i, v := range r.columns {
 			solution.values[v] = row[i]
 		}

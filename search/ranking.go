@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -40,7 +41,7 @@ func newRanking(ctx context.Context, scope *Scope) *ranking {
 // stopped counts a step, and reports whether the search has failed or run out of time.
 func (r *ranking) stopped() bool {
 	if r.steps++; r.steps%cancelInterval == 0 && r.err == nil {
-		r.err = r.ctx.Err()
+		r.err = schedule.Yield(r.ctx)
 	}
 	return r.err != nil
 }

@@ -7,10 +7,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/blevesearch/vellum"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -28,7 +30,7 @@ type textIndex struct {
 
 // A textIndexer builds an index in as many searches as that takes, so a deadline wastes no work.
 type textIndexer struct {
-	lock chan struct{}
+	mu   sync.Mutex
 	done *textIndex
 
 	position    int
@@ -42,38 +44,43 @@ type textIndexKey struct{}
 
 func textIndexOf(ctx context.Context, block graph.TermBlock) (*textIndex, error) {
 	x := graph.Derived(block, textIndexKey{}, func() *textIndexer {
-		return &textIndexer{lock: make(chan struct{}, 1), numbers: map[string]uint32{}}
+		return &textIndexer{numbers: map[string]uint32{}}
 	})
-	select {
-	case x.lock <- struct{}{}:
-		defer func() { <-x.lock }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	for {
+		if index, err := x.advance(block); index != nil || err != nil {
+			return index, err
+		}
+		if err := schedule.Yield(ctx); err != nil {
+			return nil, err
+		}
 	}
+}
+
+// advance indexes some more of the block, and returns the index once it is whole. Every search that
+// needs the index helps to build it, so none waits for another's turn.
+func (x *textIndexer) advance(block graph.TermBlock) (_ *textIndex, err error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	if x.done != nil {
 		return x.done, nil
 	}
-	if err := x.read(ctx, block); err != nil {
-		return nil, err
+	x.read(block, min(x.position+cancelInterval, block.Len()))
+	if x.position == block.Len() {
+		err = x.finish()
 	}
-	err := x.finish()
 	return x.done, err
 }
 
-func (x *textIndexer) read(ctx context.Context, block graph.TermBlock) error {
+func (x *textIndexer) read(block graph.TermBlock, end int) {
 	var key []byte
-	for x.position < block.Len() {
+	for ; x.position < end; x.position++ {
 		var id graph.ID
 		key, id = block.AppendKey(key[:0], x.position)
 		if length := eachWord(textOf(rdf.Borrow(key)), x.addWord); length > 0 {
 			x.partial.ids, x.partial.lengths = append(x.partial.ids, id), append(x.partial.lengths, uint32(length))
 			x.ends = append(x.ends, len(x.occurrences))
 		}
-		if x.position++; x.position%cancelInterval == 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
 	}
-	return nil
 }
 
 func (x *textIndexer) addWord(word string, _ bool) {

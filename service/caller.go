@@ -5,6 +5,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/wire"
 )
@@ -18,13 +19,18 @@ type Credentials interface {
 	Address() string
 }
 
-// A Caller is the sender of one request, with the memory that the request holds. It is anonymous
+// A Caller is the sender of one request, with all that the request holds. It is anonymous
 // until it has been authorized. It must be closed, and must not be copied.
 type Caller struct {
 	node        *Node
 	credentials Credentials
 	token       *wire.Token // nil: anonymous
-	memory      requestMemory
+
+	// These are set by Begin.
+	share      string // names whose share of the node the request counts against
+	task       *schedule.Task
+	connection Holding
+	memory     requestMemory
 }
 
 // NewCaller returns a value, so that it can be part of the interface's own record of the request.

@@ -61,7 +61,8 @@ type Limits struct {
 	ClientTimeout time.Duration `yaml:"clientTimeout"`
 }
 
-// withDefaults fits the limits that are not set to a process with so many bytes of memory.
+// withDefaults fits the limits that are not set to a process with so many bytes of memory. The totals
+// are more than one request can take, so that the largest leaves something for other actors.
 func (l Limits) withDefaults(memory int64) Limits {
 	const connectionBytes, mostConnections = 2 * HeaderWeight * SmallHeader, 10_000
 	forQueries := Size(min(memory/4, 2*humanize.GiByte))
@@ -69,19 +70,17 @@ func (l Limits) withDefaults(memory int64) Limits {
 	return Limits{
 		QueryTimeout:     cmp.Or(l.QueryTimeout, time.Minute),
 		QueryMemory:      queryMemory,
-		TotalQueryMemory: cmp.Or(l.TotalQueryMemory, max(queryMemory, min(2*queryMemory, Size(memory/4)))),
-		LoadMemory:       cmp.Or(l.LoadMemory, defaultLoadMemory(memory)),
+		TotalQueryMemory: cmp.Or(l.TotalQueryMemory, max(queryMemory/4*5, min(2*queryMemory, Size(memory/4)))),
+		LoadMemory:       cmp.Or(l.LoadMemory, Size(memory/4*3)),
 		// The store must always be able to open its files.
 		Connections:       cmp.Or(l.Connections, int(min(memory/connectionBytes, int64(maxOpenFiles()/2), mostConnections))),
-		ConcurrentQueries: cmp.Or(l.ConcurrentQueries, 128),
-		ConcurrentStreams: cmp.Or(l.ConcurrentStreams, 256),
+		ConcurrentQueries: cmp.Or(l.ConcurrentQueries, 256),
+		ConcurrentStreams: cmp.Or(l.ConcurrentStreams, 512),
 		RequestSize:       cmp.Or(l.RequestSize, 64*humanize.MiByte),
 		UploadSize:        cmp.Or(l.UploadSize, 64*humanize.GiByte),
 		ClientTimeout:     cmp.Or(l.ClientTimeout, 30*time.Second),
 	}
 }
-
-func defaultLoadMemory(memory int64) Size { return Size(memory / 3 * 2) }
 
 // Check reports the first setting that cannot be right.
 func (c Config) Check() error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/federation"
@@ -57,17 +58,29 @@ func (d Dataset) Read(ctx context.Context, at At) (Reader, error) {
 	}
 	actor := d.caller.actor()
 	reader, err := d.dataset.As(actor).Read(ctx, at)
-	return Reader{d.caller, actor, d.dataset, reader, reader}, err
+	if err != nil {
+		return Reader{}, err
+	}
+	// Whatever the reader is used for, only a few of an actor's requests get to use one at once.
+	if err := schedule.Yield(ctx); err != nil {
+		reader.Close()
+		return Reader{}, fault.Interrupted(err)
+	}
+	return Reader{d.caller, actor, d.dataset, reader, reader}, nil
 }
 
 // Query calls query with a reader, as one of the limited number of queries that may run at once. It
 // has the node's time limit, or the timeout if that is set and shorter.
 func (d Dataset) Query(ctx context.Context, at At, timeout time.Duration, query func(context.Context, Reader) error) error {
 	node := d.caller.node
-	if err := node.takeQuerySlot(ctx); err != nil {
+	place := d.caller.holding(node.quotas.queries)
+	waited, err := place.await(ctx, queryWait)
+	node.metrics.queryWaited(waited)
+	if err != nil {
 		return err
 	}
-	defer node.querySlots.Release(1)
+	defer place.Release()
+	defer schedule.Pause(ctx) // What follows a query is its sending, or an action.
 	ctx, cancel := node.withTimeLimit(ctx, timeout)
 	defer cancel()
 	reader, err := d.Read(ctx, at)

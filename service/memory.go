@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -17,57 +18,45 @@ const claimStep = humanize.MiByte
 type claim struct {
 	// An update can outlive its request, so it may grow the claim as the request ends it.
 	mu      sync.Mutex
-	taken   int64
+	holding Holding
 	ended   bool
 	refusal error
 }
 
-func (c *claim) cover(bytes int64, from *Quota) error {
+func (c *claim) cover(bytes int64) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	more := bytes - bytes%claimStep - c.taken
+	more := bytes - bytes%claimStep - c.holding.units.Load()
 	if more <= 0 || c.ended {
 		return c.refusal
 	}
-	c.refusal = from.Take(more)
+	c.refusal = c.holding.Take(more)
 	if c.refusal != nil {
 		// Giving way at once lets one of two requests that grow together go on.
-		c.endLocked(from)
-		return c.refusal
+		c.endLocked()
 	}
-	c.taken += more
-	return nil
+	return c.refusal
 }
 
-func (c *claim) end(from *Quota) {
+func (c *claim) end() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.endLocked(from)
+	c.endLocked()
 }
 
-func (c *claim) endLocked(from *Quota) {
-	if c.taken > 0 {
-		from.Release(c.taken)
-	}
-	c.taken, c.ended = 0, true
+func (c *claim) endLocked() {
+	c.holding.Release()
+	c.ended = true
 }
 
 // requestMemory is what one request holds of the node's quotas of memory.
 type requestMemory struct {
-	// Of the bytes that the request is seen to hold, those past SmallBody are charged.
-	seen, charged  int64
+	// Of the bytes that the request is seen to hold, those past SmallBody are charged to body.
+	seen           int64
+	body           Holding
 	query, load    claim
 	syntax         int64 // The parsed request is held beside what it computes.
 	parsing, built int64 // These are the parts of load.
-}
-
-// Close gives back the request's memory.
-func (c *Caller) Close() {
-	c.memory.query.end(&c.node.queryBytes)
-	c.memory.load.end(&c.node.loadBytes)
-	if c.memory.charged > 0 {
-		c.node.heldBytes.Release(c.memory.charged)
-	}
 }
 
 // SmallBody is how much memory any request gets: before its bytes have come, and outside the quota.
@@ -75,7 +64,7 @@ const SmallBody = 64 << 10
 
 // Hold counts n more bytes of the request as held in memory, until it ends.
 func (c *Caller) Hold(n int) error {
-	quota := &c.node.heldBytes
+	quota := c.node.quotas.heldBytes
 	c.memory.seen += int64(n)
 	if c.memory.seen <= SmallBody {
 		return nil
@@ -83,11 +72,7 @@ func (c *Caller) Hold(n int) error {
 	if c.memory.seen > quota.limit/2 {
 		return TooLarge("the request expands to more than %s in memory", Size(quota.limit/2))
 	}
-	if err := quota.Take(int64(n)); err != nil {
-		return err
-	}
-	c.memory.charged += int64(n)
-	return nil
+	return c.memory.body.Take(int64(n))
 }
 
 // ClaimSyntax claims memory for the parsed form of the request.
@@ -105,7 +90,7 @@ func (c *Caller) claimQuery(bytes int64) error {
 	if total := c.node.limits.TotalQueryMemory; bytes > int64(total) {
 		return fault.New(fault.LimitExceeded, "the request needs more than the %s of memory for all queries", total)
 	}
-	return c.memory.query.cover(bytes, &c.node.queryBytes)
+	return c.memory.query.cover(bytes)
 }
 
 // ClaimParsing claims memory for what the parser of an upload is holding.
@@ -124,26 +109,27 @@ func (c *Caller) claimLoad(built int64) error {
 	if limit := c.node.largestLoad(); bytes > int64(limit) {
 		return TooLarge("the load needs more than %s of memory (limits.loadMemory), and changed nothing; load or remove the data in parts", limit)
 	}
-	return c.memory.load.cover(bytes, &c.node.loadBytes)
+	return c.memory.load.cover(bytes)
 }
 
-// largestLoad is what every replica can build, unless the operator has said otherwise.
+// largestLoad is what every replica can build, unless the operator has said otherwise. It leaves some of
+// the memory for all loads to other actors.
 func (n *Node) largestLoad() Size {
-	if least := n.catalog.Cluster.LeastMemory(); least > 0 && n.config.Limits.LoadMemory == 0 {
-		return min(n.limits.LoadMemory, defaultLoadMemory(least))
-	}
-	return n.limits.LoadMemory
+	least := min(n.available, cmp.Or(n.catalog.Cluster.LeastMemory(), n.available))
+	return cmp.Or(n.config.Limits.LoadMemory, Size(least/3*2))
 }
 
 // Guard stops work when the process runs short of memory. It is for work that no claim covers, such as
 // validation and inference, and that changes nothing when it is cancelled.
-func (n *Node) Guard(ctx context.Context, work func(context.Context) error) error {
-	ctx, done := n.guard.Watch(ctx)
+func (c *Caller) Guard(ctx context.Context, work func(context.Context) error) error {
+	n := c.node
+	ctx, done := n.guard.Watch(ctx, c.share)
 	defer done()
 	err := work(ctx)
 	// A shutdown cancels too, and may leave a write's outcome unknown.
 	if errors.Is(err, context.Canceled) && n.stopping.Err() == nil {
 		if shortage, ok := errors.AsType[*fault.Error](context.Cause(ctx)); ok {
+			n.metrics.refusals("heap").Inc()
 			return shortage
 		}
 	}

@@ -2,17 +2,63 @@ package service
 
 import (
 	"context"
+	"errors"
+	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/raftstore"
 )
 
-// Collector returns the metrics of the node's replicas, peers and disk.
-func (n *Node) Collector() prometheus.Collector { return nodeCollector{n.catalog} }
+// metrics holds the series that requests add to, which only those that wait or are refused do.
+type metrics struct {
+	refused    *prometheus.CounterVec
+	queryWaits atomic.Uint64
+	queryWait  atomic.Int64 // nanoseconds
+	quotas     map[string]*quota
+}
 
-// nodeCollector reads the node's report at each scrape, so no request pays for these series.
-type nodeCollector struct{ catalog *dataset.Catalog }
+func newMetrics() *metrics {
+	m := &metrics{quotas: map[string]*quota{}, refused: prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "ontic_refusals_total", Help: "Requests refused for want of a resource, by cause.",
+	}, []string{"cause"})}
+	// A series that begins at its first refusal would hide that one from a rate.
+	m.refusals("heap")
+	m.refusals("disk")
+	return m
+}
+
+func (m *metrics) refusals(cause string) prometheus.Counter { return m.refused.WithLabelValues(cause) }
+
+// newQuota returns a quota whose use and refusals are reported under a name.
+func (m *metrics) newQuota(name, unit string, limit int64) *quota {
+	m.quotas[name] = &quota{
+		unit: unit, limit: limit, overShare: m.refusals(name + "_share"), full: m.refusals(name),
+		held: map[string]int64{}, waiting: map[string][]*waiter{},
+	}
+	return m.quotas[name]
+}
+
+func (m *metrics) queryWaited(wait time.Duration) {
+	if wait > 0 {
+		m.queryWaits.Add(1)
+		m.queryWait.Add(int64(wait))
+	}
+}
+
+// Observe counts a request's error, if it is a refusal that was raised below this package.
+func (n *Node) Observe(err error) {
+	if errors.Is(err, raftstore.ErrDiskFull) {
+		n.metrics.refusals("disk").Inc()
+	}
+}
+
+// Collector returns the metrics of the node's queues, quotas, replicas, peers and disk.
+func (n *Node) Collector() prometheus.Collector { return nodeCollector{n} }
+
+// nodeCollector reads the node's state at each scrape, so no request pays for these series.
+type nodeCollector struct{ *Node }
 
 func (nodeCollector) Describe(chan<- *prometheus.Desc) {}
 
@@ -28,6 +74,20 @@ func (n nodeCollector) Collect(out chan<- prometheus.Metric) {
 	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
 	emit(gauge, "ready", "Whether /readyz succeeds.", number(report.Problem == ""), nil)
 	emit(gauge, "disk_writable_bytes", "Disk space that writes may take before they are refused.", float64(report.FreeBytes), nil)
+	n.metrics.refused.Collect(out)
+	for name, q := range n.metrics.quotas {
+		emit(gauge, "quota_used_ratio", "The part of a quota that requests hold.", q.usage(), prometheus.Labels{"quota": name})
+	}
+	queue := func(name string, waits uint64, waited time.Duration) {
+		emit(counter, "queue_waits_total", "Times that a request had to wait in a queue.", float64(waits), prometheus.Labels{"queue": name})
+		emit(counter, "queue_wait_seconds_total", "Time that requests have waited in a queue.", waited.Seconds(), prometheus.Labels{"queue": name})
+	}
+	cores := n.scheduler.Stats()
+	queue("cores", cores.Waits, cores.Waited)
+	queue("queries", n.metrics.queryWaits.Load(), time.Duration(n.metrics.queryWait.Load()))
+	emit(gauge, "core_slots", "How many slow requests may run at once.", float64(cores.Slots), nil)
+	emit(gauge, "core_requests", "Slow requests, by whether they have a slot.", float64(cores.Running), prometheus.Labels{"state": "running"})
+	emit(gauge, "core_requests", "Slow requests, by whether they have a slot.", float64(cores.Waiting), prometheus.Labels{"state": "waiting"})
 	for name, up := range report.Reachable {
 		emit(gauge, "member_reachable", "Whether another member answers this one.", number(up), prometheus.Labels{"member": name})
 	}

@@ -8,12 +8,11 @@ import (
 	"log/slog"
 	"sync"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/raftstore/peer"
 	"github.com/onticdb/ontic/sparql/federation"
@@ -21,9 +20,6 @@ import (
 
 // A Node serves the datasets of one catalog, alone or as a member of a cluster.
 type Node struct {
-	// Quotas are those that an interface draws on while it moves a request's bytes.
-	Quotas Quotas
-
 	catalog *dataset.Catalog
 	config  Config
 	remote  *federation.Client
@@ -34,11 +30,13 @@ type Node struct {
 	actions *actions.Service
 	enclave *enclave.Service
 
-	limits                           Limits // those of config, with the defaults filled in
-	rates                            *rateLimiter
-	guard                            *memory.Guard
-	querySlots                       *semaphore.Weighted
-	heldBytes, queryBytes, loadBytes Quota
+	limits    Limits // those of config, with the defaults filled in
+	rates     *rateLimiter
+	guard     *memory.Guard
+	available int64 // bytes of memory
+	scheduler *schedule.Scheduler
+	quotas    quotas
+	metrics   *metrics
 
 	// configuring keeps a change of one dataset option from undoing a concurrent change of another.
 	configuring sync.Mutex
@@ -64,7 +62,8 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Node, erro
 		return nil, err
 	}
 	config.Enclave.Logger = cmp.Or(config.Enclave.Logger, log)
-	n := &Node{catalog: catalog, config: config, remote: remote, issuer: newIssuer(config.OIDC, log), rates: newRateLimiter(config.RateLimit)}
+	n := &Node{catalog: catalog, config: config, remote: remote, issuer: newIssuer(config.OIDC, log), metrics: newMetrics()}
+	n.rates = newRateLimiter(config.RateLimit, n.metrics.refusals("rate"))
 	n.setLimits(memory.Available())
 	n.peers, _ = catalog.Cluster.Peers()
 	n.stopping, n.stop = context.WithCancel(context.Background())

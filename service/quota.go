@@ -1,112 +1,145 @@
 package service
 
 import (
-	"cmp"
 	"context"
-	"net/http"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/memory"
+	"github.com/onticdb/ontic/internal/schedule"
 )
 
-const (
-	// SmallHeader is how much any connection may send before a request on it is authorized.
-	SmallHeader = 16 << 10
-	// HeaderWeight is the most memory that net/http needs for a byte of a header.
-	HeaderWeight = 16
-	// heldRequests is how many requests of the largest size may be in memory at once.
-	heldRequests = 8
-	// zstdBytes is the memory that a few bytes of zstd can make its decoder take.
-	zstdBytes = 128 << 20
-)
-
-// Quotas are shared by all the requests of a node.
-type Quotas struct {
-	// Streams counts the loads, exports and feeds, which have no time limit.
-	Streams Quota
-	// ZstdDecoders counts the compressed bodies that are being read.
-	ZstdDecoders Quota
-	// HeaderBytes counts the memory for what passes SmallHeader.
-	HeaderBytes Quota
-}
-
-// setLimits fits the limits and quotas to a process with so many bytes of memory.
-func (n *Node) setLimits(available int64) {
-	l := n.config.Limits.withDefaults(available)
-	n.limits, n.guard = l, memory.NewGuard(available)
-	n.querySlots = semaphore.NewWeighted(int64(l.ConcurrentQueries))
-	n.queryBytes = Quota{unit: "bytes of memory for all queries", limit: int64(l.TotalQueryMemory)}
-	n.loadBytes = Quota{unit: "bytes of memory for all loads", limit: int64(l.LoadMemory)}
-	n.heldBytes = Quota{unit: "bytes of large requests in memory", limit: min(heldRequests*int64(l.RequestSize), max(available/8, 2*int64(l.RequestSize)))}
-	n.Quotas = Quotas{
-		Streams:      Quota{unit: "loads, exports and feeds at once", limit: int64(l.ConcurrentStreams)},
-		ZstdDecoders: Quota{unit: "zstd bodies at once", limit: max(available/4/zstdBytes, 2)},
-		HeaderBytes:  Quota{unit: "bytes of large headers", limit: max(available/16, 2*HeaderWeight*http.DefaultMaxHeaderBytes)},
-	}
-}
-
-// A LimitError refuses a request for its size, or for coming too soon after others.
-type LimitError struct {
-	Fault *fault.Error
-	// RetryAfter is the seconds to wait. It is zero if the request is too large.
-	RetryAfter int
-}
-
-func (e *LimitError) Error() string { return e.Fault.Message }
-
-func (e *LimitError) Unwrap() error { return e.Fault }
-
-// TooLarge returns the error for a request that is too large.
-func TooLarge(format string, args ...any) error {
-	return &LimitError{Fault: fault.New(fault.LimitExceeded, format, args...)}
-}
-
-// A Quota bounds what all running requests hold of one thing. A request over it is refused rather
-// than queued, so that overload shows at once and costs nothing.
-type Quota struct {
+// A quota bounds what all running requests hold of one thing, and shares that among actors: each may
+// hold as much as it leaves free. So one actor gets at most half, however many requests it sends, and
+// there is always some left for the next. This is the dynamic threshold of Choudhury and Hahne.
+//
+// One request may need more than that, as a large load does. While it is its actor's only one it may
+// take all but a reserve, and the reserve too if nobody else holds anything.
+type quota struct {
 	unit  string
 	limit int64
-	used  atomic.Int64
+	// overShare and full count the refusals of an actor who holds some already, and of one who does not.
+	overShare, full prometheus.Counter
+
+	mu      sync.Mutex
+	used    int64
+	held    map[string]int64     // by actor
+	waiting map[string][]*waiter // by actor, in order
 }
 
-// Take takes n units, or refuses.
-func (q *Quota) Take(n int64) error {
-	if q.used.Add(n) > q.limit {
-		q.Release(n)
-		return errAtLimit(q.limit, q.unit)
+// reserveFraction is the part of a quota that is kept for small requests.
+const reserveFraction = 16
+
+// A Holding is what one request holds of a quota. It is safe for concurrent use, and must not be copied
+// once it holds anything.
+type Holding struct {
+	quota *quota
+	actor string
+	units atomic.Int64 // changed under the quota's mutex
+}
+
+type waiter struct {
+	holding *Holding
+	granted chan struct{}
+}
+
+// Take takes n more units, or refuses. Most requests are refused rather than queued, so that overload
+// shows at once and costs nothing.
+func (h *Holding) Take(n int64) error {
+	q := h.quota
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.takeLocked(h, n) {
+		return q.refuseLocked(h)
 	}
 	return nil
 }
 
-func errAtLimit(limit int64, unit string) error {
-	return fault.New(fault.Unavailable, "the server is at its limit of %d %s; try again shortly", limit, unit)
+// await takes one unit, and waits for it up to a timeout. It reports how long it waited.
+func (h *Holding) await(ctx context.Context, timeout time.Duration) (time.Duration, error) {
+	q := h.quota
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.takeLocked(h, 1) {
+		return 0, nil
+	}
+	began, w := time.Now(), &waiter{h, make(chan struct{})}
+	q.waiting[h.actor] = append(q.waiting[h.actor], w)
+	q.mu.Unlock()
+	schedule.Pause(ctx)
+	select {
+	case <-w.granted:
+	case <-ctx.Done():
+	case <-time.After(timeout):
+	}
+	q.mu.Lock()
+	if i := slices.Index(q.waiting[h.actor], w); i >= 0 {
+		q.setWaitingLocked(h.actor, slices.Delete(q.waiting[h.actor], i, i+1))
+		return time.Since(began), q.refuseLocked(h)
+	}
+	return time.Since(began), nil
 }
 
-// Release gives back units that were taken.
-func (q *Quota) Release(n int64) { q.used.Add(-n) }
-
-// slotTimeout is how long a query waits for its turn. Most take microseconds, so a burst of them
-// clears well within it.
-const slotTimeout = time.Second
-
-func (n *Node) takeQuerySlot(ctx context.Context) error {
-	if n.querySlots.TryAcquire(1) {
-		return nil
+// Release gives back all that is held.
+func (h *Holding) Release() {
+	if h.units.Load() == 0 {
+		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, slotTimeout)
-	defer cancel()
-	if n.querySlots.Acquire(ctx, 1) != nil {
-		return errAtLimit(int64(n.limits.ConcurrentQueries), "queries at once")
+	q := h.quota
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	n := h.units.Swap(0)
+	q.used -= n
+	if left := q.held[h.actor] - n; left > 0 {
+		q.held[h.actor] = left
+	} else {
+		delete(q.held, h.actor)
 	}
-	return nil
+	for actor, queue := range q.waiting {
+		for len(queue) > 0 && q.takeLocked(queue[0].holding, 1) {
+			close(queue[0].granted)
+			queue = queue[1:]
+		}
+		q.setWaitingLocked(actor, queue)
+	}
 }
 
-// withTimeLimit returns a context that ends at the time limit for queries, or at a shorter one that was asked for.
-func (n *Node) withTimeLimit(ctx context.Context, asked time.Duration) (context.Context, context.CancelFunc) {
-	limit := n.limits.QueryTimeout
-	return context.WithTimeout(ctx, min(limit, cmp.Or(asked, limit)))
+func (q *quota) takeLocked(h *Holding, n int64) bool {
+	own, held, free := h.units.Load()+n, q.held[h.actor]+n, q.limit-q.used-n
+	onlyRequest := held == own && (free >= q.limit/reserveFraction || free >= 0 && q.used+n == own)
+	if held > free && !onlyRequest {
+		return false
+	}
+	q.used += n
+	q.held[h.actor] = held
+	h.units.Store(own)
+	return true
+}
+
+func (q *quota) refuseLocked(h *Holding) error {
+	if others := q.held[h.actor] - h.units.Load(); others > 0 {
+		q.overShare.Inc()
+		return fault.New(fault.Unavailable, "your other requests hold %d of the server's limit of %d %s, which is your share; try again when some have finished", others, q.limit, q.unit)
+	}
+	q.full.Inc()
+	return fault.New(fault.Unavailable, "the server is at its limit of %d %s; try again shortly", q.limit, q.unit)
+}
+
+func (q *quota) setWaitingLocked(actor string, queue []*waiter) {
+	if len(queue) > 0 {
+		q.waiting[actor] = queue
+	} else {
+		delete(q.waiting, actor)
+	}
+}
+
+// usage returns the part of the quota that is held, from 0 to 1.
+func (q *quota) usage() float64 {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return float64(q.used) / float64(q.limit)
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -55,16 +56,17 @@ type bucketKey struct {
 }
 
 type rateLimiter struct {
-	config RateLimit
+	config   RateLimit
+	refusals prometheus.Counter
 
 	mu      sync.Mutex
 	buckets map[bucketKey]*rate.Limiter
 	sweepAt int
 }
 
-func newRateLimiter(config RateLimit) *rateLimiter {
+func newRateLimiter(config RateLimit, refusals prometheus.Counter) *rateLimiter {
 	config.PerSecond = cmp.Or(config.PerSecond, defaultPerSecond)
-	return &rateLimiter{config: config, buckets: map[bucketKey]*rate.Limiter{}}
+	return &rateLimiter{config: config, refusals: refusals, buckets: map[bucketKey]*rate.Limiter{}}
 }
 
 // admit counts a request that has met this refusal, or none, and returns the refusal that it gets.
@@ -96,6 +98,7 @@ func (l *rateLimiter) count(who bucketKey, limit Rate, what string) error {
 	if wait == 0 {
 		return nil
 	}
+	l.refusals.Inc()
 	refusal := fault.New(fault.LimitExceeded, "the limit is %g %s a second; try again in %d s", limit.PerSecond, what, wait)
 	refusal.Retryable = true
 	return &LimitError{refusal, wait}

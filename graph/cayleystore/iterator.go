@@ -5,6 +5,8 @@ import (
 
 	"github.com/cayleygraph/cayley/graph/iterator"
 	"github.com/cayleygraph/cayley/graph/refs"
+
+	"github.com/onticdb/ontic/internal/schedule"
 )
 
 // stepsPerCheck is how often a scan looks at its context. Cayley's own iterators mostly do not, so
@@ -28,7 +30,7 @@ func (l *leaf) Close() error                   { return nil }
 // proceed forgets the last result, and reports whether there is time for another.
 func (l *leaf) proceed(ctx context.Context) bool {
 	if l.steps%stepsPerCheck == 0 && l.err == nil {
-		l.err = ctx.Err()
+		l.err = schedule.Yield(ctx)
 	}
 	l.result = nil
 	l.steps++

@@ -12,6 +12,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/graph/cayleystore"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 )
@@ -41,6 +42,8 @@ const entryBytes = 64
 // A traversal is one query's execution. It keeps its first error, which ends every sequence of rows.
 type traversal struct {
 	ctx      context.Context
+	task     *schedule.Task // of ctx
+	steps    int
 	snapshot *graph.Snapshot
 	store    *cayleystore.Store
 	union    *cayleystore.Store // for the moves that name no label
@@ -51,7 +54,7 @@ type traversal struct {
 
 func newTraversal(ctx context.Context, snapshot *graph.Snapshot, options Options) *traversal {
 	return &traversal{
-		ctx: ctx, snapshot: snapshot, store: cayleystore.New(snapshot), union: cayleystore.NewUnion(snapshot),
+		ctx: ctx, task: schedule.From(ctx), snapshot: snapshot, store: cayleystore.New(snapshot), union: cayleystore.NewUnion(snapshot),
 		budget: options.Memory.OrDefault(DefaultMemoryBudget),
 	}
 }
@@ -62,8 +65,14 @@ func (r *traversal) fail(err error) {
 	}
 }
 
+const stepsPerYield = 64
+
 // ok reports whether the traversal may go on: nothing has failed, and its context has not ended.
 func (r *traversal) ok() bool {
+	r.steps++
+	if r.steps%stepsPerYield == 0 || r.task.Due() {
+		r.fail(r.task.Yield(r.ctx))
+	}
 	r.fail(r.ctx.Err())
 	return r.err == nil
 }

@@ -241,6 +241,7 @@ func (s *Scheduler) reclaim() {
 	s.running = slices.DeleteFunc(s.running, func(t *Task) bool {
 		if now-t.since > timeSlice+grace {
 			t.state, s.overdue = overdue, append(s.overdue, t)
+			t.until.Store(0)
 		}
 		return t.state == overdue
 	})

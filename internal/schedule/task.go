@@ -82,6 +82,10 @@ func (t *Task) Yield(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// Due reports whether the task has been told to yield. It reads no clock, and so suits steps that
+// mostly take nanoseconds but may take long. The task may be nil.
+func (t *Task) Due() bool { return t != nil && t.until.Load() == 0 }
+
 // Pause gives up the slot of the context's task until its next [Yield].
 func Pause(ctx context.Context) {
 	if t := From(ctx); t != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql"
 )
@@ -144,7 +145,7 @@ func (e *Evaluation) forEach(n int, parallel bool, work func(c *Checker, i int))
 		}
 	}
 	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
+	for range min(n, runtime.GOMAXPROCS(0), runtime.NumCPU()) - 1 {
 		workers.Go(func() {
 			// No caller could recover from a panic on this goroutine.
 			defer func() {
@@ -152,12 +153,16 @@ func (e *Evaluation) forEach(n int, parallel bool, work func(c *Checker, i int))
 					e.fail(fault.New(fault.Internal, "validation failed: %v", cause))
 				}
 			}()
+			ctx, end := schedule.Fork(e.ctx)
+			defer end()
 			c := e.acquire()
+			c.ctx = ctx
 			drain(c)
 			e.checkers.Put(c)
 		})
 	}
 	defer workers.Wait()
+	defer schedule.Pause(e.ctx)
 	drain(e.Main)
 }
 

@@ -48,15 +48,16 @@ func lookup(bindings []shapes.Argument, name string) rdf.Term {
 }
 
 // Answer runs a query with a value for each varying variable.
-func (e *Evaluation) Answer(q *Query, values ...rdf.Term) *sparql.Answer {
+func (c *Checker) Answer(q *Query, values ...rdf.Term) *sparql.Answer {
+	e := c.Eval
 	for _, argument := range q.Arguments {
 		values = append(values, argument.Value)
 	}
 	if lookup(q.Arguments, shapes.ShapesGraph).IsZero() {
-		return q.prepared.Query(e.ctx, e.data, values, sparql.Options{UnionDefaultGraph: true})
+		return q.prepared.Query(c.ctx, e.data, values, sparql.Options{UnionDefaultGraph: true})
 	}
 	e.withShapes.Do(e.addShapesGraph)
-	return q.prepared.Query(e.ctx, e.shapesData, values, e.shapesOptions)
+	return q.prepared.Query(c.ctx, e.shapesData, values, e.shapesOptions)
 }
 
 // Rows yields the borrowed rows of an answer. An error stops the evaluation.
@@ -93,7 +94,7 @@ func (c *Checker) satisfiesQuery(at shapeCheck, k *constraint) bool {
 		return c.satisfiesAsk(&at, k)
 	}
 	this := c.Eval.Term(at.node)
-	answer := c.Eval.Answer(k.query, this)
+	answer := c.Answer(k.query, this)
 	satisfied := true
 	for row := range c.Eval.Rows(at.shape, answer) {
 		solution := k.query.Bindings(this)
@@ -126,7 +127,7 @@ func (c *Checker) satisfiesAsk(at *shapeCheck, k *constraint) bool {
 	this, satisfied := c.Eval.Term(at.node), true
 	for i := 0; i < len(at.values) && (satisfied || at.collect) && c.Alive(); i++ {
 		value := c.Eval.Term(at.values[i])
-		admitted, err := c.Eval.Answer(k.query, this, value).Boolean()
+		admitted, err := c.Answer(k.query, this, value).Boolean()
 		c.Eval.failQuery(at.shape, err)
 		if !admitted {
 			satisfied = c.fail(at, k, failure{value: at.values[i], solution: k.query.Bindings(this, value)})
@@ -189,7 +190,7 @@ func MatchesEveryNode(p *algebra.PathPattern) bool {
 func (c *Checker) selected(s *Shape, target *selection) []graph.ID {
 	nodes, known := c.selections[target]
 	if !known {
-		answer := c.Eval.Answer(target.all)
+		answer := c.Answer(target.all)
 		column := slices.Index(answer.Variables(), shapes.This)
 		for row := range c.Eval.Rows(s, answer) {
 			if !row[column].IsZero() {
@@ -206,7 +207,7 @@ func (c *Checker) selects(s *Shape, target *selection, node graph.ID) bool {
 	if target.one == nil {
 		return contains(c.selected(s, target), node)
 	}
-	for range c.Eval.Rows(s, c.Eval.Answer(target.one, c.Eval.Term(node))) {
+	for range c.Eval.Rows(s, c.Answer(target.one, c.Eval.Term(node))) {
 		return true
 	}
 	return false

@@ -1,10 +1,12 @@
 package shacl
 
 import (
+	"context"
 	"iter"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/nfa"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -13,6 +15,7 @@ import (
 type reader struct {
 	*Program
 	Eval *Evaluation
+	ctx  context.Context // the evaluation's, with this goroutine's own task
 	data *graph.Snapshot
 
 	ids      []graph.ID // by constant; None until resolved
@@ -55,6 +58,7 @@ type row struct {
 }
 
 func (r *reader) open(eval *Evaluation) {
+	r.ctx = eval.ctx
 	r.Eval, r.data, r.row.subject, r.stack = eval, eval.data, graph.None, r.stack[:0]
 	for _, c := range r.resolved {
 		r.ids[c] = graph.None
@@ -71,7 +75,7 @@ func (r *reader) open(eval *Evaluation) {
 // Alive reports whether the evaluation should go on. Every loop whose length the data decides asks it.
 func (r *reader) Alive() bool {
 	if r.ticks++; r.ticks%ticksPerPoll == 0 {
-		r.Eval.fail(r.Eval.ctx.Err())
+		r.Eval.fail(schedule.Yield(r.ctx))
 	}
 	return r.Eval.failure.Load() == nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/nfa"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/shapes"
@@ -53,7 +54,7 @@ func (e *Evaluation) AllTargets(roots []*Shape) []Job {
 	jobs := make([]Job, len(roots))
 	e.forEach(len(roots), len(roots) > 1, func(c *Checker, i int) {
 		jobs[i] = Job{roots[i], c.focusNodes(roots[i])}
-		e.fail(e.ctx.Err()) // One step here can be a scan of the whole graph.
+		e.fail(schedule.Yield(c.ctx)) // One step here can be a scan of the whole graph.
 	})
 	return jobs
 }

@@ -104,7 +104,7 @@ func (c *Checker) test(k *constraint, value graph.ID) bool {
 }
 
 func (c *Checker) matches(k *constraint, text string) bool {
-	matched, err := k.Regexp.MatchContext(c.Eval.ctx, text)
+	matched, err := k.Regexp.MatchContext(c.ctx, text)
 	if errors.Is(err, xsd.ErrRegexpTime) {
 		err = fault.New(fault.LimitExceeded, "sh:pattern %s: %w", k.Parameter, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/schedule"
 )
 
 // The costs of an ordered scan, counted in rows of the query that it takes turns with.
@@ -91,7 +92,7 @@ func (w *orderedScan) runPass(ctx context.Context, c scanPass, yield func(int) b
 		return false
 	}
 	for _, l := range sorted {
-		if w.err = ctx.Err(); w.err != nil {
+		if w.err = schedule.Yield(ctx); w.err != nil {
 			return false
 		}
 		l.skipWhile(func(p *position) bool { return w.isBefore(p, w.knownKeys()) })

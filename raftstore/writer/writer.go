@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/wire"
 )
@@ -99,7 +100,8 @@ func ErrClosed() error {
 
 // Submit returns a job's transaction once it is committed.
 func (w *Writer) Submit(ctx context.Context, j *Job) (*Tx, error) {
-	j.ctx, j.done = ctx, make(chan struct{})
+	schedule.Pause(ctx)
+	j.ctx, j.done = schedule.Exempt(ctx), make(chan struct{})
 	w.unanswered.Add(1)
 	select {
 	case w.jobs <- j:

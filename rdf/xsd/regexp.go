@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/dlclark/regexp2"
+
+	"github.com/onticdb/ontic/internal/schedule"
 )
 
 const (
@@ -118,21 +120,20 @@ func (r *Regexp) MatchContext(ctx context.Context, s string) (bool, error) {
 	}
 }
 
-// watchedText is a text that ends early once done is closed.
+// watchedText is a text that ends early with its context.
 type watchedText struct {
 	text *strings.Reader
-	done <-chan struct{}
+	ctx  context.Context
+	task *schedule.Task
 }
 
 func watch(ctx context.Context, s string) io.RuneReader {
-	return watchedText{strings.NewReader(s), ctx.Done()}
+	return watchedText{strings.NewReader(s), ctx, schedule.From(ctx)}
 }
 
 func (w watchedText) ReadRune() (r rune, size int, err error) {
-	select {
-	case <-w.done:
+	if w.task.Due() && w.task.Yield(w.ctx) != nil || w.ctx.Err() != nil {
 		return 0, 0, io.EOF
-	default:
-		return w.text.ReadRune()
 	}
+	return w.text.ReadRune()
 }

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/internal/weburl"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/search"
@@ -152,6 +153,7 @@ func (c *Client) EmbedTexts(ctx context.Context, texts []string) ([][]float32, e
 
 // fetch keeps each batch as it arrives, so that a failure wastes no other.
 func (c *Client) fetch(ctx context.Context, texts []string) error {
+	schedule.Pause(ctx)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentRequests)
 	for batch := range slices.Chunk(texts, c.config.BatchSize) {

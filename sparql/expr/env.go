@@ -15,6 +15,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 )
@@ -45,6 +46,7 @@ type Env struct {
 	options  Options
 	ctx      context.Context
 	done     <-chan struct{} // of ctx
+	task     *schedule.Task  // of ctx
 
 	locals   []rdf.Term
 	localIDs map[rdf.Term]graph.ID
@@ -73,7 +75,10 @@ func NewEnv(snapshot *graph.Snapshot, options Options) *Env {
 }
 
 // Watch makes the end of ctx end evaluation, with ctx's error, even in the middle of a batch.
-func (e *Env) Watch(ctx context.Context) { e.ctx, e.done = ctx, ctx.Done() }
+func (e *Env) Watch(ctx context.Context) { e.ctx, e.done, e.task = ctx, ctx.Done(), schedule.From(ctx) }
+
+// Yield waits for the turn of the watched context, and returns that context's error.
+func (e *Env) Yield() error { return e.task.Yield(e.ctx) }
 
 // stopped is asked before any step that could be slow.
 func (e *Env) stopped() bool {
@@ -81,6 +86,9 @@ func (e *Env) stopped() bool {
 	case <-e.done:
 		e.err = cmp.Or(e.err, e.ctx.Err())
 	default:
+		if e.task.Due() {
+			e.err = cmp.Or(e.err, e.Yield())
+		}
 	}
 	return e.err != nil
 }

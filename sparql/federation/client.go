@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 )
 
 // The limits that apply unless Config gives others.
@@ -78,6 +79,7 @@ type request struct {
 
 // exchange makes a request and gives a successful response to read, within the limits.
 func (c *Client) exchange(ctx context.Context, r request, read func(*http.Response, io.Reader) error) error {
+	schedule.Pause(ctx)
 	limited, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	response, err := c.send(limited, r)

@@ -94,7 +94,7 @@ func (a *answer) push(in *Batch) error { return a.emit(in) }
 
 // check returns the reason to stop, if there is one. Every loop calls it at least once a batch.
 func (rt *runtime) check() error {
-	if err := rt.ctx.Err(); err != nil {
+	if err := rt.env.Yield(); err != nil {
 		return err
 	}
 	return rt.env.Err()

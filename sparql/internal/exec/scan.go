@@ -86,7 +86,7 @@ func (s *scan) seekEach(in *Batch) error {
 			continue
 		}
 		previous, start, flushes = pattern, s.out.n, s.out.flushes
-		if rt := s.out.rt; rt.snapshot.IsFiltered() && rt.ctx.Err() != nil { // one seek can be a long scan
+		if rt := s.out.rt; rt.snapshot.IsFiltered() && rt.env.Yield() != nil { // one seek can be a long scan
 			return rt.ctx.Err()
 		}
 		if err := s.seekRow(pattern, in, row); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/expr"
 )
@@ -101,7 +102,7 @@ func (p *planner) fail(err error) {
 
 // stopped reports whether planning has failed or its caller has left.
 func (p *planner) stopped() bool {
-	p.fail(p.ctx.Err())
+	p.fail(schedule.Yield(p.ctx))
 	return p.err != nil
 }
 
