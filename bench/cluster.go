@@ -65,10 +65,13 @@ func (r *benchmark) timeCluster() error {
 		r.timed("cluster/a member replaces a lost disk", rejoin))
 }
 
-func (c *cluster) initialise() error {
-	args := []string{"cluster", "init", "--out", c.path("fleet")}
+func (c *cluster) initialise() error { return c.initialiseAs("") }
+
+// initialiseAs gives the members and their fleet names that begin with a prefix.
+func (c *cluster) initialiseAs(prefix string) error {
+	args := []string{"cluster", "init", "--out", c.path(prefix + "fleet")}
 	for _, name := range []string{"n1", "n2", "n3"} {
-		member, err := c.newServer(name, "--config", c.path("fleet", "fleet.yaml"), "--node", name)
+		member, err := c.newServer(prefix+name, "--config", c.path(prefix+"fleet", "fleet.yaml"), "--node", prefix+name)
 		if err != nil {
 			return err
 		}

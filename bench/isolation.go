@@ -3,5 +3,8 @@ package main
 // timeIsolation measures what one caller's work, or one member's trouble, costs the others. Each
 // scenario starts servers of its own.
 func (r *benchmark) timeIsolation() error {
-	return inOrder()
+	return inOrder(
+		r.timeFairness,
+		r.timeLargeCatalog,
+	)
 }

@@ -152,5 +152,6 @@ func (m *machine) commitPatchLocked(effect Effect) error {
 
 func (m *machine) setRecordLocked(record Record) {
 	m.records.recent.Set(record.Key, record.Value)
+	m.journal.add(record.Key)
 	m.unsavedRecordBytes += record.size()
 }

@@ -30,6 +30,7 @@ type machine struct {
 	files              *replicaFiles
 	state              state
 	records            Records
+	journal            journal
 	unsavedRecordBytes int
 	droppedStages      []stagedFile
 	savedIndex         uint64
@@ -64,6 +65,7 @@ func openMachine(dir string, largeBuilds *semaphore.Weighted) (*machine, error) 
 func (m *machine) installLocked(f *replicaFiles, saved state) {
 	m.files, m.state, m.savedIndex = f, saved, saved.Applied
 	m.records = Records{recent: newLayer(), saved: &generation{db: f.db, path: f.db.Path()}}
+	m.journal.forget()
 	m.unsavedRecordBytes, m.droppedStages, m.compacted = 0, nil, false
 	m.publishLocked()
 }

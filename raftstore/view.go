@@ -16,6 +16,7 @@ type View struct {
 	Oldest uint64
 
 	batch      uint64
+	journal    journal
 	stages     map[StageID]stagedFile
 	backlogged bool
 	files      *replicaFiles
@@ -64,6 +65,7 @@ func (m *machine) publishLocked() {
 		Head:       m.state.Head,
 		Oldest:     m.state.Oldest,
 		batch:      m.state.Batch,
+		journal:    m.journal,
 		stages:     m.state.Stages,
 		backlogged: m.files.graph.Unsaved() > graph.UnsavedCap || m.unsavedRecordBytes > unsavedRecordCap,
 		files:      m.files,

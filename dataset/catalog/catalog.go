@@ -60,15 +60,16 @@ type Catalog[D any] struct {
 type tables[D any] struct {
 	cluster.State
 	lastShard uint64
-	tokens    tokenTable
+	tokens    *tokenTable
+	mark      raftstore.RecordsMark
 	running   map[uint64]hosted[D] // by shard
 }
 
 // New returns a catalog that is yet to be opened.
 func New[D any](config Config[D]) (c *Catalog[D], err error) {
 	c = &Catalog[D]{config: config}
-	c.tables.Store(&tables[D]{lastShard: cluster.CatalogShard})
-	c.Tokens = &Tokens{change: c.change, withdraw: c.withdraw, table: func() tokenTable { return c.tables.Load().tokens }}
+	c.tables.Store(&tables[D]{lastShard: cluster.CatalogShard, tokens: &tokenTable{}})
+	c.Tokens = &Tokens{change: c.change, withdraw: c.withdraw, table: func() *tokenTable { return c.tables.Load().tokens }}
 	c.Cluster, err = cluster.New(member[D]{c}, config.Cluster, config.Logger)
 	return c, err
 }
@@ -161,8 +162,29 @@ func (c *Catalog[D]) decode() error {
 	if view.Position() == old.Position {
 		return nil
 	}
-	next := &tables[D]{State: cluster.State{Position: view.Position(), Datasets: map[uint64]*cluster.Dataset{}, Named: map[string]*cluster.Dataset{}}}
-	datasets, err := records.Scan[*cluster.Dataset](view.Records, datasetKeys)
+	next := *old
+	next.Position, next.mark = view.Position(), view.RecordsMark()
+	changed, known := view.RecordsChangedSince(old.mark)
+	changedTokens := slices.DeleteFunc(slices.Clone(changed), func(key string) bool { return !isTokenKey(key) })
+	if known {
+		next.tokens, err = old.tokens.updated(view.Records, changedTokens)
+	} else {
+		next.tokens, err = readTokens(view.Records)
+	}
+	if err == nil && (!known || len(changedTokens) < len(changed)) {
+		err = c.decodeDatasets(&next, view.Records)
+	}
+	if err != nil {
+		return err
+	}
+	c.publishLocked(&next, old.running)
+	return nil
+}
+
+// decodeDatasets reads all the records but the tokens into next.
+func (c *Catalog[D]) decodeDatasets(next *tables[D], stored raftstore.Records) error {
+	next.Datasets, next.Named = map[uint64]*cluster.Dataset{}, map[string]*cluster.Dataset{}
+	datasets, err := records.Scan[*cluster.Dataset](stored, datasetKeys)
 	if err != nil {
 		return err
 	}
@@ -176,17 +198,11 @@ func (c *Catalog[D]) decode() error {
 			next.Named[dataset.Name] = dataset
 		}
 	}
-	if next.lastShard, err = lastShard(view.Records); err != nil {
+	if next.lastShard, err = lastShard(stored); err != nil {
 		return err
 	}
-	if next.tokens, err = readTokens(view.Records); err != nil {
-		return err
-	}
-	if next.Topology, err = cluster.ReadTopology(view.Records); err != nil {
-		return err
-	}
-	c.publishLocked(next, old.running)
-	return nil
+	next.Topology, err = cluster.ReadTopology(stored)
+	return err
 }
 
 // Close hands over this member's leads, refuses the writes that are waiting and releases the directory.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/records"
 	"github.com/onticdb/ontic/raftstore/writer"
@@ -244,6 +245,7 @@ func (l *nameLocks) lock(ctx context.Context, name string) (unlock func(), err e
 				close(released)
 			}, nil
 		}
+		schedule.Pause(ctx)
 		select {
 		case <-other.(chan struct{}):
 		case <-ctx.Done():

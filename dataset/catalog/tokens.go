@@ -9,10 +9,11 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/btree"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/strictjson"
@@ -38,55 +39,102 @@ const (
 type Tokens struct {
 	// change commits a transaction, and withdraw one that takes a right away.
 	change, withdraw func(context.Context, func(*writer.Tx) error) error
-	table            func() tokenTable
+	table            func() *tokenTable
 }
 
-type tokenTable map[secretHash]*wire.Token
-
-// A secretHash is all that is stored of a secret. A generated secret has 128 random bits, so a slow
-// hash would add nothing.
-type secretHash = [sha256.Size]byte
+// A tokenTable is the tokens' records, decoded. Reading takes no lock, and a copy takes constant time.
+type tokenTable struct {
+	byHash btree.Map[string, *wire.Token]
+	hashes btree.Map[string, string] // by the record's key
+}
 
 type storedToken struct {
 	Token *wire.Token `json:"token"`
-	Hash  []byte      `json:"sha256"`
+	// Hash is all that is stored of a secret. A generated secret has 128 random bits, so a slow hash
+	// would add nothing.
+	Hash []byte `json:"sha256"`
 }
 
-func readTokens(stored raftstore.Records) (tokenTable, error) {
+func readTokens(stored raftstore.Records) (*tokenTable, error) {
 	list, err := records.Scan[storedToken](stored, tokenKeys)
-	if err != nil {
-		return nil, err
-	}
-	tokens := make(tokenTable, len(list))
+	tokens := &tokenTable{}
 	for _, s := range list {
-		tokens[secretHash(s.Hash)] = s.Token
+		tokens.add(s)
 	}
-	return tokens, nil
+	return tokens, err
+}
+
+func (t *tokenTable) add(s storedToken) {
+	t.byHash.Set(string(s.Hash), s.Token)
+	t.hashes.Set(tokenKeys+s.Token.ID, string(s.Hash))
+}
+
+// find returns the token with a secret, or nil.
+func (t *tokenTable) find(secret string) *wire.Token {
+	hash := sha256.Sum256([]byte(secret))
+	token, _ := t.byHash.Get(string(hash[:]))
+	return token
+}
+
+// updated returns a table in which the records with some keys have been read again.
+func (t *tokenTable) updated(stored raftstore.Records, keys []string) (*tokenTable, error) {
+	next := &tokenTable{*t.byHash.Copy(), *t.hashes.Copy()}
+	// All go before any comes back, since a secret may have moved from one token to another.
+	for _, key := range keys {
+		if hash, found := next.hashes.Delete(key); found {
+			next.byHash.Delete(hash)
+		}
+	}
+	for _, key := range keys {
+		var s storedToken
+		if found, err := records.Get(stored, key, &s); err != nil {
+			return nil, err
+		} else if found {
+			next.add(s)
+		}
+	}
+	return next, nil
+}
+
+func isTokenKey(key string) bool { return strings.HasPrefix(key, tokenKeys) }
+
+// putToken stores a new token, and returns it.
+func putToken(tx *writer.Tx, id, secret string, grant wire.Grant) (*wire.Token, error) {
+	token, hash := &wire.Token{ID: id, Created: writer.Now(), Grant: grant}, sha256.Sum256([]byte(secret))
+	return token, tx.PutJSON(tokenKeys+id, storedToken{token, hash[:]})
 }
 
 // Create makes a token. Its secret cannot be shown again.
 func (t *Tokens) Create(ctx context.Context, grant wire.Grant) (secret string, token *wire.Token, err error) {
-	secret = wire.NewSecret()
-	if token, err = t.Put(ctx, strings.ToLower(rand.Text()[:tokenIDLength]), secret, grant); err != nil {
+	id, secret := strings.ToLower(rand.Text()[:tokenIDLength]), wire.NewSecret()
+	if _, err := checkToken(id, secret, grant); err != nil {
+		return "", nil, err
+	}
+	// No other token can have a random secret, so none is read.
+	err = t.change(ctx, func(tx *writer.Tx) (err error) {
+		token, err = putToken(tx, id, secret, grant)
+		return err
+	})
+	if err != nil {
 		return "", nil, err
 	}
 	return secret, token, nil
 }
 
-// Put stores a token whose secret the caller chose, in place of any other with that ID.
+// Put stores a token whose secret the caller chose, in place of any other with that ID. It reads all
+// tokens to see that no other has the secret.
 func (t *Tokens) Put(ctx context.Context, id, secret string, grant wire.Grant) (*wire.Token, error) {
 	encoded, err := checkToken(id, secret, grant)
 	if err != nil {
 		return nil, err
 	}
-	hash := sha256.Sum256([]byte(secret))
 	var token *wire.Token
 	err = t.change(ctx, func(tx *writer.Tx) error {
 		tokens, err := readTokens(tx.Records)
 		if err != nil {
 			return err
 		}
-		if token = tokens[hash]; token != nil {
+		if token = tokens.find(secret); token != nil {
 			if token.ID != id {
 				return fault.New(fault.AlreadyExists, "token %s has the same secret", token.ID)
 			}
@@ -94,8 +142,8 @@ func (t *Tokens) Put(ctx context.Context, id, secret string, grant wire.Grant) (
 				return err
 			}
 		}
-		token = &wire.Token{ID: id, Created: writer.Now(), Grant: grant}
-		return tx.PutJSON(tokenKeys+id, storedToken{token, hash[:]})
+		token, err = putToken(tx, id, secret, grant)
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -115,11 +163,11 @@ func (t *Tokens) Install(ctx context.Context, id, secret string, grant wire.Gran
 		if used, err := tx.Records.Get(key); err != nil || used != nil {
 			return err
 		}
-		if tokens, err := readTokens(tx.Records); err != nil || tokens[hash] != nil {
+		if tokens, err := readTokens(tx.Records); err != nil || tokens.find(secret) != nil {
 			return err
 		}
-		token := &wire.Token{ID: id, Created: writer.Now(), Grant: grant}
-		return errors.Join(tx.PutJSON(key, true), tx.PutJSON(tokenKeys+id, storedToken{token, hash[:]}))
+		_, err := putToken(tx, id, secret, grant)
+		return errors.Join(err, tx.PutJSON(key, true))
 	})
 }
 
@@ -151,7 +199,7 @@ func checkToken(id, secret string, grant wire.Grant) ([]byte, error) {
 
 // Authenticate returns the token with a secret, from memory. The result must not be modified.
 func (t *Tokens) Authenticate(secret string) (*wire.Token, error) {
-	token := t.table()[sha256.Sum256([]byte(secret))]
+	token := t.table().find(secret)
 	if token == nil {
 		return nil, fault.New(fault.Unauthenticated, "the token is unknown or has been revoked")
 	}
@@ -163,7 +211,7 @@ func (t *Tokens) Authenticate(secret string) (*wire.Token, error) {
 
 // List returns the tokens that have not been revoked, oldest first. They must not be modified.
 func (t *Tokens) List() []*wire.Token {
-	return slices.SortedFunc(maps.Values(t.table()), func(a, b *wire.Token) int {
+	return slices.SortedFunc(slices.Values(t.table().byHash.Values()), func(a, b *wire.Token) int {
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
 	})
 }
