@@ -56,44 +56,33 @@ func feedOf(c *call) (f feed, err error) {
 	return f, err
 }
 
-// anchor gives a feed without a place the oldest one, so that a commit which expires before it is
-// read is an error and not a gap.
-func (f *feed) anchor(ctx context.Context) error {
-	if f.after != "" {
-		return nil
-	}
-	oldest, err := f.history.Commits(ctx, "", 1)
-	if err == nil {
-		f.after = oldest[0].ID
-	}
-	return err
-}
-
 func currentCommit(c *call) (string, error) {
 	return readLatest(c, func(reader service.Reader) (string, error) { return reader.Commit().ID, nil })
 }
 
 // next returns the next page of commits, waiting up to wait for there to be one, or until stopping ends.
-func (f feed) next(ctx, stopping context.Context, wait time.Duration) ([]wire.Commit, error) {
-	commits, err := f.history.Commits(ctx, f.after, f.limit)
-	if err != nil || len(commits) > 0 || wait == 0 {
-		return commits, err
+// A feed without a place gets the oldest one, so that a commit which expires before it is read is an error
+// and not a gap.
+func (f *feed) next(ctx, stopping context.Context, wait time.Duration) (service.Page, error) {
+	page, err := f.history.PageAfter(ctx, f.after, f.limit)
+	if err != nil || page.Count > 0 || wait == 0 {
+		return page, err
 	}
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	defer context.AfterFunc(stopping, cancel)()
-	if err := f.history.Wait(waiting, f.after); err != nil && waiting.Err() == nil {
-		return nil, err
+	if err := f.history.Wait(waiting, page.After); err != nil && waiting.Err() == nil {
+		return page, err
 	}
-	return f.history.Commits(ctx, f.after, f.limit)
+	return f.history.PageAfter(ctx, page.After, f.limit)
 }
 
 // visit passes on the changes of a page of commits.
-func (f feed) visit(ctx context.Context, page []wire.Commit, visit commitVisitor) error {
-	if len(page) == 0 {
+func (f *feed) visit(ctx context.Context, page service.Page, visit commitVisitor) error {
+	if page.Count == 0 {
 		return nil
 	}
-	return f.history.Changes(ctx, f.after, len(page), visit)
+	return f.history.Changes(ctx, page.After, page.Count, visit)
 }
 
 func listCommits(c *call) (wire.CommitList, error) {
@@ -132,9 +121,6 @@ func changeFeed(c *call, chosen *offer) error {
 	if err != nil {
 		return err
 	}
-	if err := f.anchor(c.ctx()); err != nil {
-		return err
-	}
 	if chosen.format == eventsOffer.format {
 		return streamChanges(c, f)
 	}
@@ -149,14 +135,10 @@ func changeFeed(c *call, chosen *offer) error {
 	if err := c.caller.Authorize(c.ctx(), wire.ToRead, c.op.Dataset); err != nil { // the token may have been revoked during the wait
 		return err
 	}
-	last := f.after
-	if len(page) > 0 {
-		last = page[len(page)-1].ID
-	}
-	c.nameCommit(last)
-	c.Response().Header().Set(wire.CountHeader, strconv.Itoa(len(page)))
+	c.nameCommit(page.Last)
+	c.Response().Header().Set(wire.CountHeader, strconv.Itoa(page.Count))
 	return send(c, http.StatusOK, chosen, func(w *reply) error {
-		return newChangeWriter(w, chosen.format).page(f.after, last, func(visit commitVisitor) error {
+		return newChangeWriter(w, chosen.format).page(page.After, page.Last, func(visit commitVisitor) error {
 			return f.visit(c.ctx(), page, visit)
 		})
 	})
@@ -187,14 +169,12 @@ func streamChanges(c *call, f feed) error {
 }
 
 // sendEvents sends a page of commits, or a heartbeat, and moves past them.
-func (f *feed) sendEvents(ctx context.Context, w *reply, format string, page []wire.Commit) error {
+func (f *feed) sendEvents(ctx context.Context, w *reply, format string, page service.Page) error {
 	out := newChangeWriter(w, format)
 	if err := f.visit(ctx, page, out.event); err != nil {
 		return err
 	}
-	if len(page) > 0 {
-		f.after = page[len(page)-1].ID
-	}
+	f.after = page.Last
 	if err := out.place(f.after); err != nil {
 		return err
 	}

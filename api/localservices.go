@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/results"
 	"github.com/onticdb/ontic/wire"
@@ -24,6 +25,10 @@ const localServicePrefix = "urn:ontic:dataset:"
 type localServices struct {
 	call   *call
 	prefix string // of the URL of every dataset
+}
+
+func localServicesOf(c *call) localServices {
+	return localServices{c, strings.TrimSuffix(c.datasetURL(""), c.op.Dataset)}
 }
 
 func (l localServices) datasetAt(endpoint string) (name string, local bool) {
@@ -42,6 +47,16 @@ func (l localServices) open(ctx context.Context, endpoint string) (*sparql.Local
 		return nil, nil
 	}
 	return l.call.caller.OpenService(ctx, name)
+}
+
+// reading is open for a query, to which its own dataset is the commit that it reads.
+func (l localServices) reading(reader service.Reader) func(context.Context, string) (*sparql.Local, error) {
+	return func(ctx context.Context, endpoint string) (*sparql.Local, error) {
+		if name, local := l.datasetAt(endpoint); local && name == l.call.op.Dataset {
+			return &sparql.Local{Snapshot: reader.Snapshot()}, nil
+		}
+		return l.open(ctx, endpoint)
+	}
 }
 
 // Select answers a SERVICE: for a dataset that only other members hold, from one of those.

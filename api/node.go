@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
@@ -61,21 +60,14 @@ func nodeHistory(c *call) error {
 
 func historyOf(ctx context.Context, d service.History, node rdf.Term, until string) (wire.NodeHistory, error) {
 	history := wire.NodeHistory{Commits: []wire.NodeCommit{}}
-	retained, err := d.CommitIDs(ctx)
-	if err != nil {
+	page, err := d.PageUntil(ctx, until, historyWindow)
+	if err != nil || page.Count == 0 {
 		return history, err
 	}
-	end := slices.Index(retained, until)
-	if end < 0 {
-		return history, fault.New(fault.NotFound, "commit %q is not in the retained history", until)
+	if page.HasEarlier {
+		history.Earlier = page.After
 	}
-	start := max(0, end-historyWindow)
-	if start == end {
-		return history, nil
-	} else if start > 0 {
-		history.Earlier = retained[start]
-	}
-	err = d.Changes(ctx, retained[start], end-start, func(commit wire.Commit, changes service.Changes) error {
+	err = d.Changes(ctx, page.After, page.Count, func(commit wire.Commit, changes service.Changes) error {
 		entry := wire.NodeCommit{ChangedCommit: wire.ChangedCommit{Commit: commit}}
 		err := changes(func(added bool, q rdf.Quad) error {
 			if q.S == node || q.O == node {

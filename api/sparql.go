@@ -108,6 +108,7 @@ func sparqlQuery(c *call) error {
 				return err
 			}
 		}
+		options.Datasets = localServicesOf(c).reading(reader)
 		answer := sparql.Query(ctx, reader.Snapshot(), query, options)
 		if explain {
 			return sendPlan(c, answer, chosen)
@@ -188,11 +189,10 @@ func refuseParameters(c *call, appliesTo string, names ...string) error {
 
 func sparqlOptions(c *call, defaultGraphs, namedGraphs string) (parsing syntax.Options, options sparql.Options, err error) {
 	parsing, options = c.caller.SPARQLOptions()
-	endpoint := c.datasetURL("/sparql")
-	if parsing.Base, err = c.base(endpoint); err != nil {
+	if parsing.Base, err = c.base(c.datasetURL("/sparql")); err != nil {
 		return parsing, options, err
 	}
-	local := localServices{c, endpoint[:len(endpoint)-len(c.op.Dataset)-len("/sparql")]}
+	local := localServicesOf(c)
 	options.Datasets = local.open
 	if c.server.node.Clustered() {
 		options.Services = local

@@ -9,8 +9,10 @@ import (
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/validation/report"
 )
@@ -20,6 +22,14 @@ import (
 type Access struct {
 	dataset *Dataset
 	actor   *policy.Actor // nil: one whom no policy restricts
+	memory  memory.Budget
+}
+
+// Within returns the access with a budget for what it holds to read the past: by default 1 GiB. Each read
+// reports that it holds nothing when it ends, so a budget with a Claim is for one read at a time.
+func (a Access) Within(budget memory.Budget) Access {
+	a.memory = budget
+	return a
 }
 
 // Changes visits the quads that a commit added and removed. Each quad is valid only during its visit.
@@ -35,7 +45,7 @@ type At struct {
 func (a Access) isRestricted() bool { return a.actor != nil && !a.actor.HasRole(policy.RoleAdmin) }
 
 // Read opens a reader, which the caller must close. The latest commit includes every write that was
-// acknowledged before the call. An earlier one costs as much as the changes since.
+// acknowledged before the call.
 func (a Access) Read(ctx context.Context, at At) (*Reader, error) {
 	view, err := a.dataset.view(ctx)
 	if err != nil {
@@ -191,12 +201,21 @@ func (a Access) Ontology(ctx context.Context, number int) (*ontology.Package, On
 	return pkg, *version, err
 }
 
-// CommitIDs returns the IDs of the commits that can be read, oldest first. No view hides those.
-func (a Access) CommitIDs(ctx context.Context) ([]string, error) {
-	commits, err := a.dataset.Commits(ctx, "", 0)
-	ids := make([]string, len(commits))
-	for i, commit := range commits {
-		ids[i] = commit.ID
+// PageAfter names up to limit commits after one, or with none named after the oldest. It reads none of them.
+func (a Access) PageAfter(ctx context.Context, after string, limit int) (history.Page, error) {
+	return a.page(ctx, history.Timeline.PageAfter, after, limit)
+}
+
+// PageUntil is [Access.PageAfter] for the commits that end with one.
+func (a Access) PageUntil(ctx context.Context, until string, limit int) (history.Page, error) {
+	return a.page(ctx, history.Timeline.PageUntil, until, limit)
+}
+
+func (a Access) page(ctx context.Context, find func(history.Timeline, *raftstore.View, string, int) (history.Page, error), commit string, limit int) (history.Page, error) {
+	view, err := a.dataset.view(ctx)
+	if err != nil {
+		return history.Page{}, err
 	}
-	return ids, err
+	defer view.Release()
+	return find(a.dataset.pipeline.Timeline, view, commit, limit)
 }

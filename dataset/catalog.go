@@ -53,6 +53,7 @@ type Catalog struct {
 	config Config
 	dir    string
 	inner  *catalog.Catalog[*Dataset]
+	past   history.Cache
 }
 
 // Open opens a data directory, creating it if needed. Only one process at a time can have a directory
@@ -84,7 +85,10 @@ func (c *Catalog) prepare(ctx context.Context) error {
 
 // Close hands over this member's leads, refuses the writes that are waiting and releases the
 // directory. Open readers stay valid.
-func (c *Catalog) Close() error { return c.inner.Close() }
+func (c *Catalog) Close() error {
+	c.past.Clear()
+	return c.inner.Close()
+}
 
 // Dir returns the data directory.
 func (c *Catalog) Dir() string { return c.dir }

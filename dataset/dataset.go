@@ -51,7 +51,7 @@ func (d *Dataset) CommitKind() string {
 }
 
 // As returns an actor's access to the dataset.
-func (d *Dataset) As(actor *policy.Actor) Access { return Access{d, actor} }
+func (d *Dataset) As(actor *policy.Actor) Access { return Access{dataset: d, actor: actor} }
 
 func (d *Dataset) errNoOntology() error {
 	return fault.New(fault.NotFound, "dataset %q has no ontology: install one with \"ontic apply\"", d.Name())

@@ -30,6 +30,7 @@ type Reader struct {
 	commit   raftstore.Commit
 	visible  *policy.View // nil: all of it
 	snapshot *graph.Snapshot
+	past     *history.State // nil at the latest commit
 	closed   atomic.Bool
 }
 
@@ -45,7 +46,10 @@ func (r *Reader) open(ctx context.Context, at At) (err error) {
 		r.commit, err = r.pipeline.Timeline.FindByTime(r.view, at.Time)
 	}
 	if err == nil && r.commit.Number < r.view.Head.Number {
-		r.snapshot, err = history.Rewind(ctx, r.view, r.commit.Number)
+		var past history.State
+		if past, err = r.history().StateAt(ctx, r.commit.Number); err == nil {
+			r.past, r.snapshot = &past, past.Data
+		}
 	}
 	if err != nil || !r.access.isRestricted() {
 		return err
@@ -85,7 +89,8 @@ func (r *Reader) viewAt(ctx context.Context, at raftstore.Commit) (view *policy.
 }
 
 func (r *Reader) history() history.Reader {
-	h := history.Reader{Timeline: r.pipeline.Timeline, Shard: r.view}
+	d := r.access.dataset
+	h := history.Reader{Timeline: r.pipeline.Timeline, Shard: d.replica.Shard, View: r.view, Cache: &d.catalog.past, Memory: r.access.memory}
 	if r.access.isRestricted() {
 		h.ViewAt = r.viewAt
 	}
@@ -94,9 +99,14 @@ func (r *Reader) history() history.Reader {
 
 // Close releases the reader. It may be called more than once.
 func (r *Reader) Close() {
-	if !r.closed.Swap(true) {
-		r.view.Release()
+	if r.closed.Swap(true) {
+		return
 	}
+	if r.past != nil {
+		r.past.Release()
+	}
+	r.view.Release()
+	_ = r.access.memory.Report(0) // Nothing is left for a refusal to end.
 }
 
 // Snapshot returns the data, with the default graph that the dataset's options give to queries. It is

@@ -44,6 +44,10 @@ func (s *Store) collectTerms(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	defer s.bulkSlot.Release(1)
+	if !s.retaining.TryLock() {
+		return false, nil
+	}
+	defer s.retaining.Unlock()
 	base := s.startJournal(func(*state) {})
 	defer base.Release()
 	merged, err := base.writeUsedTerms(ctx, s.dir)

@@ -45,6 +45,7 @@ type Store struct {
 	savedChangeCount atomic.Int64
 	bulkSlot         *semaphore.Weighted // held while a load is prepared or terms are collected
 	compacting       sync.Mutex
+	retaining        sync.Mutex // held by Retain, during which no term may be dropped
 }
 
 // Open opens the store that a manifest describes, or an empty one if that is nil. It verifies each

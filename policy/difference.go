@@ -4,113 +4,166 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"maps"
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/ontology/objects"
-	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/internal/schedule"
 )
 
-// A Difference is how what a view shows of one state differs from what it shows of another. An object
-// that enters the view is added whole. Each side is sorted by graph and subject.
+// A Difference is how one set of quads differs from another. In those that a view gives, an object that
+// enters the view is added whole, and each side is sorted by subject, the default graph first.
 type Difference struct{ Added, Removed []graph.Quad }
 
-// Compare returns the difference between two states, one of which derives from the other by
-// transactions. Changed must hold every quad that only one of them has, and may hold more. The cost
-// follows the change and the objects whose visibility it can affect.
-func (v *View) Compare(ctx context.Context, before, after *graph.Snapshot, changed iter.Seq[graph.Quad]) (Difference, error) {
-	ruleSets := v.On(before).rules()
-	if !slices.Equal(ruleSets, v.On(after).rules()) {
-		return CompareWhole(ctx, v.Apply(before), v.Apply(after))
-	}
-	if len(ruleSets) == 1 {
-		return ruleSets[0].compare(ctx, before, after, changed).sorted(), ctx.Err()
-	}
-	// A quad enters or leaves the view only if it does so under one of the rule sets.
-	candidates := map[graph.Quad]bool{}
-	if len(ruleSets) == 0 {
-		maps.Insert(candidates, asKeys(changed))
-	}
-	for _, rules := range ruleSets {
-		d := rules.compare(ctx, before, after, changed)
-		maps.Insert(candidates, asKeys(slices.Values(slices.Concat(d.Added, d.Removed))))
-	}
-	var d Difference
-	before, after = v.Apply(before), v.Apply(after)
-	for q := range candidates {
-		d.note(q, before.Has(q), after.Has(q))
-	}
-	return d.sorted(), ctx.Err()
-}
+// Len returns the number of quads on both sides.
+func (d Difference) Len() int { return len(d.Added) + len(d.Removed) }
 
-func asKeys(quads iter.Seq[graph.Quad]) iter.Seq2[graph.Quad, bool] {
-	return func(yield func(graph.Quad, bool) bool) {
-		quads(func(q graph.Quad) bool { return yield(q, true) })
-	}
-}
-
-// CompareWhole returns the difference between two snapshots that share their IDs, by reading all of
-// both. It is for states that are seen through different views.
-func CompareWhole(ctx context.Context, before, after *graph.Snapshot) (Difference, error) {
-	// All gives each side in the order of a Difference, so one pass over both finds it.
-	var d Difference
-	next, stop := iter.Pull(before.All())
-	defer stop()
-	old, more := next()
-	for q := range after.All() {
-		if ctx.Err() != nil {
-			return Difference{}, ctx.Err()
-		}
-		for ; more && compareQuads(old, q) < 0; old, more = next() {
-			d.Removed = append(d.Removed, old)
-		}
-		if more && old == q {
-			old, more = next()
-		} else {
-			d.Added = append(d.Added, q)
-		}
-	}
-	for ; more && ctx.Err() == nil; old, more = next() {
-		d.Removed = append(d.Removed, old)
-	}
-	return d, ctx.Err()
-}
-
-func compareQuads(a, b graph.Quad) int {
-	return cmp.Or(cmp.Compare(a.G, b.G), cmp.Compare(a.S, b.S), cmp.Compare(a.P, b.P), cmp.Compare(a.O, b.O))
-}
-
-func (d *Difference) note(q graph.Quad, was, is bool) {
-	if is && !was {
+// Append puts a quad on one side.
+func (d *Difference) Append(added bool, q graph.Quad) {
+	if added {
 		d.Added = append(d.Added, q)
-	} else if was && !is {
+	} else {
 		d.Removed = append(d.Removed, q)
 	}
 }
 
-func (d Difference) sorted() Difference {
-	slices.SortFunc(d.Added, compareQuads)
-	slices.SortFunc(d.Removed, compareQuads)
-	return d
+func compareQuads(a, b graph.Quad) int {
+	return cmp.Or(cmp.Compare(min(a.G, 1), min(b.G, 1)), cmp.Compare(a.S, b.S), cmp.Compare(a.P, b.P), cmp.Compare(a.O, b.O), cmp.Compare(a.G, b.G))
 }
 
-func (r *ruleSet) compare(ctx context.Context, before, after *graph.Snapshot, changed iter.Seq[graph.Quad]) Difference {
-	c := &comparison{
-		ctx: ctx, filters: [...]*quadFilter{newQuadFilter(r, before), newQuadFilter(r, after)},
-		seen: map[graph.Quad]bool{}, enqueued: map[graph.ID]bool{}, seenInferred: map[graph.ID]bool{},
-	}
-	c.start(changed)
-	for len(c.pending) > 0 && ctx.Err() == nil {
-		id := c.pending[0]
-		c.pending = c.pending[1:]
-		if !c.filters[0].valueVisibility(id).equal(c.filters[1].valueVisibility(id)) {
-			c.examineMentions(id)
+func sortedOnce(quads []graph.Quad) []graph.Quad {
+	slices.SortFunc(quads, compareQuads)
+	return slices.Compact(quads)
+}
+
+// Compare returns the visible difference between two states, one of which derives from the other by
+// transactions. Changed must hold every quad that only one of them has, and may hold more.
+func (v *View) Compare(ctx context.Context, before, after *graph.Snapshot, changed iter.Seq[graph.Quad]) (Difference, error) {
+	var change Difference
+	for q := range changed {
+		if is := after.Has(q); is != before.Has(q) {
+			change.Append(is, q)
 		}
 	}
-	return c.found
+	d, found, err := (&Comparer{View: v}).Compare(ctx, before, after, change)
+	if found || err != nil {
+		return d, err
+	}
+	err = CompareWhole(ctx, v.Apply(before), v.Apply(after), func(added bool, q graph.Quad) error {
+		d.Append(added, q)
+		return nil
+	})
+	return d, err
+}
+
+// A Comparer finds the visible differences between states, at a cost that follows each change and the
+// objects whose visibility that can affect. It is for one goroutine.
+type Comparer struct {
+	View *View
+	// Admit, unless nil, is told now and then how many bytes a comparison holds. False ends that comparison.
+	Admit func(bytes int64) bool
+
+	comparisons map[*ruleSet]*comparison
+}
+
+// Compare returns the visible difference between two states, given exactly how they differ. It finds none
+// where only [CompareWhole] can tell, or if Admit says no.
+//
+// What it has worked out serves its next call. The states of that must follow on from these, and no term
+// may have got its ID in between.
+func (c *Comparer) Compare(ctx context.Context, before, after *graph.Snapshot, change Difference) (d Difference, found bool, err error) {
+	ruleSets := c.View.On(before).rules()
+	if !slices.Equal(ruleSets, c.View.On(after).rules()) {
+		c.comparisons = nil
+		return Difference{}, false, nil
+	}
+	if len(c.comparisons) != len(ruleSets) {
+		c.comparisons = make(map[*ruleSet]*comparison, len(ruleSets))
+	}
+	for _, rules := range ruleSets {
+		if c.comparisons[rules] == nil {
+			c.comparisons[rules] = &comparison{rules: rules, admit: c.Admit}
+		}
+		one := c.comparisons[rules]
+		if !one.run(ctx, before, after, change) {
+			c.comparisons = nil
+			return Difference{}, false, ctx.Err()
+		}
+		d.Added, d.Removed = append(d.Added, one.found.Added...), append(d.Removed, one.found.Removed...)
+	}
+	if len(ruleSets) == 0 {
+		d = Difference{slices.Clone(change.Added), slices.Clone(change.Removed)}
+	}
+	d = Difference{sortedOnce(d.Added), sortedOnce(d.Removed)}
+	// A quad enters the view if it enters under one rule set and the others show it, and leaves likewise.
+	for i := 0; i < len(ruleSets) && len(ruleSets) > 1; i++ {
+		filters := c.comparisons[ruleSets[i]].filters
+		d.Removed = slices.DeleteFunc(d.Removed, func(q graph.Quad) bool { return !filters[0].Shows(q) })
+		d.Added = slices.DeleteFunc(d.Added, func(q graph.Quad) bool { return !filters[1].Shows(q) })
+	}
+	return d, true, nil
+}
+
+// CompareWhole visits the difference between two snapshots that share their IDs, each side in the order of
+// a [Difference]. It reads all of both, and holds none of it.
+func CompareWhole(ctx context.Context, before, after *graph.Snapshot, visit func(added bool, q graph.Quad) error) error {
+	for _, graphs := range [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
+		old, current := newQuadReader(ctx, before, graphs), newQuadReader(ctx, after, graphs)
+		for {
+			was, is := old.peek(), current.peek()
+			if err := cmp.Or(old.err, current.err); err != nil {
+				return err
+			}
+			if was == is && is.S == graph.None {
+				break
+			}
+			var err error
+			switch {
+			case was == is:
+				old.at, current.at = old.at+1, current.at+1
+			case is.S == graph.None || was.S != graph.None && compareQuads(was, is) < 0:
+				old.at, err = old.at+1, visit(false, was)
+			default:
+				current.at, err = current.at+1, visit(true, is)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A quadReader reads the quads of some graphs by subject, in batches, which filters decide on fastest.
+type quadReader struct {
+	ctx        context.Context
+	cursor     *graph.Cursor
+	s, p, o, g [512]graph.ID
+	at, end    int
+	err        error
+}
+
+func newQuadReader(ctx context.Context, data *graph.Snapshot, graphs graph.ID) *quadReader {
+	r := &quadReader{ctx: ctx, cursor: data.Cursor(graph.SPO)}
+	r.cursor.Seek(graph.Quad{G: graphs})
+	r.fill()
+	return r
+}
+
+func (r *quadReader) fill() {
+	r.at, r.end = 0, r.cursor.Read(graph.Columns{S: r.s[:], P: r.p[:], O: r.o[:], G: r.g[:]}, len(r.s))
+	r.err = schedule.Yield(r.ctx)
+}
+
+// peek returns the next quad, or the zero Quad at the end.
+func (r *quadReader) peek() graph.Quad {
+	if r.at == len(r.s) {
+		r.fill()
+	}
+	if r.at == r.end {
+		return graph.Quad{}
+	}
+	return graph.Quad{S: r.s[r.at], P: r.p[r.at], O: r.o[r.at], G: r.g[r.at]}
 }
 
 // CheckWrite refuses a write unless the view shows every quad that it inserts, and no other quad that
@@ -143,172 +196,4 @@ func (v *View) CheckWrite(ctx context.Context, before, after *graph.Snapshot, ch
 // ErrOutsideView returns the refusal of a write that does not stay within its writer's view.
 func ErrOutsideView() error {
 	return fault.New(fault.Forbidden, "the write reaches outside what the read policy lets this actor see")
-}
-
-func (v visibility) equal(other visibility) bool {
-	return v.asSubject == other.asSubject && v.asValue == other.asValue &&
-		slices.Equal(v.profile.rules, other.profile.rules) && slices.Equal(v.profile.hidden, other.profile.hidden) &&
-		slices.Equal(v.profile.types, other.profile.types) && v.profile.typed == other.profile.typed
-}
-
-// A comparison finds the Difference under one rule set. It examines the changed quads, and the quads
-// of each node whose visibility has changed.
-type comparison struct {
-	ctx     context.Context
-	filters [2]*quadFilter
-	found   Difference
-
-	seen        map[graph.Quad]bool
-	enqueued    map[graph.ID]bool
-	pending     []graph.ID
-	seenTriples bool
-	// seenInferred holds the nodes whose inferred quads have been examined.
-	seenInferred map[graph.ID]bool
-}
-
-// ids looks terms up in both states, since only one need have them.
-func (c *comparison) ids(terms ...rdf.Term) (ids []graph.ID) {
-	for _, term := range terms {
-		if id := c.filters[0].id(term); id != absentID {
-			ids = append(ids, id)
-		} else if id := c.filters[1].id(term); id != absentID {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
-
-// start examines the changed quads, and enqueues the nodes whose types or filters may depend on them.
-func (c *comparison) start(changed iter.Seq[graph.Quad]) {
-	properties, links, depth := c.filters[0].rules.reads()
-	compared, followed := c.ids(append(properties, vocab.RDFType)...), c.ids(links...)
-	hierarchy := c.ids(vocab.RDFSSubClassOf, vocab.RDFSSubPropertyOf)
-	reached := map[graph.ID]bool{}
-	for q := range changed {
-		if c.ctx.Err() != nil {
-			return
-		}
-		c.examine(q)
-		c.enqueue(q.S)
-		switch {
-		case slices.Contains(hierarchy, q.P):
-			c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return data.All() })
-			return
-		case slices.Contains(followed, q.P):
-			reached[q.S], reached[q.O] = true, true
-		case slices.Contains(compared, q.P):
-			reached[q.S] = true
-		}
-	}
-	for range depth {
-		c.spread(reached, followed)
-	}
-	for id := range reached {
-		c.enqueue(id)
-	}
-}
-
-// spread adds the nodes that are one link further, in either direction.
-func (c *comparison) spread(reached map[graph.ID]bool, links []graph.ID) {
-	var next []graph.ID
-	for id := range reached {
-		for _, f := range c.filters {
-			for _, link := range links {
-				next = slices.AppendSeq(next, neighbours(f.data, id, link, false, graph.UnionGraph))
-				next = slices.AppendSeq(next, neighbours(f.data, id, link, true, graph.UnionGraph))
-			}
-		}
-	}
-	for _, id := range next {
-		reached[id] = true
-	}
-}
-
-// enqueue schedules a node, once, to have its visibility compared between the two states.
-func (c *comparison) enqueue(id graph.ID) {
-	if k := id.Kind(); (k == rdf.KindIRI || k == rdf.KindBlank) && !c.enqueued[id] {
-		c.enqueued[id], c.pending = true, append(c.pending, id)
-	}
-}
-
-// examine records a quad in the Difference if only one of the states shows it.
-func (c *comparison) examine(q graph.Quad) {
-	if c.seen[q] {
-		return
-	}
-	c.seen[q] = true
-	was, is := c.filters[0].data.Has(q) && c.filters[0].Shows(q), c.filters[1].data.Has(q) && c.filters[1].Shows(q)
-	c.found.note(q, was, is)
-	for _, id := range [...]graph.ID{q.S, q.O} {
-		if id.Kind() == rdf.KindBlank {
-			c.enqueue(id)
-		}
-		if was != is {
-			c.examineInferred(id)
-		}
-	}
-}
-
-// examineInferred examines what is inferred about a node, of which a premise has come or gone.
-func (c *comparison) examineInferred(id graph.ID) {
-	if !c.filters[0].rules.types.rdfs || id.Kind().IsLiteral() || c.seenInferred[id] {
-		return
-	}
-	c.seenInferred[id] = true
-	for _, name := range c.ids(inferredGraph) {
-		c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return data.Match(graph.Quad{S: id, G: name}) })
-	}
-}
-
-func (c *comparison) examineAll(quads func(*graph.Snapshot) iter.Seq[graph.Quad]) {
-	for _, f := range c.filters {
-		for q := range quads(f.data) {
-			if c.ctx.Err() != nil {
-				return
-			}
-			c.examine(q)
-		}
-	}
-}
-
-// examineMentions examines every quad in which a node occurs.
-func (c *comparison) examineMentions(id graph.ID) {
-	c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return inAnyGraph(data, graph.Quad{S: id}) })
-	c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return inAnyGraph(data, graph.Quad{O: id}) })
-	c.examineAll(func(data *graph.Snapshot) iter.Seq[graph.Quad] { return data.Match(graph.Quad{G: id}) })
-	if !c.seenTriples { // no index leads from a node to the triple terms that hold it
-		c.seenTriples = true
-		c.examineAll(withTripleTerms)
-	}
-}
-
-func withTripleTerms(data *graph.Snapshot) iter.Seq[graph.Quad] {
-	return func(yield func(graph.Quad) bool) {
-		cursor := data.Cursor(graph.OSP)
-		lo, hi := graph.KindRange(rdf.KindTriple)
-		for _, g := range [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
-			cursor.SeekRange(graph.Quad{G: g}, lo, hi)
-			for q, ok := cursor.Next(); ok; q, ok = cursor.Next() {
-				if !yield(q) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// reads returns the predicates that the rule set's filters compare and follow, and their longest chain
-// of links.
-func (r *ruleSet) reads() (properties, links []rdf.Term, depth int) {
-	read := map[*objects.Filter]bool{nil: true}
-	for _, rules := range r.inherited {
-		for _, rule := range rules {
-			if !read[rule.filter] {
-				read[rule.filter] = true
-				p, l, d := rule.filter.Reads()
-				properties, links, depth = append(properties, p...), append(links, l...), max(depth, d)
-			}
-		}
-	}
-	return properties, links, depth
 }

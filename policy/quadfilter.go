@@ -60,6 +60,16 @@ func newQuadFilter(rules *ruleSet, data *graph.Snapshot) *quadFilter {
 	return f
 }
 
+// follow makes f the filter of a state that has the IDs and the hierarchies of another filter's. They then
+// share what they know of classes, so one goroutine must use both.
+func (f *quadFilter) follow(other *quadFilter, data *graph.Snapshot) {
+	f.data, f.untyped, f.profiles, f.entailments = data, other.untyped, other.profiles, other.entailments
+	f.visibilities, f.looksHidden, f.blocks = emptied(f.visibilities), emptied(f.looksHidden), blockCache{}
+	for _, m := range f.matchers {
+		m.Rebind(data)
+	}
+}
+
 var (
 	ontologyGraph = rdf.IRI(ontology.GraphIRI)
 	inferredGraph = rdf.IRI(reason.Graph)

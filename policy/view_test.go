@@ -85,7 +85,11 @@ func TestViewsAndTheirDifferencesMatchTheModel(t *testing.T) {
 				}
 				sameWorld(t, at+", added", worldOf(after, slices.Values(d.Added)), want.Minus(seen))
 				sameWorld(t, at+", removed", worldOf(after, slices.Values(d.Removed)), seen.Minus(want))
-				whole, err := policy.CompareWhole(t.Context(), view.Apply(before), view.Apply(after))
+				var whole policy.Difference
+				err = policy.CompareWhole(t.Context(), view.Apply(before), view.Apply(after), func(added bool, q graph.Quad) error {
+					whole.Append(added, q)
+					return nil
+				})
 				if err != nil || !slices.Equal(whole.Added, d.Added) || !slices.Equal(whole.Removed, d.Removed) {
 					t.Fatalf("%s: a comparison of everything gives %v (%v), want %v", at, whole, err, d)
 				}

@@ -84,15 +84,21 @@ func (v *View) Change(number uint64) (change Change, err error) {
 	if change.Patch, err = v.Records.Get(historyKey(patchKeys, number)); err != nil {
 		return Change{}, err
 	}
+	change.Load, err = v.load(number)
+	return change, err
+}
+
+// load returns a commit's load, or nil.
+func (v *View) load(number uint64) (*graph.Changes, error) {
 	name, err := v.Records.Get(historyKey(loadKeys, number))
 	if err != nil || name == nil {
-		return change, err
+		return nil, err
 	}
-	var retained bool
-	if change.Load, retained = v.Graph.Retained(string(name)); !retained {
-		return Change{}, fmt.Errorf("the load of commit %d is missing", number)
+	load, retained := v.Graph.Retained(string(name))
+	if !retained {
+		return nil, fmt.Errorf("the load of commit %d is missing", number)
 	}
-	return change, nil
+	return load, nil
 }
 
 // recordCommitLocked adds a commit to the history. load is the graph's name for its retained load.
@@ -122,4 +128,23 @@ func (m *machine) dropHistoryLocked(keepFrom uint64) error {
 		m.setRecordLocked(Record{Key: historyKey(commitKeys, m.state.Oldest)})
 	}
 	return nil
+}
+
+// SearchCommits returns the number of the first retained commit for which reached holds, as it must
+// for all later ones. If there is none, that is one past the latest.
+func (v *View) SearchCommits(reached func(Commit) bool) (uint64, error) {
+	low, high := v.Oldest, v.Head.Number+1
+	for low < high {
+		middle := low + (high-low)/2
+		commit, err := v.Commit(middle)
+		if err != nil {
+			return 0, err
+		}
+		if reached(commit) {
+			high = middle
+		} else {
+			low = middle + 1
+		}
+	}
+	return low, nil
 }

@@ -28,6 +28,7 @@ const (
 func (s *Shard) startMaintenance() {
 	s.maintenance.Go(s.checkpointLoop)
 	s.maintenance.Go(s.compactionLoop)
+	s.startIndexing()
 }
 
 func (s *Shard) stopMaintenance() {

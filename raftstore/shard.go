@@ -36,6 +36,7 @@ type Shard struct {
 	maintenance sync.WaitGroup
 	yielding    sync.Mutex
 	trimming    sync.Mutex
+	index       historyIndex
 	leadership  leadership
 	lastCommit  atomic.Pointer[time.Time] // of this replica's proposals, in a cluster
 }

@@ -57,7 +57,7 @@ func (d Dataset) Read(ctx context.Context, at At) (Reader, error) {
 		}
 	}
 	actor := d.caller.actor()
-	reader, err := d.dataset.As(actor).Read(ctx, at)
+	reader, err := d.dataset.As(actor).Within(d.caller.historyBudget()).Read(ctx, at)
 	if err != nil {
 		return Reader{}, err
 	}

@@ -2,8 +2,9 @@
 // change feed.
 //
 // A shard keeps the latest data and, for each retained commit, what that commit changed. An earlier
-// state is made by undoing the later commits. A [Timeline] turns the shard's commits into those that
-// users see, and a [Reader] lists and compares them as one actor may see them.
+// state is made by undoing the later commits, most of which the shard's index has summed up already
+// (state.go). A [Timeline] turns the shard's commits into those that users see, and a [Reader] lists and
+// compares them as one actor may see them (restricted.go).
 package history
 
 import (
@@ -109,4 +110,40 @@ func (t Timeline) NumberAfter(view *raftstore.View, id string) (uint64, error) {
 	}
 	commit, err := t.FindByID(view, id)
 	return commit.Number + 1, err
+}
+
+// A Page is some consecutive commits. No view hides their IDs.
+type Page struct {
+	// After is the commit before the first. Last is the same if there is none.
+	After, Last string
+	Count       int
+	// HasEarlier says that the changes of After are retained too.
+	HasEarlier bool
+}
+
+// PageAfter returns up to limit commits after one, or with none named after the oldest.
+func (t Timeline) PageAfter(view *raftstore.View, after string, limit int) (Page, error) {
+	first, err := t.NumberAfter(view, after)
+	if err != nil {
+		return Page{}, err
+	}
+	return t.page(view, first-1, min(first-1+uint64(limit), view.Head.Number))
+}
+
+// PageUntil returns up to limit commits that end with one.
+func (t Timeline) PageUntil(view *raftstore.View, until string, limit int) (Page, error) {
+	last, err := t.FindByID(view, until)
+	if err != nil {
+		return Page{}, err
+	}
+	return t.page(view, last.Number-min(uint64(limit), last.Number-view.Oldest), last.Number)
+}
+
+func (t Timeline) page(view *raftstore.View, after, last uint64) (Page, error) {
+	start, err := view.Commit(after)
+	if err != nil {
+		return Page{}, err
+	}
+	end, err := view.Commit(last)
+	return Page{t.Describe(start).ID, t.Describe(end).ID, int(last - after), after > view.Oldest}, err
 }

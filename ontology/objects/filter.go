@@ -12,7 +12,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/ordered"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/sparql/algebra"
@@ -102,26 +101,6 @@ func (f *Filter) Or(other *Filter) *Filter {
 		parts = slices.Clip(f.root.parts)
 	}
 	return &Filter{combine(anyOf, append(parts, other.root)...)}
-}
-
-// Reads returns the predicates whose values the filter tests, those that it follows to other objects
-// in either direction, and the most that it follows in a row.
-func (f *Filter) Reads() (properties, links []rdf.Term, depth int) {
-	var visit func(c *condition, path []rdf.Term)
-	visit = func(c *condition, path []rdf.Term) {
-		if c.kind == someValue {
-			properties, links, depth = ordered.Union(properties, []rdf.Term{c.field.Predicate}), ordered.Union(links, path), max(depth, len(path))
-			path = append(slices.Clip(path), c.field.Predicate)
-			if c.field.Inverse {
-				links, depth = ordered.Union(links, path), max(depth, len(path))
-			}
-		}
-		for _, part := range c.parts {
-			visit(part, path)
-		}
-	}
-	visit(f.root, nil)
-	return properties, links, depth
 }
 
 type filterParser struct {
