@@ -33,17 +33,16 @@ type Draft struct {
 	e *commit.Evaluation
 }
 
-func (t *Tx) reservations() (reservation.Set, error) {
-	return t.dataset.pipeline.Reservations.Load(t.e.Records)
-}
-
 // Draft takes a change through the pipeline apart from the transaction, so that a refusal can be recorded.
 func (t *Tx) Draft(intent Intent) (*Draft, error) {
-	all, err := t.reservations()
+	table, err := reservation.Open(t.e.Tx)
 	if err != nil {
 		return nil, err
 	}
-	promised, held := all.PatchOf(intent.Holder)
+	promised, held, err := table.PatchOf(intent.Holder)
+	if err != nil {
+		return nil, err
+	}
 	draft := &Draft{Objects: []rdf.Term{intent.Target}}
 	draft.e, err = t.dataset.pipeline.Evaluate(t.e.Fork(), &commit.Change{
 		As: intent.As, Trusted: true, Target: intent.Target, Holder: intent.Holder, IgnoresReservations: held && intent.Make == nil,
@@ -55,7 +54,7 @@ func (t *Tx) Draft(intent Intent) (*Draft, error) {
 				err = intent.Make(txn)
 			}
 			draft.note(txn)
-			return cmp.Or(err, all.Without(intent.Holder).CheckFree(intent.Target))
+			return cmp.Or(err, table.CheckFree(intent.Target, intent.Holder))
 		},
 	})
 	if err != nil {
@@ -96,30 +95,39 @@ func (t *Tx) Adopt(d *Draft) (commit string, versions []uint64, err error) {
 	return t.dataset.pipeline.Timeline.Describe(t.e.Commit).ID, versions, nil
 }
 
-// Holders returns the holders of the reservations, oldest first.
+// Holders returns the holders of the reservations, in no useful order.
 func (t *Tx) Holders() ([]string, error) {
-	all, err := t.reservations()
-	return all.Holders(), err
+	table, err := reservation.Open(t.e.Tx)
+	if err != nil {
+		return nil, err
+	}
+	return table.Holders()
 }
 
 // Reserve promises a draft to a holder. A transaction reserves or releases at most once.
 func (t *Tx) Reserve(holder string, d *Draft) error {
-	all, err := t.reservations()
+	table, err := reservation.Open(t.e.Tx)
 	if err != nil {
 		return err
 	}
-	enforced := t.e.Enforced()
-	if d.e.Disjoint { // The draft has been compared with the others already.
-		enforced = nil
-	}
-	return all.Reserve(t.e.Tx, holder, reservation.Change{Target: d.Objects[0], Added: d.Added, Removed: d.Removed}, enforced)
+	change := reservation.Change{Target: d.Objects[0], Added: d.Added, Removed: d.Removed, Entailed: d.e.Data, Rivals: d.e.Rivals}
+	return table.Reserve(holder, change, t.e.Schema)
 }
 
 // Release ends a holder's reservation.
 func (t *Tx) Release(holder string) error {
-	all, err := t.reservations()
+	table, err := reservation.Open(t.e.Tx)
 	if err != nil {
 		return err
 	}
-	return all.Release(t.e.Tx, holder)
+	return table.Release(holder)
+}
+
+// TidyReservations does their upkeep, and reports whether any was needed.
+func (t *Tx) TidyReservations() (changed bool, _ error) {
+	table, err := reservation.Open(t.e.Tx)
+	if err != nil {
+		return false, err
+	}
+	return table.Tidy(t.e.Schema)
 }

@@ -73,7 +73,7 @@ func (in *inference) maintainComponent(c *recursiveComponent, before *graph.Snap
 }
 
 func (in *inference) retractComponent(c *recursiveComponent, older *graph.Snapshot, changed []graph.Quad) (nodes []graph.ID, retracted []graph.Quad, err error) {
-	before, after := in.program.BeginChange(in.ctx, older, in.txn.Snapshot())
+	before, after := in.begin(older)
 	defer before.End()
 	defer after.End()
 	affected := c.roots.Affected(after, before, slices.Values(changed), changed)

@@ -25,6 +25,7 @@ type inference struct {
 	ctx   context.Context
 	txn   *graph.Txn
 	graph graph.ID
+	trace *shacl.Trace // or nil
 	// roundsLeft and triplesLeft are for triples with new terms.
 	roundsLeft, triplesLeft int
 }
@@ -38,7 +39,18 @@ func (r *Reasoner) newInference(ctx context.Context, txn *graph.Txn) *inference 
 	return in
 }
 
+// begin starts the evaluations of an older state and of the present one.
+func (in *inference) begin(older *graph.Snapshot) (before, after *shacl.Evaluation) {
+	before, after = in.program.BeginChange(in.ctx, older, in.txn.Snapshot())
+	in.trace.Follow(before, after)
+	return before, after
+}
+
 func (in *inference) recompute() error {
+	if in.trace != nil {
+		in.trace.Everything = true
+		return nil
+	}
 	if in.graph != graph.None {
 		for q := range in.txn.Snapshot().Match(graph.Quad{G: in.graph}) {
 			in.txn.Delete(q)
@@ -75,7 +87,7 @@ func (in *inference) saturate(stages []*stage, start func(*stage, *shacl.Evaluat
 
 // round inserts what derive finds in the current state, and returns the triples that are new.
 func (in *inference) round(older *graph.Snapshot, derive func(before, after *shacl.Evaluation) []graph.Quad) ([]graph.Quad, error) {
-	before, after := in.program.BeginChange(in.ctx, older, in.txn.Snapshot())
+	before, after := in.begin(older)
 	defer before.End()
 	defer after.End()
 	derived := distinct(derive(before, after))
@@ -141,7 +153,7 @@ func distinct(quads []graph.Quad) []graph.Quad {
 
 // concerns reports whether any stage reads or writes one of the triples.
 func (in *inference) concerns(older *graph.Snapshot, triples []graph.Quad) (bool, error) {
-	before, after := in.program.BeginChange(in.ctx, older, in.txn.Snapshot())
+	before, after := in.begin(older)
 	defer before.End()
 	defer after.End()
 	concerned := slices.ContainsFunc(in.stages, func(s *stage) bool {

@@ -91,6 +91,9 @@ func (in *inference) split(before *graph.Snapshot, triples []graph.Quad) (added,
 
 // retract reports whether the triple was inferred.
 func (in *inference) retract(t graph.Quad) bool {
+	if in.trace != nil {
+		in.trace.AddTriple(in.txn.Snapshot(), t)
+	}
 	return in.graph != graph.None && in.txn.Delete(in.inferred(t))
 }
 
@@ -100,7 +103,7 @@ func (in *inference) retractConsequences(s *stage, older *graph.Snapshot, doubtf
 	if len(doubtful) == 0 {
 		return nil, nil
 	}
-	before, after := in.program.BeginChange(in.ctx, older, in.txn.Snapshot())
+	before, after := in.begin(older)
 	defer before.End()
 	defer after.End()
 	var retracted []graph.Quad

@@ -52,10 +52,17 @@ func (r *Reasoner) InferAll(ctx context.Context, txn *graph.Txn) error {
 // Infer brings Graph up to date in a transaction that holds a change. The graph must have
 // been right before the change. After an error, drop the transaction.
 func (r *Reasoner) Infer(ctx context.Context, txn *graph.Txn, before *graph.Snapshot, changed iter.Seq[graph.Quad]) error {
+	return r.Trace(ctx, txn, before, changed, nil)
+}
+
+// Trace is Infer, and adds what that depends on to a trace. If it depends on everything, the
+// transaction is left unfinished.
+func (r *Reasoner) Trace(ctx context.Context, txn *graph.Txn, before *graph.Snapshot, changed iter.Seq[graph.Quad], trace *shacl.Trace) error {
 	if !r.Infers() {
 		return nil
 	}
 	in := r.newInference(ctx, txn)
+	in.trace = trace
 	triples := slices.Collect(changed)
 	if before.Len() == 0 || slices.ContainsFunc(triples, in.mentionsRuleBlank) {
 		return in.recompute()

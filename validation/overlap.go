@@ -34,6 +34,17 @@ func (v *Validator) Overlap(ctx context.Context, union *graph.Snapshot, changes 
 	return -1, nil
 }
 
+// Trace adds to a trace the reads that lead from some changed quads to the focus nodes that they can
+// affect, and all that can be read from those. Another change overlaps with theirs only if it has a
+// quad that matches. As for [Validator.Overlap], union must hold the added and the removed quads.
+func (v *Validator) Trace(ctx context.Context, union *graph.Snapshot, changed []graph.Quad, trace *shacl.Trace) error {
+	in := v.program.Begin(ctx, union)
+	defer in.End()
+	trace.Follow(in)
+	v.checked.Affected(in, in, slices.Values(changed), nil)
+	return in.Err()
+}
+
 type claim struct {
 	shape *shacl.Shape
 	node  graph.ID

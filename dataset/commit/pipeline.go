@@ -34,9 +34,8 @@ type Pipeline struct {
 	Options func() wire.DatasetOptions
 
 	// These keep records decoded, for readers too.
-	Schemas      schema.Cache
-	Prefixes     prefixes.Cache
-	Reservations reservation.Cache
+	Schemas  schema.Cache
+	Prefixes prefixes.Cache
 }
 
 // A Change is what a write supplies. Every field may be left out.
@@ -80,8 +79,8 @@ type Evaluation struct {
 	Visible *policy.View
 	// Report holds the validation results that the change adds, as far as its actor may see them.
 	Report *report.Report
-	// Disjoint says that the change shares no focus node with any reservation.
-	Disjoint bool
+	// Rivals are the reservations that may share a focus node with the change.
+	Rivals reservation.Set
 	// Raised holds the objects whose versions rise.
 	Raised objectversion.Raised
 
@@ -198,19 +197,20 @@ func (e *Evaluation) validate() (err error) {
 
 // checkReservations refuses a change that would break what has been promised to an action.
 func (e *Evaluation) checkReservations() error {
-	if e.change.IgnoresReservations {
+	changes := e.Schema != e.installed || e.Load != nil || e.Edited()
+	if !changes || e.change.IgnoresReservations && e.change.Holder == "" {
 		return nil
 	}
-	all, err := e.pipeline.Reservations.Load(e.Records)
+	table, err := reservation.Open(e.Tx)
 	switch {
 	case err != nil:
 		return err
 	case e.Schema != e.installed:
-		return all.CheckNone()
-	case e.change.Holder != "":
-		all = all.Without(e.change.Holder)
+		return table.CheckNone()
+	case e.change.IgnoresReservations:
+		return table.Keep(e.Schema, e.change.Holder)
 	}
-	e.Disjoint, err = all.Check(e.Tx, e.Enforced())
+	e.Rivals, err = table.Check(e.Schema, e.Enforced() != nil, e.change.Holder)
 	return err
 }
 

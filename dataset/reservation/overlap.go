@@ -25,7 +25,7 @@ func (all Set) checkKeptDisjoint(tx *writer.Tx, s *schema.Schema) error {
 	if already, err := all.overlap(tx.Context, s, tx.Before); err != nil || already != nil {
 		return err
 	}
-	return errReserved(rival, "the write would make two promised changes depend on each other, so it cannot be made")
+	return errReserved(rival.Holder, "the write would make two promised changes depend on each other, so it cannot be made")
 }
 
 // disjointFrom reports whether a write and the reservations are all known to be disjoint. The write can
@@ -82,11 +82,8 @@ func (r *promise) changedWithInference(ctx context.Context, s *schema.Schema, st
 	if !s.Infers() {
 		return r.changed, nil
 	}
-	txn := state.Begin()
-	if err := txn.ApplyPatch(r.Patch); err != nil {
-		return nil, err
-	}
-	if err := s.Infer(ctx, txn, state, txn.Changes()); err != nil {
+	txn, err := r.entail(ctx, s, state)
+	if err != nil {
 		return nil, err
 	}
 	after := txn.Snapshot()
@@ -94,4 +91,13 @@ func (r *promise) changedWithInference(ctx context.Context, s *schema.Schema, st
 		changed = append(changed, after.Decode(q))
 	}
 	return changed, nil
+}
+
+// entail returns a transaction that has made the promised change on a state, and inferred from it.
+func (r *promise) entail(ctx context.Context, s *schema.Schema, state *graph.Snapshot) (*graph.Txn, error) {
+	txn := state.Begin()
+	if err := txn.ApplyPatch(r.Patch); err != nil {
+		return nil, err
+	}
+	return txn, s.Infer(ctx, txn, state, txn.Changes())
 }

@@ -3,15 +3,17 @@
 // An action that calls an outside service reserves its change first, so that the service cannot
 // succeed while the commit fails. While a reservation stands, no write may change its objects, make its
 // change break a shape, or replace the ontology.
+//
+// A [Set] of reservations checks a write at a cost that grows with the set (check.go, overlap.go). So
+// the records also index the triples that each promise changes (index.go), and a write is checked only
+// against the promises that its inference and validation could read (related.go).
 package reservation
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
+	"strings"
 
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
@@ -20,16 +22,13 @@ import (
 	"github.com/onticdb/ontic/raftstore/records"
 	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/validation"
 )
-
-// maxReservations bounds the work that reservations add to every write.
-const maxReservations = 1000
 
 // The keys of the records.
 const (
-	listKey     = "reservations" // the list of their holders
+	summaryKey  = "reservations"
 	promiseKeys = "reservation/" // by holder
+	indexKeys   = "reserved/"
 )
 
 // A promise is the record of one reservation.
@@ -37,20 +36,36 @@ type promise struct {
 	Holder string `json:"holder"`
 	Target []byte `json:"target"` // a term's key
 	Patch  []byte `json:"patch"`
+	// Entailed is Patch with what inference would make of it on the present state, if there is inference.
+	Entailed []byte `json:"entailed,omitempty"`
 
-	record  []byte
-	changed []rdf.Quad // by the patch, either way
+	changed []rdf.Quad // by Patch, either way
+	indexed []rdf.Quad // by Entailed, or else by Patch
 }
 
 func decodePromise(record raftstore.Record) (*promise, error) {
-	r := &promise{record: record.Value}
+	r := new(promise)
 	if err := records.Decode(record.Key, record.Value, r); err != nil {
 		return nil, err
 	}
-	return r, graph.ReadPatch(r.Patch, func(_ bool, q rdf.Quad) error {
-		r.changed = append(r.changed, q)
+	return r, r.readPatches()
+}
+
+func (r *promise) readPatches() (err error) {
+	r.changed, err = quadsOf(r.Patch)
+	r.indexed = r.changed
+	if err == nil && r.Entailed != nil {
+		r.indexed, err = quadsOf(r.Entailed)
+	}
+	return err
+}
+
+func quadsOf(patch []byte) (quads []rdf.Quad, err error) {
+	err = graph.ReadPatch(patch, func(_ bool, q rdf.Quad) error {
+		quads = append(quads, q)
 		return nil
 	})
+	return quads, err
 }
 
 // objects yields the reserved objects, some more than once.
@@ -61,23 +76,6 @@ func (r *promise) objects(yield func(rdf.Term) bool) {
 	}
 }
 
-// A Set is the reservations that stand, oldest first. It is never changed.
-type Set []*promise
-
-// A Cache keeps the last set that it decoded, with the record that lists it. It is safe for concurrent use.
-type Cache struct{ last atomic.Pointer[decoded] }
-
-type decoded struct {
-	record []byte
-	all    Set
-}
-
-// holderList is the record that lists the reservations. The nonce tells it from a list of the same holders that was lost.
-type holderList struct {
-	Nonce   uint64   `json:"nonce"`
-	Holders []string `json:"holders"`
-}
-
 // An Error is the cause of the retryable error for a write that a reservation rules out.
 type Error struct{ Holder string }
 
@@ -85,185 +83,181 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("request %s is executing or waits to be settled", e.Holder)
 }
 
-func errReserved(r *promise, what string) error {
-	return fault.New(fault.Unavailable, "%s while %w; try again when it has ended", what, &Error{r.Holder})
-}
-
-// Load returns the reservations in some records.
-func (c *Cache) Load(stored raftstore.Records) (Set, error) {
-	record, err := stored.Get(listKey)
-	if err != nil || record == nil {
-		return nil, err
-	}
-	table := cmp.Or(c.last.Load(), &decoded{})
-	if bytes.Equal(table.record, record) {
-		return table.all, nil
-	}
-	var list holderList
-	if err := records.Decode(listKey, record, &list); err != nil {
-		return nil, err
-	}
-	known := make(map[string]*promise, len(table.all))
-	for _, r := range table.all {
-		known[r.Holder] = r
-	}
-	all := make(Set, len(list.Holders))
-	for i, holder := range list.Holders {
-		own := raftstore.Record{Key: promiseKeys + holder}
-		if own.Value, err = stored.Get(own.Key); err != nil {
-			return nil, err
-		}
-		all[i] = known[holder]
-		if all[i] == nil || !bytes.Equal(all[i].record, own.Value) {
-			if all[i], err = decodePromise(own); err != nil {
-				return nil, err
-			}
-		}
-	}
-	c.last.Store(&decoded{record, all})
-	return all, nil
-}
-
-// PatchOf returns the change that is promised to a holder, if it has a reservation.
-func (all Set) PatchOf(holder string) (patch []byte, held bool) {
-	if i := slices.IndexFunc(all, func(r *promise) bool { return r.Holder == holder }); i >= 0 {
-		return all[i].Patch, true
-	}
-	return nil, false
-}
-
-// Without returns the reservations of the other holders.
-func (all Set) Without(holder string) Set {
-	return slices.DeleteFunc(slices.Clone(all), func(r *promise) bool { return r.Holder == holder })
-}
-
-// Holders returns the holders, oldest first.
-func (all Set) Holders() []string {
-	holders := make([]string, len(all))
-	for i, r := range all {
-		holders[i] = r.Holder
-	}
-	return holders
+func errReserved(holder, what string) error {
+	return fault.New(fault.Unavailable, "%s while %w; try again when it has ended", what, &Error{holder})
 }
 
 const objectReserved = "an object that the write changes is reserved"
 
-// CheckFree refuses a node that is reserved.
-func (all Set) CheckFree(node rdf.Term) error {
-	for _, r := range all {
-		for object := range r.objects {
-			if object == node {
-				return errReserved(r, objectReserved)
-			}
+// A Table is the reservations that stand, as one transaction reads and changes them. The transaction
+// reserves or releases at most once.
+type Table struct {
+	tx *writer.Tx
+	summary
+}
+
+// A summary is the one record that every write reads. It does not change with each reservation, or a
+// slow write that has read it could never be confirmed while requests come and go. It is absent only
+// if there are no reservations.
+type summary struct {
+	// Predicates has the IRI of every predicate in the index, and may have more.
+	Predicates []string `json:"predicates"`
+	// Unindexed lists reservations that format 1 stored. Until [Table.Tidy] has indexed them, every
+	// write is checked against all.
+	Unindexed []string `json:"holders,omitempty"`
+
+	exists bool
+}
+
+// Open returns the table of a transaction.
+func Open(tx *writer.Tx) (*Table, error) {
+	t := &Table{tx: tx}
+	var err error
+	t.exists, err = records.Get(tx.Records, summaryKey, &t.summary)
+	return t, err
+}
+
+// get returns a holder's promise, or nil.
+func (t *Table) get(holder string) (*promise, error) {
+	value, err := t.tx.Records.Get(promiseKeys + holder)
+	if err != nil || value == nil {
+		return nil, err
+	}
+	return decodePromise(raftstore.Record{Key: promiseKeys + holder, Value: value})
+}
+
+// allBut returns the reservations of the other holders.
+func (t *Table) allBut(holder string) (all Set, err error) {
+	err = t.tx.Records.Scan(promiseKeys, func(record raftstore.Record) error {
+		r, err := decodePromise(record)
+		if err == nil && r.Holder != holder {
+			all = append(all, r)
+		}
+		return err
+	})
+	return all, err
+}
+
+// PatchOf returns the change that is promised to a holder, if it has a reservation.
+func (t *Table) PatchOf(holder string) (patch []byte, held bool, _ error) {
+	if holder == "" {
+		return nil, false, nil
+	}
+	r, err := t.get(holder)
+	if err != nil || r == nil {
+		return nil, false, err
+	}
+	return r.Patch, true, nil
+}
+
+// Holders returns the holders, in no useful order.
+func (t *Table) Holders() (holders []string, err error) {
+	err = t.tx.Records.Scan(promiseKeys, func(record raftstore.Record) error {
+		holders = append(holders, strings.TrimPrefix(record.Key, promiseKeys))
+		return nil
+	})
+	return holders, err
+}
+
+// CheckNone refuses a change of ontology while any reservation stands.
+func (t *Table) CheckNone() error {
+	if !t.exists {
+		return nil
+	}
+	return t.tx.Records.Scan(promiseKeys, func(record raftstore.Record) error {
+		return errReserved(strings.TrimPrefix(record.Key, promiseKeys), "the ontology cannot change")
+	})
+}
+
+// CheckFree refuses a node that is reserved, unless for a certain holder.
+func (t *Table) CheckFree(node rdf.Term, holder string) error {
+	if !t.exists {
+		return nil
+	}
+	s := t.newSearch(holder)
+	if err := s.addHolderOf(node); err != nil {
+		return err
+	}
+	others, err := s.result()
+	for _, r := range others {
+		if slices.Contains(slices.Collect(r.objects), node) {
+			return errReserved(r.Holder, objectReserved)
 		}
 	}
-	return nil
+	return err
 }
 
-// A Change is what a holder is promised. It leaves out what is inferred.
+// A Change is what a holder is promised.
 type Change struct {
-	Target         rdf.Term
+	Target rdf.Term
+	// Added and Removed leave out what is inferred, which Entailed has too.
 	Added, Removed []rdf.Quad
+	Entailed       *graph.Txn
+	// Rivals are what [Table.Check] returned for the change.
+	Rivals Set
 }
 
-// Reserve adds a reservation. It is refused if it overlaps with another under the shapes of enforced,
-// unless that is nil. A transaction reserves or releases at most once.
-func (all Set) Reserve(tx *writer.Tx, holder string, change Change, enforced *schema.Schema) error {
-	if len(all) >= maxReservations {
-		return fault.New(fault.Unavailable, "%d requests are executing or wait to be settled, which is the limit", len(all))
-	}
-	explicit := tx.Before.Begin()
+// Reserve adds a reservation. It is refused if it overlaps with a rival under the shapes of a schema.
+func (t *Table) Reserve(holder string, change Change, s *schema.Schema) error {
+	explicit := t.tx.Before.Begin()
 	for _, q := range change.Removed {
 		explicit.DeleteTerms(q)
 	}
 	for _, q := range change.Added {
 		explicit.InsertTerms(q)
 	}
-	own := &promise{Holder: holder, Target: []byte(change.Target.Key()), Patch: explicit.AppendPatch(nil), changed: slices.Concat(change.Removed, change.Added)}
-	all = append(slices.Clip(all), own)
-	if enforced != nil {
-		if rival, err := all.overlap(tx.Context, enforced, tx.Before); err != nil {
-			return err
-		} else if rival != nil {
-			return errReserved(rival, "the change bears on the same shape and object as a promised one, so it cannot start")
-		}
+	own := &promise{Holder: holder, Target: []byte(change.Target.Key()), Patch: explicit.AppendPatch(nil)}
+	if s != nil && s.Infers() {
+		own.Entailed = change.Entailed.AppendPatch(nil)
 	}
-	return errors.Join(tx.PutJSON(promiseKeys+holder, own), all.store(tx))
+	if err := own.readPatches(); err != nil {
+		return err
+	}
+	rival, err := append(slices.Clip(change.Rivals), own).overlap(t.tx.Context, s, t.tx.Before)
+	if err != nil {
+		return err
+	}
+	if rival != nil {
+		return errReserved(rival.Holder, "the change bears on the same shape and object as a promised one, so it cannot start")
+	}
+	return t.put(own)
 }
 
 // Release ends a holder's reservation.
-func (all Set) Release(tx *writer.Tx, holder string) error {
-	tx.Delete(promiseKeys + holder)
-	return all.Without(holder).store(tx)
-}
-
-func (all Set) store(tx *writer.Tx) error {
-	if len(all) == 0 {
-		tx.Delete(listKey)
-		return nil
+func (t *Table) Release(holder string) error {
+	r, err := t.get(holder)
+	if r != nil {
+		t.remove(r)
 	}
-	return tx.PutJSON(listKey, holderList{tx.Commit.Nonce, all.Holders()})
+	return err
 }
 
-// CheckNone refuses a change of ontology while any reservation stands.
-func (all Set) CheckNone() error {
-	if len(all) > 0 {
-		return errReserved(all[0], "the ontology cannot change")
-	}
-	return nil
-}
-
-// Check refuses a transaction that would break a promise. enforced is nil if no shapes are enforced.
-// disjoint says that the transaction was found to share no focus node with any reservation.
-func (all Set) Check(tx *writer.Tx, enforced *schema.Schema) (disjoint bool, err error) {
-	if len(all) == 0 || tx.Load == nil && !tx.Edited() {
+// Tidy indexes the reservations of format 1, and drops the summary if there are none, after which a
+// write reads nothing more. It reports whether it has changed anything.
+func (t *Table) Tidy(s *schema.Schema) (changed bool, err error) {
+	if !t.exists {
 		return false, nil
 	}
-	if err := all.checkUntouched(tx); err != nil || enforced == nil {
+	err = t.CheckNone()
+	if _, some := errors.AsType[*Error](err); !some {
+		t.tx.Delete(summaryKey)
+		return true, err
+	}
+	if len(t.Unindexed) == 0 {
+		return false, nil
+	}
+	all, err := t.allBut("")
+	if err != nil {
 		return false, err
 	}
-	if disjoint, err = all.disjointFrom(tx, enforced); err != nil || disjoint {
-		return disjoint, err
-	}
-	if err := all.checkKeptDisjoint(tx, enforced); err != nil {
-		return false, err
-	}
-	broken, err := all.violate(tx, enforced, tx.Data.Snapshot())
-	if err != nil || !broken {
-		return false, err
-	}
-	// A write is not held back for what it did not cause.
-	if already, err := all.violate(tx, enforced, tx.Before); err != nil || already {
-		return false, err
-	}
-	return false, errReserved(all[0], "the write would make a promised change break a shape, so it cannot be made")
-}
-
-func (all Set) checkUntouched(tx *writer.Tx) error {
-	after, byID := tx.Data.Snapshot(), make(map[graph.ID]*promise, len(all))
+	t.Unindexed = nil
 	for _, r := range all {
-		for node := range r.objects {
-			if id, known := after.Lookup(node); known {
-				byID[id] = r
-			}
-		}
-	}
-	for q := range validation.Changed(tx.Changes()...) {
-		if r := byID[q.S]; r != nil {
-			return errReserved(r, objectReserved)
-		}
-	}
-	return nil
-}
-
-// violate reports whether the promised changes would add a violation to a state.
-func (all Set) violate(tx *writer.Tx, s *schema.Schema, state *graph.Snapshot) (bool, error) {
-	trial := state.Begin()
-	for _, r := range all {
-		if err := trial.ApplyPatch(r.Patch); err != nil {
+		if err := t.put(r); err != nil {
 			return false, err
 		}
 	}
-	delta, err := s.Try(tx.Context, state, trial)
-	return err == nil && delta.Violates(), err
+	if _, err := t.updateEntailed(all, s); err != nil {
+		return false, err
+	}
+	return true, t.tx.PutJSON(summaryKey, t.summary)
 }

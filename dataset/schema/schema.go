@@ -13,6 +13,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/shacl"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/ontology/objects"
@@ -83,6 +84,11 @@ func (s *Schema) Infers() bool { return s.reasoner.Infers() }
 // Infer brings the inferred triples in txn up to date with some changes to an earlier state.
 func (s *Schema) Infer(ctx context.Context, txn *graph.Txn, before *graph.Snapshot, changes ...*graph.Changes) error {
 	return s.reasoner.Infer(ctx, txn, before, validation.Changed(changes...))
+}
+
+// TraceInference adds to a trace what inference from the changes in txn depends on. Drop txn afterwards.
+func (s *Schema) TraceInference(ctx context.Context, txn *graph.Txn, before *graph.Snapshot, trace *shacl.Trace) error {
+	return s.reasoner.Trace(ctx, txn, before, validation.Changed(txn.Changes()), trace)
 }
 
 // InferAll makes the inferred triples in txn right from scratch.

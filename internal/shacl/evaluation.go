@@ -26,6 +26,7 @@ type Evaluation struct {
 	superseded bool
 	// OverBudget is set once a walk through the snapshot has run out of budget.
 	OverBudget bool
+	trace      *Trace // or nil
 	failure    atomic.Pointer[error]
 	results    atomic.Int64
 
@@ -132,7 +133,7 @@ func (e *Evaluation) Term(id graph.ID) rdf.Term {
 
 // forEach calls work for the numbers below n, on several cores if parallel.
 func (e *Evaluation) forEach(n int, parallel bool, work func(c *Checker, i int)) {
-	if !parallel {
+	if !parallel || e.trace != nil {
 		for i := 0; i < n && e.Main.Alive(); i++ {
 			work(e.Main, i)
 		}

@@ -138,9 +138,11 @@ func (r *reader) Neighbours(node graph.ID, predicate Constant, direction nfa.Mov
 // neighboursBy is neighbours for a predicate's ID, with any number that stays with the predicate.
 func (r *reader) neighboursBy(node, predicate graph.ID, number int, direction nfa.Move) []graph.ID {
 	if _, absent := predicate.Local(); absent {
+		r.noteStep(node, predicate, direction)
 		return nil
 	}
 	if direction == nfa.Forward && node == r.row.subject {
+		r.noteStep(node, predicate, direction)
 		return r.row.objectsOf(predicate)
 	}
 	return r.Values(predicate, number, direction, node)
@@ -149,6 +151,7 @@ func (r *reader) neighboursBy(node, predicate graph.ID, number int, direction nf
 // Values seeks a predicate and returns the far ends of its triples from a node or, for None, the
 // near ends of all its triples, with repeats.
 func (r *reader) Values(predicate graph.ID, number int, direction nfa.Move, node graph.ID) []graph.ID {
+	r.noteStep(node, predicate, direction)
 	c := &r.predicateCursors[direction-nfa.Forward][number%cursorsPerDirection]
 	mark := r.Mark()
 	if direction == nfa.Forward {
@@ -175,6 +178,7 @@ func (w *row) objectsOf(predicate graph.ID) []graph.ID {
 // incident returns the predicate and the far end of every triple that leaves a node in a
 // direction, on the stack.
 func (r *reader) incident(node graph.ID, direction nfa.Move) (predicates, ends []graph.ID) {
+	r.noteStep(node, graph.None, direction)
 	if direction == nfa.Forward && node == r.row.subject {
 		return r.row.predicates[:r.row.size], r.row.objects[:r.row.size]
 	}
@@ -243,10 +247,12 @@ func (r *reader) appendInstances(instances []graph.ID, class graph.ID) []graph.I
 
 // Matching yields the triples of the data graph that match a pattern, in which None is a wildcard.
 func (r *reader) Matching(s, p, o graph.ID) iter.Seq[graph.Quad] {
+	r.note(s, p, o)
 	return r.data.Match(graph.Quad{S: s, P: p, O: o, G: graph.UnionGraph})
 }
 
 // Has reports whether Matching would yield anything.
 func (r *reader) Has(s, p, o graph.ID) bool {
+	r.noteExistence(s, p, o)
 	return r.data.Has(graph.Quad{S: s, P: p, O: o, G: graph.UnionGraph})
 }

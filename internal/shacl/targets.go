@@ -23,12 +23,14 @@ type RootSet struct {
 	// needsTerms is set if a node that the snapshot lacks can be a target.
 	needsTerms bool
 	automaton  func() *ReadAutomaton
+	forward    func() *forwardIndex
 }
 
 // NewRootSet indexes shapes by target. addReads adds what the pass reads from a shape's focus node.
 func NewRootSet(p *Program, roots []*Shape, addReads func(*ReadAutomaton, nfa.State, *Shape)) *RootSet {
 	set := &RootSet{Shapes: roots, byClass: map[rdf.Term][]*Shape{}, byNode: map[rdf.Term][]*Shape{}}
 	set.automaton = sync.OnceValue(func() *ReadAutomaton { return newReadAutomaton(p, roots, addReads) })
+	set.forward = sync.OnceValue(func() *forwardIndex { return newForwardIndex(set.automaton()) })
 	for _, s := range roots {
 		tried := false
 		for _, t := range s.Targets {

@@ -118,7 +118,12 @@ func (set *RootSet) Affected(through, other *Evaluation, read iter.Seq[graph.Qua
 	for i := 0; i < len(written) && w.canContinue(); i++ {
 		w.seed(w.writes, written[i])
 	}
-	return w.finish()
+	affected := w.finish()
+	if trace := through.trace; trace != nil {
+		trace.Everything = trace.Everything || through.OverBudget
+		w.traceForward(affected)
+	}
+	return affected
 }
 
 func (w *walk) canContinue() bool { return w.budget >= 0 && w.through.Alive() }
