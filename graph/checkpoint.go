@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph/internal/dict"
+	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/internal/durable"
 )
 
@@ -43,7 +44,7 @@ func (c *Checkpoint) Write() ([]byte, error) {
 			return nil, err
 		}
 	}
-	if err := durable.SyncDir(c.store.dir); err != nil {
+	if err := durable.SyncDir(c.store.dir.Path()); err != nil {
 		return nil, err
 	}
 	return json.Marshal(newManifest(saved, c.collected))
@@ -80,7 +81,7 @@ type replacements struct {
 	segment *dict.Segment // for all the tails
 }
 
-func (r *replacements) write(dir string, st *state) (err error) {
+func (r *replacements) write(dir *mapped.Dir, st *state) (err error) {
 	r.layers, r.tails = map[*layer]*layer{}, st.terms.frozen
 	for _, l := range st.allLayers() {
 		if l.file != nil {

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/onticdb/ontic/graph/internal/dict"
+	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -50,7 +51,7 @@ func (s *Store) collectTerms(ctx context.Context) (bool, error) {
 	defer s.retaining.Unlock()
 	base := s.startJournal(func(*state) {})
 	defer base.Release()
-	merged, err := base.writeUsedTerms(ctx, s.dir)
+	merged, err := rewrite(ctx, base.files.files, func() (*dict.Segment, error) { return base.writeUsedTerms(ctx, s.dir) })
 	if err != nil {
 		s.stopJournal(func(*state, *journal) {})
 		return false, err
@@ -71,7 +72,7 @@ func (s *Store) collectionDue() bool {
 	return s.collected.due(&Snapshot{state: s.current})
 }
 
-func (s *Snapshot) writeUsedTerms(ctx context.Context, dir string) (*dict.Segment, error) {
+func (s *Snapshot) writeUsedTerms(ctx context.Context, dir *mapped.Dir) (*dict.Segment, error) {
 	segments := s.terms.segments
 	used := make([][]bool, len(segments))
 	for i, segment := range segments {

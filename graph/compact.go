@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph/internal/dict"
+	"github.com/onticdb/ontic/graph/internal/mapped"
 )
 
 // A file is merged with all smaller ones unless it is this many times their total size. That keeps
@@ -47,10 +48,11 @@ func (s *Store) compactLayers(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	var layers []*layer
+	var inputs []*mapped.File
 	for _, l := range due {
-		layers = append(layers, l.layer)
+		layers, inputs = append(layers, l.layer), append(inputs, l.file)
 	}
-	merged, err := mergeLayers(ctx, s.dir, layers)
+	merged, err := rewrite(ctx, inputs, func() (*layer, error) { return mergeLayers(ctx, s.dir, layers) })
 	if err != nil {
 		return false, err
 	}
@@ -72,7 +74,11 @@ func (s *Store) compactSegments(ctx context.Context) (bool, error) {
 	if len(due) == 0 {
 		return false, nil
 	}
-	merged, err := mergeTerms(ctx, s.dir, asTermLists(due), nil)
+	var inputs []*mapped.File
+	for _, segment := range due {
+		inputs = append(inputs, segment.File())
+	}
+	merged, err := rewrite(ctx, inputs, func() (*dict.Segment, error) { return mergeTerms(ctx, s.dir, asTermLists(due), nil) })
 	if err != nil {
 		return false, err
 	}

@@ -17,4 +17,9 @@
 // A [Txn] derives the next snapshot from a few changes, and a [Load] builds a whole layer at once. A
 // [Store] publishes snapshots and keeps their files: a [Checkpoint] writes the delta and the tail out,
 // and [Store.Compact] merges files and drops unused terms.
+//
+// # Damage
+//
+// A read that meets a block which fails its checksum panics with an error that names the file. See
+// [Store.Recheck] for when blocks are verified.
 package graph

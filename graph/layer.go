@@ -4,6 +4,7 @@ import (
 	"github.com/onticdb/ontic/graph/internal/keytree"
 	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/graph/internal/run"
+	"github.com/onticdb/ontic/internal/damage"
 )
 
 // The two sides of a layer.
@@ -36,15 +37,21 @@ type signedLayer struct {
 // A delta is a layer's quads in trees.
 type delta [sideCount][indexCount]keytree.Tree
 
-func openLayer(file *mapped.File) *layer {
-	l := &layer{file: file, stats: mapped.View[predicateRow](file.Section(sideCount * int(indexCount)))}
-	for side := range sideCount {
-		for x := range indexCount {
-			l.runs[side][x] = run.Open(file.Section(side*int(indexCount) + int(x)))
+func openLayer(file *mapped.File) (*layer, error) {
+	l := &layer{file: file}
+	return l, damage.Catch(func() error {
+		l.stats = mapped.View[predicateRow](file.Section(sideCount * int(indexCount)).CopyAll())
+		for side := range sideCount {
+			for x := range indexCount {
+				l.runs[side][x] = run.Open(file.Section(side*int(indexCount) + int(x)))
+			}
 		}
-	}
-	return l
+		return nil
+	})
 }
+
+// File returns nil while the layer is in trees.
+func (l *layer) File() *mapped.File { return l.file }
 
 // count returns the number of quads on one side.
 func (l *layer) count(side int) int {

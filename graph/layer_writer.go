@@ -15,7 +15,7 @@ const (
 )
 
 // createLayer writes a layer whose runs fill gives, side by side and index by index.
-func createLayer(dir string, fill func(side int, x index, emit func([]byte)) (runStats, error)) (*layer, error) {
+func createLayer(dir *mapped.Dir, fill func(side int, x index, emit func([]byte)) (runStats, error)) (*layer, error) {
 	file, err := mapped.Create(dir, layerExtension, func(w *mapped.Writer) error {
 		var stats [indexCount]runStats
 		for side := range sideCount {
@@ -36,7 +36,12 @@ func createLayer(dir string, fill func(side int, x index, emit func([]byte)) (ru
 	if err != nil {
 		return nil, err
 	}
-	return openLayer(file), nil
+	l, err := openLayer(file)
+	if err != nil {
+		file.Release()
+		return nil, err
+	}
+	return l, nil
 }
 
 // A runWriter writes one index and gathers its statistics.
@@ -60,7 +65,7 @@ func (w *runWriter) close() runStats {
 }
 
 // mergeLayers writes the sum of some layers as one.
-func mergeLayers(ctx context.Context, dir string, layers []*layer) (*layer, error) {
+func mergeLayers(ctx context.Context, dir *mapped.Dir, layers []*layer) (*layer, error) {
 	sum := sumOf(layers, false)
 	// The additions pass meets the surviving removals too, so their runs wait in memory.
 	var waiting [indexCount]encodedRun

@@ -33,7 +33,7 @@ type builtLoad struct {
 func (l *Load) Snapshot() *Snapshot {
 	st, built := newState(), &builtLoad{}
 	base, terms := &Snapshot{state: st}, l.table.terms.Len()
-	if err := errors.Join(built.writeTerms("", l, base, 0), built.writeQuads(context.Background(), "", base, nil)); err != nil {
+	if err := errors.Join(built.writeTerms(nil, l, base, 0), built.writeQuads(context.Background(), nil, base, nil)); err != nil {
 		panic(fmt.Sprintf("graph: building in memory cannot fail: %v", err))
 	}
 	st.terms.segments, st.terms.next = []*dict.Segment{built.segment}, uint64(terms)
@@ -43,7 +43,7 @@ func (l *Load) Snapshot() *Snapshot {
 
 // writeTerms is the first step. It writes the load's new terms, numbered from firstSerial by their
 // index, and takes over its rows.
-func (b *builtLoad) writeTerms(dir string, l *Load, base *Snapshot, firstSerial uint64) (err error) {
+func (b *builtLoad) writeTerms(dir *mapped.Dir, l *Load, base *Snapshot, firstSerial uint64) (err error) {
 	table := l.table
 	l.table = loadTable{count: table.count}
 	ids := table.resolve(base, firstSerial)
@@ -71,7 +71,7 @@ func (b *builtLoad) sortRows() {
 }
 
 // writeQuads is the second step.
-func (b *builtLoad) writeQuads(ctx context.Context, dir string, base *Snapshot, replaced []rdf.Term) (err error) {
+func (b *builtLoad) writeQuads(ctx context.Context, dir *mapped.Dir, base *Snapshot, replaced []rdf.Term) (err error) {
 	b.sortRows()
 	sorter, rows := b.sorter, b.dropPresent(base)
 	b.sorter, b.sorted = nil, nil
@@ -134,7 +134,7 @@ func (b *builtLoad) dropPresent(base *Snapshot) []row {
 		return true
 	})
 	writer.Close()
-	b.present = run.Open(present.Bytes())
+	b.present = run.Open(mapped.InMemory(present.Bytes()))
 	return rows
 }
 

@@ -3,6 +3,7 @@ package graph
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 
@@ -106,7 +107,7 @@ func readFrame(stream io.Reader, frame *bytes.Buffer) error {
 		return err
 	}
 	if frame.Len() == 0 || mapped.Checksum(0, frame.Bytes()) != binary.LittleEndian.Uint32(header[4:]) {
-		return ErrCorrupt
+		return errors.New("a frame fails its checksum")
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package graph
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -28,19 +27,16 @@ func ManifestFiles(data []byte) ([]string, error) {
 	return m.files(), err
 }
 
-// VerifyFile checks one of the files that a manifest names against its checksum.
-func VerifyFile(file *os.File) error { return mapped.Verify(file) }
-
 func parseManifest(data []byte) (m manifest, err error) {
 	if len(data) == 0 {
 		return m, nil
 	}
 	if err := json.Unmarshal(data, &m); err != nil {
-		return m, fmt.Errorf("%w: the graph's manifest: %w", ErrCorrupt, err)
+		return m, fmt.Errorf("the graph's manifest: %w", err)
 	}
 	for _, name := range m.files() {
 		if name != filepath.Base(name) || name == "." || !filepath.IsLocal(name) {
-			return m, fmt.Errorf("%w: the graph's manifest names %q", ErrCorrupt, name)
+			return m, fmt.Errorf("the graph's manifest names %q", name)
 		}
 	}
 	return m, nil
@@ -75,7 +71,7 @@ func (m *manifest) files() []string {
 }
 
 // open returns the described state, with one reference to its file set.
-func (m *manifest) open(dir string) (st *state, err error) {
+func (m *manifest) open(dir *mapped.Dir) (st *state, err error) {
 	files, layers := map[string]*mapped.File{}, map[string]*layer{}
 	defer func() {
 		for _, file := range files {
@@ -86,13 +82,15 @@ func (m *manifest) open(dir string) (st *state, err error) {
 		}
 	}()
 	for _, name := range m.files() {
-		file, err := mapped.Open(filepath.Join(dir, name))
+		file, err := dir.Open(name)
 		if err != nil {
 			return nil, err
 		}
 		files[name] = file
 		if filepath.Ext(name) == layerExtension {
-			layers[name] = openLayer(file)
+			if layers[name], err = openLayer(file); err != nil {
+				return nil, err
+			}
 		}
 	}
 	st = newState()

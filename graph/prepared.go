@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/onticdb/ontic/graph/internal/keytree"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -33,12 +34,14 @@ func (s *Store) Prepare(ctx context.Context, l *Load) (*Prepared, error) {
 	})
 	base.state = base.withoutReservation()
 	p := &Prepared{store: s, replaced: l.replaced, pins: []*Snapshot{base}, built: &builtLoad{}}
-	err := p.built.writeTerms(s.dir, l, base, firstSerial)
-	if err == nil {
+	err := damage.Catch(func() error {
+		if err := p.built.writeTerms(s.dir, l, base, firstSerial); err != nil {
+			return err
+		}
 		// This lets go of the load's terms in memory, before the sorting needs it.
 		s.change(func(next *state) { next.terms.reserved = p.built.segment })
-		err = p.built.writeQuads(ctx, s.dir, base, l.replaced)
-	}
+		return p.built.writeQuads(ctx, s.dir, base, l.replaced)
+	})
 	if err != nil {
 		p.Close()
 		return nil, err

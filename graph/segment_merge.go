@@ -29,7 +29,7 @@ func (t *tail) AppendKey(dst []byte, index int) []byte {
 
 // mergeTerms writes the terms of some lists as one segment: all of them, or with keep only those
 // that it accepts.
-func mergeTerms(ctx context.Context, dir string, lists []termList, keep func(list, index int) bool) (*dict.Segment, error) {
+func mergeTerms(ctx context.Context, dir *mapped.Dir, lists []termList, keep func(list, index int) bool) (*dict.Segment, error) {
 	return createSegment(dir, func(file *mapped.Writer) error {
 		writer, next := dict.NewSegmentWriter(file), make([]int, len(lists))
 		var key []byte
@@ -61,7 +61,7 @@ func mergeTerms(ctx context.Context, dir string, lists []termList, keep func(lis
 	})
 }
 
-func createSegment(dir string, fill func(*mapped.Writer) error) (*dict.Segment, error) {
+func createSegment(dir *mapped.Dir, fill func(*mapped.Writer) error) (*dict.Segment, error) {
 	file, err := mapped.Create(dir, segmentExtension, fill)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/onticdb/ontic/graph/internal/dict"
 	"github.com/onticdb/ontic/graph/internal/mapped"
+	"github.com/onticdb/ontic/internal/damage"
 )
 
 // Bounds on Store.Unsaved.
@@ -23,13 +24,10 @@ const (
 	UnsavedCap = 8 * CheckpointAt
 )
 
-// ErrCorrupt marks stored bytes that are not what was written.
-var ErrCorrupt = mapped.ErrCorrupt
-
 // A Store publishes the snapshots of one dataset and keeps their files. It has no log and stores no
 // manifest: its caller keeps both, and replays the commits since the last checkpoint.
 type Store struct {
-	dir string
+	dir *mapped.Dir
 
 	// reading guards current only while it is swapped or pinned, so readers never wait for work.
 	reading sync.Mutex
@@ -50,7 +48,17 @@ type Store struct {
 
 // Open opens the store that a manifest describes, or an empty one if that is nil. It verifies each
 // file's checksum, and deletes the data files that the manifest does not name.
-func Open(dir string, manifest []byte) (*Store, error) {
+func Open(dir string, manifest []byte) (*Store, error) { return OpenWith(dir, manifest, Options{}) }
+
+// Options connect a store to its owner's handling of faults. Each may be nil.
+type Options struct {
+	// OnDamage is told when a read meets a damaged block, and returns the error with which that read panics.
+	OnDamage func(error) error
+	Hook     damage.Hook
+}
+
+// OpenWith is [Open] with options.
+func OpenWith(dir string, manifest []byte, options Options) (*Store, error) {
 	m, err := parseManifest(manifest)
 	if err != nil {
 		return nil, err
@@ -58,11 +66,12 @@ func Open(dir string, manifest []byte) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	st, err := m.open(dir)
+	files := mapped.NewDir(dir, options.Hook, options.OnDamage)
+	st, err := m.open(files)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, current: st, durable: st.files, collected: m.Collected, bulkSlot: semaphore.NewWeighted(1)}
+	s := &Store{dir: files, current: st, durable: st.files, collected: m.Collected, bulkSlot: semaphore.NewWeighted(1)}
 	s.durable.retain()
 	if err := removeUnnamed(dir, m.files()); err != nil {
 		s.Close()

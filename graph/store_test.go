@@ -2,7 +2,6 @@ package graph_test
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -320,7 +320,7 @@ func TestCorruptFileIsNamedAndKept(t *testing.T) {
 		flipped[len(good)/2] ^= 1
 		for _, bad := range [][]byte{flipped, good[:len(good)-1], good[:3]} {
 			h.must(os.WriteFile(path, bad, 0o600))
-			if _, err := graph.Open(h.dir, h.manifest); !errors.Is(err, graph.ErrCorrupt) || !strings.Contains(err.Error(), name) {
+			if _, err := graph.Open(h.dir, h.manifest); !damage.In(err) || !strings.Contains(err.Error(), name) {
 				t.Errorf("got %v, want a corruption error that names %s", err, name)
 			}
 		}

@@ -48,6 +48,10 @@ func ReplaceWith(path string, fill func(*os.File) error) error {
 	return SyncDir(filepath.Dir(path))
 }
 
+// ErrNotSynced is in the error of a failed sync. The system may then have dropped what was unwritten, and
+// would report the next sync as a success, so the file must be written again.
+var ErrNotSynced = errors.New("the disk did not take what was written")
+
 // SyncFile makes a file's content durable.
 func SyncFile(path string) error { return sync(path, os.O_WRONLY) }
 
@@ -64,5 +68,8 @@ func sync(path string, flag int) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(file.Sync(), file.Close())
+	if err = file.Sync(); err != nil {
+		err = fmt.Errorf("%w: %w", ErrNotSynced, err)
+	}
+	return errors.Join(err, file.Close())
 }

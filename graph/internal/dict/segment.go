@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
+	"github.com/onticdb/ontic/internal/damage"
 )
 
 // The sections of a segment's file.
@@ -29,9 +30,10 @@ type extent struct{ serial, index uint64 }
 type Segment struct {
 	decoder
 	file    *mapped.File
-	entries []byte
-	offsets []byte
-	extents []extent // the last only marks the end
+	entries mapped.Section
+	offsets mapped.Section
+	table   mapped.Section // of slots
+	extents []extent       // the last only marks the end
 	slots   []uint32
 
 	// Derived holds what readers have worked out from the keys.
@@ -40,21 +42,17 @@ type Segment struct {
 
 // OpenSegment reads a file that a SegmentWriter wrote.
 func OpenSegment(file *mapped.File) (*Segment, error) {
-	s := &Segment{
-		decoder: decoder{
-			prefixes:   file.Section(prefixesSection),
-			prefixEnds: mapped.View[uint32](file.Section(prefixEndsSection)),
-		},
-		file:    file,
-		entries: file.Section(entriesSection),
-		offsets: file.Section(offsetsSection),
-		extents: mapped.View[extent](file.Section(extentsSection)),
-		slots:   mapped.View[uint32](file.Section(slotsSection)),
-	}
-	if table := file.Section(tableSection); len(table) > 0 {
-		return s, s.setTable(table)
-	}
-	return s, nil
+	s := &Segment{file: file, entries: file.Section(entriesSection), offsets: file.Section(offsetsSection), table: file.Section(slotsSection)}
+	s.slots = mapped.View[uint32](s.table.Data)
+	return s, damage.Catch(func() error {
+		s.prefixes = file.Section(prefixesSection).CopyAll()
+		s.prefixEnds = mapped.View[uint32](file.Section(prefixEndsSection).CopyAll())
+		s.extents = mapped.View[extent](file.Section(extentsSection).CopyAll())
+		if table := file.Section(tableSection).CopyAll(); len(table) > 0 {
+			return s.setTable(table)
+		}
+		return nil
+	})
 }
 
 // File returns the segment's file.
@@ -71,7 +69,7 @@ func (s *Segment) AppendKey(dst []byte, index int) []byte { return s.appendKey(d
 func (s *Segment) Prefetch(indexes []int) {
 	var sum byte
 	for _, index := range indexes {
-		sum += s.offsets[index*offsetSize]
+		sum += s.offsets.Data[index*offsetSize]
 	}
 	for _, index := range indexes {
 		sum += s.entryAt(index)[0]
@@ -81,8 +79,16 @@ func (s *Segment) Prefetch(indexes []int) {
 
 func (s *Segment) entryAt(index int) []byte {
 	const mask = 1<<(8*offsetSize) - 1
-	at := s.offsets[index*offsetSize:]
-	return s.entries[binary.LittleEndian.Uint64(at)&mask : binary.LittleEndian.Uint64(at[offsetSize:])&mask]
+	s.offsets.Check(index*offsetSize, (index+2)*offsetSize)
+	at := s.offsets.Data[index*offsetSize:]
+	from, to := int(binary.LittleEndian.Uint64(at)&mask), int(binary.LittleEndian.Uint64(at[offsetSize:])&mask)
+	s.entries.Check(from, to)
+	return s.entries.Data[from:to]
+}
+
+func (s *Segment) slot(i int) uint32 {
+	s.table.Check(4*i, 4*i+4)
+	return s.slots[i]
 }
 
 // Index returns the index of the key with a serial number.
@@ -118,13 +124,15 @@ func (s *Segment) Serial(index int) uint64 {
 // Find returns the serial number of a key.
 func (s *Segment) Find(key string, hash uint64) (serial uint64, ok bool) {
 	indexBits := bits.Len(uint(s.Len()))
-	for i := firstSlot(hash, len(s.slots)); s.slots[i] != 0; i = nextSlot(i, len(s.slots)) {
-		if index := int(s.slots[i]^uint32(hash)<<indexBits) - 1; uint(index) < uint(s.Len()) &&
-			s.matches(s.entryAt(index), key) {
+	for i := firstSlot(hash, len(s.slots)); ; i = nextSlot(i, len(s.slots)) {
+		slot := s.slot(i)
+		if slot == 0 {
+			return 0, false
+		}
+		if index := int(slot^uint32(hash)<<indexBits) - 1; uint(index) < uint(s.Len()) && s.matches(s.entryAt(index), key) {
 			return s.Serial(index), true
 		}
 	}
-	return 0, false
 }
 
 func firstSlot(hash uint64, slots int) int { return int(hash >> 32 * uint64(slots) >> 32) }

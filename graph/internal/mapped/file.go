@@ -4,6 +4,9 @@
 //
 //	(offset, length uint64) per section | section count uint32 | CRC-32C of all before | magic
 //
+// Opening a file verifies that checksum, and keeps one for each block. Readers check the bytes that they
+// are about to use against those, since a mapping shows whatever later happens to the file.
+//
 // All numbers in these files are little-endian, as is every platform that the product builds for.
 package mapped
 
@@ -11,7 +14,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -20,6 +22,7 @@ import (
 
 	"github.com/edsrzf/mmap-go"
 
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/durable"
 )
 
@@ -28,78 +31,71 @@ const (
 	trailerSize = 8 + len(magic)
 )
 
-// ErrCorrupt marks a file whose content is not what was written.
-var ErrCorrupt = errors.New("corrupt file")
-
 // A File is a finished file, or its equivalent in memory. When its last reference is released it
 // is unmapped and, unless kept, deleted; nothing read from a section may be used after that.
 type File struct {
+	dir      *Dir   // nil in memory
 	path     string // empty in memory
 	data     []byte
-	sections [][]byte
+	sections []Section
+	sums     []uint32        // see readSums
+	epochs   []atomic.Uint32 // in which each block was last verified
 	refs     atomic.Int64
 	kept     atomic.Bool
 	synced   atomic.Bool
 }
 
-// Open maps a file and verifies its checksum. The caller owns one reference.
-func Open(path string) (*File, error) {
-	data, err := mapFile(path)
+// Open maps a durable file and verifies its checksum. The caller owns one reference.
+func (d *Dir) Open(name string) (*File, error) {
+	f, err := d.open(filepath.Join(d.path, name))
+	if err == nil {
+		f.synced.Store(true)
+	}
+	return f, err
+}
+
+func (d *Dir) open(path string) (*File, error) {
+	handle, err := os.Open(path)
 	if err != nil {
+		return nil, damage.Unreadable(path, err)
+	}
+	defer handle.Close()
+	info, err := handle.Stat()
+	if err != nil {
+		return nil, damage.Unreadable(path, err)
+	}
+	f := &File{dir: d, path: path}
+	if f.sums, err = readSums(handle, int(info.Size())); err != nil {
 		return nil, err
 	}
-	if err := checkIntact(path, data); err != nil {
+	f.epochs = make([]atomic.Uint32, len(f.sums))
+	data, err := mmap.MapRegion(handle, int(info.Size()), mmap.RDONLY, 0, 0)
+	if err != nil {
+		return nil, fmt.Errorf("mapping %s: %w", path, err)
+	}
+	err = damage.Catch(func() error {
+		f.readFooter(data, f)
+		return nil
+	})
+	if err != nil {
 		return nil, errors.Join(err, data.Unmap())
 	}
-	f := newFile(path, data)
-	f.synced.Store(true)
 	return f, nil
 }
 
-// Verify checks an open file's checksum.
-func Verify(file *os.File) error {
-	data, err := mmap.Map(file, mmap.RDONLY, 0)
-	if err != nil {
-		return fmt.Errorf("mapping %s: %w", file.Name(), err)
-	}
-	return errors.Join(checkIntact(file.Name(), data), data.Unmap())
-}
-
-func mapFile(path string) (mmap.MMap, error) {
-	handle, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	data, err := mmap.Map(handle, mmap.RDONLY, 0)
-	if err != nil {
-		err = fmt.Errorf("mapping %s: %w", path, err)
-	}
-	return data, errors.Join(err, handle.Close())
-}
-
-func checkIntact(path string, data []byte) error {
-	at := len(data) - len(magic) - 4
-	if len(data) < trailerSize || string(data[at+4:]) != magic || Checksum(0, data[:at]) != binary.LittleEndian.Uint32(data[at:]) {
-		return fmt.Errorf("%w: %s fails its checksum", ErrCorrupt, path)
-	}
-	return nil
-}
-
-// Checksum extends a CRC-32C.
-func Checksum(sum uint32, data []byte) uint32 {
-	return crc32.Update(sum, crc32.MakeTable(crc32.Castagnoli), data)
-}
-
-func newFile(path string, data []byte) *File {
-	f := &File{path: path, data: data}
-	end := len(data) - trailerSize
-	count := int(binary.LittleEndian.Uint32(data[end:]))
-	for bounds := View[uint64](data[end-16*count : end]); len(bounds) > 0; bounds = bounds[2:] {
-		f.sections = append(f.sections, data[bounds[0]:bounds[0]+bounds[1]])
+// readFooter finds the sections, whose reads are checked against a file unless that is nil.
+func (f *File) readFooter(data []byte, checked *File) {
+	f.data = data
+	whole, end := Section{Data: data, file: checked}, len(data)-trailerSize
+	count := int(binary.LittleEndian.Uint32(whole.Copy(end, end+4)))
+	for bounds := View[uint64](whole.Copy(end-16*count, end)); len(bounds) > 0; bounds = bounds[2:] {
+		f.sections = append(f.sections, Section{data[bounds[0] : bounds[0]+bounds[1]], checked, int(bounds[0])})
 	}
 	f.refs.Store(1)
-	return f
 }
+
+// Dir returns the file's folder, or nil in memory.
+func (f *File) Dir() *Dir { return f.dir }
 
 // Name returns the file's name within its directory.
 func (f *File) Name() string { return filepath.Base(f.path) }
@@ -108,14 +104,14 @@ func (f *File) Name() string { return filepath.Base(f.path) }
 func (f *File) Size() int { return len(f.data) }
 
 // Section returns the ith section.
-func (f *File) Section(i int) []byte { return f.sections[i] }
+func (f *File) Section(i int) Section { return f.sections[i] }
 
 // Sync makes the file's content durable, once.
 func (f *File) Sync() error {
 	if f.synced.Load() {
 		return nil
 	}
-	err := durable.SyncFile(f.path)
+	err := f.dir.hook.Do(damage.Sync, f.path, func() error { return durable.SyncFile(f.path) })
 	f.synced.Store(err == nil)
 	return err
 }

@@ -8,10 +8,10 @@ import (
 )
 
 // FuzzOpen holds that a damaged file is refused. The readers of layers and dictionary segments rely
-// on that, and check nothing themselves.
+// on checksums, and do not check that what they read makes sense.
 func FuzzOpen(f *testing.F) {
 	sections := [][]byte{[]byte("first"), {}, []byte("the third")}
-	file, err := Create(f.TempDir(), ".test", func(w *Writer) error {
+	file, err := Create(NewDir(f.TempDir(), nil, nil), ".test", func(w *Writer) error {
 		for _, section := range sections {
 			w.Section(section)
 		}
@@ -30,7 +30,7 @@ func FuzzOpen(f *testing.F) {
 		if err := os.WriteFile(path, data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		opened, err := Open(path)
+		opened, err := NewDir(filepath.Dir(path), nil, nil).Open("file")
 		if (err == nil) != bytes.Equal(data, whole) {
 			t.Fatalf("opening %q: %v", data, err)
 		}
@@ -39,8 +39,8 @@ func FuzzOpen(f *testing.F) {
 		}
 		defer opened.Release()
 		for i, want := range sections {
-			if !bytes.Equal(opened.Section(i), want) {
-				t.Errorf("section %d is %q", i, opened.Section(i))
+			if !bytes.Equal(opened.Section(i).CopyAll(), want) {
+				t.Errorf("section %d is %q", i, opened.Section(i).CopyAll())
 			}
 		}
 	})

@@ -5,9 +5,12 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/onticdb/ontic/internal/damage"
 )
 
 const bufferSize = 256 << 10
@@ -22,42 +25,38 @@ type Writer struct {
 	bounds []uint64
 }
 
-// Create makes a file with a new name in dir, or in memory if dir is empty, from the sections that
-// fill writes. The file is not yet durable, and the caller owns one reference.
-func Create(dir, extension string, fill func(*Writer) error) (*File, error) {
-	if dir == "" {
+// Create makes a file with a new name in dir, or in memory if dir is nil, from the sections that fill
+// writes, and reads it back. The file is not yet durable, and the caller owns one reference.
+func Create(dir *Dir, extension string, fill func(*Writer) error) (*File, error) {
+	if dir == nil {
 		var w Writer
 		if err := fill(&w); err != nil {
 			return nil, err
 		}
 		w.writeFooter()
-		return newFile("", w.memory.Bytes()), nil
+		f := new(File)
+		f.readFooter(w.memory.Bytes(), nil)
+		return f, nil
 	}
-	path := filepath.Join(dir, strings.ToLower(rand.Text()[:16])+extension)
-	if err := writeFile(path, fill); err != nil {
-		return nil, err
-	}
-	data, err := mapFile(path)
-	if err != nil {
-		return nil, errors.Join(err, os.Remove(path))
-	}
-	return newFile(path, data), nil
-}
-
-func writeFile(path string, fill func(*Writer) error) error {
+	path := filepath.Join(dir.path, strings.ToLower(rand.Text()[:16])+extension)
 	handle, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	w := Writer{disk: bufio.NewWriterSize(handle, bufferSize)}
-	if err = fill(&w); err == nil {
+	if err = damage.Catch(func() error { return fill(&w) }); err == nil {
 		w.writeFooter()
-		err = w.disk.Flush()
+		err = dir.hook.Do(damage.Write, path, w.disk.Flush)
 	}
 	if err = errors.Join(err, handle.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
+		return nil, errors.Join(err, os.Remove(path))
 	}
-	return nil
+	f, err := dir.open(path)
+	if err != nil {
+		// Nothing uses the file yet, so this is a failed write and not damage.
+		return nil, errors.Join(fmt.Errorf("a new file does not read back: %s", err.Error()), os.Remove(path))
+	}
+	return f, nil
 }
 
 // Append adds bytes to the current section.

@@ -6,7 +6,7 @@ import (
 )
 
 // A column is one column of one block. Its loads skip bounds checks, which would double the cost
-// of a search: the file's checksum has vouched for the headers, and the run ends in padding.
+// of a search: the block's checksum has vouched for the headers, and the run ends in padding.
 type column struct {
 	bases        unsafe.Pointer
 	codes        unsafe.Pointer

@@ -3,31 +3,33 @@ package run
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
 )
 
 // A Run is a sorted sequence of keys. The zero Run is empty.
 type Run struct {
-	data    []byte
+	blocks  mapped.Section
 	firsts  []Key
-	offsets []uint64
+	offsets []uint64 // of each block, and of their end
 	rows    int
 }
 
-// Open returns the run that a Writer encoded as data, which must be 8-byte aligned.
-func Open(data []byte) Run {
-	if len(data) == 0 {
+// Open returns the run that a Writer encoded as a section, which must be 8-byte aligned.
+func Open(section mapped.Section) Run {
+	if len(section.Data) == 0 {
 		return Run{}
 	}
-	end := len(data) - 8
-	rows := int(binary.LittleEndian.Uint64(data[end:]))
+	end := len(section.Data) - 8
+	rows := int(binary.LittleEndian.Uint64(section.Copy(end, end+8)))
 	blocks := (rows + blockRows - 1) / blockRows
 	offsetsAt := end - 8*blocks
+	firstsAt := offsetsAt - 32*blocks
 	return Run{
-		data:    data,
-		firsts:  mapped.View[Key](data[offsetsAt-32*blocks : offsetsAt]),
-		offsets: mapped.View[uint64](data[offsetsAt:end]),
+		blocks:  section,
+		firsts:  mapped.View[Key](section.Copy(firstsAt, offsetsAt)),
+		offsets: append(slices.Clip(mapped.View[uint64](section.Copy(offsetsAt, end))), uint64(firstsAt)),
 		rows:    rows,
 	}
 }
@@ -41,6 +43,7 @@ type Reader struct {
 	block int
 	data  []byte // from the start of the block
 	rows  int    // in the block
+	epoch uint32 // in which the block was checked
 }
 
 // Reset points the reader at a run that is not empty.
@@ -48,15 +51,24 @@ func (r *Reader) Reset(run *Run) { *r = Reader{run: run, block: -1} }
 
 func (r *Reader) moveTo(block int) {
 	if block != r.block {
-		r.block, r.data = block, r.run.data[r.run.offsets[block]:]
-		r.rows = min(blockRows, r.run.rows-block<<blockShift)
+		r.enter(block)
 	}
+}
+
+func (r *Reader) enter(block int) {
+	r.epoch = r.run.blocks.Epoch()
+	r.run.blocks.Check(int(r.run.offsets[block]), int(r.run.offsets[block+1]))
+	r.block, r.data = block, r.run.blocks.Data[r.run.offsets[block]:]
+	r.rows = min(blockRows, r.run.rows-block<<blockShift)
 }
 
 // Range returns the positions [from, to) of the keys from lo to hi. The bounds must agree on some
 // leading columns, may differ in the next, and must leave the rest open.
 func (r *Reader) Range(lo, hi *Key) (from, to int) {
-	r.moveTo(r.blockBelow(lo))
+	// Readers are pooled, so the block that this one is in may have been checked for an earlier request.
+	if block := r.blockBelow(lo); block != r.block || r.epoch != r.run.blocks.Epoch() {
+		r.enter(block)
+	}
 	from, to = r.narrow(lo, hi)
 	firsts, next := r.run.firsts, r.block+1
 	if next == len(firsts) || hi.Less(&firsts[next]) {
