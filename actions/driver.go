@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/internal/sleep"
@@ -62,6 +63,7 @@ func (s *Service) await(ctx context.Context, d *dataset.Dataset, id string) bool
 }
 
 func (r *driver) runToEnd(id string) (err error) {
+	defer damage.Guard(&err)()
 	r.record, err = inspect(r.ctx, r.Session, func(t *txn) (*record, error) {
 		stored, err := t.record(id)
 		if err == nil && stored.State == Executing { // Its reservation keeps the contract installed.

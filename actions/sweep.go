@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/sleep"
 )
@@ -37,7 +38,8 @@ func (s *Service) sweepLoop(catalog Catalog) {
 	}
 }
 
-func (s *Service) sweep(d *dataset.Dataset) error {
+func (s *Service) sweep(d *dataset.Dataset) (err error) {
+	defer damage.Guard(&err)()
 	session := s.asSystem(d)
 	due, err := inspect(s.running, session, (*txn).dueWork)
 	if err != nil {

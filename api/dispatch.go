@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
 )
@@ -51,19 +52,22 @@ func attempt(c *call, to *service.Member, body *replay) (elsewhere bool, err err
 	}
 	params := c.params
 	c.Request().Body = body.begin(0)
-	err = c.route.handle(c)
+	err = handleHere(c)
 	c.params = params
 	return misplaced(c, err), err
 }
 
+// handleHere returns the damage that a handler meets as its error, so that another member can be asked.
+func handleHere(c *call) error { return damage.Catch(func() error { return c.route.handle(c) }) }
+
 func misplaced(c *call, err error) bool {
-	return errors.Is(err, service.ErrElsewhere) && !c.Response().Committed
+	return (errors.Is(err, service.ErrElsewhere) || c.op.Safe && c.server.node.HasHealthyCopy(c.op.Dataset, err)) && !c.Response().Committed
 }
 
 // answerForwarded answers a request here, or tells its sender to look elsewhere.
 func answerForwarded(c *call) error {
 	if c.server.node.Accepts(c.op) {
-		if err := c.route.handle(c); !misplaced(c, err) {
+		if err := handleHere(c); !misplaced(c, err) {
 			return err
 		}
 	}

@@ -20,6 +20,7 @@ func getData(c *call) error {
 		return err
 	}
 	defer reader.Close()
+	reader.Snapshot().Recheck() // An export is kept, so it relies on no earlier check.
 	if !t.exists(reader.Snapshot()) {
 		return t.notFound()
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/onticdb/ontic/api/tools"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/weburl"
 	"github.com/onticdb/ontic/service"
@@ -141,13 +142,13 @@ type publicTools struct {
 
 func (p *publicTools) Tools(ctx context.Context) (_ []wire.ToolDefinition, err error) {
 	defer p.publish(&err)
-	defer recoverInto(&err)
+	defer damage.Guard(&err)()
 	return p.caller.Tools(ctx)
 }
 
 func (p *publicTools) CallTool(ctx context.Context, name string, arguments json.RawMessage) (_ json.RawMessage, err error) {
 	defer p.publish(&err)
-	defer recoverInto(&err)
+	defer damage.Guard(&err)()
 	p.calling.Lock()
 	defer p.calling.Unlock()
 	// Before the protocol of 2026-07-28, the SDK lets a call outlive its client and a shutdown.

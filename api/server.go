@@ -5,11 +5,9 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/tls"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,6 +16,7 @@ import (
 	"github.com/labstack/echo/v4"
 	"golang.org/x/time/rate"
 
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
 )
@@ -158,7 +157,7 @@ func (s *Server) handler(r route) echo.HandlerFunc {
 
 // answer checks a request, has the node admit it, and runs it where the node says.
 func answer(c *call) (err error) {
-	defer recoverInto(&err)
+	defer damage.Guard(&err)()
 	defer c.caller.Close()
 	if err := c.server.cors.check(c.Request()); err != nil {
 		return err
@@ -187,11 +186,5 @@ func answer(c *call) (err error) {
 		return dispatch(c)
 	default:
 		return c.route.handle(c)
-	}
-}
-
-func recoverInto(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 	}
 }

@@ -35,12 +35,15 @@ type heartbeat struct {
 	Members  []memberRecord `json:"members"`
 	// Gone lists the removed nodes that hold nothing any more.
 	Gone []string `json:"gone"`
+	// Failed has the errors of the replicas that are out of service, by shard.
+	Failed map[uint64]string `json:"failed,omitempty"`
 }
 
 func (m *Membership) heartbeat(hadData bool) heartbeat {
 	now := m.catalog.State()
 	p := heartbeat{Node: m.node.ID(), Joined: m.hasJoined(), CaughtUp: m.caughtUp.Load(), Stopping: m.stopping.Load(), Members: now.sortedMembers()}
 	p.HasData, p.Memory = hadData || p.Joined, m.memory
+	p.Failed = m.failures()
 	p.Free, _ = m.node.FreeBytes() // A disk that cannot be asked counts as full.
 	for id := range now.placements {
 		if shard := m.replicaOf(now, id); shard != nil && shard.Leads() {

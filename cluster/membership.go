@@ -84,10 +84,11 @@ type Membership struct {
 	// one failed; both are measured from started.
 	confirmed, refused atomic.Int64
 
-	contacts contacts
-	busy     sync.Map // the shards that a goroutine is reconciling
-	damaged  sync.Map // by shard, the number of a replica whose files cannot be opened
-	failed   chan error
+	contacts    contacts
+	busy        sync.Map // the shards that a goroutine is reconciling
+	repairing   sync.Map // the replicas that a goroutine is repairing
+	unstartable sync.Map // by shard, the number of a replica that cannot be started, as its log is missing
+	failed      chan error
 
 	running context.Context
 	stop    context.CancelFunc
@@ -166,7 +167,9 @@ func (m *Membership) startMember(wasMember bool) error {
 	peer.Handle(endpoint, heartbeatCall, func(context.Context, struct{}) (heartbeat, error) { return m.heartbeat(hasCatalog), nil })
 	peer.Handle(endpoint, joinCall, m.admit)
 	peer.Handle(endpoint, reportCall, m.Report)
+	peer.HandleStream(endpoint, exportCall, m.Export)
 	m.workers.Go(m.exchangeHeartbeats)
+	m.workers.Go(m.repairFailed)
 	// Entering may wait for a quorum, and what the member's own log holds must not.
 	watch := sync.OnceFunc(func() { m.workers.Go(m.watch) })
 	if m.hasJoined() {
@@ -191,7 +194,10 @@ func (m *Membership) openCatalog(shard *raftstore.Shard, err error) error {
 	m.shard = shard
 	m.catalog.Attach(shard)
 	close(m.joined)
-	return m.catalog.Decode()
+	if err := m.catalog.Decode(); !m.Clustered() || !raftstore.IsFailure(err) {
+		return err
+	}
+	return nil // It is decoded once it has been repaired.
 }
 
 func (m *Membership) hasJoined() bool {
@@ -242,6 +248,9 @@ func (m *Membership) retryUntilDone(step func() error) bool {
 func (m *Membership) watch() {
 	for {
 		view, err := m.shard.View()
+		if raftstore.IsFailure(err) && sleep.For(m.running, minRepairPause) {
+			continue
+		}
 		if err != nil {
 			return
 		}
@@ -273,14 +282,14 @@ func (m *Membership) StartReplica(now *State, id uint64) (*raftstore.Shard, erro
 	if own == nil {
 		return nil, nil
 	}
-	if number, _ := m.damaged.Load(place.ID); number == own.Number {
+	if number, _ := m.unstartable.Load(place.ID); number == own.Number {
 		return nil, nil
 	}
 	shard, err := m.node.Host(place.ID, own.Number, place.Founders)
 	if errors.Is(err, raftstore.ErrRemoved) {
 		return nil, nil
 	} else if err != nil {
-		m.damaged.Store(place.ID, own.Number)
+		m.unstartable.Store(place.ID, own.Number)
 	}
 	return shard, err
 }

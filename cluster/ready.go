@@ -8,9 +8,14 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 )
 
-// Ready returns nil if this node has caught up and each of its shards has a leader. The error names no
-// dataset, so anybody may see it.
+// Ready returns nil if this node has caught up, and each of its replicas is in service and has a leader.
+// The error names no dataset, so anybody may see it.
 func (m *Membership) Ready() error {
+	for _, shard := range m.node.Failed() {
+		if err := shard.Failure(); err != nil {
+			return err
+		}
+	}
 	if m.Clustered() {
 		if err := m.unready(); err != nil {
 			return err

@@ -117,19 +117,21 @@ func (m *Membership) nextStep(now *State, place *placement.Shard) func(context.C
 	if own == nil {
 		return nil
 	}
-	if number, _ := m.damaged.Load(place.ID); number == own.Number && own.State != placement.Leaving {
+	if number, _ := m.unstartable.Load(place.ID); number == own.Number && own.State != placement.Leaving {
 		return func(ctx context.Context) error { return m.giveUp(ctx, place.ID, own.Number) }
 	}
 	switch {
 	case shard == nil || shard.Replica() != own.Number:
 		return nil
+	case shard.Failure() != nil && shard.Leads():
+		return func(ctx context.Context) error { return m.handOver(ctx, shard, place) }
 	case own.State == placement.Joining:
 		return func(ctx context.Context) error { return m.finishJoining(ctx, shard, *own) }
 	case !shard.Leads():
 		return nil
 	case !place.Settled():
 		return func(ctx context.Context) error { return m.reconfigure(ctx, shard, place) }
-	case place.Leader != own.Node && !now.pending(place.ID) && m.steady(place.Leader) && !shard.Loading():
+	case place.Leader != own.Node && !now.pending(place.ID) && m.steady(place.Leader) && m.healthy(place.Leader, place.ID) && !shard.Loading():
 		return func(ctx context.Context) error {
 			err := withinTransferTime(ctx, shard.YieldLead, place.On(place.Leader).Number)
 			if err != nil {
@@ -157,7 +159,7 @@ func (m *Membership) editReplica(ctx context.Context, shard, number uint64, edit
 	})
 }
 
-// giveUp has a damaged replica replaced by a new copy, if the shard has a quorum without it.
+// giveUp has a replica that cannot be started replaced by a new one, if the shard has a quorum without it.
 func (m *Membership) giveUp(ctx context.Context, shard, number uint64) error {
 	defer sleep.For(m.running, time.Second)
 	return m.editReplica(ctx, shard, number, func(place *placement.Shard, own *placement.Replica) {
@@ -229,7 +231,7 @@ func (m *Membership) handOver(ctx context.Context, shard *raftstore.Shard, place
 	voters := place.Voters(placement.Serving)
 	for i := range voters {
 		node := voters[(i+int(place.ID))%len(voters)] // Shards start at different voters, to stay spread.
-		if node != m.node.ID() && m.reachable(node) && shard.Leads() {
+		if node != m.node.ID() && m.reachable(node) && m.healthy(node, place.ID) && shard.Leads() {
 			if err = withinTransferTime(ctx, shard.TransferLead, place.On(node).Number); err == nil {
 				break
 			}

@@ -39,7 +39,12 @@ func (m *Membership) Locate(name string, need Need) (*peer.Peer, error) {
 	case need != NeedsReplica && !now.formed:
 		return nil, fault.New(fault.Unavailable, "the cluster is still forming")
 	case desc != nil && now.placements[desc.Shard] != nil:
-		node = m.locate(now, now.placements[desc.Shard], need)
+		place := now.placements[desc.Shard]
+		if node = m.locate(now, place, need); node == "" {
+			if err := m.firstFailure(now, place); err != nil {
+				return nil, err
+			}
+		}
 	case need == NeedsCreator:
 		node = m.creatorOf(now, name)
 	default:
@@ -57,19 +62,24 @@ func (m *Membership) Locate(name string, need Need) (*peer.Peer, error) {
 func (m *Membership) locate(now *State, place *placement.Shard, need Need) (node string) {
 	self := m.node.ID()
 	if shard := m.replicaOf(now, place.ID); shard != nil {
-		if own := place.On(self); need == NeedsReplica && own != nil && own.State == placement.Serving {
+		usable := shard.Failure() == nil
+		if own := place.On(self); usable && need == NeedsReplica && own != nil && own.State == placement.Serving {
 			return self
 		}
-		if leader := place.Numbered(shard.Leader()); leader != nil && (leader.Node == self || m.contacts.onNode(leader.Node).up) {
+		if leader := place.Numbered(shard.Leader()); leader != nil && (leader.Node == self && usable || m.healthy(leader.Node, place.ID)) {
 			return leader.Node
 		}
 	}
-	if _, known := m.contacts.find(func(known contact) bool { return known.up && slices.Contains(known.Leads, place.ID) }); known.up {
+	leads := func(known contact) bool {
+		return known.up && slices.Contains(known.Leads, place.ID) && known.Failed[place.ID] == ""
+	}
+	if _, known := m.contacts.find(leads); known.up {
 		return known.Node
 	}
 	for _, r := range place.Replicas {
 		// A new dataset has its planned leader before a heartbeat says so.
-		if r.Node != self && r.State == placement.Serving && m.reachable(r.Node) && (need == NeedsReplica || r.Node == place.Leader) {
+		if r.Node != self && r.State == placement.Serving && m.reachable(r.Node) && m.healthy(r.Node, place.ID) &&
+			(need == NeedsReplica || r.Node == place.Leader) {
 			return r.Node
 		}
 	}

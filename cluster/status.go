@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/cluster/placement"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/peer"
 	"github.com/onticdb/ontic/wire"
 )
@@ -25,12 +26,14 @@ type Report struct {
 	// Replicas are by dataset name. The catalog's has the empty name.
 	Replicas map[string]wire.Progress `json:"replicas"`
 	// Reachable is by the names of the other members.
-	Reachable map[string]bool `json:"reachable"`
+	Reachable map[string]bool     `json:"reachable"`
+	Integrity raftstore.Integrity `json:"integrity"`
 }
 
 // Report describes this node, with the state hash of each replica if asked. It needs no quorum.
 func (m *Membership) Report(ctx context.Context, hashes bool) (r Report, err error) {
 	r.Replicas, r.Reachable = map[string]wire.Progress{}, map[string]bool{}
+	r.Integrity = m.node.Integrity()
 	if err := m.Ready(); err != nil {
 		r.Problem = err.Error()
 	}
@@ -60,19 +63,24 @@ func (m *Membership) progress(ctx context.Context, now *State, id uint64, hash b
 	if shard == nil {
 		return p, nil
 	}
+	p = wire.Progress{Running: true, Leads: shard.Leads(), HasLeader: shard.HasLeader(), Elections: shard.Elections(), Applied: shard.Applied()}
 	view, err := shard.View()
-	if err != nil {
-		return p, nil // It has just stopped.
+	if err == nil {
+		defer view.Release()
+		p.Commit, p.Quads, p.Position = view.Head.Number, view.Graph.Len(), strconv.FormatUint(view.Position(), 36)
+		if hash {
+			p.Hash, err = view.Hash(ctx)
+		}
 	}
-	defer view.Release()
-	p = wire.Progress{
-		Running: true, Leads: shard.Leads(), HasLeader: shard.HasLeader(), Elections: shard.Elections(),
-		Commit: view.Head.Number, Applied: shard.Applied(), Quads: view.Graph.Len(), Position: strconv.FormatUint(view.Position(), 36),
+	switch {
+	case raftstore.IsFailure(err):
+		p.Failure, p.Hash = err.Error(), ""
+	case view == nil: // It has just stopped.
+		p = wire.Progress{}
+	default:
+		return p, err
 	}
-	if hash {
-		p.Hash, err = view.Hash(ctx)
-	}
-	return p, err
+	return p, nil
 }
 
 // Status asks every member for its report. It needs no quorum.

@@ -10,6 +10,7 @@ import (
 	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/dataset/catalog"
 	"github.com/onticdb/ontic/dataset/history"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
@@ -171,7 +172,8 @@ func (c *Catalog) Describe(ctx context.Context, name string, actor *policy.Actor
 	return c.describeHere(ctx, describeRequest{name, actor})
 }
 
-func (c *Catalog) describeHere(ctx context.Context, r describeRequest) (Info, error) {
+func (c *Catalog) describeHere(ctx context.Context, r describeRequest) (_ Info, err error) {
+	defer damage.Guard(&err)()
 	d, err := c.Get(r.Name)
 	if fault.Is(err, fault.NotFound) && c.Cluster.Refresh(ctx) == nil {
 		d, err = c.Get(r.Name)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave/crdt"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/sleep"
 )
 
@@ -23,7 +24,8 @@ func (s *Service) collectLoop(ctx context.Context) {
 
 // collectDropped deletes the annotations of datasets that are gone. The spaces are listed before the
 // catalog is brought up to date, so a dataset that it lacks is not merely new.
-func (s *Service) collectDropped(ctx context.Context) error {
+func (s *Service) collectDropped(ctx context.Context) (err error) {
+	defer damage.Guard(&err)()
 	spaces, err := s.store.Spaces()
 	if err != nil || len(spaces) == 0 {
 		return err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/enclave/bundle"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/raftstore/peer"
 )
@@ -27,7 +28,8 @@ func (s *Service) fetchLoop(ctx context.Context) {
 	}
 }
 
-func (s *Service) fetchInstalled(ctx context.Context) error {
+func (s *Service) fetchInstalled(ctx context.Context) (err error) {
+	defer damage.Guard(&err)()
 	in, err := s.publishInstalled(ctx)
 	if in == nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/damage"
 )
 
 // chunkHeld is the result of a chunk entry that is in its stage.
@@ -52,6 +53,15 @@ type batchEntry struct {
 
 func (m *machine) applyBatch(e batchEntry) error {
 	own := m.claimProposal(e.id)
+	err := damage.Catch(func() error { return m.applyClaimed(e, own) })
+	if err != nil {
+		own.resolve(errOutcomeUnknown(m.files.fail(err)))
+	}
+	return err
+}
+
+// applyClaimed resolves the proposal, unless it fails.
+func (m *machine) applyClaimed(e batchEntry, own *proposal) error {
 	if e.parent != m.state.Batch || !m.state.holds(e.stage) {
 		own.resolve(ErrConflict)
 		return nil
@@ -107,6 +117,11 @@ func (m *machine) batchOf(e batchEntry, own *proposal) (*Batch, error) {
 func (m *machine) commit(e batchEntry, batch *Batch, load *graph.Prepared) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	// The files fail before the lock is released, or a checkpoint could take half a batch.
+	return m.files.guard(func() error { return m.commitLocked(e, batch, load) })
+}
+
+func (m *machine) commitLocked(e batchEntry, batch *Batch, load *graph.Prepared) error {
 	for i, effect := range batch.Effects {
 		var retained string
 		if i == 0 && load != nil {

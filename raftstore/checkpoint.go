@@ -1,13 +1,17 @@
 package raftstore
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"math"
 	"os"
+	"runtime/debug"
 
 	"go.etcd.io/bbolt"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/damage"
 )
 
 const (
@@ -20,9 +24,27 @@ func (m *machine) checkpointDueLocked() bool {
 	return m.files.graph.Unsaved() >= graph.CheckpointAt || m.unsavedRecordBytes >= checkpointRecordBytes
 }
 
-// Sync takes a checkpoint. When Dragonboat calls it no entry is applied meanwhile, so the shard
-// calls it just before asking for a snapshot, which leaves Dragonboat's call little to write.
+// Sync is Dragonboat's call for a checkpoint. It comes now and then, when a failure does no harm and an
+// error would end the process. It also comes just before the log is trimmed, which a failure must prevent.
+// Only the stack tells the two apart.
 func (m *machine) Sync() error {
+	if err := m.save(); err != nil && bytes.Contains(debug.Stack(), []byte(").concurrentSave(")) {
+		return trimRefused{}
+	}
+	return nil
+}
+
+// trimRefused passes for an error of Dragonboat's own, which it does not export, and which is the only
+// kind that ends a request for a snapshot quietly.
+type trimRefused struct{}
+
+func (trimRefused) Error() string { return "snapshot out of date" }
+
+func (e trimRefused) Is(target error) bool { return target.Error() == e.Error() }
+
+// save takes a checkpoint. No entry is applied while Dragonboat calls Sync, so the shard saves just before
+// asking for a snapshot, which leaves that call little to write.
+func (m *machine) save() error {
 	m.saving.Lock()
 	defer m.saving.Unlock()
 	return m.checkpoint()
@@ -40,11 +62,11 @@ type checkpoint struct {
 
 // checkpoint makes all that has been applied durable without the log. The caller holds m.saving.
 func (m *machine) checkpoint() error {
-	c := m.beginCheckpoint()
+	c, err := m.beginCheckpoint()
 	if c == nil {
-		return nil
+		return err
 	}
-	err := c.write()
+	err = c.files.failIfUnsafe(damage.Catch(c.write))
 	if err == nil {
 		c.graph.Done()
 		signal(m.saved)
@@ -57,11 +79,11 @@ func (m *machine) checkpoint() error {
 	return err
 }
 
-func (m *machine) beginCheckpoint() *checkpoint {
+func (m *machine) beginCheckpoint() (*checkpoint, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.closed || m.state.Applied == m.savedIndex && !m.compacted {
-		return nil
+	if err := m.failure(); err != nil || m.closed || m.state.Applied == m.savedIndex && !m.compacted {
+		return nil, err
 	}
 	m.records, m.compacted = m.records.beginSave(), false
 	return &checkpoint{
@@ -71,7 +93,7 @@ func (m *machine) beginCheckpoint() *checkpoint {
 		records:       m.records,
 		recordBytes:   m.unsavedRecordBytes,
 		droppedStages: len(m.droppedStages),
-	}
+	}, nil
 }
 
 // write syncs the files first. The database transaction that names them is the checkpoint.
@@ -82,9 +104,31 @@ func (c *checkpoint) write() (err error) {
 	if err := c.files.syncStaged(c.state.Stages); err != nil {
 		return err
 	}
-	return c.files.db.Update(func(tx *bbolt.Tx) error {
-		return errors.Join(c.records.saved.save(tx, c.records.saving), putState(tx, c.state))
+	return c.files.node.config.Hook.Do(damage.Write, c.files.statePath, func() error {
+		return c.files.transact((*bbolt.DB).Update, c.store)
 	})
+}
+
+func (c *checkpoint) store(tx *bbolt.Tx) error {
+	// A transaction that was reported as failed may have been stored, so the last sum is the database's.
+	last, err := getState(tx)
+	if err != nil {
+		return err
+	}
+	if err := c.records.saved.save(tx, c.records.saving); err != nil {
+		return err
+	}
+	sum := *last.RecordSum
+	add := func(changes *layer, sign uint64) {
+		changes.Scan(func(key string, value []byte) bool {
+			sum += sign * recordTerm([]byte(key), value)
+			return true
+		})
+	}
+	add(c.records.saving, 1)
+	add(c.records.saved.next.Load().overwritten, math.MaxUint64) // which is -1
+	c.state.RecordSum = &sum
+	return putState(tx, c.state)
 }
 
 // endCheckpoint returns the staged files that nothing names any more.
@@ -93,24 +137,76 @@ func (m *machine) endCheckpoint(c *checkpoint, durable bool) (garbage []stagedFi
 	defer m.mu.Unlock()
 	m.records = m.records.endSave(durable)
 	if durable {
-		m.state.Manifest, m.savedIndex = c.state.Manifest, c.state.Applied
+		m.savedIndex = c.state.Applied
 		m.unsavedRecordBytes -= c.recordBytes
 		garbage, m.droppedStages = m.droppedStages[:c.droppedStages], m.droppedStages[c.droppedStages:]
+	} else {
+		m.compacted = true // If it was, the next checkpoint must still be taken.
 	}
-	m.publishLocked()
+	if m.files.failure() == nil {
+		m.publishLocked()
+	}
 	return garbage
 }
 
 // compact merges the graph's files, and reports whether that calls for a checkpoint.
-func (m *machine) compact(ctx context.Context) (bool, error) {
+func (m *machine) compact(ctx context.Context) (changed bool, err error) {
 	m.inUse.RLock()
 	defer m.inUse.RUnlock()
-	changed, err := m.files.graph.Compact(ctx)
-	if changed {
-		m.mu.Lock()
-		defer m.mu.Unlock()
+	if err := m.failure(); err != nil {
+		return false, err
+	}
+	err = m.files.failIfUnsafe(damage.Catch(func() (err error) {
+		changed, err = m.files.graph.Compact(ctx)
+		return err
+	}))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if changed && m.files.failure() == nil {
 		m.compacted = true
 		m.publishLocked()
 	}
 	return changed, err
+}
+
+// A storedCheckpoint is what a checkpoint left on disk. It can be read until it is released, but for its
+// staged files, which a later checkpoint may delete.
+type storedCheckpoint struct {
+	files   *replicaFiles
+	state   state
+	records Records
+	graph   []graph.File
+	release func()
+}
+
+// lastCheckpoint needs m.saving to be held.
+func (m *machine) lastCheckpoint() (*storedCheckpoint, error) {
+	m.mu.Lock()
+	c, closed := &storedCheckpoint{files: m.files, records: Records{saved: m.records.saved}}, m.closed
+	m.mu.Unlock()
+	if closed {
+		return nil, errStopped()
+	}
+	err := c.files.transact((*bbolt.DB).View, func(tx *bbolt.Tx) (err error) {
+		c.state, err = getState(tx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.graph, c.release = c.files.graph.Saved()
+	return c, nil
+}
+
+// scanRecords visits every record, and then fails unless they were all that the checkpoint stored.
+func (c *storedCheckpoint) scanRecords(visit func(Record) error) error {
+	var sum uint64
+	err := c.records.Scan("", func(record Record) error {
+		sum += recordTerm([]byte(record.Key), record.Value)
+		return visit(record)
+	})
+	if err == nil && sum != *c.state.RecordSum {
+		return errRecordSum(c.files.statePath)
+	}
+	return err
 }

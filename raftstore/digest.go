@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/sized"
 )
 
@@ -14,7 +15,9 @@ import (
 func (v *View) Position() uint64 { return v.batch }
 
 // Hash digests the view's quads, history and records. It reads them all.
-func (v *View) Hash(ctx context.Context) (string, error) {
+func (v *View) Hash(ctx context.Context) (_ string, err error) {
+	defer damage.Guard(&err)()
+	v.Graph.Recheck()
 	// IDs, and so the order of quads, differ between replicas. A sum of digests has no order.
 	var sum [sha256.Size / 8]uint64
 	var key, buffer []byte
@@ -35,7 +38,7 @@ func (v *View) Hash(ctx context.Context) (string, error) {
 	}
 	hash := sha256.New()
 	hash.Write(v.Head.append(appendNumbers(nil, sum[:]...)))
-	err := v.Records.Scan("", func(record Record) error {
+	err = v.Records.Scan("", func(record Record) error {
 		buffer = sized.Append(sized.Append(buffer[:0], record.Key), record.Value)
 		hash.Write(buffer)
 		return ctx.Err()

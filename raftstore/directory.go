@@ -135,9 +135,8 @@ func (d *directory) setPlacement(shard uint64, place placement) error {
 }
 
 // get decodes a value of the node file, and leaves value alone if there is none.
-func (d *directory) get(name, key string, value any) (err error) {
-	defer recoverDamage(d.node.Path(), &err)
-	return d.node.View(func(tx *bbolt.Tx) error {
+func (d *directory) get(name, key string, value any) error {
+	read := func(tx *bbolt.Tx) error {
 		if tx.Bucket([]byte(name)) == nil {
 			return nil
 		}
@@ -146,7 +145,8 @@ func (d *directory) get(name, key string, value any) (err error) {
 			return err
 		}
 		return json.Unmarshal(stored, value)
-	})
+	}
+	return catchDamage(d.node.Path(), func() error { return d.node.View(read) })
 }
 
 func (d *directory) put(name, key string, value any) error {

@@ -19,16 +19,16 @@ func (s *Shard) Export(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	m := s.machine
-	if err := m.Sync(); err != nil {
+	if err := m.save(); err != nil {
 		return err
 	}
 	m.updating.Lock()
-	prepared, err := m.PrepareSnapshot()
+	snapshot, err := m.openSnapshot()
 	m.updating.Unlock()
 	if err != nil {
 		return err
 	}
-	return m.SaveSnapshot(prepared, w, ctx.Done())
+	return snapshot.send(stoppableWriter{w, ctx.Done()})
 }
 
 // Import founds a shard on a standalone node from an exported state, and makes some changes to its records.
@@ -36,11 +36,11 @@ func (n *Node) Import(ctx context.Context, id uint64, r io.Reader, edit func(Rec
 	if err := os.Mkdir(n.dir.shardPath(id), 0o700); err != nil {
 		return err
 	}
-	err := createFiles(n.dir.shardPath(id), 1, func(dir string, db *bbolt.DB) error {
-		if err := unpackSnapshot(bufio.NewReader(r), dir, db); err != nil {
+	_, err := n.createFiles(n.dir.shardPath(id), func(dir string, db *bbolt.DB) error {
+		if err := n.unpackSnapshot(bufio.NewReader(r), dir, db); err != nil {
 			return err
 		}
-		saved, err := getState(db)
+		saved, err := verifyDatabase(db)
 		if err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ func MoveToHost(dir, host string) error {
 		setFlagFileHost(filepath.Join(raft, raftFlagFile), host))
 }
 
-func (s *Shard) Checkpoint() error { return s.machine.Sync() }
+func (s *Shard) Checkpoint() error { return s.machine.save() }
 
 // HoldCheckpoints acts like a disk that has stalled.
 func (s *Shard) HoldCheckpoints() (release func()) {

@@ -3,15 +3,21 @@ package raftstore
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"sync/atomic"
 	"time"
 
 	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/durable"
+	"github.com/onticdb/ontic/internal/fault"
 )
 
 const (
@@ -30,126 +36,161 @@ type state struct {
 	Head    Commit `json:"head"`
 	Oldest  uint64 `json:"oldest"`
 	// Stages is replaced, never modified, because views share it.
-	Stages   map[StageID]stagedFile `json:"stages"`
-	Manifest []byte                 `json:"manifest"` // of the graph, as of the last checkpoint
+	Stages map[StageID]stagedFile `json:"stages"`
+	// Manifest and RecordSum describe the graph and the records. They are current only in a stored state.
+	Manifest  []byte  `json:"manifest"`
+	RecordSum *uint64 `json:"recordSum,omitempty"` // see recordTerm; if it is absent, opening finds it
 }
 
 // replicaFiles are one copy of a shard's state, in a numbered folder. A snapshot from the leader is
 // unpacked beside it and renamed to the next number, so after a crash the highest number is a whole
 // copy.
 type replicaFiles struct {
-	dir    string
-	number uint64
+	node      *Node
+	dir       string
+	statePath string
+	number    uint64
+	// db and graph are nil in a copy that failed to open.
 	db     *bbolt.DB
 	graph  *graph.Store
+	failed atomic.Pointer[fault.Error]
+	closed atomic.Bool
 }
 
 // openLatestFiles opens a shard's newest copy, and deletes the others.
-func openLatestFiles(shardDir string) (*replicaFiles, state, error) {
-	if err := os.MkdirAll(shardDir, 0o700); err != nil {
-		return nil, state{}, err
-	}
+func (n *Node) openLatestFiles(shardDir string) (*replicaFiles, state, error) {
 	numbers, err := numberedEntries(shardDir)
+	if len(numbers) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		numbers = []uint64{1}
+		_, err = n.createFiles(shardDir, func(string, *bbolt.DB) error { return durable.SyncDir(filepath.Dir(shardDir)) })
+	}
 	if err != nil {
 		return nil, state{}, err
 	}
-	if len(numbers) == 0 {
-		empty := func(string, *bbolt.DB) error { return durable.SyncDir(filepath.Dir(shardDir)) }
-		if err := createFiles(shardDir, 1, empty); err != nil {
-			return nil, state{}, err
-		}
-		numbers = []uint64{1}
+	f, saved, err := n.openFiles(shardDir, numbers[len(numbers)-1])
+	if err == nil {
+		f.removeOthers()
 	}
-	latest := len(numbers) - 1
-	for _, number := range numbers[:latest] {
-		err = errors.Join(err, os.RemoveAll(numbered(shardDir, number)))
-	}
-	if err = errors.Join(err, os.RemoveAll(filepath.Join(shardDir, incomingDir))); err != nil {
-		return nil, state{}, err
-	}
-	return openFiles(shardDir, numbers[latest])
+	return f, saved, err
 }
 
-// createFiles makes a copy, which gets its number only once fill has succeeded and all is durable.
-func createFiles(shardDir string, number uint64, fill func(dir string, db *bbolt.DB) error) error {
+// removeOthers deletes the shard's other copies, whole or not.
+func (f *replicaFiles) removeOthers() {
+	entries, err := os.ReadDir(filepath.Dir(f.dir))
+	for _, entry := range entries {
+		_, notNumber := strconv.ParseUint(entry.Name(), 10, 64)
+		if path := filepath.Join(filepath.Dir(f.dir), entry.Name()); path != f.dir && (notNumber == nil || entry.Name() == incomingDir) {
+			err = errors.Join(err, os.RemoveAll(path))
+		}
+	}
+	if err != nil {
+		f.node.config.Logger.Warn("an old copy of a shard stays until the next start", "error", err)
+	}
+}
+
+// createFiles makes a copy, which gets the next number only once fill has succeeded and all is durable.
+func (n *Node) createFiles(shardDir string, fill func(dir string, db *bbolt.DB) error) (number uint64, _ error) {
 	dir := filepath.Join(shardDir, incomingDir)
 	graphPath, stagedPath := filepath.Join(dir, graphDir), filepath.Join(dir, stagedDir)
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(graphPath, 0o700), os.Mkdir(stagedPath, 0o700)); err != nil {
-		return err
+		return 0, err
+	}
+	defer os.RemoveAll(dir)
+	numbers, err := numberedEntries(shardDir)
+	if err != nil {
+		return 0, err
 	}
 	db, err := openDatabase(dir)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	db.NoSync = true
 	err = db.Update(func(tx *bbolt.Tx) error {
 		_, stateErr := tx.CreateBucket([]byte(stateBucket))
 		_, recordsErr := tx.CreateBucket([]byte(recordsBucket))
-		return errors.Join(stateErr, recordsErr, putState(tx, state{}))
+		return errors.Join(stateErr, recordsErr, putState(tx, state{RecordSum: new(uint64)}))
 	})
 	if err == nil {
-		err = fill(dir, db)
+		err = damage.Catch(func() error { return fill(dir, db) })
 	}
 	if err = errors.Join(err, db.Sync(), db.Close(), durable.SyncDir(graphPath), durable.SyncDir(stagedPath), durable.SyncDir(dir)); err != nil {
-		return err
+		return 0, err
 	}
-	if err := os.Rename(dir, numbered(shardDir, number)); err != nil {
-		return err
+	number = slices.Max(append(numbers, 0)) + 1
+	if err := n.config.Hook.Do(damage.Rename, dir, func() error { return os.Rename(dir, numbered(shardDir, number)) }); err != nil {
+		return 0, err
 	}
-	return durable.SyncDir(shardDir)
+	return number, durable.SyncDir(shardDir)
 }
 
 func openDatabase(dir string) (db *bbolt.DB, err error) {
 	path := filepath.Join(dir, stateFile)
-	defer recoverDamage(path, &err)
-	db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second, FreelistType: bbolt.FreelistMapType})
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
-	}
-	db.AllocSize = 1 << 20
-	return db, nil
+	err = catchDamage(path, func() (err error) {
+		if db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second, FreelistType: bbolt.FreelistMapType}); err != nil {
+			return damage.Unreadable(path, err)
+		}
+		db.AllocSize = 1 << 20
+		return nil
+	})
+	return db, err
 }
 
-func openFiles(shardDir string, number uint64) (*replicaFiles, state, error) {
-	f := &replicaFiles{dir: numbered(shardDir, number), number: number}
-	var saved state
-	var err error
+// openFiles opens a copy and verifies all of it but the staged files, which are verified as they are used.
+func (n *Node) openFiles(shardDir string, number uint64) (_ *replicaFiles, saved state, err error) {
+	f := &replicaFiles{node: n, dir: numbered(shardDir, number), number: number}
+	f.statePath = filepath.Join(f.dir, stateFile)
 	if f.db, err = openDatabase(f.dir); err != nil {
 		return nil, saved, err
 	}
-	saved, err = getState(f.db)
+	saved, err = verifyDatabase(f.db)
 	if err == nil {
 		err = f.removeStagedExcept(saved.Stages)
 	}
 	if err == nil {
-		f.graph, err = graph.Open(filepath.Join(f.dir, graphDir), saved.Manifest)
+		f.graph, err = graph.OpenWith(filepath.Join(f.dir, graphDir), saved.Manifest, graph.Options{OnDamage: f.fail, Hook: n.config.Hook})
 	}
 	if err != nil {
-		return nil, saved, errors.Join(err, f.db.Close())
+		closeDamaged(f.db)
+		return nil, saved, err
 	}
 	return f, saved, nil
 }
 
-func getState(db *bbolt.DB) (s state, err error) {
-	defer recoverDamage(db.Path(), &err)
-	err = db.View(func(tx *bbolt.Tx) error {
-		if tx.Bucket([]byte(stateBucket)) == nil {
-			return fmt.Errorf("%s holds no state", db.Path())
-		}
-		value, err := bucketOf(tx, stateBucket).get([]byte(stateKey))
-		if err != nil {
+// verifyDatabase returns the stored state, having held the records against its sum or given it one.
+func verifyDatabase(db *bbolt.DB) (saved state, err error) {
+	var sum uint64
+	err = catchDamage(db.Path(), func() error {
+		err := db.View(func(tx *bbolt.Tx) (err error) {
+			if saved, err = getState(tx); err == nil {
+				sum, err = bucketOf(tx, recordsBucket).sum()
+			}
+			return err
+		})
+		if err != nil || saved.RecordSum != nil {
 			return err
 		}
-		return json.Unmarshal(value, &s)
+		saved.RecordSum = &sum
+		return db.Update(func(tx *bbolt.Tx) error { return putState(tx, saved) })
 	})
-	return s, err
+	if err == nil && *saved.RecordSum != sum {
+		err = errRecordSum(db.Path())
+	}
+	return saved, err
 }
 
-// recoverDamage, when deferred, turns bbolt's panic at a page that makes no sense into an error.
-func recoverDamage(path string, err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%s is damaged: %v", path, cause)
+func errRecordSum(path string) error {
+	return damage.New(path, "its records are not those that were written")
+}
+
+func getState(tx *bbolt.Tx) (s state, err error) {
+	var value []byte
+	if tx.Bucket([]byte(stateBucket)) != nil {
+		value, err = bucketOf(tx, stateBucket).get([]byte(stateKey))
 	}
+	if err == nil && json.Unmarshal(value, &s) != nil {
+		err = damage.New(tx.DB().Path(), "it holds no state")
+	}
+	return s, err
 }
 
 func putState(tx *bbolt.Tx, s state) error {
@@ -160,7 +201,36 @@ func putState(tx *bbolt.Tx, s state) error {
 	return bucketOf(tx, stateBucket).put([]byte(stateKey), value)
 }
 
+// transact runs a transaction with db.View or db.Update, and fails the copy if that meets damage.
+func (f *replicaFiles) transact(begin func(*bbolt.DB, func(*bbolt.Tx) error) error, run func(*bbolt.Tx) error) error {
+	if err := f.failure(); err != nil {
+		return err
+	}
+	err := catchDamage(f.statePath, func() error { return begin(f.db, run) })
+	if errors.Is(err, bolterrors.ErrDatabaseNotOpen) {
+		return errStopped()
+	}
+	return f.failIfUnsafe(err)
+}
+
 func (f *replicaFiles) close() error {
+	if f.closed.Swap(true) || f.graph == nil {
+		return nil
+	}
 	f.graph.Close()
+	if f.failure() != nil {
+		closeDamaged(f.db)
+		return nil
+	}
 	return f.db.Close()
+}
+
+// closeDamaged does not wait for long, as a panic inside bbolt can leave one of its locks held.
+func closeDamaged(db *bbolt.DB) {
+	closed := make(chan error, 1)
+	go func() { closed <- damage.Catch(db.Close) }()
+	select {
+	case <-closed:
+	case <-time.After(time.Second):
+	}
 }

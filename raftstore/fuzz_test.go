@@ -2,6 +2,8 @@ package raftstore
 
 import (
 	"bytes"
+	"cmp"
+	"log/slog"
 	"reflect"
 	"runtime"
 	"testing"
@@ -25,7 +27,8 @@ func check(t testing.TB, err error) {
 
 func emptyMachine(t testing.TB) *machine {
 	t.Helper()
-	m, err := openMachine(t.TempDir(), semaphore.NewWeighted(1))
+	n := &Node{config: Config{Logger: slog.New(slog.DiscardHandler)}, dir: &directory{path: t.TempDir()}, largeBuilds: semaphore.NewWeighted(1)}
+	m, err := n.openMachine(1, false)
 	check(t, err)
 	t.Cleanup(func() { check(t, m.Close()) })
 	return m
@@ -33,7 +36,7 @@ func emptyMachine(t testing.TB) *machine {
 
 func applyNext(m *machine, entry []byte) error {
 	_, err := m.Update([]statemachine.Entry{{Index: m.state.Applied + 1, Cmd: entry}})
-	return err
+	return cmp.Or(err, m.failure())
 }
 
 func digest(t testing.TB, m *machine) string {
@@ -107,7 +110,7 @@ func FuzzEntry(f *testing.F) {
 	})
 }
 
-// A snapshot that is refused leaves the replica as it was.
+// A snapshot that is refused leaves the files as they were, and the replica out of service.
 func FuzzSnapshot(f *testing.F) {
 	source := emptyMachine(f)
 	check(f, applyNext(source, append(appendNumbers(nil, entryBatch, 0, 1), seedBatch(f)...)))
@@ -122,10 +125,11 @@ func FuzzSnapshot(f *testing.F) {
 	f.Add(sized.Append(sized.Append(nil, `{"files":[{"path":"../outside"}]}`), ""))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		m := emptyMachine(t)
-		before := digest(t, m)
-		err := m.RecoverFromSnapshot(bytes.NewReader(data), nil)
-		if after := digest(t, m); err != nil && after != before || bytes.Equal(data, seed.Bytes()) && after != whole {
-			t.Fatalf("the state is wrong after the outcome %v", err)
+		check(t, m.RecoverFromSnapshot(bytes.NewReader(data), nil))
+		copies, err := numberedEntries(m.dir)
+		check(t, err)
+		if refused := m.failure() != nil; len(copies) != 1 || refused != (copies[0] == 1) || bytes.Equal(data, seed.Bytes()) && digest(t, m) != whole {
+			t.Fatalf("the copies are %v after the outcome %v", copies, m.failure())
 		}
 	})
 }
@@ -135,7 +139,7 @@ func TestDamagedSizeInASnapshotTakesLittleMemory(t *testing.T) {
 	m := emptyMachine(t)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	err := m.RecoverFromSnapshot(bytes.NewReader(appendNumbers(nil, bbolt.MaxValueSize)), nil)
+	err := cmp.Or(m.RecoverFromSnapshot(bytes.NewReader(appendNumbers(nil, bbolt.MaxValueSize)), nil), m.failure())
 	runtime.ReadMemStats(&after)
 	if taken := after.TotalAlloc - before.TotalAlloc; err == nil || taken > 64<<20 {
 		t.Fatalf("got %v, after allocating %d bytes", err, taken)

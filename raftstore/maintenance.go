@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/lni/dragonboat/v4"
+	"github.com/lni/dragonboat/v4/raftpb"
 
 	"github.com/onticdb/ontic/internal/sleep"
 )
@@ -37,10 +39,11 @@ func (s *Shard) stopMaintenance() {
 }
 
 // checkpointLoop takes checkpoints and trims the log, when enough has changed or the shard falls idle.
+// Once all is saved it sleeps until the next entry, so an idle shard costs nothing.
 func (s *Shard) checkpointLoop() {
-	ticker := time.NewTicker(maintenanceInterval)
-	defer ticker.Stop()
 	var applied uint64
+	var active <-chan struct{} // set only while there is no tick to wait for
+	tick := time.After(maintenanceInterval)
 	for {
 		var err error
 		select {
@@ -48,11 +51,17 @@ func (s *Shard) checkpointLoop() {
 			return
 		case <-s.machine.due:
 			if s.machine.status().due {
-				err = s.machine.Sync()
+				err = s.machine.save()
 			}
-		case <-ticker.C:
+		case <-active:
+			active, tick = nil, time.After(maintenanceInterval)
+		case <-tick:
 			now := s.machine.status()
-			err, applied = s.tick(now, now.applied == applied), now.applied
+			idle := now.applied == applied
+			err, applied = s.tick(now, idle), now.applied
+			if tick = time.After(maintenanceInterval); idle && err == nil && !now.staging || s.Failure() != nil {
+				active, tick = s.machine.active, nil
+			}
 		}
 		s.backOff("checkpoint failed", err)
 	}
@@ -68,7 +77,7 @@ func (s *Shard) tick(now machineStatus, idle bool) error {
 	case logBytes >= stagingTrimBytes, logBytes >= busyTrimBytes && !now.staging:
 		return s.TrimLog(s.running, followerLagEntries)
 	case settled, now.due:
-		return s.machine.Sync()
+		return s.machine.save()
 	default:
 		return nil
 	}
@@ -83,8 +92,11 @@ func (s *Shard) compactionLoop() {
 		case <-s.machine.saved:
 		}
 		changed, err := s.machine.compact(s.running)
-		if changed && err == nil {
-			err = s.machine.Sync()
+		if changed {
+			err = errors.Join(err, s.machine.save())
+		}
+		if err != nil && s.Failure() == nil {
+			signal(s.machine.active)
 		}
 		s.backOff("compaction failed", err)
 	}
@@ -92,7 +104,7 @@ func (s *Shard) compactionLoop() {
 
 // backOff logs a failure and waits, so that a full or broken disk is not tried in a tight loop.
 func (s *Shard) backOff(message string, err error) {
-	if err == nil || s.running.Err() != nil {
+	if err == nil || s.running.Err() != nil || IsFailure(err) {
 		return
 	}
 	s.node.config.Logger.Error(message, "shard", s.id, "error", err)
@@ -104,7 +116,7 @@ func (s *Shard) TrimLog(ctx context.Context, keep uint64) error {
 	s.trimming.Lock()
 	defer s.trimming.Unlock()
 	trimmed := s.machine.logBytes.Load()
-	if err := s.machine.Sync(); err != nil {
+	if err := s.machine.save(); err != nil {
 		return err
 	}
 	if s.node.standalone() {
@@ -116,18 +128,40 @@ func (s *Shard) TrimLog(ctx context.Context, keep uint64) error {
 		OverrideCompactionOverhead: true,
 		CompactionOverhead:         keep,
 	})
-	// Dragonboat rejects the request if it has a snapshot at this index already.
-	if err != nil && !errors.Is(err, dragonboat.ErrRejected) {
+	// Dragonboat rejects the request if it has a snapshot at this index already, or if its checkpoint fails.
+	if errors.Is(err, dragonboat.ErrRejected) {
+		err = s.machine.save()
+	}
+	if err != nil {
 		return fmt.Errorf("trim the log: %w", err)
 	}
 	s.machine.logBytes.Add(-trimmed)
 	return nil
 }
 
+// trimmedUpTo returns the index that a replica's files must have reached, as its log has nothing before.
+func (n *Node) trimmedUpTo(shard uint64) uint64 {
+	log, err := n.host.GetLogReader(shard)
+	if err != nil { // The shard has been stopped.
+		return 0
+	}
+	last := log.Snapshot()
+	if raftpb.IsEmptySnapshot(last) {
+		return 0
+	}
+	defer func() { _ = last.Unref() }() // At worst an old snapshot's folder stays.
+	// A snapshot from the leader holds the state until it has been installed, and then only a header.
+	const emptiedBytes = 1024 + 64
+	if info, err := os.Stat(last.Filepath); !last.Dummy && (err != nil || info.Size() > emptiedBytes) {
+		return 0
+	}
+	return last.OnDiskIndex
+}
+
 func (s *Shard) stopForRemoval() error {
 	s.stopMaintenance()
 	// Removing a shard only marks its entries as deleted. Trimming also gives their space back.
-	if s.machine.logBytes.Load() >= chunkBytes {
+	if s.machine.logBytes.Load() >= chunkBytes && s.Failure() == nil {
 		if err := s.TrimLog(context.Background(), 0); err != nil && !errors.Is(err, dragonboat.ErrShardNotFound) {
 			s.node.config.Logger.Warn("the log of a removed shard was not trimmed", "shard", s.id, "error", err)
 		}
@@ -153,7 +187,7 @@ func (m *machine) status() machineStatus {
 	return machineStatus{
 		applied: m.state.Applied,
 		closed:  m.closed,
-		due:     m.checkpointDueLocked(),
+		due:     m.files.failure() == nil && m.checkpointDueLocked(),
 		staging: len(m.state.Stages) > 0,
 	}
 }

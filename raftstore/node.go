@@ -8,7 +8,8 @@
 //
 // Between checkpoints the Raft log is the only thing that is synced. Background loops take the
 // checkpoints, trim the log and compact the graph (maintenance.go). A replica that has fallen behind
-// the log is sent a snapshot of the files (snapshot.go).
+// the log is sent a snapshot of the files (snapshot.go). One whose files are damaged goes out of service
+// (failure.go) until it has been given another's (repair.go). A scrub looks for such damage (scrub.go).
 package raftstore
 
 import (
@@ -17,13 +18,17 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lni/dragonboat/v4"
 	"github.com/lni/dragonboat/v4/statemachine"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/onticdb/ontic/internal/damage"
 	_ "github.com/onticdb/ontic/raftstore/internal/workdir" // It must run before Dragonboat reads its settings.
 	"github.com/onticdb/ontic/raftstore/peer"
 )
@@ -41,6 +46,8 @@ type Config struct {
 	ReserveBytes uint64
 	// Network connects the node to others.
 	Network *Network
+	// Hook is for tests, which make the disk fail with it.
+	Hook damage.Hook
 }
 
 // A Node is an open data directory and the shards running on it.
@@ -52,6 +59,11 @@ type Node struct {
 	endpoint  *peer.Endpoint // nil on a standalone node
 	// largeBuilds is held while a large load is built from the log.
 	largeBuilds *semaphore.Weighted
+
+	failed                    chan struct{} // signalled when a replica fails
+	failures, repairs, scrubs atomic.Uint64
+	stopScrub                 context.CancelFunc
+	scrubbing                 sync.WaitGroup
 
 	mu     sync.Mutex
 	shards map[uint64]*Shard
@@ -67,10 +79,13 @@ func Open(path string, cfg Config) (*Node, error) {
 		return nil, err
 	}
 	n := &Node{config: cfg, dir: dir, largeBuilds: semaphore.NewWeighted(1), shards: map[uint64]*Shard{}}
-	n.transport = &transport{node: n}
+	n.transport, n.failed = &transport{node: n}, make(chan struct{}, 1)
 	if n.host, err = newHost(n.hostConfig()); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the Raft log in %s: %w", dir.raftPath(), err), dir.close())
 	}
+	scrubbing, stop := context.WithCancel(context.Background())
+	n.stopScrub = stop
+	n.scrubbing.Go(func() { n.scrubLoop(scrubbing) })
 	if !n.standalone() {
 		if n.endpoint, err = peer.Listen(cfg.Network.Address, cfg.Network.Credentials, cfg.Network.Gate); err != nil {
 			return nil, errors.Join(err, n.Close())
@@ -108,24 +123,22 @@ func (n *Node) running(shard uint64) *Shard {
 	return n.shards[shard]
 }
 
+func (n *Node) allRunning() []*Shard {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Collect(maps.Values(n.shards))
+}
+
 // Start starts this node's replica of a shard. A shard that the node has never held is founded,
-// with this node as its only member.
+// with this node as its only member. A replica whose files cannot be opened starts out of service.
 func (n *Node) Start(id uint64) (*Shard, error) {
 	place, err := n.dir.placement(id)
 	if err != nil {
 		return nil, err
 	}
-	path := n.dir.shardPath(id)
-	if _, err := os.Stat(path); err != nil && n.host.HasNodeInfo(id, place.Replica) {
-		return nil, fmt.Errorf("the files of shard %d are missing: %w", id, err)
-	}
-	// Opening the files here makes damage an error. Inside Dragonboat it would be a panic.
-	machine, err := openMachine(path, n.largeBuilds)
+	machine, err := n.openMachine(id, n.host.HasNodeInfo(id, place.Replica))
 	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
-	}
-	if machine.state.Applied > 0 && !n.host.HasNodeInfo(id, place.Replica) {
-		return nil, errors.Join(fmt.Errorf("the log of shard %d is missing from %s", id, n.dir.raftPath()), machine.Close())
+		return nil, err
 	}
 	members := place.Founders
 	if !place.Joined && members == nil {
@@ -140,7 +153,26 @@ func (n *Node) Start(id uint64) (*Shard, error) {
 	defer n.mu.Unlock()
 	n.shards[id] = shard
 	shard.leadership.set(shard.Leader())
+	if shard.Failure() != nil {
+		signal(n.failed)
+	}
 	return shard, nil
+}
+
+func (n *Node) openMachine(id uint64, hasLog bool) (*machine, error) {
+	path := n.dir.shardPath(id)
+	if _, err := os.Stat(path); err != nil && hasLog {
+		return n.newMachine(id, nil, state{}, damage.Unreadable(path, err)), nil
+	}
+	f, saved, err := n.openLatestFiles(path)
+	switch {
+	case hasLog:
+	case err != nil:
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	case saved.Applied > 0:
+		return nil, errors.Join(fmt.Errorf("the log of shard %d is missing from %s", id, n.dir.raftPath()), f.close())
+	}
+	return n.newMachine(id, f, saved, err), nil
 }
 
 func (n *Node) standalone() bool { return n.config.Network == nil }
@@ -189,13 +221,17 @@ func (n *Node) Close() error {
 	if shards == nil {
 		return nil
 	}
+	n.stopScrub()
+	n.scrubbing.Wait()
 	var errs []error
 	if n.endpoint != nil {
 		errs = append(errs, n.endpoint.Close())
 	}
 	for _, shard := range shards {
 		shard.stopMaintenance()
-		errs = append(errs, shard.machine.Sync())
+		if err := shard.machine.save(); !IsFailure(err) {
+			errs = append(errs, err)
+		}
 	}
 	n.host.Close()
 	for _, shard := range shards {

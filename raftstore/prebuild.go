@@ -81,19 +81,20 @@ func (m *machine) takeLoad(id StageID) (*graph.Prepared, error) {
 	return m.prepareStaged(context.Background(), m.files, m.state.Stages[id])
 }
 
-func (m *machine) prepareStaged(ctx context.Context, f *replicaFiles, staged stagedFile) (prepared *graph.Prepared, err error) {
+func (m *machine) prepareStaged(ctx context.Context, f *replicaFiles, staged stagedFile) (*graph.Prepared, error) {
 	if staged.Size >= largeStageBytes {
-		if err := m.largeBuilds.Acquire(ctx, 1); err != nil {
+		if err := m.node.largeBuilds.Acquire(ctx, 1); err != nil {
 			return nil, err
 		}
-		defer m.largeBuilds.Release(1)
+		defer m.node.largeBuilds.Release(1)
 	}
-	err = f.readStaged(staged, func(r io.Reader) error {
-		load, err := graph.ReadLoad(r)
-		if err == nil {
-			prepared, err = f.graph.Prepare(ctx, load)
-		}
+	var load *graph.Load
+	err := f.readStaged(staged, func(r io.Reader) (err error) {
+		load, err = graph.ReadLoad(r)
 		return err
 	})
-	return prepared, err
+	if err != nil {
+		return nil, err
+	}
+	return f.graph.Prepare(ctx, load)
 }

@@ -2,14 +2,12 @@ package raftstore
 
 import (
 	"bytes"
-	"errors"
 	"strings"
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/btree"
 	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 )
 
 const recordsBucket = "records"
@@ -65,9 +63,8 @@ func findIn(layers []*layer, key string) (value []byte, found bool) {
 // transaction, which would stop the file from growing, and old values that no reader needs are
 // garbage-collected.
 type generation struct {
-	db   *bbolt.DB
-	path string
-	next atomic.Pointer[nextGeneration]
+	files *replicaFiles
+	next  atomic.Pointer[nextGeneration]
 	// lookups remembers small records and absences, by the hash of the key. Every write asks for the
 	// same few, and a database transaction costs more than the rest of the lookup.
 	lookups [256]atomic.Pointer[Record]
@@ -150,7 +147,8 @@ func (r Records) seek(prefix, from string) (first Record, found bool, err error)
 				return false
 			})
 		}
-		if key, sealed := saved.stored.Cursor().Seek([]byte(from)); key != nil && precedes(string(key)) {
+		key, sealed, err := saved.seek([]byte(from))
+		if key != nil && precedes(string(key)) {
 			first.Key, found = string(key), true
 			first.Value, err = saved.unseal(key, sealed)
 		}
@@ -160,9 +158,8 @@ func (r Records) seek(prefix, from string) (first Record, found bool, err error)
 }
 
 // read calls use with the bucket, and with what later checkpoints have overwritten in it.
-func (g *generation) read(use func(overwritten []*layer, saved bucket) error) (err error) {
-	defer recoverDamage(g.path, &err)
-	err = g.db.View(func(tx *bbolt.Tx) error {
+func (g *generation) read(use func(overwritten []*layer, saved bucket) error) error {
+	return g.files.transact((*bbolt.DB).View, func(tx *bbolt.Tx) error {
 		var overwritten []*layer
 		// The chain is read after the transaction begins, so it covers all that the transaction sees.
 		for next := g.next.Load(); next != nil; next = next.successor.next.Load() {
@@ -170,10 +167,6 @@ func (g *generation) read(use func(overwritten []*layer, saved bucket) error) (e
 		}
 		return use(overwritten, bucketOf(tx, recordsBucket))
 	})
-	if errors.Is(err, bolterrors.ErrDatabaseNotOpen) {
-		return errStopped()
-	}
-	return err
 }
 
 // beginSave sets the recent changes aside for a checkpoint, with those of one that failed.
@@ -207,7 +200,7 @@ func (g *generation) save(tx *bbolt.Tx, changes *layer) (err error) {
 		}
 		return err == nil
 	})
-	g.next.Store(&nextGeneration{overwritten, &generation{db: g.db, path: g.path}})
+	g.next.Store(&nextGeneration{overwritten, &generation{files: g.files}})
 	return err
 }
 

@@ -1,6 +1,7 @@
 package raftstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -67,8 +68,16 @@ func (s *Shard) Read(ctx context.Context) (*View, error) {
 }
 
 // CatchUp waits until this replica has applied all that was committed before the call. It gives up
-// only if no quorum answers and the replica has nothing left to apply.
+// only if no quorum answers and the replica has nothing left to apply, or if it is out of service.
 func (s *Shard) CatchUp(ctx context.Context) error {
+	if err := s.Failure(); err != nil {
+		return err
+	}
+	return cmp.Or(s.barrier(ctx), s.Failure())
+}
+
+// barrier waits until the machine has been given all that was committed before the call.
+func (s *Shard) barrier(ctx context.Context) error {
 	schedule.Pause(ctx)
 	for wait := s.watchProgress(s.node.quorumTimeout()); !wait.stalled(); {
 		if err := s.awaitLeader(ctx); err != nil {
@@ -135,6 +144,9 @@ func (s *Shard) Applied() uint64 { return s.machine.status().applied }
 func (s *Shard) Admit(ctx context.Context) error {
 	var timeout <-chan time.Time
 	for {
+		if err := s.Failure(); err != nil {
+			return err
+		}
 		view := s.machine.view.Load()
 		if view == nil {
 			return errStopped()

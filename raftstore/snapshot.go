@@ -6,12 +6,11 @@ import (
 	"io"
 	"os"
 	"path"
-	"path/filepath"
 	"strconv"
 
 	"github.com/lni/dragonboat/v4/statemachine"
 
-	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/sized"
 )
 
@@ -28,91 +27,96 @@ type snapshotFile struct {
 	Path string `json:"path"`
 	Size int64  `json:"size"`
 
-	source *os.File
+	// copy writes the content, and fails if that is damaged.
+	copy func(io.Writer) error
 }
 
-// A snapshot holds its files open, so later checkpoints may delete them while it is being sent.
+// A snapshot is a checkpoint that is being sent. Later checkpoints may go on meanwhile.
 type snapshot struct {
-	header  snapshotHeader
-	records Records
+	*storedCheckpoint
+	header snapshotHeader
+	staged []*os.File
 }
 
-// PrepareSnapshot is called between entries, and only for a replica that needs the whole state.
+// PrepareSnapshot is called between entries, and only for a replica that needs the whole state. It leaves
+// any failure to SaveSnapshot, where Dragonboat also ends the transfer.
 func (m *machine) PrepareSnapshot() (any, error) {
+	s, err := m.openSnapshot()
+	if err != nil {
+		return err, nil
+	}
+	return s, nil
+}
+
+// SaveSnapshot reports every failure as an abort, since any other error would end the process.
+func (m *machine) SaveSnapshot(prepared any, w io.Writer, stop <-chan struct{}) error {
+	err, _ := prepared.(error)
+	if s, ok := prepared.(*snapshot); ok {
+		err = s.send(stoppableWriter{w, stop})
+	}
+	if err != nil {
+		m.node.config.Logger.Debug("a snapshot was not sent", "folder", m.dir, "error", err)
+		return statemachine.ErrSnapshotAborted
+	}
+	return nil
+}
+
+// openSnapshot must be called between entries.
+func (m *machine) openSnapshot() (*snapshot, error) {
 	m.saving.Lock()
 	defer m.saving.Unlock()
 	if err := m.checkpoint(); err != nil {
 		return nil, err
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.closed {
-		return nil, errStopped()
-	}
-	s := &snapshot{header: snapshotHeader{Format: FormatVersion, State: m.state}, records: m.view.Load().Records}
-	if err := s.openFiles(m.files.dir); err != nil {
-		s.close()
+	c, err := m.lastCheckpoint()
+	if err != nil {
 		return nil, err
+	}
+	s := &snapshot{storedCheckpoint: c, header: snapshotHeader{Format: FormatVersion, State: c.state}}
+	for _, file := range c.graph {
+		s.header.Files = append(s.header.Files, snapshotFile{path.Join(graphDir, file.Name()), int64(file.Size()), file.Verify})
+	}
+	for _, staged := range c.state.Stages {
+		file, err := os.Open(c.files.stagedPath(staged))
+		if err != nil {
+			s.close()
+			return nil, c.files.failIfUnsafe(damage.Unreadable(c.files.stagedPath(staged), err))
+		}
+		s.staged = append(s.staged, file)
+		name := path.Join(stagedDir, strconv.FormatUint(staged.Name, 10))
+		s.header.Files = append(s.header.Files, snapshotFile{name, int64(staged.Size), func(w io.Writer) error { return staged.copy(w, file) }})
 	}
 	return s, nil
 }
 
-func (s *snapshot) openFiles(dir string) error {
-	names, err := graph.ManifestFiles(s.header.State.Manifest)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		info, err := os.Stat(filepath.Join(dir, graphDir, name))
-		if err != nil {
-			return err
-		}
-		s.header.Files = append(s.header.Files, snapshotFile{Path: path.Join(graphDir, name), Size: info.Size()})
-	}
-	for _, staged := range s.header.State.Stages {
-		name := strconv.FormatUint(staged.Name, 10)
-		s.header.Files = append(s.header.Files, snapshotFile{Path: path.Join(stagedDir, name), Size: int64(staged.Size)})
-	}
-	for i, file := range s.header.Files {
-		if s.header.Files[i].source, err = os.Open(filepath.Join(dir, file.Path)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// verify keeps a file that was damaged after it was opened out of backups and other replicas.
-func (s *snapshot) verify() error {
-	for _, file := range s.header.Files {
-		if path.Dir(file.Path) == graphDir {
-			if err := graph.VerifyFile(file.source); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 func (s *snapshot) close() {
-	for _, file := range s.header.Files {
-		_ = file.source.Close() // It was only read.
+	for _, file := range s.staged {
+		_ = file.Close() // It was only read.
 	}
+	s.release()
 }
 
-func (*machine) SaveSnapshot(prepared any, w io.Writer, stop <-chan struct{}) error {
-	s := prepared.(*snapshot)
+// send writes the stream and closes the snapshot.
+func (s *snapshot) send(w io.Writer) error {
 	defer s.close()
-	if err := s.verify(); err != nil {
-		return err
+	return s.files.failIfUnsafe(s.write(bufio.NewWriterSize(w, chunkBytes)))
+}
+
+// write verifies the files before it begins, so that another member can still be asked, and again as it
+// copies them. A stream that meets damage is cut short, and no reader takes such a stream.
+func (s *snapshot) write(out *bufio.Writer) error {
+	for _, file := range s.header.Files {
+		if err := file.copy(io.Discard); err != nil {
+			return err
+		}
 	}
-	out := bufio.NewWriterSize(stoppableWriter{w, stop}, chunkBytes)
 	header, err := json.Marshal(s.header)
 	if err != nil {
 		return err
 	}
 	// A failed write is sticky, so checking a later one or the flush is enough.
 	_, _ = out.Write(sized.Append(nil, header))
-	err = s.records.Scan("", func(record Record) error {
+	err = s.scanRecords(func(record Record) error {
 		_, err := out.Write(sized.Append(sized.Append(out.AvailableBuffer(), record.Key), record.Value))
 		return err
 	})
@@ -121,7 +125,7 @@ func (*machine) SaveSnapshot(prepared any, w io.Writer, stop <-chan struct{}) er
 	}
 	_, _ = out.Write(sized.Append(nil, ""))
 	for _, file := range s.header.Files {
-		if _, err := io.CopyN(out, file.source, file.Size); err != nil {
+		if err := file.copy(out); err != nil {
 			return err
 		}
 	}

@@ -3,13 +3,13 @@ package raftstore
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
 
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/durable"
 )
 
@@ -55,25 +55,59 @@ func (f *replicaFiles) syncStaged(stages map[StageID]stagedFile) error {
 		return nil
 	}
 	for _, file := range stages {
-		if err := durable.SyncFile(f.stagedPath(file)); err != nil {
+		path := f.stagedPath(file)
+		if err := f.node.config.Hook.Do(damage.Sync, path, func() error { return durable.SyncFile(path) }); err != nil {
 			return err
 		}
 	}
 	return durable.SyncDir(filepath.Join(f.dir, stagedDir))
 }
 
-// readStaged checks a staged file and gives its content to read.
+// readStaged gives a staged file's content to read. What that has made of it may be used only if there
+// is no error.
 func (f *replicaFiles) readStaged(staged stagedFile, read func(io.Reader) error) error {
 	file, err := os.Open(f.stagedPath(staged))
 	if err != nil {
-		return err
+		return damage.Unreadable(f.stagedPath(staged), err)
 	}
-	defer func() { _ = file.Close() }()
-	sum := crc32.New(castagnoli())
-	if _, err := io.CopyN(sum, file, int64(staged.Size)); err != nil || sum.Sum32() != staged.CRC {
-		return errors.Join(fmt.Errorf("%s is damaged", file.Name()), err)
+	defer file.Close()
+	r := staged.reader(file)
+	err = read(r)
+	if _, failure := io.Copy(io.Discard, r); failure != nil {
+		return failure
 	}
-	return read(bufio.NewReaderSize(io.NewSectionReader(file, 0, int64(staged.Size)), chunkBytes))
+	return err
+}
+
+func (s stagedFile) copy(w io.Writer, file *os.File) error {
+	_, err := io.Copy(w, s.reader(file))
+	return err
+}
+
+func (s stagedFile) reader(file *os.File) io.Reader {
+	return &stagedReader{staged: s, path: file.Name(), content: bufio.NewReader(io.NewSectionReader(file, 0, int64(s.Size)))}
+}
+
+// A stagedReader withholds the last bytes of a file that is damaged, and returns an error instead.
+type stagedReader struct {
+	staged  stagedFile
+	path    string
+	content io.Reader
+	size    uint64
+	sum     uint32
+}
+
+func (r *stagedReader) Read(p []byte) (int, error) {
+	n, err := r.content.Read(p)
+	r.size, r.sum = r.size+uint64(n), crc32.Update(r.sum, castagnoli(), p[:n])
+	switch whole := r.size == r.staged.Size; {
+	case whole && r.sum != r.staged.CRC, !whole && errors.Is(err, io.EOF):
+		return 0, damage.New(r.path, "it fails its checksum")
+	case err != nil && !errors.Is(err, io.EOF):
+		return 0, damage.Unreadable(r.path, err)
+	default:
+		return n, err
+	}
 }
 
 // applyChunk appends to a stage, and reports whether the stage now holds the chunk. It does not if
@@ -90,7 +124,10 @@ func (m *machine) applyChunk(index uint64, id StageID, offset uint64, chunk []by
 	if err != nil {
 		return false, err
 	}
-	_, err = file.WriteAt(chunk, int64(offset))
+	err = m.node.config.Hook.Do(damage.Write, file.Name(), func() error {
+		_, err := file.WriteAt(chunk, int64(offset))
+		return err
+	})
 	if err = errors.Join(err, file.Close()); err != nil {
 		return false, err
 	}

@@ -11,33 +11,64 @@ import (
 	"path/filepath"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/onticdb/ontic/internal/damage"
 )
 
 const recordBytesPerTransaction = 16 << 20
 
+// RecoverFromSnapshot cannot be refused: Dragonboat goes on with the entries after the snapshot in any case.
+// So if the snapshot cannot be installed, the replica fails.
 func (m *machine) RecoverFromSnapshot(r io.Reader, _ <-chan struct{}) error {
+	m.receiving.Lock()
+	defer m.receiving.Unlock()
 	defer m.beginWork()()
-	m.discardPrebuild()
-	old := m.files
-	unpack := func(dir string, db *bbolt.DB) error { return unpackSnapshot(bufio.NewReader(r), dir, db) }
-	if err := createFiles(m.dir, old.number+1, unpack); err != nil {
-		return err
-	}
-	f, saved, err := openFiles(m.dir, old.number+1)
+	f, saved, err := m.receive(r, func() error { return nil })
 	if err != nil {
-		return err
+		_ = m.files.fail(fmt.Errorf("a snapshot cannot be installed: %w", err)) // Every use of the machine returns it.
+		return nil
 	}
+	m.replaceFiles(f, saved)
+	m.serving.Store(f)
+	return nil
+}
+
+// receive makes a new copy of the files from a snapshot. It calls ready before a restart could find it.
+func (m *machine) receive(r io.Reader, ready func() error) (*replicaFiles, state, error) {
+	number, err := m.node.createFiles(m.dir, func(dir string, db *bbolt.DB) error {
+		if err := m.node.unpackSnapshot(bufio.NewReader(r), dir, db); err != nil {
+			return err
+		}
+		return ready()
+	})
+	if err != nil {
+		return nil, state{}, err
+	}
+	f, saved, err := m.node.openFiles(m.dir, number)
+	if err != nil {
+		err = errors.Join(err, os.RemoveAll(numbered(m.dir, number)))
+	}
+	return f, saved, err
+}
+
+// replaceFiles installs a new copy, and deletes the old one.
+func (m *machine) replaceFiles(f *replicaFiles, saved state) {
+	m.discardPrebuild()
 	if p := m.proposal.Swap(nil); p != nil && p.id == saved.Batch {
 		defer p.resolve(nil)
 	} else {
 		p.resolve(errOutcomeUnknown(errors.New("this replica fell behind the log")))
 	}
 	defer m.lockAll()()
+	old := m.files
 	m.installLocked(f, saved)
-	return errors.Join(old.close(), os.RemoveAll(old.dir))
+	if err := old.close(); err != nil {
+		m.node.config.Logger.Warn("an old copy of a shard was not closed", "folder", old.dir, "error", err)
+	}
+	f.removeOthers()
 }
 
-func unpackSnapshot(r *bufio.Reader, dir string, db *bbolt.DB) error {
+func (n *Node) unpackSnapshot(r *bufio.Reader, dir string, db *bbolt.DB) error {
 	field, err := readSized(r)
 	if err != nil {
 		return err
@@ -59,7 +90,13 @@ func unpackSnapshot(r *bufio.Reader, dir string, db *bbolt.DB) error {
 		}
 	}
 	for _, file := range header.Files {
-		if err := unpackFile(r, dir, file); err != nil {
+		if err := n.config.Hook.Do(damage.Write, filepath.Join(dir, file.Path), func() error { return unpackFile(r, dir, file) }); err != nil {
+			return err
+		}
+	}
+	// The other files are verified when the copy is opened.
+	for _, staged := range header.State.Stages {
+		if err := (&replicaFiles{dir: dir}).readStaged(staged, func(io.Reader) error { return nil }); err != nil {
 			return err
 		}
 	}

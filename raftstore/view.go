@@ -46,12 +46,16 @@ func (v *View) Stages() int { return len(v.stages) }
 
 // acquire returns the current view without taking a lock.
 func (m *machine) acquire() (*View, error) {
+	if err := m.failure(); err != nil {
+		return nil, err
+	}
 	for {
 		v := m.view.Load()
 		if v == nil {
 			return nil, errStopped()
 		}
 		if holders := v.holders.Load(); holders > 0 && v.holders.CompareAndSwap(holders, holders+1) {
+			v.files.graph.Recheck()
 			return v, nil
 		}
 	}

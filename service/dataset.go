@@ -9,6 +9,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/memory"
+	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/federation"
 	"github.com/onticdb/ontic/sparql/syntax"
@@ -41,7 +42,10 @@ func (c *Caller) Datasets(ctx context.Context) ([]wire.DatasetInfo, error) {
 		if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Forbidden) { // dropped meanwhile, or its policy fails
 			continue
 		}
-		if err != nil {
+		if raftstore.IsFailure(err) {
+			info = wire.DatasetInfo{Name: name, Failure: err.Error()}
+			info.Options, _ = c.node.catalog.Options(name)
+		} else if err != nil {
 			return nil, err
 		}
 		infos = append(infos, info)

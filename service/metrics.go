@@ -74,6 +74,7 @@ func (n nodeCollector) Collect(out chan<- prometheus.Metric) {
 	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
 	emit(gauge, "ready", "Whether /readyz succeeds.", number(report.Problem == ""), nil)
 	emit(gauge, "disk_writable_bytes", "Disk space that writes may take before they are refused.", float64(report.FreeBytes), nil)
+	collectDamage(report, emit)
 	n.metrics.refused.Collect(out)
 	for name, q := range n.metrics.quotas {
 		emit(gauge, "quota_used_ratio", "The part of a quota that requests hold.", q.usage(), prometheus.Labels{"quota": name})

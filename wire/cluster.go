@@ -61,6 +61,8 @@ type Progress struct {
 	// HasLeader and Elections are as this replica has seen them since it started.
 	HasLeader bool   `json:"hasLeader"`
 	Elections uint64 `json:"elections"`
+	// Failure says why the replica is out of service, and names the damaged file if there is one.
+	Failure string `json:"failure,omitempty"`
 }
 
 // ReplicaState is how far a replica has come. It only ever moves forward, so acting on an old placement

@@ -12,6 +12,8 @@ type DatasetInfo struct {
 	Graphs   int              `json:"graphs"`
 	Commit   Commit           `json:"commit"`
 	Ontology *OntologyVersion `json:"ontology,omitempty"`
+	// Failure is set in a list for a dataset that is out of service, which has only its name and options.
+	Failure string `json:"failure,omitempty"`
 }
 
 // DatasetOptions are the settings of a dataset. The zero value gives the defaults.

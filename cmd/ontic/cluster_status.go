@@ -98,6 +98,8 @@ func describeReplica(r dataset.ReplicaStatus, latest uint64, hash bool) string {
 		return name + " (" + string(r.State) + ")"
 	case !r.Running:
 		return name + " (down)"
+	case r.Failure != "":
+		return name + " (damaged)"
 	case r.Commit < latest:
 		return fmt.Sprintf("%s (%d behind)", name, latest-r.Commit)
 	case hash:

@@ -9,7 +9,7 @@ import (
 
 	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/raftstore/peer"
+	"github.com/onticdb/ontic/raftstore"
 )
 
 // A backup is this line; then for each shard, the catalog first, a line with its number and its
@@ -24,7 +24,6 @@ const AnnexFile = "restored.annex"
 
 const (
 	annexNumber = 0
-	exportCall  = "export"
 	// restoringNote is set from the start of a restore until its end.
 	restoringNote = "restoring"
 )
@@ -67,18 +66,28 @@ func writeSection(out io.Writer, number uint64, write func(io.Writer) error) err
 	return chunks.Close()
 }
 
+// export asks another member if a copy turns out to be damaged before any of it has been written.
 func (c *Catalog[D]) export(ctx context.Context, dataset *cluster.Dataset, w io.Writer) error {
 	if dataset.Shard == cluster.CatalogShard {
-		return c.shard.Export(ctx, w)
+		return c.Cluster.Export(ctx, dataset.Shard, w)
 	}
+	out := &countingWriter{Writer: w}
+	err := c.exportFromReplica(ctx, dataset, out)
+	if raftstore.IsFailure(err) && out.written == 0 && c.Cluster.Clustered() {
+		return c.exportFromReplica(ctx, dataset, w)
+	}
+	return err
+}
+
+func (c *Catalog[D]) exportFromReplica(ctx context.Context, dataset *cluster.Dataset, w io.Writer) error {
 	to, err := c.Cluster.Locate(dataset.Name, cluster.NeedsReplica)
 	if err != nil {
 		return err
 	}
 	if to == nil {
-		return c.exportHere(ctx, dataset.Shard, w)
+		return c.Cluster.Export(ctx, dataset.Shard, w)
 	}
-	stream, err := peer.CallStream(ctx, c.Node.Endpoint(), *to, exportCall, dataset.Shard)
+	stream, err := c.Cluster.FetchExport(ctx, *to, dataset.Shard)
 	if err != nil {
 		return err
 	}
@@ -87,10 +96,12 @@ func (c *Catalog[D]) export(ctx context.Context, dataset *cluster.Dataset, w io.
 	return err
 }
 
-func (c *Catalog[D]) exportHere(ctx context.Context, shard uint64, w io.Writer) error {
-	replica := c.tables.Load().Replicas[shard]
-	if replica == nil {
-		return fault.New(fault.Unavailable, "a dataset was dropped or moved during the backup")
-	}
-	return replica.Export(ctx, w)
+type countingWriter struct {
+	io.Writer
+	written int
+}
+
+func (w *countingWriter) Write(p []byte) (int, error) {
+	w.written += len(p)
+	return w.Writer.Write(p)
 }

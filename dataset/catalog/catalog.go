@@ -94,7 +94,6 @@ func (c *Catalog[D]) start(dir string) error {
 		return fmt.Errorf("a restore into %s did not finish: empty the directory, and restore again", dir)
 	}
 	if c.Cluster.Clustered() {
-		peer.HandleStream(c.Node.Endpoint(), exportCall, c.exportHere)
 		c.config.Serve(c.Node.Endpoint())
 	}
 	if err := c.Cluster.Start(dir, c.Node); err != nil || c.Cluster.Clustered() {
@@ -121,7 +120,9 @@ func (c *Catalog[D]) resume(ctx context.Context) error {
 	}
 	err = c.removeStopped()
 	for _, shard := range now.Replicas {
-		err = errors.Join(err, shard.CatchUp(ctx))
+		if caught := shard.CatchUp(ctx); shard.Failure() == nil { // The other datasets go on without a damaged one.
+			err = errors.Join(err, caught)
+		}
 	}
 	return err
 }

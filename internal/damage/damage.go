@@ -1,7 +1,7 @@
 // Package damage is how stored bytes that are not what was written become an error.
 //
 // The graph's files are read through memory mappings, by functions that return no error. One that
-// meets a damaged block panics instead, so every goroutine that reads a dataset runs under [Catch].
+// meets a damaged block panics instead, so every goroutine that reads a dataset runs under [Guard].
 package damage
 
 import (
@@ -43,18 +43,28 @@ func In(err error) bool {
 	return found
 }
 
-// Catch runs work, and returns its panic as an error. That includes the memory fault at a mapped file
-// that has been cut short or cannot be read, which would otherwise end the process.
-func Catch(work func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		cause := recover()
-		if known, _ := cause.(error); In(known) {
-			err = known
-		} else if cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+// Guard, used as "defer damage.Guard(&err)()", turns a function's panic into its error. That includes the
+// memory fault at a mapped file that has been cut short or cannot be read, which would end the process.
+func Guard(err *error) func() {
+	before := debug.SetPanicOnFault(true)
+	return func() {
+		debug.SetPanicOnFault(before)
+		if cause := recover(); cause != nil {
+			*err = fromPanic(cause)
 		}
-	}()
+	}
+}
+
+func fromPanic(cause any) error {
+	if known, _ := cause.(error); In(known) {
+		return known
+	}
+	return fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+}
+
+// Catch runs work under [Guard].
+func Catch(work func() error) (err error) {
+	defer Guard(&err)()
 	return work()
 }
 

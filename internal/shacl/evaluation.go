@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/rdf"
@@ -149,11 +150,13 @@ func (e *Evaluation) forEach(n int, parallel bool, work func(c *Checker, i int))
 	for range min(n, runtime.GOMAXPROCS(0), runtime.NumCPU()) - 1 {
 		workers.Go(func() {
 			// No caller could recover from a panic on this goroutine.
+			var err error
 			defer func() {
-				if cause := recover(); cause != nil {
-					e.fail(fault.New(fault.Internal, "validation failed: %v", cause))
+				if err != nil {
+					e.fail(err)
 				}
 			}()
+			defer damage.Guard(&err)()
 			ctx, end := schedule.Fork(e.ctx)
 			defer end()
 			c := e.acquire()

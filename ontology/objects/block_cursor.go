@@ -79,6 +79,9 @@ func (l *blockCursor) skipWhile(early func(*position) bool) {
 		order.rows = l.sortRows()
 		order.ready.Store(true)
 	})
+	if !order.ready.Load() { // Another reader's sort has met a damaged file, and its order is empty.
+		order = &blockOrder{rows: l.sortRows()}
+	}
 	isLate := func(i int) bool { return l.load(int(order.rows[i])) && !early(&l.head) }
 	l.rest = order.rows
 	if len(l.rest) > 0 && !isLate(0) {

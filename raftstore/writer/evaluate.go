@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/fault"
 )
 
@@ -72,8 +73,12 @@ func (w *Writer) runAbandonably(j *Job, tx *Tx) error {
 }
 
 func (w *Writer) runSafely(j *Job, tx *Tx) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if known, _ := cause.(error); damage.In(known) {
+			err = known
+		} else if cause != nil {
 			w.config.Logger.Error("a transaction panicked", "shard", w.shard.ID(), "panic", cause, "stack", string(debug.Stack()))
 			err = fault.New(fault.Internal, "the write failed on an internal error and changed nothing: %v", cause)
 		}
