@@ -126,7 +126,7 @@ func TestFileDamagedWhileOpenIsNotExported(t *testing.T) {
 	must(t, err)
 	_, err = file.WriteAt([]byte("damage"), 16)
 	must(t, errors.Join(err, file.Close()))
-	wantError(t, shard.Export(t.Context(), new(bytes.Buffer)), paths[0])
+	wantError(t, shard.Export(t.Context(), new(bytes.Buffer)), filepath.Base(paths[0]))
 }
 
 // hostNonVoter returns a replica without a vote that has caught up.
