@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph/internal/keytree"
+	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/graph/internal/run"
 	"github.com/onticdb/ontic/rdf"
 )
@@ -24,7 +25,7 @@ const (
 // into layers, and changes that are layers already are shared. It is for one goroutine.
 type Sum struct {
 	terms   *Txn // gives IDs to the terms that the snapshot no longer has
-	dir     string
+	dir     *mapped.Dir
 	pending journal
 	layers  []*layer
 	packed  []*layer // those of the layers that the sum made
