@@ -38,6 +38,11 @@ func (l *ledger) count(r *record) {
 	l.States[slices.Index(states[:], r.State)]++
 }
 
+// mayHave is false if no request is in a state.
+func (l *ledger) mayHave(state State) bool {
+	return l.Counted < l.Requests || l.States[slices.Index(states[:], state)] > 0
+}
+
 // countEarlier counts some of the requests that were stored by a version that kept no counts.
 func (t *txn) countEarlier() error {
 	for range min(maxSweep, t.ledger.Requests-t.ledger.Counted) {

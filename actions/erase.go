@@ -86,16 +86,20 @@ func (t *txn) eraseRequest(event Event) error {
 	return t.store(numbered(requestKeys, r.Number), r)
 }
 
-// erasureDue returns the time before which retention now wants arguments erased, or zero.
-func (t *txn) erasureDue(controls Controls) (time.Time, error) {
+// addErasure notes when retention next wants arguments erased.
+func (t *txn) addErasure(a *agenda, controls Controls) error {
 	age := time.Duration(controls.KeepArgumentsSeconds) * time.Second
 	if age == 0 || t.ledger.Erased == t.ledger.Events {
-		return time.Time{}, nil
+		return nil
 	}
-	before := t.Time().Add(-age)
 	_, oldest, err := t.entry(t.ledger.Erased + 1)
-	if err != nil || before.Sub(oldest.Time) < min(age/10, maxErasureLag) {
-		return time.Time{}, err
+	if err != nil {
+		return err
 	}
-	return before, nil
+	before := a.now.Add(-age)
+	a.add(oldest.Time.Add(age+min(age/10, maxErasureLag)), func(ctx context.Context, s Session) error {
+		_, err := s.EraseArguments(ctx, before)
+		return err
+	})
+	return nil
 }

@@ -172,6 +172,6 @@ func (t *txn) finish(r *record, draft *dataset.Draft) error {
 }
 
 func (t *txn) release(r *record, state State) error {
-	r.State, r.Execution = state, nil
+	r.State, r.Execution, t.ledger.Released = state, nil, t.Time().Unix()
 	return t.Release(r.ID)
 }

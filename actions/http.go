@@ -42,7 +42,7 @@ func NewHTTPExecutor(service HTTPService) (*HTTPExecutor, error) {
 		return nil, fault.New(fault.InvalidArguments, "a service's url must be http or https, without a password or a query: give secrets through tokenEnv")
 	}
 	e := &HTTPExecutor{base: base, client: &http.Client{
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 16, IdleConnTimeout: 30 * time.Second},
+		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxCalls, IdleConnTimeout: 30 * time.Second},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	if service.TokenEnv != "" {

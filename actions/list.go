@@ -129,7 +129,6 @@ func matches[T ~string](wanted, actual T) bool { return wanted == "" || wanted =
 // candidates yields, from a number downwards, the requests that an index cannot rule out. It puts
 // the filter's object ID in its usual form.
 func (t *txn) candidates(f *RequestFilter, from uint64) (_ iter.Seq[uint64], err error) {
-	const afterAnyKey = "\xff"
 	var numbers []uint64
 	switch {
 	case f.Object != "":

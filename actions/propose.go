@@ -12,6 +12,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
@@ -62,7 +63,15 @@ func (s Session) Refuse(ctx context.Context, p Proposal, cause error) error {
 
 // commitAndWait runs a transaction that may start an execution. If another request's reservation is
 // in its way it waits for that one, so that the loser of a race gets a final answer.
-func (s Session) commitAndWait(ctx context.Context, run func(*txn) (*Request, error)) (*Request, error) {
+func (s Session) commitAndWait(ctx context.Context, decide func(*txn) (*Request, error)) (*Request, error) {
+	var flow flowKey
+	run := func(t *txn) (*Request, error) {
+		request, err := decide(t)
+		if err == nil && request.State == Executing {
+			flow = t.flowOf(request, 0)
+		}
+		return request, err
+	}
 	request, err := commit(ctx, s, run)
 	if err == nil && request.State != Executing {
 		return request, nil
@@ -71,18 +80,32 @@ func (s Session) commitAndWait(ctx context.Context, run func(*txn) (*Request, er
 	defer cancel()
 	for awaited := ""; err != nil; request, err = commit(ctx, s, run) {
 		reserved, ok := errors.AsType[*dataset.ReservedError](err)
-		if !ok || reserved.Holder == awaited || !s.service.await(waiting, s.dataset, reserved.Holder) {
+		if !ok || reserved.Holder == awaited || !s.await(waiting, reserved.Holder, flowKey{}) {
 			return nil, err
 		}
 		awaited = reserved.Holder
 	}
-	if request.State == Executing && s.service.await(waiting, s.dataset, request.ID) {
+	if request.State == Executing && s.await(waiting, request.ID, flow) {
 		// The request stands even if it cannot be read again just now.
 		if later, err := s.Request(ctx, request.ID); err == nil {
 			return later, nil
 		}
 	}
 	return request, nil
+}
+
+// await reports whether a request's driver stopped before the context ended.
+func (s Session) await(ctx context.Context, id string, flow flowKey) bool {
+	w := s.service.supervisorOf(s.dataset)
+	schedule.Pause(ctx)
+	select {
+	case <-w.drive(id, flow, 0):
+		return true
+	case <-w.ctx.Done():
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 func checkProposal(p *Proposal) error {

@@ -136,6 +136,8 @@ type ledger struct {
 	Erased uint64 `json:"erased,omitempty"`
 	// Denied is the Unix time of the last denial. While it is old, nobody can be probing.
 	Denied int64 `json:"denied,omitempty"`
+	// Released is the Unix time at which a reservation last ended, until they have been tidied.
+	Released int64 `json:"released,omitempty"`
 	// States counts the requests up to the number Counted, by their state.
 	States  [len(states)]uint64 `json:"states"`
 	Counted uint64              `json:"counted"`

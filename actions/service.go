@@ -17,7 +17,6 @@ import (
 const (
 	defaultWait      = 10 * time.Second
 	defaultAuthority = "core"
-	sweepInterval    = 250 * time.Millisecond
 	// systemActor is recorded for what no actor asks for, such as an expiry.
 	systemActor = "ontic"
 )
@@ -48,25 +47,32 @@ type Success struct {
 
 // A Service runs the actions of a catalog's datasets. It is safe for concurrent use.
 type Service struct {
-	config  Config
-	running context.Context
-	stop    context.CancelFunc
-	workers sync.WaitGroup
+	config     Config
+	catalog    Catalog
+	running    context.Context
+	stop       context.CancelFunc
+	workers    sync.WaitGroup
+	dispatcher dispatcher
 
-	mu      sync.Mutex
-	drivers map[string]chan struct{} // by request ID; closed when the driver ends
+	mu          sync.Mutex
+	supervisors map[*dataset.Dataset]*supervisor
 }
 
 // A Catalog lists the datasets of this node, as [dataset.Catalog] does.
-type Catalog interface{ List() []*dataset.Dataset }
+type Catalog interface {
+	List() []*dataset.Dataset
+	// Changed returns a channel that is closed once List may give another answer.
+	Changed() <-chan struct{}
+}
 
 // Start returns a service, which resumes the executing requests of the datasets that this node leads.
 func Start(catalog Catalog, cfg Config) *Service {
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	cfg.Wait, cfg.Authority = cmp.Or(cfg.Wait, defaultWait), cmp.Or(cfg.Authority, defaultAuthority)
-	s := &Service{config: cfg, drivers: map[string]chan struct{}{}}
+	s := &Service{config: cfg, catalog: catalog, supervisors: map[*dataset.Dataset]*supervisor{}}
+	s.dispatcher.workers, s.dispatcher.services = &s.workers, map[string]*serviceQueue{}
 	s.running, s.stop = context.WithCancel(context.Background())
-	s.workers.Go(func() { s.sweepLoop(catalog) })
+	s.workers.Go(s.superviseAll)
 	return s
 }
 
@@ -75,6 +81,7 @@ func (s *Service) Close() {
 	s.mu.Lock()
 	s.stop()
 	s.mu.Unlock()
+	s.dispatcher.close()
 	s.workers.Wait()
 }
 

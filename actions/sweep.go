@@ -1,96 +1,157 @@
 package actions
 
 import (
+	"bytes"
+	"cmp"
+	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/damage"
-	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/sleep"
 )
 
-// maxSweep bounds the records that one background transaction rewrites.
-const maxSweep = 256
+const (
+	// maxSweep bounds the records that one background transaction rewrites.
+	maxSweep = 256
+	// tidyDelay is how long after the last execution the reservations are tidied. Until then each write
+	// looks for some; but tidying makes every slow write that is under way start again.
+	tidyDelay = time.Minute
+	// afterAnyKey ends no scan.
+	afterAnyKey = "\xff"
+)
 
 var errStopScan = errors.New("enough records were scanned")
 
-// dueWork is what a dataset needs done without a caller asking: executions to resume, approvals to
-// expire and arguments to erase.
-type dueWork struct {
-	executing   []string
-	overdue     []uint64
-	eraseBefore time.Time
-	uncounted   bool
-}
+// A job is work that a dataset needs done without a caller asking.
+type job func(context.Context, Session) error
 
-func (s *Service) sweepLoop(catalog Catalog) {
-	for running := true; running; running = sleep.For(s.running, sweepInterval) {
-		for _, d := range catalog.List() {
-			if !d.Leads() {
-				continue
-			}
-			if err := s.sweep(d); err != nil && s.running.Err() == nil && !fault.Is(err, fault.Unavailable) {
-				s.config.Logger.Warn("the upkeep of action requests failed", "dataset", d.Name(), "error", err)
-			}
-		}
-	}
-}
-
-func (s *Service) sweep(d *dataset.Dataset) (err error) {
-	defer damage.Guard(&err)()
-	session := s.asSystem(d)
-	due, err := inspect(s.running, session, (*txn).dueWork)
-	if err != nil {
+// inOneCommit returns the job of a transaction.
+func inOneCommit(run func(*txn) error) job {
+	return func(ctx context.Context, s Session) error {
+		_, err := commit(ctx, s, func(t *txn) (struct{}, error) { return struct{}{}, run(t) })
 		return err
 	}
-	for _, id := range due.executing {
-		s.drive(d, id)
+}
+
+// An agenda is the jobs that are due now, and when the next will be, or zero.
+type agenda struct {
+	now, next time.Time
+	jobs      []job
+}
+
+func (a *agenda) add(due time.Time, job job) {
+	if !due.After(a.now) {
+		a.jobs = append(a.jobs, job)
+	} else if a.next.IsZero() || due.Before(a.next) {
+		a.next = due
 	}
-	if len(due.overdue) > 0 {
-		_, err = commit(s.running, session, func(t *txn) (struct{}, error) { return struct{}{}, t.expireAll(due.overdue) })
+}
+
+// sweep resumes executions and does what is due. It returns when more will be, or zero. Each job changes
+// the dataset, so another sweep follows for whatever it has left.
+func (w *supervisor) sweep() (next time.Time, err error) {
+	defer damage.Guard(&err)()
+	// What this replica has yet to apply brings on another sweep too.
+	local := dataset.WithFreshness(w.ctx, dataset.Freshness{Local: true})
+	due, err := inspect(local, w.Session, func(t *txn) (agenda, error) {
+		if t.ledger.Events == 0 {
+			return agenda{}, nil
+		}
+		controls, err := t.controls()
+		if err == nil && controls.Suspension == nil {
+			err = w.resume(t)
+		}
+		if err != nil {
+			return agenda{}, err
+		}
+		return t.agenda(controls)
+	})
+	for _, job := range due.jobs {
+		err = cmp.Or(err, job(w.ctx, w.Session))
 	}
-	if err == nil && due.uncounted {
-		_, err = commit(s.running, session, func(t *txn) (struct{}, error) { return struct{}{}, t.countEarlier() })
+	return due.next, err
+}
+
+// resume gives a driver to each executing request that lacks one. After a change of leader or a
+// suspension it looks at all the reservations, and otherwise only at the new audit events.
+func (w *supervisor) resume(t *txn) (err error) {
+	var ids []string
+	switch wasComplete := w.setComplete(true); {
+	case !t.ledger.mayHave(Executing):
+	case wasComplete:
+		ids, err = t.executingAfter(w.followed)
+	default:
+		ids, err = t.Holders()
+		slices.SortFunc(ids, func(a, b string) int { return cmp.Compare(numberOf(a), numberOf(b)) })
 	}
-	if err == nil && !due.eraseBefore.IsZero() {
-		_, err = session.EraseArguments(s.running, due.eraseBefore)
+	for _, id := range slices.DeleteFunc(ids, w.drives) {
+		r, failure := t.record(id)
+		err = cmp.Or(err, failure)
+		if failure != nil || r.State != Executing {
+			continue
+		}
+		s, pause := r.Execution.currentStep(), time.Duration(0)
+		if s.Attempts > 0 { // As repeats, the lookups of a new leader are spread out.
+			pause = repeatInterval
+		}
+		w.drive(id, t.flowOf(&r.Request, s.Call), pause)
 	}
+	if err != nil {
+		w.setComplete(false)
+	}
+	w.followed = t.ledger.Events
 	return err
 }
 
-func (t *txn) dueWork() (due dueWork, err error) {
-	if t.ledger.Events == 0 {
-		return due, nil
-	}
-	due.uncounted = t.ledger.Counted < t.ledger.Requests
-	controls, err := t.controls()
-	if err != nil {
-		return due, err
-	}
-	if controls.Suspension == nil {
-		if due.executing, err = t.executing(); err != nil {
-			return due, err
+// executingAfter returns the requests that the events after one have left executing.
+func (t *txn) executingAfter(sequence uint64) (ids []string, _ error) {
+	for sequence++; sequence <= t.ledger.Events; sequence++ {
+		stored, err := t.Get(numbered(eventKeys, sequence))
+		if err != nil {
+			return nil, err
+		}
+		if !bytes.Contains(stored, []byte(Executing)) { // Decoding costs far more.
+			continue
+		}
+		_, event, err := t.entry(sequence)
+		if err != nil {
+			return nil, err
+		}
+		if event.State == Executing && event.Request != "" {
+			ids = append(ids, event.Request)
 		}
 	}
-	if due.eraseBefore, err = t.erasureDue(controls); err != nil {
-		return due, err
-	}
-	due.overdue, err = t.indexed(expiryKeys, numbered(expiryKeys, uint64(t.Time().UnixMicro())), maxSweep)
-	return due, err
+	return ids, nil
 }
 
-func (t *txn) executing() (ids []string, err error) {
-	holders, err := t.Holders()
-	for _, id := range holders {
-		if r, err := t.record(id); err != nil {
-			return nil, err
-		} else if r.State == Executing {
-			ids = append(ids, id)
-		}
+func (t *txn) agenda(controls Controls) (agenda, error) {
+	a := agenda{now: t.Time()}
+	if t.ledger.Counted < t.ledger.Requests { // Format 1 had neither counts nor an index of reservations.
+		a.add(a.now, inOneCommit(func(t *txn) error { return cmp.Or(t.TidyReservations(), t.countEarlier()) }))
 	}
-	return ids, err
+	if t.ledger.Released != 0 && !t.ledger.mayHave(Executing) && !t.ledger.mayHave(OutcomeUnknown) {
+		a.add(time.Unix(t.ledger.Released, 0).Add(tidyDelay), inOneCommit(func(t *txn) error {
+			t.ledger.Released = 0
+			return t.TidyReservations()
+		}))
+	}
+	err := cmp.Or(t.addExpiry(&a), t.addErasure(&a, controls))
+	return a, err
+}
+
+func (t *txn) addExpiry(a *agenda) error {
+	first, err := t.indexed(expiryKeys, afterAnyKey, 1)
+	if err != nil || len(first) == 0 {
+		return err
+	}
+	r, err := t.recordAt(first[0])
+	if err == nil {
+		a.add(r.Expires, inOneCommit((*txn).expireOverdue))
+	}
+	return err
 }
 
 // indexed returns up to limit request numbers from the keys that have a prefix and precede end.
@@ -109,7 +170,11 @@ func (t *txn) indexed(prefix, end string, limit int) (numbers []uint64, err erro
 	return numbers, err
 }
 
-func (t *txn) expireAll(numbers []uint64) error {
+func (t *txn) expireOverdue() error {
+	numbers, err := t.indexed(expiryKeys, numbered(expiryKeys, uint64(t.Time().UnixMicro()+1)), maxSweep)
+	if err != nil {
+		return err
+	}
 	for _, number := range numbers {
 		r, err := t.recordAt(number)
 		if err == nil && t.isOverdue(r) {

@@ -24,6 +24,8 @@ type member struct {
 
 func (m *member) List() []*dataset.Dataset { return []*dataset.Dataset{m.replica} }
 
+func (*member) Changed() <-chan struct{} { return nil }
+
 func (m *member) Call(context.Context, actions.Call) (actions.Outcome, error) {
 	m.calls.Add(1)
 	return m.answer()

@@ -123,11 +123,11 @@ func (t *Tx) Release(holder string) error {
 	return table.Release(holder)
 }
 
-// TidyReservations does their upkeep, and reports whether any was needed.
-func (t *Tx) TidyReservations() (changed bool, _ error) {
+// TidyReservations indexes those of format 1. If there are none at all, it spares writes the search.
+func (t *Tx) TidyReservations() error {
 	table, err := reservation.Open(t.e.Tx)
 	if err != nil {
-		return false, err
+		return err
 	}
 	return table.Tidy(t.e.Schema)
 }

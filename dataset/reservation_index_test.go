@@ -56,10 +56,7 @@ func (m *reservationModel) reset() bool {
 	for _, r := range m.held {
 		must(m, m.dataset.Control(m.Context(), "", move{kind: "release", holder: r.holder}.make))
 	}
-	must(m, m.dataset.Control(m.Context(), "", func(tx *Tx) error {
-		_, err := tx.TidyReservations()
-		return err
-	}))
+	must(m, m.dataset.Control(m.Context(), "", (*Tx).TidyReservations))
 	m.held = nil
 	m.log.Reset()
 	manifest, source := "", m.Expand(":S3 <target> ; <target> ; sh:path ( <path> <p> ) ; sh:maxCount <n> .")

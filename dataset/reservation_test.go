@@ -1,13 +1,16 @@
 package dataset
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -87,4 +90,85 @@ func TestPromisesAreKeptAndTheShortCheckAgreesWithTheLong(t *testing.T) {
 			t.Errorf("too few moves ended as %q: %v", outcome, outcomes)
 		}
 	}
+}
+
+const boxShapes = `:Box sh:targetClass :Box ; sh:property [ sh:path ( :holds :colour ) ; sh:maxCount 1 ] .
+	:Item sh:targetClass :Item ; sh:property [ sh:path :colour ; sh:class :Colour ] .`
+
+// boxesWithPromises returns a dataset in which items 0 to 3 are promised a colour each.
+func boxesWithPromises(t *testing.T, settings string) *Dataset {
+	t.Helper()
+	d := newDataset(t)
+	_, err := d.Apply(t.Context(), Apply{Write: tester, Package: pack(t, settings, boxShapes+":colour rdfs:domain :Item .")})
+	must(t, err)
+	for n := range 5 {
+		update(t, d, fmt.Sprintf("INSERT DATA { :item%d a :Item . :colour%[1]d a :Colour }", n))
+	}
+	for n := range 4 {
+		must(t, d.Control(t.Context(), "", paint("reserve", n).make))
+	}
+	return d
+}
+
+func paint(kind string, n int) move {
+	return move{kind, fmt.Sprint(n), rdf.Quad{S: iri(fmt.Sprint("item", n)), P: iri("colour"), O: iri(fmt.Sprint("colour", n))}}
+}
+
+// wantPromisesToHold tries writes that bear on the promises for items 0 and 1.
+func wantPromisesToHold(t *testing.T, d *Dataset) {
+	t.Helper()
+	for _, text := range []string{
+		"INSERT DATA { :item0 :weight 1 }", "DELETE DATA { :colour1 a :Colour }", "INSERT DATA { :box a :Box ; :holds :item0 , :item1 }",
+	} {
+		_, err := tryUpdate(d, text)
+		wantCode(t, err, fault.Unavailable)
+	}
+	update(t, d, "INSERT DATA { :box a :Box ; :holds :item0 . :colour1 :name 'red' }")
+}
+
+// spoilPromises fails whatever reads the promises for items 2 and 3.
+func spoilPromises(tx *Tx) error {
+	tx.e.Put("reservation/2", []byte("?"))
+	tx.e.Put("reservation/3", []byte("?"))
+	return nil
+}
+
+func TestOnlyTheReservationsThatAChangeTouchesAreRead(t *testing.T) {
+	t.Parallel()
+	for _, settings := range []string{"", "rdfs: true"} {
+		d := boxesWithPromises(t, settings)
+		must(t, d.Control(t.Context(), "", spoilPromises))
+		wantPromisesToHold(t, d)
+		for _, m := range []move{paint("reserve", 4), paint("keep", 4), paint("keep", 0), paint("release", 1)} {
+			must(t, d.Control(t.Context(), "", m.make))
+		}
+	}
+}
+
+func TestReservationsOfFormat1Hold(t *testing.T) {
+	t.Parallel()
+	d := boxesWithPromises(t, "rdfs: true")
+	must(t, d.Control(t.Context(), "", func(tx *Tx) error {
+		tx.e.Put("reservations", []byte(`{"nonce":7,"holders":["0","1","2","3"]}`))
+		return tx.e.Records.Scan("reserv", func(record raftstore.Record) error {
+			var promise struct {
+				Holder string `json:"holder"`
+				Target []byte `json:"target"`
+				Patch  []byte `json:"patch"`
+			}
+			switch {
+			case strings.HasPrefix(record.Key, "reserved/"):
+				tx.e.Delete(record.Key)
+			case strings.HasPrefix(record.Key, "reservation/"):
+				must(t, json.Unmarshal(record.Value, &promise))
+				return tx.e.PutJSON(record.Key, promise)
+			}
+			return nil
+		})
+	}))
+	must(t, d.Control(t.Context(), "", paint("reserve", 4).make))
+	wantPromisesToHold(t, d)
+	must(t, d.Control(t.Context(), "", (*Tx).TidyReservations))
+	must(t, d.Control(t.Context(), "", spoilPromises))
+	wantPromisesToHold(t, d)
 }

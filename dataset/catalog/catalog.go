@@ -63,12 +63,13 @@ type tables[D any] struct {
 	tokens    *tokenTable
 	mark      raftstore.RecordsMark
 	running   map[uint64]hosted[D] // by shard
+	replaced  chan struct{}        // closed when the next tables are published
 }
 
 // New returns a catalog that is yet to be opened.
 func New[D any](config Config[D]) (c *Catalog[D], err error) {
 	c = &Catalog[D]{config: config}
-	c.tables.Store(&tables[D]{lastShard: cluster.CatalogShard, tokens: &tokenTable{}})
+	c.tables.Store(&tables[D]{lastShard: cluster.CatalogShard, tokens: &tokenTable{}, replaced: make(chan struct{})})
 	c.Tokens = &Tokens{change: c.change, withdraw: c.withdraw, table: func() *tokenTable { return c.tables.Load().tokens }}
 	c.Cluster, err = cluster.New(member[D]{c}, config.Cluster, config.Logger)
 	return c, err

@@ -72,8 +72,12 @@ func (c *Catalog[D]) publishLocked(next *tables[D], running map[uint64]hosted[D]
 			replica.record.Store(dataset)
 		}
 	}
-	c.tables.Store(next)
+	next.replaced = make(chan struct{})
+	close(c.tables.Swap(next).replaced)
 }
+
+// Changed returns a channel that is closed once a lookup may give another answer.
+func (c *Catalog[D]) Changed() <-chan struct{} { return c.tables.Load().replaced }
 
 // editRunning publishes a changed copy of the replicas that run here.
 func (c *Catalog[D]) editRunning(edit func(map[uint64]hosted[D])) {

@@ -232,32 +232,32 @@ func (t *Table) Release(holder string) error {
 	return err
 }
 
-// Tidy indexes the reservations of format 1, and drops the summary if there are none, after which a
-// write reads nothing more. It reports whether it has changed anything.
-func (t *Table) Tidy(s *schema.Schema) (changed bool, err error) {
+// Tidy indexes the reservations of format 1. If there are none at all it drops the summary, after which
+// a write reads nothing more.
+func (t *Table) Tidy(s *schema.Schema) error {
 	if !t.exists {
-		return false, nil
+		return nil
 	}
-	err = t.CheckNone()
+	err := t.CheckNone()
 	if _, some := errors.AsType[*Error](err); !some {
 		t.tx.Delete(summaryKey)
-		return true, err
+		return err
 	}
 	if len(t.Unindexed) == 0 {
-		return false, nil
+		return nil
 	}
 	all, err := t.allBut("")
 	if err != nil {
-		return false, err
+		return err
 	}
 	t.Unindexed = nil
 	for _, r := range all {
 		if err := t.put(r); err != nil {
-			return false, err
+			return err
 		}
 	}
 	if _, err := t.updateEntailed(all, s); err != nil {
-		return false, err
+		return err
 	}
-	return true, t.tx.PutJSON(summaryKey, t.summary)
+	return t.tx.PutJSON(summaryKey, t.summary)
 }

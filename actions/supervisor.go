@@ -1,0 +1,154 @@
+package actions
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/sleep"
+)
+
+const (
+	// sweepInterval is the least time between two sweeps of a dataset.
+	sweepInterval = 250 * time.Millisecond
+	// retryInterval is the pause after a sweep that has failed.
+	retryInterval = time.Second
+)
+
+// A supervisor keeps the drivers of one dataset, and sweeps it while this node leads it. It sleeps until
+// the dataset changes or some work is due.
+type supervisor struct {
+	Session // the system's
+	ctx     context.Context
+	wake    chan struct{}
+	// followed is the last audit event up to which every executing request has been given a driver.
+	followed uint64
+
+	mu      sync.Mutex
+	drivers map[string]*driver // by request ID
+	// complete is cleared when a request that is older than followed may lack a driver.
+	complete bool
+}
+
+// superviseAll gives each dataset of the catalog a supervisor.
+func (s *Service) superviseAll() {
+	for running := true; running; running = sleep.For(s.running, sweepInterval) {
+		changed := s.catalog.Changed()
+		for _, d := range s.catalog.List() {
+			s.supervisorOf(d)
+		}
+		select {
+		case <-changed:
+		case <-s.running.Done():
+		}
+	}
+}
+
+func (s *Service) supervisorOf(d *dataset.Dataset) *supervisor {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if w := s.supervisors[d]; w != nil {
+		return w
+	}
+	w := &supervisor{Session: s.asSystem(d), ctx: s.running, wake: make(chan struct{}, 1), drivers: map[string]*driver{}}
+	if s.running.Err() != nil {
+		return w
+	}
+	ctx, cancel := context.WithCancel(s.running)
+	w.ctx, s.supervisors[d] = ctx, w
+	s.workers.Go(func() {
+		defer cancel()
+		for w.sweepAndWait() && sleep.For(ctx, sweepInterval) { //nolint:revive // The condition is the work.
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.supervisors, d)
+	})
+	return w
+}
+
+// sweepAndWait returns when there may be more to do, and reports whether the dataset is still here.
+func (w *supervisor) sweepAndWait() bool {
+	watch, err := w.dataset.Watch()
+	var next time.Time
+	switch {
+	case err != nil && !slices.Contains(w.service.catalog.List(), w.dataset):
+		return false
+	case watch.Leads:
+		next, err = w.sweep()
+	default:
+		w.setComplete(false)
+	}
+	if err != nil {
+		next = time.Now().Add(retryInterval)
+		if w.ctx.Err() == nil && !fault.Is(err, fault.Unavailable) {
+			w.service.config.Logger.Warn("the upkeep of action requests failed", "dataset", w.dataset.Name(), "error", err)
+		}
+	}
+	var due <-chan time.Time
+	if !next.IsZero() {
+		due = time.After(time.Until(next))
+	}
+	select {
+	case <-watch.Applied:
+	case <-watch.Elected:
+	case <-due:
+	case <-w.wake:
+	case <-w.ctx.Done():
+	}
+	return true
+}
+
+func (w *supervisor) setComplete(complete bool) (was bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	was, w.complete = w.complete, complete
+	return was
+}
+
+func (w *supervisor) drives(id string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.drivers[id] != nil
+}
+
+// drive starts a driver for a request unless it has one. The flow may be left out, at the cost of a
+// turn to find it. The channel is closed when the driver ends or is interrupted.
+func (w *supervisor) drive(id string, flow flowKey, pause time.Duration) <-chan struct{} {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	r := w.drivers[id]
+	if r == nil {
+		r = &driver{supervisor: w, id: id, flow: flow, stopped: make(chan struct{})}
+		w.drivers[id] = r
+		w.service.dispatcher.run(flow, pause, r.turn)
+	}
+	return r.stopped
+}
+
+// interrupt releases those who wait for a driver that will go on later.
+func (w *supervisor) interrupt(r *driver) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	close(r.stopped)
+	r.stopped = make(chan struct{})
+}
+
+// dismiss ends a driver. If its request may still be executing, a later sweep gives it another.
+func (w *supervisor) dismiss(r *driver, unfinished bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	close(r.stopped)
+	delete(w.drivers, r.id)
+	if !unfinished {
+		return
+	}
+	w.complete = false
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
