@@ -5,6 +5,7 @@ package main
 func (r *benchmark) timeIsolation() error {
 	return inOrder(
 		r.timeFairness,
+		r.timeDamage,
 		r.timeLargeCatalog,
 	)
 }

@@ -37,3 +37,10 @@ func (n *Node) QueueLimits() (send, receive uint64) {
 	cfg := n.host.NodeHostConfig()
 	return cfg.MaxSendQueueSize, cfg.MaxReceiveQueueSize
 }
+
+func (s *Shard) Scrub() error { return s.machine.scrub(func(int) error { return nil }) }
+
+// Asleep reports whether the shard's maintenance has no timer.
+func (s *Shard) Asleep() bool { return s.machine.asleep.Load() }
+
+func (n *Node) Running(shard uint64) *Shard { return n.running(shard) }

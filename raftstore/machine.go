@@ -50,6 +50,7 @@ type machine struct {
 	prebuild   atomic.Pointer[prebuild]
 	prebuilt   atomic.Uint64
 	openStages sync.Map      // StageID to nothing: those that this replica is writing
+	asleep     atomic.Bool   // the checkpoint loop has no timer
 	active     chan struct{} // signalled when entries are applied
 	due        chan struct{} // signalled when a checkpoint is due
 	saved      chan struct{} // signalled after a checkpoint

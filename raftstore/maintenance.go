@@ -45,6 +45,7 @@ func (s *Shard) checkpointLoop() {
 	var active <-chan struct{} // set only while there is no tick to wait for
 	tick := time.After(maintenanceInterval)
 	for {
+		s.machine.asleep.Store(tick == nil)
 		var err error
 		select {
 		case <-s.running.Done():

@@ -18,13 +18,14 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", 9, "how many faults TestFaults injects")
+	faultCount = flag.Int("faults", 12, "how many faults TestFaults injects")
 	faultSeed  = flag.Uint64("seed", 1, "the seed of its faults and clients")
 	localReads = flag.Bool("local-reads", false, "make it read locally, which must fail it")
 )
 
 // faults returns the kinds of fault. Each strikes a victim, calls hold while it lasts, and mends it.
-func (f *fleet) faults(hold func()) map[string]func(victim *member) {
+func (w *workload) faults(random *rand.Rand) map[string]func(victim *member) {
+	f, hold := w.fleet, func() { time.Sleep(time.Duration(600+random.IntN(1400)) * time.Millisecond) }
 	partition := func(cut func(victim *member)) func(*member) {
 		return func(victim *member) {
 			cut(victim)
@@ -55,15 +56,27 @@ func (f *fleet) faults(hold func()) map[string]func(victim *member) {
 		"cannot send": partition(func(victim *member) { f.cut([]*member{victim}, f.except(victim)) }),
 		"cannot hear": partition(func(victim *member) { f.cut(f.except(victim), []*member{victim}) }),
 		"lost disk": func(victim *member) {
-			f.settle()
+			f.awaitRepairs()
 			f.stop(syscall.SIGKILL, victim)
 			must(f.t, os.RemoveAll(victim.data))
 			f.start(victim)
 			f.settle()
 		},
+		"changed byte": func(victim *member) {
+			f.awaitRepairs()
+			f.damage(victim, random)
+			hold()
+		},
+		"changed byte while down": func(victim *member) {
+			f.awaitRepairs()
+			f.stop(syscall.SIGKILL, victim)
+			f.damage(victim, random)
+			f.start(victim)
+		},
+		"slow updates": func(*member) { w.raceSlowly(random) },
 		// The change is not waited for, so the next fault strikes in the middle of it.
 		"add or remove": func(victim *member) {
-			if f.settle(); len(f.members) > 3 {
+			if f.awaitRepairs(); len(f.members) > 3 {
 				f.remove(victim, f.except(victim)[0])
 				return
 			}
@@ -81,7 +94,7 @@ func TestFaults(t *testing.T) {
 	w := startWorkload(t)
 	f, random := w.fleet, rand.New(rand.NewPCG(*faultSeed, 0))
 	stop := w.run(*faultSeed, dataset.Freshness{Local: *localReads})
-	kinds := f.faults(func() { time.Sleep(time.Duration(600+random.IntN(1400)) * time.Millisecond) })
+	kinds := w.faults(random)
 	names, injected := slices.Sorted(maps.Keys(kinds)), map[string]int{}
 	for n := range *faultCount {
 		if n%len(names) == 0 { // Every round has each kind once.
@@ -98,7 +111,7 @@ func TestFaults(t *testing.T) {
 		eventually(t, "writes go on", func() bool { return w.writes.Load() > before+10 })
 	}
 	stop()
-	f.settle()
+	f.awaitRepairs()
 	w.checkPurchases()
 	must(t, w.checkRegisters())
 	seats, loads, replicas := w.checkSeats(), w.checkLoads(), f.wantSameStates()
@@ -113,6 +126,7 @@ func TestFaults(t *testing.T) {
 	}
 	t.Logf("faults %v in %s", injected, time.Since(w.began).Round(time.Second))
 	t.Logf("%d register operations; of the writes %d acknowledged, %d refused, %d unknown", len(w.operations), fates[acknowledged], fates[refused], fates[unknown])
+	t.Logf("%d of %d slow updates acknowledged", w.slowAcknowledged.Load(), w.slowSent.Load())
 	t.Logf("%d contested seats, %d of %d loads, %d purchases, %d approvals, %d replicas compared", seats, loads, len(w.loads), len(w.requests), len(w.approvals), replicas)
 }
 

@@ -59,6 +59,8 @@ type fleet struct {
 	settings string // more YAML for every member
 	links    map[[2]string]*rafttest.Proxy
 
+	flipped []string // the files that are damaged, and not known to be gone
+
 	mu      sync.Mutex
 	members []*member
 }

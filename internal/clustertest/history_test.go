@@ -81,11 +81,16 @@ func (h *history) read(ctx context.Context, d *client.Dataset, register int) (in
 	return op.value, nil
 }
 
-// write also leaves a random receipt, by which the end of the run tells how often it was applied.
 func (h *history) write(ctx context.Context, d *client.Dataset, register, expect int) error {
+	return h.writeWhere(ctx, d, register, expect, "")
+}
+
+// writeWhere takes a further pattern, which must have one solution. The write also leaves a random
+// receipt, by which the end of the run tells how often it was applied.
+func (h *history) writeWhere(ctx context.Context, d *client.Dataset, register, expect int, pattern string) error {
 	op := operation{register: register, write: true, expect: expect, value: int(h.serial.Add(1)), start: h.now()}
 	result, err := update(ctx, d, fmt.Sprintf(`DELETE { :register%d :value ?old } INSERT { :register%[1]d :value %d . ?receipt :receiptOf %[2]d }
-		WHERE { :register%[1]d :value ?old FILTER(%[3]d IN (-1, ?old)) BIND(UUID() AS ?receipt) }`, register, op.value, expect))
+		WHERE { :register%[1]d :value ?old FILTER(%[3]d IN (-1, ?old)) %s BIND(UUID() AS ?receipt) }`, register, op.value, expect, pattern))
 	op.fate, op.applied = fateOf(err), result.Changed
 	h.record(op)
 	return err

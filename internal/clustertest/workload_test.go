@@ -43,11 +43,13 @@ type workload struct {
 	history
 	clerk, approver string // tokens
 
-	writes    atomic.Int64 // acknowledged
-	seats     sync.Map     // the number of a seat, to the holder whose claim was acknowledged
-	loads     []fate
-	requests  []string // the IDs, by parcel
-	approvals []string // the IDs of the requests whose approval was acknowledged
+	writes                     atomic.Int64 // acknowledged
+	seats                      sync.Map     // the number of a seat, to the holder whose claim was acknowledged
+	slowSent, slowAcknowledged atomic.Int64
+	slowClients                sync.WaitGroup
+	loads                      []fate
+	requests                   []string // the IDs, by parcel
+	approvals                  []string // the IDs of the requests whose approval was acknowledged
 }
 
 func startWorkload(t *testing.T) *workload {
@@ -110,6 +112,7 @@ func (w *workload) run(seed uint64, reads dataset.Freshness) (stop func()) {
 	stop = sync.OnceFunc(func() {
 		cancel()
 		clients.Wait()
+		w.slowClients.Wait()
 	})
 	w.t.Cleanup(stop)
 	return stop
@@ -141,10 +144,51 @@ func (w *workload) claimSeat(random *rand.Rand, id uint64) {
 	defer cancel()
 	seat, holder := w.now()/int64(200*time.Millisecond), fmt.Sprint("client", id)
 	if _, err := update(ctx, w.anyMember(random).admin.Dataset(shop), fmt.Sprintf("INSERT DATA { :seat%d :holder :%s }", seat, holder)); err == nil {
-		if other, _ := w.seats.LoadOrStore(fmt.Sprint("seat", seat), holder); other != holder {
-			w.t.Errorf("both claims to seat %d were acknowledged", seat)
-		}
+		w.noteClaim(fmt.Sprint("seat", seat), holder)
 	}
+}
+
+func (w *workload) noteClaim(seat, holder string) {
+	if other, _ := w.seats.LoadOrStore(seat, holder); other != holder {
+		w.t.Errorf("both claims to %s were acknowledged", seat)
+	}
+}
+
+// slowPattern has one solution, which takes a few hundred milliseconds to find. It reads the registers,
+// which others keep changing.
+const slowPattern = `{ SELECT (COUNT(*) AS ?pairs) {
+	{ SELECT ?a { ?a a :Parcel } LIMIT 150 } ?b a :Parcel . ?register :value ?value FILTER(STRLEN(CONCAT(STR(?a), STR(?b))) > -?value)
+} } FILTER(?pairs > 0)`
+
+// raceSlowly sends two slow claims to one seat, and a slow write to a register. They are not waited for, so
+// the next fault strikes in the middle of them.
+func (w *workload) raceSlowly(random *rand.Rand) {
+	seat := fmt.Sprint("slowSeat", w.slowSent.Load())
+	send := func(request func(context.Context, *client.Dataset) error) {
+		d := w.anyMember(random).admin.Dataset(shop)
+		w.slowSent.Add(1)
+		w.slowClients.Go(func() {
+			ctx, cancel := context.WithTimeout(w.t.Context(), 5*requestTimeout)
+			defer cancel()
+			if request(ctx, d) == nil {
+				w.slowAcknowledged.Add(1)
+			}
+		})
+	}
+	for _, holder := range []string{"client0", "client1"} {
+		send(func(ctx context.Context, d *client.Dataset) error {
+			_, err := update(ctx, d, fmt.Sprintf("INSERT { :%s :holder :%s } WHERE { %s }", seat, holder, slowPattern))
+			if err == nil {
+				w.noteClaim(seat, holder)
+			}
+			return err
+		})
+	}
+	register := random.IntN(registers)
+	send(func(ctx context.Context, d *client.Dataset) error {
+		return w.writeWhere(ctx, d, register, -1, slowPattern)
+	})
+	time.Sleep(time.Duration(random.IntN(2000)) * time.Millisecond)
 }
 
 func (w *workload) loadBatch(random *rand.Rand) {

@@ -11,12 +11,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/peer"
 )
 
 // A Cluster lets the nodes that it opens find each other. The zero value is ready to use.
 type Cluster struct {
+	// Hook is given to the nodes that are opened next.
+	Hook damage.Hook
+
 	authority peer.KeyPair
 	peers     sync.Map // by node ID
 }
@@ -41,7 +45,7 @@ func (c *Cluster) Open(t testing.TB, dir string) *raftstore.Node {
 	t.Helper()
 	const name = "member"
 	network := &raftstore.Network{Address: "127.0.0.1:0", Credentials: c.Credentials(t, name), Resolve: c.resolve}
-	node, err := raftstore.Open(dir, raftstore.Config{Network: network})
+	node, err := raftstore.Open(dir, raftstore.Config{Network: network, Hook: c.Hook})
 	Must(t, err)
 	c.peers.Store(node.ID(), peer.Peer{Name: name, Address: node.Endpoint().Address(), ID: node.ID()})
 	t.Cleanup(func() { Must(t, node.Close()) })
