@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/onticdb/ontic/graph/internal/keytree"
 	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/graph/internal/run"
 	"github.com/onticdb/ontic/rdf"
@@ -74,28 +73,6 @@ func resolvePatch(patch []byte, find func(rdf.Term) (ID, bool), visit func(side 
 		}
 		return visit(side, Quad{ids[0], ids[1], ids[2], ids[3]}, q)
 	})
-}
-
-// InternPatch returns the quads that a patch removes and adds, and gives their terms IDs.
-func (t *Txn) InternPatch(patch []byte) (removals, additions []Quad, err error) {
-	var quads journal
-	err = resolvePatch(patch, func(term rdf.Term) (ID, bool) { return t.Intern(term), true }, func(side int, q Quad, _ rdf.Quad) error {
-		quads[side] = append(quads[side], q)
-		return nil
-	})
-	return quads[removed], quads[added], err
-}
-
-// Changed returns the snapshot without some quads that it has, and with some that it lacks. It must have no
-// filter.
-func (s *Snapshot) Changed(removals, additions []Quad) *Snapshot {
-	next, owner := *s.state, new(keytree.Owner)
-	for side, quads := range (journal{added: additions, removed: removals}) {
-		for _, q := range quads {
-			next.delta.record(side, q, owner)
-		}
-	}
-	return &Snapshot{state: &next}
 }
 
 func (s *Sum) gather(side int, q Quad, progress func() error) error {

@@ -45,6 +45,7 @@ func (f *quadFilter) evaluateBlank(start graph.ID) {
 			anchored = append(anchored, children[anchored[0]]...)
 		}
 	}
+	f.derived = append(f.derived, visited...)
 	for _, id := range visited {
 		v := f.visibilities[id]
 		v.asValue = v.asSubject

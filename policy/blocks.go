@@ -26,7 +26,8 @@ type blockCache struct {
 	first     graph.ID // the lowest ID that an IRI can have
 	bits      uint8
 	blocks    []block
-	evaluated map[graph.ID]int // by block number, how many IRIs were evaluated singly
+	singles   int              // how many IRIs were evaluated singly
+	evaluated map[graph.ID]int // the same by block number, once they are many
 	cursor    *graph.Cursor
 	typed     typedNodes // reused from block to block
 }
@@ -59,7 +60,8 @@ func (c *blockCache) lookup(id graph.ID) visibility {
 // countTowardsBlock notes that an IRI was evaluated singly, and evaluates its block at the threshold.
 func (f *quadFilter) countTowardsBlock(id graph.ID) {
 	c, plan := &f.blocks, f.rules.blockPlan
-	if len(f.visibilities) < plan.threshold || id == absentID || id.Kind() != rdf.KindIRI {
+	c.singles++
+	if c.singles < plan.threshold || id == absentID || id.Kind() != rdf.KindIRI {
 		return
 	}
 	if c.evaluated == nil {

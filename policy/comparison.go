@@ -3,6 +3,7 @@ package policy
 import (
 	"context"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
@@ -24,13 +25,15 @@ type comparison struct {
 	// rowFilters are those of the rule set, each once.
 	rowFilters                []*objects.Filter
 	subClassOf, subPropertyOf graph.ID
+	// mentions has a cursor for each place where a node can occur, which stays near its last seek.
+	mentions [7]graph.Cursor
 
 	// The rest is for one change.
 	ctx         context.Context
 	stopped     bool
 	found       Difference
 	seen        map[graph.Quad]bool
-	enqueued    map[graph.ID]bool
+	enqueued    map[graph.ID]bool // true for a node whose classes or filters may have changed
 	pending     []graph.ID
 	seenTriples bool
 	// seenInferred holds the nodes whose inferred quads have been examined.
@@ -39,21 +42,13 @@ type comparison struct {
 
 // run reports whether it has found the difference.
 func (c *comparison) run(ctx context.Context, before, after *graph.Snapshot, change Difference) bool {
-	follows := c.filters[0] != nil
-	c.reset(ctx, before, after)
-	for q := range change.all() {
-		c.seen[q] = true
-		if follows && (q.P == c.subClassOf || q.P == c.subPropertyOf || q.G == c.filters[1].ontologyGraph) {
-			c.filters[1], follows = newQuadFilter(c.rules, after), false
-		}
-	}
+	c.start(ctx, before, after, change)
 	for _, q := range change.Removed {
 		c.decide(q, c.filters[0].Shows(q), false)
 	}
 	for _, q := range change.Added {
 		c.decide(q, false, c.filters[1].Shows(q))
 	}
-	c.enqueueAffected(change)
 	for i := 0; i < len(c.pending) && !c.stopped; i++ {
 		id := c.pending[i]
 		if !c.filters[0].valueVisibility(id).equal(c.filters[1].valueVisibility(id)) {
@@ -76,8 +71,8 @@ func (d Difference) all() iter.Seq[graph.Quad] {
 	}
 }
 
-// reset makes the filter of the last change's later state that of this one's earlier state.
-func (c *comparison) reset(ctx context.Context, before, after *graph.Snapshot) {
+// start readies the filters, and enqueues the nodes whose visibility a change may affect.
+func (c *comparison) start(ctx context.Context, before, after *graph.Snapshot, change Difference) {
 	if c.filters[0] == nil {
 		c.filters = [...]*quadFilter{newQuadFilter(c.rules, before), newQuadFilter(c.rules, after)}
 		c.subClassOf, c.subPropertyOf = c.id(vocab.RDFSSubClassOf), c.id(vocab.RDFSSubPropertyOf)
@@ -87,12 +82,54 @@ func (c *comparison) reset(ctx context.Context, before, after *graph.Snapshot) {
 			}
 		}
 	} else {
-		c.filters[0], c.filters[1] = c.filters[1], c.filters[0]
-		c.filters[1].follow(c.filters[0], after)
+		c.advance(before, after)
 	}
 	c.ctx, c.stopped, c.seenTriples = ctx, false, false
 	c.found, c.pending = Difference{c.found.Added[:0], c.found.Removed[:0]}, c.pending[:0]
 	c.seen, c.enqueued, c.seenInferred = emptied(c.seen), emptied(c.enqueued), emptied(c.seenInferred)
+	isHierarchy := false
+	for q := range change.all() {
+		c.seen[q] = true
+		isHierarchy = isHierarchy || q.P == c.subClassOf || q.P == c.subPropertyOf || q.G == c.filters[1].ontologyGraph
+	}
+	was, is := c.filters[0], c.filters[1]
+	switch {
+	case isHierarchy:
+		c.filters[1] = newQuadFilter(c.rules, after)
+	case before.SharesTerms(after):
+		is.earlier, is.stale = was, c.enqueued
+		is.untyped, is.profiles, is.entailments = was.untyped, was.profiles, was.entailments
+	}
+	c.enqueueAffected(change)
+}
+
+// advance moves the filters on by one change. The earlier one keeps what it knows of the IRIs that the last
+// change has left alone.
+func (c *comparison) advance(before, after *graph.Snapshot) {
+	was, is := c.filters[0], c.filters[1]
+	if is.earlier == nil {
+		c.filters = [...]*quadFilter{is, newQuadFilter(c.rules, after)}
+		return
+	}
+	for _, id := range c.pending {
+		if c.enqueued[id] && id.Kind() == rdf.KindIRI {
+			was.visibilities[id] = is.visibilityOf(id)
+		}
+		delete(was.looksHidden, id)
+	}
+	for _, id := range was.derived {
+		delete(was.visibilities, id)
+	}
+	is.visibilities, is.looksHidden = emptied(is.visibilities), emptied(is.looksHidden)
+	was.rebind(before)
+	is.rebind(after)
+}
+
+func (f *quadFilter) rebind(data *graph.Snapshot) {
+	f.data, f.derived, f.blocks = data, f.derived[:0], blockCache{}
+	for _, m := range f.matchers {
+		m.Rebind(data)
+	}
 }
 
 // emptied returns an empty map. Clearing one takes as long as it has ever been large.
@@ -122,8 +159,10 @@ func (c *comparison) id(term rdf.Term) graph.ID {
 
 // enqueueAffected enqueues the nodes whose classes or filters may depend on a change.
 func (c *comparison) enqueueAffected(change Difference) {
+	after := c.filters[1]
 	for q := range change.all() {
-		c.enqueue(q.S)
+		// Any property counts towards mayHaveLostType.
+		c.enqueue(q.S, q.P == after.rdfType || after.inferredGraph != absentID)
 		switch q.P {
 		case c.subClassOf:
 			c.enqueueInstances(q.S)
@@ -135,7 +174,7 @@ func (c *comparison) enqueueAffected(change Difference) {
 	}
 	for _, filter := range c.rowFilters {
 		for id := range c.filters[1].matcher(filter).Affected(c.filters[0].matcher(filter), change.all()) {
-			if c.enqueue(id); c.stopped {
+			if c.enqueue(id, true); c.stopped {
 				return
 			}
 		}
@@ -148,7 +187,7 @@ func (c *comparison) enqueueInstances(class graph.ID) {
 	f := c.filters[1]
 	for _, subclass := range f.closure(class, vocab.RDFSSubClassOf, true, graph.UnionGraph) {
 		for id := range neighbours(f.data, subclass, f.rdfType, true, graph.UnionGraph) {
-			if c.enqueue(id); c.stopped {
+			if c.enqueue(id, true); c.stopped {
 				return
 			}
 		}
@@ -164,10 +203,15 @@ func (c *comparison) hidesTheSame() bool {
 	return !differs(&c.rules.everyType) && !c.rules.anyRule(differs)
 }
 
-// enqueue schedules a node, once, to have its visibility compared between the two states.
-func (c *comparison) enqueue(id graph.ID) {
-	if k := id.Kind(); (k == rdf.KindIRI || k == rdf.KindBlank) && !c.enqueued[id] {
-		c.enqueued[id], c.pending = true, append(c.pending, id)
+// enqueue schedules a node, once, to have its visibility compared between the two states. Stale says that
+// evaluateIRI may give another answer than before.
+func (c *comparison) enqueue(id graph.ID, stale bool) {
+	wasStale, known := c.enqueued[id]
+	if k := id.Kind(); k != rdf.KindIRI && k != rdf.KindBlank || known && (wasStale || !stale) {
+		return
+	}
+	if c.enqueued[id] = stale; !known {
+		c.pending = append(c.pending, id)
 		c.step(len(c.pending))
 	}
 }
@@ -179,7 +223,7 @@ func (c *comparison) decide(q graph.Quad, was, is bool) {
 	}
 	for _, id := range [...]graph.ID{q.S, q.O} {
 		if id.Kind() == rdf.KindBlank {
-			c.enqueue(id)
+			c.enqueue(id, false)
 		}
 		if was != is {
 			c.examineInferred(id)
@@ -187,17 +231,12 @@ func (c *comparison) decide(q graph.Quad, was, is bool) {
 	}
 }
 
-// examine decides on some quads of the later state. Those that it has not seen are in both states.
-func (c *comparison) examine(quads iter.Seq[graph.Quad]) {
-	for q := range quads {
-		if c.stopped {
-			return
-		}
-		if !c.seen[q] {
-			c.seen[q] = true
-			c.decide(q, c.filters[0].Shows(q), c.filters[1].Shows(q))
-			c.step(len(c.seen))
-		}
+// examine decides on a quad of the later state. One that it has not seen is in both states.
+func (c *comparison) examine(q graph.Quad) {
+	if !c.seen[q] {
+		c.seen[q] = true
+		c.decide(q, c.filters[0].Shows(q), c.filters[1].Shows(q))
+		c.step(len(c.seen))
 	}
 }
 
@@ -208,18 +247,36 @@ func (c *comparison) examineInferred(id graph.ID) {
 		return
 	}
 	c.seenInferred[id] = true
-	c.examine(after.data.Match(graph.Quad{S: id, G: after.inferredGraph}))
+	for q := range after.data.Match(graph.Quad{S: id, G: after.inferredGraph}) {
+		c.examine(q)
+	}
 }
 
 // examineMentions examines every quad in which a node occurs.
 func (c *comparison) examineMentions(id graph.ID) {
-	data := c.filters[1].data
-	c.examine(inAnyGraph(data, graph.Quad{S: id}))
-	c.examine(inAnyGraph(data, graph.Quad{O: id}))
-	c.examine(data.Match(graph.Quad{G: id}))
-	if !c.seenTriples { // no index leads from a node to the triple terms that hold it
-		c.seenTriples = true
-		c.examine(withTripleTerms(data))
+	place := 0
+	examine := func(order graph.Order, pattern graph.Quad, lo, hi graph.ID) {
+		cursor := &c.mentions[place]
+		place++
+		cursor.Reset(c.filters[1].data, order)
+		cursor.SeekRange(pattern, lo, hi)
+		for q, ok := cursor.Next(); ok && !c.stopped; q, ok = cursor.Next() {
+			c.examine(q)
+		}
+	}
+	families := [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph}
+	for _, g := range families {
+		examine(graph.SPO, graph.Quad{G: g}, id, id)
+		examine(graph.OSP, graph.Quad{G: g}, id, id)
+	}
+	examine(graph.SPO, graph.Quad{G: id}, 0, math.MaxUint64)
+	if c.seenTriples {
+		return
+	}
+	c.seenTriples = true // No index leads from a node to the triple terms that hold it.
+	lo, hi := graph.KindRange(rdf.KindTriple)
+	for _, g := range families {
+		examine(graph.OSP, graph.Quad{G: g}, lo, hi)
 	}
 }
 
@@ -227,19 +284,4 @@ func (v visibility) equal(other visibility) bool {
 	return v.asSubject == other.asSubject && v.asValue == other.asValue &&
 		slices.Equal(v.profile.rules, other.profile.rules) && slices.Equal(v.profile.hidden, other.profile.hidden) &&
 		slices.Equal(v.profile.types, other.profile.types) && v.profile.typed == other.profile.typed
-}
-
-func withTripleTerms(data *graph.Snapshot) iter.Seq[graph.Quad] {
-	return func(yield func(graph.Quad) bool) {
-		cursor := data.Cursor(graph.OSP)
-		lo, hi := graph.KindRange(rdf.KindTriple)
-		for _, g := range [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
-			cursor.SeekRange(graph.Quad{G: g}, lo, hi)
-			for q, ok := cursor.Next(); ok; q, ok = cursor.Next() {
-				if !yield(q) {
-					return
-				}
-			}
-		}
-	}
 }

@@ -36,8 +36,8 @@ func sortedOnce(quads []graph.Quad) []graph.Quad {
 	return slices.Compact(quads)
 }
 
-// Compare returns the visible difference between two states, one of which derives from the other by
-// transactions. Changed must hold every quad that only one of them has, and may hold more.
+// Compare returns the visible difference between two states, of which the later derives from the
+// earlier. Changed must hold every quad that only one of them has, and may hold more.
 func (v *View) Compare(ctx context.Context, before, after *graph.Snapshot, changed iter.Seq[graph.Quad]) (Difference, error) {
 	var change Difference
 	for q := range changed {

@@ -37,6 +37,12 @@ type quadFilter struct {
 	// object.
 	looksHidden map[graph.ID]bool
 	entailments entailmentCache
+
+	// earlier, unless nil, is the filter of the state before, which decides on the IRIs that are not stale.
+	earlier *quadFilter
+	stale   map[graph.ID]bool
+	// derived lists the blank nodes and triple terms in visibilities, which depend on other nodes.
+	derived []graph.ID
 }
 
 // A visibility says where an IRI, a blank node or a triple term may appear in the view.
@@ -58,16 +64,6 @@ func newQuadFilter(rules *ruleSet, data *graph.Snapshot) *quadFilter {
 	}
 	f.untyped = &classProfile{hidden: f.appendHidden(nil, rules.everyType.hidden)}
 	return f
-}
-
-// follow makes f the filter of a state that has the IDs and the hierarchies of another filter's. They then
-// share what they know of classes, so one goroutine must use both.
-func (f *quadFilter) follow(other *quadFilter, data *graph.Snapshot) {
-	f.data, f.untyped, f.profiles, f.entailments = data, other.untyped, other.profiles, other.entailments
-	f.visibilities, f.looksHidden, f.blocks = emptied(f.visibilities), emptied(f.looksHidden), blockCache{}
-	for _, m := range f.matchers {
-		m.Rebind(data)
-	}
 }
 
 var (
@@ -194,7 +190,11 @@ func (f *quadFilter) evaluateNode(id graph.ID) visibility {
 		f.evaluateBlank(id)
 	case rdf.KindTriple:
 		f.visibilities[id] = visibility{profile: f.untyped, asValue: f.showsTripleTerm(f.data.Term(id))}
+		f.derived = append(f.derived, id)
 	default:
+		if f.earlier != nil && !f.stale[id] {
+			return f.earlier.visibilityOf(id)
+		}
 		f.visibilities[id] = f.evaluateIRI(id)
 		f.countTowardsBlock(id)
 	}

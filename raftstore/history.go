@@ -81,11 +81,24 @@ func (v *View) Commit(number uint64) (Commit, error) {
 
 // Change returns the change made by a commit after v.Oldest. It is valid until v is released.
 func (v *View) Change(number uint64) (change Change, err error) {
-	if change.Patch, err = v.Records.Get(historyKey(patchKeys, number)); err != nil {
+	if change.Patch, err = v.Patch(number); err != nil {
 		return Change{}, err
 	}
 	change.Load, err = v.load(number)
 	return change, err
+}
+
+// Patch returns the part of a commit's change that is not a load.
+func (v *View) Patch(number uint64) ([]byte, error) { return v.Records.Get(historyKey(patchKeys, number)) }
+
+// NextLoad returns the number of the first commit that has a load, after one that can be read. If there is
+// none, that is one past the latest.
+func (v *View) NextLoad(after uint64) (uint64, error) {
+	record, found, err := v.Records.seek(loadKeys, historyKey(loadKeys, after+1))
+	if err != nil || !found {
+		return v.Head.Number + 1, err
+	}
+	return binary.BigEndian.Uint64([]byte(record.Key[len(loadKeys):])), nil
 }
 
 // load returns a commit's load, or nil.

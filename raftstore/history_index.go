@@ -66,14 +66,8 @@ func (v *View) cover(stretch span) (cover []span) {
 // a retained part or only a patch. They are valid until v is released.
 func (v *View) Changes(from, to uint64, visit func(retained *graph.Changes, patch []byte) error) error {
 	for _, s := range append(v.cover(span{from, to}), span{to, to}) {
-		for ; from < s.from; from++ {
-			change, err := v.Change(from + 1)
-			if err == nil {
-				err = visit(change.Load, change.Patch)
-			}
-			if err != nil {
-				return err
-			}
+		if err := v.visitCommits(span{from, s.from}, visit); err != nil {
+			return err
 		}
 		if err := v.visitSpan(s, visit); err != nil {
 			return err
@@ -81,6 +75,26 @@ func (v *View) Changes(from, to uint64, visit func(retained *graph.Changes, patc
 		from = s.to
 	}
 	return nil
+}
+
+func (v *View) visitCommits(s span, visit func(*graph.Changes, []byte) error) (err error) {
+	for nextLoad := s.from; s.from < s.to && err == nil; s.from++ {
+		if nextLoad == s.from {
+			if nextLoad, err = v.NextLoad(s.from); err != nil {
+				return err
+			}
+		}
+		var change Change
+		if nextLoad == s.from+1 {
+			change, err = v.Change(nextLoad)
+		} else {
+			change.Patch, err = v.Patch(s.from + 1)
+		}
+		if err == nil {
+			err = visit(change.Load, change.Patch)
+		}
+	}
+	return err
 }
 
 func (v *View) visitSpan(s span, visit func(*graph.Changes, []byte) error) error {

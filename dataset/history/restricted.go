@@ -18,7 +18,6 @@ const (
 
 	// A follower applies patches of up to this size to its state, and decodes a batch of about as much.
 	maxAppliedBytes = 128 << 10
-	maxBatchCommits = 512
 	// A quad that a follower has applied is in up to eight trees. Past maxFollowerBytes it starts afresh.
 	appliedQuadBytes = 400
 	maxFollowerBytes = 16 << 20
@@ -189,17 +188,17 @@ func (f follower) follow(ctx context.Context, at, last uint64) error {
 
 // batch returns the patches of the small commits that follow one under the same view.
 func (f follower) batch(at, last uint64) (patches [][]byte, _ error) {
+	load, err := f.View.NextLoad(at)
+	if err != nil {
+		return nil, err
+	}
 	view, bytes := f.views.at(at), 0
-	for next := at + 1; next <= last && len(patches) < maxBatchCommits && f.views.at(next) == view; next++ {
-		change, err := f.View.Change(next)
-		if err != nil {
-			return nil, err
+	for next := at + 1; next <= min(last, at+graph.MaxReplayed, load-1) && f.views.at(next) == view; next++ {
+		patch, err := f.View.Patch(next)
+		if bytes += len(patch); err != nil || bytes > maxAppliedBytes {
+			return patches, err
 		}
-		bytes += len(change.Patch)
-		if change.Load != nil || bytes > maxAppliedBytes {
-			break
-		}
-		patches = append(patches, change.Patch)
+		patches = append(patches, patch)
 	}
 	return patches, nil
 }
@@ -211,23 +210,21 @@ func (f follower) apply(ctx context.Context, at uint64, patches [][]byte) error 
 		return err
 	}
 	defer state.Release()
-	// All terms get their IDs first, so that what the comparer works out holds for the whole batch.
-	txn, changes := state.Data.Begin(), make([]policy.Difference, len(patches))
-	for i, patch := range patches {
-		if changes[i].Removed, changes[i].Added, err = txn.InternPatch(patch); err != nil {
-			return err
-		}
-		state.bytes += int64(changes[i].Len() * appliedQuadBytes)
+	steps, end, err := state.Data.Replay(patches)
+	if err != nil {
+		return err
+	}
+	for _, step := range steps {
+		state.bytes += int64(len(step.Removed)+len(step.Added)) * appliedQuadBytes
 	}
 	if err := f.hold(state.bytes); err != nil {
 		return err
 	}
+	state.Data = end
 	c := f.newComparer(f.views.at(at), state.bytes)
-	state.Data = txn.Snapshot()
-	for _, change := range changes {
-		before := state.Data
-		state.Data, state.commit = before.Changed(change.Removed, change.Added), state.commit+1
-		d, err := c.compare(ctx, before, state.Data, change)
+	for _, step := range steps {
+		state.commit++
+		d, err := c.compare(ctx, step.Before, step.After, policy.Difference{Added: step.Added, Removed: step.Removed})
 		if err == nil {
 			err = f.visit(state.commit, d)
 		}
