@@ -203,32 +203,31 @@ func (s *Store) Retain(ctx context.Context, name string, parts func(add func(ret
 	return err
 }
 
-// gatherMissing adds the terms of some quads to the store's dictionary, and moves the quads to a sum.
+// gatherMissing moves some quads to a sum, and adds their terms to the store's dictionary.
 func (s *Store) gatherMissing(ctx context.Context, sum *Sum, missing *[sideCount][]rdf.Quad) error {
-	if len(missing[added])+len(missing[removed]) == 0 {
-		return nil
-	}
-	var resolved journal
-	s.writing.Lock()
-	t := (&Snapshot{state: s.current}).Begin()
 	for side, quads := range missing {
-		for _, q := range quads {
-			resolved[side] = append(resolved[side], Quad{t.Intern(q.S), t.Intern(q.P), t.Intern(q.O), t.Intern(q.G)})
-		}
-		missing[side] = quads[:0]
-	}
-	if !s.closed {
-		s.swapLocked(t.Snapshot().state)
-	}
-	s.writing.Unlock()
-	for side, quads := range resolved {
-		for _, q := range quads {
+		for _, q := range s.intern(quads) {
 			if err := sum.gather(side, q, ctx.Err); err != nil {
 				return err
 			}
 		}
+		missing[side] = quads[:0]
 	}
 	return nil
+}
+
+func (s *Store) intern(quads []rdf.Quad) (ids []Quad) {
+	if len(quads) == 0 {
+		return nil
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	t := (&Snapshot{state: s.current}).Begin()
+	for _, q := range quads {
+		ids = append(ids, Quad{t.Intern(q.S), t.Intern(q.P), t.Intern(q.O), t.Intern(q.G)})
+	}
+	s.swapLocked(t.Snapshot().state)
+	return ids
 }
 
 // packAsOne leaves the sum with no more than one layer, which is its own.
@@ -236,7 +235,13 @@ func (s *Sum) packAsOne(ctx context.Context) error {
 	if err := s.pack(); err != nil || len(s.layers) <= min(len(s.packed), 1) {
 		return err
 	}
-	merged, err := mergeLayers(ctx, s.dir, s.layers)
+	var inputs []*mapped.File
+	for _, l := range s.layers {
+		if l.file != nil {
+			inputs = append(inputs, l.file)
+		}
+	}
+	merged, err := rewrite(ctx, inputs, func() (*layer, error) { return mergeLayers(ctx, s.dir, s.layers) })
 	if err == nil {
 		s.layers, s.packed = []*layer{merged}, append(s.packed, merged)
 	}

@@ -160,11 +160,8 @@ func (m *machine) compact(ctx context.Context) (changed bool, err error) {
 		changed, err = m.files.graph.Compact(ctx)
 		return err
 	}))
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if changed && m.files.failure() == nil {
-		m.compacted = true
-		m.publishLocked()
+	if changed {
+		m.reorganised()
 	}
 	return changed, err
 }

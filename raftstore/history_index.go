@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/schedule"
 )
 
@@ -223,7 +224,7 @@ func (s *Shard) indexLoop() {
 func (s *Shard) extendIndex(v *View, yields bool) (changed bool) {
 	for now := v; now != nil && (!yields || now.Same(v)); now = s.machine.view.Load() {
 		added, err := s.addSpan(v.Head.Number)
-		if err != nil && s.running.Err() == nil {
+		if err != nil && s.running.Err() == nil && !IsFailure(err) {
 			s.node.config.Logger.Warn("the history was not indexed, so reading the past costs more", "shard", s.id, "error", err)
 		}
 		if !added {
@@ -236,7 +237,7 @@ func (s *Shard) extendIndex(v *View, yields bool) (changed bool) {
 
 func (s *Shard) saveIndex(changed bool) {
 	if changed {
-		s.backOff("checkpoint failed", s.machine.Sync())
+		s.backOff("checkpoint failed", s.machine.save())
 	}
 }
 
@@ -258,16 +259,17 @@ func (s *Shard) addSpan(upTo uint64) (bool, error) {
 	if err := s.node.checkSpace(2 * size); err != nil {
 		return false, err
 	}
-	err = v.files.graph.Retain(s.running, due.name(), func(add func(*graph.Changes, []byte) error) error {
+	parts := func(add func(*graph.Changes, []byte) error) error {
 		if due.to-due.from > 1 {
 			return v.Changes(due.from, due.to, add)
 		}
-		change, err := v.Change(due.to)
+		patch, err := v.Patch(due.to)
 		if err != nil {
 			return err
 		}
-		return add(nil, change.Patch)
-	})
+		return add(nil, patch)
+	}
+	err = v.files.failIfUnsafe(damage.Catch(func() error { return v.files.graph.Retain(s.running, due.name(), parts) }))
 	if err == nil {
 		m.reorganised()
 	}
@@ -345,6 +347,8 @@ func (m *machine) dropExpiredSpans() bool {
 func (m *machine) reorganised() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.compacted = true
-	m.publishLocked()
+	if m.files.failure() == nil {
+		m.compacted = true
+		m.publishLocked()
+	}
 }
