@@ -16,9 +16,10 @@ const (
 )
 
 const (
-	// A standalone node ticks fast, to lead soon after its start. Every tick costs each shard some work.
-	standaloneTickMilliseconds = 5
-	tickMilliseconds           = 20
+	// Every tick costs each shard some microseconds, even an idle one, so ticks are as long as can be.
+	// A standalone node needs them only to time requests out.
+	standaloneTickMilliseconds = 200
+	tickMilliseconds           = 50
 	maxQueueBytes              = 64 << 20
 )
 
@@ -88,11 +89,11 @@ func (n *Node) replicaConfig(id uint64, place placement) config.Config {
 		CheckQuorum: true,
 		// Concurrent changes of membership must not both be made on the same old one.
 		OrderedConfigChange: true,
-		HeartbeatRTT:        4,
-		ElectionRTT:         25,
+		HeartbeatRTT:        2,
+		ElectionRTT:         10,
 	}
 	if n.standalone() {
-		// Even a sole member waits out one election timeout before it leads.
+		// A sole member that nobody asks to stand waits out one election timeout before it leads.
 		cfg.HeartbeatRTT, cfg.ElectionRTT = 1, 3
 	}
 	return cfg

@@ -116,6 +116,9 @@ func (s *Shard) awaitLeader(ctx context.Context) error {
 		if wait.stalled() {
 			return errNoQuorum()
 		}
+		if s.node.standalone() {
+			s.standForElection()
+		}
 		if err := s.pause(ctx); err != nil {
 			return err
 		}

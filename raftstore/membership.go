@@ -172,13 +172,18 @@ func (s *Shard) YieldLead(ctx context.Context, replica uint64) error {
 	return s.TransferLead(ctx, replica)
 }
 
+// standForElection delivers the message that ends a transfer of the lead.
+func (s *Shard) standForElection() {
+	s.deliver(raftpb.Message{Type: raftpb.TimeoutNow, From: s.replica})
+}
+
 // Campaign has a founder of a new shard stand for election until there is a leader, which spares
-// the shard its first election timeout. The message is the one that ends a transfer of the lead.
+// the shard its first election timeout.
 func (s *Shard) Campaign(ctx context.Context) error {
 	const firstWait, lastWait = 10 * time.Millisecond, 500 * time.Millisecond
 	for wait := firstWait; !s.node.standalone() && !s.HasLeader() && wait < lastWait; wait += wait / 2 {
 		changed := s.leadership.changed()
-		s.deliver(raftpb.Message{Type: raftpb.TimeoutNow, From: s.replica})
+		s.standForElection()
 		select {
 		case <-changed:
 			time.Sleep(firstWait)
