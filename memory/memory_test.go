@@ -17,6 +17,33 @@ func TestAvailableHeedsGosLimit(t *testing.T) {
 	}
 }
 
+func TestGuardStopsAnActorsSecondJobBeforeAnothersFirst(t *testing.T) {
+	const percent = 1 << 20
+	guard := NewGuard(100 * percent)
+	first, done := guard.Watch(t.Context(), "busy")
+	defer done()
+	second, endSecond := guard.Watch(t.Context(), "busy")
+	other, done := guard.Watch(t.Context(), "other")
+	defer done()
+	live := make([]byte, 55*percent)
+	judge := func() {
+		guard.check()
+		runtime.GC()
+		runtime.GC()
+		guard.check()
+	}
+	judge()
+	if first.Err() != nil || second.Err() == nil || other.Err() != nil {
+		t.Errorf("at first: %v, %v, %v", first.Err(), second.Err(), other.Err())
+	}
+	endSecond()
+	judge()
+	if first.Err() != nil || other.Err() == nil {
+		t.Errorf("when that has not helped: %v, %v", first.Err(), other.Err())
+	}
+	runtime.KeepAlive(live)
+}
+
 func TestGuard(t *testing.T) {
 	const percent = 1 << 20
 	for _, c := range []struct {

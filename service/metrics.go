@@ -3,6 +3,8 @@ package service
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -57,6 +59,11 @@ func (n *Node) Observe(err error) {
 // Collector returns the metrics of the node's queues, quotas, replicas, peers and disk.
 func (n *Node) Collector() prometheus.Collector { return nodeCollector{n} }
 
+const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
+
+// An emitter reports one series, whose name it prefixes.
+type emitter = func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels)
+
 // nodeCollector reads the node's state at each scrape, so no request pays for these series.
 type nodeCollector struct{ *Node }
 
@@ -71,24 +78,12 @@ func (n nodeCollector) Collect(out chan<- prometheus.Metric) {
 	emit := func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("ontic_"+name, help, nil, labels), kind, value)
 	}
-	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
 	emit(gauge, "ready", "Whether /readyz succeeds.", number(report.Problem == ""), nil)
 	emit(gauge, "disk_writable_bytes", "Disk space that writes may take before they are refused.", float64(report.FreeBytes), nil)
 	collectDamage(report, emit)
 	n.metrics.refused.Collect(out)
-	for name, q := range n.metrics.quotas {
-		emit(gauge, "quota_used_ratio", "The part of a quota that requests hold.", q.usage(), prometheus.Labels{"quota": name})
-	}
-	queue := func(name string, waits uint64, waited time.Duration) {
-		emit(counter, "queue_waits_total", "Times that a request had to wait in a queue.", float64(waits), prometheus.Labels{"queue": name})
-		emit(counter, "queue_wait_seconds_total", "Time that requests have waited in a queue.", waited.Seconds(), prometheus.Labels{"queue": name})
-	}
-	cores := n.scheduler.Stats()
-	queue("cores", cores.Waits, cores.Waited)
-	queue("queries", n.metrics.queryWaits.Load(), time.Duration(n.metrics.queryWait.Load()))
-	emit(gauge, "core_slots", "How many slow requests may run at once.", float64(cores.Slots), nil)
-	emit(gauge, "core_requests", "Slow requests, by whether they have a slot.", float64(cores.Running), prometheus.Labels{"state": "running"})
-	emit(gauge, "core_requests", "Slow requests, by whether they have a slot.", float64(cores.Waiting), prometheus.Labels{"state": "waiting"})
+	n.collectQueues(emit)
+	n.collectRequests(emit)
 	for name, up := range report.Reachable {
 		emit(gauge, "member_reachable", "Whether another member answers this one.", number(up), prometheus.Labels{"member": name})
 	}
@@ -103,6 +98,35 @@ func (n nodeCollector) Collect(out chan<- prometheus.Metric) {
 		emit(gauge, "raft_applied_index", "The last log entry that this replica has applied.", float64(replica.Applied), labels)
 		emit(gauge, "dataset_commit", "The number of this replica's latest commit.", float64(replica.Commit), labels)
 		emit(gauge, "dataset_quads", "Quads in this replica.", float64(replica.Quads), labels)
+	}
+}
+
+func (n nodeCollector) collectQueues(emit emitter) {
+	for name, q := range n.metrics.quotas {
+		emit(gauge, "quota_used_ratio", "The part of a quota that requests hold.", q.usage(), prometheus.Labels{"quota": name})
+	}
+	queue := func(name string, waits uint64, waited time.Duration) {
+		emit(counter, "queue_waits_total", "Times that a request had to wait in a queue.", float64(waits), prometheus.Labels{"queue": name})
+		emit(counter, "queue_wait_seconds_total", "Time that requests have waited in a queue.", waited.Seconds(), prometheus.Labels{"queue": name})
+	}
+	cores := n.scheduler.Stats()
+	queue("cores", cores.Waits, cores.Waited)
+	queue("queries", n.metrics.queryWaits.Load(), time.Duration(n.metrics.queryWait.Load()))
+	emit(gauge, "core_slots", "How many slow requests may run at once.", float64(cores.Slots), nil)
+	emit(gauge, "core_requests", "Slow requests, by whether they have a slot.", float64(cores.Running), prometheus.Labels{"state": "running"})
+	emit(gauge, "core_requests", "Slow requests, by whether they have a slot.", float64(cores.Waiting), prometheus.Labels{"state": "waiting"})
+}
+
+// collectRequests leaves out a dataset that has never had an action request, or that cannot be read now.
+func (n nodeCollector) collectRequests(emit emitter) {
+	for _, d := range n.catalog.List() {
+		counts, err := n.actions.CountRequests(context.Background(), d)
+		if err != nil || slices.Max(slices.Collect(maps.Values(counts))) == 0 {
+			continue
+		}
+		for state, count := range counts {
+			emit(gauge, "action_requests", "Action requests, by state.", float64(count), prometheus.Labels{"dataset": d.Name(), "state": string(state)})
+		}
 	}
 }
 

@@ -26,6 +26,8 @@ type Scheduler struct {
 	now   func() time.Duration
 	// hasIdleCore tells whether tasks that have not yielded for long are blocked, rather than busy.
 	hasIdleCore func() bool
+	// later has reclaim called after the grace period.
+	later func()
 
 	mu       sync.Mutex
 	accounts map[string]*account
@@ -65,7 +67,7 @@ func DefaultSlots() int { return max(1, min(runtime.GOMAXPROCS(0)-1, runtime.Num
 // New returns a scheduler with so many slots.
 func New(slots int) *Scheduler {
 	began := time.Now()
-	return &Scheduler{
+	s := &Scheduler{
 		slots: slots, accounts: map[string]*account{},
 		now: func() time.Duration { return time.Since(began) },
 		hasIdleCore: func() bool {
@@ -74,6 +76,8 @@ func New(slots int) *Scheduler {
 			return int(busy[0].Value.Uint64())-1 < slots // One is the caller.
 		},
 	}
+	s.later = func() { time.AfterFunc(grace, s.reclaim) }
+	return s
 }
 
 // Stats returns the scheduler's figures.
@@ -212,7 +216,7 @@ func (s *Scheduler) dispatchLocked(now time.Duration) {
 	}
 	if len(s.queued) > 0 && !s.watching {
 		s.watching = true
-		time.AfterFunc(grace, s.reclaim)
+		s.later()
 	}
 }
 
