@@ -12,7 +12,7 @@ const (
 	maxCalls = 512
 	// repeatInterval is the least average time between the tries and lookups that a node repeats to one
 	// service, so that requests which wait for it take little of the processor however many they are.
-	repeatInterval = 5 * time.Millisecond
+	repeatInterval = 10 * time.Millisecond
 )
 
 // A flowKey names the requests that share one queue: those of an actor for an action, whose next call

@@ -6,6 +6,7 @@ func (r *benchmark) timeIsolation() error {
 	return inOrder(
 		r.timeFairness,
 		r.timeDamage,
+		r.timeExecuting,
 		r.timeLargeCatalog,
 	)
 }
