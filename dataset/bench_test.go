@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -67,5 +68,32 @@ func BenchmarkRead(b *testing.B) {
 		r, err := d.Read(b.Context(), At{})
 		must(b, err)
 		r.Close()
+	}
+}
+
+// BenchmarkReservations evaluates a write and a reservation that touch none of those that stand.
+func BenchmarkReservations(b *testing.B) {
+	for _, settings := range []string{"", "rdfs: true"} {
+		d := newDataset(b)
+		_, err := d.Apply(b.Context(), Apply{Write: tester, Package: pack(b, settings, boxShapes+":colour rdfs:domain :Item .")})
+		must(b, err)
+		var data strings.Builder
+		for n := range 10_001 {
+			fmt.Fprintf(&data, ":item%d a :Item . :colour%[1]d a :Colour . ", n)
+		}
+		update(b, d, "INSERT DATA {"+data.String()+"}")
+		held := 0
+		for _, standing := range []int{0, 1, 10_000} {
+			for ; held < standing; held++ {
+				must(b, d.Control(b.Context(), "", paint("reserve", held).make))
+			}
+			for _, kind := range []string{"write", "reserve"} {
+				b.Run(fmt.Sprintf("%s/%d/%s", settings, standing, kind), func(b *testing.B) {
+					for b.Loop() {
+						must(b, d.Inspect(b.Context(), paint(kind, 10_000).make))
+					}
+				})
+			}
+		}
 	}
 }

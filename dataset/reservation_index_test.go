@@ -86,6 +86,9 @@ func (m *reservationModel) propose(kind string, present []rdf.Quad) move {
 		if m.IntN(3) == 0 && len(present) > 0 {
 			next.change = present[m.IntN(len(present))]
 		}
+		if m.IntN(4) == 0 {
+			next.more = m.quads("<quad>")
+		}
 		if m.IntN(10) == 0 || !slices.ContainsFunc(m.held, func(r move) bool { return r.change.S == next.change.S }) {
 			return next
 		}
@@ -115,7 +118,7 @@ func (m *reservationModel) moves() (moves []move) {
 func (m *reservationModel) entailed(tx *Tx, state *graph.Snapshot, moves ...move) (quadSet, *graph.Snapshot, error) {
 	txn, changed := state.Begin(), quadSet{}
 	for _, r := range moves {
-		toggle(txn, r.change)
+		r.toggle(txn)
 	}
 	err := tx.e.Schema.Infer(tx.Context(), txn, state, txn.Changes())
 	for q := range validation.Changed(txn.Changes()) {

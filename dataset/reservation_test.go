@@ -25,11 +25,19 @@ func toggle(txn *graph.Txn, q rdf.Quad) {
 type move struct {
 	kind, holder string
 	change       rdf.Quad
+	more         []rdf.Quad // toggled too
+}
+
+func (m move) toggle(txn *graph.Txn) {
+	toggle(txn, m.change)
+	for _, q := range m.more {
+		toggle(txn, q)
+	}
 }
 
 func (m move) make(tx *Tx) error {
 	intent := Intent{Target: m.change.S, Make: func(txn *graph.Txn) error {
-		toggle(txn, m.change)
+		m.toggle(txn)
 		return nil
 	}}
 	switch m.kind {
@@ -111,7 +119,7 @@ func boxesWithPromises(t *testing.T, settings string) *Dataset {
 }
 
 func paint(kind string, n int) move {
-	return move{kind, fmt.Sprint(n), rdf.Quad{S: iri(fmt.Sprint("item", n)), P: iri("colour"), O: iri(fmt.Sprint("colour", n))}}
+	return move{kind: kind, holder: fmt.Sprint(n), change: rdf.Quad{S: iri(fmt.Sprint("item", n)), P: iri("colour"), O: iri(fmt.Sprint("colour", n))}}
 }
 
 // wantPromisesToHold tries writes that bear on the promises for items 0 and 1.
@@ -171,4 +179,11 @@ func TestReservationsOfFormat1Hold(t *testing.T) {
 	must(t, d.Control(t.Context(), "", (*Tx).TidyReservations))
 	must(t, d.Control(t.Context(), "", spoilPromises))
 	wantPromisesToHold(t, d)
+}
+
+func TestALargeLoadIsCheckedAgainstAllReservations(t *testing.T) {
+	t.Parallel()
+	d := boxesWithPromises(t, "")
+	_, err := d.Load(t.Context(), loadOf(filler("filler", bulk), trig(":box a :Box ; :holds :item0 , :item1 .")))
+	wantCode(t, err, fault.Unavailable)
 }

@@ -23,8 +23,13 @@ import (
 // So the write changes nothing for any other reservation, and checking it against the related ones
 // says what checking it against all would.
 
-// maxTracedQuads is the size of a write from which it is cheaper to check it against all reservations.
-const maxTracedQuads = 20_000
+const (
+	// A write of up to alwaysTraced quads is never checked against all reservations for its size alone, as
+	// reading them all makes it conflict with every request that starts or ends meanwhile.
+	alwaysTraced = 20_000
+	// Checking a write against one reservation costs about as much as tracing this many of its quads.
+	quadsPerReservation = 25
+)
 
 // Check refuses a transaction that would break the promise of another than holder. Shapes count only
 // if they are enforced. It returns the reservations that may share a focus node with the transaction.
@@ -58,12 +63,9 @@ func (t *Table) Keep(s *schema.Schema, holder string) error {
 // related returns the reservations that are related to the transaction, and indexes what they now infer.
 func (t *Table) related(s *schema.Schema, enforced bool, holder string) (Set, error) {
 	found := t.newSearch(holder)
-	var changed []graph.Quad
-	for q := range validation.Changed(t.tx.Changes()...) {
-		if found.everything = found.everything || len(changed) == maxTracedQuads; found.everything {
-			break
-		}
-		changed = append(changed, q)
+	changed, err := found.changedQuads()
+	if err != nil {
+		return nil, err
 	}
 	if s != nil && s.Infers() && !found.everything {
 		if err := found.addReadByInference(s, changed); err != nil {
@@ -87,6 +89,26 @@ func (t *Table) related(s *schema.Schema, enforced bool, holder string) (Set, er
 		}
 	}
 	return found.result()
+}
+
+// changedQuads returns the write's quads, unless it is cheaper to check it against all reservations.
+func (s *search) changedQuads() (changed []graph.Quad, _ error) {
+	limit := alwaysTraced
+	for q := range validation.Changed(s.tx.Changes()...) {
+		if len(changed) == alwaysTraced {
+			holders, err := s.Holders()
+			if err != nil {
+				return nil, err
+			}
+			limit = len(holders) * quadsPerReservation
+		}
+		if s.everything || len(changed) >= limit {
+			s.everything = true
+			return nil, nil
+		}
+		changed = append(changed, q)
+	}
+	return changed, nil
 }
 
 func (s *search) addHoldersOfSubjects(changed []graph.Quad) error {

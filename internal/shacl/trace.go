@@ -26,7 +26,7 @@ type Trace struct {
 }
 
 // maxPatterns bounds the memory of a trace.
-const maxPatterns = 200_000
+const maxPatterns = 500_000
 
 // Follow traces some evaluations, of which the last has the latest snapshot. A nil trace does nothing.
 func (t *Trace) Follow(evaluations ...*Evaluation) {
