@@ -2,9 +2,11 @@ package actions
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/onticdb/ontic/dataset"
@@ -114,20 +116,16 @@ func (a *assessment) decide() (err error) {
 	if name := a.contract.VersionParam; name != "" && fmt.Sprint(a.params[name]) != strconv.FormatUint(a.Object.Version, 10) {
 		return errStale(a.Object, fmt.Sprint(a.params[name]))
 	}
-	ctx, data := a.Tx.Context(), a.Snapshot()
 	invocation := contracts.Invocation{Target: a.target(), Actor: a.Actor, Request: a.firstID(), Time: a.Created, Params: a.params}
 	if a.bindings, err = a.contract.Bind(invocation, a.visible); err != nil {
 		return err
 	}
-	if err := a.contract.CheckPreconditions(ctx, data, a.bindings); err != nil {
-		return err
-	}
-	if a.Context, err = a.contract.BindContext(ctx, data, a.bindings); err != nil {
+	if err := a.checkPreconditions(); err != nil {
 		return err
 	}
 	a.GovernedBy = a.Context[a.contract.GovernedBy]
 	decision := a.ask(policy.Action, &a.Requester, a.facts(a.record, a.contract, a.params))
-	if err := ctx.Err(); err != nil { // The policy was cut short, which is no judgement.
+	if err := a.Tx.Context().Err(); err != nil { // The policy was cut short, which is no judgement.
 		return err
 	}
 	a.Decision = &decision
@@ -139,6 +137,26 @@ func (a *assessment) decide() (err error) {
 		decision.Outcome, decision.Reasons = policy.NeedsApproval, append(decision.Reasons, ReasonApprovalRule+": "+rule)
 	}
 	return a.draftEffects()
+}
+
+// checkPreconditions also finds the context, and adds it to the bindings.
+func (a *assessment) checkPreconditions() error {
+	type facts struct {
+		context  contracts.Context
+		bindings contracts.Bindings
+	}
+	input := func() string { return a.contract.InputOfChecks(a.bindings) }
+	found, err := dataset.Compute(a.Tx, "preconditions", input, func() (f facts, err error) {
+		f.bindings = slices.Clone(a.bindings)
+		if err = a.contract.CheckPreconditions(a.Tx.Context(), a.Snapshot(), f.bindings); err == nil {
+			f.context, err = a.contract.BindContext(a.Tx.Context(), a.Snapshot(), f.bindings)
+		}
+		return f, err
+	})
+	if err == nil {
+		a.Context, a.bindings = found.context, found.bindings.ForRequest(a.firstID())
+	}
+	return err
 }
 
 func errStale(object ObjectRef, wanted string) error {
@@ -166,7 +184,8 @@ func (a *assessment) draftEffects() (err error) {
 			return err
 		}
 	}
-	a.draft, err = a.Draft(dataset.Intent{Target: a.target(), As: &a.Requester, Make: func(txn *graph.Txn) error {
+	input := func() string { return a.contract.InputOfChanges(a.bindings) }
+	a.draft, err = a.Draft(dataset.Intent{Target: a.target(), As: &a.Requester, Input: input, Make: func(txn *graph.Txn) error {
 		if err := a.contract.ApplyEffects(ctx, txn, a.bindings, dataset.Protected); err != nil || !hasResult {
 			return err
 		}
@@ -175,7 +194,14 @@ func (a *assessment) draftEffects() (err error) {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(a.contract.Verify(ctx, a.draft.Snapshot(), a.bindings, hasResult), a.recordChange(a.record, a.draft))
+	return cmp.Or(a.verify(a.contract, a.draft, a.bindings, hasResult), a.recordChange(a.record, a.draft))
+}
+
+// verify checks the state that a draft would leave.
+func (t *txn) verify(contract *contracts.Contract, draft *dataset.Draft, b contracts.Bindings, hasResult bool) error {
+	return draft.Check("postconditions", func() string { return contract.InputOfChecks(b) }, func(after *graph.Snapshot) error {
+		return contract.Verify(t.Context(), after, b, hasResult)
+	})
 }
 
 // recordChange notes a draft's change in a request, with the versions that it starts from.
@@ -218,7 +244,20 @@ func (t *txn) succeed(r *record, draft *dataset.Draft) error {
 }
 
 func (t *txn) ask(question policy.Question, actor *policy.Actor, facts map[string]any) policy.Decision {
-	decision := t.Policy.Decide(t.Context(), question, actor, facts)
+	input := func() string {
+		text, err := json.Marshal([]any{question, actor, facts})
+		if err != nil {
+			return rand.Text() // No other input is the same.
+		}
+		return string(text)
+	}
+	decision, err := dataset.Compute(t.Tx, "policy", input, func() (policy.Decision, error) {
+		return t.Policy.Decide(t.Context(), question, actor, facts), nil
+	})
+	if err != nil { // The transaction has lost its turn, and will be run again.
+		return policy.Decision{Outcome: policy.Deny}
+	}
+	decision.Reasons = slices.Clip(decision.Reasons)
 	if decision.Cause != nil && !errors.Is(decision.Cause, t.Context().Err()) {
 		t.service.config.Logger.Error("a policy failed, and so denied", "dataset", t.dataset.Name(), "question", question, "error", decision.Cause)
 	}

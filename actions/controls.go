@@ -98,6 +98,7 @@ func (s Session) Suspend(ctx context.Context, owner, reason string) (Controls, e
 			maxLabelBytes, maxCommentBytes)
 	}
 	event := Event{Note: fmt.Sprintf("suspend actions (owner %q, reason %q)", owner, reason)}
+	s.urgent = s.isAdmin() || s.actor.HasRole(RoleOperator)
 	return s.changeControls(ctx, RoleOperator, event, func(t *txn, c *Controls) error {
 		c.Suspension = &Suspension{Owner: owner, Reason: reason, Actor: t.actor.ID, Time: t.Time()}
 		return nil

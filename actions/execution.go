@@ -131,7 +131,7 @@ func (t *txn) complete(r *record, contract *contracts.Contract) error {
 	if err != nil {
 		return err
 	}
-	if err := contract.Verify(t.Context(), draft.Snapshot(), r.Execution.Bindings, true); err != nil {
+	if err := t.verify(contract, draft, r.Execution.Bindings, true); err != nil {
 		return err
 	}
 	return t.finish(r, draft)
@@ -144,6 +144,7 @@ func (t *txn) draftReserved(r *record, contract *contracts.Contract, hasResult b
 	promised := dataset.Intent{Target: r.target(), Holder: r.ID}
 	if hasResult && contract.RecordsResult() {
 		withResult := promised
+		withResult.Input = func() string { return contract.InputOfChanges(r.Execution.Bindings) }
 		withResult.Make = func(txn *graph.Txn) error {
 			return contract.ApplyResult(t.Context(), txn, r.Execution.Bindings, dataset.Protected)
 		}

@@ -153,7 +153,7 @@ func (t *txn) newRecord(p *Proposal, confidence float64) *record {
 		Request: Request{
 			ID: dryRunID, State: Proposed, Action: p.Action, Actor: t.actor.ID, Object: ObjectRef{ID: p.ObjectID},
 			OntologyVersion: t.Version.Number, Authority: t.service.config.Authority, Origin: p.Origin, DryRun: p.DryRun,
-			Created: t.Time(), Updated: t.Time(),
+			Created: t.Began(), Updated: t.Time(),
 		},
 		Requester: *t.actor, AgentVersion: p.AgentVersion, Confidence: confidence,
 	}

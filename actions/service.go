@@ -90,11 +90,13 @@ type Session struct {
 	service *Service
 	dataset *dataset.Dataset
 	actor   *policy.Actor
+	// urgent is set while the kill switch is thrown.
+	urgent bool
 }
 
 // As returns an actor's session. A nil actor is anonymous.
 func (s *Service) As(d *dataset.Dataset, actor *policy.Actor) Session {
-	return Session{s, d, cmp.Or(actor, &policy.Actor{})}
+	return Session{service: s, dataset: d, actor: cmp.Or(actor, &policy.Actor{})}
 }
 
 func (s *Service) asSystem(d *dataset.Dataset) Session {
@@ -121,7 +123,11 @@ type committedError struct{ error }
 func commit[T any](ctx context.Context, s Session, run func(*txn) (T, error)) (T, error) {
 	var value, none T
 	var refusal error
-	err := s.dataset.Control(ctx, s.actor.ID, func(tx *dataset.Tx) error {
+	control := s.dataset.Control
+	if s.urgent {
+		control = s.dataset.ControlUrgently
+	}
+	err := control(ctx, s.actor.ID, func(tx *dataset.Tx) error {
 		t, err := s.begin(tx)
 		if err != nil {
 			return err

@@ -101,7 +101,9 @@ func (d *Dataset) tryApply(ctx context.Context, a Apply) (applied Applied, err e
 	release() // The commit may take minutes, for which the view would keep old files.
 	change.Finish = func(e *commit.Evaluation) error {
 		applied.Version, applied.Warnings = e.Schema.Version, e.Schema.Warnings(e.Data.Snapshot())
-		d.pipeline.Schemas.Remember(e.Schema)
+		if !e.Outside() {
+			d.pipeline.Schemas.Remember(e.Schema)
+		}
 		return nil
 	}
 	result, err := d.pipeline.Commit(ctx, change)

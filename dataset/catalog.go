@@ -26,8 +26,8 @@ type Error = fault.Error
 type Config struct {
 	// Logger receives panics and failures of background work. Nil discards them.
 	Logger *slog.Logger
-	// WriteTimeout is how long one transaction may keep a dataset's other writes waiting: by default
-	// a minute. A load or an ontology gets ten times as long.
+	// WriteTimeout is how long one evaluation of a write may take: by default a minute. A load or an
+	// ontology gets ten times as long.
 	WriteTimeout time.Duration
 	// ReserveBytes is the free disk space below which writes are refused: by default 256 MiB.
 	ReserveBytes uint64
@@ -63,7 +63,7 @@ type Catalog struct {
 func Open(dir string, config Config) (_ *Catalog, err error) {
 	c := &Catalog{dir: dir, config: config}
 	c.inner, err = catalog.New(catalog.Config[*Dataset]{
-		Logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), WriteTimeout: cmp.Or(config.WriteTimeout, defaultWriteTimeout),
+		Logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), WriteTimeout: c.writeTimeout(),
 		ReserveBytes: config.ReserveBytes, Cluster: config.Cluster, Bundled: config.Bundled, Prepare: c.prepare, NewHandle: c.newDataset,
 		Serve: func(endpoint *peer.Endpoint) { peer.Handle(endpoint, describeCall, c.describeHere) },
 	})
@@ -182,4 +182,8 @@ func (c *Catalog) describeHere(ctx context.Context, r describeRequest) (_ Info, 
 		return Info{}, err
 	}
 	return d.As(r.Actor).Describe(ctx)
+}
+
+func (c *Catalog) writeTimeout() time.Duration {
+	return cmp.Or(c.config.WriteTimeout, defaultWriteTimeout)
 }

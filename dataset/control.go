@@ -30,10 +30,27 @@ type Tx struct {
 }
 
 // Control commits what a function does to a Tx, unless it returns an error. Other writes wait while
-// it runs, so it must heed the Tx's context. It may be run more than once, and must not keep the Tx.
+// it runs, so it must give what may be slow to [Compute]. It may be run more than once, and must not
+// keep the Tx.
 func (d *Dataset) Control(ctx context.Context, actor string, run func(*Tx) error) error {
 	_, err := d.pipeline.Commit(ctx, d.controlChange(actor, run))
 	return err
+}
+
+// ControlUrgently is Control for a small change that stops harm, such as the kill switch. It goes before
+// all other writes, and is made even on a nearly full disk.
+func (d *Dataset) ControlUrgently(ctx context.Context, actor string, run func(*Tx) error) error {
+	change := d.controlChange(actor, run)
+	change.Urgent = true
+	_, err := d.pipeline.Commit(ctx, change)
+	return err
+}
+
+// Compute returns the result of some work in a Tx, which must depend only on the ontology, on what it
+// reads of the Tx, and on what input returns. If it is slow, the Tx is run again while other writes go
+// on, and then once more in its turn, where this gives the result at once unless those reads have changed.
+func Compute[T any](t *Tx, name string, input func() string, work func() (T, error)) (T, error) {
+	return commit.Compute(t.e, name, input, work)
 }
 
 // Inspect runs a function on a Tx that is then dropped. It holds up no writer.
@@ -57,6 +74,9 @@ func (t *Tx) Context() context.Context { return t.e.Context }
 
 // Time is the time of the transaction.
 func (t *Tx) Time() time.Time { return t.e.Commit.Time }
+
+// Began is Time, but stays the same once the Tx has proved slow. It is the time to give to [Compute].
+func (t *Tx) Began() time.Time { return t.e.Began() }
 
 // Get returns a record, or nil. The caller must not change it.
 func (t *Tx) Get(key string) ([]byte, error) { return t.e.Records.Get(controlKeys + key) }

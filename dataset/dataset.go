@@ -8,6 +8,7 @@ import (
 	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/raftstore/writer"
 )
 
 // A Dataset is a set of graphs with one history and one ontology. It is safe for concurrent use.
@@ -24,7 +25,7 @@ func (c *Catalog) newDataset(replica *catalog.Replica) *Dataset {
 	d, record := &Dataset{catalog: c, replica: replica}, replica.Record()
 	d.Access = Access{dataset: d}
 	d.pipeline = &commit.Pipeline{
-		Writer: replica.Writer, Options: d.Options,
+		Shard: replica.Shard, Writer: replica.Writer, Options: d.Options,
 		Timeline: history.Timeline{Dataset: record.Name, Created: record.Created, Local: c.config.Local},
 	}
 	return d
@@ -41,6 +42,9 @@ func (d *Dataset) Options() Options { return d.replica.Record().Options }
 
 // Leads reports whether this node believes that it leads the dataset. Only a commit proves it.
 func (d *Dataset) Leads() bool { return d.replica.Shard.Leads() }
+
+// WriterStats returns the figures of the dataset's writer on this node.
+func (d *Dataset) WriterStats() writer.Stats { return d.replica.Writer.Stats() }
 
 // CommitKind is [history.LocalCommit] if the dataset is an enclave's, and otherwise empty.
 func (d *Dataset) CommitKind() string {

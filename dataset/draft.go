@@ -1,7 +1,8 @@
 package dataset
 
 import (
-	"cmp"
+	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/onticdb/ontic/dataset/commit"
@@ -21,6 +22,9 @@ type Intent struct {
 	// waits for no other reservation: it was promised.
 	Holder string
 	Make   func(*graph.Txn) error
+	// Input, if set, returns all that Make depends on but for the data and the ontology, as far as that
+	// can differ between two runs of the Tx. See [Compute].
+	Input func() string
 }
 
 // A Draft is a change that has passed validation, and that its Tx may adopt, reserve or ignore.
@@ -43,9 +47,17 @@ func (t *Tx) Draft(intent Intent) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	draft := &Draft{Objects: []rdf.Term{intent.Target}}
-	draft.e, err = t.dataset.pipeline.Evaluate(t.e.Fork(), &commit.Change{
+	if err := table.CheckFree(intent.Target, intent.Holder); err != nil {
+		return nil, err
+	}
+	e, err := t.dataset.pipeline.Evaluate(t.e.Fork(), &commit.Change{
 		As: intent.As, Trusted: true, Target: intent.Target, Holder: intent.Holder, IgnoresReservations: held && intent.Make == nil,
+		Input: func() string {
+			if intent.Input == nil {
+				return fmt.Sprint(held, intent.Make != nil)
+			}
+			return fmt.Sprint(held, intent.Make != nil) + intent.Input()
+		},
 		Edit: func(_ *commit.Evaluation, txn *graph.Txn) (err error) {
 			if held {
 				err = txn.ApplyPatch(promised)
@@ -53,30 +65,38 @@ func (t *Tx) Draft(intent Intent) (*Draft, error) {
 			if err == nil && intent.Make != nil {
 				err = intent.Make(txn)
 			}
-			draft.note(txn)
-			return cmp.Or(err, table.CheckFree(intent.Target, intent.Holder))
+			return err
 		},
 	})
 	if err != nil {
 		return nil, err
 	}
-	return draft, nil
+	return newDraft(intent.Target, e), nil
 }
 
-// note fills in the draft from the changes made so far.
-func (d *Draft) note(txn *graph.Txn) {
-	data, seen := txn.Snapshot(), map[rdf.Term]bool{d.Objects[0]: true}
-	for q := range txn.Changes().Removed() {
-		d.Removed = append(d.Removed, data.Decode(q))
+func newDraft(target rdf.Term, e *commit.Evaluation) *Draft {
+	data, changes := e.Data.Snapshot(), e.Data.Changes()
+	explicit := func(quads iter.Seq[graph.Quad]) (list []rdf.Quad) {
+		for q := range quads {
+			if decoded := data.Decode(q); decoded.G != InferredGraph {
+				list = append(list, decoded)
+			}
+		}
+		return list
 	}
-	for q := range txn.Changes().Added() {
-		d.Added = append(d.Added, data.Decode(q))
-	}
+	d := &Draft{Added: explicit(changes.Added()), Removed: explicit(changes.Removed()), Objects: []rdf.Term{target}, e: e}
+	seen := map[rdf.Term]bool{target: true}
 	for _, q := range slices.Concat(d.Removed, d.Added) {
 		if !seen[q.S] {
 			d.Objects, seen[q.S] = append(d.Objects, q.S), true
 		}
 	}
+	return d
+}
+
+// Check runs a test of the data as the change would leave it. It is [Compute] for a draft.
+func (d *Draft) Check(name string, input func() string, test func(*graph.Snapshot) error) error {
+	return d.e.Check(name, input, func() error { return test(d.Snapshot()) })
 }
 
 // Snapshot returns the data as the change would leave it.
@@ -88,7 +108,7 @@ func (t *Tx) Adopt(d *Draft) (commit string, versions []uint64, err error) {
 	t.e.Adopt(d.e.Tx)
 	versions = make([]uint64, len(d.Objects))
 	for i, node := range d.Objects {
-		if versions[i], err = d.e.Raised.VersionAfter(node); err != nil {
+		if versions[i], err = d.e.Affected.VersionAfter(d.e.Records, node); err != nil {
 			return "", nil, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onticdb/ontic/dataset/commit"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/rafttest"
@@ -53,7 +54,7 @@ func (m *historyModel) transact(t *testing.T, d *Dataset, state quadSet) (Result
 
 func (m *historyModel) load(t *testing.T, d *Dataset, state quadSet) (Result, error) {
 	l := loadOf(func(add func(rdf.Quad) error) (err error) {
-		for range 2 * maxSmallLoad {
+		for range 2 * commit.MaxUnstaged {
 			q := m.quad(2000)
 			state[q], err = true, errors.Join(err, add(q))
 		}
@@ -201,7 +202,7 @@ func TestDiskIsBoundedUnderRewrites(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	d := create(t, open(t, dir, Config{}), Options{History: Retention{Commits: 2}})
-	const rounds, quads, literalBytes = 60, maxSmallLoad / 2, 400
+	const rounds, quads, literalBytes = 60, commit.MaxUnstaged / 2, 400
 	random := rand.NewChaCha8([32]byte{})
 	for round := range rounds {
 		l := loadOf(func(add func(rdf.Quad) error) (err error) {

@@ -17,9 +17,6 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-// maxSmallLoad is the number of quads up to which a load is cheaper as an ordinary transaction.
-const maxSmallLoad = 4096
-
 // Load asks for documents to be added to a dataset, all or none.
 type Load struct {
 	Write
@@ -39,8 +36,7 @@ type Load struct {
 	finish func(context.Context, *graph.Txn) error
 }
 
-// maxRestrictedLoad bounds a load under a restricted view, which is judged quad by quad while other
-// writes wait.
+// maxRestrictedLoad bounds a load under a restricted view, which is judged quad by quad.
 const maxRestrictedLoad = 100_000
 
 func (l *Load) claim(bytes int64) error {
@@ -105,7 +101,7 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if quads.Len()+replaced <= maxSmallLoad && !stage.Proposed() {
+	if quads.Len()+replaced <= commit.MaxUnstaged && !stage.Proposed() {
 		return d.pipeline.Commit(ctx, l.asEdit(quads))
 	}
 	if err := l.claim(quads.PeakBytes(replaced)); err != nil {
@@ -117,20 +113,16 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 	}
 	defer prepared.Close()
 	change := l.change()
-	change.Prefixes = prefixes.ListOf(l.Prefixes)
-	if change.Load, err = d.pipeline.ValidateEarly(ctx, prepared); err != nil {
-		return Result{}, err
-	}
+	change.Load, change.Prefixes = prepared, prefixes.ListOf(l.Prefixes)
 	if l.finish != nil {
 		change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error { return l.finish(e.Context, txn) }
 	}
 	return d.pipeline.Commit(ctx, change)
 }
 
-// asEdit returns a small load as an ordinary transaction. That can outlive the call if it runs out of
-// time, so it copies what is the caller's.
+// asEdit returns a small load as an ordinary transaction.
 func (l *Load) asEdit(quads *graph.Load) *commit.Change {
-	change, finish := l.change(), l.finish
+	change := l.change()
 	change.Prefixes = prefixes.ListOf(l.Prefixes)
 	change.Empties = func(name rdf.Term) bool { return slices.Contains(quads.Replaced(), name) }
 	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error {
@@ -140,10 +132,10 @@ func (l *Load) asEdit(quads *graph.Load) *commit.Change {
 		for q := range quads.Quads() {
 			txn.InsertTerms(q)
 		}
-		if finish == nil {
+		if l.finish == nil {
 			return nil
 		}
-		return finish(e.Context, txn)
+		return l.finish(e.Context, txn)
 	}
 	return change
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onticdb/ontic/dataset/commit"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/rafttest"
@@ -74,7 +75,7 @@ func TestClearingGraphsOfAnySize(t *testing.T) {
 	t.Parallel()
 	d := newDataset(t)
 	apply(t, d, personShapes)
-	const large = maxSmallLoad + 1
+	const large = commit.MaxUnstaged + 1
 	inGraph := func(name string) Document {
 		return func(add func(rdf.Quad) error) error {
 			return filler("p", large)(func(q rdf.Quad) error { return add(rdf.Quad{S: q.S, P: q.P, O: q.O, G: iri(name)}) })
@@ -186,7 +187,7 @@ func TestLoadsRacingWithSmallWrites(t *testing.T) {
 		})
 	}
 	for round := range 8 {
-		l := loadOf(filler([]string{"p", "q"}[round%3/2], maxSmallLoad+1+round))
+		l := loadOf(filler([]string{"p", "q"}[round%3/2], commit.MaxUnstaged+1+round))
 		l.Replace = make([]rdf.Term, round%2)
 		if _, err := d.Load(ctx, l); err != nil {
 			t.Error(err)

@@ -13,7 +13,7 @@ import (
 	"github.com/onticdb/ontic/ontology/objects"
 )
 
-// MaxEdits bounds a batch of edits, for which other writes wait.
+// MaxEdits bounds a batch of edits.
 const MaxEdits = 10_000
 
 // EditObjects makes edits in order, as one validated commit or not at all. An edit's Version is
@@ -44,7 +44,7 @@ func (d *Dataset) EditObjects(ctx context.Context, w Write, edits []objects.Edit
 		for i, outcome := range e.Objects {
 			edited[i] = EditedObject{ID: e.Schema.Objects().ID(outcome.Node), Type: outcome.Type.Name, Created: !outcome.Existed, Deleted: edits[i].Op == objects.Delete}
 			if !edited[i].Deleted && err == nil {
-				edited[i].Version, err = e.Raised.VersionAfter(outcome.Node)
+				edited[i].Version, err = e.Affected.VersionAfter(e.Records, outcome.Node)
 			}
 		}
 		return err

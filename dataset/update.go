@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -16,7 +17,9 @@ import (
 // go on.
 func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, options sparql.Options) (Result, error) {
 	options = d.updateOptions(options)
-	update, err := sparql.FetchLoads(ctx, update, options)
+	fetching, cancel := context.WithTimeout(ctx, cmp.Or(w.Timeout, d.catalog.writeTimeout()))
+	defer cancel()
+	update, err := sparql.FetchLoads(fetching, update, options)
 	if err != nil {
 		return Result{}, err
 	}
@@ -26,8 +29,8 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 		return Result{}, err
 	}
 	if len(large) > 0 {
-		// Replacing a graph with nothing takes no patch and keeps no writer waiting. The update then
-		// clears whatever else it names, such as a graph that has been made meanwhile.
+		// Replacing a graph with nothing takes no patch. The update then clears
+		// whatever else it names, such as a graph that has been made meanwhile.
 		return d.Load(ctx, Load{Write: w, Replace: large, finish: run})
 	}
 	change := w.change()
@@ -97,7 +100,7 @@ func (d *Dataset) largeGraphsCleared(update *algebra.Update) (large []rdf.Term, 
 	defer view.Release()
 	for _, target := range targets {
 		for _, id := range graphsOf(view.Graph, target) {
-			if view.Graph.Count(graph.Quad{G: id}) <= maxSmallLoad {
+			if view.Graph.Count(graph.Quad{G: id}) <= commit.MaxUnstaged {
 				continue
 			}
 			if name := view.Graph.Term(id); !Protected(name) && !slices.Contains(large, name) {

@@ -134,7 +134,7 @@ func TestLoadIsJudgedOnTheStateAtItsCommit(t *testing.T) {
 		refused                                               bool
 	}{
 		"support goes":           {beforePrepare: company, beforeCommit: noCompany, refused: true},
-		"support comes":          {beforeCommit: company},
+		"support comes":          {beforeValidation: company},
 		"support comes and goes": {beforeValidation: company, beforeCommit: noCompany, refused: true},
 		"support goes and comes": {beforePrepare: company, beforeValidation: noCompany, beforeCommit: company},
 		"a rival value comes":    {beforePrepare: company, beforeCommit: `INSERT DATA { :ana :name "Anna" }`, refused: true},
@@ -148,13 +148,13 @@ func TestLoadIsJudgedOnTheStateAtItsCommit(t *testing.T) {
 			l := loadOf(trig(`:ana a :Person; :name "Ana"; :employer :acme .`))
 			prepared := prepare(t, d, l)
 			update(t, d, c.beforeValidation)
-			early, err := d.pipeline.ValidateEarly(ctx, prepared)
-			must(t, err)
-			update(t, d, c.beforeCommit)
-			if c.shapes != "" {
-				apply(t, d, c.shapes)
-			}
-			if _, err = d.pipeline.Commit(ctx, &commit.Change{Load: early}); c.refused {
+			_, err := d.pipeline.Commit(ctx, overtaken(&commit.Change{Load: prepared}, func() {
+				update(t, d, c.beforeCommit)
+				if c.shapes != "" {
+					apply(t, d, c.shapes)
+				}
+			}))
+			if c.refused {
 				wantCode(t, err, fault.ShapeViolation)
 			} else {
 				must(t, err)
@@ -182,7 +182,7 @@ func TestTrackedResultsEqualAFullValidationInReportMode(t *testing.T) {
 	for step := range 120 {
 		switch step % 40 {
 		case 20:
-			_, err := d.Load(t.Context(), loadOf(filler(fmt.Sprint("p", step), maxSmallLoad), trig(triple()+triple())))
+			_, err := d.Load(t.Context(), loadOf(filler(fmt.Sprint("p", step), commit.MaxUnstaged), trig(triple()+triple())))
 			must(t, err)
 		case 30:
 			must(t, c.Close())

@@ -2,10 +2,13 @@ package dataset
 
 import (
 	"context"
+	"time"
 
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/dataset/commit"
 	"github.com/onticdb/ontic/dataset/reservation"
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
 )
@@ -37,20 +40,46 @@ type Write struct {
 	IfCommit string
 	// DryRun judges the write and answers as it would, refusals included, but commits nothing.
 	DryRun bool
-	// ClaimLoadMemory, if set, is told now and then the most bytes that a load, or the emptying of a
-	// large graph, will hold. Its error ends the write.
+	// Timeout, if it is shorter than [Config.WriteTimeout], takes its place. A slow write is evaluated
+	// again if others change what it has read, and this bounds each evaluation.
+	Timeout time.Duration
+	// ClaimLoadMemory, if set, is told now and then the most bytes that a load, or any other large
+	// change, will hold. Its error ends the write.
 	ClaimLoadMemory func(bytes int64) error
 }
 
 // change returns the empty change with the write's author and conditions.
 func (w Write) change() *commit.Change {
-	return &commit.Change{Actor: w.Actor, As: w.As, IfCommit: w.IfCommit, DryRun: w.DryRun}
+	return &commit.Change{Actor: w.Actor, As: w.As, IfCommit: w.IfCommit, DryRun: w.DryRun, Timeout: w.Timeout, ClaimMemory: w.ClaimLoadMemory}
 }
 
 // Transact commits the changes that a function makes to a transaction, if they add no violation.
-// Other writes wait while it runs. It may be run more than once, and must not keep txn.
+// It may be run more than once, and must not keep txn. If it is slow, other writes go on meanwhile.
 func (d *Dataset) Transact(ctx context.Context, w Write, edit func(context.Context, *graph.Txn) error) (Result, error) {
 	change := w.change()
-	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error { return edit(e.Context, txn) }
+	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error { return runAbandonably(e, txn, edit) }
 	return d.pipeline.Commit(ctx, change)
+}
+
+// runAbandonably runs a program's own edit on a goroutine that is left behind at the time limit, in case
+// the edit does not heed its context. Whatever it goes on doing is done to a transaction that nobody reads.
+func runAbandonably(e *commit.Evaluation, txn *graph.Txn, edit func(context.Context, *graph.Txn) error) error {
+	ctx, view, result := e.Context, e.View, make(chan error, 1)
+	view.Retain()
+	go func() {
+		defer view.Release()
+		defer func() {
+			if cause := recover(); cause != nil {
+				result <- fault.New(fault.Internal, "the edit panicked and changed nothing: %v", cause)
+			}
+		}()
+		result <- damage.Catch(func() error { return edit(ctx, txn) })
+	}()
+	limit, _ := ctx.Deadline()
+	select {
+	case err := <-result:
+		return err
+	case <-time.After(time.Until(limit)):
+		return fault.New(fault.Timeout, "the edit did not stop at its time limit, and changed nothing")
+	}
 }

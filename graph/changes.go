@@ -8,7 +8,7 @@ import (
 // Changes is the net difference between two snapshots. Its IDs decode in the later one.
 type Changes struct {
 	quads  [sideCount][]Quad
-	layers []*layer // instead of quads, for a load
+	layers []*layer // instead of quads, for a load or a very large transaction
 }
 
 // Added returns the quads that only the later snapshot has.
@@ -23,12 +23,19 @@ func (c *Changes) Counts() (additions, removals int) {
 		return len(c.quads[added]), len(c.quads[removed])
 	}
 	sum := sumOf(c.layers, false)
-	if sum.total(removed) > 0 { // some may only cancel additions
-		for range c.Removed() {
-			removals++
+	additions, removals = sum.total(added), sum.total(removed)
+	if len(c.layers) < 2 {
+		return additions, removals
+	}
+	// A load's second layer is small, and some of its entries cancel those of the first.
+	for side := range sideCount {
+		for q := range (&Changes{layers: c.layers[1:]}).side(side) {
+			if c.layers[0].weight(q) == -weightOf(side) {
+				additions, removals = additions-1, removals-1
+			}
 		}
 	}
-	return sum.total(added) - sum.total(removed) + removals, removals
+	return additions, removals
 }
 
 func (c *Changes) side(side int) iter.Seq[Quad] {

@@ -63,10 +63,17 @@ func (c *Cursor) Reset(s *Snapshot, order Order) {
 
 // Seek starts on the quads that match a pattern, whose bound positions must come first in the
 // cursor's order. Rows are sorted by that order, then by graph. In a union their G is None.
-func (c *Cursor) Seek(pattern Quad) { c.SeekRange(pattern, 0, math.MaxUint64) }
+func (c *Cursor) Seek(pattern Quad) { c.SeekRange(pattern, 0, maxID) }
 
 // SeekRange is Seek for the rows whose first unbound position is from lo to hi.
 func (c *Cursor) SeekRange(pattern Quad, lo, hi ID) {
+	c.state.ReadSet().note(pattern)
+	c.seekUntracked(pattern, lo, hi)
+}
+
+const maxID ID = math.MaxUint64
+
+func (c *Cursor) seekUntracked(pattern Quad, lo, hi ID) {
 	c.openScope(scopeOf(pattern.G))
 	first, second, third := arrange(c.order, pattern.S, pattern.P, pattern.O)
 	if (first == None && second != None) || (second == None && third != None) {

@@ -136,9 +136,11 @@ func (s *Snapshot) Lookup(t rdf.Term) (ID, bool) {
 	if id, ok := Inline(t); ok {
 		return id, true
 	}
-	if serial, ok := s.terms.find(t.Key(), dict.Hash(t.Key())); ok {
+	hash := dict.Hash(t.Key())
+	if serial, ok := s.terms.find(t.Key(), hash); ok {
 		return tagOf(t.Kind()) | ID(serial), true
 	}
+	s.ReadSet().noteMissing(hash)
 	return None, false
 }
 

@@ -63,14 +63,22 @@ func (s *Snapshot) shows(q Quad) bool {
 	if s.filter == nil {
 		return true
 	}
-	if s.overlaid {
-		x, _ := indexesOf(q.G)
-		key := x.key(q)
-		if _, inserted := s.delta[added][x].Rank(&key); inserted {
-			return true
+	return s.overlaid && s.inserted(q) || s.filter.Shows(q)
+}
+
+// inserted reports whether the transactions on top of a filter have added a quad.
+func (s *Snapshot) inserted(q Quad) bool {
+	x, _ := indexesOf(q.G)
+	key, weight := x.key(q), 0
+	for side := range sideCount {
+		if _, found := s.delta[side][x].Rank(&key); found {
+			weight += weightOf(side)
 		}
 	}
-	return s.filter.Shows(q)
+	for _, l := range s.layers[s.firstOverlay:] {
+		weight += l.weight(q)
+	}
+	return weight > 0
 }
 
 // overlay returns a filtered snapshot whose delta will hold nothing but what transactions do to it.
@@ -81,6 +89,7 @@ func (s *Snapshot) overlay() *Snapshot {
 	}
 	next := *s.state
 	next.freezeDelta()
+	next.firstOverlay = len(next.layers)
 	return &Snapshot{state: &next, filter: s.filter, overlaid: true}
 }
 

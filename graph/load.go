@@ -33,9 +33,10 @@ type Load struct {
 
 // A batch carries the keys of some quads between the two goroutines.
 type batch struct {
-	keys  []byte
-	sizes []uint32 // for S, P, O and G of each quad; repeated stands for the term of the quad before
-	last  [4][]byte
+	keys    []byte
+	sizes   []uint32 // for S, P, O and G of each quad; repeated stands for the term of the quad before
+	last    [4][]byte
+	removes bool
 }
 
 const repeated = ^uint32(0)
@@ -56,6 +57,12 @@ func (l *Load) Add(q rdf.Quad) error {
 	}
 	l.enqueue(q)
 	return nil
+}
+
+// StartRemoving makes the load remove the quads that it is given from now on, of which it must add none.
+func (l *Load) StartRemoving() {
+	l.flush()
+	l.batch.removes = true
 }
 
 // ReplaceGraph makes the load remove the quads of a graph that it does not itself hold. The zero
@@ -87,14 +94,19 @@ func (l *Load) enqueue(q rdf.Quad) {
 			b.sizes, b.last[i] = append(b.sizes, uint32(len(key))), b.keys[len(b.keys)-len(key):]
 		}
 	}
-	if len(b.keys)+4*len(b.sizes) < batchBytes {
-		return
+	if len(b.keys)+4*len(b.sizes) >= batchBytes {
+		l.flush()
 	}
+}
+
+func (l *Load) flush() {
 	if l.full == nil {
 		l.startWorker()
 	}
-	l.full <- b
+	removes := l.batch.removes
+	l.full <- l.batch
 	l.batch = <-l.free
+	l.batch.removes = removes
 }
 
 func (l *Load) startWorker() {
@@ -121,11 +133,11 @@ func (l *Load) consume(b *batch) {
 		}
 		rows[i/4][i%4] = current[i%4]
 	}
-	l.table.addRows(rows)
+	l.table.addRows(rows, b.removes)
 	l.peak.Store(l.table.peakBytes())
 	b.keys, b.sizes = b.keys[:0], b.sizes[:0]
 	if l.stream != nil && l.stream.err == nil {
-		l.stream.writeQuads(&l.table, rows)
+		l.stream.writeQuads(&l.table, rows, b.removes)
 		l.failed.Store(l.stream.err != nil)
 	}
 }
@@ -172,13 +184,15 @@ type row [4]uint32
 // A loadTable numbers the terms of a load on its own. An odd reference is index<<1|1 into terms, and
 // an even one index<<1 into inlines, whose first is DefaultGraph.
 type loadTable struct {
-	terms      *dict.Builder
-	kinds      []rdf.Kind
-	inlines    []ID
-	inlineRefs map[ID]uint32
-	rows       [][]row
-	count      int
-	named      int // of count, those in named graphs
+	terms        *dict.Builder
+	kinds        []rdf.Kind
+	inlines      []ID
+	inlineRefs   map[ID]uint32
+	rows         [][]row
+	count        int
+	named        int // of count, those in named graphs
+	removals     [][]row
+	removalCount int
 }
 
 func newLoadTable() loadTable {
@@ -204,7 +218,11 @@ func (t *loadTable) intern(term rdf.Term) uint32 {
 	return uint32(index)<<1 | 1
 }
 
-func (t *loadTable) addRows(rows []row) {
+func (t *loadTable) addRows(rows []row, removes bool) {
+	if removes {
+		t.removals, t.removalCount = append(t.removals, rows), t.removalCount+len(rows)
+		return
+	}
 	t.rows, t.count = append(t.rows, rows), t.count+len(rows)
 	for i := range rows {
 		if rows[i][graphAt] != 0 {

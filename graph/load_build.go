@@ -3,7 +3,6 @@ package graph
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/onticdb/ontic/graph/internal/dict"
@@ -21,21 +20,22 @@ type builtLoad struct {
 	layer   *layer
 	// present holds the load's quads that the base already had, as keys of S, P, O and G.
 	present run.Run
+	// absent holds, likewise, the quads that the load removes and the base lacked.
+	absent run.Run
 
 	// Between the two steps of the build:
 	firstSerial uint64
 	sorter      *rowSorter
 	unsorted    [][]row
 	sorted      []row
+	removals    []run.Key // of S, P, O and G
 }
 
 // Snapshot returns the quads of a closed load, which it uses up, as a snapshot in memory.
 func (l *Load) Snapshot() *Snapshot {
 	st, built := newState(), &builtLoad{}
 	base, terms := &Snapshot{state: st}, l.table.terms.Len()
-	if err := errors.Join(built.writeTerms(nil, l, base, 0), built.writeQuads(context.Background(), nil, base, nil)); err != nil {
-		panic(fmt.Sprintf("graph: building in memory cannot fail: %v", err))
-	}
+	mustBuild(errors.Join(built.writeTerms(nil, l, base, 0), built.writeQuads(context.Background(), nil, base, nil)))
 	st.terms.segments, st.terms.next = []*dict.Segment{built.segment}, uint64(terms)
 	st.layers = []signedLayer{{layer: built.layer}}
 	return &Snapshot{state: st}
@@ -55,6 +55,7 @@ func (b *builtLoad) writeTerms(dir *mapped.Dir, l *Load, base *Snapshot, firstSe
 		})
 	}, func() {
 		b.sorter = newRowSorter(table.inlines, ids)
+		b.removals = b.sorter.keysOf(table.removals, table.removalCount)
 		if table.count <= maxOverlappedQuads {
 			b.sortRows()
 		}
@@ -142,29 +143,55 @@ func (b *builtLoad) wasPresent(q Quad) bool {
 	return b.present.Count(indexOf(graphLastFamily, SPO).key(q)) > 0
 }
 
-// encodeRemovals encodes the quads of the replaced graphs that the load does not hold.
-func (b *builtLoad) encodeRemovals(base *Snapshot, replaced []rdf.Term, runs *[indexCount]encodedRun) {
-	graphs := base.graphIDs(replaced)
-	if i := slices.Index(graphs, DefaultGraph); i >= 0 {
-		b.removeFrom(base, []ID{DefaultGraph}, runs)
-		graphs = slices.Delete(graphs, i, i+1)
-	}
-	if len(graphs) > 0 {
-		b.removeFrom(base, graphs, runs)
-	}
+// removes reports whether a quad that the base lacked is one that the load removes.
+func (b *builtLoad) removes(q Quad) bool {
+	return b.absent.Count(indexOf(graphLastFamily, SPO).key(q)) > 0
 }
 
-// removeFrom takes graphs that lie in the same indexes, and sorts one slice of keys for each in turn.
-func (b *builtLoad) removeFrom(base *Snapshot, graphs []ID, runs *[indexCount]encodedRun) {
-	first, end := indexesOf(graphs[0])
-	keys := make([]run.Key, 0, base.countIn(graphs))
+// encodeRemovals encodes the base's quads that the load removes, or that are in a replaced graph and
+// not in the load.
+func (b *builtLoad) encodeRemovals(base *Snapshot, replaced []rdf.Term, runs *[indexCount]encodedRun) {
+	layout, graphs := indexOf(graphLastFamily, SPO), base.graphIDs(replaced)
+	var absent mapped.Buffer
+	writer := run.NewWriter(absent.Append)
+	slices.SortFunc(b.removals, run.Compare)
+	keys := slices.DeleteFunc(slices.Compact(b.removals), func(key run.Key) bool {
+		q := layout.quad(&key)
+		if !base.holds(q) {
+			writer.Add(key)
+			return true
+		}
+		_, isReplaced := slices.BinarySearch(graphs, q.G)
+		return isReplaced
+	})
+	writer.Close()
+	b.absent, b.removals = run.Open(absent.Bytes()), nil
+	keys = slices.Grow(keys, base.countIn(graphs))
 	for _, graph := range graphs {
 		for q := range base.Match(Quad{G: graph}) {
 			if !b.wasPresent(q) {
-				keys = append(keys, first.key(q))
+				keys = append(keys, layout.key(q))
 			}
 		}
 	}
+	// The quads of the default graph go first, as they lie in other indexes than the rest.
+	unnamed := 0
+	for i := range keys {
+		if layout.quad(&keys[i]).G == DefaultGraph {
+			keys[unnamed], keys[i] = keys[i], keys[unnamed]
+			unnamed++
+		}
+	}
+	encodeKeys(keys[:unnamed], runs)
+	encodeKeys(keys[unnamed:], runs)
+}
+
+// encodeKeys takes keys of S, P, O and G that lie in the same indexes, and sorts them for each in turn.
+func encodeKeys(keys []run.Key, runs *[indexCount]encodedRun) {
+	if len(keys) == 0 {
+		return
+	}
+	first, end := indexesOf(ID(keys[0][graphAt]))
 	for layout, x := first, first; x < end; layout, x = x, x+1 {
 		for i := range keys {
 			keys[i] = x.key(layout.quad(&keys[i]))

@@ -23,5 +23,5 @@ func (t *loadTable) peakBytes() int64 {
 	return max(
 		t.terms.TextBytes()+terms*termBytesWriting+quads*quadBytesWriting,
 		terms*termBytesSorting+quads*quadBytesSorting+int64(t.named)*namedQuadBytes,
-	)
+	) + int64(t.removalCount)*(replacedQuadBytes+quadBytesWriting)
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"github.com/onticdb/ontic/graph/internal/run"
 )
 
 // The positions in a row.
@@ -58,12 +60,27 @@ func (s *rowSorter) quad(r row) Quad {
 	return Quad{s.ids[r[subjectAt]], s.ids[r[predicateAt]], s.ids[r[objectAt]], s.ids[r[graphAt]]}
 }
 
+// keysOf returns the keys of S, P, O and G for so many rows that have not been ranked.
+func (s *rowSorter) keysOf(batches [][]row, count int) []run.Key {
+	keys := make([]run.Key, 0, count)
+	for _, batch := range batches {
+		for _, r := range batch {
+			keys = append(keys, indexOf(graphLastFamily, SPO).key(s.quad(s.ranked(r))))
+		}
+	}
+	return keys
+}
+
+func (s *rowSorter) ranked(r row) row {
+	return row{s.ranks[r[0]], s.ranks[r[1]], s.ranks[r[2]], s.ranks[r[3]]}
+}
+
 // distinctRows returns the ranked rows without repeats, sorted by S, P, O and G.
 func (s *rowSorter) distinctRows(batches [][]row) []row {
 	count := 0
 	for _, batch := range batches {
 		for i, r := range batch {
-			batch[i] = row{s.ranks[r[0]], s.ranks[r[1]], s.ranks[r[2]], s.ranks[r[3]]}
+			batch[i] = s.ranked(r)
 		}
 		count += len(batch)
 	}

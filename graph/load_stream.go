@@ -18,6 +18,8 @@ const (
 	// The body is the dictionary's increment, the count and values of the new inline IDs, and rows. A row
 	// is a byte that marks which of its references differ from the row before, then those.
 	quadsFrame = 'Q'
+	// The body is as in a quadsFrame, and its rows are to be removed.
+	removalsFrame = 'R'
 	// The body is the length and key of each replaced graph. This frame is the last.
 	endFrame = 'E'
 
@@ -42,8 +44,12 @@ func (w *streamWriter) send(frame []byte) {
 	_, w.err = w.out.Write(frame)
 }
 
-func (w *streamWriter) writeQuads(t *loadTable, rows []row) {
-	frame := t.terms.AppendIncrement(w.start(quadsFrame))
+func (w *streamWriter) writeQuads(t *loadTable, rows []row, removes bool) {
+	kind := byte(quadsFrame)
+	if removes {
+		kind = removalsFrame
+	}
+	frame := t.terms.AppendIncrement(w.start(kind))
 	inlines := t.inlines[1+w.inlines:]
 	w.inlines += len(inlines)
 	frame = binary.AppendUvarint(frame, uint64(len(inlines)))
@@ -82,8 +88,8 @@ func ReadLoad(stream io.Reader) (*Load, error) {
 			return nil, fmt.Errorf("reading a staged load: %w", err)
 		}
 		kind, body := frame.Bytes()[0], frame.Bytes()[1:]
-		if kind == quadsFrame {
-			if err := l.table.readQuads(body); err != nil {
+		if kind != endFrame {
+			if err := l.table.readQuads(body, kind == removalsFrame); err != nil {
 				return nil, err
 			}
 			continue
@@ -112,7 +118,7 @@ func readFrame(stream io.Reader, frame *bytes.Buffer) error {
 	return nil
 }
 
-func (t *loadTable) readQuads(body []byte) error {
+func (t *loadTable) readQuads(body []byte, removes bool) error {
 	body, err := t.terms.ReadIncrement(body, func(key string) { t.kinds = append(t.kinds, rdf.FromKey(key).Kind()) })
 	if err != nil {
 		return err
@@ -132,7 +138,7 @@ func (t *loadTable) readQuads(body []byte) error {
 		}
 		rows = append(rows, current)
 	}
-	t.addRows(rows)
+	t.addRows(rows, removes)
 	return nil
 }
 

@@ -18,6 +18,8 @@ type Prepared struct {
 	built    *builtLoad
 	replaced []rdf.Term
 	pins     []*Snapshot
+
+	withdrawn bool
 }
 
 // Prepare builds the files of a closed load, which it uses up, while other commits go on. It waits
@@ -63,14 +65,7 @@ func (p *Prepared) Txn() *Txn {
 	current := p.store.Snapshot()
 	p.pins = append(p.pins, current)
 	next := *current.state
-	return &Txn{base: current.state, loadLayers: p.addToLocked(&next), view: &Snapshot{state: &next}}
-}
-
-// Concurrent returns what other commits have changed since Prepare began.
-func (p *Prepared) Concurrent() *Changes {
-	p.store.writing.Lock()
-	defer p.store.writing.Unlock()
-	return p.store.journal.net()
+	return &Txn{base: current.state, loaded: &Changes{layers: p.addToLocked(&next)}, view: &Snapshot{state: &next}}
 }
 
 // Commit publishes the load on the store's current state. Its net change stays available from
@@ -104,7 +99,7 @@ func (p *Prepared) addToLocked(next *state) []*layer {
 				has++
 			}
 			_, isReplaced := slices.BinarySearch(replaced, q.G)
-			if weight > 0 || p.built.wasPresent(q) || (side == added && !isReplaced) {
+			if weight > 0 || p.built.wasPresent(q) || (side == added && !isReplaced && !p.built.removes(q)) {
 				wanted = 1
 			}
 			if has < wanted {
@@ -130,18 +125,28 @@ func (p *Prepared) addToLocked(next *state) []*layer {
 	return layers
 }
 
-// Close lets the next load be prepared. Without Commit, this one leaves nothing behind.
+// Withdraw lets the next load be prepared. This one can no longer be committed, but its snapshots stay
+// valid until Close.
+func (p *Prepared) Withdraw() {
+	if p.withdrawn {
+		return
+	}
+	p.withdrawn = true
+	p.store.stopJournal(func(next *state, _ *journal) { next.terms.reserved = nil })
+	p.store.bulkSlot.Release(1)
+}
+
+// Close withdraws the load. Without Commit, it leaves nothing behind.
 func (p *Prepared) Close() {
 	if p.pins == nil {
 		return
 	}
-	p.store.stopJournal(func(next *state, _ *journal) { next.terms.reserved = nil })
+	p.Withdraw()
 	p.built.release()
 	for _, pin := range p.pins {
 		pin.Release()
 	}
 	p.pins = nil
-	p.store.bulkSlot.Release(1)
 }
 
 // Forget drops the retained change of a load.

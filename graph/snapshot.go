@@ -18,7 +18,7 @@ type Snapshot struct {
 	pin atomic.Pointer[fileSet]
 
 	filter   Filter // nil: every quad is shown
-	overlaid bool   // the delta was made on top of the filter
+	overlaid bool   // the delta, and the layers from firstOverlay on, were made on top of the filter
 
 	queryGraph ID // the G of a pattern for which a query names no graph
 }
@@ -31,6 +31,9 @@ type state struct {
 	retained map[string][]*layer    // the layers of past loads
 	cursors  *[orderCount]sync.Pool // for the reads that take one call; shared by successive states
 	files    *fileSet               // nil in memory
+	tracker  *Tracker               // nil unless reads are recorded
+
+	firstOverlay int
 
 	loads       uint64 // how many were ever committed
 	changeCount int    // grows with every change, for Store.Unsaved
@@ -65,7 +68,8 @@ func (s *Snapshot) Len() int {
 	if s.filter != nil {
 		return s.Count(Quad{G: UnionGraph})
 	}
-	return s.total(added) - s.total(removed)
+	s.ReadSet().note(Quad{G: UnionGraph})
+	return s.Size()
 }
 
 // total counts the entries on one side of all layers.
@@ -131,6 +135,7 @@ func (s *Snapshot) Match(pattern Quad) iter.Seq[Quad] {
 
 // All returns every quad: the default graph, then the named graphs one by one, each by subject.
 func (s *Snapshot) All() iter.Seq[Quad] {
+	s.ReadSet().note(Quad{G: UnionGraph})
 	if s.filter == nil {
 		return s.quads()
 	}
@@ -160,6 +165,7 @@ func (st *state) quads() iter.Seq[Quad] {
 
 // Graphs returns the names of the named graphs.
 func (s *Snapshot) Graphs() iter.Seq[ID] {
+	s.ReadSet().note(Quad{G: AnyNamedGraph})
 	return func(yield func(ID) bool) {
 		var m merger
 		m.open(s.state, indexOf(graphFirstFamily, SPO))

@@ -84,7 +84,7 @@ func (s *Snapshot) Predicate(p ID) PredicateStats {
 	if exact {
 		return PredicateStats{int(sum.quads), int(sum.subjects), int(sum.objects)}
 	}
-	quads := s.Count(Quad{P: p, G: UnionGraph})
+	quads := s.Estimate(Quad{P: p, G: UnionGraph})
 	if sum.quads == 0 || quads == 0 {
 		return PredicateStats{quads, quads, quads}
 	}

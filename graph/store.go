@@ -124,11 +124,11 @@ func (s *Store) Snapshot() *Snapshot {
 // Commit publishes a transaction that began on the store's current quads. That takes constant time
 // unless the store has reorganised them since; then the transaction is repeated term by term.
 func (s *Store) Commit(t *Txn) {
-	if t.loadLayers != nil {
+	if t.loaded != nil {
 		panic("graph: a load is committed by Prepared.Commit")
 	}
-	if t.view.filter != nil {
-		panic("graph: a transaction on a filtered snapshot cannot be committed")
+	if t.view.filter != nil || t.view.tracker != nil {
+		panic("graph: a transaction on a filtered or tracked snapshot cannot be committed")
 	}
 	s.writing.Lock()
 	defer s.writing.Unlock()

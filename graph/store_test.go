@@ -144,7 +144,6 @@ func (h *harness) load() {
 	prepared, err := h.store.Prepare(h.Context(), load)
 	h.must(err)
 	defer prepared.Close()
-	atPrepare := h.model
 	for range h.IntN(5) {
 		[]func(){h.plainCommit, h.plainCommit, h.plainCheckpoint, h.compact}[h.IntN(4)]()
 	}
@@ -154,7 +153,6 @@ func (h *harness) load() {
 	txn := prepared.Txn()
 	after.check(h.T, h.generator, txn.Snapshot())
 	checkChanges(h.T, txn.Snapshot(), txn.Changes(), h.model, after)
-	checkChanges(h.T, txn.Snapshot(), prepared.Concurrent(), atPrepare, h.model)
 	if h.IntN(5) > 0 {
 		h.history = append(h.history, pastCommit{before: h.model, load: prepared.Commit()})
 		h.model = after

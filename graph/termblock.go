@@ -25,6 +25,7 @@ type TermBlock struct {
 
 // TermBlocks returns blocks that together hold every term that is not inline. They are not filtered.
 func (s *Snapshot) TermBlocks() []TermBlock {
+	s.ReadSet().note(Quad{G: UnionGraph}) // Any new quad may bring a new term.
 	var blocks []TermBlock
 	for _, segment := range s.terms.segments {
 		blocks = append(blocks, TermBlock{segment, &segment.Derived})

@@ -15,19 +15,25 @@ type Txn struct {
 	base *state
 	view *Snapshot // the state so far
 	// owner is nil while view has been handed out, and must be copied before the next change.
-	owner      *keytree.Owner
-	ownsTail   bool
-	journal    journal
-	net        *Changes // of the journal, once asked for and until it grows
-	loadLayers []*layer // set for the Txn of a Prepared load, which takes no other changes
+	owner    *keytree.Owner
+	ownsTail bool
+	journal  journal
+	net      *Changes // of the journal, once asked for and until it grows
+	loaded   *Changes // set for the Txn of a Prepared load, which takes no other changes
+
+	// The last packed layers of view hold the changes from before the journal's. firstDelta is the
+	// delta that the transaction began with.
+	packed     int
+	firstDelta *delta
 }
 
 // Begin starts a transaction on the snapshot.
 func (s *Snapshot) Begin() *Txn {
+	view := &Snapshot{state: s.state}
 	if s.filter != nil {
-		return &Txn{base: s.state, view: s.overlay()}
+		view = s.overlay()
 	}
-	return &Txn{base: s.state, view: &Snapshot{state: s.state}}
+	return &Txn{base: s.state, view: view, firstDelta: &view.delta}
 }
 
 // Snapshot returns the state so far, in constant time. Later changes do not show in it.
@@ -38,17 +44,20 @@ func (t *Txn) Snapshot() *Snapshot {
 
 // Changes returns the net effect so far.
 func (t *Txn) Changes() *Changes {
-	if t.loadLayers != nil {
-		return &Changes{layers: t.loadLayers}
-	}
-	if t.net == nil {
+	switch {
+	case t.loaded != nil:
+		return t.loaded
+	case t.net != nil:
+	case t.packed > 0:
+		t.net = t.packedChanges()
+	default:
 		t.net = t.journal.net()
 	}
 	return t.net
 }
 
 func (t *Txn) changeable() *state {
-	if t.loadLayers != nil {
+	if t.loaded != nil {
 		panic("graph: a load's transaction cannot be changed")
 	}
 	if t.owner == nil {
@@ -70,6 +79,7 @@ func (t *Txn) Intern(term rdf.Term) ID {
 	hash := dict.Hash(key)
 	serial, ok := t.view.terms.find(key, hash)
 	if !ok {
+		t.view.ReadSet().noteMissing(hash)
 		serial = t.changeable().terms.number(key, hash)
 		t.addTerm(serial, key)
 	}
@@ -119,6 +129,7 @@ func (t *Txn) DeleteTerms(q rdf.Quad) bool {
 }
 
 func (t *Txn) change(side int, q Quad) bool {
+	t.view.ReadSet().note(q)
 	if (t.view.holds(q) && t.view.shows(q)) == (side == added) {
 		return false
 	}
@@ -129,6 +140,7 @@ func (t *Txn) change(side int, q Quad) bool {
 		st.removals++
 	}
 	t.journal[side], t.net = append(t.journal[side], q), nil
+	t.packIfLarge()
 	return true
 }
 

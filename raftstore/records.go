@@ -29,6 +29,7 @@ type Records struct {
 	recent  *layer // changes since the last checkpoint began
 	saving  *layer // changes that a checkpoint is writing, or nil
 	saved   *generation
+	reads   *RecordReads // nil unless they are recorded
 }
 
 // A layer maps keys to values, which are empty for deletions. Reading takes no lock.
@@ -98,7 +99,15 @@ func (r *Revision) Set(changes ...Record) {
 }
 
 // Get returns the value of a key, or nil.
-func (r Records) Get(key string) (value []byte, err error) {
+func (r Records) Get(key string) ([]byte, error) {
+	value, err := r.get(key)
+	if r.reads != nil {
+		r.reads.noteGet(key, value)
+	}
+	return value, err
+}
+
+func (r Records) get(key string) (value []byte, err error) {
 	if value, found := findIn(r.appendUnsaved(make([]*layer, 0, 3)), key); found {
 		return nilIfEmpty(value), nil
 	}
@@ -122,14 +131,26 @@ func (r Records) Get(key string) (value []byte, err error) {
 // Scan visits, in order of key, the records whose keys begin with prefix.
 func (r Records) Scan(prefix string, visit func(Record) error) error {
 	for from := prefix; ; {
-		record, found, err := r.seek(prefix, from)
-		if err != nil || !found {
+		record, err := r.next(prefix, from)
+		if r.reads != nil {
+			r.reads.noteNext(prefix, from, record)
+		}
+		if err != nil || record.Key == "" {
 			return err
 		}
-		if len(record.Value) > 0 {
-			if err := visit(record); err != nil {
-				return err
-			}
+		if err := visit(record); err != nil {
+			return err
+		}
+		from = record.Key + "\x00"
+	}
+}
+
+// next returns the first record with a prefix whose key is at least from, or the zero Record.
+func (r Records) next(prefix, from string) (Record, error) {
+	for {
+		record, found, err := r.seek(prefix, from)
+		if err != nil || !found || len(record.Value) > 0 {
+			return record, err
 		}
 		from = record.Key + "\x00"
 	}

@@ -2,6 +2,7 @@ package raftstore
 
 import (
 	"context"
+	"io"
 	"sync"
 
 	"github.com/onticdb/ontic/graph"
@@ -147,6 +148,7 @@ type PreparedLoad struct {
 	*graph.Prepared
 	stage   stageRef
 	machine *machine
+	release func() // lets the machine close
 }
 
 // Prepare builds the closed load whose stream was written to the stage, while the last chunks
@@ -171,7 +173,7 @@ func (s *Stage) Prepare(load *graph.Load) (*PreparedLoad, error) {
 		}
 		return nil, err
 	}
-	p := &PreparedLoad{Prepared: prepared, stage: s.ref, machine: m}
+	p := &PreparedLoad{Prepared: prepared, stage: s.ref, machine: m, release: sync.OnceFunc(m.inUse.RUnlock)}
 	if err := s.finish(); err != nil {
 		p.Close()
 		return nil, err
@@ -187,8 +189,36 @@ func (p *PreparedLoad) Check(view *View) error {
 	return nil
 }
 
+// View returns the state that this replica has applied, and the load on top of that very state. The
+// caller releases the view.
+func (p *PreparedLoad) View() (*View, *graph.Txn, error) {
+	p.machine.mu.Lock()
+	defer p.machine.mu.Unlock()
+	loaded := p.Txn()
+	view, err := p.machine.acquire()
+	return view, loaded, err
+}
+
+// Reread returns the load as it was staged, closed.
+func (p *PreparedLoad) Reread(view *View) (load *graph.Load, err error) {
+	if err := p.Check(view); err != nil {
+		return nil, err
+	}
+	err = view.files.readStaged(view.stages[p.stage.id], func(r io.Reader) (err error) {
+		load, err = graph.ReadLoad(r)
+		return err
+	})
+	return load, err
+}
+
+// Withdraw is [graph.Prepared.Withdraw].
+func (p *PreparedLoad) Withdraw() {
+	p.Prepared.Withdraw()
+	p.release()
+}
+
 // Close releases the load, committed or not.
 func (p *PreparedLoad) Close() {
 	p.Prepared.Close()
-	p.machine.inUse.RUnlock()
+	p.release()
 }

@@ -33,7 +33,7 @@ type inference struct {
 func (r *Reasoner) newInference(ctx context.Context, txn *graph.Txn) *inference {
 	in := &inference{
 		schedule: r.schedule(), ctx: ctx, txn: txn,
-		roundsLeft: maxNewTermRounds, triplesLeft: baseNewTermTriples + newTermTriplesRatio*txn.Snapshot().Len(),
+		roundsLeft: maxNewTermRounds, triplesLeft: baseNewTermTriples + newTermTriplesRatio*txn.Snapshot().Size(),
 	}
 	in.graph, _ = txn.Snapshot().Lookup(rdf.IRI(Graph))
 	return in

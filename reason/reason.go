@@ -64,7 +64,7 @@ func (r *Reasoner) Trace(ctx context.Context, txn *graph.Txn, before *graph.Snap
 	in := r.newInference(ctx, txn)
 	in.trace = trace
 	triples := slices.Collect(changed)
-	if before.Len() == 0 || slices.ContainsFunc(triples, in.mentionsRuleBlank) {
+	if before.Size() == 0 || slices.ContainsFunc(triples, in.mentionsRuleBlank) {
 		return in.recompute()
 	}
 	if in.stratified {

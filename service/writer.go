@@ -50,11 +50,17 @@ func (c *Caller) Writer(name string) (Writer, error) {
 	return Writer{c, d}, err
 }
 
-// Update runs a SPARQL update. It has the time limit of [Dataset.Query].
+// Update runs a SPARQL update. Each evaluation of it has the time limit of [Dataset.Query]. A timeout
+// that was asked for bounds them all together.
 func (w Writer) Update(ctx context.Context, write Write, timeout time.Duration, update *algebra.Update, options sparql.Options) (wire.Result, error) {
-	ctx, cancel := w.caller.node.withTimeLimit(ctx, timeout)
-	defer cancel()
-	return w.dataset.Update(ctx, w.caller.write(write), update, options)
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	limited := w.caller.write(write)
+	limited.Timeout = w.caller.node.limits.QueryTimeout
+	return w.dataset.Update(ctx, limited, update, options)
 }
 
 // EditObjects puts, patches and deletes objects in one commit.

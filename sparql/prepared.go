@@ -33,6 +33,7 @@ type keptEvaluation struct {
 	defaultGraph graph.ID
 	budget       int64
 	planned      time.Time
+	reads        *graph.ReadSet
 }
 
 // Prepare prepares a query whose variables with these names, given without "?", will be pre-bound.
@@ -75,7 +76,7 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 		if err != nil {
 			return err
 		}
-		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), a.options.Memory.Limit, time.Now()}
+		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), a.options.Memory.Limit, time.Now(), a.snapshot.ReadSet()}
 	}
 	err := use(kept.evaluation)
 	if err != nil || kept.plan.Env.Err() != nil || kept.plan.Volatile {
@@ -87,7 +88,7 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 }
 
 func (k *keptEvaluation) suits(a *Answer) bool {
-	return k.plan.Snapshot == a.snapshot && slices.Equal(k.plan.PreBound, a.preBound) &&
+	return k.plan.Snapshot == a.snapshot && k.reads == a.snapshot.ReadSet() && slices.Equal(k.plan.PreBound, a.preBound) &&
 		k.defaultGraph == a.options.defaultGraph(a.snapshot) && k.budget == a.options.Memory.Limit &&
 		time.Since(k.planned) < planLifetime
 }

@@ -64,10 +64,24 @@ func (v *Validator) Check(ctx context.Context, change Change) (*Delta, error) {
 	before, after := v.program.BeginChange(ctx, change.Before, change.After)
 	defer before.End()
 	defer after.End()
-	if growth := change.After.Len() - change.Before.Len(); growth > shacl.WalkBudget(after, before) {
+	if growth := change.After.Size() - change.Before.Size(); growth > shacl.WalkBudget(after, before) {
 		return compare(before, after, shacl.Everything(v.checked))
 	}
 	return compare(before, after, v.checked.Affected(after, before, change.Quads, nil))
+}
+
+// CheckAll is [Validator.Validate] as the Delta from no results at all.
+func (v *Validator) CheckAll(ctx context.Context, data *graph.Snapshot) (*Delta, error) {
+	after := v.program.Begin(ctx, data)
+	defer after.End()
+	return compare(nil, after, shacl.Everything(v.checked))
+}
+
+// RecheckAll brings a Delta of CheckAll up to date with the quads that have changed since.
+func (v *Validator) RecheckAll(ctx context.Context, earlier *Delta, data *graph.Snapshot, quads iter.Seq[graph.Quad]) (*Delta, error) {
+	after := v.program.Begin(ctx, data)
+	defer after.End()
+	return recheck(earlier, nil, after, v.affectedByOthers(after, after, quads))
 }
 
 // Recheck brings up to date the Delta of a change that was checked on an older state, such as a
@@ -77,7 +91,10 @@ func (v *Validator) Recheck(ctx context.Context, earlier *Delta, change Change) 
 	before, after := v.program.BeginChange(ctx, change.Before, change.After)
 	defer before.End()
 	defer after.End()
-	affected := v.affectedByOthers(before, after, change.Quads)
+	return recheck(earlier, before, after, v.affectedByOthers(before, after, change.Quads))
+}
+
+func recheck(earlier *Delta, before, after *shacl.Evaluation, affected *shacl.Affected) (*Delta, error) {
 	delta, err := compare(before, after, affected)
 	if err != nil {
 		return nil, err
@@ -109,10 +126,14 @@ func (v *Validator) affectedByOthers(before, after *shacl.Evaluation, quads iter
 	return v.checked.Affected(after, before, quads, nil).Join(v.checked.Affected(before, after, quads, nil))
 }
 
-// compare checks the affected focus nodes in both snapshots.
+// compare checks the affected focus nodes in both snapshots. With a nil before, all results are new.
 func compare(before, after *shacl.Evaluation, affected *shacl.Affected) (*Delta, error) {
-	was, is := before.Check(affected.Jobs(before)), after.Check(affected.Jobs(after))
-	if err := cmp.Or(after.Err(), before.Err()); err != nil {
+	var was shacl.Outcome
+	if before != nil {
+		was = before.Check(affected.Jobs(before))
+	}
+	is := after.Check(affected.Jobs(after))
+	if err := cmp.Or(after.Err(), cmp.Or(before, after).Err()); err != nil {
 		return nil, err
 	}
 	delta := &Delta{FocusNodes: is.FocusNodes}

@@ -133,7 +133,7 @@ func (c *Catalog[D]) change(ctx context.Context, run func(*writer.Tx) error) err
 	if err := c.Cluster.CheckJoined(); err != nil {
 		return err
 	}
-	if _, err := c.writer.Submit(ctx, &writer.Job{Run: run, Prompt: true}); err != nil {
+	if _, err := c.writer.Submit(ctx, &writer.Job{Run: run}); err != nil {
 		return err
 	}
 	if err := c.decode(); err != nil || c.Cluster.Clustered() { // A member hosts in the background.

@@ -69,7 +69,9 @@ func (c *Catalog[D]) publishLocked(next *tables[D], running map[uint64]hosted[D]
 	for id, replica := range running {
 		next.Replicas[id] = replica.Shard
 		if dataset := next.Datasets[id]; dataset != nil {
-			replica.record.Store(dataset)
+			if earlier := replica.record.Swap(dataset); earlier.Options.History != dataset.Options.History {
+				replica.Writer.ExpireSoon()
+			}
 		}
 	}
 	next.replaced = make(chan struct{})

@@ -1,7 +1,6 @@
 package commit
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/onticdb/ontic/dataset/objectversion"
@@ -15,33 +14,34 @@ import (
 )
 
 // A confinement is what an edit inserted through a restricted view. It may show its actor nothing else.
-type confinement struct{ inserted []graph.Quad }
+type confinement struct{ seen edits }
 
 // editThroughView makes the edit on what the actor's view shows, and then repeats it on all the data.
-func (e *Evaluation) editThroughView() error {
+func (e *Evaluation) editThroughView() (*confinement, error) {
 	shown := e.Visible.Apply(e.Data.Snapshot())
 	seen := shown.Begin()
 	if err := e.edit(seen); err != nil {
-		return err
+		return nil, err
 	}
-	terms, changes := seen.Snapshot(), seen.Changes()
-	repeat := func(quads iter.Seq[graph.Quad], apply func(graph.Quad) bool) (repeated []graph.Quad) {
-		for q := range quads {
-			t := terms.Decode(q)
-			q = graph.Quad{S: e.Data.Intern(t.S), P: e.Data.Intern(t.P), O: e.Data.Intern(t.O), G: e.Data.Intern(t.G)}
-			apply(q)
-			repeated = append(repeated, q)
-		}
-		return repeated
+	c := &confinement{editsOf(seen)}
+	removed := intern(e.Data, decode(c.seen.terms, c.seen.changes.Removed()))
+	for _, q := range removed {
+		e.Data.Delete(q)
 	}
-	removed := repeat(changes.Removed(), e.Data.Delete)
-	emptied := e.deleteHiddenParts(shown, terms, removed)
+	emptied := e.deleteHiddenParts(shown, c.seen.terms, removed)
 	rest := e.Data.Snapshot()
-	e.confinement = &confinement{repeat(changes.Added(), e.Data.Insert)}
-	if err := e.checkConfined(); err != nil {
-		return err
+	inserted := c.insertedIn(e.Data)
+	for _, q := range inserted {
+		e.Data.Insert(q)
 	}
-	return e.checkNewObjects(shown, rest, emptied)
+	if err := e.checkWrite(inserted); err != nil {
+		return nil, err
+	}
+	return c, e.checkNewObjects(shown, rest, inserted, emptied)
+}
+
+func (c *confinement) insertedIn(txn *graph.Txn) []graph.Quad {
+	return intern(txn, decode(c.seen.terms, c.seen.changes.Added()))
 }
 
 // deleteHiddenParts completes the deletion of the objects of which a writer has removed all that its
@@ -79,9 +79,9 @@ func (e *Evaluation) deleteHiddenParts(before, after *graph.Snapshot, removed []
 // checkNewObjects refuses to make an object of an ID under which hidden quads lie, such as those of
 // an object that has lost its type: the new object would inherit them. It also refuses what looks like
 // a change of an object's ID, which would leave its hidden properties behind to be deleted.
-func (e *Evaluation) checkNewObjects(shown, rest *graph.Snapshot, deletedClasses map[graph.ID]bool) error {
+func (e *Evaluation) checkNewObjects(shown, rest *graph.Snapshot, inserted []graph.Quad, deletedClasses map[graph.ID]bool) error {
 	rdfType, _ := rest.Lookup(vocab.RDFType)
-	for _, typing := range e.confinement.inserted {
+	for _, typing := range inserted {
 		if typing.P != rdfType || objectversion.IsAsserted(shown, typing.S) {
 			continue
 		}
@@ -109,16 +109,13 @@ func (e *Evaluation) wouldInherit(data *graph.Snapshot, node graph.ID) bool {
 	return false
 }
 
-// checkConfined refuses a transaction that was made through a view and has effects outside it. It
-// comes before validation, whose verdict would tell of hidden data, and again after inference.
-func (e *Evaluation) checkConfined() error {
-	if e.confinement == nil {
-		return nil
-	}
-	return e.Visible.CheckWrite(e.Context, e.Before, e.Data.Snapshot(), validation.Changed(e.Data.Changes()), e.confinement.inserted)
+// checkWrite refuses a transaction that was made through a view and has effects outside it. It comes
+// before validation, whose verdict would tell of hidden data, and again after inference.
+func (e *Evaluation) checkWrite(inserted []graph.Quad) error {
+	return e.Visible.CheckWrite(e.Context, e.Before, e.Data.Snapshot(), validation.Changed(e.Changes()...), inserted)
 }
 
 // seenChanges returns what the transaction changes in its actor's view.
 func (e *Evaluation) seenChanges() (policy.Difference, error) {
-	return e.Visible.Compare(e.Context, e.Before, e.Data.Snapshot(), validation.Changed(e.Data.Changes()))
+	return e.Visible.Compare(e.Context, e.Before, e.Data.Snapshot(), validation.Changed(e.Changes()...))
 }

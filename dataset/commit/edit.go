@@ -6,6 +6,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/reason"
 )
@@ -18,6 +19,60 @@ var (
 
 // Protected reports whether a graph is one that the dataset keeps for itself.
 func Protected(name rdf.Term) bool { return name == OntologyGraph || name == InferredGraph }
+
+// A madeChange is all that an edit has done, in a form that can be repeated on a later state.
+type madeChange struct {
+	// id is set when it is first needed. evaluation tells in which one the edit was made.
+	id         string
+	evaluation uint64
+	// edits is empty, and staged is set, once the job's load holds them.
+	edits  edits
+	staged bool
+
+	objects          []objects.Edited
+	deleted          []rdf.Term
+	setsIncarnations bool
+	confinement      *confinement
+}
+
+// makeEdit makes the change's edits to the quads, and those of its ontology.
+func (e *Evaluation) makeEdit() (made *madeChange, err error) {
+	made = &madeChange{evaluation: e.Commit.Nonce}
+	switch {
+	case e.change.Ontology != nil:
+		err = e.editForOntology(e.change.Ontology)
+	case e.Visible != nil && !e.change.Trusted:
+		made.confinement, err = e.editThroughView()
+	default:
+		err = e.edit(e.Data)
+	}
+	if err == nil && e.Outside() {
+		made.edits, made.objects, made.deleted, made.setsIncarnations = editsOf(e.Data), e.Objects, e.deletedTerms(), e.SetsIncarnations
+		made.id = e.identify()
+	}
+	return made, err
+}
+
+func (e *Evaluation) repeatEdit(made *madeChange) error {
+	if made.staged {
+		if err := e.SetLoad(); err != nil {
+			return err
+		}
+	}
+	made.edits.repeat(e.Data, false)
+	e.Objects, e.SetsIncarnations = made.objects, made.setsIncarnations
+	for _, node := range made.deleted {
+		e.Deleted = append(e.Deleted, e.Data.Intern(node))
+	}
+	return nil
+}
+
+func (e *Evaluation) deletedTerms() (deleted []rdf.Term) {
+	for _, node := range e.Deleted {
+		deleted = append(deleted, e.Data.Snapshot().Term(node))
+	}
+	return deleted
+}
 
 // edit runs the change's Edit on a transaction. It refuses changes to protected graphs, and quads that
 // RDF does not allow.

@@ -7,6 +7,8 @@ import (
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/raftstore/writer"
+	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
 )
 
@@ -26,14 +28,21 @@ func (e *Evaluation) replacesOntology() bool {
 
 func (e *Evaluation) install(o *Ontology) (err error) {
 	e.Schema, err = o.Install(e.Tx, e.installed, e.pipeline.Timeline.Describe(e.Commit))
-	if err != nil || !e.replacesOntology() {
-		return err
-	}
+	return err
+}
+
+// editForOntology makes the edits that come with a version.
+func (e *Evaluation) editForOntology(o *Ontology) error {
 	o.replaceGraph(e.Data)
-	if e.change.Edit == nil {
+	if e.change.Edit != nil {
+		if err := e.change.Edit(e, e.Data); err != nil {
+			return err
+		}
+	}
+	if o.Migrate == nil {
 		return nil
 	}
-	return e.change.Edit(e, e.Data)
+	return e.migrate(o)
 }
 
 func (o *Ontology) replaceGraph(txn *graph.Txn) {
@@ -44,10 +53,10 @@ func (o *Ontology) replaceGraph(txn *graph.Txn) {
 	}
 }
 
-// inferAndMigrate runs the migration on what the new version infers, as a step of its own, which the
+// migrate runs the migration on what the new version infers, as a step of its own, which the
 // new shapes judge like any other write.
-func (e *Evaluation) inferAndMigrate(o *Ontology) error {
-	if err := e.Schema.InferAll(e.Context, e.Data); err != nil || o.Migrate == nil {
+func (e *Evaluation) migrate(o *Ontology) error {
+	if err := e.Schema.InferAll(e.Context, e.Data); err != nil {
 		return err
 	}
 	before := e.Data.Snapshot()
@@ -59,24 +68,18 @@ func (e *Evaluation) inferAndMigrate(o *Ontology) error {
 	if err != nil {
 		return err
 	}
-	if err := e.Data.ApplyPatch(step.AppendPatch(nil)); err != nil {
-		return err
-	}
+	editsOf(step).repeat(e.Data, false)
 	if delta.Violates() && e.Enforced() != nil {
 		return refuse("the ontology was refused, as its migration would add %w", e.Schema.Validator.Report(delta.Added, delta.FocusNodes).Bounded(maxReportedResults))
 	}
 	return nil
 }
 
-// validateAll replaces the tracked results, and refuses an ontology under which the data has new
+// judgeOntology replaces the tracked results, and refuses an ontology under which the data has new
 // violations. Those that the ontology has by itself, as Brick does without its imports, are not the
 // data's: they are only tracked and reported.
-func (e *Evaluation) validateAll(o *Ontology) error {
-	full, err := e.Schema.Validator.Validate(e.Context, e.Data.Snapshot())
-	if err != nil {
-		return err
-	}
-	fresh, err := e.retrack(full.Results)
+func (e *Evaluation) judgeOntology(o *Ontology, full *validation.Delta) error {
+	fresh, err := e.retrack(full.Added)
 	if err != nil || len(fresh) == 0 {
 		return err
 	}
@@ -86,7 +89,9 @@ func (e *Evaluation) validateAll(o *Ontology) error {
 	if e.Report.Violations() == 0 || o.AcceptExisting || e.Enforced() == nil {
 		return nil
 	}
-	own, err := e.ownResults(o)
+	own, err := writer.Step[map[report.Key]bool]{
+		Name: "own results", Compute: func() (map[report.Key]bool, error) { return e.ownResults(o) },
+	}.Run(e.Tx)
 	if err != nil {
 		return err
 	}

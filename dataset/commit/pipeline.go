@@ -4,12 +4,16 @@
 // [Change]. [Pipeline.Evaluate] takes it through the same steps in the same order, which this file
 // shows from top to bottom. Each step keeps its own state in its own package or file.
 //
-// An evaluation reads one state and changes nothing but its own transaction. So it can run anywhere:
-// [Pipeline.Commit] runs it in the writer's turn, a preview runs it on a reader's snapshot, and an
-// action tries its effects in a fork of the transaction that will record the outcome.
+// An evaluation reads one state and changes nothing but its own transaction. So it can run anywhere: in
+// the writer's turn, on a snapshot outside the writer, and in a fork of the transaction that will record
+// an action's outcome. All work that grows with the data or the change is in a [writer.Step], and so
+// leaves the writer if it is slow. An edit is made again if what it read has changed meanwhile. The
+// inference and validation of a large change only catch up with the commits that came in between.
 package commit
 
 import (
+	"time"
+
 	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/dataset/objectversion"
 	"github.com/onticdb/ontic/dataset/prefixes"
@@ -19,15 +23,16 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
 	"github.com/onticdb/ontic/wire"
 )
 
 // A Pipeline commits changes to one dataset. It is safe for concurrent use.
 type Pipeline struct {
+	Shard    *raftstore.Shard
 	Writer   *writer.Writer
 	Timeline history.Timeline
 	// Options returns the dataset's present settings.
@@ -48,12 +53,19 @@ type Change struct {
 	IfCommit string
 	// DryRun has Commit answer as it would, but commit nothing.
 	DryRun bool
+	// Urgent and Timeout are those of a [writer.Job].
+	Urgent  bool
+	Timeout time.Duration
+	// ClaimMemory, if set, is told the most bytes that staging a large change will hold.
+	ClaimMemory func(bytes int64) error
 
 	// Load is a staged load, and Ontology a new version. Either comes before Edit.
-	Load     *Load
+	Load     *raftstore.PreparedLoad
 	Ontology *Ontology
 	// Edit changes quads. It may be run more than once, and must not keep txn.
 	Edit func(e *Evaluation, txn *graph.Txn) error
+	// Input, if set, tells Edit from the other edits that one job tries. It is a [writer.Step]'s.
+	Input func() string
 	// Trusted gives Edit all the data. As then only chooses the view in which a refusal is worded.
 	Trusted bool
 	// Empties is set if Edit works on whole graphs and deletes no single triple. It tells which graphs
@@ -81,8 +93,8 @@ type Evaluation struct {
 	Report *report.Report
 	// Rivals are the reservations that may share a focus node with the change.
 	Rivals reservation.Set
-	// Raised holds the objects whose versions rise.
-	Raised objectversion.Raised
+	// Affected holds the objects whose versions rise.
+	Affected objectversion.Affected
 
 	// Objects is where Edit may keep what its edits of objects came to, for Finish.
 	Objects []objects.Edited
@@ -95,13 +107,14 @@ type Evaluation struct {
 	change   *Change
 	// installed is the ontology before the change.
 	installed *schema.Schema
-	// confinement is set if the edit was made through a restricted view.
-	confinement *confinement
+	// These are the results of makeChange and infer, or nil.
+	made     *madeChange
+	inferred *inference
 }
 
 // Evaluate takes a change through the steps. It returns how far it came even if a step refuses it.
 func (p *Pipeline) Evaluate(tx *writer.Tx, change *Change) (*Evaluation, error) {
-	e := &Evaluation{Tx: tx, Raised: objectversion.Raised{Tx: tx}, pipeline: p, change: change}
+	e := &Evaluation{Tx: tx, pipeline: p, change: change}
 	for _, step := range [...]func(*Evaluation) error{
 		(*Evaluation).checkCondition,
 		(*Evaluation).findView,
@@ -145,54 +158,46 @@ func (e *Evaluation) findView() (err error) {
 func (e *Evaluation) makeChange() (err error) {
 	switch {
 	case e.change.Ontology != nil:
-		return e.install(e.change.Ontology)
+		err = e.install(e.change.Ontology)
 	case e.change.Load != nil:
-		err = e.addLoad(e.change.Load)
+		err = e.addLoad()
 	}
-	switch {
-	case err != nil || e.change.Edit == nil:
+	if err != nil || e.change.Edit == nil && !e.replacesOntology() {
 		return err
-	case e.Visible != nil && !e.change.Trusted:
-		return e.editThroughView()
-	default:
-		return e.edit(e.Data)
 	}
+	e.made, err = writer.Step[*madeChange]{Name: "edit", Input: e.editInput, Compute: e.makeEdit, Restore: e.repeatEdit}.Run(e.Tx)
+	return err
 }
 
 // infer brings the inferred triples up to date.
-func (e *Evaluation) infer() error {
-	switch {
-	case e.replacesOntology():
-		return e.inferAndMigrate(e.change.Ontology)
-	case !e.changesJudgedData() || !e.Schema.Infers():
+func (e *Evaluation) infer() (err error) {
+	if !e.needsInference() {
 		return nil
 	}
-	if err := e.Schema.Infer(e.Context, e.Data, e.Before, e.Changes()...); err != nil {
+	e.inferred, err = writer.Step[*inference]{
+		Name: "infer", Input: e.inferenceInput, Compute: e.inferAnew, Restore: e.repeatInference, Update: e.updateInference,
+	}.Run(e.Tx)
+	if err != nil || e.made == nil || e.made.confinement == nil {
 		return err
 	}
-	return e.checkConfined()
+	return e.Check("confine", nil, func() error { return e.checkWrite(e.made.confinement.insertedIn(e.Data)) })
 }
 
 // validate refuses a change that adds a violation, and otherwise tracks the results that it changes.
 // It checks only what the change can affect, which for an ontology is everything.
-func (e *Evaluation) validate() (err error) {
-	var delta *validation.Delta
-	switch {
-	case e.replacesOntology():
-		return e.validateAll(e.change.Ontology)
-	case !e.changesJudgedData():
+func (e *Evaluation) validate() error {
+	if !e.replacesOntology() && !e.changesJudgedData() {
 		return nil
-	case e.Load != nil && e.change.Load.validatedBy == e.Schema && !e.Edited():
-		delta, err = e.revalidate(e.change.Load)
-	default:
-		delta, err = e.Schema.Validator.Check(e.Context, validation.Change{
-			Before: e.Before, After: e.Data.Snapshot(), Quads: validation.Changed(e.Changes()...),
-		})
 	}
-	if err != nil {
+	delta, err := followChange(e, "validate", e.findResults, e.updateResults)
+	switch {
+	case err != nil:
 		return err
+	case e.replacesOntology():
+		return e.judgeOntology(e.change.Ontology, delta)
+	default:
+		return e.judge(delta)
 	}
-	return e.judge(delta)
 }
 
 // checkReservations refuses a change that would break what has been promised to an action.
@@ -207,10 +212,10 @@ func (e *Evaluation) checkReservations() error {
 		return err
 	case e.Schema != e.installed:
 		return table.CheckNone()
-	case e.change.IgnoresReservations:
-		return table.Keep(e.Schema, e.change.Holder)
+	case table.IsEmpty():
+		return nil
 	}
-	e.Rivals, err = table.Check(e.Schema, e.Enforced() != nil, e.change.Holder)
+	e.Rivals, err = writer.Step[reservation.Set]{Name: "reservations", Input: e.reservationInput, Compute: e.findRivals}.Run(e.Tx)
 	return err
 }
 
@@ -220,23 +225,42 @@ func (e *Evaluation) raiseVersions() (err error) {
 	if e.installed == nil {
 		return nil
 	}
-	e.Raised, err = objectversion.Raise(e.Tx, e.change.Target)
-	if err != nil || !e.Raised.Any() || e.SetsIncarnations {
+	if e.Load != nil || e.Edited() {
+		find := func() (objectversion.Affected, error) { return objectversion.Find(e.Tx), nil }
+		update := func(a objectversion.Affected, since []rdf.Quad) (objectversion.Affected, error) {
+			return a.Update(e.Tx, since), nil
+		}
+		if e.Affected, err = followChange(e, "versions", find, update); err != nil {
+			return err
+		}
+	}
+	e.Affected = e.Affected.With(e.change.Target, e.deletedTerms())
+	raised, err := e.Affected.Raise(e.Tx)
+	if err != nil || !raised || e.SetsIncarnations {
 		return err
 	}
-	return objectversion.CountDeletions(e.Tx, e.Deleted)
+	return e.Affected.CountDeletions(e.Tx)
 }
 
 // finish writes the records that come with the change.
 func (e *Evaluation) finish() error {
-	// The writer may have given up on an Edit that ran too long, whose caller must then hear no more.
-	if err := e.Context.Err(); err != nil {
-		return err
-	}
 	if err := e.change.Prefixes.Keep(e.Tx); err != nil || e.change.Finish == nil {
 		return err
 	}
 	return e.change.Finish(e)
+}
+
+// findRivals opens the table anew, so that what that reads is part of the step.
+func (e *Evaluation) findRivals() (reservation.Set, error) {
+	table, err := reservation.Open(e.Tx)
+	switch {
+	case err != nil:
+		return nil, err
+	case e.change.IgnoresReservations:
+		return nil, table.Keep(e.Schema, e.change.Holder)
+	default:
+		return table.Check(e.Schema, e.Enforced() != nil, e.change.Holder)
+	}
 }
 
 func (e *Evaluation) changesJudgedData() bool {

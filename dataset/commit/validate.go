@@ -8,6 +8,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/records"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
 )
@@ -44,6 +45,23 @@ func refuse(format string, r *report.Report) error {
 	return refusal
 }
 
+// findResults returns what the change does to the validation results. For an ontology, they are all new.
+func (e *Evaluation) findResults() (*validation.Delta, error) {
+	if e.replacesOntology() {
+		return e.Schema.Validator.CheckAll(e.Context, e.Data.Snapshot())
+	}
+	return e.Schema.Validator.Check(e.Context, validation.Change{Before: e.Before, After: e.Data.Snapshot(), Quads: validation.Changed(e.Changes()...)})
+}
+
+// updateResults checks again only what other commits have touched.
+func (e *Evaluation) updateResults(earlier *validation.Delta, changed []rdf.Quad) (*validation.Delta, error) {
+	quads := slices.Values(intern(e.Data, slices.Values(changed)))
+	if e.replacesOntology() {
+		return e.Schema.Validator.RecheckAll(e.Context, earlier, e.Data.Snapshot(), quads)
+	}
+	return e.Schema.Validator.Recheck(e.Context, earlier, validation.Change{Before: e.Before, After: e.Data.Snapshot(), Quads: quads})
+}
+
 // judge refuses a transaction that adds a violation, and otherwise tracks the results that it changes.
 func (e *Evaluation) judge(delta *validation.Delta) error {
 	added, focusNodes, err := e.seenResults(delta)
@@ -78,12 +96,14 @@ func (e *Evaluation) seenResults(delta *validation.Delta) (added []report.Result
 	if e.Visible == nil || len(delta.Added) == 0 {
 		return delta.Added, delta.FocusNodes, nil
 	}
-	d, err := e.seenChanges()
-	if err != nil {
-		return nil, 0, err
-	}
-	seen, err := e.Schema.Validator.Check(e.Context, validation.Change{
-		Before: e.Visible.Apply(e.Before), After: e.Visible.Apply(e.Data.Snapshot()), Quads: slices.Values(slices.Concat(d.Added, d.Removed)),
+	seen, err := Compute(e, "seen results", nil, func() (*validation.Delta, error) {
+		d, err := e.seenChanges()
+		if err != nil {
+			return nil, err
+		}
+		return e.Schema.Validator.Check(e.Context, validation.Change{
+			Before: e.Visible.Apply(e.Before), After: e.Visible.Apply(e.Data.Snapshot()), Quads: slices.Values(slices.Concat(d.Added, d.Removed)),
+		})
 	})
 	if err != nil {
 		return nil, 0, err

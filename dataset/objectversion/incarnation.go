@@ -31,10 +31,17 @@ const (
 // deletionCounts is one record: a list of node hashes, each followed by its count.
 type deletionCounts []byte
 
-// locateNode returns the key of the record that counts a node, and the node's hash there.
-func locateNode(node rdf.Term) (key string, hash []byte) {
+// A nodeHash is the part of a node's hash that names its record, and then the part that is kept there.
+type nodeHash [bucketBytes + nodeHashBytes]byte
+
+func hashNode(node rdf.Term) nodeHash {
 	digest := sha256.Sum256([]byte(node.Key()))
-	return deletionKeys + string(digest[:bucketBytes]), digest[bucketBytes:][:nodeHashBytes]
+	return nodeHash(digest[:])
+}
+
+// locate returns the key of the record that counts the node, and the node's hash there.
+func (h nodeHash) locate() (key string, hash []byte) {
+	return deletionKeys + string(h[:bucketBytes]), h[bucketBytes:]
 }
 
 // counter returns the bytes of a node's count, or nil.
@@ -58,7 +65,7 @@ func (c deletionCounts) add(hash []byte, deletions uint32) deletionCounts {
 
 // Incarnation returns how often a node has been deleted.
 func Incarnation(stored raftstore.Records, node rdf.Term) (uint32, error) {
-	key, hash := locateNode(node)
+	key, hash := hashNode(node).locate()
 	record, err := stored.Get(key)
 	if counter := deletionCounts(record).counter(hash); counter != nil {
 		return binary.BigEndian.Uint32(counter), nil
@@ -74,7 +81,7 @@ func SetIncarnations(tx *writer.Tx, incarnations iter.Seq2[rdf.Term, uint32]) er
 		return nil
 	})
 	for node, count := range incarnations {
-		key, hash := locateNode(node)
+		key, hash := hashNode(node).locate()
 		buckets[key] = buckets[key].add(hash, count)
 	}
 	for key, record := range buckets {
@@ -83,29 +90,11 @@ func SetIncarnations(tx *writer.Tx, incarnations iter.Seq2[rdf.Term, uint32]) er
 	return err
 }
 
-// CountDeletions raises the incarnation of each IRI that a transaction deletes. Those in explicit count
-// as deleted even if it makes them again.
-func CountDeletions(tx *writer.Tx, explicit []graph.ID) error {
-	after, deleted := tx.Data.Snapshot(), slices.Clone(explicit)
-	collect := func(removed iter.Seq[graph.Quad]) {
-		last := graph.None
-		for q := range removed {
-			if q.S != last && q.S.Kind() == rdf.KindIRI && !IsAsserted(after, q.S) && IsAsserted(tx.Before, q.S) {
-				deleted = append(deleted, q.S)
-			}
-			last = q.S
-		}
-	}
-	for _, changes := range tx.Changes() {
-		collect(changes.Removed())
-	}
-	if len(deleted) == 0 {
-		return nil
-	}
-	slices.Sort(deleted)
+// countDeletions raises the incarnations of some distinct nodes.
+func countDeletions(tx *writer.Tx, deleted iter.Seq[nodeHash]) error {
 	buckets := map[string]deletionCounts{}
-	for _, id := range slices.Compact(deleted) {
-		key, hash := locateNode(after.Term(id))
+	for node := range deleted {
+		key, hash := node.locate()
 		if buckets[key] == nil {
 			stored, err := tx.Records.Get(key)
 			if err != nil {

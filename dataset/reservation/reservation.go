@@ -117,6 +117,9 @@ func Open(tx *writer.Tx) (*Table, error) {
 	return t, err
 }
 
+// IsEmpty reports whether there is surely no reservation.
+func (t *Table) IsEmpty() bool { return !t.exists }
+
 // get returns a holder's promise, or nil.
 func (t *Table) get(holder string) (*promise, error) {
 	value, err := t.tx.Records.Get(promiseKeys + holder)

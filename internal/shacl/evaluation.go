@@ -96,7 +96,7 @@ const (
 func (e *Evaluation) limitResults(more int) {
 	limit := baseResults
 	if !e.data.IsFiltered() { // else its size would take a scan
-		limit += resultsPerTriple * e.data.Len()
+		limit += resultsPerTriple * e.data.Size()
 	}
 	if int(e.results.Load())+more > limit && e.failure.Load() == nil {
 		e.fail(fault.New(fault.LimitExceeded, "validation gives more than %d results", limit))

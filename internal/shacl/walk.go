@@ -104,7 +104,7 @@ const triplesPerStep = 8
 
 // WalkBudget returns the number of steps beyond which checking everything is cheaper than a walk.
 func WalkBudget(through, other *Evaluation) int {
-	return through.LeastBudget + max(through.data.Unfiltered().Len(), other.data.Unfiltered().Len())/triplesPerStep
+	return through.LeastBudget + max(through.data.Size(), other.data.Size())/triplesPerStep
 }
 
 // Affected finds the focus nodes whose evaluation may read one of the triples in read, or whose

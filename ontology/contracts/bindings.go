@@ -13,10 +13,12 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/sized"
 	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/sparql/algebra"
 )
 
 // Bindings are the terms of a contract's pre-bound variables, for one request.
@@ -190,6 +192,34 @@ func (c *Contract) Bind(in Invocation, visible objects.View) (_ Bindings, err er
 		}
 	}
 	return b, nil
+}
+
+// ForRequest returns a copy of the bindings with another ID of the request.
+func (b Bindings) ForRequest(id string) Bindings {
+	b = slices.Clone(b)
+	b[requestSlot] = rdf.String(id)
+	return b
+}
+
+func (c *compiler) namesRequest(vars algebra.Vars) bool {
+	return slices.ContainsFunc(vars, func(v algebra.VarInfo) bool { return v.Name == c.names[requestSlot] })
+}
+
+// InputOfChecks returns a text that is the same for two bindings only if the conditions and the context
+// cannot tell them apart. A proposal gets its ID anew each time that it is tried, and few contracts use it.
+func (c *Contract) InputOfChecks(b Bindings) string { return c.inputOf(b, c.checksUseRequest) }
+
+// InputOfChanges is InputOfChecks for the effects and what records the result.
+func (c *Contract) InputOfChanges(b Bindings) string { return c.inputOf(b, c.changesUseRequest) }
+
+func (c *Contract) inputOf(b Bindings, withRequest bool) string {
+	input := sized.Append(nil, c.Name)
+	for slot, term := range b {
+		if slot != requestSlot || withRequest {
+			input = sized.Append(input, term.Key())
+		}
+	}
+	return string(input)
 }
 
 // BindResult adds the result of the calls, if it fits the output schema.

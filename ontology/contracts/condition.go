@@ -115,6 +115,7 @@ func (c *compiler) query(text string, form algebra.Form, formName string) (*alge
 	if query.Form != form || query.Dataset != nil {
 		return nil, fmt.Errorf("the query must be %s without FROM", formName)
 	}
+	c.checksUseRequest = c.checksUseRequest || c.namesRequest(query.Vars)
 	return query, c.checkWhere(text, query.Vars, query.Pattern)
 }
 

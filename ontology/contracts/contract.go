@@ -51,8 +51,11 @@ type Contract struct {
 	// ApprovalExpires is how long a request may wait for approval.
 	ApprovalExpires time.Duration `yaml:"-"`
 
-	schema          *objects.Schema
-	input, output   *jsonschema.Schema
+	schema        *objects.Schema
+	input, output *jsonschema.Schema
+	// These say that the conditions or the context, and that the changes, depend on the ID of the request.
+	checksUseRequest, changesUseRequest bool
+
 	names           []string // of the pre-bound variables; Bindings are in this order
 	params, results []variable
 	reads           map[rdf.Term]bool

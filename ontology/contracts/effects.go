@@ -68,7 +68,9 @@ func (c *compiler) operation(o *operation, text string) error {
 			return fmt.Errorf("it changes %s, which is not listed under modifies", c.schema.ID(q.P.Term))
 		}
 		o.columns = appendVars(o.columns, q.S, q.O)
+		c.changesUseRequest = c.changesUseRequest || mayBeNewBlank(q.S) || mayBeNewBlank(q.O)
 	}
+	c.changesUseRequest = c.changesUseRequest || c.namesRequest(o.Vars)
 	for _, v := range o.Vars {
 		o.slots = append(o.slots, slices.Index(c.names, v.Name))
 	}
@@ -77,6 +79,11 @@ func (c *compiler) operation(o *operation, text string) error {
 		Pattern: &algebra.Project{Input: o.Where, Vars: o.columns},
 	}, c.names...)
 	return c.checkWhere(text, o.Vars, o.Where)
+}
+
+// mayBeNewBlank reports whether a template's node may hold a blank node, which is named after the request.
+func mayBeNewBlank(node algebra.Node) bool {
+	return node.Kind == algebra.KindTriple || node.IsTerm() && node.Term.IsBlank()
 }
 
 func isUnrepeatable(e algebra.Expr) bool {

@@ -48,6 +48,33 @@ func keepFrom(r wire.HistoryRetention, view *raftstore.View, now time.Time) (uin
 	return min(max(bySize, byAge, keepFromByCount(r, view.Oldest, head.Number)), view.Oldest+maxDropsPerEntry), nil
 }
 
+// The writer looks for what has expired this soon after a change, and at least this often.
+const minExpiryInterval, maxExpiryInterval = time.Second, time.Minute
+
+// ExpireSoon tells the writer that the retention may have changed.
+func (w *Writer) ExpireSoon() { signal(w.retentionChanged) }
+
+// expire drops what has expired. It returns how long that may wait from now on, unless the channel is
+// closed first, as it is when the shard changes. So an idle shard costs next to nothing.
+func (w *Writer) expire() (wait time.Duration, changed <-chan struct{}) {
+	err := w.dropExpired()
+	if err != nil && w.running.Err() == nil {
+		w.config.Logger.Warn("old history was not dropped", "shard", w.shard.ID(), "error", err)
+	}
+	view, stopped := w.shard.View()
+	if stopped != nil {
+		return maxExpiryInterval, nil
+	}
+	defer view.Release()
+	if err != nil || view.Stages() > 0 {
+		return minExpiryInterval, nil
+	}
+	const checksPerPeriod = 100
+	seconds := min(cmp.Or(w.config.Retention().Seconds, defaultRetainedSeconds), defaultRetainedSeconds)
+	period := time.Duration(seconds) * time.Second
+	return min(max(period/checksPerPeriod, minExpiryInterval), maxExpiryInterval), view.Superseded()
+}
+
 // dropExpired drops the history that is past retention, and the stages that no load will finish.
 func (w *Writer) dropExpired() error {
 	for w.shard.Leads() {

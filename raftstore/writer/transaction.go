@@ -20,8 +20,8 @@ const (
 	quadHistoryBytes   = 32
 )
 
-// A Tx is one evaluation of a [Job], on the state that the jobs before it have left. It changes
-// nothing outside itself.
+// A Tx is one evaluation of a [Job]: in its turn, on the state that the jobs before it have left, or
+// outside the writer, on a committed state. It changes nothing outside itself.
 type Tx struct {
 	// Context ends when the transaction must stop.
 	Context context.Context
@@ -45,6 +45,8 @@ type Tx struct {
 
 	recordChanges []raftstore.Record
 	patch         []byte
+	// evaluation is shared with the forks. It is nil for a transaction from Begin.
+	evaluation *evaluation
 }
 
 // Begin returns a transaction on a committed state, outside any writer. It can never be committed.
@@ -67,13 +69,20 @@ func (tx *Tx) PutJSON(key string, value any) error {
 // Delete deletes a record.
 func (tx *Tx) Delete(key string) { tx.Put(key, nil) }
 
-// SetLoad makes a staged load the transaction's first change.
-func (tx *Tx) SetLoad(load *raftstore.PreparedLoad) {
-	loaded := load.Txn()
+// SetLoad makes the job's load the transaction's first change.
+func (tx *Tx) SetLoad() error {
+	load, loaded := tx.evaluation.job.Load, tx.evaluation.loaded
+	if err := load.Check(tx.View); err != nil {
+		return err
+	}
+	if !tx.Outside() {
+		loaded = load.Txn()
+	}
 	if added, removed := loaded.Changes().Counts(); added+removed > 0 {
-		tx.Load, tx.Loaded, tx.Data = load, loaded.Changes(), loaded.Snapshot().Begin()
+		tx.Load, tx.Loaded, tx.Data = load, loaded.Changes(), tx.evaluation.track(loaded.Snapshot()).Begin()
 		tx.Commit.Added, tx.Commit.Removed = added, removed
 	}
+	return nil
 }
 
 // Edited reports whether Data has any change.
@@ -92,7 +101,10 @@ func (tx *Tx) Changes() []*graph.Changes {
 
 // Fork returns an empty transaction on the same state, in which a change can be tried.
 func (tx *Tx) Fork() *Tx {
-	return &Tx{Context: tx.Context, View: tx.View, Parent: tx.Parent, Before: tx.Before, Records: tx.Records, Data: tx.Before.Begin(), Commit: tx.Commit}
+	return &Tx{
+		Context: tx.Context, View: tx.View, Parent: tx.Parent, Before: tx.Before, Records: tx.Records,
+		Data: tx.Before.Begin(), Commit: tx.Commit, evaluation: tx.evaluation,
+	}
 }
 
 // Adopt takes over the changes of a fork, and makes a commit of them. The transaction must not have
@@ -130,8 +142,13 @@ func (s *workingState) begin(ctx context.Context, actor string) *Tx {
 	}
 }
 
+// hasEffect reports whether committing the transaction would change anything.
+func (tx *Tx) hasEffect() bool {
+	return tx.Changed || len(tx.recordChanges) > 0 || tx.Load != nil || tx.Edited()
+}
+
 func (s *workingState) add(tx *Tx) {
-	if !tx.Changed && len(tx.recordChanges) == 0 {
+	if !tx.hasEffect() {
 		return
 	}
 	effect := raftstore.Effect{Records: tx.recordChanges}
@@ -155,9 +172,11 @@ func (tx *Tx) seal() error {
 	c := &tx.Commit
 	loaded := c.Added + c.Removed
 	if added, removed := tx.Data.Changes().Counts(); added+removed > 0 {
-		const typicalQuadBytes = 128
-		tx.patch = tx.Data.AppendPatch(make([]byte, 0, min(added+removed, 64)*typicalQuadBytes))
 		c.Added, c.Removed = c.Added+added, c.Removed+removed
+		if !tx.Outside() {
+			const typicalQuadBytes = 128
+			tx.patch = tx.Data.AppendPatch(make([]byte, 0, min(added+removed, 64)*typicalQuadBytes))
+		}
 	}
 	tx.Changed = tx.Changed || c.Added+c.Removed > 0
 	c.TotalBytes = tx.Parent.TotalBytes + uint64(commitHistoryBytes+len(tx.patch)+loaded*quadHistoryBytes)

@@ -1,20 +1,29 @@
 // Package writer puts the writes to one shard in order, and commits them in batches.
 //
-// A [Writer] takes the jobs that are waiting and evaluates them one after another, each in a [Tx] on
-// the state that the last one left. It proposes their effects as one Raft entry, and answers them all
-// when that is applied. If another entry came first, as after a change of leader, it evaluates the
-// batch again. It knows nothing of what a job does.
+// A [Writer] gives the jobs that are waiting a turn each, the actors in rotation. In its turn a job is
+// evaluated in a [Tx] on the state that the last one left. The writer proposes their effects as one Raft
+// entry, and answers them all when that is applied. If another entry came first, as after a change of
+// leader, it evaluates the batch again. It knows nothing of what a job does.
+//
+// A turn is always short. A job marks the work that may be slow as a [Step], and loses its turn if a
+// step outlasts a time slice. It is then evaluated outside the writer, on a snapshot, and each step's
+// result is kept with what the step read. In the job's next turn a step whose reads still hold gives
+// that result at once. So every commit is evaluated, in effect, on the state just before it, and the
+// results are serialisable. If the reads no longer hold, the job goes outside again, this time with a
+// claim on them: later jobs that would change them wait, so a slow job is not starved.
+//
+// submit.go follows a job through all that. This file is the writer's own loop.
 package writer
 
 import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync/atomic"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/wire"
 )
@@ -26,16 +35,13 @@ const (
 	maxBatchTime  = 5 * time.Millisecond
 )
 
-const (
-	// maxEvaluations bounds how often a batch is evaluated again because another came first.
-	maxEvaluations = 64
-	expiryInterval = time.Second
-)
+// maxEvaluations bounds how often a batch is evaluated again because another came first.
+const maxEvaluations = 64
 
 // Config holds the settings of a writer.
 type Config struct {
 	Logger *slog.Logger
-	// Timeout is how long one job may keep the others waiting.
+	// Timeout is how long one evaluation of a job may take.
 	Timeout time.Duration
 	// Retention returns the present bounds of the shard's history.
 	Retention func() wire.HistoryRetention
@@ -49,36 +55,27 @@ type Config struct {
 type Writer struct {
 	shard  *raftstore.Shard
 	config Config
-	// jobs has no buffer: a caller can give up while it waits, and not once its job is taken.
-	jobs       chan *Job
-	unanswered atomic.Int64 // jobs, taken or waiting
-	running    context.Context
-	stop       context.CancelFunc
-	stopped    chan struct{}
-}
 
-// A Job is a write on its way through the writer.
-type Job struct {
-	// Actor is recorded with the commit.
-	Actor string
-	// Run may be called more than once. Only the last call counts.
-	Run func(*Tx) error
-	// Prompt marks a job that is known to heed its context, and so needs no goroutine of its own.
-	Prompt bool
-	// Bulk marks a load or an ontology. It has a batch to itself and a longer time limit.
-	Bulk bool
-	// DryRun marks a job that is evaluated in its turn like any other, and then left out.
-	DryRun bool
+	queue  queue
+	claims claims
+	stats  counters
+	// committing is held from the first turn of a batch until it has been applied.
+	committing sync.Mutex
+	// watchdog wakes the writer while a job has its turn.
+	watchdog         *time.Timer
+	retentionChanged chan struct{}
 
-	ctx  context.Context
-	tx   *Tx
-	err  error
-	done chan struct{}
+	running context.Context
+	stop    context.CancelFunc
+	stopped chan struct{}
 }
 
 // Start starts the writer of a shard.
 func Start(shard *raftstore.Shard, config Config) *Writer {
-	w := &Writer{shard: shard, config: config, jobs: make(chan *Job), stopped: make(chan struct{})}
+	w := &Writer{
+		shard: shard, config: config, queue: newQueue(), watchdog: time.NewTimer(0),
+		retentionChanged: make(chan struct{}, 1), stopped: make(chan struct{}),
+	}
 	w.running, w.stop = context.WithCancel(context.Background())
 	go w.serve()
 	return w
@@ -98,56 +95,46 @@ func ErrClosed() error {
 	return fault.New(fault.Unavailable, "the dataset has been dropped or closed")
 }
 
-// Submit returns a job's transaction once it is committed.
-func (w *Writer) Submit(ctx context.Context, j *Job) (*Tx, error) {
-	schedule.Pause(ctx)
-	j.ctx, j.done = schedule.Exempt(ctx), make(chan struct{})
-	w.unanswered.Add(1)
-	select {
-	case w.jobs <- j:
-		<-j.done
-		return j.tx, fault.Interrupted(j.err)
-	case <-ctx.Done():
-		w.unanswered.Add(-1)
-		return nil, fault.Interrupted(ctx.Err())
-	case <-w.running.Done(): // The count is of no more use.
-		return nil, ErrClosed()
-	}
-}
-
 func (w *Writer) serve() {
 	defer close(w.stopped)
-	ticker := time.NewTicker(expiryInterval)
-	defer ticker.Stop()
-	for {
+	expiry := time.NewTimer(minExpiryInterval)
+	defer expiry.Stop()
+	var changed <-chan struct{}
+	for w.running.Err() == nil {
 		select {
-		case j := <-w.jobs:
-			for j != nil {
-				j = w.commit(j)
+		case <-w.queue.ready:
+			if first := w.queue.take(func(*request) bool { return true }); first != nil {
+				w.commit(first)
 			}
-		case <-ticker.C:
-			if err := w.dropExpired(); err != nil && w.running.Err() == nil {
-				w.config.Logger.Warn("old history was not dropped", "shard", w.shard.ID(), "error", err)
-			}
+		case <-expiry.C:
+			var wait time.Duration
+			wait, changed = w.expire()
+			expiry.Reset(wait)
+		case <-changed:
+			changed = nil
+			expiry.Reset(minExpiryInterval)
+		case <-w.retentionChanged:
+			expiry.Reset(0)
 		case <-w.running.Done():
-			return
 		}
 	}
 }
 
-// A batch is the jobs that are committed together.
+// A batch is the requests that are committed together.
 type batch struct {
-	jobs []*Job
-	most int  // that it may grow to
-	next *Job // taken from the queue, but in need of a batch of its own
+	requests []*request
+	most     int // that it may grow to
 }
 
-// commit takes a job and those that are waiting behind it through the log. Refusals wait for the
+// commit takes a request and those that are waiting behind it through the log. Refusals wait for the
 // commit too, since they may rest on an earlier transaction of the batch.
-func (w *Writer) commit(first *Job) (next *Job) {
+func (w *Writer) commit(first *request) {
 	// Jobs that come meanwhile are left for the next batch. Were they let in, all clients would soon
 	// wait for one commit, and the writer would then sit idle until they came back.
-	b := &batch{jobs: []*Job{first}, most: int(min(w.unanswered.Load(), maxBatchJobs))}
+	b := &batch{requests: []*request{first}, most: min(1+w.queue.len(), maxBatchJobs)}
+	if first.alone {
+		b.most = 1
+	}
 	err := raftstore.ErrConflict
 	for try := 0; try < maxEvaluations && errors.Is(err, raftstore.ErrConflict); try++ {
 		err = w.attempt(b)
@@ -158,44 +145,42 @@ func (w *Writer) commit(first *Job) (next *Job) {
 	case errors.Is(err, context.Canceled) && !fault.Is(err, fault.Timeout):
 		err = ErrClosed()
 	}
-	w.unanswered.Add(int64(-len(b.jobs)))
-	for _, j := range b.jobs {
+	for _, r := range b.requests {
 		if err != nil {
-			j.err = err
+			r.err = err
 		}
-		close(j.done)
+		close(r.answered)
 	}
-	return b.next
 }
 
 func (w *Writer) attempt(b *batch) error {
-	if err := w.awaitTurn(); err != nil {
+	if len(b.requests) == 0 {
+		return nil
+	}
+	urgent := b.requests[0].urgent
+	if err := w.awaitLead(w.running); err != nil {
 		return err
 	}
-	if err := w.shard.Admit(w.running); err != nil {
-		return err
+	if !urgent {
+		if err := w.shard.Admit(w.running); err != nil {
+			return err
+		}
 	}
+	w.committing.Lock()
+	defer w.committing.Unlock()
 	view, err := w.shard.View()
 	if err != nil {
 		return err
 	}
 	defer view.Release()
-	state := newWorkingState(view)
-	started := time.Now()
-	for i := 0; i < len(b.jobs); i++ { //nolint:intrange // The batch grows as it is evaluated.
-		j := b.jobs[i]
-		j.tx, j.err = w.evaluate(j, state)
-		if j.err == nil && !j.DryRun {
-			state.add(j.tx)
-		}
-		if i == len(b.jobs)-1 && state.size < maxBatchBytes && time.Since(started) < maxBatchTime {
-			w.extend(b)
-		}
-	}
-	if len(state.batch.Effects) == 0 {
+	state := w.evaluate(b, view)
+	switch {
+	case len(b.requests) == 0:
+		return nil
+	case len(state.batch.Effects) == 0:
 		return w.confirm(view)
-	}
-	if !w.config.Catalog {
+	case w.config.Catalog, b.requests[0].usesReserve && state.size <= maxBatchBytes:
+	default:
 		if err := w.shard.CheckSpace(uint64(state.size)); err != nil {
 			return err
 		}
@@ -204,28 +189,35 @@ func (w *Writer) attempt(b *batch) error {
 	return w.shard.Propose(w.running, view, &state.batch)
 }
 
-// awaitTurn returns when this replica may evaluate a batch.
-func (w *Writer) awaitTurn() error {
-	if err := w.shard.AwaitQuorum(w.running); err != nil || w.config.Catalog {
-		return err
+// evaluate gives each request of a batch its turn, and adds those that are waiting while there is room.
+// A request that must come again leaves the batch at once.
+func (w *Writer) evaluate(b *batch, view *raftstore.View) *workingState {
+	state, started := newWorkingState(view), time.Now()
+	for i := 0; i < len(b.requests); i++ {
+		r := b.requests[i]
+		if !w.giveTurn(r, state, len(b.requests) > 1) {
+			b.requests = slices.Delete(b.requests, i, i+1)
+			i--
+			close(r.answered)
+		} else if r.err == nil && !r.job.DryRun {
+			state.add(r.tx)
+		}
+		hasRoom := len(b.requests) < b.most && state.size < maxBatchBytes && time.Since(started) < maxBatchTime
+		if i == len(b.requests)-1 && i >= 0 && hasRoom {
+			if next := w.queue.take(func(next *request) bool { return !next.alone }); next != nil {
+				b.requests = append(b.requests, next)
+			}
+		}
 	}
-	return w.shard.AwaitLead(w.running)
+	return state
 }
 
-// extend adds a waiting job to the batch, if there is one and it may join.
-func (w *Writer) extend(b *batch) {
-	if b.next != nil || b.jobs[0].Bulk || len(b.jobs) >= b.most {
-		return
+// awaitLead returns when this replica may evaluate jobs.
+func (w *Writer) awaitLead(ctx context.Context) error {
+	if err := w.shard.AwaitQuorum(ctx); err != nil || w.config.Catalog {
+		return err
 	}
-	select {
-	case j := <-w.jobs:
-		if j.Bulk {
-			b.next = j
-		} else {
-			b.jobs = append(b.jobs, j)
-		}
-	default:
-	}
+	return w.shard.AwaitLead(ctx)
 }
 
 // confirm checks that answers which needed no entry did not come from a deposed leader's state.
@@ -239,4 +231,11 @@ func (w *Writer) confirm(view *raftstore.View) error {
 		return raftstore.ErrConflict
 	}
 	return nil
+}
+
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
 }

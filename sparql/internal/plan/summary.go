@@ -98,7 +98,7 @@ func (p *planner) summariseScan(s *summary, scan *Scan) {
 	if p.Statistics.IsFiltered() && p.stopped() {
 		return
 	}
-	scan.Count = p.Statistics.Count(scan.Constants())
+	scan.Count = p.Statistics.Estimate(scan.Constants())
 	s.rows, s.seeks = float64(p.narrow(scan)), seekCost
 	s.cost = seekCost + s.rows*rowCost
 	subject, predicate, object := scan.Pattern[0], scan.Pattern[1], scan.Pattern[2]
@@ -132,7 +132,7 @@ func (p *planner) summariseClosure(s *summary, c *Closure) {
 		if c.S.IsVar() {
 			pattern.O = c.O.ID
 		}
-		edges += float64(p.Statistics.Count(pattern))
+		edges += float64(p.Statistics.Estimate(pattern))
 	}
 	algebra.WalkPath(c.Path, func(path algebra.Path) {
 		switch path := path.(type) {

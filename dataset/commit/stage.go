@@ -1,0 +1,132 @@
+package commit
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/raftstore/writer"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// MaxUnstaged is the number of quads up to which a change is cheaper as a patch than as a staged load.
+const MaxUnstaged = 4096
+
+func (e *Evaluation) addLoad() error {
+	if e.Visible != nil {
+		return fault.New(fault.Unavailable, "the read policy changed during the load, which changed nothing")
+	}
+	return e.SetLoad()
+}
+
+// A stager turns the large edits of a job into a load, outside the writer. A load is replicated and built
+// while other writes go on, and is then committed in time that does not grow with it.
+type stager struct {
+	shard *raftstore.Shard
+	job   *writer.Job
+	// cleanups end the stages and loads. One that is replaced stays open, as the job's results may still
+	// read from it.
+	cleanups []func()
+}
+
+func (s *stager) close() {
+	for _, cleanup := range slices.Backward(s.cleanups) {
+		cleanup()
+	}
+}
+
+// stageIfLarge takes an evaluation that has been accepted. The job's later ones then find its edits and
+// inferences in the job's load. The caller's own load is staged again, with what is inferred from it.
+func (s *stager) stageIfLarge(ctx context.Context, e *Evaluation) error {
+	ownLoad := e.change.Load != nil
+	if !e.isLarge() || !ownLoad && (e.made == nil || e.made.staged) || ownLoad && (e.inferred == nil || s.job.Load != e.change.Load) {
+		return nil
+	}
+	stage := s.shard.NewStage(ctx)
+	s.cleanups = append(s.cleanups, stage.Close)
+	load := graph.NewLoad(stage)
+	if err := cmp.Or(fillLoad(load, e), load.Close()); err != nil {
+		return err
+	}
+	if e.inferred != nil {
+		*e.inferred.first = edits{}
+	}
+	if !ownLoad {
+		e.made.edits, e.made.staged = edits{}, true
+	}
+	// Building the load needs the memory of the edits.
+	e.Data, e.Changed = graph.Empty().Begin(), true
+	if s.job.Load != nil {
+		s.job.Load.Withdraw()
+	}
+	schedule.Pause(ctx)
+	prepared, err := stage.Prepare(load)
+	if err != nil {
+		return err
+	}
+	s.job.Load, s.cleanups = prepared, append(s.cleanups, prepared.Close)
+	return nil
+}
+
+// fillLoad gives a load the change of an evaluation.
+func fillLoad(load *graph.Load, e *Evaluation) error {
+	changes, data := e.Data.Changes(), e.Data.Snapshot()
+	added, removed, replaced := decode(data, changes.Added()), decode(data, changes.Removed()), 0
+	if e.change.Load != nil {
+		given, err := e.change.Load.Reread(e.View)
+		if err != nil {
+			return err
+		}
+		for _, name := range given.Replaced() {
+			load.ReplaceGraph(name)
+		}
+		if err := addAll(load, e, given.Quads(), replaced); err != nil {
+			return err
+		}
+		// The edit that follows the caller's load stays apart, as it may have to be made again.
+		added, removed, replaced = inferredOnly(added), inferredOnly(removed), e.Commit.Removed
+	}
+	if err := addAll(load, e, added, replaced); err != nil {
+		return err
+	}
+	load.StartRemoving()
+	return addAll(load, e, removed, replaced)
+}
+
+func addAll(load *graph.Load, e *Evaluation, quads iter.Seq[rdf.Quad], replaced int) error {
+	const checkEvery = 1024
+	count := 0
+	for q := range quads {
+		err := load.Add(q)
+		count++
+		if err == nil && count%checkEvery == 0 {
+			err = cmp.Or(schedule.Yield(e.Context), e.claimMemory(load.PeakBytes(replaced)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Evaluation) claimMemory(bytes int64) error {
+	if e.change.ClaimMemory == nil {
+		return nil
+	}
+	return e.change.ClaimMemory(bytes)
+}
+
+func inferredOnly(quads iter.Seq[rdf.Quad]) iter.Seq[rdf.Quad] {
+	return func(yield func(rdf.Quad) bool) {
+		for q := range quads {
+			if q.G == InferredGraph && !yield(q) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,173 @@
+package graph
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/onticdb/ontic/graph/internal/dict"
+	"github.com/onticdb/ontic/rdf"
+)
+
+// A Tracker records what is read through some snapshots, and through all that is derived from them.
+// Work that ran on such a snapshot would come to the same result on a later one, unless a quad has
+// changed that its [ReadSet] covers. It is safe for concurrent use.
+type Tracker struct{ current atomic.Pointer[ReadSet] }
+
+// Into has the reads from now on recorded in a set, or with nil in none. It returns the former set.
+func (t *Tracker) Into(set *ReadSet) *ReadSet { return t.current.Swap(set) }
+
+// Tracked returns the snapshot with a tracker, in constant time. A transaction that is begun on it
+// cannot be committed: its changes are to be repeated on the store's own state.
+func (s *Snapshot) Tracked(tracker *Tracker) *Snapshot {
+	tracked := *s.state
+	tracked.tracker = tracker
+	return &Snapshot{state: &tracked, filter: s.filter, overlaid: s.overlaid, queryGraph: s.queryGraph}
+}
+
+// ReadSet returns the set that takes the reads just now, or nil. Whoever keeps what was read from a
+// snapshot, to use it again, must do so only while this stays the same.
+func (st *state) ReadSet() *ReadSet {
+	if st.tracker == nil {
+		return nil
+	}
+	return st.tracker.current.Load()
+}
+
+// A ReadSet is the patterns that some work has read, and the terms that it found missing. It may cover
+// more than was read, but never less. It is safe for concurrent use.
+//
+// A pattern is kept as its predicate and graph, with its subject if that is bound and otherwise its
+// object. The IDs are bits in words of 64, so reading a million neighbours takes little room.
+type ReadSet struct {
+	terms  *Snapshot
+	shards [readShards]readShard
+}
+
+// readShards keeps the goroutines of one validation from waiting for each other.
+const readShards = 16
+
+type readShard struct {
+	mu      sync.Mutex
+	words   map[readWord]uint64
+	missing map[uint64]struct{} // by the hash of the key
+	_       [40]byte            // Each shard has a cache line to itself.
+}
+
+// A readWord names 64 consecutive subjects or objects. The subjects' first word begins with None, which
+// stands for a pattern that binds neither.
+type readWord struct {
+	predicate, graph ID
+	// first is the first ID, plus one if they are objects.
+	first ID
+}
+
+// UseTermsOf must come before Covers. The snapshot's IDs must be those of the reads, apart from the IDs
+// that are given out while the set takes them. It must stay valid for as long as the set is used.
+func (r *ReadSet) UseTermsOf(s *Snapshot) { r.terms = s }
+
+func (r *ReadSet) locate(q Quad) (shard *readShard, word readWord, bit uint64) {
+	id, side := q.S, ID(0)
+	if id == None && q.O != None {
+		id, side = q.O, 1
+	}
+	return &r.shards[id>>6%readShards], readWord{q.P, q.G, id&^63 | side}, 1 << (id & 63)
+}
+
+// note records a pattern. A nil set records nothing.
+func (r *ReadSet) note(pattern Quad) {
+	if r == nil {
+		return
+	}
+	if pattern.G.IsUnion() {
+		pattern.G = UnionGraph
+	}
+	shard, word, bit := r.locate(pattern)
+	shard.mu.Lock()
+	if shard.words == nil {
+		shard.words = map[readWord]uint64{}
+	}
+	shard.words[word] |= bit
+	shard.mu.Unlock()
+}
+
+func (r *ReadSet) has(pattern Quad) bool {
+	shard, word, bit := r.locate(pattern)
+	shard.mu.Lock()
+	defer shard.mu.Unlock()
+	return shard.words[word]&bit != 0
+}
+
+// noteMissing records that a term was not in the dictionary. Work then either reads nothing about the
+// term, or reads under an ID that no other transaction shares, so any quad with the term is covered.
+func (r *ReadSet) noteMissing(hash uint64) {
+	if r == nil {
+		return
+	}
+	shard := &r.shards[hash%readShards]
+	shard.mu.Lock()
+	if shard.missing == nil {
+		shard.missing = map[uint64]struct{}{}
+	}
+	shard.missing[hash] = struct{}{}
+	shard.mu.Unlock()
+}
+
+func (r *ReadSet) foundMissing(hash uint64) bool {
+	shard := &r.shards[hash%readShards]
+	shard.mu.Lock()
+	defer shard.mu.Unlock()
+	_, missing := shard.missing[hash]
+	return missing
+}
+
+// Covers reports whether adding or removing a quad may change what was read.
+func (r *ReadSet) Covers(q rdf.Quad) bool {
+	// A term that the snapshot lacks gets an ID that no pattern has, so that only wildcards match it.
+	const unknown = tagIRI | payloadMask
+	var ids [4]ID
+	for i, term := range [...]rdf.Term{q.S, q.P, q.O, q.G} {
+		var inline bool
+		if ids[i], inline = Inline(term); inline || term.IsZero() {
+			continue
+		}
+		hash := dict.Hash(term.Key())
+		if r.foundMissing(hash) {
+			return true
+		}
+		ids[i] = unknown
+		if serial, known := r.terms.terms.find(term.Key(), hash); known {
+			ids[i] = tagOf(term.Kind()) | ID(serial)
+		}
+	}
+	graphs := []ID{UnionGraph, ids[3], AnyNamedGraph}
+	if q.G.IsZero() {
+		graphs = []ID{UnionGraph, DefaultGraph}
+	}
+	for _, g := range graphs {
+		for _, p := range [...]ID{ids[1], None} {
+			if r.has(Quad{P: p, G: g}) || r.has(Quad{S: ids[0], P: p, G: g}) || r.has(Quad{P: p, O: ids[2], G: g}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Estimate is the Count of the snapshot for a planner, whose choices change no result. So it is not
+// recorded as a read, unless it is zero: work may then be left out.
+func (s *Snapshot) Estimate(pattern Quad) int {
+	if s.tracker == nil || s.filter != nil {
+		return s.Count(pattern)
+	}
+	c := s.pooledCursor(OrderFor(pattern.S != None, pattern.P != None, pattern.O != None))
+	defer s.cursors[c.order].Put(c)
+	c.seekUntracked(pattern, 0, maxID)
+	if c.Count() == 0 {
+		s.ReadSet().note(pattern)
+	}
+	return c.Count()
+}
+
+// Size returns the number of quads, hidden ones included. It is for choosing a method or a limit, and is
+// not recorded as a read.
+func (s *Snapshot) Size() int { return s.total(added) - s.total(removed) }

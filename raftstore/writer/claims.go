@@ -1,0 +1,114 @@
+package writer
+
+import (
+	"slices"
+	"sync"
+)
+
+// A claim keeps what a slow job reads from being changed by the jobs that were submitted after it. As a
+// job only ever waits for an earlier one, none can wait for ever.
+type claim struct {
+	order uint64
+	ended chan struct{}
+
+	mu sync.Mutex
+	// updates says that the reads of a [Step.Update] count too, and all that every quad does.
+	updates, all bool
+	reads        []*reads
+}
+
+// claims are those of a writer's jobs.
+type claims struct {
+	mu     sync.Mutex
+	active []*claim // It is replaced, never changed.
+	slow   []*Job   // They have outlasted a time slice, and have not ended.
+}
+
+// claim makes or widens a job's claim. When it returns, no batch is left that was evaluated without it.
+func (w *Writer) claim(j *Job, updates, all bool) {
+	c := j.claim
+	if c == nil {
+		c = &claim{order: j.order, ended: make(chan struct{})}
+		j.claim = c
+		w.claims.mu.Lock()
+		w.claims.active = append(slices.Clip(w.claims.active), c)
+		w.claims.mu.Unlock()
+	}
+	c.mu.Lock()
+	c.updates, c.all, c.reads = updates, all, nil
+	for _, m := range j.memos {
+		c.reads = append(c.reads, m.reads)
+		c.all = c.all || m.reads.historyGone
+	}
+	c.mu.Unlock()
+	w.committing.Lock()
+	defer w.committing.Unlock()
+}
+
+// add takes in the reads of a step, as it makes them. A nil claim takes in nothing.
+func (c *claim) add(r *reads) {
+	if c != nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.reads = append(c.reads, r)
+	}
+}
+
+func (c *claims) noteSlow(j *Job) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !slices.Contains(c.slow, j) {
+		c.slow = append(c.slow, j)
+	}
+}
+
+func (c *claims) hasSlowJob(actor string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(c.slow, func(j *Job) bool { return j.Actor == actor })
+}
+
+// release ends a job's claim. When it returns, nobody looks at the job's reads.
+func (c *claims) release(j *Job) {
+	c.mu.Lock()
+	c.slow = slices.DeleteFunc(c.slow, func(other *Job) bool { return other == j })
+	c.active = slices.DeleteFunc(slices.Clone(c.active), func(other *claim) bool { return other == j.claim })
+	c.mu.Unlock()
+	if j.claim == nil {
+		return
+	}
+	j.claim.mu.Lock()
+	defer j.claim.mu.Unlock()
+	j.claim.reads, j.claim.all = nil, false
+	close(j.claim.ended)
+}
+
+// A heldError ends a turn whose transaction must wait until a claim has ended.
+type heldError struct{ until <-chan struct{} }
+
+func (heldError) Error() string { return "the job waits for a slower one" }
+
+// check returns a heldError if an earlier job's claim keeps a transaction from being committed.
+//
+// A load passes. A shard prepares one at a time, so the claim's owner may be waiting for this one to end.
+func (c *claims) check(j *Job, tx *Tx) error {
+	if j.Urgent || j.DryRun || j.Load != nil {
+		return nil
+	}
+	c.mu.Lock()
+	active := c.active
+	c.mu.Unlock()
+	for _, other := range active {
+		if other.order < j.order && other.covers(tx) {
+			return heldError{other.ended}
+		}
+	}
+	return nil
+}
+
+func (c *claim) covers(tx *Tx) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.all && tx.patch != nil ||
+		slices.ContainsFunc(c.reads, func(r *reads) bool { return (c.updates || !r.ofUpdate) && r.coveredBy(tx) })
+}

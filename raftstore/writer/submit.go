@@ -1,0 +1,249 @@
+package writer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime/debug"
+	"time"
+
+	"github.com/onticdb/ontic/internal/damage"
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/raftstore"
+)
+
+// bulkTimeFactor multiplies the time limit of a bulk job.
+const bulkTimeFactor = 10
+
+// A Job is a write on its way through the writer.
+type Job struct {
+	// Actor is recorded with the commit.
+	Actor string
+	// Run may be called more than once, but never twice at a time. Only the last call counts.
+	Run func(*Tx) error
+	// Load is what [Tx.SetLoad] adds. A Run outside the writer may replace it for the later ones.
+	Load *raftstore.PreparedLoad
+	// Timeout, if it is shorter than the writer's, bounds each evaluation in its place.
+	Timeout time.Duration
+	// Bulk marks a load or an ontology. It starts outside the writer, and has a longer time limit.
+	Bulk bool
+	// Urgent marks a job that stops harm, such as the kill switch. It goes before all others, and waits
+	// for no claim and no checkpoint.
+	Urgent bool
+	// UsesReserve lets a small change be committed on a nearly full disk. Urgent implies it.
+	UsesReserve bool
+	// DryRun marks a job that is evaluated like any other, and then left out.
+	DryRun bool
+
+	// order tells which of two jobs was submitted first.
+	order uint64
+	// memos holds the results of the steps, and views the states that those refer to. Both are nil
+	// until the job has been outside.
+	memos map[memoKey]*memo
+	views []*raftstore.View
+	claim *claim
+	// began is the time of the first evaluation outside.
+	began time.Time
+}
+
+// A job has a setback when an evaluation outside the writer takes more than half as long as the one
+// before. Those that only catch up with other commits get shorter, and soon fit in a turn. For the rest,
+// each of these numbers of setbacks makes the next attempt surer.
+const (
+	claimUpdatesAfter = 1 // Its claim takes in what the steps read to catch up.
+	claimAllAfter     = 3 // Its claim takes in all the quads.
+	longerSlicesAfter = 4 // Its time slice doubles with each further one.
+)
+
+// Submit returns a job's transaction once it is committed.
+func (w *Writer) Submit(ctx context.Context, j *Job) (*Tx, error) {
+	j.order = w.stats.jobs.Add(1)
+	defer w.finish(j)
+	tx, err := w.submit(ctx, j)
+	return tx, fault.Interrupted(err)
+}
+
+func (w *Writer) submit(ctx context.Context, j *Job) (*Tx, error) {
+	var last time.Duration
+	for setbacks := 0; ; {
+		if !j.Bulk || j.memos != nil {
+			tx, err := w.takeTurn(ctx, j, timeSlice<<max(setbacks-longerSlicesAfter, 0))
+			if !errors.Is(err, errSlow) {
+				return tx, err
+			}
+		}
+		if j.memos != nil {
+			w.stats.conflicts.Add(1)
+			w.claim(j, setbacks >= claimUpdatesAfter, setbacks >= claimAllAfter)
+		}
+		began := time.Now()
+		// What changes nothing was right at the moment of its snapshot, and needs no turn.
+		tx, err := w.evaluateOutside(ctx, j)
+		if err != nil || j.DryRun || !tx.hasEffect() {
+			return tx, err
+		}
+		took := time.Since(began)
+		if last > 0 && took > last/2 {
+			setbacks++
+		}
+		last = took
+	}
+}
+
+// takeTurn has a job evaluated in its turn and committed, unless it proves slow. While an earlier job's
+// claim is in its way, it waits outside the writer.
+func (w *Writer) takeTurn(ctx context.Context, j *Job, slice time.Duration) (*Tx, error) {
+	schedule.Pause(ctx)
+	for {
+		r := &request{
+			job: j, ctx: schedule.Exempt(ctx), slice: slice, queued: time.Now(),
+			urgent: j.Urgent, usesReserve: j.Urgent || j.UsesReserve, alone: j.Urgent || j.UsesReserve || j.Load != nil,
+			turns: make(chan *Tx, 1), evaluated: make(chan error, 1), answered: make(chan struct{}),
+		}
+		if err := w.follow(r); err != nil {
+			return nil, err
+		}
+		if errors.Is(r.err, errSlow) && r.slice > 0 {
+			w.claims.noteSlow(j)
+		}
+		held, isHeld := errors.AsType[heldError](r.err)
+		if !isHeld {
+			return r.tx, r.err
+		}
+		w.stats.held.Add(1)
+		select {
+		case <-held.until:
+		case <-ctx.Done():
+			return nil, fault.New(fault.Timeout, "the write changed nothing: it was still waiting for a slower one that reads what it changes (%w)", ctx.Err())
+		}
+	}
+}
+
+// follow queues a request, and evaluates its job in each turn that it gets until it is answered. A
+// caller can give up while it waits, but not once the request has been taken.
+func (w *Writer) follow(r *request) error {
+	w.queue.add(r)
+	cancelled, closed := r.ctx.Done(), w.running.Done()
+	for {
+		select {
+		case tx := <-r.turns:
+			r.evaluated <- w.run(r.job, tx)
+			tx.View.Release()
+		case <-r.answered:
+			if len(r.turns) > 0 { // The turn was taken back before it began.
+				(<-r.turns).View.Release()
+			}
+			return nil
+		case <-cancelled:
+			if w.queue.withdraw(r) {
+				return r.ctx.Err()
+			}
+			cancelled = nil
+		case <-closed:
+			if w.queue.withdraw(r) {
+				return ErrClosed()
+			}
+			closed = nil
+		}
+	}
+}
+
+// evaluateOutside evaluates a job on a state that has every acknowledged write, and keeps the results
+// of its steps.
+func (w *Writer) evaluateOutside(ctx context.Context, j *Job) (*Tx, error) {
+	w.stats.outside.Add(1)
+	ev := &evaluation{job: j, tracker: new(graph.Tracker)}
+	view, err := w.latest(ctx, ev)
+	if err != nil {
+		return nil, err
+	}
+	if j.memos == nil {
+		j.memos = map[memoKey]*memo{}
+	}
+	j.views = append(j.views, view)
+	limited, cancel := context.WithTimeout(ctx, w.limitOf(j))
+	defer cancel()
+	defer context.AfterFunc(w.running, cancel)()
+	state := newWorkingState(view)
+	state.graph = ev.track(state.graph)
+	tx := state.begin(limited, j.Actor)
+	tx.evaluation = ev
+	if j.began.IsZero() {
+		j.began = tx.Commit.Time
+	}
+	ev.beginReads(tx)
+	if err := w.run(j, tx); err != nil {
+		return nil, w.explain(ctx, limited, j, err)
+	}
+	return tx, nil
+}
+
+// latest returns the state for an evaluation outside the writer, and puts the job's load on it.
+func (w *Writer) latest(ctx context.Context, ev *evaluation) (view *raftstore.View, err error) {
+	if err := w.awaitLead(ctx); err != nil {
+		return nil, err
+	}
+	if view, err = w.shard.Read(ctx); err != nil || ev.job.Load == nil {
+		return view, err
+	}
+	view.Release()
+	err = damage.Catch(func() (err error) {
+		view, ev.loaded, err = ev.job.Load.View()
+		return err
+	})
+	return view, err
+}
+
+func (w *Writer) run(j *Job, tx *Tx) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.config.Logger.Error("a transaction panicked", "shard", w.shard.ID(), "panic", cause, "stack", string(debug.Stack()))
+			err = fault.New(fault.Internal, "the write failed on an internal error and changed nothing: %v", cause)
+		}
+	}()
+	return damage.Catch(func() error {
+		err := j.Run(tx)
+		if err = cmp.Or(tx.evaluation.failure, err, tx.Context.Err()); err != nil {
+			return err
+		}
+		if err := tx.seal(); err != nil || tx.Outside() {
+			return err
+		}
+		return w.claims.check(j, tx)
+	})
+}
+
+func (w *Writer) limitOf(j *Job) time.Duration {
+	limit := w.config.Timeout
+	if j.Bulk {
+		limit *= bulkTimeFactor
+	}
+	return min(limit, cmp.Or(j.Timeout, limit))
+}
+
+// explain returns the error of an evaluation, given the context of its job and its own.
+func (w *Writer) explain(ofJob, own context.Context, j *Job, err error) error {
+	switch {
+	case w.running.Err() != nil:
+		return ErrClosed()
+	case own.Err() != nil && ofJob.Err() == nil:
+		return fault.New(fault.Timeout, "the write was stopped after %s and changed nothing", w.limitOf(j))
+	case errors.Is(err, context.Canceled) && ofJob.Err() != nil && !fault.Is(err, fault.Timeout):
+		return ofJob.Err()
+	default:
+		return err
+	}
+}
+
+// finish lets go of all that a job holds.
+func (w *Writer) finish(j *Job) {
+	if j.memos == nil && j.claim == nil {
+		return
+	}
+	w.claims.release(j)
+	for _, view := range j.views {
+		view.Release()
+	}
+}
