@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/dataset/commit"
 	"github.com/onticdb/ontic/dataset/reservation"
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"

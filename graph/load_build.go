@@ -165,7 +165,7 @@ func (b *builtLoad) encodeRemovals(base *Snapshot, replaced []rdf.Term, runs *[i
 		return isReplaced
 	})
 	writer.Close()
-	b.absent, b.removals = run.Open(absent.Bytes()), nil
+	b.absent, b.removals = run.Open(mapped.InMemory(absent.Bytes())), nil
 	keys = slices.Grow(keys, base.countIn(graphs))
 	for _, graph := range graphs {
 		for q := range base.Match(Quad{G: graph}) {

@@ -7,8 +7,8 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/raftstore"

@@ -1,0 +1,226 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/onticdb/ontic/dataset/commit"
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/rafttest"
+	"github.com/onticdb/ontic/sparql"
+	"github.com/onticdb/ontic/sparql/syntax"
+	"github.com/onticdb/ontic/wire"
+)
+
+// overtaken has something happen once, when a change has first been accepted outside the writer.
+func overtaken(change *commit.Change, meanwhile func()) *commit.Change {
+	once := sync.OnceFunc(meanwhile)
+	change.Finish = func(e *commit.Evaluation) error {
+		if e.Outside() && (e.Changed || e.Load != nil || e.Edited()) {
+			once()
+		}
+		return nil
+	}
+	return change
+}
+
+func updating(t testing.TB, d *Dataset, actor, text string) *commit.Change {
+	t.Helper()
+	parsed, err := syntax.ParseUpdate(prologue+text, syntax.Options{})
+	must(t, err)
+	return &commit.Change{Actor: actor, Edit: func(e *commit.Evaluation, txn *graph.Txn) error {
+		return sparql.Update(e.Context, txn, parsed, d.updateOptions(sparql.Options{}))
+	}}
+}
+
+// A slowWrite is an update that never fits in a turn, and whose evaluations outside the writer each end
+// when the test says so.
+type slowWrite struct {
+	evaluated, proceed chan struct{}
+	result             chan error
+	evaluations        atomic.Int32
+}
+
+// startSlowly returns once the update has been evaluated for the first time.
+func startSlowly(t *testing.T, d *Dataset, actor, text string) *slowWrite {
+	t.Helper()
+	w := &slowWrite{evaluated: make(chan struct{}), proceed: make(chan struct{}), result: make(chan error, 1)}
+	change := updating(t, d, actor, text)
+	edit := change.Edit
+	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error {
+		if !e.Outside() {
+			<-e.Context.Done()
+			return e.Context.Err()
+		}
+		w.evaluations.Add(1)
+		return edit(e, txn)
+	}
+	seen := int32(0)
+	change.Finish = func(e *commit.Evaluation) error {
+		if n := w.evaluations.Load(); n > seen {
+			seen = n
+			select {
+			case w.evaluated <- struct{}{}:
+			case <-e.Context.Done():
+			}
+			select {
+			case <-w.proceed:
+			case <-e.Context.Done():
+			}
+		}
+		return nil
+	}
+	go func() {
+		_, err := d.pipeline.Commit(t.Context(), change)
+		w.result <- err
+	}()
+	<-w.evaluated
+	return w
+}
+
+// finish lets every evaluation end, and returns the outcome.
+func (w *slowWrite) finish() error {
+	for {
+		select {
+		case w.proceed <- struct{}{}:
+		case <-w.evaluated:
+		case err := <-w.result:
+			return err
+		}
+	}
+}
+
+const sumPrices = `INSERT { :shop :total ?sum } WHERE { SELECT (SUM(?n) AS ?sum) { ?item :price ?n } }`
+
+func TestWritesGoOnBesideASlowOne(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	update(t, d, `INSERT DATA { :a :price 1 . :b :price 2 }`)
+	slow := startSlowly(t, d, "slow", sumPrices)
+	update(t, d, `INSERT DATA { :a :label "A" . :c :label "C" }`)
+	must(t, d.Control(t.Context(), "other", func(tx *Tx) error {
+		tx.Put("key", []byte("value"))
+		return nil
+	}))
+	must(t, slow.finish())
+	require.EqualValues(t, 1, slow.evaluations.Load(), "nothing that it read has changed")
+	wantData(t, d, `:a :price 1; :label "A" . :b :price 2 . :c :label "C" . :shop :total 3 .`)
+}
+
+func TestASlowWriteIsNotStarvedByThoseThatChangeWhatItReads(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	update(t, d, `INSERT DATA { :a :price 1 }`)
+	slow := startSlowly(t, d, "slow", sumPrices)
+	update(t, d, `INSERT DATA { :b :price 2 }`)
+	slow.proceed <- struct{}{}
+	<-slow.evaluated
+
+	later := make(chan error, 1)
+	go func() {
+		_, err := tryUpdate(d, `INSERT DATA { :c :price 4 }`)
+		later <- err
+	}()
+	rafttest.Eventually(t, "the later write is held", func() bool { return d.WriterStats().Held > 0 })
+	update(t, d, `INSERT DATA { :c :label "C" }`)
+	urgent := updating(t, d, "operator", `INSERT DATA { :switch :thrown true }`)
+	urgent.Urgent = true
+	_, err := d.pipeline.Commit(t.Context(), urgent)
+	must(t, err)
+	wantCount(t, d, "price", 2)
+
+	must(t, slow.finish())
+	must(t, <-later)
+	wantData(t, d, `:a :price 1 . :b :price 2 . :c :price 4; :label "C" . :switch :thrown true . :shop :total 3 .`)
+}
+
+func TestOfSlowWritesThatTogetherBreakAShapeOneCommits(t *testing.T) {
+	t.Parallel()
+	const onCall = `:Ward sh:targetNode :ward; sh:property [ sh:path :onCall; sh:minCount 1 ] .`
+	for name, c := range map[string]struct{ shapes, data, first, second string }{
+		"too many values": {personShapes, `:ana a :Person; :name "Ana"`, `INSERT DATA { :ana :spouse :x }`, `INSERT DATA { :ana :spouse :y }`},
+		"too few values":  {onCall, `:ward :onCall :x, :y`, `DELETE DATA { :ward :onCall :x }`, `DELETE DATA { :ward :onCall :y }`},
+		"a link to what goes": {
+			personShapes, `:ana a :Person; :name "Ana" . :acme a :Company`, `INSERT DATA { :ana :employer :acme }`, `DELETE DATA { :acme a :Company }`,
+		},
+		"a node that neither knew": {personShapes, ``, `INSERT DATA { :new a :Person; :name "One" }`, `INSERT DATA { :new a :Person; :name "Two" }`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := newDataset(t)
+			update(t, d, `INSERT DATA { `+c.data+` }`)
+			apply(t, d, c.shapes)
+			first, second := startSlowly(t, d, "first", c.first), startSlowly(t, d, "second", c.second)
+			must(t, second.finish())
+			wantCode(t, first.finish(), fault.ShapeViolation)
+			require.Zero(t, wantTracked(t, d))
+		})
+	}
+}
+
+func TestASlowWriteCommitsWithoutAHistory(t *testing.T) {
+	t.Parallel()
+	d := create(t, open(t, t.TempDir(), Config{}), Options{History: wire.HistoryRetention{Commits: -1}})
+	update(t, d, `INSERT DATA { :a :price 1 }`)
+	slow := startSlowly(t, d, "slow", sumPrices)
+	update(t, d, `INSERT DATA { :b :price 2 }`)
+	must(t, slow.finish())
+	wantData(t, d, `:a :price 1 . :b :price 2 . :shop :total 3 .`)
+}
+
+func TestAnEditThatIgnoresItsContextHoldsNobodyUp(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	began, resume, done := make(chan struct{}), make(chan struct{}), make(chan error)
+	begin := sync.OnceFunc(func() { close(began) })
+	go func() {
+		_, err := d.Transact(t.Context(), tester, func(_ context.Context, txn *graph.Txn) error {
+			begin()
+			<-resume
+			txn.InsertTerms(fillerQuad("size", txn.Snapshot().Len()))
+			return nil
+		})
+		done <- err
+	}()
+	<-began
+	update(t, d, `INSERT DATA { :a :p 1, 2 }`)
+	close(resume)
+	must(t, <-done)
+	require.True(t, contentAt(t, d, At{})[fillerQuad("size", 2)])
+	wantCount(t, d, "size", 1)
+}
+
+func TestALargeUpdateIsStagedWhileOthersWrite(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	c := open(t, dir, Config{})
+	d := create(t, c, Options{})
+	_, err := d.Load(t.Context(), loadOf(filler("old", bulk)))
+	must(t, err)
+	before := contentAt(t, d, At{})
+	slow := startSlowly(t, d, "slow", `DELETE { ?s :old ?o } INSERT { GRAPH :g { ?s :new ?n } } WHERE { ?s :old ?o BIND(CONCAT(?o, "!") AS ?n) }`)
+	other := update(t, d, `INSERT DATA { :old7 :label "seven" }`)
+	must(t, slow.finish())
+	require.EqualValues(t, 1, slow.evaluations.Load())
+
+	view, err := d.replica.Shard.View()
+	must(t, err)
+	change, err := view.Change(view.Head.Number)
+	must(t, err)
+	require.Equal(t, fmt.Sprint(true, 0, bulk, bulk), fmt.Sprint(change.Load != nil, len(change.Patch), view.Head.Added, view.Head.Removed))
+	view.Release()
+
+	after := contentAt(t, d, At{})
+	must(t, c.Close())
+	d = get(t, open(t, dir, Config{}))
+	wantCount(t, d, "old", 0)
+	wantSet(t, "the data after a restart", contentAt(t, d, At{}), after)
+	require.Len(t, after, bulk+1)
+	require.Len(t, contentAt(t, d, At{Commit: other.Commit.ID}), len(before)+1)
+}
