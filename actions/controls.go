@@ -98,7 +98,6 @@ func (s Session) Suspend(ctx context.Context, owner, reason string) (Controls, e
 			maxLabelBytes, maxCommentBytes)
 	}
 	event := Event{Note: fmt.Sprintf("suspend actions (owner %q, reason %q)", owner, reason)}
-	s.urgent = s.isAdmin() || s.actor.HasRole(RoleOperator)
 	return s.changeControls(ctx, RoleOperator, event, func(t *txn, c *Controls) error {
 		c.Suspension = &Suspension{Owner: owner, Reason: reason, Actor: t.actor.ID, Time: t.Time()}
 		return nil
@@ -126,12 +125,14 @@ func (s Session) SetRetention(ctx context.Context, age time.Duration) (Controls,
 
 // changeControls changes the controls, if the actor has a role or is an administrator.
 func (s Session) changeControls(ctx context.Context, role string, event Event, change func(*txn, *Controls) error) (Controls, error) {
+	allowed := s.isAdmin() || s.actor.HasRole(role)
+	s.urgent = allowed
 	return commit(ctx, s, func(t *txn) (Controls, error) {
 		c, err := t.controls()
 		if err != nil {
 			return c, err
 		}
-		if !s.isAdmin() && !s.actor.HasRole(role) {
+		if !allowed {
 			return c, t.refuseForRole(role, event)
 		}
 		if err := change(t, &c); err != nil {

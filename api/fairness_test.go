@@ -111,7 +111,6 @@ func TestEveryKindOfSlowWorkNeedsASlot(t *testing.T) {
 	}
 	for name, r := range map[string]request{
 		"query":      query("SELECT (COUNT(*) AS ?n) { ?s ?p ?o FILTER (STRLEN(STR(?s)) = 0) }"),
-		"update":     update("DELETE { ?s ?p ?o } WHERE { ?s ?p ?o FILTER (STRLEN(STR(?s)) = 0) }"),
 		"traversal":  post("/gizmo", "text/plain", `g.V().out().in().limit(20000).count()`),
 		"tool":       toolCall("aggregate_objects", aggregate),
 		"MCP":        post("/mcp", "application/json", `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "aggregate_objects", "arguments": `+aggregate+`}}`),
@@ -130,6 +129,10 @@ func TestEveryKindOfSlowWorkNeedsASlot(t *testing.T) {
 			}
 		})
 	}
+
+	// An update needs one only when it has outlasted its turn in the writer.
+	s.flood(1, update("INSERT { ?a ?p 0 } WHERE { "+endlessSearch+" }"))
+	s.awaitMetric(awaitSlots, 1)
 }
 
 func TestNoSlotIsHeldWhileAClientIsAwaited(t *testing.T) {

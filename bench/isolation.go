@@ -4,6 +4,9 @@ package main
 // scenario starts servers of its own.
 func (r *benchmark) timeIsolation() error {
 	return inOrder(
+		r.timeSlowWrites,
+		r.timeRewrite,
+		r.timeFullDisk,
 		r.timeFairness,
 		r.timeDamage,
 		r.timeExecuting,

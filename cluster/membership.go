@@ -129,7 +129,7 @@ func (m *Membership) Network() *raftstore.Network {
 		return nil
 	}
 	return &raftstore.Network{
-		Address: cmp.Or(m.settings.Listen, m.self().Raft), Credentials: m.settings.Credentials,
+		Member: m.name, Address: cmp.Or(m.settings.Listen, m.self().Raft), Credentials: m.settings.Credentials,
 		Resolve: m.resolve, Gate: m.gate, CheckRoom: m.checkRoom, CutOff: m.cutOff,
 	}
 }

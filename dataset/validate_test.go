@@ -130,13 +130,14 @@ func TestLoadIsJudgedOnTheStateAtItsCommit(t *testing.T) {
 	t.Parallel()
 	const company, noCompany = `INSERT DATA { :acme a :Company }`, `DELETE DATA { :acme a :Company }`
 	for name, c := range map[string]struct {
-		beforePrepare, beforeValidation, beforeCommit, shapes string
-		refused                                               bool
+		beforePrepare, beforeValidation, beforeCommit, lastly, shapes string
+		refused                                                       bool
 	}{
 		"support goes":           {beforePrepare: company, beforeCommit: noCompany, refused: true},
 		"support comes":          {beforeValidation: company},
 		"support comes and goes": {beforeValidation: company, beforeCommit: noCompany, refused: true},
-		"support goes and comes": {beforePrepare: company, beforeValidation: noCompany, beforeCommit: company},
+		"support has gone":       {beforePrepare: company, beforeValidation: noCompany, refused: true},
+		"support goes and comes": {beforePrepare: company, beforeCommit: noCompany, lastly: company},
 		"a rival value comes":    {beforePrepare: company, beforeCommit: `INSERT DATA { :ana :name "Anna" }`, refused: true},
 		"the shapes tighten":     {beforePrepare: company, shapes: personShapes + `:Name sh:maxLength 2 .`, refused: true},
 	} {
@@ -150,6 +151,7 @@ func TestLoadIsJudgedOnTheStateAtItsCommit(t *testing.T) {
 			update(t, d, c.beforeValidation)
 			_, err := d.pipeline.Commit(ctx, overtaken(&commit.Change{Load: prepared}, func() {
 				update(t, d, c.beforeCommit)
+				update(t, d, c.lastly)
 				if c.shapes != "" {
 					apply(t, d, c.shapes)
 				}

@@ -68,11 +68,6 @@ func runAbandonably(e *commit.Evaluation, txn *graph.Txn, edit func(context.Cont
 	view.Retain()
 	go func() {
 		defer view.Release()
-		defer func() {
-			if cause := recover(); cause != nil {
-				result <- fault.New(fault.Internal, "the edit panicked and changed nothing: %v", cause)
-			}
-		}()
 		result <- damage.Catch(func() error { return edit(ctx, txn) })
 	}()
 	limit, _ := ctx.Deadline()

@@ -13,6 +13,8 @@ import (
 
 // Network connects a node to the other members of its shards, over mutual TLS.
 type Network struct {
+	// Member is this node's name among them.
+	Member string
 	// Address is the host and port on which this node listens to them.
 	Address     string
 	Credentials peer.Credentials

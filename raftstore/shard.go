@@ -185,11 +185,14 @@ func (n *Node) checkSpace(size uint64) error {
 	if err != nil {
 		return err
 	}
-	if need := n.config.ReserveBytes + size; free < need {
-		return fault.New(fault.Unavailable, "%w: %d MiB are free and this write needs %d MiB; reads go on",
-			ErrDiskFull, free>>20, need>>20)
+	need, where := n.config.ReserveBytes+size, ""
+	if free >= need {
+		return nil
 	}
-	return nil
+	if !n.standalone() {
+		where = " on member " + n.config.Network.Member
+	}
+	return fault.New(fault.Unavailable, "%w%s: %d MiB are free and this write needs %d MiB; reads go on", ErrDiskFull, where, free>>20, need>>20)
 }
 
 func (s *Shard) pause(ctx context.Context) error {

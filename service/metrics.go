@@ -105,13 +105,25 @@ func (n nodeCollector) collectQueues(emit emitter) {
 	for name, q := range n.metrics.quotas {
 		emit(gauge, "quota_used_ratio", "The part of a quota that requests hold.", q.usage(), prometheus.Labels{"quota": name})
 	}
-	queue := func(name string, waits uint64, waited time.Duration) {
-		emit(counter, "queue_waits_total", "Times that a request had to wait in a queue.", float64(waits), prometheus.Labels{"queue": name})
-		emit(counter, "queue_wait_seconds_total", "Time that requests have waited in a queue.", waited.Seconds(), prometheus.Labels{"queue": name})
+	queue := func(labels prometheus.Labels, waits uint64, waited time.Duration) {
+		emit(counter, "queue_waits_total", "Times that a request had to wait in a queue.", float64(waits), labels)
+		emit(counter, "queue_wait_seconds_total", "Time that requests have waited in a queue.", waited.Seconds(), labels)
 	}
 	cores := n.scheduler.Stats()
-	queue("cores", cores.Waits, cores.Waited)
-	queue("queries", n.metrics.queryWaits.Load(), time.Duration(n.metrics.queryWait.Load()))
+	queue(prometheus.Labels{"queue": "cores"}, cores.Waits, cores.Waited)
+	queue(prometheus.Labels{"queue": "queries"}, n.metrics.queryWaits.Load(), time.Duration(n.metrics.queryWait.Load()))
+	for _, d := range n.catalog.List() {
+		writes := d.WriterStats()
+		if writes.Turns+writes.Outside == 0 {
+			continue
+		}
+		queue(prometheus.Labels{"queue": "writer", "dataset": d.Name()}, writes.Turns, writes.Waited)
+		emit(gauge, "writes_waiting", "Writes that wait for their turn.", float64(writes.Waiting), prometheus.Labels{"dataset": d.Name()})
+		for event, count := range map[string]uint64{"evaluated": writes.Outside, "overtaken": writes.Conflicts, "waited_for": writes.Held} {
+			emit(counter, "slow_write_events_total", "Times that a write was evaluated outside the writer, was overtaken there, or was waited for.",
+				float64(count), prometheus.Labels{"dataset": d.Name(), "event": event})
+		}
+	}
 	emit(gauge, "core_slots", "How many slow requests may run at once.", float64(cores.Slots), nil)
 	emit(gauge, "core_requests", "Slow requests, by whether they have a slot.", float64(cores.Running), prometheus.Labels{"state": "running"})
 	emit(gauge, "core_requests", "Slow requests, by whether they have a slot.", float64(cores.Waiting), prometheus.Labels{"state": "waiting"})

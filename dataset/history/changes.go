@@ -64,7 +64,9 @@ func visitAll(quads iter.Seq[graph.Quad], visit func(graph.Quad) error) error {
 	return nil
 }
 
-func (d difference) forward(visit func(added bool, q rdf.Quad) error) error { return d.visit(false, visit) }
+func (d difference) forward(visit func(added bool, q rdf.Quad) error) error {
+	return d.visit(false, visit)
+}
 
 // visit visits the removals and then the additions that lead to the later state, or back from it.
 func (d difference) visit(backward bool, visit func(added bool, q rdf.Quad) error) error {

@@ -192,7 +192,7 @@ func TestBackupGrowsIntoAClusterAndShrinksAgain(t *testing.T) {
 	wantText(t, out, "belongs to member "+last.name)
 }
 
-func TestMembersMoveBreakAndFillUp(t *testing.T) {
+func TestMembersMoveAndBreak(t *testing.T) {
 	t.Parallel()
 	f, ctx := startFleet(t, 3, 0), t.Context()
 	insert(t, f.members[0].admin.Dataset(shop), filler("p", 10_000))
@@ -216,18 +216,6 @@ func TestMembersMoveBreakAndFillUp(t *testing.T) {
 	wantRows(t, leader.admin.Dataset(shop), countAll, "[[10000]]")
 	f.wantSameStates()
 	wantText(t, f.log(leader), filepath.Base(damaged))
-
-	f.stop(syscall.SIGTERM, witness)
-	witness.settings = "diskReserve: 1000TiB\n"
-	f.start(witness)
-	f.settle()
-	for _, m := range f.members {
-		eventually(t, "writes are refused", func() bool {
-			_, err := update(ctx, m.admin.Dataset(shop), "INSERT { [] :try 1 } WHERE {}")
-			return fault.Is(err, fault.Unavailable) && strings.Contains(err.Error(), "nearly full")
-		})
-		wantRows(t, m.admin.Dataset(shop), "SELECT (COUNT(*) AS ?n) { ?s :p ?o }", "[[10000]]")
-	}
 }
 
 func corruptLargestFile(t *testing.T, pattern string) string {

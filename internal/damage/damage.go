@@ -55,11 +55,14 @@ func Guard(err *error) func() {
 	}
 }
 
+// ErrPanic is in the error for a panic that does not name a damaged file.
+var ErrPanic = errors.New("panic")
+
 func fromPanic(cause any) error {
 	if known, _ := cause.(error); In(known) {
 		return known
 	}
-	return fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	return fmt.Errorf("%w: %v\n%s", ErrPanic, cause, debug.Stack())
 }
 
 // Catch runs work under [Guard].

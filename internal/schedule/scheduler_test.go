@@ -79,6 +79,8 @@ func wantState(t *testing.T, what string, task *Task, want state) {
 func TestActorsShareTheSlotsEqually(t *testing.T) {
 	s := simulate(2)
 	many := s.add("many", 50)
+	s.run(200 * time.Millisecond) // Until each has had a slice, the first ones get more than their share.
+	clear(s.ran)
 	s.run(time.Second)
 	wantAbout(t, "a lone actor", s.total(many), 2*time.Second)
 	for _, task := range many {
@@ -96,7 +98,7 @@ func TestActorsShareTheSlotsEqually(t *testing.T) {
 func TestShortWorkDoesNotWaitBehindSlowWork(t *testing.T) {
 	s := simulate(2)
 	s.add("slow", 100)
-	s.run(time.Second)
+	s.run(time.Second + timeSlice/2)
 	others, own := s.add("other", 2), s.add("slow", 2)
 	wantState(t, "another actor's first task", others[0], allowed)
 	s.run(200 * time.Microsecond)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime/debug"
 	"time"
 
 	"github.com/onticdb/ontic/graph"
@@ -196,14 +195,8 @@ func (w *Writer) latest(ctx context.Context, ev *evaluation) (view *raftstore.Vi
 	return view, err
 }
 
-func (w *Writer) run(j *Job, tx *Tx) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			w.config.Logger.Error("a transaction panicked", "shard", w.shard.ID(), "panic", cause, "stack", string(debug.Stack()))
-			err = fault.New(fault.Internal, "the write failed on an internal error and changed nothing: %v", cause)
-		}
-	}()
-	return damage.Catch(func() error {
+func (w *Writer) run(j *Job, tx *Tx) error {
+	err := damage.Catch(func() error {
 		err := j.Run(tx)
 		if err = cmp.Or(tx.evaluation.failure, err, tx.Context.Err()); err != nil {
 			return err
@@ -213,6 +206,11 @@ func (w *Writer) run(j *Job, tx *Tx) (err error) {
 		}
 		return w.claims.check(j, tx)
 	})
+	if errors.Is(err, damage.ErrPanic) {
+		w.config.Logger.Error("a transaction panicked", "shard", w.shard.ID(), "error", err)
+		return fault.New(fault.Internal, "the write failed on an internal error and changed nothing")
+	}
+	return err
 }
 
 func (w *Writer) limitOf(j *Job) time.Duration {

@@ -35,6 +35,10 @@ const (
 	maxBatchTime  = 5 * time.Millisecond
 )
 
+// maxReserveBytes is the largest change that may use the disk's reserve. It has room for a new policy, which
+// is stored with its whole package.
+const maxReserveBytes = 16 << 20
+
 // maxEvaluations bounds how often a batch is evaluated again because another came first.
 const maxEvaluations = 64
 
@@ -179,7 +183,7 @@ func (w *Writer) attempt(b *batch) error {
 		return nil
 	case len(state.batch.Effects) == 0:
 		return w.confirm(view)
-	case w.config.Catalog, b.requests[0].usesReserve && state.size <= maxBatchBytes:
+	case w.config.Catalog, b.requests[0].usesReserve && state.size <= maxReserveBytes:
 	default:
 		if err := w.shard.CheckSpace(uint64(state.size)); err != nil {
 			return err
