@@ -118,9 +118,9 @@ func (h *harness) compact() {
 	h.must(err)
 }
 
-func (h *harness) randomLoad() (load *graph.Load, quads model, replaced []rdf.Term) {
+func (h *harness) randomLoad() (load *graph.Load, quads, removed model, replaced []rdf.Term) {
 	var stream bytes.Buffer
-	load, quads = graph.NewLoad(&stream), model{}
+	load, quads, removed = graph.NewLoad(&stream), model{}, model{}
 	for range h.IntN(900) {
 		q := h.quad()
 		h.must(load.Add(q))
@@ -130,17 +130,26 @@ func (h *harness) randomLoad() (load *graph.Load, quads model, replaced []rdf.Te
 		replaced = append(replaced, h.graphName())
 		load.ReplaceGraph(replaced[len(replaced)-1])
 	}
+	if h.IntN(2) == 0 {
+		load.StartRemoving()
+		for range h.IntN(900) {
+			if q := h.quad(); !quads[q] {
+				h.must(load.Add(q))
+				removed[q] = true
+			}
+		}
+	}
 	h.must(load.Close())
 	if h.IntN(2) == 0 {
 		var err error
 		load, err = graph.ReadLoad(&stream)
 		h.must(err)
 	}
-	return load, quads, replaced
+	return load, quads, removed, replaced
 }
 
 func (h *harness) load() {
-	load, quads, replaced := h.randomLoad()
+	load, quads, removed, replaced := h.randomLoad()
 	prepared, err := h.store.Prepare(h.Context(), load)
 	h.must(err)
 	defer prepared.Close()
@@ -148,7 +157,7 @@ func (h *harness) load() {
 		[]func(){h.plainCommit, h.plainCommit, h.plainCheckpoint, h.compact}[h.IntN(4)]()
 	}
 	after := maps.Clone(h.model)
-	maps.DeleteFunc(after, func(q rdf.Quad, _ bool) bool { return slices.Contains(replaced, q.G) })
+	maps.DeleteFunc(after, func(q rdf.Quad, _ bool) bool { return removed[q] || slices.Contains(replaced, q.G) })
 	maps.Copy(after, quads)
 	txn := prepared.Txn()
 	after.check(h.T, h.generator, txn.Snapshot())
@@ -290,7 +299,7 @@ func TestCommitsRaceWithMaintenance(t *testing.T) {
 
 func TestAbandonedLoadLeavesNoFile(t *testing.T) {
 	h := newHarness(t, 3, 50)
-	load, _, _ := h.randomLoad()
+	load, _, _, _ := h.randomLoad()
 	prepared, err := h.store.Prepare(t.Context(), load)
 	h.must(err)
 	if h.diskBytes() == 0 {
