@@ -180,15 +180,17 @@ func (s *Shard) CheckSpace(size uint64) error {
 	return s.node.config.Network.CheckRoom(s.id, size)
 }
 
-func (n *Node) checkSpace(size uint64) error {
+func (n *Node) checkSpace(size uint64) error { return n.checkFree(n.config.ReserveBytes + size) }
+
+func (n *Node) checkFree(need uint64) error {
 	free, err := n.dir.freeBytes()
 	if err != nil {
 		return err
 	}
-	need, where := n.config.ReserveBytes+size, ""
 	if free >= need {
 		return nil
 	}
+	where := ""
 	if !n.standalone() {
 		where = " on member " + n.config.Network.Member
 	}

@@ -5,6 +5,7 @@ package clustertest
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -29,6 +30,9 @@ func TestHarmCanBeStoppedWhileADiskIsNearlyFull(t *testing.T) {
 		for _, m := range filling {
 			f.stop(syscall.SIGTERM, m)
 			m.settings = "diskReserve: 1000TiB\n"
+			if i == 0 {
+				must(t, os.RemoveAll(filepath.Join(m.data, "shards", "2"))) // It needs a snapshot to catch up.
+			}
 			f.start(m)
 			f.settle()
 		}
