@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"runtime/debug"
 	"syscall"
 )
@@ -69,6 +70,15 @@ func fromPanic(cause any) error {
 func Catch(work func() error) (err error) {
 	defer Guard(&err)()
 	return work()
+}
+
+// Pull is [iter.Pull] for a sequence that reads a dataset. That runs on a goroutine of its own, where the
+// caller's [Guard] would catch a panic but not a memory fault.
+func Pull[V any](seq iter.Seq[V]) (next func() (V, bool), stop func()) {
+	return iter.Pull(func(yield func(V) bool) {
+		debug.SetPanicOnFault(true)
+		seq(yield)
+	})
 }
 
 // A Hook lets a test make the disk fail. It is called before each step that changes a replica's files,

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -180,7 +181,7 @@ func (p *interleaver) finishes() bool {
 		return false
 	}
 	if p.next == nil {
-		p.next, p.end = iter.Pull(p.work)
+		p.next, p.end = damage.Pull(p.work)
 	}
 	cost, more := p.next()
 	p.rowsUntilTurn = cost
