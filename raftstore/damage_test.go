@@ -16,6 +16,7 @@ import (
 
 	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/rafttest"
+	"github.com/onticdb/ontic/internal/sized"
 	"github.com/onticdb/ontic/raftstore"
 )
 
@@ -232,4 +233,43 @@ func TestIdleShardSleepsUntilTheNextEntry(t *testing.T) {
 	rafttest.Eventually(t, "it sleeps", shard.Asleep)
 	insert(t, shard, 0, 1)
 	rafttest.Eventually(t, "it saves the entry and sleeps again", func() bool { return len(read(t, shard).Graph.Files()) > 0 && shard.Asleep() })
+}
+
+func TestLoadOnADamagedReplicaNamesTheFile(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	node, shard := openLone(t, dir)
+	insert(t, shard, 0, 10)
+	must(t, node.Close())
+	name := flipText(t, shardFiles(dir, "graph", "*"), quad(3).O.Value())
+	node, err := raftstore.Open(dir, raftstore.Config{})
+	must(t, err)
+	defer node.Close()
+	shard, err = node.Start(testShard)
+	must(t, err)
+	stage := shard.NewStage(t.Context())
+	defer stage.Close()
+	for chunk := make([]byte, 1<<20); err == nil; {
+		_, err = stage.Write(chunk)
+	}
+	wantError(t, err, name)
+}
+
+func TestRepairDoesNotFillTheDisk(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	_, shard := openLone(t, dir)
+	insert(t, shard, 0, 10)
+	must(t, shard.Checkpoint())
+	flipText(t, shardFiles(dir, "graph", "*"), quad(3).O.Value())
+	if shard.Export(t.Context(), io.Discard) == nil {
+		t.Fatal("a damaged replica was exported")
+	}
+	header := fmt.Sprintf(`{"format": 1, "files": [{"path": "graph/large", "size": %d}]}`, int64(1)<<60)
+	err := shard.Repair(t.Context(), func(context.Context) (io.ReadCloser, error) {
+		return io.NopCloser(bytes.NewReader(sized.Append(sized.Append(nil, header), ""))), nil
+	})
+	if !errors.Is(err, raftstore.ErrDiskFull) {
+		t.Errorf("a copy that does not fit gave %v", err)
+	}
 }

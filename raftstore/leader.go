@@ -96,7 +96,7 @@ func (s *Shard) Elections() uint64 {
 	return s.leadership.changes
 }
 
-// AwaitLead waits out an election, and fails unless this replica is then the leader.
+// AwaitLead waits out an election, and fails unless this replica is then the leader and in service.
 func (s *Shard) AwaitLead(ctx context.Context) error {
 	if err := s.awaitLeader(ctx); err != nil {
 		return err
@@ -104,7 +104,7 @@ func (s *Shard) AwaitLead(ctx context.Context) error {
 	if !s.Leads() {
 		return fault.New(fault.Unavailable, "%w", ErrNotLeader)
 	}
-	return nil
+	return s.Failure()
 }
 
 func (s *Shard) awaitLeader(ctx context.Context) error {

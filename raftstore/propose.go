@@ -129,7 +129,7 @@ func (s *Shard) proposeChunk(ctx context.Context, entry []byte) error {
 			case result.Completed() && result.GetResult().Value == chunkHeld:
 				return nil
 			case result.Completed():
-				return errStageExpired()
+				return cmp.Or(s.Failure(), errStageExpired())
 			}
 		}
 		if err := s.pause(ctx); err != nil {
