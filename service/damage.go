@@ -19,8 +19,7 @@ func (n *Node) HasHealthyCopy(name string, err error) bool {
 	return other != nil
 }
 
-func collectDamage(report cluster.Report, emit func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels)) {
-	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
+func collectDamage(report cluster.Report, emit emitter) {
 	for name, replica := range report.Replicas {
 		labels := prometheus.Labels{"dataset": cmp.Or(name, "_catalog")}
 		emit(gauge, "replica_damaged", "Whether this replica is out of service.", number(replica.Failure != ""), labels)
