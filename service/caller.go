@@ -30,6 +30,8 @@ type Caller struct {
 	share      string // names whose share of the node the request counts against
 	task       *schedule.Task
 	connection Holding
+	stream     Holding
+	decoders   Holding
 	memory     requestMemory
 }
 

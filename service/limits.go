@@ -62,6 +62,7 @@ func (c *Caller) Begin(ctx context.Context, op Operation) (context.Context, erro
 	}
 	q := &c.node.quotas
 	c.connection, c.memory.body = c.holding(q.requests), c.holding(q.heldBytes)
+	c.stream, c.decoders = c.holding(q.streams), c.holding(q.zstdDecoders)
 	c.memory.query.holding, c.memory.load.holding = c.holding(q.queryBytes), c.holding(q.loadBytes)
 	c.task = c.node.scheduler.Start(ctx, c.share)
 	if op.Forwarded {
@@ -93,21 +94,10 @@ func (n *Node) HeaderMemory(address string) *Holding {
 }
 
 // Stream runs one of the limited number of loads, exports and feeds, which have no time limit.
-func (c *Caller) Stream(run func() error) error { return c.withOne(c.node.quotas.streams, run) }
+func (c *Caller) Stream(run func() error) error { return c.stream.withOne(run) }
 
-// DecodeZstd runs one of the limited number of zstd decoders.
-func (c *Caller) DecodeZstd(run func() error) error {
-	return c.withOne(c.node.quotas.zstdDecoders, run)
-}
-
-func (c *Caller) withOne(q *quota, run func() error) error {
-	one := c.holding(q)
-	if err := one.Take(1); err != nil {
-		return err
-	}
-	defer one.Release()
-	return run()
-}
+// DecodeZstd runs one of the limited number of zstd decoders. One may run within another.
+func (c *Caller) DecodeZstd(run func() error) error { return c.decoders.withOne(run) }
 
 // withTimeLimit returns a context that ends at the time limit for queries, or at a shorter one that was asked for.
 func (n *Node) withTimeLimit(ctx context.Context, asked time.Duration) (context.Context, context.CancelFunc) {

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -59,6 +60,15 @@ func (h *Holding) Take(n int64) error {
 	return nil
 }
 
+// withOne holds one more unit while it calls run.
+func (h *Holding) withOne(run func() error) error {
+	if err := h.Take(1); err != nil {
+		return err
+	}
+	defer h.giveBack(1)
+	return run()
+}
+
 // await takes one unit, and waits for it up to a timeout. It reports how long it waited.
 func (h *Holding) await(ctx context.Context, timeout time.Duration) (time.Duration, error) {
 	q := h.quota
@@ -86,13 +96,18 @@ func (h *Holding) await(ctx context.Context, timeout time.Duration) (time.Durati
 
 // Release gives back all that is held.
 func (h *Holding) Release() {
-	if h.units.Load() == 0 {
-		return
+	if h.units.Load() > 0 {
+		h.giveBack(math.MaxInt64)
 	}
+}
+
+// giveBack gives back up to n units, and lets in those who wait for them.
+func (h *Holding) giveBack(n int64) {
 	q := h.quota
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	n := h.units.Swap(0)
+	n = min(n, h.units.Load())
+	h.units.Add(-n)
 	q.used -= n
 	if left := q.held[h.actor] - n; left > 0 {
 		q.held[h.actor] = left

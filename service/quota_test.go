@@ -2,12 +2,14 @@ package service
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/wire"
 )
 
 func takeAll(q *quota, actor string) (taken []*Holding) {
@@ -108,4 +110,26 @@ func TestAQuotaKeepsItsLimitAndItsCounts(t *testing.T) {
 			}
 		}
 	})
+}
+
+// A body in zstd may hold files in zstd, and the smallest server has two decoders.
+func TestNestedDecodersAreOneRequest(t *testing.T) {
+	n := &Node{metrics: newMetrics()}
+	n.setLimits(1 << 30)
+	c := Caller{node: n, token: &wire.Token{Grant: wire.Grant{Actor: "a"}}}
+	if _, err := c.Begin(t.Context(), Operation{Right: wire.ToWrite}); err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	part := func() error { return nil }
+	err := c.DecodeZstd(func() error {
+		err := errors.Join(c.DecodeZstd(part), c.DecodeZstd(part))
+		if used := n.quotas.zstdDecoders.usage(); used != 0.5 {
+			t.Errorf("after its parts, the body holds %v of the decoders", used)
+		}
+		return err
+	})
+	if used := n.quotas.zstdDecoders.usage(); err != nil || used != 0 {
+		t.Errorf("got %v, and %v of the decoders are still held", err, used)
+	}
 }
