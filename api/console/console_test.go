@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/onticdb/ontic/examples/commerce/carrier"
+	"github.com/onticdb/ontic/internal/rafttest"
 	"github.com/onticdb/ontic/internal/shareddata"
 )
 
@@ -25,6 +27,7 @@ func TestInABrowser(t *testing.T) {
 		{"run queries", runQueries},
 		{"propose and approve as two actors", proposeAndApprove},
 		{"settle, shadow and suspend", operate},
+		{"a damaged dataset is not shown as empty", showDamage},
 		{"hostile labels do nothing", hostileLabels},
 		{"browse Brick", browseBrick},
 		{"modules hold their properties", moduleProperties},
@@ -229,6 +232,21 @@ func operate(b *tab) {
 	b.see("tr", "commerce")
 	b.click(".tabs a", "Enclaves")
 	b.see("h2", "No enclaves")
+}
+
+func showDamage(b *tab) {
+	const text = "the-value-that-was-written"
+	b.call("engineer", "POST", "/v1/datasets/frail/load", "text/turtle", "<urn:s> <urn:p> '"+text+"' .")
+	rafttest.Retry(b.t, func() error {
+		_, err := rafttest.FlipText(filepath.Join(b.dir, "shards", "*", "*", "graph", "*"), text)
+		return err
+	})
+	_, err := b.catalog.Cluster.Report(b.t.Context(), true) // The hashes read every file.
+	check(b.t, err)
+	b.enterDemo().visit("#/frail/ontology")
+	b.see("main", "fails its checksum")
+	b.visit("#/frail/operations/cluster")
+	b.see(".badge", "damaged")
 }
 
 func hostileLabels(b *tab) {

@@ -33,6 +33,7 @@ const (
 type server struct {
 	t       *testing.T
 	url     string
+	dir     string
 	catalog *dataset.Catalog
 	carrier *carrier.Carrier
 }
@@ -54,10 +55,11 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 func secretOf(actor string) string { return "secret-of-" + actor }
 
 func startServer(t *testing.T) *server {
-	catalog, err := dataset.Open(t.TempDir(), dataset.Config{})
+	dir := t.TempDir()
+	catalog, err := dataset.Open(dir, dataset.Config{})
 	check(t, err)
 	t.Cleanup(func() { check(t, catalog.Close()) })
-	s := &server{t: t, catalog: catalog, carrier: carrier.New()}
+	s := &server{t: t, dir: dir, catalog: catalog, carrier: carrier.New()}
 	mock := httptest.NewServer(s.carrier)
 	t.Cleanup(mock.Close)
 	config := service.Config{Services: map[string]actions.HTTPService{carrier.Service: {URL: mock.URL}}, Demo: s.installExample()}

@@ -21,6 +21,9 @@ func newDatasetCommand() *cobra.Command {
 func newDatasetListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the datasets", Args: cobra.NoArgs}
 	return onServer(cmd, listing(cmd, (*client.Client).Datasets, "NAME QUADS ONTOLOGY COMMIT CHANGED", func(info dataset.Info) []string {
+		if info.Failure != "" {
+			return []string{info.Name, "damaged", "", "", ""}
+		}
 		ontology := ""
 		if info.Ontology != nil {
 			ontology = strconv.Itoa(info.Ontology.Number)

@@ -151,6 +151,7 @@ func TestLoneNodeServesItsOtherDatasets(t *testing.T) {
 		for _, text := range []string{readErr.Error(), writeErr.Error(), readiness, list[1].Failure} {
 			wantText(t, text, name, "restore a backup")
 		}
+		wantText(t, f.run(m, "dataset", "list"), "damaged")
 		_, _, metrics := f.get(m, "/metrics")
 		wantText(t, metrics, `ontic_replica_damaged{dataset="shop"} 1`, `ontic_replica_damaged{dataset="other"} 0`)
 		f.stop(syscall.SIGTERM, m)

@@ -2,6 +2,7 @@
 import { approvalsScreen } from './approvals/screen.js';
 import { Dataset } from './lib/dataset.js';
 import { fill, h } from './lib/dom.js';
+import { sentence } from './lib/format.js';
 import { Fault, get, sessionItem } from './lib/http.js';
 import { currentRoute, href, replaceAddress } from './lib/route.js';
 import { currentSession, enterDemo } from './lib/session.js';
@@ -74,6 +75,7 @@ async function open(signal) {
   const screen = screens.get(route.section);
   if (!screen) return empty('search', 'No such page', 'Choose a screen from the menu.');
   if (!info && route.section !== 'load') return missingDataset(route.dataset, session);
+  if (info?.failure && route.section !== 'operations') return empty('alert', 'This dataset is out of service', sentence(info.failure));
   return screen({ dataset, session, parts: route.parts, params: route.params, signal });
 }
 

@@ -18,9 +18,9 @@ export async function clusterView({ signal }) {
 
 function shardRow({ dataset, leader, replicas }) {
   const newest = (key) => Math.max(0, ...replicas.map((replica) => replica[key]));
-  const replicaBadge = ({ member, running, state, applied }) => {
+  const replicaBadge = ({ member, running, state, applied, failure }) => {
     const behind = newest('applied') - applied;
-    const [note, tone] = !running ? ['down', 'bad'] : state !== 'serving' ? [state, 'info'] : behind ? [`${number(behind)} behind`, 'warn'] : ['up to date', 'good'];
+    const [note, tone] = !running ? ['down', 'bad'] : failure ? ['damaged', 'bad'] : state !== 'serving' ? [state, 'info'] : behind ? [`${number(behind)} behind`, 'warn'] : ['up to date', 'good'];
     return badge(`${member || 'A lost disk'}: ${note}`, tone);
   };
   return [dataset ? h('strong', dataset) : h('span.muted', 'The catalog'), leader || badge('No leader', 'bad'), dataset && number(newest('commit')), h('span.values', replicas.map(replicaBadge))];

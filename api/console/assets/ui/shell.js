@@ -78,7 +78,7 @@ function datasetPicker(datasets, { name, info }, section) {
   const onchange = (event) => go(href([event.target.value, section === 'node' ? 'objects' : section]));
   return h('div.dataset',
     select([...names], name, { 'aria-label': 'Dataset', onchange }),
-    h('small.muted', info ? plural(info.quads, 'statement') : 'Not available'));
+    h('small.muted', info && !info.failure ? plural(info.quads, 'statement') : 'Not available'));
 }
 
 const avatar = (actor) => h('span.avatar', { '--hue': hueOf(actor), 'aria-hidden': 'true' }, [...actor][0]);
