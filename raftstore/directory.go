@@ -20,8 +20,9 @@ import (
 )
 
 // FormatVersion is the version of the data directory that this code writes, and the newest that it
-// reads.
-const FormatVersion = 1
+// reads. An older directory is given this version when it is opened, so that the release which wrote it
+// refuses it from then on: that of format 1 would overlook the reservations of format 2.
+const FormatVersion = 2
 
 const (
 	formatFile       = "FORMAT"
@@ -54,8 +55,8 @@ func openDirectory(path string) (*directory, error) {
 		return nil, err
 	}
 	d := &directory{path: path}
-	recorded, err := checkFormat(path)
-	if err == nil && !recorded {
+	version, err := checkFormat(path)
+	if err == nil && version == 0 {
 		err = d.checkUnused()
 	}
 	if err != nil {
@@ -70,7 +71,7 @@ func openDirectory(path string) (*directory, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("open %s: %w", filepath.Join(path, nodeFile), err)
 	}
-	if !recorded {
+	if version < FormatVersion {
 		err = errors.Join(
 			durable.Replace(filepath.Join(path, formatFile), fmt.Appendln(nil, FormatVersion)),
 			durable.SyncDir(filepath.Dir(path)))
@@ -81,24 +82,24 @@ func openDirectory(path string) (*directory, error) {
 	return d, nil
 }
 
-// checkFormat reports whether the directory records its format, and refuses one it cannot read.
-func checkFormat(dir string) (recorded bool, err error) {
+// checkFormat returns the format that a directory records, or 0, and refuses one that it cannot read.
+func checkFormat(dir string) (int, error) {
 	path := filepath.Join(dir, formatFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+		return 0, nil
 	} else if err != nil {
-		return false, err
+		return 0, err
 	}
 	version, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	if err != nil || version < 1 {
-		return false, fmt.Errorf("%s does not hold a format version", path)
+		return 0, fmt.Errorf("%s does not hold a format version", path)
 	}
 	if version > FormatVersion {
-		return false, fmt.Errorf("the data directory %s has format %d, and this program reads up to format %d: use a newer release",
+		return 0, fmt.Errorf("the data directory %s has format %d, and this program reads up to format %d: use a newer release",
 			dir, version, FormatVersion)
 	}
-	return true, nil
+	return version, nil
 }
 
 // checkUnused keeps a new node from taking over, renaming or deleting files that are not its own.

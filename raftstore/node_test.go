@@ -69,6 +69,19 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	wantError(t, err, "use a newer release")
 }
 
+func TestOlderFormatIsRaisedWhenOpened(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	node, _ := openLone(t, dir)
+	must(t, node.Close())
+	path := filepath.Join(dir, "FORMAT")
+	must(t, os.WriteFile(path, []byte("1\n"), 0o600))
+	openLone(t, dir)
+	if text, err := os.ReadFile(path); err != nil || string(text) == "1\n" {
+		t.Errorf("FORMAT holds %q, %v", text, err)
+	}
+}
+
 func TestMissingFilesAreAnError(t *testing.T) {
 	t.Parallel()
 	for folder, message := range map[string]string{"raft": "the log of shard 7 is missing", "shards": filepath.Join("shards", "7") + " is damaged"} {
