@@ -1,8 +1,11 @@
 package actions_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"log/slog"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -105,6 +108,44 @@ func TestARequestThatAnotherServiceLeftIsTakenUp(t *testing.T) {
 		left, err := closed.As(s.dataset, clerk()).Propose(t.Context(), upgrade(parcel, "two_day"))
 		must(t, err)
 		s.awaitState(left.ID, actions.Succeeded)
+	}
+}
+
+// A damaging service damages the dataset while it is being called.
+type damaging struct {
+	gated
+	strike func()
+}
+
+func (d *damaging) Call(context.Context, actions.Call) (actions.Outcome, error) {
+	d.strike()
+	return succeeded(`{"confirmation":"c"}`), nil
+}
+
+// A lone node stays damaged, so a driver that went on trying would fill the log.
+func TestDriversEndWhenTheirDatasetIsDamaged(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := openShop(t, dir, shopPackage(t, "timeout: 700ms", "timeout: 5m"))
+	s.stock(1)
+	s.serve()
+	var log bytes.Buffer
+	s.config.Logger = slog.New(slog.NewTextHandler(&log, nil))
+	s.use(&damaging{strike: func() {
+		for tries := 0; s.catalog.Cluster.Ready() == nil && t.Context().Err() == nil; tries++ {
+			files, _ := filepath.Glob(filepath.Join(dir, "shards", "2", "*", "graph", "*"))
+			for _, file := range files {
+				_ = rafttest.Flip(file, 0, byte(1+tries%255)) // A merge may have deleted it.
+			}
+			_, _ = s.catalog.Cluster.Report(t.Context(), true) // The hashes read every file.
+			time.Sleep(10 * time.Millisecond)
+		}
+	}})
+	request, err := s.as(clerk()).Propose(t.Context(), upgrade("p0", "two_day"))
+	must(t, err)
+	s.service.Close()
+	if request.State != actions.Executing || log.Len() > 0 {
+		t.Errorf("the request is %s, and the log has %q", request.State, &log)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/raftstore"
 )
 
 const maxBackoff = time.Minute
@@ -68,7 +69,7 @@ func (r *driver) turn() {
 		w.dismiss(r, false)
 		return
 	case err == nil:
-	case errors.Is(err, errDeposed) || fault.Is(err, fault.ActionsSuspended) || fault.Is(err, fault.NotFound) || w.ctx.Err() != nil:
+	case errors.Is(err, errDeposed), raftstore.IsFailure(err), fault.Is(err, fault.ActionsSuspended), fault.Is(err, fault.NotFound), w.ctx.Err() != nil:
 		w.dismiss(r, true)
 		return
 	default:
