@@ -48,6 +48,7 @@ func (s *Shard) Repair(ctx context.Context, fetch func(context.Context) (io.Read
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.running, cancel)()
+	m.awaitUnused()
 	m.keepMissed(new(missedEntries))
 	defer m.keepMissed(nil)
 	export, err := fetch(ctx)
@@ -83,4 +84,11 @@ func (m *machine) keepMissed(missed *missedEntries) {
 	m.updating.Lock()
 	defer m.updating.Unlock()
 	m.missed = missed
+}
+
+// awaitUnused returns when the merges and loads that began before the failure have ended. Waiting for them
+// while the copies are swapped would hold up Dragonboat's worker, and with it other shards.
+func (m *machine) awaitUnused() {
+	m.inUse.Lock()
+	defer m.inUse.Unlock()
 }

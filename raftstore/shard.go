@@ -168,35 +168,6 @@ func (s *Shard) Admit(ctx context.Context) error {
 	}
 }
 
-// ErrDiskFull is in the error of a write for which some replica has no room.
-var ErrDiskFull = errors.New("the disk is nearly full")
-
-// CheckSpace fails unless size more bytes would leave the reserve free on every replica. Dragonboat
-// ends the process on a full disk, so a write that adds data asks first.
-func (s *Shard) CheckSpace(size uint64) error {
-	if err := s.node.checkSpace(size); err != nil || s.node.standalone() || s.node.config.Network.CheckRoom == nil {
-		return err
-	}
-	return s.node.config.Network.CheckRoom(s.id, size)
-}
-
-func (n *Node) checkSpace(size uint64) error { return n.checkFree(n.config.ReserveBytes + size) }
-
-func (n *Node) checkFree(need uint64) error {
-	free, err := n.dir.freeBytes()
-	if err != nil {
-		return err
-	}
-	if free >= need {
-		return nil
-	}
-	where := ""
-	if !n.standalone() {
-		where = " on member " + n.config.Network.Member
-	}
-	return fault.New(fault.Unavailable, "%w%s: %d MiB are free and this write needs %d MiB; reads go on", ErrDiskFull, where, free>>20, need>>20)
-}
-
 func (s *Shard) pause(ctx context.Context) error {
 	wait := retryPause
 	if !s.node.standalone() {

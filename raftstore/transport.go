@@ -183,10 +183,6 @@ func (t *transport) receiveFrame(in io.Reader) error {
 	}
 }
 
-// snapshotReserveBytes is what a snapshot must leave free. It may use the rest of the disk's reserve, or a
-// member that is nearly full and has missed one entry could never catch up, even with the kill switch.
-const snapshotReserveBytes = 64 << 20
-
 // receiveChunk refuses what would make Dragonboat panic: a snapshot for a replica that is not here,
 // or for which the disk has no room.
 func (t *transport) receiveChunk(body []byte) error {
@@ -199,7 +195,7 @@ func (t *transport) receiveChunk(body []byte) error {
 		return errStopped()
 	}
 	// What has been received is unpacked beside itself.
-	if err := t.node.checkFree(min(t.node.config.ReserveBytes, snapshotReserveBytes) + (chunk.ChunkId+1)*uint64(len(chunk.Data))); err != nil {
+	if err := t.node.checkSpaceForCopy((chunk.ChunkId + 1) * uint64(len(chunk.Data))); err != nil {
 		return err
 	}
 	if !t.chunks(chunk) {

@@ -80,8 +80,12 @@ func (n *Node) unpackSnapshot(r *bufio.Reader, dir string, db *bbolt.DB) error {
 	if header.Format > FormatVersion {
 		return fmt.Errorf("the snapshot has format %d, and this program reads up to format %d", header.Format, FormatVersion)
 	}
+	var fileBytes uint64
+	for _, file := range header.Files {
+		fileBytes += uint64(file.Size)
+	}
 	for more := true; more; {
-		if err := n.checkRoomFor(header.Files); err != nil {
+		if err := n.checkSpaceForCopy(fileBytes); err != nil {
 			return err
 		}
 		err := db.Update(func(tx *bbolt.Tx) (err error) {
@@ -104,20 +108,6 @@ func (n *Node) unpackSnapshot(r *bufio.Reader, dir string, db *bbolt.DB) error {
 		}
 	}
 	return db.Update(func(tx *bbolt.Tx) error { return putState(tx, header.State) })
-}
-
-// checkRoomFor keeps a new copy from filling the disk, which would end the process and so stop every other
-// shard. The copy may go into the reserve, since the old one is deleted only afterwards.
-func (n *Node) checkRoomFor(files []snapshotFile) error {
-	need := min(n.config.ReserveBytes, defaultReserve) / 2
-	for _, file := range files {
-		need += uint64(file.Size)
-	}
-	free, err := n.dir.freeBytes()
-	if err == nil && free < need {
-		return fmt.Errorf("%w: %d MiB are free and a new copy needs %d MiB", ErrDiskFull, free>>20, need>>20)
-	}
-	return err
 }
 
 // unpackRecords stores as many records as one transaction should hold.

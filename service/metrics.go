@@ -96,6 +96,9 @@ func (n nodeCollector) Collect(out chan<- prometheus.Metric) {
 		emit(gauge, "raft_has_leader", "Whether this replica knows a leader.", number(replica.HasLeader), labels)
 		emit(counter, "raft_leader_changes_total", "Leaders that this replica has seen.", float64(replica.Elections), labels)
 		emit(gauge, "raft_applied_index", "The last log entry that this replica has applied.", float64(replica.Applied), labels)
+		if replica.Failure != "" {
+			continue
+		}
 		emit(gauge, "dataset_commit", "The number of this replica's latest commit.", float64(replica.Commit), labels)
 		emit(gauge, "dataset_quads", "Quads in this replica.", float64(replica.Quads), labels)
 	}
