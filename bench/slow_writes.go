@@ -70,7 +70,9 @@ func (r *benchmark) timeRewrite() error {
 	var before string
 	prepare := func() error {
 		err := inOrder(alone.start, alone.loadCatalog, alone.applyPackage, func() error { return writeFile(file, write) },
-			func() error { return alone.cli(fmt.Sprint(count), "load", "--format", "json", "--dataset", datasetName, file) })
+			func() error {
+				return alone.cli(fmt.Sprint(count), "load", "--format", "json", "--dataset", datasetName, file)
+			})
 		alone.kill() // The peak starts anew.
 		if err = cmp.Or(err, inOrder(alone.start, others.signIn)); err == nil {
 			before = alone.peakMemory()
@@ -103,7 +105,9 @@ func (r *benchmark) timeFullDisk() error {
 		full.flags = []string{"--config", file, "--node", full.name}
 		admin = c.leader.dataset(datasetName)
 		return inOrder(func() error { return os.WriteFile(file, append(settings, "diskReserve: 1000TiB\n"...), 0o600) }, full.start, func() error {
-			return full.retry(func() error { return checkContains(fmt.Sprint(r.insert(admin, 1)), "nearly full on member "+full.name, 1) })
+			return full.retry(func() error {
+				return checkContains(fmt.Sprint(r.insert(admin, 1)), "nearly full on member "+full.name, 1)
+			})
 		})
 	}
 	tighten := func() error {
