@@ -103,14 +103,14 @@ func TestWritesGoOnBesideASlowOne(t *testing.T) {
 	d := newDataset(t)
 	update(t, d, `INSERT DATA { :a :price 1 . :b :price 2 }`)
 	slow := startSlowly(t, d, "slow", sumPrices)
-	update(t, d, `INSERT DATA { :a :label "A" . :c :label "C" }`)
+	update(t, d, `INSERT DATA { :a :label "A" . :c :label "C" . :shop :label "S" . :mall :total 9 }`)
 	must(t, d.Control(t.Context(), "other", func(tx *Tx) error {
 		tx.Put("key", []byte("value"))
 		return nil
 	}))
 	must(t, slow.finish())
 	require.EqualValues(t, 1, slow.evaluations.Load(), "nothing that it read has changed")
-	wantData(t, d, `:a :price 1; :label "A" . :b :price 2 . :c :label "C" . :shop :total 3 .`)
+	wantData(t, d, `:a :price 1; :label "A" . :b :price 2 . :c :label "C" . :shop :label "S"; :total 3 . :mall :total 9 .`)
 }
 
 func TestASlowWriteIsNotStarvedByThoseThatChangeWhatItReads(t *testing.T) {
@@ -138,6 +138,15 @@ func TestASlowWriteIsNotStarvedByThoseThatChangeWhatItReads(t *testing.T) {
 	must(t, slow.finish())
 	must(t, <-later)
 	wantData(t, d, `:a :price 1 . :b :price 2 . :c :price 4; :label "C" . :switch :thrown true . :shop :total 3 .`)
+}
+
+func TestASlowWriteSeesWhatOthersSayWithItsNewTerms(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	slow := startSlowly(t, d, "slow", `INSERT { :shop :owner :ana } WHERE { FILTER NOT EXISTS { :shop :owner [] } }`)
+	update(t, d, `INSERT DATA { :shop :owner :ben }`)
+	must(t, slow.finish())
+	wantData(t, d, `:shop :owner :ben .`)
 }
 
 func TestOfSlowWritesThatTogetherBreakAShapeOneCommits(t *testing.T) {

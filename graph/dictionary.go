@@ -140,7 +140,7 @@ func (s *Snapshot) Lookup(t rdf.Term) (ID, bool) {
 	if serial, ok := s.terms.find(t.Key(), hash); ok {
 		return tagOf(t.Kind()) | ID(serial), true
 	}
-	s.ReadSet().noteMissing(hash)
+	s.ReadSet().noteMissing(hash, None)
 	return None, false
 }
 

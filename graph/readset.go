@@ -49,8 +49,8 @@ const readShards = 16
 type readShard struct {
 	mu      sync.Mutex
 	words   map[readWord]uint64
-	missing map[uint64]struct{} // by the hash of the key
-	_       [40]byte            // Each shard has a cache line to itself.
+	missing map[uint64]ID // by the hash of the key: the one ID that the term was given, or None
+	_       [40]byte      // Each shard has a cache line to itself.
 }
 
 // A readWord names 64 consecutive subjects or objects. The subjects' first word begins with None, which
@@ -97,46 +97,53 @@ func (r *ReadSet) has(pattern Quad) bool {
 	return shard.words[word]&bit != 0
 }
 
-// noteMissing records that a term was not in the dictionary. Work then either reads nothing about the
-// term, or reads under an ID that no other transaction shares, so any quad with the term is covered.
-func (r *ReadSet) noteMissing(hash uint64) {
+// noteMissing records that a term was not in the dictionary, and the ID that it was given. With None, or
+// with several IDs, the patterns do not tell what was read about it, so any quad with the term is covered.
+func (r *ReadSet) noteMissing(hash uint64, given ID) {
 	if r == nil {
 		return
 	}
 	shard := &r.shards[hash%readShards]
 	shard.mu.Lock()
+	defer shard.mu.Unlock()
 	if shard.missing == nil {
-		shard.missing = map[uint64]struct{}{}
+		shard.missing = map[uint64]ID{}
 	}
-	shard.missing[hash] = struct{}{}
-	shard.mu.Unlock()
+	if earlier, noted := shard.missing[hash]; noted && earlier != given {
+		given = None
+	}
+	shard.missing[hash] = given
 }
 
-func (r *ReadSet) foundMissing(hash uint64) bool {
+// idOf returns the ID under which a term may have been read, or None if that cannot be told.
+func (r *ReadSet) idOf(term rdf.Term) ID {
+	hash := dict.Hash(term.Key())
 	shard := &r.shards[hash%readShards]
 	shard.mu.Lock()
-	defer shard.mu.Unlock()
-	_, missing := shard.missing[hash]
-	return missing
+	given, wasMissing := shard.missing[hash]
+	shard.mu.Unlock()
+	switch serial, known := r.terms.terms.find(term.Key(), hash); {
+	case known && wasMissing:
+		return None
+	case known:
+		return tagOf(term.Kind()) | ID(serial)
+	case wasMissing:
+		return given
+	default: // No pattern has this ID, so only wildcards match it.
+		return tagIRI | payloadMask
+	}
 }
 
 // Covers reports whether adding or removing a quad may change what was read.
 func (r *ReadSet) Covers(q rdf.Quad) bool {
-	// A term that the snapshot lacks gets an ID that no pattern has, so that only wildcards match it.
-	const unknown = tagIRI | payloadMask
 	var ids [4]ID
 	for i, term := range [...]rdf.Term{q.S, q.P, q.O, q.G} {
 		var inline bool
 		if ids[i], inline = Inline(term); inline || term.IsZero() {
 			continue
 		}
-		hash := dict.Hash(term.Key())
-		if r.foundMissing(hash) {
+		if ids[i] = r.idOf(term); ids[i] == None {
 			return true
-		}
-		ids[i] = unknown
-		if serial, known := r.terms.terms.find(term.Key(), hash); known {
-			ids[i] = tagOf(term.Kind()) | ID(serial)
 		}
 	}
 	graphs := []ID{UnionGraph, ids[3], AnyNamedGraph}

@@ -21,7 +21,7 @@ func (g generator) randomRead() func(*graph.Snapshot) string {
 		ids := [...]*graph.ID{&pattern.S, &pattern.P, &pattern.O, &pattern.G}
 		for i, term := range [...]rdf.Term{wanted.S, wanted.P, wanted.O, wanted.G} {
 			if known := true; bound>>i&1 == 1 || i == 3 && scope == 2 && !term.IsZero() {
-				if *ids[i], known = s.Lookup(term); !known {
+				if *ids[i], known = s.Lookup(term); !known && kind != 0 {
 					return "" // Nothing matches.
 				}
 			}
@@ -62,7 +62,13 @@ func TestAReadSetCoversEveryQuadThatChangesAnAnswer(t *testing.T) {
 		tracker.Into(reads)
 		reads.UseTermsOf(base)
 		read := g.randomRead()
-		answer := read(base.Tracked(tracker))
+		tracked := base.Tracked(tracker).Begin()
+		for range g.IntN(2) * 20 { // Some terms have IDs that only this transaction knows.
+			q := g.quad()
+			tracked.Intern(q.S)
+			tracked.Intern(q.O)
+		}
+		answer := read(tracked.Snapshot())
 		for i := range 200 {
 			q, txn := quads[i%len(quads)], base.Begin()
 			if i >= len(quads) {

@@ -79,9 +79,9 @@ func (t *Txn) Intern(term rdf.Term) ID {
 	hash := dict.Hash(key)
 	serial, ok := t.view.terms.find(key, hash)
 	if !ok {
-		t.view.ReadSet().noteMissing(hash)
 		serial = t.changeable().terms.number(key, hash)
 		t.addTerm(serial, key)
+		t.view.ReadSet().noteMissing(hash, tagOf(term.Kind())|ID(serial))
 	}
 	return tagOf(term.Kind()) | ID(serial)
 }

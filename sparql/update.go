@@ -43,6 +43,7 @@ func modify(ctx context.Context, writer *update.Writer, operation *algebra.Modif
 	if options.dataset(nil) != nil && (operation.Using != nil || !operation.With.IsZero()) {
 		return fault.New(fault.InvalidArguments, "an update with USING or WITH cannot also be given a dataset by the protocol")
 	}
+	writer.InternConstants(operation)
 	snapshot := writer.Txn.Snapshot()
 	env := options.newEnv(ctx, snapshot, operation.Base)
 	dataset := plan.NewDataset(env, options.dataset(operation.Using), options.defaultGraph(snapshot))

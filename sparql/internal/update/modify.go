@@ -2,6 +2,7 @@ package update
 
 import (
 	"context"
+	"slices"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
@@ -23,6 +24,22 @@ type modification struct {
 	inserted *exec.QuadSet
 	// writable is the last graph found not to be protected.
 	writable graph.ID
+}
+
+// InternConstants gives IDs to the terms of an operation's templates, if the transaction's reads are tracked.
+// A term that is looked up in vain counts as a read of every quad that has it, so a slow update would
+// otherwise conflict with each write that uses the same new predicate.
+func (w *Writer) InternConstants(operation *algebra.Modify) {
+	if w.Txn.Snapshot().ReadSet() == nil {
+		return
+	}
+	for _, q := range slices.Concat(operation.Delete, operation.Insert) {
+		for _, node := range [...]algebra.Node{q.S, q.P, q.O, q.G} {
+			if node.IsTerm() && !node.Term.IsBlank() {
+				w.Txn.Intern(node.Term)
+			}
+		}
+	}
 }
 
 // Modify applies DELETE/INSERT, given the plan of its WHERE on the transaction's current snapshot.
