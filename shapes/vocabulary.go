@@ -3,11 +3,9 @@ package shapes
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
+	"github.com/onticdb/ontic/internal/spelling"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
@@ -114,15 +112,8 @@ func (c *compiler) checkTerm(term rdf.Term, known string) error {
 
 // suggest returns the end of a message that offers the nearest known name, or "" if none is near.
 func suggest(name, known string) string {
-	const longestName = 40
-	if len(name) > longestName {
-		return ""
-	}
-	distance := func(candidate string) int {
-		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
-	}
-	nearest := slices.MinFunc(strings.Fields(known), func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) > 1+len(name)/4 {
+	nearest := spelling.Nearest(name, strings.Fields(known))
+	if nearest == "" {
 		return ""
 	}
 	return "; did you mean sh:" + nearest + "?"

@@ -53,11 +53,12 @@ type Reader struct {
 	counted   *countedSource
 	termBytes int64
 
-	prefixes rdf.Prefixes
-	blanks   blankLabels
-	line     int
-	locate   func() int // in place of line, where finding it is work
-	visit    func(rdf.Quad) error
+	prefixes     rdf.Prefixes
+	declaredBase string
+	blanks       blankLabels
+	line         int
+	locate       func() int // in place of line, where finding it is work
+	visit        func(rdf.Quad) error
 }
 
 // NewReader returns a reader of source, which needs no buffering.
@@ -159,6 +160,9 @@ func (r *Reader) Line() int {
 
 // Prefixes returns the document's prefixes. The table grows as they are read.
 func (r *Reader) Prefixes() *rdf.Prefixes { return &r.prefixes }
+
+// DeclaredBase returns the last base IRI that a Turtle or TriG document has declared, or "".
+func (r *Reader) DeclaredBase() string { return r.declaredBase }
 
 // Close releases what Open opened.
 func (r *Reader) Close() error {

@@ -139,6 +139,7 @@ func (p *turtleParser) directive(name string) {
 	case "base":
 		p.next()
 		p.base = p.namespace()
+		p.declaredBase = p.base
 	case "version":
 		p.next()
 		if p.token.Kind != lex.String || p.token.Long {

@@ -1,0 +1,188 @@
+package mapping
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/onticdb/ontic/internal/sized"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sources/table"
+)
+
+// multiValued rows, such as JSON's, may have several values for one reference.
+type multiValued interface {
+	// Values returns those of a column in the last row. None is null.
+	Values(column int) []table.Value
+}
+
+// A row is the current one of a scan, and what has been made of it. Its terms borrow from text, which
+// only grows until the next row, so mapping a row allocates nothing.
+type row struct {
+	run    *run
+	source *LogicalSource
+	rows   table.Rows
+	multi  multiValued // nil for most sources
+	number int
+	values [][]table.Value // by column
+
+	text     []byte
+	terms    []rdf.Term
+	products []product
+	fault    error // the first data error
+
+	identity    string // see identify
+	occurrences map[[sha256.Size]byte]int
+}
+
+// A product stands for the quad of each combination of its terms.
+type product struct {
+	of                                    *TriplesMap
+	subjects, predicates, objects, graphs []rdf.Term
+}
+
+var onlyDefaultGraph = []rdf.Term{{}}
+
+func newRow(r *run, source *LogicalSource, rows table.Rows) *row {
+	multi, _ := rows.(multiValued)
+	return &row{run: r, source: source, rows: rows, multi: multi, values: make([][]table.Value, len(source.Columns))}
+}
+
+// next moves to the next row, some of whose cells may be unreadable.
+func (r *row) next() (unreadable *table.RowError, err error) {
+	cells, err := r.rows.Next()
+	if err != nil {
+		if unreadable, _ = errors.AsType[*table.RowError](err); unreadable == nil {
+			return nil, err
+		}
+	}
+	r.number++
+	r.text, r.terms, r.products, r.fault, r.identity = r.text[:0], r.terms[:0], r.products[:0], nil, ""
+	for i := range r.values {
+		switch {
+		case r.multi != nil:
+			r.values[i] = r.multi.Values(i)
+		case i >= len(cells) || cells[i].Null:
+			r.values[i] = nil
+		default:
+			r.values[i] = cells[i : i+1]
+		}
+		// The reader of tabular files finds their nulls itself, before it rewrites numbers and dates.
+		if len(r.source.Options.Nulls) > 0 && r.source.Format != Tabular && slices.ContainsFunc(r.values[i], r.isNull) {
+			r.values[i] = slices.DeleteFunc(slices.Clone(r.values[i]), r.isNull)
+		}
+	}
+	return unreadable, nil
+}
+
+func (r *row) isNull(v table.Value) bool { return slices.Contains(r.source.Options.Nulls, v.Text) }
+
+func (r *row) fail(format string, args ...any) {
+	if r.fault == nil {
+		r.fault = fmt.Errorf(format, args...)
+	}
+}
+
+// apply adds the products of a triples map.
+func (r *row) apply(m *TriplesMap) {
+	subjects := r.generate(m, m.Subject)
+	if len(subjects) == 0 {
+		return
+	}
+	for i := range m.Properties {
+		property := &m.Properties[i]
+		p := product{of: m, subjects: subjects, predicates: r.generateAll(m, property.Predicates), graphs: onlyDefaultGraph}
+		// A graph map whose value is null adds no graph, and a triple with none is in the default graph (R2RML 11.1).
+		if graphs := r.generateAll(m, property.Graphs); len(graphs) > 0 {
+			p.graphs = graphs
+		}
+		p.objects = r.generateAll(m, property.Objects)
+		r.add(p)
+		for j := range property.Joins {
+			join := &property.Joins[j]
+			if join.target == nil {
+				p.objects = r.generate(join.Parent, join.Parent.Subject)
+				r.add(p)
+				continue
+			}
+			for _, key := range r.keys(join.ChildKey) {
+				p.objects = r.find(r.run.indexes[join.target], key.Key())
+				r.add(p)
+			}
+		}
+	}
+}
+
+func (r *row) add(p product) {
+	if len(p.objects) > 0 {
+		r.products = append(r.products, p)
+	}
+}
+
+func (r *row) emit(p *product) error {
+	origin := Origin{p.of, r.number, r.rows}
+	for _, graph := range p.graphs {
+		if !graph.IsZero() && slices.Contains(defaultGraphs, graph) {
+			graph = rdf.Term{}
+		}
+		for _, subject := range p.subjects {
+			for _, predicate := range p.predicates {
+				for _, object := range p.objects {
+					q := rdf.Quad{S: subject, P: predicate, O: object, G: graph}
+					if !graph.IsZero() && p.of.blanksByGraph {
+						q.S, q.O = inGraph(subject, graph), inGraph(object, graph)
+					}
+					if err := r.run.emit(origin, q); err != nil {
+						return err
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// inGraph gives a blank node a label of its own in each named graph (R2RML 9.1).
+func inGraph(term, graph rdf.Term) rdf.Term {
+	if !term.IsBlank() {
+		return term
+	}
+	sum := sha256.Sum256([]byte(graph.Value()))
+	return rdf.Blank(fmt.Sprintf("%s-%x", term.Value(), sum[:12]))
+}
+
+// identify returns a name for the row that follows from its values, so that it does not change when other
+// rows come and go. Rows with equal values are told apart by counting them.
+func (r *row) identify() string {
+	if r.identity != "" {
+		return r.identity
+	}
+	var encoded []byte
+	for _, values := range r.values {
+		encoded = fmt.Appendf(encoded, "%d:", len(values))
+		for _, v := range slices.SortedFunc(slices.Values(values), func(a, b table.Value) int { return cmp.Compare(a.Text, b.Text) }) {
+			encoded = sized.Append(sized.Append(encoded, v.Text), v.Datatype.Key())
+		}
+	}
+	if r.occurrences == nil {
+		r.occurrences = map[[sha256.Size]byte]int{}
+	}
+	sum := sha256.Sum256(encoded)
+	r.occurrences[sum]++
+	r.identity = fmt.Sprintf("%xn%d", sum[:16], r.occurrences[sum])
+	return r.identity
+}
+
+func (r *row) dataError(failed *TriplesMap, position, reason string) *DataError {
+	err := &DataError{Map: failed, Position: position, Reason: reason}
+	for _, m := range slices.Concat([]*TriplesMap{failed}, r.source.TriplesMaps) {
+		for _, subject := range r.generate(m, m.Subject) {
+			if !slices.Contains(err.Subjects, subject) {
+				err.Subjects = append(err.Subjects, subject.Clone())
+			}
+		}
+	}
+	return err
+}
