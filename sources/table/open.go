@@ -1,11 +1,11 @@
 package table
 
 import (
-	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
 	"math"
-	"slices"
+	"strings"
 )
 
 // Options settle what a file does not say about itself. The zero value suits most files.
@@ -42,48 +42,55 @@ func (e *RowError) Error() string { return e.Position + ": " + e.Reason }
 
 // Open reads a CSV file or an Excel workbook. The name is for messages. The caller closes the file after
 // the rows.
+//
+// A file is first seen as grids of cells: one for each sheet, or for each delimiter that it might have. The
+// table is in the grid whose header has the columns. A cell that can be read in two ways is settled by a
+// pass over its whole column, which is why the file must be readable more than once.
 func Open(file io.ReaderAt, name string, columns []Column, options Options) (Rows, error) {
-	r := &reader{name: name, csv: csv.NewReader(io.NewSectionReader(file, 0, math.MaxInt64)), nulls: options.Nulls}
-	r.csv.ReuseRecord = true
-	if options.Delimiter != 0 {
-		r.csv.Comma = options.Delimiter
-	}
-	header, err := r.csv.Read()
-	if err != nil {
-		return nil, fmt.Errorf("%s has no header: %v", name, err)
-	}
-	for _, column := range columns {
-		i := slices.Index(header, column.Name)
-		if i < 0 {
-			return nil, fmt.Errorf("%s has no column %q", name, column.Name)
-		}
-		r.indexes = append(r.indexes, i)
-	}
-	r.row, r.number = make([]Value, len(columns)), 1
-	return r, nil
-}
-
-type reader struct {
-	name    string
-	csv     *csv.Reader
-	nulls   []string
-	indexes []int
-	row     []Value
-	number  int
-}
-
-func (r *reader) Next() ([]Value, error) {
-	record, err := r.csv.Read()
+	doc, err := openDocument(file, name, options)
 	if err != nil {
 		return nil, err
 	}
-	r.number++
-	for i, index := range r.indexes {
-		text := record[index]
-		r.row[i] = Value{Text: text, Null: text == "" || slices.Contains(r.nulls, text)}
+	found, err := doc.find(columns)
+	if err != nil {
+		return nil, errors.Join(err, doc.close())
 	}
-	return r.row, nil
+	r, err := newReader(found, columns, options)
+	if err != nil {
+		return nil, errors.Join(err, doc.close())
+	}
+	r.closeDocument = doc.close
+	return r, nil
 }
 
-func (r *reader) Position() string { return fmt.Sprintf("%s, row %d", r.name, r.number) }
-func (r *reader) Close() error     { return nil }
+// A document is a file as the grids in which its table might be.
+type document struct {
+	name  string
+	grids []*grid
+	close func() error
+}
+
+const (
+	zipSignature = "PK\x03\x04"
+	oleSignature = "\xd0\xcf\x11\xe0"
+)
+
+func openDocument(file io.ReaderAt, name string, options Options) (*document, error) {
+	if mark := options.DecimalMark; mark != 0 && mark != '.' && mark != ',' {
+		return nil, fmt.Errorf("%s: the decimal mark is a point or a comma, not %q", name, mark)
+	}
+	signature, err := io.ReadAll(io.NewSectionReader(file, 0, int64(len(zipSignature))))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", name, err)
+	case string(signature) == zipSignature:
+		return openWorkbook(file, name, options.Sheet)
+	case string(signature) == oleSignature:
+		return nil, fmt.Errorf("%s is an old .xls workbook or has a password; save it as .xlsx, without one", name)
+	case options.Sheet != "" || strings.HasSuffix(strings.ToLower(name), ".xlsx"):
+		return nil, fmt.Errorf("%s is not an Excel workbook; save it again as .xlsx", name)
+	}
+	return openCSV(file, name, options.Delimiter)
+}
+
+func fromStart(file io.ReaderAt) io.Reader { return io.NewSectionReader(file, 0, math.MaxInt64) }
