@@ -91,7 +91,7 @@ func (e *encoded) toPackage() (*Package, error) {
 	}
 	for name := range e.Files {
 		if !fs.ValidPath(name) || roleOf(name) != carried {
-			return nil, fmt.Errorf("%.200q is not the path of a question, an action contract or a policy", name)
+			return nil, fmt.Errorf("%.200q is not the path of a question, an action contract, a policy or a mapping", name)
 		}
 	}
 	triples, err := rdfio.NewReader(strings.NewReader(e.Triples), rdfio.NTriples, rdfio.Options{Name: "triples"}).All()

@@ -11,7 +11,9 @@ const (
 	// DataFolder holds sample data, which is checked but never installed.
 	DataFolder = "data"
 	// CasesFolder holds cases for evaluating agents, which are no part of the package's content.
-	CasesFolder     = "cases"
+	CasesFolder = "cases"
+	// SourcesFolder holds the mapping of each source, as NAME.ttl.
+	SourcesFolder   = "sources"
 	importsFolder   = "imports"
 	questionsFolder = "questions"
 	actionsFolder   = "actions"
@@ -24,9 +26,9 @@ type role int
 const (
 	ignored role = iota
 	manifestRole
-	source     // shapes and vocabulary, if it is RDF
-	importable // a source if owl:imports names it
-	carried    // kept as text
+	definitions // shapes and vocabulary, if it is RDF
+	importable  // the same, if owl:imports names it
+	carried     // kept as text
 )
 
 // IsManifest reports whether a file of this name makes its folder a package.
@@ -38,7 +40,7 @@ func IsManifest(name string) bool {
 // sample data would be installed for every actor to read, or its contracts passed over.
 func isMiscased(folder string) bool {
 	lower := strings.ToLower(folder)
-	return folder != lower && slices.Contains([]string{DataFolder, importsFolder, questionsFolder, actionsFolder}, lower)
+	return folder != lower && slices.Contains([]string{DataFolder, importsFolder, questionsFolder, actionsFolder, SourcesFolder}, lower)
 }
 
 // roleOf returns the role of a slash-separated path within a package.
@@ -52,9 +54,19 @@ func roleOf(name string) role {
 		return ignored
 	case nested && (folder == questionsFolder || folder == actionsFolder || folder == policiesFolder), path.Ext(lower) == ".rego":
 		return carried
+	case sourceOf(name) != "":
+		return carried
 	case nested && folder == importsFolder:
 		return importable
 	default:
-		return source
+		return definitions
 	}
+}
+
+// sourceOf returns the name of the source that a file is the mapping of, or "".
+func sourceOf(name string) string {
+	if folder, file := path.Split(name); folder == SourcesFolder+"/" && strings.EqualFold(path.Ext(file), ".ttl") {
+		return strings.TrimSuffix(file, path.Ext(file))
+	}
+	return ""
 }

@@ -25,7 +25,7 @@ type Package struct {
 
 	triples  []rdf.Quad // sorted, without repeats
 	prefixes *rdf.Prefixes
-	files    map[string]string // questions, action contracts and Rego, by slash-separated path
+	files    map[string]string // questions, action contracts, Rego and mappings, by slash-separated path
 	hash     string
 	plain    bool // see IsPlain; it is no part of the content
 
@@ -73,7 +73,7 @@ func (p *Package) Quads() []rdf.Quad { return p.triples }
 // Prefixes returns the prefixes of the source files, which the caller must not change.
 func (p *Package) Prefixes() *rdf.Prefixes { return p.prefixes }
 
-// Files returns the paths and texts of the questions, action contracts and Rego, in order of path.
+// Files returns the paths and texts of the questions, action contracts, Rego and mappings, in order of path.
 func (p *Package) Files() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for _, name := range slices.Sorted(maps.Keys(p.files)) {

@@ -187,7 +187,7 @@ func (r *reader) addMember(f folder, name string) error {
 	switch role := roleOf(name); {
 	case role == ignored:
 		return nil
-	case role == source:
+	case role == definitions:
 		return r.addDocument(f, name, &r.sources)
 	case role == importable:
 		return r.addDocument(f, name, &r.importable)
@@ -199,6 +199,9 @@ func (r *reader) addMember(f folder, name string) error {
 	}
 	text, err := r.readText(f, name)
 	r.files[name] = text
+	if err == nil && sourceOf(name) != "" {
+		return checkIsMapping(f.display(name), baseOf(name), text)
+	}
 	return err
 }
 

@@ -90,6 +90,7 @@ func TestBadPackagesAreRefusedClearly(t *testing.T) {
 		"one YAML document":                      {"ontic.yaml": "name: x\n---\nmode: report", "a.ttl": wagonShape},
 		"one manifest":                           {"ontic.yaml": "", "ontic.yml": "", "a.ttl": wagonShape},
 		"no RDF file":                            {"data/a.ttl": wagonShape},
+		"sources/ is for mappings":               {"a.ttl": wagonShape, "sources/b.ttl": wagonShape},
 		"a.ttl:1:1":                              {"a.ttl": "nonsense"},
 		"not UTF-8":                              {"a.ttl": wagonShape, "x.rego": "\xff"},
 		"in lower case, data":                    {"a.ttl": wagonShape, "Data/d.ttl": ""},
@@ -210,5 +211,14 @@ func TestAnImportBesideAFileMayBeALinkOrHaveALocalContext(t *testing.T) {
 	}
 	if missing := imports.Missing(must(Read(filepath.Join(folder, "a.ttl"))).Quads()); missing != nil {
 		t.Errorf("missing %v", missing)
+	}
+}
+
+func TestAMappingIsCarriedAndIsNoPartOfTheOntology(t *testing.T) {
+	const mapping = prologue + `:Wagons <http://www.w3.org/ns/r2rml#subject> :all .`
+	p := must(Unmarshal(must(must(files{"a.ttl": wagonShape, "sources/depot.ttl": mapping}.read()).MarshalBinary())))
+	want := []MappingFile{{"depot", "sources/depot.ttl", "package:/sources/depot.ttl", mapping}}
+	if !slices.Equal(p.Mappings(), want) || mentions(p, "Wagons") {
+		t.Errorf("got %v and %v", p.Mappings(), p.Quads())
 	}
 }
