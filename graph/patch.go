@@ -70,14 +70,9 @@ func ReadPatch(patch []byte, visit func(added bool, q rdf.Quad) error) error {
 }
 
 // ApplyPatch makes a patch's changes.
-func (t *Txn) ApplyPatch(patch []byte) error { return t.patch(patch, false) }
-
-// RevertPatch undoes a patch's changes.
-func (t *Txn) RevertPatch(patch []byte) error { return t.patch(patch, true) }
-
-func (t *Txn) patch(patch []byte, revert bool) error {
+func (t *Txn) ApplyPatch(patch []byte) error {
 	return ReadPatch(patch, func(added bool, q rdf.Quad) error {
-		if added != revert {
+		if added {
 			t.InsertTerms(q)
 		} else {
 			t.DeleteTerms(q)

@@ -178,13 +178,7 @@ func (h *harness) lookBack() {
 	defer current.Release()
 	s := current
 	for _, commit := range slices.Backward(h.history) {
-		if changes, isLoad := s.Retained(commit.load); isLoad {
-			s = s.Without(changes)
-		} else {
-			txn := s.Begin()
-			h.must(txn.RevertPatch(commit.patch))
-			s = txn.Snapshot()
-		}
+		s = h.undo(s, commit)
 		commit.before.check(h.T, h.generator, s)
 	}
 	for len(h.history) > 2 {
