@@ -44,3 +44,29 @@ func (s *Shard) Scrub() error { return s.machine.scrub(func(int) error { return 
 func (s *Shard) Asleep() bool { return s.machine.asleep.Load() }
 
 func (n *Node) Running(shard uint64) *Shard { return n.running(shard) }
+
+// ShortSpanBytes is the history that a short span of the index holds.
+const ShortSpanBytes = shortSpanBytes
+
+// Spans returns the names of the spans in the index of the history.
+func (v *View) Spans() (names []string) {
+	for _, s := range v.spans() {
+		names = append(names, s.name())
+	}
+	return names
+}
+
+// IndexHistory does at once what maintenance does to the index of the history.
+func (s *Shard) IndexHistory() error {
+	s.machine.dropExpiredSpans()
+	return s.awaitIndex(s.running)
+}
+
+// DropIndex leaves the files as a release without the index of the history wrote them.
+func (s *Shard) DropIndex() {
+	v := s.machine.view.Load()
+	for _, name := range v.Spans() {
+		v.files.graph.Forget(name)
+	}
+	s.machine.reorganised()
+}

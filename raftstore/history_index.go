@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/onticdb/ontic/graph"
@@ -20,17 +20,19 @@ import (
 // time. Short spans follow each other and longer ones cover those, so that any stretch of history is a
 // few spans, and at each end less than one short span's worth of patches.
 //
-// The index is built when the shard is idle, or when a reader needs it. It is no part of the replicated
-// state, and every answer is the same without it.
+// The index is built while writes are few, or when a reader needs it, so it takes nothing from a burst of
+// writes. It is no part of the replicated state, and every answer is the same without it.
 const (
 	spanNames = "span/"
 	// A short span holds this much history, or more if there would otherwise be over maxShortSpans.
-	defaultSpanBytes = 512 << 10
-	maxShortSpans    = 512
-	// A longer span covers spanFanout others.
+	shortSpanBytes = 512 << 10
+	maxShortSpans  = 512
+	// A longer span covers about spanFanout others.
 	spanFanout = 8
-	// A reader decodes up to this many short spans' worth of patches before it would rather wait.
-	maxUnindexedSpans = 3
+	// A reader decodes up to this much history past the end of the index before it would rather wait.
+	maxUnindexedBytes = 3 * shortSpanBytes
+	// After a failure, as on a full disk, only a reader has the index extended for this long.
+	indexRetryInterval = time.Minute
 )
 
 // A span is the commits after from, up to to. A span of one commit leaves out that commit's load, which is
@@ -139,14 +141,14 @@ func (v *View) SameCopy(other *View) bool { return v.files == other.files }
 // releases the result.
 func (s *Shard) Indexed(ctx context.Context, v *View, from, to uint64) (*View, error) {
 	lag, err := v.historyBytes(span{from, to})
-	if err == nil && lag > maxUnindexedSpans*s.index.spanBytes.Load() {
+	if err == nil && lag > maxUnindexedBytes {
 		lag, err = v.historyBytes(v.unindexed(span{from, to}))
 	}
 	if err != nil {
 		return nil, err
 	}
-	if lag > maxUnindexedSpans*s.index.spanBytes.Load() {
-		if err := s.IndexHistory(ctx); err != nil {
+	if lag > maxUnindexedBytes {
+		if err := s.awaitIndex(ctx); err != nil {
 			return nil, err
 		}
 		newer, err := s.View()
@@ -160,12 +162,12 @@ func (s *Shard) Indexed(ctx context.Context, v *View, from, to uint64) (*View, e
 	return v, nil
 }
 
-// IndexHistory waits until the index has been brought up to date, or that has failed.
-func (s *Shard) IndexHistory(ctx context.Context) error {
+// awaitIndex waits until the index has been brought up to date, or that has failed.
+func (s *Shard) awaitIndex(ctx context.Context) error {
 	schedule.Pause(ctx)
 	done := make(chan struct{})
 	select {
-	case s.index.requests <- done:
+	case s.indexRequests <- done:
 	case <-s.running.Done():
 		return nil
 	case <-ctx.Done():
@@ -179,66 +181,59 @@ func (s *Shard) IndexHistory(ctx context.Context) error {
 	}
 }
 
-// historyIndex is a shard's handle on its indexLoop.
-type historyIndex struct {
-	requests  chan chan struct{} // each is closed when it has been served
-	spanBytes atomic.Uint64
-}
-
 func (s *Shard) startIndexing() {
-	s.index.requests = make(chan chan struct{})
-	s.index.spanBytes.Store(defaultSpanBytes)
+	s.indexRequests = make(chan chan struct{})
 	s.maintenance.Go(s.indexLoop)
 }
 
-// indexLoop keeps the index of the history. While commits come it only drops the spans that have expired,
-// unless a reader asks for more. It does not wake while nothing changes.
+// indexLoop keeps the index of the history. While more than a short span is written in an interval, it only
+// drops the spans that have expired, unless a reader asks for more. It does not wake while nothing changes.
 func (s *Shard) indexLoop() {
-	var last *View
-	var superseded <-chan struct{}
-	for pause := time.After(0); ; {
+	var written uint64 // the history's TotalBytes at the last look
+	var failed time.Time
+	var superseded <-chan struct{} // set only while there is no pause to wait for
+	for pause := time.After(maintenanceInterval); ; {
 		select {
 		case <-s.running.Done():
 			return
-		case done := <-s.index.requests:
-			changed := s.extendIndex(s.machine.view.Load(), false)
+		case done := <-s.indexRequests:
+			s.extendIndex(math.MaxUint64)
 			close(done)
-			s.saveIndex(changed)
 		case <-superseded:
-			last, superseded, pause = s.machine.view.Load(), nil, time.After(maintenanceInterval)
+			superseded, pause = nil, time.After(maintenanceInterval)
 		case <-pause:
 			now := s.machine.view.Load()
-			dropped := s.machine.dropExpiredSpans()
-			if now == nil || last == nil || !now.Same(last) {
-				last, pause = now, time.After(maintenanceInterval)
+			s.machine.dropExpiredSpans()
+			busy := now == nil || now.Head.TotalBytes >= written+shortSpanBytes
+			if now != nil {
+				written = now.Head.TotalBytes
+			}
+			if busy {
+				pause = time.After(maintenanceInterval)
 				continue
 			}
-			s.saveIndex(s.extendIndex(now, true) || dropped)
+			if time.Since(failed) > indexRetryInterval && !s.extendIndex(written+shortSpanBytes) {
+				failed = time.Now()
+			}
 			superseded = now.superseded
 		}
 	}
 }
 
-// extendIndex indexes the commits of a view, and reports whether it added a span. If it yields, it stops
-// once there is a later commit.
-func (s *Shard) extendIndex(v *View, yields bool) (changed bool) {
-	for now := v; now != nil && (!yields || now.Same(v)); now = s.machine.view.Load() {
-		added, err := s.addSpan(v.Head.Number)
+// extendIndex indexes the commits made so far, and reports whether nothing failed. It gives way to the
+// writes once they have brought the history's TotalBytes to a mark.
+func (s *Shard) extendIndex(busyAt uint64) bool {
+	first := s.machine.view.Load()
+	for now := first; now != nil && now.Head.TotalBytes < busyAt; now = s.machine.view.Load() {
+		added, err := s.addSpan(first.Head.Number)
 		if err != nil && s.running.Err() == nil && !IsFailure(err) {
 			s.node.config.Logger.Warn("the history was not indexed, so reading the past costs more", "shard", s.id, "error", err)
 		}
 		if !added {
-			break
+			return err == nil
 		}
-		changed = true
 	}
-	return changed
-}
-
-func (s *Shard) saveIndex(changed bool) {
-	if changed {
-		s.backOff("checkpoint failed", s.machine.save())
-	}
+	return true
 }
 
 // addSpan adds the next span that is due among the commits up to one, and reports whether there was any.
@@ -251,8 +246,12 @@ func (s *Shard) addSpan(upTo uint64) (bool, error) {
 		return false, err
 	}
 	defer v.Release()
-	due, size, err := v.nextSpan(s.index.spanBytes.Load(), upTo)
+	due, err := v.nextSpan(upTo)
 	if err != nil || due.from == due.to {
+		return false, err
+	}
+	size, err := v.historyBytes(due)
+	if err != nil {
 		return false, err
 	}
 	// A quad that takes 12 bytes in a patch takes about 24 in a layer.
@@ -271,39 +270,63 @@ func (s *Shard) addSpan(upTo uint64) (bool, error) {
 	}
 	err = v.files.failIfUnsafe(damage.Catch(func() error { return v.files.graph.Retain(s.running, due.name(), parts) }))
 	if err == nil {
-		m.reorganised()
+		m.reindexed()
 	}
 	return err == nil, err
 }
 
-// nextSpan returns the span to add and the size of its history. It is empty if none is due.
-func (v *View) nextSpan(shortBytes, upTo uint64) (due span, size uint64, err error) {
+// nextSpan returns the span to add, among the commits up to one. It is empty if none is due.
+func (v *View) nextSpan(upTo uint64) (span, error) {
 	all := span{v.Oldest, v.Head.Number}
-	outermost := v.cover(all)
-	sizes := make([]uint64, len(outermost))
-	for i, s := range outermost {
-		if sizes[i], err = v.historyBytes(s); err != nil {
-			return span{}, 0, err
-		}
-		if i+1 < spanFanout {
-			continue
-		}
-		// A span is written again only into one that is several times its size.
-		first := i + 1 - spanFanout
-		due = span{outermost[first].from, s.to}
-		if size, err = v.historyBytes(due); err != nil || slices.Max(sizes[first:]) <= size/(spanFanout/2) {
-			return due, size, err
-		}
+	oldest, err := v.Commit(v.Oldest)
+	if err != nil {
+		return span{}, err
 	}
-	if size, err = v.historyBytes(all); err != nil {
-		return span{}, 0, err
+	due, err := v.longSpan(v.cover(all), oldest.TotalBytes)
+	if err != nil || due.from < due.to {
+		return due, err
 	}
-	due, err = v.shortSpan(v.unindexed(all).from, max(shortBytes, size/maxShortSpans))
+	due, err = v.shortSpan(v.unindexed(all).from, max(shortSpanBytes, (v.Head.TotalBytes-oldest.TotalBytes)/maxShortSpans))
 	if err != nil || due.to > upTo {
-		return span{}, 0, err
+		return span{}, err
 	}
-	size, err = v.historyBytes(due)
-	return due, size, err
+	return due, nil
+}
+
+// longSpan returns a span that is due to cover some of the outermost ones, or an empty one. Expired is how
+// many bytes of history have gone.
+//
+// The history is cut at the multiples of each length, and a long span covers the spans that begin between
+// two cuts. The cuts do not move, so the rest of a span whose start has expired is never written again.
+func (v *View) longSpan(outermost []span, expired uint64) (span, error) {
+	if len(outermost) == 0 {
+		return span{}, nil
+	}
+	// starts has the place of each span in the history, in bytes, and then the end of the last.
+	starts := make([]uint64, 0, len(outermost)+1)
+	for _, s := range append(slices.Clip(outermost), span{from: outermost[len(outermost)-1].to}) {
+		commit, err := v.Commit(s.from)
+		if err != nil {
+			return span{}, err
+		}
+		starts = append(starts, commit.TotalBytes)
+	}
+	for length := uint64(shortSpanBytes * spanFanout); length <= (v.Head.TotalBytes-expired)/2; length *= spanFanout {
+		var largest uint64
+		for first, end := 0, 1; end < len(starts); end++ {
+			largest = max(largest, starts[end]-starts[end-1])
+			cut := starts[first] - starts[first]%length
+			if starts[end] < cut+length {
+				continue
+			}
+			// A span is written again only into one of at least twice its size.
+			if cut >= expired && 2*largest <= starts[end]-starts[first] {
+				return span{outermost[first].from, outermost[end-1].to}, nil
+			}
+			first, largest = end, 0
+		}
+	}
+	return span{}, nil
 }
 
 // shortSpan returns the span after a commit that has at least some bytes of history, or an empty one. A
@@ -324,13 +347,12 @@ func (v *View) shortSpan(from, bytes uint64) (span, error) {
 	return span{from, to}, err
 }
 
-// dropExpiredSpans reports whether there were any.
-func (m *machine) dropExpiredSpans() bool {
+func (m *machine) dropExpiredSpans() {
 	m.inUse.RLock()
 	defer m.inUse.RUnlock()
 	v, err := m.acquire()
 	if err != nil {
-		return false
+		return
 	}
 	defer v.Release()
 	expired := slices.DeleteFunc(v.spans(), func(s span) bool { return s.from >= v.Oldest })
@@ -338,9 +360,15 @@ func (m *machine) dropExpiredSpans() bool {
 		v.files.graph.Forget(s.name())
 	}
 	if len(expired) > 0 {
-		m.reorganised()
+		m.reindexed()
 	}
-	return len(expired) > 0
+}
+
+// reindexed publishes a change to the index. That can be made again after a crash, so it is not worth a
+// checkpoint before the shard falls idle.
+func (m *machine) reindexed() {
+	m.reorganised()
+	signal(m.active)
 }
 
 // reorganised publishes a change to the graph's files, and has a checkpoint save it.

@@ -51,7 +51,7 @@ type machine struct {
 	prebuilt   atomic.Uint64
 	openStages sync.Map      // StageID to nothing: those that this replica is writing
 	asleep     atomic.Bool   // the checkpoint loop has no timer
-	active     chan struct{} // signalled when entries are applied
+	active     chan struct{} // signalled when there is something new to save
 	due        chan struct{} // signalled when a checkpoint is due
 	saved      chan struct{} // signalled after a checkpoint
 }

@@ -32,14 +32,14 @@ type Shard struct {
 	machine *machine
 	session *client.Session
 
-	running     context.Context
-	stop        context.CancelFunc
-	maintenance sync.WaitGroup
-	yielding    sync.Mutex
-	trimming    sync.Mutex
-	index       historyIndex
-	leadership  leadership
-	lastCommit  atomic.Pointer[time.Time] // of this replica's proposals, in a cluster
+	running       context.Context
+	stop          context.CancelFunc
+	maintenance   sync.WaitGroup
+	yielding      sync.Mutex
+	trimming      sync.Mutex
+	indexRequests chan chan struct{} // for indexLoop, which closes each when it has served it
+	leadership    leadership
+	lastCommit    atomic.Pointer[time.Time] // of this replica's proposals, in a cluster
 }
 
 func newShard(node *Node, id, replica uint64, m *machine) *Shard {
