@@ -130,3 +130,33 @@ func TestServerSentEvents(t *testing.T) {
 	equal(t, "after revocation", event["event"], "error\n")
 	equal(t, "code", decode[fault.Error](t, event["data"]).Code, fault.Unauthenticated)
 }
+
+func TestAServiceOnTheQuerysOwnDatasetReadsItsCommit(t *testing.T) {
+	s, first, _ := startWithHistory(t)
+	s.expect(http.StatusCreated, request{method: "POST", path: "/v1/datasets/e/load", contentType: "text/turtle", body: "<urn:s> <urn:q> 2 ."})
+	earlier := func(endpoint string) string {
+		return s.rows(query("SELECT ?o { SERVICE <" + endpoint + "> { ?s ?p ?o } }").with("as-of=" + first.ID))
+	}
+	equal(t, "by name", earlier("urn:ontic:dataset:d"), "one")
+	equal(t, "by URL", earlier(s.url+d+"/sparql"), "one")
+	equal(t, "another dataset", earlier("urn:ontic:dataset:e"), "2")
+}
+
+func TestThePastCountsTowardsTheMemoryForQueries(t *testing.T) {
+	s := start(t, service.Config{Limits: service.Limits{QueryMemory: 256 << 10}})
+	first := s.commit("INSERT DATA { <urn:s> <urn:p> 0 }").Commit
+	var last dataset.Commit
+	// These take few bytes as patches, so they stay out of the index.
+	for round := range 40 {
+		var objects strings.Builder
+		for i := range 100 {
+			fmt.Fprintf(&objects, ", %d", 1+round*100+i)
+		}
+		last = s.commit("INSERT DATA { <urn:s> <urn:p> 0" + objects.String() + " }").Commit
+	}
+	ask := query("ASK { <urn:s> <urn:p> 0 }")
+	s.expect(http.StatusOK, ask.with(fmt.Sprint("as-of=", last.Number-1)))
+	for _, r := range []request{ask.with("as-of=" + first.ID), {path: d + "/diff?from=" + first.ID}} {
+		contains(t, s.do(r).body, string(fault.LimitExceeded))
+	}
+}

@@ -109,9 +109,18 @@ type quadSet map[rdf.Quad]bool
 
 func contentAt(t testing.TB, d *Dataset, at At) quadSet {
 	t.Helper()
-	r, err := d.Read(context.Background(), at)
+	return shownAt(t, d.As(nil), at)
+}
+
+func shownAt(t testing.TB, a Access, at At) quadSet {
+	t.Helper()
+	r, err := a.Read(context.Background(), at)
 	must(t, err)
 	defer r.Close()
+	return contentOf(r)
+}
+
+func contentOf(r *Reader) quadSet {
 	set := quadSet{}
 	for _, g := range []graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
 		for q := range r.Snapshot().Match(graph.Quad{G: g}) {

@@ -1,10 +1,13 @@
 package history
 
 import (
+	"cmp"
+	"context"
 	"iter"
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
 )
@@ -12,21 +15,32 @@ import (
 // Changes visits the quads that a commit added and removed. Each quad is valid only during its visit.
 type Changes func(visit func(added bool, q rdf.Quad) error) error
 
-// changesOf gives a commit's net change: its load and its patch never touch the same quad.
-func (r Reader) changesOf(number uint64) Changes {
+// changesOf gives a commit's net change.
+func (r Reader) changesOf(ctx context.Context, number uint64) Changes {
 	return func(visit func(bool, rdf.Quad) error) error {
 		change, err := r.View.Change(number)
-		if err == nil {
-			// The limit does not apply, or no reader could get past the commit.
-			err = r.Memory.Report(int64(len(change.Patch)))
-		}
-		if err == nil && change.Load != nil {
-			err = summed(r.View.Graph, change.Load).forward(visit)
-		}
 		if err != nil {
 			return err
 		}
-		return graph.ReadPatch(change.Patch, visit)
+		// The limit does not apply, or no reader could get past the commit.
+		if err := r.Memory.Report(int64(len(change.Patch))); err != nil {
+			return err
+		}
+		if change.Load == nil {
+			return graph.ReadPatch(change.Patch, visit)
+		}
+		// The patch may take back some of what the load had inferred.
+		sum := r.View.Graph.Sum()
+		sum.Add(change.Load)
+		progress := func() error { return cmp.Or(r.Memory.Report(int64(len(change.Patch))+sum.Bytes()), schedule.Yield(ctx)) }
+		if err := sum.AddPatch(change.Patch, progress); err != nil {
+			return err
+		}
+		net, terms, err := sum.Finish()
+		if err != nil {
+			return err
+		}
+		return summed(terms, net).forward(visit)
 	}
 }
 

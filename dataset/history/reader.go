@@ -119,7 +119,7 @@ func (r Reader) Visit(ctx context.Context, first uint64, limit int, visit func(w
 	for number := first; number <= last && err == nil; number++ {
 		var commit wire.Commit
 		if commit, err = describe(number); err == nil {
-			err = visit(commit, r.changesOf(number))
+			err = visit(commit, r.changesOf(ctx, number))
 		}
 	}
 	return fault.Interrupted(err)

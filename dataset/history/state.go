@@ -83,7 +83,11 @@ func (r Reader) sum(ctx context.Context, state State, from, to uint64) (net *gra
 		if retained != nil {
 			sum.Add(retained)
 		}
-		return sum.AddPatch(patch, progress)
+		if err := sum.AddPatch(patch, progress); err != nil {
+			return err
+		}
+		// A few quads can be large, and AddPatch goes by their number.
+		return progress()
 	})
 	if err == nil {
 		net, state.Data, err = sum.Finish()

@@ -58,11 +58,16 @@ graphs contains "*" if wide
 
 // Package returns the world's ontology, with some Rego unless that is empty.
 func Package(mode ontology.Mode, rego string) (*ontology.Package, error) {
+	return ontology.ReadFS(Files(mode, rego))
+}
+
+// Files returns what [Package] reads.
+func Files(mode ontology.Mode, rego string) fstest.MapFS {
 	files := fstest.MapFS{"shapes.ttl": {Data: []byte(shapes)}, ontology.ManifestFile: {Data: []byte("name: world\nmode: " + mode)}}
 	if rego != "" {
 		files["policies/p.rego"] = &fstest.MapFile{Data: []byte(rego)}
 	}
-	return ontology.ReadFS(files)
+	return files
 }
 
 // IRI returns a name in the world's namespace.
