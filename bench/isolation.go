@@ -11,5 +11,6 @@ func (r *benchmark) timeIsolation() error {
 		r.timeDamage,
 		r.timeExecuting,
 		r.timeLargeCatalog,
+		r.timePast,
 	)
 }
