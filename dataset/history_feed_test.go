@@ -110,7 +110,9 @@ func TestARestrictedFeedIsTheDifferenceOfTheVisibleStates(t *testing.T) {
 			}
 			for range 8 {
 				from, to := random.IntN(len(worlds)), random.IntN(len(worlds))
-				diff := func(visit func(bool, rdf.Quad) error) error { return access.Diff(ctx, fmt.Sprint(from), fmt.Sprint(to), visit) }
+				diff := func(visit func(bool, rdf.Quad) error) error {
+					return access.Diff(ctx, fmt.Sprint(from), fmt.Sprint(to), visit)
+				}
 				wantSet(t, fmt.Sprint("the difference for ", role, " from ", from, " to ", to), replay(t, visible[from], diff), visible[to])
 			}
 		}

@@ -53,7 +53,9 @@ func TestALongPastAgreesWithAModel(t *testing.T) {
 		retained := func() int { return len(states) - 1 - random.IntN(min(keep, len(states))) }
 		from, to := retained(), retained()
 		wantSet(t, fmt.Sprint("the state at ", from), contentAt(t, d, At{Commit: fmt.Sprint(from)}), states[from])
-		diff := func(visit func(bool, rdf.Quad) error) error { return d.Diff(ctx, fmt.Sprint(from), fmt.Sprint(to), visit) }
+		diff := func(visit func(bool, rdf.Quad) error) error {
+			return d.Diff(ctx, fmt.Sprint(from), fmt.Sprint(to), visit)
+		}
 		wantSet(t, fmt.Sprint("the difference from ", from, " to ", to), replay(t, states[from], diff), states[to])
 	}
 }

@@ -26,16 +26,20 @@ type comparison struct {
 	rowFilters                []*objects.Filter
 	subClassOf, subPropertyOf graph.ID
 	// mentions has a cursor for each place where a node can occur, which stays near its last seek.
-	mentions [7]graph.Cursor
+	mentions [5]graph.Cursor
+	// quoting has, by node, the triple terms that hold it, among the quads of quotedIn. No index of the store
+	// leads from one to the other.
+	quoting    map[rdf.Term][]graph.ID
+	quotedIn   *graph.Snapshot
+	quotations int // the IDs in quoting
 
 	// The rest is for one change.
-	ctx         context.Context
-	stopped     bool
-	found       Difference
-	seen        map[graph.Quad]bool
-	enqueued    map[graph.ID]bool // true for a node whose classes or filters may have changed
-	pending     []graph.ID
-	seenTriples bool
+	ctx      context.Context
+	stopped  bool
+	found    Difference
+	seen     map[graph.Quad]bool
+	enqueued map[graph.ID]bool // true for a node whose classes or filters may have changed
+	pending  []graph.ID
 	// seenInferred holds the nodes whose inferred quads have been examined.
 	seenInferred map[graph.ID]bool
 }
@@ -84,7 +88,7 @@ func (c *comparison) start(ctx context.Context, before, after *graph.Snapshot, c
 	} else {
 		c.advance(before, after)
 	}
-	c.ctx, c.stopped, c.seenTriples = ctx, false, false
+	c.ctx, c.stopped = ctx, false
 	c.found, c.pending = Difference{c.found.Added[:0], c.found.Removed[:0]}, c.pending[:0]
 	c.seen, c.enqueued, c.seenInferred = emptied(c.seen), emptied(c.enqueued), emptied(c.seenInferred)
 	isHierarchy := false
@@ -144,7 +148,7 @@ func emptied[K comparable, V any](m map[K]V) map[K]V {
 // step stops the comparison if its context has ended or it holds too much. It looks once in a while.
 func (c *comparison) step(count int) {
 	if count%256 == 255 && !c.stopped {
-		held := int64(len(c.seen)+len(c.enqueued)) * examinedBytes
+		held := int64(len(c.seen)+len(c.enqueued)+c.quotations) * examinedBytes
 		c.stopped = schedule.Yield(c.ctx) != nil || c.admit != nil && !c.admit(held)
 	}
 }
@@ -254,29 +258,62 @@ func (c *comparison) examineInferred(id graph.ID) {
 
 // examineMentions examines every quad in which a node occurs.
 func (c *comparison) examineMentions(id graph.ID) {
-	place := 0
+	data, place := c.filters[1].data, 0
 	examine := func(order graph.Order, pattern graph.Quad, lo, hi graph.ID) {
 		cursor := &c.mentions[place]
 		place++
-		cursor.Reset(c.filters[1].data, order)
+		cursor.Reset(data, order)
 		cursor.SeekRange(pattern, lo, hi)
 		for q, ok := cursor.Next(); ok && !c.stopped; q, ok = cursor.Next() {
 			c.examine(q)
 		}
 	}
-	families := [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph}
-	for _, g := range families {
+	for _, g := range [...]graph.ID{graph.DefaultGraph, graph.AnyNamedGraph} {
 		examine(graph.SPO, graph.Quad{G: g}, id, id)
 		examine(graph.OSP, graph.Quad{G: g}, id, id)
 	}
 	examine(graph.SPO, graph.Quad{G: id}, 0, math.MaxUint64)
-	if c.seenTriples {
+	if c.quotedIn == nil || !c.quotedIn.SharesTerms(data) {
+		c.findQuotations(data.Unfiltered())
+	}
+	if c.quotations == 0 {
 		return
 	}
-	c.seenTriples = true // No index leads from a node to the triple terms that hold it.
+	for _, triple := range c.quoting[data.Term(id)] {
+		for q := range inAnyGraph(data, graph.Quad{O: triple}) {
+			if c.stopped {
+				return
+			}
+			c.examine(q)
+		}
+	}
+}
+
+// findQuotations reads every triple term. The steps of a replay are filters on one snapshot, so one
+// reading serves them all.
+func (c *comparison) findQuotations(data *graph.Snapshot) {
+	c.quoting, c.quotedIn, c.quotations = emptied(c.quoting), data, 0
+	note := func(node rdf.Term, triple graph.ID) {
+		if node.IsIRI() || node.IsBlank() {
+			c.quoting[node] = append(c.quoting[node], triple)
+			c.quotations++
+			c.step(c.quotations)
+		}
+	}
 	lo, hi := graph.KindRange(rdf.KindTriple)
-	for _, g := range families {
-		examine(graph.OSP, graph.Quad{G: g}, lo, hi)
+	cursor, last := data.Cursor(graph.OSP), graph.None
+	cursor.SeekRange(graph.Quad{G: graph.UnionGraph}, lo, hi)
+	for q, ok := cursor.Next(); ok && !c.stopped; q, ok = cursor.Next() {
+		if q.O == last {
+			continue
+		}
+		last = q.O
+		for term := data.Term(q.O); term.IsTriple(); {
+			subject, _, object := term.Triple()
+			note(subject, q.O)
+			note(object, q.O)
+			term = object
+		}
 	}
 }
 

@@ -89,7 +89,9 @@ func (v *View) Change(number uint64) (change Change, err error) {
 }
 
 // Patch returns the part of a commit's change that is not a load.
-func (v *View) Patch(number uint64) ([]byte, error) { return v.Records.Get(historyKey(patchKeys, number)) }
+func (v *View) Patch(number uint64) ([]byte, error) {
+	return v.Records.Get(historyKey(patchKeys, number))
+}
 
 // NextLoad returns the number of the first commit that has a load, after one that can be read. If there is
 // none, that is one past the latest.

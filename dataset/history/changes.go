@@ -32,7 +32,9 @@ func (r Reader) changesOf(ctx context.Context, number uint64) Changes {
 		// The patch may take back some of what the load had inferred.
 		sum := r.View.Graph.Sum()
 		sum.Add(change.Load)
-		progress := func() error { return cmp.Or(r.Memory.Report(int64(len(change.Patch))+sum.Bytes()), schedule.Yield(ctx)) }
+		progress := func() error {
+			return cmp.Or(r.Memory.Report(int64(len(change.Patch))+sum.Bytes()), schedule.Yield(ctx))
+		}
 		if err := sum.AddPatch(change.Patch, progress); err != nil {
 			return err
 		}
