@@ -87,13 +87,16 @@ func (m *Matcher) Matches(node graph.ID) bool {
 }
 
 func (m *Matcher) someValueMatches(node graph.ID) bool {
-	test := &m.operands[0]
-	if test.kind == oneOf && len(test.ids) == 1 {
-		return m.data.Has(m.field.quad(node, m.predicate, test.ids[0]))
-	}
+	// An object mostly has few values, and the index by predicate, which lists them, is the quicker to
+	// search: the same field of other objects lies beside them, and changes to other fields lie elsewhere.
+	const fewValues = 8
+	test, tried := &m.operands[0], 0
 	for q := range m.data.Match(m.field.quad(node, m.predicate, graph.None)) {
 		if test.Matches(m.field.valueOf(q)) {
 			return true
+		}
+		if tried++; tried == fewValues && test.kind == oneOf && len(test.ids) == 1 {
+			return m.data.Has(m.field.quad(node, m.predicate, test.ids[0]))
 		}
 	}
 	return false
