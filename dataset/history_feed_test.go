@@ -12,6 +12,7 @@ import (
 	"github.com/onticdb/ontic/dataset/commit"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/policytest"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
@@ -33,6 +34,10 @@ func toggleAll(t *testing.T, d *Dataset, quads []rdf.Quad) Result {
 	}})
 	must(t, err)
 	return result
+}
+
+func korean(role string) *policy.Actor {
+	return &policy.Actor{ID: "kim", Roles: []string{role}, Attributes: map[string]json.RawMessage{"region": []byte(`"KR"`)}}
 }
 
 // worldHistory makes random commits under the test world's policy, and returns the world after each. Some
@@ -86,7 +91,7 @@ func TestARestrictedFeedIsTheDifferenceOfTheVisibleStates(t *testing.T) {
 		ctx, d, random := t.Context(), newDataset(t), rand.New(rand.NewPCG(uint64(seed), 5))
 		worlds := worldHistory(t, d, random, manifest)
 		for _, role := range []string{"narrow", "wide", "open"} {
-			access := d.As(&policy.Actor{ID: "kim", Roles: []string{role}, Attributes: map[string]json.RawMessage{"region": []byte(`"KR"`)}})
+			access := d.As(korean(role))
 			visible := make([]quadSet, len(worlds))
 			for i, world := range worlds {
 				visible[i] = shownAt(t, access, At{Commit: fmt.Sprint(i)})
@@ -94,7 +99,10 @@ func TestARestrictedFeedIsTheDifferenceOfTheVisibleStates(t *testing.T) {
 					wantSet(t, fmt.Sprint("what ", role, " sees at ", i), withoutOntology(maps.Clone(visible[i])), quadSet(world.Visible(role)))
 				}
 			}
-			for _, longestPage := range []int{5, 1000} {
+			// A small budget makes for many short batches.
+			for _, pass := range [][2]int{{5, 256 << 10}, {1000, 256 << 10}, {5, 0}, {1000, 0}} {
+				d.catalog.past.Clear()
+				longestPage, access := pass[0], access.Within(memory.Budget{Limit: int64(pass[1])})
 				for at := 0; at < len(worlds)-1; {
 					must(t, access.Changes(ctx, fmt.Sprint(at), 1+random.IntN(longestPage), func(c Commit, changes Changes) error {
 						before, after := visible[at], visible[at+1]
@@ -145,4 +153,32 @@ func TestTheFeedLeavesOutWhatAStagedUpdateInferredAndTookBack(t *testing.T) {
 			return nil
 		})
 	}))
+}
+
+// The budget hears of each patch that is undone, which makes it a count of that work.
+func TestARestrictedFollowerGoesBackOnceForAllItsPages(t *testing.T) {
+	t.Parallel()
+	const commits, page = 200, 2
+	ctx, d := t.Context(), newDataset(t)
+	pkg, err := policytest.Package(ontology.Report, policytest.Rego)
+	must(t, err)
+	_, err = d.Apply(ctx, Apply{Package: pkg})
+	must(t, err)
+	for i := range commits {
+		toggleAll(t, d, []rdf.Quad{{S: policytest.IRI(fmt.Sprint("n", i)), P: vocab.RDFType, O: policytest.IRI("Customer")}})
+	}
+	claims, added := 0, 0
+	access := d.As(korean("narrow")).Within(memory.Budget{Claim: func(int64) error {
+		claims++
+		return nil
+	}})
+	for at := 1; at <= commits; at += page {
+		must(t, access.Changes(ctx, fmt.Sprint(at), page, func(c Commit, _ Changes) error {
+			added += c.Added
+			return nil
+		}))
+	}
+	if added != commits || claims < commits || claims > 5*commits {
+		t.Errorf("%d commits showed %d quads, and made %d claims", commits, added, claims)
+	}
 }

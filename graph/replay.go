@@ -1,14 +1,23 @@
 package graph
 
 import (
-	"math"
+	"slices"
 
-	"github.com/onticdb/ontic/graph/internal/keytree"
 	"github.com/onticdb/ontic/rdf"
 )
 
-// MaxReplayed is the most patches that one [Snapshot.Replay] takes.
-const MaxReplayed = 127
+// What a replay holds for each patch, and for each of a patch's quads.
+const stepBytes, stepQuadBytes = 160, 160
+
+// A Replay is what some consecutive patches do to a snapshot. Every term has the same ID in all its states.
+// It never changes.
+type Replay struct {
+	Steps []Step
+	// End is the state after the last step, without a filter.
+	End *Snapshot
+	// StepBytes and EndBytes estimate what each holds beside the snapshot that the replay began on.
+	StepBytes, EndBytes int64
+}
 
 // A Step is what one patch does.
 type Step struct {
@@ -16,59 +25,67 @@ type Step struct {
 	Removed, Added []Quad
 }
 
-// Replay returns the steps that some consecutive patches take from a snapshot without a filter, and where
-// they end. Every term has the same ID in all of them.
+// Replay applies some consecutive patches to a snapshot without a filter.
 //
 // Copying the delta's paths for each small patch would cost more than reading the result. So the steps'
 // snapshots are filters on one that holds the quads of them all.
-func (s *Snapshot) Replay(patches [][]byte) (steps []Step, end *Snapshot, err error) {
-	t, steps := s.Begin(), make([]Step, len(patches))
-	intern := func(term rdf.Term) (ID, bool) { return t.Intern(term), true }
-	absences := make(map[Quad]stateSet, 2*len(patches))
-	var quads journal
+func (s *Snapshot) Replay(patches [][]byte) (Replay, error) {
+	sum, r := s.Sum(), Replay{Steps: make([]Step, len(patches))}
+	// flips has, for each quad, the steps that add and remove it, by turns. Step -1 adds what the snapshot has.
+	flips := make(map[Quad][]int32, 2*len(patches))
 	for i, patch := range patches {
-		err := resolvePatch(patch, intern, func(side int, q Quad, _ rdf.Quad) error {
-			absent, seen := absences[q]
+		var quads journal
+		err := resolvePatch(patch, sum.intern, func(side int, q Quad, _ rdf.Quad) error {
+			earlier, seen := flips[q]
 			if !seen && side == added {
-				absent = statesFrom(0)
-				t.changeable().delta.record(added, q, t.owner)
+				sum.pending[added] = append(sum.pending[added], q)
+			} else if !seen {
+				earlier = append(earlier, -1)
 			}
-			later := statesFrom(i + 1)
-			absences[q] = stateSet{absent[0] ^ later[0], absent[1] ^ later[1]}
-			quads[side] = append(quads[side], q)
+			flips[q], quads[side] = append(earlier, int32(i)), append(quads[side], q)
 			return nil
 		})
 		if err != nil {
-			return nil, nil, err
+			return Replay{}, err
 		}
-		steps[i].Removed, steps[i].Added = quads[removed], quads[added]
-		quads = journal{quads[added][len(quads[added]):], quads[removed][len(quads[removed]):]}
+		r.Steps[i].Removed, r.Steps[i].Added = quads[removed], quads[added]
+		r.StepBytes += int64(stepBytes + (len(quads[removed])+len(quads[added]))*stepQuadBytes)
 	}
-	all := t.Snapshot()
-	after := func(i int) *Snapshot {
-		return all.Filtered(FilterFunc(func(q Quad) bool { return !absences[q].has(i) }))
+	all, err := sum.applied()
+	if err != nil {
+		return Replay{}, err
 	}
-	for i, before := 0, after(0); i < len(steps); i++ {
-		steps[i].Before, steps[i].After = before, after(i+1)
-		before = steps[i].After
+	before := func(step int) *Snapshot {
+		return all.Filtered(FilterFunc(func(q Quad) bool {
+			steps, changes := flips[q]
+			taken, _ := slices.BinarySearch(steps, int32(step))
+			return !changes || taken%2 == 1
+		}))
 	}
-	last, owner := *all.state, new(keytree.Owner)
-	for q, absent := range absences {
-		if absent.has(len(steps)) {
-			last.delta.record(removed, q, owner)
+	for i, state := 0, before(0); i < len(r.Steps); i++ {
+		r.Steps[i].Before, r.Steps[i].After = state, before(i+1)
+		state = r.Steps[i].After
+	}
+	for q, steps := range flips {
+		if len(steps)%2 == 0 {
+			sum.pending[removed] = append(sum.pending[removed], q)
 		}
 	}
-	return steps, &Snapshot{state: &last}, nil
+	r.End, err = sum.applied()
+	r.EndBytes = sum.Bytes()
+	return r, err
 }
 
-// A stateSet has a bit for the state before a replay, and one for the state after each of its patches.
-type stateSet [(MaxReplayed + 1) / 64]uint64
-
-func statesFrom(i int) stateSet {
-	return stateSet{math.MaxUint64 << i, math.MaxUint64 << max(i-64, 0)}
+// applied returns the snapshot that the sum began on, with the sum so far added to it.
+func (s *Sum) applied() (*Snapshot, error) {
+	net, terms, err := s.Finish()
+	next := *terms.state
+	next.freezeDelta()
+	for _, l := range net.layers {
+		next.layers = append(slices.Clip(next.layers), signedLayer{layer: l})
+	}
+	return &Snapshot{state: &next}, err
 }
 
-func (s stateSet) has(i int) bool { return s[i/64]>>(i%64)&1 != 0 }
-
-// SharesTerms reports whether two snapshots are known to have the same dictionary, as those of a replay do.
+// SharesTerms reports whether two snapshots are known to have the same dictionary, as the steps of a replay do.
 func (s *Snapshot) SharesTerms(other *Snapshot) bool { return s.state == other.state }

@@ -39,15 +39,16 @@ func (s *Sum) Add(retained *Changes) { s.layers = append(s.layers, retained.laye
 
 // AddPatch adds a patch. It calls progress now and then, and stops at its error.
 func (s *Sum) AddPatch(patch []byte, progress func() error) error {
-	intern := func(term rdf.Term) (ID, bool) {
-		known := s.terms.view.terms.next
-		id := s.terms.Intern(term)
-		if s.terms.view.terms.next != known {
-			s.bytes += int64(len(term.Key()) + tailTermBytes)
-		}
-		return id, true
+	return resolvePatch(patch, s.intern, func(side int, q Quad, _ rdf.Quad) error { return s.gather(side, q, progress) })
+}
+
+func (s *Sum) intern(term rdf.Term) (ID, bool) {
+	known := s.terms.view.terms.next
+	id := s.terms.Intern(term)
+	if s.terms.view.terms.next != known {
+		s.bytes += int64(len(term.Key()) + tailTermBytes)
 	}
-	return resolvePatch(patch, intern, func(side int, q Quad, _ rdf.Quad) error { return s.gather(side, q, progress) })
+	return id, true
 }
 
 // resolvePatch visits the quads of a patch with their IDs. A quad's subject is None if a term has none.

@@ -96,7 +96,7 @@ func TestSumsAgreeWithMap(t *testing.T) {
 }
 
 func TestAReplayAgreesWithMap(t *testing.T) {
-	for seed, length := range []int{1, 5, 64, graph.MaxReplayed} {
+	for seed, length := range []int{1, 5, 30, 100} {
 		h := newHarness(t, uint64(seed), []int{150, 12, 4, 4}[seed])
 		h.load()
 		h.plainCommit()
@@ -108,12 +108,13 @@ func TestAReplayAgreesWithMap(t *testing.T) {
 			h.plainCommit()
 			patches = append(patches, h.history[i].patch)
 		}
-		steps, end, err := start.Replay(patches)
+		replay, err := start.Replay(patches)
 		h.must(err)
+		end := replay.End
 		h.model.check(t, h.generator, end)
 		h.history[0].before.check(t, h.generator, start)
-		states := append(h.history, pastCommit{before: h.model})
-		for i, step := range steps {
+		states := append(slices.Clip(h.history), pastCommit{before: h.model})
+		for i, step := range replay.Steps {
 			before, after := states[i].before, states[i+1].before
 			want := maps.Clone(before)
 			maps.Copy(want, decodeAll(end, slices.Values(step.Added)))

@@ -25,12 +25,12 @@ func TestAComparerFollowsAReplayAsTheModelDoes(t *testing.T) {
 				}
 				data, patches, seen = txn.Snapshot(), append(patches, txn.AppendPatch(nil)), append(seen, world.Visible(role))
 			}
-			steps, _, err := empty.Replay(patches)
+			replay, err := empty.Replay(patches)
 			if err != nil {
 				t.Fatal(err)
 			}
 			comparer := policy.Comparer{View: view.WithBlockPlan(int(seed%3), uint8(seed%4))}
-			for i, step := range steps {
+			for i, step := range replay.Steps {
 				at := fmt.Sprint(role, " seed ", seed, " step ", i)
 				d, found, err := comparer.Compare(t.Context(), step.Before, step.After, policy.Difference{Added: step.Added, Removed: step.Removed})
 				if !found {

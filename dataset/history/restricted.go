@@ -3,7 +3,6 @@ package history
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/policy"
@@ -15,12 +14,6 @@ const (
 	scannedPerChanged = 32
 	// maxHeldQuads is the largest difference that a scan keeps. A larger one takes a scan for each side.
 	maxHeldQuads = 1 << 18
-
-	// A follower applies patches of up to this size to its state, and decodes a batch of about as much.
-	maxAppliedBytes = 128 << 10
-	// A quad that a follower has applied is in up to eight trees. Past maxFollowerBytes it starts afresh.
-	appliedQuadBytes = 400
-	maxFollowerBytes = 16 << 20
 )
 
 // A viewSpan is the view of the states from one commit on, up to the next change of ontology.
@@ -156,85 +149,4 @@ func (r Reader) scan(ctx context.Context, before, after *graph.Snapshot, held in
 			return visit(q)
 		})
 	}}, err
-}
-
-// A follower finds what each of some consecutive commits changes in a view. It goes back once, to the state
-// before the first, and from there applies one patch after another.
-type follower struct {
-	Reader
-	views viewSpans
-	visit func(commit uint64, d difference) error
-}
-
-// follow visits the commits after one, up to last.
-func (f follower) follow(ctx context.Context, at, last uint64) error {
-	for at < last {
-		patches, err := f.batch(at, last)
-		if err != nil {
-			return err
-		}
-		if len(patches) > 0 {
-			err = f.apply(ctx, at, patches)
-		} else {
-			err = f.compare(ctx, f.views, at, at+1, func(d difference) error { return f.visit(at+1, d) })
-		}
-		if err != nil {
-			return err
-		}
-		at += uint64(max(len(patches), 1))
-	}
-	return nil
-}
-
-// batch returns the patches of the small commits that follow one under the same view.
-func (f follower) batch(at, last uint64) (patches [][]byte, _ error) {
-	load, err := f.View.NextLoad(at)
-	if err != nil {
-		return nil, err
-	}
-	view, bytes := f.views.at(at), 0
-	for next := at + 1; next <= min(last, at+graph.MaxReplayed, load-1) && f.views.at(next) == view; next++ {
-		patch, err := f.View.Patch(next)
-		if bytes += len(patch); err != nil || bytes > maxAppliedBytes {
-			return patches, err
-		}
-		patches = append(patches, patch)
-	}
-	return patches, nil
-}
-
-// apply visits the commits of a batch, and leaves the state after them in the cache for the next batch.
-func (f follower) apply(ctx context.Context, at uint64, patches [][]byte) error {
-	state, err := f.StateAt(ctx, at)
-	if err != nil {
-		return err
-	}
-	defer state.Release()
-	steps, end, err := state.Data.Replay(patches)
-	if err != nil {
-		return err
-	}
-	for _, step := range steps {
-		state.bytes += int64(len(step.Removed)+len(step.Added)) * appliedQuadBytes
-	}
-	if err := f.hold(state.bytes); err != nil {
-		return err
-	}
-	state.Data = end
-	c := f.newComparer(f.views.at(at), state.bytes)
-	for _, step := range steps {
-		state.commit++
-		d, err := c.compare(ctx, step.Before, step.After, policy.Difference{Added: step.Added, Removed: step.Removed})
-		if err == nil {
-			err = f.visit(state.commit, d)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if state.commit == f.View.Head.Number || state.bytes > maxFollowerBytes {
-		state.expires = time.Time{}
-	}
-	f.Cache.replace(at, state)
-	return nil
 }

@@ -2,8 +2,6 @@ package history
 
 import (
 	"context"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -14,14 +12,7 @@ import (
 	"github.com/onticdb/ontic/raftstore"
 )
 
-const (
-	defaultMemoryLimit = 1 << 30
-
-	maxCachedBytes  = 64 << 20
-	maxCachedStates = 256
-	// A cached state keeps the files of its view, so it does not stay long.
-	cacheLifetime = 10 * time.Second
-)
+const defaultMemoryLimit = 1 << 30
 
 // A State is all the data as one commit left it.
 type State struct {
@@ -31,25 +22,25 @@ type State struct {
 	view    *raftstore.View // which Data derives from
 	bytes   int64           // what Data holds beside that
 	expires time.Time
+
+	// A follower's state has the steps of the commits that lead up to it, which hold stepBytes more. Batches
+	// counts those that have been applied since the state was made afresh.
+	steps     []graph.Step
+	stepBytes int64
+	batches   int
 }
+
+func (s State) size() int64 { return s.bytes + s.stepBytes }
+
+// origin returns the commit before the state's steps.
+func (s State) origin() uint64 { return s.commit - uint64(len(s.steps)) }
 
 // Release ends the use of the state's data.
 func (s State) Release() { s.view.Release() }
 
 // StateAt returns the data as a commit left it. The caller releases it.
 func (r Reader) StateAt(ctx context.Context, commit uint64) (State, error) {
-	state, err := r.Cache.share(ctx, r.View, commit, func() (State, error) {
-		view, err := r.Shard.Indexed(ctx, r.View, commit, r.View.Head.Number)
-		if err != nil {
-			return State{}, err
-		}
-		defer view.Release()
-		state, err := r.rewind(ctx, view, commit)
-		if err == nil {
-			view.Retain()
-		}
-		return state, err
-	})
+	state, err := r.Cache.share(ctx, r.View, commit, func() (State, error) { return r.makeState(ctx, commit) })
 	if err != nil {
 		return State{}, err
 	}
@@ -58,6 +49,20 @@ func (r Reader) StateAt(ctx context.Context, commit uint64) (State, error) {
 		return State{}, err
 	}
 	return state, nil
+}
+
+// makeState is StateAt without the cache.
+func (r Reader) makeState(ctx context.Context, commit uint64) (State, error) {
+	view, err := r.Shard.Indexed(ctx, r.View, commit, r.View.Head.Number)
+	if err != nil {
+		return State{}, err
+	}
+	defer view.Release()
+	state, err := r.rewind(ctx, view, commit)
+	if err == nil {
+		view.Retain()
+	}
+	return state, err
 }
 
 // rewind undoes the commits of a view after one. The state does not retain the view.
@@ -104,112 +109,4 @@ func (r Reader) hold(bytes int64) error {
 		return fault.New(fault.LimitExceeded, "reading this far back needs more than %s of memory: ask for a later commit", humanize.IBytes(uint64(r.limit())))
 	}
 	return r.Memory.Report(bytes)
-}
-
-// A Cache keeps the earlier states that were read in the last seconds, of any datasets. So readers of one
-// commit make its state once, and a follower goes on from where its last page ended. The zero Cache is
-// ready for use.
-type Cache struct {
-	mu      sync.Mutex
-	entries []*cacheEntry // oldest first
-}
-
-type cacheEntry struct {
-	State
-	making chan struct{} // set in the place of a state that is being made, and closed when that ends
-	expiry *time.Timer
-}
-
-func (c *Cache) findLocked(view *raftstore.View, commit uint64) *cacheEntry {
-	for _, e := range c.entries {
-		if e.commit == commit && e.view.SameCopy(view) {
-			return e
-		}
-	}
-	return nil
-}
-
-// share returns a commit's state, which it makes unless another reader has or is about to.
-func (c *Cache) share(ctx context.Context, view *raftstore.View, commit uint64, create func() (State, error)) (state State, err error) {
-	c.mu.Lock()
-	for e := c.findLocked(view, commit); e != nil; e = c.findLocked(view, commit) {
-		making := e.making
-		if making == nil {
-			defer c.mu.Unlock()
-			e.view.Retain()
-			return e.State, nil
-		}
-		c.mu.Unlock()
-		schedule.Pause(ctx)
-		select {
-		case <-making:
-		case <-ctx.Done():
-			return State{}, ctx.Err()
-		}
-		c.mu.Lock()
-	}
-	place := &cacheEntry{State: State{commit: commit, view: view}, making: make(chan struct{})}
-	c.entries = append(c.entries, place)
-	c.mu.Unlock()
-	defer func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.entries = slices.DeleteFunc(c.entries, func(e *cacheEntry) bool { return e == place })
-		if err == nil && state.view != nil {
-			c.addLocked(state)
-		}
-		close(place.making)
-	}()
-	return create()
-}
-
-// replace puts a state in the place of the one that it has been derived from, whose memory it shares.
-func (c *Cache) replace(commit uint64, state State) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.dropLocked(c.findLocked(state.view, commit))
-	c.addLocked(state)
-}
-
-func (c *Cache) addLocked(state State) {
-	if state.bytes > maxCachedBytes || time.Now().After(state.expires) || c.findLocked(state.view, state.commit) != nil {
-		return
-	}
-	state.view.Retain()
-	added := &cacheEntry{State: state}
-	added.expiry = time.AfterFunc(time.Until(state.expires), func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.dropLocked(added)
-	})
-	c.entries = append(c.entries, added)
-	var bytes int64
-	for i, e := range slices.Backward(c.entries) {
-		if bytes += e.bytes; bytes > maxCachedBytes || len(c.entries)-i > maxCachedStates {
-			c.dropOldestLocked(i + 1)
-			break
-		}
-	}
-}
-
-func (c *Cache) dropOldestLocked(count int) {
-	for _, e := range slices.Clone(c.entries[:count]) {
-		c.dropLocked(e)
-	}
-}
-
-// dropLocked drops an entry, unless it is gone or still being made.
-func (c *Cache) dropLocked(e *cacheEntry) {
-	if i := slices.Index(c.entries, e); i >= 0 && e.making == nil {
-		c.entries = slices.Delete(c.entries, i, i+1)
-		e.expiry.Stop()
-		e.Release()
-	}
-}
-
-// Clear lets go of every state.
-func (c *Cache) Clear() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.dropOldestLocked(len(c.entries))
 }

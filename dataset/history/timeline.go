@@ -4,7 +4,7 @@
 // A shard keeps the latest data and, for each retained commit, what that commit changed. An earlier
 // state is made by undoing the later commits, most of which the shard's index has summed up already
 // (state.go). A [Timeline] turns the shard's commits into those that users see, and a [Reader] lists and
-// compares them as one actor may see them (restricted.go).
+// compares them as one actor may see them (restricted.go, follower.go).
 package history
 
 import (
