@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 )
@@ -16,11 +17,16 @@ func (r *benchmark) timePast() error {
 		update := fmt.Sprintf("%sDELETE { ?part :stock ?old } INSERT { ?part :stock %d } WHERE { VALUES ?part { id:part-%d } ?part :stock ?old }", prologue, 5000+n, r.somePart(n))
 		return dataset.expect(`"added":1`, "/sparql", "application/sparql-update", update)
 	}
+	// The restricted reader sees every supplier, and has to judge each for the sake of two triples.
+	addSupplier := func(dataset caller) error {
+		update := fmt.Sprintf(`%sINSERT DATA { id:new-supplier-%d a :Supplier ; :name "New" }`, prologue, r.nextPart.Add(1))
+		return dataset.expect(`"added":2`, "/sparql", "application/sparql-update", update)
+	}
+	addPart := func(dataset caller) error { return r.insert(dataset, 1) }
 	return inOrder(
 		r.timeAsOf,
-		func() error {
-			return r.timeCatchingUp("new parts", func(dataset caller) error { return r.insert(dataset, 1) })
-		},
+		func() error { return r.timeCatchingUp("new parts", addPart) },
+		func() error { return r.timeCatchingUp("new suppliers", addSupplier) },
 		func() error { return r.timeCatchingUp("edits", restock) })
 }
 
@@ -85,7 +91,8 @@ func (r *benchmark) spent(name string, s *server, work func() error) step {
 	}}
 }
 
-// timeCatchingUp reads the feed of up to 5,000 commits, and then of four times as many, page by page.
+// timeCatchingUp reads the feed of up to 5,000 commits, and then of four times as many, page by page. The
+// restricted reader's first time follows the writes at once, so it finds no index and nothing in the cache.
 func (r *benchmark) timeCatchingUp(kind string, write func(caller) error) error {
 	alone, err := r.newServer("feed of " + kind)
 	if err != nil {
@@ -108,17 +115,21 @@ func (r *benchmark) timeCatchingUp(kind string, write func(caller) error) error 
 		return untimed(func() error { return concurrently(count, func(int) error { return write(admin) }) })
 	}
 	compare := func(backlog string, commits int) step {
-		name := fmt.Sprintf("isolation/catch up on %s of %s: admin, restricted", backlog, kind)
+		name := fmt.Sprintf("isolation/catch up on %s of %s: admin, restricted, at first", backlog, kind)
 		return step{name, func() error {
-			var medians [2]time.Duration
-			for i, reader := range []caller{admin, buyer} {
-				times, err := sample(job{work: func(int) error { return catchUp(reader, from, commits) }}, 10*r.duration)
-				if err != nil {
-					return fmt.Errorf("%s: %w", name, err)
+			// The readers take turns, so that a busy moment slows both.
+			var times [2][]time.Duration
+			for start := time.Now(); times[0] == nil || time.Since(start) < 25*r.duration; {
+				for i, reader := range []caller{buyer, admin} {
+					began := time.Now()
+					if err := catchUp(reader, from, commits); err != nil {
+						return fmt.Errorf("%s: %w", name, err)
+					}
+					times[i] = append(times[i], time.Since(began))
 				}
-				medians[i] = times[len(times)/2]
 			}
-			r.record(name, fmt.Sprintf("%s, %s (%.1f times)", formatDuration(medians[0]), formatDuration(medians[1]), float64(medians[1])/float64(medians[0])))
+			median := func(i int) time.Duration { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2] }
+			r.record(name, fmt.Sprintf("%s, %s, %s", formatDuration(median(1)), formatDuration(median(0)), formatDuration(times[0][0])))
 			return nil
 		}}
 	}
