@@ -52,10 +52,17 @@ func (a Access) Read(ctx context.Context, at At) (*Reader, error) {
 		return nil, err
 	}
 	r := &Reader{access: a, pipeline: a.dataset.pipeline, view: view}
+	// A read that meets a damaged block panics, and must still give back its files and its memory.
+	opened := false
+	defer func() {
+		if !opened {
+			r.Close()
+		}
+	}()
 	if err := r.open(ctx, at); err != nil {
-		r.Close()
 		return nil, fault.Interrupted(err)
 	}
+	opened = true
 	return r, nil
 }
 
