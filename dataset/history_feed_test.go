@@ -145,7 +145,10 @@ func TestTheFeedLeavesOutWhatAStagedUpdateInferredAndTookBack(t *testing.T) {
 	slow := startSlowly(t, d, "slow", "INSERT DATA { "+instances.String()+"}")
 	other := update(t, d, "DELETE DATA { :Sub rdfs:subClassOf :Super }")
 	must(t, slow.finish())
-	must(t, d.Changes(ctx, other.Commit.ID, 0, func(_ Commit, changes Changes) error {
+	must(t, d.Changes(ctx, other.Commit.ID, 0, func(c Commit, changes Changes) error {
+		if c.Added != commit.MaxUnstaged+1 || c.Removed != 0 {
+			return fmt.Errorf("the commit counts +%d -%d", c.Added, c.Removed)
+		}
 		return changes(func(added bool, q rdf.Quad) error {
 			if !added || q.O != iri("Sub") {
 				return fmt.Errorf("the feed has %v", q)

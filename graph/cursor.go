@@ -67,7 +67,9 @@ func (c *Cursor) Seek(pattern Quad) { c.SeekRange(pattern, 0, maxID) }
 
 // SeekRange is Seek for the rows whose first unbound position is from lo to hi.
 func (c *Cursor) SeekRange(pattern Quad, lo, hi ID) {
-	c.state.ReadSet().note(pattern)
+	if reads := c.state.ReadSet(); reads != nil {
+		reads.noteRange(c.order, pattern, lo, hi)
+	}
 	c.seekUntracked(pattern, lo, hi)
 }
 

@@ -90,6 +90,27 @@ func (r *ReadSet) note(pattern Quad) {
 	shard.mu.Unlock()
 }
 
+// anyTripleTerm stands in a pattern for every object that is a triple term. No term has this ID.
+const anyTripleTerm = tagTriple | payloadMask
+
+// noteRange records a pattern whose first unbound position was read only from lo to hi. Other ranges than
+// these two count as the whole pattern, since new terms may fall into them.
+func (r *ReadSet) noteRange(order Order, pattern Quad, lo, hi ID) {
+	first, second, third := arrange(order, &pattern.S, &pattern.P, &pattern.O)
+	for _, position := range [...]*ID{first, second, third} {
+		if *position != None {
+			continue
+		}
+		if least, most := KindRange(rdf.KindTriple); lo == least && hi == most && position == &pattern.O {
+			*position = anyTripleTerm
+		} else if lo == hi {
+			*position = lo
+		}
+		break
+	}
+	r.note(pattern)
+}
+
 func (r *ReadSet) has(pattern Quad) bool {
 	shard, word, bit := r.locate(pattern)
 	shard.mu.Lock()
@@ -152,7 +173,8 @@ func (r *ReadSet) Covers(q rdf.Quad) bool {
 	}
 	for _, g := range graphs {
 		for _, p := range [...]ID{ids[1], None} {
-			if r.has(Quad{P: p, G: g}) || r.has(Quad{S: ids[0], P: p, G: g}) || r.has(Quad{P: p, O: ids[2], G: g}) {
+			if r.has(Quad{P: p, G: g}) || r.has(Quad{S: ids[0], P: p, G: g}) || r.has(Quad{P: p, O: ids[2], G: g}) ||
+				q.O.IsTriple() && r.has(Quad{P: p, O: anyTripleTerm, G: g}) {
 				return true
 			}
 		}

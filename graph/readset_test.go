@@ -16,14 +16,28 @@ import (
 // randomRead returns a read, whose answer holds no ID.
 func (g generator) randomRead() func(*graph.Snapshot) string {
 	wanted, bound, scope, kind := g.quad(), g.IntN(8), g.IntN(3), g.IntN(12)
+	isBound := func(position int) bool {
+		switch {
+		case kind == 0:
+			return false
+		case position == 3:
+			return scope == 2
+		case kind == 3, kind == 4:
+			return kind == 4 && position == 2
+		default:
+			return bound>>position&1 == 1
+		}
+	}
 	return func(s *graph.Snapshot) string {
 		pattern := graph.Quad{G: []graph.ID{graph.UnionGraph, graph.AnyNamedGraph, graph.DefaultGraph}[scope]}
 		ids := [...]*graph.ID{&pattern.S, &pattern.P, &pattern.O, &pattern.G}
 		for i, term := range [...]rdf.Term{wanted.S, wanted.P, wanted.O, wanted.G} {
-			if known := true; bound>>i&1 == 1 || i == 3 && scope == 2 && !term.IsZero() {
-				if *ids[i], known = s.Lookup(term); !known && kind != 0 {
+			if isBound(i) && !term.IsZero() {
+				id, known := s.Lookup(term)
+				if !known {
 					return "" // Nothing matches.
 				}
+				*ids[i] = id
 			}
 		}
 		var found []string
@@ -37,6 +51,16 @@ func (g generator) randomRead() func(*graph.Snapshot) string {
 		case 2:
 			if s.Has(pattern) {
 				return "there"
+			}
+		case 3, 4:
+			cursor := s.Cursor(graph.OSP)
+			lo, hi := graph.KindRange(rdf.KindTriple)
+			if kind == 4 {
+				lo, hi = pattern.O, pattern.O
+			}
+			cursor.SeekRange(graph.Quad{G: pattern.G}, lo, hi)
+			for q, more := cursor.Next(); more; q, more = cursor.Next() {
+				found = append(found, fmt.Sprint(s.Term(q.S), s.Term(q.P), s.Term(q.O)))
 			}
 		default:
 			for q := range s.Match(pattern) {
@@ -52,7 +76,7 @@ func (g generator) randomRead() func(*graph.Snapshot) string {
 
 func TestAReadSetCoversEveryQuadThatChangesAnAnswer(t *testing.T) {
 	disturbing, passed := 0, 0
-	for seed := range uint64(150) {
+	for seed := range uint64(300) {
 		g := newGenerator(seed, []int{3, 10, 40}[seed%3])
 		quads := make([]rdf.Quad, 40)
 		for i := range quads {

@@ -3,6 +3,7 @@ package writer
 import (
 	"context"
 	"encoding/json"
+	"iter"
 	"math/rand/v2"
 	"time"
 
@@ -172,19 +173,36 @@ func (tx *Tx) seal() error {
 	c := &tx.Commit
 	loaded := c.Added + c.Removed
 	if added, removed := tx.Data.Changes().Counts(); added+removed > 0 {
-		c.Added, c.Removed = c.Added+added, c.Removed+removed
+		undone := tx.countUndone()
+		c.Added, c.Removed = c.Added+added-undone, c.Removed+removed-undone
 		if !tx.Outside() {
 			const typicalQuadBytes = 128
 			tx.patch = tx.Data.AppendPatch(make([]byte, 0, min(added+removed, 64)*typicalQuadBytes))
 		}
 	}
-	tx.Changed = tx.Changed || c.Added+c.Removed > 0
+	tx.Changed = tx.Changed || tx.Load != nil || c.Added+c.Removed > 0
 	c.TotalBytes = tx.Parent.TotalBytes + uint64(commitHistoryBytes+len(tx.patch)+loaded*quadHistoryBytes)
 	if size := (&raftstore.Effect{Patch: tx.patch, Records: tx.recordChanges}).Size(); size > maxUpdateBytes {
 		return fault.New(fault.LimitExceeded, "the change takes %d MiB and the limit is %d MiB: split it, or use a load",
 			size>>20, maxUpdateBytes>>20)
 	}
 	return nil
+}
+
+// countUndone returns how many of the load's changes the edits take back.
+func (tx *Tx) countUndone() (undone int) {
+	if tx.Load == nil {
+		return 0
+	}
+	edits := tx.Data.Changes()
+	for side, quads := range [...]iter.Seq[graph.Quad]{edits.Added(), edits.Removed()} {
+		for q := range quads {
+			if tx.Before.Has(q) == (side == 0) {
+				undone++
+			}
+		}
+	}
+	return undone
 }
 
 // Now returns the time to the precision at which a commit's is stored.
