@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -141,6 +142,30 @@ type ledger struct {
 	// States counts the requests up to the number Counted, by their state.
 	States  [len(states)]uint64 `json:"states"`
 	Counted uint64              `json:"counted"`
+}
+
+// A storedLedger is a ledger with its record. The last one that was stored is kept, since the next
+// transaction nearly always begins with it, and decoding it would take a twentieth of that one's turn.
+type storedLedger struct {
+	ledger ledger
+	record []byte
+}
+
+func (t *txn) loadLedger() error {
+	record, err := t.Get(ledgerKey)
+	if last := t.service.lastLedger.Load(); err == nil && last != nil && bytes.Equal(last.record, record) {
+		t.ledger = last.ledger
+		return nil
+	}
+	_, err = t.load(ledgerKey, &t.ledger)
+	return err
+}
+
+func (t *txn) storeLedger() error {
+	record, err := json.Marshal(t.ledger)
+	t.Put(ledgerKey, record)
+	t.service.lastLedger.Store(&storedLedger{t.ledger, record})
+	return err
 }
 
 // A txn is a transaction on the state of a dataset's actions.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/onticdb/ontic/dataset"
@@ -56,6 +57,8 @@ type Service struct {
 
 	mu          sync.Mutex
 	supervisors map[*dataset.Dataset]*supervisor
+
+	lastLedger atomic.Pointer[storedLedger]
 }
 
 // A Catalog lists the datasets of this node, as [dataset.Catalog] does.
@@ -111,8 +114,7 @@ func (s Session) begin(tx *dataset.Tx) (*txn, error) {
 	}
 	t := &txn{Tx: tx, Session: s}
 	t.Governance, _ = tx.Governance() // Without an ontology there are no contracts and no requests.
-	_, err := t.load(ledgerKey, &t.ledger)
-	return t, err
+	return t, t.loadLedger()
 }
 
 // A committedError is a refusal whose transaction still commits, so that the audit log records it.
@@ -142,7 +144,7 @@ func commit[T any](ctx context.Context, s Session, run func(*txn) (T, error)) (T
 		if t.ledger == before {
 			return nil
 		}
-		return t.store(ledgerKey, t.ledger)
+		return t.storeLedger()
 	})
 	if err != nil {
 		return none, err

@@ -11,7 +11,7 @@ import (
 // doubled would collect after every few requests. During a huge load the same default would double
 // gigabytes that hold no pointers and cost next to nothing to collect.
 const (
-	leastHeapGrowth = 64 << 20
+	leastHeapGrowth = 128 << 20
 	mostHeapGrowth  = 512 << 20
 	leastGCPercent  = 10
 	// Go keeps the heap goal above this much, times the percentage.

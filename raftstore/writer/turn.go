@@ -74,13 +74,12 @@ func (w *Writer) giveTurn(r *request, state *workingState, othersInBatch bool) (
 
 // watch waits for the job to be evaluated, for as long as it may keep the turn.
 func (w *Writer) watch(ctx context.Context, r *request, othersInBatch bool) (finished bool) {
-	defer w.watchdog.Stop()
 	for {
-		w.watchdog.Reset(timeSlice / 2)
 		select {
 		case r.err = <-r.evaluated:
 			return true
 		case <-w.watchdog.C:
+			w.watchdog.Reset(timeSlice / 2)
 		}
 		allowed := r.slice
 		if !othersInBatch && w.queue.len() == 0 {

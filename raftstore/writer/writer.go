@@ -65,7 +65,8 @@ type Writer struct {
 	stats  counters
 	// committing is held from the first turn of a batch until it has been applied.
 	committing sync.Mutex
-	// watchdog wakes the writer while a job has its turn.
+	// watchdog wakes the writer while a job has its turn. It is set again only when a turn finds that it has
+	// gone off, since setting it for each turn would wake a thread each time.
 	watchdog         *time.Timer
 	retentionChanged chan struct{}
 

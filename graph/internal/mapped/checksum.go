@@ -17,7 +17,7 @@ const (
 	blockSize  = 1 << blockShift
 	// epochPerBlock is how much longer an epoch lasts for each block that is verified in it. Verifying
 	// one takes about a fiftieth of that, which bounds what readers pay.
-	epochPerBlock = 10 * time.Microsecond
+	epochPerBlock = 20 * time.Microsecond
 )
 
 // A Dir is the folder of some files. A block of theirs is verified at its first read in each epoch.
