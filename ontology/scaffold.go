@@ -43,7 +43,8 @@ const draftHeading = `# Drafted from data, which conforms to these shapes. They 
 // Scaffold holds the files of a new package by slash-separated path.
 type Scaffold map[string][]byte
 
-func newScaffold(name string) (Scaffold, error) {
+// NewScaffold returns a package that has only its manifest.
+func NewScaffold(name string) (Scaffold, error) {
 	if err := (&Manifest{Name: name, Mode: Enforce}).check(); err != nil {
 		return nil, err
 	}
@@ -53,7 +54,7 @@ func newScaffold(name string) (Scaffold, error) {
 
 // Starter returns a small package that passes Check, with sample data and one question.
 func Starter(name string) (Scaffold, error) {
-	s, err := newScaffold(name)
+	s, err := NewScaffold(name)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func Starter(name string) (Scaffold, error) {
 // Draft returns a package with a shape for each class in data, to which the data conforms. The
 // prefixes, which may be nil, shorten the names in it.
 func Draft(name string, data *graph.Snapshot, prefixes *rdf.Prefixes) (Scaffold, error) {
-	s, err := newScaffold(name)
+	s, err := NewScaffold(name)
 	if err != nil {
 		return nil, err
 	}

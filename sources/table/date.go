@@ -18,7 +18,7 @@ var (
 )
 
 func dateNotation(order DateOrder) *notation {
-	n := &notation{read: readDate, given: noConvention, advice: "write the dates year first, as in 2024-01-31"}
+	n := &notation{read: readDate, given: noConvention, advice: `write dates as in 2024-01-31, or give the mapping's source a csvw:format such as "dd/MM/yyyy"`}
 	switch order {
 	case DayFirst:
 		n.given = dayFirst

@@ -54,7 +54,7 @@ func TestValues(t *testing.T) {
 
 func TestAnAmbiguityGivesBothReadings(t *testing.T) {
 	require.Equal(t, []string{`bad: f.csv, cell B2: in the column "v", "01/02/2024" could be 2024-02-01 or 2024-01-02, ` +
-		`and no other cell shows which; write the dates year first, as in 2024-01-31`},
+		`and no other cell shows which; write dates as in 2024-01-31, or give the mapping's source a csvw:format such as "dd/MM/yyyy"`},
 		read(t, "f.csv", column(",", "01/02/2024"), "v:date", table.Options{}))
 }
 

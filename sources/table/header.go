@@ -36,7 +36,7 @@ func (d *document) find(columns []Column) (layout, error) {
 		for _, t := range tables {
 			sheets = append(sheets, t.sheet)
 		}
-		return layout{}, fmt.Errorf("%s: the sheets %s all have the columns; name one in the mapping, or hide the others", d.name, quoteAll(sheets))
+		return layout{}, fmt.Errorf("%s: the sheets %s all have the columns; name one with ss:sheetName in the mapping, or hide the others", d.name, quoteAll(sheets))
 	}
 	return tables[0], nil
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func numberNotation(g *grid, mark rune) *notation {
-	n := &notation{read: readNumber, given: noConvention, advice: "write it without a thousands separator, or with a fourth decimal"}
+	n := &notation{read: readNumber, given: noConvention, advice: `write it as in 1234 or 1.2340, or give the mapping's source a csvw:decimalChar`}
 	if mark != 0 {
 		n.given = convention(strings.IndexRune(".,", mark))
 	}
