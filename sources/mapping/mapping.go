@@ -22,8 +22,8 @@ type Mapping struct {
 	Sources []*LogicalSource
 	// Base is put before a generated IRI that is relative, unless the triples map has its own.
 	Base string
-	// Prefixes are those of the mapping's document, or nil.
-	Prefixes *rdf.Prefixes
+
+	prefixes *rdf.Prefixes // those of its document, or nil
 }
 
 // A Format says how a logical source's rows and references are read.

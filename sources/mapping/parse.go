@@ -64,7 +64,7 @@ type parser struct {
 
 func parse(quads []rdf.Quad, base string, prefixes *rdf.Prefixes) (*Mapping, error) {
 	p := &parser{
-		mapping:    &Mapping{Base: base, Prefixes: prefixes},
+		mapping:    &Mapping{Base: base, prefixes: prefixes},
 		statements: map[rdf.Term][]statement{}, maps: map[rdf.Term]*TriplesMap{}, sources: map[string]*LogicalSource{},
 		columns: map[sourceColumn]int{}, faults: map[*TriplesMap]error{},
 	}
@@ -119,7 +119,7 @@ func (p *parser) name(term rdf.Term, position int) string {
 		return fmt.Sprintf("number %d", position)
 	}
 	iri := term.Value()
-	if short := p.mapping.Prefixes.Format(term); !strings.HasPrefix(short, "<") {
+	if short := p.mapping.prefixes.Format(term); !strings.HasPrefix(short, "<") {
 		return short
 	}
 	if relative, ok := strings.CutPrefix(iri, p.mapping.Base); ok && p.mapping.Base != "" {
@@ -197,7 +197,7 @@ func (p *parser) predicateObjectMap(n node, subjectGraphs []*TermMap) PredicateO
 		n.required("object objectMap")
 	}
 	if predicate, err := property.Predicates[0].Constant, p.faults[p.current]; err != nil && !faulty && !predicate.IsZero() {
-		p.faults[p.current] = fmt.Errorf("for %s: %w", p.mapping.Prefixes.Format(predicate), err)
+		p.faults[p.current] = fmt.Errorf("for %s: %w", p.mapping.prefixes.Format(predicate), err)
 	}
 	return property
 }

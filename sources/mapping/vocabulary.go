@@ -118,3 +118,14 @@ func (r role) misplaced(property rdf.Term) error {
 	}
 	return fmt.Errorf("%s is not supported on %s, which takes %s", written, r.name, strings.Join(known, ", "))
 }
+
+// DataPrefixes returns the prefixes of the mapping's document, without those of the mapping languages.
+func (m *Mapping) DataPrefixes() *rdf.Prefixes {
+	kept := new(rdf.Prefixes)
+	for name, namespace := range m.prefixes.All() {
+		if localName(rdf.IRI(namespace+"term")) == "" && !strings.HasPrefix(namespace, "file:") {
+			kept.Set(name, namespace)
+		}
+	}
+	return kept
+}
