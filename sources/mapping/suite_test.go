@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,14 @@ var exceptions = map[string]string{
 	"sqlite/R2RMLTC0018a": noPadding,
 	"mysql/R2RMLTC0002f":  caseBlind,
 	"mysql/R2RMLTC0018a":  noPadding,
+
+	"RMLTC0027b-JSON": "it expects an IRI with a space in it, which no RDF syntax can hold",
+	"RMLTC0007h-CSV":  "its mapping is invalid, as its own description says, yet it expects no error",
 }
+
+// partial are the cases that expect the good rows of a source with a data error, where their twins in the
+// other suites expect the error. They must fail by default, and pass when bad rows are skipped.
+var partial = []string{"RMLTC0019b-CSV", "RMLTC0020b-CSV"}
 
 // A suiteCase without an output expects an error.
 type suiteCase struct{ name, mapping, output, base string }
@@ -56,6 +64,10 @@ func (c suiteCase) failure(t *testing.T, from mapping.Source) string {
 			m.Base = c.base
 		}
 		got, err = collect(t, m, from)
+		if slices.Contains(partial, c.name) {
+			require.ErrorAs(t, err, new(*mapping.DataError))
+			got, err = collect(t, m, from, mapping.OnDataError(func(*mapping.DataError) error { return nil }))
+		}
 	}
 	switch {
 	case c.output == "" && err == nil:
