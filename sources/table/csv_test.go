@@ -126,6 +126,7 @@ func TestFaults(t *testing.T) {
 		"huge cell":       {"a,b\n1,\"" + strings.Repeat("x", 5<<20) + "\"\n", []string{"end: f.csv, row 2: the row is over 4 MiB"}},
 		"too many cells":  {"a,b\n1" + strings.Repeat(",", 20_000), []string{"end: f.csv, row 2: the row has over 16384 cells"}},
 		"totals":          {"a;b\nx;1,5\ny;2\nTotal;3,5\n", []string{"x|1,5", "y|2", "bad: f.csv, row 4: the row holds the totals"}},
+		"header again":    {"a,b\n1,2\na,b\n3,4\n", []string{"1|2", "bad: f.csv, row 3: the row repeats the header", "3|4"}},
 		"Total as a name": {"a,b\nShell,1\nBP,2\nTotal,4\n", []string{"Shell|1", "BP|2", "Total|4"}},
 		"old workbook":    {"\xd0\xcf\x11\xe0\xa1", []string{"end: f.csv is an old .xls workbook"}},
 	} {

@@ -73,6 +73,9 @@ func (r *reader) nextRecord() (row record, err error) {
 	}
 	r.row = row.row
 	reason := r.checkCellCount(row)
+	if len(row.cells) > 1 && slices.Equal(row.cells, r.header.cells) {
+		reason = "the row repeats the header; delete it"
+	}
 	if reason == "" && hasTotalLabel(row) {
 		if reason, err = r.totals.check(r.layout, row); err != nil {
 			return row, err

@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	maxDepth     = 64
 	maxCellBytes = 4 * excelize.TotalCellChars
 	// maxSheetCells counts the empty cells before each row's last value too, since they cost time but no bytes.
 	maxSheetCells = 50_000_000
@@ -24,6 +25,8 @@ type sheetScanner struct {
 	grid   *grid
 	values *excelize.Rows
 	part   io.Closer
+	// input is allowed maxRowBytes anew for each row.
+	input  *io.LimitedReader
 	markup *xml.Decoder
 	merges merges
 
@@ -32,6 +35,7 @@ type sheetScanner struct {
 	marks     []cellMarkup
 	merged    []mergedCell
 	cellCount int
+	depth     int
 }
 
 // cellMarkup is what a c element says about its value (ECMA-376 part 1, 18.3.1.4).
@@ -50,7 +54,8 @@ func (w *workbook) scanSheet(g *grid, part string, m merges) (scanner, error) {
 	if err != nil {
 		return nil, damaged(g.name, errors.Join(err, values.Close()))
 	}
-	return &sheetScanner{book: w, grid: g, values: values, part: file, markup: xml.NewDecoder(file), merges: m}, nil
+	input := &io.LimitedReader{R: file}
+	return &sheetScanner{book: w, grid: g, values: values, part: file, input: input, markup: xml.NewDecoder(input), merges: m}, nil
 }
 
 func (s *sheetScanner) next() (record, error) {
@@ -58,6 +63,8 @@ func (s *sheetScanner) next() (record, error) {
 		texts, err := s.readRow()
 		if errors.Is(err, io.EOF) {
 			return record{}, io.EOF
+		} else if err != nil && s.input.N == 0 {
+			return record{}, fmt.Errorf("%s: the row is over 4 MiB; shorten it", s.grid.rowName(s.record.row))
 		} else if err != nil {
 			return record{}, damaged(s.grid.name, err)
 		}
@@ -95,7 +102,7 @@ func (s *sheetScanner) readRow() ([]string, error) {
 
 // readMarkup reads to the end of the next row element.
 func (s *sheetScanner) readMarkup() error {
-	s.marks = s.marks[:0]
+	s.marks, s.input.N = s.marks[:0], maxRowBytes
 	for {
 		token, err := s.markup.Token()
 		if errors.Is(err, io.EOF) {
@@ -109,6 +116,7 @@ func (s *sheetScanner) readMarkup() error {
 				return err
 			}
 		case xml.EndElement:
+			s.depth--
 			switch element.Name.Local {
 			case "row":
 				return nil
@@ -120,6 +128,9 @@ func (s *sheetScanner) readMarkup() error {
 }
 
 func (s *sheetScanner) start(element xml.StartElement) error {
+	if s.depth++; s.depth > maxDepth {
+		return errors.New("the markup is nested too deeply")
+	}
 	last := &cellMarkup{index: -1}
 	if len(s.marks) > 0 {
 		last = &s.marks[len(s.marks)-1]

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -19,8 +20,13 @@ const (
 	maxWorkbookBytes = 128 << 20
 	maxUnpackedBytes = 1 << 30
 	maxInflation     = 200
-	smallUnpacked    = 16 << 20 // any workbook may unpack to this
+	smallUnpacked    = 16 << 20  // any workbook may unpack to this
+	maxParsedBytes   = 32 << 20  // for a part that excelize holds in memory as a tree
+	maxHeadCells     = 2_000_000 // in the first rows of all sheets
 )
+
+// bulkPart matches the parts that are streamed, or not parsed at all.
+var bulkPart = regexp.MustCompile(`(?i)^xl/(worksheets/|sharedStrings|pivotCache/|media/)`)
 
 // A workbook is an open .xlsx file.
 type workbook struct {
@@ -42,13 +48,8 @@ func openWorkbook(file io.ReaderAt, name, sheet string) (*document, error) {
 	if w.archive, err = zip.NewReader(bytes.NewReader(packed), int64(len(packed))); err != nil {
 		return nil, damaged(name, err)
 	}
-	limit := min(max(smallUnpacked, maxInflation*uint64(len(packed))), maxUnpackedBytes)
-	room := limit
-	for _, part := range w.archive.File {
-		if part.UncompressedSize64 > room {
-			return nil, fmt.Errorf("%s unpacks to over %d MiB, the limit for a workbook of its size; save the sheet as CSV", name, limit>>20)
-		}
-		room -= part.UncompressedSize64
+	if err := checkSizes(w.archive, len(packed)); err != nil {
+		return nil, fmt.Errorf("%s %w; save the sheet as CSV", name, err)
 	}
 	parts, err := w.sheetParts()
 	if err != nil {
@@ -62,6 +63,22 @@ func openWorkbook(file io.ReaderAt, name, sheet string) (*document, error) {
 		return nil, errors.Join(err, w.file.Close())
 	}
 	return &document{name: name, grids: grids, close: w.file.Close}, nil
+}
+
+// checkSizes goes by the sizes that the archive declares, past which archive/zip does not read.
+func checkSizes(archive *zip.Reader, packed int) error {
+	limit := min(max(smallUnpacked, maxInflation*uint64(packed)), maxUnpackedBytes)
+	room := limit
+	for _, part := range archive.File {
+		if part.UncompressedSize64 > room {
+			return fmt.Errorf("unpacks to over %d MiB, the limit for a workbook of its size", limit>>20)
+		}
+		room -= part.UncompressedSize64
+		if part.UncompressedSize64 > maxParsedBytes && !bulkPart.MatchString(part.Name) {
+			return fmt.Errorf("has over 32 MiB of styles or the like, in %s", quote(part.Name))
+		}
+	}
+	return nil
 }
 
 func damaged(name string, err error) error {
@@ -102,17 +119,28 @@ func (w *workbook) grids(name, wanted string, parts map[string]string) (grids []
 		return nil, damaged(name, err)
 	}
 	w.date1904 = properties.Date1904 != nil && *properties.Date1904
+	headCells, seen := 0, map[string]bool{}
 	for _, sheet := range w.file.WorkBook.Sheets.Sheet {
 		part, isWorksheet := parts[sheet.ID]
 		visible := sheet.State == "" || sheet.State == "visible"
 		if isWorksheet && (wanted == "" && visible || wanted != "" && strings.EqualFold(wanted, sheet.Name)) {
 			g := &grid{name: fmt.Sprintf("%s, sheet %q", name, sheet.Name), sheet: sheet.Name, date1904: w.date1904}
+			if seen[part] {
+				return nil, damaged(g.name, errors.New("another sheet has the same cells"))
+			}
+			seen[part] = true
 			merges, err := w.readMerges(part)
 			if err != nil {
 				return nil, damaged(g.name, err)
 			}
 			g.scan = func() (scanner, error) { return w.scanSheet(g, part, merges) }
 			g.readHead()
+			for _, r := range g.head {
+				headCells += len(r.cells)
+			}
+			if headCells > maxHeadCells {
+				return nil, fmt.Errorf("%s has too many wide sheets to search; name one with ss:sheetName in the mapping", name)
+			}
 			grids = append(grids, g)
 		}
 	}

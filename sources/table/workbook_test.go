@@ -137,6 +137,8 @@ func TestDamagedWorkbooks(t *testing.T) {
 		"f.xlsx is cut off":            whole[:len(whole)/2],
 		"f.xlsx is not an Excel":       "v\n1\n",
 		"unexpected EOF":               withRows(t, "", false, strings.Repeat(row, 100)),
+		"row 2: the row is over 4 MiB": withRows(t, "", false, "<row><c><v>"+strings.Repeat("1", 5<<20)+"</v></c></row>"+sheetEnd),
+		"nested too deeply":            withRows(t, "", false, strings.Repeat("<a>", 100)),
 		"out of order":                 withRows(t, "", false, `<row r="1"/>`+sheetEnd),
 		"unpacks to over 16 MiB":       withRows(t, "", false, strings.Repeat(" ", 17<<20)+sheetEnd),
 		"has over 50 million cells":    withRows(t, "", false, strings.Repeat(`<row><c r="XFD1"><v>1</v></c></row>`, 4000)+sheetEnd),
