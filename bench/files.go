@@ -53,7 +53,7 @@ func (r *benchmark) timeFiles() error {
 	if r.size <= maxInMemoryTriples {
 		jobs = append(jobs, r.commandJob("eval of two cases", `"passed": 2`, "eval", "--format", "json", r.path("catalog")))
 	}
-	err := r.repeat("cli/", jobs...)
+	err := errors.Join(r.repeat("cli/", jobs...), r.timeMapping())
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func TestEveryJobRuns(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, job := range []string{
-		"cli/read jsonld", "cli/eval of two cases", "mcp/get_object", "restricted sparql/triangles", "delta/sort", "write/actions",
+		"cli/read jsonld", "cli/map", "cli/eval of two cases", "mcp/get_object", "restricted sparql/triangles", "delta/sort", "write/actions",
 		"search/by meaning", "history/diff over the backlog", "actions/with an HTTP call", "audit/verify, events", "enclave/install that",
 		"console/violations", "apply/a new shape", "backup/restore", "cluster/a member replaces a lost disk",
 	} {

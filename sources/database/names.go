@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -127,7 +128,7 @@ func selectList(prefix string, fields []Field) string {
 	}
 	names := make([]string, len(fields))
 	for i, field := range fields {
-		names[i] = prefix + Quote(field.Name)
+		names[i] = prefix + cmp.Or(field.expression, Quote(field.Name))
 	}
 	return strings.Join(names, ", ")
 }

@@ -18,7 +18,9 @@ import (
 type sqlType uint8
 
 const (
-	sqlText sqlType = iota
+	sqlText         sqlType = iota
+	sqlPaddedText           // equal whatever its trailing spaces
+	sqlCaselessText         // equal whatever its case
 	sqlInteger
 	sqlDecimal
 	sqlDouble
@@ -29,6 +31,8 @@ const (
 	sqlBinary    // the bytes themselves
 	sqlHexBinary // \x and hexadecimal digits
 )
+
+func (t sqlType) isText() bool { return t <= sqlCaselessText }
 
 var naturalDatatypes = [...]rdf.Term{
 	sqlInteger: vocab.XSDInteger, sqlDecimal: vocab.XSDDecimal, sqlDouble: vocab.XSDDouble, sqlBoolean: vocab.XSDBoolean,
@@ -50,9 +54,9 @@ func naturalValue(buffer []byte, c cell, wanted xsd.Kind) ([]byte, table.Value) 
 		return buffer, table.Value{Null: true}
 	case c.kind == sqlDouble && wanted.IsExact():
 		c.kind = sqlDecimal
-	case c.kind == sqlText && wanted == xsd.DateTime && bytes.IndexByte(c.text, ' ') > 0:
+	case c.kind.isText() && wanted == xsd.DateTime && bytes.IndexByte(c.text, ' ') > 0:
 		c.kind = sqlTimestamp
-	case c.kind == sqlText || c.kind == sqlInteger:
+	case c.kind.isText() || c.kind == sqlInteger:
 		return buffer, table.Value{Text: borrow(c.text), Datatype: naturalDatatypes[c.kind]}
 	}
 	extended, ok := appendCanonical(buffer, c)

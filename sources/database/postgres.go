@@ -26,6 +26,7 @@ var postgresTypes = map[uint32]sqlType{
 	pgtype.NumericOID: sqlDecimal, pgtype.Float4OID: sqlDouble, pgtype.Float8OID: sqlDouble, pgtype.BoolOID: sqlBoolean,
 	pgtype.DateOID: sqlDate, pgtype.TimeOID: sqlTime, pgtype.TimetzOID: sqlTime,
 	pgtype.TimestampOID: sqlTimestamp, pgtype.TimestamptzOID: sqlTimestamp, pgtype.ByteaOID: sqlHexBinary,
+	pgtype.BPCharOID: sqlPaddedText,
 }
 
 // PostgresSettings returns those under which a session writes values as [Field.Value] reads them.
@@ -35,14 +36,12 @@ func PostgresSettings() map[string]string {
 	}
 }
 
-// PostgresField returns the column with a name and the OID of a type that is not a domain.
-func PostgresField(name string, typeOID uint32) Field {
-	return Field{Name: name, kind: postgresTypes[typeOID]}
-}
-
 // Value returns what a snapshot would for a cell in PostgreSQL's text format, which is nil for NULL. The
 // value may borrow the text.
 func (f Field) Value(text []byte, wanted table.Column) table.Value {
+	if wanted.Datatype == EqualityKey {
+		return equalityKey(cell{text, f.kind})
+	}
 	_, value := naturalValue(nil, cell{text, f.kind}, xsd.KindOf(wanted.Datatype))
 	return value
 }
@@ -113,9 +112,27 @@ func (s postgresSession) describe(ctx context.Context, query string) ([]Field, e
 	}
 	var fields []Field
 	for _, field := range statement.Fields {
-		fields = append(fields, PostgresField(field.Name, field.DataTypeOID))
+		kind, err := s.typeOf(ctx, field.DataTypeOID)
+		if err != nil {
+			return nil, err
+		}
+		fields = append(fields, Field{Name: field.Name, kind: kind})
 	}
 	return fields, nil
+}
+
+// typeOf looks up the types of extensions, whose OIDs differ between databases.
+func (s postgresSession) typeOf(ctx context.Context, oid uint32) (sqlType, error) {
+	const firstOwnOID = 16384
+	if oid < firstOwnOID {
+		return postgresTypes[oid], nil
+	}
+	const query = "SELECT 1 FROM pg_type WHERE oid = $1 AND typname = 'citext'"
+	result := s.conn.ExecParams(ctx, query, [][]byte{strconv.AppendUint(nil, uint64(oid), 10)}, nil, nil, nil).Read()
+	if len(result.Rows) > 0 {
+		return sqlCaselessText, result.Err
+	}
+	return sqlText, result.Err
 }
 
 // read uses the extended protocol, in which the server refuses a second statement.

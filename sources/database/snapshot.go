@@ -45,6 +45,8 @@ type cell struct {
 type Field struct {
 	Name string
 	kind sqlType
+	// expression, unless it is empty, is selected in place of the column.
+	expression string
 }
 
 // A Snapshot reads a database as it was at one moment. It is for one goroutine, and one Rows at a time.
@@ -108,11 +110,15 @@ func (s *Snapshot) Open(ctx context.Context, relation Relation, columns []table.
 		if err != nil {
 			return nil, err
 		}
-		selected := slices.Index(r.fields, fields[found])
-		if selected < 0 {
-			selected, r.fields = len(r.fields), append(r.fields, fields[found])
+		field, isKey := fields[found], column.Datatype == EqualityKey
+		if isKey {
+			field = s.address.System.equalityField(field)
 		}
-		r.columns = append(r.columns, wantedColumn{selected, xsd.KindOf(column.Datatype)})
+		selected := slices.Index(r.fields, field)
+		if selected < 0 {
+			selected, r.fields = len(r.fields), append(r.fields, field)
+		}
+		r.columns = append(r.columns, wantedColumn{selected, xsd.KindOf(column.Datatype), isKey})
 	}
 	if r.cursor, err = s.session.read(ctx, from, r.fields); err != nil {
 		return nil, s.failure(ctx, relation, err)
@@ -181,8 +187,9 @@ func (s *Snapshot) failure(ctx context.Context, relation Relation, err error) er
 }
 
 type wantedColumn struct {
-	field int
-	kind  xsd.Kind
+	field         int
+	kind          xsd.Kind
+	isEqualityKey bool
 }
 
 type rows struct {
@@ -209,6 +216,10 @@ func (r *rows) Next() ([]table.Value, error) {
 	r.text = r.text[:0]
 	for i, column := range r.columns {
 		c := cells[column.field]
+		if column.isEqualityKey {
+			r.row[i] = equalityKey(c)
+			continue
+		}
 		r.text, r.row[i] = naturalValue(r.text, c, column.kind)
 		if r.row[i].Datatype.IsZero() && !utf8.Valid(c.text) {
 			r.row[i] = table.Value{Null: true}

@@ -117,7 +117,8 @@ func sqliteDeclaredType(name string) sqlType {
 // sqliteCellType goes by how a value is stored, unless its column's type is one that SQLite stores that way.
 func sqliteCellType(declared, stored sqlType) sqlType {
 	switch {
-	case declared == sqlDecimal && (stored == sqlInteger || stored == sqlDouble),
+	case declared == sqlCaselessText,
+		declared == sqlDecimal && (stored == sqlInteger || stored == sqlDouble),
 		declared == sqlBoolean && (stored == sqlInteger || stored == sqlText),
 		(declared == sqlDate || declared == sqlTime || declared == sqlTimestamp) && stored == sqlText:
 		return declared

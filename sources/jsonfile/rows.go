@@ -3,17 +3,20 @@
 package jsonfile
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"maps"
+	"math"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/theory/jsonpath"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -58,7 +61,7 @@ type rows struct {
 
 // Open reads a file, which is JSON Lines if its name says so. Next gives each column's first value, and
 // the method Values(column int) gives them all.
-func Open(file io.Reader, name string, columns []table.Column, options Options) (table.Rows, error) {
+func Open(file io.ReaderAt, name string, columns []table.Column, options Options) (table.Rows, error) {
 	iterator, err := parsePath(options.Iterator)
 	if err != nil {
 		return nil, err
@@ -71,17 +74,36 @@ func Open(file io.Reader, name string, columns []table.Column, options Options) 
 		}
 		r.columns = append(r.columns, column{name: c.Name, path: reference})
 	}
-	text, read := transform.NewReader(file, unicode.BOMOverride(transform.Nop)), r.document
+	read := r.document
 	if HasLines(name) {
 		read = r.lines
 	}
 	r.next, r.stop = iter.Pull2(func(yield func(node, error) bool) {
 		r.visit = yield
-		if err := read(text); err != nil && !errors.Is(err, errStopped) {
-			yield(nil, fault.New(fault.SyntaxError, "%s: %s", name, explain(err)))
+		if err := read(textOf(file)); err != nil && !errors.Is(err, errStopped) {
+			yield(nil, fault.New(fault.SyntaxError, "%s%s: %s", name, lineOf(file, err), explain(err)))
 		}
 	})
 	return r, nil
+}
+
+func textOf(file io.ReaderAt) io.Reader {
+	return transform.NewReader(io.NewSectionReader(file, 0, math.MaxInt64), unicode.BOMOverride(transform.Nop))
+}
+
+// lineOf names the line of a syntax error. Lines are only counted once there is one.
+func lineOf(file io.ReaderAt, err error) string {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	if !ok {
+		return ""
+	}
+	line, before := 1, bufio.NewReader(io.LimitReader(textOf(file), syntax.ByteOffset))
+	for c, err := before.ReadByte(); err == nil; c, err = before.ReadByte() {
+		if c == '\n' {
+			line++
+		}
+	}
+	return fmt.Sprintf(", line %d", line)
 }
 
 func (r *rows) Next() ([]table.Value, error) {

@@ -3,6 +3,7 @@ package mapping
 import (
 	"context"
 	"hash/maphash"
+	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -11,17 +12,18 @@ import (
 )
 
 const (
+	heldBytes       = 4 << 10
 	batchBytes      = 128 << 10
-	batchesInFlight = 8
+	batchesInFlight = 32
 )
 
 // A batch holds copies of quads, each as the sized keys of its four terms.
 type batch struct {
-	keys   []byte
-	prints []fingerprint
+	keys []byte
+	ends []int
 }
 
-// RunDistinct is Run without repeated quads. It needs up to 64 bytes for each quad. The visitor has a
+// RunDistinct is Run without repeated quads. It remembers each by a 16-byte hash. The visitor has a
 // goroutine of its own, so that writing goes on beside mapping.
 func (m *Mapping) RunDistinct(ctx context.Context, from Source, visit func(rdf.Quad) error, options ...Option) error {
 	full, free := make(chan *batch, batchesInFlight), make(chan *batch, batchesInFlight)
@@ -30,21 +32,21 @@ func (m *Mapping) RunDistinct(ctx context.Context, from Source, visit func(rdf.Q
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		var seen fingerprintSet
+		seen := fingerprintSet{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
 		for b := range full {
 			if err := b.visitNew(&seen, visit); err != nil {
 				return err
 			}
-			b.keys, b.prints = b.keys[:0], b.prints[:0]
+			b.keys, b.ends = b.keys[:0], b.ends[:0]
 			free <- b
 		}
 		return nil
 	})
 	group.Go(func() error {
 		defer close(full)
-		b, seeds := <-free, [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+		b := <-free
 		err := m.Run(ctx, from, func(_ Origin, q rdf.Quad) error {
-			if b.add(q, seeds); len(b.keys) < batchBytes {
+			if b.add(q); len(b.keys) < batchBytes {
 				return nil
 			}
 			full <- b
@@ -54,7 +56,7 @@ func (m *Mapping) RunDistinct(ctx context.Context, from Source, visit func(rdf.Q
 			case <-ctx.Done():
 				return ctx.Err()
 			}
-		}, options...)
+		}, append([]Option{func(r *run) { r.heldBytes = heldBytes }}, options...)...)
 		if err == nil {
 			full <- b
 		}
@@ -63,28 +65,21 @@ func (m *Mapping) RunDistinct(ctx context.Context, from Source, visit func(rdf.Q
 	return group.Wait()
 }
 
-func (b *batch) add(q rdf.Quad, seeds [2]maphash.Seed) {
-	start := len(b.keys)
+func (b *batch) add(q rdf.Quad) {
 	b.keys = sized.Append(sized.Append(sized.Append(sized.Append(b.keys, q.S.Key()), q.P.Key()), q.O.Key()), q.G.Key())
-	b.prints = append(b.prints, fingerprint{maphash.Bytes(seeds[0], b.keys[start:]), maphash.Bytes(seeds[1], b.keys[start:]) | 1})
+	b.ends = append(b.ends, len(b.keys))
 }
 
 func (b *batch) visitNew(seen *fingerprintSet, visit func(rdf.Quad) error) error {
-	// A loop of its own lets the processor wait for several cache misses at once.
-	for i, p := range b.prints {
-		if !seen.add(p) {
-			b.prints[i] = fingerprint{}
-		}
-	}
 	rest := b.keys
 	next := func() rdf.Term {
 		var key []byte
 		key, rest = sized.Cut(rest)
 		return rdf.Borrow(key)
 	}
-	for _, p := range b.prints {
+	for _, isNew := range seen.addAll(b) {
 		q := rdf.Quad{S: next(), P: next(), O: next(), G: next()}
-		if p == (fingerprint{}) {
+		if !isNew {
 			continue
 		}
 		if err := visit(q); err != nil {
@@ -99,18 +94,44 @@ func (b *batch) visitNew(seen *fingerprintSet, visit func(rdf.Quad) error) error
 type fingerprint [2]uint64
 
 // A fingerprintSet is a hash table with linear probing. A fingerprint's place is its leading bits, so
-// doubling the table moves them in order.
+// growing the table moves them in order.
 type fingerprintSet struct {
 	slots       []fingerprint
 	count, bits int
+	seeds       [2]maphash.Seed
+
+	prints []fingerprint // of the last batch
+	added  []bool
 }
 
-// add reports whether the fingerprint is new.
-func (s *fingerprintSet) add(p fingerprint) bool {
-	if s.count >= len(s.slots)/4*3 {
+// addAll reports which quads of a batch are new. It first brings their slots into the cache, as [row.flush] does.
+func (s *fingerprintSet) addAll(b *batch) []bool {
+	prints, start := s.prints[:0], 0
+	for _, end := range b.ends {
+		prints = append(prints, fingerprint{maphash.Bytes(s.seeds[0], b.keys[start:end]), maphash.Bytes(s.seeds[1], b.keys[start:end]) | 1})
+		start = end
+	}
+	s.prints = prints
+	for s.count+len(prints) >= len(s.slots)/4*3 {
 		s.grow()
 	}
-	for i := int(p[0] >> (64 - s.bits)); ; i = (i + 1) & (len(s.slots) - 1) {
+	var sum uint64
+	for _, p := range prints {
+		sum += s.slots[s.place(p)][0]
+	}
+	runtime.KeepAlive(sum)
+	s.added = s.added[:0]
+	for _, p := range prints {
+		s.added = append(s.added, s.add(p))
+	}
+	return s.added
+}
+
+func (s *fingerprintSet) place(p fingerprint) int { return int(p[0] >> (64 - s.bits)) }
+
+// add reports whether a fingerprint, for which there is room, is new.
+func (s *fingerprintSet) add(p fingerprint) bool {
+	for i := s.place(p); ; i = (i + 1) & (len(s.slots) - 1) {
 		switch s.slots[i] {
 		case p:
 			return false
@@ -123,10 +144,13 @@ func (s *fingerprintSet) add(p fingerprint) bool {
 }
 
 func (s *fingerprintSet) grow() {
-	const leastBits = 8
+	// Fresh memory is slow to touch, so the table skips every other size until it takes 256 MiB.
+	const leastBits, largeBits = 8, 24
 	old := s.slots
-	s.bits = max(s.bits+1, leastBits)
-	s.slots, s.count = make([]fingerprint, 1<<s.bits), 0
+	if s.bits = max(s.bits+1, leastBits); s.bits < largeBits {
+		s.bits += s.bits % 2
+	}
+	s.slots, s.count = newTable[fingerprint](1<<s.bits), 0
 	for _, p := range old {
 		if p != (fingerprint{}) {
 			s.add(p)

@@ -9,60 +9,6 @@ import (
 	"github.com/onticdb/ontic/sources/table"
 )
 
-// indexChunkBytes is the most that an index allocates at a time for its keys and subjects.
-const indexChunkBytes = 256 << 10
-
-// A joinIndex has the subjects of a parent's rows by their keys. Most keys have one subject.
-type joinIndex struct {
-	first   map[string]rdf.Term
-	several map[string][]rdf.Term
-	// pairs keeps a parent that repeats its rows from multiplying the work of every child.
-	pairs map[[2]string]bool
-	chunk []byte
-}
-
-func newJoinIndex() *joinIndex {
-	return &joinIndex{first: map[string]rdf.Term{}, several: map[string][]rdf.Term{}, pairs: map[[2]string]bool{}}
-}
-
-func (x *joinIndex) add(key string, subject rdf.Term) {
-	first, known := x.first[key]
-	if known && (first == subject || x.pairs[[2]string{key, subject.Key()}]) {
-		return
-	}
-	key, subject = x.copy(key), rdf.FromKey(x.copy(subject.Key()))
-	if !known {
-		x.first[key] = subject
-		return
-	}
-	subjects := x.several[key]
-	if subjects == nil {
-		subjects = []rdf.Term{first}
-	}
-	x.several[key], x.pairs[[2]string{key, subject.Key()}] = append(subjects, subject), true
-}
-
-func (x *joinIndex) copy(text string) string {
-	if len(text) > cap(x.chunk)-len(x.chunk) {
-		x.chunk = make([]byte, 0, max(len(text), min(2*cap(x.chunk), indexChunkBytes)))
-	}
-	x.chunk = append(x.chunk, text...)
-	return rdf.Borrow(x.chunk[len(x.chunk)-len(text):]).Key()
-}
-
-// find returns the subjects that an index has for a key.
-func (r *row) find(x *joinIndex, key string) []rdf.Term {
-	if subjects := x.several[key]; subjects != nil {
-		return subjects
-	}
-	subject, known := x.first[key]
-	if !known {
-		return nil
-	}
-	r.terms = append(r.terms, subject)
-	return r.terms[len(r.terms)-1:]
-}
-
 // addTo puts the row's subjects in an index. A fault that this finds is found again when the row is mapped.
 func (r *row) addTo(x *joinIndex, target *joinTarget) {
 	earlier := r.fault
@@ -80,16 +26,21 @@ func (r *row) addTo(x *joinIndex, target *joinTarget) {
 func (r *row) keys(side []Expression) []rdf.Term {
 	count := 1
 	for _, e := range side {
-		count *= r.combinations(e, max(count, 1))
+		count *= r.combinations(e, max(count, 1)) + len(r.equalityKeys(e))
 	}
 	first := len(r.terms)
 	for n := range count {
 		var space [4]string
 		parts := space[:0]
 		for _, e := range side {
-			ways := r.combinations(e, 1)
-			parts = append(parts, keyText(r.value(e, n%ways, Literal)))
-			n /= ways
+			ways, others := r.combinations(e, 1), r.equalityKeys(e)
+			choice := n % (ways + len(others))
+			n /= ways + len(others)
+			if choice < ways {
+				parts = append(parts, keyText(r.value(e, choice, Literal)))
+			} else {
+				parts = append(parts, others[choice-ways].Text)
+			}
 		}
 		start := len(r.text)
 		for _, part := range parts {
@@ -98,6 +49,14 @@ func (r *row) keys(side []Expression) []rdf.Term {
 		r.keep(start)
 	}
 	return r.terms[first:]
+}
+
+// equalityKeys returns what else a database would match a column's value by.
+func (r *row) equalityKeys(e Expression) []table.Value {
+	if e.equalityKey == 0 {
+		return nil
+	}
+	return r.values[e.equalityKey]
 }
 
 // keyText returns a text that equal values share. Integers and decimals already do, as 1.0 is written 1.

@@ -135,6 +135,9 @@ type Expression struct {
 	Columns []int
 	// Texts lie before, between and after the values. A reference has none.
 	Texts []string
+
+	// equalityKey is the column that has a join column's [database.EqualityKey], or 0. It never comes first.
+	equalityKey int
 }
 
 func (e Expression) isReference() bool { return len(e.Texts) == 0 && len(e.Columns) == 1 }

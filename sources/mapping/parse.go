@@ -13,6 +13,8 @@ import (
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/sources/database"
+	"github.com/onticdb/ontic/sources/table"
 )
 
 // maxReported bounds the faulty triples maps that one error lists.
@@ -250,5 +252,9 @@ func (p *parser) key(s statement, source *LogicalSource) Expression {
 	if s.name == "constant" {
 		return Expression{Texts: []string{s.object.Value()}}
 	}
-	return p.expression(s, source, rdf.Term{})
+	e := p.expression(s, source, rdf.Term{})
+	if source.Format == SQL && e.isReference() {
+		e.equalityKey = p.column(source, table.Column{Name: s.object.Value(), Datatype: database.EqualityKey})
+	}
+	return e
 }

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/onticdb/ontic/internal/spelling"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/sources/jsonfile"
 	"github.com/onticdb/ontic/sources/table"
 )
@@ -120,6 +122,17 @@ func (p *parser) checkType(m *TermMap, r role) {
 		p.fail("%s cannot make %s; it must make an IRI", r.name, m.Type)
 	case r == datatypeRole && needsLanguage(m.Constant):
 		p.fail("give a language in place of the datatype %s", m.Constant)
+	case r == datatypeRole:
+		p.checkSpelling(m.Constant)
+	}
+}
+
+// checkSpelling refuses a datatype such as xsd:datetime, whose literals nothing would check or compare.
+func (p *parser) checkSpelling(datatype rdf.Term) {
+	const common = "string boolean integer int long decimal double float date time dateTime gYear duration anyURI hexBinary"
+	name, isXSD := strings.CutPrefix(datatype.Value(), vocab.XSD)
+	if nearest := spelling.Nearest(name, strings.Fields(common)); isXSD && nearest != "" && xsd.KindOf(datatype) == xsd.None {
+		p.fail("xsd:%s is not a datatype; did you mean xsd:%s?", name, nearest)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/onticdb/ontic/internal/sized"
@@ -19,7 +20,7 @@ type multiValued interface {
 }
 
 // A row is the current one of a scan, and what has been made of it. Its terms borrow from text, which
-// only grows until the next row, so mapping a row allocates nothing.
+// only grows until its products are emitted, so mapping a row allocates nothing.
 type row struct {
 	run    *run
 	source *LogicalSource
@@ -41,6 +42,8 @@ type row struct {
 type product struct {
 	of                                    *TriplesMap
 	subjects, predicates, objects, graphs []rdf.Term
+	// lookup, for a join, finds the objects.
+	lookup lookup
 }
 
 var onlyDefaultGraph = []rdf.Term{{}}
@@ -59,7 +62,10 @@ func (r *row) next() (unreadable *table.RowError, err error) {
 		}
 	}
 	r.number++
-	r.text, r.terms, r.products, r.fault, r.identity = r.text[:0], r.terms[:0], r.products[:0], nil, ""
+	r.fault, r.identity = nil, ""
+	if len(r.products) == 0 {
+		r.text, r.terms = r.text[:0], r.terms[:0]
+	}
 	for i := range r.values {
 		switch {
 		case r.multi != nil:
@@ -93,35 +99,55 @@ func (r *row) apply(m *TriplesMap) {
 	}
 	for i := range m.Properties {
 		property := &m.Properties[i]
-		p := product{of: m, subjects: subjects, predicates: r.generateAll(m, property.Predicates), graphs: onlyDefaultGraph}
+		predicates, graphs := r.generateAll(m, property.Predicates), r.generateAll(m, property.Graphs)
 		// A graph map whose value is null adds no graph, and a triple with none is in the default graph (R2RML 11.1).
-		if graphs := r.generateAll(m, property.Graphs); len(graphs) > 0 {
-			p.graphs = graphs
+		if len(graphs) == 0 {
+			graphs = onlyDefaultGraph
 		}
-		p.objects = r.generateAll(m, property.Objects)
-		r.add(p)
+		add := func(objects []rdf.Term, l lookup) {
+			if len(objects) > 0 || l.index != nil {
+				r.products = append(r.products, product{m, subjects, predicates, objects, graphs, l})
+			}
+		}
+		add(r.generateAll(m, property.Objects), lookup{})
 		for j := range property.Joins {
 			join := &property.Joins[j]
 			if join.target == nil {
-				p.objects = r.generate(join.Parent, join.Parent.Subject)
-				r.add(p)
+				add(r.generate(join.Parent, join.Parent.Subject), lookup{})
 				continue
 			}
 			for _, key := range r.keys(join.ChildKey) {
-				p.objects = r.find(r.run.indexes[join.target], key.Key())
-				r.add(p)
+				add(nil, r.run.indexes[join.target].lookup(key.Key()))
 			}
 		}
 	}
 }
 
-func (r *row) add(p product) {
-	if len(p.objects) > 0 {
-		r.products = append(r.products, p)
+// flush emits the products. It first reads where each join will look: no branch depends on those reads, so
+// the processor waits for their cache misses all at once.
+func (r *row) flush() error {
+	var sum byte
+	for i := range r.products {
+		if l := &r.products[i].lookup; l.index != nil {
+			sum += l.touch()
+		}
 	}
+	runtime.KeepAlive(sum)
+	for i := range r.products {
+		if err := r.emit(&r.products[i]); err != nil {
+			return err
+		}
+	}
+	r.products = r.products[:0]
+	return nil
 }
 
 func (r *row) emit(p *product) error {
+	objects := p.objects
+	if p.lookup.index != nil {
+		var only [1]rdf.Term
+		objects = p.lookup.subjects(only[:0])
+	}
 	origin := Origin{p.of, r.number, r.rows}
 	for _, graph := range p.graphs {
 		if !graph.IsZero() && slices.Contains(defaultGraphs, graph) {
@@ -129,7 +155,7 @@ func (r *row) emit(p *product) error {
 		}
 		for _, subject := range p.subjects {
 			for _, predicate := range p.predicates {
-				for _, object := range p.objects {
+				for _, object := range objects {
 					q := rdf.Quad{S: subject, P: predicate, O: object, G: graph}
 					if !graph.IsZero() && p.of.blanksByGraph {
 						q.S, q.O = inGraph(subject, graph), inGraph(object, graph)

@@ -74,6 +74,9 @@ type run struct {
 	onDataError  func(*DataError) error
 	onSourceRead func(*LogicalSource, int)
 	onWarning    func(string)
+	// heldBytes is about how much text the products of several rows may gather before they are emitted, which makes
+	// joins faster and origins wrong.
+	heldBytes int
 
 	begun, indexed map[*LogicalSource]bool
 	indexes        map[*joinTarget]*joinIndex
@@ -174,19 +177,23 @@ func (r *run) scan(ctx context.Context, source *LogicalSource, emitting bool) er
 			}
 		}
 	}
-	if emitting {
-		r.finish(source, rows, current.number)
+	if !emitting {
+		return nil
 	}
-	return nil
+	return r.finish(current)
 }
 
-func (r *run) finish(source *LogicalSource, rows table.Rows, count int) {
-	if doubtful, ok := rows.(interface{ Warnings() []string }); ok {
+func (r *run) finish(last *row) error {
+	if err := last.flush(); err != nil {
+		return err
+	}
+	if doubtful, ok := last.rows.(interface{ Warnings() []string }); ok {
 		for _, warning := range doubtful.Warnings() {
 			r.onWarning(warning)
 		}
 	}
-	r.onSourceRead(source, count)
+	r.onSourceRead(last.source, last.number)
+	return nil
 }
 
 // emitRow makes all the quads of a row before it emits any.
@@ -194,15 +201,15 @@ func (r *run) emitRow(current *row, unreadable *table.RowError) error {
 	if unreadable != nil {
 		return r.onDataError(current.dataError(current.source.TriplesMaps[0], unreadable.Position, unreadable.Reason))
 	}
+	earlier := len(current.products)
 	for _, m := range current.source.TriplesMaps {
 		if current.apply(m); current.fault != nil {
+			current.products = current.products[:earlier]
 			return r.onDataError(current.dataError(m, current.rows.Position(), current.fault.Error()))
 		}
 	}
-	for i := range current.products {
-		if err := current.emit(&current.products[i]); err != nil {
-			return err
-		}
+	if len(current.text)+len(current.products) >= r.heldBytes {
+		return current.flush()
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package mapping
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -100,7 +99,7 @@ func (s *Snapshot) Open(ctx context.Context, source *LogicalSource) (table.Rows,
 	name := filepath.Base(file.Name())
 	if source.Format == JSON {
 		options := jsonfile.Options{Iterator: source.Iterator, Earlier: source.Earlier}
-		return jsonfile.Open(io.NewSectionReader(file, 0, file.info.Size()), name, source.Columns, options)
+		return jsonfile.Open(file.File, name, source.Columns, options)
 	}
 	return table.Open(file.File, name, source.Columns, source.Options)
 }
