@@ -162,7 +162,7 @@ func TestJoinsEqualSQLs(t *testing.T) {
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		spread := 2 + random.IntN(300)
-		cell := func() string { return strings.Replace(fmt.Sprint(random.IntN(spread)), "10", "NULL+1", 1) }
+		cell := func() string { return fmt.Sprintf("nullif(%d, 1)", random.IntN(spread)) }
 		for _, name := range tables {
 			script := fmt.Sprintf("DROP TABLE IF EXISTS %s; CREATE TABLE %[1]s (id INT, x INT, y TEXT); INSERT INTO %[1]s VALUES (0, NULL, '')", name)
 			for range random.IntN(400) {
