@@ -11,6 +11,7 @@ import (
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
@@ -136,13 +137,15 @@ type Governance struct {
 	Contracts *contracts.Set
 	// Policy is nil if the package has no Rego.
 	Policy *policy.Bundle
+	// Mappings are those of the package's sources.
+	Mappings []ontology.MappingFile
 }
 
 func governanceOf(s *schema.Schema) Governance {
 	if s == nil {
 		return Governance{}
 	}
-	return Governance{s.Version, s.Prefixes(), s.Objects(), s.Contracts, s.Policy}
+	return Governance{s.Version, s.Prefixes(), s.Objects(), s.Contracts, s.Policy, s.Mappings}
 }
 
 // Governance returns the installed ontology. It fails with NOT_FOUND if there is none.

@@ -27,10 +27,13 @@ type intake struct {
 	proceed    func() error
 	untilCheck int
 	scope      string
-	blanks     map[rdf.Term]rdf.Term
+	blanks     map[rdf.Term]rdf.Term // nil if they keep their labels
 }
 
-func newIntake(load *graph.Load, proceed func() error) *intake {
+func newIntake(load *graph.Load, proceed func() error, keepsLabels bool) *intake {
+	if keepsLabels {
+		return &intake{load: load, proceed: proceed}
+	}
 	scope := "b" + strings.ToLower(rand.Text()[:blankScopeLength])
 	return &intake{load: load, proceed: proceed, scope: scope, blanks: map[rdf.Term]rdf.Term{}}
 }
@@ -62,15 +65,17 @@ func (in *intake) add(q rdf.Quad) error {
 }
 
 func (in *intake) relabel(term rdf.Term) rdf.Term {
-	switch term.Kind() {
-	case rdf.KindBlank:
+	switch kind := term.Kind(); {
+	case in.blanks == nil:
+		return term
+	case kind == rdf.KindBlank:
 		fresh, ok := in.blanks[term]
 		if !ok {
 			fresh = rdf.Blank(in.scope + strconv.Itoa(len(in.blanks)))
 			in.blanks[term.Clone()] = fresh
 		}
 		return fresh
-	case rdf.KindTriple:
+	case kind == rdf.KindTriple:
 		s, p, o := term.Triple()
 		return rdf.TripleTerm(in.relabel(s), p, in.relabel(o))
 	default:

@@ -124,6 +124,15 @@ func (t *Tx) Holders() ([]string, error) {
 	return table.Holders()
 }
 
+// CheckFree returns an error with a [ReservedError] if a node is reserved.
+func (t *Tx) CheckFree(node rdf.Term) error {
+	table, err := reservation.Open(t.e.Tx)
+	if err != nil {
+		return err
+	}
+	return table.CheckFree(node, "")
+}
+
 // Reserve promises a draft to a holder. A transaction reserves or releases at most once.
 func (t *Tx) Reserve(holder string, d *Draft) error {
 	table, err := reservation.Open(t.e.Tx)

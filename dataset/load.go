@@ -32,8 +32,10 @@ type Load struct {
 	// documents, which may add to them.
 	Prefixes *rdf.Prefixes
 
-	// finish, if set, makes more changes in the same commit, to other graphs than the load's.
-	finish func(context.Context, *graph.Txn) error
+	// removed, if set, gives quads to remove. The load is then a [Patch], whose blank nodes keep their labels.
+	removed Document
+	// finish, if set, makes more changes in the same commit.
+	finish func(*commit.Evaluation, *graph.Txn) error
 }
 
 // maxRestrictedLoad bounds a load under a restricted view, which is judged quad by quad.
@@ -113,10 +115,7 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 	}
 	defer prepared.Close()
 	change := l.change()
-	change.Load, change.Prefixes = prepared, prefixes.ListOf(l.Prefixes)
-	if l.finish != nil {
-		change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error { return l.finish(e.Context, txn) }
-	}
+	change.Load, change.Prefixes, change.Edit = prepared, prefixes.ListOf(l.Prefixes), l.finish
 	return d.pipeline.Commit(ctx, change)
 }
 
@@ -132,10 +131,13 @@ func (l *Load) asEdit(quads *graph.Load) *commit.Change {
 		for q := range quads.Quads() {
 			txn.InsertTerms(q)
 		}
+		for q := range quads.Removals() {
+			txn.DeleteTerms(q)
+		}
 		if l.finish == nil {
 			return nil
 		}
-		return l.finish(e.Context, txn)
+		return l.finish(e, txn)
 	}
 	return change
 }
@@ -169,7 +171,7 @@ func fill(ctx context.Context, quads *graph.Load, l Load, most int) (err error) 
 	}
 	proceed := func() error { return cmp.Or(ctx.Err(), l.claim(quads.PeakBytes(0))) }
 	for document := range l.Documents {
-		in := newIntake(quads, proceed)
+		in := newIntake(quads, proceed, l.removed != nil)
 		err := document(func(q rdf.Quad) error {
 			most--
 			if most < 0 {
@@ -181,7 +183,11 @@ func fill(ctx context.Context, quads *graph.Load, l Load, most int) (err error) 
 			return err
 		}
 	}
-	return nil
+	if l.removed == nil {
+		return nil
+	}
+	quads.StartRemoving()
+	return l.removed(newIntake(quads, proceed, true).add)
 }
 
 func (d *Dataset) countIn(graphs []rdf.Term) (size int, _ error) {

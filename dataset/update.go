@@ -23,7 +23,7 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 	if err != nil {
 		return Result{}, err
 	}
-	run := func(ctx context.Context, txn *graph.Txn) error { return sparql.Update(ctx, txn, update, options) }
+	run := func(e *commit.Evaluation, txn *graph.Txn) error { return sparql.Update(e.Context, txn, update, options) }
 	large, err := d.largeGraphsCleared(update)
 	if err != nil {
 		return Result{}, err
@@ -34,8 +34,7 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 		return d.Load(ctx, Load{Write: w, Replace: large, finish: run})
 	}
 	change := w.change()
-	change.Empties = graphsEmptied(update)
-	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error { return run(e.Context, txn) }
+	change.Empties, change.Edit = graphsEmptied(update), run
 	return d.pipeline.Commit(ctx, change)
 }
 

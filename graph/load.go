@@ -162,13 +162,17 @@ func (l *Load) finish() {
 }
 
 // Len returns the number of quads added to a closed load, repeats included.
-func (l *Load) Len() int { return l.table.count }
+func (l *Load) Len() int { return l.table.count + l.table.removalCount }
 
 // Quads returns the quads of a closed load, unless it has been used up, as they were added.
-func (l *Load) Quads() iter.Seq[rdf.Quad] {
+func (l *Load) Quads() iter.Seq[rdf.Quad] { return l.table.quadsOf(l.table.rows) }
+
+// Removals is [Load.Quads] for those that it removes.
+func (l *Load) Removals() iter.Seq[rdf.Quad] { return l.table.quadsOf(l.table.removals) }
+
+func (t *loadTable) quadsOf(batches [][]row) iter.Seq[rdf.Quad] {
 	return func(yield func(rdf.Quad) bool) {
-		t := &l.table
-		for _, rows := range t.rows {
+		for _, rows := range batches {
 			for _, r := range rows {
 				if !yield(rdf.Quad{S: t.term(r[0]), P: t.term(r[1]), O: t.term(r[2]), G: t.term(r[3])}) {
 					return

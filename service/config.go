@@ -14,6 +14,7 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/enclave"
+	"github.com/onticdb/ontic/sources"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -27,6 +28,8 @@ type Config struct {
 	OIDC       *OIDC          `yaml:"oidc"`
 	// Services are the outside systems that action contracts may call, by name.
 	Services map[string]actions.HTTPService `yaml:"services"`
+	// Sources say where the databases and files are that packages may map, by name.
+	Sources map[string]sources.Location `yaml:"sources"`
 	// Actions is for a program that embeds the server, with executors of its own.
 	Actions actions.Config `yaml:"-"`
 	// Demo lists actors who can each sign in to the console as any other. No file can set it.
@@ -90,6 +93,11 @@ func (c Config) Check() error {
 	}
 	if l.TotalQueryMemory != 0 && l.TotalQueryMemory < l.QueryMemory {
 		return fmt.Errorf("limits.totalQueryMemory (%s) is less than limits.queryMemory (%s)", l.TotalQueryMemory, l.QueryMemory)
+	}
+	for name, location := range c.Sources {
+		if err := location.Check(); err != nil {
+			return fmt.Errorf("sources.%s: %w", name, err)
+		}
 	}
 	return cmp.Or(c.RateLimit.check(), c.OIDC.check())
 }

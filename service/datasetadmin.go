@@ -7,6 +7,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/dataset/catalog"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/sources"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -96,6 +97,11 @@ type Apply struct {
 
 // Apply installs a package as the next version, and creates the dataset if there is none.
 func (i Installer) Apply(ctx context.Context, a Apply) (wire.Applied, error) {
+	if a.Package != nil {
+		if err := sources.Check(a.Package); err != nil {
+			return wire.Applied{}, err
+		}
+	}
 	return i.caller.node.catalog.Apply(ctx, i.name, i.caller.apply(a))
 }
 

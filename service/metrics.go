@@ -84,6 +84,7 @@ func (n nodeCollector) Collect(out chan<- prometheus.Metric) {
 	n.metrics.refused.Collect(out)
 	n.collectQueues(emit)
 	n.collectRequests(emit)
+	n.collectSources(emit)
 	for name, up := range report.Reachable {
 		emit(gauge, "member_reachable", "Whether another member answers this one.", number(up), prometheus.Labels{"member": name})
 	}

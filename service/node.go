@@ -15,6 +15,7 @@ import (
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/raftstore/peer"
+	"github.com/onticdb/ontic/sources"
 	"github.com/onticdb/ontic/sparql/federation"
 )
 
@@ -26,7 +27,8 @@ type Node struct {
 	issuer  *issuer        // nil: no JWTs
 	peers   *peer.Endpoint // nil on a lone node
 
-	// These two are there while Run runs.
+	// These are there while Run runs.
+	sources *sources.Service
 	actions *actions.Service
 	enclave *enclave.Service
 
@@ -95,6 +97,8 @@ func (n *Node) run(ctx context.Context, serve func(context.Context) error) (err 
 	defer func() { err = cmp.Or(err, n.enclave.Close()) }()
 	n.actions = actions.Start(n.catalog, n.config.Actions)
 	defer n.actions.Close()
+	n.sources = n.startSources(sources.Config{Locations: n.config.Sources, Logger: n.config.Actions.Logger})
+	defer n.sources.Close()
 	serving, done := context.WithCancel(context.WithoutCancel(ctx))
 	defer done()
 	go n.guard.Run(serving)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/sources"
 	"github.com/onticdb/ontic/validation/report"
 )
 
@@ -80,7 +82,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 
 func (f *checkFlags) check(cmd *cobra.Command, pkg *ontology.Package, paths []string) (*ontology.Findings, error) {
 	printNotes(cmd.ErrOrStderr(), pkg.PassedOver()...)
-	warnings, err := lintContractsAndPolicy(pkg)
+	warnings, err := lintCarriedFiles(pkg)
 	if err != nil {
 		return nil, err
 	}
@@ -106,20 +108,20 @@ func (f *checkFlags) check(cmd *cobra.Command, pkg *ontology.Package, paths []st
 	return findings, nil
 }
 
-// lintContractsAndPolicy compiles both, and names the files in actions/ that are not read.
-func lintContractsAndPolicy(pkg *ontology.Package) ([]string, error) {
+// lintCarriedFiles compiles both, and names the files in actions/ that are not read.
+func lintCarriedFiles(pkg *ontology.Package) ([]string, error) {
 	warnings, err := contracts.Lint(pkg)
 	if err == nil {
 		_, err = policy.Compile(pkg)
 	}
-	return warnings, err
+	return warnings, cmp.Or(err, sources.Check(pkg))
 }
 
 // warnAboutPackage prints the warnings of `ontic check` for the commands that put a package to use,
 // whose user may not have checked it.
 func warnAboutPackage(cmd *cobra.Command, pkg *ontology.Package) error {
 	printNotes(cmd.ErrOrStderr(), pkg.PassedOver()...)
-	warnings, err := lintContractsAndPolicy(pkg)
+	warnings, err := lintCarriedFiles(pkg)
 	warn(cmd, warnings...)
 	return err
 }

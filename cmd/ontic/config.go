@@ -66,6 +66,10 @@ func readConfig(path string) (c config, _ error) {
 			*name = filepath.Join(filepath.Dir(path), *name)
 		}
 	}
+	for name, location := range c.Sources {
+		location.Folder = filepath.Dir(path)
+		c.Sources[name] = location
+	}
 	if err := c.Enclaves.Check(c.Cluster); err != nil {
 		return c, fmt.Errorf("%s: %w", path, err)
 	}

@@ -63,6 +63,7 @@ func newRootCommand() *cobra.Command {
 		newApplyCommand(),
 		newOntologyCommand(),
 		newViolationsCommand(),
+		newSourceCommand(),
 		newHistoryCommand(),
 		newDatasetCommand(),
 		newTokenCommand(),

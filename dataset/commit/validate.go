@@ -30,17 +30,19 @@ func Tracked(stored raftstore.Records) ([]report.Result, error) {
 type ViolationError struct {
 	// Report holds the results that the write would have added.
 	Report *report.Report
+	// All has those too that the report only counts.
+	All []report.Result
 }
 
 func (e *ViolationError) Error() string { return e.Report.Summary() }
 
 // refuse returns the error for a report, with a message in which %w stands for its summary.
-func refuse(format string, r *report.Report) error {
+func refuse(format string, r *report.Report, all ...report.Result) error {
 	details, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	refusal := fault.New(fault.ShapeViolation, format, &ViolationError{r})
+	refusal := fault.New(fault.ShapeViolation, format, &ViolationError{r, all})
 	refusal.Details = details
 	return refusal
 }
@@ -74,7 +76,7 @@ func (e *Evaluation) judge(delta *validation.Delta) error {
 	case refused && (e.Report == nil || e.Report.Violations() == 0):
 		return fault.New(fault.ShapeViolation, "the write was refused, as it would break a constraint on data that the read policy hides from you")
 	case refused:
-		return refuse("the write was refused, as it would add %w", e.Report)
+		return refuse("the write was refused, as it would add %w", e.Report, added...)
 	}
 	for _, result := range delta.Removed {
 		e.Delete(violationKey(result))

@@ -38,6 +38,7 @@ type Schema struct {
 	// Objects derives the object types when they are first needed.
 	Objects    func() *objects.Schema
 	ReportOnly bool
+	Mappings   []ontology.MappingFile
 	reasoner   *reason.Reasoner
 
 	// These are set only for the installed version: its record, and what it keeps of earlier policies.
@@ -51,6 +52,7 @@ func compile(pkg *ontology.Package, compilePolicy func(*ontology.Package) (*poli
 		return nil, err
 	}
 	s := &Schema{Model: model, Validator: validation.New(model), reasoner: reason.New(model), ReportOnly: pkg.Manifest.Mode == ontology.Report}
+	s.Mappings = pkg.Mappings()
 	s.Objects = sync.OnceValue(func() *objects.Schema { return objects.NewSchema(model, pkg.Quads()) })
 	if s.Policy, err = compilePolicy(pkg); err != nil {
 		return nil, err

@@ -1,0 +1,181 @@
+package sources
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/wire"
+)
+
+const (
+	// recordsPerCommit is how many subjects' records one transaction takes, which keeps its turn short.
+	recordsPerCommit = 2000
+	// maxListed bounds the lists of held rows and of conflicts.
+	maxListed = 1000
+)
+
+// commit makes the changes in one commit, but for those that the dataset refuses.
+func (p *plan) commit(ctx context.Context) error {
+	p.holdForUnreadable()
+	for {
+		if err := p.stage(ctx); err != nil {
+			return err
+		}
+		refusal := p.send(ctx, p.changes, false)
+		if held, err := p.holdFor(ctx, refusal); !held {
+			return cmp.Or(err, refusal)
+		}
+	}
+}
+
+func (p *plan) isLarge() bool { return len(p.changes) > recordsPerCommit }
+
+// stage writes the subjects' records of a large sync, which count only once it has been committed.
+func (p *plan) stage(ctx context.Context) error {
+	if !p.isLarge() {
+		return nil
+	}
+	due := slices.DeleteFunc(slices.Clone(p.changes), func(c *change) bool { return c.written || !c.untidy && !c.isPending() })
+	for batch := range slices.Chunk(due, recordsPerCommit) {
+		records, next := make([][]byte, len(batch)), p.stored.successor()
+		for i, c := range batch {
+			r := subjectRecord{new: encode(nil, c.rows, (*row).stands)}
+			if c.isPending() {
+				r.from, r.old = next.Commits+1, encode(nil, c.rows, wasTaken)
+			}
+			records[i], c.written, c.untidy = r.encode(), true, true
+		}
+		err := p.dataset.Control(ctx, p.write.Actor, func(tx *dataset.Tx) error {
+			for i, c := range batch {
+				tx.Put(p.keys.subject(c.subject), records[i])
+			}
+			return p.keys.replace(tx, p.stored, next)
+		})
+		if err != nil {
+			return err
+		}
+		p.stored = next
+	}
+	return nil
+}
+
+// send commits some of the changes, or only has them judged.
+func (p *plan) send(ctx context.Context, changes []*change, dryRun bool) error {
+	pending := slices.DeleteFunc(slices.Clone(changes), func(c *change) bool { return !c.isPending() })
+	next, write := p.next.successor(), p.write
+	write.DryRun = dryRun
+	if len(pending) > 0 {
+		next.Commits++
+	}
+	var held []wire.HeldRow
+	held, next.Held = p.listHeld()
+	_, err := p.dataset.Patch(ctx, dataset.Patch{
+		Write: write,
+		Added: func(add func(rdf.Quad) error) error {
+			return p.eachMerge(ctx, pending, func(m merge) (err error) {
+				for q := range m.wanted {
+					err = cmp.Or(err, add(q))
+				}
+				return err
+			})
+		},
+		Removed: func(remove func(rdf.Quad) error) error {
+			return p.eachMerge(ctx, p.known(p.data, pending), func(m merge) (err error) {
+				for q, f := range m.present(p.data) {
+					if m.unwanted(f) {
+						err = cmp.Or(err, remove(q))
+					}
+				}
+				return err
+			})
+		},
+		Finish: func(tx *dataset.Tx, txn *graph.Txn) error {
+			conflicts, count, err := p.overrideEdits(tx, txn, pending)
+			if err != nil {
+				return err
+			}
+			next.Conflicts = p.next.Conflicts + count
+			return errors.Join(p.keys.replace(tx, p.stored, next), p.putRecords(tx, held, conflicts))
+		},
+	})
+	return err
+}
+
+func (p *plan) eachMerge(ctx context.Context, changes []*change, visit func(merge) error) error {
+	task := schedule.From(ctx)
+	for _, c := range changes {
+		if err := cmp.Or(task.Yield(ctx), visit(c.merge(p.output))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// known leaves out the subjects that are new to the source and to the data. In a first sync that is all.
+func (*plan) known(data *graph.Snapshot, changes []*change) []*change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c *change) bool {
+		_, known := data.Lookup(c.subject)
+		return !known && !slices.ContainsFunc(c.rows, func(r row) bool { return wasTaken(&r) })
+	})
+}
+
+// overrideEdits holds the changes against the data as it is at the commit. It removes what has been
+// written into their fields since the sync began, and returns the first conflicts and the number of all.
+func (p *plan) overrideEdits(tx *dataset.Tx, txn *graph.Txn, changes []*change) (conflicts []wire.Conflict, count int, err error) {
+	err = p.eachMerge(tx.Context(), p.known(tx.Snapshot(), changes), func(m merge) error {
+		var quads []rdf.Quad
+		var facts []fact
+		for q, f := range m.present(tx.Snapshot()) {
+			quads, facts = append(quads, q), append(facts, f)
+			if m.unwanted(f) {
+				txn.DeleteTerms(q)
+			}
+		}
+		for _, field := range m.conflicts(setOf(facts)) {
+			if count++; len(conflicts) < maxListed {
+				conflict := wire.Conflict{Object: p.governance.Types.ID(m.subject), Time: tx.Began()}
+				conflict.Edited, conflict.Source = valuesIn(field, quads, &conflict.Property), valuesIn(field, slices.Collect(m.wanted), &conflict.Property)
+				conflicts = append(conflicts, conflict)
+			}
+		}
+		return nil
+	})
+	return conflicts, count, err
+}
+
+// valuesIn returns the first values of a field for people to read, and sets the IRI of its property.
+func valuesIn(field uint64, quads []rdf.Quad, property *string) []string {
+	const most = 10
+	values := []string{}
+	for _, q := range quads {
+		if text := rdf.Excerpt(q.O.String()); factOf(q).field == field && len(values) < most && !slices.Contains(values, text) {
+			values, *property = append(values, text), q.P.Value()
+		}
+	}
+	return values
+}
+
+func (p *plan) putRecords(tx *dataset.Tx, held []wire.HeldRow, conflicts []wire.Conflict) error {
+	if !p.isLarge() {
+		for _, c := range p.changes {
+			tx.Put(p.keys.subject(c.subject), subjectRecord{new: encode(nil, c.rows, (*row).stands)}.encode())
+		}
+	}
+	if len(held)+p.stored.Held > 0 {
+		if err := put(tx, p.keys.held(), held); err != nil {
+			return err
+		}
+	}
+	if len(conflicts) == 0 {
+		return nil
+	}
+	earlier, err := read[[]wire.Conflict](tx.Get, p.keys.conflicts())
+	all := slices.Concat(earlier, conflicts)
+	return cmp.Or(err, put(tx, p.keys.conflicts(), all[max(len(all)-maxListed, 0):]))
+}

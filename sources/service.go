@@ -1,0 +1,165 @@
+// Package sources keeps datasets in step with the databases and files that their packages map.
+//
+// A sync runs a source's mapping in full (read.go), and compares what each row says of each subject with
+// what the dataset last took from the source (plan.go). The dataset remembers that in control records,
+// which commit with the quads (state.go). Only the fields that the source has changed are written, so an
+// edit stands until the source changes the same field (change.go). If the dataset refuses the commit, the
+// rows that are to blame are held back and the rest is sent again (blame.go, hold.go). Rows that are held
+// leave no trace in the records, so each later sync tries them anew.
+package sources
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/sleep"
+)
+
+// watchInterval is the least time between two looks at a dataset that keeps changing.
+const watchInterval = 250 * time.Millisecond
+
+// Config holds the settings of a [Service].
+type Config struct {
+	// Locations are by the name of the source.
+	Locations map[string]Location
+	Logger    *slog.Logger
+	// Run, if set, runs each sync within an actor's share of the server. claim is told the most bytes that
+	// the sync holds before it commits, and the write is that of its commit.
+	Run func(ctx context.Context, actor string, sync Work) error
+}
+
+// Work is a sync, as [Config.Run] sees it.
+type Work func(ctx context.Context, write dataset.Write, claim func(bytes int64) error) error
+
+// A Service syncs the sources of the datasets that this node leads. It is safe for concurrent use.
+type Service struct {
+	catalog *dataset.Catalog
+	config  Config
+	running context.Context
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	mu        sync.Mutex
+	followers map[*dataset.Dataset]map[string]*follower
+}
+
+// A follower keeps one dataset in step with one source, if its package maps that.
+type follower struct {
+	service  *Service
+	dataset  *dataset.Dataset
+	name     string
+	location Location
+	// syncing is held throughout a sync. merging is shared by the dataset's followers, and is held from
+	// the comparison to the commit, since each must see what the others say of its subjects.
+	syncing, merging *semaphore.Weighted
+	rowsRead         atomic.Int64
+	// settled is what the last sync that held rows back was judged on. It is guarded by syncing.
+	settled judged
+}
+
+// Start starts to follow the sources. Close the service before the catalog.
+func Start(catalog *dataset.Catalog, config Config) *Service {
+	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	if config.Run == nil {
+		config.Run = func(ctx context.Context, actor string, sync Work) error {
+			return sync(ctx, dataset.Write{Actor: actor}, func(int64) error { return nil })
+		}
+	}
+	s := &Service{catalog: catalog, config: config, followers: map[*dataset.Dataset]map[string]*follower{}}
+	s.running, s.stop = context.WithCancel(context.Background())
+	if len(config.Locations) > 0 {
+		s.workers.Go(s.followAll)
+	}
+	return s
+}
+
+// Close stops the syncs that are under way. Each has committed all or nothing.
+func (s *Service) Close() {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.workers.Wait()
+}
+
+func (s *Service) followAll() {
+	for running := true; running; running = sleep.For(s.running, watchInterval) {
+		changed := s.catalog.Changed()
+		for _, d := range s.catalog.List() {
+			s.followersOf(d)
+		}
+		select {
+		case <-changed:
+		case <-s.running.Done():
+		}
+	}
+}
+
+// followersOf returns a dataset's followers by name, and starts them if it has had none.
+func (s *Service) followersOf(d *dataset.Dataset) map[string]*follower {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if known, found := s.followers[d]; found || s.running.Err() != nil {
+		return known
+	}
+	followers, merging := map[string]*follower{}, semaphore.NewWeighted(1)
+	for name, location := range s.config.Locations {
+		if location.allows(d.Name()) {
+			f := &follower{service: s, dataset: d, name: name, location: location, syncing: semaphore.NewWeighted(1), merging: merging}
+			followers[name], s.followers[d] = f, followers
+			s.workers.Go(f.follow)
+		}
+	}
+	return followers
+}
+
+// follow syncs when the mapping is new and then at intervals, for as long as the dataset is here.
+func (f *follower) follow() {
+	s := f.service
+	var last string // the mapping
+	var due time.Time
+	for ctx := s.running; ctx.Err() == nil; sleep.For(ctx, min(watchInterval, cmp.Or(f.location.Every, watchInterval))) {
+		watch, err := f.dataset.Watch()
+		if err != nil && !slices.Contains(s.catalog.List(), f.dataset) {
+			break
+		}
+		var wake <-chan time.Time
+		if text := f.installedMapping(ctx); err != nil {
+			wake = time.After(time.Second)
+		} else if watch.Leads && text != "" {
+			if began := time.Now(); text != last || began.After(due) {
+				_ = f.sync(ctx, syncOptions{}) // The status has the error.
+				// A large source is read at most a fifth of the time.
+				last, due = text, time.Now().Add(max(cmp.Or(f.location.Every, defaultInterval), 4*time.Since(began)))
+			}
+			wake = time.After(time.Until(due))
+		}
+		select {
+		case <-watch.Applied:
+		case <-watch.Elected:
+		case <-wake:
+		case <-ctx.Done():
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.followers, f.dataset)
+}
+
+// installedMapping returns the text of the source's mapping on this replica, or "".
+func (f *follower) installedMapping(ctx context.Context) string {
+	r, err := f.dataset.Read(dataset.WithFreshness(ctx, dataset.Freshness{Local: true}), dataset.At{})
+	if err != nil {
+		return ""
+	}
+	defer r.Close()
+	file, _ := mappingOf(r, f.name)
+	return file.Text
+}

@@ -1,0 +1,126 @@
+package sources
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/sized"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/wire"
+)
+
+// keys begins the keys of one source's control records.
+type keys string
+
+func keysOf(source string) keys { return keys("source/" + source + "/") }
+
+func (k keys) state() string     { return string(k) + "state" }
+func (k keys) held() string      { return string(k) + "held" }
+func (k keys) conflicts() string { return string(k) + "conflicts" }
+
+// subject is the key of a subject's entries. With the zero Term it is the prefix of all those keys.
+func (k keys) subject(node rdf.Term) string { return string(k) + "subject/" + node.Key() }
+
+// maxSubjectBytes keeps the keys short.
+const maxSubjectBytes = 4096
+
+// A state is the one record that every change to a source's records changes too.
+type state struct {
+	// Stamp is new each time, so that a sync notices if another has run since it read the records.
+	Stamp uint64 `json:"stamp"`
+	// Commits counts the syncs that have changed the entries.
+	Commits uint64 `json:"commits"`
+	// SyncedAt is when the last sync that ended well began to read, and Mapping the hash of its mapping.
+	SyncedAt time.Time `json:"syncedAt,omitzero"`
+	Mapping  string    `json:"mapping,omitempty"`
+	// Tables only grows, as entries refer to it. One that the mapping has ceased to read has -1 rows.
+	Tables    []wire.SourceTable `json:"tables,omitempty"`
+	Held      int                `json:"held,omitempty"`
+	Conflicts int                `json:"conflicts,omitempty"`
+	// Failure and Problem are set if the last sync failed.
+	Failure wire.SourceState `json:"failure,omitempty"`
+	Problem string           `json:"problem,omitempty"`
+}
+
+// A getter reads a control record, or returns nil.
+type getter func(key string) ([]byte, error)
+
+func read[T any](get getter, key string) (value T, _ error) {
+	record, err := get(key)
+	if err != nil || record == nil {
+		return value, err
+	}
+	if err := json.Unmarshal(record, &value); err != nil {
+		return value, fmt.Errorf("the control record %q is damaged: %w", key, err)
+	}
+	return value, nil
+}
+
+func put[T any](tx *dataset.Tx, key string, value T) error {
+	record, err := json.Marshal(value)
+	tx.Put(key, record)
+	return err
+}
+
+// errOvertaken ends a sync whose records another has changed, which takes two changes of leader.
+var errOvertaken = errors.New("another member has synced the source meanwhile")
+
+// successor returns a copy of the state, for [keys.replace].
+func (s state) successor() state {
+	s.Stamp, s.Tables = rand.Uint64(), slices.Clone(s.Tables)
+	return s
+}
+
+// replace stores the next state, if the stored one is still the last.
+func (k keys) replace(tx *dataset.Tx, last, next state) error {
+	stored, err := read[state](tx.Get, k.state())
+	if err != nil {
+		return err
+	}
+	if stored.Stamp != last.Stamp {
+		return errOvertaken
+	}
+	return put(tx, k.state(), next)
+}
+
+// A subject's record has the entries that the dataset has taken. Those of a large sync would not fit in
+// its commit, so they are staged before it: the record then has the old entries and the new, and the value
+// of [state.Commits] from which the new ones count. A sync replaces all that an earlier one staged in vain.
+type subjectRecord struct {
+	from     uint64 // 0 if it is not staged
+	old, new []byte
+}
+
+func decodeSubject(record []byte) (r subjectRecord) {
+	if len(record) > 0 {
+		from, n := binary.Uvarint(record)
+		r.from = from
+		r.old, r.new = sized.Cut(record[n:])
+	}
+	return r
+}
+
+func (r subjectRecord) encode() []byte {
+	if len(r.old)+len(r.new) == 0 {
+		return nil
+	}
+	record := make([]byte, 0, len(r.old)+len(r.new)+8)
+	return append(sized.Append(binary.AppendUvarint(record, r.from), r.old), r.new...)
+}
+
+// entries returns those that count in a state.
+func (r subjectRecord) entries(s *state) []byte {
+	if r.from > s.Commits {
+		return r.old
+	}
+	return r.new
+}
+
+// isUntidy reports whether the record was staged in vain, or keeps entries that no longer count.
+func (r subjectRecord) isUntidy(s *state) bool { return r.from > s.Commits || len(r.old) > 0 }
