@@ -42,11 +42,7 @@ func (s *Service) find(r *dataset.Reader, target Target) (object incarnation, an
 	if err != nil {
 		return object, answer, err
 	}
-	t, err := view.Schema.Type(target.Type)
-	if err != nil {
-		return object, answer, view.Redact(err)
-	}
-	node, err := view.Find(t, target.ID)
+	node, err := view.Locate(target.Type, target.ID)
 	if err != nil {
 		return object, answer, err
 	}

@@ -24,7 +24,9 @@ func (c *Caller) Sources(name string) (Sources, error) {
 }
 
 // List returns the status of each.
-func (s Sources) List(ctx context.Context) ([]wire.SourceStatus, error) { return s.service.List(ctx, s.dataset) }
+func (s Sources) List(ctx context.Context) ([]wire.SourceStatus, error) {
+	return s.service.List(ctx, s.dataset)
+}
 
 // Status returns that of one.
 func (s Sources) Status(ctx context.Context, name string) (wire.SourceStatus, error) {
@@ -37,7 +39,9 @@ func (s Sources) Sync(ctx context.Context, name string, request wire.SyncRequest
 }
 
 // Provenance tells where those of a node's values came from that the caller can see.
-func (r Reader) Provenance(node rdf.Term) (wire.Provenance, error) { return sources.ProvenanceOf(r.whole, node) }
+func (r Reader) Provenance(node rdf.Term) (wire.Provenance, error) {
+	return sources.ProvenanceOf(r.whole, node)
+}
 
 // startSources follows none at an enclave, whose data comes from the core.
 func (n *Node) startSources(config sources.Config) *sources.Service {

@@ -109,7 +109,9 @@ func (c *change) merge(o *output) merge {
 	return merge{c, o, c.facts(wasTaken), c.facts((*row).stands)}
 }
 
-func (m merge) changes(field uint64) bool { return !slices.Equal(m.before.in(field), m.after.in(field)) }
+func (m merge) changes(field uint64) bool {
+	return !slices.Equal(m.before.in(field), m.after.in(field))
+}
 
 // wanted yields the source's quads in the fields that change, some more than once.
 func (m merge) wanted(yield func(rdf.Quad) bool) {

@@ -38,7 +38,9 @@ func fieldOf(predicate rdf.Term) uint64 { return factOf(rdf.Quad{P: predicate}).
 // A factSet is sorted, and has no fact twice.
 type factSet []fact
 
-func compareFacts(a, b fact) int { return cmp.Or(cmp.Compare(a.field, b.field), cmp.Compare(a.value, b.value)) }
+func compareFacts(a, b fact) int {
+	return cmp.Or(cmp.Compare(a.field, b.field), cmp.Compare(a.value, b.value))
+}
 
 // setOf sorts facts in place.
 func setOf(facts []fact) factSet {

@@ -34,7 +34,9 @@ func parse(file ontology.MappingFile) (*mapping.Mapping, error) {
 	return mapping.ParseTurtle(file.Path, []byte(file.Text))
 }
 
-func hashOf(file ontology.MappingFile) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(file.Text))) }
+func hashOf(file ontology.MappingFile) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(file.Text)))
+}
 
 func mappingOf(r *dataset.Reader, name string) (ontology.MappingFile, error) {
 	governance, _ := r.Governance() // Without an ontology there are no mappings.

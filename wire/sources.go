@@ -52,9 +52,9 @@ type HeldRow struct {
 	Object string `json:"object,omitempty"`
 	Table  string `json:"table"`
 	// Deleted says that the row is gone from the source.
-	Deleted bool            `json:"deleted,omitempty"`
-	Reason  string          `json:"reason"`
-	Report *report.Report `json:"report,omitempty"`
+	Deleted bool           `json:"deleted,omitempty"`
+	Reason  string         `json:"reason"`
+	Report  *report.Report `json:"report,omitempty"`
 }
 
 // A Conflict is an edit in the dataset that a change in a source has replaced. Values are in N-Triples.

@@ -28,6 +28,16 @@ type View struct {
 	Memory memory.Budget
 }
 
+// Locate is Find for the name of a type, as a request gives it.
+func (v View) Locate(typeName, id string) (node rdf.Term, err error) {
+	defer v.redact(&err)
+	t, err := v.Schema.Type(typeName)
+	if err != nil {
+		return node, err
+	}
+	return v.Find(t, id)
+}
+
 // Find returns the object of a type that has an ID.
 func (v View) Find(t *Type, id string) (rdf.Term, error) {
 	r := v.newReader()
