@@ -23,11 +23,23 @@ const (
 // commit makes the changes in one commit, but for those that the dataset refuses.
 func (p *plan) commit(ctx context.Context) error {
 	p.holdForUnreadable()
-	for {
-		if err := p.stage(ctx); err != nil {
+	// Rows that were held before probably will be again, so their records are not staged until that is known.
+	if p.isLarge() && p.stored.Held > 0 {
+		if err := p.sendUntilAccepted(ctx, true); err != nil {
 			return err
 		}
-		refusal := p.send(ctx, p.changes, false)
+	}
+	return p.sendUntilAccepted(ctx, false)
+}
+
+func (p *plan) sendUntilAccepted(ctx context.Context, dryRun bool) error {
+	for {
+		if !dryRun {
+			if err := p.stage(ctx); err != nil {
+				return err
+			}
+		}
+		refusal := p.send(ctx, p.changes, dryRun)
 		if held, err := p.holdFor(ctx, refusal); !held {
 			return cmp.Or(err, refusal)
 		}
@@ -104,6 +116,9 @@ func (p *plan) send(ctx context.Context, changes []*change, dryRun bool) error {
 			return errors.Join(p.keys.replace(tx, p.stored, next), p.putRecords(tx, held, conflicts))
 		},
 	})
+	if err == nil && !dryRun {
+		p.stored = next
+	}
 	return err
 }
 

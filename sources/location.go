@@ -27,6 +27,8 @@ type Location struct {
 	URLEnv string `yaml:"urlEnv"`
 	// Every is the least pause between two readings of the source.
 	Every time.Duration `yaml:"every"`
+	// Poll keeps the server from following PostgreSQL's log, for which it would make a publication.
+	Poll bool `yaml:"poll"`
 	// Datasets, unless it is left out, lists the only ones that may read the source.
 	Datasets []string `yaml:"datasets"`
 	// Folder is where relative paths begin.

@@ -70,7 +70,7 @@ func (o *output) add(row rowID, q rdf.Quad) {
 // bytes estimates the memory of the output, and of a plan that finds all of it changed.
 func (o *output) bytes() int64 {
 	const subjectBytes, fragmentBytes = 320, 128
-	return int64(len(o.chunks)*chunkBytes*3/2 + len(o.subjects)*subjectBytes + len(o.fragments)*fragmentBytes)
+	return int64((len(o.chunks)-1)*chunkBytes*3/2 + len(o.subjects)*subjectBytes + len(o.fragments)*fragmentBytes)
 }
 
 func (o *output) placeOf(term rdf.Term) uint64 {

@@ -2,6 +2,7 @@ package sources
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -36,8 +37,9 @@ type plan struct {
 	waits bool
 }
 
-// compare finds the subjects whose entries have changed, or whose records need tidying.
-func (p *plan) compare(ctx context.Context) error {
+// compare finds the subjects whose entries have changed, or whose records need tidying: among some, or with
+// nil among all.
+func (p *plan) compare(ctx context.Context, among map[rdf.Term]bool) error {
 	p.bySubject = map[rdf.Term]*change{}
 	task, prefix := schedule.From(ctx), p.keys.subject(rdf.Term{})
 	compared := make([]bool, len(p.output.fragments))
@@ -52,14 +54,25 @@ func (p *plan) compare(ctx context.Context) error {
 		}
 		return task.Yield(ctx)
 	}
-	err := p.dataset.Inspect(ctx, func(tx *dataset.Tx) error {
-		return tx.Scan(prefix, func(key string, record []byte) error {
-			subject := rdf.FromKey(strings.TrimPrefix(key, prefix))
-			if at, isMapped := p.output.subjects[subject]; isMapped {
-				compared[at] = true
+	visitStored := func(key string, record []byte) error {
+		subject := rdf.FromKey(strings.TrimPrefix(key, prefix))
+		if at, isMapped := p.output.subjects[subject]; isMapped {
+			compared[at] = true
+		}
+		return visit(subject, decodeSubject(record))
+	}
+	// The commit fails if these records are out of date, as the state's stamp then is too.
+	err := p.dataset.Inspect(dataset.WithFreshness(ctx, dataset.Freshness{Local: true}), func(tx *dataset.Tx) error {
+		if among == nil {
+			return tx.Scan(prefix, visitStored)
+		}
+		for subject := range among {
+			record, err := tx.Get(p.keys.subject(subject))
+			if err = cmp.Or(err, visitStored(p.keys.subject(subject), record)); err != nil {
+				return err
 			}
-			return visit(subject, decodeSubject(record))
-		})
+		}
+		return nil
 	})
 	for subject, at := range p.output.subjects {
 		if err == nil && !compared[at] {
@@ -81,10 +94,29 @@ func (p *plan) digest() uint64 {
 	return h.Sum64()
 }
 
-// findShared looks up what some other sources say of the subjects that change.
-func (p *plan) findShared(get getter, others []string) error {
-	for _, name := range others {
-		k := keysOf(name)
+// unsettled returns the subjects of the rows that are held back.
+func (p *plan) unsettled() map[rdf.Term]bool {
+	subjects := map[rdf.Term]bool{}
+	for _, c := range p.changes {
+		if slices.ContainsFunc(c.rows, func(r row) bool { return r.held != nil }) {
+			subjects[c.subject] = true
+		}
+	}
+	for _, bad := range p.output.unreadable {
+		for _, subject := range bad.subjects {
+			subjects[subject] = true
+		}
+	}
+	return subjects
+}
+
+// findShared looks up what the dataset's other sources say of the subjects that change.
+func (p *plan) findShared(get getter) error {
+	for _, file := range p.governance.Mappings {
+		k := keysOf(file.Source)
+		if k == p.keys {
+			continue
+		}
 		other, err := read[state](get, k.state())
 		for i := 0; err == nil && other.Commits > 0 && i < len(p.changes); i++ {
 			var record []byte

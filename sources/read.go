@@ -6,10 +6,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
-	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources/mapping"
 	"github.com/onticdb/ontic/wire"
@@ -18,28 +18,21 @@ import (
 // rowsPerClaim is how many rows are read between two claims of memory.
 const rowsPerClaim = 256
 
-// read runs a mapping on the source as it is now, and counts each table's rows in a state.
-func (f *follower) read(ctx context.Context, file ontology.MappingFile, into *state, claim func(int64) error) (*output, error) {
-	m, err := parse(file)
-	if err != nil {
-		return nil, err
-	}
-	tables := into.placeTables(m)
-	schedule.Pause(ctx)
-	from, err := f.location.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer from.Close()
-	out, task, scope := newOutput(), schedule.From(ctx), blankScopeOf(f.name)
+// read runs the mapping, and keeps what it makes of some subjects, or with nil of all.
+func (s *session) read(
+	ctx context.Context, from mapping.Source, subjects map[rdf.Term]bool, claim func(int64) error, count func(*mapping.LogicalSource, int),
+) (*output, error) {
+	tables, rows := s.tables, int64(0)
+	isWanted := func(subject rdf.Term) bool { return subjects == nil || subjects[subject] }
+	out, task, scope := newOutput(), schedule.From(ctx), blankScopeOf(s.name)
 	var last rowID
 	var source *mapping.LogicalSource
 	emit := func(origin mapping.Origin, q rdf.Quad) error {
 		if origin.Map.Source != source || int32(origin.Row) != last.number {
 			source = origin.Map.Source
 			last = rowID{int32(tables[source]), int32(origin.Row)}
-			if f.rowsRead.Add(1)%rowsPerClaim == 0 {
-				if err := cmp.Or(task.Yield(ctx), claim(out.bytes())); err != nil {
+			if rows++; rows%rowsPerClaim == 0 {
+				if err := cmp.Or(task.Yield(ctx), s.reportProgress(rows, out.bytes(), subjects == nil, claim)); err != nil {
 					return err
 				}
 			}
@@ -47,14 +40,18 @@ func (f *follower) read(ctx context.Context, file ontology.MappingFile, into *st
 		if len(q.S.Key()) > maxSubjectBytes {
 			return fault.New(fault.LimitExceeded, "%s: the subject is longer than %d bytes", origin.Position(), maxSubjectBytes)
 		}
-		q.S, q.O = scope.relabel(q.S), scope.relabel(q.O)
-		out.add(last, q)
+		if isWanted(q.S) {
+			q.S, q.O = scope.relabel(q.S), scope.relabel(q.O)
+			out.add(last, q)
+		}
 		return nil
 	}
-	return out, m.Run(ctx, from, emit,
-		mapping.OnSourceRead(func(source *mapping.LogicalSource, rows int) { into.Tables[tables[source]].Rows = rows }),
+	return out, s.mapping.Run(ctx, from, emit, mapping.OnSourceRead(count),
 		mapping.OnDataError(func(bad *mapping.DataError) error {
 			const mostUnreadable = 100_000
+			if len(bad.Subjects) > 0 && !slices.ContainsFunc(bad.Subjects, isWanted) {
+				return nil
+			}
 			if len(out.unreadable) == mostUnreadable {
 				return fault.New(fault.LimitExceeded, "more than %d rows cannot be read, such as %w", mostUnreadable, bad)
 			}
@@ -65,6 +62,15 @@ func (f *follower) read(ctx context.Context, file ontology.MappingFile, into *st
 			out.unreadable = append(out.unreadable, row)
 			return nil
 		}))
+}
+
+// reportProgress claims the memory of a run. That of a run in full also shows in the status.
+func (s *session) reportProgress(rows, bytes int64, isFull bool, claim func(int64) error) error {
+	if !isFull {
+		return claim(bytes)
+	}
+	s.rowsRead.Store(max(rows, s.rowsRead.Load()))
+	return claim(bytes + s.mirrorBytes)
 }
 
 // placeTables returns the place in Tables of each logical source, and adds those that are new.
@@ -100,4 +106,12 @@ func (s blankScope) relabel(term rdf.Term) rdf.Term {
 		return term
 	}
 	return rdf.Blank(string(s) + term.Value())
+}
+
+// original undoes relabel.
+func (s blankScope) original(term rdf.Term) rdf.Term {
+	if !term.IsBlank() {
+		return term
+	}
+	return rdf.Blank(strings.TrimPrefix(term.Value(), string(s)))
 }

@@ -1,6 +1,7 @@
 // Package sources keeps datasets in step with the databases and files that their packages map.
 //
-// A sync runs a source's mapping in full (read.go), and compares what each row says of each subject with
+// A sync runs a source's mapping (read.go): in full, or for the subjects that PostgreSQL's log has touched
+// (replicate.go). It compares what each row says of each subject with
 // what the dataset last took from the source (plan.go). The dataset remembers that in control records,
 // which commit with the quads (state.go). Only the fields that the source has changed are written, so an
 // edit stands until the source changes the same field (change.go). If the dataset refuses the commit, the
@@ -12,9 +13,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -49,20 +48,6 @@ type Service struct {
 
 	mu        sync.Mutex
 	followers map[*dataset.Dataset]map[string]*follower
-}
-
-// A follower keeps one dataset in step with one source, if its package maps that.
-type follower struct {
-	service  *Service
-	dataset  *dataset.Dataset
-	name     string
-	location Location
-	// syncing is held throughout a sync. merging is shared by the dataset's followers, and is held from
-	// the comparison to the commit, since each must see what the others say of its subjects.
-	syncing, merging *semaphore.Weighted
-	rowsRead         atomic.Int64
-	// settled is what the last sync that held rows back was judged on. It is guarded by syncing.
-	settled judged
 }
 
 // Start starts to follow the sources. Close the service before the catalog.
@@ -112,54 +97,11 @@ func (s *Service) followersOf(d *dataset.Dataset) map[string]*follower {
 	followers, merging := map[string]*follower{}, semaphore.NewWeighted(1)
 	for name, location := range s.config.Locations {
 		if location.allows(d.Name()) {
-			f := &follower{service: s, dataset: d, name: name, location: location, syncing: semaphore.NewWeighted(1), merging: merging}
+			f := &follower{service: s, dataset: d, name: name, location: location, merging: merging}
+			f.requests, f.ended = make(chan request), make(chan struct{})
 			followers[name], s.followers[d] = f, followers
 			s.workers.Go(f.follow)
 		}
 	}
 	return followers
-}
-
-// follow syncs when the mapping is new and then at intervals, for as long as the dataset is here.
-func (f *follower) follow() {
-	s := f.service
-	var last string // the mapping
-	var due time.Time
-	for ctx := s.running; ctx.Err() == nil; sleep.For(ctx, min(watchInterval, cmp.Or(f.location.Every, watchInterval))) {
-		watch, err := f.dataset.Watch()
-		if err != nil && !slices.Contains(s.catalog.List(), f.dataset) {
-			break
-		}
-		var wake <-chan time.Time
-		if text := f.installedMapping(ctx); err != nil {
-			wake = time.After(time.Second)
-		} else if watch.Leads && text != "" {
-			if began := time.Now(); text != last || began.After(due) {
-				_ = f.sync(ctx, syncOptions{}) // The status has the error.
-				// A large source is read at most a fifth of the time.
-				last, due = text, time.Now().Add(max(cmp.Or(f.location.Every, defaultInterval), 4*time.Since(began)))
-			}
-			wake = time.After(time.Until(due))
-		}
-		select {
-		case <-watch.Applied:
-		case <-watch.Elected:
-		case <-wake:
-		case <-ctx.Done():
-		}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.followers, f.dataset)
-}
-
-// installedMapping returns the text of the source's mapping on this replica, or "".
-func (f *follower) installedMapping(ctx context.Context) string {
-	r, err := f.dataset.Read(dataset.WithFreshness(ctx, dataset.Freshness{Local: true}), dataset.At{})
-	if err != nil {
-		return ""
-	}
-	defer r.Close()
-	file, _ := mappingOf(r, f.name)
-	return file.Text
 }

@@ -39,6 +39,8 @@ type state struct {
 	// SyncedAt is when the last sync that ended well began to read, and Mapping the hash of its mapping.
 	SyncedAt time.Time `json:"syncedAt,omitzero"`
 	Mapping  string    `json:"mapping,omitempty"`
+	// Polled says why the source's log is not followed.
+	Polled string `json:"polled,omitempty"`
 	// Tables only grows, as entries refer to it. One that the mapping has ceased to read has -1 rows.
 	Tables    []wire.SourceTable `json:"tables,omitempty"`
 	Held      int                `json:"held,omitempty"`

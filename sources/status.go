@@ -66,7 +66,7 @@ func (s *Service) describe(d *dataset.Dataset, r *dataset.Reader, file ontology.
 func (s *Service) summarise(d *dataset.Dataset, r *dataset.Reader, file ontology.MappingFile) (wire.SourceStatus, error) {
 	stored, err := read[state](r.Record, keysOf(file.Source).state())
 	status := wire.SourceStatus{
-		Name: file.Source, State: cmp.Or(stored.Failure, wire.SourceCurrent), Problem: stored.Problem, SyncedAt: stored.SyncedAt,
+		Name: file.Source, State: cmp.Or(stored.Failure, wire.SourceCurrent), Problem: stored.Problem, SyncedAt: stored.SyncedAt, Polled: stored.Polled,
 		Tables: []wire.SourceTable{}, HeldCount: stored.Held, Held: []wire.HeldRow{}, ConflictCount: stored.Conflicts, Conflicts: []wire.Conflict{},
 	}
 	if !stored.SyncedAt.IsZero() {

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sources/database"
 	"github.com/onticdb/ontic/sources/mapping"
 	"github.com/onticdb/ontic/wire"
 )
@@ -48,81 +48,67 @@ func mappingOf(r *dataset.Reader, name string) (ontology.MappingFile, error) {
 	return ontology.MappingFile{}, fault.New(fault.NotFound, "the dataset has no source %q: its package has no %s/%[1]s.ttl", rdf.Excerpt(name), ontology.SourcesFolder)
 }
 
-// Sync returns once a dataset reflects a source as it is at the call, apart from the rows that are held back.
-func (s *Service) Sync(ctx context.Context, d *dataset.Dataset, name string, request wire.SyncRequest) (wire.SourceStatus, error) {
-	status, err := s.Status(ctx, d, name)
+// A session is one reading of a source in full, and the syncs that then follow its log.
+type session struct {
+	*follower
+	file    ontology.MappingFile
+	mapping *mapping.Mapping
+	// state is as the session last stored it, and tables has the place there of each logical source.
+	state  state
+	tables map[*mapping.LogicalSource]int
+
+	// These are set if the log is followed. unsettled are the subjects of the rows that are held back.
+	replication *database.Replication
+	position    database.Position
+	mirror      *mapping.Mirror
+	mirrorBytes int64
+	unsettled   map[rdf.Term]bool
+}
+
+// errRemapped ends a session whose mapping has been replaced or removed.
+var errRemapped = errors.New("the source's mapping has changed meanwhile")
+
+func (s *session) start(ctx context.Context, write dataset.Write, claim func(int64) error) error {
+	// The state is read before the source, so that a later reading by another member is never undone.
+	r, err := s.dataset.Read(ctx, dataset.At{})
 	if err != nil {
-		return status, err
+		return err
 	}
-	f := s.followersOf(d)[name]
-	if f == nil {
-		return status, errStopped(errors.New(status.Problem))
+	var missing error
+	s.file, missing = mappingOf(r, s.name)
+	s.state, err = read[state](r.Record, keysOf(s.name).state())
+	r.Close()
+	if err = cmp.Or(missing, err); err != nil {
+		return err
 	}
-	if err := f.sync(ctx, syncOptions{asked: true, confirmEmpty: request.ConfirmEmpty}); err != nil {
-		return status, err
+	if s.mapping, err = parse(s.file); err != nil {
+		return err
 	}
-	return s.Status(ctx, d, name)
-}
-
-type syncOptions struct{ asked, confirmEmpty bool }
-
-// A failure is an error that the source's status shows.
-type failure struct {
-	state wire.SourceState
-	error
-}
-
-func (f failure) Unwrap() error { return f.error }
-
-func errStopped(cause error) error {
-	return failure{wire.SourceStopped, fault.New(fault.Precondition("source"), "the source is stopped: %w", cause)}
-}
-
-func (f *follower) sync(ctx context.Context, options syncOptions) error {
+	p := s.newPlan(write, time.Now())
+	s.tables = p.next.placeTables(s.mapping)
 	schedule.Pause(ctx)
-	if err := f.syncing.Acquire(ctx, 1); err != nil {
-		return fault.Interrupted(err)
-	}
-	defer f.syncing.Release(1)
-	defer f.rowsRead.Store(0)
-	actor := "source:" + f.name
-	err := f.service.config.Run(ctx, actor, func(ctx context.Context, write dataset.Write, claim func(int64) error) error {
-		return damage.Catch(func() error { return f.readAndCommit(ctx, options, write, claim) })
-	})
-	failed, known := errors.AsType[failure](err)
-	switch {
-	case err == nil, ctx.Err() != nil:
-		return fault.Interrupted(err)
-	case errors.Is(err, errOvertaken):
-		return fault.New(fault.Unavailable, "%w", err)
-	case known:
-	case fault.Is(err, fault.Unavailable), fault.Is(err, fault.Timeout):
-		failed = failure{wire.SourceUnreachable, err}
-	case errors.Is(err, damage.ErrPanic):
-		f.service.config.Logger.Error("a sync panicked", "dataset", f.dataset.Name(), "source", f.name, "error", err)
-		failed = failure{wire.SourceStopped, fault.New(fault.Internal, "the sync failed on an internal error and changed nothing")}
-	default:
-		failed, _ = errors.AsType[failure](errStopped(err))
-	}
-	f.recordFailure(ctx, actor, failed)
-	return failed.error
-}
-
-func (f *follower) recordFailure(ctx context.Context, actor string, failed failure) {
-	k, isNew := keysOf(f.name), false
-	err := f.dataset.Control(ctx, actor, func(tx *dataset.Tx) error {
-		stored, err := read[state](tx.Get, k.state())
-		if isNew = stored.Failure != failed.state || stored.Problem != failed.Error(); err != nil || !isNew {
+	if p.next.Polled = s.replicate(ctx); s.replication != nil {
+		if err := s.fillMirror(ctx, claim); err != nil {
 			return err
 		}
-		next := stored.successor()
-		next.Failure, next.Problem = failed.state, failed.Error()
-		return k.replace(tx, stored, next)
-	})
-	// If the dataset takes no writes, the growing lag tells.
-	if err == nil && isNew {
-		f.service.config.Logger.Warn("a source was not synced", "dataset", f.dataset.Name(), "source", f.name, "error", failed.error)
+		return s.syncMirror(ctx, p, nil, claim)
 	}
+	from, err := s.location.open(ctx)
+	if err != nil {
+		return err
+	}
+	p.output, err = s.read(ctx, from, nil, claim, func(source *mapping.LogicalSource, rows int) { p.next.Tables[s.tables[source]].Rows = rows })
+	if err = cmp.Or(err, from.Close()); err != nil {
+		return err
+	}
+	return s.merge(ctx, p, nil)
+}
+
+// newPlan begins a sync of the source as it was at some time.
+func (s *session) newPlan(write dataset.Write, asOf time.Time) *plan {
+	p := &plan{dataset: s.dataset, write: write, keys: keysOf(s.name), stored: s.state, next: s.state.successor()}
+	p.next.SyncedAt, p.next.Mapping, p.next.Failure, p.next.Problem = asOf.UTC(), hashOf(s.file), "", ""
+	return p
 }
 
 // judged is some changes, and the commit that they were last held against.
@@ -131,78 +117,59 @@ type judged struct {
 	commit  string
 }
 
-func (f *follower) readAndCommit(ctx context.Context, options syncOptions, write dataset.Write, claim func(int64) error) error {
-	p := &plan{dataset: f.dataset, write: write, keys: keysOf(f.name)}
-	// The state is read before the source, so that a later reading by another member is never undone.
-	r, err := f.dataset.Read(ctx, dataset.At{})
-	if err != nil {
+// merge commits the difference between a plan's output and what the dataset has of some subjects, or with nil of all.
+func (s *session) merge(ctx context.Context, p *plan, subjects map[rdf.Term]bool) error {
+	if err := s.checkNotEmptied(p); err != nil {
 		return err
 	}
-	file, missing := mappingOf(r, f.name)
-	p.stored, err = read[state](r.Record, p.keys.state())
-	r.Close()
-	if err = cmp.Or(missing, err); err != nil {
+	if err := p.compare(ctx, subjects); err != nil {
 		return err
 	}
-	p.next = p.stored.successor()
-	p.next.SyncedAt, p.next.Mapping, p.next.Failure, p.next.Problem = time.Now().UTC(), hashOf(file), "", ""
-	if p.output, err = f.read(ctx, file, &p.next, claim); err != nil {
-		return err
-	}
-	if emptied := emptiedTables(p.stored, p.next); emptied != nil && !options.confirmEmpty {
-		return failure{wire.SourceEmpty, fault.New(fault.Precondition("source"),
-			"%s had rows and has none now, so nothing was changed. If that is right, run: ontic source sync --confirm-empty --dataset %s %s",
-			strings.Join(emptied, " and "), f.dataset.Name(), f.name)}
-	}
-	if err := p.compare(ctx); err != nil {
-		return err
-	}
-	return f.merge(ctx, p, options)
-}
-
-func emptiedTables(before, after state) (names []string) {
-	for i, table := range before.Tables {
-		if table.Rows > 0 && after.Tables[i].Rows == 0 {
-			names = append(names, table.Name)
-		}
-	}
-	return names
-}
-
-func (f *follower) merge(ctx context.Context, p *plan, options syncOptions) error {
 	schedule.Pause(ctx)
-	if err := f.merging.Acquire(ctx, 1); err != nil {
+	if err := s.merging.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer f.merging.Release(1)
-	r, err := f.dataset.Read(ctx, dataset.At{})
+	defer s.merging.Release(1)
+	r, err := s.dataset.Read(dataset.WithFreshness(ctx, dataset.Freshness{Local: true}), dataset.At{})
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	now := judged{p.digest(), r.Commit().ID}
-	if !options.asked && now == f.settled { // The same rows would be held back again.
-		return f.dataset.Control(ctx, p.write.Actor, func(tx *dataset.Tx) error { return p.keys.replace(tx, p.stored, p.next) })
-	}
 	p.data = r.Snapshot()
-	if p.governance, err = r.Governance(); err != nil {
-		return err
+	if p.governance, _ = r.Governance(); !slices.Contains(p.governance.Mappings, s.file) {
+		return errRemapped
 	}
-	var others []string
-	for _, file := range p.governance.Mappings {
-		if file.Source != f.name {
-			others = append(others, file.Source)
-		}
+	now := judged{p.digest(), r.Commit().ID}
+	if s.waiting == nil && now == s.settled { // The same rows would be held back again.
+		s.state = p.next
+		return s.dataset.Control(ctx, p.write.Actor, func(tx *dataset.Tx) error { return p.keys.replace(tx, p.stored, p.next) })
 	}
-	f.settled = judged{}
-	if err := p.findShared(r.Record, others); err != nil {
+	s.settled = judged{}
+	if err := p.findShared(r.Record); err != nil {
 		return err
 	}
 	if err := p.commit(ctx); err != nil {
 		return err
 	}
 	if !p.waits && !slices.ContainsFunc(p.changes, (*change).isPending) {
-		f.settled = now
+		s.settled = now
 	}
+	s.state, s.unsettled = p.stored, p.unsettled()
 	return nil
+}
+
+// checkNotEmptied refuses to delete all that a table gave, unless someone has asked for that.
+func (s *session) checkNotEmptied(p *plan) error {
+	var names []string
+	for i, table := range p.stored.Tables {
+		if table.Rows > 0 && p.next.Tables[i].Rows == 0 {
+			names = append(names, table.Name)
+		}
+	}
+	if names == nil || slices.ContainsFunc(s.waiting, func(r request) bool { return r.ConfirmEmpty }) {
+		return nil
+	}
+	return failure{wire.SourceEmpty, fault.New(fault.Precondition("source"),
+		"%s had rows and has none now, so nothing was changed. If that is right, run: ontic source sync --confirm-empty --dataset %s %s",
+		strings.Join(names, " and "), s.dataset.Name(), s.name)}
 }

@@ -27,6 +27,8 @@ type SourceStatus struct {
 	Name    string      `json:"name"`
 	State   SourceState `json:"state"`
 	Problem string      `json:"problem,omitempty"`
+	// Polled says why the source is read in full at intervals. It is empty if its log is followed.
+	Polled string `json:"polled,omitempty"`
 	// SyncedAt is the time as of which the dataset reflects the source, and LagSeconds how long ago that is.
 	SyncedAt   time.Time `json:"syncedAt,omitzero"`
 	LagSeconds float64   `json:"lagSeconds"`

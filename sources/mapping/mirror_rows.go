@@ -1,0 +1,99 @@
+package mapping
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/onticdb/ontic/internal/sized"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sources/table"
+)
+
+// A mirroredRow packs its key and then, for each column, a byte and a text. The byte is 0 for null, and
+// otherwise 1 more than the place of the datatype.
+type mirroredRow struct {
+	table  *mirroredTable // nil if the place is free
+	packed []byte
+}
+
+func (r mirroredRow) split() (key string, values []byte) {
+	field, values := sized.Cut(r.packed)
+	return rdf.Borrow(field).Key(), values
+}
+
+func (x *Mirror) store(t *mirroredTable, key string, values []table.Value) (id int32) {
+	var space [256]byte
+	packed := sized.Append(space[:0], key)
+	for _, v := range values {
+		place := slices.Index(x.datatypes, v.Datatype)
+		if place < 0 {
+			place, x.datatypes = len(x.datatypes), append(x.datatypes, v.Datatype)
+		}
+		if v.Null {
+			place = -1
+		}
+		packed = sized.Append(append(packed, byte(place+1)), v.Text)
+	}
+	if last := len(x.free) - 1; last >= 0 {
+		id, x.free = x.free[last], x.free[:last]
+	} else {
+		id, x.rows = int32(len(x.rows)), append(x.rows, mirroredRow{})
+	}
+	x.rows[id], t.count = mirroredRow{t, slices.Clone(packed)}, t.count+1
+	return id
+}
+
+// unpack returns a row's values in some space. They stay valid, since a packed row is never changed.
+func (x *Mirror) unpack(id int32, space []table.Value) []table.Value {
+	values := space[:0]
+	if values == nil {
+		values = []table.Value{}
+	}
+	for _, rest := x.rows[id].split(); len(rest) > 0; {
+		tag := rest[0]
+		var text []byte
+		if text, rest = sized.Cut(rest[1:]); tag == 0 {
+			values = append(values, table.Value{Null: true})
+		} else {
+			values = append(values, table.Value{Text: rdf.Borrow(text).Key(), Datatype: x.datatypes[tag-1]})
+		}
+	}
+	return values
+}
+
+// A mirrorSource has some of a mirror's rows.
+type mirrorSource struct {
+	mirror *Mirror
+	chosen map[*LogicalSource][]int32
+}
+
+func (s mirrorSource) Open(_ context.Context, source *LogicalSource) (table.Rows, error) {
+	return &mirrorRows{mirror: s.mirror, table: s.mirror.tables[source], ids: s.chosen[source]}, nil
+}
+
+type mirrorRows struct {
+	mirror *Mirror
+	table  *mirroredTable
+	ids    []int32 // that are still to come
+	one    [1]int32
+	last   int32
+	values []table.Value
+}
+
+func (r *mirrorRows) Next() ([]table.Value, error) {
+	if len(r.ids) == 0 {
+		return nil, io.EOF
+	}
+	r.last, r.ids = r.ids[0], r.ids[1:]
+	r.values = r.mirror.unpack(r.last, r.values)
+	return r.values, nil
+}
+
+func (r *mirrorRows) Position() string {
+	key, _ := r.mirror.rows[r.last].split()
+	return fmt.Sprintf("%s, key %s", r.table.source, rdf.Excerpt(key))
+}
+
+func (*mirrorRows) Close() error { return nil }
