@@ -52,6 +52,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		newConvertCommand(),
+		newMapCommand(),
 		newValidateCommand(),
 		newQueryCommand(),
 		newServeCommand(),
