@@ -16,9 +16,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/internal/databasetest"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources"
+	"github.com/onticdb/ontic/sources/database"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/syntax"
 	"github.com/onticdb/ontic/wire"
@@ -48,17 +50,13 @@ type shop struct {
 
 func newShop(t *testing.T, rows string, more files) *shop {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "erp.db")
-	db, err := sql.Open("sqlite", path+"?_pragma=journal_mode(wal)&_pragma=synchronous(off)")
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = db.Close() })
-	return openShop(t, db, "sqlite:"+path, rows, more)
+	return openShop(t, databasetest.New(t, database.SQLite), rows, more)
 }
 
-func openShop(t *testing.T, db *sql.DB, url, rows string, more files) *shop {
+func openShop(t *testing.T, db *databasetest.Database, rows string, more files) *shop {
 	t.Helper()
-	s := &shop{t: t, dir: t.TempDir(), db: db}
-	s.locations = map[string]sources.Location{"erp": {URL: url, Every: time.Hour}, "sheets": {URL: s.dir, Every: time.Hour}}
+	s := &shop{t: t, dir: t.TempDir(), db: db.DB}
+	s.locations = map[string]sources.Location{"erp": {URL: db.URL, Every: time.Hour}, "sheets": {URL: s.dir, Every: time.Hour}}
 	s.exec(tables + ";" + rows)
 	s.open()
 	t.Cleanup(s.close)
@@ -160,6 +158,10 @@ func short(term rdf.Term) string {
 	return term.Value()
 }
 
+func lineOf(q rdf.Quad) string {
+	return strings.TrimSpace(fmt.Sprint(short(q.S), " ", short(q.P), " ", short(q.O), " ", short(q.G)))
+}
+
 // data returns the dataset's own quads, as in "c1 name Ana", in order.
 func (s *shop) data() (lines []string) {
 	s.t.Helper()
@@ -168,7 +170,7 @@ func (s *shop) data() (lines []string) {
 	defer r.Close()
 	for stored := range r.Snapshot().All() {
 		if q := r.Snapshot().Decode(stored); !dataset.Protected(q.G) {
-			lines = append(lines, strings.TrimSpace(fmt.Sprint(short(q.S), " ", short(q.P), " ", short(q.O), " ", short(q.G))))
+			lines = append(lines, lineOf(q))
 		}
 	}
 	slices.Sort(lines)

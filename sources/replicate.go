@@ -85,7 +85,7 @@ func (s *session) syncMirror(ctx context.Context, p *plan, subjects map[rdf.Term
 // unanswered get a new session.
 func (s *session) followLog(ctx context.Context) error {
 	transactions, err := s.replication.Start(ctx)
-	ticker := time.NewTicker(s.interval())
+	ticker := time.NewTicker(min(s.interval(), time.Second))
 	defer ticker.Stop()
 	for err == nil {
 		select {
