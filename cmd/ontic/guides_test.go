@@ -42,7 +42,7 @@ func TestGuides(t *testing.T) {
 func TestManualExamples(t *testing.T) {
 	for _, name := range []string{
 		"actions", "audit", "cli", "concepts", "evaluation", "formats", "history", "http", "objects",
-		"operations", "packages", "results", "search", "security", "sparql", "sparql-functions", "traversals", "validation",
+		"operations", "packages", "results", "search", "security", "sparql", "sparql-functions", "tables", "traversals", "validation",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

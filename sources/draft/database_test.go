@@ -1,61 +1,29 @@
 package draft_test
 
 import (
-	"crypto/rand"
-	"database/sql"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	_ "github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/require"
 
+	"github.com/onticdb/ontic/internal/databasetest"
 	"github.com/onticdb/ontic/sources/database"
 	"github.com/onticdb/ontic/sources/draft"
 	"github.com/onticdb/ontic/sources/mapping"
 )
 
-// create makes a database of a script in testdata, and returns its URL.
-func create(t *testing.T, system database.System, script string) string {
+func tryDatabase(t *testing.T, system database.System, script string) result {
 	text, err := os.ReadFile(filepath.Join("testdata", script))
 	require.NoError(t, err)
-	run := func(driver, dsn, statements string) {
-		db, err := sql.Open(driver, dsn)
-		require.NoError(t, err)
-		defer db.Close()
-		_, err = db.Exec(statements)
-		require.NoError(t, err)
-	}
-	if system == database.SQLite {
-		path := filepath.Join(t.TempDir(), "test.db")
-		run("sqlite", path, string(text))
-		return "sqlite:" + path
-	}
-	server := os.Getenv("ONTIC_TEST_" + strings.ToUpper(string(system)))
-	if server == "" {
-		t.Skip("no server")
-	}
-	u, _ := url.Parse(server)
-	name := "d" + strings.ToLower(rand.Text())
-	u.Path = "/" + name
-	if system == database.PostgreSQL {
-		run("pgx", server, "CREATE DATABASE "+name)
-		run("pgx", u.String(), string(text))
-	} else {
-		run("mysql", "root@tcp("+u.Host+")/?multiStatements=true", "CREATE DATABASE "+name+"; USE "+name+"; SET sql_mode='ANSI_QUOTES';"+string(text))
-	}
-	return u.String()
-}
-
-func tryDatabase(t *testing.T, system database.System, script string) result {
-	url := create(t, system, script)
-	address, err := database.Parse(url)
+	db := databasetest.New(t, system)
+	db.Exec(t, string(text))
+	address, err := database.Parse(db.URL)
 	require.NoError(t, err)
 	schema, err := draft.FromDatabase(t.Context(), address)
 	require.NoError(t, err)
-	source, err := mapping.FromDatabase(t.Context(), url)
+	source, err := mapping.FromDatabase(t.Context(), db.URL)
 	require.NoError(t, err)
 	return try(t, schema, source)
 }

@@ -87,7 +87,7 @@ func (m *model) source(r *relation, query string) string {
 	case m.file == "":
 		return "rr:logicalTable " + blank("rr:tableName "+literal(r.qualified(identifier)))
 	}
-	file := []string{"rml:root rml:MappingDirectory", "rml:path " + literal(m.file)}
+	file := []string{"rml:root rml:CurrentWorkingDirectory", "rml:path " + literal(m.file)}
 	if r.sheet != "" {
 		file = append(file, "ss:sheetName "+literal(r.sheet))
 	}

@@ -134,6 +134,10 @@ func TestFaults(t *testing.T) {
 	}
 }
 
+func TestNamesMatchAsWords(t *testing.T) {
+	requireLines(t, []string{"1|2"}, read(t, "f.csv", "Unit Price,OrderID\n1,2\n", "unit_price order_id", table.Options{}))
+}
+
 func TestABadCellLeavesTheRestOfItsRow(t *testing.T) {
 	rows, err := table.Open(strings.NewReader("id,n\nx,many\n"), "f.csv", columns("n:integer id"), table.Options{})
 	require.NoError(t, err)

@@ -90,7 +90,7 @@ func readTime(text string) string {
 	if fraction != "" {
 		clock += "." + fraction
 	}
-	if utc != "" {
+	if utc != "" || zoneHour != "" && strings.Trim(zoneHour+zoneMinute, "+-0") == "" {
 		clock += "Z"
 	} else if zoneHour != "" {
 		clock += zoneHour + ":" + cmp.Or(zoneMinute, "00")

@@ -123,10 +123,10 @@ func hasNumbers(r record) bool {
 	})
 }
 
-// foldName leaves out of a column's name what people do not see or mean: case, spacing, and the choice
-// between equivalent characters.
+// foldName leaves out of a column's name what people do not see or mean: case, spaces, underscores,
+// and the choice between equivalent characters.
 func foldName(name string) string {
-	return strings.Join(strings.Fields(cases.Fold().String(norm.NFKC.String(name))), " ")
+	return strings.Join(strings.Fields(strings.ReplaceAll(cases.Fold().String(norm.NFKC.String(name)), "_", "")), "")
 }
 
 // headerIndex lists a header's cells by their folded names.
