@@ -71,11 +71,12 @@ var catalogs = map[database.System]catalog{
 			UNION ALL
 			SELECT '', table_name, 3, constraint_name, ordinal_position, column_name, '', referenced_table_name, referenced_column_name
 			FROM information_schema.key_column_usage WHERE table_schema = DATABASE() AND referenced_table_schema = DATABASE()`,
-		// MariaDB names a check within its table and MySQL within its database; the natural join suits both.
+		// MySQL has a check's table only in table_constraints. MariaDB has it in both, but hides that one from a
+		// user who may only read. The natural outer join suits both.
 		checks: `
 			SELECT '' AS space, table_name AS tab, CONVERT(check_clause USING utf8mb4) AS expression, '' AS col
-			FROM information_schema.table_constraints NATURAL JOIN information_schema.check_constraints
-			WHERE constraint_schema = DATABASE() AND constraint_type = 'CHECK'
+			FROM information_schema.check_constraints NATURAL LEFT JOIN information_schema.table_constraints
+			WHERE constraint_schema = DATABASE() AND COALESCE(constraint_type, 'CHECK') = 'CHECK'
 			UNION ALL
 			SELECT '', table_name, CONVERT(CONCAT('VALUE IN ', SUBSTRING(column_type, 5)) USING utf8mb4), column_name
 			FROM information_schema.columns WHERE table_schema = DATABASE() AND data_type = 'enum'`,
