@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-//go:embed catalog
+//go:embed catalog orders
 var packageFiles embed.FS
 
 const (

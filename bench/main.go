@@ -30,6 +30,7 @@ type options struct {
 	duration time.Duration
 	endpoint string
 	write    string
+	postgres string
 }
 
 func main() {
@@ -47,6 +48,7 @@ func parseOptions(args []string) (o options, err error) {
 	only := flags.String("only", "", "time only the jobs whose names match this `pattern`")
 	flags.DurationVar(&o.duration, "each", 200*time.Millisecond, "how long to repeat each job")
 	flags.StringVar(&o.endpoint, "endpoint", "", "the `URL` of another SPARQL endpoint that holds the same data")
+	flags.StringVar(&o.postgres, "postgres", "", "the `URL` of a PostgreSQL server with wal_level=logical, on which to make a scratch database")
 	flags.StringVar(&o.write, "write", "", "write the data to this Turtle `file`, and time nothing")
 	if err := flags.Parse(args); err != nil {
 		return o, err
@@ -91,7 +93,7 @@ func runSize(o options, size int, results *table) error {
 	r := &benchmark{options: o, size: size, dir: dir, data: newCatalog(o.seed, size), results: results}
 	defer r.end()
 	r.file = r.path("catalog", "data", "catalog.ttl")
-	return inOrder(r.writePackage, r.timeFiles, r.timeServer, r.timeCluster, r.timeIsolation)
+	return inOrder(r.writePackage, r.timeFiles, r.timeServer, r.timeCluster, r.timeIsolation, r.timeSources)
 }
 
 func (r *benchmark) writePackage() error {
