@@ -72,7 +72,7 @@ func applyCheck(system database.System, expression string, find func(name string
 		return false
 	}
 	tokens := slices.DeleteFunc(pattern.FindAllString(expression, -1), func(token string) bool {
-		return len(token) == 1 && strings.Contains("()[]", token) || len(token) > 1 && slices.Contains([]string{"::", "--", "/*"}, token[:2])
+		return len(token) == 1 && strings.ContainsAny(token, "()[]") || len(token) > 1 && slices.Contains([]string{"::", "--", "/*"}, token[:2])
 	})
 	p := &checkParser{system: system, tokens: tokens, find: find}
 	for p.condition() {
@@ -107,7 +107,7 @@ func (p *checkParser) accept(words ...string) bool {
 
 func (p *checkParser) column() *column {
 	name := p.take()
-	if len(name) > 1 && strings.Contains("\"`[", name[:1]) {
+	if len(name) > 1 && strings.ContainsAny(name[:1], "\"`[") {
 		closing := name[len(name)-1:]
 		name = strings.ReplaceAll(name[1:len(name)-1], closing+closing, closing)
 	} else if name == "" || strings.ContainsAny(name[:1], "'0123456789") {

@@ -19,6 +19,7 @@ var (
 
 func dateNotation(order DateOrder) *notation {
 	n := &notation{read: readDate, given: noConvention, advice: `write dates as in 2024-01-31, or give the mapping's source a csvw:format such as "dd/MM/yyyy"`}
+	n.known = map[string][2]string{}
 	switch order {
 	case DayFirst:
 		n.given = dayFirst

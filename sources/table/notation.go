@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // A convention is one of the two ways to write numbers, or to write dates.
@@ -22,6 +23,8 @@ type notation struct {
 	usual func(text string) convention
 	// advice says how to write a value that can be read both ways.
 	advice string
+	// known, unless it is nil, holds the readings of texts that were met before.
+	known map[string][2]string
 
 	given    convention // by the options
 	surveyed bool
@@ -48,8 +51,24 @@ func isAmbiguity(err error) bool {
 	return ok
 }
 
+// readings remembers its first answers, since dates are slow to read and a column has few different ones.
+func (n *notation) readings(text string) [2]string {
+	const mostKnown, longest = 4096, 40
+	readings, ok := n.known[text]
+	if ok {
+		return readings
+	}
+	if n.known == nil || len(n.known) >= mostKnown || len(text) > longest {
+		return [2]string{n.read(text, 0), n.read(text, 1)}
+	}
+	text = strings.Clone(text) // or it would keep its whole row
+	n.known[text] = [2]string{n.read(text, 0), n.read(text, 1)}
+	return n.known[text]
+}
+
 func (n *notation) observe(text string, row int) {
-	first, second := n.read(text, 0) != "", n.read(text, 1) != ""
+	readings := n.readings(text)
+	first, second := readings[0] != "", readings[1] != ""
 	if first && !second && n.shownIn[0] == 0 {
 		n.shownIn[0] = row
 	} else if second && !first && n.shownIn[1] == 0 {
@@ -60,12 +79,10 @@ func (n *notation) observe(text string, row int) {
 // plain returns a text's one reading, which is empty if it has none. Before the column is surveyed, any text
 // with two readings is an ambiguity.
 func (n *notation) plain(text string) (string, error) {
-	if n.given != noConvention {
-		return n.read(text, n.given), nil
-	}
-	first, second := n.read(text, 0), n.read(text, 1)
-	readings := [2]string{first, second}
-	switch {
+	readings := n.readings(text)
+	switch first, second := readings[0], readings[1]; {
+	case n.given != noConvention:
+		return readings[n.given], nil
 	case first == "":
 		return second, nil
 	case second == "" || first == second, n.shownIn[0] != 0 && n.shownIn[1] == 0:

@@ -61,11 +61,12 @@ func (w *workbook) scanSheet(g *grid, part string, m merges) (scanner, error) {
 func (s *sheetScanner) next() (record, error) {
 	for {
 		texts, err := s.readRow()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return record{}, io.EOF
-		} else if err != nil && s.input.N == 0 {
+		case err != nil && s.input.N == 0:
 			return record{}, fmt.Errorf("%s: the row is over 4 MiB; shorten it", s.grid.rowName(s.record.row))
-		} else if err != nil {
+		case err != nil:
 			return record{}, damaged(s.grid.name, err)
 		}
 		if s.cellCount += max(len(texts), len(s.merged)); s.cellCount > maxSheetCells {
