@@ -77,7 +77,7 @@ func (p *plan) blameReserved(ctx context.Context) (blames []blame, err error) {
 // rowsNamedBy returns the changed rows that a result points at: those that give the offending value, or
 // else change the property, or else change the object that is the value, or else make the focus node.
 func (p *plan) rowsNamedBy(result *report.Result) []rowRef {
-	focus, value := p.bySubject[result.Focus], p.bySubject[result.Value]
+	focus, value := p.changeOf(result.Focus), p.changeOf(result.Value)
 	predicate, inverse := predicateOf(result.Path)
 	if inverse {
 		return p.rowsLinkingTo(result.Focus, predicate, result.Value)
@@ -137,7 +137,7 @@ func (p *plan) rowsLinkingTo(node, predicate, from rdf.Term) (refs []rowRef) {
 		return refs
 	}
 	for q := range p.data.Match(graph.Quad{P: link, O: target, G: graph.UnionGraph}) {
-		if c := p.bySubject[p.data.Term(q.S)]; c != nil && !subjects[c] && (c.subject == from || from.IsZero() && c.merge(p.output).changes(fieldOf(predicate))) {
+		if c := p.changeOf(p.data.Term(q.S)); c != nil && !subjects[c] && (c.subject == from || from.IsZero() && c.merge(p.output).changes(fieldOf(predicate))) {
 			subjects[c], refs = true, append(refs, c.pending(anyRow)...)
 		}
 	}
@@ -145,7 +145,7 @@ func (p *plan) rowsLinkingTo(node, predicate, from rdf.Term) (refs []rowRef) {
 }
 
 func (p *plan) rowsOfFocus(result *report.Result) []rowRef {
-	return p.bySubject[result.Focus].pending(anyRow)
+	return p.changeOf(result.Focus).pending(anyRow)
 }
 
 // bisect finds, by dry runs, the change with which those before it are first refused in some way, and holds it.

@@ -50,9 +50,8 @@ type change struct {
 	written, untidy bool
 }
 
-// compareRows marks the mapped rows that are new, and adds the stored entries that are gone.
-func compareRows(mapped []row, stored []entry) []row {
-	rows := make([]row, 0, max(len(mapped), len(stored)))
+// compareRows appends the mapped rows, with those marked that are new, and the stored entries that are gone.
+func compareRows(rows, mapped []row, stored []entry) []row {
 	for len(mapped)+len(stored) > 0 {
 		order := len(stored) - len(mapped) // This decides only if one of them is empty.
 		if len(mapped) > 0 && len(stored) > 0 {
@@ -71,8 +70,15 @@ func compareRows(mapped []row, stored []entry) []row {
 	return rows
 }
 
-func (c *change) isPending() bool {
-	return slices.ContainsFunc(c.rows, func(r row) bool { return r.isPending() })
+func (c *change) isPending() bool { return c.hasRow((*row).isPending) }
+
+func (c *change) hasRow(wanted func(*row) bool) bool {
+	for i := range c.rows {
+		if wanted(&c.rows[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 func wasTaken(r *row) bool { return r.change != added }
@@ -87,14 +93,24 @@ func encode(record []byte, rows []row, wanted func(*row) bool) []byte {
 	return record
 }
 
+// facts returns those of some of the rows. The caller must not change them.
 func (c *change) facts(wanted func(*row) bool) factSet {
-	var facts []fact
+	var facts factSet
+	sets := 0
 	for i := range c.rows {
-		if wanted(&c.rows[i]) {
+		if !wanted(&c.rows[i]) {
+			continue
+		}
+		if sets++; sets == 1 {
+			facts = slices.Clip(c.rows[i].facts)
+		} else {
 			facts = append(facts, c.rows[i].facts...)
 		}
 	}
-	return setOf(facts)
+	if sets > 1 {
+		return setOf(facts)
+	}
+	return facts
 }
 
 // A merge is how a change meets the dataset. Each field that the source has changed takes the source's

@@ -54,12 +54,14 @@ func (p *plan) stage(ctx context.Context) error {
 		return nil
 	}
 	due := slices.DeleteFunc(slices.Clone(p.changes), func(c *change) bool { return c.written || !c.untidy && !c.isPending() })
+	var now, before []byte
 	for batch := range slices.Chunk(due, recordsPerCommit) {
 		records, next := make([][]byte, len(batch)), p.stored.successor()
 		for i, c := range batch {
-			r := subjectRecord{new: encode(nil, c.rows, (*row).stands)}
+			now, before = encode(now[:0], c.rows, (*row).stands), encode(before[:0], c.rows, wasTaken)
+			r := subjectRecord{new: now}
 			if c.isPending() {
-				r.from, r.old = next.Commits+1, encode(nil, c.rows, wasTaken)
+				r.from, r.old = next.Commits+1, before
 			}
 			records[i], c.written, c.untidy = r.encode(), true, true
 		}
@@ -136,7 +138,7 @@ func (p *plan) eachMerge(ctx context.Context, changes []*change, visit func(merg
 func (*plan) known(data *graph.Snapshot, changes []*change) []*change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c *change) bool {
 		_, known := data.Lookup(c.subject)
-		return !known && !slices.ContainsFunc(c.rows, func(r row) bool { return wasTaken(&r) })
+		return !known && !c.hasRow(wasTaken)
 	})
 }
 

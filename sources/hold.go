@@ -109,14 +109,13 @@ func (p *plan) waitsFor(relation string, subject rdf.Term) *cause {
 // dependents returns what must wait along with the rows of a subject that are held back.
 func (p *plan) dependents(c *change) (blames []blame) {
 	c.keepUpdatesWhole()
-	stands := func(r row) bool { return r.stands() }
 	switch {
-	case slices.ContainsFunc(c.rows, func(r row) bool { return wasTaken(&r) }):
-		if slices.ContainsFunc(c.rows, func(r row) bool { return r.change == removed && r.held != nil }) {
+	case c.hasRow(wasTaken):
+		if c.hasRow(func(r *row) bool { return r.change == removed && r.held != nil }) {
 			return []blame{{p.deletionsLinkedFrom(c), p.waitsFor("is linked from", c.subject)}}
 		}
 	case p.exists(c.subject):
-	case !slices.ContainsFunc(c.rows, stands) || p.isTypedBy(c, anyRow) && !p.isTypedBy(c, (*row).stands):
+	case !c.hasRow((*row).stands) || p.isTypedBy(c, anyRow) && !p.isTypedBy(c, (*row).stands):
 		// The object would be missing, so nothing may describe it or link to it.
 		blames = []blame{{c.pending(anyRow), p.waitsFor("describes", c.subject)}, {p.related.linking[c.subject], p.waitsFor("links to", c.subject)}}
 		delete(p.related.linking, c.subject)
@@ -151,7 +150,7 @@ func (p *plan) exists(node rdf.Term) bool {
 }
 
 func (p *plan) isTypedBy(c *change, wanted func(*row) bool) bool {
-	return slices.ContainsFunc(c.rows, func(r row) bool { return wanted(&r) && p.gives(c, &r, vocab.RDFType, rdf.Term{}) })
+	return c.hasRow(func(r *row) bool { return wanted(r) && p.gives(c, r, vocab.RDFType, rdf.Term{}) })
 }
 
 // gives reports whether a mapped row has a property with a value, or with the zero Term with any.
@@ -168,8 +167,8 @@ func (p *plan) gives(c *change, r *row, predicate, value rdf.Term) bool {
 func (p *plan) deletionsLinkedFrom(c *change) (refs []rowRef) {
 	kept := c.facts((*row).stands)
 	for q := range statementsOf(p.data, c.subject) {
-		if _, mapped := p.output.subjects[q.O]; !mapped && kept.has(factOf(q)) {
-			refs = append(refs, p.bySubject[q.O].pending(anyRow)...)
+		if !p.output.has(q.O) && kept.has(factOf(q)) {
+			refs = append(refs, p.changeOf(q.O).pending(anyRow)...)
 		}
 	}
 	return refs
@@ -183,9 +182,9 @@ func (p *plan) holdForUnreadable() {
 	for _, bad := range p.output.unreadable {
 		doubtful[bad.table] = doubtful[bad.table] || len(bad.subjects) == 0
 		for _, subject := range bad.subjects {
-			rows := p.bySubject[subject].pending(func(r *row) bool { return r.change == removed && r.table == bad.table })
+			rows := p.changeOf(subject).pending(func(r *row) bool { return r.change == removed && r.table == bad.table })
 			blames = append(blames, blame{rows, &cause{reason: bad.reason, unlisted: true}})
-			if _, mapped := p.output.subjects[subject]; rows == nil && !mapped && !p.exists(subject) {
+			if rows == nil && !p.output.has(subject) && !p.exists(subject) {
 				blames = append(blames, blame{p.relatedRows().linking[subject], p.waitsFor("links to", subject)})
 			}
 		}
@@ -194,7 +193,7 @@ func (p *plan) holdForUnreadable() {
 	for i := 0; len(doubtful) > 0 && i < len(p.changes); i++ {
 		c := p.changes[i]
 		isDeleted := func(r *row) bool {
-			return doubtful[r.table] && !slices.ContainsFunc(c.rows, func(other row) bool { return other.change == added && other.table == r.table })
+			return doubtful[r.table] && !c.hasRow(func(other *row) bool { return other.change == added && other.table == r.table })
 		}
 		blames = append(blames, blame{c.pending(isDeleted), why})
 	}
@@ -222,6 +221,9 @@ func (p *plan) listHeld() (list []wire.HeldRow, count int) {
 		note(&list, cmp.Or(bad.subjects...), bad.table, false, &cause{reason: bad.reason})
 	}
 	for _, c := range p.changes {
+		if !c.hasRow(func(r *row) bool { return r.held != nil }) {
+			continue
+		}
 		updated := map[int]bool{}
 		for _, kind := range [...]rowChange{added, removed} {
 			for i := range c.rows {

@@ -7,20 +7,28 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/internal/sized"
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/rdf"
 )
 
 // An output is all that a mapping made of a source in one run, by subject.
 type output struct {
-	subjects  map[rdf.Term]int32 // the last fragment of each
+	subjects  []mappedSubject // in the order in which they first came
+	places    map[rdf.Term]int32
 	fragments []fragment
 	last      rdf.Term // the subject of the last fragment
+	keys      slab.Slab[byte]
 	// The quads are encoded in chunks, with their predicates and graphs as places in terms.
 	chunks    [][]byte
 	terms     []rdf.Term
 	termPlace map[rdf.Term]int
 
 	unreadable []unreadableRow
+}
+
+type mappedSubject struct {
+	term         rdf.Term
+	lastFragment int32
 }
 
 // A fragment is some consecutive quads with one subject, from one row.
@@ -43,7 +51,7 @@ type unreadableRow struct {
 const chunkBytes = 1 << 20
 
 func newOutput() *output {
-	return &output{subjects: map[rdf.Term]int32{}, termPlace: map[rdf.Term]int{}, chunks: [][]byte{nil}}
+	return &output{places: map[rdf.Term]int32{}, termPlace: map[rdf.Term]int{}, chunks: [][]byte{nil}}
 }
 
 // add takes a quad, whose terms may be borrowed.
@@ -54,17 +62,28 @@ func (o *output) add(row rowID, q rdf.Quad) {
 	}
 	chunk, latest := o.chunks[current], len(o.fragments)-1
 	if latest < 0 || q.S != o.last || o.fragments[latest].rowID != row || int(o.fragments[latest].chunk) != current {
-		previous, known := o.subjects[q.S]
-		if !known {
-			previous = -1
-		}
-		o.fragments, latest = append(o.fragments, fragment{rowID: row, chunk: int32(current), from: int32(len(chunk)), previous: previous}), latest+1
-		o.last = q.S.Clone()
-		o.subjects[o.last] = int32(latest)
+		subject := o.subjectOf(q.S)
+		o.fragments = append(o.fragments, fragment{rowID: row, chunk: int32(current), from: int32(len(chunk)), previous: subject.lastFragment})
+		latest++
+		o.last, subject.lastFragment = subject.term, int32(latest)
 	}
 	chunk = binary.AppendUvarint(binary.AppendUvarint(chunk, o.placeOf(q.P)), o.placeOf(q.G))
 	o.chunks[current] = sized.Append(chunk, q.O.Key())
 	o.fragments[latest].to = int32(len(o.chunks[current]))
+}
+
+func (o *output) subjectOf(term rdf.Term) *mappedSubject {
+	place, known := o.places[term]
+	if !known {
+		place, term = int32(len(o.subjects)), rdf.Borrow(o.keys.Copy([]byte(term.Key())...))
+		o.subjects, o.places[term] = append(o.subjects, mappedSubject{term, -1}), place
+	}
+	return &o.subjects[place]
+}
+
+func (o *output) has(subject rdf.Term) bool {
+	_, known := o.places[subject]
+	return known
 }
 
 // bytes estimates the memory of the output, and of a plan that finds all of it changed.
@@ -97,11 +116,18 @@ func (o *output) quads(subject rdf.Term, encoded []byte) iter.Seq[rdf.Quad] {
 	}
 }
 
-// rowsOf appends a subject's rows to a list, in the order of their entries.
-func (o *output) rowsOf(subject rdf.Term, rows []row) []row {
-	at, known := o.subjects[subject]
-	if !known {
-		return rows
+// A rowReader makes the rows of one subject after another in the same memory.
+type rowReader struct {
+	*output
+	rows  []row
+	facts []fact
+}
+
+// rowsOf returns a subject's rows in the order of their entries. They are valid until the next call.
+func (o *rowReader) rowsOf(mapped mappedSubject) []row {
+	subject, at, rows := mapped.term, mapped.lastFragment, o.rows[:0]
+	if at < 0 {
+		return nil
 	}
 	for ; at >= 0; at = o.fragments[at].previous {
 		f := &o.fragments[at]
@@ -115,13 +141,13 @@ func (o *output) rowsOf(subject rdf.Term, rows []row) []row {
 		}
 		return same
 	})
-	var scratch [32]fact
+	o.rows, o.facts = rows, o.facts[:0]
 	for i := range rows {
-		facts := scratch[:0]
+		first := len(o.facts)
 		for q := range o.quads(subject, rows[i].quads) {
-			facts = append(facts, factOf(q))
+			o.facts = append(o.facts, factOf(q))
 		}
-		rows[i].facts = slices.Clone(setOf(facts))
+		rows[i].facts = setOf(o.facts[first:])
 	}
 	slices.SortFunc(rows, func(a, b row) int { return compareEntries(a.entry, b.entry) })
 	return mergeNeighbours(rows, func(kept *row, next row) bool {

@@ -14,6 +14,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/internal/sized"
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -30,9 +31,8 @@ type plan struct {
 	data       *graph.Snapshot
 	governance dataset.Governance
 
-	changes   []*change // in order of subject
-	bySubject map[rdf.Term]*change
-	related   *relatedRows // nil until a row is held
+	changes []*change    // in order of subject
+	related *relatedRows // nil until a row is held
 	// waits says that a row is held for a reservation, which can end without a commit.
 	waits bool
 }
@@ -40,24 +40,18 @@ type plan struct {
 // compare finds the subjects whose entries have changed, or whose records need tidying: among some, or with
 // nil among all.
 func (p *plan) compare(ctx context.Context, among map[rdf.Term]bool) error {
-	p.bySubject = map[rdf.Term]*change{}
 	task, prefix := schedule.From(ctx), p.keys.subject(rdf.Term{})
-	compared := make([]bool, len(p.output.fragments))
-	var rows []row
-	var mapped []byte
-	visit := func(subject rdf.Term, record subjectRecord) error {
-		rows = p.output.rowsOf(subject, rows[:0])
-		stored, untidy := record.entries(&p.stored), record.isUntidy(&p.stored)
-		if mapped = encode(mapped[:0], rows, wasTaken); untidy || !bytes.Equal(mapped, stored) {
-			c := &change{subject: subject, rows: compareRows(rows, decodeEntries(stored)), untidy: untidy}
-			p.changes, p.bySubject[subject] = append(p.changes, c), c
+	c, compared := comparer{rowReader: rowReader{output: p.output}}, make([]bool, len(p.output.subjects))
+	visit := func(subject mappedSubject, record subjectRecord) error {
+		if changed := c.compare(subject, record, &p.stored); changed != nil {
+			p.changes = append(p.changes, changed)
 		}
 		return task.Yield(ctx)
 	}
 	visitStored := func(key string, record []byte) error {
-		subject := rdf.FromKey(strings.TrimPrefix(key, prefix))
-		if at, isMapped := p.output.subjects[subject]; isMapped {
-			compared[at] = true
+		subject := mappedSubject{rdf.FromKey(strings.TrimPrefix(key, prefix)), -1}
+		if place, isMapped := p.output.places[subject.term]; isMapped {
+			subject, compared[place] = p.output.subjects[place], true
 		}
 		return visit(subject, decodeSubject(record))
 	}
@@ -74,13 +68,46 @@ func (p *plan) compare(ctx context.Context, among map[rdf.Term]bool) error {
 		}
 		return nil
 	})
-	for subject, at := range p.output.subjects {
-		if err == nil && !compared[at] {
+	for place, subject := range p.output.subjects {
+		if err == nil && !compared[place] {
 			err = visit(subject, subjectRecord{})
 		}
 	}
 	slices.SortFunc(p.changes, func(a, b *change) int { return strings.Compare(a.subject.Key(), b.subject.Key()) })
 	return err
+}
+
+// changeOf returns that of a subject, or nil.
+func (p *plan) changeOf(subject rdf.Term) *change {
+	place, found := slices.BinarySearchFunc(p.changes, subject.Key(), func(c *change, key string) int { return strings.Compare(c.subject.Key(), key) })
+	if !found {
+		return nil
+	}
+	return p.changes[place]
+}
+
+// A comparer makes changes, of which a first sync has millions.
+type comparer struct {
+	rowReader
+	encoded  []byte
+	compared []row
+
+	changes   slab.Slab[change]
+	keptRows  slab.Slab[row]
+	keptFacts slab.Slab[fact]
+}
+
+// compare returns nil if a subject's record is as it should be.
+func (c *comparer) compare(subject mappedSubject, record subjectRecord, s *state) *change {
+	mapped, stored, untidy := c.rowsOf(subject), record.entries(s), record.isUntidy(s)
+	if c.encoded = encode(c.encoded[:0], mapped, wasTaken); !untidy && bytes.Equal(c.encoded, stored) {
+		return nil
+	}
+	c.compared = compareRows(c.compared[:0], mapped, decodeEntries(stored))
+	for i := range c.compared {
+		c.compared[i].facts = c.keptFacts.Copy(c.compared[i].facts...)
+	}
+	return &c.changes.Copy(change{subject: subject.term, rows: c.keptRows.Copy(c.compared...), untidy: untidy})[0]
 }
 
 // digest is the same for two plans with the same changes.
@@ -98,7 +125,7 @@ func (p *plan) digest() uint64 {
 func (p *plan) unsettled() map[rdf.Term]bool {
 	subjects := map[rdf.Term]bool{}
 	for _, c := range p.changes {
-		if slices.ContainsFunc(c.rows, func(r row) bool { return r.held != nil }) {
+		if c.hasRow(func(r *row) bool { return r.held != nil }) {
 			subjects[c.subject] = true
 		}
 	}

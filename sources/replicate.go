@@ -49,7 +49,6 @@ func (s *session) replicate(ctx context.Context) (reason string) {
 
 func (s *session) fillMirror(ctx context.Context, claim func(int64) error) error {
 	task := schedule.From(ctx)
-	defer s.mirror.Index()
 	return s.replication.Copy(ctx, func(place int, key string, row []table.Value) error {
 		s.mirror.Put(s.mapping.Sources[place], key, row)
 		s.mirrorBytes += mirroredRowBytes
@@ -85,6 +84,7 @@ func (s *session) syncMirror(ctx context.Context, p *plan, subjects map[rdf.Term
 // unanswered get a new session.
 func (s *session) followLog(ctx context.Context) error {
 	transactions, err := s.replication.Start(ctx)
+	s.mirror.Index()
 	ticker := time.NewTicker(min(s.interval(), time.Second))
 	defer ticker.Stop()
 	for err == nil {

@@ -139,8 +139,11 @@ func (s *session) merge(ctx context.Context, p *plan, subjects map[rdf.Term]bool
 	if p.governance, _ = r.Governance(); !slices.Contains(p.governance.Mappings, s.file) {
 		return errRemapped
 	}
-	now := judged{p.digest(), r.Commit().ID}
-	if s.waiting == nil && now == s.settled { // The same rows would be held back again.
+	now := judged{commit: r.Commit().ID}
+	if p.stored.Held > 0 {
+		now.changes = p.digest()
+	}
+	if s.waiting == nil && p.stored.Held > 0 && now == s.settled { // The same rows would be held back again.
 		s.state = p.next
 		return s.dataset.Control(ctx, p.write.Actor, func(tx *dataset.Tx) error { return p.keys.replace(tx, p.stored, p.next) })
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/btree"
 
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources/table"
 )
@@ -15,15 +16,15 @@ import (
 // tells which subjects a change touches, and is a [Source] of just the rows that their quads come from.
 // It is for one goroutine.
 type Mirror struct {
-	tables map[*LogicalSource]*mirroredTable
-	rows   []mirroredRow
-	free   []int32
+	tables  map[*LogicalSource]*mirroredTable
+	rows    []mirroredRow
+	free    []int32
+	filling slab.Slab[byte]
 	// index finds rows by their keys, their subjects and both sides of their joins. It has only hashes: one
-	// that collides makes a run read a row too many, which changes nothing. Until Index, entries has them.
-	index   *btree.BTreeG[indexEntry]
-	entries []indexEntry
-	seed    maphash.Seed
-	salts   map[*joinTarget]uint64
+	// that collides makes a run read a row too many, which changes nothing. It is nil until Index.
+	index *btree.BTreeG[indexEntry]
+	seed  maphash.Seed
+	salts map[*joinTarget]uint64
 
 	datatypes []rdf.Term
 	touched   map[rdf.Term]bool
@@ -44,7 +45,10 @@ type indexEntry struct {
 }
 
 func compareIndexEntries(a, b indexEntry) int {
-	return cmp.Or(cmp.Compare(a.hash, b.hash), cmp.Compare(a.row, b.row))
+	if a.hash != b.hash {
+		return cmp.Compare(a.hash, b.hash)
+	}
+	return cmp.Compare(a.row, b.row)
 }
 
 // NewMirror returns an empty mirror. It returns nil if the mapping makes a blank node for each row, whose
@@ -72,14 +76,18 @@ func (m *Mapping) NewMirror() *Mirror {
 	return x
 }
 
-// Index ends the filling of the mirror, during which only Put may be called, and only for new keys.
+// Index ends the filling of the mirror, during which Put may be called only for new keys, and Of only with nil.
 func (x *Mirror) Index() {
-	slices.SortFunc(x.entries, compareIndexEntries)
+	var entries []indexEntry
+	for id := range int32(len(x.rows)) {
+		x.eachHash(id, func(hash uint64) { entries = append(entries, indexEntry{hash, id}) })
+	}
+	slices.SortFunc(entries, compareIndexEntries)
 	x.index = btree.NewBTreeGOptions(func(a, b indexEntry) bool { return compareIndexEntries(a, b) < 0 }, btree.Options{NoLocks: true})
-	for _, entry := range x.entries {
+	for _, entry := range entries {
 		x.index.Load(entry)
 	}
-	x.entries, x.touched = nil, map[rdf.Term]bool{}
+	x.touched = map[rdf.Term]bool{}
 }
 
 // Len returns the number of a source's rows.
@@ -97,8 +105,7 @@ func (x *Mirror) Get(source *LogicalSource, key string) []table.Value {
 func (x *Mirror) Put(source *LogicalSource, key string, values []table.Value) {
 	t := x.tables[source]
 	if x.index == nil {
-		id := x.store(t, key, values)
-		x.eachHash(id, func(hash uint64) { x.entries = append(x.entries, indexEntry{hash, id}) })
+		x.store(t, key, values)
 		return
 	}
 	var before, after []link
@@ -146,7 +153,9 @@ func (x *Mirror) Of(subjects map[rdf.Term]bool) Source {
 	for subject := range subjects {
 		x.each(x.hash(0, subject.Key()), withParents)
 	}
-	x.each(x.hash(0, ""), withParents)
+	if subjects != nil {
+		x.each(x.hash(0, ""), withParents)
+	}
 	for id := 0; subjects == nil && id < len(x.rows); id++ {
 		choose(int32(id))
 	}

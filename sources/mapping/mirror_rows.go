@@ -41,7 +41,13 @@ func (x *Mirror) store(t *mirroredTable, key string, values []table.Value) (id i
 	} else {
 		id, x.rows = int32(len(x.rows)), append(x.rows, mirroredRow{})
 	}
-	x.rows[id], t.count = mirroredRow{t, slices.Clone(packed)}, t.count+1
+	// Rows that come later are replaced one by one, and each would keep a whole block alive.
+	if x.index == nil {
+		x.rows[id] = mirroredRow{t, x.filling.Copy(packed...)}
+	} else {
+		x.rows[id] = mirroredRow{t, slices.Clone(packed)}
+	}
+	t.count++
 	return id
 }
 
