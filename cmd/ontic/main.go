@@ -64,6 +64,7 @@ func newRootCommand() *cobra.Command {
 		newApplyCommand(),
 		newOntologyCommand(),
 		newViolationsCommand(),
+		newSourceCommand(),
 		newHistoryCommand(),
 		newDatasetCommand(),
 		newTokenCommand(),
