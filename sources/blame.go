@@ -1,10 +1,13 @@
 package sources
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math/bits"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/graph"
@@ -33,14 +36,16 @@ func (p *plan) holdFor(ctx context.Context, refusal error) (held bool, _ error) 
 		return false, nil
 	}
 	// A weaker clue is followed only if no result has a stronger one, as holding those rows may mend it too.
-	for _, suspects := range [...]func(*report.Result) []rowRef{p.rowsNamedBy, p.rowsOfFocus} {
-		var blames []blame
-		for i := range violations {
-			blames = append(blames, blame{suspects(&violations[i]), causeOf(violations[i])})
+	slices.SortStableFunc(violations, func(a, b report.Result) int { return strings.Compare(a.Focus.Key(), b.Focus.Key()) })
+	if p.hold(p.blameNamed(violations)) || p.hold(p.blameFoci(violations)) {
+		return true, nil
+	}
+	if len(violations) > 1 && !p.entangled {
+		blames, err := p.blameByHalves(ctx, violations)
+		if err != nil || p.hold(blames) {
+			return err == nil, err
 		}
-		if p.hold(blames) {
-			return true, nil
-		}
+		p.entangled = true
 	}
 	return p.bisect(ctx, causeOf(violations[0]), func(err error) bool {
 		return slices.ContainsFunc(violationsIn(err), func(r report.Result) bool { return r.Key == violations[0].Key })
@@ -74,17 +79,66 @@ func (p *plan) blameReserved(ctx context.Context) (blames []blame, err error) {
 	return blames, err
 }
 
+// blameNamed blames the rows that the results point at. Those of one focus node must come together.
+func (p *plan) blameNamed(violations []report.Result) (blames []blame) {
+	var focus suspect
+	for i := range violations {
+		if i == 0 || violations[i].Focus != violations[i-1].Focus {
+			focus = p.suspectOf(violations[i].Focus)
+		}
+		blames = append(blames, blame{p.rowsNamedBy(&violations[i], focus), causeOf(violations[i])})
+	}
+	return blames
+}
+
+// blameFoci blames all the changed rows of each focus node. Its results must come together.
+func (p *plan) blameFoci(violations []report.Result) (blames []blame) {
+	for i, result := range violations {
+		if i < mostResults || violations[i-mostResults].Focus != result.Focus {
+			blames = append(blames, blame{p.changeOf(result.Focus).pending(anyRow), causeOf(result)})
+		}
+	}
+	return blames
+}
+
+// A suspect is the change of a subject, which may be nil, with the pending rows that give it new values.
+type suspect struct {
+	merge
+	// adding is by property and value, and by property and the zero Term.
+	adding map[[2]rdf.Term][]rowRef
+}
+
+func (p *plan) suspectOf(subject rdf.Term) suspect {
+	c := p.changeOf(subject)
+	if c == nil {
+		return suspect{}
+	}
+	s := suspect{c.merge(p.output), map[[2]rdf.Term][]rowRef{}}
+	for _, ref := range c.pending(anyRow) {
+		for q := range p.output.quads(subject, ref.row.quads) {
+			if s.before.has(factOf(q)) {
+				continue
+			}
+			for _, key := range [...][2]rdf.Term{{q.P, q.O}, {q.P}} {
+				if refs := s.adding[key]; len(refs) == 0 || refs[len(refs)-1] != ref {
+					s.adding[key] = append(refs, ref)
+				}
+			}
+		}
+	}
+	return s
+}
+
 // rowsNamedBy returns the changed rows that a result points at: those that give the offending value, or
 // else change the property, or else change the object that is the value, or else make the focus node.
-func (p *plan) rowsNamedBy(result *report.Result) []rowRef {
-	focus, value := p.changeOf(result.Focus), p.changeOf(result.Value)
+func (p *plan) rowsNamedBy(result *report.Result, focus suspect) []rowRef {
+	value := p.changeOf(result.Value)
 	predicate, inverse := predicateOf(result.Path)
 	if inverse {
 		return p.rowsLinkingTo(result.Focus, predicate, result.Value)
 	}
-	if focus != nil && !predicate.IsZero() && focus.merge(p.output).changes(fieldOf(predicate)) {
-		before := focus.facts(wasTaken)
-		if rows := focus.pending(func(r *row) bool { return p.addsValue(focus, r, before, predicate, result.Value) }); rows != nil {
+	if !predicate.IsZero() && focus.changes(fieldOf(predicate)) {
+		if rows := focus.adding[[2]rdf.Term{predicate, result.Value}]; rows != nil {
 			return rows
 		}
 		if value == nil {
@@ -94,21 +148,10 @@ func (p *plan) rowsNamedBy(result *report.Result) []rowRef {
 	if rows := value.pending(anyRow); rows != nil {
 		return rows
 	}
-	if focus == nil || p.exists(focus.subject) {
+	if focus.change == nil || p.exists(focus.subject) {
 		return nil
 	}
-	return focus.pending(func(r *row) bool { return p.gives(focus, r, vocab.RDFType, rdf.Term{}) })
-}
-
-// addsValue reports whether a row gives a property a value that it did not have: one value, or with the
-// zero Term any.
-func (p *plan) addsValue(c *change, r *row, before factSet, predicate, value rdf.Term) bool {
-	for q := range p.output.quads(c.subject, r.quads) {
-		if q.P == predicate && (value.IsZero() || q.O == value) && !before.has(factOf(q)) {
-			return true
-		}
-	}
-	return false
+	return focus.pending(func(r *row) bool { return p.gives(focus.change, r, vocab.RDFType, rdf.Term{}) })
 }
 
 // predicateOf returns the property of a path that is one step, forwards or backwards.
@@ -125,10 +168,17 @@ func predicateOf(path *propertypath.Path) (predicate rdf.Term, inverse bool) {
 // rowsLinkingTo returns the rows that make or break links to a node: from one subject, or with the zero Term
 // from any.
 func (p *plan) rowsLinkingTo(node, predicate, from rdf.Term) (refs []rowRef) {
-	subjects := map[*change]bool{}
+	if !from.IsZero() {
+		linking := p.suspectOf(from)
+		if refs = linking.adding[[2]rdf.Term{predicate, node}]; refs != nil {
+			return refs
+		}
+		return linking.pending(anyRow)
+	}
+	seen := map[*change]bool{}
 	for _, ref := range p.relatedRows().linking[node] {
-		if (from.IsZero() || ref.subject == from) && p.addsValue(ref.change, ref.row, ref.facts(wasTaken), predicate, node) {
-			refs = append(refs, ref)
+		if !seen[ref.change] {
+			seen[ref.change], refs = true, append(refs, p.suspectOf(ref.subject).adding[[2]rdf.Term{predicate, node}]...)
 		}
 	}
 	target, known := p.data.Lookup(node)
@@ -136,31 +186,64 @@ func (p *plan) rowsLinkingTo(node, predicate, from rdf.Term) (refs []rowRef) {
 	if refs != nil || !known || !used {
 		return refs
 	}
+	clear(seen)
 	for q := range p.data.Match(graph.Quad{P: link, O: target, G: graph.UnionGraph}) {
-		if c := p.changeOf(p.data.Term(q.S)); c != nil && !subjects[c] && (c.subject == from || from.IsZero() && c.merge(p.output).changes(fieldOf(predicate))) {
-			subjects[c], refs = true, append(refs, c.pending(anyRow)...)
+		if c := p.changeOf(p.data.Term(q.S)); c != nil && !seen[c] && c.merge(p.output).changes(fieldOf(predicate)) {
+			seen[c], refs = true, append(refs, c.pending(anyRow)...)
 		}
 	}
 	return refs
 }
 
-func (p *plan) rowsOfFocus(result *report.Result) []rowRef {
-	return p.changeOf(result.Focus).pending(anyRow)
+// blameByHalves finds at once each change that causes a violation by itself. For each bit of a change's place
+// it has two halves judged: those with the bit and those without. Such a violation shows in just one of each
+// pair, and so spells the place.
+func (p *plan) blameByHalves(ctx context.Context, violations []report.Result) (blames []blame, err error) {
+	pending := pendingOf(p.changes)
+	width := bits.Len(uint(len(pending)))
+	shows := [2]map[report.Key]int{{}, {}} // the bits at which a violation shows, in each half
+	for bit := range width {
+		var halves [2][]*change
+		for place, c := range pending {
+			halves[place>>bit&1] = append(halves[place>>bit&1], c)
+		}
+		for side, half := range halves {
+			refusal, err := p.judge(ctx, half)
+			if err != nil {
+				return nil, err
+			}
+			for _, result := range violationsIn(refusal) {
+				shows[side][result.Key] |= 1 << bit
+			}
+		}
+	}
+	for _, result := range violations {
+		if place := shows[1][result.Key]; place^shows[0][result.Key] == 1<<width-1 && place < len(pending) {
+			blames = append(blames, blame{pending[place].pending(anyRow), causeOf(result)})
+		}
+	}
+	return blames, nil
+}
+
+// judge returns the refusal that some changes would meet, if rows can be held for it, or else the error.
+func (p *plan) judge(ctx context.Context, changes []*change) (refusal, err error) {
+	outcome := p.send(ctx, changes, true)
+	if _, reserved := errors.AsType[*dataset.ReservedError](outcome); reserved || len(violationsIn(outcome)) > 0 {
+		return outcome, nil
+	}
+	return nil, outcome
 }
 
 // bisect finds, by dry runs, the change with which those before it are first refused in some way, and holds it.
 func (p *plan) bisect(ctx context.Context, why *cause, isRefusal func(error) bool) (held bool, err error) {
-	pending := slices.DeleteFunc(slices.Clone(p.changes), func(c *change) bool { return !c.isPending() })
+	pending := pendingOf(p.changes)
 	if len(pending) == 0 {
 		return false, nil
 	}
 	first := sort.Search(len(pending)-1, func(last int) bool {
-		outcome := p.send(ctx, pending[:last+1], true)
-		_, reserved := errors.AsType[*dataset.ReservedError](outcome)
-		if outcome != nil && !reserved && violationsIn(outcome) == nil {
-			err = outcome
-		}
-		return err != nil || isRefusal(outcome)
+		refusal, failure := p.judge(ctx, pending[:last+1])
+		err = cmp.Or(err, failure)
+		return err != nil || isRefusal(refusal)
 	})
 	return err == nil && p.hold([]blame{{pending[first].pending(anyRow), why}}), err
 }

@@ -72,6 +72,10 @@ func compareRows(rows, mapped []row, stored []entry) []row {
 
 func (c *change) isPending() bool { return c.hasRow((*row).isPending) }
 
+func pendingOf(changes []*change) []*change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c *change) bool { return !c.isPending() })
+}
+
 func (c *change) hasRow(wanted func(*row) bool) bool {
 	for i := range c.rows {
 		if wanted(&c.rows[i]) {

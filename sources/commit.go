@@ -81,7 +81,7 @@ func (p *plan) stage(ctx context.Context) error {
 
 // send commits some of the changes, or only has them judged.
 func (p *plan) send(ctx context.Context, changes []*change, dryRun bool) error {
-	pending := slices.DeleteFunc(slices.Clone(changes), func(c *change) bool { return !c.isPending() })
+	pending := pendingOf(changes)
 	next, write := p.next.successor(), p.write
 	write.DryRun = dryRun
 	if len(pending) > 0 {

@@ -16,6 +16,7 @@ import (
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/raftstore/writer"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -37,6 +38,10 @@ type follower struct {
 	waiting []request
 	// settled is what the last sync was judged on, if it changed nothing.
 	settled judged
+	// unsettled are the subjects of the rows that the last sync held back.
+	unsettled map[rdf.Term]bool
+	// published says that a publication may have been made, and not dropped since.
+	published bool
 }
 
 // A request asks for a sync that begins after it.
@@ -85,8 +90,9 @@ func (f *follower) interval() time.Duration { return cmp.Or(f.location.Every, de
 
 // follow syncs when it is asked, when the mapping is new and at intervals, for as long as the dataset is here.
 func (f *follower) follow() {
-	defer close(f.ended)
 	s := f.service
+	defer f.unpublish(s.running)
+	defer close(f.ended)
 	var last ontology.MappingFile
 	var due time.Time
 	for ctx := s.running; ctx.Err() == nil; {
@@ -94,8 +100,12 @@ func (f *follower) follow() {
 		if err != nil && f.isDropped() {
 			break
 		}
+		file, missing := f.installed(ctx)
+		if fault.Is(missing, fault.NotFound) {
+			f.unpublish(ctx)
+		}
 		var wake <-chan time.Time
-		switch file, _ := f.installed(ctx); {
+		switch {
 		case f.waiting != nil, watch.Leads && file.Text != "" && (file != last || time.Now().After(due)):
 			last, due = file, f.sync(ctx)
 			continue
@@ -139,19 +149,29 @@ func (f *follower) installed(ctx context.Context) (ontology.MappingFile, error) 
 
 // sync reads the source in full, and then follows its log if it can. It returns when to sync again.
 func (f *follower) sync(ctx context.Context) (due time.Time) {
-	began := time.Now()
-	s := &session{follower: f}
-	defer s.close(ctx)
+	s := &session{follower: f, began: time.Now()}
 	err := f.work(ctx, s.start)
 	f.rowsRead.Store(0)
 	// A large source is read at most a fifth of the time.
-	due = time.Now().Add(max(f.interval(), 4*time.Since(began)))
+	due = time.Now().Add(max(f.interval(), 4*time.Since(s.began)))
 	f.answer(f.noteFailure(ctx, err))
-	if err == nil && s.replication != nil {
-		if err := s.followLog(ctx); ctx.Err() == nil && !errors.Is(err, errRemapped) {
-			f.service.config.Logger.Info("a source will be read anew", "dataset", f.dataset.Name(), "source", f.name, "reason", err)
-		}
+	if s.replication == nil {
+		return due
 	}
+	if err != nil { // The publication is kept for the next try, since making one locks the tables.
+		s.replication.Close()
+		return due
+	}
+	err = damage.Catch(func() error { return s.followLog(ctx) })
+	if ctx.Err() == nil && !errors.Is(err, errRemapped) {
+		f.service.config.Logger.Info("a source will be read anew", "dataset", f.dataset.Name(), "source", f.name, "reason", err)
+	}
+	// The next reading may be a while off, and the status must not say meanwhile that all is well.
+	if _, known := errors.AsType[failure](err); known || fault.Is(err, fault.Unavailable) {
+		_ = f.noteFailure(ctx, err)
+	}
+	s.replication.Close()
+	f.unpublish(ctx)
 	return due
 }
 

@@ -11,11 +11,14 @@ import (
 	"github.com/onticdb/ontic/wire"
 )
 
+// mostResults is how many validation results a row is held with.
+const mostResults = 5
+
 // A cause says why rows are held back.
 type cause struct {
 	reason  string
 	results []report.Result
-	// unlisted is set if the status has the row already, as an unreadable one.
+	// unlisted is set if the status has the row already, as an unreadable one or under a new mapping.
 	unlisted bool
 }
 
@@ -75,40 +78,56 @@ func (p *plan) hold(blames []blame) (progress bool) {
 	if len(blames) > 0 {
 		p.relatedRows()
 	}
-	// The rows that are to blame come first in the queue, so that each keeps its own cause.
-	for ; len(blames) > 0; blames = blames[1:] {
-		b := blames[0]
+	// The rows that are to blame come first, so that each keeps its own cause. Each wave then has what depends
+	// on the last, and looks at a subject once, however many of its rows were held.
+	for len(blames) > 0 {
+		var next []blame
 		var touched []*change
-		for _, ref := range b.rows {
-			const mostResults = 5
-			if own := ref.row.held; own != nil && own != b.cause && own.results != nil && len(own.results) < mostResults {
-				own.results = append(own.results, b.results...)
-			}
-			if !ref.row.isPending() {
-				continue
-			}
-			ref.row.held, ref.written, progress = b.cause, false, true
-			if !slices.Contains(touched[max(len(touched)-1, 0):], ref.change) {
-				touched = append(touched, ref.change)
-			}
-			if siblings := p.related.siblings[rowID{int32(ref.row.table), ref.row.number}]; ref.row.change == added && len(siblings) > 1 {
-				blames = append(blames, blame{siblings, p.waitsFor("comes from the same row as", ref.subject)})
+		seen := map[*change]bool{}
+		for _, b := range blames {
+			for _, ref := range b.rows {
+				if own := ref.row.held; own != nil && own != b.cause && own.results != nil && len(own.results) < mostResults {
+					own.results = append(own.results, b.results...)
+				}
+				if !ref.row.isPending() {
+					continue
+				}
+				ref.row.held, ref.written, progress = b.cause, false, true
+				if !seen[ref.change] {
+					seen[ref.change], touched = true, append(touched, ref.change)
+				}
+				id := rowID{int32(ref.row.table), ref.row.number}
+				if siblings := p.related.siblings[id]; ref.row.change == added && len(siblings) > 1 {
+					next = append(next, blame{siblings, p.waitsFor("comes from the same row as", ref.subject)})
+					delete(p.related.siblings, id)
+				}
 			}
 		}
 		for _, c := range touched {
-			blames = append(blames, p.dependents(c)...)
+			next = append(next, p.dependents(c)...)
 		}
+		blames = next
 	}
 	return progress
 }
 
 func (p *plan) waitsFor(relation string, subject rdf.Term) *cause {
-	return &cause{reason: "it " + relation + " " + p.governance.Types.ID(subject) + ", which is held back"}
+	return &cause{reason: "it " + relation + " " + p.idOf(subject) + ", which is held back"}
+}
+
+// idOf returns an object's ID, or the start of one that is too long to come in.
+func (p *plan) idOf(subject rdf.Term) string {
+	id := p.governance.Types.ID(subject)
+	if len(subject.Key()) > maxSubjectBytes {
+		return rdf.Excerpt(id)
+	}
+	return id
 }
 
 // dependents returns what must wait along with the rows of a subject that are held back.
 func (p *plan) dependents(c *change) (blames []blame) {
 	c.keepUpdatesWhole()
+	p.keepRemapped(c)
 	switch {
 	case c.hasRow(wasTaken):
 		if c.hasRow(func(r *row) bool { return r.change == removed && r.held != nil }) {
@@ -125,6 +144,8 @@ func (p *plan) dependents(c *change) (blames []blame) {
 
 // keepUpdatesWhole holds the other half of each update. Rows have no keys here, so where a subject has
 // several in one table, its old ones stay only if none of the new ones comes in, and the other way round.
+// If some of them are unchanged, two halves must also share a fact that those lack. Otherwise one bad row of
+// a join table would keep all the subject's others from being deleted.
 func (c *change) keepUpdatesWhole() {
 	for from, to := 0, 0; from < len(c.rows); from = to {
 		var pending [3]int
@@ -136,13 +157,37 @@ func (c *change) keepUpdatesWhole() {
 				held[r.change] = r.held
 			}
 		}
-		for i := from; i < to; i++ {
-			if r := &c.rows[i]; r.isPending() && pending[added+removed-r.change] == 0 {
-				r.held = held[added+removed-r.change]
+		for _, kind := range [...]rowChange{added, removed} {
+			other, table := added+removed-kind, change{rows: c.rows[from:to]}
+			if pending[kind] == 0 || pending[other] > 0 || held[other] == nil {
+				continue
+			}
+			lasting := table.facts(func(r *row) bool { return r.change == unchanged })
+			waiting := table.facts(func(r *row) bool { return r.change == other })
+			isShared := func(f fact) bool { return waiting.has(f) && !lasting.has(f) }
+			for _, ref := range table.pending(func(r *row) bool { return len(lasting) == 0 || slices.ContainsFunc(r.facts, isShared) }) {
+				ref.row.held = held[other]
 			}
 		}
 	}
 }
+
+// keepRemapped holds the rows of tables that a new mapping no longer reads, if they have a field of a new row
+// that is held. A mistake in a mapping thus deletes no object, nor its edits.
+func (p *plan) keepRemapped(c *change) {
+	old := c.pending(p.isRemapped)
+	if old == nil {
+		return
+	}
+	waiting := c.facts(func(r *row) bool { return r.change == added && r.held != nil })
+	for _, ref := range old {
+		if slices.ContainsFunc(ref.row.facts, func(f fact) bool { return len(waiting.in(f.field)) > 0 }) {
+			ref.row.held = &cause{unlisted: true}
+		}
+	}
+}
+
+func (p *plan) isRemapped(r *row) bool { return p.next.Tables[r.table].Rows < 0 }
 
 func (p *plan) exists(node rdf.Term) bool {
 	id, known := p.data.Lookup(node)
@@ -177,12 +222,22 @@ func (p *plan) deletionsLinkedFrom(c *change) (refs []rowRef) {
 // holdForUnreadable keeps a row with an error in its data from being taken for a deleted one. If not even
 // its subject is known, no row of its table counts as deleted.
 func (p *plan) holdForUnreadable() {
+	type subjectInTable struct {
+		subject rdf.Term
+		table   int
+	}
 	var blames []blame
-	doubtful := map[int]bool{}
+	doubtful, seen := map[int]bool{}, map[subjectInTable]bool{}
 	for _, bad := range p.output.unreadable {
-		doubtful[bad.table] = doubtful[bad.table] || len(bad.subjects) == 0
+		if len(bad.subjects) == 0 {
+			doubtful[bad.table] = true
+		}
 		for _, subject := range bad.subjects {
-			rows := p.changeOf(subject).pending(func(r *row) bool { return r.change == removed && r.table == bad.table })
+			if seen[subjectInTable{subject, bad.table}] {
+				continue
+			}
+			seen[subjectInTable{subject, bad.table}] = true
+			rows := p.changeOf(subject).pending(func(r *row) bool { return r.change == removed && (r.table == bad.table || p.isRemapped(r)) })
 			blames = append(blames, blame{rows, &cause{reason: bad.reason, unlisted: true}})
 			if rows == nil && !p.output.has(subject) && !p.exists(subject) {
 				blames = append(blames, blame{p.relatedRows().linking[subject], p.waitsFor("links to", subject)})
@@ -191,11 +246,13 @@ func (p *plan) holdForUnreadable() {
 	}
 	why := &cause{reason: "it may be the row of its table that cannot be read"}
 	for i := 0; len(doubtful) > 0 && i < len(p.changes); i++ {
-		c := p.changes[i]
-		isDeleted := func(r *row) bool {
-			return doubtful[r.table] && !c.hasRow(func(other *row) bool { return other.change == added && other.table == r.table })
+		c, updated := p.changes[i], map[int]bool{}
+		for _, r := range c.rows {
+			updated[r.table] = updated[r.table] || r.change == added
 		}
-		blames = append(blames, blame{c.pending(isDeleted), why})
+		blames = append(blames, blame{c.pending(func(r *row) bool {
+			return doubtful[r.table] && !updated[r.table] || p.isRemapped(r) && !p.output.has(c.subject)
+		}), why})
 	}
 	p.hold(blames)
 }
@@ -213,7 +270,7 @@ func (p *plan) listHeld() (list []wire.HeldRow, count int) {
 			held.Report = report.New(why.results, 1, p.governance.Prefixes)
 		}
 		if !subject.IsZero() {
-			held.Object = p.governance.Types.ID(subject)
+			held.Object = p.idOf(subject)
 		}
 		*into = append(*into, held)
 	}

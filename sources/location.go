@@ -17,7 +17,10 @@ import (
 	"github.com/onticdb/ontic/sources/mapping"
 )
 
-const defaultInterval = 5 * time.Second
+const (
+	defaultInterval = 5 * time.Second
+	defaultTimeout  = 5 * time.Minute
+)
 
 // A Location is the operator's word on where a source is. A package can reach nothing else.
 type Location struct {
@@ -27,6 +30,8 @@ type Location struct {
 	URLEnv string `yaml:"urlEnv"`
 	// Every is the least pause between two readings of the source.
 	Every time.Duration `yaml:"every"`
+	// Timeout is the longest wait for the next row of a reading.
+	Timeout time.Duration `yaml:"timeout"`
 	// Poll keeps the server from following PostgreSQL's log, for which it would make a publication.
 	Poll bool `yaml:"poll"`
 	// Datasets, unless it is left out, lists the only ones that may read the source.
@@ -40,8 +45,8 @@ func (l Location) Check() error {
 	switch {
 	case (l.URL == "") == (l.URLEnv == ""):
 		return errors.New("give either url or urlEnv")
-	case l.Every < 0:
-		return errors.New("every cannot be negative")
+	case l.Every < 0 || l.Timeout < 0:
+		return errors.New("every and timeout cannot be negative")
 	case l.Datasets != nil && len(l.Datasets) == 0:
 		return errors.New("datasets is empty: list some, or leave it out to allow all")
 	case l.URL == "":

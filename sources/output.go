@@ -86,6 +86,12 @@ func (o *output) has(subject rdf.Term) bool {
 	return known
 }
 
+// hasTable reports whether any row of a table has given a quad or an error.
+func (o *output) hasTable(table int) bool {
+	return slices.ContainsFunc(o.fragments, func(f fragment) bool { return int(f.table) == table }) ||
+		slices.ContainsFunc(o.unreadable, func(r unreadableRow) bool { return r.table == table })
+}
+
 // bytes estimates the memory of the output, and of a plan that finds all of it changed.
 func (o *output) bytes() int64 {
 	const subjectBytes, fragmentBytes = 320, 128

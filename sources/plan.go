@@ -16,6 +16,7 @@ import (
 	"github.com/onticdb/ontic/internal/sized"
 	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/sources/mapping"
 )
 
 // A plan is one sync on its way from a mapping's output to a commit: it compares (this file), holds back
@@ -35,6 +36,10 @@ type plan struct {
 	related *relatedRows // nil until a row is held
 	// waits says that a row is held for a reservation, which can end without a commit.
 	waits bool
+	// entangled says that the violations each take several changes, which only bisection finds.
+	entangled bool
+	// files, if the source is some, are still open.
+	files *mapping.Snapshot
 }
 
 // compare finds the subjects whose entries have changed, or whose records need tidying: among some, or with
@@ -112,7 +117,7 @@ func (c *comparer) compare(subject mappedSubject, record subjectRecord, s *state
 
 // digest is the same for two plans with the same changes.
 func (p *plan) digest() uint64 {
-	h, record := xxhash.New(), []byte(fmt.Sprint(p.output.unreadable))
+	h, record := xxhash.New(), fmt.Append(nil, p.output.unreadable)
 	for _, c := range p.changes {
 		_, _ = h.Write(record) // A hash cannot fail.
 		record = encode(sized.Append(record[:0], c.subject.Key()), c.rows, (*row).stands)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -134,4 +135,81 @@ func TestAServerThatIsDownKeepsNoLogInTheDatabase(t *testing.T) {
 	s.exec(`DELETE FROM orders WHERE id = 2`)
 	s.service = sources.Start(s.catalog, sources.Config{Locations: s.locations})
 	rafttest.Eventually(t, "what it missed comes in", func() bool { return slices.Equal(s.mapped().lines(), s.data()) })
+}
+
+func TestHeldRowsAreRememberedWhenTheLogIsFollowedAnew(t *testing.T) {
+	t.Parallel()
+	db := databasetest.New(t, database.PostgreSQL)
+	s := openShop(t, db, someRows+`; UPDATE orders SET quantity = 0 WHERE id = 2`, nil)
+	s.close()
+	s.locations["erp"] = sources.Location{URL: db.URL, Every: 20 * time.Millisecond}
+	s.open()
+	s.sync("erp")
+	s.sync("erp")
+	var lost string
+	require.NoError(t, s.db.QueryRow(`SELECT slot_name FROM `+ownSlots+` AND pg_terminate_backend(active_pid)`).Scan(&lost))
+	rafttest.Eventually(t, "another slot is read", func() bool {
+		return s.count(`pg_stat_replication, `+ownSlots+` AND active_pid = pid AND state = 'streaming' AND slot_name <> '`+lost+`'`) == 1
+	})
+	require.Equal(t, "o2", heldObjects(s.sync("erp")))
+}
+
+func TestATableThatLosesItsKeyStaysWritable(t *testing.T) {
+	t.Parallel()
+	for _, isDown := range []bool{false, true} {
+		s := newFollowedShop(t)
+		if isDown {
+			s.service.Close()
+		}
+		s.exec(`ALTER TABLE tags DROP CONSTRAINT tags_pkey`)
+		rafttest.Eventually(t, "the publication is gone", func() bool { return s.count("pg_publication") == 0 })
+		s.exec(`DELETE FROM tags WHERE tag = 'gift'`)
+	}
+}
+
+func TestOnlyPublicationsThatNobodyFollowsAreDropped(t *testing.T) {
+	t.Parallel()
+	db := databasetest.New(t, database.PostgreSQL)
+	s := openShop(t, db, someRows+`; CREATE PUBLICATION ontic_0123456789abcdef FOR TABLE tags; CREATE PUBLICATION ontic_reports FOR TABLE tags`, nil)
+	s.sync("erp")
+	require.Equal(t, 2, s.count("pg_publication"), "that of a server that was killed has gone")
+
+	other := &shop{t: t, dir: t.TempDir(), locations: s.locations}
+	other.open()
+	other.apply(nil)
+	other.sync("erp")
+	other.close()
+	require.Equal(t, 2, s.count("pg_publication"))
+
+	s.exec(`DELETE FROM tags`)
+	_, err := s.trySync("erp")
+	require.ErrorContains(t, err, "--confirm-empty")
+	require.NoError(t, s.catalog.Drop(t.Context(), "shop"))
+	rafttest.Eventually(t, "that of a stopped source goes too", func() bool { return s.count("pg_publication") == 1 })
+	require.Equal(t, 1, s.count("pg_publication WHERE pubname = 'ontic_reports'"))
+}
+
+func TestALabelIsFollowedThatIsRenamedInsideAnotherType(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, databasetest.New(t, database.PostgreSQL), someRows+`; CREATE TYPE level AS ENUM ('base'); CREATE DOMAIN levels AS level[];
+		ALTER TABLE customers ALTER tier TYPE levels USING '{base}'`, nil)
+	s.sync("erp")
+	s.change(`ALTER TYPE level RENAME VALUE 'base' TO 'first'`)
+	s.want("c1 name Ana, tier {first}, type Customer")
+}
+
+func TestAReadingThatGetsNoRowsEnds(t *testing.T) {
+	t.Parallel()
+	db := databasetest.New(t, database.PostgreSQL)
+	s := openShop(t, db, someRows, nil)
+	s.close()
+	lock, err := s.db.Begin()
+	require.NoError(t, err)
+	_, err = lock.Exec(`LOCK TABLE tags`)
+	require.NoError(t, err)
+	s.locations["erp"] = sources.Location{URL: db.URL, Poll: true, Timeout: 50 * time.Millisecond}
+	s.open()
+	_, err = s.trySync("erp")
+	require.ErrorContains(t, err, "raise sources.erp.timeout")
+	require.NoError(t, lock.Rollback())
 }

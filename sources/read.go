@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
@@ -25,43 +27,76 @@ func (s *session) read(
 	tables, rows := s.tables, int64(0)
 	isWanted := func(subject rdf.Term) bool { return subjects == nil || subjects[subject] }
 	out, task, scope := newOutput(), schedule.From(ctx), blankScopeOf(s.name)
-	var last rowID
+	var last, refused rowID
 	var source *mapping.LogicalSource
+	unreadable := func(bad *mapping.DataError) error {
+		const mostUnreadable = 100_000
+		s.progress.Add(1)
+		if len(bad.Subjects) > 0 && !slices.ContainsFunc(bad.Subjects, isWanted) {
+			return nil
+		}
+		if len(out.unreadable) == mostUnreadable {
+			return fault.New(fault.LimitExceeded, "more than %d rows cannot be read, such as %s: %s", mostUnreadable, bad.Position, bad.Reason)
+		}
+		row := unreadableRow{table: tables[bad.Map.Source], reason: bad.Position + ": " + bad.Reason}
+		for _, subject := range bad.Subjects {
+			row.subjects = append(row.subjects, scope.relabel(subject))
+		}
+		out.unreadable = append(out.unreadable, row)
+		return nil
+	}
 	emit := func(origin mapping.Origin, q rdf.Quad) error {
 		if origin.Map.Source != source || int32(origin.Row) != last.number {
 			source = origin.Map.Source
 			last = rowID{int32(tables[source]), int32(origin.Row)}
+			s.progress.Add(1)
 			if rows++; rows%rowsPerClaim == 0 {
 				if err := cmp.Or(task.Yield(ctx), s.reportProgress(rows, out.bytes(), subjects == nil, claim)); err != nil {
 					return err
 				}
 			}
 		}
-		if len(q.S.Key()) > maxSubjectBytes {
-			return fault.New(fault.LimitExceeded, "%s: the subject is longer than %d bytes", origin.Position(), maxSubjectBytes)
+		if !isWanted(q.S) {
+			return nil
 		}
-		if isWanted(q.S) {
-			q.S, q.O = scope.relabel(q.S), scope.relabel(q.O)
+		if subject := scope.relabel(q.S); len(subject.Key()) <= maxSubjectBytes {
+			q.S, q.O = subject, scope.relabel(q.O)
 			out.add(last, q)
+		} else if refused != last {
+			refused = last
+			reason := fmt.Sprintf("the subject is longer than %d bytes", maxSubjectBytes)
+			return unreadable(&mapping.DataError{Map: origin.Map, Position: origin.Position(), Subjects: []rdf.Term{q.S.Clone()}, Reason: reason})
 		}
 		return nil
 	}
-	return out, s.mapping.Run(ctx, from, emit, mapping.OnSourceRead(count),
-		mapping.OnDataError(func(bad *mapping.DataError) error {
-			const mostUnreadable = 100_000
-			if len(bad.Subjects) > 0 && !slices.ContainsFunc(bad.Subjects, isWanted) {
-				return nil
+	return out, s.mapping.Run(ctx, from, emit, mapping.OnSourceRead(count), mapping.OnDataError(unreadable))
+}
+
+// whileAnswering ends a reading of the source once no row has come for the location's timeout.
+func (s *session) whileAnswering(ctx context.Context, reading func(context.Context) error) error {
+	timeout := cmp.Or(s.location.Timeout, defaultTimeout)
+	silent := fault.New(fault.Unavailable, "the source has sent no row for %s; if it needs longer, raise sources.%s.timeout", timeout, s.name)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		const looks = 10
+		for idle, last := 0, s.progress.Load(); idle < looks; idle++ {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(timeout / looks):
 			}
-			if len(out.unreadable) == mostUnreadable {
-				return fault.New(fault.LimitExceeded, "more than %d rows cannot be read, such as %w", mostUnreadable, bad)
+			if now := s.progress.Load(); now != last {
+				idle, last = -1, now
 			}
-			row := unreadableRow{table: tables[bad.Map.Source], reason: bad.Position + ": " + bad.Reason}
-			for _, subject := range bad.Subjects {
-				row.subjects = append(row.subjects, scope.relabel(subject))
-			}
-			out.unreadable = append(out.unreadable, row)
-			return nil
-		}))
+		}
+		cancel(silent)
+	}()
+	err := reading(ctx)
+	if err != nil && errors.Is(context.Cause(ctx), silent) {
+		return silent
+	}
+	return err
 }
 
 // reportProgress claims the memory of a run. That of a run in full also shows in the status.

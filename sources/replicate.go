@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources/database"
@@ -22,6 +21,10 @@ const (
 	maxMergedChanges = 20_000
 	// mirroredRowBytes is about what a mirror holds for a row, beside its texts.
 	mirroredRowBytes = 200
+	// maxWaitingBytes bounds the changes that have come and are not yet committed. Past it the tables are read
+	// anew, which counts against the server's memory.
+	maxWaitingBytes  = 256 << 20
+	unpublishTimeout = 3 * time.Second
 )
 
 // replicate prepares to follow the source's log, or returns why the source is polled.
@@ -40,6 +43,7 @@ func (s *session) replicate(ctx context.Context) (reason string) {
 	for _, source := range s.mapping.Sources {
 		tables = append(tables, &database.FollowedTable{Relation: source.Relation, Columns: source.Columns})
 	}
+	s.published = true
 	var err error
 	if s.replication, err = address.Replicate(ctx, tables); err != nil {
 		return err.Error()
@@ -51,6 +55,7 @@ func (s *session) fillMirror(ctx context.Context, claim func(int64) error) error
 	task := schedule.From(ctx)
 	return s.replication.Copy(ctx, func(place int, key string, row []table.Value) error {
 		s.mirror.Put(s.mapping.Sources[place], key, row)
+		s.progress.Add(1)
 		s.mirrorBytes += mirroredRowBytes
 		for _, v := range row {
 			s.mirrorBytes += int64(len(v.Text))
@@ -83,7 +88,7 @@ func (s *session) syncMirror(ctx context.Context, p *plan, subjects map[rdf.Term
 // followLog commits the source's transactions until something ends that. The requests that it leaves
 // unanswered get a new session.
 func (s *session) followLog(ctx context.Context) error {
-	transactions, err := s.replication.Start(ctx)
+	transactions, err := s.replication.Start(ctx, maxWaitingBytes)
 	s.mirror.Index()
 	ticker := time.NewTicker(min(s.interval(), time.Second))
 	defer ticker.Stop()
@@ -176,20 +181,20 @@ func (s *session) commitTouched(ctx context.Context, asOf time.Time) error {
 	})
 }
 
-// close ends the replication. It also drops the publication if the dataset has no more use for it.
-func (s *session) close(ctx context.Context) {
-	if s.replication == nil {
+// unpublish drops the publications that nobody follows, even as the server stops. One that stayed would make
+// the database refuse to update a table that has lost its key.
+func (f *follower) unpublish(ctx context.Context) {
+	if !f.published {
 		return
 	}
-	defer s.replication.Close()
-	if ctx.Err() != nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, defaultInterval)
+	f.published = false
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), unpublishTimeout)
 	defer cancel()
-	if file, err := s.installed(ctx); s.isDropped() || fault.Is(err, fault.NotFound) || err == nil && file != s.file {
-		if err := s.replication.Unpublish(ctx); err != nil {
-			s.service.config.Logger.Warn("a source's publication was not dropped", "source", s.name, "error", err)
-		}
+	_, address, err := f.location.resolve()
+	if err == nil {
+		err = address.Unpublish(ctx)
+	}
+	if err != nil {
+		f.service.config.Logger.Warn("a source's publication was not dropped", "source", f.name, "error", err)
 	}
 }

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources/database"
@@ -56,13 +58,15 @@ type session struct {
 	// state is as the session last stored it, and tables has the place there of each logical source.
 	state  state
 	tables map[*mapping.LogicalSource]int
+	// began is when the rows began to be read, and progress grows with each.
+	began    time.Time
+	progress atomic.Int64
 
-	// These are set if the log is followed. unsettled are the subjects of the rows that are held back.
+	// These are set if the log is followed.
 	replication *database.Replication
 	position    database.Position
 	mirror      *mapping.Mirror
 	mirrorBytes int64
-	unsettled   map[rdf.Term]bool
 }
 
 // errRemapped ends a session whose mapping has been replaced or removed.
@@ -87,21 +91,56 @@ func (s *session) start(ctx context.Context, write dataset.Write, claim func(int
 	p := s.newPlan(write, time.Now())
 	s.tables = p.next.placeTables(s.mapping)
 	schedule.Pause(ctx)
-	if p.next.Polled = s.replicate(ctx); s.replication != nil {
-		if err := s.fillMirror(ctx, claim); err != nil {
+	p.next.Polled = s.replicate(ctx)
+	s.began = time.Now()
+	if s.replication != nil {
+		if err := s.whileAnswering(ctx, func(ctx context.Context) error { return s.fillMirror(ctx, claim) }); err != nil {
 			return err
 		}
 		return s.syncMirror(ctx, p, nil, claim)
 	}
+	err = s.whileAnswering(ctx, func(ctx context.Context) error { return s.poll(ctx, p, claim) })
+	if p.files != nil {
+		defer p.files.Close()
+	}
+	if err != nil {
+		return err
+	}
+	return s.merge(ctx, p, nil)
+}
+
+// poll reads the source in full into a plan.
+func (s *session) poll(ctx context.Context, p *plan, claim func(int64) error) error {
 	from, err := s.location.open(ctx)
 	if err != nil {
 		return err
 	}
 	p.output, err = s.read(ctx, from, nil, claim, func(source *mapping.LogicalSource, rows int) { p.next.Tables[s.tables[source]].Rows = rows })
-	if err = cmp.Or(err, from.Close()); err != nil {
-		return err
+	if from.Database != nil {
+		return cmp.Or(err, from.Close())
 	}
-	return s.merge(ctx, p, nil)
+	p.files = from
+	// JSON of another layout, such as a saved error message, has rows in which the mapping finds nothing.
+	for _, place := range s.tables {
+		if !p.output.hasTable(place) {
+			p.next.Tables[place].Rows = 0
+		}
+	}
+	return err
+}
+
+// awaitWriter keeps the rows that a file does not have yet from being taken for deleted. Someone who asks
+// for a sync says that the files are whole.
+func (s *session) awaitWriter(ctx context.Context, p *plan) error {
+	const stillness = time.Second
+	removes := func(c *change) bool { return c.hasRow(func(r *row) bool { return r.change == removed }) }
+	if p.files == nil || s.waiting != nil || !slices.ContainsFunc(p.changes, removes) {
+		return nil
+	}
+	if !sleep.For(ctx, stillness) {
+		return ctx.Err()
+	}
+	return p.files.Verify()
 }
 
 // newPlan begins a sync of the source as it was at some time.
@@ -123,6 +162,9 @@ func (s *session) merge(ctx context.Context, p *plan, subjects map[rdf.Term]bool
 		return err
 	}
 	if err := p.compare(ctx, subjects); err != nil {
+		return err
+	}
+	if err := s.awaitWriter(ctx, p); err != nil {
 		return err
 	}
 	schedule.Pause(ctx)
@@ -173,6 +215,6 @@ func (s *session) checkNotEmptied(p *plan) error {
 		return nil
 	}
 	return failure{wire.SourceEmpty, fault.New(fault.Precondition("source"),
-		"%s had rows and has none now, so nothing was changed. If that is right, run: ontic source sync --confirm-empty --dataset %s %s",
+		"%s had rows and gives none now, so nothing was changed. If that is right, run: ontic source sync --confirm-empty --dataset %s %s",
 		strings.Join(names, " and "), s.dataset.Name(), s.name)}
 }

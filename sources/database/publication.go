@@ -18,6 +18,10 @@ import (
 // ownPublication is the one that an administrator may have made, for a user who owns no table.
 const ownPublication = "ontic"
 
+// lockOfPublication is the key of an advisory lock: the digits of the name in $1. All who follow a publication
+// that Ontic has made share its lock, so one whose lock is free has been left behind.
+const lockOfPublication = `('x' || substr($1, 7))::bit(64)::bigint`
+
 // A definition is what the catalog says of a table. A change to it can change rows without a word in the
 // log, as a new type, a rewrite or a renamed label of an enum does.
 type definition struct {
@@ -41,8 +45,13 @@ const definitionQuery = `SELECT json_build_object('oid', c.oid, 'file', c.relfil
 		AND a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]) WHERE i.indrelid = c.oid AND i.indimmediate AND i.indisvalid
 		AND CASE c.relreplident WHEN 'i' THEN i.indisreplident WHEN 'n' THEN false ELSE i.indisprimary END),
 	'columns', (SELECT json_agg(json_build_object('name', attname, 'type', atttypid, 'generated', attgenerated <> '', 'number', attnum,
-		'size', atttypmod, 'grants', attacl::text, 'labels', (SELECT json_agg(enumlabel ORDER BY oid) FROM pg_enum WHERE enumtypid = atttypid))
-		ORDER BY attnum) FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped))
+		'size', atttypmod, 'grants', attacl::text)
+		ORDER BY attnum) FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped),
+	'types', (WITH RECURSIVE used(type) AS (VALUES (c.reltype) UNION SELECT part FROM used JOIN pg_type t ON t.oid = used.type,
+			unnest(ARRAY[t.typbasetype, t.typelem] || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0)) part)
+		SELECT json_agg(json_build_array(type, (SELECT json_agg(enumlabel ORDER BY oid) FROM pg_enum WHERE enumtypid = type),
+			(SELECT json_agg(atttypid ORDER BY attnum) FROM pg_type t JOIN pg_attribute ON attrelid = typrelid WHERE t.oid = type))
+			ORDER BY type) FROM used))
 	FROM pg_class c WHERE c.oid = to_regclass($1)`
 
 // value returns the first column of a query's first row, or "".
@@ -128,10 +137,15 @@ func (r *Replication) publish(ctx context.Context) (name string, err error) {
 	slices.Sort(oids)
 	r.oids = "{" + strings.Join(slices.Compact(oids), ",") + "}"
 	sum := sha256.Sum256([]byte(r.oids))
-	for _, name = range []string{ownPublication, fmt.Sprintf("ontic_%x", sum[:8])} {
-		if covers, err := r.isPublished(ctx, name); covers || err != nil {
-			return name, err
-		}
+	if covers, err := r.isPublished(ctx, ownPublication); covers || err != nil {
+		return ownPublication, err
+	}
+	name = fmt.Sprintf("ontic_%x", sum[:8])
+	if _, err := value(ctx, r.control, "SELECT pg_advisory_lock_shared("+lockOfPublication+")", name); err != nil {
+		return "", err
+	}
+	if covers, err := r.isPublished(ctx, name); covers || err != nil {
+		return name, err
 	}
 	slices.Sort(names)
 	if _, err := value(ctx, r.control, "CREATE PUBLICATION "+name+" FOR TABLE "+strings.Join(slices.Compact(names), ", ")); err != nil {
@@ -142,8 +156,8 @@ func (r *Replication) publish(ctx context.Context) (name string, err error) {
 
 func (r *Replication) isPublished(ctx context.Context, name string) (bool, error) {
 	// Older servers have no row filters, nor the column for them.
-	covers, err := value(ctx, r.control, `SELECT array_agg(format('%I.%I', t.schemaname, t.tablename)::regclass::oid) @> $2::oid[]
-		FROM pg_publication p JOIN pg_publication_tables t USING (pubname)
+	covers, err := value(ctx, r.control, `SELECT array_agg(c.oid) @> $2::oid[] FROM pg_publication p JOIN pg_publication_tables t USING (pubname)
+		JOIN pg_namespace n ON n.nspname = t.schemaname JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = t.tablename
 		WHERE pubname = $1 AND pubinsert AND pubupdate AND pubdelete AND pubtruncate AND to_jsonb(t) ->> 'rowfilter' IS NULL`, name, r.oids)
 	return covers == "t", err
 }
@@ -165,11 +179,26 @@ func (r *Replication) Verify(ctx context.Context) error {
 	return err
 }
 
-// Unpublish drops the publication, if it was made for this replication.
-func (r *Replication) Unpublish(ctx context.Context) error {
-	if r.publication == ownPublication {
-		return nil
+// Unpublish drops the publications that replications have made, and that none follows now.
+func (a Address) Unpublish(ctx context.Context) error {
+	conn, err := a.connectControl(ctx)
+	if err != nil {
+		return err
 	}
-	_, err := value(ctx, r.control, "DROP PUBLICATION IF EXISTS "+r.publication)
+	return errors.Join(unpublish(ctx, conn, ""), postgresSession{conn}.close())
+}
+
+// unpublish spares the connection's own publication, whose lock it could take again.
+func unpublish(ctx context.Context, conn *pgconn.PgConn, own string) error {
+	names, err := value(ctx, conn, `SELECT string_agg(pubname, ' ') FROM pg_publication
+		WHERE pubname ~ '^ontic_[0-9a-f]{16}$' AND pubname::text <> $1 AND pg_has_role(pubowner, 'USAGE')`, own)
+	for name := range strings.FieldsSeq(names) {
+		free, lockErr := value(ctx, conn, "SELECT pg_try_advisory_lock("+lockOfPublication+")", name)
+		if err = errors.Join(err, lockErr); free == "t" {
+			_, dropErr := value(ctx, conn, "DROP PUBLICATION IF EXISTS "+name)
+			_, lockErr = value(ctx, conn, "SELECT pg_advisory_unlock("+lockOfPublication+")", name)
+			err = errors.Join(err, dropErr, lockErr)
+		}
+	}
 	return err
 }

@@ -55,30 +55,56 @@ func (a Address) Replicate(ctx context.Context, tables []*FollowedTable) (*Repli
 	return r, nil
 }
 
-func (r *Replication) prepare(ctx context.Context) error {
-	config, err := r.address.PostgresConfig()
+// connectControl opens a connection whose statements wait neither long for a lock nor for a standby.
+func (a Address) connectControl(ctx context.Context) (*pgconn.PgConn, error) {
+	config, err := a.PostgresConfig()
 	if err != nil {
+		return nil, err
+	}
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, a.unreachable(err)
+	}
+	if err := conn.Exec(ctx, fmt.Sprint("SET synchronous_commit = local; SET lock_timeout = ", setupTimeout.Milliseconds())).Close(); err != nil {
+		return nil, errors.Join(err, postgresSession{conn}.close())
+	}
+	return conn, nil
+}
+
+// connectLog opens the connection for the replication protocol.
+func (a Address) connectLog(ctx context.Context) (*pgconn.PgConn, error) {
+	config, err := a.PostgresConfig()
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(config.RuntimeParams, PostgresSettings())
+	config.RuntimeParams["replication"], config.RuntimeParams["lock_timeout"] = "database", strconv.Itoa(int(setupTimeout.Milliseconds()))
+	// It holds its snapshot, and is idle, for as long as the first sync takes.
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = "0"
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, a.unreachable(err)
+	}
+	return conn, nil
+}
+
+func (r *Replication) prepare(ctx context.Context) (err error) {
+	if r.control, err = r.address.connectControl(ctx); err != nil {
 		return err
 	}
-	if r.control, err = pgconn.ConnectConfig(ctx, config); err != nil {
-		return r.address.unreachable(err)
-	}
-	level, err := value(ctx, r.control, "SHOW wal_level")
-	if err != nil || level != "logical" {
-		return cmp.Or(err, fmt.Errorf("the server's wal_level is %s, not logical", level))
+	// What a server left that was killed goes, whether or not this one can follow. If that fails, the next tries.
+	defer func() { _ = unpublish(ctx, r.control, r.publication) }()
+	obstacle, err := value(ctx, r.control, `SELECT CASE WHEN pg_is_in_recovery() THEN 'the server is a standby'
+		WHEN level <> 'logical' THEN format('the server''s wal_level is %s, not logical', level) END FROM current_setting('wal_level') level`)
+	if err != nil || obstacle != "" {
+		return cmp.Or(err, errors.New(obstacle))
 	}
 	for _, t := range r.tables {
 		if err := t.inspect(ctx, r.control); err != nil {
 			return err
 		}
 	}
-	config = config.Copy()
-	maps.Copy(config.RuntimeParams, PostgresSettings())
-	config.RuntimeParams["replication"], config.RuntimeParams["lock_timeout"] = "database", strconv.Itoa(int(setupTimeout.Milliseconds()))
-	if r.log, err = pgconn.ConnectConfig(ctx, config); err != nil {
-		return r.address.unreachable(err)
-	}
-	if err := r.control.Exec(ctx, "SET synchronous_commit = local; SET lock_timeout = "+config.RuntimeParams["lock_timeout"]).Close(); err != nil {
+	if r.log, err = r.address.connectLog(ctx); err != nil {
 		return err
 	}
 	if r.publication, err = r.publish(ctx); err != nil {
@@ -86,6 +112,10 @@ func (r *Replication) prepare(ctx context.Context) error {
 	}
 	options := pglogrepl.CreateReplicationSlotOptions{Temporary: true, Mode: pglogrepl.LogicalReplication, SnapshotAction: "EXPORT_SNAPSHOT"}
 	if r.slot, err = pglogrepl.CreateReplicationSlot(ctx, r.log, "ontic_"+strings.ToLower(rand.Text()), "pgoutput", options); err != nil {
+		const lockNotAvailable = "55P03"
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == lockNotAvailable {
+			return fmt.Errorf("a replication slot must wait until older transactions have ended, and one took over %s", setupTimeout)
+		}
 		return fmt.Errorf("no replication slot could be made: %w", err)
 	}
 	return nil
@@ -156,6 +186,11 @@ func (r *Replication) Close() {
 		r.stop()
 		for range r.transactions { //nolint:revive // The receiver has ended when the channel is closed.
 		}
+	}
+	if r.publication != "" { // The end of the connection would free the lock only a moment later.
+		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+		defer cancel()
+		_, _ = value(ctx, r.control, "SELECT pg_advisory_unlock_all()")
 	}
 	for _, conn := range []*pgconn.PgConn{r.log, r.control} {
 		if conn != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/sources/table"
 )
 
@@ -43,20 +44,23 @@ type RowChange struct {
 }
 
 // Start returns the transactions after the snapshot, in order. When the channel is closed, Err says why.
-func (r *Replication) Start(ctx context.Context) (<-chan Transaction, error) {
+// It is closed too if those that have not been taken from it would need more than about so much memory.
+func (r *Replication) Start(ctx context.Context, mostBytes int) (<-chan Transaction, error) {
 	from, err := pglogrepl.ParseLSN(r.slot.ConsistentPoint)
 	if err != nil {
 		return nil, err
 	}
 	options := pglogrepl.StartReplicationOptions{PluginArgs: []string{"proto_version '1'", "publication_names '" + r.publication + "'"}}
-	if err := pglogrepl.StartReplication(ctx, r.log, r.slot.SlotName, from, options); err != nil {
+	starting, cancel := context.WithTimeout(ctx, controlTimeout)
+	defer cancel()
+	if err := pglogrepl.StartReplication(starting, r.log, r.slot.SlotName, from, options); err != nil {
 		return nil, r.address.unreachable(err)
 	}
 	ctx, r.stop = context.WithCancel(ctx)
 	r.transactions = make(chan Transaction, waitingTransactions)
 	go func() {
 		defer close(r.transactions)
-		r.err = (&receiver{Replication: r, position: from}).run(ctx)
+		r.err = damage.Catch(func() error { return (&receiver{Replication: r, position: from, mostBytes: mostBytes}).run(ctx) })
 	}()
 	return r.transactions, nil
 }
@@ -68,6 +72,32 @@ type receiver struct {
 	*Replication
 	position Position // up to which all has been passed on
 	open     *Transaction
+	// bytes is the size of all changes so far. passedBytes has what it was as each transaction was passed on,
+	// beginning with the last that has been taken.
+	bytes, mostBytes int
+	passedBytes      []int
+}
+
+// count adds the memory of a change to that of those which are waiting.
+func (r *receiver) count(c RowChange) error {
+	const changeBytes, valueBytes = 128, 56
+	r.bytes += changeBytes + 2*len(c.Key)
+	for _, v := range c.Values {
+		r.bytes += valueBytes + len(v.Text)
+	}
+	if r.bytes-r.takenBytes() > r.mostBytes {
+		return fmt.Errorf("the changes that wait take more than %d bytes", r.mostBytes)
+	}
+	return nil
+}
+
+func (r *receiver) takenBytes() int {
+	taken := len(r.passedBytes) - len(r.transactions)
+	if taken == 0 {
+		return 0
+	}
+	r.passedBytes = r.passedBytes[taken-1:]
+	return r.passedBytes[0]
 }
 
 func (r *receiver) run(ctx context.Context) error {
@@ -138,6 +168,8 @@ func (r *receiver) pass(ctx context.Context, t Transaction) error {
 	for {
 		select {
 		case r.transactions <- t:
+			r.passedBytes = append(r.passedBytes, r.bytes)
+			r.takenBytes() // This keeps the list short while nothing changes.
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
@@ -221,6 +253,9 @@ func (r *receiver) change(oid uint32, before, after *pglogrepl.TupleData) error 
 			}
 			c.Key = keyOf(key)
 			c.Values, c.Kept = t.read(after, 0, len(t.Columns))
+		}
+		if err := r.count(c); err != nil {
+			return err
 		}
 		r.open.Changes = append(r.open.Changes, c)
 	}

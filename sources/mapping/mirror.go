@@ -211,10 +211,16 @@ func (x *Mirror) eachHash(id int32, visit func(uint64)) {
 	}
 }
 
+// eachSubject visits those of a row's quads, some more than once.
 func eachSubject(r *row, visit func(rdf.Term)) {
 	for _, m := range r.source.TriplesMaps {
 		for _, subject := range r.generate(m, m.Subject) {
 			visit(subject)
+			for i := 0; m.blanksByGraph && subject.IsBlank() && i < len(m.Properties); i++ {
+				for _, graph := range r.generateAll(m, m.Properties[i].Graphs) {
+					visit(inGraph(subject, graph))
+				}
+			}
 		}
 	}
 }

@@ -203,12 +203,14 @@ func (r *row) identify() string {
 
 func (r *row) dataError(failed *TriplesMap, position, reason string) *DataError {
 	err := &DataError{Map: failed, Position: position, Reason: reason}
-	for _, m := range slices.Concat([]*TriplesMap{failed}, r.source.TriplesMaps) {
-		for _, subject := range r.generate(m, m.Subject) {
-			if !slices.Contains(err.Subjects, subject) {
-				err.Subjects = append(err.Subjects, subject.Clone())
-			}
+	add := func(subject rdf.Term) {
+		if !slices.Contains(err.Subjects, subject) {
+			err.Subjects = append(err.Subjects, subject.Clone())
 		}
 	}
+	for _, subject := range r.generate(failed, failed.Subject) {
+		add(subject)
+	}
+	eachSubject(r, add)
 	return err
 }
