@@ -148,26 +148,38 @@ func (m merge) wanted(yield func(rdf.Quad) bool) {
 }
 
 // present yields the dataset's quads in the fields that change. Of a named graph it has only those that the
-// source gave or that are where it now puts the field, so a copy in another graph is left alone.
+// source gave or that are where it puts the field, so a copy in another graph is left alone.
 func (m merge) present(data *graph.Snapshot) iter.Seq2[rdf.Quad, fact] {
 	return func(yield func(rdf.Quad, fact) bool) {
 		var graphs map[[2]rdf.Term]bool
-		isOwn := func(q rdf.Quad) bool {
+		isOwn := func(q rdf.Quad, f fact) bool {
 			if graphs == nil {
-				graphs = map[[2]rdf.Term]bool{}
-				for given := range m.wanted {
-					graphs[[2]rdf.Term{given.P, given.G}] = true
-				}
+				graphs = m.graphs(data)
 			}
-			return graphs[[2]rdf.Term{q.P, q.G}]
+			return graphs[[2]rdf.Term{q.G, q.P}] || len(m.after.in(f.field)) == 0 && graphs[[2]rdf.Term{q.G}]
 		}
 		for q := range statementsOf(data, m.subject) {
 			f := factOf(q)
-			if m.changes(f.field) && (q.G.IsZero() || m.before.has(f) || isOwn(q)) && !yield(q, f) {
+			if m.changes(f.field) && (q.G.IsZero() || m.before.has(f) || isOwn(q, f)) && !yield(q, f) {
 				return
 			}
 		}
 	}
+}
+
+// graphs returns each graph with the properties that the source now puts there. It also has, with the zero Term,
+// those in which the source has described the subject: nothing else tells where a field was that it has emptied.
+func (m merge) graphs(data *graph.Snapshot) map[[2]rdf.Term]bool {
+	graphs := map[[2]rdf.Term]bool{}
+	for q := range m.wanted {
+		graphs[[2]rdf.Term{q.G, q.P}] = true
+	}
+	for q := range statementsOf(data, m.subject) {
+		if m.before.has(factOf(q)) {
+			graphs[[2]rdf.Term{q.G}] = true
+		}
+	}
+	return graphs
 }
 
 // statementsOf yields the quads about a node, without those that the dataset keeps for itself.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -214,13 +215,14 @@ func (f *follower) noteFailure(ctx context.Context, err error) error {
 		failed = stopped(err)
 	}
 	k, isNew := keysOf(f.name), false
+	problem := strings.Join(strings.Fields(failed.Error()), " ") // A driver's error may have several lines.
 	err = f.dataset.Control(ctx, f.actor(), func(tx *dataset.Tx) error {
 		stored, err := read[state](tx.Get, k.state())
-		if isNew = stored.Failure != failed.state || stored.Problem != failed.Error(); err != nil || !isNew {
+		if isNew = stored.Failure != failed.state || stored.Problem != problem; err != nil || !isNew {
 			return err
 		}
 		next := stored.successor()
-		next.Failure, next.Problem = failed.state, failed.Error()
+		next.Failure, next.Problem = failed.state, problem
 		return k.replace(tx, stored, next)
 	})
 	if err == nil && isNew { // If the dataset takes no writes, the growing lag tells.

@@ -3,14 +3,18 @@ package sources_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/databasetest"
+	"github.com/onticdb/ontic/internal/rafttest"
 	"github.com/onticdb/ontic/sources"
 	"github.com/onticdb/ontic/wire"
 )
@@ -87,6 +91,26 @@ func TestAFileOfWhichTheMappingMakesNothingCountsAsEmpty(t *testing.T) {
 	s.want("c1 home _, name Ana, type Customer")
 }
 
+func TestAFileThatIsStillBeingWrittenDeletesNothing(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "", files{"sources/sheets.ttl": sheetMapping})
+	s.save("people.csv", "id,name,age\n1,Ana,30\n2,Ben,40\n")
+	s.sync("sheets")
+	s.service.Close()
+	s.save("people.csv", "id,name,age\n1,Ana,30\n")
+
+	path, later := filepath.Join(s.dir, "people.csv"), time.Now()
+	s.service = sources.Start(s.catalog, sources.Config{Locations: s.locations})
+	rafttest.Eventually(t, "the poll gives up", func() bool {
+		later = later.Add(time.Second)
+		require.NoError(t, os.Chtimes(path, later, later))
+		status, err := s.service.Status(t.Context(), s.dataset, "sheets")
+		require.NoError(t, err)
+		return strings.Contains(status.Problem, "changed while it was being read")
+	})
+	s.want("c2 age 40, home _, name Ben, type Customer")
+}
+
 // countAttempts syncs, and counts the times that the dataset is asked to judge or commit a change.
 func (s *shop) countAttempts() (status wire.SourceStatus, attempts int64) {
 	s.t.Helper()
@@ -114,4 +138,14 @@ func TestManyRowsThatBreakShapesOfOtherNodesAreFoundTogether(t *testing.T) {
 	}
 	require.Positive(t, attempts[8])
 	require.Less(t, attempts[64], 2*attempts[8])
+}
+
+func TestAnEditInTheSourcesGraphGoesWithItsField(t *testing.T) {
+	t.Parallel()
+	s := newSyncedShop(t, files{"sources/erp.ttl": `:Customers rr:logicalTable [ rr:tableName "customers" ];
+		rr:subjectMap [ rr:template "https://example.org/shop/id/c{id}"; rr:class :Person; rr:graph :people ];
+		rr:predicateObjectMap [ rr:predicate :tier; rr:objectMap [ rr:column "tier" ] ] .`})
+	s.edit(`DELETE DATA { GRAPH :people { id:c1 :tier "gold" } }; INSERT DATA { GRAPH :people { id:c1 :tier "tin" } GRAPH :archive { id:c1 :tier "old" } }`)
+	require.Equal(t, 1, s.change(`UPDATE customers SET tier = NULL`).ConflictCount)
+	s.want("c1 tier old archive, type Person people")
 }

@@ -131,6 +131,7 @@ func TestAServerThatIsDownKeepsNoLogInTheDatabase(t *testing.T) {
 	t.Parallel()
 	s := newFollowedShop(t)
 	s.service.Close()
+	require.Zero(t, s.count("pg_publication"))
 	rafttest.Eventually(t, "the slot is gone", func() bool { return s.count(ownSlots) == 0 })
 	s.exec(`DELETE FROM orders WHERE id = 2`)
 	s.service = sources.Start(s.catalog, sources.Config{Locations: s.locations})
@@ -156,15 +157,10 @@ func TestHeldRowsAreRememberedWhenTheLogIsFollowedAnew(t *testing.T) {
 
 func TestATableThatLosesItsKeyStaysWritable(t *testing.T) {
 	t.Parallel()
-	for _, isDown := range []bool{false, true} {
-		s := newFollowedShop(t)
-		if isDown {
-			s.service.Close()
-		}
-		s.exec(`ALTER TABLE tags DROP CONSTRAINT tags_pkey`)
-		rafttest.Eventually(t, "the publication is gone", func() bool { return s.count("pg_publication") == 0 })
-		s.exec(`DELETE FROM tags WHERE tag = 'gift'`)
-	}
+	s := newFollowedShop(t)
+	s.exec(`ALTER TABLE tags DROP CONSTRAINT tags_pkey`)
+	rafttest.Eventually(t, "the publication is gone", func() bool { return s.count("pg_publication") == 0 })
+	s.exec(`DELETE FROM tags WHERE tag = 'gift'`)
 }
 
 func TestOnlyPublicationsThatNobodyFollowsAreDropped(t *testing.T) {

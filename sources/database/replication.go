@@ -184,7 +184,7 @@ func (r *Replication) Now(ctx context.Context, exact bool) (Position, error) {
 func (r *Replication) Close() {
 	if r.stop != nil {
 		r.stop()
-		for range r.transactions { //nolint:revive // The receiver has ended when the channel is closed.
+		for range r.transactions { // The receiver has ended when the channel is closed.
 		}
 	}
 	if r.publication != "" { // The end of the connection would free the lock only a moment later.
