@@ -3,6 +3,7 @@ package writer
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // A claim keeps what a slow job reads from being changed by the jobs that were submitted after it. As a
@@ -10,6 +11,8 @@ import (
 type claim struct {
 	order uint64
 	ended chan struct{}
+	// overtaken is set when an earlier job that has been outside the writer ends.
+	overtaken atomic.Bool
 
 	mu sync.Mutex
 	// updates says that the reads of a [Step.Update] count too, and all that every quad does.
@@ -73,6 +76,11 @@ func (c *claims) release(j *Job) {
 	c.mu.Lock()
 	c.slow = slices.DeleteFunc(c.slow, func(other *Job) bool { return other == j })
 	c.active = slices.DeleteFunc(slices.Clone(c.active), func(other *claim) bool { return other == j.claim })
+	for _, later := range c.active {
+		if later.order > j.order {
+			later.overtaken.Store(true)
+		}
+	}
 	c.mu.Unlock()
 	if j.claim == nil {
 		return
@@ -109,6 +117,6 @@ func (c *claims) check(j *Job, tx *Tx) error {
 func (c *claim) covers(tx *Tx) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.all && tx.patch != nil ||
+	return c.all && tx.Edited() ||
 		slices.ContainsFunc(c.reads, func(r *reads) bool { return (c.updates || !r.ofUpdate) && r.coveredBy(tx) })
 }

@@ -33,6 +33,12 @@ func (q *queue) len() int {
 	return q.size
 }
 
+func (q *queue) hasUrgent() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.urgent.requests) > 0
+}
+
 func (q *queue) add(r *request) {
 	q.mu.Lock()
 	own := q.queueOfLocked(r)

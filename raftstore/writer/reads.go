@@ -55,10 +55,17 @@ func (r *reads) canCatchUp(tx *Tx) bool {
 	return !r.historyGone
 }
 
-// coveredBy reports whether a transaction in its turn changes anything that was read.
+// coveredBy reports whether a transaction without a load changes anything that was read.
 func (r *reads) coveredBy(tx *Tx) bool {
 	return slices.ContainsFunc(tx.recordChanges, func(changed raftstore.Record) bool { return r.records.Covers(changed.Key) }) ||
-		graph.ReadPatch(tx.patch, r.refuseCovered) != nil
+		tx.eachEdit(r.refuseCovered) != nil
+}
+
+func (tx *Tx) eachEdit(visit func(added bool, q rdf.Quad) error) error {
+	if tx.Outside() { // It has no patch.
+		return eachDecoded(tx.Data.Snapshot(), tx.Data.Changes(), visit)
+	}
+	return graph.ReadPatch(tx.patch, visit)
 }
 
 // errCovered ends a walk over some changes at the first that was read.
@@ -86,7 +93,7 @@ func (tx *Tx) eachChangeSince(commit uint64, visit func(added bool, q rdf.Quad) 
 	for number := commit + 1; number <= tx.View.Head.Number; number++ {
 		change, err := tx.View.Change(number)
 		if err == nil && change.Load != nil {
-			err = eachLoaded(tx.View.Graph, change.Load, each)
+			err = eachDecoded(tx.View.Graph, change.Load, each)
 		}
 		if err = cmp.Or(err, graph.ReadPatch(change.Patch, each)); err != nil {
 			return err
@@ -100,8 +107,8 @@ func (tx *Tx) eachChangeSince(commit uint64, visit func(added bool, q rdf.Quad) 
 	return nil
 }
 
-func eachLoaded(terms *graph.Snapshot, load *graph.Changes, visit func(added bool, q rdf.Quad) error) error {
-	for side, quads := range [...]iter.Seq[graph.Quad]{load.Added(), load.Removed()} {
+func eachDecoded(terms *graph.Snapshot, changes *graph.Changes, visit func(added bool, q rdf.Quad) error) error {
+	for side, quads := range [...]iter.Seq[graph.Quad]{changes.Added(), changes.Removed()} {
 		for q := range quads {
 			if err := visit(side == 0, terms.Decode(q)); err != nil {
 				return err

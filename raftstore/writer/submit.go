@@ -48,8 +48,9 @@ type Job struct {
 }
 
 // A job has a setback when an evaluation outside the writer takes more than half as long as the one
-// before. Those that only catch up with other commits get shorter, and soon fit in a turn. For the rest,
-// each of these numbers of setbacks makes the next attempt surer.
+// before. Those that only catch up with other commits get shorter, and soon fit in a turn. Those that an
+// earlier slow job has caused do not count: there are only so many, and no claim would have helped. For the
+// rest, each of these numbers of setbacks makes the next attempt surer.
 const (
 	claimUpdatesAfter = 1 // Its claim takes in what the steps read to catch up.
 	claimAllAfter     = 3 // Its claim takes in all the quads.
@@ -66,6 +67,7 @@ func (w *Writer) Submit(ctx context.Context, j *Job) (*Tx, error) {
 
 func (w *Writer) submit(ctx context.Context, j *Job) (*Tx, error) {
 	var last time.Duration
+	var outside *Tx
 	for setbacks := 0; ; {
 		if !j.Bulk || j.memos != nil {
 			tx, err := w.takeTurn(ctx, j, timeSlice<<max(setbacks-longerSlicesAfter, 0))
@@ -73,21 +75,50 @@ func (w *Writer) submit(ctx context.Context, j *Job) (*Tx, error) {
 				return tx, err
 			}
 		}
-		if j.memos != nil {
+		if outside != nil {
 			w.stats.conflicts.Add(1)
 			w.claim(j, setbacks >= claimUpdatesAfter, setbacks >= claimAllAfter)
+			if err := w.awaitEarlierClaims(ctx, j, outside); err != nil {
+				return nil, err
+			}
 		}
-		began := time.Now()
+		began, excused := time.Now(), outside == nil || j.claim.overtaken.Swap(false)
 		// What changes nothing was right at the moment of its snapshot, and needs no turn.
 		tx, err := w.evaluateOutside(ctx, j)
 		if err != nil || j.DryRun || !tx.hasEffect() {
 			return tx, err
 		}
 		took := time.Since(began)
-		if last > 0 && took > last/2 {
+		if !excused && took > last/2 {
 			setbacks++
 		}
-		last = took
+		last, outside = took, tx
+	}
+}
+
+// awaitEarlierClaims returns when no claim is in the way of what a job did outside the writer. Its next
+// evaluation would have to wait for them anyway, and would most likely be out of date by then.
+func (w *Writer) awaitEarlierClaims(ctx context.Context, j *Job, outside *Tx) error {
+	for {
+		err := damage.Catch(func() error { return w.claims.check(j, outside) })
+		held, isHeld := errors.AsType[heldError](err)
+		if !isHeld {
+			return err
+		}
+		if err := w.await(ctx, held); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *Writer) await(ctx context.Context, held heldError) error {
+	w.stats.held.Add(1)
+	schedule.Pause(ctx)
+	select {
+	case <-held.until:
+		return nil
+	case <-ctx.Done():
+		return fault.New(fault.Timeout, "the write changed nothing: it was still waiting for a slower one that reads what it changes (%w)", ctx.Err())
 	}
 }
 
@@ -111,11 +142,8 @@ func (w *Writer) takeTurn(ctx context.Context, j *Job, slice time.Duration) (*Tx
 		if !isHeld {
 			return r.tx, r.err
 		}
-		w.stats.held.Add(1)
-		select {
-		case <-held.until:
-		case <-ctx.Done():
-			return nil, fault.New(fault.Timeout, "the write changed nothing: it was still waiting for a slower one that reads what it changes (%w)", ctx.Err())
+		if err := w.await(ctx, held); err != nil {
+			return nil, err
 		}
 	}
 }

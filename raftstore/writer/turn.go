@@ -82,7 +82,9 @@ func (w *Writer) watch(ctx context.Context, r *request, othersInBatch bool) (fin
 			w.watchdog.Reset(timeSlice / 2)
 		}
 		allowed := r.slice
-		if !othersInBatch && w.queue.len() == 0 {
+		if w.queue.hasUrgent() {
+			allowed = min(allowed, timeSlice)
+		} else if !othersInBatch && w.queue.len() == 0 {
 			allowed *= idleSlices
 		}
 		switch began := time.Duration(r.stepBegan.Load()); {

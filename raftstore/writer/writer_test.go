@@ -121,3 +121,28 @@ func TestAJobThatHasLostItsTurnKeepsItsRecords(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "earlier earlier", string(seen)+" "+string(kept))
 }
+
+func TestAnUrgentJobCutsALongSliceShort(t *testing.T) {
+	t.Parallel()
+	w, proceed := startHeld(t)
+	proceed()
+	began, result := make(chan struct{}), make(chan error, 1)
+	endless := &Job{Run: func(tx *Tx) error {
+		_, err := Step[bool]{Compute: func() (bool, error) {
+			close(began)
+			<-tx.Context.Done()
+			return false, tx.Context.Err()
+		}}.Run(tx)
+		return err
+	}}
+	go func() {
+		_, err := w.takeTurn(t.Context(), endless, time.Hour)
+		result <- err
+	}()
+	<-began
+	urgent := appending("!")
+	urgent.Urgent = true
+	_, err := w.Submit(t.Context(), urgent)
+	require.NoError(t, err)
+	require.ErrorIs(t, <-result, errSlow)
+}
