@@ -24,14 +24,14 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 		return Result{}, err
 	}
 	run := func(ctx context.Context, txn *graph.Txn) error { return sparql.Update(ctx, txn, update, options) }
-	large, err := d.largeGraphsCleared(update)
+	cleared, err := d.graphsClearedInBulk(update)
 	if err != nil {
 		return Result{}, err
 	}
-	if len(large) > 0 {
+	if len(cleared) > 0 {
 		// Replacing a graph with nothing takes no patch. The update then clears
 		// whatever else it names, such as a graph that has been made meanwhile.
-		return d.Load(ctx, Load{Write: w, Replace: large, finish: run})
+		return d.Load(ctx, Load{Write: w, Replace: cleared, finish: run})
 	}
 	change := w.change()
 	change.Empties = graphsEmptied(update)
@@ -80,8 +80,9 @@ func graphsEmptied(update *algebra.Update) func(rdf.Term) bool {
 	}
 }
 
-// largeGraphsCleared returns the large graphs that an update empties, if it does nothing but that.
-func (d *Dataset) largeGraphsCleared(update *algebra.Update) (large []rdf.Term, err error) {
+// graphsClearedInBulk returns the graphs that an update empties, if it does nothing but that and they are
+// large together. The small ones are among them, since an edit that follows a load is made in the writer's turn.
+func (d *Dataset) graphsClearedInBulk(update *algebra.Update) (names []rdf.Term, err error) {
 	var targets []algebra.Target
 	for _, operation := range update.Operations {
 		switch operation := operation.(type) {
@@ -98,17 +99,19 @@ func (d *Dataset) largeGraphsCleared(update *algebra.Update) (large []rdf.Term, 
 		return nil, err
 	}
 	defer view.Release()
+	seen, quads := map[graph.ID]bool{}, 0
 	for _, target := range targets {
 		for _, id := range graphsOf(view.Graph, target) {
-			if view.Graph.Count(graph.Quad{G: id}) <= commit.MaxUnstaged {
-				continue
-			}
-			if name := view.Graph.Term(id); !Protected(name) && !slices.Contains(large, name) {
-				large = append(large, name)
+			if name := view.Graph.Term(id); !seen[id] && !Protected(name) {
+				names, seen[id] = append(names, name), true
+				quads += view.Graph.Count(graph.Quad{G: id})
 			}
 		}
 	}
-	return large, nil
+	if quads <= commit.MaxUnstaged {
+		return nil, nil
+	}
+	return names, nil
 }
 
 func graphsOf(data *graph.Snapshot, target algebra.Target) []graph.ID {
