@@ -38,7 +38,7 @@ func (s Session) ProposeIf(ctx context.Context, p Proposal, guard func(*dataset.
 	if err != nil {
 		return nil, err
 	}
-	sent := &submission{Proposal: p, guard: guard, confidence: confidence}
+	sent := &submission{Proposal: p, guard: guard, confidence: confidence, secret: newSecret()}
 	if sent.params, sent.badParams = contracts.DecodeParams(p.Params); sent.badParams == nil {
 		sent.normalParams, sent.badParams = json.Marshal(sent.params)
 	}
@@ -50,6 +50,7 @@ type submission struct {
 	Proposal
 	guard        func(*dataset.Tx) error
 	confidence   float64
+	secret       string // It stays the same at each evaluation, so that steps can keep their results.
 	params       contracts.Values
 	normalParams json.RawMessage
 	badParams    error
@@ -57,7 +58,7 @@ type submission struct {
 
 // Refuse logs a proposal that its caller has turned away, and returns the cause.
 func (s Session) Refuse(ctx context.Context, p Proposal, cause error) error {
-	_, err := commit(ctx, s, func(t *txn) (*Request, error) { return nil, t.refuse(t.newRecord(&p, 0), cause) })
+	_, err := commit(ctx, s, func(t *txn) (*Request, error) { return nil, t.refuse(t.newRecord(&submission{Proposal: p}), cause) })
 	return err
 }
 
@@ -121,13 +122,16 @@ func checkProposal(p *Proposal) error {
 }
 
 func (t *txn) propose(p *submission) (*Request, error) {
-	a := &assessment{txn: t, record: t.newRecord(&p.Proposal, p.confidence)}
+	a := &assessment{txn: t, record: t.newRecord(p)}
 	earlier, err := a.admit(p)
 	switch {
 	case err != nil:
 		return nil, t.refuse(a.record, err)
 	case earlier != nil:
 		return t.answer(earlier)
+	}
+	if err := a.keepNumber(); err != nil {
+		return nil, err
 	}
 	err = a.decide()
 	if a.Error = refusalOf(err); a.Error != nil {
@@ -148,18 +152,34 @@ func (t *txn) propose(p *submission) (*Request, error) {
 	return t.answer(a.record)
 }
 
-func (t *txn) newRecord(p *Proposal, confidence float64) *record {
+// keepNumber tells the writer that a contract which uses the request's ID depends on every other proposal,
+// as that would take its number. A slow one is otherwise overtaken for as long as others come.
+func (a *assessment) keepNumber() error {
+	if a.DryRun || !a.contract.UsesRequest() {
+		return nil
+	}
+	// A scan counts as a read of its whole family, wherever it stops.
+	_, err := dataset.Compute(a.Tx, "number", nil, func() (struct{}, error) {
+		return struct{}{}, a.Scan(idempotencyKeys, func(string, []byte) error { return errStopScan })
+	})
+	if errors.Is(err, errStopScan) {
+		return nil
+	}
+	return err
+}
+
+func (t *txn) newRecord(p *submission) *record {
 	r := &record{
 		Request: Request{
 			ID: dryRunID, State: Proposed, Action: p.Action, Actor: t.actor.ID, Object: ObjectRef{ID: p.ObjectID},
 			OntologyVersion: t.Version.Number, Authority: t.service.config.Authority, Origin: p.Origin, DryRun: p.DryRun,
 			Created: t.Began(), Updated: t.Time(),
 		},
-		Requester: *t.actor, AgentVersion: p.AgentVersion, Confidence: confidence,
+		Requester: *t.actor, AgentVersion: p.AgentVersion, Confidence: p.confidence,
 	}
 	if !p.DryRun {
 		r.Number = t.ledger.Requests + 1
-		r.ID = newID(r.Number)
+		r.ID = newID(r.Number, p.secret)
 	}
 	return r
 }

@@ -110,9 +110,14 @@ func loadQuads(saved []savedQuad) []rdf.Quad {
 func (r *record) target() rdf.Term { return rdf.Term(r.Objects[0].Node) }
 
 // newID returns an ID that no other dataset will have, since outside services key on it.
-func newID(number uint64) string {
+func newID(number uint64, secret string) string {
+	return "req-" + strconv.FormatUint(number, 10) + "-" + secret
+}
+
+// newSecret returns the part of a request's ID that cannot be guessed.
+func newSecret() string {
 	const randomLetters = 13 // 65 bits
-	return "req-" + strconv.FormatUint(number, 10) + "-" + strings.ToLower(rand.Text()[:randomLetters])
+	return strings.ToLower(rand.Text()[:randomLetters])
 }
 
 var idPattern = regexp.MustCompile(`^req-[1-9][0-9]{0,19}-[a-z2-7]{13}$`)

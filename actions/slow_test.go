@@ -99,3 +99,26 @@ func TestASlowActionIsJudgedOnTheStateAtItsCommit(t *testing.T) {
 		})
 	}
 }
+
+// What a step works out from the request's ID is of no use to an evaluation with another.
+func TestASlowActionKeepsItsIDUntilAnotherTakesItsNumber(t *testing.T) {
+	t.Parallel()
+	slowEffects := slowRelabels(6)["effects"]
+	s, ctx := newShop(t, slowEffects[0], strings.Replace(slowEffects[1], "WHERE {", "WHERE { BIND($request AS ?id)", 1), "{ $this :label $label }", "{ $this :label ?id }"), t.Context()
+	const fewEvaluations = 4 // After more it would claim all the quads.
+	for _, id := range []string{"p1", "p3"} {
+		before := s.dataset.WriterStats().Outside
+		slow := s.proposeSlowly(ctx, relabel(id, id))
+		for n := 0; id == "p3" && len(slow) == 0; n++ {
+			other := upgrade("p2", "next_day")
+			other.IdempotencyKey = fmt.Sprint(n)
+			s.in(actions.NeedsApproval)(s.as(person("other", "clerk", "KR", 25)).Propose(ctx, other))
+		}
+		must(t, <-slow)
+		if evaluations := s.dataset.WriterStats().Outside - before; evaluations > fewEvaluations {
+			t.Errorf("the proposal on %s was evaluated %d times", id, evaluations)
+		}
+		request := s.propose(relabel(id, id), actions.Succeeded)
+		s.wantData(fmt.Sprintf(`id:%s :label %q`, id, request.ID))
+	}
+}

@@ -205,8 +205,11 @@ func (c *compiler) namesRequest(vars algebra.Vars) bool {
 	return slices.ContainsFunc(vars, func(v algebra.VarInfo) bool { return v.Name == c.names[requestSlot] })
 }
 
+// UsesRequest reports whether the checks or the changes depend on the ID of the request.
+func (c *Contract) UsesRequest() bool { return c.checksUseRequest || c.changesUseRequest }
+
 // InputOfChecks returns a text that is the same for two bindings only if the conditions and the context
-// cannot tell them apart. A proposal gets its ID anew each time that it is tried, and few contracts use it.
+// cannot tell them apart. A proposal gets another ID if others overtake it, and few contracts use it.
 func (c *Contract) InputOfChecks(b Bindings) string { return c.inputOf(b, c.checksUseRequest) }
 
 // InputOfChanges is InputOfChecks for the effects and what records the result.
