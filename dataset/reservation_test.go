@@ -68,6 +68,11 @@ func TestPromisesAreKeptAndTheShortCheckAgreesWithTheLong(t *testing.T) {
 	apply(t, short, shapes)
 	_, err := long.Apply(t.Context(), Apply{Write: tester, Package: pack(t, "rules: true", shapes+idleRule)})
 	must(t, err)
+	// While an actor has one slow write, all its others start outside the writer.
+	outside := newDataset(t)
+	_, err = outside.Apply(t.Context(), Apply{Write: tester, Package: pack(t, "rules: true", shapes+idleRule)})
+	must(t, err)
+	startSlowly(t, outside, "", `INSERT DATA { :never :committed true }`)
 
 	random, outcomes := rand.New(rand.NewPCG(8, 1)), map[string]int{}
 	node := func() rdf.Term { return iri(fmt.Sprint("n", random.IntN(9))) }
@@ -83,6 +88,9 @@ func TestPromisesAreKeptAndTheShortCheckAgreesWithTheLong(t *testing.T) {
 		got, want := short.Control(t.Context(), "", m.make), long.Control(t.Context(), "", m.make)
 		if fmt.Sprint(got) != fmt.Sprint(want) || got != nil && (m.kind == "keep" || m.kind == "release") {
 			t.Fatalf("move %d, %v: got %v, and the long way %v", n, m, got, want)
+		}
+		if slowly := outside.Control(t.Context(), "", m.make); fmt.Sprint(slowly) != fmt.Sprint(want) {
+			t.Fatalf("move %d, %v: got %v outside the writer, and %v in it", n, m, slowly, want)
 		}
 		if got == nil && m.kind == "reserve" {
 			held = append(held, m)

@@ -3,9 +3,11 @@ package dataset
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
@@ -13,6 +15,10 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/rafttest"
+	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/syntax"
 	"github.com/onticdb/ontic/wire"
@@ -232,4 +238,123 @@ func TestALargeUpdateIsStagedWhileOthersWrite(t *testing.T) {
 	wantSet(t, "the data after a restart", contentAt(t, d, At{}), after)
 	require.Len(t, after, bulk+1)
 	require.Len(t, contentAt(t, d, At{Commit: other.Commit.ID}), len(before)+1)
+}
+
+func TestSlowWritesThatConflictQueueAndHoldUpNoOther(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	update(t, d, `INSERT DATA { :tally :n 0 }`)
+	var writes []*slowWrite
+	for range 8 {
+		writes = append(writes, startSlowly(t, d, "slow", `DELETE { :tally :n ?n } INSERT { :tally :n ?m } WHERE { :tally :n ?n BIND(?n + 1 AS ?m) }`))
+	}
+	must(t, writes[0].finish())
+	writes[1].proceed <- struct{}{}
+	<-writes[1].evaluated
+	for i, w := range writes[2:] {
+		w.proceed <- struct{}{}
+		rafttest.Eventually(t, "it waits for the one before", func() bool { return d.WriterStats().Held > uint64(i) })
+	}
+	for i, w := range writes[1:] {
+		update(t, d, fmt.Sprintf(`INSERT DATA { :visitor :seen %d }`, i))
+		must(t, w.finish())
+		require.EqualValues(t, 2, w.evaluations.Load())
+	}
+	wantData(t, d, `:tally :n 8 . :visitor :seen 0, 1, 2, 3, 4, 5, 6 .`)
+}
+
+func TestASlowWriteThatEarlierOnesOvertakeClaimsNoMoreThanItReads(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	var earlier []*slowWrite
+	for n := range 10 {
+		earlier = append(earlier, startSlowly(t, d, "slow", fmt.Sprintf(`INSERT DATA { :item%d :price 1 }`, n)))
+	}
+	sum := startSlowly(t, d, "slow", sumPrices)
+	for _, w := range earlier {
+		must(t, w.finish())
+		sum.proceed <- struct{}{}
+		<-sum.evaluated
+	}
+	unrelated := make(chan error, 1)
+	go func() {
+		_, err := tryUpdate(d, `INSERT DATA { :shop :label "S" }`)
+		unrelated <- err
+	}()
+	rafttest.Eventually(t, "the write is answered or held", func() bool { return len(unrelated) > 0 || d.WriterStats().Held > 0 })
+	require.Zero(t, d.WriterStats().Held)
+	must(t, <-unrelated)
+	must(t, sum.finish())
+	require.True(t, contentAt(t, d, At{})[rdf.Quad{S: iri("shop"), P: iri("total"), O: rdf.Typed("10", vocab.XSDInteger)}])
+}
+
+// An action drafts its change with the result of its call, and again without if that is refused.
+func TestADraftOutsideTheWriterGetsNoInferenceOfAnEarlierDraft(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	_, err := d.Apply(t.Context(), Apply{Package: pack(t, "rdfs: true", `:refused rdfs:domain :Wrong . :kept rdfs:domain :Right .`)})
+	must(t, err)
+	startSlowly(t, d, "slow", `INSERT DATA { :never :committed true }`)
+	must(t, d.Control(t.Context(), "slow", func(tx *Tx) (err error) {
+		var draft *Draft
+		for _, name := range [...]string{"refused", "kept"} {
+			draft, err = tx.Draft(Intent{Target: iri("a"), Input: func() string { return name }, Make: func(txn *graph.Txn) error {
+				txn.InsertTerms(rdf.Quad{S: iri("a"), P: iri(name), O: iri("b")})
+				return nil
+			}})
+			if err != nil {
+				return err
+			}
+		}
+		_, _, err = tx.Adopt(draft)
+		return err
+	}))
+	wantSet(t, "the data", withoutOntology(contentAt(t, d, At{})), quadSet{
+		{S: iri("a"), P: iri("kept"), O: iri("b")}:                         true,
+		{S: iri("a"), P: vocab.RDFType, O: iri("Right"), G: InferredGraph}: true,
+	})
+}
+
+func TestManySmallGraphsAreClearedByALoad(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	var data strings.Builder
+	for n := range 2*commit.MaxUnstaged + 4 {
+		fmt.Fprintf(&data, "GRAPH :g%d { :s :p %d } ", n%2*n%64, n)
+	}
+	_, err := d.Load(t.Context(), loadOf(trig(data.String()+`:s :p "kept" .`)))
+	must(t, err)
+	require.Equal(t, 2*commit.MaxUnstaged+4, update(t, d, `CLEAR GRAPH :g1; DROP NAMED`).Removed)
+	wantData(t, d, `:s :p "kept" .`)
+
+	view, err := d.replica.Shard.View()
+	must(t, err)
+	defer view.Release()
+	change, err := view.Change(view.Head.Number)
+	must(t, err)
+	require.Zero(t, len(change.Patch), "a patch is made in the writer's turn")
+}
+
+func TestASlowReadPolicyIsEvaluatedOutsideTheWriter(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	pkg, err := ontology.ReadFS(fstest.MapFS{
+		ontology.ManifestFile: {Data: []byte("name: people\nversion: 1.0.0")},
+		"shapes.ttl":          {Data: []byte(prologue + personShapes)},
+		"read.rego": {Data: []byte(`package ontic.read
+			d := [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+			allow contains {"type": "Person"} if {
+				input.actor.id == "endless"
+				d[_] + d[_] + d[_] + d[_] + d[_] + d[_] + d[_] + d[_] + d[_] + d[_] < 0
+			}`)},
+	})
+	must(t, err)
+	_, err = d.Apply(t.Context(), Apply{Package: pkg})
+	must(t, err)
+	before := d.WriterStats().Outside
+	change := updating(t, d, "endless", `INSERT DATA { :ana a :Person; :name "Ana" }`)
+	change.As = &policy.Actor{ID: "endless"}
+	_, err = d.pipeline.Commit(t.Context(), change)
+	require.ErrorContains(t, err, "ontic.read")
+	require.Equal(t, before+1, d.WriterStats().Outside)
 }

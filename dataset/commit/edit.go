@@ -22,9 +22,9 @@ func Protected(name rdf.Term) bool { return name == OntologyGraph || name == Inf
 
 // A madeChange is all that an edit has done, in a form that can be repeated on a later state.
 type madeChange struct {
-	// id is set when it is first needed. evaluation tells in which one the edit was made.
-	id         string
-	evaluation uint64
+	// id is set when it is first needed. making tells this making of the edit from all others.
+	id     string
+	making uint64
 	// edits is empty, and staged is set, once the job's load holds them.
 	edits  edits
 	staged bool
@@ -37,7 +37,7 @@ type madeChange struct {
 
 // makeEdit makes the change's edits to the quads, and those of its ontology.
 func (e *Evaluation) makeEdit() (made *madeChange, err error) {
-	made = &madeChange{evaluation: e.Commit.Nonce}
+	made = &madeChange{making: newName()}
 	switch {
 	case e.change.Ontology != nil:
 		err = e.editForOntology(e.change.Ontology)

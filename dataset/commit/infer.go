@@ -54,7 +54,7 @@ func (e *Evaluation) inferAnew() (_ *inference, err error) {
 	default:
 		err = e.Schema.Infer(e.Context, e.Data, e.Before, e.Changes()...)
 	}
-	in := &inference{id: e.Commit.Nonce}
+	in := &inference{id: newName()}
 	if err == nil && e.Outside() {
 		in.first = new(editsOf(e.Data))
 		in.closed = in.first.terms

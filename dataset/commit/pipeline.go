@@ -12,6 +12,7 @@
 package commit
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/onticdb/ontic/dataset/history"
@@ -149,9 +150,21 @@ func (e *Evaluation) findView() (err error) {
 		return err
 	}
 	e.Schema = e.installed
-	view, err := e.Schema.ViewOf(e.Context, e.change.As)
+	view, err := e.ViewOf(e.change.As)
 	e.Visible = view.On(e.Before)
 	return err
+}
+
+// ViewOf returns what an actor may read, or nil if that is everything. The first time, that takes Rego.
+func (e *Evaluation) ViewOf(actor *policy.Actor) (*policy.View, error) {
+	if e.Schema == nil || e.Schema.Policy == nil || actor == nil || actor.HasRole(policy.RoleAdmin) {
+		return nil, nil
+	}
+	return writer.Step[*policy.View]{
+		Name:    "view",
+		Input:   func() string { return fmt.Sprintf("%s %q", e.ontologyInput(), *actor) },
+		Compute: func() (*policy.View, error) { return e.Schema.ViewOf(e.Context, actor) },
+	}.Run(e.Tx)
 }
 
 // makeChange puts the change in the transaction.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"math/rand/v2"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/sized"
@@ -104,7 +105,7 @@ func (e *Evaluation) inferenceInput() string {
 	if e.made == nil || e.change.Load != nil {
 		return e.madeInput()
 	}
-	return fmt.Sprint(e.ontologyInput(), " #", e.made.evaluation)
+	return fmt.Sprint(e.ontologyInput(), " #", e.made.making)
 }
 
 // bulkInput names the change as it was first inferred from.
@@ -128,11 +129,15 @@ func (e *Evaluation) reservationInput() string {
 	return fmt.Sprintf("%s %q %t", e.changeInput(), e.change.Holder, e.change.IgnoresReservations)
 }
 
+// newName returns a number that nothing else has. The commit's nonce would not do, as the drafts of one
+// transaction share it.
+func newName() uint64 { return rand.Uint64() }
+
 // identify returns a name for the transaction's edits. The same edits get the same name, in any order, so
 // that making them again keeps the results of the later steps. Large ones get a new name each time.
 func (e *Evaluation) identify() string {
 	if e.isLarge() {
-		return fmt.Sprint(" #", e.Commit.Nonce, " ")
+		return fmt.Sprint(" #", newName(), " ")
 	}
 	data, changes := e.Data.Snapshot(), e.Data.Changes()
 	var sum [2]uint64

@@ -7,6 +7,7 @@ import (
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/sized"
 	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/validation"
@@ -45,6 +46,25 @@ func (all Set) disjointFrom(tx *writer.Tx, s *schema.Schema) (bool, error) {
 	changes = append(changes, slices.Collect(validation.Changed(tx.Data.Changes())))
 	rival, err := s.Validator.Overlap(tx.Context, union.Snapshot(), changes)
 	return rival < 0 && err == nil, fault.Interrupted(err)
+}
+
+// overlapWith is overlap for a new promise. It runs the rules on each promise, and so is a step.
+func (all Set) overlapWith(own *promise, tx *writer.Tx, s *schema.Schema) (*promise, error) {
+	if len(all) == 0 {
+		return nil, nil
+	}
+	return writer.Step[*promise]{
+		Name: "overlap",
+		// The new promise is named by its change, since a proposal that is overtaken gets another ID.
+		Input: func() string {
+			input := sized.Append(sized.Append(nil, s.Version.Commit), own.Patch)
+			for _, r := range all {
+				input = sized.Append(sized.Append(input, r.Holder), r.Patch)
+			}
+			return string(input)
+		},
+		Compute: func() (*promise, error) { return append(slices.Clip(all), own).overlap(tx.Context, s, tx.Before) },
+	}.Run(tx)
 }
 
 // overlap returns a reservation that can affect the same focus node as a later one, or nil.

@@ -216,7 +216,7 @@ func (t *Table) Reserve(holder string, change Change, s *schema.Schema) error {
 	if err := own.readPatches(); err != nil {
 		return err
 	}
-	rival, err := append(slices.Clip(change.Rivals), own).overlap(t.tx.Context, s, t.tx.Before)
+	rival, err := change.Rivals.overlapWith(own, t.tx, s)
 	if err != nil {
 		return err
 	}
