@@ -358,3 +358,27 @@ func TestASlowReadPolicyIsEvaluatedOutsideTheWriter(t *testing.T) {
 	require.ErrorContains(t, err, "ontic.read")
 	require.Equal(t, before+1, d.WriterStats().Outside)
 }
+
+func TestALargeUpdateWaitsForAnEarlierSlowWriteThatReadsWhatItChanges(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	update(t, d, `INSERT DATA { :a :price 1 }`)
+	sum := startSlowly(t, d, "slow", sumPrices)
+	// This one is staged before there is a claim, and is then overtaken, so it has a load to give up.
+	large := startSlowly(t, d, "large", `INSERT { ?s :price ?n } WHERE { ?s :price 1 `+many()+` }`)
+	update(t, d, `INSERT DATA { :b :price 1 }`)
+	large.proceed <- struct{}{}
+	<-large.evaluated
+	sum.proceed <- struct{}{}
+	<-sum.evaluated
+	result := make(chan error, 1)
+	go func() { result <- large.finish() }()
+	rafttest.Eventually(t, "the large update is answered or held", func() bool { return len(result) > 0 || d.WriterStats().Held > 0 })
+
+	_, err := d.Load(t.Context(), loadOf(filler("other", bulk)))
+	must(t, err)
+	must(t, sum.finish())
+	must(t, <-result)
+	require.True(t, contentAt(t, d, At{})[rdf.Quad{S: iri("shop"), P: iri("total"), O: rdf.Typed("2", vocab.XSDInteger)}])
+	wantCount(t, d, "price", 2*(commit.MaxUnstaged+64))
+}

@@ -47,6 +47,14 @@ func (s *stager) stageIfLarge(ctx context.Context, e *Evaluation) error {
 	if !e.isLarge() || !ownLoad && (e.made == nil || e.made.staged) || ownLoad && (e.inferred == nil || s.job.Load != e.change.Load) {
 		return nil
 	}
+	if !ownLoad {
+		// A load passes every claim, so this is the last moment to wait for one. The load of an edit that
+		// is out of date must not be kept meanwhile, as the claim's owner may need its place.
+		s.withdraw()
+		if err := e.CheckClaims(); err != nil {
+			return err
+		}
+	}
 	stage := s.shard.NewStage(ctx)
 	s.cleanups = append(s.cleanups, stage.Close)
 	load := graph.NewLoad(stage)
@@ -61,9 +69,7 @@ func (s *stager) stageIfLarge(ctx context.Context, e *Evaluation) error {
 	}
 	// Building the load needs the memory of the edits.
 	e.Data, e.Changed = graph.Empty().Begin(), true
-	if s.job.Load != nil {
-		s.job.Load.Withdraw()
-	}
+	s.withdraw()
 	schedule.Pause(ctx)
 	prepared, err := stage.Prepare(load)
 	if err != nil {
@@ -71,6 +77,13 @@ func (s *stager) stageIfLarge(ctx context.Context, e *Evaluation) error {
 	}
 	s.job.Load, s.cleanups = prepared, append(s.cleanups, prepared.Close)
 	return nil
+}
+
+func (s *stager) withdraw() {
+	if s.job.Load != nil {
+		s.job.Load.Withdraw()
+		s.job.Load = nil
+	}
 }
 
 // fillLoad gives a load the change of an evaluation.

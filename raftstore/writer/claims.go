@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/onticdb/ontic/rdf"
 )
 
 // A claim keeps what a slow job reads from being changed by the jobs that were submitted after it. As a
@@ -91,14 +93,18 @@ func (c *claims) release(j *Job) {
 	close(j.claim.ended)
 }
 
-// A heldError ends a turn whose transaction must wait until a claim has ended.
-type heldError struct{ until <-chan struct{} }
+// A heldError ends an evaluation whose transaction must wait until a claim has ended.
+type heldError struct {
+	tx    *Tx
+	until <-chan struct{}
+}
 
 func (heldError) Error() string { return "the job waits for a slower one" }
 
 // check returns a heldError if an earlier job's claim keeps a transaction from being committed.
 //
 // A load passes. A shard prepares one at a time, so the claim's owner may be waiting for this one to end.
+// Edits that are to become a load are checked before they do: see [Tx.CheckClaims].
 func (c *claims) check(j *Job, tx *Tx) error {
 	if j.Urgent || j.DryRun || j.Load != nil {
 		return nil
@@ -108,15 +114,34 @@ func (c *claims) check(j *Job, tx *Tx) error {
 	c.mu.Unlock()
 	for _, other := range active {
 		if other.order < j.order && other.covers(tx) {
-			return heldError{other.ended}
+			return heldError{tx, other.ended}
 		}
 	}
 	return nil
 }
 
+// CheckClaims is for a job outside the writer that has no load and is about to make its edits one. If it
+// returns the error, it is evaluated again once the earlier jobs that read what it changes have ended.
+func (tx *Tx) CheckClaims() error { return tx.evaluation.claims.check(tx.evaluation.job, tx) }
+
+// covers reports whether a transaction without a load changes anything that is claimed. One outside the
+// writer may be very large, so the claim is locked for a change at a time.
 func (c *claim) covers(tx *Tx) bool {
+	for _, changed := range tx.recordChanges {
+		if c.hasRead(false, func(r *reads) bool { return r.records.Covers(changed.Key) }) {
+			return true
+		}
+	}
+	return tx.eachEdit(func(_ bool, q rdf.Quad) error {
+		if c.hasRead(true, func(r *reads) bool { return r.quads.Covers(q) }) {
+			return errCovered
+		}
+		return nil
+	}) != nil
+}
+
+func (c *claim) hasRead(isQuad bool, covers func(*reads) bool) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.all && tx.Edited() ||
-		slices.ContainsFunc(c.reads, func(r *reads) bool { return (c.updates || !r.ofUpdate) && r.coveredBy(tx) })
+	return isQuad && c.all || slices.ContainsFunc(c.reads, func(r *reads) bool { return (c.updates || !r.ofUpdate) && covers(r) })
 }

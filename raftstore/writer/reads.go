@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"iter"
-	"slices"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/schedule"
@@ -53,12 +52,6 @@ func (r *reads) changes(tx *Tx) (changed []rdf.Quad, known bool, err error) {
 func (r *reads) canCatchUp(tx *Tx) bool {
 	r.historyGone = r.commit < tx.View.Oldest
 	return !r.historyGone
-}
-
-// coveredBy reports whether a transaction without a load changes anything that was read.
-func (r *reads) coveredBy(tx *Tx) bool {
-	return slices.ContainsFunc(tx.recordChanges, func(changed raftstore.Record) bool { return r.records.Covers(changed.Key) }) ||
-		tx.eachEdit(r.refuseCovered) != nil
 }
 
 func (tx *Tx) eachEdit(visit func(added bool, q rdf.Quad) error) error {

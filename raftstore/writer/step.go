@@ -110,6 +110,7 @@ type evaluation struct {
 
 	// These are set outside the writer. reads takes what is read from the end of one step to the end of
 	// the next, and loaded is the job's load on the evaluation's state.
+	claims  *claims
 	tracker *graph.Tracker
 	reads   *reads
 	loaded  *graph.Txn

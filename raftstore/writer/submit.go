@@ -82,17 +82,33 @@ func (w *Writer) submit(ctx context.Context, j *Job) (*Tx, error) {
 				return nil, err
 			}
 		}
-		began, excused := time.Now(), outside == nil || j.claim.overtaken.Swap(false)
+		excused := outside == nil || j.claim.overtaken.Swap(false)
 		// What changes nothing was right at the moment of its snapshot, and needs no turn.
-		tx, err := w.evaluateOutside(ctx, j)
+		tx, took, err := w.evaluateUnheld(ctx, j)
 		if err != nil || j.DryRun || !tx.hasEffect() {
 			return tx, err
 		}
-		took := time.Since(began)
 		if !excused && took > last/2 {
 			setbacks++
 		}
 		last, outside = took, tx
+	}
+}
+
+// evaluateUnheld evaluates a job outside the writer until no claim holds it, and says how long that last took.
+func (w *Writer) evaluateUnheld(ctx context.Context, j *Job) (*Tx, time.Duration, error) {
+	for {
+		began := time.Now()
+		tx, err := w.evaluateOutside(ctx, j)
+		held, isHeld := errors.AsType[heldError](err)
+		if !isHeld {
+			return tx, time.Since(began), err
+		}
+		// Without a claim of its own, all that wait for one job would go on together.
+		w.claim(j, false, false)
+		if err := w.awaitEarlierClaims(ctx, j, held.tx); err != nil {
+			return nil, 0, err
+		}
 	}
 }
 
@@ -181,7 +197,7 @@ func (w *Writer) follow(r *request) error {
 // of its steps.
 func (w *Writer) evaluateOutside(ctx context.Context, j *Job) (*Tx, error) {
 	w.stats.outside.Add(1)
-	ev := &evaluation{job: j, tracker: new(graph.Tracker)}
+	ev := &evaluation{job: j, claims: &w.claims, tracker: new(graph.Tracker)}
 	view, err := w.latest(ctx, ev)
 	if err != nil {
 		return nil, err
