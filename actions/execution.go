@@ -149,7 +149,7 @@ func (t *txn) draftReserved(r *record, contract *contracts.Contract, hasResult b
 			return contract.ApplyResult(t.Context(), txn, r.Execution.Bindings, dataset.Protected)
 		}
 		draft, err := t.Draft(withResult)
-		if err == nil || t.Context().Err() != nil {
+		if err == nil || t.Abandoned() {
 			return draft, err
 		}
 		r.Warnings = append(r.Warnings, "the result is not recorded in the graph, because onResult was refused")

@@ -52,6 +52,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		newConvertCommand(),
+		newMapCommand(),
 		newValidateCommand(),
 		newQueryCommand(),
 		newServeCommand(),
@@ -63,6 +64,7 @@ func newRootCommand() *cobra.Command {
 		newApplyCommand(),
 		newOntologyCommand(),
 		newViolationsCommand(),
+		newSourceCommand(),
 		newHistoryCommand(),
 		newDatasetCommand(),
 		newTokenCommand(),

@@ -120,6 +120,12 @@ type evaluation struct {
 // are kept.
 func (tx *Tx) Outside() bool { return tx.evaluation != nil && tx.evaluation.tracker != nil }
 
+// Abandoned reports whether the evaluation can no longer count: its context has ended, or a step has given
+// no result.
+func (tx *Tx) Abandoned() bool {
+	return tx.Context.Err() != nil || tx.evaluation != nil && tx.evaluation.failure != nil
+}
+
 // Began is the commit's time, unless the job has been outside the writer. It is then the time at which it
 // went there first, so that steps which depend on the time can keep their results.
 func (tx *Tx) Began() time.Time {
