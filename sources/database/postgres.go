@@ -1,8 +1,10 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -127,23 +129,34 @@ func (s postgresSession) typeOf(ctx context.Context, oid uint32) (sqlType, error
 	if oid < firstOwnOID {
 		return postgresTypes[oid], nil
 	}
-	const query = "SELECT 1 FROM pg_type WHERE oid = $1 AND typname = 'citext'"
-	result := s.conn.ExecParams(ctx, query, [][]byte{strconv.AppendUint(nil, uint64(oid), 10)}, nil, nil, nil).Read()
-	if len(result.Rows) > 0 {
-		return sqlCaselessText, result.Err
+	name, err := value(ctx, s.conn, "SELECT typname FROM pg_type WHERE oid = $1", fmt.Sprint(oid))
+	if name == "citext" {
+		return sqlCaselessText, nil
 	}
-	return sqlText, result.Err
+	return sqlText, err
 }
 
 // read uses the extended protocol, in which the server refuses a second statement.
 func (s postgresSession) read(ctx context.Context, from string, fields []Field) (cursor, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	c := &postgresCursor{cancel: cancel, cells: make([]cell, len(fields))}
+	c := &postgresCursor{verify: func() error { return s.verify(ctx) }, cancel: cancel, cells: make([]cell, len(fields))}
 	for i, field := range fields {
 		c.cells[i].kind = field.kind
 	}
 	c.result = s.conn.ExecParams(ctx, "SELECT "+selectList("", fields)+" FROM "+from, nil, nil, nil, nil)
 	return c, nil
+}
+
+// verify fails if a table that has been read was truncated or rewritten after the snapshot, to which it
+// then looks empty. The catalog's row is as of the snapshot, and the function's answer is as of now.
+func (s postgresSession) verify(ctx context.Context) error {
+	const query = `SELECT c.relname FROM pg_locks l JOIN pg_class c ON c.oid = l.relation WHERE l.pid = pg_backend_pid()
+		AND c.relkind IN ('r', 'm') AND c.relfilenode NOT IN (0, pg_relation_filenode(c.oid))`
+	rewritten, err := value(ctx, s.conn, query)
+	if rewritten != "" {
+		return fmt.Errorf("table %s was truncated or rewritten during the read; try again", rewritten)
+	}
+	return err
 }
 
 func (postgresSession) classify(err error) fault.Code {
@@ -169,6 +182,7 @@ func (s postgresSession) close() error {
 
 type postgresCursor struct {
 	result *pgconn.ResultReader
+	verify func() error
 	cancel context.CancelFunc
 	cells  []cell
 }
@@ -178,7 +192,7 @@ func (c *postgresCursor) next() ([]cell, error) {
 		if _, err := c.result.Close(); err != nil {
 			return nil, err
 		}
-		return nil, io.EOF
+		return nil, cmp.Or(c.verify(), io.EOF)
 	}
 	values := c.result.Values()
 	for i := range c.cells {

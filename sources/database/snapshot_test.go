@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -249,4 +250,30 @@ func TestTextThatIsNotUTF8SpoilsOnlyItsRow(t *testing.T) {
 	db.Exec(t, "CREATE TABLE t (v TEXT); INSERT INTO t VALUES (CAST(X'ff' AS TEXT))")
 	_, err := read(t.Context(), snapshotOf(t, db), tableT, columnV)
 	require.ErrorAs(t, err, new(*table.RowError))
+}
+
+func TestATableThatIsReloadedAfterTheSnapshotDoesNotReadAsEmpty(t *testing.T) {
+	databasetest.Each(t, func(t *testing.T, db *databasetest.Database) {
+		if db.System == database.SQLite {
+			t.Skip("SQLite has no TRUNCATE")
+		}
+		db.Exec(t, "CREATE TABLE t (v INT); INSERT INTO t VALUES (1)")
+		snapshot := snapshotOf(t, db)
+		db.Exec(t, "TRUNCATE t; INSERT INTO t VALUES (2)")
+		_, err := read(t.Context(), snapshot, tableT, columnV)
+		require.True(t, fault.Is(err, fault.Unavailable), err)
+	})
+}
+
+func TestCancellingEndsAQueryThatGivesNoMoreRows(t *testing.T) {
+	const endless = "WITH RECURSIVE n(v) AS (SELECT 1 UNION ALL SELECT v + 1 FROM n) SELECT v FROM n WHERE v < 2"
+	ctx, cancel := context.WithCancel(t.Context())
+	rows, err := snapshotOf(t, databasetest.New(t, database.SQLite)).Open(ctx, database.Relation{Query: endless}, []table.Column{columnV})
+	require.NoError(t, err)
+	defer rows.Close()
+	_, err = rows.Next()
+	require.NoError(t, err)
+	time.AfterFunc(20*time.Millisecond, cancel)
+	_, err = rows.Next()
+	require.ErrorIs(t, err, context.Canceled)
 }

@@ -6,16 +6,21 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
+	"modernc.org/libc"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/onticdb/ontic/internal/fault"
 )
 
-type sqliteSession struct{ driverSession }
+type sqliteSession struct {
+	driverSession
+	handle uintptr // SQLite's own, of the connection
+}
 
 // SQLiteDSN returns the name by which the driver opens the file, in the mode "ro" or "rw". Neither creates it.
 func (a Address) SQLiteDSN(mode string) (string, error) {
@@ -46,11 +51,15 @@ func openSQLite(ctx context.Context, address Address) (session, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = s.conn.Raw(func(conn any) error { return conn.(sqlite.AuthorizerRegisterer).RegisterAuthorizer(onlyReads) })
+	opened := sqliteSession{driverSession: s}
+	err = s.conn.Raw(func(conn any) error {
+		opened.handle = uintptr(reflect.ValueOf(conn).Elem().FieldByName("db").Uint()) // the driver does not export it
+		return conn.(sqlite.AuthorizerRegisterer).RegisterAuthorizer(onlyReads)
+	})
 	if err != nil {
 		return nil, errors.Join(err, s.close())
 	}
-	return sqliteSession{s}, nil
+	return opened, nil
 }
 
 // schemaPragmas only describe tables. A query reads them as pragma_table_info and the like.
@@ -85,7 +94,34 @@ func (s sqliteSession) describe(ctx context.Context, query string) ([]Field, err
 // read selects +column, which is the same value without its declared type. The driver would otherwise
 // parse dates itself, and lose whether they had a time zone.
 func (s sqliteSession) read(ctx context.Context, from string, fields []Field) (cursor, error) {
-	return s.query(ctx, "SELECT "+selectList("+", fields)+" FROM "+from, fields, sqliteCellType)
+	rows, err := s.query(ctx, "SELECT "+selectList("+", fields)+" FROM "+from, fields, sqliteCellType)
+	if err != nil {
+		return nil, err
+	}
+	c := &sqliteCursor{cursor: rows, interrupted: make(chan struct{})}
+	c.stop = context.AfterFunc(ctx, func() {
+		defer close(c.interrupted)
+		tls := libc.NewTLS()
+		defer tls.Close()
+		sqlite3.Xsqlite3_interrupt(tls, s.handle)
+	})
+	return c, nil
+}
+
+// A sqliteCursor interrupts its query when the context ends. The driver does so only until the first row,
+// and a slow query may search for the second for hours.
+type sqliteCursor struct {
+	cursor
+	stop        func() bool
+	interrupted chan struct{}
+}
+
+func (c *sqliteCursor) close() error {
+	if !c.stop() {
+		<-c.interrupted // the handle must outlive that
+	}
+	c.stop = func() bool { return true }
+	return c.cursor.close()
 }
 
 func sqliteDeclaredType(name string) sqlType {

@@ -37,7 +37,7 @@ func (r *row) keys(side []Expression) []rdf.Term {
 			choice := n % (ways + len(others))
 			n /= ways + len(others)
 			if choice < ways {
-				parts = append(parts, keyText(r.value(e, choice, Literal)))
+				parts = append(parts, r.keyText(r.value(e, choice, Literal)))
 			} else {
 				parts = append(parts, others[choice-ways].Text)
 			}
@@ -59,9 +59,10 @@ func (r *row) equalityKeys(e Expression) []table.Value {
 	return r.values[e.equalityKey]
 }
 
-// keyText returns a text that equal values share. Integers and decimals already do, as 1.0 is written 1.
-func keyText(v table.Value) string {
-	if v.Datatype == vocab.XSDDouble {
+// keyText returns a text that a database's equal numbers share. Integers and decimals already do, as 1.0 is
+// written 1. A file's values are compared as they are written.
+func (r *row) keyText(v table.Value) string {
+	if r.source.Format == SQL && v.Datatype == vocab.XSDDouble {
 		if number, err := strconv.ParseFloat(v.Text, 64); err == nil {
 			return strconv.FormatFloat(number, 'f', -1, 64)
 		}

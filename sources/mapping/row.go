@@ -203,9 +203,11 @@ func (r *row) identify() string {
 
 func (r *row) dataError(failed *TriplesMap, position, reason string) *DataError {
 	err := &DataError{Map: failed, Position: position, Reason: reason}
+	seen := map[rdf.Term]bool{}
 	for _, m := range slices.Concat([]*TriplesMap{failed}, r.source.TriplesMaps) {
 		for _, subject := range r.generate(m, m.Subject) {
-			if !slices.Contains(err.Subjects, subject) {
+			if !seen[subject] {
+				seen[subject] = true
 				err.Subjects = append(err.Subjects, subject.Clone())
 			}
 		}

@@ -243,6 +243,9 @@ func TestAMappingReachesOnlyTheNamedFiles(t *testing.T) {
 	_, err = collect(t, parse(t, reading("gone.csv")), mapping.FromFolder(folder))
 	require.True(t, fault.Is(err, fault.NotFound), err)
 
+	_, err = collect(t, parse(t, reading("t.csv")), mapping.FromFolder(folderOf(t, "t.csv", "key\n1\n")))
+	require.True(t, fault.Is(err, fault.NotFound), err)
+
 	require.Len(t, lines(t, parse(t, reading("any.csv")), mapping.FromFile(outside)), 1)
 	from := mapping.FromFile(outside)
 	defer from.Close()

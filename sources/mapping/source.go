@@ -22,7 +22,12 @@ type Snapshot struct {
 	Database *database.Snapshot
 
 	openFile func(*LogicalSource) (*os.File, error)
-	files    map[string]openedFile
+	files    map[fileName]openedFile
+}
+
+type fileName struct {
+	path               string
+	inWorkingDirectory bool
 }
 
 type openedFile struct {
@@ -105,7 +110,8 @@ func (s *Snapshot) Open(ctx context.Context, source *LogicalSource) (table.Rows,
 }
 
 func (s *Snapshot) file(source *LogicalSource) (openedFile, error) {
-	if file, ok := s.files[source.File]; ok {
+	name := fileName{source.File, source.InWorkingDirectory}
+	if file, ok := s.files[name]; ok {
 		return file, nil
 	}
 	if s.openFile == nil {
@@ -126,10 +132,10 @@ func (s *Snapshot) file(source *LogicalSource) (openedFile, error) {
 		return openedFile{}, errors.Join(err, file.Close())
 	}
 	if s.files == nil {
-		s.files = map[string]openedFile{}
+		s.files = map[fileName]openedFile{}
 	}
-	s.files[source.File] = openedFile{file, info}
-	return s.files[source.File], nil
+	s.files[name] = openedFile{file, info}
+	return s.files[name], nil
 }
 
 // Verify fails if a file was written to while it was open, since its rows may then be of no one version.
@@ -141,7 +147,7 @@ func (s *Snapshot) Verify() error {
 			return err
 		}
 		if now.Size() != file.info.Size() || !now.ModTime().Equal(file.info.ModTime()) {
-			return fault.New(fault.Unavailable, "%s changed while it was being read; try again", name)
+			return fault.New(fault.Unavailable, "%s changed while it was being read; try again", name.path)
 		}
 	}
 	return nil

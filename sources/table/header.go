@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -199,7 +200,7 @@ func (d *document) explainMissing(columns []Column) error {
 		return fmt.Errorf("%s: leave an empty row between this header and the rows above it", l.rowName(l.header.row))
 	}
 	slices.Sort(missing)
-	return fmt.Errorf("%s: the header has no column %s; it has %s", l.rowName(l.header.row), quoteAll(slices.Compact(missing)), quoteAll(names))
+	return fault.New(fault.NotFound, "%s: the header has no column %s; it has %s", l.rowName(l.header.row), quoteAll(slices.Compact(missing)), quoteAll(names))
 }
 
 // names returns the header's names as they are written.

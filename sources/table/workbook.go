@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/onticdb/ontic/internal/fault"
 )
 
 // The limits of a workbook. Real ones unpack to some twenty times their size.
@@ -145,7 +147,7 @@ func (w *workbook) grids(name, wanted string, parts map[string]string) (grids []
 		}
 	}
 	if wanted != "" && len(grids) == 0 {
-		return nil, fmt.Errorf("%s has no sheet %q; it has %s", name, wanted, quoteAll(w.file.GetSheetList()))
+		return nil, fault.New(fault.NotFound, "%s has no sheet %q; it has %s", name, wanted, quoteAll(w.file.GetSheetList()))
 	}
 	return grids, nil
 }
