@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/theory/jsonpath"
 	"golang.org/x/text/encoding/unicode"
@@ -24,6 +25,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/spelling"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/sources/table"
 )
 
@@ -44,6 +46,7 @@ func HasLines(name string) bool {
 type column struct {
 	name    string
 	path    *jsonpath.Path
+	kind    xsd.Kind // of the literals that are made of it
 	values  []table.Value
 	matched bool // in any row
 }
@@ -72,7 +75,7 @@ func Open(file io.ReaderAt, name string, columns []table.Column, options Options
 		if err != nil {
 			return nil, err
 		}
-		r.columns = append(r.columns, column{name: c.Name, path: reference})
+		r.columns = append(r.columns, column{name: c.Name, path: reference, kind: xsd.KindOf(c.Datatype)})
 	}
 	read := r.document
 	if HasLines(name) {
@@ -141,9 +144,7 @@ func (r *rows) add(c *column, selected node) (reason string) {
 	case bool:
 		value = table.Value{Text: strconv.FormatBool(selected), Datatype: vocab.XSDBoolean}
 	case json.Number:
-		if value = (table.Value{Text: string(selected), Datatype: vocab.XSDInteger}); strings.ContainsAny(value.Text, ".eE") {
-			value.Datatype = vocab.XSDDouble
-		}
+		value = numberValue(string(selected), c.kind)
 	case []node:
 		if !r.options.Earlier {
 			return " is an array; for its items, write " + c.name + "[*]"
@@ -162,6 +163,22 @@ func (r *rows) add(c *column, selected node) (reason string) {
 	}
 	c.values = append(c.values, value)
 	return ""
+}
+
+// numberValue keeps a number's digits, unless the wanted datatype has no such form: programs write the
+// integer 3 as 3.0, and a small decimal as 1e-07.
+func numberValue(text string, wanted xsd.Kind) table.Value {
+	const largestExponent = 400 // past a double's, and short to write out
+	if !strings.ContainsAny(text, ".eE") {
+		return table.Value{Text: text, Datatype: vocab.XSDInteger}
+	}
+	if len(text) <= largestExponent && (wanted == xsd.Integer || wanted == xsd.Decimal && strings.ContainsAny(text, "eE")) {
+		if number, _, err := apd.NewFromString(text); err == nil && max(number.Exponent, -number.Exponent) <= largestExponent {
+			number.Reduce(number)
+			return table.Value{Text: number.Text('f'), Datatype: vocab.XSDDecimal}
+		}
+	}
+	return table.Value{Text: text, Datatype: vocab.XSDDouble}
 }
 
 // Values returns all the values of a column in the last row.

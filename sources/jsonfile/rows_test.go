@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/sources/table"
 )
 
@@ -64,6 +65,15 @@ func TestRows(t *testing.T) {
 			got = got[:min(len(got), len(c.want))] // the rest is the decoder's wording
 		}
 		assert.Equal(t, c.want, got)
+	}
+}
+
+func TestNumbersTakeTheFormOfTheWantedDatatype(t *testing.T) {
+	for text, want := range map[string]string{"3.0": "3", "300.0": "300", "1.2e3": "1200", "3.5": "3.5", "1e9999": "1e9999"} {
+		assert.Equal(t, want, numberValue(text, xsd.Integer).Text)
+	}
+	for text, want := range map[string]string{"19.90": "19.90", "1e-07": "0.0000001"} {
+		assert.Equal(t, want, numberValue(text, xsd.Decimal).Text)
 	}
 }
 
