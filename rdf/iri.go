@@ -14,12 +14,7 @@ func IsAbsoluteIRI(iri string) bool { return schemeLength(iri) > 0 }
 // IsValidIRI reports whether iri is absolute and has only characters that Turtle's grammar admits.
 // That is wider than RFC 3987, which published vocabularies do not always follow.
 func IsValidIRI(iri string) bool {
-	for i := range len(iri) {
-		if notInIRI[iri[i]] {
-			return false
-		}
-	}
-	return IsAbsoluteIRI(iri) && utf8.ValidString(iri)
+	return fitsInIRI(iri) && IsAbsoluteIRI(iri) && utf8.ValidString(iri)
 }
 
 // ResolveIRI resolves a reference against a base as in RFC 3986 section 5.2, and normalises nothing

@@ -70,12 +70,28 @@ var stringEscapes = func() (table [256]byte) {
 	return table
 }()
 
-var notInIRI = func() (table [256]bool) {
+// notInIRI is 1 for each byte that no IRI may hold.
+var notInIRI = func() (table [256]byte) {
 	for c := range table {
-		table[c] = !chars.InIRI(byte(c))
+		if !chars.InIRI(byte(c)) {
+			table[c] = 1
+		}
 	}
 	return table
 }()
+
+// fitsInIRI reports whether an IRI may hold every byte of s. It branches once for eight of them.
+func fitsInIRI(s string) bool {
+	var found byte
+	t := &notInIRI
+	for ; len(s) >= 8; s = s[8:] {
+		found |= t[s[0]] | t[s[1]] | t[s[2]] | t[s[3]] | t[s[4]] | t[s[5]] | t[s[6]] | t[s[7]]
+	}
+	for i := range len(s) {
+		found |= notInIRI[s[i]]
+	}
+	return found == 0
+}
 
 // AppendQuoted appends s to dst as a canonical N-Triples string, which is also a JSON string.
 func AppendQuoted(dst []byte, s string) []byte {
@@ -110,9 +126,12 @@ func AppendEscaped(dst []byte, s string) []byte {
 // appendIRI escapes what no IRI may hold, so that an unchecked term cannot break out of its brackets.
 func appendIRI(dst []byte, iri string) []byte {
 	dst = append(dst, '<')
+	if fitsInIRI(iri) {
+		return append(append(dst, iri...), '>')
+	}
 	copied := 0
 	for i := range len(iri) {
-		if notInIRI[iri[i]] {
+		if notInIRI[iri[i]] != 0 {
 			dst, copied = appendByteEscape(append(dst, iri[copied:i]...), iri[i]), i+1
 		}
 	}

@@ -126,7 +126,9 @@ type TermMap struct {
 	Type               TermType
 	Datatype, Language *TermMap
 
-	serial int // tells the blank nodes of term maps without an expression apart
+	// vouched says that the source checks its values against the datatype.
+	vouched bool
+	serial  int // tells the blank nodes of term maps without an expression apart
 }
 
 // An Expression is a reference or a template: text with a row's values in it.

@@ -81,6 +81,8 @@ func (p *parser) readExpression(m *TermMap, value statement, r role) {
 	if m.Datatype != nil && value.name != "template" {
 		datatype = m.Datatype.Constant
 	}
+	kind := xsd.KindOf(datatype)
+	m.vouched = p.current.Source.Format == Tabular && (kind.IsNumeric() || kind == xsd.Date || kind == xsd.DateTime)
 	m.Expression = p.expression(value, p.current.Source, datatype)
 }
 

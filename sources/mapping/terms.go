@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
@@ -17,7 +18,10 @@ const MaxCombinations = 1 << 20
 
 // generateAll returns the terms of several term maps.
 func (r *row) generateAll(of *TriplesMap, maps []*TermMap) []rdf.Term {
-	if len(maps) == 1 {
+	switch len(maps) {
+	case 0:
+		return nil
+	case 1:
 		return r.generate(of, maps[0])
 	}
 	all := len(r.terms)
@@ -32,14 +36,15 @@ func (r *row) generateAll(of *TriplesMap, maps []*TermMap) []rdf.Term {
 // generate returns the terms that a term map makes of the row (R2RML 11.2). It leaves out those that
 // would be invalid, and records a fault.
 func (r *row) generate(of *TriplesMap, m *TermMap) []rdf.Term {
+	if !m.Constant.IsZero() {
+		return unsafe.Slice(&m.Constant, 1) // most term maps are constants, and copying them shows in profiles
+	}
 	var annotations []rdf.Term
 	if annotating := cmp.Or(m.Datatype, m.Language); annotating != nil {
 		annotations = r.generate(of, annotating)
 	}
 	start := len(r.terms)
 	switch {
-	case !m.Constant.IsZero():
-		r.terms = append(r.terms, m.Constant)
 	case m.isEmpty():
 		r.terms = append(r.terms, rdf.Blank(fmt.Sprintf("r%dx%s", m.serial, r.identify())))
 	default:
@@ -160,7 +165,7 @@ func (r *row) addLiterals(m *TermMap, value table.Value, annotations []rdf.Term)
 			r.text = rdf.AppendLangString(r.text, value.Text, annotation.Value(), rdf.NoDirection)
 		} else {
 			r.text = rdf.AppendTyped(r.text, value.Text, annotation)
-			if annotation != value.Datatype && (!xsd.Valid(rdf.Borrow(r.text[start:])) || needsLanguage(annotation)) {
+			if !m.vouched && annotation != value.Datatype && (!xsd.Valid(rdf.Borrow(r.text[start:])) || needsLanguage(annotation)) {
 				r.fail("%q in %s is not a valid %s", rdf.Excerpt(value.Text), cmp.Or(m.describe(r.source), "a constant"), vocab.Prefixes().Format(annotation))
 				continue
 			}
