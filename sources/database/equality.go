@@ -8,7 +8,7 @@ import (
 	"github.com/onticdb/ontic/sources/table"
 )
 
-// EqualityKey, as a wanted column's datatype, asks for a text that the values which the database holds equal
+// EqualityKey is the datatype by which a column asks for a text that the values which the database holds equal
 // have in common: "us" and "US" under a collation that ignores case, or a CHAR with and without its
 // padding. It is null where only the same text is equal. A join outside the database matches by it as well
 // as by the value, and so finds what SQL's = would.

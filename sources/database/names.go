@@ -26,7 +26,7 @@ var (
 )
 
 func parseIdentifier(text string) identifier {
-	if text == "" || identifierPattern.FindString(text) != text || !strings.Contains("\"`[", text[:1]) {
+	if text == "" || identifierPattern.FindString(text) != text || !strings.ContainsAny(text[:1], "\"`[") {
 		return identifier{text: text}
 	}
 	closing := text[len(text)-1:]

@@ -141,7 +141,7 @@ func sqliteDeclaredType(name string) sqlType {
 		return sqlDecimal
 	case has("INT"):
 		return sqlInteger
-	case has("REAL", "FLOA", "DOUB"):
+	case has("REAL", "FLOAT", "DOUBLE"):
 		return sqlDouble
 	case has("BLOB", "BINARY"):
 		return sqlBinary

@@ -48,7 +48,7 @@ func TestRows(t *testing.T) {
 		{"a.json", "\uFEFF" + `[{"unit price": {"net": "1"}}]`, "$.[*]", "unit price.net", "1"},
 		{"a.json", `{"o": [{"n": 1}, {"n": 5}]}`, "$.o[?@.n > 2]", "@.n", "5^integer"},
 		{"a.json", `[{"v": [1]}, {"v": {}}, {"v": "x"}]`, "$[*]", "$.v", "bad: a.json, item 1 of $[*]: $.v is an array; for its items, write $.v[*]|bad: a.json, item 2 of $[*]: $.v is an object; refer to one of its members|x"},
-		{"a.json", `[{"name": "x"}]`, "$[*]", "$.nmae", `|a.json: no row has $.nmae; did you mean "name" for "nmae"?`},
+		{"a.json", `[{"name": "x"}]`, "$[*]", "$.namme", `|a.json: no row has $.namme; did you mean "name" for "namme"?`},
 		{"a.json", `{"orders": []}`, "$.orders[*]", "v", "a.json: the iterator $.orders[*] selects nothing"},
 		{"a.json", "", "$[*]", "v", "end: a.json: the file is empty"},
 		{"a.json", "[\n{\"v\": \"x\"},\n{\"v\": y}]", "$[*]", "v", "x|end: a.json, line 3: "},

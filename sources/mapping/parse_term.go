@@ -193,7 +193,7 @@ func splitTemplate(template string) (texts, references []string, err error) {
 	for i := 0; i < len(template); i++ {
 		switch c := template[i]; {
 		case c == '\\':
-			if i++; i == len(template) || !strings.Contains(`\{}`, template[i:i+1]) {
+			if i++; i == len(template) || !strings.ContainsAny(template[i:i+1], `\{}`) {
 				return nil, nil, errors.New(`a backslash must come before {, } or another backslash`)
 			}
 			part = append(part, template[i])
