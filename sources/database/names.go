@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -25,7 +26,7 @@ var (
 )
 
 func parseIdentifier(text string) identifier {
-	if text == "" || identifierPattern.FindString(text) != text || !strings.Contains("\"`[", text[:1]) {
+	if text == "" || identifierPattern.FindString(text) != text || !strings.ContainsAny(text[:1], "\"`[") {
 		return identifier{text: text}
 	}
 	closing := text[len(text)-1:]
@@ -127,7 +128,7 @@ func selectList(prefix string, fields []Field) string {
 	}
 	names := make([]string, len(fields))
 	for i, field := range fields {
-		names[i] = prefix + Quote(field.Name)
+		names[i] = prefix + cmp.Or(field.expression, Quote(field.Name))
 	}
 	return strings.Join(names, ", ")
 }

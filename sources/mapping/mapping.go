@@ -126,7 +126,9 @@ type TermMap struct {
 	Type               TermType
 	Datatype, Language *TermMap
 
-	serial int // tells the blank nodes of term maps without an expression apart
+	// vouched says that the source checks its values against the datatype.
+	vouched bool
+	serial  int // tells the blank nodes of term maps without an expression apart
 }
 
 // An Expression is a reference or a template: text with a row's values in it.
@@ -135,6 +137,9 @@ type Expression struct {
 	Columns []int
 	// Texts lie before, between and after the values. A reference has none.
 	Texts []string
+
+	// equalityKey is the column that has a join column's [database.EqualityKey], or 0. It never comes first.
+	equalityKey int
 }
 
 func (e Expression) isReference() bool { return len(e.Texts) == 0 && len(e.Columns) == 1 }
