@@ -223,8 +223,8 @@ func (a *assessment) execute() error {
 		return a.succeed(a.record, a.draft)
 	}
 	for _, call := range a.contract.Calls {
-		if a.service.config.Executors[call.Service] == nil {
-			return fault.New(fault.Unavailable, "%s calls the service %q, which the operator has not configured", a.Action, call.Service)
+		if _, err := a.executor(call); err != nil {
+			return fault.New(fault.Unavailable, "%s %w", a.Action, err)
 		}
 	}
 	a.State, a.Execution = Executing, &execution{Bindings: a.bindings, Steps: []step{{}}}

@@ -55,6 +55,9 @@ func (t *txn) flowOf(r *Request, call int) flowKey {
 	key := flowKey{dataset: t.dataset.Name(), action: r.Action, actor: r.Actor}
 	if contract, err := t.Contracts.Get(r.Action); err == nil { // Its reservation keeps the contract installed.
 		key.service = contract.Calls[call].Service
+		if source := contract.Calls[call].Source; source != "" {
+			key.service = "source:" + source
+		}
 	}
 	return key
 }
@@ -223,7 +226,8 @@ func (t *turn) send(method func(Executor, context.Context, Call) (Outcome, error
 	ctx, cancel := context.WithDeadline(t.ctx, deadline)
 	defer cancel()
 	call := t.record.call(t.dataset.Name(), t.contract)
-	outcome, err := invoke(ctx, t.service.config.Executors[t.flow.service], method, call)
+	executor, _ := t.executor(t.contract.Calls[t.record.Execution.currentStep().Call]) // invoke reports a missing one.
+	outcome, err := invoke(ctx, executor, method, call)
 	if err != nil && t.ctx.Err() == nil {
 		t.service.config.Logger.Warn("a service gave no outcome", "service", t.flow.service, "operation", call.Operation, "key", call.Key, "error", err)
 	}

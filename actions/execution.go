@@ -45,8 +45,13 @@ func (r *record) call(datasetName string, contract *contracts.Contract) Call {
 	if s.Call > 0 {
 		call.Key += "." + strconv.Itoa(s.Call+1)
 	}
+	statements := contract.Calls[s.Call].SQL
 	if s.Undo {
+		statements = contract.Calls[s.Call].Undo
 		call.Operation, call.Compensates, call.Key = contract.Calls[s.Call].Compensate, call.Key, call.Key+".undo"
+	}
+	if len(statements) > 0 {
+		call.Statements = contract.BindStatements(statements, r.Execution.Bindings, r.Result)
 	}
 	return call
 }
@@ -61,13 +66,13 @@ func (t *txn) advance(r *record, contract *contracts.Contract, outcome Outcome) 
 	case s.Undo && s.Status == StatusSucceeded:
 		return t.compensateOrEnd(r, contract)
 	case s.Undo:
-		r.markOutcomeUnknown("and " + call.Compensate + " of " + call.Service + " did not undo it: " + message)
+		r.markOutcomeUnknown("and " + call.Compensate + " of " + call.Callee() + " did not undo it: " + message)
 		return nil
 	case s.Status == statusUnknown:
-		r.markOutcomeUnknown("it is not known whether " + call.Operation + " of " + call.Service + " took effect: " + message)
+		r.markOutcomeUnknown("it is not known whether " + call.Operation + " of " + call.Callee() + " took effect: " + message)
 		return nil
 	case s.Status != StatusSucceeded:
-		r.Error = fault.New(fault.ExecutionFailed, "%s of %s did not succeed: %s", call.Operation, call.Service, message)
+		r.Error = fault.New(fault.ExecutionFailed, "%s of %s did not succeed: %s", call.Operation, call.Callee(), message)
 		return t.compensateOrEnd(r, contract)
 	}
 	err := r.addResult(outcome.Result)

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/onticdb/ontic/ontology/contracts"
 )
 
 // An Executor reaches one outside service. It must be safe for concurrent use, and heed its context.
@@ -38,6 +40,8 @@ type Call struct {
 	Context   map[string]json.RawMessage `json:"context,omitempty"`
 	// Compensates is the key of the call that this one undoes.
 	Compensates string `json:"compensates,omitempty"`
+	// Statements are the transaction of a call to a source.
+	Statements []contracts.BoundStatement `json:"-"`
 }
 
 // A Status is what a service says of a call.

@@ -199,7 +199,10 @@ func (a *assessment) admit(p *submission) (earlier *record, err error) {
 	if err := a.checkStage(); err != nil {
 		return nil, err
 	}
-	return nil, a.findTarget(node)
+	if err := a.findTarget(node); err != nil {
+		return nil, err
+	}
+	return nil, a.checkFresh()
 }
 
 func (a *assessment) findEarlier(p *Proposal, node rdf.Term) (*record, error) {

@@ -122,7 +122,7 @@ func (t *txn) approve(r *record, review *Review) error {
 	switch {
 	case failure == nil && err != nil:
 		return err
-	case fault.Is(err, fault.ActionsSuspended):
+	case fault.Is(err, fault.ActionsSuspended), fault.Is(err, fault.StaleSource):
 		return t.refuseReview(r, review, nil, err)
 	case failure != nil:
 		// The details were worded for the requester, and it is the approver who is answered.
@@ -167,6 +167,9 @@ func (a *assessment) reassess(approved *record) error {
 		return err
 	} else if a.Object.Version != approved.Object.Version {
 		return errStale(a.Object, strconv.FormatUint(approved.Object.Version, 10))
+	}
+	if err := a.checkFresh(); err != nil {
+		return err
 	}
 	if err := a.decide(); err != nil || a.Decision.Outcome == policy.Deny {
 		return err

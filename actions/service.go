@@ -26,6 +26,8 @@ const (
 type Config struct {
 	// Executors are the outside services, by the names that contracts give them.
 	Executors map[string]Executor
+	// Sources serve the contracts that write back or that need a fresh source. Without them those are refused.
+	Sources Sources
 	// Logger receives failures of calls, of policies and of background work. Nil discards them.
 	Logger *slog.Logger
 	// Wait is how long a proposal or an approval waits for the outcome: by default 10 seconds.
@@ -72,6 +74,9 @@ type Catalog interface {
 func Start(catalog Catalog, cfg Config) *Service {
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	cfg.Wait, cfg.Authority = cmp.Or(cfg.Wait, defaultWait), cmp.Or(cfg.Authority, defaultAuthority)
+	if cfg.Sources == nil {
+		cfg.Sources = noSources{}
+	}
 	s := &Service{config: cfg, catalog: catalog, supervisors: map[*dataset.Dataset]*supervisor{}}
 	s.dispatcher.workers, s.dispatcher.services = &s.workers, map[string]*serviceQueue{}
 	s.running, s.stop = context.WithCancel(context.Background())

@@ -44,7 +44,7 @@ func statusOf(code fault.Code) int {
 		return http.StatusGone
 	case fault.TypeMismatch, fault.ShapeViolation, fault.PreconditionFailed, fault.LimitExceeded:
 		return http.StatusUnprocessableEntity
-	case fault.Unavailable, fault.ActionsSuspended:
+	case fault.Unavailable, fault.ActionsSuspended, fault.StaleSource:
 		return http.StatusServiceUnavailable
 	case fault.ExecutionFailed:
 		return http.StatusBadGateway

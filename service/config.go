@@ -102,13 +102,15 @@ func (c Config) Check() error {
 	return cmp.Or(c.RateLimit.check(), c.OIDC.check())
 }
 
-// actionsConfig adds an executor for each of the Services, and at an enclave the journal.
+// actionsConfig adds an executor for each of the Services, and the sources or, at an enclave, the journal.
 func (c Config) actionsConfig(log *slog.Logger) (actions.Config, error) {
 	config := c.Actions
 	config.Logger, config.Executors = cmp.Or(config.Logger, log), map[string]actions.Executor{}
 	maps.Copy(config.Executors, c.Actions.Executors)
 	if c.Enclave.Name != "" {
 		config.Authority, config.Journal = history.LocalAuthority, enclave.Journal
+	} else if config.Sources == nil {
+		config.Sources = sources.NewGateway(c.Sources)
 	}
 	for name, service := range c.Services {
 		executor, err := actions.NewHTTPExecutor(service)

@@ -29,7 +29,9 @@ type Location struct {
 	Every time.Duration `yaml:"every"`
 	// Poll keeps the server from following PostgreSQL's log, for which it would make a publication.
 	Poll bool `yaml:"poll"`
-	// Datasets, unless it is left out, lists the only ones that may read the source.
+	// Write lets actions run their contracts' transactions on the database.
+	Write bool `yaml:"write"`
+	// Datasets, unless it is left out, lists the only ones that may use the source.
 	Datasets []string `yaml:"datasets"`
 	// Folder is where relative paths begin.
 	Folder string `yaml:"-"`
@@ -47,7 +49,10 @@ func (l Location) Check() error {
 	case l.URL == "":
 		return nil
 	}
-	_, _, err := l.resolve()
+	path, _, err := l.resolve()
+	if l.Write && path != "" {
+		return fmt.Errorf("write: %w", errNotWritable)
+	}
 	return err
 }
 

@@ -125,7 +125,9 @@ func TestEveryRowComesInOrIsListedAsHeld(t *testing.T) {
 					DELETE FROM tags WHERE tag = 'far-too-long'`)
 			}
 			status := s.sync("erp")
-			isHeld := func(line string) bool { return slices.Contains(strings.Fields(heldObjects(status)), strings.Fields(line)[0]) }
+			isHeld := func(line string) bool {
+				return slices.Contains(strings.Fields(heldObjects(status)), strings.Fields(line)[0])
+			}
 			require.Equal(t, slices.DeleteFunc(s.mapped().lines(), isHeld), slices.DeleteFunc(s.data(), isHeld), "step %d", step)
 			require.False(t, mends && status.HeldCount > 0, "step %d: %+v", step, status.Held)
 			require.Zero(t, status.ConflictCount, "step %d", step)

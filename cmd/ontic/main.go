@@ -121,7 +121,7 @@ func exitStatus(err error) int {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		switch known.Code.Family() {
 		case fault.ShapeViolation, fault.Forbidden, fault.Untrusted, fault.Unauthenticated, fault.StaleVersion,
-			fault.PreconditionFailed, fault.IdempotencyConflict, fault.VersionSkew, fault.ActionsSuspended:
+			fault.PreconditionFailed, fault.IdempotencyConflict, fault.VersionSkew, fault.ActionsSuspended, fault.StaleSource:
 			return exitRefused
 		}
 	}

@@ -32,6 +32,8 @@ const (
 	IdempotencyConflict Code = "IDEMPOTENCY_CONFLICT"
 	VersionSkew         Code = "VERSION_SKEW"
 	ActionsSuspended    Code = "ACTIONS_SUSPENDED"
+	// StaleSource is a source that lags by more than an action's contract allows.
+	StaleSource Code = "STALE_SOURCE"
 	// PreconditionFailed is the family of the codes that [Precondition] makes.
 	PreconditionFailed Code = "PRECONDITION_FAILED"
 	// ExecutionFailed and OutcomeUnknown say why an action request ended as it did.
@@ -67,7 +69,7 @@ type Error struct {
 // New returns an error with a message formatted as by fmt.Errorf, %w included.
 func New(code Code, format string, args ...any) *Error {
 	cause := fmt.Errorf(format, args...)
-	return &Error{Code: code, Message: cause.Error(), Retryable: code == Unavailable, cause: cause}
+	return &Error{Code: code, Message: cause.Error(), Retryable: code == Unavailable || code == StaleSource, cause: cause}
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -42,6 +42,8 @@ type Contract struct {
 	GovernedBy string  `yaml:"governedBy"`
 	Calls      []Call  `yaml:"calls"`
 	Retries    Retries `yaml:"retries"`
+	// Fresh has the longest lag that a request may be decided on, by the name of the source.
+	Fresh map[string]time.Duration `yaml:"fresh"`
 
 	// Input and Output are JSON Schemas. Input spells out that undeclared params are refused. Output may be nil.
 	Input  json.RawMessage `yaml:"-"`
@@ -68,13 +70,21 @@ type Contract struct {
 	onResult        []operation
 }
 
-// A Call is one request to an outside service.
+// A Call is one request to an outside service, or one transaction on a source.
 type Call struct {
 	Service   string `yaml:"service"`
 	Operation string `yaml:"operation"`
 	// Compensate, if set, is the service's operation that undoes this one.
 	Compensate string `yaml:"compensate"`
+
+	// Source takes the place of Service. SQL is then the transaction, and Undo the one that compensates it.
+	Source string      `yaml:"source"`
+	SQL    []Statement `yaml:"sql"`
+	Undo   []Statement `yaml:"undo"`
 }
+
+// Callee returns the name of the service or the source.
+func (c Call) Callee() string { return cmp.Or(c.Source, c.Service) }
 
 // Retries bounds the tries of each call.
 type Retries struct {
@@ -139,8 +149,12 @@ func (c *compiler) calls() error {
 	if len(c.Calls) > maxCalls {
 		return fmt.Errorf("calls: there may be at most %d", maxCalls)
 	}
-	for _, call := range c.Calls {
-		names := []string{call.Service, call.Operation, cmp.Or(call.Compensate, call.Operation)}
+	for place := range c.Calls {
+		call := &c.Calls[place]
+		if err := c.writeBack(call); err != nil {
+			return fmt.Errorf("calls[%d]: %w", place, err)
+		}
+		names := []string{call.Callee(), call.Operation, cmp.Or(call.Compensate, call.Operation)}
 		if i := slices.IndexFunc(names, func(name string) bool { return !operationPattern.MatchString(name) }); i >= 0 {
 			return fmt.Errorf("calls: a service or an operation is up to 64 letters, digits, '_' and '-', not %q", names[i])
 		}

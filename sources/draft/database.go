@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sources/database"
@@ -132,6 +133,9 @@ func (in *inspector) readColumns(ctx context.Context) error {
 	}
 	for _, group := range runs(entries) {
 		name := group[0].table()
+		if name.name == contracts.CallsTable { // It is Ontic's own.
+			continue
+		}
 		r := &relation{schema: name.schema, name: name.name, comment: group[0]["about"]}
 		fields, err := in.snapshot.Fields(ctx, database.Relation{Table: r.qualified(database.Quote)})
 		if err != nil {
