@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/contracts"
@@ -237,6 +238,9 @@ func (t *txn) succeed(r *record, draft *dataset.Draft) error {
 		r.Objects[i].After = version
 	}
 	r.State, r.Commit, r.CommitKind = Succeeded, commit, t.dataset.CommitKind()
+	if number, err := history.NumberOf(commit); err == nil {
+		t.index(numbered(commitKeys, number), r)
+	}
 	if journal := t.service.config.Journal; journal != nil && err == nil {
 		return journal(t.Tx, Success{&r.Request, r.AgentVersion, r.Confidence, draft})
 	}

@@ -30,6 +30,7 @@ const (
 	idempotencyKeys = "key/"    // by actor and idempotency key
 	objectKeys      = "object/" // by affected object, then number
 	expiryKeys      = "expiry/" // by deadline of approval, then number
+	commitKeys      = "commit/" // by number of the commit
 )
 
 // A record is a request as it is stored. Its Diff, Evidence and Versions are made for each reader.

@@ -102,7 +102,11 @@ func (w *changeWriter) commit(commit wire.Commit, changes service.Changes) error
 	if !w.patch {
 		return writeObject(w, commit, changes)
 	}
-	w.printf("%s# commit %s at %s by %q\n", w.indent, commit.ID, commit.Time.UTC().Format(time.RFC3339Nano), commit.Actor)
+	w.printf("%s# commit %s at %s by %q", w.indent, commit.ID, commit.Time.UTC().Format(time.RFC3339Nano), commit.Actor)
+	if commit.Request != "" {
+		w.printf(" for %s", commit.Request)
+	}
+	w.printf("\n")
 	return w.transaction(changes)
 }
 

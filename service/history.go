@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 
+	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/memory"
@@ -39,7 +40,7 @@ func (c *Caller) History(name string) (History, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.As(c.actor()).Within(c.historyBudget()), nil
+	return namedHistory{d.As(c.actor()).Within(c.historyBudget()), c.node.actions.As(d, c.actor())}, nil
 }
 
 // historyBudget charges what one read of the past holds to the memory for queries. Unlike a query's claim it
@@ -54,4 +55,52 @@ func (c *Caller) historyBudget() memory.Budget {
 		}
 		return nil
 	}}
+}
+
+// namedHistory gives each commit the ID of the request that made it.
+type namedHistory struct {
+	dataset.Access
+	requests actions.Session
+}
+
+func (h namedHistory) Commits(ctx context.Context, after string, limit int) ([]wire.Commit, error) {
+	commits, err := h.Access.Commits(ctx, after, limit)
+	name := h.namer(ctx, len(commits))
+	for i := 0; err == nil && i < len(commits); i++ {
+		err = name(&commits[i])
+	}
+	return commits, err
+}
+
+func (h namedHistory) Changes(ctx context.Context, after string, limit int, visit func(wire.Commit, Changes) error) error {
+	name := h.namer(ctx, limit)
+	return h.Access.Changes(ctx, after, limit, func(commit wire.Commit, changes Changes) error {
+		if err := name(&commit); err != nil {
+			return err
+		}
+		return visit(commit, changes)
+	})
+}
+
+// namer returns a function for about so many commits, which come in order from one reader.
+func (h namedHistory) namer(ctx context.Context, count int) func(*wire.Commit) error {
+	const batch = 256
+	if count <= 0 || count > batch {
+		count = batch
+	}
+	// This replica has already applied the commits that it is showing.
+	ctx = dataset.WithFreshness(ctx, dataset.Freshness{Local: true})
+	var ids map[string]string
+	var end uint64
+	return func(commit *wire.Commit) (err error) {
+		if commit.Actor == "" { // It has changed nothing in the caller's view.
+			return nil
+		}
+		if commit.Number >= end {
+			end = commit.Number + uint64(count)
+			ids, err = h.requests.RequestsOfCommits(ctx, commit.Number, count)
+		}
+		commit.Request = ids[commit.ID]
+		return err
+	}
 }

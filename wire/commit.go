@@ -15,6 +15,9 @@ type Commit struct {
 	Actor   string    `json:"actor"`
 	Added   int       `json:"added"`
 	Removed int       `json:"removed"`
+	// Request is the ID of the action request that made it, in lists of commits and in the change feed, if the
+	// reader may see that request.
+	Request string `json:"request,omitempty"`
 	// Kind is "local_commit" and Authority is "local" at an enclave. Elsewhere they are empty.
 	Kind      string `json:"kind,omitempty"`
 	Authority string `json:"authority,omitempty"`
