@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -16,16 +17,21 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/examples/commerce"
 	"github.com/onticdb/ontic/examples/commerce/carrier"
+	"github.com/onticdb/ontic/examples/commerce/warehouse"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/sources"
 )
 
-const demoDataset = "commerce"
+const (
+	demoDataset   = "commerce"
+	warehouseFile = "warehouse.db"
+)
 
 func newDemoCommand() *cobra.Command {
 	s := &server{folder: "demo"}
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Run the server with the commerce example and its mock carrier",
+		Short: "Run the server with the commerce example, its mock carrier and its warehouse database",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, s) },
 	}
@@ -43,16 +49,20 @@ func runDemo(cmd *cobra.Command, s *server) error {
 	defer mock.Close()
 	carrierURL := "http://" + listener.Addr().String()
 	s.services = map[string]actions.HTTPService{carrier.Service: {URL: carrierURL}}
+	s.sources = map[string]sources.Location{warehouse.Source: {URL: "sqlite:" + warehouseFile, Write: true, Datasets: []string{demoDataset}}}
 	demo := newDemoActors()
 	s.demo = demo.actors
-	s.prepare = func(ctx context.Context, catalog *dataset.Catalog, url, tokenFile string) error {
+	s.prepare = func(ctx context.Context, catalog *dataset.Catalog, url, dataDir string) error {
+		if err := warehouse.Create(ctx, filepath.Join(dataDir, warehouseFile)); err != nil {
+			return fmt.Errorf("making the example's warehouse database: %w", err)
+		}
 		if err := installExample(ctx, catalog); err != nil {
 			return fmt.Errorf("installing the example: %w", err)
 		}
 		if err := demo.createTokens(ctx, catalog); err != nil {
 			return fmt.Errorf("making the example's actors: %w", err)
 		}
-		_, err := fmt.Fprint(cmd.OutOrStdout(), demoGuide(url, demo.link(url), carrierURL, tokenFile))
+		_, err := fmt.Fprint(cmd.OutOrStdout(), demoGuide(url, demo.link(url), carrierURL, dataDir))
 		return err
 	}
 	return s.run(cmd)
@@ -82,8 +92,8 @@ func installExample(ctx context.Context, catalog *dataset.Catalog) error {
 }
 
 // demoGuide says what to try next, in commands that can be pasted into a POSIX shell.
-func demoGuide(url, consoleLink, carrierURL, tokenFile string) string {
-	server := ""
+func demoGuide(url, consoleLink, carrierURL, dataDir string) string {
+	server, tokenFile := "", filepath.Join(dataDir, adminTokenFile)
 	if url != "http://"+defaultAddress || os.Getenv("ONTIC_SERVER") != "" {
 		server = " --server " + shellQuote(url)
 	}
@@ -94,7 +104,7 @@ func demoGuide(url, consoleLink, carrierURL, tokenFile string) string {
 	return strings.NewReplacer(
 		"{url}", url, "{ontic}", invocation(), "{server}", server, "{target}", "--dataset "+demoDataset+server, "{token}", token,
 		"{console}", consoleLink, "{carrier}", carrierURL, "{mcp}", url+"/v1/datasets/"+demoDataset+"/mcp",
-		"{endpoint}", shellQuote(url+"/v1/datasets/"+demoDataset+"/sparql"),
+		"{warehouse}", filepath.Join(dataDir, warehouseFile), "{endpoint}", shellQuote(url+"/v1/datasets/"+demoDataset+"/sparql"),
 		"{query}", shellQuote(commerce.LateOrdersQuery), "{update}", shellQuote(commerce.RefusedUpdate),
 	).Replace(`Ontic is serving the dataset "` + demoDataset + `" at {url}. Ctrl-C stops it.
 
@@ -122,6 +132,9 @@ Be an agent: a support lead in Korea, who may spend 25. Read the late order, and
 
 Repeat the last command: the mock carrier's ledger, at {carrier}/ledger, still has one purchase.
 "next_day" costs 42 and waits for an approver; see docs/agents.md.
+
+Stock is synced from the SQLite file {warehouse}, and a count writes back to it:
+  ONTIC_TOKEN=$LEAD {ontic} request propose {target} record_stock_count stk-icn-cbl-905 --key count --params '{"counted": 138}'
 
 Give a model the same tools over MCP, at {mcp} with $LEAD as its bearer token, or on standard input and output:
   ONTIC_TOKEN=$LEAD {ontic} mcp {target}

@@ -24,6 +24,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/sources"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -37,10 +38,12 @@ type server struct {
 	folder string
 	// services are the outside systems that the command runs itself, unless the settings name others.
 	services map[string]actions.HTTPService
+	// sources are likewise those that the command makes itself. Their paths begin at the data directory.
+	sources map[string]sources.Location
 	// demo is the actors among whom the console can switch.
 	demo []wire.DemoActor
 	// prepare, if set, runs before the first request.
-	prepare func(ctx context.Context, catalog *dataset.Catalog, url, tokenFile string) error
+	prepare func(ctx context.Context, catalog *dataset.Catalog, url, dataDir string) error
 }
 
 func newServeCommand() *cobra.Command {
@@ -130,6 +133,13 @@ func (s *server) settings() (config, error) {
 		c.DataDir = filepath.Join(home, strings.TrimSuffix(s.folder+"-"+s.node, "-"))
 	}
 	c.DataDir, err = filepath.Abs(c.DataDir)
+	locations := map[string]sources.Location{}
+	for name, location := range s.sources {
+		location.Folder = c.DataDir
+		locations[name] = location
+	}
+	maps.Copy(locations, c.Sources)
+	c.Sources = locations
 	return c, err
 }
 
@@ -186,7 +196,7 @@ func (s *server) serve(ctx context.Context, catalog *dataset.Catalog, listener *
 		log.Warn("tokens cross the network in the clear unless tls is configured or a proxy adds it", "listen", settings.Listen)
 	}
 	if s.prepare != nil {
-		if err := whenReady(ctx, catalog, func() error { return s.prepare(ctx, catalog, url, tokenFile) }); err != nil {
+		if err := whenReady(ctx, catalog, func() error { return s.prepare(ctx, catalog, url, settings.DataDir) }); err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,7 @@ const (
 	prefix = `PREFIX c: <https://example.org/commerce/ns#> `
 )
 
-//go:embed ontic.yaml *.ttl actions policies questions data
+//go:embed ontic.yaml *.ttl actions policies questions sources data
 var files embed.FS
 
 // Package returns the ontology package.

@@ -2,7 +2,7 @@ package ontic.action
 
 allow if {
 	"support-lead" in input.actor.roles
-	input.action.name in {"expedite_shipment", "reassign_inventory"}
+	input.action.name in {"expedite_shipment", "reassign_inventory", "record_stock_count"}
 }
 
 deny contains "WRONG_REGION" if not same_region
