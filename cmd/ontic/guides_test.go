@@ -67,13 +67,16 @@ func readGuide(t *testing.T, name string) string {
 
 // followGuide starts "ontic serve" or "ontic demo" on a free port, and runs the page's other commands
 // in one shell, in a folder that holds a copy of the examples.
-func followGuide(t *testing.T, page, server string) {
+func followGuide(t *testing.T, page, server string) { followGuideWith(t, page, nil, server) }
+
+// followGuideWith is followGuide with more of an environment, and the server's own arguments.
+func followGuideWith(t *testing.T, page string, env []string, server ...string) {
 	dir := t.TempDir()
 	if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join("..", "..", "examples"))); err != nil {
 		t.Fatal(err)
 	}
-	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
-	p, err := startProcess(dir, env, server, "--listen", "127.0.0.1:0")
+	env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+dir)
+	p, err := startProcess(dir, env, append(server, "--listen", "127.0.0.1:0")...)
 	if err != nil {
 		t.Fatal(err)
 	}
