@@ -139,7 +139,7 @@ func (t *txn) complete(r *record, contract *contracts.Contract) error {
 	if err := t.verify(contract, draft, r.Execution.Bindings, true); err != nil {
 		return err
 	}
-	return t.finish(r, draft)
+	return t.finish(r, contract, draft)
 }
 
 // draftReserved drafts the reserved change, with what records the result if that is acceptable. No
@@ -169,8 +169,13 @@ func (t *txn) draftReserved(r *record, contract *contracts.Contract, hasResult b
 	return draft, err
 }
 
-func (t *txn) finish(r *record, draft *dataset.Draft) error {
+func (t *txn) finish(r *record, contract *contracts.Contract, draft *dataset.Draft) error {
 	r.Error = nil
+	for _, call := range contract.Calls {
+		if call.Source != "" {
+			t.service.config.Sources.Wrote(t.Tx, call.Source, draft)
+		}
+	}
 	if err := t.recordChange(r, draft); err != nil {
 		return err
 	}

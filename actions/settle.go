@@ -62,5 +62,5 @@ func (t *txn) settle(r *record, settlement Settlement) error {
 	if err != nil {
 		return err
 	}
-	return t.finish(r, draft)
+	return t.finish(r, contract, draft)
 }

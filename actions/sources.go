@@ -17,6 +17,8 @@ import (
 type Sources interface {
 	// Executor returns what runs the Statements of a dataset's calls on a source, or says why nothing may.
 	Executor(dataset, source string) (Executor, error)
+	// Wrote is told of a change, in the transaction that commits it, whose request has written to a source.
+	Wrote(tx *dataset.Tx, source string, change *dataset.Draft)
 	// Freshness tells how well the state that a transaction sees reflects a source, for the object with an ID.
 	Freshness(tx *dataset.Tx, source, object string) (Freshness, error)
 }
@@ -35,6 +37,8 @@ type noSources struct{}
 func (noSources) Executor(string, string) (Executor, error) {
 	return nil, errors.New("this server has no sources")
 }
+
+func (noSources) Wrote(*dataset.Tx, string, *dataset.Draft) {}
 
 func (noSources) Freshness(*dataset.Tx, string, string) (Freshness, error) {
 	return Freshness{Doubt: "this server has no sources"}, nil

@@ -115,7 +115,7 @@ func (p *plan) send(ctx context.Context, changes []*change, dryRun bool) error {
 				return err
 			}
 			next.Conflicts = p.next.Conflicts + count
-			return errors.Join(p.keys.replace(tx, p.stored, next), p.putRecords(tx, held, conflicts))
+			return errors.Join(p.keys.replace(tx, p.stored, next), p.putRecords(tx, held, conflicts), p.dropEchoes(tx))
 		},
 	})
 	if err == nil && !dryRun {
@@ -154,7 +154,11 @@ func (p *plan) overrideEdits(tx *dataset.Tx, txn *graph.Txn, changes []*change) 
 				txn.DeleteTerms(q)
 			}
 		}
-		for _, field := range m.conflicts(setOf(facts)) {
+		present := setOf(facts)
+		for _, field := range m.conflicts(present) {
+			if p.isEcho(tx, m.subject, field, present) {
+				continue
+			}
 			if count++; len(conflicts) < maxListed {
 				conflict := wire.Conflict{Object: p.governance.Types.ID(m.subject), Time: tx.Began()}
 				conflict.Edited, conflict.Source = valuesIn(field, quads, &conflict.Property), valuesIn(field, slices.Collect(m.wanted), &conflict.Property)

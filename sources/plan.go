@@ -35,6 +35,11 @@ type plan struct {
 	related *relatedRows // nil until a row is held
 	// waits says that a row is held for a reservation, which can end without a commit.
 	waits bool
+
+	// echoes are those of write-backs (echo.go), and taken has the records of those that this sync takes, by key.
+	echoes      map[rdf.Term][]echo
+	taken       map[string][]byte
+	tableFields map[tableField]bool
 }
 
 // compare finds the subjects whose entries have changed, or whose records need tidying: among some, or with
@@ -43,6 +48,9 @@ func (p *plan) compare(ctx context.Context, among map[rdf.Term]bool) error {
 	task, prefix := schedule.From(ctx), p.keys.subject(rdf.Term{})
 	c, compared := comparer{rowReader: rowReader{output: p.output}}, make([]bool, len(p.output.subjects))
 	visit := func(subject mappedSubject, record subjectRecord) error {
+		if p.echoes[subject.term] != nil {
+			record = p.withEchoes(subject.term, record, c.rowsOf(subject))
+		}
 		if changed := c.compare(subject, record, &p.stored); changed != nil {
 			p.changes = append(p.changes, changed)
 		}
@@ -57,6 +65,9 @@ func (p *plan) compare(ctx context.Context, among map[rdf.Term]bool) error {
 	}
 	// The commit fails if these records are out of date, as the state's stamp then is too.
 	err := p.dataset.Inspect(dataset.WithFreshness(ctx, dataset.Freshness{Local: true}), func(tx *dataset.Tx) error {
+		if err := p.loadEchoes(tx, among); err != nil {
+			return err
+		}
 		if among == nil {
 			return tx.Scan(prefix, visitStored)
 		}

@@ -120,7 +120,7 @@ func (s *session) catchUp(ctx context.Context, transactions <-chan database.Tran
 		}
 		err = s.commitFrom(ctx, t, transactions)
 	}
-	if err != nil {
+	if err = cmp.Or(err, s.awaitEchoes(ctx)); err != nil {
 		return err
 	}
 	return s.commitTouched(ctx, asOf)

@@ -7,6 +7,8 @@
 // edit stands until the source changes the same field (change.go). If the dataset refuses the commit, the
 // rows that are to blame are held back and the rest is sent again (blame.go, hold.go). Rows that are held
 // leave no trace in the records, so each later sync tries them anew.
+//
+// Actions use the sources through a [Gateway]. What they write back counts as taken from the source (echo.go).
 package sources
 
 import (

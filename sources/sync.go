@@ -56,6 +56,7 @@ type session struct {
 	// state is as the session last stored it, and tables has the place there of each logical source.
 	state  state
 	tables map[*mapping.LogicalSource]int
+	fields map[tableField]bool
 
 	// These are set if the log is followed. unsettled are the subjects of the rows that are held back.
 	replication *database.Replication
@@ -86,6 +87,7 @@ func (s *session) start(ctx context.Context, write dataset.Write, claim func(int
 	}
 	p := s.newPlan(write, time.Now())
 	s.tables = p.next.placeTables(s.mapping)
+	s.fields = s.tableFields()
 	schedule.Pause(ctx)
 	if p.next.Polled = s.replicate(ctx); s.replication != nil {
 		if err := s.fillMirror(ctx, claim); err != nil {
@@ -122,6 +124,7 @@ func (s *session) merge(ctx context.Context, p *plan, subjects map[rdf.Term]bool
 	if err := s.checkNotEmptied(p); err != nil {
 		return err
 	}
+	p.tableFields = s.fields
 	if err := p.compare(ctx, subjects); err != nil {
 		return err
 	}
