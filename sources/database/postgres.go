@@ -1,8 +1,10 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -26,6 +28,7 @@ var postgresTypes = map[uint32]sqlType{
 	pgtype.NumericOID: sqlDecimal, pgtype.Float4OID: sqlDouble, pgtype.Float8OID: sqlDouble, pgtype.BoolOID: sqlBoolean,
 	pgtype.DateOID: sqlDate, pgtype.TimeOID: sqlTime, pgtype.TimetzOID: sqlTime,
 	pgtype.TimestampOID: sqlTimestamp, pgtype.TimestamptzOID: sqlTimestamp, pgtype.ByteaOID: sqlHexBinary,
+	pgtype.BPCharOID: sqlPaddedText,
 }
 
 // PostgresSettings returns those under which a session writes values as [Field.Value] reads them.
@@ -35,14 +38,12 @@ func PostgresSettings() map[string]string {
 	}
 }
 
-// PostgresField returns the column with a name and the OID of a type that is not a domain.
-func PostgresField(name string, typeOID uint32) Field {
-	return Field{Name: name, kind: postgresTypes[typeOID]}
-}
-
 // Value returns what a snapshot would for a cell in PostgreSQL's text format, which is nil for NULL. The
 // value may borrow the text.
 func (f Field) Value(text []byte, wanted table.Column) table.Value {
+	if wanted.Datatype == EqualityKey {
+		return equalityKey(cell{text, f.kind})
+	}
 	_, value := naturalValue(nil, cell{text, f.kind}, xsd.KindOf(wanted.Datatype))
 	return value
 }
@@ -113,20 +114,49 @@ func (s postgresSession) describe(ctx context.Context, query string) ([]Field, e
 	}
 	var fields []Field
 	for _, field := range statement.Fields {
-		fields = append(fields, PostgresField(field.Name, field.DataTypeOID))
+		kind, err := s.typeOf(ctx, field.DataTypeOID)
+		if err != nil {
+			return nil, err
+		}
+		fields = append(fields, Field{Name: field.Name, kind: kind})
 	}
 	return fields, nil
+}
+
+// typeOf looks up the types of extensions, whose OIDs differ between databases.
+func (s postgresSession) typeOf(ctx context.Context, oid uint32) (sqlType, error) {
+	const firstOwnOID = 16384
+	if oid < firstOwnOID {
+		return postgresTypes[oid], nil
+	}
+	name, err := value(ctx, s.conn, "SELECT typname FROM pg_type WHERE oid = $1", fmt.Sprint(oid))
+	if name == "citext" {
+		return sqlCaselessText, nil
+	}
+	return sqlText, err
 }
 
 // read uses the extended protocol, in which the server refuses a second statement.
 func (s postgresSession) read(ctx context.Context, from string, fields []Field) (cursor, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	c := &postgresCursor{cancel: cancel, cells: make([]cell, len(fields))}
+	c := &postgresCursor{verify: func() error { return s.verify(ctx) }, cancel: cancel, cells: make([]cell, len(fields))}
 	for i, field := range fields {
 		c.cells[i].kind = field.kind
 	}
 	c.result = s.conn.ExecParams(ctx, "SELECT "+selectList("", fields)+" FROM "+from, nil, nil, nil, nil)
 	return c, nil
+}
+
+// verify fails if a table that has been read was truncated or rewritten after the snapshot, to which it
+// then looks empty. The catalog's row is as of the snapshot, and the function's answer is as of now.
+func (s postgresSession) verify(ctx context.Context) error {
+	const query = `SELECT c.relname FROM pg_locks l JOIN pg_class c ON c.oid = l.relation WHERE l.pid = pg_backend_pid()
+		AND c.relkind IN ('r', 'm') AND c.relfilenode NOT IN (0, pg_relation_filenode(c.oid))`
+	rewritten, err := value(ctx, s.conn, query)
+	if rewritten != "" {
+		return fmt.Errorf("table %s was truncated or rewritten during the read; try again", rewritten)
+	}
+	return err
 }
 
 func (postgresSession) classify(err error) fault.Code {
@@ -152,6 +182,7 @@ func (s postgresSession) close() error {
 
 type postgresCursor struct {
 	result *pgconn.ResultReader
+	verify func() error
 	cancel context.CancelFunc
 	cells  []cell
 }
@@ -161,7 +192,7 @@ func (c *postgresCursor) next() ([]cell, error) {
 		if _, err := c.result.Close(); err != nil {
 			return nil, err
 		}
-		return nil, io.EOF
+		return nil, cmp.Or(c.verify(), io.EOF)
 	}
 	values := c.result.Values()
 	for i := range c.cells {

@@ -3,17 +3,21 @@
 package jsonfile
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"maps"
+	"math"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/cockroachdb/apd/v3"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/theory/jsonpath"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,6 +25,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/spelling"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/sources/table"
 )
 
@@ -41,6 +46,7 @@ func HasLines(name string) bool {
 type column struct {
 	name    string
 	path    *jsonpath.Path
+	kind    xsd.Kind // of the literals that are made of it
 	values  []table.Value
 	matched bool // in any row
 }
@@ -58,7 +64,7 @@ type rows struct {
 
 // Open reads a file, which is JSON Lines if its name says so. Next gives each column's first value, and
 // the method Values(column int) gives them all.
-func Open(file io.Reader, name string, columns []table.Column, options Options) (table.Rows, error) {
+func Open(file io.ReaderAt, name string, columns []table.Column, options Options) (table.Rows, error) {
 	iterator, err := parsePath(options.Iterator)
 	if err != nil {
 		return nil, err
@@ -69,19 +75,38 @@ func Open(file io.Reader, name string, columns []table.Column, options Options) 
 		if err != nil {
 			return nil, err
 		}
-		r.columns = append(r.columns, column{name: c.Name, path: reference})
+		r.columns = append(r.columns, column{name: c.Name, path: reference, kind: xsd.KindOf(c.Datatype)})
 	}
-	text, read := transform.NewReader(file, unicode.BOMOverride(transform.Nop)), r.document
+	read := r.document
 	if HasLines(name) {
 		read = r.lines
 	}
 	r.next, r.stop = iter.Pull2(func(yield func(node, error) bool) {
 		r.visit = yield
-		if err := read(text); err != nil && !errors.Is(err, errStopped) {
-			yield(nil, fault.New(fault.SyntaxError, "%s: %s", name, explain(err)))
+		if err := read(textOf(file)); err != nil && !errors.Is(err, errStopped) {
+			yield(nil, fault.New(fault.SyntaxError, "%s%s: %s", name, lineOf(file, err), explain(err)))
 		}
 	})
 	return r, nil
+}
+
+func textOf(file io.ReaderAt) io.Reader {
+	return transform.NewReader(io.NewSectionReader(file, 0, math.MaxInt64), unicode.BOMOverride(transform.Nop))
+}
+
+// lineOf names the line of a syntax error. Lines are only counted once there is one.
+func lineOf(file io.ReaderAt, err error) string {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	if !ok {
+		return ""
+	}
+	line, before := 1, bufio.NewReader(io.LimitReader(textOf(file), syntax.ByteOffset))
+	for c, err := before.ReadByte(); err == nil; c, err = before.ReadByte() {
+		if c == '\n' {
+			line++
+		}
+	}
+	return fmt.Sprintf(", line %d", line)
 }
 
 func (r *rows) Next() ([]table.Value, error) {
@@ -119,9 +144,7 @@ func (r *rows) add(c *column, selected node) (reason string) {
 	case bool:
 		value = table.Value{Text: strconv.FormatBool(selected), Datatype: vocab.XSDBoolean}
 	case json.Number:
-		if value = (table.Value{Text: string(selected), Datatype: vocab.XSDInteger}); strings.ContainsAny(value.Text, ".eE") {
-			value.Datatype = vocab.XSDDouble
-		}
+		value = numberValue(string(selected), c.kind)
 	case []node:
 		if !r.options.Earlier {
 			return " is an array; for its items, write " + c.name + "[*]"
@@ -140,6 +163,22 @@ func (r *rows) add(c *column, selected node) (reason string) {
 	}
 	c.values = append(c.values, value)
 	return ""
+}
+
+// numberValue keeps a number's digits, unless the wanted datatype has no such form: programs write the
+// integer 3 as 3.0, and a small decimal as 1e-07.
+func numberValue(text string, wanted xsd.Kind) table.Value {
+	const largestExponent = 400 // past a double's, and short to write out
+	if !strings.ContainsAny(text, ".eE") {
+		return table.Value{Text: text, Datatype: vocab.XSDInteger}
+	}
+	if len(text) <= largestExponent && (wanted == xsd.Integer || wanted == xsd.Decimal && strings.ContainsAny(text, "eE")) {
+		if number, _, err := apd.NewFromString(text); err == nil && max(number.Exponent, -number.Exponent) <= largestExponent {
+			number.Reduce(number)
+			return table.Value{Text: number.Text('f'), Datatype: vocab.XSDDecimal}
+		}
+	}
+	return table.Value{Text: text, Datatype: vocab.XSDDouble}
 }
 
 // Values returns all the values of a column in the last row.
