@@ -71,6 +71,6 @@ func TestDemoWritesBackToItsWarehouse(t *testing.T) {
 	require.Equal(t, []string{"", ""}, requestsIn(d.rest(d.token("stranger", "approver", "US", 100))))
 	require.Contains(t, run("history", "changes", "--after", "2"), `by "lead" for `+request.ID)
 	var page wire.ChangePage
-	require.NoError(t, json.NewDecoder(strings.NewReader(run("history", "changes", "--after", "2", "--output", "json"))).Decode(&page))
+	require.NoError(t, json.NewDecoder(strings.NewReader(run("history", "changes", "--after", "2", "--format", "json"))).Decode(&page))
 	require.Equal(t, request.ID, page.Commits[0].Request)
 }
