@@ -64,7 +64,7 @@ func (p *plan) blameReserved(ctx context.Context) (blames []blame, err error) {
 		for _, c := range p.changes {
 			err := tx.CheckFree(c.subject)
 			if reserved, ok := errors.AsType[*dataset.ReservedError](err); ok {
-				blames = append(blames, blame{c.pending(anyRow), &cause{reason: "its object is reserved, as " + reserved.Error()}})
+				blames = append(blames, blame{c.pending(anyRow), &cause{reason: reservedReason + reserved.Error()}})
 			} else if err != nil {
 				return err
 			}

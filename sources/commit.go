@@ -189,7 +189,7 @@ func (p *plan) putRecords(tx *dataset.Tx, held []wire.HeldRow, conflicts []wire.
 		}
 	}
 	if len(held)+p.stored.Held > 0 {
-		if err := put(tx, p.keys.held(), held); err != nil {
+		if err := p.putHeld(tx, held); err != nil {
 			return err
 		}
 	}

@@ -1,18 +1,14 @@
 package sources
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/onticdb/ontic/actions"
-	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/sources/database"
 )
 
@@ -41,41 +37,6 @@ func (g *Gateway) Executor(dataset, source string) (actions.Executor, error) {
 	default:
 		return e, nil
 	}
-}
-
-// Freshness implements [actions.Sources]. It reads only the dataset, so every member gives the same answer.
-func (*Gateway) Freshness(tx *dataset.Tx, source, object string) (found actions.Freshness, _ error) {
-	k := keysOf(source)
-	stored, err := read[state](tx.Get, k.state())
-	governance, _ := tx.Governance() // Without an ontology there are no mappings.
-	if err != nil || !slices.ContainsFunc(governance.Mappings, func(file ontology.MappingFile) bool { return file.Source == source && hashOf(file) == stored.Mapping }) {
-		return found, err
-	}
-	if found.SyncedAt = stored.SyncedAt; stored.Held == 0 {
-		return found, nil
-	}
-	switch held, err := isHeld(tx, k, object); {
-	case err != nil:
-		return found, err
-	case held:
-		found.Doubt = "a row of " + object + " is held back"
-	case stored.Held > maxListed:
-		found.Doubt = fmt.Sprintf("over %d rows are held back, which may include one of %s", maxListed, object)
-	}
-	return found, nil
-}
-
-func isHeld(tx *dataset.Tx, k keys, object string) (bool, error) {
-	// Other writes wait meanwhile, so the list is decoded only if it has the ID somewhere.
-	quoted, _ := json.Marshal(object)
-	if record, err := tx.Get(k.held()); err != nil || !bytes.Contains(record, quoted) {
-		return false, err
-	}
-	type heldRow struct {
-		Object string `json:"object"`
-	}
-	rows, err := read[[]heldRow](tx.Get, k.held())
-	return slices.Contains(rows, heldRow{object}), err
 }
 
 var errNotWritable = errors.New("only a database can be written to, not a file or a folder")

@@ -183,6 +183,25 @@ func TestEchoArrivesWhileTheRequestExecutes(t *testing.T) {
 	})
 }
 
+func TestWaitingEchoLeavesItsObjectFresh(t *testing.T) {
+	s := newShop(t, twoOrders, withContract("fresh: {erp: 1h}"))
+	before := s.sync("erp").SyncedAt
+	d := s.desk(intercepted{s.writable(), func() error {
+		_, first := s.trySync("erp")
+		_, second := s.trySync("erp")
+		return errors.Join(first, second)
+	}})
+	for _, key := range []string{"a", "b"} {
+		d.add(key, "o1", 1, actions.Succeeded)
+		status, err := s.service.Status(t.Context(), s.dataset, "erp")
+		require.NoError(t, err)
+		require.Equal(t, "o1", heldObjects(status))
+		require.Equal(t, before, status.Held[0].SyncedAt)
+	}
+	require.Zero(t, s.sync("erp").ConflictCount)
+	s.wantQuantity(4)
+}
+
 func TestWritesNeedTheOperatorsWord(t *testing.T) {
 	s := newShop(t, twoOrders, withContract(""))
 	s.sync("erp")

@@ -57,6 +57,8 @@ type HeldRow struct {
 	Deleted bool           `json:"deleted,omitempty"`
 	Reason  string         `json:"reason"`
 	Report  *report.Report `json:"report,omitempty"`
+	// SyncedAt, if it is known, is that of the last sync that held back no row of the object.
+	SyncedAt time.Time `json:"syncedAt,omitzero"`
 }
 
 // A Conflict is an edit in the dataset that a change in a source has replaced. Values are in N-Triples.
