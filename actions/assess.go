@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/contracts"
@@ -223,8 +224,8 @@ func (a *assessment) execute() error {
 		return a.succeed(a.record, a.draft)
 	}
 	for _, call := range a.contract.Calls {
-		if a.service.config.Executors[call.Service] == nil {
-			return fault.New(fault.Unavailable, "%s calls the service %q, which the operator has not configured", a.Action, call.Service)
+		if _, err := a.executor(call); err != nil {
+			return fault.New(fault.Unavailable, "%s %w", a.Action, err)
 		}
 	}
 	a.State, a.Execution = Executing, &execution{Bindings: a.bindings, Steps: []step{{}}}
@@ -237,6 +238,9 @@ func (t *txn) succeed(r *record, draft *dataset.Draft) error {
 		r.Objects[i].After = version
 	}
 	r.State, r.Commit, r.CommitKind = Succeeded, commit, t.dataset.CommitKind()
+	if number, err := history.NumberOf(commit); err == nil {
+		t.index(numbered(commitKeys, number), r)
+	}
 	if journal := t.service.config.Journal; journal != nil && err == nil {
 		return journal(t.Tx, Success{&r.Request, r.AgentVersion, r.Confidence, draft})
 	}
