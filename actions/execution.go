@@ -45,8 +45,13 @@ func (r *record) call(datasetName string, contract *contracts.Contract) Call {
 	if s.Call > 0 {
 		call.Key += "." + strconv.Itoa(s.Call+1)
 	}
+	statements := contract.Calls[s.Call].SQL
 	if s.Undo {
+		statements = contract.Calls[s.Call].Undo
 		call.Operation, call.Compensates, call.Key = contract.Calls[s.Call].Compensate, call.Key, call.Key+".undo"
+	}
+	if len(statements) > 0 {
+		call.Statements = contract.BindStatements(statements, r.Execution.Bindings, r.Result)
 	}
 	return call
 }
@@ -61,13 +66,13 @@ func (t *txn) advance(r *record, contract *contracts.Contract, outcome Outcome) 
 	case s.Undo && s.Status == StatusSucceeded:
 		return t.compensateOrEnd(r, contract)
 	case s.Undo:
-		r.markOutcomeUnknown("and " + call.Compensate + " of " + call.Service + " did not undo it: " + message)
+		r.markOutcomeUnknown("and " + call.Compensate + " of " + call.Callee() + " did not undo it: " + message)
 		return nil
 	case s.Status == statusUnknown:
-		r.markOutcomeUnknown("it is not known whether " + call.Operation + " of " + call.Service + " took effect: " + message)
+		r.markOutcomeUnknown("it is not known whether " + call.Operation + " of " + call.Callee() + " took effect: " + message)
 		return nil
 	case s.Status != StatusSucceeded:
-		r.Error = fault.New(fault.ExecutionFailed, "%s of %s did not succeed: %s", call.Operation, call.Service, message)
+		r.Error = fault.New(fault.ExecutionFailed, "%s of %s did not succeed: %s", call.Operation, call.Callee(), message)
 		return t.compensateOrEnd(r, contract)
 	}
 	err := r.addResult(outcome.Result)
@@ -134,7 +139,7 @@ func (t *txn) complete(r *record, contract *contracts.Contract) error {
 	if err := t.verify(contract, draft, r.Execution.Bindings, true); err != nil {
 		return err
 	}
-	return t.finish(r, draft)
+	return t.finish(r, contract, draft)
 }
 
 // draftReserved drafts the reserved change, with what records the result if that is acceptable. No
@@ -149,7 +154,7 @@ func (t *txn) draftReserved(r *record, contract *contracts.Contract, hasResult b
 			return contract.ApplyResult(t.Context(), txn, r.Execution.Bindings, dataset.Protected)
 		}
 		draft, err := t.Draft(withResult)
-		if err == nil || t.Context().Err() != nil {
+		if err == nil || t.Abandoned() {
 			return draft, err
 		}
 		r.Warnings = append(r.Warnings, "the result is not recorded in the graph, because onResult was refused")
@@ -164,8 +169,13 @@ func (t *txn) draftReserved(r *record, contract *contracts.Contract, hasResult b
 	return draft, err
 }
 
-func (t *txn) finish(r *record, draft *dataset.Draft) error {
+func (t *txn) finish(r *record, contract *contracts.Contract, draft *dataset.Draft) error {
 	r.Error = nil
+	for _, call := range contract.Calls {
+		if call.Source != "" {
+			t.service.config.Sources.Wrote(t.Tx, call.Source, draft)
+		}
+	}
 	if err := t.recordChange(r, draft); err != nil {
 		return err
 	}

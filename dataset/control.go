@@ -73,6 +73,9 @@ func (d *Dataset) controlChange(actor string, run func(*Tx) error) *commit.Chang
 // Context ends when the transaction must stop.
 func (t *Tx) Context() context.Context { return t.e.Context }
 
+// Abandoned reports whether this run of the Tx has ended, so that its errors say nothing of the data.
+func (t *Tx) Abandoned() bool { return t.e.Abandoned() }
+
 // Time is the time of the transaction.
 func (t *Tx) Time() time.Time { return t.e.Commit.Time }
 
@@ -100,7 +103,7 @@ func (t *Tx) Snapshot() *graph.Snapshot { return t.e.Before }
 
 // Visible returns what an actor may read, or nil if that is everything.
 func (t *Tx) Visible(actor *policy.Actor) (*policy.View, error) {
-	return t.e.Schema.ViewOf(t.e.Context, actor)
+	return t.e.ViewOf(actor)
 }
 
 // ObjectVersion returns the version of an object, or 0 if the data says nothing of it.

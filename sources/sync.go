@@ -58,6 +58,7 @@ type session struct {
 	// state is as the session last stored it, and tables has the place there of each logical source.
 	state  state
 	tables map[*mapping.LogicalSource]int
+	fields map[tableField]bool
 	// began is when the rows began to be read, and progress grows with each.
 	began    time.Time
 	progress atomic.Int64
@@ -90,6 +91,7 @@ func (s *session) start(ctx context.Context, write dataset.Write, claim func(int
 	}
 	p := s.newPlan(write, time.Now())
 	s.tables = p.next.placeTables(s.mapping)
+	s.fields = s.tableFields()
 	schedule.Pause(ctx)
 	p.next.Polled = s.replicate(ctx)
 	s.began = time.Now()
@@ -161,6 +163,7 @@ func (s *session) merge(ctx context.Context, p *plan, subjects map[rdf.Term]bool
 	if err := s.checkNotEmptied(p); err != nil {
 		return err
 	}
+	p.tableFields = s.fields
 	if err := p.compare(ctx, subjects); err != nil {
 		return err
 	}

@@ -110,6 +110,7 @@ type evaluation struct {
 
 	// These are set outside the writer. reads takes what is read from the end of one step to the end of
 	// the next, and loaded is the job's load on the evaluation's state.
+	claims  *claims
 	tracker *graph.Tracker
 	reads   *reads
 	loaded  *graph.Txn
@@ -118,6 +119,12 @@ type evaluation struct {
 // Outside reports whether the transaction is that of a job outside the writer, whose steps' results
 // are kept.
 func (tx *Tx) Outside() bool { return tx.evaluation != nil && tx.evaluation.tracker != nil }
+
+// Abandoned reports whether the evaluation can no longer count: its context has ended, or a step has given
+// no result.
+func (tx *Tx) Abandoned() bool {
+	return tx.Context.Err() != nil || tx.evaluation != nil && tx.evaluation.failure != nil
+}
 
 // Began is the commit's time, unless the job has been outside the writer. It is then the time at which it
 // went there first, so that steps which depend on the time can keep their results.

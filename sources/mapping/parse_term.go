@@ -81,6 +81,8 @@ func (p *parser) readExpression(m *TermMap, value statement, r role) {
 	if m.Datatype != nil && value.name != "template" {
 		datatype = m.Datatype.Constant
 	}
+	kind := xsd.KindOf(datatype)
+	m.vouched = p.current.Source.Format == Tabular && (kind.IsNumeric() || kind == xsd.Date || kind == xsd.DateTime)
 	m.Expression = p.expression(value, p.current.Source, datatype)
 }
 
@@ -191,7 +193,7 @@ func splitTemplate(template string) (texts, references []string, err error) {
 	for i := 0; i < len(template); i++ {
 		switch c := template[i]; {
 		case c == '\\':
-			if i++; i == len(template) || !strings.Contains(`\{}`, template[i:i+1]) {
+			if i++; i == len(template) || !strings.ContainsAny(template[i:i+1], `\{}`) {
 				return nil, nil, errors.New(`a backslash must come before {, } or another backslash`)
 			}
 			part = append(part, template[i])

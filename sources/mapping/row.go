@@ -203,8 +203,10 @@ func (r *row) identify() string {
 
 func (r *row) dataError(failed *TriplesMap, position, reason string) *DataError {
 	err := &DataError{Map: failed, Position: position, Reason: reason}
+	seen := map[rdf.Term]bool{}
 	add := func(subject rdf.Term) {
-		if !slices.Contains(err.Subjects, subject) {
+		if !seen[subject] {
+			seen[subject] = true
 			err.Subjects = append(err.Subjects, subject.Clone())
 		}
 	}
