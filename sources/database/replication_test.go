@@ -18,6 +18,8 @@ func TestOnlyChangesThatWaitCountAgainstTheMemoryOfAReplication(t *testing.T) {
 	require.NoError(t, err)
 	r, err := address.Replicate(t.Context(), []*database.FollowedTable{{Relation: database.Relation{Table: "notes"}, Columns: []table.Column{{Name: "body"}}}})
 	require.NoError(t, err)
+	// The server drops the slot a moment after the connection, and until then refuses to drop the database.
+	defer db.Exec(t, `SELECT pg_terminate_backend(active_pid, 60000) FROM pg_replication_slots WHERE database = current_database()`)
 	defer r.Close()
 	transactions, err := r.Start(t.Context(), 10_000)
 	require.NoError(t, err)
