@@ -23,7 +23,9 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 	if err != nil {
 		return Result{}, err
 	}
-	run := func(e *commit.Evaluation, txn *graph.Txn) error { return sparql.Update(e.Context, txn, update, options) }
+	run := func(e *commit.Evaluation, txn *graph.Txn) error {
+		return sparql.Update(e.Context, txn, update, options)
+	}
 	cleared, err := d.graphsClearedInBulk(update)
 	if err != nil {
 		return Result{}, err

@@ -203,7 +203,7 @@ func TestReplicaThatCannotInstallASnapshotIsRepairedAfterARestart(t *testing.T) 
 	leader := start(t, cluster.Open(t, t.TempDir()))
 	insert(t, leader, 0, 10)
 	must(t, leader.TrimLog(t.Context(), 0))
-	cluster.Hook = func(step damage.Step, path string) error {
+	cluster.Hook = func(_ damage.Step, path string) error {
 		if filepath.Ext(path) == ".terms" {
 			return syscall.EIO
 		}

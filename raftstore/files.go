@@ -227,8 +227,11 @@ func (f *replicaFiles) close() error {
 
 // closeDamaged does not wait for long, as a panic inside bbolt can leave one of its locks held.
 func closeDamaged(db *bbolt.DB) {
-	closed := make(chan error, 1)
-	go func() { closed <- damage.Catch(db.Close) }()
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		_ = damage.Catch(db.Close) // The file is given up anyway.
+	}()
 	select {
 	case <-closed:
 	case <-time.After(time.Second):

@@ -44,7 +44,7 @@ func In(err error) bool {
 	return found
 }
 
-// Guard, used as "defer damage.Guard(&err)()", turns a function's panic into its error. That includes the
+// Guard turns a function's panic into its error, as in "defer damage.Guard(&err)()". That includes the
 // memory fault at a mapped file that has been cut short or cannot be read, which would end the process.
 func Guard(err *error) func() {
 	before := debug.SetPanicOnFault(true)
