@@ -87,6 +87,7 @@ func (r *benchmark) timeSource(driver, dsn, location string, follow func(*orderB
 			r.record(b.prefix+"its peak memory", b.server.peakMemory())
 			return nil
 		}},
+		untimed(sync), // A follower indexes its rows after the first commit.
 		r.repeated(job{b.prefix + "one change, and a sync", func(n int) error { return inOrder(func() error { return b.mark(n + 1) }, sync, b.seen(n+1)) }}),
 	}
 	if follow != nil {
