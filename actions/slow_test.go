@@ -71,7 +71,11 @@ func TestAnEndlessActionHoldsUpNoApprovalAndNoKillSwitch(t *testing.T) {
 
 func TestASlowActionIsJudgedOnTheStateAtItsCommit(t *testing.T) {
 	t.Parallel()
-	for part, replacements := range slowRelabels(6) {
+	factors := 6
+	if testing.Short() { // Under the race detector, fewer take as long.
+		factors = 5
+	}
+	for part, replacements := range slowRelabels(factors) {
 		t.Run(part, func(t *testing.T) {
 			s, ctx := newShop(t, replacements...), t.Context()
 			// It is not starved by other requests, and replaces a label that came while it was evaluated.

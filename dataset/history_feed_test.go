@@ -86,6 +86,9 @@ func worldHistory(t *testing.T, d *Dataset, random *rand.Rand, manifest string) 
 }
 
 func TestARestrictedFeedIsTheDifferenceOfTheVisibleStates(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long comparison with a model")
+	}
 	t.Parallel()
 	for seed, manifest := range []string{"", "\nrdfs: true"} {
 		ctx, d, random := t.Context(), newDataset(t), rand.New(rand.NewPCG(uint64(seed), 5))

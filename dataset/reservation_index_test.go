@@ -209,6 +209,9 @@ func (m *reservationModel) play() {
 }
 
 func TestTheIndexOfReservationsChangesNoVerdict(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long comparison with a model")
+	}
 	t.Parallel()
 	m := &reservationModel{T: t, dataset: newDataset(t), outcomes: map[string]int{}}
 	for seed := range *shacltest.Seeds / 16 {

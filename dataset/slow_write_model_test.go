@@ -131,6 +131,9 @@ func TestAWriteThatOthersOvertakeEndsAsIfItCameAfterThem(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			if testing.Short() && seed != 1 {
+				t.Skip("one seed, with inference, is enough to look for races")
+			}
 			t.Parallel()
 			settings := []string{"", "rules: true\nrdfs: true", "mode: report", "rules: true\nrdfs: true\nmode: report"}[seed%4]
 			g := writeGenerator{rand.New(rand.NewPCG(seed, 17)), t}

@@ -116,6 +116,9 @@ func TestAReadSetCoversEveryQuadThatChangesAnAnswer(t *testing.T) {
 
 // A transaction on a tracked snapshot packs its changes and terms once they are many.
 func TestALargeTrackedTransactionAgreesWithMap(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long comparison with a model")
+	}
 	for _, filtered := range []bool{false, true} {
 		t.Run(fmt.Sprint("filtered ", filtered), func(t *testing.T) {
 			t.Parallel()

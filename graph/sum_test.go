@@ -75,6 +75,9 @@ func (h *harness) clear() {
 }
 
 func TestSumsAgreeWithMap(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long comparison with a model")
+	}
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			h := newHarness(t, seed, []int{4, 12, 150}[seed%3])
