@@ -39,6 +39,14 @@ deny contains "NEVER" if {
 	}
 }
 
+// slowFactors make an action outlast its turn. Under the race detector, fewer take as long.
+func slowFactors() int {
+	if testing.Short() {
+		return 5
+	}
+	return 6
+}
+
 // proposeSlowly returns once the proposal has left the writer, or has been answered.
 func (s *shop) proposeSlowly(ctx context.Context, p actions.Proposal) <-chan error {
 	before, result := s.dataset.WriterStats().Outside, make(chan error, 1)
@@ -71,11 +79,7 @@ func TestAnEndlessActionHoldsUpNoApprovalAndNoKillSwitch(t *testing.T) {
 
 func TestASlowActionIsJudgedOnTheStateAtItsCommit(t *testing.T) {
 	t.Parallel()
-	factors := 6
-	if testing.Short() { // Under the race detector, fewer take as long.
-		factors = 5
-	}
-	for part, replacements := range slowRelabels(factors) {
+	for part, replacements := range slowRelabels(slowFactors()) {
 		t.Run(part, func(t *testing.T) {
 			s, ctx := newShop(t, replacements...), t.Context()
 			// It is not starved by other requests, and replaces a label that came while it was evaluated.
@@ -107,7 +111,7 @@ func TestASlowActionIsJudgedOnTheStateAtItsCommit(t *testing.T) {
 // What a step works out from the request's ID is of no use to an evaluation with another.
 func TestASlowActionKeepsItsIDUntilAnotherTakesItsNumber(t *testing.T) {
 	t.Parallel()
-	slowEffects := slowRelabels(6)["effects"]
+	slowEffects := slowRelabels(slowFactors())["effects"]
 	s, ctx := newShop(t, slowEffects[0], strings.Replace(slowEffects[1], "WHERE {", "WHERE { BIND($request AS ?id)", 1), "{ $this :label $label }", "{ $this :label ?id }"), t.Context()
 	const fewEvaluations = 4 // After more it would claim all the quads.
 	for _, id := range []string{"p1", "p3"} {

@@ -199,6 +199,9 @@ func TestWaitEndsWithTheNextCommitOrTheDataset(t *testing.T) {
 
 // Each round replaces all the data with new terms, by turns in a transaction and in a staged load.
 func TestDiskIsBoundedUnderRewrites(t *testing.T) {
+	if testing.Short() {
+		t.Skip("rewrites much data")
+	}
 	t.Parallel()
 	dir := t.TempDir()
 	d := create(t, open(t, dir, Config{}), Options{History: Retention{Commits: 2}})

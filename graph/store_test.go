@@ -190,6 +190,9 @@ func (h *harness) lookBack() {
 func TestStoreAgreesWithMap(t *testing.T) {
 	for seed := range uint64(9) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			if testing.Short() && seed > 1 {
+				t.Skip("two seeds are enough to look for races")
+			}
 			h := newHarness(t, seed, []int{4, 12, 150}[seed%3])
 			steps := []func(){
 				h.plainCommit, h.plainCommit, h.plainCheckpoint, h.compact, h.compact, h.load, h.restart, h.lookBack,
