@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/onticdb/ontic/ontology/contracts"
 )
@@ -66,6 +67,8 @@ type Outcome struct {
 	// Result is a JSON object.
 	Result  json.RawMessage `json:"result,omitempty"`
 	Message string          `json:"message,omitempty"`
+	// RetryAfter is how long the service asked to be left alone. It counts even beside an error.
+	RetryAfter time.Duration `json:"-"`
 }
 
 var errUnconfigured = fmt.Errorf("%w: the service is not configured", ErrNotSent)

@@ -86,6 +86,17 @@ type Call struct {
 // Callee returns the name of the service or the source.
 func (c Call) Callee() string { return cmp.Or(c.Source, c.Service) }
 
+// A Recovery is what can be done about a try whose outcome is not known.
+type Recovery struct {
+	// Lookup says that the service can be asked for the outcome.
+	Lookup bool
+	// Idempotent says that the service acts at most once on a key, so the try can be repeated.
+	Idempotent bool
+}
+
+// Recovery returns that of the call, or of its compensation.
+func (c Call) Recovery(undo bool) Recovery { return Recovery{Lookup: true, Idempotent: true} }
+
 // Retries bounds the tries of each call.
 type Retries struct {
 	Attempts int           `yaml:"attempts"`
