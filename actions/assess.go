@@ -22,6 +22,9 @@ import (
 // ReasonApprovalRule begins the reason for an approval that the contract's own rule asks for.
 const ReasonApprovalRule = "APPROVAL_RULE"
 
+// ReasonSupervised is the reason for an approval that the stage asks for.
+const ReasonSupervised = "SUPERVISED"
+
 // An assessment takes a request through its checks, when it is proposed and again when it is
 // approved. It reads all the data, and tells the requester only the messages that the contract gives.
 type assessment struct {
@@ -32,6 +35,8 @@ type assessment struct {
 	visible  objects.View // the requester's
 	bindings contracts.Bindings
 	draft    *dataset.Draft
+	// digest is the same for proposals with the same arguments.
+	digest string
 }
 
 func (a *assessment) checkContract(params contracts.Values) (err error) {
@@ -112,16 +117,24 @@ func (a *assessment) locate(visible *graph.Snapshot) (node rdf.Term, err error) 
 	return node, err
 }
 
-// decide checks the version and the preconditions, asks the policy, and drafts the effects.
-func (a *assessment) decide() (err error) {
+// findFacts checks the version and the preconditions, and finds the context.
+func (a *assessment) findFacts() (err error) {
 	if name := a.contract.VersionParam; name != "" && fmt.Sprint(a.params[name]) != strconv.FormatUint(a.Object.Version, 10) {
 		return errStale(a.Object, fmt.Sprint(a.params[name]))
 	}
-	invocation := contracts.Invocation{Target: a.target(), Actor: a.Actor, Request: a.firstID(), Time: a.Created, Params: a.params}
-	if a.bindings, err = a.contract.Bind(invocation, a.visible); err != nil {
+	if a.bindings, err = a.bind(); err != nil {
 		return err
 	}
-	if err := a.checkPreconditions(); err != nil {
+	return a.checkPreconditions()
+}
+
+func (a *assessment) bind() (contracts.Bindings, error) {
+	return a.contract.Bind(contracts.Invocation{Target: a.target(), Actor: a.Actor, Request: a.firstID(), Time: a.Created, Params: a.params}, a.visible)
+}
+
+// decide finds the facts, asks the policy, and drafts the effects.
+func (a *assessment) decide() error {
+	if err := a.findFacts(); err != nil {
 		return err
 	}
 	a.GovernedBy = a.Context[a.contract.GovernedBy]
@@ -133,8 +146,10 @@ func (a *assessment) decide() (err error) {
 	if decision.Outcome == policy.Deny {
 		return nil
 	}
-	facts := &contracts.ApprovalFacts{Context: a.Context, Params: a.params, Attributes: a.Requester.Attributes, Confidence: a.Confidence}
-	for _, rule := range a.contract.NeedsApproval(facts, a.Stage == StageAutonomous) {
+	if a.Stage == StageSupervised {
+		decision.Outcome, decision.Reasons = policy.NeedsApproval, append(decision.Reasons, ReasonSupervised)
+	}
+	for _, rule := range a.contract.NeedsApproval(a.approvalFacts(a.params), a.Stage == StageAutonomous) {
 		decision.Outcome, decision.Reasons = policy.NeedsApproval, append(decision.Reasons, ReasonApprovalRule+": "+rule)
 	}
 	return a.draftEffects()
@@ -186,7 +201,7 @@ func (a *assessment) draftEffects() (err error) {
 		}
 	}
 	input := func() string { return a.contract.InputOfChanges(a.bindings) }
-	a.draft, err = a.Draft(dataset.Intent{Target: a.target(), As: &a.Requester, Input: input, Make: func(txn *graph.Txn) error {
+	a.draft, err = a.Draft(dataset.Intent{Target: a.target(), Action: a.Action, As: &a.Requester, Input: input, Make: func(txn *graph.Txn) error {
 		if err := a.contract.ApplyEffects(ctx, txn, a.bindings, dataset.Protected); err != nil || !hasResult {
 			return err
 		}
@@ -227,6 +242,9 @@ func (a *assessment) execute() error {
 		if _, err := a.executor(call); err != nil {
 			return fault.New(fault.Unavailable, "%s %w", a.Action, err)
 		}
+	}
+	if err := a.service.supervisorOf(a.dataset).checkUnheld(a.Action); err != nil {
+		return err
 	}
 	a.State, a.Execution = Executing, &execution{Bindings: a.bindings, Steps: []step{{}}}
 	return a.Reserve(a.ID, a.draft)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,10 +13,16 @@ import (
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/wire"
 )
 
 // Stages returns every stage.
-func Stages() []Stage { return []Stage{StageReadOnly, StageShadow, StageApproved, StageAutonomous} }
+func Stages() []Stage {
+	return []Stage{StageReadOnly, StageShadow, StageSupervised, StageApproved, StageAutonomous}
+}
+
+// maxThrows bounds the further reasons that a suspension lists. The audit log has them all.
+const maxThrows = 20
 
 // RoleOperator may throw the kill switch. Only an administrator may reset it.
 const RoleOperator = "operator"
@@ -67,8 +74,8 @@ func (s Session) Controls(ctx context.Context) (Controls, error) {
 // dataset's, or the default.
 func (s Session) SetStage(ctx context.Context, action string, stage Stage) (Controls, error) {
 	if stage != "" && !slices.Contains(Stages(), stage) {
-		return Controls{}, fault.New(fault.InvalidArguments, "%q is not a stage: use %s, %s, %s or %s",
-			rdf.Excerpt(string(stage)), StageReadOnly, StageShadow, StageApproved, StageAutonomous)
+		return Controls{}, fault.New(fault.InvalidArguments, "%q is not a stage: use %s, %s, %s, %s or %s",
+			rdf.Excerpt(string(stage)), StageReadOnly, StageShadow, StageSupervised, StageApproved, StageAutonomous)
 	}
 	event := Event{Action: clip(action, maxLabelBytes), Note: "set the stage to " + cmp.Or(string(stage), "the default")}
 	return s.changeControls(ctx, policy.RoleAdmin, event, func(t *txn, c *Controls) error {
@@ -91,7 +98,8 @@ func (s Session) SetStage(ctx context.Context, action string, stage Stage) (Cont
 }
 
 // Suspend throws the kill switch. Once it returns no effect is committed for a new request and no
-// try of a call begins. The outcomes of calls already made are still recorded.
+// try of a call begins. The outcomes of calls already made are still recorded. A switch that is thrown keeps its
+// owner and reason, and notes the further ones.
 func (s Session) Suspend(ctx context.Context, owner, reason string) (Controls, error) {
 	if strings.TrimSpace(owner) == "" || len(owner) > maxLabelBytes || len(reason) > maxCommentBytes {
 		return Controls{}, fault.New(fault.InvalidArguments, "the kill switch needs an owner of up to %d bytes, and takes a reason of up to %d",
@@ -99,14 +107,34 @@ func (s Session) Suspend(ctx context.Context, owner, reason string) (Controls, e
 	}
 	event := Event{Note: fmt.Sprintf("suspend actions (owner %q, reason %q)", owner, reason)}
 	return s.changeControls(ctx, RoleOperator, event, func(t *txn, c *Controls) error {
-		c.Suspension = &Suspension{Owner: owner, Reason: reason, Actor: t.actor.ID, Time: t.Time()}
+		throw := wire.Throw{Owner: owner, Reason: reason, Actor: t.actor.ID, Time: t.Time()}
+		repeats := func(earlier wire.Throw) bool { return earlier.Owner == owner && earlier.Reason == reason }
+		switch thrown := c.Suspension; {
+		case thrown == nil:
+			c.Suspension = &Suspension{Owner: owner, Reason: reason, Actor: throw.Actor, Time: throw.Time}
+		case repeats(wire.Throw{Owner: thrown.Owner, Reason: thrown.Reason}) || slices.ContainsFunc(thrown.Also, repeats):
+		default:
+			thrown.Also = append(thrown.Also[max(0, len(thrown.Also)+1-maxThrows):], throw)
+		}
+		c.Suspension.ID = strconv.FormatUint(t.ledger.Events+1, 10) // that of the event which logs this
 		return nil
 	})
 }
 
-// Resume resets the kill switch. Executing requests go on.
-func (s Session) Resume(ctx context.Context) (Controls, error) {
+// Resume resets the kill switch, whoever has thrown it. Executing requests go on.
+func (s Session) Resume(ctx context.Context) (Controls, error) { return s.ResumeIf(ctx, "") }
+
+// ResumeIf is [Session.Resume] for the suspension with an ID. It lifts no other.
+func (s Session) ResumeIf(ctx context.Context, id string) (Controls, error) {
 	return s.changeControls(ctx, policy.RoleAdmin, Event{Note: "resume actions"}, func(_ *txn, c *Controls) error {
+		if thrown := c.Suspension; id != "" && thrown != nil && thrown.ID != id {
+			latest := wire.Throw{Owner: thrown.Owner, Reason: thrown.Reason, Actor: thrown.Actor, Time: thrown.Time}
+			if len(thrown.Also) > 0 {
+				latest = thrown.Also[len(thrown.Also)-1]
+			}
+			return withDetails(fault.New(fault.StaleVersion, "actions stay suspended: the suspension is %s and not %s, as %s threw the kill switch at %s (%s)",
+				thrown.ID, rdf.Excerpt(id), latest.Actor, latest.Time.Format(time.RFC3339), cmp.Or(latest.Reason, "no reason was given")), thrown)
+		}
 		c.Suspension = nil
 		return nil
 	})

@@ -23,6 +23,7 @@ type flowKey struct{ service, dataset, action, actor string }
 // service take turns. It is safe for concurrent use.
 type dispatcher struct {
 	workers *sync.WaitGroup
+	clock   Clock
 
 	mu       sync.Mutex
 	closed   bool
@@ -60,13 +61,13 @@ func (d *dispatcher) run(key flowKey, pause time.Duration, turn func()) {
 		f = &flow{key: key}
 		q.flows[key] = f
 	}
-	if pause == 0 {
+	if pause <= 0 {
 		d.enqueueLocked(q, f, turn)
 		return
 	}
 	pause = max(pause, time.Duration(f.paused*len(q.flows))*repeatInterval)
 	f.paused++
-	time.AfterFunc(pause, func() {
+	d.clock.AfterFunc(pause, func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		f.paused--

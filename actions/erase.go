@@ -83,6 +83,9 @@ func (t *txn) eraseRequest(event Event) error {
 			review.Comment = ""
 		}
 	}
+	for i := range r.Approvals {
+		r.Approvals[i].Comment = ""
+	}
 	return t.store(numbered(requestKeys, r.Number), r)
 }
 

@@ -12,7 +12,10 @@ import (
 
 // Kinds returns every kind.
 func Kinds() []Kind {
-	return []Kind{KindProposal, KindDryRun, KindRefusal, KindReview, KindExecution, KindExpiry, KindSettlement, KindControl, KindErasure}
+	return []Kind{
+		KindProposal, KindDryRun, KindRefusal, KindDuplicate, KindReview, KindEscalation, KindInvalidation, KindExecution, KindExpiry,
+		KindSettlement, KindControl, KindErasure,
+	}
 }
 
 func encodeEntry(e *Entry) []byte {

@@ -19,6 +19,8 @@ type execution struct {
 	Bindings contracts.Bindings `json:"bindings"`
 	// Steps are the calls and compensations so far. The last is the current one.
 	Steps []step `json:"steps"`
+	// Cause keeps the request's error while the one that it shows says that the outcome is unknown.
+	Cause *fault.Error `json:"cause,omitempty"`
 }
 
 // A step is one of the contract's calls, or its compensation.
@@ -28,13 +30,59 @@ type step struct {
 	// Attempts rises in a commit before each try, so a try is never made without a trace, nor by a
 	// node that has ceased to lead. No try starts or is awaited after Deadline.
 	Attempts int       `json:"attempts,omitempty"`
+	Began    time.Time `json:"began,omitzero"` // the first try
 	Deadline time.Time `json:"deadline,omitzero"`
+	// Fate is what is known of the last try.
+	Fate fate `json:"fate,omitempty"`
 	// Doubtful says that a try before the last went unanswered, and so may yet take effect.
-	Doubtful bool   `json:"doubtful,omitempty"`
-	Status   Status `json:"status,omitempty"`
+	Doubtful bool `json:"doubtful,omitempty"`
+	// InDoubtSince is when it was last certain that nothing had been done.
+	InDoubtSince time.Time `json:"inDoubtSince,omitzero"`
+	// NotBefore is the end of a pause that the service has asked for.
+	NotBefore time.Time `json:"notBefore,omitzero"`
+	// Pending is the result that came with the status pending, such as the ID by which to look the call up.
+	Pending json.RawMessage `json:"pending,omitempty"`
+	Status  Status          `json:"status,omitempty"`
+}
+
+// A fate is what became of a try that gave no outcome.
+type fate string
+
+const (
+	fateUnderWay   fate = ""           // Its end is not recorded: it lasts until its deadline at most.
+	fateNoEffect   fate = "no effect"  // It was not sent, or was turned away.
+	fateAnswered   fate = "answered"   // The service has finished with it, and may have acted.
+	fateUnanswered fate = "unanswered" // The service may be at work on it, or may yet get it.
+	fateAccepted   fate = "accepted"   // The service has said that it is at work on it.
+)
+
+// inDoubt reports whether a try may have taken effect.
+func (s *step) inDoubt() bool { return s.Attempts > 0 && (s.Doubtful || s.Fate != fateNoEffect) }
+
+// mayYetArrive reports whether a try could take effect after a lookup has found nothing.
+func (s *step) mayYetArrive() bool {
+	return s.Doubtful || s.Attempts > 0 && s.Fate != fateNoEffect && s.Fate != fateAnswered
+}
+
+func (s *step) isUnderWay(now time.Time) bool {
+	return s.Attempts > 0 && s.Fate == fateUnderWay && now.Before(s.Deadline)
 }
 
 func (e *execution) currentStep() *step { return &e.Steps[len(e.Steps)-1] }
+
+// awaitsService reports whether a service has yet to tell what became of the request's current step.
+func (r *record) awaitsService() bool {
+	return r.Execution != nil && !r.Execution.currentStep().Status.final()
+}
+
+// operationOf names a step in messages.
+func operationOf(s *step, contract *contracts.Contract) string {
+	call := contract.Calls[s.Call]
+	if s.Undo {
+		return call.Compensate + " of " + call.Callee()
+	}
+	return call.Operation + " of " + call.Callee()
+}
 
 func (r *record) call(datasetName string, contract *contracts.Contract) Call {
 	s := r.Execution.currentStep()
@@ -56,23 +104,22 @@ func (r *record) call(datasetName string, contract *contracts.Contract) Call {
 	return call
 }
 
-// advance takes the outcome of the current step, and chooses the next step or ends the request.
+// advance takes the final outcome of the current step, and chooses the next step or ends the request.
 func (t *txn) advance(r *record, contract *contracts.Contract, outcome Outcome) error {
+	if r.State == OutcomeUnknown {
+		r.State, r.Error, r.Execution.Cause = Executing, r.Execution.Cause, nil
+	}
 	s := r.Execution.currentStep()
 	s.Status = outcome.Status
-	call := contract.Calls[s.Call]
 	message := clip(cmp.Or(outcome.Message, "it gave no reason"), maxCommentBytes)
 	switch {
 	case s.Undo && s.Status == StatusSucceeded:
 		return t.compensateOrEnd(r, contract)
 	case s.Undo:
-		r.markOutcomeUnknown("and " + call.Compensate + " of " + call.Callee() + " did not undo it: " + message)
-		return nil
-	case s.Status == statusUnknown:
-		r.markOutcomeUnknown("it is not known whether " + call.Operation + " of " + call.Callee() + " took effect: " + message)
+		r.markOutcomeUnknown("and " + operationOf(s, contract) + " did not undo it: " + message)
 		return nil
 	case s.Status != StatusSucceeded:
-		r.Error = fault.New(fault.ExecutionFailed, "%s of %s did not succeed: %s", call.Operation, call.Callee(), message)
+		r.Error = fault.New(fault.ExecutionFailed, "%s did not succeed: %s", operationOf(s, contract), message)
 		return t.compensateOrEnd(r, contract)
 	}
 	err := r.addResult(outcome.Result)
@@ -102,7 +149,7 @@ func (r *record) addResult(result json.RawMessage) error {
 }
 
 func (r *record) markOutcomeUnknown(problem string) {
-	if r.Error != nil {
+	if r.Execution.Cause = r.Error; r.Error != nil {
 		problem = r.Error.Message + "; " + problem
 	}
 	r.State, r.Error = OutcomeUnknown, fault.New(fault.OutcomeUnknown, "%s", problem)

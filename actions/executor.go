@@ -55,8 +55,6 @@ const (
 	StatusPartial   Status = "partial"   // final, and something was done that must be undone
 	StatusPending   Status = "pending"   // not final yet
 	StatusNotFound  Status = "not_found" // of a lookup: the service has not seen the key
-	// statusUnknown is this package's own conclusion, never a service's.
-	statusUnknown Status = "unknown"
 )
 
 func (s Status) final() bool { return s == StatusSucceeded || s == StatusFailed || s == StatusPartial }

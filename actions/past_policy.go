@@ -19,7 +19,7 @@ type pastView struct {
 
 // pastView returns what the policy of an ontology version adds to the installed one.
 func (v *requestReader) pastView(number int) *pastView {
-	if number == v.Version.Number || number == 0 || v.isAdmin() {
+	if number == v.Version.Number || number == 0 || v.actor.HasRole(policy.RoleAdmin) {
 		return nil
 	}
 	past, err := v.GovernanceOf(number)
@@ -37,10 +37,11 @@ func (v *requestReader) pastView(number int) *pastView {
 	}
 }
 
-// pastViewOf returns the pastView under which a request was made. An open request has none if only the
-// policy has changed since: it is yet to happen, and its approver must see it.
+// pastViewOf returns the pastView under which a request was made. An open request has none if the versions
+// since have left its meaning alone: it is yet to happen, and its approver must see it.
 func (v *requestReader) pastViewOf(r *record) *pastView {
-	if r.OntologyVersion == v.Version.Number || r.State.Open() && r.ModelHash == v.Contracts.ModelHash() {
+	if r.OntologyVersion == v.Version.Number || r.State.Open() && r.ModelHash == v.Contracts.ModelHash() ||
+		r.State == NeedsApproval && v.ledger.Checked == v.Version.Number {
 		return nil
 	}
 	return v.pastView(r.OntologyVersion)

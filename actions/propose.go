@@ -62,8 +62,8 @@ func (s Session) Refuse(ctx context.Context, p Proposal, cause error) error {
 	return err
 }
 
-// commitAndWait runs a transaction that may start an execution. If another request's reservation is
-// in its way it waits for that one, so that the loser of a race gets a final answer.
+// commitAndWait runs a transaction that may start an execution. If another request's reservation or an
+// installation is in its way it waits for that, so that the loser of a race gets a final answer.
 func (s Session) commitAndWait(ctx context.Context, decide func(*txn) (*Request, error)) (*Request, error) {
 	var flow flowKey
 	run := func(t *txn) (*Request, error) {
@@ -80,6 +80,12 @@ func (s Session) commitAndWait(ctx context.Context, decide func(*txn) (*Request,
 	waiting, cancel := context.WithTimeout(ctx, s.service.config.Wait)
 	defer cancel()
 	for awaited := ""; err != nil; request, err = commit(ctx, s, run) {
+		if held, ok := errors.AsType[heldError](err); ok {
+			if !awaitClosed(waiting, held.until) {
+				return nil, err
+			}
+			continue
+		}
 		reserved, ok := errors.AsType[*dataset.ReservedError](err)
 		if !ok || reserved.Holder == awaited || !s.await(waiting, reserved.Holder, flowKey{}) {
 			return nil, err
@@ -103,6 +109,16 @@ func (s Session) await(ctx context.Context, id string, flow flowKey) bool {
 	case <-w.drive(id, flow, 0):
 		return true
 	case <-w.ctx.Done():
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func awaitClosed(ctx context.Context, closed <-chan struct{}) bool {
+	schedule.Pause(ctx)
+	select {
+	case <-closed:
 		return true
 	case <-ctx.Done():
 		return false
@@ -138,8 +154,10 @@ func (t *txn) propose(p *submission) (*Request, error) {
 		a.State, a.Refused = Rejected, true
 	} else if err != nil {
 		return nil, err
-	} else if err := a.proceed(); err != nil {
+	} else if identical, err := a.proceed(); err != nil {
 		return nil, err
+	} else if identical != nil {
+		return t.answerWithIdentical(identical, p)
 	}
 	if a.isProbe() {
 		if err := t.countDenial(a.target()); err != nil {
@@ -204,7 +222,7 @@ func (a *assessment) admit(p *submission) (earlier *record, err error) {
 	if earlier, err = a.findEarlier(&p.Proposal, node); earlier != nil || err != nil {
 		return earlier, err
 	}
-	a.Fingerprint = fingerprint(a.ID, p.Action, node, a.Params)
+	a.Fingerprint, a.digest = fingerprint(a.ID, p.Action, node, a.Params), fingerprint("", p.Action, node, a.Params)
 	if p.guard != nil {
 		if err := p.guard(a.Tx); err != nil {
 			return nil, err
@@ -231,6 +249,9 @@ func (a *assessment) findEarlier(p *Proposal, node rdf.Term) (*record, error) {
 		return nil, err
 	}
 	earlier, err := a.recordAt(number)
+	if err == nil && earlier.Actor != a.Actor { // The key was answered with another actor's identical request.
+		_, err = a.visibleRecord(earlier.ID)
+	}
 	if err == nil && earlier.Fingerprint != fingerprint(earlier.ID, p.Action, node, a.Params) {
 		err = withRequest(fault.New(fault.IdempotencyConflict,
 			"the idempotency key belongs to request %s, which has other arguments; use a new key", earlier.ID), earlier.ID)
@@ -266,8 +287,8 @@ func (a *assessment) checkOntology(wanted string) error {
 		rdf.Excerpt(wanted), v.Number)
 }
 
-// proceed takes a decided request as far as it may go by itself.
-func (a *assessment) proceed() error {
+// proceed takes a decided request as far as it may go by itself, unless it returns an identical one that waits.
+func (a *assessment) proceed() (identical *record, err error) {
 	switch outcome := a.Decision.Outcome; {
 	case a.Stage == StageShadow && !a.DryRun:
 		a.State = Shadow
@@ -275,12 +296,13 @@ func (a *assessment) proceed() error {
 		a.State = Denied
 	case a.DryRun:
 	case outcome == policy.NeedsApproval:
-		a.State, a.Expires = NeedsApproval, a.Time().Add(a.contract.ApprovalExpires)
-		a.index(a.expiryKey(), a.record)
+		if identical, err = a.findIdentical(); identical == nil && err == nil {
+			a.beginWait()
+		}
 	default:
-		return a.execute()
+		err = a.execute()
 	}
-	return nil
+	return identical, err
 }
 
 // storeNew stores a new request. A dry run is only logged.

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/graph"
@@ -27,10 +28,12 @@ const (
 	eventKeys   = "event/"   // by sequence number
 	probeKeys   = "probe/"   // by actor and object
 	// These hold the number of a request.
-	idempotencyKeys = "key/"    // by actor and idempotency key
-	objectKeys      = "object/" // by affected object, then number
-	expiryKeys      = "expiry/" // by deadline of approval, then number
-	commitKeys      = "commit/" // by number of the commit
+	idempotencyKeys = "key/"        // by actor and idempotency key
+	objectKeys      = "object/"     // by affected object, then number
+	expiryKeys      = "expiry/"     // by deadline of approval, then number
+	escalationKeys  = "escalation/" // by time of escalation, then number
+	waitingKeys     = "waiting/"    // by digest of what a waiting request asks for
+	commitKeys      = "commit/"     // by number of the commit
 )
 
 // A record is a request as it is stored. Its Diff, Evidence and Versions are made for each reader.
@@ -57,6 +60,7 @@ type record struct {
 	Objects   []affected  `json:"objects"`
 	Removed   []savedQuad `json:"removed,omitempty"`
 	Added     []savedQuad `json:"added,omitempty"`
+	Waiting   *waiting    `json:"waiting,omitempty"`
 	Execution *execution  `json:"execution,omitempty"`
 
 	// drafted is the state after the change, within the transaction that has just drafted it.
@@ -130,8 +134,14 @@ func numbered(prefix string, n uint64) string { return fmt.Sprintf("%s%016x", pr
 
 func objectPrefix(node rdf.Term) string { return objectKeys + shortDigest(node.Key()) }
 
-func (r *record) expiryKey() string {
-	return numbered(numbered(expiryKeys, uint64(r.Expires.UnixMicro())), r.Number)
+// deadlineKey is that of a request in an index by time.
+func (r *record) deadlineKey(prefix string, due time.Time) string {
+	return numbered(numbered(prefix, uint64(due.UnixMicro())), r.Number)
+}
+
+func deadlineOf(prefix, key string) time.Time {
+	micros, _ := strconv.ParseInt(key[len(prefix):][:len(numbered("", 0))], 16, 64) // deadlineKey wrote it.
+	return time.UnixMicro(micros)
 }
 
 // A ledger counts a dataset's requests and audit events.
@@ -145,6 +155,8 @@ type ledger struct {
 	Denied int64 `json:"denied,omitempty"`
 	// Released is the Unix time at which a reservation last ended, until they have been tidied.
 	Released int64 `json:"released,omitempty"`
+	// Checked is an ontology version under which every waiting request can be approved as it was made.
+	Checked int `json:"checked,omitempty"`
 	// States counts the requests up to the number Counted, by their state.
 	States  [len(states)]uint64 `json:"states"`
 	Counted uint64              `json:"counted"`
@@ -233,10 +245,15 @@ func errNoRequest(id string) error {
 
 // save stores a request, and logs what has just happened to it.
 func (t *txn) save(r *record, kind Kind) error {
-	t.ledger.count(r)
-	r.Updated, r.Saves, r.storedState = t.Time(), r.Saves+1, r.State
-	if err := t.store(numbered(requestKeys, r.Number), r); err != nil {
+	if err := t.put(r); err != nil {
 		return err
 	}
 	return t.log(t.eventOf(r, kind), argumentsOf(r))
+}
+
+// put stores a request whose change is about to be logged.
+func (t *txn) put(r *record) error {
+	t.ledger.count(r)
+	r.Updated, r.Saves, r.storedState = t.Time(), r.Saves+1, r.State
+	return t.store(numbered(requestKeys, r.Number), r)
 }

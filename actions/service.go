@@ -32,6 +32,8 @@ type Config struct {
 	Logger *slog.Logger
 	// Wait is how long a proposal or an approval waits for the outcome: by default 10 seconds.
 	Wait time.Duration
+	// Clock times the retries of calls. Nil is the system's.
+	Clock Clock
 	// Authority is recorded in every request and audit event: by default "core".
 	Authority string
 	// AuditKey signs the heads of audit logs. If it is nil each dataset makes and keeps its own.
@@ -77,8 +79,11 @@ func Start(catalog Catalog, cfg Config) *Service {
 	if cfg.Sources == nil {
 		cfg.Sources = noSources{}
 	}
+	if cfg.Clock == nil {
+		cfg.Clock = systemClock{}
+	}
 	s := &Service{config: cfg, catalog: catalog, supervisors: map[*dataset.Dataset]*supervisor{}}
-	s.dispatcher.workers, s.dispatcher.services = &s.workers, map[string]*serviceQueue{}
+	s.dispatcher.workers, s.dispatcher.clock, s.dispatcher.services = &s.workers, cfg.Clock, map[string]*serviceQueue{}
 	s.running, s.stop = context.WithCancel(context.Background())
 	s.workers.Go(s.superviseAll)
 	return s

@@ -7,20 +7,23 @@ import (
 	"github.com/onticdb/ontic/ontology/contracts"
 )
 
-// Settle ends a request in the state OutcomeUnknown. The actor must not be its requester.
+// Settle ends a request in the state OutcomeUnknown. As Failed, it also stops the tries of an executing one whose
+// service is down, and has its earlier calls undone. The actor must not be its requester.
 func (s Session) Settle(ctx context.Context, id string, settlement Settlement) (*Request, error) {
 	if state := settlement.State; state != Succeeded && state != Failed && state != Compensated {
 		return nil, fault.New(fault.InvalidArguments, "a request is settled as %s, %s or %s", Succeeded, Failed, Compensated)
 	}
 	return commit(ctx, s, func(t *txn) (*Request, error) {
 		r, review, err := t.beginReview(id, Settle, settlement.Comment)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case repeatsSettlement(settlement, r):
-			return t.present(r)
-		case r.State != OutcomeUnknown:
-			return nil, errState(r, "awaiting_settlement")
+		}
+		stopsTries := r.State == Executing && settlement.State == Failed && !r.Execution.currentStep().Undo
+		if r.State != OutcomeUnknown && !stopsTries {
+			return nil, t.errDecided(r, "awaiting_settlement")
+		}
+		if step := r.Execution.currentStep(); r.awaitsService() && (step.isUnderWay(s.service.config.Clock.Now()) || stopsTries && step.mayYetArrive()) {
+			return nil, fault.New(fault.Unavailable, "a call of request %s is under way, and may settle it; try again", r.ID)
 		}
 		r.Settlement = review
 		if err := t.settle(r, settlement); err != nil {
@@ -33,20 +36,16 @@ func (s Session) Settle(ctx context.Context, id string, settlement Settlement) (
 	})
 }
 
-// repeatsSettlement reports whether a request has been settled in just this way.
-func repeatsSettlement(s Settlement, r *record) bool {
-	return r.Settlement != nil && r.State == s.State &&
-		(s.State != Succeeded || len(s.Result) == 0 || r.Erased || sameJSON(r.Result, s.Result))
-}
-
 func (t *txn) settle(r *record, settlement Settlement) error {
-	if settlement.State != Succeeded {
+	if r.State == OutcomeUnknown && settlement.State != Succeeded {
 		r.Error = fault.New(fault.ExecutionFailed, "%s settled the request as %s", t.actor.ID, settlement.State)
 		return t.release(r, settlement.State)
 	}
 	contract, err := t.Contracts.Get(r.Action)
 	if err != nil {
 		return err
+	} else if r.State == Executing {
+		return t.advance(r, contract, Outcome{Status: StatusFailed, Message: t.actor.ID + " stopped the tries"})
 	}
 	hasResult := len(settlement.Result) > 0
 	if hasResult {

@@ -31,6 +31,15 @@ type supervisor struct {
 	drivers map[string]*driver // by request ID
 	// complete is cleared when a request that is older than followed may lack a driver.
 	complete bool
+	// parked are the requests whose next try the kill switch has stopped.
+	parked map[string]bool
+	// held counts, by action, the installations that wait for its requests. See install.go.
+	held map[string]int
+	// unheld is closed and replaced when an installation lets go.
+	unheld chan struct{}
+
+	// installing is shared by installations, which end the requests that they outdate themselves.
+	installing sync.RWMutex
 }
 
 // superviseAll gives each dataset of the catalog a supervisor.
@@ -53,7 +62,10 @@ func (s *Service) supervisorOf(d *dataset.Dataset) *supervisor {
 	if w := s.supervisors[d]; w != nil {
 		return w
 	}
-	w := &supervisor{Session: s.asSystem(d), ctx: s.running, wake: make(chan struct{}, 1), drivers: map[string]*driver{}}
+	w := &supervisor{
+		Session: s.asSystem(d), ctx: s.running, wake: make(chan struct{}, 1), unheld: make(chan struct{}),
+		drivers: map[string]*driver{}, parked: map[string]bool{}, held: map[string]int{},
+	}
 	if s.running.Err() != nil {
 		return w
 	}
@@ -109,14 +121,15 @@ func (w *supervisor) setComplete(complete bool) (was bool) {
 	return was
 }
 
-func (w *supervisor) drives(id string) bool {
+// knows reports whether a request has a driver, or needs none until the kill switch is reset.
+func (w *supervisor) knows(id string) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.drivers[id] != nil
+	return w.drivers[id] != nil || w.parked[id]
 }
 
 // drive starts a driver for a request unless it has one. The flow may be left out, at the cost of a
-// turn to find it. The channel is closed when the driver ends or is interrupted.
+// turn to find it. The channel is closed when the driver ends, or its request is not about to.
 func (w *supervisor) drive(id string, flow flowKey, pause time.Duration) <-chan struct{} {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -129,26 +142,65 @@ func (w *supervisor) drive(id string, flow flowKey, pause time.Duration) <-chan 
 	return r.stopped
 }
 
-// interrupt releases those who wait for a driver that will go on later.
-func (w *supervisor) interrupt(r *driver) {
+// setAwaitable says whether a driver's request is worth waiting for.
+func (w *supervisor) setAwaitable(r *driver, awaitable bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	close(r.stopped)
-	r.stopped = make(chan struct{})
+	select {
+	case <-r.stopped:
+		if awaitable {
+			r.stopped = make(chan struct{})
+		}
+	default:
+		if !awaitable {
+			close(r.stopped)
+		}
+	}
 }
 
-// dismiss ends a driver. If its request may still be executing, a later sweep gives it another.
-func (w *supervisor) dismiss(r *driver, unfinished bool) {
+// A dismissal is why a driver ends.
+type dismissal int
+
+const (
+	finished dismissal = iota
+	interrupted
+	suspended
+)
+
+// dismiss ends a driver. Unless it has finished, a later sweep gives its request another.
+func (w *supervisor) dismiss(r *driver, why dismissal) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	close(r.stopped)
-	delete(w.drivers, r.id)
-	if !unfinished {
-		return
+	select {
+	case <-r.stopped:
+	default:
+		close(r.stopped)
 	}
-	w.complete = false
+	delete(w.drivers, r.id)
+	switch why {
+	case finished:
+		return
+	case interrupted:
+		w.complete = false
+	case suspended:
+		w.parked[r.id] = true
+	}
+	w.sweepSoon()
+}
+
+func (w *supervisor) sweepSoon() {
 	select {
 	case w.wake <- struct{}{}:
 	default:
+	}
+}
+
+// unpark has the next resume find the requests that the kill switch stopped.
+func (w *supervisor) unpark() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.parked) > 0 {
+		w.complete = false
+		clear(w.parked)
 	}
 }

@@ -61,10 +61,13 @@ func (w *supervisor) sweep() (next time.Time, err error) {
 			return agenda{}, nil
 		}
 		controls, err := t.controls()
-		if err == nil && controls.Suspension == nil {
-			err = w.resume(t)
-		}
 		if err != nil {
+			return agenda{}, err
+		}
+		if controls.Suspension == nil {
+			w.unpark()
+		}
+		if err := w.resume(t); err != nil {
 			return agenda{}, err
 		}
 		return t.agenda(controls)
@@ -75,22 +78,22 @@ func (w *supervisor) sweep() (next time.Time, err error) {
 	return due.next, err
 }
 
-// resume gives a driver to each executing request that lacks one. After a change of leader or a
+// resume gives a driver to each request that awaits a service and lacks one. After a change of leader or a
 // suspension it looks at all the reservations, and otherwise only at the new audit events.
 func (w *supervisor) resume(t *txn) (err error) {
 	var ids []string
 	switch wasComplete := w.setComplete(true); {
-	case !t.ledger.mayHave(Executing):
+	case !t.ledger.mayHave(Executing) && !t.ledger.mayHave(OutcomeUnknown):
 	case wasComplete:
 		ids, err = t.executingAfter(w.followed)
 	default:
 		ids, err = t.Holders()
 		slices.SortFunc(ids, func(a, b string) int { return cmp.Compare(numberOf(a), numberOf(b)) })
 	}
-	for _, id := range slices.DeleteFunc(ids, w.drives) {
+	for _, id := range slices.DeleteFunc(ids, w.knows) {
 		r, failure := t.record(id)
 		err = cmp.Or(err, failure)
-		if failure != nil || r.State != Executing {
+		if failure != nil || !r.awaitsService() {
 			continue
 		}
 		s, pause := r.Execution.currentStep(), time.Duration(0)
@@ -138,18 +141,23 @@ func (t *txn) agenda(controls Controls) (agenda, error) {
 			return t.TidyReservations()
 		}))
 	}
-	err := cmp.Or(t.addExpiry(&a), t.addErasure(&a, controls))
+	if t.ledger.Checked < t.Version.Number && t.ledger.mayHave(NeedsApproval) {
+		a.add(a.now, func(ctx context.Context, s Session) error {
+			return s.service.supervisorOf(s.dataset).endOutdatedUnlessInstalling(ctx)
+		})
+	}
+	err := cmp.Or(t.addDeadline(&a, expiryKeys, (*txn).expire), t.addDeadline(&a, escalationKeys, (*txn).escalate), t.addErasure(&a, controls))
 	return a, err
 }
 
-func (t *txn) addExpiry(a *agenda) error {
-	first, err := t.indexed(expiryKeys, afterAnyKey, 1)
-	if err != nil || len(first) == 0 {
-		return err
-	}
-	r, err := t.recordAt(first[0])
-	if err == nil {
-		a.add(r.Expires, inOneCommit((*txn).expireOverdue))
+// addDeadline notes when the first request of an index by time is due, and what is then done to it.
+func (t *txn) addDeadline(a *agenda, prefix string, act func(*txn, *record) error) error {
+	err := t.Scan(prefix, func(key string, _ []byte) error {
+		a.add(deadlineOf(prefix, key), inOneCommit(func(t *txn) error { return t.actOnDue(prefix, act) }))
+		return errStopScan
+	})
+	if errors.Is(err, errStopScan) {
+		return nil
 	}
 	return err
 }
@@ -170,15 +178,15 @@ func (t *txn) indexed(prefix, end string, limit int) (numbers []uint64, err erro
 	return numbers, err
 }
 
-func (t *txn) expireOverdue() error {
-	numbers, err := t.indexed(expiryKeys, numbered(expiryKeys, uint64(t.Time().UnixMicro()+1)), maxSweep)
+func (t *txn) actOnDue(prefix string, act func(*txn, *record) error) error {
+	numbers, err := t.indexed(prefix, numbered(prefix, uint64(t.Time().UnixMicro()+1)), maxSweep)
 	if err != nil {
 		return err
 	}
 	for _, number := range numbers {
 		r, err := t.recordAt(number)
-		if err == nil && t.isOverdue(r) {
-			err = t.expire(r)
+		if err == nil {
+			err = act(t, r)
 		}
 		if err != nil {
 			return err

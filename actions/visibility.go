@@ -14,22 +14,27 @@ import (
 	"github.com/onticdb/ontic/rdf/vocab"
 )
 
-// A requestReader decides what the session's actor may see of requests and events.
+// A requestReader decides what an actor may see of requests and events.
 type requestReader struct {
 	*txn
-	view *policy.View // nil if it shows everything
-	data *graph.Snapshot
+	actor *policy.Actor
+	view  *policy.View // nil if it shows everything
+	data  *graph.Snapshot
 }
 
-func (t *txn) reader() (*requestReader, error) {
+func (t *txn) reader() (_ *requestReader, err error) {
 	if t.cachedReader == nil {
-		view, err := t.Visible(t.actor)
-		if err != nil {
-			return nil, err
-		}
-		t.cachedReader = &requestReader{t, view, view.Apply(t.Snapshot())}
+		t.cachedReader, err = t.readerFor(t.actor)
 	}
-	return t.cachedReader, nil
+	return t.cachedReader, err
+}
+
+func (t *txn) readerFor(actor *policy.Actor) (*requestReader, error) {
+	view, err := t.Visible(actor)
+	if err != nil {
+		return nil, err
+	}
+	return &requestReader{t, actor, view, view.Apply(t.Snapshot())}, nil
 }
 
 func (v *requestReader) seesNode(node rdf.Term) bool { return v.view == nil || describes(v.data, node) }
@@ -97,11 +102,21 @@ func (v *requestReader) show(r *record) *Request {
 			request.Versions = put(request.Versions, id, object.After)
 		}
 	}
-	if r.Actor == v.actor.ID || !restricted {
-		return &request
+	if progress := v.progressOf(r); progress != "" {
+		request.Warnings = append(slices.Clip(request.Warnings), progress)
 	}
-	// Another actor's params and comments may hold values that this one must not see.
-	whole := len(removed)+len(added) == len(r.Removed)+len(r.Added)
+	if r.Actor != v.actor.ID && restricted {
+		v.redact(&request, r, len(removed)+len(added) == len(r.Removed)+len(r.Added), past, state)
+	}
+	request.Explanations = v.explain(r, &request, restricted)
+	return &request
+}
+
+// redact is for another actor's request, whose params and comments may hold values that this one must not see.
+// whole says that the actor sees all of its change, which leads to state.
+func (v *requestReader) redact(request *Request, r *record, whole bool, past *pastView, state *graph.Snapshot) {
+	// Only those who may judge a request are told that there is more to it.
+	request.HiddenChanges = !whole && (r.State == NeedsApproval || r.State == Shadow) && v.isReviewer(r)
 	if len(r.Removed)+len(r.Added) == 0 {
 		whole = v.seesAllOf(r.target()) && past.showsAllOf(state, r.target())
 	}
@@ -109,9 +124,8 @@ func (v *requestReader) show(r *record) *Request {
 		request.Error = publicPart(r.Error)
 	}
 	if !whole || !v.seesReferences(r.Action, r.ActionVersion, r.Params) {
-		v.withholdArguments(&request)
+		v.withholdArguments(request)
 	}
-	return &request
 }
 
 // isEvidence reports whether the installed contract still shows a context column to every reader.
@@ -124,6 +138,10 @@ func (v *requestReader) isEvidence(action, column string) bool {
 func (v *requestReader) withholdArguments(request *Request) {
 	request.Params, request.Result, request.Origin = nil, nil, nil
 	request.Review, request.Settlement = v.withoutComment(request.Review), v.withoutComment(request.Settlement)
+	request.Approvals = slices.Clone(request.Approvals)
+	for i := range request.Approvals {
+		request.Approvals[i] = *v.withoutComment(&request.Approvals[i])
+	}
 	if e := request.Error; e != nil && slices.Contains([]fault.Code{fault.ExecutionFailed, fault.OutcomeUnknown, fault.InvalidArguments}, e.Code) {
 		request.Error = fault.New(e.Code, "the message is withheld with the params")
 	}

@@ -51,16 +51,20 @@ const (
 
 	StageReadOnly   = wire.StageReadOnly
 	StageShadow     = wire.StageShadow
+	StageSupervised = wire.StageSupervised
 	StageApproved   = wire.StageApproved
 	StageAutonomous = wire.StageAutonomous
 
-	KindProposal   = wire.KindProposal
-	KindDryRun     = wire.KindDryRun
-	KindRefusal    = wire.KindRefusal
-	KindReview     = wire.KindReview
-	KindExecution  = wire.KindExecution
-	KindExpiry     = wire.KindExpiry
-	KindSettlement = wire.KindSettlement
-	KindControl    = wire.KindControl
-	KindErasure    = wire.KindErasure
+	KindProposal     = wire.KindProposal
+	KindDryRun       = wire.KindDryRun
+	KindRefusal      = wire.KindRefusal
+	KindReview       = wire.KindReview
+	KindExecution    = wire.KindExecution
+	KindExpiry       = wire.KindExpiry
+	KindDuplicate    = wire.KindDuplicate
+	KindEscalation   = wire.KindEscalation
+	KindInvalidation = wire.KindInvalidation
+	KindSettlement   = wire.KindSettlement
+	KindControl      = wire.KindControl
+	KindErasure      = wire.KindErasure
 )

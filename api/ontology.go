@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"strconv"
+	"time"
 	"unsafe"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -105,6 +106,11 @@ func readApply(c *call) (a service.Apply, sent ontologyBody, err error) {
 		return a, sent, err
 	}
 	if a.RemovePolicy, err = c.params.flag("remove-policy"); err != nil {
+		return a, sent, err
+	}
+	const longestWait = 3600
+	seconds, err := c.params.number("wait", 0, longestWait)
+	if a.Wait = time.Duration(seconds) * time.Second; err != nil {
 		return a, sent, err
 	}
 	if a.Write, err = conditionalWrite(c, nil); err != nil {

@@ -38,7 +38,7 @@ func requestRoutes() []route {
 			return a.Suspend(c.ctx(), s.Owner, s.Reason)
 		}),
 		giving(routes.Resume, (*call).controls, func(c *call, controls service.Controls) (wire.Controls, error) {
-			return controls.Resume(c.ctx())
+			return controls.ResumeIf(c.ctx(), c.params.get("id"))
 		}),
 		taking(routes.SetRetention, (*call).controls, setRetention),
 	}
@@ -63,7 +63,7 @@ func listRequests(c *call, log service.ActionLog) (wire.RequestPage, error) {
 func setStage(c *call, controls service.Controls, change wire.StageChange) (wire.Controls, error) {
 	switch change.Stage {
 	case "":
-		return wire.Controls{}, fault.New(fault.InvalidArguments, "stage must be read_only, shadow, approved, autonomous or %s", wire.InheritStage)
+		return wire.Controls{}, fault.New(fault.InvalidArguments, "stage must be read_only, shadow, supervised, approved, autonomous or %s", wire.InheritStage)
 	case wire.InheritStage:
 		change.Stage = ""
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/validation/report"
@@ -23,10 +24,15 @@ type Apply struct {
 	DryRun bool
 	// Migration is a SPARQL update that runs in the same commit.
 	Migration string
+	// Wait is how long to wait for the executing requests that the version affects: by default 30 seconds.
+	Wait time.Duration
 }
 
 func (a Apply) params() params {
-	return params{"accept-existing": flag(a.AcceptExisting), "remove-policy": flag(a.RemovePolicy), "dry-run": flag(a.DryRun)}
+	return params{
+		"accept-existing": flag(a.AcceptExisting), "remove-policy": flag(a.RemovePolicy), "dry-run": flag(a.DryRun),
+		"wait": number(int((a.Wait + time.Second - 1) / time.Second)),
+	}
 }
 
 func (a Apply) documents() []Document {

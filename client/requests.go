@@ -59,7 +59,12 @@ func (d *Dataset) Suspend(ctx context.Context, owner, reason string) (wire.Contr
 
 // Resume lifts a suspension.
 func (d *Dataset) Resume(ctx context.Context) (wire.Controls, error) {
-	return fetch(ctx, d.client, routes.Resume, request{})
+	return d.ResumeIf(ctx, "")
+}
+
+// ResumeIf lifts the suspension with an ID, and no newer one.
+func (d *Dataset) ResumeIf(ctx context.Context, id string) (wire.Controls, error) {
+	return fetch(ctx, d.client, routes.Resume, request{params: params{"id": id}})
 }
 
 // SetRetention sets how long arguments stay in the audit log; 0 is for ever.

@@ -35,6 +35,8 @@ type Apply struct {
 	// Rewrite, if set, changes the data and the records in the same commit, even if the package is the
 	// installed one. It must leave the protected graphs alone, and may be run more than once.
 	Rewrite func(*Tx, *graph.Txn) error
+	// Preview, if set, is run by a dry run on the state that a new version would leave.
+	Preview func(*Tx) error
 }
 
 // Apply installs an ontology in a dataset, which it creates if needed.
@@ -51,7 +53,8 @@ func (c *Catalog) Apply(ctx context.Context, name string, a Apply) (applied Appl
 }
 
 // Apply installs an ontology as one commit, unless the data would then have violations that it does
-// not have now. The installed package, given again, changes nothing and runs no migration.
+// not have now, or it would break a reservation. The installed package, given again, changes nothing and
+// runs no migration.
 func (d *Dataset) Apply(ctx context.Context, a Apply) (Applied, error) {
 	if a.Package == nil {
 		return Applied{}, fault.New(fault.InvalidArguments, "there is no ontology package to apply")
@@ -96,7 +99,7 @@ func (d *Dataset) tryApply(ctx context.Context, a Apply) (applied Applied, err e
 		return Applied{}, err
 	}
 	if a.DryRun {
-		return d.previewApply(writer.Begin(ctx, view, a.Actor), change, applied)
+		return d.previewApply(writer.Begin(ctx, view, a.Actor), change, applied, a.Preview)
 	}
 	release() // The commit may take minutes, for which the view would keep old files.
 	change.Finish = func(e *commit.Evaluation) error {
@@ -132,10 +135,10 @@ func (d *Dataset) installation(a Apply, next *schema.Successor) (*commit.Change,
 }
 
 // previewApply evaluates an installation on a reader's state, so it keeps no writer waiting.
-func (d *Dataset) previewApply(tx *writer.Tx, change *commit.Change, applied Applied) (Applied, error) {
+func (d *Dataset) previewApply(tx *writer.Tx, change *commit.Change, applied Applied, preview func(*Tx) error) (Applied, error) {
 	change.IgnoresReservations = true
 	e, err := d.pipeline.Evaluate(tx, change)
-	applied.Report = e.Report
+	applied.Report, applied.WaitsFor = e.Report, e.Obstacles
 	if refusal, ok := errors.AsType[*ViolationError](err); ok {
 		applied.WouldRefuse, applied.Report = true, refusal.Report
 	} else if err != nil {
@@ -146,6 +149,10 @@ func (d *Dataset) previewApply(tx *writer.Tx, change *commit.Change, applied App
 	applied.Added, applied.Removed = tx.Data.Changes().Counts()
 	if tx.Changed {
 		applied.Version.Commit = ""
+	}
+	if tx.Changed && !applied.WouldRefuse && preview != nil {
+		_, err = e.Preview(d.controlChange("", preview))
+		return applied, err
 	}
 	return applied, nil
 }

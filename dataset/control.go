@@ -82,6 +82,9 @@ func (t *Tx) Time() time.Time { return t.e.Commit.Time }
 // Began is Time, but stays the same once the Tx has proved slow. It is the time to give to [Compute].
 func (t *Tx) Began() time.Time { return t.e.Began() }
 
+// Parent is the ID of the latest commit.
+func (t *Tx) Parent() string { return t.dataset.pipeline.Timeline.Describe(t.e.Parent).ID }
+
 // Get returns a record, or nil. The caller must not change it.
 func (t *Tx) Get(key string) ([]byte, error) { return t.e.Records.Get(controlKeys + key) }
 
@@ -161,6 +164,6 @@ func (t *Tx) Governance() (Governance, error) {
 
 // GovernanceOf returns a version of the ontology that has been replaced.
 func (t *Tx) GovernanceOf(number int) (Governance, error) {
-	s, err := t.dataset.pipeline.Schemas.Earlier(t.e.Records, number)
+	s, err := t.e.EarlierSchema(number)
 	return governanceOf(s), err
 }

@@ -16,6 +16,8 @@ import (
 type Intent struct {
 	// Target is the object that the change is about. Its version rises even if no triple of it changes.
 	Target rdf.Term
+	// Action, if set, names the contract that no ontology may change while the change is reserved.
+	Action string
 	// As, if set, is the actor in whose view a refusal is worded. The change itself is unrestricted.
 	As *policy.Actor
 	// Holder, if set, names the reservation whose change comes first. With a nil Make that change
@@ -34,7 +36,8 @@ type Draft struct {
 	// Objects are the target, and then the other subjects of the change.
 	Objects []rdf.Term
 
-	e *commit.Evaluation
+	action string
+	e      *commit.Evaluation
 }
 
 // Draft takes a change through the pipeline apart from the transaction, so that a refusal can be recorded.
@@ -50,7 +53,7 @@ func (t *Tx) Draft(intent Intent) (*Draft, error) {
 	if err := table.CheckFree(intent.Target, intent.Holder); err != nil {
 		return nil, err
 	}
-	e, err := t.dataset.pipeline.Evaluate(t.e.Fork(), &commit.Change{
+	e, err := t.e.Try(&commit.Change{
 		As: intent.As, Trusted: true, Target: intent.Target, Holder: intent.Holder, IgnoresReservations: held && intent.Make == nil,
 		Input: func() string {
 			if intent.Input == nil {
@@ -71,10 +74,10 @@ func (t *Tx) Draft(intent Intent) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newDraft(intent.Target, e), nil
+	return newDraft(intent, e), nil
 }
 
-func newDraft(target rdf.Term, e *commit.Evaluation) *Draft {
+func newDraft(intent Intent, e *commit.Evaluation) *Draft {
 	data, changes := e.Data.Snapshot(), e.Data.Changes()
 	explicit := func(quads iter.Seq[graph.Quad]) (list []rdf.Quad) {
 		for q := range quads {
@@ -84,8 +87,8 @@ func newDraft(target rdf.Term, e *commit.Evaluation) *Draft {
 		}
 		return list
 	}
-	d := &Draft{Added: explicit(changes.Added()), Removed: explicit(changes.Removed()), Objects: []rdf.Term{target}, e: e}
-	seen := map[rdf.Term]bool{target: true}
+	d := &Draft{Added: explicit(changes.Added()), Removed: explicit(changes.Removed()), Objects: []rdf.Term{intent.Target}, action: intent.Action, e: e}
+	seen := map[rdf.Term]bool{intent.Target: true}
 	for _, q := range slices.Concat(d.Removed, d.Added) {
 		if !seen[q.S] {
 			d.Objects, seen[q.S] = append(d.Objects, q.S), true
@@ -139,7 +142,7 @@ func (t *Tx) Reserve(holder string, d *Draft) error {
 	if err != nil {
 		return err
 	}
-	change := reservation.Change{Target: d.Objects[0], Added: d.Added, Removed: d.Removed, Entailed: d.e.Data, Rivals: d.e.Rivals}
+	change := reservation.Change{Action: d.action, Target: d.Objects[0], Added: d.Added, Removed: d.Removed, Entailed: d.e.Data, Rivals: d.e.Rivals}
 	return table.Reserve(holder, change, t.e.Schema)
 }
 

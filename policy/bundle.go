@@ -34,12 +34,13 @@ const (
 
 // The rules that Ontic asks for.
 const (
-	allowRule    = "allow"
-	denyRule     = "deny"
-	approvalRule = "needs_approval"
-	hideRule     = "hide"
-	graphsRule   = "graphs"
-	toolsetsRule = "toolsets"
+	allowRule       = "allow"
+	denyRule        = "deny"
+	approvalRule    = "needs_approval"
+	allowHiddenRule = "allow_hidden_changes"
+	hideRule        = "hide"
+	graphsRule      = "graphs"
+	toolsetsRule    = "toolsets"
 )
 
 // entryPoints returns the names of the rules that Ontic evaluates, by their package under ontic.
@@ -48,7 +49,7 @@ func entryPoints() map[string][]string {
 		readPackage:      {allowRule, hideRule, graphsRule},
 		toolsPackage:     {toolsetsRule},
 		string(Action):   {allowRule, denyRule, approvalRule},
-		string(Approval): {allowRule, denyRule},
+		string(Approval): {allowRule, denyRule, allowHiddenRule},
 		string(Audit):    {allowRule, denyRule},
 	}
 }

@@ -62,6 +62,7 @@ func (b *Bundle) decide(ctx context.Context, question Question, actor *Actor, fa
 		d.Outcome, d.Reasons = NeedsApproval, approvals
 	default:
 		d.Outcome = Allow
+		d.AllowsHiddenChanges, _ = values[allowHiddenRule].(bool)
 	}
 	return d
 }

@@ -44,10 +44,19 @@ func ActionInput(f Facts) map[string]any {
 	}
 }
 
-// ApprovalInput returns the facts of an [Approval] question: the request's ActionInput, to which it
-// adds who made the request and what the reviewer wants to do.
-func ApprovalInput(action map[string]any, requester Actor, verb string) map[string]any {
-	action["requester"], action["verb"] = requester, verb
+// A Review is what an [Approval] question adds to the facts of a request.
+type Review struct {
+	Requester Actor
+	Verb      string
+	// Approvers are the IDs of those who have approved so far. EscalatedTo is a role, or empty.
+	Approvers   []string
+	EscalatedTo string
+}
+
+// ApprovalInput returns the facts of an [Approval] question, given the request's ActionInput.
+func ApprovalInput(action map[string]any, r Review) map[string]any {
+	action["requester"], action["verb"] = r.Requester, r.Verb
+	action["approvers"], action["escalatedTo"] = append([]string{}, r.Approvers...), r.EscalatedTo
 	return action
 }
 

@@ -27,12 +27,12 @@ type inputShape struct {
 // that they agree.
 const (
 	verbs  = "approve reject settle"
-	stages = "read_only shadow approved autonomous"
+	stages = "read_only shadow supervised approved autonomous"
 	// The members of an audit event are those of actions.Event.
 	eventMembers = "sequence time kind actor requester agentVersion authority request origin state action actionVersion object " +
 		"sourceVersions versions ontologyVersion modelHash stage decision review commit commitKind error note erasedThrough " +
 		"argumentsHash previous"
-	eventKinds = "proposal dry_run refusal review execution expiry settlement control erasure"
+	eventKinds = "proposal dry_run refusal duplicate review escalation invalidation execution expiry settlement control erasure"
 	states     = "proposed shadow needs_approval executing succeeded failed outcome_unknown rejected denied expired compensated"
 )
 
@@ -59,6 +59,8 @@ func shapeOfValue(value any) *inputShape {
 		return scalar("boolean")
 	case int, float64, json.Number:
 		return scalar("number")
+	case []string:
+		return scalar("array")
 	case Actor:
 		return actorShape()
 	case map[string]any:
@@ -95,7 +97,7 @@ func shapeOfInput(name string, types *objects.Schema, actions []*contracts.Contr
 	case Action:
 		input = shapeOfValue(ActionInput(Facts{}))
 	case Approval:
-		input = shapeOfValue(ApprovalInput(ActionInput(Facts{}), Actor{}, ""))
+		input = shapeOfValue(ApprovalInput(ActionInput(Facts{}), Review{}))
 		input.narrow("verb", oneOf(verbs))
 	case Audit:
 		input = shapeOfValue(AuditInput(nil))

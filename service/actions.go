@@ -35,7 +35,7 @@ type (
 	// Controls changes how a dataset's actions run, and how long their arguments are kept.
 	Controls interface {
 		SetStage(ctx context.Context, action string, stage wire.Stage) (wire.Controls, error)
-		Resume(ctx context.Context) (wire.Controls, error)
+		ResumeIf(ctx context.Context, suspension string) (wire.Controls, error)
 		SetRetention(ctx context.Context, age time.Duration) (wire.Controls, error)
 		EraseArguments(ctx context.Context, before time.Time) (events int, err error)
 	}

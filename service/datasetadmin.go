@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/dataset/catalog"
@@ -93,6 +94,8 @@ type Apply struct {
 	Migration      string
 	AcceptExisting bool
 	RemovePolicy   bool
+	// Wait is that of [actions.Service.Install].
+	Wait time.Duration
 }
 
 // Apply installs a package as the next version, and creates the dataset if there is none.
@@ -102,7 +105,11 @@ func (i Installer) Apply(ctx context.Context, a Apply) (wire.Applied, error) {
 			return wire.Applied{}, err
 		}
 	}
-	return i.caller.node.catalog.Apply(ctx, i.name, i.caller.apply(a))
+	node := i.caller.node
+	if d, err := node.catalog.Get(i.name); err == nil {
+		return node.actions.Install(ctx, d, i.caller.apply(a), a.Wait)
+	}
+	return node.catalog.Apply(ctx, i.name, i.caller.apply(a))
 }
 
 // RollBack installs an earlier version again, as the next one.
@@ -111,7 +118,10 @@ func (i Installer) RollBack(ctx context.Context, number int, a Apply) (wire.Appl
 	if err != nil {
 		return wire.Applied{}, err
 	}
-	return d.RollBack(ctx, number, i.caller.apply(a))
+	if a.Package, _, err = d.Ontology(ctx, number); err != nil {
+		return wire.Applied{}, err
+	}
+	return i.caller.node.actions.Install(ctx, d, i.caller.apply(a), a.Wait)
 }
 
 func (c *Caller) apply(a Apply) dataset.Apply {

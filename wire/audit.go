@@ -62,15 +62,18 @@ type EventKind string
 
 // The kinds.
 const (
-	KindProposal   EventKind = "proposal"   // a request was recorded and decided
-	KindDryRun     EventKind = "dry_run"    // a dry run was decided
-	KindRefusal    EventKind = "refusal"    // something was refused that made or changed no request
-	KindReview     EventKind = "review"     // a request was approved or rejected
-	KindExecution  EventKind = "execution"  // a call or a compensation ended
-	KindExpiry     EventKind = "expiry"     // a request was not approved in time
-	KindSettlement EventKind = "settlement" // a person gave a request its outcome
-	KindControl    EventKind = "control"    // a stage, the kill switch or the retention changed
-	KindErasure    EventKind = "erasure"    // arguments were erased
+	KindProposal     EventKind = "proposal"     // a request was recorded and decided
+	KindDryRun       EventKind = "dry_run"      // a dry run was decided
+	KindRefusal      EventKind = "refusal"      // something was refused that made or changed no request
+	KindReview       EventKind = "review"       // a request was approved or rejected
+	KindExecution    EventKind = "execution"    // a call or a compensation ended
+	KindExpiry       EventKind = "expiry"       // a request was not approved in time
+	KindDuplicate    EventKind = "duplicate"    // a proposal was answered with an identical request that waits
+	KindEscalation   EventKind = "escalation"   // a request has waited so long that another role is called on
+	KindInvalidation EventKind = "invalidation" // an ontology version ended a request that waited
+	KindSettlement   EventKind = "settlement"   // a person gave a request its outcome
+	KindControl      EventKind = "control"      // a stage, the kill switch or the retention changed
+	KindErasure      EventKind = "erasure"      // arguments were erased
 )
 
 // AuditArguments are the erasable part of an event.

@@ -19,16 +19,29 @@ type Stage string
 
 // The stages.
 const (
-	StageReadOnly Stage = "read_only" // only dry runs
-	StageShadow   Stage = "shadow"    // decided and recorded, never executed
-	StageApproved Stage = "approved"  // executed, after approval if the policy or the contract asks
+	StageReadOnly   Stage = "read_only"  // only dry runs
+	StageShadow     Stage = "shadow"     // decided and recorded, never executed
+	StageSupervised Stage = "supervised" // executed, but only after approval
+	StageApproved   Stage = "approved"   // executed, after approval if the policy or the contract asks
 	// StageAutonomous waives the contract's approval rule, but not the policy's, for reversible actions.
 	StageAutonomous Stage = "autonomous"
 )
 
 // A Suspension is a thrown kill switch.
 type Suspension struct {
+	// ID changes each time that the switch is thrown. A reset that gives it lifts nothing newer.
+	ID string `json:"id,omitempty"`
 	// Owner is who answers for it.
+	Owner  string    `json:"owner"`
+	Reason string    `json:"reason,omitempty"`
+	Actor  string    `json:"actor"`
+	Time   time.Time `json:"time"`
+	// Also has those who threw the switch while it was thrown.
+	Also []Throw `json:"also,omitempty"`
+}
+
+// A Throw is a further reason for a suspension.
+type Throw struct {
 	Owner  string    `json:"owner"`
 	Reason string    `json:"reason,omitempty"`
 	Actor  string    `json:"actor"`

@@ -23,10 +23,21 @@ type Applied struct {
 	Diff *OntologyDiff `json:"diff"`
 	// Widens lists who may read more under this version than under the last.
 	Widens []Widening `json:"widens,omitempty"`
+	// Ends lists the requests that waited for approval and that this version ends.
+	Ends []AffectedRequest `json:"ends,omitempty"`
+	// WaitsFor lists, in a dry run, the requests under way that must end before this version is installed.
+	WaitsFor []AffectedRequest `json:"waitsFor,omitempty"`
 	// Warnings are about the package itself, such as an import that is missing.
 	Warnings []string `json:"warnings,omitempty"`
 	// WouldRefuse says of a dry run that a real one would be refused.
 	WouldRefuse bool `json:"wouldRefuse,omitempty"`
+}
+
+// An AffectedRequest is an open request, and how an ontology version bears on it.
+type AffectedRequest struct {
+	ID     string `json:"id"`
+	Action string `json:"action,omitempty"`
+	Reason string `json:"reason"`
 }
 
 // A Widening is something that some readers may read under a new ontology version, and could not

@@ -17,6 +17,9 @@ type Proposal struct {
 	DryRun         bool   `json:"dry_run,omitempty"`
 	// OntologyVersion, if set, must be the installed version's number, label, hash or model hash.
 	OntologyVersion string `json:"ontology_version,omitempty"`
+	// ReadAt, if set, is the commit at which the proposer read its facts. The proposal is refused if
+	// anything that the contract reads has changed since.
+	ReadAt string `json:"read_at,omitempty"`
 	// AgentVersion identifies the proposing agent's configuration, for the audit log.
 	AgentVersion string `json:"agent_version,omitempty"`
 	// Mention is the words by which a person named the object, unless they gave its ID. How surely
@@ -39,8 +42,19 @@ type ActionRequest struct {
 	Decision *Decision                  `json:"decision,omitempty"`
 	Evidence map[string]json.RawMessage `json:"evidence,omitempty"`
 	Diff     []FieldChange              `json:"diff,omitempty"`
+	// HiddenChanges says that Diff lacks changes which the read policy hides from this reviewer.
+	HiddenChanges bool `json:"hiddenChanges,omitempty"`
+	// Explanations say in words why it needs approval.
+	Explanations []string `json:"explanations,omitempty"`
+	// Duplicate says that the proposal made no request, as this identical one was waiting.
+	Duplicate bool `json:"duplicate,omitempty"`
 	// Expires is the end of the wait for approval.
-	Expires    time.Time       `json:"expires,omitzero"`
+	Expires time.Time `json:"expires,omitzero"`
+	// Approvals are those so far, of the ApproversNeeded. EscalatedTo is the role that was called on.
+	ApproversNeeded int      `json:"approversNeeded,omitempty"`
+	Approvals       []Review `json:"approvals,omitempty"`
+	EscalatedTo     string   `json:"escalatedTo,omitempty"`
+	// Review is the one that ended the wait.
 	Review     *Review         `json:"review,omitempty"`
 	Settlement *Review         `json:"settlement,omitempty"`
 	Result     json.RawMessage `json:"result,omitempty"`
@@ -72,7 +86,7 @@ const (
 	StateExecuting      RequestState = "executing"       // its objects are reserved and its calls under way
 	StateSucceeded      RequestState = "succeeded"       // its effects are committed
 	StateFailed         RequestState = "failed"          // a call failed, and nothing was done
-	StateOutcomeUnknown RequestState = "outcome_unknown" // waits, with its objects reserved, to be settled
+	StateOutcomeUnknown RequestState = "outcome_unknown" // waits, with its objects reserved, for the service or a person
 	StateRejected       RequestState = "rejected"        // a check failed, or a reviewer said no
 	StateDenied         RequestState = "denied"          // policy said no
 	StateExpired        RequestState = "expired"         // nobody approved it in time
@@ -161,6 +175,8 @@ type Decision struct {
 	// Reasons are the codes of the rules that denied or asked for approval, sorted.
 	Reasons       []string `json:"reasons,omitempty"`
 	PolicyVersion string   `json:"policyVersion,omitempty"`
+	// AllowsHiddenChanges is the policy's leave to approve a request of which a part is hidden.
+	AllowsHiddenChanges bool `json:"-"`
 	// Cause is the error behind the reason POLICY_ERROR. It can quote the input, so it is for the operator.
 	Cause error `json:"-"`
 }
@@ -179,4 +195,28 @@ const (
 type Verdict struct {
 	Comment string `json:"comment,omitempty"`
 	Reason  string `json:"reason,omitempty"`
+}
+
+// Decided is the details of the error for a review of a request that no longer waits for one.
+type Decided struct {
+	Request string       `json:"request"`
+	State   RequestState `json:"state"`
+	// Review, if a person decided, says who and when.
+	Review *Review `json:"review,omitempty"`
+}
+
+// StaleRead is the details of the error for a proposal whose facts have changed since its ReadAt.
+type StaleRead struct {
+	// ReadAt is the commit up to which Changed goes.
+	ReadAt  string        `json:"read_at"`
+	Changed []ChangedFact `json:"changed"`
+	// More says that Changed is not all: there are too many, or some are hidden from the proposer.
+	More bool `json:"more,omitempty"`
+}
+
+// A ChangedFact names a field of an object, with the version that the object has now.
+type ChangedFact struct {
+	Object  string `json:"object"`
+	Field   string `json:"field,omitempty"`
+	Version uint64 `json:"version,omitempty"`
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/validation/report"
+	"github.com/onticdb/ontic/wire"
 )
 
 func newApplyCommand() *cobra.Command {
@@ -67,6 +68,7 @@ func (f *installFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.apply.RemovePolicy, "remove-policy", false, "install without a policy although there is one now, so that every token in scope reads all the data")
 	cmd.Flags().BoolVar(&f.apply.DryRun, "dry-run", false, "show what would change and which data would break, and change nothing")
 	cmd.Flags().StringVar(&f.migration.file, "migration", "", "`file` with a SPARQL update to run in the same commit")
+	cmd.Flags().DurationVar(&f.apply.Wait, "wait", 0, "how long to wait for the executing requests that the version affects (default 30s)")
 	f.out.register(cmd)
 }
 
@@ -101,12 +103,23 @@ func printApplied(cmd *cobra.Command, applied dataset.Applied) error {
 		fmt.Fprintln(reportTo, printable("Widens access for "+strings.Join(w.Readers, ", ")+":"))
 		writeSome(reportTo, "  + ", w.Gains)
 	}
+	printAffected(reportTo, "Waits for these requests under way:", applied.WaitsFor)
+	printAffected(reportTo, "Ends these requests that wait for approval:", applied.Ends)
 	if applied.Report != nil {
 		if err := applied.Report.Write(reportTo, report.Text); err != nil {
 			return err
 		}
 	}
 	return printf(cmd, "%s\n", describeApplied(applied))
+}
+
+func printAffected(w io.Writer, heading string, requests []wire.AffectedRequest) {
+	if len(requests) > 0 {
+		fmt.Fprintln(w, heading)
+	}
+	for _, r := range requests {
+		fmt.Fprintln(w, printable(fmt.Sprintf("  %s %s: %s", r.ID, r.Action, r.Reason)))
+	}
 }
 
 func describeApplied(applied dataset.Applied) string {

@@ -50,6 +50,7 @@ func newProposeCommand() *cobra.Command {
 	params := cmd.Flags().String("params", "{}", "the action's parameters, as a `JSON` object")
 	cmd.Flags().StringVar(&proposal.IdempotencyKey, "key", "", "idempotency `key`: the same one never acts twice")
 	cmd.Flags().StringVar(&proposal.Mention, "mention", "", "the `words` from which the object was resolved; a doubtful match may need approval")
+	cmd.Flags().StringVar(&proposal.ReadAt, "read-at", "", "the `commit` at which you read the facts; refuses the proposal if they have changed")
 	cmd.Flags().BoolVar(&proposal.DryRun, "dry-run", false, "only print the decision and the changes")
 	mustRequire(cmd, "key")
 	return onRequest(cmd, func(d *client.Dataset, args []string) (*actions.Request, error) {

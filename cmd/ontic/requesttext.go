@@ -24,6 +24,9 @@ func printRequest(w io.Writer, r *actions.Request) error {
 	}
 	line("Request", r.ID)
 	line("State", string(r.State))
+	if r.Duplicate {
+		line("Duplicate", "this identical request was waiting, so no other was made")
+	}
 	if r.Authority == history.LocalAuthority {
 		line("Authority", r.Authority, r.CommitKind, "(provisional until the core has judged it)")
 	}
@@ -32,17 +35,30 @@ func printRequest(w io.Writer, r *actions.Request) error {
 	if r.Decision != nil {
 		line("Decision", string(r.Decision.Outcome), strings.Join(r.Decision.Reasons, ", "))
 	}
+	for _, explanation := range r.Explanations {
+		line("Because", explanation)
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.Evidence)) {
 		line("Evidence", name, "=", string(r.Evidence[name]))
 	}
 	for _, change := range r.Diff {
 		line("Change", change.Object, change.Field+":", joinValues(change.Removed), "->", joinValues(change.Added))
 	}
+	if r.HiddenChanges {
+		line("Hidden", "it makes more changes, which the read policy hides from you")
+	}
 	if r.State == actions.NeedsApproval {
 		line("Expires", formatTime(r.Expires))
 	}
+	line("Escalated", r.EscalatedTo)
+	if r.ApproversNeeded > 1 {
+		line("Approvers", fmt.Sprintf("%d of %d", len(r.Approvals), r.ApproversNeeded))
+	}
+	for _, approval := range r.Approvals {
+		line("Review", string(approval.Verb), "by", approval.Actor, approval.Comment)
+	}
 	for _, review := range []*actions.Review{r.Review, r.Settlement} {
-		if review != nil {
+		if review != nil && !slices.Contains(r.Approvals, *review) {
 			line("Review", string(review.Verb), "by", review.Actor, review.Comment)
 		}
 	}

@@ -19,15 +19,18 @@ import (
 func newStageCommand() *cobra.Command {
 	show := &cobra.Command{Use: "show", Short: "Show the stages, the shadow agreement and the kill switch", Args: cobra.NoArgs}
 	resume := &cobra.Command{Use: "resume", Short: "Reset the kill switch", Args: cobra.NoArgs}
+	id := resume.Flags().String("id", "", "only if the suspension still has this `ID`, which 'stage show' gives")
 	return group("stage", "Roll actions out in stages, and stop them",
 		onControls(show, func(d *client.Dataset, _ []string) (actions.Controls, error) { return d.Controls(show.Context()) }),
 		newStageSetCommand(), newSuspendCommand(),
-		onControls(resume, func(d *client.Dataset, _ []string) (actions.Controls, error) { return d.Resume(resume.Context()) }))
+		onControls(resume, func(d *client.Dataset, _ []string) (actions.Controls, error) {
+			return d.ResumeIf(resume.Context(), *id)
+		}))
 }
 
 func newStageSetCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "set (read_only | shadow | approved | autonomous | inherit)", Short: "Set the stage of the dataset, or of one action", Args: cobra.ExactArgs(1),
+		Use: "set (read_only | shadow | supervised | approved | autonomous | inherit)", Short: "Set the stage of the dataset, or of one action", Args: cobra.ExactArgs(1),
 	}
 	action := cmd.Flags().String("action", "", "`name` of the action (default: all that have no stage of their own)")
 	return onControls(cmd, func(d *client.Dataset, args []string) (actions.Controls, error) {
@@ -54,6 +57,13 @@ func printControls(w io.Writer, c actions.Controls) error {
 	if s := c.Suspension; s != nil {
 		notice := fmt.Sprintf("Suspended by %s at %s; the owner is %s. %s", s.Actor, formatTime(s.Time), s.Owner, s.Reason)
 		fmt.Fprintln(w, terminal.Escape(notice, ""))
+		for _, also := range s.Also {
+			notice := fmt.Sprintf("Also by %s at %s; the owner is %s. %s", also.Actor, formatTime(also.Time), also.Owner, also.Reason)
+			fmt.Fprintln(w, terminal.Escape(notice, ""))
+		}
+		if s.ID != "" {
+			fmt.Fprintln(w, "To lift this and nothing newer, give 'ontic stage resume' --id", printable(s.ID))
+		}
 	}
 	if c.KeepArgumentsSeconds > 0 {
 		fmt.Fprintln(w, "Arguments are erased after", time.Duration(c.KeepArgumentsSeconds)*time.Second)

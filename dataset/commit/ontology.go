@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/onticdb/ontic/dataset/reservation"
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/raftstore"
@@ -104,6 +105,21 @@ func (e *Evaluation) judgeOntology(o *Ontology, full *validation.Delta) error {
 	}
 	e.Report.Notes = append(e.Report.Notes, "the ontology has these violations by itself, so they did not refuse it")
 	return nil
+}
+
+// checkObstacles refuses an ontology that would break what has been promised to an action.
+func (e *Evaluation) checkObstacles() (err error) {
+	e.Obstacles, err = Compute(e, "obstacles", nil, func() (reservation.Obstacles, error) {
+		table, err := reservation.Open(e.Tx)
+		if err != nil {
+			return nil, err
+		}
+		return table.ObstaclesTo(reservation.Upgrade{From: e.installed, To: e.Schema, Enforced: e.Enforced() != nil, Rewrites: e.change.Edit != nil})
+	})
+	if err != nil || e.change.IgnoresReservations {
+		return err
+	}
+	return e.Obstacles.Err()
 }
 
 // retrack replaces the tracked results, and returns those that were not tracked before.

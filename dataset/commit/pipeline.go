@@ -94,6 +94,8 @@ type Evaluation struct {
 	Report *report.Report
 	// Rivals are the reservations that may share a focus node with the change.
 	Rivals reservation.Set
+	// Obstacles are the reservations that an ontology would break.
+	Obstacles reservation.Obstacles
 	// Affected holds the objects whose versions rise.
 	Affected objectversion.Affected
 
@@ -215,18 +217,15 @@ func (e *Evaluation) validate() error {
 
 // checkReservations refuses a change that would break what has been promised to an action.
 func (e *Evaluation) checkReservations() error {
-	changes := e.Schema != e.installed || e.Load != nil || e.Edited()
-	if !changes || e.change.IgnoresReservations && e.change.Holder == "" {
+	changes := e.Load != nil || e.Edited()
+	if e.Schema != e.installed {
+		return e.checkObstacles()
+	} else if !changes || e.change.IgnoresReservations && e.change.Holder == "" {
 		return nil
 	}
 	table, err := reservation.Open(e.Tx)
-	switch {
-	case err != nil:
+	if err != nil || table.IsEmpty() {
 		return err
-	case e.Schema != e.installed:
-		return table.CheckNone()
-	case table.IsEmpty():
-		return nil
 	}
 	e.Rivals, err = writer.Step[reservation.Set]{Name: "reservations", Input: e.reservationInput, Compute: e.findRivals}.Run(e.Tx)
 	return err

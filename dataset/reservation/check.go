@@ -4,7 +4,6 @@ import (
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/raftstore/writer"
-	"github.com/onticdb/ontic/validation"
 )
 
 // A Set is some of the reservations that stand.
@@ -37,18 +36,8 @@ func (all Set) check(tx *writer.Tx, enforced *schema.Schema) (disjoint bool, err
 }
 
 func (all Set) checkUntouched(tx *writer.Tx) error {
-	after, byID := tx.Data.Snapshot(), make(map[graph.ID]*promise, len(all))
-	for _, r := range all {
-		for node := range r.objects {
-			if id, known := after.Lookup(node); known {
-				byID[id] = r
-			}
-		}
-	}
-	for q := range validation.Changed(tx.Changes()...) {
-		if r := byID[q.S]; r != nil {
-			return errReserved(r.Holder, objectReserved)
-		}
+	for r := range all.touchedBy(tx.Data.Snapshot(), tx.Changes()) {
+		return errReserved(r.Holder, objectReserved)
 	}
 	return nil
 }

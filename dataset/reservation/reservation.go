@@ -1,8 +1,8 @@
 // Package reservation keeps promises that a change can be committed later.
 //
 // An action that calls an outside service reserves its change first, so that the service cannot
-// succeed while the commit fails. While a reservation stands, no write may change its objects, make its
-// change break a shape, or replace the ontology.
+// succeed while the commit fails. While a reservation stands, no write may change its objects or make
+// its change break a shape, and no ontology may do either or change its contract (ontology.go).
 //
 // A [Set] of reservations checks a write at a cost that grows with the set (check.go, overlap.go). So
 // the records also index the triples that each promise changes (index.go), and a write is checked only
@@ -34,6 +34,7 @@ const (
 // A promise is the record of one reservation.
 type promise struct {
 	Holder string `json:"holder"`
+	Action string `json:"action,omitempty"`
 	Target []byte `json:"target"` // a term's key
 	Patch  []byte `json:"patch"`
 	// Entailed is Patch with what inference would make of it on the present state, if there is inference.
@@ -162,16 +163,6 @@ func (t *Table) Holders() (holders []string, err error) {
 	return holders, err
 }
 
-// CheckNone refuses a change of ontology while any reservation stands.
-func (t *Table) CheckNone() error {
-	if !t.exists {
-		return nil
-	}
-	return t.tx.Records.Scan(promiseKeys, func(record raftstore.Record) error {
-		return errReserved(strings.TrimPrefix(record.Key, promiseKeys), "the ontology cannot change")
-	})
-}
-
 // CheckFree refuses a node that is reserved, unless for a certain holder.
 func (t *Table) CheckFree(node rdf.Term, holder string) error {
 	if !t.exists {
@@ -192,6 +183,8 @@ func (t *Table) CheckFree(node rdf.Term, holder string) error {
 
 // A Change is what a holder is promised.
 type Change struct {
+	// Action names the contract that must stay as it is.
+	Action string
 	Target rdf.Term
 	// Added and Removed leave out what is inferred, which Entailed has too.
 	Added, Removed []rdf.Quad
@@ -209,7 +202,7 @@ func (t *Table) Reserve(holder string, change Change, s *schema.Schema) error {
 	for _, q := range change.Added {
 		explicit.InsertTerms(q)
 	}
-	own := &promise{Holder: holder, Target: []byte(change.Target.Key()), Patch: explicit.AppendPatch(nil)}
+	own := &promise{Holder: holder, Action: change.Action, Target: []byte(change.Target.Key()), Patch: explicit.AppendPatch(nil)}
 	if s != nil && s.Infers() {
 		own.Entailed = change.Entailed.AppendPatch(nil)
 	}
@@ -241,8 +234,8 @@ func (t *Table) Tidy(s *schema.Schema) error {
 	if !t.exists {
 		return nil
 	}
-	err := t.CheckNone()
-	if _, some := errors.AsType[*Error](err); !some {
+	errSome := errors.New("there is a reservation")
+	if err := t.tx.Records.Scan(promiseKeys, func(raftstore.Record) error { return errSome }); !errors.Is(err, errSome) {
 		t.tx.Delete(summaryKey)
 		return err
 	}

@@ -18,9 +18,26 @@ import (
 	"github.com/onticdb/ontic/rdf/xsd"
 )
 
+const maxApprovers = 10
+
+// Approval says how a request that waits is decided.
+type Approval struct {
+	// Approvers is how many different actors must approve.
+	Approvers int           `yaml:"approvers"`
+	Expires   time.Duration `yaml:"expires"`
+	Escalate  *Escalation   `yaml:"escalate"`
+}
+
+// An Escalation calls on a role when a request has waited for some time.
+type Escalation struct {
+	After time.Duration `yaml:"after"`
+	To    string        `yaml:"to"`
+}
+
 type approvalDocument struct {
-	When    oneOrMore     `yaml:"when"`
-	Expires time.Duration `yaml:"expires"`
+	Approval `yaml:",inline"`
+
+	When oneOrMore `yaml:"when"`
 }
 
 // oneOrMore is a list of strings that may be written as one string.
@@ -38,6 +55,7 @@ func (l *oneOrMore) UnmarshalYAML(node *yaml.Node) error {
 type ApprovalFacts struct {
 	Context    Context
 	Params     Values
+	Requester  string
 	Attributes map[string]json.RawMessage
 	// Confidence is that of the match that chose the target: 1 if it was named outright.
 	Confidence float64
@@ -49,8 +67,8 @@ type comparison struct {
 	left, right    operand
 }
 
-// An operand returns a JSON value, or nil if it has none.
-type operand func(*ApprovalFacts) json.RawMessage
+// An operand is a context column, params.NAME, actor.ATTRIBUTE, match.confidence or a JSON value.
+type operand string
 
 const (
 	always          = "always"
@@ -60,40 +78,66 @@ const (
 var comparisonPattern = regexp.MustCompile(`^\s*([\w.+-]+|"[^"]*")\s*(<=|>=|==|!=|<|>)\s*([\w.+-]+|"[^"]*")\s*$`)
 
 func (c *compiler) approvalRule() error {
-	if c.ApprovalExpires = cmp.Or(c.doc.Approval.Expires, 24*time.Hour); c.ApprovalExpires < time.Millisecond {
-		return errors.New("approval: expires must be a time such as 24h")
+	when, a := c.doc.Approval.When, c.doc.Approval.Approval
+	if when == nil && a.Approvers != 0 { // Whoever asks for approvers must not get none.
+		when = oneOrMore{always}
 	}
-	for _, text := range c.doc.Approval.When {
-		rule := comparison{text: text}
-		if parts := comparisonPattern.FindStringSubmatch(text); parts != nil {
-			left, badLeft := c.operand(parts[1])
-			right, badRight := c.operand(parts[3])
-			if err := cmp.Or(badLeft, badRight); err != nil {
+	a.Approvers, a.Expires = cmp.Or(a.Approvers, 1), cmp.Or(a.Expires, 24*time.Hour)
+	switch e := a.Escalate; {
+	case a.Expires < time.Millisecond:
+		return errors.New("approval: expires must be a time such as 24h")
+	case a.Approvers < 1 || a.Approvers > maxApprovers:
+		return fmt.Errorf("approval: approvers must be from 1 to %d", maxApprovers)
+	case e != nil && (e.To == "" || e.After < time.Millisecond || e.After >= a.Expires):
+		return fmt.Errorf("approval: escalate needs the role to go to, and a time after which, that is less than expires (%s)", a.Expires)
+	}
+	c.Approval = a
+	for _, text := range when {
+		rule := parseComparison(text)
+		if rule.operator == "" && text != always {
+			return fmt.Errorf(`approval: %q must be "always" or one comparison, such as cost > actor.approvalLimit`, text)
+		}
+		if rule.operator != "" {
+			if err := cmp.Or(c.checkOperand(rule.left), c.checkOperand(rule.right)); err != nil {
 				return fmt.Errorf("approval: %w", err)
 			}
-			rule.left, rule.operator, rule.right = left, parts[2], right
-		} else if text != always {
-			return fmt.Errorf(`approval: %q must be "always" or one comparison, such as cost > actor.approvalLimit`, text)
 		}
 		c.approval = append(c.approval, rule)
 	}
 	return nil
 }
 
-func (c *compiler) operand(text string) (operand, error) {
-	switch scope, name, _ := strings.Cut(text, "."); {
-	case json.Valid([]byte(text)):
-		return func(*ApprovalFacts) json.RawMessage { return json.RawMessage(text) }, nil
-	case text == matchConfidence:
-		return func(f *ApprovalFacts) json.RawMessage { return encodeOrNil(f.Confidence) }, nil
-	case scope == "actor" && name != "":
-		return func(f *ApprovalFacts) json.RawMessage { return f.Attributes[name] }, nil
-	case scope == "params" && c.param(name) != nil:
-		return func(f *ApprovalFacts) json.RawMessage { return encodeOrNil(f.Params[name]) }, nil
-	case c.context != nil && slices.Contains(c.context.columns, text):
-		return func(f *ApprovalFacts) json.RawMessage { return f.Context[text] }, nil
+func parseComparison(text string) comparison {
+	if parts := comparisonPattern.FindStringSubmatch(text); parts != nil {
+		return comparison{text, parts[2], operand(parts[1]), operand(parts[3])}
+	}
+	return comparison{text: text}
+}
+
+func (c *compiler) checkOperand(o operand) error {
+	scope, name, _ := strings.Cut(string(o), ".")
+	if o.isConstant() || o == matchConfidence || scope == "actor" && name != "" || scope == "params" && c.param(name) != nil ||
+		slices.Contains(c.ContextColumns(), string(o)) {
+		return nil
+	}
+	return fmt.Errorf("%s is not a context column, params.NAME, actor.ATTRIBUTE, %s or a JSON value", o, matchConfidence)
+}
+
+func (o operand) isConstant() bool { return json.Valid([]byte(o)) }
+
+// value returns JSON, or nil if the operand has no value.
+func (o operand) value(f *ApprovalFacts) json.RawMessage {
+	switch scope, name, _ := strings.Cut(string(o), "."); {
+	case o == matchConfidence:
+		return encodeOrNil(f.Confidence)
+	case scope == "actor":
+		return f.Attributes[name]
+	case scope == "params" && f.Params[name] != nil:
+		return encodeOrNil(f.Params[name])
+	case o.isConstant():
+		return json.RawMessage(o)
 	default:
-		return nil, fmt.Errorf("%s is not a context column, params.NAME, actor.ATTRIBUTE, %s or a JSON value", text, matchConfidence)
+		return f.Context[string(o)]
 	}
 }
 
@@ -120,7 +164,7 @@ func (r comparison) isFalse(facts *ApprovalFacts) bool {
 	if r.operator == "" {
 		return false
 	}
-	order, known := compareJSON(r.left(facts), r.right(facts))
+	order, known := compareJSON(r.left.value(facts), r.right.value(facts))
 	switch {
 	case !known:
 		return false

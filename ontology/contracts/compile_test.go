@@ -101,7 +101,7 @@ func TestEveryKeyOfAContractIsCompiled(t *testing.T) {
 	require.Equal(t, []string{"cost"}, c.Evidence)
 	require.Equal(t, []contracts.Call{{Service: "smith", Operation: "lock", Compensate: "unlock"}}, c.Calls)
 	require.Equal(t, contracts.Retries{Attempts: 3, Timeout: 2 * time.Second, Backoff: time.Second}, c.Retries)
-	require.Equal(t, 2*time.Hour, c.ApprovalExpires)
+	require.Equal(t, 2*time.Hour, c.Approval.Expires)
 	require.Equal(t, contracts.Guards{
 		Preconditions: []string{"open", "priced"}, ApprovalWhen: []string{"cost > actor.limit", "match.confidence < 0.9"},
 	}, c.Guards())
@@ -117,7 +117,7 @@ func TestAMinimalContractGetsTheDefaults(t *testing.T) {
 	require.NoError(t, err)
 	c := set.All()[0]
 	require.Equal(t, contracts.Retries{Attempts: 5, Timeout: 5 * time.Second, Backoff: 100 * time.Millisecond}, c.Retries)
-	require.Equal(t, 24*time.Hour, c.ApprovalExpires)
+	require.Equal(t, 24*time.Hour, c.Approval.Expires)
 	require.JSONEq(t, `{"type": "object", "additionalProperties": false}`, string(c.Input))
 	require.Nil(t, c.Output)
 	require.Empty(t, c.ContextColumns())

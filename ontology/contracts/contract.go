@@ -42,6 +42,8 @@ type Contract struct {
 	GovernedBy string  `yaml:"governedBy"`
 	Calls      []Call  `yaml:"calls"`
 	Retries    Retries `yaml:"retries"`
+	// RequireReadAt refuses a proposal that does not say at which commit its facts were read.
+	RequireReadAt bool `yaml:"requireReadAt"`
 	// Fresh has the longest lag that a request may be decided on, by the name of the source.
 	Fresh map[string]time.Duration `yaml:"fresh"`
 
@@ -49,9 +51,8 @@ type Contract struct {
 	Input  json.RawMessage `yaml:"-"`
 	Output json.RawMessage `yaml:"-"`
 	// Types are the Targets, resolved.
-	Types []*objects.Type `yaml:"-"`
-	// ApprovalExpires is how long a request may wait for approval.
-	ApprovalExpires time.Duration `yaml:"-"`
+	Types    []*objects.Type `yaml:"-"`
+	Approval Approval        `yaml:"-"`
 
 	schema        *objects.Schema
 	input, output *jsonschema.Schema
@@ -66,6 +67,8 @@ type Contract struct {
 	postconditions  []condition
 	context         *contextQuery
 	approval        []comparison
+	meaning         string // See [Set.Changed].
+	usesActor       bool
 	effects         []operation
 	onResult        []operation
 }
@@ -97,14 +100,6 @@ type Recovery struct {
 // Recovery returns that of the call, or of its compensation.
 func (c Call) Recovery(undo bool) Recovery { return Recovery{Lookup: true, Idempotent: true} }
 
-// Retries bounds the tries of each call.
-type Retries struct {
-	Attempts int           `yaml:"attempts"`
-	Timeout  time.Duration `yaml:"timeout"`
-	// Backoff is the first pause between tries. It doubles.
-	Backoff time.Duration `yaml:"backoff"`
-}
-
 // A document is a contract file.
 type document struct {
 	Contract `yaml:",inline"`
@@ -122,11 +117,7 @@ type document struct {
 	Verify        []conditionDocument `yaml:"verify"`
 }
 
-const (
-	maxCalls    = 16
-	maxAttempts = 20
-	maxTimeout  = 10 * time.Minute
-)
+const maxCalls = 16
 
 var (
 	namePattern      = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,63}$`)
@@ -169,11 +160,6 @@ func (c *compiler) calls() error {
 		if i := slices.IndexFunc(names, func(name string) bool { return !operationPattern.MatchString(name) }); i >= 0 {
 			return fmt.Errorf("calls: a service or an operation is up to 64 letters, digits, '_' and '-', not %q", names[i])
 		}
-	}
-	r := &c.Retries
-	r.Attempts, r.Timeout, r.Backoff = cmp.Or(r.Attempts, 5), cmp.Or(r.Timeout, 5*time.Second), cmp.Or(r.Backoff, 100*time.Millisecond)
-	if r.Attempts < 1 || r.Attempts > maxAttempts || min(r.Timeout, r.Backoff) < time.Millisecond || max(r.Timeout, r.Backoff) > maxTimeout {
-		return fmt.Errorf("retries: attempts must be from 1 to %d, and timeout and backoff from 1ms to %s", maxAttempts, maxTimeout)
 	}
 	return nil
 }

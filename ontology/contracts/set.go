@@ -100,14 +100,14 @@ func (c *compiler) compile(text string, schema *objects.Schema) error {
 	c.Contract, contract.schema = &contract, schema
 	// Each step may use the variables that those before it have declared.
 	for _, step := range []func() error{
-		c.identity, c.calls, c.readSet, c.modifySet, c.inputs, c.checksBefore, c.contextColumns, c.approvalRule,
+		c.identity, c.calls, c.retries, c.readSet, c.modifySet, c.inputs, c.checksBefore, c.contextColumns, c.approvalRule,
 		c.mainEffects, c.outputs, c.resultEffects, c.checksAfter, c.statements, c.freshSources,
 	} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
-	return nil
+	return c.digestMeaning(text)
 }
 
 // All returns the contracts by name. The caller must not change the slice.

@@ -45,10 +45,11 @@ var (
 
 // The controls over actions.
 var (
-	GetControls  = get[wire.Controls]("/controls", wire.ToRead, "The rollout stages, shadow agreement, kill switch and retention")
-	SetStage     = send[wire.StageChange, wire.Controls]("PUT", "/controls/stage", wire.ToManageDataset, "Set the rollout stage of the dataset or of one action")
-	Suspend      = send[wire.SuspendRequest, wire.Controls]("PUT", "/controls/suspension", wire.ToAct, "Stop all execution; for the roles admin and operator")
-	Resume       = send[None, wire.Controls]("DELETE", "/controls/suspension", wire.ToManageDataset, "Let execution go on")
+	GetControls = get[wire.Controls]("/controls", wire.ToRead, "The rollout stages, shadow agreement, kill switch and retention")
+	SetStage    = send[wire.StageChange, wire.Controls]("PUT", "/controls/stage", wire.ToManageDataset, "Set the rollout stage of the dataset or of one action")
+	Suspend     = send[wire.SuspendRequest, wire.Controls]("PUT", "/controls/suspension", wire.ToAct, "Stop all execution; for the roles admin and operator")
+	Resume      = send[None, wire.Controls]("DELETE", "/controls/suspension", wire.ToManageDataset, "Let execution go on",
+		Param{"id", "Only if the suspension still has this ID"})
 	SetRetention = send[wire.ArgumentRetention, wire.Controls]("PUT", "/controls/retention", wire.ToManageDataset, "Set how long arguments stay in the audit log")
 )
 
