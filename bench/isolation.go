@@ -6,6 +6,7 @@ func (r *benchmark) timeIsolation() error {
 	return inOrder(
 		r.timeSlowWrites,
 		r.timeRewrite,
+		r.timeManyRecords,
 		r.timeFullDisk,
 		r.timeFairness,
 		r.timeDamage,

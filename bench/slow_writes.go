@@ -89,6 +89,51 @@ func (r *benchmark) timeRewrite() error {
 	}})
 }
 
+// timeManyRecords makes the changes that write a control record for each of very many items.
+func (r *benchmark) timeManyRecords() error {
+	alone, err := r.newServer("records")
+	if err != nil {
+		return err
+	}
+	defer alone.kill()
+	objects := min(r.size, 1_000_000)
+	results, changed := objects/5, objects/20
+	admin, others, file := alone.dataset(datasetName), &bystanders{benchmark: r, server: alone}, r.path("readings.nq")
+	write := func(out io.Writer) error {
+		var text []byte
+		for n := range objects {
+			class := "urn:Reading"
+			if n < results {
+				class = "urn:Alarm"
+			}
+			text = fmt.Appendf(text, "<urn:reading:%d> <http://www.w3.org/1999/02/22-rdf-syntax-ns#type> <%s> <urn:readings> .\n", n, class)
+		}
+		_, err := out.Write(text)
+		return err
+	}
+	load := func() error {
+		return alone.cli(fmt.Sprint(objects), "load", "--format", "json", "--dataset", datasetName, file)
+	}
+	warn := func() error {
+		const shape = `PREFIX sh: <http://www.w3.org/ns/shacl#>
+<urn:AlarmShape> sh:targetClass <urn:Alarm> ; sh:property [ sh:path <urn:cause> ; sh:minCount 1 ; sh:severity sh:Warning ] .`
+		file := r.path("catalog", "alarms.ttl")
+		defer os.Remove(file)
+		return cmp.Or(os.WriteFile(file, []byte(shape), 0o600), alone.applyPackage())
+	}
+	update := func(want, text string) func() error {
+		return func() error { return admin.expect(want, "/sparql", wire.UpdateType, text) }
+	}
+	return r.scenario(
+		untimed(func() error {
+			return inOrder(alone.start, alone.loadCatalog, alone.applyPackage, func() error { return writeFile(file, write) }, load, others.signIn)
+		}),
+		others.beside("applying a shape with many results", warn),
+		others.beside("changing many objects", update(fmt.Sprintf(`"added":%d`, changed),
+			fmt.Sprintf("INSERT { GRAPH <urn:readings> { ?s <urn:cause> 1 } } WHERE { SELECT ?s { GRAPH <urn:readings> { ?s a <urn:Alarm> } } LIMIT %d }", changed))),
+		others.beside("deleting many objects", update(fmt.Sprintf(`"removed":%d`, objects+changed), "DROP GRAPH <urn:readings>")))
+}
+
 // timeFullDisk restarts one member of three with a reserve that no disk has.
 func (r *benchmark) timeFullDisk() error {
 	c := &cluster{benchmark: r}

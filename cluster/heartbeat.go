@@ -18,6 +18,9 @@ const (
 	heartbeatCall     = "pulse"
 	heartbeatInterval = 150 * time.Millisecond
 	heartbeatTimeout  = 1500 * time.Millisecond
+	// suspectAfter is about Raft's election timeout, so an idle shard replaces a silent leader as soon
+	// as a busy one does.
+	suspectAfter = heartbeatInterval + 500*time.Millisecond
 )
 
 // A heartbeat is what a member tells the others about itself. It guides routing and placement, and
@@ -65,6 +68,8 @@ type contact struct {
 	up    bool
 	since time.Time
 	err   error
+	// heard is when a call was last answered.
+	heard time.Time
 }
 
 type contacts struct {
@@ -155,6 +160,18 @@ func (m *Membership) reachable(node string) bool {
 	return known.up && !known.Stopping
 }
 
+// suspects returns the other nodes that may be down, or behind.
+func (m *Membership) suspects(now *State) (nodes []string) {
+	for name, member := range now.members {
+		known := m.contacts.named(name)
+		inDoubt := !known.up || known.Node != member.Node || !known.CaughtUp || time.Since(known.heard) > suspectAfter
+		if inDoubt && member.Node != "" && member.Node != m.node.ID() && !now.gone(name) {
+			nodes = append(nodes, member.Node)
+		}
+	}
+	return nodes
+}
+
 func (m *Membership) exchangeHeartbeats() {
 	for ok := true; ok; ok = sleep.For(m.running, heartbeatInterval) {
 		others := m.others()
@@ -198,7 +215,7 @@ func (m *Membership) fetchHeartbeat(member wire.Member) {
 	}
 	known.err = err
 	if err == nil {
-		known.heartbeat = heard
+		known.heartbeat, known.heard = heard, time.Now()
 	}
 	m.contacts.byName.Store(member.Name, known)
 	if slices.Contains(heard.Gone, m.node.ID()) && !m.removed.Swap(true) {

@@ -14,6 +14,8 @@ import (
 
 const (
 	reconcileInterval = 100 * time.Millisecond
+	// quiescentPasses is the number of passes in which a quiescent shard is looked at once, if all is well.
+	quiescentPasses = 10
 	// steadyTime is how long a member must have answered before it is given a lead.
 	steadyTime = 2 * time.Second
 	// A transfer holds up writes while it lasts, so one that fails is not tried again soon.
@@ -26,9 +28,18 @@ const (
 // repeated, so any of them may die at any point.
 func (m *Membership) reconcile() {
 	var planned uint64
-	for sleep.For(m.running, reconcileInterval) {
+	for pass := 0; sleep.For(m.running, reconcileInterval); pass++ {
 		now := m.catalog.State()
+		suspects := m.suspects(now)
 		for id, place := range now.placements {
+			if shard := m.replicaOf(now, id); shard != nil {
+				if len(suspects) == 0 && pass%quiescentPasses != 0 && shard.Quiescent() {
+					continue
+				}
+				if mustStayAwake(shard, place, suspects) {
+					shard.KeepAwake()
+				}
+			}
 			m.feedNonVoters(now, place)
 			if step := m.nextStep(now, place); step != nil {
 				m.once(&m.busy, id, func() { m.runStep(id, step) })
@@ -49,10 +60,24 @@ func (m *Membership) reconcile() {
 	}
 }
 
+// mustStayAwake reports whether a replica needs Raft's heartbeats and elections although it may be idle:
+// a follower to replace its leader, and a leader to bring others up to date or to find that it is cut off.
+func mustStayAwake(shard *raftstore.Shard, place *placement.Shard, suspects []string) bool {
+	leader := place.Numbered(shard.Leader())
+	switch {
+	case leader == nil || !place.Settled():
+		return true
+	case leader.Number == shard.Replica():
+		return slices.ContainsFunc(suspects, func(node string) bool { return place.On(node) != nil })
+	default:
+		return slices.Contains(suspects, leader.Node)
+	}
+}
+
 func (m *Membership) feedNonVoters(now *State, place *placement.Shard) {
 	shard := m.replicaOf(now, place.ID)
 	for _, r := range place.Replicas {
-		if (!r.Voter || r.State == placement.Joining) && shard != nil && shard.Leads() && m.contacts.onNode(r.Node).up {
+		if (!r.Voter || r.State == placement.Joining) && shard != nil && shard.Leads() && !shard.Quiescent() && m.contacts.onNode(r.Node).up {
 			shard.Feed(r.Number)
 		}
 	}

@@ -138,7 +138,7 @@ func (d *Dataset) installation(a Apply, next *schema.Successor) (*commit.Change,
 func (d *Dataset) previewApply(tx *writer.Tx, change *commit.Change, applied Applied, preview func(*Tx) error) (Applied, error) {
 	change.IgnoresReservations = true
 	e, err := d.pipeline.Evaluate(tx, change)
-	applied.Report, applied.WaitsFor = e.Report, e.Obstacles
+	applied.Report, applied.WaitsFor = e.Report(), e.Obstacles
 	if refusal, ok := errors.AsType[*ViolationError](err); ok {
 		applied.WouldRefuse, applied.Report = true, refusal.Report
 	} else if err != nil {

@@ -2,7 +2,7 @@ package raftstore
 
 import (
 	"fmt"
-	"io"
+	"slices"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/damage"
@@ -70,7 +70,7 @@ func (m *machine) applyClaimed(e batchEntry, own *proposal) error {
 	if err != nil {
 		return err
 	}
-	if !m.state.holds(batch.stage) {
+	if !m.state.holds(batch.stage) || slices.ContainsFunc(batch.Staged, func(r *StagedRecords) bool { return !m.state.holds(r.ref) }) {
 		own.resolve(ErrConflict)
 		return nil
 	}
@@ -78,6 +78,11 @@ func (m *machine) applyClaimed(e batchEntry, own *proposal) error {
 		// This replica's own proposal, if it has one, has lost. Saying so first lets its proposer
 		// close a prepared load, which this batch may have to wait for.
 		m.proposal.Swap(nil).resolve(ErrConflict)
+	}
+	for _, staged := range batch.Staged {
+		if err := m.readRecords(staged); err != nil {
+			return err
+		}
 	}
 	var load *graph.Prepared
 	if batch.Load != nil {
@@ -102,12 +107,8 @@ func (m *machine) batchOf(e batchEntry, own *proposal) (*Batch, error) {
 		return own.batch, nil
 	}
 	if e.stage.id != 0 {
-		e.body = make([]byte, e.stage.size)
-		err := m.files.readStaged(m.state.Stages[e.stage.id], func(r io.Reader) error {
-			_, err := io.ReadFull(r, e.body)
-			return err
-		})
-		if err != nil {
+		var err error
+		if e.body, err = m.readStage(e.stage); err != nil {
 			return nil, err
 		}
 	}
@@ -122,6 +123,9 @@ func (m *machine) commit(e batchEntry, batch *Batch, load *graph.Prepared) error
 }
 
 func (m *machine) commitLocked(e batchEntry, batch *Batch, load *graph.Prepared) error {
+	for _, staged := range batch.Staged {
+		m.commitRecordsLocked(staged)
+	}
 	for i, effect := range batch.Effects {
 		var retained string
 		if i == 0 && load != nil {
@@ -167,6 +171,6 @@ func (m *machine) commitPatchLocked(effect Effect) error {
 
 func (m *machine) setRecordLocked(record Record) {
 	m.records.recent.Set(record.Key, record.Value)
-	m.journal.add(record.Key)
+	m.journal.add(record.Key, m.longJournals.Load() > 0)
 	m.unsavedRecordBytes += record.size()
 }

@@ -33,6 +33,8 @@ type Batch struct {
 	Effects []Effect
 	// Load, if set, belongs to the commit of the first effect, and comes before its patch.
 	Load *PreparedLoad
+	// Staged records come before those of the effects.
+	Staged []*StagedRecords
 	// KeepFrom is the oldest commit that must stay readable. History before it is dropped.
 	KeepFrom uint64
 	// Expire lists stages to delete.
@@ -84,13 +86,16 @@ func (b *Batch) append(dst []byte) []byte {
 		}
 		dst = appendNumbers(dst, uint64(len(effect.Records)))
 		for _, record := range effect.Records {
-			dst = sized.Append(sized.Append(dst, record.Key), record.Value)
+			dst = record.append(dst)
 		}
+	}
+	for _, staged := range b.Staged {
+		dst = appendNumbers(dst, uint64(staged.ref.id), staged.ref.size)
 	}
 	return dst
 }
 
-// decodeBatch returns a batch that shares no memory with data.
+// decodeBatch returns a batch that shares no memory with data. Its staged records are still to be read.
 func decodeBatch(data []byte) (*Batch, error) {
 	d := &decoder{rest: data}
 	b := &Batch{stage: stageRef{StageID(d.number()), d.number()}, KeepFrom: d.number()}
@@ -106,6 +111,9 @@ func decodeBatch(data []byte) (*Batch, error) {
 			effect.Records = append(effect.Records, Record{string(d.sized()), bytes.Clone(d.sized())})
 		}
 		b.Effects = append(b.Effects, effect)
+	}
+	for len(d.rest) > 0 {
+		b.Staged = append(b.Staged, &StagedRecords{ref: stageRef{StageID(d.number()), d.number()}})
 	}
 	return b, d.err
 }

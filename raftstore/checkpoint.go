@@ -21,7 +21,7 @@ const (
 )
 
 func (m *machine) checkpointDueLocked() bool {
-	return m.files.graph.Unsaved() >= graph.CheckpointAt || m.unsavedRecordBytes >= checkpointRecordBytes
+	return m.files.graph.Unsaved() >= graph.CheckpointAt || m.unsavedRecordBytes+m.unsavedStagedBytes >= checkpointRecordBytes
 }
 
 // Sync is Dragonboat's call for a checkpoint. It comes now and then, when a failure does no harm and an
@@ -56,7 +56,9 @@ type checkpoint struct {
 	state         state
 	graph         *graph.Checkpoint
 	records       Records
+	recordChanges *layer // the sum of the records' frozen layers
 	recordBytes   int
+	stagedBytes   int
 	droppedStages int
 }
 
@@ -66,6 +68,7 @@ func (m *machine) checkpoint() error {
 	if c == nil {
 		return err
 	}
+	c.recordChanges = mergeLayers(c.records.frozen)
 	err = c.files.failIfUnsafe(damage.Catch(c.write))
 	if err == nil {
 		c.graph.Done()
@@ -85,13 +88,14 @@ func (m *machine) beginCheckpoint() (*checkpoint, error) {
 	if err := m.failure(); err != nil || m.closed || m.state.Applied == m.savedIndex && !m.compacted {
 		return nil, err
 	}
-	m.records, m.compacted = m.records.beginSave(), false
+	m.records, m.compacted = m.records.freeze(), false
 	return &checkpoint{
 		files:         m.files,
 		state:         m.state,
 		graph:         m.files.graph.Checkpoint(),
 		records:       m.records,
 		recordBytes:   m.unsavedRecordBytes,
+		stagedBytes:   m.unsavedStagedBytes,
 		droppedStages: len(m.droppedStages),
 	}, nil
 }
@@ -115,7 +119,7 @@ func (c *checkpoint) store(tx *bbolt.Tx) error {
 	if err != nil {
 		return err
 	}
-	if err := c.records.saved.save(tx, c.records.saving); err != nil {
+	if err := c.records.saved.save(tx, c.recordChanges); err != nil {
 		return err
 	}
 	sum := *last.RecordSum
@@ -125,7 +129,7 @@ func (c *checkpoint) store(tx *bbolt.Tx) error {
 			return true
 		})
 	}
-	add(c.records.saving, 1)
+	add(c.recordChanges, 1)
 	add(c.records.saved.next.Load().overwritten, math.MaxUint64) // which is -1
 	c.state.RecordSum = &sum
 	return putState(tx, c.state)
@@ -135,12 +139,14 @@ func (c *checkpoint) store(tx *bbolt.Tx) error {
 func (m *machine) endCheckpoint(c *checkpoint, durable bool) (garbage []stagedFile) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.records = m.records.endSave(durable)
 	if durable {
+		m.records = m.records.endSave(len(c.records.frozen))
 		m.savedIndex = c.state.Applied
 		m.unsavedRecordBytes -= c.recordBytes
+		m.unsavedStagedBytes -= c.stagedBytes
 		garbage, m.droppedStages = m.droppedStages[:c.droppedStages], m.droppedStages[c.droppedStages:]
 	} else {
+		m.records = m.records.endSave(len(c.records.frozen), c.recordChanges)
 		m.compacted = true // If it was, the next checkpoint must still be taken.
 	}
 	if m.files.failure() == nil {

@@ -39,7 +39,7 @@ func (v *View) Hash(ctx context.Context) (_ string, err error) {
 	hash := sha256.New()
 	hash.Write(v.Head.append(appendNumbers(nil, sum[:]...)))
 	err = v.Records.Scan("", func(record Record) error {
-		buffer = sized.Append(sized.Append(buffer[:0], record.Key), record.Value)
+		buffer = record.append(buffer[:0])
 		hash.Write(buffer)
 		return ctx.Err()
 	})

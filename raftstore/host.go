@@ -19,7 +19,7 @@ const (
 	// Every tick costs each shard some microseconds, even an idle one, so ticks are as long as can be.
 	// A standalone node needs them only to time requests out.
 	standaloneTickMilliseconds = 200
-	tickMilliseconds           = 50
+	tickMilliseconds           = 100
 	maxQueueBytes              = 64 << 20
 )
 
@@ -89,12 +89,15 @@ func (n *Node) replicaConfig(id uint64, place placement) config.Config {
 		CheckQuorum: true,
 		// Concurrent changes of membership must not both be made on the same old one.
 		OrderedConfigChange: true,
-		HeartbeatRTT:        2,
-		ElectionRTT:         10,
+		// With a heartbeat at every tick, a leader that wakes finds its followers' last answers in its
+		// first check of the quorum.
+		HeartbeatRTT: 1,
+		ElectionRTT:  6,
+		Quiesce:      !n.standalone(),
 	}
 	if n.standalone() {
 		// A sole member that nobody asks to stand waits out one election timeout before it leads.
-		cfg.HeartbeatRTT, cfg.ElectionRTT = 1, 3
+		cfg.ElectionRTT = 3
 	}
 	return cfg
 }

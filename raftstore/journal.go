@@ -2,8 +2,9 @@ package raftstore
 
 import "slices"
 
-// journalKeys is the least number of changes that a journal remembers.
-const journalKeys = 512
+// journalKeys is the least number of changes that a journal remembers, and longJournalKeys the least
+// under [Shard.KeepJournal].
+const journalKeys, longJournalKeys = 512, 1 << 17
 
 // A journal lists the keys of the records that a replica has changed lately, so that whoever keeps
 // decoded records need not read them all again. It is only in memory. A copy never changes.
@@ -19,9 +20,13 @@ type RecordsMark struct {
 	count  int
 }
 
-func (j *journal) add(key string) {
-	if len(j.keys) == 2*journalKeys {
-		j.keys = slices.Clone(j.keys[journalKeys:])
+func (j *journal) add(key string, long bool) {
+	keep := journalKeys
+	if long {
+		keep = longJournalKeys
+	}
+	if len(j.keys) >= 2*keep {
+		j.keys = slices.Clone(j.keys[len(j.keys)-keep:])
 	}
 	j.keys = append(j.keys, key)
 	j.end.count++
@@ -29,6 +34,12 @@ func (j *journal) add(key string) {
 
 // forget notes that any record may have changed.
 func (j *journal) forget() { j.keys, j.end = nil, RecordsMark{origin: randomID()} }
+
+// KeepJournal makes [View.RecordsChangedSince] reach much further back, until release is called.
+func (s *Shard) KeepJournal() (release func()) {
+	s.machine.longJournals.Add(1)
+	return func() { s.machine.longJournals.Add(-1) }
+}
 
 // RecordsMark returns the view's place in the changes to the records.
 func (v *View) RecordsMark() RecordsMark { return v.journal.end }

@@ -13,7 +13,7 @@ func TestAJournalListsEveryChangeOrSaysThatItCannot(t *testing.T) {
 	views := []*View{{journal: j}}
 	for i := range 5 * journalKeys {
 		keys = append(keys, strconv.Itoa(i))
-		j.add(keys[i])
+		j.add(keys[i], false)
 		views = append(views, &View{journal: j})
 	}
 	for to := 0; to < len(views); to += 61 {

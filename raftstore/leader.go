@@ -119,6 +119,7 @@ func (s *Shard) awaitLeader(ctx context.Context) error {
 		if s.node.standalone() {
 			s.standForElection()
 		}
+		s.KeepAwake()
 		if err := s.pause(ctx); err != nil {
 			return err
 		}

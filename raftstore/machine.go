@@ -36,24 +36,26 @@ type machine struct {
 	records            Records
 	journal            journal
 	unsavedRecordBytes int
+	unsavedStagedBytes int // of staged records, which are counted apart so that they hold back no small write
 	droppedStages      []stagedFile
 	savedIndex         uint64
 	compacted          bool // since the last checkpoint
 	closed             bool
 
-	serving    atomic.Pointer[replicaFiles] // files, once they are up to date
-	view       atomic.Pointer[View]
-	proposal   atomic.Pointer[proposal]
-	logBytes   atomic.Int64 // applied since the log was last trimmed
-	applying   atomic.Bool
-	updates    atomic.Uint64
-	prebuild   atomic.Pointer[prebuild]
-	prebuilt   atomic.Uint64
-	openStages sync.Map      // StageID to nothing: those that this replica is writing
-	asleep     atomic.Bool   // the checkpoint loop has no timer
-	active     chan struct{} // signalled when there is something new to save
-	due        chan struct{} // signalled when a checkpoint is due
-	saved      chan struct{} // signalled after a checkpoint
+	serving      atomic.Pointer[replicaFiles] // files, once they are up to date
+	view         atomic.Pointer[View]
+	proposal     atomic.Pointer[proposal]
+	logBytes     atomic.Int64 // applied since the log was last trimmed
+	applying     atomic.Bool
+	updates      atomic.Uint64
+	longJournals atomic.Int64 // the callers of KeepJournal that have not let go
+	prebuild     atomic.Pointer[prebuild]
+	prebuilt     atomic.Uint64
+	openStages   sync.Map      // StageID to nothing: those that this replica is writing
+	asleep       atomic.Bool   // the checkpoint loop has no timer
+	active       chan struct{} // signalled when there is something new to save
+	due          chan struct{} // signalled when a checkpoint is due
+	saved        chan struct{} // signalled after a checkpoint
 }
 
 // newMachine returns a machine that is out of service if its files could not be opened.
@@ -79,7 +81,7 @@ func (m *machine) installLocked(f *replicaFiles, saved state) {
 	m.files, m.state, m.savedIndex = f, saved, saved.Applied
 	m.records = Records{recent: newLayer(), saved: &generation{files: f}}
 	m.journal.forget()
-	m.unsavedRecordBytes, m.droppedStages, m.compacted = 0, nil, false
+	m.unsavedRecordBytes, m.unsavedStagedBytes, m.droppedStages, m.compacted = 0, 0, nil, false
 	m.publishLocked()
 }
 

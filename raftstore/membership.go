@@ -150,6 +150,7 @@ func (s *Shard) TransferLead(ctx context.Context, replica uint64) error {
 		if time.Now().After(deadline) {
 			return errors.New("the replica did not take the lead")
 		}
+		s.KeepAwake()
 		// Raft drops a transfer silently if the target lags, so it is asked for again.
 		if err := s.node.host.RequestLeaderTransfer(s.id, replica); err != nil && !transient(err) {
 			return err

@@ -2,12 +2,15 @@ package raftstore
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/btree"
 	"go.etcd.io/bbolt"
+
+	"github.com/onticdb/ontic/internal/sized"
 )
 
 const recordsBucket = "records"
@@ -22,14 +25,18 @@ type Record struct {
 
 func (r Record) size() int { return len(r.Key) + len(r.Value) + 8 }
 
+func (r Record) append(dst []byte) []byte { return sized.Append(sized.Append(dst, r.Key), r.Value) }
+
 // Records is an immutable, ordered set of records, safe for concurrent use. The values that it
 // returns must not be modified.
 type Records struct {
 	revised *layer // the changes of a Revision, or nil
-	recent  *layer // changes since the last checkpoint began
-	saving  *layer // changes that a checkpoint is writing, or nil
-	saved   *generation
-	reads   *RecordReads // nil unless they are recorded
+	recent  *layer // the latest changes
+	// frozen holds the other changes that are not saved, newest first: those that were staged, those
+	// that came before them, and those that a checkpoint is writing.
+	frozen []*layer
+	saved  *generation
+	reads  *RecordReads // nil unless they are recorded
 }
 
 // A layer maps keys to values, which are empty for deletions. Reading takes no lock.
@@ -42,12 +49,12 @@ func newLayer() *layer {
 
 // appendUnsaved appends the layers that are in memory, of which the first to hold a key decides.
 func (r Records) appendUnsaved(layers []*layer) []*layer {
-	for _, changes := range [...]*layer{r.revised, r.recent, r.saving} {
+	for _, changes := range [...]*layer{r.revised, r.recent} {
 		if changes != nil {
 			layers = append(layers, changes)
 		}
 	}
-	return layers
+	return append(layers, r.frozen...)
 }
 
 func findIn(layers []*layer, key string) (value []byte, found bool) {
@@ -108,7 +115,7 @@ func (r Records) Get(key string) ([]byte, error) {
 }
 
 func (r Records) get(key string) (value []byte, err error) {
-	if value, found := findIn(r.appendUnsaved(make([]*layer, 0, 3)), key); found {
+	if value, found := findIn(r.appendUnsaved(make([]*layer, 0, 4)), key); found {
 		return nilIfEmpty(value), nil
 	}
 	slot := &r.saved.lookups[xxhash.Sum64String(key)%uint64(len(r.saved.lookups))]
@@ -190,17 +197,24 @@ func (g *generation) read(use func(overwritten []*layer, saved bucket) error) er
 	})
 }
 
-// beginSave sets the recent changes aside for a checkpoint, with those of one that failed.
-func (r Records) beginSave() Records {
-	saving := r.recent
-	if r.saving != nil {
-		saving = r.saving.Copy()
-		r.recent.Scan(func(key string, value []byte) bool {
-			saving.Set(key, value)
+// freeze sets the recent changes aside, under some newer ones that must never change.
+func (r Records) freeze(newer ...*layer) Records {
+	return Records{recent: newLayer(), frozen: slices.Concat(newer, []*layer{r.recent}, r.frozen), saved: r.saved}
+}
+
+// mergeLayers returns the sum of some layers, which are given newest first, and leaves them as they are.
+func mergeLayers(layers []*layer) *layer {
+	merged := layers[len(layers)-1]
+	if len(layers) > 1 {
+		merged = merged.Copy()
+	}
+	for _, newer := range slices.Backward(layers[:len(layers)-1]) {
+		newer.Scan(func(key string, value []byte) bool {
+			merged.Set(key, value)
 			return true
 		})
 	}
-	return Records{recent: newLayer(), saving: saving, saved: r.saved}
+	return merged
 }
 
 // save writes changes over the generation, which must be the latest.
@@ -225,14 +239,13 @@ func (g *generation) save(tx *bbolt.Tx, changes *layer) (err error) {
 	return err
 }
 
-// endSave moves on to the generation that a checkpoint made, or tried to.
-func (r Records) endSave(durable bool) Records {
+// endSave moves on to the generation that a checkpoint made, or tried to. It puts the changes that are
+// still unsaved in the place of the oldest layers, which that checkpoint took.
+func (r Records) endSave(taken int, unsaved ...*layer) Records {
 	if next := r.saved.next.Load(); next != nil {
 		r.saved = next.successor
 	}
-	if durable {
-		r.saving = nil
-	}
+	r.frozen = slices.Concat(r.frozen[:len(r.frozen)-taken], unsaved)
 	return r
 }
 

@@ -43,7 +43,15 @@ func TestRecordsAgainstAMap(t *testing.T) {
 			revision := view.Records.Revise()
 			revision.Set(changes...)
 			wantRecords(t, revision.Records, model)
-			must(t, shard.Propose(t.Context(), view, &raftstore.Batch{Effects: []raftstore.Effect{{Records: changes}}}))
+			batch := &raftstore.Batch{Effects: []raftstore.Effect{{Records: changes}}}
+			if random.IntN(3) == 0 {
+				staged := map[string]string{}
+				for _, change := range changes[:len(changes)/2+1] {
+					staged[change.Key] = string(change.Value)
+				}
+				batch.Staged, batch.Effects[0].Records = []*raftstore.StagedRecords{stageRecords(t, shard, staged)}, changes[len(changes)/2+1:]
+			}
+			must(t, shard.Propose(t.Context(), view, batch))
 			checkpointed := make(chan error, 1)
 			if random.IntN(4) == 0 {
 				go func() { checkpointed <- shard.Checkpoint() }()

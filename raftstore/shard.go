@@ -40,6 +40,7 @@ type Shard struct {
 	indexRequests chan chan struct{} // for indexLoop, which closes each when it has served it
 	leadership    leadership
 	lastCommit    atomic.Pointer[time.Time] // of this replica's proposals, in a cluster
+	quiescence    quiescence
 }
 
 func newShard(node *Node, id, replica uint64, m *machine) *Shard {
@@ -142,6 +143,10 @@ func (s *Shard) Applied() uint64 { return s.machine.status().applied }
 
 // Admit holds a writer back while checkpoints lag too far behind the commits.
 func (s *Shard) Admit(ctx context.Context) error {
+	return s.awaitCheckpoints(ctx, func(v *View) bool { return v.backlogged })
+}
+
+func (s *Shard) awaitCheckpoints(ctx context.Context, lagging func(*View) bool) error {
 	var timeout <-chan time.Time
 	for {
 		if err := s.Failure(); err != nil {
@@ -151,7 +156,7 @@ func (s *Shard) Admit(ctx context.Context) error {
 		if view == nil {
 			return errStopped()
 		}
-		if !view.backlogged {
+		if !lagging(view) {
 			return nil
 		}
 		if timeout == nil {

@@ -55,6 +55,9 @@ func (m *machine) SaveSnapshot(prepared any, w io.Writer, stop <-chan struct{}) 
 		err = s.send(stoppableWriter{w, stop})
 	}
 	if err != nil {
+		if shard := m.node.running(m.shard); shard != nil {
+			shard.KeepAwake() // Only the answer to a heartbeat makes the leader try again.
+		}
 		m.node.config.Logger.Debug("a snapshot was not sent", "folder", m.dir, "error", err)
 		return statemachine.ErrSnapshotAborted
 	}
@@ -117,7 +120,7 @@ func (s *snapshot) write(out *bufio.Writer) error {
 	// A failed write is sticky, so checking a later one or the flush is enough.
 	_, _ = out.Write(sized.Append(nil, header))
 	err = s.scanRecords(func(record Record) error {
-		_, err := out.Write(sized.Append(sized.Append(out.AvailableBuffer(), record.Key), record.Value))
+		_, err := out.Write(record.append(out.AvailableBuffer()))
 		return err
 	})
 	if err != nil {

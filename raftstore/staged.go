@@ -79,6 +79,15 @@ func (f *replicaFiles) readStaged(staged stagedFile, read func(io.Reader) error)
 	return err
 }
 
+// readStage returns the content of a stage that the state holds.
+func (m *machine) readStage(ref stageRef) ([]byte, error) {
+	content := make([]byte, ref.size)
+	return content, m.files.readStaged(m.state.Stages[ref.id], func(r io.Reader) error {
+		_, err := io.ReadFull(r, content)
+		return err
+	})
+}
+
 func (s stagedFile) copy(w io.Writer, file *os.File) error {
 	_, err := io.Copy(w, s.reader(file))
 	return err

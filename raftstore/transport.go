@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/lni/dragonboat/v4/config"
@@ -173,6 +174,7 @@ func (t *transport) receiveFrame(in io.Reader) error {
 		var batch raftpb.MessageBatch
 		err := batch.Unmarshal(body)
 		if err == nil {
+			batch.Requests = slices.DeleteFunc(batch.Requests, t.node.withholds)
 			t.messages(batch)
 		}
 		return err

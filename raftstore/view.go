@@ -15,10 +15,12 @@ type View struct {
 	Head   Commit
 	Oldest uint64
 
-	batch      uint64
-	journal    journal
-	stages     map[StageID]stagedFile
-	backlogged bool
+	batch   uint64
+	journal journal
+	stages  map[StageID]stagedFile
+	// backlogged says that checkpoints lag too far for any write, and stagingBacklogged for staged records.
+	backlogged, stagingBacklogged bool
+
 	files      *replicaFiles
 	pin        *graph.Snapshot
 	holders    atomic.Int64
@@ -64,17 +66,18 @@ func (m *machine) acquire() (*View, error) {
 func (m *machine) publishLocked() {
 	pin := m.files.graph.Snapshot()
 	v := &View{
-		Graph:      pin.Begin().Snapshot(),
-		Records:    m.records,
-		Head:       m.state.Head,
-		Oldest:     m.state.Oldest,
-		batch:      m.state.Batch,
-		journal:    m.journal,
-		stages:     m.state.Stages,
-		backlogged: m.files.graph.Unsaved() > graph.UnsavedCap || m.unsavedRecordBytes > unsavedRecordCap,
-		files:      m.files,
-		pin:        pin,
-		superseded: make(chan struct{}),
+		Graph:             pin.Begin().Snapshot(),
+		Records:           m.records,
+		Head:              m.state.Head,
+		Oldest:            m.state.Oldest,
+		batch:             m.state.Batch,
+		journal:           m.journal,
+		stages:            m.state.Stages,
+		backlogged:        m.files.graph.Unsaved() > graph.UnsavedCap || m.unsavedRecordBytes > unsavedRecordCap,
+		stagingBacklogged: m.unsavedStagedBytes > unsavedRecordCap,
+		files:             m.files,
+		pin:               pin,
+		superseded:        make(chan struct{}),
 	}
 	v.Retain()
 	m.records.recent = m.records.recent.Copy()

@@ -77,43 +77,6 @@ func (v *Validator) CheckAll(ctx context.Context, data *graph.Snapshot) (*Delta,
 	return compare(nil, after, shacl.Everything(v.checked))
 }
 
-// RecheckAll brings a Delta of CheckAll up to date with the quads that have changed since.
-func (v *Validator) RecheckAll(ctx context.Context, earlier *Delta, data *graph.Snapshot, quads iter.Seq[graph.Quad]) (*Delta, error) {
-	after := v.program.Begin(ctx, data)
-	defer after.End()
-	return recheck(earlier, nil, after, v.affectedByOthers(after, after, quads))
-}
-
-// Recheck brings up to date the Delta of a change that was checked on an older state, such as a
-// large load that was validated while small commits went on. Before is the current state, After is
-// the change made to it, and Quads is what the others have changed since the older state.
-func (v *Validator) Recheck(ctx context.Context, earlier *Delta, change Change) (*Delta, error) {
-	before, after := v.program.BeginChange(ctx, change.Before, change.After)
-	defer before.End()
-	defer after.End()
-	return recheck(earlier, before, after, v.affectedByOthers(before, after, change.Quads))
-}
-
-func recheck(earlier *Delta, before, after *shacl.Evaluation, affected *shacl.Affected) (*Delta, error) {
-	delta, err := compare(before, after, affected)
-	if err != nil {
-		return nil, err
-	}
-	rechecked := affected.Includes()
-	carry := func(results []report.Result, into *[]report.Result) {
-		for _, result := range results {
-			if from := earlier.origins[result.Key]; !rechecked(from) {
-				delta.add(into, result, from)
-			}
-		}
-	}
-	carry(earlier.Added, &delta.Added)
-	carry(earlier.Updated, &delta.Updated)
-	carry(earlier.Removed, &delta.Removed)
-	delta.FocusNodes = max(delta.FocusNodes, earlier.FocusNodes)
-	return delta, nil
-}
-
 // affectedByOthers finds the focus nodes that other commits have affected, with the change or without.
 func (v *Validator) affectedByOthers(before, after *shacl.Evaluation, quads iter.Seq[graph.Quad]) *shacl.Affected {
 	subClassOf := after.ID(vocab.RDFSSubClassOf)

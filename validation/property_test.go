@@ -80,20 +80,31 @@ func TestRecheckEqualsCheck(t *testing.T) {
 		source := g.Shapes()
 		v := validator(t, source)
 		older, load := shacltest.Snapshot(t, g.Expand(strings.Repeat("<quad> ", 10))), g.Expand(strings.Repeat("<quad> ", 6))
-		earlier, err := v.Check(t.Context(), changeOf(older, shacltest.Edit(t, older, "", load)))
-		for i := 0; i < 5 && err == nil; i++ {
+		first, err := v.Check(t.Context(), changeOf(older, shacltest.Edit(t, older, "", load)))
+		if err != nil {
+			return
+		}
+		earlier := NewAmendable(first)
+		for i := range 10 {
 			others := g.Change(t, older, "<quad>")
 			change := changeOf(others.Snapshot(), shacltest.Edit(t, others.Snapshot(), "", load))
 			want, err := v.Check(t.Context(), change)
 			change.Quads = Changed(others.Changes())
-			got, recheckErr := v.Recheck(t.Context(), earlier, change)
+			amended, recheckErr := v.Recheck(t.Context(), earlier, change)
 			if err != nil || recheckErr != nil {
 				continue // a cycle through negation
 			}
+			got := amended.Delta()
 			for _, lists := range [][2][]report.Result{{got.Added, want.Added}, {got.Updated, want.Updated}, {got.Removed, want.Removed}} {
 				if !setOf(t, lists[0]).equal(setOf(t, lists[1])) {
 					t.Fatalf("got %q\nwant %q\n%s\nload %s\n%s", lines(v, lists[0]), lines(v, lists[1]), source, load, shacltest.DescribeChange(others))
 				}
+			}
+			if amended.Violates() != want.Violates() {
+				t.Fatalf("Violates is %t\n%s\nload %s\n%s", amended.Violates(), source, load, shacltest.DescribeChange(others))
+			}
+			if i >= 4 { // From here on the amendments build on each other.
+				earlier, older = amended, others.Snapshot()
 			}
 		}
 	})

@@ -49,7 +49,7 @@ func (e *Evaluation) countSeen() (seenCounts, error) {
 
 // result returns the answer to an accepted change.
 func (e *Evaluation) result(seen seenCounts) wire.Result {
-	result := wire.Result{DryRun: e.change.DryRun, Added: e.Commit.Added, Removed: e.Commit.Removed, Report: e.Report}
+	result := wire.Result{DryRun: e.change.DryRun, Added: e.Commit.Added, Removed: e.Commit.Removed, Report: e.Report()}
 	if e.Visible != nil {
 		result.Added, result.Removed = seen.added, seen.removed
 	}

@@ -7,9 +7,7 @@ import (
 	"github.com/onticdb/ontic/dataset/reservation"
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
-	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/writer"
-	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
 )
 
@@ -79,31 +77,51 @@ func (e *Evaluation) migrate(o *Ontology) error {
 // judgeOntology replaces the tracked results, and refuses an ontology under which the data has new
 // violations. Those that the ontology has by itself, as Brick does without its imports, are not the
 // data's: they are only tracked and reported.
-func (e *Evaluation) judgeOntology(o *Ontology, full *validation.Delta) error {
-	fresh, err := e.retrack(full.Added)
-	if err != nil || len(fresh) == 0 {
-		return err
-	}
-	if e.Report, err = e.reportOn(fresh, full.FocusNodes); err != nil {
-		return err
-	}
-	if e.Report.Violations() == 0 || o.AcceptExisting || e.Enforced() == nil {
-		return nil
-	}
-	own, err := writer.Step[map[report.Key]bool]{
-		Name: "own results", Compute: func() (map[report.Key]bool, error) { return e.ownResults(o) },
-	}.Run(e.Tx)
+func (e *Evaluation) judgeOntology(o *Ontology, found foundResults) error {
+	// The results that are not looked at again were accepted by an earlier evaluation.
+	var suspects []report.Key
+	strict := !o.AcceptExisting && e.Enforced() != nil
+	err := e.track(found, func(untracked *report.Result) {
+		if strict && untracked.Level() == report.Violation {
+			suspects = append(suspects, untracked.Key)
+		}
+	})
 	if err != nil {
 		return err
 	}
-	ofData, err := e.reportOn(slices.DeleteFunc(slices.Clone(fresh), func(r report.Result) bool { return own[r.Key] }), full.FocusNodes)
+	reportOn, err := e.reporter()
 	if err != nil {
 		return err
 	}
-	if ofData.Violations() > 0 {
-		return refuse("the ontology was refused, as the data would have %w; mend the data, or accept it with --accept-existing", ofData)
+	reportExcept := func(excused map[report.Key]bool) *report.Report {
+		var fresh []report.Result
+		for _, result := range found.Delta().Added {
+			if found.untracked[result.Key] && !excused[result.Key] {
+				fresh = append(fresh, result)
+			}
+		}
+		return reportOn(fresh, found.FocusNodes)
 	}
-	e.Report.Notes = append(e.Report.Notes, "the ontology has these violations by itself, so they did not refuse it")
+	if len(suspects) > 0 {
+		own, err := writer.Step[map[report.Key]bool]{
+			Name: "own results", Compute: func() (map[report.Key]bool, error) { return e.ownResults(o) },
+		}.Run(e.Tx)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(suspects, func(key report.Key) bool { return !own[key] }) {
+			return e.wordRefusal(func() error {
+				return refuse("the ontology was refused, as the data would have %w; mend the data, or accept it with --accept-existing", reportExcept(own))
+			})
+		}
+	}
+	e.makeReport = func() *report.Report {
+		r := reportExcept(nil)
+		if strict && r != nil && r.Violations() > 0 {
+			r.Notes = append(r.Notes, "the ontology has these violations by itself, so they did not refuse it")
+		}
+		return r
+	}
 	return nil
 }
 
@@ -120,20 +138,6 @@ func (e *Evaluation) checkObstacles() (err error) {
 		return err
 	}
 	return e.Obstacles.Err()
-}
-
-// retrack replaces the tracked results, and returns those that were not tracked before.
-func (e *Evaluation) retrack(results []report.Result) (fresh []report.Result, _ error) {
-	tracked := map[string]bool{}
-	err := e.Records.Scan(violationKeys, func(record raftstore.Record) error {
-		tracked[record.Key] = true
-		e.Delete(record.Key)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(slices.Clone(results), func(r report.Result) bool { return tracked[violationKey(r)] }), e.track(results)
 }
 
 // ownResults returns the keys of the results that the ontology has in an empty dataset.

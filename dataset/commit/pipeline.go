@@ -90,8 +90,6 @@ type Evaluation struct {
 	Schema *schema.Schema
 	// Visible is what the change's actor may see, or nil if that is everything.
 	Visible *policy.View
-	// Report holds the validation results that the change adds, as far as its actor may see them.
-	Report *report.Report
 	// Rivals are the reservations that may share a focus node with the change.
 	Rivals reservation.Set
 	// Obstacles are the reservations that an ontology would break.
@@ -113,6 +111,8 @@ type Evaluation struct {
 	// These are the results of makeChange and infer, or nil.
 	made     *madeChange
 	inferred *inference
+	// makeReport is nil if the change adds no validation result.
+	makeReport func() *report.Report
 }
 
 // Evaluate takes a change through the steps. It returns how far it came even if a step refuses it.
@@ -204,14 +204,14 @@ func (e *Evaluation) validate() error {
 	if !e.replacesOntology() && !e.changesJudgedData() {
 		return nil
 	}
-	delta, err := followChange(e, "validate", e.findResults, e.updateResults)
+	found, err := followChange(e, "validate", e.findResults, e.updateResults)
 	switch {
 	case err != nil:
 		return err
 	case e.replacesOntology():
-		return e.judgeOntology(e.change.Ontology, delta)
+		return e.judgeOntology(e.change.Ontology, found)
 	default:
-		return e.judge(delta)
+		return e.judge(found)
 	}
 }
 

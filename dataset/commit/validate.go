@@ -2,12 +2,15 @@ package commit
 
 import (
 	"encoding/json"
+	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/records"
+	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
@@ -19,7 +22,16 @@ const maxReportedResults = 100
 // violationKeys are the records of the validation results that stand, by the result's key.
 const violationKeys = "violation/"
 
-func violationKey(result report.Result) string { return violationKeys + string(result.Key[:]) }
+// recordKeys yields the keys of some results' records.
+func recordKeys(results iter.Seq[report.Key]) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for key := range results {
+			if !yield(violationKeys + string(key[:])) {
+				return
+			}
+		}
+	}
+}
 
 // Tracked returns the validation results that the commits have kept up to date.
 func Tracked(stored raftstore.Records) ([]report.Result, error) {
@@ -47,56 +59,110 @@ func refuse(format string, r *report.Report, all ...report.Result) error {
 	return refusal
 }
 
-// findResults returns what the change does to the validation results. For an ontology, they are all new.
-func (e *Evaluation) findResults() (*validation.Delta, error) {
+// foundResults is what a change does to the validation results. For an ontology, they are all new.
+type foundResults struct {
+	*validation.Amendable
+	// untracked is an ontology's. It says which of the results had no record when last looked at.
+	untracked map[report.Key]bool
+}
+
+func (e *Evaluation) findResults() (found foundResults, err error) {
+	var delta *validation.Delta
 	if e.replacesOntology() {
-		return e.Schema.Validator.CheckAll(e.Context, e.Data.Snapshot())
+		found.untracked = map[report.Key]bool{}
+		delta, err = e.Schema.Validator.CheckAll(e.Context, e.Data.Snapshot())
+	} else {
+		delta, err = e.Schema.Validator.Check(e.Context, validation.Change{Before: e.Before, After: e.Data.Snapshot(), Quads: validation.Changed(e.Changes()...)})
 	}
-	return e.Schema.Validator.Check(e.Context, validation.Change{Before: e.Before, After: e.Data.Snapshot(), Quads: validation.Changed(e.Changes()...)})
+	if err == nil {
+		found.Amendable = validation.NewAmendable(delta)
+	}
+	return found, err
 }
 
 // updateResults checks again only what other commits have touched.
-func (e *Evaluation) updateResults(earlier *validation.Delta, changed []rdf.Quad) (*validation.Delta, error) {
+func (e *Evaluation) updateResults(found foundResults, changed []rdf.Quad) (_ foundResults, err error) {
 	quads := slices.Values(intern(e.Data, slices.Values(changed)))
 	if e.replacesOntology() {
-		return e.Schema.Validator.RecheckAll(e.Context, earlier, e.Data.Snapshot(), quads)
+		found.Amendable, err = e.Schema.Validator.RecheckAll(e.Context, found.Amendable, e.Data.Snapshot(), quads)
+	} else {
+		found.Amendable, err = e.Schema.Validator.Recheck(e.Context, found.Amendable, validation.Change{Before: e.Before, After: e.Data.Snapshot(), Quads: quads})
 	}
-	return e.Schema.Validator.Recheck(e.Context, earlier, validation.Change{Before: e.Before, After: e.Data.Snapshot(), Quads: quads})
+	return found, err
+}
+
+// Report returns the validation results that the change adds, as far as its actor may see them, or nil.
+// It sorts them all, so it is not for the writer's turn.
+func (e *Evaluation) Report() *report.Report {
+	if e.makeReport == nil {
+		return nil
+	}
+	return e.makeReport()
 }
 
 // judge refuses a transaction that adds a violation, and otherwise tracks the results that it changes.
-func (e *Evaluation) judge(delta *validation.Delta) error {
-	added, focusNodes, err := e.seenResults(delta)
-	if err == nil && len(added) > 0 {
-		e.Report, err = e.reportOn(added, focusNodes)
+func (e *Evaluation) judge(found foundResults) error {
+	if found.IsEmpty() {
+		return nil
 	}
-	switch refused := delta.Violates() && e.Enforced() != nil; {
-	case err != nil:
+	seen, err := e.seenResults(found.Amendable)
+	if err != nil {
 		return err
-	case refused && (e.Report == nil || e.Report.Violations() == 0):
-		return fault.New(fault.ShapeViolation, "the write was refused, as it would break a constraint on data that the read policy hides from you")
-	case refused:
-		return refuse("the write was refused, as it would add %w", e.Report, added...)
 	}
-	for _, result := range delta.Removed {
-		e.Delete(violationKey(result))
+	reportOn, err := e.reporter()
+	if err != nil {
+		return err
 	}
-	return e.track(slices.Concat(delta.Added, delta.Updated))
-}
-
-func (e *Evaluation) track(results []report.Result) error {
-	for _, result := range results {
-		if err := e.PutJSON(violationKey(result), result); err != nil {
-			return err
+	if !found.Violates() || e.Enforced() == nil {
+		e.makeReport = func() *report.Report { return reportOn(seen()) }
+		return e.track(found, nil)
+	}
+	return e.wordRefusal(func() error {
+		added, focusNodes := seen()
+		r := reportOn(added, focusNodes)
+		if r == nil || r.Violations() == 0 {
+			return fault.New(fault.ShapeViolation, "the write was refused, as it would break a constraint on data that the read policy hides from you")
 		}
-	}
-	return nil
+		return refuse("the write was refused, as it would add %w", r, added...)
+	})
 }
 
-// seenResults returns those of the added results that the change's actor may see, worded from its view.
-func (e *Evaluation) seenResults(delta *validation.Delta) (added []report.Result, focusNodes int, _ error) {
-	if e.Visible == nil || len(delta.Added) == 0 {
-		return delta.Added, delta.FocusNodes, nil
+// wordRefusal makes a step of that work, as a refusal may be about very many results. The step is never
+// used twice: its error ends the job, unless the job loses its turn first.
+func (e *Evaluation) wordRefusal(refusal func() error) error {
+	return e.Check("refusal", func() string { return fmt.Sprint(newName()) }, refusal)
+}
+
+// track brings the records of the results up to date. An ontology's replace all others, and visit is
+// called with those of them that are looked at and have no record yet.
+func (e *Evaluation) track(found foundResults, visit func(*report.Result)) error {
+	replaces := e.replacesOntology()
+	return e.Rewrite(writer.Rewrite{
+		Prefix: violationKeys, Name: found.Name(), Count: found.Len(), All: replaces,
+		Keys: recordKeys(found.Keys), Amended: recordKeys(found.Amended),
+		Value: func(key string, old []byte) ([]byte, error) {
+			result, mentioned := found.Lookup(report.Key([]byte(key[len(violationKeys):])))
+			switch {
+			case !mentioned && !replaces:
+				return old, nil
+			case result == nil:
+				return nil, nil
+			case replaces:
+				found.untracked[result.Key] = old == nil
+				if old == nil {
+					visit(result)
+				}
+			}
+			return json.Marshal(result)
+		},
+	})
+}
+
+// seenResults returns a function that gives those of the added results that the change's actor may see,
+// worded from its view.
+func (e *Evaluation) seenResults(all *validation.Amendable) (func() (added []report.Result, focusNodes int), error) {
+	if e.Visible == nil || !all.Adds() {
+		return func() ([]report.Result, int) { return all.Delta().Added, all.FocusNodes }, nil
 	}
 	seen, err := Compute(e, "seen results", nil, func() (*validation.Delta, error) {
 		d, err := e.seenChanges()
@@ -107,18 +173,22 @@ func (e *Evaluation) seenResults(delta *validation.Delta) (added []report.Result
 			Before: e.Visible.Apply(e.Before), After: e.Visible.Apply(e.Data.Snapshot()), Quads: slices.Values(slices.Concat(d.Added, d.Removed)),
 		})
 	})
-	if err != nil {
-		return nil, 0, err
-	}
-	return schema.Confirmed(seen.Added, delta.Added), seen.FocusNodes, nil
+	return func() ([]report.Result, int) { return schema.Confirmed(seen.Added, all.Delta().Added), seen.FocusNodes }, err
 }
 
-// reportOn returns a report of bounded size, with the prefixes that the change's writer knows.
-func (e *Evaluation) reportOn(results []report.Result, focusNodes int) (_ *report.Report, err error) {
-	r := e.Schema.Validator.Report(results, focusNodes).Bounded(maxReportedResults)
-	r.Prefixes, err = e.pipeline.Prefixes.Known(e.Records, e.Schema.Prefixes())
-	if len(e.change.Prefixes) > 0 {
-		r.Prefixes = e.change.Prefixes.After(r.Prefixes)
-	}
-	return r, err
+// reporter returns a function that makes a report of bounded size, with the prefixes that the change's
+// writer knows, or nil if there are no results. The function does not use the transaction.
+func (e *Evaluation) reporter() (func(results []report.Result, focusNodes int) *report.Report, error) {
+	known, err := e.pipeline.Prefixes.Known(e.Records, e.Schema.Prefixes())
+	return func(results []report.Result, focusNodes int) *report.Report {
+		if len(results) == 0 {
+			return nil
+		}
+		r := e.Schema.Validator.Report(results, focusNodes).Bounded(maxReportedResults)
+		r.Prefixes = known
+		if len(e.change.Prefixes) > 0 {
+			r.Prefixes = e.change.Prefixes.After(known)
+		}
+		return r
+	}, err
 }

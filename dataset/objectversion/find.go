@@ -6,7 +6,6 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/raftstore/writer"
-	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
 
@@ -76,9 +75,9 @@ func (f *finder) noteSubjects(quads iter.Seq[graph.Quad], wasObject func(graph.I
 // note reports whether it can matter to note more.
 func (f *finder) note(object graph.ID) bool {
 	if f.changed == nil {
-		f.changed = map[rdf.Term]struct{}{}
+		f.changed = map[string]struct{}{}
 	}
-	f.changed[f.after.Term(object)] = struct{}{}
+	f.changed[objectKey(f.after.Term(object))] = struct{}{}
 	return !f.all()
 }
 
@@ -87,9 +86,9 @@ func (f *finder) findDeleted(removed iter.Seq[graph.Quad]) {
 	for q := range removed {
 		if q.S != last && isDeleted(f.tx.Before, f.after, q.S) {
 			if f.deleted == nil {
-				f.deleted = map[nodeHash]struct{}{}
+				f.deleted = nodeSet{}
 			}
-			f.deleted[hashNode(f.after.Term(q.S))] = struct{}{}
+			f.deleted.add(hashNode(f.after.Term(q.S)))
 		}
 		last = q.S
 	}

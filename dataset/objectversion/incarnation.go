@@ -90,24 +90,65 @@ func SetIncarnations(tx *writer.Tx, incarnations iter.Seq2[rdf.Term, uint32]) er
 	return err
 }
 
-// countDeletions raises the incarnations of some distinct nodes.
-func countDeletions(tx *writer.Tx, deleted iter.Seq[nodeHash]) error {
-	buckets := map[string]deletionCounts{}
-	for node := range deleted {
-		key, hash := node.locate()
-		if buckets[key] == nil {
-			stored, err := tx.Records.Get(key)
-			if err != nil {
-				return err
-			}
-			buckets[key] = slices.Clone(stored)
+// A nodeSet holds nodes by the records that count them.
+type nodeSet map[bucket][]nodeHash
+
+type bucket [bucketBytes]byte
+
+func (s nodeSet) has(node nodeHash) bool { return slices.Contains(s[bucket(node[:])], node) }
+
+func (s nodeSet) add(node nodeHash) {
+	if !s.has(node) {
+		s[bucket(node[:])] = append(s[bucket(node[:])], node)
+	}
+}
+
+// keys yields the keys of the records that count the nodes.
+func (s nodeSet) keys(yield func(string) bool) {
+	for b := range s {
+		if !yield(deletionKeys + string(b[:])) {
+			return
 		}
-		buckets[key] = buckets[key].add(hash, 1)
 	}
-	for key, record := range buckets {
-		tx.Put(key, record)
+}
+
+// CountDeletions raises the incarnation of each IRI that is deleted.
+func (a Affected) CountDeletions(tx *writer.Tx) error {
+	if len(a.deleted) == 0 && len(a.amended) == 0 {
+		return nil
 	}
-	return nil
+	// amended has, for each record that an amendment touches, all the deleted nodes that it counts.
+	amended := nodeSet{}
+	for node, e := range a.amended {
+		hash := hashNode(node)
+		if e.deleted == a.deleted.has(hash) {
+			continue
+		}
+		b := bucket(hash[:])
+		if _, begun := amended[b]; !begun {
+			amended[b] = slices.Clone(a.deleted[b])
+		}
+		if e.deleted {
+			amended.add(hash)
+		} else {
+			amended[b] = slices.DeleteFunc(amended[b], func(other nodeHash) bool { return other == hash })
+		}
+	}
+	return tx.Rewrite(writer.Rewrite{
+		Prefix: deletionKeys, Name: a.name, Count: len(a.deleted), Keys: a.deleted.keys, Amended: amended.keys,
+		Value: func(key string, old []byte) ([]byte, error) {
+			b := bucket([]byte(key[len(deletionKeys):]))
+			nodes, isAmended := amended[b]
+			if !isAmended {
+				nodes = a.deleted[b]
+			}
+			counts := append(make(deletionCounts, 0, len(old)+len(nodes)*(nodeHashBytes+counterBytes)), old...)
+			for _, node := range nodes {
+				counts = counts.add(node[bucketBytes:], 1)
+			}
+			return counts, nil
+		},
+	})
 }
 
 // IsAsserted reports whether a node is the subject of a quad that is not inferred.

@@ -1,8 +1,11 @@
 package objectversion
 
 import (
+	"encoding/binary"
 	"fmt"
+	"iter"
 	"maps"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
@@ -15,8 +18,10 @@ import (
 // Affected is the objects that a transaction changes, and the IRIs that it deletes. It holds no IDs, so
 // it can be found on one state and used on a later one. The zero value is empty.
 type Affected struct {
-	changed map[rdf.Term]struct{} // It stops growing past MaxRaised.
-	deleted map[nodeHash]struct{}
+	// name tells these from the sets that were found at another time.
+	name    uint64
+	changed map[string]struct{} // by the keys of their records. It stops growing past MaxRaised.
+	deleted nodeSet
 	// amended overrides those for some nodes, so that an update need not copy them.
 	amended map[rdf.Term]effect
 }
@@ -26,7 +31,7 @@ type effect struct{ changed, deleted bool }
 
 // Find returns what a transaction affects.
 func Find(tx *writer.Tx) Affected {
-	f := finder{tx: tx, after: tx.Data.Snapshot()}
+	f := finder{Affected: Affected{name: rand.Uint64()}, tx: tx, after: tx.Data.Snapshot()}
 	f.findChanged()
 	for _, changes := range tx.Changes() {
 		f.findDeleted(changes.Removed())
@@ -77,9 +82,9 @@ func (a Affected) With(target rdf.Term, deleted []rdf.Term) Affected {
 }
 
 func (a Affected) found(node rdf.Term) (e effect) {
-	_, e.changed = a.changed[node]
+	_, e.changed = a.changed[objectKey(node)]
 	if len(a.deleted) > 0 {
-		_, e.deleted = a.deleted[hashNode(node)]
+		e.deleted = a.deleted.has(hashNode(node))
 	}
 	return e
 }
@@ -100,8 +105,18 @@ func (a Affected) Raise(tx *writer.Tx) (raised bool, _ error) {
 	if a.all() {
 		return true, raise(tx, allObjectsKey)
 	}
-	for node := range a.changedObjects {
-		if err := raise(tx, objectKey(node)); err != nil {
+	var amended map[string]bool
+	if len(a.amended) > 0 {
+		amended = make(map[string]bool, len(a.amended))
+	}
+	for node, e := range a.amended {
+		amended[objectKey(node)] = e.changed
+	}
+	if len(a.changed) > writer.MaxUnstagedRecords {
+		return a.raiseMany(tx, amended)
+	}
+	for key := range a.changedKeys(amended) {
+		if err := raise(tx, key); err != nil {
 			return false, err
 		}
 		raised = true
@@ -109,40 +124,45 @@ func (a Affected) Raise(tx *writer.Tx) (raised bool, _ error) {
 	return raised, nil
 }
 
-func (a Affected) changedObjects(yield func(rdf.Term) bool) {
-	for node := range a.changed {
-		if _, amended := a.amended[node]; !amended && !yield(node) {
-			return
-		}
+// raiseMany has the records staged, before the commit has a number. So they refer to another that holds it.
+func (a Affected) raiseMany(tx *writer.Tx, amended map[string]bool) (raised bool, _ error) {
+	for range a.changedKeys(amended) {
+		raised = true
+		break
 	}
-	for node, e := range a.amended {
-		if e.changed && !yield(node) {
-			return
-		}
+	reference := a.name | isReference
+	if raised {
+		tx.Put(referenceKey(reference), binary.AppendUvarint(nil, tx.Commit.Number))
 	}
+	return raised, tx.Rewrite(writer.Rewrite{
+		Prefix: objectKeys, Name: a.name, Count: len(a.changed), Keys: maps.Keys(a.changed), Amended: maps.Keys(amended),
+		Value: func(key string, old []byte) ([]byte, error) {
+			changed, isAmended := amended[key]
+			if !isAmended {
+				_, changed = a.changed[key]
+			}
+			if !changed {
+				return old, nil
+			}
+			return raises(old).with(reference), nil
+		},
+	})
 }
 
-// CountDeletions raises the incarnation of each IRI that is deleted.
-func (a Affected) CountDeletions(tx *writer.Tx) error {
-	if len(a.deleted) == 0 && len(a.amended) == 0 {
-		return nil
-	}
-	amended := make(map[nodeHash]bool, len(a.amended))
-	for node, e := range a.amended {
-		amended[hashNode(node)] = e.deleted
-	}
-	return countDeletions(tx, func(yield func(nodeHash) bool) {
-		for node := range a.deleted {
-			if _, isAmended := amended[node]; !isAmended && !yield(node) {
+// changedKeys yields the keys of the changed objects' records, given the amendments by those keys.
+func (a Affected) changedKeys(amended map[string]bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for key := range a.changed {
+			if _, isAmended := amended[key]; !isAmended && !yield(key) {
 				return
 			}
 		}
-		for node, deleted := range amended {
-			if deleted && !yield(node) {
+		for key, changed := range amended {
+			if changed && !yield(key) {
 				return
 			}
 		}
-	})
+	}
 }
 
 // VersionAfter returns the version that an object is left at, given the records from before.

@@ -8,9 +8,11 @@
 package objectversion
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
+	"strconv"
 
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
@@ -25,10 +27,16 @@ const (
 
 	objectKeys    = "object/" // by the node's key
 	allObjectsKey = objectKeys
+	referenceKeys = "raised/"
 )
 
 // raises is a record of uvarints: the number of raises, then the commits of the last, newest first.
 type raises []byte
+
+// isReference marks a number in raises that is not a commit's, but names the record that holds that.
+const isReference = 1 << 63
+
+func referenceKey(reference uint64) string { return referenceKeys + strconv.FormatUint(reference, 36) }
 
 func objectKey(node rdf.Term) string {
 	if len(node.Key()) > maxObjectKeyBytes {
@@ -51,16 +59,23 @@ func (r raises) with(commit uint64) raises {
 }
 
 // upTo counts the raises up to a commit, unless too many have come since.
-func (r raises) upTo(commit uint64) (count uint64, known bool) {
+func (r raises) upTo(stored raftstore.Records, commit uint64) (count uint64, known bool, _ error) {
 	count, size := binary.Uvarint(r)
 	for r = r[size:]; len(r) > 0; r, count = r[size:], count-1 {
 		var raisedAt uint64
 		raisedAt, size = binary.Uvarint(r)
+		if raisedAt&isReference != 0 && raisedAt > commit {
+			number, err := stored.Get(referenceKey(raisedAt))
+			if err != nil {
+				return 0, false, err
+			}
+			raisedAt, _ = binary.Uvarint(number)
+		}
 		if raisedAt <= commit {
-			return count, true
+			return count, true, nil
 		}
 	}
-	return 0, count == 0
+	return 0, count == 0, nil
 }
 
 // A Table gives the versions that some records hold.
@@ -78,9 +93,9 @@ func Open(stored raftstore.Records) (Table, error) {
 // At returns an object's version as a commit left it, or 0 if that is no longer known.
 func (t Table) At(node rdf.Term, commit uint64) (uint64, error) {
 	own, err := t.stored.Get(objectKey(node))
-	ownCount, ownKnown := raises(own).upTo(commit)
-	allCount, allKnown := t.all.upTo(commit)
-	if err != nil || !ownKnown || !allKnown {
+	ownCount, ownKnown, ownErr := raises(own).upTo(t.stored, commit)
+	allCount, allKnown, allErr := t.all.upTo(t.stored, commit)
+	if err = cmp.Or(err, ownErr, allErr); err != nil || !ownKnown || !allKnown {
 		return 0, err
 	}
 	return 1 + ownCount + allCount, nil

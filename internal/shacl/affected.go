@@ -89,6 +89,15 @@ func (a *Affected) Includes() func(Origin) bool {
 	}
 }
 
+// Origins yields Pairs with the nodes as terms.
+func (a *Affected) Origins(yield func(Origin) bool) {
+	for s, node := range a.Pairs {
+		if !yield(Origin{s, a.source.Term(node)}) {
+			return
+		}
+	}
+}
+
 // IsEmpty reports whether nothing is affected.
 func (a *Affected) IsEmpty() bool { return len(a.visits) == 0 && len(a.everyTarget.members) == 0 }
 

@@ -43,6 +43,9 @@ type Job struct {
 	memos map[memoKey]*memo
 	views []*raftstore.View
 	claim *claim
+	// rewrites holds the large rewrites of records that have been accepted outside, by prefix.
+	rewrites       map[string]*rewriteBase
+	releaseJournal func()
 	// began is the time of the first evaluation outside.
 	began time.Time
 }
@@ -145,7 +148,7 @@ func (w *Writer) takeTurn(ctx context.Context, j *Job, slice time.Duration) (*Tx
 	for {
 		r := &request{
 			job: j, ctx: schedule.Exempt(ctx), slice: slice, queued: time.Now(),
-			urgent: j.Urgent, usesReserve: j.Urgent || j.UsesReserve, alone: j.Urgent || j.UsesReserve || j.Load != nil,
+			urgent: j.Urgent, usesReserve: j.Urgent || j.UsesReserve, alone: j.Urgent || j.UsesReserve || j.Load != nil || len(j.rewrites) > 0,
 			turns: make(chan *Tx, 1), evaluated: make(chan error, 1), answered: make(chan struct{}),
 		}
 		if err := w.follow(r); err != nil {
@@ -198,6 +201,9 @@ func (w *Writer) follow(r *request) error {
 func (w *Writer) evaluateOutside(ctx context.Context, j *Job) (*Tx, error) {
 	w.stats.outside.Add(1)
 	ev := &evaluation{job: j, claims: &w.claims, tracker: new(graph.Tracker)}
+	if j.releaseJournal == nil {
+		j.releaseJournal = w.shard.KeepJournal()
+	}
 	view, err := w.latest(ctx, ev)
 	if err != nil {
 		return nil, err
@@ -245,8 +251,11 @@ func (w *Writer) run(j *Job, tx *Tx) error {
 		if err = cmp.Or(tx.evaluation.failure, err, tx.Context.Err()); err != nil {
 			return err
 		}
-		if err := tx.seal(); err != nil || tx.Outside() {
+		if err := tx.seal(); err != nil {
 			return err
+		}
+		if tx.Outside() {
+			return w.stageRewrites(j, tx)
 		}
 		return w.claims.check(j, tx)
 	})
@@ -281,8 +290,14 @@ func (w *Writer) explain(ofJob, own context.Context, j *Job, err error) error {
 
 // finish lets go of all that a job holds.
 func (w *Writer) finish(j *Job) {
+	if j.releaseJournal != nil {
+		j.releaseJournal()
+	}
 	if j.memos == nil && j.claim == nil {
 		return
+	}
+	for _, base := range j.rewrites {
+		base.close()
 	}
 	w.claims.release(j)
 	for _, view := range j.views {

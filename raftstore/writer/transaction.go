@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/onticdb/ontic/graph"
@@ -45,6 +46,7 @@ type Tx struct {
 	Changed bool
 
 	recordChanges []raftstore.Record
+	rewrites      []*rewriteBase
 	patch         []byte
 	// evaluation is shared with the forks. It is nil for a transaction from Begin.
 	evaluation *evaluation
@@ -113,6 +115,7 @@ func (tx *Tx) Fork() *Tx {
 func (tx *Tx) Adopt(fork *Tx) {
 	tx.Data, tx.Changed = fork.Data, true
 	tx.recordChanges = append(tx.recordChanges, fork.recordChanges...)
+	tx.rewrites = append(tx.rewrites, fork.rewrites...)
 }
 
 // workingState is the state that a batch's transactions have reached.
@@ -145,7 +148,7 @@ func (s *workingState) begin(ctx context.Context, actor string) *Tx {
 
 // hasEffect reports whether committing the transaction would change anything.
 func (tx *Tx) hasEffect() bool {
-	return tx.Changed || len(tx.recordChanges) > 0 || tx.Load != nil || tx.Edited()
+	return tx.Changed || len(tx.recordChanges) > 0 || slices.ContainsFunc(tx.rewrites, (*rewriteBase).isLarge) || tx.Load != nil || tx.Edited()
 }
 
 func (s *workingState) add(tx *Tx) {
@@ -158,6 +161,11 @@ func (s *workingState) add(tx *Tx) {
 	}
 	if tx.patch != nil {
 		effect.Patch, effect.Txn, s.graph = tx.patch, tx.Data, tx.Data.Snapshot()
+	}
+	for _, base := range tx.rewrites {
+		if base.isLarge() { // The job is alone in its batch, so the revision need not show these.
+			s.batch.Staged = append(s.batch.Staged, base.staged)
+		}
 	}
 	if s.revision == nil {
 		s.revision = s.records.Revise()

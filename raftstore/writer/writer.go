@@ -12,6 +12,9 @@
 // results are serialisable. If the reads no longer hold, the job goes outside again, this time with a
 // claim on them: later jobs that would change them wait, so a slow job is not starved.
 //
+// A job that changes very many records gives them as a [Rewrite]. They are worked out and replicated
+// outside the writer, and its turn only corrects the few that others have changed since.
+//
 // submit.go follows a job through all that. This file is the writer's own loop.
 package writer
 
