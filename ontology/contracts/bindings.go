@@ -1,6 +1,7 @@
 package contracts
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -21,7 +22,8 @@ import (
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
-// Bindings are the terms of a contract's pre-bound variables, for one request.
+// Bindings are the terms of a contract's pre-bound variables, for one request. The members of its lists
+// follow them, each list ended by the zero Term.
 type Bindings []rdf.Term
 
 // The places of the variables that every contract has.
@@ -39,10 +41,11 @@ type variable struct {
 	name   string
 	slot   int
 	schema *jsonschema.Schema
-	// alwaysBound says that the value is always there and always a single term.
+	// alwaysBound says that the value is always there, and always a single term or a list.
 	alwaysBound bool
 	// refers is the type of the object whose ID the member holds, or nil.
 	refers *objects.Type
+	list   *list // nil unless it is a param that is a list
 }
 
 var variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
@@ -61,7 +64,11 @@ func (c *compiler) declareMembers(schema *jsonschema.Schema, prefix string) (mem
 			return nil, fmt.Errorf("the property %q must be named with letters, digits and underscores", name)
 		}
 		m := variable{name: name, schema: schema.Properties[name]}
-		m.alwaysBound = (slices.Contains(schema.Required, name) || m.schema.Default != nil) && isScalar(m.schema)
+		if prefix == "" {
+			m.list = listOf(m.schema)
+		}
+		neverNull := isScalar(m.schema) || m.list != nil && len(m.schema.Types.ToStrings()) == 1
+		m.alwaysBound = (slices.Contains(schema.Required, name) || m.schema.Default != nil) && neverNull
 		if m.slot, err = c.declare(prefix + name); err != nil {
 			return nil, err
 		}
@@ -98,7 +105,7 @@ func (c *compiler) inputs() (err error) {
 		return fmt.Errorf("input: %w", err)
 	}
 	for key, name := range map[string]string{"idParam": c.IDParam, "versionParam": c.VersionParam} {
-		if m := c.param(name); name != "" && (m == nil || !m.alwaysBound) {
+		if m := c.param(name); name != "" && (m == nil || !m.alwaysBound || m.list != nil) {
 			return fmt.Errorf("%s: %q is not a required string or number of the input", key, name)
 		}
 	}
@@ -110,6 +117,12 @@ func (c *compiler) inputs() (err error) {
 		if m.refers, err = c.schema.Type(typeName); err != nil {
 			return fmt.Errorf("references: %w", err)
 		}
+		if m.list != nil {
+			m.list.used = true
+		} else if mayBeArray(m.schema) {
+			c.incomplete = fault.New(fault.InvalidArguments,
+				"action %s: references: %s would not be checked; a list of IDs has type: array and items: {type: string}", c.Name, name)
+		}
 	}
 	return nil
 }
@@ -120,6 +133,9 @@ func (c *Contract) param(name string) *variable {
 	}
 	return nil
 }
+
+// namesBeforeCalls returns the variables but the results, which are declared last.
+func (c *Contract) namesBeforeCalls() []string { return c.names[:len(c.names)-len(c.results)] }
 
 func (c *compiler) outputs() (err error) {
 	if c.doc.OutputSchema == nil {
@@ -153,7 +169,14 @@ func DecodeResult(text json.RawMessage) (Values, error) { return decodeValues(te
 // CheckParams returns parameters with their defaults, if they fit the input schema.
 func (c *Contract) CheckParams(params Values) (Values, error) {
 	params = withDefaults(params, c.params)
-	if err := validate(c.input, params); err != nil {
+	var err error
+	for _, m := range c.params {
+		err = cmp.Or(err, m.checkLength(params))
+	}
+	if err == nil {
+		err = validate(c.input, params)
+	}
+	if err != nil {
 		return nil, fault.New(fault.InvalidArguments, "the params do not fit %s: %w", c.Name, err)
 	}
 	return params, nil
@@ -185,10 +208,14 @@ func (c *Contract) Bind(in Invocation, visible objects.View) (_ Bindings, err er
 	b[nowSlot] = rdf.Typed(in.Time.UTC().Format(time.RFC3339Nano), vocab.XSDDateTime)
 	for _, m := range c.params {
 		b[m.slot] = literal(in.Params[m.name], m.schema)
-		if m.refers != nil && !b[m.slot].IsZero() {
-			if b[m.slot], err = visible.Find(m.refers, b[m.slot].Value()); err != nil {
-				return nil, err
-			}
+		switch {
+		case m.isUsedList():
+			b, err = m.appendMembers(b, in.Params, visible)
+		case m.refers != nil && !b[m.slot].IsZero():
+			b[m.slot], err = visible.Find(m.refers, b[m.slot].Value())
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return b, nil

@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
-	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/shapes"
@@ -32,19 +30,22 @@ type conditionDocument struct {
 // A condition is a named test of the target, before the effects or after them.
 type condition struct {
 	name, message string
-	known         [][]step
-	holds         func(context.Context, *graph.Snapshot, Bindings) (bool, error)
-	needsResult   bool
+	known         []knownPath
+	// test fails with a [noMatch] if the condition does not hold.
+	test        func(context.Context, *graph.Snapshot, Bindings) error
+	needsResult bool
+}
+
+// A knownPath is one on which every node needs a value.
+type knownPath struct {
+	start int         // the slot of the target, or of a param
+	lists []*variable // has that param if it is a list
+	steps []step
 }
 
 type step struct {
 	predicate rdf.Term
 	inverse   bool
-}
-
-func queryOptions() sparql.Options {
-	const memoryBudget = 64 << 20
-	return sparql.Options{UnionDefaultGraph: true, Memory: memory.Budget{Limit: memoryBudget}}
 }
 
 func (c *compiler) checksBefore() (err error) {
@@ -75,12 +76,12 @@ var errAbsence = errors.New("it can hold merely because a fact is missing: " +
 	`list under "known" the paths that must have values, or write "known: []" if absence is what you mean`)
 
 func (c *compiler) condition(k *condition, d conditionDocument) error {
-	for _, path := range d.Known {
-		steps, err := c.path(path)
+	for _, text := range d.Known {
+		path, err := c.knownPath(text)
 		if err != nil {
 			return fmt.Errorf("known: %w", err)
 		}
-		k.known = append(k.known, steps)
+		k.known = append(k.known, path)
 	}
 	switch {
 	case (d.Ask == "") == (d.Shape == ""):
@@ -90,33 +91,38 @@ func (c *compiler) condition(k *condition, d conditionDocument) error {
 	case d.Shape != "":
 		return c.shapeCondition(k, d.Shape)
 	}
-	query, err := c.query(d.Ask, algebra.Ask, "an ASK")
+	parsed, ask, err := c.query(d.Ask, algebra.Ask, "an ASK")
 	if err != nil {
 		return err
 	}
-	if d.Known == nil && isNonMonotonic(query.Pattern) {
+	if d.Known == nil && isNonMonotonic(parsed.Pattern) {
 		return errAbsence
 	}
-	k.needsResult = slices.ContainsFunc(query.Vars, func(v algebra.VarInfo) bool {
+	k.needsResult = slices.ContainsFunc(parsed.Vars, func(v algebra.VarInfo) bool {
 		return strings.HasPrefix(v.Name, resultPrefix) && slices.Contains(c.names, v.Name)
 	})
-	prepared := sparql.Prepare(query, c.names...)
-	k.holds = func(ctx context.Context, data *graph.Snapshot, b Bindings) (bool, error) {
-		return prepared.Query(ctx, data, b, queryOptions()).Boolean()
+	k.test = func(ctx context.Context, data *graph.Snapshot, b Bindings) error {
+		return ask.run(ctx, data, b, func(answer *sparql.Answer, _ Bindings) (bool, error) { return answer.Boolean() })
 	}
 	return nil
 }
 
-func (c *compiler) query(text string, form algebra.Form, formName string) (*algebra.Query, error) {
-	query, err := syntax.ParseQuery(text, c.syntax)
+func (c *compiler) query(text string, form algebra.Form, formName string) (*algebra.Query, *query, error) {
+	options := c.syntax
+	parse := func() (*algebra.Query, error) { return syntax.ParseQuery(text, options) }
+	parsed, err := parse()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if query.Form != form || query.Dataset != nil {
-		return nil, fmt.Errorf("the query must be %s without FROM", formName)
+	if parsed.Form != form || parsed.Dataset != nil {
+		return nil, nil, fmt.Errorf("the query must be %s without FROM", formName)
 	}
-	c.checksUseRequest = c.checksUseRequest || c.namesRequest(query.Vars)
-	return query, c.checkWhere(text, query.Vars, query.Pattern)
+	c.checksUseRequest = c.checksUseRequest || c.namesRequest(parsed.Vars)
+	if err := c.checkWhere(text, parsed.Vars, parsed.Pattern); err != nil {
+		return nil, nil, err
+	}
+	prepared, err := c.prepare(parsed, parse)
+	return parsed, prepared, err
 }
 
 // isNonMonotonic reports whether taking facts away could give a pattern a solution.
@@ -150,17 +156,36 @@ func (c *compiler) shapeCondition(k *condition, name string) error {
 	}
 	c.incomplete = cmp.Or(c.incomplete, model.Shapes[i].CheckComplete())
 	validator := validation.New(model)
-	k.holds = func(ctx context.Context, data *graph.Snapshot, b Bindings) (bool, error) {
-		target, found := data.Lookup(b[thisSlot])
-		if !found {
-			return false, nil
+	k.test = func(ctx context.Context, data *graph.Snapshot, b Bindings) error {
+		if target, found := data.Lookup(b[thisSlot]); found {
+			if conforms, err := validator.Conforms(ctx, data, model.Shapes[i], target); conforms || err != nil {
+				return err
+			}
 		}
-		return validator.Conforms(ctx, data, model.Shapes[i], target)
+		return &noMatch{}
 	}
 	return c.checkShape(model.Shapes[i], map[*shapes.Shape]bool{})
 }
 
 var pathStep = regexp.MustCompile(`\^?(<[^>]*>|[^/\s]+)`)
+
+// knownPath reads a path from the target, or one that begins with a param that refers to objects.
+func (c *compiler) knownPath(text string) (path knownPath, err error) {
+	if first, rest, _ := strings.Cut(text, "/"); strings.HasPrefix(first, "$") {
+		switch m := c.param(first[1:]); {
+		case first == "$this":
+		case m == nil || m.refers == nil:
+			return path, fmt.Errorf("a path starts at the target, or at a param that is listed under references, and %s is not", first)
+		case m.list != nil:
+			path.start, path.lists = m.slot, []*variable{m}
+		default:
+			path.start = m.slot
+		}
+		text = rest
+	}
+	path.steps, err = c.path(text)
+	return path, err
+}
 
 func (c *compiler) path(text string) (steps []step, err error) {
 	for _, match := range pathStep.FindAllStringSubmatch(text, -1) {
@@ -208,32 +233,32 @@ func isKnown(data *graph.Snapshot, start rdf.Term, path []step) bool {
 }
 
 // check takes a failure's message from the contract alone, as the data may be hidden from the caller.
-func (k *condition) check(ctx context.Context, data *graph.Snapshot, b Bindings) error {
-	isUnknown := func(path []step) bool { return !isKnown(data, b[thisSlot], path) }
-	if !slices.ContainsFunc(k.known, isUnknown) {
-		if holds, err := k.holds(ctx, data, b); holds || err != nil {
-			return err
+func (c *Contract) check(ctx context.Context, k *condition, data *graph.Snapshot, b Bindings) error {
+	for _, path := range k.known {
+		test := func(b Bindings) (bool, error) { return isKnown(data, b[path.start], path.steps), nil }
+		if err := c.forMembers(path.lists, b, test); err != nil {
+			return asPrecondition(err, k.name, k.message)
 		}
 	}
-	return fault.New(fault.Precondition(k.name), "%s", k.message)
+	return asPrecondition(k.test(ctx, data, b), k.name, k.message)
 }
 
 // CheckPreconditions returns the failure of the first precondition that does not hold.
 func (c *Contract) CheckPreconditions(ctx context.Context, data *graph.Snapshot, b Bindings) error {
-	return checkAll(ctx, c.preconditions, data, b, false)
+	return c.checkAll(ctx, c.preconditions, data, b, false)
 }
 
 // Verify checks the state after the effects. Without hasResult it skips what depends on the result.
 func (c *Contract) Verify(ctx context.Context, data *graph.Snapshot, b Bindings, hasResult bool) error {
-	return checkAll(ctx, c.postconditions, data, b, hasResult)
+	return c.checkAll(ctx, c.postconditions, data, b, hasResult)
 }
 
-func checkAll(ctx context.Context, conditions []condition, data *graph.Snapshot, b Bindings, hasResult bool) error {
+func (c *Contract) checkAll(ctx context.Context, conditions []condition, data *graph.Snapshot, b Bindings, hasResult bool) error {
 	for _, k := range conditions {
 		if k.needsResult && !hasResult {
 			continue
 		}
-		if err := k.check(ctx, data, b); err != nil {
+		if err := c.check(ctx, &k, data, b); err != nil {
 			return err
 		}
 	}

@@ -15,9 +15,9 @@ import (
 
 // A contextQuery finds the facts on which a request is decided.
 type contextQuery struct {
-	prepared *sparql.Prepared
-	columns  []string
-	slot     int // of the first column
+	*query
+	columns []string
+	slot    int // of the first column
 }
 
 // Context holds the context's columns as JSON values. A node is its object ID.
@@ -26,12 +26,12 @@ type Context map[string]json.RawMessage
 func (c *compiler) contextColumns() error {
 	var columns []string
 	if text := c.doc.ContextQuery; text != "" {
-		query, err := c.query(text, algebra.Select, "a SELECT")
+		parsed, prepared, err := c.query(text, algebra.Select, "a SELECT")
 		if err != nil {
 			return fmt.Errorf("context: %w", err)
 		}
-		columns = query.Vars.Names(query.Projection)
-		c.context = &contextQuery{sparql.Prepare(query, c.names...), columns, len(c.names)}
+		columns = parsed.Vars.Names(parsed.Projection)
+		c.context = &contextQuery{prepared, columns, len(c.names)}
 	}
 	for _, name := range columns {
 		if _, err := c.declare(name); err != nil {
@@ -62,18 +62,25 @@ func (c *Contract) BindContext(ctx context.Context, data *graph.Snapshot, b Bind
 		return Context{}, nil
 	}
 	var found []rdf.Term
-	for row, err := range q.prepared.Query(ctx, data, b, queryOptions()).Rows() {
-		switch {
-		case err != nil:
-			return nil, err
-		case found == nil:
-			found = cloneRow(row)
-		case !slices.Equal(found, row):
-			return nil, fault.New(fault.Precondition("context"), "the facts that %s is decided on have more than one answer", c.Name)
+	err := q.run(ctx, data, b, func(answer *sparql.Answer, _ Bindings) (answered bool, _ error) {
+		for row, err := range answer.Rows() {
+			switch {
+			case err != nil:
+				return false, err
+			case found == nil:
+				found = cloneRow(row)
+			case !slices.Equal(found, row):
+				return false, fault.New(fault.Precondition("context"), "the facts that %s is decided on have more than one answer", c.Name)
+			}
+			answered = true
 		}
+		return answered, nil
+	})
+	if err == nil && (found == nil || slices.Contains(found, rdf.Term{})) {
+		err = &noMatch{}
 	}
-	if found == nil || slices.Contains(found, rdf.Term{}) {
-		return nil, fault.New(fault.Precondition("context"), "the facts that %s is decided on are not known for these params", c.Name)
+	if err != nil {
+		return nil, asPrecondition(err, "context", "the facts that "+c.Name+" is decided on are not known for these params")
 	}
 	values := make(Context, len(found))
 	for i, term := range found {

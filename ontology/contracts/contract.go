@@ -3,7 +3,7 @@
 //
 // [Compile] checks each YAML file under actions/ against the package's shapes, and returns a [Set].
 // For one request, a [Contract] is then used in this order: CheckParams, Bind, CheckPreconditions,
-// BindContext, NeedsApproval and ApplyEffects; after any outside calls BindResult and ApplyResult; and
+// BindContext, NeedsApproval, CheckCalls and ApplyEffects; after any outside calls BindResult and ApplyResult; and
 // last Verify. The [Bindings] carry the request's values from each step to the SPARQL of the next.
 package contracts
 
@@ -24,7 +24,7 @@ import (
 
 // A Contract says what an action takes, requires and does. It is immutable.
 type Contract struct {
-	// incomplete is why a shape that the contract names cannot be checked in full, or nil.
+	// incomplete is why a shape or a reference that the contract names cannot be checked in full, or nil.
 	incomplete error
 
 	Name        string   `yaml:"name"`
@@ -76,6 +76,8 @@ type Call struct {
 	Operation string `yaml:"operation"`
 	// Compensate, if set, is the service's operation that undoes this one.
 	Compensate string `yaml:"compensate"`
+	// HTTP, if set, maps the call to an API of its own shape. Operation is then only a name.
+	HTTP *httpCall `yaml:"http"`
 
 	// Source takes the place of Service. SQL is then the transaction, and Undo the one that compensates it.
 	Source string      `yaml:"source"`
@@ -92,10 +94,22 @@ type Recovery struct {
 	Lookup bool
 	// Idempotent says that the service acts at most once on a key, so the try can be repeated.
 	Idempotent bool
+	// Poll says that the service can be asked for the outcome once it has answered that the call is pending.
+	Poll bool
 }
 
 // Recovery returns that of the call, or of its compensation.
-func (c Call) Recovery(undo bool) Recovery { return Recovery{Lookup: true, Idempotent: true} }
+func (c Call) Recovery(undo bool) Recovery {
+	h := c.HTTP
+	if h != nil && undo {
+		h = h.Undo
+	}
+	if h == nil {
+		return Recovery{Lookup: true, Idempotent: true, Poll: true}
+	}
+	canAsk := h.Lookup != nil || h.Poll != nil
+	return Recovery{Lookup: canAsk, Idempotent: h.Idempotent, Poll: canAsk}
+}
 
 // Retries bounds the tries of each call.
 type Retries struct {
@@ -162,7 +176,7 @@ func (c *compiler) calls() error {
 	}
 	for place := range c.Calls {
 		call := &c.Calls[place]
-		if err := c.writeBack(call); err != nil {
+		if err := cmp.Or(c.mappedCall(call), c.writeBack(call)); err != nil {
 			return fmt.Errorf("calls[%d]: %w", place, err)
 		}
 		names := []string{call.Callee(), call.Operation, cmp.Or(call.Compensate, call.Operation)}

@@ -22,7 +22,7 @@ const maxEffectTriples = 10_000
 type operation struct {
 	*algebra.Modify
 	label   string // distinguishes its blank nodes from those of the contract's other operations
-	where   *sparql.Prepared
+	where   *query
 	columns []algebra.Var
 	slots   []int // by variable: its place in the bindings, or -1
 }
@@ -48,7 +48,7 @@ func (c *compiler) operations(key, text string) (all []operation, err error) {
 			return nil, fmt.Errorf("%s: only DELETE and INSERT with a WHERE are allowed, without WITH or USING", key)
 		}
 		o := operation{Modify: modify, label: fmt.Sprint(key, i)}
-		if err := c.operation(&o, text); err != nil {
+		if err := c.operation(&o, text, i); err != nil {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		}
 		all = append(all, o)
@@ -56,7 +56,7 @@ func (c *compiler) operations(key, text string) (all []operation, err error) {
 	return all, nil
 }
 
-func (c *compiler) operation(o *operation, text string) error {
+func (c *compiler) operation(o *operation, text string, place int) (err error) {
 	if contains(o.Where, func(algebra.Pattern) bool { return false }, isUnrepeatable) {
 		return errors.New("what is approved must be what is done, so use $now and $request in place of clocks and random values")
 	}
@@ -74,11 +74,26 @@ func (c *compiler) operation(o *operation, text string) error {
 	for _, v := range o.Vars {
 		o.slots = append(o.slots, slices.Index(c.names, v.Name))
 	}
-	o.where = sparql.Prepare(&algebra.Query{
-		Prologue: algebra.Prologue{Base: o.Base}, Vars: o.Vars, Projection: o.columns,
-		Pattern: &algebra.Project{Input: o.Where, Vars: o.columns},
-	}, c.names...)
-	return c.checkWhere(text, o.Vars, o.Where)
+	if err := c.checkWhere(text, o.Vars, o.Where); err != nil {
+		return err
+	}
+	options, columns := c.syntax, o.columns
+	o.where, err = c.prepare(whereOf(o.Modify, columns), func() (*algebra.Query, error) {
+		update, err := syntax.ParseUpdate(text, options)
+		if err != nil {
+			return nil, err
+		}
+		modify, _ := update.Operations[place].(*algebra.Modify) // as it was the first time
+		return whereOf(modify, columns), nil
+	})
+	return err
+}
+
+func whereOf(modify *algebra.Modify, columns []algebra.Var) *algebra.Query {
+	return &algebra.Query{
+		Prologue: algebra.Prologue{Base: modify.Base}, Vars: modify.Vars, Projection: columns,
+		Pattern: &algebra.Project{Input: modify.Where, Vars: columns},
+	}
 }
 
 // mayBeNewBlank reports whether a template's node may hold a blank node, which is named after the request.
@@ -96,9 +111,9 @@ func isUnrepeatable(e algebra.Expr) bool {
 func (c *Contract) ApplyEffects(ctx context.Context, txn *graph.Txn, b Bindings, protected func(rdf.Term) bool) error {
 	matched, err := c.apply(ctx, c.effects, newEditor(txn, protected), b)
 	if err == nil && !matched && len(c.effects) > 0 {
-		return fault.New(fault.Precondition("effects"), "the facts that %s would change are not there", c.Name)
+		err = &noMatch{}
 	}
-	return err
+	return asPrecondition(err, "effects", "the facts that "+c.Name+" would change are not there")
 }
 
 // RecordsResult reports whether the contract has changes for [Contract.ApplyResult] to make.
@@ -107,7 +122,7 @@ func (c *Contract) RecordsResult() bool { return len(c.onResult) > 0 }
 // ApplyResult is [Contract.ApplyEffects] for the changes that record the result of the calls.
 func (c *Contract) ApplyResult(ctx context.Context, txn *graph.Txn, b Bindings, protected func(rdf.Term) bool) error {
 	_, err := c.apply(ctx, c.onResult, newEditor(txn, protected), b)
-	return err
+	return asPrecondition(err, "onResult", "the facts that "+c.Name+" would record its result on are not there")
 }
 
 func (c *Contract) apply(ctx context.Context, operations []operation, e editor, b Bindings) (matched bool, err error) {
@@ -131,20 +146,27 @@ func (c *Contract) apply(ctx context.Context, operations []operation, e editor, 
 	return matched, nil
 }
 
-// instantiate fills the templates from each solution (SPARQL Update, section 3.1.3).
+// instantiate fills the templates from each solution (SPARQL Update, section 3.1.3). There may be none, but
+// each member of a list needs one.
 func (o *operation) instantiate(ctx context.Context, data *graph.Snapshot, b Bindings) (deletions, insertions []rdf.Quad, err error) {
-	s := solution{operation: o, bindings: b}
-	for row, err := range o.where.Query(ctx, data, b, queryOptions()).Rows() {
-		if err != nil {
-			return nil, nil, err
+	s := solution{operation: o}
+	err = o.where.run(ctx, data, b, func(answer *sparql.Answer, b Bindings) (matched bool, _ error) {
+		for row, err := range answer.Rows() {
+			if err != nil {
+				return false, err
+			}
+			s.bindings, s.row, s.number, matched = b, row, s.number+1, true
+			deletions, insertions = s.fill(deletions, o.Delete), s.fill(insertions, o.Insert)
+			if len(deletions)+len(insertions) > maxEffectTriples {
+				return false, fault.New(fault.LimitExceeded, "an action may change up to %d triples", maxEffectTriples)
+			}
 		}
-		s.row, s.number = row, s.number+1
-		deletions, insertions = s.fill(deletions, o.Delete), s.fill(insertions, o.Insert)
-		if len(deletions)+len(insertions) > maxEffectTriples {
-			return nil, nil, fault.New(fault.LimitExceeded, "an action may change up to %d triples", maxEffectTriples)
-		}
+		return matched, nil
+	})
+	if missed, ok := errors.AsType[*noMatch](err); ok && len(missed.places) == 0 {
+		err = nil
 	}
-	return deletions, insertions, nil
+	return deletions, insertions, err
 }
 
 type solution struct {

@@ -127,9 +127,13 @@ func (c *compiler) checkWhere(text string, vars algebra.Vars, pattern algebra.Pa
 	}
 	for _, v := range matchedVars(pattern) {
 		for _, m := range slices.Concat(c.params, c.results) {
-			if !m.alwaysBound && c.names[m.slot] == vars[v].Name {
-				return fmt.Errorf("$%s is matched against the data but may have no single value: "+
-					"make it a required string, number or boolean, or give it a default", vars[v].Name)
+			switch {
+			case c.names[m.slot] != vars[v].Name:
+			case !m.alwaysBound:
+				return fmt.Errorf("$%s is matched against the data but may have no single value: make it a string, a number, "+
+					"a boolean or a param that is an array with such items, and require it or give it a default", vars[v].Name)
+			case m.list != nil:
+				m.list.matched = true
 			}
 		}
 	}

@@ -34,6 +34,7 @@ type Statement struct {
 	// text is Run, cut at the variables whose slots these are.
 	text  []string
 	slots []int
+	list  *variable // if set, the statement runs for each of its members
 }
 
 // A BoundStatement is a statement with the values of one request.
@@ -51,6 +52,8 @@ var (
 	sqlVerb = regexp.MustCompile(`(?i)^(INSERT|UPDATE|DELETE|MERGE|REPLACE|SELECT|WITH)\b`)
 	// sqlToken matches what is quoted, a name, a variable, or a mark that needs a second look.
 	sqlToken = regexp.MustCompile("'[^']*'|\"[^\"]*\"|`[^`]*`|[\\pL_][\\pL\\pN_$]*|\\$\\w*|--|/\\*|['\"`?]")
+	// sqlSetTest matches the end of a text after which a list would be meant as a whole.
+	sqlSetTest = regexp.MustCompile(`(?i)(\bIN\s*\(?|\bNOT\s+IN\s*\([^()]*|\b(ANY|ALL)\s*\(|<>|!=)\s*$`)
 	// sqlOutOfBounds is matched within quotes too, so it does not depend on where a dialect ends them.
 	sqlOutOfBounds = regexp.MustCompile(`(?i)\b(` + CallsTable + `|OUTFILE|DUMPFILE|LOAD_FILE)\b`)
 )
@@ -138,6 +141,9 @@ func (c *compiler) statement(s *Statement, hasResult bool) error {
 			return fmt.Errorf("run: %s would be that very text; leave the quotes out to bind the variable", token)
 		case token[0] == '$':
 			slot, err := c.parameter(token[1:], hasResult)
+			if m := c.param(token[1:]); m != nil && m.list != nil {
+				err = s.repeatFor(m, text[:at[0]])
+			}
 			if err != nil {
 				return fmt.Errorf("run: %w", err)
 			}
@@ -148,20 +154,38 @@ func (c *compiler) statement(s *Statement, hasResult bool) error {
 	return nil
 }
 
+// repeatFor takes a list that the statement names after some text.
+func (s *Statement) repeatFor(m *variable, before string) error {
+	switch {
+	case !m.alwaysBound:
+		return fmt.Errorf("the list $%s must be required or have a default, and must not allow null", m.name)
+	case s.list != nil && s.list != m:
+		return fmt.Errorf("a statement may name one list, and this has $%s and $%s", s.list.name, m.name)
+	case sqlSetTest.MatchString(before):
+		return fmt.Errorf("the statement runs once for each member of $%s, so compare with it by =", m.name)
+	}
+	s.list, m.list.used, m.list.matched = m, true, true
+	return nil
+}
+
+func errNoVariable(name string, known []string) error {
+	if nearest := spelling.Nearest(name, known); nearest != "" {
+		return fmt.Errorf("there is no variable $%s; did you mean $%s?", name, nearest)
+	}
+	return fmt.Errorf("there is no variable $%s; there are $%s, and the context can select the target's properties", name, strings.Join(known, ", $"))
+}
+
 // parameter returns the slot of a variable that a statement may use.
 func (c *compiler) parameter(name string, hasResult bool) (slot int, _ error) {
 	if slot = slices.Index(c.names, name); slot < 0 {
-		if nearest := spelling.Nearest(name, c.names); nearest != "" {
-			return 0, fmt.Errorf("there is no variable $%s; did you mean $%s?", name, nearest)
-		}
-		return 0, fmt.Errorf("there is no variable $%s; there are $%s, and the context can select the target's properties", name, strings.Join(c.names, ", $"))
+		return 0, errNoVariable(name, c.names)
 	}
 	inSlot := func(m variable) bool { return m.slot == slot }
 	if !hasResult && slices.ContainsFunc(c.results, inSlot) {
 		return 0, fmt.Errorf("$%s has no value until a call has succeeded", name)
 	}
 	members := slices.Concat(c.params, c.results)
-	if i := slices.IndexFunc(members, inSlot); i >= 0 && !isScalarOrNull(members[i].schema) {
+	if i := slices.IndexFunc(members, inSlot); i >= 0 && members[i].list == nil && !isScalarOrNull(members[i].schema) {
 		return 0, fmt.Errorf("$%s cannot be a parameter unless its schema gives it the type string, integer, number or boolean", name)
 	}
 	return slot, nil
@@ -180,15 +204,30 @@ func (c *Contract) BindStatements(statements []Statement, b Bindings, result jso
 		b[m.slot] = literal(values[m.name], m.schema)
 	}
 	for _, s := range statements {
-		next := BoundStatement{Text: s.text, Rows: s.Rows, Message: s.Message}
-		for _, slot := range s.slots {
-			value := b[slot]
-			if value.IsResource() {
-				value = rdf.String(c.schema.ID(value))
-			}
-			next.Values = append(next.Values, value)
+		if s.list == nil {
+			bound = append(bound, c.bindStatement(s, b))
+			continue
 		}
-		bound = append(bound, next)
+		for i, member := range c.members(b, s.list) {
+			b[s.list.slot] = member
+			next := c.bindStatement(s, b)
+			if s.Message != "" {
+				next.Message += " (" + s.list.place(i) + ")"
+			}
+			bound = append(bound, next)
+		}
+	}
+	return bound
+}
+
+func (c *Contract) bindStatement(s Statement, b Bindings) BoundStatement {
+	bound := BoundStatement{Text: s.text, Rows: s.Rows, Message: s.Message}
+	for _, slot := range s.slots {
+		value := b[slot]
+		if value.IsResource() {
+			value = rdf.String(c.schema.ID(value))
+		}
+		bound.Values = append(bound.Values, value)
 	}
 	return bound
 }
