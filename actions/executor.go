@@ -20,7 +20,7 @@ type Executor interface {
 }
 
 var (
-	// ErrNotSent marks a call that certainly did not reach the service.
+	// ErrNotSent marks a call that certainly had no effect: it did not reach the service, or was turned away unread.
 	ErrNotSent = errors.New("the call was not sent")
 	// ErrAnswered marks a call that the service has finished with, without telling its outcome. A
 	// lookup that then finds nothing proves that it had no effect.
@@ -43,6 +43,12 @@ type Call struct {
 	Compensates string `json:"compensates,omitempty"`
 	// Statements are the transaction of a call to a source.
 	Statements []contracts.BoundStatement `json:"-"`
+	// Mapped is set if the contract describes the call as HTTP.
+	Mapped *contracts.MappedCall `json:"-"`
+	// Pending is the result that came with [StatusPending], such as the ID of a job.
+	Pending json.RawMessage `json:"-"`
+	// InDoubt says that an earlier try may have taken effect, so that a refusal of this one may prove nothing.
+	InDoubt bool `json:"-"`
 }
 
 // A Status is what a service says of a call.
@@ -60,6 +66,7 @@ const (
 )
 
 func (s Status) final() bool { return s == StatusSucceeded || s == StatusFailed || s == StatusPartial }
+func (s Status) known() bool { return s.final() || s == StatusPending || s == StatusNotFound }
 
 // An Outcome is a service's answer to a call or a lookup.
 type Outcome struct {
@@ -86,7 +93,7 @@ func invoke(ctx context.Context, executor Executor, method func(Executor, contex
 		}
 	}()
 	outcome, err = method(executor, ctx, call)
-	if s := outcome.Status; err == nil && !s.final() && s != StatusPending && s != StatusNotFound {
+	if err == nil && !outcome.Status.known() {
 		err = errors.New("the reply has no known status")
 	}
 	return outcome, err

@@ -1,119 +1,173 @@
 package actions
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/httptrace"
-	"net/url"
-	"os"
-	"strings"
-	"sync/atomic"
-	"time"
+	"slices"
 
-	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/weburl"
 	"github.com/onticdb/ontic/ontology/contracts"
 )
 
-// HTTPService is the operator's description of an outside service.
+// HTTPService is the operator's description of an outside service. Each field that ends in Env names an
+// environment variable.
 type HTTPService struct {
 	URL string `json:"url" yaml:"url"`
-	// TokenEnv, if set, names the environment variable that holds the service's bearer token.
-	TokenEnv string `json:"tokenEnv,omitempty" yaml:"tokenEnv"`
+	// TokenEnv gives a bearer token, and OAuth a way to get one. APIKey can go with either.
+	TokenEnv string       `json:"tokenEnv,omitempty" yaml:"tokenEnv"`
+	OAuth    *OAuthClient `json:"oauth,omitempty" yaml:"oauth"`
+	APIKey   *APIKey      `json:"apiKey,omitempty" yaml:"apiKey"`
 }
 
-// An HTTPExecutor calls a service with POST {url}/{operation}, and looks an outcome up with
-// GET {url}/{operation}/{key}.
-type HTTPExecutor struct {
-	base   *url.URL
-	token  string
-	client *http.Client
-}
+// An HTTPExecutor calls a service as a contract maps the call, or else by Ontic's own protocol. The two differ
+// only in how a request is written and an answer is read.
+type HTTPExecutor struct{ client *serviceClient }
 
-// NewHTTPExecutor checks the description of a service, and reads its token.
+// NewHTTPExecutor checks the description of a service, and reads its secrets.
 func NewHTTPExecutor(service HTTPService) (*HTTPExecutor, error) {
-	base := weburl.Parse(service.URL)
-	if base == nil {
-		return nil, fault.New(fault.InvalidArguments, "a service's url must be http or https, without a password or a query: give secrets through tokenEnv")
+	client, err := newServiceClient(service)
+	if err != nil {
+		return nil, err
 	}
-	e := &HTTPExecutor{base: base, client: &http.Client{
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxCalls, IdleConnTimeout: 30 * time.Second},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
-	if service.TokenEnv != "" {
-		if e.token = strings.TrimSpace(os.Getenv(service.TokenEnv)); e.token == "" {
-			return nil, fault.New(fault.InvalidArguments, "the environment variable %s, which should hold a service's token, is not set", service.TokenEnv)
-		}
+	return &HTTPExecutor{client}, nil
+}
+
+// A mapping writes the requests of one call. Pending is [Call.Pending].
+type mapping interface {
+	Call(pending json.RawMessage) (*contracts.HTTPRequest, error)
+	Lookup(pending json.RawMessage) (*contracts.HTTPRequest, error)
+	CanLookUp(pending json.RawMessage) bool
+	Idempotent() bool
+}
+
+func mappingOf(call Call) mapping {
+	if call.Mapped != nil {
+		return call.Mapped
 	}
-	return e, nil
+	return nativeCall{call}
 }
 
 // Call implements [Executor].
 func (e *HTTPExecutor) Call(ctx context.Context, call Call) (Outcome, error) {
-	body, err := json.Marshal(call)
-	if err != nil {
-		return Outcome{}, fmt.Errorf("%w: %w", ErrNotSent, err)
+	if call.Mapped != nil && call.Mapped.PollsInstead(call.Pending) {
+		return e.Lookup(ctx, call)
 	}
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.base.JoinPath(call.Operation).String(), bytes.NewReader(body))
-	if err != nil {
-		return Outcome{}, fmt.Errorf("%w: %w", ErrNotSent, err)
+	m := mappingOf(call)
+	request, err := m.Call(call.Pending)
+	if err != nil { // The values are fixed, so no try was or will be sent.
+		return Outcome{Status: StatusFailed, Message: "the request cannot be made: " + err.Error()}, nil
 	}
-	// With GetBody, net/http would itself repeat a request that has this header, before any lookup.
-	request.GetBody = nil
-	request.Header.Set("Idempotency-Key", call.Key)
-	request.Header.Set("Content-Type", "application/json")
-	status, outcome, err := e.send(request)
-	switch {
-	case err != nil && !connected.Load():
-		return Outcome{}, fmt.Errorf("%w: %w", ErrNotSent, err)
-	case status == http.StatusBadRequest || status == http.StatusUnprocessableEntity:
-		return Outcome{Status: StatusFailed, Message: outcome.Message}, nil
-	case status == http.StatusBadGateway || status == http.StatusGatewayTimeout || status == http.StatusConflict:
-		// The service behind a gateway, or an earlier try with this key, may still be at work.
-		return Outcome{}, fmt.Errorf("status %d", status)
-	case status >= http.StatusMultipleChoices:
-		return Outcome{}, fmt.Errorf("%w: status %d", ErrAnswered, status)
-	default:
-		return outcome, err
-	}
-}
-
-// Lookup implements [Executor]. A 404 is an error, since a wrong URL gives one too.
-func (e *HTTPExecutor) Lookup(ctx context.Context, call Call) (Outcome, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.base.JoinPath(call.Operation, call.Key).String(), nil)
+	a, err := e.client.exchange(ctx, request, m.Idempotent())
 	if err != nil {
 		return Outcome{}, err
 	}
-	request.Header.Set("Cache-Control", "no-cache")
-	status, outcome, err := e.send(request)
-	if status >= http.StatusMultipleChoices {
-		return Outcome{}, fmt.Errorf("status %d", status)
+	switch means := a.meaningForCall(); {
+	case means == contracts.Retry:
+		return a.withoutOutcome(ErrNotSent)
+	case means == contracts.Unknown || means == contracts.NotFound:
+		return a.withoutOutcome(a.doubt())
+	case means == contracts.Failed && !a.isFinalRefusal(call, m):
+		return e.confirmRefusal(ctx, call, a)
+	default:
+		return a.outcome(means), nil
 	}
-	return outcome, err
 }
 
-func (e *HTTPExecutor) send(request *http.Request) (status int, outcome Outcome, err error) {
-	if e.token != "" {
-		request.Header.Set("Authorization", "Bearer "+e.token)
+// confirmRefusal asks what became of a call that was refused, but may have taken effect all the same.
+func (e *HTTPExecutor) confirmRefusal(ctx context.Context, call Call, refusal *answer) (Outcome, error) {
+	if !mappingOf(call).CanLookUp(call.Pending) {
+		return refusal.withoutOutcome(refusal.doubt())
 	}
-	response, err := e.client.Do(request)
+	switch found, err := e.Lookup(ctx, call); {
+	case err != nil:
+		refusal.retryAfter = max(refusal.retryAfter, found.RetryAfter)
+		return refusal.withoutOutcome(refusal.doubt())
+	case found.Status == StatusNotFound:
+		return refusal.outcome(contracts.Failed), nil
+	default:
+		return found, nil
+	}
+}
+
+var errLookup = errors.New("the lookup failed")
+
+// Lookup implements [Executor]. A 404 is an error unless the mapping says otherwise, since a wrong URL gives one too.
+func (e *HTTPExecutor) Lookup(ctx context.Context, call Call) (Outcome, error) {
+	request, err := mappingOf(call).Lookup(call.Pending)
 	if err != nil {
-		return 0, outcome, err
+		return Outcome{}, fmt.Errorf("%w: %w", errLookup, err)
 	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, 2*contracts.MaxValueBytes))
-	if e.token != "" { // A service may quote what it was sent, and its reply goes into the log.
-		body = bytes.ReplaceAll(body, []byte(e.token), []byte("[secret]"))
+	request.Header.Set("Cache-Control", "no-cache")
+	a, err := e.client.exchange(ctx, request, true)
+	switch {
+	case err != nil: // It must not wrap ErrNotSent, which would be said of the call.
+		return Outcome{}, fmt.Errorf("%w: %s", errLookup, err.Error())
+	case a.Means == "" || a.Means == contracts.Retry || a.Means == contracts.Unknown:
+		return a.withoutOutcome(errLookup)
+	default:
+		return a.outcome(a.Means), nil
 	}
-	if err == nil && json.Unmarshal(body, &outcome) != nil {
-		err = errors.New("the reply is too long or is not a JSON outcome")
+}
+
+// meaningForCall falls back on the HTTP status where the mapping gives an answer no meaning.
+func (a *answer) meaningForCall() contracts.Meaning {
+	switch {
+	case a.Means != "":
+		return a.Means
+	case slices.Contains([]int{http.StatusMisdirectedRequest, http.StatusTooEarly, http.StatusTooManyRequests}, a.code):
+		return contracts.Retry
+	case isClientError(a.code):
+		return contracts.Failed
+	default:
+		return contracts.Unknown
 	}
-	return response.StatusCode, outcome, err
+}
+
+// isClientError leaves out 408, which gateways also send when the service behind them is slow.
+func isClientError(code int) bool { return code/100 == 4 && code != http.StatusRequestTimeout }
+
+// isFinalRefusal reports whether a refusal shows that no try of the call took effect. A repeated try may be refused
+// because the first succeeded, or by a gateway that knows nothing of the first.
+func (a *answer) isFinalRefusal(call Call, m mapping) bool {
+	isBareConflict := a.Means == "" && a.code == http.StatusConflict // as idempotent services say of a key that is in use
+	switch {
+	case a.Unconfirmed, isBareConflict && m.Idempotent() && m.CanLookUp(call.Pending):
+		return false
+	case !call.InDoubt:
+		return true
+	default:
+		judgedTheRequest := a.code/100 == 2 || slices.Contains(
+			[]int{http.StatusBadRequest, http.StatusPaymentRequired, http.StatusConflict, http.StatusUnprocessableEntity}, a.code)
+		return m.Idempotent() && judgedTheRequest && !isBareConflict
+	}
+}
+
+var errStillAtWork = errors.New("the service may still be at work")
+
+// doubt returns the kind of error for an answer to a call that tells no outcome.
+func (a *answer) doubt() error {
+	// The service behind a gateway, or an earlier try with this key, may not have finished.
+	if a.code/100 == 2 || slices.Contains([]int{http.StatusRequestTimeout, http.StatusConflict, http.StatusBadGateway, http.StatusGatewayTimeout}, a.code) {
+		return errStillAtWork
+	}
+	return ErrAnswered
+}
+
+func (a *answer) outcome(means contracts.Meaning) Outcome {
+	outcome := Outcome{Status: Status(means), Result: a.Result, Message: a.Message, RetryAfter: a.retryAfter}
+	if outcome.Message == "" && a.code/100 != 2 {
+		outcome.Message = fmt.Sprintf("it answered %d %s", a.code, http.StatusText(a.code))
+	}
+	return outcome
+}
+
+// withoutOutcome leaves the service's message out of the error, which is logged: it may quote the params.
+func (a *answer) withoutOutcome(kind error) (Outcome, error) {
+	err := fmt.Errorf("%w: status %d", kind, a.code)
+	if a.Doubt != "" {
+		err = fmt.Errorf("%w: %s", err, a.Doubt)
+	}
+	return Outcome{RetryAfter: a.retryAfter}, err
 }

@@ -94,8 +94,6 @@ type Recovery struct {
 	Lookup bool
 	// Idempotent says that the service acts at most once on a key, so the try can be repeated.
 	Idempotent bool
-	// Poll says that the service can be asked for the outcome once it has answered that the call is pending.
-	Poll bool
 }
 
 // Recovery returns that of the call, or of its compensation.
@@ -105,10 +103,11 @@ func (c Call) Recovery(undo bool) Recovery {
 		h = h.Undo
 	}
 	if h == nil {
-		return Recovery{Lookup: true, Idempotent: true, Poll: true}
+		return Recovery{Lookup: true, Idempotent: true}
 	}
-	canAsk := h.Lookup != nil || h.Poll != nil
-	return Recovery{Lookup: canAsk, Idempotent: h.Idempotent, Poll: canAsk}
+	// A poll cannot find a try whose answer was lost, so it is no reason to forgo repeating an idempotent one.
+	// See [MappedCall.PollsInstead].
+	return Recovery{Lookup: h.Lookup != nil || h.Poll != nil && !h.Idempotent, Idempotent: h.Idempotent}
 }
 
 // Retries bounds the tries of each call.

@@ -44,7 +44,13 @@ type HTTPRequest struct {
 	Query  url.Values
 	Header http.Header
 	Body   []byte
+	// Read interprets the answer.
+	Read func(HTTPResponse) Reading
+}
 
+// A mappedRequest is an [HTTPRequest] with what it was made from.
+type mappedRequest struct {
+	HTTPRequest
 	call     *MappedCall
 	exchange *exchange
 	values   Values
@@ -134,6 +140,12 @@ func (m *MappedCall) CanLookUp(pending json.RawMessage) bool {
 	return m.http.Lookup != nil || m.http.Poll != nil && len(pending) > 0
 }
 
+// PollsInstead reports whether the poll takes the place of another try: the service has accepted the call, which
+// has no lookup.
+func (m *MappedCall) PollsInstead(pending json.RawMessage) bool {
+	return m.http.Lookup == nil && m.CanLookUp(pending)
+}
+
 // Call returns the request that performs the call.
 func (m *MappedCall) Call(pending json.RawMessage) (*HTTPRequest, error) {
 	request, err := m.request(&m.http.Exchange, pending)
@@ -156,7 +168,8 @@ func (m *MappedCall) Lookup(pending json.RawMessage) (request *HTTPRequest, err 
 }
 
 func (m *MappedCall) request(e *exchange, pending json.RawMessage) (_ *HTTPRequest, err error) {
-	r := &HTTPRequest{Method: e.Method, Query: url.Values{}, Header: http.Header{}, call: m, exchange: e, values: maps.Clone(m.values)}
+	r := &mappedRequest{call: m, exchange: e, values: maps.Clone(m.values)}
+	r.HTTPRequest = HTTPRequest{Method: e.Method, Query: url.Values{}, Header: http.Header{}, Read: r.read}
 	if r.pending, err = decodeValues(pending); err != nil {
 		return nil, err
 	}
@@ -166,17 +179,18 @@ func (m *MappedCall) request(e *exchange, pending json.RawMessage) (_ *HTTPReque
 	if err := cmp.Or(under("path", r.fillPath(f)), under("body", r.fillBody(f)), r.fillQuery(f), r.fillHeaders(f)); err != nil {
 		return nil, err
 	}
-	return r, nil
+	return &r.HTTPRequest, nil
 }
 
 // fillPath refuses a slash even though it could escape it: many servers and proxies undo that before they route.
-func (r *HTTPRequest) fillPath(f *filler) error {
+func (r *mappedRequest) fillPath(f *filler) error {
 	for _, segment := range r.exchange.segments {
 		plain, err := f.join(segment, func(value string) (string, error) {
 			if value == "" || strings.ContainsAny(value, `/\`) || strings.ContainsFunc(value, unicode.IsControl) {
 				return "", errors.New("is empty, or has a slash, a backslash or a control character")
 			}
-			return url.PathEscape(value), nil
+			// PathEscape would leave a colon, after which some APIs read the name of a method.
+			return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), nil
 		})
 		if err != nil {
 			return err
@@ -189,7 +203,7 @@ func (r *HTTPRequest) fillPath(f *filler) error {
 	return nil
 }
 
-func (r *HTTPRequest) fillQuery(f *filler) error {
+func (r *mappedRequest) fillQuery(f *filler) error {
 	for _, name := range slices.Sorted(maps.Keys(r.exchange.Query)) {
 		value, _, err := f.fill(r.exchange.Query[name])
 		if err != nil {
@@ -204,7 +218,7 @@ func (r *HTTPRequest) fillQuery(f *filler) error {
 	return nil
 }
 
-func (r *HTTPRequest) fillHeaders(f *filler) error {
+func (r *mappedRequest) fillHeaders(f *filler) error {
 	for _, name := range slices.Sorted(maps.Keys(r.exchange.Headers)) {
 		value, _, err := f.fill(r.exchange.Headers[name])
 		switch text, isScalar := scalarText(value); {
@@ -220,7 +234,7 @@ func (r *HTTPRequest) fillHeaders(f *filler) error {
 	return nil
 }
 
-func (r *HTTPRequest) fillBody(f *filler) error {
+func (r *mappedRequest) fillBody(f *filler) error {
 	body, contentType := r.exchange.Body, "application/json"
 	isForm := !r.exchange.Form.isNull()
 	if isForm {

@@ -141,21 +141,26 @@ type Reading struct {
 	Means Meaning
 	// Result is a JSON object.
 	Result json.RawMessage
-	// Message is the service's, or for Unknown what keeps the answer from meaning more.
+	// Message is the service's.
 	Message string
+	// Doubt is what keeps an answer from meaning more than Unknown. It quotes nothing of the answer.
+	Doubt string
+	// Unconfirmed says that Failed may be the word of a gateway or an error handler, and not of the service.
+	Unconfirmed bool
 }
 
-// Read interprets the answer to the request.
-func (r *HTTPRequest) Read(response HTTPResponse) Reading {
+func (r *mappedRequest) read(response HTTPResponse) Reading {
 	e := r.exchange
 	if e.Find.Path != nil && response.Code/100 == 2 && response.Code != http.StatusAccepted && response.Body != nil {
-		switch matches := e.matches(response.Body); len(matches) {
-		case 0:
+		switch matches, found := e.matches(response.Body); {
+		case !found:
+			return Reading{Means: Unknown, Doubt: "the answer has nothing at the path of find"}
+		case len(matches) == 0:
 			return Reading{Means: NotFound}
-		case 1:
+		case len(matches) == 1:
 			response.Body = matches[0]
 		default:
-			return Reading{Means: Unknown, Message: fmt.Sprintf("find has %d matches, and should have one", len(matches))}
+			return Reading{Means: Unknown, Doubt: fmt.Sprintf("find has %d matches, and should have one", len(matches))}
 		}
 	}
 	result, reading := e.resultOf(response), Reading{Message: MessageOf(response.Body)}
@@ -174,24 +179,29 @@ func (r *HTTPRequest) Read(response HTTPResponse) Reading {
 		doubt = r.missingResult(response, merged)
 	}
 	if doubt != "" {
-		return Reading{Means: Unknown, Message: doubt}
+		return Reading{Means: Unknown, Doubt: doubt}
 	}
 	reading.Result = encodeOrNil(merged)
 	return reading
 }
 
-// matches takes a list that find selects for its items, so that $.items does for $.items[*].
-func (e *exchange) matches(body any) []any {
-	matches := []any(e.Find.Select(body))
+// namesOnly matches the normal form of a JSONPath that has no wildcard, index or filter.
+var namesOnly = regexp.MustCompile(`^\$(\["[^"]*"\])*$`)
+
+// matches returns the items of the list at find, or else what find selects. A path of names alone must be found:
+// if a misspelt name or an error under a 200 meant "no match", the call would be made twice.
+func (e *exchange) matches(body any) (matches []any, found bool) {
+	matches = e.Find.Select(body)
 	if len(matches) == 1 {
 		if items, isList := matches[0].([]any); isList {
-			return items
+			return items, true
 		}
 	}
-	return slices.DeleteFunc(matches, func(match any) bool { return match == nil })
+	found = len(matches) > 0 || !namesOnly.MatchString(e.Find.String())
+	return slices.DeleteFunc(matches, func(match any) bool { return match == nil }), found
 }
 
-func (r *HTTPRequest) fits(rule responseRule, response HTTPResponse) bool {
+func (r *mappedRequest) fits(rule responseRule, response HTTPResponse) bool {
 	if !rule.isFor(response.Code) || len(rule.When) > 0 && response.Unreadable {
 		return false
 	}
@@ -243,7 +253,7 @@ func (e *exchange) meaningOf2xx(response HTTPResponse, result Values) (_ Meaning
 
 // missingResult says what a success lacks that asking again may supply. If nothing can, the success stands, and
 // the request fails at once on the output schema.
-func (r *HTTPRequest) missingResult(response HTTPResponse, result Values) string {
+func (r *mappedRequest) missingResult(response HTTPResponse, result Values) string {
 	output, canLookUp := r.call.contract.output, r.call.http.Lookup != nil && !r.exchange.asks
 	for _, name := range slices.Sorted(maps.Keys(r.exchange.Result)) {
 		_, given := result[name]
