@@ -42,7 +42,14 @@ func (s Session) ProposeIf(ctx context.Context, p Proposal, guard func(*dataset.
 	if sent.params, sent.badParams = contracts.DecodeParams(p.Params); sent.badParams == nil {
 		sent.normalParams, sent.badParams = json.Marshal(sent.params)
 	}
-	return s.commitAndWait(ctx, func(t *txn) (*Request, error) { return t.propose(sent) })
+	sent.read = s.readPast(ctx, sent)
+	propose := func(t *txn) (*Request, error) { return t.propose(sent) }
+	request, err := s.commitAndWait(ctx, propose)
+	if !errors.Is(err, errFactsChanged) {
+		return request, err
+	}
+	s.nameChanges(ctx, sent)
+	return s.commitAndWait(ctx, propose)
 }
 
 // A submission is a proposal with what could be worked out before the writer's turn.
@@ -54,6 +61,7 @@ type submission struct {
 	params       contracts.Values
 	normalParams json.RawMessage
 	badParams    error
+	read         pastRead
 }
 
 // Refuse logs a proposal that its caller has turned away, and returns the cause.
@@ -240,7 +248,10 @@ func (a *assessment) admit(p *submission) (earlier *record, err error) {
 	if err := a.findTarget(node); err != nil {
 		return nil, err
 	}
-	return nil, a.checkFresh()
+	if err := a.checkFresh(); err != nil {
+		return nil, err
+	}
+	return nil, a.checkReadAt(p)
 }
 
 func (a *assessment) findEarlier(p *Proposal, node rdf.Term) (*record, error) {

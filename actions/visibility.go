@@ -250,7 +250,7 @@ func diff(view objects.View, removed, added []rdf.Quad) (changes []Change) {
 		place, seen := places[[2]rdf.Term{q.S, q.P}]
 		if !seen {
 			place, places[[2]rdf.Term{q.S, q.P}] = len(changes), len(changes)
-			changes = append(changes, Change{Object: view.Schema.ID(q.S), Field: fieldName(view, q)})
+			changes = append(changes, Change{Object: view.Schema.ID(q.S), Field: fieldName(view, contracts.Fact{Node: q.S, Predicate: q.P})})
 		}
 		change, value := &changes[place], json.RawMessage(view.Schema.AppendValue(nil, q.O))
 		if i < len(removed) {
@@ -263,16 +263,16 @@ func diff(view objects.View, removed, added []rdf.Quad) (changes []Change) {
 	return changes
 }
 
-func fieldName(view objects.View, q rdf.Quad) string {
-	if q.P == vocab.RDFType {
+func fieldName(view objects.View, fact contracts.Fact) string {
+	if fact.Predicate == vocab.RDFType {
 		return contracts.TypeField
 	}
-	if t := view.TypeOf(q.S); t != nil {
+	if t := view.TypeOf(fact.Node); t != nil {
 		for _, f := range t.Fields() {
-			if f.Predicate == q.P && !f.Inverse {
+			if f.Predicate == fact.Predicate && f.Inverse == fact.Inverse {
 				return f.Name
 			}
 		}
 	}
-	return view.Schema.ID(q.P)
+	return view.Schema.ID(fact.Predicate)
 }

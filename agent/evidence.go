@@ -9,6 +9,7 @@ import (
 
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/wire"
 )
 
 // confident is the least confidence at which a resolved name casts no doubt on what follows from it.
@@ -35,12 +36,18 @@ type evidence struct {
 	Bare bool `json:"bare"`
 	// Doubt is a name that did not resolve with confidence.
 	Doubt string `json:"doubt,omitempty"`
+	// FirstRead is the earliest commit at which the model has read anything that a proposal could rest on.
+	FirstRead string `json:"firstRead,omitempty"`
+	// Current has a later commit for an action on an object, once the model knows of the changes up to it.
+	Current map[string]string `json:"current,omitempty"`
 }
 
 type observedObject struct {
 	Reference
 	// ReadAt is the step that first returned the object's version.
 	ReadAt int `json:"readAt,omitempty"`
+	// VersionAt is the step that first returned its latest version.
+	VersionAt int `json:"versionAt,omitempty"`
 	// Mention is the name that first resolved to the object.
 	Mention string `json:"mention,omitempty"`
 }
@@ -86,7 +93,7 @@ func (e *evidence) walk(value any, step int, structural bool) (references int) {
 			references++
 		}
 		for key, member := range value {
-			if key != "params" { // the model's own words, echoed
+			if key != "params" && key != wire.ReadAt { // Params are the model's own words, echoed.
 				references += e.walk(member, step, structural && key != "properties" && key != "result")
 			}
 		}
@@ -96,6 +103,9 @@ func (e *evidence) walk(value any, step int, structural bool) (references int) {
 
 func (e *evidence) noteObject(seen Reference, step int) {
 	s := e.Objects[seen.ID]
+	if seen.Version > s.Version {
+		s.VersionAt = step
+	}
 	s.ID, s.Type, s.Version = seen.ID, seen.Type, max(s.Version, seen.Version)
 	if s.ReadAt == 0 && seen.Version > 0 {
 		s.ReadAt = step

@@ -155,6 +155,9 @@ func (r *runner) read(ctx context.Context, calls []*call) {
 			continue
 		}
 		r.Evidence.noteAsked(c.Function.Arguments)
+		if c.tool.name != describeOntology {
+			r.Evidence.noteCommit(c.answer)
+		}
 		if r.Evidence.noteAnswer(c.answer, c.step) == 0 && c.tool.name != describeOntology {
 			r.Evidence.Bare = true
 		}

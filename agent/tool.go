@@ -104,7 +104,7 @@ func newTool(d wire.ToolDefinition) (*tool, error) {
 	if err := json.Unmarshal(d.InputSchema, &schema); err != nil {
 		return nil, err
 	}
-	for _, name := range []string{keyArgument, versionArgument, mentionArgument} {
+	for _, name := range []string{keyArgument, versionArgument, mentionArgument, wire.ReadAt} {
 		if schema.Properties[name] != nil {
 			t.supplied = append(t.supplied, name)
 			delete(schema.Properties, name)

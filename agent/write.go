@@ -41,6 +41,9 @@ func (r *runner) write(ctx context.Context, c *conversation, w *call) *Ending {
 	}
 	start := time.Now()
 	w.answer, w.err = r.send(ctx, w.tool.name, arguments, attempts)
+	for tries := 1; r.Evidence.catchUpOn(w) && tries < sendAttempts; tries++ {
+		w.answer, w.err = r.send(ctx, w.tool.name, r.completeArguments(w), attempts)
+	}
 	w.seconds = time.Since(start).Seconds()
 	switch {
 	case w.err != nil:
@@ -58,7 +61,7 @@ func (r *runner) completeArguments(w *call) json.RawMessage {
 	arguments := maps.Clone(w.arguments)
 	maps.DeleteFunc(arguments, func(name string, _ json.RawMessage) bool { return slices.Contains(w.tool.supplied, name) })
 	intent := canonical(mustEncode(arguments))
-	values := map[string]string{versionArgument: r.version, mentionArgument: r.Evidence.mentionOf(w.object())}
+	values := map[string]string{versionArgument: r.version, mentionArgument: r.Evidence.mentionOf(w.object()), wire.ReadAt: r.Evidence.readAtFor(w)}
 	if slices.Contains(w.tool.supplied, keyArgument) {
 		digest := sha256.Sum256(fmt.Appendf(nil, "%s %s", w.tool.name, intent))
 		w.key = fmt.Sprintf("%s-%x", r.ID, digest[:8])
@@ -106,7 +109,7 @@ func (r *runner) noteFailedCheck(ctx context.Context, c *call, id string, failur
 	r.Guard.Attempts[id]++
 	r.Evidence.noteAnswer(failure.Details, c.step)
 	if failure.Code == fault.StaleVersion {
-		_, _ = r.reread(ctx, c, id) // without it the model has to read the object itself
+		r.rereadStale(ctx, c, id, failure)
 	}
 }
 

@@ -7,6 +7,9 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 )
 
+// ReadAt is the member of a read tool's answer that names its commit, and the argument that takes it back.
+const ReadAt = "read_at"
+
 // A Proposal asks for an action.
 type Proposal struct {
 	Action   string          `json:"action_type"`
@@ -210,11 +213,12 @@ type StaleRead struct {
 	// ReadAt is the commit up to which Changed goes.
 	ReadAt  string        `json:"read_at"`
 	Changed []ChangedFact `json:"changed"`
-	// More says that Changed is not all: there are too many, or some are hidden from the proposer.
+	// More says that Changed is not all: there are too many, or they cannot be named to the proposer.
 	More bool `json:"more,omitempty"`
 }
 
-// A ChangedFact names a field of an object, with the version that the object has now.
+// A ChangedFact names a field of an object, or with no field an object that has come or gone. Version is the
+// object's present one, if the change has raised it.
 type ChangedFact struct {
 	Object  string `json:"object"`
 	Field   string `json:"field,omitempty"`

@@ -22,13 +22,14 @@ const maxNameLength = 64
 
 const outcomes = "Answers the request; read its state. succeeded: done. needs_approval: a person must decide, so tell the " +
 	"user and do not propose it again. executing: ask get_request later. denied or rejected: final, do not work around it. " +
-	"failed: not done. outcome_unknown: a person will find out, so do not retry. After STALE_VERSION, read the object again."
+	"failed: not done. outcome_unknown: it is being found out, so do not retry. After STALE_VERSION, read again what it names."
 
 var (
 	proposalArguments = []argument{
 		required(keyArgument, `{"type":"string","minLength":1}`, "A new unique string for each intent. If a call fails "+
 			"to answer, repeat it with the same key and arguments: the action will happen only once."),
 		optional("dry_run", `{"type":"boolean"}`, "Only return the decision and the changes that would be made."),
+		optional(wire.ReadAt, text, "From the first answer that this rests on; refuses the request if its facts have changed since."),
 		optional("ontology_version", text, "From describe_ontology; refuses the request if the ontology has changed since."),
 		optional("agent_version", text, "The version of your configuration, for the audit log."),
 		optional("mention", text, "If the object came from resolve_entity, the text that you gave it. A doubtful match may need approval."),

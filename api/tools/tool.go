@@ -56,8 +56,22 @@ var builtins = sync.OnceValue(func() []*tool {
 func (t *tool) definition() wire.ToolDefinition {
 	return wire.ToolDefinition{
 		Name: t.name, Title: t.title, Description: t.description,
-		InputSchema: inputSchema(t.arguments), OutputSchema: t.output(), Annotations: t.annotations, Action: t.action,
+		InputSchema: inputSchema(t.arguments), OutputSchema: t.outputSchema(), Annotations: t.annotations, Action: t.action,
 	}
+}
+
+// outputSchema adds read_at to that of a tool that only reads.
+func (t *tool) outputSchema() json.RawMessage {
+	if !t.annotations.ReadOnly {
+		return t.output()
+	}
+	var schema map[string]json.RawMessage
+	if err := json.Unmarshal(t.output(), &schema); err != nil {
+		panic(err)
+	}
+	schema["properties"] = withMember(schema["properties"], wire.ReadAt, json.RawMessage(text))
+	described, _ := encode(schema, nil) // Its members are JSON.
+	return described
 }
 
 func definitions(list []*tool) []wire.ToolDefinition {
@@ -117,11 +131,12 @@ func (c *Caller) CallTool(ctx context.Context, name string, arguments json.RawMe
 		ctx = service.ReadLocally(ctx)
 	}
 	var t *tool
+	var readAt string
 	err = c.withScope(ctx, func(ctx context.Context, s *scope) (err error) {
 		if t, err = s.find(name); err != nil {
 			return err
 		}
-		err = t.checkArguments(arguments)
+		readAt, err = s.reader.Commit().ID, t.checkArguments(arguments)
 		if err == nil && t.query != nil {
 			answer, err = t.query(ctx, s, arguments)
 		}
@@ -129,8 +144,12 @@ func (c *Caller) CallTool(ctx context.Context, name string, arguments json.RawMe
 	})
 	if err != nil {
 		return nil, c.auditRefusal(ctx, name, t, arguments, err)
-	} else if t.act == nil {
-		return answer, nil
 	}
-	return t.act(ctx, c, arguments)
+	if t.act != nil {
+		answer, err = t.act(ctx, c, arguments)
+	}
+	if err != nil || !t.annotations.ReadOnly {
+		return answer, err
+	}
+	return withMember(answer, wire.ReadAt, readAt), nil
 }

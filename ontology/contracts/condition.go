@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,6 +35,9 @@ type condition struct {
 	// test fails with a [noMatch] if the condition does not hold.
 	test        func(context.Context, *graph.Snapshot, Bindings) error
 	needsResult bool
+	// It has either the query that test runs, or the steps of its shape's paths.
+	ask        *query
+	shapeSteps []step
 }
 
 // A knownPath is one on which every node needs a value.
@@ -46,6 +50,28 @@ type knownPath struct {
 type step struct {
 	predicate rdf.Term
 	inverse   bool
+}
+
+// from yields the values that the step leads to from a node.
+func (s step) from(data *graph.Snapshot, node graph.ID) iter.Seq[graph.ID] {
+	return func(yield func(graph.ID) bool) {
+		predicate, used := data.Lookup(s.predicate)
+		if !used {
+			return
+		}
+		pattern := graph.Quad{S: node, P: predicate, G: graph.UnionGraph}
+		if s.inverse {
+			pattern.S, pattern.O = graph.None, node
+		}
+		for q := range data.Match(pattern) {
+			if s.inverse {
+				q.O = q.S
+			}
+			if !yield(q.O) {
+				return
+			}
+		}
+	}
 }
 
 func (c *compiler) checksBefore() (err error) {
@@ -101,6 +127,7 @@ func (c *compiler) condition(k *condition, d conditionDocument) error {
 	k.needsResult = slices.ContainsFunc(parsed.Vars, func(v algebra.VarInfo) bool {
 		return strings.HasPrefix(v.Name, resultPrefix) && slices.Contains(c.names, v.Name)
 	})
+	k.ask = ask
 	k.test = func(ctx context.Context, data *graph.Snapshot, b Bindings) error {
 		return ask.run(ctx, data, b, func(answer *sparql.Answer, _ Bindings) (bool, error) { return answer.Boolean() })
 	}
@@ -164,7 +191,7 @@ func (c *compiler) shapeCondition(k *condition, name string) error {
 		}
 		return &noMatch{}
 	}
-	return c.checkShape(model.Shapes[i], map[*shapes.Shape]bool{})
+	return c.checkShape(k, model.Shapes[i], map[*shapes.Shape]bool{})
 }
 
 var pathStep = regexp.MustCompile(`\^?(<[^>]*>|[^/\s]+)`)
@@ -204,25 +231,15 @@ func (c *compiler) path(text string) (steps []step, err error) {
 // isKnown reports whether every node on the way from start has a value for the next step.
 func isKnown(data *graph.Snapshot, start rdf.Term, path []step) bool {
 	node, found := data.Lookup(start)
+	if !found {
+		return false
+	}
 	nodes := []graph.ID{node}
 	for _, s := range path {
-		predicate, used := data.Lookup(s.predicate)
-		if !found || !used {
-			return false
-		}
 		var next []graph.ID
 		for _, node := range nodes {
 			reached := len(next)
-			if s.inverse {
-				for q := range data.Match(graph.Quad{P: predicate, O: node, G: graph.UnionGraph}) {
-					next = append(next, q.S)
-				}
-			} else {
-				for q := range data.Match(graph.Quad{S: node, P: predicate, G: graph.UnionGraph}) {
-					next = append(next, q.O)
-				}
-			}
-			if len(next) == reached {
+			if next = slices.AppendSeq(next, s.from(data, node)); len(next) == reached {
 				return false
 			}
 		}

@@ -23,6 +23,10 @@ type query struct {
 	prepared *sparql.Prepared
 	// parse takes the place of prepared if an aggregate covers a list. Each run rewrites a tree of its own.
 	parse func() (*algebra.Query, error)
+	// relaxed finds the objects that the query involves. See facts.go.
+	relaxed *query
+	// unrepeatable says that its answer depends on a clock or on chance.
+	unrepeatable bool
 }
 
 func queryOptions() sparql.Options {
@@ -33,14 +37,18 @@ func queryOptions() sparql.Options {
 func (c *compiler) prepare(parsed *algebra.Query, parse func() (*algebra.Query, error)) (*query, error) {
 	q := &query{contract: c.Contract, names: c.names, prepared: sparql.Prepare(parsed, c.names...)}
 	named := c.listsAmong(parsed.Vars, algebra.Mentioned(parsed.Pattern).Slice())
-	if len(named) == 0 {
+	q.unrepeatable = contains(parsed.Pattern, func(algebra.Pattern) bool { return false }, isUnrepeatable)
+	tree, err := parse()
+	if err != nil {
+		return nil, err
+	}
+	if q.relaxed = c.relax(tree, named); len(named) == 0 {
 		return q, nil
 	}
 	for _, m := range named {
 		m.list.used = true
 	}
-	tree, err := parse()
-	if err != nil {
+	if tree, err = parse(); err != nil {
 		return nil, err
 	}
 	err = c.poolGroups(tree, func(group *algebra.Group, _ []*variable) (*algebra.Values, error) {

@@ -80,12 +80,13 @@ func (c *compiler) checkPattern(pattern algebra.Pattern) (err error) {
 	return err
 }
 
-func (c *compiler) checkShape(shape *shapes.Shape, seen map[*shapes.Shape]bool) error {
+// checkShape also notes the steps of a condition's shape.
+func (c *compiler) checkShape(of *condition, shape *shapes.Shape, seen map[*shapes.Shape]bool) error {
 	if seen[shape] {
 		return nil
 	}
 	seen[shape] = true
-	err := c.checkShapePath(shape.Path)
+	err := c.checkShapePath(of, shape.Path, false)
 	for _, k := range shape.Constraints {
 		switch {
 		case k.Kind == shapes.Closed:
@@ -96,20 +97,21 @@ func (c *compiler) checkShape(shape *shapes.Shape, seen map[*shapes.Shape]bool) 
 			err = cmp.Or(err, c.checkRead(k.Parameter))
 		}
 		for _, other := range slices.Concat(k.Shapes, k.Siblings) {
-			err = cmp.Or(err, c.checkShape(other, seen))
+			err = cmp.Or(err, c.checkShape(of, other, seen))
 		}
 	}
 	return err
 }
 
-func (c *compiler) checkShapePath(path *shapes.Path) (err error) {
+func (c *compiler) checkShapePath(of *condition, path *shapes.Path, inverse bool) (err error) {
 	if path == nil {
 		return nil
 	} else if path.Operator == shapes.Predicate {
+		of.shapeSteps = append(of.shapeSteps, step{rdf.IRI(path.IRI), inverse})
 		return c.checkRead(rdf.IRI(path.IRI))
 	}
 	for _, operand := range path.Operands {
-		err = cmp.Or(err, c.checkShapePath(operand))
+		err = cmp.Or(err, c.checkShapePath(of, operand, inverse != (path.Operator == shapes.Inverse)))
 	}
 	return err
 }

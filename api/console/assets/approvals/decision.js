@@ -27,8 +27,9 @@ export function decisionForm({ dataset, session }, request) {
   return h('div.decision', form({ dataset, submit }, [fields, comment], buttons));
 }
 
-function review({ state }, own) {
-  const [no, yes] = state === 'shadow' ? ['I would not act', 'I would act'] : [own ? 'Withdraw' : 'Reject', 'Approve and run'];
+function review({ state, approvals = [], approversNeeded = 1 }, own) {
+  const isLast = approvals.length + 1 >= approversNeeded;
+  const [no, yes] = state === 'shadow' ? ['I would not act', 'I would act'] : [own ? 'Withdraw' : 'Reject', isLast ? 'Approve and run' : 'Approve'];
   return {
     fields: own && h('p.muted', 'You proposed this, so someone else must judge it.'),
     buttons: [submitButton(no, { kind: undefined, value: 'reject' }), !own && submitButton(yes, { value: 'approve', symbol: 'check' })],
@@ -40,7 +41,7 @@ function settlement() {
   const result = h('input.mono', { name: 'result', placeholder: '{}' });
   return {
     fields: [
-      h('p.muted', 'The outside service gave no clear answer. Find out what it did; until this is settled its objects stay reserved.'),
+      h('p.muted', 'The outside service has given no clear answer, and the objects stay reserved. Settle this only if you have found out what the service did.'),
       h('div.columns', field('What happened', state), field('The service’s result as JSON, if it was done', result)),
     ],
     buttons: submitButton('Settle', { value: 'settle' }),

@@ -1,8 +1,8 @@
 // The parts of an action request that several screens show.
 import { h } from '../lib/dom.js';
-import { words } from '../lib/format.js';
+import { sentence, words } from '../lib/format.js';
 import { valuesView } from '../ui/term.js';
-import { badge, diffLine, facts } from '../ui/widgets.js';
+import { badge, diffLine, facts, notice } from '../ui/widgets.js';
 
 const tones = {
   succeeded: 'good', needs_approval: 'warn', executing: 'info', shadow: 'info',
@@ -11,7 +11,11 @@ const tones = {
 
 export const stateBadge = (state) => badge(words(state), tones[state]);
 
-export const reasonsOf = ({ decision }) => decision?.reasons?.length > 0 && h('ul.reasons', decision.reasons.map((reason) => h('li', h('code', reason))));
+/** @param {{decision?: {reasons?: string[]}, explanations?: string[]}} request */
+export function reasonsOf({ decision, explanations }) {
+  const reasons = explanations?.map(sentence) ?? decision?.reasons?.map((reason) => h('code', reason));
+  return reasons?.length > 0 && h('ul.reasons', reasons.map((reason) => h('li', reason)));
+}
 
 /** Lists the members of a JSON object, such as parameters or a result. */
 export const membersView = (dataset, members) => facts(Object.entries(members).map(([name, value]) => [words(name), valuesView(dataset, value)]));
@@ -19,7 +23,7 @@ export const membersView = (dataset, members) => facts(Object.entries(members).m
 export const section = (title, content) => content && h('section.stack.tight', h('h3.eyebrow', title), content);
 
 /** What a request costs and changes: the evidence that its contract publishes, and its difference. */
-export function consequences(dataset, { evidence, diff = [], commit }) {
+export function consequences(dataset, { evidence, diff = [], commit, hiddenChanges }) {
   const line = (added, field, value) => diffLine(added, h('span.muted', field), ' ', valuesView(dataset, value));
   const isNew = ([, changes]) => changes.some(({ field }) => field === 'type') && !changes.some(({ removed }) => removed);
   const changesTo = ([id, changes]) => h('div.changed-object',
@@ -29,5 +33,6 @@ export function consequences(dataset, { evidence, diff = [], commit }) {
     section('Evidence', evidence && h('div.row', Object.entries(evidence).map(([name, value]) =>
       h('div.card.figure.plain', h('span.muted', words(name)), h('strong', valuesView(dataset, value)))))),
     section('Changes', diff.length > 0 && [...Map.groupBy(diff, (change) => change.object)].sort((a, b) => isNew(a) - isNew(b)).map(changesTo)),
+    hiddenChanges && notice('warn', 'This is not all that it changes', h('p', 'The rest is hidden from you. Unless the policy says otherwise, it needs an approver who sees all of it.')),
   ];
 }

@@ -8,11 +8,11 @@ import { decisionForm } from './decision.js';
 import { consequences, membersView, reasonsOf, section, stateBadge } from './parts.js';
 
 const pastTense = { approve: 'Approved by', reject: 'Rejected by', settle: 'Settled by' };
-const verdicts = { allow: ['good', 'Policy allowed it'], needs_approval: ['warn', 'Policy asked for an approver'], deny: ['bad', 'Policy denied it'] };
+const verdicts = { allow: ['good', 'Policy allowed it'], needs_approval: ['warn', 'It needs approval'], deny: ['bad', 'Policy denied it'] };
 
 export function requestView(page, request) {
   const { dataset } = page;
-  const { decision, error, origin, params, result } = request;
+  const { decision, error, origin, params, result, approvals = [] } = request;
   const word = (review) => review && [pastTense[review.verb], [review.actor, ' ', time(review.time), review.comment && h('p.muted', `“${review.comment}”`)]];
   const [tone, verdict] = verdicts[decision?.outcome] ?? [];
   return card([words(request.action), h('span.muted', 'on'), objectLink(dataset, request.object)], [
@@ -27,7 +27,9 @@ export function requestView(page, request) {
           section('Result', result && membersView(dataset, result)),
           section('Record', facts([
             ['Proposed by', [request.actor, ' ', time(request.created)]],
-            word(request.review), word(request.settlement),
+            ...approvals.map(word), !(approvals.length > 0 && request.review?.time === approvals.at(-1).time) && word(request.review), word(request.settlement),
+            request.state === 'needs_approval' && request.approversNeeded > 1 && ['Approvers', `${approvals.length} of ${request.approversNeeded}`],
+            request.escalatedTo && ['Escalated to', request.escalatedTo],
             request.state === 'needs_approval' && ['Expires', time(request.expires)],
             origin && ['From enclave', [origin.authority, origin.performed && ', which has made the outside calls']],
             request.authority === 'local' && ['Authority', 'Local: the core has yet to judge it'],
@@ -35,5 +37,5 @@ export function requestView(page, request) {
             ['Request', h('a', { href: dataset.href(['operations', 'audit'], { request: request.id }), title: 'Its audit trail' }, h('code', request.id))],
           ]))))),
     decisionForm(page, request),
-  ], request.state === 'executing' && button('Refresh', refresh, { kind: 'quiet' }), stateBadge(request.state));
+  ], ['executing', 'outcome_unknown'].includes(request.state) && button('Refresh', refresh, { kind: 'quiet' }), stateBadge(request.state));
 }

@@ -11,7 +11,7 @@ import { requestView } from './request.js';
 
 const queues = new Map([
   ['needs_approval', ['Waiting', 'Nothing is waiting', 'A request shows here when its contract or the policy asks for a second person.']],
-  ['outcome_unknown', ['Outcome unknown', 'Every outcome is known', 'A request shows here when an outside service never said what it did.']],
+  ['outcome_unknown', ['Outcome unknown', 'Every outcome is known', 'A request shows here while an outside service has not said what it did.']],
   ['shadow', ['Shadow', 'No shadow requests', 'An action in the shadow stage is decided and recorded here, but never run.']],
   ['all', ['All', 'No requests yet', 'Propose an action from an object’s page.']],
 ]);

@@ -2,9 +2,9 @@
 import { consequences, reasonsOf } from '../approvals/parts.js';
 import { fill, h } from '../lib/dom.js';
 import { words } from '../lib/format.js';
-import { go } from '../lib/route.js';
+import { go, refresh } from '../lib/route.js';
 import { form, openDialog, submitButton } from '../ui/form.js';
-import { button, notice } from '../ui/widgets.js';
+import { button, notice, toast } from '../ui/widgets.js';
 import { schemaInputs } from './schema-form.js';
 
 const forecasts = {
@@ -20,7 +20,7 @@ export function openAction(dataset, action, object) {
   const target = Object.fromEntries([[action.idParam, object.id], [action.versionParam, object.version]].filter(([name]) => name));
   const preview = h('div.stack.problem', { role: 'status' });
   const propose = submitButton('Propose', { value: 'propose', disabled: true });
-  const proposal = () => ({ action_type: action.name, object_id: object.id, params: { ...inputs.values(), ...target } });
+  const proposal = () => ({ action_type: action.name, object_id: object.id, params: { ...inputs.values(), ...target }, read_at: dataset.info.commit.id });
   // One key for as long as the arguments stay the same, so that trying again cannot act twice.
   let key = randomKey();
   function forget() {
@@ -28,9 +28,18 @@ export function openAction(dataset, action, object) {
     propose.disabled = true;
     fill(preview);
   }
+  /** @param {import('../lib/http.js').Fault} error */
+  function offerReload(error) {
+    if (error.code !== 'STALE_VERSION') throw error;
+    propose.disabled = true;
+    const changed = error.details?.changed?.map(({ object: id, field }) => h('li', field ? `${words(field)} of ${id}` : id));
+    fill(preview, notice('warn', 'The facts have changed since this page was loaded', h('ul', changed), button('Load it again', refresh)));
+  }
   async function submit(verb) {
     const [dryRun, sentKey] = [verb !== 'propose', key];
-    const request = await dataset.send('POST', ['requests'], { json: { ...proposal(), idempotency_key: key, dry_run: dryRun } });
+    const request = await dataset.send('POST', ['requests'], { json: { ...proposal(), idempotency_key: key, dry_run: dryRun } }).catch(offerReload);
+    if (!request) return undefined;
+    if (request.duplicate) toast('The same request was already waiting');
     if (!dryRun) return go(dataset.href(['approvals', request.id]));
     if (sentKey !== key) return undefined;
     const [tone, title] = forecasts[request.decision.outcome];

@@ -37,6 +37,10 @@ function inputFor(schema, attributes) {
     const control = schema.maxLength > longText ? h('textarea', limited, first) : h('input', { ...limited, type: schema.format === 'date' ? 'date' : 'text', value: first });
     return { control, read: (text) => text };
   }
+  if (schema.type === 'array' && schema.items?.type === 'string') {
+    const control = h('textarea', { ...attributes, placeholder: 'One on each line' }, schema.default?.join('\n'));
+    return { control, read: (text) => text.split('\n').map((line) => line.trim()).filter(Boolean) };
+  }
   return { control: h('textarea.mono', { ...attributes, placeholder: 'JSON' }, first && JSON.stringify(schema.default)), read: (text) => readJSON(attributes.name, text) };
 }
 

@@ -8,6 +8,7 @@ import { badge, button, card, facts, field, select, table, time, toast } from '.
 const stages = new Map([
   ['read_only', 'Only dry runs are answered.'],
   ['shadow', 'Requests are decided and recorded, but never run.'],
+  ['supervised', 'Every request waits for an approver.'],
   ['approved', 'Requests run, after approval where the contract or the policy asks for it.'],
   ['autonomous', 'Reversible actions run without the contract’s approval rule. The policy still holds.'],
 ]);
@@ -59,10 +60,11 @@ function killSwitch({ dataset, session }, suspension) {
       submitButton('Suspend', { kind: 'danger' }), () => dataset.send('PUT', route, { json: { owner: owner.value, reason: reason.value } }));
   };
   const resume = () => confirmChange(dataset, 'Resume actions', h('p', 'Requests that were under way go on, and new ones are taken.'),
-    submitButton('Resume'), () => dataset.send('DELETE', route));
+    submitButton('Resume'), () => dataset.send('DELETE', route, { params: { id: suspension.id } }));
   return card(['Kill switch', suspension ? badge('Suspended', 'bad') : badge('Actions are running', 'good')],
     h('div.padded.row', h('div.grow', suspension
-      ? facts([['Owner', suspension.owner], ['Reason', suspension.reason], ['Thrown by', [suspension.actor, ' ', time(suspension.time)]]])
+      ? facts([['Owner', suspension.owner], ['Reason', suspension.reason], ['Thrown by', [suspension.actor, ' ', time(suspension.time)]],
+        ...(suspension.also ?? []).map(({ owner, reason, time: at }) => ['Also', [[owner, reason].filter(Boolean).join(': '), ' ', time(at)]])])
       : h('p.muted', 'Stops every action on this dataset at once. Reading goes on. An admin or an operator can throw it; only an admin can reset it.')),
     suspension ? session.canManage && button('Resume…', resume) : session.canSuspend && button('Suspend…', suspend, { kind: 'danger' })));
 }

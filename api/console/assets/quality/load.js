@@ -45,12 +45,21 @@ function ontologyUpload() {
   };
 }
 
-function appliedView(dataset, { dryRun, wouldRefuse, version, diff, report, warnings = [], widens = [] }) {
+/**
+ * @param {string} title
+ * @param {{id: string, action: string, reason: string}[]} requests
+ */
+const affectedView = (title, requests) =>
+  requests.length > 0 && notice('warn', `${title}: ${requests.length}`, requests.slice(0, 20).map(({ id, action, reason }) => h('p', h('code', id), ` (${action}): ${reason}`)));
+
+function appliedView(dataset, { dryRun, wouldRefuse, version, diff, report, warnings = [], widens = [], ends = [], waitsFor = [] }) {
   return [
     dryRun
       ? notice(wouldRefuse ? 'bad' : 'info', wouldRefuse ? 'This would be refused: existing data violates it' : 'This can be installed. Nothing has changed yet.')
       : notice('good', `Version ${version.number} is installed`, h('p', h('a', { href: dataset.href(['ontology']) }, 'See the ontology'))),
     widens.map(({ readers, gains }) => notice('warn', `Widens access for ${readers.join(', ')}`, h('ul', gains.map((gain) => h('li', gain))))),
+    affectedView(dryRun ? 'Would end requests that wait for approval' : 'Ended requests that waited for approval', ends),
+    affectedView('Would wait for requests under way', waitsFor),
     warnings.length > 0 && notice('warn', 'Warnings', warnings.slice(0, 20).map((text) => h('p', text))),
     report?.results.length > 0 && reportView(dataset, report),
     diff && card('Differences', differenceView(diff)),
