@@ -48,11 +48,7 @@ func (m *Membership) heartbeat(hadData bool) heartbeat {
 	p.HasData, p.Memory = hadData || p.Joined, m.memory
 	p.Failed = m.failures()
 	p.Free, _ = m.node.FreeBytes() // A disk that cannot be asked counts as full.
-	for id := range now.placements {
-		if shard := m.replicaOf(now, id); shard != nil && shard.Leads() {
-			p.Leads = append(p.Leads, id)
-		}
-	}
+	p.Leads = m.node.Led()
 	for _, member := range p.Members {
 		if now.gone(member.Name) {
 			p.Gone = append(p.Gone, member.Node)

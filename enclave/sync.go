@@ -12,6 +12,7 @@ import (
 
 const (
 	annotationsCall = "enclave/annotations"
+	revisionCall    = "enclave/revision"
 	bundleCall      = "enclave/bundle"
 
 	syncInterval = 500 * time.Millisecond
@@ -25,6 +26,7 @@ type cursors map[string]crdt.Cursor
 
 func (s *Service) startSync(ctx context.Context) {
 	peer.Handle(s.endpoint, annotationsCall, s.changesAfter)
+	peer.Handle(s.endpoint, revisionCall, func(context.Context, struct{}) (string, error) { return s.store.Revision() })
 	peer.Handle(s.endpoint, spacesCall, s.listSpaces)
 	peer.Handle(s.endpoint, takeOverCall, s.takeOver)
 	s.background.Go(func() { s.runAntiEntropy(ctx) })
@@ -74,25 +76,48 @@ type puller struct {
 	reached cursors
 	// retryAt, if set, is when to start again from the beginning.
 	retryAt time.Time
+	// unreached says that the last pull got no answer.
+	unreached bool
 }
 
+// pullLoop asks about each dataset only if the other member's store or this one's catalog has changed since
+// it last had everything, so that idle datasets cost nothing.
 func (p *puller) pullLoop(ctx context.Context) {
-	for {
+	var complete string // the other's revision, if this member has all of it
+	var catalogChanged <-chan struct{}
+	for more := true; more || sleep.For(ctx, syncInterval); {
 		if !p.retryAt.IsZero() && time.Now().After(p.retryAt) {
-			p.reached, p.retryAt = cursors{}, time.Time{}
+			p.reached, p.retryAt, complete = cursors{}, time.Time{}, ""
 		}
+		revision := p.revision(ctx)
+		if revision == "" || revision == complete && catalogChanged == p.service.catalog.Changed() {
+			more = false
+			continue
+		}
+		catalogChanged, complete = p.service.catalog.Changed(), ""
 		var spaces []string
 		for _, d := range p.service.catalog.List() {
 			spaces = append(spaces, spaceOf(d))
 		}
-		more, err := p.pull(ctx, spaces)
-		if err != nil {
+		var err error
+		if more, err = p.pull(ctx, spaces); err != nil {
 			p.service.config.Logger.Warn("annotations from another member were not stored", "member", p.from.Name, "error", err)
-		}
-		if !more && !sleep.For(ctx, syncInterval) {
-			return
+		} else if !more && !p.unreached {
+			complete = revision
 		}
 	}
+}
+
+// revision returns that of the other member's store, or "" if that member is out of reach.
+func (p *puller) revision(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, pullTimeout)
+	defer cancel()
+	revision, err := peer.Call[string](ctx, p.service.endpoint, p.from, revisionCall, struct{}{})
+	if err != nil {
+		p.service.config.Logger.Debug("a member is out of reach", "member", p.from.Name, "error", err)
+		return ""
+	}
+	return revision
 }
 
 // pullAll merges all that another member has of some spaces, if it is within reach.
@@ -115,6 +140,7 @@ func (p *puller) pull(ctx context.Context, spaces []string) (more bool, _ error)
 	ctx, cancel := context.WithTimeout(ctx, pullTimeout)
 	defer cancel()
 	pages, err := peer.Call[map[string]crdt.Page](ctx, s.endpoint, p.from, annotationsCall, after)
+	p.unreached = err != nil
 	if err != nil {
 		s.config.Logger.Debug("a member is out of reach", "member", p.from.Name, "error", err)
 		return false, nil

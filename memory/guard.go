@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/sleep"
 )
 
 const checkInterval = 10 * time.Millisecond
@@ -33,6 +34,8 @@ type Guard struct {
 
 	mu   sync.Mutex
 	jobs list.List // of *job, oldest first
+	// begun has a value if a job may have begun since Run last found none.
+	begun chan struct{}
 }
 
 type job struct {
@@ -45,7 +48,7 @@ type job struct {
 
 // NewGuard returns a guard for a process that has this many bytes. It acts while [Guard.Run] runs.
 func NewGuard(available int64) *Guard {
-	return &Guard{crowded: uint64(available / 2), full: uint64(available / 10 * 7)}
+	return &Guard{crowded: uint64(available / 2), full: uint64(available / 10 * 7), begun: make(chan struct{}, 1)}
 }
 
 // Watch returns a context that ends when memory runs short, with a [fault.Error] as its cause. The
@@ -55,6 +58,10 @@ func (g *Guard) Watch(ctx context.Context, actor string) (_ context.Context, don
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	place := g.jobs.PushBack(&job{actor: actor, stop: stop})
+	select {
+	case g.begun <- struct{}{}:
+	default:
+	}
 	return ctx, func() {
 		stop(nil)
 		g.mu.Lock()
@@ -65,23 +72,19 @@ func (g *Guard) Watch(ctx context.Context, actor string) (_ context.Context, don
 
 // Run watches the heap until ctx ends.
 func (g *Guard) Run(ctx context.Context) {
-	ticker := time.NewTicker(checkInterval)
-	defer ticker.Stop()
-	for {
+	for sleep.For(ctx, checkInterval) {
+		if jobs := g.running(); len(jobs) > 0 {
+			g.check(jobs)
+			continue
+		}
 		select {
-		case <-ticker.C:
-			g.check()
+		case <-g.begun:
 		case <-ctx.Done():
-			return
 		}
 	}
 }
 
-func (g *Guard) check() {
-	jobs := g.running()
-	if len(jobs) == 0 {
-		return
-	}
+func (g *Guard) check(jobs []*job) {
 	collections, live := read("/gc/cycles/total:gc-cycles"), read("/gc/heap/live:bytes")
 	if len(jobs) > 1 {
 		g.aloneFrom = collections + 2

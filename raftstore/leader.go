@@ -77,6 +77,20 @@ func (l leaderListener) LeaderUpdated(info raftio.LeaderInfo) {
 	}
 }
 
+// Led lists the shards in which this node has last heard that it leads.
+func (n *Node) Led() (shards []uint64) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for id, s := range n.shards {
+		s.leadership.mu.Lock()
+		if s.leadership.leader == s.replica {
+			shards = append(shards, id)
+		}
+		s.leadership.mu.Unlock()
+	}
+	return shards
+}
+
 // Leader returns the number of the replica that this one believes to lead, or 0.
 func (s *Shard) Leader() uint64 {
 	leader, _, _, _ := s.node.host.GetLeaderID(s.id)

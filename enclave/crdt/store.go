@@ -54,6 +54,15 @@ func Open(path, site string, wall func() time.Time) (*Store, error) {
 // Close releases the file.
 func (s *Store) Close() error { return s.db.Close() }
 
+// Revision returns a text that is different after any change to the store.
+func (s *Store) Revision() (revision string, err error) {
+	err = s.db.View(func(tx *bbolt.Tx) error {
+		revision = fmt.Sprint(s.replica, "/", tx.ID())
+		return nil
+	})
+	return revision, err
+}
+
 // update runs a change with the clock, whose last stamp is the sequence of the meta bucket: it
 // reaches the disk with what it stamped.
 func (s *Store) update(name string, change func(space, *hlc.Clock) error) error {
