@@ -5,18 +5,20 @@
 // policy and the proposer's credential. A request then takes these steps:
 //
 //  1. [Session.Propose] checks the idempotency key, the params and the rollout stage, and finds the
-//     target in the proposer's view (propose.go).
+//     target in the proposer's view (propose.go). The facts must be as the proposer read them (read_at.go).
 //  2. An assessment checks the preconditions, asks the policy and drafts the effects (assess.go).
-//  3. If approval is needed the request waits, and [Session.Approve] assesses it again (review.go).
+//  3. If approval is needed the request waits (waiting.go), and [Session.Approve] assesses it again (review.go).
 //  4. An action without outside calls commits at once. For any other, a driver makes the calls through
 //     an [Executor] (driver.go), and then commits the effects or compensates (execution.go). Drivers take
 //     turns, which bound the calls to each service and share them among actors (dispatch.go).
-//  5. An outcome that cannot be found out waits for a person and [Session.Settle].
+//  5. A service that gives no outcome is asked again for hours (retry.go). What it cannot tell waits for a person
+//     and [Session.Settle].
 //
 // Requests, approvals and the hash-chained audit log are control records, which commit with the data.
 // A request is durable before any outside call, and from then until its outcome is recorded its change
 // is reserved, so a call cannot succeed while the commit fails. The leader resumes interrupted
-// executions and expires approvals in the background (supervisor.go, sweep.go).
+// executions and expires approvals in the background (supervisor.go, sweep.go). [Service.Install] changes the
+// ontology with care for the requests that are open (install.go, outdated.go).
 //
 // Checks read all the data. What an actor is shown of a request or an event passes through that
 // actor's read policy (visibility.go).

@@ -38,7 +38,7 @@ func TestCarrierFaults(t *testing.T) {
 		{faults{carrier.Upgrade: {carrier.Decline}}, actions.Failed, "null"},
 		{faults{carrier.Upgrade: down}, actions.Failed, "null"},
 		{faults{carrier.Upgrade: {carrier.DropRequest, carrier.Unavailable, carrier.Unavailable}}, actions.OutcomeUnknown, "null"},
-		{faults{carrier.Upgrade: {carrier.DropReply}, carrier.Lookup: down}, actions.OutcomeUnknown, "[false]"},
+		{faults{carrier.Upgrade: {carrier.DropReply}, carrier.Lookup: down}, actions.Succeeded, "[false]"},
 		{faults{carrier.Upgrade: {carrier.Partial}, carrier.Cancel: {carrier.DropReply}}, actions.Compensated, "[true]"},
 		{faults{carrier.Upgrade: {carrier.Partial}, carrier.Cancel: {carrier.Decline}}, actions.OutcomeUnknown, "[false]"},
 	} {
@@ -70,7 +70,7 @@ func TestReservationHoldsUntilAPersonSettles(t *testing.T) {
 	wantCode(t, s.update(`INSERT DATA { id:p1 :label "mine" }`), fault.Unavailable)
 	wantCode(t, s.update(`DELETE DATA { id:two a :Rate }`), fault.Unavailable)
 	s.refused(fault.Unavailable)(s.as(clerk()).Propose(ctx, relabel("p1", "mine")))
-	_, err := s.dataset.Apply(ctx, dataset.Apply{Package: shopPackage(t, "1.0.0", "1.0.1")})
+	_, err := s.dataset.Apply(ctx, dataset.Apply{Package: shopPackage(t, "version: 2", "version: 3")})
 	wantCode(t, err, fault.Unavailable)
 	_, err = s.dataset.Load(ctx, dataset.Load{Documents: func(yield func(dataset.Document) bool) {
 		yield(func(add func(rdf.Quad) error) (err error) {
@@ -85,7 +85,6 @@ func TestReservationHoldsUntilAPersonSettles(t *testing.T) {
 
 	done := actions.Settlement{State: actions.Succeeded, Result: json.RawMessage(`{"confirmation":"by phone"}`)}
 	s.refused(fault.Forbidden)(s.as(clerk()).Settle(ctx, bought.ID, done))
-	s.in(actions.Succeeded)(s.as(approver()).Settle(ctx, bought.ID, done))
 	s.in(actions.Succeeded)(s.as(approver()).Settle(ctx, bought.ID, done))
 	done.Result = json.RawMessage(`{"confirmation":"by letter"}`)
 	s.refused(fault.Precondition("awaiting_settlement"))(s.as(approver()).Settle(ctx, bought.ID, done))

@@ -14,9 +14,8 @@ func TestApprovalTakesAnotherActorWhomPolicyAllows(t *testing.T) {
 	id := s.propose(upgrade("p1", "next_day"), actions.NeedsApproval).ID
 	s.refused(fault.Forbidden)(s.as(person("clerk", "approver", "KR", 100)).Approve(ctx, id, ""))
 	s.refused(fault.Forbidden)(s.as(admin()).Approve(ctx, id, ""))
-	for range 2 {
-		s.in(actions.Succeeded)(s.as(approver()).Approve(ctx, id, "fine"))
-	}
+	s.in(actions.Succeeded)(s.as(approver()).Approve(ctx, id, "fine"))
+	s.refused(fault.Precondition("awaiting_approval"))(s.as(approver()).Approve(ctx, id, "fine"))
 	s.refused(fault.Precondition("awaiting_approval"))(s.as(approver()).Reject(ctx, id, ""))
 	s.in(actions.Rejected)(s.as(clerk()).Reject(ctx, s.propose(upgrade("p2", "next_day"), actions.NeedsApproval).ID, ""))
 	wantJSON(t, len(s.carrier.Ledger()), "1")
@@ -44,8 +43,10 @@ func TestApprovalChecksAgain(t *testing.T) {
 	install(`allow if "clerk"`, `allow if "senior"`)
 	s.in(actions.Denied)(s.as(approver()).Approve(ctx, ids[2], ""))
 	install("version: 2", "version: 3")
-	s.refused(fault.VersionSkew)(s.as(approver()).Approve(ctx, ids[3], ""))
-	s.awaitState(ids[3], actions.Rejected)
+	if _, err := s.as(approver()).Approve(ctx, ids[3], ""); err == nil { // Either this or a sweep ends it.
+		t.Fatal("a request for a changed contract was approved")
+	}
+	wantJSON(t, []string{string(s.request(ids[3]).State), string(s.request(ids[3]).Error.Code)}, `["rejected","VERSION_SKEW"]`)
 	wantJSON(t, s.carrier.Ledger(), "[]")
 }
 

@@ -99,7 +99,7 @@ func ineffectiveRules(compiler *ast.Compiler, inEffect reachedRules) (found prob
 func checkRuleForm(found *problems, packageName string, rule *ast.Rule) {
 	name, value := ruleName(rule), rule.Head.Value
 	isCondition := value != nil && (value.Equal(ast.BooleanTerm(true)) || value.Equal(ast.BooleanTerm(false)))
-	switch wantsSet := name != allowRule || packageName == readPackage; {
+	switch wantsSet := name != allowRule && name != allowHiddenRule || packageName == readPackage; {
 	case wantsSet && isCondition:
 		found.add(rule.Location, `%s must be a set, or the policy fails: write "%[1]s contains ..."`, name)
 	case !wantsSet && value == nil:

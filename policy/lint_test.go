@@ -51,7 +51,7 @@ func TestAPolicyWithAPartThatHasNoEffectIsRefused(t *testing.T) {
 	)
 	for rego, want := range map[string]string{
 		"ontic.read\nhidden contains 1":                 "a:2: the rule hidden has no effect: no rule uses it, and package ontic.read is asked only for allow, hide, graphs; correct its name, use it or remove it",
-		"ontic.approval\nneeds_approval contains \"X\"": "a:2: the rule needs_approval has no effect: no rule uses it, and package ontic.approval is asked only for allow, deny; correct its name, use it or remove it",
+		"ontic.approval\nneeds_approval contains \"X\"": "a:2: the rule needs_approval has no effect: no rule uses it, and package ontic.approval is asked only for allow, deny, allow_hidden_changes; correct its name, use it or remove it",
 		"action\ndeny contains \"X\"\nspare := 1":       `a:2: the rule deny has no effect in package action: write "package ontic.action"`,
 		"ontc.read\nhide contains 1\ntest_a if hide":    `a:2: the rule hide has no effect in package ontc.read: write "package ontic.read"`,
 		"ontc.reads\nhide contains 1":                   "a:2: the rule hide has no effect: no rule uses it, and package ontc.reads is not asked; correct the package, or use, rename or remove the rule",

@@ -100,7 +100,7 @@ func TestEveryKeyOfAContractIsCompiled(t *testing.T) {
 	require.Equal(t, []string{"price", "cost"}, c.ContextColumns())
 	require.Equal(t, []string{"cost"}, c.Evidence)
 	require.Equal(t, []contracts.Call{{Service: "smith", Operation: "lock", Compensate: "unlock"}}, c.Calls)
-	require.Equal(t, contracts.Retries{Attempts: 3, Timeout: 2 * time.Second, Backoff: time.Second}, c.Retries)
+	require.Equal(t, contracts.Retries{Within: 6 * time.Hour, Attempts: 3, Timeout: 2 * time.Second, Backoff: time.Second, UnknownAfter: 6 * time.Second}, c.Retries)
 	require.Equal(t, 2*time.Hour, c.Approval.Expires)
 	require.Equal(t, contracts.Guards{
 		Preconditions: []string{"open", "priced"}, ApprovalWhen: []string{"cost > actor.limit", "match.confidence < 0.9"},
@@ -116,7 +116,7 @@ func TestAMinimalContractGetsTheDefaults(t *testing.T) {
 	set, err := compileFiles(t, map[string]string{"actions/a.yml": "{name: ring, version: 1, targets: [Door], calls: [{service: bell, operation: ring}]}"})
 	require.NoError(t, err)
 	c := set.All()[0]
-	require.Equal(t, contracts.Retries{Attempts: 5, Timeout: 5 * time.Second, Backoff: 100 * time.Millisecond}, c.Retries)
+	require.Equal(t, contracts.Retries{Within: 6 * time.Hour, Timeout: 5 * time.Second, Backoff: 100 * time.Millisecond, UnknownAfter: time.Minute}, c.Retries)
 	require.Equal(t, 24*time.Hour, c.Approval.Expires)
 	require.JSONEq(t, `{"type": "object", "additionalProperties": false}`, string(c.Input))
 	require.Nil(t, c.Output)

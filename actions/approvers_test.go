@@ -1,0 +1,149 @@
+package actions_test
+
+import (
+	"encoding/json"
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/rafttest"
+	"github.com/onticdb/ontic/wire"
+)
+
+func TestSeveralDifferentActorsMustApprove(t *testing.T) {
+	t.Parallel()
+	s, ctx := newShop(t, "expires: 24h", "approvers: 2"), t.Context()
+	second, third := person("second", "approver", "KR", 100), person("third", "approver", "KR", 100)
+	id := s.propose(upgrade("p1", "next_day"), actions.NeedsApproval).ID
+	s.in(actions.NeedsApproval)(s.as(approver()).Approve(ctx, id, "one"))
+	s.refused(fault.Precondition("another_approver"))(s.as(approver()).Approve(ctx, id, "again"))
+	require.Empty(t, s.carrier.Ledger())
+	done := s.in(actions.Succeeded)(s.as(second).Approve(ctx, id, "two"))
+	require.Equal(t, []string{"approver", "one", "second", "two"}, []string{done.Approvals[0].Actor, done.Approvals[0].Comment, done.Approvals[1].Actor, done.Approvals[1].Comment})
+
+	id = s.propose(upgrade("p2", "next_day"), actions.NeedsApproval).ID
+	s.in(actions.NeedsApproval)(s.as(approver()).Approve(ctx, id, ""))
+	s.in(actions.Rejected)(s.as(second).Reject(ctx, id, ""))
+
+	// An approval that the policy would no longer allow does not count.
+	id = s.propose(upgrade("p3", "next_day"), actions.NeedsApproval).ID
+	s.in(actions.NeedsApproval)(s.as(approver()).Approve(ctx, id, ""))
+	_, err := s.installNext(false, "expires: 24h", "approvers: 2", `deny contains "OVER_LIMIT"`, "deny contains \"LEFT\" if input.actor.id == \"approver\"\n\ndeny contains \"OVER_LIMIT\"")
+	must(t, err)
+	s.in(actions.NeedsApproval)(s.as(second).Approve(ctx, id, ""))
+	s.in(actions.Succeeded)(s.as(third).Approve(ctx, id, ""))
+}
+
+func TestAWaitingRequestIsEscalated(t *testing.T) {
+	t.Parallel()
+	s, ctx := newShop(t, "expires: 24h", "escalate: {after: 1s, to: director}",
+		`deny contains "OVER_LIMIT"`, "allow if input.escalatedTo in input.actor.roles\n\ndeny contains \"OVER_LIMIT\""), t.Context()
+	director := person("director", "director", "KR", 100)
+	waiting := s.propose(upgrade("p1", "next_day"), actions.NeedsApproval)
+	require.Empty(t, waiting.EscalatedTo)
+	s.restart()
+	rafttest.Eventually(t, "it is escalated", func() bool { return s.request(waiting.ID).EscalatedTo == "director" })
+	s.in(actions.Succeeded)(s.as(director).Approve(ctx, waiting.ID, ""))
+	page, err := s.as(admin()).Audit(ctx, actions.AuditFilter{Kind: string(actions.KindEscalation)})
+	must(t, err)
+	require.Len(t, page.Entries, 1)
+}
+
+func TestTheReasonQuotesOnlyValuesThatItsReaderSees(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	waiting := s.propose(upgrade("p1", "next_day"), actions.NeedsApproval)
+	wantJSON(t, waiting.Explanations, `["the incremental cost of 42 is over clerk's approval limit of 25"]`)
+	seen, err := s.as(person("colleague", "clerk", "KR", 0)).Request(t.Context(), waiting.ID)
+	must(t, err)
+	require.NotContains(t, jsonOf(seen.Explanations), "25")
+
+	s = newShop(t, "evidence: [incrementalCost]", "")
+	require.NotContains(t, jsonOf(s.propose(upgrade("p1", "next_day"), actions.NeedsApproval).Explanations), "42")
+}
+
+func TestEveryValidProposalWaitsWhenSupervised(t *testing.T) {
+	t.Parallel()
+	s, ctx := newShop(t), t.Context()
+	_, err := s.as(admin()).SetStage(ctx, "", actions.StageSupervised)
+	must(t, err)
+	id := s.propose(relabel("p1", "a"), actions.NeedsApproval).ID
+	s.in(actions.Denied)(s.as(approver()).Propose(ctx, relabel("p2", "a")))
+	s.in(actions.Succeeded)(s.as(approver()).Approve(ctx, id, ""))
+}
+
+func TestAnIdenticalProposalPointsToTheOneThatWaits(t *testing.T) {
+	t.Parallel()
+	s, ctx := newShop(t), t.Context()
+	first, again := s.propose(upgrade("p1", "next_day"), actions.NeedsApproval), upgrade("p1", "next_day")
+	again.IdempotencyKey = "another"
+	colleague := person("colleague", "clerk", "KR", 25)
+	for _, session := range []actions.Session{s.as(clerk()), s.as(colleague)} {
+		second := s.in(actions.NeedsApproval)(session.Propose(ctx, again))
+		require.Equal(t, first.ID, second.ID)
+		require.True(t, second.Duplicate)
+	}
+	s.in(actions.Rejected)(s.as(approver()).Reject(ctx, first.ID, ""))
+	require.Equal(t, first.ID, s.propose(again, actions.Rejected).ID, "the key stays with that request")
+	again.IdempotencyKey = "a third"
+	third := s.propose(again, actions.NeedsApproval)
+	require.NotEqual(t, first.ID, third.ID)
+
+	must(t, s.update(setValue("id:next", ":price", "43")))
+	again.IdempotencyKey = "on other facts"
+	require.NotEqual(t, third.ID, s.propose(again, actions.NeedsApproval).ID)
+}
+
+func TestNobodyApprovesMoreThanTheySeeUnlessThePolicySaysSo(t *testing.T) {
+	t.Parallel()
+	alsoSecret := []string{"{Parcel: [label]}", "{Parcel: [label, secret]}", "$this :label $label }", `$this :label $label ; :secret "s3" }`}
+	s, ctx := newShop(t, alsoSecret...), t.Context()
+	id := s.propose(with(relabel("p1", "a"), `{"label":"a","urgency":9}`), actions.NeedsApproval).ID
+	seen, err := s.as(approver()).Request(ctx, id)
+	must(t, err)
+	require.True(t, seen.HiddenChanges)
+	require.NotContains(t, jsonOf(seen), "s3\"")
+	_, err = s.as(approver()).Approve(ctx, id, "")
+	wantCode(t, err, fault.Forbidden)
+	require.ErrorContains(t, err, "hidden from you")
+
+	_, err = s.installNext(false, append(alsoSecret, `deny contains "OVER_LIMIT"`, "allow_hidden_changes := true\n\ndeny contains \"OVER_LIMIT\"")...)
+	must(t, err)
+	s.in(actions.Succeeded)(s.as(approver()).Approve(ctx, id, ""))
+}
+
+func TestDecidingADecidedRequestSaysWhoDecidedAndWhen(t *testing.T) {
+	t.Parallel()
+	s, ctx := newShop(t), t.Context()
+	id := s.propose(upgrade("p1", "next_day"), actions.NeedsApproval).ID
+	done := s.in(actions.Succeeded)(s.as(approver()).Approve(ctx, id, "fine"))
+	_, err := s.as(person("second", "approver", "KR", 100)).Approve(ctx, id, "me too")
+	wantCode(t, err, fault.Precondition("awaiting_approval"))
+	require.ErrorContains(t, err, "approved by approver at ")
+	refusal, _ := errors.AsType[*fault.Error](err)
+	var decided wire.Decided
+	must(t, json.Unmarshal(refusal.Details, &decided))
+	wantJSON(t, decided, jsonOf(wire.Decided{Request: id, State: actions.Succeeded, Review: done.Review}))
+}
+
+func TestTheKillSwitchKeepsItsOwnerAndAnOldResumeLiftsNothing(t *testing.T) {
+	t.Parallel()
+	s, ctx := newShop(t), t.Context()
+	first, err := s.as(admin()).Suspend(ctx, "payments", "double charges")
+	must(t, err)
+	second, err := s.as(admin()).Suspend(ctx, "security", "a leaked key")
+	must(t, err)
+	thrown := second.Suspension
+	require.Equal(t, []string{"payments", "double charges", "security"}, []string{thrown.Owner, thrown.Reason, thrown.Also[0].Owner})
+
+	_, err = s.as(admin()).ResumeIf(ctx, first.Suspension.ID)
+	wantCode(t, err, fault.StaleVersion)
+	require.ErrorContains(t, err, "a leaked key")
+	s.refused(fault.ActionsSuspended)(s.as(clerk()).Propose(ctx, relabel("p1", "a")))
+	_, err = s.as(admin()).ResumeIf(ctx, thrown.ID)
+	must(t, err)
+	s.propose(relabel("p1", "a"), actions.Succeeded)
+}
