@@ -73,8 +73,7 @@ func (g *Guard) Watch(ctx context.Context, actor string) (_ context.Context, don
 // Run watches the heap until ctx ends.
 func (g *Guard) Run(ctx context.Context) {
 	for sleep.For(ctx, checkInterval) {
-		if jobs := g.running(); len(jobs) > 0 {
-			g.check(jobs)
+		if g.check() {
 			continue
 		}
 		select {
@@ -84,7 +83,12 @@ func (g *Guard) Run(ctx context.Context) {
 	}
 }
 
-func (g *Guard) check(jobs []*job) {
+// check stops the jobs that must stop, and reports whether any job was running.
+func (g *Guard) check() (busy bool) {
+	jobs := g.running()
+	if len(jobs) == 0 {
+		return false
+	}
 	collections, live := read("/gc/cycles/total:gc-cycles"), read("/gc/heap/live:bytes")
 	if len(jobs) > 1 {
 		g.aloneFrom = collections + 2
@@ -116,6 +120,7 @@ func (g *Guard) check(jobs []*job) {
 			runtime.GC()
 		}()
 	}
+	return true
 }
 
 func (g *Guard) running() (jobs []*job) {

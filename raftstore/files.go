@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -126,7 +127,8 @@ func (n *Node) createFiles(shardDir string, fill func(dir string, db *bbolt.DB) 
 func openDatabase(dir string) (db *bbolt.DB, err error) {
 	path := filepath.Join(dir, stateFile)
 	err = catchDamage(path, func() (err error) {
-		if db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second, FreelistType: bbolt.FreelistMapType}); err != nil {
+		options := &bbolt.Options{Timeout: time.Second, FreelistType: bbolt.FreelistMapType, InitialMmapSize: initialMapBytes()}
+		if db, err = bbolt.Open(path, 0o600, options); err != nil {
 			return damage.Unreadable(path, err)
 		}
 		db.AllocSize = 1 << 20
@@ -236,4 +238,14 @@ func closeDamaged(db *bbolt.DB) {
 	case <-closed:
 	case <-time.After(time.Second):
 	}
+}
+
+// initialMapBytes is the address space that a database takes from the start. Whenever bbolt must map more,
+// it stops all readers while it copies what the checkpoint has written so far. On Windows it would also
+// make the file that large.
+func initialMapBytes() int {
+	if runtime.GOOS == "windows" || strconv.IntSize < 64 {
+		return 0
+	}
+	return 1 << 30
 }
