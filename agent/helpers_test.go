@@ -31,8 +31,8 @@ func must[T any](value T, err error) T {
 
 // A shop is a real server with the commerce example in it.
 type shop struct {
-	lead, approver *client.Dataset
-	carrier        *carrier.Carrier
+	lead, approver, admin *client.Dataset
+	carrier               *carrier.Carrier
 }
 
 func newShop(t *testing.T) shop {
@@ -66,7 +66,7 @@ func newShop(t *testing.T) shop {
 		context.AfterFunc(t.Context(), c.Close)
 		return c.Dataset(name)
 	}
-	return shop{as("support-lead", "25"), as("approver", "100"), mock}
+	return shop{as("support-lead", "25"), as("approver", "100"), as("admin", "0"), mock}
 }
 
 func playing(t *testing.T, prices *chat.Prices, turns ...scripted.Turn) *chat.Model {

@@ -14,6 +14,7 @@ import (
 	"github.com/onticdb/ontic/examples/commerce/carrier"
 	"github.com/onticdb/ontic/internal/rafttest"
 	"github.com/onticdb/ontic/internal/shareddata"
+	"github.com/onticdb/ontic/wire"
 )
 
 func TestInABrowser(t *testing.T) {
@@ -163,10 +164,21 @@ func proposeAndApprove(b *tab) {
 	b.enterDemo().become("lead")
 	equal(b.t, "the address holds the link's secret", strings.Contains(evaluate[string](b, "location.href"), "secret"), false)
 	b.visit("#/commerce/objects/Order/ord-4821")
-	b.click("button", "Expedite shipment")
-	b.enter("[name=targetService]", "next"+kb.Tab+"The carrier missed the pickup.")
-	b.see("button:disabled", "Propose")
-	b.click("button", "Preview")
+	preview := func() {
+		b.click("button", "Expedite shipment")
+		b.enter("[name=targetService]", "next"+kb.Tab+"The carrier missed the pickup.")
+		b.see("button:disabled", "Propose")
+		b.click("button", "Preview")
+	}
+	b.see("button", "Expedite shipment")
+	b.call("engineer", "POST", commercePath+"/sparql", wire.UpdateType,
+		prefixes+`DELETE { id:shp-9904 c:status ?old } INSERT { id:shp-9904 c:status "in_transit" } WHERE { id:shp-9904 c:status ?old }`)
+	preview()
+	b.see("dialog .notice", "Status of shp-9904")
+	b.click("button", "Load it again")
+	b.seeNo("dialog", "")
+	b.seeNo("[aria-busy]", "")
+	preview()
 	b.see("dialog .notice", "would wait for an approver")
 	b.see("dialog .figure", "42")
 	b.click("button:enabled", "Propose")
@@ -177,7 +189,7 @@ func proposeAndApprove(b *tab) {
 	b.see(".menu .count", "1")
 	b.click(".menu a", "Approvals")
 	b.see(".tabs [aria-current]", "Waiting")
-	b.see(".reasons", "incrementalCost > actor.approvalLimit")
+	b.see(".reasons", "The incremental cost of 42.0 is over lead's approval limit of 25")
 	b.see("del", "standard")
 	b.enter("[name=comment]", "Agreed with the customer."+kb.Enter)
 	equal(b.t, "purchases before approval", len(b.carrier.Ledger()), 0)
@@ -223,6 +235,12 @@ func operate(b *tab) {
 	b.enter("[name=reason]", "Carrier outage"+kb.Enter)
 	b.see(".alarm", "Actions are suspended")
 	b.see("dd", "Carrier outage")
+	b.call("engineer", "PUT", commercePath+"/controls/suspension", "application/json", `{"owner": "security", "reason": "A leaked key"}`)
+	b.click("button", "Resume")
+	b.click("dialog button", "Resume")
+	b.see("dialog", "A leaked key")
+	b.do(chromedp.Reload())
+	b.see("dd", "security: A leaked key")
 	b.click("button", "Resume")
 	b.click("dialog button", "Resume")
 	b.seeNo(".alarm", "")

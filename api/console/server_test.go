@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +19,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/examples/commerce"
 	"github.com/onticdb/ontic/examples/commerce/carrier"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
 )
@@ -83,9 +86,20 @@ func startServer(t *testing.T) *server {
 	return s
 }
 
+// impatientExample returns a copy of the commerce package in which a silent carrier soon makes an outcome unknown.
+func impatientExample(t *testing.T) (folder string) {
+	folder = t.TempDir()
+	check(t, os.CopyFS(folder, os.DirFS("../../examples/commerce")))
+	contract := filepath.Join(folder, "actions", "expedite_shipment.yaml")
+	text, err := os.ReadFile(contract)
+	check(t, err)
+	check(t, os.WriteFile(contract, append(text, "retries: {unknownAfter: 300ms}\n"...), 0o600))
+	return folder
+}
+
 func (s *server) installExample() (cast []wire.DemoActor) {
 	ctx := s.t.Context()
-	pkg, err := commerce.Package()
+	pkg, err := ontology.Read(impatientExample(s.t))
 	check(s.t, err)
 	_, err = s.catalog.Load(ctx, "commerce", dataset.Load{Documents: slices.Values([]dataset.Document{commerce.Data})})
 	check(s.t, err)
