@@ -161,10 +161,51 @@ func (c *Contract) NeedsApproval(facts *ApprovalFacts, autonomous bool) (reasons
 }
 
 func (r comparison) isFalse(facts *ApprovalFacts) bool {
+	_, _, found := r.firstNotFalse(facts)
+	return !found
+}
+
+// An operandValue is that of an operand, or of one member if the operand is a list param.
+type operandValue struct {
+	json  json.RawMessage
+	place string // such as [2], for a member
+}
+
+// values takes an empty list for a missing value.
+func (o operand) values(f *ApprovalFacts) (values []operandValue) {
+	if name, isParam := strings.CutPrefix(string(o), "params."); isParam {
+		members, _ := f.Params[name].([]any)
+		for i, member := range members {
+			values = append(values, operandValue{encodeOrNil(member), fmt.Sprintf("[%d]", i)})
+		}
+	}
+	if values == nil {
+		return []operandValue{{json: o.value(f)}}
+	}
+	return values
+}
+
+// firstNotFalse returns the first values for which the comparison holds or cannot be decided.
+func (r comparison) firstNotFalse(facts *ApprovalFacts) (left, right operandValue, found bool) {
+	lefts, rights := r.left.values(facts), r.right.values(facts)
+	if len(lefts)*len(rights) > maxCombinations {
+		return left, right, true
+	}
+	for _, left := range lefts {
+		for _, right := range rights {
+			if !r.isFalseOf(left.json, right.json) {
+				return left, right, true
+			}
+		}
+	}
+	return lefts[0], rights[0], false
+}
+
+func (r comparison) isFalseOf(left, right json.RawMessage) bool {
 	if r.operator == "" {
 		return false
 	}
-	order, known := compareJSON(r.left.value(facts), r.right.value(facts))
+	order, known := compareJSON(left, right)
 	switch {
 	case !known:
 		return false

@@ -213,6 +213,8 @@ func (c *Contract) Bind(in Invocation, visible objects.View) (_ Bindings, err er
 			b, err = m.appendMembers(b, in.Params, visible)
 		case m.refers != nil && !b[m.slot].IsZero():
 			b[m.slot], err = visible.Find(m.refers, b[m.slot].Value())
+		case m.refers != nil && in.Params[m.name] != nil: // It would reach a service unchecked.
+			err = fault.New(fault.InvalidArguments, "params.%s must be one ID, as its schema does not make it a list of IDs", m.name)
 		}
 		if err != nil {
 			return nil, err

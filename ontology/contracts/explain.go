@@ -15,21 +15,22 @@ func Explain(rule string, facts, shown *ApprovalFacts) string {
 	if r.operator == "" {
 		return "this action always needs approval"
 	}
-	left, right := r.left.describe(shown), r.right.describe(shown)
-	if _, known := compareJSON(r.left.value(facts), r.right.value(facts)); !known {
-		return fmt.Sprintf("it cannot be told whether %s %s %s, as a value is missing or of another kind", left, r.relation(facts), right)
+	a, b, _ := r.firstNotFalse(facts)
+	left, right := r.left.describe(a, shown), r.right.describe(b, shown)
+	if _, known := compareJSON(a.json, b.json); !known {
+		return fmt.Sprintf("it cannot be told whether %s %s %s, as a value is missing or of another kind", left, r.relation(a), right)
 	}
-	return left + " " + r.relation(facts) + " " + right
+	return left + " " + r.relation(a) + " " + right
 }
 
-func (r comparison) relation(facts *ApprovalFacts) string {
-	if value := string(r.left.value(facts)); strings.HasPrefix(value, `"`) && r.operator != "==" && r.operator != "!=" {
+func (r comparison) relation(left operandValue) string {
+	if strings.HasPrefix(string(left.json), `"`) && r.operator != "==" && r.operator != "!=" {
 		return map[string]string{"<": "is before", "<=": "is not after", ">": "is after", ">=": "is not before"}[r.operator]
 	}
 	return map[string]string{"<": "is under", "<=": "is at most", ">": "is over", ">=": "is at least", "==": "is", "!=": "is not"}[r.operator]
 }
 
-func (o operand) describe(shown *ApprovalFacts) string {
+func (o operand) describe(value operandValue, shown *ApprovalFacts) string {
 	var phrase string
 	switch scope, name, _ := strings.Cut(string(o), "."); {
 	case o.isConstant():
@@ -43,8 +44,8 @@ func (o operand) describe(shown *ApprovalFacts) string {
 	default:
 		phrase = "the " + inWords(scope)
 	}
-	if value := o.value(shown); value != nil {
-		return phrase + " of " + rdf.Excerpt(string(value))
+	if value.json != nil && o.value(shown) != nil {
+		return phrase + value.place + " of " + rdf.Excerpt(string(value.json))
 	}
 	return phrase
 }

@@ -2,6 +2,7 @@ package contracts
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -64,6 +65,27 @@ func (m *variable) checkLength(params Values) error {
 	default:
 		return nil
 	}
+}
+
+// publishListLimits puts what [variable.checkLength] requires into the schema that agents are shown.
+func (c *compiler) publishListLimits() (err error) {
+	properties, _ := c.doc.InputSchema["properties"].(Values)
+	for _, m := range c.params {
+		keywords, _ := properties[m.name].(Values)
+		if !m.isUsedList() || keywords == nil {
+			continue
+		}
+		if m.schema.MaxItems == nil || *m.schema.MaxItems > maxMembers {
+			keywords["maxItems"] = maxMembers
+		}
+		if m.schema.MinItems == nil && m.list.matched {
+			keywords["minItems"] = 1
+		}
+		if c.Input, err = json.Marshal(c.doc.InputSchema); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // appendMembers appends the terms of a list, and the zero Term that ends them.

@@ -101,7 +101,7 @@ func (c *compiler) compile(text string, schema *objects.Schema) error {
 	// Each step may use the variables that those before it have declared.
 	for _, step := range []func() error{
 		c.identity, c.calls, c.retries, c.readSet, c.modifySet, c.inputs, c.checksBefore, c.contextColumns, c.approvalRule,
-		c.mainEffects, c.outputs, c.resultEffects, c.checksAfter, c.statements, c.requests, c.freshSources,
+		c.mainEffects, c.outputs, c.resultEffects, c.checksAfter, c.statements, c.requests, c.publishListLimits, c.freshSources,
 	} {
 		if err := step(); err != nil {
 			return err
