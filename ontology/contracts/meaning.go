@@ -32,8 +32,13 @@ var (
 
 // digestMeaning hashes a contract's document, and what the names in it stand for.
 func (c *compiler) digestMeaning(text string) error {
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
+		return err
+	}
+	keepDigits(&root)
 	var document map[string]any
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+	if err := root.Decode(&document); err != nil {
 		return err
 	}
 	for _, key := range []string{"description", "toolsets", "retries"} {
@@ -71,6 +76,16 @@ func (c *compiler) digestMeaning(text string) error {
 	digest := sha256.Sum256(content)
 	c.meaning = string(digest[:])
 	return err
+}
+
+// keepDigits turns numbers that a float64 might round into marked strings, as a mapped call sends all their digits.
+func keepDigits(node *yaml.Node) {
+	if node.Kind == yaml.ScalarNode && node.ShortTag() == "!!float" {
+		node.SetString("\x00" + node.Value)
+	}
+	for _, child := range node.Content {
+		keepDigits(child)
+	}
 }
 
 // dropAnnotations takes a decoded schema, or a list of them.
