@@ -74,6 +74,8 @@ func TestAListChangesAllItsMembersOrNone(t *testing.T) {
 	require.ErrorContains(t, propose("p3", "p4", "id:p3"), "parcels[0] and parcels[2] are the same object")
 	require.ErrorContains(t, propose(), "at least one member")
 	require.ErrorContains(t, propose(strings.Fields(strings.Repeat("p3 ", 1001))...), "parcels has 1001 members, and a list may have 1000")
+	_, err = s.as(clerk()).Propose(t.Context(), with(hold("p5"), `{"parcels": "p5"}`))
+	require.ErrorContains(t, err, "got string, want array")
 	s.propose(hold("p3", "p9"), actions.Denied)
 	s.wantHeld(2)
 }

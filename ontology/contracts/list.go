@@ -54,9 +54,9 @@ func listOf(s *jsonschema.Schema) *list {
 func (m *variable) isUsedList() bool { return m.list != nil && m.list.used }
 
 func (m *variable) checkLength(params Values) error {
-	members, _ := params[m.name].([]any)
+	members, isArray := params[m.name].([]any)
 	switch {
-	case !m.isUsedList():
+	case !m.isUsedList() || !isArray: // The schema judges what is not an array.
 		return nil
 	case len(members) > maxMembers:
 		return fmt.Errorf("%s has %d members, and a list may have %d", m.name, len(members), maxMembers)
