@@ -132,3 +132,14 @@ func TestAListIsReservedAndSentToAService(t *testing.T) {
 	s.wantHeld(2)
 	require.NoError(t, s.update(`INSERT DATA { id:p2 :label "mine" }`))
 }
+
+func TestReadAtCoversEachMemberOfAList(t *testing.T) {
+	t.Parallel()
+	s := shopThatHolds(t, "")
+	stale, current := hold("p1", "p2"), hold("p1", "p3")
+	stale.ReadAt = s.propose(hold("p2"), actions.Succeeded).Commit
+	current.ReadAt = stale.ReadAt
+	require.NoError(t, s.update(`DELETE DATA { id:p2 :held true } ; INSERT DATA { id:p2 :held false }`))
+	s.refused(fault.StaleVersion)(s.as(clerk()).Propose(t.Context(), stale))
+	s.propose(current, actions.Succeeded)
+}

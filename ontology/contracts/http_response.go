@@ -232,8 +232,8 @@ func sameScalar(a, b any) bool {
 	if !xIsScalar || !yIsScalar {
 		return a == nil && b == nil
 	}
-	order, comparable := compareJSON(encodeOrNil(a), encodeOrNil(b))
-	return x == y || comparable && order == 0
+	order, known := compareJSON(encodeOrNil(a), encodeOrNil(b))
+	return x == y || known && order == 0
 }
 
 // meaningOf2xx returns that of a 2xx which no rule fits, or else why it has none.
