@@ -134,12 +134,12 @@ func TestADefiniteRefusalIsPostedOnceAndKeepsItsMessage(t *testing.T) {
 	)
 }
 
-const bookings = `method: POST, path: /bookings, body: {reference: $call_key}, result: {confirmation: $.id}`
+const postBooking = `method: POST, path: /bookings, body: {reference: $call_key}, result: {confirmation: $.id}`
 
 func TestAServiceWithNeitherLookupNorIdempotencyIsTriedOnce(t *testing.T) {
 	t.Parallel()
 	const call = "POST /bookings > "
-	shopWithMapping(t, bookings+`, message: $.why, responses: [{code: 503, when: {$.why: closed}, means: retry}]`).converse(
+	shopWithMapping(t, postBooking+`, message: $.why, responses: [{code: 503, when: {$.why: closed}, means: retry}]`).converse(
 		ends(actions.Succeeded, "b1", call+`201 {"id": "b1"}`),
 		ends(actions.OutcomeUnknown, "neither looked up nor repeated", call+"0"),
 		ends(actions.OutcomeUnknown, "", call+"500"),
@@ -156,7 +156,7 @@ func TestAServiceWithNeitherLookupNorIdempotencyIsTriedOnce(t *testing.T) {
 func TestALostAnswerIsFoundByTheServicesOwnSearch(t *testing.T) {
 	t.Parallel()
 	const call, search, found = "POST /bookings > ", "GET /bookings?reference=KEY > ", `200 {"items": [{"id": "b1", "state": "booked"}]}`
-	shopWithMapping(t, bookings+`, lookup: {path: /bookings, query: {reference: $call_key}, find: $.items},
+	shopWithMapping(t, postBooking+`, lookup: {path: /bookings, query: {reference: $call_key}, find: $.items},
       responses: [{when: {$.state: booked}, means: succeeded}, {when: {$.state: declined}, means: failed}]`).converse(
 		ends(actions.Succeeded, "b1", call+"0", search+found),
 		ends(actions.Succeeded, "b1", call+"200 <html>", search+found),
@@ -173,7 +173,7 @@ func TestALostAnswerIsFoundByTheServicesOwnSearch(t *testing.T) {
 func TestAnIdempotentCallIsRepeated(t *testing.T) {
 	t.Parallel()
 	const call = "POST /bookings > "
-	shopWithMapping(t, bookings+`, idempotent: true`).converse(
+	shopWithMapping(t, postBooking+`, idempotent: true`).converse(
 		ends(actions.Succeeded, "b1", call+"0", call+"409", call+`200 {"id": "b1"}`),
 		ends(actions.Failed, "No funds.", call+"500", call+`402 {"message": "No funds."}`),
 		ends(actions.Failed, "409", call+"409"),
@@ -201,7 +201,7 @@ func TestAJobIsPolledByTheIDThatItsAnswerGave(t *testing.T) {
 func TestAMappedCallIsUndoneWithItsResult(t *testing.T) {
 	t.Parallel()
 	const call, bill, undo = "POST /bookings > ", "PUT /bills/b%201 > ", "DELETE /bookings/b%201 > "
-	shopWithMapping(t, bookings+`, undo: {method: DELETE, path: /bookings/$result_confirmation, idempotent: true, responses: [{code: 404, means: succeeded}]}`,
+	shopWithMapping(t, postBooking+`, undo: {method: DELETE, path: /bookings/$result_confirmation, idempotent: true, responses: [{code: 404, means: succeeded}]}`,
 		"retries:", "  - {service: carrier, operation: bill, http: {method: PUT, path: /bills/$result_confirmation}}\nretries:").converse(
 		ends(actions.Succeeded, "b 1", call+`201 {"id": "b 1"}`, bill+"204"),
 		ends(actions.Compensated, "bill of carrier did not succeed", call+`201 {"id": "b 1"}`, bill+"402", undo+"500", undo+"404"),
