@@ -97,7 +97,7 @@ func (s Session) commitAndWait(ctx context.Context, decide func(*txn) (*Request,
 
 // await reports whether a request's driver stopped before the context ended.
 func (s Session) await(ctx context.Context, id string, flow flowKey) bool {
-	w := s.service.supervisorOf(s.dataset)
+	w := s.service.supervisors.Of(s.dataset)
 	schedule.Pause(ctx)
 	select {
 	case <-w.drive(id, flow, 0):

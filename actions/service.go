@@ -12,6 +12,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/perdataset"
 	"github.com/onticdb/ontic/policy"
 )
 
@@ -50,25 +51,16 @@ type Success struct {
 
 // A Service runs the actions of a catalog's datasets. It is safe for concurrent use.
 type Service struct {
-	config     Config
-	catalog    Catalog
-	running    context.Context
-	stop       context.CancelFunc
-	workers    sync.WaitGroup
-	dispatcher dispatcher
-
-	mu          sync.Mutex
-	supervisors map[*dataset.Dataset]*supervisor
+	config      Config
+	supervisors *perdataset.Group[*supervisor]
+	workers     sync.WaitGroup
+	dispatcher  dispatcher
 
 	lastLedger atomic.Pointer[storedLedger]
 }
 
 // A Catalog lists the datasets of this node, as [dataset.Catalog] does.
-type Catalog interface {
-	List() []*dataset.Dataset
-	// Changed returns a channel that is closed once List may give another answer.
-	Changed() <-chan struct{}
-}
+type Catalog = perdataset.Catalog
 
 // Start returns a service, which resumes the executing requests of the datasets that this node leads.
 func Start(catalog Catalog, cfg Config) *Service {
@@ -77,18 +69,16 @@ func Start(catalog Catalog, cfg Config) *Service {
 	if cfg.Sources == nil {
 		cfg.Sources = noSources{}
 	}
-	s := &Service{config: cfg, catalog: catalog, supervisors: map[*dataset.Dataset]*supervisor{}}
+	s := &Service{config: cfg}
 	s.dispatcher.workers, s.dispatcher.services = &s.workers, map[string]*serviceQueue{}
-	s.running, s.stop = context.WithCancel(context.Background())
-	s.workers.Go(s.superviseAll)
+	s.supervisors = perdataset.New(catalog, s.newSupervisor)
+	s.supervisors.Start()
 	return s
 }
 
 // Close abandons the calls that are under way. The next start looks up their outcomes.
 func (s *Service) Close() {
-	s.mu.Lock()
-	s.stop()
-	s.mu.Unlock()
+	s.supervisors.Close()
 	s.dispatcher.close()
 	s.workers.Wait()
 }

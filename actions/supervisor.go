@@ -2,7 +2,6 @@ package actions
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -33,53 +32,24 @@ type supervisor struct {
 	complete bool
 }
 
-// superviseAll gives each dataset of the catalog a supervisor.
-func (s *Service) superviseAll() {
-	for running := true; running; running = sleep.For(s.running, sweepInterval) {
-		changed := s.catalog.Changed()
-		for _, d := range s.catalog.List() {
-			s.supervisorOf(d)
-		}
-		select {
-		case <-changed:
-		case <-s.running.Done():
-		}
+func (s *Service) newSupervisor(ctx context.Context, d *dataset.Dataset) (*supervisor, []func()) {
+	w := &supervisor{Session: s.asSystem(d), ctx: ctx, wake: make(chan struct{}, 1), drivers: map[string]*driver{}}
+	return w, []func(){w.supervise}
+}
+
+func (w *supervisor) supervise() {
+	for running := w.ctx.Err() == nil; running; running = sleep.For(w.ctx, sweepInterval) {
+		w.sweepAndWait()
 	}
 }
 
-func (s *Service) supervisorOf(d *dataset.Dataset) *supervisor {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if w := s.supervisors[d]; w != nil {
-		return w
-	}
-	w := &supervisor{Session: s.asSystem(d), ctx: s.running, wake: make(chan struct{}, 1), drivers: map[string]*driver{}}
-	if s.running.Err() != nil {
-		return w
-	}
-	ctx, cancel := context.WithCancel(s.running)
-	w.ctx, s.supervisors[d] = ctx, w
-	s.workers.Go(func() {
-		defer cancel()
-		for w.sweepAndWait() && sleep.For(ctx, sweepInterval) { //nolint:revive // The condition is the work.
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.supervisors, d)
-	})
-	return w
-}
-
-// sweepAndWait returns when there may be more to do, and reports whether the dataset is still here.
-func (w *supervisor) sweepAndWait() bool {
+// sweepAndWait returns when there may be more to do.
+func (w *supervisor) sweepAndWait() {
 	watch, err := w.dataset.Watch()
 	var next time.Time
-	switch {
-	case err != nil && !slices.Contains(w.service.catalog.List(), w.dataset):
-		return false
-	case watch.Leads:
+	if watch.Leads {
 		next, err = w.sweep()
-	default:
+	} else {
 		w.setComplete(false)
 	}
 	if err != nil {
@@ -99,7 +69,6 @@ func (w *supervisor) sweepAndWait() bool {
 	case <-w.wake:
 	case <-w.ctx.Done():
 	}
-	return true
 }
 
 func (w *supervisor) setComplete(complete bool) (was bool) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -57,7 +56,7 @@ func (s *Service) Sync(ctx context.Context, d *dataset.Dataset, name string, r w
 	if err != nil {
 		return status, err
 	}
-	f := s.followersOf(d)[name]
+	f := s.followers.Of(d)[name]
 	if f == nil {
 		return status, stopped(errors.New(status.Problem)).error
 	}
@@ -90,17 +89,13 @@ func (f *follower) answer(err error) {
 func (f *follower) interval() time.Duration { return cmp.Or(f.location.Every, defaultInterval) }
 
 // follow syncs when it is asked, when the mapping is new and at intervals, for as long as the dataset is here.
-func (f *follower) follow() {
-	s := f.service
-	defer f.unpublish(s.running)
+func (f *follower) follow(ctx context.Context) {
+	defer f.unpublish(ctx)
 	defer close(f.ended)
 	var last ontology.MappingFile
 	var due time.Time
-	for ctx := s.running; ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		watch, err := f.dataset.Watch()
-		if err != nil && f.isDropped() {
-			break
-		}
 		file, missing := f.installed(ctx)
 		if fault.Is(missing, fault.NotFound) {
 			f.unpublish(ctx)
@@ -120,9 +115,6 @@ func (f *follower) follow() {
 			f.await(ctx, wake, watch.Applied, watch.Elected)
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.followers, f.dataset)
 }
 
 func (f *follower) await(ctx context.Context, wake <-chan time.Time, applied, elected <-chan struct{}) {
@@ -135,8 +127,6 @@ func (f *follower) await(ctx context.Context, wake <-chan time.Time, applied, el
 	case <-ctx.Done():
 	}
 }
-
-func (f *follower) isDropped() bool { return !slices.Contains(f.service.catalog.List(), f.dataset) }
 
 // installed returns the source's mapping, as this replica has it.
 func (f *follower) installed(ctx context.Context) (ontology.MappingFile, error) {

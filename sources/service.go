@@ -15,13 +15,12 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/internal/sleep"
+	"github.com/onticdb/ontic/internal/perdataset"
 )
 
 // watchInterval is the least time between two looks at a dataset that keeps changing.
@@ -42,14 +41,9 @@ type Work func(ctx context.Context, write dataset.Write, claim func(bytes int64)
 
 // A Service syncs the sources of the datasets that this node leads. It is safe for concurrent use.
 type Service struct {
-	catalog *dataset.Catalog
-	config  Config
-	running context.Context
-	stop    context.CancelFunc
-	workers sync.WaitGroup
-
-	mu        sync.Mutex
-	followers map[*dataset.Dataset]map[string]*follower
+	config Config
+	// followers has each dataset's, by the name of the source.
+	followers *perdataset.Group[map[string]*follower]
 }
 
 // Start starts to follow the sources. Close the service before the catalog.
@@ -60,50 +54,23 @@ func Start(catalog *dataset.Catalog, config Config) *Service {
 			return sync(ctx, dataset.Write{Actor: actor}, func(int64) error { return nil })
 		}
 	}
-	s := &Service{catalog: catalog, config: config, followers: map[*dataset.Dataset]map[string]*follower{}}
-	s.running, s.stop = context.WithCancel(context.Background())
-	if len(config.Locations) > 0 {
-		s.workers.Go(s.followAll)
-	}
+	s := &Service{config: config}
+	s.followers = perdataset.New(catalog, s.newFollowers)
+	s.followers.Start()
 	return s
 }
 
 // Close stops the syncs that are under way. Each has committed all or nothing.
-func (s *Service) Close() {
-	s.mu.Lock()
-	s.stop()
-	s.mu.Unlock()
-	s.workers.Wait()
-}
+func (s *Service) Close() { s.followers.Close() }
 
-func (s *Service) followAll() {
-	for running := true; running; running = sleep.For(s.running, watchInterval) {
-		changed := s.catalog.Changed()
-		for _, d := range s.catalog.List() {
-			s.followersOf(d)
-		}
-		select {
-		case <-changed:
-		case <-s.running.Done():
-		}
-	}
-}
-
-// followersOf returns a dataset's followers by name, and starts them if it has had none.
-func (s *Service) followersOf(d *dataset.Dataset) map[string]*follower {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if known, found := s.followers[d]; found || s.running.Err() != nil {
-		return known
-	}
+func (s *Service) newFollowers(ctx context.Context, d *dataset.Dataset) (_ map[string]*follower, loops []func()) {
 	followers, merging := map[string]*follower{}, semaphore.NewWeighted(1)
 	for name, location := range s.config.Locations {
 		if location.allows(d.Name()) {
 			f := &follower{service: s, dataset: d, name: name, location: location, merging: merging}
 			f.requests, f.ended = make(chan request), make(chan struct{})
-			followers[name], s.followers[d] = f, followers
-			s.workers.Go(f.follow)
+			followers[name], loops = f, append(loops, func() { f.follow(ctx) })
 		}
 	}
-	return followers
+	return followers, loops
 }

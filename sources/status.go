@@ -77,7 +77,7 @@ func (s *Service) summarise(d *dataset.Dataset, r *dataset.Reader, file ontology
 			status.Tables = append(status.Tables, table)
 		}
 	}
-	f := s.followersOf(d)[file.Source]
+	f := s.followers.Of(d)[file.Source]
 	if f == nil {
 		status.State = wire.SourceStopped
 		status.Problem = fmt.Sprintf("the server's configuration has no sources.%s that this dataset may read", file.Source)
