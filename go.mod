@@ -38,6 +38,7 @@ require (
 	github.com/sashabaranov/go-openai v1.44.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.1.0
+	github.com/standard-webhooks/standard-webhooks/libraries v1.4.2
 	github.com/stretchr/testify v1.12.1
 	github.com/theory/jsonpath v0.13.1
 	github.com/tidwall/btree v1.8.2

@@ -21,6 +21,20 @@ type eventQuery struct {
 	canonicalID string // Object, in the form that events have
 }
 
+func (t *txn) queryOf(filter AuditFilter) eventQuery {
+	return eventQuery{filter, t.canonicalID(filter.Object)}
+}
+
+// canonicalID returns nothing for what cannot be an object's ID. A refusal is logged with the ID as it was given.
+func (t *txn) canonicalID(id string) string {
+	if id != "" && t.Types != nil {
+		if node, err := t.Types.Node(id); err == nil {
+			return t.Types.ID(node)
+		}
+	}
+	return ""
+}
+
 func (f *eventQuery) check() error {
 	if f.Kind != "" && !slices.Contains(Kinds(), Kind(f.Kind)) {
 		return fault.New(fault.InvalidArguments, "%q is not a kind of event: use one of %v", rdf.Excerpt(f.Kind), Kinds())
@@ -79,15 +93,10 @@ func (s Session) ExportAudit(ctx context.Context, w io.Writer, filter AuditFilte
 
 // readAudit examines up to budget events, and returns the last of them if more follow.
 func (t *txn) readAudit(filter AuditFilter, budget uint64, use func(*Entry) (more bool, err error)) (next uint64, err error) {
-	f := eventQuery{AuditFilter: filter}
+	f := t.queryOf(filter)
 	v, err := t.reader()
 	if err = cmp.Or(f.check(), err); err != nil {
 		return 0, err
-	}
-	if f.Object != "" && t.Types != nil {
-		if node, err := t.Types.Node(f.Object); err == nil { // A refusal is logged with the ID as it was given.
-			f.canonicalID = t.Types.ID(node)
-		}
 	}
 	found := false
 	for last, more := f.After, true; last < t.ledger.Events; last++ {
@@ -95,10 +104,7 @@ func (t *txn) readAudit(filter AuditFilter, budget uint64, use func(*Entry) (mor
 			return last, nil
 		}
 		entry, event, err := t.entry(last + 1)
-		if err == nil && f.matches(&event) && v.mayRead(entry, &event) {
-			if !v.mayReadArguments(entry, &event) {
-				entry.Arguments = nil
-			}
+		if err == nil && v.showEntry(&f, entry, &event) != nil {
 			found = true
 			more, err = use(entry)
 		}
@@ -119,6 +125,17 @@ func (t *txn) entry(sequence uint64) (*Entry, Event, error) {
 	}
 	event, err := entry.Decode()
 	return entry, event, err
+}
+
+// showEntry cuts an entry to what the actor may read and returns it, or nil if it is hidden or not asked for.
+func (v *requestReader) showEntry(f *eventQuery, entry *Entry, event *Event) *Entry {
+	if !f.matches(event) || !v.mayRead(entry, event) {
+		return nil
+	}
+	if !v.mayReadArguments(entry, event) {
+		entry.Arguments = nil
+	}
+	return entry
 }
 
 func (v *requestReader) mayRead(entry *Entry, event *Event) bool {

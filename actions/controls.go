@@ -135,10 +135,14 @@ func (s Session) changeControls(ctx context.Context, role string, event Event, c
 		if !allowed {
 			return c, t.refuseForRole(role, event)
 		}
+		suspension := c.Suspension
 		if err := change(t, &c); err != nil {
 			return c, err
 		}
-		event.Kind = KindControl
+		event.Kind, event.Suspended = KindControl, nil
+		if c.Suspension != suspension {
+			event.Suspended = new(c.Suspension != nil)
+		}
 		return c, cmp.Or(t.store(controlsKey, c), t.log(event, nil))
 	})
 }

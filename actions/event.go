@@ -12,7 +12,7 @@ import (
 
 // Kinds returns every kind.
 func Kinds() []Kind {
-	return []Kind{KindProposal, KindDryRun, KindRefusal, KindReview, KindExecution, KindExpiry, KindSettlement, KindControl, KindErasure}
+	return []Kind{KindProposal, KindDryRun, KindRefusal, KindReview, KindExecution, KindExpiry, KindSettlement, KindControl, KindErasure, KindSource}
 }
 
 func encodeEntry(e *Entry) []byte {

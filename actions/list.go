@@ -115,13 +115,17 @@ func (v *requestReader) visit(f requestQuery, limit int, use func(*record, *Requ
 			continue
 		}
 		request := v.show(r)
-		changes := func(c Change) bool { return c.Object == f.Object }
-		if matches(f.State, request.State) && (matches(f.Object, r.Object.ID) || slices.ContainsFunc(request.Diff, changes)) {
+		if matches(f.State, request.State) && concerns(request, f.Object) {
 			use(r, request)
 			limit--
 		}
 	}
 	return "", nil
+}
+
+// concerns reports whether an object, if one is named, is a request's target or is in the diff that is shown.
+func concerns(request *Request, object string) bool {
+	return matches(object, request.Object.ID) || slices.ContainsFunc(request.Diff, func(c Change) bool { return c.Object == object })
 }
 
 func matches[T ~string](wanted, actual T) bool { return wanted == "" || wanted == actual }

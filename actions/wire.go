@@ -63,4 +63,5 @@ const (
 	KindSettlement = wire.KindSettlement
 	KindControl    = wire.KindControl
 	KindErasure    = wire.KindErasure
+	KindSource     = wire.KindSource
 )

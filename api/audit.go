@@ -28,17 +28,24 @@ func auditRoutes() []route {
 }
 
 func auditFilter(c *call) (wire.AuditFilter, error) {
-	get := c.params.get
-	after, badAfter := strconv.ParseUint(cmp.Or(get("after"), "0"), 10, 63)
+	after, badAfter := strconv.ParseUint(cmp.Or(c.params.get("after"), "0"), 10, 63)
 	if badAfter != nil {
-		badAfter = fault.New(fault.InvalidArguments, "after must be the number of an event, not %q", get("after"))
+		badAfter = fault.New(fault.InvalidArguments, "after must be the number of an event, not %q", c.params.get("after"))
 	}
+	filter, err := auditSubject(c)
+	filter.After = after
+	return filter, cmp.Or(badAfter, err)
+}
+
+// auditSubject is the part of a filter that says which events are wanted, and not where to start.
+func auditSubject(c *call) (wire.AuditFilter, error) {
+	get := c.params.get
 	since, badSince := c.params.moment("since")
 	until, badUntil := c.params.moment("until")
 	return wire.AuditFilter{
 		Actor: get("actor"), Action: get("action"), Object: get("object"), Request: get("request"),
-		Kind: get("kind"), State: get("state"), Since: since, Until: until, After: after,
-	}, cmp.Or(badAfter, badSince, badUntil)
+		Kind: get("kind"), State: get("state"), Since: since, Until: until,
+	}, cmp.Or(badSince, badUntil)
 }
 
 func listAudit(c *call, log service.ActionLog) (page wire.AuditPage, err error) {

@@ -91,13 +91,6 @@ func (w *changeWriter) event(commit wire.Commit, changes service.Changes) error 
 	return nil
 }
 
-// place writes an event without data. It serves as a heartbeat, and gives a client that asked to
-// start from now somewhere to resume.
-func (w *changeWriter) place(commit string) error {
-	w.printf("id: %s\n\n", commit)
-	return w.out.Flush()
-}
-
 func (w *changeWriter) commit(commit wire.Commit, changes service.Changes) error {
 	if !w.patch {
 		return writeObject(w, commit, changes)

@@ -1,13 +1,10 @@
 package api
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
@@ -19,9 +16,6 @@ import (
 const (
 	defaultPageSize = 100
 	maxPageSize     = 10_000
-	maxWait         = 5 * time.Minute
-	// heartbeat keeps proxies from closing a quiet stream of events.
-	heartbeat = 15 * time.Second
 )
 
 func historyRoutes() []route {
@@ -34,23 +28,22 @@ func historyRoutes() []route {
 	}
 }
 
-// A feed is a place in a dataset's history.
-type feed struct {
+// A commitFeed is a place in a dataset's history.
+type commitFeed struct {
 	history service.History
 	after   string
 	limit   int
 }
 
-func feedOf(c *call) (f feed, err error) {
+func feedOf(c *call) (f commitFeed, err error) {
 	if f.history, err = c.history(); err != nil {
 		return f, err
 	}
 	if f.limit, err = c.params.number("limit", defaultPageSize, maxPageSize); err != nil {
 		return f, err
 	}
-	// A browser that reconnects repeats the URL, so the header is the later of the two.
-	f.after = cmp.Or(c.Request().Header.Get("Last-Event-ID"), c.params.get("after"))
-	if f.after == "now" {
+	f.after = startOfFeed(c)
+	if f.after == wire.Now {
 		f.after, err = currentCommit(c)
 	}
 	return f, err
@@ -60,25 +53,18 @@ func currentCommit(c *call) (string, error) {
 	return readLatest(c, func(reader service.Reader) (string, error) { return reader.Commit().ID, nil })
 }
 
-// next returns the next page of commits, waiting up to wait for there to be one, or until stopping ends.
-// A feed without a place gets the oldest one, so that a commit which expires before it is read is an error
-// and not a gap.
-func (f *feed) next(ctx, stopping context.Context, wait time.Duration) (service.Page, error) {
+// read gives a feed without a place the oldest one, so that a commit which expires before it is read is an
+// error and not a gap.
+func (f *commitFeed) read(ctx context.Context) (_ service.Page, empty bool, _ error) {
 	page, err := f.history.PageAfter(ctx, f.after, f.limit)
-	if err != nil || page.Count > 0 || wait == 0 {
-		return page, err
-	}
-	waiting, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
-	defer context.AfterFunc(stopping, cancel)()
-	if err := f.history.Wait(waiting, page.After); err != nil && waiting.Err() == nil {
-		return page, err
-	}
-	return f.history.PageAfter(ctx, page.After, f.limit)
+	f.after = page.Last
+	return page, page.Count == 0, err
 }
 
+func (f *commitFeed) wait(ctx context.Context) error { return f.history.Wait(ctx, f.after) }
+
 // visit passes on the changes of a page of commits.
-func (f *feed) visit(ctx context.Context, page service.Page, visit commitVisitor) error {
+func (f *commitFeed) visit(ctx context.Context, page service.Page, visit commitVisitor) error {
 	if page.Count == 0 {
 		return nil
 	}
@@ -124,15 +110,8 @@ func changeFeed(c *call, chosen *offer) error {
 	if chosen.format == eventsOffer.format {
 		return streamChanges(c, f)
 	}
-	wait, err := c.params.duration("wait")
+	page, err := pollFeed(c, &f)
 	if err != nil {
-		return err
-	}
-	page, err := f.next(c.ctx(), c.server.node.Stopping(), min(wait, maxWait))
-	if err != nil {
-		return err
-	}
-	if err := c.caller.Authorize(c.ctx(), wire.ToRead, c.op.Dataset); err != nil { // the token may have been revoked during the wait
 		return err
 	}
 	c.nameCommit(page.Last)
@@ -144,52 +123,16 @@ func changeFeed(c *call, chosen *offer) error {
 	})
 }
 
-func streamChanges(c *call, f feed) error {
+func streamChanges(c *call, f commitFeed) error {
 	format := c.params.get("format")
 	if format != "" && format != jsonOffer.format && format != patchOffer.format {
 		return fault.New(fault.InvalidArguments, "format must be json or patch, not %q", format)
 	}
-	c.Response().Header().Set("Cache-Control", "no-cache")
-	return send(c, http.StatusOK, &eventsOffer, func(w *reply) error {
-		// The first round does not wait, so that a bad place gets its status and a good one its headers.
-		for wait := time.Duration(0); c.server.node.Stopping().Err() == nil; wait = heartbeat {
-			page, err := f.next(c.ctx(), c.server.node.Stopping(), wait)
-			if err == nil {
-				err = c.caller.Authorize(c.ctx(), wire.ToRead, c.op.Dataset) // a stream does not outlive its token
-			}
-			if err != nil {
-				return endEvents(c, w, err)
-			}
-			if err := f.sendEvents(c.ctx(), w, format, page); err != nil || c.Request().Method == http.MethodHead {
-				return err
-			}
+	return streamFeed(c, &f, func(w io.Writer, page service.Page) (string, error) {
+		out := newChangeWriter(w, format)
+		if err := f.visit(c.ctx(), page, out.event); err != nil {
+			return "", err
 		}
-		return nil
+		return page.Last, out.out.Flush()
 	})
-}
-
-// sendEvents sends a page of commits, or a heartbeat, and moves past them.
-func (f *feed) sendEvents(ctx context.Context, w *reply, format string, page service.Page) error {
-	out := newChangeWriter(w, format)
-	if err := f.visit(ctx, page, out.event); err != nil {
-		return err
-	}
-	f.after = page.Last
-	if err := out.place(f.after); err != nil {
-		return err
-	}
-	return w.flush()
-}
-
-// endEvents tells a client that is already reading events why they stop.
-func endEvents(c *call, w *reply, cause error) error {
-	if !c.Response().Committed {
-		return cause
-	}
-	_, failure := describeError(cause, c.Request())
-	_, err := io.WriteString(w, "event: error\ndata: ")
-	if err == nil && encodeJSON(w, failure) == nil {
-		_, err = io.WriteString(w, "\n")
-	}
-	return errors.Join(cause, err, w.flush())
 }

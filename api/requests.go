@@ -48,15 +48,20 @@ func pageSize(c *call) (int, error) {
 	return c.params.number("limit", 100, maxListed)
 }
 
-func listRequests(c *call, log service.ActionLog) (wire.RequestPage, error) {
+func requestFilter(c *call) (wire.RequestFilter, error) {
 	limit, err := pageSize(c)
+	get := c.params.get
+	return wire.RequestFilter{
+		State: wire.RequestState(get("state")), Action: get("action"), Object: get("object"), Actor: get("actor"), Cursor: get("cursor"), Limit: limit,
+	}, err
+}
+
+func listRequests(c *call, log service.ActionLog) (wire.RequestPage, error) {
+	filter, err := requestFilter(c)
 	if err != nil {
 		return wire.RequestPage{}, err
 	}
-	get := c.params.get
-	return log.Requests(c.ctx(), wire.RequestFilter{
-		State: wire.RequestState(get("state")), Action: get("action"), Object: get("object"), Actor: get("actor"), Cursor: get("cursor"), Limit: limit,
-	})
+	return log.Requests(c.ctx(), filter)
 }
 
 // setStage wants a word for "no stage", so that a body with the stage left out cannot lift one.

@@ -48,7 +48,7 @@ func allRoutes(withDemo bool) []route {
 	table := slices.Concat(
 		serverRoutes(), tokenRoutes(), sessionRoutes(), datasetRoutes(),
 		queryRoutes(), dataRoutes(), historyRoutes(), ontologyRoutes(), objectRoutes(),
-		toolRoutes(), requestRoutes(), auditRoutes(), enclaveRoutes(), sourceRoutes(),
+		toolRoutes(), requestRoutes(), auditRoutes(), eventRoutes(), enclaveRoutes(), sourceRoutes(),
 	)
 	if withDemo {
 		table = append(table, answering(routes.SignInDemo, signInDemo))

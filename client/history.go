@@ -32,7 +32,7 @@ func (d *Dataset) Diff(ctx context.Context, from, to, accept string) (io.ReadClo
 	return d.client.stream(ctx, routes.Diff.Operation, request{accept: accept, params: params{"from": from, "to": to}})
 }
 
-// Poll asks for a page of the change feed.
+// Poll asks for a page of the change feed, or of a feed of events.
 type Poll struct {
 	// After is a commit's ID, "now", or empty for the oldest retained commit.
 	After string
@@ -41,6 +41,11 @@ type Poll struct {
 	Wait time.Duration
 	// Accept is JSON, the default, or [wire.PatchType].
 	Accept string
+}
+
+func (p Poll) addTo(filter params) params {
+	filter["after"], filter["limit"], filter["wait"] = p.After, number(p.Limit), duration(p.Wait)
+	return filter
 }
 
 // A Page is a part of the change feed, to be read and closed.
@@ -56,7 +61,7 @@ type Page struct {
 func (d *Dataset) Changes(ctx context.Context, p Poll) (Page, error) {
 	response, err := d.client.do(ctx, routes.Changes.Operation, request{
 		accept: p.Accept,
-		params: params{"after": p.After, "limit": number(p.Limit), "wait": duration(p.Wait)},
+		params: p.addTo(params{}),
 	})
 	if err != nil {
 		return Page{}, err

@@ -22,9 +22,11 @@ func (d *Dataset) Request(ctx context.Context, id string) (*wire.ActionRequest, 
 
 // Requests returns a page of action requests, newest first.
 func (d *Dataset) Requests(ctx context.Context, f wire.RequestFilter) (wire.RequestPage, error) {
-	return fetch(ctx, d.client, routes.ListRequests, request{params: params{
-		"state": string(f.State), "action": f.Action, "object": f.Object, "actor": f.Actor, "cursor": f.Cursor, "limit": number(f.Limit),
-	}})
+	return fetch(ctx, d.client, routes.ListRequests, request{params: requestParams(f)})
+}
+
+func requestParams(f wire.RequestFilter) params {
+	return params{"state": string(f.State), "action": f.Action, "object": f.Object, "actor": f.Actor, "cursor": f.Cursor, "limit": number(f.Limit)}
 }
 
 // Approve lets another actor's request go ahead, and waits briefly for its outcome.

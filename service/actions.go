@@ -20,6 +20,9 @@ type (
 		Controls(ctx context.Context) (wire.Controls, error)
 		Audit(ctx context.Context, filter wire.AuditFilter) (wire.AuditPage, error)
 		ExportAudit(ctx context.Context, w io.Writer, filter wire.AuditFilter) error
+		AuditEvents(ctx context.Context, after string, filter wire.AuditFilter) (wire.EventPage[wire.AuditEntry], error)
+		RequestEvents(ctx context.Context, after string, filter wire.RequestFilter) (wire.EventPage[wire.RequestEvent], error)
+		AwaitEvent(ctx context.Context, after string) error
 		AuditHead(ctx context.Context) (wire.AuditHead, error)
 		VerifyAudit(ctx context.Context) (wire.AuditVerification, error)
 	}

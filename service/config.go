@@ -15,6 +15,7 @@ import (
 	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/enclave"
 	"github.com/onticdb/ontic/sources"
+	"github.com/onticdb/ontic/webhooks"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -30,6 +31,8 @@ type Config struct {
 	Services map[string]actions.HTTPService `yaml:"services"`
 	// Sources say where the databases and files are that packages may map, by name.
 	Sources map[string]sources.Location `yaml:"sources"`
+	// Webhooks are the receivers that are told of events.
+	Webhooks []webhooks.Endpoint `yaml:"webhooks"`
 	// Actions is for a program that embeds the server, with executors of its own.
 	Actions actions.Config `yaml:"-"`
 	// Demo lists actors who can each sign in to the console as any other. No file can set it.
@@ -97,6 +100,11 @@ func (c Config) Check() error {
 	for name, location := range c.Sources {
 		if err := location.Check(); err != nil {
 			return fmt.Errorf("sources.%s: %w", name, err)
+		}
+	}
+	for i, endpoint := range c.Webhooks {
+		if err := endpoint.Check(); err != nil {
+			return fmt.Errorf("webhooks[%d]: %w", i, err)
 		}
 	}
 	return cmp.Or(c.RateLimit.check(), c.OIDC.check())

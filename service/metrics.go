@@ -85,6 +85,7 @@ func (n nodeCollector) Collect(out chan<- prometheus.Metric) {
 	n.collectQueues(emit)
 	n.collectRequests(emit)
 	n.collectSources(emit)
+	n.collectWebhooks(emit)
 	for name, up := range report.Reachable {
 		emit(gauge, "member_reachable", "Whether another member answers this one.", number(up), prometheus.Labels{"member": name})
 	}

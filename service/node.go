@@ -17,6 +17,7 @@ import (
 	"github.com/onticdb/ontic/raftstore/peer"
 	"github.com/onticdb/ontic/sources"
 	"github.com/onticdb/ontic/sparql/federation"
+	"github.com/onticdb/ontic/webhooks"
 )
 
 // A Node serves the datasets of one catalog, alone or as a member of a cluster.
@@ -26,6 +27,8 @@ type Node struct {
 	remote  *federation.Client
 	issuer  *issuer        // nil: no JWTs
 	peers   *peer.Endpoint // nil on a lone node
+
+	webhooks *webhooks.Service
 
 	// These are there while Run runs.
 	sources *sources.Service
@@ -65,6 +68,10 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Node, erro
 	}
 	config.Enclave.Logger = cmp.Or(config.Enclave.Logger, log)
 	n := &Node{catalog: catalog, config: config, remote: remote, issuer: newIssuer(config.OIDC, log), metrics: newMetrics()}
+	if n.webhooks, err = webhooks.New(catalog, config.Webhooks, log); err != nil {
+		return nil, err
+	}
+	n.config.Actions.Subscribe = n.webhooks.Subscribe
 	n.rates = newRateLimiter(config.RateLimit, n.metrics.refusals("rate"))
 	n.setLimits(memory.Available())
 	n.peers, _ = catalog.Cluster.Peers()
@@ -95,9 +102,11 @@ func (n *Node) run(ctx context.Context, serve func(context.Context) error) (err 
 		return err
 	}
 	defer func() { err = cmp.Or(err, n.enclave.Close()) }()
+	n.webhooks.Start()
+	defer n.webhooks.Close()
 	n.actions = actions.Start(n.catalog, n.config.Actions)
 	defer n.actions.Close()
-	n.sources = n.startSources(sources.Config{Locations: n.config.Sources, Logger: n.config.Actions.Logger})
+	n.sources = n.startSources(sources.Config{Locations: n.config.Sources, Logger: n.config.Actions.Logger, StateChanged: n.actions.LogSourceState})
 	defer n.sources.Close()
 	serving, done := context.WithCancel(context.WithoutCancel(ctx))
 	defer done()

@@ -69,7 +69,7 @@ func (p *plan) stage(ctx context.Context) error {
 			for i, c := range batch {
 				tx.Put(p.keys.subject(c.subject), records[i])
 			}
-			return p.keys.replace(tx, p.stored, next)
+			return p.follower.replaceState(tx, p.stored, next)
 		})
 		if err != nil {
 			return err
@@ -115,7 +115,7 @@ func (p *plan) send(ctx context.Context, changes []*change, dryRun bool) error {
 				return err
 			}
 			next.Conflicts = p.next.Conflicts + count
-			return errors.Join(p.keys.replace(tx, p.stored, next), p.putRecords(tx, held, conflicts), p.dropEchoes(tx))
+			return errors.Join(p.follower.replaceState(tx, p.stored, next), p.putRecords(tx, held, conflicts), p.dropEchoes(tx))
 		},
 	})
 	if err == nil && !dryRun {

@@ -213,7 +213,7 @@ func (f *follower) noteFailure(ctx context.Context, err error) error {
 		}
 		next := stored.successor()
 		next.Failure, next.Problem = failed.state, problem
-		return k.replace(tx, stored, next)
+		return f.replaceState(tx, stored, next)
 	})
 	if err == nil && isNew { // If the dataset takes no writes, the growing lag tells.
 		log.Warn("a source was not synced", "error", failed.error)

@@ -22,6 +22,8 @@ import (
 // A plan is one sync on its way from a mapping's output to a commit: it compares (this file), holds back
 // what the dataset refuses (hold.go, blame.go), and commits the rest (commit.go).
 type plan struct {
+	follower *follower
+
 	dataset *dataset.Dataset
 	write   dataset.Write
 	keys    keys

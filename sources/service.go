@@ -21,6 +21,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/perdataset"
+	"github.com/onticdb/ontic/wire"
 )
 
 // watchInterval is the least time between two looks at a dataset that keeps changing.
@@ -34,6 +35,8 @@ type Config struct {
 	// Run, if set, runs each sync within an actor's share of the server. claim is told the most bytes that
 	// the sync holds before it commits, and the write is that of its commit.
 	Run func(ctx context.Context, actor string, sync Work) error
+	// StateChanged, if set, runs in the transaction that records that a source has failed or recovered.
+	StateChanged func(tx *dataset.Tx, d *dataset.Dataset, actor, source string, state wire.SourceState) error
 }
 
 // Work is a sync, as [Config.Run] sees it.

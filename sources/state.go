@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -73,14 +74,15 @@ func put[T any](tx *dataset.Tx, key string, value T) error {
 // errOvertaken ends a sync whose records another has changed, which takes two changes of leader.
 var errOvertaken = errors.New("another member has synced the source meanwhile")
 
-// successor returns a copy of the state, for [keys.replace].
+// successor returns a copy of the state, for [follower.replaceState].
 func (s state) successor() state {
 	s.Stamp, s.Tables = rand.Uint64(), slices.Clone(s.Tables)
 	return s
 }
 
-// replace stores the next state, if the stored one is still the last.
-func (k keys) replace(tx *dataset.Tx, last, next state) error {
+// replaceState stores the next state, if the stored one is still the last.
+func (f *follower) replaceState(tx *dataset.Tx, last, next state) error {
+	k := keysOf(f.name)
 	stored, err := read[state](tx.Get, k.state())
 	if err != nil {
 		return err
@@ -88,7 +90,10 @@ func (k keys) replace(tx *dataset.Tx, last, next state) error {
 	if stored.Stamp != last.Stamp {
 		return errOvertaken
 	}
-	return put(tx, k.state(), next)
+	if changed := f.service.config.StateChanged; changed != nil && next.Failure != stored.Failure {
+		err = changed(tx, f.dataset, f.actor(), f.name, cmp.Or(next.Failure, wire.SourceCurrent))
+	}
+	return cmp.Or(err, put(tx, k.state(), next))
 }
 
 // A subject's record has the entries that the dataset has taken. Those of a large sync would not fit in

@@ -147,7 +147,7 @@ func (s *session) awaitWriter(ctx context.Context, p *plan) error {
 
 // newPlan begins a sync of the source as it was at some time.
 func (s *session) newPlan(write dataset.Write, asOf time.Time) *plan {
-	p := &plan{dataset: s.dataset, write: write, keys: keysOf(s.name), stored: s.state, next: s.state.successor()}
+	p := &plan{follower: s.follower, dataset: s.dataset, write: write, keys: keysOf(s.name), stored: s.state, next: s.state.successor()}
 	p.next.SyncedAt, p.next.Mapping, p.next.Failure, p.next.Problem = asOf.UTC(), hashOf(s.file), "", ""
 	return p
 }
@@ -190,7 +190,7 @@ func (s *session) merge(ctx context.Context, p *plan, subjects map[rdf.Term]bool
 	}
 	if s.waiting == nil && p.stored.Held > 0 && now == s.settled { // The same rows would be held back again.
 		s.state = p.next
-		return s.dataset.Control(ctx, p.write.Actor, func(tx *dataset.Tx) error { return p.keys.replace(tx, p.stored, p.next) })
+		return s.dataset.Control(ctx, p.write.Actor, func(tx *dataset.Tx) error { return s.replaceState(tx, p.stored, p.next) })
 	}
 	s.settled = judged{}
 	if err := p.findShared(r.Record); err != nil {

@@ -50,12 +50,20 @@ type AuditEvent struct {
 	CommitKind      string            `json:"commitKind,omitempty"`
 	Error           fault.Code        `json:"error,omitempty"`
 	Note            string            `json:"note,omitempty"`
+	// Suspended is set if the kill switch was thrown or reset, and says which.
+	Suspended *bool `json:"suspended,omitempty"`
+	// Source has failed or recovered, and is now in SourceState.
+	Source      string      `json:"source,omitempty"`
+	SourceState SourceState `json:"sourceState,omitempty"`
 	// ErasedThrough is the last event whose arguments an erasure removed.
 	ErasedThrough uint64 `json:"erasedThrough,omitempty"`
 	ArgumentsHash string `json:"argumentsHash,omitempty"`
 	// Previous is the hash of the event before, or empty.
 	Previous string `json:"previous"`
 }
+
+// ChangesRequest reports whether the event made a request or changed one.
+func (e *AuditEvent) ChangesRequest() bool { return e.Request != "" && e.Kind != KindRefusal }
 
 // An EventKind is the occasion of an audit event.
 type EventKind string
@@ -71,6 +79,7 @@ const (
 	KindSettlement EventKind = "settlement" // a person gave a request its outcome
 	KindControl    EventKind = "control"    // a stage, the kill switch or the retention changed
 	KindErasure    EventKind = "erasure"    // arguments were erased
+	KindSource     EventKind = "source"     // a source failed or recovered
 )
 
 // AuditArguments are the erasable part of an event.

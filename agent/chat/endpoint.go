@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/onticdb/ontic/internal/retryafter"
 	"github.com/onticdb/ontic/internal/sleep"
 )
 
@@ -66,13 +67,10 @@ func waitToRetry(request *http.Request, response *http.Response, pause time.Dura
 
 // retryAfter reads OpenAI's header of milliseconds, or else the standard one: seconds or a date.
 func retryAfter(header http.Header) (pause time.Duration, given bool) {
-	for _, text := range []string{header.Get("Retry-After-Ms") + "ms", header.Get("Retry-After") + "s"} {
-		if pause, err := time.ParseDuration(text); err == nil && pause >= 0 {
-			return pause, true
-		}
+	if pause, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil && pause >= 0 {
+		return pause, true
 	}
-	date, err := http.ParseTime(header.Get("Retry-After"))
-	return max(time.Until(date), 0), err == nil
+	return retryafter.Of(header)
 }
 
 // eventFilter is a reply's body, without two things that the client would misread. Comments keep a slow

@@ -50,22 +50,25 @@ func newAuditListCommand() *cobra.Command {
 	filter := registerAuditFilter(cmd)
 	cmd.Flags().IntVar(&filter.Limit, "limit", 0, "the most to print (default 100)")
 	request := func(d *client.Dataset, _ []string) (actions.AuditPage, error) { return d.Audit(cmd.Context(), *filter) }
-	return onDataset(cmd, printing(cmd, request, func(w io.Writer, page actions.AuditPage) error {
+	list := printing(cmd, request, func(w io.Writer, page actions.AuditPage) error {
 		if page.Next != 0 {
 			defer fmt.Fprintln(cmd.ErrOrStderr(), "For more, add --after", page.Next)
 		}
-		return printEvents(w, page.Entries)
-	}))
+		return printEvents(w, eventHeadings, page.Entries)
+	})
+	return onDataset(cmd, followable(cmd, "limit", list, func(d *client.Dataset) error { return followAudit(cmd, d, *filter) }))
 }
 
-func printEvents(w io.Writer, entries []actions.Entry) (err error) {
+const eventHeadings = "N TIME KIND ACTOR ACTION OBJECT REQUEST STATE NOTE"
+
+func printEvents(w io.Writer, headings string, entries []actions.Entry) (err error) {
 	events := make([]actions.Event, len(entries))
 	for i := range entries {
 		if events[i], err = entries[i].Decode(); err != nil {
 			return err
 		}
 	}
-	return printTable(w, "N TIME KIND ACTOR ACTION OBJECT REQUEST STATE NOTE", events, func(e actions.Event) []string {
+	return printTable(w, headings, events, func(e actions.Event) []string {
 		return []string{
 			strconv.FormatUint(e.Sequence, 10), formatTime(e.Time), string(e.Kind), e.Actor, e.Action,
 			cmp.Or(e.Object, &actions.ObjectRef{}).ID, e.Request, string(e.State), cmp.Or(string(e.Error), e.Note),

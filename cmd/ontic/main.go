@@ -65,6 +65,7 @@ func newRootCommand() *cobra.Command {
 		newOntologyCommand(),
 		newViolationsCommand(),
 		newSourceCommand(),
+		newWebhookCommand(),
 		newHistoryCommand(),
 		newDatasetCommand(),
 		newTokenCommand(),

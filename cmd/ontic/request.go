@@ -108,14 +108,15 @@ func newRequestListCommand(short string, state actions.State) *cobra.Command {
 	request := func(d *client.Dataset, _ []string) (actions.RequestPage, error) {
 		return d.Requests(cmd.Context(), filter)
 	}
-	return onDataset(cmd, printing(cmd, request, func(w io.Writer, page actions.RequestPage) error {
+	list := printing(cmd, request, func(w io.Writer, page actions.RequestPage) error {
 		if page.NextCursor != "" {
 			defer fmt.Fprintln(cmd.ErrOrStderr(), "For more, add --cursor", printable(page.NextCursor))
 		}
 		return printTable(w, "ID STATE ACTION OBJECT ACTOR CREATED", page.Requests, func(r *actions.Request) []string {
 			return []string{r.ID, string(r.State), r.Action, r.Object.ID, r.Actor, formatTime(r.Created)}
 		})
-	}))
+	})
+	return onDataset(cmd, followable(cmd, "cursor", list, func(d *client.Dataset) error { return followRequests(cmd, d, filter) }))
 }
 
 func registerSubject(cmd *cobra.Command, actor, action, object *string) {

@@ -46,7 +46,9 @@ func printError(w io.Writer, err error) {
 // printTable aligns a row for each item under the headings.
 func printTable[T any](w io.Writer, headings string, items []T, row func(T) []string) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, strings.ReplaceAll(headings, " ", "\t"))
+	if headings != "" {
+		fmt.Fprintln(table, strings.ReplaceAll(headings, " ", "\t"))
+	}
 	for _, item := range items {
 		cells := row(item)
 		for i, cell := range cells {

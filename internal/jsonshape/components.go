@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -56,13 +57,16 @@ func (c *Components) add(t reflect.Type) {
 	}
 }
 
+// typeArgument matches the end of a generic type's name, whose brackets and slashes a schema's name may not have.
+var typeArgument = regexp.MustCompile(`\[.*\.(\w+)\]$`)
+
 func (c *Components) addStruct(t reflect.Type) {
 	form := t
 	if shaped, ok := reflect.TypeAssert[Shaped](reflect.New(t)); ok {
 		form = reflect.TypeOf(shaped.JSONShape())
 	}
 	if t.Name() != "" {
-		name := cmp.Or(c.Names[t.String()], t.String())
+		name := cmp.Or(c.Names[t.String()], typeArgument.ReplaceAllString(t.String(), "Of$1"))
 		c.references[t], c.forms[name] = &jsonschema.Schema{Ref: componentsPath + name}, form
 	}
 	for _, field := range reflect.VisibleFields(form) {

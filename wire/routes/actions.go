@@ -13,15 +13,17 @@ var (
 	onlyActor  = Param{"actor", "Only this actor"}
 	pageSize   = Param{"limit", "The most to return: 100 by default, at most 1,000"}
 
-	auditFilters = []Param{
+	leftInState = Param{"state", "Only events that left a request in this state"}
+
+	auditSubject = []Param{
 		onlyActor, onlyAction, onlyObject,
 		{"request", "Only the request with this ID"},
 		{"kind", "Only this kind of event"},
-		{"state", "Only events that left a request in this state"},
+		leftInState,
 		{"since", "Only from this RFC 3339 time on"},
 		{"until", "Only before this RFC 3339 time"},
-		{"after", "Start after the event with this number, such as the previous page's next"},
 	}
+	auditFilters = append(auditSubject, Param{"after", "Start after the event with this number, such as the previous page's next"})
 )
 
 // The agents' tools. The server also describes CallTool once for each built-in tool, by its definition.

@@ -10,7 +10,7 @@ import { empty, Region } from '../ui/states.js';
 import { objectLink } from '../ui/term.js';
 import { button, notice, select, time } from '../ui/widgets.js';
 
-const kinds = ['proposal', 'dry_run', 'refusal', 'review', 'execution', 'expiry', 'settlement', 'control', 'erasure'];
+const kinds = ['proposal', 'dry_run', 'refusal', 'review', 'execution', 'expiry', 'settlement', 'control', 'erasure', 'source'];
 const pageSize = 50;
 const windowSize = 500;
 const windowsPerPage = 10;
