@@ -135,13 +135,13 @@ func (s Session) changeControls(ctx context.Context, role string, event Event, c
 		if !allowed {
 			return c, t.refuseForRole(role, event)
 		}
-		suspension := c.Suspension
+		wasSuspended := c.Suspension != nil
 		if err := change(t, &c); err != nil {
 			return c, err
 		}
-		event.Kind, event.Suspended = KindControl, nil
-		if c.Suspension != suspension {
-			event.Suspended = new(c.Suspension != nil)
+		event.Kind, event.Suspended = KindControl, nil // The transaction may be run again.
+		if suspended := c.Suspension != nil; suspended != wasSuspended {
+			event.Suspended = &suspended
 		}
 		return c, cmp.Or(t.store(controlsKey, c), t.log(event, nil))
 	})

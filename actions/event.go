@@ -85,5 +85,8 @@ func (t *txn) log(e Event, arguments *Arguments) (err error) {
 	entry.Hash = hashOf(entry.Event)
 	t.ledger.Events, t.ledger.Hash = e.Sequence, entry.Hash
 	t.Put(numbered(eventKeys, e.Sequence), encodeEntry(&entry))
+	if subscribe := t.service.config.Subscribe; subscribe != nil {
+		return subscribe(t.Tx, t.dataset.Name(), e.Sequence-1)
+	}
 	return nil
 }

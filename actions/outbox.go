@@ -29,20 +29,9 @@ func (s *Service) LogSourceState(tx *dataset.Tx, d *dataset.Dataset, actor, sour
 	if err != nil {
 		return err
 	}
-	before := t.ledger
 	event := Event{Kind: KindSource, Source: source, SourceState: state, Note: fmt.Sprintf("source %s is %s", source, state)}
 	if err := t.log(event, nil); err != nil {
 		return err
-	}
-	return t.closeLedger(before)
-}
-
-// closeLedger ends a transaction that began with another ledger.
-func (t *txn) closeLedger(before ledger) error {
-	if subscribe := t.service.config.Subscribe; subscribe != nil && t.ledger.Events > before.Events {
-		if err := subscribe(t.Tx, t.dataset.Name(), before.Events); err != nil {
-			return err
-		}
 	}
 	return t.storeLedger()
 }

@@ -39,7 +39,7 @@ type Config struct {
 	AuditKey ed25519.PrivateKey
 	// Journal, if set, runs in the transaction that makes a request succeed, and can fail it.
 	Journal func(*dataset.Tx, Success) error
-	// Subscribe, if set, runs in each transaction that logs audit events, with the number of the last before them.
+	// Subscribe, if set, runs in the transaction of each audit event, with the number of the event before it.
 	Subscribe func(tx *dataset.Tx, dataset string, after uint64) error
 }
 
@@ -141,7 +141,7 @@ func commit[T any](ctx context.Context, s Session, run func(*txn) (T, error)) (T
 		if t.ledger == before {
 			return nil
 		}
-		return t.closeLedger(before)
+		return t.storeLedger()
 	})
 	if err != nil {
 		return none, err

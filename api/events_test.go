@@ -13,8 +13,11 @@ import (
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/rafttest"
+	"github.com/onticdb/ontic/internal/webhooktest"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/webhooks"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -24,8 +27,8 @@ type shop struct {
 	folder string
 }
 
-func startShop(t *testing.T) shop {
-	s := shop{start(t, service.Config{}), t.TempDir()}
+func startShop(t *testing.T, endpoints ...webhooks.Endpoint) shop {
+	s := shop{start(t, service.Config{Webhooks: endpoints}), t.TempDir()}
 	check(t, os.CopyFS(s.folder, os.DirFS("../actions/testdata/shop")))
 	s.install()
 	s.commit(`PREFIX : <https://example.org/shop#> PREFIX id: <https://example.org/shop/id/> INSERT DATA {
@@ -98,6 +101,43 @@ func TestAStreamOfAuditEventsResumesAndShowsWhatTheListDoes(t *testing.T) {
 		"Accept": "text/event-stream", "Last-Event-ID": strings.TrimSpace(first["id"]),
 	}})
 	equal(t, "resumed", nextEvent(t, bufio.NewReader(resumed.Body))["data"], string(listed[1])+"\n")
+}
+
+func TestFollowingInGoEndsWithTheToken(t *testing.T) {
+	s := startShop(t)
+	watcher := s.person("approver", "KR")
+	want := []string{s.relabel("KR", "first")}
+	var got []string
+	var failures []error
+	for event, err := range must(client.New(s.url, watcher.Secret))(t).Dataset("d").FollowRequests(t.Context(), "", wire.RequestFilter{}) {
+		if err != nil {
+			failures = append(failures, err)
+		} else if got = append(got, event.Data.Request.ID); len(got) == 1 {
+			s.relabel("US", "hidden")
+			want = append(want, s.relabel("KR", "second"))
+		} else {
+			check(t, s.client().RevokeToken(t.Context(), watcher.ID))
+		}
+	}
+	equal(t, "requests", fmt.Sprint(got), fmt.Sprint(want))
+	equal(t, "one last error", len(failures) == 1 && fault.Is(failures[0], fault.Unauthenticated), true)
+}
+
+func TestAnOperatorSeesAWebhookFailAndDiscardsItsEvents(t *testing.T) {
+	receiver := webhooktest.Start(t)
+	receiver.Status.Store(http.StatusGone)
+	t.Setenv("SECRET", webhooktest.Secret)
+	s := startShop(t, webhooks.Endpoint{Name: "ops", URL: receiver.URL, SecretEnv: "SECRET"})
+	const pending = `ontic_webhook_pending_events{dataset="d",webhook="ops"}`
+	s.relabel("KR", "refused")
+	shop := s.client().Dataset("d")
+	rafttest.Eventually(t, "it fails", func() bool { return must(shop.Webhooks(t.Context()))(t)[0].State == wire.WebhookFailing })
+	equal(t, "pending", s.metric(pending), 1.0)
+	equal(t, "failed tries are counted", s.metric(`ontic_webhook_tries_total{result="failed",webhook="ops"}`) > 0, true)
+
+	s.fails(http.StatusNotFound, fault.NotFound, request{method: "POST", path: d + "/webhooks/other/discard"})
+	equal(t, "problem", must(shop.DiscardWebhook(t.Context(), "ops"))(t).Failures[0].Problem, "the receiver answered 410")
+	equal(t, "pending afterwards", s.metric(pending), 0.0)
 }
 
 func TestPolledEvents(t *testing.T) {

@@ -68,7 +68,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Node, erro
 	}
 	config.Enclave.Logger = cmp.Or(config.Enclave.Logger, log)
 	n := &Node{catalog: catalog, config: config, remote: remote, issuer: newIssuer(config.OIDC, log), metrics: newMetrics()}
-	if n.webhooks, err = webhooks.New(catalog, config.Webhooks, log); err != nil {
+	if n.webhooks, err = config.newWebhooks(catalog, log); err != nil {
 		return nil, err
 	}
 	n.config.Actions.Subscribe = n.webhooks.Subscribe

@@ -2,6 +2,8 @@ package service
 
 import (
 	"context"
+	"fmt"
+	"log/slog"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -9,6 +11,15 @@ import (
 	"github.com/onticdb/ontic/webhooks"
 	"github.com/onticdb/ontic/wire"
 )
+
+func (c Config) newWebhooks(catalog *dataset.Catalog, log *slog.Logger) (*webhooks.Service, error) {
+	for i, endpoint := range c.Webhooks {
+		if _, known := c.Enclave.Enclaves[endpoint.Enclave]; endpoint.Enclave != "" && !known {
+			return nil, fmt.Errorf("webhooks[%d]: the configuration has no enclave %q", i, endpoint.Enclave)
+		}
+	}
+	return webhooks.New(catalog, c.Webhooks, c.Enclave.Name, log)
+}
 
 // Webhooks are one dataset's deliveries.
 type Webhooks struct {

@@ -35,6 +35,9 @@ type Endpoint struct {
 	// type, or a family such as request.*.
 	Datasets []string `yaml:"datasets"`
 	Events   []string `yaml:"events"`
+	// Enclave names the site whose events it is told of, if that is not the core. The sites share a fleet file,
+	// and none may post across the gap or need another's secret.
+	Enclave string `yaml:"enclave"`
 }
 
 // Check reports what is wrong with the description, without reading the environment.

@@ -25,16 +25,20 @@ type Service struct {
 	senders   *perdataset.Group[[]*sender]
 }
 
-// New checks the endpoints and reads their secrets. Give [Service.Subscribe] to the actions, and then start it.
-func New(catalog perdataset.Catalog, endpoints []Endpoint, log *slog.Logger) (*Service, error) {
+// New checks the endpoints of an enclave, or with "" those of the core, and reads their secrets. Give
+// [Service.Subscribe] to the actions, and then start it.
+func New(catalog perdataset.Catalog, endpoints []Endpoint, enclave string, log *slog.Logger) (*Service, error) {
 	s := &Service{log: log}
 	for i, endpoint := range endpoints {
+		if endpoint.Enclave != enclave {
+			continue
+		}
 		r, err := newReceiver(endpoint, log)
 		if err != nil {
 			return nil, fmt.Errorf("webhooks[%d]: %w", i, err)
 		}
-		if twin := slices.IndexFunc(s.receivers, func(other *receiver) bool { return other.Name == r.Name }); twin >= 0 {
-			return nil, fmt.Errorf("webhooks[%d] and webhooks[%d] need different names", twin, i)
+		if slices.ContainsFunc(s.receivers, func(other *receiver) bool { return other.Name == r.Name }) {
+			return nil, fmt.Errorf("webhooks[%d] has the name of an earlier one, or its URL and no name: give them different names", i)
 		}
 		s.receivers = append(s.receivers, r)
 	}

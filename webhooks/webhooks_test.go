@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -50,7 +51,7 @@ func open(t testing.TB, dir string, endpoints ...webhooks.Endpoint) (n *node) {
 	c, err := dataset.Open(dir, dataset.Config{})
 	require.NoError(t, err)
 	n = &node{t: t, catalog: c}
-	n.webhooks, err = webhooks.New(c, endpoints, slog.New(slog.NewTextHandler(&n.log, nil)))
+	n.webhooks, err = webhooks.New(c, endpoints, "", slog.New(slog.NewTextHandler(&n.log, nil)))
 	require.NoError(t, err)
 	n.actions = actions.Start(c, actions.Config{Subscribe: n.webhooks.Subscribe})
 	n.stop = sync.OnceFunc(func() {
@@ -273,6 +274,41 @@ func TestABacklogLongerThanTheQueueArrives(t *testing.T) {
 	require.Len(t, receiver.Tried(count), count)
 }
 
+func TestAReceiverThatNeverAnswersHoldsUpNothingElse(t *testing.T) {
+	var answered atomic.Int32
+	posted, sound := make(chan struct{}, 1), webhooktest.Start(t)
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		defer answered.Add(1)
+		_, _ = io.Copy(io.Discard, r.Body)
+		select {
+		case posted <- struct{}{}:
+		default:
+		}
+		<-r.Context().Done()
+	}))
+	t.Cleanup(silent.Close)
+	n := start(t, t.TempDir(), webhooks.Endpoint{URL: silent.URL}, webhooks.Endpoint{URL: sound.URL})
+	n.flip("d")
+	<-posted
+	for range 5 {
+		n.flip("d")
+	}
+	require.Len(t, sound.Taken(12), 12)
+	status := n.await("d", wire.WebhookSending, wire.WebhookCurrent)[0]
+	require.Equal(t, 12, status.Pending+int(status.Unread))
+	require.Zero(t, answered.Load(), "all that happened during the first post")
+}
+
+func TestASiteHasOnlyItsOwnWebhooks(t *testing.T) {
+	t.Setenv("NORTH", webhooktest.Secret)
+	endpoints := []webhooks.Endpoint{
+		{Name: "core", URL: "https://127.0.0.1/", SecretEnv: "UNSET"}, {Name: "local", URL: "https://127.0.0.1/", SecretEnv: "NORTH", Enclave: "north"},
+	}
+	s, err := webhooks.New(nil, endpoints, "north", slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	require.Equal(t, map[string]webhooks.Tries{"local": {}}, s.Tries())
+}
+
 func TestDiscardingGivesUpOnlyWhatWaits(t *testing.T) {
 	dir, receiver := t.TempDir(), webhooktest.Start(t)
 	n := open(t, dir, webhooks.Endpoint{Name: "old", URL: receiver.URL})
@@ -341,7 +377,7 @@ func TestBadEndpointsAreRefusedWithoutTheirSecrets(t *testing.T) {
 		"a name has":               {{Name: "a/b", URL: url, SecretEnv: "GOOD"}},
 		"different names":          {{URL: url, SecretEnv: "GOOD"}, {URL: url, SecretEnv: "GOOD"}},
 	} {
-		_, err := webhooks.New(nil, endpoints, slog.New(slog.DiscardHandler))
+		_, err := webhooks.New(nil, endpoints, "", slog.New(slog.DiscardHandler))
 		require.ErrorContains(t, err, want)
 		require.NotContains(t, err.Error(), "hush")
 	}

@@ -54,26 +54,28 @@ func newAuditListCommand() *cobra.Command {
 		if page.Next != 0 {
 			defer fmt.Fprintln(cmd.ErrOrStderr(), "For more, add --after", page.Next)
 		}
-		return printEvents(w, eventHeadings, page.Entries)
+		return printEvents(w, page.Entries)
 	})
 	return onDataset(cmd, followable(cmd, "limit", list, func(d *client.Dataset) error { return followAudit(cmd, d, *filter) }))
 }
 
 const eventHeadings = "N TIME KIND ACTOR ACTION OBJECT REQUEST STATE NOTE"
 
-func printEvents(w io.Writer, headings string, entries []actions.Entry) (err error) {
+func printEvents(w io.Writer, entries []actions.Entry) (err error) {
 	events := make([]actions.Event, len(entries))
 	for i := range entries {
 		if events[i], err = entries[i].Decode(); err != nil {
 			return err
 		}
 	}
-	return printTable(w, headings, events, func(e actions.Event) []string {
-		return []string{
-			strconv.FormatUint(e.Sequence, 10), formatTime(e.Time), string(e.Kind), e.Actor, e.Action,
-			cmp.Or(e.Object, &actions.ObjectRef{}).ID, e.Request, string(e.State), cmp.Or(string(e.Error), e.Note),
-		}
-	})
+	return printTable(w, eventHeadings, events, eventRow)
+}
+
+func eventRow(e actions.Event) []string {
+	return []string{
+		strconv.FormatUint(e.Sequence, 10), formatTime(e.Time), string(e.Kind), e.Actor, e.Action,
+		cmp.Or(e.Object, &actions.ObjectRef{}).ID, e.Request, string(e.State), cmp.Or(string(e.Error), e.Note),
+	}
 }
 
 func newAuditExportCommand() *cobra.Command {

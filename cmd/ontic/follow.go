@@ -2,7 +2,8 @@ package main
 
 import (
 	"encoding/json"
-	"io"
+	"errors"
+	"iter"
 	"slices"
 	"strconv"
 
@@ -27,54 +28,78 @@ func followable(cmd *cobra.Command, paging string, list func(*client.Dataset, []
 	}
 }
 
-// printFeed prints some items, and then those of a feed for as long as it lasts.
-func printFeed[T any](cmd *cobra.Command, items []T, after string, next func(client.Poll) (wire.EventPage[T], error),
-	headings string, table func(w io.Writer, headings string, items []T) error,
-) error {
-	lines := json.NewEncoder(cmd.OutOrStdout())
-	lines.SetEscapeHTML(false)
-	for {
-		if cmd.Flag("format").Value.String() == "json" {
-			for _, item := range items {
-				if err := lines.Encode(item); err != nil {
-					return err
-				}
+// printFeed prints some items, and then those of a feed for as long as it lasts. It waits out a server's absence.
+func printFeed[T any](cmd *cobra.Command, items []T, feed iter.Seq2[wire.FeedEvent[T], error], headings string, row func(T) ([]string, error)) error {
+	show := feedPrinter(cmd, headings, row)
+	if err := show(items); err != nil {
+		return err
+	}
+	lastWarning := ""
+	for event, err := range feed {
+		if failure, ok := errors.AsType[*client.Error](err); ok && failure.Retryable {
+			if failure.Message != lastWarning {
+				warn(cmd, failure.Message+"; trying again")
 			}
-		} else if len(items) > 0 {
-			if err := table(cmd.OutOrStdout(), headings, items); err != nil {
-				return err
-			}
-			headings = ""
+			lastWarning = failure.Message
+			continue
 		}
-		page, err := next(client.Poll{After: after, Wait: followWait})
+		if err == nil {
+			lastWarning, err = "", show([]T{event.Data})
+		}
 		if err != nil {
 			return err
 		}
-		after, items = page.Next, items[:0]
-		for _, event := range page.Events {
-			items = append(items, event.Data)
+	}
+	return nil
+}
+
+// feedPrinter returns a function that prints more items: as lines of JSON, or as rows of one table.
+func feedPrinter[T any](cmd *cobra.Command, headings string, row func(T) ([]string, error)) func([]T) error {
+	if cmd.Flag("format").Value.String() == "json" {
+		lines := json.NewEncoder(cmd.OutOrStdout())
+		lines.SetEscapeHTML(false) // An audit event's hash is that of its exact text.
+		return func(items []T) (err error) {
+			for i := 0; err == nil && i < len(items); i++ {
+				err = lines.Encode(items[i])
+			}
+			return err
 		}
+	}
+	table := newTable(cmd.OutOrStdout(), headings)
+	return func(items []T) error {
+		if len(items) == 0 { // The headings wait for a row to be aligned with.
+			return nil
+		}
+		for _, item := range items {
+			cells, err := row(item)
+			if err != nil {
+				return err
+			}
+			table.add(cells)
+		}
+		return table.flush()
 	}
 }
 
 func followAudit(cmd *cobra.Command, d *client.Dataset, filter actions.AuditFilter) error {
-	after := ""
-	if filter.After > 0 {
-		after = strconv.FormatUint(filter.After, 10)
+	first, err := d.AuditEvents(cmd.Context(), client.Poll{After: strconv.FormatUint(filter.After, 10)}, filter)
+	if err != nil {
+		return err
 	}
-	next := func(p client.Poll) (wire.EventPage[actions.Entry], error) {
-		return d.AuditEvents(cmd.Context(), p, filter)
+	var entries []actions.Entry
+	for _, event := range first.Events {
+		entries = append(entries, event.Data)
 	}
-	return printFeed(cmd, nil, after, next, eventHeadings, printEvents)
+	return printFeed(cmd, entries, d.FollowAudit(cmd.Context(), first.Next, filter), eventHeadings, func(entry actions.Entry) ([]string, error) {
+		event, err := entry.Decode()
+		return eventRow(event), err
+	})
 }
 
 // followRequests prints the latest requests, oldest first, and then each change. It takes its place in the feed
 // before it lists them, so that no change falls between the two.
 func followRequests(cmd *cobra.Command, d *client.Dataset, filter actions.RequestFilter) error {
-	next := func(p client.Poll) (wire.EventPage[wire.RequestEvent], error) {
-		return d.RequestEvents(cmd.Context(), p, filter)
-	}
-	start, err := next(client.Poll{After: wire.Now})
+	start, err := d.RequestEvents(cmd.Context(), client.Poll{After: wire.Now}, filter)
 	if err != nil {
 		return err
 	}
@@ -89,11 +114,8 @@ func followRequests(cmd *cobra.Command, d *client.Dataset, filter actions.Reques
 	for _, r := range slices.Backward(listed.Requests) {
 		events = append(events, wire.RequestEvent{Time: r.Updated, State: r.State, Request: r})
 	}
-	return printFeed(cmd, events, start.Next, next, "ID STATE ACTION OBJECT ACTOR TIME", printRequestEvents)
-}
-
-func printRequestEvents(w io.Writer, headings string, events []wire.RequestEvent) error {
-	return printTable(w, headings, events, func(e wire.RequestEvent) []string {
-		return []string{e.Request.ID, string(e.State), e.Request.Action, e.Request.Object.ID, e.Request.Actor, formatTime(e.Time)}
+	feed := d.FollowRequests(cmd.Context(), start.Next, filter)
+	return printFeed(cmd, events, feed, "ID STATE ACTION OBJECT ACTOR TIME EVENT", func(e wire.RequestEvent) ([]string, error) {
+		return []string{e.Request.ID, string(e.State), e.Request.Action, e.Request.Object.ID, e.Request.Actor, formatTime(e.Time), string(e.Kind)}, nil
 	})
 }

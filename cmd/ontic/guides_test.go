@@ -41,7 +41,7 @@ func TestGuides(t *testing.T) {
 // TestManualExamples runs the examples of the other pages, each page beside a fresh demo.
 func TestManualExamples(t *testing.T) {
 	for _, name := range []string{
-		"actions", "audit", "cli", "concepts", "evaluation", "formats", "history", "http", "mappings", "objects",
+		"actions", "audit", "cli", "concepts", "evaluation", "formats", "history", "http", "mappings", "notifications", "objects",
 		"operations", "packages", "results", "search", "security", "sparql", "sparql-functions", "tables", "traversals", "validation",
 	} {
 		t.Run(name, func(t *testing.T) {

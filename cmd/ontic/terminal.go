@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,7 +8,6 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -41,22 +39,6 @@ func printError(w io.Writer, err error) {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		fmt.Fprintln(w, "Start one with 'ontic serve', or name another with --server.")
 	}
-}
-
-// printTable aligns a row for each item under the headings.
-func printTable[T any](w io.Writer, headings string, items []T, row func(T) []string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if headings != "" {
-		fmt.Fprintln(table, strings.ReplaceAll(headings, " ", "\t"))
-	}
-	for _, item := range items {
-		cells := row(item)
-		for i, cell := range cells {
-			cells[i] = cmp.Or(terminal.Escape(cell, ""), "-")
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
-	return table.Flush()
 }
 
 func formatTime(t time.Time) string {

@@ -57,6 +57,7 @@ type fleet struct {
 	token    string
 	replicas int
 	settings string // more YAML for every member
+	env      []string
 	links    map[[2]string]*rafttest.Proxy
 
 	flipped []string // the files that are damaged, and not known to be gone
@@ -146,7 +147,7 @@ func (f *fleet) except(m *member) []*member {
 
 func (f *fleet) command(via *member, args ...string) *exec.Cmd {
 	cmd := exec.Command(*binary, args...)
-	cmd.Env = []string{"HOME=" + f.dir}
+	cmd.Env = append([]string{"HOME=" + f.dir}, f.env...)
 	if via != nil {
 		cmd.Env = append(cmd.Env, "ONTIC_SERVER="+via.http, "ONTIC_TOKEN="+f.token)
 	}
