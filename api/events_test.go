@@ -21,14 +21,14 @@ import (
 	"github.com/onticdb/ontic/wire"
 )
 
-// A shop is a server whose readers see the parcels of their own region, and the audit events that they caused.
-type shop struct {
+// A parcelShop is a server whose readers see the parcels of their own region, and the audit events that they caused.
+type parcelShop struct {
 	*server
 	folder string
 }
 
-func startShop(t *testing.T, endpoints ...webhooks.Endpoint) shop {
-	s := shop{start(t, service.Config{Webhooks: endpoints}), t.TempDir()}
+func startParcelShop(t *testing.T, endpoints ...webhooks.Endpoint) parcelShop {
+	s := parcelShop{start(t, service.Config{Webhooks: endpoints}), t.TempDir()}
 	check(t, os.CopyFS(s.folder, os.DirFS("../actions/testdata/shop")))
 	s.install()
 	s.commit(`PREFIX : <https://example.org/shop#> PREFIX id: <https://example.org/shop/id/> INSERT DATA {
@@ -36,27 +36,27 @@ func startShop(t *testing.T, endpoints ...webhooks.Endpoint) shop {
 	return s
 }
 
-func (s shop) install() {
+func (s parcelShop) install() {
 	must(s.catalog.Apply(s.t.Context(), "d", dataset.Apply{Package: must(ontology.Read(s.folder))(s.t)}))(s.t)
 }
 
-func (s shop) person(role, region string) wire.NewToken {
+func (s parcelShop) person(role, region string) wire.NewToken {
 	grant := dataset.Grant{Actor: role + region, Roles: []string{role}, Attributes: map[string]json.RawMessage{"region": fmt.Appendf(nil, "%q", region)}}
 	return must(s.client().CreateToken(s.t.Context(), grant))(s.t)
 }
 
 // relabel makes a request, for the parcel of a region, that waits for approval.
-func (s shop) relabel(region, label string) string {
+func (s parcelShop) relabel(region, label string) string {
 	body := fmt.Sprintf(`{"action_type": "relabel", "object_id": %q, "idempotency_key": %q, "params": {"label": %[2]q, "urgency": 9}}`, region, label)
 	return decode[wire.ActionRequest](s.t, s.expect(http.StatusOK, toolCall(wire.ProposeAction, body).as(s.person("clerk", region).Secret)).body).ID
 }
 
-func (s shop) follow(path, token string) *bufio.Reader {
+func (s parcelShop) follow(path, token string) *bufio.Reader {
 	return bufio.NewReader(s.open(request{path: d + path, token: token}.header("Accept", "text/event-stream")).Body)
 }
 
 func TestAStreamOfRequestsFollowsThePolicyAndTheToken(t *testing.T) {
-	s := startShop(t)
+	s := startParcelShop(t)
 	s.relabel("KR", "before")
 	watcher := s.person("approver", "KR")
 	events := s.follow("/requests/events?after=now", watcher.Secret)
@@ -85,7 +85,7 @@ func TestAStreamOfRequestsFollowsThePolicyAndTheToken(t *testing.T) {
 }
 
 func TestAStreamOfAuditEventsResumesAndShowsWhatTheListDoes(t *testing.T) {
-	s := startShop(t)
+	s := startParcelShop(t)
 	clerk := s.person("clerk", "KR").Secret
 	events := s.follow("/audit/events", clerk)
 	for i, region := range []string{"KR", "US", "KR"} {
@@ -104,7 +104,7 @@ func TestAStreamOfAuditEventsResumesAndShowsWhatTheListDoes(t *testing.T) {
 }
 
 func TestFollowingInGoEndsWithTheToken(t *testing.T) {
-	s := startShop(t)
+	s := startParcelShop(t)
 	watcher := s.person("approver", "KR")
 	want := []string{s.relabel("KR", "first")}
 	var got []string
@@ -127,7 +127,7 @@ func TestAnOperatorSeesAWebhookFailAndDiscardsItsEvents(t *testing.T) {
 	receiver := webhooktest.Start(t)
 	receiver.Status.Store(http.StatusGone)
 	t.Setenv("SECRET", webhooktest.Secret)
-	s := startShop(t, webhooks.Endpoint{Name: "ops", URL: receiver.URL, SecretEnv: "SECRET"})
+	s := startParcelShop(t, webhooks.Endpoint{Name: "ops", URL: receiver.URL, SecretEnv: "SECRET"})
 	const pending = `ontic_webhook_pending_events{dataset="d",webhook="ops"}`
 	s.relabel("KR", "refused")
 	shop := s.client().Dataset("d")
@@ -141,7 +141,7 @@ func TestAnOperatorSeesAWebhookFailAndDiscardsItsEvents(t *testing.T) {
 }
 
 func TestPolledEvents(t *testing.T) {
-	s := startShop(t)
+	s := startParcelShop(t)
 	first := s.relabel("KR", "first")
 	s.relabel("US", "second")
 	s.expect(http.StatusOK, request{method: "POST", path: d + "/requests/" + first + "/reject"})

@@ -42,7 +42,7 @@ func typeOf(e *actions.Event) string {
 		return sourceStopped
 	case !e.ChangesRequest(), e.State == actions.Executing, e.State == actions.Shadow && e.Kind == actions.KindReview:
 		return ""
-	case e.Kind == "escalation":
+	case e.Kind == actions.KindEscalation:
 		return requestEscalated
 	case e.State == actions.NeedsApproval && e.Kind == actions.KindReview:
 		return approvalAdded

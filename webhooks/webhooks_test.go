@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -36,6 +37,7 @@ type node struct {
 	catalog  *dataset.Catalog
 	actions  *actions.Service
 	webhooks *webhooks.Service
+	carrier  carrier
 	log      bytes.Buffer // complete after stop
 	stop     func()
 }
@@ -53,7 +55,7 @@ func open(t testing.TB, dir string, endpoints ...webhooks.Endpoint) (n *node) {
 	n = &node{t: t, catalog: c}
 	n.webhooks, err = webhooks.New(c, endpoints, "", slog.New(slog.NewTextHandler(&n.log, nil)))
 	require.NoError(t, err)
-	n.actions = actions.Start(c, actions.Config{Subscribe: n.webhooks.Subscribe})
+	n.actions = actions.Start(c, actions.Config{Subscribe: n.webhooks.Subscribe, Executors: map[string]actions.Executor{"carrier": &n.carrier}, Logger: slog.New(slog.DiscardHandler)})
 	n.stop = sync.OnceFunc(func() {
 		n.actions.Close()
 		n.webhooks.Close()
@@ -79,13 +81,26 @@ func (n *node) dataset(name string) *dataset.Dataset {
 	return d
 }
 
+// install applies the shop's package, with pairs of old and new text replaced in its contracts.
+func (n *node) install(replacements ...string) {
+	dir := n.t.TempDir()
+	require.NoError(n.t, os.CopyFS(dir, os.DirFS("../actions/testdata/shop")))
+	for _, contract := range []string{dir + "/actions/relabel.yaml", dir + "/actions/upgrade.yaml"} {
+		text, err := os.ReadFile(contract)
+		require.NoError(n.t, err)
+		require.NoError(n.t, os.WriteFile(contract, []byte(strings.NewReplacer(replacements...).Replace(string(text))), 0o600))
+	}
+	pkg, err := ontology.Read(dir)
+	require.NoError(n.t, err)
+	_, err = n.actions.Install(n.t.Context(), n.dataset("shop"), dataset.Apply{Package: pkg}, 0)
+	require.NoError(n.t, err)
+}
+
 // openShop makes the dataset shop, with parcels p0, p1 and so on.
-func (n *node) openShop(parcels int) {
-	pkg, err := ontology.Read("../actions/testdata/shop")
-	require.NoError(n.t, err)
-	_, err = n.catalog.Apply(n.t.Context(), "shop", dataset.Apply{Package: pkg})
-	require.NoError(n.t, err)
+func (n *node) openShop(parcels int, replacements ...string) {
+	n.install(replacements...)
 	var data strings.Builder
+	data.WriteString(`<https://example.org/shop/id/rate> a :Rate; :service "two_day"; :price 0 .`)
 	for i := range parcels {
 		fmt.Fprintf(&data, `<https://example.org/shop/id/p%d> a :Parcel; :region "KR"; :service "standard"; :held false .`, i)
 	}
@@ -96,7 +111,12 @@ func (n *node) openShop(parcels int) {
 }
 
 func (n *node) as(name, role string) actions.Session {
-	return n.actions.As(n.dataset(name), &policy.Actor{ID: role, Roles: []string{role}, Attributes: map[string]json.RawMessage{"region": []byte(`"KR"`)}})
+	return n.asActor(name, role, role)
+}
+
+func (n *node) asActor(name, id, role string) actions.Session {
+	attributes := map[string]json.RawMessage{"region": []byte(`"KR"`), "approvalLimit": []byte("25")}
+	return n.actions.As(n.dataset(name), &policy.Actor{ID: id, Roles: []string{role}, Attributes: attributes})
 }
 
 func relabel(parcel int, label string, urgency int) actions.Proposal {
