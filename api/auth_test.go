@@ -40,7 +40,7 @@ var kinds = map[string][]string{
 	reading: {"get ~", "post ~/validate", "get ~/violations", "get ~/ontology", "get ~/ontology/diff", "get ~/commits", "get ~/diff", "get ~/changes",
 		"get ~/objects/{type}/{id}/annotations", "get ~/tools", "post ~/tools/{name}", "post ~/mcp", "get ~/requests", "get ~/requests/{id}", "get ~/controls",
 		"get ~/audit", "get ~/audit/export", "get ~/audit/head", "get ~/audit/verify", "get ~/prefixes", "get ~/ontology/types", "get ~/node/history",
-		"get ~/objects/{type}/{id}/provenance"},
+		"get ~/objects/{type}/{id}/provenance", "get ~/requests/events", "get ~/audit/events"},
 	// The kill switch checks its own role, once it has been given an owner.
 	acting: {"post ~/objects/{type}/{id}/annotations",
 		"post ~/requests", "post ~/requests/{id}/approve", "post ~/requests/{id}/reject", "post ~/requests/{id}/settle", "put ~/controls/suspension"},
@@ -49,7 +49,7 @@ var kinds = map[string][]string{
 	manage: {"put ~", "patch ~", "delete ~", "put ~/ontology", "post ~/ontology/rollback",
 		"get ~/enclave", "put ~/enclave/bundle", "get ~/enclave/delta", "post ~/enclave/delta", "get ~/enclave/imports", "get ~/enclave/briefing",
 		"put ~/controls/stage", "put ~/controls/retention", "delete ~/controls/suspension", "post ~/audit/erase",
-		"get ~/sources", "get ~/sources/{name}", "post ~/sources/{name}/sync"},
+		"get ~/sources", "get ~/sources/{name}", "post ~/sources/{name}/sync", "get ~/webhooks", "post ~/webhooks/{name}/discard"},
 	tokens: {"get /v1/tokens", "post /v1/tokens", "delete /v1/tokens/{id}",
 		"get /v1/backup", "post /v1/cluster/members", "delete /v1/cluster/members/{name}"},
 	watch: {"get /metrics", "get /v1/cluster"},

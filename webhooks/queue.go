@@ -83,7 +83,7 @@ func (q queue) due(r *receiver) time.Time {
 // send makes one round of the tries that are due, and returns what is left.
 func (q queue) send(ctx context.Context, r *receiver) queue {
 	began := time.Now()
-	if began.Before(r.pausedUntil()) {
+	if r.isPaused() {
 		return q
 	}
 	var posting errgroup.Group
@@ -92,18 +92,33 @@ func (q queue) send(ctx context.Context, r *receiver) queue {
 		if ofSubject.firstDue().After(began) {
 			continue
 		}
+		// Subjects are admitted here, in order. Were it left to their goroutines, one that makes the receiver
+		// fail could get ahead of the others after every pause.
+		if time.Since(began) >= roundTime || !r.admit(ctx) {
+			break
+		}
 		posting.Go(func() error {
-			for _, d := range ofSubject {
-				if !d.due.After(began) && time.Since(began) < roundTime {
-					d.try(ctx, r)
-				}
-				if d.holdsUpLater() {
-					break
-				}
-			}
+			defer r.release()
+			ofSubject.sendInOrder(ctx, r, began)
 			return nil
 		})
 	}
 	_ = posting.Wait()
 	return slices.DeleteFunc(q, func(d *delivery) bool { return d.done })
+}
+
+// sendInOrder makes the first try that is due of one subject's queue, and more while the round lasts.
+func (q queue) sendInOrder(ctx context.Context, r *receiver, began time.Time) {
+	for _, d := range q {
+		if d.due.After(began) {
+			if d.holdsUpLater() {
+				return
+			}
+			continue
+		}
+		d.try(ctx, r)
+		if d.holdsUpLater() || r.isPaused() || time.Since(began) >= roundTime {
+			return
+		}
+	}
 }

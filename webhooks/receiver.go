@@ -90,17 +90,26 @@ type answer struct {
 	retryAfter  time.Duration
 }
 
-// try posts a message, unless the receiver is to be left alone or the context ends.
-func (r *receiver) try(ctx context.Context, m *message) (_ answer, tried bool) {
+// admit waits for leave to post, and reports false if the receiver is to be left alone or the context ends.
+func (r *receiver) admit(ctx context.Context) bool {
 	select {
 	case r.posts <- struct{}{}:
-		defer func() { <-r.posts }()
 	case <-ctx.Done():
-		return answer{}, false
+		return false
 	}
-	if time.Now().Before(r.pausedUntil()) {
-		return answer{}, false
+	if r.isPaused() {
+		r.release()
+		return false
 	}
+	return true
+}
+
+func (r *receiver) release() { <-r.posts }
+
+func (r *receiver) isPaused() bool { return time.Now().Before(r.pausedUntil()) }
+
+// try posts a message. A post that the context cuts short does not count as a try.
+func (r *receiver) try(ctx context.Context, m *message) (_ answer, tried bool) {
 	a := r.post(ctx, m)
 	if a.problem != "" && ctx.Err() != nil {
 		return a, false
