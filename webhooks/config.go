@@ -3,8 +3,10 @@ package webhooks
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"regexp"
@@ -14,7 +16,11 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
 
-const secretPrefix = "whsec_"
+const (
+	secretPrefix = "whsec_"
+	// minKeyBytes is the shortest key that is not warned of. One post is enough to try guesses at a key against.
+	minKeyBytes = 24
+)
 
 var (
 	namePattern     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
@@ -96,11 +102,14 @@ func defaultName(address *url.URL) string {
 	return fmt.Sprintf("webhook-%x", sum[:4])
 }
 
-func (e Endpoint) signers() (signers []*standardwebhooks.Webhook, _ error) {
+func (e Endpoint) signers(log *slog.Logger) (signers []*standardwebhooks.Webhook, _ error) {
 	for secret := range strings.FieldsSeq(os.Getenv(e.SecretEnv)) {
 		signer, err := standardwebhooks.NewWebhook(secret)
 		if err != nil || !strings.HasPrefix(secret, secretPrefix) {
 			return nil, fmt.Errorf("the secret in %s must be %s and then a key in base64", e.SecretEnv, secretPrefix)
+		}
+		if len(secret) < len(secretPrefix)+base64.StdEncoding.EncodedLen(minKeyBytes) {
+			log.Warn(fmt.Sprintf("a webhook's key has under %d bytes, and may be guessed", minKeyBytes), "variable", e.SecretEnv)
 		}
 		signers = append(signers, signer)
 	}

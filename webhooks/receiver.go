@@ -65,7 +65,7 @@ func newReceiver(e Endpoint, log *slog.Logger) (*receiver, error) {
 		return nil, err
 	}
 	address, badAddress := e.address()
-	signers, badSecret := e.signers()
+	signers, badSecret := e.signers(log)
 	if err := cmp.Or(badAddress, badSecret); err != nil {
 		return nil, err
 	}

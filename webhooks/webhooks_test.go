@@ -403,6 +403,16 @@ func TestBadEndpointsAreRefusedWithoutTheirSecrets(t *testing.T) {
 	}
 }
 
+func TestAShortKeyIsWarnedOf(t *testing.T) {
+	for secret, isShort := range map[string]bool{"whsec_aHVzaA==": true, webhooktest.Secret: false} {
+		t.Setenv("KEY", secret)
+		var log bytes.Buffer
+		_, err := webhooks.New(nil, []webhooks.Endpoint{{URL: "https://127.0.0.1/", SecretEnv: "KEY"}}, "", slog.New(slog.NewTextHandler(&log, nil)))
+		require.NoError(t, err)
+		require.Equal(t, isShort, strings.Contains(log.String(), "may be guessed"))
+	}
+}
+
 // BenchmarkProposals times graph-only actions without a webhook, and with one whose receiver shares the process.
 func BenchmarkProposals(b *testing.B) {
 	const parcels = 5000
