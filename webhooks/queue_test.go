@@ -41,7 +41,8 @@ func (s *script) RoundTrip(r *http.Request) (*http.Response, error) {
 	status := s.status(n.Data.Sequence)
 	if status == 0 {
 		return nil, errors.New("dropped")
-	} else if status == http.StatusOK {
+	}
+	if status == http.StatusOK {
 		s.taken, s.last = append(s.taken, n.Data.Sequence), time.Now()
 	}
 	return &http.Response{StatusCode: status, Header: http.Header{"Retry-After": {s.retryAfter}}, Body: http.NoBody}, nil

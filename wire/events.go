@@ -2,7 +2,7 @@ package wire
 
 import "time"
 
-// Now, in place of the ID of a commit or an event, starts a feed after the latest one.
+// Now starts a feed after the latest commit or event, when it is given in place of an ID.
 const Now = "now"
 
 // An EventPage is a part of a feed that follows the audit log.
