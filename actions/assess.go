@@ -245,7 +245,7 @@ func (a *assessment) execute() error {
 			return fault.New(fault.Unavailable, "%s %w", a.Action, err)
 		}
 	}
-	if err := a.service.supervisorOf(a.dataset).checkUnheld(a.Action); err != nil {
+	if err := a.service.supervisors.Of(a.dataset).checkUnheld(a.Action); err != nil {
 		return err
 	}
 	a.State, a.Execution = Executing, &execution{Bindings: a.bindings, Steps: []step{{}}}

@@ -143,7 +143,7 @@ func (t *txn) agenda(controls Controls) (agenda, error) {
 	}
 	if t.ledger.Checked < t.Version.Number && t.ledger.mayHave(NeedsApproval) {
 		a.add(a.now, func(ctx context.Context, s Session) error {
-			return s.service.supervisorOf(s.dataset).endOutdatedUnlessInstalling(ctx)
+			return s.service.supervisors.Of(s.dataset).endOutdatedUnlessInstalling(ctx)
 		})
 	}
 	err := cmp.Or(t.addDeadline(&a, expiryKeys, (*txn).expire), t.addDeadline(&a, escalationKeys, (*txn).escalate), t.addErasure(&a, controls))
