@@ -163,10 +163,14 @@ func (s Session) changeControls(ctx context.Context, role string, event Event, c
 		if !allowed {
 			return c, t.refuseForRole(role, event)
 		}
+		wasSuspended := c.Suspension != nil
 		if err := change(t, &c); err != nil {
 			return c, err
 		}
-		event.Kind = KindControl
+		event.Kind, event.Suspended = KindControl, nil // The transaction may be run again.
+		if suspended := c.Suspension != nil; suspended != wasSuspended {
+			event.Suspended = &suspended
+		}
 		return c, cmp.Or(t.store(controlsKey, c), t.log(event, nil))
 	})
 }

@@ -18,7 +18,7 @@ const DefaultInstallWait = 30 * time.Second
 // way that the version affects, and meanwhile no other request of their actions starts. It then ends the
 // waiting requests that can no longer be approved. A dry run lists both kinds.
 func (s *Service) Install(ctx context.Context, d *dataset.Dataset, a dataset.Apply, wait time.Duration) (dataset.Applied, error) {
-	w := s.supervisorOf(d)
+	w := s.supervisors.Of(d)
 	var outdated []outdatedRequest
 	a.Preview = func(tx *dataset.Tx) error {
 		t, err := w.begin(tx)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/perdataset"
 	"github.com/onticdb/ontic/policy"
 )
 
@@ -40,6 +41,8 @@ type Config struct {
 	AuditKey ed25519.PrivateKey
 	// Journal, if set, runs in the transaction that makes a request succeed, and can fail it.
 	Journal func(*dataset.Tx, Success) error
+	// Subscribe, if set, runs in the transaction of each audit event, with the number of the event before it.
+	Subscribe func(tx *dataset.Tx, dataset string, after uint64) error
 }
 
 // A Success is a request as [Config.Journal] gets it, in the transaction that commits its change.
@@ -52,25 +55,16 @@ type Success struct {
 
 // A Service runs the actions of a catalog's datasets. It is safe for concurrent use.
 type Service struct {
-	config     Config
-	catalog    Catalog
-	running    context.Context
-	stop       context.CancelFunc
-	workers    sync.WaitGroup
-	dispatcher dispatcher
-
-	mu          sync.Mutex
-	supervisors map[*dataset.Dataset]*supervisor
+	config      Config
+	supervisors *perdataset.Group[*supervisor]
+	workers     sync.WaitGroup
+	dispatcher  dispatcher
 
 	lastLedger atomic.Pointer[storedLedger]
 }
 
 // A Catalog lists the datasets of this node, as [dataset.Catalog] does.
-type Catalog interface {
-	List() []*dataset.Dataset
-	// Changed returns a channel that is closed once List may give another answer.
-	Changed() <-chan struct{}
-}
+type Catalog = perdataset.Catalog
 
 // Start returns a service, which resumes the executing requests of the datasets that this node leads.
 func Start(catalog Catalog, cfg Config) *Service {
@@ -82,18 +76,16 @@ func Start(catalog Catalog, cfg Config) *Service {
 	if cfg.Clock == nil {
 		cfg.Clock = systemClock{}
 	}
-	s := &Service{config: cfg, catalog: catalog, supervisors: map[*dataset.Dataset]*supervisor{}}
+	s := &Service{config: cfg}
 	s.dispatcher.workers, s.dispatcher.clock, s.dispatcher.services = &s.workers, cfg.Clock, map[string]*serviceQueue{}
-	s.running, s.stop = context.WithCancel(context.Background())
-	s.workers.Go(s.superviseAll)
+	s.supervisors = perdataset.New(catalog, s.newSupervisor)
+	s.supervisors.Start()
 	return s
 }
 
 // Close abandons the calls that are under way. The next start looks up their outcomes.
 func (s *Service) Close() {
-	s.mu.Lock()
-	s.stop()
-	s.mu.Unlock()
+	s.supervisors.Close()
 	s.dispatcher.close()
 	s.workers.Wait()
 }
