@@ -63,6 +63,9 @@ func (s *Snapshot) Release() {
 	}
 }
 
+// Is reports whether two snapshots are one state of a store: the same quads, in the same files and trees.
+func (s *Snapshot) Is(other *Snapshot) bool { return s.state == other.state }
+
 // Len returns the number of quads.
 func (s *Snapshot) Len() int {
 	if s.filter != nil {

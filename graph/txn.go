@@ -130,7 +130,7 @@ func (t *Txn) DeleteTerms(q rdf.Quad) bool {
 
 func (t *Txn) change(side int, q Quad) bool {
 	t.view.ReadSet().note(q)
-	if (t.view.holds(q) && t.view.shows(q)) == (side == added) {
+	if (t.holds(q) && t.view.shows(q)) == (side == added) {
 		return false
 	}
 	st := t.changeable()
@@ -144,9 +144,21 @@ func (t *Txn) change(side int, q Quad) bool {
 	return true
 }
 
+// holds is that of the state so far. The layers that the transaction began on cannot have a quad with a
+// term that it has numbered itself.
+func (t *Txn) holds(q Quad) bool {
+	isNew := func(id ID) bool { return id.inDictionary() && id.payload() >= t.base.terms.next }
+	if t.packed == 0 && (isNew(q.S) || isNew(q.O)) {
+		return t.view.holdsIn(nil, q)
+	}
+	return t.view.holds(q)
+}
+
 // holds reports whether a quad without wildcards is present. It keeps no cursor, so it is right
 // even while the state is being changed in place.
-func (st *state) holds(q Quad) bool {
+func (st *state) holds(q Quad) bool { return st.holdsIn(st.layers, q) }
+
+func (st *state) holdsIn(layers []signedLayer, q Quad) bool {
 	x, _ := indexesOf(q.G)
 	key := x.key(q)
 	for side := range sideCount {
@@ -155,7 +167,7 @@ func (st *state) holds(q Quad) bool {
 		}
 	}
 	weight := 0
-	for _, l := range st.layers {
+	for _, l := range layers {
 		if l.negated {
 			weight -= l.weight(q)
 		} else {

@@ -41,6 +41,9 @@ type Batch struct {
 	Expire []StageID
 
 	stage stageRef // holds the stream of Load
+	// id and files are set when the batch is proposed.
+	id    uint64
+	files *replicaFiles
 }
 
 // An Effect is the outcome of one transaction.

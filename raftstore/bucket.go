@@ -45,14 +45,15 @@ func recordTerm(key, value []byte) uint64 {
 	return 1<<32 + uint64(checksum(key, value))
 }
 
-// sum verifies every record, and adds up their terms.
-func (b bucket) sum() (sum uint64, err error) {
+// sum verifies every record, adds up their terms, and gives their keys to a filter.
+func (b bucket) sum(keys *keyFilter) (sum uint64, err error) {
 	var last []byte
 	cursor := b.stored.Cursor()
 	for key, sealed := cursor.First(); key != nil; key, sealed = cursor.Next() {
 		if !intact(key, sealed) || bytes.Compare(last, key) >= 0 {
 			return 0, b.errDamaged()
 		}
+		keys.add(key)
 		sum, last = sum+recordTerm(key, sealed[:len(sealed)-crc32.Size]), key
 	}
 	return sum, nil

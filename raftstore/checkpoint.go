@@ -177,7 +177,7 @@ func (m *machine) compact(ctx context.Context) (changed bool, err error) {
 type storedCheckpoint struct {
 	files   *replicaFiles
 	state   state
-	records Records
+	records *generation
 	graph   []graph.File
 	release func()
 }
@@ -185,7 +185,7 @@ type storedCheckpoint struct {
 // lastCheckpoint needs m.saving to be held.
 func (m *machine) lastCheckpoint() (*storedCheckpoint, error) {
 	m.mu.Lock()
-	c, closed := &storedCheckpoint{files: m.files, records: Records{saved: m.records.saved}}, m.closed
+	c, closed := &storedCheckpoint{files: m.files, records: m.records.saved}, m.closed
 	m.mu.Unlock()
 	if closed {
 		return nil, errStopped()
@@ -204,12 +204,21 @@ func (m *machine) lastCheckpoint() (*storedCheckpoint, error) {
 // scanRecords visits every record, and then fails unless they were all that the checkpoint stored.
 func (c *storedCheckpoint) scanRecords(visit func(Record) error) error {
 	var sum uint64
-	err := c.records.Scan("", func(record Record) error {
-		sum += recordTerm([]byte(record.Key), record.Value)
-		return visit(record)
-	})
-	if err == nil && sum != *c.state.RecordSum {
+	for from, more := "", true; more; more = from != "" {
+		page, next, err := c.records.readPage(from)
+		if err != nil {
+			return err
+		}
+		for _, record := range page {
+			sum += recordTerm([]byte(record.Key), record.Value)
+			if err := visit(record); err != nil {
+				return err
+			}
+		}
+		from = next
+	}
+	if sum != *c.state.RecordSum {
 		return errRecordSum(c.files.statePath)
 	}
-	return err
+	return nil
 }

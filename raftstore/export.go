@@ -40,7 +40,7 @@ func (n *Node) Import(ctx context.Context, id uint64, r io.Reader, edit func(Rec
 		if err := n.unpackSnapshot(bufio.NewReader(r), dir, db); err != nil {
 			return err
 		}
-		saved, err := verifyDatabase(db)
+		saved, err := verifyDatabase(db, new(keyFilter))
 		if err != nil {
 			return err
 		}

@@ -47,6 +47,7 @@ type state struct {
 // unpacked beside it and renamed to the next number, so after a crash the highest number is a whole
 // copy.
 type replicaFiles struct {
+	keys      keyFilter // of the records in db
 	node      *Node
 	dir       string
 	statePath string
@@ -144,7 +145,7 @@ func (n *Node) openFiles(shardDir string, number uint64) (_ *replicaFiles, saved
 	if f.db, err = openDatabase(f.dir); err != nil {
 		return nil, saved, err
 	}
-	saved, err = verifyDatabase(f.db)
+	saved, err = verifyDatabase(f.db, &f.keys)
 	if err == nil {
 		err = f.removeStagedExcept(saved.Stages)
 	}
@@ -159,12 +160,12 @@ func (n *Node) openFiles(shardDir string, number uint64) (_ *replicaFiles, saved
 }
 
 // verifyDatabase returns the stored state, having held the records against its sum or given it one.
-func verifyDatabase(db *bbolt.DB) (saved state, err error) {
+func verifyDatabase(db *bbolt.DB, keys *keyFilter) (saved state, err error) {
 	var sum uint64
 	err = catchDamage(db.Path(), func() error {
 		err := db.View(func(tx *bbolt.Tx) (err error) {
 			if saved, err = getState(tx); err == nil {
-				sum, err = bucketOf(tx, recordsBucket).sum()
+				sum, err = bucketOf(tx, recordsBucket).sum(keys)
 			}
 			return err
 		})

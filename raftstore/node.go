@@ -59,6 +59,7 @@ type Node struct {
 	endpoint  *peer.Endpoint // nil on a standalone node
 	// largeBuilds is held while a large load is built from the log.
 	largeBuilds *semaphore.Weighted
+	lastFree    atomic.Pointer[freeSpace]
 
 	failed                    chan struct{} // signalled when a replica fails
 	failures, repairs, scrubs atomic.Uint64

@@ -51,6 +51,7 @@ func (s *Shard) Propose(ctx context.Context, view *View, batch *Batch) error {
 		batch.stage = batch.Load.stage
 	}
 	p := &proposal{id: randomID(), batch: batch, files: view.files, outcome: make(chan error, 1)}
+	batch.id, batch.files = p.id, p.files
 	const headerBytes = 64
 	header := appendNumbers(make([]byte, 0, headerBytes+batch.size()), entryBatch, view.batch, p.id)
 	entry := batch.append(header)

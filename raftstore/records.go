@@ -2,6 +2,7 @@ package raftstore
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -98,6 +99,13 @@ func (r Records) Revise() *Revision {
 	return &Revision{r}
 }
 
+// After returns the records under the changes of a revision, which may have begun on other records and
+// must not be changed any more. A revision of the result holds only its own changes.
+func (r Records) After(revision *Revision) Records {
+	r.recent, r.frozen = revision.revised, append([]*layer{r.recent}, r.frozen...)
+	return r
+}
+
 // Set makes some changes.
 func (r *Revision) Set(changes ...Record) {
 	for _, change := range changes {
@@ -118,7 +126,11 @@ func (r Records) get(key string) (value []byte, err error) {
 	if value, found := findIn(r.appendUnsaved(make([]*layer, 0, 4)), key); found {
 		return nilIfEmpty(value), nil
 	}
-	slot := &r.saved.lookups[xxhash.Sum64String(key)%uint64(len(r.saved.lookups))]
+	hash := xxhash.Sum64String(key)
+	if isFiltered(key) && !r.saved.files.keys.mayHold(hash) {
+		return nil, r.saved.files.failure()
+	}
+	slot := &r.saved.lookups[hash%uint64(len(r.saved.lookups))]
 	if known := slot.Load(); known != nil && known.Key == key {
 		return nilIfEmpty(known.Value), nil
 	}
@@ -197,6 +209,46 @@ func (g *generation) read(use func(overwritten []*layer, saved bucket) error) er
 	})
 }
 
+// readPage returns, in order, some of the generation's records whose keys are at least from, and the key
+// from which to go on, or "" at the end. It reads them in one transaction, where [Records.Scan] takes one
+// for each. Unlike that it does not look for what damage may have hidden, so the caller checks their sum.
+func (g *generation) readPage(from string) (page []Record, next string, err error) {
+	const pageRecords, pageBytes = 256, 256 << 10
+	found := newLayer()
+	err = g.read(func(overwritten []*layer, saved bucket) error {
+		cursor, size := saved.stored.Cursor(), 0
+		for key, sealed := cursor.Seek([]byte(from)); key != nil; key, sealed = cursor.Next() {
+			value, err := saved.unseal(key, sealed)
+			if err != nil || string(key) < from {
+				return cmp.Or(err, saved.errDamaged())
+			}
+			if found.Len() == pageRecords || size >= pageBytes {
+				next = string(key)
+				break
+			}
+			found.Load(string(key), value)
+			size += len(value)
+		}
+		for _, changes := range slices.Backward(overwritten) {
+			changes.Ascend(from, func(key string, value []byte) bool {
+				inPage := next == "" || key < next
+				if inPage {
+					found.Set(key, value)
+				}
+				return inPage
+			})
+		}
+		return nil
+	})
+	found.Scan(func(key string, value []byte) bool {
+		if len(value) > 0 {
+			page = append(page, Record{key, value})
+		}
+		return true
+	})
+	return page, next, err
+}
+
 // freeze sets the recent changes aside, under some newer ones that must never change.
 func (r Records) freeze(newer ...*layer) Records {
 	return Records{recent: newLayer(), frozen: slices.Concat(newer, []*layer{r.recent}, r.frozen), saved: r.saved}
@@ -230,6 +282,9 @@ func (g *generation) save(tx *bbolt.Tx, changes *layer) (err error) {
 			old, err = saved.unseal(key, sealed)
 		}
 		if err == nil {
+			if old == nil && len(value) > 0 {
+				g.files.keys.add(key)
+			}
 			overwritten.Load(name, old)
 			err = saved.put(key, value)
 		}

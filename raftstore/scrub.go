@@ -17,7 +17,7 @@ const (
 	minScrubRest    = 10 * time.Second
 	// A file and a record count as this many bytes more, for the work of getting at them.
 	scrubFileBytes   = 64 << 10
-	scrubRecordBytes = 8 << 10
+	scrubRecordBytes = 2 << 10
 )
 
 // scrubLoop finds the damage in files that nobody reads, while healthy copies are still to be had.

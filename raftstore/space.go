@@ -2,6 +2,7 @@ package raftstore
 
 import (
 	"errors"
+	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
 )
@@ -26,11 +27,24 @@ func (n *Node) checkSpaceForCopy(size uint64) error {
 	return n.checkFree(min(n.config.ReserveBytes, defaultReserve)/2 + size)
 }
 
+// The free space is not asked for again for freeSpaceLife if it was plentyOfSpace more than a write needs.
+// No disk is written to fast enough to fill up in that time.
+const freeSpaceLife, plentyOfSpace = 20 * time.Millisecond, 1 << 30
+
+type freeSpace struct {
+	bytes uint64
+	at    time.Time
+}
+
 func (n *Node) checkFree(need uint64) error {
+	if last := n.lastFree.Load(); last != nil && last.bytes-min(last.bytes, plentyOfSpace) >= need && time.Since(last.at) < freeSpaceLife {
+		return nil
+	}
 	free, err := n.dir.freeBytes()
 	if err != nil {
 		return err
 	}
+	n.lastFree.Store(&freeSpace{free, time.Now()})
 	if free >= need {
 		return nil
 	}

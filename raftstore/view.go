@@ -43,6 +43,10 @@ func (v *View) Superseded() <-chan struct{} { return v.superseded }
 // Same reports whether no batch was applied between two views.
 func (v *View) Same(other *View) bool { return v.batch == other.batch }
 
+// EndsWith reports whether a batch that this replica has proposed is the last in the view, and was applied
+// to the files that it was evaluated on.
+func (v *View) EndsWith(b *Batch) bool { return v.batch == b.id && v.files == b.files }
+
 // Stages counts the streams that are staged and not yet used or expired.
 func (v *View) Stages() int { return len(v.stages) }
 

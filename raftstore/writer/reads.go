@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/schedule"
@@ -92,7 +93,7 @@ func (tx *Tx) eachChangeSince(commit uint64, visit func(added bool, q rdf.Quad) 
 			return err
 		}
 	}
-	for _, effect := range tx.evaluation.pending {
+	for _, effect := range slices.Concat(tx.evaluation.pending[:]...) {
 		if err := graph.ReadPatch(effect.Patch, each); err != nil {
 			return err
 		}

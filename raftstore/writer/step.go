@@ -104,9 +104,10 @@ type evaluation struct {
 	// failure is why a step gave no result. It ends the evaluation, whatever the job makes of it.
 	failure error
 
-	// These are set in a turn. pending holds the effects of the jobs before this one in its batch.
+	// These are set in a turn. pending holds the effects that the view lacks: those of the batch in flight,
+	// and those of the jobs before this one in its own.
 	request *request
-	pending []raftstore.Effect
+	pending [2][]raftstore.Effect
 
 	// These are set outside the writer. reads takes what is read from the end of one step to the end of
 	// the next, and loaded is the job's load on the evaluation's state.

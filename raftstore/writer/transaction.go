@@ -123,8 +123,12 @@ type workingState struct {
 	view    *raftstore.View
 	graph   *graph.Snapshot
 	records raftstore.Records
-	// revision, once a transaction is added, changes records in place.
+	// revision changes records in place, unless it is shared with a job that has lost its turn. It has the
+	// records of the first revised effects.
 	revision *raftstore.Revision
+	revised  int
+	shared   bool
+	inFlight []raftstore.Effect
 	head     raftstore.Commit
 	batch    raftstore.Batch
 	size     int
@@ -167,13 +171,19 @@ func (s *workingState) add(tx *Tx) {
 			s.batch.Staged = append(s.batch.Staged, base.staged)
 		}
 	}
-	if s.revision == nil {
-		s.revision = s.records.Revise()
-		s.records = s.revision.Records
-	}
-	s.revision.Set(tx.recordChanges...)
 	s.batch.Effects = append(s.batch.Effects, effect)
 	s.size += effect.Size()
+}
+
+// revise brings the records up to date with the effects. That is left until somebody reads them.
+func (s *workingState) revise() {
+	for ; s.revised < len(s.batch.Effects); s.revised++ {
+		if s.revision == nil || s.shared {
+			s.revision, s.shared = s.records.Revise(), false
+			s.records = s.revision.Records
+		}
+		s.revision.Set(s.batch.Effects[s.revised].Records...)
+	}
 }
 
 // seal encodes the transaction's change and completes its commit.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync/atomic"
 	"time"
+
+	"github.com/onticdb/ontic/raftstore"
 )
 
 const (
@@ -51,8 +53,9 @@ func (w *Writer) giveTurn(r *request, state *workingState, othersInBatch bool) (
 	w.stats.waited.Add(int64(time.Since(r.queued)))
 	ctx, cancel := context.WithTimeout(r.ctx, w.limitOf(r.job))
 	defer cancel()
+	state.revise()
 	tx := state.begin(ctx, r.job.Actor)
-	tx.evaluation = &evaluation{job: r.job, request: r, pending: state.batch.Effects}
+	tx.evaluation = &evaluation{job: r.job, request: r, pending: [...][]raftstore.Effect{state.inFlight, state.batch.Effects}}
 	if r.job.memos == nil && w.claims.hasSlowJob(r.job.Actor) {
 		// Otherwise each of an actor's many slow jobs would take a slice from the others.
 		r.slice = 0
@@ -60,7 +63,7 @@ func (w *Writer) giveTurn(r *request, state *workingState, othersInBatch bool) (
 	tx.View.Retain()
 	r.turns <- tx
 	if finished := w.watch(ctx, r, othersInBatch); !finished {
-		state.revision = nil // The job may still be running, and reading that one.
+		state.shared = true // The job may still be running, and reading the revision.
 		return false
 	}
 	if r.err != nil {

@@ -3,7 +3,7 @@
 // A [Writer] gives the jobs that are waiting a turn each, the actors in rotation. In its turn a job is
 // evaluated in a [Tx] on the state that the last one left. The writer proposes their effects as one Raft
 // entry, and answers them all when that is applied. If another entry came first, as after a change of
-// leader, it evaluates the batch again. It knows nothing of what a job does.
+// leader, it evaluates the batch again. Meanwhile it starts on the next batch (flight.go). It knows nothing of what a job does.
 //
 // A turn is always short. A job marks the work that may be slow as a [Step], and loses its turn if a
 // step outlasts a time slice. It is then evaluated outside the writer, on a snapshot, and each step's
@@ -66,8 +66,10 @@ type Writer struct {
 	queue  queue
 	claims claims
 	stats  counters
-	// committing is held from the first turn of a batch until it has been applied.
-	committing sync.Mutex
+	// committing is held for reading from the first turn of a batch until it has been applied.
+	committing sync.RWMutex
+	// flight belongs to the writer's goroutine, and is nil unless a batch has been launched and not settled.
+	flight *flight
 	// watchdog wakes the writer while a job has its turn. It is set again only when a turn finds that it has
 	// gone off, since setting it for each turn would wake a thread each time.
 	watchdog         *time.Timer
@@ -105,6 +107,7 @@ func ErrClosed() error {
 
 func (w *Writer) serve() {
 	defer close(w.stopped)
+	defer w.settle()
 	expiry := time.NewTimer(minExpiryInterval)
 	defer expiry.Stop()
 	var changed <-chan struct{}
@@ -112,9 +115,12 @@ func (w *Writer) serve() {
 		select {
 		case <-w.queue.ready:
 			if first := w.queue.take(func(*request) bool { return true }); first != nil {
-				w.commit(first)
+				w.commit(w.newBatch(first))
 			}
+		case <-w.flight.ended():
+			w.settle()
 		case <-expiry.C:
+			w.settle()
 			var wait time.Duration
 			wait, changed = w.expire()
 			expiry.Reset(wait)
@@ -130,23 +136,35 @@ func (w *Writer) serve() {
 
 // A batch is the requests that are committed together.
 type batch struct {
-	requests []*request
-	most     int // that it may grow to
+	requests    []*request
+	most        int // that it may grow to, unless it has to wait for another batch anyway
+	alone       bool
+	evaluations int
 }
 
-// commit takes a request and those that are waiting behind it through the log. Refusals wait for the
-// commit too, since they may rest on an earlier transaction of the batch.
-func (w *Writer) commit(first *request) {
+func (w *Writer) newBatch(first *request) *batch {
+	if first.alone {
+		return &batch{requests: []*request{first}, most: 1, alone: true}
+	}
 	// Jobs that come meanwhile are left for the next batch. Were they let in, all clients would soon
 	// wait for one commit, and the writer would then sit idle until they came back.
-	b := &batch{requests: []*request{first}, most: min(1+w.queue.len(), maxBatchJobs)}
-	if first.alone {
-		b.most = 1
-	}
+	return &batch{requests: []*request{first}, most: min(1+w.queue.len(), maxBatchJobs)}
+}
+
+// commit takes a batch through the log, or leaves it in flight. Refusals wait for the commit too, since
+// they may rest on an earlier transaction of the batch.
+func (w *Writer) commit(b *batch) {
 	err := raftstore.ErrConflict
-	for try := 0; try < maxEvaluations && errors.Is(err, raftstore.ErrConflict); try++ {
+	for b.evaluations < maxEvaluations && errors.Is(err, raftstore.ErrConflict) {
+		b.evaluations++
 		err = w.attempt(b)
 	}
+	if !errors.Is(err, errInFlight) {
+		b.answer(err)
+	}
+}
+
+func (b *batch) answer(err error) {
 	switch {
 	case errors.Is(err, raftstore.ErrConflict):
 		err = fault.New(fault.Unavailable, "the write was not committed: the leader keeps changing")
@@ -161,63 +179,125 @@ func (w *Writer) commit(first *request) {
 	}
 }
 
-func (w *Writer) attempt(b *batch) error {
+func (w *Writer) attempt(b *batch) (err error) {
 	if len(b.requests) == 0 {
 		return nil
 	}
-	urgent := b.requests[0].urgent
-	if err := w.awaitLead(w.running); err != nil {
-		return err
+	ahead := w.flight
+	if b.alone || !ahead.canBeFollowed() {
+		ahead = nil
+		w.settle()
+		if err := w.awaitLead(w.running); err != nil {
+			return err
+		}
 	}
-	if !urgent {
+	if !b.requests[0].urgent {
 		if err := w.shard.Admit(w.running); err != nil {
 			return err
 		}
 	}
-	w.committing.Lock()
-	defer w.committing.Unlock()
-	view, err := w.shard.View()
+	w.committing.RLock()
+	var views []*raftstore.View
+	release := func() {
+		for _, view := range views {
+			view.Release()
+		}
+	}
+	defer func() {
+		if !errors.Is(err, errInFlight) {
+			w.committing.RUnlock()
+			release()
+		}
+	}()
+	state, err := w.firstState(ahead)
 	if err != nil {
 		return err
 	}
-	defer view.Release()
-	state := w.evaluate(b, view)
-	switch {
-	case len(b.requests) == 0:
+	view, current := state.view, true
+	views = append(views, view)
+	if w.evaluate(b, state, ahead); len(b.requests) == 0 {
 		return nil
-	case len(state.batch.Effects) == 0:
-		return w.confirm(view)
-	case w.config.Catalog, b.requests[0].usesReserve && state.size <= maxReserveBytes:
-	default:
-		if err := w.shard.CheckSpace(uint64(state.size)); err != nil {
+	}
+	if ahead != nil {
+		if view, err = w.outcome(ahead); err != nil {
 			return err
 		}
+		views, current = append(views, view), view.Graph.Is(ahead.state.graph)
+		w.settle()
+	}
+	if len(state.batch.Effects) == 0 {
+		return w.confirm(view)
+	}
+	if err := w.checkSpace(b, state.size); err != nil {
+		return err
 	}
 	state.batch.KeepFrom = keepFromByCount(w.config.Retention(), view.Oldest, state.head.Number)
-	return w.shard.Propose(w.running, view, &state.batch)
+	if b.alone || w.queue.len() == 0 { // There is nothing to do meanwhile.
+		return w.shard.Propose(w.running, view, &state.batch)
+	}
+	state.revise()
+	w.launch(&flight{batch: b, state: state, view: view, release: release, current: current})
+	return errInFlight
+}
+
+// firstState returns the state for a batch's first turn. The caller releases its view.
+func (w *Writer) firstState(ahead *flight) (*workingState, error) {
+	if ahead != nil {
+		return ahead.next(), nil
+	}
+	view, err := w.shard.View()
+	if err != nil {
+		return nil, err
+	}
+	return newWorkingState(view), nil
+}
+
+func (w *Writer) checkSpace(b *batch, size int) error {
+	if w.config.Catalog || b.requests[0].usesReserve && size <= maxReserveBytes {
+		return nil
+	}
+	return w.shard.CheckSpace(uint64(size))
 }
 
 // evaluate gives each request of a batch its turn, and adds those that are waiting while there is room.
 // A request that must come again leaves the batch at once.
-func (w *Writer) evaluate(b *batch, view *raftstore.View) *workingState {
-	state, started := newWorkingState(view), time.Now()
+func (w *Writer) evaluate(b *batch, state *workingState, ahead *flight) {
+	started := time.Now()
 	for i := 0; i < len(b.requests); i++ {
 		r := b.requests[i]
-		if !w.giveTurn(r, state, len(b.requests) > 1) {
+		if !w.giveTurn(r, state, len(b.requests) > 1 || ahead != nil) {
 			b.requests = slices.Delete(b.requests, i, i+1)
 			i--
 			close(r.answered)
 		} else if r.err == nil && !r.job.DryRun {
 			state.add(r.tx)
 		}
-		hasRoom := len(b.requests) < b.most && state.size < maxBatchBytes && time.Since(started) < maxBatchTime
-		if i == len(b.requests)-1 && i >= 0 && hasRoom {
+		if i < len(b.requests)-1 || i < 0 || len(b.requests) == maxBatchJobs || state.size >= maxBatchBytes {
+			continue
+		}
+		if len(b.requests) < b.most && time.Since(started) < maxBatchTime || w.queuedBefore(ahead) {
 			if next := w.queue.take(func(next *request) bool { return !next.alone }); next != nil {
 				b.requests = append(b.requests, next)
 			}
 		}
 	}
-	return state
+}
+
+// queuedBefore waits until a job is queued or a flight has ended, and reports whether the job came first.
+func (w *Writer) queuedBefore(ahead *flight) bool {
+	for ahead.canBeFollowed() {
+		if w.queue.len() > 0 {
+			return true
+		}
+		select {
+		case <-w.queue.ready:
+			if w.queue.len() > 0 {
+				signal(w.queue.ready) // The job may not be taken now.
+			}
+		case <-ahead.done:
+		}
+	}
+	return false
 }
 
 // awaitLead returns when this replica may evaluate jobs.
