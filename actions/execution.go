@@ -122,6 +122,9 @@ func (t *txn) advance(r *record, contract *contracts.Contract, outcome Outcome) 
 		r.markOutcomeUnknown("and " + operationOf(s, contract) + " did not undo it: " + message)
 		return nil
 	case s.Status != StatusSucceeded:
+		if s.Status == StatusPartial {
+			_ = r.addResult(outcome.Result) // A compensation that needs it says so if it is missing.
+		}
 		r.Error = fault.New(fault.ExecutionFailed, "%s did not succeed: %s", operationOf(s, contract), message)
 		return t.compensateOrEnd(r, contract)
 	}

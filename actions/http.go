@@ -51,9 +51,6 @@ func mappingOf(call Call) mapping {
 
 // Call implements [Executor].
 func (e *HTTPExecutor) Call(ctx context.Context, call Call) (Outcome, error) {
-	if call.Mapped != nil && call.Mapped.PollsInstead(call.Pending) {
-		return e.Lookup(ctx, call)
-	}
 	m := mappingOf(call)
 	request, err := m.Call(call.Pending)
 	if err != nil { // The values are fixed, so no try was or will be sent.

@@ -193,8 +193,15 @@ func TestAJobIsPolledByTheIDThatItsAnswerGave(t *testing.T) {
 		ends(actions.Failed, "Fell off.", call+"202", poll+`200 {"state": "lost", "message": "Fell off."}`),
 		ends(actions.OutcomeUnknown, "", call+"0"),
 	)
-	shopWithMapping(t, jobs+", idempotent: true", "attempts: 3, ", "").converse(
+	shopWithMapping(t, jobs+", idempotent: true").converse(
 		ends(actions.Succeeded, "c1", call+"503", call+"202", poll+"0", poll+`200 {"state": "queued"}`, poll+`200 {"state": "done", "code": "c1"}`),
+	)
+}
+
+func TestAPartialCallIsUndoneWithItsResult(t *testing.T) {
+	t.Parallel()
+	shopWithMapping(t, postBooking+`, responses: [{code: 207, means: partial}], undo: {method: DELETE, path: /bookings/$result_confirmation}`).converse(
+		ends(actions.Compensated, "did not succeed", `POST /bookings > 207 {"id": "b1"}`, "DELETE /bookings/b1 > 204"),
 	)
 }
 

@@ -66,7 +66,7 @@ func (w *supervisor) endOutdatedUnlessInstalling(ctx context.Context) error {
 	if !w.installing.TryLock() {
 		return nil
 	}
-	w.installing.Unlock() //nolint:staticcheck // Doing the work twice is harmless, and an installation must not wait for it.
+	w.installing.Unlock() // Doing the work twice is harmless, and an installation must not wait for it.
 	_, err := w.endOutdated(ctx)
 	return err
 }

@@ -30,7 +30,7 @@ func (systemClock) AfterFunc(d time.Duration, f func()) { time.AfterFunc(d, f) }
 func (t *turn) now() time.Time { return t.service.config.Clock.Now() }
 
 func (t *turn) recovery() contracts.Recovery {
-	return t.contract.Calls[t.step().Call].Recovery(t.step().Undo)
+	return t.contract.Calls[t.step().Call].Recovery(t.step().Undo, t.step().Pending)
 }
 
 // began is the time of the step's first try, which format 1 did not record.
@@ -53,7 +53,7 @@ func (t *turn) pursue() (pause time.Duration, _ error) {
 		return t.lookUp()
 	case s.isUnderWay(t.now()): // Another node made the try, and may yet record its outcome.
 		return s.Deadline.Sub(t.now()), nil
-	case s.inDoubt() && !(recovery.Idempotent && t.mayTry()):
+	case s.inDoubt() && (!recovery.Idempotent || !t.mayTry()):
 		return 0, cmp.Or(t.showUnknown("the service cannot be asked, and the call cannot be repeated"), errNothingToAsk)
 	case t.mayTry():
 		return t.try()
@@ -131,7 +131,8 @@ func (t *turn) try() (pause time.Duration, _ error) {
 
 // noteAndWait commits what is new in an answer that is not final.
 func (t *turn) noteAndWait(outcome Outcome, fate fate, problem string) (pause time.Duration, _ error) {
-	hasHandle := outcome.Status == StatusPending && len(outcome.Result) > 0 && len(t.step().Pending) == 0
+	// The answer to a repeated try may name another job, which is then the one to ask about.
+	hasHandle := outcome.Status == StatusPending && len(outcome.Result) > 0 && (len(t.step().Pending) == 0 || t.step().Fate == fateUnderWay)
 	if fate != t.step().Fate || outcome.RetryAfter > 0 || hasHandle {
 		err := t.updateStep(func(_ *txn, s *step) error {
 			s.Fate = fate
@@ -194,7 +195,7 @@ func (t *txn) progressOf(r *record) string {
 		return ""
 	}
 	s := r.Execution.currentStep()
-	if recovery := contract.Calls[s.Call].Recovery(s.Undo); s.Attempts <= 1 && s.Fate == fateUnderWay || s.inDoubt() && !recovery.Lookup && r.State == OutcomeUnknown {
+	if recovery := contract.Calls[s.Call].Recovery(s.Undo, s.Pending); s.Attempts <= 1 && s.Fate == fateUnderWay || s.inDoubt() && !recovery.Lookup && r.State == OutcomeUnknown {
 		return ""
 	}
 	return fmt.Sprintf("%s has given no outcome yet (tries: %d); Ontic keeps asking", operationOf(s, contract), s.Attempts)

@@ -99,8 +99,8 @@ type Recovery struct {
 	Idempotent bool
 }
 
-// Recovery returns that of the call, or of its compensation.
-func (c Call) Recovery(undo bool) Recovery {
+// Recovery returns that of the call, or of its compensation. Pending is as for [MappedCall.CanLookUp].
+func (c Call) Recovery(undo bool, pending json.RawMessage) Recovery {
 	h := c.HTTP
 	if h != nil && undo {
 		h = h.Undo
@@ -108,9 +108,7 @@ func (c Call) Recovery(undo bool) Recovery {
 	if h == nil {
 		return Recovery{Lookup: true, Idempotent: true}
 	}
-	// A poll cannot find a try whose answer was lost, so it is no reason to forgo repeating an idempotent one.
-	// See [MappedCall.PollsInstead].
-	return Recovery{Lookup: h.Lookup != nil || h.Poll != nil && !h.Idempotent, Idempotent: h.Idempotent}
+	return Recovery{Lookup: h.canLookUp(pending), Idempotent: h.Idempotent}
 }
 
 // A document is a contract file.

@@ -137,13 +137,12 @@ func (m *MappedCall) Idempotent() bool { return m.http.Idempotent }
 // CanLookUp reports whether the service can be asked for the outcome. Pending is the result of an answer that
 // meant [Pending], if there has been one.
 func (m *MappedCall) CanLookUp(pending json.RawMessage) bool {
-	return m.http.Lookup != nil || m.http.Poll != nil && len(pending) > 0
+	return m.http.canLookUp(pending)
 }
 
-// PollsInstead reports whether the poll takes the place of another try: the service has accepted the call, which
-// has no lookup.
-func (m *MappedCall) PollsInstead(pending json.RawMessage) bool {
-	return m.http.Lookup == nil && m.CanLookUp(pending)
+// A poll cannot find a try whose answer was lost, so it counts only once the service has given something to poll.
+func (h *httpCall) canLookUp(pending json.RawMessage) bool {
+	return h.Lookup != nil || h.Poll != nil && len(pending) > 0
 }
 
 // Call returns the request that performs the call.

@@ -68,11 +68,11 @@ func TestRecoveryIsWhatTheMappingOffers(t *testing.T) {
 	)
 	for keys, want := range map[string]contracts.Recovery{
 		post: {}, post + "idempotent: true": {Idempotent: true}, post + lookup: {Lookup: true},
-		post + "idempotent: true, " + lookup: {Lookup: true, Idempotent: true},
+		post + "idempotent: true, " + lookup: {Lookup: true, Idempotent: true}, post + "poll: {path: /locks/$call_key}": {},
 	} {
 		call := mustCompileByCodes(t, mapped(post+"undo: {"+keys+"}")).Calls[0]
-		require.Equal(t, []contracts.Recovery{{}, want}, []contracts.Recovery{call.Recovery(false), call.Recovery(true)}, keys)
-		require.Equal(t, want, mustCompileByCodes(t, mapped(keys)).Calls[0].Recovery(false), keys)
+		require.Equal(t, []contracts.Recovery{{}, want}, []contracts.Recovery{call.Recovery(false, nil), call.Recovery(true, nil)}, keys)
+		require.Equal(t, want, mustCompileByCodes(t, mapped(keys)).Calls[0].Recovery(false, nil), keys)
 	}
 }
 
