@@ -68,7 +68,7 @@ func TestRecoveryIsWhatTheMappingOffers(t *testing.T) {
 	)
 	for keys, want := range map[string]contracts.Recovery{
 		post: {}, post + "idempotent: true": {Idempotent: true}, post + lookup: {Lookup: true},
-		post + "idempotent: true, " + lookup: {Lookup: true, Idempotent: true}, post + "poll: {path: /locks/$call_key}": {},
+		post + "idempotent: true, " + lookup: {Lookup: true, Idempotent: true}, post + "poll: {path: /locks/$call_key, responses: [{when: {$.done: true}, means: succeeded}]}": {},
 	} {
 		call := mustCompileByCodes(t, mapped(post+"undo: {"+keys+"}")).Calls[0]
 		require.Equal(t, []contracts.Recovery{{}, want}, []contracts.Recovery{call.Recovery(false, nil), call.Recovery(true, nil)}, keys)
