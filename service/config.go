@@ -35,6 +35,8 @@ type Config struct {
 	Webhooks []webhooks.Endpoint `yaml:"webhooks"`
 	// Actions is for a program that embeds the server, with executors of its own.
 	Actions actions.Config `yaml:"-"`
+	// OwnsProcess lets the node change GOMAXPROCS as its work needs.
+	OwnsProcess bool `yaml:"-"`
 	// Demo lists actors who can each sign in to the console as any other. No file can set it.
 	Demo []wire.DemoActor `yaml:"-"`
 }

@@ -37,6 +37,9 @@ func (n *Node) setLimits(available int64) {
 	l, add := n.config.Limits.withDefaults(available), n.metrics.newQuota
 	n.limits, n.available, n.guard = l, available, memory.NewGuard(available)
 	n.scheduler = schedule.New(schedule.DefaultSlots())
+	if n.config.OwnsProcess {
+		n.scheduler.UseSpareProcessor()
+	}
 	n.quotas = quotas{
 		requests:     add("connections", "connections with a request under way", int64(l.Connections)),
 		queries:      add("queries", "queries at once", int64(l.ConcurrentQueries)),

@@ -74,7 +74,7 @@ func (s *server) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	debug.SetMemoryLimit(memory.Available()) // Garbage must not be what fills the memory.
-	addSpareProcessor()
+	settings.OwnsProcess = true
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

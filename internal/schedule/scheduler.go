@@ -22,14 +22,15 @@ const (
 // A Scheduler hands out slots by start-time fair queueing among actors, and in turn among the tasks of
 // one actor. It is safe for concurrent use.
 type Scheduler struct {
-	slots int
-	now   func() time.Duration
+	now func() time.Duration
 	// hasIdleCore tells whether tasks that have not yielded for long are blocked, rather than busy.
 	hasIdleCore func() bool
 	// later has reclaim called after the grace period.
 	later func()
 
 	mu       sync.Mutex
+	slots    int
+	spare    spare
 	accounts map[string]*account
 	queued   []*account // those with waiting tasks
 	running  []*Task
@@ -70,11 +71,11 @@ func New(slots int) *Scheduler {
 	s := &Scheduler{
 		slots: slots, accounts: map[string]*account{},
 		now: func() time.Duration { return time.Since(began) },
-		hasIdleCore: func() bool {
-			busy := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}}
-			metrics.Read(busy)
-			return int(busy[0].Value.Uint64())-1 < slots // One is the caller.
-		},
+	}
+	s.hasIdleCore = func() bool {
+		busy := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}}
+		metrics.Read(busy)
+		return int(busy[0].Value.Uint64())-1 < s.slots // One is the caller.
 	}
 	s.later = func() { time.AfterFunc(grace, s.reclaim) }
 	return s
@@ -142,6 +143,7 @@ func (s *Scheduler) stop(t *Task, next state) {
 		return
 	}
 	t.state = ended
+	s.countEndLocked(t)
 	t.until.Store(math.MaxInt64)
 	if t.account != nil {
 		t.account.tasks--
@@ -171,6 +173,9 @@ func (s *Scheduler) leaveLocked(t *Task, now time.Duration) {
 	case running, overdue:
 		a.active, a.usage, t.free = a.active-1, a.usage+spent, t.free-spent
 		s.running, s.overdue = without(s.running, t), without(s.overdue, t)
+		if spent >= timeSlice {
+			s.countSliceLocked(t)
+		}
 	case waiting:
 		s.stats.Waiting, s.stats.Waited = s.stats.Waiting-1, s.stats.Waited+spent
 		*t.queue() = without(*t.queue(), t)

@@ -27,12 +27,13 @@ type Task struct {
 	until atomic.Int64
 
 	// The scheduler's mutex guards the rest.
-	state   state
-	account *account      // nil before the first Yield
-	since   time.Duration // when the state began
-	free    time.Duration // what is left of the allowance
-	sliced  bool          // It has had a slot before.
-	granted chan struct{} // closed when it stops waiting
+	state       state
+	account     *account      // nil before the first Yield
+	since       time.Duration // when the state began
+	free        time.Duration // what is left of the allowance
+	sliced      bool          // It has had a slot before.
+	wholeSlices int
+	granted     chan struct{} // closed when it stops waiting
 }
 
 type state uint8
