@@ -2,6 +2,7 @@ package raftstore
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
@@ -93,10 +94,14 @@ func (m *machine) applyClaimed(e batchEntry, own *proposal) error {
 		}
 		defer load.Close()
 	}
-	if err := m.commit(e, batch, load); err != nil {
+	if err := m.commit(e, batch, load, own.recordsAhead()); err != nil {
 		return err
 	}
 	own.resolve(nil)
+	if own != nil && len(batch.Effects) == 1 {
+		// A lone writer's answer would otherwise wait on this thread for Dragonboat's work after an entry.
+		runtime.Gosched()
+	}
 	m.discardExpiredPrebuild()
 	return nil
 }
@@ -115,14 +120,18 @@ func (m *machine) batchOf(e batchEntry, own *proposal) (*Batch, error) {
 	return decodeBatch(e.body)
 }
 
-func (m *machine) commit(e batchEntry, batch *Batch, load *graph.Prepared) error {
+func (m *machine) commit(e batchEntry, batch *Batch, load *graph.Prepared, ahead *recordsAhead) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// The files fail before the lock is released, or a checkpoint could take half a batch.
-	return m.files.guard(func() error { return m.commitLocked(e, batch, load) })
+	return m.files.guard(func() error { return m.commitLocked(e, batch, load, ahead) })
 }
 
-func (m *machine) commitLocked(e batchEntry, batch *Batch, load *graph.Prepared) error {
+func (m *machine) commitLocked(e batchEntry, batch *Batch, load *graph.Prepared, ahead *recordsAhead) error {
+	set := m.setRecordLocked
+	if ahead != nil && ahead.before == m.published {
+		m.records.recent, set = ahead.after, m.countRecordLocked
+	}
 	for _, staged := range batch.Staged {
 		m.commitRecordsLocked(staged)
 	}
@@ -135,11 +144,9 @@ func (m *machine) commitLocked(e batchEntry, batch *Batch, load *graph.Prepared)
 			return err
 		}
 		if effect.Commit != nil {
-			m.recordCommitLocked(effect.Commit, retained, effect.Patch)
+			m.state.Head = *effect.Commit
 		}
-		for _, record := range effect.Records {
-			m.setRecordLocked(record)
-		}
+		effect.eachRecord(retained, set)
 	}
 	if err := m.dropHistoryLocked(batch.KeepFrom); err != nil {
 		return err
@@ -171,6 +178,10 @@ func (m *machine) commitPatchLocked(effect Effect) error {
 
 func (m *machine) setRecordLocked(record Record) {
 	m.records.recent.Set(record.Key, record.Value)
+	m.countRecordLocked(record)
+}
+
+func (m *machine) countRecordLocked(record Record) {
 	m.journal.add(record.Key, m.longJournals.Load() > 0)
 	m.unsavedRecordBytes += record.size()
 }

@@ -88,7 +88,7 @@ func (m *machine) beginCheckpoint() (*checkpoint, error) {
 	if err := m.failure(); err != nil || m.closed || m.state.Applied == m.savedIndex && !m.compacted {
 		return nil, err
 	}
-	m.records, m.compacted = m.records.freeze(), false
+	m.records, m.published, m.compacted = m.records.freeze(), nil, false
 	return &checkpoint{
 		files:         m.files,
 		state:         m.state,

@@ -116,15 +116,20 @@ func (v *View) load(number uint64) (*graph.Changes, error) {
 	return load, nil
 }
 
-// recordCommitLocked adds a commit to the history. load is the graph's name for its retained load.
-func (m *machine) recordCommitLocked(commit *Commit, load string, patch []byte) {
-	m.state.Head = *commit
-	m.setRecordLocked(Record{historyKey(commitKeys, commit.Number), commit.append(make([]byte, 0, 48))})
-	if len(patch) > 0 {
-		m.setRecordLocked(Record{historyKey(patchKeys, commit.Number), patch})
+// eachRecord visits all the records that an effect changes: its place in the history, and then its own.
+// load names the layer that its commit has loaded, if there is one.
+func (e *Effect) eachRecord(load string, visit func(Record)) {
+	if commit := e.Commit; commit != nil {
+		visit(Record{historyKey(commitKeys, commit.Number), commit.append(make([]byte, 0, 48))})
+		if len(e.Patch) > 0 {
+			visit(Record{historyKey(patchKeys, commit.Number), e.Patch})
+		}
+		if load != "" {
+			visit(Record{historyKey(loadKeys, commit.Number), []byte(load)})
+		}
 	}
-	if load != "" {
-		m.setRecordLocked(Record{historyKey(loadKeys, commit.Number), []byte(load)})
+	for _, record := range e.Records {
+		visit(record)
 	}
 }
 

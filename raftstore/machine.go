@@ -34,6 +34,7 @@ type machine struct {
 	files              *replicaFiles
 	state              state
 	records            Records
+	published          *layer // the latest view's recent records, or nil if a checkpoint has since set them aside
 	journal            journal
 	unsavedRecordBytes int
 	unsavedStagedBytes int // of staged records, which are counted apart so that they hold back no small write

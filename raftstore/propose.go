@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -26,6 +28,37 @@ type proposal struct {
 	batch   *Batch
 	files   *replicaFiles // what the batch was evaluated on
 	outcome chan error
+	// recent is that layer of the records on which the batch was proposed.
+	recent *layer
+	ahead  atomic.Pointer[recordsAhead]
+}
+
+// recordsAhead is what a batch makes of the recent records, worked out while its entry is being synced.
+// It is only ever a head start: without it, applying the entry does the same.
+type recordsAhead struct{ before, after *layer }
+
+func (p *proposal) recordsAhead() *recordsAhead {
+	if p == nil {
+		return nil
+	}
+	return p.ahead.Load()
+}
+
+// workAhead uses the time for which the proposer would only wait.
+func (m *machine) workAhead(p *proposal) {
+	if p.batch.Load != nil || len(p.batch.Staged) > 0 || p.ahead.Load() != nil {
+		return
+	}
+	runtime.Gosched() // Raft's goroutines go first, as they start the sync.
+	if m.proposal.Load() != p {
+		return
+	}
+	shared := *p.recent // Copy writes to its receiver, which readers share.
+	after := shared.Copy()
+	for i := range p.batch.Effects {
+		p.batch.Effects[i].eachRecord("", func(record Record) { after.Set(record.Key, record.Value) })
+	}
+	p.ahead.Store(&recordsAhead{p.recent, after})
 }
 
 func (p *proposal) resolve(outcome error) {
@@ -50,7 +83,7 @@ func (s *Shard) Propose(ctx context.Context, view *View, batch *Batch) error {
 	if batch.Load != nil {
 		batch.stage = batch.Load.stage
 	}
-	p := &proposal{id: randomID(), batch: batch, files: view.files, outcome: make(chan error, 1)}
+	p := &proposal{id: randomID(), batch: batch, files: view.files, recent: view.Records.recent, outcome: make(chan error, 1)}
 	batch.id, batch.files = p.id, p.files
 	const headerBytes = 64
 	header := appendNumbers(make([]byte, 0, headerBytes+batch.size()), entryBatch, view.batch, p.id)
@@ -85,6 +118,7 @@ func (s *Shard) submit(ctx context.Context, p *proposal, entry []byte) (err erro
 	for deadline := time.Now().Add(requestTimeout); time.Now().Before(deadline); {
 		deposed := s.leadership.changed()
 		if request, err := s.node.host.Propose(s.session, entry, attemptTimeout); err == nil {
+			s.machine.workAhead(p)
 			select {
 			case <-deposed:
 				inDoubt = true

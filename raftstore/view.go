@@ -84,7 +84,7 @@ func (m *machine) publishLocked() {
 		superseded:        make(chan struct{}),
 	}
 	v.Retain()
-	m.records.recent = m.records.recent.Copy()
+	m.published, m.records.recent = m.records.recent, m.records.recent.Copy()
 	m.replaceView(v)
 }
 
