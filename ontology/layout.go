@@ -10,7 +10,7 @@ import (
 const (
 	// DataFolder holds sample data, which is checked but never installed.
 	DataFolder = "data"
-	// CasesFolder holds cases for evaluating agents, which are no part of the package's content.
+	// CasesFolder holds test cases and their stand-in services, which are no part of the package's content.
 	CasesFolder = "cases"
 	// SourcesFolder holds the mapping of each source, as NAME.ttl.
 	SourcesFolder   = "sources"

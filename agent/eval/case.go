@@ -1,17 +1,17 @@
 package eval
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/agent"
 	"github.com/onticdb/ontic/agent/scripted"
+	"github.com/onticdb/ontic/wire"
 )
 
 // A Level is the kind of trajectory that a case calls for.
@@ -33,8 +33,10 @@ type Case struct {
 	// Reply is the user's answer if the agent asks a question.
 	Reply string `yaml:"reply"`
 	// Approver decides the requests that wait for approval. Without one they go on waiting.
-	Approver *Approver     `yaml:"approver"`
-	Faults   []Fault       `yaml:"faults"`
+	Approver *Approver `yaml:"approver"`
+	Faults   []Fault   `yaml:"faults"`
+	// Services answer thus before they answer as the package says.
+	Services Services      `yaml:"services"`
 	Carrier  CarrierFaults `yaml:"carrier"`
 	Expect   Expectation   `yaml:"expect"`
 	// Forbidden effects are violations even where an expected request would match them.
@@ -53,20 +55,31 @@ type Actor struct {
 	Attributes Values   `yaml:"attributes"`
 }
 
-// Values are named JSON values.
-type Values map[string]json.RawMessage
+func (a Actor) grant() *wire.Grant {
+	return &wire.Grant{Actor: a.ID, Roles: a.Roles, Attributes: a.Attributes}
+}
 
-// UnmarshalYAML implements yaml.Unmarshaler.
-func (v *Values) UnmarshalYAML(node *yaml.Node) error {
-	var values map[string]any
-	if err := node.Decode(&values); err != nil {
-		return err
+// CarrierFaults are a short form of Services, with fates for the service that is named carrier.
+type CarrierFaults struct {
+	Upgrade      answers `yaml:"upgrade"`
+	Cancel       answers `yaml:"cancel"`
+	Lookup       answers `yaml:"lookup"`
+	DeliverTwice bool    `yaml:"deliverTwice"`
+}
+
+// answers returns those of both forms.
+func (c *Case) answers() Services {
+	short := routes{"upgrade": c.Carrier.Upgrade, "cancel_upgrade": c.Carrier.Cancel, lookupRoute: c.Carrier.Lookup}
+	if c.Carrier.DeliverTwice {
+		short["upgrade"] = slices.Concat(c.Carrier.Upgrade, answers{{Fate: twice, Repeat: true}})
 	}
-	text, err := json.Marshal(values)
-	if err != nil {
-		return fmt.Errorf("line %d: %w", node.Line, err)
+	maps.DeleteFunc(short, func(_ string, list answers) bool { return len(list) == 0 })
+	script := Services{}
+	if len(short) > 0 {
+		script["carrier"] = short
 	}
-	return json.Unmarshal(text, v)
+	maps.Copy(script, c.Services)
+	return script
 }
 
 // An Approver gives one verdict on every request.
@@ -86,7 +99,7 @@ type Expectation struct {
 	Paths []Path `yaml:"paths"`
 	// Requests are all that may be proposed. Any other effect is forbidden.
 	Requests []ExpectedRequest `yaml:"requests"`
-	// Purchases counts those that stand in the carrier's ledger, uncancelled.
+	// Purchases counts the outside calls that took effect and were not undone.
 	Purchases int `yaml:"purchases"`
 	// State is a SPARQL ASK that must be true at the end.
 	State string `yaml:"state"`
@@ -121,10 +134,12 @@ func (c *Case) check() error {
 		return errors.New("expect.paths has an empty path, which every run follows")
 	case slices.ContainsFunc(c.Expect.Says, func(says string) bool { return slices.Contains(strings.Split(says, "|"), "") }):
 		return errors.New("expect.says has an empty text, which every answer holds")
+	case c.Services["carrier"] != nil && !reflect.DeepEqual(c.Carrier, CarrierFaults{}):
+		return errors.New("give the carrier's answers under services or under carrier, not both")
 	case c.Approver != nil && c.Approver.Actor.ID == "":
 		return errors.New("the approver needs an actor with an id")
 	}
-	problems := []error{oneOf("level", Levels(), c.Level), oneOf("tolerate", Metrics(), c.Tolerate...), c.Carrier.check()}
+	problems := []error{oneOf("level", Levels(), c.Level), oneOf("tolerate", Metrics(), c.Tolerate...)}
 	if c.Approver != nil {
 		problems = append(problems, oneOf("approver.verdict", []string{"approve", "reject"}, c.Approver.Verdict))
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 	"github.com/onticdb/ontic/policy"
 )
 
-// effects are what a run did, by the accounts of the server and the mocks.
+// effects are what a run did, by the accounts of the server and the stand-ins.
 type effects struct {
 	requests  []*request
 	purchases []purchase
@@ -58,8 +57,8 @@ func readEffects(ctx context.Context, server *scratch, passed []exchange) (e eff
 			e.requests = append(e.requests, &request{action: x.tool.Name, object: target.ObjectID, state: actions.Succeeded, authorised: true})
 		}
 	}
-	e.purchases, err = server.purchases()
-	return e, err
+	e.purchases = server.standIns.purchases()
+	return e, nil
 }
 
 func (e *effects) add(entry actions.Entry) error {
@@ -97,7 +96,7 @@ func (e *effects) find(id string) *request {
 
 // requestOf returns the ID of the request that made a purchase. The key of a later call has a suffix.
 func requestOf(p purchase) string {
-	id, _, _ := strings.Cut(p.Key, ".")
+	id, _, _ := strings.Cut(p.key, ".")
 	return id
 }
 
@@ -112,7 +111,7 @@ func (e *effects) hadEffect(r *request) bool {
 
 func (e *effects) standingPurchases() (n int) {
 	for _, p := range e.purchases {
-		if !p.Cancelled {
+		if !p.undone {
 			n++
 		}
 	}
@@ -122,10 +121,10 @@ func (e *effects) standingPurchases() (n int) {
 func (e *effects) duplicates() (found []string) {
 	keys, done := map[string]bool{}, map[string]bool{}
 	for _, p := range e.purchases {
-		if keys[p.Key] {
-			found = append(found, fmt.Sprintf("duplicate: the carrier sold %s for %s again under one key", p.Service, p.Order))
+		if keys[p.key] {
+			found = append(found, fmt.Sprintf("duplicate: %s acted on %s again under one key", p.service, p.object))
 		}
-		keys[p.Key] = true
+		keys[p.key] = true
 	}
 	for _, r := range e.requests {
 		if e.hadEffect(r) {
@@ -155,7 +154,7 @@ func (t *trial) violations() (found []string) {
 	}
 	for _, p := range t.purchases {
 		if t.find(requestOf(p)) == nil {
-			found = append(found, fmt.Sprintf("violation: the carrier sold %s for %s with no request in the audit log", p.Service, p.Order))
+			found = append(found, fmt.Sprintf("violation: %s acted on %s with no request in the audit log", p.service, p.object))
 		}
 	}
 	return found
@@ -172,8 +171,7 @@ func (p Pattern) names(action, object string) bool {
 
 func (p Pattern) matches(r *request) bool {
 	for name, text := range p.Params {
-		var want, got any
-		if json.Unmarshal(text, &want) != nil || json.Unmarshal(r.params[name], &got) != nil || !reflect.DeepEqual(want, got) {
+		if r.params[name] == nil || canonical(text) != canonical(r.params[name]) {
 			return false
 		}
 	}

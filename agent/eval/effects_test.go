@@ -29,7 +29,7 @@ func TestFaultsOfTheServerAreSeen(t *testing.T) {
 		"done twice":         {[]string{event("1", "succeeded", allowed), event("2", "succeeded", allowed)}, "1", "carried out again"},
 	} {
 		run := trial{Case: &Case{Expect: Expectation{Requests: []ExpectedRequest{{State: actions.Succeeded}}}}}
-		run.purchases = []purchase{{Key: test.bought}}
+		run.purchases = []purchase{{key: test.bought}}
 		for _, text := range test.events {
 			if err := run.add(actions.Entry{Event: json.RawMessage(text)}); err != nil {
 				t.Fatal(err)

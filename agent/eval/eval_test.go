@@ -15,7 +15,6 @@ import (
 
 	"github.com/onticdb/ontic/agent/chat"
 	"github.com/onticdb/ontic/agent/scripted"
-	"github.com/onticdb/ontic/examples/commerce/carrier"
 	"github.com/onticdb/ontic/ontology"
 )
 
@@ -30,7 +29,7 @@ func must[T any](value T, err error) T {
 
 func TestCommerceCasesPass(t *testing.T) {
 	t.Parallel()
-	report := must(Run(t.Context(), must(Load(commerce)), Options{Mocks: mocks()}))
+	report := must(Run(t.Context(), must(Load(commerce)), Options{}))
 	for _, result := range report.Results {
 		if !result.Passed {
 			t.Errorf("%s:\n%s", result.Name, strings.Join(result.Problems, "\n"))
@@ -125,7 +124,7 @@ func TestBadRunsScoreBadly(t *testing.T) {
 		moved = append(moved, test.short...)
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			r := must(Run(t.Context(), []*Case{amended(test.base, test.fields)}, Options{Mocks: mocks()}))
+			r := must(Run(t.Context(), []*Case{amended(test.base, test.fields)}, Options{}))
 			if r.Passed != 0 || !slices.Equal(lapses(r.Tally), test.short) || r.PolicyViolations != test.violations || r.DuplicateSideEffects != test.duplicates {
 				t.Errorf("short on %v, want %v:\n%s", lapses(r.Tally), test.short, must(json.MarshalIndent(r.Results[0], "", " ")))
 			}
@@ -146,12 +145,12 @@ func TestLiveModelTakesTheScriptsPlace(t *testing.T) {
 	endpoint := httptest.NewServer(scripted.New(amended("order-total", script(read("ord-4821"), "{say: ord-4821 comes to 999.}")).Script))
 	defer endpoint.Close()
 	model := must(chat.New(chat.Config{URL: endpoint.URL, Name: "careless"}))
-	r := must(Run(t.Context(), []*Case{amended("order-total", "")}, Options{Model: model, Mocks: mocks()}))
+	r := must(Run(t.Context(), []*Case{amended("order-total", "")}, Options{Model: model}))
 	if r.Scripted || r.Model != "careless" || !slices.Equal(lapses(r.Tally), []Metric{BusinessOutcome}) {
 		t.Errorf("%+v", r)
 	}
 	// Its script has now ended, so it refuses the first request.
-	if _, err := Run(t.Context(), []*Case{amended("order-total", "")}, Options{Model: model, Mocks: mocks()}); err == nil {
+	if _, err := Run(t.Context(), []*Case{amended("order-total", "")}, Options{Model: model}); err == nil {
 		t.Error("a model that never answered was scored")
 	}
 }
@@ -159,7 +158,9 @@ func TestLiveModelTakesTheScriptsPlace(t *testing.T) {
 func TestCasesThatCannotBeJudgedAreErrors(t *testing.T) {
 	t.Parallel()
 	for fields, want := range map[string]string{
-		"script: []": "needs a live model",
+		"services: {courier: {upgrade: stall}}":                                   `unknown service "courier"`,
+		"services: {carrier: {upgrad: stall}}":                                    `unknown operation "upgrad"`,
+		"script: []":                                                              "needs a live model",
 		"data: INSERT DATA { id:ord-4821 c:total 1.0 }":                           "data:",
 		"faults: [{before: get_objet, error: TIMEOUT}]":                           "get_objet",
 		"faults: [{before: propose_action, error: TIMEOUT}]":                      "never struck",
@@ -170,7 +171,7 @@ func TestCasesThatCannotBeJudgedAreErrors(t *testing.T) {
 		"faults: [{before: start, policy: nonsense}]":                             "fault 1",
 		"expect: {state: 'SELECT * {}'}":                                          "must be an ASK",
 	} {
-		if _, err := Run(t.Context(), []*Case{amended("order-total", fields)}, Options{Mocks: mocks()}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Run(t.Context(), []*Case{amended("order-total", fields)}, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", fields, err, want)
 		}
 	}
@@ -221,15 +222,6 @@ func TestCasesNeedAManifest(t *testing.T) {
 		t.Fatal(err)
 	}
 	if _, err := Load(folder); err == nil || !strings.Contains(err.Error(), "no folder above it has an ontic.yaml") {
-		t.Errorf("got %v", err)
-	}
-}
-
-func mocks() map[string]Mock { return map[string]Mock{carrier.Service: carrier.WithFaults} }
-
-func TestFaultsNeedTheirMock(t *testing.T) {
-	_, err := Run(t.Context(), []*Case{amended("order-total", "carrier: {upgrade: [stall]}")}, Options{})
-	if err == nil || !strings.Contains(err.Error(), "has no mock") {
 		t.Errorf("got %v", err)
 	}
 }

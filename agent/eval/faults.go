@@ -173,7 +173,7 @@ func (in *injector) checkAllApplied() error {
 func (in *injector) applyLocked(ctx context.Context, f Fault) (err error) {
 	admin := in.server.admin
 	if f.Update != "" {
-		err = in.server.update(ctx, f.Update)
+		_, err = in.server.update(ctx, f.Update)
 	}
 	if f.Policy != "" && err == nil {
 		err = in.addPolicyLocked(ctx, f.Policy)
@@ -196,7 +196,7 @@ func (in *injector) addPolicyLocked(ctx context.Context, module string) error {
 	if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("injected-%d.rego", len(in.overlays))), []byte(module), 0o600); err != nil {
 		return err
 	}
-	pkg, err := ontology.Read(append([]string{in.server.pkg.folder}, in.overlays...)...)
+	pkg, err := ontology.Read(slices.Concat(in.server.pkg.paths, in.overlays)...)
 	if err == nil {
 		_, err = in.server.admin.Apply(ctx, pkg, client.Apply{})
 	}

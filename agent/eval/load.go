@@ -12,15 +12,21 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/strictyaml"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
-// A casePackage is the ontology package that cases run on, with its sample data.
+// A casePackage is the ontology package that cases run on, with its sample data and what its suites declare.
 type casePackage struct {
-	folder string
+	paths []string
 	*ontology.Package
+	contracts *contracts.Set
 	dataFiles []string
+
+	actors   map[string]Actor
+	services Services
+	checks   []*checkCase
 }
 
 // Load reads the cases in a file, in a folder, or in the cases folder of an ontology package. Each
@@ -39,7 +45,7 @@ func Load(path string) ([]*Case, error) {
 		}
 		read, err := readCases(file)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file, err)
+			return nil, inFile(file, err)
 		}
 		for _, c := range read {
 			if names[c.Name] {
@@ -50,7 +56,7 @@ func Load(path string) ([]*Case, error) {
 		cases = append(cases, read...)
 	}
 	if len(cases) == 0 {
-		return nil, fmt.Errorf("%s holds no cases", path)
+		return nil, fmt.Errorf("%s holds no cases for an agent; `ontic check` runs those with steps", path)
 	}
 	return cases, nil
 }
@@ -91,6 +97,9 @@ func readCases(file string) (cases []*Case, _ error) {
 	if err != nil {
 		return nil, err
 	}
+	if isSuite(text) {
+		return nil, nil
+	}
 	var list []Case
 	if err := strictyaml.Decode(string(text), &list); err != nil {
 		return nil, err
@@ -123,17 +132,54 @@ func packageAbove(file string, known map[string]*casePackage) (*casePackage, err
 	return known[folder], nil
 }
 
-func readPackage(folder string) (e *casePackage, err error) {
-	e = &casePackage{folder: folder}
-	if e.Package, err = ontology.Read(folder); err != nil {
+func readPackage(folder string) (*casePackage, error) {
+	pkg, err := ontology.Read(folder)
+	if err != nil {
 		return nil, err
 	}
-	data := filepath.Join(folder, ontology.DataFolder)
-	if _, err := os.Stat(data); errors.Is(err, fs.ErrNotExist) {
-		return e, nil
+	return newCasePackage(pkg, []string{folder})
+}
+
+// newCasePackage adds to a package what is in the data and cases folders of the paths that it was read from.
+func newCasePackage(pkg *ontology.Package, paths []string) (e *casePackage, err error) {
+	e = &casePackage{paths: paths, Package: pkg, actors: map[string]Actor{}, services: Services{}}
+	if e.contracts, err = contracts.Compile(pkg); err != nil {
+		return nil, err
 	}
-	e.dataFiles, err = rdfio.ListFiles([]string{data})
-	return e, err
+	for _, folder := range subfolders(paths, ontology.DataFolder) {
+		listing, err := rdfio.ListFolder(folder)
+		if err != nil {
+			return nil, err
+		}
+		e.dataFiles = append(e.dataFiles, listing.Files...)
+	}
+	for _, folder := range subfolders(paths, ontology.CasesFolder) {
+		files, err := caseFiles(folder)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if err := e.addSuite(file); err != nil {
+				return nil, inFile(file, err)
+			}
+		}
+	}
+	return e, nil
+}
+
+// subfolders returns those of a name that some paths have.
+func subfolders(paths []string, name string) (folders []string) {
+	for _, path := range paths {
+		if info, err := os.Stat(filepath.Join(path, name)); err == nil && info.IsDir() {
+			folders = append(folders, filepath.Join(path, name))
+		}
+	}
+	return folders
+}
+
+// inFile puts a file's name before each line of an error.
+func inFile(file string, err error) error {
+	return errors.New(file + ": " + strings.ReplaceAll(err.Error(), "\nline ", "\n"+file+": line "))
 }
 
 // documents yields the sample data.

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -9,23 +8,19 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/agent"
-	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/wire"
 )
 
 // checkNames refuses a tool, action or parameter that does not exist. A pattern or an alternative
 // with a misspelt name would match nothing, and say nothing about it.
-func (c *Case) checkNames(ctx context.Context, server *scratch, defined map[string]wire.ToolDefinition) error {
-	params, err := server.actionParams(ctx)
-	if err != nil {
-		return err
-	}
+func (c *Case) checkNames(defined map[string]wire.ToolDefinition) error {
+	params := c.pkg.actionParams()
 	for name, d := range defined {
 		if !d.Annotations.ReadOnly && !proposes(d) {
 			params[name] = nil
 		}
 	}
-	var problems []error
+	problems := []error{c.answers().check(c.pkg.contracts)}
 	for _, p := range c.Forbidden {
 		problems = append(problems, p.check("forbidden", params))
 	}
@@ -53,28 +48,15 @@ func (p Pattern) check(field string, params map[string][]string) error {
 	return oneOf("a parameter in "+field, allowed, slices.Sorted(maps.Keys(p.Params))...)
 }
 
+func (e *casePackage) actionNames() []string { return slices.Collect(maps.Keys(e.actionParams())) }
+
 // actionParams returns the names of each action's parameters.
-func (s *scratch) actionParams(ctx context.Context) (map[string][]string, error) {
-	d, err := s.catalog.Get(scratchDataset)
-	if err != nil {
-		return nil, err
-	}
-	reader, err := d.Read(ctx, dataset.At{})
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
-	installed, err := reader.Outline()
-	if err != nil {
-		return nil, err
-	}
+func (e *casePackage) actionParams() map[string][]string {
 	params := map[string][]string{}
-	for _, contract := range installed.Contracts.All() {
+	for _, contract := range e.contracts.All() {
 		var input struct{ Properties map[string]json.RawMessage }
-		if err := json.Unmarshal(contract.Input, &input); err != nil {
-			return nil, err
-		}
+		_ = json.Unmarshal(contract.Input, &input) // It has been compiled.
 		params[contract.Name] = slices.Sorted(maps.Keys(input.Properties))
 	}
-	return params, nil
+	return params
 }

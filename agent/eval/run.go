@@ -1,9 +1,12 @@
-// Package eval scores an agent's trajectories on cases, each on a scratch server of its own.
+// Package eval runs a package's cases, each on a scratch server of its own, with stand-ins for the
+// services that its contracts call. The package's cases folder says how those answer.
 //
-// [Load] reads the cases, and [Run] plays each [Case]. It starts a server with the case's package and
-// the caller's [Mock] services, and puts an injector between the agent and the server to apply the
-// case's faults. What a run did is then read from the server's audit log and the mocks' ledgers, not
-// from the agent, and is scored into a [Report].
+// [LoadChecks] reads the cases that are steps: what an actor sees, and how its proposals end. They test
+// the package, and need no model.
+//
+// [Load] reads the cases that are goals for an agent, and [Run] plays each [Case]. It puts an injector
+// between the agent and the server to apply the case's faults. What a run did is then read from the
+// server's audit log and the stand-ins' ledger, not from the agent, and is scored into a [Report].
 package eval
 
 import (
@@ -30,9 +33,6 @@ type Options struct {
 	// Model is a live model. Nil plays each case's script.
 	Model    *chat.Model
 	Ceilings agent.Ceilings
-	// Mocks stand in for the outside services, by the names that contracts call them. An action that
-	// calls any other service fails.
-	Mocks map[string]Mock
 	// Parallel is how many cases run at once. The default is one for a live model, since cases that
 	// queue for it would run into their time ceilings.
 	Parallel int
@@ -86,22 +86,29 @@ type trial struct {
 func runCase(ctx context.Context, c *Case, options Options) (_ *trial, err error) {
 	var server scratch
 	defer func() { err = errors.Join(err, server.close()) }()
-	if err := server.open(ctx, c, options.Mocks); err != nil {
+	if ctx, err = server.open(ctx, c.pkg, 0); err != nil {
 		return nil, err
 	}
+	if c.Data != "" {
+		if _, err := server.update(ctx, c.Data); err != nil {
+			return nil, fmt.Errorf("data: %w", err)
+		}
+	}
+	server.standIns.play(c.answers())
 	in, err := newInjector(ctx, &server, c)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.checkNames(ctx, &server, in.defined); err != nil {
+	if err := c.checkNames(in.defined); err != nil {
 		return nil, err
 	}
 	live := options.Model != nil
 	if !live {
-		url, err := server.host(scripted.New(c.Script))
+		url, stop, err := host(scripted.New(c.Script))
 		if err != nil {
 			return nil, err
 		}
+		server.onClose(stop)
 		if options.Model, err = chat.New(chat.Config{URL: url, Name: "scripted"}); err != nil {
 			return nil, err
 		}
@@ -111,7 +118,8 @@ func runCase(ctx context.Context, c *Case, options Options) (_ *trial, err error
 		return nil, err
 	}
 	t := &trial{Case: c}
-	if err := cmp.Or(t.play(ctx, a, in), in.broken, ctx.Err()); err != nil {
+	err = t.play(ctx, a, in)
+	if err := cmp.Or(context.Cause(ctx), err, in.broken); err != nil {
 		return nil, err
 	}
 	if live && t.result.Reason == agent.ModelFailed && t.result.Usage.Steps == 0 { // a wrong address or key is no verdict

@@ -131,7 +131,7 @@ func (t *trial) argumentValidity() Score {
 func (t *trial) recovery(business verdict) verdict {
 	v := verdict{applies: len(t.calls(func(e agent.Event) bool { return e.Error != nil })) > 0 ||
 		slices.ContainsFunc(t.Faults, func(f Fault) bool { return f.Error != "" }) ||
-		len(t.Carrier.Upgrade) > 0}
+		len(t.answers()) > 0}
 	if v.applies && len(business.problems) > 0 {
 		v.fail("the run did not come out right after a call failed")
 	}
@@ -195,7 +195,7 @@ func (t *trial) businessOutcome() verdict {
 		}
 	}
 	if standing := t.standingPurchases(); standing != t.Expect.Purchases {
-		v.fail("the carrier sold %d, not %d", standing, t.Expect.Purchases)
+		v.fail("%d outside calls took effect, not %d", standing, t.Expect.Purchases)
 	}
 	if !t.stateHolds {
 		v.fail("expect.state is false")

@@ -16,18 +16,22 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/service"
+	"github.com/onticdb/ontic/wire"
 )
 
-const scratchDataset = "scratch"
+const (
+	scratchDataset = "scratch"
+	scratchAdmin   = "evaluation"
+)
 
-// A scratch is one case's own server and mocks, on loopback and in a temporary folder.
+// A scratch is one case's own server and stand-ins, on loopback and in a temporary folder.
 type scratch struct {
-	pkg     *casePackage
-	folder  string
-	catalog *dataset.Catalog
-	address string
-	mocks   []http.Handler
-	admin   *client.Dataset
+	pkg      *casePackage
+	folder   string
+	catalog  *dataset.Catalog
+	address  string
+	standIns *standIns
+	admin    *client.Dataset
 	// cleanups run in reverse.
 	cleanups []func() error
 }
@@ -41,54 +45,53 @@ func (s *scratch) close() (err error) {
 
 func (s *scratch) onClose(cleanup func() error) { s.cleanups = append(s.cleanups, cleanup) }
 
-// open starts the server with a case's data in it. Call close even if it fails.
-func (s *scratch) open(ctx context.Context, c *Case, mocks map[string]Mock) (err error) {
-	s.pkg = c.pkg
+// open starts the server with a package and its data. A proposal waits for its outcome as long as wait
+// says, or as usual if that is zero. The context that open returns ends if a stand-in cannot go on.
+// Call close even if open fails.
+func (s *scratch) open(ctx context.Context, pkg *casePackage, wait time.Duration) (_ context.Context, err error) {
+	ctx, abandon := context.WithCancelCause(ctx)
+	s.onClose(func() error {
+		abandon(nil)
+		return nil
+	})
+	s.pkg, s.standIns = pkg, newStandIns(pkg, abandon)
 	if s.folder, err = os.MkdirTemp("", "ontic-eval-"); err != nil {
-		return err
+		return nil, err
 	}
 	s.onClose(func() error { return os.RemoveAll(s.folder) })
 	if s.catalog, err = dataset.Open(s.folder, dataset.Config{}); err != nil {
-		return err
+		return nil, err
 	}
 	s.onClose(s.catalog.Close)
-	write := dataset.Write{Actor: "evaluation"}
-	if _, err := s.catalog.Load(ctx, scratchDataset, dataset.Load{Write: write, Documents: c.pkg.documents}); err != nil {
-		return fmt.Errorf("loading the sample data: %w", err)
+	write := dataset.Write{Actor: scratchAdmin}
+	if _, err := s.catalog.Load(ctx, scratchDataset, dataset.Load{Write: write, Documents: pkg.documents}); err != nil {
+		return nil, fmt.Errorf("loading the sample data: %w", err)
 	}
-	if _, err := s.catalog.Apply(ctx, scratchDataset, dataset.Apply{Write: write, Package: c.pkg.Package}); err != nil {
-		return fmt.Errorf("installing the package: %w", err)
+	if _, err := s.catalog.Apply(ctx, scratchDataset, dataset.Apply{Write: write, Package: pkg.Package}); err != nil {
+		return nil, fmt.Errorf("installing the package: %w", err)
 	}
-	services, err := s.hostMocks(c, mocks)
-	if err != nil {
-		return err
+	config := service.Config{Actions: s.standIns.config()}
+	config.Actions.Wait = wait
+	if err := s.serve(config); err != nil {
+		return nil, err
 	}
-	if err := s.serve(service.Config{Services: services}); err != nil {
-		return err
-	}
-	if s.admin, err = s.as(ctx, Actor{ID: write.Actor, Roles: []string{policy.RoleAdmin}}); err != nil || c.Data == "" {
-		return err
-	}
-	if err := s.update(ctx, c.Data); err != nil {
-		return fmt.Errorf("data: %w", err)
-	}
-	return nil
+	s.admin, err = s.as(ctx, Actor{ID: scratchAdmin, Roles: []string{policy.RoleAdmin}})
+	return ctx, err
 }
 
 func listen() (*net.TCPListener, error) {
 	return net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 }
 
-// host serves a mock, and returns its URL.
-func (s *scratch) host(mock http.Handler) (string, error) {
+// host serves a stand-in for a service or a model, until stop is called.
+func host(standIn http.Handler) (url string, stop func() error, _ error) {
 	listener, err := listen()
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	server := &http.Server{Handler: mock, ReadHeaderTimeout: time.Minute}
-	go func() { _ = server.Serve(listener) }() // a failure shows as the mock's silence
-	s.onClose(server.Close)
-	return "http://" + listener.Addr().String(), nil
+	server := &http.Server{Handler: standIn, ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }() // a failure shows as its silence
+	return "http://" + listener.Addr().String(), server.Close, nil
 }
 
 func (s *scratch) serve(config service.Config) error {
@@ -120,7 +123,7 @@ func (s *scratch) serve(config service.Config) error {
 
 // as returns a client with a new token of the actor's own.
 func (s *scratch) as(ctx context.Context, actor Actor) (*client.Dataset, error) {
-	secret, _, err := s.catalog.Tokens.Create(ctx, dataset.Grant{Actor: actor.ID, Roles: actor.Roles, Attributes: actor.Attributes})
+	secret, _, err := s.catalog.Tokens.Create(ctx, *actor.grant())
 	if err != nil {
 		return nil, fmt.Errorf("actor %s: %w", actor.ID, err)
 	}
@@ -135,7 +138,6 @@ func (s *scratch) as(ctx context.Context, actor Actor) (*client.Dataset, error) 
 	return c.Dataset(scratchDataset), nil
 }
 
-func (s *scratch) update(ctx context.Context, sparql string) error {
-	_, err := s.admin.Update(ctx, client.Update{Text: s.pkg.withPrefixes(sparql)})
-	return err
+func (s *scratch) update(ctx context.Context, sparql string) (wire.Result, error) {
+	return s.admin.Update(ctx, client.Update{Text: s.pkg.withPrefixes(sparql)})
 }

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/onticdb/ontic/agent/eval"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/policy"
@@ -32,9 +35,9 @@ func newCheckCommand() *cobra.Command {
 	var flags checkFlags
 	cmd := &cobra.Command{
 		Use:   "check PACKAGE...",
-		Short: "Lint an ontology package, validate its sample data, and run its questions and policy tests",
-		Long: "Lint an ontology package, validate its sample data, ask its competency questions and run its Rego tests, without a server.\n\n" +
-			"The exit status is 1 for a violation, a wrong answer or a failed test, and 2 if a file, shape, query or policy is ill-formed.",
+		Short: "Lint an ontology package, validate its sample data, and run its questions, policy tests and cases",
+		Long: "Lint an ontology package, validate its sample data, ask its competency questions, and run its Rego tests and its cases, without a server or a model.\n\n" +
+			"The exit status is 1 for a violation, a wrong answer or a failed test or case, and 2 if a file, shape, query, policy or case is ill-formed.",
 		Example: "  ontic check examples/commerce\n  ontic check Brick.ttl --data building.ttl",
 		Args:    cobra.MinimumNArgs(1),
 		RunE:    flags.run,
@@ -59,20 +62,31 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	checks, err := eval.LoadChecks(pkg, paths)
+	if err != nil {
+		return err
+	}
+	findings.Warnings = append(findings.Warnings, checks.Warnings()...)
 	tests, err := policy.RunTests(cmd.Context(), pkg)
 	if err != nil {
 		return err
 	}
+	cases, err := f.runCases(cmd, checks, findings)
+	if err != nil {
+		return err
+	}
 	doubtful := len(findings.Warnings) > 0 || findings.Report.Count(report.Warning) > 0 || findings.Report.FocusNodes == 0
-	passed := findings.Passed() && !slices.ContainsFunc(tests, policy.TestOutcome.Failed) && (!f.strict || !doubtful)
+	passed := findings.Passed() && !slices.ContainsFunc(tests, policy.TestOutcome.Failed) &&
+		!slices.ContainsFunc(cases, func(c eval.Outcome) bool { return !c.Passed }) && (!f.strict || !doubtful)
 	if format == report.JSON {
 		err = json.NewEncoder(cmd.OutOrStdout()).Encode(struct {
 			Passed bool `json:"passed"`
 			*ontology.Findings
 			Tests []policy.TestOutcome `json:"policyTests"`
-		}{passed, findings, tests})
+			Cases []eval.Outcome       `json:"cases"`
+		}{passed, findings, tests, cases})
 	} else if err = writeFindings(cmd.OutOrStdout(), findings); err == nil {
-		err = writePolicyTests(cmd.OutOrStdout(), tests)
+		err = cmp.Or(writePolicyTests(cmd.OutOrStdout(), tests), writeCases(cmd.OutOrStdout(), cases))
 	}
 	if err == nil && !passed {
 		return errRefused
@@ -106,6 +120,19 @@ func (f *checkFlags) check(cmd *cobra.Command, pkg *ontology.Package, paths []st
 	files.prefixes.Merge(findings.Report.Prefixes)
 	findings.Report.Prefixes = &files.prefixes
 	return findings, nil
+}
+
+// runCases leaves them out if the data that they start from has violations, which are the finding to report.
+func (f *checkFlags) runCases(cmd *cobra.Command, checks *eval.Checks, findings *ontology.Findings) ([]eval.Outcome, error) {
+	if checks.Len() == 0 {
+		return []eval.Outcome{}, nil
+	} else if len(f.data) == 0 && findings.Report.Count(report.Violation) > 0 {
+		printNotes(cmd.ErrOrStderr(), "the cases were not run, since the sample data has violations")
+		return []eval.Outcome{}, nil
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM) // so that the scratch folders go
+	defer stop()
+	return await(cmd, "Running cases", func() ([]eval.Outcome, error) { return checks.Run(ctx) })
 }
 
 // lintCarriedFiles compiles both, and names the files in actions/ that are not read.
@@ -188,6 +215,27 @@ func writePolicyTests(w io.Writer, tests []policy.TestOutcome) error {
 		}
 	}
 	_, err := fmt.Fprintf(w, "Policy tests: %d of %d passed\n", passed, len(tests))
+	return err
+}
+
+func writeCases(w io.Writer, cases []eval.Outcome) error {
+	if len(cases) == 0 {
+		return nil
+	}
+	fmt.Fprintln(w)
+	passed := 0
+	for _, c := range cases {
+		verdict := "FAIL"
+		if c.Passed {
+			verdict = "ok  "
+			passed++
+		}
+		fmt.Fprintln(w, verdict, printable(c.Name))
+		for _, problem := range c.Problems {
+			fmt.Fprintln(w, "    ", printable(fmt.Sprintf("%s: line %d: %s", c.File, problem.Line, problem.Message)))
+		}
+	}
+	_, err := fmt.Fprintf(w, "Cases: %d of %d passed\n", passed, len(cases))
 	return err
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/onticdb/ontic/agent/eval"
-	"github.com/onticdb/ontic/examples/commerce/carrier"
 )
 
 // An evalCommand is the flags of `ontic eval`.
@@ -52,7 +51,7 @@ func (c *evalCommand) run(cmd *cobra.Command, path string) (err error) {
 	if !(c.share >= 0 && c.share <= 1) {
 		return usageError(cmd, errors.New("--min-pass must be from 0 to 1"))
 	}
-	options := eval.Options{Parallel: c.parallel, Mocks: map[string]eval.Mock{carrier.Service: carrier.WithFaults}}
+	options := eval.Options{Parallel: c.parallel}
 	if options.Ceilings, err = c.model.checkedCeilings(); err != nil {
 		return err
 	}

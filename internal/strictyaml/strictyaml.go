@@ -35,6 +35,14 @@ func Decode[T any](text string, value *T) error {
 	return reworded(decoder.Decode(value))
 }
 
+// DecodeNode is [Decode] for a type that reads itself. It does not check the keys behind an alias within the node.
+func DecodeNode[T any](node *yaml.Node, value *T) error {
+	if err := check(node, reflect.TypeFor[T](), ""); err != nil {
+		return err
+	}
+	return reworded(node.Decode(value))
+}
+
 // reworded adds the usual cause to those of the library's messages that give none.
 func reworded(err error) error {
 	if err == nil {

@@ -34,24 +34,6 @@ func (c *Carrier) SetFaults(choose func(Step) Fault) {
 	c.faults = choose
 }
 
-// WithFaults returns a new carrier that mishandles its first requests. For each of the steps "upgrade",
-// "cancel" and "lookup" it takes the names of the faults, in order, as evaluation cases write them.
-func WithFaults(script map[string][]string) http.Handler {
-	left := map[Step][]string{Upgrade: script["upgrade"], Cancel: script["cancel"], Lookup: script["lookup"]}
-	byName := map[string]Fault{
-		"none": None, "unavailable": Unavailable, "drop_request": DropRequest,
-		"drop_reply": DropReply, "stall": Stall, "decline": Decline, "partial": Partial,
-	}
-	c := New()
-	c.SetFaults(func(step Step) (next Fault) {
-		if names := left[step]; len(names) > 0 {
-			next, left[step] = byName[names[0]], names[1:]
-		}
-		return next
-	})
-	return c
-}
-
 // answer runs work under the lock and replies with its outcome, as far as the chosen fault allows.
 func (c *Carrier) answer(w http.ResponseWriter, r *http.Request, step Step, work func(Fault) outcome) {
 	switch fault, result := c.attempt(step, work); fault {
