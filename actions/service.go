@@ -32,7 +32,7 @@ type Config struct {
 	Logger *slog.Logger
 	// Wait is how long a proposal or an approval waits for the outcome: by default 10 seconds.
 	Wait time.Duration
-	// Clock times the retries of calls. Nil is the system's.
+	// Clock times requests: their approvals, and the retries of their calls. Nil is the system's.
 	Clock Clock
 	// Authority is recorded in every request and audit event: by default "core".
 	Authority string

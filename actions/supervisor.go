@@ -95,14 +95,14 @@ func (w *supervisor) sweepAndWait() bool {
 		w.setComplete(false)
 	}
 	if err != nil {
-		next = time.Now().Add(retryInterval)
+		next = w.service.config.Clock.Now().Add(retryInterval)
 		if w.ctx.Err() == nil && !fault.Is(err, fault.Unavailable) {
 			w.service.config.Logger.Warn("the upkeep of action requests failed", "dataset", w.dataset.Name(), "error", err)
 		}
 	}
 	var due <-chan time.Time
 	if !next.IsZero() {
-		due = time.After(time.Until(next))
+		due = time.After(next.Sub(w.service.config.Clock.Now()))
 	}
 	select {
 	case <-watch.Applied:

@@ -105,6 +105,9 @@ func (n *Node) run(ctx context.Context, serve func(context.Context) error) (err 
 	return serve(ctx)
 }
 
+// CatchUp is [actions.Service.CatchUp], for a node that is running.
+func (n *Node) CatchUp(ctx context.Context) error { return n.actions.CatchUp(ctx) }
+
 // BeginShutdown hands the node's leaderships to other members and takes no more requests from them.
 // An interface calls it before it waits for its requests to finish.
 func (n *Node) BeginShutdown() {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -35,8 +36,13 @@ type step struct {
 	Propose located `yaml:"propose"`
 	Approve located `yaml:"approve"`
 	Reject  located `yaml:"reject"`
+	Settle  located `yaml:"settle"`
 	Await   located `yaml:"await"`
 
+	// After is how much time passes first.
+	After *time.Duration `yaml:"after"`
+	// Outcome is the state to settle in.
+	Outcome located `yaml:"outcome"`
 	Object  located `yaml:"object"`
 	Params  Values  `yaml:"params"`
 	Mention string  `yaml:"mention"`
@@ -53,12 +59,15 @@ type step struct {
 
 // An expectedEnding is how a step leaves its request. A list that is given is complete.
 type expectedEnding struct {
-	State   located        `yaml:"state"`
-	Error   fault.Code     `yaml:"error"`
-	Reasons []string       `yaml:"reasons"`
-	Says    []string       `yaml:"says"`
-	Changes *claims        `yaml:"changes"`
-	Calls   []expectedCall `yaml:"calls"`
+	State   located    `yaml:"state"`
+	Error   fault.Code `yaml:"error"`
+	Reasons []string   `yaml:"reasons"`
+	Says    []string   `yaml:"says"`
+	// Approvals are the actors who have approved so far, in order.
+	Approvals   []located      `yaml:"approvals"`
+	EscalatedTo located        `yaml:"escalatedTo"`
+	Changes     *claims        `yaml:"changes"`
+	Calls       []expectedCall `yaml:"calls"`
 }
 
 // A located text knows its line, for the error that it may turn out to be.
@@ -102,7 +111,7 @@ func texts[T ~string](values []T) (list []string) {
 }
 
 // action returns the one that the step proposes, reviews or awaits.
-func (s *step) action() located { return cmp.Or(s.Propose, s.Approve, s.Reject, s.Await) }
+func (s *step) action() located { return cmp.Or(s.Propose, s.Approve, s.Reject, s.Settle, s.Await) }
 
 // place returns something of the step's whose line stands for it.
 func (s *step) place() located {
@@ -117,16 +126,18 @@ func (s *step) keys() map[string]bool {
 		"object": s.Object.given(), "params": s.Params != nil, "mention": s.Mention != "", "dryRun": s.DryRun,
 		"meanwhile": s.Meanwhile.given(), "services": s.Services != nil, "expect": s.Expect != nil,
 		"update": s.Update.given(), "stage": s.Stage.given(),
+		"settle": s.Settle.given(), "outcome": s.Outcome.given(), "after": s.After != nil,
 	}
 }
 
 // checkKeys refuses a step that lacks a key, or has one that it would pass over.
 func (s *step) checkKeys() error {
 	kinds := []struct{ key, needs, takes string }{
-		{"propose", "as object expect", "params mention dryRun meanwhile services"},
-		{"approve", "as expect", "object services"},
-		{"reject", "as expect", "object"},
-		{"await", "expect", "object services"},
+		{"propose", "as object expect", "params mention dryRun meanwhile services after"},
+		{"approve", "as expect", "object services after"},
+		{"reject", "as expect", "object after"},
+		{"settle", "as outcome expect", "object services after"},
+		{"await", "expect", "object services after"},
 		{"visible", "as", "hidden"},
 		{"hidden", "as", ""},
 		{"update", "", ""},
@@ -150,7 +161,7 @@ func (s *step) checkKeys() error {
 		}
 		return nil
 	}
-	return errors.New("a step needs visible, hidden, propose, approve, reject, await, update or stage")
+	return errors.New("a step needs visible, hidden, propose, approve, reject, settle, await, update or stage")
 }
 
 // check refuses what is wrong whatever the data holds.
@@ -168,7 +179,11 @@ func (c *checkCase) check(pkg *casePackage) error {
 			s.As.among("actor", slices.Collect(maps.Keys(pkg.actors))),
 			s.action().among("action", pkg.actionNames()),
 			s.Stage.among("stage", texts(actions.Stages())),
+			s.Outcome.among("outcome", texts([]actions.State{actions.Succeeded, actions.Failed, actions.Compensated})),
 			s.Services.check(pkg.contracts))
+		if s.After != nil && *s.After <= 0 {
+			problems = append(problems, s.place().errorf("after must be a time such as 30m"))
+		}
 		if s.Expect != nil {
 			problems = append(problems, s.Expect.check(s.place(), pkg))
 		}
@@ -187,6 +202,9 @@ func (e *expectedEnding) check(at located, pkg *casePackage) error {
 		return at.errorf("expect.says has an empty text, which every answer holds")
 	}
 	problems := []error{e.State.among("state", texts(actions.States()))}
+	for _, approver := range e.Approvals {
+		problems = append(problems, approver.among("actor", slices.Collect(maps.Keys(pkg.actors))))
+	}
 	for _, call := range e.Calls {
 		problems = append(problems, call.check(at, pkg.contracts))
 	}

@@ -26,7 +26,10 @@ func (e ending) reasons() []string {
 }
 
 // words are all that the actor is told.
-func (e ending) words() string { return e.failure().Message }
+func (e ending) words() []string {
+	words := slices.Concat([]string{e.failure().Message}, e.shown.Explanations, e.shown.Warnings)
+	return slices.DeleteFunc(words, func(text string) bool { return text == "" })
+}
 
 func (e ending) String() string {
 	var parts []string
@@ -60,10 +63,11 @@ func (p *player) judge(ctx context.Context, s *step, got ending, before view) er
 		p.fail(at, "expected as reasons %s, got %s", listed(want.Reasons), listed(got.reasons()))
 	}
 	for _, text := range want.Says {
-		if !strings.Contains(got.words(), text) {
+		if !slices.ContainsFunc(got.words(), func(words string) bool { return strings.Contains(words, text) }) {
 			p.fail(at, "expected to be told %q, got %q", text, got.words())
 		}
 	}
+	p.judgeApprovals(at, want, &got.whole)
 	if want.Calls != nil {
 		p.judgeCalls(at, want.Calls)
 	}
@@ -74,6 +78,22 @@ func (p *player) judge(ctx context.Context, s *step, got ending, before view) er
 		return nil
 	}
 	return p.judgeChanges(ctx, at, *want.Changes, got, before)
+}
+
+func (p *player) judgeApprovals(at located, want *expectedEnding, got *wire.ActionRequest) {
+	if role := want.EscalatedTo; role.given() && role.text != got.EscalatedTo {
+		p.fail(role, "expected an escalation to %s, got %s", role.text, cmp.Or(got.EscalatedTo, "none"))
+	}
+	var expected, given []string
+	for _, approver := range want.Approvals {
+		expected = append(expected, p.pkg.actors[approver.text].ID)
+	}
+	for _, approval := range got.Approvals {
+		given = append(given, approval.Actor)
+	}
+	if want.Approvals != nil && !slices.Equal(expected, given) {
+		p.fail(at, "expected the approvals of %v, got those of %v", expected, given)
+	}
 }
 
 // judgeChanges holds the data against the expected changes. New objects need not be listed beside others,

@@ -17,14 +17,14 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/wire"
 )
 
 const (
-	// patience is how long a step waits for its request to get as far as it expects.
-	patience     = 30 * time.Second
-	pollInterval = 5 * time.Millisecond
+	// patience is how long, on the case's clock, a step follows its request after the last try could begin.
+	patience = 2 * time.Hour
+	// noWait has a proposal answer at once. It would wait in vain, as the clock stands still meanwhile.
+	noWait = time.Nanosecond
 )
 
 // An Outcome is how one case of [Checks] ended. It stopped at the first step that had Problems.
@@ -77,7 +77,7 @@ func (p *player) play(ctx context.Context, c *checkCase) (err error) {
 		return ctx.Err()
 	}
 	defer func() { err = errors.Join(err, p.server.close()) }()
-	if ctx, err = p.server.open(ctx, p.pkg, pollInterval); err != nil {
+	if ctx, err = p.server.open(ctx, p.pkg, noWait); err != nil {
 		return c.Name.errorf("%v", err)
 	}
 	if err := p.update(ctx, c.Data); err != nil {
@@ -135,6 +135,11 @@ func (p *player) act(ctx context.Context, s *step, key string) error {
 		return err
 	}
 	defer before.reader.Close()
+	if s.After != nil {
+		if err := p.server.letPass(ctx, *s.After); err != nil {
+			return err
+		}
+	}
 	actor := p.server.admin
 	if s.As.given() {
 		if actor, err = p.server.as(ctx, p.pkg.actors[s.As.text]); err != nil {
@@ -144,7 +149,7 @@ func (p *player) act(ctx context.Context, s *step, key string) error {
 	var id string
 	var answer *wire.ActionRequest
 	if s.Propose.given() {
-		proposal, err := p.proposal(s, before)
+		proposal, err := p.proposal(ctx, s)
 		if err := cmp.Or(err, p.update(ctx, s.Meanwhile)); err != nil {
 			return err
 		}
@@ -163,15 +168,23 @@ func (p *player) act(ctx context.Context, s *step, key string) error {
 		answer, err = actor.Approve(ctx, id, "")
 	case s.Reject.given():
 		answer, err = actor.Reject(ctx, id, "")
+	case s.Settle.given():
+		answer, err = actor.Settle(ctx, id, wire.Settlement{State: actions.State(s.Outcome.text)})
 	default:
 		answer, err = actor.Request(ctx, id)
 	}
 	return p.conclude(ctx, s, actor, before, id, answer, err)
 }
 
-// proposal fills in the target's ID and version where the contract takes them as params.
-func (p *player) proposal(s *step, data view) (wire.Proposal, error) {
-	proposal := wire.Proposal{Action: s.Propose.text, ObjectID: s.Object.text, Mention: s.Mention, DryRun: s.DryRun}
+// proposal is that of an actor who has just read the data: it has read_at, and the target's ID and version
+// where the contract takes them as params.
+func (p *player) proposal(ctx context.Context, s *step) (wire.Proposal, error) {
+	data, err := p.server.view(ctx, nil)
+	if err != nil {
+		return wire.Proposal{}, err
+	}
+	defer data.reader.Close()
+	proposal := wire.Proposal{Action: s.Propose.text, ObjectID: s.Object.text, Mention: s.Mention, DryRun: s.DryRun, ReadAt: data.reader.Commit().ID}
 	target, err := data.find(claim{object: s.Object})
 	if err != nil {
 		return proposal, err
@@ -250,17 +263,19 @@ func (p *player) conclude(ctx context.Context, s *step, actor *client.Dataset, b
 	return p.judge(ctx, s, end, before)
 }
 
-// await returns a request once its calls have ended, or once the step's answers have been given and have
-// left it in the expected state.
-func (p *player) await(ctx context.Context, id string, s *step, refused bool) (*wire.ActionRequest, error) {
-	for deadline := time.Now().Add(patience); ; sleep.For(ctx, pollInterval) {
-		played := !p.server.standIns.unplayed().given()
-		r, err := p.server.admin.Request(ctx, id)
-		if err != nil || refused || time.Now().After(deadline) || r.State != actions.Executing && r.State != actions.OutcomeUnknown {
-			return r, err
-		}
-		if played && string(r.State) == s.Expect.State.text && (r.State != actions.Executing || s.Services != nil) {
-			return r, nil
-		}
+// await lets time pass until a request's calls have ended, or until the step's answers have been given and
+// have left it in the expected state.
+func (p *player) await(ctx context.Context, id string, s *step, refused bool) (r *wire.ActionRequest, _ error) {
+	contract, err := p.pkg.contracts.Get(s.action().text)
+	if err != nil {
+		return nil, err
 	}
+	err = p.server.skipPauses(ctx, contract.Retries.Within+patience, func() (_ bool, err error) {
+		if r, err = p.server.admin.Request(ctx, id); err != nil {
+			return false, err
+		}
+		asExpected := string(r.State) == s.Expect.State.text && !p.server.standIns.unplayed().given()
+		return refused || asExpected || r.State != actions.Executing && r.State != actions.OutcomeUnknown, nil
+	})
+	return r, err
 }

@@ -95,6 +95,7 @@ func runCase(ctx context.Context, c *Case, options Options) (_ *trial, err error
 		}
 	}
 	server.standIns.play(c.answers())
+	server.skipPausesInBackground(ctx)
 	in, err := newInjector(ctx, &server, c)
 	if err != nil {
 		return nil, err

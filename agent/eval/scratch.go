@@ -29,6 +29,8 @@ type scratch struct {
 	pkg      *casePackage
 	folder   string
 	catalog  *dataset.Catalog
+	node     *service.Node
+	clock    *clock
 	address  string
 	standIns *standIns
 	admin    *client.Dataset
@@ -54,7 +56,8 @@ func (s *scratch) open(ctx context.Context, pkg *casePackage, wait time.Duration
 		abandon(nil)
 		return nil
 	})
-	s.pkg, s.standIns = pkg, newStandIns(pkg, abandon)
+	s.pkg, s.clock = pkg, newClock()
+	s.standIns = newStandIns(pkg, s.clock, abandon)
 	if s.folder, err = os.MkdirTemp("", "ontic-eval-"); err != nil {
 		return nil, err
 	}
@@ -108,7 +111,7 @@ func (s *scratch) serve(config service.Config) error {
 	if err != nil {
 		return err
 	}
-	s.address = listener.Addr().String()
+	s.node, s.address = node, listener.Addr().String()
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
 	go func() {

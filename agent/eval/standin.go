@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
@@ -19,7 +20,8 @@ import (
 // real HTTP requests from the real executor, so that a contract's mapping is put to work. They keep a
 // ledger of what they did, which in Ontic's protocol shows any call that was sent twice.
 type standIns struct {
-	pkg *casePackage
+	pkg   *casePackage
+	clock *clock
 	// abandon ends the case, when it has no answer to give.
 	abandon context.CancelCauseFunc
 
@@ -73,13 +75,13 @@ func (s *sequences) next(t try, r *http.Request) (_ answer, found, inTurn bool) 
 	return list[len(list)-1], true, false
 }
 
-func newStandIns(pkg *casePackage, abandon context.CancelCauseFunc) *standIns {
-	return &standIns{pkg: pkg, abandon: abandon, usual: sequencesOf(pkg.services), outcomes: map[string]actions.Outcome{}}
+func newStandIns(pkg *casePackage, clock *clock, abandon context.CancelCauseFunc) *standIns {
+	return &standIns{pkg: pkg, clock: clock, abandon: abandon, usual: sequencesOf(pkg.services), outcomes: map[string]actions.Outcome{}}
 }
 
 // config returns the settings that send a server's calls to the stand-ins.
 func (s *standIns) config() actions.Config {
-	config := actions.Config{Executors: map[string]actions.Executor{}, Sources: s}
+	config := actions.Config{Executors: map[string]actions.Executor{}, Sources: s, Clock: s.clock}
 	for name := range callsTo(s.pkg.contracts) {
 		config.Executors[name] = executor{s, name}
 	}
@@ -95,8 +97,8 @@ func (s *standIns) Executor(_, source string) (actions.Executor, error) {
 func (*standIns) Wrote(*dataset.Tx, string, *dataset.Draft) {}
 
 // Freshness implements [actions.Sources]. The case's data is all that the source holds.
-func (*standIns) Freshness(tx *dataset.Tx, _, _ string) (actions.Freshness, error) {
-	return actions.Freshness{SyncedAt: tx.Time()}, nil
+func (s *standIns) Freshness(*dataset.Tx, string, string) (actions.Freshness, error) {
+	return actions.Freshness{SyncedAt: s.clock.Now()}, nil
 }
 
 // play replaces the script, and forgets the calls received so far.
@@ -146,6 +148,8 @@ type try struct {
 	actions.Call
 	service        string
 	lookup, mapped bool
+	// deadline is when the caller gives up, on the case's clock.
+	deadline time.Time
 }
 
 // route is that of a try in Ontic's protocol.
@@ -168,6 +172,9 @@ func (e executor) Lookup(ctx context.Context, call actions.Call) (actions.Outcom
 
 // send gives each try a port of its own, since a mapped request need not say which call it is for.
 func (s *standIns) send(ctx context.Context, t try, method func(actions.Executor, context.Context, actions.Call) (actions.Outcome, error)) (actions.Outcome, error) {
+	if deadline, ok := ctx.Deadline(); ok {
+		t.deadline = s.clock.Now().Add(time.Until(deadline))
+	}
 	url, stop, err := host(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(t, w, r) }))
 	if err != nil {
 		s.abandon(err)
@@ -178,7 +185,7 @@ func (s *standIns) send(ctx context.Context, t try, method func(actions.Executor
 	if err != nil {
 		return actions.Outcome{}, err
 	}
-	outcome, err := method(over, ctx, t.Call)
+	outcome, err := method(over, context.WithoutCancel(ctx), t.Call) // A stand-in never waits, so only a busy machine could time out.
 	if err == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -214,7 +221,6 @@ func (s *standIns) performLocked(t try) {
 }
 
 func (s *standIns) serve(t try, w http.ResponseWriter, r *http.Request) {
-	// Only once the whole body is read does net/http notice a caller that hangs up.
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		panic(http.ErrAbortHandler)
@@ -225,7 +231,7 @@ func (s *standIns) serve(t try, w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return
 	case stall:
-		<-r.Context().Done()
+		s.clock.moveTo(t.deadline)
 		panic(http.ErrAbortHandler)
 	case dropRequest, dropReply:
 		panic(http.ErrAbortHandler)

@@ -90,6 +90,9 @@ func (e *casePackage) addSuite(file string) error {
 	if err := strictyaml.Decode(string(text), &s); err != nil {
 		return err
 	}
+	if err := checkNoEmptyKeys(text); err != nil {
+		return err
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Actors)) {
 		if _, known := e.actors[name]; known {
 			return fmt.Errorf("the actor %s is declared in another file too", name)
@@ -113,6 +116,33 @@ func (e *casePackage) addSuite(file string) error {
 		c.file, e.checks = file, append(e.checks, c)
 	}
 	return s.Services.check(e.contracts)
+}
+
+// checkNoEmptyKeys refuses a key of a step or of its expectation that has no value. It would be read as
+// absent, and so check nothing.
+func checkNoEmptyKeys(text []byte) error {
+	var s struct {
+		Cases []struct{ Steps []map[string]yaml.Node }
+	}
+	if err := yaml.Unmarshal(text, &s); err != nil {
+		return err
+	}
+	for _, c := range s.Cases {
+		for _, step := range c.Steps {
+			var expected map[string]yaml.Node
+			if node, ok := step["expect"]; ok {
+				_ = node.Decode(&expected) // It has been decoded as an expectedEnding.
+			}
+			for _, keys := range []map[string]yaml.Node{step, expected} {
+				for _, key := range slices.Sorted(maps.Keys(keys)) {
+					if value := keys[key]; value.ShortTag() == "!!null" {
+						return located{line: value.Line}.errorf("%s has no value", key)
+					}
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // checkIsForAgent refuses a list with a case that neither command would run.

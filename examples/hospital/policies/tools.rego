@@ -1,0 +1,5 @@
+package ontic.tools
+
+toolsets contains "read"
+
+toolsets contains "ward" if "nurse" in input.actor.roles
