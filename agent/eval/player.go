@@ -154,7 +154,7 @@ func (p *player) act(ctx context.Context, s *step, key string) error {
 			return err
 		}
 		proposal.IdempotencyKey = key
-		answer, err = actor.Propose(ctx, proposal)
+		answer, err = propose(ctx, actor, proposal)
 		if problem := p.checkNamesInParams(ctx, s, proposal, err); problem != nil {
 			return problem
 		}
@@ -184,7 +184,7 @@ func (p *player) proposal(ctx context.Context, s *step) (wire.Proposal, error) {
 		return wire.Proposal{}, err
 	}
 	defer data.reader.Close()
-	proposal := wire.Proposal{Action: s.Propose.text, ObjectID: s.Object.text, Mention: s.Mention, DryRun: s.DryRun, ReadAt: data.reader.Commit().ID}
+	proposal := wire.Proposal{Action: s.Propose.text, ObjectID: s.Object.text, Mention: s.Mention, DryRun: s.DryRun}
 	target, err := data.find(claim{object: s.Object})
 	if err != nil {
 		return proposal, err
@@ -192,6 +192,9 @@ func (p *player) proposal(ctx context.Context, s *step) (wire.Proposal, error) {
 	contract, err := p.pkg.contracts.Get(proposal.Action)
 	if err != nil {
 		return proposal, err
+	}
+	if contract.RequireReadAt || s.Meanwhile.given() { // Otherwise it could make no difference.
+		proposal.ReadAt = data.reader.Commit().ID
 	}
 	version, err := data.Version(target.node)
 	if err != nil {
@@ -203,6 +206,31 @@ func (p *player) proposal(ctx context.Context, s *step) (wire.Proposal, error) {
 	maps.Copy(params, s.Params)
 	proposal.Params, err = json.Marshal(params)
 	return proposal, err
+}
+
+// propose uses the action's own tool if the policy gives the actor that and not the general one.
+func propose(ctx context.Context, actor *client.Dataset, proposal wire.Proposal) (*wire.ActionRequest, error) {
+	tools, err := actor.Tools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	own := slices.IndexFunc(tools, func(d wire.ToolDefinition) bool { return d.Action == proposal.Action })
+	if own < 0 || slices.ContainsFunc(tools, func(d wire.ToolDefinition) bool { return d.Name == wire.ProposeAction }) {
+		return actor.Propose(ctx, proposal)
+	}
+	arguments, err := json.Marshal(struct {
+		wire.Proposal
+		Action string `json:"action_type,omitempty"` // hides the proposal's
+	}{Proposal: proposal})
+	if err != nil {
+		return nil, err
+	}
+	answer, err := actor.CallTool(ctx, tools[own].Name, arguments)
+	if err != nil {
+		return nil, err
+	}
+	var request wire.ActionRequest
+	return &request, json.Unmarshal(answer, &request)
 }
 
 // checkNamesInParams keeps a misspelt param, or a misspelt ID in one, from earning the refusal that a

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cockroachdb/apd/v3"
 	"go.yaml.in/yaml/v3"
@@ -16,26 +17,40 @@ type jsonValue json.RawMessage
 
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (v *jsonValue) UnmarshalYAML(node *yaml.Node) error {
-	keepDatesAsText(node)
 	var value any
-	err := node.Decode(&value)
+	err := node.Decode(&value) // This also refuses aliases that expand without bound.
 	if err != nil {
 		return err
 	}
-	if *v, err = json.Marshal(value); err != nil {
+	if *v, err = json.Marshal(asWritten(node, value)); err != nil {
 		return fmt.Errorf("line %d: this is not JSON: a key must be text, and a number finite", node.Line)
 	}
 	return nil
 }
 
-// keepDatesAsText stops 2026-03-02 from becoming 2026-03-02T00:00:00Z.
-func keepDatesAsText(node *yaml.Node) {
-	if node.Kind == yaml.ScalarNode && node.ShortTag() == "!!timestamp" {
-		node.Tag = "!!str"
+// asWritten mends the value that was decoded from a node: 2026-03-02 does not become 2026-03-02T00:00:00Z, and
+// a number keeps all its digits.
+func asWritten(node *yaml.Node, value any) any {
+	node = resolved(node)
+	switch value := value.(type) {
+	case time.Time:
+		return node.Value
+	case float64:
+		if json.Valid([]byte(node.Value)) {
+			return json.Number(node.Value)
+		}
+	case []any:
+		for i, item := range node.Content {
+			value[i] = asWritten(item, value[i])
+		}
+	case map[string]any:
+		var members map[string]yaml.Node
+		_ = node.Decode(&members) // It has been decoded as a map.
+		for name, member := range members {
+			value[name] = asWritten(&member, value[name])
+		}
 	}
-	for _, child := range node.Content {
-		keepDatesAsText(child)
-	}
+	return value
 }
 
 // Values are named JSON values.

@@ -2,4 +2,7 @@ package ontic.tools
 
 toolsets contains "read"
 
-toolsets contains "ward" if "nurse" in input.actor.roles
+toolsets contains name if {
+	"nurse" in input.actor.roles
+	some name in {"act", "ward"}
+}
