@@ -199,6 +199,8 @@ func (a *assessment) draftEffects() (err error) {
 		if err := a.contract.BindResult(a.bindings, a.Result); err != nil {
 			return err
 		}
+	} else if err := a.contract.CheckCalls(a.bindings, a.params); err != nil {
+		return err
 	}
 	input := func() string { return a.contract.InputOfChanges(a.bindings) }
 	a.draft, err = a.Draft(dataset.Intent{Target: a.target(), Action: a.Action, As: &a.Requester, Input: input, Make: func(txn *graph.Txn) error {

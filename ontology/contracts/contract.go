@@ -3,7 +3,7 @@
 //
 // [Compile] checks each YAML file under actions/ against the package's shapes, and returns a [Set].
 // For one request, a [Contract] is then used in this order: CheckParams, Bind, CheckPreconditions,
-// BindContext, NeedsApproval and ApplyEffects; after any outside calls BindResult and ApplyResult; and
+// BindContext, NeedsApproval, CheckCalls and ApplyEffects; after any outside calls BindResult and ApplyResult; and
 // last Verify. The [Bindings] carry the request's values from each step to the SPARQL of the next.
 package contracts
 
@@ -24,7 +24,7 @@ import (
 
 // A Contract says what an action takes, requires and does. It is immutable.
 type Contract struct {
-	// incomplete is why a shape that the contract names cannot be checked in full, or nil.
+	// incomplete is why a shape or a reference that the contract names cannot be checked in full, or nil.
 	incomplete error
 
 	Name        string   `yaml:"name"`
@@ -79,6 +79,8 @@ type Call struct {
 	Operation string `yaml:"operation"`
 	// Compensate, if set, is the service's operation that undoes this one.
 	Compensate string `yaml:"compensate"`
+	// HTTP, if set, maps the call to an API of its own shape. Operation is then only a name.
+	HTTP *httpCall `yaml:"http"`
 
 	// Source takes the place of Service. SQL is then the transaction, and Undo the one that compensates it.
 	Source string      `yaml:"source"`
@@ -98,7 +100,18 @@ type Recovery struct {
 }
 
 // Recovery returns that of the call, or of its compensation.
-func (c Call) Recovery(undo bool) Recovery { return Recovery{Lookup: true, Idempotent: true} }
+func (c Call) Recovery(undo bool) Recovery {
+	h := c.HTTP
+	if h != nil && undo {
+		h = h.Undo
+	}
+	if h == nil {
+		return Recovery{Lookup: true, Idempotent: true}
+	}
+	// A poll cannot find a try whose answer was lost, so it is no reason to forgo repeating an idempotent one.
+	// See [MappedCall.PollsInstead].
+	return Recovery{Lookup: h.Lookup != nil || h.Poll != nil && !h.Idempotent, Idempotent: h.Idempotent}
+}
 
 // A document is a contract file.
 type document struct {
@@ -153,7 +166,7 @@ func (c *compiler) calls() error {
 	}
 	for place := range c.Calls {
 		call := &c.Calls[place]
-		if err := c.writeBack(call); err != nil {
+		if err := cmp.Or(c.mappedCall(call), c.writeBack(call)); err != nil {
 			return fmt.Errorf("calls[%d]: %w", place, err)
 		}
 		names := []string{call.Callee(), call.Operation, cmp.Or(call.Compensate, call.Operation)}
