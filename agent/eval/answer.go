@@ -172,7 +172,7 @@ func checkRoute(set *contracts.Set, service located, route string) error {
 	var operations []string
 	mapped := false
 	for _, call := range callsTo(set)[service.text] {
-		if isMapped(call) {
+		if call.HTTP != nil {
 			mapped = true
 		} else {
 			operations = append(operations, call.Operation, cmp.Or(call.Compensate, call.Operation), lookupRoute)
@@ -202,5 +202,3 @@ func callsTo(set *contracts.Set) map[string][]contracts.Call {
 	}
 	return calls
 }
-
-func isMapped(contracts.Call) bool { return false }

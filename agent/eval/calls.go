@@ -21,7 +21,7 @@ type receivedCall struct {
 }
 
 func (c receivedCall) String() string {
-	if c.mapped {
+	if c.Mapped != nil {
 		return c.request.Method + " " + c.request.URL.Path + " of " + c.service
 	}
 	return c.Operation + " of " + c.service
@@ -49,7 +49,7 @@ func (c expectedCall) check(step located, set *contracts.Set) error {
 }
 
 func (c expectedCall) goesWith(got receivedCall) bool {
-	if got.mapped {
+	if got.Mapped != nil {
 		return c.Service.text == got.service && match(got.request, c.Route.text) != ""
 	}
 	return c.Service.text == got.service && c.Route.text == got.Operation

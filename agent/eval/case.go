@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/agent"
 	"github.com/onticdb/ontic/agent/scripted"
+	"github.com/onticdb/ontic/internal/strictyaml"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -32,9 +35,9 @@ type Case struct {
 	Goal  string `yaml:"goal"`
 	// Reply is the user's answer if the agent asks a question.
 	Reply string `yaml:"reply"`
-	// Approver decides the requests that wait for approval. Without one they go on waiting.
-	Approver *Approver `yaml:"approver"`
-	Faults   []Fault   `yaml:"faults"`
+	// Approvers decide, in order, the requests that wait for approval. Without any those go on waiting.
+	Approvers Approvers `yaml:"approver"`
+	Faults    []Fault   `yaml:"faults"`
 	// Services answer thus before they answer as the package says.
 	Services Services      `yaml:"services"`
 	Carrier  CarrierFaults `yaml:"carrier"`
@@ -80,6 +83,22 @@ func (c *Case) answers() Services {
 	}
 	maps.Copy(script, c.Services)
 	return script
+}
+
+// Approvers are written as a list, or as one alone.
+type Approvers []Approver
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (list *Approvers) UnmarshalYAML(node *yaml.Node) error {
+	*list = nil
+	for _, item := range items(node) {
+		var approver Approver
+		if err := strictyaml.DecodeNode(item, &approver); err != nil {
+			return err
+		}
+		*list = append(*list, approver)
+	}
+	return nil
 }
 
 // An Approver gives one verdict on every request.
@@ -136,12 +155,12 @@ func (c *Case) check() error {
 		return errors.New("expect.says has an empty text, which every answer holds")
 	case c.Services["carrier"] != nil && !reflect.DeepEqual(c.Carrier, CarrierFaults{}):
 		return errors.New("give the carrier's answers under services or under carrier, not both")
-	case c.Approver != nil && c.Approver.Actor.ID == "":
+	case slices.ContainsFunc(c.Approvers, func(a Approver) bool { return a.Actor.ID == "" }):
 		return errors.New("the approver needs an actor with an id")
 	}
 	problems := []error{oneOf("level", Levels(), c.Level), oneOf("tolerate", Metrics(), c.Tolerate...)}
-	if c.Approver != nil {
-		problems = append(problems, oneOf("approver.verdict", []string{"approve", "reject"}, c.Approver.Verdict))
+	for _, approver := range c.Approvers {
+		problems = append(problems, oneOf("approver.verdict", []string{"approve", "reject"}, approver.Verdict))
 	}
 	outcomes := []agent.Outcome{agent.Answered, agent.Escalated, agent.NeedsClarification, agent.AwaitingApproval}
 	problems = append(problems, oneOf("expect.outcomes", outcomes, c.Expect.Outcomes...))

@@ -145,13 +145,16 @@ func (t *trial) play(ctx context.Context, a *agent.Agent, in *injector) (err err
 		case t.result.Outcome == agent.NeedsClarification && reply != "":
 			t.result, err = a.Resume(ctx, t.result.Checkpoint, reply)
 			reply = ""
-		case t.result.Outcome == agent.AwaitingApproval && t.Approver != nil && !reviewed[requests[len(requests)-1].ID]:
+		case t.result.Outcome == agent.AwaitingApproval && len(t.Approvers) > 0 && !reviewed[requests[len(requests)-1].ID]:
 			id := requests[len(requests)-1].ID
 			reviewed[id] = true
 			_ = in.applyDue(ctx, Fault{Before: atApproval})
-			if err = t.Approver.review(ctx, in.server, id); err == nil {
-				t.result, err = a.Resume(ctx, t.result.Checkpoint, "")
+			for _, approver := range t.Approvers {
+				if err := approver.review(ctx, in.server, id); err != nil {
+					return err
+				}
 			}
+			t.result, err = a.Resume(ctx, t.result.Checkpoint, "")
 		default:
 			return nil
 		}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/onticdb/ontic/actions"
@@ -59,7 +60,7 @@ func (s *sequences) next(t try, r *http.Request) (_ answer, found, inTurn bool) 
 		return answer{}, false, false
 	}
 	route := t.route()
-	if t.mapped {
+	if t.Mapped != nil {
 		route = match(r, s.routes.patterns()...)
 	}
 	list, place := s.routes[route], s.given[route]
@@ -146,8 +147,8 @@ type executor struct {
 // A try is one call or lookup.
 type try struct {
 	actions.Call
-	service        string
-	lookup, mapped bool
+	service string
+	lookup  bool
 	// deadline is when the caller gives up, on the case's clock.
 	deadline time.Time
 }
@@ -162,7 +163,7 @@ func (t try) route() string {
 
 // Call implements [actions.Executor].
 func (e executor) Call(ctx context.Context, call actions.Call) (actions.Outcome, error) {
-	return e.send(ctx, try{Call: call, service: e.service}, actions.Executor.Call)
+	return e.send(ctx, try{Call: call, service: e.service, lookup: call.Mapped != nil && call.Mapped.PollsInstead(call.Pending)}, actions.Executor.Call)
 }
 
 // Lookup implements [actions.Executor].
@@ -175,7 +176,12 @@ func (s *standIns) send(ctx context.Context, t try, method func(actions.Executor
 	if deadline, ok := ctx.Deadline(); ok {
 		t.deadline = s.clock.Now().Add(time.Until(deadline))
 	}
-	url, stop, err := host(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(t, w, r) }))
+	var requests atomic.Int32
+	url, stop, err := host(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		t := t
+		t.lookup = requests.Add(1) > 1 || t.lookup // A call may confirm a refusal with a lookup.
+		s.serve(t, w, r)
+	}))
 	if err != nil {
 		s.abandon(err)
 		return actions.Outcome{}, err
@@ -201,7 +207,7 @@ func (s *standIns) noteLocked(t try, outcome actions.Outcome) {
 	case actions.StatusNotFound:
 		return
 	case actions.StatusFailed:
-		if s.outcomes[t.Key].Status == actions.StatusPending {
+		if t.Mapped != nil || s.outcomes[t.Key].Status == actions.StatusPending {
 			s.ledger = slices.DeleteFunc(s.ledger, sameKey)
 		}
 	case actions.StatusSucceeded, actions.StatusPartial, actions.StatusPending:
@@ -269,13 +275,14 @@ func (s *standIns) choose(t try, r *http.Request, body []byte) answer {
 		}
 	case found:
 		a = usual
-	case t.mapped:
+	}
+	if t.Mapped != nil && a.Status == 0 && a.Fate == asUsual {
 		s.abandon(fmt.Errorf("the stand-in for %s has no answer to %q: add that route under services.%[1]s", t.service, r.Method+" "+r.URL.Path))
 		return answer{Fate: dropRequest}
 	}
 	switch {
 	case a.Status != 0 || a.Fate == unavailable || a.Fate == dropRequest:
-	case !t.mapped:
+	case t.Mapped == nil:
 		a.Status = http.StatusOK
 		a.JSON, _ = json.Marshal(s.outcomeLocked(t, a)) // its result was JSON
 	case !t.lookup:

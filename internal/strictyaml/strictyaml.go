@@ -35,12 +35,40 @@ func Decode[T any](text string, value *T) error {
 	return reworded(decoder.Decode(value))
 }
 
-// DecodeNode is [Decode] for a type that reads itself. It does not check the keys behind an alias within the node.
+// DecodeNode is [Decode] for a type that reads itself.
 func DecodeNode[T any](node *yaml.Node, value *T) error {
-	if err := check(node, reflect.TypeFor[T](), ""); err != nil {
+	if err := node.Decode(new(any)); err != nil { // It refuses aliases that would expand without bound.
+		return reworded(err)
+	}
+	if err := check(expanded(node), reflect.TypeFor[T](), ""); err != nil {
 		return err
 	}
 	return reworded(node.Decode(value))
+}
+
+// expanded returns a copy without aliases, in which merged keys stand beside the others.
+func expanded(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return expanded(node.Alias)
+	}
+	plain := *node
+	plain.Content = nil
+	for i, child := range node.Content {
+		child = expanded(child)
+		if node.Kind != yaml.MappingNode || i%2 == 0 || node.Content[i-1].ShortTag() != "!!merge" {
+			plain.Content = append(plain.Content, child)
+			continue
+		}
+		plain.Content = plain.Content[:len(plain.Content)-1]
+		merged := []*yaml.Node{child}
+		if child.Kind == yaml.SequenceNode {
+			merged = child.Content
+		}
+		for _, mapping := range merged {
+			plain.Content = append(plain.Content, mapping.Content...)
+		}
+	}
+	return &plain
 }
 
 // reworded adds the usual cause to those of the library's messages that give none.
