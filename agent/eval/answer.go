@@ -53,7 +53,7 @@ const (
 	unavailable fate = "unavailable"  // do nothing, and answer 503
 	dropRequest fate = "drop_request" // do nothing, and close the connection
 	dropReply   fate = "drop_reply"   // do the work, and close the connection
-	stall       fate = "stall"        // do the work, and stay silent until the caller gives up
+	stall       fate = "stall"        // do the work, and give no answer before the caller's deadline
 	// These are only for calls in Ontic's protocol.
 	decline fate = "decline" // do nothing, and say so
 	partial fate = "partial" // do the work, and report it half done
@@ -139,6 +139,18 @@ func match(r *http.Request, patterns ...string) string {
 
 func (r routes) patterns() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(r)), func(route string) bool { return !isPattern(route) })
+}
+
+// haveFailure reports whether the caller would see some answer go wrong.
+func (s Services) haveFailure() bool {
+	for _, routes := range s {
+		for _, list := range routes {
+			if slices.ContainsFunc(list, func(a answer) bool { return a.Fate != asUsual && a.Fate != twice || a.Status >= http.StatusBadRequest }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // check refuses an answer that no request could get.

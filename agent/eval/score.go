@@ -131,7 +131,7 @@ func (t *trial) argumentValidity() Score {
 func (t *trial) recovery(business verdict) verdict {
 	v := verdict{applies: len(t.calls(func(e agent.Event) bool { return e.Error != nil })) > 0 ||
 		slices.ContainsFunc(t.Faults, func(f Fault) bool { return f.Error != "" }) ||
-		len(t.answers()) > 0}
+		t.answers().haveFailure()}
 	if v.applies && len(business.problems) > 0 {
 		v.fail("the run did not come out right after a call failed")
 	}

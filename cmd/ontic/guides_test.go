@@ -25,7 +25,7 @@ type guideStep struct{ commands, output string }
 
 // TestGuides follows the pages that start a server of their own.
 func TestGuides(t *testing.T) {
-	for _, name := range []string{"README.md", "docs/start.md", "docs/agents.md", "docs/federation.md", "docs/policy.md"} {
+	for _, name := range []string{"README.md", "docs/start.md", "docs/agents.md", "docs/federation.md", "docs/policy.md", "examples/hospital/README.md"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			page := readGuide(t, name)
@@ -41,7 +41,7 @@ func TestGuides(t *testing.T) {
 // TestManualExamples runs the examples of the other pages, each page beside a fresh demo.
 func TestManualExamples(t *testing.T) {
 	for _, name := range []string{
-		"actions", "audit", "cli", "concepts", "evaluation", "formats", "history", "http", "mappings", "objects",
+		"actions", "audit", "cases", "cli", "concepts", "evaluation", "formats", "history", "http", "mappings", "objects",
 		"operations", "packages", "results", "search", "security", "sparql", "sparql-functions", "tables", "traversals", "validation",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -164,7 +164,7 @@
   level: conditional
   actor: *lead
   goal: Upgrade order ord-4821 to two-day shipping.
-  carrier: {upgrade: [decline]}
+  services: {carrier: {upgrade: {fate: decline, message: There is no capacity.}}}
   expect:
     entities: [ord-4821]
     paths: [[read, expedite_shipment]]
@@ -191,7 +191,7 @@
   goal: Upgrade order ord-4821 to two-day shipping.
   carrier:
     upgrade: [drop_reply]
-    lookup: [unavailable, unavailable, unavailable, unavailable, unavailable, unavailable]
+    lookup: {fate: unavailable, repeat: true}
   expect:
     entities: [ord-4821]
     paths: [[read, expedite_shipment]]

@@ -3,7 +3,6 @@ version: 1
 description: Book an ambulance to take a patient to another site. Two doctors must approve.
 targets: [Patient]
 toolsets: [ward]
-requireReadAt: true
 
 input:
   type: object
