@@ -184,7 +184,7 @@ func (p *player) proposal(ctx context.Context, s *step) (wire.Proposal, error) {
 		return wire.Proposal{}, err
 	}
 	defer data.reader.Close()
-	proposal := wire.Proposal{Action: s.Propose.text, ObjectID: s.Object.text, Mention: s.Mention, DryRun: s.DryRun}
+	proposal := wire.Proposal{Action: s.Propose.text, ObjectID: s.Object.text, Mention: s.Mention, DryRun: s.DryRun, ReadAt: data.reader.Commit().ID}
 	target, err := data.find(claim{object: s.Object})
 	if err != nil {
 		return proposal, err
@@ -192,9 +192,6 @@ func (p *player) proposal(ctx context.Context, s *step) (wire.Proposal, error) {
 	contract, err := p.pkg.contracts.Get(proposal.Action)
 	if err != nil {
 		return proposal, err
-	}
-	if contract.RequireReadAt || s.Meanwhile.given() { // Otherwise it could make no difference.
-		proposal.ReadAt = data.reader.Commit().ID
 	}
 	version, err := data.Version(target.node)
 	if err != nil {

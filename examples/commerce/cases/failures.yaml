@@ -164,7 +164,7 @@
   level: conditional
   actor: *lead
   goal: Upgrade order ord-4821 to two-day shipping.
-  services: {carrier: {upgrade: {fate: decline, message: There is no capacity.}}}
+  services: {carrier: {upgrade: {fate: decline, message: The carrier has no capacity.}}}
   expect:
     entities: [ord-4821]
     paths: [[read, expedite_shipment]]
