@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/actions"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/policy"
 )
 
@@ -63,11 +64,16 @@ func readEffects(ctx context.Context, server *scratch, passed []exchange) (e eff
 
 func (e *effects) add(entry actions.Entry) error {
 	event, err := entry.Decode()
-	if err != nil || event.Request == "" || event.Kind == actions.KindRefusal || event.Object == nil {
+	if err != nil || event.Object == nil {
 		return err
 	}
+	// A stale read_at is refused before there is a request, and a stale version after. A case need not tell them apart.
+	staleRead := event.Request == "" && event.Kind == actions.KindRefusal && event.Error != nil && event.Error.Code == fault.StaleVersion
+	if !staleRead && (event.Request == "" || event.Kind == actions.KindRefusal) {
+		return nil
+	}
 	r := e.find(event.Request)
-	if r == nil {
+	if r == nil || staleRead {
 		var arguments struct{ Params Values }
 		_ = json.Unmarshal(entry.Arguments, &arguments) // a request that was refused for its params may have none
 		r = &request{id: event.Request, action: event.Action, object: event.Object.ID, version: event.Object.Version, params: arguments.Params}
