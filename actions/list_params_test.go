@@ -74,6 +74,8 @@ func TestAListChangesAllItsMembersOrNone(t *testing.T) {
 	require.ErrorContains(t, propose("p3", "p4", "id:p3"), "parcels[0] and parcels[2] are the same object")
 	require.ErrorContains(t, propose(), "at least one member")
 	require.ErrorContains(t, propose(strings.Fields(strings.Repeat("p3 ", 1001))...), "parcels has 1001 members, and a list may have 1000")
+	_, err = s.as(clerk()).Propose(t.Context(), with(hold("p5"), `{"parcels": "p5"}`))
+	require.ErrorContains(t, err, "got string, want array")
 	s.propose(hold("p3", "p9"), actions.Denied)
 	s.wantHeld(2)
 }
@@ -129,4 +131,15 @@ func TestAListIsReservedAndSentToAService(t *testing.T) {
 	s.propose(hold("p1", "https://example.org/shop/id/p2"), actions.Succeeded)
 	s.wantHeld(2)
 	require.NoError(t, s.update(`INSERT DATA { id:p2 :label "mine" }`))
+}
+
+func TestReadAtCoversEachMemberOfAList(t *testing.T) {
+	t.Parallel()
+	s := shopThatHolds(t, "")
+	stale, current := hold("p1", "p2"), hold("p1", "p3")
+	stale.ReadAt = s.propose(hold("p2"), actions.Succeeded).Commit
+	current.ReadAt = stale.ReadAt
+	require.NoError(t, s.update(`DELETE DATA { id:p2 :held true } ; INSERT DATA { id:p2 :held false }`))
+	s.refused(fault.StaleVersion)(s.as(clerk()).Propose(t.Context(), stale))
+	s.propose(current, actions.Succeeded)
 }
