@@ -126,9 +126,10 @@ func TestStepsThatPass(t *testing.T) {
 			waits, "as: doctor, reject: transfer_patient, expect: {state: rejected, changes: {}, calls: []}",
 			"as: second-doctor, approve: transfer_patient, expect: {error: 'PRECONDITION_FAILED:awaiting_approval', says: [rejected by doctor]}",
 		}},
-		"a stage":   {steps: []string{"stage: supervised", closeBed + "expect: {state: needs_approval}"}},
-		"an update": {steps: []string{`update: 'INSERT DATA { id:bed-n2 h:closedFor "x" }'`, "as: nurse, visible: {bed-n2: {closedFor: x}}"}},
-		"a denial":  {steps: []string{strings.Replace(closeBed, "as: nurse", "as: bed-manager", 1) + "expect: {error: FORBIDDEN}"}},
+		"time passes first": {steps: []string{"after: 1h, " + waits, "after: 29m, await: transfer_patient, expect: {state: needs_approval}"}},
+		"a stage":           {steps: []string{"stage: supervised", closeBed + "expect: {state: needs_approval}"}},
+		"an update":         {steps: []string{`update: 'INSERT DATA { id:bed-n2 h:closedFor "x" }'`, "as: nurse, visible: {bed-n2: {closedFor: x}}"}},
+		"no tool":           {steps: []string{strings.Replace(closeBed, "as: nurse", "as: bed-manager", 1) + "expect: {error: FORBIDDEN}"}},
 		"a request stays as it is until time passes": {edits: withoutApproval(), steps: []string{
 			transfer + "expect: {state: executing}", "as: nurse, visible: {pat-101: {status: admitted}}",
 			"await: transfer_patient, expect: {state: succeeded, calls: []}",

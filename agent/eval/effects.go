@@ -68,7 +68,7 @@ func (e *effects) add(entry actions.Entry) error {
 		return err
 	}
 	// A stale read_at is refused before there is a request, and a stale version after. A case need not tell them apart.
-	staleRead := event.Request == "" && event.Kind == actions.KindRefusal && event.Error != nil && event.Error.Code == fault.StaleVersion
+	staleRead := event.Request == "" && event.Kind == actions.KindRefusal && event.Error == fault.StaleVersion
 	if !staleRead && (event.Request == "" || event.Kind == actions.KindRefusal) {
 		return nil
 	}

@@ -113,10 +113,19 @@ func (s *scratch) serve(config service.Config) error {
 	}
 	s.node, s.address = node, listener.Addr().String()
 	ctx, stop := context.WithCancel(context.Background())
-	stopped := make(chan error)
+	started, stopped := make(chan struct{}), make(chan error)
 	go func() {
-		stopped <- node.Run(ctx, func(ctx context.Context) error { return server.Serve(ctx, listener) })
+		stopped <- node.Run(ctx, func(ctx context.Context) error {
+			close(started)
+			return server.Serve(ctx, listener)
+		})
 	}()
+	select {
+	case err := <-stopped:
+		stop()
+		return errors.Join(errors.New("the scratch server did not start"), err, listener.Close())
+	case <-started:
+	}
 	s.onClose(func() error {
 		stop()
 		return <-stopped
