@@ -310,7 +310,8 @@ func (s *standIns) outcomeLocked(t try, a answer) actions.Outcome {
 	}
 	if a.Fate == twice {
 		s.performLocked(t)
-	} else if a.Fate == partial {
+	}
+	if a.Fate == partial {
 		outcome.Status, outcome.Message = actions.StatusPartial, cmp.Or(a.Message, "Only a part was done.")
 	}
 	s.outcomes[t.Key] = outcome
