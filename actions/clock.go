@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/sleep"
 )
 
@@ -22,30 +23,25 @@ func (t *txn) clockOr(ofCommit time.Time) time.Time {
 }
 
 // CatchUp is for a program that moves [Config.Clock] itself. It waits until no try or lookup is under way,
-// and then does what has fallen due, such as escalating and expiring requests.
-func (s *Service) CatchUp(ctx context.Context) error {
+// and then does what has fallen due in a dataset, such as escalating and expiring requests.
+func (s *Service) CatchUp(ctx context.Context, d *dataset.Dataset) error {
 	for !s.dispatcher.isIdle() {
 		if !sleep.For(ctx, time.Millisecond) {
 			return ctx.Err()
 		}
 	}
-	for _, d := range s.catalog.List() {
-		system := s.asSystem(d)
-		due, err := inspect(ctx, system, func(t *txn) (agenda, error) {
-			controls, err := t.controls()
-			if err != nil {
-				return agenda{}, err
-			}
-			return t.agenda(controls)
-		})
-		for _, job := range due.jobs {
-			err = cmp.Or(err, job(ctx, system))
-		}
+	system := s.asSystem(d)
+	due, err := inspect(ctx, system, func(t *txn) (agenda, error) {
+		controls, err := t.controls()
 		if err != nil {
-			return err
+			return agenda{}, err
 		}
+		return t.agenda(controls)
+	})
+	for _, job := range due.jobs {
+		err = cmp.Or(err, job(ctx, system))
 	}
-	return nil
+	return err
 }
 
 func (d *dispatcher) isIdle() bool {

@@ -71,7 +71,7 @@ func (c *clock) takeTimer(by time.Time) (first timer, found bool) {
 // before each, while nothing is under way.
 func (s *scratch) skipPauses(ctx context.Context, atMost time.Duration, done func() (bool, error)) error {
 	for limit := s.clock.Now().Add(atMost); ; {
-		if err := s.node.CatchUp(ctx); err != nil {
+		if err := s.node.CatchUp(ctx, scratchDataset); err != nil {
 			return err
 		}
 		if isDone, err := done(); isDone || err != nil {
@@ -93,7 +93,7 @@ func (s *scratch) letPass(ctx context.Context, duration time.Duration) error {
 		return err
 	}
 	s.clock.moveTo(end)
-	return s.node.CatchUp(ctx)
+	return s.node.CatchUp(ctx, scratchDataset)
 }
 
 // skipPausesInBackground spares an agent the wait for each request, until that has ended or its outcome is
