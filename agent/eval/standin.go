@@ -163,7 +163,7 @@ func (t try) route() string {
 
 // Call implements [actions.Executor].
 func (e executor) Call(ctx context.Context, call actions.Call) (actions.Outcome, error) {
-	return e.send(ctx, try{Call: call, service: e.service, lookup: call.Mapped != nil && call.Mapped.PollsInstead(call.Pending)}, actions.Executor.Call)
+	return e.send(ctx, try{Call: call, service: e.service}, actions.Executor.Call)
 }
 
 // Lookup implements [actions.Executor].
