@@ -114,6 +114,15 @@ func (n *Node) run(ctx context.Context, serve func(context.Context) error) (err 
 	return serve(ctx)
 }
 
+// CatchUp is [actions.Service.CatchUp], for a node that is running.
+func (n *Node) CatchUp(ctx context.Context, name string) error {
+	d, err := n.catalog.Get(name)
+	if err != nil {
+		return err
+	}
+	return n.actions.CatchUp(ctx, d)
+}
+
 // BeginShutdown hands the node's leaderships to other members and takes no more requests from them.
 // An interface calls it before it waits for its requests to finish.
 func (n *Node) BeginShutdown() {
