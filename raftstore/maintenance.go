@@ -19,6 +19,7 @@ const (
 
 	// The log is trimmed when it has grown by this much. Trimming ends in a short checkpoint that
 	// holds up commits, and during a load syncs what is staged, so it is rarer while writes go on.
+	// It also begins with one, so a busy shard waits, for as much again, until a checkpoint is due anyway.
 	idleTrimBytes    = 256 << 10
 	busyTrimBytes    = 32 << 20
 	stagingTrimBytes = 512 << 20
@@ -51,7 +52,10 @@ func (s *Shard) checkpointLoop() {
 		case <-s.running.Done():
 			return
 		case <-s.machine.due:
-			if s.machine.status().due {
+			switch now := s.machine.status(); {
+			case now.due && !now.staging && s.machine.logBytes.Load() >= busyTrimBytes:
+				err = s.TrimLog(s.running, followerLagEntries)
+			case now.due:
 				err = s.machine.save()
 			}
 		case <-active:
@@ -75,7 +79,7 @@ func (s *Shard) tick(now machineStatus, idle bool) error {
 		return nil
 	case settled && logBytes >= idleTrimBytes:
 		return s.TrimLog(s.running, 0)
-	case logBytes >= stagingTrimBytes, logBytes >= busyTrimBytes && !now.staging:
+	case logBytes >= stagingTrimBytes, logBytes >= 2*busyTrimBytes && !now.staging:
 		return s.TrimLog(s.running, followerLagEntries)
 	case settled, now.due:
 		return s.machine.save()

@@ -278,8 +278,10 @@ func (g *generation) save(tx *bbolt.Tx, changes *layer) (err error) {
 	changes.Scan(func(name string, value []byte) bool {
 		key := []byte(name)
 		var old []byte
-		if at, sealed := cursor.Seek(key); bytes.Equal(at, key) {
-			old, err = saved.unseal(key, sealed)
+		if !isFiltered(name) || g.files.keys.mayHold(xxhash.Sum64(key)) {
+			if at, sealed := cursor.Seek(key); bytes.Equal(at, key) {
+				old, err = saved.unseal(key, sealed)
+			}
 		}
 		if err == nil {
 			if old == nil && len(value) > 0 {

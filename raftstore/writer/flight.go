@@ -2,6 +2,7 @@ package writer
 
 import (
 	"errors"
+	"runtime"
 
 	"github.com/onticdb/ontic/raftstore"
 )
@@ -40,6 +41,8 @@ func (w *Writer) launch(f *flight) {
 		}
 		close(f.done)
 	}()
+	// The writer and its jobs hand one thread back and forth, so the proposal would start only when they pause.
+	runtime.Gosched()
 }
 
 // settle returns when no batch is in flight.

@@ -232,7 +232,7 @@ func (w *Writer) attempt(b *batch) (err error) {
 		return err
 	}
 	state.batch.KeepFrom = keepFromByCount(w.config.Retention(), view.Oldest, state.head.Number)
-	if b.alone || w.queue.len() == 0 { // There is nothing to do meanwhile.
+	if b.alone || len(b.requests) == 1 && w.queue.len() == 0 { // Nobody else seems to be writing.
 		return w.shard.Propose(w.running, view, &state.batch)
 	}
 	state.revise()
