@@ -70,3 +70,9 @@ func (s *Shard) DropIndex() {
 	}
 	s.machine.reorganised()
 }
+
+// Term returns the Raft term in which the replica last knew a leader.
+func (s *Shard) Term() uint64 {
+	_, term, _, _ := s.node.host.GetLeaderID(s.id)
+	return term
+}
