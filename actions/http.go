@@ -65,6 +65,9 @@ func (e *HTTPExecutor) Call(ctx context.Context, call Call) (Outcome, error) {
 		return a.withoutOutcome(ErrNotSent)
 	case means == contracts.Unknown || means == contracts.NotFound:
 		return a.withoutOutcome(a.doubt())
+	case a.isBareConflict() && call.InDoubt && call.Mapped != nil && m.Idempotent():
+		// An earlier try holds the key. A search often shows only finished work, so an empty one would not refute that.
+		return a.withoutOutcome(errStillAtWork)
 	case means == contracts.Failed && !a.isFinalRefusal(call, m):
 		return e.confirmRefusal(ctx, call, a)
 	default:
@@ -125,19 +128,21 @@ func (a *answer) meaningForCall() contracts.Meaning {
 // isClientError leaves out 408, which gateways also send when the service behind them is slow.
 func isClientError(code int) bool { return code/100 == 4 && code != http.StatusRequestTimeout }
 
+// isBareConflict reports a 409 that the mapping gives no meaning. Idempotent services say it of a key that is in use.
+func (a *answer) isBareConflict() bool { return a.Means == "" && a.code == http.StatusConflict }
+
 // isFinalRefusal reports whether a refusal shows that no try of the call took effect. A repeated try may be refused
 // because the first succeeded, or by a gateway that knows nothing of the first.
 func (a *answer) isFinalRefusal(call Call, m mapping) bool {
-	isBareConflict := a.Means == "" && a.code == http.StatusConflict // as idempotent services say of a key that is in use
 	switch {
-	case a.Unconfirmed, isBareConflict && m.Idempotent() && m.CanLookUp(call.Pending):
+	case a.Unconfirmed, a.isBareConflict() && m.Idempotent() && m.CanLookUp(call.Pending):
 		return false
 	case !call.InDoubt:
 		return true
 	default:
 		judgedTheRequest := a.code/100 == 2 || slices.Contains(
 			[]int{http.StatusBadRequest, http.StatusPaymentRequired, http.StatusConflict, http.StatusUnprocessableEntity}, a.code)
-		return m.Idempotent() && judgedTheRequest && !isBareConflict
+		return m.Idempotent() && judgedTheRequest && !a.isBareConflict()
 	}
 }
 
@@ -145,8 +150,10 @@ var errStillAtWork = errors.New("the service may still be at work")
 
 // doubt returns the kind of error for an answer to a call that tells no outcome.
 func (a *answer) doubt() error {
-	// The service behind a gateway, or an earlier try with this key, may not have finished.
-	if a.code/100 == 2 || slices.Contains([]int{http.StatusRequestTimeout, http.StatusConflict, http.StatusBadGateway, http.StatusGatewayTimeout}, a.code) {
+	// The service behind a gateway, or an earlier try with this key, may not have finished. Some gateways have codes
+	// of their own above 504, such as 524 for a timeout.
+	if a.code/100 == 2 || a.code >= http.StatusGatewayTimeout ||
+		slices.Contains([]int{http.StatusRequestTimeout, http.StatusConflict, http.StatusBadGateway}, a.code) {
 		return errStillAtWork
 	}
 	return ErrAnswered

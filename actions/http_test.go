@@ -182,6 +182,30 @@ func TestAnIdempotentCallIsRepeated(t *testing.T) {
 	)
 }
 
+func TestAKeyThatIsInUseIsNoRefusal(t *testing.T) {
+	t.Parallel()
+	const call, search, none = "POST /bookings > ", "GET /bookings?reference=KEY > ", `200 {"items": []}`
+	const found = `200 {"items": [{"id": "b1"}]}`
+	shopWithMapping(t, postBooking+`, idempotent: true, lookup: {path: /bookings, query: {reference: $call_key}, find: $.items}`).converse(
+		ends(actions.Succeeded, "b1", call+"0", search+none, call+"409", search+none, call+"409", search+found),
+		ends(actions.Succeeded, "b1", call+"524", search+none, call+"409", search+none, call+`200 {"id": "b1"}`),
+		ends(actions.Failed, "No van.", call+`409 {"message": "No van."}`, search+none),
+		ends(actions.Failed, "No van.", call+"503", search+none, call+`409 {"message": "No van."}`, search+none),
+	)
+}
+
+func TestAJobWithoutAnIDIsNotPolled(t *testing.T) {
+	t.Parallel()
+	const call, done = "POST /jobs > ", `200 {"state": "done", "code": "c1"}`
+	const jobs = `method: POST, path: /jobs, result: {job: $.id, confirmation: $.code},
+      responses: [{when: {$.state: done}, means: succeeded}], poll: {path: /jobs/$result_job}`
+	shopWithMapping(t, jobs+", idempotent: true").converse(
+		ends(actions.Succeeded, "c1", call+"202", call+`202 {"id": "j7"}`, "GET /jobs/j7 > "+done),
+		ends(actions.Succeeded, "c1", call+"202", call+done),
+	)
+	shopWithMapping(t, jobs).converse(ends(actions.OutcomeUnknown, "neither looked up nor repeated", call+"202"))
+}
+
 func TestAJobIsPolledByTheIDThatItsAnswerGave(t *testing.T) {
 	t.Parallel()
 	const call, poll = "POST /jobs > ", "GET /jobs/j7 > "

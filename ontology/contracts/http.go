@@ -29,6 +29,8 @@ type httpCall struct {
 
 	// variables are those that it may use besides the bindings: keys and results.
 	variables []string
+	// polledBy are the names of its own results that Poll uses.
+	polledBy []string
 }
 
 // An exchange is one request, and how to read its answer.
@@ -147,6 +149,11 @@ func (c *compiler) httpCall(h *httpCall, others []string, key string) error {
 		poll := templateScope{compiler: c, others: h.variables, named: map[string]bool{}}
 		if err := poll.question(h.Poll, h); err != nil {
 			return under("poll", err)
+		}
+		for _, name := range h.resultVariables() {
+			if poll.named[name] {
+				h.polledBy = append(h.polledBy, strings.TrimPrefix(name, resultPrefix))
+			}
 		}
 	}
 	if h.Lookup == nil {

@@ -140,9 +140,18 @@ func (m *MappedCall) CanLookUp(pending json.RawMessage) bool {
 	return m.http.canLookUp(pending)
 }
 
-// A poll cannot find a try whose answer was lost, so it counts only once the service has given something to poll.
 func (h *httpCall) canLookUp(pending json.RawMessage) bool {
-	return h.Lookup != nil || h.Poll != nil && len(pending) > 0
+	return h.Lookup != nil || h.canPoll(pending)
+}
+
+// canPoll reports whether the service has accepted the call and given all that the poll asks by. A poll cannot
+// find a try whose answer was lost.
+func (h *httpCall) canPoll(pending json.RawMessage) bool {
+	if h.Poll == nil || len(pending) == 0 {
+		return false
+	}
+	given, _ := decodeValues(pending) // It was encoded from values.
+	return !slices.ContainsFunc(h.polledBy, func(name string) bool { return given[name] == nil })
 }
 
 // Call returns the request that performs the call.
@@ -157,7 +166,7 @@ func (m *MappedCall) Call(pending json.RawMessage) (*HTTPRequest, error) {
 // Lookup returns the request that asks for the outcome: the poll if it can be made, and otherwise the lookup.
 func (m *MappedCall) Lookup(pending json.RawMessage) (request *HTTPRequest, err error) {
 	err = errors.New("the contract has no lookup, and the service has given nothing to poll")
-	if m.http.Poll != nil && len(pending) > 0 {
+	if m.http.canPoll(pending) {
 		request, err = m.request(m.http.Poll, pending)
 	}
 	if err != nil && m.http.Lookup != nil {
