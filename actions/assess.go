@@ -248,7 +248,7 @@ func (a *assessment) execute() error {
 	if err := a.service.supervisors.Of(a.dataset).checkUnheld(a.Action); err != nil {
 		return err
 	}
-	a.State, a.Execution = Executing, &execution{Bindings: a.bindings, Steps: []step{{}}}
+	a.State, a.Execution = Executing, &execution{Bindings: a.bindings, Sent: a.contract.WithIDs(a.bindings), Steps: []step{{}}}
 	return a.Reserve(a.ID, a.draft)
 }
 

@@ -17,6 +17,9 @@ import (
 // An execution is the durable progress of a request's calls.
 type execution struct {
 	Bindings contracts.Bindings `json:"bindings"`
+	// Sent are the bindings as calls send them, if that differs. A new ontology version can give objects other
+	// IDs, and a lookup by those would not find the first try.
+	Sent contracts.Bindings `json:"sent,omitempty"`
 	// Steps are the calls and compensations so far. The last is the current one.
 	Steps []step `json:"steps"`
 	// Cause keeps the request's error while the one that it shows says that the outcome is unknown.
@@ -93,16 +96,19 @@ func (r *record) call(datasetName string, contract *contracts.Contract) Call {
 	if s.Call > 0 {
 		call.Key += "." + strconv.Itoa(s.Call+1)
 	}
-	statements := contract.Calls[s.Call].SQL
+	statements, sent := contract.Calls[s.Call].SQL, r.Execution.Sent
+	if sent == nil {
+		sent = r.Execution.Bindings
+	}
 	if s.Undo {
 		statements = contract.Calls[s.Call].Undo
 		call.Operation, call.Compensates, call.Key = contract.Calls[s.Call].Compensate, call.Key, call.Key+".undo"
 	}
 	if len(statements) > 0 {
-		call.Statements = contract.BindStatements(statements, r.Execution.Bindings, r.Result)
+		call.Statements = contract.BindStatements(statements, sent, r.Result)
 	}
 	call.Mapped = contract.BindHTTP(contract.Calls[s.Call], contracts.CallValues{
-		Bindings: r.Execution.Bindings, Params: r.Params, Result: r.Result, Key: call.Key, Compensates: call.Compensates,
+		Bindings: sent, Params: r.Params, Result: r.Result, Key: call.Key, Compensates: call.Compensates,
 	})
 	return call
 }

@@ -234,6 +234,36 @@ func TestAnUnknownOutcomeResolvesItselfAfterAnOutageAndARestart(t *testing.T) {
 	}
 }
 
+func TestAWarningSaysWhetherOnticStillAsks(t *testing.T) {
+	t.Parallel()
+	s, f := newFlakyShop(t, &bookings{heedsKeys: true}, ownCall, fmt.Sprintf(booking, ", idempotent: true"), ownRetries, "retries: {within: 10m}")
+	f.follow(always(mishap{status: http.StatusServiceUnavailable}))
+	id := s.begin("p1")
+	f.pass(t, 5*time.Minute)
+	require.Equal(t, actions.OutcomeUnknown, s.request(id).State)
+	require.Contains(t, jsonOf(s.request(id).Warnings), "Ontic keeps asking")
+	f.clock.allow(time.Hour)
+	rafttest.Eventually(t, "it is left to a person", func() bool { return len(s.request(id).Warnings) == 0 })
+	require.Equal(t, actions.OutcomeUnknown, s.request(id).State)
+}
+
+func TestEveryTryNamesItsObjectsAsTheFirstDid(t *testing.T) {
+	t.Parallel()
+	byParcel := strings.ReplaceAll(fmt.Sprintf(booking, byRef), "$call_key", "$this")
+	api := &bookings{}
+	s, f := newFlakyShop(t, api, ownCall, byParcel)
+	f.follow(always(mishap{status: http.StatusServiceUnavailable, afterWork: true}))
+	id := s.begin("p1")
+	f.pass(t, time.Minute)
+	_, err := s.installNext(false, ownCall, byParcel, ownRetries, "", "/shop/id/", "/shop/other/")
+	must(t, err)
+	f.follow(nil)
+	f.clock.allow(time.Hour)
+	s.awaitState(id, actions.Succeeded)
+	f.follow(nil) // It orders the handlers' writes before the read below.
+	require.Equal(t, []string{"p1"}, api.refs)
+}
+
 func TestRetryAfterIsHeededAcrossARestart(t *testing.T) {
 	t.Parallel()
 	s, f := newFlakyShop(t, nil)

@@ -37,10 +37,12 @@ func (t *turn) recovery() contracts.Recovery {
 func (r *record) began() time.Time { return cmp.Or(r.Execution.currentStep().Began, r.Created) }
 
 // mayTry reports whether the contract allows another try.
-func (t *turn) mayTry() bool {
-	retries, made := t.contract.Retries, t.step().Attempts
-	return made == 0 || (retries.Attempts == 0 || made < retries.Attempts) && t.now().Sub(t.record.began()) < retries.Within
+func (r *record) mayTry(retries contracts.Retries, now time.Time) bool {
+	made := r.Execution.currentStep().Attempts
+	return made == 0 || (retries.Attempts == 0 || made < retries.Attempts) && now.Sub(r.began()) < retries.Within
 }
+
+func (t *turn) mayTry() bool { return t.record.mayTry(t.contract.Retries, t.now()) }
 
 // pursue does what is next for the current step, and returns the pause after it. A try that may have taken
 // effect is repeated only if a lookup finds nothing or, where there is none, if the service is idempotent.
@@ -194,8 +196,10 @@ func (t *txn) progressOf(r *record) string {
 	if err != nil || !r.awaitsService() {
 		return ""
 	}
-	s := r.Execution.currentStep()
-	if recovery := contract.Calls[s.Call].Recovery(s.Undo, s.Pending); s.Attempts <= 1 && s.Fate == fateUnderWay || s.inDoubt() && !recovery.Lookup && r.State == OutcomeUnknown {
+	s, now := r.Execution.currentStep(), t.service.config.Clock.Now()
+	recovery := contract.Calls[s.Call].Recovery(s.Undo, s.Pending)
+	isAsking := !s.inDoubt() || recovery.Lookup || recovery.Idempotent && r.mayTry(contract.Retries, now)
+	if !isAsking || s.Attempts == 0 || s.Attempts == 1 && s.isUnderWay(now) {
 		return ""
 	}
 	return fmt.Sprintf("%s has given no outcome yet (tries: %d); Ontic keeps asking", operationOf(s, contract), s.Attempts)

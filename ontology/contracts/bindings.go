@@ -230,6 +230,20 @@ func (b Bindings) ForRequest(id string) Bindings {
 	return b
 }
 
+// WithIDs returns a copy of the bindings in which each object is its present ID, or nil if no call sends bindings.
+func (c *Contract) WithIDs(b Bindings) Bindings {
+	if !slices.ContainsFunc(c.Calls, func(call Call) bool { return call.HTTP != nil || len(call.SQL) > 0 }) {
+		return nil
+	}
+	b = slices.Clone(b)
+	for i, term := range b {
+		if term.IsResource() {
+			b[i] = rdf.String(c.schema.ID(term))
+		}
+	}
+	return b
+}
+
 func (c *compiler) namesRequest(vars algebra.Vars) bool {
 	return slices.ContainsFunc(vars, func(v algebra.VarInfo) bool { return v.Name == c.names[requestSlot] })
 }
