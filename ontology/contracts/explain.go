@@ -16,7 +16,7 @@ func Explain(rule string, facts, shown *ApprovalFacts) string {
 		return "this action always needs approval"
 	}
 	a, b, _ := r.firstNotFalse(facts)
-	left, right := r.left.describe(a, shown), r.right.describe(b, shown)
+	left, right := r.left.describe(a, r.right, facts, shown), r.right.describe(b, r.left, facts, shown)
 	if _, known := compareJSON(a.json, b.json); !known {
 		return fmt.Sprintf("it cannot be told whether %s %s %s, as a value is missing or of another kind", left, r.relation(a), right)
 	}
@@ -30,7 +30,8 @@ func (r comparison) relation(left operandValue) string {
 	return map[string]string{"<": "is under", "<=": "is at most", ">": "is over", ">=": "is at least", "==": "is", "!=": "is not"}[r.operator]
 }
 
-func (o operand) describe(value operandValue, shown *ApprovalFacts) string {
+// describe does not say which member of a list it was if the other operand is hidden: a list of steps would find that.
+func (o operand) describe(value operandValue, other operand, facts, shown *ApprovalFacts) string {
 	var phrase string
 	switch scope, name, _ := strings.Cut(string(o), "."); {
 	case o.isConstant():
@@ -43,6 +44,9 @@ func (o operand) describe(value operandValue, shown *ApprovalFacts) string {
 		phrase = "the " + inWords(name)
 	default:
 		phrase = "the " + inWords(scope)
+	}
+	if value.place != "" && other.value(shown) == nil && other.value(facts) != nil {
+		return "one of " + phrase
 	}
 	if value.json != nil && o.value(shown) != nil {
 		return phrase + value.place + " of " + rdf.Excerpt(string(value.json))

@@ -215,3 +215,14 @@ func TestAnApprovalRuleLooksAtEachMember(t *testing.T) {
 		require.NotRegexp(t, `\d`, contracts.Explain(rule, facts, &contracts.ApprovalFacts{Requester: "ivy"}))
 	}
 }
+
+func TestAnExplanationDoesNotMeasureAHiddenValueWithAList(t *testing.T) {
+	t.Parallel()
+	params, err := contracts.DecodeParams([]byte(`{"loads": [1, 2, 3, 4]}`))
+	require.NoError(t, err)
+	facts := &contracts.ApprovalFacts{Params: params, Context: contracts.Context{"cap": []byte("2")}}
+	require.Equal(t, "the loads[2] of 3 is over the cap of 2", contracts.Explain("params.loads > cap", facts, facts))
+	shown := &contracts.ApprovalFacts{Params: params}
+	require.Equal(t, "one of the loads is over the cap", contracts.Explain("params.loads > cap", facts, shown))
+	require.Equal(t, "the cap is under one of the loads", contracts.Explain("cap < params.loads", facts, shown))
+}
