@@ -3,6 +3,7 @@ package actions_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -95,6 +96,45 @@ func TestAnIdenticalProposalPointsToTheOneThatWaits(t *testing.T) {
 	must(t, s.update(setValue("id:next", ":price", "43")))
 	again.IdempotencyKey = "on other facts"
 	require.NotEqual(t, third.ID, s.propose(again, actions.NeedsApproval).ID)
+}
+
+func TestIdenticalProposalsAreFoundWhoeverElseHasProposed(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "INSERT { $this :label $label }", "INSERT { $this :label $actor }", "urgency > 5", "urgency > -1")
+	colleague, ids := person("colleague", "clerk", "KR", 25), []string{}
+	for n, session := range []actions.Session{s.as(clerk()), s.as(colleague), s.as(clerk()), s.as(colleague)} {
+		p := relabel("p1", "a")
+		p.IdempotencyKey = fmt.Sprint(n)
+		if n >= 2 {
+			p = with(p, `{"label": "a", "urgency": 0}`) // That is the default.
+		}
+		ids = append(ids, s.in(actions.NeedsApproval)(session.Propose(t.Context(), p)).ID)
+		require.Equal(t, ids[n], s.in(actions.NeedsApproval)(session.Propose(t.Context(), p)).ID)
+		s.refused(fault.IdempotencyConflict)(session.Propose(t.Context(), with(p, `{"label": "a", "urgency": 1}`)))
+	}
+	require.NotEqual(t, ids[0], ids[1])
+	require.Equal(t, ids[:2], ids[2:])
+}
+
+func TestAProposalDoesNotPointToARequestThatCanNoLongerBeApproved(t *testing.T) {
+	t.Parallel()
+	s, ctx := newShop(t, labelWithPrice...), t.Context()
+	p := with(relabel("p1", "a"), `{"label":"a","urgency":9}`)
+	first := s.propose(p, actions.NeedsApproval)
+	p.IdempotencyKey = "minted from another ID"
+	require.Equal(t, first.ID, s.propose(p, actions.NeedsApproval).ID)
+
+	must(t, s.update(setValue("id:two", ":price", "19")))
+	p.IdempotencyKey = "at another price"
+	second := s.propose(p, actions.NeedsApproval)
+	require.NotEqual(t, first.ID, second.ID)
+	s.in(actions.Succeeded)(s.as(approver()).Approve(ctx, second.ID, ""))
+}
+
+// labelWithPrice makes the effects of relabel depend on an object that they do not change.
+var labelWithPrice = []string{
+	`[":region", ":label", ":held"]`, `[":region", ":label", ":held", ":price"]`,
+	"INSERT { $this :label $label } WHERE {", "INSERT { $this :label ?new } WHERE { id:two :price ?price BIND(CONCAT($request, STR(?price)) AS ?new)",
 }
 
 func TestNobodyApprovesMoreThanTheySeeUnlessThePolicySaysSo(t *testing.T) {

@@ -20,10 +20,11 @@ const DefaultInstallWait = 30 * time.Second
 func (s *Service) Install(ctx context.Context, d *dataset.Dataset, a dataset.Apply, wait time.Duration) (dataset.Applied, error) {
 	w := s.supervisors.Of(d)
 	var outdated []outdatedRequest
+	migrated := a.Migration != "" || a.Rewrite != nil
 	a.Preview = func(tx *dataset.Tx) error {
 		t, err := w.begin(tx)
 		if err == nil {
-			outdated, err = t.findOutdated()
+			outdated, err = t.findOutdated(migrated)
 		}
 		return err
 	}
@@ -35,7 +36,7 @@ func (s *Service) Install(ctx context.Context, d *dataset.Dataset, a dataset.App
 		return applied, err
 	}
 	if applied.Changed && !applied.DryRun {
-		if outdated, err = w.endOutdated(ctx); err != nil { // The version stands, and a sweep will do the rest.
+		if outdated, err = w.endOutdated(ctx, migrated); err != nil { // The version stands, and a sweep will do the rest.
 			applied.Warnings = append(applied.Warnings, "the requests that wait for approval are yet to be checked against this version")
 		}
 	}

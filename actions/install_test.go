@@ -77,6 +77,9 @@ func TestAVersionIsNotStarvedByNewRequests(t *testing.T) {
 			for n := 0; !stop.Load(); n++ {
 				p := upgrade(fmt.Sprint("p", agent), "two_day")
 				p.IdempotencyKey = fmt.Sprint(agent, n)
+				if agent%2 == 0 { // Its read_at is checked again under the version that it has waited for.
+					p.ReadAt = s.head()
+				}
 				if request, err := s.as(clerk()).Propose(t.Context(), p); err != nil || request.State != actions.Succeeded {
 					t.Errorf("%s, %v", jsonOf(request), err)
 					return
@@ -126,4 +129,19 @@ func TestAVersionEndsOnlyTheWaitingRequestsThatDependOnTheChange(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, page.Entries, 2)
 	require.Contains(t, jsonOf(page), long)
+}
+
+func TestAMigrationEndsTheWaitingRequestsWhoseFactsItChanges(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	priced := s.propose(upgrade("p1", "next_day"), actions.NeedsApproval).ID
+	other := s.propose(with(relabel("p2", "a"), `{"label":"a","urgency":9}`), actions.NeedsApproval).ID
+	a := dataset.Apply{Package: shopPackage(t, `allow if "clerk"`, "# The same rule.\nallow if \"clerk\""), Migration: prologue + setValue("id:next", ":price", "43")}
+	for _, a.DryRun = range []bool{true, false} {
+		applied, err := s.service.Install(t.Context(), s.dataset, a, time.Minute)
+		require.NoError(t, err)
+		require.Equal(t, []string{priced}, idsOf(applied.Ends))
+	}
+	require.Equal(t, fault.StaleVersion, s.request(priced).Error.Code)
+	s.in(actions.Succeeded)(s.as(approver()).Approve(t.Context(), other, ""))
 }

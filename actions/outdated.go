@@ -5,9 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -21,8 +19,9 @@ type outdatedRequest struct {
 }
 
 // findOutdated rehearses the waiting requests that were made under earlier versions. It does not ask the
-// policy, which may change again before anyone approves.
-func (t *txn) findOutdated() (found []outdatedRequest, _ error) {
+// policy, which may change again before anyone approves. Unless the version may have migrated data, it skips
+// the requests for which only the policy is new.
+func (t *txn) findOutdated(migrated bool) (found []outdatedRequest, _ error) {
 	numbers, err := t.indexed(expiryKeys, afterAnyKey, math.MaxInt)
 	if err != nil {
 		return nil, err
@@ -33,7 +32,7 @@ func (t *txn) findOutdated() (found []outdatedRequest, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		if r.OntologyVersion == t.Version.Number || t.isOverdue(r) || r.ModelHash == t.Contracts.ModelHash() && !t.wasMigrated(r) {
+		if r.OntologyVersion == t.Version.Number || t.isOverdue(r) || r.ModelHash == t.Contracts.ModelHash() && !migrated {
 			continue
 		}
 		again := *r
@@ -50,16 +49,6 @@ func (t *txn) findOutdated() (found []outdatedRequest, _ error) {
 	return found, nil
 }
 
-// wasMigrated reports whether the commit of the installed version may have changed one of a request's objects.
-func (t *txn) wasMigrated(r *record) bool {
-	installed, err := history.NumberOf(t.Version.Commit)
-	return err != nil || slices.ContainsFunc(r.Objects, func(object affected) bool {
-		before, unreadBefore := t.ObjectVersionAt(rdf.Term(object.Node), installed-1)
-		after, unreadAfter := t.ObjectVersionAt(rdf.Term(object.Node), installed)
-		return before != after || unreadBefore != nil || unreadAfter != nil
-	})
-}
-
 // endOutdatedUnlessInstalling is for versions that came by another way than [Service.Install], and for a
 // leader that fell after it installed one.
 func (w *supervisor) endOutdatedUnlessInstalling(ctx context.Context) error {
@@ -67,19 +56,19 @@ func (w *supervisor) endOutdatedUnlessInstalling(ctx context.Context) error {
 		return nil
 	}
 	w.installing.Unlock() // Doing the work twice is harmless, and an installation must not wait for it.
-	_, err := w.endOutdated(ctx)
+	_, err := w.endOutdated(ctx, true)
 	return err
 }
 
 // endOutdated ends the outdated requests, and returns them. No approval relies on it: each makes the same checks.
-func (w *supervisor) endOutdated(ctx context.Context) ([]outdatedRequest, error) {
+func (w *supervisor) endOutdated(ctx context.Context, migrated bool) ([]outdatedRequest, error) {
 	var version int
 	outdated, err := inspect(ctx, w.Session, func(t *txn) ([]outdatedRequest, error) {
 		if !t.ledger.mayHave(NeedsApproval) {
 			return nil, nil
 		}
 		version = t.Version.Number
-		return t.findOutdated()
+		return t.findOutdated(migrated)
 	})
 	for rest := outdated; err == nil && version != 0; {
 		batch := rest[:min(len(rest), maxEnded)]

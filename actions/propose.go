@@ -42,14 +42,18 @@ func (s Session) ProposeIf(ctx context.Context, p Proposal, guard func(*dataset.
 	if sent.params, sent.badParams = contracts.DecodeParams(p.Params); sent.badParams == nil {
 		sent.normalParams, sent.badParams = json.Marshal(sent.params)
 	}
-	sent.read = s.readPast(ctx, sent)
 	propose := func(t *txn) (*Request, error) { return t.propose(sent) }
-	request, err := s.commitAndWait(ctx, propose)
-	if !errors.Is(err, errFactsChanged) {
-		return request, err
+	for reads := 1; ; reads++ {
+		sent.read = s.readPast(ctx, sent)
+		request, err := s.commitAndWait(ctx, propose)
+		if errors.Is(err, errFactsChanged) {
+			s.nameChanges(ctx, sent)
+			return s.commitAndWait(ctx, propose)
+		}
+		if !errors.Is(err, errPastOutdated) || reads == maxPastReads {
+			return request, err
+		}
 	}
-	s.nameChanges(ctx, sent)
-	return s.commitAndWait(ctx, propose)
 }
 
 // A submission is a proposal with what could be worked out before the writer's turn.
@@ -227,10 +231,10 @@ func (a *assessment) admit(p *submission) (earlier *record, err error) {
 	if p.badParams != nil {
 		return nil, p.badParams
 	}
-	if earlier, err = a.findEarlier(&p.Proposal, node); earlier != nil || err != nil {
+	if earlier, err = a.findEarlier(p, node); earlier != nil || err != nil {
 		return earlier, err
 	}
-	a.Fingerprint, a.digest = fingerprint(a.ID, p.Action, node, a.Params), fingerprint("", p.Action, node, a.Params)
+	a.Fingerprint = fingerprint(a.ID, p.Action, node, a.Params)
 	if p.guard != nil {
 		if err := p.guard(a.Tx); err != nil {
 			return nil, err
@@ -248,13 +252,14 @@ func (a *assessment) admit(p *submission) (earlier *record, err error) {
 	if err := a.findTarget(node); err != nil {
 		return nil, err
 	}
+	a.digest = fingerprint("", p.Action, node, a.Params) // They have their defaults now.
 	if err := a.checkFresh(); err != nil {
 		return nil, err
 	}
 	return nil, a.checkReadAt(p)
 }
 
-func (a *assessment) findEarlier(p *Proposal, node rdf.Term) (*record, error) {
+func (a *assessment) findEarlier(p *submission, node rdf.Term) (*record, error) {
 	var number uint64
 	if found, err := a.load(a.idempotencyKeyOf(p.IdempotencyKey), &number); err != nil || !found || p.DryRun {
 		return nil, err
@@ -263,11 +268,25 @@ func (a *assessment) findEarlier(p *Proposal, node rdf.Term) (*record, error) {
 	if err == nil && earlier.Actor != a.Actor { // The key was answered with another actor's identical request.
 		_, err = a.visibleRecord(earlier.ID)
 	}
-	if err == nil && earlier.Fingerprint != fingerprint(earlier.ID, p.Action, node, a.Params) {
+	if err == nil && earlier.Fingerprint != fingerprint(earlier.ID, p.Action, node, a.Params) && !a.differsOnlyInDefaults(earlier, p, node) {
 		err = withRequest(fault.New(fault.IdempotencyConflict,
 			"the idempotency key belongs to request %s, which has other arguments; use a new key", earlier.ID), earlier.ID)
 	}
 	return earlier, err
+}
+
+// differsOnlyInDefaults is needed for the key of a proposal that was answered with an identical request.
+func (t *txn) differsOnlyInDefaults(earlier *record, p *submission, node rdf.Term) bool {
+	contract, err := t.Contracts.Get(p.Action)
+	if err != nil || earlier.Action != p.Action || earlier.target() != node {
+		return false
+	}
+	params, err := contract.CheckParams(p.params)
+	if err != nil {
+		return false
+	}
+	text, err := json.Marshal(params)
+	return err == nil && sameJSON(text, earlier.Params)
 }
 
 func (t *txn) idempotencyKeyOf(idempotencyKey string) string {

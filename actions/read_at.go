@@ -25,7 +25,13 @@ import (
 // maxChangedFacts bounds those that an error lists.
 const maxChangedFacts = 20
 
-var errFactsChanged = errors.New("the facts have changed since they were read")
+// maxPastReads bounds how often a proposal's facts are digested again because a new ontology version has come.
+const maxPastReads = 4
+
+var (
+	errFactsChanged = errors.New("the facts have changed since they were read")
+	errPastOutdated = errors.New("the ontology or the objects changed while read_at was being checked")
+)
 
 // A pastRead is what a contract would have read at a proposal's read_at.
 type pastRead struct {
@@ -107,7 +113,7 @@ func (a *assessment) checkReadAt(p *submission) error {
 	case read.refusal != nil:
 		return read.refusal
 	case read.version != a.Version.Number:
-		return fault.New(fault.Unavailable, "the ontology or the objects changed while read_at was being checked; try again")
+		return fault.New(fault.Unavailable, "%w; try again", errPastOutdated)
 	case p.ReadAt == a.Parent():
 		return nil
 	}
