@@ -247,6 +247,24 @@ func TestAWarningSaysWhetherOnticStillAsks(t *testing.T) {
 	require.Equal(t, actions.OutcomeUnknown, s.request(id).State)
 }
 
+func TestWhoeverSettlesIsToldOfTheOtherCalls(t *testing.T) {
+	t.Parallel()
+	s, f := newFlakyShop(t, nil, ownCall, ownCall+"\n  - {service: carrier, operation: bill}\n  - {service: carrier, operation: print}")
+	f.follow(func(r *http.Request) mishap {
+		if strings.HasPrefix(r.URL.Path, "/bill") {
+			return mishap{status: http.StatusServiceUnavailable}
+		}
+		return mishap{}
+	})
+	id := s.begin("p1")
+	f.pass(t, 5*time.Minute)
+	require.Equal(t, []string{
+		"bill of carrier has given no outcome yet (tries: 1); Ontic keeps asking",
+		"upgrade of carrier has taken effect, and settling the request does not undo it",
+		"print of carrier has not been called, and settling the request does not call it",
+	}, s.request(id).Warnings)
+}
+
 func TestEveryTryNamesItsObjectsAsTheFirstDid(t *testing.T) {
 	t.Parallel()
 	byParcel := strings.ReplaceAll(fmt.Sprintf(booking, byRef), "$call_key", "$this")

@@ -189,18 +189,3 @@ func (t *turn) showUnknown(problem string) error {
 		return tx.save(stored, KindExecution)
 	})
 }
-
-// progressOf tells the readers of a request why it is taking long, or returns "".
-func (t *txn) progressOf(r *record) string {
-	contract, err := t.Contracts.Get(r.Action)
-	if err != nil || !r.awaitsService() {
-		return ""
-	}
-	s, now := r.Execution.currentStep(), t.service.config.Clock.Now()
-	recovery := contract.Calls[s.Call].Recovery(s.Undo, s.Pending)
-	isAsking := !s.inDoubt() || recovery.Lookup || recovery.Idempotent && r.mayTry(contract.Retries, now)
-	if !isAsking || s.Attempts == 0 || s.Attempts == 1 && s.isUnderWay(now) {
-		return ""
-	}
-	return fmt.Sprintf("%s has given no outcome yet (tries: %d); Ontic keeps asking", operationOf(s, contract), s.Attempts)
-}

@@ -102,9 +102,7 @@ func (v *requestReader) show(r *record) *Request {
 			request.Versions = put(request.Versions, id, object.After)
 		}
 	}
-	if progress := v.progressOf(r); progress != "" {
-		request.Warnings = append(slices.Clip(request.Warnings), progress)
-	}
+	request.Warnings = append(slices.Clip(request.Warnings), v.progressOf(r)...)
 	if r.Actor != v.actor.ID && restricted {
 		v.redact(&request, r, len(removed)+len(added) == len(r.Removed)+len(r.Added), past, state)
 	}
