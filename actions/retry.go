@@ -37,10 +37,12 @@ func (t *turn) recovery() contracts.Recovery {
 func (r *record) began() time.Time { return cmp.Or(r.Execution.currentStep().Began, r.Created) }
 
 // mayTry reports whether the contract allows another try.
-func (t *turn) mayTry() bool {
-	retries, made := t.contract.Retries, t.step().Attempts
-	return made == 0 || (retries.Attempts == 0 || made < retries.Attempts) && t.now().Sub(t.record.began()) < retries.Within
+func (r *record) mayTry(retries contracts.Retries, now time.Time) bool {
+	made := r.Execution.currentStep().Attempts
+	return made == 0 || (retries.Attempts == 0 || made < retries.Attempts) && now.Sub(r.began()) < retries.Within
 }
+
+func (t *turn) mayTry() bool { return t.record.mayTry(t.contract.Retries, t.now()) }
 
 // pursue does what is next for the current step, and returns the pause after it. A try that may have taken
 // effect is repeated only if a lookup finds nothing or, where there is none, if the service is idempotent.
@@ -186,17 +188,4 @@ func (t *turn) showUnknown(problem string) error {
 		stored.markOutcomeUnknown("it is not known whether " + operationOf(t.step(), t.contract) + " took effect: " + problem)
 		return tx.save(stored, KindExecution)
 	})
-}
-
-// progressOf tells the readers of a request why it is taking long, or returns "".
-func (t *txn) progressOf(r *record) string {
-	contract, err := t.Contracts.Get(r.Action)
-	if err != nil || !r.awaitsService() {
-		return ""
-	}
-	s := r.Execution.currentStep()
-	if recovery := contract.Calls[s.Call].Recovery(s.Undo, s.Pending); s.Attempts <= 1 && s.Fate == fateUnderWay || s.inDoubt() && !recovery.Lookup && r.State == OutcomeUnknown {
-		return ""
-	}
-	return fmt.Sprintf("%s has given no outcome yet (tries: %d); Ontic keeps asking", operationOf(s, contract), s.Attempts)
 }
