@@ -30,7 +30,7 @@ func TestIdleDatasetsReplaceALeaderThatIsCutOff(t *testing.T) {
 	f.isolate(cutOff)
 	ledOnlyBy := func(asked *member, leads func(name string) bool) func() bool {
 		return func() bool {
-			status, err := asked.admin.Cluster(ctx, false)
+			status, err := asked.admin.ClusterStatus(ctx, false)
 			return err == nil && !slices.ContainsFunc(status.Shards, func(s dataset.ShardStatus) bool { return !leads(s.Leader) })
 		}
 	}
