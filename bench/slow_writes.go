@@ -242,8 +242,8 @@ func (b *bystanders) takeRound(round int, slowest *[3]time.Duration) error {
 		}),
 		timed(1, func() error {
 			err := b.approver.expect(`"state":"succeeded"`, "/requests/"+id+"/approve", jsonType, "{}")
-			if err != nil && strings.Contains(err.Error(), string(fault.VersionSkew)) {
-				return nil // The new constraint came between the proposal and this.
+			if text := fmt.Sprint(err); strings.Contains(text, string(fault.VersionSkew)) || strings.Contains(text, string(fault.StaleVersion)) {
+				return nil // The new constraint, or a commit that raised every version, came between the proposal and this.
 			}
 			return err
 		}),
