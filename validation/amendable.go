@@ -130,6 +130,20 @@ func (a *Amendable) recount(count int, counts func(entry) bool) int {
 	return count
 }
 
+// Added yields the results that the change adds, which the caller must not change.
+func (a *Amendable) Added(yield func(*report.Result) bool) {
+	for i := range a.first.Added {
+		if _, amended := a.amended[a.first.Added[i].Key]; !amended && !yield(&a.first.Added[i]) {
+			return
+		}
+	}
+	for _, e := range a.amended {
+		if e.added && !yield(e.result) {
+			return
+		}
+	}
+}
+
 // Delta returns the delta as it stands, which the caller must not change.
 func (a *Amendable) Delta() *Delta {
 	if len(a.amended) == 0 && a.FocusNodes == a.first.FocusNodes {

@@ -94,13 +94,13 @@ func (e *Evaluation) judgeOntology(o *Ontology, found foundResults) error {
 		return err
 	}
 	reportExcept := func(excused map[report.Key]bool) *report.Report {
-		var fresh []report.Result
-		for _, result := range found.Delta().Added {
-			if found.untracked[result.Key] && !excused[result.Key] {
-				fresh = append(fresh, result)
+		return reportOn(func(yield func(*report.Result) bool) {
+			for result := range found.Added {
+				if found.untracked[result.Key] && !excused[result.Key] && !yield(result) {
+					return
+				}
 			}
-		}
-		return reportOn(fresh, found.FocusNodes)
+		}, found.FocusNodes)
 	}
 	if len(suspects) > 0 {
 		own, err := writer.Step[map[report.Key]bool]{

@@ -92,7 +92,7 @@ func (e *Evaluation) updateResults(found foundResults, changed []rdf.Quad) (_ fo
 }
 
 // Report returns the validation results that the change adds, as far as its actor may see them, or nil.
-// It sorts them all, so it is not for the writer's turn.
+// It looks at them all, so it is not for the writer's turn.
 func (e *Evaluation) Report() *report.Report {
 	if e.makeReport == nil {
 		return nil
@@ -123,8 +123,15 @@ func (e *Evaluation) judge(found foundResults) error {
 		if r == nil || r.Violations() == 0 {
 			return fault.New(fault.ShapeViolation, "the write was refused, as it would break a constraint on data that the read policy hides from you")
 		}
-		return refuse("the write was refused, as it would add %w", r, added...)
+		return refuse("the write was refused, as it would add %w", r, copies(added)...)
 	})
+}
+
+func copies(results iter.Seq[*report.Result]) (list []report.Result) {
+	for result := range results {
+		list = append(list, *result)
+	}
+	return list
 }
 
 // wordRefusal makes a step of that work, as a refusal may be about very many results. The step is never
@@ -160,9 +167,9 @@ func (e *Evaluation) track(found foundResults, visit func(*report.Result)) error
 
 // seenResults returns a function that gives those of the added results that the change's actor may see,
 // worded from its view.
-func (e *Evaluation) seenResults(all *validation.Amendable) (func() (added []report.Result, focusNodes int), error) {
+func (e *Evaluation) seenResults(all *validation.Amendable) (func() (added iter.Seq[*report.Result], focusNodes int), error) {
 	if e.Visible == nil || !all.Adds() {
-		return func() ([]report.Result, int) { return all.Delta().Added, all.FocusNodes }, nil
+		return func() (iter.Seq[*report.Result], int) { return all.Added, all.FocusNodes }, nil
 	}
 	seen, err := Compute(e, "seen results", nil, func() (*validation.Delta, error) {
 		d, err := e.seenChanges()
@@ -173,19 +180,27 @@ func (e *Evaluation) seenResults(all *validation.Amendable) (func() (added []rep
 			Before: e.Visible.Apply(e.Before), After: e.Visible.Apply(e.Data.Snapshot()), Quads: slices.Values(slices.Concat(d.Added, d.Removed)),
 		})
 	})
-	return func() ([]report.Result, int) { return schema.Confirmed(seen.Added, all.Delta().Added), seen.FocusNodes }, err
+	return func() (iter.Seq[*report.Result], int) {
+		confirmed := schema.Confirmed(seen.Added, all.Delta().Added)
+		return func(yield func(*report.Result) bool) {
+			for i := range confirmed {
+				if !yield(&confirmed[i]) {
+					return
+				}
+			}
+		}, seen.FocusNodes
+	}, err
 }
 
 // reporter returns a function that makes a report of bounded size, with the prefixes that the change's
 // writer knows, or nil if there are no results. The function does not use the transaction.
-func (e *Evaluation) reporter() (func(results []report.Result, focusNodes int) *report.Report, error) {
+func (e *Evaluation) reporter() (func(results iter.Seq[*report.Result], focusNodes int) *report.Report, error) {
 	known, err := e.pipeline.Prefixes.Known(e.Records, e.Schema.Prefixes())
-	return func(results []report.Result, focusNodes int) *report.Report {
-		if len(results) == 0 {
+	return func(results iter.Seq[*report.Result], focusNodes int) *report.Report {
+		r := report.NewBounded(results, maxReportedResults, focusNodes, known)
+		if len(r.Results) == 0 {
 			return nil
 		}
-		r := e.Schema.Validator.Report(results, focusNodes).Bounded(maxReportedResults)
-		r.Prefixes = known
 		if len(e.change.Prefixes) > 0 {
 			r.Prefixes = e.change.Prefixes.After(known)
 		}

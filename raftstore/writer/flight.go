@@ -2,7 +2,6 @@ package writer
 
 import (
 	"errors"
-	"runtime"
 
 	"github.com/onticdb/ontic/raftstore"
 )
@@ -41,8 +40,6 @@ func (w *Writer) launch(f *flight) {
 		}
 		close(f.done)
 	}()
-	// The writer and its jobs hand one thread back and forth, so the proposal would start only when they pause.
-	runtime.Gosched()
 }
 
 // settle returns when no batch is in flight.

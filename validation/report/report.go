@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -115,20 +116,62 @@ func New(results []Result, focusNodes int, prefixes *rdf.Prefixes) *Report {
 	for i := range results {
 		order[i] = &results[i]
 	}
-	slices.SortFunc(order, func(a, b *Result) int {
-		if c := a.compare(&b.Group); c != 0 {
-			return c
-		}
-		if c := compareTerms(a.Focus, b.Focus); c != 0 {
-			return c
-		}
-		return cmp.Or(compareTerms(a.Value, b.Value), slices.Compare(a.Key[:], b.Key[:]))
-	})
+	slices.SortFunc(order, compareResults)
 	sorted := make([]Result, len(results))
 	for i, result := range order {
 		sorted[i] = *result
 	}
 	return &Report{Conforms: len(results) == 0, FocusNodes: focusNodes, Results: sorted, Prefixes: prefixes}
+}
+
+// NewBounded is New and then [Report.Bounded], but sorts and copies only results that may be listed. The
+// limit must be positive.
+func NewBounded(results iter.Seq[*Result], limit, focusNodes int, prefixes *rdf.Prefixes) *Report {
+	// Once some are omitted, the first limit candidates of a group are the least so far, in order.
+	type selection struct {
+		candidates []*Result
+		omitted    int
+	}
+	groups := map[Group]*selection{}
+	for result := range results {
+		s := groups[result.Group]
+		if s == nil {
+			s = new(selection)
+			groups[result.Group] = s
+		}
+		if s.omitted > 0 && compareResults(result, s.candidates[limit-1]) > 0 {
+			s.omitted++
+			continue
+		}
+		s.candidates = append(s.candidates, result)
+		if len(s.candidates) > 2*limit {
+			slices.SortFunc(s.candidates, compareResults)
+			s.candidates, s.omitted = s.candidates[:limit], s.omitted+len(s.candidates)-limit
+		}
+	}
+	var listed []Result
+	var omitted []Omission
+	for group, s := range groups {
+		for _, result := range s.candidates {
+			listed = append(listed, *result)
+		}
+		if s.omitted > 0 {
+			omitted = append(omitted, Omission{group, s.omitted})
+		}
+	}
+	r := New(listed, focusNodes, prefixes)
+	r.Omitted = omitted
+	return r.Bounded(limit)
+}
+
+func compareResults(a, b *Result) int {
+	if c := a.compare(&b.Group); c != 0 {
+		return c
+	}
+	if c := compareTerms(a.Focus, b.Focus); c != 0 {
+		return c
+	}
+	return cmp.Or(compareTerms(a.Value, b.Value), slices.Compare(a.Key[:], b.Key[:]))
 }
 
 func (g *Group) compare(h *Group) int {
