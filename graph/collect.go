@@ -98,7 +98,7 @@ func markTerms(ctx context.Context, quads iter.Seq[Quad], segments []*dict.Segme
 			return ctx.Err()
 		}
 		for _, id := range [...]ID{q.S, q.P, q.O, q.G} {
-			for i := 0; i < len(segments) && id.inDictionary(); i++ {
+			for i := 0; i < len(segments) && id.InDictionary(); i++ {
 				if index, ok := segments[i].Index(id.payload()); ok {
 					used[i][index] = true
 					break
@@ -115,7 +115,7 @@ func (st *state) restoreTerms(quads []Quad, before *Snapshot) {
 	forked := false
 	for _, q := range quads {
 		for _, id := range [...]ID{q.S, q.P, q.O, q.G} {
-			if !id.inDictionary() {
+			if !id.InDictionary() {
 				continue
 			}
 			var kept bool

@@ -152,6 +152,21 @@ func (c *Cursor) Count() int {
 // Bound returns Count as it would be without a filter, so it never takes a scan.
 func (c *Cursor) Bound() int { return c.rows.count }
 
+// ValueAt returns, straight after a seek, about the value that the first unbound position has after a part of the
+// rows, which is from 0 up to 1. The values ascend with the part, so they cut the rows into ranges.
+func (c *Cursor) ValueAt(part float64) ID {
+	var largest *source
+	for _, i := range c.rows.active {
+		if s := &c.rows.sources[i]; largest == nil || s.end-s.at > largest.end-largest.at {
+			largest = s
+		}
+	}
+	if largest == nil {
+		return None
+	}
+	return ID(largest.key(largest.at + int(part*float64(largest.end-largest.at-1)))[min(c.firstUnbound, 3)])
+}
+
 // Next returns the next row.
 func (c *Cursor) Next() (Quad, bool) {
 	for len(c.rows.active) > 0 {

@@ -167,7 +167,7 @@ func (s *Snapshot) Prefetch(ids []ID) {
 		for chunk := range slices.Chunk(ids, len(buffer)) {
 			indexes := buffer[:0]
 			for _, id := range chunk {
-				if index, ok := segment.Index(id.payload()); ok && id.inDictionary() {
+				if index, ok := segment.Index(id.payload()); ok && id.InDictionary() {
 					indexes = append(indexes, index)
 				}
 			}

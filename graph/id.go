@@ -46,8 +46,6 @@ func (id ID) tag() ID { return id &^ payloadMask }
 
 func (id ID) payload() uint64 { return uint64(id & payloadMask) }
 
-func (id ID) inDictionary() bool { return id >= tagBlank && id < tagBoolean && id&localFlag == 0 }
-
 // Kind returns the kind of the term, without reading the dictionary.
 func (id ID) Kind() rdf.Kind {
 	return rdf.Kind("\x00BI3SLTTTTTTTTTT"[id>>payloadBits])
@@ -55,6 +53,15 @@ func (id ID) Kind() rdf.Kind {
 
 // IsInline reports whether the ID holds its own value.
 func (id ID) IsInline() bool { return id >= tagBoolean }
+
+// IsResource reports whether the term is an IRI or a blank node.
+func (id ID) IsResource() bool { return id-tagBlank < tagTriple-tagBlank }
+
+// InDictionary reports whether the term is stored, and not inline or computed by a query.
+func (id ID) InDictionary() bool { return id >= tagBlank && id < tagBoolean && id&localFlag == 0 }
+
+// LiteralSpan returns the IDs of all literals.
+func LiteralSpan() Span { return Span{tagString, maxID} }
 
 // KindRange returns the bounds, both included, of the IDs of one kind of term that are not inline.
 func KindRange(kind rdf.Kind) (lo, hi ID) { return tagOf(kind), tagOf(kind) | payloadMask }

@@ -65,7 +65,7 @@ func (id ID) InlineDatatype() rdf.Term {
 	}
 }
 
-// BooleanID returns the ID of true or false.
+// BooleanID returns the ID of true or false. They differ only in the lowest bit, which is set for true.
 func BooleanID(b bool) ID {
 	if b {
 		return tagBoolean | 1

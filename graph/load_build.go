@@ -63,7 +63,7 @@ func (b *builtLoad) writeTerms(dir *mapped.Dir, l *Load, base *Snapshot, firstSe
 	return err
 }
 
-func (b *builtLoad) isNew(id ID) bool { return id.inDictionary() && id.payload() >= b.firstSerial }
+func (b *builtLoad) isNew(id ID) bool { return id.InDictionary() && id.payload() >= b.firstSerial }
 
 func (b *builtLoad) sortRows() {
 	if b.unsorted != nil {

@@ -73,11 +73,8 @@ func (s *Snapshot) Predicate(p ID) PredicateStats {
 	exact := s.delta.size() == 0
 	for _, l := range s.layers {
 		exact = exact && l.file != nil && !l.negated && l.count(removed) == 0
-		i, found := slices.BinarySearchFunc(l.stats, uint64(p), func(row predicateRow, p uint64) int {
-			return cmp.Compare(row.predicate, p)
-		})
-		if found && !l.negated {
-			row := l.stats[i]
+		if !l.negated {
+			row := l.statsOf(p)
 			sum = predicateRow{0, sum.quads + row.quads, sum.subjects + row.subjects, sum.objects + row.objects}
 		}
 	}
@@ -91,4 +88,12 @@ func (s *Snapshot) Predicate(p ID) PredicateStats {
 	// Quads outside the runs are taken to be spread like those inside.
 	scale := func(distinct uint64) int { return max(int(float64(distinct)*float64(quads)/float64(sum.quads)), 1) }
 	return PredicateStats{quads, scale(sum.subjects), scale(sum.objects)}
+}
+
+func (l *layer) statsOf(p ID) predicateRow {
+	i, found := slices.BinarySearchFunc(l.stats, uint64(p), func(row predicateRow, p uint64) int { return cmp.Compare(row.predicate, p) })
+	if !found {
+		return predicateRow{}
+	}
+	return l.stats[i]
 }

@@ -52,7 +52,7 @@ func (b TermBlock) AppendKey(dst []byte, position int) ([]byte, ID) {
 
 // Position returns where the block has the term with an ID.
 func (b TermBlock) Position(id ID) (position int, ok bool) {
-	if !id.inDictionary() {
+	if !id.InDictionary() {
 		return 0, false
 	}
 	return b.terms.Index(id.payload())

@@ -98,7 +98,7 @@ func (t *Txn) addTerm(serial uint64, key string) {
 // Insert adds a quad whose IDs are from this transaction, and reports whether it was absent.
 func (t *Txn) Insert(q Quad) bool {
 	for position, id := range [...]ID{q.S, q.P, q.O, q.G} {
-		if !id.inDictionary() && !id.IsInline() && (position < 3 || id != DefaultGraph) {
+		if !id.InDictionary() && !id.IsInline() && (position < 3 || id != DefaultGraph) {
 			panic("graph: inserting a quad with a wildcard or a local ID")
 		}
 	}

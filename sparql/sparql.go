@@ -43,6 +43,8 @@ type Options struct {
 	InferredGraph rdf.Term
 	// Memory bounds what the request holds. Its default limit is DefaultMemoryBudget.
 	Memory memory.Budget
+	// Parallelism says when a request uses more cores than one. It changes no answer, nor the order of one.
+	Parallelism Parallelism
 	// ExactCSV leaves out the apostrophe that keeps a spreadsheet from running text as a formula.
 	ExactCSV bool
 	// Prefixes, which may be nil, shorten the IRIs of a table or a plan. The query's own come first.
@@ -62,6 +64,16 @@ type Options struct {
 
 	prepared bool // the query is a [Prepared] one
 }
+
+// Parallelism says when a request uses more cores than one.
+type Parallelism = exec.Parallelism
+
+// The choices.
+const (
+	WhenWorthwhile = exec.WhenWorthwhile // for work that has proved long, as far as cores are idle
+	Serial         = exec.Serial
+	Always         = exec.Always // also where it only costs time, for tests
+)
 
 // Local is a dataset that a SERVICE reads without HTTP.
 type Local struct {
@@ -115,7 +127,11 @@ func (o *Options) newEnv(ctx context.Context, snapshot *graph.Snapshot, base str
 
 // execOptions lets a quarter of the budget go to hash tables that only save time.
 func (o *Options) execOptions(remote *endpoints) exec.Options {
-	return exec.Options{SpareBytes: o.budget() / 4, Remote: remote}
+	options := exec.Options{SpareBytes: o.budget() / 4, Remote: remote, Parallelism: o.Parallelism}
+	if o.prepared { // Its caller runs many at once.
+		options.Parallelism = Serial
+	}
+	return options
 }
 
 // asFault gives the errors of a context their codes.

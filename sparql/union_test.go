@@ -2,7 +2,7 @@ package sparql_test
 
 import (
 	"context"
-	"strings"
+	"slices"
 	"testing"
 
 	"github.com/onticdb/ontic/graph"
@@ -116,7 +116,7 @@ func TestAUnionIsCountedFromTheIndex(t *testing.T) {
 		if got := sorted(rowsOf(t, a)); got != want {
 			t.Errorf("%s: got %s, want %s", query, got, want)
 		}
-		if plan, err := a.Explain(); err != nil || strings.Contains(plan.String(), "Scan") {
+		if plan, err := a.Explain(); err != nil || slices.ContainsFunc(plan.Children, func(step *sparql.Plan) bool { return step.Actual > 2 }) {
 			t.Errorf("%s reads its matches: %v\n%v", query, err, plan)
 		}
 	}

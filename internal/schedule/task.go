@@ -13,6 +13,7 @@ package schedule
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -99,6 +100,16 @@ func Exempt(ctx context.Context) context.Context {
 		return ctx
 	}
 	return context.WithValue(ctx, taskKey{}, (*Task)(nil))
+}
+
+// IdleSlots returns how many more goroutines the context's work could use without making any other wait.
+func IdleSlots(ctx context.Context) int {
+	t := From(ctx)
+	if t == nil {
+		return min(runtime.GOMAXPROCS(0), runtime.NumCPU()) - 1
+	}
+	stats := t.scheduler.Stats()
+	return stats.Slots - max(stats.Running, 1) - stats.Waiting
 }
 
 // Fork returns the context for one more goroutine of the same work, which needs a slot of its own and

@@ -9,7 +9,9 @@ import (
 	"regexp/syntax"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+"unicode/utf8"
 
 	"github.com/dlclark/regexp2"
 
@@ -22,6 +24,7 @@ const (
 	// uninterruptedSteps is the most work, in states × characters, that is done without watching
 	// the context. Watching costs the engine its shortcuts.
 	uninterruptedSteps = 1 << 26
+	usesBeforeTable    = 256
 )
 
 // ErrRegexpTime is the error of a pattern that backtracks for too long.
@@ -34,6 +37,9 @@ type Regexp struct {
 	linear       *regexp.Regexp
 	backtracking *regexp2.Regexp
 	required     required // by linear
+	// table stands in for linear once that has been used enough to repay making it, if it can be made.
+	table atomic.Pointer[dfa]
+	uses  atomic.Int32
 
 	// resumed finds the next match of linear in a text that starts one character early, so that
 	// anchors see what came before. The match is its group 1.
@@ -102,7 +108,13 @@ func (r *Regexp) Match(s string) (bool, error) { return r.MatchContext(context.B
 
 // MatchContext is Match, but gives up a long search with the context's error.
 func (r *Regexp) MatchContext(ctx context.Context, s string) (bool, error) {
+	table := r.table.Load()
+	if table == nil && r.linear != nil && r.uses.Load() < usesBeforeTable && r.uses.Add(1) == usesBeforeTable {
+		r.table.Store(newDFA(r.linear.String()))
+	}
 	switch {
+	case table != nil && len(s) <= uninterruptedSteps/64:
+		return r.matchByTable(table, s), nil
 	case r.required.rulesOut(s):
 		return false, nil
 	case r.linear != nil && len(s)*r.states > uninterruptedSteps:
@@ -118,6 +130,30 @@ func (r *Regexp) MatchContext(ctx context.Context, s string) (bool, error) {
 	default:
 		return strings.Contains(s, r.literal), nil
 	}
+}
+
+func (r *Regexp) matchByTable(table *dfa, s string) bool {
+	// One that can give up early, or skip ahead, is as quick as a search for the literals.
+	return (table.idle < 0 || table.wakes || !r.required.rulesOut(s)) && table.matches(s)
+}
+
+// Quick returns Match as a function that cannot fail and takes about a nanosecond a byte, or nil if the pattern has
+// none. It may gain one once it has been used for a while.
+func (r *Regexp) Quick() func(string) bool {
+	switch table := r.table.Load(); {
+	case table != nil:
+		return func(s string) bool { return r.matchByTable(table, s) }
+	case r.linear == nil && r.backtracking == nil:
+		return func(s string) bool { return strings.Contains(s, r.literal) }
+	default:
+		return nil
+	}
+}
+
+// MayStartWith is false if no text that begins with a byte matches. That is mostly known only if the pattern is Quick.
+func (r *Regexp) MayStartWith(b byte) bool {
+	table := r.table.Load()
+	return table == nil || table.first < 0 || b >= utf8.RuneSelf || table.next[table.first+int32(table.ascii[b])] != matchImpossible
 }
 
 // watchedText is a text that ends early with its context.

@@ -46,6 +46,7 @@ func TestAgainstNaiveEvaluator(t *testing.T) {
 		trial := newTrial(g)
 		for range requestsPerSeed {
 			text := g.request()
+			trial.options.Parallelism = pick(g, sparql.Serial, sparql.Always)
 			outcome, err := trial.judge(t.Context(), text)
 			if err != nil {
 				t.Errorf("-seed %d -seeds 1: %s\n%v", seed, text, err)

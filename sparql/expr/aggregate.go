@@ -6,8 +6,17 @@ import (
 	"unsafe"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
+
+// MaxCount bounds the solutions that an aggregate counts. They can be so many because they are not all made.
+const MaxCount = 1 << 62
+
+// ErrTooManySolutions returns the error of a query that counts too far.
+func ErrTooManySolutions() error {
+	return fault.New(fault.LimitExceeded, "the query has too many solutions to count")
+}
 
 // Accumulator computes one aggregate for many groups, which are numbered densely from 0.
 type Accumulator struct {
@@ -28,12 +37,55 @@ type groupValue struct {
 	id    graph.ID
 }
 
+// Rows are the input of an aggregate.
+type Rows struct {
+	Columns [][]graph.ID
+	N       int
+	// Groups has the group of each row. If it is nil, all are in group 0.
+	Groups []int32
+	// Repeats, unless nil, says how many more solutions each row stands for. Their sum is less than MaxCount.
+	Repeats []graph.ID
+}
+
+func (r *Rows) group(row int) int32 {
+	if r.Groups == nil {
+		return 0
+	}
+	return r.Groups[row]
+}
+
+func (r *Rows) times(row int) int64 {
+	if r.Repeats == nil {
+		return 1
+	}
+	return int64(r.Repeats[row]) + 1
+}
+
+// A feed is rows with the argument of an aggregate.
+type feed struct {
+	Rows
+	argument *Expr
+	// known is the argument's column as far as that is decided, or nil.
+	known []graph.ID
+}
+
+func (f *feed) id(row int) graph.ID {
+	if f.known == nil {
+		return graph.None
+	}
+	return f.known[row]
+}
+
 // fold is a set function's state for every group.
 type fold interface {
-	// add takes a value, or nil for an error.
-	add(group int32, v *value)
+	// add takes a value so many times, or nil for an error.
+	add(group int32, v *value, times int64)
+	// addAll is add for each row in turn. It evaluates the argument only where IDs do not suffice.
+	addAll(f *feed)
 	// result returns nil for an error, and otherwise out.
 	result(group int32, out *value) *value
+	// keepOnly makes a group the first and empties the others. It returns the bytes of the states.
+	keepOnly(group int32) int
 	reset()
 }
 
@@ -46,11 +98,11 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate, vars []algebra.Var) (*Acc
 	case algebra.Sum, algebra.Avg:
 		a.fold = &sums{groupStates[sum]{account: &a.account}, aggregate.Func == algebra.Avg}
 	case algebra.GroupConcat:
-		a.fold = &concatenations{groupStates[concatenation]{account: &a.account}, aggregate.Separator}
+		a.fold = &concatenations{groupStates: groupStates[concatenation]{account: &a.account}, separator: aggregate.Separator}
 	case algebra.Sample:
 		a.fold, a.distinct = &samples{groupStates[graph.ID]{account: &a.account}}, false
 	default:
-		a.fold, a.distinct = &extremes{groupStates[extreme]{account: &a.account}, aggregate.Func == algebra.Max}, false
+		a.fold, a.distinct = &extremes{groupStates: groupStates[extreme]{account: &a.account}, greatest: aggregate.Func == algebra.Max}, false
 	}
 	var err error
 	if aggregate.Expr != nil {
@@ -59,58 +111,24 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate, vars []algebra.Var) (*Acc
 	return a, err
 }
 
-// Add feeds the first n rows of a batch, row i to groups[i]. With nil groups, all go to group 0.
-func (a *Accumulator) Add(columns [][]graph.ID, n int, groups []int32) error {
-	env := a.account.env
-	if counter, ok := a.fold.(*counts); ok && a.countDirectly(counter, &row{columns: columns}, n, groups) {
+// Add feeds some rows. GROUP_CONCAT takes repeats only with DISTINCT.
+func (a *Accumulator) Add(rows Rows) error {
+	env, f := a.account.env, feed{Rows: rows, argument: a.argument}
+	if a.argument != nil {
+		f.known = a.argument.row.ids(a.argument.root, a.argument.begin(rows.Columns, rows.N))
+	}
+	if !a.distinct {
+		a.fold.addAll(&f)
 		return env.err
 	}
-	a.argument.row.columns = columns
-	for i := 0; i < n && env.err == nil; i++ {
-		group, v := groupOf(groups, i), a.argument.at(i)
-		if !a.distinct || v == nil || a.isNewValue(group, v.asID()) {
-			a.fold.add(group, v)
+	for r := (row{columns: rows.Columns}); r.index < rows.N && env.err == nil; r.index++ {
+		if group := rows.group(r.index); a.argument == nil {
+			a.fold.add(group, &a.out, int64(count(a.isNewRow(group, &r))))
+		} else if v := a.argument.at(r.index); v == nil || a.isNewValue(group, v.asID()) {
+			a.fold.add(group, v, 1)
 		}
 	}
 	return env.err
-}
-
-func groupOf(groups []int32, row int) int32 {
-	if groups == nil {
-		return 0
-	}
-	return groups[row]
-}
-
-// countDirectly counts rows or a plain variable without evaluating, and reports whether it could.
-func (a *Accumulator) countDirectly(counter *counts, r *row, n int, groups []int32) bool {
-	if a.argument == nil {
-		a.countRows(counter, r, n, groups)
-		return true
-	}
-	counted, ok := a.argument.root.(*variable)
-	if !ok {
-		return false
-	}
-	column := r.column(counted.number)
-	for i, id := range column[:min(n, len(column))] {
-		if group := groupOf(groups, i); id != graph.None && (!a.distinct || a.isNewValue(group, id)) {
-			*counter.at(group)++
-		}
-	}
-	return true
-}
-
-func (a *Accumulator) countRows(counter *counts, r *row, n int, groups []int32) {
-	if groups == nil && !a.distinct {
-		*counter.at(0) += int64(n)
-		return
-	}
-	for r.index = 0; r.index < n; r.index++ {
-		if group := groupOf(groups, r.index); !a.distinct || a.isNewRow(group, r) {
-			*counter.at(group)++
-		}
-	}
 }
 
 // mapEntryBytes is about what an entry with a 16-byte key costs in a growing map.
@@ -145,13 +163,21 @@ func (a *Accumulator) isNewRow(group int32, r *row) bool {
 	return true
 }
 
-// Result returns a group's aggregate, or None if that is an error. A group that was never fed is
-// empty.
-func (a *Accumulator) Result(group int) graph.ID {
-	if v := a.fold.result(int32(group), &a.out); v != nil {
-		return v.asID()
+// Results fills dst with the aggregates of the groups from one on, and None for those that are an error. A group
+// that was never fed is empty.
+func (a *Accumulator) Results(first int, dst []graph.ID) {
+	for i := range dst {
+		dst[i] = graph.None
+		if v := a.fold.result(int32(first+i), &a.out); v != nil {
+			dst[i] = v.asID()
+		}
 	}
-	return graph.None
+}
+
+// KeepOnly makes a group the first, and forgets the others. The aggregate must not have DISTINCT, and the group
+// must have begun in the last rows that were fed.
+func (a *Accumulator) KeepOnly(group int) {
+	a.account.charge(a.fold.keepOnly(int32(group)) - a.account.bytes)
 }
 
 // Reset forgets every group and returns their memory to the budget.
@@ -190,6 +216,13 @@ func (g *groupStates[T]) grow(groups int) {
 	g.states = slices.Grow(g.states, max(groups-before, before))
 	g.states = g.states[:cap(g.states)]
 	g.account.charge((len(g.states) - before) * sizeOf[T]())
+}
+
+func (g *groupStates[T]) keepOnly(group int32) int {
+	kept := *g.at(group)
+	clear(g.states[:group+1])
+	g.states[0] = kept
+	return len(g.states) * sizeOf[T]()
 }
 
 func (g *groupStates[T]) reset() { g.states = nil }

@@ -43,12 +43,14 @@ func TestAggregates(t *testing.T) {
 		}
 		for range 2 {
 			for _, batch := range [][2]int{{0, 1}, {1, len(column)}} {
-				if err := a.Add([][]graph.ID{column[batch[0]:]}, batch[1]-batch[0], numbers[batch[0]:]); err != nil {
+				if err := a.Add(Rows{Columns: [][]graph.ID{column[batch[0]:]}, N: batch[1] - batch[0], Groups: numbers[batch[0]:]}); err != nil {
 					t.Fatal(err)
 				}
 			}
+			results := make([]graph.ID, len(groups)+1)
+			a.Results(0, results)
 			for group, want := range terms(t, c.want) {
-				if got := env.Term(a.Result(group)); got != want {
+				if got := env.Term(results[group]); got != want {
 					t.Errorf("%v, group %d: got %q", c, group, got)
 				}
 			}
@@ -65,7 +67,7 @@ func TestAggregateStateCountsAgainstTheBudget(t *testing.T) {
 		env, columns := numbered(rows, Options{Memory: memory.Budget{Limit: 10 << 10}})
 		a, err := env.Accumulator(aggregate, nil)
 		if err == nil {
-			err = a.Add(columns, rows, nil)
+			err = a.Add(Rows{Columns: columns, N: rows})
 		}
 		if !fault.Is(err, fault.LimitExceeded) {
 			t.Errorf("%v: got %v", aggregate.Func, err)

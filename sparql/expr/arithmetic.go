@@ -10,7 +10,7 @@ type arithmetic struct {
 	left, right node
 	operator    algebra.Func
 	out         value
-	column      []graph.ID // scratch for knownIDs
+	column      scratch[graph.ID]
 }
 
 func (n *arithmetic) eval(r *row) *value {
@@ -41,18 +41,22 @@ func (n *arithmetic) eval(r *row) *value {
 	}
 }
 
-// combineIDs returns None unless both operands and the result are inline integers.
-func (n *arithmetic) combineIDs(a, b graph.ID) (id graph.ID) {
-	x, ok := a.Integer()
-	y, both := b.Integer()
+// combineIDs returns None unless both operands and the result are inline numbers.
+func (n *arithmetic) combineIDs(a, b graph.ID) graph.ID {
+	x, ok := exactOf(a)
+	y, both := exactOf(b)
 	switch {
-	case !ok || !both:
+	case !ok || !both || n.operator == algebra.FuncDivide:
+		return graph.None
 	case n.operator == algebra.FuncAdd:
-		id, _ = graph.IntegerID(x + y)
+		x, ok = x.plus(y)
 	case n.operator == algebra.FuncSubtract:
-		id, _ = graph.IntegerID(x - y)
-	case n.operator == algebra.FuncMultiply && x == int64(int32(x)) && y == int64(int32(y)):
-		id, _ = graph.IntegerID(x * y)
+		x, ok = x.plus(y.negated())
+	default:
+		x, ok = x.times(y)
 	}
-	return id
+	if !ok {
+		return graph.None
+	}
+	return x.id()
 }

@@ -40,6 +40,8 @@ type comparison struct {
 	left, right node
 	test        test
 	out         value
+	column      scratch[graph.ID]
+	open        []int32
 }
 
 func (c *comparison) prepare() cost {
@@ -78,13 +80,13 @@ func compareIDs(a, b graph.ID, equality bool) (order xsd.Order, decided bool) {
 		decided = equality && a != graph.None && b != graph.None && equalOnlyIfSame(a.Kind(), b.Kind())
 		return identityOrder(a == b), decided
 	}
-	if x, ok := a.Integer(); ok {
-		y, ok := b.Integer()
-		return xsd.Order(cmp.Compare(x, y)), ok
+	if _, isInteger := a.Integer(); isInteger && (a^b).Kind() == rdf.KindNone {
+		return xsd.Order(count(a > b) - count(a < b)), true
 	}
-	if x, scale, ok := a.Decimal(); ok {
-		y, otherScale, ok := b.Decimal()
-		return xsd.Order(cmp.Compare(x, y)), ok && scale == otherScale
+	if x, ok := exactOf(a); ok {
+		y, both := exactOf(b)
+		difference, fits := x.plus(y.negated())
+		return xsd.Order(cmp.Compare(difference.unscaled, 0)), both && fits
 	}
 	x, ok := a.DateTime()
 	y, same := b.DateTime()
@@ -149,48 +151,4 @@ func equateTriples(a, b rdf.Term) xsd.Order {
 		a, b = o1, o2
 	}
 	return equate(&value{term: a}, &value{term: b})
-}
-
-// membership is IN or NOT IN.
-type membership struct {
-	arg     node
-	list    []node
-	negated bool
-	ids     map[graph.ID]bool // set if every member is a constant that equals only itself
-	out     value
-}
-
-func (m *membership) prepare() cost {
-	for _, member := range m.list {
-		if !isIdentityConstant(member) {
-			return readsText
-		}
-	}
-	m.ids = make(map[graph.ID]bool, len(m.list))
-	for _, member := range m.list {
-		m.ids[member.eval(nil).id] = true
-	}
-	return readsID
-}
-
-func (m *membership) eval(r *row) *value {
-	v := m.arg.eval(r)
-	if v != nil && m.ids != nil && v.id != graph.None && hasIdentity(v.kind()) {
-		return m.out.setBool(m.ids[v.id] != m.negated)
-	}
-	failed := false
-	for _, member := range m.list {
-		order := xsd.Incomparable
-		if other := member.eval(r); v != nil && other != nil {
-			order = equate(v, other)
-		}
-		if order == xsd.Equal {
-			return m.out.setBool(!m.negated)
-		}
-		failed = failed || isError(order)
-	}
-	if failed {
-		return nil
-	}
-	return m.out.setBool(m.negated)
 }

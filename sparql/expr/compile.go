@@ -87,7 +87,7 @@ func (e *Env) compileCall(x *algebra.Call) (operand, error) {
 		return whole, err
 	}
 	if whole.depends == onNothing {
-		return operand{node: &constant{result: applied.eval(&row{})}}, nil
+		return operand{node: &constant{result: applied.eval(&row{}), out: value{env: e}}}, nil
 	}
 	whole.node, whole.cost = applied, max(whole.cost, own)
 	return whole, nil
@@ -99,7 +99,7 @@ func (e *Env) apply(x *algebra.Call, args []node) (node, cost, error) {
 	case algebra.FuncOr, algebra.FuncAnd:
 		return &logical{args: args, decisive: x.Func == algebra.FuncOr, out: out}, readsID, nil
 	case algebra.FuncIf:
-		return &conditional{args[0], args[1], args[2]}, readsID, nil
+		return &conditional{condition: args[0], then: args[1], otherwise: args[2], env: e}, readsID, nil
 	case algebra.FuncCoalesce:
 		return coalesce(args), readsID, nil
 	case algebra.FuncBound:
@@ -114,18 +114,20 @@ func (e *Env) apply(x *algebra.Call, args []node) (node, cost, error) {
 	case algebra.FuncAdd, algebra.FuncSubtract, algebra.FuncMultiply, algebra.FuncDivide:
 		return &arithmetic{left: args[0], right: args[1], operator: x.Func, out: out}, readsValue, nil
 	}
-	f, err := e.function(x, args)
-	return &call{function: f.apply, args: args, in: make([]*value, len(args)), out: out}, f.cost, err
+	c := &call{name: x.Func, args: args, in: make([]*value, len(args)), out: out}
+	f, err := e.function(x, c)
+	c.function, c.cost = f.apply, f.cost
+	return c, f.cost, err
 }
 
 // function returns the functions that keep state or need preparing, or else a table entry.
-func (e *Env) function(x *algebra.Call, args []node) (builtin, error) {
-	switch x.Func {
+func (e *Env) function(x *algebra.Call, c *call) (builtin, error) {
+	switch args := c.args; x.Func {
 	case algebra.FuncCustom:
 		return castFunction(x)
 	case algebra.FuncRegex:
-		m := newMatcher(e)
-		return builtin{m.regex, readsText}, m.checkConstants(args[0], args[1], nil, args[2:])
+		c.matcher = newMatcher(e)
+		return builtin{c.matcher.regex, readsText}, c.matcher.checkConstants(args[0], args[1], nil, args[2:])
 	case algebra.FuncReplace:
 		m := newMatcher(e)
 		return builtin{m.replace, readsText}, m.checkConstants(args[0], args[1], args[2], args[3:])

@@ -3,6 +3,10 @@
 // A batch is a column of IDs for each variable, indexed by the variable's number. A column that is
 // nil or missing is unbound in every row. An error in SPARQL's sense makes a row's result unbound
 // or fails its filter; the Go errors returned here end the query.
+//
+// An expression is a tree of nodes that evaluate one row at a time (node.go), which defines what it means. The
+// common cases are first worked out a column at a time, on IDs (columns.go) and on text where it is stored
+// (texts.go). A row that those leave undecided, as for an error or a mix of types, then takes the general path.
 package expr
 
 import (
@@ -11,6 +15,8 @@ import (
 	"crypto/rand"
 	"math"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/onticdb/ontic/graph"
@@ -40,26 +46,31 @@ type Options struct {
 }
 
 // Env is the state that the expressions of one query share: the terms it has computed and its
-// memory account. It and everything compiled from it belong to one goroutine.
+// memory account. It and everything compiled from it belong to one goroutine; [Env.Fork] gives another its own.
 type Env struct {
-	snapshot *graph.Snapshot
-	options  Options
-	ctx      context.Context
-	done     <-chan struct{} // of ctx
-	task     *schedule.Task  // of ctx
-
-	locals   []rdf.Term
-	localIDs map[rdf.Term]graph.ID
-	text     arena
-
-	used      int64
-	claimed   int64
-	memoBytes int64
-	err       error
+	*shared
+	ctx  context.Context
+	done <-chan struct{} // of ctx
+	task *schedule.Task  // of ctx
+	err  error
 
 	blankPrefix    string
 	blanks         int
 	labelledBlanks map[blankLabel]graph.ID // nil unless some expression has BNODE with a label
+}
+
+// shared is what all the goroutines of a query have in common.
+type shared struct {
+	snapshot *graph.Snapshot
+	options  Options
+	used     atomic.Int64
+	claimed  atomic.Int64
+	spared   atomic.Int64 // See [Env.spare].
+
+	mu       sync.Mutex // guards the rest, and the reports to the budget
+	locals   []rdf.Term
+	localIDs map[rdf.Term]graph.ID
+	text     arena
 }
 
 // blankLabel names the node that BNODE gives for one label in one solution.
@@ -71,7 +82,21 @@ type blankLabel struct {
 // NewEnv returns the environment for a query on snapshot.
 func NewEnv(snapshot *graph.Snapshot, options Options) *Env {
 	options.Memory = options.Memory.OrDefault(math.MaxInt64)
-	return &Env{snapshot: snapshot, options: options, ctx: context.Background()}
+	both := &struct {
+		Env
+		shared
+	}{shared: shared{snapshot: snapshot, options: options}}
+	both.Env = Env{shared: &both.shared, ctx: context.Background()}
+	return &both.Env
+}
+
+// Fork returns the environment for another goroutine of the query, in which terms have the same IDs and memory
+// counts against the same budget.
+func (e *Env) Fork() *Env {
+	if e.options.Now.IsZero() {
+		e.options.Now = time.Now()
+	}
+	return &Env{shared: e.shared, ctx: context.Background()}
 }
 
 // Watch makes the end of ctx end evaluation, with ctx's error, even in the middle of a batch.
@@ -99,27 +124,41 @@ func (e *Env) ID(t rdf.Term) graph.ID {
 	if t.IsZero() {
 		return graph.None
 	}
-	if id, ok := e.localIDs[t]; ok {
-		return id
-	}
 	if id, ok := e.snapshot.Lookup(t); ok {
 		return id
 	}
-	if e.localIDs == nil {
-		e.localIDs = map[rdf.Term]graph.ID{}
+	id, added := e.localID(t)
+	if added {
+		e.charge(len(t.Key()) + localTermOverhead)
 	}
-	e.charge(len(t.Key()) + localTermOverhead)
-	t = rdf.FromKey(e.text.keep(t.Key()))
-	id := graph.LocalID(t.Kind(), len(e.locals))
-	e.locals = append(e.locals, t)
-	e.localIDs[t] = id
 	return id
+}
+
+func (s *shared) localID(t rdf.Term) (id graph.ID, added bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if id, ok := s.localIDs[t]; ok {
+		return id, false
+	}
+	if s.localIDs == nil {
+		s.localIDs = map[rdf.Term]graph.ID{}
+	}
+	t = rdf.FromKey(s.text.keep(t.Key()))
+	id = graph.LocalID(t.Kind(), len(s.locals))
+	s.locals, s.localIDs[t] = append(s.locals, t), id
+	return id, true
+}
+
+func (s *shared) local(n int) rdf.Term {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.locals[n]
 }
 
 // Term returns the term of a stored or local ID.
 func (e *Env) Term(id graph.ID) rdf.Term {
 	if n, ok := id.Local(); ok {
-		return e.locals[n]
+		return e.local(n)
 	}
 	return e.snapshot.Term(id)
 }
@@ -127,7 +166,7 @@ func (e *Env) Term(id graph.ID) rdf.Term {
 // AppendKey appends the key of Term(id) to dst.
 func (e *Env) AppendKey(dst []byte, id graph.ID) []byte {
 	if n, ok := id.Local(); ok {
-		return append(dst, e.locals[n].Key()...)
+		return append(dst, e.local(n).Key()...)
 	}
 	return e.snapshot.AppendKey(dst, id)
 }
@@ -152,18 +191,34 @@ func (e *Env) Reserve(bytes int) error {
 }
 
 // Release returns reserved bytes to the budget.
-func (e *Env) Release(bytes int) { e.used -= int64(bytes) }
+func (e *Env) Release(bytes int) { e.used.Add(-int64(bytes)) }
 
 // Err returns the first error that ends the query, such as an exhausted budget.
 func (e *Env) Err() error { return e.err }
 
 func (e *Env) charge(bytes int) {
-	e.used += int64(bytes)
-	if e.used > e.options.Memory.Limit {
+	used := e.used.Add(int64(bytes))
+	if used > e.options.Memory.Limit {
 		e.failBudget()
-	} else if e.used > e.claimed+claimBytes && e.err == nil {
-		e.claimed, e.err = e.used, e.options.Memory.Report(e.used)
+	} else if used > e.claimed.Load()+claimBytes && e.err == nil {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.claimed.Store(max(used, e.claimed.Load()))
+		e.err = e.options.Memory.Report(e.claimed.Load())
 	}
+}
+
+// maxSpareBytes bounds the caches and scratch columns of a query together.
+const maxSpareBytes = 32 << 20
+
+// spare reports whether some more memory may go to what only saves time, and counts it. That is outside the
+// budget, since it must not be what makes a query fail, but stays under an eighth of it.
+func (e *Env) spare(bytes int) bool {
+	if e.spared.Add(int64(bytes)) <= min(maxSpareBytes, e.options.Memory.Limit/8) {
+		return true
+	}
+	e.spared.Add(-int64(bytes))
+	return false
 }
 
 func (e *Env) failBudget() {
@@ -183,7 +238,9 @@ func (e *Env) fail(err error) {
 const maxTextBytes = 256 << 20
 
 // textRoom returns the length of the longest string that can be built now.
-func (e *Env) textRoom() int { return int(max(0, min(maxTextBytes, e.options.Memory.Limit-e.used))) }
+func (e *Env) textRoom() int {
+	return int(max(0, min(maxTextBytes, e.options.Memory.Limit-e.used.Load())))
+}
 
 // admitText ends the query, before anything is allocated, unless a string of this length fits.
 func (e *Env) admitText(length int) bool {

@@ -12,12 +12,14 @@ type Expr struct {
 	env  *Env
 	root node
 	row  row
-	keys arena // the text of sort keys
+	keys arena   // the text of sort keys
+	all  []int32 // 0, 1, 2 and so on
 }
 
-// row is the solution under evaluation.
+// row is the solution under evaluation, in its batch.
 type row struct {
 	columns [][]graph.ID
+	n       int // in the batch
 	index   int
 }
 
@@ -52,35 +54,40 @@ func (e *Env) Compile(x algebra.Expr) (*Expr, error) {
 // Filter returns the numbers of the rows, among the first n, whose effective boolean value is
 // true. It reuses the memory of selection.
 func (x *Expr) Filter(columns [][]graph.ID, n int, selection []int32) ([]int32, error) {
-	selection = slices.Grow(selection[:0], n)[:n]
-	for i := range selection {
-		selection[i] = int32(i)
-	}
-	x.row.columns = columns
+	selection = append(selection[:0], x.begin(columns, n)...)
 	selection = x.narrow(x.root, selection)
 	return selection, x.env.err
 }
 
 // Eval sets dst[:n] to the expression's value in each row, or None where that is an error.
 func (x *Expr) Eval(columns [][]graph.ID, n int, dst []graph.ID) error {
-	x.row.columns = columns
-	switch root := x.root.(type) {
-	case *variable:
-		if column := x.row.column(root.number); column != nil {
-			copy(dst[:n], column)
-			return nil
-		}
-	case *memo:
+	rows := x.begin(columns, n)
+	if root, ok := x.root.(*memo); ok {
 		root.makeIDs = true
 	}
+	known := x.row.ids(x.root, rows)
 	for i := 0; i < n && x.env.err == nil; i++ {
 		id := graph.None
-		if v := x.at(i); v != nil {
-			id = v.asID()
+		if known != nil {
+			id = known[i]
+		}
+		if id == graph.None {
+			if v := x.at(i); v != nil {
+				id = v.asID()
+			}
 		}
 		dst[i] = id
 	}
 	return x.env.err
+}
+
+// begin starts on a batch, and returns the numbers of its rows.
+func (x *Expr) begin(columns [][]graph.ID, n int) []int32 {
+	x.row.columns, x.row.n = columns, n
+	for x.all = slices.Grow(x.all, max(n-len(x.all), 0)); len(x.all) < n; {
+		x.all = append(x.all, int32(len(x.all)))
+	}
+	return x.all[:n]
 }
 
 func (x *Expr) at(index int) *value {

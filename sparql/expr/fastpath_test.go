@@ -120,8 +120,8 @@ func TestMemoIsRightWhenItOverflows(t *testing.T) {
 	env, columns := numbered(rows, Options{Memory: memory.Budget{Limit: 200 << 10}})
 	x := compile(t, env, "xsd:double(STR(?b)) = ?a + 0.25")
 	for range 2 {
-		if kept, err := x.Filter(columns, rows, nil); len(kept) != rows || err != nil || env.memoBytes == 0 {
-			t.Fatalf("kept %d rows with %d bytes of memo: %v", len(kept), env.memoBytes, err)
+		if kept, err := x.Filter(columns, rows, nil); len(kept) != rows || err != nil || env.spared.Load() == 0 {
+			t.Fatalf("kept %d rows with %d bytes of memo: %v", len(kept), env.spared.Load(), err)
 		}
 	}
 }

@@ -11,9 +11,32 @@ import (
 // counts is COUNT, which skips errors.
 type counts struct{ groupStates[int64] }
 
-func (c *counts) add(group int32, v *value) {
+func (c *counts) add(group int32, v *value, times int64) {
 	if v != nil {
-		*c.at(group)++
+		c.account.env.addTo(c.at(group), times)
+	}
+}
+
+func (e *Env) addTo(count *int64, times int64) {
+	if *count += times; *count >= MaxCount {
+		e.err = ErrTooManySolutions()
+	}
+}
+
+func (c *counts) addAll(f *feed) {
+	env := c.account.env
+	if f.argument == nil && f.Groups == nil {
+		total := graph.ID(f.N)
+		for _, repeats := range f.Repeats {
+			total += repeats
+		}
+		env.addTo(c.at(0), int64(total))
+		return
+	}
+	for i := 0; i < f.N && env.err == nil; i++ {
+		if f.argument == nil || f.id(i) != graph.None || f.argument.at(i) != nil {
+			env.addTo(c.at(f.group(i)), f.times(i))
+		}
 	}
 }
 
@@ -25,37 +48,65 @@ type sums struct {
 	average bool
 }
 
+// A sum is in two parts: one of small exact numbers, and one of the rest.
 type sum struct {
-	total xsd.Value // None after an error
-	count int64
+	small    exact
+	count    int64
+	rest     *xsd.Value // nil until there is any; None after an error
+	hasSmall bool
 }
 
-func (s *sums) add(group int32, v *value) {
-	state := s.at(group)
-	state.count++
-	held := state.total.HeapSize()
-	switch {
-	case v == nil || !v.asTyped().Kind().IsNumeric():
-		state.total = xsd.Value{}
-	case state.count == 1:
-		state.total = v.typed
-	default:
-		state.total = xsd.Add(state.total, v.typed)
+func (s *sums) addAll(f *feed) {
+	env := s.account.env
+	for i := 0; i < f.N && env.err == nil; i++ {
+		state, times := s.at(f.group(i)), f.times(i)
+		term, ok := exactOf(f.id(i))
+		if ok && times > 1 {
+			term, ok = term.times(exact{unscaled: times})
+		}
+		if total, fits := state.small.plus(term); ok && fits {
+			state.small, state.hasSmall = total, true
+			env.addTo(&state.count, times)
+		} else if state.rest == nil || state.rest.Kind() != xsd.None {
+			s.add(f.group(i), f.argument.at(i), times)
+		}
 	}
-	if grown := state.total.HeapSize() - held; grown != 0 {
+}
+
+func (s *sums) add(group int32, v *value, times int64) {
+	state := s.at(group)
+	s.account.env.addTo(&state.count, times)
+	var term xsd.Value
+	if v != nil && v.asTyped().Kind().IsNumeric() {
+		term = v.typed
+	}
+	if times > 1 {
+		term = xsd.Multiply(term, xsd.NewInteger(times))
+	}
+	if state.rest == nil {
+		state.rest = new(term)
+		s.account.charge(sizeOf[xsd.Value]() + term.HeapSize())
+		return
+	}
+	held := state.rest.HeapSize()
+	*state.rest = xsd.Add(*state.rest, term)
+	if grown := state.rest.HeapSize() - held; grown != 0 {
 		s.account.charge(grown)
 	}
 }
 
 func (s *sums) result(group int32, out *value) *value {
-	switch state := s.at(group); {
-	case state.count == 0:
-		return out.setInteger(0)
-	case s.average:
-		return out.setTyped(xsd.Divide(state.total, xsd.NewInteger(state.count)))
-	default:
-		return out.setTyped(state.total)
+	state := s.at(group)
+	total := state.small.value()
+	if state.rest != nil && state.hasSmall {
+		total = xsd.Add(total, *state.rest)
+	} else if state.rest != nil {
+		total = *state.rest // Adding zero would lose the sign of -0e0.
 	}
+	if s.average && state.count > 0 {
+		total = xsd.Divide(total, xsd.NewInteger(state.count))
+	}
+	return out.setTyped(total)
 }
 
 // extremes is MIN or MAX. Both follow ORDER BY, in which an error is lowest, and give the term as
@@ -63,17 +114,47 @@ func (s *sums) result(group int32, out *value) *value {
 type extremes struct {
 	groupStates[extreme]
 	greatest bool
+	texts    textColumn
 }
 
 type extreme struct {
-	key SortKey
+	key SortKey // not kept for an inline ID
 	id  graph.ID
 	fed bool
 }
 
-func (e *extremes) add(group int32, v *value) {
+func (e *extremes) beats(order int) bool { return order != 0 && order > 0 == e.greatest }
+
+func (e *extremes) addAll(f *feed) {
+	env, x := e.account.env, f.argument
+	var texts []graph.Text
+	if f.N >= minColumnRows && f.known != nil && !f.known[0].IsInline() {
+		texts = e.texts.read(env, &x.row, f.known, x.all[:f.N], func(kind rdf.Kind) bool { return kind != rdf.KindTyped && kind != rdf.KindTriple })
+	}
+	for i := 0; i < f.N && env.err == nil; i++ {
+		best, id := e.at(f.group(i)), f.id(i)
+		if order, decided := compareIDs(id, best.id, false); decided {
+			if e.beats(int(order)) {
+				best.id = id
+			}
+			continue
+		}
+		if texts != nil && texts[i].Head != "" && best.id.Kind() == id.Kind() {
+			if held := graph.TextOf(rdf.FromKey(best.key.text)); held.Head == texts[i].Head && !e.beats(strings.Compare(texts[i].Value, held.Value)) {
+				continue
+			}
+		}
+		e.add(f.group(i), x.at(i), 1)
+	}
+}
+
+func (e *extremes) add(group int32, v *value, _ int64) {
 	best, key := e.at(group), sortKeyOf(v)
-	if order := key.Compare(&best.key); best.fed && (order == 0 || order > 0 != e.greatest) {
+	held := best.key
+	if best.id.IsInline() {
+		held = sortKeyOf(&value{env: e.account.env, id: best.id})
+	}
+	if best.fed && !e.beats(key.Compare(&held)) {
 		return
 	}
 	e.account.charge(len(key.text) - len(best.key.text))
@@ -96,7 +177,15 @@ func idOrError(id graph.ID, out *value) *value {
 // samples is SAMPLE: the first value that is not an error.
 type samples struct{ groupStates[graph.ID] }
 
-func (s *samples) add(group int32, v *value) {
+func (s *samples) addAll(f *feed) {
+	for i := 0; i < f.N && s.account.env.err == nil; i++ {
+		if *s.at(f.group(i)) == graph.None {
+			s.add(f.group(i), f.argument.at(i), 1)
+		}
+	}
+}
+
+func (s *samples) add(group int32, v *value, _ int64) {
 	if sample := s.at(group); *sample == graph.None && v != nil {
 		*sample = v.asID()
 	}
@@ -111,28 +200,41 @@ type concatenations struct {
 }
 
 type concatenation struct {
-	key    []byte // of the resulting string; nil until fed
+	// only is the one value so far, if that is a plain string and so is the result itself.
+	only   graph.ID
+	key    []byte // of the resulting string; nil until needed
 	failed bool
 }
 
-func (c *concatenations) add(group int32, v *value) {
+func (c *concatenations) addAll(f *feed) {
+	for i := 0; i < f.N && c.account.env.err == nil; i++ {
+		c.add(f.group(i), f.argument.at(i), 1)
+	}
+}
+
+func (c *concatenations) add(group int32, v *value, _ int64) {
 	state := c.at(group)
+	if v != nil && v.id.Kind() == rdf.KindString && state.key == nil && state.only == graph.None {
+		state.only = v.id
+		return
+	}
 	var text string
 	ok := v != nil && !state.failed
 	if ok {
 		text, ok = v.lexical()
 	}
-	if !ok || !c.account.env.admitText(len(state.key)+len(c.separator)+len(text)) {
-		state.failed = true
-		return
-	}
 	held := cap(state.key)
-	if state.key == nil {
-		state.key = append(state.key, byte(rdf.KindString))
-	} else {
-		state.key = append(state.key, c.separator...)
+	if state.only != graph.None {
+		state.key, state.only = c.account.env.AppendKey(nil, state.only), graph.None
 	}
-	state.key = append(state.key, text...)
+	switch {
+	case !ok || !c.account.env.admitText(len(state.key)+len(c.separator)+len(text)):
+		state.failed = true
+	case state.key == nil:
+		state.key = append(append(state.key, byte(rdf.KindString)), text...)
+	default:
+		state.key = append(append(state.key, c.separator...), text...)
+	}
 	c.account.charge(cap(state.key) - held)
 }
 
@@ -140,6 +242,8 @@ func (c *concatenations) result(group int32, out *value) *value {
 	switch state := c.at(group); {
 	case state.failed:
 		return nil
+	case state.only != graph.None:
+		return out.setID(state.only)
 	case state.key == nil:
 		return out.setString("")
 	default:

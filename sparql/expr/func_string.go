@@ -1,17 +1,21 @@
 package expr
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"hash"
 	"io"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
 
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/xsd"
 )
@@ -21,63 +25,100 @@ func strLen(c *call) *value {
 	if !ok {
 		return nil
 	}
-	return c.out.setInteger(int64(utf8.RuneCountInString(t.Value())))
+	return c.out.setInteger(int64(characters(t.Value())))
 }
 
-// substr keeps the characters whose position p, from 1, has start ≤ p < start + length. As in
-// fn:substring, both numbers are rounded and may lie outside the string.
+// characters counts the bytes that do not continue a character, eight at a time.
+func characters(text string) int {
+	n := len(text)
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64([]byte(text[:8]))
+		n -= bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
+	}
+	for i := range len(text) {
+		n -= count(!utf8.RuneStart(text[i]))
+	}
+	return n
+}
+
 func substr(c *call) *value {
 	t, ok := c.in[0].asText()
+	start, end, numeric := positionsOf(c.in[1:])
+	if !ok || !numeric {
+		return nil
+	}
+	return c.out.setKey(append(c.out.beginLike(t), substring(t.Value(), start, end)...))
+}
+
+// positionsOf takes the start and perhaps the length of SUBSTR. As in fn:substring, both numbers are rounded and
+// may lie outside the string.
+func positionsOf(numbers []*value) (start, end float64, ok bool) {
 	bounds := [2]float64{1: math.Inf(1)}
-	for i, argument := range c.in[1:] {
+	for i, argument := range numbers {
 		rounded := xsd.Round(*argument.asTyped())
 		if rounded.Kind() == xsd.None {
-			return nil
+			return 0, 0, false
 		}
 		bounds[i] = rounded.Float64()
 	}
-	if !ok {
-		return nil
+	if len(numbers) > 1 {
+		bounds[1] += bounds[0]
 	}
-	start, end := bounds[0], bounds[1]
-	if len(c.in) > 2 {
-		end += start
-	}
-	key, position := c.out.beginLike(t), 0.0
-	for _, r := range t.Value() {
-		if position++; position >= end {
-			break
-		}
-		if start <= position && position < end {
-			key = utf8.AppendRune(key, r)
-		}
-	}
-	return c.out.setKey(key)
+	return bounds[0], bounds[1], true
 }
 
-func upperCase(c *call) *value { return changeCase(c, 'a', cases.Upper) }
-
-// lowerCase leaves out the rule for a final sigma, as XPath does with all that depend on context.
-func lowerCase(c *call) *value { return changeCase(c, 'A', cases.Lower) }
-
-// changeCase flips the ASCII letters from firstLetter on, and gives other text Unicode's full mappings.
-func changeCase(c *call, firstLetter byte, caser func(language.Tag, ...cases.Option) cases.Caser) *value {
-	t, ok := c.in[0].asText()
-	if !ok {
-		return nil
-	}
-	text, key := t.Value(), c.out.beginLike(t)
-	for i := range len(text) {
-		b := text[i]
-		if b >= utf8.RuneSelf {
-			return c.out.setKey(append(key, caser(language.Und, cases.HandleFinalSigma(false)).String(text[i:])...))
+// substring keeps the characters whose position p, from 1, has start ≤ p < end.
+func substring(text string, start, end float64) string {
+	from, position := -1, 0.0
+	for i := range text {
+		position++
+		if inside := start <= position && position < end; inside && from < 0 {
+			from = i
+		} else if !inside && from >= 0 {
+			return text[from:i]
 		}
-		if b-firstLetter < 26 {
-			b ^= 'a' - 'A'
-		}
-		key = append(key, b)
 	}
-	return c.out.setKey(key)
+	if from < 0 {
+		return ""
+	}
+	return text[from:]
+}
+
+// changeCase returns UCASE or LCASE.
+func changeCase(upper bool) func(*call) *value {
+	return func(c *call) *value {
+		t, ok := c.in[0].asText()
+		if !ok {
+			return nil
+		}
+		return c.out.setKey(appendInCase(c.out.beginLike(t), t.Value(), upper))
+	}
+}
+
+// appendInCase applies Unicode's full mappings. It leaves out the rule for a final sigma, as XPath does with all that
+// depend on context, so each character changes by itself.
+func appendInCase(dst []byte, text string, upper bool) []byte {
+	firstLetter, simple, full := byte('A'), unicode.ToLower, cases.Lower
+	if upper {
+		firstLetter, simple, full = 'a', unicode.ToUpper, cases.Upper
+	}
+	for i := 0; i < len(text); {
+		if b := text[i]; b < utf8.RuneSelf {
+			dst, i = append(dst, b^byte(count(b-firstLetter < 26))*('a'-'A')), i+1
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		if mayExpand(r) {
+			return append(dst, full(language.Und, cases.HandleFinalSigma(false)).String(text[i:])...)
+		}
+		dst, i = utf8.AppendRune(dst, simple(r)), i+size
+	}
+	return dst
+}
+
+// mayExpand is true of every character whose full mapping differs from its simple one.
+func mayExpand(r rune) bool {
+	return r == 'ß' || r == 'İ' || r == 'ŉ' || r == 'ǰ' || r == 'ΐ' || r == 'ΰ' || r == 'և' || 0x1e96 <= r && r <= 0x1fff || r >= 0xfb00
 }
 
 // compatibleTexts returns two strings if the second has no language or the same as the first
@@ -98,18 +139,26 @@ func textTest(test func(text, part string) bool) func(*call) *value {
 	}
 }
 
-// textSide returns STRBEFORE for side 0 and STRAFTER for side 1.
-func textSide(side int) func(*call) *value {
+// textSide returns STRBEFORE or STRAFTER.
+func textSide(after bool) func(*call) *value {
 	return func(c *call) *value {
 		text, part, ok := compatibleTexts(c)
 		if !ok {
 			return nil
 		}
-		before, after, found := strings.Cut(text.Value(), part.Value())
-		if !found {
-			return c.out.setString("")
-		}
-		return c.out.setKey(append(c.out.beginLike(text), [...]string{before, after}[side]...))
+		side := sideOf(graph.TextOf(text), part.Value(), after)
+		return c.out.setKey(append(append(c.out.buf[:0], side.Head...), side.Value...))
+	}
+}
+
+func sideOf(text graph.Text, part string, after bool) graph.Text {
+	switch at := strings.Index(text.Value, part); {
+	case at < 0:
+		return graph.Text{Head: plainHead}
+	case after:
+		return graph.Text{Head: text.Head, Value: text.Value[at+len(part):]}
+	default:
+		return graph.Text{Head: text.Head, Value: text.Value[:at]}
 	}
 }
 
@@ -132,8 +181,7 @@ func encodeForURI(c *call) *value {
 
 // concat keeps a language and direction only if every argument has them.
 func concat(c *call) *value {
-	const plain = string(rdf.KindString)
-	common, length := plain, 0
+	common, length := plainHead, 0
 	for i, argument := range c.in {
 		t, ok := argument.asText()
 		switch {
@@ -142,7 +190,7 @@ func concat(c *call) *value {
 		case i == 0:
 			common = header(t)
 		case header(t) != common:
-			common = plain
+			common = plainHead
 		}
 		length += len(t.Value())
 	}

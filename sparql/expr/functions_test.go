@@ -165,8 +165,8 @@ func TestGrowingStringsStopAtTheBudget(t *testing.T) {
 		for step := 0; err == nil && step < 300; step++ {
 			err = x.Eval([][]graph.ID{column}, 1, column)
 		}
-		if !fault.Is(err, fault.LimitExceeded) || env.used > 4*budget {
-			t.Errorf("%s: got %v with %d bytes in use", text, err, env.used)
+		if !fault.Is(err, fault.LimitExceeded) || env.used.Load() > 4*budget {
+			t.Errorf("%s: got %v with %d bytes in use", text, err, env.used.Load())
 		}
 	}
 }

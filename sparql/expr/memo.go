@@ -12,10 +12,10 @@ import (
 const (
 	// memoWarmUp is the number of rows evaluated before a table is worth its allocation.
 	memoWarmUp     = 32
+	goldenRatio    = 0x9E3779B97F4A7C15 // of 2^64, for hashing
 	firstMemoSlots = 128
-	// maxMemoBytes bounds all the tables of a query together. They are outside its budget, since
-	// a cache must not be what makes a query fail, but stay under an eighth of it.
-	maxMemoBytes = 32 << 20
+	// A memo that has found less than one in memoMinHits of memoTrial rows rests for memoRest rows.
+	memoTrial, memoMinHits, memoRest = 4096, 100, 32 * memoTrial
 )
 
 // memo evaluates an expression of one variable once for each distinct ID. Its table is open
@@ -28,7 +28,9 @@ type memo struct {
 	seen      int
 	slots     []memoSlot
 	filled    int
-	out       value
+	// These count the rows of its trial, or of its rest.
+	asked, hits, resting int
+	out                  value
 }
 
 type memoSlot struct {
@@ -56,8 +58,16 @@ func (m *memo) eval(r *row) *value {
 	if key == graph.None || key.IsInline() && !m.inlineToo || m.slots == nil && !m.start() {
 		return m.inner.eval(r)
 	}
+	if m.resting > 0 {
+		m.resting--
+		return m.inner.eval(r)
+	}
+	if m.asked++; m.asked == memoTrial {
+		m.resting, m.asked, m.hits = memoRest*count(m.hits*memoMinHits < memoTrial), 0, 0
+	}
 	slot := m.find(key)
 	if slot.key == key {
+		m.hits++
 		return m.recall(slot)
 	}
 	v := m.inner.eval(r)
@@ -72,8 +82,7 @@ func (m *memo) start() bool {
 
 // find returns the slot that holds key, or the empty one where it belongs.
 func (m *memo) find(key graph.ID) *memoSlot {
-	const golden = 0x9E3779B97F4A7C15
-	start, _ := bits.Mul64(uint64(key)*golden, uint64(len(m.slots)))
+	start, _ := bits.Mul64(uint64(key)*goldenRatio, uint64(len(m.slots)))
 	for i := int(start); ; i = (i + 1) & (len(m.slots) - 1) {
 		if slot := &m.slots[i]; slot.key == key || slot.key == graph.None {
 			return slot
@@ -113,12 +122,11 @@ func (m *memo) remember(slot *memoSlot, key graph.ID, v *value) {
 }
 
 func (m *memo) resize(slots int) bool {
-	env, old := m.out.env, m.slots
-	total := env.memoBytes + int64((slots-len(old))*sizeOf[memoSlot]())
-	if total > min(maxMemoBytes, env.options.Memory.Limit/8) {
+	old := m.slots
+	if !m.out.env.spare((slots - len(old)) * sizeOf[memoSlot]()) {
 		return false
 	}
-	env.memoBytes, m.slots = total, make([]memoSlot, slots)
+	m.slots = make([]memoSlot, slots)
 	for _, slot := range old {
 		if slot.key != graph.None {
 			*m.find(slot.key) = slot

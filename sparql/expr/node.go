@@ -8,6 +8,8 @@ import (
 type constant struct {
 	result *value // nil if the expression is always an error
 	out    value
+	column scratch[graph.ID]
+	text   scratch[graph.Text]
 }
 
 func (c *constant) eval(*row) *value { return c.result }
@@ -15,6 +17,7 @@ func (c *constant) eval(*row) *value { return c.result }
 type variable struct {
 	number algebra.Var
 	out    value
+	text   textColumn
 }
 
 func (v *variable) eval(r *row) *value {
@@ -35,6 +38,15 @@ type call struct {
 	in       []*value // the arguments' values
 	row      int
 	out      value
+
+	// The rest is for evaluating a column at a time.
+	name    algebra.Func
+	cost    cost
+	matcher *matcher // of REGEX
+	column  scratch[graph.ID]
+	text    textColumn
+	results *resultCache
+	measure *measure
 }
 
 func (c *call) eval(r *row) *value {
@@ -55,6 +67,8 @@ type logical struct {
 	args     []node
 	decisive bool
 	out      value
+	column   scratch[graph.ID]
+	open     []int32
 }
 
 func (l *logical) eval(r *row) *value {
@@ -72,7 +86,11 @@ func (l *logical) eval(r *row) *value {
 	return l.out.setBool(!l.decisive)
 }
 
-type conditional struct{ condition, then, otherwise node }
+type conditional struct {
+	condition, then, otherwise node
+	env                        *Env
+	column                     scratch[graph.ID]
+}
 
 func (c *conditional) eval(r *row) *value {
 	switch truth, ok := c.condition.eval(r).truth(); {

@@ -32,6 +32,17 @@ const (
 
 const signBit = 1 << 63
 
+// No two decimals of fifteen digits round to the same float64.
+const identifiedByFloat = 1e15
+
+// orderedBits returns a word that ascends with a number, and is the same for both zeros.
+func orderedBits(f float64) uint64 {
+	if f < 0 {
+		return ^(math.Float64bits(f) | signBit)
+	}
+	return math.Float64bits(f) | signBit
+}
+
 // SortKey is a value's place in ORDER BY. The order is transitive over all terms, and agrees with
 // the < operator wherever that is true. Literals of equal value, like 1 and 1.0, tie.
 type SortKey struct {
@@ -45,9 +56,15 @@ type SortKey struct {
 
 // SortKeys sets dst[:n] to the key of the expression's value in each row.
 func (x *Expr) SortKeys(columns [][]graph.ID, n int, dst []SortKey) error {
-	x.row.columns = columns
+	known := x.row.ids(x.root, x.begin(columns, n))
 	for i := 0; i < n && x.env.err == nil; i++ {
 		key := &dst[i]
+		if known != nil {
+			if number, ok := known[i].Integer(); ok && magnitude(number) < identifiedByFloat {
+				*key = SortKey{class: sortNumber, word: orderedBits(float64(number))}
+				continue
+			}
+		}
 		*key = sortKeyOf(x.at(i))
 		if key.text != "" {
 			key.text = x.keys.keep(key.text)
@@ -150,18 +167,13 @@ func momentClass(kind xsd.Kind) sortClass {
 // numberKey orders numbers by exact value, taking a double as the shortest decimal that rounds to
 // it. Promotion would not be transitive: two integers can each equal one double.
 func numberKey(v *value) SortKey {
-	// No two decimals of fifteen digits round to the same float64.
-	const identified = 1e15
 	f := v.typed.Float64()
-	key := SortKey{class: sortNumber, word: math.Float64bits(f) | signBit}
-	switch {
-	case math.IsNaN(f):
+	if math.IsNaN(f) {
 		return SortKey{class: sortNaN}
-	case f < 0:
-		key.word = ^key.word
 	}
+	key := SortKey{class: sortNumber, word: orderedBits(f)}
 	if v.typed.Kind().IsExact() {
-		if unscaled, _, ok := v.typed.Unscaled(); !ok || unscaled <= -identified || unscaled >= identified {
+		if unscaled, _, ok := v.typed.Unscaled(); !ok || unscaled <= -identifiedByFloat || unscaled >= identifiedByFloat {
 			key.text = v.asTerm().Value()
 		}
 	}

@@ -58,7 +58,7 @@ func (v *value) begin(kind rdf.Kind) []byte { return append(v.buf[:0], byte(kind
 func (v *value) beginLike(model rdf.Term) []byte { return append(v.buf[:0], header(model)...) }
 
 // header returns what precedes the lexical form in a literal's key.
-func header(t rdf.Term) string { return t.Key()[:len(t.Key())-len(t.Value())] }
+func header(t rdf.Term) string { return graph.TextOf(t).Head }
 
 func (v *value) adopt(key []byte) rdf.Term {
 	if grown := cap(key) - cap(v.buf); grown != 0 {
@@ -184,16 +184,10 @@ func inlineValue(id graph.ID) xsd.Value {
 }
 
 // inlineID returns the ID of an exact number's canonical literal if that is inline, or None.
-func inlineID(typed *xsd.Value) (id graph.ID) {
-	const roomForPoint = 1 << 59
-	switch unscaled, scale, ok := typed.Unscaled(); {
-	case !ok:
-	case typed.Kind() == xsd.Integer:
-		id, _ = graph.IntegerID(unscaled)
-	case scale > 0:
-		id, _ = graph.DecimalID(unscaled, scale)
-	case -roomForPoint < unscaled && unscaled < roomForPoint:
-		id, _ = graph.DecimalID(unscaled*10, 1)
+func inlineID(typed *xsd.Value) graph.ID {
+	unscaled, scale, ok := typed.Unscaled()
+	if !ok || magnitude(unscaled)>>exactBits != 0 {
+		return graph.None
 	}
-	return id
+	return exact{unscaled, int32(scale), typed.Kind() == xsd.Decimal}.id()
 }

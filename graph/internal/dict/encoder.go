@@ -13,8 +13,8 @@ import (
 const (
 	maxPrefixes     = 1 << 17
 	maxPrefixLength = 512
-	// Shorter text gains too little from coding to pay for the time.
-	minCodedLength = 96
+	// Names, labels and titles are shorter, and stay plain so that a query scans them where they lie.
+	minCodedLength = 384
 	sampleSize     = 32 << 10
 )
 

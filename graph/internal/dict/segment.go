@@ -19,6 +19,7 @@ const (
 	prefixesSection   // the prefixes, end to end
 	prefixEndsSection // uint32
 	tableSection      // the Huffman table, if any
+	initialsSection   // the first byte of each literal's value, or 0; a segment of format 1 has none
 )
 
 const offsetSize = 5
@@ -29,12 +30,13 @@ type extent struct{ serial, index uint64 }
 // A Segment is an immutable file of keys with ascending serial numbers.
 type Segment struct {
 	decoder
-	file    *mapped.File
-	entries mapped.Section
-	offsets mapped.Section
-	table   mapped.Section // of slots
-	extents []extent       // the last only marks the end
-	slots   []uint32
+	file     *mapped.File
+	entries  mapped.Section
+	offsets  mapped.Section
+	table    mapped.Section // of slots
+	initials mapped.Section
+	extents  []extent // the last only marks the end
+	slots    []uint32
 
 	// Derived holds what readers have worked out from the keys.
 	Derived sync.Map
@@ -43,6 +45,9 @@ type Segment struct {
 // OpenSegment reads a file that a SegmentWriter wrote.
 func OpenSegment(file *mapped.File) (*Segment, error) {
 	s := &Segment{file: file, entries: file.Section(entriesSection), offsets: file.Section(offsetsSection), table: file.Section(slotsSection)}
+	if file.Sections() > initialsSection {
+		s.initials = file.Section(initialsSection)
+	}
 	s.slots = mapped.View[uint32](s.table.Data)
 	return s, damage.Catch(func() error {
 		s.prefixes = file.Section(prefixesSection).CopyAll()
@@ -78,12 +83,17 @@ func (s *Segment) Prefetch(indexes []int) {
 }
 
 func (s *Segment) entryAt(index int) []byte {
-	const mask = 1<<(8*offsetSize) - 1
 	s.offsets.Check(index*offsetSize, (index+2)*offsetSize)
-	at := s.offsets.Data[index*offsetSize:]
-	from, to := int(binary.LittleEndian.Uint64(at)&mask), int(binary.LittleEndian.Uint64(at[offsetSize:])&mask)
+	from, to := s.boundsOf(index)
 	s.entries.Check(from, to)
 	return s.entries.Data[from:to]
+}
+
+// boundsOf returns where an entry lies. The caller checks the offsets.
+func (s *Segment) boundsOf(index int) (from, to int) {
+	const mask = 1<<(8*offsetSize) - 1
+	at := s.offsets.Data[index*offsetSize:][:offsetSize+8]
+	return int(binary.LittleEndian.Uint64(at) & mask), int(binary.LittleEndian.Uint64(at[offsetSize:]) & mask)
 }
 
 func (s *Segment) slot(i int) uint32 {
@@ -93,9 +103,15 @@ func (s *Segment) slot(i int) uint32 {
 
 // Index returns the index of the key with a serial number.
 func (s *Segment) Index(serial uint64) (index int, ok bool) {
+	first, count := s.extentOf(serial)
+	return int(first.index + serial - first.serial), serial-first.serial < count
+}
+
+// extentOf returns the extent that would have a serial number, and the number of its entries.
+func (s *Segment) extentOf(serial uint64) (_ extent, count uint64) {
 	lo, hi := 0, len(s.extents)-1
 	if serial < s.extents[lo].serial || serial >= s.extents[hi].serial {
-		return 0, false
+		return extent{}, 0
 	}
 	for hi-lo > 1 {
 		if mid := (lo + hi) / 2; s.extents[mid].serial <= serial {
@@ -104,8 +120,7 @@ func (s *Segment) Index(serial uint64) (index int, ok bool) {
 			hi = mid
 		}
 	}
-	at := s.extents[lo].index + serial - s.extents[lo].serial
-	return int(at), at < s.extents[hi].index
+	return s.extents[lo], s.extents[hi].index - s.extents[lo].index
 }
 
 // Serial returns the serial number of the key at an index.

@@ -9,14 +9,15 @@ import (
 
 // A SegmentWriter writes distinct keys in ascending order of their serial numbers.
 type SegmentWriter struct {
-	file    *mapped.Writer
-	encoder *encoder
-	size    uint64
-	offsets []byte
-	extents []extent
-	next    uint64 // the serial that would continue the last extent
-	hashes  []uint64
-	entry   []byte
+	file     *mapped.Writer
+	encoder  *encoder
+	size     uint64
+	offsets  []byte
+	extents  []extent
+	next     uint64 // the serial that would continue the last extent
+	hashes   []uint64
+	initials []byte
+	entry    []byte
 }
 
 // NewSegmentWriter returns a writer of a new file.
@@ -35,10 +36,11 @@ func (w *SegmentWriter) Add(serial uint64, key string) {
 // WriteSegment writes the keys that keep accepts, each with its index plus base as serial number.
 func (b *Builder) WriteSegment(file *mapped.Writer, base uint64, keep func(index int) bool) {
 	w := &SegmentWriter{
-		file:    file,
-		encoder: &b.encoder,
-		offsets: make([]byte, 0, (b.Len()+4)*offsetSize),
-		hashes:  make([]uint64, 0, b.Len()),
+		file:     file,
+		encoder:  &b.encoder,
+		offsets:  make([]byte, 0, (b.Len()+4)*offsetSize),
+		hashes:   make([]uint64, 0, b.Len()),
+		initials: make([]byte, 0, b.Len()),
 	}
 	for i := range b.Len() {
 		if keep(i) {
@@ -54,6 +56,7 @@ func (w *SegmentWriter) addEntry(serial uint64, entry []byte, hash uint64) {
 	}
 	w.offsets = binary.LittleEndian.AppendUint64(w.offsets, w.size)[:len(w.offsets)+offsetSize]
 	w.file.Append(entry)
+	w.initials = append(w.initials, w.encoder.initialOf(entry))
 	w.size, w.next, w.hashes = w.size+uint64(len(entry)), serial+1, append(w.hashes, hash)
 }
 
@@ -74,4 +77,5 @@ func (w *SegmentWriter) Close() {
 	w.file.Section(w.encoder.prefixes)
 	w.file.Section(mapped.Bytes(w.encoder.prefixEnds))
 	w.file.Section(w.encoder.table)
+	w.file.Section(w.initials)
 }

@@ -77,6 +77,29 @@ func (s *Section) Check(from, to int) {
 	}
 }
 
+// MaxShortRange is the longest range that a [Checker] takes.
+const MaxShortRange = blockSize
+
+// A Checker tells, for the many short ranges of one batch, that most need no [Section.Check].
+type Checker struct {
+	epochs []atomic.Uint32 // nil in memory
+	epoch  uint32
+	start  int
+}
+
+// Checker returns a checker for the present epoch.
+func (s *Section) Checker() Checker {
+	if s.file == nil {
+		return Checker{}
+	}
+	return Checker{s.file.epochs, s.Epoch(), s.start}
+}
+
+// IsChecked reports whether a range, which is short and not empty, has been verified.
+func (c *Checker) IsChecked(from, to int) bool {
+	return c.epochs == nil || (c.epochs[(c.start+from)>>blockShift].Load()^c.epoch)|(c.epochs[(c.start+to-1)>>blockShift].Load()^c.epoch) == 0
+}
+
 // Epoch returns a number that changes when what has been checked must be checked again.
 func (s *Section) Epoch() uint32 {
 	if s.file == nil {

@@ -106,6 +106,9 @@ func (f *File) Size() int { return len(f.data) }
 // Section returns the ith section.
 func (f *File) Section(i int) Section { return f.sections[i] }
 
+// Sections returns the number of sections.
+func (f *File) Sections() int { return len(f.sections) }
+
 // Sync makes the file's content durable, once.
 func (f *File) Sync() error {
 	if f.synced.Load() {

@@ -86,6 +86,25 @@ func unpack[T ~uint64](c *column, dst []T, row int) {
 	}
 	base, codes, width, mask := load(c.bases, 0), c.codes, c.width, c.mask
 	bit := uint(row) * width
+	// One load holds 57 bits, and so several narrow codes.
+	switch shift := width & 63; {
+	case width == 0:
+		for ; len(dst) >= 4; dst = dst[4:] {
+			dst[0], dst[1], dst[2], dst[3] = T(base), T(base), T(base), T(base)
+		}
+	case 4*width <= maxPackedWidth:
+		for ; len(dst) >= 4; dst, bit = dst[4:], bit+4*width {
+			a := load(codes, bit>>3) >> (bit & 7)
+			b := a >> shift
+			c := b >> shift
+			dst[0], dst[1], dst[2], dst[3] = T(base+a&mask), T(base+b&mask), T(base+c&mask), T(base+c>>shift&mask)
+		}
+	case 2*width <= maxPackedWidth:
+		for ; len(dst) >= 2; dst, bit = dst[2:], bit+2*width {
+			a := load(codes, bit>>3) >> (bit & 7)
+			dst[0], dst[1] = T(base+a&mask), T(base+a>>shift&mask)
+		}
+	}
 	for i := range dst {
 		dst[i] = T(base + load(codes, bit>>3)>>(bit&7)&mask)
 		bit += width

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -11,7 +12,7 @@ import (
 const (
 	chunkLen = 8 * maxBatch
 	// An arena keeps this many chunks of each kind, and cursors, for the next query.
-	keptChunks, keptCursors = 32, 64
+	keptChunks, keptCursors, keptMergeColumns = 32, 64, 8
 )
 
 // An arena holds the buffers of one program, which are all freed together.
@@ -23,6 +24,13 @@ type arena struct {
 
 	cursors     []*graph.Cursor
 	cursorsUsed int
+
+	// A merge needs these only between reading the index and giving any row, so all scans share them.
+	mergeKeys []graph.ID
+	window    *window
+	// mergeColumns are for what a merge still reads while it gives rows.
+	mergeColumns     [][]graph.ID
+	mergeColumnsUsed int
 }
 
 var arenas = sync.Pool{New: func() any { return new(arena) }}
@@ -44,7 +52,8 @@ func (a *arena) release() {
 	for _, cursor := range a.cursors[:min(a.cursorsUsed, len(a.cursors))] {
 		cursor.Reset(idleSnapshot(), graph.SPO)
 	}
-	a.cursorsUsed = 0
+	a.cursorsUsed, a.mergeColumnsUsed = 0, 0
+	a.mergeColumns = slices.Clip(a.mergeColumns[:min(len(a.mergeColumns), keptMergeColumns)])
 	arenas.Put(a)
 }
 
@@ -106,6 +115,14 @@ func (rt *runtime) atLeast(buffer *[]graph.ID, n int) []graph.ID {
 	return (*buffer)[:n]
 }
 
+// atLeastRows is atLeast for the numbers of rows.
+func (rt *runtime) atLeastRows(buffer *[]int32, n int) []int32 {
+	if len(*buffer) < n {
+		*buffer = rt.rowNumbers(batchSize(n))
+	}
+	return (*buffer)[:n]
+}
+
 func (rt *runtime) list(vars algebra.VarSet) []algebra.Var {
 	list := rt.arena.vars.take(rt, vars.Len())[:0]
 	for v := range vars.All() {
@@ -122,4 +139,16 @@ func (rt *runtime) cursor() *graph.Cursor {
 	}
 	a.cursorsUsed++
 	return a.cursors[a.cursorsUsed-1]
+}
+
+// mergeColumn returns room for the values of a merge, or nil if there is no memory to spare.
+func (rt *runtime) mergeColumn() []graph.ID {
+	a := rt.arena
+	if !rt.canSpare(8 * maxMergedQuads) {
+		return nil
+	} else if a.mergeColumnsUsed == len(a.mergeColumns) {
+		a.mergeColumns = append(a.mergeColumns, make([]graph.ID, maxMergedQuads))
+	}
+	a.mergeColumnsUsed++
+	return a.mergeColumns[a.mergeColumnsUsed-1]
 }

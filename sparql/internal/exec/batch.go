@@ -87,12 +87,12 @@ func (rt *runtime) newSelection(vars algebra.VarSet) selection {
 // are not copied.
 func (s *selection) choose(rt *runtime, in *Batch, rows []int32) {
 	s.n = len(rows)
-	if len(s.vars) == 0 {
-		return
-	}
-	consecutive := areConsecutive(rows)
+	checked, consecutive := false, false
 	for i, v := range s.vars {
 		from := in.cols[v]
+		if from != nil && !checked {
+			checked, consecutive = true, areConsecutive(rows)
+		}
 		switch {
 		case from == nil:
 			s.cols[v] = nil
@@ -110,6 +110,9 @@ func (s *selection) choose(rt *runtime, in *Batch, rows []int32) {
 
 func areConsecutive(rows []int32) bool {
 	first := rows[0]
+	if rows[len(rows)-1] != first+int32(len(rows)-1) {
+		return false
+	}
 	for i, row := range rows {
 		if row != first+int32(i) {
 			return false

@@ -61,6 +61,32 @@ type demand struct {
 	ignoresRepeats bool
 	// decided, inside EXISTS or MINUS, tells which outer rows need no more matches.
 	decided *matchSet
+	// grouping, unless nil, is a wish that the step before may be able to meet.
+	grouping *grouping
+}
+
+// A grouping asks that the rows with one value of a variable come together. A leading scan grants it if it reads in
+// that order, and the steps between the two keep the order of their rows.
+type grouping struct {
+	by algebra.Var
+	// joined says that there is a join on the way, which must not lose the order that suits it.
+	joined  bool
+	granted bool
+}
+
+// through returns the wish as it stands before a step.
+func (g *grouping) through(step plan.Step) *grouping {
+	if g == nil || step.Info().Adds.Has(g.by) && !step.Info().Certain.Has(g.by) {
+		return nil
+	}
+	switch step.(type) {
+	case *plan.Filter, *plan.Extend:
+	case *plan.Scan, *plan.Exists:
+		g.joined = true
+	default:
+		return nil
+	}
+	return g
 }
 
 func (n demand) reading(vars algebra.VarSet) demand {
@@ -73,31 +99,90 @@ const operatorBytes = 2 << 10
 
 // build fills p with the operators of steps, which push to last, and returns what they need.
 func (rt *runtime) build(p *pipeline, steps []plan.Step, last operator, wanted demand) demand {
-	p.head = last
+	p.head, wanted.grouping = last, nil
+	return rt.prepend(p, steps, wanted)
+}
+
+// buildFromSeed is build for a pipeline that is given one row for each run.
+func (rt *runtime) buildFromSeed(p *pipeline, steps []plan.Step, last operator, wanted demand) demand {
+	p.head, wanted.grouping = last, nil
+	streaming := slices.IndexFunc(steps, func(step plan.Step) bool { return !isStreaming(step) })
+	if streaming < 0 {
+		streaming = len(steps)
+	}
+	return rt.prependFromSeed(p, steps[:streaming], rt.prepend(p, steps[streaming:], wanted))
+}
+
+// prependFromSeed is prepend for the first steps of a pipeline, which are all streaming.
+func (rt *runtime) prependFromSeed(p *pipeline, steps []plan.Step, wanted demand) demand {
+	if len(steps) == 0 || rt.err != nil {
+		return wanted
+	}
+	switch first := steps[0].(type) {
+	case *plan.Scan:
+		pieces := rt.newPieces(first, steps, p.head, wanted)
+		leader, before := rt.prependLeading(p, steps, wanted)
+		leader.pieces = pieces
+		return before
+	case *plan.Union:
+		if rt.options.Actuals == nil && isWorthDistributing(first, steps[1:]) {
+			p.head, wanted = rt.newUnion(first, steps[1:], rt.buildFromSeed, p.head, wanted)
+			return wanted
+		}
+	}
+	return rt.prepend(p, steps, wanted)
+}
+
+// prependLeading is prepend for streaming steps whose first is a scan that is given one row.
+func (rt *runtime) prependLeading(p *pipeline, steps []plan.Step, wanted demand) (*scan, demand) {
+	wanted = rt.prepend(p, steps[1:], wanted)
+	step, _ := steps[0].(*plan.Scan)
+	leader := rt.newLeadingScan(step, rt.counted(step, p.head), wanted)
+	p.head = leader
+	return leader, rt.before(step, wanted.reading(step.Adds))
+}
+
+// prepend puts the operators of steps before those that p has.
+func (rt *runtime) prepend(p *pipeline, steps []plan.Step, wanted demand) demand {
 	for _, step := range slices.Backward(steps) {
 		rt.fail(rt.env.Reserve(operatorBytes))
 		if rt.err != nil {
 			break
 		}
-		if rt.options.Actuals != nil {
-			p.head = &counter{rt.options.Actuals, step, p.head}
-		}
-		p.head, wanted = rt.operator(p, step, p.head, wanted)
-		wanted.live = wanted.live.Intersect(step.Info().Possible)
+		wanted.grouping = wanted.grouping.through(step)
+		p.head, wanted = rt.operator(p, step, rt.counted(step, p.head), wanted)
+		wanted = rt.before(step, wanted)
 		if s, ok := p.head.(stage); ok {
-			p.stages = append(p.stages, s)
+			p.stages = slices.Insert(p.stages, 0, s)
 		}
 	}
-	slices.Reverse(p.stages)
 	return wanted
+}
+
+// before drops from a demand the variables that no row has before a step.
+func (rt *runtime) before(step plan.Step, wanted demand) demand {
+	wanted.live = rt.among(wanted.live, step.Info().Possible)
+	return wanted
+}
+
+// isStreaming reports whether a step has given all that it will for a batch by the time it takes the next.
+func isStreaming(step plan.Step) bool {
+	switch step := step.(type) {
+	case *plan.Aggregate, *plan.Sort, *plan.Distinct, *plan.Slice, *plan.Service:
+		return false
+	case *plan.Filter:
+		return !step.Volatile
+	case *plan.Extend:
+		return !step.Volatile && !step.Continues
+	default:
+		return true
+	}
 }
 
 func (rt *runtime) operator(p *pipeline, step plan.Step, next operator, wanted demand) (operator, demand) {
 	switch step := step.(type) {
 	case *plan.Scan:
 		return rt.newScan(step, next, wanted)
-	case *plan.Tally:
-		return rt.newTally(step, next, wanted)
 	case *plan.Closure:
 		return rt.newClosure(step, next, wanted)
 	case *plan.Graphs:
@@ -107,7 +192,7 @@ func (rt *runtime) operator(p *pipeline, step plan.Step, next operator, wanted d
 	case *plan.Extend:
 		return rt.newExtend(step, next, wanted)
 	case *plan.Union:
-		return rt.newUnion(step, next, wanted)
+		return rt.newUnion(step, nil, rt.build, next, wanted)
 	case *plan.Optional:
 		return rt.newOptional(step, next, wanted)
 	case *plan.Exists:
@@ -115,15 +200,15 @@ func (rt *runtime) operator(p *pipeline, step plan.Step, next operator, wanted d
 	case *plan.Join:
 		return rt.newJoin(step, next, wanted)
 	case *plan.Service:
-		return rt.newService(step, next, wanted)
+		return rt.newService(step, next, rt.singly(wanted))
 	case *plan.Aggregate:
-		return rt.newAggregate(step, next, wanted)
+		return rt.newAggregate(step, next, rt.singly(wanted))
 	case *plan.Sort:
-		return rt.newSort(step, next, wanted)
+		return rt.newSort(step, next, rt.singly(wanted))
 	case *plan.Distinct:
-		return rt.newDistinct(step, next, wanted)
+		return rt.newDistinct(step, next, rt.singly(wanted))
 	case *plan.Slice:
-		return rt.newSlice(step, next, wanted, &p.stop)
+		return rt.newSlice(step, next, rt.singly(wanted), &p.stop)
 	default:
 		panic(fmt.Sprintf("exec: unknown step %T", step))
 	}
@@ -131,12 +216,19 @@ func (rt *runtime) operator(p *pipeline, step plan.Step, next operator, wanted d
 
 // A counter counts the rows of a step, for explaining a plan.
 type counter struct {
-	actuals map[plan.Step]int64
-	step    plan.Step
-	next    operator
+	rt   *runtime
+	step plan.Step
+	next operator
+}
+
+func (rt *runtime) counted(step plan.Step, next operator) operator {
+	if rt.options.Actuals == nil {
+		return next
+	}
+	return &counter{rt, step, next}
 }
 
 func (c *counter) push(in *Batch) error {
-	c.actuals[c.step] += int64(in.n)
+	c.rt.options.Actuals[c.step] += int64(in.n)
 	return c.next.push(in)
 }

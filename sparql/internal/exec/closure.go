@@ -17,6 +17,8 @@ type closure struct {
 	walks  [2]*walk // forwards and backwards; nil until used
 	starts rowSet
 	once   bool
+	// cycles is set once the path has been asked to lead back to its start, if it is a repeated step.
+	cycles *cycles
 }
 
 func (rt *runtime) newClosure(step *plan.Closure, next operator, wanted demand) (operator, demand) {
@@ -38,12 +40,7 @@ func (c *closure) walk(backward bool) *walk {
 		w, direction = &c.walks[1], nfa.Backward
 	}
 	if *w == nil {
-		*w = &walk{
-			reader:    reader{rt: c.out.rt, source: &c.step.Source},
-			automaton: newAutomaton(c.out.rt.env, c.step.Path, direction),
-			visited:   newRowSet(2),
-			reached:   newRowSet(1),
-		}
+		*w = c.out.rt.newWalk(&c.step.Source, newAutomaton(c.out.rt.env, c.step.Path, direction))
 	}
 	return *w
 }
@@ -93,6 +90,15 @@ func (c *closure) isNode(id, g graph.ID) (bool, error) {
 
 // matchFrom adds the paths from one node to another, or to any if that is graph.None.
 func (c *closure) matchFrom(row int, from, to, g graph.ID, backward bool) error {
+	if from == to && c.cycles != nil {
+		if returns, err := c.cycles.has(from, g); !returns {
+			return err
+		}
+		return c.add(row, from, to)
+	} else if from == to && isRepeatedStep(c.step.Path) { // One walk may end sooner than a search of all that it can reach.
+		c.cycles = &cycles{walk: c.out.rt.newWalk(&c.step.Source, c.walk(false).automaton)}
+		c.cycles.walk.restarts = true
+	}
 	w := c.walk(backward)
 	if err := w.start(from, g); err != nil {
 		return err

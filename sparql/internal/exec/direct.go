@@ -2,13 +2,13 @@ package exec
 
 import (
 	"math"
-	"slices"
 
 	"github.com/onticdb/ontic/graph"
 )
 
 // maxKeySpread bounds the IDs between a directTable's least and greatest key, for each of its quads.
-const maxKeySpread = 32
+// A table of few quads may span more, up to minKeySpan.
+const maxKeySpread, minKeySpan = 32, 1 << 16
 
 // A directTable holds a pattern's matches for lookup by subject or by object. The dictionary numbers
 // terms densely, so an array indexed by the key's ID can stand in for a hash table.
@@ -40,18 +40,15 @@ func (s *scan) useDirectTable() bool {
 		return s.direct != nil
 	}
 	rt, key := s.out.rt, directKey{s.step.Constants(), s.merge.order, s.readsOther()}
-	if s.direct = rt.directTables[key]; s.direct != nil || !s.worthDirectTable() {
+	if s.direct = loadTable[directTable](&rt.tables.direct, key); s.direct != nil || !s.worthDirectTable() {
 		return s.direct != nil
 	}
 	if bytes := 4*s.keys.span + 8*s.step.Count; !rt.canSpare(bytes) || rt.env.Reserve(bytes) != nil {
 		s.keys.unsuitable = true
 		return false
 	}
-	if rt.directTables == nil {
-		rt.directTables = map[directKey]*directTable{}
-	}
 	s.direct = s.buildDirectTable(key)
-	rt.directTables[key] = s.direct
+	rt.tables.direct.Store(key, s.direct)
 	return true
 }
 
@@ -65,12 +62,12 @@ func (s *scan) worthDirectTable() bool {
 
 func (s *scan) measureKeys() keyRange {
 	cursor, pattern := s.reader.use(s.merge.order), s.step.Constants()
-	keys := s.out.rt.atLeast(&s.merge.keys, maxBatch)
+	keys := s.out.rt.arena.keyBuffer()
 	cursor.Seek(pattern)
 	if cursor.Read(s.merge.columns(keys, nil), 1) == 0 {
 		return keyRange{measured: true}
 	}
-	for span := s.step.Count; span <= maxKeySpread*s.step.Count; span += span/2 + 1 {
+	for span := s.step.Count; span <= max(maxKeySpread*s.step.Count, minKeySpan); span += span/2 + 1 {
 		cursor.SeekRange(pattern, keys[0]+graph.ID(span), math.MaxUint64)
 		if cursor.Bound() == 0 {
 			return keyRange{least: keys[0], span: span, measured: true}
@@ -87,7 +84,7 @@ func (s *scan) buildDirectTable(key directKey) *directTable {
 		t.others = make([]graph.ID, s.step.Count)
 	}
 	cursor.Seek(key.pattern)
-	keys := rt.atLeast(&m.keys, maxBatch)
+	keys := rt.arena.keyBuffer()
 	for total, n := 0, maxBatch; n == maxBatch; total += n {
 		var others []graph.ID
 		if key.withOthers {
@@ -104,31 +101,11 @@ func (s *scan) buildDirectTable(key directKey) *directTable {
 	return t
 }
 
-func (s *scan) lookUpEach(in *Batch) error {
-	t, m, out := s.direct, &s.merge, &s.out
-	written := s.writes[m.other]
-	for row, key := range in.column(s.vars[m.key]) {
-		at := uint64(key - t.least)
-		if at >= uint64(len(t.starts)-1) {
-			continue
-		}
-		start, end := t.starts[at], t.starts[at+1]
-		if m.comparesBoth {
-			if _, found := slices.BinarySearch(t.others[start:end], in.At(s.vars[m.other], row)); !found {
-				continue
-			}
-		}
-		if m.comparesBoth || s.once {
-			end = min(end, start+1)
-		}
-		for ; start < end && !s.wanted.decided.has(in, row); start++ {
-			if written >= 0 {
-				out.values[written][out.n] = t.others[start]
-			}
-			if err := out.add(row); err != nil {
-				return err
-			}
-		}
+// find gives each key its range in others.
+func (t *directTable) find(keys []graph.ID, matches []matchRange) {
+	last := uint64(len(t.starts) - 1)
+	for row, key := range keys {
+		at := min(uint64(key-t.least), last)
+		matches[row] = rangeOf(uint32(t.starts[at]), uint32(t.starts[min(at+1, last)]))
 	}
-	return out.flush()
 }

@@ -2,7 +2,8 @@
 //
 // A [Program] has an operator for each step, which pushes each [Batch] of its output to the next. An
 // operator's first batches are small, so a query that needs few rows does little work, and only the
-// variables that a later step reads are carried along. A [Template] makes quads of the solutions.
+// variables that a later step reads are carried along. Below an aggregate, one row can stand for many equal
+// solutions (repeats.go). A large scan and the steps after it run in pieces on the idle cores (parallel.go). A [Template] makes quads of the solutions.
 package exec
 
 import (
@@ -25,38 +26,49 @@ type Options struct {
 	Remote     Remote
 	// Actuals, unless nil, receives the number of rows that each step gives.
 	Actuals map[plan.Step]int64
+	// Parallelism says when a program may use more goroutines than its caller's.
+	Parallelism Parallelism
 }
 
-// A Program is a plan made ready to run, any number of times, on one goroutine.
+// A Program is a plan made ready to run, any number of times, by one goroutine.
 type Program struct {
-	rt   runtime
-	root pipeline
-	seed Batch
-	emit func(*Batch) error
+	rt     runtime
+	tables sharedTables
+	root   pipeline
+	seed   Batch
+	emit   func(*Batch) error
 }
 
-// runtime is what the operators of one program share.
+// runtime is what the operators of one goroutine of a program share.
 type runtime struct {
 	ctx      context.Context
 	snapshot *graph.Snapshot
 	env      *expr.Env
 	width    int
+	// repeats is the variable that says how many more solutions a row stands for.
+	repeats  algebra.Var
 	preBound []algebra.Var
 	options  Options
 	arena    *arena
-	// directTables are shared by the scans of one pattern.
-	directTables map[directKey]*directTable
-	err          error // from building operators
+	tables   *sharedTables
+	// fullBatches has operators skip their small first batches.
+	fullBatches bool
+	err         error // from building operators
 }
 
 // New builds the operators of a plan. Close the program after its last run.
 func New(p *plan.Plan, options Options) (*Program, error) {
+	if p.Volatile || options.Actuals != nil {
+		options.Parallelism = Serial
+	}
 	program := &Program{rt: runtime{
-		snapshot: p.Snapshot, env: p.Env, width: p.Width, preBound: p.PreBound, options: options, arena: newArena(),
+		snapshot: p.Snapshot, env: p.Env, width: p.Width + 1, repeats: algebra.Var(p.Width), preBound: p.PreBound, options: options, arena: newArena(),
 	}}
 	rt := &program.rt
+	rt.tables = &program.tables
+	rt.tables.spareBytes.Store(options.SpareBytes)
 	program.seed = rt.newRow()
-	rt.build(&program.root, p.Steps, (*answer)(program), demand{live: options.Outputs, ignoresRepeats: options.IgnoresRepeats})
+	rt.buildFromSeed(&program.root, p.Steps, (*answer)(program), demand{live: options.Outputs, ignoresRepeats: options.IgnoresRepeats})
 	if rt.err != nil {
 		program.Close()
 		return nil, rt.err

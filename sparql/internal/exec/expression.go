@@ -13,6 +13,9 @@ type filter struct {
 }
 
 func (rt *runtime) newFilter(step *plan.Filter, next operator, wanted demand) (operator, demand) {
+	if step.Volatile {
+		wanted = rt.singly(wanted)
+	}
 	f := &filter{rt.newSelector(&step.Header, next, wanted.live), rt.compile(step.Expr)}
 	wanted.ignoresRepeats = wanted.ignoresRepeats && !step.Volatile
 	return f, wanted.reading(algebra.ExprVars(step.Expr))
@@ -38,10 +41,13 @@ type extend struct {
 }
 
 func (rt *runtime) newExtend(step *plan.Extend, next operator, wanted demand) (operator, demand) {
+	if step.Volatile {
+		wanted = rt.singly(wanted)
+	}
 	target := algebra.SetOf(step.Var)
 	e := &extend{step: step, extended: rt.newRow(), compares: step.Required || step.Possible.Has(step.Var)}
-	e.selector = selector{rt: rt, next: next, chosen: rt.newSelection(wanted.live.Intersect(step.Possible.Union(target)))}
-	e.carried = rt.list(wanted.live.Intersect(step.Possible))
+	e.selector = selector{rt: rt, next: next, chosen: rt.newSelection(rt.among(wanted.live, step.Possible.Union(target)))}
+	e.carried = rt.list(rt.among(wanted.live, step.Possible))
 	if _, isVar := step.Expr.(algebra.Var); !isVar {
 		e.value = rt.compile(step.Expr)
 	}

@@ -16,6 +16,8 @@ type hashTable struct {
 	next  []int32 // by row: the next with the same key, or -1
 	// loose chains the rows that leave a key column unbound, and so may join with any key.
 	loose int32
+	// byValue, unless nil, takes the place of the keys.
+	byValue *expr.ValueIndex
 }
 
 // index hashes the rows on some columns. Without any, every row is loose.
@@ -60,6 +62,9 @@ func (t *hashTable) chain(env *expr.Env, key []graph.ID) (*int32, error) {
 }
 
 func (t *hashTable) free(env *expr.Env) {
+	if t.byValue != nil {
+		env.Release(t.byValue.Bytes())
+	}
 	t.keys.free(env)
 	free(env, &t.cells)
 	free(env, &t.heads)

@@ -1,8 +1,11 @@
 package exec
 
 import (
+	"fmt"
+
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/sparql/algebra"
+	"github.com/onticdb/ontic/sparql/expr"
 	"github.com/onticdb/ontic/sparql/internal/plan"
 )
 
@@ -15,7 +18,11 @@ const (
 // A join joins its input with a table of constants, or with the rows of a pipeline of its own.
 type join struct {
 	prober
-	step    *plan.Join
+	step *plan.Join
+	// origin is the step of the plan that the join is for.
+	origin plan.Step
+	// bounds, if the join is by value, are its key in the table and the lower and upper bound of that.
+	bounds  [3]*expr.Expr
 	decided *matchSet
 
 	build pipeline
@@ -23,7 +30,8 @@ type join struct {
 	// filling is the table that build is filling.
 	filling *hashTable
 	// anyRow says that the table need only show whether there is a row.
-	anyRow bool
+	anyRow         bool
+	ignoresRepeats bool
 
 	params    []graph.ID
 	seen      rowSet       // the values of the parameters for which there is a table
@@ -32,24 +40,49 @@ type join struct {
 }
 
 func (rt *runtime) newJoin(step *plan.Join, next operator, wanted demand) (operator, demand) {
-	j := &join{step: step, decided: wanted.decided, seen: newRowSet(len(step.Params)), params: rt.ids(len(step.Params))}
+	read := algebra.SetOf(step.Columns...)
+	for _, param := range step.Params {
+		read.Add(param.From)
+	}
+	if step.ByValue != nil {
+		read.AddAll(step.ByValue.Needs)
+	}
+	return rt.joinOf(step, next, wanted), wanted.reading(read)
+}
+
+func (rt *runtime) joinOf(step *plan.Join, next operator, wanted demand) *join {
+	j := &join{step: step, origin: step, decided: wanted.decided, seen: newRowSet(len(step.Params)), params: rt.ids(len(step.Params))}
 	rt.initOutput(&j.out, &step.Header, next, wanted.live)
+	j.ignoresRepeats = wanted.ignoresRepeats
 	j.once = wanted.ignoresRepeats && len(j.out.fresh) == 0
 	columns, all := step.Columns, algebra.SetOf(step.Columns...)
 	if step.Values == nil {
 		stored := all.Intersect(wanted.live.Union(step.Possible))
 		columns, j.seed = rt.list(stored), rt.newRow()
-		j.anyRow = wanted.ignoresRepeats && stored.IsEmpty()
-		rt.build(&j.build, step.Build, (*tableFiller)(j), demand{live: stored, ignoresRepeats: wanted.ignoresRepeats})
+		j.anyRow = wanted.ignoresRepeats && stored.IsEmpty() && step.ByValue == nil
+		filled := demand{live: stored, ignoresRepeats: wanted.ignoresRepeats}
+		if by := step.ByValue; by != nil {
+			filled = filled.reading(algebra.ExprVars(by.Key))
+			j.compileBounds(by)
+		}
+		rt.buildFromSeed(&j.build, step.Build, (*tableFiller)(j), filled)
 	}
 	j.prepare(columns, step.Keys, step.Possible)
 	if !step.Overlap.IsEmpty() {
 		j.overlap = j.positions(rt.list(step.Overlap))
 	}
-	for _, param := range step.Params {
-		all.Add(param.From)
+	return j
+}
+
+func (j *join) compileBounds(by *plan.ByValue) {
+	for i, e := range [...]algebra.Expr{by.Key, by.Lower, by.Upper} {
+		if e != nil {
+			j.bounds[i] = j.out.rt.compile(e)
+		}
 	}
-	return j, wanted.reading(all)
+	if by.Equality {
+		j.bounds[2] = j.bounds[1]
+	}
 }
 
 func (j *join) push(in *Batch) error {
@@ -63,7 +96,9 @@ func (j *join) push(in *Batch) error {
 		if t == nil || len(j.params) > 0 {
 			t, err = j.tableFor(in, row)
 		}
-		if err == nil {
+		if err == nil && t.byValue != nil {
+			err = j.probeByValue(t, row)
+		} else if err == nil {
 			err = j.probe(t, row)
 		}
 		if err != nil {
@@ -71,6 +106,39 @@ func (j *join) push(in *Batch) error {
 		}
 	}
 	return j.out.flush()
+}
+
+func (j *join) probeByValue(t *hashTable, row int) error {
+	for _, entry := range t.byValue.Between(j.bounds[1], j.bounds[2], j.out.in.cols, row) {
+		if done, err := j.try(t.row(int(entry.Row)), row, j.shared); done {
+			return err
+		}
+	}
+	return j.out.rt.env.Err()
+}
+
+// A hashKey names the table of a join without parameters.
+type hashKey struct {
+	origin         plan.Step
+	columns        string
+	ignoresRepeats bool
+}
+
+// newTable returns the table for the present parameters. Without any, another goroutine may have built it.
+func (j *join) newTable() (*hashTable, error) {
+	t, tables := &hashTable{table: table{width: len(j.columns)}}, j.out.rt.tables
+	if len(j.params) > 0 || !tables.inParallel.Load() {
+		return t, j.fill(t)
+	}
+	key := hashKey{j.origin, fmt.Sprint(j.columns), j.ignoresRepeats}
+	if built := loadTable[hashTable](&tables.hashed, key); built != nil {
+		return built, nil
+	}
+	err := j.fill(t)
+	if err == nil {
+		tables.hashed.Store(key, t)
+	}
+	return t, err
 }
 
 func (j *join) tableFor(in *Batch, row int) (*hashTable, error) {
@@ -83,8 +151,8 @@ func (j *join) tableFor(in *Batch, row int) (*hashTable, error) {
 	if j.keptCells > maxKeptCells {
 		j.forgetTables()
 	}
-	t := &hashTable{table: table{width: len(j.columns)}}
-	if err := j.fill(t); err != nil {
+	t, err := j.newTable()
+	if err != nil {
 		return nil, err
 	}
 	if _, _, err := j.seen.insert(j.out.rt.env, j.params); err != nil {
@@ -114,8 +182,14 @@ func (j *join) fill(t *hashTable) error {
 		rt.setCell(&j.seed, param.From, j.params[i])
 	}
 	j.filling = t
+	if by := j.step.ByValue; by != nil {
+		t.byValue = expr.NewValueIndex(by.Equality)
+	}
 	if err := j.build.run(&j.seed); err != nil {
 		return err
+	} else if t.byValue != nil {
+		t.byValue.Sort()
+		return nil
 	}
 	return j.index(t)
 }
@@ -124,6 +198,11 @@ func (j *join) fill(t *hashTable) error {
 type tableFiller join
 
 func (f *tableFiller) push(in *Batch) error {
+	if index := f.filling.byValue; index != nil {
+		if err := index.Add(f.bounds[0], in.cols, in.n, f.filling.n); err != nil {
+			return err
+		}
+	}
 	if err := f.filling.addBatch(f.out.rt.env, in, f.columns); err != nil || !f.anyRow {
 		return err
 	}

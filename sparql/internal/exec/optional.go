@@ -27,21 +27,21 @@ func (m *matchSet) build(rt *runtime, steps []plan.Step, last operator, wanted d
 }
 
 func (m *matchSet) run(in *Batch) error {
-	if len(m.matched) < in.n {
-		m.matched = m.rt.rowNumbers(batchSize(in.n))
-	}
-	clear(m.matched[:in.n])
+	clear(m.rt.atLeastRows(&m.matched, in.n))
 	m.missing = in.n
 	m.tagged.share(in, m.inputs)
 	m.tagged.cols[m.tag] = tagColumn[:in.n]
 	return m.inner.run(&m.tagged)
 }
 
-// mark records a match, and returns the row that has it.
-func (m *matchSet) mark(tag graph.ID) int {
-	m.missing -= int(1 - m.matched[tag-1])
-	m.matched[tag-1] = 1
-	return int(tag - 1)
+// markAll records some matches.
+func (m *matchSet) markAll(tags []graph.ID) {
+	matched, missing := m.matched, int32(m.missing)
+	for _, tag := range tags {
+		missing -= 1 - matched[tag-1]
+		matched[tag-1] = 1
+	}
+	m.missing = int(missing)
 }
 
 // has reports whether a row inside the pipeline comes from one that is already matched. A nil set
@@ -58,9 +58,13 @@ type optional struct {
 
 func (rt *runtime) newOptional(step *plan.Optional, next operator, wanted demand) (operator, demand) {
 	o := &optional{matchSet: matchSet{tag: step.Tag}}
-	rt.initOutput(&o.out, &step.Header, next, wanted.live)
+	rt.initCountingOutput(&o.out, &step.Header, next, wanted.live)
 	inner := demand{live: algebra.SetOf(o.out.fresh...), ignoresRepeats: wanted.ignoresRepeats}
-	return o, wanted.reading(o.build(rt, step.Steps, (*optionalMatches)(o), inner))
+	reads := o.build(rt, step.Steps, (*optionalMatches)(o), inner)
+	if !reads.Has(rt.repeats) {
+		wanted = rt.singly(wanted)
+	}
+	return o, wanted.reading(reads)
 }
 
 func (o *optional) push(in *Batch) error {
@@ -69,7 +73,11 @@ func (o *optional) push(in *Batch) error {
 	if err := o.run(in); err != nil {
 		return err
 	}
-	if o.missing > out.room() {
+	if o.missing == in.n {
+		out.carried.share(in, out.carried.vars)
+		out.carried.share(in, out.fresh)
+		return out.next.push(&out.carried.Batch)
+	} else if o.missing > out.room() {
 		if err := out.flush(); err != nil {
 			return err
 		}
@@ -105,13 +113,20 @@ type optionalMatches optional
 
 func (o *optionalMatches) push(in *Batch) error {
 	out := &o.out
-	for row, tag := range in.column(o.tag) {
+	for tags, from := in.column(o.tag), 0; from < in.n; {
+		n := min(in.n-from, out.room())
 		for i, v := range out.fresh {
-			out.values[i][out.n] = in.At(v, row)
+			copy(out.values[i][out.n:], in.column(v)[from:from+n])
 		}
-		if err := out.add(o.mark(tag)); err != nil {
+		rows := out.rows[out.n:][:n]
+		for i, tag := range tags[from : from+n] {
+			rows[i] = int32(tag - 1)
+		}
+		o.markAll(tags[from : from+n])
+		if err := out.advance(n); err != nil {
 			return err
 		}
+		from += n
 	}
 	return nil
 }
@@ -137,13 +152,22 @@ func (e *exists) push(in *Batch) error {
 	if e.step.Result != plan.NoVar {
 		return e.pushResults(in)
 	}
-	rows := e.selector.buffer(in)
-	for row := range in.n {
-		if e.passes(row) {
-			rows = append(rows, int32(row))
+	if e.missing == 0 || e.missing == in.n {
+		if e.passes(0) {
+			return e.selector.next.push(in)
 		}
+		return nil
 	}
-	return e.selector.pass(in, rows)
+	var failing int32
+	if e.step.Not {
+		failing = 1
+	}
+	rows, kept := e.selector.buffer(in)[:in.n], int32(0)
+	for row, matched := range e.matched[:in.n] {
+		rows[kept] = int32(row)
+		kept += matched ^ failing
+	}
+	return e.selector.pass(in, rows[:kept])
 }
 
 func (e *exists) passes(row int) bool { return (e.matched[row] != 0) != e.step.Not }
@@ -162,10 +186,7 @@ func (e *exists) pushResults(in *Batch) error {
 type existsMatches exists
 
 func (e *existsMatches) push(in *Batch) error {
-	for _, tag := range in.column(e.tag) {
-		e.mark(tag)
-	}
-	if e.missing == 0 {
+	if e.markAll(in.column(e.tag)); e.missing == 0 {
 		return &e.inner.stop
 	}
 	return nil

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/internal/plan"
@@ -25,7 +27,7 @@ type output struct {
 // initOutput prepares the output of a step that extends its input rows.
 func (rt *runtime) initOutput(o *output, step *plan.Header, next operator, live algebra.VarSet) {
 	fresh := live.Intersect(step.Adds).Without(step.Certain)
-	rt.initColumns(o, next, live.Intersect(step.Possible).Without(fresh), fresh)
+	rt.initColumns(o, next, rt.among(live, step.Possible).Without(fresh), fresh)
 }
 
 func (rt *runtime) initColumns(o *output, next operator, carried, fresh algebra.VarSet) {
@@ -37,7 +39,9 @@ func (rt *runtime) initColumns(o *output, next operator, carried, fresh algebra.
 func (o *output) begin(in *Batch) {
 	o.in, o.n = in, 0
 	o.flushes++
-	if len(o.rows) < in.n {
+	if o.rt.fullBatches && len(o.rows) < maxBatch {
+		o.resize(maxBatch)
+	} else if len(o.rows) < in.n {
 		o.resize(batchSize(in.n))
 	}
 }
@@ -69,10 +73,17 @@ func (o *output) add(row int) error {
 
 // addRun is add for count rows that extend the same input row.
 func (o *output) addRun(row, count int) error {
-	run := o.rows[o.n : o.n+count]
-	for i := range run {
-		run[i] = int32(row)
+	if slices.ContainsFunc(o.carried.vars, func(v algebra.Var) bool { return o.in.cols[v] != nil }) {
+		run := o.rows[o.n : o.n+count]
+		for i := range run {
+			run[i] = int32(row)
+		}
 	}
+	return o.advance(count)
+}
+
+// advance completes count rows, whose input rows have been written too.
+func (o *output) advance(count int) error {
 	if o.n += count; o.n < len(o.rows) {
 		return nil
 	}
@@ -119,15 +130,12 @@ type selector struct {
 }
 
 func (rt *runtime) newSelector(step *plan.Header, next operator, live algebra.VarSet) selector {
-	return selector{rt: rt, next: next, chosen: rt.newSelection(live.Intersect(step.Possible))}
+	return selector{rt: rt, next: next, chosen: rt.newSelection(rt.among(live, step.Possible))}
 }
 
 // buffer returns an empty list with room for the number of every row of in.
 func (s *selector) buffer(in *Batch) []int32 {
-	if len(s.rows) < in.n {
-		s.rows = s.rt.rowNumbers(batchSize(in.n))
-	}
-	return s.rows[:0]
+	return s.rt.atLeastRows(&s.rows, in.n)[:0]
 }
 
 // pass pushes on the chosen rows, which are in ascending order.

@@ -32,10 +32,23 @@ func (r *reader) seek(pattern graph.Quad) {
 	r.last = graph.Quad{}
 }
 
-// seekObjects is seek for a pattern that binds only its predicate, and a span of objects.
-func (r *reader) seekObjects(pattern graph.Quad, span graph.Span) {
-	r.use(graph.POS).SeekRange(pattern, span.Lo, span.Hi)
+// seekSpan is seek for the quads whose first unbound position, in an order, lies in a span.
+func (r *reader) seekSpan(pattern graph.Quad, order graph.Order, span graph.Span) {
+	r.use(order).SeekRange(pattern, span.Lo, span.Hi)
 	r.last = graph.Quad{}
+}
+
+// count returns the number of matches of a pattern. The source must not have Among.
+func (r *reader) count(pattern graph.Quad) int {
+	const fewQuads = 256
+	switch r.seek(pattern); {
+	case !r.cursor.MayRepeat():
+		return r.cursor.Count()
+	case r.cursor.Bound() <= fewQuads:
+		return r.cursor.Read(graph.Columns{}, fewQuads)
+	default:
+		return r.rt.snapshot.CountRows(pattern)
+	}
 }
 
 // graphOf returns the G with which to match in one row.

@@ -134,6 +134,44 @@ func (s *rowSet) insert(env *expr.Env, row []graph.ID) (number int, added bool, 
 	return int(found.row) - 1, added, nil
 }
 
+// number inserts the values that some variables have in each row of a batch, and notes their numbers.
+func (s *rowSet) number(env *expr.Env, in *Batch, vars []algebra.Var, key []graph.ID, numbers []int32) (err error) {
+	if len(vars) == 1 {
+		return s.numberValues(env, in.column(vars[0]), numbers)
+	}
+	number := -1
+	for row := range in.n {
+		in.readRow(key, vars, row)
+		// Equal rows often come together.
+		if number < 0 || !slices.Equal(key, s.row(number)) {
+			if number, _, err = s.insert(env, key); err != nil {
+				return err
+			}
+		}
+		numbers[row] = int32(number)
+	}
+	return nil
+}
+
+// numberValues is number for rows of one value, most of which are found at the first try.
+func (s *rowSet) numberValues(env *expr.Env, values []graph.ID, numbers []int32) error {
+	for row, value := range values {
+		key := values[row : row+1]
+		if s.n > 0 {
+			if found := s.slots[hashRow(key)>>s.shift].row - 1; found >= 0 && s.cells[found] == value {
+				numbers[row] = found
+				continue
+			}
+		}
+		number, _, err := s.insert(env, key)
+		if err != nil {
+			return err
+		}
+		numbers[row] = int32(number)
+	}
+	return nil
+}
+
 func (s *rowSet) double(env *expr.Env) error {
 	var slots []slot
 	size := max(2*len(s.slots), minBatch)
@@ -158,7 +196,7 @@ func (s *rowSet) double(env *expr.Env) error {
 
 // clear empties the set in time proportional to its rows, however large it once was.
 func (s *rowSet) clear() {
-	if len(s.slots) <= 32*s.n {
+	if len(s.slots) <= 32*s.n { // That includes a set whose rows were not hashed.
 		clear(s.slots)
 	} else {
 		// Every slot in use follows the first choice of some row, with no gap between.

@@ -17,8 +17,9 @@ const (
 )
 
 // A scan joins rows with a triple pattern. It chooses its method as it runs, from real counts: a
-// merge for a batch that is sorted and dense in the index, a seek for each row otherwise, and a
-// table of all matches once the seeks have cost about as much as building one.
+// merge for a batch whose keys are close together in the index, a seek for each row otherwise, and a
+// table of all matches once the seeks have cost about as much as building one (scanjoin.go). The first
+// scan of a pipeline chooses the order in which it reads (leading.go).
 type scan struct {
 	step   *plan.Scan
 	out    output
@@ -30,6 +31,11 @@ type scan struct {
 	// once says that one match for a row is as good as many.
 	once      bool
 	selective bool
+	// counts says that one row stands for all of a row's matches, whose number goes into the last of out.values.
+	counts bool
+
+	lead   leadingState
+	pieces *pieces // nil unless it leads, and may run in pieces
 
 	merge mergeState
 	seeks int
@@ -40,15 +46,26 @@ type scan struct {
 }
 
 func (rt *runtime) newScan(step *plan.Scan, next operator, wanted demand) (operator, demand) {
-	s := &scan{step: step, reader: reader{rt: rt, source: &step.Source}, wanted: wanted, selective: step.Selective()}
-	rt.initOutput(&s.out, &step.Header, next, wanted.live)
+	isJoin := step.Certain.Intersects(step.Adds) && !step.Selective()
+	isUnread := !wanted.live.Intersects(step.Adds.Without(step.Certain))
+	s := rt.scanOf(step, next, wanted, isJoin && isUnread && rt.takesRepeats(wanted) && !wanted.ignoresRepeats)
+	s.planMerge()
+	return s, wanted.reading(step.Adds)
+}
+
+func (rt *runtime) scanOf(step *plan.Scan, next operator, wanted demand, counts bool) *scan {
+	s := &scan{step: step, reader: reader{rt: rt, source: &step.Source}, wanted: wanted, selective: step.Selective(), counts: counts}
+	if counts {
+		rt.initCountingOutput(&s.out, &step.Header, next, wanted.live)
+	} else {
+		rt.initOutput(&s.out, &step.Header, next, wanted.live)
+	}
 	s.vars = [4]algebra.Var{step.Pattern[subject].Var, step.Pattern[predicate].Var, step.Pattern[object].Var, step.Source.Var}
 	for position, v := range s.vars {
 		s.writes[position] = slices.Index(s.out.fresh, v)
 	}
 	s.once = wanted.ignoresRepeats && len(s.out.fresh) == 0
-	s.planMerge()
-	return s, wanted.reading(step.Adds)
+	return s
 }
 
 func (s *scan) push(in *Batch) error {
@@ -56,21 +73,60 @@ func (s *scan) push(in *Batch) error {
 		return s.hashed.push(in)
 	}
 	s.out.begin(in)
-	if s.direct == nil && s.startMerge(in) {
-		return s.mergeBatch(in)
+	if s.lead.chosen {
+		return s.readAll(in)
+	} else if s.direct == nil && s.mergeBatch(in) {
+		return s.joinMatches(in, s.merge.others)
 	}
 	if s.seeks += in.n; s.seeks > minSeeksBeforeTable {
 		if s.useDirectTable() {
-			return s.lookUpEach(in)
+			s.direct.find(in.column(s.vars[s.merge.key]), s.matchesFor(in))
+			return s.joinMatches(in, s.direct.others)
 		}
 		if s.worthHashing() {
 			return s.switchToHash(in)
 		}
 	}
-	if err := s.seekEach(in); err != nil {
+	each := s.seekEach
+	if s.counts {
+		each = s.countEach
+	}
+	if err := each(in); err != nil {
 		return err
 	}
 	return s.out.flush()
+}
+
+func (s *scan) countEach(in *Batch) error {
+	var previous graph.Quad
+	out, matches := &s.out, 0
+	for row, repeats := range in.column(out.rt.repeats) {
+		if pattern := s.pattern(in, row); pattern != previous {
+			if err := s.yieldIfFiltered(); err != nil {
+				return err
+			}
+			previous, matches = pattern, s.reader.count(pattern)
+		}
+		if matches == 0 {
+			continue
+		}
+		var excess uint64
+		out.values[0][out.n], excess = multiply(repeats, uint64(matches))
+		if excess != 0 {
+			return checkExcess(excess)
+		} else if err := out.add(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// yieldIfFiltered comes before a seek, which under a filter can be a long scan.
+func (s *scan) yieldIfFiltered() error {
+	if rt := s.out.rt; rt.snapshot.IsFiltered() {
+		return rt.env.Yield()
+	}
+	return nil
 }
 
 func (s *scan) seekEach(in *Batch) error {
@@ -86,8 +142,8 @@ func (s *scan) seekEach(in *Batch) error {
 			continue
 		}
 		previous, start, flushes = pattern, s.out.n, s.out.flushes
-		if rt := s.out.rt; rt.snapshot.IsFiltered() && rt.env.Yield() != nil { // one seek can be a long scan
-			return rt.ctx.Err()
+		if err := s.yieldIfFiltered(); err != nil {
+			return err
 		}
 		if err := s.seekRow(pattern, in, row); err != nil {
 			return err
@@ -104,7 +160,7 @@ func (s *scan) seekRow(pattern graph.Quad, in *Batch, row int) error {
 		return s.addMatches(in, row)
 	}
 	for _, span := range s.step.Spans {
-		s.reader.seekObjects(pattern, span)
+		s.reader.seekSpan(pattern, graph.POS, span)
 		if err := s.addMatches(in, row); err != nil {
 			return err
 		}

@@ -1,6 +1,10 @@
 package exec
 
-import "github.com/onticdb/ontic/sparql/internal/plan"
+import (
+	"slices"
+
+	"github.com/onticdb/ontic/sparql/internal/plan"
+)
 
 // A union gives each batch to every branch.
 type union struct {
@@ -8,14 +12,36 @@ type union struct {
 	branches []pipeline
 }
 
-func (rt *runtime) newUnion(step *plan.Union, next operator, wanted demand) (operator, demand) {
-	branches, all := make([]pipeline, len(step.Branches)), wanted
+// A builder is [runtime.build] or [runtime.buildFromSeed].
+type builder func(p *pipeline, steps []plan.Step, last operator, wanted demand) demand
+
+// newUnion gives each branch its own operators for some steps that follow the union.
+func (rt *runtime) newUnion(step *plan.Union, following []plan.Step, build builder, next operator, wanted demand) (operator, demand) {
+	branches, all, takesRepeats := make([]pipeline, len(step.Branches)), wanted, true
 	for i, steps := range step.Branches {
-		branch := rt.build(&branches[i], steps, next, wanted)
+		rt.fail(rt.env.Reserve(operatorBytes))
+		branch := build(&branches[i], slices.Concat(steps, following), next, wanted)
 		all = all.reading(branch.live)
 		all.ignoresRepeats = all.ignoresRepeats && branch.ignoresRepeats
+		takesRepeats = takesRepeats && rt.takesRepeats(branch)
+	}
+	if all.grouping = nil; !takesRepeats {
+		all = rt.singly(all)
 	}
 	return &union{rt, branches}, all
+}
+
+// isWorthDistributing reports whether the steps after a leading union should be part of each branch, so that they
+// run in the pieces of its scan.
+func isWorthDistributing(step *plan.Union, following []plan.Step) bool {
+	const mostBranches = 8
+	return len(following) == 0 || len(step.Branches) <= mostBranches && step.Rows >= minParallelRows &&
+		!slices.ContainsFunc(step.Branches, func(branch []plan.Step) bool { return len(branch) > 0 && isUnion(branch[0]) })
+}
+
+func isUnion(step plan.Step) bool {
+	_, ok := step.(*plan.Union)
+	return ok
 }
 
 func (u *union) push(in *Batch) error {

@@ -92,7 +92,7 @@ func yieldConjuncts(e algebra.Expr, yield func(algebra.Expr) bool) bool {
 // filter applies e to the solutions of n. The variables in outer are fixed by an EXISTS around them.
 func (p *planner) filter(n *node, e algebra.Expr, outer algebra.VarSet, source Source) *node {
 	for conjunct := range conjuncts(e) {
-		if part := p.filterAsPart(conjunct, n, outer); part != nil {
+		if part := p.filterAsPart(conjunct, n, outer, source); part != nil {
 			n = p.merge(n, part)
 		} else {
 			n = p.appendFilter(n, p.condition(conjunct, n, source))
@@ -103,7 +103,10 @@ func (p *planner) filter(n *node, e algebra.Expr, outer algebra.VarSet, source S
 
 // filterAsPart returns a node whose join with n has the effect of the filter e, or nil. A join can
 // use the indexes. The variables in outer are bound in every row that the filter sees.
-func (p *planner) filterAsPart(e algebra.Expr, n *node, outer algebra.VarSet) *node {
+func (p *planner) filterAsPart(e algebra.Expr, n *node, outer algebra.VarSet, source Source) *node {
+	if exists, ok := e.(*algebra.Exists); ok && outer.IsEmpty() {
+		return p.semiJoin(exists, n, source)
+	}
 	call, ok := e.(*algebra.Call)
 	if !ok {
 		return nil
@@ -114,6 +117,7 @@ func (p *planner) filterAsPart(e algebra.Expr, n *node, outer algebra.VarSet) *n
 		}
 		bound := a != b && n.certain.Has(a) && (n.certain.Has(b) || outer.Has(b))
 		if bound && (call.Func == algebra.FuncSameTerm || p.equalsOnlyItself(a, n) || p.equalsOnlyItself(b, n)) {
+			p.closeLoops(n, a, b)
 			return p.alias(a, b)
 		}
 		return nil
@@ -124,6 +128,55 @@ func (p *planner) filterAsPart(e algebra.Expr, n *node, outer algebra.VarSet) *n
 	}
 	cells := sortedIDs(p.Env, choice.terms)
 	return p.newNode(&values{[]algebra.Var{choice.v}, Values{cells, len(cells)}}, algebra.SetOf(choice.v))
+}
+
+// closeLoops rewrites a triple pattern of n from one variable to another that must be the same term. With one variable
+// at both ends the index can find its matches, and the alias then binds the other.
+func (p *planner) closeLoops(n *node, a, b algebra.Var) {
+	g, ok := n.operator.(*group)
+	if !ok || len(g.parts) != 1 || len(g.tail)+len(g.filters) > 0 || g.parts[0].summarised {
+		return
+	}
+	part := g.parts[0]
+	if scan, ok := part.operator.(*Scan); ok && !scan.Pattern[1].IsVar() && part.possible.Len() == 2 && part.possible.Has(a) && part.possible.Has(b) {
+		scan.Pattern[2] = scan.Pattern[0]
+		part.possible = algebra.SetOf(scan.Pattern[0].Var)
+		part.certain, part.mentioned = part.possible, part.possible
+	}
+}
+
+// semiJoin returns the distinct values that an EXISTS of one triple pattern allows, if its matches are far fewer than
+// those of every pattern of n. The join can then start from them.
+func (p *planner) semiJoin(exists *algebra.Exists, n *node, source Source) *node {
+	const minRatio = 16
+	inner, isBasic := exists.Pattern.(*algebra.BGP)
+	g, isGroup := n.operator.(*group)
+	if exists.Not || !isBasic || len(inner.Triples) != 1 || !isGroup || len(g.parts) != 1 || p.existsDepth > 0 || len(p.PreBound) > 0 || source.Var != NoVar {
+		return nil
+	}
+	outer, isScan := g.parts[0].operator.(*Scan)
+	triple, scan, shared := &inner.Triples[0], &Scan{Source: source}, algebra.VarSet{}
+	own := map[algebra.Var]algebra.Var{}
+	for i, position := range [...]algebra.Node{triple.S, triple.P, triple.O} {
+		switch v := position.Var; {
+		case position.IsTerm():
+			scan.Pattern[i] = constant(p.id(position.Term))
+		case !position.IsVar() || n.possible.Has(v) && !n.certain.Has(v):
+			return nil
+		case n.certain.Has(v):
+			scan.Pattern[i] = variable(v)
+			shared.Add(v)
+		default: // It is out of scope after the filter, where its name may be another's.
+			if _, renamed := own[v]; !renamed {
+				own[v] = p.newVar()
+			}
+			scan.Pattern[i] = variable(own[v])
+		}
+	}
+	if !isScan || shared.IsEmpty() || p.Statistics.Estimate(scan.Constants())*minRatio >= p.Statistics.Estimate(outer.Constants()) {
+		return nil
+	}
+	return p.modify(p.matcher(scan, source, scan.Pattern[:]...), &Distinct{Vars: shared.Slice()}, nil)
 }
 
 func twoVariables(call *algebra.Call) (a, b algebra.Var, ok bool) {

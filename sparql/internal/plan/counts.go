@@ -4,65 +4,77 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
-// minTallyRun is the number of matches for each value from which skipping beats reading them.
-const minTallyRun = 32
-
-// countFromIndex returns a node that groups and counts the matches of one triple pattern without
-// reading them, or nil if that cannot be done or would not pay.
-func (p *planner) countFromIndex(input *node, keys []algebra.Var, aggregates []algebra.Aggregate) *node {
-	part := soleNode(input)
+// countFromIndex returns a node with the counts of one triple pattern's matches, or nil unless those are all
+// that some aggregates without keys ask for and the index has them.
+func (p *planner) countFromIndex(input *node, aggregates []algebra.Aggregate) *node {
+	part, filters := soleNode(input), []*condition(nil)
+	if g, ok := part.operator.(*group); ok && len(g.parts) == 1 && len(g.tail) == 0 {
+		part, filters = g.parts[0], g.filters
+	}
 	scan, ok := part.operator.(*Scan)
-	if !ok || len(keys) > 1 || scan.Selective() || scan.Source.Var != NoVar || p.stopped() {
-		return nil
-	}
 	// The index counts all matches, so nothing must be able to fix a variable from outside.
-	if p.existsDepth > 0 || slices.ContainsFunc(p.PreBound, input.possible.Has) {
+	if !ok || len(filters) > 1 || scan.Selective() || scan.Source.Var != NoVar || p.existsDepth > 0 ||
+		slices.ContainsFunc(p.PreBound, input.mentioned.Has) || p.stopped() {
 		return nil
 	}
-	counts := make([]algebra.Var, len(aggregates))
-	for i := range aggregates {
-		if !countsRows(&aggregates[i], input) {
+	counted := &values{table: Values{Len: 1}}
+	for i, aggregate := range aggregates {
+		var count int
+		switch v, isVar := aggregate.Expr.(algebra.Var); {
+		case countsRows(&aggregates[i], input) && len(filters) == 0:
+			count = p.Snapshot.CountRows(scan.Constants())
+		case countsRows(&aggregates[i], input):
+			count, ok = p.countOfKind(scan, filters[0].expr)
+		case aggregate.Func == algebra.Count && isVar && aggregate.Distinct && len(filters) == 0:
+			count, ok = p.countDistinct(scan, v)
+		default:
+			ok = false
+		}
+		if !ok {
 			return nil
 		}
-		counts[i] = aggregates[i].Var
+		id, _ := graph.IntegerID(int64(count))
+		counted.columns, counted.table.Cells = append(counted.columns, aggregate.Var), append(counted.table.Cells, id)
 	}
-	if len(keys) == 1 {
-		return p.tally(part, scan, keys[0], counts)
-	}
-	count, _ := graph.IntegerID(int64(p.Snapshot.CountRows(scan.Constants())))
-	return p.newNode(&values{counts, Values{slices.Repeat([]graph.ID{count}, len(counts)), 1}}, algebra.SetOf(counts...))
+	return p.newNode(counted, algebra.SetOf(counted.columns...))
 }
 
-func (p *planner) tally(part *node, scan *Scan, key algebra.Var, counts []algebra.Var) *node {
-	step := &Tally{Scan: scan, Position: slices.Index(scan.Pattern[:], variable(key)), Counts: counts}
-	if step.Position < 0 || !step.chooseOrder() {
-		return nil
+func (p *planner) countDistinct(scan *Scan, v algebra.Var) (count int, ok bool) {
+	order, position, ok := scan.OrderBy(v)
+	if !ok || position == 1 {
+		return 0, false
 	}
-	s := p.summarise(part)
-	if step.Rows = s.domainOf(key); s.rows < minTallyRun*step.Rows {
-		return nil
-	}
-	vars := algebra.SetOf(counts...).Union(algebra.SetOf(key))
-	return p.newNode(&modifier{input: p.emptyGroup(), step: step}, vars)
+	return p.Snapshot.CountDistinct(scan.Constants(), order)
 }
 
-// chooseOrder reports whether some index has the constants first and then the position.
-func (t *Tally) chooseOrder() bool {
-	const s, p, o = 0, 1, 2
-	for order, positions := range [...][3]int{graph.SPO: {s, p, o}, graph.POS: {p, o, s}, graph.OSP: {o, s, p}, graph.PSO: {p, s, o}} {
-		place, suits := slices.Index(positions[:], t.Position), true
-		for i, position := range positions {
-			suits = suits && t.Scan.Pattern[position].IsVar() == (i >= place)
-		}
-		if suits {
-			t.Order = graph.Order(order)
-			return true
-		}
+// countOfKind counts the matches that pass a test of one variable's kind, which is a range of IDs.
+func (p *planner) countOfKind(scan *Scan, test algebra.Expr) (count int, ok bool) {
+	call, isCall := test.(*algebra.Call)
+	if !isCall || len(call.Args) != 1 {
+		return 0, false
 	}
-	return false
+	span := graph.LiteralSpan()
+	switch call.Func {
+	case algebra.FuncIsIRI:
+		span.Lo, span.Hi = graph.KindRange(rdf.KindIRI)
+	case algebra.FuncIsBlank:
+		span.Lo, span.Hi = graph.KindRange(rdf.KindBlank)
+	case algebra.FuncIsLiteral:
+	default:
+		return 0, false
+	}
+	v, isVar := call.Args[0].(algebra.Var)
+	order, _, ok := scan.OrderBy(v)
+	if !isVar || !ok || p.Snapshot.IsFiltered() { // Under a filter the count is a scan, which is better done in pieces.
+		return 0, false
+	}
+	cursor := p.Snapshot.Cursor(order)
+	cursor.SeekRange(scan.Constants(), span.Lo, span.Hi)
+	return cursor.Count(), !cursor.MayRepeat()
 }
 
 // soleNode returns n, or the node inside it if it is a group that does no more than hold one part.

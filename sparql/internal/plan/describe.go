@@ -35,8 +35,6 @@ func (d *Describer) Describe(step Step) (operator, detail string, inner []Step) 
 	switch step := step.(type) {
 	case *Scan:
 		return "Scan", d.scan(step), nil
-	case *Tally:
-		return "Tally", d.scan(step.Scan) + " BY " + d.operand(step.Scan.Pattern[step.Position]), nil
 	case *Closure:
 		return "Path", d.operand(step.S) + " " + syntax.FormatPath(step.Path) + " " + d.operand(step.O) + d.source(step.Source), nil
 	case *Graphs:
@@ -54,6 +52,9 @@ func (d *Describer) Describe(step Step) (operator, detail string, inner []Step) 
 	case *Join:
 		if step.Values != nil {
 			return "Values", d.list(step.Columns...), nil
+		}
+		if by := step.ByValue; by != nil {
+			return "ValueJoin", d.expr(by.Key), step.Build
 		}
 		return "HashJoin", d.list(step.Keys.Slice()...), step.Build
 	case *Service:

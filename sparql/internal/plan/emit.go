@@ -1,6 +1,11 @@
 package plan
 
-import "github.com/onticdb/ontic/sparql/algebra"
+import (
+	"slices"
+
+	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/sparql/algebra"
+)
 
 // join appends the steps that join the pipeline's rows with the solutions of n, and keep those
 // that pass some conditions.
@@ -9,7 +14,7 @@ func (p *planner) join(line *pipeline, n *node, conditions []*condition) {
 		return
 	}
 	g, isGroup := n.operator.(*group)
-	if isGroup && p.takesRows(line, n, g) {
+	if isGroup && p.takesRows(line, n, g, conditions) {
 		p.joinGroup(line, n, g, conditions)
 		return
 	}
@@ -27,13 +32,13 @@ func (p *planner) join(line *pipeline, n *node, conditions []*condition) {
 }
 
 // takesRows reports whether a group should be evaluated on the pipeline's rows, and not alone.
-func (p *planner) takesRows(line *pipeline, n *node, g *group) bool {
+func (p *planner) takesRows(line *pipeline, n *node, g *group, conditions []*condition) bool {
 	switch {
 	case line.atSeed && line.narrowed.IsEmpty():
 		return true
 	case g.volatile || g.sensitive.Intersects(line.possible.Without(line.fixed)):
 		return false
-	case soleNode(n) != n:
+	case soleNode(n) != n || slices.ContainsFunc(conditions, isComparison):
 		return true
 	default:
 		return n.mentioned.Intersects(line.possible) || !n.graphs.IsEmpty()
@@ -68,6 +73,10 @@ func (p *planner) joinPart(line *pipeline, n *node) {
 		}
 	case *tripleTerm:
 		line.joinTripleTerm(operator)
+	case *valueJoin:
+		build := p.seed(nil)
+		p.join(build, operator.input, nil)
+		line.add(&Join{Columns: n.possible.Slice(), Build: build.steps, ByValue: &operator.by}, n.possible, rows)
 	case Step:
 		line.add(operator, n.possible.Union(n.graphs), rows)
 	}
@@ -135,11 +144,44 @@ func (p *planner) applyModifier(line *pipeline, n *node, m *modifier) {
 	switch step := m.step.(type) {
 	case *Aggregate:
 		step.Fixed = seed.possible
-	case *Tally:
+		p.bindArguments(line, step)
 	default:
 		line.add(step, algebra.VarSet{}, rows)
 		return
 	}
 	line.add(m.step, n.possible, rows)
 	line.possible, line.certain = seed.possible.Union(n.possible), seed.certain.Union(n.certain)
+}
+
+// minBoundArguments is the fewest rows for which the arguments of aggregates get steps of their own.
+const minBoundArguments = 1 << 12
+
+// bindArguments has those arguments that read text, and give a number or a truth value, evaluated by steps before an
+// aggregate. Such steps can run in parallel, and their results take no memory.
+func (p *planner) bindArguments(line *pipeline, step *Aggregate) {
+	for i := range step.Aggregates {
+		if argument := &step.Aggregates[i].Expr; line.rows >= minBoundArguments && !step.Volatile && measuresText(*argument) {
+			v := p.newVar()
+			line.add(&Extend{Var: v, Expr: *argument}, algebra.SetOf(v), line.rows)
+			*argument = v
+		}
+	}
+}
+
+func measuresText(e algebra.Expr) bool {
+	call, ok := e.(*algebra.Call)
+	if !ok {
+		return false
+	}
+	switch call.Func {
+	case algebra.FuncStrLen, algebra.FuncRegex, algebra.FuncContains, algebra.FuncStrStarts, algebra.FuncStrEnds:
+		return true
+	case algebra.FuncCustom:
+		return call.IRI == vocab.XSDInteger && len(call.Args) == 1 && measuresText(call.Args[0])
+	case algebra.FuncIf:
+		isConstant := func(e algebra.Expr) bool { _, ok := e.(*algebra.Constant); return ok }
+		return measuresText(call.Args[0]) && isConstant(call.Args[1]) && isConstant(call.Args[2])
+	default:
+		return false
+	}
 }

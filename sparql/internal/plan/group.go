@@ -25,7 +25,7 @@ func (r *pendingWork) open(line *pipeline, part int) algebra.VarSet {
 
 func (p *planner) joinGroup(line *pipeline, n *node, g *group, conditions []*condition) {
 	r := pendingWork{tail: g.tail, filters: slices.Concat(g.filters, conditions)}
-	parts := p.ordered(line, g.parts, r.filters)
+	parts := p.ordered(line, p.withValueJoins(line, g, r.filters), r.filters)
 	r.later = make([]algebra.VarSet, len(parts)+1)
 	for i, part := range slices.Backward(parts) {
 		r.later[i] = r.later[i+1].Union(part.possible)

@@ -29,11 +29,13 @@ func (p *planner) modify(input *node, step Step, expressions []*condition) *node
 func (p *planner) aggregation(pattern *algebra.Group, source Source) *node {
 	input := p.translate(pattern.Input, source)
 	step := &Aggregate{Keys: pattern.Keys, Aggregates: slices.Clone(pattern.Aggregates)}
+	if len(step.Keys) == 0 {
+		if counted := p.countFromIndex(input, step.Aggregates); counted != nil {
+			return counted
+		}
+	}
 	if len(step.Aggregates) == 1 {
 		input = p.countDistinctRows(input, step.Keys, &step.Aggregates[0])
-	}
-	if counted := p.countFromIndex(input, step.Keys, step.Aggregates); counted != nil {
-		return counted
 	}
 	keys := algebra.SetOf(pattern.Keys...)
 	possible, certain := input.possible.Intersect(keys), input.certain.Intersect(keys)
@@ -45,7 +47,7 @@ func (p *planner) aggregation(pattern *algebra.Group, source Source) *node {
 			aggregate.Expr = nil
 		case aggregate.Expr != nil:
 			argument := p.condition(aggregate.Expr, input, source)
-			aggregate.Expr, arguments = argument.expr, append(arguments, argument)
+			aggregate.Expr, arguments, step.Volatile = argument.expr, append(arguments, argument), step.Volatile || argument.volatile
 		default:
 			step.Scope = p.named(algebra.InScope(pattern.Input)).Slice()
 		}
@@ -59,15 +61,15 @@ func (p *planner) aggregation(pattern *algebra.Group, source Source) *node {
 	return n
 }
 
-// countDistinctRows turns COUNT(DISTINCT ?v) into a plain count of distinct rows, which an index may
-// give, and returns the input for that.
+// countDistinctRows turns COUNT(DISTINCT ?v) into a plain count of distinct rows, and
+// returns the input for that.
 func (p *planner) countDistinctRows(input *node, keys []algebra.Var, aggregate *algebra.Aggregate) *node {
 	v, isVar := aggregate.Expr.(algebra.Var)
 	if !isVar || aggregate.Func != algebra.Count || !aggregate.Distinct {
 		return input
 	}
 	aggregate.Distinct = false
-	return p.withoutRepeats(input, &Distinct{Vars: algebra.SetOf(keys...).Union(algebra.SetOf(v)).Slice()})
+	return p.modify(input, &Distinct{Vars: algebra.SetOf(keys...).Union(algebra.SetOf(v)).Slice()}, nil)
 }
 
 // countsRows reports whether an aggregate is the number of solutions in its group.
@@ -93,17 +95,8 @@ func (p *planner) distinct(pattern *algebra.Distinct, source Source) *node {
 	step := &Distinct{Vars: projected.Slice()}
 	// Dropping repeats first leaves less to sort, and lets a limit reach the sort.
 	if m, sort := asSort(input); sort != nil && sortsOnly(sort, projected) {
-		m.input = p.withoutRepeats(m.input, step)
+		m.input = p.modify(m.input, step, nil)
 		return input
-	}
-	return p.withoutRepeats(input, step)
-}
-
-func (p *planner) withoutRepeats(input *node, step *Distinct) *node {
-	if len(step.Vars) == 1 {
-		if values := p.countFromIndex(input, step.Vars, nil); values != nil {
-			return values
-		}
 	}
 	return p.modify(input, step, nil)
 }

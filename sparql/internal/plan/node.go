@@ -6,7 +6,7 @@ import (
 
 // A node is a pattern in the form that the planner works on.
 type node struct {
-	// operator is a *group, *union, *values, *alias, *tripleTerm or *modifier, or the *Scan, *Closure,
+	// operator is a *group, *union, *values, *alias, *tripleTerm, *valueJoin or *modifier, or the *Scan, *Closure,
 	// *Graphs or *Service that the node becomes.
 	operator operator
 
@@ -29,6 +29,7 @@ func (*union) isOperator()      {}
 func (*values) isOperator()     {}
 func (*alias) isOperator()      {}
 func (*tripleTerm) isOperator() {}
+func (*valueJoin) isOperator()  {}
 func (*modifier) isOperator()   {}
 func (*Scan) isOperator()       {}
 func (*Closure) isOperator()    {}

@@ -56,6 +56,8 @@ func (e *estimate) ready(part *node) bool {
 		return true
 	case *alias:
 		return e.certain.Has(operator.a) || e.certain.Has(operator.b)
+	case *valueJoin:
+		return operator.by.Needs.SubsetOf(e.certain)
 	case *tripleTerm:
 		return e.certain.Has(operator.whole) || operator.vars.SubsetOf(e.certain)
 	default:
@@ -91,6 +93,8 @@ func (e *estimate) estimateJoin(part *node) (rows, cost float64) {
 		}
 	case *tripleTerm:
 		rows, cost = e.rows/2, e.rows*decodeCost
+	case *valueJoin:
+		rows, cost = max(e.rows, math.Sqrt(rows)), byHash
 	case *values:
 		cost = e.rows * probeCost
 	case *modifier:

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -28,6 +30,8 @@ type Scan struct {
 	Pattern [3]Operand
 	Source  Source
 	Count   int // quads that match the constants alone
+	// Distinct estimates the values at each position.
+	Distinct [3]int
 	// Narrowed says that a later filter drops every match whose object is outside Spans.
 	Narrowed bool
 	Spans    []graph.Span
@@ -47,15 +51,46 @@ func (s *Scan) Selective() bool {
 		same(s.Pattern[0], s.Pattern[1]) || same(s.Pattern[0], s.Pattern[2]) || same(s.Pattern[1], s.Pattern[2])
 }
 
-// Tally gives each distinct value at one position of a triple pattern's matches, and their number,
-// with a few seeks for each value. Its input binds none of its variables.
-type Tally struct {
-	Header
-	Scan *Scan
-	// Order has the pattern's constants first, and then Position.
-	Order    graph.Order
-	Position int
-	Counts   []algebra.Var
+// IsLoop reports whether the pattern has one variable as both subject and object, and a constant between them.
+func (s *Scan) IsLoop() bool {
+	return s.Pattern[0].IsVar() && s.Pattern[0] == s.Pattern[2] && !s.Pattern[1].IsVar()
+}
+
+func positionsOf(order graph.Order) [3]int {
+	const s, p, o = 0, 1, 2
+	return [...][3]int{graph.SPO: {s, p, o}, graph.POS: {p, o, s}, graph.OSP: {o, s, p}, graph.PSO: {p, s, o}}[order]
+}
+
+// NaturalOrder returns the order in which the scan reads by default, and the position that its rows then come by.
+// It reports false if the pattern has no variable.
+func (s *Scan) NaturalOrder() (order graph.Order, position int, ok bool) {
+	if order = graph.OrderFor(!s.Pattern[0].IsVar(), !s.Pattern[1].IsVar(), !s.Pattern[2].IsVar()); s.Narrowed {
+		order = graph.POS
+	}
+	for _, position := range positionsOf(order) {
+		if s.Pattern[position].IsVar() {
+			return order, position, true
+		}
+	}
+	return order, 0, false
+}
+
+// OrderBy returns an order that has the pattern's constants first and then a variable, with the position of that.
+func (s *Scan) OrderBy(v algebra.Var) (order graph.Order, position int, ok bool) {
+	if position = slices.Index(s.Pattern[:], variable(v)); position < 0 {
+		return 0, 0, false
+	}
+	for _, order := range [...]graph.Order{graph.SPO, graph.PSO, graph.POS, graph.OSP} {
+		positions := positionsOf(order)
+		place, suits := slices.Index(positions[:], position), true
+		for i, other := range positions {
+			suits = suits && s.Pattern[other].IsVar() == (i >= place)
+		}
+		if suits {
+			return order, position, true
+		}
+	}
+	return 0, 0, false
 }
 
 // Closure matches a path whose outermost operator is *, + or ?, giving each pair of ends once.
@@ -131,6 +166,17 @@ type Join struct {
 	Params []Param
 	// Overlap, unless empty, has variables of which both rows must bind at least one, as in MINUS.
 	Overlap algebra.VarSet
+	// ByValue, unless nil, pairs each row with only some of the table. A later filter drops the others anyway.
+	ByValue *ByValue
+}
+
+// ByValue says that an expression over a join's table lies between two over the row, of which one may be nil.
+type ByValue struct {
+	Key, Lower, Upper algebra.Expr
+	// Equality says that the key equals Lower, and there is no Upper.
+	Equality bool
+	// Needs are the variables of the bounds.
+	Needs algebra.VarSet
 }
 
 // Values is a table of constants, stored row after row.
@@ -166,6 +212,8 @@ type Aggregate struct {
 	Scope []algebra.Var
 	// Fixed variables keep the values that they had before the first step.
 	Fixed algebra.VarSet
+	// Volatile says that an argument must be evaluated once for each solution.
+	Volatile bool
 }
 
 // Sort orders all rows, and keeps the first Limit unless that is algebra.NoLimit.

@@ -75,6 +75,9 @@ func (p *planner) summarise(n *node) *summary {
 		p.summariseUnion(s, n, operator)
 	case *modifier:
 		p.summariseModifier(s, n, operator)
+	case *valueJoin:
+		inner := p.summarise(operator.input)
+		s.rows, s.cost, s.domains = inner.rows, inner.cost, inner.domains
 	case *values:
 		s.rows = float64(operator.table.Len)
 		s.addDomains(n.possible, s.rows)
@@ -115,6 +118,10 @@ func (p *planner) summariseScan(s *summary, scan *Scan) {
 		objects *= s.rows / float64(scan.Count)
 	}
 	s.addDomain(object, objects)
+	scan.Distinct = [3]int{int(subjects), guessedPredicates, int(objects)}
+	if !subject.IsVar() || !object.IsVar() {
+		scan.Distinct = [3]int{scan.Count, guessedPredicates, scan.Count}
+	}
 	if scan.Source.Var != NoVar {
 		s.addDomain(variable(scan.Source.Var), guessedGraphs)
 	}
@@ -211,8 +218,6 @@ func modifiedRows(step Step, rows float64, domainOf func(algebra.Var) float64) f
 		return min(max(rows, 1), combinations(step.Keys))
 	case *Distinct:
 		return min(rows, combinations(step.Vars))
-	case *Tally:
-		return step.Rows
 	case *Sort:
 		limit = step.Limit
 	case *Slice:

@@ -37,6 +37,9 @@ func (p *planner) translate(pattern algebra.Pattern, source Source) *node {
 	case *algebra.Minus:
 		return p.minus(p.translate(pattern.Left, source), p.translate(pattern.Right, source))
 	case *algebra.Filter:
+		if distributed := distribute(pattern); distributed != nil {
+			return p.translate(distributed, source)
+		}
 		return p.filter(p.translate(pattern.Input, source), pattern.Expr, algebra.VarSet{}, source)
 	case *algebra.Extend:
 		input := p.translate(pattern.Input, source)
@@ -68,6 +71,32 @@ func (p *planner) translate(pattern algebra.Pattern, source Source) *node {
 	default:
 		panic(fmt.Sprintf("plan: unknown pattern %T", pattern))
 	}
+}
+
+// distribute returns a filtered union as a union of filtered branches, each of which can then use its indexes for
+// the filter. It returns nil for any other filter.
+func distribute(filter *algebra.Filter) *algebra.Union {
+	const mostBranches = 8
+	union, ok := filter.Input.(*algebra.Union)
+	if !ok || len(union.Inputs) > mostBranches || slices.ContainsFunc(union.Inputs, func(branch algebra.Pattern) bool {
+		_, isBasic := branch.(*algebra.BGP)
+		return !isBasic
+	}) {
+		return nil
+	}
+	algebra.WalkExpr(filter.Expr, func(e algebra.Expr) bool {
+		_, exists := e.(*algebra.Exists)
+		ok = ok && !exists
+		return ok
+	})
+	if !ok {
+		return nil
+	}
+	distributed := &algebra.Union{}
+	for _, branch := range union.Inputs {
+		distributed.Inputs = append(distributed.Inputs, &algebra.Filter{Input: branch, Expr: filter.Expr})
+	}
+	return distributed
 }
 
 func (p *planner) basicPattern(pattern *algebra.BGP, source Source) *node {
@@ -177,9 +206,11 @@ func (p *planner) optional(pattern *algebra.LeftJoin, source Source) *node {
 	op := tailOp{kind: tailOptional}
 	var touches algebra.VarSet
 	for conjunct := range conjuncts(pattern.Expr) {
-		if part := p.filterAsPart(conjunct, right, left.certain); part != nil {
-			right = p.merge(right, part)
-			continue
+		if _, isExists := conjunct.(*algebra.Exists); !isExists { // An EXISTS may read the variables of the left too.
+			if part := p.filterAsPart(conjunct, right, left.certain, source); part != nil {
+				right = p.merge(right, part)
+				continue
+			}
 		}
 		c := p.condition(conjunct, left, source)
 		if !c.volatile && c.vars.SubsetOf(right.certain) {
