@@ -1,6 +1,8 @@
 package ontology
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"strings"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -11,13 +13,15 @@ import (
 // A MappingFile is the R2RML or RML mapping of one source, in Turtle.
 type MappingFile struct {
 	Source, Path, Base, Text string
+	// Hash is the SHA-256 of Text, in hexadecimal.
+	Hash string
 }
 
 // Mappings returns the mappings of the package's sources, in order of name.
 func (p *Package) Mappings() (list []MappingFile) {
 	for name, text := range p.Files() {
 		if source := sourceOf(name); source != "" {
-			list = append(list, MappingFile{source, name, baseOf(name), text})
+			list = append(list, MappingFile{source, name, baseOf(name), text, fmt.Sprintf("%x", sha256.Sum256([]byte(text)))})
 		}
 	}
 	return list

@@ -1,6 +1,8 @@
 package ontology
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -217,7 +219,7 @@ func TestAnImportBesideAFileMayBeALinkOrHaveALocalContext(t *testing.T) {
 func TestAMappingIsCarriedAndIsNoPartOfTheOntology(t *testing.T) {
 	const mapping = prologue + `:Wagons <http://www.w3.org/ns/r2rml#subject> :all .`
 	p := must(Unmarshal(must(must(files{"a.ttl": wagonShape, "sources/depot.ttl": mapping}.read()).MarshalBinary())))
-	want := []MappingFile{{"depot", "sources/depot.ttl", "package:/sources/depot.ttl", mapping}}
+	want := []MappingFile{{"depot", "sources/depot.ttl", "package:/sources/depot.ttl", mapping, fmt.Sprintf("%x", sha256.Sum256([]byte(mapping)))}}
 	if !slices.Equal(p.Mappings(), want) || mentions(p, "Wagons") {
 		t.Errorf("got %v and %v", p.Mappings(), p.Quads())
 	}

@@ -60,6 +60,11 @@ func (n *Node) startSources(config sources.Config) *sources.Service {
 			return sync(ctx, dataset.Write{Actor: actor, ClaimLoadMemory: c.claimLoad}, c.ClaimParsing)
 		})
 	}
+	config.Keep = func(actor string) (func(int64) error, func()) {
+		c := &Caller{node: n, share: actor}
+		c.memory.load.holding = c.holding(n.quotas.loadBytes)
+		return c.claimLoad, c.memory.load.end
+	}
 	return sources.Start(n.catalog, config)
 }
 

@@ -26,7 +26,7 @@ func (p *plan) holdFor(ctx context.Context, refusal error) (held bool, _ error) 
 		if err != nil || p.hold(blames) {
 			return err == nil, err
 		}
-		return p.bisect(ctx, &cause{reason: "it waits, as " + reserved.Error()}, func(err error) bool {
+		return p.bisect(ctx, &cause{reason: "it waits, as " + reserved.Error(), reach: anyReservation}, func(err error) bool {
 			_, same := errors.AsType[*dataset.ReservedError](err)
 			return same
 		})
@@ -69,7 +69,7 @@ func (p *plan) blameReserved(ctx context.Context) (blames []blame, err error) {
 		for _, c := range p.changes {
 			err := tx.CheckFree(c.subject)
 			if reserved, ok := errors.AsType[*dataset.ReservedError](err); ok {
-				blames = append(blames, blame{c.pending(anyRow), &cause{reason: reservedReason + reserved.Error()}})
+				blames = append(blames, blame{c.pending(anyRow), &cause{reason: "its object is reserved, as " + reserved.Error(), reach: ownReservation}})
 			} else if err != nil {
 				return err
 			}
@@ -176,7 +176,7 @@ func (p *plan) rowsLinkingTo(node, predicate, from rdf.Term) (refs []rowRef) {
 		return linking.pending(anyRow)
 	}
 	seen := map[*change]bool{}
-	for _, ref := range p.relatedRows().linking[node] {
+	for _, ref := range p.linking(node) {
 		if !seen[ref.change] {
 			seen[ref.change], refs = true, append(refs, p.suspectOf(ref.subject).adding[[2]rdf.Term{predicate, node}]...)
 		}
@@ -199,7 +199,10 @@ func (p *plan) rowsLinkingTo(node, predicate, from rdf.Term) (refs []rowRef) {
 // it has two halves judged: those with the bit and those without. Such a violation shows in just one of each
 // pair, and so spells the place.
 func (p *plan) blameByHalves(ctx context.Context, violations []report.Result) (blames []blame, err error) {
-	pending := pendingOf(p.changes)
+	pending, err := p.allPending(ctx)
+	if err != nil {
+		return nil, err
+	}
 	width := bits.Len(uint(len(pending)))
 	shows := [2]map[report.Key]int{{}, {}} // the bits at which a violation shows, in each half
 	for bit := range width {
@@ -236,9 +239,9 @@ func (p *plan) judge(ctx context.Context, changes []*change) (refusal, err error
 
 // bisect finds, by dry runs, the change with which those before it are first refused in some way, and holds it.
 func (p *plan) bisect(ctx context.Context, why *cause, isRefusal func(error) bool) (held bool, err error) {
-	pending := pendingOf(p.changes)
+	pending, err := p.allPending(ctx)
 	if len(pending) == 0 {
-		return false, nil
+		return false, err
 	}
 	first := sort.Search(len(pending)-1, func(last int) bool {
 		refusal, failure := p.judge(ctx, pending[:last+1])

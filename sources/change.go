@@ -48,6 +48,7 @@ type change struct {
 	// written says that the stored record is staged as the rows stand now, and untidy that it must be
 	// replaced even if all of them are held.
 	written, untidy bool
+	paged           bool // as in its record
 }
 
 // compareRows appends the mapped rows, with those marked that are new, and the stored entries that are gone.

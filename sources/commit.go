@@ -8,6 +8,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/wire"
@@ -23,8 +24,9 @@ const (
 // commit makes the changes in one commit, but for those that the dataset refuses.
 func (p *plan) commit(ctx context.Context) error {
 	p.holdForUnreadable()
+	p.holdForBacklog()
 	// Rows that were held before probably will be again, so their records are not staged until that is known.
-	if p.isLarge() && p.stored.Held > 0 {
+	if p.isLarge() && p.first == nil && p.stored.Held > 0 {
 		if err := p.sendUntilAccepted(ctx, true); err != nil {
 			return err
 		}
@@ -34,11 +36,6 @@ func (p *plan) commit(ctx context.Context) error {
 
 func (p *plan) sendUntilAccepted(ctx context.Context, dryRun bool) error {
 	for {
-		if !dryRun {
-			if err := p.stage(ctx); err != nil {
-				return err
-			}
-		}
 		refusal := p.send(ctx, p.changes, dryRun)
 		if held, err := p.holdFor(ctx, refusal); !held {
 			return cmp.Or(err, refusal)
@@ -46,61 +43,76 @@ func (p *plan) sendUntilAccepted(ctx context.Context, dryRun bool) error {
 	}
 }
 
-func (p *plan) isLarge() bool { return len(p.changes) > recordsPerCommit }
+func (p *plan) isLarge() bool { return p.first != nil || len(p.changes) > recordsPerCommit }
 
 // stage writes the subjects' records of a large sync, which count only once it has been committed.
 func (p *plan) stage(ctx context.Context) error {
+	if p.first != nil {
+		return p.stagePages(ctx)
+	}
 	if !p.isLarge() {
 		return nil
 	}
 	due := slices.DeleteFunc(slices.Clone(p.changes), func(c *change) bool { return c.written || !c.untidy && !c.isPending() })
 	var now, before []byte
 	for batch := range slices.Chunk(due, recordsPerCommit) {
-		records, next := make([][]byte, len(batch)), p.stored.successor()
+		records := make([]stagedRecord, len(batch))
 		for i, c := range batch {
 			now, before = encode(now[:0], c.rows, (*row).stands), encode(before[:0], c.rows, wasTaken)
-			r := subjectRecord{new: now}
+			r := subjectRecord{new: now, paged: c.paged}
 			if c.isPending() {
-				r.from, r.old = next.Commits+1, before
+				r.from, r.old = p.stored.Commits+1, before
 			}
-			records[i], c.written, c.untidy = r.encode(), true, true
+			records[i], c.written, c.untidy = stagedRecord{p.keys.subject(c.subject), r.encode()}, true, true
 		}
-		err := p.dataset.Control(ctx, p.write.Actor, func(tx *dataset.Tx) error {
-			for i, c := range batch {
-				tx.Put(p.keys.subject(c.subject), records[i])
-			}
-			return p.keys.replace(tx, p.stored, next)
-		})
-		if err != nil {
+		if err := p.putStaged(ctx, records); err != nil {
 			return err
 		}
-		p.stored = next
 	}
 	return nil
 }
 
-// send commits some of the changes, or only has them judged.
+type stagedRecord struct {
+	key   string
+	value []byte
+}
+
+func (p *plan) putStaged(ctx context.Context, records []stagedRecord) error {
+	next := p.stored.successor()
+	err := p.dataset.Control(ctx, p.write.Actor, func(tx *dataset.Tx) error {
+		for _, r := range records {
+			tx.Put(r.key, r.value)
+		}
+		return p.keys.replace(tx, p.stored, next)
+	})
+	if err == nil {
+		p.stored = next
+	}
+	return err
+}
+
+// send commits some of the changes, or only has them judged. It stages their records while the quads are read.
 func (p *plan) send(ctx context.Context, changes []*change, dryRun bool) error {
 	pending := pendingOf(changes)
 	next, write := p.next.successor(), p.write
 	write.DryRun = dryRun
-	if len(pending) > 0 {
+	if len(pending) > 0 || p.first != nil {
 		next.Commits++
 	}
-	var held []wire.HeldRow
-	held, next.Held = p.listHeld()
-	_, err := p.dataset.Patch(ctx, dataset.Patch{
-		Write: write,
-		Added: func(add func(rdf.Quad) error) error {
-			return p.eachMerge(ctx, pending, func(m merge) (err error) {
-				for q := range m.wanted {
-					err = cmp.Or(err, add(q))
-				}
-				return err
-			})
-		},
+	added := func(add func(rdf.Quad) error) error { return p.eachWanted(ctx, pending, add) }
+	if !dryRun {
+		p.backlog.note(p)
+		next.Held = p.backlog.rows.Len()
+		if p.isLarge() {
+			added = func(add func(rdf.Quad) error) error {
+				return together(ctx, p.stage, func(ctx context.Context) error { return p.eachWanted(ctx, pending, add) })
+			}
+		}
+	}
+	result, err := p.dataset.Patch(ctx, dataset.Patch{
+		Write: write, Added: added,
 		Removed: func(remove func(rdf.Quad) error) error {
-			return p.eachMerge(ctx, p.known(p.data, pending), func(m merge) (err error) {
+			return p.eachMerge(ctx, known(p.data, pending), func(m merge) (err error) {
 				for q, f := range m.present(p.data) {
 					if m.unwanted(f) {
 						err = cmp.Or(err, remove(q))
@@ -110,18 +122,58 @@ func (p *plan) send(ctx context.Context, changes []*change, dryRun bool) error {
 			})
 		},
 		Finish: func(tx *dataset.Tx, txn *graph.Txn) error {
+			if p.isPartlyCompared() {
+				pending = pendingOf(p.compareKnown(tx.Snapshot()))
+			}
 			conflicts, count, err := p.overrideEdits(tx, txn, pending)
-			if err != nil {
+			if err != nil || dryRun {
 				return err
 			}
 			next.Conflicts = p.next.Conflicts + count
-			return errors.Join(p.keys.replace(tx, p.stored, next), p.putRecords(tx, held, conflicts), p.dropEchoes(tx))
+			return errors.Join(p.keys.replace(tx, p.stored, next), p.putRecords(tx, conflicts), p.dropEchoes(tx))
 		},
 	})
 	if err == nil && !dryRun {
-		p.stored = next
+		p.stored, p.result, p.backlog.listed = next, result, p.backlog.firstRows()
+		p.echoes.forget(p.dropped)
 	}
 	return err
+}
+
+// together does two pieces of work at once, the second on the caller's goroutine. An error of one ends both.
+func together(ctx context.Context, beside, own func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		forked, end := schedule.Fork(ctx)
+		defer end()
+		if err := damage.Catch(func() error { return beside(forked) }); err != nil {
+			cancel(err)
+		}
+	}()
+	if err := damage.Catch(func() error { return own(ctx) }); err != nil {
+		cancel(err)
+	}
+	schedule.Pause(ctx)
+	<-done
+	return context.Cause(ctx)
+}
+
+// eachWanted visits the quads that some changes add, and those of the subjects that have not been compared.
+func (p *plan) eachWanted(ctx context.Context, changes []*change, visit func(rdf.Quad) error) error {
+	if p.isPartlyCompared() {
+		if err := p.eachUncompared(ctx, visit); err != nil {
+			return err
+		}
+	}
+	return p.eachMerge(ctx, changes, func(m merge) (err error) {
+		for q := range m.wanted {
+			err = cmp.Or(err, visit(q))
+		}
+		return err
+	})
 }
 
 func (p *plan) eachMerge(ctx context.Context, changes []*change, visit func(merge) error) error {
@@ -134,8 +186,8 @@ func (p *plan) eachMerge(ctx context.Context, changes []*change, visit func(merg
 	return nil
 }
 
-// known leaves out the subjects that are new to the source and to the data. In a first sync that is all.
-func (*plan) known(data *graph.Snapshot, changes []*change) []*change {
+// known leaves out the subjects that are new to the source and to the data.
+func known(data *graph.Snapshot, changes []*change) []*change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c *change) bool {
 		_, known := data.Lookup(c.subject)
 		return !known && !c.hasRow(wasTaken)
@@ -145,7 +197,7 @@ func (*plan) known(data *graph.Snapshot, changes []*change) []*change {
 // overrideEdits holds the changes against the data as it is at the commit. It removes what has been
 // written into their fields since the sync began, and returns the first conflicts and the number of all.
 func (p *plan) overrideEdits(tx *dataset.Tx, txn *graph.Txn, changes []*change) (conflicts []wire.Conflict, count int, err error) {
-	err = p.eachMerge(tx.Context(), p.known(tx.Snapshot(), changes), func(m merge) error {
+	err = p.eachMerge(tx.Context(), known(tx.Snapshot(), changes), func(m merge) error {
 		var quads []rdf.Quad
 		var facts []fact
 		for q, f := range m.present(tx.Snapshot()) {
@@ -182,14 +234,14 @@ func valuesIn(field uint64, quads []rdf.Quad, property *string) []string {
 	return values
 }
 
-func (p *plan) putRecords(tx *dataset.Tx, held []wire.HeldRow, conflicts []wire.Conflict) error {
+func (p *plan) putRecords(tx *dataset.Tx, conflicts []wire.Conflict) error {
 	if !p.isLarge() {
 		for _, c := range p.changes {
-			tx.Put(p.keys.subject(c.subject), subjectRecord{new: encode(nil, c.rows, (*row).stands)}.encode())
+			tx.Put(p.keys.subject(c.subject), subjectRecord{new: encode(nil, c.rows, (*row).stands), paged: c.paged}.encode())
 		}
 	}
-	if len(held)+p.stored.Held > 0 {
-		if err := p.putHeld(tx, held); err != nil {
+	if p.backlog.rows.Len()+p.stored.Held > 0 && !p.backlog.isListed() {
+		if err := p.putHeld(tx); err != nil {
 			return err
 		}
 	}

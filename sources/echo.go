@@ -2,7 +2,7 @@ package sources
 
 import (
 	"bytes"
-	"context"
+	"crypto/rand"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -23,11 +23,15 @@ type echo struct {
 	// made is a time at which the source had committed the write.
 	made time.Time
 
-	key    string
-	record []byte
+	subject rdf.Term
+	key     string
+	record  []byte
 }
 
 func (k keys) echoes() string { return string(k) + "echo/" }
+
+// lastEcho is the key of a record that every write-back changes.
+func (k keys) lastEcho() string { return string(k) + "last-echo" }
 
 const fieldDigits = 16
 
@@ -37,6 +41,7 @@ func (k keys) echo(subject rdf.Term, field uint64) string {
 
 // Wrote implements [actions.Sources].
 func (*Gateway) Wrote(tx *dataset.Tx, source string, change *dataset.Draft) {
+	tx.Put(keysOf(source).lastEcho(), []byte(rand.Text()))
 	fields := map[rdf.Term][]uint64{}
 	for _, q := range slices.Concat(change.Removed, change.Added) {
 		fields[q.S] = append(fields[q.S], factOf(q).field)
@@ -70,25 +75,47 @@ func (p *plan) isEcho(tx *dataset.Tx, subject rdf.Term, field uint64, present fa
 	return record != nil && slices.Equal(written, present.in(field))
 }
 
-// readEchoes returns those that no sync has taken yet, by subject.
-func readEchoes(tx *dataset.Tx, k keys) (map[rdf.Term][]echo, error) {
-	echoes := map[rdf.Term][]echo{}
-	err := tx.Scan(k.echoes(), func(key string, record []byte) error {
+// echoes are those that no sync has taken yet. Only a sync deletes any, so they are read anew only after a write-back.
+type echoes struct {
+	of   map[rdf.Term][]echo
+	last []byte
+}
+
+func (e *echoes) refresh(tx *dataset.Tx, k keys) error {
+	last, err := tx.Get(k.lastEcho())
+	if err != nil || bytes.Equal(last, e.last) {
+		return err
+	}
+	all := map[rdf.Term][]echo{}
+	err = tx.Scan(k.echoes(), func(key string, record []byte) error {
 		name := strings.TrimPrefix(key, k.echoes())
 		field, err := strconv.ParseUint(name[:fieldDigits], 16, 64)
 		subject := rdf.FromKey(name[fieldDigits:])
 		made, facts := decodeEcho(record)
-		echoes[subject] = append(echoes[subject], echo{field, facts, made, key, bytes.Clone(record)})
+		all[subject] = append(all[subject], echo{field, facts, made, subject, key, bytes.Clone(record)})
 		return err
 	})
-	return echoes, err
+	if err == nil {
+		e.of, e.last = all, last
+	}
+	return err
+}
+
+// forget leaves out those whose deletion has been committed.
+func (e *echoes) forget(dropped []echo) {
+	for _, gone := range dropped {
+		e.of[gone.subject] = slices.DeleteFunc(e.of[gone.subject], func(other echo) bool { return other.key == gone.key })
+		if len(e.of[gone.subject]) == 0 {
+			delete(e.of, gone.subject)
+		}
+	}
 }
 
 // loadEchoes reads them for a comparison of some subjects, or with nil of all.
-func (p *plan) loadEchoes(tx *dataset.Tx, among map[rdf.Term]bool) (err error) {
-	p.echoes, err = readEchoes(tx, p.keys)
+func (p *plan) loadEchoes(tx *dataset.Tx, among subjectSet) error {
+	err := p.echoes.refresh(tx, p.keys)
 	p.taken = map[string][]byte{}
-	for subject, list := range p.echoes {
+	for subject, list := range p.echoes.of {
 		for _, e := range list {
 			// A subject that the source does not know is never compared.
 			if p.hasRead(e) && (among == nil || among[subject]) {
@@ -101,20 +128,6 @@ func (p *plan) loadEchoes(tx *dataset.Tx, among map[rdf.Term]bool) (err error) {
 
 // hasRead reports whether the sync has read the source after an echo's write.
 func (p *plan) hasRead(e echo) bool { return p.next.SyncedAt.After(e.made) }
-
-// awaitEchoes has the next sync compare their subjects, which the log need not touch again.
-func (s *session) awaitEchoes(ctx context.Context) error {
-	return s.dataset.Inspect(dataset.WithFreshness(ctx, dataset.Freshness{Local: true}), func(tx *dataset.Tx) error {
-		echoes, err := readEchoes(tx, keysOf(s.name))
-		if s.unsettled == nil {
-			s.unsettled = map[rdf.Term]bool{}
-		}
-		for subject := range echoes {
-			s.unsettled[subject] = true
-		}
-		return err
-	})
-}
 
 // A tableField is a field that the rows of one table give, unless its column is null.
 type tableField struct {
@@ -142,7 +155,7 @@ func (p *plan) withEchoes(subject rdf.Term, record subjectRecord, mapped []row) 
 	for i := range mapped {
 		given[i] = mapped[i].entry
 	}
-	for _, e := range p.echoes[subject] {
+	for _, e := range p.echoes.of[subject] {
 		if !p.hasRead(e) && slices.Equal(e.fieldIn(stored), e.fieldIn(given)) {
 			continue
 		}
@@ -167,7 +180,7 @@ func (p *plan) withEchoes(subject rdf.Term, record subjectRecord, mapped []row) 
 		}
 	}
 	// This form is untidy, so it is stored even if the rows agree with it.
-	return subjectRecord{from: p.stored.Commits + 1, old: entries}
+	return subjectRecord{from: p.stored.Commits + 1, old: entries, paged: record.paged}
 }
 
 func (e echo) fieldIn(entries []entry) factSet {
@@ -194,12 +207,14 @@ func (e echo) putIn(entries []entry, table int) []entry {
 
 // dropEchoes deletes those that a commit takes, and those whose field it overwrites although they came too late for it.
 func (p *plan) dropEchoes(tx *dataset.Tx) error {
-	echoes, err := readEchoes(tx, p.keys)
-	for subject, list := range echoes {
+	err := p.echoes.refresh(tx, p.keys)
+	p.dropped = nil
+	for subject, list := range p.echoes.of {
 		c := p.changeOf(subject)
 		for _, e := range list {
 			if bytes.Equal(p.taken[e.key], e.record) || c != nil && c.merge(p.output).changes(e.field) {
 				tx.Put(e.key, nil)
+				p.dropped = append(p.dropped, e)
 			}
 		}
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/raftstore/writer"
-	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -39,8 +38,8 @@ type follower struct {
 	waiting []request
 	// settled is what the last sync was judged on, if it changed nothing.
 	settled judged
-	// unsettled are the subjects of the rows that the last sync held back.
-	unsettled map[rdf.Term]bool
+	// backlog has the rows that are held back, as of the last sync that ended well.
+	backlog *backlog
 	// published says that a publication may have been made, and not dropped since.
 	published bool
 }

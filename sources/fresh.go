@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/onticdb/ontic/actions"
@@ -15,13 +14,10 @@ import (
 	"github.com/onticdb/ontic/wire"
 )
 
-// reservedReason begins the reason of a row that waits only for an action to end.
-const reservedReason = "its object is reserved, as "
-
 // A heldObject is a [wire.HeldRow] without what is slow to decode.
 type heldObject struct {
 	Object   string    `json:"object"`
-	Reason   string    `json:"reason"`
+	Reserved bool      `json:"reserved"`
 	SyncedAt time.Time `json:"syncedAt"`
 }
 
@@ -30,7 +26,7 @@ func (*Gateway) Freshness(tx *dataset.Tx, source, object string) (found actions.
 	k := keysOf(source)
 	stored, err := read[state](tx.Get, k.state())
 	governance, _ := tx.Governance() // Without an ontology there are no mappings.
-	isSynced := func(file ontology.MappingFile) bool { return file.Source == source && hashOf(file) == stored.Mapping }
+	isSynced := func(file ontology.MappingFile) bool { return file.Source == source && file.Hash == stored.Mapping }
 	if err != nil || !slices.ContainsFunc(governance.Mappings, isSynced) {
 		return found, err
 	}
@@ -49,7 +45,7 @@ func (*Gateway) Freshness(tx *dataset.Tx, source, object string) (found actions.
 	for _, row := range rows {
 		switch {
 		case row.Object != object:
-		case strings.HasPrefix(row.Reason, reservedReason) && !row.SyncedAt.IsZero():
+		case row.Reserved && !row.SyncedAt.IsZero():
 			// A write-back's echo often waits so, which must not keep the next action from its object.
 			found.SyncedAt = row.SyncedAt
 		default:
@@ -60,7 +56,11 @@ func (*Gateway) Freshness(tx *dataset.Tx, source, object string) (found actions.
 }
 
 // putHeld stores the list of the rows that are held back, each with the time up to which its object is in step.
-func (p *plan) putHeld(tx *dataset.Tx, held []wire.HeldRow) error {
+func (p *plan) putHeld(tx *dataset.Tx) error {
+	held := make([]wire.HeldRow, 0, maxListed)
+	for _, r := range p.backlog.firstRows() {
+		held = append(held, p.describe(r))
+	}
 	earlier, err := read[[]heldObject](tx.Get, p.keys.held())
 	times := make(map[string]time.Time, len(earlier))
 	for _, row := range earlier {

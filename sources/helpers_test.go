@@ -41,6 +41,7 @@ type files = map[string]string
 type shop struct {
 	t         *testing.T
 	dir       string
+	database  *databasetest.Database
 	db        *sql.DB
 	locations map[string]sources.Location
 	catalog   *dataset.Catalog
@@ -55,7 +56,7 @@ func newShop(t *testing.T, rows string, more files) *shop {
 
 func openShop(t *testing.T, db *databasetest.Database, rows string, more files) *shop {
 	t.Helper()
-	s := &shop{t: t, dir: t.TempDir(), db: db.DB}
+	s := &shop{t: t, dir: t.TempDir(), database: db, db: db.DB}
 	s.locations = map[string]sources.Location{"erp": {URL: db.URL, Every: time.Hour}, "sheets": {URL: s.dir, Every: time.Hour}}
 	s.exec(tables + ";" + rows)
 	s.open()

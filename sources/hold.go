@@ -1,14 +1,12 @@
 package sources
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/validation/report"
-	"github.com/onticdb/ontic/wire"
 )
 
 // mostResults is how many validation results a row is held with.
@@ -20,7 +18,22 @@ type cause struct {
 	results []report.Result
 	// unlisted is set if the status has the row already, as an unreadable one or under a new mapping.
 	unlisted bool
+	// awaited are the subjects whose rows are held too, and must come first. The zero Term stands for the rows
+	// that have no subject.
+	awaited []rdf.Term
+	reach   reach
 }
+
+// A reach says what can end a cause, beside a change to the rows that it holds and the nodes that it names.
+type reach uint8
+
+const (
+	nothingElse reach = iota
+	anyData
+	// A reservation ends without a change to the data. It is that of the row's own object, or another.
+	anyReservation
+	ownReservation
+)
 
 // A rowRef is a row with the change that it belongs to.
 type rowRef struct {
@@ -32,27 +45,38 @@ type rowRef struct {
 type relatedRows struct {
 	// linking is by the node that a row links to, and siblings by the source's row that gave them.
 	linking  map[rdf.Term][]rowRef
-	siblings map[rowID][]rowRef
+	siblings map[int32][]rowRef
 }
 
 func (p *plan) relatedRows() *relatedRows {
-	if p.related != nil {
-		return p.related
-	}
-	p.related = &relatedRows{map[rdf.Term][]rowRef{}, map[rowID][]rowRef{}}
-	for _, c := range p.changes {
-		for _, ref := range c.pending(func(r *row) bool { return r.change == added }) {
-			if id := (rowID{int32(ref.row.table), ref.row.number}); id.number != severalRows {
-				p.related.siblings[id] = append(p.related.siblings[id], ref)
-			}
-			for q := range p.output.quads(c.subject, ref.row.quads) {
-				if q.O.IsResource() && q.P != vocab.RDFType {
-					p.related.linking[q.O] = append(p.related.linking[q.O], ref)
-				}
-			}
+	if p.related == nil {
+		p.related = &relatedRows{map[rdf.Term][]rowRef{}, map[int32][]rowRef{}}
+		for _, c := range p.changes {
+			p.related.add(p.output, c)
 		}
 	}
 	return p.related
+}
+
+func (r *relatedRows) add(o *output, c *change) {
+	for _, ref := range c.pending(isAdded) {
+		if number := ref.row.number; number != severalRows {
+			r.siblings[number] = append(r.siblings[number], ref)
+		}
+		for q := range o.quads(c.subject, ref.row.quads) {
+			if isLink(q) {
+				r.linking[q.O] = append(r.linking[q.O], ref)
+			}
+		}
+	}
+}
+
+func isLink(q rdf.Quad) bool { return q.O.IsResource() && q.P != vocab.RDFType }
+
+// linking returns the added rows that link to a node.
+func (p *plan) linking(node rdf.Term) []rowRef {
+	p.compareLinking(node)
+	return p.relatedRows().linking[node]
 }
 
 // pending returns some of the changed rows that are not held back. A nil change has none.
@@ -66,6 +90,10 @@ func (c *change) pending(wanted func(*row) bool) (refs []rowRef) {
 }
 
 func anyRow(*row) bool { return true }
+
+func isAdded(r *row) bool { return r.change == added }
+
+func isHeld(r *row) bool { return r.held != nil }
 
 // A blame is some rows, with why they must wait.
 type blame struct {
@@ -96,10 +124,10 @@ func (p *plan) hold(blames []blame) (progress bool) {
 				if !seen[ref.change] {
 					seen[ref.change], touched = true, append(touched, ref.change)
 				}
-				id := rowID{int32(ref.row.table), ref.row.number}
-				if siblings := p.related.siblings[id]; ref.row.change == added && len(siblings) > 1 {
+				p.compareSiblings(ref.row)
+				if siblings := p.related.siblings[ref.row.number]; ref.row.change == added && len(siblings) > 1 {
 					next = append(next, blame{siblings, p.waitsFor("comes from the same row as", ref.subject)})
-					delete(p.related.siblings, id)
+					delete(p.related.siblings, ref.row.number)
 				}
 			}
 		}
@@ -112,7 +140,7 @@ func (p *plan) hold(blames []blame) (progress bool) {
 }
 
 func (p *plan) waitsFor(relation string, subject rdf.Term) *cause {
-	return &cause{reason: "it " + relation + " " + p.idOf(subject) + ", which is held back"}
+	return &cause{reason: "it " + relation + " " + p.idOf(subject) + ", which is held back", awaited: []rdf.Term{subject.Clone()}}
 }
 
 // idOf returns an object's ID, or the start of one that is too long to come in.
@@ -136,10 +164,17 @@ func (p *plan) dependents(c *change) (blames []blame) {
 	case p.exists(c.subject):
 	case !c.hasRow((*row).stands) || p.isTypedBy(c, anyRow) && !p.isTypedBy(c, (*row).stands):
 		// The object would be missing, so nothing may describe it or link to it.
-		blames = []blame{{c.pending(anyRow), p.waitsFor("describes", c.subject)}, {p.related.linking[c.subject], p.waitsFor("links to", c.subject)}}
-		delete(p.related.linking, c.subject)
+		blames = []blame{{c.pending(anyRow), p.waitsFor("describes", c.subject)}, p.blameLinksTo(c.subject)}
 	}
 	return blames
+}
+
+// blameLinksTo blames the rows that link to an object which would be missing.
+func (p *plan) blameLinksTo(subject rdf.Term) blame {
+	rows := p.linking(subject)
+	delete(p.related.linking, subject)
+	p.missing[subject] = true
+	return blame{rows, p.waitsFor("links to", subject)}
 }
 
 // keepUpdatesWhole holds the other half of each update. Rows have no keys here, so where a subject has
@@ -227,7 +262,7 @@ func (p *plan) holdForUnreadable() {
 		table   int
 	}
 	var blames []blame
-	doubtful, seen := map[int]bool{}, map[subjectInTable]bool{}
+	doubtful, seen := p.backlog.doubtfulTables(), map[subjectInTable]bool{}
 	for _, bad := range p.output.unreadable {
 		if len(bad.subjects) == 0 {
 			doubtful[bad.table] = true
@@ -240,11 +275,11 @@ func (p *plan) holdForUnreadable() {
 			rows := p.changeOf(subject).pending(func(r *row) bool { return r.change == removed && (r.table == bad.table || p.isRemapped(r)) })
 			blames = append(blames, blame{rows, &cause{reason: bad.reason, unlisted: true}})
 			if rows == nil && !p.output.has(subject) && !p.exists(subject) {
-				blames = append(blames, blame{p.relatedRows().linking[subject], p.waitsFor("links to", subject)})
+				blames = append(blames, p.blameLinksTo(subject))
 			}
 		}
 	}
-	why := &cause{reason: "it may be the row of its table that cannot be read"}
+	why := &cause{reason: "it may be the row of its table that cannot be read", awaited: []rdf.Term{{}}}
 	for i := 0; len(doubtful) > 0 && i < len(p.changes); i++ {
 		c, updated := p.changes[i], map[int]bool{}
 		for _, r := range c.rows {
@@ -255,48 +290,4 @@ func (p *plan) holdForUnreadable() {
 		}), why})
 	}
 	p.hold(blames)
-}
-
-// listHeld returns the first of the rows that are held back, those that are to blame before the rest, and
-// the number of all.
-func (p *plan) listHeld() (list []wire.HeldRow, count int) {
-	var dependent []wire.HeldRow
-	note := func(into *[]wire.HeldRow, subject rdf.Term, table int, deleted bool, why *cause) {
-		if count++; len(*into) == maxListed {
-			return
-		}
-		held := wire.HeldRow{Table: p.next.Tables[table].Name, Deleted: deleted, Reason: why.reason}
-		if why.results != nil {
-			held.Report = report.New(why.results, 1, p.governance.Prefixes)
-		}
-		if !subject.IsZero() {
-			held.Object = p.idOf(subject)
-		}
-		*into = append(*into, held)
-	}
-	for _, bad := range p.output.unreadable {
-		note(&list, cmp.Or(bad.subjects...), bad.table, false, &cause{reason: bad.reason})
-	}
-	for _, c := range p.changes {
-		if !c.hasRow(func(r *row) bool { return r.held != nil }) {
-			continue
-		}
-		updated := map[int]bool{}
-		for _, kind := range [...]rowChange{added, removed} {
-			for i := range c.rows {
-				r := &c.rows[i]
-				if r.change != kind || r.held == nil || r.held.unlisted || kind == removed && updated[r.table] {
-					continue
-				}
-				updated[r.table] = kind == added
-				if r.held.results != nil {
-					note(&list, c.subject, r.table, kind == removed, r.held)
-				} else {
-					note(&dependent, c.subject, r.table, kind == removed, r.held)
-				}
-			}
-		}
-	}
-	list = append(list, dependent...)
-	return list[:min(len(list), maxListed)], count
 }

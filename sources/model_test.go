@@ -32,10 +32,9 @@ func (s *shop) mapped() model {
 	s.t.Helper()
 	text, err := os.ReadFile("testdata/shop/sources/erp.ttl")
 	require.NoError(s.t, err)
-	m, err := mapping.ParseTurtle("erp.ttl", text)
+	m, err := mapping.ParseTurtle("erp.ttl", "package:/erp.ttl", string(text))
 	require.NoError(s.t, err)
-	from, err := mapping.FromDatabase(s.t.Context(), s.locations["erp"].URL)
-	require.NoError(s.t, err)
+	from := &mapping.Snapshot{Database: s.database.Snapshot(s.t)}
 	defer from.Close()
 	quads := model{}
 	require.NoError(s.t, m.Run(s.t.Context(), from, func(_ mapping.Origin, q rdf.Quad) error {

@@ -3,7 +3,9 @@ package sources
 import (
 	"cmp"
 	"encoding/binary"
+	"hash/maphash"
 	"iter"
+	"runtime"
 	"slices"
 
 	"github.com/onticdb/ontic/internal/sized"
@@ -11,34 +13,51 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-// An output is all that a mapping made of a source in one run, by subject.
+// An output is all that a mapping made of a source in one run, by subject. What grows with the source holds
+// no pointers, since the collector would otherwise cost as much as the mapping.
 type output struct {
-	subjects  []mappedSubject // in the order in which they first came
-	places    map[rdf.Term]int32
-	fragments []fragment
-	last      rdf.Term // the subject of the last fragment
-	keys      slab.Slab[byte]
-	// The quads are encoded in chunks, with their predicates and graphs as places in terms.
-	chunks    [][]byte
-	terms     []rdf.Term
+	subjects slab.List[mappedSubject] // in the order in which they first came
+	// slots is a hash table of the subjects, with linear probing. A slot has the leading half of a hash, which
+	// tells where it belongs, and 1 more than a place.
+	slots     []uint64
+	seed      maphash.Seed
+	fragments slab.List[fragment]
+	// These are of the last fragment.
+	last       rdf.Term
+	lastRow    rowID
+	lastNumber int32
+	// text has the subjects' keys, and the quads with their predicates and graphs as places in terms.
+	text      slab.Arena
+	terms     []commonTerm
 	termPlace map[rdf.Term]int
+	lastTerm  int
+	scratch   []byte
 
 	unreadable []unreadableRow
 }
 
 type mappedSubject struct {
-	term         rdf.Term
+	key          slab.Ref
 	lastFragment int32
 }
 
-// A fragment is some consecutive quads with one subject, from one row.
+// A fragment is some consecutive quads with one subject, from one row. Those of a row are neighbours.
 type fragment struct {
-	rowID
-	chunk, from, to int32
-	previous        int32 // of the same subject, or -1
+	table int32
+	// number tells the row from all others: it is the place of the row's first fragment.
+	number   int32
+	quads    slab.Ref
+	subject  int32
+	previous int32 // of the same subject, or -1
 }
 
-// A rowID tells a row from the others of one run.
+type commonTerm struct {
+	rdf.Term
+	// next is the place of the one that last came after it. Rows mostly repeat their order, which saves a search.
+	next int
+}
+
+// A rowID tells a row from the others of one run. It is never zero, as a table counts its rows from 1.
 type rowID struct{ table, number int32 }
 
 // An unreadableRow has given no quads, because of an error in its data.
@@ -48,63 +67,146 @@ type unreadableRow struct {
 	reason   string
 }
 
-const chunkBytes = 1 << 20
+// noPlace is that of a subject which the output lacks.
+const noPlace = -1
 
 func newOutput() *output {
-	return &output{places: map[rdf.Term]int32{}, termPlace: map[rdf.Term]int{}, chunks: [][]byte{nil}}
+	return &output{slots: make([]uint64, 16), seed: maphash.MakeSeed(), terms: []commonTerm{{}}, termPlace: map[rdf.Term]int{}}
 }
 
 // add takes a quad, whose terms may be borrowed.
 func (o *output) add(row rowID, q rdf.Quad) {
-	current := len(o.chunks) - 1
-	if len(o.chunks[current]) >= chunkBytes {
-		o.chunks, current = append(o.chunks, make([]byte, 0, chunkBytes+chunkBytes/16)), current+1
+	isNewRow := row != o.lastRow
+	if isNewRow {
+		o.lastRow, o.lastNumber = row, o.fragments.Len()
 	}
-	chunk, latest := o.chunks[current], len(o.fragments)-1
-	if latest < 0 || q.S != o.last || o.fragments[latest].rowID != row || int(o.fragments[latest].chunk) != current {
-		subject := o.subjectOf(q.S)
-		o.fragments = append(o.fragments, fragment{rowID: row, chunk: int32(current), from: int32(len(chunk)), previous: subject.lastFragment})
-		latest++
-		o.last, subject.lastFragment = subject.term, int32(latest)
+	var latest *fragment
+	var subject int32
+	if q.S == o.last {
+		latest = o.fragments.At(o.fragments.Len() - 1)
+		subject = latest.subject
+	} else {
+		subject = o.intern(q.S)
+		o.last = o.subjectAt(subject)
 	}
-	chunk = binary.AppendUvarint(binary.AppendUvarint(chunk, o.placeOf(q.P)), o.placeOf(q.G))
-	o.chunks[current] = sized.Append(chunk, q.O.Key())
-	o.fragments[latest].to = int32(len(o.chunks[current]))
+	o.scratch = sized.Append(binary.AppendUvarint(binary.AppendUvarint(o.scratch[:0], o.placeOfTerm(q.P)), o.placeOfTerm(q.G)), q.O.Key())
+	quad := o.text.Add(o.scratch)
+	if latest != nil && !isNewRow {
+		if both, ok := latest.quads.Join(quad); ok {
+			latest.quads = both
+			return
+		}
+	}
+	mapped := o.subjects.At(subject)
+	mapped.lastFragment = o.fragments.Append(fragment{row.table, o.lastNumber, quad, subject, mapped.lastFragment})
 }
 
-func (o *output) subjectOf(term rdf.Term) *mappedSubject {
-	place, known := o.places[term]
-	if !known {
-		place, term = int32(len(o.subjects)), rdf.Borrow(o.keys.Copy([]byte(term.Key())...))
-		o.subjects, o.places[term] = append(o.subjects, mappedSubject{term, -1}), place
+// slotOf returns the one that has a subject, or else the empty one where it belongs.
+func (o *output) slotOf(subject rdf.Term) (slot *uint64, hash uint64) {
+	hash = maphash.String(o.seed, subject.Key()) >> 32
+	for i := o.home(hash); ; i = (i + 1) & (len(o.slots) - 1) {
+		if slot = &o.slots[i]; *slot == 0 || *slot>>32 == hash && o.subjectAt(int32(*slot)-1) == subject {
+			return slot, hash
+		}
 	}
-	return &o.subjects[place]
 }
 
-func (o *output) has(subject rdf.Term) bool {
-	_, known := o.places[subject]
-	return known
+func (o *output) home(hash uint64) int { return int(hash * uint64(len(o.slots)) >> 32) }
+
+func (o *output) intern(subject rdf.Term) (place int32) {
+	slot, hash := o.slotOf(subject)
+	if *slot != 0 {
+		return int32(*slot) - 1
+	}
+	o.scratch = append(o.scratch[:0], subject.Key()...)
+	place = o.subjects.Append(mappedSubject{o.text.Add(o.scratch), -1})
+	*slot = hash<<32 | uint64(place+1)
+	if int(place) > len(o.slots)/3*2 {
+		o.grow()
+	}
+	return place
+}
+
+func (o *output) grow() {
+	old := o.slots
+	o.slots = slab.NewTable[uint64](2 * len(old))
+	for _, slot := range old {
+		if slot == 0 {
+			continue
+		}
+		i := o.home(slot >> 32)
+		for o.slots[i] != 0 {
+			i = (i + 1) & (len(o.slots) - 1)
+		}
+		o.slots[i] = slot
+	}
+}
+
+// placeOf returns that of a subject, or noPlace.
+func (o *output) placeOf(subject rdf.Term) int32 {
+	slot, _ := o.slotOf(subject)
+	return int32(*slot) - 1
+}
+
+func (o *output) has(subject rdf.Term) bool { return o.placeOf(subject) != noPlace }
+
+func (o *output) subjectAt(place int32) rdf.Term {
+	return rdf.Borrow(o.text.At(o.subjects.At(place).key))
 }
 
 // hasTable reports whether any row of a table has given a quad or an error.
 func (o *output) hasTable(table int) bool {
-	return slices.ContainsFunc(o.fragments, func(f fragment) bool { return int(f.table) == table }) ||
-		slices.ContainsFunc(o.unreadable, func(r unreadableRow) bool { return r.table == table })
-}
-
-// bytes estimates the memory of the output, and of a plan that finds all of it changed.
-func (o *output) bytes() int64 {
-	const subjectBytes, fragmentBytes = 320, 128
-	return int64((len(o.chunks)-1)*chunkBytes*3/2 + len(o.subjects)*subjectBytes + len(o.fragments)*fragmentBytes)
-}
-
-func (o *output) placeOf(term rdf.Term) uint64 {
-	place, known := o.termPlace[term]
-	if !known {
-		place, term = len(o.terms), term.Clone()
-		o.terms, o.termPlace[term] = append(o.terms, term), place
+	for at := range o.fragments.Len() {
+		if int(o.fragments.At(at).table) == table {
+			return true
+		}
 	}
+	return slices.ContainsFunc(o.unreadable, func(r unreadableRow) bool { return r.table == table })
+}
+
+// bytes estimates the output's memory.
+func (o *output) bytes() int64 {
+	const subjectBytes, fragmentBytes, termBytes = 56, 28, 200
+	return o.text.Size() + int64(o.subjects.Len())*subjectBytes + int64(o.fragments.Len())*fragmentBytes + int64(len(o.terms))*termBytes
+}
+
+func (o *output) placeOfTerm(term rdf.Term) uint64 {
+	if term.IsZero() {
+		return 0
+	}
+	place := o.terms[o.lastTerm].next
+	if o.terms[place].Term != term {
+		if place = o.termPlace[term]; place == 0 {
+			place, term = len(o.terms), term.Clone()
+			o.terms, o.termPlace[term] = append(o.terms, commonTerm{Term: term}), place
+		}
+		o.terms[o.lastTerm].next = place
+	}
+	o.lastTerm = place
 	return uint64(place)
+}
+
+// prefetch reads the memory of some subjects. No branch depends on those reads, so the processor waits for their
+// cache misses all at once.
+func (o *output) prefetch(places []int32) {
+	var sum int32
+	for _, place := range places {
+		sum += o.subjects.At(place).lastFragment
+	}
+	for _, place := range places {
+		subject := o.subjects.At(place)
+		sum += o.fragments.At(subject.lastFragment).previous + int32(o.text.At(subject.key)[0])
+	}
+	for _, place := range places {
+		quads := o.text.At(o.fragments.At(o.subjects.At(place).lastFragment).quads)
+		sum += int32(quads[len(quads)/2]) + int32(quads[len(quads)-1])
+	}
+	runtime.KeepAlive(sum)
+}
+
+// quadsAt decodes those of a fragment.
+func (o *output) quadsAt(f *fragment) iter.Seq[rdf.Quad] {
+	return o.quads(o.subjectAt(f.subject), o.text.At(f.quads))
 }
 
 // quads decodes some of a subject's. They stay valid.
@@ -115,7 +217,7 @@ func (o *output) quads(subject rdf.Term, encoded []byte) iter.Seq[rdf.Quad] {
 			name, m := binary.Uvarint(rest[n:])
 			var object []byte
 			object, rest = sized.Cut(rest[n+m:])
-			if !yield(rdf.Quad{S: subject, P: o.terms[predicate], O: rdf.Borrow(object), G: o.terms[name]}) {
+			if !yield(rdf.Quad{S: subject, P: o.terms[predicate].Term, O: rdf.Borrow(object), G: o.terms[name].Term}) {
 				return
 			}
 		}
@@ -130,18 +232,18 @@ type rowReader struct {
 }
 
 // rowsOf returns a subject's rows in the order of their entries. They are valid until the next call.
-func (o *rowReader) rowsOf(mapped mappedSubject) []row {
-	subject, at, rows := mapped.term, mapped.lastFragment, o.rows[:0]
-	if at < 0 {
+func (o *rowReader) rowsOf(place int32) []row {
+	if place == noPlace {
 		return nil
 	}
-	for ; at >= 0; at = o.fragments[at].previous {
-		f := &o.fragments[at]
-		rows = append(rows, row{entry: entry{table: int(f.table)}, number: f.number, quads: o.chunks[f.chunk][f.from:f.to:f.to]})
+	subject, rows := o.subjectAt(place), o.rows[:0]
+	for at := o.subjects.At(place).lastFragment; at >= 0; at = o.fragments.At(at).previous {
+		f := o.fragments.At(at)
+		rows = append(rows, row{entry: entry{table: int(f.table)}, number: f.number, quads: o.text.At(f.quads)})
 	}
-	slices.SortFunc(rows, func(a, b row) int { return cmp.Or(cmp.Compare(a.table, b.table), cmp.Compare(a.number, b.number)) })
+	slices.SortFunc(rows, func(a, b row) int { return cmp.Compare(a.number, b.number) })
 	rows = mergeNeighbours(rows, func(kept *row, next row) bool {
-		same := kept.table == next.table && kept.number == next.number
+		same := kept.number == next.number
 		if same {
 			kept.quads = append(kept.quads, next.quads...)
 		}

@@ -32,8 +32,17 @@ type plan struct {
 	data       *graph.Snapshot
 	governance dataset.Governance
 
-	changes []*change    // in order of subject
+	changes []*change    // in order of subject, unless first is set
+	first   *firstSync   // nil for any other
 	related *relatedRows // nil until a row is held
+	// backlog has the rows that are held back. Until the plan is sent, those are the ones that it does not try.
+	backlog *backlog
+	// missing are the subjects that would not exist without rows that are held.
+	missing subjectSet
+	// claim is told the memory of the output and the changes.
+	claim func(int64) error
+	// result is the dataset's answer to the commit.
+	result dataset.Result
 	// waits says that a row is held for a reservation, which can end without a commit.
 	waits bool
 	// entangled says that the violations each take several changes, which only bisection finds.
@@ -42,59 +51,76 @@ type plan struct {
 	files *mapping.Snapshot
 
 	// echoes are those of write-backs (echo.go), and taken has the records of those that this sync takes, by key.
-	echoes      map[rdf.Term][]echo
+	echoes      *echoes
 	taken       map[string][]byte
+	dropped     []echo
 	tableFields map[tableField]bool
 }
 
 // compare finds the subjects whose entries have changed, or whose records need tidying: among some, or with
 // nil among all.
-func (p *plan) compare(ctx context.Context, among map[rdf.Term]bool) error {
-	task, prefix := schedule.From(ctx), p.keys.subject(rdf.Term{})
-	c, compared := comparer{rowReader: rowReader{output: p.output}}, make([]bool, len(p.output.subjects))
-	visit := func(subject mappedSubject, record subjectRecord) error {
-		if p.echoes[subject.term] != nil {
-			record = p.withEchoes(subject.term, record, c.rowsOf(subject))
+func (p *plan) compare(ctx context.Context, among subjectSet) error {
+	task, c := schedule.From(ctx), comparer{rowReader: rowReader{output: p.output}}
+	compared := make([]bool, p.output.subjects.Len())
+	visit := func(subject rdf.Term, record subjectRecord) error {
+		place := p.output.placeOf(subject)
+		if place != noPlace {
+			compared[place] = true
 		}
-		if changed := c.compare(subject, record, &p.stored); changed != nil {
+		if p.echoes.of[subject] != nil {
+			record = p.withEchoes(subject, record, c.rowsOf(place))
+		}
+		if changed := c.compare(subject, place, record, &p.stored); changed != nil {
 			p.changes = append(p.changes, changed)
+			if len(p.changes)%rowsPerClaim == 0 {
+				return cmp.Or(task.Yield(ctx), p.claim(p.output.bytes()+c.bytes))
+			}
 		}
 		return task.Yield(ctx)
 	}
-	visitStored := func(key string, record []byte) error {
-		subject := mappedSubject{rdf.FromKey(strings.TrimPrefix(key, prefix)), -1}
-		if place, isMapped := p.output.places[subject.term]; isMapped {
-			subject, compared[place] = p.output.subjects[place], true
-		}
-		return visit(subject, decodeSubject(record))
-	}
 	// The commit fails if these records are out of date, as the state's stamp then is too.
+	isFirst := among == nil && p.output.subjects.Len() > recordsPerCommit && p.stored.Pages == 0
 	err := p.dataset.Inspect(dataset.WithFreshness(ctx, dataset.Freshness{Local: true}), func(tx *dataset.Tx) error {
 		if err := p.loadEchoes(tx, among); err != nil {
 			return err
 		}
 		if among == nil {
-			return tx.Scan(prefix, visitStored)
+			return p.keys.eachRecord(tx, &p.stored, func(subject rdf.Term, record subjectRecord) error {
+				isFirst = false
+				return visit(subject, record)
+			})
 		}
+		records := recordReader{keys: p.keys, get: tx.Get, state: &p.stored}
 		for subject := range among {
-			record, err := tx.Get(p.keys.subject(subject))
-			if err = cmp.Or(err, visitStored(p.keys.subject(subject), record)); err != nil {
+			record, err := records.recordOf(subject)
+			if err = cmp.Or(err, visit(subject, record)); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	for place, subject := range p.output.subjects {
+	if isFirst && len(p.echoes.of) == 0 {
+		p.beginFirst()
+		return err
+	}
+	for place := range p.output.subjects.Len() {
 		if err == nil && !compared[place] {
-			err = visit(subject, subjectRecord{})
+			err = visit(p.output.subjectAt(place), subjectRecord{})
 		}
 	}
-	slices.SortFunc(p.changes, func(a, b *change) int { return strings.Compare(a.subject.Key(), b.subject.Key()) })
+	p.sortChanges()
 	return err
+}
+
+func (p *plan) sortChanges() {
+	slices.SortFunc(p.changes, func(a, b *change) int { return strings.Compare(a.subject.Key(), b.subject.Key()) })
 }
 
 // changeOf returns that of a subject, or nil.
 func (p *plan) changeOf(subject rdf.Term) *change {
+	if p.first != nil {
+		return p.changeAt(p.output.placeOf(subject))
+	}
 	place, found := slices.BinarySearchFunc(p.changes, subject.Key(), func(c *change, key string) int { return strings.Compare(c.subject.Key(), key) })
 	if !found {
 		return nil
@@ -102,7 +128,7 @@ func (p *plan) changeOf(subject rdf.Term) *change {
 	return p.changes[place]
 }
 
-// A comparer makes changes, of which a first sync has millions.
+// A comparer makes changes, of which there may be millions.
 type comparer struct {
 	rowReader
 	encoded  []byte
@@ -111,19 +137,28 @@ type comparer struct {
 	changes   slab.Slab[change]
 	keptRows  slab.Slab[row]
 	keptFacts slab.Slab[fact]
+	bytes     int64 // of those three
 }
 
 // compare returns nil if a subject's record is as it should be.
-func (c *comparer) compare(subject mappedSubject, record subjectRecord, s *state) *change {
-	mapped, stored, untidy := c.rowsOf(subject), record.entries(s), record.isUntidy(s)
+func (c *comparer) compare(subject rdf.Term, place int32, record subjectRecord, s *state) *change {
+	mapped, stored, untidy := c.rowsOf(place), record.entries(s), record.isUntidy(s)
 	if c.encoded = encode(c.encoded[:0], mapped, wasTaken); !untidy && bytes.Equal(c.encoded, stored) {
 		return nil
 	}
 	c.compared = compareRows(c.compared[:0], mapped, decodeEntries(stored))
+	const changeBytes, rowBytes, factBytes = 200, 72, 16
+	c.bytes += changeBytes
 	for i := range c.compared {
 		c.compared[i].facts = c.keptFacts.Copy(c.compared[i].facts...)
+		c.bytes += rowBytes + factBytes*int64(len(c.compared[i].facts))
 	}
-	return &c.changes.Copy(change{subject: subject.term, rows: c.keptRows.Copy(c.compared...), untidy: untidy})[0]
+	if place == noPlace {
+		subject = subject.Clone()
+	} else {
+		subject = c.subjectAt(place)
+	}
+	return &c.changes.Copy(change{subject: subject, rows: c.keptRows.Copy(c.compared...), untidy: untidy, paged: record.paged})[0]
 }
 
 // digest is the same for two plans with the same changes.
@@ -137,22 +172,6 @@ func (p *plan) digest() uint64 {
 	return h.Sum64()
 }
 
-// unsettled returns the subjects of the rows that are held back.
-func (p *plan) unsettled() map[rdf.Term]bool {
-	subjects := map[rdf.Term]bool{}
-	for _, c := range p.changes {
-		if c.hasRow(func(r *row) bool { return r.held != nil }) {
-			subjects[c.subject] = true
-		}
-	}
-	for _, bad := range p.output.unreadable {
-		for _, subject := range bad.subjects {
-			subjects[subject] = true
-		}
-	}
-	return subjects
-}
-
 // findShared looks up what the dataset's other sources say of the subjects that change.
 func (p *plan) findShared(get getter) error {
 	for _, file := range p.governance.Mappings {
@@ -161,11 +180,12 @@ func (p *plan) findShared(get getter) error {
 			continue
 		}
 		other, err := read[state](get, k.state())
+		records := recordReader{keys: k, get: get, state: &other}
 		for i := 0; err == nil && other.Commits > 0 && i < len(p.changes); i++ {
-			var record []byte
+			var record subjectRecord
 			c := p.changes[i]
-			record, err = get(k.subject(c.subject))
-			c.shared = setOf(append(c.shared, factsIn(decodeSubject(record).entries(&other))...))
+			record, err = records.recordOf(c.subject)
+			c.shared = setOf(append(c.shared, factsIn(record.entries(&other))...))
 		}
 		if err != nil {
 			return err

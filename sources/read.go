@@ -3,11 +3,9 @@ package sources
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -22,27 +20,23 @@ const rowsPerClaim = 256
 
 // read runs the mapping, and keeps what it makes of some subjects, or with nil of all.
 func (s *session) read(
-	ctx context.Context, from mapping.Source, subjects map[rdf.Term]bool, claim func(int64) error, count func(*mapping.LogicalSource, int),
+	ctx context.Context, from mapping.Source, subjects subjectSet, claim func(int64) error, count func(*mapping.LogicalSource, int),
 ) (*output, error) {
 	tables, rows := s.tables, int64(0)
 	isWanted := func(subject rdf.Term) bool { return subjects == nil || subjects[subject] }
-	out, task, scope := newOutput(), schedule.From(ctx), blankScopeOf(s.name)
+	out, task := newOutput(), schedule.From(ctx)
 	var last, refused rowID
 	var source *mapping.LogicalSource
 	unreadable := func(bad *mapping.DataError) error {
 		const mostUnreadable = 100_000
 		s.progress.Add(1)
-		if len(bad.Subjects) > 0 && !slices.ContainsFunc(bad.Subjects, isWanted) {
+		if !isWanted(cmp.Or(bad.Subjects...)) && !slices.ContainsFunc(bad.Subjects, isWanted) {
 			return nil
 		}
 		if len(out.unreadable) == mostUnreadable {
 			return fault.New(fault.LimitExceeded, "more than %d rows cannot be read, such as %s: %s", mostUnreadable, bad.Position, bad.Reason)
 		}
-		row := unreadableRow{table: tables[bad.Map.Source], reason: bad.Position + ": " + bad.Reason}
-		for _, subject := range bad.Subjects {
-			row.subjects = append(row.subjects, scope.relabel(subject))
-		}
-		out.unreadable = append(out.unreadable, row)
+		out.unreadable = append(out.unreadable, unreadableRow{tables[bad.Map.Source], bad.Subjects, bad.Position + ": " + bad.Reason})
 		return nil
 	}
 	emit := func(origin mapping.Origin, q rdf.Quad) error {
@@ -51,7 +45,10 @@ func (s *session) read(
 			last = rowID{int32(tables[source]), int32(origin.Row)}
 			s.progress.Add(1)
 			if rows++; rows%rowsPerClaim == 0 {
-				if err := cmp.Or(task.Yield(ctx), s.reportProgress(rows, out.bytes(), subjects == nil, claim)); err != nil {
+				if subjects == nil {
+					s.rowsRead.Store(max(rows, s.rowsRead.Load()))
+				}
+				if err := cmp.Or(task.Yield(ctx), claim(out.bytes())); err != nil {
 					return err
 				}
 			}
@@ -59,8 +56,7 @@ func (s *session) read(
 		if !isWanted(q.S) {
 			return nil
 		}
-		if subject := scope.relabel(q.S); len(subject.Key()) <= maxSubjectBytes {
-			q.S, q.O = subject, scope.relabel(q.O)
+		if len(q.S.Key()) <= maxSubjectBytes {
 			out.add(last, q)
 		} else if refused != last {
 			refused = last
@@ -99,15 +95,6 @@ func (s *session) whileAnswering(ctx context.Context, reading func(context.Conte
 	return err
 }
 
-// reportProgress claims the memory of a run. That of a run in full also shows in the status.
-func (s *session) reportProgress(rows, bytes int64, isFull bool, claim func(int64) error) error {
-	if !isFull {
-		return claim(bytes)
-	}
-	s.rowsRead.Store(max(rows, s.rowsRead.Load()))
-	return claim(bytes + s.mirrorBytes)
-}
-
 // placeTables returns the place in Tables of each logical source, and adds those that are new.
 func (s *state) placeTables(m *mapping.Mapping) map[*mapping.LogicalSource]int {
 	for i := range s.Tables {
@@ -126,27 +113,4 @@ func (s *state) placeTables(m *mapping.Mapping) map[*mapping.LogicalSource]int {
 		places[source], s.Tables[place].Rows = place, 0
 	}
 	return places
-}
-
-// A blankScope keeps the blank nodes of one source apart from all others.
-type blankScope string
-
-func blankScopeOf(source string) blankScope {
-	sum := sha256.Sum256([]byte(source))
-	return blankScope(fmt.Sprintf("s%x", sum[:8]))
-}
-
-func (s blankScope) relabel(term rdf.Term) rdf.Term {
-	if !term.IsBlank() {
-		return term
-	}
-	return rdf.Blank(string(s) + term.Value())
-}
-
-// original undoes relabel.
-func (s blankScope) original(term rdf.Term) rdf.Term {
-	if !term.IsBlank() {
-		return term
-	}
-	return rdf.Blank(strings.TrimPrefix(term.Value(), string(s)))
 }

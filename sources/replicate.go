@@ -8,7 +8,6 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/schedule"
-	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources/database"
 	"github.com/onticdb/ontic/sources/mapping"
 	"github.com/onticdb/ontic/sources/table"
@@ -19,8 +18,6 @@ const (
 	// maxMergedChanges. A follower thus keeps up with more transactions than it could commit one by one.
 	maxWait          = 50 * time.Millisecond
 	maxMergedChanges = 20_000
-	// mirroredRowBytes is about what a mirror holds for a row, beside its texts.
-	mirroredRowBytes = 200
 	// maxWaitingBytes bounds the changes that have come and are not yet committed. Past it the tables are read
 	// anew, which counts against the server's memory.
 	maxWaitingBytes  = 256 << 20
@@ -54,45 +51,48 @@ func (s *session) replicate(ctx context.Context) (reason string) {
 func (s *session) fillMirror(ctx context.Context, claim func(int64) error) error {
 	task := schedule.From(ctx)
 	return s.replication.Copy(ctx, func(place int, key string, row []table.Value) error {
-		s.mirror.Put(s.mapping.Sources[place], key, row)
+		s.mirror.Fill(s.mapping.Sources[place], key, row)
 		s.progress.Add(1)
-		s.mirrorBytes += mirroredRowBytes
-		for _, v := range row {
-			s.mirrorBytes += int64(len(v.Text))
-		}
 		if s.rowsRead.Add(1)%rowsPerClaim != 0 {
 			return nil
 		}
-		return cmp.Or(task.Yield(ctx), claim(s.mirrorBytes))
+		return cmp.Or(task.Yield(ctx), claim(s.mirror.Bytes()))
 	})
 }
 
 // syncMirror syncs some subjects, or with nil all.
-func (s *session) syncMirror(ctx context.Context, p *plan, subjects map[rdf.Term]bool, claim func(int64) error) (err error) {
+func (s *session) syncMirror(ctx context.Context, p *plan, subjects subjectSet) (err error) {
 	for source, place := range s.tables {
 		p.next.Tables[place].Rows = s.mirror.Len(source)
 	}
-	if p.output, err = s.read(ctx, s.mirror.Of(subjects), subjects, claim, func(*mapping.LogicalSource, int) {}); err != nil {
+	if p.output, err = s.read(ctx, s.mirror.Of(subjects), subjects, p.claim, func(*mapping.LogicalSource, int) {}); err != nil {
 		return err
 	}
-	if subjects == nil {
-		return s.merge(ctx, p, nil)
-	}
-	scope, scoped := blankScopeOf(s.name), make(map[rdf.Term]bool, len(subjects))
-	for subject := range subjects {
-		scoped[scope.relabel(subject)] = true
-	}
-	return s.merge(ctx, p, scoped)
+	return s.merge(ctx, p, subjects)
 }
 
 // followLog commits the source's transactions until something ends that. The requests that it leaves
 // unanswered get a new session.
 func (s *session) followLog(ctx context.Context) error {
 	transactions, err := s.replication.Start(ctx, maxWaitingBytes)
-	s.mirror.Index()
+	if err != nil {
+		return err
+	}
+	keep, release := s.service.config.Keep(s.actor())
+	defer release()
 	ticker := time.NewTicker(min(s.interval(), time.Second))
 	defer ticker.Stop()
+	// Someone who has waited for the first commit is answered before the rows are indexed.
+	select {
+	case r := <-s.requests:
+		err = s.serve(ctx, r, transactions)
+	default:
+	}
 	for err == nil {
+		if err := keep(s.mirror.Bytes() + s.backlog.bytes()); err != nil {
+			return err
+		}
+		s.mirror.Index()
 		select {
 		case t, open := <-transactions:
 			if !open {
@@ -100,12 +100,9 @@ func (s *session) followLog(ctx context.Context) error {
 			}
 			err = s.commitFrom(ctx, t, transactions)
 		case r := <-s.requests:
-			s.waiting = append(s.waiting, r)
-			if err = s.catchUp(ctx, transactions, true); err == nil {
-				s.answer(nil)
-			}
+			err = s.serve(ctx, r, transactions)
 		case <-ticker.C:
-			err = s.catchUp(ctx, transactions, false)
+			err = s.catchUp(ctx, transactions)
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -113,11 +110,20 @@ func (s *session) followLog(ctx context.Context) error {
 	return err
 }
 
-// catchUp commits all that the source has committed by now, and records that. It tries the rows again that
-// are held back, since the dataset may have changed.
-func (s *session) catchUp(ctx context.Context, transactions <-chan database.Transaction, exact bool) error {
+func (s *session) serve(ctx context.Context, r request, transactions <-chan database.Transaction) error {
+	s.waiting = append(s.waiting, r)
+	err := s.catchUp(ctx, transactions)
+	if err == nil {
+		s.answer(nil)
+	}
+	return err
+}
+
+// catchUp commits all that the source has committed by now, and records that. It also tries what the log need
+// not touch again: rows that are held back, and the subjects of write-backs.
+func (s *session) catchUp(ctx context.Context, transactions <-chan database.Transaction) error {
 	asOf := time.Now()
-	end, err := s.replication.Now(ctx, exact)
+	end, err := s.replication.Now(ctx, s.waiting != nil)
 	for err == nil && s.position < end {
 		t, open := <-transactions
 		if !open {
@@ -125,10 +131,10 @@ func (s *session) catchUp(ctx context.Context, transactions <-chan database.Tran
 		}
 		err = s.commitFrom(ctx, t, transactions)
 	}
-	if err = cmp.Or(err, s.awaitEchoes(ctx)); err != nil {
+	if err != nil {
 		return err
 	}
-	return s.commitTouched(ctx, asOf)
+	return s.retry(ctx, asOf)
 }
 
 // commitFrom commits a transaction, and if the follower is behind some of those that are waiting too.
@@ -145,7 +151,7 @@ func (s *session) commitFrom(ctx context.Context, t database.Transaction, waitin
 	if changes == 0 {
 		return nil
 	}
-	return s.commitTouched(ctx, s.state.SyncedAt)
+	return s.commitSubjects(ctx, s.mirror.Touched(), s.state.SyncedAt)
 }
 
 func (s *session) apply(t database.Transaction) error {
@@ -171,13 +177,11 @@ func (s *session) apply(t database.Transaction) error {
 	return nil
 }
 
-func (s *session) commitTouched(ctx context.Context, asOf time.Time) error {
-	subjects, scope := s.mirror.Touched(), blankScopeOf(s.name)
-	for subject := range s.unsettled {
-		subjects[scope.original(subject)] = true
-	}
+// commitSubjects syncs some subjects, and those that are held back for them.
+func (s *session) commitSubjects(ctx context.Context, subjects subjectSet, asOf time.Time) error {
+	s.backlog.withDependents(subjects)
 	return s.work(ctx, func(ctx context.Context, write dataset.Write, claim func(int64) error) error {
-		return s.syncMirror(ctx, s.newPlan(write, asOf), subjects, claim)
+		return s.syncMirror(ctx, s.newPlan(write, claim, asOf), subjects)
 	})
 }
 

@@ -3,10 +3,11 @@
 // A sync runs a source's mapping (read.go): in full, or for the subjects that PostgreSQL's log has touched
 // (replicate.go). It compares what each row says of each subject with
 // what the dataset last took from the source (plan.go). The dataset remembers that in control records,
-// which commit with the quads (state.go). Only the fields that the source has changed are written, so an
+// which commit with the quads (state.go, taken.go). Only the fields that the source has changed are written, so an
 // edit stands until the source changes the same field (change.go). If the dataset refuses the commit, the
 // rows that are to blame are held back and the rest is sent again (blame.go, hold.go). Rows that are held
-// leave no trace in the records, so each later sync tries them anew.
+// leave no trace in the records, so each reading in full tries them anew. While a log is followed, they are
+// tried when there is a reason to (backlog.go, retry.go). A large first sync compares next to nothing (first.go).
 //
 // Actions use the sources through a [Gateway]. What they write back counts as taken from the source (echo.go).
 package sources
@@ -35,6 +36,8 @@ type Config struct {
 	// Run, if set, runs each sync within an actor's share of the server. claim is told the most bytes that
 	// the sync holds before it commits, and the write is that of its commit.
 	Run func(ctx context.Context, actor string, sync Work) error
+	// Keep, if set, begins a claim of the memory that following a log holds between the syncs.
+	Keep func(actor string) (claim func(bytes int64) error, release func())
 }
 
 // Work is a sync, as [Config.Run] sees it.
@@ -59,6 +62,9 @@ func Start(catalog *dataset.Catalog, config Config) *Service {
 		config.Run = func(ctx context.Context, actor string, sync Work) error {
 			return sync(ctx, dataset.Write{Actor: actor}, func(int64) error { return nil })
 		}
+	}
+	if config.Keep == nil {
+		config.Keep = func(string) (func(int64) error, func()) { return func(int64) error { return nil }, func() {} }
 	}
 	s := &Service{catalog: catalog, config: config, followers: map[*dataset.Dataset]map[string]*follower{}}
 	s.running, s.stop = context.WithCancel(context.Background())
@@ -103,6 +109,9 @@ func (s *Service) followersOf(d *dataset.Dataset) map[string]*follower {
 			f.requests, f.ended = make(chan request), make(chan struct{})
 			followers[name], s.followers[d] = f, followers
 			s.workers.Go(f.follow)
+			if location.Write {
+				s.workers.Go(f.keepPruning)
+			}
 		}
 	}
 	return followers

@@ -1,7 +1,6 @@
 package sources
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,8 +9,6 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/dataset"
-	"github.com/onticdb/ontic/internal/sized"
-	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -24,9 +21,6 @@ func (k keys) state() string     { return string(k) + "state" }
 func (k keys) held() string      { return string(k) + "held" }
 func (k keys) conflicts() string { return string(k) + "conflicts" }
 
-// subject is the key of a subject's entries. With the zero Term it is the prefix of all those keys.
-func (k keys) subject(node rdf.Term) string { return string(k) + "subject/" + node.Key() }
-
 // maxSubjectBytes keeps the keys short.
 const maxSubjectBytes = 4096
 
@@ -36,6 +30,8 @@ type state struct {
 	Stamp uint64 `json:"stamp"`
 	// Commits counts the syncs that have changed the entries.
 	Commits uint64 `json:"commits"`
+	// Pages is how many of them the first sync has written (taken.go).
+	Pages int `json:"pages,omitempty"`
 	// SyncedAt is when the last sync that ended well began to read, and Mapping the hash of its mapping.
 	SyncedAt time.Time `json:"syncedAt,omitzero"`
 	Mapping  string    `json:"mapping,omitempty"`
@@ -90,39 +86,3 @@ func (k keys) replace(tx *dataset.Tx, last, next state) error {
 	}
 	return put(tx, k.state(), next)
 }
-
-// A subject's record has the entries that the dataset has taken. Those of a large sync would not fit in
-// its commit, so they are staged before it: the record then has the old entries and the new, and the value
-// of [state.Commits] from which the new ones count. A sync replaces all that an earlier one staged in vain.
-type subjectRecord struct {
-	from     uint64 // 0 if it is not staged
-	old, new []byte
-}
-
-func decodeSubject(record []byte) (r subjectRecord) {
-	if len(record) > 0 {
-		from, n := binary.Uvarint(record)
-		r.from = from
-		r.old, r.new = sized.Cut(record[n:])
-	}
-	return r
-}
-
-func (r subjectRecord) encode() []byte {
-	if len(r.old)+len(r.new) == 0 {
-		return nil
-	}
-	record := make([]byte, 0, len(r.old)+len(r.new)+8)
-	return append(sized.Append(binary.AppendUvarint(record, r.from), r.old), r.new...)
-}
-
-// entries returns those that count in a state.
-func (r subjectRecord) entries(s *state) []byte {
-	if r.from > s.Commits {
-		return r.old
-	}
-	return r.new
-}
-
-// isUntidy reports whether the record was staged in vain, or keeps entries that no longer count.
-func (r subjectRecord) isUntidy(s *state) bool { return r.from > s.Commits || len(r.old) > 0 }

@@ -83,7 +83,7 @@ func (s *Service) summarise(d *dataset.Dataset, r *dataset.Reader, file ontology
 		status.Problem = fmt.Sprintf("the server's configuration has no sources.%s that this dataset may read", file.Source)
 		return status, err
 	}
-	if status.RowsRead = f.rowsRead.Load(); stored.Failure == "" && stored.Mapping != hashOf(file) {
+	if status.RowsRead = f.rowsRead.Load(); stored.Failure == "" && stored.Mapping != file.Hash {
 		status.State = wire.SourceStarting
 	}
 	return status, err
@@ -100,8 +100,9 @@ func ProvenanceOf(r *dataset.Reader, node rdf.Term) (wire.Provenance, error) {
 	givers := make([]giver, len(governance.Mappings))
 	for i, file := range governance.Mappings {
 		stored, badState := read[state](r.Record, keysOf(file.Source).state())
-		record, badRecord := r.Record(keysOf(file.Source).subject(node))
-		givers[i], err = giver{file.Source, stored, factsIn(decodeSubject(record).entries(&stored))}, cmp.Or(err, badState, badRecord)
+		records := recordReader{keys: keysOf(file.Source), get: r.Record, state: &stored}
+		record, badRecord := records.recordOf(node)
+		givers[i], err = giver{file.Source, stored, factsIn(record.entries(&stored))}, cmp.Or(err, badState, badRecord)
 	}
 	found := wire.Provenance{Values: []wire.ValueOrigin{}}
 	for q := range statementsOf(r.Snapshot(), node) {

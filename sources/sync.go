@@ -33,11 +33,14 @@ func Check(pkg *ontology.Package) error {
 }
 
 func parse(file ontology.MappingFile) (*mapping.Mapping, error) {
-	return mapping.ParseTurtle(file.Path, []byte(file.Text))
-}
-
-func hashOf(file ontology.MappingFile) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(file.Text)))
+	m, err := mapping.ParseTurtle(file.Path, file.Base, file.Text)
+	if err != nil {
+		return nil, err
+	}
+	// The labels are stored, so this can never change.
+	sum := sha256.Sum256([]byte(file.Source))
+	m.BlankScope = fmt.Sprintf("s%x", sum[:8])
+	return m, nil
 }
 
 func mappingOf(r *dataset.Reader, name string) (ontology.MappingFile, error) {
@@ -59,6 +62,7 @@ type session struct {
 	state  state
 	tables map[*mapping.LogicalSource]int
 	fields map[tableField]bool
+	echoes echoes
 	// began is when the rows began to be read, and progress grows with each.
 	began    time.Time
 	progress atomic.Int64
@@ -67,7 +71,7 @@ type session struct {
 	replication *database.Replication
 	position    database.Position
 	mirror      *mapping.Mirror
-	mirrorBytes int64
+	retries
 }
 
 // errRemapped ends a session whose mapping has been replaced or removed.
@@ -89,9 +93,10 @@ func (s *session) start(ctx context.Context, write dataset.Write, claim func(int
 	if s.mapping, err = parse(s.file); err != nil {
 		return err
 	}
-	p := s.newPlan(write, time.Now())
+	p := s.newPlan(write, claim, time.Now())
 	s.tables = p.next.placeTables(s.mapping)
 	s.fields = s.tableFields()
+	p.tableFields = s.fields
 	schedule.Pause(ctx)
 	p.next.Polled = s.replicate(ctx)
 	s.began = time.Now()
@@ -99,9 +104,10 @@ func (s *session) start(ctx context.Context, write dataset.Write, claim func(int
 		if err := s.whileAnswering(ctx, func(ctx context.Context) error { return s.fillMirror(ctx, claim) }); err != nil {
 			return err
 		}
-		return s.syncMirror(ctx, p, nil, claim)
+		p.claim = func(bytes int64) error { return claim(bytes + s.mirror.Bytes()) }
+		return s.syncMirror(ctx, p, nil)
 	}
-	err = s.whileAnswering(ctx, func(ctx context.Context) error { return s.poll(ctx, p, claim) })
+	err = s.whileAnswering(ctx, func(ctx context.Context) error { return s.poll(ctx, p) })
 	if p.files != nil {
 		defer p.files.Close()
 	}
@@ -112,12 +118,12 @@ func (s *session) start(ctx context.Context, write dataset.Write, claim func(int
 }
 
 // poll reads the source in full into a plan.
-func (s *session) poll(ctx context.Context, p *plan, claim func(int64) error) error {
+func (s *session) poll(ctx context.Context, p *plan) error {
 	from, err := s.location.open(ctx)
 	if err != nil {
 		return err
 	}
-	p.output, err = s.read(ctx, from, nil, claim, func(source *mapping.LogicalSource, rows int) { p.next.Tables[s.tables[source]].Rows = rows })
+	p.output, err = s.read(ctx, from, nil, p.claim, func(source *mapping.LogicalSource, rows int) { p.next.Tables[s.tables[source]].Rows = rows })
 	if from.Database != nil {
 		return cmp.Or(err, from.Close())
 	}
@@ -146,9 +152,10 @@ func (s *session) awaitWriter(ctx context.Context, p *plan) error {
 }
 
 // newPlan begins a sync of the source as it was at some time.
-func (s *session) newPlan(write dataset.Write, asOf time.Time) *plan {
+func (s *session) newPlan(write dataset.Write, claim func(int64) error, asOf time.Time) *plan {
 	p := &plan{dataset: s.dataset, write: write, keys: keysOf(s.name), stored: s.state, next: s.state.successor()}
-	p.next.SyncedAt, p.next.Mapping, p.next.Failure, p.next.Problem = asOf.UTC(), hashOf(s.file), "", ""
+	p.claim, p.echoes, p.tableFields, p.missing = claim, &s.echoes, s.fields, subjectSet{}
+	p.next.SyncedAt, p.next.Mapping, p.next.Failure, p.next.Problem = asOf.UTC(), s.file.Hash, "", ""
 	return p
 }
 
@@ -159,11 +166,15 @@ type judged struct {
 }
 
 // merge commits the difference between a plan's output and what the dataset has of some subjects, or with nil of all.
-func (s *session) merge(ctx context.Context, p *plan, subjects map[rdf.Term]bool) error {
+func (s *session) merge(ctx context.Context, p *plan, subjects subjectSet) error {
 	if err := s.checkNotEmptied(p); err != nil {
 		return err
 	}
-	p.tableFields = s.fields
+	if subjects == nil && p.stored.Pages == 0 {
+		if err := p.dropStrayPages(ctx); err != nil {
+			return err
+		}
+	}
 	if err := p.compare(ctx, subjects); err != nil {
 		return err
 	}
@@ -184,15 +195,31 @@ func (s *session) merge(ctx context.Context, p *plan, subjects map[rdf.Term]bool
 	if p.governance, _ = r.Governance(); !slices.Contains(p.governance.Mappings, s.file) {
 		return errRemapped
 	}
-	now := judged{commit: r.Commit().ID}
-	if p.stored.Held > 0 {
-		now.changes = p.digest()
+	if subjects == nil {
+		s.triedIn = s.circumstancesIn(r)
 	}
-	if s.waiting == nil && p.stored.Held > 0 && now == s.settled { // The same rows would be held back again.
-		s.state = p.next
-		return s.dataset.Control(ctx, p.write.Actor, func(tx *dataset.Tx) error { return p.keys.replace(tx, p.stored, p.next) })
+	return s.commitUnlessSettled(ctx, p, r, subjects)
+}
+
+// commitUnlessSettled only records the time if the same rows would be held back as in the last reading in full.
+func (s *session) commitUnlessSettled(ctx context.Context, p *plan, r *dataset.Reader, subjects subjectSet) error {
+	var now judged
+	if subjects == nil && p.first == nil && p.stored.Held > 0 {
+		now = judged{p.digest(), r.Commit().ID}
+		if s.waiting == nil && now == s.settled {
+			s.state = p.next
+			return s.dataset.Control(ctx, p.write.Actor, func(tx *dataset.Tx) error { return p.keys.replace(tx, p.stored, p.next) })
+		}
 	}
-	s.settled = judged{}
+	if s.settled = (judged{}); subjects == nil {
+		s.backlog = newBacklog()
+	}
+	for subject := range subjects {
+		s.backlog.forget(subject)
+	}
+	if p.backlog = s.backlog; p.first != nil {
+		p.compareKnown(p.data)
+	}
 	if err := p.findShared(r.Record); err != nil {
 		return err
 	}
@@ -202,7 +229,9 @@ func (s *session) merge(ctx context.Context, p *plan, subjects map[rdf.Term]bool
 	if !p.waits && !slices.ContainsFunc(p.changes, (*change).isPending) {
 		s.settled = now
 	}
-	s.state, s.unsettled = p.stored, p.unsettled()
+	if s.state = p.stored; p.result.Changed {
+		s.ownCommits++
+	}
 	return nil
 }
 

@@ -54,9 +54,11 @@ type HeldRow struct {
 	Object string `json:"object,omitempty"`
 	Table  string `json:"table"`
 	// Deleted says that the row is gone from the source.
-	Deleted bool           `json:"deleted,omitempty"`
-	Reason  string         `json:"reason"`
-	Report  *report.Report `json:"report,omitempty"`
+	Deleted bool `json:"deleted,omitempty"`
+	// Reserved says that it waits only for the action that has reserved its object.
+	Reserved bool           `json:"reserved,omitempty"`
+	Reason   string         `json:"reason"`
+	Report   *report.Report `json:"report,omitempty"`
 	// SyncedAt, if it is known, is that of the last sync that held back no row of the object.
 	SyncedAt time.Time `json:"syncedAt,omitzero"`
 }

@@ -95,3 +95,13 @@ func (d *Database) Exec(t testing.TB, statements string, args ...any) {
 	_, err := d.DB.Exec(statements, args...)
 	require.NoError(t, err, statements)
 }
+
+// Snapshot opens the database as Ontic reads it. The caller closes that.
+func (d *Database) Snapshot(t testing.TB) *database.Snapshot {
+	t.Helper()
+	address, err := database.Parse(d.URL)
+	require.NoError(t, err)
+	snapshot, err := address.Snapshot(t.Context())
+	require.NoError(t, err)
+	return snapshot
+}

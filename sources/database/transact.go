@@ -156,7 +156,7 @@ func (s System) explainCalls(cause error) string {
 	if s == SQLite {
 		return problem + "The server must be allowed to write to the file and its folder"
 	}
-	return problem + fmt.Sprintf("An administrator can run: %s; GRANT SELECT, INSERT ON %s TO the source's user", s.createCalls(), contracts.CallsTable)
+	return problem + fmt.Sprintf("An administrator can run: %s; GRANT SELECT, INSERT, DELETE ON %s TO the source's user", s.createCalls(), contracts.CallsTable)
 }
 
 func (w writer) recorded(ctx context.Context) (*Outcome, error) {

@@ -23,9 +23,7 @@ func tryDatabase(t *testing.T, system database.System, script string) result {
 	require.NoError(t, err)
 	schema, err := draft.FromDatabase(t.Context(), address)
 	require.NoError(t, err)
-	source, err := mapping.FromDatabase(t.Context(), db.URL)
-	require.NoError(t, err)
-	return try(t, schema, source)
+	return try(t, schema, &mapping.Snapshot{Database: db.Snapshot(t)})
 }
 
 func TestEverySystemGivesTheSameDraft(t *testing.T) {

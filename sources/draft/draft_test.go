@@ -31,7 +31,8 @@ func try(t *testing.T, schema *draft.Schema, source *mapping.Snapshot) result {
 	require.NoError(t, err)
 	pkg, err := ontology.Read(folder)
 	require.NoError(t, err)
-	m, err := mapping.ParseTurtle(schema.MappingFile(), []byte(pkg.Mappings()[0].Text))
+	file := pkg.Mappings()[0]
+	m, err := mapping.ParseTurtle(file.Path, file.Base, file.Text)
 	require.NoError(t, err)
 
 	var quads []rdf.Quad

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/onticdb/ontic/internal/sized"
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -150,7 +151,7 @@ func (s *fingerprintSet) grow() {
 	if s.bits = max(s.bits+1, leastBits); s.bits < largeBits {
 		s.bits += s.bits % 2
 	}
-	s.slots, s.count = newTable[fingerprint](1<<s.bits), 0
+	s.slots, s.count = slab.NewTable[fingerprint](1<<s.bits), 0
 	for _, p := range old {
 		if p != (fingerprint{}) {
 			s.add(p)

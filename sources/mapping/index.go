@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 
 	"github.com/onticdb/ontic/internal/sized"
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -97,7 +98,7 @@ func (x *joinIndex) add(key string, subject rdf.Term) {
 	}
 	*slot = l.hash&^placeMask | uint64(len(x.records))
 	if size := 1 + 2*binary.MaxVarintLen64 + len(key) + len(subject.Key()); size > cap(x.records)-len(x.records) {
-		x.records = append(newTable[byte](2*len(x.records) + size)[:0], x.records...)
+		x.records = append(slab.NewTable[byte](2*len(x.records) + size)[:0], x.records...)
 	}
 	x.records = sized.Append(sized.Append(append(x.records, 0), key), subject.Key())
 	if x.count++; x.count > len(x.slots)/2 {
@@ -121,7 +122,7 @@ func (x *joinIndex) addAnother(place int, subject rdf.Term) {
 }
 
 func (x *joinIndex) grow() {
-	x.slots = newTable[uint64](4 * len(x.slots))
+	x.slots = slab.NewTable[uint64](4 * len(x.slots))
 	for place := 1; place < len(x.records); {
 		key, _, next := x.record(place)
 		l := x.lookup(key)

@@ -53,7 +53,7 @@ func (r *row) keys(side []Expression) []rdf.Term {
 
 // equalityKeys returns what else a database would match a column's value by.
 func (r *row) equalityKeys(e Expression) []table.Value {
-	if e.equalityKey == 0 {
+	if e.equalityKey == 0 || len(r.values[e.Columns[0]]) == 0 { // The mapping may have a text that means null.
 		return nil
 	}
 	return r.values[e.equalityKey]

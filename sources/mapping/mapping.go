@@ -22,6 +22,8 @@ type Mapping struct {
 	Sources []*LogicalSource
 	// Base is put before a generated IRI that is relative, unless the triples map has its own.
 	Base string
+	// BlankScope begins the label of each blank node, which keeps them apart from those of other mappings.
+	BlankScope string
 
 	prefixes *rdf.Prefixes // those of its document, or nil
 }

@@ -17,9 +17,13 @@ import (
 // It is for one goroutine.
 type Mirror struct {
 	tables  map[*LogicalSource]*mirroredTable
-	rows    []mirroredRow
+	ordered []*mirroredTable // as the mapping's sources are
+	rows    slab.List[mirroredRow]
 	free    []int32
-	filling slab.Slab[byte]
+	// filling has the rows that came before Index, and later the others, which are replaced one by one.
+	filling    slab.Arena
+	later      map[int32][]byte
+	laterBytes int64
 	// index finds rows by their keys, their subjects and both sides of their joins. It has only hashes: one
 	// that collides makes a run read a row too many, which changes nothing. It is nil until Index.
 	index *btree.BTreeG[indexEntry]
@@ -32,6 +36,7 @@ type Mirror struct {
 
 type mirroredTable struct {
 	source *LogicalSource
+	place  int32
 	salt   uint64
 	count  int
 	// scratch reads one row at a time through cursor.
@@ -54,7 +59,7 @@ func compareIndexEntries(a, b indexEntry) int {
 // NewMirror returns an empty mirror. It returns nil if the mapping makes a blank node for each row, whose
 // label can depend on the other rows.
 func (m *Mapping) NewMirror() *Mirror {
-	x := &Mirror{tables: map[*LogicalSource]*mirroredTable{}, seed: maphash.MakeSeed(), salts: map[*joinTarget]uint64{}}
+	x := &Mirror{tables: map[*LogicalSource]*mirroredTable{}, seed: maphash.MakeSeed(), salts: map[*joinTarget]uint64{}, touched: map[rdf.Term]bool{}}
 	isFresh := func(t *TermMap) bool { return t.Constant.IsZero() && t.isEmpty() }
 	for _, triples := range m.TriplesMaps {
 		if isFresh(triples.Subject) || slices.ContainsFunc(triples.Properties, func(p PredicateObjectMap) bool { return slices.ContainsFunc(p.Objects, isFresh) }) {
@@ -65,7 +70,8 @@ func (m *Mapping) NewMirror() *Mirror {
 	salt := uint64(0)
 	for _, source := range m.Sources {
 		salt += 2
-		t := &mirroredTable{source: source, salt: salt}
+		t := &mirroredTable{source: source, place: int32(len(x.ordered)), salt: salt}
+		x.ordered = append(x.ordered, t)
 		t.cursor = &mirrorRows{mirror: x, table: t}
 		t.scratch, x.tables[source] = newRow(&run{mapping: m}, source, t.cursor), t
 		for _, target := range source.indexes {
@@ -76,18 +82,44 @@ func (m *Mapping) NewMirror() *Mirror {
 	return x
 }
 
-// Index ends the filling of the mirror, during which Put may be called only for new keys, and Of only with nil.
+// Fill adds a row with a new key, much faster than Put. It must come before all else.
+func (x *Mirror) Fill(source *LogicalSource, key string, values []table.Value) {
+	x.store(x.tables[source], key, values)
+}
+
+// Index does now what the first search for a row would otherwise have to.
 func (x *Mirror) Index() {
-	var entries []indexEntry
-	for id := range int32(len(x.rows)) {
-		x.eachHash(id, func(hash uint64) { entries = append(entries, indexEntry{hash, id}) })
+	if x.index != nil {
+		return
 	}
-	slices.SortFunc(entries, compareIndexEntries)
+	// The parts are small enough to be sorted in the processor's cache.
+	const partBits = 10
+	var parts [1 << partBits][]indexEntry
+	for id := range x.rows.Len() {
+		x.eachHash(id, func(hash uint64) {
+			part := &parts[hash>>(64-partBits)]
+			*part = append(*part, indexEntry{hash, id})
+		})
+	}
 	x.index = btree.NewBTreeGOptions(func(a, b indexEntry) bool { return compareIndexEntries(a, b) < 0 }, btree.Options{NoLocks: true})
-	for _, entry := range entries {
-		x.index.Load(entry)
+	for i := range parts {
+		slices.SortFunc(parts[i], compareIndexEntries)
+		for _, entry := range parts[i] {
+			x.index.Load(entry)
+		}
+		parts[i] = nil
 	}
-	x.touched = map[rdf.Term]bool{}
+	x.later = map[int32][]byte{}
+}
+
+// Bytes estimates the mirror's memory, with that of an index which is still to be made.
+func (x *Mirror) Bytes() int64 {
+	const rowBytes, entryBytes, entriesPerRow = 16, 24, 4
+	entries := int(x.rows.Len()) * entriesPerRow
+	if x.index != nil {
+		entries = x.index.Len()
+	}
+	return x.filling.Size() + x.laterBytes + int64(x.rows.Len())*rowBytes + int64(entries)*entryBytes
 }
 
 // Len returns the number of a source's rows.
@@ -104,16 +136,12 @@ func (x *Mirror) Get(source *LogicalSource, key string) []table.Value {
 // Put sets the values of the row with a key, one for each of the source's columns. Nil deletes it.
 func (x *Mirror) Put(source *LogicalSource, key string, values []table.Value) {
 	t := x.tables[source]
-	if x.index == nil {
-		x.store(t, key, values)
-		return
-	}
 	var before, after []link
 	if id, found := x.find(t, key); found {
 		before = x.linksOf(id)
 		x.touch(id)
 		x.eachHash(id, func(hash uint64) { x.index.Delete(indexEntry{hash, id}) })
-		x.rows[id], x.free, t.count = mirroredRow{}, append(x.free, id), t.count-1
+		x.discard(id)
 	}
 	if values != nil {
 		id := x.store(t, key, values)
@@ -129,7 +157,8 @@ func (x *Mirror) Put(source *LogicalSource, key string, values []table.Value) {
 	}
 }
 
-// Touched returns the subjects whose quads may have changed since Index or the last call.
+// Touched returns the subjects whose quads may have changed since the last call. The zero Term stands for the
+// rows of which no subject can be made.
 func (x *Mirror) Touched() map[rdf.Term]bool {
 	touched := x.touched
 	x.touched = map[rdf.Term]bool{}
@@ -137,12 +166,12 @@ func (x *Mirror) Touched() map[rdf.Term]bool {
 }
 
 // Of returns a source from which the mapping makes all the quads of some subjects, and the data errors of
-// their rows and of those without a subject. What it makes of other subjects may be incomplete. With nil
-// it has every row. It is valid until the next Put.
+// their rows. What it makes of other subjects may be incomplete. With nil it has every row. It is valid until
+// the next Put.
 func (x *Mirror) Of(subjects map[rdf.Term]bool) Source {
 	chosen := map[*LogicalSource][]int32{}
 	choose := func(id int32) {
-		if t := x.rows[id].table; t != nil {
+		if t := x.tableOf(id); t != nil {
 			chosen[t.source] = append(chosen[t.source], id)
 		}
 	}
@@ -153,11 +182,8 @@ func (x *Mirror) Of(subjects map[rdf.Term]bool) Source {
 	for subject := range subjects {
 		x.each(x.hash(0, subject.Key()), withParents)
 	}
-	if subjects != nil {
-		x.each(x.hash(0, ""), withParents)
-	}
-	for id := 0; subjects == nil && id < len(x.rows); id++ {
-		choose(int32(id))
+	for id := int32(0); subjects == nil && id < x.rows.Len(); id++ {
+		choose(id)
 	}
 	for source, ids := range chosen {
 		slices.Sort(ids)
@@ -169,6 +195,7 @@ func (x *Mirror) Of(subjects map[rdf.Term]bool) Source {
 func (x *Mirror) hash(salt uint64, key string) uint64 { return maphash.String(x.seed, key) + salt }
 
 func (x *Mirror) each(hash uint64, visit func(id int32)) {
+	x.Index()
 	x.index.Ascend(indexEntry{hash, 0}, func(entry indexEntry) bool {
 		if entry.hash == hash {
 			visit(entry.row)
@@ -179,7 +206,7 @@ func (x *Mirror) each(hash uint64, visit func(id int32)) {
 
 func (x *Mirror) find(t *mirroredTable, key string) (id int32, found bool) {
 	x.each(x.hash(t.salt, key), func(candidate int32) {
-		if own, _ := x.rows[candidate].split(); x.rows[candidate].table == t && own == key {
+		if own, _ := x.split(candidate); x.tableOf(candidate) == t && own == key {
 			id, found = candidate, true
 		}
 	})
@@ -188,7 +215,7 @@ func (x *Mirror) find(t *mirroredTable, key string) (id int32, found bool) {
 
 // read makes a row the current one of its table's scratch.
 func (x *Mirror) read(id int32) *row {
-	t := x.rows[id].table
+	t := x.tableOf(id)
 	t.cursor.ids = append(t.cursor.one[:0], id)
 	_, _ = t.scratch.next() // The row is there.
 	return t.scratch
@@ -197,8 +224,8 @@ func (x *Mirror) read(id int32) *row {
 // eachHash visits those under which a row is indexed.
 func (x *Mirror) eachHash(id int32, visit func(uint64)) {
 	r := x.read(id)
-	key, _ := x.rows[id].split()
-	visit(x.hash(x.rows[id].table.salt, key))
+	key, _ := x.split(id)
+	visit(x.hash(x.tableOf(id).salt, key))
 	eachSubject(r, func(subject rdf.Term) { visit(x.hash(0, subject.Key())) })
 	if r.fault != nil {
 		visit(x.hash(0, ""))
@@ -242,11 +269,15 @@ func (x *Mirror) eachJoin(r *row, visit func(salt uint64, key rdf.Term)) {
 }
 
 func (x *Mirror) touch(id int32) {
-	eachSubject(x.read(id), func(subject rdf.Term) {
+	r := x.read(id)
+	eachSubject(r, func(subject rdf.Term) {
 		if !x.touched[subject] {
 			x.touched[subject.Clone()] = true
 		}
 	})
+	if r.fault != nil {
+		x.touched[rdf.Term{}] = true
+	}
 }
 
 // A link is what a parent's row gives the children that are indexed under a hash.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/internal/sized"
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources/table"
 )
@@ -14,13 +15,38 @@ import (
 // A mirroredRow packs its key and then, for each column, a byte and a text. The byte is 0 for null, and
 // otherwise 1 more than the place of the datatype.
 type mirroredRow struct {
-	table  *mirroredTable // nil if the place is free
-	packed []byte
+	table  int32    // -1 if the place is free
+	packed slab.Ref // zero if the row came later
 }
 
-func (r mirroredRow) split() (key string, values []byte) {
-	field, values := sized.Cut(r.packed)
+// laterRowBytes is about what a row that came later takes, beside what it packs.
+const laterRowBytes = 64
+
+func (x *Mirror) tableOf(id int32) *mirroredTable {
+	if place := x.rows.At(id).table; place >= 0 {
+		return x.ordered[place]
+	}
+	return nil
+}
+
+func (x *Mirror) split(id int32) (key string, values []byte) {
+	var packed []byte
+	if ref := x.rows.At(id).packed; ref != (slab.Ref{}) {
+		packed = x.filling.At(ref)
+	} else {
+		packed = x.later[id]
+	}
+	field, values := sized.Cut(packed)
 	return rdf.Borrow(field).Key(), values
+}
+
+func (x *Mirror) discard(id int32) {
+	if packed, cameLater := x.later[id]; cameLater {
+		x.laterBytes -= int64(len(packed)) + laterRowBytes
+		delete(x.later, id)
+	}
+	x.tableOf(id).count--
+	*x.rows.At(id), x.free = mirroredRow{table: -1}, append(x.free, id)
 }
 
 func (x *Mirror) store(t *mirroredTable, key string, values []table.Value) (id int32) {
@@ -36,18 +62,17 @@ func (x *Mirror) store(t *mirroredTable, key string, values []table.Value) (id i
 		}
 		packed = sized.Append(append(packed, byte(place+1)), v.Text)
 	}
+	t.count++
+	if x.index == nil {
+		return x.rows.Append(mirroredRow{t.place, x.filling.Add(packed)})
+	}
 	if last := len(x.free) - 1; last >= 0 {
 		id, x.free = x.free[last], x.free[:last]
 	} else {
-		id, x.rows = int32(len(x.rows)), append(x.rows, mirroredRow{})
+		id = x.rows.Append(mirroredRow{})
 	}
-	// Rows that come later are replaced one by one, and each would keep a whole block alive.
-	if x.index == nil {
-		x.rows[id] = mirroredRow{t, x.filling.Copy(packed...)}
-	} else {
-		x.rows[id] = mirroredRow{t, slices.Clone(packed)}
-	}
-	t.count++
+	x.rows.At(id).table, x.later[id] = t.place, slices.Clone(packed)
+	x.laterBytes += int64(len(packed)) + laterRowBytes
 	return id
 }
 
@@ -57,7 +82,7 @@ func (x *Mirror) unpack(id int32, space []table.Value) []table.Value {
 	if values == nil {
 		values = []table.Value{}
 	}
-	for _, rest := x.rows[id].split(); len(rest) > 0; {
+	for _, rest := x.split(id); len(rest) > 0; {
 		tag := rest[0]
 		var text []byte
 		if text, rest = sized.Cut(rest[1:]); tag == 0 {
@@ -98,7 +123,7 @@ func (r *mirrorRows) Next() ([]table.Value, error) {
 }
 
 func (r *mirrorRows) Position() string {
-	key, _ := r.mirror.rows[r.last].split()
+	key, _ := r.mirror.split(r.last)
 	return fmt.Sprintf("%s, key %s", r.table.source, rdf.Excerpt(key))
 }
 

@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
@@ -20,13 +19,10 @@ import (
 // maxReported bounds the faulty triples maps that one error lists.
 const maxReported = 20
 
-// ParseTurtle reads a mapping's document. Its @base, if it has one, is the base of generated IRIs.
-func ParseTurtle(name string, text []byte) (*Mapping, error) {
-	base, err := rdfio.FileURL("/" + name)
-	if err != nil {
-		return nil, err
-	}
-	return Read(name, rdfio.NewReader(bytes.NewReader(text), rdfio.Turtle, rdfio.Options{Name: name, Base: base}))
+// ParseTurtle reads a mapping's document, whose own relative IRIs resolve against a base. Only a @base that it
+// declares is put before generated ones.
+func ParseTurtle(name, base, text string) (*Mapping, error) {
+	return Read(name, rdfio.NewReader(strings.NewReader(text), rdfio.Turtle, rdfio.Options{Name: name, Base: base}))
 }
 
 // Read is ParseTurtle for a document in any syntax.
@@ -127,7 +123,7 @@ func (p *parser) name(term rdf.Term, position int) string {
 	if relative, ok := strings.CutPrefix(iri, p.mapping.Base); ok && p.mapping.Base != "" {
 		return "<" + relative + ">"
 	}
-	if strings.HasPrefix(iri, "file:") {
+	if strings.HasPrefix(iri, "file:") || strings.HasPrefix(iri, "package:") {
 		return "<" + iri[max(strings.LastIndexByte(iri, '#'), strings.LastIndexByte(iri, '/')+1):] + ">"
 	}
 	return term.String()

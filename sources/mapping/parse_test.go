@@ -22,7 +22,7 @@ PREFIX : <e:>
 `
 
 func parse(t *testing.T, text string) *mapping.Mapping {
-	m, err := mapping.ParseTurtle("m.ttl", []byte(prefixes+text))
+	m, err := mapping.ParseTurtle("m.ttl", "package:/m.ttl", prefixes+text)
 	require.NoError(t, err)
 	return m
 }
@@ -62,11 +62,11 @@ func TestFaultsNameTheTriplesMapAndTheRemedy(t *testing.T) {
 		file(`rml:source [ csvw:url "a" ; csvw:dialect [ csvw:header false ] ]`):   "csvw:header false is not supported",
 		file(`rml:source [ csvw:url "a" ; csvw:dialect [ csvw:delimiter "||" ] ]`): "csvw:delimiter must be one character",
 	} {
-		_, err := mapping.ParseTurtle("m.ttl", []byte(prefixes+"<#Orders> "+text+` . <#Other> rr:logicalTable [ rr:tableName "u" ] ; rr:subject :s .`))
+		_, err := mapping.ParseTurtle("m.ttl", "package:/m.ttl", prefixes+"<#Orders> "+text+` . <#Other> rr:logicalTable [ rr:tableName "u" ] ; rr:subject :s .`)
 		assert.ErrorContains(t, err, "m.ttl: triples map <#Orders>: ", text)
 		assert.ErrorContains(t, err, want, text)
 	}
-	_, err := mapping.ParseTurtle("m.ttl", []byte(`<a> <https://www.w3.org/ns/r2rml#subjectMap> [] .`))
+	_, err := mapping.ParseTurtle("m.ttl", "package:/m.ttl", `<a> <https://www.w3.org/ns/r2rml#subjectMap> [] .`)
 	assert.ErrorContains(t, err, "there is no triples map")
 }
 

@@ -48,9 +48,7 @@ var shortener = strings.NewReplacer("<e:", "", ">", "", " .", "", "<"+vocab.XSD,
 func shorten(q rdf.Quad) string { return shortener.Replace(q.String()) }
 
 func fromDatabase(t *testing.T, db *databasetest.Database) *mapping.Snapshot {
-	from, err := mapping.FromDatabase(t.Context(), db.URL)
-	require.NoError(t, err)
-	return from
+	return &mapping.Snapshot{Database: db.Snapshot(t)}
 }
 
 func TestABadRowGivesNoQuadOfAnyTriplesMap(t *testing.T) {

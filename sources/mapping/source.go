@@ -35,19 +35,6 @@ type openedFile struct {
 	info fs.FileInfo
 }
 
-// FromDatabase reads the database at a URL, and no files.
-func FromDatabase(ctx context.Context, url string) (*Snapshot, error) {
-	address, err := database.Parse(url)
-	if err != nil {
-		return nil, err
-	}
-	snapshot, err := address.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &Snapshot{Database: snapshot}, nil
-}
-
 // FromFolder reads files under a folder. No name or symbolic link leads out of it.
 func FromFolder(folder string) *Snapshot {
 	return &Snapshot{openFile: func(source *LogicalSource) (*os.File, error) {

@@ -58,7 +58,7 @@ func (c suiteCase) failure(t *testing.T, from mapping.Source) string {
 	text, err := os.ReadFile(c.mapping)
 	require.NoError(t, err)
 	var got []rdf.Quad
-	m, err := mapping.ParseTurtle(filepath.Base(c.mapping), text)
+	m, err := mapping.ParseTurtle(filepath.Base(c.mapping), "package:/mapping.ttl", string(text))
 	if err == nil {
 		if c.base != "" {
 			m.Base = c.base
@@ -109,9 +109,7 @@ func TestR2RMLSuite(t *testing.T) {
 					c.output = filepath.Join(folder, name, get("output"))
 				}
 				load(t, db, filepath.Join(folder, "databases", values[[2]string{get("database"), "sqlScriptFile"}]))
-				from, err := mapping.FromDatabase(t.Context(), db.URL)
-				require.NoError(t, err)
-				c.check(t, from)
+				c.check(t, fromDatabase(t, db))
 			})
 		}
 	})

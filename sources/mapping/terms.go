@@ -46,7 +46,7 @@ func (r *row) generate(of *TriplesMap, m *TermMap) []rdf.Term {
 	start := len(r.terms)
 	switch {
 	case m.isEmpty():
-		r.terms = append(r.terms, rdf.Blank(fmt.Sprintf("r%dx%s", m.serial, r.identify())))
+		r.terms = append(r.terms, rdf.Blank(fmt.Sprintf("%sr%dx%s", r.run.mapping.BlankScope, m.serial, r.identify())))
 	default:
 		for n := range r.combinations(m.Expression, max(len(annotations), 1)) {
 			switch m.Type {
@@ -133,7 +133,7 @@ func (r *row) addIRI(of *TriplesMap, m *TermMap, n int) {
 // addBlank spells out the value in the label, so that different values never share a node.
 func (r *row) addBlank(value string) {
 	start := len(r.text)
-	r.text = append(r.text, byte(rdf.KindBlank), 'b')
+	r.text = append(append(append(r.text, byte(rdf.KindBlank)), r.run.mapping.BlankScope...), 'b')
 	for _, c := range []byte(value) {
 		if isAlphanumeric(c) {
 			r.text = append(r.text, c)

@@ -1,13 +1,13 @@
-package mapping
+package slab
 
 import (
 	"syscall"
 	"unsafe"
 )
 
-// newTable returns a slice that is read at random. For a large one it asks for huge pages, without which
+// NewTable returns a slice that is read at random. For a large one it asks for huge pages, without which
 // nearly every read also misses the processor's cache of addresses.
-func newTable[T any](length int) []T {
+func NewTable[T any](length int) []T {
 	const hugePageBytes = 2 << 20
 	table := make([]T, length)
 	if size := length * int(unsafe.Sizeof(table[0])); size >= hugePageBytes {
