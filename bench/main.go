@@ -31,6 +31,7 @@ type options struct {
 	endpoint string
 	write    string
 	postgres string
+	morph    string
 }
 
 func main() {
@@ -49,6 +50,7 @@ func parseOptions(args []string) (o options, err error) {
 	flags.DurationVar(&o.duration, "each", 200*time.Millisecond, "how long to repeat each job")
 	flags.StringVar(&o.endpoint, "endpoint", "", "the `URL` of another SPARQL endpoint that holds the same data")
 	flags.StringVar(&o.postgres, "postgres", "", "the `URL` of a PostgreSQL server with wal_level=logical, on which to make a scratch database")
+	flags.StringVar(&o.morph, "morph", "", "a `python` with morph-kgc[postgresql], whose mapping of that database is timed too")
 	flags.StringVar(&o.write, "write", "", "write the data to this Turtle `file`, and time nothing")
 	if err := flags.Parse(args); err != nil {
 		return o, err

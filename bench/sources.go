@@ -4,10 +4,17 @@ import (
 	"cmp"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -17,8 +24,11 @@ import (
 	_ "modernc.org/sqlite"
 )
 
-// changesPerSecond is the load under which a follower's lag is measured.
-const changesPerSecond = 5000
+const (
+	// A follower's lag is measured under this load, and with so many rows held back.
+	changesPerSecond, heldRows = 5000, 20_000
+	triplesPerProduct          = 84
+)
 
 // An orderBook is a database with the tables that the package orders maps, and a server that syncs it.
 type orderBook struct {
@@ -27,13 +37,13 @@ type orderBook struct {
 	db     *sql.DB
 	server *server
 	admin  caller
-	// products is the unit of size: each brings 84 triples.
-	products int
+	// products is the unit of size, and stock the last mark.
+	products, stock int
 }
 
 func (r *benchmark) timeSources() error {
 	path := r.path("orders.db")
-	if err := r.timeSource("sqlite", path+"?_pragma=journal_mode(wal)", "sqlite:"+path, nil); err != nil || r.postgres == "" {
+	if err := r.timeSource("sqlite", path+"?_pragma=journal_mode(wal)", "sqlite:"+path); err != nil || r.postgres == "" {
 		return err
 	}
 	address, err := url.Parse(r.postgres)
@@ -50,14 +60,13 @@ func (r *benchmark) timeSources() error {
 	if _, err := owner.Exec("CREATE DATABASE " + name); err != nil {
 		return err
 	}
-	err = r.timeSource("pgx", address.String(), address.String(), (*orderBook).lagUnderLoad)
+	err = r.timeSource("pgx", address.String(), address.String())
 	_, dropErr := owner.Exec("DROP DATABASE " + name + " WITH (FORCE)")
 	return cmp.Or(err, dropErr)
 }
 
-// timeSource times the syncs of a database, and with follow those that nobody asks for.
-func (r *benchmark) timeSource(driver, dsn, location string, follow func(*orderBook, int) step) (err error) {
-	b := &orderBook{benchmark: r, prefix: "source/" + map[string]string{"sqlite": "SQLite", "pgx": "PostgreSQL"}[driver] + ": ", products: max(r.size/84, 10)}
+func (r *benchmark) timeSource(driver, dsn, location string) (err error) {
+	b := &orderBook{benchmark: r, prefix: "source/" + map[string]string{"sqlite": "SQLite", "pgx": "PostgreSQL"}[driver] + ": ", products: max(r.size/triplesPerProduct, 10)}
 	if b.db, err = sql.Open(driver, dsn); err != nil {
 		return err
 	}
@@ -88,10 +97,17 @@ func (r *benchmark) timeSource(driver, dsn, location string, follow func(*orderB
 			return nil
 		}},
 		untimed(sync), // A follower indexes its rows after the first commit.
-		r.repeated(job{b.prefix + "one change, and a sync", func(n int) error { return inOrder(func() error { return b.mark(n + 1) }, sync, b.seen(n+1)) }}),
+		r.repeated(job{b.prefix + "one change, and a sync", func(int) error {
+			err := inOrder(b.mark, sync)
+			_, unseen := b.shownStock(b.stock)
+			return cmp.Or(err, unseen)
+		}}),
 	}
-	if follow != nil {
-		steps = append(steps, follow(b, 0), follow(b, changesPerSecond))
+	if driver == "pgx" && r.morph != "" {
+		steps = append(steps, b.peerSteps(location)...)
+	}
+	if driver == "pgx" {
+		steps = append(steps, b.followSteps()...)
 	}
 	return r.scenario(steps...)
 }
@@ -117,45 +133,135 @@ func (b *orderBook) fill() error {
 	return nil
 }
 
-func (b *orderBook) mark(stock int) error {
-	_, err := b.db.Exec(fmt.Sprint("UPDATE products SET stock = ", stock, " WHERE id = 1"))
+// mark raises the stock of the first product.
+func (b *orderBook) mark() error {
+	b.stock++
+	_, err := b.db.Exec(fmt.Sprint("UPDATE products SET stock = ", b.stock, " WHERE id = 1"))
 	return err
 }
 
-func (b *orderBook) seen(stock int) func() error {
-	return func() error { return b.admin.find(fmt.Sprintf(`"stock":%d,`, stock), 1, "/objects/Product/product-1") }
+var stockPattern = regexp.MustCompile(`"stock":(\d+)`)
+
+// shownStock returns what the dataset has for that, and fails if it is less than some number.
+func (b *orderBook) shownStock(least int) (stock int, err error) {
+	var answer strings.Builder
+	err = b.admin.do(&answer, http.MethodGet, "/objects/Product/product-1", "", "", "")
+	if match := stockPattern.FindStringSubmatch(answer.String()); err == nil && match != nil {
+		stock, err = strconv.Atoi(match[1])
+	}
+	if err == nil && stock < least {
+		err = fmt.Errorf("the stock is %d, not %d", stock, least)
+	}
+	return stock, err
 }
 
-// lagUnderLoad records how long a change takes to show, while others come at some rate, each a transaction.
-func (b *orderBook) lagUnderLoad(rate int) step {
-	name := fmt.Sprintf("%slag beside %d changes a second: median, p99, the rate reached", b.prefix, rate)
-	return step{name, func() error {
-		var others errgroup.Group
-		var made atomic.Int64
-		began, duration := time.Now(), 50*b.duration
-		for range min(rate, 4) {
-			others.Go(func() (err error) {
-				for err == nil && time.Since(began) < duration {
-					n := made.Add(1)
-					time.Sleep(time.Until(began.Add(time.Duration(n) * time.Second / time.Duration(rate))))
-					_, err = b.db.Exec("UPDATE lines SET quantity = quantity + 1, product_id = $1 WHERE id = $2", 1+n%int64(b.products), 1+n*7919%int64(15*b.products))
-				}
-				return err
-			})
+// peerSteps time the mapping of the database to a file, by Ontic and by Morph-KGC.
+func (b *orderBook) peerSteps(location string) []step {
+	mapping, output, settings := b.path("orders", "sources", "erp.ttl"), b.path("orders.nt"), b.path("morph.ini")
+	isWhole := untimed(func() error {
+		var lines lineCounter
+		file, err := os.Open(output)
+		if err != nil {
+			return err
 		}
+		_, err = io.Copy(&lines, file)
+		if want := triplesPerProduct * b.products; int(lines) != want {
+			err = fmt.Errorf("%s has %d triples, not %d", output, lines, want)
+		}
+		return errors.Join(err, file.Close(), os.Remove(output))
+	})
+	return []step{
+		b.timed(b.prefix+"ontic map", func() error {
+			return writeFile(output, func(sink io.Writer) error {
+				return b.command(sink, nil, "map", mapping, "--database", location, "--to", "ntriples")
+			})
+		}), isWhole,
+		b.timed(b.prefix+"Morph-KGC's mapping", func() error {
+			_, address, _ := strings.Cut(location, "://")
+			text := fmt.Appendf(nil, "[CONFIGURATION]\noutput_file=%s\nnumber_of_processes=%d\n[erp]\nmappings=%s\ndb_url=postgresql+psycopg://%s\n",
+				output, runtime.NumCPU(), mapping, address)
+			return inOrder(func() error { return os.WriteFile(settings, text, 0o600) }, exec.Command(b.morph, "-m", "morph_kgc", settings).Run)
+		}), isWhole,
+	}
+}
+
+// followSteps time the syncs that nobody asks for.
+func (b *orderBook) followSteps() []step {
+	held := min(heldRows, 5*b.products)
+	hold := untimed(func() error {
+		_, err := b.db.Exec("UPDATE lines SET quantity = NULL WHERE id <= $1", held)
+		return cmp.Or(err, b.admin.expect(fmt.Sprintf(`"heldCount":%d,`, held), "/sources/erp/sync", jsonType, "{}"))
+	})
+	busy := fmt.Sprintf(" beside %d changes a second", changesPerSecond)
+	return []step{b.lag("", 0), b.lag(busy, changesPerSecond), hold, b.lag(", with rows held", 0), b.lag(busy+", with rows held", changesPerSecond)}
+}
+
+// changeLines makes changes at some rate until a time, each a transaction, and returns how many it made.
+func (b *orderBook) changeLines(rate int, began, end time.Time) (int, error) {
+	var writers errgroup.Group
+	var made atomic.Int64
+	for range min(rate, 4) {
+		writers.Go(func() (err error) {
+			for err == nil && time.Now().Before(end) {
+				n := made.Add(1)
+				time.Sleep(time.Until(began.Add(time.Duration(n) * time.Second / time.Duration(rate))))
+				_, err = b.db.Exec("UPDATE lines SET quantity = quantity + 1, product_id = $1 WHERE id = $2", 1+(n+began.Unix())%int64(b.products), 1+n*7919%int64(15*b.products))
+			}
+			return err
+		})
+	}
+	err := writers.Wait()
+	return int(made.Load()), err
+}
+
+// lag records how long a change takes to show, while others come at some rate. Those that it times come at a steady
+// pace, and do not wait for the last to show: a stall counts against each change that it delays.
+func (b *orderBook) lag(circumstances string, rate int) step {
+	name := b.prefix + "lag" + circumstances + ": median, p99, the rate reached"
+	return step{name, func() error {
+		if !b.wants(name) {
+			return nil
+		}
+		const pace, mostMarks = 10 * time.Millisecond, 1 << 16
+		type mark struct {
+			stock     int
+			committed time.Time
+		}
+		began, marks, made := time.Now(), make(chan mark, mostMarks), 0
+		end := began.Add(50 * b.duration)
+		var writers errgroup.Group
+		writers.Go(func() (err error) {
+			made, err = b.changeLines(rate, began, end)
+			return err
+		})
+		writers.Go(func() (err error) {
+			defer close(marks)
+			for n := 0; err == nil && n < mostMarks && (n == 0 || time.Now().Before(end)); n++ {
+				time.Sleep(pace)
+				if err = b.mark(); err == nil {
+					marks <- mark{b.stock, time.Now()}
+				}
+			}
+			return err
+		})
 		var lags []time.Duration
 		var err error
-		for err == nil && (lags == nil || time.Since(began) < duration) {
-			time.Sleep(10 * time.Millisecond)
-			stock := 1_000_000 + rate*100 + len(lags)
-			err = b.mark(stock)
-			committed := time.Now()
-			err = cmp.Or(err, b.server.retry(b.seen(stock)))
-			lags = append(lags, time.Since(committed))
+		shown, shownAt := 0, began
+		for m := range marks {
+			if shown < m.stock && err == nil {
+				err = b.server.retry(func() (err error) {
+					shown, err = b.shownStock(m.stock)
+					return err
+				})
+				shownAt = time.Now()
+			}
+			lags = append(lags, max(shownAt.Sub(m.committed), 0))
 		}
-		err = cmp.Or(others.Wait(), err)
+		if err = cmp.Or(writers.Wait(), err); err != nil {
+			return err
+		}
 		slices.Sort(lags)
-		b.record(name, fmt.Sprintf("%s, %s, %s", formatDuration(lags[len(lags)/2]), formatDuration(lags[len(lags)*99/100]), formatRate(int(made.Load()), time.Since(began))))
-		return err
+		b.record(name, fmt.Sprintf("%s, %s, %s", formatDuration(lags[len(lags)/2]), formatDuration(lags[len(lags)*99/100]), formatRate(made, end.Sub(began))))
+		return nil
 	}}
 }

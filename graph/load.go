@@ -12,6 +12,9 @@ import (
 const (
 	batchBytes      = 256 << 10
 	batchesInFlight = 8
+	// Once a load has more terms than the processor's cache holds, they are prefetched in groups.
+	cachedTerms      = 1 << 17
+	termsPerPrefetch = 256
 )
 
 // A Load gathers many quads, to be added to a store in one step or to become a snapshot in memory.
@@ -128,6 +131,9 @@ func (l *Load) consume(b *batch) {
 	rows, keys := make([]row, len(b.sizes)/4), b.keys
 	var current row
 	for i, size := range b.sizes {
+		if i%termsPerPrefetch == 0 && l.table.terms.Len() > cachedTerms {
+			l.table.prefetch(keys, b.sizes[i:min(i+termsPerPrefetch, len(b.sizes))])
+		}
 		if size != repeated {
 			current[i%4], keys = l.table.intern(rdf.Borrow(keys[:size])), keys[size:]
 		}
@@ -220,6 +226,21 @@ func (t *loadTable) intern(term rdf.Term) uint32 {
 		t.kinds = append(t.kinds, term.Kind())
 	}
 	return uint32(index)<<1 | 1
+}
+
+// prefetch takes the next keys of a batch. Predicates and graphs are few, and so in the cache already.
+func (t *loadTable) prefetch(keys []byte, sizes []uint32) {
+	hashes := make([]uint64, 0, termsPerPrefetch/2)
+	for i, size := range sizes {
+		if size == repeated {
+			continue
+		}
+		if i%4 == subjectAt || i%4 == objectAt {
+			hashes = append(hashes, dict.Hash(rdf.Borrow(keys[:size]).Key()))
+		}
+		keys = keys[size:]
+	}
+	t.terms.Prefetch(hashes)
 }
 
 func (t *loadTable) addRows(rows []row, removes bool) {

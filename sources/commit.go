@@ -134,7 +134,10 @@ func (p *plan) send(ctx context.Context, changes []*change, dryRun bool) error {
 		},
 	})
 	if err == nil && !dryRun {
-		p.stored, p.result, p.backlog.listed = next, result, p.backlog.firstRows()
+		if p.listsHeld() {
+			p.backlog.listed = p.backlog.firstRows()
+		}
+		p.stored, p.result = next, result
 		p.echoes.forget(p.dropped)
 	}
 	return err
@@ -240,7 +243,7 @@ func (p *plan) putRecords(tx *dataset.Tx, conflicts []wire.Conflict) error {
 			tx.Put(p.keys.subject(c.subject), subjectRecord{new: encode(nil, c.rows, (*row).stands), paged: c.paged}.encode())
 		}
 	}
-	if p.backlog.rows.Len()+p.stored.Held > 0 && !p.backlog.isListed() {
+	if p.listsHeld() {
 		if err := p.putHeld(tx); err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package sources
 import (
 	"cmp"
 	"context"
-	"hash/maphash"
 	"slices"
 
 	"github.com/onticdb/ontic/dataset"
@@ -84,7 +83,7 @@ func (p *plan) compareLinking(node rdf.Term) {
 		return
 	}
 	p.first.indexLinks()
-	hash := maphash.String(p.output.seed, node.Key()) >> 32
+	hash := p.output.hashOf(node)
 	at, _ := slices.BinarySearch(p.first.links, hash<<32)
 	for ; at < len(p.first.links) && p.first.links[at]>>32 == hash; at++ {
 		p.changeAt(p.output.fragments.At(int32(p.first.links[at])).subject)
@@ -99,7 +98,7 @@ func (f *firstSync) indexLinks() {
 	for at := range f.fragments.Len() {
 		for q := range f.quadsAt(f.fragments.At(at)) {
 			if isLink(q) {
-				f.links = append(f.links, maphash.String(f.seed, q.O.Key())>>32<<32|uint64(at))
+				f.links = append(f.links, f.hashOf(q.O)<<32|uint64(at))
 			}
 		}
 	}

@@ -55,6 +55,14 @@ func (*Gateway) Freshness(tx *dataset.Tx, source, object string) (found actions.
 	return found, err
 }
 
+// listsHeld reports whether the commit must store the list of the rows that are held back. One that is cut short
+// decides nothing, so it is left until the sync's time moves on, which it does not for each transaction of a log.
+func (p *plan) listsHeld() bool {
+	before, after := p.stored.Held, p.backlog.rows.Len()
+	mayWait := min(before, after) > maxListed && p.next.SyncedAt.Equal(p.stored.SyncedAt)
+	return before+after > 0 && !mayWait && !p.backlog.isListed()
+}
+
 // putHeld stores the list of the rows that are held back, each with the time up to which its object is in step.
 func (p *plan) putHeld(tx *dataset.Tx) error {
 	held := make([]wire.HeldRow, 0, maxListed)

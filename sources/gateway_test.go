@@ -267,3 +267,40 @@ func TestContractNeedsAFreshSource(t *testing.T) {
 	_, err = d.propose("d", "o1", 1)
 	requireStale(t, err, "it has not been synced")
 }
+
+func TestOnlyTheCallsOfRequestsThatEndedLongAgoArePruned(t *testing.T) {
+	t.Parallel()
+	databasetest.Each(t, func(t *testing.T, db *databasetest.Database) {
+		s := openShop(t, db, twoOrders, withContract("retries: {timeout: 1m}"))
+		s.sync("erp")
+		prune := func(before time.Time) int {
+			require.NoError(t, s.service.PruneCalls(t.Context(), s.dataset, "erp", before))
+			return s.count("ontic_calls")
+		}
+		require.NoError(t, s.service.PruneCalls(t.Context(), s.dataset, "erp", time.Now()), "before there is a table")
+
+		var stalls atomic.Bool
+		committed := make(chan struct{}, 1)
+		d := s.desk(intercepted{s.writable(), func() error {
+			if stalls.Load() {
+				committed <- struct{}{}
+				<-t.Context().Done()
+			}
+			return nil
+		}})
+		first := d.add("a", "o1", 1, actions.Succeeded)
+		d.add("b", "o1", 99, actions.Compensated)
+		between := time.Now()
+		d.add("c", "o1", 1, actions.Succeeded)
+		stalls.Store(true)
+		go func() { _, _ = d.propose("d", "o2", 1) }()
+		<-committed
+		otherDatasets := first.ID[:len(first.ID)-13] + "aaaaaaaaaaaaa"
+		s.exec(`INSERT INTO ontic_calls (call_key, outcome) VALUES ('` + otherDatasets + `', '{}'), ('unknown', '{}');
+			UPDATE ontic_calls SET recorded_at = '2020-01-01 00:00:00'`)
+
+		require.Equal(t, 7, prune(first.Created))
+		require.Equal(t, 4, prune(between), "those of a, and of b and its undoing, go")
+		require.Equal(t, 3, prune(time.Now()), "that of the request which is executing stays")
+	})
+}

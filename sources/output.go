@@ -22,16 +22,11 @@ type output struct {
 	slots     []uint64
 	seed      maphash.Seed
 	fragments slab.List[fragment]
-	// These are of the last fragment.
-	last       rdf.Term
-	lastRow    rowID
-	lastNumber int32
 	// text has the subjects' keys, and the quads with their predicates and graphs as places in terms.
 	text      slab.Arena
 	terms     []commonTerm
 	termPlace map[rdf.Term]int
 	lastTerm  int
-	scratch   []byte
 
 	unreadable []unreadableRow
 }
@@ -74,52 +69,25 @@ func newOutput() *output {
 	return &output{slots: make([]uint64, 16), seed: maphash.MakeSeed(), terms: []commonTerm{{}}, termPlace: map[rdf.Term]int{}}
 }
 
-// add takes a quad, whose terms may be borrowed.
-func (o *output) add(row rowID, q rdf.Quad) {
-	isNewRow := row != o.lastRow
-	if isNewRow {
-		o.lastRow, o.lastNumber = row, o.fragments.Len()
-	}
-	var latest *fragment
-	var subject int32
-	if q.S == o.last {
-		latest = o.fragments.At(o.fragments.Len() - 1)
-		subject = latest.subject
-	} else {
-		subject = o.intern(q.S)
-		o.last = o.subjectAt(subject)
-	}
-	o.scratch = sized.Append(binary.AppendUvarint(binary.AppendUvarint(o.scratch[:0], o.placeOfTerm(q.P)), o.placeOfTerm(q.G)), q.O.Key())
-	quad := o.text.Add(o.scratch)
-	if latest != nil && !isNewRow {
-		if both, ok := latest.quads.Join(quad); ok {
-			latest.quads = both
-			return
-		}
-	}
-	mapped := o.subjects.At(subject)
-	mapped.lastFragment = o.fragments.Append(fragment{row.table, o.lastNumber, quad, subject, mapped.lastFragment})
-}
+func (o *output) hashOf(subject rdf.Term) uint64 { return maphash.String(o.seed, subject.Key()) >> 32 }
 
 // slotOf returns the one that has a subject, or else the empty one where it belongs.
-func (o *output) slotOf(subject rdf.Term) (slot *uint64, hash uint64) {
-	hash = maphash.String(o.seed, subject.Key()) >> 32
+func (o *output) slotOf(subject rdf.Term, hash uint64) *uint64 {
 	for i := o.home(hash); ; i = (i + 1) & (len(o.slots) - 1) {
-		if slot = &o.slots[i]; *slot == 0 || *slot>>32 == hash && o.subjectAt(int32(*slot)-1) == subject {
-			return slot, hash
+		if slot := &o.slots[i]; *slot == 0 || *slot>>32 == hash && o.subjectAt(int32(*slot)-1) == subject {
+			return slot
 		}
 	}
 }
 
 func (o *output) home(hash uint64) int { return int(hash * uint64(len(o.slots)) >> 32) }
 
-func (o *output) intern(subject rdf.Term) (place int32) {
-	slot, hash := o.slotOf(subject)
+func (o *output) intern(key []byte, hash uint64) (place int32) {
+	slot := o.slotOf(rdf.Borrow(key), hash)
 	if *slot != 0 {
 		return int32(*slot) - 1
 	}
-	o.scratch = append(o.scratch[:0], subject.Key()...)
-	place = o.subjects.Append(mappedSubject{o.text.Add(o.scratch), -1})
+	place = o.subjects.Append(mappedSubject{o.text.Add(key), -1})
 	*slot = hash<<32 | uint64(place+1)
 	if int(place) > len(o.slots)/3*2 {
 		o.grow()
@@ -144,8 +112,7 @@ func (o *output) grow() {
 
 // placeOf returns that of a subject, or noPlace.
 func (o *output) placeOf(subject rdf.Term) int32 {
-	slot, _ := o.slotOf(subject)
-	return int32(*slot) - 1
+	return int32(*o.slotOf(subject, o.hashOf(subject))) - 1
 }
 
 func (o *output) has(subject rdf.Term) bool { return o.placeOf(subject) != noPlace }
@@ -165,9 +132,13 @@ func (o *output) hasTable(table int) bool {
 }
 
 // bytes estimates the output's memory.
-func (o *output) bytes() int64 {
-	const subjectBytes, fragmentBytes, termBytes = 56, 28, 200
-	return o.text.Size() + int64(o.subjects.Len())*subjectBytes + int64(o.fragments.Len())*fragmentBytes + int64(len(o.terms))*termBytes
+func (o *output) bytes() int64 { return o.fragmentBytes() + o.termBytes() }
+
+func (o *output) termBytes() int64 { return 200 * int64(len(o.terms)) }
+
+func (o *output) fragmentBytes() int64 {
+	const subjectBytes, fragmentBytes = 56, 28
+	return o.text.Size() + int64(o.subjects.Len())*subjectBytes + int64(o.fragments.Len())*fragmentBytes
 }
 
 func (o *output) placeOfTerm(term rdf.Term) uint64 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -25,7 +24,9 @@ func (s *session) read(
 	tables, rows := s.tables, int64(0)
 	isWanted := func(subject rdf.Term) bool { return subjects == nil || subjects[subject] }
 	out, task := newOutput(), schedule.From(ctx)
-	var last, refused rowID
+	writer := outputWriter{output: out}
+	defer writer.close()
+	var last rowID
 	var source *mapping.LogicalSource
 	unreadable := func(bad *mapping.DataError) error {
 		const mostUnreadable = 100_000
@@ -48,20 +49,13 @@ func (s *session) read(
 				if subjects == nil {
 					s.rowsRead.Store(max(rows, s.rowsRead.Load()))
 				}
-				if err := cmp.Or(task.Yield(ctx), claim(out.bytes())); err != nil {
+				if err := cmp.Or(task.Yield(ctx), claim(writer.bytes())); err != nil {
 					return err
 				}
 			}
 		}
-		if !isWanted(q.S) {
-			return nil
-		}
-		if len(q.S.Key()) <= maxSubjectBytes {
-			out.add(last, q)
-		} else if refused != last {
-			refused = last
-			reason := fmt.Sprintf("the subject is longer than %d bytes", maxSubjectBytes)
-			return unreadable(&mapping.DataError{Map: origin.Map, Position: origin.Position(), Subjects: []rdf.Term{q.S.Clone()}, Reason: reason})
+		if isWanted(q.S) {
+			writer.add(last, q)
 		}
 		return nil
 	}

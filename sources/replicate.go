@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// A transaction that has waited for longer than maxWait shares its commit with those behind it, up to
-	// maxMergedChanges. A follower thus keeps up with more transactions than it could commit one by one.
+	// A follower is behind from when a transaction has waited for longer than maxWait, until a commit leaves none
+	// waiting. Meanwhile those that wait share a commit, up to maxMergedChanges, so that it keeps up with more than
+	// it could commit one by one.
 	maxWait          = 50 * time.Millisecond
 	maxMergedChanges = 20_000
 	// maxWaitingBytes bounds the changes that have come and are not yet committed. Past it the tables are read
@@ -140,11 +141,12 @@ func (s *session) catchUp(ctx context.Context, transactions <-chan database.Tran
 // commitFrom commits a transaction, and if the follower is behind some of those that are waiting too.
 func (s *session) commitFrom(ctx context.Context, t database.Transaction, waiting <-chan database.Transaction) error {
 	changes := 0
-	for isBehind := time.Since(t.Received) > maxWait; ; t = <-waiting {
+	defer func() { s.isBehind = s.isBehind && len(waiting) > 0 }()
+	for s.isBehind = s.isBehind || time.Since(t.Received) > maxWait; ; t = <-waiting {
 		if err := s.apply(t); err != nil {
 			return err
 		}
-		if changes += len(t.Changes); !isBehind || changes >= maxMergedChanges || len(waiting) == 0 {
+		if changes += len(t.Changes); !s.isBehind || changes >= maxMergedChanges || len(waiting) == 0 {
 			break
 		}
 	}

@@ -3,22 +3,25 @@ package sources
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/rdf"
 )
 
-// retryShare is how many times as long as trying the whole backlog took, the next unasked try waits. The log
-// waits meanwhile, so it must be too rare to show in the lag.
-const retryShare = 200
+// subjectsPerRetry is how many of a large backlog are tried at each tick. The log waits meanwhile.
+const subjectsPerRetry = 256
 
 // retries decides when the rows that are held back are tried again while a log is followed. A change tries only
-// those that wait for its subjects, so that it costs the same however many there are.
+// those that wait for its subjects, so that it costs the same however many there are. Whatever else may have mended
+// a row is found by trying them all: at once if they are few or someone waits, and otherwise in rounds.
 type retries struct {
 	ownCommits uint64
-	// triedIn is as it was when the whole backlog was last tried, and nextTry is the earliest time for the next.
-	triedIn circumstances
-	nextTry time.Time
+	// triedIn is as it was when the whole backlog was last tried at once, and roundIn when the last round began.
+	triedIn, roundIn circumstances
+	// round has the subjects that it has yet to try.
+	round []rdf.Term
 }
 
 // circumstances are what a row's fate depends on, beside the source.
@@ -50,20 +53,30 @@ func (s *session) retry(ctx context.Context, asOf time.Time) error {
 	if err != nil {
 		return err
 	}
-	now, isAsked, began := s.circumstancesIn(r), s.waiting != nil, time.Now()
+	now := s.circumstancesIn(r)
 	r.Close()
-	if now.rules != s.triedIn.rules || isAsked && now.otherCommits != s.triedIn.otherCommits || now != s.triedIn && began.After(s.nextTry) {
-		for subject := range s.backlog.subjects {
-			subjects[subject] = true
-		}
-		err := s.commitSubjects(ctx, subjects, asOf)
-		s.triedIn, s.nextTry = now, time.Now().Add(retryShare*time.Since(began))
-		return err
-	}
 	maps.Copy(subjects, s.backlog.reaching[anyReservation])
 	maps.Copy(subjects, s.backlog.reaching[ownReservation])
-	if isAsked && now != s.triedIn {
-		maps.Copy(subjects, s.backlog.reaching[anyData])
+	for _, subject := range s.due(now, s.backlog, s.waiting != nil) {
+		subjects[subject] = true
 	}
 	return s.commitSubjects(ctx, subjects, asOf)
+}
+
+// due returns the subjects to try now, and takes them as tried.
+func (r *retries) due(now circumstances, b *backlog, isAsked bool) []rdf.Term {
+	switch {
+	case now == r.triedIn:
+		return nil
+	case len(b.subjects) <= subjectsPerRetry, now.rules != r.triedIn.rules, isAsked && now.otherCommits != r.triedIn.otherCommits:
+		r.triedIn, r.round = now, nil
+		return slices.Collect(maps.Keys(b.subjects))
+	case isAsked:
+		return slices.Collect(maps.Keys(b.reaching[anyData]))
+	case len(r.round) == 0 && now != r.roundIn:
+		r.roundIn, r.round = now, slices.Collect(maps.Keys(b.subjects))
+	}
+	next := r.round[:min(len(r.round), subjectsPerRetry)]
+	r.round = r.round[len(next):]
+	return next
 }

@@ -37,9 +37,8 @@ func parse(file ontology.MappingFile) (*mapping.Mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The labels are stored, so this can never change.
-	sum := sha256.Sum256([]byte(file.Source))
-	m.BlankScope = fmt.Sprintf("s%x", sum[:8])
+	sum := sha256.Sum256([]byte(file.Source)) // The labels are stored, so this can never change.
+	m.BlankScope, m.MaxSubjectBytes = fmt.Sprintf("s%x", sum[:8]), maxSubjectBytes
 	return m, nil
 }
 
@@ -71,6 +70,7 @@ type session struct {
 	replication *database.Replication
 	position    database.Position
 	mirror      *mapping.Mirror
+	isBehind    bool
 	retries
 }
 

@@ -29,8 +29,3 @@ func (a *Arena) Add(data []byte) Ref {
 	a.blocks[last] = append(a.blocks[last], data...)
 	return Ref{int32(last), int32(from), int32(from + len(data))}
 }
-
-// Join returns one Ref for two, if the second follows the first at once.
-func (r Ref) Join(next Ref) (_ Ref, ok bool) {
-	return Ref{r.block, r.from, next.to}, r.block == next.block && r.to == next.from
-}

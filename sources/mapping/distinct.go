@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	heldBytes       = 4 << 10
 	batchBytes      = 128 << 10
 	batchesInFlight = 32
 )
@@ -57,7 +56,7 @@ func (m *Mapping) RunDistinct(ctx context.Context, from Source, visit func(rdf.Q
 			case <-ctx.Done():
 				return ctx.Err()
 			}
-		}, append([]Option{func(r *run) { r.heldBytes = heldBytes }}, options...)...)
+		}, options...)
 		if err == nil {
 			full <- b
 		}

@@ -24,6 +24,8 @@ type Mapping struct {
 	Base string
 	// BlankScope begins the label of each blank node, which keeps them apart from those of other mappings.
 	BlankScope string
+	// MaxSubjectBytes, unless it is 0, makes a longer subject a data error.
+	MaxSubjectBytes int
 
 	prefixes *rdf.Prefixes // those of its document, or nil
 }

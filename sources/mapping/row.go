@@ -40,7 +40,7 @@ type row struct {
 
 // A product stands for the quad of each combination of its terms.
 type product struct {
-	of                                    *TriplesMap
+	Origin
 	subjects, predicates, objects, graphs []rdf.Term
 	// lookup, for a join, finds the objects.
 	lookup lookup
@@ -97,6 +97,9 @@ func (r *row) apply(m *TriplesMap) {
 	if len(subjects) == 0 {
 		return
 	}
+	if most := r.run.mapping.MaxSubjectBytes; most > 0 && slices.ContainsFunc(subjects, func(s rdf.Term) bool { return len(s.Key()) > most }) {
+		r.fail("the subject is longer than %d bytes", most)
+	}
 	for i := range m.Properties {
 		property := &m.Properties[i]
 		predicates, graphs := r.generateAll(m, property.Predicates), r.generateAll(m, property.Graphs)
@@ -106,7 +109,7 @@ func (r *row) apply(m *TriplesMap) {
 		}
 		add := func(objects []rdf.Term, l lookup) {
 			if len(objects) > 0 || l.index != nil {
-				r.products = append(r.products, product{m, subjects, predicates, objects, graphs, l})
+				r.products = append(r.products, product{Origin{m, r.number}, subjects, predicates, objects, graphs, l})
 			}
 		}
 		add(r.generateAll(m, property.Objects), lookup{})
@@ -148,7 +151,6 @@ func (r *row) emit(p *product) error {
 		var only [1]rdf.Term
 		objects = p.lookup.subjects(only[:0])
 	}
-	origin := Origin{p.of, r.number, r.rows}
 	for _, graph := range p.graphs {
 		if !graph.IsZero() && slices.Contains(defaultGraphs, graph) {
 			graph = rdf.Term{}
@@ -157,10 +159,10 @@ func (r *row) emit(p *product) error {
 			for _, predicate := range p.predicates {
 				for _, object := range objects {
 					q := rdf.Quad{S: subject, P: predicate, O: object, G: graph}
-					if !graph.IsZero() && p.of.blanksByGraph {
+					if !graph.IsZero() && p.Map.blanksByGraph {
 						q.S, q.O = inGraph(subject, graph), inGraph(object, graph)
 					}
-					if err := r.run.emit(origin, q); err != nil {
+					if err := r.run.emit(p.Origin, q); err != nil {
 						return err
 					}
 				}

@@ -11,8 +11,13 @@ import (
 	"github.com/onticdb/ontic/sources/table"
 )
 
-// rowsPerCheck is how many rows are mapped between looks at the context.
-const rowsPerCheck = 256
+const (
+	// rowsPerCheck is how many rows are mapped between looks at the context.
+	rowsPerCheck = 256
+	// gatheredBytes is about how much text the products of several rows gather before they are emitted, so that
+	// their joins are looked up together.
+	gatheredBytes = 4 << 10
+)
 
 // A Source opens the logical sources of a run, which reaches no file or host in any other way.
 type Source interface {
@@ -25,12 +30,8 @@ type Source interface {
 type Origin struct {
 	Map *TriplesMap
 	// Row counts the rows of Map.Source from 1. All the quads of a row are emitted together.
-	Row  int
-	rows table.Rows
+	Row int
 }
-
-// Position names the row for a message. It is valid only while the quad is.
-func (o Origin) Position() string { return o.rows.Position() }
 
 // A DataError is a row of which the mapping cannot make valid RDF.
 type DataError struct {
@@ -74,9 +75,6 @@ type run struct {
 	onDataError  func(*DataError) error
 	onSourceRead func(*LogicalSource, int)
 	onWarning    func(string)
-	// heldBytes is about how much text the products of several rows may gather before they are emitted, which makes
-	// joins faster and origins wrong.
-	heldBytes int
 
 	begun, indexed map[*LogicalSource]bool
 	indexes        map[*joinTarget]*joinIndex
@@ -208,7 +206,7 @@ func (r *run) emitRow(current *row, unreadable *table.RowError) error {
 			return r.onDataError(current.dataError(m, current.rows.Position(), current.fault.Error()))
 		}
 	}
-	if len(current.text)+len(current.products) >= r.heldBytes {
+	if len(current.text)+len(current.products) >= gatheredBytes {
 		return current.flush()
 	}
 	return nil

@@ -78,13 +78,14 @@ _:s rml:source "t.csv" .`)
 	require.NoError(t, m.RunDistinct(t.Context(), from, func(q rdf.Quad) error { got = append(got, shorten(q)); return nil }, skip))
 	require.ElementsMatch(t, want, got)
 
-	var positions []string
-	err := m.Run(t.Context(), from, func(o mapping.Origin, _ rdf.Quad) error {
-		positions = append(positions, fmt.Sprint(o.Map.Name, " ", o.Row, " ", o.Position()))
+	var origins []string
+	note := func(o mapping.Origin, _ rdf.Quad) error {
+		origins = append(origins, fmt.Sprint(o.Map.Name, " ", o.Row))
 		return nil
-	})
-	require.ErrorAs(t, err, new(*mapping.DataError))
-	require.Equal(t, []string{":A 1 t.csv, row 2", ":B 1 t.csv, row 2"}, positions)
+	}
+	require.NoError(t, m.Run(t.Context(), from, note, skip))
+	require.Equal(t, []string{":A 1", ":B 1", ":A 4", ":B 4"}, origins)
+	require.ErrorAs(t, m.Run(t.Context(), from, note), new(*mapping.DataError))
 }
 
 func TestBlankNodesFollowFromValues(t *testing.T) {

@@ -3,8 +3,10 @@ package dict
 import (
 	"encoding/binary"
 	"math/bits"
+	"runtime"
 
 	"github.com/onticdb/ontic/internal/sized"
+	"github.com/onticdb/ontic/internal/slab"
 )
 
 const (
@@ -57,6 +59,29 @@ func (b *Builder) Find(key string, hash uint64) (index int, ok bool) {
 	return 0, false
 }
 
+// Prefetch reads the memory in which some keys will be looked for. No branch depends on one read alone, so the
+// processor waits for their cache misses all at once. It overwrites hashes, which are those of the keys.
+func (b *Builder) Prefetch(hashes []uint64) {
+	for i, hash := range hashes {
+		hashes[i] = b.slots[hash>>b.shift] ^ hash>>32<<32
+	}
+	// Only a slot with the same half of the hash is followed.
+	found := hashes[:0]
+	for _, slot := range hashes {
+		if slot-1 < uint64(b.Len()) {
+			found = append(found, slot-1)
+		}
+	}
+	for i, index := range found {
+		found[i] = b.places[index]
+	}
+	var sum byte
+	for _, place := range found {
+		sum += b.slabs[place>>32][uint32(place)]
+	}
+	runtime.KeepAlive(sum)
+}
+
 // Intern returns the index of a key, adding it if it is new.
 func (b *Builder) Intern(key string) (index int, added bool) {
 	hash := Hash(key)
@@ -101,7 +126,7 @@ func (b *Builder) place(slot uint64) {
 
 func (b *Builder) resize(size int) {
 	old := b.slots
-	b.slots, b.shift = make([]uint64, size), 65-bits.Len(uint(size))
+	b.slots, b.shift = slab.NewTable[uint64](size), 65-bits.Len(uint(size))
 	for _, slot := range old {
 		if slot != 0 {
 			b.place(slot)

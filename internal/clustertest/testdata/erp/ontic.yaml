@@ -1,0 +1,2 @@
+name: erp
+version: 1.0.0

@@ -1,0 +1,3 @@
+package ontic.action
+
+allow if "clerk" in input.actor.roles

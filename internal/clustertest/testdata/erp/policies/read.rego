@@ -1,0 +1,5 @@
+package ontic.read
+
+allow contains {"type": "Customer"}
+
+allow contains {"type": "Order"}
