@@ -88,7 +88,7 @@ func (r *record) call(datasetName string, contract *contracts.Contract) Call {
 	s := r.Execution.currentStep()
 	call := Call{
 		Key: r.ID, Operation: contract.Calls[s.Call].Operation, Request: r.ID, Dataset: datasetName, Action: r.Action,
-		Actor: r.Actor, Object: r.Object, Params: r.Params, Context: r.Context,
+		Actor: r.Actor, Object: r.Object, Params: r.Params, Context: r.Context, Pending: s.Pending, InDoubt: s.Doubtful,
 	}
 	if s.Call > 0 {
 		call.Key += "." + strconv.Itoa(s.Call+1)
@@ -101,6 +101,9 @@ func (r *record) call(datasetName string, contract *contracts.Contract) Call {
 	if len(statements) > 0 {
 		call.Statements = contract.BindStatements(statements, r.Execution.Bindings, r.Result)
 	}
+	call.Mapped = contract.BindHTTP(contract.Calls[s.Call], contracts.CallValues{
+		Bindings: r.Execution.Bindings, Params: r.Params, Result: r.Result, Key: call.Key, Compensates: call.Compensates,
+	})
 	return call
 }
 
@@ -119,6 +122,9 @@ func (t *txn) advance(r *record, contract *contracts.Contract, outcome Outcome) 
 		r.markOutcomeUnknown("and " + operationOf(s, contract) + " did not undo it: " + message)
 		return nil
 	case s.Status != StatusSucceeded:
+		if s.Status == StatusPartial {
+			_ = r.addResult(outcome.Result) // A compensation that needs it says so if it is missing.
+		}
 		r.Error = fault.New(fault.ExecutionFailed, "%s did not succeed: %s", operationOf(s, contract), message)
 		return t.compensateOrEnd(r, contract)
 	}

@@ -83,7 +83,7 @@ func (p *plan) putStaged(ctx context.Context, records []stagedRecord) error {
 		for _, r := range records {
 			tx.Put(r.key, r.value)
 		}
-		return p.keys.replace(tx, p.stored, next)
+		return p.follower.replaceState(tx, p.stored, next)
 	})
 	if err == nil {
 		p.stored = next
@@ -130,7 +130,7 @@ func (p *plan) send(ctx context.Context, changes []*change, dryRun bool) error {
 				return err
 			}
 			next.Conflicts = p.next.Conflicts + count
-			return errors.Join(p.keys.replace(tx, p.stored, next), p.putRecords(tx, conflicts), p.dropEchoes(tx))
+			return errors.Join(p.follower.replaceState(tx, p.stored, next), p.putRecords(tx, conflicts), p.dropEchoes(tx))
 		},
 	})
 	if err == nil && !dryRun {

@@ -9,5 +9,5 @@ import (
 
 // PruneCalls prunes as the follower would, when a time has just become too old to keep.
 func (s *Service) PruneCalls(ctx context.Context, d *dataset.Dataset, name string, before time.Time) error {
-	return s.followersOf(d)[name].pruneCalls(ctx, before)
+	return s.followers.Of(d)[name].pruneCalls(ctx, before)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/damage"
+	"github.com/onticdb/ontic/internal/sleep"
 )
 
 const (
@@ -18,14 +19,8 @@ const (
 )
 
 // keepPruning deletes the outcomes that nobody will ask for again, for as long as the follower runs.
-func (f *follower) keepPruning() {
-	ctx := f.service.running
-	for pause := firstPruning; ; pause = pruningInterval {
-		select {
-		case <-f.ended:
-			return
-		case <-time.After(pause):
-		}
+func (f *follower) keepPruning(ctx context.Context) {
+	for pause := firstPruning; sleep.For(ctx, pause); pause = pruningInterval {
 		if watch, err := f.dataset.Watch(); err != nil || !watch.Leads {
 			continue
 		}

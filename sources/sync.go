@@ -153,7 +153,7 @@ func (s *session) awaitWriter(ctx context.Context, p *plan) error {
 
 // newPlan begins a sync of the source as it was at some time.
 func (s *session) newPlan(write dataset.Write, claim func(int64) error, asOf time.Time) *plan {
-	p := &plan{dataset: s.dataset, write: write, keys: keysOf(s.name), stored: s.state, next: s.state.successor()}
+	p := &plan{follower: s.follower, dataset: s.dataset, write: write, keys: keysOf(s.name), stored: s.state, next: s.state.successor()}
 	p.claim, p.echoes, p.tableFields, p.missing = claim, &s.echoes, s.fields, subjectSet{}
 	p.next.SyncedAt, p.next.Mapping, p.next.Failure, p.next.Problem = asOf.UTC(), s.file.Hash, "", ""
 	return p
@@ -208,7 +208,7 @@ func (s *session) commitUnlessSettled(ctx context.Context, p *plan, r *dataset.R
 		now = judged{p.digest(), r.Commit().ID}
 		if s.waiting == nil && now == s.settled {
 			s.state = p.next
-			return s.dataset.Control(ctx, p.write.Actor, func(tx *dataset.Tx) error { return p.keys.replace(tx, p.stored, p.next) })
+			return s.dataset.Control(ctx, p.write.Actor, func(tx *dataset.Tx) error { return s.replaceState(tx, p.stored, p.next) })
 		}
 	}
 	if s.settled = (judged{}); subjects == nil {

@@ -50,13 +50,16 @@ func newAuditListCommand() *cobra.Command {
 	filter := registerAuditFilter(cmd)
 	cmd.Flags().IntVar(&filter.Limit, "limit", 0, "the most to print (default 100)")
 	request := func(d *client.Dataset, _ []string) (actions.AuditPage, error) { return d.Audit(cmd.Context(), *filter) }
-	return onDataset(cmd, printing(cmd, request, func(w io.Writer, page actions.AuditPage) error {
+	list := printing(cmd, request, func(w io.Writer, page actions.AuditPage) error {
 		if page.Next != 0 {
 			defer fmt.Fprintln(cmd.ErrOrStderr(), "For more, add --after", page.Next)
 		}
 		return printEvents(w, page.Entries)
-	}))
+	})
+	return onDataset(cmd, followable(cmd, "limit", list, func(d *client.Dataset) error { return followAudit(cmd, d, *filter) }))
 }
+
+const eventHeadings = "N TIME KIND ACTOR ACTION OBJECT REQUEST STATE NOTE"
 
 func printEvents(w io.Writer, entries []actions.Entry) (err error) {
 	events := make([]actions.Event, len(entries))
@@ -65,12 +68,14 @@ func printEvents(w io.Writer, entries []actions.Entry) (err error) {
 			return err
 		}
 	}
-	return printTable(w, "N TIME KIND ACTOR ACTION OBJECT REQUEST STATE NOTE", events, func(e actions.Event) []string {
-		return []string{
-			strconv.FormatUint(e.Sequence, 10), formatTime(e.Time), string(e.Kind), e.Actor, e.Action,
-			cmp.Or(e.Object, &actions.ObjectRef{}).ID, e.Request, string(e.State), cmp.Or(string(e.Error), e.Note),
-		}
-	})
+	return printTable(w, eventHeadings, events, eventRow)
+}
+
+func eventRow(e actions.Event) []string {
+	return []string{
+		strconv.FormatUint(e.Sequence, 10), formatTime(e.Time), string(e.Kind), e.Actor, e.Action,
+		cmp.Or(e.Object, &actions.ObjectRef{}).ID, e.Request, string(e.State), cmp.Or(string(e.Error), e.Note),
+	}
 }
 
 func newAuditExportCommand() *cobra.Command {
