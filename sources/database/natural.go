@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -28,6 +29,7 @@ const (
 	sqlDate
 	sqlTime
 	sqlTimestamp
+	sqlInterval  // PostgreSQL's, in ISO 8601. It has no natural datatype.
 	sqlBinary    // the bytes themselves
 	sqlHexBinary // \x and hexadecimal digits
 )
@@ -85,6 +87,8 @@ func appendCanonical(dst []byte, c cell) (_ []byte, ok bool) {
 			truth = true
 		}
 		return strconv.AppendBool(dst, truth), err == nil
+	case sqlInterval:
+		return appendInterval(dst, c.text)
 	case sqlBinary:
 		return fmt.Appendf(dst, "%X", c.text), true
 	case sqlHexBinary:
@@ -173,4 +177,40 @@ func parseClock(clock string) (sinceMidnight time.Duration, zoned, ok bool) {
 		}
 	}
 	return 0, false, false
+}
+
+var intervalPattern = regexp.MustCompile(`^P(?:(-?\d+)Y)?(?:(-?\d+)M)?(?:(-?\d+)D)?(?:T(?:(-?\d+)H)?(?:(-?\d+)M)?(?:(-?)(\d+)(?:\.(\d{1,6}))?S)?)?$`)
+
+// appendInterval rewrites one with negative parts, since an xsd:duration has one sign, in front. It fails if the
+// months and the rest differ in sign.
+func appendInterval(dst, text []byte) (_ []byte, ok bool) {
+	if !bytes.ContainsRune(text, '-') {
+		return append(dst, text...), true
+	}
+	parts := intervalPattern.FindStringSubmatch(borrow(text))
+	if parts == nil {
+		return dst, false
+	}
+	number := func(digits string) int64 {
+		n, _ := strconv.ParseInt(digits, 10, 64) // A part that is left out is 0.
+		return n
+	}
+	const million = 1_000_000
+	months := 12*number(parts[1]) + number(parts[2])
+	seconds := 60*(60*(24*number(parts[3])+number(parts[4]))+number(parts[5])) + number(parts[6]+parts[7])
+	micros := number(parts[6] + (parts[8] + "000000")[:6])
+	if seconds > 0 && micros < 0 {
+		seconds, micros = seconds-1, micros+million
+	} else if seconds < 0 && micros > 0 {
+		seconds, micros = seconds+1, micros-million
+	}
+	sign := ""
+	if min(months, seconds, micros) < 0 {
+		sign, months, seconds, micros = "-", -months, -seconds, -micros
+	}
+	value := xsd.Parse(rdf.Typed(fmt.Sprintf("%sP%dMT%d.%06dS", sign, months, seconds, micros), xsd.Duration.Datatype()))
+	if value.Kind() != xsd.Duration {
+		return dst, false
+	}
+	return value.AppendCanonical(dst), true
 }

@@ -83,8 +83,11 @@ func (p parameter) mysql() (placeholder string, value any) {
 	case sqlDecimal: // The driver has no decimals, and MySQL would calculate with a text as a double.
 		_, fraction, _ := strings.Cut(text, ".")
 		return fmt.Sprintf("CAST(? AS DECIMAL(%d, %d))", mostDigits, min(len(fraction), mostScale)), text
-	case sqlTimestamp:
-		return "?", strings.TrimSuffix(text, "Z")
+	case sqlTimestamp: // MySQL reads a time as one of the session's zone.
+		if inUTC, isZoned := strings.CutSuffix(text, "Z"); isZoned {
+			return "CONVERT_TZ(?, '+00:00', @@session.time_zone)", inUTC
+		}
+		return "?", text
 	default:
 		return "?", p.native()
 	}

@@ -28,7 +28,7 @@ var postgresTypes = map[uint32]sqlType{
 	pgtype.NumericOID: sqlDecimal, pgtype.Float4OID: sqlDouble, pgtype.Float8OID: sqlDouble, pgtype.BoolOID: sqlBoolean,
 	pgtype.DateOID: sqlDate, pgtype.TimeOID: sqlTime, pgtype.TimetzOID: sqlTime,
 	pgtype.TimestampOID: sqlTimestamp, pgtype.TimestamptzOID: sqlTimestamp, pgtype.ByteaOID: sqlHexBinary,
-	pgtype.BPCharOID: sqlPaddedText,
+	pgtype.BPCharOID: sqlPaddedText, pgtype.IntervalOID: sqlInterval,
 }
 
 // PostgresSettings returns those under which a session writes values as [Field.Value] reads them.

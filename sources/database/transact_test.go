@@ -269,3 +269,12 @@ func TestMissingGrantsAreExplained(t *testing.T) {
 		require.Equal(t, leaves(70), transact(t, address.String(), "c", transfer(30, 2)...))
 	})
 }
+
+func TestMySQLKeepsTheMomentOfATimeWithAZone(t *testing.T) {
+	db := databasetest.New(t, database.MySQL)
+	db.Exec(t, "CREATE TABLE visits (seen timestamp(3))")
+	outcome := transact(t, db.URL+"?time_zone="+url.QueryEscape("'+09:00'"), "a",
+		statement("INSERT INTO visits VALUES (?)", 1, rdf.Typed("2001-09-09T03:46:40.25+02:00", vocab.XSDDateTime)),
+		statement("SELECT UNIX_TIMESTAMP(seen) AS moment FROM visits", 1))
+	require.Equal(t, "1000000000.25", string(outcome.Result["moment"]), outcome.Failure)
+}

@@ -88,6 +88,16 @@ _:s rml:source "t.csv" .`)
 	require.ErrorAs(t, m.Run(t.Context(), from, note), new(*mapping.DataError))
 }
 
+func TestATextThatMeansNullJoinsNothing(t *testing.T) {
+	databasetest.Each(t, func(t *testing.T, db *databasetest.Database) {
+		collation := map[database.System]string{database.SQLite: "COLLATE NOCASE"}[db.System]
+		db.Exec(t, "CREATE TABLE t (id integer, code varchar(9) "+collation+"); INSERT INTO t VALUES (1, 'none'), (2, 'x')")
+		m := parse(t, `:A rml:logicalSource [ rr:tableName "t" ; rml:null "none" ] ; rr:subjectMap [ rr:template "e:a{id}" ] ;
+			rr:predicateObjectMap [ rr:predicate :same ; rr:objectMap [ rr:parentTriplesMap :A ; rr:joinCondition [ rr:child "code" ; rr:parent "code" ] ] ] .`)
+		require.Equal(t, []string{"a2 same a2"}, lines(t, m, fromDatabase(t, db)))
+	})
+}
+
 func TestBlankNodesFollowFromValues(t *testing.T) {
 	m := parse(t, `:A rml:logicalSource [ rml:source "t.csv" ] ; rr:subjectMap [ rr:termType rr:BlankNode ] ;
 	rr:predicateObjectMap [ rr:predicate :p ; rr:objectMap [ rr:column "v" ; rr:termType rr:BlankNode ] ] .`)
