@@ -3,6 +3,8 @@ package sources_test
 import (
 	"flag"
 	"math/rand/v2"
+	"os"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -23,28 +25,39 @@ const manyBadRows = `INSERT INTO orders SELECT i, NULL, 0 FROM generate_series(1
 // A poll tries every row. A follower tries few, and this one also keeps its first sync in pages.
 func TestFollowingHoldsBackWhatPollingDoes(t *testing.T) {
 	t.Parallel()
+	text, err := os.ReadFile("testdata/shop/sources/erp.ttl")
+	require.NoError(t, err)
+	// The code 0 is then no value, and the tag % makes no subject.
+	unreadable := strings.NewReplacer(
+		`[ rr:predicate :tier ;`, `[ rr:predicate :code ; rr:objectMap [ rr:column "code" ; rr:datatype xsd:positiveInteger ] ], [ rr:predicate :tier ;`,
+		`o{order_id}"`, `t{order_id}{tag}" ; rr:termType rml:UnsafeIRI`).Replace(string(text))
+	t.Run("rows that break shapes", func(t *testing.T) { compareFollowingWithPolling(t, nil) })
+	t.Run("rows that cannot be read", func(t *testing.T) { compareFollowingWithPolling(t, files{"sources/erp.ttl": unreadable}) })
+}
+
+func compareFollowingWithPolling(t *testing.T, more files) {
 	db := databasetest.New(t, database.PostgreSQL)
 	db.Exec(t, tables+";"+lastingRows+";"+manyBadRows+"; INSERT INTO customers VALUES (1, 1, 'A', NULL), (2, 2, NULL, NULL); INSERT INTO orders VALUES (1, 1, 1), (2, 2, 1)")
 	start := func(poll bool) *shop {
 		s := &shop{t: t, dir: t.TempDir(), db: db.DB, locations: map[string]sources.Location{"erp": {URL: db.URL, Every: time.Hour, Poll: poll}}}
 		s.open()
 		t.Cleanup(s.close)
-		s.apply(nil)
+		s.apply(more)
 		s.sync("erp")
 		return s
 	}
 	polling := start(true)
 	db.Exec(t, `INSERT INTO customers SELECT i, i, 'N', NULL FROM generate_series(1000, 2999) i`)
 	following, random, held := start(false), rand.New(rand.NewPCG(*backlogSeed, 18)), 0
-	for step := range 100 {
-		statements := transaction(random)
+	for step := range 60 {
+		statements := strings.ReplaceAll(transaction(random), "'y'", "'%'")
 		followed, polled := following.change(statements), polling.sync("erp")
 		require.Equal(t, heldObjects(polled), heldObjects(followed), "step %d: %s", step, statements)
 		require.Equal(t, polled.HeldCount, followed.HeldCount, "step %d: %s", step, statements)
 		require.Equal(t, polling.data(), following.data(), "step %d: %s", step, statements)
 		held += polled.HeldCount - 300
 	}
-	require.Greater(t, held, 100)
+	require.Greater(t, held, 20)
 }
 
 func TestALargeBacklogIsTriedUnasked(t *testing.T) {

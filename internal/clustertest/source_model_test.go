@@ -18,7 +18,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/onticdb/ontic/actions"
-	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/databasetest"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
@@ -72,7 +71,6 @@ type sourceTrial struct {
 	random  *rand.Rand
 	db      *databasetest.Database
 	mapping *mapping.Mapping
-	clerk   *client.Dataset
 
 	// synced is the source's mapping at the last sync, and edits are those that stood then or were made since.
 	synced, edits fields
@@ -100,11 +98,9 @@ func TestASourceEqualsItsMappingAndTheEditsThroughKills(t *testing.T) {
 	s.killDuring(100*time.Millisecond, func() {}, func() {})
 	s.syncAndCompare("the first sync")
 
-	const steps = 40
+	const steps = 60
 	stood := 0
 	for step := range steps {
-		// One actor would be stopped for probing, as some of the objects are gone.
-		s.clerk = s.client(s.members[0], s.newToken(fmt.Sprint("clerk", step), "clerk").Secret).Dataset(shop)
 		// An edit is made only while the dataset is in step. Otherwise either it or the source could come last.
 		for range s.random.IntN(4) {
 			s.edit()
@@ -180,7 +176,8 @@ func (s *sourceTrial) transact() {
 			"INSERT INTO orders VALUES ($a, $b, 1), ($other, $a, 2) ON CONFLICT DO NOTHING",
 			"DELETE FROM customers WHERE id = $other; UPDATE customers SET id = $other WHERE id = $a",
 			"DELETE FROM customers WHERE id = $a; INSERT INTO customers VALUES ($a, $b, $text, $text)",
-			"DELETE FROM orders WHERE id = $a", "UPDATE customers SET code = $b WHERE id = $a",
+			"DELETE FROM orders WHERE id = $a", "DELETE FROM customers WHERE id = $a",
+			"UPDATE customers SET code = $b WHERE id = $a",
 			"UPDATE customers SET name = $text WHERE id <= $a", "UPDATE customers SET name = $text WHERE id >= $a",
 			"UPDATE customers SET tier = NULLIF($text, 'C') WHERE id = $a", "UPDATE orders SET customer = $b, quantity = $b WHERE id = $a",
 			"DELETE FROM orders; INSERT INTO orders SELECT i, $a, $b FROM generate_series(0, 101) i WHERE i < 4 OR i >= 100",
@@ -193,25 +190,22 @@ func (s *sourceTrial) transact() {
 // take reports whether an action succeeded. It is proposed under one key until it has ended.
 func (s *sourceTrial) take(action, object, value string, whileDown func()) (succeeded bool) {
 	s.proposals++
-	proposal := actions.Proposal{Action: action, ObjectID: object, IdempotencyKey: fmt.Sprint(s.proposals), Params: fmt.Appendf(nil, `{"value": %q}`, value)}
-	s.sometimesKillDuring(func() { _, _ = s.clerk.Propose(s.t.Context(), proposal) }, whileDown)
-	retry(s.t, func() error {
-		request, err := s.clerk.Propose(s.t.Context(), proposal)
-		switch {
-		case fault.Is(err, fault.NotFound):
-			return nil
-		case err != nil:
-			return err
-		case request.State.Open():
-			return fmt.Errorf("%s is %s", request.ID, request.State)
-		}
-		if request.Error != nil {
-			s.t.Logf("%s of %s: %s", action, object, request.Error.Message)
-		}
-		succeeded = request.State == actions.Succeeded
-		return nil
+	// Some of the objects are gone, and an actor who kept asking for those would be stopped for probing.
+	clerk := s.client(s.members[0], s.newToken(fmt.Sprint("clerk", s.proposals), "clerk").Secret).Dataset(shop)
+	proposal := actions.Proposal{Action: action, ObjectID: object, IdempotencyKey: "once", Params: fmt.Appendf(nil, `{"value": %q}`, value)}
+	s.sometimesKillDuring(func() { _, _ = clerk.Propose(s.t.Context(), proposal) }, whileDown)
+	var request *actions.Request
+	eventually(s.t, action+" has ended", func() bool {
+		request = patiently(s.t, func() (*actions.Request, error) {
+			request, err := clerk.Propose(s.t.Context(), proposal)
+			if fault.Is(err, fault.NotFound) {
+				return &actions.Request{State: actions.Rejected}, nil
+			}
+			return request, err
+		})
+		return !request.State.Open()
 	})
-	return succeeded
+	return request.State == actions.Succeeded
 }
 
 func (s *sourceTrial) edit() {

@@ -26,6 +26,9 @@ const maxResultBytes = 60 << 10
 // ErrNotCommitted marks a try that certainly had no effect, and that may be repeated.
 var ErrNotCommitted = errors.New("nothing was committed")
 
+// errBeginAgain ends a transaction that the session can now run in a better way.
+var errBeginAgain = errors.New("the transaction must begin again")
+
 // An Outcome is the final word on a transaction.
 type Outcome struct {
 	// Result has the columns of each row that was returned by a statement which requires one.
@@ -106,6 +109,10 @@ func (a Address) Transact(ctx context.Context, key string, statements []contract
 		return earlier, nil
 	}
 	outcome, err := w.perform(ctx, statements)
+	for errors.Is(err, errBeginAgain) {
+		w.rollback(ctx)
+		outcome, err = w.perform(ctx, statements)
+	}
 	isCommitting := err == nil
 	if isCommitting {
 		if err = w.exec(ctx, "COMMIT"); err == nil {

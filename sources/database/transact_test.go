@@ -278,3 +278,15 @@ func TestMySQLKeepsTheMomentOfATimeWithAZone(t *testing.T) {
 		statement("SELECT UNIX_TIMESTAMP(seen) AS moment FROM visits", 1))
 	require.Equal(t, "1000000000.25", string(outcome.Result["moment"]), outcome.Failure)
 }
+
+func TestAParameterNeedsNoPlaceThatGivesItAType(t *testing.T) {
+	databasetest.Each(t, func(t *testing.T, db *databasetest.Database) {
+		db.Exec(t, accounts)
+		outcome := transact(t, db.URL, "a", append(transfer(30, 2),
+			statement("SELECT concat('<', ?, '>') AS tag FROM accounts WHERE id = 1 AND ? IS NULL AND ? IS NOT NULL", 1, rdf.String("a"), rdf.Term{}, rdf.String("b")))...)
+		var tag string
+		require.NoError(t, json.Unmarshal(outcome.Result["tag"], &tag), outcome.Failure)
+		require.Equal(t, "<a>", tag)
+		requireBalance(t, db, 70)
+	})
+}

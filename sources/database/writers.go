@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
@@ -29,7 +31,15 @@ func messageOf(err error) string {
 	return err.Error()
 }
 
-type postgresWriter struct{ postgresSession }
+type postgresWriter struct {
+	postgresSession
+	// untyped has the parameters whose place gives them no type, as in "$1 IS NULL". They are sent as text.
+	untyped map[statementParameter]bool
+}
+
+type statementParameter struct{ statement, placeholder string }
+
+var placeholderPattern = regexp.MustCompile(`\$\d+`)
 
 func openPostgresWriter(ctx context.Context, address Address) (writeSession, error) {
 	config, err := address.PostgresConfig()
@@ -38,7 +48,7 @@ func openPostgresWriter(ctx context.Context, address Address) (writeSession, err
 	}
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	conn, err := pgconn.ConnectConfig(ctx, config)
-	return postgresWriter{postgresSession{conn}}, err
+	return postgresWriter{postgresSession{conn}, map[statementParameter]bool{}}, err
 }
 
 func (w postgresWriter) begin(ctx context.Context) error {
@@ -62,10 +72,14 @@ func (w postgresWriter) rollback(ctx context.Context) bool {
 // run uses the extended protocol, in which the server refuses a second statement.
 func (w postgresWriter) run(ctx context.Context, s contracts.BoundStatement) (rows int64, last map[string]json.RawMessage, _ error) {
 	values, types := make([][]byte, len(s.Values)), make([]uint32, len(s.Values))
-	text := withPlaceholders(s.Text, func(i int) string {
+	placeholder := func(i int) string { return "$" + strconv.Itoa(i+1) }
+	text := withPlaceholders(s.Text, placeholder)
+	for i := range values {
 		values[i], types[i] = parameterOf(s.Values[i]).postgres()
-		return "$" + strconv.Itoa(i+1)
-	})
+		if w.untyped[statementParameter{text, placeholder(i)}] {
+			types[i] = pgtype.TextOID
+		}
+	}
 	result := w.conn.ExecParams(ctx, text, values, types, nil, nil)
 	for result.NextRow() {
 		last = map[string]json.RawMessage{}
@@ -74,6 +88,13 @@ func (w postgresWriter) run(ctx context.Context, s contracts.BoundStatement) (ro
 		}
 	}
 	tag, err := result.Close()
+	const indeterminateDatatype = "42P18"
+	if known, ok := errors.AsType[*pgconn.PgError](err); ok && known.Code == indeterminateDatatype {
+		named := statementParameter{text, placeholderPattern.FindString(known.Message)}
+		if named.placeholder != "" && !w.untyped[named] {
+			w.untyped[named], err = true, errBeginAgain
+		}
+	}
 	return tag.RowsAffected(), last, err
 }
 
