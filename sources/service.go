@@ -1,6 +1,6 @@
 // Package sources keeps datasets in step with the databases and files that their packages map.
 //
-// A sync runs a source's mapping (read.go): in full, or for the subjects that PostgreSQL's log has touched
+// A sync runs a source's mapping (read.go, output.go): in full, or for the subjects that PostgreSQL's log has touched
 // (replicate.go). It compares what each row says of each subject with
 // what the dataset last took from the source (plan.go). The dataset remembers that in control records,
 // which commit with the quads (state.go, taken.go). Only the fields that the source has changed are written, so an
@@ -9,7 +9,8 @@
 // leave no trace in the records, so each reading in full tries them anew. While a log is followed, they are
 // tried when there is a reason to (backlog.go, retry.go). A large first sync compares next to nothing (first.go).
 //
-// Actions use the sources through a [Gateway]. What they write back counts as taken from the source (echo.go).
+// Actions use the sources through a [Gateway]. What they write back counts as taken from the source (echo.go), and
+// the source keeps each outcome until its request is long over (prune.go).
 package sources
 
 import (

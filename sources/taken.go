@@ -76,7 +76,7 @@ func (p page) with(subject rdf.Term, entries []byte) page {
 	return sized.Append(sized.Append(p, subject.Key()), entries)
 }
 
-func (p page) encode() []byte { return s2.Encode(nil, p) }
+func (p page) encode() []byte { return s2.EncodeSnappy(nil, p) }
 
 func (k keys) readPage(get getter, number int, space page) (page, error) {
 	record, err := get(k.page(number))
