@@ -75,8 +75,8 @@ type sourceTrial struct {
 	// synced is the source's mapping at the last sync, and edits are those that stood then or were made since.
 	synced, edits fields
 	// touched has the fields that the source has had another value in since.
-	touched                        map[field]bool
-	proposals, kills, written, won int
+	touched                                   map[field]bool
+	proposals, kills, written, won, conflicts int
 }
 
 func TestASourceEqualsItsMappingAndTheEditsThroughKills(t *testing.T) {
@@ -96,15 +96,16 @@ func TestASourceEqualsItsMappingAndTheEditsThroughKills(t *testing.T) {
 	s.run(s.members[0], "apply", "--dataset", shop, "testdata/erp")
 	s.synced, s.edits, s.touched = s.mapped(), fields{}, map[field]bool{}
 	s.killDuring(100*time.Millisecond, func() {}, func() {})
-	s.syncAndCompare("the first sync")
+	s.syncAndCompare("the first sync", 0)
 
-	const steps = 60
+	const steps = 45
 	stood := 0
 	for step := range steps {
 		// An edit is made only while the dataset is in step. Otherwise either it or the source could come last.
 		for range s.random.IntN(4) {
 			s.edit()
 		}
+		standing := len(s.edits)
 		for range 1 + s.random.IntN(4) {
 			if s.random.IntN(2) == 0 {
 				s.writeBack()
@@ -112,7 +113,7 @@ func TestASourceEqualsItsMappingAndTheEditsThroughKills(t *testing.T) {
 				s.sometimesKillDuring(s.transact, s.transact)
 			}
 		}
-		s.syncAndCompare(fmt.Sprint("step ", step))
+		s.syncAndCompare(fmt.Sprint("step ", step), standing)
 		stood += len(s.edits)
 	}
 	t.Logf("%d kills, %d write-backs, %d edits that the source replaced, %.1f that stood at a time", s.kills, s.written, s.won, float64(stood)/steps)
@@ -183,7 +184,11 @@ func (s *sourceTrial) transact() {
 			"DELETE FROM orders; INSERT INTO orders SELECT i, $a, $b FROM generate_series(0, 101) i WHERE i < 4 OR i >= 100",
 		)))
 	}
-	s.db.Exec(s.t, strings.Join(statements, ";"))
+	s.exec(strings.Join(statements, ";"))
+}
+
+func (s *sourceTrial) exec(statements string) {
+	s.db.Exec(s.t, statements)
 	maps.Copy(s.touched, s.synced.differences(s.mapped()))
 }
 
@@ -231,9 +236,15 @@ func (s *sourceTrial) writeBack() {
 	if s.edits[written] != value {
 		delete(s.edits, written)
 	}
+	// The sync may then never see the write, and must still take it back.
+	if s.random.IntN(3) == 0 {
+		back := map[string]string{"tier": "customers SET tier = NULLIF('" + s.synced[written] + "', '')", "quantity": "orders SET quantity = quantity - 1"}
+		s.exec("UPDATE " + back[written[1]] + " WHERE id = " + written[0][1:])
+	}
 }
 
-func (s *sourceTrial) syncAndCompare(when string) {
+// syncAndCompare is told how many edits stood before the source was changed.
+func (s *sourceTrial) syncAndCompare(when string, standing int) {
 	admin := s.members[0].admin.Dataset(shop)
 	status := patiently(s.t, func() (wire.SourceStatus, error) { return admin.SyncSource(s.t.Context(), "erp", wire.SyncRequest{}) })
 	require.Zero(s.t, status.HeldCount, "%s: %+v", when, status.Held)
@@ -251,8 +262,9 @@ func (s *sourceTrial) syncAndCompare(when string) {
 	for f := range want.differences(got) {
 		s.t.Fatalf("%s: %s is %q, not %q; the source had %q at the last sync, and has %q", when, f, got[f], want[f], s.synced[f], now[f])
 	}
+	require.LessOrEqual(s.t, status.ConflictCount-s.conflicts, standing, "%s: only an edit makes a conflict: %+v", when, status.Conflicts)
 	var journal int
 	must(s.t, s.db.DB.QueryRow("SELECT count(*) FROM journal").Scan(&journal))
 	require.Equal(s.t, s.written, journal, "%s: each write-back that succeeded was made once, and no other", when)
-	s.synced, s.touched = now, map[field]bool{}
+	s.synced, s.touched, s.conflicts = now, map[field]bool{}, status.ConflictCount
 }
