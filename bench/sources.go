@@ -61,8 +61,13 @@ func (r *benchmark) timeSources() error {
 		return err
 	}
 	err = r.timeSource("pgx", address.String(), address.String())
-	_, dropErr := owner.Exec("DROP DATABASE " + name + " WITH (FORCE)")
-	return cmp.Or(err, dropErr)
+	// The slot outlasts the server by a moment, and keeps the database meanwhile.
+	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		_, dropErr := owner.Exec("DROP DATABASE " + name + " WITH (FORCE)")
+		if dropErr == nil || time.Since(began) > time.Minute {
+			return cmp.Or(err, dropErr)
+		}
+	}
 }
 
 func (r *benchmark) timeSource(driver, dsn, location string) (err error) {

@@ -156,7 +156,7 @@ func (r *receiver) keepAlive(ctx context.Context, data []byte) error {
 	if err == nil && r.open == nil && message.ServerWALEnd >= r.position {
 		err = r.pass(ctx, Transaction{End: message.ServerWALEnd})
 	}
-	if err != nil {
+	if err != nil || !message.ReplyRequested { // A busy server sends one after each transaction.
 		return err
 	}
 	return r.sendStatus(ctx, false)
@@ -166,6 +166,10 @@ func (r *receiver) keepAlive(ctx context.Context, data []byte) error {
 func (r *receiver) pass(ctx context.Context, t Transaction) error {
 	r.position, t.Received = t.End, time.Now()
 	for {
+		var busy <-chan time.Time
+		if len(r.transactions) == cap(r.transactions) {
+			busy = time.After(statusInterval)
+		}
 		select {
 		case r.transactions <- t:
 			r.passedBytes = append(r.passedBytes, r.bytes)
@@ -173,7 +177,7 @@ func (r *receiver) pass(ctx context.Context, t Transaction) error {
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(statusInterval):
+		case <-busy:
 			if err := r.sendStatus(ctx, false); err != nil {
 				return err
 			}
