@@ -84,12 +84,16 @@ func (r *benchmark) timeSource(driver, dsn, location string) (err error) {
 	defer b.server.kill()
 	b.admin = b.server.dataset(datasetName)
 	sync := func() error { return b.admin.expect(`"heldCount":0`, "/sources/erp/sync", jsonType, "{}") }
-	steps := []step{
+	steps := []step{untimed(b.fill)}
+	// These come first, as the server's files might leave the page cache while it waited for them.
+	if driver == "pgx" && r.morph != "" {
+		steps = append(steps, b.peerSteps(location)...)
+	}
+	steps = append(steps,
 		untimed(func() error {
-			return inOrder(func() error {
-				return os.WriteFile(config, fmt.Appendf(nil, "sources: {erp: {url: %q}}", location), 0o600)
-			}, b.fill, b.server.start)
+			return os.WriteFile(config, fmt.Appendf(nil, "sources: {erp: {url: %q}}", location), 0o600)
 		}),
+		untimed(b.server.start),
 		r.timed(b.prefix+"first sync, validated", func() error {
 			err := b.server.cli("Installed", "apply", "--dataset", datasetName, r.path("orders"))
 			return cmp.Or(err, b.server.retry(func() error {
@@ -97,7 +101,7 @@ func (r *benchmark) timeSource(driver, dsn, location string) (err error) {
 				return b.admin.find(`"state":"current"`, 1, "/sources/erp")
 			}), b.admin.find(fmt.Sprint(`"product-`, b.products, `"`), 1, fmt.Sprint("/objects/Product/product-", b.products)))
 		}),
-		{b.prefix + "its peak memory", func() error {
+		step{b.prefix + "its peak memory", func() error {
 			r.record(b.prefix+"its peak memory", b.server.peakMemory())
 			return nil
 		}},
@@ -107,10 +111,7 @@ func (r *benchmark) timeSource(driver, dsn, location string) (err error) {
 			_, unseen := b.shownStock(b.stock)
 			return cmp.Or(err, unseen)
 		}}),
-	}
-	if driver == "pgx" && r.morph != "" {
-		steps = append(steps, b.peerSteps(location)...)
-	}
+	)
 	if driver == "pgx" {
 		steps = append(steps, b.followSteps()...)
 	}
@@ -135,7 +136,8 @@ func (b *orderBook) fill() error {
 			return err
 		}
 	}
-	return nil
+	_, err := b.db.Exec("VACUUM") // Otherwise PostgreSQL's first reader would pay for tidying the rows.
+	return err
 }
 
 // mark raises the stock of the first product.
