@@ -22,6 +22,10 @@ type Mapping struct {
 	Sources []*LogicalSource
 	// Base is put before a generated IRI that is relative, unless the triples map has its own.
 	Base string
+	// BlankScope begins the label of each blank node, which keeps them apart from those of other mappings.
+	BlankScope string
+	// MaxSubjectBytes, unless it is 0, makes a longer subject a data error.
+	MaxSubjectBytes int
 
 	prefixes *rdf.Prefixes // those of its document, or nil
 }

@@ -48,9 +48,7 @@ var shortener = strings.NewReplacer("<e:", "", ">", "", " .", "", "<"+vocab.XSD,
 func shorten(q rdf.Quad) string { return shortener.Replace(q.String()) }
 
 func fromDatabase(t *testing.T, db *databasetest.Database) *mapping.Snapshot {
-	from, err := mapping.FromDatabase(t.Context(), db.URL)
-	require.NoError(t, err)
-	return from
+	return &mapping.Snapshot{Database: db.Snapshot(t)}
 }
 
 func TestABadRowGivesNoQuadOfAnyTriplesMap(t *testing.T) {
@@ -80,13 +78,24 @@ _:s rml:source "t.csv" .`)
 	require.NoError(t, m.RunDistinct(t.Context(), from, func(q rdf.Quad) error { got = append(got, shorten(q)); return nil }, skip))
 	require.ElementsMatch(t, want, got)
 
-	var positions []string
-	err := m.Run(t.Context(), from, func(o mapping.Origin, _ rdf.Quad) error {
-		positions = append(positions, fmt.Sprint(o.Map.Name, " ", o.Row, " ", o.Position()))
+	var origins []string
+	note := func(o mapping.Origin, _ rdf.Quad) error {
+		origins = append(origins, fmt.Sprint(o.Map.Name, " ", o.Row))
 		return nil
+	}
+	require.NoError(t, m.Run(t.Context(), from, note, skip))
+	require.Equal(t, []string{":A 1", ":B 1", ":A 4", ":B 4"}, origins)
+	require.ErrorAs(t, m.Run(t.Context(), from, note), new(*mapping.DataError))
+}
+
+func TestATextThatMeansNullJoinsNothing(t *testing.T) {
+	databasetest.Each(t, func(t *testing.T, db *databasetest.Database) {
+		collation := map[database.System]string{database.SQLite: "COLLATE NOCASE"}[db.System]
+		db.Exec(t, "CREATE TABLE t (id integer, code varchar(9) "+collation+"); INSERT INTO t VALUES (1, 'none'), (2, 'x')")
+		m := parse(t, `:A rml:logicalSource [ rr:tableName "t" ; rml:null "none" ] ; rr:subjectMap [ rr:template "e:a{id}" ] ;
+			rr:predicateObjectMap [ rr:predicate :same ; rr:objectMap [ rr:parentTriplesMap :A ; rr:joinCondition [ rr:child "code" ; rr:parent "code" ] ] ] .`)
+		require.Equal(t, []string{"a2 same a2"}, lines(t, m, fromDatabase(t, db)))
 	})
-	require.ErrorAs(t, err, new(*mapping.DataError))
-	require.Equal(t, []string{":A 1 t.csv, row 2", ":B 1 t.csv, row 2"}, positions)
 }
 
 func TestBlankNodesFollowFromValues(t *testing.T) {
