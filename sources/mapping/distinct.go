@@ -8,11 +8,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/onticdb/ontic/internal/sized"
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/rdf"
 )
 
 const (
-	heldBytes       = 4 << 10
 	batchBytes      = 128 << 10
 	batchesInFlight = 32
 )
@@ -56,7 +56,7 @@ func (m *Mapping) RunDistinct(ctx context.Context, from Source, visit func(rdf.Q
 			case <-ctx.Done():
 				return ctx.Err()
 			}
-		}, append([]Option{func(r *run) { r.heldBytes = heldBytes }}, options...)...)
+		}, options...)
 		if err == nil {
 			full <- b
 		}
@@ -150,7 +150,7 @@ func (s *fingerprintSet) grow() {
 	if s.bits = max(s.bits+1, leastBits); s.bits < largeBits {
 		s.bits += s.bits % 2
 	}
-	s.slots, s.count = newTable[fingerprint](1<<s.bits), 0
+	s.slots, s.count = slab.NewTable[fingerprint](1<<s.bits), 0
 	for _, p := range old {
 		if p != (fingerprint{}) {
 			s.add(p)
