@@ -147,7 +147,7 @@ func (t *Txn) change(side int, q Quad) bool {
 // holds is that of the state so far. The layers that the transaction began on cannot have a quad with a
 // term that it has numbered itself.
 func (t *Txn) holds(q Quad) bool {
-	isNew := func(id ID) bool { return id.inDictionary() && id.payload() >= t.base.terms.next }
+	isNew := func(id ID) bool { return id.InDictionary() && id.payload() >= t.base.terms.next }
 	if t.packed == 0 && (isNew(q.S) || isNew(q.O)) {
 		return t.view.holdsIn(nil, q)
 	}
