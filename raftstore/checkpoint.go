@@ -24,11 +24,16 @@ func (m *machine) checkpointDueLocked() bool {
 	return m.files.graph.Unsaved() >= graph.CheckpointAt || m.unsavedRecordBytes+m.unsavedStagedBytes >= checkpointRecordBytes
 }
 
-// Sync is Dragonboat's call for a checkpoint. It comes now and then, when a failure does no harm and an
-// error would end the process. It also comes just before the log is trimmed, which a failure must prevent.
-// Only the stack tells the two apart.
+// Sync is Dragonboat's call for a checkpoint, during which no entry is applied. It comes every few minutes,
+// when nothing rests on it and it would only hold up the writes. It comes after a snapshot has been installed,
+// when a failure does no harm and an error would end the process. And it comes just before the log is trimmed,
+// which a failure must prevent. Only the stack tells them apart.
 func (m *machine) Sync() error {
-	if err := m.save(); err != nil && bytes.Contains(debug.Stack(), []byte(").concurrentSave(")) {
+	stack := debug.Stack()
+	if bytes.Contains(stack, []byte("rsm.(*StateMachine).Handle(")) {
+		return nil
+	}
+	if err := m.save(); err != nil && bytes.Contains(stack, []byte(").concurrentSave(")) {
 		return trimRefused{}
 	}
 	return nil
@@ -42,8 +47,25 @@ func (trimRefused) Error() string { return "snapshot out of date" }
 
 func (e trimRefused) Is(target error) bool { return target.Error() == e.Error() }
 
-// save takes a checkpoint. No entry is applied while Dragonboat calls Sync, so the shard saves just before
-// asking for a snapshot, which leaves that call little to write.
+// saveForTrim leaves little for the Sync that comes with a trim. A large write may have been committed
+// during a checkpoint, and then calls for another.
+func (m *machine) saveForTrim() error {
+	const rounds, littleBytes = 4, 4 << 20
+	for range rounds {
+		if err := m.save(); err != nil {
+			return err
+		}
+		m.mu.Lock()
+		little := m.unsavedStagedBytes == 0 && m.unsavedRecordBytes < littleBytes
+		m.mu.Unlock()
+		if little {
+			break
+		}
+	}
+	return nil
+}
+
+// save takes a checkpoint.
 func (m *machine) save() error {
 	m.saving.Lock()
 	defer m.saving.Unlock()

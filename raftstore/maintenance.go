@@ -121,7 +121,7 @@ func (s *Shard) TrimLog(ctx context.Context, keep uint64) error {
 	s.trimming.Lock()
 	defer s.trimming.Unlock()
 	trimmed := s.machine.logBytes.Load()
-	if err := s.machine.save(); err != nil {
+	if err := s.machine.saveForTrim(); err != nil {
 		return err
 	}
 	if s.node.standalone() {
