@@ -51,6 +51,7 @@ func TestMemoryBudget(t *testing.T) {
 		"sort":     `SELECT * ` + product + ` ORDER BY ?d`,
 		"distinct": `SELECT DISTINCT * ` + product,
 		"group":    `SELECT ?a ` + product + ` GROUP BY ?a ?c`,
+		"values":   `SELECT (COUNT(DISTINCT *) AS ?n) ` + product,
 		"table":    `SELECT * { { SELECT * ` + product + ` OFFSET 1 } { SELECT * ` + product + ` OFFSET 2 } }`,
 		"steps":    `SELECT * {` + repeat(2000, "{ :n%[1]d :next :n0 } UNION") + `{} }`,
 		"terms":    `SELECT (CONCAT(STR(?a), STR(?c)) AS ?x) ` + product,

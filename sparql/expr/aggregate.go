@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"encoding/binary"
 	"slices"
 	"unsafe"
 
@@ -22,19 +21,8 @@ func ErrTooManySolutions() error {
 type Accumulator struct {
 	account  account
 	argument *Expr // nil for COUNT(*)
-	distinct bool
-	vars     []algebra.Var
 	fold     fold
 	out      value
-
-	seenValues map[groupValue]struct{}
-	seenRows   map[string]struct{}
-	rowKey     []byte
-}
-
-type groupValue struct {
-	group int32
-	id    graph.ID
 }
 
 // Rows are the input of an aggregate.
@@ -78,9 +66,7 @@ func (f *feed) id(row int) graph.ID {
 
 // fold is a set function's state for every group.
 type fold interface {
-	// add takes a value so many times, or nil for an error.
-	add(group int32, v *value, times int64)
-	// addAll is add for each row in turn. It evaluates the argument only where IDs do not suffice.
+	// addAll takes each row in turn. It evaluates the argument only where IDs do not suffice.
 	addAll(f *feed)
 	// result returns nil for an error, and otherwise out.
 	result(group int32, out *value) *value
@@ -89,9 +75,9 @@ type fold interface {
 	reset()
 }
 
-// Accumulator prepares an aggregate. vars are the variables that COUNT(DISTINCT *) compares.
-func (e *Env) Accumulator(aggregate algebra.Aggregate, vars []algebra.Var) (*Accumulator, error) {
-	a := &Accumulator{account: account{env: e}, out: value{env: e}, distinct: aggregate.Distinct, vars: vars}
+// Accumulator prepares an aggregate. For DISTINCT, its caller leaves out the rows that repeat a value.
+func (e *Env) Accumulator(aggregate algebra.Aggregate) (*Accumulator, error) {
+	a := &Accumulator{account: account{env: e}, out: value{env: e}}
 	switch aggregate.Func {
 	case algebra.Count:
 		a.fold = &counts{groupStates[int64]{account: &a.account}}
@@ -100,9 +86,9 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate, vars []algebra.Var) (*Acc
 	case algebra.GroupConcat:
 		a.fold = &concatenations{groupStates: groupStates[concatenation]{account: &a.account}, separator: aggregate.Separator}
 	case algebra.Sample:
-		a.fold, a.distinct = &samples{groupStates[graph.ID]{account: &a.account}}, false
+		a.fold = &samples{groupStates[graph.ID]{account: &a.account}}
 	default:
-		a.fold, a.distinct = &extremes{groupStates: groupStates[extreme]{account: &a.account}, greatest: aggregate.Func == algebra.Max}, false
+		a.fold = &extremes{groupStates: groupStates[extreme]{account: &a.account}, greatest: aggregate.Func == algebra.Max}
 	}
 	var err error
 	if aggregate.Expr != nil {
@@ -111,56 +97,14 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate, vars []algebra.Var) (*Acc
 	return a, err
 }
 
-// Add feeds some rows. GROUP_CONCAT takes repeats only with DISTINCT.
+// Add feeds some rows. GROUP_CONCAT takes no repeats.
 func (a *Accumulator) Add(rows Rows) error {
 	env, f := a.account.env, feed{Rows: rows, argument: a.argument}
 	if a.argument != nil {
 		f.known = a.argument.row.ids(a.argument.root, a.argument.begin(rows.Columns, rows.N))
 	}
-	if !a.distinct {
-		a.fold.addAll(&f)
-		return env.err
-	}
-	for r := (row{columns: rows.Columns}); r.index < rows.N && env.err == nil; r.index++ {
-		if group := rows.group(r.index); a.argument == nil {
-			a.fold.add(group, &a.out, int64(count(a.isNewRow(group, &r))))
-		} else if v := a.argument.at(r.index); v == nil || a.isNewValue(group, v.asID()) {
-			a.fold.add(group, v, 1)
-		}
-	}
+	a.fold.addAll(&f)
 	return env.err
-}
-
-// mapEntryBytes is about what an entry with a 16-byte key costs in a growing map.
-const mapEntryBytes = 40
-
-func (a *Accumulator) isNewValue(group int32, id graph.ID) bool {
-	if a.seenValues == nil {
-		a.seenValues = map[groupValue]struct{}{}
-	}
-	before := len(a.seenValues)
-	a.seenValues[groupValue{group, id}] = struct{}{}
-	if len(a.seenValues) == before {
-		return false
-	}
-	a.account.charge(mapEntryBytes)
-	return true
-}
-
-func (a *Accumulator) isNewRow(group int32, r *row) bool {
-	a.rowKey = binary.LittleEndian.AppendUint32(a.rowKey[:0], uint32(group))
-	for _, v := range a.vars {
-		a.rowKey = binary.LittleEndian.AppendUint64(a.rowKey, uint64(r.get(v)))
-	}
-	if _, seen := a.seenRows[string(a.rowKey)]; seen {
-		return false
-	}
-	if a.seenRows == nil {
-		a.seenRows = map[string]struct{}{}
-	}
-	a.seenRows[string(a.rowKey)] = struct{}{}
-	a.account.charge(mapEntryBytes + len(a.rowKey))
-	return true
 }
 
 // Results fills dst with the aggregates of the groups from one on, and None for those that are an error. A group
@@ -174,8 +118,8 @@ func (a *Accumulator) Results(first int, dst []graph.ID) {
 	}
 }
 
-// KeepOnly makes a group the first, and forgets the others. The aggregate must not have DISTINCT, and the group
-// must have begun in the last rows that were fed.
+// KeepOnly makes a group the first, and forgets the others. The group must have
+// begun in the last rows that were fed.
 func (a *Accumulator) KeepOnly(group int) {
 	a.account.charge(a.fold.keepOnly(int32(group)) - a.account.bytes)
 }
@@ -183,7 +127,6 @@ func (a *Accumulator) KeepOnly(group int) {
 // Reset forgets every group and returns their memory to the budget.
 func (a *Accumulator) Reset() {
 	a.fold.reset()
-	a.seenValues, a.seenRows = nil, nil
 	a.account.charge(-a.account.bytes)
 }
 

@@ -20,24 +20,22 @@ func TestAggregates(t *testing.T) {
 	}
 	for _, c := range []struct {
 		function       algebra.AggregateFunc
-		distinct       bool
 		argument, want string
 	}{
-		{algebra.Count, false, "", "4 , 3 , 3 , 0"}, {algebra.Count, true, "", "3 , 3 , 3 , 0"},
-		{algebra.Count, false, "?a", "4 , 2 , 3 , 0"}, {algebra.Count, true, "?a", "3 , 2 , 3 , 0"},
-		{algebra.Count, true, "?a + 0", "2 , 2 , 0 , 0"}, {algebra.Count, false, "?b", "0 , 0 , 0 , 0"},
-		{algebra.Sum, false, "?a", "7.5 , ERROR , ERROR , 0"}, {algebra.Sum, true, "COALESCE(?a, 1)", "5.5 , 4.0E0 , ERROR , 0"},
-		{algebra.Avg, false, "?a", "1.875 , ERROR , ERROR , 0"},
-		{algebra.Min, false, "?a", "1.5 , ERROR , :x , ERROR"}, {algebra.Max, false, "?a", `2 , 3e0 , "b"@en , ERROR`},
-		{algebra.Sample, false, "?a * 2", "4 , 2 , ERROR , ERROR"},
-		{algebra.GroupConcat, true, "?a", `"2|1.5|02" , ERROR , "b|http://e/x|a" , ""`},
+		{algebra.Count, "", "4 , 3 , 3 , 0"}, {algebra.Count, "?a", "4 , 2 , 3 , 0"},
+		{algebra.Count, "?a + 0", "4 , 2 , 0 , 0"}, {algebra.Count, "?b", "0 , 0 , 0 , 0"},
+		{algebra.Sum, "?a", "7.5 , ERROR , ERROR , 0"}, {algebra.Sum, "COALESCE(?a, 1)", "7.5 , 5.0E0 , ERROR , 0"},
+		{algebra.Avg, "?a", "1.875 , ERROR , ERROR , 0"},
+		{algebra.Min, "?a", "1.5 , ERROR , :x , ERROR"}, {algebra.Max, "?a", `2 , 3e0 , "b"@en , ERROR`},
+		{algebra.Sample, "?a * 2", "4 , 2 , ERROR , ERROR"},
+		{algebra.GroupConcat, "?a", `"2|2|1.5|02" , ERROR , "b|http://e/x|a" , ""`},
 	} {
 		env, column := storing(terms(t, strings.Join(groups, " , ")), Options{})
-		aggregate := algebra.Aggregate{Func: c.function, Distinct: c.distinct, Separator: "|"}
+		aggregate := algebra.Aggregate{Func: c.function, Separator: "|"}
 		if c.argument != "" {
 			aggregate.Expr = parse(t, c.argument)
 		}
-		a, err := env.Accumulator(aggregate, []algebra.Var{0, 1})
+		a, err := env.Accumulator(aggregate)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -62,10 +60,10 @@ func TestAggregates(t *testing.T) {
 func TestAggregateStateCountsAgainstTheBudget(t *testing.T) {
 	const rows = 5000
 	for _, aggregate := range []algebra.Aggregate{
-		{Func: algebra.GroupConcat, Expr: algebra.Var(1)}, {Func: algebra.Count, Distinct: true, Expr: algebra.Var(0)},
+		{Func: algebra.GroupConcat, Expr: algebra.Var(1)}, {Func: algebra.GroupConcat, Expr: algebra.Var(0)},
 	} {
 		env, columns := numbered(rows, Options{Memory: memory.Budget{Limit: 10 << 10}})
-		a, err := env.Accumulator(aggregate, nil)
+		a, err := env.Accumulator(aggregate)
 		if err == nil {
 			err = a.Add(Rows{Columns: columns, N: rows})
 		}

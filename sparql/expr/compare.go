@@ -42,6 +42,7 @@ type comparison struct {
 	out         value
 	column      scratch[graph.ID]
 	open        []int32
+	initials    initialColumn
 }
 
 func (c *comparison) prepare() cost {

@@ -19,6 +19,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
@@ -53,6 +55,9 @@ type Env struct {
 	done <-chan struct{} // of ctx
 	task *schedule.Task  // of ctx
 	err  error
+
+	recent  *recentTerms
+	lookups int
 
 	blankPrefix    string
 	blanks         int
@@ -124,6 +129,33 @@ func (e *Env) ID(t rdf.Term) graph.ID {
 	if t.IsZero() {
 		return graph.None
 	}
+	if len(t.Key()) > len(recentTerm{}.key) {
+		return e.findID(t)
+	} else if e.recent == nil {
+		if e.lookups++; e.lookups != lookupsBeforeCache || !e.spare(sizeOf[recentTerms]()) {
+			return e.findID(t)
+		}
+		e.recent = new(recentTerms)
+	}
+	slot := &e.recent[xxhash.Sum64String(t.Key())%uint64(len(e.recent))]
+	if string(slot.key[:slot.length]) != t.Key() {
+		slot.id, slot.length = e.findID(t), uint8(copy(slot.key[:], t.Key()))
+	}
+	return slot.id
+}
+
+const lookupsBeforeCache = 256
+
+// recentTerms holds the IDs of short terms, such as the keys of groups, which a query tends to compute again and again.
+type recentTerms [2048]recentTerm
+
+type recentTerm struct {
+	id     graph.ID
+	length uint8
+	key    [55]byte
+}
+
+func (e *Env) findID(t rdf.Term) graph.ID {
 	if id, ok := e.snapshot.Lookup(t); ok {
 		return id
 	}

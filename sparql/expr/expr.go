@@ -4,16 +4,20 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
 // Expr is a compiled expression.
 type Expr struct {
-	env  *Env
-	root node
-	row  row
-	keys arena   // the text of sort keys
-	all  []int32 // 0, 1, 2 and so on
+	env      *Env
+	root     node
+	row      row
+	keys     arena // the text of sort keys
+	open     []int32
+	initials initialColumn
+	key      []byte
+	all      []int32 // 0, 1, 2 and so on
 }
 
 // row is the solution under evaluation, in its batch.
@@ -66,12 +70,19 @@ func (x *Expr) Eval(columns [][]graph.ID, n int, dst []graph.ID) error {
 		root.makeIDs = true
 	}
 	known := x.row.ids(x.root, rows)
+	var texts []graph.Text
+	if c, isCall := withoutMemo(x.root).(*call); isCall && known == nil && n >= minColumnRows && c.name != algebra.FuncStr {
+		texts = c.texts(&x.row, rows)
+	}
 	for i := 0; i < n && x.env.err == nil; i++ {
 		id := graph.None
 		if known != nil {
 			id = known[i]
 		}
-		if id == graph.None {
+		if texts != nil && texts[i].Head != "" {
+			x.key = append(append(x.key[:0], texts[i].Head...), texts[i].Value...)
+			id = x.env.ID(rdf.Borrow(x.key))
+		} else if id == graph.None {
 			if v := x.at(i); v != nil {
 				id = v.asID()
 			}

@@ -11,12 +11,6 @@ import (
 // counts is COUNT, which skips errors.
 type counts struct{ groupStates[int64] }
 
-func (c *counts) add(group int32, v *value, times int64) {
-	if v != nil {
-		c.account.env.addTo(c.at(group), times)
-	}
-}
-
 func (e *Env) addTo(count *int64, times int64) {
 	if *count += times; *count >= MaxCount {
 		e.err = ErrTooManySolutions()
@@ -73,6 +67,7 @@ func (s *sums) addAll(f *feed) {
 	}
 }
 
+// add takes a value so many times, or nil for an error.
 func (s *sums) add(group int32, v *value, times int64) {
 	state := s.at(group)
 	s.account.env.addTo(&state.count, times)
@@ -127,11 +122,16 @@ func (e *extremes) beats(order int) bool { return order != 0 && order > 0 == e.g
 
 func (e *extremes) addAll(f *feed) {
 	env, x := e.account.env, f.argument
-	var texts []graph.Text
-	if f.N >= minColumnRows && f.known != nil && !f.known[0].IsInline() {
-		texts = e.texts.read(env, &x.row, f.known, x.all[:f.N], func(kind rdf.Kind) bool { return kind != rdf.KindTyped && kind != rdf.KindTriple })
+	rows := x.all[:f.N]
+	if f.Groups == nil && e.at(0).fed && !e.at(0).id.IsInline() {
+		rows = x.contenders(f.known, &e.at(0).key, e.greatest)
 	}
-	for i := 0; i < f.N && env.err == nil; i++ {
+	var texts []graph.Text
+	if len(rows) >= minColumnRows && f.known != nil && !f.known[rows[0]].IsInline() {
+		texts = e.texts.read(env, &x.row, f.known, rows, func(kind rdf.Kind) bool { return kind != rdf.KindTyped && kind != rdf.KindTriple })
+	}
+	for _, row := range rows {
+		i := int(row)
 		best, id := e.at(f.group(i)), f.id(i)
 		if order, decided := compareIDs(id, best.id, false); decided {
 			if e.beats(int(order)) {
@@ -139,16 +139,18 @@ func (e *extremes) addAll(f *feed) {
 			}
 			continue
 		}
-		if texts != nil && texts[i].Head != "" && best.id.Kind() == id.Kind() {
+		if env.err != nil {
+			return
+		} else if texts != nil && texts[i].Head != "" && best.id.Kind() == id.Kind() {
 			if held := graph.TextOf(rdf.FromKey(best.key.text)); held.Head == texts[i].Head && !e.beats(strings.Compare(texts[i].Value, held.Value)) {
 				continue
 			}
 		}
-		e.add(f.group(i), x.at(i), 1)
+		e.add(f.group(i), x.at(i))
 	}
 }
 
-func (e *extremes) add(group int32, v *value, _ int64) {
+func (e *extremes) add(group int32, v *value) {
 	best, key := e.at(group), sortKeyOf(v)
 	held := best.key
 	if best.id.IsInline() {
@@ -179,15 +181,11 @@ type samples struct{ groupStates[graph.ID] }
 
 func (s *samples) addAll(f *feed) {
 	for i := 0; i < f.N && s.account.env.err == nil; i++ {
-		if *s.at(f.group(i)) == graph.None {
-			s.add(f.group(i), f.argument.at(i), 1)
+		if sample := s.at(f.group(i)); *sample == graph.None {
+			if v := f.argument.at(i); v != nil {
+				*sample = v.asID()
+			}
 		}
-	}
-}
-
-func (s *samples) add(group int32, v *value, _ int64) {
-	if sample := s.at(group); *sample == graph.None && v != nil {
-		*sample = v.asID()
 	}
 }
 
@@ -197,45 +195,59 @@ func (s *samples) result(group int32, out *value) *value { return idOrError(*s.a
 type concatenations struct {
 	groupStates[concatenation]
 	separator string
+	rows      []int32
 }
 
 type concatenation struct {
 	// only is the one value so far, if that is a plain string and so is the result itself.
-	only   graph.ID
-	key    []byte // of the resulting string; nil until needed
-	failed bool
+	only          graph.ID
+	key           []byte // of the resulting string; nil until needed
+	begun, failed bool
 }
 
 func (c *concatenations) addAll(f *feed) {
-	for i := 0; i < f.N && c.account.env.err == nil; i++ {
-		c.add(f.group(i), f.argument.at(i), 1)
+	env, rows := c.account.env, c.rows[:0]
+	for i := 0; i < f.N && env.err == nil; i++ {
+		if state, id := c.at(f.group(i)), f.id(i); id.Kind() == rdf.KindString && !state.begun {
+			state.only, state.begun = id, true
+		} else {
+			state.begun, rows = true, append(rows, int32(i))
+		}
+	}
+	var texts []graph.Text
+	if c.rows = rows; len(rows) >= minColumnRows {
+		texts = f.argument.row.texts(f.argument.root, rows)
+	}
+	for _, i := range rows {
+		text, ok := "", texts != nil && texts[i].Head != ""
+		if ok {
+			text = texts[i].Value
+		} else if v := f.argument.at(int(i)); v != nil {
+			text, ok = v.lexical()
+		}
+		if c.add(c.at(f.group(int(i))), text, ok); env.err != nil {
+			return
+		}
 	}
 }
 
-func (c *concatenations) add(group int32, v *value, _ int64) {
-	state := c.at(group)
-	if v != nil && v.id.Kind() == rdf.KindString && state.key == nil && state.only == graph.None {
-		state.only = v.id
-		return
-	}
-	var text string
-	ok := v != nil && !state.failed
-	if ok {
-		text, ok = v.lexical()
-	}
+func (c *concatenations) add(state *concatenation, text string, ok bool) {
+	const firstSize = 64
 	held := cap(state.key)
 	if state.only != graph.None {
-		state.key, state.only = c.account.env.AppendKey(nil, state.only), graph.None
+		state.key, state.only = c.account.env.AppendKey(make([]byte, 0, firstSize), state.only), graph.None
 	}
 	switch {
-	case !ok || !c.account.env.admitText(len(state.key)+len(c.separator)+len(text)):
+	case !ok || state.failed || !c.account.env.admitText(len(state.key)+len(c.separator)+len(text)):
 		state.failed = true
 	case state.key == nil:
 		state.key = append(append(state.key, byte(rdf.KindString)), text...)
 	default:
 		state.key = append(append(state.key, c.separator...), text...)
 	}
-	c.account.charge(cap(state.key) - held)
+	if grown := cap(state.key) - held; grown != 0 {
+		c.account.charge(grown)
+	}
 }
 
 func (c *concatenations) result(group int32, out *value) *value {

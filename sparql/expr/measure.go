@@ -14,8 +14,7 @@ type measure struct {
 	apply func(graph.Text) graph.ID
 	// mayStart, unless nil, is 0 for the first bytes with which the result is false.
 	mayStart *[256]uint8
-	initials scratch[byte]
-	rows     []int32
+	initials initialColumn
 }
 
 // idsOfTexts is [row.ids] for a measure.
@@ -47,19 +46,16 @@ func (c *call) idsOfTexts(r *row, rows []int32) []graph.ID {
 
 // ruleOut makes the result false in the rows whose string begins wrongly, and returns the others.
 func (m *measure) ruleOut(env *Env, r *row, dst, ids []graph.ID, rows []int32) []int32 {
-	initials := m.initials.sized(env, r)
-	if ids == nil || initials == nil {
+	initials := m.initials.read(env, r, ids, rows, isText)
+	if initials == nil {
 		return rows
 	}
-	clear(initials)
-	m.rows = appendStored(m.rows[:0], ids, rows, isText)
-	env.snapshot.Initials(initials, ids, m.rows)
-	open, kept := append(m.rows[:0], rows...), 0
+	open, kept := append(m.initials.rows[:0], rows...), 0
 	for _, i := range rows {
 		dst[i], open[kept] = graph.BooleanID(false), i
 		kept += int(m.mayStart[initials[i]])
 	}
-	m.rows = open
+	m.initials.rows = open
 	return open[:kept]
 }
 

@@ -57,6 +57,9 @@ type SortKey struct {
 // SortKeys sets dst[:n] to the key of the expression's value in each row.
 func (x *Expr) SortKeys(columns [][]graph.ID, n int, dst []SortKey) error {
 	known := x.row.ids(x.root, x.begin(columns, n))
+	if _, isVariable := x.root.(*variable); isVariable && known != nil && n >= minColumnRows && !known[0].IsInline() {
+		x.env.snapshot.Prefetch(known[:n])
+	}
 	for i := 0; i < n && x.env.err == nil; i++ {
 		key := &dst[i]
 		if known != nil {
@@ -71,6 +74,43 @@ func (x *Expr) SortKeys(columns [][]graph.ID, n int, dst []SortKey) error {
 		}
 	}
 	return x.env.err
+}
+
+// Contenders returns the rows, among the first n, whose value may sort with a key or beyond it: after it if greatest
+// is set, and otherwise before. It rules out only what it can tell cheaply. The result holds until the next call.
+func (x *Expr) Contenders(columns [][]graph.ID, n int, key *SortKey, greatest bool) []int32 {
+	return x.contenders(x.row.ids(x.root, x.begin(columns, n)), key, greatest)
+}
+
+func (x *Expr) contenders(ids []graph.ID, key *SortKey, greatest bool) []int32 {
+	rows := x.all[:x.row.n]
+	if ids == nil || len(rows) < minColumnRows {
+		return rows
+	}
+	x.open = append(x.open[:0], rows...)
+	open, kept := x.open, 0
+	switch key.class {
+	case sortNumber:
+		for row, id := range ids[:len(rows)] {
+			n, ok := id.Integer()
+			word := orderedBits(float64(n))
+			open[kept] = int32(row)
+			kept += count(!ok) | count(word == key.word) | count(word > key.word == greatest)
+		}
+	case sortText:
+		initials := x.initials.read(x.env, &x.row, ids, rows, isText)
+		if initials == nil {
+			return rows
+		}
+		bound := byte(key.word >> 56)
+		for row, initial := range initials {
+			open[kept] = int32(row)
+			kept += count(initial == 0) | count(initial == bound) | count(initial > bound == greatest)
+		}
+	default:
+		return rows
+	}
+	return open[:kept]
 }
 
 // SortKeyOf returns the key of a term, with which it shares memory. The zero Term is unbound.

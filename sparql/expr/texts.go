@@ -61,6 +61,26 @@ func appendStored(dst []int32, ids []graph.ID, rows []int32, wanted func(rdf.Kin
 	return dst
 }
 
+// An initialColumn holds the first bytes of strings, which settle most comparisons with one string.
+type initialColumn struct {
+	column scratch[byte]
+	rows   []int32
+}
+
+// read returns the column, with 0 where a row is not known to have a string of a wanted kind. It may be nil.
+func (c *initialColumn) read(env *Env, r *row, ids []graph.ID, rows []int32, wanted func(rdf.Kind) bool) []byte {
+	initials := c.column.sized(env, r)
+	if ids == nil || initials == nil {
+		return nil
+	}
+	clear(initials)
+	c.rows = appendStored(c.rows[:0], ids, rows, wanted)
+	env.snapshot.Initials(initials, ids, c.rows)
+	return initials
+}
+
+func isPlain(kind rdf.Kind) bool { return kind == rdf.KindString }
+
 func isText(kind rdf.Kind) bool { return kind == rdf.KindString || kind == rdf.KindLangString }
 
 func hasLexicalForm(kind rdf.Kind) bool { return kind == rdf.KindIRI || kind.IsLiteral() }
@@ -187,8 +207,16 @@ func (c *comparison) compareTexts(dst []graph.ID, r *row, rows []int32) bool {
 			return false
 		}
 	}
+	if v, isVariable := c.left.(*variable); isVariable {
+		if bound, ok := plainConstant(c.right); ok && bound != "" {
+			rows = c.compareInitials(dst, c.initials.read(c.out.env, r, r.column(v.number), rows, isPlain), bound[0], rows)
+		}
+	}
 	left, right := r.texts(c.left, rows), r.texts(c.right, rows)
 	if left == nil || right == nil {
+		for _, i := range rows {
+			dst[i] = graph.None
+		}
 		return false
 	}
 	for _, i := range rows {
@@ -197,4 +225,23 @@ func (c *comparison) compareTexts(dst []graph.ID, r *row, rows []int32) bool {
 		}
 	}
 	return true
+}
+
+// compareInitials decides the rows whose string does not begin as the right operand does, and returns the others.
+func (c *comparison) compareInitials(dst []graph.ID, initials []byte, bound byte, rows []int32) []int32 {
+	if initials == nil {
+		return rows
+	}
+	below, above := graph.BooleanID(c.test&isLess != 0), graph.BooleanID(c.test&isGreater != 0)
+	open, kept := append(c.initials.rows[:0], rows...), 0
+	for _, i := range rows {
+		result := below
+		if initials[i] > bound {
+			result = above
+		}
+		dst[i], open[kept] = result, i
+		kept += count(initials[i] == bound) | count(initials[i] == 0)
+	}
+	c.initials.rows = open
+	return open[:kept]
 }

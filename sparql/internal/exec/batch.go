@@ -46,6 +46,14 @@ func (b *Batch) column(v algebra.Var) []graph.ID {
 	return unboundColumn[:b.n]
 }
 
+// columnsOf sets dst to the columns of vars.
+func (b *Batch) columnsOf(dst [][]graph.ID, vars []algebra.Var) [][]graph.ID {
+	for i, v := range vars {
+		dst[i] = b.column(v)
+	}
+	return dst
+}
+
 // readRow copies the values of vars in one row to dst.
 func (b *Batch) readRow(dst []graph.ID, vars []algebra.Var, row int) {
 	for i, v := range vars {

@@ -9,15 +9,14 @@ import (
 type distinct struct {
 	selector
 	vars     []algebra.Var
-	key      []graph.ID
+	columns  [][]graph.ID
 	seen     rowSet
-	numbers  []int32
 	grouping grouping
 	last     graph.ID // if the grouping is granted
 }
 
 func (rt *runtime) newDistinct(step *plan.Distinct, next operator, wanted demand) (operator, demand) {
-	d := &distinct{selector: rt.newSelector(&step.Header, next, wanted.live), vars: step.Vars, key: rt.ids(len(step.Vars)), seen: newRowSet(len(step.Vars))}
+	d := &distinct{selector: rt.newSelector(&step.Header, next, wanted.live), vars: step.Vars, columns: rt.columns(len(step.Vars)), seen: newRowSet(len(step.Vars))}
 	before := demand{live: wanted.live.Union(algebra.SetOf(step.Vars...)), ignoresRepeats: true}
 	if len(d.vars) == 1 {
 		d.grouping.by, before.grouping = d.vars[0], &d.grouping
@@ -45,17 +44,11 @@ func (d *distinct) push(in *Batch) error {
 		d.last = last
 		return d.pass(in, rows[:kept])
 	}
-	numbers, next := d.rt.atLeastRows(&d.numbers, in.n), int32(d.seen.n)
-	if err := d.seen.number(d.rt.env, in, d.vars, d.key, numbers); err != nil {
+	rows, err := d.seen.firsts(d.rt.env, in.columnsOf(d.columns, d.vars), rows)
+	if err != nil {
 		return err
 	}
-	for row, number := range numbers {
-		if number == next {
-			rows[kept] = int32(row)
-			kept, next = kept+1, next+1
-		}
-	}
-	return d.pass(in, rows[:kept])
+	return d.pass(in, rows)
 }
 
 type slice struct {

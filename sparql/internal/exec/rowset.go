@@ -76,8 +76,9 @@ func (t *table) addBatch(env *expr.Env, in *Batch, vars []algebra.Var) error {
 // A rowSet numbers distinct rows in order of arrival. It is a hash table with linear probing.
 type rowSet struct {
 	table
-	slots []slot // the length is a power of two
-	shift uint8  // from a hash to a position in slots
+	slots  []slot   // the length is a power of two
+	shift  uint8    // from a hash to a position in slots
+	hashes []uint64 // of a batch
 }
 
 // A slot keeps its row's hash, so that neither a collision nor growth has to read the row.
@@ -89,14 +90,21 @@ type slot struct {
 func newRowSet(width int) rowSet { return rowSet{table: table{width: width}} }
 
 func hashRow(row []graph.ID) uint32 {
-	const golden = 0x9e3779b97f4a7c15
 	var hash uint64
 	for _, id := range row {
-		hash = (hash ^ uint64(id)) * golden
-		hash ^= hash >> 32
+		hash = mix(hash, id)
 	}
-	return uint32(hash * golden >> 32)
+	return finishHash(hash)
 }
+
+const golden = 0x9e3779b97f4a7c15
+
+func mix(hash uint64, id graph.ID) uint64 {
+	hash = (hash ^ uint64(id)) * golden
+	return hash ^ hash>>32
+}
+
+func finishHash(hash uint64) uint32 { return uint32(hash * golden >> 32) }
 
 // locate returns the slot where a row is or belongs.
 func (s *rowSet) locate(row []graph.ID, hash uint32) *slot {
@@ -119,7 +127,7 @@ func (s *rowSet) find(row []graph.ID) int {
 // insert returns the number of a row, and whether it is new.
 func (s *rowSet) insert(env *expr.Env, row []graph.ID) (number int, added bool, err error) {
 	if 2*s.n >= len(s.slots) {
-		if err := s.double(env); err != nil {
+		if err := s.enlarge(env); err != nil {
 			return 0, false, err
 		}
 	}
@@ -134,47 +142,76 @@ func (s *rowSet) insert(env *expr.Env, row []graph.ID) (number int, added bool, 
 	return int(found.row) - 1, added, nil
 }
 
-// number inserts the values that some variables have in each row of a batch, and notes their numbers.
-func (s *rowSet) number(env *expr.Env, in *Batch, vars []algebra.Var, key []graph.ID, numbers []int32) (err error) {
-	if len(vars) == 1 {
-		return s.numberValues(env, in.column(vars[0]), numbers)
-	}
-	number := -1
-	for row := range in.n {
-		in.readRow(key, vars, row)
-		// Equal rows often come together.
-		if number < 0 || !slices.Equal(key, s.row(number)) {
-			if number, _, err = s.insert(env, key); err != nil {
-				return err
-			}
-		}
-		numbers[row] = int32(number)
-	}
-	return nil
-}
-
-// numberValues is number for rows of one value, most of which are found at the first try.
-func (s *rowSet) numberValues(env *expr.Env, values []graph.ID, numbers []int32) error {
-	for row, value := range values {
-		key := values[row : row+1]
-		if s.n > 0 {
-			if found := s.slots[hashRow(key)>>s.shift].row - 1; found >= 0 && s.cells[found] == value {
-				numbers[row] = found
-				continue
-			}
-		}
-		number, _, err := s.insert(env, key)
-		if err != nil {
+// number inserts the rows of some columns, one for each of the set's, and notes their numbers.
+func (s *rowSet) number(env *expr.Env, columns [][]graph.ID, numbers []int32) error {
+	for 2*(s.n+len(numbers)) > len(s.slots) {
+		if err := s.enlarge(env); err != nil {
 			return err
 		}
-		numbers[row] = int32(number)
+	}
+	if err := grow(env, &s.cells, len(numbers)*s.width); err != nil {
+		return err
+	}
+	if len(s.hashes) < len(numbers) {
+		s.hashes = make([]uint64, batchSize(len(numbers)))
+	}
+	hashes := s.hashes[:len(numbers)]
+	clear(hashes)
+	for _, column := range columns {
+		for row, id := range column[:len(numbers)] {
+			hashes[row] = mix(hashes[row], id)
+		}
+	}
+	// These loads do not depend on each other, so their waits for memory overlap.
+	slots, shift, mask := s.slots, s.shift&31, uint32(len(s.slots)-1)
+	for row := range numbers {
+		numbers[row] = slots[finishHash(hashes[row])>>shift].row
+	}
+	for row := range numbers {
+		hash := finishHash(hashes[row])
+		at := hash >> shift
+		for slots[at].row != 0 && (slots[at].hash != hash || !s.holds(slots[at].row-1, columns, row)) {
+			at = (at + 1) & mask
+		}
+		if slots[at].row == 0 {
+			for _, column := range columns {
+				s.cells = append(s.cells, column[row])
+			}
+			s.n++
+			slots[at] = slot{hash, int32(s.n)}
+		}
+		numbers[row] = slots[at].row - 1
 	}
 	return nil
 }
 
-func (s *rowSet) double(env *expr.Env) error {
+// holds reports whether the row with a number is a row of some columns.
+func (s *rowSet) holds(number int32, columns [][]graph.ID, row int) bool {
+	for i, column := range columns {
+		if s.cells[int(number)*len(columns)+i] != column[row] {
+			return false
+		}
+	}
+	return true
+}
+
+// firsts inserts the rows of some columns, and returns those that are new. It uses the memory of numbers.
+func (s *rowSet) firsts(env *expr.Env, columns [][]graph.ID, numbers []int32) ([]int32, error) {
+	next, kept := int32(s.n), 0
+	if err := s.number(env, columns, numbers); err != nil {
+		return nil, err
+	}
+	for row, number := range numbers {
+		if numbers[kept] = int32(row); number == next {
+			kept, next = kept+1, next+1
+		}
+	}
+	return numbers[:kept], nil
+}
+
+func (s *rowSet) enlarge(env *expr.Env) error {
 	var slots []slot
-	size := max(2*len(s.slots), minBatch)
+	size := max(2*len(s.slots), min(4*len(s.slots), 1<<20), minBatch) // Small ones grow faster, to be rebuilt less.
 	if err := grow(env, &slots, size); err != nil {
 		return err
 	}

@@ -22,9 +22,9 @@ type sorter struct {
 	keyBytes int              // charged for what the keys point to
 	order    []int32
 	// pruned says that the first Limit rows are the best of those seen up to some point, in order.
-	pruned     bool
-	candidates selector
-	ticker     ticker
+	pruned                 bool
+	contenders, candidates selector
+	ticker                 ticker
 }
 
 func (rt *runtime) newSort(step *plan.Sort, next operator, wanted demand) (operator, demand) {
@@ -36,6 +36,7 @@ func (rt *runtime) newSort(step *plan.Sort, next operator, wanted demand) (opera
 		s.exprs = append(s.exprs, rt.compile(key.Expr))
 		live = live.Union(algebra.ExprVars(key.Expr))
 	}
+	s.contenders = rt.newSelector(&step.Header, (*sortContenders)(s), live)
 	s.candidates = rt.newSelector(&step.Header, (*sortRows)(s), live)
 	return s, demand{live: live, ignoresRepeats: wanted.ignoresRepeats && step.Limit == algebra.NoLimit}
 }
@@ -46,6 +47,18 @@ func (s *sorter) start(seed *Batch) {
 }
 
 func (s *sorter) push(in *Batch) error {
+	if !s.pruned {
+		return s.consider(in)
+	}
+	return s.contenders.pass(in, s.exprs[0].Contenders(in.cols, in.n, &s.keys[0][s.step.Limit-1], s.step.Keys[0].Descending))
+}
+
+// sortContenders is the operator that takes the rows which a glance could not rule out.
+type sortContenders sorter
+
+func (c *sortContenders) push(in *Batch) error { return (*sorter)(c).consider(in) }
+
+func (s *sorter) consider(in *Batch) error {
 	first, err := s.evaluate(0, in)
 	if err != nil {
 		return err
