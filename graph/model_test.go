@@ -111,7 +111,9 @@ func (m model) check(t *testing.T, g generator, s *graph.Snapshot) {
 	if got := slices.Collect(s.Graphs()); !slices.Equal(got, slices.Compact(graphs)) {
 		t.Fatalf("graphs %x, want %x", got, slices.Compact(graphs))
 	}
+	checkTexts(t, s, all)
 	for order := graph.SPO; order <= graph.PSO && len(all) > 0; order++ {
+		checkDistinct(t, s, order, graph.Quad{P: all[g.IntN(len(all))].P, G: graph.UnionGraph})
 		cursor := s.Cursor(order)
 		for range 8 {
 			checkSeek(t, g, s, all, cursor, order)

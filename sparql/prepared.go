@@ -12,7 +12,8 @@ import (
 )
 
 // planLifetime bounds how stale NOW() can be in a prepared query, and how many computed terms its
-// runs can pile up.
+// runs can pile up. It counts from the end of the first run, and is longer if that was slow, as it may have built
+// a table for the others.
 const planLifetime = 100 * time.Millisecond
 
 // Prepared is a query that is run many times with different values for some of its variables, as
@@ -32,7 +33,7 @@ type keptEvaluation struct {
 	*evaluation
 	defaultGraph graph.ID
 	budget       int64
-	planned      time.Time
+	expires      time.Time
 	reads        *graph.ReadSet
 }
 
@@ -71,14 +72,18 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 		kept.program.Close()
 		kept = nil
 	}
+	began := time.Now()
 	if kept == nil {
 		e, err := a.newEvaluation(nil)
 		if err != nil {
 			return err
 		}
-		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), a.options.Memory.Limit, time.Now(), a.snapshot.ReadSet()}
+		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), a.options.Memory.Limit, time.Time{}, a.snapshot.ReadSet()}
 	}
 	err := use(kept.evaluation)
+	if kept.expires.IsZero() {
+		kept.expires = time.Now().Add(max(planLifetime, 20*time.Since(began)))
+	}
 	if err != nil || kept.plan.Env.Err() != nil || kept.plan.Volatile {
 		kept.program.Close()
 	} else {
@@ -90,5 +95,5 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 func (k *keptEvaluation) suits(a *Answer) bool {
 	return k.plan.Snapshot == a.snapshot && k.reads == a.snapshot.ReadSet() && slices.Equal(k.plan.PreBound, a.preBound) &&
 		k.defaultGraph == a.options.defaultGraph(a.snapshot) && k.budget == a.options.Memory.Limit &&
-		time.Since(k.planned) < planLifetime
+		time.Now().Before(k.expires)
 }

@@ -43,7 +43,7 @@ type Options struct {
 	InferredGraph rdf.Term
 	// Memory bounds what the request holds. Its default limit is DefaultMemoryBudget.
 	Memory memory.Budget
-	// Parallelism says when a request uses more cores than one. It changes no answer, nor the order of one.
+	// Parallelism says when a request uses more cores than one. It changes no answer.
 	Parallelism Parallelism
 	// ExactCSV leaves out the apostrophe that keeps a spreadsheet from running text as a formula.
 	ExactCSV bool

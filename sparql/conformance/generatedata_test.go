@@ -3,6 +3,7 @@ package conformance
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
@@ -23,6 +24,7 @@ var numbers = []rdf.Term{
 
 var otherValues = []rdf.Term{
 	rdf.String(""), rdf.String("a"), rdf.String("ab"), rdf.String("é"), rdf.String("1"), rdf.String(namespace + "n1"),
+	rdf.String("b"), rdf.String("Ab"), rdf.String("bab"), rdf.LangString("ba", "en", rdf.NoDirection),
 	rdf.LangString("a", "en", rdf.NoDirection), rdf.LangString("ab", "fr", rdf.NoDirection),
 	yes, no, rdf.Typed("1", vocab.XSDBoolean),
 	rdf.Typed("2024-01-01T12:00:00Z", vocab.XSDDateTime), rdf.Typed("2024-01-01T13:00:00+01:00", vocab.XSDDateTime),
@@ -100,4 +102,10 @@ func (g generator) snapshot(quads []rdf.Quad) *graph.Snapshot {
 		txn.InsertTerms(q)
 	}
 	return txn.Snapshot()
+}
+
+// restrictedSnapshot is snapshot behind a filter, which hides as many quads again.
+func (g generator) restrictedSnapshot(quads []rdf.Quad) *graph.Snapshot {
+	whole, shown := g.snapshot(slices.Concat(quads, g.quads())), setOf(quads)
+	return whole.Filtered(graph.FilterFunc(func(q graph.Quad) bool { return shown[whole.Decode(q)] }))
 }

@@ -14,6 +14,7 @@ var grammar = map[string][]string{
 	"query": {
 		"{select}", "{select}", "{select}", "{select}", "{select}", "{select}", "{select}", "{select}", "{select}",
 		"{summary}", "{summary}", "SELECT * {from} { {triples} { {plainSummary} } }",
+		"{analytic}", "{analytic}", "{analytic}", "SELECT * { {compared} }", "SELECT * { ?a {repeated} ?a {joined} }",
 		"ASK {from} {group}",
 		"CONSTRUCT { {node} :out {var} . {var} :in {node} } {from} {group}",
 		"DELETE { {plainTriple} } INSERT { {node} :out {var} GRAPH {graph} { {plainTriple} } } WHERE {group}",
@@ -40,13 +41,37 @@ var grammar = map[string][]string{
 		"SELECT ?x (COUNT({counted}) AS ?k) {from} { {census} } GROUP BY ?x {having} {order}", "SELECT DISTINCT ?x {from} { {census} } {order} {slice}",
 		"SELECT (COUNT({distinct} {counted}) AS ?k) {from} { {census} }", "SELECT (COUNT(DISTINCT ?x) AS ?k) {from} { {census} }",
 	},
+	// These count below joins, stream their groups, and keep the best few.
+	"analytic": {
+		"SELECT ({aggregate} AS ?k) (COUNT(*) AS ?m) { {scan} {joined} {joined} }", "SELECT (COUNT(*) AS ?k) { {plainTriple} . {plainTriple} {joined} {joined} }",
+		"SELECT ?a ({aggregate} AS ?k) (COUNT(*) AS ?m) { ?a {link} ?b {joined} } GROUP BY ?a",
+		"SELECT ?x ({aggregate} AS ?k) { ?a {property} ?x {joined} } GROUP BY ?x", "SELECT DISTINCT {var} { ?a {property} ?x {joined} }",
+		"SELECT (SUM({expr}) AS ?k) (MAX(?x) AS ?m) { { ?a :w ?x } UNION { ?a :v ?x } {joined} }",
+		"SELECT (COUNT(*) AS ?k) { {scan} FILTER({kind}({var})) }", "SELECT (COUNT(*) AS ?k) { ?a {link} ?b FILTER(?a {compare} ?b) }",
+		"SELECT ?x { ?a {property} ?x } ORDER BY DESC(?x) LIMIT 4", "SELECT ?x { ?a :w ?x FILTER(LANG(?x) = '' && isLITERAL(?x)) } ORDER BY ?x LIMIT 3",
+	},
+	"joined": {
+		"", ". ?a {link} ?c", ". ?a {property} ?y", ". ?b {link} ?c", ". ?c {link} ?a", ". ?a {link} ?b", "OPTIONAL { ?a {link} ?c }",
+		"OPTIONAL { ?a {link} ?c . ?c {property} ?y }", "MINUS { ?a :r ?c }", "FILTER EXISTS { ?a :r {iri} }", "FILTER EXISTS { {iri} {link} ?a }", "{filter}",
+	},
+	// A join that is written as a comparison.
+	"compared": {
+		"?a :r {iri} ; {property} ?x . ?b {property} ?y FILTER({ofX} {compare} {ofY})", "?a :r {iri} ; {property} ?x . ?b {property} ?y FILTER({ofY} = {ofX})",
+		"?a :r :n0 ; :i ?x . ?b :i ?y FILTER(?y >= ?x && ?y < ?x + 3)", "?a :r :n1 ; {property} ?x OPTIONAL { ?b {property} ?y ; {link} ?c FILTER({ofX} = {ofY}) }",
+		"?a :r :n2 ; {property} ?x FILTER NOT EXISTS { ?b {property} ?y FILTER({ofX} {compare} {ofY} && ?a != ?b) }",
+		"?a :r :n0 ; {property} ?x BIND({ofX} AS ?k) ?b {property} ?y FILTER(?k = ?y)",
+	},
+	"ofX":          {"?x", "?x", "STR(?x)", "?x + 1"},
+	"ofY":          {"?y", "?y", "STR(?y)", "?y * 2"},
+	"repeated":     {"{link}+", "({link}|^{link})+", "(!:p)+", "({link}/{link})+"},
+	"many":         {"{constant}, {constant}, {constant}, {number}, {number}, {number}", "{number}, {number}, {number}, {number}, {number}, {number}"},
 	"plainSummary": {"SELECT ?x (COUNT(*) AS ?k) { {census} } GROUP BY ?x", "SELECT DISTINCT ?x { {census} }"},
 	"census":       {"{scan}", "{scan}", "{scan}", "GRAPH {graph} { {scan} }", "{scan} {filter}"},
 	"scan":         {"?a ?x ?b", "?a a ?x", "?a {property} ?x", "?a :r ?x", "?a ?x {iri}", "?a ?x ?a", "?a ?p ?x", "?x ?p ?b", "[] ?x []"},
 	"aggregate": {
 		"COUNT({distinct} *)", "COUNT({distinct} {var})", "COUNT({expr})", "SUM({distinct} {value})", "SUM({expr})",
 		"AVG({distinct} {value})", "MIN({var})", "MAX({var})", "MAX({expr})", "SAMPLE({var})", "SUM(IF({test}, 1, 0))",
-		"STRLEN(GROUP_CONCAT({distinct} {var}; SEPARATOR='--'))",
+		"SUM(STRLEN({value}))", "STRLEN(GROUP_CONCAT({distinct} {var}; SEPARATOR='--'))",
 	},
 	"counted":    {"*", "{var}"},
 	"having":     {"", "", "HAVING(COUNT(*) > 1)", "HAVING({aggregate} {compare} {number})", "HAVING(BOUND({var}))"},
@@ -108,6 +133,7 @@ var grammar = map[string][]string{
 		"?x > {number} && ?x <= {number}", "BOUND({var})", "!BOUND({var})", "!BOUND({var}) || {test}",
 		"({test}) && ({test})", "({test}) || ({test})", "!({test})", "{exists}", "{kind}({var})", "{expr}", "true", "false",
 		"{expr} {compare} {expr}", "{match}({value}, 'a')", "{match}(STR({var}), '1')", "REGEX({value}, '^a.?$')",
+		"{value} IN ({many}, {many}, {many})", "{value} NOT IN ({many}, {many}, {many})", "{value} {compare} 'b'",
 		"LANG({value}) = 'en'", "STR({var}) = '1'", "DATATYPE({value}) = xsd:integer",
 	},
 	"expr": {

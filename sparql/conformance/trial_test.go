@@ -30,6 +30,9 @@ func newTrial(g generator) *trial {
 		return &trial{quads: quads, snapshot: g.snapshot(quads), graphs: map[string]*tripleSet{}}
 	}
 	t := holding(g.quads())
+	if g.chance(25) {
+		t.snapshot = g.restrictedSnapshot(t.quads)
+	}
 	t.remote = holding(slices.DeleteFunc(g.quads(), func(q rdf.Quad) bool { return q.S.IsBlank() || q.O.IsBlank() }))
 	t.remote.options = sparql.Options{Services: t.remote, Datasets: t.remote.local}
 	t.options = t.remote.options

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
@@ -58,6 +61,9 @@ func randomExpression(r *rand.Rand, constants []string, depth int) string {
 		"(_ * _)", "(_ / _)", "(?a + _ < ?b)", "(_ IN (_, _))", `(_ NOT IN (:x, "a"))`, "IF(_, _, _)", "COALESCE(_, _)", "sameTerm(_, _)",
 		"STR(_)", "DATATYPE(_)", "LANG(_)", "STRLEN(STR(_))", "CONCAT(STR(_), _)", "REGEX(STR(_), STR(_))", "ROUND(_)", "ABS(_)",
 		"xsd:float(STR(_))", "xsd:decimal(_)", "xsd:double(_)", "isNumeric(_)", "TZ(_)", "OBJECT(TRIPLE(:x, :y, _))",
+		"STRLEN(_)", `STRSTARTS(_, "a")`, `STRENDS(_, "h")`, `CONTAINS(_, "")`, `REGEX(_, "^[a7]")`, `REGEX(_, "c.e", "i")`, "UCASE(_)", "LCASE(_)",
+		`STRBEFORE(_, "d")`, `STRAFTER(_, "a")`, "SUBSTR(_, 2)", "SUBSTR(_, 0, 3)", `(_ < "abcdefghi")`, `(_ >= "a")`, `LANGMATCHES(LANG(_), "en")`,
+		"CEIL(_)", "(-(_))", "YEAR(_)", "xsd:integer(_)", "isIRI(_)", "isLITERAL(_)",
 	}
 	parts := strings.Split(forms[r.IntN(len(forms))], "_")
 	text := parts[0]
@@ -72,13 +78,18 @@ func TestFastPathsAgreeWithTheGeneralOne(t *testing.T) {
 	all := terms(t, variedTerms)
 	constants := slices.DeleteFunc(strings.Split(variedTerms, " , "), func(s string) bool { return s == "ERROR" || s == "_:n" })
 	env, ids := storing(all, Options{})
-	const rows = 200
+	const rows = 300
 	selected := 0
 	for range 1500 {
 		text := randomExpression(r, constants, 1+r.IntN(3))
 		columns := [][]graph.ID{make([]graph.ID, rows), make([]graph.ID, rows)}
+		// Neighbours in the list are alike, as the values of a real column are.
+		some := ids[r.IntN(len(ids)-3):][:3]
+		if r.IntN(2) == 0 {
+			some = ids
+		}
 		for i := range rows {
-			columns[0][i], columns[1][i] = ids[r.IntN(len(ids))], ids[r.IntN(len(ids))]
+			columns[0][i], columns[1][i] = some[r.IntN(len(some))], some[r.IntN(len(some))]
 		}
 		got := evaluate(t, compile(t, env, text), columns, rows)
 		kept, err := compile(t, env, text).Filter(columns, rows, nil)
@@ -155,5 +166,55 @@ func BenchmarkFilter(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
 		})
+	}
+}
+
+func TestALongListIsSearchedAsItWouldBeRead(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	env, ids := storing(terms(t, variedTerms), Options{})
+	constants := slices.DeleteFunc(strings.Split(variedTerms, " , "), func(s string) bool { return s == "ERROR" || s == "_:n" })
+	for range 300 {
+		first := r.IntN(len(constants))
+		var list, tests []string
+		for range minIndexedMembers {
+			member := constants[(first+r.IntN(1+first))%len(constants)]
+			list, tests = append(list, member), append(tests, "?a = "+member)
+		}
+		got := evaluate(t, compile(t, env, "?a IN ("+strings.Join(list, ", ")+")"), [][]graph.ID{ids}, len(ids))
+		if want := evaluate(t, compile(t, env, strings.Join(tests, " || ")), [][]graph.ID{ids}, len(ids)); !slices.Equal(got, want) {
+			t.Fatalf("IN %v: got %x, want %x", list, got, want)
+		}
+	}
+}
+
+func TestAValueIndexMissesNoRow(t *testing.T) {
+	env, ids := storing(terms(t, variedTerms), Options{})
+	a, b := compile(t, env, "?a"), compile(t, env, "?b")
+	for operator, bounds := range map[string][2]*Expr{"=": {b, b}, ">=": {b, nil}, "<=": {nil, b}} {
+		index := NewValueIndex(operator == "=")
+		if err := index.Add(a, [][]graph.ID{ids}, len(ids), 0); err != nil {
+			t.Fatal(err)
+		}
+		index.Sort()
+		for _, id := range ids {
+			columns := [][]graph.ID{ids, slices.Repeat([]graph.ID{id}, len(ids))}
+			found := index.Between(bounds[0], bounds[1], columns, 0)
+			want, _ := compile(t, env, "?a "+operator+" ?b").Filter(columns, len(ids), nil)
+			for _, row := range want {
+				if !slices.ContainsFunc(found, func(e IndexEntry) bool { return e.Row == row }) {
+					t.Errorf("%q %s %q is missed", env.Term(ids[row]), operator, env.Term(id))
+				}
+			}
+		}
+	}
+}
+
+func TestEachCharacterChangesCaseAsInUnicode(t *testing.T) {
+	upper, lower := cases.Upper(language.Und), cases.Lower(language.Und, cases.HandleFinalSigma(false))
+	for c := range rune(0x20000) {
+		text := string(c)
+		if string(appendInCase(nil, text, true)) != upper.String(text) || string(appendInCase(nil, text, false)) != lower.String(text) {
+			t.Errorf("U+%04X", c)
+		}
 	}
 }

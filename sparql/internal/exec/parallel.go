@@ -15,8 +15,8 @@ import (
 
 // A large leading scan is cut into pieces by its key. Each piece goes through the streaming steps after the scan,
 // on the query's own goroutine or on a helper, which has operators of its own. The rest of the pipeline gets the
-// rows on the query's goroutine, in the order of the pieces. So it needs no locks and no merging of states, and the
-// answer, with its order, does not depend on how many helpers there were.
+// rows on the query's goroutine, in the order of the pieces. So it needs no locks and no merging of states, and what
+// it is given does not depend on how many helpers there were.
 
 // Parallelism says when a program starts helpers.
 type Parallelism uint8
@@ -59,12 +59,12 @@ type pieces struct {
 	stop    context.CancelFunc
 }
 
-// newPieces returns nil if a scan is not to be cut.
+// newPieces returns nil if a scan is not to be cut. A serial program cuts it too, so that its rows come in the same order.
 func (rt *runtime) newPieces(leader *plan.Scan, steps []plan.Step, next operator, wanted demand) *pieces {
 	count := min(int(leader.Rows)/maxBatch, maxPieces)
 	if rt.options.Parallelism == Always {
 		count = min(leader.Count/4, maxPieces)
-	} else if rt.options.Parallelism == Serial || leader.Rows < minParallelRows || len(steps) == 1 && !rt.takesRepeats(wanted) && !wanted.ignoresRepeats {
+	} else if leader.Rows < minParallelRows || len(steps) == 1 && !rt.takesRepeats(wanted) && !wanted.ignoresRepeats {
 		return nil
 	}
 	return &pieces{steps: steps, next: next, wanted: wanted, count: max(count, 1)}
@@ -105,7 +105,7 @@ func (p *pieces) run(leader *scan, seed *Batch) error {
 	rt, began := leader.out.rt, time.Now()
 	rt.tables.inParallel.Store(true)
 	// The helpers' memory is never given back, so only the first run has any.
-	mayStart := p.owners == nil
+	mayStart := p.owners == nil && rt.options.Parallelism != Serial
 	p.claimed, p.owners = 0, make([]*helper, p.count)
 	defer p.stopHelpers()
 	for piece := p.claim(nil); piece < p.count; {
