@@ -13,7 +13,7 @@ const (
 	spareLinger = time.Second
 )
 
-// A spare is a processor that the Go runtime has only while there are slow tasks.
+// A spare is a processor that the Go runtime has only while there are slow tasks, or one that works in parallel.
 type spare struct {
 	// add changes the number of processors, and returns the number of slots that go with it.
 	add func(processors int) (slots int)
@@ -51,6 +51,21 @@ func (s *Scheduler) countSliceLocked(t *Task) {
 		return
 	}
 	s.spare.slowTasks++
+	s.addSpareLocked()
+}
+
+// idleSlots is [IdleSlots]. A task that is alone, and has work for more cores, gets the spare for a while.
+func (s *Scheduler) idleSlots() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.spare.add != nil && len(s.running)+len(s.overdue)+s.stats.Waiting <= 1 {
+		s.spare.lastSlow = s.now()
+		s.addSpareLocked()
+	}
+	return s.slots - max(len(s.running)+len(s.overdue), 1) - s.stats.Waiting
+}
+
+func (s *Scheduler) addSpareLocked() {
 	if !s.spare.on {
 		s.spare.on, s.slots = true, s.spare.add(1)
 		s.spare.later()

@@ -38,3 +38,14 @@ func TestTheSpareProcessorIsThereOnlyForSlowTasks(t *testing.T) {
 	require.Equal(t, 2, processors)
 	require.Equal(t, 1, s.Stats().Slots)
 }
+
+func TestOnlyATaskThatIsAloneIsOfferedMoreSlots(t *testing.T) {
+	s := simulate(1)
+	s.spare.later, s.spare.add = func() {}, func(more int) int { return s.slots + more }
+	lone := s.add("lone", 1)[0]
+	s.run(allowance + timeSlice/2)
+	require.Equal(t, 1, IdleSlots(lone))
+	s.add("other", 1)
+	s.run(allowance + timeSlice)
+	require.Zero(t, IdleSlots(lone))
+}

@@ -109,8 +109,7 @@ func IdleSlots(ctx context.Context) int {
 	if t == nil {
 		return min(runtime.GOMAXPROCS(0), runtime.NumCPU()) - 1
 	}
-	stats := t.scheduler.Stats()
-	return stats.Slots - max(stats.Running, 1) - stats.Waiting
+	return t.scheduler.idleSlots()
 }
 
 // Fork returns the context for one more goroutine of the same work, which needs a slot of its own and
