@@ -28,6 +28,7 @@ func (r *benchmark) toolCalls() []toolCall {
 		{"search_objects, by text", "search_objects", byName(`"text":%q,"limit":5`), "stock"},
 		{"resolve_entity", "resolve_entity", byName(`"text":%q`), "confidence"},
 		{"aggregate_objects", "aggregate_objects", fixed(`{"object_type":"Part","group_by":["region"],"aggregates":["sum(stock)"]}`), "KR"},
+		{"aggregate_objects, many groups", "aggregate_objects", fixed(`{"object_type":"Part","group_by":["supplier"],"aggregates":["avg(stock)"]}`), "supplier-"},
 	}
 }
 
@@ -60,7 +61,9 @@ func (r *benchmark) traversalJobs(dataset caller) []job {
 			return dataset.expect("supplier-", path, "text/plain", fmt.Sprintf(format, r.somePart(repetition)))
 		}}
 	}
+	ofAllParts := fmt.Sprintf(`g.V().has("rdf:type", "`+property+`").out("%s").out("%s").count()`, "Part", fits, supplier)
 	return []job{
+		{"gizmo/count two hops from every part", func(int) error { return dataset.expect("result", "/gizmo", "text/plain", ofAllParts) }},
 		traversal("gizmo/two hops", "/gizmo", `g.V("`+part+`").out("`+fits+`").out("`+supplier+`").all()`),
 		traversal("graphql/two hops", "/graphql", `{ part(id: "`+part+`") { `+fits+` { `+supplier+` { id } } } }`),
 	}

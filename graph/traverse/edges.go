@@ -75,11 +75,46 @@ func (r *traversal) walk(p *path.Path, from row) rows {
 // move yields a row for each quad that leads on from a row. Without labels, a triple that several
 // graphs hold is one edge, as it is to SPARQL.
 func (r *traversal) move(from row, e edge) rows {
+	if len(e.predicates) == 1 && e.labels == nil && len(e.predicateTags) == 0 {
+		return r.follow(from, e.predicates[0], e.reverse)
+	}
 	store := r.store
 	if e.labels == nil {
 		store = r.union
 	}
 	return r.walk(e.extend(path.StartPathNodes(store, cayleystore.Node(from.node))), from)
+}
+
+// follow is the usual move, by one predicate in any graph. Making a Cayley iterator for each row would cost many
+// times what its one seek does.
+func (r *traversal) follow(from row, predicate quad.Value, reverse bool) rows {
+	pattern := graph.Quad{S: from.node, P: r.predicateID(predicate), G: graph.UnionGraph}
+	if pattern.P == graph.None {
+		return nothing
+	} else if reverse {
+		pattern.S, pattern.O = graph.None, from.node
+	}
+	return func(yield func(row) bool) {
+		for q := range r.snapshot.Match(pattern) {
+			if reverse {
+				q.O = q.S
+			}
+			if !r.ok() || !yield(row{q.O, from.tags}) {
+				return
+			}
+		}
+	}
+}
+
+// predicateID returns None for what is no stored IRI.
+func (r *traversal) predicateID(predicate quad.Value) graph.ID {
+	iri, isIRI := predicate.(quad.IRI)
+	id, known := r.predicates[iri]
+	if isIRI && !known {
+		id, _ = r.snapshot.Lookup(rdf.IRI(string(iri)))
+		r.predicates[iri] = id
+	}
+	return id
 }
 
 func (r *traversal) allNodes() rows { return r.walk(path.StartPath(r.store), row{}) }

@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/cayleygraph/quad"
+
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/graph/cayleystore"
 	"github.com/onticdb/ontic/internal/fault"
@@ -41,21 +43,22 @@ const entryBytes = 64
 
 // A traversal is one query's execution. It keeps its first error, which ends every sequence of rows.
 type traversal struct {
-	ctx      context.Context
-	task     *schedule.Task // of ctx
-	steps    int
-	snapshot *graph.Snapshot
-	store    *cayleystore.Store
-	union    *cayleystore.Store // for the moves that name no label
-	budget   memory.Budget
-	held     int64
-	err      error
+	ctx        context.Context
+	task       *schedule.Task // of ctx
+	steps      int
+	snapshot   *graph.Snapshot
+	store      *cayleystore.Store
+	union      *cayleystore.Store // for the moves that name no label
+	predicates map[quad.IRI]graph.ID
+	budget     memory.Budget
+	held       int64
+	err        error
 }
 
 func newTraversal(ctx context.Context, snapshot *graph.Snapshot, options Options) *traversal {
 	return &traversal{
 		ctx: ctx, task: schedule.From(ctx), snapshot: snapshot, store: cayleystore.New(snapshot), union: cayleystore.NewUnion(snapshot),
-		budget: options.Memory.OrDefault(DefaultMemoryBudget),
+		predicates: map[quad.IRI]graph.ID{}, budget: options.Memory.OrDefault(DefaultMemoryBudget),
 	}
 }
 
