@@ -187,3 +187,47 @@ func TestTheKillSwitchKeepsItsOwnerAndAnOldResumeLiftsNothing(t *testing.T) {
 	must(t, err)
 	s.propose(relabel("p1", "a"), actions.Succeeded)
 }
+
+func TestAWaitingRequestSaysThatItsTargetHasChanged(t *testing.T) {
+	t.Parallel()
+	s, ctx := newShop(t), t.Context()
+	waiting := s.propose(upgrade("p1", "next_day"), actions.NeedsApproval)
+	s.propose(relabel("p2", "a"), actions.Succeeded)
+	require.Empty(t, s.request(waiting.ID).Warnings)
+
+	s.propose(relabel("p1", "a"), actions.Succeeded)
+	page, err := s.as(approver()).Requests(ctx, actions.RequestFilter{State: actions.NeedsApproval})
+	must(t, err)
+	require.Equal(t, []string{"p1 has gone from version 1 to 2 since the request was made, so an approval would be refused; reject it and propose again"},
+		page.Requests[0].Warnings)
+
+	// The requester still reads the request once its target has left their view, but learns nothing of the target.
+	must(t, s.update(setValue("id:p1", ":region", `"US"`)))
+	own, err := s.as(clerk()).Request(ctx, waiting.ID)
+	must(t, err)
+	require.Empty(t, own.Warnings)
+
+	must(t, s.update("DELETE WHERE { id:p1 ?p ?o }"))
+	unrestricted, err := s.as(admin()).Request(ctx, waiting.ID)
+	must(t, err)
+	require.Contains(t, jsonOf(unrestricted.Warnings), "p1 has been deleted")
+	require.Empty(t, s.in(actions.Rejected)(s.as(admin()).Reject(ctx, waiting.ID, "")).Warnings)
+}
+
+func TestThePolicyCanAskForApproversOfDifferentRoles(t *testing.T) {
+	t.Parallel()
+	const rule = `deny contains "SAME_ROLE" if { some earlier in input.approvers; earlier.roles == input.actor.roles }
+allow if "director" in input.actor.roles
+deny contains "OVER_LIMIT"`
+	s, ctx := newShop(t, "expires: 24h", "approvers: 2", `deny contains "OVER_LIMIT"`, rule), t.Context()
+	second, director := person("second", "approver", "KR", 100), person("director", "director", "KR", 100)
+	id := s.propose(upgrade("p1", "next_day"), actions.NeedsApproval).ID
+	s.in(actions.NeedsApproval)(s.as(approver()).Approve(ctx, id, ""))
+	s.refused(fault.Forbidden)(s.as(second).Approve(ctx, id, ""))
+
+	// An approval that has lapsed does not keep its role taken.
+	_, err := s.installNext(false, "expires: 24h", "approvers: 2", `deny contains "OVER_LIMIT"`, "deny contains \"LEFT\" if input.actor.id == \"approver\"\n"+rule)
+	must(t, err)
+	s.in(actions.NeedsApproval)(s.as(second).Approve(ctx, id, ""))
+	s.in(actions.Succeeded)(s.as(director).Approve(ctx, id, ""))
+}

@@ -101,7 +101,8 @@ func (s Session) readAt(ctx context.Context, t *txn, commit string) (*dataset.Re
 func (a *assessment) checkReadAt(p *submission) error {
 	read := &p.read
 	if p.ReadAt == "" && a.contract.RequireReadAt && !p.DryRun && p.Origin == nil {
-		return fault.New(fault.InvalidArguments, "%s needs read_at: give that of the first read which the proposal rests on", a.Action)
+		return withDetails(fault.New(fault.InvalidArguments, "%s needs read_at: give that of the first read which the proposal rests on", a.Action),
+			wire.MissingArgument{Name: wire.ReadAt})
 	} else if p.ReadAt == "" {
 		return nil
 	}

@@ -112,6 +112,9 @@ func (t *txn) beginReview(id string, verb Verb, comment string) (*record, *Revie
 		return nil, nil, err
 	}
 	review := &Review{Verb: verb, Actor: t.actor.ID, Time: t.Time(), Comment: comment}
+	if verb == Approve { // The policy must not refuse this approval for the sake of one that no longer counts.
+		t.dropLapsedApprovals(r)
+	}
 	decision := t.mayReview(r, t.actor, verb)
 	if decision.Outcome == policy.Allow {
 		return r, review, nil
@@ -148,8 +151,8 @@ func (t *txn) askReview(r *record, actor *policy.Actor, verb Verb) policy.Decisi
 	contract, _ := t.Contracts.Get(r.Action)
 	params, _ := contracts.DecodeParams(r.Params)
 	review := policy.Review{Requester: r.Requester, Verb: string(verb), EscalatedTo: r.EscalatedTo}
-	for _, approval := range r.Approvals {
-		review.Approvers = append(review.Approvers, approval.Actor)
+	if r.Waiting != nil {
+		review.Approvers = r.Waiting.Approvers
 	}
 	return t.ask(policy.Approval, actor, policy.ApprovalInput(t.facts(r, contract, params), review))
 }
@@ -165,7 +168,6 @@ func (t *txn) refuseReview(r *record, review *Review, decision *policy.Decision,
 }
 
 func (t *txn) approve(r *record, review *Review) error {
-	t.dropLapsedApprovals(r)
 	if i := slices.IndexFunc(r.Approvals, func(earlier Review) bool { return earlier.Actor == review.Actor }); i >= 0 {
 		return withDetails(fault.New(fault.Precondition("another_approver"), "%s approved request %s at %s; it has %d of the %d different approvers that it needs",
 			review.Actor, r.ID, r.Approvals[i].Time.Format(time.RFC3339), len(r.Approvals), r.ApproversNeeded),

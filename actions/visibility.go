@@ -3,6 +3,7 @@ package actions
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
@@ -96,18 +97,45 @@ func (v *requestReader) show(r *record) *Request {
 	removed, added, state := v.visibleChange(r)
 	removed, added = past.shown(state, removed), past.shown(state, added)
 	request.Diff = diff(objects.View{Schema: v.Types, Data: state}, removed, added)
-	for i, object := range r.Objects {
-		id := v.Types.ID(rdf.Term(object.Node))
-		if object.After > 0 && (i == 0 || !restricted || slices.ContainsFunc(request.Diff, func(c Change) bool { return c.Object == id })) {
+	// That a request changes an object besides its target is told only by a change that the reader sees.
+	mayName := func(id string) bool {
+		return !restricted || id == v.Types.ID(r.target()) || slices.ContainsFunc(request.Diff, func(c Change) bool { return c.Object == id })
+	}
+	for _, object := range r.Objects {
+		if id := v.Types.ID(rdf.Term(object.Node)); object.After > 0 && mayName(id) {
 			request.Versions = put(request.Versions, id, object.After)
 		}
 	}
 	request.Warnings = append(slices.Clip(request.Warnings), v.progressOf(r)...)
+	if request.State == NeedsApproval {
+		request.Warnings = append(request.Warnings, v.changedObjects(r, mayName)...)
+	}
 	if r.Actor != v.actor.ID && restricted {
 		v.redact(&request, r, len(removed)+len(added) == len(r.Removed)+len(r.Added), past, state)
 	}
 	request.Explanations = v.explain(r, &request, restricted)
 	return &request
+}
+
+// changedObjects returns a warning for each object of a waiting request that has left the version which an approval
+// needs. It compares versions only: to tell whether the context or the diff has changed would take their queries.
+func (v *requestReader) changedObjects(r *record, mayName func(id string) bool) (warnings []string) {
+	for _, object := range r.Objects {
+		node := rdf.Term(object.Node)
+		id := v.Types.ID(node)
+		version, err := v.ObjectVersion(node)
+		if err != nil || version == object.Before || !v.seesNode(node) || !mayName(id) {
+			continue
+		}
+		change := fmt.Sprintf("has gone from version %d to %d", object.Before, version)
+		if version == 0 {
+			change = "has been deleted"
+		} else if object.Before == 0 {
+			change = "has been created"
+		}
+		warnings = append(warnings, id+" "+change+" since the request was made, so an approval would be refused; reject it and propose again")
+	}
+	return warnings
 }
 
 // redact is for another actor's request, whose params and comments may hold values that this one must not see.

@@ -16,7 +16,7 @@ const maxListed = 1000
 func requestRoutes() []route {
 	return []route{
 		giving(routes.ListRequests, (*call).actionLog, listRequests),
-		bind(routes.Propose, toolHandler(wire.ProposeAction), options{input: inline(jsonshape.Of[wire.Proposal])}),
+		bind(routes.Propose, propose, options{input: inline(jsonshape.Of[wire.Proposal])}),
 		giving(routes.GetRequest, (*call).actionLog, func(c *call, log service.ActionLog) (*wire.ActionRequest, error) {
 			return log.Request(c.ctx(), c.segment("id"))
 		}),

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 	"strings"
 
@@ -46,6 +47,14 @@ func toolHandler(name string) func(*call) error {
 }
 
 func callTool(c *call, name string) error {
+	return runTool(c, func(caller *tools.Caller, ctx context.Context, arguments json.RawMessage) (json.RawMessage, error) {
+		return caller.CallTool(ctx, name, arguments)
+	})
+}
+
+func propose(c *call) error { return runTool(c, (*tools.Caller).Propose) }
+
+func runTool(c *call, run func(*tools.Caller, context.Context, json.RawMessage) (json.RawMessage, error)) error {
 	caller, err := toolCaller(c)
 	if err != nil {
 		return err
@@ -54,7 +63,7 @@ func callTool(c *call, name string) error {
 	if err != nil {
 		return err
 	}
-	answer, err := caller.CallTool(c.ctx(), name, arguments)
+	answer, err := run(caller, c.ctx(), arguments)
 	if err != nil {
 		return err
 	}

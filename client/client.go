@@ -39,6 +39,8 @@ type Client struct {
 	freshness wire.Freshness
 	// dataset is set in the copy that a [Dataset] holds.
 	dataset string
+	// onCommit, unless nil, is told the commit that each answer reflects.
+	onCommit func(id string)
 }
 
 // New returns a client for a server given as a URL or as HOST:PORT. The token may be empty.
@@ -147,6 +149,9 @@ func (c *Client) do(ctx context.Context, op routes.Operation, r request) (*http.
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer response.Body.Close()
 		return nil, c.failureOf(response)
+	}
+	if id := response.Header.Get(wire.CommitHeader); id != "" && c.onCommit != nil {
+		c.onCommit(id)
 	}
 	response.Body = wholeBody{response.Body}
 	return response, nil

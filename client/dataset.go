@@ -21,6 +21,14 @@ func (c *Client) Dataset(name string) *Dataset {
 	return &Dataset{client: &scoped}
 }
 
+// OnCommit returns a handle that calls note with the commit that each answer reflects, before the call returns.
+// That of the first read is what a proposal gives as its ReadAt.
+func (d *Dataset) OnCommit(note func(id string)) *Dataset {
+	scoped := *d.client
+	scoped.onCommit = note
+	return &Dataset{client: &scoped, toolsets: d.toolsets}
+}
+
 // Datasets describes the datasets that the token covers.
 func (c *Client) Datasets(ctx context.Context) ([]wire.DatasetInfo, error) {
 	list, err := fetch(ctx, c, routes.ListDatasets, request{})

@@ -34,16 +34,21 @@ func (a *Actor) HasRole(role string) bool { return slices.Contains(a.Roles, role
 // policy reads little of it, so each member becomes a Rego value when it is first read.
 func newInput(actor *Actor, facts map[string]any) (ast.Value, error) {
 	document, err := toJSONObject(facts)
-	attributes, badAttributes := toJSONObject(actor.Attributes)
-	if err := cmp.Or(err, badAttributes); err != nil {
+	who, badActor := actor.toJSON()
+	if err := cmp.Or(err, badActor); err != nil {
 		return nil, fmt.Errorf("the input is not JSON: %w", err)
 	}
-	roles := make([]any, len(actor.Roles))
-	for i, role := range actor.Roles {
+	document[actorMember] = who
+	return ast.LazyObject(document), nil
+}
+
+func (a *Actor) toJSON() (map[string]any, error) {
+	roles := make([]any, len(a.Roles))
+	for i, role := range a.Roles {
 		roles[i] = role
 	}
-	document[actorMember] = map[string]any{"id": actor.ID, "roles": roles, "attributes": attributes}
-	return ast.LazyObject(document), nil
+	attributes, err := toJSONObject(a.Attributes)
+	return map[string]any{"id": a.ID, "roles": roles, "attributes": attributes}, err
 }
 
 func toJSONObject[T any](object map[string]T) (_ map[string]any, err error) {
@@ -70,6 +75,18 @@ func toJSONValue(value any) (any, error) {
 		return json.Number(text), err
 	case map[string]any:
 		return toJSONObject(value)
+	case Actor:
+		return value.toJSON()
+	case []Actor:
+		actors := make([]any, len(value))
+		for i := range value {
+			actor, err := value[i].toJSON()
+			if err != nil {
+				return nil, err
+			}
+			actors[i] = actor
+		}
+		return actors, nil
 	case json.RawMessage:
 		switch text := string(bytes.TrimSpace(value)); {
 		case !json.Valid(value):

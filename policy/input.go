@@ -48,15 +48,15 @@ func ActionInput(f Facts) map[string]any {
 type Review struct {
 	Requester Actor
 	Verb      string
-	// Approvers are the IDs of those who have approved so far. EscalatedTo is a role, or empty.
-	Approvers   []string
+	// Approvers have approved the waiting request so far. EscalatedTo is a role, or empty.
+	Approvers   []Actor
 	EscalatedTo string
 }
 
 // ApprovalInput returns the facts of an [Approval] question, given the request's ActionInput.
 func ApprovalInput(action map[string]any, r Review) map[string]any {
 	action["requester"], action["verb"] = r.Requester, r.Verb
-	action["approvers"], action["escalatedTo"] = append([]string{}, r.Approvers...), r.EscalatedTo
+	action["approvers"], action["escalatedTo"] = r.Approvers, r.EscalatedTo
 	return action
 }
 

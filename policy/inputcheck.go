@@ -142,6 +142,11 @@ func (c *inputChecker) expr(expr *ast.Expr, bound variables) {
 	if at := expr.Location; at != nil {
 		c.lines[sourceLine{at.File, at.Row}] = true
 	}
+	if every, isEvery := expr.Terms.(*ast.Every); isEvery {
+		if domain := c.term(expr, every.Domain, bound); domain != nil {
+			bound.set(every.Value, domain.items)
+		}
+	}
 	if !expr.IsCall() {
 		c.within(expr, expr, bound)
 		return
@@ -233,7 +238,10 @@ func (c *inputChecker) within(expr *ast.Expr, node ast.Node, bound variables) {
 func (c *inputChecker) follow(expr *ast.Expr, text string, part *inputShape, steps []*ast.Term) *inputShape {
 	for _, step := range steps {
 		name, constant := step.Value.(ast.String)
-		if part == nil || !constant {
+		if part != nil && !constant && part.items != nil {
+			part = part.items
+			continue
+		} else if part == nil || !constant {
 			part = nil
 			break
 		}

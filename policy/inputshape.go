@@ -17,6 +17,8 @@ type inputShape struct {
 	// kind is its type in JSON Schema, if it always has the same.
 	kind    string
 	members map[string]*inputShape
+	// items is the shape of an array's elements.
+	items *inputShape
 	// values, unless empty, are the strings that it can be.
 	values []string
 	// retired says that it can also be a name that the package once had, as in an old request.
@@ -42,12 +44,14 @@ func scalar(kind string) *inputShape { return &inputShape{kind: kind} }
 
 func record(members shapesByName) *inputShape { return &inputShape{kind: "object", members: members} }
 
+func arrayOf(items *inputShape) *inputShape { return &inputShape{kind: "array", items: items} }
+
 func oneOf(values string) *inputShape {
 	return &inputShape{kind: "string", values: strings.Fields(values)}
 }
 
 func actorShape() *inputShape {
-	return record(shapesByName{"id": scalar("string"), "roles": scalar("array"), "attributes": nil})
+	return record(shapesByName{"id": scalar("string"), "roles": arrayOf(scalar("string")), "attributes": nil})
 }
 
 // shapeOfValue returns the keys and types of an input that was built from zero values.
@@ -59,8 +63,8 @@ func shapeOfValue(value any) *inputShape {
 		return scalar("boolean")
 	case int, float64, json.Number:
 		return scalar("number")
-	case []string:
-		return scalar("array")
+	case []Actor:
+		return arrayOf(actorShape())
 	case Actor:
 		return actorShape()
 	case map[string]any:
@@ -133,6 +137,7 @@ func eventShape(actionName, typeName *inputShape) *inputShape {
 func (s *inputShape) named(path string) *inputShape {
 	if s != nil {
 		s.path = path
+		s.items.named(path + "[_]")
 		for name, member := range s.members {
 			member.named(path + "." + name)
 		}
@@ -235,8 +240,8 @@ func (s *inputShape) jsonSchema() map[string]any {
 	for name, member := range s.members {
 		properties[name], schema["properties"] = member.jsonSchema(), properties
 	}
-	if s.kind == "array" {
-		schema["items"] = map[string]any{"type": "string"}
+	if s.items != nil {
+		schema["items"] = s.items.jsonSchema()
 	}
 	return schema
 }

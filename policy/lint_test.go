@@ -46,8 +46,10 @@ func wardPackage(t *testing.T, rego string, otherFiles ...string) *ontology.Pack
 
 func TestAPolicyWithAPartThatHasNoEffectIsRefused(t *testing.T) {
 	const (
-		deny   = "ontic.action\ndeny contains \"X\" if "
-		noRole = "input.actor.role is never defined here: input.actor has attributes, id, roles"
+		deny           = "ontic.action\ndeny contains \"X\" if "
+		approve        = "ontic.approval\nallow if "
+		noApproverRole = "input.approvers[_].role is never defined here: input.approvers[_] has attributes, id, roles"
+		noRole         = "input.actor.role is never defined here: input.actor has attributes, id, roles"
 	)
 	for rego, want := range map[string]string{
 		"ontic.read\nhidden contains 1":                 "a:2: the rule hidden has no effect: no rule uses it, and package ontic.read is asked only for allow, hide, graphs; correct its name, use it or remove it",
@@ -88,6 +90,11 @@ func TestAPolicyWithAPartThatHasNoEffectIsRefused(t *testing.T) {
 		deny + "data.lib.intern\n---\nlib\nintern if input.actor.role == \"intern\"":      "b:2: " + noRole,
 		"ontic.read\nimport data.lib\ngraphs contains lib.g\n---\nlib\ng := input.params": "b:2: input.params is never defined here: input has actor",
 
+		approve + "{ some a in input.approvers; a.role }":     "a:2: " + noApproverRole,
+		approve + "{ every a in input.approvers { a.role } }": "a:2: " + noApproverRole,
+		approve + "input.approvers[0].role":                   "a:2: " + noApproverRole,
+		approve + `input.approvers[_] == "kim"`:               `a:2: input.approvers[_] == "kim" can never hold: the input has another type there`,
+
 		deny + "data.lib.intren\n---\nlib\nintern := true": "a:2: data.lib.intren is never defined: no rule of the policy has that name",
 		deny + "data.blocked[input.actor.id]":              "a:2: data.blocked is never defined: no rule of the policy has that name",
 		"ontic.read\nhidden contains 1\ngraphs contains input.actor.role": "a:2: the rule hidden has no effect: no rule uses it, and package " +
@@ -122,6 +129,7 @@ func TestHarmlessPoliciesCompile(t *testing.T) {
 		allow if { near(input.requester); input.verb == "approve"; input.object.links.next[0] == input.context.cost }
 		near(other) if other.attributes.region == input.actor.attributes.region
 		deny contains "X" if { some role in input.actor.roles; role == input.params.extra.role; input.match.confidence < 1 }
+		deny contains "Z" if { some earlier in input.approvers; "doctor" in earlier.roles; earlier.attributes.ward == earlier.id }
 		deny contains "Y" if input.action.name in {"assign_bed", "long_retired"}
 		fixture := {"made": "up"}
 		test_denies if not allow with input as fixture with data.other as input.anything

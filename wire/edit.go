@@ -17,6 +17,8 @@ type Edit struct {
 	Links      map[string]json.RawMessage `json:"links,omitempty"`
 	// Truncated names fields to leave as they are, because a read did not give them whole.
 	Truncated []string `json:"truncated,omitempty"`
+	// ReadAt is ignored, so that what a tool or a command has read can be sent back. Version is what guards an edit.
+	ReadAt string `json:"read_at,omitempty"`
 }
 
 // Address completes an edit that was read from a body, with what a path or a command line says.

@@ -224,3 +224,8 @@ type ChangedFact struct {
 	Field   string `json:"field,omitempty"`
 	Version uint64 `json:"version,omitempty"`
 }
+
+// MissingArgument is the details of the error for a proposal that lacks an argument which its contract requires.
+type MissingArgument struct {
+	Name string `json:"missing"`
+}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
@@ -126,14 +127,39 @@ func (c *Caller) Tools(ctx context.Context) (defined []wire.ToolDefinition, err 
 }
 
 // CallTool runs one of the caller's tools. The arguments are a JSON object, or empty.
-func (c *Caller) CallTool(ctx context.Context, name string, arguments json.RawMessage) (answer json.RawMessage, err error) {
+func (c *Caller) CallTool(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error) {
+	return c.call(ctx, name, arguments, (*scope).find)
+}
+
+// Propose calls propose_action. A caller without that tool may still propose the actions for which it has a tool,
+// since that gives it nothing new.
+func (c *Caller) Propose(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error) {
+	return c.call(ctx, wire.ProposeAction, arguments, func(s *scope, name string) (*tool, error) {
+		t, missing := s.find(name)
+		if !fault.Is(missing, fault.Forbidden) {
+			return t, missing
+		}
+		// The strict decoder is the one that the tool will use, so both read the same action.
+		proposal, malformed := decode[wire.Proposal](arguments)
+		own, err := s.tools()
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(own, func(t *tool) bool { return t.action != "" && (malformed != nil || t.action == proposal.Action) }) {
+			return named(builtins(), name), nil
+		}
+		return nil, missing
+	})
+}
+
+func (c *Caller) call(ctx context.Context, name string, arguments json.RawMessage, find func(*scope, string) (*tool, error)) (answer json.RawMessage, err error) {
 	if Placement(name) == service.OnReplicaAlone {
 		ctx = service.ReadLocally(ctx)
 	}
 	var t *tool
 	var readAt string
 	err = c.withScope(ctx, func(ctx context.Context, s *scope) (err error) {
-		if t, err = s.find(name); err != nil {
+		if t, err = find(s, name); err != nil {
 			return err
 		}
 		readAt, err = s.reader.Commit().ID, t.checkArguments(arguments)
@@ -152,4 +178,13 @@ func (c *Caller) CallTool(ctx context.Context, name string, arguments json.RawMe
 		return answer, err
 	}
 	return withMember(answer, wire.ReadAt, readAt), nil
+}
+
+// WithReadAt encodes the answer to a read as a tool gives it, with the commit that was read.
+func WithReadAt[T any](answer T, commit string) (json.RawMessage, error) {
+	encoded, err := encode(answer, nil)
+	if err != nil {
+		return nil, err
+	}
+	return withMember(encoded, wire.ReadAt, commit), nil
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -108,11 +109,45 @@ func explainArguments(parent *cobra.Command) {
 
 // group returns a command that only holds others. Cobra alone would take a misspelt one for success.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		return errors.New("name a subcommand\n" + cmd.UsageString())
-	}}
+	cmd := &cobra.Command{
+		Use: name, Short: short, SuggestionsMinimumDistance: 2,
+		// The flags are those of the command that was meant, so it is the command that must be reported.
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name a subcommand\n" + cmd.UsageString())
+			}
+			return usageError(cmd, errUnknownCommand(cmd, args[0]))
+		},
+	}
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+// errUnknownCommand suggests a group's commands with a similar name, or else other groups' with the same.
+func errUnknownCommand(parent *cobra.Command, name string) error {
+	var meant []string
+	for _, similar := range parent.SuggestionsFor(name) {
+		meant = append(meant, "'"+parent.CommandPath()+" "+similar+"'")
+	}
+	if len(meant) == 0 {
+		meant = commandsNamed(parent.Root(), name)
+	}
+	if len(meant) == 0 {
+		return fmt.Errorf("unknown command %q for %q", name, parent.CommandPath())
+	}
+	return fmt.Errorf("unknown command %q for %q; did you mean %s?", name, parent.CommandPath(), strings.Join(meant, " or "))
+}
+
+// commandsNamed returns the quoted paths of the commands with some name below a parent.
+func commandsNamed(parent *cobra.Command, name string) (paths []string) {
+	for _, cmd := range parent.Commands() {
+		if cmd.Name() == name {
+			paths = append(paths, "'"+cmd.CommandPath()+"'")
+		}
+		paths = append(paths, commandsNamed(cmd, name)...)
+	}
+	return paths
 }
 
 func exitStatus(err error) int {

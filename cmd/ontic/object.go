@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/strictjson"
@@ -34,6 +35,18 @@ func onDatasetAsJSON[T any](cmd *cobra.Command, request func(d *client.Dataset, 
 			return err
 		}
 		return printJSON(cmd, answer)
+	})
+}
+
+// onObjectRead is onDatasetAsJSON with one more member in the answer, read_at, as the tool for that read gives it.
+func onObjectRead[T any](cmd *cobra.Command, request func(d *client.Dataset, args []string) (T, error)) *cobra.Command {
+	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (json.RawMessage, error) {
+		var readAt string
+		answer, err := request(d.OnCommit(func(id string) { readAt = id }), args)
+		if err != nil {
+			return nil, err
+		}
+		return tools.WithReadAt(answer, readAt)
 	})
 }
 
@@ -67,7 +80,7 @@ func newObjectTypesCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "types [TYPE]", Short: "Describe the object types, or one in full", Args: cobra.MaximumNArgs(1)}
 	cmd.Flags().StringVar(&r.Search, "search", "", "`words` that the names must hold")
 	registerCursor(cmd, &r.Cursor)
-	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (objects.Description, error) {
+	return onObjectRead(cmd, func(d *client.Dataset, args []string) (objects.Description, error) {
 		r.Type = cmp.Or(args...)
 		return d.ObjectTypes(cmd.Context(), r)
 	})
@@ -77,7 +90,7 @@ func newObjectGetCommand() *cobra.Command {
 	var r objects.GetRequest
 	cmd := &cobra.Command{Use: "get TYPE ID", Short: "Print an object", Args: cobra.ExactArgs(2)}
 	registerFields(cmd, &r.Fields)
-	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (objects.Object, error) {
+	return onObjectRead(cmd, func(d *client.Dataset, args []string) (objects.Object, error) {
 		r.Type, r.ID = args[0], args[1]
 		return d.Object(cmd.Context(), r)
 	})
@@ -94,7 +107,7 @@ func newObjectSearchCommand() *cobra.Command {
 	registerFields(cmd, &r.Fields)
 	registerCursor(cmd, &r.Cursor)
 	registerRanking(cmd, &r)
-	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (objects.Page, error) {
+	return onObjectRead(cmd, func(d *client.Dataset, args []string) (objects.Page, error) {
 		r.Type = args[0]
 		return d.SearchObjects(cmd.Context(), r)
 	})
@@ -106,7 +119,7 @@ func newObjectLinksCommand() *cobra.Command {
 	registerSelection(cmd, &r.Filter, &r.OrderBy, &r.Limit)
 	registerFields(cmd, &r.Fields)
 	registerCursor(cmd, &r.Cursor)
-	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (objects.Page, error) {
+	return onObjectRead(cmd, func(d *client.Dataset, args []string) (objects.Page, error) {
 		r.Type, r.ID, r.Link = args[0], args[1], args[2]
 		return d.Links(cmd.Context(), r)
 	})
@@ -120,7 +133,7 @@ func newObjectAggregateCommand() *cobra.Command {
 	}
 	registerSelection(cmd, &r.Filter, &r.OrderBy, &r.Limit)
 	registerNames(cmd, &r.GroupBy, "group-by", "`names` of the fields to group by")
-	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (objects.Groups, error) {
+	return onObjectRead(cmd, func(d *client.Dataset, args []string) (objects.Groups, error) {
 		r.Type, r.Aggregates = args[0], args[1:]
 		return d.AggregateObjects(cmd.Context(), r)
 	})

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -10,7 +12,9 @@ import (
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/strictjson"
+	"github.com/onticdb/ontic/wire"
 )
 
 // notDone are the states in which an action has not happened and never will.
@@ -60,6 +64,12 @@ func newProposeCommand() *cobra.Command {
 		proposal.Action, proposal.ObjectID = args[0], args[1]
 		return d.Propose(cmd.Context(), proposal)
 	}, notDone...)
+}
+
+func lacksReadAt(err error) bool {
+	var missing wire.MissingArgument
+	refusal, ok := errors.AsType[*fault.Error](err)
+	return ok && json.Unmarshal(refusal.Details, &missing) == nil && missing.Name == wire.ReadAt
 }
 
 func newRequestShowCommand() *cobra.Command {

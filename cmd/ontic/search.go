@@ -52,7 +52,7 @@ func newObjectResolveCommand() *cobra.Command {
 		Example: "  ontic object resolve --dataset commerce Customer 'haneulbit robotics'",
 	}
 	registerFilter(cmd, &r.Filter)
-	return onDatasetAsJSON(cmd, func(d *client.Dataset, args []string) (objects.Resolution, error) {
+	return onObjectRead(cmd, func(d *client.Dataset, args []string) (objects.Resolution, error) {
 		r.Type, r.Text = args[0], args[1]
 		return d.Resolve(cmd.Context(), r)
 	})

@@ -36,6 +36,8 @@ func printError(w io.Writer, err error) {
 	switch {
 	case fault.Is(err, fault.Unauthenticated):
 		fmt.Fprintln(w, "Set ONTIC_TOKEN to a token of that server.")
+	case lacksReadAt(err):
+		fmt.Fprintln(w, "Read the object with 'ontic object get', and give its read_at with --read-at.")
 	case errors.Is(err, syscall.ECONNREFUSED):
 		fmt.Fprintln(w, "Start one with 'ontic serve', or name another with --server.")
 	}
