@@ -1,56 +1,94 @@
 package expr
 
 import (
-	"encoding/binary"
 	"slices"
 	"unsafe"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
+
+// MaxCount bounds the solutions that an aggregate counts. They can be so many because they are not all made.
+const MaxCount = 1 << 62
+
+// ErrTooManySolutions returns the error of a query that counts too far.
+func ErrTooManySolutions() error {
+	return fault.New(fault.LimitExceeded, "the query has too many solutions to count")
+}
 
 // Accumulator computes one aggregate for many groups, which are numbered densely from 0.
 type Accumulator struct {
 	account  account
 	argument *Expr // nil for COUNT(*)
-	distinct bool
-	vars     []algebra.Var
 	fold     fold
 	out      value
-
-	seenValues map[groupValue]struct{}
-	seenRows   map[string]struct{}
-	rowKey     []byte
 }
 
-type groupValue struct {
-	group int32
-	id    graph.ID
+// Rows are the input of an aggregate.
+type Rows struct {
+	Columns [][]graph.ID
+	N       int
+	// Groups has the group of each row. If it is nil, all are in group 0.
+	Groups []int32
+	// Repeats, unless nil, says how many more solutions each row stands for. Their sum is less than MaxCount.
+	Repeats []graph.ID
+}
+
+func (r *Rows) group(row int) int32 {
+	if r.Groups == nil {
+		return 0
+	}
+	return r.Groups[row]
+}
+
+func (r *Rows) times(row int) int64 {
+	if r.Repeats == nil {
+		return 1
+	}
+	return int64(r.Repeats[row]) + 1
+}
+
+// A feed is rows with the argument of an aggregate.
+type feed struct {
+	Rows
+	argument *Expr
+	// known is the argument's column as far as that is decided, or nil.
+	known []graph.ID
+}
+
+func (f *feed) id(row int) graph.ID {
+	if f.known == nil {
+		return graph.None
+	}
+	return f.known[row]
 }
 
 // fold is a set function's state for every group.
 type fold interface {
-	// add takes a value, or nil for an error.
-	add(group int32, v *value)
+	// addAll takes each row in turn. It evaluates the argument only where IDs do not suffice.
+	addAll(f *feed)
 	// result returns nil for an error, and otherwise out.
 	result(group int32, out *value) *value
+	// keepOnly makes a group the first and empties the others. It returns the bytes of the states.
+	keepOnly(group int32) int
 	reset()
 }
 
-// Accumulator prepares an aggregate. vars are the variables that COUNT(DISTINCT *) compares.
-func (e *Env) Accumulator(aggregate algebra.Aggregate, vars []algebra.Var) (*Accumulator, error) {
-	a := &Accumulator{account: account{env: e}, out: value{env: e}, distinct: aggregate.Distinct, vars: vars}
+// Accumulator prepares an aggregate. For DISTINCT, its caller leaves out the rows that repeat a value.
+func (e *Env) Accumulator(aggregate algebra.Aggregate) (*Accumulator, error) {
+	a := &Accumulator{account: account{env: e}, out: value{env: e}}
 	switch aggregate.Func {
 	case algebra.Count:
 		a.fold = &counts{groupStates[int64]{account: &a.account}}
 	case algebra.Sum, algebra.Avg:
 		a.fold = &sums{groupStates[sum]{account: &a.account}, aggregate.Func == algebra.Avg}
 	case algebra.GroupConcat:
-		a.fold = &concatenations{groupStates[concatenation]{account: &a.account}, aggregate.Separator}
+		a.fold = &concatenations{groupStates: groupStates[concatenation]{account: &a.account}, separator: aggregate.Separator}
 	case algebra.Sample:
-		a.fold, a.distinct = &samples{groupStates[graph.ID]{account: &a.account}}, false
+		a.fold = &samples{groupStates[graph.ID]{account: &a.account}}
 	default:
-		a.fold, a.distinct = &extremes{groupStates[extreme]{account: &a.account}, aggregate.Func == algebra.Max}, false
+		a.fold = &extremes{groupStates: groupStates[extreme]{account: &a.account}, greatest: aggregate.Func == algebra.Max}
 	}
 	var err error
 	if aggregate.Expr != nil {
@@ -59,105 +97,36 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate, vars []algebra.Var) (*Acc
 	return a, err
 }
 
-// Add feeds the first n rows of a batch, row i to groups[i]. With nil groups, all go to group 0.
-func (a *Accumulator) Add(columns [][]graph.ID, n int, groups []int32) error {
-	env := a.account.env
-	if counter, ok := a.fold.(*counts); ok && a.countDirectly(counter, &row{columns: columns}, n, groups) {
-		return env.err
+// Add feeds some rows. GROUP_CONCAT takes no repeats.
+func (a *Accumulator) Add(rows Rows) error {
+	env, f := a.account.env, feed{Rows: rows, argument: a.argument}
+	if a.argument != nil {
+		f.known = a.argument.row.ids(a.argument.root, a.argument.begin(rows.Columns, rows.N))
 	}
-	a.argument.row.columns = columns
-	for i := 0; i < n && env.err == nil; i++ {
-		group, v := groupOf(groups, i), a.argument.at(i)
-		if !a.distinct || v == nil || a.isNewValue(group, v.asID()) {
-			a.fold.add(group, v)
-		}
-	}
+	a.fold.addAll(&f)
 	return env.err
 }
 
-func groupOf(groups []int32, row int) int32 {
-	if groups == nil {
-		return 0
-	}
-	return groups[row]
-}
-
-// countDirectly counts rows or a plain variable without evaluating, and reports whether it could.
-func (a *Accumulator) countDirectly(counter *counts, r *row, n int, groups []int32) bool {
-	if a.argument == nil {
-		a.countRows(counter, r, n, groups)
-		return true
-	}
-	counted, ok := a.argument.root.(*variable)
-	if !ok {
-		return false
-	}
-	column := r.column(counted.number)
-	for i, id := range column[:min(n, len(column))] {
-		if group := groupOf(groups, i); id != graph.None && (!a.distinct || a.isNewValue(group, id)) {
-			*counter.at(group)++
-		}
-	}
-	return true
-}
-
-func (a *Accumulator) countRows(counter *counts, r *row, n int, groups []int32) {
-	if groups == nil && !a.distinct {
-		*counter.at(0) += int64(n)
-		return
-	}
-	for r.index = 0; r.index < n; r.index++ {
-		if group := groupOf(groups, r.index); !a.distinct || a.isNewRow(group, r) {
-			*counter.at(group)++
+// Results fills dst with the aggregates of the groups from one on, and None for those that are an error. A group
+// that was never fed is empty.
+func (a *Accumulator) Results(first int, dst []graph.ID) {
+	for i := range dst {
+		dst[i] = graph.None
+		if v := a.fold.result(int32(first+i), &a.out); v != nil {
+			dst[i] = v.asID()
 		}
 	}
 }
 
-// mapEntryBytes is about what an entry with a 16-byte key costs in a growing map.
-const mapEntryBytes = 40
-
-func (a *Accumulator) isNewValue(group int32, id graph.ID) bool {
-	if a.seenValues == nil {
-		a.seenValues = map[groupValue]struct{}{}
-	}
-	before := len(a.seenValues)
-	a.seenValues[groupValue{group, id}] = struct{}{}
-	if len(a.seenValues) == before {
-		return false
-	}
-	a.account.charge(mapEntryBytes)
-	return true
-}
-
-func (a *Accumulator) isNewRow(group int32, r *row) bool {
-	a.rowKey = binary.LittleEndian.AppendUint32(a.rowKey[:0], uint32(group))
-	for _, v := range a.vars {
-		a.rowKey = binary.LittleEndian.AppendUint64(a.rowKey, uint64(r.get(v)))
-	}
-	if _, seen := a.seenRows[string(a.rowKey)]; seen {
-		return false
-	}
-	if a.seenRows == nil {
-		a.seenRows = map[string]struct{}{}
-	}
-	a.seenRows[string(a.rowKey)] = struct{}{}
-	a.account.charge(mapEntryBytes + len(a.rowKey))
-	return true
-}
-
-// Result returns a group's aggregate, or None if that is an error. A group that was never fed is
-// empty.
-func (a *Accumulator) Result(group int) graph.ID {
-	if v := a.fold.result(int32(group), &a.out); v != nil {
-		return v.asID()
-	}
-	return graph.None
+// KeepOnly makes a group the first, and forgets the others. The group must have
+// begun in the last rows that were fed.
+func (a *Accumulator) KeepOnly(group int) {
+	a.account.charge(a.fold.keepOnly(int32(group)) - a.account.bytes)
 }
 
 // Reset forgets every group and returns their memory to the budget.
 func (a *Accumulator) Reset() {
 	a.fold.reset()
-	a.seenValues, a.seenRows = nil, nil
 	a.account.charge(-a.account.bytes)
 }
 
@@ -190,6 +159,13 @@ func (g *groupStates[T]) grow(groups int) {
 	g.states = slices.Grow(g.states, max(groups-before, before))
 	g.states = g.states[:cap(g.states)]
 	g.account.charge((len(g.states) - before) * sizeOf[T]())
+}
+
+func (g *groupStates[T]) keepOnly(group int32) int {
+	kept := *g.at(group)
+	clear(g.states[:group+1])
+	g.states[0] = kept
+	return len(g.states) * sizeOf[T]()
 }
 
 func (g *groupStates[T]) reset() { g.states = nil }

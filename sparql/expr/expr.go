@@ -4,20 +4,26 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
 // Expr is a compiled expression.
 type Expr struct {
-	env  *Env
-	root node
-	row  row
-	keys arena // the text of sort keys
+	env      *Env
+	root     node
+	row      row
+	keys     arena // the text of sort keys
+	open     []int32
+	initials initialColumn
+	key      []byte
+	all      []int32 // 0, 1, 2 and so on
 }
 
-// row is the solution under evaluation.
+// row is the solution under evaluation, in its batch.
 type row struct {
 	columns [][]graph.ID
+	n       int // in the batch
 	index   int
 }
 
@@ -52,35 +58,47 @@ func (e *Env) Compile(x algebra.Expr) (*Expr, error) {
 // Filter returns the numbers of the rows, among the first n, whose effective boolean value is
 // true. It reuses the memory of selection.
 func (x *Expr) Filter(columns [][]graph.ID, n int, selection []int32) ([]int32, error) {
-	selection = slices.Grow(selection[:0], n)[:n]
-	for i := range selection {
-		selection[i] = int32(i)
-	}
-	x.row.columns = columns
+	selection = append(selection[:0], x.begin(columns, n)...)
 	selection = x.narrow(x.root, selection)
 	return selection, x.env.err
 }
 
 // Eval sets dst[:n] to the expression's value in each row, or None where that is an error.
 func (x *Expr) Eval(columns [][]graph.ID, n int, dst []graph.ID) error {
-	x.row.columns = columns
-	switch root := x.root.(type) {
-	case *variable:
-		if column := x.row.column(root.number); column != nil {
-			copy(dst[:n], column)
-			return nil
-		}
-	case *memo:
+	rows := x.begin(columns, n)
+	if root, ok := x.root.(*memo); ok {
 		root.makeIDs = true
+	}
+	known := x.row.ids(x.root, rows)
+	var texts []graph.Text
+	if c, isCall := withoutMemo(x.root).(*call); isCall && known == nil && n >= minColumnRows && c.name != algebra.FuncStr {
+		texts = c.texts(&x.row, rows)
 	}
 	for i := 0; i < n && x.env.err == nil; i++ {
 		id := graph.None
-		if v := x.at(i); v != nil {
-			id = v.asID()
+		if known != nil {
+			id = known[i]
+		}
+		if texts != nil && texts[i].Head != "" {
+			x.key = append(append(x.key[:0], texts[i].Head...), texts[i].Value...)
+			id = x.env.ID(rdf.Borrow(x.key))
+		} else if id == graph.None {
+			if v := x.at(i); v != nil {
+				id = v.asID()
+			}
 		}
 		dst[i] = id
 	}
 	return x.env.err
+}
+
+// begin starts on a batch, and returns the numbers of its rows.
+func (x *Expr) begin(columns [][]graph.ID, n int) []int32 {
+	x.row.columns, x.row.n = columns, n
+	for x.all = slices.Grow(x.all, max(n-len(x.all), 0)); len(x.all) < n; {
+		x.all = append(x.all, int32(len(x.all)))
+	}
+	return x.all[:n]
 }
 
 func (x *Expr) at(index int) *value {

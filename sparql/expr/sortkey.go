@@ -32,6 +32,17 @@ const (
 
 const signBit = 1 << 63
 
+// No two decimals of fifteen digits round to the same float64.
+const identifiedByFloat = 1e15
+
+// orderedBits returns a word that ascends with a number, and is the same for both zeros.
+func orderedBits(f float64) uint64 {
+	if f < 0 {
+		return ^(math.Float64bits(f) | signBit)
+	}
+	return math.Float64bits(f) | signBit
+}
+
 // SortKey is a value's place in ORDER BY. The order is transitive over all terms, and agrees with
 // the < operator wherever that is true. Literals of equal value, like 1 and 1.0, tie.
 type SortKey struct {
@@ -45,15 +56,61 @@ type SortKey struct {
 
 // SortKeys sets dst[:n] to the key of the expression's value in each row.
 func (x *Expr) SortKeys(columns [][]graph.ID, n int, dst []SortKey) error {
-	x.row.columns = columns
+	known := x.row.ids(x.root, x.begin(columns, n))
+	if _, isVariable := x.root.(*variable); isVariable && known != nil && n >= minColumnRows && !known[0].IsInline() {
+		x.env.snapshot.Prefetch(known[:n])
+	}
 	for i := 0; i < n && x.env.err == nil; i++ {
 		key := &dst[i]
+		if known != nil {
+			if number, ok := known[i].Integer(); ok && magnitude(number) < identifiedByFloat {
+				*key = SortKey{class: sortNumber, word: orderedBits(float64(number))}
+				continue
+			}
+		}
 		*key = sortKeyOf(x.at(i))
 		if key.text != "" {
 			key.text = x.keys.keep(key.text)
 		}
 	}
 	return x.env.err
+}
+
+// Contenders returns the rows, among the first n, whose value may sort with a key or beyond it: after it if greatest
+// is set, and otherwise before. It rules out only what it can tell cheaply. The result holds until the next call.
+func (x *Expr) Contenders(columns [][]graph.ID, n int, key *SortKey, greatest bool) []int32 {
+	return x.contenders(x.row.ids(x.root, x.begin(columns, n)), key, greatest)
+}
+
+func (x *Expr) contenders(ids []graph.ID, key *SortKey, greatest bool) []int32 {
+	rows := x.all[:x.row.n]
+	if ids == nil || len(rows) < minColumnRows {
+		return rows
+	}
+	x.open = append(x.open[:0], rows...)
+	open, kept := x.open, 0
+	switch key.class {
+	case sortNumber:
+		for row, id := range ids[:len(rows)] {
+			n, ok := id.Integer()
+			word := orderedBits(float64(n))
+			open[kept] = int32(row)
+			kept += count(!ok) | count(word == key.word) | count(word > key.word == greatest)
+		}
+	case sortText:
+		initials := x.initials.read(x.env, &x.row, ids, rows, isText)
+		if initials == nil {
+			return rows
+		}
+		bound := byte(key.word >> 56)
+		for row, initial := range initials {
+			open[kept] = int32(row)
+			kept += count(initial == 0) | count(initial == bound) | count(initial > bound == greatest)
+		}
+	default:
+		return rows
+	}
+	return open[:kept]
 }
 
 // SortKeyOf returns the key of a term, with which it shares memory. The zero Term is unbound.
@@ -150,18 +207,13 @@ func momentClass(kind xsd.Kind) sortClass {
 // numberKey orders numbers by exact value, taking a double as the shortest decimal that rounds to
 // it. Promotion would not be transitive: two integers can each equal one double.
 func numberKey(v *value) SortKey {
-	// No two decimals of fifteen digits round to the same float64.
-	const identified = 1e15
 	f := v.typed.Float64()
-	key := SortKey{class: sortNumber, word: math.Float64bits(f) | signBit}
-	switch {
-	case math.IsNaN(f):
+	if math.IsNaN(f) {
 		return SortKey{class: sortNaN}
-	case f < 0:
-		key.word = ^key.word
 	}
+	key := SortKey{class: sortNumber, word: orderedBits(f)}
 	if v.typed.Kind().IsExact() {
-		if unscaled, _, ok := v.typed.Unscaled(); !ok || unscaled <= -identified || unscaled >= identified {
+		if unscaled, _, ok := v.typed.Unscaled(); !ok || unscaled <= -identifiedByFloat || unscaled >= identifiedByFloat {
 			key.text = v.asTerm().Value()
 		}
 	}

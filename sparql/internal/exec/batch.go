@@ -46,6 +46,14 @@ func (b *Batch) column(v algebra.Var) []graph.ID {
 	return unboundColumn[:b.n]
 }
 
+// columnsOf sets dst to the columns of vars.
+func (b *Batch) columnsOf(dst [][]graph.ID, vars []algebra.Var) [][]graph.ID {
+	for i, v := range vars {
+		dst[i] = b.column(v)
+	}
+	return dst
+}
+
 // readRow copies the values of vars in one row to dst.
 func (b *Batch) readRow(dst []graph.ID, vars []algebra.Var, row int) {
 	for i, v := range vars {
@@ -87,12 +95,12 @@ func (rt *runtime) newSelection(vars algebra.VarSet) selection {
 // are not copied.
 func (s *selection) choose(rt *runtime, in *Batch, rows []int32) {
 	s.n = len(rows)
-	if len(s.vars) == 0 {
-		return
-	}
-	consecutive := areConsecutive(rows)
+	checked, consecutive := false, false
 	for i, v := range s.vars {
 		from := in.cols[v]
+		if from != nil && !checked {
+			checked, consecutive = true, areConsecutive(rows)
+		}
 		switch {
 		case from == nil:
 			s.cols[v] = nil
@@ -110,6 +118,9 @@ func (s *selection) choose(rt *runtime, in *Batch, rows []int32) {
 
 func areConsecutive(rows []int32) bool {
 	first := rows[0]
+	if rows[len(rows)-1] != first+int32(len(rows)-1) {
+		return false
+	}
 	for i, row := range rows {
 		if row != first+int32(i) {
 			return false
