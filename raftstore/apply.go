@@ -2,7 +2,8 @@ package raftstore
 
 import (
 	"fmt"
-	"io"
+	"runtime"
+	"slices"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/damage"
@@ -70,7 +71,7 @@ func (m *machine) applyClaimed(e batchEntry, own *proposal) error {
 	if err != nil {
 		return err
 	}
-	if !m.state.holds(batch.stage) {
+	if !m.state.holds(batch.stage) || slices.ContainsFunc(batch.Staged, func(r *StagedRecords) bool { return !m.state.holds(r.ref) }) {
 		own.resolve(ErrConflict)
 		return nil
 	}
@@ -78,6 +79,11 @@ func (m *machine) applyClaimed(e batchEntry, own *proposal) error {
 		// This replica's own proposal, if it has one, has lost. Saying so first lets its proposer
 		// close a prepared load, which this batch may have to wait for.
 		m.proposal.Swap(nil).resolve(ErrConflict)
+	}
+	for _, staged := range batch.Staged {
+		if err := m.readRecords(staged); err != nil {
+			return err
+		}
 	}
 	var load *graph.Prepared
 	if batch.Load != nil {
@@ -88,10 +94,14 @@ func (m *machine) applyClaimed(e batchEntry, own *proposal) error {
 		}
 		defer load.Close()
 	}
-	if err := m.commit(e, batch, load); err != nil {
+	if err := m.commit(e, batch, load, own.recordsAhead()); err != nil {
 		return err
 	}
 	own.resolve(nil)
+	if own != nil && len(batch.Effects) == 1 {
+		// A lone writer's answer would otherwise wait on this thread for Dragonboat's work after an entry.
+		runtime.Gosched()
+	}
 	m.discardExpiredPrebuild()
 	return nil
 }
@@ -102,26 +112,29 @@ func (m *machine) batchOf(e batchEntry, own *proposal) (*Batch, error) {
 		return own.batch, nil
 	}
 	if e.stage.id != 0 {
-		e.body = make([]byte, e.stage.size)
-		err := m.files.readStaged(m.state.Stages[e.stage.id], func(r io.Reader) error {
-			_, err := io.ReadFull(r, e.body)
-			return err
-		})
-		if err != nil {
+		var err error
+		if e.body, err = m.readStage(e.stage); err != nil {
 			return nil, err
 		}
 	}
 	return decodeBatch(e.body)
 }
 
-func (m *machine) commit(e batchEntry, batch *Batch, load *graph.Prepared) error {
+func (m *machine) commit(e batchEntry, batch *Batch, load *graph.Prepared, ahead *recordsAhead) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// The files fail before the lock is released, or a checkpoint could take half a batch.
-	return m.files.guard(func() error { return m.commitLocked(e, batch, load) })
+	return m.files.guard(func() error { return m.commitLocked(e, batch, load, ahead) })
 }
 
-func (m *machine) commitLocked(e batchEntry, batch *Batch, load *graph.Prepared) error {
+func (m *machine) commitLocked(e batchEntry, batch *Batch, load *graph.Prepared, ahead *recordsAhead) error {
+	set := m.setRecordLocked
+	if ahead != nil && ahead.before == m.published {
+		m.records.recent, set = ahead.after, m.countRecordLocked
+	}
+	for _, staged := range batch.Staged {
+		m.commitRecordsLocked(staged)
+	}
 	for i, effect := range batch.Effects {
 		var retained string
 		if i == 0 && load != nil {
@@ -131,11 +144,9 @@ func (m *machine) commitLocked(e batchEntry, batch *Batch, load *graph.Prepared)
 			return err
 		}
 		if effect.Commit != nil {
-			m.recordCommitLocked(effect.Commit, retained, effect.Patch)
+			m.state.Head = *effect.Commit
 		}
-		for _, record := range effect.Records {
-			m.setRecordLocked(record)
-		}
+		effect.eachRecord(retained, set)
 	}
 	if err := m.dropHistoryLocked(batch.KeepFrom); err != nil {
 		return err
@@ -167,6 +178,10 @@ func (m *machine) commitPatchLocked(effect Effect) error {
 
 func (m *machine) setRecordLocked(record Record) {
 	m.records.recent.Set(record.Key, record.Value)
-	m.journal.add(record.Key)
+	m.countRecordLocked(record)
+}
+
+func (m *machine) countRecordLocked(record Record) {
+	m.journal.add(record.Key, m.longJournals.Load() > 0)
 	m.unsavedRecordBytes += record.size()
 }

@@ -21,14 +21,19 @@ const (
 )
 
 func (m *machine) checkpointDueLocked() bool {
-	return m.files.graph.Unsaved() >= graph.CheckpointAt || m.unsavedRecordBytes >= checkpointRecordBytes
+	return m.files.graph.Unsaved() >= graph.CheckpointAt || m.unsavedRecordBytes+m.unsavedStagedBytes >= checkpointRecordBytes
 }
 
-// Sync is Dragonboat's call for a checkpoint. It comes now and then, when a failure does no harm and an
-// error would end the process. It also comes just before the log is trimmed, which a failure must prevent.
-// Only the stack tells the two apart.
+// Sync is Dragonboat's call for a checkpoint, during which no entry is applied. It comes every few minutes,
+// when nothing rests on it and it would only hold up the writes. It comes after a snapshot has been installed,
+// when a failure does no harm and an error would end the process. And it comes just before the log is trimmed,
+// which a failure must prevent. Only the stack tells them apart.
 func (m *machine) Sync() error {
-	if err := m.save(); err != nil && bytes.Contains(debug.Stack(), []byte(").concurrentSave(")) {
+	stack := debug.Stack()
+	if bytes.Contains(stack, []byte("rsm.(*StateMachine).Handle(")) {
+		return nil
+	}
+	if err := m.save(); err != nil && bytes.Contains(stack, []byte(").concurrentSave(")) {
 		return trimRefused{}
 	}
 	return nil
@@ -42,8 +47,25 @@ func (trimRefused) Error() string { return "snapshot out of date" }
 
 func (e trimRefused) Is(target error) bool { return target.Error() == e.Error() }
 
-// save takes a checkpoint. No entry is applied while Dragonboat calls Sync, so the shard saves just before
-// asking for a snapshot, which leaves that call little to write.
+// saveForTrim leaves little for the Sync that comes with a trim. A large write may have been committed
+// during a checkpoint, and then calls for another.
+func (m *machine) saveForTrim() error {
+	const rounds, littleBytes = 4, 4 << 20
+	for range rounds {
+		if err := m.save(); err != nil {
+			return err
+		}
+		m.mu.Lock()
+		little := m.unsavedStagedBytes == 0 && m.unsavedRecordBytes < littleBytes
+		m.mu.Unlock()
+		if little {
+			break
+		}
+	}
+	return nil
+}
+
+// save takes a checkpoint.
 func (m *machine) save() error {
 	m.saving.Lock()
 	defer m.saving.Unlock()
@@ -56,7 +78,9 @@ type checkpoint struct {
 	state         state
 	graph         *graph.Checkpoint
 	records       Records
+	recordChanges *layer // the sum of the records' frozen layers
 	recordBytes   int
+	stagedBytes   int
 	droppedStages int
 }
 
@@ -66,6 +90,7 @@ func (m *machine) checkpoint() error {
 	if c == nil {
 		return err
 	}
+	c.recordChanges = mergeLayers(c.records.frozen)
 	err = c.files.failIfUnsafe(damage.Catch(c.write))
 	if err == nil {
 		c.graph.Done()
@@ -85,13 +110,14 @@ func (m *machine) beginCheckpoint() (*checkpoint, error) {
 	if err := m.failure(); err != nil || m.closed || m.state.Applied == m.savedIndex && !m.compacted {
 		return nil, err
 	}
-	m.records, m.compacted = m.records.beginSave(), false
+	m.records, m.published, m.compacted = m.records.freeze(), nil, false
 	return &checkpoint{
 		files:         m.files,
 		state:         m.state,
 		graph:         m.files.graph.Checkpoint(),
 		records:       m.records,
 		recordBytes:   m.unsavedRecordBytes,
+		stagedBytes:   m.unsavedStagedBytes,
 		droppedStages: len(m.droppedStages),
 	}, nil
 }
@@ -115,7 +141,7 @@ func (c *checkpoint) store(tx *bbolt.Tx) error {
 	if err != nil {
 		return err
 	}
-	if err := c.records.saved.save(tx, c.records.saving); err != nil {
+	if err := c.records.saved.save(tx, c.recordChanges); err != nil {
 		return err
 	}
 	sum := *last.RecordSum
@@ -125,7 +151,7 @@ func (c *checkpoint) store(tx *bbolt.Tx) error {
 			return true
 		})
 	}
-	add(c.records.saving, 1)
+	add(c.recordChanges, 1)
 	add(c.records.saved.next.Load().overwritten, math.MaxUint64) // which is -1
 	c.state.RecordSum = &sum
 	return putState(tx, c.state)
@@ -135,12 +161,14 @@ func (c *checkpoint) store(tx *bbolt.Tx) error {
 func (m *machine) endCheckpoint(c *checkpoint, durable bool) (garbage []stagedFile) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.records = m.records.endSave(durable)
 	if durable {
+		m.records = m.records.endSave(len(c.records.frozen))
 		m.savedIndex = c.state.Applied
 		m.unsavedRecordBytes -= c.recordBytes
+		m.unsavedStagedBytes -= c.stagedBytes
 		garbage, m.droppedStages = m.droppedStages[:c.droppedStages], m.droppedStages[c.droppedStages:]
 	} else {
+		m.records = m.records.endSave(len(c.records.frozen), c.recordChanges)
 		m.compacted = true // If it was, the next checkpoint must still be taken.
 	}
 	if m.files.failure() == nil {
@@ -171,7 +199,7 @@ func (m *machine) compact(ctx context.Context) (changed bool, err error) {
 type storedCheckpoint struct {
 	files   *replicaFiles
 	state   state
-	records Records
+	records *generation
 	graph   []graph.File
 	release func()
 }
@@ -179,7 +207,7 @@ type storedCheckpoint struct {
 // lastCheckpoint needs m.saving to be held.
 func (m *machine) lastCheckpoint() (*storedCheckpoint, error) {
 	m.mu.Lock()
-	c, closed := &storedCheckpoint{files: m.files, records: Records{saved: m.records.saved}}, m.closed
+	c, closed := &storedCheckpoint{files: m.files, records: m.records.saved}, m.closed
 	m.mu.Unlock()
 	if closed {
 		return nil, errStopped()
@@ -198,12 +226,21 @@ func (m *machine) lastCheckpoint() (*storedCheckpoint, error) {
 // scanRecords visits every record, and then fails unless they were all that the checkpoint stored.
 func (c *storedCheckpoint) scanRecords(visit func(Record) error) error {
 	var sum uint64
-	err := c.records.Scan("", func(record Record) error {
-		sum += recordTerm([]byte(record.Key), record.Value)
-		return visit(record)
-	})
-	if err == nil && sum != *c.state.RecordSum {
+	for from, more := "", true; more; more = from != "" {
+		page, next, err := c.records.readPage(from)
+		if err != nil {
+			return err
+		}
+		for _, record := range page {
+			sum += recordTerm([]byte(record.Key), record.Value)
+			if err := visit(record); err != nil {
+				return err
+			}
+		}
+		from = next
+	}
+	if sum != *c.state.RecordSum {
 		return errRecordSum(c.files.statePath)
 	}
-	return err
+	return nil
 }

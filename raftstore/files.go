@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -46,6 +47,7 @@ type state struct {
 // unpacked beside it and renamed to the next number, so after a crash the highest number is a whole
 // copy.
 type replicaFiles struct {
+	keys      keyFilter // of the records in db
 	node      *Node
 	dir       string
 	statePath string
@@ -126,7 +128,8 @@ func (n *Node) createFiles(shardDir string, fill func(dir string, db *bbolt.DB) 
 func openDatabase(dir string) (db *bbolt.DB, err error) {
 	path := filepath.Join(dir, stateFile)
 	err = catchDamage(path, func() (err error) {
-		if db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second, FreelistType: bbolt.FreelistMapType}); err != nil {
+		options := &bbolt.Options{Timeout: time.Second, FreelistType: bbolt.FreelistMapType, InitialMmapSize: initialMapBytes()}
+		if db, err = bbolt.Open(path, 0o600, options); err != nil {
 			return damage.Unreadable(path, err)
 		}
 		db.AllocSize = 1 << 20
@@ -142,7 +145,7 @@ func (n *Node) openFiles(shardDir string, number uint64) (_ *replicaFiles, saved
 	if f.db, err = openDatabase(f.dir); err != nil {
 		return nil, saved, err
 	}
-	saved, err = verifyDatabase(f.db)
+	saved, err = verifyDatabase(f.db, &f.keys)
 	if err == nil {
 		err = f.removeStagedExcept(saved.Stages)
 	}
@@ -157,12 +160,12 @@ func (n *Node) openFiles(shardDir string, number uint64) (_ *replicaFiles, saved
 }
 
 // verifyDatabase returns the stored state, having held the records against its sum or given it one.
-func verifyDatabase(db *bbolt.DB) (saved state, err error) {
+func verifyDatabase(db *bbolt.DB, keys *keyFilter) (saved state, err error) {
 	var sum uint64
 	err = catchDamage(db.Path(), func() error {
 		err := db.View(func(tx *bbolt.Tx) (err error) {
 			if saved, err = getState(tx); err == nil {
-				sum, err = bucketOf(tx, recordsBucket).sum()
+				sum, err = bucketOf(tx, recordsBucket).sum(keys)
 			}
 			return err
 		})
@@ -236,4 +239,14 @@ func closeDamaged(db *bbolt.DB) {
 	case <-closed:
 	case <-time.After(time.Second):
 	}
+}
+
+// initialMapBytes is the address space that a database takes from the start. Whenever bbolt must map more,
+// it stops all readers while it copies what the checkpoint has written so far. On Windows it would also
+// make the file that large.
+func initialMapBytes() int {
+	if runtime.GOOS == "windows" || strconv.IntSize < 64 {
+		return 0
+	}
+	return 1 << 30
 }

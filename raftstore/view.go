@@ -15,10 +15,12 @@ type View struct {
 	Head   Commit
 	Oldest uint64
 
-	batch      uint64
-	journal    journal
-	stages     map[StageID]stagedFile
-	backlogged bool
+	batch   uint64
+	journal journal
+	stages  map[StageID]stagedFile
+	// backlogged says that checkpoints lag too far for any write, and stagingBacklogged for staged records.
+	backlogged, stagingBacklogged bool
+
 	files      *replicaFiles
 	pin        *graph.Snapshot
 	holders    atomic.Int64
@@ -40,6 +42,10 @@ func (v *View) Superseded() <-chan struct{} { return v.superseded }
 
 // Same reports whether no batch was applied between two views.
 func (v *View) Same(other *View) bool { return v.batch == other.batch }
+
+// EndsWith reports whether a batch that this replica has proposed is the last in the view, and was applied
+// to the files that it was evaluated on.
+func (v *View) EndsWith(b *Batch) bool { return v.batch == b.id && v.files == b.files }
 
 // Stages counts the streams that are staged and not yet used or expired.
 func (v *View) Stages() int { return len(v.stages) }
@@ -64,20 +70,21 @@ func (m *machine) acquire() (*View, error) {
 func (m *machine) publishLocked() {
 	pin := m.files.graph.Snapshot()
 	v := &View{
-		Graph:      pin.Begin().Snapshot(),
-		Records:    m.records,
-		Head:       m.state.Head,
-		Oldest:     m.state.Oldest,
-		batch:      m.state.Batch,
-		journal:    m.journal,
-		stages:     m.state.Stages,
-		backlogged: m.files.graph.Unsaved() > graph.UnsavedCap || m.unsavedRecordBytes > unsavedRecordCap,
-		files:      m.files,
-		pin:        pin,
-		superseded: make(chan struct{}),
+		Graph:             pin.Begin().Snapshot(),
+		Records:           m.records,
+		Head:              m.state.Head,
+		Oldest:            m.state.Oldest,
+		batch:             m.state.Batch,
+		journal:           m.journal,
+		stages:            m.state.Stages,
+		backlogged:        m.files.graph.Unsaved() > graph.UnsavedCap || m.unsavedRecordBytes > unsavedRecordCap,
+		stagingBacklogged: m.unsavedStagedBytes > unsavedRecordCap,
+		files:             m.files,
+		pin:               pin,
+		superseded:        make(chan struct{}),
 	}
 	v.Retain()
-	m.records.recent = m.records.recent.Copy()
+	m.published, m.records.recent = m.records.recent, m.records.recent.Copy()
 	m.replaceView(v)
 }
 
