@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -259,8 +260,14 @@ func showDamage(b *tab) {
 		_, err := rafttest.FlipText(filepath.Join(b.dir, "shards", "*", "*", "graph", "*"), text)
 		return err
 	})
-	_, err := b.catalog.Cluster.Report(b.t.Context(), true) // The hashes read every file.
-	check(b.t, err)
+	// The hashes read every file in use, which a file is only a moment after it is written.
+	rafttest.Retry(b.t, func() error {
+		report, err := b.catalog.Cluster.Report(b.t.Context(), true)
+		if err == nil && report.Replicas["frail"].Failure == "" {
+			return errors.New("the damage has not been found")
+		}
+		return err
+	})
 	b.enterDemo().visit("#/frail/ontology")
 	b.see("main", "fails its checksum")
 	b.visit("#/frail/operations/cluster")

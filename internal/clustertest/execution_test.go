@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -128,6 +129,12 @@ func TestAServerKilledAtEachStepBuysNothingTwice(t *testing.T) {
 	if r.race(0, all, rivals); r.answered.Load() < 1000 {
 		t.Fatalf("only %d retries were answered", r.answered.Load())
 	}
+	// A request whose lookups kept failing is shown as unknown, and has to end by itself once the carrier is well.
+	tr.carrier.SetFaults(func(carrier.Step) carrier.Fault { return carrier.None })
+	eventually(t, "no outcome is unknown", func() bool {
+		page, err := server.admin.Dataset(shop).Requests(t.Context(), actions.RequestFilter{Limit: 1000})
+		return err == nil && !slices.ContainsFunc(page.Requests, func(r *actions.Request) bool { return r.State == actions.OutcomeUnknown })
+	})
 	wantOnePurchaseEach(t, server.admin.Dataset(shop), tr.carrier.Ledger(), all)
 }
 
