@@ -61,7 +61,7 @@ func (r *benchmark) traversalJobs(dataset caller) []job {
 			return dataset.expect("supplier-", path, "text/plain", fmt.Sprintf(format, r.somePart(repetition)))
 		}}
 	}
-	ofAllParts := fmt.Sprintf(`g.V().has("rdf:type", "`+property+`").out("%s").out("%s").count()`, "Part", fits, supplier)
+	ofAllParts := fmt.Sprintf(`g.V().has(iri("rdf:type"), "`+property+`").out("%s").out("%s").count()`, "Part", fits, supplier)
 	return []job{
 		{"gizmo/count two hops from every part", func(int) error { return dataset.expect("result", "/gizmo", "text/plain", ofAllParts) }},
 		traversal("gizmo/two hops", "/gizmo", `g.V("`+part+`").out("`+fits+`").out("`+supplier+`").all()`),
