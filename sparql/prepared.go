@@ -12,8 +12,7 @@ import (
 )
 
 // planLifetime bounds how stale NOW() can be in a prepared query, and how many computed terms its
-// runs can pile up. It counts from the end of the first run, and is longer if that was slow, as it may have built
-// a table for the others.
+// runs can pile up. It is longer if some run was slow, as that may have built a table for the others.
 const planLifetime = 100 * time.Millisecond
 
 // Prepared is a query that is run many times with different values for some of its variables, as
@@ -33,7 +32,8 @@ type keptEvaluation struct {
 	*evaluation
 	defaultGraph graph.ID
 	budget       int64
-	expires      time.Time
+	planned      time.Time
+	slowestRun   time.Duration
 	reads        *graph.ReadSet
 }
 
@@ -78,12 +78,10 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 		if err != nil {
 			return err
 		}
-		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), a.options.Memory.Limit, time.Time{}, a.snapshot.ReadSet()}
+		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), a.options.Memory.Limit, began, 0, a.snapshot.ReadSet()}
 	}
 	err := use(kept.evaluation)
-	if kept.expires.IsZero() {
-		kept.expires = time.Now().Add(max(planLifetime, 20*time.Since(began)))
-	}
+	kept.slowestRun = max(kept.slowestRun, time.Since(began))
 	if err != nil || kept.plan.Env.Err() != nil || kept.plan.Volatile {
 		kept.program.Close()
 	} else {
@@ -95,5 +93,5 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 func (k *keptEvaluation) suits(a *Answer) bool {
 	return k.plan.Snapshot == a.snapshot && k.reads == a.snapshot.ReadSet() && slices.Equal(k.plan.PreBound, a.preBound) &&
 		k.defaultGraph == a.options.defaultGraph(a.snapshot) && k.budget == a.options.Memory.Limit &&
-		time.Now().Before(k.expires)
+		time.Since(k.planned) < max(planLifetime, 20*k.slowestRun)
 }

@@ -3,13 +3,16 @@ package sparql_test
 import (
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql"
 )
@@ -108,4 +111,101 @@ func TestAJoinIsCountedWithoutBeingMade(t *testing.T) {
 	})
 	_, err := readRows(answer(t, data, `SELECT (COUNT(*) AS ?n) { ?s :p ?a, ?b, ?c, ?d, ?e, ?f, ?g }`, sparql.Options{}))
 	wantCode(t, err, fault.LimitExceeded)
+}
+
+func TestAJoinByValueFindsTheSameTermAsNaN(t *testing.T) {
+	const xsd = "^^<http://www.w3.org/2001/XMLSchema#"
+	data := readTriG(t, repeat(20, `:a%[1]d :p "%[1]d"`+xsd+`float> . :b%[1]d :q "-1%[1]d"`+xsd+`float> .`)+
+		`:a :p "NaN"`+xsd+`double> . :b :q "NaN"`+xsd+`double> .`)
+	checkRows(t, data, sparql.Options{}, []rowsCase{
+		{"same term", `SELECT ?a ?b { ?a :p ?x . ?b :q ?y FILTER sameTerm(COALESCE(?x), ?y) }`, "a b"},
+		{"equal", `SELECT ?a ?b { ?a :p ?x . ?b :q ?y FILTER(?x = ?y) }`, ""},
+	})
+}
+
+func TestAComparisonWithFewRowsIsStreamed(t *testing.T) {
+	data := events(t, 5000)
+	for _, few := range []string{`:e7 :number ?x`, `:e7 :next/:number ?x`, `{ SELECT (MIN(?n) AS ?x) { :e7 :number ?n } }`} {
+		plan, err := answer(t, data, `SELECT ?b { `+few+` . ?b :price ?y FILTER(?y > ?x) } LIMIT 1`, sparql.Options{}).Explain()
+		if err != nil || work(plan) > 200 {
+			t.Errorf("%s: %v\n%v", few, err, plan)
+		}
+	}
+}
+
+// None of these needs to hold more than a little of its input.
+func TestWhatOnlySavesTimeFitsTheBudget(t *testing.T) {
+	data := readTriG(t, repeat(30_000, `:a%[1]d :number %[1]d ; :next :b%[1]d . :b%[1]d :next :a%[1]d .`)+
+		repeat(3000, `:a%[1]d :way :b%[1]d, :c%[1]d . :b%[1]d :way :c%[1]d .`)+repeat(10, `:x%[1]d :low %[1]d .`))
+	checkRows(t, data, sparql.Options{Memory: memory.Budget{Limit: 1 << 20}}, []rowsCase{
+		{"a join by value", `SELECT (COUNT(?a) AS ?n) { ?x :low ?l OPTIONAL { ?a :number ?v FILTER(?v = ?l) } }`, "10"},
+		{"small cycles", `SELECT (COUNT(*) AS ?n) { ?a :number ?v FILTER EXISTS { ?a :next+ ?a } }`, "30000"},
+		{"a chain of unions", `SELECT (1 AS ?one) {` + repeat(12, `{ {} UNION {} UNION { ?a :number ?v%[1]d } }`) + `} LIMIT 1`, "1"},
+	})
+}
+
+func TestAShortCycleIsFoundWithoutSearchingAll(t *testing.T) {
+	read := 0
+	data := readTriG(t, repeat(5000, `:n%[1]d :knows :n%[2]d . :n%[2]d :knows :n%[1]d .`)).
+		Filtered(graph.FilterFunc(func(graph.Quad) bool { read++; return true }))
+	rows := rowsOf(t, answer(t, data, `SELECT ?a { VALUES ?a { :n10 :n2000 :n4000 } ?a :knows+ ?a }`, sparql.Options{}))
+	if len(rows) != 3 || read > 100 {
+		t.Errorf("got %v from %d quads", rows, read)
+	}
+}
+
+func TestHelpersBuildATableOnce(t *testing.T) {
+	// The first pieces give no row, so the helpers are running by the time that any needs the table.
+	data, read := events(t, 9000), new(atomic.Int64)
+	price, _ := data.Lookup(iri("price"))
+	data = data.Filtered(graph.FilterFunc(func(q graph.Quad) bool {
+		if q.P == price {
+			read.Add(1)
+			runtime.Gosched()
+		}
+		return true
+	}))
+	const query = `SELECT (COUNT(?b) AS ?n) { ?a :number ?x FILTER(?x + 0 >= 4500) OPTIONAL { ?b :price ?y FILTER(?x = ?y) } }`
+	checkRows(t, data, sparql.Options{Parallelism: sparql.Always}, []rowsCase{{"count", query, "4500"}})
+	if read.Load() != 9000 {
+		t.Errorf("%d prices were read", read.Load())
+	}
+}
+
+func TestThePlanOfALimitShowsNothingOfHiddenQuads(t *testing.T) {
+	shown := repeat(9000, `:n%[1]d :v %[1]d .`)
+	view := readTriG(t, shown+repeat(700, `:n0 :v "%[1]d" .`)).Filtered(graph.FilterFunc(func(q graph.Quad) bool { return q.O.Kind() != rdf.KindString }))
+	var plans [2]string
+	for i, data := range []*graph.Snapshot{view, readTriG(t, shown)} {
+		plan, err := answer(t, data, `SELECT * { ?s :v ?v FILTER isNumeric(?v) } LIMIT 3000`, sparql.Options{}).Explain()
+		if err != nil {
+			t.Fatal(err)
+		}
+		plans[i] = plan.String()
+	}
+	if plans[0] != plans[1] {
+		t.Errorf("the view gives\n%s\nand the copy\n%s", plans[0], plans[1])
+	}
+}
+
+func TestTextsThatCannotBeSparedAreNotKept(t *testing.T) {
+	data := readTriG(t, repeat(3000, `:n%[1]d :name "`+strings.Repeat("X", 900)+`%[1]d" .`))
+	query := `SELECT ?s { ?s :name ?n FILTER(` + repeat(30, `STRENDS(LCASE(?n), "y%[1]d") ||`) + `STRENDS(LCASE(?n), "x2999")) }`
+	const budget = 16 << 20
+	held := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before, rows := held(), 0
+	for _, err := range answer(t, data, query, sparql.Options{Memory: memory.Budget{Limit: budget}}).Rows() {
+		if grown := held() - before; err != nil || grown > budget/2 {
+			t.Errorf("%d bytes are held: %v", grown, err)
+		}
+		rows++
+	}
+	if rows != 1 {
+		t.Errorf("got %d rows", rows)
+	}
 }

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-"unicode/utf8"
+	"unicode/utf8"
 
 	"github.com/dlclark/regexp2"
 

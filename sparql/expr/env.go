@@ -222,6 +222,9 @@ func (e *Env) Reserve(bytes int) error {
 	return e.err
 }
 
+// Budget returns the most bytes that the query may hold.
+func (e *Env) Budget() int64 { return e.options.Memory.Limit }
+
 // Release returns reserved bytes to the budget.
 func (e *Env) Release(bytes int) { e.used.Add(-int64(bytes)) }
 

@@ -195,7 +195,7 @@ func TestAValueIndexMissesNoRow(t *testing.T) {
 		if err := index.Add(a, [][]graph.ID{ids}, len(ids), 0); err != nil {
 			t.Fatal(err)
 		}
-		index.Sort()
+		index.Sort(env)
 		for _, id := range ids {
 			columns := [][]graph.ID{ids, slices.Repeat([]graph.ID{id}, len(ids))}
 			found := index.Between(bounds[0], bounds[1], columns, 0)

@@ -54,7 +54,7 @@ func (m *membership) buildIndex() {
 			sampled[kinds], m.samples = true, append(m.samples, member)
 		}
 	}
-	m.index.Sort()
+	m.index.Sort(m.out.env)
 }
 
 func (m *membership) eval(r *row) *value {

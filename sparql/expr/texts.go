@@ -17,18 +17,32 @@ type textColumn struct {
 	column scratch[graph.Text]
 	buffer []byte
 	rows   []int32
+	// refused says that its texts have needed more memory than can be spared.
+	refused bool
 }
 
-// keep takes back the buffer, unless it has grown by more than can be spared.
-func (t *textColumn) keep(env *Env, buffer []byte) {
-	if grown := cap(buffer) - cap(t.buffer); grown == 0 || env.spare(grown) {
-		t.buffer = buffer
+// sized is [scratch.sized].
+func (t *textColumn) sized(env *Env, r *row) []graph.Text {
+	if t.refused {
+		return nil
 	}
+	return t.column.sized(env, r)
+}
+
+// keep takes back the buffer and returns the column's texts. If the buffer has grown by more than can be spared, it
+// drops the texts too, since they would keep it alive, and returns nil.
+func (t *textColumn) keep(env *Env, texts []graph.Text, buffer []byte) []graph.Text {
+	if grown := cap(buffer) - cap(t.buffer); grown > 0 && !env.spare(grown) {
+		*t = textColumn{refused: true}
+		return nil
+	}
+	t.buffer = buffer
+	return texts
 }
 
 // read fills the column from the dictionary, for the IDs of the kinds that wanted accepts.
 func (t *textColumn) read(env *Env, r *row, ids []graph.ID, rows []int32, wanted func(rdf.Kind) bool) []graph.Text {
-	dst := t.column.sized(env, r)
+	dst := t.sized(env, r)
 	if ids == nil || dst == nil || env.stopped() {
 		return nil
 	}
@@ -37,8 +51,7 @@ func (t *textColumn) read(env *Env, r *row, ids []graph.ID, rows []int32, wanted
 			dst[i] = graph.Text{}
 		}
 	}
-	t.keep(env, env.snapshot.Texts(dst, ids, t.rows, t.buffer[:0]))
-	return dst
+	return t.keep(env, dst, env.snapshot.Texts(dst, ids, t.rows, t.buffer[:0]))
 }
 
 // appendStored appends the rows whose terms are in the dictionary, and of a kind that is wanted.
@@ -129,12 +142,12 @@ func (c *call) texts(r *row, rows []int32) []graph.Text {
 		return c.languages(r, rows)
 	case algebra.FuncLCase, algebra.FuncUCase:
 		buffer := c.text.buffer[:0]
-		defer func() { c.text.keep(c.out.env, buffer) }()
-		return c.mapTexts(r, rows, func(t graph.Text) graph.Text {
+		texts := c.mapTexts(r, rows, func(t graph.Text) graph.Text {
 			start := len(buffer)
 			buffer = appendInCase(buffer, t.Value, c.name == algebra.FuncUCase)
 			return graph.Text{Head: t.Head, Value: rdf.Borrow(buffer[start:]).Key()}
 		})
+		return c.text.keep(c.out.env, texts, buffer)
 	case algebra.FuncStrBefore, algebra.FuncStrAfter:
 		if part, ok := plainConstant(c.args[1]); ok {
 			return c.mapTexts(r, rows, func(t graph.Text) graph.Text { return sideOf(t, part, c.name == algebra.FuncStrAfter) })
@@ -154,7 +167,7 @@ func (c *call) mapTexts(r *row, rows []int32, change func(graph.Text) graph.Text
 	if argument == nil {
 		return nil
 	}
-	dst := c.text.column.sized(c.out.env, r)
+	dst := c.text.sized(c.out.env, r)
 	if dst == nil || c.out.env.stopped() {
 		return nil
 	}

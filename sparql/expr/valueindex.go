@@ -63,9 +63,16 @@ func (t *ValueIndex) add(v *value, row int32) {
 	}
 }
 
-// Sort ends the adding.
-func (t *ValueIndex) Sort() {
-	slices.SortFunc(t.entries, func(a, b IndexEntry) int { return cmp.Or(a.compare(b), cmp.Compare(a.Row, b.Row)) })
+// Sort ends the adding. It gives up if the query ends, which [Env.Err] then tells.
+func (t *ValueIndex) Sort(env *Env) {
+	const comparisonsPerCheck = 1 << 12
+	comparisons := 0
+	slices.SortFunc(t.entries, func(a, b IndexEntry) int {
+		if comparisons++; env.err != nil || comparisons%comparisonsPerCheck == 0 && env.stopped() {
+			return 0 // With all entries equal, the sort ends in linear time.
+		}
+		return cmp.Or(a.compare(b), cmp.Compare(a.Row, b.Row))
+	})
 }
 
 // Bytes returns the memory that Add has reserved.
@@ -85,6 +92,8 @@ func (t *ValueIndex) place(v *value, outward float64) IndexEntry {
 		return IndexEntry{class: key.class, word: key.word}
 	}
 	switch kind := v.typed.Kind(); {
+	case kind.IsNumeric() && math.IsNaN(v.typed.Float64()): // It equals nothing, but is the same term as itself.
+		return IndexEntry{class: sortNaN}
 	case kind.IsNumeric():
 		return IndexEntry{class: sortNumber, word: orderedBits(t.widened(&v.typed, outward))}
 	case kind.IsMoment():

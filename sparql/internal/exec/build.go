@@ -125,8 +125,10 @@ func (rt *runtime) prependFromSeed(p *pipeline, steps []plan.Step, wanted demand
 		leader.pieces = pieces
 		return before
 	case *plan.Union:
-		if rt.options.Actuals == nil && isWorthDistributing(first, steps[1:]) {
-			p.head, wanted = rt.newUnion(first, steps[1:], rt.buildFromSeed, p.head, wanted)
+		if following, outer := steps[1:], rt.distributed; rt.isWorthDistributing(first, following) {
+			rt.distributed = outer || len(following) > 0
+			p.head, wanted = rt.newUnion(first, following, rt.buildFromSeed, p.head, wanted)
+			rt.distributed = outer
 			return wanted
 		}
 	}

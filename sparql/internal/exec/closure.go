@@ -11,14 +11,23 @@ import (
 
 // A closure joins rows with a path whose outermost operator is *, + or ?.
 type closure struct {
-	step   *plan.Closure
-	out    output
-	reader reader
-	walks  [2]*walk // forwards and backwards; nil until used
-	starts rowSet
-	once   bool
-	// cycles is set once the path has been asked to lead back to its start, if it is a repeated step.
-	cycles *cycles
+	step    *plan.Closure
+	out     output
+	reader  reader
+	walks   [2]*walk // forwards and backwards; nil until used
+	starts  rowSet
+	once    bool
+	returns returnState
+	cycles  *cycles // nil until used
+}
+
+// returnState is how a closure finds out, in one graph, whether its path leads back to a node.
+type returnState struct {
+	graph graph.ID
+	// steps counts the pairs that the walks for this have expanded.
+	steps int
+	// byCycles says that a search for cycles has taken over from them.
+	byCycles bool
 }
 
 func (rt *runtime) newClosure(step *plan.Closure, next operator, wanted demand) (operator, demand) {
@@ -90,14 +99,14 @@ func (c *closure) isNode(id, g graph.ID) (bool, error) {
 
 // matchFrom adds the paths from one node to another, or to any if that is graph.None.
 func (c *closure) matchFrom(row int, from, to, g graph.ID, backward bool) error {
-	if from == to && c.cycles != nil {
+	if g != c.returns.graph {
+		c.returns = returnState{graph: g}
+	}
+	if from == to && c.returns.byCycles {
 		if returns, err := c.cycles.has(from, g); !returns {
 			return err
 		}
 		return c.add(row, from, to)
-	} else if from == to && isRepeatedStep(c.step.Path) { // One walk may end sooner than a search of all that it can reach.
-		c.cycles = &cycles{walk: c.out.rt.newWalk(&c.step.Source, c.walk(false).automaton)}
-		c.cycles.walk.restarts = true
 	}
 	w := c.walk(backward)
 	if err := w.start(from, g); err != nil {
@@ -112,10 +121,25 @@ func (c *closure) matchFrom(row int, from, to, g graph.ID, backward bool) error 
 	if to == graph.None {
 		return w.each(add)
 	}
-	if reached, err := w.reaches(to); !reached {
+	before := w.expanded
+	reached, err := w.reaches(to)
+	if from == to {
+		c.noteReturn(w, w.expanded-before)
+	}
+	if !reached {
 		return err
 	}
 	return add(to)
+}
+
+// noteReturn starts a search for cycles once the walks go over the same ground again and again. Until then they are
+// cheaper: each ends at its first cycle, while a search takes in all that can be reached.
+func (c *closure) noteReturn(w *walk, steps int) {
+	c.returns.steps += steps
+	if c.returns.byCycles = c.returns.steps > 2*w.pairs.n && isRepeatedStep(c.step.Path); c.returns.byCycles && c.cycles == nil {
+		c.cycles = &cycles{walk: c.out.rt.newWalk(&c.step.Source, c.walk(false).automaton)}
+		c.cycles.walk.restarts = true
+	}
 }
 
 func (c *closure) add(row int, s, o graph.ID) error {

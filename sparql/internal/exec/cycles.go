@@ -19,6 +19,8 @@ type cycles struct {
 	visited  int32
 	pending  []int32 // the visited nodes whose component is not known
 	path     []cycleFrame
+	// largest is the most nodes that one search has visited.
+	largest int32
 }
 
 const done = math.MaxInt32
@@ -44,13 +46,16 @@ func isRepeatedStep(path algebra.Path) bool {
 }
 
 func (c *cycles) has(node, g graph.ID) (bool, error) {
-	if g != c.walk.graph {
+	// What is forgotten may be searched again, so it must be much more than one search takes.
+	if g != c.walk.graph || c.walk.holdsTooMuch() && c.visited/4 > c.largest {
 		c.walk.forget()
 		c.walk.graph, c.lowLinks, c.onCycle, c.visited = g, c.lowLinks[:0], c.onCycle[:0], 0
 	}
 	pair, err := c.walk.pairOf(node, startState)
 	if err = cmp.Or(err, c.cover()); err == nil && c.lowLinks[pair] == 0 {
+		before := c.visited
 		err = c.search(pair)
+		c.largest = max(c.largest, c.visited-before)
 	}
 	return err == nil && c.onCycle[pair], err
 }

@@ -40,7 +40,7 @@ func (s *scan) useDirectTable() bool {
 		return s.direct != nil
 	}
 	rt, key := s.out.rt, directKey{s.step.Constants(), s.merge.order, s.readsOther()}
-	if s.direct = loadTable[directTable](&rt.tables.direct, key); s.direct != nil || !s.worthDirectTable() {
+	if s.direct = rt.tables.directTable(key); s.direct != nil || !s.worthDirectTable() {
 		return s.direct != nil
 	}
 	if bytes := 4*s.keys.span + 8*s.step.Count; !rt.canSpare(bytes) || rt.env.Reserve(bytes) != nil {

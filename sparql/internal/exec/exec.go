@@ -51,6 +51,8 @@ type runtime struct {
 	options  Options
 	arena    *arena
 	tables   *sharedTables
+	// distributed is set while operators are built once for each branch of a union.
+	distributed bool
 	// fullBatches has operators skip their small first batches.
 	fullBatches bool
 	err         error // from building operators

@@ -126,19 +126,15 @@ type hashKey struct {
 
 // newTable returns the table for the present parameters. Without any, another goroutine may have built it.
 func (j *join) newTable() (*hashTable, error) {
-	t, tables := &hashTable{table: table{width: len(j.columns)}}, j.out.rt.tables
-	if len(j.params) > 0 || !tables.inParallel.Load() {
-		return t, j.fill(t)
+	if rt := j.out.rt; len(j.params) == 0 && rt.tables.inParallel.Load() {
+		return rt.hashOnce(hashKey{j.origin, fmt.Sprint(j.columns), j.ignoresRepeats}, j.buildTable)
 	}
-	key := hashKey{j.origin, fmt.Sprint(j.columns), j.ignoresRepeats}
-	if built := loadTable[hashTable](&tables.hashed, key); built != nil {
-		return built, nil
-	}
-	err := j.fill(t)
-	if err == nil {
-		tables.hashed.Store(key, t)
-	}
-	return t, err
+	return j.buildTable()
+}
+
+func (j *join) buildTable() (*hashTable, error) {
+	t := &hashTable{table: table{width: len(j.columns)}}
+	return t, j.fill(t)
 }
 
 func (j *join) tableFor(in *Batch, row int) (*hashTable, error) {
@@ -188,8 +184,8 @@ func (j *join) fill(t *hashTable) error {
 	if err := j.build.run(&j.seed); err != nil {
 		return err
 	} else if t.byValue != nil {
-		t.byValue.Sort()
-		return nil
+		t.byValue.Sort(rt.env)
+		return rt.env.Err()
 	}
 	return j.index(t)
 }

@@ -48,6 +48,8 @@ type pieces struct {
 	next   operator // after the steps
 	wanted demand   // by next
 	count  int
+	// distributed is [runtime.distributed] for the steps, so that a helper builds the same operators.
+	distributed bool
 
 	// claimed counts the pieces that have been taken, and owners has the helper that took each.
 	mu      sync.Mutex
@@ -62,12 +64,14 @@ type pieces struct {
 // newPieces returns nil if a scan is not to be cut. A serial program cuts it too, so that its rows come in the same order.
 func (rt *runtime) newPieces(leader *plan.Scan, steps []plan.Step, next operator, wanted demand) *pieces {
 	count := min(int(leader.Rows)/maxBatch, maxPieces)
-	if rt.options.Parallelism == Always {
+	if rt.options.Actuals != nil { // Hidden quads bear on where the pieces end, which the counts under a LIMIT would show.
+		return nil
+	} else if rt.options.Parallelism == Always {
 		count = min(leader.Count/4, maxPieces)
 	} else if leader.Rows < minParallelRows || len(steps) == 1 && !rt.takesRepeats(wanted) && !wanted.ignoresRepeats {
 		return nil
 	}
-	return &pieces{steps: steps, next: next, wanted: wanted, count: max(count, 1)}
+	return &pieces{steps: steps, next: next, wanted: wanted, count: max(count, 1), distributed: rt.distributed}
 }
 
 // spanOf returns the keys of a piece. Every goroutine finds the same.
@@ -143,7 +147,8 @@ func (p *pieces) startHelpers(rt *runtime, seed *Batch, work time.Duration) bool
 			ctx, p.stop = context.WithCancel(ctx)
 		}
 		h := &helper{rt: *rt, queue: make(chan *Batch, queuedBatches)}
-		h.rt.env, h.rt.options.Parallelism = rt.env.Fork(), Serial
+		h.rt.env, h.rt.options.Parallelism, h.rt.distributed = rt.env.Fork(), Serial, p.distributed
+		h.rt.options.SpareBytes /= int64(wanted) // It bounds what each keeps of its walks.
 		p.helpers = append(p.helpers, h)
 		p.running.Go(func() { h.run(ctx, p, seed) })
 	}

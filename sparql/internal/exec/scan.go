@@ -106,6 +106,11 @@ func (s *scan) countEach(in *Batch) error {
 				return err
 			}
 			previous, matches = pattern, s.reader.count(pattern)
+			if s.reader.cursor.MayRepeat() && matches > maxBatch { // They may have been read, to count each once.
+				if err := out.rt.check(); err != nil {
+					return err
+				}
+			}
 		}
 		if matches == 0 {
 			continue

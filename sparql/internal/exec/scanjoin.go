@@ -96,7 +96,9 @@ func (s *scan) mergeBatch(in *Batch) bool {
 	if s.readsOther() && len(m.others) < cursor.Bound() {
 		if cursor.Bound() <= maxBatch {
 			m.others = rt.ids(batchSize(cursor.Bound()))
-		} else if m.others = rt.mergeColumn(); m.others == nil {
+		} else if column := rt.mergeColumn(); column != nil {
+			m.others = column
+		} else {
 			return false
 		}
 	}

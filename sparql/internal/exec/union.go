@@ -32,16 +32,11 @@ func (rt *runtime) newUnion(step *plan.Union, following []plan.Step, build build
 }
 
 // isWorthDistributing reports whether the steps after a leading union should be part of each branch, so that they
-// run in the pieces of its scan.
-func isWorthDistributing(step *plan.Union, following []plan.Step) bool {
+// run in the pieces of its scan. No step is copied by two unions, or a chain of them would take exponential memory.
+func (rt *runtime) isWorthDistributing(step *plan.Union, following []plan.Step) bool {
 	const mostBranches = 8
-	return len(following) == 0 || len(step.Branches) <= mostBranches && step.Rows >= minParallelRows &&
-		!slices.ContainsFunc(step.Branches, func(branch []plan.Step) bool { return len(branch) > 0 && isUnion(branch[0]) })
-}
-
-func isUnion(step plan.Step) bool {
-	_, ok := step.(*plan.Union)
-	return ok
+	return rt.options.Actuals == nil &&
+		(len(following) == 0 || !rt.distributed && len(step.Branches) <= mostBranches && step.Rows >= minParallelRows)
 }
 
 func (u *union) push(in *Batch) error {

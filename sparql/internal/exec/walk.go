@@ -46,8 +46,7 @@ func (w *walk) start(from, g graph.ID) error {
 	if from == w.from && g == w.graph {
 		return nil
 	}
-	const pairBytes = 96
-	if g != w.graph || w.round == math.MaxUint32 || int64(w.pairs.n*pairBytes+4*len(w.targets)) > w.reader.rt.options.SpareBytes/4 {
+	if g != w.graph || w.round == math.MaxUint32 || w.holdsTooMuch() {
 		w.forget()
 	}
 	w.from, w.graph, w.round, w.expanded, w.queue, w.reached = from, g, w.round+1, 0, w.queue[:0], w.reached[:0]
@@ -56,6 +55,11 @@ func (w *walk) start(from, g graph.ID) error {
 		return err
 	}
 	return w.visit([]int32{pair})
+}
+
+func (w *walk) holdsTooMuch() bool {
+	const pairBytes = 96
+	return int64(w.pairs.n*pairBytes+4*len(w.targets)) > w.reader.rt.options.SpareBytes/4
 }
 
 func (w *walk) forget() {

@@ -13,7 +13,7 @@ type valueJoin struct {
 	by    ByValue
 }
 
-// minValueJoinRows is the fewest rows for which an index is better than comparing with each.
+// minValueJoinRows is the fewest rows, on either side, for which an index is better than comparing each pair.
 const minValueJoinRows = 8
 
 // A component is parts that are connected by their variables.
@@ -23,6 +23,42 @@ type component struct {
 	vars, certain algebra.VarSet
 	// isolated says that it needs nothing from the other parts, or from the rows that the group is given.
 	isolated bool
+	// rows is what [planner.rowsOf] has found, or zero.
+	rows float64
+}
+
+// rowsOf estimates the solutions of a component, before any filter.
+func (p *planner) rowsOf(c *component) float64 {
+	if c.rows > 0 {
+		return c.rows
+	}
+	if c.rows = p.largestPart(c); c.isolated && len(c.parts) > 1 {
+		c.rows = max(p.order(p.seed(nil), c.parts, nil).rows, minRows)
+	}
+	return c.rows
+}
+
+func (p *planner) largestPart(c *component) float64 {
+	rows := float64(minRows)
+	for _, part := range c.parts {
+		rows = max(rows, p.summarise(part).rows)
+	}
+	return rows
+}
+
+// isWorthIndexing reports whether the table of a component fits in memory, and will be asked often enough. If not, the
+// cross product is better, since it is streamed.
+func (p *planner) isWorthIndexing(line *pipeline, components []component, at int) bool {
+	const entryBytes, valueBytes, growth = 16, 8, 4
+	c, probes := &components[at], line.rows
+	for i := range components {
+		if i != at {
+			probes *= p.rowsOf(&components[i])
+		}
+	}
+	bytes := p.rowsOf(c) * float64(growth*(entryBytes+valueBytes*c.vars.Len()))
+	runsOften := len(line.params) > 0
+	return p.largestPart(c) >= minValueJoinRows && (probes >= minValueJoinRows || runsOften) && bytes <= float64(p.Env.Budget())
 }
 
 func isComparison(c *condition) bool {
@@ -44,7 +80,7 @@ func (p *planner) withValueJoins(line *pipeline, g *group, filters []*condition)
 		best, bestRank := -1, 0.0
 		var by ByValue
 		for i, c := range components {
-			if !c.isolated {
+			if !c.isolated || p.stopped() {
 				continue
 			}
 			others := line.certain
@@ -53,7 +89,7 @@ func (p *planner) withValueJoins(line *pipeline, g *group, filters []*condition)
 					others = others.Union(other.certain)
 				}
 			}
-			if found, rank := p.comparisonOf(c, others, g, filters); rank > bestRank {
+			if found, rank := p.comparisonOf(&components[i], others, g, filters); rank > bestRank && p.isWorthIndexing(line, components, i) {
 				best, bestRank, by = i, rank, found
 			}
 		}
@@ -79,12 +115,13 @@ func componentsOf(parts []*node, given algebra.VarSet) (components []component) 
 		_, isTable := part.operator.(*values)
 		_, isUnion := part.operator.(*union)
 		isolated := (isScan || isPath || isTable || isUnion || isModifier(part)) && part.graphs.IsEmpty() && !part.mentioned.Intersects(given)
-		joined := component{[]*node{part}, part.mentioned.Union(part.possible), part.certain, isolated}
+		joined := component{parts: []*node{part}, vars: part.mentioned.Union(part.possible), certain: part.certain, isolated: isolated}
 		components = slices.DeleteFunc(components, func(c component) bool {
 			if !c.vars.Intersects(joined.vars) {
 				return false
 			}
-			joined = component{append(c.parts, joined.parts...), c.vars.Union(joined.vars), c.certain.Union(joined.certain), c.isolated && joined.isolated}
+			joined.parts, joined.isolated = append(c.parts, joined.parts...), c.isolated && joined.isolated
+			joined.vars, joined.certain = c.vars.Union(joined.vars), c.certain.Union(joined.certain)
 			return true
 		})
 		components = append(components, joined)
@@ -94,10 +131,10 @@ func componentsOf(parts []*node, given algebra.VarSet) (components []component) 
 
 // comparisonOf returns the best bounds that some filters put on a value of a component, in terms of other variables.
 // Their rank is zero if there are none. An equality is best, then two bounds, and then a smaller table.
-func (p *planner) comparisonOf(c component, others algebra.VarSet, g *group, filters []*condition) (best ByValue, rank float64) {
+func (p *planner) comparisonOf(c *component, others algebra.VarSet, g *group, filters []*condition) (best ByValue, rank float64) {
 	var all []ByValue
 	for _, filter := range filters {
-		if !isComparison(filter) {
+		if !isComparison(filter) || !filter.vars.Intersects(c.certain) && len(g.tail) == 0 || p.stopped() {
 			continue
 		}
 		call, _ := filter.expr.(*algebra.Call)
@@ -120,20 +157,14 @@ func (p *planner) comparisonOf(c component, others algebra.VarSet, g *group, fil
 			}
 		}
 	}
-	rows := 0.0
-	for _, part := range c.parts {
-		if len(all) > 0 {
-			rows = max(rows, p.summarise(part).rows)
-		}
-	}
 	for _, by := range all {
-		own := 1 + 1/(1+rows)
+		own := 1 + 1/(1+p.rowsOf(c))
 		if by.Equality {
 			own += 2
 		} else if by.Lower != nil && by.Upper != nil {
 			own++
 		}
-		if own > rank && rows >= minValueJoinRows {
+		if own > rank {
 			best, rank = by, own
 		}
 	}
