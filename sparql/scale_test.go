@@ -46,6 +46,8 @@ func cliffs() []cliff {
 		{"equal in an optional", `?a :name ?x OPTIONAL { ?b :name ?y FILTER(LCASE(?x) = LCASE(?y)) }`, 20_000, same},
 		{"a long list", `?a :price ?x FILTER(?x IN (` + strings.Join(list, ",") + `))`, 100_000, func(n int) int { return min(n/2, len(list)) }},
 		{"intervals", `?a :number ?t . ?b :from ?from ; :to ?to FILTER(?from <= ?t && ?t <= ?to)`, 20_000, func(n int) int { return 3*n - 3 }},
+		{"an optional that no index serves", `?a :number ?x OPTIONAL { ?b :from ?y ; :name ?m FILTER REGEX(?m, "^N7$") FILTER(?x + ?y > 5) }`, 20_000, same},
+		{"one bound and a late filter", `?a :number ?x . ?b :from ?y ; :name ?m BIND(STRLEN(?m) AS ?l) FILTER(?l = 2 && ?y < 1 + 0 * ?l && ?x >= ?y)`, 20_000, same},
 		{"cycles", `?a :next+ ?a`, 30_000, func(int) int { return 0 }},
 	}
 }

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"slices"
-
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -38,10 +36,10 @@ func (p *planner) takesRows(line *pipeline, n *node, g *group, conditions []*con
 		return true
 	case g.volatile || g.sensitive.Intersects(line.possible.Without(line.fixed)):
 		return false
-	case soleNode(n) != n || slices.ContainsFunc(conditions, isComparison):
+	case soleNode(n) != n:
 		return true
 	default:
-		return n.mentioned.Intersects(line.possible) || !n.graphs.IsEmpty()
+		return n.mentioned.Intersects(line.possible) || !n.graphs.IsEmpty() || p.joinsByValue(line, g, conditions)
 	}
 }
 

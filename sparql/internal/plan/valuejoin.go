@@ -27,6 +27,11 @@ type component struct {
 	rows float64
 }
 
+// takes reports whether a filter can be applied to the component alone.
+func (c *component) takes(filter *condition) bool {
+	return !filter.volatile && len(filter.exists) == 0 && filter.vars.SubsetOf(c.certain)
+}
+
 // rowsOf estimates the solutions of a component, before any filter.
 func (p *planner) rowsOf(c *component) float64 {
 	if c.rows > 0 {
@@ -96,7 +101,7 @@ func (p *planner) withValueJoins(line *pipeline, g *group, filters []*condition)
 		if best < 0 {
 			break
 		}
-		parts = append(parts, p.valueJoinOf(components[best], by, filters))
+		parts = append(parts, p.valueJoinOf(&components[best], by, filters))
 		components = slices.Delete(components, best, best+1)
 	}
 	if parts == nil {
@@ -106,6 +111,18 @@ func (p *planner) withValueJoins(line *pipeline, g *group, filters []*condition)
 		parts = append(parts, c.parts...)
 	}
 	return parts
+}
+
+// joinsByValue reports whether some conditions let a group that shares no variable with a pipeline take its rows,
+// with no large part being evaluated again for each.
+func (p *planner) joinsByValue(line *pipeline, g *group, conditions []*condition) bool {
+	if !slices.ContainsFunc(conditions, isComparison) {
+		return false
+	}
+	isValueJoin := func(part *node) bool { _, ok := part.operator.(*valueJoin); return ok }
+	parts := p.withValueJoins(line, g, slices.Concat(g.filters, conditions))
+	return slices.ContainsFunc(parts, isValueJoin) &&
+		!slices.ContainsFunc(parts, func(part *node) bool { return !isValueJoin(part) && p.summarise(part).cost >= minValueJoinRows })
 }
 
 func componentsOf(parts []*node, given algebra.VarSet) (components []component) {
@@ -157,12 +174,18 @@ func (p *planner) comparisonOf(c *component, others algebra.VarSet, g *group, fi
 			}
 		}
 	}
+	// One bound leaves about half of the cross product, which is too much to make before such a filter.
+	filteredLater := len(all) > 0 && slices.ContainsFunc(filters, func(filter *condition) bool {
+		return !c.takes(filter) && !filter.vars.Intersects(others)
+	})
 	for _, by := range all {
 		own := 1 + 1/(1+p.rowsOf(c))
 		if by.Equality {
 			own += 2
 		} else if by.Lower != nil && by.Upper != nil {
 			own++
+		} else if filteredLater {
+			continue
 		}
 		if own > rank {
 			best, rank = by, own
@@ -184,13 +207,13 @@ func (g *group) definitionOf(e algebra.Expr) algebra.Expr {
 }
 
 // valueJoinOf also gives the component the filters that concern it alone. The group still applies them.
-func (p *planner) valueJoinOf(c component, by ByValue, filters []*condition) *node {
+func (p *planner) valueJoinOf(c *component, by ByValue, filters []*condition) *node {
 	input := p.emptyGroup()
 	for _, part := range c.parts {
 		input.addPart(part)
 	}
 	for _, filter := range filters {
-		if !filter.volatile && len(filter.exists) == 0 && filter.vars.SubsetOf(c.certain) {
+		if c.takes(filter) {
 			input = p.appendFilter(input, filter)
 		}
 	}
