@@ -52,7 +52,7 @@ func newDFA(pattern string) *dfa {
 	}
 	start := []uint32{uint32(program.Start)}
 	b.first, b.idle = b.stateOf(start, syntax.EmptyBeginText), b.stateOf(start, 0)
-	for at := 0; at < len(b.threads); at++ {
+	for at := 0; at < len(b.threads); at++ { //nolint:intrange // the loop adds states
 		if len(b.threads)*len(b.samples) > maxDFACells {
 			return nil
 		}

@@ -14,7 +14,8 @@ func (x *Expr) narrow(n node, selection []int32) []int32 {
 	yes, kept, at := graph.BooleanID(true), 0, 0
 	if known != nil {
 		if len(selection) == x.row.n { // The rows up to the first that fails stay where they are.
-			for column := known[:len(selection)]; at < len(column) && column[at] == yes; at++ {
+			for column := known[:len(selection)]; at < len(column) && column[at] == yes; {
+				at++
 			}
 			kept = at
 		}

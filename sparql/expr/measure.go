@@ -50,12 +50,12 @@ func (m *measure) ruleOut(env *Env, r *row, dst, ids []graph.ID, rows []int32) [
 	if initials == nil {
 		return rows
 	}
-	open, kept := append(m.initials.rows[:0], rows...), 0
+	m.initials.rows = append(m.initials.rows[:0], rows...)
+	open, kept := m.initials.rows, 0
 	for _, i := range rows {
 		dst[i], open[kept] = graph.BooleanID(false), i
 		kept += int(m.mayStart[initials[i]])
 	}
-	m.initials.rows = open
 	return open[:kept]
 }
 

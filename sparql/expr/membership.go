@@ -67,11 +67,11 @@ func (m *membership) eval(r *row) *value {
 	}
 	members, failed := m.list, false
 	if m.index != nil {
-		members = append(m.candidates[:0], m.samples...)
+		m.candidates = append(m.candidates[:0], m.samples...)
 		for _, entry := range m.index.between(v, v) {
-			members = append(members, m.list[entry.Row])
+			m.candidates = append(m.candidates, m.list[entry.Row])
 		}
-		m.candidates = members
+		members = m.candidates
 	}
 	for _, member := range members {
 		order := xsd.Incomparable

@@ -246,7 +246,8 @@ func (c *comparison) compareInitials(dst []graph.ID, initials []byte, bound byte
 		return rows
 	}
 	below, above := graph.BooleanID(c.test&isLess != 0), graph.BooleanID(c.test&isGreater != 0)
-	open, kept := append(c.initials.rows[:0], rows...), 0
+	c.initials.rows = append(c.initials.rows[:0], rows...)
+	open, kept := c.initials.rows, 0
 	for _, i := range rows {
 		result := below
 		if initials[i] > bound {
@@ -255,6 +256,5 @@ func (c *comparison) compareInitials(dst []graph.ID, initials []byte, bound byte
 		dst[i], open[kept] = result, i
 		kept += count(initials[i] == bound) | count(initials[i] == 0)
 	}
-	c.initials.rows = open
 	return open[:kept]
 }

@@ -39,7 +39,7 @@ func (rt *runtime) newLeadingScan(step *plan.Scan, next operator, wanted demand)
 		order, key = other, position
 	}
 	byRuns = byRuns && (read.IsEmpty() || read.Has(step.Pattern[key].Var))
-	if byRuns && !read.IsEmpty() && step.Distinct[key]*minRunLength > step.Count && !(wanted.ignoresRepeats && g != nil) {
+	if byRuns && !read.IsEmpty() && step.Distinct[key]*minRunLength > step.Count && (!wanted.ignoresRepeats || g == nil) {
 		byRuns = false
 	}
 	if g != nil && g.by == step.Pattern[key].Var {
@@ -117,8 +117,8 @@ func (s *scan) spansOfLoops(rest graph.Span) (spans []graph.Span) {
 
 // addCount gives one row for all the matches of the last seek.
 func (s *scan) addCount(span graph.Span) error {
-	cursor, matches := s.reader.cursor, 0
-	if span == allIDs() {
+	var matches int
+	if cursor := s.reader.cursor; span == allIDs() {
 		matches = s.reader.count(s.step.Constants())
 	} else if matches = cursor.Count(); cursor.MayRepeat() {
 		matches = cursor.Read(graph.Columns{}, math.MaxInt)

@@ -63,10 +63,11 @@ type pieces struct {
 
 // newPieces returns nil if a scan is not to be cut. A serial program cuts it too, so that its rows come in the same order.
 func (rt *runtime) newPieces(leader *plan.Scan, steps []plan.Step, next operator, wanted demand) *pieces {
-	count := min(int(leader.Rows)/maxBatch, maxPieces)
 	if rt.options.Actuals != nil { // Hidden quads bear on where the pieces end, which the counts under a LIMIT would show.
 		return nil
-	} else if rt.options.Parallelism == Always {
+	}
+	count := min(int(leader.Rows)/maxBatch, maxPieces)
+	if rt.options.Parallelism == Always {
 		count = min(leader.Count/4, maxPieces)
 	} else if leader.Rows < minParallelRows || len(steps) == 1 && !rt.takesRepeats(wanted) && !wanted.ignoresRepeats {
 		return nil
@@ -301,10 +302,11 @@ func (h *helper) pass(rt *runtime, next operator) error {
 func (h *helper) receive(rt *runtime) (b *Batch, open bool) {
 	// The end of a piece is mostly near, and a thread that sleeps takes longer than that to wake.
 	const patience = 50 * time.Microsecond
-	for began := time.Now(); len(h.queue) == 0 && time.Since(began) < patience; {
-	}
-	if len(h.queue) == 0 {
-		schedule.Pause(rt.ctx)
+	for began := time.Now(); len(h.queue) == 0; {
+		if time.Since(began) >= patience {
+			schedule.Pause(rt.ctx)
+			break
+		}
 	}
 	b, open = <-h.queue
 	return b, open

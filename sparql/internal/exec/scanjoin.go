@@ -172,9 +172,11 @@ func findSorted(indexed, keys []graph.ID, matches []matchRange) {
 	start, end := 0, 0
 	for row, key := range keys {
 		if row == 0 || key != keys[row-1] {
-			for start = end; start < len(indexed) && indexed[start] < key; start++ {
+			for start = end; start < len(indexed) && indexed[start] < key; {
+				start++
 			}
-			for end = start; end < len(indexed) && indexed[end] == key; end++ {
+			for end = start; end < len(indexed) && indexed[end] == key; {
+				end++
 			}
 		}
 		matches[row] = rangeOf(uint32(start), uint32(end))
@@ -206,7 +208,7 @@ func (s *scan) joinMatches(in *Batch, others []graph.ID) error {
 			}
 			if written >= 0 {
 				values := out.values[written][out.n:][:n]
-				for i, value := range others[start : start+n] { // Most runs are too short for copy.
+				for i, value := range others[start : start+n] { //nolint:staticcheck // most runs are too short for copy
 					values[i] = value
 				}
 			}

@@ -180,11 +180,12 @@ func (p *planner) comparisonOf(c *component, others algebra.VarSet, g *group, fi
 	})
 	for _, by := range all {
 		own := 1 + 1/(1+p.rowsOf(c))
-		if by.Equality {
+		switch {
+		case by.Equality:
 			own += 2
-		} else if by.Lower != nil && by.Upper != nil {
+		case by.Lower != nil && by.Upper != nil:
 			own++
-		} else if filteredLater {
+		case filteredLater:
 			continue
 		}
 		if own > rank {
