@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/onticdb/ontic/agent/chat"
@@ -39,6 +40,8 @@ type Usage struct {
 	Cost         float64 `json:"cost"`
 	InputTokens  int     `json:"inputTokens"`
 	OutputTokens int     `json:"outputTokens"`
+	// MostUnseenTokens is the most thinking of one step that no limit was known to bound. Later steps keep its price back.
+	MostUnseenTokens int `json:"mostUnseenTokens,omitempty"`
 }
 
 func (u *Usage) add(reply chat.Reply) {
@@ -46,6 +49,26 @@ func (u *Usage) add(reply chat.Reply) {
 	u.Cost += reply.Cost
 	u.InputTokens += reply.InputTokens
 	u.OutputTokens += reply.OutputTokens
+	u.MostUnseenTokens = max(u.MostUnseenTokens, reply.UnseenTokens)
 }
 
 func (u *Usage) elapsed() time.Duration { return time.Duration(u.Seconds * float64(time.Second)) }
+
+// outOfMoney ends a run at its cost ceiling.
+func (r *runner) outOfMoney(c *conversation) *Ending {
+	ceilings := r.config.Ceilings
+	if r.Usage.Steps > 0 {
+		return escalate(CostCeiling, "The ceiling of $%g was reached before an answer.", ceilings.Cost)
+	}
+	// A higher ceiling can change which tools are shown, and with them the price of the step.
+	for {
+		least := r.config.Model.LeastCost(c.Messages, r.chooseTools(c, ceilings))
+		if least <= ceilings.Cost {
+			break
+		}
+		ceilings.Cost = (math.Floor(least*1e4) + 1) / 1e4
+	}
+	return escalate(CostCeiling, "The ceiling of $%g does not cover the first step, so nothing was spent. That step needs a ceiling of at least $%g. "+
+		"Every step sends the tools again, so allow about $%.4g for %d steps.",
+		r.config.Ceilings.Cost, ceilings.Cost, ceilings.Cost*float64(ceilings.Steps), ceilings.Steps)
+}

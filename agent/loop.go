@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,6 +32,8 @@ type conversation struct {
 	Messages []chat.Message `json:"messages"`
 	// Previous is the tool that was called last.
 	Previous string `json:"previous"`
+	// Requested are the tools that the model has asked for or used without being shown them, the latest first.
+	Requested []string `json:"requested,omitempty"`
 
 	tools []*tool
 	// specialist is empty for the main agent. A sub-agent may act only on the objects in handed.
@@ -66,9 +69,13 @@ func (r *runner) askModel(ctx context.Context, c *conversation) (chat.Message, *
 	if r.Usage.Steps >= ceilings.Steps {
 		return chat.Message{}, escalate(StepCeiling, "The ceiling of %d steps was reached before an answer.", ceilings.Steps)
 	}
-	shown, names := r.chooseTools(c)
+	shown := r.chooseTools(c, ceilings)
+	var names []string
+	for _, t := range shown {
+		names = append(names, t.Name)
+	}
 	start := time.Now()
-	reply, err := r.config.Model.Complete(ctx, c.Messages, shown, ceilings.Cost-r.Usage.Cost)
+	reply, err := r.config.Model.Reserving(r.Usage.MostUnseenTokens).Complete(ctx, c.Messages, shown, ceilings.Cost-r.Usage.Cost)
 	if reply.InputTokens > 0 { // the call was made
 		r.Usage.add(reply)
 		r.record(Event{Kind: ModelEvent, Agent: c.specialist, Seconds: time.Since(start).Seconds(), Shown: names, Text: reply.Message.Content, Cost: reply.Cost})
@@ -77,7 +84,7 @@ func (r *runner) askModel(ctx context.Context, c *conversation) (chat.Message, *
 	case end != nil:
 		return chat.Message{}, end
 	case errors.Is(err, chat.ErrTooCostly):
-		return chat.Message{}, escalate(CostCeiling, "The ceiling of $%g was reached before an answer.", ceilings.Cost)
+		return chat.Message{}, r.outOfMoney(c)
 	case err != nil:
 		return chat.Message{}, escalate(ModelFailed, "%v", err)
 	}
@@ -85,25 +92,15 @@ func (r *runner) askModel(ctx context.Context, c *conversation) (chat.Message, *
 		used := slices.ContainsFunc(reply.Message.ToolCalls, func(call chat.ToolCall) bool { return call.Function.Name == name })
 		r.config.Statistics.noteShown(name, c.Previous, used)
 	}
+	for _, call := range reply.Message.ToolCalls {
+		if name := call.Function.Name; c.find(name) != nil && !slices.Contains(names, name) {
+			c.request(name)
+		}
+	}
 	if len(reply.Message.ToolCalls) > 0 || reply.Message.Content != "" { // endpoints refuse an empty message
 		c.Messages = append(c.Messages, reply.Message)
 	}
 	return reply.Message, nil
-}
-
-// chooseTools returns the tools to show, in a fixed order, so that an endpoint can reuse its work on the
-// prompt from step to step.
-func (r *runner) chooseTools(c *conversation) (shown []chat.Tool, names []string) {
-	at := rankingContext{c.Task, c.Previous, r.config.Ceilings, r.config.Model.Prices().Input / 1e6}
-	others := slices.DeleteFunc(slices.Clone(c.tools), func(t *tool) bool { return t.kind == responding })
-	best := r.config.Statistics.rank(others, at, MaxTools-1)
-	for _, t := range c.tools {
-		if t.kind == responding || slices.Contains(best, t) {
-			shown = append(shown, chat.Tool{Name: t.name, Description: t.description, Parameters: t.schema})
-			names = append(names, t.name)
-		}
-	}
-	return shown, names
 }
 
 // A response is the arguments of the respond tool.
@@ -111,15 +108,26 @@ type response struct {
 	Kind     string   `json:"kind"`
 	Text     string   `json:"text"`
 	Evidence []string `json:"evidence"`
+	Tool     string   `json:"tool"`
 }
 
-func respondTool() *tool {
+// respondTool also offers the tools that a step leaves out, since most endpoints let a model call only what it is shown.
+func respondTool(leftOut []*tool) *tool {
+	description := "End your work: answer, ask the user to clarify, or escalate to a person. Call it alone, after you have seen the results."
+	kinds, more := []string{"answer", "clarify", "escalate"}, ""
+	if len(leftOut) > 0 {
+		var names []string
+		for _, t := range leftOut {
+			names = append(names, t.name)
+		}
+		description += " Or, with the kind " + needTool + ", go on with one more tool: " + strings.Join(names, ", ") + "."
+		kinds, more = append(kinds, needTool), fmt.Sprintf(`,"tool":{"type":"string","enum":%s}`, mustEncode(names))
+	}
 	return &tool{
-		name: RespondTool, kind: responding,
-		description: "End your work: answer, ask the user to clarify, or escalate to a person. Call it alone, after you have seen the results.",
-		schema: json.RawMessage(`{"type":"object","required":["kind","text"],"properties":{` +
-			`"kind":{"type":"string","enum":["answer","clarify","escalate"]},"text":{"type":"string"},` +
-			`"evidence":{"type":"array","items":{"type":"string"},"description":"IDs of the objects that the text rests on, as tools returned them."}}}`),
+		name: RespondTool, kind: responding, description: description,
+		schema: fmt.Appendf(nil, `{"type":"object","required":["kind","text"],"properties":{"kind":{"type":"string","enum":%s},"text":{"type":"string"},`+
+			`"evidence":{"type":"array","items":{"type":"string"},"description":"IDs of the objects that the text rests on, as tools returned them."}%s}}`,
+			mustEncode(kinds), more),
 	}
 }
 

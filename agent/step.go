@@ -129,6 +129,10 @@ func (r *runner) perform(ctx context.Context, c *conversation, next *call) *Endi
 		next.block(fault.New(fault.InvalidArguments, "kind and text must be strings, and evidence a list of IDs."))
 		return nil
 	}
+	if said.Kind == needTool {
+		c.offer(next, said.Tool)
+		return nil
+	}
 	end, refusal := r.checkResponse(said)
 	if refusal != nil {
 		next.block(refusal)

@@ -24,6 +24,8 @@ const (
 	getLinks         = "get_links"
 	aggregateObjects = "aggregate_objects"
 	getRequest       = "get_request"
+	getAnnotations   = "get_annotations"
+	annotateObject   = "annotate_object"
 )
 
 // The arguments that the loop supplies. The model is not shown them and cannot set them.
@@ -79,7 +81,7 @@ func (r *runner) loadTools(ctx context.Context, c *conversation) error {
 	if len(r.config.Specialists) > 0 && (len(r.config.Only) == 0 || slices.Contains(r.config.Only, DelegateTool)) {
 		c.tools = append(c.tools, delegateTool(r.config.Specialists))
 	}
-	c.tools = append(c.tools, respondTool())
+	c.tools = append(c.tools, respondTool(nil))
 	return nil
 }
 

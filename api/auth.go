@@ -44,7 +44,7 @@ func hostOf(tcpAddress string) string {
 // challenges returns the WWW-Authenticate of a request that lacks a valid token.
 func challenges(c *call) []string {
 	if c.Path() == routes.MCP.Path {
-		return []string{`Bearer realm="ontic", resource_metadata="` + c.origin() + routes.MetadataPath + c.Request().URL.EscapedPath() + `"`}
+		return []string{oauthChallenge(c)}
 	}
 	if !offersBasic(c.Request()) {
 		return []string{`Bearer realm="ontic"`}

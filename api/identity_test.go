@@ -111,6 +111,7 @@ func TestIdentitySettingsAreChecked(t *testing.T) {
 		"not an https URL": service.Config{OIDC: &service.OIDC{Issuer: "http://id.example", Audience: "ontic"}},
 		"oidc.datasets":    service.Config{OIDC: &service.OIDC{Issuer: "https://id.example", Audience: "ontic", Datasets: []string{}}},
 		"oidc.audience":    service.Config{OIDC: &service.OIDC{Issuer: "https://id.example"}},
+		"oidc.scopes":      service.Config{OIDC: &service.OIDC{Issuer: "https://id.example", Audience: "ontic", Scopes: []string{"a b"}}},
 		"keyFile":          api.Config{TLS: &api.TLS{CertFile: "cert.pem"}},
 		"not negative":     service.Config{RateLimit: service.RateLimit{Actors: map[string]service.Rate{"a": {PerSecond: -1}}}},
 	} {

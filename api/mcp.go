@@ -20,7 +20,6 @@ import (
 	"github.com/onticdb/ontic/internal/weburl"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
-	"github.com/onticdb/ontic/wire/routes"
 )
 
 const (
@@ -28,14 +27,6 @@ const (
 	maxBatch   = 32
 	parseError = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"the message is not JSON"}}`
 )
-
-// describeResource answers alike whether or not the dataset exists.
-func describeResource(c *call) (wire.ResourceMetadata, error) {
-	return wire.ResourceMetadata{
-		Resource: c.origin() + strings.TrimPrefix(c.Request().URL.EscapedPath(), routes.MetadataPath),
-		Name:     "Ontic", AuthorizationServers: c.server.node.Issuers(), BearerMethods: []string{"header"},
-	}, nil
-}
 
 // serveMCP gives each request a server of its own, which is what lets any member answer it.
 func serveMCP(c *call) error {

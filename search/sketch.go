@@ -25,6 +25,8 @@ type storedVector struct {
 	scale  float32 // 1 over the sum of the magnitudes, after the rotation
 	margin float32
 	unit   []float32
+	// refused marks a text that the embedder gave no vector.
+	refused bool
 }
 
 func newStoredVector(vector []float32) *storedVector {

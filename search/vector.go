@@ -8,6 +8,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
 )
 
 // batchRows is the number of quads that are read, and of values that are embedded, at a time.
@@ -15,7 +16,7 @@ const batchRows = 256
 
 // An Embedder gives texts their vectors. It must be comparable, as a pointer is.
 type Embedder interface {
-	// EmbedTexts returns a vector for each text of the data. It may be asked for one again.
+	// EmbedTexts returns a vector for each text of the data, or nil for one that it refuses. It may be asked for one again.
 	EmbedTexts(ctx context.Context, texts []string) ([][]float32, error)
 }
 
@@ -24,6 +25,8 @@ type VectorQuery struct {
 	Vector []float32
 	// Embedder, unless nil, makes the search compare the vectors of strings, not vector literals.
 	Embedder Embedder
+	// Refused, unless nil, is told of each node in the scope with a text that the Embedder refuses.
+	Refused func(node graph.ID)
 }
 
 // Nearest returns the nodes, in the union of all graphs, with the vectors closest to a query's by
@@ -33,7 +36,7 @@ func Nearest(ctx context.Context, scope Scope, query VectorQuery) ([]Hit, error)
 		return nil, err
 	}
 	s := &vectorSearch{
-		ranking: newRanking(ctx, &scope), query: newQueryVector(query.Vector), embedder: query.Embedder,
+		ranking: newRanking(ctx, &scope), query: newQueryVector(query.Vector), embedder: query.Embedder, refused: query.Refused,
 		blocks: scope.Data.TermBlocks(), cosines: map[graph.ID]float64{},
 	}
 	s.tables = make([]*vectorTable, len(s.blocks))
@@ -63,6 +66,7 @@ type vectorSearch struct {
 	*ranking
 	query    *queryVector
 	embedder Embedder
+	refused  func(node graph.ID)
 	blocks   []graph.TermBlock
 	tables   []*vectorTable // by block, nil until needed
 
@@ -126,6 +130,9 @@ func (s *vectorSearch) compare(q graph.Quad, v *storedVector) {
 		if length > 0 && (s.otherLength == 0 || length < s.otherLength) && s.allows(q) {
 			s.otherLength = length
 		}
+		if v.refused && s.refused != nil && s.allows(q) {
+			s.refused(q.S)
+		}
 		return
 	}
 	bound := s.query.bound(v)
@@ -153,7 +160,7 @@ func (s *vectorSearch) readAndCompare(quads []graph.Quad) error {
 	}
 	for i, value := range values {
 		if vectors[i] == nil {
-			s.slot(value).Store(&storedVector{})
+			s.slot(value).Store(&storedVector{refused: s.embedder != nil && isEmbedded(s.Data.Term(value))})
 		} else {
 			s.slot(value).Store(newStoredVector(vectors[i]))
 		}
@@ -164,6 +171,8 @@ func (s *vectorSearch) readAndCompare(quads []graph.Quad) error {
 	return s.err
 }
 
+func isEmbedded(t rdf.Term) bool { return strings.TrimSpace(textOf(t)) != "" }
+
 // vectorsOf returns nil for each value that has no vector.
 func (s *vectorSearch) vectorsOf(values []graph.ID) ([][]float32, error) {
 	vectors := make([][]float32, len(values))
@@ -173,7 +182,7 @@ func (s *vectorSearch) vectorsOf(values []graph.ID) ([][]float32, error) {
 		switch t := s.Data.Term(value); {
 		case s.embedder == nil:
 			vectors[i] = VectorOf(t)
-		case strings.TrimSpace(textOf(t)) != "":
+		case isEmbedded(t):
 			texts, places = append(texts, t.Value()), append(places, i)
 		}
 	}

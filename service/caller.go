@@ -17,6 +17,9 @@ type Credentials interface {
 	Secret() (secret string, given bool, err error)
 	// Address names the client's host, against which requests without an actor are counted.
 	Address() string
+	// Resources returns the URLs that stand for what the request addresses. A JWT may have one as its
+	// audience (RFC 8707), so none may rest on the sender's word alone.
+	Resources() []string
 }
 
 // A Caller is the sender of one request, with all that the request holds. It is anonymous
@@ -63,7 +66,7 @@ func (c *Caller) Authorize(ctx context.Context, right wire.Right, name string) e
 	}
 	secret, given, err := c.credentials.Secret()
 	if err == nil && given {
-		c.token, err = c.node.authenticate(ctx, secret)
+		c.token, err = c.authenticate(ctx, secret)
 	}
 	if err != nil {
 		return err
@@ -71,10 +74,11 @@ func (c *Caller) Authorize(ctx context.Context, right wire.Right, name string) e
 	return c.Require(right, name)
 }
 
-func (n *Node) authenticate(ctx context.Context, secret string) (*wire.Token, error) {
+func (c *Caller) authenticate(ctx context.Context, secret string) (*wire.Token, error) {
+	n := c.node
 	token, err := n.catalog.Tokens.Authenticate(secret)
 	if err != nil && n.issuer != nil && looksLikeJWT(secret) {
-		return n.issuer.authenticate(ctx, secret)
+		return n.issuer.authenticate(ctx, secret, c.credentials.Resources())
 	}
 	return token, err
 }

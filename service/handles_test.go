@@ -72,6 +72,8 @@ func (s secret) Secret() (string, bool, error) { return string(s), s != "", nil 
 
 func (secret) Address() string { return "127.0.0.1" }
 
+func (secret) Resources() []string { return nil }
+
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

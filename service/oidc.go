@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -36,8 +37,11 @@ const (
 // OIDC names an OpenID Connect issuer whose JWTs are accepted as bearer tokens. A claim is given by
 // its name, or by a path such as realm_access.roles.
 type OIDC struct {
-	Issuer   string `yaml:"issuer"`
+	Issuer string `yaml:"issuer"`
+	// Audience is accepted on every route, beside the URLs that the OAuth metadata advertises.
 	Audience string `yaml:"audience"`
+	// Scopes are those that OAuth clients are told to ask for. Nil means openid.
+	Scopes []string `yaml:"scopes"`
 	// ActorClaim defaults to sub, and RolesClaim to roles.
 	ActorClaim string `yaml:"actorClaim"`
 	RolesClaim string `yaml:"rolesClaim"`
@@ -49,6 +53,9 @@ type OIDC struct {
 	// Datasets limits these callers to some datasets. Empty means all.
 	Datasets []string `yaml:"datasets"`
 }
+
+// scopeToken is the grammar of RFC 6749, section 3.3.
+var scopeToken = regexp.MustCompile(`^[!#-\[\]-~]+$`)
 
 func (o *OIDC) check() error {
 	if o == nil {
@@ -62,6 +69,9 @@ func (o *OIDC) check() error {
 		return errors.New("oidc.audience is required: without it, tokens meant for other services would be accepted")
 	case o.Datasets != nil && len(o.Datasets) == 0:
 		return errors.New("oidc.datasets is empty: name some, or leave it out to cover all")
+	}
+	if i := slices.IndexFunc(o.Scopes, func(scope string) bool { return !scopeToken.MatchString(scope) }); i >= 0 {
+		return fmt.Errorf("oidc.scopes: %q is not one scope: it may have no spaces, quotes or backslashes", o.Scopes[i])
 	}
 	return nil
 }
@@ -106,7 +116,7 @@ func (i *issuer) verifier() (*oidc.IDTokenVerifier, error) {
 		if err != nil {
 			return nil, i.unusable(err)
 		}
-		i.known.Store(&discovery{provider.Verifier(&oidc.Config{ClientID: i.config.Audience}), time.Now()})
+		i.known.Store(&discovery{provider.Verifier(&oidc.Config{SkipClientIDCheck: true}), time.Now()})
 		return provider, nil
 	})
 	if err != nil {
@@ -124,8 +134,8 @@ func looksLikeJWT(secret string) bool {
 	return strings.Count(secret, ".") == 2 && len(secret) <= maxJWTBytes
 }
 
-// authenticate checks a JWT's signature, issuer, audience and times.
-func (i *issuer) authenticate(ctx context.Context, jwt string) (*wire.Token, error) {
+// authenticate checks a JWT's signature, issuer, audience and times. The audience is the configured one, or one of resources.
+func (i *issuer) authenticate(ctx context.Context, jwt string, resources []string) (*wire.Token, error) {
 	verifier, err := i.verifier()
 	if err != nil {
 		return nil, err
@@ -134,7 +144,7 @@ func (i *issuer) authenticate(ctx context.Context, jwt string) (*wire.Token, err
 	var grant wire.Grant
 	verified, err := verifier.Verify(ctx, jwt)
 	if err == nil {
-		err = verified.Claims(&payload)
+		err = cmp.Or(i.config.checkAudience(verified.Audience, resources), verified.Claims(&payload))
 	} else if strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") { // go-oidc gives it no type
 		return nil, i.unusable(err)
 	}
@@ -146,6 +156,32 @@ func (i *issuer) authenticate(ctx context.Context, jwt string) (*wire.Token, err
 	}
 	grant.Expires = verified.Expiry
 	return &wire.Token{Created: verified.IssuedAt, Grant: grant}, nil
+}
+
+func (o *OIDC) checkAudience(audiences, resources []string) error {
+	for _, audience := range audiences {
+		// Clients that normalise a URL add a slash to a bare origin.
+		if audience == o.Audience || slices.Contains(resources, strings.TrimSuffix(audience, "/")) {
+			return nil
+		}
+	}
+	err := fmt.Errorf("its audience is %.200q, not one of %q", audiences, append([]string{o.Audience}, resources...))
+	if len(resources) == 0 {
+		return fmt.Errorf("%w; a URL of this server counts only once its configuration has that publicURL", err)
+	}
+	return err
+}
+
+// Scopes returns those that an OAuth client should ask the issuer for.
+func (n *Node) Scopes() []string {
+	switch {
+	case n.issuer == nil:
+		return nil
+	case n.issuer.config.Scopes == nil:
+		return []string{oidc.ScopeOpenID}
+	default:
+		return n.issuer.config.Scopes
+	}
 }
 
 func (o *OIDC) grant(payload claims) (wire.Grant, error) {

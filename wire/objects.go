@@ -6,7 +6,7 @@ import "encoding/json"
 type GetRequest struct {
 	Type string `json:"object_type"`
 	ID   string `json:"object_id"`
-	// Fields are by default all of the object's.
+	// Fields are by default all of the object's. A path such as customer.tier gives a linked object in place of its reference.
 	Fields Names `json:"fields,omitempty"`
 }
 
@@ -51,10 +51,11 @@ func (r LinksRequest) Search() SearchRequest {
 
 // AggregateRequest asks for figures about the objects of a type.
 type AggregateRequest struct {
-	Type    string          `json:"object_type"`
-	Filter  json.RawMessage `json:"filter,omitempty"`
-	GroupBy Names           `json:"group_by,omitempty"`
-	// Aggregates are such as "count", the default, "sum(total)" and "max(total) as largest".
+	Type   string          `json:"object_type"`
+	Filter json.RawMessage `json:"filter,omitempty"`
+	// GroupBy holds fields, and periods such as "month(placedAt)".
+	GroupBy Names `json:"group_by,omitempty"`
+	// Aggregates are such as "count", the default, "max(total) as largest" and "avg(days(deliveredAt - placedAt))".
 	Aggregates Names `json:"aggregates,omitempty"`
 	// OrderBy holds names from GroupBy and Aggregates.
 	OrderBy Names `json:"order_by,omitempty"`
@@ -97,12 +98,16 @@ type ObjectPage struct {
 	Objects []Object `json:"objects"`
 	// NextCursor is set if there are more.
 	NextCursor string `json:"next_cursor,omitempty"`
+	// Hint says why objects may be missing: a filter's letter case, or a text that has no embedding.
+	Hint string `json:"hint,omitempty"`
 }
 
 // Groups is the answer to an [AggregateRequest].
 type Groups struct {
 	Groups    []Group `json:"groups"`
 	Truncated bool    `json:"truncated,omitempty"`
+	// Hint is set if no object meets the filter, and some would in another letter case.
+	Hint string `json:"hint,omitempty"`
 }
 
 // A Group is the objects that share the values of its key, in which null is a missing value.
@@ -172,6 +177,9 @@ type Match struct {
 	Label   string `json:"label,omitempty"`
 	// Confidence is from 0 to 1: the text score, less up to half for a rival that fits as well.
 	Confidence float64 `json:"confidence"`
+	// Properties and Links are a few of the fields in which a candidate differs from the others, as in an [Object].
+	Properties map[string]json.RawMessage `json:"properties,omitempty"`
+	Links      map[string]json.RawMessage `json:"links,omitempty"`
 }
 
 // FilterHelp explains the filter language to a model.

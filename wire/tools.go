@@ -36,5 +36,6 @@ type ResourceMetadata struct {
 	Resource             string   `json:"resource"`
 	Name                 string   `json:"resource_name"`
 	AuthorizationServers []string `json:"authorization_servers,omitempty"`
+	Scopes               []string `json:"scopes_supported,omitempty"`
 	BearerMethods        []string `json:"bearer_methods_supported"`
 }

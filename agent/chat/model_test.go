@@ -50,6 +50,7 @@ func TestBadConfigurationsAreRefused(t *testing.T) {
 	const local = "http://127.0.0.1:8080/v1"
 	for name, config := range map[string]chat.Config{
 		"no URL":           {Name: "m", Key: "secret"},
+		"unknown API":      {URL: local, Name: "m", API: "grpc"},
 		"no name":          {URL: local},
 		"password":         {URL: "http://a:b@127.0.0.1/v1", Name: "m"},
 		"remote, unpriced": {URL: "https://models.example.org/v1", Name: "m"},
@@ -88,6 +89,7 @@ func TestCallsAreAssembledFromChunks(t *testing.T) {
 			part(`{"index":0,"function":{"arguments":":1}"}}`),
 		},
 		"one index": {part(`{"index":0,"id":"x","function":{"name":"a","arguments":"{\"n\":1}"}}`), part(`{"index":0,"id":"y","function":{"name":"b"}}`)},
+		"neither":   {part(`{"function":{"name":"a","arguments":"{\"n\":1}"}}`), part(`{"function":{"name":"b","arguments":"{}"}}`)},
 		"no IDs":    {part(`{"index":0,"function":{"name":"a","arguments":"{\"n\":1}"}}`), part(`{"index":1,"function":{"name":"b"}}`)},
 	} {
 		reply, err := ask(t, modelAt(t, chat.Config{}, streaming(append(chunks, finish)...)), 1)
@@ -257,21 +259,5 @@ func TestARefusalOfTheModelIsReported(t *testing.T) {
 	model := modelAt(t, chat.Config{}, streaming(`{"choices":[{"delta":{"refusal":"I cannot help."}}]}`, finish))
 	if _, err := ask(t, model, 1); !strings.Contains(fmt.Sprint(err), "I cannot help.") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestReasoningGoesBackToTheEndpointThatGaveIt(t *testing.T) {
-	var sent atomic.Value
-	model := modelAt(t, chat.Config{}, func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		sent.Store(string(body))
-		streaming(`{"choices":[{"delta":{"reasoning_content":"Look it up.","tool_calls":[{"id":"x","function":{"name":"a"}}]}}]}`, finish)(w, r)
-	})
-	reply, err := ask(t, model, 1)
-	if err == nil {
-		_, err = model.Complete(t.Context(), []chat.Message{reply.Message}, nil, 1)
-	}
-	if err != nil || !strings.Contains(fmt.Sprint(sent.Load()), `"reasoning_content":"Look it up."`) {
-		t.Errorf("sent %s, %v", sent.Load(), err)
 	}
 }

@@ -19,16 +19,21 @@ const modelKeyVariable = "ONTIC_MODEL_KEY"
 
 // modelFlags are what agent and eval share.
 type modelFlags struct {
-	url, name string
-	prices    chat.Prices
-	ceilings  agent.Ceilings
-	trace     string
+	url, name   string
+	api, effort string
+	replyTokens int
+	prices      chat.Prices
+	ceilings    agent.Ceilings
+	trace       string
 }
 
 func (f *modelFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.url, "model-url", "", "base `URL` of an OpenAI-compatible API (default $ONTIC_MODEL_URL)")
 	flags.StringVar(&f.name, "model", "", "`name` of the model (default $ONTIC_MODEL)")
+	flags.StringVar(&f.api, "model-api", "", "the `API` to speak: chat or responses (default chat, unless the endpoint asks for responses)")
+	flags.StringVar(&f.effort, "reasoning-effort", "", "how much the model thinks: a `level` that its endpoint takes, such as low")
+	flags.IntVar(&f.replyTokens, "max-reply-tokens", chat.DefaultReplyTokens, "ceiling on one reply's `tokens`, with the model's thinking")
 	flags.Float64Var(&f.prices.Input, "input-price", 0, "`dollars` for a million input tokens; required unless the model is on this machine")
 	flags.Float64Var(&f.prices.Output, "output-price", 0, "`dollars` for a million output tokens")
 	cmd.MarkFlagsRequiredTogether("input-price", "output-price")
@@ -50,6 +55,7 @@ func (f *modelFlags) connect(cmd *cobra.Command) (*chat.Model, error) {
 	config := chat.Config{
 		URL: cmp.Or(f.url, os.Getenv("ONTIC_MODEL_URL")), Name: cmp.Or(f.name, os.Getenv("ONTIC_MODEL")),
 		Key: strings.TrimSpace(os.Getenv(modelKeyVariable)),
+		API: chat.API(f.api), ReasoningEffort: f.effort, ReplyTokens: f.replyTokens,
 	}
 	if config.URL == "" || config.Name == "" {
 		return nil, usageError(cmd, errors.New("name a model with --model-url and --model, or ONTIC_MODEL_URL and ONTIC_MODEL"))

@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -25,6 +26,7 @@ type aggregation struct {
 	*query
 	view     View
 	t        *Type
+	filter   *Filter
 	group    algebra.Group
 	branches []algebra.Pattern
 	// names and columns are the keys, then the aggregates.
@@ -50,6 +52,7 @@ func (v View) Aggregate(ctx context.Context, request AggregateRequest) (_ json.R
 		return nil, err
 	}
 	out, groups, keys := []byte(`{"groups":[`), 0, len(request.GroupBy)
+	empty := true // so far, every figure is that of no objects
 	for row, err := range a.rows(ctx, v, &algebra.Slice{Input: ordered, Limit: limit + 1}, a.columns) {
 		groups++
 		switch {
@@ -60,10 +63,15 @@ func (v View) Aggregate(ctx context.Context, request AggregateRequest) (_ json.R
 		case groups > 1:
 			out = append(out, ',')
 		}
+		empty = keys == 0 && !slices.ContainsFunc(row, func(t rdf.Term) bool { return !t.IsZero() && t.Value() != "0" })
 		out = v.Schema.appendMembers(append(out, `{"key":`...), a.names[:keys], row[:keys])
 		out = append(v.Schema.appendMembers(append(out, `,"values":`...), a.names[keys:], row[keys:]), '}')
 	}
-	return append(out, "]}"...), nil
+	out = append(out, "]}"...)
+	if !empty {
+		return out, nil
+	}
+	return v.withCaseHintIfNone(ctx, out, a.t, a.filter)
 }
 
 func (s *Schema) appendMembers(dst []byte, names []string, values []rdf.Term) []byte {
@@ -92,7 +100,7 @@ func (v View) newAggregation(request AggregateRequest) (*aggregation, error) {
 	if len(request.GroupBy) > maxGroupKeys || len(request.Aggregates) > maxAggregates {
 		return nil, fault.New(fault.LimitExceeded, "a request takes at most %d group_by fields and %d aggregates", maxGroupKeys, maxAggregates)
 	}
-	a := &aggregation{query: v.newQuery(), view: v, t: t}
+	a := &aggregation{query: v.newQuery(), view: v, t: t, filter: filter}
 	members, err := a.members(filter, request.GroupBy)
 	if err != nil {
 		return nil, err
@@ -117,16 +125,21 @@ func (v View) newAggregation(request AggregateRequest) (*aggregation, error) {
 // members returns the pattern that gives each object once for each group that it is in.
 func (a *aggregation) members(filter *Filter, groupBy Names) (algebra.Pattern, error) {
 	members := a.objects(a.t, filter)
-	for _, name := range groupBy {
-		path, err := a.view.path(a.t, name)
+	for _, text := range groupBy {
+		text, alias, _ := strings.Cut(text, wire.AliasSeparator)
+		path, period, err := a.view.groupKey(a.t, text)
 		if err != nil {
 			return nil, err
 		}
 		values, key := a.follow(path)
-		if err := a.addColumn(name, key); err != nil {
+		members, a.repeats = &algebra.LeftJoin{Left: members, Right: values}, a.repeats || len(path) > 1 || period != nil
+		if period != nil {
+			extended := &algebra.Extend{Input: members, Var: a.newVar(), Expr: period(key)}
+			members, key = extended, extended.Var
+		}
+		if err := a.addColumn(cmp.Or(strings.TrimSpace(alias), text), key); err != nil {
 			return nil, err
 		}
-		members, a.repeats = &algebra.LeftJoin{Left: members, Right: values}, a.repeats || len(path) > 1
 		a.group.Keys = append(a.group.Keys, key)
 	}
 	if a.repeats {
@@ -179,7 +192,9 @@ func (a *aggregation) addBranch(kind, field string) (algebra.Var, error) {
 		return one, nil
 	}
 	path, err := a.view.path(a.t, field)
-	if err != nil {
+	if err != nil && strings.Contains(field, "-") {
+		return a.addElapsed(field, err)
+	} else if err != nil {
 		return 0, err
 	}
 	values, value := a.follow(path)

@@ -36,11 +36,13 @@ type candidates struct {
 	t       *Type
 	filter  *Filter
 	matcher *Matcher
+	// unembedded are those with a text that the embedder refused.
+	unembedded []graph.ID
 }
 
 func (v View) candidates(t *Type, filter *Filter) *candidates {
 	both := &Filter{combine(allOf, filter.root, t.membership())}
-	return &candidates{v, t, filter, both.Matcher(v.Data)}
+	return &candidates{View: v, t: t, filter: filter, matcher: both.Matcher(v.Data)}
 }
 
 func (c *candidates) Admits(node graph.ID) bool { return c.matcher.Matches(node) }
@@ -104,7 +106,7 @@ func (c *candidates) rank(ctx context.Context, request SearchRequest, limit int)
 	case request.Text != "":
 		return search.Text(ctx, c.scope(fields, limit), search.TextQuery{Text: request.Text, Graph: graph.UnionGraph, Names: len(request.SearchFields) == 0})
 	}
-	query := search.VectorQuery{Vector: request.Vector}
+	query := search.VectorQuery{Vector: request.Vector, Refused: func(node graph.ID) { c.unembedded = append(c.unembedded, node) }}
 	if fields, query.Embedder, err = c.vectorSources(fields); err != nil {
 		return nil, err
 	}
@@ -150,6 +152,32 @@ func (v View) embed(ctx context.Context, text string) ([]float32, error) {
 		return nil, invalid("meaning is blank")
 	}
 	return v.Embedder.EmbedQuery(ctx, text)
+}
+
+func (c *candidates) hintedRankedPage(ctx context.Context, request SearchRequest) (json.RawMessage, error) {
+	page, err := c.rankedPage(ctx, request)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(c.unembedded) > 0:
+		return withHint(page, c.unembeddedHint()), nil
+	case request.Cursor != "" || string(page) != emptyPage:
+		return page, nil
+	}
+	return c.withCaseHintIfNone(ctx, page, c.t, c.filter)
+}
+
+func (c *candidates) unembeddedHint() string {
+	const mostNamed = 10
+	var ids []string
+	for _, node := range c.unembedded {
+		ids = append(ids, c.Schema.ID(c.Data.Term(node)))
+	}
+	slices.Sort(ids)
+	if ids = slices.Compact(ids); len(ids) > mostNamed {
+		ids = append(ids[:mostNamed], fmt.Sprintf("and %d more", len(ids)-mostNamed))
+	}
+	return "The embeddings endpoint refused a text of " + strings.Join(ids, ", ") + ", so that text was not searched. Search by text to include it."
 }
 
 // rankedPage answers a ranked request. Its cursor is a count of hits, since a write can move every score.

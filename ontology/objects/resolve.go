@@ -34,15 +34,17 @@ func (v View) Resolve(ctx context.Context, request ResolveRequest) (_ Resolution
 	}
 	r := v.newReader()
 	defer r.close()
-	matches := make([]Match, len(hits))
+	matches, found := make([]Match, len(hits)), make([]locatedNode, len(hits))
 	for i, hit := range hits {
-		if matches[i], err = r.match(r.locate(hit.Term, t), confidence(hits, i)); err != nil {
+		found[i] = r.locate(hit.Term, t)
+		if matches[i], err = r.match(found[i], confidence(hits, i)); err != nil {
 			return Resolution{}, err
 		}
 	}
 	if isClear(hits) {
 		return Resolution{Status: Resolved, Object: &matches[0]}, nil
 	}
+	r.addDifferences(matches, found)
 	return Resolution{Status: Ambiguous, Ambiguous: true, Candidates: matches}, nil
 }
 

@@ -88,12 +88,29 @@ func (v View) Search(ctx context.Context, request SearchRequest) (_ json.RawMess
 		return nil, err
 	}
 	if request.IsRanked() {
-		return v.candidates(t, filter).rankedPage(ctx, request)
+		return v.candidates(t, filter).hintedRankedPage(ctx, request)
 	} else if len(request.SearchFields) > 0 {
 		return nil, invalid("search_fields goes with text, vector or meaning; fields chooses what is returned")
 	}
-	q := v.newQuery()
-	return v.page(ctx, t, request, listing{q, q.objects(t, filter), t.membership(), filter})
+	return v.hintedPage(ctx, t, request, filter, v.objectsOf(t))
+}
+
+// A lister gives the listing of those among some objects that meet a filter.
+type lister func(*Filter) listing
+
+func (v View) objectsOf(t *Type) lister {
+	return func(filter *Filter) listing {
+		q := v.newQuery()
+		return listing{q, q.objects(t, filter), t.membership(), filter}
+	}
+}
+
+func (v View) hintedPage(ctx context.Context, t *Type, request SearchRequest, filter *Filter, list lister) (json.RawMessage, error) {
+	page, err := v.page(ctx, t, request, list(filter))
+	if err != nil || request.Cursor != "" || string(page) != emptyPage {
+		return page, err
+	}
+	return v.withCaseHint(ctx, page, filter, list)
 }
 
 // Links answers with a [Page].
@@ -120,11 +137,13 @@ func (v View) Links(ctx context.Context, request LinksRequest) (_ json.RawMessag
 	if err != nil {
 		return nil, err
 	}
-	q, g := v.newQuery(), &group{filters: []algebra.Expr{call(algebra.FuncOr, call(algebra.FuncIsIRI, self), call(algebra.FuncIsBlank, self))}}
-	g.add(algebra.TermNode(from.term), link, algebra.VarNode(self))
-	q.require(g, filter.root, self)
 	linked := some(&Field{Predicate: link.Predicate, Inverse: !link.Inverse}, &condition{kind: oneOf, terms: []rdf.Term{from.term}})
-	return v.page(ctx, link.target(), request.Search(), listing{q, g.pattern(), linked, filter})
+	return v.hintedPage(ctx, link.target(), request.Search(), filter, func(filter *Filter) listing {
+		q, g := v.newQuery(), &group{filters: []algebra.Expr{call(algebra.FuncOr, call(algebra.FuncIsIRI, self), call(algebra.FuncIsBlank, self))}}
+		g.add(algebra.TermNode(from.term), link, algebra.VarNode(self))
+		q.require(g, filter.root, self)
+		return listing{q, g.pattern(), linked, filter}
+	})
 }
 
 func checkLimit(limit int) (int, error) {
@@ -165,7 +184,7 @@ func (v View) page(ctx context.Context, t *Type, request SearchRequest, l listin
 	return w.page(len(positions), limit, object, func(written int) string { return order.cursor(positions[written-1]) })
 }
 
-func (v View) newPageWriter(chosen []*Field) *writer {
+func (v View) newPageWriter(chosen *selection) *writer {
 	return &writer{reader: v.newReader(), chosen: chosen, maxText: maxListedText, maxValues: maxListedValues}
 }
 
@@ -185,24 +204,6 @@ func (w *writer) page(found, limit int, object func(i int) error, cursor func(wr
 	}
 	w.out = append(w.out, '}')
 	return slices.Clone(w.out), nil
-}
-
-// choose resolves a request's fields. It returns nil if there is no choice.
-func (v View) choose(t *Type, names Names) (chosen []*Field, err error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	chosen = []*Field{}
-	for _, name := range names {
-		f, err := v.field(t, name)
-		if err != nil && name != idField && name != "type" && name != "version" { // those always come
-			return nil, err
-		}
-		if f != nil && !slices.Contains(chosen, f) {
-			chosen = append(chosen, f)
-		}
-	}
-	return chosen, nil
 }
 
 // find reads an ID. A bare one that names no object stands for the one object of the type, if there

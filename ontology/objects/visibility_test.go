@@ -55,6 +55,8 @@ func outcomes(t *testing.T, v objects.View, typeName, id, name string) (all []st
 	add(v.Search(ctx, objects.SearchRequest{Type: typeName, Vector: []float32{1}}))
 	add(v.Aggregate(ctx, objects.AggregateRequest{Type: typeName, GroupBy: names}))
 	add(v.Aggregate(ctx, objects.AggregateRequest{Type: typeName, Aggregates: objects.Names{"sum(" + name + ")"}}))
+	add(v.Aggregate(ctx, objects.AggregateRequest{Type: typeName, GroupBy: objects.Names{"day(" + name + ")"}}))
+	add(v.Aggregate(ctx, objects.AggregateRequest{Type: typeName, Aggregates: objects.Names{"max(now - " + name + ")"}}))
 	add(v.Describe(objects.DescribeRequest{Type: typeName}))
 	if id == "" {
 		return all

@@ -27,9 +27,13 @@ func pageBytes(limit int) int { return max(64<<10, limit<<10) }
 // A writer appends objects to its reader's output.
 type writer struct {
 	*reader
-	chosen             []*Field // nil: all
-	inverses           bool     // are among all
+	chosen             *selection // nil: all
+	inverses           bool       // are among all
 	maxText, maxValues int
+	// end is the length of the output at which the outermost object that is being written is cut.
+	end int
+	// err is the first failure to write a linked object.
+	err error
 }
 
 // separate comes before each member or element.
@@ -48,7 +52,20 @@ func (w *writer) openReference(node rdf.Term, t *Type) {
 }
 
 func (w *writer) object(o locatedNode) (version uint64, err error) {
-	end := len(w.out) + maxObjectBytes
+	w.end = len(w.out) + maxObjectBytes
+	version, err = w.objectWithin(o)
+	return version, cmp.Or(err, w.err)
+}
+
+// linkedObject writes an object in place of a reference to it, in the middle of the object that links to it.
+func (w *writer) linkedObject(o locatedNode, chosen *selection) {
+	outer, fieldsRead, values := w.chosen, w.fieldsRead, w.values
+	w.chosen, w.fieldsRead, w.values = chosen, nil, nil
+	_, err := w.objectWithin(o)
+	w.chosen, w.fieldsRead, w.values, w.err = outer, fieldsRead, values, cmp.Or(w.err, err)
+}
+
+func (w *writer) objectWithin(o locatedNode) (version uint64, err error) {
 	w.openReference(o.term, o.t)
 	if w.Version != nil && o.t != nil {
 		if version, err = w.Version(o.term); err != nil {
@@ -63,7 +80,7 @@ func (w *writer) object(o locatedNode) (version uint64, err error) {
 	for i, opening := range [...]string{`,"properties":{`, `,"links":{`} {
 		w.out = append(w.out, opening...)
 		for _, read := range w.fieldsRead {
-			if read.field.Link == (i == 1) && !w.field(read, end) {
+			if read.field.Link == (i == 1) && !w.field(read) {
 				truncated = append(truncated, read.field.Name)
 			}
 		}
@@ -83,8 +100,10 @@ func (w *writer) object(o locatedNode) (version uint64, err error) {
 
 func (w *writer) read(o locatedNode) {
 	w.fieldsRead, w.values = w.fieldsRead[:0], w.values[:0]
-	fields := w.chosen
-	if fields == nil {
+	var fields []*Field
+	if w.chosen != nil {
+		fields = w.chosen.fields
+	} else {
 		w.readForward(o.id, cmp.Or(o.t, w.Schema.anyType))
 		if w.inverses {
 			fields = o.t.fields().inverses
@@ -96,22 +115,30 @@ func (w *writer) read(o locatedNode) {
 	w.sortFields()
 }
 
-// field writes a field's values until the output reaches end, and reports whether that was all of them.
-// A truncated field is left out: which of its values were read depends on the replica. So are vectors,
-// which are long and tell a reader nothing, unless the request names their field.
-func (w *writer) field(read fieldValues, end int) (whole bool) {
-	if read.truncated || len(w.out) >= end || w.chosen == nil && read.field.holdsVectors() {
+// field writes a field's values until the output reaches w.end, and reports whether that was all of them.
+func (w *writer) field(read fieldValues) (whole bool) {
+	if !w.isWritten(read) {
 		return false
 	}
 	w.separate()
 	w.out = append(rdf.AppendQuoted(w.out, read.field.Name), ':')
+	return w.valuesOf(read)
+}
+
+// isWritten leaves out a truncated field: which of its values were read depends on the replica. It also leaves
+// out vectors, which are long and tell a reader nothing, unless the request names their field.
+func (w *writer) isWritten(read fieldValues) bool {
+	return !read.truncated && len(w.out) < w.end && (w.chosen != nil || !read.field.holdsVectors())
+}
+
+func (w *writer) valuesOf(read fieldValues) (whole bool) {
 	if read.field.Single && len(read.values) == 1 {
 		return w.value(read.field, read.values[0])
 	}
 	w.sortValues(read.values)
 	w.out, whole = append(w.out, '['), true
 	for i, id := range read.values {
-		if i == w.maxValues || len(w.out) >= end {
+		if i == w.maxValues || len(w.out) >= w.end {
 			whole = false
 			break
 		}
@@ -126,6 +153,10 @@ func (w *writer) value(f *Field, id graph.ID) (whole bool) {
 	switch id.Kind() {
 	case rdf.KindIRI, rdf.KindBlank:
 		t := w.typeOf(id, f.target())
+		if w.chosen != nil && w.chosen.across[f] != nil {
+			w.linkedObject(locatedNode{w.Data.Term(id), id, t}, w.chosen.across[f])
+			return true
+		}
 		w.openReference(w.borrow(id), t)
 		w.out = append(w.out, '}')
 		return true

@@ -71,6 +71,8 @@ func Divide(a, b Value) Value {
 	switch kind := promoted(&a, &b); {
 	case kind == Float || kind == Double:
 		return newFloating(kind, a.promote(kind)/b.promote(kind))
+	case a.kind == DayTimeDuration && b.kind == DayTimeDuration:
+		return Divide(a.inSeconds(), b.inSeconds())
 	case kind == None || b.sign() == 0:
 		return Value{}
 	}

@@ -120,6 +120,14 @@ func (v *Value) Span() (seconds int64, nanos int) {
 	return v.spanFrom(durationOrigins[0]), int(v.nanos)
 }
 
+// inSeconds returns the length of a day-time duration as a decimal.
+func (v *Value) inSeconds() Value {
+	if v.nanos == 0 {
+		return NewInteger(v.n)
+	}
+	return Add(NewInteger(v.n), NewDecimal(int64(v.nanos), 9))
+}
+
 // durationOrigins are the months of XML Schema 1.1 Part 2, 3.3.6.1.
 var durationOrigins = [...]Fields{{Year: 1696, Month: 9}, {Year: 1697, Month: 2}, {Year: 1903, Month: 3}, {Year: 1903, Month: 7}}
 

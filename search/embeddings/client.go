@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/modelhttp"
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/internal/weburl"
 	"github.com/onticdb/ontic/rdf"
@@ -31,7 +32,8 @@ const (
 	concurrentRequests  = 4
 )
 
-var errRedirected = errors.New("the embeddings endpoint answered with a redirect, which is not followed")
+// harmlessText tells an endpoint that refuses one text from one that refuses all.
+const harmlessText = "test"
 
 // Config is the operator's settings. A zero field takes its default.
 type Config struct {
@@ -88,10 +90,7 @@ func New(config Config, cacheFile string) (*Client, error) {
 	config.BatchSize, config.MaxTextBytes = cmp.Or(config.BatchSize, defaultBatchSize), cmp.Or(config.MaxTextBytes, defaultMaxTextBytes)
 	settings := openai.DefaultConfig(config.token())
 	settings.BaseURL = strings.TrimSuffix(config.URL, "/")
-	settings.HTTPClient = &http.Client{
-		Timeout:       cmp.Or(config.Timeout, defaultTimeout),
-		CheckRedirect: func(*http.Request, []*http.Request) error { return errRedirected },
-	}
+	settings.HTTPClient = modelhttp.Client{Timeout: cmp.Or(config.Timeout, defaultTimeout)}
 	return &Client{
 		config: config, endpoint: openai.NewClientWithConfig(settings),
 		turn: semaphore.NewWeighted(1), cache: &cache{path: cacheFile, model: config.Model},
@@ -121,7 +120,8 @@ func (c *Client) EmbedQuery(ctx context.Context, text string) ([]float32, error)
 	return vectors[0], nil
 }
 
-// EmbedTexts returns the vectors of texts, and asks the endpoint for those that it has not kept.
+// EmbedTexts returns the vectors of texts, and asks the endpoint for those that it has not kept. The
+// vector of a text that the endpoint refuses is nil.
 func (c *Client) EmbedTexts(ctx context.Context, texts []string) ([][]float32, error) {
 	if err := c.turn.Acquire(ctx, 1); err != nil {
 		return nil, err
@@ -158,15 +158,54 @@ func (c *Client) fetch(ctx context.Context, texts []string) error {
 	group.SetLimit(concurrentRequests)
 	for batch := range slices.Chunk(texts, c.config.BatchSize) {
 		group.Go(func() error {
-			vectors, err := c.request(ctx, batch)
-			if err != nil {
+			err := c.fetchBatch(ctx, batch)
+			if !mayBeAboutText(err) {
 				return err
 			}
-			return c.cache.put(batch, vectors)
+			if _, err := c.request(ctx, []string{harmlessText}); err != nil {
+				return err
+			}
+			return c.fetchAccepted(ctx, batch)
 		})
 	}
 	return group.Wait()
 }
+
+func (c *Client) fetchBatch(ctx context.Context, texts []string) error {
+	vectors, err := c.request(ctx, texts)
+	if err != nil {
+		return err
+	}
+	return c.cache.put(texts, vectors)
+}
+
+// fetchAccepted takes a batch that was refused as a whole, and sends its texts one by one.
+func (c *Client) fetchAccepted(ctx context.Context, texts []string) error {
+	for _, text := range texts {
+		err := c.fetchBatch(ctx, []string{text})
+		if mayBeAboutText(err) { // The endpoint may have failed meanwhile, which is no judgement of the text.
+			_, err = c.request(ctx, []string{harmlessText})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mayBeAboutText reports whether an error may be the refusal of a text: one that is too long for the model,
+// or that a content filter stops. Ollama and llama.cpp answer those with 500.
+func mayBeAboutText(err error) bool {
+	status, ok := errors.AsType[refusalStatus](err)
+	return ok && slices.Contains([]int{
+		http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusInternalServerError,
+	}, int(status))
+}
+
+// A refusalStatus is the HTTP status with which the endpoint refused a request.
+type refusalStatus int
+
+func (s refusalStatus) Error() string { return fmt.Sprintf("%d %s", int(s), http.StatusText(int(s))) }
 
 func (c *Client) cut(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), c.config.MaxTextBytes)], "")
@@ -205,12 +244,12 @@ func failure(ctx context.Context, err error) error {
 		timeout := fault.New(fault.Timeout, "time ran out while texts were being embedded; their vectors are kept, so another try gets further")
 		timeout.Retryable = true
 		return timeout
-	case errors.Is(err, errRedirected):
-		return &fault.Error{Code: fault.Unavailable, Message: errRedirected.Error()}
+	case errors.Is(err, modelhttp.ErrRedirected):
+		return &fault.Error{Code: fault.Unavailable, Message: "the embeddings endpoint answered with a redirect, which is not followed"}
 	case status == 0:
 		return fault.New(fault.Unavailable, "the embeddings endpoint could not be reached, was too slow or did not answer with JSON")
 	}
-	refusal := fault.New(fault.Unavailable, "the embeddings endpoint answered %d %s", status, http.StatusText(status))
+	refusal := fault.New(fault.Unavailable, "the embeddings endpoint answered %w", refusalStatus(status))
 	refusal.Retryable = status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
 	return refusal
 }

@@ -35,6 +35,8 @@ func must[T any](value T, err error) func(testing.TB) T {
 type endpoint struct {
 	mu    sync.Mutex
 	texts []string
+	// busy is the number of requests that are yet to be turned away.
+	busy int
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -45,10 +47,20 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if e.busy > 0 {
+		e.busy--
+		w.Header().Set("Retry-After", "0")
+		w.WriteHeader(http.StatusTooManyRequests)
+		return
+	}
+	if slices.Contains(request.Input, "unwelcome") {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
 	e.texts = append(e.texts, request.Input...)
 	var answer openai.EmbeddingResponse
 	for i, text := range slices.Backward(request.Input) {
-		answer.Data = append(answer.Data, openai.Embedding{Index: i, Embedding: []float32{float32(strings.Count(text, "x")), float32(strings.Count(text, "y"))}})
+		answer.Data = append(answer.Data, openai.Embedding{Index: i, Embedding: []float32{float32(strings.Count(text, "x")), float32(strings.Count(text, "y") + strings.Count(text, "test"))}})
 	}
 	_ = json.NewEncoder(w).Encode(answer) // the client reports what it misses
 }
@@ -72,7 +84,7 @@ func configFor(t *testing.T, handler http.Handler) embeddings.Config {
 }
 
 func TestVectorsAreKeptByModel(t *testing.T) {
-	e := &endpoint{}
+	e := &endpoint{busy: 2}
 	config, file := configFor(t, e), filepath.Join(t.TempDir(), "cache")
 	config.MaxTextBytes = 4
 	embed := func(texts ...string) [][]float32 {
@@ -110,6 +122,7 @@ func TestFailuresOfTheEndpoint(t *testing.T) {
 				t.Error("a redirect was followed")
 			}
 			w.Header().Set("Location", "/elsewhere")
+			w.Header().Set("Retry-After", "0")
 			w.WriteHeader(c.status)
 			_, _ = w.Write([]byte(c.body)) // the client reports what it misses
 		}))
@@ -158,7 +171,7 @@ func TestSearchByMeaning(t *testing.T) {
 		result := must(d.EditObjects(t.Context(), dataset.Write{}, []objects.Edit{{Op: objects.Put, Type: "Note", ID: id, Properties: properties}}))(t)
 		return dataset.At{Commit: result.Commit.ID}
 	}
-	search := func(actor *policy.Actor, at dataset.At, want ...string) {
+	search := func(actor *policy.Actor, at dataset.At, want ...string) (hint string) {
 		t.Helper()
 		reader := must(d.As(actor).Read(t.Context(), at))(t)
 		defer reader.Close()
@@ -168,6 +181,7 @@ func TestSearchByMeaning(t *testing.T) {
 		if !slices.EqualFunc(page.Objects, want, func(o objects.Object, id string) bool { return o.ID == id }) {
 			t.Errorf("got %s, want %v", answer, want)
 		}
+		return page.Hint
 	}
 	put("a", "xyy", "kim")
 	put("b", "xx", "lee")
@@ -183,4 +197,24 @@ func TestSearchByMeaning(t *testing.T) {
 	search(nil, before, "b", "c", "a")
 	search(&policy.Actor{ID: "lee"}, dataset.At{}, "b")
 	e.want(t, "x?", "x?", "x?", "yyy")
+
+	put("refused", "unwelcome", "lee")
+	put("d", "x", "lee")
+	for range 2 {
+		if hint := search(&policy.Actor{ID: "lee"}, dataset.At{}, "d", "b"); !strings.Contains(hint, "a text of refused") {
+			t.Errorf("the hint is %q", hint)
+		}
+	}
+	if hint := search(&policy.Actor{ID: "kim"}, dataset.At{}, "c", "a"); hint != "" {
+		t.Errorf("an actor who cannot see the object is told %q", hint)
+	}
+}
+
+func TestAnEndpointThatRefusesEveryTextFailsTheSearch(t *testing.T) {
+	config := configFor(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadRequest) }))
+	client := must(embeddings.New(config, filepath.Join(t.TempDir(), "cache")))(t)
+	defer client.Close()
+	if _, err := client.EmbedTexts(t.Context(), []string{"x", "y"}); !fault.Is(err, fault.Unavailable) {
+		t.Errorf("got %v", err)
+	}
 }

@@ -100,6 +100,7 @@ REPLACE("a", "x*", "") => ERROR
 MD5("abc") => "900150983cd24fb0d6963f7d28e17f72"
 SHA1("abc"@en) => ERROR
 NOW() => "2020-02-03T04:05:06Z"^^xsd:dateTime
+"-P1DT0.5S"^^xsd:dayTimeDuration / "PT2S"^^xsd:dayTimeDuration => -43200.25
 YEAR(NOW() - "P2M"^^xsd:yearMonthDuration) => 2019
 DAY("2020-01-31T23:00:00-05:00"^^xsd:dateTime) => 31
 HOURS("2020-01-31"^^xsd:date) => ERROR
