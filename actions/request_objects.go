@@ -158,7 +158,7 @@ func (g *requestGraph) schema() (*objects.Schema, error) {
 		}
 	}
 	add(shape, vocab.SHTargetClass, class)
-	add(class, vocab.RDFSComment, rdf.String("A request for an action, and what became of it."))
+	add(class, vocab.RDFSComment, rdf.String(requestTypeComment))
 	for _, f := range requestFields() {
 		field(f.name, true, vocab.SHDatatype, f.datatype)
 	}
@@ -172,8 +172,8 @@ func (g *requestGraph) schema() (*objects.Schema, error) {
 		}
 		add(rdf.Blank(name), vocab.SHIn, list)
 	}
-	for name, single := range map[string]bool{"target": true, "affects": false, "policy": true} {
-		field(name, single, vocab.SHNodeKind, vocab.SHBlankNodeOrIRI)
+	for _, link := range requestLinks() {
+		field(link.Name, !link.Many, vocab.SHNodeKind, vocab.SHBlankNodeOrIRI)
 	}
 	for linked := range g.classes {
 		add(linked, vocab.RDFType, vocab.RDFSClass)

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,7 +68,7 @@ func (r *runner) delegate(ctx context.Context, parent *conversation, c *call) *E
 // newSubConversation returns the sub-agent's conversation, or blocks the call.
 func (r *runner) newSubConversation(parent *conversation, c *call) *conversation {
 	var h handoff
-	err := json.Unmarshal([]byte(c.Function.Arguments), &h)
+	err := c.decode(&h)
 	i := slices.IndexFunc(r.config.Specialists, func(s Specialist) bool { return s.Name == h.To })
 	if err != nil || i < 0 || strings.TrimSpace(h.Task) == "" {
 		c.block(fault.New(fault.InvalidArguments, "Give to (a specialist's name), task (a string) and objects (a list of IDs)."))

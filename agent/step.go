@@ -13,6 +13,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/internal/strictjson"
+	"github.com/onticdb/ontic/internal/toolschema"
 )
 
 const (
@@ -49,6 +50,11 @@ func (c *call) isRead() bool { return c.blocked || c.tool.kind == reading }
 func (c *call) text(name string) (value string) {
 	_ = json.Unmarshal(c.arguments[name], &value) // the server reports any other type
 	return value
+}
+
+// decode reads the arguments of one of the loop's own tools, as leniently as the server reads those of its tools.
+func (c *call) decode(into any) error {
+	return json.Unmarshal(toolschema.New(c.tool.schema).Coerce(mustEncode(c.arguments)), into)
 }
 
 // report is what the model is told.
@@ -125,7 +131,7 @@ func (r *runner) perform(ctx context.Context, c *conversation, next *call) *Endi
 		return r.delegate(ctx, c, next)
 	}
 	var said response
-	if err := json.Unmarshal([]byte(next.Function.Arguments), &said); err != nil {
+	if err := next.decode(&said); err != nil {
 		next.block(fault.New(fault.InvalidArguments, "kind and text must be strings, and evidence a list of IDs."))
 		return nil
 	}

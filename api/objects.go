@@ -18,6 +18,7 @@ import (
 
 func objectRoutes() []route {
 	writes := options{conditions: allConditions, guard: true}
+	postedRead := options{runs: service.OnReplica}
 	return []route{
 		bind(routes.ObjectTypes, objectReader(describeTypes), options{}),
 		bind(routes.SearchObjects, objectReader(searchObjects), options{}),
@@ -25,6 +26,10 @@ func objectRoutes() []route {
 		bind(routes.GetObject, objectReader(getObject), options{conditions: allConditions}),
 		bind(routes.GetLinks, objectReader(getLinks), options{}),
 		bind(routes.Aggregate, objectReader(aggregateObjects), options{}),
+		bind(routes.PostSearch, postSearch, postedRead),
+		bind(routes.PostLinks, postLinks, postedRead),
+		bind(routes.PostAggregate, postAggregate, postedRead),
+		bind(routes.DatasetOpenAPI, serveDatasetOpenAPI, options{id: "get_dataset_openapi_json", output: anyObject}),
 		answering(routes.PutObject, objectWriter(wire.OpPut)).with(writes),
 		answering(routes.PatchObject, objectWriter(wire.OpPatch)).with(writes),
 		answering(routes.DeleteObject, objectWriter(wire.OpDelete)).with(writes),
@@ -36,26 +41,42 @@ type objectRead func(context.Context, *call, objects.View) (json.RawMessage, err
 
 func objectReader(read objectRead) func(*call) error {
 	return func(c *call) error {
-		var answer json.RawMessage
-		err := runQuery(c, func(ctx context.Context, reader service.Reader) error {
-			wanted := service.Wanted{Type: c.segment("type"), ID: c.segment("id"), Filter: []byte(c.params.get("filter"))}
-			if wanted.Type == "" {
-				wanted = service.SchemaOf(c.params.get("type"))
-			}
-			view, err := reader.ViewOf(ctx, wanted)
-			if err == nil {
-				answer, err = read(ctx, c, view)
-			}
-			return err
-		})
-		if err != nil {
-			return err
+		wanted := service.Wanted{Type: c.segment("type"), ID: c.segment("id"), Filter: []byte(c.params.get("filter"))}
+		if wanted.Type == "" {
+			wanted = service.SchemaOf(c.params.get("type"))
 		}
-		return sendEncoded(c, answer)
+		return readObjects(c, wanted, func(ctx context.Context, view objects.View) (json.RawMessage, error) { return read(ctx, c, view) })
 	}
 }
 
-func nameList(c *call, param string) wire.Names { return wire.SplitNames(c.params.get(param)) }
+func readObjects(c *call, wanted service.Wanted, read func(context.Context, objects.View) (json.RawMessage, error)) error {
+	var answer json.RawMessage
+	err := runQuery(c, func(ctx context.Context, reader service.Reader) error {
+		view, err := reader.ViewOf(ctx, wanted)
+		if err == nil {
+			answer, err = read(ctx, view)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return sendEncoded(c, answer)
+}
+
+// isNameList reports whether a parameter is a list of names. Generated clients repeat one for each of its elements.
+func isNameList(param string) bool {
+	return slices.Contains([]string{"fields", "order_by", "group_by", "aggregates", "search_fields"}, param)
+}
+
+func nameList(c *call, param string) (names wire.Names) {
+	for _, field := range c.params {
+		if field.name == param {
+			names = append(names, wire.SplitNames(field.value)...)
+		}
+	}
+	return names
+}
 
 func tagVersion(c *call, version uint64) {
 	if version > 0 {

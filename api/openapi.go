@@ -18,6 +18,7 @@ type (
 	openAPIDocument struct {
 		OpenAPI    string                                 `json:"openapi"`
 		Info       map[string]string                      `json:"info"`
+		Servers    []map[string]string                    `json:"servers,omitempty"`
 		Paths      map[string]map[string]openAPIOperation `json:"paths"`
 		Components openAPIComponents                      `json:"components"`
 	}
@@ -27,6 +28,7 @@ type (
 	}
 	openAPIOperation struct {
 		ID          string                 `json:"operationId"`
+		Tags        []string               `json:"tags,omitempty"`
 		Summary     string                 `json:"summary"`
 		Description string                 `json:"description"`
 		Security    []map[string][]string  `json:"security"`
@@ -35,14 +37,15 @@ type (
 		Responses   map[string]openAPIBody `json:"responses"`
 	}
 	openAPIParameter struct {
-		Name        string            `json:"name"`
-		In          string            `json:"in"`
-		Description string            `json:"description,omitempty"`
-		Required    bool              `json:"required,omitempty"`
-		Schema      map[string]string `json:"schema"`
+		Name        string          `json:"name"`
+		In          string          `json:"in"`
+		Description string          `json:"description,omitempty"`
+		Required    bool            `json:"required,omitempty"`
+		Schema      json.RawMessage `json:"schema"`
 	}
 	openAPIBody struct {
 		Description string                  `json:"description,omitempty"`
+		Required    bool                    `json:"required,omitempty"`
 		Content     map[string]openAPIMedia `json:"content,omitempty"`
 	}
 	openAPIMedia struct {
@@ -72,19 +75,23 @@ func anyObject(c *jsonshape.Components) json.RawMessage {
 
 func serveOpenAPI(c *call) error { return sendJSON(c, http.StatusOK, c.server.description()) }
 
+func newOpenAPIDocument(title, version string) openAPIDocument {
+	return openAPIDocument{OpenAPI: "3.1.0", Info: map[string]string{"title": title, "version": version}, Paths: map[string]map[string]openAPIOperation{}}
+}
+
+func (d openAPIDocument) add(method, path string, o openAPIOperation) {
+	if d.Paths[path] == nil {
+		d.Paths[path] = map[string]openAPIOperation{}
+	}
+	d.Paths[path][strings.ToLower(method)] = o
+}
+
 func describeRoutes(table []route) openAPIDocument {
 	named := jsonshape.Components{Names: wire.SchemaNames()}
-	document := openAPIDocument{
-		OpenAPI: "3.1.0",
-		Info:    map[string]string{"title": "Ontic", "version": "1"},
-		Paths:   map[string]map[string]openAPIOperation{},
-	}
+	document := newOpenAPIDocument("Ontic", "1")
 	for _, r := range table {
 		path, operation := r.describe(&named)
-		if document.Paths[path] == nil {
-			document.Paths[path] = map[string]openAPIOperation{}
-		}
-		document.Paths[path][strings.ToLower(r.Method)] = operation
+		document.add(r.Method, path, operation)
 	}
 	document.Components = openAPIComponents{json.RawMessage(securitySchemes), named.Schemas()}
 	return document
@@ -101,7 +108,7 @@ func (r route) describe(named *jsonshape.Components) (path string, o openAPIOper
 	if r.Right == wire.ToQuery {
 		o.Security = append(o.Security, map[string][]string{})
 	}
-	text := map[string]string{"type": "string"}
+	text := json.RawMessage(`{"type":"string"}`)
 	segments := strings.Split(strings.Replace(r.Path, "*", ":path", 1), "/")
 	for i, segment := range segments {
 		if name, ok := strings.CutPrefix(segment, ":"); ok {
@@ -124,7 +131,7 @@ func (r route) describe(named *jsonshape.Components) (path string, o openAPIOper
 	}
 	o.Responses = map[string]openAPIBody{
 		"2XX":     success,
-		"default": {"An error", map[string]openAPIMedia{jsonOffer.mediaType: {jsonshape.Refer[fault.Error](named)}}},
+		"default": {Description: "An error", Content: map[string]openAPIMedia{jsonOffer.mediaType: {jsonshape.Refer[fault.Error](named)}}},
 	}
 	return strings.Join(segments, "/"), o
 }

@@ -33,7 +33,7 @@ func readParameters(c *call) (err error) {
 		if !r.hasParam(field.name) {
 			return fault.New(fault.InvalidArguments, "unknown parameter %q; /openapi.json lists this route's parameters", field.name)
 		}
-		if c.params.count(field.name) > 1 {
+		if !isNameList(field.name) && c.params.count(field.name) > 1 {
 			return errRepeated(field.name)
 		}
 	}

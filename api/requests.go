@@ -17,6 +17,7 @@ func requestRoutes() []route {
 	return []route{
 		giving(routes.ListRequests, (*call).actionLog, listRequests),
 		bind(routes.Propose, propose, options{input: inline(jsonshape.Of[wire.Proposal])}),
+		bind(routes.Act, act, options{}),
 		giving(routes.GetRequest, (*call).actionLog, func(c *call, log service.ActionLog) (*wire.ActionRequest, error) {
 			return log.Request(c.ctx(), c.segment("id"))
 		}),

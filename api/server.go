@@ -37,6 +37,7 @@ type Server struct {
 	tls         *tls.Config // nil: plain HTTP
 	router      *echo.Echo
 	description func() openAPIDocument
+	typedRoutes func() typedRoutes
 	metrics     *metrics
 	warnings    *rate.Limiter
 	idPrefix    string
@@ -65,6 +66,7 @@ func New(node *service.Node, config Config, log *slog.Logger) (*Server, error) {
 	}
 	table := allRoutes(node.HasDemo())
 	s.description = sync.OnceValue(func() openAPIDocument { return describeRoutes(table) })
+	s.typedRoutes = sync.OnceValue(func() typedRoutes { return describeTypedRoutes(table) })
 	s.router.HTTPErrorHandler = s.handleError
 	addConsole(s.router)
 	for _, r := range table {

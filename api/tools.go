@@ -7,6 +7,7 @@ import (
 
 	"github.com/onticdb/ontic/api/tools"
 	"github.com/onticdb/ontic/internal/jsonshape"
+	"github.com/onticdb/ontic/internal/toolschema"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
 	"github.com/onticdb/ontic/wire/routes"
@@ -34,7 +35,11 @@ func toolRoutes() []route {
 
 // toolCaller never touches the response, so that MCP can run tools on its own goroutines.
 func toolCaller(c *call) (*tools.Caller, error) {
-	return tools.NewCaller(&c.caller, c.op.Dataset, wire.SplitNames(c.params.get("toolset")))
+	dialect, err := toolschema.ParseDialect(c.params.get("schemas"))
+	if err != nil {
+		return nil, err
+	}
+	return tools.NewCaller(&c.caller, c.op.Dataset, wire.SplitNames(c.params.get("toolset")), dialect)
 }
 
 func listTools(c *call, caller *tools.Caller) (wire.ToolList, error) {
@@ -53,6 +58,12 @@ func callTool(c *call, name string) error {
 }
 
 func propose(c *call) error { return runTool(c, (*tools.Caller).Propose) }
+
+func act(c *call) error {
+	return runTool(c, func(caller *tools.Caller, ctx context.Context, arguments json.RawMessage) (json.RawMessage, error) {
+		return caller.ProposeNamed(ctx, c.segment("action"), arguments)
+	})
+}
 
 func runTool(c *call, run func(*tools.Caller, context.Context, json.RawMessage) (json.RawMessage, error)) error {
 	caller, err := toolCaller(c)

@@ -16,6 +16,7 @@ func TestAHiddenFieldIsUnknownOnEveryRoute(t *testing.T) {
 			objectCall("GET", "Customer?filter="+url.QueryEscape(`{"`+field+`": "secret"}`), ""),
 			objectCall("GET", "Order?order_by=customer."+field, ""),
 			objectCall("GET", "Customer/c0?fields="+field, ""),
+			objectCall("GET", "Order?fields=customer."+field, ""),
 			objectCall("PATCH", "Customer/c0", `{"properties": {"`+field+`": null}}`),
 			objectCall("PUT", "Customer/c9", `{"properties": {"`+field+`": "new"}}`),
 			{path: d + "/aggregates/Customer?aggregates=count(" + field + ")"},

@@ -74,7 +74,7 @@ func TestAnActorHasOnlyItsOwnTools(t *testing.T) {
 	contains(t, s.expect(http.StatusOK, toolCall("wagon_flag_wagon", "{"+flagWagon).as(inspector)).body, `"state":"succeeded"`)
 
 	described := decode[tools.Ontology](t, s.expect(http.StatusOK, toolCall("describe_ontology", "").as(inspector)).body)
-	equal(t, "types and actions described", fmt.Sprintf("%d %d %s", len(described.Types), len(described.Actions), described.Version), "1 1 1")
+	equal(t, "types and actions described", fmt.Sprintf("%d %d %s", len(described.Types), len(described.Actions), described.Version), "2 1 1")
 }
 
 func TestToolsAreBounded(t *testing.T) {
@@ -82,6 +82,8 @@ func TestToolsAreBounded(t *testing.T) {
 	for i := range 30 {
 		more[fmt.Sprintf("actions/%d.yaml", i)] = strings.Replace(contract, "flag_wagon", fmt.Sprint("flag_", i), 1)
 	}
+	more["policies/flags.rego"] = `package ontic.action
+		allow if startswith(input.action.name, "flag_")`
 	s := startRail(t, more)
 	dispatcher := s.withRole("dispatcher")
 	names := s.toolNames(dispatcher, "")

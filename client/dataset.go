@@ -12,6 +12,8 @@ type Dataset struct {
 	client *Client
 	// toolsets, unless empty, narrows the tools.
 	toolsets string
+	// schemas, unless empty, names the dialect of the tools' input schemas.
+	schemas string
 }
 
 // Dataset returns a handle without asking the server.
@@ -26,7 +28,7 @@ func (c *Client) Dataset(name string) *Dataset {
 func (d *Dataset) OnCommit(note func(id string)) *Dataset {
 	scoped := *d.client
 	scoped.onCommit = note
-	return &Dataset{client: &scoped, toolsets: d.toolsets}
+	return &Dataset{client: &scoped, toolsets: d.toolsets, schemas: d.schemas}
 }
 
 // Datasets describes the datasets that the token covers.

@@ -17,9 +17,16 @@ func (d *Dataset) WithToolsets(names ...string) *Dataset {
 	return &narrowed
 }
 
+// WithSchemas returns a handle whose tools have input schemas for "openai-strict" or "gemini", or with "" in plain JSON Schema.
+func (d *Dataset) WithSchemas(dialect string) *Dataset {
+	changed := *d
+	changed.schemas = dialect
+	return &changed
+}
+
 // Tools returns the tools that the token's actor has.
 func (d *Dataset) Tools(ctx context.Context) ([]wire.ToolDefinition, error) {
-	list, err := fetch(ctx, d.client, routes.ListTools, request{params: params{"toolset": d.toolsets}})
+	list, err := fetch(ctx, d.client, routes.ListTools, request{params: params{"toolset": d.toolsets, "schemas": d.schemas}})
 	return list.Tools, err
 }
 

@@ -71,6 +71,10 @@ type Bundle struct {
 	views     cache[*View]
 	toolsets  cache[[]string]
 	decisions cache[Decision]
+
+	compiler *ast.Compiler
+	// possible has the answers of MayAllow.
+	possible cache[bool]
 }
 
 // Compile compiles every Rego file of a package, and returns nil if there is none. It refuses a policy
@@ -115,7 +119,7 @@ func compile(pkg *ontology.Package, strict bool) (*Bundle, error) {
 			return nil, err
 		}
 	}
-	b := &Bundle{version: fmt.Sprintf("sha256:%x", digest.Sum(nil)), queries: map[string]rego.PreparedEvalQuery{}, types: types}
+	b := &Bundle{version: fmt.Sprintf("sha256:%x", digest.Sum(nil)), queries: map[string]rego.PreparedEvalQuery{}, types: types, compiler: compiler}
 	b.reads, b.roles, b.attributes = pathsRead(rulesInEffect(compiler)), possibleRoles(modules), attributesRead(compiler.Modules)
 	for name, rules := range entryPoints() {
 		if err := b.prepare(compiler, name, rules); err != nil {
@@ -228,11 +232,7 @@ func (b *Bundle) Version() string {
 type ruleValues map[string]any
 
 func (b *Bundle) evaluate(ctx context.Context, name string, actor *Actor, facts map[string]any) (_ ruleValues, err error) {
-	defer func() { // OPA panics on input that it cannot hold, such as the number 1e99999.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the rules cannot be evaluated on this input: %v", cause)
-		}
-	}()
+	defer recoverFromInput(&err)
 	query, defined := b.queries[name]
 	if !defined {
 		return nil, nil
@@ -256,6 +256,13 @@ func (b *Bundle) evaluate(ctx context.Context, name string, actor *Actor, facts 
 		}
 	}
 	return values, nil
+}
+
+// recoverFromInput is deferred, as OPA panics on input that it cannot hold, such as the number 1e99999.
+func recoverFromInput(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the rules cannot be evaluated on this input: %v", cause)
+	}
 }
 
 // strings returns a rule that is a set of strings.

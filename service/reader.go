@@ -66,6 +66,12 @@ func (r Reader) Toolsets(ctx context.Context, defaults ...string) ([]string, err
 	return granted, err
 }
 
+// MayTake reports whether the policy could ever let the caller take an action.
+func (r Reader) MayTake(ctx context.Context, contract *contracts.Contract) bool {
+	installed, err := r.whole.Governance()
+	return err == nil && installed.Policy.MayAllow(ctx, r.actor, contract)
+}
+
 // TraversalOptions returns the options that hold a traversal to the caller's share of memory.
 func (r Reader) TraversalOptions(base string) (traverse.Options, error) {
 	prefixes, err := r.Prefixes()
@@ -76,6 +82,12 @@ func (r Reader) TraversalOptions(base string) (traverse.Options, error) {
 
 // RequestType is the name of the object type that action requests have.
 const RequestType = actions.RequestType
+
+// RequestClass is the IRI of that type.
+const RequestClass = actions.RequestClass
+
+// DescribeRequests describes the type of action requests.
+func DescribeRequests() wire.TypeDescription { return actions.DescribeRequestType() }
 
 // Wanted names objects of a type: the one with an ID, or with none those that meet a filter.
 type Wanted struct {

@@ -4,37 +4,42 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/jsonshape"
 	"github.com/onticdb/ontic/wire"
 )
 
 // keyArgument is required by the schemas, so that a model always gives one. A dry run may lack it.
 const keyArgument = "idempotency_key"
 
-// maxNameLength is the shortest limit on a tool's name among the model providers.
-const maxNameLength = 64
+const (
+	actionArgument = "action_type"
+	paramsArgument = "params"
+)
 
-const outcomes = "Answers the request; read its state. succeeded: done. needs_approval: a person must decide, so tell the " +
-	"user and do not propose it again. executing: ask get_request later. denied or rejected: final, do not work around it. " +
-	"failed: not done. outcome_unknown: it is being found out, so do not retry. After STALE_VERSION, read again what it names."
+// maxNameLength leaves 24 of the 64 characters that providers allow to a host's prefix, such as mcp__commerce__.
+const maxNameLength = 40
+
+const outcomes = "Read the answer's state. succeeded: done. needs_approval: tell the user. executing, outcome_unknown: ask " +
+	"get_request later. denied, rejected, failed: not done. Never propose it again or work around it, except after STALE_VERSION and a new read."
 
 var (
 	proposalArguments = []argument{
-		required(keyArgument, `{"type":"string","minLength":1}`, "A new unique string for each intent. If a call fails "+
-			"to answer, repeat it with the same key and arguments: the action will happen only once."),
-		optional("dry_run", `{"type":"boolean"}`, "Only return the decision and the changes that would be made."),
-		optional(wire.ReadAt, text, "From the first answer that this rests on; refuses the request if its facts have changed since."),
-		optional("ontology_version", text, "From describe_ontology; refuses the request if the ontology has changed since."),
-		optional("agent_version", text, "The version of your configuration, for the audit log."),
-		optional("mention", text, "If the object came from resolve_entity, the text that you gave it. A doubtful match may need approval."),
+		required(keyArgument, text, "New for each intent. Repeat an unanswered call with the same key: it acts once."),
+		optional("dry_run", schemaOf(`{"type":"boolean"}`), "Only show the decision and the changes."),
+		optional(wire.ReadAt, text, "From your first read; refuses if its facts have changed."),
+		optional("ontology_version", text, "From describe_ontology."),
+		optional("agent_version", text, "For the audit log."),
+		optional("mention", text, "The text given to resolve_entity, if it found the object."),
 	}
 
+	spellable  = regexp.MustCompile(`^[A-Za-z][ -~]*$`)
 	wordStart  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	notInNames = regexp.MustCompile(`[^a-zA-Z0-9_]+`)
 )
@@ -46,10 +51,10 @@ func proposeAction() *tool {
 		description: "Ask for an action on one object; this is the only way to change anything. Read the object first. The " +
 			"server checks preconditions and policy, and then acts or asks for approval. " + outcomes,
 		arguments: slices.Concat([]argument{
-			required("action_type", text, "An action's name from describe_ontology."), idArgument,
-			optional("params", record, "The action's parameters, by its schema in describe_ontology."),
+			required(actionArgument, text, "An action's name from describe_ontology."), idArgument,
+			optional(paramsArgument, record, "The action's parameters, by its schema in describe_ontology."),
 		}, proposalArguments),
-		output: jsonshape.Of[wire.ActionRequest],
+		output: requestOutput,
 		act:    proposing(""),
 	}
 }
@@ -105,7 +110,7 @@ func getRequest() *tool {
 		description: "Read the present state of an action request, with its decision, changes and result. Use it for a " +
 			"request that was executing or needed approval.",
 		arguments: []argument{required("request_id", text, "The id in the answer to a proposal.")},
-		output:    jsonshape.Of[wire.ActionRequest],
+		output:    requestOutput,
 		act: typed(func(ctx context.Context, c *Caller, in input) (json.RawMessage, error) {
 			log, err := c.caller.ActionLog(c.name)
 			if err != nil {
@@ -127,23 +132,29 @@ func encode[T any](answer T, err error) (json.RawMessage, error) {
 	return bytes.TrimSpace(encoded.Bytes()), err
 }
 
-// tool returns the action as a tool of its own, named for its target: order_expedite_shipment.
+// name is that of the action's own tool: order_expedite_shipment. One that is too long, or that has lost
+// its type's letters, gives way to the action's name with a digest that keeps it apart from the others.
+func (o offer) name() string {
+	name := notInNames.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(o.target.Name, "${1}_$2"))+"_"+o.contract.Name, "_")
+	if len(name) <= maxNameLength && spellable.MatchString(o.target.Name) {
+		return name
+	}
+	digest := fmt.Sprintf("_%x", sha256.Sum256([]byte(o.target.Name+" "+o.contract.Name)))[:7]
+	return o.contract.Name[:min(len(o.contract.Name), maxNameLength-len(digest))] + digest
+}
+
+// tool returns the action as a tool of its own.
 func (o offer) tool() *tool {
 	contract := o.contract
-	name := notInNames.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(o.target.Name, "${1}_$2"))+"_"+contract.Name, "_")
-	params := contract.Input
-	if bytes.Contains(params, []byte(`"$ref"`)) && !bytes.Contains(params, []byte(`"$id"`)) {
-		params = withMember(params, "$id", "urn:ontic:params:"+name) // keeps "#" meaning the params
-	}
 	return &tool{
-		name: name[max(0, len(name)-maxNameLength):], title: o.target.Name + ": " + contract.Name, action: contract.Name,
+		name: o.name(), title: o.target.Name + ": " + contract.Name, action: contract.Name,
 		annotations: wire.ToolHints{Destructive: !contract.Reversible, Idempotent: true, OpenWorld: len(contract.Calls) > 0},
 		description: strings.TrimSpace(contract.Description + " " + outcomes),
 		arguments: slices.Concat([]argument{
-			required("object_id", text, "The id of the "+o.target.Name+". Read it first, and never guess one."),
-			required("params", string(params), ""),
+			required("object_id", text, "The id of the "+o.target.Name+". Read it first."),
+			required(paramsArgument, contract.ParamsSchema, ""),
 		}, proposalArguments),
-		output: jsonshape.Of[wire.ActionRequest],
+		output: requestOutput,
 		act:    proposing(contract.Name),
 	}
 }

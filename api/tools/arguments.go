@@ -1,51 +1,57 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/strictjson"
+	"github.com/onticdb/ontic/internal/toolschema"
+	"github.com/onticdb/ontic/wire"
 )
 
 // An argument is one property of a tool's input.
 type argument struct {
 	name     string
 	required bool
-	// schema is a JSON Schema, as text.
-	schema  string
-	meaning string
+	schema   *toolschema.Schema
+	meaning  string
 }
 
-// The usual schemas. They keep to the keywords that every model provider accepts.
-const (
-	text     = `{"type":"string"}`
-	textList = `{"type":"array","items":{"type":"string"}}`
-	record   = `{"type":"object","additionalProperties":true}`
+func schemaOf(document string) *toolschema.Schema { return toolschema.New(json.RawMessage(document)) }
+
+// The usual schemas.
+var (
+	text     = schemaOf(`{"type":"string"}`)
+	textList = schemaOf(`{"type":"array","items":{"type":"string"}}`)
+	record   = schemaOf(`{"type":"object","additionalProperties":true}`)
 )
 
-func required(name, schema, meaning string) argument { return argument{name, true, schema, meaning} }
+func required(name string, schema *toolschema.Schema, meaning string) argument {
+	return argument{name, true, schema, meaning}
+}
 
-func optional(name, schema, meaning string) argument { return argument{name, false, schema, meaning} }
+func optional(name string, schema *toolschema.Schema, meaning string) argument {
+	return argument{name, false, schema, meaning}
+}
 
 // inputSchema keeps the arguments in order, since a model fills them in as it reads them.
-func inputSchema(arguments []argument) json.RawMessage {
+func inputSchema(arguments []argument, d toolschema.Dialect) json.RawMessage {
 	properties, needed := json.RawMessage(`{}`), []string{}
 	for _, a := range arguments {
-		schema := json.RawMessage(a.schema)
-		if a.meaning != "" {
-			schema = withMember(schema, "description", a.meaning)
-		}
-		properties = withMember(properties, a.name, schema)
-		if a.required {
+		properties = withMember(properties, a.name, a.schema.In(d, a.meaning, a.required))
+		if a.required || d == toolschema.OpenAIStrict {
 			needed = append(needed, a.name)
 		}
 	}
-	schema := json.RawMessage(`{"type":"object","additionalProperties":false}`)
+	schema := json.RawMessage(`{"type":"object"}`)
+	if d != toolschema.Gemini {
+		schema = withMember(schema, "additionalProperties", false)
+	}
 	return withMember(withMember(schema, "required", needed), "properties", properties)
 }
 
@@ -61,32 +67,78 @@ func withMember[T any](object json.RawMessage, name string, value T) json.RawMes
 	return slices.Concat(object[:len(object)-1], []byte(","), member[1:])
 }
 
-// checkArguments refuses unknown and missing arguments, and a repeated key at any depth. Null counts as
-// missing, which is how some models leave an argument out.
-func (t *tool) checkArguments(arguments json.RawMessage) error {
-	var given map[string]json.RawMessage
-	if len(arguments) > 0 {
-		if err := json.Unmarshal(arguments, &given); err != nil {
-			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-				return t.misuse("the arguments are not JSON (" + syntax.Error() + ")")
-			}
-			return t.misuse("the arguments must be a JSON object")
+// readArguments returns a call's arguments in the form that the tool's schema asks for, or beside an error
+// as they came. It refuses unknown and missing arguments, and a repeated key at any depth.
+func (s *scope) readArguments(t *tool, arguments json.RawMessage) (json.RawMessage, error) {
+	given, err := t.splitArguments(arguments)
+	if err != nil {
+		return arguments, err
+	}
+	changed := false
+	for _, a := range t.arguments {
+		value := given[a.name]
+		if value == nil {
+			continue
 		}
-		if err := strictjson.CheckUnambiguous(arguments); err != nil {
-			return fault.New(fault.InvalidArguments, "%w", err)
+		schema := a.schema
+		if t.name == wire.ProposeAction && a.name == paramsArgument {
+			schema = s.paramsSchema(given[actionArgument])
+		}
+		if given[a.name] = schema.Coerce(value); !a.required && schema.IsBlank(given[a.name]) {
+			delete(given, a.name)
+		}
+		changed = changed || !bytes.Equal(given[a.name], value)
+	}
+	if err := t.checkNames(given); err != nil || !changed {
+		return arguments, err
+	}
+	return encode(given, nil)
+}
+
+// paramsSchema returns the schema of the action that an argument names, or that of any object.
+func (s *scope) paramsSchema(action json.RawMessage) *toolschema.Schema {
+	var name string
+	if _, set, err := s.reader.Installed(); err == nil && json.Unmarshal(action, &name) == nil {
+		if contract, err := set.Get(name); err == nil {
+			return contract.ParamsSchema
 		}
 	}
-	var missing []string
+	return record
+}
+
+func (t *tool) splitArguments(arguments json.RawMessage) (given map[string]json.RawMessage, _ error) {
+	if len(arguments) == 0 {
+		return given, nil
+	}
+	if err := json.Unmarshal(arguments, &given); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return nil, t.misuse("the arguments are not JSON (" + syntax.Error() + ")")
+		}
+		return nil, t.misuse("the arguments must be a JSON object")
+	}
+	if err := strictjson.CheckUnambiguous(arguments); err != nil {
+		return nil, fault.New(fault.InvalidArguments, "%w", err)
+	}
+	return given, nil
+}
+
+// checkNames counts null as missing, which is how some models leave an argument out.
+func (t *tool) checkNames(given map[string]json.RawMessage) error {
+	var missing, unknown []string
+	for name := range given {
+		if !slices.ContainsFunc(t.arguments, func(a argument) bool { return a.name == name }) {
+			unknown = append(unknown, name)
+		}
+	}
 	dryRun := string(given["dry_run"]) == "true"
 	for _, a := range t.arguments {
 		needed := a.required && (a.name != keyArgument || !dryRun)
 		if value := given[a.name]; needed && (value == nil || string(value) == "null") {
 			missing = append(missing, a.name)
 		}
-		delete(given, a.name)
 	}
-	if len(given) > 0 {
-		return t.misuse("there is no argument " + quote(slices.Min(slices.Collect(maps.Keys(given)))))
+	if unknown != nil {
+		return t.misuse("there is no argument " + quote(slices.Min(unknown)))
 	}
 	if missing != nil {
 		return t.misuse("missing " + strings.Join(missing, " and "))

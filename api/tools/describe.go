@@ -5,8 +5,9 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"sync"
 
-	"github.com/onticdb/ontic/internal/jsonshape"
+	"github.com/onticdb/ontic/internal/toolschema"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
 )
@@ -20,7 +21,7 @@ const (
 // Ontology is the answer of describe_ontology.
 type Ontology struct {
 	wire.ObjectTypes
-	// Actions are those that the caller has a tool for. Policy may still deny them.
+	// Actions are those that the caller has a tool for, and that policy could allow it. Policy may still deny a request.
 	Actions []Action `json:"actions"`
 	// Version is what a proposal's ontology_version is compared with.
 	Version string `json:"ontology_version"`
@@ -46,17 +47,19 @@ func describeOntology() *tool {
 			optional("search", text, "Keep the types, or the one type's fields, whose names hold these words."),
 			cursorArgument,
 		},
-		output: jsonshape.Of[Ontology],
+		output: outputOf[Ontology]("types", "actions", "ontology_version", "next_cursor"),
 		query:  typed(describe),
 	}
 }
+
+var requestType = sync.OnceValue(service.DescribeRequests)
 
 func describe(ctx context.Context, s *scope, in wire.DescribeRequest) (json.RawMessage, error) {
 	view, err := s.objects(ctx, service.SchemaOf(in.Type), 0)
 	if err != nil {
 		return nil, err
 	}
-	types, err := view.Describe(in)
+	types, err := view.Describe(in, requestType())
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +67,7 @@ func describe(ctx context.Context, s *scope, in wire.DescribeRequest) (json.RawM
 	if err != nil {
 		return nil, err
 	}
+	offers = slices.DeleteFunc(offers, func(o offer) bool { return !s.reader.MayTake(ctx, o.contract) })
 	if in.Type != "" {
 		asked, err := view.Schema.Type(in.Type)
 		if err != nil {
@@ -86,7 +90,7 @@ func describeActions(offers []offer, detailed bool) []Action {
 		action := &listed[len(listed)-1]
 		action.Targets = append(action.Targets, o.target.Name)
 		if detailed {
-			action.Params = o.contract.Input
+			action.Params = o.contract.ParamsSchema.In(toolschema.Portable, "", true)
 		}
 	}
 	return listed[:min(len(listed), maxActions)]

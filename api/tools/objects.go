@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/jsonshape"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
@@ -19,12 +18,12 @@ var (
 	reads = wire.ToolHints{ReadOnly: true, Idempotent: true}
 
 	typeArgument   = required("object_type", text, "A type's name from describe_ontology.")
-	idArgument     = required("object_id", text, "An object's id, exactly as the user or an earlier answer gave it. Never guess one.")
-	filterArgument = optional("filter", record, wire.FilterHelp)
-	fieldsArgument = optional("fields", textList, "Give only these properties and links.")
+	idArgument     = required("object_id", text, "Exactly as the user or an answer gave it. Never guess.")
+	filterArgument = optional("filter", record, `As in search_objects: {"region": "KR", "total": {"gt": 100}, "customer.tier": "gold"}.`)
+	fieldsArgument = optional("fields", textList, `Give only these fields, also across links: ["total", "customer.tier"].`)
 	orderArgument  = optional("order_by", textList, `Properties to sort by; "-total" descends.`)
-	cursorArgument = optional("cursor", text, "The next_cursor of the previous answer, with the other arguments unchanged.")
-	limitArgument  = optional("limit", fmt.Sprintf(`{"type":"integer","minimum":1,"maximum":%d}`, MaxLimit),
+	cursorArgument = optional("cursor", text, "The previous answer's next_cursor.")
+	limitArgument  = optional("limit", schemaOf(fmt.Sprintf(`{"type":"integer","minimum":1,"maximum":%d}`, MaxLimit)),
 		fmt.Sprintf("The most to return; %d by default.", objects.DefaultLimit))
 )
 
@@ -34,8 +33,10 @@ func searchObjects() *tool {
 		description: "Find the objects of one type that match a filter, a text or both. Answers a page of objects with their ids, versions, " +
 			"properties and links; next_cursor is set if there are more. To count or sum, use aggregate_objects. To learn whether an " +
 			"action was already tried, search the type " + service.RequestType + ` with the filter {"target": OBJECT_ID}.`,
-		arguments: append([]argument{typeArgument, filterArgument, orderArgument, fieldsArgument, limitArgument, cursorArgument}, rankingArguments...),
-		output:    jsonshape.Of[wire.ObjectPage],
+		arguments: append([]argument{
+			typeArgument, optional("filter", record, wire.FilterHelp), orderArgument, fieldsArgument, limitArgument, cursorArgument,
+		}, rankingArguments...),
+		output: pageOutput,
 		query: typed(func(ctx context.Context, s *scope, in wire.SearchRequest) (json.RawMessage, error) {
 			view, err := s.objects(ctx, service.Wanted{Type: in.Type, Filter: in.Filter}, in.Limit)
 			if err != nil {
@@ -52,7 +53,7 @@ func getObject() *tool {
 		description: "Read one object: its properties, the id and type of each object it links to, and its version, which " +
 			"actions ask for. A property that is absent is unknown, not false. NOT_FOUND also means that you may not see it.",
 		arguments: []argument{typeArgument, idArgument, fieldsArgument},
-		output:    jsonshape.Of[wire.Object],
+		output:    outputOf[wire.Object]("id", "type", "version", "properties", "links"),
 		query: typed(func(ctx context.Context, s *scope, in wire.GetRequest) (json.RawMessage, error) {
 			view, err := s.objects(ctx, service.Wanted{Type: in.Type, ID: in.ID}, 0)
 			if err != nil {
@@ -73,7 +74,7 @@ func getLinks() *tool {
 			typeArgument, idArgument, required("link", text, "A link's name, as under links in get_object or describe_ontology."),
 			filterArgument, orderArgument, fieldsArgument, limitArgument, cursorArgument,
 		},
-		output: jsonshape.Of[wire.ObjectPage],
+		output: pageOutput,
 		query: typed(func(ctx context.Context, s *scope, in wire.LinksRequest) (json.RawMessage, error) {
 			view, err := s.objects(ctx, service.Wanted{Type: in.Type, ID: in.ID}, in.Limit)
 			if err != nil {
@@ -91,11 +92,12 @@ func aggregateObjects() *tool {
 			"Use it instead of adding up pages of search results.",
 		arguments: []argument{
 			typeArgument, filterArgument,
-			optional("group_by", textList, `Fields to group by, also across a link: ["status", "customer.tier"].`),
-			optional("aggregates", textList, `Such as ["count", "sum(total)"], with count, sum, avg, min and max. By default a count.`),
+			optional("group_by", textList, `Fields, or periods of times (hour, day, week, month, quarter, year): ["customer.tier", "month(createdAt)"].`),
+			optional("aggregates", textList, `count (the default), or count, count_distinct, sum, avg, min or max of a field or of the seconds, minutes, `+
+				`hours or days between two times: ["sum(total)", "avg(days(closedAt - createdAt))", "max(hours(now - createdAt))"].`),
 			optional("order_by", textList, `Entries of group_by or aggregates; "-count" descends.`), limitArgument,
 		},
-		output: jsonshape.Of[wire.Groups],
+		output: outputOf[wire.Groups]("groups", "truncated", "hint"),
 		query: typed(func(ctx context.Context, s *scope, in wire.AggregateRequest) (json.RawMessage, error) {
 			view, err := s.objects(ctx, service.Wanted{Type: in.Type, Filter: in.Filter}, in.Limit)
 			if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/onticdb/ontic/internal/jsonshape"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
 )
@@ -12,7 +11,7 @@ import (
 var rankingArguments = []argument{
 	optional("text", text, "Words to look for in the objects' texts and ids; typos are forgiven. The best matches come first, each with a score."),
 	optional("meaning", text, "Instead of text: a description to match by meaning. Only if the server has embeddings."),
-	optional("vector", `{"type":"array","items":{"type":"number"}}`, "Instead of text: an embedding to match."),
+	optional("vector", schemaOf(`{"type":"array","items":{"type":"number"}}`), "Instead of text: an embedding to match."),
 	optional("search_fields", textList, "Match text, meaning or vector in these properties only."),
 }
 
@@ -26,7 +25,7 @@ func resolveEntity() *tool {
 			typeArgument, required("text", text, "The name or id, as the user wrote it."),
 			optional("filter", record, "Other facts that the user gave, as the filter of search_objects."),
 		},
-		output: jsonshape.Of[wire.Resolution],
+		output: outputOf[wire.Resolution]("status", "object", "candidates"),
 		query: typed(func(ctx context.Context, s *scope, in wire.ResolveRequest) (json.RawMessage, error) {
 			view, err := s.objects(ctx, service.Wanted{Type: in.Type, Filter: in.Filter}, 0)
 			if err != nil {

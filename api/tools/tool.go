@@ -3,12 +3,14 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
 	"sync"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/toolschema"
 	"github.com/onticdb/ontic/ontology/contracts"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
@@ -22,12 +24,14 @@ type Caller struct {
 	// readOnly leaves out the tools that change anything.
 	readOnly bool
 	only     []string
+	dialect  toolschema.Dialect
 }
 
 // NewCaller returns a caller's tools on a dataset. If only names toolsets, it narrows the caller's to those.
-func NewCaller(caller *service.Caller, name string, only []string) (*Caller, error) {
+// Their input schemas are written in the dialect.
+func NewCaller(caller *service.Caller, name string, only []string, dialect toolschema.Dialect) (*Caller, error) {
 	d, err := caller.Dataset(name)
-	return &Caller{caller, name, d, caller.Require(wire.ToAct, name) != nil, only}, err
+	return &Caller{caller, name, d, caller.Require(wire.ToAct, name) != nil, only, dialect}, err
 }
 
 // A tool has either query or act.
@@ -35,7 +39,7 @@ type tool struct {
 	name, title, description string
 	toolsets                 []string
 	arguments                []argument
-	output                   func() json.RawMessage
+	output                   output
 	annotations              wire.ToolHints
 	// local tools use only what this member has, and so need no leader or quorum.
 	local  bool
@@ -54,37 +58,22 @@ var builtins = sync.OnceValue(func() []*tool {
 	}
 })
 
-func (t *tool) definition() wire.ToolDefinition {
+func (t *tool) definition(d toolschema.Dialect) wire.ToolDefinition {
 	return wire.ToolDefinition{
 		Name: t.name, Title: t.title, Description: t.description,
-		InputSchema: inputSchema(t.arguments), OutputSchema: t.outputSchema(), Annotations: t.annotations, Action: t.action,
+		InputSchema: inputSchema(t.arguments, d), OutputSchema: t.outputSchema(false), Annotations: t.annotations, Action: t.action,
 	}
 }
 
-// outputSchema adds read_at to that of a tool that only reads.
-func (t *tool) outputSchema() json.RawMessage {
-	if !t.annotations.ReadOnly {
-		return t.output()
-	}
-	var schema map[string]json.RawMessage
-	if err := json.Unmarshal(t.output(), &schema); err != nil {
-		panic(err)
-	}
-	schema["properties"] = withMember(schema["properties"], wire.ReadAt, json.RawMessage(text))
-	described, _ := encode(schema, nil) // Its members are JSON.
-	return described
-}
-
-func definitions(list []*tool) []wire.ToolDefinition {
-	defined := make([]wire.ToolDefinition, len(list))
-	for i, t := range list {
-		defined[i] = t.definition()
+// Builtins returns the tools that do not depend on a dataset's ontology, with their whole output schemas.
+func Builtins() (defined []wire.ToolDefinition) {
+	for _, t := range builtins() {
+		d := t.definition(toolschema.Portable)
+		d.OutputSchema = t.outputSchema(true)
+		defined = append(defined, d)
 	}
 	return defined
 }
-
-// Builtins returns the tools that do not depend on a dataset's ontology.
-func Builtins() []wire.ToolDefinition { return definitions(builtins()) }
 
 // Manifest returns every tool that a package with these contracts can give to some actor.
 func Manifest(set *contracts.Set) []wire.ToolDefinition {
@@ -92,7 +81,7 @@ func Manifest(set *contracts.Set) []wire.ToolDefinition {
 	for _, contract := range set.All() {
 		for _, target := range contract.Types {
 			if len(contract.Toolsets) > 0 {
-				defined = append(defined, offer{contract, target}.tool().definition())
+				defined = append(defined, offer{contract, target}.tool().definition(toolschema.Portable))
 			}
 		}
 	}
@@ -120,7 +109,10 @@ func Placement(name string) service.Placement {
 func (c *Caller) Tools(ctx context.Context) (defined []wire.ToolDefinition, err error) {
 	err = c.withScope(ctx, func(_ context.Context, s *scope) error {
 		list, err := s.tools()
-		defined = definitions(list)
+		defined = make([]wire.ToolDefinition, len(list))
+		for i, t := range list {
+			defined[i] = t.definition(c.dialect)
+		}
 		return err
 	})
 	return defined, err
@@ -131,6 +123,19 @@ func (c *Caller) CallTool(ctx context.Context, name string, arguments json.RawMe
 	return c.call(ctx, name, arguments, (*scope).find)
 }
 
+// Actions returns the contracts that the caller has a tool for.
+func (c *Caller) Actions(ctx context.Context, reader service.Reader) (offered []*contracts.Contract, _ error) {
+	s, err := c.scopeOf(ctx, reader)
+	if err != nil {
+		return nil, err
+	}
+	offers, err := s.offers()
+	for _, o := range offers {
+		offered = append(offered, o.contract)
+	}
+	return slices.Compact(offered), err
+}
+
 // Propose calls propose_action. A caller without that tool may still propose the actions for which it has a tool,
 // since that gives it nothing new.
 func (c *Caller) Propose(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error) {
@@ -139,8 +144,9 @@ func (c *Caller) Propose(ctx context.Context, arguments json.RawMessage) (json.R
 		if !fault.Is(missing, fault.Forbidden) {
 			return t, missing
 		}
-		// The strict decoder is the one that the tool will use, so both read the same action.
-		proposal, malformed := decode[wire.Proposal](arguments)
+		// The arguments are read as the tool will read them, so both find the same action.
+		read, _ := s.readArguments(named(builtins(), name), arguments) // The call reports that error.
+		proposal, malformed := decode[wire.Proposal](read)
 		own, err := s.tools()
 		if err != nil {
 			return nil, err
@@ -150,6 +156,24 @@ func (c *Caller) Propose(ctx context.Context, arguments json.RawMessage) (json.R
 		}
 		return nil, missing
 	})
+}
+
+// ProposeNamed is Propose for arguments that do not name their action. If they do, it is refused as a repeated key.
+func (c *Caller) ProposeNamed(ctx context.Context, action string, arguments json.RawMessage) (json.RawMessage, error) {
+	if members, isObject := bytes.CutPrefix(arguments, []byte("{")); isObject && json.Valid(arguments) {
+		arguments = withMember(slices.Concat([]byte("{"), bytes.TrimSpace(members)), actionArgument, action)
+	}
+	return c.Propose(ctx, arguments)
+}
+
+// ProposalSchema returns the schema of the arguments of [Caller.ProposeNamed], given that of the action's params.
+func ProposalSchema(params json.RawMessage) json.RawMessage {
+	properties := withMember(json.RawMessage(`{}`), paramsArgument, params)
+	for _, a := range append([]argument{idArgument}, proposalArguments...) {
+		properties = withMember(properties, a.name, a.schema.In(toolschema.Portable, a.meaning, a.required))
+	}
+	schema := json.RawMessage(`{"type":"object","additionalProperties":false}`)
+	return withMember(withMember(schema, "required", []string{idArgument.name, paramsArgument, keyArgument}), "properties", properties)
 }
 
 func (c *Caller) call(ctx context.Context, name string, arguments json.RawMessage, find func(*scope, string) (*tool, error)) (answer json.RawMessage, err error) {
@@ -162,7 +186,8 @@ func (c *Caller) call(ctx context.Context, name string, arguments json.RawMessag
 		if t, err = find(s, name); err != nil {
 			return err
 		}
-		readAt, err = s.reader.Commit().ID, t.checkArguments(arguments)
+		readAt = s.reader.Commit().ID
+		arguments, err = s.readArguments(t, arguments)
 		if err == nil && t.query != nil {
 			answer, err = t.query(ctx, s, arguments)
 		}

@@ -34,12 +34,17 @@ type scope struct {
 
 func (c *Caller) withScope(ctx context.Context, use func(context.Context, *scope) error) error {
 	return c.dataset.Query(ctx, service.At{}, 0, func(ctx context.Context, reader service.Reader) error {
-		granted, err := reader.Toolsets(ctx, ReadToolset, ActToolset, AnnotateToolset)
+		s, err := c.scopeOf(ctx, reader)
 		if err != nil {
 			return err
 		}
-		return use(ctx, &scope{c, reader, granted})
+		return use(ctx, s)
 	})
+}
+
+func (c *Caller) scopeOf(ctx context.Context, reader service.Reader) (*scope, error) {
+	granted, err := reader.Toolsets(ctx, ReadToolset, ActToolset, AnnotateToolset)
+	return &scope{c, reader, granted}, err
 }
 
 func (s *scope) hasAny(toolsets []string) bool {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -21,9 +22,17 @@ func newToolCommand() *cobra.Command {
 
 func newToolListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the tools that the token has; as JSON, with their schemas", Args: cobra.NoArgs}
-	return onDataset(cmd, listing(cmd, (*client.Dataset).Tools, "NAME READ-ONLY TITLE", func(t wire.ToolDefinition) []string {
+	dialect := schemasFlag(cmd)
+	list := func(d *client.Dataset, ctx context.Context) ([]wire.ToolDefinition, error) {
+		return d.WithSchemas(*dialect).Tools(ctx)
+	}
+	return onDataset(cmd, listing(cmd, list, "NAME READ-ONLY TITLE", func(t wire.ToolDefinition) []string {
 		return []string{t.Name, strconv.FormatBool(t.Annotations.ReadOnly), t.Title}
 	}))
+}
+
+func schemasFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("schemas", "", "write the input schemas in this `dialect`: openai-strict or gemini")
 }
 
 func newToolCallCommand() *cobra.Command {
@@ -45,8 +54,9 @@ func newMCPCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	toolsets := cmd.Flags().StringSlice("toolset", nil, "give only the tools of the toolsets with these `names`")
+	dialect := schemasFlag(cmd)
 	return onDatasetAsAgent(cmd, func(d *client.Dataset, _ []string) error {
-		d = d.WithToolsets(*toolsets...)
+		d = d.WithToolsets(*toolsets...).WithSchemas(*dialect)
 		if _, err := d.Tools(cmd.Context()); err != nil { // a client shows why its server would not start
 			return err
 		}

@@ -93,6 +93,11 @@ func (c *Components) Schemas() map[string]json.RawMessage {
 	return schemas
 }
 
+// ComponentNamed returns a reference to one of a document's schemas.
+func ComponentNamed(name string) json.RawMessage {
+	return encode(&jsonschema.Schema{Ref: componentsPath + name})
+}
+
 // AnyOf returns the schema of a value that has one of several.
 func AnyOf(schemas ...json.RawMessage) json.RawMessage {
 	return encode(map[string][]json.RawMessage{"anyOf": schemas})

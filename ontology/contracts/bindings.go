@@ -16,6 +16,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/sized"
 	"github.com/onticdb/ontic/internal/strictjson"
+	"github.com/onticdb/ontic/internal/toolschema"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
@@ -104,6 +105,7 @@ func (c *compiler) inputs() (err error) {
 	if err != nil {
 		return fmt.Errorf("input: %w", err)
 	}
+	c.ParamsSchema = toolschema.New(c.Input)
 	for key, name := range map[string]string{"idParam": c.IDParam, "versionParam": c.VersionParam} {
 		if m := c.param(name); name != "" && (m == nil || !m.alwaysBound || m.list != nil) {
 			return fmt.Errorf("%s: %q is not a required string or number of the input", key, name)
@@ -142,6 +144,7 @@ func (c *compiler) outputs() (err error) {
 		return nil
 	}
 	if c.Output, c.output, err = compileSchema(c.doc.OutputSchema); err == nil {
+		c.ResultSchema = toolschema.New(c.Output)
 		c.results, err = c.declareMembers(c.output, resultPrefix)
 	}
 	if err != nil {

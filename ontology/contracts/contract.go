@@ -18,6 +18,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/onticdb/ontic/internal/toolschema"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 )
@@ -50,6 +51,8 @@ type Contract struct {
 	// Input and Output are JSON Schemas. Input spells out that undeclared params are refused. Output may be nil.
 	Input  json.RawMessage `yaml:"-"`
 	Output json.RawMessage `yaml:"-"`
+	// ParamsSchema and ResultSchema are the same for models and generated clients. ResultSchema may be nil.
+	ParamsSchema, ResultSchema *toolschema.Schema `yaml:"-"`
 	// Types are the Targets, resolved.
 	Types    []*objects.Type `yaml:"-"`
 	Approval Approval        `yaml:"-"`

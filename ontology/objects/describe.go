@@ -20,8 +20,8 @@ const (
 )
 
 // Describe answers with a [Description]. Types that have objects come first, since a large ontology
-// is mostly unused.
-func (v View) Describe(request DescribeRequest) (_ json.RawMessage, err error) {
+// is mostly unused. The first page ends with those of the server's own types whose names the ontology leaves free.
+func (v View) Describe(request DescribeRequest, builtIn ...TypeDescription) (_ json.RawMessage, err error) {
 	defer v.redact(&err)
 	if len(request.Search) > maxQuotedBytes {
 		return nil, invalid("the search text is longer than %d bytes", maxQuotedBytes)
@@ -62,7 +62,25 @@ func (v View) Describe(request DescribeRequest) (_ json.RawMessage, err error) {
 		}
 		description.Types = append(description.Types, d)
 	}
+	for _, d := range builtIn {
+		if !containsWords(d.Name, words) || v.Schema.byName[d.Name] != nil {
+			continue
+		}
+		if !detailed {
+			d.Properties, d.Links = nil, nil
+		}
+		if description.Total++; request.Cursor == "" {
+			description.Types = append(description.Types, d)
+		}
+	}
 	return json.Marshal(description)
+}
+
+// TypesInUse returns the types that have an object.
+func (v View) TypesInUse() map[*Type]bool {
+	r := v.newReader()
+	defer r.close()
+	return r.typesInUse()
 }
 
 func (r *reader) typesInUse() map[*Type]bool {

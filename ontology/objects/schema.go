@@ -185,3 +185,6 @@ func (f *Field) target() *Type {
 func invalid(format string, args ...any) error {
 	return fault.New(fault.InvalidArguments, format, args...)
 }
+
+// TakesNodes reports whether a value may be a node: that of a link, or of a property that the shapes leave open.
+func (f *Field) TakesNodes() bool { return !f.literal }

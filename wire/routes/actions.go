@@ -8,6 +8,7 @@ import (
 
 var (
 	toolset    = Param{"toolset", "Only the tools of these toolsets, with commas"}
+	schemas    = Param{"schemas", "Write the input schemas for a provider that takes only part of JSON Schema: openai-strict or gemini"}
 	onlyAction = Param{"action", "Only this action"}
 	onlyObject = Param{"object", "Only the object with this ID"}
 	onlyActor  = Param{"actor", "Only this actor"}
@@ -28,9 +29,9 @@ var (
 
 // The agents' tools. The server also describes CallTool once for each built-in tool, by its definition.
 var (
-	ListTools = get[wire.ToolList]("/tools", wire.ToRead, "List the caller's own tools", toolset)
+	ListTools = get[wire.ToolList]("/tools", wire.ToRead, "List the caller's own tools", toolset, schemas)
 	CallTool  = send[json.RawMessage, json.RawMessage]("POST", "/tools/:name", wire.ToRead, "Call one of the caller's tools, such as an action's own", toolset)
-	MCP       = send[json.RawMessage, json.RawMessage]("POST", "/mcp", wire.ToRead, "The caller's tools over the Model Context Protocol, without sessions", toolset)
+	MCP       = send[json.RawMessage, json.RawMessage]("POST", "/mcp", wire.ToRead, "The caller's tools over the Model Context Protocol, without sessions", toolset, schemas)
 )
 
 // Action requests.
@@ -39,6 +40,7 @@ var (
 		Param{"state", "Only requests in this state; needs_approval lists the approval tasks"}, onlyAction, onlyObject, onlyActor,
 		pageSize, Param{"cursor", "The previous page's cursor"})
 	Propose    = send[wire.Proposal, wire.ActionRequest]("POST", "/requests", wire.ToAct, "Propose an action, as the tool "+wire.ProposeAction+" does")
+	Act        = send[wire.Proposal, wire.ActionRequest]("POST", "/actions/:action", wire.ToAct, "Propose the action in the path")
 	GetRequest = get[*wire.ActionRequest]("/requests/:id", wire.ToRead, "Read an action request")
 	Approve    = send[wire.Verdict, *wire.ActionRequest]("POST", "/requests/:id/approve", wire.ToAct, "Approve another actor's request, or agree with a shadow one")
 	Reject     = send[wire.Verdict, *wire.ActionRequest]("POST", "/requests/:id/reject", wire.ToAct, "Reject another actor's request, or disagree with a shadow one")

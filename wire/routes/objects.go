@@ -1,6 +1,10 @@
 package routes
 
-import "github.com/onticdb/ontic/wire"
+import (
+	"encoding/json"
+
+	"github.com/onticdb/ontic/wire"
+)
 
 const objectPath = "/objects/:type/:id"
 
@@ -27,6 +31,15 @@ var (
 		filter, orderBy, fields, objectLimit, cursor, asOf, timeout)
 	Aggregate = get[wire.Groups]("/aggregates/:type", wire.ToQuery, "Count and sum the objects of a type, in groups",
 		filter, orderBy, objectLimit, Param{"group_by", "Fields with commas"}, Param{"aggregates", "Such as count,sum(total)"}, asOf, timeout)
+
+	PostSearch = send[wire.SearchRequest, wire.ObjectPage]("POST", "/search/:type", wire.ToQuery, "Search the objects of a type, by a JSON body", asOf, timeout)
+	PostLinks  = send[wire.LinksRequest, wire.ObjectPage]("POST", objectPath+"/links/:link", wire.ToQuery,
+		"List the objects that one links to, by a JSON body", asOf, timeout)
+	PostAggregate = send[wire.AggregateRequest, wire.Groups]("POST", "/aggregates/:type", wire.ToQuery,
+		"Count and sum the objects of a type, by a JSON body", asOf, timeout)
+
+	DatasetOpenAPI = get[json.RawMessage]("/openapi.json", wire.ToRead, "The object and action routes, typed by the ontology as the caller may see it",
+		Param{"types", "Only these object types, with commas"})
 
 	PutObject    = send[wire.Edit, wire.WrittenObject]("PUT", objectPath, wire.ToWrite, "Create or replace an object; takes If-Match", dryRun)
 	PatchObject  = send[wire.Edit, wire.WrittenObject]("PATCH", objectPath, wire.ToWrite, "Set some of an object's fields; takes If-Match", dryRun)
