@@ -1,5 +1,7 @@
 package memory
 
+import "github.com/onticdb/ontic/memory/spill"
+
 // A Budget bounds what one piece of work may hold in memory, such as a query. The zero Budget has the
 // default limit of whoever is given it, and answers to nobody.
 type Budget struct {
@@ -8,6 +10,9 @@ type Budget struct {
 	// Claim, unless nil, is told what the work holds as that grows, so that one total can bound many
 	// budgets. Its error ends the work.
 	Claim func(bytes int64) error
+	// Spill takes what does not fit in Limit, for work that can go on from disk. Nil is the system's
+	// temporary folder.
+	Spill *spill.Space
 }
 
 // OrDefault returns the budget, with the given limit if it has none of its own.
