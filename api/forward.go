@@ -23,7 +23,8 @@ const schemeHeader = "Ontic-Forwarded-Scheme"
 func forward(c *call, to *service.Member, body *replay) (elsewhere bool, _ error) {
 	schedule.Pause(c.ctx())
 	var sent atomic.Bool
-	ctx := httptrace.WithClientTrace(c.ctx(), &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
+	interim := newInterimAnswers(c)
+	ctx := httptrace.WithClientTrace(c.ctx(), &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }, Got1xxResponse: wire.OnProgress(interim.report)})
 	in := c.Request()
 	out := memberRequest(ctx, c, in.Method, &url.URL{Path: in.URL.Path, RawPath: in.URL.RawPath, RawQuery: in.URL.RawQuery}, in.Header.Clone())
 	for _, name := range []string{"Connection", "Keep-Alive", "Proxy-Connection", "Te", "Transfer-Encoding", "Upgrade", "Expect"} {
@@ -34,6 +35,7 @@ func forward(c *call, to *service.Member, body *replay) (elsewhere bool, _ error
 		out.Body = body.begin(c.server.limits.ClientTimeout)
 	}
 	response, err := to.Forward(out)
+	interim.end()
 	switch {
 	case err != nil && sent.Load() && !c.op.Safe:
 		return false, fault.New(fault.Timeout, "member %s took the request and did not answer, so it may or may not have been committed; check before repeating it", to.Name)

@@ -211,8 +211,10 @@ func loadData(c *call) error {
 				return q, nil
 			}
 		}
-		load.Documents, load.Prefixes = u.documents, &u.prefixes
+		interim := newInterimAnswers(c)
+		load.Documents, load.Prefixes, load.Progress = u.documents, &u.prefixes, interim.report
 		result, err := loader.Load(c.ctx(), load)
+		interim.end()
 		return sendResult(c, createdStatus(result.Created), result, err)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"mime"
 	"mime/multipart"
+	"net/http/httptrace"
 	"net/textproto"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -45,13 +46,20 @@ type Load struct {
 	DryRun bool
 	// MaxErrors, unless zero, is the number of syntax errors at which the server stops reading.
 	MaxErrors int
+	// Progress, if set, is told how far the server has come once it has read the documents.
+	Progress func(wire.Progress)
 }
 
 // Load streams documents to the server, which adds all or none. With an administrator's token it
 // creates the dataset if needed.
 func (d *Dataset) Load(ctx context.Context, l Load) (wire.Result, error) {
 	query := params{"graph": l.Graph, "replace": flag(l.Replace), "dry-run": flag(l.DryRun), "max-errors": number(l.MaxErrors)}
-	return upload(ctx, d.client, routes.Load, request{params: query}, l.Documents)
+	r := request{params: query}
+	if l.Progress != nil {
+		r.header = map[string]string{wire.ProgressHeader: "true"}
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got1xxResponse: wire.OnProgress(l.Progress)})
+	}
+	return upload(ctx, d.client, routes.Load, r, l.Documents)
 }
 
 // Export says what to read of a dataset.

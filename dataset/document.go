@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"crypto/rand"
-	"strconv"
 	"strings"
 
 	"github.com/onticdb/ontic/dataset/commit"
@@ -26,8 +25,10 @@ type intake struct {
 	// proceed is asked now and then, and at the first quad, whether the load may go on.
 	proceed    func() error
 	untilCheck int
-	scope      string
-	blanks     map[rdf.Term]rdf.Term // nil if they keep their labels
+	// scope goes before each label. It is empty if they keep their labels.
+	scope string
+	// keys has the keys of the last quad's blank nodes.
+	keys []byte
 }
 
 func newIntake(load *graph.Load, proceed func() error, keepsLabels bool) *intake {
@@ -35,7 +36,7 @@ func newIntake(load *graph.Load, proceed func() error, keepsLabels bool) *intake
 		return &intake{load: load, proceed: proceed}
 	}
 	scope := "b" + strings.ToLower(rand.Text()[:blankScopeLength])
-	return &intake{load: load, proceed: proceed, scope: scope, blanks: map[rdf.Term]rdf.Term{}}
+	return &intake{load: load, proceed: proceed, scope: scope}
 }
 
 func (in *intake) add(q rdf.Quad) error {
@@ -49,6 +50,7 @@ func (in *intake) add(q rdf.Quad) error {
 	if !commit.WellFormed(s, q.P.Kind(), o, g) {
 		return commit.ErrIllFormed(q)
 	}
+	in.keys = in.keys[:0]
 	if s == rdf.KindBlank {
 		q.S = in.relabel(q.S)
 	}
@@ -66,15 +68,12 @@ func (in *intake) add(q rdf.Quad) error {
 
 func (in *intake) relabel(term rdf.Term) rdf.Term {
 	switch kind := term.Kind(); {
-	case in.blanks == nil:
+	case in.scope == "":
 		return term
 	case kind == rdf.KindBlank:
-		fresh, ok := in.blanks[term]
-		if !ok {
-			fresh = rdf.Blank(in.scope + strconv.Itoa(len(in.blanks)))
-			in.blanks[term.Clone()] = fresh
-		}
-		return fresh
+		start := len(in.keys)
+		in.keys = append(append(append(in.keys, byte(rdf.KindBlank)), in.scope...), term.Value()...)
+		return rdf.Borrow(in.keys[start:])
 	case kind == rdf.KindTriple:
 		s, p, o := term.Triple()
 		return rdf.TripleTerm(in.relabel(s), p, in.relabel(o))

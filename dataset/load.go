@@ -15,6 +15,7 @@ import (
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/wire"
 )
 
 // Load asks for documents to be added to a dataset, all or none.
@@ -95,7 +96,8 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 	if err := d.replica.Shard.AwaitLead(ctx); err != nil {
 		return Result{}, err
 	}
-	quads := graph.NewLoad(stage)
+	change := l.change()
+	quads := change.NewLoad(stage)
 	if err := fill(ctx, quads, l, math.MaxInt); err != nil {
 		return Result{}, err
 	}
@@ -103,18 +105,19 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if quads.Len()+replaced <= commit.MaxUnstaged && !stage.Proposed() {
+	if quads.Len()+replaced <= commit.MaxUnstaged && !stage.Proposed() && !quads.HasParts() {
 		return d.pipeline.Commit(ctx, l.asEdit(quads))
 	}
 	if err := l.claim(quads.PeakBytes(replaced)); err != nil {
 		return Result{}, err
 	}
+	change.Report(wire.Progress{Phase: "building"})
 	prepared, err := stage.Prepare(quads)
 	if err != nil {
 		return Result{}, err
 	}
 	defer prepared.Close()
-	change := l.change()
+	change.Report(wire.Progress{Phase: "validating"})
 	change.Load, change.Prefixes, change.Edit = prepared, prefixes.ListOf(l.Prefixes), l.finish
 	return d.pipeline.Commit(ctx, change)
 }
@@ -128,14 +131,16 @@ func (l *Load) asEdit(quads *graph.Load) *commit.Change {
 		for _, name := range quads.Replaced() {
 			commit.ClearGraph(txn, name)
 		}
-		for q := range quads.Quads() {
-			txn.InsertTerms(q)
-		}
-		for q := range quads.Removals() {
-			txn.DeleteTerms(q)
-		}
-		if l.finish == nil {
+		err := quads.Each(func(q rdf.Quad, removes bool) error {
+			if removes {
+				txn.DeleteTerms(q)
+			} else {
+				txn.InsertTerms(q)
+			}
 			return nil
+		})
+		if err != nil || l.finish == nil {
+			return err
 		}
 		return l.finish(e, txn)
 	}

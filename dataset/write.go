@@ -11,6 +11,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/wire"
 )
 
 // The graphs that a dataset keeps for itself. They can be read like any other, but not written.
@@ -46,11 +47,19 @@ type Write struct {
 	// ClaimLoadMemory, if set, is told now and then the most bytes that a load, or any other large
 	// change, will hold. Its error ends the write.
 	ClaimLoadMemory func(bytes int64) error
+	// LoadMemory bounds what a load, or any other large change, holds while it is built. The rest goes to disk.
+	// The default follows the memory of the process.
+	LoadMemory int64
+	// Progress, if set, is told now and then how far such a build has come.
+	Progress func(wire.Progress)
 }
 
 // change returns the empty change with the write's author and conditions.
 func (w Write) change() *commit.Change {
-	return &commit.Change{Actor: w.Actor, As: w.As, IfCommit: w.IfCommit, DryRun: w.DryRun, Timeout: w.Timeout, ClaimMemory: w.ClaimLoadMemory}
+	return &commit.Change{
+		Actor: w.Actor, As: w.As, IfCommit: w.IfCommit, DryRun: w.DryRun, Timeout: w.Timeout,
+		ClaimMemory: w.ClaimLoadMemory, LoadMemory: w.LoadMemory, Progress: w.Progress,
+	}
 }
 
 // Transact commits the changes that a function makes to a transaction, if they add no violation.

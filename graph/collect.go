@@ -19,7 +19,7 @@ type termCollection struct {
 // gone, or some have and the dictionary has grown by half.
 func (c termCollection) due(now *Snapshot) bool {
 	removals := now.removals - c.Removals
-	return removals > 0 && len(now.terms.segments) > 0 &&
+	return removals > 0 && len(now.terms.segments) > 0 && fitOneSegment(now.terms.segments) &&
 		(removals*sizeRatio > now.Len() || now.segmentBytes()*2 > c.SegmentBytes*3)
 }
 
@@ -74,9 +74,9 @@ func (s *Store) collectionDue() bool {
 
 func (s *Snapshot) writeUsedTerms(ctx context.Context, dir *mapped.Dir) (*dict.Segment, error) {
 	segments := s.terms.segments
-	used := make([][]bool, len(segments))
+	used := make([]bitSet, len(segments))
 	for i, segment := range segments {
-		used[i] = make([]bool, segment.Len())
+		used[i] = newBitSet(segment.Len())
 	}
 	users := []iter.Seq[Quad]{s.quads()}
 	for _, layers := range s.retained {
@@ -88,10 +88,10 @@ func (s *Snapshot) writeUsedTerms(ctx context.Context, dir *mapped.Dir) (*dict.S
 			return nil, err
 		}
 	}
-	return mergeTerms(ctx, dir, asTermLists(segments), func(list, index int) bool { return used[list][index] })
+	return mergeTerms(ctx, dir, asTermLists(segments), func(list, index int) bool { return used[list].has(uint64(index)) })
 }
 
-func markTerms(ctx context.Context, quads iter.Seq[Quad], segments []*dict.Segment, used [][]bool) error {
+func markTerms(ctx context.Context, quads iter.Seq[Quad], segments []*dict.Segment, used []bitSet) error {
 	rows := 0
 	for q := range quads {
 		if rows++; rows%cancelInterval == 0 && ctx.Err() != nil {
@@ -100,7 +100,7 @@ func markTerms(ctx context.Context, quads iter.Seq[Quad], segments []*dict.Segme
 		for _, id := range [...]ID{q.S, q.P, q.O, q.G} {
 			for i := 0; i < len(segments) && id.InDictionary(); i++ {
 				if index, ok := segments[i].Index(id.payload()); ok {
-					used[i][index] = true
+					used[i].set(uint64(index))
 					break
 				}
 			}

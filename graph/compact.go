@@ -71,7 +71,10 @@ func (s *Store) compactSegments(ctx context.Context) (bool, error) {
 	base := s.Snapshot()
 	defer base.Release()
 	due := dueForMerge(base.terms.segments, func(segment *dict.Segment) int { return segment.File().Size() })
-	if len(due) == 0 {
+	for !fitOneSegment(due) {
+		due = due[1:]
+	}
+	if len(due) < 2 {
 		return false, nil
 	}
 	var inputs []*mapped.File

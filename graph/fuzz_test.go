@@ -75,11 +75,11 @@ func FuzzReadLoad(f *testing.F) {
 	}
 	f.Add(stream.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		read, err := graph.ReadLoad(bytes.NewReader(data))
+		read, err := graph.ReadLoad(rereading(bytes.NewBuffer(data)))
 		if err != nil {
 			return
 		}
-		for q := range read.Quads() {
+		for _, q := range quadsOf(t, read) {
 			if !slices.Contains(quads, q) {
 				t.Fatalf("%v was never written", q)
 			}

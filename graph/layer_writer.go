@@ -5,6 +5,7 @@ import (
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/graph/internal/run"
+	"github.com/onticdb/ontic/memory/scratch"
 )
 
 const (
@@ -15,12 +16,12 @@ const (
 )
 
 // createLayer writes a layer whose runs fill gives, side by side and index by index.
-func createLayer(dir *mapped.Dir, fill func(side int, x index, emit func([]byte)) (runStats, error)) (*layer, error) {
+func createLayer(dir *mapped.Dir, fill func(side int, x index, w *mapped.Writer) (runStats, error)) (*layer, error) {
 	file, err := mapped.Create(dir, layerExtension, func(w *mapped.Writer) error {
 		var stats [indexCount]runStats
 		for side := range sideCount {
 			for x := range indexCount {
-				counted, err := fill(side, x, w.Append)
+				counted, err := fill(side, x, w)
 				if err != nil {
 					return err
 				}
@@ -50,8 +51,8 @@ type runWriter struct {
 	stats runStats
 }
 
-func newRunWriter(x index, emit func([]byte)) *runWriter {
-	return &runWriter{keys: run.NewWriter(emit), stats: runStats{index: x}}
+func newRunWriter(x index, emit func([]byte), pool *scratch.Pool) *runWriter {
+	return &runWriter{keys: run.NewWriter(emit, pool), stats: runStats{index: x}}
 }
 
 func (w *runWriter) add(key run.Key) {
@@ -67,14 +68,15 @@ func (w *runWriter) close() runStats {
 // mergeLayers writes the sum of some layers as one.
 func mergeLayers(ctx context.Context, dir *mapped.Dir, layers []*layer) (*layer, error) {
 	sum := sumOf(layers, false)
-	// The additions pass meets the surviving removals too, so their runs wait in memory.
-	var waiting [indexCount]encodedRun
-	return createLayer(dir, func(side int, x index, emit func([]byte)) (runStats, error) {
+	// The additions pass meets the surviving removals too, so their runs wait.
+	var waiting [indexCount]*scratch.Buffer
+	return createLayer(dir, func(side int, x index, w *mapped.Writer) (runStats, error) {
 		if side == removed {
-			waiting[x].Each(emit)
+			waiting[x].Each(w.Append)
 			return runStats{}, nil
 		}
-		additions, removals := newRunWriter(x, emit), newRunWriter(x, waiting[x].Append)
+		waiting[x] = w.Buffer()
+		additions, removals := newRunWriter(x, w.Append, w.Pool()), newRunWriter(x, waiting[x].Append, w.Pool())
 		var m merger
 		m.open(sum, x)
 		lo, hi := run.Key{}, run.MaxKey()
@@ -94,10 +96,4 @@ func mergeLayers(ctx context.Context, dir *mapped.Dir, layers []*layer) (*layer,
 		removals.close()
 		return additions.close(), nil
 	})
-}
-
-// An encodedRun is a run that waits in memory for its place in a file.
-type encodedRun struct {
-	mapped.Buffer
-	stats runStats
 }

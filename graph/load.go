@@ -1,11 +1,12 @@
 package graph
 
 import (
+	"context"
 	"io"
-	"iter"
 	"sync/atomic"
 
 	"github.com/onticdb/ontic/graph/internal/dict"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -17,14 +18,21 @@ const (
 	termsPerPrefetch = 256
 )
 
-// A Load gathers many quads, to be added to a store in one step or to become a snapshot in memory.
+// A Load gathers many quads, to be added to a store in one step or to become a snapshot of its own.
 // One goroutine adds the quads, and a second numbers their terms meanwhile.
+//
+// A load that outgrows its memory is cut into parts, each of which numbers its terms afresh. They are kept
+// only in the load's stream, from which the build reads them back.
 type Load struct {
-	table    loadTable
+	options  LoadOptions
+	table    loadTable // the current part
+	parts    partTotals
 	replaced []rdf.Term
 	// replacesLoaded says that closing adds the graphs of the load's quads to replaced.
 	replacesLoaded bool
+	loadedGraphs   map[rdf.Term]bool
 	stream         *streamWriter // may be nil
+	ownStream      *spill.File   // the stream of a load that was given none and has parts
 
 	batch      *batch
 	full, free chan *batch // nil until the first batch is full
@@ -44,11 +52,30 @@ type batch struct {
 
 const repeated = ^uint32(0)
 
-// NewLoad starts a load. Unless stream is nil, it receives an encoding for ReadLoad as quads arrive.
-func NewLoad(stream io.Writer) *Load {
-	l := &Load{table: newLoadTable(), batch: &batch{}}
-	if stream != nil {
-		l.stream = &streamWriter{out: stream}
+// LoadOptions say where a load keeps its quads. Every field may be left out.
+type LoadOptions struct {
+	// PartBytes bounds the memory of the load and of its build. With 0 there is no bound.
+	PartBytes int64
+	// Stream receives an encoding for [ReadLoad] as quads arrive. With PartBytes it needs Reread.
+	Stream io.Writer
+	Reread Rereader
+	// Space takes the temporary files of a load without a stream or a store.
+	Space *spill.Space
+	// Progress is told now and then how far the build of a load in parts has come, by one goroutine at a time.
+	Progress func(phase LoadPhase, done, total int64)
+}
+
+// A Rereader gives read the whole stream of a closed load, from its start.
+type Rereader func(read func(io.Reader) error) error
+
+// NewLoad starts a load that is held in memory. Unless stream is nil, it receives an encoding for ReadLoad.
+func NewLoad(stream io.Writer) *Load { return NewLoadWith(LoadOptions{Stream: stream}) }
+
+// NewLoadWith starts a load.
+func NewLoadWith(options LoadOptions) *Load {
+	l := &Load{options: options, table: newLoadTable(dict.NewBuilder()), batch: &batch{}}
+	if options.Stream != nil {
+		l.stream = &streamWriter{out: options.Stream}
 	}
 	return l
 }
@@ -97,7 +124,7 @@ func (l *Load) enqueue(q rdf.Quad) {
 			b.sizes, b.last[i] = append(b.sizes, uint32(len(key))), b.keys[len(b.keys)-len(key):]
 		}
 	}
-	if len(b.keys)+4*len(b.sizes) >= batchBytes {
+	if size := int64(len(b.keys) + 4*len(b.sizes)); size >= batchBytes || size > l.options.PartBytes/batchesInFlight && l.options.PartBytes > 0 {
 		l.flush()
 	}
 }
@@ -140,12 +167,15 @@ func (l *Load) consume(b *batch) {
 		rows[i/4][i%4] = current[i%4]
 	}
 	l.table.addRows(rows, b.removes)
-	l.peak.Store(l.table.peakBytes())
+	l.peak.Store(max(l.peak.Load(), l.table.peakBytes()))
 	b.keys, b.sizes = b.keys[:0], b.sizes[:0]
-	if l.stream != nil && l.stream.err == nil {
+	if l.stream != nil {
 		l.stream.writeQuads(&l.table, rows, b.removes)
-		l.failed.Store(l.stream.err != nil)
 	}
+	if most := l.options.PartBytes; most > 0 && l.table.peakBytes() > most {
+		l.endPart()
+	}
+	l.failed.Store(l.stream != nil && l.stream.err != nil)
 }
 
 func (l *Load) finish() {
@@ -159,125 +189,42 @@ func (l *Load) finish() {
 	}
 	l.consume(l.batch)
 	l.batch, l.free = nil, nil
-	if l.replacesLoaded {
-		l.replaced = append(l.replaced, l.table.graphs()...)
+	if l.parts.count > 0 {
+		l.endPart()
 	}
-	if l.stream != nil && l.stream.err == nil {
+	l.noteGraphs()
+	if l.stream != nil {
 		l.stream.writeEnd(l.replaced)
 	}
 }
 
-// Len returns the number of quads added to a closed load, repeats included.
-func (l *Load) Len() int { return l.table.count + l.table.removalCount }
-
-// Quads returns the quads of a closed load, unless it has been used up, as they were added.
-func (l *Load) Quads() iter.Seq[rdf.Quad] { return l.table.quadsOf(l.table.rows) }
-
-// Removals is [Load.Quads] for those that it removes.
-func (l *Load) Removals() iter.Seq[rdf.Quad] { return l.table.quadsOf(l.table.removals) }
-
-func (t *loadTable) quadsOf(batches [][]row) iter.Seq[rdf.Quad] {
-	return func(yield func(rdf.Quad) bool) {
-		for _, rows := range batches {
-			for _, r := range rows {
-				if !yield(rdf.Quad{S: t.term(r[0]), P: t.term(r[1]), O: t.term(r[2]), G: t.term(r[3])}) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// A row is a quad of a load: S, P, O and G, as references at first and later as ranks.
-type row [4]uint32
-
-// A loadTable numbers the terms of a load on its own. An odd reference is index<<1|1 into terms, and
-// an even one index<<1 into inlines, whose first is DefaultGraph.
-type loadTable struct {
-	terms        *dict.Builder
-	kinds        []rdf.Kind
-	inlines      []ID
-	inlineRefs   map[ID]uint32
-	rows         [][]row
-	count        int
-	named        int // of count, those in named graphs
-	removals     [][]row
-	removalCount int
-}
-
-func newLoadTable() loadTable {
-	return loadTable{terms: dict.NewBuilder(), inlines: []ID{DefaultGraph}, inlineRefs: map[ID]uint32{}}
-}
-
-func (t *loadTable) intern(term rdf.Term) uint32 {
-	if term.IsZero() {
-		return 0
-	}
-	if id, ok := Inline(term); ok {
-		ref, known := t.inlineRefs[id]
-		if !known {
-			ref = uint32(len(t.inlines)) << 1
-			t.inlineRefs[id], t.inlines = ref, append(t.inlines, id)
-		}
-		return ref
-	}
-	index, isNew := t.terms.Intern(term.Key())
-	if isNew {
-		t.kinds = append(t.kinds, term.Kind())
-	}
-	return uint32(index)<<1 | 1
-}
-
-// prefetch takes the next keys of a batch. Predicates and graphs are few, and so in the cache already.
-func (t *loadTable) prefetch(keys []byte, sizes []uint32) {
-	hashes := make([]uint64, 0, termsPerPrefetch/2)
-	for i, size := range sizes {
-		if size == repeated {
-			continue
-		}
-		if i%4 == subjectAt || i%4 == objectAt {
-			hashes = append(hashes, dict.Hash(rdf.Borrow(keys[:size]).Key()))
-		}
-		keys = keys[size:]
-	}
-	t.terms.Prefetch(hashes)
-}
-
-func (t *loadTable) addRows(rows []row, removes bool) {
-	if removes {
-		t.removals, t.removalCount = append(t.removals, rows), t.removalCount+len(rows)
+// noteGraphs takes the graphs of the current part as replaced, if the load is to.
+func (l *Load) noteGraphs() {
+	if !l.replacesLoaded {
 		return
 	}
-	t.rows, t.count = append(t.rows, rows), t.count+len(rows)
-	for i := range rows {
-		if rows[i][graphAt] != 0 {
-			t.named++
+	if l.loadedGraphs == nil {
+		l.loadedGraphs = map[rdf.Term]bool{}
+	}
+	for _, name := range l.table.graphs() {
+		if !l.loadedGraphs[name] {
+			l.loadedGraphs[name], l.replaced = true, append(l.replaced, name)
 		}
 	}
 }
 
-// graphs returns the name of each graph that has a quad.
-func (t *loadTable) graphs() (names []rdf.Term) {
-	seen := map[uint32]bool{}
-	for _, rows := range t.rows {
-		for i := range rows {
-			ref := rows[i][graphAt]
-			if i > 0 && ref == rows[i-1][graphAt] || seen[ref] {
-				continue
-			}
-			seen[ref], names = true, append(names, t.term(ref))
-		}
-	}
-	return names
-}
+// Len returns the number of quads added to a closed load, repeats included.
+func (l *Load) Len() int { return int(l.parts.quads) + l.table.count + l.table.removalCount }
 
-func (t *loadTable) term(ref uint32) rdf.Term {
-	switch {
-	case ref == 0:
-		return rdf.Term{}
-	case ref&1 == 0:
-		return rdf.Borrow(appendInlineKey(nil, t.inlines[ref>>1]))
-	default:
-		return rdf.Borrow(t.terms.AppendKey(nil, int(ref>>1)))
+// Each visits the quads of a closed load, unless it has been used up, as they were added.
+func (l *Load) Each(visit func(q rdf.Quad, removes bool) error) error {
+	if l.parts.count == 0 {
+		return l.table.each(visit)
 	}
+	reader := dict.NewIncrementReader()
+	terms := reader.Builder()
+	return l.readParts(context.Background(), "", reader, func(e dict.Entry) { terms.AddEntry(e) }, func(part *loadTable) error {
+		part.terms, terms = terms, reader.Builder()
+		return part.each(visit)
+	})
 }

@@ -1,5 +1,19 @@
 package graph
 
+import "github.com/onticdb/ontic/memory"
+
+// maxPartBytes is the size past which larger parts make a load no faster.
+const maxPartBytes = 1280 << 20
+
+// PartBytes returns the [LoadOptions.PartBytes] for a load that may hold so many bytes, or with 0 for a
+// process that does little else. The rest is for garbage, and for the buffers of the build.
+func PartBytes(limit int64) int64 {
+	if limit <= 0 {
+		limit = memory.Available() / 3 * 2
+	}
+	return max(min(limit/3, maxPartBytes), 1)
+}
+
 // A load's memory peaks twice: while its terms are written, and while its quads are sorted. These
 // are the bytes that each thing takes at either time, with room for slices and tables that have
 // just grown.
@@ -15,7 +29,7 @@ const (
 // PeakBytes estimates the most memory that building the load will take, if it replaces graphs that
 // hold so many quads. It may be called while quads are added, and then lags by a few MiB.
 func (l *Load) PeakBytes(replaced int) int64 {
-	return l.peak.Load() + int64(replaced)*replacedQuadBytes
+	return l.peak.Load() + int64(min(replaced, maxSortedRemovals))*replacedQuadBytes
 }
 
 func (t *loadTable) peakBytes() int64 {

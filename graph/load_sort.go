@@ -17,6 +17,22 @@ const (
 	graphAt
 )
 
+// A sortedPart is the quads of a load or of one part, each once, sorted by S, P, O and G.
+type sortedPart struct {
+	sorter   *rowSorter
+	rows     []row
+	removals []run.Key
+}
+
+// newSortedPart takes over the rows of a table, whose terms have these IDs.
+func newSortedPart(t *loadTable, ids []ID) *sortedPart {
+	sorter := newRowSorter(t.inlines, ids)
+	removals, rows := sorter.keysOf(t.removals, t.removalCount), t.rows
+	slices.SortFunc(removals, run.Compare)
+	t.rows, t.removals = nil, nil
+	return &sortedPart{sorter, sorter.distinctRows(rows), slices.Compact(removals)}
+}
+
 // A rowSorter sorts a load's quads in linear time. Each term is replaced by the rank of its ID, and
 // since ranks are dense, one stable counting pass sorts on a whole position.
 type rowSorter struct {
@@ -65,7 +81,7 @@ func (s *rowSorter) keysOf(batches [][]row, count int) []run.Key {
 	keys := make([]run.Key, 0, count)
 	for _, batch := range batches {
 		for _, r := range batch {
-			keys = append(keys, indexOf(graphLastFamily, SPO).key(s.quad(s.ranked(r))))
+			keys = append(keys, setIndex.key(s.quad(s.ranked(r))))
 		}
 	}
 	return keys
@@ -125,7 +141,7 @@ func (s *rowSorter) sortedBy(position int, dst []row, batches ...[]row) []row {
 }
 
 // encode makes every index from the result of distinctRows, which it overwrites.
-func (s *rowSorter) encode(ctx context.Context, rows []row, runs *[indexCount]encodedRun) error {
+func (s *rowSorter) encode(ctx context.Context, rows []row, runs *[indexCount]runList) error {
 	var named []row
 	unnamed := slices.DeleteFunc(rows, func(r row) bool {
 		if r[graphAt] != 0 {
@@ -138,7 +154,7 @@ func (s *rowSorter) encode(ctx context.Context, rows []row, runs *[indexCount]en
 	return ctx.Err()
 }
 
-func (s *rowSorter) encodeFamily(ctx context.Context, f family, spo []row, runs *[indexCount]encodedRun) {
+func (s *rowSorter) encodeFamily(ctx context.Context, f family, spo []row, runs *[indexCount]runList) {
 	if len(spo) == 0 || ctx.Err() != nil {
 		return
 	}
@@ -158,12 +174,12 @@ func (s *rowSorter) encodeFamily(ctx context.Context, f family, spo []row, runs 
 	inParallel(func() { encode(OSP, osp) }, func() { encode(POS, s.sortedBy(predicateAt, spo, osp)) })
 }
 
-func (s *rowSorter) encodeRun(x index, rows []row, runs *[indexCount]encodedRun) {
-	writer := newRunWriter(x, runs[x].Append)
-	for _, r := range rows {
-		writer.add(x.key(s.quad(r)))
-	}
-	runs[x].stats = writer.close()
+func (s *rowSorter) encodeRun(x index, rows []row, runs *[indexCount]runList) {
+	runs[x].add(x, func(w *runWriter) {
+		for _, r := range rows {
+			w.add(x.key(s.quad(r)))
+		}
+	})
 }
 
 func inParallel(first, second func()) {

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
+	"github.com/onticdb/ontic/graph/internal/dict"
 	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/internal/sized"
 	"github.com/onticdb/ontic/rdf"
@@ -20,6 +22,9 @@ const (
 	quadsFrame = 'Q'
 	// The body is as in a quadsFrame, and its rows are to be removed.
 	removalsFrame = 'R'
+	// The body is the numbers of quads and of terms, and the bytes of terms, in the part that this frame
+	// ends. References start afresh after it. In a stream that has such a frame, every part ends in one.
+	partFrame = 'P'
 	// The body is the length and key of each replaced graph. This frame is the last.
 	endFrame = 'E'
 
@@ -41,7 +46,9 @@ func (w *streamWriter) send(frame []byte) {
 	binary.LittleEndian.PutUint32(frame, uint32(len(frame)-frameHeaderSize))
 	binary.LittleEndian.PutUint32(frame[4:], mapped.Checksum(0, frame[frameHeaderSize:]))
 	w.frame = frame
-	_, w.err = w.out.Write(frame)
+	if w.err == nil {
+		_, w.err = w.out.Write(frame)
+	}
 }
 
 func (w *streamWriter) writeQuads(t *loadTable, rows []row, removes bool) {
@@ -55,6 +62,11 @@ func (w *streamWriter) writeQuads(t *loadTable, rows []row, removes bool) {
 	frame = binary.AppendUvarint(frame, uint64(len(inlines)))
 	for _, id := range inlines {
 		frame = binary.AppendUvarint(frame, uint64(id))
+	}
+	if t.terms.HasIncrement() && len(rows) > 0 { // A row must not come before its terms.
+		w.send(frame)
+		w.writeQuads(t, rows, removes)
+		return
 	}
 	var last row
 	for _, r := range rows {
@@ -71,6 +83,24 @@ func (w *streamWriter) writeQuads(t *loadTable, rows []row, removes bool) {
 	w.send(frame)
 }
 
+// writeTable writes a table of which nothing has been sent.
+func (w *streamWriter) writeTable(t *loadTable) {
+	for side, batches := range [sideCount][][]row{added: t.rows, removed: t.removals} {
+		for _, rows := range batches {
+			w.writeQuads(t, rows, side == removed)
+		}
+	}
+}
+
+func (w *streamWriter) writePartEnd(part partTotals) {
+	frame := w.start(partFrame)
+	for _, n := range [...]int64{part.quads, part.terms, part.termBytes} {
+		frame = binary.AppendUvarint(frame, uint64(n))
+	}
+	w.send(frame)
+	w.inlines = 0
+}
+
 func (w *streamWriter) writeEnd(replaced []rdf.Term) {
 	frame := w.start(endFrame)
 	for _, name := range replaced {
@@ -79,28 +109,53 @@ func (w *streamWriter) writeEnd(replaced []rdf.Term) {
 	w.send(frame)
 }
 
-// ReadLoad rebuilds a closed load from the stream that it wrote.
-func ReadLoad(stream io.Reader) (*Load, error) {
-	l := &Load{table: newLoadTable(), closed: true}
-	var frame bytes.Buffer
-	for {
-		if err := readFrame(stream, &frame); err != nil {
-			return nil, fmt.Errorf("reading a staged load: %w", err)
-		}
-		kind, body := frame.Bytes()[0], frame.Bytes()[1:]
-		if kind != endFrame {
-			if err := l.table.readQuads(body, kind == removalsFrame); err != nil {
-				return nil, err
-			}
-			continue
-		}
-		for len(body) > 0 {
-			size := takeUvarint(&body)
-			l.ReplaceGraph(rdf.Borrow(body[:size]))
-			body = body[size:]
-		}
-		return l, nil
+// ReadLoad rebuilds a closed load from the stream that it wrote. If that has parts, they are read again
+// whenever the load is used.
+func ReadLoad(stream Rereader) (*Load, error) {
+	reader := dict.NewIncrementReader()
+	l := &Load{options: LoadOptions{Reread: stream}, table: newLoadTable(reader.Builder()), closed: true}
+	addTerm := func(e dict.Entry) {
+		l.table.terms.AddEntry(e)
+		l.table.kinds = append(l.table.kinds, rdf.FromKey(e.Key).Kind())
 	}
+	err := readFrames(stream, func(kind byte, body []byte) (err error) {
+		switch {
+		case kind == endFrame:
+			for len(body) > 0 {
+				var name []byte
+				name, body = sized.Cut(body)
+				l.ReplaceGraph(rdf.Borrow(name))
+			}
+		case kind == partFrame:
+			l.parts.add(partTotals{count: 1, quads: int64(takeUvarint(&body)), terms: int64(takeUvarint(&body)), termBytes: int64(takeUvarint(&body))})
+			l.table = loadTable{}
+		case l.parts.count == 0:
+			if body, err = reader.Read(body, addTerm); err == nil {
+				l.table.readRows(body, kind == removalsFrame)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// readFrames visits the frames of a stream, up to and with the last.
+func readFrames(stream Rereader, visit func(kind byte, body []byte) error) error {
+	return stream(func(r io.Reader) error {
+		var frame bytes.Buffer
+		for {
+			if err := readFrame(r, &frame); err != nil {
+				return fmt.Errorf("reading a staged load: %w", err)
+			}
+			kind := frame.Bytes()[0]
+			if err := visit(kind, frame.Bytes()[1:]); err != nil || kind == endFrame {
+				return err
+			}
+		}
+	})
 }
 
 func readFrame(stream io.Reader, frame *bytes.Buffer) error {
@@ -118,15 +173,12 @@ func readFrame(stream io.Reader, frame *bytes.Buffer) error {
 	return nil
 }
 
-func (t *loadTable) readQuads(body []byte, removes bool) error {
-	body, err := t.terms.ReadIncrement(body, func(key string) { t.kinds = append(t.kinds, rdf.FromKey(key).Kind()) })
-	if err != nil {
-		return err
-	}
+// readRows takes what follows the increment in a frame of quads.
+func (t *loadTable) readRows(body []byte, removes bool) {
 	for range takeUvarint(&body) {
 		t.inlines = append(t.inlines, ID(takeUvarint(&body)))
 	}
-	var rows []row
+	rows := t.spareRows[:0]
 	var current row
 	for len(body) > 0 {
 		flags := body[0]
@@ -138,8 +190,8 @@ func (t *loadTable) readQuads(body []byte, removes bool) error {
 		}
 		rows = append(rows, current)
 	}
-	t.addRows(rows, removes)
-	return nil
+	t.spareRows = rows
+	t.addRows(slices.Clone(rows), removes)
 }
 
 func takeUvarint(data *[]byte) uint64 {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/onticdb/ontic/graph/internal/dict"
 	"github.com/onticdb/ontic/graph/internal/keytree"
-	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -28,27 +28,37 @@ func (s *Store) Prepare(ctx context.Context, l *Load) (*Prepared, error) {
 	if err := s.bulkSlot.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	var firstSerial uint64
-	base := s.startJournal(func(next *state) {
-		firstSerial = next.terms.next
-		next.terms.reserved = unwrittenTerms{l.table.terms, firstSerial}
-		next.terms.next += uint64(l.table.terms.Len())
-	})
-	base.state = base.withoutReservation()
-	p := &Prepared{store: s, replaced: l.replaced, pins: []*Snapshot{base}, built: &builtLoad{}}
-	err := damage.Catch(func() error {
-		if err := p.built.writeTerms(s.dir, l, base, firstSerial); err != nil {
-			return err
-		}
-		// This lets go of the load's terms in memory, before the sorting needs it.
-		s.change(func(next *state) { next.terms.reserved = p.built.segment })
-		return p.built.writeQuads(ctx, s.dir, base, l.replaced)
-	})
-	if err != nil {
+	p := &Prepared{store: s, replaced: l.replaced, pins: []*Snapshot{}, built: &builtLoad{dir: s.dir}}
+	if err := p.built.build(ctx, l, p); err != nil {
 		p.Close()
 		return nil, err
 	}
 	return p, nil
+}
+
+func (p *Prepared) reserve(count int, terms *dict.Builder) (base *Snapshot, firstSerial uint64) {
+	base = p.startJournal(func(next *state) {
+		firstSerial = next.terms.next
+		next.terms.next += uint64(count)
+		if terms != nil {
+			next.terms.reserved = unwrittenTerms{terms, firstSerial}
+		}
+	})
+	return base, firstSerial
+}
+
+func (p *Prepared) findIn(segment *dict.Segment) {
+	p.store.change(func(next *state) { next.terms.reserved = segment })
+}
+
+func (p *Prepared) restart(segment *dict.Segment) *Snapshot {
+	return p.startJournal(func(next *state) { next.terms.reserved = segment })
+}
+
+func (p *Prepared) startJournal(edit func(next *state)) *Snapshot {
+	base := p.store.startJournal(edit)
+	base.state, p.pins = base.withoutReservation(), append(p.pins, base)
+	return base
 }
 
 func (st *state) withoutReservation() *state {
@@ -99,7 +109,7 @@ func (p *Prepared) addToLocked(next *state) []*layer {
 				has++
 			}
 			_, isReplaced := slices.BinarySearch(replaced, q.G)
-			if weight > 0 || p.built.wasPresent(q) || (side == added && !isReplaced && !p.built.removes(q)) {
+			if weight > 0 || p.built.present.has(q) || (side == added && !isReplaced && !p.built.absent.has(q)) {
 				wanted = 1
 			}
 			if has < wanted {

@@ -27,6 +27,24 @@ func (t *tail) AppendKey(dst []byte, index int) []byte {
 	return append(dst, key...)
 }
 
+// lists returns all the parts of the dictionary.
+func (d *dictionary) lists() []termList {
+	lists := append(asTermLists(d.segments), asTermLists(d.frozen)...)
+	if d.tail != nil {
+		lists = append(lists, d.tail)
+	}
+	return lists
+}
+
+// fitOneSegment reports whether the terms of some segments are few enough to be merged.
+func fitOneSegment(segments []*dict.Segment) bool {
+	total := 0
+	for _, segment := range segments {
+		total += segment.Len()
+	}
+	return total <= dict.MaxKeys
+}
+
 // mergeTerms writes the terms of some lists as one segment: all of them, or with keep only those
 // that it accepts.
 func mergeTerms(ctx context.Context, dir *mapped.Dir, lists []termList, keep func(list, index int) bool) (*dict.Segment, error) {
@@ -48,8 +66,7 @@ func mergeTerms(ctx context.Context, dir *mapped.Dir, lists []termList, keep fun
 				}
 			}
 			if least < 0 {
-				writer.Close()
-				return nil
+				return writer.Close()
 			}
 			if serial >= unwritten && (keep == nil || keep(least, next[least])) {
 				key = lists[least].AppendKey(key[:0], next[least])

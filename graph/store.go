@@ -14,6 +14,7 @@ import (
 	"github.com/onticdb/ontic/graph/internal/dict"
 	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/internal/damage"
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 // Bounds on Store.Unsaved.
@@ -46,8 +47,8 @@ type Store struct {
 	retaining        sync.Mutex // held by Retain, during which no term may be dropped
 }
 
-// Open opens the store that a manifest describes, or an empty one if that is nil. It verifies each
-// file's checksum, and deletes the data files that the manifest does not name.
+// Open opens the store that a manifest describes, or an empty one if that is nil. It verifies the
+// small files, and deletes the data files that the manifest does not name.
 func Open(dir string, manifest []byte) (*Store, error) { return OpenWith(dir, manifest, Options{}) }
 
 // Options connect a store to its owner's handling of faults. Each may be nil.
@@ -55,6 +56,8 @@ type Options struct {
 	// OnDamage is told when a read meets a damaged block, and returns the error with which that read panics.
 	OnDamage func(error) error
 	Hook     damage.Hook
+	// Reserve is asked as large files and temporary ones grow, and fails if the disk has no room for so many more bytes.
+	Reserve func(bytes int64) error
 }
 
 // OpenWith is [Open] with options.
@@ -66,7 +69,7 @@ func OpenWith(dir string, manifest []byte, options Options) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	files := mapped.NewDir(dir, options.Hook, options.OnDamage)
+	files := mapped.NewDir(&spill.Space{Dir: dir, Reserve: options.Reserve}, options.Hook, options.OnDamage)
 	st, err := m.open(files)
 	if err != nil {
 		return nil, err

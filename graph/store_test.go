@@ -3,6 +3,7 @@ package graph_test
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -118,9 +119,36 @@ func (h *harness) compact() {
 	h.must(err)
 }
 
+func rereading(stream *bytes.Buffer) graph.Rereader {
+	return func(read func(io.Reader) error) error { return read(bytes.NewReader(stream.Bytes())) }
+}
+
+func quadsOf(t *testing.T, load *graph.Load) (quads []rdf.Quad) {
+	t.Helper()
+	err := load.Each(func(q rdf.Quad, _ bool) error {
+		quads = append(quads, q)
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return quads
+}
+
+// randomLoad returns a load that may have parts. If so, others commit between the phases of its build.
 func (h *harness) randomLoad() (load *graph.Load, quads, removed model, replaced []rdf.Term) {
 	var stream bytes.Buffer
-	load, quads, removed = graph.NewLoad(&stream), model{}, model{}
+	options := graph.LoadOptions{Stream: &stream, Reread: rereading(&stream), PartBytes: []int64{0, 1 << 10, 8 << 10, 32 << 10}[h.IntN(4)]}
+	isCopied := h.IntN(2) == 0
+	if !isCopied && h.IntN(2) == 0 {
+		options.Stream, options.Reread = nil, nil
+	}
+	options.Progress = func(phase graph.LoadPhase, done, total int64) {
+		if phase != graph.MergingQuads && (done == 0 || done == total) {
+			h.plainCommit()
+		}
+	}
+	load, quads, removed = graph.NewLoadWith(options), model{}, model{}
 	for range h.IntN(900) {
 		q := h.quad()
 		h.must(load.Add(q))
@@ -140,9 +168,9 @@ func (h *harness) randomLoad() (load *graph.Load, quads, removed model, replaced
 		}
 	}
 	h.must(load.Close())
-	if h.IntN(2) == 0 {
+	if isCopied {
 		var err error
-		load, err = graph.ReadLoad(&stream)
+		load, err = graph.ReadLoad(rereading(&stream))
 		h.must(err)
 	}
 	return load, quads, removed, replaced
@@ -348,14 +376,14 @@ func TestLargeLoadThroughItsStream(t *testing.T) {
 		t.Fatal(err)
 	}
 	want.check(t, g, load.Snapshot())
-	if _, err := graph.ReadLoad(bytes.NewReader(stream.Bytes()[:stream.Len()-9])); err == nil {
+	if _, err := graph.ReadLoad(rereading(bytes.NewBuffer(stream.Bytes()[:stream.Len()-9]))); err == nil {
 		t.Error("a stream without its end was accepted")
 	}
-	copied, err := graph.ReadLoad(&stream)
+	copied, err := graph.ReadLoad(rereading(&stream))
 	if err != nil {
 		t.Fatal(err)
 	}
-	want.check(t, g, graph.FromQuads(slices.Collect(copied.Quads())))
+	want.check(t, g, graph.FromQuads(quadsOf(t, copied)))
 }
 
 func TestPredicateStats(t *testing.T) {

@@ -98,7 +98,7 @@ func (s *Sum) pack() error {
 		return nil
 	}
 	keys := make([]run.Key, 0, max(len(net[added]), len(net[removed])))
-	l, err := createLayer(s.dir, func(side int, x index, emit func([]byte)) (runStats, error) {
+	l, err := createLayer(s.dir, func(side int, x index, w *mapped.Writer) (runStats, error) {
 		keys = keys[:0]
 		for _, q := range net[side] {
 			if (q.G == DefaultGraph) == (x.family() == defaultFamily) {
@@ -109,7 +109,7 @@ func (s *Sum) pack() error {
 			return runStats{}, nil
 		}
 		slices.SortFunc(keys, run.Compare)
-		writer := newRunWriter(x, emit)
+		writer := newRunWriter(x, w.Append, w.Pool())
 		for _, key := range keys {
 			writer.add(key)
 		}

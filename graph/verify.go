@@ -3,9 +3,11 @@ package graph
 import (
 	"context"
 	"io"
+	"path/filepath"
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/internal/damage"
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 // Recheck is to be called as a request begins. A block is verified when it is first read, and this has
@@ -45,6 +47,17 @@ func (set *fileSet) list() []File {
 		files[i] = file
 	}
 	return files
+}
+
+// VerifyFile reads the whole of a store's file that has been copied, and fails if it is damaged.
+func VerifyFile(path string) error {
+	file, err := mapped.NewDir(&spill.Space{Dir: filepath.Dir(path)}, nil, nil).Open(filepath.Base(path))
+	if err != nil {
+		return err
+	}
+	file.Keep()
+	defer file.Release()
+	return file.Verify(io.Discard)
 }
 
 // rewrite makes a file that will take the place of some others. They are verified before, and again

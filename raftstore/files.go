@@ -150,7 +150,9 @@ func (n *Node) openFiles(shardDir string, number uint64) (_ *replicaFiles, saved
 		err = f.removeStagedExcept(saved.Stages)
 	}
 	if err == nil {
-		f.graph, err = graph.OpenWith(filepath.Join(f.dir, graphDir), saved.Manifest, graph.Options{OnDamage: f.fail, Hook: n.config.Hook})
+		f.graph, err = graph.OpenWith(filepath.Join(f.dir, graphDir), saved.Manifest, graph.Options{
+			OnDamage: f.fail, Hook: n.config.Hook, Reserve: func(bytes int64) error { return n.checkSpaceForCopy(uint64(bytes)) },
+		})
 	}
 	if err != nil {
 		closeDamaged(f.db)

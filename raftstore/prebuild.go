@@ -2,7 +2,6 @@ package raftstore
 
 import (
 	"context"
-	"io"
 
 	"github.com/onticdb/ontic/graph"
 )
@@ -88,11 +87,7 @@ func (m *machine) prepareStaged(ctx context.Context, f *replicaFiles, staged sta
 		}
 		defer m.node.largeBuilds.Release(1)
 	}
-	var load *graph.Load
-	err := f.readStaged(staged, func(r io.Reader) (err error) {
-		load, err = graph.ReadLoad(r)
-		return err
-	})
+	load, err := f.readLoad(staged)
 	if err != nil {
 		return nil, err
 	}

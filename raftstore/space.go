@@ -21,8 +21,8 @@ func (s *Shard) CheckSpace(size uint64) error {
 
 func (n *Node) checkSpace(size uint64) error { return n.checkFree(n.config.ReserveBytes + size) }
 
-// checkSpaceForCopy is for a new copy of a replica, which may use half of the reserve. The old copy is
-// deleted only afterwards, and a nearly full member that has missed one entry could otherwise never catch up.
+// checkSpaceForCopy is for a new copy of a replica or of its files, which may use half of the reserve. The old
+// copy is deleted only afterwards, and a nearly full member that has missed one entry could otherwise never catch up.
 func (n *Node) checkSpaceForCopy(size uint64) error {
 	return n.checkFree(min(n.config.ReserveBytes, defaultReserve)/2 + size)
 }

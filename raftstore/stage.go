@@ -135,6 +135,24 @@ func (s *Stage) finish() error {
 	return context.Cause(s.ctx)
 }
 
+// Reread implements [graph.Rereader]. It is for [Stage.Prepare], which keeps the replica's files open.
+func (s *Stage) Reread(read func(io.Reader) error) error {
+	if err := s.finish(); err != nil {
+		return err
+	}
+	view, err := s.shard.View()
+	if err != nil {
+		return err
+	}
+	// A build takes long, and a view would keep the records from being reorganised meanwhile.
+	files, staged := view.files, view.stages[s.ref.id]
+	view.Release()
+	if staged.Size != s.ref.size {
+		return errStageExpired()
+	}
+	return files.readStaged(staged, read)
+}
+
 // Close stops the stage.
 func (s *Stage) Close() {
 	s.fail(context.Canceled)
@@ -199,16 +217,12 @@ func (p *PreparedLoad) View() (*View, *graph.Txn, error) {
 	return view, loaded, err
 }
 
-// Reread returns the load as it was staged, closed.
-func (p *PreparedLoad) Reread(view *View) (load *graph.Load, err error) {
+// Reread returns the load as it was staged, closed. It can be read for as long as the view.
+func (p *PreparedLoad) Reread(view *View) (*graph.Load, error) {
 	if err := p.Check(view); err != nil {
 		return nil, err
 	}
-	err = view.files.readStaged(view.stages[p.stage.id], func(r io.Reader) (err error) {
-		load, err = graph.ReadLoad(r)
-		return err
-	})
-	return load, err
+	return view.files.readLoad(view.stages[p.stage.id])
 }
 
 // Withdraw is [graph.Prepared.Withdraw].

@@ -2,6 +2,7 @@ package raftstore
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"hash/crc32"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/durable"
 )
@@ -72,11 +74,17 @@ func (f *replicaFiles) readStaged(staged stagedFile, read func(io.Reader) error)
 	}
 	defer file.Close()
 	r := staged.reader(file)
-	err = read(r)
+	if err = read(r); errors.Is(err, context.Canceled) {
+		return err
+	}
 	if _, failure := io.Copy(io.Discard, r); failure != nil {
 		return failure
 	}
 	return err
+}
+
+func (f *replicaFiles) readLoad(staged stagedFile) (*graph.Load, error) {
+	return graph.ReadLoad(func(read func(io.Reader) error) error { return f.readStaged(staged, read) })
 }
 
 // readStage returns the content of a stage that the state holds.

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 
 	"go.etcd.io/bbolt"
 
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/damage"
 )
 
@@ -100,8 +102,12 @@ func (n *Node) unpackSnapshot(r *bufio.Reader, dir string, db *bbolt.DB) error {
 		if err := n.config.Hook.Do(damage.Write, filepath.Join(dir, file.Path), func() error { return unpackFile(r, dir, file) }); err != nil {
 			return err
 		}
+		if path.Dir(file.Path) == graphDir {
+			if err := graph.VerifyFile(filepath.Join(dir, file.Path)); err != nil {
+				return err
+			}
+		}
 	}
-	// The other files are verified when the copy is opened.
 	for _, staged := range header.State.Stages {
 		if err := (&replicaFiles{dir: dir}).readStaged(staged, func(io.Reader) error { return nil }); err != nil {
 			return err

@@ -85,7 +85,7 @@ func (l Limits) withDefaults(memory int64) Limits {
 		ConcurrentQueries: cmp.Or(l.ConcurrentQueries, 256),
 		ConcurrentStreams: cmp.Or(l.ConcurrentStreams, 512),
 		RequestSize:       cmp.Or(l.RequestSize, 64*humanize.MiByte),
-		UploadSize:        cmp.Or(l.UploadSize, 64*humanize.GiByte),
+		UploadSize:        cmp.Or(l.UploadSize, humanize.PiByte),
 		ClientTimeout:     cmp.Or(l.ClientTimeout, 30*time.Second),
 	}
 }

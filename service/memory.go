@@ -107,7 +107,7 @@ func (c *Caller) claimLoad(built int64) error {
 		return nil
 	}
 	if limit := c.node.largestLoad(); bytes > int64(limit) {
-		return TooLarge("the load needs more than %s of memory (limits.loadMemory), and changed nothing; load or remove the data in parts", limit)
+		return TooLarge("the load needs more than %s of memory (limits.loadMemory), and changed nothing", limit)
 	}
 	return c.memory.load.cover(bytes)
 }

@@ -57,7 +57,7 @@ func (n *Node) startSources(config sources.Config) *sources.Service {
 			return err
 		}
 		return c.Guard(ctx, func(ctx context.Context) error {
-			return sync(ctx, dataset.Write{Actor: actor, ClaimLoadMemory: c.claimLoad}, c.ClaimParsing)
+			return sync(ctx, dataset.Write{Actor: actor, ClaimLoadMemory: c.claimLoad, LoadMemory: int64(c.node.largestLoad())}, c.ClaimParsing)
 		})
 	}
 	config.Keep = func(actor string) (func(int64) error, func()) {

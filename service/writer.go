@@ -16,6 +16,7 @@ import (
 type Write struct {
 	IfCommit string
 	DryRun   bool
+	Progress func(wire.Progress)
 }
 
 // A Document passes its quads to add.
@@ -31,7 +32,10 @@ type Load struct {
 }
 
 func (c *Caller) write(w Write) dataset.Write {
-	return dataset.Write{Actor: c.token.Actor, As: c.actor(), IfCommit: w.IfCommit, DryRun: w.DryRun, ClaimLoadMemory: c.claimLoad}
+	return dataset.Write{
+		Actor: c.token.Actor, As: c.actor(), IfCommit: w.IfCommit, DryRun: w.DryRun, Progress: w.Progress,
+		ClaimLoadMemory: c.claimLoad, LoadMemory: int64(c.node.largestLoad()),
+	}
 }
 
 func (c *Caller) load(l Load) dataset.Load {

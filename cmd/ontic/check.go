@@ -116,7 +116,9 @@ func (f *checkFlags) check(cmd *cobra.Command, pkg *ontology.Package, paths []st
 		return nil, err
 	}
 	findings.Warnings = slices.Insert(findings.Warnings, 0, warnings...)
-	locator.Locate(findings.Report)
+	if err := locator.Locate(findings.Report); err != nil {
+		return nil, err
+	}
 	files.prefixes.Merge(findings.Report.Prefixes)
 	findings.Report.Prefixes = &files.prefixes
 	return findings, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/wire"
 )
 
 const stdinPath = "-"
@@ -214,14 +215,20 @@ func (in *input) quads(sources []source) ([]rdf.Quad, error) {
 	return collector.Quads(), err
 }
 
-// snapshot indexes in memory, as a server would, what read adds to a load for each source.
+// snapshot indexes, as a server would, what read adds to a load for each source. What does not fit in memory
+// lies in temporary files until the process ends.
 func (in *input) snapshot(sources []source, read func(source, *progress, *graph.Load) error) (*graph.Snapshot, error) {
 	p := in.startProgress("Reading", sources)
 	defer p.stop()
-	load := graph.NewLoad(nil)
+	load := graph.NewLoadWith(graph.LoadOptions{
+		PartBytes: graph.PartBytes(0),
+		Progress: func(phase graph.LoadPhase, done, total int64) {
+			p.advance(wire.Progress{Phase: string(phase), Done: done, Total: total})
+		},
+	})
 	err := in.readAll(sources, func(s source) error { return read(s, p, load) })
 	if err = cmp.Or(err, load.Close()); err != nil {
 		return nil, err
 	}
-	return load.Snapshot(), nil
+	return load.Build(in.cmd.Context())
 }

@@ -44,6 +44,7 @@ func newLoadCommand() *cobra.Command {
 		for _, s := range sources {
 			load.Documents = append(load.Documents, in.document(s, p))
 		}
+		load.Progress = p.advance
 		result, err := d.Load(cmd.Context(), load)
 		p.stop()
 		if err != nil {

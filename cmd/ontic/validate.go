@@ -159,7 +159,9 @@ func (f *validateFlags) validate(ctx context.Context, files *documentCache, path
 	if err != nil {
 		return nil, err
 	}
-	locator.Locate(r)
+	if err := locator.Locate(r); err != nil {
+		return nil, err
+	}
 	r.Notes = append(r.Notes, files.notes...)
 	for _, missing := range imports.Missing(ontologyQuads) {
 		if warning := imports.Warning(missing); !slices.Contains(r.Notes, warning) {

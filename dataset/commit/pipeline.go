@@ -59,6 +59,9 @@ type Change struct {
 	Timeout time.Duration
 	// ClaimMemory, if set, is told the most bytes that staging a large change will hold.
 	ClaimMemory func(bytes int64) error
+	// LoadMemory is the limit of [graph.PartBytes] for that, and Progress is told how far it has come.
+	LoadMemory int64
+	Progress   func(wire.Progress)
 
 	// Load is a staged load, and Ontology a new version. Either comes before Edit.
 	Load     *raftstore.PreparedLoad

@@ -12,6 +12,7 @@ import (
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/wire"
 )
 
 // MaxUnstaged is the number of quads up to which a change is cheaper as a patch than as a staged load.
@@ -22,6 +23,23 @@ func (e *Evaluation) addLoad() error {
 		return fault.New(fault.Unavailable, "the read policy changed during the load, which changed nothing")
 	}
 	return e.SetLoad()
+}
+
+// NewLoad starts a load for the change, whose stream goes to a stage.
+func (c *Change) NewLoad(stage *raftstore.Stage) *graph.Load {
+	return graph.NewLoadWith(graph.LoadOptions{
+		PartBytes: graph.PartBytes(c.LoadMemory), Stream: stage, Reread: stage.Reread,
+		Progress: func(phase graph.LoadPhase, done, total int64) {
+			c.Report(wire.Progress{Phase: string(phase), Done: done, Total: total})
+		},
+	})
+}
+
+// Report tells Progress, if that is set.
+func (c *Change) Report(progress wire.Progress) {
+	if c.Progress != nil {
+		c.Progress(progress)
+	}
 }
 
 // A stager turns the large edits of a job into a load, outside the writer. A load is replicated and built
@@ -57,7 +75,7 @@ func (s *stager) stageIfLarge(ctx context.Context, e *Evaluation) error {
 	}
 	stage := s.shard.NewStage(ctx)
 	s.cleanups = append(s.cleanups, stage.Close)
-	load := graph.NewLoad(stage)
+	load := e.change.NewLoad(stage)
 	if err := cmp.Or(fillLoad(load, e), load.Close()); err != nil {
 		return err
 	}
@@ -90,37 +108,62 @@ func (s *stager) withdraw() {
 func fillLoad(load *graph.Load, e *Evaluation) error {
 	changes, data := e.Data.Changes(), e.Data.Snapshot()
 	added, removed, replaced := decode(data, changes.Added()), decode(data, changes.Removed()), 0
+	var given *graph.Load
+	var givenRemoves bool
 	if e.change.Load != nil {
-		given, err := e.change.Load.Reread(e.View)
-		if err != nil {
+		var err error
+		if given, err = e.change.Load.Reread(e.View); err != nil {
 			return err
 		}
 		for _, name := range given.Replaced() {
 			load.ReplaceGraph(name)
 		}
-		if err := addAll(load, e, given.Quads(), replaced); err != nil {
+		add := adder(load, e, 0)
+		err = given.Each(func(q rdf.Quad, removes bool) error {
+			if removes {
+				givenRemoves = true
+				return nil
+			}
+			return add(q)
+		})
+		if err != nil {
 			return err
 		}
 		// The edit that follows the caller's load stays apart, as it may have to be made again.
 		added, removed, replaced = inferredOnly(added), inferredOnly(removed), e.Commit.Removed
 	}
-	if err := addAll(load, e, added, replaced); err != nil {
+	add := adder(load, e, replaced)
+	if err := addAll(add, added); err != nil {
 		return err
 	}
 	load.StartRemoving()
-	return addAll(load, e, removed, replaced)
+	if err := addAll(add, removed); err != nil || !givenRemoves {
+		return err
+	}
+	return given.Each(func(q rdf.Quad, removes bool) error {
+		if !removes {
+			return nil
+		}
+		return add(q)
+	})
 }
 
-func addAll(load *graph.Load, e *Evaluation, quads iter.Seq[rdf.Quad], replaced int) error {
+// adder returns the load's Add, which now and then yields and claims memory.
+func adder(load *graph.Load, e *Evaluation, replaced int) func(rdf.Quad) error {
 	const checkEvery = 1024
 	count := 0
-	for q := range quads {
-		err := load.Add(q)
+	return func(q rdf.Quad) error {
 		count++
-		if err == nil && count%checkEvery == 0 {
-			err = cmp.Or(schedule.Yield(e.Context), e.claimMemory(load.PeakBytes(replaced)))
+		if err := load.Add(q); err != nil || count%checkEvery != 0 {
+			return err
 		}
-		if err != nil {
+		return cmp.Or(schedule.Yield(e.Context), e.claimMemory(load.PeakBytes(replaced)))
+	}
+}
+
+func addAll(add func(rdf.Quad) error, quads iter.Seq[rdf.Quad]) error {
+	for q := range quads {
+		if err := add(q); err != nil {
 			return err
 		}
 	}

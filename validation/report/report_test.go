@@ -159,7 +159,9 @@ func TestLocatorPrefersTheClosestTriple(t *testing.T) {
 	l.Add(rdf.Quad{S: ex("a"), P: ex("p"), O: ex("y")}, 50_001)
 	p := Group{Path: &shapes.Path{IRI: ex("p").Value()}}
 	r := &Report{Results: []Result{{Group: p, Focus: ex("a"), Value: ex("y")}, {Group: p, Focus: ex("a")}, {Focus: ex("a")}, {Focus: ex("b")}}}
-	l.Locate(r)
+	if err := l.Locate(r); err != nil {
+		t.Fatal(err)
+	}
 	for i, want := range []Source{{"two.ttl", 50_001}, {"two.ttl", 50_000}, {"one.ttl", 1}, {}} {
 		if got := r.Results[i].Source; got != want {
 			t.Errorf("result %d is at %v, want %v", i, got, want)

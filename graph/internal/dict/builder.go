@@ -17,7 +17,7 @@ const (
 // A Builder numbers distinct keys from 0 and keeps their entries in memory. Once nothing is being
 // added, it is safe for concurrent use.
 type Builder struct {
-	encoder
+	*encoder
 	slabs  [][]byte // entries, each after its uvarint length
 	bytes  int64    // of the slabs
 	places []uint64 // slab<<32 | offset
@@ -29,13 +29,16 @@ type Builder struct {
 }
 
 // NewBuilder returns an empty builder.
-func NewBuilder() *Builder {
-	b := &Builder{}
-	b.init()
-	b.sent.prefixes = len(b.prefixEnds)
+func NewBuilder() *Builder { return newEncoder().builder() }
+
+func (e *encoder) builder() *Builder {
+	b := &Builder{encoder: e, sent: sentCounts{table: e.table != nil, prefixes: len(e.prefixEnds)}}
 	b.resize(64)
 	return b
 }
+
+// Next returns an empty builder whose increments continue this one's, all of which must have been given out.
+func (b *Builder) Next() *Builder { return b.builder() }
 
 // Len returns the number of keys.
 func (b *Builder) Len() int { return len(b.places) }
@@ -92,6 +95,9 @@ func (b *Builder) Intern(key string) (index int, added bool) {
 	b.add(b.entry, hash)
 	return b.Len() - 1, true
 }
+
+// AddEntry adds a key of the [IncrementReader] that gave the builder.
+func (b *Builder) AddEntry(e Entry) { b.add(e.coded, Hash(e.Key)) }
 
 func (b *Builder) add(entry []byte, hash uint64) {
 	last, need := len(b.slabs)-1, len(entry)+binary.MaxVarintLen32

@@ -28,8 +28,8 @@ type encoder struct {
 	scratch       huff0.Scratch
 }
 
-func (e *encoder) init() {
-	e.prefixEnds, e.prefixNumbers = []uint32{0, 0}, map[string]uint64{"": 0}
+func newEncoder() *encoder {
+	return &encoder{decoder: decoder{prefixEnds: []uint32{0, 0}}, prefixNumbers: map[string]uint64{"": 0}}
 }
 
 func (e *encoder) appendEntry(dst []byte, key string) []byte {

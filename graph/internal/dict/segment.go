@@ -20,6 +20,7 @@ const (
 	prefixEndsSection // uint32
 	tableSection      // the Huffman table, if any
 	initialsSection   // the first byte of each literal's value, or 0; a segment of format 1 has none
+	homesSection      // uint64: how many of the slots a search can start at; in format 1 all, and searches wrap around
 )
 
 const offsetSize = 5
@@ -35,8 +36,12 @@ type Segment struct {
 	offsets  mapped.Section
 	table    mapped.Section // of slots
 	initials mapped.Section
-	extents  []extent // the last only marks the end
 	slots    []uint32
+	homes    int
+
+	extentTable mapped.Section
+	extents     []extent // read through extentAt
+	first, end  extent   // the last extent only marks the end
 
 	// Derived holds what readers have worked out from the keys.
 	Derived sync.Map
@@ -49,10 +54,17 @@ func OpenSegment(file *mapped.File) (*Segment, error) {
 		s.initials = file.Section(initialsSection)
 	}
 	s.slots = mapped.View[uint32](s.table.Data)
+	s.homes = len(s.slots)
 	return s, damage.Catch(func() error {
 		s.prefixes = file.Section(prefixesSection).CopyAll()
 		s.prefixEnds = mapped.View[uint32](file.Section(prefixEndsSection).CopyAll())
-		s.extents = mapped.View[extent](file.Section(extentsSection).CopyAll())
+		extents := file.Section(extentsSection)
+		s.extentTable = extents.Table(0, len(extents.Data))
+		s.extents = mapped.View[extent](s.extentTable.Data)
+		s.first, s.end = s.extentAt(0), s.extentAt(len(s.extents)-1)
+		if file.Sections() > homesSection {
+			s.homes = int(binary.LittleEndian.Uint64(file.Section(homesSection).CopyAll()))
+		}
 		if table := file.Section(tableSection).CopyAll(); len(table) > 0 {
 			return s.setTable(table)
 		}
@@ -64,7 +76,13 @@ func OpenSegment(file *mapped.File) (*Segment, error) {
 func (s *Segment) File() *mapped.File { return s.file }
 
 // Len returns the number of keys.
-func (s *Segment) Len() int { return int(s.extents[len(s.extents)-1].index) }
+func (s *Segment) Len() int { return int(s.end.index) }
+
+func (s *Segment) extentAt(i int) extent {
+	const size = 16
+	s.extentTable.Check(size*i, size*i+size)
+	return s.extents[i]
+}
 
 // AppendKey appends the key at an index to dst.
 func (s *Segment) AppendKey(dst []byte, index int) []byte { return s.appendKey(dst, s.entryAt(index)) }
@@ -109,37 +127,39 @@ func (s *Segment) Index(serial uint64) (index int, ok bool) {
 
 // extentOf returns the extent that would have a serial number, and the number of its entries.
 func (s *Segment) extentOf(serial uint64) (_ extent, count uint64) {
-	lo, hi := 0, len(s.extents)-1
-	if serial < s.extents[lo].serial || serial >= s.extents[hi].serial {
+	if serial < s.first.serial || serial >= s.end.serial {
 		return extent{}, 0
 	}
-	for hi-lo > 1 {
-		if mid := (lo + hi) / 2; s.extents[mid].serial <= serial {
-			lo = mid
+	from, to := s.first, s.end
+	for lo, hi := 0, len(s.extents)-1; hi-lo > 1; {
+		mid := (lo + hi) / 2
+		if e := s.extentAt(mid); e.serial <= serial {
+			lo, from = mid, e
 		} else {
-			hi = mid
+			hi, to = mid, e
 		}
 	}
-	return s.extents[lo], s.extents[hi].index - s.extents[lo].index
+	return from, to.index - from.index
 }
 
 // Serial returns the serial number of the key at an index.
 func (s *Segment) Serial(index int) uint64 {
-	lo, hi := 0, len(s.extents)-1
-	for hi-lo > 1 {
-		if mid := (lo + hi) / 2; s.extents[mid].index <= uint64(index) {
-			lo = mid
+	from := s.first
+	for lo, hi := 0, len(s.extents)-1; hi-lo > 1; {
+		mid := (lo + hi) / 2
+		if e := s.extentAt(mid); e.index <= uint64(index) {
+			lo, from = mid, e
 		} else {
 			hi = mid
 		}
 	}
-	return s.extents[lo].serial + uint64(index) - s.extents[lo].index
+	return from.serial + uint64(index) - from.index
 }
 
 // Find returns the serial number of a key.
 func (s *Segment) Find(key string, hash uint64) (serial uint64, ok bool) {
 	indexBits := bits.Len(uint(s.Len()))
-	for i := firstSlot(hash, len(s.slots)); ; i = nextSlot(i, len(s.slots)) {
+	for i := firstSlot(hash, s.homes); ; i = nextSlot(i, len(s.slots)) {
 		slot := s.slot(i)
 		if slot == 0 {
 			return 0, false

@@ -5,26 +5,29 @@ import (
 	"math/bits"
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory/scratch"
 )
 
-// A SegmentWriter writes distinct keys in ascending order of their serial numbers.
+// MaxKeys is the most keys of a segment, for which firstSlot does not overflow.
+const MaxKeys = 1<<33/3 - 1
+
+// A SegmentWriter writes distinct keys in ascending order of their serial numbers, in bounded memory.
 type SegmentWriter struct {
-	file     *mapped.Writer
-	encoder  *encoder
-	size     uint64
-	offsets  []byte
-	extents  []extent
-	next     uint64 // the serial that would continue the last extent
-	hashes   []uint64
-	initials []byte
-	entry    []byte
+	file        *mapped.Writer
+	encoder     *encoder
+	size, count uint64
+	next        uint64 // the serial that would continue the last extent
+	entry       []byte
+
+	offsets, extents, hashes, initials *scratch.Buffer
 }
 
 // NewSegmentWriter returns a writer of a new file.
-func NewSegmentWriter(file *mapped.Writer) *SegmentWriter {
-	w := &SegmentWriter{file: file, encoder: &encoder{}}
-	w.encoder.init()
-	return w
+func NewSegmentWriter(file *mapped.Writer) *SegmentWriter { return newEncoder().segmentWriter(file) }
+
+func (e *encoder) segmentWriter(file *mapped.Writer) *SegmentWriter {
+	return &SegmentWriter{file: file, encoder: e, offsets: file.Buffer(), extents: file.Buffer(), hashes: file.Buffer(), initials: file.Buffer()}
 }
 
 // Add appends a key.
@@ -33,49 +36,95 @@ func (w *SegmentWriter) Add(serial uint64, key string) {
 	w.addEntry(serial, w.entry, Hash(key))
 }
 
+// AddEntry appends a key of the [IncrementReader] that gave the writer.
+func (w *SegmentWriter) AddEntry(serial uint64, e Entry) { w.addEntry(serial, e.coded, Hash(e.Key)) }
+
 // WriteSegment writes the keys that keep accepts, each with its index plus base as serial number.
-func (b *Builder) WriteSegment(file *mapped.Writer, base uint64, keep func(index int) bool) {
-	w := &SegmentWriter{
-		file:     file,
-		encoder:  &b.encoder,
-		offsets:  make([]byte, 0, (b.Len()+4)*offsetSize),
-		hashes:   make([]uint64, 0, b.Len()),
-		initials: make([]byte, 0, b.Len()),
-	}
+func (b *Builder) WriteSegment(file *mapped.Writer, base uint64, keep func(index int) bool) error {
+	w := b.segmentWriter(file)
 	for i := range b.Len() {
 		if keep(i) {
 			w.addEntry(base+uint64(i), b.entryAt(i), b.hashes[i])
 		}
 	}
-	w.Close()
+	return w.Close()
 }
 
 func (w *SegmentWriter) addEntry(serial uint64, entry []byte, hash uint64) {
-	if len(w.extents) == 0 || serial != w.next {
-		w.extents = append(w.extents, extent{serial, uint64(len(w.hashes))})
+	if w.count == 0 || serial != w.next {
+		w.extents.Append(mapped.Bytes([]extent{{serial, w.count}}))
 	}
-	w.offsets = binary.LittleEndian.AppendUint64(w.offsets, w.size)[:len(w.offsets)+offsetSize]
+	w.offsets.Append(mapped.Bytes([]uint64{w.size})[:offsetSize])
+	w.hashes.Append(mapped.Bytes([]uint64{hash}))
+	w.initials.Append([]byte{w.encoder.initialOf(entry)})
 	w.file.Append(entry)
-	w.initials = append(w.initials, w.encoder.initialOf(entry))
-	w.size, w.next, w.hashes = w.size+uint64(len(entry)), serial+1, append(w.hashes, hash)
+	w.size, w.next, w.count = w.size+uint64(len(entry)), serial+1, w.count+1
 }
 
 // Close writes the tables that follow the entries.
-func (w *SegmentWriter) Close() {
-	slots, indexBits := make([]uint32, len(w.hashes)*3/2+1), bits.Len(uint(len(w.hashes)))
-	for index, hash := range w.hashes {
-		i := firstSlot(hash, len(slots))
-		for slots[i] != 0 {
-			i = nextSlot(i, len(slots))
-		}
-		slots[i] = uint32(hash)<<indexBits | uint32(index+1)
+func (w *SegmentWriter) Close() error {
+	if w.count > MaxKeys {
+		return fault.New(fault.LimitExceeded, "one load can have up to %d new terms", MaxKeys)
 	}
 	w.file.EndSection()
-	w.file.Section(binary.LittleEndian.AppendUint64(w.offsets, w.size))
-	w.file.Section(mapped.Bytes(append(w.extents, extent{w.next, uint64(len(w.hashes))})))
-	w.file.Section(mapped.Bytes(slots))
+	w.offsets.Each(w.file.Append)
+	w.file.Section(mapped.Bytes([]uint64{w.size}))
+	w.extents.Each(w.file.Append)
+	w.file.Section(mapped.Bytes([]extent{{w.next, w.count}}))
+	homes := w.count*3/2 + 1
+	w.writeSlots(int(homes))
 	w.file.Section(w.encoder.prefixes)
 	w.file.Section(mapped.Bytes(w.encoder.prefixEnds))
 	w.file.Section(w.encoder.table)
-	w.file.Section(w.initials)
+	w.initials.Each(w.file.Append)
+	w.file.EndSection()
+	w.file.Section(mapped.Bytes([]uint64{homes}))
+	return nil
+}
+
+// writeSlots fills the hash table one window at a time. What runs over the end of a window starts the
+// next, and after the last it lengthens the table.
+func (w *SegmentWriter) writeSlots(homes int) {
+	const leastWindowBits, mostWindowsBits = 18, 10
+	shift, indexBits := max(leastWindowBits, bits.Len(uint(homes))-mostWindowsBits), bits.Len64(w.count)
+	windows := newBuckets(w.file.Pool(), homes>>shift+1)
+	var index uint32
+	w.hashes.Each(func(piece []byte) {
+		for ; len(piece) > 0; piece = piece[8:] {
+			hash := binary.LittleEndian.Uint64(piece)
+			home := firstSlot(hash, homes)
+			index++
+			windows[home>>shift].Append(mapped.Bytes([]uint32{uint32(home & (1<<shift - 1)), uint32(hash)<<indexBits | index}))
+		}
+	})
+	var slots []uint32
+	for i, window := range windows {
+		size := min(1<<shift, homes-i<<shift)
+		slots = append(slots, make([]uint32, max(size-len(slots), 0))...)
+		window.Each(func(piece []byte) {
+			for ; len(piece) > 0; piece = piece[8:] {
+				at := int(binary.LittleEndian.Uint32(piece))
+				for at < len(slots) && slots[at] != 0 {
+					at++
+				}
+				if at == len(slots) {
+					slots = append(slots, 0)
+				}
+				slots[at] = binary.LittleEndian.Uint32(piece[4:])
+			}
+		})
+		w.file.Append(mapped.Bytes(slots[:size]))
+		slots = append(slots[:0], slots[size:]...)
+	}
+	w.file.Section(mapped.Bytes(append(slots, 0)))
+}
+
+// newBuckets returns so many buffers, which together hold a few MiB in memory.
+func newBuckets(pool *scratch.Pool, count int) []*scratch.Buffer {
+	const together, least = 8 << 20, 16 << 10
+	buckets := make([]*scratch.Buffer, count)
+	for i := range buckets {
+		buckets[i] = pool.Buffer(max(together/count, least))
+	}
+	return buckets
 }

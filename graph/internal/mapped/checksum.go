@@ -1,13 +1,13 @@
 package mapped
 
 import (
+	"bytes"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
 	"os"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/onticdb/ontic/internal/damage"
 )
@@ -15,50 +15,9 @@ import (
 const (
 	blockShift = 10
 	blockSize  = 1 << blockShift
-	// epochPerBlock is how much longer an epoch lasts for each block that is verified in it. Verifying
-	// one takes about a fiftieth of that, which bounds what readers pay.
-	epochPerBlock = 20 * time.Microsecond
+	// maxCopiedTable is the largest table that [Section.Table] copies: the index of a run of 16 million rows.
+	maxCopiedTable = 4 << 20
 )
-
-// A Dir is the folder of some files. A block of theirs is verified at its first read in each epoch.
-type Dir struct {
-	path   string
-	hook   damage.Hook
-	report func(error) error
-	opened time.Time
-
-	epoch    atomic.Uint32
-	began    atomic.Int64 // the epoch, measured from opened
-	verified atomic.Int64 // blocks, in this epoch
-}
-
-// NewDir returns a folder. Unless report is nil, it is told of any damage that a read meets, and
-// returns the error with which that read panics.
-func NewDir(path string, hook damage.Hook, report func(error) error) *Dir {
-	if report == nil {
-		report = func(err error) error { return err }
-	}
-	d := &Dir{path: path, hook: hook, report: report, opened: time.Now()}
-	d.epoch.Store(1)
-	return d
-}
-
-// Path returns the folder's path.
-func (d *Dir) Path() string { return d.path }
-
-// NewEpoch has every block verified again at its next read.
-func (d *Dir) NewEpoch() {
-	d.verified.Store(0)
-	d.began.Store(int64(time.Since(d.opened)))
-	d.epoch.Add(1)
-}
-
-// NewEpochIfDue is NewEpoch, unless readers would then spend too much of their time verifying.
-func (d *Dir) NewEpochIfDue() {
-	if blocks := d.verified.Load(); blocks > 0 && int64(time.Since(d.opened))-d.began.Load() >= blocks*int64(epochPerBlock) {
-		d.NewEpoch()
-	}
-}
 
 // A Section is a part of a file. Its bytes may be relied on only after Check.
 type Section struct {
@@ -120,6 +79,15 @@ func (s *Section) Copy(from, to int) []byte {
 	return aligned
 }
 
+// Table returns a range of the section that lookups search. A small one is copied, so that it needs no
+// more checks. A large one stays in the file, so that opening takes neither time nor memory.
+func (s *Section) Table(from, to int) Section {
+	if to-from <= maxCopiedTable {
+		return InMemory(s.Copy(from, to))
+	}
+	return Section{s.Data[from:to], s.file, s.start + from}
+}
+
 // CopyAll is Copy for the whole section.
 func (s Section) CopyAll() []byte { return s.Copy(0, len(s.Data)) }
 
@@ -135,7 +103,7 @@ func (f *File) check(from, to int) {
 func (f *File) verifyBlock(block int, epoch uint32) {
 	from, intact := block<<blockShift, false
 	err := damage.Catch(func() error {
-		intact = Checksum(f.sums[block], f.data[from:min(from+blockSize, len(f.data))]) == f.sums[block+1]
+		intact = Checksum(f.sums[block], f.body[from:min(from+blockSize, len(f.body))]) == f.sums[block+1]
 		return nil
 	})
 	if err != nil {
@@ -163,21 +131,42 @@ func (f *File) Verify(w io.Writer) error {
 	if info, err := handle.Stat(); err == nil && info.Size() != int64(len(f.data)) {
 		return damage.New(f.path, "it has %d bytes, and was written with %d", info.Size(), len(f.data))
 	}
-	block := 0
+	at := 0
 	return readChunks(handle, len(f.data), func(chunk []byte) error {
-		for data := range slices.Chunk(chunk, blockSize) {
-			if Checksum(f.sums[block], data) != f.sums[block+1] {
-				return errBlock(f.path, block)
-			}
-			block++
+		if err := f.verifyChunk(chunk, at); err != nil {
+			return err
 		}
+		at += len(chunk)
 		_, err := w.Write(chunk)
 		return err
 	})
 }
 
-// readSums verifies the checksum in a file's footer, and returns its running value before each block and
-// after the last. So the blocks have checksums of their own, and the file need not store them.
+// verifyChunk takes bytes from the start of a block on. The checksums after the body have been held
+// against its blocks by then.
+func (f *File) verifyChunk(chunk []byte, at int) error {
+	body := chunk[:min(len(chunk), max(len(f.body)-at, 0))]
+	err := damage.Catch(func() error {
+		for from := 0; from < len(body); from += blockSize {
+			block := (at + from) >> blockShift
+			if Checksum(f.sums[block], body[from:min(from+blockSize, len(body))]) != f.sums[block+1] {
+				return errBlock(f.path, block)
+			}
+		}
+		isLast := at+len(chunk) == len(f.data) && len(f.body) < len(f.data)
+		if !bytes.Equal(chunk[len(body):], f.data[at+len(body):at+len(chunk)]) || isLast && bodySize(f.data) != len(f.body) {
+			return damage.New(f.path, "it fails its checksum")
+		}
+		return nil
+	})
+	if err != nil && !damage.In(err) {
+		return damage.New(f.path, "it cannot be read at byte %d", at)
+	}
+	return err
+}
+
+// readSums verifies the one checksum of a file of format 1, and returns its running value before each block
+// and after the last.
 func readSums(handle *os.File, size int) ([]uint32, error) {
 	sums := append(make([]uint32, 0, size>>blockShift+2), 0)
 	var tail []byte // the last two blocks, which hold the trailer
@@ -194,8 +183,8 @@ func readSums(handle *os.File, size int) ([]uint32, error) {
 	if err != nil {
 		return nil, err
 	}
-	at := len(tail) - len(magic) - crc32.Size
-	if size < trailerSize || string(tail[at+crc32.Size:]) != magic || Checksum(sums[tailBlock], tail[:at]) != binary.LittleEndian.Uint32(tail[at:]) {
+	at := len(tail) - len(format1Magic) - crc32.Size
+	if size < trailerSize || string(tail[at+crc32.Size:]) != format1Magic || Checksum(sums[tailBlock], tail[:at]) != binary.LittleEndian.Uint32(tail[at:]) {
 		return nil, damage.New(handle.Name(), "it fails its checksum")
 	}
 	return sums, nil

@@ -1,11 +1,16 @@
 // Package mapped keeps immutable, checksummed files of byte sections, read through memory mappings.
 //
-// A file is its sections, each starting on an 8-byte boundary, then a footer:
+// A file is a body, its checksums and a trailer. Each section starts on an 8-byte boundary:
 //
-//	(offset, length uint64) per section | section count uint32 | CRC-32C of all before | magic
+//	body:      sections | (offset, length uint64) per section | section count uint64
+//	checksums: the running CRC-32C of the body before each of its blocks, and after the last
+//	trailer:   length of the body uint64 | magic
 //
-// Opening a file verifies that checksum, and keeps one for each block. Readers check the bytes that they
-// are about to use against those, since a mapping shows whatever later happens to the file.
+// Readers check the blocks that they are about to use, since a mapping shows whatever later happens to the
+// file. So opening a large file reads next to nothing of it.
+//
+// A file of format 1 ends in its section count as a uint32, one CRC-32C and its own magic. Opening it
+// reads all of it, to find the checksums of its blocks.
 //
 // All numbers in these files are little-endian, as is every platform that the product builds for.
 package mapped
@@ -14,6 +19,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -24,37 +31,43 @@ import (
 
 	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/durable"
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 const (
-	magic       = "ontic\x00g1"
-	trailerSize = 8 + len(magic)
+	magic, format1Magic = "ontic\x00g2", "ontic\x00g1"
+	trailerSize         = 8 + len(magic)
+	// maxSmallFile is the size up to which a file is verified when it is opened, as that takes a few milliseconds.
+	maxSmallFile = 16 << 20
 )
 
 // A File is a finished file, or its equivalent in memory. When its last reference is released it
 // is unmapped and, unless kept, deleted; nothing read from a section may be used after that.
 type File struct {
-	dir      *Dir   // nil in memory
-	path     string // empty in memory
-	data     []byte
-	sections []Section
-	sums     []uint32        // see readSums
-	epochs   []atomic.Uint32 // in which each block was last verified
-	refs     atomic.Int64
-	kept     atomic.Bool
-	synced   atomic.Bool
+	dir       *Dir   // nil in memory
+	path      string // empty in memory
+	temporary *spill.File
+	data      []byte
+	body      []byte // the start of data
+	sections  []Section
+	sums      []uint32
+	epochs    []atomic.Uint32 // in which each block was last verified
+	refs      atomic.Int64
+	kept      atomic.Bool
+	synced    atomic.Bool
 }
 
-// Open maps a durable file and verifies its checksum. The caller owns one reference.
+// Open maps a durable file. The caller owns one reference.
 func (d *Dir) Open(name string) (*File, error) {
-	f, err := d.open(filepath.Join(d.path, name))
+	f, err := d.open(filepath.Join(d.path, name), maxSmallFile)
 	if err == nil {
 		f.synced.Store(true)
 	}
 	return f, err
 }
 
-func (d *Dir) open(path string) (*File, error) {
+// open verifies the whole of a file that is no larger than verifyUpTo.
+func (d *Dir) open(path string, verifyUpTo int) (*File, error) {
 	handle, err := os.Open(path)
 	if err != nil {
 		return nil, damage.Unreadable(path, err)
@@ -64,34 +77,95 @@ func (d *Dir) open(path string) (*File, error) {
 	if err != nil {
 		return nil, damage.Unreadable(path, err)
 	}
-	f := &File{dir: d, path: path}
-	if f.sums, err = readSums(handle, int(info.Size())); err != nil {
-		return nil, err
+	if info.Size() < int64(trailerSize) {
+		return nil, damage.New(path, "it fails its checksum")
 	}
-	f.epochs = make([]atomic.Uint32, len(f.sums))
-	data, err := mmap.MapRegion(handle, int(info.Size()), mmap.RDONLY, 0, 0)
-	if err != nil {
+	f := &File{dir: d, path: path}
+	if f.data, err = mmap.MapRegion(handle, int(info.Size()), mmap.RDONLY, 0, 0); err != nil {
 		return nil, fmt.Errorf("mapping %s: %w", path, err)
 	}
-	err = damage.Catch(func() error {
-		f.readFooter(data, f)
-		return nil
+	err = damage.Catch(func() (err error) {
+		if string(f.data[len(f.data)-len(magic):]) == format1Magic {
+			if f.sums, err = readSums(handle, len(f.data)); err != nil {
+				return err
+			}
+			f.body = f.data
+			return f.findSections(len(f.data) - trailerSize)
+		}
+		if err := f.findSums(); err != nil {
+			return err
+		}
+		if len(f.data) <= verifyUpTo {
+			if err := f.Verify(io.Discard); err != nil {
+				return err
+			}
+		}
+		return f.findSections(len(f.body) - 8)
 	})
 	if err != nil {
-		return nil, errors.Join(err, data.Unmap())
+		return nil, errors.Join(err, f.unmap())
 	}
 	return f, nil
 }
 
-// readFooter finds the sections, whose reads are checked against a file unless that is nil.
-func (f *File) readFooter(data []byte, checked *File) {
-	f.data = data
-	whole, end := Section{Data: data, file: checked}, len(data)-trailerSize
-	count := int(binary.LittleEndian.Uint32(whole.Copy(end, end+4)))
-	for bounds := View[uint64](whole.Copy(end-16*count, end)); len(bounds) > 0; bounds = bounds[2:] {
-		f.sections = append(f.sections, Section{data[bounds[0] : bounds[0]+bounds[1]], checked, int(bounds[0])})
+// bodySize returns what a file's trailer says, or -1 if that does not go with the file's length.
+func bodySize(data []byte) int {
+	trailer := data[len(data)-trailerSize:]
+	size := binary.LittleEndian.Uint64(trailer)
+	sums := (size+blockSize-1)>>blockShift + 1
+	if string(trailer[8:]) != magic || size < 8 || size > uint64(len(data)) || size+sums*crc32.Size != uint64(len(data)-trailerSize) {
+		return -1
+	}
+	return int(size)
+}
+
+func (f *File) findSums() error {
+	size := bodySize(f.data)
+	if size < 0 {
+		return damage.New(f.path, "it fails its checksum")
+	}
+	f.body, f.sums = f.data[:size], View[uint32](f.data[size:len(f.data)-trailerSize])
+	return nil
+}
+
+// findSections takes the place of the section count.
+func (f *File) findSections(countAt int) error {
+	whole := Section{Data: f.body}
+	if f.dir != nil {
+		if err := f.makeEpochs(); err != nil {
+			return err
+		}
+		whole.file = f
+	}
+	count := int(binary.LittleEndian.Uint32(whole.Copy(countAt, countAt+4)))
+	for bounds := View[uint64](whole.Copy(countAt-16*count, countAt)); len(bounds) > 0; bounds = bounds[2:] {
+		f.sections = append(f.sections, Section{f.body[bounds[0] : bounds[0]+bounds[1]], whole.file, int(bounds[0])})
 	}
 	f.refs.Store(1)
+	return nil
+}
+
+// makeEpochs keeps those of a large file outside the heap, where only the parts that are used take memory.
+func (f *File) makeEpochs() error {
+	if len(f.data) <= maxSmallFile {
+		f.epochs = make([]atomic.Uint32, len(f.sums))
+		return nil
+	}
+	zeros, err := mmap.MapRegion(nil, 4*len(f.sums), mmap.COPY, mmap.ANON, 0)
+	f.epochs = View[atomic.Uint32](zeros)
+	return err
+}
+
+func (f *File) unmap() error {
+	data, epochs := mmap.MMap(f.data), mmap.MMap(Bytes(f.epochs))
+	err := data.Unmap()
+	if len(f.data) > maxSmallFile && len(epochs) > 0 {
+		err = errors.Join(err, epochs.Unmap())
+	}
+	if f.temporary != nil {
+		err = errors.Join(err, f.temporary.Close())
+	}
+	return err
 }
 
 // Dir returns the file's folder, or nil in memory.
@@ -127,12 +201,11 @@ func (f *File) Retain() { f.refs.Add(1) }
 
 // Release drops a reference.
 func (f *File) Release() {
-	if f.refs.Add(-1) > 0 || f.path == "" {
+	if f.refs.Add(-1) > 0 || f.dir == nil {
 		return
 	}
-	mapping := mmap.MMap(f.data)
-	err := mapping.Unmap()
-	if err == nil && !f.kept.Load() {
+	err := f.unmap()
+	if err == nil && !f.kept.Load() && f.temporary == nil {
 		err = os.Remove(f.path)
 	}
 	if err != nil && !errors.Is(err, os.ErrNotExist) {

@@ -5,13 +5,15 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 // FuzzOpen holds that a damaged file is refused. The readers of layers and dictionary segments rely
 // on checksums, and do not check that what they read makes sense.
 func FuzzOpen(f *testing.F) {
 	sections := [][]byte{[]byte("first"), {}, []byte("the third")}
-	file, err := Create(NewDir(f.TempDir(), nil, nil), ".test", func(w *Writer) error {
+	file, err := Create(NewDir(&spill.Space{Dir: f.TempDir()}, nil, nil), ".test", func(w *Writer) error {
 		for _, section := range sections {
 			w.Section(section)
 		}
@@ -30,7 +32,7 @@ func FuzzOpen(f *testing.F) {
 		if err := os.WriteFile(path, data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		opened, err := NewDir(filepath.Dir(path), nil, nil).Open("file")
+		opened, err := NewDir(&spill.Space{Dir: filepath.Dir(path)}, nil, nil).Open("file")
 		if (err == nil) != bytes.Equal(data, whole) {
 			t.Fatalf("opening %q: %v", data, err)
 		}

@@ -3,18 +3,23 @@ package run
 import (
 	"encoding/binary"
 	"math"
-	"slices"
+	"sort"
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
 )
 
 // A Run is a sorted sequence of keys. The zero Run is empty.
 type Run struct {
-	blocks  mapped.Section
-	firsts  []Key
-	offsets []uint64 // of each block, and of their end
-	rows    int
+	blocks mapped.Section
+	// The index has the first key and the offset of each block. It is read through first and bounds.
+	firstTable, offsetTable mapped.Section
+	firsts                  []Key
+	offsets                 []uint64
+	end                     int // of the blocks
+	rows                    int
 }
+
+const keySize = 32
 
 // Open returns the run that a Writer encoded as a section, which must be 8-byte aligned.
 func Open(section mapped.Section) Run {
@@ -25,13 +30,35 @@ func Open(section mapped.Section) Run {
 	rows := int(binary.LittleEndian.Uint64(section.Copy(end, end+8)))
 	blocks := (rows + blockRows - 1) / blockRows
 	offsetsAt := end - 8*blocks
-	firstsAt := offsetsAt - 32*blocks
-	return Run{
-		blocks:  section,
-		firsts:  mapped.View[Key](section.Copy(firstsAt, offsetsAt)),
-		offsets: append(slices.Clip(mapped.View[uint64](section.Copy(offsetsAt, end))), uint64(firstsAt)),
-		rows:    rows,
+	firstsAt := offsetsAt - keySize*blocks
+	r := Run{blocks: section, firstTable: section.Table(firstsAt, offsetsAt), offsetTable: section.Table(offsetsAt, end), end: firstsAt, rows: rows}
+	r.firsts, r.offsets = mapped.View[Key](r.firstTable.Data), mapped.View[uint64](r.offsetTable.Data)
+	return r
+}
+
+func (r *Run) first(block int) *Key {
+	r.firstTable.Check(keySize*block, keySize*block+keySize)
+	return &r.firsts[block]
+}
+
+func (r *Run) bounds(block int) (from, to int) {
+	r.offsetTable.Check(8*block, min(8*block+16, len(r.offsetTable.Data)))
+	if block+1 == len(r.offsets) {
+		return int(r.offsets[block]), r.end
 	}
+	return int(r.offsets[block]), int(r.offsets[block+1])
+}
+
+// firstFrom returns the first of the blocks [from, to) that does not start below key, or to.
+func (r *Run) firstFrom(from, to int, key *Key) int {
+	for from < to {
+		if mid := int(uint(from+to) >> 1); r.first(mid).Less(key) {
+			from = mid + 1
+		} else {
+			to = mid
+		}
+	}
+	return from
 }
 
 // Len returns the number of keys.
@@ -57,8 +84,9 @@ func (r *Reader) moveTo(block int) {
 
 func (r *Reader) enter(block int) {
 	r.epoch = r.run.blocks.Epoch()
-	r.run.blocks.Check(int(r.run.offsets[block]), int(r.run.offsets[block+1]))
-	r.block, r.data = block, r.run.blocks.Data[r.run.offsets[block]:]
+	from, to := r.run.bounds(block)
+	r.run.blocks.Check(from, to)
+	r.block, r.data = block, r.run.blocks.Data[from:]
 	r.rows = min(blockRows, r.run.rows-block<<blockShift)
 }
 
@@ -70,12 +98,12 @@ func (r *Reader) Range(lo, hi *Key) (from, to int) {
 		r.enter(block)
 	}
 	from, to = r.narrow(lo, hi)
-	firsts, next := r.run.firsts, r.block+1
-	if next == len(firsts) || hi.Less(&firsts[next]) {
+	blocks, next := len(r.run.firsts), r.block+1
+	if next == blocks || hi.Less(r.run.first(next)) {
 		return from, to
 	}
-	if next+1 < len(firsts) && !hi.Less(&firsts[next+1]) {
-		next += CountUpTo(firsts[next+1:], hi)
+	if after := next + 1; after < blocks && !hi.Less(r.run.first(after)) {
+		next += sort.Search(blocks-after, func(i int) bool { return hi.Less(r.run.first(after + i)) })
 	}
 	r.moveTo(next)
 	_, to = r.narrow(lo, hi)
@@ -91,16 +119,16 @@ func (r *Reader) CountBelow(key *Key) int {
 
 // blockBelow returns the last block that starts below key, or the first block.
 func (r *Reader) blockBelow(key *Key) int {
-	firsts, at := r.run.firsts, r.block
-	if at < 0 || !firsts[at].Less(key) {
-		return max(CountBelow(firsts, key)-1, 0)
+	run, blocks, at := r.run, len(r.run.firsts), r.block
+	if at < 0 || !run.first(at).Less(key) {
+		return max(run.firstFrom(0, blocks, key)-1, 0)
 	}
 	step := 1
-	for at+step < len(firsts) && firsts[at+step].Less(key) {
+	for at+step < blocks && run.first(at+step).Less(key) {
 		at += step
 		step *= 4
 	}
-	return at + CountBelow(firsts[at+1:min(at+step, len(firsts))], key)
+	return run.firstFrom(at+1, min(at+step, blocks), key) - 1
 }
 
 // narrow is Range within the current block. Rows that agree on the earlier columns are sorted on

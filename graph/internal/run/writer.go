@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
+	"github.com/onticdb/ontic/memory/scratch"
 )
 
 const (
@@ -17,6 +18,8 @@ const (
 	// Values that agree above clusterShift share a base.
 	clusterShift = 40
 	maxBases     = 16
+
+	heldIndexBytes = 4 << 20
 )
 
 // A Writer encodes keys, given in order, as a run. Equal keys may repeat.
@@ -26,12 +29,14 @@ type Writer struct {
 	rows    int
 	block   []byte
 	size    uint64
-	firsts  []Key
-	offsets []uint64
+	// The index of the blocks follows them, and so waits.
+	firsts, offsets *scratch.Buffer
 }
 
 // NewWriter returns a writer that passes the run's bytes to emit, which must not keep them.
-func NewWriter(emit func([]byte)) *Writer { return &Writer{emit: emit} }
+func NewWriter(emit func([]byte), pool *scratch.Pool) *Writer {
+	return &Writer{emit: emit, firsts: pool.Buffer(heldIndexBytes), offsets: pool.Buffer(heldIndexBytes)}
+}
 
 // Add appends a key.
 func (w *Writer) Add(key Key) {
@@ -52,13 +57,14 @@ func (w *Writer) Close() {
 		w.flushBlock(rest)
 	}
 	w.emit(make([]byte, 8+(-w.size&7))) // the last code's load reads past its block
-	w.emit(mapped.Bytes(w.firsts))
-	w.emit(mapped.Bytes(append(w.offsets, uint64(w.rows))))
+	w.firsts.Each(w.emit)
+	w.offsets.Each(w.emit)
+	w.emit(binary.LittleEndian.AppendUint64(nil, uint64(w.rows)))
 }
 
 func (w *Writer) flushBlock(rows int) {
-	w.firsts = append(w.firsts, Key{w.columns[0][0], w.columns[1][0], w.columns[2][0], w.columns[3][0]})
-	w.offsets = append(w.offsets, w.size)
+	w.firsts.Append(mapped.Bytes([]uint64{w.columns[0][0], w.columns[1][0], w.columns[2][0], w.columns[3][0]}))
+	w.offsets.Append(mapped.Bytes([]uint64{w.size}))
 	block := w.block[:0]
 	block = append(block, make([]byte, headerSize)...)
 	for c := range w.columns {
