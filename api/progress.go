@@ -29,7 +29,7 @@ func newInterimAnswers(c *call) *interimAnswers {
 	return &interimAnswers{out: c.Response().Writer}
 }
 
-func (a *interimAnswers) report(progress wire.Progress) {
+func (a *interimAnswers) report(progress wire.LoadProgress) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.out == nil || progress.Phase == a.phase && time.Since(a.sent) < progressInterval {

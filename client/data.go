@@ -47,7 +47,7 @@ type Load struct {
 	// MaxErrors, unless zero, is the number of syntax errors at which the server stops reading.
 	MaxErrors int
 	// Progress, if set, is told how far the server has come once it has read the documents.
-	Progress func(wire.Progress)
+	Progress func(wire.LoadProgress)
 }
 
 // Load streams documents to the server, which adds all or none. With an administrator's token it

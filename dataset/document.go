@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"crypto/rand"
+	"encoding/hex"
 	"strings"
 
 	"github.com/onticdb/ontic/dataset/commit"
@@ -72,7 +73,7 @@ func (in *intake) relabel(term rdf.Term) rdf.Term {
 		return term
 	case kind == rdf.KindBlank:
 		start := len(in.keys)
-		in.keys = append(append(append(in.keys, byte(rdf.KindBlank)), in.scope...), term.Value()...)
+		in.keys = appendEscaped(append(append(in.keys, byte(rdf.KindBlank)), in.scope...), term.Value())
 		return rdf.Borrow(in.keys[start:])
 	case kind == rdf.KindTriple:
 		s, p, o := term.Triple()
@@ -80,4 +81,16 @@ func (in *intake) relabel(term rdf.Term) rdf.Term {
 	default:
 		return term
 	}
+}
+
+// appendEscaped appends a label in a form that every syntax allows, and that no other label has.
+func appendEscaped(dst []byte, label string) []byte {
+	for _, c := range []byte(label) {
+		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' {
+			dst = append(dst, c)
+		} else {
+			dst = hex.AppendEncode(append(dst, '_'), []byte{c})
+		}
+	}
+	return dst
 }

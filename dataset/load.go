@@ -111,13 +111,13 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 	if err := l.claim(quads.PeakBytes(replaced)); err != nil {
 		return Result{}, err
 	}
-	change.Report(wire.Progress{Phase: "building"})
+	change.Report(wire.LoadProgress{Phase: "building"})
 	prepared, err := stage.Prepare(quads)
 	if err != nil {
 		return Result{}, err
 	}
 	defer prepared.Close()
-	change.Report(wire.Progress{Phase: "validating"})
+	change.Report(wire.LoadProgress{Phase: "validating"})
 	change.Load, change.Prefixes, change.Edit = prepared, prefixes.ListOf(l.Prefixes), l.finish
 	return d.pipeline.Commit(ctx, change)
 }

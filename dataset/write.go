@@ -51,7 +51,7 @@ type Write struct {
 	// The default follows the memory of the process.
 	LoadMemory int64
 	// Progress, if set, is told now and then how far such a build has come.
-	Progress func(wire.Progress)
+	Progress func(wire.LoadProgress)
 }
 
 // change returns the empty change with the write's author and conditions.

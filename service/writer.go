@@ -16,7 +16,7 @@ import (
 type Write struct {
 	IfCommit string
 	DryRun   bool
-	Progress func(wire.Progress)
+	Progress func(wire.LoadProgress)
 }
 
 // A Document passes its quads to add.

@@ -223,7 +223,7 @@ func (in *input) snapshot(sources []source, read func(source, *progress, *graph.
 	load := graph.NewLoadWith(graph.LoadOptions{
 		PartBytes: graph.PartBytes(0),
 		Progress: func(phase graph.LoadPhase, done, total int64) {
-			p.advance(wire.Progress{Phase: string(phase), Done: done, Total: total})
+			p.advance(wire.LoadProgress{Phase: string(phase), Done: done, Total: total})
 		},
 	})
 	err := in.readAll(sources, func(s source) error { return read(s, p, load) })

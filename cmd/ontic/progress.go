@@ -116,7 +116,7 @@ func (p *phase) describe(elapsed time.Duration) string {
 }
 
 // advance takes the report of a load that is being built.
-func (p *progress) advance(report wire.Progress) {
+func (p *progress) advance(report wire.LoadProgress) {
 	label := strings.ToUpper(report.Phase[:min(len(report.Phase), 1)]) + report.Phase[min(len(report.Phase), 1):]
 	if p.phase.Load().label != label {
 		p.phase.Store(&phase{label: label, total: report.Total, inQuads: true, began: time.Now()})

@@ -61,7 +61,7 @@ type Change struct {
 	ClaimMemory func(bytes int64) error
 	// LoadMemory is the limit of [graph.PartBytes] for that, and Progress is told how far it has come.
 	LoadMemory int64
-	Progress   func(wire.Progress)
+	Progress   func(wire.LoadProgress)
 
 	// Load is a staged load, and Ontology a new version. Either comes before Edit.
 	Load     *raftstore.PreparedLoad

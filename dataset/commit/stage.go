@@ -30,13 +30,13 @@ func (c *Change) NewLoad(stage *raftstore.Stage) *graph.Load {
 	return graph.NewLoadWith(graph.LoadOptions{
 		PartBytes: graph.PartBytes(c.LoadMemory), Stream: stage, Reread: stage.Reread,
 		Progress: func(phase graph.LoadPhase, done, total int64) {
-			c.Report(wire.Progress{Phase: string(phase), Done: done, Total: total})
+			c.Report(wire.LoadProgress{Phase: string(phase), Done: done, Total: total})
 		},
 	})
 }
 
 // Report tells Progress, if that is set.
-func (c *Change) Report(progress wire.Progress) {
+func (c *Change) Report(progress wire.LoadProgress) {
 	if c.Progress != nil {
 		c.Progress(progress)
 	}
