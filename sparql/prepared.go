@@ -35,6 +35,7 @@ type keptEvaluation struct {
 	planned      time.Time
 	slowestRun   time.Duration
 	reads        *graph.ReadSet
+	functions    *Functions
 }
 
 // Prepare prepares a query whose variables with these names, given without "?", will be pre-bound.
@@ -78,7 +79,7 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 		if err != nil {
 			return err
 		}
-		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), a.options.Memory.Limit, began, 0, a.snapshot.ReadSet()}
+		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), a.options.Memory.Limit, began, 0, a.snapshot.ReadSet(), a.options.Functions}
 	}
 	err := use(kept.evaluation)
 	kept.slowestRun = max(kept.slowestRun, time.Since(began))
@@ -92,6 +93,6 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 
 func (k *keptEvaluation) suits(a *Answer) bool {
 	return k.plan.Snapshot == a.snapshot && k.reads == a.snapshot.ReadSet() && slices.Equal(k.plan.PreBound, a.preBound) &&
-		k.defaultGraph == a.options.defaultGraph(a.snapshot) && k.budget == a.options.Memory.Limit &&
+		k.defaultGraph == a.options.defaultGraph(a.snapshot) && k.budget == a.options.Memory.Limit && k.functions == a.options.Functions &&
 		time.Since(k.planned) < max(planLifetime, 20*k.slowestRun)
 }

@@ -49,6 +49,8 @@ type Options struct {
 	ExactCSV bool
 	// Prefixes, which may be nil, shorten the IRIs of a table or a plan. The query's own come first.
 	Prefixes *rdf.Prefixes
+	// Functions, unless nil, adds to the functions that can be called by IRI.
+	Functions *Functions
 
 	// Datasets, unless nil, is asked first about the endpoint of a SERVICE. It checks the caller's
 	// rights, and returns nil for an endpoint that is not local.
@@ -64,6 +66,12 @@ type Options struct {
 
 	prepared bool // the query is a [Prepared] one
 }
+
+// Functions is a registry of the functions that a request can call by IRI. Its zero value has the built-in ones.
+type Functions = expr.Functions
+
+// Function is an extension function, for [Functions].
+type Function = expr.Function
 
 // Parallelism says when a request uses more cores than one.
 type Parallelism = exec.Parallelism
@@ -119,7 +127,7 @@ func (o *Options) budget() int64 { return o.Memory.OrDefault(DefaultMemoryBudget
 
 func (o *Options) newEnv(ctx context.Context, snapshot *graph.Snapshot, base string) *expr.Env {
 	env := expr.NewEnv(snapshot, expr.Options{
-		Base: base, Memory: o.Memory.OrDefault(DefaultMemoryBudget), RefuseBadPatterns: !o.prepared,
+		Base: base, Memory: o.Memory.OrDefault(DefaultMemoryBudget), RefuseBadPatterns: !o.prepared, Functions: o.Functions,
 	})
 	env.Watch(ctx) // compiling evaluates constants, which can be slow
 	return env

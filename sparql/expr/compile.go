@@ -72,7 +72,11 @@ func (e *Env) compileCall(x *algebra.Call) (operand, error) {
 		parts = append(parts, part)
 	}
 	// Conjuncts are kept apart so that a filter can apply them one after another.
-	if x.Func.IsVolatile() || x.Func == algebra.FuncAnd && whole.depends != onNothing {
+	if e.IsVolatile(x) || x.Func == algebra.FuncAnd && whole.depends != onNothing {
+		whole.depends = onRow
+	}
+	// An added function is not called ahead of time: it may call itself under an IF that ends the recursion.
+	if whole.depends == onNothing && e.options.Functions.find(x) != nil {
 		whole.depends = onRow
 	}
 	args := make([]node, len(parts))
@@ -95,6 +99,12 @@ func (e *Env) compileCall(x *algebra.Call) (operand, error) {
 
 func (e *Env) apply(x *algebra.Call, args []node) (node, cost, error) {
 	out := value{env: e}
+	if err := e.options.Functions.Check(x); err != nil {
+		return nil, readsID, err
+	}
+	if added := e.options.Functions.find(x); added != nil {
+		return &extensionCall{iri: x.IRI, function: added, args: args, terms: make([]rdf.Term, len(args)), out: out}, readsText, nil
+	}
 	switch x.Func {
 	case algebra.FuncOr, algebra.FuncAnd:
 		return &logical{args: args, decisive: x.Func == algebra.FuncOr, out: out}, readsID, nil
@@ -124,7 +134,10 @@ func (e *Env) apply(x *algebra.Call, args []node) (node, cost, error) {
 func (e *Env) function(x *algebra.Call, c *call) (builtin, error) {
 	switch args := c.args; x.Func {
 	case algebra.FuncCustom:
-		return castFunction(x)
+		if entry, found := libraryEntryOf(x.IRI); found {
+			return entry.builtin, nil
+		}
+		return castFunction(x.IRI), nil
 	case algebra.FuncRegex:
 		c.matcher = newMatcher(e)
 		return builtin{c.matcher.regex, readsText}, c.matcher.checkConstants(args[0], args[1], nil, args[2:])

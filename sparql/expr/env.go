@@ -45,6 +45,8 @@ type Options struct {
 	// RefuseBadPatterns makes Compile fail on a REGEX or REPLACE whose constant arguments would make it
 	// an expression error in every row.
 	RefuseBadPatterns bool
+	// Functions, which may be nil, are those that can be called by IRI.
+	Functions *Functions
 }
 
 // Env is the state that the expressions of one query share: the terms it has computed and its

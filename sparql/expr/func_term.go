@@ -5,11 +5,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/rdf/xsd"
-	"github.com/onticdb/ontic/sparql/algebra"
 )
 
 func not(c *call) *value {
@@ -174,24 +172,18 @@ func triplePart(position int) func(*call) *value {
 }
 
 // castFunction returns the constructor function of an XSD datatype (SPARQL 1.1, 17.5).
-func castFunction(x *algebra.Call) (builtin, error) {
-	caster, ok := xsd.NewCaster(x.IRI)
-	switch {
-	case !ok:
-		return builtin{}, fault.New(fault.InvalidArguments, "unknown function <%s>: only SPARQL's own functions and XSD casts are available", x.IRI.Value())
-	case len(x.Args) != 1:
-		return builtin{}, fault.New(fault.InvalidArguments, "the cast <%s> takes one argument, not %d", x.IRI.Value(), len(x.Args))
-	}
-	kind := xsd.KindOf(x.IRI)
+func castFunction(datatype rdf.Term) builtin {
+	caster, _ := xsd.NewCaster(datatype)
+	kind := xsd.KindOf(datatype)
 	textual := kind == xsd.String || kind == xsd.AnyURI
-	canonical := !textual && kind.Datatype() == x.IRI
+	canonical := !textual && kind.Datatype() == datatype
 	return builtin{cost: readsValue, apply: func(c *call) *value {
 		result := caster.Cast(castSource(c.in[0], textual))
 		if canonical || result.Kind() == xsd.None {
 			return c.out.setTyped(result)
 		}
-		return c.out.setKey(result.AppendCanonical(rdf.AppendTyped(c.out.buf[:0], "", x.IRI)))
-	}}, nil
+		return c.out.setKey(result.AppendCanonical(rdf.AppendTyped(c.out.buf[:0], "", datatype)))
+	}}
 }
 
 // castSource returns the value to cast. An IRI or a literal with no value still has its text.

@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/onticdb/ontic/rdf/lex"
@@ -68,20 +67,9 @@ func (p *parser) functionCall(f algebra.Func) algebra.Expr {
 	}
 	c := p.arguments(call(f))
 	if least, most := f.Arity(); len(c.Args) < least || len(c.Args) > most {
-		panic(p.refuse(name, "this function takes %s, not %d", describeArity(least, most), len(c.Args)))
+		panic(p.refuse(name, "this function takes %s, not %d", algebra.DescribeArity(least, most), len(c.Args)))
 	}
 	return c
-}
-
-func describeArity(least, most int) string {
-	switch {
-	case least != most:
-		return fmt.Sprintf("%d or %d arguments", least, most)
-	case least == 1:
-		return "1 argument"
-	default:
-		return fmt.Sprintf("%d arguments", least)
-	}
 }
 
 // An aggregateList gathers the aggregates of one query level.

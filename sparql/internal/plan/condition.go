@@ -47,7 +47,7 @@ func (p *planner) hoistExists(e algebra.Expr, c *condition, input *node, source 
 		c.graphs.AddAll(test.pattern.graphs)
 		return test.result
 	case *algebra.Call:
-		c.volatile = c.volatile || e.Func.IsVolatile()
+		c.volatile = c.volatile || p.Env.IsVolatile(e)
 		call := e
 		for i, arg := range e.Args {
 			if hoisted := p.hoistExists(arg, c, input, source); hoisted != arg {
