@@ -40,19 +40,18 @@ func TestQueriesShareTheirMemory(t *testing.T) {
 	s.eventually(http.StatusOK, get(sorted+" OFFSET 299000"))
 }
 
-func TestALoadThatCannotFitIsRefused(t *testing.T) {
+func TestALoadLargerThanItsMemoryGoesThroughTheDisk(t *testing.T) {
 	s := start(t, service.Config{Limits: service.Limits{LoadMemory: 4 << 20}})
-	for _, r := range []request{turtle("POST", "/load", numbers(50_000)), turtle("PUT", "/data?default", numbers(50_000))} {
-		refusal := s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, r)
-		contains(t, refusal.Message, "limits.loadMemory")
-	}
+	s.expect(http.StatusOK, turtle("POST", "/load", numbers(50_000)))
+	equal(t, "size", s.size(), 50_000)
+	s.expect(http.StatusOK, turtle("PUT", "/data?default", numbers(80_000)))
+	equal(t, "size", s.size(), 80_000)
+	s.expect(http.StatusOK, update("CLEAR DEFAULT"))
 	equal(t, "size", s.size(), 0)
 
-	for part := range 8 {
-		s.expect(http.StatusOK, turtle("POST", "/load", strings.ReplaceAll(numbers(10_000), "<urn:p>", "<urn:p"+string(rune('a'+part))+">")))
-	}
-	s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, update("CLEAR DEFAULT"))
-	equal(t, "size", s.size(), 80_000)
+	// One statement is still held whole.
+	refusal := s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, turtle("POST", "/load", `<urn:s> <urn:p> "`+strings.Repeat("x", 2<<20)+`" .`))
+	contains(t, refusal.Message, "limits.loadMemory")
 }
 
 func TestLoadsShareTheirMemory(t *testing.T) {

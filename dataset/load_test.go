@@ -318,3 +318,23 @@ func TestADryRunAnswersAsTheLoadWould(t *testing.T) {
 		}
 	})
 }
+
+func TestAPatchKeepsItsRemovalsWhenMuchIsInferredFromIt(t *testing.T) {
+	t.Parallel()
+	d := newDataset(t)
+	_, err := d.Apply(t.Context(), Apply{Write: tester, Package: pack(t, "rdfs: true", `:p rdfs:subPropertyOf :inferred .`)})
+	must(t, err)
+	patch := func(memory int64, added, removed Document) {
+		t.Helper()
+		write := Write{Actor: "tester", LoadMemory: memory}
+		_, err := d.Patch(t.Context(), Patch{Write: write, Added: added, Removed: removed, Finish: func(*Tx, *graph.Txn) error { return nil }})
+		must(t, err)
+	}
+	const many = commit.MaxUnstaged + 1
+	patch(0, filler("old", 10), filler("none", 0))
+	patch(0, filler("p", many), filler("old", 10))
+	wantCount(t, d, "old", 0)
+	patch(1<<20, filler("old", 10), filler("p", many))
+	wantCount(t, d, "p", 0)
+	wantCount(t, d, "old", 10)
+}

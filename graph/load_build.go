@@ -87,7 +87,7 @@ func (b *builtLoad) build(ctx context.Context, l *Load, target loadTarget) (err 
 	}
 	// This lets go of the load's terms in memory, before the sorting needs it.
 	target.findIn(b.segment)
-	b.runs.start(b.dir, false, base.countIn(base.graphIDs(l.replaced)))
+	b.runs.start(b.dir, l, base)
 	if err := b.encodePart(ctx, part, base); err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (b *builtLoad) writeLayer(ctx context.Context, l *Load, base *Snapshot) (er
 	if b.absent, err = b.writeSet(ctx, &b.runs.absent); err != nil {
 		return err
 	}
-	if err := b.encodeReplaced(ctx, base, l.replaced); err != nil {
+	if err := b.encodeReplaced(ctx, l, base); err != nil {
 		return err
 	}
 	var done, total int64
@@ -243,15 +243,15 @@ func (b *builtLoad) dropPresent(part *sortedPart, base *Snapshot) (rest []row) {
 }
 
 // encodeReplaced encodes as removed the base's quads that are in a replaced graph and not in the load.
-func (b *builtLoad) encodeReplaced(ctx context.Context, base *Snapshot, replaced []rdf.Term) error {
-	graphs := base.graphIDs(replaced)
-	keys := make([]run.Key, 0, min(base.countIn(graphs), maxSortedRemovals))
+func (b *builtLoad) encodeReplaced(ctx context.Context, l *Load, base *Snapshot) error {
+	graphs := base.graphIDs(l.replaced)
+	keys := make([]run.Key, 0, min(base.countIn(graphs), l.sortedRemovals()))
 	for _, graph := range graphs {
 		for q := range base.Match(Quad{G: graph}) {
 			if b.present.has(q) {
 				continue
 			}
-			if len(keys) == maxSortedRemovals {
+			if len(keys) == cap(keys) {
 				b.encodeRemovals(keys)
 				keys = keys[:0]
 				if err := cmp.Or(b.runs.err(), ctx.Err()); err != nil {

@@ -29,7 +29,7 @@ const (
 // PeakBytes estimates the most memory that building the load will take, if it replaces graphs that
 // hold so many quads. It may be called while quads are added, and then lags by a few MiB.
 func (l *Load) PeakBytes(replaced int) int64 {
-	return l.peak.Load() + int64(min(replaced, maxSortedRemovals))*replacedQuadBytes
+	return l.peak.Load() + int64(min(replaced, l.sortedRemovals()))*replacedQuadBytes
 }
 
 func (t *loadTable) peakBytes() int64 {
@@ -38,4 +38,13 @@ func (t *loadTable) peakBytes() int64 {
 		t.terms.TextBytes()+terms*termBytesWriting+quads*quadBytesWriting,
 		terms*termBytesSorting+quads*quadBytesSorting+int64(t.named)*namedQuadBytes,
 	) + int64(t.removalCount)*(replacedQuadBytes+quadBytesWriting)
+}
+
+// sortedRemovals returns how many of a replaced graph's quads are sorted at once.
+func (l *Load) sortedRemovals() int {
+	const most = 1 << 19
+	if l.options.PartBytes == 0 {
+		return most
+	}
+	return int(min(most, l.options.PartBytes/replacedQuadBytes+1))
 }

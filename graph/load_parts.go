@@ -183,7 +183,7 @@ func (b *builtLoad) buildParts(ctx context.Context, l *Load, target loadTarget) 
 	if err != nil {
 		return err
 	}
-	b.runs.start(b.dir, true, base.countIn(base.graphIDs(l.replaced)))
+	b.runs.start(b.dir, l, base)
 	var ids []ID
 	position, next := uint64(0), b.firstSerial
 	resolve := func(e dict.Entry) {

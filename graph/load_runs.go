@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// maxSortedRemovals is how many of a replaced graph's quads are sorted at once.
-	maxSortedRemovals = 1 << 19
 	// maxMergedRuns is how many runs are merged at once. Each takes a piece of its buffer.
 	maxMergedRuns = 256
 	heldRunBytes  = 64 << 10
@@ -24,9 +22,9 @@ type loadRuns struct {
 	present, absent runList
 }
 
-// start has the runs go to disk as they are made, unless the load is small enough for memory.
-func (r *loadRuns) start(dir *mapped.Dir, hasParts bool, replacedQuads int) {
-	if dir == nil || !hasParts && replacedQuads <= maxSortedRemovals {
+// start has the runs of a load go to disk as they are made, unless it is small enough for memory.
+func (r *loadRuns) start(dir *mapped.Dir, l *Load, base *Snapshot) {
+	if dir == nil || !l.HasParts() && base.countIn(base.graphIDs(l.replaced)) <= l.sortedRemovals() {
 		return
 	}
 	for _, list := range r.lists() {

@@ -152,7 +152,7 @@ func TestLocatorPrefersTheClosestTriple(t *testing.T) {
 	l.Open("one.ttl")
 	l.Add(rdf.Quad{S: ex("a"), P: ex("q"), O: ex("x")}, 1)
 	l.Open("two.ttl")
-	for line := 1; line <= 2*triplesPerChunk; line++ {
+	for line := 1; line <= heldTriples+1; line++ {
 		l.Add(rdf.Quad{S: ex("filler"), P: ex("p"), O: ex("x")}, line)
 	}
 	l.Add(rdf.Quad{S: ex("a"), P: ex("p"), O: ex("x")}, 50_000)
