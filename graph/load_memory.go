@@ -46,5 +46,5 @@ func (l *Load) sortedRemovals() int {
 	if l.options.PartBytes == 0 {
 		return most
 	}
-	return int(min(most, l.options.PartBytes/replacedQuadBytes+1))
+	return int(min(most, l.options.PartBytes/2/replacedQuadBytes+1))
 }
