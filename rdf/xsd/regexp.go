@@ -28,11 +28,12 @@ const (
 )
 
 // ErrRegexpTime is the error of a pattern that backtracks for too long.
-var ErrRegexpTime = errors.New("a regular expression with back-references or a repetition above 1000 ran for more than a second")
+var ErrRegexpTime = errors.New("a regular expression that needs backtracking ran for more than a second")
 
-// Regexp is a compiled XPath regular expression. It is safe for concurrent use.
+// Regexp is a compiled regular expression, in XPath's syntax with what Java, Python and JavaScript add to it.
+// It is safe for concurrent use.
 type Regexp struct {
-	// Exactly one way of matching is in use: literal if both of the others are nil.
+	// The pattern is a literal if both engines are nil. It has both only if it has a word boundary.
 	literal      string
 	linear       *regexp.Regexp
 	backtracking *regexp2.Regexp
@@ -46,6 +47,7 @@ type Regexp struct {
 	resumed func() (*regexp.Regexp, error)
 	states  int // at most about this many are live in linear
 	groups  int
+	names   map[string]int // of groups
 	quoted  bool
 }
 
@@ -55,11 +57,14 @@ func CompileRegexp(pattern, flags string) (*Regexp, error) {
 		return nil, fmt.Errorf("invalid regular expression flags %q: the flags are s, m, i, x and q", flags)
 	}
 	has := func(flag string) bool { return strings.Contains(flags, flag) }
-	f := regexpFlags{has("s"), has("m"), has("i"), has("x") && !has("q"), has("q")}
+	f := regexpFlags{has("s"), has("m"), has("i"), has("x") && !has("q"), false, has("q")}
 	if !f.ignoreCase && !f.extended && (f.quoted || !strings.ContainsAny(pattern, `\|.^$?*+{()[`)) {
 		return &Regexp{literal: pattern, quoted: f.quoted}, nil
 	}
 	r, err := compileTranslated(&translator{regexpFlags: f, rest: pattern})
+	if err != nil && !errors.Is(err, errPatternTooLarge) { // Read as Java's nested classes, its brackets may not pair up.
+		r, err = compileTranslated(&translator{regexpFlags: f, rest: pattern, plainBrackets: true})
+	}
 	if err != nil {
 		return nil, fmt.Errorf("invalid regular expression %.200q: %w", pattern, err)
 	}
@@ -71,16 +76,15 @@ func compileTranslated(t *translator) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Regexp{groups: t.groups, quoted: t.quoted, states: max(t.states, 1)}
+	r := &Regexp{groups: t.groups, names: t.names, quoted: t.quoted, states: max(t.states, 1)}
 	r.resumed = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(`\A(?s:..*?)(` + r.linear.String() + `)`) })
 	if !t.backtracking {
 		if r.linear, err = regexp.Compile(string(t.out)); err == nil {
-			r.required = requiredOf(string(t.out))
-			return r, nil
-		}
-		// A translated pattern is well-formed, so only the engine's limits can refuse it.
-		if refusal, ok := errors.AsType[*syntax.Error](err); !ok || refusal.Code != syntax.ErrInvalidRepeatSize {
-			return nil, errPatternTooLarge
+			if r.required = requiredOf(string(t.out)); !t.boundaries {
+				return r, nil
+			}
+		} else if refusal, ok := errors.AsType[*syntax.Error](err); !ok || refusal.Code != syntax.ErrInvalidRepeatSize {
+			return nil, errPatternTooLarge // A translated pattern is well-formed, so only the engine's limits can refuse it.
 		}
 	}
 	if r.backtracking, err = regexp2.Compile(string(t.out), regexp2.None); err != nil {
@@ -117,16 +121,16 @@ func (r *Regexp) MatchContext(ctx context.Context, s string) (bool, error) {
 		return r.matchByTable(table, s), nil
 	case r.required.rulesOut(s):
 		return false, nil
-	case r.linear != nil && len(s)*r.states > uninterruptedSteps:
-		return r.linear.MatchReader(watch(ctx, s)), ctx.Err()
-	case r.linear != nil:
-		return r.linear.MatchString(s), nil
-	case r.backtracking != nil:
+	case r.needsBacktracking(s):
 		matched, err := r.backtracking.MatchString(s)
 		if err != nil {
 			return false, ErrRegexpTime
 		}
 		return matched, nil
+	case r.linear != nil && len(s)*r.states > uninterruptedSteps:
+		return r.linear.MatchReader(watch(ctx, s)), ctx.Err()
+	case r.linear != nil:
+		return r.linear.MatchString(s), nil
 	default:
 		return strings.Contains(s, r.literal), nil
 	}

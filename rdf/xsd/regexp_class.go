@@ -23,7 +23,7 @@ func (t *translator) class() (runeSet, error) {
 	}
 	negated := t.accept('^')
 	var ranges []runeRange
-	for first := true; first || t.peek() != ']' && !strings.HasPrefix(t.rest, "-["); first = false {
+	for first := true; first || t.peek() != ']' && !t.atClassOperator(); first = false {
 		part, err := t.classPart()
 		if err != nil {
 			return nil, err
@@ -44,17 +44,32 @@ func (t *translator) class() (runeSet, error) {
 		}
 		set = set.minus(excluded)
 	}
+	for t.acceptText("&&[") {
+		required, err := t.class()
+		if err != nil {
+			return nil, err
+		}
+		set = set.minus(required.complement())
+	}
 	if !t.accept(']') {
-		return nil, errors.New("a subtraction must end its class")
+		return nil, errors.New("a subtraction or an intersection must end its class")
 	}
 	t.classDepth--
 	return set, nil
+}
+
+// atClassOperator reports whether XPath's subtraction or Java's intersection is next.
+func (t *translator) atClassOperator() bool {
+	return strings.HasPrefix(t.rest, "-[") || !t.plainBrackets && strings.HasPrefix(t.rest, "&&[")
 }
 
 func (t *translator) classPart() (runeSet, error) {
 	if t.peek() == '\\' && len(t.rest) > 1 && isClassEscape(t.rest[1]) {
 		t.next()
 		return t.escape()
+	}
+	if !t.plainBrackets && t.accept('[') {
+		return t.innerClass()
 	}
 	lo, err := t.classChar()
 	if err != nil {
@@ -75,41 +90,43 @@ func (t *translator) classChar() (rune, error) {
 	switch r := t.next(); r {
 	case endOfPattern:
 		return 0, errors.New("a [ is not closed")
-	case '[', ']':
-		return 0, fmt.Errorf(`write \%c for %c in a class`, r, r)
 	case '\\':
-		return escapedChar(t.next())
+		return t.escapedChar(t.next())
 	default:
 		return r, nil
 	}
 }
 
-// escapedChar also takes the ASCII punctuation that XPath leaves undefined, such as \/, which
+// escapedChar also takes the punctuation that XPath leaves undefined, such as \/, which
 // published shapes use and which can mean only itself.
-func escapedChar(r rune) (rune, error) {
+func (t *translator) escapedChar(r rune) (rune, error) {
 	switch {
-	case r == 'n':
-		return '\n', nil
-	case r == 'r':
-		return '\r', nil
-	case r == 't':
-		return '\t', nil
+	case strings.ContainsRune("abtnvfre", r):
+		return rune("\a\b\t\n\v\f\r\x1b"[strings.IndexRune("abtnvfre", r)]), nil
+	case r == 'x':
+		return t.codePoint(2)
+	case r == 'u':
+		return t.codePoint(4)
+	case r == 'U':
+		return t.codePoint(8)
+	case r == '0':
+		return t.octal(), nil
 	case r == endOfPattern:
 		return 0, errors.New(`it ends with \`)
-	case r >= utf8.RuneSelf || isLetter(byte(r)) || isDigit(byte(r)):
-		return 0, fmt.Errorf(`\%c is not an XPath escape here`, r)
+	case r < utf8.RuneSelf && (isLetter(byte(r)) || isDigit(byte(r))):
+		return 0, fmt.Errorf(`\%c is not an escape here`, r)
 	}
 	return r, nil
 }
 
-func isClassEscape(c byte) bool { return strings.IndexByte("sSdDwWiIcCpP", c) >= 0 }
+func isClassEscape(c byte) bool { return strings.IndexByte("sSdDwWiIcCpPhH", c) >= 0 }
 
 // escape reads what follows a backslash, other than a back-reference.
 func (t *translator) escape() (set runeSet, err error) {
 	r := t.next()
 	if r < 0 || r >= utf8.RuneSelf || !isClassEscape(byte(r)) {
-		r, err = escapedChar(r)
-		return runeSet{{r, r}}, err
+		r, err = t.escapedChar(r)
+		return t.span(r, r), err
 	}
 	switch unicode.ToLower(r) {
 	case 's':
@@ -118,6 +135,8 @@ func (t *translator) escape() (set runeSet, err error) {
 		set = tableSet(unicode.Nd)
 	case 'w':
 		set = tableSet(unicode.L, unicode.M, unicode.N, unicode.S)
+	case 'h':
+		set = tableSet(unicode.Zs).union(runeSet{{'\t', '\t'}})
 	case 'i':
 		set = nameStartChars
 	case 'c':
@@ -132,6 +151,10 @@ func (t *translator) escape() (set runeSet, err error) {
 }
 
 func (t *translator) property() (runeSet, error) {
+	if table, ok := unicode.Categories[string(t.peek())]; ok {
+		t.next()
+		return tableSet(table), nil
+	}
 	if !t.accept('{') || !strings.Contains(t.rest, "}") {
 		return nil, errors.New(`\p and \P take a name in braces`)
 	}
@@ -145,14 +168,14 @@ func (t *translator) property() (runeSet, error) {
 			return runeSet{r}, nil
 		}
 	}
-	if table, ok := unicode.Categories[name]; ok {
-		return tableSet(table), nil
+	if set, found := otherProperty(name); found {
+		return set, nil
 	}
-	return nil, fmt.Errorf("%q is not a Unicode category or block", name)
+	return nil, fmt.Errorf("%q is not a Unicode category, script or block", name)
 }
 
 func (t *translator) writeSet(set runeSet) {
-	if len(set) == 1 && set[0].lo == set[0].hi {
+	if len(set) == 1 && set[0].lo == set[0].hi && utf8.ValidRune(set[0].lo) {
 		t.writeRune(set[0].lo)
 		return
 	}

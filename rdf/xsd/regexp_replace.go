@@ -25,7 +25,7 @@ type replacementPart struct {
 	group int
 }
 
-// Replacer prepares a replacement string, in which $N is a group and \$ and \\ are escapes. It
+// Replacer prepares a replacement string, in which $N or ${name} is a group and \$ and \\ are escapes. It
 // fails if the string is malformed or the pattern matches the empty string.
 func (r *Regexp) Replacer(replacement string) (*Replacer, error) {
 	if empty, err := r.Match(""); empty || err != nil {
@@ -38,7 +38,10 @@ func (r *Regexp) Replacer(replacement string) (*Replacer, error) {
 			break
 		}
 		text, marker, rest := replacement[:i], replacement[i], replacement[i+1:]
+		name, afterName := cutGroupName(rest)
 		switch {
+		case marker == '$' && r.names[name] > 0:
+			p.parts, replacement = append(p.parts, replacementPart{text, r.names[name]}), afterName
 		case marker == '\\' && rest != "" && (rest[0] == '\\' || rest[0] == '$'):
 			p.parts, replacement = append(p.parts, replacementPart{text + rest[:1], noGroup}), rest[1:]
 		case marker == '$' && rest != "" && isDigit(rest[0]):
@@ -50,6 +53,18 @@ func (r *Regexp) Replacer(replacement string) (*Replacer, error) {
 	}
 	p.parts = append(p.parts, replacementPart{replacement, noGroup})
 	return p, nil
+}
+
+// cutGroupName takes Java's {name} or JavaScript's <name> from the start of s.
+func cutGroupName(s string) (name, rest string) {
+	for _, brackets := range [...]string{"{}", "<>"} {
+		if inside, opened := strings.CutPrefix(s, brackets[:1]); opened {
+			if name, rest, closed := strings.Cut(inside, brackets[1:]); closed {
+				return name, rest
+			}
+		}
+	}
+	return "", s
 }
 
 // cutGroupNumber takes as many digits as name a group; one digit that names none is empty.
@@ -87,10 +102,10 @@ func (p *Replacer) Append(ctx context.Context, dst []byte, s string, limit int) 
 // eachMatch visits the byte offsets of each match and its groups, laid out as in package regexp.
 func (r *Regexp) eachMatch(ctx context.Context, s string, limit int, visit func(bounds []int) error) error {
 	switch {
+	case r.backtracking != nil: // Beside a word boundary a match can be empty, which eachLinearMatch rules out.
+		return r.eachBacktrackingMatch(s, limit, visit)
 	case r.linear != nil:
 		return r.eachLinearMatch(ctx, s, visit)
-	case r.backtracking != nil:
-		return r.eachBacktrackingMatch(s, limit, visit)
 	}
 	for bounds := []int{0, 0}; ; {
 		i := strings.Index(s[bounds[1]:], r.literal)

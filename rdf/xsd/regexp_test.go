@@ -21,6 +21,18 @@ func TestRegexpMatching(t *testing.T) {
 		{`^[-a\]-]+$`, "", "a-]", "b"}, {`^a\/b}$`, "", "a/b}", "ab"}, {`^(?:a|b){2,3}?$`, "", "aba", "a"},
 		{`^(a|é)\1$`, "", "éé", "aé"}, {`^(m)u\1$`, "i", "Mum", "Mun"}, {`^(a)?b\1$`, "", "b", "ba"}, {`^(\w)\10$`, "", "😀😀0", "aa"},
 		{`^.{1,2000}$`, "", strings.Repeat("a", 2000), strings.Repeat("a", 2001)}, {`^[a-[a]]?$`, "", "", "a"},
+
+		// The rest are from Java, Python and JavaScript.
+		{`^[\x41-\x5a]+$`, "", "ABC", "abc"}, {`^\u0041\x{1F600}\u{42}\U00000043$`, "", "A😀BC", "ABC"}, {`^\x41$`, "i", "a", "b"},
+		{`^[\uD83D\uDE00-\uD83D\uDE02]$`, "", "😁", "a"}, {`^\uD800?$`, "", "", "\uFFFD"}, {`^\f\v\e\011[\b]$`, "", "\f\v\x1b\t\b", "b"},
+		{`\bbrake\b`, "i", "a Brake.", "handbrakes"}, {`\bcaf\b`, "", "é caf", "café"}, {`\bвал\b`, "", "це вал", "підвал"}, {`a\B`, "", "a_", "a-"},
+		{`(?i)^ab$`, "", "AB", "AC"}, {`^a(?i:b)c$`, "", "aBc", "aBC"}, {`^(a(?i)b)c$`, "", "aBc", "aBC"}, {`^a(?-i)b$`, "i", "Ab", "AB"},
+		{"(?x) ^ a b # note\n c $", "", "abc", "ab"}, {`(?s)a.b(?#note)`, "", "a\nb", "ab"}, {`\Aa\Z`, "m", "a", "b\na"},
+		{`^(?!0000)\d{4}$`, "", "0001", "0000"}, {`^(?=.*\d).+$`, "", "a1", "ab"}, {`(?<=a)b`, "", "ab", "cb"}, {`(?<!a)b`, "", "cb", "ab"},
+		{`^(?<x>.)(?P<y>.)\k<x>(?P=y)+\1$`, "", "ababba", "abbaa"}, {`^(ab)*+a?b?c$`, "", "ababc", "b"}, {`^a++[ab]$`, "", "aab", "aaa"},
+		{`^(?>a|ab)c$`, "", "ac", "abc"}, {`^\Q.*\E+$`, "", ".**", "a"}, {`^{a{b}$`, "", "{a{b}", "ab"}, {`^a\Rb\hc$`, "", "a\r\nb c", "ab c"},
+		{`^[a-c[x-z]]$`, "", "y", "["}, {`^[a-z&&[^e]]$`, "", "a", "e"}, {`^[^[\]]$`, "", "a", "["}, {`^[]a[]$`, "", "]", "b"},
+		{`^[[:alpha:]_]$`, "", "q", ":"}, {`^\p{Alnum}\pL\p{IsLatin}$`, "", "1жé", "1жж"}, {`^\p{Script=Greek}\p{InCyrillic}\p{Letter}$`, "", "αжa", "aжa"},
 	} {
 		r, err := CompileRegexp(c.pattern, c.flags)
 		if err != nil {
@@ -37,8 +49,8 @@ func TestRegexpMatching(t *testing.T) {
 
 func TestInvalidRegexps(t *testing.T) {
 	for _, pattern := range []string{
-		`(`, `)`, `[`, `[]`, `[a`, `[z-a]`, `[a-\d]`, `[a-[b]c]`, `*a`, `a**`, `a{2,1}`, `a{,1}`, `a{1`, `\`, `\b`, `\1`, `(a\1)`,
-		`(?i)a`, `(?=a)`, `\p{Nope}`, `\p{L`, `\pL`, strings.Repeat("(", 1e5), strings.Repeat("[a-", 1e5), strings.Repeat(`\w`, 1e5),
+		`(`, `)`, `[`, `[]`, `[a`, `[z-a]`, `[a-\d]`, `[a-[b]c]`, `*a`, `a**`, `a{2,1}`, `a{,1}`, `a{1`, `\`, `\y`, `\1`, `(a\1)`,
+		`(?z)a`, `(?=a`, `(?<a>.)(?<a>.)`, `\k<a>`, `\x4`, `\u{110000}`, `\p{Nope}`, `\p{L`, `\pQ`, strings.Repeat("(", 1e5), strings.Repeat("[a-", 1e5), strings.Repeat(`\w`, 1e5),
 	} {
 		if _, err := CompileRegexp(pattern, ""); err == nil {
 			t.Errorf("%.20s is accepted", pattern)

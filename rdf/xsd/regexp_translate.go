@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -19,7 +18,7 @@ const (
 
 var errPatternTooLarge = errors.New("it is too large")
 
-type regexpFlags struct{ dotAll, multiline, ignoreCase, extended, quoted bool }
+type regexpFlags struct{ dotAll, multiline, ignoreCase, extended, comments, quoted bool }
 
 // translator rewrites an XPath pattern (Functions and Operators 3.1, 5.6.1) in the syntax that
 // Go's regexp and regexp2 share. Every class and case variant is spelled out as code points, so
@@ -31,20 +30,27 @@ type translator struct {
 	classDepth   int
 	open         []openGroup
 	groups       int
-	states       int  // about the size of the automaton, with repetitions written out
-	atomStart    int  // states before the latest atom
-	backtracking bool // there is a back-reference
+	states       int            // about the size of the automaton, with repetitions written out
+	atomStart    int            // states before the latest atom
+	atomOut      int            // where in out the latest atom begins
+	backtracking bool           // there is a back-reference, a look-around or an atomic group
+	boundaries   bool           // there is a \b or a \B
+	names        map[string]int // of groups
+	// plainBrackets makes a [ inside a class stand for itself, as in Python and JavaScript.
+	plainBrackets bool
 }
 
 // openGroup is a group that is not yet closed.
 type openGroup struct {
-	number int // 0 if it does not capture
-	start  int // states before it
+	number int         // 0 if it does not capture
+	start  int         // states before it
+	out    int         // where it begins in the output
+	flags  regexpFlags // outside it
 }
 
 func (t *translator) peek() rune {
 	if t.extended && t.classDepth == 0 {
-		t.rest = strings.TrimLeft(t.rest, whiteSpace)
+		t.skipIgnored()
 	}
 	if t.rest == "" {
 		return endOfPattern
@@ -86,7 +92,7 @@ func (t *translator) translate() error {
 }
 
 func (t *translator) piece() error {
-	t.atomStart = t.states
+	t.atomStart, t.atomOut = t.states, len(t.out)
 	t.states++
 	r := t.next()
 	switch {
@@ -106,18 +112,18 @@ func (t *translator) piece() error {
 }
 
 func (t *translator) openGroup() error {
-	if !t.accept('?') {
-		t.groups++
-		t.open = append(t.open, openGroup{t.groups, t.atomStart})
-		t.write("(")
-		return nil
+	if t.accept('?') {
+		t.peek() // It skips what the flag x allows here.
+		return t.specialGroup()
 	}
-	if !t.accept(':') {
-		return errors.New("XPath has no look-around, named groups or inline flags; only (?: may follow (")
-	}
-	t.open = append(t.open, openGroup{0, t.atomStart})
-	t.write("(?:")
+	t.groups++
+	t.beginGroup(t.groups, "(")
 	return nil
+}
+
+func (t *translator) beginGroup(number int, opening string) {
+	t.open = append(t.open, openGroup{number, t.atomStart, t.atomOut, t.regexpFlags})
+	t.write(opening)
 }
 
 func (t *translator) atom(r rune) error {
@@ -127,7 +133,8 @@ func (t *translator) atom(r rune) error {
 			return errors.New("a ) has no (")
 		}
 		last := len(t.open) - 1
-		t.atomStart, t.open = t.open[last].start, t.open[:last]
+		group := t.open[last]
+		t.atomStart, t.atomOut, t.regexpFlags, t.open = group.start, group.out, group.flags, t.open[:last]
 		t.write(")")
 	case '^':
 		t.write(choose(t.multiline, `(?m:^)`, `(?:\A)`))
@@ -135,8 +142,13 @@ func (t *translator) atom(r rune) error {
 		t.write(choose(t.multiline, `(?m:$)`, `(?:\z)`))
 	case '.':
 		t.write(choose(t.dotAll, `(?s:.)`, `[^\n\r]`))
-	case '?', '*', '+', '{':
+	case '?', '*', '+':
 		return fmt.Errorf("%c has nothing to repeat", r)
+	case '{':
+		if t.atQuantity() {
+			return errors.New("{ has nothing to repeat")
+		}
+		t.writeRune(r)
 	case '[':
 		set, err := t.class()
 		t.writeSet(set)
@@ -144,6 +156,9 @@ func (t *translator) atom(r rune) error {
 	case '\\':
 		if c := t.peek(); '1' <= c && c <= '9' {
 			return t.backReference()
+		}
+		if found, err := t.specialEscape(); found {
+			return err
 		}
 		set, err := t.escape()
 		t.writeSet(set)
@@ -166,7 +181,11 @@ func (t *translator) quantifier() error {
 	case '?', '*', '+':
 		t.write(string(t.next()))
 	case '{':
-		t.next()
+		before := t.rest
+		if t.next(); !t.atQuantity() {
+			t.rest = before
+			return nil
+		}
 		if err := t.quantity(); err != nil {
 			return err
 		}
@@ -175,8 +194,17 @@ func (t *translator) quantifier() error {
 	}
 	if t.accept('?') {
 		t.write("?")
+	} else if t.accept('+') { // A possessive quantifier is an atomic group.
+		t.backtracking = true
+		t.out = append(slices.Insert(t.out, t.atomOut, []byte("(?>")...), ')')
 	}
 	return nil
+}
+
+// atQuantity reports whether the { just read begins a repetition. Any other stands for itself.
+func (t *translator) atQuantity() bool {
+	c := t.peek()
+	return c == ',' || '0' <= c && c <= '9'
 }
 
 func (t *translator) quantity() error {
@@ -212,6 +240,10 @@ func (t *translator) backReference() error {
 	for c := t.peek(); '0' <= c && c <= '9' && n*10+int(c-'0') <= t.groups; c = t.peek() {
 		n = n*10 + int(t.next()-'0')
 	}
+	return t.writeReference(n)
+}
+
+func (t *translator) writeReference(n int) error {
 	if n > t.groups || slices.ContainsFunc(t.open, func(g openGroup) bool { return g.number == n }) {
 		return fmt.Errorf(`\%d comes before the end of group %d`, n, n)
 	}
