@@ -46,6 +46,7 @@ type Federation struct {
 	AllowedHosts []string      `yaml:"allowedHosts"`
 	Timeout      time.Duration `yaml:"timeout"`
 	ResponseSize Size          `yaml:"responseSize"`
+	Contact      string        `yaml:"contact"`
 }
 
 // Limits bounds what one request, and all of them together, can take.

@@ -57,6 +57,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Node, erro
 	remote, err := federation.NewClient(federation.Config{
 		AllowedHosts:     config.Federation.AllowedHosts,
 		Timeout:          config.Federation.Timeout,
+		Contact:          config.Federation.Contact,
 		MaxResponseBytes: int64(config.Federation.ResponseSize),
 	})
 	if err != nil {

@@ -33,6 +33,7 @@ type queryCommand struct {
 	dataset, asOf string
 
 	data, named, allowedHosts []string
+	contact                   string
 	input                     inputFlags
 	union, strict             bool
 }
@@ -62,6 +63,7 @@ func newQueryCommand() *cobra.Command {
 	flags.BoolVar(&q.strict, "strict-default-graph", false, "keep the named graphs of --data out of the default graph")
 	q.MarkFlagsMutuallyExclusive("union-default-graph", "strict-default-graph")
 	flags.StringArrayVar(&q.allowedHosts, "allow-host", nil, "`host` that SERVICE may reach in a query over files; repeats")
+	flags.StringVar(&q.contact, "contact", os.Getenv("ONTIC_CONTACT"), "e-mail `address` or URL that SERVICE gives to endpoints in a query over files (default $ONTIC_CONTACT)")
 	return q.Command
 }
 
@@ -143,7 +145,7 @@ func (q *queryCommand) askServer(ask func(*client.Dataset, context.Context, clie
 }
 
 func (q *queryCommand) askFiles(query *algebra.Query, format string) error {
-	services, err := federation.NewClient(federation.Config{AllowedHosts: q.allowedHosts})
+	services, err := federation.NewClient(federation.Config{AllowedHosts: q.allowedHosts, Contact: q.contact})
 	if err != nil {
 		return err
 	}

@@ -35,6 +35,8 @@ func (r relaxer) pattern(p algebra.Pattern) algebra.Pattern {
 		return r.optional(r.pattern(p.Left), p.Right, p.Expr)
 	case *algebra.Minus:
 		return r.optional(r.pattern(p.Left), p.Right, nil)
+	case *algebra.Lateral:
+		return &algebra.Lateral{Left: r.pattern(p.Left), Right: r.pattern(p.Right)}
 	case *algebra.Filter:
 		input := r.pattern(p.Input)
 		if kept := r.evaluable(p.Expr, input); kept != nil {

@@ -86,6 +86,7 @@ const (
 	FuncPredicate
 	FuncObject
 	FuncIsTriple
+	FuncAdjust // an extension, from SEP-0002
 
 	// FuncCount is one more than the largest Func, for sizing tables.
 	FuncCount
@@ -188,4 +189,5 @@ var signatures = [FuncCount]struct {
 	FuncPredicate:      {"PREDICATE", 1, 1},
 	FuncObject:         {"OBJECT", 1, 1},
 	FuncIsTriple:       {"isTRIPLE", 1, 1},
+	FuncAdjust:         {"ADJUST", 1, 2},
 }

@@ -29,6 +29,10 @@ type LeftJoin struct {
 // bound variable with it.
 type Minus struct{ Left, Right Pattern }
 
+// Lateral evaluates Right once for each solution of Left, with the variables of that solution fixed, and joins
+// the two (SEP-0006).
+type Lateral struct{ Left, Right Pattern }
+
 // Union concatenates the solutions of two or more patterns.
 type Union struct{ Inputs []Pattern }
 
@@ -96,11 +100,24 @@ const (
 	Avg
 	Sample
 	GroupConcat
+
+	// The rest are Jena's.
+	StdevSample
+	StdevPopulation
+	VarianceSample
+	VariancePopulation
+	Median
+	Mode
+
+	// AggregateFuncCount is one more than the largest AggregateFunc.
+	AggregateFuncCount
 )
 
 // String returns the function's keyword.
 func (f AggregateFunc) String() string {
-	return [...]string{"COUNT", "SUM", "MIN", "MAX", "AVG", "SAMPLE", "GROUP_CONCAT"}[f]
+	return [AggregateFuncCount]string{
+		"COUNT", "SUM", "MIN", "MAX", "AVG", "SAMPLE", "GROUP_CONCAT", "STDEV_SAMP", "STDEV_POP", "VAR_SAMP", "VAR_POP", "MEDIAN", "MODE",
+	}[f]
 }
 
 // OrderBy sorts solutions.
@@ -142,6 +159,7 @@ func (*PathPattern) isPattern() {}
 func (*Join) isPattern()        {}
 func (*LeftJoin) isPattern()    {}
 func (*Minus) isPattern()       {}
+func (*Lateral) isPattern()     {}
 func (*Union) isPattern()       {}
 func (*Filter) isPattern()      {}
 func (*Extend) isPattern()      {}

@@ -12,6 +12,8 @@ func Inputs(p Pattern) []Pattern {
 		return []Pattern{p.Left, p.Right}
 	case *Minus:
 		return []Pattern{p.Left, p.Right}
+	case *Lateral:
+		return []Pattern{p.Left, p.Right}
 	}
 	if input := soleInput(p); input != nil {
 		return []Pattern{input}

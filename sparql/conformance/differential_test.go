@@ -72,13 +72,16 @@ func (t *trial) judge(ctx context.Context, text string) (outcome string, err err
 		}
 	}()
 	solutions, err := t.compare(ctx, text)
+	if err != nil && strings.Contains(err.Error(), "inside LATERAL, a SERVICE") { // The generator does not keep that rule.
+		return "ill-formed", nil
+	}
 	if solutions == 0 {
 		return "no solutions", err
 	}
 	return "solutions", err
 }
 
-// excused gives up on the one rule that the generator does not keep.
+// excused gives up on a rule of scope that the generator does not keep.
 func excused(err error) error {
 	if strings.Contains(err.Error(), "already in scope") {
 		panic(noVerdict("ill-formed"))

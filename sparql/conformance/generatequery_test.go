@@ -91,7 +91,7 @@ var grammar = map[string][]string{
 	},
 	"element": {
 		"OPTIONAL {group}", "OPTIONAL {group}", "OPTIONAL { {triple} }", "OPTIONAL { {triple} {filter} }",
-		"{group} UNION {group}", "{ {triple} } UNION { {triple} } UNION {group}", "MINUS {group}", "{group}",
+		"{group} UNION {group}", "{ {triple} } UNION { {triple} } UNION {group}", "MINUS {group}", "{group}", "LATERAL {group}",
 		"GRAPH {graph} {group}", "GRAPH {graph} { {triple} }", "{ {subselect} }", "{ {subselect} }",
 		"{filter}", "{filter}", "{filter}", "FILTER {exists}", "BIND({expr} AS {result})", "BIND({term} AS {var})",
 		"SERVICE {endpoint} {group}", "{ VALUES ?e { :remote :local } SERVICE ?e {group} }", "{values}", "{node} {path} {node} .", "{subject} {path} {object} .",

@@ -91,6 +91,32 @@ var kinds = map[string]kind{
 			`SELECT ?s { ?s :text "%20" }`:          `(:c)`,
 		},
 	},
+	"adjust-timezone": {
+		data: `:s :left "2024-03-01T22:00:00"^^xsd:dateTime, "2024-03-01Z"^^xsd:date, "late" .`,
+		answers: map[string]string{
+			`SELECT (STR(ADJUST(?t, "-PT5H"^^xsd:dayTimeDuration)) AS ?local) { :s :left ?t }`: `("2024-03-01T22:00:00-05:00") ("2024-02-29-05:00") (UNDEF)`,
+		},
+	},
+	"lateral-top-one": {
+		data: `:a :load 1, 2, 3 . :b :load 4 .`,
+		answers: map[string]string{
+			`SELECT ?s ?l { VALUES ?s { :a :b :c } LATERAL { SELECT * { ?s :load ?l } ORDER BY ?l LIMIT 2 } }`:                `(:a 1) (:a 2) (:b 4)`,
+			`SELECT ?l ?n { :a :load ?l LATERAL { SELECT ?l (COUNT(*) AS ?n) { ?s :load ?m FILTER(?m > ?l) } GROUP BY ?l } }`: `(1 3) (2 2) (3 1)`,
+		},
+	},
+	"regex-word-boundary": {
+		data: `:s :text "café noir", "caf noir", "A1" .`,
+		answers: map[string]string{
+			`SELECT ?t { :s :text ?t FILTER(REGEX(?t, "(?i)\\bCAF\\b")) }`: `("caf noir")`,
+			`SELECT ?t { :s :text ?t FILTER(REGEX(?t, "^(?!caf)\\x41")) }`: `("A1")`,
+		},
+	},
+	"xpath-math-functions": {
+		data: `:s :area 100, "100" .`,
+		answers: map[string]string{
+			`SELECT (<http://www.w3.org/2005/xpath-functions/math#log10>(?a) AS ?l) { :s :area ?a }`: `(2.0E0) (UNDEF)`,
+		},
+	},
 	"regex-xpath-dialect": {
 		data: `:s :text "AB12", "Київ", "٣", "a\nb", "a_b", "a.b", "abab" .`,
 		answers: map[string]string{
@@ -104,7 +130,7 @@ var kinds = map[string]kind{
 			`SELECT ?t { :s :text ?t FILTER(REGEX(?t, "^\\p{IsCyrillic}+$")) }`:                                             `("Київ")`,
 			`SELECT ?t { :s :text ?t FILTER(REGEX(?t, "^(ab)\\1$")) }`:                                                      `("abab")`,
 			`SELECT ?t { :s :text ?t FILTER(REGEX(?t, "^[\\w-[a-z\\d]]{2}\\d")) }`:                                          `("AB12")`,
-			`SELECT (REGEX("a b", "a [ ] b", "x") AS ?x) (REGEX("a", "(?i)A") AS ?perl) (REGEX("a", "a", "g") AS ?flag) {}`: `(true UNDEF UNDEF)`,
+			`SELECT (REGEX("a b", "a [ ] b", "x") AS ?x) (REGEX("a", "(?i)A") AS ?perl) (REGEX("a", "a", "g") AS ?flag) {}`: `(true true UNDEF)`,
 			`SELECT (REPLACE("AB12", "([A-Z-[B]])", "$1\\$") AS ?r) (REPLACE("a", "b*", "c") AS ?empty) {}`:                 `("A$B12" UNDEF)`,
 		},
 	},

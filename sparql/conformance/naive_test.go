@@ -101,6 +101,15 @@ func (n naive) eval(pattern algebra.Pattern) (rows []solution) {
 		return rows
 	case *algebra.LeftJoin:
 		return n.leftJoin(p)
+	case *algebra.Lateral:
+		for _, left := range n.eval(p.Left) {
+			inner := n
+			inner.outer = left
+			for _, row := range inner.eval(p.Right) {
+				rows = n.keep(rows, row)
+			}
+		}
+		return rows
 	case *algebra.Minus:
 		right := n.eval(p.Right)
 		return slices.DeleteFunc(n.eval(p.Left), func(row solution) bool { return n.subtracts(right, row) })

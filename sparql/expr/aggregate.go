@@ -85,6 +85,10 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate) (*Accumulator, error) {
 		a.fold = &sums{groupStates[sum]{account: &a.account}, aggregate.Func == algebra.Avg}
 	case algebra.GroupConcat:
 		a.fold = &concatenations{groupStates: groupStates[concatenation]{account: &a.account}, separator: aggregate.Separator}
+	case algebra.StdevSample, algebra.StdevPopulation, algebra.VarianceSample, algebra.VariancePopulation:
+		a.fold = &spreads{groupStates[spread]{account: &a.account}, aggregate.Func}
+	case algebra.Median, algebra.Mode:
+		a.fold = &distributions{groupStates[distribution]{account: &a.account}, aggregate.Func == algebra.Median}
 	case algebra.Sample:
 		a.fold = &samples{groupStates[graph.ID]{account: &a.account}}
 	default:

@@ -80,4 +80,5 @@ var builtins = [algebra.FuncCount]builtin{
 	algebra.FuncSeconds:  {seconds, readsValue},
 	algebra.FuncTimezone: {timezone, readsValue},
 	algebra.FuncTZ:       {tz, readsValue},
+	algebra.FuncAdjust:   {adjust, readsValue},
 }

@@ -134,7 +134,7 @@ func (e *Env) apply(x *algebra.Call, args []node) (node, cost, error) {
 func (e *Env) function(x *algebra.Call, c *call) (builtin, error) {
 	switch args := c.args; x.Func {
 	case algebra.FuncCustom:
-		if entry, found := libraryEntryOf(x.IRI); found {
+		if entry, found := library[algebra.LibraryName(x.IRI)]; found {
 			return entry.builtin, nil
 		}
 		return castFunction(x.IRI), nil

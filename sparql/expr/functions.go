@@ -40,6 +40,7 @@ type Functions struct {
 }
 
 // Add registers a function, in place of any that was added or that the library has under that IRI.
+// An IRI that is another name for one of SPARQL's own functions, such as fn:contains, keeps its meaning.
 func (f *Functions) Add(iri rdf.Term, function Function) {
 	if f.added == nil {
 		f.added = map[rdf.Term]*Function{}
@@ -81,8 +82,12 @@ func (f *Functions) arity(call *algebra.Call) (least, most int, known bool) {
 	if added := f.find(call); added != nil {
 		return added.MinArgs, added.MaxArgs, true
 	}
-	if entry, found := libraryEntryOf(call.IRI); found {
+	if entry, found := library[algebra.LibraryName(call.IRI)]; found {
 		return entry.least, entry.most, true
+	}
+	if own := algebra.FuncNamed(call.IRI); own != algebra.FuncCustom { // With a fitting number, the parser replaces it.
+		least, most = own.Arity()
+		return least, most, true
 	}
 	_, known = xsd.NewCaster(call.IRI)
 	return 1, 1, known

@@ -12,7 +12,9 @@ import (
 	"github.com/onticdb/ontic/sparql/syntax"
 )
 
-const prologue = "PREFIX : <http://e/> PREFIX xsd: <http://www.w3.org/2001/XMLSchema#> " +
+const prologue = "PREFIX fn: <http://www.w3.org/2005/xpath-functions#> PREFIX math: <http://www.w3.org/2005/xpath-functions/math#> " +
+	"PREFIX afn: <http://jena.apache.org/ARQ/function#> " +
+	"PREFIX : <http://e/> PREFIX xsd: <http://www.w3.org/2001/XMLSchema#> " +
 	"PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> "
 
 // parse reads an expression in which ?a and ?b are variables 0 and 1.

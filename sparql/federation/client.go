@@ -23,25 +23,32 @@ const (
 	DefaultMaxResponseBytes = 64 << 20
 )
 
-const maxRedirects = 5
+const (
+	maxRedirects = 5
+	product      = "Ontic"
+)
 
 // Config is what the operator allows.
 type Config struct {
 	// AllowedHosts are names or addresses, each with an optional port. Without one, only the
 	// scheme's usual port is allowed.
 	AllowedHosts []string
-	// Timeout bounds one request, to the end of its response.
+	// Timeout bounds one request, with any pause that the host asks for, to the end of its response.
 	Timeout time.Duration
 	// MaxResponseBytes bounds one response, after decompression.
 	MaxResponseBytes int64
+	// Contact is an e-mail address or a URL at which an endpoint's keepers can reach the operator. It goes in the
+	// User-Agent, and some endpoints refuse a client without one.
+	Contact string
 }
 
 // A Client is a sparql.Services and a sparql.Loader. It is safe for concurrent use.
 type Client struct {
-	http     http.Client
-	allowed  allowList
-	timeout  time.Duration
-	maxBytes int64
+	http      http.Client
+	allowed   allowList
+	timeout   time.Duration
+	maxBytes  int64
+	userAgent string
 }
 
 // NewClient returns a client, or an error for a malformed host.
@@ -53,13 +60,21 @@ func NewClient(config Config) (*Client, error) {
 	if config.Timeout < 0 || config.MaxResponseBytes < 0 {
 		return nil, fault.New(fault.InvalidArguments, "the limits on remote requests cannot be negative")
 	}
+	if strings.ContainsFunc(config.Contact, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`()\`, r) }) {
+		return nil, fault.New(fault.InvalidArguments, "the contact %q must be an e-mail address or a URL, in ASCII and without brackets", config.Contact)
+	}
 	c := &Client{
-		allowed:  allowed,
-		timeout:  cmp.Or(config.Timeout, DefaultTimeout),
-		maxBytes: cmp.Or(config.MaxResponseBytes, DefaultMaxResponseBytes),
+		userAgent: product,
+		allowed:   allowed,
+		timeout:   cmp.Or(config.Timeout, DefaultTimeout),
+		maxBytes:  cmp.Or(config.MaxResponseBytes, DefaultMaxResponseBytes),
+	}
+	if config.Contact != "" {
+		c.userAgent += " (" + config.Contact + ")"
 	}
 	// Unlike http.DefaultTransport, this one takes no proxy from the environment.
-	c.http.Transport = &http.Transport{ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 1 << 20}
+	transport := &http.Transport{ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 1 << 20}
+	c.http.Transport = &pacedTransport{next: transport, until: map[string]time.Time{}}
 	c.http.CheckRedirect = func(next *http.Request, previous []*http.Request) error {
 		if len(previous) > maxRedirects {
 			return fault.New(fault.InvalidArguments, "%s redirects more than %d times", previous[0].URL, maxRedirects)
@@ -75,6 +90,7 @@ type request struct {
 	target *url.URL
 	accept string
 	form   string
+	query  string // empty for LOAD
 }
 
 // exchange makes a request and gives a successful response to read, within the limits.
@@ -85,7 +101,7 @@ func (c *Client) exchange(ctx context.Context, r request, read func(*http.Respon
 	response, err := c.send(limited, r)
 	if err == nil {
 		defer response.Body.Close()
-		err = c.receive(response, read)
+		err = c.receive(r, response, read)
 	}
 	name := r.target.Scheme + "://" + r.target.Host + r.target.EscapedPath()
 	if err == nil || ctx.Err() != nil {
@@ -117,7 +133,7 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 		return nil, err
 	}
 	outgoing.Header.Set("Accept", r.accept)
-	outgoing.Header.Set("User-Agent", "Ontic")
+	outgoing.Header.Set("User-Agent", c.userAgent)
 	if r.form != "" {
 		outgoing.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
@@ -127,8 +143,8 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 // quotedBytes is how much of an error response is passed on.
 const quotedBytes = 200
 
-func (c *Client) receive(response *http.Response, read func(*http.Response, io.Reader) error) error {
-	if err := checkResponse(response); err != nil {
+func (c *Client) receive(r request, response *http.Response, read func(*http.Response, io.Reader) error) error {
+	if err := c.checkResponse(r, response); err != nil {
 		return err
 	}
 	body := &boundedReader{source: response.Body, left: c.maxBytes}
@@ -144,11 +160,15 @@ func (c *Client) receive(response *http.Response, read func(*http.Response, io.R
 }
 
 // checkResponse refuses a response whose status or headers show that it is not the whole answer.
-func checkResponse(response *http.Response) error {
+func (c *Client) checkResponse(r request, response *http.Response) error {
 	status, header := response.StatusCode, response.Header
 	switch {
 	case status == http.StatusUnauthorized:
 		return fault.New(fault.InvalidArguments, "the answer was status 401: SERVICE and LOAD send no credentials, so it must allow anonymous reading")
+	case status == http.StatusForbidden && c.userAgent == product:
+		reason, _ := io.ReadAll(io.LimitReader(response.Body, quotedBytes))
+		return fault.New(fault.InvalidArguments, "the answer was status 403, %q; some endpoints want a contact, "+
+			"which a server takes as federation.contact and a query over files as --contact", reason)
 	case status != http.StatusOK && status != http.StatusPartialContent:
 		code := fault.InvalidArguments
 		if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
@@ -157,7 +177,7 @@ func checkResponse(response *http.Response) error {
 		reason, _ := io.ReadAll(io.LimitReader(response.Body, quotedBytes))
 		return fault.New(code, "the answer was status %d, %q", status, reason)
 	// Virtuoso marks in these headers, and nowhere else, an answer that it has cut short.
-	case status == http.StatusPartialContent || header.Get("X-SPARQL-MaxRows") != "" || header.Get("X-SQL-State") != "":
+	case status == http.StatusPartialContent || reachedRowCap(header, r.query) || header.Get("X-SQL-State") != "":
 		return fault.New(fault.LimitExceeded, "the endpoint gave only part of its answer")
 	}
 	// A sign-in or error page can come under a document's name, and XHTML can parse as RDF/XML.

@@ -38,7 +38,7 @@ func (c *Client) Select(ctx context.Context, endpoint, query string) (*results.D
 	if err != nil {
 		return nil, err
 	}
-	r, form := request{target: target, accept: acceptResults}, "query="+url.QueryEscape(query)
+	r, form := request{target: target, accept: acceptResults, query: query}, "query="+url.QueryEscape(query)
 	switch {
 	case len(form) > maxGetBytes:
 		r.form = form

@@ -3,6 +3,7 @@ package syntax
 import (
 	"strings"
 
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/lex"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -26,7 +27,15 @@ func (p *parser) atFunction() (f algebra.Func, ok bool) {
 }
 
 func (p *parser) atAggregate() (algebra.AggregateFunc, bool) {
-	for f := range algebra.GroupConcat + 1 {
+	switch {
+	case !p.at(lex.Word):
+		return 0, false
+	case p.atWord("STDEV"):
+		return algebra.StdevSample, true
+	case p.atWord("VARIANCE"):
+		return algebra.VarianceSample, true
+	}
+	for f := range algebra.AggregateFuncCount {
 		if p.atWord(f.String()) {
 			return f, true
 		}
@@ -46,7 +55,9 @@ func (p *parser) builtIn() algebra.Expr {
 		return p.functionCall(f)
 	}
 	if f, ok := p.atAggregate(); ok {
-		return p.aggregate(f)
+		name := p.Token
+		p.Next()
+		return p.aggregate(name, f)
 	}
 	if !p.atWord("EXISTS") && !p.atWord("NOT") {
 		panic(p.expected("an expression"))
@@ -72,20 +83,32 @@ func (p *parser) functionCall(f algebra.Func) algebra.Expr {
 	return c
 }
 
+// iriCall reads the arguments of a function or an aggregate that is named by an IRI.
+func (p *parser) iriCall(name lex.Token, iri rdf.Term) algebra.Expr {
+	if f, ok := algebra.AggregateNamed(iri); ok {
+		return p.aggregate(name, f)
+	}
+	c := p.arguments(&algebra.Call{IRI: iri})
+	f := algebra.FuncNamed(iri)
+	if least, most := f.Arity(); f != algebra.FuncCustom && least <= len(c.Args) && len(c.Args) <= most {
+		return &algebra.Call{Func: f, Args: c.Args}
+	}
+	return c
+}
+
 // An aggregateList gathers the aggregates of one query level.
 type aggregateList struct {
 	list   []algebra.Aggregate
 	byText nameTable
 }
 
-// aggregate reads an aggregate and returns the variable that will hold its result. One that is
+// aggregate reads what follows the name of an aggregate, and returns the variable that will hold its result. One that is
 // written twice, as in SELECT and in ORDER BY, is computed once.
-func (p *parser) aggregate(f algebra.AggregateFunc) algebra.Var {
-	found, start := p.aggregates, p.Token.Offset
+func (p *parser) aggregate(name lex.Token, f algebra.AggregateFunc) algebra.Var {
+	found, start := p.aggregates, name.Offset
 	if found == nil {
-		panic(p.refuse(p.Token, "an aggregate can only stand in SELECT, HAVING or ORDER BY, and not inside another"))
+		panic(p.refuse(name, "an aggregate can only stand in SELECT, HAVING or ORDER BY, and not inside another"))
 	}
-	p.Next()
 	p.open(lex.OpenParen)
 	p.aggregates = nil
 	aggregate := p.aggregateArguments(f)

@@ -133,12 +133,13 @@ func (p *parser) primary() algebra.Expr {
 	case lex.OpenTriple:
 		return p.tripleExpr()
 	}
+	name := p.Token
 	term, ok := p.constant()
 	switch {
 	case !ok:
 		return p.builtIn()
 	case term.IsIRI() && p.at(lex.OpenParen):
-		return p.arguments(&algebra.Call{IRI: term})
+		return p.iriCall(name, term)
 	default:
 		return &algebra.Constant{Term: term}
 	}
@@ -157,7 +158,8 @@ func (p *parser) constraint() algebra.Expr {
 	case p.at(lex.OpenParen):
 		return p.bracketed()
 	case p.atIRI():
-		return p.arguments(&algebra.Call{IRI: p.iri()})
+		name := p.Token
+		return p.iriCall(name, p.iri())
 	case p.at(lex.Word):
 		return p.builtIn()
 	default:

@@ -124,6 +124,9 @@ func (f *formatter) clauses(p algebra.Pattern) *clauses {
 func (c *clauses) findGroup(p algebra.Pattern) {
 	grouped := *c
 	grouped.assigned = map[algebra.Var]algebra.Expr{}
+	if filter, ok := p.(*algebra.Filter); ok { // It is a HAVING, perhaps one that reads what SELECT assigns.
+		grouped.having, p = filter.Expr, filter.Input
+	}
 	for extend, ok := p.(*algebra.Extend); ok; extend, ok = p.(*algebra.Extend) {
 		grouped.assigned[extend.Var], p = extend.Expr, extend.Input
 	}

@@ -32,6 +32,8 @@ func (f *formatter) elements(p algebra.Pattern) *formatter {
 		f.elements(p.Left).write(" OPTIONAL ").filteredGroup(p.Right, p.Expr)
 	case *algebra.Minus:
 		f.elements(p.Left).write(" MINUS ").group(p.Right)
+	case *algebra.Lateral:
+		f.elements(p.Left).write(" LATERAL ").group(p.Right)
 	case *algebra.Extend:
 		f.elements(p.Input).write(" BIND(").expr(p.Expr).write(" AS ").variable(p.Var).write(")")
 	case *algebra.Join:

@@ -122,6 +122,8 @@ func (p *parser) groupElement(g *group) {
 		p.replace(g, &algebra.LeftJoin{Left: g.take(), Right: right, Expr: condition})
 	case p.acceptWord("MINUS"):
 		p.replace(g, &algebra.Minus{Left: g.take(), Right: p.groupPattern()})
+	case p.acceptWord("LATERAL"):
+		p.lateral(g)
 	case p.acceptWord("BIND"):
 		p.expect(lex.OpenParen)
 		expr := p.expression()
@@ -139,6 +141,15 @@ func (p *parser) groupElement(g *group) {
 	default:
 		panic(p.expected("a graph pattern or '}'"))
 	}
+}
+
+func (p *parser) lateral(g *group) {
+	outer := p.correlated
+	p.correlated = outer.Union(g.inScope).Clone()
+	right := p.groupPattern()
+	p.correlated = outer
+	g.inScope.AddInScope(right)
+	p.replace(g, &algebra.Lateral{Left: g.take(), Right: right})
 }
 
 // replace makes an operator that has taken the group so far into the whole of it.

@@ -22,6 +22,9 @@ type parser struct {
 	vars   algebra.Vars
 	scope  nameTable // the variables that names mean at this point
 	hiding bool      // whether new names are local to a subquery
+	// correlated has the variables to the left of each LATERAL around this point, which SELECT * does not hide.
+	correlated algebra.VarSet
+	preBound   []string
 
 	// The triples and paths of the block being read, and what it may hold.
 	triples      []algebra.TriplePattern
@@ -43,7 +46,7 @@ func newParser(text string, opts Options) *parser {
 	p := parsers.Get().(*parser)
 	p.Lexer, p.text, p.keys = *lex.NewSPARQL(text), text, newArena(len(text))
 	p.triples, p.memory = p.firstTriples[:0], newBudget(opts)
-	p.prologue.Base = opts.Base
+	p.prologue.Base, p.preBound = opts.Base, opts.PreBound
 	for _, prefix := range opts.Prefixes {
 		p.declare(prefix)
 	}

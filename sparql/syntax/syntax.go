@@ -28,6 +28,8 @@ const (
 type Options struct {
 	Base     string // without one, a relative IRI is an error
 	Prefixes []algebra.Prefix
+	// PreBound names the variables that will have one value throughout, so that they need not be grouped by.
+	PreBound []string
 
 	// Memory bounds an estimate of what the request takes by its size alone. Its default limit is 1 GiB.
 	Memory memory.Budget

@@ -1,6 +1,10 @@
 package syntax
 
-import "github.com/onticdb/ontic/sparql/algebra"
+import (
+	"slices"
+
+	"github.com/onticdb/ontic/sparql/algebra"
+)
 
 // translate applies a level's clauses in the order of sections 18.2.4 and 18.2.5.
 func (p *parser) translate(l *queryLevel) (pattern algebra.Pattern, projection []algebra.Var) {
@@ -8,12 +12,18 @@ func (p *parser) translate(l *queryLevel) (pattern algebra.Pattern, projection [
 	if l.keys != nil || l.aggregates.list != nil {
 		pattern = p.grouped(l)
 	}
-	pattern = filtered(pattern, l.having)
+	havingLast := l.having != nil && l.assignsAny(algebra.ExprVars(l.having))
+	if !havingLast {
+		pattern = filtered(pattern, l.having)
+	}
 	if l.values != nil {
 		pattern = &algebra.Join{Inputs: []algebra.Pattern{pattern, l.values}}
 	}
 	if l.selects {
 		pattern, projection = p.selected(l, pattern)
+	}
+	if havingLast {
+		pattern = filtered(pattern, l.having)
 	}
 	if l.order != nil {
 		pattern = &algebra.OrderBy{Input: pattern, Keys: l.order}
@@ -32,10 +42,19 @@ func (p *parser) translate(l *queryLevel) (pattern algebra.Pattern, projection [
 	return pattern, projection
 }
 
+// assignsAny reports whether SELECT assigns one of some variables. Section 18.2.4.2 hides those from HAVING, but
+// whoever names one there means its value, as in Jena.
+func (l *queryLevel) assignsAny(vars algebra.VarSet) bool {
+	return slices.ContainsFunc(l.items, func(item selectItem) bool { return item.expr != nil && vars.Has(item.v) })
+}
+
 // selected extends the pattern by the SELECT expressions and lists the variables to project.
 func (p *parser) selected(l *queryLevel, pattern algebra.Pattern) (algebra.Pattern, []algebra.Var) {
 	inScope := algebra.InScope(pattern)
 	if l.items == nil {
+		if !p.correlated.IsEmpty() {
+			inScope.AddAll(algebra.Mentioned(pattern).Intersect(p.correlated))
+		}
 		return pattern, p.namedIn(inScope)
 	}
 	projection := make([]algebra.Var, 0, len(l.items))
@@ -60,6 +79,11 @@ func (p *parser) selected(l *queryLevel, pattern algebra.Pattern) (algebra.Patte
 func (p *parser) grouped(l *queryLevel) *algebra.Group {
 	group := &algebra.Group{Input: l.where, Keys: l.keys, Aggregates: l.aggregates.list}
 	survivors := algebra.InScope(group)
+	for _, name := range p.preBound {
+		if v, used := p.scope.find(name); used {
+			survivors.Add(algebra.Var(v))
+		}
+	}
 	s := sampler{p: p, group: group, lost: algebra.InScope(l.where).Without(survivors)}
 	l.having = s.rewrite(l.having)
 	p.checkGroupedSelect(l, &survivors)

@@ -83,11 +83,12 @@ func (s *service) finish() error {
 	r, key := &s.request, make([]graph.ID, len(sent))
 	r.bindings.free(s.prober.out.rt.env)
 	r.bindings, r.rows = newRowSet(len(sent)), r.rows[:0]
-	for _, row := range s.rowsByEndpoint() {
+	spellings := s.spellingNumbers(sent)
+	for _, row := range s.rowsByEndpoint(spellings) {
 		endpoint := valueOf(s.step.Endpoint, &s.held, row)
 		s.held.readRow(key, sent, row)
 		full := r.bindings.n == bindingsPerRequest && r.bindings.find(key) < 0
-		if len(r.rows) > 0 && (endpoint != r.endpoint || full) {
+		if len(r.rows) > 0 && (endpoint != r.endpoint || full || spellings[row] != spellings[r.rows[0]]) {
 			if err := s.serve(sent); err != nil {
 				return err
 			}
@@ -117,13 +118,13 @@ func (s *service) cannotSend(id graph.ID) bool {
 	}
 }
 
-func (s *service) rowsByEndpoint() []int {
+func (s *service) rowsByEndpoint(spellings []int) []int {
 	rows := make([]int, s.held.n)
 	for i := range rows {
 		rows[i] = i
 	}
 	slices.SortStableFunc(rows, func(a, b int) int {
-		return cmp.Compare(valueOf(s.step.Endpoint, &s.held, a), valueOf(s.step.Endpoint, &s.held, b))
+		return cmp.Or(cmp.Compare(valueOf(s.step.Endpoint, &s.held, a), valueOf(s.step.Endpoint, &s.held, b)), spellings[a]-spellings[b])
 	})
 	return rows
 }
@@ -157,10 +158,12 @@ func (s *service) serve(sent []algebra.Var) error {
 func (s *service) fetch(sent []algebra.Var) (*hashTable, error) {
 	rt := s.prober.out.rt
 	answer, row := &hashTable{table: table{width: len(s.step.Columns)}}, make([]graph.ID, len(s.step.Columns))
+	respell := s.respeller(sent)
 	err := s.ask(sent, func(terms []rdf.Term) error {
 		for i, term := range terms {
 			row[i] = rt.env.ID(term)
 		}
+		respell(row, terms)
 		return answer.addRow(rt.env, row)
 	})
 	if stop := rt.check(); stop != nil {

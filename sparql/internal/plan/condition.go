@@ -37,7 +37,7 @@ func (p *planner) condition(e algebra.Expr, input *node, source Source) *conditi
 
 // hoistExists returns e without EXISTS, and records in c what e uses.
 func (p *planner) hoistExists(e algebra.Expr, c *condition, input *node, source Source) algebra.Expr {
-	switch e := e.(type) {
+	switch e := p.foldLanguage(e).(type) {
 	case algebra.Var:
 		c.vars.Add(e)
 	case *algebra.Exists:
@@ -108,7 +108,7 @@ func (p *planner) filterAsPart(e algebra.Expr, n *node, outer algebra.VarSet, so
 		return p.semiJoin(exists, n, source)
 	}
 	call, ok := e.(*algebra.Call)
-	if !ok {
+	if !ok || p.foldLanguage(e) != e {
 		return nil
 	}
 	if a, b, ok := twoVariables(call); ok {
@@ -123,7 +123,7 @@ func (p *planner) filterAsPart(e algebra.Expr, n *node, outer algebra.VarSet, so
 		return nil
 	}
 	choice := oneOf{v: NoVar}
-	if !choice.add(call) || !n.certain.Has(choice.v) {
+	if !choice.add(call) || !n.certain.Has(choice.v) || p.isLanguage(choice.v) {
 		return nil
 	}
 	cells := sortedIDs(p.Env, choice.terms)

@@ -53,6 +53,9 @@ func (d *Describer) Describe(step Step) (operator, detail string, inner []Step) 
 		if step.Values != nil {
 			return "Values", d.list(step.Columns...), nil
 		}
+		if step.Lateral {
+			return "Lateral", "", step.Build
+		}
 		if by := step.ByValue; by != nil {
 			return "ValueJoin", d.expr(by.Key), step.Build
 		}

@@ -49,7 +49,7 @@ type group struct {
 	volatile bool
 }
 
-// A tailOp is OPTIONAL, MINUS or BIND.
+// A tailOp is OPTIONAL, MINUS, BIND or LATERAL.
 type tailOp struct {
 	kind       tailKind
 	right      *node          // OPTIONAL, MINUS
@@ -66,6 +66,7 @@ const (
 	tailOptional tailKind = iota
 	tailMinus
 	tailBind
+	tailLateral
 )
 
 type union struct{ branches []*node }

@@ -59,9 +59,11 @@ type planner struct {
 	existsDepth int
 	// variableEndpoints says that some SERVICE is named by a variable.
 	variableEndpoints bool
-	search            beamSearch
-	nodes             []node
-	constants         constantCache
+	// languageVars, unless nil, has the variables that hold only what LANG gives.
+	languageVars *algebra.VarSet
+	search       beamSearch
+	nodes        []node
+	constants    constantCache
 }
 
 // New plans a pattern.

@@ -168,6 +168,8 @@ type Join struct {
 	Overlap algebra.VarSet
 	// ByValue, unless nil, pairs each row with only some of the table. A later filter drops the others anyway.
 	ByValue *ByValue
+	// Lateral says that the join is a LATERAL, for describing it.
+	Lateral bool
 }
 
 // ByValue says that an expression over a join's table lies between two over the row, of which one may be nil.

@@ -16,6 +16,8 @@ func (p *planner) applyTail(line *pipeline, op *tailOp, continues bool) {
 			p.joinTable(right, op.right, op.shared)
 		}
 		line.add(&Exists{Steps: right.steps, Tag: tag, Not: true, Result: NoVar}, algebra.VarSet{}, line.rows/2)
+	case tailLateral:
+		p.applyLateral(line, op)
 	case tailBind:
 		value := op.conditions[0]
 		p.evaluateExists(line, value.exists)

@@ -36,6 +36,8 @@ func (p *planner) translate(pattern algebra.Pattern, source Source) *node {
 		return p.optional(pattern, source)
 	case *algebra.Minus:
 		return p.minus(p.translate(pattern.Left, source), p.translate(pattern.Right, source))
+	case *algebra.Lateral:
+		return p.lateral(pattern, source)
 	case *algebra.Filter:
 		if distributed := distribute(pattern); distributed != nil {
 			return p.translate(distributed, source)
@@ -43,6 +45,7 @@ func (p *planner) translate(pattern algebra.Pattern, source Source) *node {
 		return p.filter(p.translate(pattern.Input, source), pattern.Expr, algebra.VarSet{}, source)
 	case *algebra.Extend:
 		input := p.translate(pattern.Input, source)
+		p.findLanguageVars(pattern)
 		value := p.condition(pattern.Expr, input, source)
 		op := tailOp{kind: tailBind, conditions: []*condition{value}, target: pattern.Var, adds: algebra.SetOf(pattern.Var)}
 		return p.appendTail(input, op, value.vars.Union(op.adds))
