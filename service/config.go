@@ -46,6 +46,7 @@ type Federation struct {
 	AllowedHosts []string      `yaml:"allowedHosts"`
 	Timeout      time.Duration `yaml:"timeout"`
 	ResponseSize Size          `yaml:"responseSize"`
+	Contact      string        `yaml:"contact"`
 }
 
 // Limits bounds what one request, and all of them together, can take.
@@ -85,7 +86,7 @@ func (l Limits) withDefaults(memory int64) Limits {
 		ConcurrentQueries: cmp.Or(l.ConcurrentQueries, 256),
 		ConcurrentStreams: cmp.Or(l.ConcurrentStreams, 512),
 		RequestSize:       cmp.Or(l.RequestSize, 64*humanize.MiByte),
-		UploadSize:        cmp.Or(l.UploadSize, 64*humanize.GiByte),
+		UploadSize:        cmp.Or(l.UploadSize, humanize.PiByte),
 		ClientTimeout:     cmp.Or(l.ClientTimeout, 30*time.Second),
 	}
 }
