@@ -30,7 +30,7 @@ func TestATaskAboutTagsIsShownTheirToolsWhateverWasUsedBefore(t *testing.T) {
 func TestTheModelCanAskForAToolThatWasLeftOut(t *testing.T) {
 	needing := func(name string) string { return fmt.Sprintf(`{"kind":"need_tool","text":"","tool":%q}`, name) }
 	result := runScript(t, Config{Tools: newShop(t).admin}, turn(using(RespondTool, needing("drop_dataset"))), turn(using(RespondTool, needing(getAnnotations))),
-		turn(using(getAnnotations, `{"object_type":"Order","object_id":"ord-4821"}`)), answer("It has no tags."))
+		turn(using(getAnnotations, `{"object_type":"Order","object_id":"ord-4821"}`)), answer("ord-4821 has no tags."))
 	expectCourse(t, result, "respond:UNKNOWN_TOOL respond get_annotations respond -> answered")
 	if slices.Contains(result.Trace[0].Shown, getAnnotations) {
 		t.Error("the tool was shown from the start")

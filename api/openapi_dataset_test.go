@@ -51,8 +51,8 @@ func (document typedDocument) post(path, id, body string) string {
 	return answer
 }
 
-// readAll searches every type, and follows every link of its first object. It returns the number of requests.
-func (document typedDocument) readAll() (requests int) {
+// readAll searches every type, and follows every link of its first object. It returns the links' paths.
+func (document typedDocument) readAll() (followed string) {
 	for path := range document.paths {
 		name, isSearch := strings.CutPrefix(path, d+"/search/")
 		if !isSearch {
@@ -62,12 +62,11 @@ func (document typedDocument) readAll() (requests int) {
 		for link := range document.paths {
 			if len(found) > 0 && strings.HasPrefix(link, d+"/objects/"+name+"/{id}/links/") {
 				document.post(link, found[0].ID, "{}")
-				requests++
+				followed += link + " "
 			}
 		}
-		requests++
 	}
-	return requests
+	return followed
 }
 
 func TestADatasetsDocumentTypesItsObjectsAndActions(t *testing.T) {
@@ -79,7 +78,9 @@ func TestADatasetsDocumentTypesItsObjectsAndActions(t *testing.T) {
 	const proposal = `{"object_id": "ord-4821", "idempotency_key": "k",
 		"params": {"orderId": "ord-4821", "orderVersion": 1, "targetService": "next_day", "reason": "It is running late."}}`
 	contains(t, document.post(d+"/actions/expedite_shipment", "", proposal), `"needs_approval"`)
-	equal(t, "types and links were read", document.readAll() >= 30, true)
+	followed := document.readAll()
+	contains(t, followed, "/Customer/{id}/links/customerOf")
+	contains(t, followed, "/ActionRequest/{id}/links/target")
 	for _, c := range []struct{ path, place, text string }{
 		{"/search/Order", "requestBody", `{"filter": {"totl": 1}}`},
 		{"/search/Order", "requestBody", `{"filter": {"total": {"gt": "much"}}}`},
@@ -125,5 +126,5 @@ func TestAwkwardTypesKeepToTheirDocument(t *testing.T) {
 	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(ontology.ReadFS(fstest.MapFS{"shapes.ttl": {Data: []byte(shapes)}}))(t)}))(t)
 	s.expect(http.StatusOK, turtle("POST", "/load", prefixes+`:p a :Part ; :code "a", "b" ; :open 1, "x"@en, :q, true, "2026-01-01"^^xsd:date ; :title "T"@en ;
 		:grade 2 ; :mixed "a" ; :kind :a ; :hasPart :q ; :any :q . :q a :PartPage ; :code "c" . :r a o:Part . :s a :부품 .`))
-	equal(t, "reads", s.typedDocument(s.admin, "").readAll() >= 11, true)
+	contains(t, s.typedDocument(s.admin, "").readAll(), "/PartPage/{id}/links/%5EhasPart")
 }

@@ -169,7 +169,7 @@ func provisionalNote(r wire.ActionRequest) string {
 	if r.CommitKind == "" {
 		return ""
 	}
-	return fmt.Sprintf(" at %s (provisional until the core has judged it)", r.Authority)
+	return " at this enclave (provisional until the core has judged it)"
 }
 
 // agentFiles is the folder for one dataset's tool statistics and paused runs.

@@ -24,7 +24,7 @@ func TestEnclaveScripts(t *testing.T) {
 		Dir:                 filepath.Join("testdata", "enclave"),
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exitsWith, "capture": capture, "mode": hasMode,
+			"exits": exitsWith, "model": startModel, "capture": capture, "mode": hasMode,
 			"addresses": pickAddresses, "up": bringUp, "down": takeDown(os.Kill), "rest": takeDown(os.Interrupt),
 			"at": addressSite, "until": repeatUntil, "append": appendFile,
 		},

@@ -42,7 +42,7 @@ func TestGuides(t *testing.T) {
 func TestManualExamples(t *testing.T) {
 	for _, name := range []string{
 		"actions", "audit", "cases", "cli", "concepts", "evaluation", "formats", "history", "http", "mappings", "notifications", "objects",
-		"operations", "packages", "results", "search", "security", "sparql", "sparql-functions", "tables", "traversals", "validation",
+		"operations", "packages", "results", "search", "security", "sparql", "sparql-functions", "tables", "traversals", "typed-clients", "validation",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
