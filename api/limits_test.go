@@ -69,7 +69,7 @@ func statusFrom(t *testing.T, r *bufio.Reader) int {
 }
 
 func TestTimeAndMemoryLimits(t *testing.T) {
-	s := startLimited(t, service.Limits{QueryMemory: 1 << 20})
+	s := startLimited(t, service.Limits{QueryMemory: 1 << 20, QuerySpill: 1 << 20})
 	s.fails(http.StatusGatewayTimeout, fault.Timeout, query(endlessSearch).with("timeout=50ms"))
 	s.fails(http.StatusUnprocessableEntity, fault.LimitExceeded, query(endlessRows+" ORDER BY ?b"))
 
@@ -78,7 +78,7 @@ func TestTimeAndMemoryLimits(t *testing.T) {
 }
 
 func TestAnAnswerThatHasBegunIsBrokenOff(t *testing.T) {
-	s := startLimited(t, service.Limits{QueryMemory: 8 << 20})
+	s := startLimited(t, service.Limits{QueryMemory: 8 << 20, QuerySpill: 1 << 20})
 	growing := query(strings.Replace(endlessRows, "*", "DISTINCT ?a ?c ?e ?g", 1))
 	for _, encoding := range []string{"identity", "gzip"} {
 		answer := s.open(growing.header("Accept-Encoding", encoding))

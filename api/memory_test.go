@@ -17,12 +17,12 @@ import (
 func TestQueriesShareTheirMemory(t *testing.T) {
 	s := startLimited(t, service.Limits{QueryMemory: 64 << 20, TotalQueryMemory: 64 << 20})
 	get := func(query string) request { return request{path: d + "/sparql?query=" + url.QueryEscape(query)} }
-	const sorted = "SELECT * { ?a ?p ?b . ?c ?q ?d FILTER (?d < 300) } ORDER BY ?b ?d"
+	const long = "SELECT * { { SELECT (GROUP_CONCAT(?a) AS ?text) { ?a ?p ?b . ?c ?q ?d } } ?e ?r ?f }"
 
-	// An answer that is not read keeps its sorted rows, and a few of those fill the total.
+	// An answer that is not read keeps its long text, which cannot be spilled, and a few of those fill the total.
 	var held []io.Closer
 	for refused := false; !refused; {
-		answer, err := s.http.Do(s.build(t.Context(), get(sorted))) //nolint:bodyclose // closed below, with the others
+		answer, err := s.http.Do(s.build(t.Context(), get(long))) //nolint:bodyclose // closed below, with the others
 		check(t, err)
 		held = append(held, answer.Body)
 		if refused = answer.StatusCode != http.StatusOK; refused {
@@ -37,7 +37,7 @@ func TestQueriesShareTheirMemory(t *testing.T) {
 	for _, body := range held {
 		check(t, body.Close())
 	}
-	s.eventually(http.StatusOK, get(sorted+" OFFSET 299000"))
+	s.eventually(http.StatusOK, get(long+" OFFSET 1000"))
 }
 
 func TestALoadThatCannotFitIsRefused(t *testing.T) {

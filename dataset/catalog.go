@@ -94,6 +94,9 @@ func (c *Catalog) Close() error {
 // Dir returns the data directory.
 func (c *Catalog) Dir() string { return c.dir }
 
+// FreeBytes returns the disk space that may still be taken before writes are refused.
+func (c *Catalog) FreeBytes() (uint64, error) { return c.inner.Node.FreeBytes() }
+
 // Get returns the dataset with a name. In a cluster it must have a replica on this member.
 func (c *Catalog) Get(name string) (*Dataset, error) { return c.inner.Get(name) }
 

@@ -4,6 +4,7 @@ package memory
 import (
 	"math"
 	"runtime/debug"
+	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
@@ -11,12 +12,17 @@ import (
 // Available returns the bytes that Go may use: its memory limit if one is set, as by GOMEMLIMIT, and
 // at most nine tenths of what the machine and the cgroup have. The rest is for the mapped data.
 func Available() int64 {
+	return min(debug.SetMemoryLimit(-1), installed())
+}
+
+// installed reads the system's files only once, since each query asks for its default budget.
+var installed = sync.OnceValue(func() int64 {
 	// The ceiling stands in where nothing is known, and leaves callers room to multiply.
-	available := min(debug.SetMemoryLimit(-1), math.MaxInt64>>10)
+	available := int64(math.MaxInt64 >> 10)
 	for _, ask := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
 		if total, err := ask(); err == nil {
 			available = min(available, int64(total/10*9))
 		}
 	}
 	return available
-}
+})

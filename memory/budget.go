@@ -10,10 +10,19 @@ type Budget struct {
 	// Claim, unless nil, is told what the work holds as that grows, so that one total can bound many
 	// budgets. Its error ends the work.
 	Claim func(bytes int64) error
+	// TryClaim, unless nil, is Claim for memory that the work can do without, by spilling. It reports whether the
+	// total has room, and changes nothing if not.
+	TryClaim func(bytes int64) bool
 	// Spill takes what does not fit in Limit, for work that can go on from disk. Nil is the system's
 	// temporary folder.
 	Spill *spill.Space
+	// SpillAbove, if it is positive, makes each sort, group or table spill once it holds so many bytes, even if
+	// Limit has room. It can also be NeverSpill.
+	SpillAbove int64
 }
+
+// NeverSpill as a budget's SpillAbove makes work that does not fit fail.
+const NeverSpill = -1
 
 // OrDefault returns the budget, with the given limit if it has none of its own.
 func (b Budget) OrDefault(limit int64) Budget {

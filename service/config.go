@@ -54,6 +54,8 @@ type Limits struct {
 	QueryMemory  Size          `yaml:"queryMemory"`
 	// TotalQueryMemory bounds what all running queries and updates hold of their budgets.
 	TotalQueryMemory Size `yaml:"totalQueryMemory"`
+	// QuerySpill bounds the disk that all running queries and updates take for what does not fit in their memory.
+	QuerySpill Size `yaml:"querySpill"`
 	// LoadMemory bounds what all running loads will hold at their peaks.
 	LoadMemory        Size `yaml:"loadMemory"`
 	ConcurrentQueries int  `yaml:"concurrentQueries"`
@@ -79,6 +81,7 @@ func (l Limits) withDefaults(memory int64) Limits {
 		QueryTimeout:     cmp.Or(l.QueryTimeout, time.Minute),
 		QueryMemory:      queryMemory,
 		TotalQueryMemory: cmp.Or(l.TotalQueryMemory, max(queryMemory/4*5, min(2*queryMemory, Size(memory/4)))),
+		QuerySpill:       l.QuerySpill,
 		LoadMemory:       cmp.Or(l.LoadMemory, Size(memory/4*3)),
 		// The store must always be able to open its files.
 		Connections:       cmp.Or(l.Connections, int(min(memory/connectionBytes, int64(maxOpenFiles()/2), mostConnections))),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"path/filepath"
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -30,11 +31,13 @@ const (
 type quotas struct {
 	requests, queries, streams, zstdDecoders      *quota
 	queryBytes, loadBytes, heldBytes, headerBytes *quota
+	spillBytes                                    *quota
 }
 
 // setLimits fits the limits and quotas to a process with so many bytes of memory.
 func (n *Node) setLimits(available int64) {
 	l, add := n.config.Limits.withDefaults(available), n.metrics.newQuota
+	l.QuerySpill, n.spillDir = cmp.Or(l.QuerySpill, n.defaultQuerySpill()), filepath.Join(n.catalog.Dir(), spillFolder)
 	n.limits, n.available, n.guard = l, available, memory.NewGuard(available)
 	n.scheduler = schedule.New(schedule.DefaultSlots())
 	if n.config.OwnsProcess {
@@ -46,6 +49,7 @@ func (n *Node) setLimits(available int64) {
 		streams:      add("streams", "loads, exports and feeds at once", int64(l.ConcurrentStreams)),
 		zstdDecoders: add("zstd", "zstd bodies at once", max(available/4/zstdBytes, 2)),
 		queryBytes:   add("query_memory", "bytes of memory for all queries", int64(l.TotalQueryMemory)),
+		spillBytes:   add("query_spill", "bytes of disk for all queries", int64(l.QuerySpill)),
 		loadBytes:    add("load_memory", "bytes of memory for all loads", int64(l.LoadMemory)),
 		heldBytes:    add("body_memory", "bytes of large requests in memory", min(heldRequests*int64(l.RequestSize), max(available/8, 2*int64(l.RequestSize)))),
 		headerBytes:  add("header_memory", "bytes of large headers", max(available/16, 2*HeaderWeight*http.DefaultMaxHeaderBytes)),

@@ -38,6 +38,14 @@ func (c *claim) cover(bytes int64) error {
 	return c.refusal
 }
 
+// tryCover is cover that leaves the claim as it is if the quota has no room.
+func (c *claim) tryCover(bytes int64) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	more := bytes - bytes%claimStep - c.holding.units.Load()
+	return more <= 0 || !c.ended && c.holding.tryTake(more)
+}
+
 func (c *claim) end() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -91,6 +99,11 @@ func (c *Caller) claimQuery(bytes int64) error {
 		return fault.New(fault.LimitExceeded, "the request needs more than the %s of memory for all queries", total)
 	}
 	return c.memory.query.cover(bytes)
+}
+
+// tryClaimQuery is claimQuery for memory that a query can do without, by spilling.
+func (c *Caller) tryClaimQuery(bytes int64) bool {
+	return c.memory.query.tryCover(bytes + c.memory.syntax)
 }
 
 // ClaimParsing claims memory for what the parser of an upload is holding.

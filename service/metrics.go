@@ -18,6 +18,7 @@ type metrics struct {
 	refused    *prometheus.CounterVec
 	queryWaits atomic.Uint64
 	queryWait  atomic.Int64 // nanoseconds
+	spilled    atomic.Int64 // bytes
 	quotas     map[string]*quota
 }
 
@@ -80,6 +81,7 @@ func (n nodeCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	emit(gauge, "ready", "Whether /readyz succeeds.", number(report.Problem == ""), nil)
 	emit(gauge, "disk_writable_bytes", "Disk space that writes may take before they are refused.", float64(report.FreeBytes), nil)
+	emit(counter, "query_spilled_bytes_total", "Bytes that queries have written to disk for want of memory.", float64(n.metrics.spilled.Load()), nil)
 	collectDamage(report, emit)
 	n.metrics.refused.Collect(out)
 	n.collectQueues(emit)

@@ -39,6 +39,7 @@ type Node struct {
 	rates     *rateLimiter
 	guard     *memory.Guard
 	available int64 // bytes of memory
+	spillDir  string
 	scheduler *schedule.Scheduler
 	quotas    quotas
 	metrics   *metrics

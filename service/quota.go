@@ -60,6 +60,13 @@ func (h *Holding) Take(n int64) error {
 	return nil
 }
 
+// tryTake is Take for what the request can do without, so a failure does not count as a refusal.
+func (h *Holding) tryTake(n int64) bool {
+	h.quota.mu.Lock()
+	defer h.quota.mu.Unlock()
+	return h.quota.takeLocked(h, n)
+}
+
 // withOne holds one more unit while it calls run.
 func (h *Holding) withOne(run func() error) error {
 	if err := h.Take(1); err != nil {

@@ -16,8 +16,13 @@ type evaluation struct {
 }
 
 // newEvaluation plans the answer's query. Actuals may be nil.
-func (a *Answer) newEvaluation(actuals map[plan.Step]int64) (*evaluation, error) {
+func (a *Answer) newEvaluation(actuals map[plan.Step]int64) (_ *evaluation, err error) {
 	q, env := a.query, a.options.newEnv(a.ctx, a.snapshot, a.query.Base)
+	defer func() {
+		if err != nil {
+			env.Close()
+		}
+	}()
 	statistics := a.snapshot.Unfiltered()
 	if actuals != nil { // a plan that is shown must not rest on what a filter hides
 		statistics = a.snapshot
@@ -52,6 +57,11 @@ func (a *Answer) newEvaluation(actuals map[plan.Step]int64) (*evaluation, error)
 	return e, err
 }
 
+func (e *evaluation) close() {
+	e.program.Close()
+	e.plan.Env.Close()
+}
+
 // evaluate calls use with an evaluation, which it keeps for the next answer if that is allowed.
 func (a *Answer) evaluate(use func(*evaluation) error) error {
 	if a.prepared != nil {
@@ -61,7 +71,7 @@ func (a *Answer) evaluate(use func(*evaluation) error) error {
 	if err != nil {
 		return asFault(err)
 	}
-	defer e.program.Close()
+	defer e.close()
 	return asFault(use(e))
 }
 

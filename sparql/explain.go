@@ -28,7 +28,7 @@ func (a *Answer) Explain() (*Plan, error) {
 	if err != nil {
 		return nil, asFault(err)
 	}
-	defer e.program.Close()
+	defer e.close()
 	var solutions int64
 	err = a.solve(e, func(batch *exec.Batch) error {
 		solutions += int64(batch.Len())

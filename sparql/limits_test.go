@@ -44,8 +44,8 @@ func TestEndlessQueriesStop(t *testing.T) {
 	}
 }
 
-func TestMemoryBudget(t *testing.T) {
-	data, options := readTriG(t, repeat(600, ":n%[1]d :next :n%[2]d .")), sparql.Options{Memory: memory.Budget{Limit: 2 << 20}}
+func TestMemoryBudgetWithoutSpilling(t *testing.T) {
+	data, options := readTriG(t, repeat(600, ":n%[1]d :next :n%[2]d .")), sparql.Options{Memory: memory.Budget{Limit: 2 << 20, SpillAbove: memory.NeverSpill}}
 	const product = `{ ?a :next ?b . ?c :next ?d }`
 	for name, query := range map[string]string{
 		"sort":     `SELECT * ` + product + ` ORDER BY ?d`,

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/memory"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -31,12 +33,20 @@ type Prepared struct {
 type keptEvaluation struct {
 	*evaluation
 	defaultGraph graph.ID
-	budget       int64
+	budget       keptBudget
 	planned      time.Time
 	slowestRun   time.Duration
 	reads        *graph.ReadSet
 	functions    *Functions
 }
+
+// A keptBudget is the part of a budget that can be compared.
+type keptBudget struct {
+	limit, spillAbove int64
+	space             *spill.Space
+}
+
+func keptBudgetOf(b memory.Budget) keptBudget { return keptBudget{b.Limit, b.SpillAbove, b.Spill} }
 
 // Prepare prepares a query whose variables with these names, given without "?", will be pre-bound.
 // The query need not use them all.
@@ -70,7 +80,7 @@ func (p *Prepared) Query(ctx context.Context, snapshot *graph.Snapshot, values [
 func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 	kept, _ := p.idle.Get().(*keptEvaluation)
 	if kept != nil && !kept.suits(a) {
-		kept.program.Close()
+		kept.close()
 		kept = nil
 	}
 	began := time.Now()
@@ -79,20 +89,25 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 		if err != nil {
 			return err
 		}
-		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), a.options.Memory.Limit, began, 0, a.snapshot.ReadSet(), a.options.Functions}
+		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), keptBudgetOf(a.options.Memory), began, 0, a.snapshot.ReadSet(), a.options.Functions}
 	}
+	reusable := false
+	defer func() {
+		if reusable {
+			p.idle.Put(kept)
+		} else {
+			kept.close()
+		}
+	}()
 	err := use(kept.evaluation)
 	kept.slowestRun = max(kept.slowestRun, time.Since(began))
-	if err != nil || kept.plan.Env.Err() != nil || kept.plan.Volatile {
-		kept.program.Close()
-	} else {
-		p.idle.Put(kept)
-	}
+	// The pool drops what it holds without closing it.
+	reusable = err == nil && kept.plan.Env.Err() == nil && !kept.plan.Volatile && !kept.plan.Env.HasFiles()
 	return err
 }
 
 func (k *keptEvaluation) suits(a *Answer) bool {
 	return k.plan.Snapshot == a.snapshot && k.reads == a.snapshot.ReadSet() && slices.Equal(k.plan.PreBound, a.preBound) &&
-		k.defaultGraph == a.options.defaultGraph(a.snapshot) && k.budget == a.options.Memory.Limit && k.functions == a.options.Functions &&
+		k.defaultGraph == a.options.defaultGraph(a.snapshot) && k.budget == keptBudgetOf(a.options.Memory) && k.functions == a.options.Functions &&
 		time.Since(k.planned) < max(planLifetime, 20*k.slowestRun)
 }

@@ -54,6 +54,9 @@ func (e *endpoints) Select(ctx context.Context, endpoint rdf.Term, pattern algeb
 		reserved += more
 		return e.env.Reserve(more)
 	}
+	options.Memory.TryClaim = func(bytes int64) bool {
+		return e.env.Fits(int(bytes)-reserved) && options.Memory.Claim(bytes) == nil
+	}
 	renamed := make([]rdf.Term, len(columns))
 	for row, err := range Query(ctx, dataset.Snapshot, query, options).Rows() {
 		if err != nil {

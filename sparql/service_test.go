@@ -12,6 +12,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/memory"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sparql"
@@ -178,6 +179,12 @@ func TestNestedServicesShareOneBudgetAndOneSnapshot(t *testing.T) {
 	if rows, err := readRows(answer(t, data, nested(2), options)); err != nil || len(rows) != 1 || opened != 1 {
 		t.Errorf("two levels gave %v, %v, and opened the dataset %d times", rows, err, opened)
 	}
+	space := &spill.Space{Dir: t.TempDir()}
+	options.Memory.Spill = space
+	if rows, err := readRows(answer(t, data, nested(20), options)); err != nil || len(rows) != 1 || space.Written() == 0 {
+		t.Errorf("twenty levels gave %v, %v, and spilled %d bytes", rows, err, space.Written())
+	}
+	options.Memory.SpillAbove = memory.NeverSpill
 	_, err := readRows(answer(t, data, nested(20), options))
 	wantCode(t, err, fault.LimitExceeded)
 }

@@ -7,8 +7,8 @@
 // [Update] applies an update. [Options] give the dataset, the limits and the ways to other endpoints.
 //
 // A query ends with a *fault.Error whose code is Timeout once its context's deadline has passed,
-// and LimitExceeded once it needs more than its memory budget. If the context is cancelled the error
-// wraps context.Canceled.
+// and LimitExceeded once what it cannot spill to disk needs more than its memory budget. If the context is
+// cancelled the error wraps context.Canceled.
 package sparql
 
 import (
@@ -25,7 +25,8 @@ import (
 	"github.com/onticdb/ontic/sparql/results"
 )
 
-// DefaultMemoryBudget is the memory, in bytes, that a query may use unless Options say otherwise.
+// DefaultMemoryBudget is the memory, in bytes, that a query may use unless Options say otherwise or
+// it is more than a quarter of [memory.Available].
 const DefaultMemoryBudget = 1 << 30
 
 // Options are the circumstances of a query or an update. The zero Options reach nothing outside the
@@ -41,7 +42,7 @@ type Options struct {
 	UnionDefaultGraph bool
 	// InferredGraph, unless zero, is an IRI whose graph makes the default graph with the unnamed one.
 	InferredGraph rdf.Term
-	// Memory bounds what the request holds. Its default limit is DefaultMemoryBudget.
+	// Memory bounds what the request holds. What does not fit goes to its Spill. See [DefaultMemoryBudget].
 	Memory memory.Budget
 	// Parallelism says when a request uses more cores than one. It changes no answer.
 	Parallelism Parallelism
@@ -123,11 +124,16 @@ func (o *Options) defaultGraph(snapshot *graph.Snapshot) graph.ID {
 	}
 }
 
-func (o *Options) budget() int64 { return o.Memory.OrDefault(DefaultMemoryBudget).Limit }
+func (o *Options) budget() int64 {
+	if o.Memory.Limit > 0 {
+		return o.Memory.Limit
+	}
+	return min(DefaultMemoryBudget, memory.Available()/4)
+}
 
 func (o *Options) newEnv(ctx context.Context, snapshot *graph.Snapshot, base string) *expr.Env {
 	env := expr.NewEnv(snapshot, expr.Options{
-		Base: base, Memory: o.Memory.OrDefault(DefaultMemoryBudget), RefuseBadPatterns: !o.prepared, Functions: o.Functions,
+		Base: base, Memory: o.Memory.OrDefault(o.budget()), RefuseBadPatterns: !o.prepared, Functions: o.Functions,
 	})
 	env.Watch(ctx) // compiling evaluates constants, which can be slow
 	return env

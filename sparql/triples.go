@@ -44,18 +44,21 @@ func (a *Answer) eachTriple(yield func(rdf.Quad) bool) error {
 }
 
 func (a *Answer) construct(e *evaluation, emit func(graph.Quad) error) error {
-	emitOnce := emit
-	if !copiesOnePattern(a.query) {
-		given := exec.NewQuadSet(e.plan.Env)
-		defer given.Free()
-		emitOnce = func(triple graph.Quad) error {
-			if added, err := given.Add(triple); !added {
-				return err
-			}
-			return emit(triple)
-		}
+	if copiesOnePattern(a.query) {
+		return a.solve(e, func(solutions *exec.Batch) error { return e.template.Instantiate(a.ctx, solutions, emit) })
 	}
-	return a.solve(e, func(solutions *exec.Batch) error { return e.template.Instantiate(a.ctx, solutions, emitOnce) })
+	triples := e.program.DistinctTriples(emit)
+	defer triples.Free()
+	err := a.solve(e, func(solutions *exec.Batch) error {
+		if err := e.template.Instantiate(a.ctx, solutions, triples.Add); err != nil {
+			return err
+		}
+		return triples.Flush()
+	})
+	if err != nil {
+		return err
+	}
+	return triples.Finish()
 }
 
 // copiesOnePattern reports whether a CONSTRUCT gives the matches of one triple pattern as they are.

@@ -46,6 +46,7 @@ func modify(ctx context.Context, writer *update.Writer, operation *algebra.Modif
 	writer.InternConstants(operation)
 	snapshot := writer.Txn.Snapshot()
 	env := options.newEnv(ctx, snapshot, operation.Base)
+	defer env.Close()
 	dataset := plan.NewDataset(env, options.dataset(operation.Using), options.defaultGraph(snapshot))
 	if operation.Using == nil && !operation.With.IsZero() {
 		dataset.Default = plan.OneGraph(env.ID(operation.With))

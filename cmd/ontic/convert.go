@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
@@ -21,7 +23,7 @@ func newConvertCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return convert(newInput(cmd, flags), paths, format, cmd.OutOrStdout())
+			return convert(cmd.Context(), newInput(cmd, flags), paths, format, cmd.OutOrStdout())
 		},
 	}
 	flags.register(cmd)
@@ -30,7 +32,7 @@ func newConvertCommand() *cobra.Command {
 	return cmd
 }
 
-func convert(in *input, paths []string, format rdfio.Format, stdout io.Writer) error {
+func convert(ctx context.Context, in *input, paths []string, format rdfio.Format, stdout io.Writer) error {
 	sources, err := in.find(paths)
 	if err != nil {
 		return err
@@ -39,11 +41,7 @@ func convert(in *input, paths []string, format rdfio.Format, stdout io.Writer) e
 		sources[0].scope = "" // its labels can stay as written
 	}
 	if format != rdfio.NTriples && format != rdfio.NQuads {
-		quads, err := in.quads(sources)
-		if err != nil {
-			return err
-		}
-		return rdfio.WriteAll(stdout, format, quads, &in.prefixes)
+		return convertSorted(ctx, in, sources, format, stdout)
 	}
 	p := in.startProgress("Converting", sources)
 	defer p.stop()
@@ -52,4 +50,15 @@ func convert(in *input, paths []string, format rdfio.Format, stdout io.Writer) e
 		return err
 	}
 	return writer.Close()
+}
+
+func convertSorted(ctx context.Context, in *input, sources []source, format rdfio.Format, stdout io.Writer) error {
+	d := newDocument(ctx, format, memory.Budget{})
+	defer d.close()
+	p := in.startProgress("Reading", sources)
+	err := in.visit(sources, p, d.add)
+	if p.stop(); err != nil {
+		return err
+	}
+	return d.write(stdout, &in.prefixes)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/sources/database"
@@ -112,11 +113,12 @@ func writeMapped(cmd *cobra.Command, m *mapping.Mapping, from mapping.Source, fo
 	}
 	stdout := p.until(cmd.OutOrStdout())
 	if format != rdfio.NTriples && format != rdfio.NQuads {
-		var collector rdfio.Collector
-		if err := run(collector.Add); err != nil {
+		d := newDocument(cmd.Context(), format, memory.Budget{})
+		defer d.close()
+		if err := run(d.add); err != nil {
 			return err
 		}
-		return rdfio.WriteAll(stdout, format, collector.Quads(), m.DataPrefixes())
+		return d.write(stdout, m.DataPrefixes())
 	}
 	held := &heldOutput{sink: stdout}
 	writer := rdfio.NewWriter(held, format, nil)

@@ -22,3 +22,9 @@ func createUnlinked(dir string) (*os.File, error) {
 func isDiskFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
+
+func diskSpace(dir string) (free, total uint64, err error) {
+	var disk syscall.Statfs_t
+	err = syscall.Statfs(dir, &disk)
+	return disk.Bavail * uint64(disk.Bsize), disk.Blocks * uint64(disk.Bsize), err
+}

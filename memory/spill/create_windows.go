@@ -18,3 +18,11 @@ func createUnlinked(dir string) (*os.File, error) {
 func isDiskFull(err error) bool {
 	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL)
 }
+
+func diskSpace(dir string) (free, total uint64, err error) {
+	name, err := windows.UTF16PtrFromString(dir)
+	if err == nil {
+		err = windows.GetDiskFreeSpaceEx(name, &free, &total, nil)
+	}
+	return free, total, err
+}

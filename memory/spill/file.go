@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"sync/atomic"
+
+	"github.com/edsrzf/mmap-go"
 )
 
 // A File is written at its end, by one goroutine at a time, and read at any place by any number. It has
@@ -13,6 +15,8 @@ type File struct {
 	space *Space
 	file  *os.File
 	size  atomic.Int64
+	owner *Files // or nil
+	view  mmap.MMap
 }
 
 // Size returns the bytes that have been written.
@@ -27,7 +31,7 @@ func (f *File) Write(data []byte) (int, error) {
 	f.size.Add(int64(n))
 	f.space.written.Add(int64(n))
 	if err != nil {
-		f.space.used.Add(int64(n - len(data)))
+		f.space.giveBack(int64(len(data) - n))
 		return n, diskError(err)
 	}
 	return n, nil
@@ -42,11 +46,42 @@ func (f *File) ReadAt(data []byte, offset int64) (int, error) {
 	return n, err
 }
 
+// View returns what has been written, through a read-only mapping that lasts until Close, or the next View that succeeds.
+func (f *File) View() ([]byte, error) {
+	if f.Size() == 0 {
+		return nil, nil
+	}
+	view, err := mmap.MapRegion(f.file, int(f.Size()), mmap.RDONLY, 0, 0)
+	if err != nil {
+		return nil, diskError(err)
+	}
+	_ = f.unmapView() // It fails only for what is not a mapping.
+	f.view = view
+	return view, nil
+}
+
+func (f *File) unmapView() error {
+	if f.view == nil {
+		return nil
+	}
+	return f.view.Unmap()
+}
+
 // Close deletes the file and gives its bytes back to the quota. A second call does nothing.
 func (f *File) Close() error {
-	f.space.used.Add(-f.size.Swap(0))
-	if err := f.file.Close(); err != nil && !errors.Is(err, os.ErrClosed) {
+	if f.owner != nil {
+		f.owner.forget(f)
+	}
+	f.space.giveBack(f.size.Swap(0))
+	if err := errors.Join(f.unmapView(), f.file.Close()); err != nil && !errors.Is(err, os.ErrClosed) {
 		return diskError(err)
 	}
 	return nil
+}
+
+// Discard is Close for a file that may be nil. It has no error, since nothing that is still wanted can be lost.
+func (f *File) Discard() {
+	if f != nil {
+		_ = f.Close()
+	}
 }

@@ -4,6 +4,7 @@ package spill
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"sync/atomic"
@@ -25,9 +26,18 @@ type Space struct {
 	Quota int64
 	// Reserve, unless nil, is asked before each write, and fails if so many more bytes would leave the
 	// disk with too little free.
+	// In the system's folder, nil keeps 256 MiB or a tenth of the disk free, whichever is less.
 	Reserve func(bytes int64) error
+	// Shared, unless nil, is a quota that the files of other spaces count against too.
+	Shared SharedQuota
 
 	used, written atomic.Int64
+}
+
+// A SharedQuota is one user's part of a quota.
+type SharedQuota interface {
+	Take(bytes int64) error
+	GiveBack(bytes int64)
 }
 
 // Used returns the bytes of the files that are open.
@@ -65,16 +75,50 @@ func (s *Space) Create() (*File, error) {
 
 // take counts bytes that a file is about to grow by.
 func (s *Space) take(bytes int64) error {
-	if s.Reserve != nil {
-		if err := s.Reserve(bytes); err != nil {
-			return fault.New(fault.Unavailable, "%w: %w", ErrNoRoom, err)
-		}
+	if err := s.checkReserve(bytes); err != nil {
+		return noRoom(err)
 	}
 	if used := s.used.Add(bytes); s.Quota > 0 && used > s.Quota {
 		s.used.Add(-bytes)
 		return fault.New(fault.LimitExceeded, "%w: what does not fit in memory needs more than the spill quota of %s", ErrNoRoom, humanize.IBytes(uint64(s.Quota)))
 	}
+	if s.Shared == nil {
+		return nil
+	}
+	if err := s.Shared.Take(bytes); err != nil {
+		s.used.Add(-bytes)
+		return noRoom(err)
+	}
 	return nil
+}
+
+// noRoom keeps the code of a refusal that has one.
+func noRoom(refusal error) error {
+	code := fault.Unavailable
+	if coded, ok := errors.AsType[*fault.Error](refusal); ok {
+		code = coded.Code
+	}
+	return fault.New(code, "%w: %w", ErrNoRoom, refusal)
+}
+
+func (s *Space) giveBack(bytes int64) {
+	if s.used.Add(-bytes); s.Shared != nil && bytes > 0 {
+		s.Shared.GiveBack(bytes)
+	}
+}
+
+func (s *Space) checkReserve(bytes int64) error {
+	const systemReserve = 256 << 20
+	if s.Reserve != nil {
+		return s.Reserve(bytes)
+	} else if s.Dir != "" {
+		return nil
+	}
+	free, total, err := diskSpace(os.TempDir())
+	if err == nil && free < uint64(bytes)+min(systemReserve, total/10) {
+		return fmt.Errorf("the disk of the system's temporary folder is nearly full, with %s free", humanize.IBytes(free))
+	}
+	return err
 }
 
 // diskError gives a failure of the file system its code. It leaves out the path, which is not the caller's to know.

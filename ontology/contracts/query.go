@@ -31,7 +31,7 @@ type query struct {
 
 func queryOptions() sparql.Options {
 	const memoryBudget = 64 << 20
-	return sparql.Options{UnionDefaultGraph: true, Memory: memory.Budget{Limit: memoryBudget}}
+	return sparql.Options{UnionDefaultGraph: true, Memory: memory.Budget{Limit: memoryBudget, SpillAbove: memory.NeverSpill}}
 }
 
 func (c *compiler) prepare(parsed *algebra.Query, parse func() (*algebra.Query, error)) (*query, error) {

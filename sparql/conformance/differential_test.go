@@ -12,6 +12,8 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/w3c"
+	"github.com/onticdb/ontic/memory"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sparql"
@@ -35,7 +37,7 @@ func prefixes() *rdf.Prefixes {
 }
 
 func TestAgainstNaiveEvaluator(t *testing.T) {
-	outcomes := map[string]int{}
+	outcomes, space := map[string]int{}, &spill.Space{Dir: t.TempDir()}
 	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
 		g := generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), nodes: 6}
 		if seed%20 == 0 {
@@ -48,16 +50,34 @@ func TestAgainstNaiveEvaluator(t *testing.T) {
 			text := g.request()
 			trial.options.Parallelism = pick(g, sparql.Serial, sparql.Always)
 			outcome, err := trial.judge(t.Context(), text)
+			if err == nil && outcome == "solutions" && g.chance(50) {
+				err = trial.judgeSpilling(t.Context(), text, space, pick(g, 1, int64(20*g.nodes)))
+			}
 			if err != nil {
 				t.Errorf("-seed %d -seeds 1: %s\n%v", seed, text, err)
 			}
 			outcomes[outcome]++
 		}
 	}
-	t.Log(outcomes)
+	t.Log(outcomes, space.Written(), "bytes spilled")
+	if *seedCount >= 20 && space.Written() == 0 {
+		t.Error("nothing has spilled")
+	}
 	if total := *seedCount * requestsPerSeed; *seedCount >= 20 && outcomes["solutions"] < total/3 {
 		t.Errorf("too few of %d requests were compared on any solutions: %v", total, outcomes)
 	}
+}
+
+// judgeSpilling is judge with whatever can spill made to, once it holds so many bytes.
+func (t *trial) judgeSpilling(ctx context.Context, text string, space *spill.Space, above int64) error {
+	t.options.Memory = memory.Budget{Spill: space, SpillAbove: above}
+	defer func() { t.options.Memory = memory.Budget{} }()
+	if _, err := t.judge(ctx, text); err != nil {
+		return fmt.Errorf("spilling above %d bytes: %w", above, err)
+	} else if space.Used() > 0 {
+		return fmt.Errorf("%d spilled bytes are left", space.Used())
+	}
+	return nil
 }
 
 // judge returns how far the request could be compared, and any difference.

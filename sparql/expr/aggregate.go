@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/onticdb/ontic/graph"
@@ -33,6 +32,8 @@ type Rows struct {
 	Groups []int32
 	// Repeats, unless nil, says how many more solutions each row stands for. Their sum is less than MaxCount.
 	Repeats []graph.ID
+	// InOrder says that each group ends before the next begins, and that [Accumulator.KeepOnly] will be called.
+	InOrder bool
 }
 
 func (r *Rows) group(row int) int32 {
@@ -72,6 +73,9 @@ type fold interface {
 	result(group int32, out *value) *value
 	// keepOnly makes a group the first and empties the others. It returns the bytes of the states.
 	keepOnly(group int32) int
+	// growth returns the bytes that the states of so many groups would add, and makeRoom adds them.
+	growth(groups int) int
+	makeRoom(groups int)
 	reset()
 }
 
@@ -107,8 +111,17 @@ func (a *Accumulator) Add(rows Rows) error {
 	return env.err
 }
 
+// Bytes returns the memory that the groups hold.
+func (a *Accumulator) Bytes() int { return a.account.bytes }
+
+// Growth returns the bytes that MakeRoom would take.
+func (a *Accumulator) Growth(groups int) int { return a.fold.growth(groups) }
+
+// MakeRoom takes the memory for so many groups now, and not as they are fed.
+func (a *Accumulator) MakeRoom(groups int) { a.fold.makeRoom(groups) }
+
 // Results fills dst with the aggregates of the groups from one on, and None for those that are an error. A group
-// that was never fed is empty.
+// that was never fed is empty. Each group can be asked for once, in ascending order.
 func (a *Accumulator) Results(first int, dst []graph.ID) {
 	for i := range dst {
 		dst[i] = graph.None
@@ -149,16 +162,25 @@ type groupStates[T any] struct {
 
 func (g *groupStates[T]) at(group int32) *T {
 	if int(group) >= len(g.states) {
-		g.grow(int(group) + 1)
+		g.makeRoom(int(group) + 1)
 	}
 	return &g.states[group]
 }
 
-func (g *groupStates[T]) grow(groups int) {
-	before := len(g.states)
-	g.states = slices.Grow(g.states, max(groups-before, before))
-	g.states = g.states[:cap(g.states)]
-	g.account.charge((len(g.states) - before) * sizeOf[T]())
+func (g *groupStates[T]) growth(groups int) int {
+	if groups <= len(g.states) {
+		return 0
+	}
+	return max(groups-len(g.states), len(g.states)) * sizeOf[T]()
+}
+
+func (g *groupStates[T]) makeRoom(groups int) {
+	if bytes := g.growth(groups); bytes > 0 {
+		states := make([]T, len(g.states)+bytes/sizeOf[T]())
+		copy(states, g.states)
+		g.states = states
+		g.account.charge(bytes)
+	}
 }
 
 func (g *groupStates[T]) keepOnly(group int32) int {

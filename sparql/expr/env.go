@@ -15,7 +15,6 @@ import (
 	"crypto/rand"
 	"math"
 	"strconv"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,14 +24,9 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/memory"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 )
-
-// localTermOverhead is the cost of a computed term's slice and map entries.
-const localTermOverhead = 64
-
-// claimBytes is the growth between reports to the budget.
-const claimBytes = 256 << 10
 
 // Options are the settings of one query.
 type Options struct {
@@ -70,14 +64,9 @@ type Env struct {
 type shared struct {
 	snapshot *graph.Snapshot
 	options  Options
-	used     atomic.Int64
-	claimed  atomic.Int64
+	account  memory.Account
 	spared   atomic.Int64 // See [Env.spare].
-
-	mu       sync.Mutex // guards the rest, and the reports to the budget
-	locals   []rdf.Term
-	localIDs map[rdf.Term]graph.ID
-	text     arena
+	locals   localTerms
 }
 
 // blankLabel names the node that BNODE gives for one label in one solution.
@@ -86,13 +75,13 @@ type blankLabel struct {
 	label graph.ID
 }
 
-// NewEnv returns the environment for a query on snapshot.
+// NewEnv returns the environment for a query on snapshot, which must be closed.
 func NewEnv(snapshot *graph.Snapshot, options Options) *Env {
 	options.Memory = options.Memory.OrDefault(math.MaxInt64)
 	both := &struct {
 		Env
 		shared
-	}{shared: shared{snapshot: snapshot, options: options}}
+	}{shared: shared{snapshot: snapshot, options: options, account: memory.Account{Budget: options.Memory, Work: "the query"}}}
 	both.Env = Env{shared: &both.shared, ctx: context.Background()}
 	return &both.Env
 }
@@ -161,38 +150,15 @@ func (e *Env) findID(t rdf.Term) graph.ID {
 	if id, ok := e.snapshot.Lookup(t); ok {
 		return id
 	}
-	id, added := e.localID(t)
-	if added {
-		e.charge(len(t.Key()) + localTermOverhead)
-	}
-	return id
-}
-
-func (s *shared) localID(t rdf.Term) (id graph.ID, added bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if id, ok := s.localIDs[t]; ok {
-		return id, false
-	}
-	if s.localIDs == nil {
-		s.localIDs = map[rdf.Term]graph.ID{}
-	}
-	t = rdf.FromKey(s.text.keep(t.Key()))
-	id = graph.LocalID(t.Kind(), len(s.locals))
-	s.locals, s.localIDs[t] = append(s.locals, t), id
-	return id, true
-}
-
-func (s *shared) local(n int) rdf.Term {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.locals[n]
+	n, err := e.locals.number(&e.account, t)
+	e.err = cmp.Or(e.err, err)
+	return graph.LocalID(t.Kind(), n)
 }
 
 // Term returns the term of a stored or local ID.
 func (e *Env) Term(id graph.ID) rdf.Term {
 	if n, ok := id.Local(); ok {
-		return e.local(n)
+		return e.locals.term(n)
 	}
 	return e.snapshot.Term(id)
 }
@@ -200,7 +166,7 @@ func (e *Env) Term(id graph.ID) rdf.Term {
 // AppendKey appends the key of Term(id) to dst.
 func (e *Env) AppendKey(dst []byte, id graph.ID) []byte {
 	if n, ok := id.Local(); ok {
-		return append(dst, e.local(n).Key()...)
+		return e.locals.appendKey(dst, n)
 	}
 	return e.snapshot.AppendKey(dst, id)
 }
@@ -228,20 +194,32 @@ func (e *Env) Reserve(bytes int) error {
 func (e *Env) Budget() int64 { return e.options.Memory.Limit }
 
 // Release returns reserved bytes to the budget.
-func (e *Env) Release(bytes int) { e.used.Add(-int64(bytes)) }
+func (e *Env) Release(bytes int) { e.account.Release(bytes) }
+
+// Fits is [memory.Account.Fits].
+func (e *Env) Fits(bytes int) bool { return e.account.Fits(bytes) }
+
+// Allows is [memory.Account.Allows].
+func (e *Env) Allows(held, more int) bool { return e.account.Allows(held, more) }
+
+// Share is [memory.Account.Share].
+func (e *Env) Share() int { return e.account.Share() }
+
+// CreateFile returns a temporary file, which is closed with the environment at the latest.
+func (e *Env) CreateFile() (*spill.File, error) { return e.account.CreateFile() }
+
+// HasFiles reports whether Close has anything to do.
+func (e *Env) HasFiles() bool { return e.account.HasFiles() }
+
+// Close deletes what the query has spilled. No goroutine may use it or a computed term's ID afterwards.
+func (e *Env) Close() { e.account.Close() }
 
 // Err returns the first error that ends the query, such as an exhausted budget.
 func (e *Env) Err() error { return e.err }
 
 func (e *Env) charge(bytes int) {
-	used := e.used.Add(int64(bytes))
-	if used > e.options.Memory.Limit {
-		e.failBudget()
-	} else if used > e.claimed.Load()+claimBytes && e.err == nil {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		e.claimed.Store(max(used, e.claimed.Load()))
-		e.err = e.options.Memory.Report(e.claimed.Load())
+	if err := e.account.Reserve(bytes); e.err == nil {
+		e.err = err
 	}
 }
 
@@ -260,7 +238,7 @@ func (e *Env) spare(bytes int) bool {
 
 func (e *Env) failBudget() {
 	if e.err == nil {
-		e.err = fault.New(fault.LimitExceeded, "the query needs more than its memory budget of %d bytes", e.options.Memory.Limit)
+		e.err = e.account.Exceeded()
 	}
 }
 
@@ -276,7 +254,7 @@ const maxTextBytes = 256 << 20
 
 // textRoom returns the length of the longest string that can be built now.
 func (e *Env) textRoom() int {
-	return int(max(0, min(maxTextBytes, e.options.Memory.Limit-e.used.Load())))
+	return int(max(0, min(maxTextBytes, e.Budget()-e.account.Used())))
 }
 
 // admitText ends the query, before anything is allocated, unless a string of this length fits.

@@ -10,14 +10,19 @@ import (
 
 // Expr is a compiled expression.
 type Expr struct {
-	env      *Env
-	root     node
-	row      row
-	keys     arena // the text of sort keys
-	open     []int32
-	initials initialColumn
-	key      []byte
-	all      []int32 // 0, 1, 2 and so on
+	env  *Env
+	root node
+	row  row
+	keys arena // the text of sort keys
+	// known is the column of the batch whose sort keys are being made, as far as it is decided.
+	known []graph.ID
+	// encoded is the last sort key that was appended, which is that of encodedID unless that is None.
+	encoded   []byte
+	encodedID graph.ID
+	open      []int32
+	initials  initialColumn
+	key       []byte
+	all       []int32 // 0, 1, 2 and so on
 }
 
 // row is the solution under evaluation, in its batch.

@@ -198,7 +198,7 @@ func TestAValueIndexMissesNoRow(t *testing.T) {
 		index.Sort(env)
 		for _, id := range ids {
 			columns := [][]graph.ID{ids, slices.Repeat([]graph.ID{id}, len(ids))}
-			found := index.Between(bounds[0], bounds[1], columns, 0)
+			found := index.Between(index.Bounds(bounds[0], bounds[1], columns, 0))
 			want, _ := compile(t, env, "?a "+operator+" ?b").Filter(columns, len(ids), nil)
 			for _, row := range want {
 				if !slices.ContainsFunc(found, func(e IndexEntry) bool { return e.Row == row }) {

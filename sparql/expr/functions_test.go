@@ -161,12 +161,14 @@ func TestGrowingStringsStopAtTheBudget(t *testing.T) {
 	for _, text := range []string{"CONCAT(?a, ?a)", `REPLACE(?a, "a", ?a)`, `REPLACE(?a, "(.)", "$1$1")`, "TRIPLE(:x, :y, ?a)"} {
 		env, column := storing(terms(t, `"aa"`), Options{Memory: memory.Budget{Limit: budget}})
 		x := compile(t, env, text)
+		t.Cleanup(env.Close)
 		var err error
 		for step := 0; err == nil && step < 300; step++ {
 			err = x.Eval([][]graph.ID{column}, 1, column)
 		}
-		if !fault.Is(err, fault.LimitExceeded) || env.used.Load() > 4*budget {
-			t.Errorf("%s: got %v with %d bytes in use", text, err, env.used.Load())
+		used := env.account.Used()
+		if !fault.Is(err, fault.LimitExceeded) || used > 4*budget {
+			t.Errorf("%s: got %v with %d bytes in use", text, err, used)
 		}
 	}
 }

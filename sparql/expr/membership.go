@@ -68,7 +68,7 @@ func (m *membership) eval(r *row) *value {
 	members, failed := m.list, false
 	if m.index != nil {
 		m.candidates = append(m.candidates[:0], m.samples...)
-		for _, entry := range m.index.between(v, v) {
+		for _, entry := range m.index.Between(m.index.boundsOf(v, v)) {
 			m.candidates = append(m.candidates, m.list[entry.Row])
 		}
 		members = m.candidates

@@ -56,24 +56,31 @@ type SortKey struct {
 
 // SortKeys sets dst[:n] to the key of the expression's value in each row.
 func (x *Expr) SortKeys(columns [][]graph.ID, n int, dst []SortKey) error {
-	known := x.row.ids(x.root, x.begin(columns, n))
-	if _, isVariable := x.root.(*variable); isVariable && known != nil && n >= minColumnRows && !known[0].IsInline() {
-		x.env.snapshot.Prefetch(known[:n])
-	}
+	x.BeginSortKeys(columns, n)
 	for i := 0; i < n && x.env.err == nil; i++ {
-		key := &dst[i]
-		if known != nil {
-			if number, ok := known[i].Integer(); ok && magnitude(number) < identifiedByFloat {
-				*key = SortKey{class: sortNumber, word: orderedBits(float64(number))}
-				continue
-			}
-		}
-		*key = sortKeyOf(x.at(i))
-		if key.text != "" {
-			key.text = x.keys.keep(key.text)
+		if dst[i] = x.sortKeyAt(i); dst[i].text != "" {
+			dst[i].text = x.keys.keep(dst[i].text)
 		}
 	}
 	return x.env.err
+}
+
+// BeginSortKeys starts on a batch, for [Expr.AppendSortKey].
+func (x *Expr) BeginSortKeys(columns [][]graph.ID, n int) {
+	x.known = x.row.ids(x.root, x.begin(columns, n))
+	if _, isVariable := x.root.(*variable); isVariable && x.known != nil && n >= minColumnRows && !x.known[0].IsInline() {
+		x.env.snapshot.Prefetch(x.known[:n])
+	}
+}
+
+// sortKeyAt returns a key whose text is borrowed.
+func (x *Expr) sortKeyAt(row int) SortKey {
+	if x.known != nil {
+		if number, ok := x.known[row].Integer(); ok && magnitude(number) < identifiedByFloat {
+			return SortKey{class: sortNumber, word: orderedBits(float64(number))}
+		}
+	}
+	return sortKeyOf(x.at(row))
 }
 
 // Contenders returns the rows, among the first n, whose value may sort with a key or beyond it: after it if greatest

@@ -1,11 +1,13 @@
 package expr
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 	"testing"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
 )
 
 func keysOf(t *testing.T, env *Env, ids []graph.ID) []SortKey {
@@ -49,6 +51,39 @@ func TestSortOrderIsTotalAndExtendsLessThan(t *testing.T) {
 				if order <= 0 && keys[j].Compare(&keys[k]) <= 0 && keys[i].Compare(&keys[k]) > 0 {
 					t.Fatalf("not transitive: %q, %q, %q", all[i], all[j], all[k])
 				}
+			}
+		}
+	}
+}
+
+func TestSortBytesCompareAsTheKeysDo(t *testing.T) {
+	const xsd = "http://www.w3.org/2001/XMLSchema#"
+	huge, tiny := "1"+strings.Repeat("0", 400), "0."+strings.Repeat("0", 400)
+	all := terms(t, variedTerms+` , _:b , <<( :a :p 9 )>> , <<( :a :p 9.0 )>> , <<( :a :p "9" )>> , "a"@en--ltr , "a"@en--rtl , "a"@en-gb , "a"@en`)
+	for _, sign := range []string{"", "-", "+"} {
+		for _, digits := range []string{
+			huge, huge + ".5", huge + "0", "0" + huge, tiny, tiny + "1", tiny + "10", tiny + "02", "0.1", "0.10000000000000000001", "0.100000000000000000000",
+			"0.09999999999999999999", "9007199254740992", "9007199254740993", "9007199254740992.5", "09007199254740992.50", "9007199254740991.9",
+			"9999999999999999.5", "10000000000000000", "10000000000000000.5", "9999999999999999.25", ".10000000000000000002",
+		} {
+			all = append(all, rdf.Typed(sign+digits, rdf.IRI(xsd+"decimal")), rdf.Typed(sign+digits, rdf.IRI(xsd+"double")))
+		}
+	}
+	for _, text := range []string{"\x00", "a\x00", "a\x00\x00", "a\x01", "abcdefg\x00", "abcdefg"} {
+		all = append(all, rdf.String(text), rdf.LangString(text, "en", rdf.NoDirection), rdf.Typed(text, rdf.IRI("urn:t")))
+	}
+	for _, moment := range []string{"00", "00.000000001", "00.0000000001", "00.00000000011", "00.0000000002"} {
+		all = append(all, rdf.Typed("1960-01-01T00:00:"+moment, rdf.IRI(xsd+"dateTime")), rdf.Typed("-PT"+moment+"S", rdf.IRI(xsd+"duration")))
+	}
+	all = append(all, rdf.Term{})
+	for _, a := range all {
+		for _, b := range all {
+			x, y := SortKeyOf(a), SortKeyOf(b)
+			// What follows a key must matter only if the keys tie.
+			up := bytes.Compare(append(x.AppendBytes(nil, false), 0xff), append(y.AppendBytes(nil, false), 0))
+			down := bytes.Compare(append(x.AppendBytes(nil, true), 0xff), append(y.AppendBytes(nil, true), 0))
+			if want := x.Compare(&y); up != cmp.Or(want, 1) || down != cmp.Or(-want, 1) {
+				t.Errorf("%.60q against %.60q: the bytes give %d and %d, and the keys %d", a, b, up, down, want)
 			}
 		}
 	}

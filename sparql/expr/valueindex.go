@@ -37,6 +37,9 @@ func (a IndexEntry) compare(b IndexEntry) int {
 	return cmp.Compare(a.word, b.word)
 }
 
+// Place returns two words that ascend as the entries do.
+func (a IndexEntry) Place() [2]uint64 { return [2]uint64{uint64(a.class), a.word} }
+
 // NewValueIndex returns an empty index, either for equal values or for ranges.
 func NewValueIndex(equality bool) *ValueIndex { return &ValueIndex{equality: equality} }
 
@@ -73,6 +76,19 @@ func (t *ValueIndex) Sort(env *Env) {
 		}
 		return cmp.Or(a.compare(b), cmp.Compare(a.Row, b.Row))
 	})
+}
+
+// Drain calls visit with the entries that have been added, in that order, and gives back their memory. The index
+// still tells the [ValueIndex.Bounds] in which to look for them.
+func (t *ValueIndex) Drain(env *Env, visit func(IndexEntry) error) error {
+	for _, entry := range t.entries {
+		if err := visit(entry); err != nil {
+			return err
+		}
+	}
+	env.Release(t.Bytes())
+	t.entries = nil
+	return nil
 }
 
 // Bytes returns the memory that Add has reserved.
@@ -119,9 +135,9 @@ func (t *ValueIndex) widened(number *xsd.Value, outward float64) float64 {
 	return float64(math.Nextafter32(math.Nextafter32(float32(n), limit), limit))
 }
 
-// Between returns the entries that may lie between the values of two expressions in a row of a batch, either
-// included. One of them may be nil, for no bound.
-func (t *ValueIndex) Between(lower, upper *Expr, columns [][]graph.ID, row int) []IndexEntry {
+// Bounds returns the first and last place of what may lie between the values of two expressions in a row of a batch,
+// either included. One of the expressions may be nil, for no bound.
+func (t *ValueIndex) Bounds(lower, upper *Expr, columns [][]graph.ID, row int) (least, most IndexEntry) {
 	var bounds [2]*value
 	for i, x := range [...]*Expr{lower, upper} {
 		if x == nil {
@@ -129,22 +145,30 @@ func (t *ValueIndex) Between(lower, upper *Expr, columns [][]graph.ID, row int) 
 		} else if x.row.columns = columns; i == 1 && upper == lower {
 			bounds[1] = bounds[0]
 		} else if bounds[i] = x.at(row); bounds[i] == nil {
-			return nil
+			return noBounds()
 		}
 	}
-	return t.between(bounds[0], bounds[1])
+	return t.boundsOf(bounds[0], bounds[1])
 }
 
-func (t *ValueIndex) between(lower, upper *value) []IndexEntry {
-	least, most := t.place(cmp.Or(lower, upper), -1), t.place(cmp.Or(upper, lower), 1)
+func (t *ValueIndex) boundsOf(lower, upper *value) (least, most IndexEntry) {
+	least, most = t.place(cmp.Or(lower, upper), -1), t.place(cmp.Or(upper, lower), 1)
 	if lower == nil {
 		least.word = 0
 	} else if upper == nil {
 		most.word = math.MaxUint64
 	}
 	if least.class != most.class { // No value can be compared with both.
-		return nil
+		return noBounds()
 	}
+	return least, most
+}
+
+// noBounds returns bounds that nothing lies within.
+func noBounds() (least, most IndexEntry) { return IndexEntry{word: 1}, IndexEntry{} }
+
+// Between returns the entries within some bounds.
+func (t *ValueIndex) Between(least, most IndexEntry) []IndexEntry {
 	rest := t.entries[sort.Search(len(t.entries), func(i int) bool { return t.entries[i].compare(least) >= 0 }):]
 	return rest[:sort.Search(len(rest), func(i int) bool { return rest[i].compare(most) > 0 })]
 }

@@ -10,21 +10,26 @@ import (
 )
 
 // An aggregate numbers its groups by hash. If the rows of each group come together, it holds only the groups of one
-// batch, and gives each as soon as the next has begun.
+// batch, and gives each as soon as the next has begun. Otherwise the rows of groups that do not fit are set aside, and
+// grouped at the end.
 type aggregate struct {
 	step         *plan.Aggregate
 	out          output
 	seed         *Batch
-	keys         [][]graph.ID
-	groups       rowSet
+	groups       hybridSet
 	grouping     grouping
 	numbers      []int32 // of the group of each row in a batch
 	accumulators []*expr.Accumulator
 	distinct     []*distinctValues // by accumulator; nil without DISTINCT
+	// vars are the keys, and then the other variables that are read.
+	vars    []algebra.Var
+	columns [][]graph.ID
+	// known is the rows whose groups are in memory, once some are not.
+	known selector
 }
 
 func (rt *runtime) newAggregate(step *plan.Aggregate, next operator, wanted demand) (operator, demand) {
-	a := &aggregate{step: step, keys: rt.columns(len(step.Keys)), groups: newRowSet(len(step.Keys))}
+	a := &aggregate{step: step, groups: hybridSet{rowSet: newRowSet(len(step.Keys))}}
 	fixed := wanted.live.Intersect(step.Fixed)
 	rt.initColumns(&a.out, next, fixed.Without(step.Adds), wanted.live.Intersect(step.Adds))
 	before, takesRepeats := demand{live: fixed.Union(algebra.SetOf(step.Keys...)).Clone(), ignoresRepeats: true}, true
@@ -47,6 +52,11 @@ func (rt *runtime) newAggregate(step *plan.Aggregate, next operator, wanted dema
 	if takesRepeats && !before.ignoresRepeats {
 		before.live.Add(rt.repeats)
 	}
+	if len(step.Keys) > 0 {
+		read := rt.among(before.live, step.Possible)
+		a.vars = append(slices.Clip(step.Keys), rt.list(read.Without(algebra.SetOf(step.Keys...)))...)
+		a.columns, a.known = rt.columns(len(a.vars)), selector{rt: rt, chosen: rt.newSelection(read)}
+	}
 	return a, before
 }
 
@@ -57,24 +67,34 @@ func ignoresRepeats(function algebra.Aggregate) bool {
 func (a *aggregate) start(seed *Batch) {
 	a.seed = seed
 	a.out.begin(seed)
-	a.groups.clear()
+	a.groups.reset(a.out.rt.env)
+	a.resetStates()
+}
+
+func (a *aggregate) resetStates() {
 	for i, accumulator := range a.accumulators {
 		if accumulator.Reset(); a.distinct[i] != nil {
-			a.distinct[i].seen.clear()
+			a.distinct[i].seen.reset(a.out.rt.env)
 		}
 	}
 }
 
-func (a *aggregate) push(in *Batch) error {
-	rows, rt := expr.Rows{Columns: in.cols, N: in.n}, a.out.rt
-	if in.cols[rt.repeats] != nil {
-		rows.Repeats = in.column(rt.repeats)
-	}
-	if len(a.keys) > 0 {
+func (a *aggregate) push(in *Batch) (err error) {
+	rt, rows := a.out.rt, expr.Rows{InOrder: a.grouping.granted}
+	if a.groups.width > 0 {
 		rows.Groups = rt.atLeastRows(&a.numbers, in.n)
-		if err := a.number(in, rows.Groups); err != nil {
+		if a.grouping.granted {
+			err = a.numberInOrder(in, rows.Groups)
+		} else {
+			in, err = a.numberByHash(in, rows.Groups)
+		}
+		if in == nil || err != nil {
 			return err
 		}
+		rows.Groups = rows.Groups[:in.n]
+	}
+	if rows.Columns, rows.N = in.cols, in.n; in.cols[rt.repeats] != nil {
+		rows.Repeats = in.column(rt.repeats)
 	}
 	for i, accumulator := range a.accumulators {
 		fed, err := a.distinct[i].firsts(rt, in, rows)
@@ -89,7 +109,7 @@ func (a *aggregate) push(in *Batch) error {
 	if !a.grouping.granted || last == 0 {
 		return nil
 	}
-	err := a.give(last)
+	err = a.give(last)
 	for _, accumulator := range a.accumulators {
 		accumulator.KeepOnly(last)
 	}
@@ -97,12 +117,37 @@ func (a *aggregate) push(in *Batch) error {
 	return err
 }
 
-// number notes the group of each row.
-func (a *aggregate) number(in *Batch, numbers []int32) error {
-	env, groups := a.out.rt.env, &a.groups
-	if !a.grouping.granted {
-		return groups.number(env, in.columnsOf(a.keys, a.step.Keys), numbers)
+// numberByHash returns the rows whose groups are in memory, or nil if there are none, and notes the group of each.
+func (a *aggregate) numberByHash(in *Batch, numbers []int32) (*Batch, error) {
+	var states footprint
+	for _, accumulator := range a.accumulators {
+		states.held += accumulator.Bytes()
+		states.more += accumulator.Growth(a.groups.n + in.n)
 	}
+	rt := a.out.rt
+	isFull, err := a.groups.number(rt.env, in.columnsOf(a.columns, a.vars), numbers, states)
+	for _, accumulator := range a.accumulators {
+		accumulator.MakeRoom(a.groups.n)
+	}
+	if !isFull || err != nil {
+		return in, err
+	}
+	rows := a.known.buffer(in)
+	for row, number := range numbers {
+		if number >= 0 {
+			numbers[len(rows)], rows = number, append(rows, int32(row))
+		}
+	}
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	a.known.chosen.choose(rt, in, rows)
+	return &a.known.chosen.Batch, nil
+}
+
+// numberInOrder notes the group of each row, when the rows of each come together.
+func (a *aggregate) numberInOrder(in *Batch, numbers []int32) error {
+	env, groups := a.out.rt.env, &a.groups
 	if err := grow(env, &groups.cells, in.n); err != nil {
 		return err
 	}
@@ -121,14 +166,28 @@ func (a *aggregate) number(in *Batch, numbers []int32) error {
 }
 
 func (a *aggregate) finish() error {
-	count := a.groups.n
-	if len(a.keys) == 0 {
-		count = 1
-	}
-	if err := a.give(count); err != nil {
+	rt := a.out.rt
+	defer a.groups.reset(rt.env)
+	var setAside Batch
+	replay := func(columns [][]graph.ID, n int) error { return a.push(setAside.of(rt, a.vars, columns, n)) }
+	if err := a.groups.drain(rt, replay, a.giveAll); err != nil {
 		return err
 	}
 	return a.out.flush()
+}
+
+// giveAll adds the groups that are in memory to the output, and forgets their states.
+func (a *aggregate) giveAll() error {
+	defer a.resetStates()
+	for i, accumulator := range a.accumulators {
+		if err := a.distinct[i].finish(a.out.rt, accumulator); err != nil {
+			return err
+		}
+	}
+	if a.groups.width == 0 {
+		return a.give(1)
+	}
+	return a.give(a.groups.n)
 }
 
 // give adds the first groups to the output.
@@ -155,7 +214,7 @@ func (a *aggregate) fill(dst []graph.ID, v algebra.Var, first int) {
 		return
 	}
 	for i := range dst {
-		dst[i] = a.groups.cells[(first+i)*len(a.keys)+column]
+		dst[i] = a.groups.cells[(first+i)*a.groups.width+column]
 	}
 }
 
@@ -163,11 +222,11 @@ func (a *aggregate) fill(dst []graph.ID, v algebra.Var, first int) {
 type distinctValues struct {
 	argument *expr.Expr // nil for COUNT(DISTINCT *), which compares scope
 	scope    []algebra.Var
-	seen     rowSet // of a group and the values
+	seen     distinctRows // of a group and the values
 	columns  [][]graph.ID
 
-	groups, values     []graph.ID
-	rows, chosenGroups []int32
+	groups, values []graph.ID
+	chosenGroups   []int32
 }
 
 // newDistinctValues returns nil if an aggregate needs none, and the aggregate of the rows that it leaves.
@@ -179,7 +238,7 @@ func (rt *runtime) newDistinctValues(function algebra.Aggregate, scope []algebra
 	if function.Expr != nil {
 		d.argument, width, function.Expr = rt.compile(function.Expr), 2, algebra.Var(1)
 	}
-	d.seen, d.columns = newRowSet(width), rt.columns(width)
+	d.seen, d.columns = newDistinctRows(width, function.Func == algebra.GroupConcat), rt.columns(width)
 	return d, function
 }
 
@@ -203,17 +262,29 @@ func (d *distinctValues) firsts(rt *runtime, in *Batch, all expr.Rows) (fed expr
 			return fed, err
 		}
 	}
-	rows, err := d.seen.firsts(rt.env, d.columns, rt.atLeastRows(&d.rows, in.n))
+	rows, err := d.seen.firsts(rt, d.columns, in.n)
 	if fed = (expr.Rows{Columns: d.columns, N: len(rows)}); all.Groups != nil {
 		fed.Groups = rt.atLeastRows(&d.chosenGroups, len(rows))
-	}
-	for i, row := range rows {
-		if d.argument != nil {
-			d.values[i] = d.values[row]
-		}
-		if all.Groups != nil {
+		for i, row := range rows {
 			fed.Groups[i] = all.Groups[row]
 		}
 	}
+	if d.argument != nil {
+		compact(d.values, rows)
+	}
 	return fed, err
+}
+
+// finish feeds the values that did not fit in memory.
+func (d *distinctValues) finish(rt *runtime, accumulator *expr.Accumulator) error {
+	if d == nil {
+		return nil
+	}
+	return d.seen.finish(rt, func(columns [][]graph.ID, n int) error {
+		groups := rt.atLeastRows(&d.chosenGroups, n)
+		for row := range groups {
+			groups[row] = int32(columns[0][row])
+		}
+		return accumulator.Add(expr.Rows{Columns: columns, N: n, Groups: groups})
+	})
 }

@@ -69,6 +69,18 @@ func (b *Batch) share(in *Batch, vars []algebra.Var) {
 	b.n = in.n
 }
 
+// of makes b the first n rows of some columns, one for each of vars, and returns it.
+func (b *Batch) of(rt *runtime, vars []algebra.Var, columns [][]graph.ID, n int) *Batch {
+	if b.cols == nil {
+		b.cols = make([][]graph.ID, rt.width)
+	}
+	for i, v := range vars {
+		b.cols[v] = columns[i][:n]
+	}
+	b.n = n
+	return b
+}
+
 // newRow returns a batch of one row that binds nothing.
 func (rt *runtime) newRow() Batch { return Batch{cols: rt.columns(rt.width), n: 1} }
 

@@ -3,7 +3,11 @@
 // A [Program] has an operator for each step, which pushes each [Batch] of its output to the next. An
 // operator's first batches are small, so a query that needs few rows does little work, and only the
 // variables that a later step reads are carried along. Below an aggregate, one row can stand for many equal
-// solutions (repeats.go). A large scan and the steps after it run in pieces on the idle cores (parallel.go). A [Template] makes quads of the solutions.
+// solutions (repeats.go). A large scan and the steps after it run in pieces on the idle cores (parallel.go). A
+// [Template] makes quads of the solutions.
+//
+// When the budget presses, groups and distinct rows spill to hash partitions (partition.go), a sort to runs (sort.go),
+// and the table of a join to a sorted file (spilledtable.go).
 package exec
 
 import (

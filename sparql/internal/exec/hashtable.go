@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/expr"
 )
@@ -18,31 +19,49 @@ type hashTable struct {
 	loose int32
 	// byValue, unless nil, takes the place of the keys.
 	byValue *expr.ValueIndex
+
+	// sorter is there while a table that does not fit is filled, and spilled then takes the place of all the
+	// rows and indexes. See spilledtable.go.
+	sorter  *spill.Sorter
+	spilled *spill.Table[graph.ID]
 }
 
-// index hashes the rows on some columns. Without any, every row is loose.
-func (t *hashTable) index(rt *runtime, columns []int, key []graph.ID) error {
+func (t *hashTable) readKey(key []graph.ID, columns []int, row int) {
+	for i, column := range columns {
+		key[i] = t.cells[row*t.width+column]
+	}
+}
+
+func (t *hashTable) indexBytes() int { return t.keys.bytes() + 4*(cap(t.heads)+cap(t.next)) }
+
+// index hashes the rows on some columns, and reports whether the budget had room for that. Without any columns,
+// every row is loose.
+func (t *hashTable) index(rt *runtime, columns []int, key []graph.ID) (fits bool, _ error) {
 	t.keys, t.loose = newRowSet(len(columns)), -1
-	if err := grow(rt.env, &t.next, t.n); err != nil {
-		return err
+	if !rt.env.Allows(8*cap(t.cells), 4*t.n) {
+		return false, nil
+	} else if err := grow(rt.env, &t.next, t.n); err != nil {
+		return false, err
 	}
 	t.next = t.next[:t.n]
 	var ticker ticker
 	// Last first, so that each chain is in the order of the rows.
 	for row := t.n - 1; row >= 0; row-- {
-		for i, column := range columns {
-			key[i] = t.cells[row*t.width+column]
+		// The keys grow only when their number is a power of two.
+		if n := t.keys.n; n >= minBatch && n&(n-1) == 0 && !rt.env.Allows(8*cap(t.cells)+t.indexBytes(), t.keys.growth(n)+growth(t.heads, n)) {
+			return false, nil
 		}
+		t.readKey(key, columns, row)
 		head, err := t.chain(rt.env, key)
 		if err == nil {
 			err = ticker.tick(rt)
 		}
 		if err != nil {
-			return err
+			return false, err
 		}
 		t.next[row], *head = *head, int32(row)
 	}
-	return nil
+	return true, nil
 }
 
 // chain returns the head of the chain for a key, which it adds if that is new.
@@ -65,8 +84,15 @@ func (t *hashTable) free(env *expr.Env) {
 	if t.byValue != nil {
 		env.Release(t.byValue.Bytes())
 	}
-	t.keys.free(env)
+	if t.sorter.Close(); t.spilled != nil {
+		t.spilled.Close()
+	}
 	free(env, &t.cells)
+	t.freeIndex(env)
+}
+
+func (t *hashTable) freeIndex(env *expr.Env) {
+	t.keys.free(env)
 	free(env, &t.heads)
 	free(env, &t.next)
 }
@@ -110,12 +136,29 @@ func (p *prober) positions(vars []algebra.Var) []int {
 	return positions
 }
 
-func (p *prober) index(t *hashTable) error { return t.index(p.out.rt, p.keyColumns, p.key) }
+// index ends the filling of a table.
+func (p *prober) index(t *hashTable) error {
+	rt := p.out.rt
+	switch {
+	case t.sorter != nil:
+	case t.byValue != nil:
+		t.byValue.Sort(rt.env)
+		return rt.env.Err()
+	default:
+		if fits, err := t.index(rt, p.keyColumns, p.key); fits || err != nil {
+			return err
+		}
+		t.freeIndex(rt.env)
+	}
+	return p.writeSorted(t)
+}
 
 // probe adds to the output the joins of one row of its input.
 func (p *prober) probe(t *hashTable, row int) error {
 	p.out.in.readRow(p.key, p.keys, row)
-	if slices.Contains(p.key, graph.None) {
+	if t.spilled != nil {
+		return p.probeSpilled(t, row)
+	} else if slices.Contains(p.key, graph.None) {
 		for candidate := range t.n {
 			if done, err := p.try(t.row(candidate), row, p.shared); done {
 				return err

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/onticdb/ontic/graph"
@@ -109,7 +110,11 @@ func (j *join) push(in *Batch) error {
 }
 
 func (j *join) probeByValue(t *hashTable, row int) error {
-	for _, entry := range t.byValue.Between(j.bounds[1], j.bounds[2], j.out.in.cols, row) {
+	least, most := t.byValue.Bounds(j.bounds[1], j.bounds[2], j.out.in.cols, row)
+	if t.spilled != nil {
+		return cmp.Or(j.probeSpilledBetween(t, row, least, most), j.out.rt.env.Err())
+	}
+	for _, entry := range t.byValue.Between(least, most) {
 		if done, err := j.try(t.row(int(entry.Row)), row, j.shared); done {
 			return err
 		}
@@ -144,7 +149,7 @@ func (j *join) tableFor(in *Batch, row int) (*hashTable, error) {
 	if number := j.seen.find(j.params); number >= 0 {
 		return j.tables[number], nil
 	}
-	if j.keptCells > maxKeptCells {
+	if j.keptCells > maxKeptCells || len(j.tables) > 0 && !j.out.rt.env.Allows(8*j.keptCells, 0) {
 		j.forgetTables()
 	}
 	t, err := j.newTable()
@@ -155,7 +160,10 @@ func (j *join) tableFor(in *Batch, row int) (*hashTable, error) {
 		return nil, err
 	}
 	j.tables = append(j.tables, t)
-	j.keptCells += len(t.cells) + t.n + tableOverhead
+	j.keptCells += cap(t.cells) + t.indexBytes()/8 + tableOverhead
+	if t.spilled != nil { // It holds a file open.
+		j.keptCells += maxKeptCells
+	}
 	return t, nil
 }
 
@@ -170,7 +178,7 @@ func (j *join) forgetTables() {
 func (j *join) fill(t *hashTable) error {
 	if values := j.step.Values; values != nil {
 		t.cells, t.n = values.Cells, values.Len
-		return j.index(t)
+		return cmp.Or(j.out.rt.env.Reserve(8*cap(t.cells)), j.index(t))
 	}
 	rt := j.out.rt
 	for i, param := range j.step.Params {
@@ -183,9 +191,6 @@ func (j *join) fill(t *hashTable) error {
 	}
 	if err := j.build.run(&j.seed); err != nil {
 		return err
-	} else if t.byValue != nil {
-		t.byValue.Sort(rt.env)
-		return rt.env.Err()
 	}
 	return j.index(t)
 }
@@ -194,6 +199,9 @@ func (j *join) fill(t *hashTable) error {
 type tableFiller join
 
 func (f *tableFiller) push(in *Batch) error {
+	if err := f.makeRoom(f.filling, in.n); err != nil {
+		return err
+	}
 	if index := f.filling.byValue; index != nil {
 		if err := index.Add(f.bounds[0], in.cols, in.n, f.filling.n); err != nil {
 			return err

@@ -17,7 +17,7 @@ func grow[T any](env *expr.Env, s *[]T, n int) error {
 	if cap(*s)-len(*s) >= n {
 		return nil
 	}
-	size := max(2*cap(*s), len(*s)+n, minBatch)
+	size := grownSize(*s, n)
 	if size > math.MaxInt32 {
 		return fault.New(fault.LimitExceeded, "an intermediate result is too large")
 	}
@@ -27,6 +27,17 @@ func grow[T any](env *expr.Env, s *[]T, n int) error {
 	}
 	*s = append(make([]T, 0, size), *s...)
 	return nil
+}
+
+func grownSize[T any](s []T, n int) int { return max(2*cap(s), len(s)+n, minBatch) }
+
+// growth returns the bytes that grow would charge.
+func growth[T any](s []T, n int) int {
+	if cap(s)-len(s) >= n {
+		return 0
+	}
+	var element T
+	return (grownSize(s, n) - cap(s)) * int(unsafe.Sizeof(element))
 }
 
 // free drops a slice made by grow.
@@ -152,21 +163,8 @@ func (s *rowSet) number(env *expr.Env, columns [][]graph.ID, numbers []int32) er
 	if err := grow(env, &s.cells, len(numbers)*s.width); err != nil {
 		return err
 	}
-	if len(s.hashes) < len(numbers) {
-		s.hashes = make([]uint64, batchSize(len(numbers)))
-	}
-	hashes := s.hashes[:len(numbers)]
-	clear(hashes)
-	for _, column := range columns {
-		for row, id := range column[:len(numbers)] {
-			hashes[row] = mix(hashes[row], id)
-		}
-	}
-	// These loads do not depend on each other, so their waits for memory overlap.
+	hashes := s.hashAll(columns, numbers)
 	slots, shift, mask := s.slots, s.shift&31, uint32(len(s.slots)-1)
-	for row := range numbers {
-		numbers[row] = slots[finishHash(hashes[row])>>shift].row
-	}
 	for row := range numbers {
 		hash := finishHash(hashes[row])
 		at := hash >> shift
@@ -185,6 +183,42 @@ func (s *rowSet) number(env *expr.Env, columns [][]graph.ID, numbers []int32) er
 	return nil
 }
 
+// lookUp is number that adds nothing, and notes -1 for a row that the set lacks. It returns the rows' hashes. The
+// set must not be empty.
+func (s *rowSet) lookUp(columns [][]graph.ID, numbers []int32) []uint64 {
+	hashes := s.hashAll(columns, numbers)
+	slots, shift, mask := s.slots, s.shift&31, uint32(len(s.slots)-1)
+	for row := range numbers {
+		hash := finishHash(hashes[row])
+		at := hash >> shift
+		for slots[at].row != 0 && (slots[at].hash != hash || !s.holds(slots[at].row-1, columns, row)) {
+			at = (at + 1) & mask
+		}
+		numbers[row] = slots[at].row - 1
+	}
+	return hashes
+}
+
+// hashAll returns the hashes of a batch, and brings their first slots into the cache by reading them into scratch.
+func (s *rowSet) hashAll(columns [][]graph.ID, scratch []int32) []uint64 {
+	if len(s.hashes) < len(scratch) {
+		s.hashes = make([]uint64, batchSize(len(scratch)))
+	}
+	hashes := s.hashes[:len(scratch)]
+	clear(hashes)
+	for _, column := range columns {
+		for row, id := range column[:len(scratch)] {
+			hashes[row] = mix(hashes[row], id)
+		}
+	}
+	// These loads do not depend on each other, so their waits for memory overlap.
+	slots, shift := s.slots, s.shift&31
+	for row := range scratch {
+		scratch[row] = slots[finishHash(hashes[row])>>shift].row
+	}
+	return hashes
+}
+
 // holds reports whether the row with a number is a row of some columns.
 func (s *rowSet) holds(number int32, columns [][]graph.ID, row int) bool {
 	for i, column := range columns {
@@ -195,23 +229,26 @@ func (s *rowSet) holds(number int32, columns [][]graph.ID, row int) bool {
 	return true
 }
 
-// firsts inserts the rows of some columns, and returns those that are new. It uses the memory of numbers.
-func (s *rowSet) firsts(env *expr.Env, columns [][]graph.ID, numbers []int32) ([]int32, error) {
-	next, kept := int32(s.n), 0
-	if err := s.number(env, columns, numbers); err != nil {
-		return nil, err
-	}
-	for row, number := range numbers {
-		if numbers[kept] = int32(row); number == next {
-			kept, next = kept+1, next+1
+func (s *rowSet) bytes() int { return 8 * (cap(s.cells) + cap(s.slots)) }
+
+// growth returns the most bytes that n more rows would be charged at once.
+func (s *rowSet) growth(n int) int {
+	bytes := growth(s.cells, n*s.width)
+	if slots := len(s.slots); 2*(s.n+n) > slots {
+		for 2*(s.n+n) > slots {
+			slots = enlarged(slots)
 		}
+		bytes += 8 * slots
 	}
-	return numbers[:kept], nil
+	return bytes
 }
+
+// enlarged returns the next number of slots. Small sets grow faster, to be rebuilt less.
+func enlarged(slots int) int { return max(2*slots, min(4*slots, 1<<20), minBatch) }
 
 func (s *rowSet) enlarge(env *expr.Env) error {
 	var slots []slot
-	size := max(2*len(s.slots), min(4*len(s.slots), 1<<20), minBatch) // Small ones grow faster, to be rebuilt less.
+	size := enlarged(len(s.slots))
 	if err := grow(env, &slots, size); err != nil {
 		return err
 	}

@@ -3,11 +3,13 @@ package exec
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/internal/plan"
@@ -157,17 +159,22 @@ func (s *service) serve(sent []algebra.Var) error {
 func (s *service) fetch(sent []algebra.Var) (*hashTable, error) {
 	rt := s.prober.out.rt
 	answer, row := &hashTable{table: table{width: len(s.step.Columns)}}, make([]graph.ID, len(s.step.Columns))
+	var own error // A failure here is not the endpoint's, so SILENT must not hide it.
 	err := s.ask(sent, func(terms []rdf.Term) error {
 		for i, term := range terms {
 			row[i] = rt.env.ID(term)
 		}
-		return answer.addRow(rt.env, row)
+		if own = s.prober.makeRoom(answer, 1); own == nil {
+			own = answer.addRow(rt.env, row)
+		}
+		return own
 	})
-	if stop := rt.check(); stop != nil {
+	if stop := cmp.Or(own, rt.check()); stop != nil {
 		return nil, stop
 	}
-	if err != nil && s.step.Pattern.Silent {
-		answer.clear()
+	if err != nil && s.step.Pattern.Silent && !errors.Is(err, spill.ErrNoRoom) {
+		answer.free(rt.env)
+		answer = &hashTable{table: table{width: len(row)}}
 		clear(row)
 		err = answer.addRow(rt.env, row)
 	}

@@ -1,238 +1,152 @@
 package exec
 
 import (
-	"sort"
-	"unsafe"
-
+	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/expr"
 	"github.com/onticdb/ontic/sparql/internal/plan"
 )
 
-// A sorter is a stable sort. With a limit it holds at most about twice that many rows, and drops a
-// row as soon as its first key shows that it cannot be among the best.
+// A sorter is a stable sort. It turns the keys of each row into bytes, for a [spill.Sorter]. With a limit it
+// keeps only the best rows (topk.go), for as long as those fit in memory.
 type sorter struct {
 	step  *plan.Sort
 	out   output
 	seed  *Batch
 	exprs []*expr.Expr
 
-	rows     table
-	keys     [][]expr.SortKey // by key, then by row
-	keyBytes int              // charged for what the keys point to
-	order    []int32
-	// pruned says that the first Limit rows are the best of those seen up to some point, in order.
-	pruned                 bool
-	contenders, candidates selector
-	ticker                 ticker
+	best *topK // nil without a limit
+	// all is nil until it is needed. From then on it has every row that may be given.
+	all *spill.Sorter
+	key []byte
+	row []graph.ID
+}
+
+func (rt *runtime) newSorter() *spill.Sorter {
+	sorter := spill.NewSorter(rt.ctx, rt.env)
+	sorter.Parallel = rt.options.Parallelism != Serial
+	return sorter
 }
 
 func (rt *runtime) newSort(step *plan.Sort, next operator, wanted demand) (operator, demand) {
-	s := &sorter{step: step, keys: make([][]expr.SortKey, len(step.Keys))}
+	s := &sorter{step: step}
 	live := wanted.live.Intersect(step.Possible)
 	rt.initColumns(&s.out, next, algebra.VarSet{}, live)
-	s.rows.width = len(s.out.fresh)
+	s.row = rt.ids(len(s.out.fresh))
 	for _, key := range step.Keys {
 		s.exprs = append(s.exprs, rt.compile(key.Expr))
 		live = live.Union(algebra.ExprVars(key.Expr))
 	}
-	s.contenders = rt.newSelector(&step.Header, (*sortContenders)(s), live)
-	s.candidates = rt.newSelector(&step.Header, (*sortRows)(s), live)
+	if step.Limit != algebra.NoLimit {
+		s.best = rt.newTopK(step, s.exprs, s.out.fresh, live)
+	}
 	return s, demand{live: live, ignoresRepeats: wanted.ignoresRepeats && step.Limit == algebra.NoLimit}
 }
 
 func (s *sorter) start(seed *Batch) {
-	s.seed, s.pruned = seed, false
-	s.truncate(0)
+	s.seed = seed
+	s.reset()
+}
+
+func (s *sorter) reset() {
+	s.all.Close()
+	if s.all = nil; s.best != nil {
+		s.best.reset()
+	}
 }
 
 func (s *sorter) push(in *Batch) error {
-	if !s.pruned {
-		return s.consider(in)
-	}
-	return s.contenders.pass(in, s.exprs[0].Contenders(in.cols, in.n, &s.keys[0][s.step.Limit-1], s.step.Keys[0].Descending))
-}
-
-// sortContenders is the operator that takes the rows which a glance could not rule out.
-type sortContenders sorter
-
-func (c *sortContenders) push(in *Batch) error { return (*sorter)(c).consider(in) }
-
-func (s *sorter) consider(in *Batch) error {
-	first, err := s.evaluate(0, in)
-	if err != nil {
-		return err
-	}
-	rows := s.candidates.buffer(in)
-	for row := range first {
-		if !s.pruned || s.isCandidate(&first[row]) {
-			first[len(rows)] = first[row]
-			rows = append(rows, int32(row))
-		}
-	}
-	if err := s.candidates.pass(in, rows); err != nil {
-		return err
-	}
-	if limit := s.step.Limit; limit != algebra.NoLimit && s.rows.n >= max(2*limit, minBatch) {
-		return s.prune()
-	}
-	return nil
-}
-
-// isCandidate reports whether a row with this first key may beat the last of the best.
-func (s *sorter) isCandidate(first *expr.SortKey) bool {
-	order := first.Compare(&s.keys[0][s.step.Limit-1])
-	if order == 0 {
-		return len(s.keys) > 1
-	}
-	return order > 0 == s.step.Keys[0].Descending
-}
-
-// evaluate writes one key of each row after the keys held so far, without adding it to them.
-func (s *sorter) evaluate(key int, in *Batch) ([]expr.SortKey, error) {
-	if err := grow(s.out.rt.env, &s.keys[key], in.n); err != nil {
-		return nil, err
-	}
-	keys := s.keys[key][s.rows.n : s.rows.n+in.n]
-	return keys, s.exprs[key].SortKeys(in.cols, in.n, keys)
-}
-
-// sortRows is the operator that stores the rows whose first key has been evaluated.
-type sortRows sorter
-
-func (r *sortRows) push(in *Batch) error {
-	s, env, bytes := (*sorter)(r), r.out.rt.env, 0
-	for key := range s.keys {
-		if key > 0 {
-			if _, err := s.evaluate(key, in); err != nil {
-				return err
-			}
-		}
-		s.keys[key] = s.keys[key][:s.rows.n+in.n]
-		bytes += sizeOfKeys(s.keys[key][s.rows.n:])
-	}
-	s.keyBytes += bytes
-	if err := env.Reserve(bytes); err != nil {
-		return err
-	}
-	return s.rows.addBatch(env, in, s.out.fresh)
-}
-
-// sizeOfKeys returns the bytes that some keys point to.
-func sizeOfKeys(keys []expr.SortKey) (bytes int) {
-	for i := range keys {
-		bytes += keys[i].Size() - int(unsafe.Sizeof(keys[i]))
-	}
-	return bytes
-}
-
-// sort sets order to the numbers of the rows, best first, and puts the first keys in that order.
-func (s *sorter) sort() error {
-	s.order = s.order[:0]
-	if err := grow(s.out.rt.env, &s.order, s.rows.n); err != nil {
-		return err
-	}
-	for row := range s.rows.n {
-		s.order = append(s.order, int32(row))
-	}
-	r := rowSorter{sorter: s, first: s.keys[0]}
-	sort.Sort(&r)
-	return r.err
-}
-
-// A rowSorter moves the first keys along with the rows' numbers. Most comparisons end with those keys,
-// and so read memory in sequence.
-type rowSorter struct {
-	*sorter
-	first []expr.SortKey
-	err   error
-}
-
-func (r *rowSorter) Len() int { return len(r.order) }
-
-func (r *rowSorter) Swap(i, j int) {
-	r.first[i], r.first[j] = r.first[j], r.first[i]
-	r.order[i], r.order[j] = r.order[j], r.order[i]
-}
-
-func (r *rowSorter) Less(i, j int) bool {
-	if r.err != nil {
-		return false // with all rows equal, the sort ends in linear time
-	}
-	r.err = r.ticker.tick(r.out.rt)
-	key, order := 0, r.first[i].Compare(&r.first[j])
-	for order == 0 {
-		a, b := r.order[i], r.order[j] // The other keys stay with their rows.
-		if key++; key == len(r.keys) {
-			return a < b
-		}
-		order = r.keys[key][a].Compare(&r.keys[key][b])
-	}
-	return order > 0 == r.step.Keys[key].Descending
-}
-
-// prune keeps the best rows only, in order.
-func (s *sorter) prune() error {
-	if err := s.sort(); err != nil {
-		return err
-	}
-	// The row that belongs at i has been swapped away if it was before i; order says where to.
-	for i := range s.step.Limit {
-		from := int(s.order[i])
-		for from < i {
-			from = int(s.order[from])
-		}
-		s.order[i] = int32(from)
-		s.swap(i, from)
-	}
-	s.truncate(s.step.Limit)
-	s.pruned = true
-	return nil
-}
-
-// swap exchanges two rows but for their first keys.
-func (s *sorter) swap(i, j int) {
-	for _, keys := range s.keys[1:] {
-		keys[i], keys[j] = keys[j], keys[i]
-	}
-	a, b := s.rows.row(i), s.rows.row(j)
-	for column := range a {
-		a[column], b[column] = b[column], a[column]
-	}
-}
-
-func (s *sorter) truncate(n int) {
-	kept := 0
-	for key := range s.keys {
-		s.keys[key] = s.keys[key][:n]
-		kept += sizeOfKeys(s.keys[key])
-	}
-	s.out.rt.env.Release(s.keyBytes - kept)
-	s.keyBytes, s.rows.n, s.rows.cells = kept, n, s.rows.cells[:n*s.rows.width]
-}
-
-func (s *sorter) finish() error {
-	if err := s.sort(); err != nil {
-		return err
-	}
-	best, out := s.order, &s.out
-	if s.step.Limit != algebra.NoLimit {
-		best = best[:min(len(best), s.step.Limit)]
-	}
-	out.begin(s.seed)
-	for _, row := range best {
-		for i, value := range s.rows.row(int(row)) {
-			out.values[i][out.n] = value
-		}
-		// A long answer is about to be decoded in no order of its IDs.
-		if out.n == maxBatch-1 {
-			for _, column := range out.values {
-				out.rt.snapshot.Prefetch(column)
-			}
-		}
-		if err := out.add(0); err != nil {
+	if s.all == nil {
+		if s.best != nil && s.best.hasRoom(in.n) {
+			return s.best.push(in)
+		} else if err := s.startSorting(); err != nil {
 			return err
 		}
 	}
-	return out.flush()
+	for _, x := range s.exprs {
+		x.BeginSortKeys(in.cols, in.n)
+	}
+	env := s.out.rt.env
+	for row := 0; row < in.n && env.Err() == nil; row++ {
+		s.key = s.key[:0]
+		for i, x := range s.exprs {
+			s.key = x.AppendSortKey(s.key, row, s.step.Keys[i].Descending)
+		}
+		in.readRow(s.row, s.out.fresh, row)
+		if err := s.all.Add(s.key, spill.Bytes(s.row)); err != nil {
+			return err
+		}
+	}
+	return env.Err()
+}
+
+// startSorting makes the sorter of all rows, and moves the best so far to it.
+func (s *sorter) startSorting() error {
+	s.all = s.out.rt.newSorter()
+	if s.best == nil {
+		return nil
+	}
+	for row := range s.best.rows.n {
+		s.key = s.key[:0]
+		for i, keys := range s.best.keys {
+			s.key = keys[row].AppendBytes(s.key, s.step.Keys[i].Descending)
+		}
+		if err := s.all.Add(s.key, spill.Bytes(s.best.rows.row(row))); err != nil {
+			return err
+		}
+	}
+	s.best.reset()
+	return nil
+}
+
+func (s *sorter) finish() error {
+	defer s.reset()
+	s.out.begin(s.seed)
+	var err error
+	if s.all != nil {
+		err = s.giveSorted()
+	} else if s.best != nil {
+		err = s.giveBest()
+	}
+	if err != nil {
+		return err
+	}
+	return s.out.flush()
+}
+
+func (s *sorter) giveSorted() error {
+	for left := s.step.Limit; left != 0 && s.all.Next(); left-- {
+		setRow(s.out.values, s.out.n, s.all.Value())
+		if err := s.give(); err != nil {
+			return err
+		}
+	}
+	return s.all.Err()
+}
+
+func (s *sorter) giveBest() error {
+	if err := s.best.sort(); err != nil {
+		return err
+	}
+	for _, row := range s.best.order[:min(s.best.rows.n, s.step.Limit)] {
+		for i, value := range s.best.rows.row(int(row)) {
+			s.out.values[i][s.out.n] = value
+		}
+		if err := s.give(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// give completes a row of the output.
+func (s *sorter) give() error {
+	out := &s.out
+	if out.n == maxBatch-1 { // A long answer is about to be decoded in no order of its IDs.
+		for _, column := range out.values {
+			out.rt.snapshot.Prefetch(column)
+		}
+	}
+	return out.add(0)
 }

@@ -51,7 +51,7 @@ func (rt *runtime) hashOnce(key hashKey, build func() (*hashTable, error)) (*has
 
 // canSpare reports whether memory may be spent on speed alone, and counts it as spent.
 func (rt *runtime) canSpare(bytes int) bool {
-	if rt.tables.spareBytes.Add(-int64(bytes)) >= 0 {
+	if rt.tables.spareBytes.Add(-int64(bytes)) >= 0 && rt.env.Fits(bytes) {
 		return true
 	}
 	rt.tables.spareBytes.Add(int64(bytes))

@@ -80,6 +80,7 @@ func countsRows(aggregate *algebra.Aggregate, input *node) bool {
 
 func (p *planner) ordering(pattern *algebra.OrderBy, source Source) *node {
 	input := p.translate(pattern.Input, source)
+	p.sorts++
 	step := &Sort{Keys: slices.Clone(pattern.Keys), Limit: algebra.NoLimit}
 	keys := make([]*condition, len(step.Keys))
 	for i := range step.Keys {
@@ -90,6 +91,7 @@ func (p *planner) ordering(pattern *algebra.OrderBy, source Source) *node {
 }
 
 func (p *planner) distinct(pattern *algebra.Distinct, source Source) *node {
+	sorts := p.sorts
 	input := p.translate(pattern.Input, source)
 	projected := algebra.InScope(pattern.Input)
 	step := &Distinct{Vars: projected.Slice()}
@@ -98,6 +100,7 @@ func (p *planner) distinct(pattern *algebra.Distinct, source Source) *node {
 		m.input = p.modify(m.input, step, nil)
 		return input
 	}
+	step.Ordered = p.sorts > sorts
 	return p.modify(input, step, nil)
 }
 

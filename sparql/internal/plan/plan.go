@@ -57,6 +57,8 @@ type planner struct {
 	patternVars int
 	// existsDepth counts the EXISTS around the pattern that is being translated.
 	existsDepth int
+	// sorts counts the ORDER BY that have been translated.
+	sorts int
 	// variableEndpoints says that some SERVICE is named by a variable.
 	variableEndpoints bool
 	search            beamSearch

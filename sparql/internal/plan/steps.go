@@ -227,6 +227,8 @@ type Sort struct {
 type Distinct struct {
 	Header
 	Vars []algebra.Var
+	// Ordered says that the rows may have been sorted, so that they must stay in order.
+	Ordered bool
 }
 
 // Slice is OFFSET and LIMIT.

@@ -51,10 +51,10 @@ func (p *planner) largestPart(c *component) float64 {
 	return rows
 }
 
-// isWorthIndexing reports whether the table of a component fits in memory, and will be asked often enough. If not, the
-// cross product is better, since it is streamed.
+// isWorthIndexing reports whether the table of a component is of a size that is worth spilling at worst, and will be
+// asked often enough. If not, the cross product is better, since it is streamed.
 func (p *planner) isWorthIndexing(line *pipeline, components []component, at int) bool {
-	const entryBytes, valueBytes, growth = 16, 8, 4
+	const entryBytes, valueBytes, growth, spilledBudgets = 16, 8, 4, 32
 	c, probes := &components[at], line.rows
 	for i := range components {
 		if i != at {
@@ -63,7 +63,7 @@ func (p *planner) isWorthIndexing(line *pipeline, components []component, at int
 	}
 	bytes := p.rowsOf(c) * float64(growth*(entryBytes+valueBytes*c.vars.Len()))
 	runsOften := len(line.params) > 0
-	return p.largestPart(c) >= minValueJoinRows && (probes >= minValueJoinRows || runsOften) && bytes <= float64(p.Env.Budget())
+	return p.largestPart(c) >= minValueJoinRows && (probes >= minValueJoinRows || runsOften) && bytes <= spilledBudgets*float64(p.Env.Budget())
 }
 
 func isComparison(c *condition) bool {

@@ -1,0 +1,57 @@
+package service
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory/spill"
+	"github.com/onticdb/ontic/raftstore"
+)
+
+// spillFolder, in the data directory, always looks empty: its files are unlinked as they are made.
+const spillFolder = "spill"
+
+// defaultQuerySpill leaves half of the disk's room to the writes that go on meanwhile.
+func (n *Node) defaultQuerySpill() Size {
+	const least = 256 * humanize.MiByte
+	free, _ := n.catalog.FreeBytes() // If this fails, so does each write of a spill.
+	return Size(max(free/2, least))
+}
+
+// requestSpill is the disk space of one request's queries.
+type requestSpill struct {
+	space   spill.Space
+	node    *Node
+	holding Holding
+}
+
+// spillSpace returns a space that counts against the caller's share of the disk for queries.
+func (c *Caller) spillSpace() *spill.Space {
+	n := c.node
+	r := &requestSpill{node: n, holding: c.holding(n.quotas.spillBytes)}
+	r.space = spill.Space{Dir: n.spillDir, Reserve: n.checkReserve, Shared: r}
+	return &r.space
+}
+
+func (r *requestSpill) Take(bytes int64) error {
+	if limit := r.node.limits.QuerySpill; r.holding.units.Load()+bytes > int64(limit) {
+		return fault.New(fault.LimitExceeded, "the query does not fit in memory, and needs more than %s of disk (limits.querySpill)", limit)
+	}
+	err := r.holding.Take(bytes)
+	if err == nil {
+		r.node.metrics.spilled.Add(bytes)
+	}
+	return err
+}
+
+func (r *requestSpill) GiveBack(bytes int64) { r.holding.giveBack(bytes) }
+
+func (n *Node) checkReserve(bytes int64) error {
+	free, err := n.catalog.FreeBytes()
+	if err == nil && free < uint64(bytes) {
+		return fmt.Errorf("%w, and the query does not fit in memory; it may not use the space that diskReserve keeps free", raftstore.ErrDiskFull)
+	}
+	return err
+}
