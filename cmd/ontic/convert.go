@@ -53,7 +53,7 @@ func convert(ctx context.Context, in *input, paths []string, format rdfio.Format
 }
 
 func convertSorted(ctx context.Context, in *input, sources []source, format rdfio.Format, stdout io.Writer) error {
-	d := newDocument(ctx, format, memory.Budget{})
+	d := newSortedOutput(ctx, format, memory.Budget{})
 	defer d.close()
 	p := in.startProgress("Reading", sources)
 	err := in.visit(sources, p, d.add)

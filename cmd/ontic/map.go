@@ -113,7 +113,7 @@ func writeMapped(cmd *cobra.Command, m *mapping.Mapping, from mapping.Source, fo
 	}
 	stdout := p.until(cmd.OutOrStdout())
 	if format != rdfio.NTriples && format != rdfio.NQuads {
-		d := newDocument(cmd.Context(), format, memory.Budget{})
+		d := newSortedOutput(cmd.Context(), format, memory.Budget{})
 		defer d.close()
 		if err := run(d.add); err != nil {
 			return err

@@ -18,7 +18,7 @@ func TestADocumentThatDoesNotFitIsWrittenAlike(t *testing.T) {
 	space := &spill.Space{Dir: t.TempDir()}
 	var written [2]bytes.Buffer
 	for i, limit := range []int64{1 << 30, 512 << 10} {
-		d, r := newDocument(t.Context(), rdfio.JSONLD, memory.Budget{Limit: limit, Spill: space}), rand.New(rand.NewPCG(1, 0))
+		d, r := newSortedOutput(t.Context(), rdfio.JSONLD, memory.Budget{Limit: limit, Spill: space}), rand.New(rand.NewPCG(1, 0))
 		pick := func(terms ...rdf.Term) rdf.Term { return terms[r.IntN(len(terms))] }
 		node := func(n int) rdf.Term {
 			return pick(rdf.IRI(fmt.Sprint("urn:n", r.IntN(n))), rdf.Blank(fmt.Sprint("b", r.IntN(n))))

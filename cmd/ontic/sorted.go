@@ -12,10 +12,10 @@ import (
 	"github.com/onticdb/ontic/rdf/vocab"
 )
 
-// A document takes quads, and writes them sorted and without repeats. One that fits in memory is laid out by
+// A sortedOutput takes quads, and writes them sorted and without repeats. A document that fits in memory is laid out by
 // [rdfio.WriteAll]. A larger one is sorted on disk into the same order, and its blank nodes keep their labels, since
 // nesting them needs the whole document at hand.
-type document struct {
+type sortedOutput struct {
 	format  rdfio.Format
 	account memory.Account
 	ctx     context.Context
@@ -26,15 +26,15 @@ type document struct {
 	key       []byte
 }
 
-// newDocument returns an empty document, which must be closed.
-func newDocument(ctx context.Context, format rdfio.Format, budget memory.Budget) *document {
-	return &document{ctx: ctx, format: format, account: memory.Account{Budget: budget.OrDefault(memory.Available() / 2), Work: "the document"}}
+// newSortedOutput returns an empty one, which must be closed.
+func newSortedOutput(ctx context.Context, format rdfio.Format, budget memory.Budget) *sortedOutput {
+	return &sortedOutput{ctx: ctx, format: format, account: memory.Account{Budget: budget.OrDefault(memory.Available() / 2), Work: "the document"}}
 }
 
-func (d *document) close() { d.account.Close() }
+func (d *sortedOutput) close() { d.account.Close() }
 
 // add takes a quad, which may be borrowed.
-func (d *document) add(q rdf.Quad) error {
+func (d *sortedOutput) add(q rdf.Quad) error {
 	// This is for the quad, its sorted copy, and what the layout notes about blank nodes.
 	const quadBytes = 256
 	if d.sorter != nil {
@@ -63,7 +63,7 @@ const (
 	blankRank
 )
 
-func (d *document) addToSorter(q rdf.Quad) error {
+func (d *sortedOutput) addToSorter(q rdf.Quad) error {
 	if err := d.format.Check(q); err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (d *document) addToSorter(q rdf.Quad) error {
 	return d.sorter.Add(d.key, nil)
 }
 
-func (d *document) write(sink io.Writer, prefixes *rdf.Prefixes) error {
+func (d *sortedOutput) write(sink io.Writer, prefixes *rdf.Prefixes) error {
 	if d.sorter == nil {
 		return rdfio.WriteAll(sink, d.format, d.held.Quads(), prefixes)
 	}
