@@ -19,7 +19,7 @@ const (
 )
 
 // An Account counts what one piece of work holds of its budget, tells its parts when to spill, and keeps their
-// files. The parts that can spill may fill three quarters of the budget. The rest is for those that cannot, and for
+// files. The parts that can spill may fill most of the budget. The rest is for those that cannot, and for
 // the buffers of those that have. It is safe for concurrent use, and must not be copied.
 type Account struct {
 	// Budget must have a limit.
@@ -59,9 +59,12 @@ func (a *Account) Release(bytes int) { a.used.Add(-int64(bytes)) }
 // Used returns the bytes that are reserved.
 func (a *Account) Used() int64 { return a.used.Load() }
 
-// Fits reports whether some more bytes leave a quarter of the budget free, and claims all that if so.
+// Fits reports whether some more bytes leave that rest free, and claims it all if so. The rest is a quarter of
+// a small budget and an eighth of a large one.
 func (a *Account) Fits(bytes int) bool {
-	needed := (a.used.Load() + int64(bytes)) / 3 * 4
+	const ampleRest = 32 << 20
+	needed := a.used.Load() + int64(bytes)
+	needed += max(min(needed/3, ampleRest), needed/7)
 	if needed > a.Budget.Limit {
 		return false
 	} else if needed <= a.claimed.Load()+claimBytes || a.Budget.TryClaim == nil {

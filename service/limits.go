@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"path/filepath"
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -37,7 +36,6 @@ type quotas struct {
 // setLimits fits the limits and quotas to a process with so many bytes of memory.
 func (n *Node) setLimits(available int64) {
 	l, add := n.config.Limits.withDefaults(available), n.metrics.newQuota
-	l.QuerySpill, n.spillDir = cmp.Or(l.QuerySpill, n.defaultQuerySpill()), filepath.Join(n.catalog.Dir(), spillFolder)
 	n.limits, n.available, n.guard = l, available, memory.NewGuard(available)
 	n.scheduler = schedule.New(schedule.DefaultSlots())
 	if n.config.OwnsProcess {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"sync"
 
 	"github.com/onticdb/ontic/actions"
@@ -74,6 +75,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Node, erro
 	}
 	n.config.Actions.Subscribe = n.webhooks.Subscribe
 	n.rates = newRateLimiter(config.RateLimit, n.metrics.refusals("rate"))
+	n.config.Limits.QuerySpill, n.spillDir = cmp.Or(config.Limits.QuerySpill, n.defaultQuerySpill()), filepath.Join(catalog.Dir(), spillFolder)
 	n.setLimits(memory.Available())
 	n.peers, _ = catalog.Cluster.Peers()
 	n.stopping, n.stop = context.WithCancel(context.Background())
