@@ -85,11 +85,12 @@ func (s *service) finish() error {
 	r, key := &s.request, make([]graph.ID, len(sent))
 	r.bindings.free(s.prober.out.rt.env)
 	r.bindings, r.rows = newRowSet(len(sent)), r.rows[:0]
-	for _, row := range s.rowsByEndpoint() {
+	spellings := s.spellingNumbers(sent)
+	for _, row := range s.rowsByEndpoint(spellings) {
 		endpoint := valueOf(s.step.Endpoint, &s.held, row)
 		s.held.readRow(key, sent, row)
 		full := r.bindings.n == bindingsPerRequest && r.bindings.find(key) < 0
-		if len(r.rows) > 0 && (endpoint != r.endpoint || full) {
+		if len(r.rows) > 0 && (endpoint != r.endpoint || full || spellings[row] != spellings[r.rows[0]]) {
 			if err := s.serve(sent); err != nil {
 				return err
 			}
@@ -119,13 +120,13 @@ func (s *service) cannotSend(id graph.ID) bool {
 	}
 }
 
-func (s *service) rowsByEndpoint() []int {
+func (s *service) rowsByEndpoint(spellings []int) []int {
 	rows := make([]int, s.held.n)
 	for i := range rows {
 		rows[i] = i
 	}
 	slices.SortStableFunc(rows, func(a, b int) int {
-		return cmp.Compare(valueOf(s.step.Endpoint, &s.held, a), valueOf(s.step.Endpoint, &s.held, b))
+		return cmp.Or(cmp.Compare(valueOf(s.step.Endpoint, &s.held, a), valueOf(s.step.Endpoint, &s.held, b)), spellings[a]-spellings[b])
 	})
 	return rows
 }
@@ -160,10 +161,12 @@ func (s *service) fetch(sent []algebra.Var) (*hashTable, error) {
 	rt := s.prober.out.rt
 	answer, row := &hashTable{table: table{width: len(s.step.Columns)}}, make([]graph.ID, len(s.step.Columns))
 	var own error // A failure here is not the endpoint's, so SILENT must not hide it.
+	respell := s.respeller(sent)
 	err := s.ask(sent, func(terms []rdf.Term) error {
 		for i, term := range terms {
 			row[i] = rt.env.ID(term)
 		}
+		respell(row, terms)
 		if own = s.prober.makeRoom(answer, 1); own == nil {
 			own = answer.addRow(rt.env, row)
 		}
