@@ -29,7 +29,7 @@ type SearchRequest struct {
 }
 
 // IsRanked reports whether a request orders objects by how well they match.
-func (r SearchRequest) IsRanked() bool { return r.Text != "" || r.Vector != nil || r.Meaning != "" }
+func (r SearchRequest) IsRanked() bool { return r.Text != "" || len(r.Vector) > 0 || r.Meaning != "" }
 
 // LinksRequest asks for a page of the objects that one links to. Type is that of the one, and the
 // rest is as in a [SearchRequest] for the others.

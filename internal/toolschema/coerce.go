@@ -97,15 +97,23 @@ func converted(types []string, value json.RawMessage) json.RawMessage {
 	return value
 }
 
-// branchFor returns the one of a schema's alternatives that is for a type, or else the schema.
+// branchFor returns what a schema's alternatives say of the values of one type. Of several, it keeps what each member may be.
 func branchFor(n node, name string) node {
-	if n["type"] == nil {
-		branches := slices.DeleteFunc(elementsOf[node](n["anyOf"]), func(branch node) bool { return !admits(typesOf(branch), name) })
-		if len(branches) == 1 {
-			return branches[0]
+	if n["type"] != nil {
+		return n
+	}
+	branches := slices.DeleteFunc(elementsOf[node](n["anyOf"]), func(branch node) bool { return !admits(typesOf(branch), name) })
+	if len(branches) == 1 {
+		return branches[0]
+	}
+	members := node{}
+	for _, branch := range branches {
+		for member, schema := range child(branch, "properties") {
+			earlier, _ := child(members, member)["anyOf"].([]any)
+			members[member] = node{"anyOf": append(earlier, schema)}
 		}
 	}
-	return n
+	return node{"properties": members}
 }
 
 func coerceMembers(n node, value json.RawMessage) json.RawMessage {

@@ -65,9 +65,6 @@ func (s *Schema) In(d Dialect, description string, required bool) json.RawMessag
 // rewrite gives a schema one branch for each of its types, or keeps the branches that it has instead.
 func (d Dialect) rewrite(n node, nullable bool) node {
 	types := typesOf(n)
-	if types == nil && n["properties"] != nil {
-		types = []string{"object"}
-	}
 	nullable = nullable || slices.Contains(types, "null")
 	branches := d.branchesOf(n, types)
 	if len(branches) == 0 { // No dialect can say "any value".
@@ -77,11 +74,14 @@ func (d Dialect) rewrite(n node, nullable bool) node {
 	if len(branches) > 1 {
 		written = node{"anyOf": arrayOf(branches)}
 	}
-	own, _ := n["description"].(string)
-	describe(written, own, descriptionOf(written))
+	described := written
+	if d == Gemini { // It takes no keyword beside anyOf.
+		described = branches[0]
+	}
+	describe(described, descriptionOf(n), descriptionOf(described))
 	switch {
 	case nullable && d == Gemini:
-		written["nullable"] = true
+		described["nullable"] = true
 	case nullable && written["anyOf"] != nil:
 		written["anyOf"] = arrayOf(append(elementsOf[node](written["anyOf"]), node{"type": "null"}))
 	case nullable:
@@ -94,7 +94,7 @@ func (d Dialect) rewrite(n node, nullable bool) node {
 }
 
 func (d Dialect) branchesOf(n node, types []string) (branches []node) {
-	if n["type"] != nil || n["properties"] != nil {
+	if n["type"] != nil {
 		for _, name := range types {
 			if name != "null" {
 				branches = append(branches, d.ofType(n, name))

@@ -168,8 +168,12 @@ func merge(n, other node) {
 	}
 }
 
-// completed spells out what JSON Schema leaves implied and providers require: the type of an enumeration, and an array's items.
+// completed spells out what JSON Schema leaves implied and providers require: the type of an enumeration or
+// an object, and an array's items.
 func completed(n node) node {
+	if n["properties"] != nil && n["enum"] == nil && typesOf(n) == nil {
+		n["type"] = "object"
+	}
 	if values, ok := n["enum"].([]any); ok && n["type"] == nil && len(values) > 0 {
 		var types []string
 		for _, value := range values {

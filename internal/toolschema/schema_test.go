@@ -17,11 +17,11 @@ func written(schema string, d toolschema.Dialect) string {
 
 func TestThePortableFormStandsAlone(t *testing.T) {
 	for schema, want := range map[string]string{
-		`{"properties":{"a":{"$ref":"#/$defs/a b~1c","description":"d"}},"$defs":{"a b/c":{"enum":["x"],"description":"e"}}}`: `{"properties":{"a":{"description":"d","enum":["x"],"type":"string"}}}`,
+		`{"properties":{"a":{"$ref":"#/$defs/a b~1c","description":"d"}},"$defs":{"a b/c":{"enum":["x"],"description":"e"}}}`: `{"properties":{"a":{"description":"d","enum":["x"],"type":"string"}},"type":"object"}`,
 		`{"items":{"$id":"urn:inner","$ref":"#/$defs/n","$defs":{"n":{"const":1}}},"$defs":{"n":{"type":"string"}}}`:          `{"items":{"enum":[1],"type":"integer"}}`,
 		`{"items":{"$ref":"#n"},"$defs":{"n":{"$anchor":"n","enum":[1,2.5,null]}}}`:                                           `{"items":{"enum":[1,2.5,null],"type":["null","number"]}}`,
 		`{"type":"object","properties":{"next":{"$ref":"#"},"$ref":{"type":"array"}}}`:                                        `{"properties":{"$ref":{"type":"array","items":{}},"next":{"type":"object"}},"type":"object"}`,
-		`{"properties":{"a":{}},"required":["a"],"allOf":[{"properties":{"a":{"type":"string"},"b":true},"required":["b"]}]}`: `{"properties":{"a":{"type":"string"},"b":{}},"required":["a","b"]}`,
+		`{"properties":{"a":{}},"required":["a"],"allOf":[{"properties":{"a":{"type":"string"},"b":true},"required":["b"]}]}`: `{"properties":{"a":{"type":"string"},"b":{}},"required":["a","b"],"type":"object"}`,
 		`{"oneOf":[{"type":"string"},{"$ref":"https://json-schema.org/draft/2020-12/schema"}]}`:                               `{"anyOf":[{"type":"string"},{}]}`,
 	} {
 		require.JSONEq(t, want, written(schema, toolschema.Portable), schema)
@@ -75,4 +75,11 @@ func TestCoercionChangesTheFormAlone(t *testing.T) {
 		}
 		require.Equal(t, want, string(schema.Coerce(json.RawMessage(value))))
 	}
+}
+
+func TestAlternativesKeepTheirForm(t *testing.T) {
+	const payment = `{"description":"How.","oneOf":[{"properties":{"card":{"type":"integer"},"pin":{"type":"string"}}},{"properties":{"iban":{"type":"string"}}}]}`
+	require.JSONEq(t, `{"anyOf":[{"type":"object","description":"How.","required":[],"properties":{"card":{"type":"integer"},"pin":{"type":"string"}}},
+		{"type":"object","required":[],"properties":{"iban":{"type":"string"}}}]}`, written(payment, toolschema.Gemini))
+	require.Equal(t, `{"card":7}`, string(toolschema.New(json.RawMessage(payment)).Coerce(json.RawMessage(`{"card":7.0,"pin":null}`))))
 }

@@ -101,7 +101,7 @@ func (c *candidates) rank(ctx context.Context, request SearchRequest, limit int)
 	switch {
 	case err != nil:
 		return nil, err
-	case request.Text != "" && request.Meaning != "" || request.Vector != nil && request.Text+request.Meaning != "":
+	case request.Text != "" && request.Meaning != "" || len(request.Vector) > 0 && request.Text+request.Meaning != "":
 		return nil, invalid("give only one of text, vector and meaning")
 	case request.Text != "":
 		return search.Text(ctx, c.scope(fields, limit), search.TextQuery{Text: request.Text, Graph: graph.UnionGraph, Names: len(request.SearchFields) == 0})

@@ -32,8 +32,7 @@ const (
 	concurrentRequests  = 4
 )
 
-// harmlessText tells an endpoint that refuses one text from one that refuses all.
-const harmlessText = "test"
+var errNoVector = errors.New("did not answer with one vector for each text")
 
 // Config is the operator's settings. A zero field takes its default.
 type Config struct {
@@ -162,7 +161,7 @@ func (c *Client) fetch(ctx context.Context, texts []string) error {
 			if !mayBeAboutText(err) {
 				return err
 			}
-			if _, err := c.request(ctx, []string{harmlessText}); err != nil {
+			if err := c.checkEndpoint(ctx); err != nil {
 				return err
 			}
 			return c.fetchAccepted(ctx, batch)
@@ -184,7 +183,7 @@ func (c *Client) fetchAccepted(ctx context.Context, texts []string) error {
 	for _, text := range texts {
 		err := c.fetchBatch(ctx, []string{text})
 		if mayBeAboutText(err) { // The endpoint may have failed meanwhile, which is no judgement of the text.
-			_, err = c.request(ctx, []string{harmlessText})
+			err = c.checkEndpoint(ctx)
 		}
 		if err != nil {
 			return err
@@ -193,11 +192,20 @@ func (c *Client) fetchAccepted(ctx context.Context, texts []string) error {
 	return nil
 }
 
+// checkEndpoint tells an endpoint that refuses one text from one that refuses all.
+func (c *Client) checkEndpoint(ctx context.Context) error {
+	answer, err := c.send(ctx, []string{"test"})
+	if err == nil && len(answer.Data) != 1 {
+		return fault.New(fault.Unavailable, "the embeddings endpoint %w", errNoVector)
+	}
+	return err
+}
+
 // mayBeAboutText reports whether an error may be the refusal of a text: one that is too long for the model,
 // or that a content filter stops. Ollama and llama.cpp answer those with 500.
 func mayBeAboutText(err error) bool {
 	status, ok := errors.AsType[refusalStatus](err)
-	return ok && slices.Contains([]int{
+	return errors.Is(err, errNoVector) || ok && slices.Contains([]int{
 		http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusInternalServerError,
 	}, int(status))
 }
@@ -211,10 +219,18 @@ func (c *Client) cut(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), c.config.MaxTextBytes)], "")
 }
 
-func (c *Client) request(ctx context.Context, texts []string) ([][]float32, error) {
+func (c *Client) send(ctx context.Context, texts []string) (openai.EmbeddingResponse, error) {
 	answer, err := c.endpoint.CreateEmbeddings(ctx, openai.EmbeddingRequestStrings{Input: texts, Model: openai.EmbeddingModel(c.config.Model)})
 	if err != nil {
-		return nil, failure(ctx, err)
+		return answer, failure(ctx, err)
+	}
+	return answer, nil
+}
+
+func (c *Client) request(ctx context.Context, texts []string) ([][]float32, error) {
+	answer, err := c.send(ctx, texts)
+	if err != nil {
+		return nil, err
 	}
 	vectors := make([][]float32, len(texts))
 	for _, item := range answer.Data {
@@ -226,7 +242,7 @@ func (c *Client) request(ctx context.Context, texts []string) ([][]float32, erro
 		return search.CheckVector(vector) != nil || len(vector) != len(vectors[0])
 	}
 	if len(answer.Data) != len(texts) || slices.ContainsFunc(vectors, isBad) {
-		return nil, fault.New(fault.Unavailable, "the embeddings endpoint did not answer with one vector for each text")
+		return nil, fault.New(fault.Unavailable, "the embeddings endpoint %w", errNoVector)
 	}
 	return vectors, nil
 }

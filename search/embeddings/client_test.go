@@ -60,7 +60,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	e.texts = append(e.texts, request.Input...)
 	var answer openai.EmbeddingResponse
 	for i, text := range slices.Backward(request.Input) {
-		answer.Data = append(answer.Data, openai.Embedding{Index: i, Embedding: []float32{float32(strings.Count(text, "x")), float32(strings.Count(text, "y") + strings.Count(text, "test"))}})
+		answer.Data = append(answer.Data, openai.Embedding{Index: i, Embedding: []float32{float32(strings.Count(text, "x")), float32(strings.Count(text, "y"))}})
 	}
 	_ = json.NewEncoder(w).Encode(answer) // the client reports what it misses
 }
@@ -199,9 +199,10 @@ func TestSearchByMeaning(t *testing.T) {
 	e.want(t, "x?", "x?", "x?", "yyy")
 
 	put("refused", "unwelcome", "lee")
+	put("zero", "no letter of those", "lee")
 	put("d", "x", "lee")
 	for range 2 {
-		if hint := search(&policy.Actor{ID: "lee"}, dataset.At{}, "d", "b"); !strings.Contains(hint, "a text of refused") {
+		if hint := search(&policy.Actor{ID: "lee"}, dataset.At{}, "d", "b"); !strings.Contains(hint, "a text of refused, zero,") {
 			t.Errorf("the hint is %q", hint)
 		}
 	}
