@@ -33,6 +33,7 @@ func ontologyRoutes() []route {
 		bind(routes.RollBack, using((*call).installer, rollBackOntology), installing(wire.UpdateType)),
 		answering(routes.DiffOntology, diffOntology),
 		bind(routes.Prefixes, getPrefixes, options{}),
+		answering(routes.Context, getContext),
 		bind(routes.Outline, getOutline, options{output: either(jsonshape.Refer[outline.Overview], jsonshape.Refer[outline.Detail])}),
 	}
 }

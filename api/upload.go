@@ -29,6 +29,7 @@ type upload struct {
 	expansion   *expansion
 	prefixes    rdf.Prefixes // of the parts read so far
 	errors      rdfio.ErrorList
+	contexts    rdfio.Contexts
 	// unparsed is the memory for what was read since the last quad, which a parser may be holding: a long
 	// literal, or a whole JSON-LD document.
 	unparsed int64
@@ -61,7 +62,7 @@ func withUpload(c *call, limit service.Size, base string, read func(*upload) err
 	}
 	return c.withBody(limit, func(content io.Reader) error {
 		return read(&upload{
-			content: content, contentType: c.Request().Header.Get("Content-Type"), base: base,
+			content: content, contentType: c.Request().Header.Get("Content-Type"), base: base, contexts: c.installedContext,
 			expansion: newExpansion(c), claim: c.caller.ClaimParsing, errors: rdfio.ErrorList{Max: rdfio.DefaultMaxErrors},
 		})
 	})
@@ -133,7 +134,7 @@ func (u *upload) parse(p part, blankScope string, read func(*rdfio.Reader) error
 		return err
 	}
 	return u.expansion.decompress(p.name, p.content, func(content io.Reader) error {
-		options := rdfio.Options{Name: p.name, Base: cmp.Or(p.base, u.base), BlankScope: blankScope, Reuse: true, Errors: &u.errors}
+		options := rdfio.Options{Name: p.name, Base: cmp.Or(p.base, u.base), BlankScope: blankScope, Reuse: true, Errors: &u.errors, Contexts: u.contexts}
 		reader := rdfio.NewReader(u.claimFor(content, format), format, options)
 		err := read(reader)
 		u.prefixes.Merge(reader.Prefixes())

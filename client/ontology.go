@@ -70,6 +70,11 @@ func (d *Dataset) OntologyRDF(ctx context.Context, version int, accept string) (
 	return d.client.stream(ctx, routes.GetOntology.Operation, request{accept: accept, params: params{"version": number(version)}})
 }
 
+// Context returns the installed package's copy of a JSON-LD context.
+func (d *Dataset) Context(ctx context.Context, url string) (json.RawMessage, error) {
+	return fetch(ctx, d.client, routes.Context, request{params: params{"url": url}})
+}
+
 // CompareOntologies compares two versions. A to of 0 is the installed one.
 func (d *Dataset) CompareOntologies(ctx context.Context, from, to int) (*wire.OntologyDiff, error) {
 	r := request{params: params{"from": number(from), "to": number(to)}}

@@ -154,6 +154,15 @@ func (r *Reader) Prefixes() (*rdf.Prefixes, error) {
 	return r.pipeline.Prefixes.Known(r.view.Records, s.Prefixes())
 }
 
+// Context returns the installed package's copy of a JSON-LD context, or "".
+func (r *Reader) Context(url string) (string, error) {
+	s, err := r.pipeline.Schemas.Installed(r.view.Records)
+	if s == nil {
+		return "", err
+	}
+	return s.Contexts(url)
+}
+
 // schema returns the ontology that was installed at the reader's commit.
 func (r *Reader) schema() (*schema.Schema, error) {
 	s, err := r.pipeline.Schemas.At(r.view.Records, r.commit.Time)

@@ -32,6 +32,7 @@ type encoded struct {
 	Files    map[string]string `json:"files"`
 	Triples  string            `json:"triples"`
 	Plain    bool              `json:"plain,omitempty"`
+	Contexts map[string]string `json:"contexts,omitempty"`
 }
 
 // MarshalBinary returns the package in the form that Unmarshal reads.
@@ -39,7 +40,7 @@ func (p *Package) MarshalBinary() ([]byte, error) {
 	var plain bytes.Buffer
 	encoder := json.NewEncoder(&plain)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(encoded{encodingFormat, p.hash, p.Manifest, maps.Collect(p.prefixes.All()), p.files, string(p.appendTriples(nil)), p.plain})
+	err := encoder.Encode(encoded{encodingFormat, p.hash, p.Manifest, maps.Collect(p.prefixes.All()), p.files, string(p.appendTriples(nil)), p.plain, p.contexts})
 	if err != nil {
 		return nil, err
 	}
@@ -105,10 +106,10 @@ func (e *encoded) toPackage() (*Package, error) {
 		}
 		prefixes.Set(name, namespace)
 	}
-	p := newPackage(e.Manifest, triples, prefixes, e.Files)
+	p := newPackage(e.Manifest, triples, prefixes, e.Files, e.Contexts)
 	if p.hash != e.Hash {
 		return nil, errors.New("its content does not match its hash")
 	}
-	p.plain = e.Plain && len(e.Files) == 0 && e.Manifest == Manifest{Mode: Enforce}
+	p.plain = e.Plain && len(e.Files)+len(e.Contexts) == 0 && e.Manifest == Manifest{Mode: Enforce}
 	return p, nil
 }

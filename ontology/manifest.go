@@ -29,6 +29,8 @@ type Manifest struct {
 	// Rules turns on SHACL rules, and RDFS inference from the class and property hierarchies.
 	Rules bool `json:"rules" yaml:"rules"`
 	RDFS  bool `json:"rdfs" yaml:"rdfs"`
+	// IgnoreUnknownTerms makes a misspelt SHACL term a warning, for shapes that others publish.
+	IgnoreUnknownTerms bool `json:"ignoreUnknownTerms,omitempty" yaml:"ignoreUnknownTerms"`
 }
 
 // manifestDocument adds what matters only while a folder is read.
@@ -36,6 +38,8 @@ type manifestDocument struct {
 	Manifest `yaml:",inline"`
 	// Imports are more files and folders in which to look for what owl:imports names.
 	Imports []string `yaml:"imports"`
+	// Contexts names, for the URL of a JSON-LD context, the package's file that holds a copy.
+	Contexts map[string]string `yaml:"contexts"`
 }
 
 func parseManifest(text string) (manifestDocument, error) {

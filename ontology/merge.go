@@ -32,14 +32,14 @@ func isRego(name string) bool { return strings.EqualFold(path.Ext(name), ".rego"
 func (p *Package) WithoutPolicy() *Package {
 	files := maps.Clone(p.files)
 	maps.DeleteFunc(files, func(name, _ string) bool { return isRego(name) || strings.HasPrefix(name, policiesFolder+"/") })
-	return newPackage(p.Manifest, p.triples, p.prefixes, files)
+	return newPackage(p.Manifest, p.triples, p.prefixes, files, p.contexts)
 }
 
 // WithShapes returns the package with its shapes replaced by those of a plain one, if that has any.
 // The manifest and the files stay, and so do the prefixes, and the vocabulary wherever the plain one
 // gives a term no value for the same property. A package that is nothing but RDF itself is replaced whole.
 func (p *Package) WithShapes(plain *Package) *Package {
-	if len(p.files) == 0 && p.Manifest == (Manifest{Mode: Enforce}) {
+	if len(p.files)+len(p.contexts) == 0 && p.Manifest == (Manifest{Mode: Enforce}) {
 		return plain.Whole()
 	}
 	oldShapes, oldVocabulary := splitShapes(p.triples)
@@ -59,7 +59,7 @@ func (p *Package) WithShapes(plain *Package) *Package {
 		}
 	}
 	triples := slices.Concat(plain.triples, withOwnBlanks(withBlanks(kept, p.triples)))
-	return newPackage(p.Manifest, relabel(triples), prefixes, p.files)
+	return newPackage(p.Manifest, relabel(triples), prefixes, p.files, p.contexts)
 }
 
 // splitShapes divides what is said about IRIs, and about blank nodes that nothing leads to, into

@@ -26,6 +26,7 @@ type Package struct {
 	triples  []rdf.Quad // sorted, without repeats
 	prefixes *rdf.Prefixes
 	files    map[string]string // questions, action contracts, Rego and mappings, by slash-separated path
+	contexts map[string]string // JSON-LD, by URL
 	hash     string
 	plain    bool // see IsPlain; it is no part of the content
 
@@ -35,14 +36,14 @@ type Package struct {
 // FromQuads returns the package of a plain shapes graph. Graph names are dropped, and prefixes may
 // be nil.
 func FromQuads(quads []rdf.Quad, prefixes *rdf.Prefixes) *Package {
-	p := newPackage(Manifest{Mode: Enforce}, relabel(quads), prefixes, nil)
+	p := newPackage(Manifest{Mode: Enforce}, relabel(quads), prefixes, nil, nil)
 	p.plain = true
 	return p
 }
 
 // newPackage takes ownership of its arguments. Their order does not affect the result.
-func newPackage(manifest Manifest, triples []rdf.Quad, prefixes *rdf.Prefixes, files map[string]string) *Package {
-	p := &Package{Manifest: manifest, triples: sortedSet(triples), prefixes: new(rdf.Prefixes), files: files}
+func newPackage(manifest Manifest, triples []rdf.Quad, prefixes *rdf.Prefixes, files, contexts map[string]string) *Package {
+	p := &Package{Manifest: manifest, triples: sortedSet(triples), prefixes: new(rdf.Prefixes), files: files, contexts: contexts}
 	namespaces := maps.Collect(prefixes.All())
 	for _, name := range slices.Sorted(maps.Keys(namespaces)) {
 		p.prefixes.Set(name, namespaces[name])
@@ -93,7 +94,7 @@ func (p *Package) Hash() string { return p.hash }
 
 // Compile returns the model of the package's shapes under its manifest's options.
 func (p *Package) Compile() (*shapes.Model, error) {
-	return shapes.Compile(p.triples, shapes.Options{Prefixes: p.prefixes, Rules: p.Manifest.Rules, RDFS: p.Manifest.RDFS})
+	return shapes.Compile(p.triples, shapes.Options{Prefixes: p.prefixes, Rules: p.Manifest.Rules, RDFS: p.Manifest.RDFS, IgnoreUnknownTerms: p.Manifest.IgnoreUnknownTerms})
 }
 
 // settings returns the manifest's values and the prefixes, by the names that people see. Those
@@ -101,13 +102,16 @@ func (p *Package) Compile() (*shapes.Model, error) {
 func (p *Package) settings() map[string]string {
 	m := p.Manifest
 	settings := map[string]string{"name": m.Name, "version": m.Version, "description": m.Description, "mode": string(m.Mode)}
-	for name, on := range map[string]bool{"rules": m.Rules, "rdfs": m.RDFS} {
+	for name, on := range map[string]bool{"rules": m.Rules, "rdfs": m.RDFS, "ignoreUnknownTerms": m.IgnoreUnknownTerms} {
 		if on {
 			settings[name] = "true"
 		}
 	}
 	for name, namespace := range p.prefixes.All() {
 		settings["prefix "+name+":"] = namespace
+	}
+	for url, document := range p.contexts {
+		settings["context "+url] = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(document)))
 	}
 	maps.DeleteFunc(settings, func(_, value string) bool { return value == "" })
 	return settings

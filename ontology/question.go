@@ -120,7 +120,7 @@ func (p *Package) readGraphAnswer(name string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	quads, err := rdfio.NewReader(strings.NewReader(p.files[name]), format, rdfio.Options{Base: baseOf(name)}).All()
+	quads, err := rdfio.NewReader(strings.NewReader(p.files[name]), format, rdfio.Options{Base: baseOf(name), Contexts: p.Contexts()}).All()
 	return tripleLines(quads, p.prefixes), err
 }
 

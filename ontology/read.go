@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -19,8 +20,12 @@ import (
 )
 
 // Read reads package folders and plain RDF files as one package. At most one may have a manifest.
-func Read(paths ...string) (*Package, error) {
+func Read(paths ...string) (*Package, error) { return ReadWith(nil, paths...) }
+
+// ReadWith is [Read] with more JSON-LD contexts for its files, which the package does not keep.
+func ReadWith(contexts rdfio.Contexts, paths ...string) (*Package, error) {
 	r := newReader()
+	r.lent = contexts
 	for _, path := range paths {
 		if err := r.addPath(path); err != nil {
 			return nil, err
@@ -65,6 +70,8 @@ type reader struct {
 	sources      []*document
 	importable   []*document
 	files        map[string]string
+	contexts     map[string]string // those that the package keeps, by URL
+	lent         rdfio.Contexts
 	seen         map[string]bool // the URLs of the files read from disk
 	plainFiles   []string        // the sources that are in no package folder
 	passedOver   []rdfio.PassedOver
@@ -74,7 +81,7 @@ type reader struct {
 }
 
 func newReader() *reader {
-	return &reader{manifest: Manifest{Mode: Enforce}, files: map[string]string{}, seen: map[string]bool{}}
+	return &reader{manifest: Manifest{Mode: Enforce}, files: map[string]string{}, contexts: map[string]string{}, seen: map[string]bool{}}
 }
 
 func (r *reader) addPath(path string) error {
@@ -127,7 +134,7 @@ func (r *reader) addFile(path string, list *[]*document) (err error) {
 
 func (r *reader) nextOptions(name string) rdfio.Options {
 	r.documents++
-	return rdfio.Options{Name: name, BlankScope: "d" + strconv.Itoa(r.documents), MaxBytes: MaxBytes}
+	return rdfio.Options{Name: name, BlankScope: "d" + strconv.Itoa(r.documents), MaxBytes: MaxBytes, Contexts: r.lent.Or(rdfio.ContextsOf(r.contexts))}
 }
 
 func (r *reader) parse(parser *rdfio.Reader, options rdfio.Options, list *[]*document) error {
@@ -148,7 +155,11 @@ func (r *reader) count(bytes int) error {
 
 func (r *reader) addFolder(f folder) error {
 	var listed []string
-	err := fs.WalkDir(f.files, ".", func(name string, entry fs.DirEntry, err error) error {
+	contextFiles, err := r.addContexts(f)
+	if err != nil {
+		return err
+	}
+	err = fs.WalkDir(f.files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", f.display(name), err)
 		}
@@ -161,7 +172,7 @@ func (r *reader) addFolder(f folder) error {
 			return fs.SkipDir
 		case entry.IsDir() && isMiscased(name):
 			return fault.New(fault.InvalidArguments, "%s: a package's folder of that name must be in lower case, %s", f.display(name), strings.ToLower(name))
-		case skipped || entry.IsDir():
+		case skipped || entry.IsDir() || slices.Contains(contextFiles, name):
 			return nil
 		case roleOf(name) == manifestRole:
 			listed, err = r.addManifest(f, name)
@@ -261,16 +272,20 @@ func (r *reader) addManifest(f folder, name string) (listed []string, err error)
 	if r.manifestName != "" {
 		return nil, fault.New(fault.InvalidArguments, "a package has one manifest, but there are %s and %s", r.manifestName, f.display(name))
 	}
+	document, err := r.readManifest(f, name)
+	r.manifest, r.manifestName = document.Manifest, f.display(name)
+	return document.Imports, err
+}
+
+func (r *reader) readManifest(f folder, name string) (document manifestDocument, _ error) {
 	text, err := r.readText(f, name)
 	if err != nil {
-		return nil, err
+		return document, err
 	}
-	document, err := parseManifest(text)
-	if err != nil {
-		return nil, fault.New(fault.InvalidArguments, "%s: %w", f.display(name), err)
+	if document, err = parseManifest(text); err != nil {
+		return document, fault.New(fault.InvalidArguments, "%s: %w", f.display(name), err)
 	}
-	r.manifest, r.manifestName = document.Manifest, f.display(name)
-	return document.Imports, nil
+	return document, nil
 }
 
 func (r *reader) finish() (*Package, error) {
@@ -288,7 +303,7 @@ func (r *reader) finish() (*Package, error) {
 	for _, d := range r.importable {
 		r.passOver(d.name, "nothing imports it")
 	}
-	p := newPackage(r.manifest, relabel(quads), prefixes, r.files)
+	p := newPackage(r.manifest, relabel(quads), prefixes, r.files, r.contexts)
 	for _, file := range r.passedOver {
 		p.passedOver = append(p.passedOver, file.String())
 	}

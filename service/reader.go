@@ -32,6 +32,7 @@ type Reader struct {
 type filteredReader interface {
 	Close()
 	Commit() wire.Commit
+	Context(url string) (string, error)
 	Objects() (objects.View, error)
 	Options() wire.DatasetOptions
 	Outline() (outline.Ontology, error)

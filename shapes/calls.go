@@ -6,6 +6,7 @@ import (
 
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/xsd"
+	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
@@ -86,7 +87,7 @@ func (k constants) check(e algebra.Expr) error {
 	case algebra.FuncReplace:
 		return k.checkMatch("REPLACE", call.Args[1], call.Args[3:], k.value(call.Args[2]))
 	case algebra.FuncCustom:
-		if _, known := xsd.NewCaster(call.IRI); !known || len(call.Args) != 1 {
+		if strings.HasPrefix(call.IRI.Value(), xsd.Namespace) && new(sparql.Functions).Check(call) != nil {
 			return fmt.Errorf("%s is not a cast of one value to an XSD datatype", call.IRI)
 		}
 	default:

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/imports"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
@@ -13,7 +12,7 @@ import (
 
 // Compile checks a shapes graph and returns its model. Graph names are ignored. An ill-formed
 // shape that would run, a feature that is not implemented or a misspelt SHACL term gives a
-// fault.InvalidArguments that names the shape. What compiles but cannot be checked is in
+// fault.InvalidArguments that names the shape, and lists all such faults. What compiles but cannot be checked is in
 // Model.Unchecked.
 func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 	prefixes := new(rdf.Prefixes)
@@ -28,13 +27,17 @@ func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 		components:  map[rdf.Term][]*component{},
 		declared:    map[rdf.Term]bool{},
 		reported:    map[string]bool{},
+		misspelt:    map[rdf.Term]bool{},
 		parameters:  coreParameters(),
 	}
 	c.indexDeclarations()
-	for _, step := range []func() error{c.checkEntailment, c.compileShapes, c.checkVocabulary, c.findCycles} {
-		if err := step(); err != nil {
-			return nil, fault.New(fault.InvalidArguments, "%w", err)
-		}
+	c.addDASH()
+	c.record(c.checkEntailment())
+	c.compileShapes()
+	c.checkVocabulary()
+	c.record(c.findCycles())
+	if err := c.failure(); err != nil {
+		return nil, err
 	}
 	for _, missing := range c.missingImports {
 		c.warn("%s", imports.Warning(missing))
@@ -50,7 +53,9 @@ type compiler struct {
 	components map[rdf.Term][]*component // by the predicate of their first mandatory parameter
 	declared   map[rdf.Term]bool         // the predicates of all the components' parameters
 	parameters map[rdf.Term]parameter
-	reported   map[string]bool // the model's warnings and what it leaves unchecked
+	reported   map[string]bool // the errors, the model's warnings and what it leaves unchecked
+	errors     []error
+	misspelt   map[rdf.Term]bool // the terms that an error has named
 
 	missingImports []rdf.Term
 }
@@ -73,20 +78,15 @@ func (c *compiler) indexDeclarations() {
 	}
 }
 
-func (c *compiler) compileShapes() error {
+func (c *compiler) compileShapes() {
 	for _, node := range c.subjects {
 		if c.hasTarget(node) {
 			c.shape(node, nil)
 		}
-		c.checkShapeClass(node)
 	}
 	for i := 0; i < len(c.model.Shapes); i++ { //nolint:intrange // Filling a shape appends those that it refers to.
-		shape := c.model.Shapes[i]
-		if err := c.fill(shape); err != nil {
-			return fmt.Errorf("shape %s: %w", c.locate(shape.Node), err)
-		}
+		c.fill(c.model.Shapes[i])
 	}
-	return nil
 }
 
 // shape returns the shape for a node. It may not be filled yet.
@@ -105,19 +105,20 @@ func (c *compiler) shape(node rdf.Term, referrer *Shape) *Shape {
 	return shape
 }
 
-func (c *compiler) fill(shape *Shape) error {
+func (c *compiler) fill(shape *Shape) {
 	if deactivated, err := c.flag(shape.Node, vocab.SHDeactivated); err != nil || deactivated {
-		return err
+		c.refuse(shape.Node, err)
+		return
 	}
-	steps := []func(*Shape) error{
-		c.checkTerms, c.checkDefined, c.checkExtensions, c.fillPath, c.fillReporting, c.fillTargets, c.fillConstraints, c.fillRules,
+	if err := c.fillPath(shape); err != nil {
+		c.refuse(shape.Node, err)
+		shape.Path = &Path{IRI: vocab.SHPath.Value()} // Any path will do to find the other errors, and no false ones.
 	}
-	for _, step := range steps {
-		if err := step(shape); err != nil {
-			return err
-		}
+	for _, step := range []func(*Shape) error{
+		c.checkTerms, c.checkDefined, c.checkExtensions, c.fillReporting, c.fillTargets, c.fillConstraints, c.fillRules,
+	} {
+		c.refuse(shape.Node, step(shape))
 	}
-	return nil
 }
 
 func (c *compiler) fillPath(shape *Shape) error {

@@ -42,7 +42,7 @@ func TestErrorsNameTheShapeAndTheFault(t *testing.T) {
 		s + `sh:in _:l . _:l rdf:first 1 ; rdf:rest _:l .`:                                "sh:in must be a well-formed list",
 		s + `sh:or ( 1 ) .`:                                                               "each member of sh:or must be an IRI or a blank node",
 		s + `sh:closed "true" .`:                                                          "sh:closed must be true or false",
-		s + `sh:path ( :p ) .`:                                                            "at least two members",
+		s + `sh:path () .`:                                                                "a list of paths is empty",
 		s + `sh:path _:p . _:p sh:inversePath _:p .`:                                      "contains itself",
 		s + `sh:severity sh:Warnign .`:                                                    "did you mean sh:Warning?",
 		s + `sh:severity sh:Error .`:                                                      "sh:Error is not a severity",
@@ -108,5 +108,16 @@ func TestNestingIsBounded(t *testing.T) {
 	}
 	if model, err := compile(t, nested(2*MaxNesting, "sh:node :S1")); err != nil || model.Shapes[0].Cycle == 0 {
 		t.Errorf("a long cycle: %v", err)
+	}
+}
+
+func TestEveryErrorIsListed(t *testing.T) {
+	_, err := compile(t, `:S sh:targetClass :C ; sh:pattern "(" ; sh:nodeKind 1 ;
+		sh:property [ sh:path 1 ; sh:minCount 1 ; sh:maxcount 1 ], [ sh:paht :p ; sh:minCount 1 ] . :T sh:targetclass :C .
+		:U sh:target [ sh:select "SELECT ?this (COUNT(*) AS ?n) { ?this ?p ?o }" ] .`)
+	for _, want := range []string{"the shapes have 7 errors", "sh:pattern", "sh:nodeKind", "sh:path is ill-formed", "sh:maxcount", "sh:paht", "sh:targetclass", "?this must be in GROUP BY"} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the error lacks %q: %v", want, err)
+		}
 	}
 }

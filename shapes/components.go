@@ -12,7 +12,7 @@ import (
 )
 
 // addSPARQL compiles the values of sh:sparql (SHACL 5).
-func (c *compiler) addSPARQL(shape *Shape) error {
+func (c *compiler) addSPARQL(shape *Shape) {
 	for _, node := range c.values(shape.Node, vocab.SHSparql) {
 		deactivated, err := c.flag(node, vocab.SHDeactivated)
 		if err == nil && !deactivated {
@@ -20,10 +20,9 @@ func (c *compiler) addSPARQL(shape *Shape) error {
 			err = c.addQuery(shape, constraint, node, algebra.Select, nil)
 		}
 		if err != nil {
-			return fmt.Errorf("sh:sparql: %w", err)
+			c.refuse(shape.Node, fmt.Errorf("sh:sparql: %w", err))
 		}
 	}
-	return nil
 }
 
 func (c *compiler) addQuery(shape *Shape, constraint Constraint, node rdf.Term, form algebra.Form, arguments []Argument) error {

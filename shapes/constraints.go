@@ -1,6 +1,7 @@
 package shapes
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -67,17 +68,16 @@ func componentOf(predicate rdf.Term) rdf.Term {
 func (c *compiler) fillConstraints(shape *Shape) error {
 	for _, predicate := range c.predicates[shape.Node] {
 		if p, isCore := c.parameters[predicate]; isCore {
-			if err := c.addCore(shape, predicate, p); err != nil {
-				return err
-			}
+			c.refuse(shape.Node, c.addCore(shape, predicate, p))
 		}
 		for _, custom := range c.components[predicate] {
 			if err := c.addCustom(shape, custom); err != nil {
-				return fmt.Errorf("component %s: %w", c.name(custom.node), err)
+				c.refuse(shape.Node, fmt.Errorf("component %s: %w", c.name(custom.node), err))
 			}
 		}
 	}
-	return c.addSPARQL(shape)
+	c.addSPARQL(shape)
+	return nil
 }
 
 func (c *compiler) addCore(shape *Shape, predicate rdf.Term, p parameter) error {
@@ -100,7 +100,8 @@ func (c *compiler) addCore(shape *Shape, predicate rdf.Term, p parameter) error 
 			constraint.Count = count(value)
 		}
 		if err := c.fillOperands(shape, predicate, constraint); err != nil {
-			return err
+			c.refuse(shape.Node, err)
+			continue
 		}
 		shape.Constraints = append(shape.Constraints, constraint)
 	}
@@ -133,11 +134,10 @@ func (c *compiler) fillOperands(shape *Shape, predicate rdf.Term, constraint *Co
 		var members []rdf.Term
 		members, err = c.listOf(predicate, value, aResource)
 		constraint.Shapes = c.shapesFor(members, shape)
-	case Not, Node, Property:
+	case Not, Node:
 		constraint.Shapes = []*Shape{c.shape(value, shape)}
-		if constraint.Kind == Property {
-			err = c.checkIsPropertyShape(value)
-		}
+	case Property:
+		err = c.fillProperty(shape, constraint)
 	case QualifiedMinCount, QualifiedMaxCount:
 		err = c.fillQualified(shape, constraint)
 	default:
@@ -145,17 +145,36 @@ func (c *compiler) fillOperands(shape *Shape, predicate rdf.Term, constraint *Co
 	return err
 }
 
-func (c *compiler) checkIsPropertyShape(node rdf.Term) error {
-	if deactivated, _ := c.flag(node, vocab.SHDeactivated); deactivated || c.has(node, vocab.SHPath) {
+func (c *compiler) fillProperty(shape *Shape, constraint *Constraint) error {
+	node := constraint.Parameter
+	switch deactivated, _ := c.flag(node, vocab.SHDeactivated); {
+	case deactivated || c.has(node, vocab.SHPath) || c.onlyCombinesShapes(node):
+		constraint.Shapes = []*Shape{c.shape(node, shape)}
 		return nil
-	}
-	if err := c.checkTermsOf(node); err != nil {
-		return err
-	}
-	if node.IsIRI() && !c.isDefined(node) {
+	case !node.IsIRI() || c.isDefined(node):
+		return cmp.Or(c.checkTermsOf(node), fmt.Errorf("the value of sh:property, %s, has no sh:path", c.name(node)))
+	case len(c.missingImports) == 0:
 		return fmt.Errorf("the value of sh:property, %s, is not defined; add the file that gives its sh:path", c.name(node))
 	}
-	return fmt.Errorf("the value of sh:property, %s, has no sh:path", c.name(node))
+	constraint.Kind, constraint.Terms = Undefined, []rdf.Term{c.likeliestImport(node)}
+	c.warn("the missing import %s may define property shapes that are used here; data that reaches one cannot be judged", constraint.Terms[0])
+	return nil
+}
+
+// onlyCombinesShapes reports whether a node is like [ sh:or ( ... ) ] over property shapes. Under sh:property that
+// needs no path of its own.
+func (c *compiler) onlyCombinesShapes(node rdf.Term) bool {
+	combines := false
+	for _, predicate := range c.predicates[node] {
+		if p, isCore := c.parameters[predicate]; isCore {
+			members, _ := c.list(predicate, c.values(node, predicate)[0])
+			hasPath := func(member rdf.Term) bool { return c.has(member, vocab.SHPath) }
+			if combines = (p.kind == And || p.kind == Or || p.kind == Xone) && slices.ContainsFunc(members, hasPath); !combines {
+				return false
+			}
+		}
+	}
+	return combines
 }
 
 func (c *compiler) shapesFor(nodes []rdf.Term, referrer *Shape) []*Shape {

@@ -14,7 +14,8 @@ const (
 	dash = "http://datashapes.org/dash#"
 	tosh = "http://topbraid.org/tosh#"
 
-	// These are the parameters that declare a constraint. The other terms are annotations.
+	// These are the parameters that declare a constraint. Of DASH's, dash.ttl defines all but reifiableBy and
+	// scriptConstraint. The other terms are annotations.
 	dashParameters = " closedByTypes coExistsWith hasValueIn hasValueWithClass nonRecursive reifiableBy rootClass" +
 		" scriptConstraint singleLine stem subSetOf symmetric uniqueValueForClass uriStart "
 	toshParameters = " memberShape shapeInGraph useDeclaredDatatype "
@@ -65,15 +66,4 @@ func (c *compiler) checkExtensions(shape *Shape) error {
 		}
 	}
 	return nil
-}
-
-// checkShapeClass finds a dash:ShapeClass, which targets its instances only by DASH's definition of it.
-func (c *compiler) checkShapeClass(node rdf.Term) {
-	if !c.isInstance(node, rdf.IRI(dash+"ShapeClass")) || c.targetsItself(node) || !c.isDefined(node) {
-		return
-	}
-	if deactivated, _ := c.flag(node, vocab.SHDeactivated); !deactivated {
-		c.cannotCheck(&Shape{Node: node}, "dash:ShapeClass is not defined, so the shape does not target its instances; "+
-			"declare the shape a sh:NodeShape and an rdfs:Class")
-	}
 }

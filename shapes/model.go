@@ -20,6 +20,8 @@ type Options struct {
 	Rules bool
 	// RDFS turns on inference from subclasses, subproperties, domains and ranges.
 	RDFS bool
+	// IgnoreUnknownTerms passes over a misspelt SHACL term with a warning, as other validators do in silence.
+	IgnoreUnknownTerms bool
 }
 
 // Model is a compiled shapes graph.
@@ -133,6 +135,9 @@ const (
 	HasValue
 	In
 	SPARQL
+	// Undefined is a sh:property whose shape may be in a missing import, which is its one term. A node that reaches it
+	// cannot be judged.
+	Undefined
 )
 
 // Constraint is one use of a constraint component in a shape.

@@ -62,7 +62,10 @@ func (c *compiler) pathPart(node rdf.Term, parts *partCounter) (*Path, error) {
 		return nil, err
 	}
 	if (operator == Sequence || operator == Alternative) && len(operands) < 2 {
-		return nil, errors.New("a list of paths needs at least two members")
+		if len(operands) == 0 {
+			return nil, errors.New("a list of paths is empty")
+		}
+		return c.pathPart(operands[0], parts) // SHACL asks for two, but one can mean only itself.
 	}
 	path := &Path{Operator: operator, Operands: make([]*Path, len(operands))}
 	for i, operand := range operands {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/syntax"
 )
@@ -57,7 +58,7 @@ func (c *compiler) query(shape *Shape, node rdf.Term, form algebra.Form, argumen
 	if err := c.checkTermsOf(node); err != nil {
 		return nil, err
 	}
-	parsed, err := c.parse(shape, node, form)
+	parsed, err := c.parse(shape, node, form, arguments)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +77,7 @@ func (c *compiler) query(shape *Shape, node rdf.Term, form algebra.Form, argumen
 	return query, c.checkSupported(parsed)
 }
 
-func (c *compiler) parse(shape *Shape, node rdf.Term, form algebra.Form) (*algebra.Query, error) {
+func (c *compiler) parse(shape *Shape, node rdf.Term, form algebra.Form, arguments []Argument) (*algebra.Query, error) {
 	property := textProperty(form)
 	source, err := c.requiredAs(node, property, aString)
 	if err != nil {
@@ -90,7 +91,11 @@ func (c *compiler) parse(shape *Shape, node rdf.Term, form algebra.Form) (*algeb
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := syntax.ParseQuery(text, syntax.Options{Prefixes: prefixes})
+	preBound := []string{This, CurrentShape, ShapesGraph}
+	for _, argument := range arguments {
+		preBound = append(preBound, argument.Name)
+	}
+	parsed, err := syntax.ParseQuery(text, syntax.Options{Prefixes: prefixes, PreBound: preBound})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.name(property), err)
 	}
@@ -136,7 +141,7 @@ func (c *compiler) checkSupported(query *algebra.Query) (err error) {
 	}
 	checkCall := func(e algebra.Expr) bool {
 		call, isCall := e.(*algebra.Call)
-		if isCall && call.Func == algebra.FuncCustom && !strings.HasPrefix(call.IRI.Value(), vocab.XSD) {
+		if isCall && call.Func == algebra.FuncCustom && !strings.HasPrefix(call.IRI.Value(), vocab.XSD) && new(sparql.Functions).Check(call) != nil {
 			err = fmt.Errorf("the function %s is not implemented", c.name(call.IRI))
 		}
 		return true

@@ -99,5 +99,21 @@ func (c *compiler) selectingThis(shape *Shape, node rdf.Term, arguments []Argume
 	if err == nil && !slices.Contains(query.Parsed.Vars.Names(query.Parsed.Projection), This) {
 		err = errors.New("the query must select ?this")
 	}
+	if err == nil && groupsWithoutThis(query.Parsed) {
+		err = errors.New("?this must be in GROUP BY")
+	}
 	return query, err
+}
+
+// groupsWithoutThis reports whether a query selects ?this from groups that do not have it, as only a constraint may.
+func groupsWithoutThis(query *algebra.Query) bool {
+	this, _ := query.Vars.Lookup(This)
+	for p, projected := query.Pattern, false; len(algebra.Inputs(p)) == 1; p = algebra.Inputs(p)[0] {
+		if _, isProject := p.(*algebra.Project); isProject && !projected {
+			projected = true
+		} else if _, isGroup := p.(*algebra.Group); projected && algebra.InScope(p).Has(this) || isGroup {
+			return !algebra.InScope(p).Has(this)
+		}
+	}
+	return false
 }

@@ -25,15 +25,10 @@ func (s *Shape) CheckComplete() error {
 }
 
 func incomplete(reasons []string) error {
-	const mostListed = 10
 	if len(reasons) == 0 {
 		return nil
 	}
-	list := strings.Join(reasons[:min(len(reasons), mostListed)], "\n  ")
-	if len(reasons) > mostListed {
-		list += fmt.Sprintf("\n  and %d more", len(reasons)-mostListed)
-	}
-	return fault.New(fault.InvalidArguments, "the shapes cannot be checked in full:\n  %s", list)
+	return fault.New(fault.InvalidArguments, "the shapes cannot be checked in full:%s", listOfReasons(reasons))
 }
 
 // cannotCheck records a part of a shape that will not do what its author asked for.

@@ -23,13 +23,12 @@ func filtering(condition string) string {
 }
 
 func TestWhatCannotBeCheckedIsNamed(t *testing.T) {
-	const undefined, badPattern = "shape :U: it is used but not defined", `with the pattern "(?i)todo"`
+	const undefined, badPattern = "shape :U: it is used but not defined", `with the pattern "(?z)todo"`
 	for _, c := range [][2]string{
-		{targeted + `sh:property [ sh:path :p ; dash:singleLine true ] .`, "shape [ sh:path :p ] in :S: dash:singleLine is a constraint whose component is not defined"},
-		{targeted + `sh:node :T . :T dash:hasValueIn ( 1 ) .`, "shape :T: dash:hasValueIn is a constraint"},
+		{targeted + `sh:property [ sh:path :p ; dash:reifiableBy :R ] .`, "shape [ sh:path :p ] in :S: dash:reifiableBy is a constraint whose component is not defined"},
+		{targeted + `sh:node :T . :T dash:scriptConstraint [] .`, "shape :T: dash:scriptConstraint is a constraint"},
 		{targeted + `tosh:memberShape [] .`, "tosh:memberShape is a constraint"},
 		{targeted + `<http://example.org/lib#even> true .` + imported, "may be a constraint that the missing import <http://example.org/lib> defines"},
-		{withDASH + `:S a dash:ShapeClass ; sh:property [ sh:path :p ; sh:minCount 1 ] .`, "shape :S: dash:ShapeClass is not defined"},
 		{targeted + `:x 1 . :K a sh:ConstraintComponent ; sh:parameter [ sh:path :x ] .`, "the component :K has no validator"},
 
 		{targeted + `sh:node :U .`, undefined},
@@ -43,19 +42,19 @@ func TestWhatCannotBeCheckedIsNamed(t *testing.T) {
 		{targeted + `sh:rule [ sh:subject [ sh:filterShape :U ] ; sh:predicate :p ; sh:object 1 ] .`, undefined},
 		{targeted + `sh:node <http://example.org/lib#T> .` + imported, "which may be the missing import <http://example.org/lib>"},
 
-		{filtering(`REGEX(?v, "(?i)todo")`), "shape :S: in a query, REGEX " + badPattern},
-		{filtering(`NOT EXISTS { FILTER (!REGEX(?v, CONCAT("(?i)", STR("todo")))) }`), badPattern},
-		{filtering(`EXISTS { BIND ("(?i)todo" AS ?pattern) FILTER REGEX(?v, ?pattern) }`), badPattern},
+		{filtering(`REGEX(?v, "(?z)todo")`), "shape :S: in a query, REGEX " + badPattern},
+		{filtering(`NOT EXISTS { FILTER (!REGEX(?v, CONCAT("(?z)", STR("todo")))) }`), badPattern},
+		{filtering(`EXISTS { BIND ("(?z)todo" AS ?pattern) FILTER REGEX(?v, ?pattern) }`), badPattern},
 		{filtering(`REGEX(?v, "a", "g")`), `REGEX with the pattern "a"`},
 		{filtering(`REGEX(?v, ?v, "g")`), `REGEX with the flags "g"`},
 		{filtering(`REGEX(?v, "a"@en)`), `REGEX needs a plain string, not "a"@en`},
-		{filtering(`REPLACE(?v, "(?i)todo", "") != ?v`), "REPLACE " + badPattern},
+		{filtering(`REPLACE(?v, "(?z)todo", "") != ?v`), "REPLACE " + badPattern},
 		{filtering(`REPLACE(?v, "a*", "") != ?v`), `REPLACE with the pattern "a*"`},
 		{filtering(`REPLACE(?v, "a", "$") != ?v`), `REPLACE with the pattern "a"`},
 		{filtering(`xsd:integr(?v) > 1`), "integr> is not a cast"},
-		{targeted + `:like "(?i)todo" .` + matching, badPattern},
-		{targeted + `sh:rule [ sh:construct "CONSTRUCT { $this a :D } { FILTER REGEX(STR($this), '(?i)todo') }" ] .`, badPattern},
-		{`:S sh:target [ sh:select "SELECT ?this { ?this :p ?v FILTER REGEX(?v, '(?i)todo') }" ] .`, badPattern},
+		{targeted + `:like "(?z)todo" .` + matching, badPattern},
+		{targeted + `sh:rule [ sh:construct "CONSTRUCT { $this a :D } { FILTER REGEX(STR($this), '(?z)todo') }" ] .`, badPattern},
+		{`:S sh:target [ sh:select "SELECT ?this { ?this :p ?v FILTER REGEX(?v, '(?z)todo') }" ] .`, badPattern},
 	} {
 		model, err := compile(t, c[0])
 		require.NoError(t, err, "a dataset that has these shapes must still open: %s", c[0])

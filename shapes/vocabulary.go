@@ -36,9 +36,9 @@ const (
 		" reifierShape reificationRequired someValue subsetOf rootClass "
 )
 
-// draftShape was sh:node in drafts of SHACL. Published shapes still have it, and other validators
-// ignore it.
-const draftShape = "shape"
+// strayTerms are not in SHACL, but widely published shapes have them, and were tested with validators that ignore
+// them. Each has the term that it stands for.
+var strayTerms = map[string]string{"shape": "node", "nodeType": "nodeKind"}
 
 func isSHACL(t rdf.Term) bool { return t.IsIRI() && strings.HasPrefix(t.Value(), vocab.SH) }
 
@@ -46,28 +46,54 @@ func localName(t rdf.Term) string { return strings.TrimPrefix(t.Value(), vocab.S
 
 func listed(list, name string) bool { return strings.Contains(list, " "+name+" ") }
 
-func (c *compiler) checkTerms(shape *Shape) error { return c.checkTermsOf(shape.Node) }
+// describing holds the properties whose misspelling changes no verdict.
+const describing = " name description message order group labelTemplate "
+
+func (c *compiler) checkTerms(shape *Shape) error {
+	for _, predicate := range c.predicates[shape.Node] {
+		c.refuse(shape.Node, c.checkProperty(predicate))
+	}
+	return nil
+}
 
 // checkTermsOf refuses, in a part of a shape that runs, any SHACL property that would be ignored.
 func (c *compiler) checkTermsOf(node rdf.Term) error {
 	for _, predicate := range c.predicates[node] {
-		name := localName(predicate)
-		switch {
-		case !isSHACL(predicate) || listed(knownProperties, name):
-		case name == draftShape:
-			c.warn("sh:shape is not a SHACL term and has no effect; did you mean sh:node?")
-		case listed(unimplemented, name):
-			return fmt.Errorf("sh:%s is not implemented", name)
-		default:
-			return fmt.Errorf("sh:%s is not a SHACL term%s", name, suggest(name, knownProperties))
+		if err := c.checkProperty(predicate); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+func (c *compiler) checkProperty(predicate rdf.Term) error {
+	switch name := localName(predicate); {
+	case !isSHACL(predicate) || listed(knownProperties, name):
+		return nil
+	case strayTerms[name] != "":
+		c.warn("sh:%s is not a SHACL term and has no effect; did you mean sh:%s?", name, strayTerms[name])
+		return nil
+	case listed(unimplemented, name):
+		return fmt.Errorf("sh:%s is not implemented", name)
+	default:
+		return c.unknownTerm(predicate, knownProperties)
+	}
+}
+
+// unknownTerm returns the error of a term that SHACL does not have, unless a warning will do.
+func (c *compiler) unknownTerm(term rdf.Term, known string) error {
+	name := localName(term)
+	if c.model.IgnoreUnknownTerms || listed(describing, spelling.Nearest(name, strings.Fields(known))) {
+		c.warn("sh:%s is not a SHACL term and has no effect%s", name, suggest(name, known))
+		return nil
+	}
+	c.misspelt[term] = true
+	return fmt.Errorf("sh:%s is not a SHACL term%s", name, suggest(name, known))
+}
+
 // checkVocabulary looks through the whole graph, because a shape whose target is misspelt, or of a
 // kind that is not implemented, would otherwise never run and so never be noticed.
-func (c *compiler) checkVocabulary() error {
+func (c *compiler) checkVocabulary() {
 	checked := map[[2]rdf.Term]bool{}
 	for _, t := range c.triples {
 		use := [2]rdf.Term{t.P}
@@ -75,18 +101,15 @@ func (c *compiler) checkVocabulary() error {
 		if t.P == vocab.RDFType {
 			use[1], term, known = t.O, t.O, knownClasses
 		}
-		if checked[use] {
+		if checked[use] || c.misspelt[term] {
 			continue
 		}
 		if deactivated, _ := c.flag(t.S, vocab.SHDeactivated); deactivated {
 			continue
 		}
 		checked[use] = true
-		if err := c.checkTerm(term, known); err != nil {
-			return fmt.Errorf("shape %s: %w", c.locate(t.S), err)
-		}
+		c.refuse(t.S, c.checkTerm(term, known))
 	}
-	return nil
 }
 
 // nearlySHACL matches an IRI in a mistyped SHACL namespace.
@@ -100,11 +123,11 @@ func (c *compiler) checkTerm(term rdf.Term, known string) error {
 	switch {
 	case name == "targetWhere" || name == "ShapeClass":
 		return fmt.Errorf("sh:%s is not implemented", name)
-	case !isSHACL(term) || listed(known, name) || listed(unimplemented, name) || name == draftShape:
+	case !isSHACL(term) || listed(known, name) || listed(unimplemented, name) || strayTerms[name] != "":
 		return nil
 	}
-	if suggestion := suggest(name, known); suggestion != "" {
-		return fmt.Errorf("sh:%s is not a SHACL term%s", name, suggestion)
+	if suggest(name, known) != "" {
+		return c.unknownTerm(term, known)
 	}
 	c.warn("sh:%s is not a SHACL term and has no effect", name)
 	return nil

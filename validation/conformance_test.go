@@ -108,8 +108,8 @@ func readJSON[T any](t *testing.T, path string) (value T) {
 
 func TestCases(t *testing.T) {
 	folders := must(filepath.Glob("../testdata/cases/shacl-*"))(t)
-	if len(folders) != 6 {
-		t.Fatalf("found %d cases, want 6", len(folders))
+	if len(folders) < 9 {
+		t.Fatalf("found %d cases, want at least 9", len(folders))
 	}
 	for _, folder := range folders {
 		want := readJSON[struct {

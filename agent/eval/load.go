@@ -186,7 +186,7 @@ func inFile(file string, err error) error {
 func (e *casePackage) documents(yield func(dataset.Document) bool) {
 	for _, file := range e.dataFiles {
 		read := func(add func(rdf.Quad) error) error {
-			reader, err := rdfio.Open(file, rdfio.Options{})
+			reader, err := rdfio.Open(file, rdfio.Options{Contexts: e.Contexts()})
 			if err != nil {
 				return err
 			}

@@ -25,8 +25,10 @@ func newApplyCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 	}
 	flags.register(cmd)
+	input := defaultInputFlags()
+	input.contexts.register(cmd)
 	return onDataset(cmd, func(d *client.Dataset, paths []string) error {
-		pkg, err := readPackage(cmd, paths)
+		pkg, err := readPackage(cmd, input, paths)
 		if err != nil {
 			return err
 		}
@@ -37,14 +39,14 @@ func newApplyCommand() *cobra.Command {
 	})
 }
 
-func readPackage(cmd *cobra.Command, paths []string) (*ontology.Package, error) {
+func readPackage(cmd *cobra.Command, input inputFlags, paths []string) (*ontology.Package, error) {
 	if !slices.Contains(paths, stdinPath) {
-		return ontology.Read(paths...)
+		return ontology.ReadWith(input.contexts.contexts(), paths...)
 	}
 	if len(paths) > 1 {
 		return nil, usageError(cmd, errors.New("standard input cannot be applied together with files"))
 	}
-	in := newInput(cmd, defaultInputFlags())
+	in := newInput(cmd, input)
 	sources, err := in.find(paths)
 	if err != nil {
 		return nil, err

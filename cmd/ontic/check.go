@@ -29,10 +29,11 @@ type checkFlags struct {
 	data   []string
 	format string
 	strict bool
+	input  inputFlags
 }
 
 func newCheckCommand() *cobra.Command {
-	var flags checkFlags
+	flags := checkFlags{input: defaultInputFlags()}
 	cmd := &cobra.Command{
 		Use:   "check PACKAGE...",
 		Short: "Lint an ontology package, validate its sample data, and run its questions, policy tests and cases",
@@ -42,6 +43,7 @@ func newCheckCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE:    flags.run,
 	}
+	flags.input.contexts.register(cmd)
 	set := cmd.Flags()
 	set.StringArrayVar(&flags.data, "data", nil, "`file` or folder to use instead of the package's data folder; repeats")
 	set.StringVar(&flags.format, "format", string(report.Text), "`format` of the findings: text or json")
@@ -54,7 +56,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if format != report.Text && format != report.JSON {
 		return usageError(cmd, fmt.Errorf("unknown --format %q: use text or json", f.format))
 	}
-	pkg, err := ontology.Read(paths...)
+	pkg, err := ontology.ReadWith(f.input.contexts.contexts(), paths...)
 	if err != nil {
 		return err
 	}
@@ -100,7 +102,8 @@ func (f *checkFlags) check(cmd *cobra.Command, pkg *ontology.Package, paths []st
 	if err != nil {
 		return nil, err
 	}
-	files := newDocumentCache(newInput(cmd, defaultInputFlags()))
+	files := newDocumentCache(newInput(cmd, f.input))
+	files.packaged = pkg.Contexts()
 	sources, err := files.find(f.dataPaths(cmd, paths))
 	if err != nil {
 		return nil, err

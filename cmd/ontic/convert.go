@@ -24,7 +24,8 @@ func newConvertCommand() *cobra.Command {
 			return convert(newInput(cmd, flags), paths, format, cmd.OutOrStdout())
 		},
 	}
-	flags.register(cmd)
+	flags.registerSyntax(cmd)
+	flags.contexts.registerForOutput(cmd)
 	cmd.Flags().StringVar(&to, "to", "", "`format` of the output: turtle, trig, ntriples, nquads, rdfxml or jsonld")
 	mustRequire(cmd, "to")
 	return cmd
@@ -42,6 +43,9 @@ func convert(in *input, paths []string, format rdfio.Format, stdout io.Writer) e
 		quads, err := in.quads(sources)
 		if err != nil {
 			return err
+		}
+		if format == rdfio.JSONLD && in.flags.contexts.first != nil {
+			return in.flags.contexts.writeCompacted(stdout, quads, nil)
 		}
 		return rdfio.WriteAll(stdout, format, quads, &in.prefixes)
 	}

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/onticdb/ontic/client"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
@@ -23,13 +26,35 @@ func newExportCommand() *cobra.Command {
 	cmd.Flags().StringVar(&export.Graph, "graph", "", "only the graph with this `IRI`")
 	cmd.Flags().BoolVar(&export.Default, "default", false, "only the default graph")
 	cmd.Flags().StringVar(&export.AsOf, "as-of", "", "as of a `commit` ID or RFC 3339 time")
+	var contexts contextFlags
+	contexts.registerForOutput(cmd)
 	cmd.MarkFlagsMutuallyExclusive("graph", "default")
 	return onDataset(cmd, func(d *client.Dataset, _ []string) error {
 		format, err := rdfio.ParseFormat(*name)
 		if err != nil {
 			return err
 		}
+		if contexts.first != nil {
+			if cmd.Flags().Changed("format") && format != rdfio.JSONLD {
+				return usageError(cmd, errors.New("--context applies only to --format jsonld"))
+			}
+			quads, err := await(cmd, "Exporting", func() ([]rdf.Quad, error) { return exportedQuads(cmd.Context(), d, export) })
+			if err != nil {
+				return err
+			}
+			return contexts.writeCompacted(cmd.OutOrStdout(), quads, installedContexts(cmd, d))
+		}
 		export.Accept = format.MediaType()
 		return printAnswer(cmd, "Exporting", func() (io.ReadCloser, error) { return d.Export(cmd.Context(), export) })
 	})
+}
+
+func exportedQuads(ctx context.Context, d *client.Dataset, export client.Export) ([]rdf.Quad, error) {
+	export.Accept = rdfio.NQuads.MediaType()
+	body, err := d.Export(ctx, export)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return rdfio.NewReader(body, rdfio.NQuads, rdfio.Options{Name: "the export"}).All()
 }

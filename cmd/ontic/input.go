@@ -21,11 +21,17 @@ const stdinPath = "-"
 type inputFlags struct {
 	from, base string
 	maxErrors  uint
+	contexts   contextFlags
 }
 
 func defaultInputFlags() inputFlags { return inputFlags{maxErrors: rdfio.DefaultMaxErrors} }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
+	f.registerSyntax(cmd)
+	f.contexts.register(cmd)
+}
+
+func (f *inputFlags) registerSyntax(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.from, "from", "", "`format` of the input: turtle, trig, ntriples, nquads, rdfxml or jsonld (default: by file name; trig for -)")
 	cmd.Flags().StringVar(&f.base, "base", "", "base `IRI` of the input (default: each file's own URL)")
 	f.registerMaxErrors(cmd)
@@ -55,6 +61,8 @@ type input struct {
 	scopes   map[string]string // by location
 	prefixes rdf.Prefixes      // of the sources read so far
 	errors   rdfio.ErrorList
+	// packaged, unless nil, has the JSON-LD contexts that a package keeps. Those of the flags come first.
+	packaged rdfio.Contexts
 	// note tells the user of a file that is passed over, once for each path in passedOver.
 	note       func(string)
 	passedOver map[string]bool
@@ -172,7 +180,10 @@ func (in *input) parse(s source, p *progress, read func(*rdfio.Reader) error) er
 		return err
 	}
 	defer content.Close()
-	reader := rdfio.NewReader(content, s.format, rdfio.Options{Name: s.name, Base: s.base, BlankScope: s.scope, Reuse: true, LocalContexts: true, Errors: &in.errors})
+	reader := rdfio.NewReader(content, s.format, rdfio.Options{
+		Name: s.name, Base: s.base, BlankScope: s.scope, Reuse: true, Errors: &in.errors,
+		LocalContexts: true, Contexts: in.flags.contexts.contexts().Or(in.packaged),
+	})
 	if err := read(reader); err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ func newLoadCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&load.Replace, "replace", false, "remove the other triples of each graph that the files put a triple in")
 	return onDataset(cmd, func(d *client.Dataset, paths []string) error {
 		in := newInput(cmd, flags)
+		in.packaged = installedContexts(cmd, d)
 		sources, err := in.find(paths)
 		if err != nil {
 			return err

@@ -59,6 +59,7 @@ func newQueryCommand() *cobra.Command {
 	flags.StringArrayVar(&q.named, "named", nil, "`IRI=FILE` to query as a named graph; repeats")
 	flags.StringVar(&q.input.from, "from", "", "`format` of the files (default: by file name; trig for -)")
 	q.input.registerMaxErrors(q.Command)
+	q.input.contexts.register(q.Command)
 	flags.BoolVar(&q.union, "union-default-graph", false, "put the files of --named in the default graph too")
 	flags.BoolVar(&q.strict, "strict-default-graph", false, "keep the named graphs of --data out of the default graph")
 	q.MarkFlagsMutuallyExclusive("union-default-graph", "strict-default-graph")
@@ -114,7 +115,7 @@ func (q *queryCommand) checkFlags() error {
 	if q.dataset == "" {
 		return cmp.Or(err, refuse("needs a name", datasetFlag), refuse("needs --dataset", "as-of", serverFlag))
 	}
-	return cmp.Or(err, refuse("applies to files, not to --dataset", "data", "named", "from", "max-errors", "union-default-graph", "strict-default-graph", "allow-host"))
+	return cmp.Or(err, refuse("applies to files, not to --dataset", "data", "named", "from", "context", "contact", "max-errors", "union-default-graph", "strict-default-graph", "allow-host"))
 }
 
 func (q *queryCommand) outputFormat(form algebra.Form) (name, mediaType string, _ error) {

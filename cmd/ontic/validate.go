@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/imports"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/shapes"
@@ -27,6 +28,7 @@ type validateFlags struct {
 	format, failOn     string
 	limit              int
 	rules, rdfs        bool
+	ignoreUnknownTerms bool
 }
 
 func newValidateCommand() *cobra.Command {
@@ -51,6 +53,7 @@ func newValidateCommand() *cobra.Command {
 	set.IntVar(&flags.limit, "limit", 0, fmt.Sprintf("most results to list, the rest being counted; 0 for all (default %d in text, otherwise all)", textResults))
 	set.BoolVar(&flags.rules, "rules", false, "apply the shapes' sh:rule before checking")
 	set.BoolVar(&flags.rdfs, "rdfs", false, "apply RDFS inference before checking")
+	set.BoolVar(&flags.ignoreUnknownTerms, "ignore-unknown-terms", false, "pass over a misspelt SHACL term with a note, as other validators do in silence")
 	mustRequire(cmd, "shapes")
 	return cmd
 }
@@ -135,6 +138,10 @@ func (f *validateFlags) validate(ctx context.Context, files *documentCache, path
 	if err := cmp.Or(shapesErr, ontologiesErr, dataErr); err != nil {
 		return nil, err
 	}
+	var err error
+	if files.packaged, err = ontology.ReadContexts(f.shapes...); err != nil {
+		return nil, err
+	}
 	_, shapeQuads, err := files.withImports(shapeFiles, ontologyFiles)
 	if err != nil {
 		return nil, err
@@ -143,7 +150,7 @@ func (f *validateFlags) validate(ctx context.Context, files *documentCache, path
 	if err != nil {
 		return nil, err
 	}
-	model, err := shapes.Compile(shapeQuads, shapes.Options{Prefixes: &files.prefixes, Rules: f.rules, RDFS: f.rdfs})
+	model, err := shapes.Compile(shapeQuads, shapes.Options{Prefixes: &files.prefixes, Rules: f.rules, RDFS: f.rdfs, IgnoreUnknownTerms: f.ignoreUnknownTerms})
 	if err != nil {
 		return nil, err
 	}

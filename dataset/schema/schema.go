@@ -19,6 +19,7 @@ import (
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/rdfio"
 	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/validation"
@@ -39,6 +40,7 @@ type Schema struct {
 	Objects    func() *objects.Schema
 	ReportOnly bool
 	Mappings   []ontology.MappingFile
+	Contexts   rdfio.Contexts
 	reasoner   *reason.Reasoner
 
 	// These are set only for the installed version: its record, and what it keeps of earlier policies.
@@ -52,7 +54,7 @@ func compile(pkg *ontology.Package, compilePolicy func(*ontology.Package) (*poli
 		return nil, err
 	}
 	s := &Schema{Model: model, Validator: validation.New(model), reasoner: reason.New(model), ReportOnly: pkg.Manifest.Mode == ontology.Report}
-	s.Mappings = pkg.Mappings()
+	s.Mappings, s.Contexts = pkg.Mappings(), pkg.Contexts()
 	s.Objects = sync.OnceValue(func() *objects.Schema { return objects.NewSchema(model, pkg.Quads()) })
 	if s.Policy, err = compilePolicy(pkg); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package shacl
 
 import (
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/shapes"
 )
 
@@ -162,9 +163,19 @@ func (c *Checker) satisfies(at *shapeCheck, k *constraint) bool {
 		return c.isClosed(at, k)
 	case shapes.SPARQL:
 		return c.satisfiesQuery(*at, k)
+	case shapes.Undefined:
+		return len(at.values) == 0 || c.cannotJudge(at, k)
 	default:
 		return c.admitsAll(at, k)
 	}
+}
+
+// cannotJudge ends the evaluation, since a node has reached a property shape that is not defined.
+func (c *Checker) cannotJudge(at *shapeCheck, k *constraint) bool {
+	c.Eval.fail(fault.New(fault.InvalidArguments, "%s cannot be judged: the value of sh:property in %s, %s, is not defined; "+
+		"add the file that gives its sh:path, which may be the missing import %s",
+		c.Name(c.Eval.Term(at.node)), c.shapeName(at.shape), c.Name(k.Parameter), k.Terms[0]))
+	return false
 }
 
 func (c *Checker) admitsAll(at *shapeCheck, k *constraint) bool {

@@ -173,7 +173,7 @@ func (c *compiler) shapeCondition(k *condition, name string) error {
 	}
 	// Only shapes with a target are compiled, so this one gets a target that is never used.
 	quads := append(slices.Clone(c.pkg.Quads()), rdf.Quad{S: node, P: vocab.SHTargetNode, O: node})
-	model, err := shapes.Compile(quads, shapes.Options{Prefixes: c.prefixes})
+	model, err := shapes.Compile(quads, shapes.Options{Prefixes: c.prefixes, IgnoreUnknownTerms: c.pkg.Manifest.IgnoreUnknownTerms})
 	if err != nil {
 		return err
 	}

@@ -87,12 +87,16 @@ func collectPrefixes(document jsontree.Value, prefixes *rdf.Prefixes) {
 
 // loadContext is the only way out of the document. It never uses the network.
 func (p *jsonldParser) loadContext(iri string) (none jsontree.Value, _ error) {
-	if !p.options.LocalContexts {
-		return none, errors.New("contexts are not fetched here; put it in the document")
+	if document, err := p.options.Contexts.Or(nil)(iri); err != nil {
+		return none, err
+	} else if document != "" {
+		return readJSON(iri, strings.NewReader(document))
 	}
 	path, local := FilePath(iri)
-	if !local {
-		return none, errors.New("contexts are never fetched from the network; save it beside the document and name that file")
+	if !p.options.LocalContexts {
+		return none, errors.New("contexts are not fetched here; put it in the document, or list a copy under contexts in the package's ontic.yaml")
+	} else if !local {
+		return none, errors.New("contexts are never fetched from the network; save a copy, and give it as --context URL=FILE")
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return none, errors.New("it is not a regular file")

@@ -37,6 +37,8 @@ type Options struct {
 	Reuse bool
 	// LocalContexts lets JSON-LD load contexts from file: IRIs. Never set it for others' documents.
 	LocalContexts bool
+	// Contexts, unless nil, has copies of the JSON-LD contexts that are named by URL.
+	Contexts Contexts
 	// MaxBytes, if positive, refuses a longer document. It counts decompressed bytes.
 	MaxBytes int64
 	// Errors, unless nil, makes the read go on after a syntax error, to list the others.
@@ -124,7 +126,10 @@ func (r *Reader) outgrows(bytes int64) bool {
 
 func (r *Reader) parse() error {
 	if r.format == RDFXML && extensionOf(r.options.Name) == ".owl" {
-		r.source, r.format = owlFormat(r.source)
+		var refusal error
+		if r.source, r.format, refusal = owlFormat(r.source); refusal != nil {
+			return refusal
+		}
 	}
 	switch r.format {
 	case Turtle, TriG:

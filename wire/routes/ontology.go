@@ -28,6 +28,7 @@ var (
 	RollBack = send[None, wire.Applied]("POST", "/ontology/rollback", wire.ToManageDataset, "Install an earlier version again, as the next one",
 		acceptExisting, removePolicy, waitInstall, dryInstall, Param{"version", "A version's number"})
 	Prefixes = get[map[string]string]("/prefixes", wire.ToRead, "The prefixes of the ontology and of the files loaded")
+	Context  = get[json.RawMessage]("/context", wire.ToQuery, "The package's copy of a JSON-LD context", Param{"url", "The context's URL"})
 	Outline  = get[json.RawMessage]("/ontology/types", wire.ToRead,
 		"Every type with its parents, links and number of objects; or one type's constraints and actions", Param{"type", "The type to describe"})
 )
