@@ -17,12 +17,12 @@ import (
 func TestQueriesShareTheirMemory(t *testing.T) {
 	s := startLimited(t, service.Limits{QueryMemory: 64 << 20, TotalQueryMemory: 64 << 20})
 	get := func(query string) request { return request{path: d + "/sparql?query=" + url.QueryEscape(query)} }
-	const sorted = "SELECT * { ?a ?p ?b . ?c ?q ?d FILTER (?d < 300) } ORDER BY ?b ?d"
+	const long = "SELECT * { { SELECT (GROUP_CONCAT(?a) AS ?text) { ?a ?p ?b . ?c ?q ?d } } ?e ?r ?f }"
 
-	// An answer that is not read keeps its sorted rows, and a few of those fill the total.
+	// An answer that is not read keeps its long text, which cannot be spilled, and a few of those fill the total.
 	var held []io.Closer
 	for refused := false; !refused; {
-		answer, err := s.http.Do(s.build(t.Context(), get(sorted))) //nolint:bodyclose // closed below, with the others
+		answer, err := s.http.Do(s.build(t.Context(), get(long))) //nolint:bodyclose // closed below, with the others
 		check(t, err)
 		held = append(held, answer.Body)
 		if refused = answer.StatusCode != http.StatusOK; refused {
@@ -37,22 +37,21 @@ func TestQueriesShareTheirMemory(t *testing.T) {
 	for _, body := range held {
 		check(t, body.Close())
 	}
-	s.eventually(http.StatusOK, get(sorted+" OFFSET 299000"))
+	s.eventually(http.StatusOK, get(long+" OFFSET 1000"))
 }
 
-func TestALoadThatCannotFitIsRefused(t *testing.T) {
+func TestALoadLargerThanItsMemoryGoesThroughTheDisk(t *testing.T) {
 	s := start(t, service.Config{Limits: service.Limits{LoadMemory: 4 << 20}})
-	for _, r := range []request{turtle("POST", "/load", numbers(50_000)), turtle("PUT", "/data?default", numbers(50_000))} {
-		refusal := s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, r)
-		contains(t, refusal.Message, "limits.loadMemory")
-	}
+	s.expect(http.StatusOK, turtle("POST", "/load", numbers(50_000)))
+	equal(t, "size", s.size(), 50_000)
+	s.expect(http.StatusOK, turtle("PUT", "/data?default", numbers(80_000)))
+	equal(t, "size", s.size(), 80_000)
+	s.expect(http.StatusOK, update("CLEAR DEFAULT"))
 	equal(t, "size", s.size(), 0)
 
-	for part := range 8 {
-		s.expect(http.StatusOK, turtle("POST", "/load", strings.ReplaceAll(numbers(10_000), "<urn:p>", "<urn:p"+string(rune('a'+part))+">")))
-	}
-	s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, update("CLEAR DEFAULT"))
-	equal(t, "size", s.size(), 80_000)
+	// One statement is still held whole.
+	refusal := s.fails(http.StatusRequestEntityTooLarge, fault.LimitExceeded, turtle("POST", "/load", `<urn:s> <urn:p> "`+strings.Repeat("x", 2<<20)+`" .`))
+	contains(t, refusal.Message, "limits.loadMemory")
 }
 
 func TestLoadsShareTheirMemory(t *testing.T) {
