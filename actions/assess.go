@@ -37,6 +37,8 @@ type assessment struct {
 	draft    *dataset.Draft
 	// digest is the same for proposals with the same arguments.
 	digest string
+	// basis is that of the request which this one replays, or nil.
+	basis *Basis
 }
 
 func (a *assessment) checkContract(params contracts.Values) (err error) {
@@ -60,7 +62,14 @@ func (a *assessment) checkStage() error {
 	if a.Stage == StageAutonomous && a.dataset.CommitKind() != "" { // An enclave cannot waive its bundle's approval rules.
 		a.Stage = StageApproved
 	}
+	if admit := a.service.config.Admit; admit != nil && !a.DryRun {
+		if err := admit(a.Tx); err != nil {
+			return err
+		}
+	}
 	switch {
+	case a.Stage == StageShadow && a.Origin != nil && !a.DryRun: // It has really happened, so it must not end as a trial.
+		return errShadow(a.Action)
 	case a.DryRun || a.Stage == StageShadow:
 		return nil
 	case a.Stage == StageReadOnly:
@@ -68,6 +77,10 @@ func (a *assessment) checkStage() error {
 	default:
 		return checkRunning(&controls)
 	}
+}
+
+func errShadow(action string) error {
+	return fault.New(fault.ActionsSuspended, "%s is at the stage %s, where nothing is executed", action, StageShadow)
 }
 
 // findTarget resolves the object in the requester's view. An object that is hidden and one that does
@@ -152,7 +165,7 @@ func (a *assessment) decide() error {
 	for _, rule := range a.contract.NeedsApproval(a.approvalFacts(a.params), a.Stage == StageAutonomous) {
 		decision.Outcome, decision.Reasons = policy.NeedsApproval, append(decision.Reasons, ReasonApprovalRule+": "+rule)
 	}
-	return a.draftEffects()
+	return a.checkSameEffects(a.draftEffects())
 }
 
 // checkPreconditions also finds the context, and adds it to the bindings.
@@ -262,7 +275,11 @@ func (t *txn) succeed(r *record, draft *dataset.Draft) error {
 		t.index(numbered(commitKeys, number), r)
 	}
 	if journal := t.service.config.Journal; journal != nil && err == nil {
-		return journal(t.Tx, Success{&r.Request, r.AgentVersion, r.Confidence, draft})
+		basis, err := t.basisOf(r.Action, draft)
+		if err != nil {
+			return err
+		}
+		return journal(t.Tx, Success{&r.Request, r.AgentVersion, r.Confidence, draft, basis})
 	}
 	return err
 }

@@ -27,10 +27,47 @@ const maxThrows = 20
 // RoleOperator may throw the kill switch. Only an administrator may reset it.
 const RoleOperator = "operator"
 
-func (t *txn) controls() (Controls, error) {
+// ownControls returns the controls as they are stored, with the core's apart.
+func (t *txn) ownControls() (Controls, error) {
 	c := Controls{Stage: StageApproved, Stages: map[string]Stage{}, Shadow: map[string]Agreement{}}
 	_, err := t.load(controlsKey, &c)
 	return c, err
+}
+
+func (t *txn) controls() (Controls, error) {
+	own, err := t.ownControls()
+	return inEffect(own), err
+}
+
+// inEffect returns the stricter of an enclave's own controls and the core's.
+func inEffect(own Controls) Controls {
+	core := own.Core
+	if core == nil {
+		return own
+	}
+	stricter := func(a, b Stage) Stage {
+		if slices.Index(Stages(), b) < slices.Index(Stages(), a) {
+			return b
+		}
+		return a
+	}
+	c := own
+	c.Stage, c.Stages, c.Suspension = stricter(own.Stage, core.Stage), map[string]Stage{}, cmp.Or(own.Suspension, core.Suspension)
+	for _, named := range []map[string]Stage{own.Stages, core.Stages} {
+		for action := range named {
+			c.Stages[action] = stricter(cmp.Or(own.Stages[action], own.Stage), cmp.Or(core.Stages[action], core.Stage))
+		}
+	}
+	return c
+}
+
+// storeControls stores a dataset's own controls, and logs their change.
+func (t *txn) storeControls(own Controls, wasSuspended bool, event Event) error {
+	event.Kind = KindControl
+	if suspended := inEffect(own).Suspension != nil; suspended != wasSuspended {
+		event.Suspended = &suspended
+	}
+	return cmp.Or(t.store(controlsKey, own), t.log(event, nil))
 }
 
 func stageOf(c *Controls, contract *contracts.Contract) Stage {
@@ -51,7 +88,7 @@ func checkRunning(c *Controls) error {
 }
 
 func (t *txn) countShadowReview(r *record) error {
-	c, err := t.controls()
+	c, err := t.ownControls()
 	if err != nil {
 		return err
 	}
@@ -127,6 +164,9 @@ func (s Session) Resume(ctx context.Context) (Controls, error) { return s.Resume
 // ResumeIf is [Session.Resume] for the suspension with an ID. It lifts no other.
 func (s Session) ResumeIf(ctx context.Context, id string) (Controls, error) {
 	return s.changeControls(ctx, policy.RoleAdmin, Event{Note: "resume actions"}, func(_ *txn, c *Controls) error {
+		if c.Suspension == nil && inEffect(*c).Suspension != nil {
+			return fault.New(fault.Forbidden, "the kill switch was thrown at the core: reset it there, then install a new bundle")
+		}
 		if thrown := c.Suspension; id != "" && thrown != nil && thrown.ID != id {
 			latest := wire.Throw{Owner: thrown.Owner, Reason: thrown.Reason, Actor: thrown.Actor, Time: thrown.Time}
 			if len(thrown.Also) > 0 {
@@ -156,22 +196,18 @@ func (s Session) changeControls(ctx context.Context, role string, event Event, c
 	allowed := s.isAdmin() || s.actor.HasRole(role)
 	s.urgent = allowed
 	return commit(ctx, s, func(t *txn) (Controls, error) {
-		c, err := t.controls()
+		c, err := t.ownControls()
 		if err != nil {
 			return c, err
 		}
 		if !allowed {
 			return c, t.refuseForRole(role, event)
 		}
-		wasSuspended := c.Suspension != nil
+		wasSuspended := inEffect(c).Suspension != nil
 		if err := change(t, &c); err != nil {
 			return c, err
 		}
-		event.Kind, event.Suspended = KindControl, nil // The transaction may be run again.
-		if suspended := c.Suspension != nil; suspended != wasSuspended {
-			event.Suspended = &suspended
-		}
-		return c, cmp.Or(t.store(controlsKey, c), t.log(event, nil))
+		return inEffect(c), t.storeControls(c, wasSuspended, event)
 	})
 }
 

@@ -20,6 +20,9 @@
 // executions and expires approvals in the background (supervisor.go, sweep.go). [Service.Install] changes the
 // ontology with care for the requests that are open (install.go, outdated.go).
 //
+// An enclave's request is judged again at the core by [Session.Replay] (replay.go), and a bundle brings that
+// verdict back through [Service.Reconcile] (reconcile.go).
+//
 // Checks read all the data. What an actor is shown of a request or an event passes through that
 // actor's read policy (visibility.go).
 package actions

@@ -10,6 +10,8 @@ import (
 // maxErasureLag is how long arguments may outlive their retention, so that they go in few erasures.
 const maxErasureLag = time.Hour
 
+const erasedMessage = "the message was erased with the arguments"
+
 // EraseArguments removes the params, results and comments of the events before a time, and those of
 // the requests that had ended by then. It returns the number of events. The chain stays whole.
 func (s Session) EraseArguments(ctx context.Context, before time.Time) (events int, err error) {
@@ -76,7 +78,7 @@ func (t *txn) eraseRequest(event Event) error {
 		r.Origin.Result = nil
 	}
 	if r.Error != nil {
-		r.Error.Message, r.Error.Details = "the message was erased with the arguments", nil
+		r.Error.Message, r.Error.Details = erasedMessage, nil
 	}
 	for _, review := range []*Review{r.Review, r.Settlement} {
 		if review != nil {

@@ -14,7 +14,7 @@ import (
 func Kinds() []Kind {
 	return []Kind{
 		KindProposal, KindDryRun, KindRefusal, KindDuplicate, KindReview, KindEscalation, KindInvalidation, KindExecution, KindExpiry,
-		KindSettlement, KindControl, KindErasure, KindSource,
+		KindSettlement, KindControl, KindErasure, KindSource, KindFate, KindBundle,
 	}
 }
 
@@ -39,9 +39,7 @@ func (t *txn) eventOf(r *record, kind Kind) Event {
 	if !r.DryRun {
 		e.Request = r.ID
 	}
-	if r.Origin != nil {
-		e.Origin = &Origin{Authority: r.Origin.Authority, Request: r.Origin.Request, Performed: r.Origin.Performed}
-	}
+	e.Origin = withoutResult(r.Origin)
 	for _, object := range r.Objects {
 		id := t.Types.ID(rdf.Term(object.Node))
 		if object.Before > 0 {

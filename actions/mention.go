@@ -11,9 +11,6 @@ import (
 // to the target. It runs before the writer's turn, since a first search builds an index. An unknown
 // action or target gets 0 here, and is refused in the transaction.
 func (s Session) matchConfidence(ctx context.Context, p *Proposal) (float64, error) {
-	if p.Origin != nil && p.Origin.Confidence != nil {
-		return *p.Origin.Confidence, nil
-	}
 	if strings.TrimSpace(p.Mention) == "" {
 		return 1, nil
 	}

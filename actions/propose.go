@@ -28,20 +28,11 @@ const (
 // request in the state Denied. A failed check is an error, whose details name the request if the
 // proposal was well-formed enough to become one.
 func (s Session) Propose(ctx context.Context, p Proposal) (*Request, error) {
-	return s.ProposeIf(ctx, p, nil)
-}
-
-// ProposeIf is [Session.Propose] with a check of the caller's own, which is made first and in the same
-// transaction. The guard's error refuses the proposal, and the refusal is logged.
-func (s Session) ProposeIf(ctx context.Context, p Proposal, guard func(*dataset.Tx) error) (*Request, error) {
 	confidence, err := s.matchConfidence(ctx, &p)
 	if err != nil {
 		return nil, err
 	}
-	sent := &submission{Proposal: p, guard: guard, confidence: confidence, secret: newSecret()}
-	if sent.params, sent.badParams = contracts.DecodeParams(p.Params); sent.badParams == nil {
-		sent.normalParams, sent.badParams = json.Marshal(sent.params)
-	}
+	sent := newSubmission(p, confidence, newSecret())
 	propose := func(t *txn) (*Request, error) { return t.propose(sent) }
 	for reads := 1; ; reads++ {
 		sent.read = s.readPast(ctx, sent)
@@ -59,13 +50,23 @@ func (s Session) ProposeIf(ctx context.Context, p Proposal, guard func(*dataset.
 // A submission is a proposal with what could be worked out before the writer's turn.
 type submission struct {
 	Proposal
-	guard        func(*dataset.Tx) error
 	confidence   float64
 	secret       string // It stays the same at each evaluation, so that steps can keep their results.
 	params       contracts.Values
 	normalParams json.RawMessage
 	badParams    error
 	read         pastRead
+	// These are those of a [Replay].
+	refusal error
+	basis   *Basis
+}
+
+func newSubmission(p Proposal, confidence float64, secret string) *submission {
+	sent := &submission{Proposal: p, confidence: confidence, secret: secret}
+	if sent.params, sent.badParams = contracts.DecodeParams(p.Params); sent.badParams == nil {
+		sent.normalParams, sent.badParams = json.Marshal(sent.params)
+	}
+	return sent
 }
 
 // Refuse logs a proposal that its caller has turned away, and returns the cause.
@@ -150,7 +151,12 @@ func checkProposal(p *Proposal) error {
 }
 
 func (t *txn) propose(p *submission) (*Request, error) {
-	a := &assessment{txn: t, record: t.newRecord(p)}
+	return t.assess(p, t.newRecord(p))
+}
+
+// assess takes a proposal as far as it can go, and leaves what became of it in its new record.
+func (t *txn) assess(p *submission, r *record) (*Request, error) {
+	a := &assessment{txn: t, record: r, basis: p.basis}
 	earlier, err := a.admit(p)
 	switch {
 	case err != nil:
@@ -235,10 +241,8 @@ func (a *assessment) admit(p *submission) (earlier *record, err error) {
 		return earlier, err
 	}
 	a.Fingerprint = fingerprint(a.ID, p.Action, node, a.Params)
-	if p.guard != nil {
-		if err := p.guard(a.Tx); err != nil {
-			return nil, err
-		}
+	if p.refusal != nil {
+		return nil, p.refusal
 	}
 	if err := a.checkOntology(p.OntologyVersion); err != nil {
 		return nil, err

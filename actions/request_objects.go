@@ -13,6 +13,7 @@ import (
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/shapes"
+	"github.com/onticdb/ontic/wire"
 )
 
 // RequestType is the name of the object type of requests.
@@ -85,6 +86,8 @@ func requestFields() []requestField {
 		{"reviewer", text, func(r *Request) string { return orZero(r.Review).Actor }},
 		{"error", text, func(r *Request) string { return string(orZero(r.Error).Code) }},
 		{"authority", text, func(r *Request) string { return r.Authority }},
+		{"origin", text, func(r *Request) string { return orZero(r.Origin).Authority }},
+		{"fate", text, func(r *Request) string { return string(orZero(r.Fate).Outcome) }},
 		{"created", vocab.XSDDateTime, func(r *Request) string { return r.Created.Format(time.RFC3339Nano) }},
 		{"updated", vocab.XSDDateTime, func(r *Request) string { return r.Updated.Format(time.RFC3339Nano) }},
 	}
@@ -133,6 +136,9 @@ func (g *requestGraph) link(from rdf.Term, name string, to rdf.Term) {
 // enumerations returns the values of the fields that have only a few.
 func (g *requestGraph) enumerations() map[string][]string {
 	values := map[string][]string{"decision": {string(policy.Allow), string(policy.NeedsApproval), string(policy.Deny)}}
+	for _, outcome := range []wire.FateOutcome{wire.FateUnjudged, wire.FateWaiting, wire.FateNeedsApproval, wire.FateAccepted, wire.FateRefused} {
+		values["fate"] = append(values["fate"], string(outcome))
+	}
 	for _, state := range States() {
 		values["state"] = append(values["state"], string(state))
 	}

@@ -233,7 +233,7 @@ func (a *assessment) reassess(approved *record) error {
 	if err := a.checkStage(); err != nil {
 		return err
 	} else if a.Stage == StageShadow {
-		return fault.New(fault.ActionsSuspended, "%s is at the stage %s, where nothing is executed", a.Action, a.Stage)
+		return errShadow(a.Action)
 	}
 	view, err := a.Visible(&a.Requester)
 	if err != nil {

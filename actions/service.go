@@ -39,6 +39,8 @@ type Config struct {
 	Authority string
 	// AuditKey signs the heads of audit logs. If it is nil each dataset makes and keeps its own.
 	AuditKey ed25519.PrivateKey
+	// Admit, if set, can keep any request but a dry run from being decided.
+	Admit func(*dataset.Tx) error
 	// Journal, if set, runs in the transaction that makes a request succeed, and can fail it.
 	Journal func(*dataset.Tx, Success) error
 	// Subscribe, if set, runs in the transaction of each audit event, with the number of the event before it.
@@ -51,6 +53,7 @@ type Success struct {
 	AgentVersion string
 	Confidence   float64
 	Draft        *dataset.Draft
+	Basis        Basis
 }
 
 // A Service runs the actions of a catalog's datasets. It is safe for concurrent use.

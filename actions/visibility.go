@@ -162,7 +162,7 @@ func (v *requestReader) isEvidence(action, column string) bool {
 
 // withholdArguments drops a request's params, and all that can repeat them.
 func (v *requestReader) withholdArguments(request *Request) {
-	request.Params, request.Result, request.Origin = nil, nil, nil
+	request.Params, request.Result, request.Origin = nil, nil, withoutResult(request.Origin)
 	request.Review, request.Settlement = v.withoutComment(request.Review), v.withoutComment(request.Settlement)
 	request.Approvals = slices.Clone(request.Approvals)
 	for i := range request.Approvals {

@@ -68,4 +68,6 @@ const (
 	KindControl      = wire.KindControl
 	KindErasure      = wire.KindErasure
 	KindSource       = wire.KindSource
+	KindFate         = wire.KindFate
+	KindBundle       = wire.KindBundle
 )

@@ -16,6 +16,8 @@ import (
 func enclaveRoutes() []route {
 	takesArchive := options{stream: true, takes: []string{wire.ArchiveType}}
 	givesParts := options{stream: true, gives: []offer{{mediaType: multipartType}}}
+	recordsParts := givesParts
+	recordsParts.runs = service.OnLeader // The core commits a note of each snapshot that it sends.
 	return []route{
 		answering(routes.GetAnnotations, getAnnotations).with(options{runs: service.OnReplicaAlone}),
 		answering(routes.Annotate, annotate).with(options{runs: service.OnReplicaAlone}),
@@ -24,7 +26,13 @@ func enclaveRoutes() []route {
 		bind(routes.ExportDelta, using((*call).enclave, exportDelta), givesParts),
 		giving(routes.ImportDelta, (*call).core, importDelta).with(takesArchive),
 		giving(routes.ListImports, (*call).core, listImports),
-		bind(routes.Briefing, using((*call).core, brief), givesParts),
+		bind(routes.Briefing, using((*call).core, brief), recordsParts),
+		giving(routes.ListDirectWrites, (*call).enclave, func(c *call, site service.Enclave) (wire.DirectWritePage, error) {
+			return site.DirectWrites(c.ctx(), c.params.get("after"))
+		}),
+		giving(routes.ForgetDirectWrites, (*call).enclave, func(c *call, site service.Enclave) (wire.ForgottenWrites, error) {
+			return site.ForgetDirectWrites(c.ctx(), c.params.get("through"))
+		}),
 	}
 }
 
@@ -57,7 +65,13 @@ func exportDelta(c *call, site service.Enclave) error {
 }
 
 func importDelta(c *call, core service.Core) (wire.ImportReport, error) {
-	return withArchive(c, core.Import)
+	dryRun, err := c.params.flag("dry-run")
+	if err != nil {
+		return wire.ImportReport{}, err
+	}
+	return withArchive(c, func(ctx context.Context, archive io.Reader, signature []byte) (wire.ImportReport, error) {
+		return core.Import(ctx, archive, signature, dryRun)
+	})
 }
 
 func listImports(c *call, core service.Core) (wire.ImportList, error) {

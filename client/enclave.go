@@ -48,6 +48,23 @@ func (d *Dataset) ImportDelta(ctx context.Context, archive io.Reader, signature 
 	return fetch(ctx, d.client, routes.ImportDelta, signed(archive, signature))
 }
 
+// PreviewDelta answers as [Dataset.ImportDelta] would, and changes nothing.
+func (d *Dataset) PreviewDelta(ctx context.Context, archive io.Reader, signature []byte) (wire.ImportReport, error) {
+	r := signed(archive, signature)
+	r.params = params{"dry-run": flag(true)}
+	return fetch(ctx, d.client, routes.ImportDelta, r)
+}
+
+// DirectWrites returns, at an enclave, a page of the copies of the writes that were not actions.
+func (d *Dataset) DirectWrites(ctx context.Context, after string) (wire.DirectWritePage, error) {
+	return fetch(ctx, d.client, routes.ListDirectWrites, request{params: params{"after": after}})
+}
+
+// ForgetDirectWrites deletes those copies up to a commit, as far as a bundle has replaced their changes.
+func (d *Dataset) ForgetDirectWrites(ctx context.Context, through string) (wire.ForgottenWrites, error) {
+	return fetch(ctx, d.client, routes.ForgetDirectWrites, request{params: params{"through": through}})
+}
+
 // Imports returns, at the core, the fates of each enclave's latest actions.
 func (d *Dataset) Imports(ctx context.Context) (wire.ImportList, error) {
 	return fetch(ctx, d.client, routes.ListImports, request{})

@@ -35,6 +35,8 @@ type Apply struct {
 	// Rewrite, if set, changes the data and the records in the same commit, even if the package is the
 	// installed one. It must leave the protected graphs alone, and may be run more than once.
 	Rewrite func(*Tx, *graph.Txn) error
+	// ForgetHistory drops all that came before the commit from the history, in the same step.
+	ForgetHistory bool
 	// Preview, if set, is run by a dry run on the state that a new version would leave.
 	Preview func(*Tx) error
 }
@@ -103,6 +105,7 @@ func (d *Dataset) tryApply(ctx context.Context, a Apply) (applied Applied, err e
 	}
 	release() // The commit may take minutes, for which the view would keep old files.
 	change.Finish = func(e *commit.Evaluation) error {
+		e.ForgetsHistory = a.ForgetHistory
 		applied.Version, applied.Warnings = e.Schema.Version, e.Schema.Warnings(e.Data.Snapshot())
 		if !e.Outside() {
 			d.pipeline.Schemas.Remember(e.Schema)

@@ -85,6 +85,21 @@ func (t *Tx) Began() time.Time { return t.e.Began() }
 // Parent is the ID of the latest commit.
 func (t *Tx) Parent() string { return t.dataset.pipeline.Timeline.Describe(t.e.Parent).ID }
 
+// ParentCommit is the latest commit.
+func (t *Tx) ParentCommit() Commit { return t.dataset.pipeline.Timeline.Describe(t.e.Parent) }
+
+// CommitID returns the ID of the commit with a number, or nothing if the history does not have it.
+func (t *Tx) CommitID(number uint64) (string, error) {
+	if number < t.e.View.Oldest || number > t.e.View.Head.Number {
+		return "", nil
+	}
+	stored, err := t.e.View.Commit(number)
+	return t.dataset.pipeline.Timeline.Describe(stored).ID, err
+}
+
+// Dataset returns the dataset of the transaction.
+func (t *Tx) Dataset() *Dataset { return t.dataset }
+
 // Get returns a record, or nil. The caller must not change it.
 func (t *Tx) Get(key string) ([]byte, error) { return t.e.Records.Get(controlKeys + key) }
 
@@ -134,6 +149,9 @@ func (t *Tx) SetIncarnations(incarnations iter.Seq2[rdf.Term, uint32]) error {
 	t.e.SetsIncarnations = true
 	return objectversion.SetIncarnations(t.e.Tx, incarnations)
 }
+
+// KeepIncarnations has the transaction's deletions not counted, as those of a copy that only gives up some objects.
+func (t *Tx) KeepIncarnations() { t.e.SetsIncarnations = true }
 
 // Governance is an ontology version, compiled.
 type Governance struct {

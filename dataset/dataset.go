@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"context"
 	"time"
 
 	"github.com/onticdb/ontic/dataset/catalog"
@@ -28,6 +29,9 @@ func (c *Catalog) newDataset(replica *catalog.Replica) *Dataset {
 		Shard: replica.Shard, Writer: replica.Writer, Options: d.Options,
 		Timeline: history.Timeline{Dataset: record.Name, Created: record.Created, Local: c.config.Local},
 	}
+	if record.Name == c.config.Bundled {
+		d.pipeline.Journal = d.journalDirectWrite
+	}
 	return d
 }
 
@@ -45,6 +49,9 @@ func (d *Dataset) Leads() bool { return d.replica.Shard.Leads() }
 
 // WriterStats returns the figures of the dataset's writer on this node.
 func (d *Dataset) WriterStats() writer.Stats { return d.replica.Writer.Stats() }
+
+// Purge takes what the dataset no longer has, even in its history, out of this node's files.
+func (d *Dataset) Purge(ctx context.Context) error { return d.replica.Shard.Purge(ctx) }
 
 // CommitKind is [history.LocalCommit] if the dataset is an enclave's, and otherwise empty.
 func (d *Dataset) CommitKind() string {

@@ -61,29 +61,24 @@ func (s *Service) writeAnnotations(d *dataset.Dataset, sink PartSink, include fu
 	})
 }
 
-// mergeAnnotations merges an archive's annotations, except those for which admit returns an error.
-func (s *Service) mergeAnnotations(d *dataset.Dataset, f *bundle.Folder, admit func(*crdt.Entry) error) (tally crdt.Merged, err error) {
+func (s *Service) mergeAnnotations(d *dataset.Dataset, f *bundle.Folder, judge crdt.Judge) (tally crdt.Merged, err error) {
 	var batch []crdt.Entry
 	err = readLines(f, annotationsPart, func(e *crdt.Entry) error {
-		if objection := admit(e); objection != nil {
-			crdt.Refuse(&tally, e, objection)
-			return nil
-		}
 		if batch = append(batch, *e); len(batch) < crdt.PageSize {
 			return nil
 		}
 		full := batch
 		batch = nil
-		return s.store.Merge(spaceOf(d), full, &tally)
+		return s.store.MergeIf(spaceOf(d), full, judge, &tally)
 	})
 	if err == nil {
-		err = s.store.Merge(spaceOf(d), batch, &tally)
+		err = s.store.MergeIf(spaceOf(d), batch, judge, &tally)
 	}
 	return tally, err
 }
 
 // isOfVisible reports whether an entry is on an object of a view of a reader's data.
-func isOfVisible(r *dataset.Reader, view objects.View, e *crdt.Entry) bool {
+func isOfVisible(r deletionCounter, view objects.View, e *crdt.Entry) bool {
 	named, ok := parseIncarnation(e.Object)
 	current, err := currentIncarnation(r, named.node)
 	return ok && err == nil && named == current && view.TypeOf(named.node) != nil

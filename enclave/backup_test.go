@@ -86,7 +86,7 @@ func TestRestoredAnnotationsThatCannotBeReadAreKept(t *testing.T) {
 	s := startOn(t, t.TempDir(), dataset.Config{})
 	path := filepath.Join(s.catalog.Dir(), catalog.AnnexFile)
 	check(t, os.WriteFile(path, []byte(`}{"space": "d"}`), 0o600))
-	if err := s.mergeRestored(); err == nil {
+	if err := s.takeRestored(); err == nil {
 		t.Error("a damaged annex was taken for an empty one")
 	}
 	check(t, os.Remove(path))

@@ -1,6 +1,7 @@
 package enclave
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -11,60 +12,94 @@ import (
 	"github.com/onticdb/ontic/enclave/crdt"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/wire"
 )
 
-// Brief writes the fates of an enclave's actions, and the annotations and data that it may read.
+// A coreState is what a bundle tells of the core, with or without a snapshot.
+type coreState struct {
+	// Dataset tells the core's dataset from others that have had its name.
+	Dataset  string            `json:"dataset"`
+	Controls wire.CoreControls `json:"controls"`
+	// ReadAs is whose view the enclave may hold. If it is nil the enclave may hold none of the core's data.
+	ReadAs *policy.Actor `json:"readAs,omitempty"`
+}
+
+// Brief writes the core's controls, the fates of an enclave's actions, and the annotations and data that it may
+// read. It must run on the dataset's leader.
 func (s *Service) Brief(ctx context.Context, d *dataset.Dataset, service *actions.Service, b Briefing, sink PartSink) error {
 	terms, err := s.termsWith(b.Enclave, d)
 	if err != nil {
 		return err
 	}
-	// The fates are read first: an enclave forgets an accepted change, so the snapshot must hold it.
-	fates, err := readFates(ctx, d, service, b.Enclave)
+	if err := s.newReplay(d, service, b.Enclave).judgeWaiting(ctx); err != nil {
+		return err
+	}
+	// The fates are read first: an enclave stops applying an accepted change, so the snapshot must hold it.
+	fates, err := readFates(ctx, d, b.Enclave)
 	if err != nil {
 		return err
 	}
-	r, err := terms.read(ctx, d, b.Enclave)
+	controls, err := service.As(d, &policy.Actor{ID: CoreSite}).Controls(ctx)
+	if err != nil {
+		return err
+	}
+	reader, err := terms.reader(b.Enclave)
+	if err != nil {
+		return err
+	}
+	r, err := d.As(reader).Read(ctx, dataset.At{})
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	view, err := r.Objects()
-	if err != nil {
-		return err
-	}
 	if installed, err := r.Governance(); err != nil {
 		return err
 	} else if version := installed.Version; version.Hash != b.Ontology {
 		return fault.New(fault.VersionSkew, "the package is not the one that dataset %q runs, version %d: apply it at the core first", d.Name(), version.Number)
 	}
-	if err := writeValues(sink, fatesPart, fates...); err != nil || terms.ReadAs == nil {
+	core := coreState{spaceOf(d), wire.CoreControls{Stage: controls.Stage, Stages: controls.Stages, Suspension: controls.Suspension}, reader}
+	err = cmp.Or(writeValues(sink, corePart, core), writeValues(sink, fatesPart, fates...), s.briefAnnotations(d, r, b.Enclave, sink))
+	if err != nil || reader == nil || b.NoData {
 		return err
 	}
-	if err := s.writeAnnotations(d, sink, func(e *crdt.Entry) bool { return isOfVisible(r, view, e) }); err != nil || b.NoData {
+	source, err := recordSnapshot(ctx, d, r.Commit())
+	if err != nil {
 		return err
 	}
-	if err := writeValues(sink, sourcePart, snapshotSource{spaceOf(d), r.Commit().Number}); err != nil {
-		return err
-	}
-	if err := writeIncarnations(r, sink); err != nil {
-		return err
-	}
-	return writeData(ctx, sink, r.Snapshot())
+	return cmp.Or(writeValues(sink, sourcePart, source), writeIncarnations(r, sink), writeData(ctx, sink, r.Snapshot()))
 }
 
-// read opens the dataset as the enclave's bundles show it.
-func (t *Terms) read(ctx context.Context, d *dataset.Dataset, enclave string) (*dataset.Reader, error) {
-	var identity Identity
-	if t.ReadAs != nil {
-		identity = *t.ReadAs
-	}
-	actor, err := identity.actor("enclave:" + enclave)
+// A receipt tells an enclave that the core has one of its annotations, on an object that the enclave may not read.
+type receipt struct {
+	Entry string `json:"entry"`
+	crdt.Version
+}
+
+// briefAnnotations writes the annotations of the objects that an enclave may read. Of its own others it gets the
+// refusals, and receipts.
+func (s *Service) briefAnnotations(d *dataset.Dataset, r *dataset.Reader, enclave string, sink PartSink) error {
+	view, err := r.Objects()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return d.As(actor).Read(ctx, dataset.At{})
+	var receipts []receipt
+	readsNothing := s.config.Enclaves[enclave].ReadAs == nil
+	err = s.writeAnnotations(d, sink, func(e *crdt.Entry) bool {
+		if !readsNothing && isOfVisible(r, view, e) {
+			return true
+		} else if e.Site != enclave {
+			return false
+		}
+		receipts = append(receipts, receipt{e.Digest(), e.Version()})
+		// An enclave that reads nothing works on its own copies of the objects. Any other must not get a withdrawn note back.
+		return e.Refusal != nil && (readsNothing || e.Text == "")
+	})
+	if err != nil {
+		return err
+	}
+	return writeValues(sink, receiptsPart, receipts...)
 }
 
 func writeData(ctx context.Context, sink PartSink, data *graph.Snapshot) (err error) {

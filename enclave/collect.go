@@ -2,6 +2,7 @@ package enclave
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -16,8 +17,8 @@ const collectInterval = time.Minute
 
 func (s *Service) collectLoop(ctx context.Context) {
 	for sleep.For(ctx, collectInterval) {
-		if err := s.collectDropped(ctx); err != nil {
-			s.config.Logger.Debug("the annotations of dropped datasets stay for now", "error", err)
+		if err := errors.Join(s.collectDropped(ctx), s.removeWithdrawn(ctx)); err != nil {
+			s.config.Logger.Debug("what can no longer be read stays for now", "error", err)
 		}
 	}
 }
@@ -50,9 +51,9 @@ func (s *Service) collectDropped(ctx context.Context) (err error) {
 }
 
 // collectDeleted frees the space of the annotations of deleted objects, which nobody can read any
-// more. An enclave keeps them, since the core may yet refuse a deletion.
+// more. It keeps refusals, which an enclave has yet to hear of.
 func (s *Service) collectDeleted(ctx context.Context, d *dataset.Dataset) error {
-	if s.config.Name != "" {
+	if s.config.Name != "" { // The core may yet refuse a deletion, so an enclave keeps what only it has.
 		return nil
 	}
 	r, err := d.Read(ctx, dataset.At{})
@@ -60,5 +61,5 @@ func (s *Service) collectDeleted(ctx context.Context, d *dataset.Dataset) error 
 		return err
 	}
 	defer r.Close()
-	return s.store.Forget(spaceOf(d), func(e *crdt.Entry) bool { return isOfDeleted(r, e) })
+	return s.store.Forget(spaceOf(d), func(e *crdt.Entry) bool { return e.Refusal == nil && isOfDeleted(r, e) })
 }

@@ -7,11 +7,14 @@
 //  1. At the core, [Service.Brief] writes the parts of a bundle: the data that the enclave may read,
 //     and the [Fate] of each of its earlier actions, which is the core's judgement of that action.
 //  2. At the enclave, [Service.Install] verifies the bundle and rebases on it: refused actions are
-//     undone, and those still undecided are applied again to the new data (rebase.go).
+//     undone, those still undecided are applied again to the new data, and each request gets its fate (rebase.go).
 //  3. [Journal] logs each action that succeeds there. [Service.Export] writes the log and the
 //     annotations as a delta.
 //  4. At the core, [Service.Import] merges the annotations, and replays each action as a proposal
-//     under the core's own policy (replay.go).
+//     under the core's own policy (replay.go). It keeps those that it cannot judge yet (waiting.go).
+//
+// Either side may be restored from a backup. So an enclave never forgets an action (verdicts.go), and the core
+// checks that it still has the commit which an enclave's data came from (lineage.go).
 //
 // Annotations (package crdt) are not in Raft, so the members of a cluster pull them from each other
 // (sync.go).

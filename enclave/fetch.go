@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/onticdb/ontic/enclave/bundle"
@@ -38,7 +39,7 @@ func (s *Service) fetchInstalled(ctx context.Context) (err error) {
 		failure := s.fetchBundle(ctx, from, in)
 		if failure == nil {
 			_, err := s.publishInstalled(ctx)
-			return err
+			return errors.Join(err, s.removeWithdrawn(ctx))
 		}
 		err = errors.Join(err, failure)
 	}
@@ -51,19 +52,35 @@ func (s *Service) fetchBundle(ctx context.Context, from peer.Peer, in *installat
 		return err
 	}
 	defer stream.Close()
+	return s.receiveStream(stream, in.checkSame)
+}
+
+// receiveStream verifies and holds the bundle that sendBundle wrote.
+func (s *Service) receiveStream(stream io.Reader, accept func(*bundle.Verified) error) error {
 	archive := bufio.NewReader(stream)
 	signature, err := archive.ReadBytes(signatureEnd)
 	if err != nil {
 		return err
 	}
-	return s.receive(archive, signature[:len(signature)-1], s.ownTerms().BundleKeys, in.checkSame, s.storeBundleLocked)
+	return s.receive(archive, signature[:len(signature)-1], s.ownTerms().BundleKeys, accept, s.storeBundleLocked)
 }
 
 // signatureEnd separates the signature from the archive in the stream between members.
 const signatureEnd = 0
 
+// currentBundle stands for the serial of whichever bundle a member presents as current.
+const currentBundle = 0
+
 func (s *Service) sendBundle(_ context.Context, serial uint64, w io.Writer) error {
-	path := (&bundle.Folder{Path: s.bundlePath(serial)}).Archive()
+	folder := s.bundlePath(serial)
+	if serial == currentBundle {
+		files, err := os.Readlink(s.path(filesLink))
+		if err != nil {
+			return err
+		}
+		folder = s.path(filepath.Dir(filepath.Dir(files)))
+	}
+	path := (&bundle.Folder{Path: folder}).Archive()
 	signature, err := bundle.ReadSignature(path)
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ func FuzzImport(fuzz *testing.F) {
 	f.north.flag("mallory", "wag-301")
 	edit := crdt.Edit{AddTags: []string{"hot"}, Counters: map[string]int64{"calls": 1}}
 	must(f.north.Annotate(f.north.read(nil), "ann", Target{Type: "Wagon", ID: "wag-301"}, Annotate{AnnotationEdit: edit}))
-	parts := map[string]*bytes.Buffer{actionsPart: {}, annotationsPart: {}}
+	parts := map[string]*bytes.Buffer{actionsPart: {}, lineagesPart: {}, annotationsPart: {}}
 	check(fuzz, f.north.Export(fuzz.Context(), rail, func(name string) (io.Writer, error) { return parts[name], nil }))
 	actions, annotations := parts[actionsPart].Bytes(), parts[annotationsPart].Bytes()
 	fuzz.Add(actions[:len(actions)/2], annotations)

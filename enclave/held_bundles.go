@@ -8,11 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/onticdb/ontic/cluster"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave/bundle"
+	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/fault"
 )
 
@@ -21,6 +23,33 @@ import (
 
 func (s *Service) bundlePath(serial uint64) string {
 	return s.path(bundlesFolder, strconv.FormatUint(serial, 10))
+}
+
+// A signedBundle identifies a bundle and its signature.
+type signedBundle struct{ digest, key string }
+
+func (s *Service) holdLocked(f *bundle.Folder) {
+	s.heldBundles[f.Serial] = f
+	s.verified.Store(signedBundle{f.Digest, f.Key}, f)
+}
+
+// heldBundle returns this member's verified copy of a bundle, or nil.
+func (s *Service) heldBundle(b Bundle) *bundle.Folder {
+	held, _ := s.verified.Load(signedBundle{b.Digest, b.Key})
+	f, _ := held.(*bundle.Folder)
+	return f
+}
+
+func (s *Service) holds(b Bundle) bool { return s.heldBundle(b) != nil }
+
+// Admit lets a member act under a bundle only if it has verified its own copy. It is for [actions.Config].
+func (s *Service) Admit(tx *dataset.Tx) error {
+	in, err := load[installation](tx.Get, installationKey)
+	if err != nil || in == nil || s.holds(in.Bundle) {
+		return err
+	}
+	return fault.New(fault.Unavailable, "this member of enclave %s has no verified copy of bundle %d, so it runs no action: "+
+		"wait for it to fetch one from another member, or install that bundle or a newer one", s.config.Name, in.Serial)
 }
 
 // receive verifies and unpacks an archive in the inbox, and calls use with the receiving lock
@@ -71,12 +100,15 @@ func (s *Service) storeBundleLocked(f *bundle.Folder) error {
 	if err := f.MoveTo(s.bundlePath(f.Serial)); err != nil {
 		return err
 	}
-	s.heldBundles[f.Serial] = f
+	s.holdLocked(f)
 	return nil
 }
 
 // discardLocked renames a bundle's folder before it deletes it, so that a crash leaves no part of one.
 func (s *Service) discardLocked(serial uint64) error {
+	if f := s.heldBundles[serial]; f != nil {
+		s.verified.Delete(signedBundle{f.Digest, f.Key})
+	}
 	delete(s.heldBundles, serial)
 	bin := s.path(inboxFolder, "discarded")
 	if err := os.Rename(s.bundlePath(serial), bin); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -148,15 +180,26 @@ func (s *Service) verifyAtStart(ctx context.Context) error {
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
-	case s.config.Name == "" && len(folders) > 0:
+	case s.config.Name != "":
+	case len(folders) > 0 || slices.ContainsFunc(s.catalog.List(), func(d *dataset.Dataset) bool { return s.followsBundles(ctx, d) }):
 		return errors.New("this data directory is an enclave's, and its commits must not pass for the core's: start it as that enclave")
-	case s.config.Name == "":
+	default:
 		return nil
 	}
 	if err := s.verifyHeldBundles(ctx, folders); err != nil {
 		return fmt.Errorf("enclave %s will not start: %w", s.config.Name, err)
 	}
 	return nil
+}
+
+// followsBundles reports whether a dataset is known to have been installed from a bundle.
+func (s *Service) followsBundles(ctx context.Context, d *dataset.Dataset) bool {
+	var in *installation
+	err := damage.Catch(func() (err error) {
+		in, err = s.localInstallation(ctx, d.Name())
+		return err
+	})
+	return err == nil && in != nil
 }
 
 func (s *Service) verifyHeldBundles(ctx context.Context, folders []os.DirEntry) error {
@@ -166,6 +209,12 @@ func (s *Service) verifyHeldBundles(ctx context.Context, folders []os.DirEntry) 
 	}
 	for _, folder := range folders {
 		path := s.path(bundlesFolder, folder.Name())
+		if folder.Name() == restoredBundle {
+			if err := s.unpackRestored(path); err != nil {
+				return fault.New(fault.Untrusted, "%s, which came from a backup, does not verify: %w", path, err)
+			}
+			continue
+		}
 		f, err := bundle.OpenFolder(path, keys)
 		if err == nil {
 			err = s.checkRecipient(f.Verified)
@@ -176,7 +225,7 @@ func (s *Service) verifyHeldBundles(ctx context.Context, folders []os.DirEntry) 
 		if err != nil {
 			return fault.New(fault.Untrusted, "%s does not verify: %w", path, err)
 		}
-		s.heldBundles[f.Serial] = f
+		s.holdLocked(f)
 	}
 	// The record may lag until the log is replayed, but the link says what this member last held.
 	if target, err := os.Readlink(s.path(filesLink)); err == nil {
@@ -186,6 +235,9 @@ func (s *Service) verifyHeldBundles(ctx context.Context, folders []os.DirEntry) 
 	}
 	// A member that never had the bundle may have been away, and will get it from the others.
 	lacking, err := s.publishInstalled(ctx)
+	if lacking != nil {
+		s.config.Logger.Warn("this member runs no action until it has a verified copy of the installed bundle", "bundle", lacking.Serial, "key", lacking.Key)
+	}
 	if lacking != nil && s.heldBundles[lacking.Serial] != nil && s.heldBundles[lacking.Serial].Digest != lacking.Digest {
 		return fault.New(fault.Untrusted, "%s is not the bundle that was installed", s.bundlePath(lacking.Serial))
 	}

@@ -2,10 +2,13 @@ package enclave
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,12 +18,15 @@ import (
 
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/dataset/catalog"
 	"github.com/onticdb/ontic/enclave/bundle"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/sparql"
+	"github.com/onticdb/ontic/sparql/syntax"
 )
 
 const rail = "rail"
@@ -71,7 +77,6 @@ type site struct {
 	t       testing.TB
 	actions *actions.Service
 	signals signals
-	keys    int
 }
 
 // A fleet is a core and the enclave north, on the rail example with an outside call added to rerouting.
@@ -80,6 +85,7 @@ type fleet struct {
 	dir         string
 	terms       map[string]Terms
 	core, north *site
+	dirs        map[string]string // of the sites that were restored
 	serial      uint64
 }
 
@@ -91,7 +97,7 @@ func newFleet(t *testing.T) *fleet {
 }
 
 func startFleet(t testing.TB) *fleet {
-	f := &fleet{t: t, dir: t.TempDir(), terms: map[string]Terms{}}
+	f := &fleet{t: t, dir: t.TempDir(), terms: map[string]Terms{}, dirs: map[string]string{}}
 	check(t, os.CopyFS(f.path(rail), os.DirFS("../examples/rail")))
 	f.appendTo("actions/reroute_shipment.yaml", "calls: [{service: signals, operation: book}]")
 	for _, name := range []string{"core", "north", "south"} {
@@ -118,22 +124,58 @@ func (f *fleet) appendTo(name, text string) {
 	check(f.t, os.WriteFile(path, fmt.Appendln(must(os.ReadFile(path)), text), 0o600))
 }
 
+func (f *fleet) replaceIn(name, old, text string) {
+	path := f.path(rail, name)
+	content := string(must(os.ReadFile(path)))
+	if !strings.Contains(content, old) {
+		f.t.Fatalf("%s lacks %q", name, old)
+	}
+	check(f.t, os.WriteFile(path, []byte(strings.Replace(content, old, text, 1)), 0o600))
+}
+
+func (f *fleet) changeTerms(change func(*Terms)) {
+	terms := f.terms["north"]
+	terms.Actors = maps.Clone(terms.Actors)
+	change(&terms)
+	f.terms["north"] = terms
+}
+
+func (f *fleet) write(name, text string) {
+	check(f.t, os.WriteFile(f.path(rail, name), []byte(text), 0o600))
+}
+
+func (f *fleet) readPackage() *ontology.Package { return must(ontology.Read(f.path(rail))) }
+
 func (f *fleet) apply() {
-	must(f.core.catalog.Apply(f.t.Context(), rail, dataset.Apply{Package: must(ontology.Read(f.path(rail)))}))
+	must(f.core.catalog.Apply(f.t.Context(), rail, dataset.Apply{Package: f.readPackage()}))
 }
 
 func (f *fleet) start(name string) (*site, error) {
 	config := Config{Name: name, Enclaves: f.terms}
-	catalog := must(dataset.Open(f.path("data-"+name), dataset.Config{Local: name != "", Bundled: config.Dataset()}))
+	catalog := must(dataset.Open(cmp.Or(f.dirs[name], f.path("data-"+name)), dataset.Config{Local: name != "", Bundled: config.Dataset()}))
 	service, err := Start(f.t.Context(), catalog, config)
 	if err != nil {
 		check(f.t, catalog.Close())
 		return nil, err
 	}
 	s := &site{Service: service, t: f.t}
-	s.actions = actions.Start(catalog, actions.Config{Executors: map[string]actions.Executor{"signals": &s.signals}, Journal: Journal})
+	s.actions = actions.Start(catalog, actions.Config{Executors: map[string]actions.Executor{"signals": &s.signals}, Journal: Journal, Admit: s.Admit})
 	f.t.Cleanup(s.shutDown)
 	return s, nil
+}
+
+func (s *site) backup() []byte {
+	var backup bytes.Buffer
+	check(s.t, s.Backup(s.t.Context(), &backup))
+	return backup.Bytes()
+}
+
+// restore stops a site, and starts it again on a new directory that is made from a backup.
+func (f *fleet) restore(s *site, backup []byte) (*site, error) {
+	s.shutDown()
+	f.dirs[s.config.Name] = f.t.TempDir()
+	must(catalog.Restore(f.t.Context(), f.dirs[s.config.Name], bytes.NewReader(backup), int64(len(backup))))
+	return f.start(s.config.Name)
 }
 
 func (s *site) shutDown() {
@@ -176,9 +218,11 @@ func (f *fleet) bundleFor(enclave, signer string, withData bool) string {
 
 func (f *fleet) delta() string { return f.deltaSignedBy("north") }
 
-func (f *fleet) deltaSignedBy(signer string) string {
-	return f.sign(signer, &bundle.Manifest{Kind: bundle.Delta, Enclave: "north", Dataset: rail}, func(_ *bundle.Writer, sink PartSink) error {
-		return f.north.Export(f.t.Context(), rail, sink)
+func (f *fleet) deltaSignedBy(signer string) string { return f.deltaOf(f.north, signer) }
+
+func (f *fleet) deltaOf(s *site, signer string) string {
+	return f.sign(signer, &bundle.Manifest{Kind: bundle.Delta, Enclave: s.config.Name, Dataset: rail}, func(_ *bundle.Writer, sink PartSink) error {
+		return s.Export(f.t.Context(), rail, sink)
 	})
 }
 
@@ -188,12 +232,48 @@ func open(path string) (io.Reader, []byte) {
 
 func (s *site) install(path string) (Installed, error) {
 	archive, signature := open(path)
-	return s.Install(s.t.Context(), rail, "admin", archive, signature)
+	return s.Install(s.t.Context(), s.actions, rail, "admin", archive, signature)
 }
 
 func (s *site) take(path string) (Report, error) {
 	archive, signature := open(path)
-	return s.Import(s.t.Context(), s.dataset(), s.actions, archive, signature)
+	return s.Import(s.t.Context(), s.dataset(), s.actions, Delta{Archive: archive, Signature: signature})
+}
+
+// exchange carries a delta to the core and a bundle back.
+func (f *fleet) exchange() (Report, Installed) {
+	report := must(f.core.take(f.delta()))
+	return report, must(f.north.install(f.bundle(true)))
+}
+
+// firstLogged returns the oldest action that is not settled.
+func (s *site) firstLogged() (a localAction) {
+	check(s.t, s.dataset().Inspect(s.t.Context(), func(tx *dataset.Tx) error {
+		a = must(recentEntries(tx, 0))[0].localAction
+		return nil
+	}))
+	return a
+}
+
+func (s *site) admin() actions.Session {
+	return s.as("admin", Identity{Roles: []string{policy.RoleAdmin}})
+}
+
+// standing returns a request's state and fate, and the code of its error.
+func (s *site) standing(id string) string {
+	r := must(s.admin().Request(s.t.Context(), id))
+	return strings.TrimSpace(fmt.Sprint(r.State, " ", r.Fate.Outcome, " ", cmp.Or(r.Error, new(fault.Error)).Code))
+}
+
+func (s *site) events(kind actions.Kind) (events []actions.Event) {
+	for _, entry := range must(s.admin().Audit(s.t.Context(), actions.AuditFilter{Kind: string(kind), Limit: 1000})).Entries {
+		events = append(events, must(entry.Decode()))
+	}
+	return events
+}
+
+func (s *site) update(text string) (dataset.Result, error) {
+	return s.dataset().Update(s.t.Context(), dataset.Write{Actor: "admin"}, must(syntax.ParseUpdate(text, syntax.Options{})), sparql.Options{})
 }
 
 func (s *site) dataset() *dataset.Dataset { return must(s.catalog.Get(rail)) }
@@ -230,24 +310,23 @@ func (s *site) route(shipment, route string) {
 // act returns the ID of a request that has succeeded.
 func (s *site) act(actor, action, id, params string) string {
 	s.t.Helper()
-	s.keys++
 	request, err := s.as(actor, dispatcher).Propose(s.t.Context(), actions.Proposal{
-		Action: action, ObjectID: id, Params: json.RawMessage(params), IdempotencyKey: fmt.Sprint(s.keys),
+		Action: action, ObjectID: id, Params: json.RawMessage(params), IdempotencyKey: rand.Text(),
 	})
 	check(s.t, err)
 	equal(s.t, action, request.State, actions.Succeeded)
 	return request.ID
 }
 
-func (s *site) reroute(shipment, route string) {
+func (s *site) reroute(shipment, route string) string {
 	s.t.Helper()
 	_, version := s.object("Shipment", shipment)
-	s.act("ann", "reroute_shipment", shipment, fmt.Sprintf(`{"shipmentVersion":%d,"routeId":%q,"reason":"The line is flooded."}`, version, route))
+	return s.act("ann", "reroute_shipment", shipment, fmt.Sprintf(`{"shipmentVersion":%d,"routeId":%q,"reason":"The line is flooded."}`, version, route))
 }
 
-func (s *site) flag(actor, wagon string) {
+func (s *site) flag(actor, wagon string) string {
 	s.t.Helper()
-	s.act(actor, "flag_wagon", wagon, `{"defect":"The brake hose leaks."}`)
+	return s.act(actor, "flag_wagon", wagon, `{"defect":"The brake hose leaks."}`)
 }
 
 func (s *site) patch(typeName, id, property, value string) {

@@ -102,15 +102,6 @@ func TestASuspendedCoreJudgesLater(t *testing.T) {
 	equal(t, "afterwards", outcomes(must(f.core.take(delta)).Actions), "accepted")
 }
 
-func TestAnotherOntologyIsVersionSkew(t *testing.T) {
-	f := newFleet(t)
-	f.north.flag("ivo", "wag-301")
-	f.appendTo("shapes.ttl", "r:WagonShape sh:property [ sh:path r:axles ; sh:maxCount 1 ] .")
-	f.apply()
-	equal(t, "fates", outcomes(must(f.core.take(f.delta())).Actions), "refused:VERSION_SKEW")
-	f.core.has("Wagon", "wag-301", "in_service")
-}
-
 func TestAnEnclaveSpeaksOnlyForItsGrants(t *testing.T) {
 	f := newFleet(t)
 	f.north.reroute("shp-802", "rte-coast")
@@ -138,10 +129,8 @@ func TestOnlyTheEnclavesOwnDeltaIsImported(t *testing.T) {
 	before := f.core.mark()
 	custom := func(parts ...string) string {
 		return f.sign("north", &bundle.Manifest{Kind: bundle.Delta, Enclave: "north", Dataset: rail}, func(w *bundle.Writer, sink PartSink) error {
-			_, log, err := f.north.readLog(t.Context(), rail)
 			check(t, w.AddStream(parts[0], strings.NewReader(parts[1])))
-			check(t, writeValues(sink, actionsPart, log[0].localAction))
-			return err
+			return writeValues(sink, actionsPart, f.north.firstLogged())
 		})
 	}
 	for words, path := range map[string]string{

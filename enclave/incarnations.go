@@ -21,7 +21,12 @@ type incarnation struct {
 	deletions uint32
 }
 
-func currentIncarnation(r *dataset.Reader, node rdf.Term) (incarnation, error) {
+// A deletionCounter is a reader or a transaction.
+type deletionCounter interface {
+	Incarnation(rdf.Term) (uint32, error)
+}
+
+func currentIncarnation(r deletionCounter, node rdf.Term) (incarnation, error) {
 	deletions, err := r.Incarnation(node)
 	return incarnation{node, deletions}, err
 }

@@ -6,11 +6,14 @@ import (
 	"io"
 	"os"
 
+	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave/bundle"
 	"github.com/onticdb/ontic/enclave/crdt"
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
+	"github.com/onticdb/ontic/policy"
 )
 
 // An installation is the record of the installed bundle.
@@ -18,6 +21,13 @@ type installation struct {
 	Bundle
 	// Source is that of the last bundle that had data.
 	Source snapshotSource `json:"source"`
+	// ReadAs is whose view the data is, if a bundle has said, which Briefed tells.
+	Briefed bool          `json:"briefed,omitempty"`
+	ReadAs  *policy.Actor `json:"readAs,omitempty"`
+	// WithdrawnBy is the serial of the last bundle that narrowed that view.
+	WithdrawnBy uint64 `json:"withdrawnBy,omitempty"`
+	// ReplacedThrough is the number of the last commit whose direct write a snapshot has replaced.
+	ReplacedThrough uint64 `json:"replacedThrough,omitempty"`
 }
 
 func errNoBundle(enclave string) error {
@@ -41,18 +51,21 @@ func (in *installation) checkSuccessor(v *bundle.Verified) error {
 
 // Install verifies a bundle and makes it the enclave's. Its ontology, its data and the fates of local
 // actions take effect in one commit.
-func (s *Service) Install(ctx context.Context, name, actor string, archive io.Reader, signature []byte) (installed Installed, err error) {
+func (s *Service) Install(ctx context.Context, service *actions.Service, name, actor string, archive io.Reader, signature []byte) (installed Installed, err error) {
 	if err := s.requireEnclave(name); err != nil {
 		return Installed{}, err
 	}
 	err = s.receive(archive, signature, s.ownTerms().BundleKeys, s.checkRecipient, func(f *bundle.Folder) (err error) {
-		installed, err = s.installLocked(ctx, actor, f)
+		installed, err = s.installLocked(ctx, service, actor, f)
 		return err
 	})
+	if err == nil {
+		err = s.removeWithdrawn(ctx)
+	}
 	return installed, err
 }
 
-func (s *Service) installLocked(ctx context.Context, actor string, f *bundle.Folder) (Installed, error) {
+func (s *Service) installLocked(ctx context.Context, service *actions.Service, actor string, f *bundle.Folder) (Installed, error) {
 	name := s.ownTerms().Dataset
 	current, err := s.localInstallation(ctx, name)
 	if err != nil {
@@ -65,9 +78,12 @@ func (s *Service) installLocked(ctx context.Context, actor string, f *bundle.Fol
 	if err != nil {
 		return Installed{}, err
 	}
-	r, err := newRebase(f)
+	r, err := s.newRebase(ctx, f, pkg.Whole(), current)
 	if err != nil {
 		return Installed{}, err
+	}
+	rewrite := func(tx *dataset.Tx, data *graph.Txn) error {
+		return service.Reconcile(tx, actor, func(requests *actions.Reconciliation) error { return r.rewrite(tx, data, requests) })
 	}
 	// The copy is on disk before the commit, so that a crash cannot leave a record without its bundle.
 	if err := s.storeBundleLocked(f); err != nil {
@@ -77,7 +93,7 @@ func (s *Service) installLocked(ctx context.Context, actor string, f *bundle.Fol
 	// package that the core runs, so if it has no policy, the core was asked by name to remove it.
 	applied, err := s.catalog.Apply(ctx, name, dataset.Apply{
 		Write: dataset.Write{Actor: actor}, Package: pkg.Whole(), AcceptExisting: true, RemovePolicy: f.Has(fatesPart),
-		Rewrite: r.rewrite,
+		Rewrite: rewrite, ForgetHistory: len(r.withdrawn) > 0,
 	})
 	if isNew := current == nil || current.Serial != f.Serial; isNew && isRefusal(err) {
 		return Installed{}, errors.Join(err, s.discardLocked(f.Serial))
@@ -89,7 +105,7 @@ func (s *Service) installLocked(ctx context.Context, actor string, f *bundle.Fol
 		return Installed{}, err
 	}
 	r.answer.Commit = applied.Commit
-	r.answer.Annotations, err = s.mergeAnnotations(d, f, func(*crdt.Entry) error { return nil })
+	r.answer.Annotations, err = s.mergeAnnotations(d, f, crdt.Judge{})
 	_, unpublished := s.publishLocked(r.answer.Bundle)
 	return r.answer, errors.Join(err, unpublished)
 }

@@ -28,13 +28,16 @@ const (
 	filesFolder  = "files"
 
 	// From the core's server:
+	corePart         = "core.json"
 	sourcePart       = "source.json"
+	receiptsPart     = "receipts.jsonl"
 	fatesPart        = "fates.jsonl"
 	dataPart         = "data.nq.zst"
 	incarnationsPart = "incarnations.jsonl"
 
 	// In a delta; a bundle has annotations too:
 	actionsPart     = "actions.jsonl"
+	lineagesPart    = "lineages.jsonl"
 	annotationsPart = "annotations.jsonl"
 )
 

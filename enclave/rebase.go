@@ -2,44 +2,67 @@ package enclave
 
 import (
 	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
 	"slices"
+	"strings"
 
+	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/enclave/bundle"
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/ontology/objects"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
-// A rebase puts an enclave's data and log on a new bundle. With a snapshot, the data becomes the
+// A rebase puts an enclave's data, log and requests on a new bundle. With a snapshot, the data becomes the
 // snapshot plus the changes that await the core. Without one, refused changes are taken back.
 type rebase struct {
 	bundle *bundle.Folder
-	source *snapshotSource // nil without a snapshot
+	core   *coreState // nil if the bundle was made without the core, or in format 1
+	source *lineage   // nil without a snapshot
 	fates  map[string]*Fate
-	answer Installed
+	// reader is whose view the data is to be, and withdrawn what that takes from the enclave.
+	reader    *policy.Actor
+	withdrawn []string
+	// earlier is the installed bundle, if it has a snapshot and this member has it.
+	earlier *bundle.Folder
+	answer  Installed
 }
 
-func newRebase(f *bundle.Folder) (*rebase, error) {
-	r := &rebase{bundle: f, fates: map[string]*Fate{}}
-	err := readLines(f, sourcePart, func(from *snapshotSource) error {
-		r.source = from
-		return nil
-	})
-	if err != nil {
-		return nil, err
+func (s *Service) newRebase(ctx context.Context, f *bundle.Folder, pkg *ontology.Package, current *installation) (*rebase, error) {
+	r := &rebase{bundle: f, fates: map[string]*Fate{}, reader: s.readerUnder(current)}
+	err := cmp.Or(
+		readLines(f, corePart, func(core *coreState) error {
+			r.core, r.reader = core, core.ReadAs
+			return nil
+		}),
+		readLines(f, sourcePart, func(from *lineage) error {
+			r.source = from
+			return nil
+		}),
+		readLines(f, fatesPart, func(fate *Fate) error {
+			r.fates[fate.ID] = fate
+			return nil
+		}))
+	if err != nil || current == nil || current.Digest == f.Digest {
+		return r, err
 	}
-	return r, readLines(f, fatesPart, func(fate *Fate) error {
-		r.fates[fate.ID] = fate
-		return nil
-	})
+	if held := s.heldBundle(current.Bundle); held != nil && HasData(&held.Manifest) {
+		r.earlier = held
+	}
+	if r.core != nil || r.reader != nil { // Otherwise nothing says whose view the data is.
+		r.withdrawn, err = s.findWithdrawn(ctx, current, r.reader, pkg)
+	}
+	return r, err
 }
 
-func (r *rebase) rewrite(tx *dataset.Tx, data *graph.Txn) error {
+func (r *rebase) rewrite(tx *dataset.Tx, data *graph.Txn, requests *actions.Reconciliation) error {
 	f := r.bundle
-	next := installation{Bundle: Bundle{Serial: f.Serial, Created: f.Created, Digest: f.Digest, Key: f.Key, Ontology: f.Ontology, Policy: f.Policy}}
-	r.answer = Installed{Bundle: next.Bundle}
 	current, err := load[installation](tx.Get, installationKey)
 	if err != nil {
 		return err
@@ -47,93 +70,125 @@ func (r *rebase) rewrite(tx *dataset.Tx, data *graph.Txn) error {
 	if err := current.checkSuccessor(f.Verified); err != nil {
 		return err
 	}
-	if current != nil {
-		next.Source, r.answer.Repeated = current.Source, current.Digest == f.Digest
-	}
-	if r.source != nil {
-		next.Source = *r.source
-	}
-	if !r.answer.Repeated {
-		if err := r.rebaseLog(tx, data); err != nil {
+	in := cmp.Or(current, new(installation))
+	repeated := in.Digest == f.Digest
+	in.Bundle = Bundle{Serial: f.Serial, Created: f.Created, Digest: f.Digest, Key: f.Key, Ontology: f.Ontology, Policy: f.Policy}
+	r.answer = Installed{Bundle: in.Bundle, Repeated: repeated, Withdrawn: r.withdrawn}
+	if !repeated {
+		if err := r.rebaseLog(tx, data, requests, in); err != nil {
+			return err
+		}
+		if err := r.adopt(tx, requests, in); err != nil {
 			return err
 		}
 	}
-	return store(tx, installationKey, next)
+	return store(tx, installationKey, in)
 }
 
-func (r *rebase) rebaseLog(tx *dataset.Tx, data *graph.Txn) error {
+// adopt takes what the bundle says of the core, and logs what it has taken from the enclave.
+func (r *rebase) adopt(tx *dataset.Tx, requests *actions.Reconciliation, in *installation) (err error) {
+	if r.core != nil {
+		in.Briefed, in.ReadAs = true, r.core.ReadAs
+		err = requests.SetCoreControls(r.core.Controls)
+	}
+	if r.source != nil {
+		in.Source = r.source.snapshotSource
+	}
+	if r.source != nil && r.source.ID != "" {
+		err = cmp.Or(err, store(tx, lineageKeys+r.source.ID, r.source))
+	}
+	if replaced := r.answer.ReplacedWrites; replaced > 0 {
+		err = cmp.Or(err, requests.Note(fmt.Sprintf("bundle %d replaced %d direct writes, of which copies are kept", in.Serial, replaced)))
+	}
+	if len(r.withdrawn) == 0 {
+		return err
+	}
+	in.WithdrawnBy = in.Serial
+	note := fmt.Sprintf("bundle %d withdrew %s, and dropped the history before it", in.Serial, strings.Join(r.withdrawn, ", "))
+	return cmp.Or(err, requests.Withdraw(r.reader), forgetRemovedValues(tx), requests.Note(note))
+}
+
+func (r *rebase) rebaseLog(tx *dataset.Tx, data *graph.Txn, requests *actions.Reconciliation, in *installation) error {
 	governance, err := tx.Governance()
 	if err != nil {
 		return err
 	}
-	log, err := loadAll[logEntry](tx, logKeys)
+	entries, err := recentEntries(tx, math.MaxInt)
 	if err != nil {
 		return err
 	}
-	for _, e := range log {
-		tx.Put(e.key(), nil)
-		for id := range e.Follows {
-			tx.Put(headKey(id), nil)
-		}
+	verdicts, err := r.applyFates(tx, requests, entries)
+	if err != nil {
+		return err
 	}
-	log, dropped := r.applyFates(log)
-	if r.source == nil {
-		err = undo(data, governance.Types, dropped)
-	} else {
-		err = r.redo(tx, data, governance.Types, log)
+	switch {
+	case r.source != nil:
+		err = r.replaceData(tx, data, verdicts.live, in)
+	case len(r.withdrawn) > 0:
+		err = cmp.Or(undo(data, governance.Types, verdicts.applied), cutToView(tx, data, r.reader))
+	default:
+		err = cmp.Or(undo(data, governance.Types, verdicts.dropped), r.redo(data, governance.Types, verdicts.restored))
 	}
 	if err != nil {
 		return err
 	}
-	return writeLog(tx, log)
-}
-
-// applyFates gives the log's entries their fates. It returns what stays in it, and the entries whose changes must go:
-// the refused, and those that follow one, which the core will refuse when it hears of them.
-func (r *rebase) applyFates(log []*logEntry) (remaining, dropped []*logEntry) {
-	undone := map[string]bool{}
-	for _, e := range log {
-		if e.is(Refused) { // it stayed only to be shown
-			continue
-		}
-		known := e.is(Accepted)
-		if fate := r.fates[e.ID]; fate != nil {
-			e.Fate = fate
-		}
-		mustUndo := e.is(Refused)
-		for _, previous := range e.Follows {
-			mustUndo = mustUndo || undone[previous]
-		}
-		switch {
-		case e.Undone:
-		case mustUndo:
-			e.Undone, dropped = true, append(dropped, e)
-		case !e.is(Accepted):
-			r.answer.Kept++
-		case !known:
-			r.answer.Accepted++
-		}
-		undone[e.ID] = e.Undone
-		if inSnapshot := e.is(Accepted) && r.source != nil; !inSnapshot {
-			remaining = append(remaining, e)
+	for _, e := range verdicts.live {
+		if e.is(Refused) || e.is(Accepted) && r.source != nil {
+			e.settle()
 		}
 	}
-	r.answer.Dropped = len(dropped)
-	return remaining, dropped
+	if r.source != nil || len(r.withdrawn) > 0 {
+		err = r.redo(data, governance.Types, verdicts.live)
+	}
+	return cmp.Or(err, writeLog(tx, entries), r.showFates(requests, verdicts.live, entries))
 }
 
-func writeLog(tx *dataset.Tx, log []*logEntry) error {
-	for _, e := range log {
-		if err := store(tx, e.key(), e); err != nil {
+// showFates gives the requests their fates. Format 1 kept no settled entries, so a bundle may have fates without one.
+func (r *rebase) showFates(requests *actions.Reconciliation, live, all []*logEntry) error {
+	unlogged := maps.Clone(r.fates)
+	for _, e := range all {
+		delete(unlogged, e.ID)
+	}
+	for _, id := range slices.Sorted(maps.Keys(unlogged)) {
+		if err := requests.SetFate(*unlogged[id]); err != nil {
 			return err
 		}
-		for id := range e.Follows {
-			if !e.Undone {
-				tx.Put(headKey(id), []byte(e.ID))
-			}
+	}
+	for _, e := range live {
+		if err := requests.SetFate(e.shownFate()); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// replaceData loads the snapshot, and counts the direct writes that it replaces.
+func (r *rebase) replaceData(tx *dataset.Tx, data *graph.Txn, log []*logEntry, in *installation) error {
+	kept, err := tx.KeepDirectWrites()
+	if err != nil {
+		return err
+	}
+	// Without the earlier snapshot, the enclave's own quads cannot be told from those that it must not keep.
+	seeksUnexplained := !kept && (r.earlier != nil || len(r.withdrawn) == 0)
+	var removed []rdf.Quad
+	before := data.Snapshot()
+	err = loadSnapshot(tx, data, r.bundle, func(q graph.Quad) {
+		if seeksUnexplained {
+			removed = append(removed, before.Decode(q))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if r.answer.ReplacedWrites, _, err = in.countDirectWrites(tx); err != nil {
+		return err
+	}
+	found, err := keepUnexplained(tx, removed, log, r.earlier)
+	if found {
+		r.answer.ReplacedWrites++
+	}
+	in.ReplacedThrough = tx.ParentCommit().Number
+	return err
 }
 
 // undo takes changes back, latest first. No change that stays rests on them.
@@ -146,69 +201,22 @@ func undo(data *graph.Txn, types *objects.Schema, dropped []*logEntry) error {
 	return nil
 }
 
-func (r *rebase) redo(tx *dataset.Tx, data *graph.Txn, types *objects.Schema, log []*logEntry) error {
-	if err := r.loadSnapshot(tx, data); err != nil {
-		return err
-	}
-	if err := adoptIncarnations(tx, r.bundle); err != nil {
-		return err
-	}
+// redo applies the changes of those entries that are neither settled nor undone.
+func (r *rebase) redo(data *graph.Txn, types *objects.Schema, log []*logEntry) error {
 	for _, e := range log {
+		if e.Settled {
+			continue
+		}
 		e.Redone = new(change)
-		target, err := types.Node(e.Object)
-		if e.Undone || err != nil || (objects.View{Schema: types, Data: data.Snapshot()}).TypeOf(target) == nil {
-			continue // An object that the core withdrew must not come back in part.
+		// An object that the core withdrew must not come back in part.
+		if target, err := types.Node(e.Object); !e.Undone && err == nil && (objects.View{Schema: types, Data: data.Snapshot()}).TypeOf(target) != nil {
+			if *e.Redone, err = e.Change.apply(data, types); err != nil {
+				return err
+			}
 		}
-		if *e.Redone, err = e.Change.apply(data, types); err != nil {
-			return err
+		if len(r.withdrawn) > 0 { // What it first removed may be among what is withdrawn.
+			e.Change.Removed = e.Redone.Removed
 		}
 	}
 	return nil
-}
-
-// loadSnapshot replaces the data by changing only what differs. Blank nodes keep the core's labels, so
-// an object that did not change keeps its version.
-func (r *rebase) loadSnapshot(tx *dataset.Tx, data *graph.Txn) error {
-	snapshot, err := rdfio.OpenAs(r.bundle.Part(dataPart), rdfio.NQuads, rdfio.Options{Name: dataPart})
-	if err != nil {
-		return err
-	}
-	defer snapshot.Close()
-	old := data.Snapshot()
-	missing := make(map[graph.Quad]struct{}, old.Len())
-	for _, id := range writableGraphs(old) {
-		for q := range old.Match(graph.Quad{G: id}) {
-			missing[q] = struct{}{}
-		}
-	}
-	err = snapshot.Each(func(terms rdf.Quad) error {
-		if dataset.Protected(terms.G) {
-			return nil
-		}
-		q := graph.Quad{S: data.Intern(terms.S), P: data.Intern(terms.P), O: data.Intern(terms.O), G: data.Intern(terms.G)}
-		if _, held := missing[q]; held {
-			delete(missing, q)
-		} else {
-			data.Insert(q)
-		}
-		return tx.Context().Err()
-	})
-	if err != nil {
-		return err
-	}
-	for q := range missing {
-		data.Delete(q)
-	}
-	return nil
-}
-
-// writableGraphs returns the graphs that do not follow from the ontology.
-func writableGraphs(data *graph.Snapshot) []graph.ID {
-	graphs := []graph.ID{graph.DefaultGraph}
-	for id := range data.Graphs() {
-		if !dataset.Protected(data.Term(id)) {
-			graphs = append(graphs, id)
-		}
-	}
-	return graphs
 }

@@ -64,11 +64,9 @@ func TestAMintedObjectKeepsItsID(t *testing.T) {
 func TestAnEnclaveCannotMintUnderAnothersID(t *testing.T) {
 	f := newMintingFleet(t)
 	atCore, atNorth := f.core.act("ann", "add_wagon", "shp-802", `{}`), f.north.act("ann", "add_wagon", "shp-801", `{}`)
-	_, log, err := f.north.readLog(t.Context(), rail)
-	check(t, err)
 	equal(t, "north's own", outcomes(must(f.core.take(f.delta())).Actions), "accepted")
 	fromSouth := func(id string) (Report, error) {
-		a := log[0].localAction
+		a := f.north.firstLogged()
 		a.ID, a.Object, a.Follows = id, "shp-804", map[string]string{"shp-804": ""}
 		m := &bundle.Manifest{Kind: bundle.Delta, Enclave: "south", Dataset: rail}
 		return f.core.take(f.sign("south", m, func(_ *bundle.Writer, sink PartSink) error { return writeValues(sink, actionsPart, a) }))
@@ -76,7 +74,7 @@ func TestAnEnclaveCannotMintUnderAnothersID(t *testing.T) {
 	for id, want := range map[string]string{atCore: "refused:FORBIDDEN", atNorth: "refused:FORBIDDEN", "req-9-aaaaaaaaaaaaa": "accepted"} {
 		equal(t, id, outcomes(must(fromSouth(id)).Actions), want)
 	}
-	_, err = fromSouth("301")
+	_, err := fromSouth("301")
 	failsWith(t, err, fault.InvalidArguments, "not well-formed")
 }
 

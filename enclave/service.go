@@ -49,6 +49,10 @@ type Service struct {
 	heldBundles map[uint64]*bundle.Folder
 	// published is the digest of the one that it presents as current.
 	published string
+	// verified has heldBundles again, by signedBundle, for those who must not wait for the lock, as the dataset's writer.
+	verified sync.Map
+	// withdrawing is held while withdrawn data is taken off this member's disk.
+	withdrawing sync.Mutex
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -65,13 +69,13 @@ func Start(ctx context.Context, catalog *dataset.Catalog, config Config) (s *Ser
 	if err := errors.Join(os.RemoveAll(s.path(inboxFolder)), os.MkdirAll(s.path(inboxFolder), 0o750)); err != nil {
 		return nil, err
 	}
-	if err := s.verifyAtStart(ctx); err != nil {
-		return nil, err
-	}
 	if s.store, err = crdt.Open(s.path(storeFile), cmp.Or(config.Name, CoreSite), time.Now); err != nil {
 		return nil, err
 	}
-	if err := s.mergeRestored(); err != nil {
+	if err = s.takeRestored(); err == nil {
+		err = s.verifyAtStart(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -96,6 +100,7 @@ const (
 	inboxFolder   = "inbox"   // archives being received
 	bundlesFolder = "bundles" // by serial
 	filesLink     = "files"   // to the installed bundle's opaque files
+	purgedFile    = "purged"  // has the serial of the last bundle whose withdrawn data has left the graph's files
 )
 
 func (s *Service) path(names ...string) string {
@@ -117,6 +122,37 @@ func (s *Service) requireEnclave(name string) error {
 		return fault.New(fault.InvalidArguments, "enclave %s works on dataset %q, not %q", s.config.Name, s.ownTerms().Dataset, name)
 	}
 	return nil
+}
+
+// ownDataset returns the dataset that the enclave works on.
+func (s *Service) ownDataset(name string) (*dataset.Dataset, error) {
+	if err := s.requireEnclave(name); err != nil {
+		return nil, err
+	}
+	d, err := s.catalog.Get(name)
+	if err != nil {
+		return nil, errNoBundle(s.config.Name)
+	}
+	return d, nil
+}
+
+// inspectInstalled reads the enclave's dataset, if it has a bundle.
+func (s *Service) inspectInstalled(ctx context.Context, name string, read func(*dataset.Tx, *installation) error) error {
+	d, err := s.ownDataset(name)
+	if err != nil {
+		return err
+	}
+	return d.Inspect(ctx, s.withInstallation(read))
+}
+
+func (s *Service) withInstallation(run func(*dataset.Tx, *installation) error) func(*dataset.Tx) error {
+	return func(tx *dataset.Tx) error {
+		in, err := load[installation](tx.Get, installationKey)
+		if err != nil || in == nil {
+			return cmp.Or(err, errNoBundle(s.config.Name))
+		}
+		return run(tx, in)
+	}
 }
 
 // termsWith returns the core's terms with an enclave that works on a dataset.

@@ -66,6 +66,14 @@ func (t *Terms) Check() error {
 	return nil
 }
 
+// reader returns the actor whose view an enclave's bundles have, or nil if they have no data.
+func (t *Terms) reader(enclave string) (*policy.Actor, error) {
+	if t.ReadAs == nil {
+		return nil, nil
+	}
+	return t.ReadAs.actor("enclave:" + enclave)
+}
+
 // grantedActor returns an actor as the core knows it.
 func (t *Terms) grantedActor(id string) (*policy.Actor, error) {
 	identity, granted := t.Actors[id]

@@ -49,6 +49,11 @@ func (s *Store) collectTerms(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	defer s.retaining.Unlock()
+	return s.dropUnusedTerms(ctx)
+}
+
+// dropUnusedTerms needs the bulk slot and s.retaining to be held.
+func (s *Store) dropUnusedTerms(ctx context.Context) (bool, error) {
 	base := s.startJournal(func(*state) {})
 	defer base.Release()
 	merged, err := rewrite(ctx, base.files.files, func() (*dict.Segment, error) { return base.writeUsedTerms(ctx, s.dir) })

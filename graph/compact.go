@@ -40,10 +40,15 @@ func dueForMerge[T any](items []T, size func(T) int) []T {
 }
 
 func (s *Store) compactLayers(ctx context.Context) (bool, error) {
+	return s.mergeFiles(ctx, func(all []signedLayer) []signedLayer { return dueForMerge(all, signedLayer.size) })
+}
+
+// mergeFiles makes one file of the layers that pick chooses among those in files.
+func (s *Store) mergeFiles(ctx context.Context, pick func([]signedLayer) []signedLayer) (bool, error) {
 	base := s.Snapshot()
 	defer base.Release()
 	inFiles := slices.DeleteFunc(slices.Clone(base.layers), func(l signedLayer) bool { return l.file == nil })
-	due := dueForMerge(inFiles, signedLayer.size)
+	due := pick(inFiles)
 	if len(due) == 0 {
 		return false, nil
 	}

@@ -30,16 +30,21 @@ func (b *Bundle) PossibleRoles() []string {
 // compares the rules, not the data, so it also covers what is yet to be written. Whether one filter
 // is wider than another is not worked out: every new one is listed. Either bundle may be nil.
 func Gains(ctx context.Context, earlier, later *Bundle, actor *Actor) ([]string, error) {
-	if earlier == nil || actor.HasRole(RoleAdmin) {
+	return GainsBetween(ctx, earlier, actor, later, actor)
+}
+
+// GainsBetween is [Gains] for a reader whose identity changes along with the policy.
+func GainsBetween(ctx context.Context, earlier *Bundle, before *Actor, later *Bundle, actor *Actor) ([]string, error) {
+	if earlier == nil || before.HasRole(RoleAdmin) {
 		return nil, nil
 	}
-	was, err := earlier.ruleSetOf(ctx, actor)
+	was, err := earlier.ruleSetOf(ctx, before)
 	if err != nil {
 		was = newRuleSet(earlier.types)
 	}
 	if was.showsEverything() {
 		return nil, ctx.Err()
-	} else if later == nil {
+	} else if later == nil || actor.HasRole(RoleAdmin) {
 		return []string{Everything}, ctx.Err()
 	}
 	is, err := later.ruleSetOf(ctx, actor)

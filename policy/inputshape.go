@@ -33,8 +33,8 @@ const (
 	// The members of an audit event are those of actions.Event.
 	eventMembers = "sequence time kind actor requester agentVersion authority request origin state action actionVersion object " +
 		"sourceVersions versions ontologyVersion modelHash stage decision review commit commitKind error note erasedThrough " +
-		"suspended source sourceState argumentsHash previous"
-	eventKinds = "proposal dry_run refusal duplicate review escalation invalidation execution expiry settlement control erasure source"
+		"suspended source sourceState fate argumentsHash previous"
+	eventKinds = "proposal dry_run refusal duplicate review escalation invalidation execution expiry settlement control erasure source fate bundle"
 	states     = "proposed shadow needs_approval executing succeeded failed outcome_unknown rejected denied expired compensated"
 )
 

@@ -86,6 +86,7 @@ func (n nodeCollector) Collect(out chan<- prometheus.Metric) {
 	n.collectRequests(emit)
 	n.collectSources(emit)
 	n.collectWebhooks(emit)
+	n.collectEnclaves(emit)
 	for name, up := range report.Reachable {
 		emit(gauge, "member_reachable", "Whether another member answers this one.", number(up), prometheus.Labels{"member": name})
 	}

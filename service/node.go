@@ -104,8 +104,12 @@ func (n *Node) run(ctx context.Context, serve func(context.Context) error) (err 
 	defer func() { err = cmp.Or(err, n.enclave.Close()) }()
 	n.webhooks.Start()
 	defer n.webhooks.Close()
+	if n.config.Enclave.Name != "" {
+		n.config.Actions.Admit = n.enclave.Admit
+	}
 	n.actions = actions.Start(n.catalog, n.config.Actions)
 	defer n.actions.Close()
+	defer n.enclave.JudgeWaiting(n.actions)()
 	n.sources = n.startSources(sources.Config{Locations: n.config.Sources, Logger: n.config.Actions.Logger, StateChanged: n.actions.LogSourceState})
 	defer n.sources.Close()
 	serving, done := context.WithCancel(context.WithoutCancel(ctx))

@@ -13,6 +13,7 @@ const (
 	requestPrefix    = "request."
 	approvalAdded    = "request.approval_added"
 	requestEscalated = "request.escalated"
+	requestAccepted  = "request.accepted"
 	actionsSuspended = "actions.suspended"
 	actionsResumed   = "actions.resumed"
 	sourceStopped    = "source.stopped"
@@ -26,7 +27,7 @@ func types() []string {
 			all = append(all, requestPrefix+string(state))
 		}
 	}
-	return append(all, approvalAdded, requestEscalated, actionsSuspended, actionsResumed, sourceStopped, sourceResumed)
+	return append(all, approvalAdded, requestEscalated, requestAccepted, actionsSuspended, actionsResumed, sourceStopped, sourceResumed)
 }
 
 // typeOf returns the type under which an audit event is told, or nothing if it is not.
@@ -41,6 +42,10 @@ func typeOf(e *actions.Event) string {
 	case e.SourceState != "":
 		return sourceStopped
 	case !e.ChangesRequest(), e.State == actions.Executing, e.State == actions.Shadow && e.Kind == actions.KindReview:
+		return ""
+	case e.Fate == wire.FateAccepted:
+		return requestAccepted
+	case e.Kind == actions.KindFate && e.State == actions.Succeeded:
 		return ""
 	case e.Kind == actions.KindEscalation:
 		return requestEscalated

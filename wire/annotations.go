@@ -40,6 +40,19 @@ type AnnotationState struct {
 	Tags     []string            `json:"tags"`
 	Notes    map[string]NoteText `json:"notes"`
 	Counters map[string]int64    `json:"counters"`
+	// Refused, at an enclave, lists the edits made there that the core has refused, and that no longer count.
+	Refused []RefusedAnnotation `json:"refused,omitempty"`
+}
+
+// A RefusedAnnotation is an actor's edit of one tag, note or counter.
+type RefusedAnnotation struct {
+	// Object is its ID, in a list that is not of one object.
+	Object string    `json:"object,omitempty"`
+	Kind   string    `json:"kind"`
+	Name   string    `json:"name"`
+	Actor  string    `json:"actor"`
+	Time   time.Time `json:"time"`
+	Reason string    `json:"reason"`
 }
 
 // NoteText is the latest text of a note, with who wrote it and where.
@@ -54,6 +67,8 @@ type NoteText struct {
 type MergedAnnotations struct {
 	Changed int `json:"changed"`
 	Refused int `json:"refused"`
+	// Undone counts an enclave's own edits that a bundle has taken back, as the core refused them.
+	Undone int `json:"undone,omitempty"`
 	// Reason says why the first was refused.
 	Reason string `json:"reason,omitempty"`
 }

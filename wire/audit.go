@@ -55,6 +55,8 @@ type AuditEvent struct {
 	// Source has failed or recovered, and is now in SourceState.
 	Source      string      `json:"source,omitempty"`
 	SourceState SourceState `json:"sourceState,omitempty"`
+	// Fate is what a bundle has told of an enclave's request.
+	Fate FateOutcome `json:"fate,omitempty"`
 	// ErasedThrough is the last event whose arguments an erasure removed.
 	ErasedThrough uint64 `json:"erasedThrough,omitempty"`
 	ArgumentsHash string `json:"argumentsHash,omitempty"`
@@ -85,6 +87,8 @@ const (
 	KindControl      EventKind = "control"      // a stage, the kill switch or the retention changed
 	KindErasure      EventKind = "erasure"      // arguments were erased
 	KindSource       EventKind = "source"       // a source failed or recovered
+	KindFate         EventKind = "fate"         // a bundle told what the core has made of an enclave's request
+	KindBundle       EventKind = "bundle"       // a bundle withdrew data from an enclave, or replaced direct writes
 )
 
 // AuditArguments are the erasable part of an event.

@@ -12,6 +12,16 @@ type Controls struct {
 	KeepArgumentsSeconds int64 `json:"keepArgumentsSeconds,omitempty"`
 	// Shadow compares, by action, the decisions on shadow requests with those of their reviewers.
 	Shadow map[string]Agreement `json:"shadow,omitempty"`
+	// Core, at an enclave, has the core's settings as of the last bundle. The stages and the suspension above are
+	// the stricter of those and the enclave's own.
+	Core *CoreControls `json:"core,omitempty"`
+}
+
+// CoreControls are the settings that travel from the core to an enclave, which cannot loosen them.
+type CoreControls struct {
+	Stage      Stage            `json:"stage"`
+	Stages     map[string]Stage `json:"stages,omitempty"`
+	Suspension *Suspension      `json:"suspension,omitempty"`
 }
 
 // A Stage is how far an action has been rolled out.

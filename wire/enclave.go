@@ -20,8 +20,41 @@ type EnclaveStatus struct {
 	Dataset   string `json:"dataset"`
 	Authority string `json:"authority"`
 	Bundle    Bundle `json:"bundle"`
-	// Actions are those whose changes are still only local, and those that the last bundle refused.
+	// Unverified says that the member which answers has no verified copy of the bundle, and so runs no action.
+	Unverified bool `json:"unverified,omitempty"`
+	// Actions are those whose changes are still only local, and the latest that the core has refused.
 	Actions []Fate `json:"actions"`
+	// RefusedAnnotations are the latest edits that the core has refused.
+	RefusedAnnotations []RefusedAnnotation `json:"refusedAnnotations,omitempty"`
+	// DirectWrites counts those that the next snapshot will replace, and ReplacedWrites those that one has.
+	DirectWrites   int `json:"directWrites"`
+	ReplacedWrites int `json:"replacedWrites"`
+}
+
+// A DirectChange is the quads that a write removed and added, as N-Quads.
+type DirectChange struct {
+	Removed string `json:"removed"`
+	Added   string `json:"added"`
+}
+
+// A DirectWrite is a write at an enclave that was not an action, and so never reaches the core.
+type DirectWrite struct {
+	Commit Commit `json:"commit"`
+	// Replaced says that a bundle's snapshot has since taken the place of its change.
+	Replaced bool `json:"replaced"`
+	DirectChange
+}
+
+// A DirectWritePage lists direct writes, oldest first.
+type DirectWritePage struct {
+	Writes []DirectWrite `json:"writes"`
+	// Next, unless empty, is the "after" of the next page.
+	Next string `json:"next,omitempty"`
+}
+
+// ForgottenWrites counts the copies of direct writes that were deleted.
+type ForgottenWrites struct {
+	Forgotten int `json:"forgotten"`
 }
 
 // Bundle identifies an installed bundle.
@@ -44,6 +77,13 @@ type InstalledBundle struct {
 	Accepted int `json:"accepted"`
 	Dropped  int `json:"dropped"`
 	Kept     int `json:"kept"`
+	// Forgotten counts the actions that the core had accepted and no longer has, as after a restore. The next
+	// delta offers them again.
+	Forgotten int `json:"forgotten,omitempty"`
+	// ReplacedWrites counts the direct writes that the bundle's snapshot has replaced. Copies are kept.
+	ReplacedWrites int `json:"replacedWrites,omitempty"`
+	// Withdrawn names what the enclave may no longer read. If there is any, its history now begins with Commit.
+	Withdrawn []string `json:"withdrawn,omitempty"`
 
 	Annotations MergedAnnotations `json:"annotations"`
 	Commit      Commit            `json:"commit"`
@@ -56,6 +96,12 @@ type ImportReport struct {
 	Actions     []Fate            `json:"actions"`
 	Judged      int               `json:"judged"`
 	Annotations MergedAnnotations `json:"annotations"`
+	// WentBack says that the core lacks what it once told the enclave, as after a restore. Forgotten counts the
+	// Actions that it had accepted, and that were offered again.
+	WentBack  bool `json:"wentBack,omitempty"`
+	Forgotten int  `json:"forgotten,omitempty"`
+	// DryRun says that the report is of an import that was not made.
+	DryRun bool `json:"dryRun,omitempty"`
 }
 
 // Imports is what the core has judged of one enclave.
@@ -95,7 +141,7 @@ const (
 	FateAccepted      FateOutcome = "accepted"
 	FateRefused       FateOutcome = "refused"
 	FateNeedsApproval FateOutcome = "needs_approval"
-	// FateWaiting is an action that cannot be judged yet. A later import of it tries again.
+	// FateWaiting is an action that cannot be judged yet. The core keeps it, and judges it once it can.
 	FateWaiting FateOutcome = "waiting"
 	// FateUnjudged is an action of which no bundle has brought word.
 	FateUnjudged FateOutcome = "unjudged"

@@ -65,9 +65,11 @@ type ActionRequest struct {
 	Versions map[string]uint64 `json:"versions,omitempty"`
 	Commit   string            `json:"commit,omitempty"`
 	// CommitKind is "local_commit" at an enclave, whose commits the core may yet refuse.
-	CommitKind string       `json:"commitKind,omitempty"`
-	Error      *fault.Error `json:"error,omitempty"`
-	Warnings   []string     `json:"warnings,omitempty"`
+	CommitKind string `json:"commitKind,omitempty"`
+	// Fate is the core's word on that commit. A refusal also makes the request rejected, with an Error.
+	Fate     *RequestFate `json:"fate,omitempty"`
+	Error    *fault.Error `json:"error,omitempty"`
+	Warnings []string     `json:"warnings,omitempty"`
 
 	OntologyVersion int       `json:"ontologyVersion"`
 	Authority       string    `json:"authority"`
@@ -76,6 +78,20 @@ type ActionRequest struct {
 	Erased          bool      `json:"erased,omitempty"`
 	Created         time.Time `json:"created"`
 	Updated         time.Time `json:"updated"`
+}
+
+// Provisional reports whether a request has succeeded only at an enclave, so that the core may yet refuse it.
+func (r *ActionRequest) Provisional() bool {
+	return r.State == StateSucceeded && r.CommitKind != "" && (r.Fate == nil || r.Fate.Outcome != FateAccepted)
+}
+
+// A RequestFate is what the core has made of an enclave's request, as far as bundles have told.
+type RequestFate struct {
+	Outcome FateOutcome `json:"outcome"`
+	// Request is its ID at the core, if it became a request there.
+	Request string `json:"request,omitempty"`
+	// Reason says why the outcome is not final.
+	Reason string `json:"reason,omitempty"`
 }
 
 // A RequestState is where a request stands.
@@ -90,7 +106,7 @@ const (
 	StateSucceeded      RequestState = "succeeded"       // its effects are committed
 	StateFailed         RequestState = "failed"          // a call failed, and nothing was done
 	StateOutcomeUnknown RequestState = "outcome_unknown" // waits, with its objects reserved, for the service or a person
-	StateRejected       RequestState = "rejected"        // a check failed, or a reviewer said no
+	StateRejected       RequestState = "rejected"        // a check failed, or a reviewer or an enclave's core said no
 	StateDenied         RequestState = "denied"          // policy said no
 	StateExpired        RequestState = "expired"         // nobody approved it in time
 	StateCompensated    RequestState = "compensated"     // what its calls did has been undone
@@ -109,8 +125,6 @@ type Origin struct {
 	// Performed says that the calls were made there, with this result. They are not made again.
 	Performed bool            `json:"performed,omitempty"`
 	Result    json.RawMessage `json:"result,omitempty"`
-	// Confidence, if set, is the match confidence that was worked out there.
-	Confidence *float64 `json:"-"`
 }
 
 // An ObjectRef names an object at a version.

@@ -70,5 +70,8 @@ func annotationRows(state crdt.State) (rows [][]string) {
 	for _, name := range slices.Sorted(maps.Keys(state.Counters)) {
 		rows = append(rows, []string{"counter", name, strconv.FormatInt(state.Counters[name], 10), ""})
 	}
+	for _, refused := range state.Refused {
+		rows = append(rows, []string{"refused " + refused.Kind, refused.Name, "the core refused it: " + refused.Reason, refused.Actor})
+	}
 	return rows
 }

@@ -74,7 +74,7 @@ func printEvents(w io.Writer, entries []actions.Entry) (err error) {
 func eventRow(e actions.Event) []string {
 	return []string{
 		strconv.FormatUint(e.Sequence, 10), formatTime(e.Time), string(e.Kind), e.Actor, e.Action,
-		cmp.Or(e.Object, &actions.ObjectRef{}).ID, e.Request, string(e.State), cmp.Or(string(e.Error), e.Note),
+		cmp.Or(e.Object, &actions.ObjectRef{}).ID, e.Request, string(e.State), cmp.Or(string(e.Error), e.Note, string(e.Fate)),
 	}
 }
 

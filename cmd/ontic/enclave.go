@@ -19,7 +19,8 @@ import (
 
 func newEnclaveCommand() *cobra.Command {
 	return group("enclave", "Carry bundles into a disconnected site, and deltas out of it",
-		newEnclaveInitCommand(), newInstallCommand(), newEnclaveStatusCommand(), newEnclaveExportCommand(), newEnclaveImportCommand(), newFatesCommand())
+		newEnclaveInitCommand(), newInstallCommand(), newEnclaveStatusCommand(), newEnclaveExportCommand(), newEnclaveImportCommand(), newFatesCommand(),
+		newDirectWritesCommand())
 }
 
 // sending returns a request that sends the archive named by its argument, with its signature.
@@ -45,9 +46,26 @@ func newInstallCommand() *cobra.Command {
 		if installed.Repeated {
 			return printf(cmd, "Nothing to change: bundle %d is already installed\n", installed.Serial)
 		}
+		warnAboutInstallation(cmd, installed)
 		return printf(cmd, "Installed bundle %d. Local actions: %d accepted by the core, %d dropped, %d kept\n",
 			installed.Serial, installed.Accepted, installed.Dropped, installed.Kept)
 	}))
+}
+
+// warnAboutInstallation tells what a bundle has done that somebody must attend to.
+func warnAboutInstallation(cmd *cobra.Command, installed enclave.Installed) {
+	if installed.Forgotten > 0 {
+		warn(cmd, fmt.Sprintf("the core has gone back, as after a restore: it no longer has %d actions that it had accepted. They are kept; export a delta to offer them again", installed.Forgotten))
+	}
+	if installed.ReplacedWrites > 0 {
+		warn(cmd, fmt.Sprintf("the bundle's data replaced %d direct writes, which are not actions and never reached the core; 'ontic enclave writes' prints them", installed.ReplacedWrites))
+	}
+	if merged := installed.Annotations; merged.Undone > 0 {
+		warn(cmd, fmt.Sprintf("the core refused %d annotations made here, which no longer count (the first: %s)", merged.Undone, merged.Reason))
+	}
+	if len(installed.Withdrawn) > 0 {
+		warn(cmd, "the core has withdrawn "+strings.Join(installed.Withdrawn, ", ")+". The history now begins with this bundle; earlier backups still hold that data")
+	}
 }
 
 func newEnclaveStatusCommand() *cobra.Command {
@@ -56,7 +74,19 @@ func newEnclaveStatusCommand() *cobra.Command {
 	return onDataset(cmd, printing(cmd, request, func(w io.Writer, status enclave.Status) error {
 		fmt.Fprintln(w, printable(fmt.Sprintf("Enclave %s runs bundle %d of %s, signed by key %s",
 			status.Enclave, status.Bundle.Serial, formatTime(status.Bundle.Created), status.Bundle.Key)))
-		return printFates(w, status.Actions)
+		if status.Unverified {
+			fmt.Fprintln(w, "This member has no verified copy of it, so it runs no action: install that bundle or a newer one")
+		}
+		if status.DirectWrites+status.ReplacedWrites > 0 {
+			fmt.Fprintf(w, "Direct writes: %d that the next bundle with data will replace, %d replaced; 'ontic enclave writes' prints them\n",
+				status.DirectWrites, status.ReplacedWrites)
+		}
+		if err := printFates(w, status.Actions); err != nil || len(status.RefusedAnnotations) == 0 {
+			return err
+		}
+		return printTable(w, "REFUSED NAME OBJECT ACTOR REASON", status.RefusedAnnotations, func(r crdt.Refused) []string {
+			return []string{r.Kind, r.Name, r.Object, r.Actor, r.Reason}
+		})
 	}))
 }
 
@@ -89,13 +119,26 @@ func newEnclaveImportCommand() *cobra.Command {
 		Long:  "Import a delta and report each action's fate. The exit status is 0 once the delta is judged, whatever the fates.",
 		Args:  cobra.ExactArgs(1),
 	}
-	request := sending(cmd, "Importing", (*client.Dataset).ImportDelta)
+	dryRun := cmd.Flags().Bool("dry-run", false, "only print the fates that an import would give")
+	request := sending(cmd, "Importing", func(d *client.Dataset, ctx context.Context, archive io.Reader, signature []byte) (enclave.Report, error) {
+		if *dryRun {
+			return d.PreviewDelta(ctx, archive, signature)
+		}
+		return d.ImportDelta(ctx, archive, signature)
+	})
 	return onDataset(cmd, printing(cmd, request, func(w io.Writer, report enclave.Report) error {
 		if err := printFates(w, report.Actions); err != nil {
 			return err
 		}
-		return printf(cmd, "From enclave %s: %d actions newly judged, %s\n",
-			printable(report.Enclave), report.Judged, describeMerge(report.Annotations))
+		if report.WentBack {
+			warn(cmd, fmt.Sprintf("this core has gone back since it made the enclave's bundle, as after a restore. The delta offers %d accepted actions again; "+
+				"send the enclave a new bundle, and its next delta will offer any others", report.Forgotten))
+		}
+		summary := fmt.Sprintf("enclave %s: %d actions newly judged, %s", printable(report.Enclave), report.Judged, describeMerge(report.Annotations))
+		if report.DryRun {
+			return printf(cmd, "Dry run for %s; nothing changed\n", summary)
+		}
+		return printf(cmd, "From %s\n", summary)
 	}))
 }
 

@@ -86,6 +86,9 @@ func (o *output) printResult(cmd *cobra.Command, result dataset.Result) error {
 			return err
 		}
 	}
+	if result.Changed && result.Commit.Kind != "" {
+		warn(cmd, "this write stays at the enclave, as only actions reach the core; see 'ontic enclave writes --help'")
+	}
 	return printf(cmd, "%s\n", describeResult(result))
 }
 

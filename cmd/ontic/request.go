@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -123,11 +124,20 @@ func newRequestListCommand(short string, state actions.State) *cobra.Command {
 		if page.NextCursor != "" {
 			defer fmt.Fprintln(cmd.ErrOrStderr(), "For more, add --cursor", printable(page.NextCursor))
 		}
-		return printTable(w, "ID STATE ACTION OBJECT ACTOR CREATED", page.Requests, func(r *actions.Request) []string {
-			return []string{r.ID, string(r.State), r.Action, r.Object.ID, r.Actor, formatTime(r.Created)}
-		})
+		return printRequests(w, page.Requests)
 	})
 	return onDataset(cmd, followable(cmd, "cursor", list, func(d *client.Dataset) error { return followRequests(cmd, d, filter) }))
+}
+
+func printRequests(w io.Writer, requests []*actions.Request) error {
+	header := "ID STATE ACTION OBJECT ACTOR CREATED"
+	if slices.ContainsFunc(requests, func(r *actions.Request) bool { return standingOf(r) != "" }) {
+		header += " STANDING"
+	}
+	columns := len(strings.Fields(header))
+	return printTable(w, header, requests, func(r *actions.Request) []string {
+		return []string{r.ID, string(r.State), r.Action, r.Object.ID, r.Actor, formatTime(r.Created), standingOf(r)}[:columns]
+	})
 }
 
 func registerSubject(cmd *cobra.Command, actor, action, object *string) {

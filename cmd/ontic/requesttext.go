@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/internal/terminal"
+	"github.com/onticdb/ontic/wire"
 )
 
 // printRequest shows all that an approver decides on, one fact a line.
@@ -28,7 +30,15 @@ func printRequest(w io.Writer, r *actions.Request) error {
 		line("Duplicate", "this identical request was waiting, so no other was made")
 	}
 	if r.Authority == history.LocalAuthority {
-		line("Authority", r.Authority, r.CommitKind, "(provisional until the core has judged it)")
+		line("Authority", r.Authority, r.CommitKind, "("+cmp.Or(standingOf(r), "the core has no part in it yet")+")")
+	}
+	if fate := r.Fate; fate != nil && fate.Outcome != wire.FateUnjudged {
+		line("Fate", string(fate.Outcome), fate.Request, fate.Reason)
+	}
+	if origin := r.Origin; origin != nil && origin.Performed {
+		line("Origin", "enclave", origin.Authority+", request", origin.Request+"; its outside calls were made there")
+	} else if origin != nil {
+		line("Origin", "enclave", origin.Authority+", request", origin.Request)
 	}
 	line("Action", r.Action, "on", r.Object.Type, r.Object.ID, "by", r.Actor)
 	line("Params", string(r.Params))
@@ -70,6 +80,20 @@ func printRequest(w io.Writer, r *actions.Request) error {
 		line("Warning", warning)
 	}
 	return table.Flush()
+}
+
+// standingOf says in a few words where a request stands between an enclave and the core, if it is between them.
+func standingOf(r *actions.Request) string {
+	switch {
+	case r.Origin != nil:
+		return "from enclave " + r.Origin.Authority
+	case r.Provisional():
+		return "provisional until the core has judged it"
+	case r.Fate != nil:
+		return string(r.Fate.Outcome) + " by the core"
+	default:
+		return ""
+	}
 }
 
 func joinValues(values []json.RawMessage) string {

@@ -61,9 +61,14 @@ func printControls(w io.Writer, c actions.Controls) error {
 			notice := fmt.Sprintf("Also by %s at %s; the owner is %s. %s", also.Actor, formatTime(also.Time), also.Owner, also.Reason)
 			fmt.Fprintln(w, terminal.Escape(notice, ""))
 		}
-		if s.ID != "" {
+		if s.ID != "" && (c.Core == nil || c.Core.Suspension == nil) {
 			fmt.Fprintln(w, "To lift this and nothing newer, give 'ontic stage resume' --id", printable(s.ID))
 		}
+	}
+	if core := c.Core; core != nil && core.Suspension != nil {
+		fmt.Fprintln(w, "The kill switch is thrown at the core, and only a new bundle lifts that")
+	} else if core != nil {
+		fmt.Fprintln(w, "Each stage is the stricter of this enclave's and the core's")
 	}
 	if c.KeepArgumentsSeconds > 0 {
 		fmt.Fprintln(w, "Arguments are erased after", time.Duration(c.KeepArgumentsSeconds)*time.Second)

@@ -38,6 +38,8 @@ type Pipeline struct {
 	Timeline history.Timeline
 	// Options returns the dataset's present settings.
 	Options func() wire.DatasetOptions
+	// Journal, if set, is run for each accepted write to the data that is neither an action nor an ontology.
+	Journal func(*Evaluation) error
 
 	// These keep records decoded, for readers too.
 	Schemas  schema.Cache
@@ -256,6 +258,11 @@ func (e *Evaluation) raiseVersions() (err error) {
 
 // finish writes the records that come with the change.
 func (e *Evaluation) finish() error {
+	if journal := e.pipeline.Journal; journal != nil && !e.change.Trusted && e.change.Ontology == nil && (e.Load != nil || e.Edited()) {
+		if err := journal(e); err != nil {
+			return err
+		}
+	}
 	if err := e.change.Prefixes.Keep(e.Tx); err != nil || e.change.Finish == nil {
 		return err
 	}

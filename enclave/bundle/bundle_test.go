@@ -206,7 +206,7 @@ func TestASignedManifestHasOneReading(t *testing.T) {
 	for manifest, want := range map[string]string{
 		`{"format": 1, "enclave": "north", "enclave": ""}`: `the key "enclave" is repeated`,
 		`{"format": 1, "enclave": "north", "ENCLAVE": ""}`: `unknown field "ENCLAVE"`,
-		`{"format": 2, "later": true}`:                     "its format is 2",
+		`{"format": 3, "later": true}`:                     "its format is 3",
 	} {
 		var archive bytes.Buffer
 		w := tar.NewWriter(&archive)

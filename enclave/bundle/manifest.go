@@ -22,7 +22,9 @@ import (
 const SignatureSuffix = ".minisig"
 
 const (
-	format       = 1
+	// format 2 added the core's controls, refusals of annotations and accepted actions, all of which a reader of
+	// format 1 would overlook or misread. Format 1 is a subset of it.
+	format       = 2
 	manifestPath = "manifest.json"
 
 	maxParts         = 10_000

@@ -148,8 +148,8 @@ func readManifest(entries *tar.Reader, parts []Part) (*Verified, error) {
 	}
 	// The format comes first in a manifest, and another format explains keys that this one lacks.
 	switch err := strictjson.Decode(text, &v.Manifest); {
-	case v.Format != format && (err == nil || v.Format != 0):
-		return nil, fmt.Errorf("its format is %d, and this program reads format %d", v.Format, format)
+	case (v.Format < 1 || v.Format > format) && (err == nil || v.Format != 0):
+		return nil, fmt.Errorf("its format is %d, and this program reads up to format %d", v.Format, format)
 	case err != nil:
 		return nil, fmt.Errorf("its manifest: %w", err)
 	}

@@ -5,10 +5,16 @@
 // or counter. Only its writer changes an entry, and always with a later stamp, so merging is "keep
 // the later one". That is commutative, associative and idempotent for any subset of entries in any
 // order, and it lets a receiver drop exactly what a given writer said.
+//
+// The one exception is a [Refusal]: the core answers an entry that it will not take with a version
+// that supersedes it, so that the refusal spreads, and converges, like any edit.
 package crdt
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -66,6 +72,61 @@ type Entry struct {
 	Text string `json:"text,omitempty"`
 	// Count is the sum of the writer's increments.
 	Count int64 `json:"count,omitempty"`
+
+	Refusal *Refusal `json:"refusal,omitempty"`
+}
+
+// A Refusal says that the writer's edits up to an entry's stamp were refused. The entry then holds what the core had
+// taken from that writer before, which may be nothing.
+type Refusal struct {
+	Reason string `json:"reason"`
+	// Kept is the stamp of what the entry holds.
+	Kept hlc.Stamp `json:"kept,omitempty"`
+	// Round orders the versions with one stamp. It passes 1 only if a restored core refuses an entry again.
+	Round int `json:"round"`
+}
+
+// A Version orders the states of one entry.
+type Version struct {
+	Stamp hlc.Stamp `json:"stamp"`
+	Round int       `json:"round,omitempty"`
+}
+
+// Version returns that of the entry.
+func (e *Entry) Version() Version {
+	if e.Refusal == nil {
+		return Version{Stamp: e.Stamp}
+	}
+	return Version{e.Stamp, e.Refusal.Round}
+}
+
+// Compare is negative if v is the earlier.
+func (v Version) Compare(other Version) int {
+	return cmp.Or(cmp.Compare(v.Stamp, other.Stamp), cmp.Compare(v.Round, other.Round))
+}
+
+// written returns the stamp of what the entry holds.
+func (e *Entry) written() hlc.Stamp {
+	if e.Refusal != nil {
+		return e.Refusal.Kept
+	}
+	return e.Stamp
+}
+
+// refused returns the version that supersedes an entry with what was known of it before, which may be nil.
+func (e *Entry) refused(known *Entry, reason string) *Entry {
+	answer := &Entry{Object: e.Object, Kind: e.Kind, Name: e.Name, Writer: e.Writer}
+	if known != nil {
+		*answer = *known
+	}
+	answer.Stamp, answer.Refusal = e.Stamp, &Refusal{Reason: reason, Kept: answer.written(), Round: e.Version().Round + 1}
+	return answer
+}
+
+// Digest names an entry, whatever its version, without telling what it is about.
+func (e *Entry) Digest() string {
+	sum := sha256.Sum256(e.key())
+	return hex.EncodeToString(sum[:16])
 }
 
 // An Addition stands for a writer's additions of a tag up to a stamp.
@@ -85,9 +146,9 @@ func (e *Entry) key() []byte {
 
 // supersedes orders two encoded versions of an entry. Equal stamps with different content come only
 // from a store that was copied, and still converge.
-func supersedes(stamp hlc.Stamp, encoded []byte, old *Entry) (bool, error) {
-	if stamp != old.Stamp {
-		return stamp > old.Stamp, nil
+func supersedes(version Version, encoded []byte, old *Entry) (bool, error) {
+	if order := version.Compare(old.Version()); order != 0 {
+		return order > 0, nil
 	}
 	before, err := json.Marshal(old)
 	return bytes.Compare(encoded, before) > 0, err
@@ -109,6 +170,8 @@ func (e *Entry) check() error {
 		return invalid("the note %q must be text of at most %d bytes", e.Name, MaxNoteBytes)
 	case e.Count > MaxCount || e.Count < -MaxCount:
 		return errCount(e.Name)
+	case e.Refusal != nil && (e.Refusal.Kept > e.Stamp || e.Refusal.Round < 1 || e.Refusal.Round > maxRemovals || len(e.Refusal.Reason) > MaxNoteBytes):
+		return invalid("the %s %q has an impossible refusal", e.Kind, e.Name)
 	case e.Added > e.Stamp || len(e.Removed) > maxRemovals:
 		return invalid("the tag %q has an impossible history", e.Name)
 	}

@@ -67,6 +67,16 @@ func (sp space) entriesOf(object string) ([]Entry, error) {
 	return entries, nil
 }
 
+// stored returns the stored version of an entry, or nil.
+func (sp space) stored(e *Entry) (*Entry, error) {
+	stored := sp.entries.Get(e.key())
+	if stored == nil {
+		return nil, nil
+	}
+	old, err := decodeEntry(stored)
+	return &old, err
+}
+
 // join keeps the later of an entry and the stored one.
 func (sp space) join(e *Entry) (changed bool, err error) {
 	encoded, err := json.Marshal(e)
@@ -79,7 +89,7 @@ func (sp space) join(e *Entry) (changed bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if later, err := supersedes(e.Stamp, encoded, &old); err != nil || !later {
+		if later, err := supersedes(e.Version(), encoded, &old); err != nil || !later {
 			return false, err
 		}
 		if err := sp.changes.Delete(stored[:sequenceBytes]); err != nil {

@@ -23,20 +23,36 @@ func stateOf(entries []Entry) State {
 		case Counter:
 			state.Counters[e.Name] += e.Count
 		case Note:
-			if old := latest[e.Name]; cmp.Or(cmp.Compare(e.Stamp, old.Stamp), cmp.Compare(e.Writer.key(), old.Writer.key())) > 0 {
+			if old := latest[e.Name]; cmp.Or(cmp.Compare(e.written(), old.written()), cmp.Compare(e.Writer.key(), old.Writer.key())) > 0 {
 				latest[e.Name] = e
 			}
 		}
 	}
 	for name, e := range latest {
 		if e.Text != "" {
-			state.Notes[name] = NoteText{Text: e.Text, Actor: e.Actor, Site: e.Site, Time: e.Stamp.Time()}
+			state.Notes[name] = NoteText{Text: e.Text, Actor: e.Actor, Site: e.Site, Time: e.written().Time()}
 		}
 	}
 	maps.DeleteFunc(state.Counters, func(_ string, count int64) bool { return count == 0 })
 	state.Tags = slices.AppendSeq(state.Tags, maps.Keys(liveAdditions(entries)))
 	slices.Sort(state.Tags)
 	return state
+}
+
+// stateOf adds the refusals of the edits that were made at the store's own site.
+func (s *Store) stateOf(entries []Entry) State {
+	state := stateOf(entries)
+	for _, e := range entries {
+		if e.Refusal != nil && e.Site == s.site {
+			state.Refused = append(state.Refused, e.AsRefused())
+		}
+	}
+	return state
+}
+
+// AsRefused describes an entry that has a refusal.
+func (e *Entry) AsRefused() Refused {
+	return Refused{Kind: string(e.Kind), Name: e.Name, Actor: e.Actor, Time: e.Stamp.Time(), Reason: e.Refusal.Reason}
 }
 
 // A slot is where one writer's entry for a name lives, among the entries of one object.
@@ -97,7 +113,7 @@ func entriesOfEdit(edit Edit, object string, writer Writer, stamp hlc.Stamp, kno
 	var changed []*Entry
 	own := func(kind Kind, name string) *Entry {
 		e := old[slot{kind, name, writer}]
-		e.Object, e.Kind, e.Name, e.Writer, e.Stamp = object, kind, name, writer, stamp
+		e.Object, e.Kind, e.Name, e.Writer, e.Stamp, e.Refusal = object, kind, name, writer, stamp, nil
 		changed = append(changed, &e)
 		return &e
 	}

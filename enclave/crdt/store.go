@@ -97,7 +97,7 @@ func (s *Store) State(name, object string) (State, error) {
 		entries, err = sp.entriesOf(object)
 		return err
 	})
-	return stateOf(entries), err
+	return s.stateOf(entries), err
 }
 
 // Edit makes an actor's edit durable and returns the state that it leaves. If key is not empty and
@@ -111,7 +111,7 @@ func (s *Store) Edit(name, object, actor, key string, edit Edit) (state State, e
 		if err != nil {
 			return err
 		}
-		state = stateOf(known)
+		state = s.stateOf(known)
 		if fresh, err := sp.claim(actor, key, object, edit); err != nil || !fresh {
 			return err
 		}
@@ -125,45 +125,12 @@ func (s *Store) Edit(name, object, actor, key string, edit Edit) (state State, e
 		}
 		before := countNames(state)
 		known, err = sp.entriesOf(object)
-		if state = stateOf(known); countNames(state) > max(MaxNames, before) {
+		if state = s.stateOf(known); countNames(state) > max(MaxNames, before) {
 			return errTooMany()
 		}
 		return err
 	})
 	return state, err
-}
-
-// Refuse counts an entry as refused.
-func Refuse(m *Merged, e *Entry, reason error) {
-	m.Refused++
-	if m.Reason == "" {
-		m.Reason = fmt.Sprintf("%.20s %.128q by %.128q: %v", e.Kind, e.Name, e.Actor, reason)
-	}
-}
-
-// Merge takes in entries from elsewhere, and adds to the tally. One that is ill-formed or absurdly
-// far in the future is refused without holding up the rest.
-func (s *Store) Merge(name string, entries []Entry, tally *Merged) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	return s.update(name, func(sp space, clock *hlc.Clock) error {
-		for i := range entries {
-			e := &entries[i]
-			err := e.check()
-			if err == nil {
-				err = clock.Observe(e.Stamp)
-			}
-			if err != nil {
-				Refuse(tally, e, err)
-			} else if changed, err := sp.join(e); err != nil {
-				return err
-			} else if changed {
-				tally.Changed++
-			}
-		}
-		return nil
-	})
 }
 
 // A Cursor is a place in the order in which one store learnt of changes. Zero is the beginning.

@@ -9,5 +9,6 @@ type (
 	Edit     = wire.AnnotationEdit
 	State    = wire.AnnotationState
 	NoteText = wire.NoteText
+	Refused  = wire.RefusedAnnotation
 	Merged   = wire.MergedAnnotations
 )

@@ -22,6 +22,9 @@ func (s *Set) Changed(later *Set, action string) bool {
 	return missed != nil || misses != nil || was.meaning != is.meaning
 }
 
+// Meaning identifies what [Set.Changed] compares, for a comparison with a set that is elsewhere.
+func (c *Contract) Meaning() string { return fmt.Sprintf("sha256:%x", c.meaning) }
+
 // UsesActor reports whether the contract's queries or calls may name the requester.
 func (c *Contract) UsesActor() bool { return c.usesActor }
 

@@ -44,6 +44,8 @@ type Tx struct {
 	// job returns, and a job may set it to make a commit without one.
 	Commit  raftstore.Commit
 	Changed bool
+	// ForgetsHistory makes the state that the transaction leaves the oldest that can be read.
+	ForgetsHistory bool
 
 	recordChanges []raftstore.Record
 	rewrites      []*rewriteBase
@@ -162,6 +164,9 @@ func (s *workingState) add(tx *Tx) {
 	effect := raftstore.Effect{Records: tx.recordChanges}
 	if tx.Changed {
 		effect.Commit, s.head, s.batch.Load = &tx.Commit, tx.Commit, tx.Load
+	}
+	if tx.ForgetsHistory {
+		s.batch.KeepFrom = s.head.Number
 	}
 	if tx.patch != nil {
 		effect.Patch, effect.Txn, s.graph = tx.patch, tx.Data, tx.Data.Snapshot()

@@ -231,7 +231,7 @@ func (w *Writer) attempt(b *batch) (err error) {
 	if err := w.checkSpace(b, state.size); err != nil {
 		return err
 	}
-	state.batch.KeepFrom = keepFromByCount(w.config.Retention(), view.Oldest, state.head.Number)
+	state.batch.KeepFrom = max(state.batch.KeepFrom, keepFromByCount(w.config.Retention(), view.Oldest, state.head.Number))
 	if b.alone || len(b.requests) == 1 && w.queue.len() == 0 { // Nobody else seems to be writing.
 		return w.shard.Propose(w.running, view, &state.batch)
 	}
