@@ -91,10 +91,16 @@ func (s *Service) installLocked(ctx context.Context, service *actions.Service, a
 	}
 	// The snapshot is only part of the core's data, so it may lack what the shapes require. A bundle with fates holds the
 	// package that the core runs, so if it has no policy, the core was asked by name to remove it.
-	applied, err := s.catalog.Apply(ctx, name, dataset.Apply{
+	apply := dataset.Apply{
 		Write: dataset.Write{Actor: actor}, Package: pkg.Whole(), AcceptExisting: true, RemovePolicy: f.Has(fatesPart),
 		Rewrite: rewrite, ForgetHistory: len(r.withdrawn) > 0,
-	})
+	}
+	var applied dataset.Applied
+	if d, missing := s.catalog.Get(name); missing == nil {
+		applied, err = service.Install(ctx, d, apply, 0)
+	} else {
+		applied, err = s.catalog.Apply(ctx, name, apply)
+	}
 	if isNew := current == nil || current.Serial != f.Serial; isNew && isRefusal(err) {
 		return Installed{}, errors.Join(err, s.discardLocked(f.Serial))
 	} else if err != nil {

@@ -88,6 +88,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	for _, p := range w.enclaves {
 		must(p.install(w.bundleFor(p.name, "core", true)))
 	}
+	w.hq.backups = []savedParty{{backup: w.core.backup()}}
 	return w
 }
 
@@ -134,7 +135,7 @@ func (w *world) step() {
 	case roll < 89:
 		must(w.core.admin().Resume(ctx))
 		must(w.core.admin().SetStage(ctx, "", pick(w, []actions.Stage{"", "", "", actions.StageShadow, actions.StageSupervised})))
-	case roll < 95 || len(anyone.backups) == 0:
+	case roll < 94 || len(anyone.backups) == 0:
 		anyone.backups = append(anyone.backups, savedParty{anyone.backup(), slices.Clone(anyone.acknowledged), w.contract})
 	default:
 		saved := pick(w, anyone.backups)
@@ -147,8 +148,15 @@ func (w *world) step() {
 }
 
 func (w *world) inspect(p *party) {
-	request, err := p.as(pick(w, []string{"ann", "ann", "ivo", "ivo", "ivo", "mallory"}), dispatcher).Propose(w.t.Context(), actions.Proposal{
-		Action: "inspect", ObjectID: pick(w, wagons), Params: []byte(`{}`), IdempotencyKey: strconv.FormatUint(w.random.Uint64(), 36),
+	actor, own := pick(w, []string{"ann", "ivo"}), wagons
+	if half := slices.Index(w.enclaves, p); half >= 0 && w.random.IntN(6) > 0 { // Sites that always collide would have little accepted.
+		own = wagons[2*half:][:2]
+	}
+	if w.random.IntN(20) == 0 {
+		actor = "mallory" // who has no grant
+	}
+	request, err := p.as(actor, dispatcher).Propose(w.t.Context(), actions.Proposal{
+		Action: "inspect", ObjectID: pick(w, own), Params: []byte(`{}`), IdempotencyKey: strconv.FormatUint(w.random.Uint64(), 36),
 	})
 	if fault.Is(err, fault.ActionsSuspended) {
 		return

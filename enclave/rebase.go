@@ -125,7 +125,8 @@ func (r *rebase) rebaseLog(tx *dataset.Tx, data *graph.Txn, requests *actions.Re
 	case r.source != nil:
 		err = r.replaceData(tx, data, verdicts.live, in)
 	case len(r.withdrawn) > 0:
-		err = cmp.Or(undo(data, governance.Types, verdicts.applied), cutToView(tx, data, r.reader))
+		// The view may hide what direct writes have added, too.
+		err = cmp.Or(undo(data, governance.Types, verdicts.applied), cutToView(tx, data, r.reader), r.replaceDirectWrites(tx, in))
 	default:
 		err = cmp.Or(undo(data, governance.Types, verdicts.dropped), r.redo(data, governance.Types, verdicts.restored))
 	}
@@ -180,13 +181,18 @@ func (r *rebase) replaceData(tx *dataset.Tx, data *graph.Txn, log []*logEntry, i
 	if err != nil {
 		return err
 	}
-	if r.answer.ReplacedWrites, _, err = in.countDirectWrites(tx); err != nil {
+	if err := r.replaceDirectWrites(tx, in); err != nil {
 		return err
 	}
 	found, err := keepUnexplained(tx, removed, log, r.earlier)
 	if found {
 		r.answer.ReplacedWrites++
 	}
+	return err
+}
+
+func (r *rebase) replaceDirectWrites(tx *dataset.Tx, in *installation) (err error) {
+	r.answer.ReplacedWrites, _, err = in.countDirectWrites(tx)
 	in.ReplacedThrough = tx.ParentCommit().Number
 	return err
 }
