@@ -40,6 +40,8 @@ func TestApprovalChecksAgain(t *testing.T) {
 	s.refused(fault.StaleVersion)(s.as(approver()).Approve(ctx, ids[0], ""))
 	must(t, s.update(`DELETE DATA { id:next :price 42 }; INSERT DATA { id:next :price 99 }`))
 	s.refused(fault.StaleVersion)(s.as(approver()).Approve(ctx, ids[1], ""))
+	// With the price changed, a sweep after the next version could end the other two as stale first.
+	must(t, s.update(`DELETE DATA { id:next :price 99 }; INSERT DATA { id:next :price 42 }`))
 	install(`allow if "clerk"`, `allow if "senior"`)
 	s.in(actions.Denied)(s.as(approver()).Approve(ctx, ids[2], ""))
 	install("version: 2", "version: 3")

@@ -48,6 +48,7 @@ var kinds = map[string][]string{
 		"post ~/objects", "put ~/objects/{type}/{id}", "patch ~/objects/{type}/{id}", "delete ~/objects/{type}/{id}"},
 	manage: {"put ~", "patch ~", "delete ~", "put ~/ontology", "post ~/ontology/rollback",
 		"get ~/enclave", "put ~/enclave/bundle", "get ~/enclave/delta", "post ~/enclave/delta", "get ~/enclave/imports", "get ~/enclave/briefing",
+		"get ~/enclave/writes", "delete ~/enclave/writes",
 		"put ~/controls/stage", "put ~/controls/retention", "delete ~/controls/suspension", "post ~/audit/erase",
 		"get ~/sources", "get ~/sources/{name}", "post ~/sources/{name}/sync", "get ~/webhooks", "post ~/webhooks/{name}/discard"},
 	tokens: {"get /v1/tokens", "post /v1/tokens", "delete /v1/tokens/{id}",
