@@ -29,7 +29,8 @@ func TestATokenForTheAdvertisedResourceOpensThatAlone(t *testing.T) {
 		for _, host := range []string{"mail.example", "localhost:1"} {
 			replayed := s.build(t.Context(), request{path: d, token: p.sign(jwtClaims{"aud": "http://" + host})})
 			replayed.Host = host
-			answer := must(s.http.Do(replayed))(t)
+			answer, err := s.http.Do(replayed)
+			check(t, err)
 			check(t, answer.Body.Close())
 			equal(t, "status for a token of "+host+", under that Host", answer.StatusCode, http.StatusUnauthorized)
 		}

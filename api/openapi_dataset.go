@@ -137,10 +137,13 @@ func typesToDescribe(ctx context.Context, reader service.Reader, names wire.Name
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		t, err := typeNamed(ctx, reader, name)
-		if err != nil && !(wantsAll && fault.Is(err, fault.InvalidArguments)) { // The ontology's own type of that name may be hidden.
+		if wantsAll && fault.Is(err, fault.InvalidArguments) { // The ontology's own type of that name is hidden.
+			continue
+		}
+		if err != nil {
 			return nil, "", err
 		}
-		if err == nil && !slices.ContainsFunc(types, func(other objectschema.Type) bool { return other.Type == t.Type }) {
+		if !slices.ContainsFunc(types, func(other objectschema.Type) bool { return other.Type == t.Type }) {
 			types = append(types, t)
 		}
 	}

@@ -21,7 +21,6 @@ import (
 	"github.com/onticdb/ontic/internal/durable"
 	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/internal/terminal"
-	"github.com/onticdb/ontic/wire"
 )
 
 const approvalPoll = time.Second
@@ -158,18 +157,11 @@ func (c *agentCommand) print(cmd *cobra.Command, result *agent.Result) error {
 	}
 	for _, r := range result.Requests {
 		if !r.DryRun {
-			fmt.Fprintf(&text, "Request %s: %s on %s, %s%s\n", r.ID, r.Action, r.Object.ID, r.State, provisionalNote(r))
+			line := fmt.Sprintf("Request %s: %s on %s, %s (%s)", r.ID, r.Action, r.Object.ID, r.State, standingOf(&r))
+			fmt.Fprintln(&text, strings.TrimSuffix(line, " ()"))
 		}
 	}
 	return printf(cmd, "%s", printable(text.String()))
-}
-
-// provisionalNote qualifies the state of a request that an enclave has committed.
-func provisionalNote(r wire.ActionRequest) string {
-	if r.CommitKind == "" {
-		return ""
-	}
-	return " at this enclave (provisional until the core has judged it)"
 }
 
 // agentFiles is the folder for one dataset's tool statistics and paused runs.

@@ -127,12 +127,12 @@ func coerceMembers(n node, value json.RawMessage) json.RawMessage {
 	}
 	changed := false
 	for name, member := range members {
-		schema := child(declared, name)
-		if schema == nil {
+		switch schema := child(declared, name); {
+		case schema == nil:
 			members[name] = coerce(others, member)
-		} else if isLeftOut(n, name, member) {
+		case isLeftOut(n, name, member):
 			delete(members, name)
-		} else {
+		default:
 			members[name] = coerce(schema, member)
 		}
 		changed = changed || !bytes.Equal(members[name], member)

@@ -65,7 +65,7 @@ func TestTimesInAggregates(t *testing.T) {
 		`{"groups":[{"key":{"m":"2026-03"},"values":{"count":1,"d":3.0,"s":345600.0,"n":2}},{"key":{"m":null},"values":{"count":1,"d":null,"s":0,"n":0}}]}`)
 	for request, want := range map[[2]string]string{
 		{"decade(start)", "count"}: "no period", {"day(name)", "count"}: "name holds no dates", {"day(start in Seoul)", "count"}: "offset such as",
-		{"name", "avg(weeks(end - start))"}: "no unit", {"name", "avg(end - strat)"}: `no field "strat"`, {"name", "avg(end-date)"}: `no field "end-date"`,
+		{"name", "avg(weeks(end - start))"}: "no unit", {"name", "avg(end - begin)"}: `no field "begin"`, {"name", "avg(end-date)"}: `no field "end-date"`,
 		{"name", "avg(now - now)"}: "needs a field",
 	} {
 		_, err := aggregate(request[0], request[1])
