@@ -118,6 +118,7 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 	}
 	defer prepared.Close()
 	change.Report(wire.LoadProgress{Phase: "validating"})
+	change.NeedsAllViolations = l.removed != nil
 	change.Load, change.Prefixes, change.Edit = prepared, prefixes.ListOf(l.Prefixes), l.finish
 	return d.pipeline.Commit(ctx, change)
 }
@@ -125,6 +126,7 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 // asEdit returns a small load as an ordinary transaction.
 func (l *Load) asEdit(quads *graph.Load) *commit.Change {
 	change := l.change()
+	change.NeedsAllViolations = l.removed != nil
 	change.Prefixes = prefixes.ListOf(l.Prefixes)
 	change.Empties = func(name rdf.Term) bool { return slices.Contains(quads.Replaced(), name) }
 	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error {

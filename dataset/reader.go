@@ -206,16 +206,20 @@ func (r *Reader) Incarnation(node rdf.Term) (uint32, error) {
 // installed at the reader's commit.
 func (r *Reader) Validate(ctx context.Context, model *shapes.Model) (*report.Report, error) {
 	if model != nil { // A caller's own shapes are a query like any other.
-		result, err := validation.New(model).Validate(ctx, r.snapshot)
+		result, err := validation.New(model).ValidateBounded(ctx, r.snapshot)
 		return result, fault.Interrupted(err)
 	}
 	s, err := r.schema()
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.Validator.Validate(ctx, r.snapshot.Unfiltered())
-	if err != nil || r.visible == nil {
+	if r.visible == nil {
+		result, err := s.Validator.ValidateBounded(ctx, r.snapshot.Unfiltered())
 		return result, fault.Interrupted(err)
+	}
+	result, err := s.Validator.Validate(ctx, r.snapshot.Unfiltered())
+	if err != nil {
+		return nil, fault.Interrupted(err)
 	}
 	return r.redacted(ctx, s, result.Results)
 }

@@ -47,7 +47,7 @@ func (p *Package) Check(ctx context.Context, data *graph.Snapshot) (*Findings, e
 		return nil, err
 	}
 	findings := &Findings{Warnings: p.lint(model), Questions: []Outcome{}}
-	if findings.Report, err = validation.New(model).Validate(ctx, data); err != nil {
+	if findings.Report, err = validation.New(model).ValidateBounded(ctx, data); err != nil {
 		return nil, err
 	}
 	findings.Report.Notes = without(findings.Report.Notes, findings.Warnings)

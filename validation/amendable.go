@@ -109,6 +109,9 @@ func (a *Amendable) Lookup(key report.Key) (stands *report.Result, found bool) {
 	return e.result, e.result != nil
 }
 
+// Omitted is that of the delta as first found. A delta that has any is never amended, as its change is refused.
+func (a *Amendable) Omitted() []report.Omission { return a.first.Omitted }
+
 // Adds reports whether the change adds a result.
 func (a *Amendable) Adds() bool {
 	return a.recount(len(a.first.Added), func(e entry) bool { return e.added }) > 0
@@ -189,7 +192,7 @@ func (v *Validator) Recheck(ctx context.Context, earlier *Amendable, change Chan
 }
 
 func (a *Amendable) recheck(before, after *shacl.Evaluation, affected *shacl.Affected) (*Amendable, error) {
-	delta, err := compare(before, after, affected)
+	delta, err := compare(before, after, affected, false)
 	if err != nil {
 		return nil, err
 	}

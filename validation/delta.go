@@ -18,6 +18,9 @@ type Change struct {
 	// Quads yields the added and the removed quads alike, in any order, as often as it is asked.
 	// Yielding more than has changed costs only time.
 	Quads iter.Seq[graph.Quad]
+	// Refusable says that a new violation refuses the change. Once there is one, results that are too many
+	// for the memory are only counted.
+	Refusable bool
 }
 
 // Changed yields the added and the removed quads of some transactions.
@@ -44,6 +47,8 @@ type Delta struct {
 	// Updated are the results that remain and are no worse, but whose words have changed.
 	Updated []report.Result
 	Removed []report.Result
+	// Omitted counts the added results that Added lacks. See [Change.Refusable].
+	Omitted []report.Omission
 	// FocusNodes is the number of nodes checked after the change.
 	FocusNodes int
 
@@ -65,16 +70,16 @@ func (v *Validator) Check(ctx context.Context, change Change) (*Delta, error) {
 	defer before.End()
 	defer after.End()
 	if growth := change.After.Size() - change.Before.Size(); growth > shacl.WalkBudget(after, before) {
-		return compare(before, after, shacl.Everything(v.checked))
+		return compare(before, after, shacl.Everything(v.checked), change.Refusable)
 	}
-	return compare(before, after, v.checked.Affected(after, before, change.Quads, nil))
+	return compare(before, after, v.checked.Affected(after, before, change.Quads, nil), change.Refusable)
 }
 
 // CheckAll is [Validator.Validate] as the Delta from no results at all.
 func (v *Validator) CheckAll(ctx context.Context, data *graph.Snapshot) (*Delta, error) {
 	after := v.program.Begin(ctx, data)
 	defer after.End()
-	return compare(nil, after, shacl.Everything(v.checked))
+	return compare(nil, after, shacl.Everything(v.checked), false)
 }
 
 // affectedByOthers finds the focus nodes that other commits have affected, with the change or without.
@@ -90,29 +95,29 @@ func (v *Validator) affectedByOthers(before, after *shacl.Evaluation, quads iter
 }
 
 // compare checks the affected focus nodes in both snapshots. With a nil before, all results are new.
-func compare(before, after *shacl.Evaluation, affected *shacl.Affected) (*Delta, error) {
-	var was shacl.Outcome
+func compare(before, after *shacl.Evaluation, affected *shacl.Affected, refusable bool) (*Delta, error) {
+	var was []*shacl.Finding
+	gone := map[report.Key]*shacl.Finding{}
 	if before != nil {
-		was = before.Check(affected.Jobs(before))
+		before.CheckEach(affected, func(f *shacl.Finding) { was, gone[f.Key] = append(was, f), f })
 	}
-	is := after.Check(affected.Jobs(after))
-	if err := cmp.Or(after.Err(), cmp.Or(before, after).Err()); err != nil {
-		return nil, err
-	}
-	delta := &Delta{FocusNodes: is.FocusNodes}
-	gone := make(map[report.Key]*shacl.Finding, len(was.Findings))
-	for _, f := range was.Findings {
-		gone[f.Key] = f
-	}
-	for _, f := range is.Findings {
+	delta, listed, refused := new(Delta), listing{most: after.BatchSize}, false
+	delta.FocusNodes = after.CheckEach(affected, func(f *shacl.Finding) {
 		if earlier := gone[f.Key]; earlier == nil || f.WorseThan(earlier) {
-			delta.add(&delta.Added, f.Result, f.Origin)
+			if !refused || listed.takes(f.Group) {
+				delta.add(&delta.Added, f.Result, f.Origin)
+			}
+			refused = refused || refusable && f.Level() == report.Violation
 		} else if !sameWords(f.Result, earlier.Result) {
 			delta.add(&delta.Updated, f.Result, f.Origin)
 		}
 		delete(gone, f.Key)
+	})
+	if err := cmp.Or(after.Err(), cmp.Or(before, after).Err()); err != nil {
+		return nil, err
 	}
-	for _, f := range was.Findings {
+	delta.Omitted = listed.omissions()
+	for _, f := range was {
 		if gone[f.Key] != nil {
 			delta.add(&delta.Removed, f.Result, f.Origin)
 		}

@@ -1,6 +1,7 @@
 package validation
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -72,6 +73,47 @@ func TestIncrementalResultsEqualFull(t *testing.T) {
 	})
 	if uint64(changed) < *shacltest.Seeds {
 		t.Errorf("only %d changes had any effect", changed)
+	}
+}
+
+func TestSmallBatchesGiveTheSameResults(t *testing.T) {
+	shacltest.ForSeeds(t, func(t *testing.T, g shacltest.Generator) {
+		source := g.Shapes()
+		whole, batched := validator(t, source), validator(t, source)
+		batched.program.BatchSize = 1 + g.IntN(4)
+		data := shacltest.Snapshot(t, g.Expand(strings.Repeat("<quad> ", 30)))
+		want, wantErr := whole.Validate(t.Context(), data)
+		got, err := batched.Validate(t.Context(), data)
+		if (err == nil) != (wantErr == nil) {
+			t.Fatalf("in batches: %v; at once: %v\n%s", err, wantErr, source)
+		}
+		if err == nil && (got.FocusNodes != want.FocusNodes || !slices.Equal(lines(batched, got.Results), lines(whole, want.Results))) {
+			t.Fatalf("got %s %q\nwant %s %q\n%s", got.Summary(), lines(batched, got.Results), want.Summary(), lines(whole, want.Results), source)
+		}
+	})
+}
+
+func TestResultsPastTheMemoryAreCounted(t *testing.T) {
+	v := validator(t, `:S sh:targetSubjectsOf :p; sh:property [ sh:path :q; sh:minCount 1 ] .
+		:W sh:targetSubjectsOf :last; sh:property [ sh:path :q; sh:minCount 1; sh:severity sh:Warning ] .`)
+	v.program.BatchSize = 2
+	var text strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&text, ":n%d :p 1 . ", i)
+	}
+	txn := shacltest.Edit(t, graph.Empty(), "", text.String()+":z :last 1 .")
+	r, err := v.ValidateBounded(t.Context(), txn.Snapshot())
+	if err != nil || len(r.Results) > 30 || r.Violations() != 100 || r.Results[len(r.Results)-1].Level() != report.Warning {
+		t.Fatalf("%d results are listed of %s: %v", len(r.Results), r.Summary(), err)
+	}
+	change := changeOf(graph.Empty(), txn)
+	if delta, err := v.Check(t.Context(), change); err != nil || len(delta.Added) != 101 {
+		t.Fatalf("a change that may be accepted has %d results: %v", len(delta.Added), err)
+	}
+	change.Refusable = true
+	delta, err := v.Check(t.Context(), change)
+	if err != nil || len(delta.Added) > 30 || len(delta.Omitted) != 1 || len(delta.Added)+delta.Omitted[0].Count != 101 {
+		t.Fatalf("a refused change has %d results and omits %v: %v", len(delta.Added), delta.Omitted, err)
 	}
 }
 

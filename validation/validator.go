@@ -11,6 +11,8 @@ package validation
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
@@ -37,13 +39,33 @@ func New(model *shapes.Model) *Validator {
 
 // Validate checks every target of every shape, on all cores.
 func (v *Validator) Validate(ctx context.Context, data *graph.Snapshot) (*report.Report, error) {
+	return v.validate(ctx, data, &listing{most: math.MaxInt})
+}
+
+// ValidateBounded is Validate for data of any size. If the results are too many for the memory, it lists some of
+// each constraint, and counts the rest as omitted.
+func (v *Validator) ValidateBounded(ctx context.Context, data *graph.Snapshot) (*report.Report, error) {
+	const batches = 8 // A report is all that its caller holds.
+	return v.validate(ctx, data, &listing{most: batches * v.program.BatchSize})
+}
+
+func (v *Validator) validate(ctx context.Context, data *graph.Snapshot, listed *listing) (*report.Report, error) {
 	eval := v.program.Begin(ctx, data)
 	defer eval.End()
-	found := eval.Check(eval.AllTargets(v.checked.Shapes))
+	var results []report.Result
+	focusNodes := eval.CheckEach(shacl.Everything(v.checked), func(f *shacl.Finding) {
+		if listed.takes(f.Group) {
+			results = append(results, f.Result)
+		}
+	})
 	if err := eval.Err(); err != nil {
 		return nil, err
 	}
-	return v.FullReport(shacl.ResultsOf(found.Findings), found.FocusNodes), nil
+	r := v.FullReport(results, focusNodes)
+	if r.Omitted = listed.omissions(); len(r.Omitted) > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("the results are too many for the memory: %d were kept, and the rest only counted", len(results)))
+	}
+	return r, nil
 }
 
 // FullReport is Report for all the results of a data graph. It says what could not be checked, and
@@ -65,7 +87,10 @@ func (v *Validator) FullReport(results []report.Result, focusNodes int) *report.
 func (v *Validator) CountFocusNodes(ctx context.Context, data *graph.Snapshot) (int, error) {
 	eval := v.program.Begin(ctx, data)
 	defer eval.End()
-	count := shacl.CountNodes(eval.AllTargets(v.checked.Shapes))
+	count := 0
+	for jobs := range shacl.Everything(v.checked).Batches(eval) {
+		count += shacl.CountNodes(jobs)
+	}
 	return count, eval.Err()
 }
 

@@ -180,7 +180,7 @@ func inferAndValidate(ctx context.Context, model *shapes.Model, data *graph.Snap
 		data = txn.Snapshot()
 	}
 	v := validation.New(model)
-	r, err := v.Validate(ctx, data)
+	r, err := v.ValidateBounded(ctx, data)
 	if err != nil {
 		return nil, err
 	}

@@ -82,6 +82,8 @@ type Change struct {
 	// Holder names a reservation that is the change's own. IgnoresReservations passes over them all.
 	Holder              string
 	IgnoresReservations bool
+	// NeedsAllViolations has a refusal hold them all, however many they are.
+	NeedsAllViolations bool
 	// Finish comes last, when the change has been accepted. It may write records.
 	Finish func(*Evaluation) error
 }

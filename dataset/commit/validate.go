@@ -42,7 +42,7 @@ func Tracked(stored raftstore.Records) ([]report.Result, error) {
 type ViolationError struct {
 	// Report holds the results that the write would have added.
 	Report *report.Report
-	// All has those too that the report only counts.
+	// All has those too that the report only counts, unless they are too many for the memory.
 	All []report.Result
 }
 
@@ -72,7 +72,10 @@ func (e *Evaluation) findResults() (found foundResults, err error) {
 		found.untracked = map[report.Key]bool{}
 		delta, err = e.Schema.Validator.CheckAll(e.Context, e.Data.Snapshot())
 	} else {
-		delta, err = e.Schema.Validator.Check(e.Context, validation.Change{Before: e.Before, After: e.Data.Snapshot(), Quads: validation.Changed(e.Changes()...)})
+		delta, err = e.Schema.Validator.Check(e.Context, validation.Change{
+			Before: e.Before, After: e.Data.Snapshot(), Quads: validation.Changed(e.Changes()...),
+			Refusable: e.Enforced() != nil && e.Visible == nil && !e.change.NeedsAllViolations,
+		})
 	}
 	if err == nil {
 		found.Amendable = validation.NewAmendable(delta)
@@ -109,7 +112,7 @@ func (e *Evaluation) judge(found foundResults) error {
 	if err != nil {
 		return err
 	}
-	reportOn, err := e.reporter()
+	reportOn, err := e.reporter(found.Omitted()...)
 	if err != nil {
 		return err
 	}
@@ -194,10 +197,10 @@ func (e *Evaluation) seenResults(all *validation.Amendable) (func() (added iter.
 
 // reporter returns a function that makes a report of bounded size, with the prefixes that the change's
 // writer knows, or nil if there are no results. The function does not use the transaction.
-func (e *Evaluation) reporter() (func(results iter.Seq[*report.Result], focusNodes int) *report.Report, error) {
+func (e *Evaluation) reporter(omitted ...report.Omission) (func(results iter.Seq[*report.Result], focusNodes int) *report.Report, error) {
 	known, err := e.pipeline.Prefixes.Known(e.Records, e.Schema.Prefixes())
 	return func(results iter.Seq[*report.Result], focusNodes int) *report.Report {
-		r := report.NewBounded(results, maxReportedResults, focusNodes, known)
+		r := report.NewBounded(results, maxReportedResults, focusNodes, known, omitted...)
 		if len(r.Results) == 0 {
 			return nil
 		}

@@ -118,8 +118,15 @@ func (a *Affected) byNode(yield func(graph.ID, func(*Shape) bool) bool) {
 }
 
 // Jobs returns the affected nodes that are targets in a snapshot.
-func (a *Affected) Jobs(in *Evaluation) []Job {
-	jobs := in.AllTargets(a.everyTarget.members)
+func (a *Affected) Jobs(in *Evaluation) (jobs []Job) {
+	for batch := range a.Batches(in) {
+		jobs = append(jobs, batch...)
+	}
+	return jobs
+}
+
+// listedJobs is Jobs without the shapes all of whose targets are affected.
+func (a *Affected) listedJobs(in *Evaluation) (jobs []Job) {
 	positions := map[*Shape]int{}
 	var found orderedSet[*Shape]
 	for node, wanted := range a.byNode {

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/rdf/xsd"
@@ -24,6 +25,9 @@ const (
 	RDFSRange
 )
 
+// A result takes about a KiB, and those of a batch may take a sixteenth of the memory.
+const memoryPerBatchNode = 16 << 10
+
 // A Program is a model in the form that a Checker runs. Compile its queries and expressions before
 // the first call of Begin; from then on it is safe for concurrent use.
 type Program struct {
@@ -35,6 +39,8 @@ type Program struct {
 	checkers    sync.Pool
 	// LeastBudget is the number of steps that a walk may take however small the graph.
 	LeastBudget int
+	// BatchSize is the number of focus nodes, and of results, that are worth their memory.
+	BatchSize int
 }
 
 // Shape is a compiled shape.
@@ -70,7 +76,7 @@ type constraint struct {
 
 // NewProgram compiles the targets and constraints of a model's shapes.
 func NewProgram(model *shapes.Model) *Program {
-	p := &Program{Model: model, numbers: map[rdf.Term]Constant{}, LeastBudget: 4096}
+	p := &Program{Model: model, numbers: map[rdf.Term]Constant{}, LeastBudget: 4096, BatchSize: int(memory.Available() / memoryPerBatchNode)}
 	p.checkers.New = func() any { return newChecker(p) }
 	for _, term := range []rdf.Term{vocab.RDFType, vocab.RDFSSubClassOf, vocab.RDFSSubPropertyOf, vocab.RDFSDomain, vocab.RDFSRange} {
 		p.Constant(term)

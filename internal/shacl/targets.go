@@ -7,7 +7,6 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/nfa"
-	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/shapes"
@@ -51,33 +50,8 @@ func NewRootSet(p *Program, roots []*Shape, addReads func(*ReadAutomaton, nfa.St
 	return set
 }
 
-// AllTargets returns a job for each shape, with all its focus nodes.
-func (e *Evaluation) AllTargets(roots []*Shape) []Job {
-	jobs := make([]Job, len(roots))
-	e.forEach(len(roots), len(roots) > 1, func(c *Checker, i int) {
-		jobs[i] = Job{roots[i], c.focusNodes(roots[i])}
-		e.fail(schedule.Yield(c.ctx)) // One step here can be a scan of the whole graph.
-	})
-	return jobs
-}
-
-func (c *Checker) focusNodes(s *Shape) []graph.ID {
-	defer c.Release(c.Mark())
-	var nodes []graph.ID
-	for _, t := range s.targets {
-		switch t.kind {
-		case shapes.TargetNode:
-			nodes = append(nodes, c.ID(t.term))
-		case shapes.TargetClass:
-			nodes = c.appendInstances(nodes, c.ID(t.term))
-		case shapes.TargetSubjectsOf, shapes.TargetObjectsOf:
-			nodes = append(nodes, c.Values(c.ID(t.term), int(t.term), t.direction(), graph.None)...)
-		case shapes.TargetSPARQL:
-			nodes = append(nodes, c.selected(s, t.query)...)
-		}
-	}
-	return sortedSet(nodes)
-}
+// AllTargets returns jobs with all the focus nodes of some shapes.
+func (e *Evaluation) AllTargets(roots []*Shape) []Job { return Everything(&RootSet{Shapes: roots}).Jobs(e) }
 
 // direction returns the way in which the predicate of a target leaves the focus node.
 func (t target) direction() nfa.Move {

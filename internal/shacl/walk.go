@@ -102,9 +102,13 @@ type visit struct {
 // A step of a walk costs about as much as checking this many triples in a full run.
 const triplesPerStep = 8
 
-// WalkBudget returns the number of steps beyond which checking everything is cheaper than a walk.
+// So many steps take the memory of one node of a batch.
+const stepsPerBatchNode = 16
+
+// WalkBudget returns the number of steps beyond which checking everything is cheaper than a walk,
+// or takes much less memory.
 func WalkBudget(through, other *Evaluation) int {
-	return through.LeastBudget + max(through.data.Size(), other.data.Size())/triplesPerStep
+	return through.LeastBudget + min(max(through.data.Size(), other.data.Size())/triplesPerStep, stepsPerBatchNode*through.BatchSize)
 }
 
 // Affected finds the focus nodes whose evaluation may read one of the triples in read, or whose

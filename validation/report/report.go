@@ -125,8 +125,8 @@ func New(results []Result, focusNodes int, prefixes *rdf.Prefixes) *Report {
 }
 
 // NewBounded is New and then [Report.Bounded], but sorts and copies only results that may be listed. The
-// limit must be positive.
-func NewBounded(results iter.Seq[*Result], limit, focusNodes int, prefixes *rdf.Prefixes) *Report {
+// limit must be positive, and omitted counts any results that are not given.
+func NewBounded(results iter.Seq[*Result], limit, focusNodes int, prefixes *rdf.Prefixes, omitted ...Omission) *Report {
 	// Once some are omitted, the first limit candidates of a group are the least so far, in order.
 	type selection struct {
 		candidates []*Result
@@ -150,7 +150,7 @@ func NewBounded(results iter.Seq[*Result], limit, focusNodes int, prefixes *rdf.
 		}
 	}
 	var listed []Result
-	var omitted []Omission
+	omitted = slices.Clip(omitted)
 	for group, s := range groups {
 		for _, result := range s.candidates {
 			listed = append(listed, *result)
