@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
@@ -10,8 +12,7 @@ import (
 // A blockPlan says when a quadFilter stops evaluating IRIs singly, which takes a few index seeks for
 // each, and evaluates a whole block of consecutive IDs in one scan.
 type blockPlan struct {
-	// bits is the base-2 logarithm of a block's size. It is at most 14, so that a block's distinct
-	// visibilities can be numbered in 16 bits.
+	// bits is the base-2 logarithm of a block's size.
 	bits uint8
 	// threshold is how many of a block's IRIs are evaluated singly before the whole block is.
 	threshold int
@@ -23,82 +24,129 @@ func defaultBlockPlan() blockPlan { return blockPlan{bits: 14, threshold: 48} }
 
 // A blockCache holds the visibilities of whole blocks of IRIs.
 type blockCache struct {
-	first     graph.ID // the lowest ID that an IRI can have
-	bits      uint8
-	blocks    []block
-	singles   int              // how many IRIs were evaluated singly
-	evaluated map[graph.ID]int // the same by block number, once they are many
-	cursor    *graph.Cursor
-	typed     typedNodes // reused from block to block
-}
-
-// A block holds the visibilities of a range of consecutive IDs. It has no codes until it is evaluated.
-type block struct {
-	codes        []uint16 // for each ID, an index into visibilities
+	// table is nil until a block has been evaluated. It can be read without the filter's lock.
+	table atomic.Pointer[blockTable]
+	// visibilities is by code, and codes is its inverse.
 	visibilities []visibility
+	codes        map[visibility]uint16
+	singles      int              // how many IRIs were evaluated singly
+	evaluated    map[graph.ID]int // the same by block number, once they are many
+	cursor       *graph.Cursor
+	typed        typedNodes // reused from block to block
 }
 
-// The codes of the first two visibilities of every block.
+// A blockTable is replaced, never changed.
+type blockTable struct {
+	first    graph.ID // the lowest ID that an IRI can have
+	bits     uint8
+	blocks   []block
+	verdicts *verdictCache
+}
+
+// A block has the code of the visibility of each of a range of consecutive IDs. It is nil until it is evaluated.
+type block []uint16
+
+// The first codes. An undecided node has to be evaluated singly.
 const (
 	untypedCode = iota
 	undecidedCode
+	// plainCode is that of no node. In a verdict it stands for a literal or a class.
+	plainCode
 )
+
+func (t *blockTable) codeOf(id graph.ID) uint16 {
+	// Any ID but an IRI's lies beyond the blocks. The masks spare each shift a check of its size.
+	offset := id - t.first
+	if number := offset >> (t.bits & 63); number < graph.ID(len(t.blocks)) {
+		if b, at := t.blocks[number], offset-number<<(t.bits&63); at < graph.ID(len(b)) {
+			return b[at]
+		}
+	}
+	return undecidedCode
+}
 
 // lookup returns the zero visibility for a node that has to be evaluated singly.
 func (c *blockCache) lookup(id graph.ID) visibility {
-	// Any ID but an IRI's lies beyond the blocks. The masks spare each shift a check of its size.
-	offset := id - c.first
-	if number := offset >> (c.bits & 63); number < graph.ID(len(c.blocks)) {
-		b := &c.blocks[number]
-		if at := offset - number<<(c.bits&63); at < graph.ID(len(b.codes)) {
-			return b.visibilities[b.codes[at]]
-		}
+	if t := c.table.Load(); t != nil {
+		return c.visibilities[t.codeOf(id)]
 	}
 	return visibility{}
 }
 
-// countTowardsBlock notes that an IRI was evaluated singly, and evaluates its block at the threshold.
-func (f *quadFilter) countTowardsBlock(id graph.ID) {
+func (c *blockCache) codeFor(v visibility) uint16 {
+	code, known := c.codes[v]
+	switch {
+	case known:
+		return code
+	case len(c.visibilities) > math.MaxUint16:
+		return undecidedCode
+	}
+	c.codes[v], c.visibilities = uint16(len(c.visibilities)), append(c.visibilities, v)
+	return c.codes[v]
+}
+
+// countTowardsBlock notes that so many IRIs near one were evaluated singly, and evaluates its block at the threshold.
+func (f *quadFilter) countTowardsBlock(id graph.ID, count int) {
 	c, plan := &f.blocks, f.rules.blockPlan
-	c.singles++
+	c.singles += count
 	if c.singles < plan.threshold || id == absentID || id.Kind() != rdf.KindIRI {
 		return
 	}
 	if c.evaluated == nil {
-		c.first, _ = graph.KindRange(rdf.KindIRI)
-		c.bits, c.evaluated, c.cursor = plan.bits, map[graph.ID]int{}, f.data.Cursor(graph.PSO)
+		c.evaluated, c.cursor = map[graph.ID]int{}, f.data.Cursor(graph.PSO)
+		c.visibilities, c.codes = []visibility{untypedCode: f.untypedIRI(), undecidedCode: {}, plainCode: {}}, map[visibility]uint16{}
 	}
-	number := (id - c.first) >> c.bits
-	c.evaluated[number]++
-	if c.evaluated[number] != plan.threshold {
+	first, _ := graph.KindRange(rdf.KindIRI)
+	number := (id - first) >> plan.bits
+	if c.evaluated[number] >= plan.threshold {
 		return
 	}
-	if missing := int(number) + 1 - len(c.blocks); missing > 0 {
-		c.blocks = append(c.blocks, make([]block, missing)...)
+	c.evaluated[number] += count
+	if c.evaluated[number] < plan.threshold {
+		return
 	}
-	c.blocks[number] = f.evaluateBlock(c.first+number<<c.bits, 1<<c.bits)
+	evaluated := f.evaluateBlock(first+number<<plan.bits, 1<<plan.bits)
+	earlier := c.table.Load()
+	if earlier == nil {
+		earlier = &blockTable{first: first, bits: plan.bits, verdicts: new(verdictCache)}
+	}
+	next := *earlier
+	next.blocks = make([]block, max(len(earlier.blocks), int(number)+1))
+	copy(next.blocks, earlier.blocks)
+	next.blocks[number] = evaluated
+	c.table.Store(&next)
+}
+
+// anticipate evaluates the block of the first of some nodes at once, if a scan is about to ask for many of its IRIs.
+func (f *quadFilter) anticipate(nodes []graph.ID) {
+	plan := f.rules.blockPlan
+	ahead := 2 * plan.threshold
+	if f.earlier != nil || len(nodes) <= ahead || nodes[0]>>plan.bits != nodes[ahead]>>plan.bits || nodes[0]+graph.ID(plan.threshold) > nodes[ahead] {
+		return
+	}
+	f.countTowardsBlock(nodes[0], plan.threshold)
 }
 
 // evaluateBlock gives each ID of a range the visibility that evaluateIRI would.
 func (f *quadFilter) evaluateBlock(first graph.ID, size int) block {
 	last, typed := first+graph.ID(size-1), &f.blocks.typed
-	b := block{codes: make([]uint16, size), visibilities: []visibility{untypedCode: f.untypedIRI(), undecidedCode: {}}}
+	b := make(block, size)
 	f.readTypes(first, last)
 	for _, g := range typed.groups {
-		hidden := uint16(len(b.visibilities))
-		b.visibilities = append(b.visibilities, visibility{profile: g.profile}, visibility{profile: g.profile, asSubject: true, asValue: true})
+		hidden := f.blocks.codeFor(visibility{profile: g.profile})
+		admitted := f.blocks.codeFor(visibility{profile: g.profile, asSubject: true, asValue: true})
 		for _, id := range g.nodes {
-			b.codes[id-first] = hidden
+			b[id-first] = hidden
 		}
 		for _, id := range f.keepAdmitted(g.profile, g.nodes) {
-			b.codes[id-first] = hidden + 1
+			b[id-first] = admitted
 		}
 	}
 	f.leaveInferredUndecided(b, first, last)
 	// What the ontology declares may appear as a value even though it is hidden, so evaluateIRI decides.
 	f.blocks.cursor.SeekRange(graph.Quad{P: f.rdfType, G: f.ontologyGraph}, first, last)
 	for q, ok := f.blocks.cursor.Next(); ok; q, ok = f.blocks.cursor.Next() {
-		b.codes[q.S-first] = undecidedCode
+		b[q.S-first] = undecidedCode
 	}
 	return b
 }
@@ -108,7 +156,7 @@ func (f *quadFilter) leaveInferredUndecided(b block, first, last graph.ID) {
 	if f.inferredGraph == absentID || f.rules.showsUntyped() || !f.rules.anyRule((*classRule).restricts) {
 		return
 	}
-	asserted := make([]int32, len(b.codes))
+	asserted := make([]int32, len(b))
 	for _, id := range f.blocks.typed.subjects {
 		asserted[id-first]++
 	}
@@ -116,7 +164,7 @@ func (f *quadFilter) leaveInferredUndecided(b block, first, last graph.ID) {
 	for q, ok := f.blocks.cursor.Next(); ok; q, ok = f.blocks.cursor.Next() {
 		asserted[q.S-first]--
 		if asserted[q.S-first] == 0 {
-			b.codes[q.S-first] = undecidedCode
+			b[q.S-first] = undecidedCode
 		}
 	}
 }

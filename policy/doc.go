@@ -27,7 +27,7 @@
 //     and object are visible, and their profiles grant its predicate.
 //
 // Blank nodes (blank.go) and inferred quads (inferred.go) have rules of their own, and large scans
-// evaluate nodes in blocks (blocks.go).
+// evaluate nodes in blocks (blocks.go), and keep their verdicts by kind of quad (sift.go).
 //
 // [View.Compare] gives the visible difference between two states, for the change feed and for
 // checking writes. [Gains] tells what a new policy would reveal that the old one hid.

@@ -91,18 +91,6 @@ func (f *quadFilter) Shows(q graph.Quad) bool {
 	return f.showsLocked(q)
 }
 
-// Sift implements graph.Filter.
-func (f *quadFilter) Sift(shown []int32, rows graph.Columns) []int32 {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for i, subject := range rows.S {
-		if f.showsLocked(graph.Quad{S: subject, P: rows.P[i], O: rows.O[i], G: rows.G[i]}) {
-			shown = append(shown, int32(i))
-		}
-	}
-	return shown
-}
-
 func (f *quadFilter) showsLocked(q graph.Quad) bool {
 	switch q.G {
 	case f.ontologyGraph:
@@ -128,7 +116,7 @@ func (f *quadFilter) showsStatement(q graph.Quad) bool {
 	if !subject.asSubject {
 		return false
 	}
-	if k := q.O.Kind(); k.IsLiteral() || k == rdf.KindIRI && q.P == f.rdfType {
+	if f.isPlain(q.P, q.O) {
 		return f.showsProperty(q, subject.profile, nil)
 	}
 	object := f.valueVisibility(q.O)
@@ -196,7 +184,7 @@ func (f *quadFilter) evaluateNode(id graph.ID) visibility {
 			return f.earlier.visibilityOf(id)
 		}
 		f.visibilities[id] = f.evaluateIRI(id)
-		f.countTowardsBlock(id)
+		f.countTowardsBlock(id, 1)
 	}
 	return f.visibilities[id]
 }
