@@ -134,6 +134,8 @@ func graphsOf(data *graph.Snapshot, target algebra.Target) []graph.ID {
 func (d *Dataset) updateOptions(options sparql.Options) sparql.Options {
 	own := d.Options()
 	options.UnionDefaultGraph, options.InferredGraph, options.Protected = own.UnionDefaultGraph, InferredGraph, Protected
+	// A large change leaves the writer, and is then packed.
+	options.BoundedTxn = true
 	if own.StrictDefaultGraph {
 		options.InferredGraph = rdf.Term{}
 	}

@@ -94,6 +94,7 @@ func (m *manifest) open(dir *mapped.Dir) (st *state, err error) {
 		}
 	}
 	st = newState()
+	st.space = dir.Space()
 	st.terms.next, st.loads, st.removals, st.retained = m.NextSerial, m.Loads, m.Removals, map[string][]*layer{}
 	for _, name := range m.Segments {
 		segment, err := dict.OpenSegment(files[name])

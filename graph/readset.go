@@ -8,31 +8,6 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-// A Tracker records what is read through some snapshots, and through all that is derived from them.
-// Work that ran on such a snapshot would come to the same result on a later one, unless a quad has
-// changed that its [ReadSet] covers. It is safe for concurrent use.
-type Tracker struct{ current atomic.Pointer[ReadSet] }
-
-// Into has the reads from now on recorded in a set, or with nil in none. It returns the former set.
-func (t *Tracker) Into(set *ReadSet) *ReadSet { return t.current.Swap(set) }
-
-// Tracked returns the snapshot with a tracker, in constant time. A transaction that is begun on it
-// cannot be committed: its changes are to be repeated on the store's own state.
-func (s *Snapshot) Tracked(tracker *Tracker) *Snapshot {
-	tracked := *s.state
-	tracked.tracker = tracker
-	return &Snapshot{state: &tracked, filter: s.filter, overlaid: s.overlaid, queryGraph: s.queryGraph}
-}
-
-// ReadSet returns the set that takes the reads just now, or nil. Whoever keeps what was read from a
-// snapshot, to use it again, must do so only while this stays the same.
-func (st *state) ReadSet() *ReadSet {
-	if st.tracker == nil {
-		return nil
-	}
-	return st.tracker.current.Load()
-}
-
 // A ReadSet is the patterns that some work has read, and the terms that it found missing. It may cover
 // more than was read, but never less. It is safe for concurrent use.
 //
@@ -41,6 +16,10 @@ func (st *state) ReadSet() *ReadSet {
 type ReadSet struct {
 	terms  *Snapshot
 	shards [readShards]readShard
+	// most, unless 0, bounds each map of a shard. Further patterns are kept without their subjects and objects,
+	// and a further missing term sets coversAll.
+	most      int
+	coversAll atomic.Bool
 }
 
 // readShards keeps the goroutines of one validation from waiting for each other.
@@ -86,8 +65,14 @@ func (r *ReadSet) note(pattern Quad) {
 	if shard.words == nil {
 		shard.words = map[readWord]uint64{}
 	}
-	shard.words[word] |= bit
+	isFull := r.most > 0 && len(shard.words) >= r.most && shard.words[word] == 0 && (pattern.S != None || pattern.O != None)
+	if !isFull {
+		shard.words[word] |= bit
+	}
 	shard.mu.Unlock()
+	if isFull {
+		r.note(Quad{P: pattern.P, G: pattern.G})
+	}
 }
 
 // anyTripleTerm stands in a pattern for every object that is a triple term. No term has this ID.
@@ -130,7 +115,12 @@ func (r *ReadSet) noteMissing(hash uint64, given ID) {
 	if shard.missing == nil {
 		shard.missing = map[uint64]ID{}
 	}
-	if earlier, noted := shard.missing[hash]; noted && earlier != given {
+	earlier, noted := shard.missing[hash]
+	if !noted && r.most > 0 && len(shard.missing) >= r.most {
+		r.coversAll.Store(true)
+		return
+	}
+	if noted && earlier != given {
 		given = None
 	}
 	shard.missing[hash] = given
@@ -157,6 +147,9 @@ func (r *ReadSet) idOf(term rdf.Term) ID {
 
 // Covers reports whether adding or removing a quad may change what was read.
 func (r *ReadSet) Covers(q rdf.Quad) bool {
+	if r.coversAll.Load() {
+		return true
+	}
 	var ids [4]ID
 	for i, term := range [...]rdf.Term{q.S, q.P, q.O, q.G} {
 		var inline bool

@@ -83,6 +83,9 @@ func TestAReadSetCoversEveryQuadThatChangesAnAnswer(t *testing.T) {
 			quads[i] = g.quad()
 		}
 		base, tracker, reads := graph.FromQuads(quads), new(graph.Tracker), new(graph.ReadSet)
+		if seed%10 == 0 { // This set is soon full.
+			reads = graph.NewTracker(base, 8<<10).NewReadSet()
+		}
 		tracker.Into(reads)
 		reads.UseTermsOf(base)
 		read := g.randomRead()
@@ -116,9 +119,6 @@ func TestAReadSetCoversEveryQuadThatChangesAnAnswer(t *testing.T) {
 
 // A transaction on a tracked snapshot packs its changes and terms once they are many.
 func TestALargeTrackedTransactionAgreesWithMap(t *testing.T) {
-	if testing.Short() {
-		t.Skip("a long comparison with a model")
-	}
 	for _, filtered := range []bool{false, true} {
 		t.Run(fmt.Sprint("filtered ", filtered), func(t *testing.T) {
 			t.Parallel()
@@ -131,7 +131,9 @@ func TestALargeTrackedTransactionAgreesWithMap(t *testing.T) {
 			}
 			earlier := graph.FromQuads(pool[:300]).Begin()
 			before.scatter(t, g, earlier, pool)
-			whole := earlier.Snapshot().Tracked(new(graph.Tracker))
+			tracker := graph.NewTracker(graph.Empty(), 2<<20) // It packs 257 quads at a time, and soon into files.
+			defer tracker.Close()
+			whole := earlier.Snapshot().Tracked(tracker)
 			base := whole
 			if filtered {
 				shown := func(q rdf.Quad) bool { return crc32.ChecksumIEEE(q.Append(nil))%3 > 0 }
@@ -139,7 +141,7 @@ func TestALargeTrackedTransactionAgreesWithMap(t *testing.T) {
 				maps.DeleteFunc(before, func(q rdf.Quad, _ bool) bool { return !shown(q) })
 			}
 			txn, after := base.Begin(), maps.Clone(before)
-			const many = 140_000
+			const many = 14_000
 			bulk := func(n int) rdf.Quad { return rdf.Quad{S: iri("bulk", n), P: iri("p", 0), O: iri("value", n)} }
 			for _, change := range []func(rdf.Quad) bool{txn.InsertTerms, txn.DeleteTerms} {
 				for n := range many {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/onticdb/ontic/graph/internal/run"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -31,6 +32,7 @@ type state struct {
 	retained map[string][]*layer    // the layers of past loads
 	cursors  *[orderCount]sync.Pool // for the reads that take one call; shared by successive states
 	files    *fileSet               // nil in memory
+	space    *spill.Space           // for temporary files
 	tracker  *Tracker               // nil unless reads are recorded
 
 	firstOverlay int

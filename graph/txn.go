@@ -3,6 +3,7 @@ package graph
 import (
 	"github.com/onticdb/ontic/graph/internal/dict"
 	"github.com/onticdb/ontic/graph/internal/keytree"
+	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -25,6 +26,9 @@ type Txn struct {
 	// delta that the transaction began with.
 	packed     int
 	firstDelta *delta
+	// packedSegments are the last segments of view. unshared has the packed files that nobody else has been given.
+	packedSegments int
+	unshared       []*mapped.File
 }
 
 // Begin starts a transaction on the snapshot.
@@ -38,7 +42,7 @@ func (s *Snapshot) Begin() *Txn {
 
 // Snapshot returns the state so far, in constant time. Later changes do not show in it.
 func (t *Txn) Snapshot() *Snapshot {
-	t.owner, t.ownsTail = nil, false
+	t.owner, t.ownsTail, t.unshared = nil, false, nil
 	return t.view
 }
 
@@ -50,6 +54,7 @@ func (t *Txn) Changes() *Changes {
 	case t.net != nil:
 	case t.packed > 0:
 		t.net = t.packedChanges()
+		t.unshared = nil
 	default:
 		t.net = t.journal.net()
 	}

@@ -64,6 +64,8 @@ type Options struct {
 	// Protected, unless nil, tells the named graphs that an update must not write. CLEAR and DROP of
 	// ALL or NAMED pass over them.
 	Protected func(graph rdf.Term) bool
+	// BoundedTxn says that an update's transaction bounds its own memory, so what is inserted does not count.
+	BoundedTxn bool
 
 	prepared bool // the query is a [Prepared] one
 }

@@ -178,7 +178,7 @@ func (ev *evaluation) leaveStep(tx *Tx) {
 // how the step works. Records do not count until it starts, since nearly every job changes some of those
 // that are read between steps.
 func (ev *evaluation) beginReads(tx *Tx) {
-	ev.reads = &reads{quads: new(graph.ReadSet), commit: tx.View.Head.Number}
+	ev.reads = &reads{quads: ev.tracker.NewReadSet(), commit: tx.View.Head.Number}
 	ev.tracker.Into(ev.reads.quads)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/raftstore"
 )
 
@@ -38,11 +39,12 @@ type Job struct {
 
 	// order tells which of two jobs was submitted first.
 	order uint64
-	// memos holds the results of the steps, and views the states that those refer to. Both are nil
+	// memos holds the results of the steps, and views and trackers the states that those refer to. They are nil
 	// until the job has been outside.
-	memos map[memoKey]*memo
-	views []*raftstore.View
-	claim *claim
+	memos    map[memoKey]*memo
+	views    []*raftstore.View
+	trackers []*graph.Tracker
+	claim    *claim
 	// rewrites holds the large rewrites of records that have been accepted outside, by prefix.
 	rewrites       map[string]*rewriteBase
 	releaseJournal func()
@@ -200,7 +202,7 @@ func (w *Writer) follow(r *request) error {
 // of its steps.
 func (w *Writer) evaluateOutside(ctx context.Context, j *Job) (*Tx, error) {
 	w.stats.outside.Add(1)
-	ev := &evaluation{job: j, claims: &w.claims, tracker: new(graph.Tracker)}
+	ev := &evaluation{job: j, claims: &w.claims}
 	if j.releaseJournal == nil {
 		j.releaseJournal = w.shard.KeepJournal()
 	}
@@ -211,7 +213,8 @@ func (w *Writer) evaluateOutside(ctx context.Context, j *Job) (*Tx, error) {
 	if j.memos == nil {
 		j.memos = map[memoKey]*memo{}
 	}
-	j.views = append(j.views, view)
+	ev.tracker = graph.NewTracker(view.Graph, memory.Available())
+	j.views, j.trackers = append(j.views, view), append(j.trackers, ev.tracker)
 	limited, cancel := context.WithTimeout(ctx, w.limitOf(j))
 	defer cancel()
 	defer context.AfterFunc(w.running, cancel)()
@@ -302,5 +305,8 @@ func (w *Writer) finish(j *Job) {
 	w.claims.release(j)
 	for _, view := range j.views {
 		view.Release()
+	}
+	for _, tracker := range j.trackers {
+		tracker.Close()
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sparql/algebra"
@@ -20,8 +21,10 @@ const insertedQuadBytes = 256
 // A modification is one DELETE/INSERT in progress.
 type modification struct {
 	*Writer
-	env      *expr.Env
+	env *expr.Env
+	// inserted has the latest quads to insert, and spilled, unless nil, those that memory had no room for.
 	inserted *exec.QuadSet
+	spilled  *spill.Table[graph.ID]
 	// writable is the last graph found not to be protected.
 	writable graph.ID
 }
@@ -64,13 +67,51 @@ func (w *Writer) Modify(ctx context.Context, operation *algebra.Modify, where *p
 		apply = func(solutions *exec.Batch) error { return p.apply(ctx, solutions) }
 	}
 	// The snapshot does not change, so deleting can go on while it is read. Inserting comes last.
-	err = program.Run(ctx, nil, apply)
+	if err := program.Run(ctx, nil, apply); err != nil {
+		return err
+	}
+	return m.insertHeld(ctx)
+}
+
+func (m *modification) insertHeld(ctx context.Context) (err error) {
+	insert := func(quad graph.Quad) error {
+		m.Txn.Insert(graph.Quad{S: m.stored(quad.S), P: m.stored(quad.P), O: m.stored(quad.O), G: m.stored(quad.G)})
+		return m.wrote(ctx)
+	}
+	if m.spilled != nil {
+		err = m.spilled.Finish()
+		for i := 0; err == nil && i < m.spilled.Len(); i++ {
+			row := m.spilled.Row(i)
+			err = insert(graph.Quad{S: row[0], P: row[1], O: row[2], G: row[3]})
+		}
+	}
 	for i := 0; err == nil && i < m.inserted.Len(); i++ {
-		quad := m.inserted.At(i)
-		w.Txn.Insert(graph.Quad{S: m.stored(quad.S), P: m.stored(quad.P), O: m.stored(quad.O), G: m.stored(quad.G)})
-		err = w.wrote(ctx)
+		err = insert(m.inserted.At(i))
 	}
 	return err
+}
+
+// spillIfLarge moves the held quads to a file, which ends with the environment.
+func (m *modification) spillIfLarge() error {
+	const heldQuadBytes = 128 // with room for the set to double
+	if held := m.inserted.Len() * heldQuadBytes; held <= m.env.Share() {
+		return nil
+	}
+	if m.spilled == nil {
+		file, err := m.env.CreateFile()
+		if err != nil {
+			return err
+		}
+		m.spilled = spill.NewTable[graph.ID](file, 4)
+	}
+	for i := range m.inserted.Len() {
+		quad := m.inserted.At(i)
+		if err := m.spilled.Append([]graph.ID{quad.S, quad.P, quad.O, quad.G}); err != nil {
+			return err
+		}
+	}
+	m.inserted.Free()
+	return nil
 }
 
 func (m *modification) template(quads []algebra.QuadPattern) *exec.Template {
@@ -108,6 +149,9 @@ func (m *modification) holdInsert(quad graph.Quad) error {
 		if _, computed := id.Local(); computed && !isWellFormed(m.env.Term(id)) {
 			return fault.New(fault.InvalidArguments, "%s is not an RDF term, and cannot be inserted", rdf.Excerpt(m.env.Term(id).String()))
 		}
+	}
+	if m.BoundedTxn {
+		return m.spillIfLarge()
 	}
 	return m.env.Reserve(insertedQuadBytes)
 }

@@ -25,6 +25,8 @@ type Writer struct {
 	Protected func(graph rdf.Term) bool
 	// Union says that the default graph of DELETE DATA and INSERT DATA is the union of all graphs.
 	Union bool
+	// BoundedTxn says that Txn bounds its own memory.
+	BoundedTxn bool
 
 	written int
 	// replaced is nil unless the operation is one of some deletes and the INSERT DATA after them.
