@@ -63,7 +63,9 @@ func writeUntilKilled(dir, round string) error {
 	}
 	go repeat("load", func(name string) error {
 		fmt.Println("loading", name)
-		_, err := d.Load(ctx, loadOf(filler(name, crashLoadQuads)))
+		l := loadOf(filler(name, crashLoadQuads))
+		l.LoadMemory = int64(rand.IntN(2)) << 20 // Half of them are built in parts.
+		_, err := d.Load(ctx, l)
 		return acknowledge("loaded", name, err)
 	})
 	go repeat("new", func(name string) error {

@@ -69,12 +69,13 @@ func insert(t *testing.T, shard *raftstore.Shard, from, to int) {
 	must(t, shard.Propose(t.Context(), view, insertion(view, from, to)))
 }
 
-// stagedLoad loads the quads from one number up to another, calling midway when half are staged.
+// stagedLoad loads the quads from one number up to another, calling midway when half are staged. A large
+// one has parts.
 func stagedLoad(t *testing.T, shard *raftstore.Shard, from, to int, midway func()) {
 	t.Helper()
 	stage := shard.NewStage(t.Context())
 	defer stage.Close()
-	load := graph.NewLoad(stage)
+	load := graph.NewLoadWith(graph.LoadOptions{Stream: stage, Reread: stage.Reread, PartBytes: 1 << 20})
 	for n := from; n < to; n++ {
 		must(t, load.Add(quad(n)))
 		if n == (from+to)/2 {

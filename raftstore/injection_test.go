@@ -187,7 +187,7 @@ func (in *injection) write(shard *raftstore.Shard) (err error) {
 	if in.IntN(4) == 0 {
 		stage := shard.NewStage(in.Context())
 		defer stage.Close()
-		load := graph.NewLoad(stage)
+		load := graph.NewLoadWith(graph.LoadOptions{Stream: stage, Reread: stage.Reread, PartBytes: int64(in.IntN(2)) << 12})
 		for range changes {
 			n := in.IntN(series)
 			next[n], _ = true, load.Add(quad(n)) // Close reports it.

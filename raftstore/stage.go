@@ -2,8 +2,10 @@ package raftstore
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
+	"syscall"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
@@ -15,6 +17,8 @@ const (
 	queuedChunks = 16
 	// stageCopies counts the copies of a staged byte on disk: in the log, staged, and in the graph.
 	stageCopies = 3
+	// builtCopies is about what building a load takes of the disk at its peak, for each staged byte.
+	builtCopies = 2
 )
 
 func errStageExpired() error {
@@ -75,7 +79,7 @@ func (s *Stage) send() {
 		}
 		total += uint64(len(entry))
 		// The chunks so far are on disk already, but the graph that will be built from them is not.
-		err := s.shard.CheckSpace(total + stageCopies*chunkBytes)
+		err := s.shard.CheckSpace(builtCopies*total + stageCopies*chunkBytes)
 		if err == nil {
 			err = s.shard.proposeChunk(s.ctx, entry)
 		}
@@ -188,6 +192,9 @@ func (s *Stage) Prepare(load *graph.Load) (*PreparedLoad, error) {
 		m.inUse.RUnlock()
 		if cause := context.Cause(s.ctx); cause != nil {
 			return nil, cause
+		}
+		if errors.Is(err, syscall.ENOSPC) {
+			return nil, fault.New(fault.Unavailable, "%w, so the load could not be built and changed nothing", ErrDiskFull)
 		}
 		return nil, err
 	}
