@@ -26,7 +26,8 @@ func newConvertCommand() *cobra.Command {
 			return convert(cmd.Context(), newInput(cmd, flags), paths, format, cmd.OutOrStdout())
 		},
 	}
-	flags.register(cmd)
+	flags.registerSyntax(cmd)
+	flags.contexts.registerForOutput(cmd)
 	cmd.Flags().StringVar(&to, "to", "", "`format` of the output: turtle, trig, ntriples, nquads, rdfxml or jsonld")
 	mustRequire(cmd, "to")
 	return cmd
@@ -39,6 +40,13 @@ func convert(ctx context.Context, in *input, paths []string, format rdfio.Format
 	}
 	if len(sources) == 1 {
 		sources[0].scope = "" // its labels can stay as written
+	}
+	if format == rdfio.JSONLD && in.flags.contexts.first != nil {
+		quads, err := in.quads(sources)
+		if err != nil {
+			return err
+		}
+		return in.flags.contexts.writeCompacted(stdout, quads, nil)
 	}
 	if format != rdfio.NTriples && format != rdfio.NQuads {
 		return convertSorted(ctx, in, sources, format, stdout)
