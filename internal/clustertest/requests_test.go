@@ -21,7 +21,11 @@ func update(ctx context.Context, d *client.Dataset, text string) (dataset.Result
 }
 
 func load(ctx context.Context, d *client.Dataset, turtle string) (dataset.Result, error) {
-	return d.Load(ctx, client.Load{Documents: []client.Document{{Name: "data.ttl", MediaType: "text/turtle", Write: client.Bytes([]byte(prologue + turtle))}}})
+	return d.Load(ctx, loadOf(turtle))
+}
+
+func loadOf(turtle string) client.Load {
+	return client.Load{Documents: []client.Document{{Name: "data.ttl", MediaType: "text/turtle", Write: client.Bytes([]byte(prologue + turtle))}}}
 }
 
 // filler returns enough triples with one predicate to make a staged load.

@@ -21,9 +21,11 @@ import (
 	"github.com/onticdb/ontic/client"
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/examples/commerce/carrier"
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/validation/report"
+	"github.com/onticdb/ontic/wire"
 )
 
 const (
@@ -56,6 +58,8 @@ func startWorkload(t *testing.T) *workload {
 	t.Helper()
 	w := &workload{t: t, fleet: newFleet(t, 3, 0), carrier: carrier.New(), history: history{began: time.Now()}}
 	f := w.fleet
+	// With so little memory every load is built in parts, and a large table spills.
+	f.settings += "limits: {loadMemory: 1400KiB, queryMemory: 2MiB}\n"
 	f.openShop(w.carrier, parcels)
 	data := ""
 	for n := range registers {
@@ -71,7 +75,7 @@ func startWorkload(t *testing.T) *workload {
 func (f *fleet) openShop(service http.Handler, parcels int, replacements ...string) {
 	t, server := f.t, httptest.NewServer(service)
 	t.Cleanup(server.Close)
-	f.settings = fmt.Sprintf("services: {carrier: {url: %q}}\n", server.URL)
+	f.settings += fmt.Sprintf("services: {carrier: {url: %q}}\n", server.URL)
 	f.start(f.members...)
 	f.settle()
 
@@ -194,7 +198,13 @@ func (w *workload) raceSlowly(random *rand.Rand) {
 func (w *workload) loadBatch(random *rand.Rand) {
 	ctx, cancel := context.WithTimeout(w.t.Context(), 2*requestTimeout)
 	defer cancel()
-	_, err := load(ctx, w.anyMember(random).admin.Dataset(shop), filler(fmt.Sprint("batch", len(w.loads)), loadQuads))
+	var merged atomic.Bool
+	batch := loadOf(filler(fmt.Sprint("batch", len(w.loads)), loadQuads))
+	batch.Progress = func(p wire.LoadProgress) { merged.CompareAndSwap(false, p.Phase == string(graph.MergingQuads)) }
+	_, err := w.anyMember(random).admin.Dataset(shop).Load(ctx, batch)
+	if err == nil && !merged.Load() {
+		w.t.Error("a load was not built in parts, or a member did not pass its progress on")
+	}
 	w.loads = append(w.loads, fateOf(err))
 }
 
