@@ -51,7 +51,9 @@ func NewRootSet(p *Program, roots []*Shape, addReads func(*ReadAutomaton, nfa.St
 }
 
 // AllTargets returns jobs with all the focus nodes of some shapes.
-func (e *Evaluation) AllTargets(roots []*Shape) []Job { return Everything(&RootSet{Shapes: roots}).Jobs(e) }
+func (e *Evaluation) AllTargets(roots []*Shape) []Job {
+	return Everything(&RootSet{Shapes: roots}).Jobs(e)
+}
 
 // direction returns the way in which the predicate of a target leaves the focus node.
 func (t target) direction() nfa.Move {
