@@ -49,8 +49,8 @@ func TestMemoryBudgetWithoutSpilling(t *testing.T) {
 	const product = `{ ?a :next ?b . ?c :next ?d }`
 	for name, query := range map[string]string{
 		"sort":     `SELECT * ` + product + ` ORDER BY ?d`,
-		"distinct": `SELECT DISTINCT * ` + product,
-		"group":    `SELECT ?a ` + product + ` GROUP BY ?a ?c`,
+		"distinct": `SELECT DISTINCT * {` + product + ` UNION {} }`,
+		"group":    `SELECT ?a {` + product + ` UNION {} } GROUP BY ?a ?c`,
 		"values":   `SELECT (COUNT(DISTINCT *) AS ?n) ` + product,
 		"table":    `SELECT * { { SELECT * ` + product + ` OFFSET 1 } { SELECT * ` + product + ` OFFSET 2 } }`,
 		"steps":    `SELECT * {` + repeat(2000, "{ :n%[1]d :next :n0 } UNION") + `{} }`,
@@ -63,6 +63,8 @@ func TestMemoryBudgetWithoutSpilling(t *testing.T) {
 	}
 	checkRows(t, data, options, []rowsCase{
 		{"streaming needs none", `SELECT (COUNT(?d) AS ?n) ` + product, "360000"},
+		{"nor do groups with one key in order", `SELECT (COUNT(*) AS ?n) { SELECT (COUNT(DISTINCT ?d) AS ?m) ` + product + ` GROUP BY ?a ?b ?c ?d }`, "360000"},
+		{"nor such distinct rows", `SELECT (COUNT(*) AS ?n) { SELECT DISTINCT * ` + product + ` }`, "360000"},
 		{"nor does top-k", `SELECT ?a ?d ` + product + ` ORDER BY ?d DESC(?a) LIMIT 1`, "n99 n1"},
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -28,11 +29,14 @@ var spillCases = map[string]string{
 	"sort":                `SELECT * {` + pairs + `} ORDER BY DESC(?y) (?x / 7)`,
 	"stable sort":         `SELECT * {` + pairs + `} ORDER BY (?x < 9)`,
 	"sort with a limit":   `SELECT * {` + pairs + `} ORDER BY ?y (?x > 5) OFFSET 3 LIMIT 30000`,
+	"pruned sort":         `SELECT * {` + pairs + `} ORDER BY DESC(CONCAT(?y, STR(?a), STR(?b), STR(?a))) (?x > 5) LIMIT 5000`,
 	"distinct":            `SELECT DISTINCT ?a ?b { {` + pairs + `} UNION {` + pairs + `} }`,
 	"distinct in order":   `SELECT DISTINCT ?a ?b { {` + pairs + `} UNION {` + pairs + `} } ORDER BY DESC(?y) ?x`,
 	"groups":              `SELECT ?a ?b (SUM(?z) AS ?s) (AVG(?z) AS ?v) (MIN(?y) AS ?m) (MAX(?z) AS ?n) (SAMPLE(?z) AS ?o) (GROUP_CONCAT(?z) AS ?t) {` + pairs + ` VALUES ?z { 1 2.5 } } GROUP BY ?a ?b`,
-	"counted groups":      `SELECT ?a ?b (COUNT(*) AS ?n) {` + pairs + `. ?a ?p ?o } GROUP BY ?a ?b`,
+	"groups in order":     `SELECT ?a ?b (COUNT(*) AS ?n) { ?a :to ?t FILTER(?t < 4) ?b :name ?y . ?c :from ?z } GROUP BY ?a ?b ?c`,
+	"counted groups":      `SELECT ?a ?b (COUNT(*) AS ?n) { {` + pairs + `. ?a ?p ?o } UNION {} } GROUP BY ?a ?b`,
 	"distinct aggregates": `SELECT ?k (COUNT(DISTINCT *) AS ?n) (SUM(DISTINCT ?x * 1000 + ?z) AS ?s) (GROUP_CONCAT(DISTINCT ?x + 1000 * ?z) AS ?t) {` + pairs + `. ?b :to ?z } GROUP BY (STRLEN(?y) + STRLEN(STR(?x)) * ?x AS ?k)`,
+	"median and mode":     `SELECT ?a (MEDIAN(?x * ?z) AS ?m) (MODE(?y) AS ?o) {` + pairs + `. ?b :to ?z VALUES ?w { 1 } } GROUP BY ?a`,
 	"one group":           `SELECT (COUNT(DISTINCT *) AS ?n) (COUNT(DISTINCT ?x) AS ?m) {` + pairs + `}`,
 	"long texts":          `SELECT ?y (MD5(GROUP_CONCAT(?a)) AS ?t) {` + pairs + ` VALUES ?z { 1 2 } } GROUP BY ?y ?z`,
 	"join":                `SELECT * {` + pairTable + `{ SELECT ?a ?b ?y {` + pairs + `} OFFSET 2 } }`,
@@ -153,6 +157,20 @@ func TestAQuerySpillsWhenOthersHoldTheMemory(t *testing.T) {
 	rows, err := readRows(answer(t, events(t, 250), spillCases["distinct in order"], sparql.Options{Memory: budget}))
 	if err != nil || len(rows) != 250*250 || space.Written() == 0 {
 		t.Errorf("%d rows, with %d bytes spilled: %v", len(rows), space.Written(), err)
+	}
+}
+
+func TestALimitGivesTheFirstRowsOfTheWholeSort(t *testing.T) {
+	const query = `SELECT * {` + pairs + `} ORDER BY DESC(STRLEN(?y)) (?x > 100)`
+	data := events(t, 180)
+	all := rowsOf(t, answer(t, data, query, sparql.Options{}))
+	for _, limit := range []int{1, 700, 5000, 20_000, 40_000} {
+		for _, above := range []int64{0, 32 << 10} {
+			got := rowsOf(t, answer(t, data, query+" LIMIT "+strconv.Itoa(limit), sparql.Options{Memory: memory.Budget{SpillAbove: above}}))
+			if !slices.Equal(got, all[:min(limit, len(all))]) {
+				t.Errorf("a limit of %d gives %d rows, or other ones, spilling above %d bytes", limit, len(got), above)
+			}
+		}
 	}
 }
 

@@ -62,22 +62,13 @@ func (t *Table[W]) Row(i int) []W { return t.words[i*t.width:][:t.width] }
 // SearchHash returns the first row whose first word is at least hash, or Len. The rows must be in order of
 // that word. If its values are spread evenly, this reads about four places however large the table is.
 func (t *Table[W]) SearchHash(hash W) int {
-	const guesses = 3
 	n := t.Len()
 	if n == 0 {
 		return 0
 	}
-	rowsIn := func(span W) int {
-		rows, _ := bits.Mul64(uint64(span), uint64(n))
-		return int(rows)
-	}
-	at := rowsIn(hash)
+	at := scaled(hash, n)
 	for range guesses {
-		if found := t.words[at*t.width]; found < hash {
-			at = min(at+rowsIn(hash-found), n-1)
-		} else {
-			at = max(at-rowsIn(found-hash), 0)
-		}
+		at = t.improve(at, hash, n)
 	}
 	// The guess is widened until it holds the answer, so that uneven hashes cost only a logarithm.
 	low, high := at, at
@@ -88,6 +79,33 @@ func (t *Table[W]) SearchHash(hash W) int {
 		high = min(high+step, n)
 	}
 	return low + sort.Search(high-low, func(i int) bool { return t.words[(low+i)*t.width] >= hash })
+}
+
+// Prefetch makes it quicker to search for some hashes soon after. It needs as much scratch space.
+func (t *Table[W]) Prefetch(hashes, scratch []W) {
+	n := t.Len()
+	for i, hash := range hashes {
+		scratch[i] = W(scaled(hash, n))
+	}
+	for range min(guesses, n) {
+		for i, hash := range hashes {
+			scratch[i] = W(t.improve(int(scratch[i]), hash, n))
+		}
+	}
+}
+
+// guesses bring a search within a few rows of its end, since each leaves the square root of the error before.
+const guesses = 3
+
+// scaled returns how many of n rows a span of hashes is expected to have.
+func scaled[W ~uint64](span W, n int) int {
+	rows, _ := bits.Mul64(uint64(span), uint64(n))
+	return int(rows)
+}
+
+// improve returns a better guess of where a hash is. It has no branch on what it reads, which would undo Prefetch.
+func (t *Table[W]) improve(at int, hash W, n int) int {
+	return min(max(at+scaled(hash, n)-scaled(t.words[at*t.width], n), 0), n-1)
 }
 
 // Close deletes the table.

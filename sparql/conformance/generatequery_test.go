@@ -45,6 +45,7 @@ var grammar = map[string][]string{
 	"analytic": {
 		"SELECT ({aggregate} AS ?k) (COUNT(*) AS ?m) { {scan} {joined} {joined} }", "SELECT (COUNT(*) AS ?k) { {plainTriple} . {plainTriple} {joined} {joined} }",
 		"SELECT ?a ({aggregate} AS ?k) (COUNT(*) AS ?m) { ?a {link} ?b {joined} } GROUP BY ?a",
+		"SELECT ?a ?x ({aggregate} AS ?k) { {scan} {joined} } GROUP BY ?a ?x", "SELECT DISTINCT {var} {node} { {scan} {joined} }",
 		"SELECT ?x ({aggregate} AS ?k) { ?a {property} ?x {joined} } GROUP BY ?x", "SELECT DISTINCT {var} { ?a {property} ?x {joined} }",
 		"SELECT (SUM({expr}) AS ?k) (MAX(?x) AS ?m) { { ?a :w ?x } UNION { ?a :v ?x } {joined} }",
 		"SELECT (COUNT(*) AS ?k) { {scan} FILTER({kind}({var})) }", "SELECT (COUNT(*) AS ?k) { ?a {link} ?b FILTER(?a {compare} ?b) }",

@@ -32,8 +32,6 @@ type Rows struct {
 	Groups []int32
 	// Repeats, unless nil, says how many more solutions each row stands for. Their sum is less than MaxCount.
 	Repeats []graph.ID
-	// InOrder says that each group ends before the next begins, and that [Accumulator.KeepOnly] will be called.
-	InOrder bool
 }
 
 func (r *Rows) group(row int) int32 {
@@ -71,12 +69,11 @@ type fold interface {
 	addAll(f *feed)
 	// result returns nil for an error, and otherwise out.
 	result(group int32, out *value) *value
-	// keepOnly makes a group the first and empties the others. It returns the bytes of the states.
-	keepOnly(group int32) int
 	// growth returns the bytes that the states of so many groups would add, and makeRoom adds them.
 	growth(groups int) int
 	makeRoom(groups int)
-	reset()
+	// reset empties the groups, of which there are so many. It returns the bytes that it keeps for the next.
+	reset(groups int) int
 }
 
 // Accumulator prepares an aggregate. For DISTINCT, its caller leaves out the rows that repeat a value.
@@ -92,11 +89,11 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate) (*Accumulator, error) {
 	case algebra.StdevSample, algebra.StdevPopulation, algebra.VarianceSample, algebra.VariancePopulation:
 		a.fold = &spreads{groupStates[spread]{account: &a.account}, aggregate.Func}
 	case algebra.Median, algebra.Mode:
-		a.fold = &distributions{groupStates[distribution]{account: &a.account}, aggregate.Func == algebra.Median}
+		a.fold = &distributions{groupStates: groupStates[distribution]{account: &a.account}, median: aggregate.Func == algebra.Median}
 	case algebra.Sample:
 		a.fold = &samples{groupStates[graph.ID]{account: &a.account}}
 	default:
-		a.fold = &extremes{groupStates: groupStates[extreme]{account: &a.account}, greatest: aggregate.Func == algebra.Max}
+		a.fold = &extremes{groupStates: groupStates[extreme]{account: &a.account}, greatest: aggregate.Func == algebra.Max, held: value{env: e}}
 	}
 	var err error
 	if aggregate.Expr != nil {
@@ -135,17 +132,8 @@ func (a *Accumulator) Results(first int, dst []graph.ID) {
 	}
 }
 
-// KeepOnly makes a group the first, and forgets the others. The group must have
-// begun in the last rows that were fed.
-func (a *Accumulator) KeepOnly(group int) {
-	a.account.charge(a.fold.keepOnly(int32(group)) - a.account.bytes)
-}
-
-// Reset forgets every group and returns their memory to the budget.
-func (a *Accumulator) Reset() {
-	a.fold.reset()
-	a.account.charge(-a.account.bytes)
-}
+// Reset forgets the groups, of which there are so many, and returns most of their memory to the budget.
+func (a *Accumulator) Reset(groups int) { a.account.charge(a.fold.reset(groups) - a.account.bytes) }
 
 // account is the part of a query's budget that one accumulator or matcher holds.
 type account struct {
@@ -187,14 +175,14 @@ func (g *groupStates[T]) makeRoom(groups int) {
 	}
 }
 
-func (g *groupStates[T]) keepOnly(group int32) int {
-	kept := *g.at(group)
-	clear(g.states[:group+1])
-	g.states[0] = kept
+func (g *groupStates[T]) reset(groups int) int {
+	const keptStates = 2 << 10
+	if len(g.states) > keptStates {
+		g.states = nil
+	}
+	clear(g.states[:min(groups, len(g.states))])
 	return len(g.states) * sizeOf[T]()
 }
-
-func (g *groupStates[T]) reset() { g.states = nil }
 
 func sizeOf[T any]() int {
 	var zero T

@@ -52,7 +52,7 @@ func TestAggregates(t *testing.T) {
 					t.Errorf("%v, group %d: got %q", c, group, got)
 				}
 			}
-			a.Reset()
+			a.Reset(len(results))
 		}
 	}
 }

@@ -1,11 +1,7 @@
 package expr
 
 import (
-	"cmp"
-	"encoding/binary"
-
 	"github.com/onticdb/ontic/graph"
-	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -16,9 +12,7 @@ type concatenations struct {
 	rows      []int32
 
 	// later takes all further texts, by group, once the budget presses. They are added as each result is asked for.
-	later *spill.Sorter
-	// reading says that later has been asked for a text, and atText that it is at one.
-	reading, atText bool
+	later groupRecords
 	// given is the last result that was completed from later, whose text is no longer needed.
 	given *concatenation
 }
@@ -32,7 +26,7 @@ type concatenation struct {
 
 func (c *concatenations) addAll(f *feed) {
 	env, rows := c.account.env, c.rows[:0]
-	maySpill := f.Groups != nil && !f.InOrder // A lone group's text has to fit anyway.
+	maySpill := f.Groups != nil // A lone group's text has to fit anyway.
 	for i := 0; i < f.N && env.err == nil; i++ {
 		if state, id := c.at(f.group(i)), f.id(i); id.Kind() == rdf.KindString && !state.begun {
 			state.only, state.begun = id, true
@@ -53,9 +47,7 @@ func (c *concatenations) addAll(f *feed) {
 		}
 		group := f.group(int(i))
 		if state := c.at(group); ok && maySpill && c.spills(state, text) {
-			var key [4]byte
-			binary.BigEndian.PutUint32(key[:], uint32(group))
-			env.err = cmp.Or(env.err, c.later.Add(key[:], []byte(text)))
+			c.later.add(env, group, nil, []byte(text))
 		} else {
 			c.add(state, text, ok)
 		}
@@ -68,34 +60,23 @@ func (c *concatenations) addAll(f *feed) {
 // spills reports whether a text must wait in later.
 func (c *concatenations) spills(state *concatenation, text string) bool {
 	env, size := c.account.env, len(state.key)+len(c.separator)+len(text)
-	if c.later == nil && size > cap(state.key) && !env.Allows(c.account.bytes, size) {
-		c.later = spill.NewSorter(env.ctx, env)
-	}
-	return c.later != nil
+	return c.later.sorter != nil || size > cap(state.key) && !env.Allows(c.account.bytes, size)
 }
 
 // complete adds to a group the texts that have waited, and drops the text of the group before.
 func (c *concatenations) complete(group int32) {
-	env := c.account.env
-	if !c.reading {
-		c.reading, c.atText = true, c.later.Next()
-	} else {
+	if c.given != nil {
 		c.account.charge(-cap(c.given.key))
 		c.given.key = nil
 	}
-	for c.given = c.at(group); c.atText && env.err == nil; c.atText = c.later.Next() {
-		if owner := int32(binary.BigEndian.Uint32(c.later.Key())); owner > group {
-			break
-		} else if owner == group {
-			c.add(c.given, rdf.Borrow(c.later.Value()).Key(), true)
-		}
-	}
-	env.err = cmp.Or(env.err, c.later.Err())
+	c.given = c.at(group)
+	c.later.each(c.account.env, group, func(_, text []byte) { c.add(c.given, rdf.Borrow(text).Key(), true) })
 }
 
-func (c *concatenations) reset() {
-	c.later.Close()
-	c.states, c.later, c.reading, c.given = nil, nil, false, nil
+func (c *concatenations) reset(groups int) int {
+	c.later.reset()
+	c.given = nil
+	return c.groupStates.reset(groups)
 }
 
 func (c *concatenations) add(state *concatenation, text string, ok bool) {
@@ -118,7 +99,7 @@ func (c *concatenations) add(state *concatenation, text string, ok bool) {
 }
 
 func (c *concatenations) result(group int32, out *value) *value {
-	if c.later != nil {
+	if c.later.sorter != nil {
 		c.complete(group)
 	}
 	switch state := c.at(group); {

@@ -110,12 +110,18 @@ type extremes struct {
 	groupStates[extreme]
 	greatest bool
 	texts    textColumn
+	rows     []int32
+	held     value
+	heldKey  SortKey
 }
 
 type extreme struct {
-	key SortKey // not kept for an inline ID
-	id  graph.ID
-	fed bool
+	// key is there if hasKey is set. It is not made for an inline ID, nor before a second value comes.
+	key         SortKey
+	id          graph.ID
+	fed, hasKey bool
+	// waits says that a row of this batch is yet to be compared. Later ones wait too, so that the first wins a tie.
+	waits bool
 }
 
 func (e *extremes) beats(order int) bool { return order != 0 && order > 0 == e.greatest }
@@ -123,9 +129,10 @@ func (e *extremes) beats(order int) bool { return order != 0 && order > 0 == e.g
 func (e *extremes) addAll(f *feed) {
 	env, x := e.account.env, f.argument
 	rows := x.all[:f.N]
-	if f.Groups == nil && e.at(0).fed && !e.at(0).id.IsInline() {
-		rows = x.contenders(f.known, &e.at(0).key, e.greatest)
+	if best := e.at(0); f.Groups == nil && best.fed && !best.id.IsInline() {
+		rows = x.contenders(f.known, e.keyOf(best), e.greatest)
 	}
+	rows = e.decideByIDs(f, rows)
 	var texts []graph.Text
 	if len(rows) >= minColumnRows && f.known != nil && !f.known[rows[0]].IsInline() {
 		texts = e.texts.read(env, &x.row, f.known, rows, func(kind rdf.Kind) bool { return kind != rdf.KindTyped && kind != rdf.KindTriple })
@@ -133,16 +140,10 @@ func (e *extremes) addAll(f *feed) {
 	for _, row := range rows {
 		i := int(row)
 		best, id := e.at(f.group(i)), f.id(i)
-		if order, decided := compareIDs(id, best.id, false); decided {
-			if e.beats(int(order)) {
-				best.id = id
-			}
-			continue
-		}
-		if env.err != nil {
+		if best.waits = false; env.err != nil {
 			return
 		} else if texts != nil && texts[i].Head != "" && best.id.Kind() == id.Kind() {
-			if held := graph.TextOf(rdf.FromKey(best.key.text)); held.Head == texts[i].Head && !e.beats(strings.Compare(texts[i].Value, held.Value)) {
+			if held := graph.TextOf(rdf.FromKey(e.keyOf(best).text)); held.Head == texts[i].Head && !e.beats(strings.Compare(texts[i].Value, held.Value)) {
 				continue
 			}
 		}
@@ -150,21 +151,58 @@ func (e *extremes) addAll(f *feed) {
 	}
 }
 
-func (e *extremes) add(group int32, v *value) {
-	best, key := e.at(group), sortKeyOf(v)
-	held := best.key
-	if best.id.IsInline() {
-		held = sortKeyOf(&value{env: e.account.env, id: best.id})
+// decideByIDs takes the rows that need no term to be read, and returns the others.
+func (e *extremes) decideByIDs(f *feed, rows []int32) []int32 {
+	if f.known == nil {
+		return rows
 	}
-	if best.fed && !e.beats(key.Compare(&held)) {
-		return
+	e.rows = e.rows[:0]
+	for _, row := range rows {
+		best, id := e.at(f.group(int(row))), f.known[row]
+		switch order, decided := compareIDs(id, best.id, false); {
+		case best.waits:
+			e.rows = append(e.rows, row)
+		case decided:
+			if e.beats(int(order)) {
+				best.id = id
+			}
+		case id != graph.None && !best.fed:
+			best.id, best.fed = id, true
+		case id == graph.None || id != best.id:
+			e.rows, best.waits = append(e.rows, row), true
+		}
 	}
+	return e.rows
+}
+
+// keyOf returns the key of a group's best value so far. For an inline ID that holds until the next call.
+func (e *extremes) keyOf(best *extreme) *SortKey {
+	if best.hasKey || best.id == graph.None {
+		return &best.key
+	}
+	if e.heldKey = sortKeyOf(e.held.setID(best.id)); best.id.IsInline() {
+		return &e.heldKey
+	}
+	e.keep(best, e.heldKey)
+	return &best.key
+}
+
+func (e *extremes) keep(best *extreme, key SortKey) {
 	e.account.charge(len(key.text) - len(best.key.text))
 	key.text = strings.Clone(key.text)
-	*best = extreme{key: key, fed: true}
-	if v != nil {
+	best.key, best.hasKey = key, true
+}
+
+func (e *extremes) add(group int32, v *value) {
+	best, key := e.at(group), sortKeyOf(v)
+	if best.fed && !e.beats(key.Compare(e.keyOf(best))) {
+		return
+	}
+	e.keep(best, key)
+	if best.id, best.fed = graph.None, true; v != nil {
 		best.id = v.asID()
 	}
+	best.hasKey = !best.id.IsInline()
 }
 
 func (e *extremes) result(group int32, out *value) *value { return idOrError(e.at(group).id, out) }

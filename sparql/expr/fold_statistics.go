@@ -1,9 +1,9 @@
 package expr
 
 import (
+	"bytes"
+	"encoding/binary"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf/xsd"
@@ -58,91 +58,79 @@ func (s *spreads) result(group int32, out *value) *value {
 type distributions struct {
 	groupStates[distribution]
 	median bool
+	// values has, by its sort key, the ID of each and the times that it occurs.
+	values  groupRecords
+	lastKey []byte
 }
 
 type distribution struct {
-	values []occurrence
+	count  int64
 	failed bool
 }
 
-type occurrence struct {
-	id    graph.ID
-	times int64
-}
-
 func (d *distributions) addAll(f *feed) {
-	for i := 0; i < f.N && d.account.env.err == nil; i++ {
+	env := d.account.env
+	for i := 0; i < f.N && env.err == nil; i++ {
 		state, v := d.at(f.group(i)), f.argument.at(i)
-		if v == nil || d.median && !v.asTyped().Kind().IsNumeric() {
-			state.failed = true
+		if state.failed = state.failed || v == nil || d.median && !v.asTyped().Kind().IsNumeric(); state.failed {
 			continue
 		}
-		held := cap(state.values)
-		state.values = append(state.values, occurrence{v.asID(), f.times(i)})
-		d.account.charge((cap(state.values) - held) * sizeOf[occurrence]())
+		env.addTo(&state.count, f.times(i))
+		var record [16]byte
+		binary.LittleEndian.PutUint64(record[:], uint64(v.asID()))
+		binary.LittleEndian.PutUint64(record[8:], uint64(f.times(i)))
+		key := sortKeyOf(v)
+		d.values.add(env, f.group(i), &key, record[:])
 	}
 }
 
-func (d *distributions) keepOnly(group int32) int {
-	return d.groupStates.keepOnly(group) + cap(d.at(0).values)*sizeOf[occurrence]()
+func readOccurrence(record []byte) (id graph.ID, times int64) {
+	return graph.ID(binary.LittleEndian.Uint64(record)), int64(binary.LittleEndian.Uint64(record[8:]))
 }
 
-// A rankedValue is an occurrence with its place in the order of ORDER BY.
-type rankedValue struct {
-	occurrence
-	key SortKey
+func (d *distributions) reset(groups int) int {
+	d.values.reset()
+	return d.groupStates.reset(groups)
 }
 
 func (d *distributions) result(group int32, out *value) *value {
-	env, state := d.account.env, d.at(group)
-	bytes := len(state.values) * sizeOf[rankedValue]()
-	defer func() { env.Release(bytes) }()
-	if env.Reserve(bytes) != nil || state.failed || len(state.values) == 0 {
+	switch state := d.at(group); {
+	case state.failed || state.count == 0:
 		return nil
+	case d.median:
+		return out.setTyped(d.medianOf(group, state.count))
+	default:
+		return idOrError(d.modeOf(group), out)
 	}
-	ranked, scratch := make([]rankedValue, len(state.values)), value{env: env}
-	for i, o := range state.values {
-		ranked[i] = rankedValue{o, sortKeyOf(scratch.setID(o.id))}
-		ranked[i].key.text = strings.Clone(ranked[i].key.text)
-		if bytes += len(ranked[i].key.text); env.Reserve(len(ranked[i].key.text)) != nil {
-			return nil
-		}
-	}
-	slices.SortFunc(ranked, func(a, b rankedValue) int { return a.key.Compare(&b.key) })
-	if d.median {
-		return medianOf(ranked, out)
-	}
-	return out.setID(modeOf(ranked))
 }
 
 // medianOf gives the mean of the two middle values, which are one for an odd count.
-func medianOf(ranked []rankedValue, out *value) *value {
-	var total, seen int64
-	for i := range ranked {
-		out.env.addTo(&total, ranked[i].times)
-	}
-	sum := xsd.NewInteger(0)
-	for i := range ranked {
-		for _, middle := range [2]int64{(total - 1) / 2, total / 2} {
-			if seen <= middle && middle < seen+ranked[i].times {
-				sum = xsd.Add(sum, xsd.Parse(out.env.Term(ranked[i].id)))
+func (d *distributions) medianOf(group int32, count int64) xsd.Value {
+	env, sum, seen := d.account.env, xsd.NewInteger(0), int64(0)
+	d.values.each(env, group, func(_, record []byte) {
+		id, times := readOccurrence(record)
+		for _, middle := range [2]int64{(count - 1) / 2, count / 2} {
+			if seen <= middle && middle < seen+times {
+				sum = xsd.Add(sum, xsd.Parse(env.Term(id)))
 			}
 		}
-		seen += ranked[i].times
-	}
-	return out.setTyped(xsd.Divide(sum, xsd.NewInteger(2)))
+		seen += times
+	})
+	return xsd.Divide(sum, xsd.NewInteger(2))
 }
 
 // modeOf gives the least of the most frequent values.
-func modeOf(ranked []rankedValue) graph.ID {
-	var best, run occurrence
-	for i := range ranked {
-		if i == 0 || ranked[i].key.Compare(&ranked[i-1].key) != 0 {
-			run = occurrence{id: ranked[i].id}
+func (d *distributions) modeOf(group int32) (best graph.ID) {
+	var current graph.ID
+	var most, count int64
+	d.values.each(d.account.env, group, func(key, record []byte) {
+		id, times := readOccurrence(record)
+		if count == 0 || !bytes.Equal(key, d.lastKey) {
+			current, count, d.lastKey = id, 0, append(d.lastKey[:0], key...)
 		}
-		if run.times += ranked[i].times; run.times > best.times {
-			best = run
+		if count += times; count > most {
+			best, most = current, count
 		}
-	}
-	return best.id
+	})
+	return best
 }

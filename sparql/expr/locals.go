@@ -2,54 +2,92 @@ package expr
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 )
-
-// localTermOverhead is the cost of a computed term's slice and map entries.
-const localTermOverhead = 96
 
 // localTerms numbers the terms that a query has computed, and that the snapshot lacks. The newest are in memory, and
 // move to disk whenever the budget presses. It is safe for concurrent use.
 type localTerms struct {
 	mu sync.Mutex
 	// terms are those from number spilled.count on.
-	terms   []rdf.Term
-	numbers map[rdf.Term]int
+	terms []hashedTerm
+	// slots is a hash table with linear probing, at most half full. It has places in terms, plus one.
+	slots   []uint32
 	text    arena
 	bytes   int
 	spilled spilledTerms
 }
 
-// number returns the number of a term, which it copies if that is new. The number is valid even with an error.
-func (l *localTerms) number(account *memory.Account, t rdf.Term) (n int, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if n, ok := l.numbers[t]; ok {
-		return n, nil
-	} else if n, ok := l.spilled.find(t.Key()); ok {
-		return n, nil
-	}
-	size := len(t.Key()) + localTermOverhead
-	if len(l.terms) > 0 && !account.Allows(l.bytes, size) {
-		if err = l.spilled.add(account, l.terms); err == nil {
-			account.Release(l.bytes)
-			l.terms, l.numbers, l.bytes = nil, nil, 0
+type hashedTerm struct {
+	rdf.Term
+	hash uint64
+}
+
+// slotOf returns the slot where a term is or belongs. The zero Term finds an empty one.
+func (l *localTerms) slotOf(t hashedTerm) *uint32 {
+	for at := t.hash; ; at++ {
+		slot := &l.slots[at&uint64(len(l.slots)-1)]
+		if *slot == 0 || !t.IsZero() && l.terms[*slot-1].hash == t.hash && l.terms[*slot-1].Term == t.Term {
+			return slot
 		}
 	}
-	if l.numbers == nil {
-		l.numbers = map[rdf.Term]int{}
+}
+
+// number returns the number of a term, which it copies if that is new. The number is valid even with an error.
+func (l *localTerms) number(account *memory.Account, term rdf.Term) (n int, err error) {
+	t := hashedTerm{term, xxhash.Sum64String(term.Key())}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.terms) > 0 {
+		if place := *l.slotOf(t); place != 0 {
+			return l.spilled.count + int(place) - 1, nil
+		}
 	}
-	t, n = rdf.FromKey(l.text.keep(t.Key())), l.spilled.count+len(l.terms)
-	l.terms, l.numbers[t], l.bytes = append(l.terms, t), n, l.bytes+size
-	return n, cmp.Or(err, account.Reserve(size))
+	if n, ok := l.spilled.find(t); ok {
+		return n, nil
+	}
+	if len(l.terms) > 0 && (len(l.terms) == math.MaxInt32 || !account.Allows(l.bytes, len(t.Key())+l.growth())) {
+		if err = l.spilled.add(account, l.terms); err == nil {
+			account.Release(l.bytes)
+			l.terms, l.slots, l.bytes = nil, nil, 0
+		}
+	}
+	size := len(t.Key()) + l.growth()
+	if len(l.terms) == cap(l.terms) {
+		l.grow()
+	}
+	t.Term = rdf.FromKey(l.text.keep(t.Key()))
+	l.terms, l.bytes = append(l.terms, t), l.bytes+size
+	*l.slotOf(hashedTerm{hash: t.hash}) = uint32(len(l.terms))
+	return l.spilled.count + len(l.terms) - 1, cmp.Or(err, account.Reserve(size))
+}
+
+const firstLocalTerms = 8
+
+// growth returns the bytes that the tables need for one more term.
+func (l *localTerms) growth() int {
+	if len(l.terms) < cap(l.terms) {
+		return 0
+	}
+	return max(cap(l.terms), firstLocalTerms) * (sizeOf[hashedTerm]() + 2*sizeOf[uint32]())
+}
+
+func (l *localTerms) grow() {
+	size := max(2*cap(l.terms), firstLocalTerms)
+	l.terms, l.slots = append(make([]hashedTerm, 0, size), l.terms...), slab.NewTable[uint32](2*size)
+	for i, t := range l.terms {
+		*l.slotOf(hashedTerm{hash: t.hash}) = uint32(i + 1)
+	}
 }
 
 func (l *localTerms) term(n int) rdf.Term {
@@ -58,7 +96,7 @@ func (l *localTerms) term(n int) rdf.Term {
 	if n < l.spilled.count {
 		return rdf.FromKey(strings.Clone(l.spilled.key(n)))
 	}
-	return l.terms[n-l.spilled.count]
+	return l.terms[n-l.spilled.count].Term
 }
 
 func (l *localTerms) appendKey(dst []byte, n int) []byte {
@@ -92,14 +130,10 @@ func (s *spilledTerms) key(n int) string {
 	return rdf.Borrow(s.keys[start:s.ends[n]]).Key()
 }
 
-func (s *spilledTerms) find(key string) (n int, ok bool) {
-	if s.count == 0 {
-		return 0, false
-	}
-	hash := xxhash.Sum64String(key)
+func (s *spilledTerms) find(t hashedTerm) (n int, ok bool) {
 	for _, index := range s.indexes {
-		for at := index.SearchHash(hash); at < index.Len() && index.Row(at)[0] == hash; at++ {
-			if n := int(index.Row(at)[1]); s.key(n) == key {
+		for at := index.SearchHash(t.hash); at < index.Len() && index.Row(at)[0] == t.hash; at++ {
+			if n := int(index.Row(at)[1]); s.key(n) == t.Key() {
 				return n, true
 			}
 		}
@@ -108,7 +142,7 @@ func (s *spilledTerms) find(key string) (n int, ok bool) {
 }
 
 // add gives some terms the next numbers.
-func (s *spilledTerms) add(account *memory.Account, terms []rdf.Term) error {
+func (s *spilledTerms) add(account *memory.Account, terms []hashedTerm) error {
 	if s.err == nil {
 		s.err = s.addKeys(account, terms)
 	}
@@ -121,7 +155,7 @@ func (s *spilledTerms) add(account *memory.Account, terms []rdf.Term) error {
 	return s.err
 }
 
-func (s *spilledTerms) addKeys(account *memory.Account, terms []rdf.Term) (err error) {
+func (s *spilledTerms) addKeys(account *memory.Account, terms []hashedTerm) (err error) {
 	const bufferBytes = 64 << 10
 	for _, file := range [...]**spill.File{&s.keysFile, &s.endsFile} {
 		if *file == nil {
@@ -158,11 +192,11 @@ func (s *spilledTerms) addKeys(account *memory.Account, terms []rdf.Term) (err e
 }
 
 // addIndex writes one index for some terms and for the last indexes, as far as those are not much larger.
-func (s *spilledTerms) addIndex(account *memory.Account, terms []rdf.Term) error {
+func (s *spilledTerms) addIndex(account *memory.Account, terms []hashedTerm) error {
 	const sizeRatio = 4
 	rows := make([][2]uint64, len(terms))
 	for i, t := range terms {
-		rows[i] = [2]uint64{xxhash.Sum64String(t.Key()), uint64(s.count + i)}
+		rows[i] = [2]uint64{t.hash, uint64(s.count + i)}
 	}
 	slices.SortFunc(rows, func(a, b [2]uint64) int { return cmp.Compare(a[0], b[0]) })
 	kept, total := len(s.indexes), len(rows)

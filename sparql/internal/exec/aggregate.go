@@ -9,15 +9,14 @@ import (
 	"github.com/onticdb/ontic/sparql/internal/plan"
 )
 
-// An aggregate numbers its groups by hash. If the rows of each group come together, it holds only the groups of one
-// batch, and gives each as soon as the next has begun. Otherwise the rows of groups that do not fit are set aside, and
-// grouped at the end.
+// An aggregate numbers its groups by hash, or by counting if the rows of each come together. It gives them at the end of
+// each segment. The rows of groups that do not fit are set aside, and grouped after the others.
 type aggregate struct {
 	step         *plan.Aggregate
 	out          output
 	seed         *Batch
 	groups       hybridSet
-	grouping     grouping
+	segments     segments
 	numbers      []int32 // of the group of each row in a batch
 	accumulators []*expr.Accumulator
 	distinct     []*distinctValues // by accumulator; nil without DISTINCT
@@ -26,6 +25,8 @@ type aggregate struct {
 	columns [][]graph.ID
 	// known is the rows whose groups are in memory, once some are not.
 	known selector
+	// setAside is rows that are read back.
+	setAside Batch
 }
 
 func (rt *runtime) newAggregate(step *plan.Aggregate, next operator, wanted demand) (operator, demand) {
@@ -33,8 +34,8 @@ func (rt *runtime) newAggregate(step *plan.Aggregate, next operator, wanted dema
 	fixed := wanted.live.Intersect(step.Fixed)
 	rt.initColumns(&a.out, next, fixed.Without(step.Adds), wanted.live.Intersect(step.Adds))
 	before, takesRepeats := demand{live: fixed.Union(algebra.SetOf(step.Keys...)).Clone(), ignoresRepeats: true}, true
-	if len(step.Keys) == 1 && !slices.ContainsFunc(step.Aggregates, func(function algebra.Aggregate) bool { return function.Distinct }) {
-		a.grouping.by, before.grouping = step.Keys[0], &a.grouping
+	if len(step.Keys) > 0 {
+		a.segments.keys, before.grouping = step.Keys, &a.segments.grouping
 	}
 	for _, function := range step.Aggregates {
 		distinct, fed := rt.newDistinctValues(function, step.Scope)
@@ -67,23 +68,34 @@ func ignoresRepeats(function algebra.Aggregate) bool {
 func (a *aggregate) start(seed *Batch) {
 	a.seed = seed
 	a.out.begin(seed)
-	a.groups.reset(a.out.rt.env)
 	a.resetStates()
+	a.groups.reset(a.out.rt.env)
+	a.segments.start()
+}
+
+// count returns the number of groups in memory.
+func (a *aggregate) count() int {
+	if a.groups.width == 0 {
+		return 1
+	}
+	return a.groups.n
 }
 
 func (a *aggregate) resetStates() {
 	for i, accumulator := range a.accumulators {
-		if accumulator.Reset(); a.distinct[i] != nil {
+		if accumulator.Reset(a.count()); a.distinct[i] != nil {
 			a.distinct[i].seen.reset(a.out.rt.env)
 		}
 	}
 }
 
-func (a *aggregate) push(in *Batch) (err error) {
-	rt, rows := a.out.rt, expr.Rows{InOrder: a.grouping.granted}
+func (a *aggregate) push(in *Batch) error { return a.segments.push(a.out.rt, in, a.vars, a) }
+
+func (a *aggregate) feed(in *Batch) (err error) {
+	rt, rows := a.out.rt, expr.Rows{}
 	if a.groups.width > 0 {
 		rows.Groups = rt.atLeastRows(&a.numbers, in.n)
-		if a.grouping.granted {
+		if a.segments.granted && a.groups.width == 1 {
 			err = a.numberInOrder(in, rows.Groups)
 		} else {
 			in, err = a.numberByHash(in, rows.Groups)
@@ -105,16 +117,7 @@ func (a *aggregate) push(in *Batch) (err error) {
 			return err
 		}
 	}
-	last := a.groups.n - 1
-	if !a.grouping.granted || last == 0 {
-		return nil
-	}
-	err = a.give(last)
-	for _, accumulator := range a.accumulators {
-		accumulator.KeepOnly(last)
-	}
-	a.groups.cells, a.groups.n = append(a.groups.cells[:0], a.groups.cells[last]), 1
-	return err
+	return nil
 }
 
 // numberByHash returns the rows whose groups are in memory, or nil if there are none, and notes the group of each.
@@ -166,14 +169,17 @@ func (a *aggregate) numberInOrder(in *Batch, numbers []int32) error {
 }
 
 func (a *aggregate) finish() error {
-	rt := a.out.rt
-	defer a.groups.reset(rt.env)
-	var setAside Batch
-	replay := func(columns [][]graph.ID, n int) error { return a.push(setAside.of(rt, a.vars, columns, n)) }
-	if err := a.groups.drain(rt, replay, a.giveAll); err != nil {
+	if err := a.endSegment(); err != nil {
 		return err
 	}
 	return a.out.flush()
+}
+
+func (a *aggregate) endSegment() error {
+	rt := a.out.rt
+	defer a.groups.reset(rt.env)
+	replay := func(columns [][]graph.ID, n int) error { return a.feed(a.setAside.of(rt, a.vars, columns, n)) }
+	return a.groups.drain(rt, replay, a.giveAll)
 }
 
 // giveAll adds the groups that are in memory to the output, and forgets their states.
@@ -184,15 +190,7 @@ func (a *aggregate) giveAll() error {
 			return err
 		}
 	}
-	if a.groups.width == 0 {
-		return a.give(1)
-	}
-	return a.give(a.groups.n)
-}
-
-// give adds the first groups to the output.
-func (a *aggregate) give(count int) error {
-	for out, group := &a.out, 0; group < count; {
+	for out, group, count := &a.out, 0, a.count(); group < count; {
 		n := min(count-group, out.room())
 		for i, v := range out.fresh {
 			a.fill(out.values[i][out.n:][:n], v, group)

@@ -72,12 +72,26 @@ func (b *Batch) share(in *Batch, vars []algebra.Var) {
 // of makes b the first n rows of some columns, one for each of vars, and returns it.
 func (b *Batch) of(rt *runtime, vars []algebra.Var, columns [][]graph.ID, n int) *Batch {
 	if b.cols == nil {
-		b.cols = make([][]graph.ID, rt.width)
+		b.cols = rt.columns(rt.width)
 	}
 	for i, v := range vars {
 		b.cols[v] = columns[i][:n]
 	}
 	b.n = n
+	return b
+}
+
+// between makes b a view of some columns of in, from one row up to another, and returns it.
+func (b *Batch) between(rt *runtime, in *Batch, vars []algebra.Var, from, to int) *Batch {
+	if b.cols == nil {
+		b.cols = rt.columns(rt.width)
+	}
+	for _, v := range vars {
+		if b.cols[v] = in.cols[v]; b.cols[v] != nil {
+			b.cols[v] = b.cols[v][from:to]
+		}
+	}
+	b.n = to - from
 	return b
 }
 

@@ -65,30 +65,6 @@ type demand struct {
 	grouping *grouping
 }
 
-// A grouping asks that the rows with one value of a variable come together. A leading scan grants it if it reads in
-// that order, and the steps between the two keep the order of their rows.
-type grouping struct {
-	by algebra.Var
-	// joined says that there is a join on the way, which must not lose the order that suits it.
-	joined  bool
-	granted bool
-}
-
-// through returns the wish as it stands before a step.
-func (g *grouping) through(step plan.Step) *grouping {
-	if g == nil || step.Info().Adds.Has(g.by) && !step.Info().Certain.Has(g.by) {
-		return nil
-	}
-	switch step.(type) {
-	case *plan.Filter, *plan.Extend:
-	case *plan.Scan, *plan.Exists:
-		g.joined = true
-	default:
-		return nil
-	}
-	return g
-}
-
 func (n demand) reading(vars algebra.VarSet) demand {
 	n.live = n.live.Union(vars)
 	return n

@@ -140,8 +140,9 @@ type distinct struct {
 	vars     []algebra.Var
 	columns  [][]graph.ID
 	seen     distinctRows
-	grouping grouping
-	last     graph.ID // if the grouping is granted
+	segments segments
+	// late is rows that were set aside.
+	late Batch
 }
 
 func (rt *runtime) newDistinct(step *plan.Distinct, next operator, wanted demand) (operator, demand) {
@@ -150,103 +151,45 @@ func (rt *runtime) newDistinct(step *plan.Distinct, next operator, wanted demand
 	d.vars = append(slices.Clip(step.Vars), rt.list(wanted.live.Intersect(step.Possible).Without(compared))...)
 	d.columns = rt.columns(len(d.vars))
 	before := demand{live: wanted.live.Union(compared), ignoresRepeats: true}
-	if len(step.Vars) == 1 {
-		d.grouping.by, before.grouping = step.Vars[0], &d.grouping
+	d.segments.keys, before.grouping = step.Vars, &d.segments.grouping
+	if wanted.grouping != nil {
+		wanted.grouping.source = &d.segments.grouping
 	}
 	return d, before
 }
 
 func (d *distinct) start(*Batch) {
 	d.seen.reset(d.rt.env)
-	d.last = graph.None
+	d.segments.start()
 }
 
 func (d *distinct) push(in *Batch) error {
-	if !d.grouping.granted {
-		rows, err := d.seen.firsts(d.rt, in.columnsOf(d.columns, d.vars), in.n)
-		if err != nil {
-			return err
-		}
-		return d.pass(in, rows)
+	if !d.segments.granted || len(d.segments.keys) > 1 {
+		return d.segments.push(d.rt, in, d.vars, d)
 	}
-	rows, kept, last := d.buffer(in)[:in.n], 0, d.last
+	rows, kept, last := d.buffer(in)[:in.n], 0, d.segments.last
 	for row, value := range in.column(d.vars[0]) {
 		if rows[kept] = int32(row); value != last {
 			kept++
 		}
 		last = value
 	}
-	d.last = last
+	d.segments.last = last
 	return d.pass(in, rows[:kept])
 }
 
-func (d *distinct) finish() error {
-	var late Batch
-	return d.seen.finish(d.rt, func(columns [][]graph.ID, n int) error {
-		return d.next.push(late.of(d.rt, d.vars, columns, n))
-	})
-}
-
-// DistinctTriples drops the repeats among the triples of a CONSTRUCT.
-type DistinctTriples struct {
-	rt      *runtime
-	emit    func(graph.Quad) error
-	seen    distinctRows
-	columns [3][]graph.ID
-}
-
-// DistinctTriples returns a filter before emit, for the triples of one run of the program.
-func (p *Program) DistinctTriples(emit func(graph.Quad) error) *DistinctTriples {
-	return &DistinctTriples{rt: &p.rt, emit: emit, seen: newDistinctRows(3, false)}
-}
-
-// Add takes a triple, which may wait until Flush or even Finish.
-func (d *DistinctTriples) Add(triple graph.Quad) error {
-	for i, id := range [...]graph.ID{triple.S, triple.P, triple.O} {
-		d.columns[i] = append(d.columns[i], id)
-	}
-	if len(d.columns[0]) < maxBatch {
-		return nil
-	}
-	return d.Flush()
-}
-
-// Flush gives the triples that are known to be new.
-func (d *DistinctTriples) Flush() error {
-	columns := d.columns
-	if len(columns[0]) == 0 {
-		return nil
-	}
-	rows, err := d.seen.firsts(d.rt, d.columns[:], len(columns[0]))
-	for i, column := range columns {
-		compact(column, rows)
-		d.columns[i] = column[:0]
-	}
+func (d *distinct) feed(in *Batch) error {
+	rows, err := d.seen.firsts(d.rt, in.columnsOf(d.columns, d.vars), in.n)
 	if err != nil {
 		return err
 	}
-	return d.give(columns[:], len(rows))
+	return d.pass(in, rows)
 }
 
-// Finish gives the rest.
-func (d *DistinctTriples) Finish() error {
-	if err := d.Flush(); err != nil {
-		return err
-	}
-	return d.seen.finish(d.rt, d.give)
-}
+func (d *distinct) finish() error { return d.endSegment() }
 
-// Free returns the memory to the budget.
-func (d *DistinctTriples) Free() {
-	d.seen.reset(d.rt.env)
-	d.seen.seen.free(d.rt.env)
-}
-
-func (d *DistinctTriples) give(columns [][]graph.ID, n int) error {
-	for row := range n {
-		if err := d.emit(graph.Quad{S: columns[subject][row], P: columns[predicate][row], O: columns[object][row]}); err != nil {
-			return err
-		}
-	}
-	return nil
+func (d *distinct) endSegment() error {
+	return d.seen.finish(d.rt, func(columns [][]graph.ID, n int) error {
+		return d.next.push(d.late.of(d.rt, d.vars, columns, n))
+	})
 }

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
@@ -12,9 +13,9 @@ import (
 // A hashTable is a table whose rows can be found by their key columns.
 type hashTable struct {
 	table
-	keys  rowSet
-	heads []int32 // by key number: the first row, or -1
-	next  []int32 // by row: the next with the same key, or -1
+	// Each slot in use has the first row with some key.
+	slotTable
+	next []int32 // by row: the next with the same key, or -1
 	// loose chains the rows that leave a key column unbound, and so may join with any key.
 	loose int32
 	// byValue, unless nil, takes the place of the keys.
@@ -32,52 +33,67 @@ func (t *hashTable) readKey(key []graph.ID, columns []int, row int) {
 	}
 }
 
-func (t *hashTable) indexBytes() int { return t.keys.bytes() + 4*(cap(t.heads)+cap(t.next)) }
+func (t *hashTable) indexBytes() int { return 8*cap(t.slots) + 4*cap(t.next) }
 
 // index hashes the rows on some columns, and reports whether the budget had room for that. Without any columns,
 // every row is loose.
 func (t *hashTable) index(rt *runtime, columns []int, key []graph.ID) (fits bool, _ error) {
-	t.keys, t.loose = newRowSet(len(columns)), -1
+	const stretch = 128
 	if !rt.env.Allows(8*cap(t.cells), 4*t.n) {
 		return false, nil
 	} else if err := grow(rt.env, &t.next, t.n); err != nil {
 		return false, err
 	}
-	t.next = t.next[:t.n]
-	var ticker ticker
+	t.next, t.loose = t.next[:t.n], -1
+	var hashes [stretch]uint32
 	// Last first, so that each chain is in the order of the rows.
-	for row := t.n - 1; row >= 0; row-- {
-		// The keys grow only when their number is a power of two.
-		if n := t.keys.n; n >= minBatch && n&(n-1) == 0 && !rt.env.Allows(8*cap(t.cells)+t.indexBytes(), t.keys.growth(n)+growth(t.heads, n)) {
+	for end, keys := t.n, 0; end > 0; end -= stretch {
+		start := max(end-stretch, 0)
+		if more := t.growthFor(keys + end - start); more > 0 && !rt.env.Allows(8*cap(t.cells)+t.indexBytes(), more) {
 			return false, nil
-		}
-		t.readKey(key, columns, row)
-		head, err := t.chain(rt.env, key)
-		if err == nil {
-			err = ticker.tick(rt)
-		}
-		if err != nil {
+		} else if err := cmp.Or(t.makeRoom(rt.env, keys+end-start), rt.check()); err != nil {
 			return false, err
 		}
-		t.next[row], *head = *head, int32(row)
+		// These loads do not depend on each other, so their waits for memory overlap.
+		for row := start; row < end; row++ {
+			t.readKey(key, columns, row)
+			hashes[row-start] = hashRow(key)
+			t.next[row] = t.slots[hashes[row-start]>>t.shift].row
+		}
+		for row := end - 1; row >= start; row-- {
+			if t.readKey(key, columns, row); isLoose(key) {
+				t.next[row], t.loose = t.loose, int32(row)
+				continue
+			}
+			first := t.locate(key, columns, hashes[row-start])
+			if first.row == 0 {
+				keys++
+			}
+			t.next[row], *first = first.row-1, slot{hashes[row-start], int32(row + 1)}
+		}
 	}
 	return true, nil
 }
 
-// chain returns the head of the chain for a key, which it adds if that is new.
-func (t *hashTable) chain(env *expr.Env, key []graph.ID) (*int32, error) {
-	if len(key) == 0 || slices.Contains(key, graph.None) {
-		return &t.loose, nil
+func isLoose(key []graph.ID) bool { return len(key) == 0 || slices.Contains(key, graph.None) }
+
+// locate returns the slot where a key is or belongs.
+func (t *hashTable) locate(key []graph.ID, columns []int, hash uint32) *slot {
+	mask := uint32(len(t.slots) - 1)
+	for at := hash >> t.shift; ; at = (at + 1) & mask {
+		if found := &t.slots[at]; found.row == 0 || found.hash == hash && t.hasKey(int(found.row-1), key, columns) {
+			return found
+		}
 	}
-	number, added, err := t.keys.insert(env, key)
-	if err == nil && added {
-		err = grow(env, &t.heads, 1)
-		t.heads = append(t.heads, -1)
+}
+
+func (t *hashTable) hasKey(row int, key []graph.ID, columns []int) bool {
+	for i, column := range columns {
+		if t.cells[row*t.width+column] != key[i] {
+			return false
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return &t.heads[number], nil
+	return true
 }
 
 func (t *hashTable) free(env *expr.Env) {
@@ -92,8 +108,7 @@ func (t *hashTable) free(env *expr.Env) {
 }
 
 func (t *hashTable) freeIndex(env *expr.Env) {
-	t.keys.free(env)
-	free(env, &t.heads)
+	free(env, &t.slots)
 	free(env, &t.next)
 }
 
@@ -111,6 +126,8 @@ type prober struct {
 	overlap []int
 	once    bool
 	ticker  ticker
+	// hashes and places are for prefetch.
+	hashes, places []graph.ID
 }
 
 // prepare sets the table's columns, after out has been initialised.
@@ -153,6 +170,33 @@ func (p *prober) index(t *hashTable) error {
 	return p.writeSorted(t)
 }
 
+// prefetch brings into the cache what the rows of the input will look for in a large table. Its loads do not
+// depend on each other, so their waits for memory overlap.
+func (p *prober) prefetch(t *hashTable) {
+	const cachedSlots = 1 << 16
+	rt, in := p.out.rt, p.out.in
+	if len(p.keys) == 0 || in.n < minBatch || t.spilled == nil && len(t.slots) <= cachedSlots {
+		return
+	}
+	hashes, places := rt.atLeast(&p.hashes, in.n), rt.atLeast(&p.places, in.n)
+	if t.spilled != nil {
+		for row := range hashes {
+			in.readRow(p.key, p.keys, row)
+			hashes[row] = placeOf(p.key)
+		}
+		t.spilled.Prefetch(hashes, places)
+		return
+	}
+	for row := range places {
+		in.readRow(p.key, p.keys, row)
+		places[row] = graph.ID(t.slots[hashRow(p.key)>>t.shift].row)
+	}
+	for row, place := range places {
+		first := max(int(place)-1, 0)
+		hashes[row] = t.cells[first*t.width] + graph.ID(t.next[first])
+	}
+}
+
 // probe adds to the output the joins of one row of its input.
 func (p *prober) probe(t *hashTable, row int) error {
 	p.out.in.readRow(p.key, p.keys, row)
@@ -166,9 +210,9 @@ func (p *prober) probe(t *hashTable, row int) error {
 		}
 		return nil
 	}
-	if number := t.keys.find(p.key); number >= 0 {
+	if t.n > 0 {
 		unchecked := p.shared[len(p.keys):]
-		for candidate := t.heads[number]; candidate >= 0; candidate = t.next[candidate] {
+		for candidate := t.locate(p.key, p.keyColumns, hashRow(p.key)).row - 1; candidate >= 0; candidate = t.next[candidate] {
 			if done, err := p.try(t.row(int(candidate)), row, unchecked); done {
 				return err
 			}

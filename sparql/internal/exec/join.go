@@ -95,7 +95,9 @@ func (j *join) push(in *Batch) error {
 		}
 		var err error
 		if t == nil || len(j.params) > 0 {
-			t, err = j.tableFor(in, row)
+			if t, err = j.tableFor(in, row); err == nil && len(j.params) == 0 {
+				j.prefetch(t)
+			}
 		}
 		if err == nil && t.byValue != nil {
 			err = j.probeByValue(t, row)

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"math"
+	"slices"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/sparql/internal/plan"
@@ -33,7 +34,7 @@ func (rt *runtime) newLeadingScan(step *plan.Scan, next operator, wanted demand)
 	if byRuns && read.Len() == 1 {
 		preferred = read.Slice()[0]
 	} else if g != nil && !g.joined && !step.Selective() {
-		preferred = g.by
+		preferred = g.bestKey(step)
 	}
 	if other, position, ok := step.OrderBy(preferred); ok && !step.Narrowed {
 		order, key = other, position
@@ -42,8 +43,8 @@ func (rt *runtime) newLeadingScan(step *plan.Scan, next operator, wanted demand)
 	if byRuns && !read.IsEmpty() && step.Distinct[key]*minRunLength > step.Count && (!wanted.ignoresRepeats || g == nil) {
 		byRuns = false
 	}
-	if g != nil && g.by == step.Pattern[key].Var {
-		g.granted = true
+	if g != nil && slices.Contains(g.keys, step.Pattern[key].Var) {
+		g.granted, g.by = true, step.Pattern[key].Var
 	}
 	s := rt.scanOf(step, next, wanted, byRuns && !wanted.ignoresRepeats)
 	s.lead = leadingState{chosen: true, order: order, key: key, byRuns: byRuns}

@@ -193,7 +193,7 @@ func (h *helper) run(ctx context.Context, p *pieces, seed *Batch) {
 	h.vars = rt.list(p.wanted.live)
 	wanted, line := p.wanted, pipeline{head: h}
 	if g := wanted.grouping; g != nil {
-		wanted.grouping = &grouping{by: g.by}
+		wanted.grouping = new(*g)
 	}
 	leader, _ := rt.prependLeading(&line, p.steps, wanted)
 	for h.err = rt.err; h.err == nil; {

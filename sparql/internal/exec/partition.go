@@ -68,7 +68,7 @@ func (s *hybridSet) drain(rt *runtime, replay func(columns [][]graph.ID, n int) 
 }
 
 // keptBytes is the most memory that an operator keeps for its next run.
-const keptBytes = 128 << 10
+const keptBytes = 256 << 10
 
 // reset empties the set for another input.
 func (s *hybridSet) reset(env *expr.Env) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	slabs "github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/expr"
 )
@@ -25,7 +26,7 @@ func grow[T any](env *expr.Env, s *[]T, n int) error {
 	if err := env.Reserve((size - cap(*s)) * int(unsafe.Sizeof(element))); err != nil {
 		return err
 	}
-	*s = append(make([]T, 0, size), *s...)
+	*s = append(slabs.NewTable[T](size)[:0], *s...)
 	return nil
 }
 
@@ -87,9 +88,13 @@ func (t *table) addBatch(env *expr.Env, in *Batch, vars []algebra.Var) error {
 // A rowSet numbers distinct rows in order of arrival. It is a hash table with linear probing.
 type rowSet struct {
 	table
-	slots  []slot   // the length is a power of two
-	shift  uint8    // from a hash to a position in slots
+	slotTable
 	hashes []uint64 // of a batch
+}
+
+type slotTable struct {
+	slots []slot // the length is a power of two
+	shift uint8  // from a hash to a position in slots
 }
 
 // A slot keeps its row's hash, so that neither a collision nor growth has to read the row.
@@ -137,10 +142,8 @@ func (s *rowSet) find(row []graph.ID) int {
 
 // insert returns the number of a row, and whether it is new.
 func (s *rowSet) insert(env *expr.Env, row []graph.ID) (number int, added bool, err error) {
-	if 2*s.n >= len(s.slots) {
-		if err := s.enlarge(env); err != nil {
-			return 0, false, err
-		}
+	if err := s.makeRoom(env, s.n+1); err != nil {
+		return 0, false, err
 	}
 	hash := hashRow(row)
 	found := s.locate(row, hash)
@@ -155,10 +158,8 @@ func (s *rowSet) insert(env *expr.Env, row []graph.ID) (number int, added bool, 
 
 // number inserts the rows of some columns, one for each of the set's, and notes their numbers.
 func (s *rowSet) number(env *expr.Env, columns [][]graph.ID, numbers []int32) error {
-	for 2*(s.n+len(numbers)) > len(s.slots) {
-		if err := s.enlarge(env); err != nil {
-			return err
-		}
+	if err := s.makeRoom(env, s.n+len(numbers)); err != nil {
+		return err
 	}
 	if err := grow(env, &s.cells, len(numbers)*s.width); err != nil {
 		return err
@@ -233,20 +234,35 @@ func (s *rowSet) bytes() int { return 8 * (cap(s.cells) + cap(s.slots)) }
 
 // growth returns the most bytes that n more rows would be charged at once.
 func (s *rowSet) growth(n int) int {
-	bytes := growth(s.cells, n*s.width)
-	if slots := len(s.slots); 2*(s.n+n) > slots {
-		for 2*(s.n+n) > slots {
-			slots = enlarged(slots)
+	return growth(s.cells, n*s.width) + s.growthFor(s.n+n)
+}
+
+// makeRoom sees to it that so many keys leave half of the slots free.
+func (s *slotTable) makeRoom(env *expr.Env, keys int) error {
+	for 2*keys > len(s.slots) {
+		if err := s.enlarge(env); err != nil {
+			return err
 		}
-		bytes += 8 * slots
 	}
-	return bytes
+	return nil
+}
+
+// growthFor returns the most bytes that makeRoom would be charged at once.
+func (s *slotTable) growthFor(keys int) int {
+	slots := len(s.slots)
+	if 2*keys <= slots {
+		return 0
+	}
+	for 2*keys > slots {
+		slots = enlarged(slots)
+	}
+	return 8 * slots
 }
 
 // enlarged returns the next number of slots. Small sets grow faster, to be rebuilt less.
 func enlarged(slots int) int { return max(2*slots, min(4*slots, 1<<20), minBatch) }
 
-func (s *rowSet) enlarge(env *expr.Env) error {
+func (s *slotTable) enlarge(env *expr.Env) error {
 	var slots []slot
 	size := enlarged(len(s.slots))
 	if err := grow(env, &slots, size); err != nil {

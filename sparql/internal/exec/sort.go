@@ -1,6 +1,10 @@
 package exec
 
 import (
+	"bytes"
+	"math"
+	"slices"
+
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/sparql/algebra"
@@ -8,19 +12,22 @@ import (
 	"github.com/onticdb/ontic/sparql/internal/plan"
 )
 
-// A sorter is a stable sort. It turns the keys of each row into bytes, for a [spill.Sorter]. With a limit it
-// keeps only the best rows (topk.go), for as long as those fit in memory.
+// A sorter is a stable sort. It turns the keys of each row into bytes, for a [spill.Sorter]. With a limit that
+// is small it keeps only the best rows (topk.go), for as long as those fit in memory.
 type sorter struct {
 	step  *plan.Sort
 	out   output
 	seed  *Batch
 	exprs []*expr.Expr
 
-	best *topK // nil without a limit
+	best *topK // nil without such a limit
 	// all is nil until it is needed. From then on it has every row that may be given.
-	all *spill.Sorter
-	key []byte
-	row []graph.ID
+	all   *spill.Sorter
+	count int // of its rows
+	// cutoff, unless nil, is the key of the last row that is wanted among those so far.
+	cutoff []byte
+	key    []byte
+	row    []graph.ID
 }
 
 func (rt *runtime) newSorter() *spill.Sorter {
@@ -38,7 +45,9 @@ func (rt *runtime) newSort(step *plan.Sort, next operator, wanted demand) (opera
 		s.exprs = append(s.exprs, rt.compile(key.Expr))
 		live = live.Union(algebra.ExprVars(key.Expr))
 	}
-	if step.Limit != algebra.NoLimit {
+	// A topK rules most rows out at a glance, but is slower to sort the others.
+	const fewRows, smallPart = 4096, 16
+	if step.Limit != algebra.NoLimit && step.Limit <= max(fewRows, int(min(step.RowsIn, math.MaxInt32))/smallPart) {
 		s.best = rt.newTopK(step, s.exprs, s.out.fresh, live)
 	}
 	return s, demand{live: live, ignoresRepeats: wanted.ignoresRepeats && step.Limit == algebra.NoLimit}
@@ -51,7 +60,7 @@ func (s *sorter) start(seed *Batch) {
 
 func (s *sorter) reset() {
 	s.all.Close()
-	if s.all = nil; s.best != nil {
+	if s.all, s.count, s.cutoff = nil, 0, nil; s.best != nil {
 		s.best.reset()
 	}
 }
@@ -73,12 +82,36 @@ func (s *sorter) push(in *Batch) error {
 		for i, x := range s.exprs {
 			s.key = x.AppendSortKey(s.key, row, s.step.Keys[i].Descending)
 		}
+		if s.cutoff != nil && bytes.Compare(s.key, s.cutoff) >= 0 {
+			continue
+		}
 		in.readRow(s.row, s.out.fresh, row)
-		if err := s.all.Add(s.key, spill.Bytes(s.row)); err != nil {
+		if err := s.add(s.key, spill.Bytes(s.row)); err != nil {
 			return err
 		}
 	}
+	if limit := s.step.Limit; limit != algebra.NoLimit && s.count > 4*limit && env.Err() == nil {
+		return s.prune()
+	}
 	return env.Err()
+}
+
+func (s *sorter) add(key, row []byte) error {
+	s.count++
+	return s.all.Add(key, row)
+}
+
+// prune drops the rows past the limit.
+func (s *sorter) prune() error {
+	old := s.all
+	defer old.Close()
+	for s.all, s.count = s.out.rt.newSorter(), 0; s.count < s.step.Limit && old.Next(); {
+		if err := s.add(old.Key(), old.Value()); err != nil {
+			return err
+		}
+	}
+	s.cutoff = slices.Clone(old.Key())
+	return old.Err()
 }
 
 // startSorting makes the sorter of all rows, and moves the best so far to it.
@@ -92,7 +125,7 @@ func (s *sorter) startSorting() error {
 		for i, keys := range s.best.keys {
 			s.key = keys[row].AppendBytes(s.key, s.step.Keys[i].Descending)
 		}
-		if err := s.all.Add(s.key, spill.Bytes(s.best.rows.row(row))); err != nil {
+		if err := s.add(s.key, spill.Bytes(s.best.rows.row(row))); err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,7 @@ func (t *hashTable) placeWidth() int {
 
 // placeOf returns the place of a key.
 func placeOf(key []graph.ID) graph.ID {
-	if len(key) == 0 || slices.Contains(key, graph.None) {
+	if isLoose(key) {
 		return 0
 	}
 	var hash uint64
