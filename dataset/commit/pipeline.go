@@ -38,6 +38,8 @@ type Pipeline struct {
 	Timeline history.Timeline
 	// Options returns the dataset's present settings.
 	Options func() wire.DatasetOptions
+	// Journal, if set, is run for each accepted write to the data that is neither an action nor an ontology.
+	Journal func(*Evaluation) error
 
 	// These keep records decoded, for readers too.
 	Schemas  schema.Cache
@@ -82,6 +84,8 @@ type Change struct {
 	// Holder names a reservation that is the change's own. IgnoresReservations passes over them all.
 	Holder              string
 	IgnoresReservations bool
+	// NeedsAllViolations has a refusal hold them all, however many they are.
+	NeedsAllViolations bool
 	// Finish comes last, when the change has been accepted. It may write records.
 	Finish func(*Evaluation) error
 }
@@ -259,6 +263,11 @@ func (e *Evaluation) raiseVersions() (err error) {
 
 // finish writes the records that come with the change.
 func (e *Evaluation) finish() error {
+	if journal := e.pipeline.Journal; journal != nil && !e.change.Trusted && e.change.Ontology == nil && (e.Load != nil || e.Edited()) {
+		if err := journal(e); err != nil {
+			return err
+		}
+	}
 	if err := e.change.Prefixes.Keep(e.Tx); err != nil || e.change.Finish == nil {
 		return err
 	}
