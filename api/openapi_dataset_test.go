@@ -126,5 +126,7 @@ func TestAwkwardTypesKeepToTheirDocument(t *testing.T) {
 	must(s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: must(ontology.ReadFS(fstest.MapFS{"shapes.ttl": {Data: []byte(shapes)}}))(t)}))(t)
 	s.expect(http.StatusOK, turtle("POST", "/load", prefixes+`:p a :Part ; :code "a", "b" ; :open 1, "x"@en, :q, true, "2026-01-01"^^xsd:date ; :title "T"@en ;
 		:grade 2 ; :mixed "a" ; :kind :a ; :hasPart :q ; :any :q . :q a :PartPage ; :code "c" . :r a o:Part . :s a :부품 .`))
-	contains(t, s.typedDocument(s.admin, "").readAll(), "/PartPage/{id}/links/%5EhasPart")
+	document := s.typedDocument(s.admin, "")
+	contains(t, document.readAll(), "/PartPage/{id}/links/%5EhasPart")
+	equal(t, "^hasPart is a member beside hasPart", strings.Contains(document.text, `"^hasPart":`), false)
 }

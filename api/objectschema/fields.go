@@ -14,7 +14,7 @@ import (
 // fields describes the properties or the links of an answer.
 func (s *Set) fields(t Type, links bool) *schema {
 	object := of("object")
-	for _, f := range t.Fields() {
+	for _, f := range t.members() {
 		if f.Link != links {
 			continue
 		}
@@ -43,7 +43,7 @@ func isSingleInSubtype(t Type, f *objects.Field) bool {
 // edits describes the properties or the links of a write. Null clears a field.
 func (s *Set) edits(t Type, links bool) *schema {
 	object := closed()
-	for _, f := range t.Fields() {
+	for _, f := range t.members() {
 		if f.Link != links || f.Inverse {
 			continue
 		}
@@ -143,7 +143,7 @@ func (s *Set) filter(t Type) *schema {
 	ids := s.condition(key{name: "IdCondition"}, func() *schema { return of("string") }, false)
 	object := add(add(closed(), "and", listOf(s.part(t, Filter))), "or", listOf(s.part(t, Filter)))
 	add(add(object, "not", s.part(t, Filter)), "id", ids)
-	for _, f := range t.Fields() {
+	for _, f := range t.members() {
 		switch target, known := s.Target(t, f); {
 		case known:
 			add(object, f.Name, anyOf(ids, s.part(target, Filter)))

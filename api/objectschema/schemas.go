@@ -8,6 +8,7 @@ package objectschema
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -54,6 +55,20 @@ type Type struct {
 func (t Type) Fields() []*objects.Field {
 	return slices.DeleteFunc(slices.Clone(t.Type.Fields()), func(f *objects.Field) bool { return t.View.HidesField(t.Type, f) })
 }
+
+// members returns the fields that become members of a schema. Generators drop the punctuation of a name, and fail
+// on a class in which hasPart meets ^hasPart, so only the first of such fields is one.
+func (t Type) members() []*objects.Field {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(t.Fields(), func(f *objects.Field) bool {
+		letters := notInIdentifiers.ReplaceAllString(f.Name, "")
+		clashes := seen[letters]
+		seen[letters] = true
+		return clashes
+	})
+}
+
+var notInIdentifiers = regexp.MustCompile(`[^\pL\pN_]`)
 
 // A Set gathers the schemas that have been referred to.
 type Set struct {
