@@ -11,6 +11,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/internal/toolschema"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -57,14 +58,15 @@ func inputSchema(arguments []argument, d toolschema.Dialect) json.RawMessage {
 
 // withMember returns a compact JSON object with one more member, whose value must be able to encode.
 func withMember[T any](object json.RawMessage, name string, value T) json.RawMessage {
-	member, err := json.Marshal(map[string]T{name: value})
+	encoded, err := json.Marshal(value)
 	if err != nil {
 		panic(err)
 	}
-	if len(object) == len("{}") {
-		return member
+	longer := append(make([]byte, 0, len(object)+len(name)+len(encoded)+len(`,"":`)), object[:len(object)-1]...)
+	if len(object) > len("{}") {
+		longer = append(longer, ',')
 	}
-	return slices.Concat(object[:len(object)-1], []byte(","), member[1:])
+	return append(append(append(rdf.AppendQuoted(longer, name), ':'), encoded...), '}')
 }
 
 // readArguments returns a call's arguments in the form that the tool's schema asks for, or beside an error
@@ -110,16 +112,17 @@ func (t *tool) splitArguments(arguments json.RawMessage) (given map[string]json.
 	if len(arguments) == 0 {
 		return given, nil
 	}
-	if err := json.Unmarshal(arguments, &given); err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, t.misuse("the arguments are not JSON (" + syntax.Error() + ")")
-		}
+	unreadable := strictjson.Decode(arguments, &given)
+	if unreadable == nil {
+		return given, nil
+	}
+	err := json.Unmarshal(arguments, &given)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, t.misuse("the arguments are not JSON (" + syntax.Error() + ")")
+	} else if err != nil {
 		return nil, t.misuse("the arguments must be a JSON object")
 	}
-	if err := strictjson.CheckUnambiguous(arguments); err != nil {
-		return nil, fault.New(fault.InvalidArguments, "%w", err)
-	}
-	return given, nil
+	return nil, fault.New(fault.InvalidArguments, "%w", unreadable) // a repeated key, or text that is not Unicode
 }
 
 // checkNames counts null as missing, which is how some models leave an argument out.
