@@ -122,7 +122,7 @@ func TestASpillThatFailsLeavesNothing(t *testing.T) {
 				switch {
 				case allowed > 0 && err == nil && (cancels || ctx.Err() == nil):
 					return
-				case cancels && !errors.Is(err, context.Canceled), !cancels && !(errors.Is(err, full) && fault.Is(err, fault.Unavailable)):
+				case cancels && !errors.Is(err, context.Canceled), !cancels && (!errors.Is(err, full) || !fault.Is(err, fault.Unavailable)):
 					t.Fatalf("after %d bytes: %v", allowed, err)
 				}
 			}

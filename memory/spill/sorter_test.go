@@ -91,7 +91,8 @@ func TestSorterFailsCleanlyAtEveryWrite(t *testing.T) {
 		got, err := sortAll(spill.NewSorter(t.Context(), account), records)
 		if account.HasFiles() || account.Used() != 0 {
 			t.Fatalf("after %d writes, files or %d bytes are left", allowed, account.Used())
-		} else if err == nil && len(got) == len(records) && allowed > 10 {
+		}
+		if err == nil && len(got) == len(records) && allowed > 10 {
 			return
 		} else if !errors.Is(err, low) {
 			t.Fatalf("after %d writes: %d records, and %v", allowed, len(got), err)
