@@ -51,7 +51,7 @@ func recentEntries(tx *dataset.Tx, settled int) ([]*logEntry, error) {
 	if err = cmp.Or(badLog, err); err != nil {
 		return nil, err
 	}
-	entries := append(log, latest...)
+	entries := slices.Concat(log, latest)
 	slices.SortFunc(entries, func(a, b *logEntry) int { return a.Time.Compare(b.Time) })
 	return entries, nil
 }

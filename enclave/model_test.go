@@ -167,8 +167,8 @@ func (w *world) inspect(p *party) {
 	}
 }
 
-// review decides the requests that wait at the core, and reports whether there were any.
-func (w *world) review() bool {
+// review decides the requests that wait at the core.
+func (w *world) review() {
 	waiting := must(w.core.admin().Requests(w.t.Context(), actions.RequestFilter{State: actions.NeedsApproval})).Requests
 	for _, request := range waiting {
 		cleo := w.core.as("cleo", Identity{Roles: []string{"controller"}})
@@ -180,7 +180,6 @@ func (w *world) review() bool {
 			check(w.t, err)
 		}
 	}
-	return len(waiting) > 0
 }
 
 // reconnect lifts the controls, and then has each enclave exchange files with the core twice.
