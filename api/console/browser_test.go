@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -172,10 +173,44 @@ func (b *tab) become(actor string) {
 // load sends a file from the Load screen that is showing.
 func (b *tab) load(name, content, button string) {
 	b.t.Helper()
-	path := b.t.TempDir() + "/" + name
-	check(b.t, os.WriteFile(path, []byte(content), 0o600))
-	b.see(".drop-zone", "")
-	b.do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{path}))
+	b.choose(b.file(name, content))
 	b.see(".files", name)
 	b.click("button[type=submit]", button)
+}
+
+func (b *tab) file(name, content string) (path string) {
+	path = filepath.Join(b.t.TempDir(), name)
+	check(b.t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+// choose adds files to the picker that is showing, and waits until it lists them.
+func (b *tab) choose(paths ...string) {
+	b.t.Helper()
+	b.see(".drop-zone", "")
+	evaluate[bool](b, `document.querySelector('.files').append(Object.assign(document.createElement('li'), {id: 'undrawn'})), true`)
+	b.do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), paths))
+	b.await(`!document.getElementById('undrawn')`)
+}
+
+// holdWrites keeps the page's requests other than GET from being sent, until the function that it returns is called.
+func (b *tab) holdWrites() (release func()) {
+	evaluate[bool](b, `(() => {
+		const [{promise, resolve}, {fetch}, {send}] = [Promise.withResolvers(), window, XMLHttpRequest.prototype];
+		window.fetch = async (url, options) => ((options.method ?? 'GET') === 'GET' || (window.held = true, await promise), fetch(url, options));
+		XMLHttpRequest.prototype.send = function (body) { window.held = true; promise.then(() => send.call(this, body)); };
+		window.release = () => { window.held = false; window.fetch = fetch; XMLHttpRequest.prototype.send = send; resolve(); };
+		return true;
+	})()`)
+	return func() { evaluate[bool](b, `window.release(), true`) }
+}
+
+// awaitHeld waits until a request is held. The page is then busy, so await would not do.
+func (b *tab) awaitHeld() {
+	evaluate[bool](b, `(async () => { while (!window.held) await new Promise(requestAnimationFrame); return true; })()`)
+}
+
+// stopPolling makes the page take itself for hidden, so that it shows what a slower poll would.
+func (b *tab) stopPolling() {
+	evaluate[bool](b, `Object.defineProperty(document, 'hidden', {value: true}), true`)
 }

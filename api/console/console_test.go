@@ -29,6 +29,21 @@ func TestInABrowser(t *testing.T) {
 		{"run queries", runQueries},
 		{"propose and approve as two actors", proposeAndApprove},
 		{"settle, shadow and suspend", operate},
+		{"a long link has a count and pages", longLink},
+		{"values that look like formulas are shown as they are", formulaValues},
+		{"a preview counts every result", previewCounts},
+		{"the audit trail finds old events", oldEvents},
+		{"a request that has ended says why", endedRequests},
+		{"screens follow what others do", followOthers},
+		{"a failure or a dry run is not a success", noFalseSuccess},
+		{"a verdict goes with its files", verdictOfFiles},
+		{"a load touches only what it was meant to", loadTargets},
+		{"an update runs once and Enter is a new line", runOnce},
+		{"edits keep other people's work", sharedEdits},
+		{"an outcome is told after leaving", outcomeAfterLeaving},
+		{"objects are created, counted and sorted", createAndSort},
+		{"queries outlast their screen", keptQueries},
+		{"tokens are created and revoked", manageTokens},
 		{"a damaged dataset is not shown as empty", showDamage},
 		{"hostile labels do nothing", hostileLabels},
 		{"browse Brick", browseBrick},
@@ -136,7 +151,9 @@ func runQueries(b *tab) {
 	b.see(".step", "c:total")
 	b.click("button", "Run")
 	evaluate[bool](b, `URL.createObjectURL = (blob) => (blob.text().then((text) => { window.saved = text; }), '#'), HTMLAnchorElement.prototype.click = () => {}, true`)
-	b.click("button", "CSV")
+	b.see("td", "680.00")
+	b.call("engineer", "PATCH", commercePath+"/objects/Order/ord-7310", "application/json", `{"properties": {"total": 690}}`)
+	b.click("button", "CSV") // of the commit on the screen
 	b.await(`window.saved === 'o,t\r\nhttps://example.org/commerce/id/ord-7310,680.00\r\n'`)
 	b.click("td a", "id:ord-7310")
 	b.click("a.box", "cus-2210")
@@ -201,7 +218,7 @@ func proposeAndApprove(b *tab) {
 	equal(b.t, "the service changed", b.holds(`id:shp-9904 c:service "next_day"`), true)
 
 	b.click("dd a", "req-")
-	b.see("tr", "approverReview")
+	b.see("tr", "approverApproved")
 	b.click("button", "Verify the chain")
 	b.see(".notice", "The chain is intact")
 }
@@ -236,8 +253,9 @@ func operate(b *tab) {
 	b.enter("[name=reason]", "Carrier outage"+kb.Enter)
 	b.see(".alarm", "Actions are suspended")
 	b.see("dd", "Carrier outage")
-	b.call("engineer", "PUT", commercePath+"/controls/suspension", "application/json", `{"owner": "security", "reason": "A leaked key"}`)
 	b.click("button", "Resume")
+	b.see("dialog button", "Resume")
+	b.call("engineer", "PUT", commercePath+"/controls/suspension", "application/json", `{"owner": "security", "reason": "A leaked key"}`)
 	b.click("dialog button", "Resume")
 	b.see("dialog", "A leaked key")
 	b.do(chromedp.Reload())
@@ -249,8 +267,25 @@ func operate(b *tab) {
 	b.click(".tabs a", "Cluster")
 	b.see("tr", "Ready")
 	b.see("tr", "commerce")
+	b.click(".tabs a", "Sources")
+	b.see(".card > header", "warehouse")
 	b.click(".tabs a", "Enclaves")
 	b.see("h2", "No enclaves")
+}
+
+func manageTokens(b *tab) {
+	b.enterDemo().visit("#/commerce/operations/tokens")
+	b.click("button", "Create")
+	b.enter("[name=actor]", "nia"+kb.Tab+"approver, operator"+kb.Tab+`{"region": "KR"}`+kb.Enter)
+	b.see("dialog pre", "ontic_")
+	session := `fetch('v1/session', {headers: {Authorization: 'Bearer ` + evaluate[string](b, "document.querySelector('dialog pre').textContent") + `'}}).then((r) => r.status)`
+	equal(b.t, "the status with the new token", evaluate[int](b, session), 200)
+	b.click("button", "Done")
+	b.see("tr", "niaapproveroperatorregion=KR")
+	b.click("[aria-label='Revoke the token of nia']", "")
+	b.click("dialog button", "Revoke")
+	b.seeNo("tr", "nia")
+	equal(b.t, "the status with the revoked token", evaluate[int](b, session), 401)
 }
 
 func showDamage(b *tab) {

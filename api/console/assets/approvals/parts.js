@@ -11,6 +11,24 @@ const tones = {
 
 export const stateBadge = (state) => badge(words(state), tones[state]);
 
+/** @param {{state: string, commitKind?: string, fate?: {outcome: string}}} request */
+const isProvisional = ({ state, commitKind, fate }) => state === 'succeeded' && commitKind && fate?.outcome !== 'accepted';
+
+/** Is stateBadge, but does not let an enclave's own success pass for the core's. */
+export const requestBadge = (request) => (isProvisional(request) ? badge('Provisional', 'warn') : stateBadge(request.state));
+
+/**
+ * Says in a few words, and with a tone, where a request has got to.
+ * @param {{action: string, state: string, commitKind?: string, fate?: {outcome: string}, error?: {message: string}}} request
+ * @returns {['good' | 'warn' | 'bad' | 'info', string]}
+ */
+export function outcomeOf(request) {
+  const { action, state, error } = request;
+  if (isProvisional(request)) return ['warn', `${words(action)} is provisional until the core has judged it`];
+  const tone = error || state === 'compensated' ? 'bad' : tones[state] ?? 'info';
+  return [tone, `${words(action)}: ${words(state).toLowerCase()}${error ? `. ${sentence(error.message)}` : ''}`];
+}
+
 /** @param {{decision?: {reasons?: string[]}, explanations?: string[]}} request */
 export function reasonsOf({ decision, explanations }) {
   const reasons = explanations?.map(sentence) ?? decision?.reasons?.map((reason) => h('code', reason));
@@ -32,7 +50,7 @@ export function consequences(dataset, { evidence, diff = [], commit, hiddenChang
   return [
     section('Evidence', evidence && h('div.row', Object.entries(evidence).map(([name, value]) =>
       h('div.card.figure.plain', h('span.muted', words(name)), h('strong', valuesView(dataset, value)))))),
-    section('Changes', diff.length > 0 && [...Map.groupBy(diff, (change) => change.object)].sort((a, b) => isNew(a) - isNew(b)).map(changesTo)),
+    section('Changes', diff.length > 0 && [...Map.groupBy(diff, (change) => change.object)].sort((a, b) => Number(isNew(a)) - Number(isNew(b))).map(changesTo)),
     hiddenChanges && notice('warn', 'This is not all that it changes', h('p', 'The rest is hidden from you. Unless the policy says otherwise, it needs an approver who sees all of it.')),
   ];
 }

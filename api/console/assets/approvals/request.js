@@ -1,25 +1,27 @@
 // One action request in full.
 import { h } from '../lib/dom.js';
 import { sentence, words } from '../lib/format.js';
-import { refresh } from '../lib/route.js';
 import { objectLink } from '../ui/term.js';
-import { button, card, facts, notice, time } from '../ui/widgets.js';
+import { card, facts, notice, time } from '../ui/widgets.js';
 import { decisionForm } from './decision.js';
-import { consequences, membersView, reasonsOf, section, stateBadge } from './parts.js';
+import { consequences, membersView, reasonsOf, requestBadge, section } from './parts.js';
 
 const pastTense = { approve: 'Approved by', reject: 'Rejected by', settle: 'Settled by' };
 const verdicts = { allow: ['good', 'Policy allowed it'], needs_approval: ['warn', 'It needs approval'], deny: ['bad', 'Policy denied it'] };
+const fates = { unjudged: 'Not judged yet', waiting: 'It cannot be judged yet', needs_approval: 'It waits for an approver', accepted: 'Accepted', refused: 'Refused' };
 
-export function requestView(page, request) {
+export function requestView(page, request, editing) {
   const { dataset } = page;
-  const { decision, error, origin, params, result, approvals = [] } = request;
+  const { decision, error, fate, origin, params, result, approvals = [] } = request;
   const word = (review) => review && [pastTense[review.verb], [review.actor, ' ', time(review.time), review.comment && h('p.muted', `“${review.comment}”`)]];
   const [tone, verdict] = verdicts[decision?.outcome] ?? [];
+  const isDecisive = { allow: 'succeeded', needs_approval: 'needs_approval', deny: 'denied' }[decision?.outcome] === request.state;
   return card([words(request.action), h('span.muted', 'on'), objectLink(dataset, request.object)], [
     h('div.padded.stack',
       error && notice('bad', sentence(error.message), h('code.code', error.code)),
       request.warnings?.map((warning) => notice('warn', sentence(warning))),
-      decision && notice(request.review || error ? 'plain' : tone, verdict, reasonsOf(request)),
+      request.state === 'shadow' && notice('info', 'It was only recorded: at the shadow stage nothing is run'),
+      decision && notice(isDecisive ? tone : 'plain', isDecisive || decision.outcome !== 'needs_approval' ? verdict : 'It needed approval', reasonsOf(request)),
       h('div.columns.wide',
         h('div.stack', consequences(dataset, request)),
         h('div.stack',
@@ -31,11 +33,11 @@ export function requestView(page, request) {
             request.state === 'needs_approval' && request.approversNeeded > 1 && ['Approvers', `${approvals.length} of ${request.approversNeeded}`],
             request.escalatedTo && ['Escalated to', request.escalatedTo],
             request.state === 'needs_approval' && ['Expires', time(request.expires)],
-            origin && ['From enclave', [origin.authority, origin.performed && ', which has made the outside calls']],
-            request.authority === 'local' && ['Authority', 'Local: the core has yet to judge it'],
+            origin && ['From enclave', [origin.authority, ', as ', h('code', origin.request), origin.performed && ', which has made the outside calls']],
+            request.commitKind && ['At the core', [fates[fate?.outcome ?? 'unjudged'], fate?.reason && h('p.muted', sentence(fate.reason))]],
             ['Decided on', request.object.version && `version ${request.object.version} of the object`],
             ['Request', h('a', { href: dataset.href(['operations', 'audit'], { request: request.id }), title: 'Its audit trail' }, h('code', request.id))],
           ]))))),
-    decisionForm(page, request),
-  ], ['executing', 'outcome_unknown'].includes(request.state) && button('Refresh', refresh, { kind: 'quiet' }), stateBadge(request.state));
+    decisionForm(page, request, editing),
+  ], requestBadge(request));
 }

@@ -12,10 +12,11 @@ export function bytes(n) {
 export const duration = (ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
 
 const relative = new Intl.RelativeTimeFormat('en');
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const units = [['day', 86_400], ['hour', 3600], ['minute', 60]];
 
 export function fromNow(moment) {
-  const seconds = (new Date(moment) - Date.now()) / 1000;
+  const seconds = (new Date(moment).getTime() - Date.now()) / 1000;
   const [unit, size] = units.find(([, size]) => Math.abs(seconds) >= size) ?? [];
   return unit ? relative.format(Math.round(seconds / size), unit) : seconds > 1 ? 'in under a minute' : 'just now';
 }

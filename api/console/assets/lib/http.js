@@ -4,9 +4,12 @@ export const sessionItem = 'ontic.session';
 
 /** The API's error document. */
 export class Fault extends Error {
+  /** @param {{code?: string, message: string, retryable?: boolean, details?: Record<string, any>}} document */
   constructor({ code, message, retryable, details }) {
     super(message);
-    Object.assign(this, { code, retryable, details });
+    this.code = code;
+    this.retryable = retryable;
+    this.details = details;
   }
 }
 
@@ -40,7 +43,11 @@ function faultOf(status, text) {
   return new Fault({ code: `HTTP ${status}`, message: 'the answer did not come from Ontic', retryable: status >= 500 });
 }
 
-/** Resolves to a successful response, or throws a Fault. */
+/**
+ * Resolves to a successful response, or throws a Fault.
+ * @param {string} url
+ * @param {Omit<RequestInit, 'headers'> & {params?: object, json?: unknown, headers?: Record<string, string>}} [options]
+ */
 export async function request(url, { params, json, headers, ...options } = {}) {
   headers = { Authorization: authorization(), Accept: 'application/json', ...headers };
   if (json !== undefined) {

@@ -41,5 +41,6 @@ export async function enterDemo(secret) {
 export async function signOut() {
   const ended = send('DELETE', sessionPath);
   localStorage.removeItem(sessionItem); // without its key the cookie is useless, whatever the server says
+  sessionStorage.clear();
   await ended.catch(() => {});
 }

@@ -36,8 +36,9 @@ export function parseTerm(text) {
   if (text.startsWith('<<')) return { kind: 'triple', value: text };
   if (text.startsWith('<')) return { kind: 'iri', value: unescape(text.slice(1, -1)) };
   if (text.startsWith('_:')) return { kind: 'blank', value: text };
-  if (!text.startsWith('"')) return { kind: 'bare', value: text };
-  const end = text.lastIndexOf('"');
+  // TSV puts single quotes around text that a spreadsheet would run.
+  if (!/^["']/.test(text)) return { kind: 'bare', value: text };
+  const end = text.lastIndexOf(text[0] === '"' ? '"' : "'", text.endsWith('>') ? text.lastIndexOf('<') : undefined);
   const suffix = text.slice(end + 1);
   return {
     kind: 'literal',

@@ -1,72 +1,74 @@
-// Editing an object directly. Only the fields that the user changed are sent, and within those a
+// Creating, editing and deleting an object directly. Only the fields that the user changed are sent, and within those a
 // value that was not touched goes back exactly as it came.
-import { h } from '../lib/dom.js';
-import { exactNumber, listOf, shortID, valueText } from '../lib/format.js';
-import { refresh } from '../lib/route.js';
+import { fill, h } from '../lib/dom.js';
+import { number, shortID } from '../lib/format.js';
+import { go, refresh } from '../lib/route.js';
 import { form, openDialog, submitButton } from '../ui/form.js';
-import { button, iconButton, select, toast } from '../ui/widgets.js';
+import { valuesView } from '../ui/term.js';
+import { button, facts, field, notice } from '../ui/widgets.js';
+import { fieldEditors } from './fields.js';
 
-export function openEditor(dataset, type, object) {
-  const editors = (group) => {
-    const held = new Map(Object.entries(object[group]));
-    const undeclared = [...held.keys()].filter((name) => !type[group].some((f) => f.name === name)).map((name) => ({ name, type: 'any', many: true }));
-    const fields = [...type[group], ...undeclared].filter((f) => !f.inverse_of && !object.truncated?.includes(f.name));
-    return fields.map((f) => fieldEditor(f, listOf(held.get(f.name)), group === 'links'));
-  };
-  const [properties, links] = [editors('properties'), editors('links')];
-  const changes = (group) => Object.fromEntries(group.filter((editor) => editor.changed()).map((editor) => [editor.name, editor.values()]));
-  openDialog(`Edit ${shortID(object.id)}`, (close) => form({
-    dataset,
-    async submit() {
-      const headers = { 'If-Match': object.version ? `"${object.version}"` : '*' };
-      const { write } = await dataset.send('PATCH', ['objects', object.type, object.id], { json: { properties: changes(properties), links: changes(links) }, headers });
-      toast(write.changed ? 'Saved' : 'Nothing changed');
-      refresh();
-    },
-  }, h('div.field-grid', [...properties, ...links].sort((a, b) => b.prominent - a.prominent).map((editor) => editor.element)), [button('Cancel', close), submitButton('Save')]));
+const mostEdited = 200;
+
+const tooLong = (count) => `${count ? `${number(count)} values are` : 'This is'} too much to edit here, and will be kept. Use an update under Query.`;
+const routeOf = (object) => ['objects', object.type, object.id];
+const ifUnchanged = (object) => ({ 'If-Match': object.version ? `"${object.version}"` : '*' });
+
+/** @param {Map<string, import('./links.js').LongLink>} longLinks */
+export async function openEditor(dataset, type, object, longLinks) {
+  // A link is written whole, so one of which a part is missing must not be edited.
+  const whole = async ({ count, read }) => count <= mostEdited && read(undefined, mostEdited).then(({ items, next }) => !next && items, () => false);
+  const fetched = await Promise.all([...longLinks].map(async ([name, link]) => [name, await whole(link)]));
+  const groups = { properties: object.properties, links: { ...object.links, ...Object.fromEntries(fetched.filter(([, items]) => items)) } };
+  const { element, changes } = fieldEditors(dataset, type, groups, (name) => object.truncated?.includes(name) && !(longLinks.has(name) && Object.hasOwn(groups.links, name))
+    && tooLong(longLinks.get(name)?.count));
+  const conflict = h('div.problem', { role: 'alert' });
+  let seen = object;
+  /** @param {string} _ @param {import('../ui/work.js').Work} work */
+  async function submit(_, work) {
+    const json = await changes();
+    try {
+      const { write } = await dataset.send('PATCH', routeOf(object), { json, headers: ifUnchanged(seen) });
+      work.announce('good', write.changed ? 'saved' : 'nothing changed', refresh);
+    } catch (error) {
+      if (error.code !== 'STALE_VERSION' || !work.isInView) throw error;
+      const now = await dataset.get(routeOf(object));
+      fill(conflict, conflictView(dataset, seen, now, { ...json.properties, ...json.links })).scrollIntoView({ block: 'nearest' });
+      seen = now;
+    }
+  }
+  openDialog(`Edit ${shortID(object.id)}`, (close) => form({ dataset, submit, label: `Your edit of ${shortID(object.id)}` },
+    [element, conflict], [button('Cancel', close), submitButton('Save')]));
 }
 
-function fieldEditor(field, held, isLink) {
-  const rows = [];
-  const list = h('div.stack.tight');
-  const add = (value) => {
-    const row = valueEditor(field, value, isLink);
-    rows.push(row);
-    list.append(row.control);
-    return row.control;
+export function openCreation(dataset, type) {
+  const id = h('input', { name: 'object-id', required: true, spellcheck: 'false' });
+  const { element, changes } = fieldEditors(dataset, type, { properties: {}, links: {} });
+  const submit = async (_, work) => {
+    const object = { type: type.name, id: id.value.trim() };
+    await dataset.send('PUT', routeOf(object), { json: await changes(), headers: { 'If-None-Match': '*' } });
+    work.announce('good', 'created', () => go(dataset.hrefOf(object)));
   };
-  (held.length ? held : [undefined]).forEach(add);
-  return {
-    name: field.name,
-    changed: () => rows.some((row) => row.changed()),
-    values: () => rows.flatMap((row) => row.values()),
-    prominent: held.length > 0 || Boolean(field.required),
-    element: [
-      h('div', h('span.label', field.name, field.required && h('span.required', { title: 'Required' }, ' *')), h('small.hint', field.type)),
-      list,
-      field.many ? iconButton('plus', `Add a value to ${field.name}`, () => add().focus()) : h('span'),
-    ],
-  };
+  openDialog(`New ${type.name}`, (close) => form({ dataset, submit, label: `Your new ${type.name}` },
+    [field('ID', id, 'A short ID, a prefixed name or a whole IRI.'), element], [button('Cancel', close), submitButton('Create')]));
 }
 
-function valueEditor(field, held, isLink) {
-  const text = held === undefined ? '' : valueText(held);
-  const attributes = { name: field.name, 'aria-label': field.name };
-  const choices = field.values?.map(valueText) ?? (field.type === 'boolean' && ['true', 'false']);
-  const control = choices ? select([...new Set(['', ...choices, text])], text, attributes)
-    : text.includes('\n') ? h('textarea', attributes, text) : h('input', { ...attributes, value: text });
-  const first = control.value;
-  const changed = () => control.value !== first;
-  const typed = () => field.values?.find((choice) => valueText(choice) === control.value) ?? (isLink ? control.value : like(held, control.value, field));
-  return { control, changed, values: () => (!changed() ? listOf(held) : control.value === '' ? [] : [typed()]) };
+/** Shows what others have done to an object, so that saving again is an informed choice. */
+function conflictView(dataset, before, now, edited) {
+  const [was, is] = [before, now].map(({ properties, links }) => new Map(Object.entries({ ...properties, ...links })));
+  const changed = [...new Set([...was.keys(), ...is.keys()])].filter((name) => JSON.stringify(was.get(name)) !== JSON.stringify(is.get(name)));
+  const unknown = (now.truncated ?? []).filter((name) => !changed.includes(name));
+  const shared = [...changed, ...unknown].filter((name) => Object.hasOwn(edited, name));
+  return notice('warn', 'Someone else has changed this object, so nothing was saved',
+    facts(changed.map((name) => [`${name} is now`, valuesView(dataset, is.get(name))])),
+    h('p', shared.length > 0 ? `Save again to replace its ${shared.join(', ')} with yours.` : 'Save again to add your changes to theirs.'));
 }
 
-// Gives new text the language of the value that it replaces. The server reads it as the field's
-// datatype, so only where the field has none must it follow the old value's.
-function like(held, text, field) {
-  if (held?.language) return { ...held, value: text };
-  if (!['any', 'literal'].includes(field.type) || held === undefined || typeof held === 'string') return text;
-  if (held.id) return { id: text };
-  if (held.datatype) return { ...held, value: text };
-  return text === 'true' || text === 'false' ? text === 'true' : exactNumber(text);
+export function openDeletion(dataset, object) {
+  const submit = async (_, work) => {
+    await dataset.send('DELETE', routeOf(object), { headers: ifUnchanged(object) });
+    work.announce('good', 'deleted', () => go(dataset.href(['objects', object.type])));
+  };
+  openDialog(`Delete ${shortID(object.id)}`, (close) => form({ dataset, submit, label: `Your deletion of ${shortID(object.id)}` },
+    h('p', 'This deletes the object, its tags and notes, and every link to it.'), [button('Cancel', close), submitButton('Delete', { kind: 'danger' })]));
 }

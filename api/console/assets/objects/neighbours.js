@@ -1,20 +1,22 @@
 // A picture of an object with those that link to it on the left, and those it links to on the right.
 import { h } from '../lib/dom.js';
-import { listOf, shortID } from '../lib/format.js';
+import { listOf, number, shortID } from '../lib/format.js';
 import { diagram } from '../ui/diagram.js';
 
 const mostPerLink = 4;
 const mostLinks = 12;
 
-export function neighboursView(dataset, type, object) {
+export function neighboursView(dataset, type, object, longLinks) {
   const nodeOf = (o) => ({ key: o.id, title: shortID(o.id), caption: o.type ?? 'No type', type: o.type, href: dataset.hrefOf(o) });
   const nodes = [];
   const links = [];
-  for (const [name, values] of Object.entries(object.links).slice(0, mostLinks)) {
+  const all = [...[...longLinks].map(([name, { first }]) => [name, first.items]), ...Object.entries(object.links)];
+  for (const [name, values] of all.slice(0, mostLinks)) {
     const forwardName = type.links.find((link) => link.name === name)?.inverse_of;
     const others = listOf(values).filter((value) => value.id);
+    /** @type {import('../ui/diagram.js').Node[]} */
     const shown = others.slice(0, mostPerLink).map(nodeOf);
-    if (others.length > mostPerLink) shown.push({ key: `more ${name}`, title: `${others.length - mostPerLink}${object.truncated?.includes(name) ? '+' : ''} more` });
+    if (others.length > mostPerLink) shown.push({ key: `more ${name}`, title: `${number((longLinks.get(name)?.count ?? others.length) - mostPerLink)} more` });
     nodes.push(...shown);
     links.push(...shown.map(({ key }) => (forwardName ? { from: key, to: object.id, label: forwardName } : { from: object.id, to: key, label: name })));
   }

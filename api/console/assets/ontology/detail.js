@@ -6,7 +6,7 @@ import { badge, card, facts, linkButton, stepwise, table, typeDot } from '../ui/
 
 export async function typeDetail(dataset, type) {
   const { description, shapes, actions } = await dataset.detail(type.name);
-  const ownFirst = shapes.toSorted((a, b) => (a.type !== type.name) - (b.type !== type.name) || (a.path ?? '').localeCompare(b.path ?? ''));
+  const ownFirst = shapes.toSorted((a, b) => Number(a.type !== type.name) - Number(b.type !== type.name) || (a.path ?? '').localeCompare(b.path ?? ''));
   const constraints = shapes.length
     ? stepwise(ownFirst, 20, (shown) => table(['Path', 'Count', 'Constraints'], shown.map((shape) => shapeRow(dataset, type, shape))))
     : h('p.muted.padded', 'No shape targets this type.');

@@ -29,7 +29,7 @@ export class Hierarchy {
 
 // A grandparent that is also stated as a parent adds nothing but a second line and a second branch.
 function dropImpliedParents(type) {
-  for (const parent of [...type.parents]) {
+  for (const parent of type.parents) {
     type.parents = type.parents.filter((other) => other !== parent);
     if (!reach(type, 'parents').includes(parent)) type.parents.push(parent);
   }

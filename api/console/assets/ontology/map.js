@@ -14,6 +14,7 @@ export const fitsWhole = ({ types }) => types.length <= mostTypesAtOnce && types
 export function ontologyMap(hierarchy, current, { hrefOf, choose }) {
   const whole = fitsWhole(hierarchy);
   const { types, links, left = [] } = whole ? everything(hierarchy) : current ? around(hierarchy, current) : summit(hierarchy);
+  /** @type {import('../ui/diagram.js').Node[]} */
   const nodes = [...new Set(types)].map((type) => ({
     key: type.name, title: type.name, type: type.name, caption: whole || !current || type === current ? caption(type, whole) : '',
     href: hrefOf(type), follow: () => choose(type), current: type === current,

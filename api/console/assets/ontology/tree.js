@@ -11,9 +11,16 @@ export class TypeTree {
   #text = '';
   #current;
 
-  /** hrefOf gives a type's address; choose, if given, shows a type without leaving the screen. */
+  /**
+   * hrefOf gives a type's address; choose, if given, shows a type without leaving the screen.
+   * @param {import('./hierarchy.js').Hierarchy} hierarchy
+   * @param {{hrefOf: (type: any) => string, choose?: (type: any) => void, shows?: (type: any) => boolean}} options
+   */
   constructor(hierarchy, { hrefOf, choose, shows = () => true }) {
-    Object.assign(this, { hierarchy, hrefOf, choose, shows });
+    this.hierarchy = hierarchy;
+    this.hrefOf = hrefOf;
+    this.choose = choose;
+    this.shows = shows;
     this.branches = hierarchy.types.some((type) => type.children.length);
     const oninput = (event) => {
       this.#text = event.target.value.trim();

@@ -20,10 +20,11 @@ async function coreView({ dataset, signal }) {
   if (enclaves.length === 0) return card(null, empty('database', 'No enclaves', 'None is configured for this dataset. An enclave is a site that works offline and sends signed deltas.'));
   const imports = new Region(signal);
   imports.set(importsView(dataset, enclaves));
-  const summarise = ({ enclave, judged, annotations }) => {
+  const summarise = ({ enclave, judged, annotations, wentBack }) => {
     imports.show(async (signal) => importsView(dataset, await read(signal)));
     return [
       notice('good', `Imported from ${enclave}`, h('p', `${plural(judged, 'action')} newly judged, ${plural(annotations.changed, 'annotation')} merged.`)),
+      wentBack && notice('warn', 'This core has gone back, as after a restore', h('p', 'Send the enclave a new bundle. Its next delta offers whatever is still missing.')),
       annotations.refused > 0 && notice('warn', `${plural(annotations.refused, 'annotation')} refused`, h('p', sentence(annotations.reason))),
     ];
   };
@@ -40,27 +41,31 @@ function importsView(dataset, enclaves) {
 function deltaForm(dataset, summarise) {
   const picker = new FilePicker('A delta and its .minisig file');
   const outcome = h('div.stack.problem', { role: 'status' });
-  async function submit() {
+  async function submit(_, work) {
     fill(outcome);
-    const [archive, signature] = picker.files.toSorted((a, b) => a.name.endsWith('.minisig') - b.name.endsWith('.minisig'));
-    if (picker.files.length !== 2 || !signature.name.endsWith('.minisig')) throw new Fault({ message: 'choose two files: a delta and its .minisig' });
+    const files = await picker.read();
+    const [archive, signature] = files.toSorted((a, b) => Number(a.name.endsWith('.minisig')) - Number(b.name.endsWith('.minisig')));
+    if (files.length !== 2 || !signature.name.endsWith('.minisig')) throw new Fault({ message: 'choose two files: a delta and its .minisig' });
     const signed = btoa(Array.from(new Uint8Array(await signature.arrayBuffer()), (byte) => String.fromCharCode(byte)).join(''));
     const report = await dataset.send('POST', ['enclave', 'delta'], { body: archive, headers: { 'Content-Type': 'application/x-tar', 'Ontic-Signature': signed } });
     picker.clear();
-    fill(outcome, summarise(report));
+    work.end('good', `${plural(report.judged, 'action')} newly judged`, () => fill(outcome, summarise(report)));
   }
-  return form({ dataset, submit }, [picker.element, outcome], submitButton('Verify and import'));
+  return form({ dataset, submit, label: 'The import of a delta' }, [picker.element, outcome], submitButton('Verify and import'));
 }
 
 async function enclaveView({ dataset, signal }) {
-  const { enclave, bundle, actions } = await dataset.get(['enclave'], {}, signal);
+  const { enclave, bundle, actions, unverified, directWrites, replacedWrites } = await dataset.get(['enclave'], {}, signal);
   return h('div.stack',
+    unverified && notice('bad', 'This member has no verified copy of the bundle, so it runs no action'),
+    directWrites + replacedWrites > 0 && notice('warn', `${plural(directWrites + replacedWrites, 'direct write')} will never reach the core`,
+      h('p', `Bundles have replaced ${number(replacedWrites)} so far. `, h('code', 'ontic enclave writes'), ' prints them all.')),
     card([`This is the enclave ${enclave}`, badge('Local authority', 'warn')], h('div.padded', facts([
       ['Bundle', [`Number ${JSON.stringify(bundle.serial)}, made `, time(bundle.created)]],
       ['Digest', h('code', bundle.digest)],
       ['Signed by', h('code', bundle.key)],
     ]))),
-    card('Local actions that are not settled', fatesView(dataset, actions, false)));
+    card('Actions that await the core, and its latest refusals', fatesView(dataset, actions, false)));
 }
 
 // A fate's request is the core's, so only there can it be opened.

@@ -1,9 +1,10 @@
 // The kill switch, and how far each action has been rolled out.
-import { h } from '../lib/dom.js';
+import { fill, h } from '../lib/dom.js';
 import { number, words } from '../lib/format.js';
+import { keepCurrent } from '../lib/live.js';
 import { refresh } from '../lib/route.js';
 import { form, openDialog, submitButton } from '../ui/form.js';
-import { badge, button, card, facts, field, select, table, time, toast } from '../ui/widgets.js';
+import { badge, button, card, facts, field, select, table, time } from '../ui/widgets.js';
 
 const stages = new Map([
   ['read_only', 'Only dry runs are answered.'],
@@ -14,7 +15,15 @@ const stages = new Map([
 ]);
 
 export async function rolloutView(page) {
-  const [controls, { actions }] = await Promise.all([page.dataset.get(['controls'], {}, page.signal), page.dataset.outline()]);
+  const read = () => page.dataset.get(['controls'], {}, page.signal);
+  const [first, { actions }] = await Promise.all([read(), page.dataset.outline()]);
+  const element = h('div.stack');
+  const show = (controls) => fill(element, controlsView(page, controls, actions));
+  keepCurrent(page.signal, { first, read, show });
+  return show(first);
+}
+
+function controlsView(page, controls, actions) {
   const own = new Map(Object.entries(controls.stages ?? {}));
   const shadow = new Map(Object.entries(controls.shadow ?? {}));
   const change = (action, stage) => page.session.canManage && button('Change', () => openStage(page, action, stage), { 'aria-label': `Change the stage of ${action ?? 'the dataset'}` });
@@ -25,8 +34,11 @@ export async function rolloutView(page) {
       agreement(shadow.get(action)), change(action, own.get(action) ?? 'inherit'),
     ]),
   ];
-  return h('div.stack', killSwitch(page, controls.suspension),
-    card('Rollout stages', h('div.last-right', table(['Action', 'Stage', 'Reviewers’ agreement in shadow', ''], rows))));
+  return [
+    killSwitch(page, controls),
+    card('Rollout stages', h('div.last-right', table(['Action', 'Stage', 'Reviewers’ agreement in shadow', ''], rows)),
+      controls.core && h('span.muted', 'The stricter of this enclave’s and the core’s')),
+  ];
 }
 
 function agreement({ agreed = 0, disagreed = 0 } = {}) {
@@ -36,12 +48,11 @@ function agreement({ agreed = 0, disagreed = 0 } = {}) {
 }
 
 function confirmChange(dataset, title, body, confirm, send) {
-  const submit = async () => {
+  const submit = async (_, work) => {
     await send();
-    toast('Done, and recorded in the audit trail');
-    refresh();
+    work.announce('good', 'done, and recorded in the audit trail', refresh);
   };
-  openDialog(title, (close) => form({ dataset, submit }, body, [button('Cancel', close), confirm]));
+  openDialog(title, (close) => form({ dataset, submit, label: title }, body, [button('Cancel', close), confirm]));
 }
 
 function openStage({ dataset }, action, current) {
@@ -52,7 +63,7 @@ function openStage({ dataset }, action, current) {
     () => dataset.send('PUT', ['controls', 'stage'], { json: { action, stage: stage.value } }));
 }
 
-function killSwitch({ dataset, session }, suspension) {
+function killSwitch({ dataset, session }, { suspension, core }) {
   const route = ['controls', 'suspension'];
   const suspend = () => {
     const [owner, reason] = [h('input', { name: 'owner', value: session.actor, required: true }), h('input', { name: 'reason' })];
@@ -63,7 +74,8 @@ function killSwitch({ dataset, session }, suspension) {
     submitButton('Resume'), () => dataset.send('DELETE', route, { params: { id: suspension.id } }));
   return card(['Kill switch', suspension ? badge('Suspended', 'bad') : badge('Actions are running', 'good')],
     h('div.padded.row', h('div.grow', suspension
-      ? facts([['Owner', suspension.owner], ['Reason', suspension.reason], ['Thrown by', [suspension.actor, ' ', time(suspension.time)]],
+      ? facts([['Owner', suspension.owner], ['Reason', suspension.reason], core?.suspension && ['At the core', 'Thrown there, so only a new bundle lifts it'],
+        ['Thrown by', [suspension.actor, ' ', time(suspension.time)]],
         ...(suspension.also ?? []).map(({ owner, reason, time: at }) => ['Also', [[owner, reason].filter(Boolean).join(': '), ' ', time(at)]])])
       : h('p.muted', 'Stops every action on this dataset at once. Reading goes on. An admin or an operator can throw it; only an admin can reset it.')),
     suspension ? session.canManage && button('Resume…', resume) : session.canSuspend && button('Suspend…', suspend, { kind: 'danger' })));

@@ -4,12 +4,17 @@ import { auditView } from './audit.js';
 import { clusterView } from './cluster.js';
 import { enclavesView } from './enclaves.js';
 import { rolloutView } from './rollout.js';
+import { sourcesView } from './sources.js';
+import { tokensView } from './tokens.js';
 
+/** @type {Map<string, [string, (page: any) => Promise<unknown>]>} */
 const views = new Map([
   ['audit', ['Audit trail', auditView]],
   ['rollout', ['Rollout and kill switch', rolloutView]],
   ['cluster', ['Cluster', clusterView]],
+  ['sources', ['Sources', sourcesView]],
   ['enclaves', ['Enclaves', enclavesView]],
+  ['tokens', ['Tokens', tokensView]],
 ]);
 
 export async function operationsScreen(page) {

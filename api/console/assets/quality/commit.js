@@ -4,11 +4,15 @@ import { number, plural } from '../lib/format.js';
 import { reportView } from '../ui/report.js';
 import { notice } from '../ui/widgets.js';
 
-export function commitView(dataset, { changed, commit, added, removed, report }) {
+export const commitText = ({ changed, added, removed }) => (changed ? `Committed: ${plural(added, 'statement')} added, ${number(removed)} removed` : 'Nothing changed');
+
+export function commitView(dataset, result) {
+  const { changed, commit, report } = result;
   const found = report?.results.length > 0;
   return h('div.stack', { role: 'status' },
     changed
-      ? notice('good', `Committed: ${plural(added, 'statement')} added, ${number(removed)} removed`, h('code.code', commit.id))
+      ? notice('good', commitText(result), h('code.code', commit.id),
+        commit.kind && h('p', 'This stays at the enclave: only actions reach the core, and its next bundle replaces other writes.'))
       : notice('info', 'Nothing changed', h('p', 'The dataset was already in that state.')),
     found && [h('p.muted', 'The write was admitted with these results, which are now tracked under Quality.'), reportView(dataset, report)]);
 }

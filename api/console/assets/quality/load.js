@@ -3,24 +3,31 @@ import { Dataset } from '../lib/dataset.js';
 import { fill, h } from '../lib/dom.js';
 import { bytes } from '../lib/format.js';
 import { Fault, queryString, upload } from '../lib/http.js';
+import { go } from '../lib/route.js';
 import { differenceView } from '../ontology/versions.js';
 import { FilePicker } from '../ui/files.js';
-import { form, submitButton } from '../ui/form.js';
+import { form, reconsider, submitButton } from '../ui/form.js';
 import { reportView } from '../ui/report.js';
 import { empty } from '../ui/states.js';
 import { button, card, checkbox, field, linkButton, notice, pageHeader, tabs } from '../ui/widgets.js';
-import { commitView } from './commit.js';
+import { commitText, commitView } from './commit.js';
+
+/**
+ * The outcome of a load into another dataset, on its way to that dataset's own screen.
+ * @type {{dataset: string, content: unknown} | null}
+ */
+let carried = null;
 
 export async function loadScreen(page) {
   const { dataset, session, params } = page;
   const header = pageHeader('Load', 'All the files go in as one validated commit, or none does.');
   if (!session.canWrite) return [header, card(null, empty('lock', 'Your token cannot write', 'Loading needs the role writer or admin.'))];
   const asOntology = session.canManage && params.get('as') === 'ontology';
-  return [
-    header,
-    session.canManage && tabs('What to load', [['Data', dataset.href(['load']), !asOntology], ['Ontology', dataset.href(['load'], { as: 'ontology' }), asOntology]]),
-    uploadForm(page, asOntology ? ontologyUpload() : dataUpload()),
-  ];
+  const kinds = h('div');
+  // The tabs lead to the dataset that the form names, which need not be the one that the screen began with.
+  const showKinds = (target) => fill(kinds, session.canManage
+    && tabs('What to load', [['Data', target.href(['load']), !asOntology], ['Ontology', target.href(['load'], { as: 'ontology' }), asOntology]]));
+  return [header, showKinds(dataset), uploadForm(page, asOntology ? ontologyUpload(dataset) : dataUpload(), showKinds)];
 }
 
 function dataUpload() {
@@ -29,18 +36,21 @@ function dataUpload() {
   return {
     fields: field('Named graph', graph), option: replace, buttons: submitButton('Load', { symbol: 'load' }),
     send: (call) => call('POST', 'load', { graph: graph.value.trim(), replace: replace.control.checked || null }),
+    summary: commitText,
     view: (dataset, result) => [commitView(dataset, result),
       h('div.row', linkButton('Query the data', dataset.href(['query'])), linkButton('Check its quality', dataset.href(['quality'])))],
   };
 }
 
-function ontologyUpload() {
+function ontologyUpload({ name, info }) {
   const accept = checkbox('Install even if existing data violates the shapes');
   return {
     option: accept,
-    fields: h('p.muted', 'The files replace the shapes. The policy, the actions and the options stay: change those with ', h('code', 'ontic apply'), '.'),
+    fields: h('p.muted', info?.ontology && `${name} has an ontology, now at version ${info.ontology.number}. `,
+      'The files replace the shapes. The policy, the actions and the options stay: change those with ', h('code', 'ontic apply'), '.'),
     buttons: [submitButton('Preview', { kind: undefined, value: 'preview' }), submitButton('Install')],
     send: (call, verb) => call('PUT', 'ontology', { 'accept-existing': accept.control.checked || null, 'dry-run': verb === 'preview' || null }),
+    summary: ({ version }) => `Version ${version.number} is installed`,
     view: appliedView,
   };
 }
@@ -66,31 +76,49 @@ function appliedView(dataset, { dryRun, wouldRefuse, version, diff, report, warn
   ];
 }
 
-function uploadForm({ dataset, session }, kind) {
-  const picker = new FilePicker('Turtle, TriG, N-Triples, N-Quads, RDF/XML or JSON-LD, plain or as .gz, .bz2 or .zst');
-  const name = h('input', { name: 'dataset', value: dataset.name, required: true, readonly: !session.canManage, spellcheck: 'false' });
-  const [progress, outcome] = [h('div.problem'), h('div.stack')];
-  async function submit(verb) {
-    const target = new Dataset(name.value.trim());
-    const body = multipart(picker.files);
+function uploadForm({ dataset, session, params }, kind, onTarget) {
+  const [progress, outcome] = [h('div.problem'), h('div.stack', carried?.dataset === dataset.name && carried.content)];
+  carried = null;
+  // A verdict is about the files and the settings that were sent, so any change to them ends it.
+  let changes = 0;
+  function changed() {
+    changes++;
     fill(outcome);
-    const sending = progressView(picker.files.reduce((sum, file) => sum + file.size, 0));
+    reconsider(progress);
+  }
+  const picker = new FilePicker('Turtle, TriG, N-Triples, N-Quads, RDF/XML or JSON-LD, plain or as .gz, .bz2 or .zst', changed);
+  const named = () => new Dataset(name.value.trim() || dataset.name);
+  const name = h('input', { name: 'dataset', value: dataset.name, required: true, readonly: !session.canManage, spellcheck: 'false', oninput: () => onTarget(named()) });
+  function show(target, result) {
+    const content = kind.view(target, result);
+    if (result.dryRun || target.name === dataset.name) return fill(outcome, content);
+    carried = { dataset: target.name, content };
+    return go(target.href(['load'], Object.fromEntries(params)));
+  }
+  /** @param {string} verb @param {import('../ui/work.js').Work} work */
+  async function submit(verb, work) {
+    fill(outcome);
+    const [target, sent, files] = [named(), changes, await picker.read()];
+    const body = multipart(files);
+    const sending = progressView(files.reduce((sum, file) => sum + file.size, 0));
     fill(progress, sending.element);
     try {
-      const result = await kind.send((method, route, params) => upload(method, target.url([route]) + queryString(params), body, sending), verb);
-      if (!result.dryRun) picker.clear();
-      fill(outcome, kind.view(target, result));
+      const result = await kind.send((method, route, query) => upload(method, target.url([route]) + queryString(query), body, sending), verb);
+      if (result.dryRun) return sent === changes && show(target, result);
+      if (sent === changes) picker.clear();
+      kind.option.control.checked = false; // Each load that is to replace or to excuse something must be told so.
+      return work.end('good', `${kind.summary(result)} in ${target.name}`, () => show(target, result));
     } catch (error) {
       if (!sending.signal.aborted) throw error;
-      fill(outcome, notice('info', 'Stopped', h('p', 'Nothing was changed, unless the server had already received every file.')));
+      return fill(outcome, notice('info', 'Stopped', h('p', 'Nothing was changed, unless the server had already received every file.')));
     } finally {
       fill(progress);
     }
   }
-  return h('div.stack.narrow', h('div.card.padded', form({ dataset, submit }, [
+  return h('div.stack.narrow', h('div.card.padded', form({ dataset, submit, label: 'Your load' }, [
     picker.element,
-    h('div.columns', field('Dataset', name, session.canManage && 'A new name creates one.'), kind.fields),
-    kind.option, progress,
+    h('div.stack', { oninput: changed }, h('div.columns', field('Dataset', name, session.canManage && 'A new name creates one.'), kind.fields), kind.option),
+    progress,
   ], kind.buttons)), outcome);
 }
 

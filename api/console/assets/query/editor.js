@@ -17,6 +17,8 @@ export class Editor {
   #menu = h('ul.suggestions', { id: 'suggestions', role: 'listbox', 'aria-label': 'Suggestions', hidden: true });
   #offer = { options: [] };
   #chosen = 0;
+  // Whether the user has asked for the suggestions or moved among them. Until then Enter is a new line.
+  #sought = false;
   #names;
   element = h('div.editor', h('div.editor-scroll', this.#gutter, h('div.sheet', this.#copy, this.#input)), this.#menu);
 
@@ -30,8 +32,8 @@ export class Editor {
       onChange();
     });
     this.#input.addEventListener('keydown', (event) => {
-      if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) onRun();
-      else if (event.key === ' ' && event.ctrlKey) this.#propose(true);
+      if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) onRun(event);
+      else if (event.key === ' ' && event.ctrlKey) this.#propose(true, true);
       else if (event.isComposing || !this.#steer(event.key)) return;
       event.preventDefault();
     });
@@ -41,6 +43,11 @@ export class Editor {
 
   get text() {
     return this.#input.value;
+  }
+
+  /** @param {string} text */
+  replaceAll(text) {
+    this.#replace(0, this.text.length, text);
   }
 
   /** Declares the dataset's prefixes that the text uses, so that it runs as it is on any client. */
@@ -80,7 +87,8 @@ export class Editor {
     fill(this.#gutter, numbers.slice(0, at).join(''), error && h('mark', numbers[at]), numbers.slice(at + 1).join(''));
   }
 
-  #propose(wanted) {
+  #propose(wanted, sought = false) {
+    this.#sought = sought;
     this.#offer = wanted && this.text.length <= mostColoured ? suggest(this.text, this.#input.selectionEnd, this.#names) : { options: [] };
     this.#highlight(0);
     if (this.#menu.hidden) return;
@@ -106,10 +114,16 @@ export class Editor {
   // Returns whether the key was the menu's. With the menu closed, Tab leaves the editor as usual.
   #steer(key) {
     if (this.#menu.hidden) return false;
-    if (key === 'ArrowDown' || key === 'ArrowUp') this.#highlight(this.#chosen + (key === 'ArrowDown' ? 1 : -1));
-    else if (key === 'Enter' || key === 'Tab') this.#accept(this.#offer.options[this.#chosen]);
-    else this.#propose(false);
-    return ['ArrowDown', 'ArrowUp', 'Enter', 'Tab', 'Escape'].includes(key);
+    if (key === 'ArrowDown' || key === 'ArrowUp') {
+      this.#sought = true;
+      this.#highlight(this.#chosen + (key === 'ArrowDown' ? 1 : -1));
+    } else if (key === 'Tab' || (key === 'Enter' && this.#sought)) {
+      this.#accept(this.#offer.options[this.#chosen]);
+    } else {
+      this.#propose(false);
+      return key === 'Escape';
+    }
+    return true;
   }
 
   #accept({ text }) {

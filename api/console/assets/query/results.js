@@ -13,16 +13,17 @@ const mostRows = 1000;
 const solutionFormats = [['CSV', 'text/csv', 'csv'], ['TSV', 'text/tab-separated-values', 'tsv'], ['JSON', 'application/sparql-results+json', 'srj']];
 const graphFormats = [['Turtle', 'text/turtle', 'ttl'], ['N-Triples', 'application/n-triples', 'nt'], ['JSON-LD', 'application/ld+json', 'jsonld']];
 
-/** Resolves to {columns, rows, more}. Both formats have a row on each line, so reading can stop early. */
+/** Resolves to {columns, rows, more, commit}. Both formats have a row on each line, so reading can stop early. */
 export async function fetchRows(dataset, text, signal) {
   const response = await dataset.sparql(text, { accept: 'text/tab-separated-values, application/n-triples', signal });
+  const commit = response.headers.get('Ontic-Commit');
   if (response.headers.get('Content-Type').startsWith('application/n-triples')) {
     const { lines, more } = await firstLines(response, mostRows);
-    return { columns: ['subject', 'predicate', 'object'], rows: lines.map(splitTriple), more };
+    return { columns: ['subject', 'predicate', 'object'], rows: lines.map(splitTriple), more, commit };
   }
   const { lines, more } = await firstLines(response, mostRows + 1);
   const [columns, ...rows] = lines.map((line) => line.split('\t'));
-  return { columns, rows, more };
+  return { columns, rows, more, commit };
 }
 
 export function rowsTable(dataset, prefixes, { columns, rows }) {
@@ -42,12 +43,16 @@ export async function resultsView(dataset, prefixes, text, signal) {
   if (answer.rows.length === 0) return card([`No ${noun}s`, took()], empty('search', 'Nothing matches', 'The query ran, and found nothing in the data that you may see.'));
   const problem = h('div.problem');
   const download = ([label, accept, extension]) => button(label, async () => {
+    const stopper = new AbortController();
+    fill(problem, h('div.row.padded', h('span.grow', `Downloading ${label}…`), button('Stop', () => stopper.abort(), { kind: 'quiet' })));
     try {
-      save(await (await dataset.sparql(text, { accept })).blob(), `${dataset.name}.${extension}`);
+      const response = await dataset.sparql(text, { accept, params: { 'as-of': answer.commit }, signal: stopper.signal });
+      save(await response.blob(), `${dataset.name}.${extension}`);
+      fill(problem);
     } catch (error) {
-      fill(problem, refusal(error, dataset));
+      fill(problem, !stopper.signal.aborted && refusal(error, dataset));
     }
-  }, { kind: 'quiet', symbol: 'download', title: `Download the whole answer as ${label}` });
+  }, { kind: 'quiet', symbol: 'download', title: `Download the whole answer, from the same commit, as ${label}` });
   return card([answer.more ? `The first ${number(mostRows)} ${noun}s` : plural(answer.rows.length, noun), took()],
     [problem, rowsTable(dataset, prefixes, answer)], (triples ? graphFormats : solutionFormats).map(download));
 }

@@ -14,12 +14,16 @@ function measure(text, font) {
   return ruler.measureText(text).width;
 }
 
+/** @typedef {{key: string, title: string, caption?: string, type?: string, href?: string, follow?: () => void, current?: boolean}} Node */
+
 /**
- * A node is {key, title, caption, type, href, follow, current}, and only the first two are required.
  * A link is {from, to, label, subtype}; a subtype link leads from the parent.
+ * @param {string} label
+ * @param {Node[]} nodes
  */
 export function diagram(label, nodes, links) {
   const boxes = new Map(nodes.map((node) => [node.key, sized(node)]));
+  /** @type {any[]} The layout adds to them. */
   const edges = mergeLinks(links.filter((l) => l.from !== l.to && boxes.has(l.from) && boxes.has(l.to)), boxes);
   const size = layOut([...boxes.values()], edges);
   const [width, height] = [size.width + 2 * margin, size.height + 2 * margin];

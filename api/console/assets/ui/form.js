@@ -2,29 +2,38 @@
 import { fill, h } from '../lib/dom.js';
 import { refusal } from './states.js';
 import { button, iconButton } from './widgets.js';
+import { Work } from './work.js';
 
 /**
  * Makes a form that calls submit with the value of the button used. While that runs a second
- * submission is ignored, and if it throws the form shows why.
+ * submission is ignored, and if it throws the form shows why. A form that changes something has a label.
+ * @param {{dataset?: import('../lib/dataset.js').Dataset, label?: string, submit: (verb: string, work: Work) => Promise<unknown>}} options
+ * @param {unknown} body
+ * @param {unknown} [buttons]
  */
-export function form({ dataset, submit }, body, buttons) {
+export function form({ dataset, label, submit }, body, buttons) {
   const problem = h('div.problem');
-  const element = h('form.stack', { onsubmit }, body, problem, buttons && h('div.row.end', buttons));
+  const element = h('form.stack', { onsubmit, onreconsider: () => fill(problem) }, body, problem, buttons && h('div.row.end', buttons));
   async function onsubmit(event) {
     event.preventDefault();
     if (element.hasAttribute('aria-busy')) return;
     element.setAttribute('aria-busy', 'true');
     fill(problem);
+    const work = new Work(element, label);
     try {
-      await submit(event.submitter?.value);
+      await submit(event.submitter?.value, work);
     } catch (error) {
-      fill(problem, refusal(error, dataset)).scrollIntoView({ block: 'nearest' });
+      work.fail(error, () => fill(problem, refusal(error, dataset)).scrollIntoView({ block: 'nearest' }));
     } finally {
+      work.forget();
       element.removeAttribute('aria-busy');
     }
   }
   return element;
 }
+
+/** Tells the form around an element that its last refusal no longer applies. */
+export const reconsider = (/** @type {Element} */ element) => element.dispatchEvent(new Event('reconsider', { bubbles: true }));
 
 export const submitButton = (label, options) => button(label, null, { kind: 'primary', type: 'submit', ...options });
 

@@ -16,25 +16,31 @@ export function severityOf({ severity }) {
 export const pathText = (prefixes, result) => (result.pathTree ? prefixes.shortenAll(result.path) : result.path ? prefixes.shorten(result.path) : '');
 
 export function reportView(dataset, report, prefixes = new Prefixes(report.prefixes)) {
-  const groups = [...Map.groupBy(report.results, (r) => JSON.stringify([r.severity, r.parentShape ?? r.shape, r.path, r.component])).values()];
-  const omitted = (report.omitted ?? []).reduce((sum, { count }) => sum + count, 0);
+  const keyOf = (r) => JSON.stringify([r.severity, r.parentShape ?? r.shape, r.path, r.component]);
+  const sum = (omissions = []) => omissions.reduce((n, { count }) => n + count, 0);
+  const groups = [...Map.groupBy(report.results, keyOf)];
+  const omissions = Map.groupBy(report.omitted ?? [], keyOf);
+  const [omitted, total] = [sum(report.omitted), report.results.length + sum(report.omitted)];
+  const view = ([key, results], i) => groupView(dataset, prefixes, results, results.length + sum(omissions.get(key)), i === 0 || total <= 20);
   return h('div.stack',
-    stepwise(groups, 50, (shown) => h('div.card.groups', shown.map((results, i) => groupView(dataset, prefixes, results, i === 0 || report.results.length <= 20)))),
-    omitted > 0 && h('p.muted', `The report leaves out ${plural(omitted, 'more result')}.`));
+    total > 1 && h('p.total', h('strong', plural(total, 'result')), omitted > 0 && `, of which ${number(report.results.length)} are listed`),
+    stepwise(groups, 50, (shown) => h('div.card.groups', shown.map(view))));
 }
 
-function groupView(dataset, prefixes, results, open) {
+function groupView(dataset, prefixes, results, count, open) {
   const [first] = results;
   const { name, tone } = severityOf(first);
   const shape = first.parentShape ?? first.shape ?? '';
   const term = (text) => termView(dataset, prefixes, text == null ? '' : bracketed(text));
-  const rows = () => stepwise(results, 10, (shown) => table(['Object', 'Value', 'Problem'], shown.map((r) => [term(r.focusNode), term(r.value), prefixes.shortenAll(r.message)])));
+  const cause = (r) => h('li', r.path && [h('code', pathText(prefixes, r)), ' '], r.value != null && [term(r.value), ' '], problem(r));
+  const problem = ({ message, causes }) => [prefixes.shortenAll(message), causes?.length > 0 && h('ul.causes', causes.map(cause))];
+  const rows = () => stepwise(results, 10, (shown) => table(['Object', 'Value', 'Problem'], shown.map((r) => [term(r.focusNode), term(r.value), problem(r)])));
   const details = h('details', { open, ontoggle: () => details.children.length === 1 && details.append(rows()) },
     h('summary', icon('chevron'), badge(name, tone),
       h('strong', shape.startsWith('_:') || !shape ? 'Unnamed shape' : prefixes.shorten(shape)),
       h('code', pathText(prefixes, first)),
       h('span.muted.grow', constraintName(prefixes, first.component)),
-      h('span.count', number(results.length))),
+      h('span.count', number(count))),
     open && rows());
   return details;
 }

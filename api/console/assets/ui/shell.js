@@ -1,6 +1,7 @@
 // The frame around every screen: the menu, the choice of dataset, and who is signed in.
 import { fill, h } from '../lib/dom.js';
 import { hueOf, plural, valueText } from '../lib/format.js';
+import { keepCurrent } from '../lib/live.js';
 import { go, href, refresh } from '../lib/route.js';
 import { becomeDemoActor, signOut } from '../lib/session.js';
 import { icon } from './icons.js';
@@ -8,6 +9,7 @@ import { failure, loading } from './states.js';
 import { toggleTheme } from './theme.js';
 import { button, iconButton, select } from './widgets.js';
 
+/** @type {[string, string[][]][]} */
 const menu = [
   ['Explore', [['ontology', 'Ontology'], ['objects', 'Objects'], ['query', 'Query']]],
   ['Maintain', [['load', 'Load'], ['quality', 'Quality']]],
@@ -54,15 +56,25 @@ export class Shell {
     this.#showWhatWaits(dataset, signal);
   }
 
-  // These are hints on every screen. Their own screens report any failure to read them.
-  async #showWhatWaits(dataset, signal) {
-    const ask = (route, params) => dataset.info?.ontology && dataset.get(route, params, signal).catch(() => null);
-    const [page, controls] = await Promise.all([ask(['requests'], { state: 'needs_approval', limit: mostCounted + 1 }), ask(['controls'])]);
-    if (signal.aborted) return;
-    const count = page?.requests.length ?? 0;
-    fill(this.#waiting, count > mostCounted ? `${mostCounted}+` : count).hidden = count === 0;
-    fill(this.#alarm, controls?.suspension && h('a.alarm', { href: dataset.href(['operations', 'rollout']) },
-      icon('alert'), `Actions are suspended. ${controls.suspension.owner} answers for resuming them.`));
+  // This also speaks for the screens that keep themselves current, when none of them can.
+  #showWhatWaits(dataset, signal) {
+    const ask = (route, params) => dataset.info?.ontology && dataset.get(route, params, signal);
+    const read = async () => {
+      const [page, controls] = await Promise.all([ask(['requests'], { state: 'needs_approval', limit: mostCounted + 1 }), ask(['controls'])]);
+      return { count: page?.requests.length ?? 0, owner: controls?.suspension?.owner };
+    };
+    const show = ({ count, owner }) => {
+      fill(this.#waiting, count > mostCounted ? `${mostCounted}+` : count).hidden = count === 0;
+      fill(this.#alarm, owner && h('a.alarm', { href: dataset.href(['operations', 'rollout']) },
+        icon('alert'), `Actions are suspended. ${owner} answers for resuming them.`));
+    };
+    const fail = (error) => {
+      this.#waiting.hidden = true;
+      const ended = error.code === 'UNAUTHENTICATED';
+      fill(this.#alarm, (ended || error.retryable) && h('div.alarm', { role: 'alert' }, icon('alert'),
+        ended ? ['Your session has ended.', button('Sign in again', () => signOut().then(refresh))] : `This page may be out of date: ${error.message}.`));
+    };
+    keepCurrent(signal, { read, show, fail });
   }
 
   #demoSwitch(session) {

@@ -3,7 +3,12 @@ import { h } from '../lib/dom.js';
 import { fromNow, hueOf } from '../lib/format.js';
 import { icon } from './icons.js';
 
-/** options.kind is primary, danger or quiet; the other options are attributes. */
+/**
+ * options.kind is primary, danger or quiet; the other options are attributes.
+ * @param {unknown} label
+ * @param {((event: MouseEvent) => void) | null} onclick
+ * @param {{kind?: string, symbol?: string} & Record<string, unknown>} [options]
+ */
 export function button(label, onclick, { kind, symbol, ...attributes } = {}) {
   return h(`button.button${kind ? `.${kind}` : ''}`, { type: 'button', onclick, ...attributes }, symbol && icon(symbol), label);
 }
@@ -15,8 +20,9 @@ export const linkButton = (label, href) => h('a.button', { href }, label);
 /** A tone is good, warn, bad, info or plain. */
 export const badge = (text, tone = 'plain') => h(`span.badge.${tone}`, text);
 
-export const notice = (tone, title, ...detail) =>
-  h(`div.notice.${tone}`, icon({ good: 'check', warn: 'alert', bad: 'alert' }[tone] ?? 'info'), h('div', h('strong', title), detail));
+const symbolOf = (tone) => ({ good: 'check', warn: 'alert', bad: 'alert' })[tone] ?? 'info';
+
+export const notice = (tone, title, ...detail) => h(`div.notice.${tone}`, icon(symbolOf(tone)), h('div', h('strong', title), detail));
 
 export const typeDot = (name) => h('span.dot', { '--hue': hueOf(name) });
 
@@ -68,8 +74,13 @@ export function stepwise(items, step, render) {
   return show(step);
 }
 
-export function toast(text) {
-  const element = h('div.toast', icon('check'), text);
+/**
+ * Tells of an outcome in a corner of the page, for a moment or, if it stays, until it is dismissed.
+ * @param {string} text
+ * @param {{tone?: string, stays?: boolean}} [options]
+ */
+export function toast(text, { tone = 'good', stays = false } = {}) {
+  const element = h(`div.toast.${tone}`, icon(symbolOf(tone)), text, stays && iconButton('close', 'Dismiss', () => element.remove()));
   document.getElementById('toasts').append(element);
-  setTimeout(() => element.remove(), 4000);
+  if (!stays) setTimeout(() => element.remove(), tone === 'good' ? 4000 : 8000);
 }
