@@ -97,6 +97,7 @@ func (v *requestReader) show(r *record) *Request {
 	removed, added, state := v.visibleChange(r)
 	removed, added = past.shown(state, removed), past.shown(state, added)
 	request.Diff = diff(objects.View{Schema: v.Types, Data: state}, removed, added)
+	request.Quads.Removed, request.Quads.Added = removed, added
 	// That a request changes an object besides its target is told only by a change that the reader sees.
 	mayName := func(id string) bool {
 		return !restricted || id == v.Types.ID(r.target()) || slices.ContainsFunc(request.Diff, func(c Change) bool { return c.Object == id })

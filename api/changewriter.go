@@ -137,7 +137,7 @@ func writeObject[T any](w *changeWriter, head T, changes service.Changes) error 
 	w.printf(`%s,"changes":[`, bytes.TrimSuffix(fields, []byte("}")))
 	var encoded bytes.Buffer
 	err = changes(func(added bool, q rdf.Quad) error {
-		if err := encodeJSON(&encoded, changeOf(added, q)); err != nil {
+		if err := encodeJSON(&encoded, wire.NewQuadChange(added, q)); err != nil {
 			return err
 		}
 		_, err := w.out.Write(bytes.TrimSuffix(encoded.Bytes(), []byte("\n")))
@@ -149,15 +149,4 @@ func writeObject[T any](w *changeWriter, head T, changes service.Changes) error 
 		w.printf("]}")
 	}
 	return err
-}
-
-func changeOf(added bool, q rdf.Quad) wire.QuadChange {
-	change := wire.QuadChange{Op: "remove", Subject: q.S.String(), Predicate: q.P.String(), Object: q.O.String()}
-	if added {
-		change.Op = "add"
-	}
-	if !q.G.IsZero() {
-		change.Graph = q.G.String()
-	}
-	return change
 }

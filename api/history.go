@@ -23,6 +23,8 @@ func historyRoutes() []route {
 		answering(routes.ListCommits, listCommits),
 		bind(routes.Diff, negotiating(diff), options{stream: true, guard: true, gives: diffOffers}),
 		bind(routes.Changes, negotiating(changeFeed), options{stream: true, gives: feedOffers}),
+		bind(routes.Revert, withoutBody(revertCommit), options{conditions: allConditions, stream: true, guard: true}),
+		bind(routes.ApplyPatch, applyPatch, options{conditions: allConditions, stream: true, guard: true, takes: []string{wire.PatchType}}),
 		bind(routes.GetNode, describeNode, options{}),
 		bind(routes.NodeHistory, nodeHistory, options{}),
 	}

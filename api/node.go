@@ -87,6 +87,6 @@ func historyOf(ctx context.Context, d service.History, node rdf.Term, until stri
 func addChange(n *wire.NodeCommit, added bool, q rdf.Quad) {
 	n.Truncated = len(n.Changes) == maxNodeChanges
 	if !n.Truncated {
-		n.Changes = append(n.Changes, changeOf(added, q.Clone()))
+		n.Changes = append(n.Changes, wire.NewQuadChange(added, q.Clone()))
 	}
 }

@@ -102,7 +102,14 @@ func sparqlQuery(c *call) error {
 	if err != nil {
 		return err
 	}
+	asIf, err := readAsIf(c, parsing, options)
+	if err != nil {
+		return err
+	}
 	return runQuery(c, func(ctx context.Context, reader service.Reader) (err error) {
+		if err := asIf(ctx, reader); err != nil {
+			return err
+		}
 		if explain || chosen.mediaType == textOffer.mediaType {
 			if options.Prefixes, err = reader.Prefixes(); err != nil {
 				return err
@@ -149,7 +156,7 @@ func sparqlUpdate(c *call) error {
 	if err := c.server.node.MustLead(c.op.Dataset); err != nil {
 		return err
 	}
-	if err := refuseParameters(c, "queries, not to updates", "as-of", "explain", "default-graph-uri", "named-graph-uri"); err != nil {
+	if err := refuseParameters(c, "queries, not to updates", "as-of", "as-if", "as-if-request", "as-if-action", "explain", "default-graph-uri", "named-graph-uri"); err != nil {
 		return err
 	}
 	parsing, options, err := sparqlOptions(c, "using-graph-uri", "using-named-graph-uri")

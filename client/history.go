@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"strconv"
@@ -30,6 +31,42 @@ func (d *Dataset) Commits(ctx context.Context, after string, limit int) ([]wire.
 // the latest commit. The caller must close it.
 func (d *Dataset) Diff(ctx context.Context, from, to, accept string) (io.ReadCloser, error) {
 	return d.client.stream(ctx, routes.Diff.Operation, request{accept: accept, params: params{"from": from, "to": to}})
+}
+
+// Revert says which commit to undo, and how.
+type Revert struct {
+	// Commit is its ID or its number.
+	Commit string
+	// SkipConflicts undoes the rest where later commits have changed the same properties.
+	SkipConflicts bool
+	DryRun        bool
+}
+
+// Revert undoes one commit as a new one. If later commits refuse that, [ConflictsOf] reads the error.
+func (d *Dataset) Revert(ctx context.Context, r Revert) (wire.Reverted, error) {
+	return fetch(ctx, d.client, routes.Revert, request{params: params{"commit": r.Commit, "skip-conflicts": flag(r.SkipConflicts), "dry-run": flag(r.DryRun)}})
+}
+
+// ConflictsOf returns the conflicts that have refused a revert.
+func ConflictsOf(err error) (conflicts wire.RevertConflicts, ok bool) {
+	refusal, ok := errors.AsType[*Error](err)
+	ok = ok && json.Unmarshal(refusal.Details, &conflicts) == nil
+	return conflicts, ok && conflicts.Count > 0
+}
+
+// PreviewOf returns what a dry run that was refused would have changed.
+func PreviewOf(err error) (*wire.Preview, bool) {
+	var details struct {
+		Preview *wire.Preview `json:"preview"`
+	}
+	refusal, ok := errors.AsType[*Error](err)
+	ok = ok && json.Unmarshal(refusal.Details, &details) == nil
+	return details.Preview, ok && details.Preview != nil
+}
+
+// ApplyPatch commits an RDF Patch, such as [Dataset.Diff] gives.
+func (d *Dataset) ApplyPatch(ctx context.Context, patch io.Reader, dryRun bool) (wire.Result, error) {
+	return fetch(ctx, d.client, routes.ApplyPatch, request{params: params{"dry-run": flag(dryRun)}, contentType: wire.PatchType, body: patch})
 }
 
 // Poll asks for a page of the change feed, or of a feed of events.

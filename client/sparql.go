@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/url"
 	"strings"
 	"time"
 
@@ -20,6 +21,9 @@ type Query struct {
 	Base string
 	// AsOf is a commit's ID or an RFC 3339 time.
 	AsOf string
+	// AsIf is a SPARQL update, AsIfRequest the ID of an open action request, and AsIfAction the JSON of a
+	// [wire.Proposal]. A SPARQL query is answered as if the one that is set had been committed.
+	AsIf, AsIfRequest, AsIfAction string
 	// Timeout, if set, shortens the server's time limit.
 	Timeout time.Duration
 	// Explain asks for the plan in place of the answer, as application/json or text/plain.
@@ -38,7 +42,18 @@ func duration(d time.Duration) string {
 // Query runs a SPARQL query. The caller must close the answer, which is complete only if reading it
 // ends with io.EOF.
 func (d *Dataset) Query(ctx context.Context, q Query) (io.ReadCloser, error) {
-	return d.ask(ctx, routes.PostSPARQL.Operation, wire.QueryType, q)
+	form := url.Values{}
+	for name, value := range map[string]string{"as-if": q.AsIf, "as-if-request": q.AsIfRequest, "as-if-action": q.AsIfAction} {
+		if value != "" {
+			form.Set(name, value)
+		}
+	}
+	if len(form) == 0 {
+		return d.ask(ctx, routes.PostSPARQL.Operation, wire.QueryType, q)
+	}
+	form.Set("query", q.Text)
+	q.Text = form.Encode()
+	return d.ask(ctx, routes.PostSPARQL.Operation, "application/x-www-form-urlencoded", q)
 }
 
 // Gizmo runs Gizmo chains. The answer is JSON, which the caller must close.

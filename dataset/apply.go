@@ -136,7 +136,7 @@ func (d *Dataset) installation(a Apply, next *schema.Successor) (*commit.Change,
 
 // previewApply evaluates an installation on a reader's state, so it keeps no writer waiting.
 func (d *Dataset) previewApply(tx *writer.Tx, change *commit.Change, applied Applied, preview func(*Tx) error) (Applied, error) {
-	change.IgnoresReservations = true
+	change.IgnoresReservations, change.DryRun = true, true
 	e, err := d.pipeline.Evaluate(tx, change)
 	applied.Report, applied.WaitsFor = e.Report(), e.Obstacles
 	if refusal, ok := errors.AsType[*ViolationError](err); ok {
@@ -146,7 +146,11 @@ func (d *Dataset) previewApply(tx *writer.Tx, change *commit.Change, applied App
 	}
 	applied.DryRun, applied.Commit = true, d.pipeline.Timeline.Describe(tx.Parent)
 	applied.Version, applied.Warnings = e.Schema.Version, e.Schema.Warnings(tx.Data.Snapshot())
-	applied.Added, applied.Removed = tx.Data.Changes().Counts()
+	summary, err := e.Summary()
+	if err != nil {
+		return Applied{}, err
+	}
+	applied.Added, applied.Removed, applied.Sample, applied.Migration = summary.Added, summary.Removed, summary.Sample, e.Migrated
 	if tx.Changed {
 		applied.Version.Commit = ""
 	}

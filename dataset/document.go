@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/dataset/commit"
-	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -22,7 +21,7 @@ const (
 // An intake checks the quads of one document, and gives its blank nodes labels that no other
 // document has or will have.
 type intake struct {
-	load *graph.Load
+	keep func(rdf.Quad) error
 	// proceed is asked now and then, and at the first quad, whether the load may go on.
 	proceed    func() error
 	untilCheck int
@@ -32,12 +31,12 @@ type intake struct {
 	keys []byte
 }
 
-func newIntake(load *graph.Load, proceed func() error, keepsLabels bool) *intake {
+func newIntake(keep func(rdf.Quad) error, proceed func() error, keepsLabels bool) *intake {
 	if keepsLabels {
-		return &intake{load: load, proceed: proceed}
+		return &intake{keep: keep, proceed: proceed}
 	}
 	scope := "b" + strings.ToLower(rand.Text()[:blankScopeLength])
-	return &intake{load: load, proceed: proceed, scope: scope}
+	return &intake{keep: keep, proceed: proceed, scope: scope}
 }
 
 func (in *intake) add(q rdf.Quad) error {
@@ -64,7 +63,7 @@ func (in *intake) add(q rdf.Quad) error {
 		}
 		q.G = in.relabel(q.G)
 	}
-	return in.load.Add(q)
+	return in.keep(q)
 }
 
 func (in *intake) relabel(term rdf.Term) rdf.Term {

@@ -21,7 +21,7 @@ import (
 // Load asks for documents to be added to a dataset, all or none.
 type Load struct {
 	Write
-	// Documents is read once. Each document's blank nodes are new ones.
+	// Documents is read once. Each document's blank nodes are new ones, unless a replaced graph has their like.
 	Documents iter.Seq[Document]
 	// Replace lists graphs that lose every quad which is not loaded. The zero Term is the default
 	// graph.
@@ -41,13 +41,6 @@ type Load struct {
 
 // maxRestrictedLoad bounds a load under a restricted view, which is judged quad by quad.
 const maxRestrictedLoad = 100_000
-
-func (l *Load) claim(bytes int64) error {
-	if l.ClaimLoadMemory == nil {
-		return nil
-	}
-	return l.ClaimLoadMemory(bytes)
-}
 
 // Load loads into a dataset, which it creates if needed. A refusal or a dry run leaves none.
 func (c *Catalog) Load(ctx context.Context, name string, l Load) (result Result, err error) {
@@ -85,7 +78,7 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 		return Result{}, err
 	} else if restricted {
 		quads := graph.NewLoad(nil)
-		if err := fill(ctx, quads, l, maxRestrictedLoad); err != nil {
+		if err := d.fill(ctx, quads, l, maxRestrictedLoad); err != nil {
 			return Result{}, err
 		}
 		return d.pipeline.Commit(ctx, l.asEdit(quads))
@@ -98,7 +91,7 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 	}
 	change := l.change()
 	quads := change.NewLoad(stage)
-	if err := fill(ctx, quads, l, math.MaxInt); err != nil {
+	if err := d.fill(ctx, quads, l, math.MaxInt); err != nil {
 		return Result{}, err
 	}
 	replaced, err := d.countIn(quads.Replaced())
@@ -126,7 +119,9 @@ func (d *Dataset) load(ctx context.Context, l Load) (Result, error) {
 func (l *Load) asEdit(quads *graph.Load) *commit.Change {
 	change := l.change()
 	change.Prefixes = prefixes.ListOf(l.Prefixes)
-	change.Empties = func(name rdf.Term) bool { return slices.Contains(quads.Replaced(), name) }
+	if l.removed == nil {
+		change.Empties = func(name rdf.Term) bool { return slices.Contains(quads.Replaced(), name) }
+	}
 	change.Edit = func(e *commit.Evaluation, txn *graph.Txn) error {
 		for _, name := range quads.Replaced() {
 			commit.ClearGraph(txn, name)
@@ -156,7 +151,7 @@ func (d *Dataset) restricts(ctx context.Context, actor *policy.Actor) (bool, err
 }
 
 // fill reads the documents into quads, which it closes. They may have at most so many.
-func fill(ctx context.Context, quads *graph.Load, l Load, most int) (err error) {
+func (d *Dataset) fill(ctx context.Context, quads *graph.Load, l Load, most int) (err error) {
 	defer func() {
 		if closeErr := quads.Close(); err == nil {
 			err = closeErr
@@ -175,8 +170,9 @@ func fill(ctx context.Context, quads *graph.Load, l Load, most int) (err error) 
 		return nil
 	}
 	proceed := func() error { return cmp.Or(ctx.Err(), l.claim(quads.PeakBytes(0))) }
+	matcher := d.newBlankMatcher(quads, &l)
 	for document := range l.Documents {
-		in := newIntake(quads, proceed, l.removed != nil)
+		in := newIntake(matcher.Add, proceed, l.removed != nil)
 		err := document(func(q rdf.Quad) error {
 			most--
 			if most < 0 {
@@ -188,11 +184,11 @@ func fill(ctx context.Context, quads *graph.Load, l Load, most int) (err error) 
 			return err
 		}
 	}
-	if l.removed == nil {
-		return nil
+	if err := matcher.finish(ctx); err != nil || l.removed == nil {
+		return err
 	}
 	quads.StartRemoving()
-	return l.removed(newIntake(quads, proceed, true).add)
+	return l.removed(newIntake(quads.Add, proceed, true).add)
 }
 
 func (d *Dataset) countIn(graphs []rdf.Term) (size int, _ error) {

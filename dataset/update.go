@@ -16,16 +16,13 @@ import (
 // UnionDefaultGraph, InferredGraph and Protected. LOAD fetches its document first, while other writes
 // go on.
 func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, options sparql.Options) (Result, error) {
-	options = d.updateOptions(options)
 	fetching, cancel := context.WithTimeout(ctx, cmp.Or(w.Timeout, d.catalog.writeTimeout()))
 	defer cancel()
 	update, err := sparql.FetchLoads(fetching, update, options)
 	if err != nil {
 		return Result{}, err
 	}
-	run := func(e *commit.Evaluation, txn *graph.Txn) error {
-		return sparql.Update(e.Context, txn, update, options)
-	}
+	run := d.updateEdit(update, options)
 	cleared, err := d.graphsClearedInBulk(update)
 	if err != nil {
 		return Result{}, err
@@ -37,7 +34,18 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 	}
 	change := w.change()
 	change.Empties, change.Edit = graphsEmptied(update), run
+	change.Finish = func(e *commit.Evaluation) error { return recordGraphs(e, update) }
 	return d.pipeline.Commit(ctx, change)
+}
+
+// updateEdit is [commit.Change.Edit] for an update.
+func (d *Dataset) updateEdit(update *algebra.Update, options sparql.Options) func(*commit.Evaluation, *graph.Txn) error {
+	options = d.updateOptions(options)
+	return func(e *commit.Evaluation, txn *graph.Txn) error {
+		own := options
+		own.Created = func(name rdf.Term) (bool, error) { return wasCreated(e, name) }
+		return sparql.Update(e.Context, txn, update, own)
+	}
 }
 
 // graphsEmptied is [commit.Change.Empties] for an update.

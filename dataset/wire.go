@@ -22,6 +22,7 @@ type (
 	Progress        = wire.Progress
 	OntologyVersion = wire.OntologyVersion
 	Applied         = wire.Applied
+	Reverted        = wire.Reverted
 	Widening        = wire.Widening
 	ObjectsResult   = wire.ObjectsResult
 	EditedObject    = wire.EditedObject

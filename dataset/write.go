@@ -54,6 +54,13 @@ type Write struct {
 	Progress func(wire.LoadProgress)
 }
 
+func (w Write) claim(bytes int64) error {
+	if w.ClaimLoadMemory == nil {
+		return nil
+	}
+	return w.ClaimLoadMemory(bytes)
+}
+
 // change returns the empty change with the write's author and conditions.
 func (w Write) change() *commit.Change {
 	return &commit.Change{

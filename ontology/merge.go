@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/onticdb/ontic/internal/blanklabel"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
@@ -71,7 +72,7 @@ func splitShapes(triples []rdf.Quad) (shapes, vocabulary []rdf.Quad) {
 		// An ontology's prefix declarations are in SHACL, but make it no shape.
 		isShape[t.S] = isShape[t.S] || inSHACL(t) && t.P != vocab.SHDeclare
 		isTerm[t.S] = isTerm[t.S] || !inSHACL(t) && (t.P == vocab.RDFType || t.P == vocab.RDFSSubClassOf)
-		eachBlank(t.O, func(blank rdf.Term) { isNested[blank] = true })
+		blanklabel.Each(t.O, func(blank rdf.Term) { isNested[blank] = true })
 	}
 	for _, t := range triples {
 		switch {
@@ -96,7 +97,7 @@ func withBlanks(triples, graph []rdf.Quad) []rdf.Quad {
 		}
 	}
 	for i := 0; i < len(triples); i++ {
-		eachBlank(triples[i].O, func(blank rdf.Term) {
+		blanklabel.Each(triples[i].O, func(blank rdf.Term) {
 			triples = append(triples, about[blank]...)
 			delete(about, blank)
 		})
@@ -108,7 +109,7 @@ func withBlanks(triples, graph []rdf.Quad) []rdf.Quad {
 func withOwnBlanks(triples []rdf.Quad) []rdf.Quad {
 	label := func(blank rdf.Term) string { return "kept-" + blank.Value() }
 	for i, t := range triples {
-		triples[i].S, triples[i].O = renameBlanks(t.S, label), renameBlanks(t.O, label)
+		triples[i] = blanklabel.RenameIn(t, label)
 	}
 	return triples
 }

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/onticdb/ontic/internal/blanklabel"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/shapes"
 )
@@ -50,6 +51,21 @@ func newPackage(manifest Manifest, triples []rdf.Quad, prefixes *rdf.Prefixes, f
 	}
 	p.hash = p.computeHash()
 	return p
+}
+
+// relabel returns the distinct triples of quads, with labels that do not depend on how the source
+// named or ordered its blank nodes.
+func relabel(quads []rdf.Quad) []rdf.Quad {
+	triples := slices.Clone(quads)
+	for i := range triples {
+		triples[i].G = rdf.Term{}
+	}
+	triples = sortedSet(triples)
+	label := blanklabel.Of(triples)
+	for i, t := range triples {
+		triples[i] = blanklabel.RenameIn(t, label)
+	}
+	return triples
 }
 
 func sortedSet(triples []rdf.Quad) []rdf.Quad {

@@ -67,6 +67,22 @@ func (w Writer) Update(ctx context.Context, write Write, timeout time.Duration, 
 	return w.dataset.Update(ctx, limited, update, options)
 }
 
+// ApplyChanges commits additions and removals that come in order.
+func (w Writer) ApplyChanges(ctx context.Context, write Write, changes Changes) (wire.Result, error) {
+	return w.dataset.ApplyChanges(ctx, w.caller.write(write), changes)
+}
+
+// Revert undoes a commit. One that installed an ontology needs the right to install one.
+func (w Writer) Revert(ctx context.Context, write Write, commit string, skipConflicts bool) (wire.Reverted, error) {
+	install := func(ctx context.Context, a dataset.Apply) (wire.Applied, error) {
+		if _, err := w.caller.Installer(w.dataset.Name()); err != nil {
+			return wire.Applied{}, err
+		}
+		return w.caller.node.actions.Install(ctx, w.dataset, a, 0)
+	}
+	return w.dataset.Revert(ctx, dataset.Revert{Write: w.caller.write(write), Commit: commit, SkipConflicts: skipConflicts, Install: install})
+}
+
 // EditObjects puts, patches and deletes objects in one commit.
 func (w Writer) EditObjects(ctx context.Context, write Write, edits []wire.Edit) (wire.ObjectsResult, error) {
 	return w.dataset.EditObjects(ctx, w.caller.write(write), edits)

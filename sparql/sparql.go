@@ -64,6 +64,8 @@ type Options struct {
 	// Protected, unless nil, tells the named graphs that an update must not write. CLEAR and DROP of
 	// ALL or NAMED pass over them.
 	Protected func(graph rdf.Term) bool
+	// Created, unless nil, tells the graphs that exist without a triple, because an earlier request created them.
+	Created func(graph rdf.Term) (bool, error)
 
 	prepared bool // the query is a [Prepared] one
 }

@@ -19,7 +19,7 @@ func Update(ctx context.Context, txn *graph.Txn, request *algebra.Update, option
 	if err != nil {
 		return err
 	}
-	writer := update.Writer{Txn: txn, Protected: options.Protected}
+	writer := update.Writer{Txn: txn, Protected: options.Protected, Created: options.Created}
 	// Where a request gives its own dataset, what it matches need not be what it means to delete.
 	writer.Union = options.UnionDefaultGraph && options.dataset(nil) == nil
 	for i, operation := range request.Operations {

@@ -35,6 +35,44 @@ type Result struct {
 	Removed int `json:"removed"`
 	// DryRun says that the counts and the report are those of a write that was not committed.
 	DryRun bool `json:"dryRun,omitempty"`
+	// Sample, in a dry run, has some of the quads that would go and come.
+	Sample []QuadChange `json:"sample,omitempty"`
 	// Report holds the new results that did not refuse the write, if there are any.
 	Report *report.Report `json:"report,omitempty"`
+}
+
+// SampleSize is the most removals, and the most additions, that a sample has.
+const SampleSize = 10
+
+// A Preview is what a change would do to the data. A dry run that would be refused has one in its error's details, as "preview".
+type Preview struct {
+	Added   int          `json:"added"`
+	Removed int          `json:"removed"`
+	Sample  []QuadChange `json:"sample,omitempty"`
+}
+
+// Reverted is the answer to the undoing of a commit.
+type Reverted struct {
+	Result
+	// RevertConflicts are the values that were left as they are.
+	RevertConflicts
+	// Ontology is the new version, if the commit had installed one.
+	Ontology *OntologyVersion `json:"ontology,omitempty"`
+}
+
+// RevertConflicts are the parts of a commit that cannot be undone without undoing later work. A revert that they refuse has
+// them as its error's details.
+type RevertConflicts struct {
+	Count int `json:"conflictCount"`
+	// Listed are the first of them.
+	Listed []RevertConflict `json:"conflicts,omitempty"`
+}
+
+// A RevertConflict is a property of one subject that a later commit has changed. Its terms are written as in N-Triples.
+type RevertConflict struct {
+	Subject   string `json:"subject"`
+	Predicate string `json:"predicate"`
+	Graph     string `json:"graph,omitempty"`
+	// Commit is the number of that later commit.
+	Commit uint64 `json:"commit"`
 }

@@ -1,5 +1,7 @@
 package wire
 
+import "github.com/onticdb/ontic/rdf"
+
 // CommitList is the answer to GET /commits.
 type CommitList struct {
 	Commits []Commit `json:"commits"`
@@ -12,6 +14,18 @@ type QuadChange struct {
 	Predicate string `json:"predicate"`
 	Object    string `json:"object"`
 	Graph     string `json:"graph,omitempty"`
+}
+
+// NewQuadChange returns the addition or the removal of a quad.
+func NewQuadChange(added bool, q rdf.Quad) QuadChange {
+	change := QuadChange{Op: "remove", Subject: q.S.String(), Predicate: q.P.String(), Object: q.O.String()}
+	if added {
+		change.Op = "add"
+	}
+	if !q.G.IsZero() {
+		change.Graph = q.G.String()
+	}
+	return change
 }
 
 // The JSON forms of a difference and of the change feed, which the server streams.

@@ -21,6 +21,8 @@ type Applied struct {
 	Version OntologyVersion `json:"version"`
 	// Diff compares the package with the one that was installed.
 	Diff *OntologyDiff `json:"diff"`
+	// Migration, in a dry run, is what the migration alone would do, without what is inferred from it.
+	Migration *Preview `json:"migration,omitempty"`
 	// Widens lists who may read more under this version than under the last.
 	Widens []Widening `json:"widens,omitempty"`
 	// Ends lists the requests that waited for approval and that this version ends.

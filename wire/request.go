@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/rdf"
 )
 
 // ReadAt is the member of a read tool's answer that names its commit, and the argument that takes it back.
@@ -45,6 +46,8 @@ type ActionRequest struct {
 	Decision *Decision                  `json:"decision,omitempty"`
 	Evidence map[string]json.RawMessage `json:"evidence,omitempty"`
 	Diff     []FieldChange              `json:"diff,omitempty"`
+	// Quads is Diff in RDF. Only the embedding program gets it.
+	Quads QuadDiff `json:"-"`
 	// HiddenChanges says that Diff lacks changes which the read policy hides from this reviewer.
 	HiddenChanges bool `json:"hiddenChanges,omitempty"`
 	// Explanations say in words why it needs approval.
@@ -119,6 +122,9 @@ type ObjectRef struct {
 	Type    string `json:"type,omitempty"`
 	Version uint64 `json:"version,omitempty"`
 }
+
+// A QuadDiff is the quads that a request removes and adds.
+type QuadDiff struct{ Removed, Added []rdf.Quad }
 
 // A FieldChange is what a request does to one field of one object.
 type FieldChange struct {

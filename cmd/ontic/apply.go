@@ -101,6 +101,10 @@ func printApplied(cmd *cobra.Command, applied dataset.Applied) error {
 			return err
 		}
 	}
+	if m := applied.Migration; m != nil {
+		fmt.Fprintf(stdout, "Migration: %d would be added, %d removed\n", m.Added, m.Removed)
+		printSample(stdout, *m)
+	}
 	for _, w := range applied.Widens {
 		fmt.Fprintln(reportTo, printable("Widens access for "+strings.Join(w.Readers, ", ")+":"))
 		writeSome(reportTo, "  + ", w.Gains)

@@ -20,8 +20,8 @@ const (
 )
 
 func newHistoryCommand() *cobra.Command {
-	return group("history", "List commits, compare them and follow changes",
-		newHistoryListCommand(), newHistoryDiffCommand(), newHistoryChangesCommand())
+	return group("history", "List commits, compare them, follow changes and undo them",
+		newHistoryListCommand(), newHistoryDiffCommand(), newHistoryChangesCommand(), newHistoryRevertCommand(), newHistoryApplyCommand())
 }
 
 func newHistoryListCommand() *cobra.Command {

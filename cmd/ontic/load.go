@@ -49,7 +49,7 @@ func newLoadCommand() *cobra.Command {
 		result, err := d.Load(cmd.Context(), load)
 		p.stop()
 		if err != nil {
-			return err
+			return out.printRefused(cmd, err)
 		}
 		return out.printResult(cmd, result)
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/validation/report"
+	"github.com/onticdb/ontic/wire"
 )
 
 // An output is the --format of a command that prints a record or a list.
@@ -86,6 +87,7 @@ func (o *output) printResult(cmd *cobra.Command, result dataset.Result) error {
 			return err
 		}
 	}
+	printSample(cmd.OutOrStdout(), wire.Preview{Added: result.Added, Removed: result.Removed, Sample: result.Sample})
 	return printf(cmd, "%s\n", describeResult(result))
 }
 

@@ -30,7 +30,9 @@ type queryCommand struct {
 	explain, exact   bool
 	timeout          time.Duration
 
-	dataset, asOf string
+	dataset, asOf                 string
+	asIf, asIfRequest, asIfAction string
+	asIfFile                      queryText
 
 	data, named, allowedHosts []string
 	contact                   string
@@ -55,6 +57,11 @@ func newQueryCommand() *cobra.Command {
 	flags.DurationVar(&q.timeout, "timeout", 0, "time limit, such as 30s")
 	flags.StringVar(&q.dataset, datasetFlag, "", "`name` of a server's dataset")
 	flags.StringVar(&q.asOf, "as-of", "", "query the dataset as of a `commit` ID or RFC 3339 time")
+	registerNonEmpty(q.Command, &q.asIf, "as-if", "answer as if this SPARQL `update` had been committed, and commit nothing")
+	registerNonEmpty(q.Command, &q.asIfFile.file, "as-if-file", "the same, for the update in a `file`")
+	registerNonEmpty(q.Command, &q.asIfRequest, "as-if-request", "answer as if the open action request with this `ID` had succeeded")
+	registerNonEmpty(q.Command, &q.asIfAction, "as-if-action", "answer as if a proposal had succeeded: the `JSON` of its action_type, object_id and params")
+	q.MarkFlagsMutuallyExclusive("as-of", "as-if", "as-if-file", "as-if-request", "as-if-action")
 	flags.StringArrayVar(&q.data, "data", nil, "`file` or folder to query; repeats")
 	flags.StringArrayVar(&q.named, "named", nil, "`IRI=FILE` to query as a named graph; repeats")
 	flags.StringVar(&q.input.from, "from", "", "`format` of the files (default: by file name; trig for -)")
@@ -108,12 +115,13 @@ func (q *queryCommand) checkFlags() error {
 	switch q.language {
 	case "sparql":
 	case "gizmo", "graphql":
-		err = refuse("applies only to SPARQL", "format", "explain", "exact", "union-default-graph", "strict-default-graph", "allow-host")
+		err = refuse("applies only to SPARQL", "format", "explain", "exact", "union-default-graph", "strict-default-graph", "allow-host",
+			"as-if", "as-if-file", "as-if-request", "as-if-action")
 	default:
 		err = fmt.Errorf("--language must be sparql, gizmo or graphql, not %q", q.language)
 	}
 	if q.dataset == "" {
-		return cmp.Or(err, refuse("needs a name", datasetFlag), refuse("needs --dataset", "as-of", serverFlag))
+		return cmp.Or(err, refuse("needs a name", datasetFlag), refuse("needs --dataset", "as-of", "as-if", "as-if-file", "as-if-request", "as-if-action", serverFlag))
 	}
 	return cmp.Or(err, refuse("applies to files, not to --dataset", "data", "named", "from", "context", "contact", "max-errors", "union-default-graph", "strict-default-graph", "allow-host"))
 }
@@ -142,6 +150,12 @@ func (q *queryCommand) askServer(ask func(*client.Dataset, context.Context, clie
 		return err
 	}
 	query := client.Query{Text: q.text.content, Base: q.text.base, Accept: mediaType, AsOf: q.asOf, Timeout: q.timeout, Explain: q.explain, ExactCSV: q.exact}
+	if q.asIfFile.file != "" {
+		if err := q.asIfFile.read(q.Command, nil); err != nil {
+			return err
+		}
+	}
+	query.AsIf, query.AsIfRequest, query.AsIfAction = cmp.Or(q.asIf, q.asIfFile.content), q.asIfRequest, q.asIfAction
 	return printAnswer(q.Command, "Querying", func() (io.ReadCloser, error) { return ask(c.Dataset(q.dataset), q.Context(), query) })
 }
 

@@ -27,7 +27,7 @@ func newUpdateCommand() *cobra.Command {
 		update.Text, update.Base = t.content, t.base
 		result, err := await(cmd, "Updating", func() (dataset.Result, error) { return d.Update(cmd.Context(), update) })
 		if err != nil {
-			return t.locate(err)
+			return out.printRefused(cmd, t.locate(err))
 		}
 		return out.printResult(cmd, result)
 	})

@@ -18,12 +18,18 @@ func (p *Pipeline) Commit(ctx context.Context, change *Change) (wire.Result, err
 	staging := stager{shard: p.Shard, job: job}
 	defer staging.close()
 	var accepted *Evaluation
-	var seen seenCounts
+	var seen wire.Preview
 	job.Run = func(tx *writer.Tx) (err error) {
-		if accepted, err = p.Evaluate(tx, change); err != nil {
+		switch accepted, err = p.Evaluate(tx, change); {
+		case err != nil && change.DryRun:
+			return accepted.withSummary(err)
+		case err != nil:
+			return err
+		case change.DryRun:
+			seen, err = accepted.Summary()
 			return err
 		}
-		if seen, err = accepted.countSeen(); err != nil || !tx.Outside() || change.DryRun {
+		if seen, err = accepted.countSeen(); err != nil || !tx.Outside() {
 			return err
 		}
 		return staging.stageIfLarge(ctx, accepted)
@@ -34,24 +40,22 @@ func (p *Pipeline) Commit(ctx context.Context, change *Change) (wire.Result, err
 	return accepted.result(seen), nil
 }
 
-// seenCounts are the quads that a change adds to a restricted view, and removes from it.
-type seenCounts struct{ added, removed int }
-
-func (e *Evaluation) countSeen() (seenCounts, error) {
+// countSeen counts the quads that a change adds to a restricted view, and removes from it.
+func (e *Evaluation) countSeen() (wire.Preview, error) {
 	if e.Visible == nil || e.Load == nil && !e.Edited() {
-		return seenCounts{}, nil
+		return wire.Preview{}, nil
 	}
-	return Compute(e, "seen", nil, func() (seenCounts, error) {
+	return Compute(e, "seen", nil, func() (wire.Preview, error) {
 		d, err := e.seenChanges()
-		return seenCounts{len(d.Added), len(d.Removed)}, err
+		return wire.Preview{Added: len(d.Added), Removed: len(d.Removed)}, err
 	})
 }
 
 // result returns the answer to an accepted change.
-func (e *Evaluation) result(seen seenCounts) wire.Result {
-	result := wire.Result{DryRun: e.change.DryRun, Added: e.Commit.Added, Removed: e.Commit.Removed, Report: e.Report()}
+func (e *Evaluation) result(seen wire.Preview) wire.Result {
+	result := wire.Result{DryRun: e.change.DryRun, Added: e.Commit.Added, Removed: e.Commit.Removed, Sample: seen.Sample, Report: e.Report()}
 	if e.Visible != nil {
-		result.Added, result.Removed = seen.added, seen.removed
+		result.Added, result.Removed = seen.Added, seen.Removed
 	}
 	latest, added, removed := e.Parent, 0, 0
 	if e.Changed && !e.change.DryRun {

@@ -63,6 +63,10 @@ func (e *Evaluation) migrate(o *Ontology) error {
 	if err := o.Migrate(e.Context, step); err != nil {
 		return err
 	}
+	if changes := step.Changes(); e.change.DryRun && e.Visible == nil {
+		added, removed := changes.Counts()
+		e.Migrated = new(previewOf(step.Snapshot(), changes.Removed(), changes.Added(), removed, added))
+	}
 	delta, err := e.Schema.Try(e.Context, before, step)
 	if err != nil {
 		return err

@@ -100,6 +100,9 @@ type Evaluation struct {
 	// Affected holds the objects whose versions rise.
 	Affected objectversion.Affected
 
+	// Migrated is what an ontology's migration has done, in a dry run by an actor who sees all.
+	Migrated *wire.Preview
+
 	// Objects is where Edit may keep what its edits of objects came to, for Finish.
 	Objects []objects.Edited
 	// Deleted is where Edit notes the objects that it deletes, even if it makes them again.

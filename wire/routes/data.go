@@ -23,6 +23,9 @@ var (
 		{"named-graph-uri", "A named graph of the query; repeats"},
 		{"explain", "Run the query and return its plan, with estimated and actual rows"},
 		{"exact", "In CSV, put no apostrophe before text that a spreadsheet would run as a formula"},
+		{"as-if", "Answer as if this SPARQL update had been committed; needs the right to write"},
+		{"as-if-request", "Answer as if the open action request with this ID had succeeded"},
+		{"as-if-action", "Answer as if this proposal, the JSON of action_type, object_id and params, had succeeded"},
 		asOf, timeout, base,
 	}
 	updateParams = []Param{{"using-graph-uri", "As USING; repeats"}, {"using-named-graph-uri", "As USING NAMED; repeats"}, dryRun}
@@ -57,6 +60,9 @@ var (
 		Param{"from", "A commit ID"}, Param{"to", "A commit ID; by default the current one"})
 	Changes = get[wire.ChangePage]("/changes", wire.ToRead, "The change feed, polled or as server-sent events", afterCommit, commitLimit,
 		Param{"wait", "How long a poll waits for a commit, at most 5m"}, Param{"format", "The data of each event: json (the default) or patch"})
+	Revert = send[None, wire.Reverted]("POST", "/revert", wire.ToWrite, "Undo one commit, as a new one",
+		Param{"commit", "The ID or the number of the commit"}, Param{"skip-conflicts", "Undo the rest where later commits have changed the same properties"}, dryRun)
+	ApplyPatch  = send[None, wire.Result]("POST", "/patch", wire.ToWrite, "Apply an RDF Patch in one commit", dryRun)
 	GetNode     = get[wire.Node]("/node", wire.ToQuery, "A node's RDF term, and its ID and type as an object", nodeID)
 	NodeHistory = get[wire.NodeHistory]("/node/history", wire.ToRead, "The commits that changed a node, among the latest 1,000",
 		nodeID, Param{"until", "The newest commit to look at"}, timeout)

@@ -18,14 +18,36 @@ func find(snapshot *graph.Snapshot, name rdf.Term) (graph.ID, bool) {
 	return id, known && snapshot.Has(graph.Quad{G: id})
 }
 
+// create succeeds for a graph that exists: clients such as rdflib send it whenever they open one.
 func (w *Writer) create(name rdf.Term) error {
-	if err := w.checkWritable(name); err != nil {
-		return err
+	err := w.checkWritable(name)
+	if err == nil {
+		w.note(name, true)
 	}
-	if _, exists := find(w.Txn.Snapshot(), name); exists {
-		return fault.New(fault.InvalidArguments, "graph %s already exists", name)
+	return err
+}
+
+func (w *Writer) note(name rdf.Term, exists bool) {
+	if w.exists == nil {
+		w.exists = map[rdf.Term]bool{}
 	}
-	return nil
+	w.exists[name] = exists
+}
+
+func (w *Writer) noteDropped(target algebra.Target) {
+	if target.Scope == algebra.OneGraph {
+		w.note(target.Graph, false)
+	} else if target.Scope != algebra.DefaultGraph {
+		w.exists, w.Created = nil, nil
+	}
+}
+
+// isEmptyGraph reports whether a graph that has no triple exists all the same.
+func (w *Writer) isEmptyGraph(name rdf.Term) (bool, error) {
+	if exists, noted := w.exists[name]; noted || w.Created == nil {
+		return exists, nil
+	}
+	return w.Created(name)
 }
 
 func (w *Writer) clear(ctx context.Context, target algebra.Target, silent bool) error {
@@ -57,6 +79,7 @@ func (w *Writer) clear(ctx context.Context, target algebra.Target, silent bool) 
 func (w *Writer) clearGraph(ctx context.Context, name rdf.Term) error {
 	before := w.Txn.Snapshot()
 	if id, exists := find(before, name); exists {
+		w.note(name, true)
 		return w.eachIn(ctx, before, id, w.Txn.Delete)
 	}
 	return nil
@@ -77,14 +100,19 @@ func (w *Writer) transfer(ctx context.Context, operation *algebra.Transfer) erro
 		return nil
 	}
 	before := w.Txn.Snapshot()
-	from, err := w.checkTransfer(before, operation)
-	if err != nil {
+	from, hasTriples := find(before, operation.From)
+	if err := w.checkTransfer(operation, hasTriples); err != nil {
 		return unlessSilent(operation.Silent, err)
 	}
 	if operation.Mode != algebra.Add {
 		if err := w.clearGraph(ctx, operation.To); err != nil {
 			return err
 		}
+	}
+	w.note(operation.To, true)
+	w.note(operation.From, operation.Mode != algebra.Move)
+	if !hasTriples {
+		return nil
 	}
 	to := graph.DefaultGraph
 	if !operation.To.IsZero() {
@@ -99,18 +127,20 @@ func (w *Writer) transfer(ctx context.Context, operation *algebra.Transfer) erro
 	})
 }
 
-// checkTransfer returns the source. One that does not exist is an error, or else a misspelt name
-// would empty the destination.
-func (w *Writer) checkTransfer(snapshot *graph.Snapshot, operation *algebra.Transfer) (graph.ID, error) {
+// checkTransfer refuses a source that does not exist, or else a misspelt name would empty the destination.
+func (w *Writer) checkTransfer(operation *algebra.Transfer, hasTriples bool) error {
 	if err := w.checkWritable(operation.To); err != nil {
-		return graph.None, err
+		return err
 	}
-	from, exists := find(snapshot, operation.From)
-	if !exists {
-		return graph.None, fault.New(fault.NotFound, "graph %s does not exist", operation.From)
+	if !hasTriples {
+		if exists, err := w.isEmptyGraph(operation.From); err != nil {
+			return err
+		} else if !exists {
+			return fault.New(fault.NotFound, "graph %s does not exist", operation.From)
+		}
 	}
 	if operation.Mode == algebra.Move {
-		return from, w.checkWritable(operation.From)
+		return w.checkWritable(operation.From)
 	}
-	return from, nil
+	return nil
 }

@@ -23,10 +23,14 @@ type Writer struct {
 	Txn *graph.Txn
 	// Protected, unless nil, tells the named graphs that must not be written.
 	Protected func(graph rdf.Term) bool
+	// Created, unless nil, tells the empty graphs that earlier requests have left.
+	Created func(graph rdf.Term) (bool, error)
 	// Union says that the default graph of DELETE DATA and INSERT DATA is the union of all graphs.
 	Union bool
 
 	written int
+	// exists says, of the graphs that this request has named, whether they exist even without a triple.
+	exists map[rdf.Term]bool
 	// replaced is nil unless the operation is one of some deletes and the INSERT DATA after them.
 	replaced replacedTriples
 	deleting bool // the last operation only deleted
@@ -44,6 +48,7 @@ func (w *Writer) Apply(ctx context.Context, operation algebra.Operation) error {
 		return w.clear(ctx, operation.Target, operation.Silent)
 	case *algebra.Drop:
 		// The store has no empty graphs, so dropping one is clearing it.
+		defer w.noteDropped(operation.Target)
 		return w.clear(ctx, operation.Target, operation.Silent)
 	case *algebra.Create:
 		return unlessSilent(operation.Silent, w.create(operation.Graph))

@@ -1,4 +1,6 @@
-package ontology
+// Package blanklabel names blank nodes after their content and their place, so that the same graph gets the same
+// labels however it was written.
+package blanklabel
 
 import (
 	"crypto/sha256"
@@ -14,45 +16,41 @@ import (
 // cycleRounds bounds how far apart, within a cycle, differences still tell its nodes apart.
 const cycleRounds = 8
 
-// blankNode is a blank node with the triples that it is the subject of, or occurs in the object of.
+// blankNode is a blank node with the places of the quads that it is the subject of, or else occurs in.
 type blankNode struct {
-	out, in []rdf.Quad
+	out, in []int32
 	digest  string // of what is known about the node so far
 }
 
-// labeller names blank nodes after their content and their place.
-//
-// Labels are always distinct, so the graph is never altered. Only in a cycle of blank nodes that
-// look alike can a label depend on the order of the input, which at worst shows as a change.
 type labeller struct {
+	quads   []rdf.Quad
 	numbers map[rdf.Term]int
 	nodes   []*blankNode
 }
 
-// relabel returns the distinct triples of quads, with labels that do not depend on how the source
-// named or ordered its blank nodes.
-func relabel(quads []rdf.Quad) []rdf.Quad {
-	triples := slices.Clone(quads)
-	for i := range triples {
-		triples[i].G = rdf.Term{}
-	}
-	triples = sortedSet(triples)
-	l := labeller{numbers: map[rdf.Term]int{}}
-	for _, t := range triples {
-		eachBlank(t.S, func(b rdf.Term) { n := l.node(b); n.out = append(n.out, t) })
-		eachBlank(t.O, func(b rdf.Term) { n := l.node(b); n.in = append(n.in, t) })
+// Of returns the function that gives the label of each blank node of some quads, which have no repeats.
+//
+// Labels are always distinct, so using them never alters the graph. Only among blank nodes that look alike, and that
+// are in a cycle or share their children, can a label depend on the order of the input, which at worst shows as a change.
+func Of(quads []rdf.Quad) func(blank rdf.Term) string {
+	l := labeller{quads: quads, numbers: map[rdf.Term]int{}}
+	for i, q := range quads {
+		occursIn := func(b rdf.Term) { n := l.node(b); n.in = append(n.in, int32(i)) }
+		Each(q.S, func(b rdf.Term) { n := l.node(b); n.out = append(n.out, int32(i)) })
+		Each(q.O, occursIn)
+		Each(q.G, occursIn)
 	}
 	l.assignLabels()
-	for i, t := range triples {
-		triples[i].S, triples[i].O = l.renamed(t.S), l.renamed(t.O)
-	}
-	return triples
+	return l.label
 }
 
-func eachBlank(t rdf.Term, visit func(rdf.Term)) {
+func (l *labeller) label(blank rdf.Term) string { return l.node(blank).digest }
+
+// Each visits the blank nodes of a term, those inside a triple term included.
+func Each(t rdf.Term, visit func(rdf.Term)) {
 	for t.IsTriple() {
 		s, _, o := t.Triple()
-		eachBlank(s, visit)
+		Each(s, visit)
 		t = o
 	}
 	if t.IsBlank() {
@@ -74,11 +72,11 @@ func (l *labeller) node(blank rdf.Term) *blankNode {
 func (l *labeller) assignLabels() {
 	components := l.components()
 	for _, component := range components {
-		l.refine(component, func(n *blankNode) []rdf.Quad { return n.out })
+		l.refine(component, func(n *blankNode) []int32 { return n.out })
 	}
 	twins := map[string]int{}
 	for _, component := range slices.Backward(components) {
-		l.refine(component, func(n *blankNode) []rdf.Quad { return n.in })
+		l.refine(component, func(n *blankNode) []int32 { return n.in })
 		for _, n := range component {
 			if twins[n.digest]++; twins[n.digest] > 1 {
 				n.digest += "_" + strconv.Itoa(twins[n.digest])
@@ -94,8 +92,8 @@ func (l *labeller) components() (all [][]*blankNode) {
 		starts[i] = i
 	}
 	successors := func(number int) (next []int) {
-		for _, t := range l.nodes[number].out {
-			eachBlank(t.O, func(b rdf.Term) { next = append(next, l.numbers[b]) })
+		for _, place := range l.nodes[number].out {
+			Each(l.quads[place].O, func(b rdf.Term) { next = append(next, l.numbers[b]) })
 		}
 		return next
 	}
@@ -110,7 +108,7 @@ func (l *labeller) components() (all [][]*blankNode) {
 }
 
 // refine mixes some of each node's triples into its digest, for all of a component at once.
-func (l *labeller) refine(component []*blankNode, triplesOf func(*blankNode) []rdf.Quad) {
+func (l *labeller) refine(component []*blankNode, triplesOf func(*blankNode) []int32) {
 	digests := make([]string, len(component))
 	for range min(len(component), cycleRounds) {
 		for i, n := range component {
@@ -122,28 +120,29 @@ func (l *labeller) refine(component []*blankNode, triplesOf func(*blankNode) []r
 	}
 }
 
-func (l *labeller) nextDigest(n *blankNode, triples []rdf.Quad) string {
-	lines := make([]string, len(triples))
-	for i, t := range triples {
-		lines[i] = rdf.Quad{S: l.renamed(t.S), P: t.P, O: l.renamed(t.O)}.String()
+func (l *labeller) nextDigest(n *blankNode, places []int32) string {
+	lines := make([]string, len(places))
+	for i, place := range places {
+		lines[i] = RenameIn(l.quads[place], l.label).String()
 	}
 	slices.Sort(lines)
 	sum := sha256.Sum256([]byte(strings.Join(slices.Insert(lines, 0, n.digest), "\n")))
 	return "s" + hex.EncodeToString(sum[:10])
 }
 
-func (l *labeller) renamed(t rdf.Term) rdf.Term {
-	return renameBlanks(t, func(blank rdf.Term) string { return l.node(blank).digest })
+// RenameIn is [Rename] for every term of a quad.
+func RenameIn(q rdf.Quad, label func(blank rdf.Term) string) rdf.Quad {
+	return rdf.Quad{S: Rename(q.S, label), P: q.P, O: Rename(q.O, label), G: Rename(q.G, label)}
 }
 
-// renameBlanks gives new labels to the blank nodes of a term, those inside a triple term included.
-func renameBlanks(t rdf.Term, label func(blank rdf.Term) string) rdf.Term {
+// Rename gives new labels to the blank nodes of a term, those inside a triple term included.
+func Rename(t rdf.Term, label func(blank rdf.Term) string) rdf.Term {
 	switch t.Kind() {
 	case rdf.KindBlank:
 		return rdf.Blank(label(t))
 	case rdf.KindTriple:
 		s, p, o := t.Triple()
-		return rdf.TripleTerm(renameBlanks(s, label), p, renameBlanks(o, label))
+		return rdf.TripleTerm(Rename(s, label), p, Rename(o, label))
 	default:
 		return t
 	}
