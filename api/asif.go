@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/internal/fault"
-	"github.com/onticdb/ontic/internal/strictjson"
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/syntax"
@@ -40,17 +39,12 @@ func supposedRequest(c *call) (*wire.ActionRequest, error) {
 		}
 		return log.Request(c.ctx(), c.params.get("as-if-request"))
 	}
-	actions, err := c.actions()
+	caller, err := toolCaller(c)
 	if err != nil {
 		return nil, err
 	}
 	if err := c.server.node.MustLead(c.op.Dataset); err != nil { // A dry run is logged.
 		return nil, err
 	}
-	var proposal wire.Proposal
-	if err := strictjson.Decode([]byte(c.params.get("as-if-action")), &proposal); err != nil {
-		return nil, fault.New(fault.InvalidArguments, "as-if-action: %w", err)
-	}
-	proposal.DryRun = true
-	return actions.Propose(c.ctx(), proposal)
+	return caller.DryRun(c.ctx(), []byte(c.params.get("as-if-action")))
 }

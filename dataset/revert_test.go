@@ -77,8 +77,8 @@ func TestLargeChangesArePreviewedAndReverted(t *testing.T) {
 	replace.ReplaceLoaded, replace.DryRun = true, true
 	preview, err := d.Load(t.Context(), replace)
 	require.NoError(t, err)
-	require.Equal(t, [3]int{bulk, bulk / 2, 2 * wire.SampleSize}, [3]int{preview.Added, preview.Removed, len(preview.Sample)})
-	require.Equal(t, [2]string{"<urn:x:old>", "<urn:x:new>"}, [2]string{preview.Sample[0].Predicate, preview.Sample[wire.SampleSize].Predicate})
+	require.Equal(t, [3]int{bulk, bulk / 2, wire.SampleSize}, [3]int{preview.Added, preview.Removed, len(preview.Sample.Added)})
+	require.Equal(t, [2]string{"<urn:x:old>", "<urn:x:new>"}, [2]string{preview.Sample.Removed[0].Predicate, preview.Sample.Added[0].Predicate})
 
 	replace.DryRun = false
 	bad, err := d.Load(t.Context(), replace)

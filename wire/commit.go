@@ -36,9 +36,15 @@ type Result struct {
 	// DryRun says that the counts and the report are those of a write that was not committed.
 	DryRun bool `json:"dryRun,omitempty"`
 	// Sample, in a dry run, has some of the quads that would go and come.
-	Sample []QuadChange `json:"sample,omitempty"`
+	Sample *Sample `json:"sample,omitempty"`
 	// Report holds the new results that did not refuse the write, if there are any.
 	Report *report.Report `json:"report,omitempty"`
+}
+
+// A Sample is some of the quads that a change would remove, and some that it would add.
+type Sample struct {
+	Removed []QuadChange `json:"removed,omitempty"`
+	Added   []QuadChange `json:"added,omitempty"`
 }
 
 // SampleSize is the most removals, and the most additions, that a sample has.
@@ -46,9 +52,9 @@ const SampleSize = 10
 
 // A Preview is what a change would do to the data. A dry run that would be refused has one in its error's details, as "preview".
 type Preview struct {
-	Added   int          `json:"added"`
-	Removed int          `json:"removed"`
-	Sample  []QuadChange `json:"sample,omitempty"`
+	Added   int     `json:"added"`
+	Removed int     `json:"removed"`
+	Sample  *Sample `json:"sample,omitempty"`
 }
 
 // Reverted is the answer to the undoing of a commit.

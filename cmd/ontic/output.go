@@ -88,6 +88,9 @@ func (o *output) printResult(cmd *cobra.Command, result dataset.Result) error {
 		}
 	}
 	printSample(cmd.OutOrStdout(), wire.Preview{Added: result.Added, Removed: result.Removed, Sample: result.Sample})
+	if result.Changed && result.Commit.Kind != "" {
+		warn(cmd, "this write stays at the enclave, as only actions reach the core; see 'ontic enclave writes --help'")
+	}
 	return printf(cmd, "%s\n", describeResult(result))
 }
 

@@ -15,20 +15,19 @@ import (
 
 // printSample writes the removals and then the additions of a preview, as far as its sample has them.
 func printSample(w io.Writer, p wire.Preview) {
-	for _, side := range []struct {
-		op, sign string
-		count    int
-	}{{"remove", "-", p.Removed}, {"add", "+", p.Added}} {
-		for _, c := range p.Sample {
-			if c.Op == side.op {
-				side.count--
-				fmt.Fprintln(w, side.sign, printable(strings.TrimSpace(c.Subject+" "+c.Predicate+" "+c.Object+" "+c.Graph)))
-			}
+	if p.Sample == nil {
+		return
+	}
+	side := func(sign string, sample []wire.QuadChange, count int) {
+		for _, c := range sample {
+			fmt.Fprintln(w, sign, printable(strings.TrimSpace(c.Subject+" "+c.Predicate+" "+c.Object+" "+c.Graph)))
 		}
-		if side.count > 0 && len(p.Sample) > 0 {
-			fmt.Fprintf(w, "%s and %d more\n", side.sign, side.count)
+		if count > len(sample) {
+			fmt.Fprintf(w, "%s and %d more\n", sign, count-len(sample))
 		}
 	}
+	side("-", p.Sample.Removed, p.Removed)
+	side("+", p.Sample.Added, p.Added)
 }
 
 // printRefused shows what a dry run that was refused would have changed, and returns its error.

@@ -55,7 +55,11 @@ func count(quads iter.Seq[graph.Quad]) (n int) {
 }
 
 func previewOf(terms *graph.Snapshot, removed, added iter.Seq[graph.Quad], removedCount, addedCount int) wire.Preview {
-	return wire.Preview{Added: addedCount, Removed: removedCount, Sample: append(sampleOf(terms, removed, false), sampleOf(terms, added, true)...)}
+	if addedCount+removedCount == 0 {
+		return wire.Preview{}
+	}
+	sample := &wire.Sample{Removed: sampleOf(terms, removed, false), Added: sampleOf(terms, added, true)}
+	return wire.Preview{Added: addedCount, Removed: removedCount, Sample: sample}
 }
 
 // sampleOf prefers the quads that were asked for to those of the protected graphs, which only follow from them.
