@@ -49,7 +49,10 @@ func challenges(c *call) []string {
 	if !offersBasic(c.Request()) {
 		return []string{`Bearer realm="ontic"`}
 	}
-	// Jena reads the first challenge of each header, and sends no password if one of those is Bearer.
+	// Jena sends no password if a header begins with Bearer, and from version 5 cannot read one with two challenges.
+	if strings.HasPrefix(c.Request().UserAgent(), "ApacheJena") {
+		return []string{`Basic realm="ontic", charset="UTF-8"`}
+	}
 	return []string{`Basic realm="ontic", charset="UTF-8", Bearer realm="ontic"`}
 }
 

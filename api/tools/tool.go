@@ -138,10 +138,15 @@ func (c *Caller) Propose(ctx context.Context, arguments json.RawMessage) (json.R
 }
 
 // DryRun is [Caller.Propose] as a dry run, whatever the arguments say, and gives the request itself.
-func (c *Caller) DryRun(ctx context.Context, arguments json.RawMessage) (request *wire.ActionRequest, err error) {
+func (c *Caller) DryRun(ctx context.Context, arguments json.RawMessage) (request *wire.ActionRequest, _ error) {
+	dry, err := decode[wire.Proposal](arguments)
+	dry.DryRun = true
+	if arguments, err = encode(dry, err); err != nil {
+		return nil, err
+	}
 	try := typed(func(ctx context.Context, c *Caller, proposal wire.Proposal) (json.RawMessage, error) {
 		session, err := c.caller.Actions(c.name)
-		if proposal.DryRun = true; err == nil {
+		if err == nil {
 			request, err = session.Propose(ctx, proposal)
 		}
 		return nil, err

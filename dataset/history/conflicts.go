@@ -14,9 +14,15 @@ type Conflicts struct {
 	seed maphash.Seed
 	// nodes has a bit for each node that the commit names.
 	nodes      []uint64
-	present    map[uint64]bool // whether the last change of a quad added it
+	present    map[uint64]bool // for a quad that later commits have changed on balance, whether they added it
 	properties map[uint64]*property
-	shrunk     map[uint64]uint64 // for a subject, the last commit that removed something of it
+	shrunk     map[uint64]loss // by subject
+}
+
+// A loss is how many of a subject's quads later commits have removed on balance, and the last commit that removed one.
+type loss struct {
+	quads  int
+	commit uint64
 }
 
 // A property is what later commits, and the one to be undone, did to it.
@@ -25,8 +31,8 @@ type property struct {
 	gained int    // the values that later commits added, other than the commit's own
 	// restores says that undoing brings a value back, and takenBack that a value of the commit's has gone.
 	restores, takenBack bool
-	// settled says that it conflicts whatever the rest.
-	settled bool
+	// orphaned says that a value to bring back belongs to a node that has been deleted.
+	orphaned bool
 }
 
 const nodeWords = 1 << 14
@@ -35,7 +41,7 @@ const nodeWords = 1 << 14
 func NewConflicts() *Conflicts {
 	return &Conflicts{
 		seed: maphash.MakeSeed(), nodes: make([]uint64, nodeWords),
-		present: map[uint64]bool{}, properties: map[uint64]*property{}, shrunk: map[uint64]uint64{},
+		present: map[uint64]bool{}, properties: map[uint64]*property{}, shrunk: map[uint64]loss{},
 	}
 }
 
@@ -61,12 +67,23 @@ func (c *Conflicts) Follow(commit uint64, added bool, q rdf.Quad) {
 		return
 	}
 	p, quad := c.property(q), maphash.Comparable(c.seed, q)
-	if added {
-		p.gained++
-	} else if c.shrunk[subject] = commit; c.present[quad] {
+	lost := c.shrunk[subject]
+	_, cancels := c.present[quad] // The changes of one quad alternate.
+	switch {
+	case cancels && added:
+		lost.quads--
+	case cancels:
 		p.gained--
+	case added:
+		p.gained++
+	default:
+		lost = loss{lost.quads + 1, commit}
 	}
-	p.commit, c.present[quad] = commit, added
+	if c.shrunk[subject] = lost; cancels {
+		delete(c.present, quad)
+	} else {
+		p.commit, c.present[quad] = commit, added
+	}
 }
 
 func (c *Conflicts) property(q rdf.Quad) *property {
@@ -79,11 +96,11 @@ func (c *Conflicts) property(q rdf.Quad) *property {
 
 // Weigh takes a change of the commit again. describes tells whether the latest data says anything about a node.
 func (c *Conflicts) Weigh(added bool, q rdf.Quad, describes func(rdf.Term) bool) {
-	isPresent, changed := c.present[maphash.Comparable(c.seed, q)]
+	_, changed := c.present[maphash.Comparable(c.seed, q)]
 	if !added && !changed {
 		for _, node := range [...]rdf.Term{q.S, q.O} { // Nothing is brought back about a node that has been deleted since.
-			if commit := c.shrunk[c.hashNode(node)]; commit != 0 && !describes(node) {
-				*c.property(q) = property{commit: commit, settled: true}
+			if lost := c.shrunk[c.hashNode(node)]; lost.quads > 0 && !describes(node) {
+				*c.property(q) = property{commit: lost.commit, orphaned: true}
 			}
 		}
 	}
@@ -91,8 +108,6 @@ func (c *Conflicts) Weigh(added bool, q rdf.Quad, describes func(rdf.Term) bool)
 	case p == nil:
 	case !changed:
 		p.restores = p.restores || !added
-	case isPresent == added: // A later commit has done the same again.
-		p.settled = true
 	case added:
 		p.takenBack = true
 	default: // It is back already.
@@ -103,7 +118,7 @@ func (c *Conflicts) Weigh(added bool, q rdf.Quad, describes func(rdf.Term) bool)
 // With returns the later commit with which undoing a change conflicts, or 0.
 func (c *Conflicts) With(q rdf.Quad) (commit uint64) {
 	p := c.properties[c.hashProperty(q)]
-	if p != nil && (p.settled || p.restores && p.takenBack || p.gained > 0 && (p.restores || p.takenBack)) {
+	if p != nil && (p.orphaned || p.restores && p.takenBack || p.gained > 0 && (p.restores || p.takenBack)) {
 		return p.commit
 	}
 	return 0
