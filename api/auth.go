@@ -50,7 +50,8 @@ func challenges(c *call) []string {
 		return []string{`Bearer realm="ontic"`}
 	}
 	// Jena sends no password if a header begins with Bearer, and from version 5 cannot read one with two challenges.
-	if strings.HasPrefix(c.Request().UserAgent(), "ApacheJena") {
+	// It mostly goes by the name of Java's own client.
+	if agent := c.Request().UserAgent(); strings.HasPrefix(agent, "ApacheJena") || strings.HasPrefix(agent, "Java-http-client") {
 		return []string{`Basic realm="ontic", charset="UTF-8"`}
 	}
 	return []string{`Basic realm="ontic", charset="UTF-8", Bearer realm="ontic"`}

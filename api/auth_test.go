@@ -166,6 +166,8 @@ func TestTokenLifeCycle(t *testing.T) {
 	s.fails(http.StatusUnauthorized, fault.Unauthenticated, query("ASK {}").as(token.Secret))
 	challenge := s.do(query("ASK {}").as(anonymous)).Header.Values("WWW-Authenticate")
 	equal(t, "the challenges", strings.Join(challenge, "\n"), `Basic realm="ontic", charset="UTF-8", Bearer realm="ontic"`)
+	challenge = s.do(query("ASK {}").as(anonymous).header("User-Agent", "Java-http-client/17")).Header.Values("WWW-Authenticate")
+	equal(t, "the challenge for Jena", strings.Join(challenge, "\n"), `Basic realm="ontic", charset="UTF-8"`)
 }
 
 func TestOnlyAnAdminsLoadCreatesADataset(t *testing.T) {

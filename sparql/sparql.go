@@ -66,6 +66,8 @@ type Options struct {
 	Protected func(graph rdf.Term) bool
 	// Created, unless nil, tells the graphs that exist without a triple, because an earlier request created them.
 	Created func(graph rdf.Term) (bool, error)
+	// BoundedTxn says that an update's transaction bounds its own memory, so what is inserted does not count.
+	BoundedTxn bool
 
 	prepared bool // the query is a [Prepared] one
 }

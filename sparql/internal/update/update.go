@@ -27,6 +27,8 @@ type Writer struct {
 	Created func(graph rdf.Term) (bool, error)
 	// Union says that the default graph of DELETE DATA and INSERT DATA is the union of all graphs.
 	Union bool
+	// BoundedTxn says that Txn bounds its own memory.
+	BoundedTxn bool
 
 	written int
 	// exists says, of the graphs that this request has named, whether they exist even without a triple.
