@@ -22,7 +22,7 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 	if err != nil {
 		return Result{}, err
 	}
-	run := d.updateEdit(update, options)
+	run := updateEdit(update, d.updateOptions(options))
 	cleared, err := d.graphsClearedInBulk(update)
 	if err != nil {
 		return Result{}, err
@@ -39,8 +39,7 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 }
 
 // updateEdit is [commit.Change.Edit] for an update.
-func (d *Dataset) updateEdit(update *algebra.Update, options sparql.Options) func(*commit.Evaluation, *graph.Txn) error {
-	options = d.updateOptions(options)
+func updateEdit(update *algebra.Update, options sparql.Options) func(*commit.Evaluation, *graph.Txn) error {
 	return func(e *commit.Evaluation, txn *graph.Txn) error {
 		own := options
 		own.Created = func(name rdf.Term) (bool, error) { return wasCreated(e, name) }

@@ -45,9 +45,9 @@ func TestUpdate(t *testing.T) {
 		`WITH :g INSERT { ?s :n 9 } USING :fixed WHERE { ?s :n ?n }`:                                  "a 1 -; b 2 g; c 3 fixed; c 9 g",
 		`INSERT { GRAPH ?g { :x :n 0 } ?g :n 0 } WHERE { VALUES ?g { UNDEF "text" } }`:                "a 1 -; b 2 g; c 3 fixed",
 		`INSERT DATA { :d :n 1 } ; DELETE WHERE { ?s :n 1 }`:                                          "b 2 g; c 3 fixed",
-		`CLEAR ALL`:                                        "c 3 fixed",
-		`DROP NAMED`:                                       "a 1 -; c 3 fixed",
-		`CREATE GRAPH :new ; DROP GRAPH :new`:              "a 1 -; b 2 g; c 3 fixed",
+		`CLEAR ALL`:  "c 3 fixed",
+		`DROP NAMED`: "a 1 -; c 3 fixed",
+		`CREATE GRAPH :g ; CREATE GRAPH :new ; DROP GRAPH :new`: "a 1 -; b 2 g; c 3 fixed",
 		`ADD :fixed TO :g`:                                 "a 1 -; b 2 g; c 3 fixed; c 3 g",
 		`COPY DEFAULT TO :g`:                               "a 1 -; a 1 g; c 3 fixed",
 		`MOVE :g TO DEFAULT`:                               "b 2 -; c 3 fixed",
@@ -72,7 +72,7 @@ func TestUpdateRefusals(t *testing.T) {
 		`ADD :g TO :fixed`:                                             fault.Forbidden,
 		`LOAD :document`:                                               fault.Forbidden,
 		`COPY :misspelt TO :g`:                                         fault.NotFound,
-		`CREATE GRAPH :g`:                                              fault.InvalidArguments,
+		`CREATE GRAPH :fixed`:                                          fault.Forbidden,
 	} {
 		t.Run(text, func(t *testing.T) {
 			_, err := applyUpdate(t, readTriG(t, stock), text, protectingFixed())
