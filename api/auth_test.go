@@ -36,7 +36,7 @@ var kinds = map[string][]string{
 	open:    {"delete /v1/session", "get /healthz", "get /readyz", "get /openapi.json", "get /.well-known/oauth-protected-resource", "get /.well-known/oauth-protected-resource~/mcp"},
 	listing: {"get /v1/datasets", "get /v1/session", "post /v1/session"},
 	current: {"get ~/sparql", "post ~/sparql", "post ~/gizmo", "post ~/graphql", "get ~/data", "get ~/data/{path}",
-		"get ~/objects", "get ~/objects/{type}", "get ~/objects/{type}/{id}", "get ~/objects/{type}/{id}/links/{link}", "get ~/aggregates/{type}", "get ~/resolve/{type}", "get ~/node"},
+		"get ~/objects", "get ~/objects/{type}", "get ~/objects/{type}/{id}", "get ~/objects/{type}/{id}/links/{link}", "get ~/aggregates/{type}", "get ~/resolve/{type}", "get ~/node", "get ~/context"},
 	reading: {"get ~", "post ~/validate", "get ~/violations", "get ~/ontology", "get ~/ontology/diff", "get ~/commits", "get ~/diff", "get ~/changes",
 		"get ~/objects/{type}/{id}/annotations", "get ~/tools", "post ~/tools/{name}", "post ~/mcp", "get ~/requests", "get ~/requests/{id}", "get ~/controls",
 		"get ~/audit", "get ~/audit/export", "get ~/audit/head", "get ~/audit/verify", "get ~/prefixes", "get ~/ontology/types", "get ~/node/history",
@@ -44,7 +44,7 @@ var kinds = map[string][]string{
 	// The kill switch checks its own role, once it has been given an owner.
 	acting: {"post ~/objects/{type}/{id}/annotations",
 		"post ~/requests", "post ~/requests/{id}/approve", "post ~/requests/{id}/reject", "post ~/requests/{id}/settle", "put ~/controls/suspension"},
-	writing: {"post ~/load", "put ~/data", "post ~/data", "delete ~/data", "put ~/data/{path}", "post ~/data/{path}", "delete ~/data/{path}",
+	writing: {"post ~/load", "post ~/revert", "post ~/patch", "put ~/data", "post ~/data", "delete ~/data", "put ~/data/{path}", "post ~/data/{path}", "delete ~/data/{path}",
 		"post ~/objects", "put ~/objects/{type}/{id}", "patch ~/objects/{type}/{id}", "delete ~/objects/{type}/{id}"},
 	manage: {"put ~", "patch ~", "delete ~", "put ~/ontology", "post ~/ontology/rollback",
 		"get ~/enclave", "put ~/enclave/bundle", "get ~/enclave/delta", "post ~/enclave/delta", "get ~/enclave/imports", "get ~/enclave/briefing",

@@ -30,6 +30,29 @@ func (s *server) state() string {
 	return s.expect(http.StatusOK, request{path: "/v1/datasets"}).body + s.expect(http.StatusOK, request{path: d + "/prefixes"}).body
 }
 
+// without returns a JSON object with its keys sorted and the named ones left out at every depth.
+func without(t *testing.T, body string, keys ...string) string {
+	t.Helper()
+	var drop func(map[string]any)
+	drop = func(object map[string]any) {
+		for _, key := range keys {
+			delete(object, key)
+		}
+		for _, value := range object {
+			if inner, ok := value.(map[string]any); ok {
+				drop(inner)
+			}
+		}
+	}
+	object := decode[map[string]any](t, body)
+	drop(object)
+	text, err := json.Marshal(object)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
 func TestEveryWriteCanBePreviewed(t *testing.T) {
 	const order = `PREFIX new: <urn:new:> <urn:id:n> a <urn:shop:Order> ; <urn:shop:region> "KR" ; <urn:shop:customer> <urn:id:c0> .`
 	const clearTotals = "DELETE WHERE { ?s <urn:shop:total> ?o }"
@@ -54,7 +77,7 @@ func TestEveryWriteCanBePreviewed(t *testing.T) {
 			equal(t, "the state after "+r.path, s.state(), before)
 			equal(t, "location", preview.Header.Get("Location"), "")
 			answer := s.do(r.as(token))
-			equal(t, r.method+" "+r.path, committed.ReplaceAllString(preview.body, ""), committed.ReplaceAllString(answer.body, ""))
+			equal(t, r.method+" "+r.path, without(t, committed.ReplaceAllString(preview.body, ""), "sample", "preview"), without(t, committed.ReplaceAllString(answer.body, "")))
 			if answer.StatusCode >= http.StatusBadRequest {
 				equal(t, "status", preview.StatusCode, answer.StatusCode)
 				continue
@@ -62,6 +85,7 @@ func TestEveryWriteCanBePreviewed(t *testing.T) {
 			equal(t, "status", preview.StatusCode, http.StatusOK)
 			contains(t, preview.body, `"changed":false`)
 			contains(t, preview.body, `"dryRun":true`)
+			contains(t, preview.body, `"sample":`)
 			equal(t, "the write changed something", s.state() != before, true)
 		}
 	}
@@ -111,7 +135,7 @@ func TestNoRouteThatChangesAnythingIgnoresASafeguard(t *testing.T) {
 		Paths map[string]map[string]json.RawMessage
 	}](t, s.expect(http.StatusOK, request{path: "/openapi.json"}).body).Paths
 	fill := strings.NewReplacer("{dataset}", "d", "{type}", "Wagon", "{id}", "wag-301", "{name}", "x", "{path}", "x")
-	conditional := regexp.MustCompile(`/(sparql|load|data|data/x|ontology|rollback|objects|wag-301)$`)
+	conditional := regexp.MustCompile(`/(sparql|load|data|data/x|ontology|rollback|revert|patch|objects|wag-301)$`)
 	for path, operations := range paths {
 		for method, operation := range operations {
 			if method == "get" {
