@@ -157,7 +157,8 @@ func (c *agentCommand) print(cmd *cobra.Command, result *agent.Result) error {
 	}
 	for _, r := range result.Requests {
 		if !r.DryRun {
-			fmt.Fprintf(&text, "Request %s: %s on %s, %s\n", r.ID, r.Action, r.Object.ID, r.State)
+			line := fmt.Sprintf("Request %s: %s on %s, %s (%s)", r.ID, r.Action, r.Object.ID, r.State, standingOf(&r))
+			fmt.Fprintln(&text, strings.TrimSuffix(line, " ()"))
 		}
 	}
 	return printf(cmd, "%s", printable(text.String()))
