@@ -44,12 +44,16 @@ func hostOf(tcpAddress string) string {
 // challenges returns the WWW-Authenticate of a request that lacks a valid token.
 func challenges(c *call) []string {
 	if c.Path() == routes.MCP.Path {
-		return []string{`Bearer realm="ontic", resource_metadata="` + c.origin() + routes.MetadataPath + c.Request().URL.EscapedPath() + `"`}
+		return []string{oauthChallenge(c)}
 	}
 	if !offersBasic(c.Request()) {
 		return []string{`Bearer realm="ontic"`}
 	}
-	// Jena reads the first challenge of each header, and sends no password if one of those is Bearer.
+	// Jena sends no password if a header begins with Bearer, and from version 5 cannot read one with two challenges.
+	// It mostly goes by the name of Java's own client.
+	if agent := c.Request().UserAgent(); strings.HasPrefix(agent, "ApacheJena") || strings.HasPrefix(agent, "Java-http-client") {
+		return []string{`Basic realm="ontic", charset="UTF-8"`}
+	}
 	return []string{`Basic realm="ontic", charset="UTF-8", Bearer realm="ontic"`}
 }
 
