@@ -36,7 +36,7 @@ var kinds = map[string][]string{
 	open:    {"delete /v1/session", "get /healthz", "get /readyz", "get /openapi.json", "get /.well-known/oauth-protected-resource", "get /.well-known/oauth-protected-resource~/mcp"},
 	listing: {"get /v1/datasets", "get /v1/session", "post /v1/session"},
 	current: {"get ~/sparql", "post ~/sparql", "post ~/gizmo", "post ~/graphql", "get ~/data", "get ~/data/{path}",
-		"get ~/objects", "get ~/objects/{type}", "get ~/objects/{type}/{id}", "get ~/objects/{type}/{id}/links/{link}", "get ~/aggregates/{type}", "get ~/resolve/{type}", "get ~/node",
+		"get ~/objects", "get ~/objects/{type}", "get ~/objects/{type}/{id}", "get ~/objects/{type}/{id}/links/{link}", "get ~/aggregates/{type}", "get ~/resolve/{type}", "get ~/node", "get ~/context",
 		"post ~/search/{type}", "post ~/objects/{type}/{id}/links/{link}", "post ~/aggregates/{type}"},
 	reading: {"get ~", "post ~/validate", "get ~/violations", "get ~/ontology", "get ~/ontology/diff", "get ~/commits", "get ~/diff", "get ~/changes",
 		"get ~/objects/{type}/{id}/annotations", "get ~/tools", "post ~/tools/{name}", "post ~/mcp", "get ~/requests", "get ~/requests/{id}", "get ~/controls",
@@ -45,7 +45,7 @@ var kinds = map[string][]string{
 	// The kill switch checks its own role, once it has been given an owner.
 	acting: {"post ~/objects/{type}/{id}/annotations", "post ~/actions/{action}",
 		"post ~/requests", "post ~/requests/{id}/approve", "post ~/requests/{id}/reject", "post ~/requests/{id}/settle", "put ~/controls/suspension"},
-	writing: {"post ~/load", "put ~/data", "post ~/data", "delete ~/data", "put ~/data/{path}", "post ~/data/{path}", "delete ~/data/{path}",
+	writing: {"post ~/load", "post ~/revert", "post ~/patch", "put ~/data", "post ~/data", "delete ~/data", "put ~/data/{path}", "post ~/data/{path}", "delete ~/data/{path}",
 		"post ~/objects", "put ~/objects/{type}/{id}", "patch ~/objects/{type}/{id}", "delete ~/objects/{type}/{id}"},
 	manage: {"put ~", "patch ~", "delete ~", "put ~/ontology", "post ~/ontology/rollback",
 		"get ~/enclave", "put ~/enclave/bundle", "get ~/enclave/delta", "post ~/enclave/delta", "get ~/enclave/imports", "get ~/enclave/briefing",
@@ -167,6 +167,8 @@ func TestTokenLifeCycle(t *testing.T) {
 	s.fails(http.StatusUnauthorized, fault.Unauthenticated, query("ASK {}").as(token.Secret))
 	challenge := s.do(query("ASK {}").as(anonymous)).Header.Values("WWW-Authenticate")
 	equal(t, "the challenges", strings.Join(challenge, "\n"), `Basic realm="ontic", charset="UTF-8", Bearer realm="ontic"`)
+	challenge = s.do(query("ASK {}").as(anonymous).header("User-Agent", "Java-http-client/17")).Header.Values("WWW-Authenticate")
+	equal(t, "the challenge for Jena", strings.Join(challenge, "\n"), `Basic realm="ontic", charset="UTF-8"`)
 }
 
 func TestOnlyAnAdminsLoadCreatesADataset(t *testing.T) {

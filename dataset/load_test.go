@@ -236,7 +236,7 @@ func prepare(t *testing.T, d *Dataset, l Load) *raftstore.PreparedLoad {
 	stage := d.replica.Shard.NewStage(t.Context())
 	t.Cleanup(stage.Close)
 	quads := graph.NewLoad(stage)
-	must(t, fill(t.Context(), quads, l, math.MaxInt))
+	must(t, d.fill(t.Context(), quads, l, math.MaxInt))
 	prepared, err := stage.Prepare(quads)
 	must(t, err)
 	t.Cleanup(prepared.Close)
@@ -302,7 +302,7 @@ func TestADryRunAnswersAsTheLoadWould(t *testing.T) {
 		apply(t, d, personShapes)
 		latest := update(t, d, `INSERT DATA { :a :p 1 }`).Commit
 		preview, err = d.Load(t.Context(), l)
-		if want := (Result{Commit: latest, Added: size + 1, Removed: 1, DryRun: true}); err != nil || preview != want {
+		if want := (Result{Commit: latest, Added: size + 1, Removed: 1, DryRun: true, Sample: preview.Sample}); err != nil || preview != want || len(want.Sample.Removed) != 1 {
 			t.Fatalf("got %+v, %v; want %+v", preview, err, want)
 		}
 		refused := loadOf(padding, trig(`:b a :Person .`))
