@@ -24,7 +24,7 @@ func (c *Changes) Counts() (additions, removals int) {
 	}
 	sum := sumOf(c.layers, false)
 	additions, removals = sum.total(added), sum.total(removed)
-	if len(c.layers) < 2 {
+	if len(c.layers) < 2 || removals == 0 {
 		return additions, removals
 	}
 	// A load's second layer is small, and some of its entries cancel those of the first.

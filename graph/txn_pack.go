@@ -60,10 +60,19 @@ func (t *Txn) pack(all bool) {
 
 // packedChanges returns the net effect of a transaction that has packed some of it.
 func (t *Txn) packedChanges() *Changes {
-	if t.packed > 1 || t.view.delta.size() > 0 {
+	if t.view.delta.size() > 0 {
+		t.pack(false)
+	}
+	own := func() []signedLayer { return t.view.layers[len(t.view.layers)-t.packed:] }
+	// Without removals, no layer cancels a quad of another.
+	if t.packed > 1 && slices.ContainsFunc(own(), func(l signedLayer) bool { return l.count(removed) > 0 }) {
 		t.pack(true)
 	}
-	return &Changes{layers: []*layer{t.view.layers[len(t.view.layers)-1].layer}}
+	changes := new(Changes)
+	for _, l := range own() {
+		changes.layers = append(changes.layers, l.layer)
+	}
+	return changes
 }
 
 func mustBuild(err error) {

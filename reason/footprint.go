@@ -10,16 +10,62 @@ import (
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
-// A footprint is what a rule reads and writes, by predicate. The zero Term is any predicate.
+// A footprint is what a SHACL rule reads and writes.
 type footprint struct {
-	// reads is true for a predicate that is read negatively: one more triple with it can take away
-	// something that the rule inferred.
-	reads  map[rdf.Term]bool
-	writes []rdf.Term
+	// reads is true for what is read negatively: one more such triple can take away something that the rule
+	// inferred.
+	reads  map[signature]bool
+	writes []signature
 	// volatile is set if the rule can give another answer each time.
 	volatile bool
 
 	shapesSeen map[polarShape]bool
+}
+
+// A signature is the triples with a predicate and, if that is rdf:type, a class. The zero Term is any.
+type signature struct{ predicate, class rdf.Term }
+
+func signatureOf(predicate, object rdf.Term) signature {
+	if predicate != vocab.RDFType || object.IsBlank() {
+		return signature{predicate: predicate}
+	}
+	return signature{predicate, object}
+}
+
+// negates reports whether the triples of a predicate are read negatively.
+func (f *footprint) negates(predicate rdf.Term) bool {
+	for read, negative := range f.reads {
+		if negative && (read.predicate == predicate || read.predicate.IsZero() || predicate.IsZero()) {
+			return true
+		}
+	}
+	return false
+}
+
+// footprintOfGoals takes the rules that one SHACL rule has compiled to.
+func footprintOfGoals(rules []*rule) *footprint {
+	f := &footprint{reads: map[signature]bool{}}
+	for _, r := range rules {
+		f.addGoals(r, r.body, false)
+		for _, head := range r.heads {
+			f.writes = append(f.writes, signatureOf(r.constants[head[1]], r.constants[head[2]]))
+		}
+	}
+	return f
+}
+
+func (f *footprint) addGoals(r *rule, goals []*goal, negative bool) {
+	for i, g := range goals {
+		f.addGoals(r, g.inner, true)
+		if !g.readsTriples() {
+			continue
+		}
+		object := r.constants[g.atom[2]]
+		if i+1 < len(goals) && goals[i+1].kind == reachGoal && goals[i+1].atom[0] == g.atom[2] && r.constants[goals[i+1].atom[1]] == vocab.RDFSSubClassOf {
+			object = r.constants[goals[i+1].atom[2]]
+		}
+		f.addRead(signatureOf(r.constants[g.atom[1]], object), negative)
+	}
 }
 
 // A polarShape is a shape with whether conformance to it is read negatively.
@@ -28,32 +74,34 @@ type polarShape struct {
 	negative bool
 }
 
-func footprintOf(r *rule) *footprint {
-	f := &footprint{reads: map[rdf.Term]bool{}, shapesSeen: map[polarShape]bool{}}
-	f.addTargets(r.shape.Shape)
-	for _, condition := range r.Conditions {
+func footprintOfSource(shape *shapes.Shape, source *shapes.Rule) *footprint {
+	f := &footprint{reads: map[signature]bool{}, shapesSeen: map[polarShape]bool{}}
+	f.addTargets(shape)
+	for _, condition := range source.Conditions {
 		f.addShape(polarShape{condition, false})
 	}
-	if r.where == nil {
-		for _, e := range r.Triple {
-			f.addExpression(e)
+	if source.Construct == nil {
+		for _, e := range source.Triple {
+			f.addExpression(e, false)
 		}
-		f.writes = []rdf.Term{r.Triple[1].Term}
-	} else {
-		f.addPattern(r.Construct.Parsed.Pattern, false)
-		for _, t := range r.Construct.Parsed.Template {
-			f.writes = append(f.writes, t.P.Term)
-		}
+		f.writes = []signature{signatureOf(source.Triple[1].Term, source.Triple[2].Term)}
+		return f
+	}
+	f.addPattern(source.Construct.Parsed.Pattern, false)
+	for _, t := range source.Construct.Parsed.Template {
+		f.writes = append(f.writes, signatureOf(t.P.Term, t.O.Term))
 	}
 	return f
 }
 
+func (f *footprint) addRead(read signature, negative bool) { f.reads[read] = f.reads[read] || negative }
+
 func (f *footprint) reader(negative bool) func(rdf.Term) {
-	return func(predicate rdf.Term) { f.reads[predicate] = f.reads[predicate] || negative }
+	return func(predicate rdf.Term) { f.addRead(signature{predicate: predicate}, negative) }
 }
 
-func (f *footprint) addClassTest(negative bool) {
-	f.reader(negative)(vocab.RDFType)
+func (f *footprint) addClassTest(class rdf.Term, negative bool) {
+	f.addRead(signatureOf(vocab.RDFType, class), negative)
 	f.reader(negative)(vocab.RDFSSubClassOf)
 }
 
@@ -61,7 +109,7 @@ func (f *footprint) addTargets(s *shapes.Shape) {
 	for _, t := range s.Targets {
 		switch t.Kind {
 		case shapes.TargetClass:
-			f.addClassTest(false)
+			f.addClassTest(t.Term, false)
 		case shapes.TargetSubjectsOf, shapes.TargetObjectsOf:
 			f.reader(false)(t.Term)
 		case shapes.TargetSPARQL:
@@ -71,15 +119,15 @@ func (f *footprint) addTargets(s *shapes.Shape) {
 	}
 }
 
-func (f *footprint) addExpression(e *shapes.Expression) {
+func (f *footprint) addExpression(e *shapes.Expression, negative bool) {
 	if e.Path != nil {
-		shacl.EachPathPredicate(shacl.SPARQLPath(e.Path), f.reader(false))
+		shacl.EachPathPredicate(shacl.SPARQLPath(e.Path), f.reader(negative))
 	}
 	if e.Shape != nil {
-		f.addShape(polarShape{e.Shape, false})
+		f.addShape(polarShape{e.Shape, negative})
 	}
 	for _, operand := range e.Operands {
-		f.addExpression(operand)
+		f.addExpression(operand, negative)
 	}
 }
 
@@ -97,7 +145,7 @@ func (f *footprint) addShape(s polarShape) {
 		}
 		switch k.Kind {
 		case shapes.Class:
-			f.addClassTest(s.negative)
+			f.addClassTest(k.Parameter, s.negative)
 		case shapes.Equals, shapes.Disjoint, shapes.LessThan, shapes.LessThanOrEquals:
 			f.reader(true)(k.Parameter)
 		case shapes.Closed:
@@ -116,15 +164,19 @@ func (f *footprint) addShape(s polarShape) {
 }
 
 func (f *footprint) addPattern(p algebra.Pattern, negative bool) {
-	shacl.EachOwnPredicate(p, f.reader(negative))
 	negativeFrom := 0 // the first input that is read negatively
 	switch p := p.(type) {
+	case *algebra.BGP:
+		for _, t := range p.Triples {
+			f.addRead(signatureOf(t.P.Term, t.O.Term), negative)
+		}
 	case *algebra.Slice, *algebra.Group:
 	case *algebra.Graph:
 		f.reader(true)(rdf.Term{})
 	case *algebra.LeftJoin, *algebra.Minus:
 		negativeFrom = 1
 	case *algebra.PathPattern:
+		shacl.EachPathPredicate(p.Path, f.reader(negative))
 		if shacl.MatchesEveryNode(p) {
 			f.reader(negative)(rdf.Term{})
 		}

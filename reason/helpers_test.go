@@ -31,7 +31,7 @@ func reasoner(t testing.TB, turtle string, rdfs bool) *Reasoner {
 }
 
 func inferredTriples(r *Reasoner, data *graph.Snapshot) []string {
-	name := r.schedule().program.Name
+	name := r.program().model.Prefixes.Format
 	var triples []string
 	for id := range data.All() {
 		if q := data.Decode(id); q.G.Value() == Graph {

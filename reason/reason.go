@@ -1,14 +1,17 @@
-// Package reason keeps the triples that follow from a dataset, by RDFS and by SHACL rules, in the
-// graph named [Graph]. A [Reasoner] infers them from scratch, or maintains them through a change.
+// Package reason keeps the triples that follow from a dataset, by RDFS, OWL 2 RL and SHACL rules, in the
+// graph named [Graph]. A [Reasoner] infers them from scratch, maintains them through a change, and explains them.
 //
-// The footprint of each rule is the predicates that it reads and writes (footprint.go). From these
-// the rules are stratified (strata.go) and put into stages (schedule.go). Inference from scratch
-// applies the stages until nothing new follows (infer.go). Maintenance deletes and rederives, stage
-// by stage (maintain.go), and falls back on inference from scratch if the rules have no strata or
-// the change affects most of the graph.
+// All three kinds compile to one form of rule, whose body is a list of goals (rule.go). RDFS and OWL are tables
+// of such rules (axioms.go, lists.go). SHACL rules are translated (translate.go), or else stay opaque and are
+// evaluated for each focus node (opaque.go). Rules that negate are put in strata (strata.go).
 //
-// Targets, conditions and queries are evaluated by the code that validation uses, which also finds
-// the focus nodes that a changed triple can affect.
+// A solver joins goals on IDs (solver.go). It finds the rules that a triple can take part in as triggers, which
+// are specialised to the axioms when they are first needed (entry.go, trigger.go). Inference is semi-naive, in
+// rounds on all cores (infer.go, worker.go), with methods of their own for transitivity and for owl:sameAs
+// (closure.go, equality.go).
+//
+// A prover searches backward from a triple (prover.go). Maintenance uses it to delete only what has lost every proof
+// (maintain.go), and so do explanations (explain.go) and read policies (entailment.go).
 package reason
 
 import (
@@ -28,21 +31,31 @@ const Graph = "urn:ontic:inferred"
 // Reasoner applies the rules of one model. It is safe for concurrent use, and worth keeping: it
 // compiles the rules once, when they are first needed.
 type Reasoner struct {
-	infers   bool
-	schedule func() *schedule
+	infers  bool
+	program func() *program
 }
 
 // New returns the reasoner of a model. The model's options say which kinds of inference are on.
-func New(model *shapes.Model) *Reasoner {
+func New(model *shapes.Model) *Reasoner { return newReasoner(model, defaultTuning()) }
+
+func newReasoner(model *shapes.Model, choices tuning) *Reasoner {
 	hasRules := func(s *shapes.Shape) bool { return len(s.Rules) > 0 }
-	if !model.RDFS && !slices.ContainsFunc(model.Shapes, hasRules) {
-		return &Reasoner{schedule: func() *schedule { return new(schedule) }}
+	return &Reasoner{
+		infers:  model.RDFS || model.OWL || slices.ContainsFunc(model.Shapes, hasRules),
+		program: sync.OnceValue(func() *program { return newProgram(model, choices) }),
 	}
-	return &Reasoner{infers: true, schedule: sync.OnceValue(func() *schedule { return newSchedule(shacl.NewProgram(model)) })}
 }
 
-// Infers reports whether the model has rules or RDFS inference.
+// Infers reports whether the model has rules, RDFS or OWL on.
 func (r *Reasoner) Infers() bool { return r.infers }
+
+// Closure returns a snapshot with Graph made right from scratch. It is in memory, and is not for a store.
+func (r *Reasoner) Closure(ctx context.Context, data *graph.Snapshot) (*graph.Snapshot, error) {
+	// A tracked transaction is never committed, so it can keep its quads compressed.
+	txn := data.Tracked(new(graph.Tracker)).Begin()
+	err := r.InferAll(ctx, txn)
+	return txn.Snapshot(), err
+}
 
 // InferAll makes Graph right from scratch. After an error, drop the transaction.
 func (r *Reasoner) InferAll(ctx context.Context, txn *graph.Txn) error {
@@ -63,16 +76,5 @@ func (r *Reasoner) Trace(ctx context.Context, txn *graph.Txn, before *graph.Snap
 	}
 	in := r.newInference(ctx, txn)
 	in.trace = trace
-	triples := slices.Collect(changed)
-	if before.Size() == 0 || slices.ContainsFunc(triples, in.mentionsRuleBlank) {
-		return in.recompute()
-	}
-	if in.stratified {
-		return in.maintain(before, triples)
-	}
-	concerned, err := in.concerns(before, triples)
-	if err != nil || !concerned {
-		return err
-	}
-	return in.recompute()
+	return in.update(before, changed)
 }

@@ -120,7 +120,7 @@ func TestEndlessRulesAreRefused(t *testing.T) {
 
 func TestALongDerivationIsNotEndless(t *testing.T) {
 	r := reasoner(t, `[] sh:targetClass :C ; sh:rule [ sh:subject [ sh:path :next ] ; sh:predicate rdf:type ; sh:object :C ] .`, false)
-	const length = 3 * maxNewTermRounds
+	const length = 3000
 	if got := len(inferredTriples(r, inferAll(t, r, shacltest.Edit(t, shacltest.Chain(length), "", ":n0 a :C .").Snapshot()))); got != length {
 		t.Errorf("inferred %d triples, want %d", got, length)
 	}

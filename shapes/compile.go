@@ -62,6 +62,9 @@ func (c *compiler) indexDeclarations() {
 		if t.O.IsBlank() || t.P == vocab.SHProperty {
 			c.referrers[t.O] = append(c.referrers[t.O], t)
 		}
+		if isAxiom(t) {
+			c.model.Axioms = append(c.model.Axioms, t)
+		}
 		if t.P == vocab.RDFSSubClassOf && t.S.IsIRI() && t.O.IsIRI() {
 			c.model.Superclasses[t.S] = append(c.model.Superclasses[t.S], t.O)
 		}

@@ -20,6 +20,8 @@ type Options struct {
 	Rules bool
 	// RDFS turns on inference from subclasses, subproperties, domains and ranges.
 	RDFS bool
+	// OWL turns on inference by OWL 2 RL, and its checks of consistency.
+	OWL bool
 }
 
 // Model is a compiled shapes graph.
@@ -30,6 +32,8 @@ type Model struct {
 	Triples []rdf.Quad
 	// Superclasses is the rdfs:subClassOf relation between the IRIs of the shapes graph.
 	Superclasses map[rdf.Term][]rdf.Term
+	// Axioms are the triples of the shapes graph that RDFS or OWL gives a meaning, and those of its lists.
+	Axioms []rdf.Quad
 	// Warnings name what the shapes graph says to no effect, and the imports that it lacks.
 	Warnings []string
 	// Unchecked names what the shapes ask for that cannot be checked. Unless it is empty, no data can

@@ -19,9 +19,6 @@ type Constant int32
 const (
 	RDFType Constant = iota
 	SubClassOf
-	SubPropertyOf
-	RDFSDomain
-	RDFSRange
 )
 
 // A Program is a model in the form that a Checker runs. Compile its queries and expressions before
@@ -72,7 +69,7 @@ type constraint struct {
 func NewProgram(model *shapes.Model) *Program {
 	p := &Program{Model: model, numbers: map[rdf.Term]Constant{}, LeastBudget: 4096}
 	p.checkers.New = func() any { return newChecker(p) }
-	for _, term := range []rdf.Term{vocab.RDFType, vocab.RDFSSubClassOf, vocab.RDFSSubPropertyOf, vocab.RDFSDomain, vocab.RDFSRange} {
+	for _, term := range []rdf.Term{vocab.RDFType, vocab.RDFSSubClassOf} {
 		p.Constant(term)
 	}
 	for _, source := range model.Shapes {

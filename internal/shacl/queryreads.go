@@ -184,13 +184,13 @@ func (q queryReads) anywhere() nfa.State { return q.Step(q.origin, nfa.Jump, rdf
 // eachPredicate visits the predicates that a pattern reads, with the zero Term for any.
 func eachPredicate(p algebra.Pattern, visit func(rdf.Term)) {
 	algebra.Walk(p, func(p algebra.Pattern) bool {
-		EachOwnPredicate(p, visit)
+		eachOwnPredicate(p, visit)
 		return true
 	})
 }
 
-// EachOwnPredicate visits the predicates that a pattern itself reads, and not those of its inputs.
-func EachOwnPredicate(p algebra.Pattern, visit func(rdf.Term)) {
+// eachOwnPredicate visits the predicates that a pattern itself reads, and not those of its inputs.
+func eachOwnPredicate(p algebra.Pattern, visit func(rdf.Term)) {
 	switch p := p.(type) {
 	case *algebra.BGP:
 		for _, t := range p.Triples {

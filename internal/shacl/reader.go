@@ -2,7 +2,6 @@ package shacl
 
 import (
 	"context"
-	"iter"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/nfa"
@@ -243,16 +242,4 @@ func (r *reader) appendInstances(instances []graph.ID, class graph.ID) []graph.I
 		r.Release(mark)
 	}
 	return instances
-}
-
-// Matching yields the triples of the data graph that match a pattern, in which None is a wildcard.
-func (r *reader) Matching(s, p, o graph.ID) iter.Seq[graph.Quad] {
-	r.note(s, p, o)
-	return r.data.Match(graph.Quad{S: s, P: p, O: o, G: graph.UnionGraph})
-}
-
-// Has reports whether Matching would yield anything.
-func (r *reader) Has(s, p, o graph.ID) bool {
-	r.noteExistence(s, p, o)
-	return r.data.Has(graph.Quad{S: s, P: p, O: o, G: graph.UnionGraph})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/onticdb/ontic/internal/nfa"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/shapes"
+	"github.com/onticdb/ontic/sparql/algebra"
 )
 
 // A ReadAutomaton describes every read that the checks of some shapes can make, by the route from
@@ -167,17 +168,61 @@ func (a *ReadAutomaton) addExpression(root nfa.State, e *Expression) nfa.State {
 // AddConstruct adds what a SPARQL rule reads from a focus node in root, and where it writes.
 func (a *ReadAutomaton) AddConstruct(root nfa.State, q *shapes.Query) {
 	known := a.addQuery(root, q, map[string]nfa.State{shapes.This: root})
+	// A new blank node is found from a triple that is inferred together with it, and has a known node.
+	blanks := map[rdf.Term]nfa.State{}
+	stateOf := func(n algebra.Node) (at nfa.State, found bool) {
+		if known.has(n) {
+			return known[n.Var], true
+		}
+		at, found = blanks[n.Term]
+		return at, found
+	}
+	this, _ := q.Parsed.Vars.Lookup(shapes.This)
+	subjects := certainSubjects(q.Parsed.Pattern)
+	isResource := func(n algebra.Node) bool {
+		return !n.IsVar() || subjects.Has(n.Var) || n.Var == this && a.roots[root].hasOnlyResources()
+	}
+	for range q.Parsed.Template {
+		for _, t := range q.Parsed.Template {
+			_, done := blanks[t.O.Term]
+			if from, found := stateOf(t.S); found && !done && t.O.Term.IsBlank() && t.P.IsTerm() && isResource(t.S) {
+				blanks[t.O.Term] = a.Step(from, nfa.Forward, t.P.Term)
+			}
+		}
+	}
 	for _, t := range q.Parsed.Template {
-		switch {
-		case known.has(t.S):
-			a.writes.add(known[t.S.Var], nfa.Forward, t.P.Term)
-		case known.has(t.O):
-			a.writes.add(known[t.O.Var], nfa.Backward, t.P.Term)
-		case t.S.Term.IsBlank() || t.O.Term.IsBlank():
-			// Only the focus node that made the blank node gives this triple, and the rules are
-			// applied again to every focus node whose triples were retracted.
-		default:
+		if at, found := stateOf(t.S); found {
+			a.writes.add(at, nfa.Forward, t.P.Term)
+		} else if at, found := stateOf(t.O); found {
+			a.writes.add(at, nfa.Backward, t.P.Term)
+		} else {
 			a.writes.add(a.Step(root, nfa.Jump, rdf.Term{}), nfa.Forward, t.P.Term)
 		}
 	}
+}
+
+// certainSubjects returns some of the variables that every solution has as the subject of a triple.
+func certainSubjects(p algebra.Pattern) (subjects algebra.VarSet) {
+	switch p := p.(type) {
+	case *algebra.BGP:
+		for _, t := range p.Triples {
+			if t.S.IsVar() {
+				subjects.Add(t.S.Var)
+			}
+		}
+	case *algebra.Join:
+		for _, input := range p.Inputs {
+			subjects.AddAll(certainSubjects(input))
+		}
+	case *algebra.Filter, *algebra.Extend, *algebra.LeftJoin, *algebra.Minus:
+		return certainSubjects(algebra.Inputs(p)[0])
+	}
+	return subjects
+}
+
+// hasOnlyResources reports whether no focus node of the shape can be a literal.
+func (s *Shape) hasOnlyResources() bool {
+	return !slices.ContainsFunc(s.Targets, func(t shapes.Target) bool {
+		return t.Kind != shapes.TargetClass && t.Kind != shapes.TargetSubjectsOf && !t.Term.IsIRI() || t.Kind == shapes.TargetObjectsOf
+	})
 }

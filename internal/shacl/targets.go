@@ -1,7 +1,6 @@
 package shacl
 
 import (
-	"maps"
 	"slices"
 	"sync"
 
@@ -9,7 +8,6 @@ import (
 	"github.com/onticdb/ontic/internal/nfa"
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/rdf"
-	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/shapes"
 )
 
@@ -125,20 +123,4 @@ func (c *Checker) matchesTarget(s *Shape, t target, node graph.ID) bool {
 	default:
 		return false
 	}
-}
-
-// ReadsOnlyAtFocus reports whether every triple that is read with a predicate has the focus node as
-// its subject.
-func (set *RootSet) ReadsOnlyAtFocus(predicate rdf.Term) bool {
-	a := set.automaton()
-	if a.reads[1][predicate] != nil || a.reads[1][rdf.Term{}] != nil || predicate == vocab.RDFSSubClassOf {
-		return false
-	}
-	places := []*stateSet{a.reads[0][predicate], a.reads[0][rdf.Term{}]}
-	if predicate == vocab.RDFType {
-		places = slices.AppendSeq(places, maps.Values(a.classTests))
-	}
-	return !slices.ContainsFunc(places, func(f *stateSet) bool {
-		return f != nil && len(a.closed(f).steps)+len(f.everyTarget) > 0
-	})
 }

@@ -81,19 +81,6 @@ func (r *reader) noteStep(node, predicate graph.ID, direction nfa.Move) {
 	}
 }
 
-// noteExistence is note for the question whether anything matches. One match settles that, so the
-// answer does not depend on the others.
-func (r *reader) noteExistence(s, p, o graph.ID) {
-	if r.Eval.trace == nil {
-		return
-	}
-	for q := range r.data.Match(graph.Quad{S: s, P: p, O: o, G: graph.UnionGraph}) {
-		s, p, o = q.S, q.P, q.O
-		break
-	}
-	r.note(s, p, o)
-}
-
 func (r *reader) tracedTerm(id graph.ID) rdf.Term {
 	if id == graph.None {
 		return rdf.Term{}

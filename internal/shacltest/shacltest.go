@@ -86,8 +86,15 @@ func Chain(length int) *graph.Snapshot {
 // Compile compiles shapes with their rules on.
 func Compile(t testing.TB, turtle string, rdfs bool) *shapes.Model {
 	t.Helper()
-	quads, prefixes := Parse(t, turtle)
-	model, err := shapes.Compile(quads, shapes.Options{Prefixes: prefixes, Rules: true, RDFS: rdfs})
+	return CompileWith(t, turtle, shapes.Options{Rules: true, RDFS: rdfs})
+}
+
+// CompileWith compiles shapes with some options.
+func CompileWith(t testing.TB, turtle string, options shapes.Options) *shapes.Model {
+	t.Helper()
+	var quads []rdf.Quad
+	quads, options.Prefixes = Parse(t, turtle)
+	model, err := shapes.Compile(quads, options)
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, turtle)
 	}

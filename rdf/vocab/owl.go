@@ -7,10 +7,15 @@ const OWL = "http://www.w3.org/2002/07/owl#"
 
 // The terms of OWL that Ontic names.
 var (
-	OWLClass            = rdf.IRI(OWL + "Class")
-	OWLOntology         = rdf.IRI(OWL + "Ontology")
-	OWLObjectProperty   = rdf.IRI(OWL + "ObjectProperty")
-	OWLDatatypeProperty = rdf.IRI(OWL + "DatatypeProperty")
-	OWLImports          = rdf.IRI(OWL + "imports")
-	OWLVersionIRI       = rdf.IRI(OWL + "versionIRI")
+	OWLClass              = rdf.IRI(OWL + "Class")
+	OWLOntology           = rdf.IRI(OWL + "Ontology")
+	OWLObjectProperty     = rdf.IRI(OWL + "ObjectProperty")
+	OWLDatatypeProperty   = rdf.IRI(OWL + "DatatypeProperty")
+	OWLImports            = rdf.IRI(OWL + "imports")
+	OWLSameAs             = rdf.IRI(OWL + "sameAs")
+	OWLInverseOf          = rdf.IRI(OWL + "inverseOf")
+	OWLIntersectionOf     = rdf.IRI(OWL + "intersectionOf")
+	OWLPropertyChainAxiom = rdf.IRI(OWL + "propertyChainAxiom")
+	OWLHasKey             = rdf.IRI(OWL + "hasKey")
+	OWLVersionIRI         = rdf.IRI(OWL + "versionIRI")
 )
