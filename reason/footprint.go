@@ -87,7 +87,7 @@ func footprintOfSource(shape *shapes.Shape, source *shapes.Rule) *footprint {
 		f.writes = []signature{signatureOf(source.Triple[1].Term, source.Triple[2].Term)}
 		return f
 	}
-	f.addPattern(source.Construct.Parsed.Pattern, false)
+	f.addQuery(source.Construct, false)
 	for _, t := range source.Construct.Parsed.Template {
 		f.writes = append(f.writes, signatureOf(t.P.Term, t.O.Term))
 	}
@@ -113,7 +113,7 @@ func (f *footprint) addTargets(s *shapes.Shape) {
 		case shapes.TargetSubjectsOf, shapes.TargetObjectsOf:
 			f.reader(false)(t.Term)
 		case shapes.TargetSPARQL:
-			f.addPattern(t.Query.Parsed.Pattern, false)
+			f.addQuery(t.Query, false)
 		case shapes.TargetNode:
 		}
 	}
@@ -126,8 +126,36 @@ func (f *footprint) addExpression(e *shapes.Expression, negative bool) {
 	if e.Shape != nil {
 		f.addShape(polarShape{e.Shape, negative})
 	}
-	for _, operand := range e.Operands {
-		f.addExpression(operand, negative)
+	if e.Query != nil {
+		f.addQuery(e.Query, negative || e.Query.Parsed.Form == algebra.Ask)
+	}
+	for i, operand := range e.Operands {
+		f.addExpression(operand, negative || !growsWith(e, i))
+	}
+}
+
+// growsWith reports whether an expression keeps all its nodes when an operand gains one.
+func growsWith(e *shapes.Expression, operand int) bool {
+	switch e.Kind {
+	case shapes.PathExpression, shapes.FilterExpression, shapes.UnionExpression, shapes.IntersectionExpression, shapes.DistinctExpression,
+		shapes.QueryExpression:
+		return true
+	case shapes.MinusExpression, shapes.OrderByExpression:
+		return operand == 0
+	case shapes.IfExpression:
+		return operand > 0
+	case shapes.FunctionExpression:
+		return !e.TakesEmpty
+	default:
+		return false
+	}
+}
+
+// addQuery takes all that functions read for negative, since one more triple can change their value.
+func (f *footprint) addQuery(q *shapes.Query, negative bool) {
+	f.volatile = f.volatile || shacl.IsVolatile(q)
+	for i, called := range shacl.Called(q) {
+		f.addPattern(called.Parsed.Pattern, negative || i > 0)
 	}
 }
 
@@ -151,7 +179,9 @@ func (f *footprint) addShape(s polarShape) {
 		case shapes.Closed:
 			f.reader(true)(rdf.Term{})
 		case shapes.SPARQL:
-			f.addPattern(k.Query.Parsed.Pattern, true)
+			f.addQuery(k.Query, true)
+		case shapes.Satisfies:
+			f.addExpression(k.Expression, true)
 		default:
 		}
 		for _, referred := range k.Shapes {
@@ -199,7 +229,6 @@ func (f *footprint) addCondition(e algebra.Expr, negative bool) {
 	case *algebra.Exists:
 		f.addPattern(e.Pattern, negative || e.Not)
 	case *algebra.Call:
-		f.volatile = f.volatile || e.Func.IsVolatile() || e.Func == algebra.FuncNow
 		for _, argument := range e.Args {
 			f.addCondition(argument, negative || e.Func != algebra.FuncAnd && e.Func != algebra.FuncOr)
 		}

@@ -31,8 +31,8 @@ const Graph = "urn:ontic:inferred"
 // Reasoner applies the rules of one model. It is safe for concurrent use, and worth keeping: it
 // compiles the rules once, when they are first needed.
 type Reasoner struct {
-	infers  bool
-	program func() *program
+	infers, owl bool
+	program     func() *program
 }
 
 // New returns the reasoner of a model. The model's options say which kinds of inference are on.
@@ -42,6 +42,7 @@ func newReasoner(model *shapes.Model, choices tuning) *Reasoner {
 	hasRules := func(s *shapes.Shape) bool { return len(s.Rules) > 0 }
 	return &Reasoner{
 		infers:  model.RDFS || model.OWL || slices.ContainsFunc(model.Shapes, hasRules),
+		owl:     model.OWL,
 		program: sync.OnceValue(func() *program { return newProgram(model, choices) }),
 	}
 }

@@ -22,6 +22,9 @@ type queryTranslator struct {
 
 func (t *translator) translatorOf(query *shapes.Query) *queryTranslator {
 	q := &queryTranslator{translator: t, query: query.Parsed, slots: map[algebra.Var]slot{}}
+	if len(query.Calls) > 0 { // A function may read the data.
+		t.fail()
+	}
 	for _, argument := range query.Arguments {
 		if v, used := q.query.Vars.Lookup(argument.Name); used && argument.Value.IsZero() {
 			t.fail()

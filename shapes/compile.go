@@ -22,7 +22,7 @@ func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 	options.Prefixes = prefixes
 	c := &compiler{
 		shapesGraph: newShapesGraph(quads),
-		model:       &Model{Options: options, Superclasses: map[rdf.Term][]rdf.Term{}},
+		model:       &Model{Options: options, Superclasses: map[rdf.Term][]rdf.Term{}, Functions: map[rdf.Term]*Function{}},
 		shapes:      map[rdf.Term]*Shape{},
 		referrers:   map[rdf.Term][]rdf.Quad{},
 		components:  map[rdf.Term][]*component{},
@@ -31,7 +31,9 @@ func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 		parameters:  coreParameters(),
 	}
 	c.indexDeclarations()
-	for _, step := range []func() error{c.checkEntailment, c.compileShapes, c.checkVocabulary, c.findCycles} {
+	for _, step := range []func() error{
+		c.checkEntailment, c.compileShapes, c.checkVocabulary, c.findCycles, c.checkExpressionCycles, c.compileOtherFunctions, c.addConsistency,
+	} {
 		if err := step(); err != nil {
 			return nil, fault.New(fault.InvalidArguments, "%w", err)
 		}
@@ -114,6 +116,7 @@ func (c *compiler) fill(shape *Shape) error {
 	}
 	steps := []func(*Shape) error{
 		c.checkTerms, c.checkDefined, c.checkExtensions, c.fillPath, c.fillReporting, c.fillTargets, c.fillConstraints, c.fillRules,
+		c.addExpressions, c.checkValuesRun,
 	}
 	for _, step := range steps {
 		if err := step(shape); err != nil {
@@ -175,9 +178,11 @@ func (c *compiler) checkEntailment() error {
 			switch iri := regime.Value(); {
 			case iri == rulesEntailment && !c.model.Rules:
 				return fmt.Errorf("%s asks for sh:entailment sh:Rules: turn rules on", c.locate(node))
-			case iri == rdfsEntailment && !c.model.RDFS:
+			case iri == rdfsEntailment && !c.model.RDFS && !c.model.OWL:
 				return fmt.Errorf("%s asks for RDFS entailment: turn RDFS inference on", c.locate(node))
-			case iri != rulesEntailment && iri != rdfsEntailment && iri != simpleEntailment:
+			case iri == owlEntailment && !c.model.OWL:
+				return fmt.Errorf("%s asks for OWL entailment: turn OWL inference on", c.locate(node))
+			case iri != rulesEntailment && iri != rdfsEntailment && iri != owlEntailment && iri != simpleEntailment:
 				return fmt.Errorf("%s asks for sh:entailment %s, which is not implemented", c.locate(node), c.name(regime))
 			}
 		}
@@ -188,6 +193,7 @@ func (c *compiler) checkEntailment() error {
 const (
 	rulesEntailment  = vocab.SH + "Rules"
 	rdfsEntailment   = "http://www.w3.org/ns/entailment/RDFS"
+	owlEntailment    = "http://www.w3.org/ns/entailment/OWL-RDF-Based"
 	simpleEntailment = "http://www.w3.org/ns/entailment/Simple"
 )
 

@@ -34,6 +34,8 @@ type Model struct {
 	Superclasses map[rdf.Term][]rdf.Term
 	// Axioms are the triples of the shapes graph that RDFS or OWL gives a meaning, and those of its lists.
 	Axioms []rdf.Quad
+	// Functions has each sh:SPARQLFunction by its IRI.
+	Functions map[rdf.Term]*Function
 	// Warnings name what the shapes graph says to no effect, and the imports that it lacks.
 	Warnings []string
 	// Unchecked names what the shapes ask for that cannot be checked. Unless it is empty, no data can
@@ -79,6 +81,7 @@ func (s *Shape) Properties() []*Shape {
 func (s *Shape) references() (referred []*Shape) {
 	for _, constraint := range s.Constraints {
 		referred = append(append(referred, constraint.Shapes...), constraint.Siblings...)
+		referred = append(referred, constraint.Expression.shapes()...)
 	}
 	return referred
 }
@@ -100,6 +103,8 @@ type Target struct {
 	Kind  TargetKind
 	Term  rdf.Term // the node, class or predicate
 	Query *Query   // TargetSPARQL: selects ?this
+	// Needs, if set, is a predicate, and perhaps an object, without which the query selects nothing.
+	Needs [2]rdf.Term
 }
 
 // Kind is a constraint component, with all those that SPARQL defines as one.
@@ -137,6 +142,7 @@ const (
 	HasValue
 	In
 	SPARQL
+	Satisfies // sh:expression
 )
 
 // Constraint is one use of a constraint component in a shape.
@@ -147,14 +153,15 @@ type Constraint struct {
 	Parameter rdf.Term
 	// Count is the bound of a count or of a length.
 	Count int
-	// Terms are the members of sh:in or sh:languageIn, or the predicates that sh:closed allows.
+	// Terms are the members of sh:in or sh:languageIn, the predicates that sh:closed allows, or an expression's messages.
 	Terms []rdf.Term
 	// Shapes are those against which value nodes are checked.
 	Shapes []*Shape
 	// Siblings are the shapes to which a qualified value must not conform.
-	Siblings []*Shape
-	Regexp   *xsd.Regexp
-	Query    *Query
+	Siblings   []*Shape
+	Regexp     *xsd.Regexp
+	Query      *Query
+	Expression *Expression
 }
 
 // Negates reports whether a value node that comes to conform to one of c.Shapes can break the

@@ -1,6 +1,7 @@
 package shapes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -31,6 +32,17 @@ type Query struct {
 	Arguments []Argument
 	// Messages may hold {$name} and {?name}.
 	Messages []rdf.Term
+	// Calls are the functions of the shapes graph that the query calls itself.
+	Calls []*Function
+	// Annotations are what a constraint adds to its results.
+	Annotations []Annotation
+}
+
+// Annotation is a sh:resultAnnotation: a property with the value of a variable, or else some defaults.
+type Annotation struct {
+	Property rdf.Term
+	Variable string
+	Defaults []rdf.Term
 }
 
 // Argument is the value of a pre-bound variable. That of an absent optional parameter is zero.
@@ -70,6 +82,9 @@ func (c *compiler) query(shape *Shape, node rdf.Term, form algebra.Form, argumen
 		c.model.Triples = c.triples
 	}
 	if query.Messages, err = c.valuesAs(node, vocab.SHMessage, aText); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(c.linkFunctions(query), c.fillAnnotations(node, query)); err != nil {
 		return nil, err
 	}
 	c.checkCalls(shape, query)
@@ -136,7 +151,7 @@ func (c *compiler) checkSupported(query *algebra.Query) (err error) {
 	}
 	checkCall := func(e algebra.Expr) bool {
 		call, isCall := e.(*algebra.Call)
-		if isCall && call.Func == algebra.FuncCustom && !strings.HasPrefix(call.IRI.Value(), vocab.XSD) {
+		if isCall && call.Func == algebra.FuncCustom && !strings.HasPrefix(call.IRI.Value(), vocab.XSD) && !c.isFunction(call.IRI) {
 			err = fmt.Errorf("the function %s is not implemented", c.name(call.IRI))
 		}
 		return true
@@ -202,4 +217,17 @@ func (q *Query) checkConstraintForms() (err error) {
 		return err == nil
 	})
 	return err
+}
+
+func (c *compiler) fillAnnotations(node rdf.Term, query *Query) error {
+	for _, declared := range c.values(node, sh("resultAnnotation")) {
+		property, propertyErr := c.requiredAs(declared, sh("annotationProperty"), anIRI)
+		name, nameErr := c.optional(declared, sh("annotationVarName"))
+		if err := errors.Join(propertyErr, nameErr); err != nil {
+			return fmt.Errorf("sh:resultAnnotation: %w", err)
+		}
+		variable := cmp.Or(name.Value(), parameterName.FindString(property.Value()))
+		query.Annotations = append(query.Annotations, Annotation{property, variable, c.values(declared, sh("annotationValue"))})
+	}
+	return nil
 }

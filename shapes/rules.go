@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/onticdb/ontic/rdf"
@@ -20,28 +21,6 @@ type Rule struct {
 	// Construct is set for a SPARQL rule, and Triple for a triple rule.
 	Construct *Query
 	Triple    [3]*Expression
-}
-
-// ExpressionKind is a form of node expression.
-type ExpressionKind uint8
-
-// The forms of node expression.
-const (
-	FocusExpression        ExpressionKind = iota
-	ConstantExpression                    // Term
-	PathExpression                        // Path, from the nodes of Operands[0]
-	FilterExpression                      // the nodes of Operands[0] that conform to Shape
-	UnionExpression                       // of Operands
-	IntersectionExpression                // of Operands
-)
-
-// Expression gives a set of nodes for a focus node (SHACL Advanced Features 6).
-type Expression struct {
-	Kind     ExpressionKind
-	Term     rdf.Term
-	Path     *Path
-	Shape    *Shape
-	Operands []*Expression
 }
 
 func (c *compiler) fillRules(shape *Shape) error {
@@ -62,6 +41,44 @@ func (c *compiler) fillRules(shape *Shape) error {
 		if err != nil {
 			return fmt.Errorf("sh:rule: %w", err)
 		}
+	}
+	for _, property := range append([]rdf.Term{shape.Node}, c.values(shape.Node, vocab.SHProperty)...) {
+		if err := c.addValueRules(shape, property); err != nil {
+			return fmt.Errorf("sh:values of %s: %w", c.locate(property), err)
+		}
+	}
+	return nil
+}
+
+// addValueRules adds a triple rule for each sh:values of a property shape, which derives the values of its path.
+func (c *compiler) addValueRules(shape *Shape, property rdf.Term) error {
+	sources := c.values(property, sh("values"))
+	if deactivated, err := c.flag(property, vocab.SHDeactivated); err != nil || deactivated || len(sources) == 0 {
+		return nil //nolint:nilerr // The property shape's own compilation reports that.
+	}
+	if !c.model.Rules {
+		c.model.RulesNotRun += len(sources)
+		return nil
+	}
+	path, err := c.requiredAs(property, vocab.SHPath, anIRI)
+	if err != nil {
+		return err
+	}
+	// The sh:order of a property shape is its place in a form.
+	order, err := c.order(shape.Node)
+	for i := 0; i < len(sources) && err == nil; i++ {
+		rule := &Rule{Order: [2]float64{order}, Triple: [3]*Expression{{Kind: FocusExpression}, {Kind: ConstantExpression, Term: path}}}
+		rule.Triple[2], err = c.expression(shape, sources[i], new(partCounter))
+		shape.Rules = append(shape.Rules, rule)
+	}
+	return err
+}
+
+// checkValuesRun warns of a sh:values that is on no shape with a target, nor on a property shape of one.
+func (c *compiler) checkValuesRun(shape *Shape) error {
+	isTarget := func(t rdf.Quad) bool { return t.P == vocab.SHProperty && c.hasTarget(t.S) }
+	if c.has(shape.Node, sh("values")) && shape.Targets == nil && !slices.ContainsFunc(c.referrers[shape.Node], isTarget) {
+		c.warn("the sh:values of %s derives nothing, as the shape that has this property has no target", c.locate(shape.Node))
 	}
 	return nil
 }
@@ -112,60 +129,4 @@ func (c *compiler) fillTriple(shape *Shape, node rdf.Term, rule *Rule) error {
 		}
 	}
 	return nil
-}
-
-func (c *compiler) expression(shape *Shape, node rdf.Term, parts *partCounter) (*Expression, error) {
-	switch err := parts.add(); {
-	case err != nil:
-		return nil, err
-	case node == vocab.SHThis:
-		return &Expression{Kind: FocusExpression}, nil
-	case !node.IsBlank():
-		return &Expression{Kind: ConstantExpression, Term: node}, nil
-	}
-	e := new(Expression)
-	operands, err := c.fillExpression(shape, node, e)
-	if err != nil {
-		return nil, err
-	}
-	e.Operands = make([]*Expression, len(operands))
-	for i, operand := range operands {
-		if e.Operands[i], err = c.expression(shape, operand, parts); err != nil {
-			return nil, err
-		}
-	}
-	return e, nil
-}
-
-// fillExpression reads one level of a node expression and returns its operands.
-func (c *compiler) fillExpression(shape *Shape, node rdf.Term, e *Expression) ([]rdf.Term, error) {
-	input, err := c.optional(node, vocab.SHNodes)
-	if err = errors.Join(err, c.checkTermsOf(node)); err != nil {
-		return nil, err
-	}
-	if input.IsZero() {
-		input = vocab.SHThis
-	}
-	for _, form := range c.predicates[node] {
-		value, err := c.optional(node, form)
-		if err != nil && isSHACL(form) {
-			return nil, err
-		}
-		switch form {
-		case vocab.SHPath:
-			e.Kind = PathExpression
-			e.Path, err = c.path(value)
-			return []rdf.Term{input}, err
-		case vocab.SHFilterShape:
-			e.Kind, e.Shape = FilterExpression, c.shape(value, shape)
-			return []rdf.Term{input}, c.expect(form, value, aResource)
-		case vocab.SHUnion:
-			e.Kind = UnionExpression
-			return c.list(form, value)
-		case vocab.SHIntersection:
-			e.Kind = IntersectionExpression
-			return c.list(form, value)
-		}
-	}
-	return nil, errors.New("only node expressions with sh:path, sh:filterShape, sh:union or sh:intersection are implemented")
 }

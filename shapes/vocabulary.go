@@ -22,15 +22,16 @@ const (
 		" propertyValidator returnType rule condition subject predicate object filterShape nodes intersection union" +
 		" entailment shapesGraph suggestedShapesGraph shapesGraphWellFormed conforms result focusNode resultPath" +
 		" resultMessage resultSeverity value sourceShape sourceConstraint sourceConstraintComponent detail" +
-		" annotationProperty annotationValue annotationVarName "
+		" annotationProperty annotationValue annotationVarName resultAnnotation expression values minus exists if then else" +
+		" distinct count min max sum groupConcat separator orderBy desc limit offset "
 	severities   = " Info Warning Violation "
 	knownClasses = " Shape NodeShape PropertyShape PropertyGroup NodeKind Severity" +
 		" ConstraintComponent Parameter Parameterizable Validator PrefixDeclaration Target TargetType Function Rule" +
 		" TripleRule ResultAnnotation AbstractResult ValidationReport ValidationResult SPARQLConstraint SPARQLTarget" +
 		" SPARQLTargetType SPARQLRule SPARQLFunction SPARQLAskValidator SPARQLSelectValidator SPARQLExecutable" +
 		" SPARQLAskExecutable SPARQLSelectExecutable SPARQLConstructExecutable SPARQLUpdateExecutable "
-	// unimplemented holds terms of the Advanced Features, SHACL-JS and SHACL 1.2.
-	unimplemented = " expression resultAnnotation values js jsFunctionName jsLibrary jsLibraryURL JSConstraint" +
+	// unimplemented holds terms of SHACL-JS and SHACL 1.2.
+	unimplemented = " js jsFunctionName jsLibrary jsLibraryURL JSConstraint" +
 		" JSValidator JSRule JSTarget JSTargetType JSFunction JSLibrary JSExecutable ShapeClass targetWhere" +
 		" singleLine memberShape minListLength maxListLength uniqueMembers uniqueValuesFor nodeByExpression" +
 		" reifierShape reificationRequired someValue subsetOf rootClass "

@@ -129,5 +129,6 @@ func (d *Delta) add(list *[]report.Result, result report.Result, from shacl.Orig
 
 func sameWords(a, b report.Result) bool {
 	return a.Focus == b.Focus && a.Value == b.Value && a.Shape == b.Shape && a.Path.String() == b.Path.String() &&
-		a.Message == b.Message && slices.Equal(a.Messages, b.Messages) && slices.EqualFunc(a.Causes, b.Causes, sameWords)
+		a.Message == b.Message && slices.Equal(a.Messages, b.Messages) && slices.Equal(a.Annotations, b.Annotations) &&
+		slices.EqualFunc(a.Causes, b.Causes, sameWords)
 }

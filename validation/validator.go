@@ -18,6 +18,7 @@ import (
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/shapes"
+	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/validation/report"
 )
 
@@ -51,15 +52,19 @@ func (v *Validator) Validate(ctx context.Context, data *graph.Snapshot) (*report
 func (v *Validator) FullReport(results []report.Result, focusNodes int) *report.Report {
 	r := v.Report(results, focusNodes)
 	r.Unchecked, r.RulesNotRun = slices.Clone(v.program.Model.Unchecked), v.program.Model.RulesNotRun
+	r.Consistency = v.program.Model.OWL
 	r.Conforms = r.Conforms && len(r.Unchecked) == 0
 	if len(v.checked.Shapes) == 0 {
 		r.Notes = append(r.Notes, "nothing was checked: no active shape has both a target and a constraint")
-	} else if focusNodes == 0 {
+	} else if focusNodes == 0 && !r.Consistency {
 		r.Notes = append(r.Notes, "nothing was checked: no node of the data is the target of a shape")
 	}
 	r.Notes = append(r.Notes, v.program.Model.Warnings...)
 	return r
 }
+
+// Functions returns the model's SHACL functions, for queries to call.
+func (v *Validator) Functions() *sparql.Functions { return v.program.Functions }
 
 // CountFocusNodes returns the number of nodes that Validate would check.
 func (v *Validator) CountFocusNodes(ctx context.Context, data *graph.Snapshot) (int, error) {

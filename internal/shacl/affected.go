@@ -38,6 +38,11 @@ func EveryShapeAt(nodes []graph.ID, roots *RootSet, source *Evaluation) *Affecte
 	return a
 }
 
+// ShapeAt pairs a node with one of the roots.
+func ShapeAt(node graph.ID, s *Shape, roots *RootSet, source *Evaluation) *Affected {
+	return &Affected{roots: roots, source: source, visits: []visit{{&stateSet{roots: map[*Shape]bool{s: true}}, node}}}
+}
+
 func (a *Affected) sort() {
 	slices.SortFunc(a.visits, func(a, b visit) int { return cmp.Compare(a.node, b.node) })
 }

@@ -108,6 +108,9 @@ func (c *Checker) explain(f *failure, depth, budget int) *Finding {
 		if k.Component == vocab.SHSPARQLConstraintComponent {
 			found.Constraint = k.Parameter
 		}
+		found.Annotations = annotationsOf(k.Query, f.solution)
+	case shapes.Satisfies:
+		found.Constraint = k.Parameter
 	default:
 	}
 	found.Message, found.Messages = c.messages(f, detail)
@@ -177,4 +180,17 @@ func ResultsOf(findings []*Finding) []report.Result {
 		results[i] = f.Result
 	}
 	return results
+}
+
+func annotationsOf(query *shapes.Query, solution []shapes.Argument) (annotations []report.Annotation) {
+	for _, declared := range query.Annotations {
+		values := declared.Defaults
+		if value := lookup(solution, declared.Variable); !value.IsZero() {
+			values = []rdf.Term{value}
+		}
+		for _, value := range values {
+			annotations = append(annotations, report.Annotation{Property: declared.Property, Value: value})
+		}
+	}
+	return annotations
 }

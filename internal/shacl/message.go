@@ -16,6 +16,9 @@ import (
 // a change could leave a tracked result with stale words.
 func (c *Checker) messages(f *failure, detail rdf.Term) (string, []rdf.Term) {
 	authored := f.shape.Messages
+	if k := f.constraint; k.Kind == shapes.Satisfies && len(k.Terms) > 0 {
+		authored = k.Terms
+	}
 	if query := f.constraint.Query; query != nil {
 		if message := lookup(f.solution, "message"); message.IsLiteral() {
 			authored = []rdf.Term{message}
@@ -94,6 +97,8 @@ func (c *Checker) describe(f *failure, detail rdf.Term) string {
 		return "must have the value " + parameter
 	case shapes.Closed:
 		return "the shape is closed and does not allow " + c.Name(detail)
+	case shapes.Satisfies:
+		return "does not make the sh:expression of " + c.shapeName(f.shape) + " true"
 	case shapes.SPARQL:
 		return "breaks a SPARQL constraint of " + c.shapeName(f.shape)
 	case shapes.Not, shapes.And, shapes.Or, shapes.Xone, shapes.Node:

@@ -9,6 +9,7 @@ import (
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/shapes"
+	"github.com/onticdb/ontic/sparql"
 )
 
 // A Constant is a term of the shapes that is looked for in the data. Its ID differs between
@@ -24,8 +25,10 @@ const (
 // A Program is a model in the form that a Checker runs. Compile its queries and expressions before
 // the first call of Begin; from then on it is safe for concurrent use.
 type Program struct {
-	Model       *shapes.Model
-	Shapes      []*Shape
+	Model  *shapes.Model
+	Shapes []*Shape
+	// Functions are those that the model's queries can call.
+	Functions   *sparql.Functions
 	constants   []rdf.Term
 	numbers     map[rdf.Term]Constant
 	constraints uint32 // how many there are
@@ -54,15 +57,16 @@ type target struct {
 
 type constraint struct {
 	*shapes.Constraint
-	number    uint32
-	parameter Constant
-	shapes    []*Shape
-	siblings  []*Shape
-	members   map[rdf.Term]bool // of Terms
-	inline    graph.ID          // a bound's inline ID, if it has one
-	bound     xsd.Value
-	kinds     []rdf.Kind // that sh:nodeKind admits
-	query     *Query
+	number     uint32
+	parameter  Constant
+	shapes     []*Shape
+	siblings   []*Shape
+	members    map[rdf.Term]bool // of Terms
+	inline     graph.ID          // a bound's inline ID, if it has one
+	bound      xsd.Value
+	kinds      []rdf.Kind // that sh:nodeKind admits
+	query      *Query
+	expression *Expression
 }
 
 // NewProgram compiles the targets and constraints of a model's shapes.
@@ -72,6 +76,7 @@ func NewProgram(model *shapes.Model) *Program {
 	for _, term := range []rdf.Term{vocab.RDFType, vocab.RDFSSubClassOf} {
 		p.Constant(term)
 	}
+	p.addFunctions()
 	for _, source := range model.Shapes {
 		p.Shapes = append(p.Shapes, &Shape{Shape: source})
 	}
@@ -110,14 +115,14 @@ func (p *Program) compile(s *Shape) {
 	for _, source := range s.Targets {
 		t := target{kind: source.Kind, term: p.Constant(source.Term)}
 		if source.Kind == shapes.TargetSPARQL {
-			t.query = p.selection(source.Query)
+			t.query = p.selection(source)
 		}
 		s.targets = append(s.targets, t)
 	}
 	s.wide = len(s.Properties()) >= wideShape
 	for _, source := range s.Constraints {
 		s.constraints = append(s.constraints, p.constraint(source))
-		s.costly = s.costly || len(source.Shapes) > 0 || source.Query != nil
+		s.costly = s.costly || len(source.Shapes) > 0 || source.Query != nil || source.Expression != nil
 		s.wide = s.wide || source.Kind == shapes.Closed
 	}
 }
@@ -141,6 +146,8 @@ func (p *Program) constraint(source *shapes.Constraint) *constraint {
 		}
 	case shapes.SPARQL:
 		k.query = p.constraintQuery(source.Query)
+	case shapes.Satisfies:
+		k.expression = p.Expression(source.Expression)
 	default:
 	}
 	return k

@@ -54,10 +54,12 @@ func (c *Checker) Answer(q *Query, values ...rdf.Term) *sparql.Answer {
 		values = append(values, argument.Value)
 	}
 	if lookup(q.Arguments, shapes.ShapesGraph).IsZero() {
-		return q.prepared.Query(c.ctx, e.data, values, sparql.Options{UnionDefaultGraph: true})
+		return q.prepared.Query(c.ctx, e.data, values, c.queryOptions())
 	}
 	e.withShapes.Do(e.addShapesGraph)
-	return q.prepared.Query(c.ctx, e.shapesData, values, e.shapesOptions)
+	options := e.shapesOptions
+	options.Functions = c.Functions
+	return q.prepared.Query(c.ctx, e.shapesData, values, options)
 }
 
 // Rows yields the borrowed rows of an answer. An error stops the evaluation.
@@ -140,11 +142,13 @@ func (c *Checker) satisfiesAsk(at *shapeCheck, k *constraint) bool {
 type selection struct {
 	all *Query
 	// one asks about a single node. It is nil if pre-binding ?this could change the answer.
-	one *Query
+	one   *Query
+	needs [2]rdf.Term
 }
 
-func (p *Program) selection(source *shapes.Query) *selection {
-	s := &selection{all: p.Query(source, source.Parsed)}
+func (p *Program) selection(target shapes.Target) *selection {
+	source := target.Query
+	s := &selection{all: p.Query(source, source.Parsed), needs: target.Needs}
 	if this, _ := source.Parsed.Vars.Lookup(shapes.This); isPointwise(source.Parsed.Pattern, this) {
 		s.one = p.Query(source, source.Parsed, shapes.This)
 	}
@@ -189,7 +193,7 @@ func MatchesEveryNode(p *algebra.PathPattern) bool {
 // selected returns the nodes of a SPARQL target, sorted.
 func (c *Checker) selected(s *Shape, target *selection) []graph.ID {
 	nodes, known := c.selections[target]
-	if !known {
+	if !known && c.maySelect(target) {
 		answer := c.Answer(target.all)
 		column := slices.Index(answer.Variables(), shapes.This)
 		for row := range c.Eval.Rows(s, answer) {
@@ -207,8 +211,24 @@ func (c *Checker) selects(s *Shape, target *selection, node graph.ID) bool {
 	if target.one == nil {
 		return contains(c.selected(s, target), node)
 	}
+	if !c.maySelect(target) {
+		return false
+	}
 	for range c.Eval.Rows(s, c.Answer(target.one, c.Eval.Term(node))) {
 		return true
 	}
 	return false
+}
+
+// maySelect spares the planning of a query whose data is not there.
+func (c *Checker) maySelect(target *selection) bool {
+	if target.needs[0].IsZero() {
+		return true
+	}
+	predicate, predicateKnown := c.data.Lookup(target.needs[0])
+	object, objectKnown := graph.None, true
+	if !target.needs[1].IsZero() {
+		object, objectKnown = c.data.Lookup(target.needs[1])
+	}
+	return predicateKnown && objectKnown && c.data.Unfiltered().Has(graph.Quad{P: predicate, O: object, G: graph.UnionGraph})
 }

@@ -76,6 +76,8 @@ func (q queryReads) addOperator(p algebra.Pattern, fixed, joined anchors) anchor
 		algebra.WalkExpr(e, func(e algebra.Expr) bool {
 			if exists, ok := e.(*algebra.Exists); ok {
 				q.add(exists.Pattern, fixed, inExpressions)
+			} else if call, ok := e.(*algebra.Call); ok {
+				q.addCall(call, inExpressions)
 			}
 			return true
 		})

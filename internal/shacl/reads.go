@@ -29,6 +29,11 @@ type ReadAutomaton struct {
 	// type concerns only the classes above that type.
 	classTests map[rdf.Term]*stateSet
 
+	// These serve the calls of SHACL functions while the automaton is made.
+	functions  map[rdf.Term]*shapes.Function
+	callDepth  int
+	unanchored map[unanchoredCall]bool
+
 	incoming [][]nfa.Edge // by state
 	single   []*stateSet  // by state
 }
@@ -54,6 +59,7 @@ func newReadAutomaton(p *Program, roots []*Shape, addReads func(*ReadAutomaton, 
 	a := &ReadAutomaton{
 		numbers: p.numbers, roots: map[nfa.State]*Shape{}, entries: map[*Shape]nfa.State{},
 		reads: newStateIndex(), writes: newStateIndex(), classTests: map[rdf.Term]*stateSet{},
+		functions: p.Model.Functions, unanchored: map[unanchoredCall]bool{},
 	}
 	for _, s := range roots {
 		root := a.NewState()
@@ -125,6 +131,8 @@ func (a *ReadAutomaton) addConstraints(s *Shape) {
 				preBound[shapes.Value] = values
 			}
 			a.addQuery(focus, k.Query, preBound)
+		case shapes.Satisfies:
+			a.addExpression(values, k.expression)
 		default:
 		}
 		for _, referred := range slices.Concat(k.shapes, k.siblings) {
@@ -148,21 +156,42 @@ func (a *ReadAutomaton) AddTripleRule(root nfa.State, triple [3]*Expression) {
 func (a *ReadAutomaton) addExpression(root nfa.State, e *Expression) nfa.State {
 	operands := make([]nfa.State, len(e.operands))
 	for i, operand := range e.operands {
+		if e.Kind == shapes.OrderByExpression && i == 1 {
+			root = operands[0] // The key is evaluated for each node.
+		}
 		operands[i] = a.addExpression(root, operand)
 	}
 	switch e.Kind {
 	case shapes.FocusExpression:
 		return root
-	case shapes.ConstantExpression:
-		return a.Step(root, nfa.Jump, rdf.Term{})
 	case shapes.PathExpression:
 		return a.AddPath(operands[0], e.path.source, nfa.Forward)
 	case shapes.FilterExpression:
 		a.AddCheck(operands[0], e.shape)
 		return operands[0]
-	default:
+	case shapes.UnionExpression, shapes.IntersectionExpression:
 		return a.Merge(operands...)
+	case shapes.IfExpression:
+		return a.Merge(operands[1:]...)
+	case shapes.MinusExpression, shapes.DistinctExpression, shapes.MinExpression, shapes.MaxExpression, shapes.OrderByExpression,
+		shapes.LimitExpression, shapes.OffsetExpression:
+		return operands[0]
+	case shapes.QueryExpression, shapes.FunctionExpression:
+		preBound := map[string]nfa.State{}
+		for i, name := range e.query.varying {
+			// An argument that is missing is a variable like any other in the function's patterns.
+			if !e.TakesEmpty {
+				preBound[name] = operands[i]
+			}
+		}
+		known := a.addQuery(root, e.Query, preBound)
+		if selected := e.Query.Parsed.Projection; len(selected) == 1 && known.has(algebra.VarNode(selected[0])) {
+			return known[selected[0]]
+		}
+	default:
 	}
+	// No route leads to a constant or a computed node.
+	return a.Step(root, nfa.Jump, rdf.Term{})
 }
 
 // AddConstruct adds what a SPARQL rule reads from a focus node in root, and where it writes.

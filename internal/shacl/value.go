@@ -36,6 +36,8 @@ func (c *Checker) admits(k *constraint, value graph.ID) bool {
 		return c.ConformsToAll(k.shapes, value)
 	case shapes.Not:
 		return !c.conforms(k.shapes[0], value)
+	case shapes.Satisfies:
+		return c.isTrue(k.expression, value)
 	case shapes.Or:
 		return c.countConforming(k.shapes, value, 1) == 1
 	case shapes.Xone:

@@ -25,6 +25,7 @@ type (
 		Omitted     []jsonOmission    `json:"omitted,omitempty"`
 		Unchecked   []string          `json:"unchecked,omitempty"`
 		RulesNotRun int               `json:"rulesNotRun,omitempty"`
+		Consistency bool              `json:"consistencyChecked,omitempty"`
 		Notes       []string          `json:"notes,omitempty"`
 		Prefixes    map[string]string `json:"prefixes,omitempty"`
 	}
@@ -32,12 +33,18 @@ type (
 		Focus string  `json:"focusNode"`
 		Value *string `json:"value"`
 		jsonGroup
-		Message    string       `json:"message"`
-		Messages   []string     `json:"messages,omitempty"`
-		Constraint string       `json:"constraint,omitempty"`
-		Causes     []jsonResult `json:"causes,omitempty"`
-		Source     Source       `json:"source,omitzero"`
-		Key        string       `json:"key,omitempty"`
+		Message     string           `json:"message"`
+		Messages    []string         `json:"messages,omitempty"`
+		Constraint  string           `json:"constraint,omitempty"`
+		Causes      []jsonResult     `json:"causes,omitempty"`
+		Annotations []jsonAnnotation `json:"annotations,omitempty"`
+		Inferred    []Step           `json:"inferred,omitempty"`
+		Source      Source           `json:"source,omitzero"`
+		Key         string           `json:"key,omitempty"`
+	}
+	jsonAnnotation struct {
+		Property string `json:"property"`
+		Value    string `json:"value"`
 	}
 	jsonGroup struct {
 		Path      *string            `json:"path"`
@@ -74,7 +81,7 @@ func (r Result) MarshalJSON() ([]byte, error) { return json.Marshal(r.toJSON()) 
 func (r *Report) toJSON() jsonReport {
 	j := jsonReport{
 		Conforms: r.Conforms, FocusNodes: r.FocusNodes, Results: resultsToJSON(r.Results),
-		Unchecked: r.Unchecked, RulesNotRun: r.RulesNotRun, Notes: r.Notes,
+		Unchecked: r.Unchecked, RulesNotRun: r.RulesNotRun, Consistency: r.Consistency, Notes: r.Notes,
 	}
 	for _, omission := range r.Omitted {
 		j.Omitted = append(j.Omitted, jsonOmission{omission.toJSON(), omission.Count})
@@ -96,7 +103,10 @@ func resultsToJSON(results []Result) []jsonResult {
 func (r *Result) toJSON() jsonResult {
 	j := jsonResult{
 		Focus: termText(r.Focus), jsonGroup: r.Group.toJSON(), Message: r.Message,
-		Constraint: termText(r.Constraint), Causes: resultsToJSON(r.Causes), Source: r.Source,
+		Constraint: termText(r.Constraint), Causes: resultsToJSON(r.Causes), Source: r.Source, Inferred: r.Inferred,
+	}
+	for _, annotation := range r.Annotations {
+		j.Annotations = append(j.Annotations, jsonAnnotation{termText(annotation.Property), termText(annotation.Value)})
 	}
 	if !r.Value.IsZero() {
 		j.Value = new(termText(r.Value))
@@ -136,7 +146,7 @@ func (r *Report) UnmarshalJSON(data []byte) error {
 	d := decoder{err: json.Unmarshal(data, &j)}
 	*r = Report{
 		Conforms: j.Conforms, FocusNodes: j.FocusNodes, Results: d.results(j.Results),
-		Unchecked: j.Unchecked, RulesNotRun: j.RulesNotRun, Notes: j.Notes, Prefixes: new(rdf.Prefixes),
+		Unchecked: j.Unchecked, RulesNotRun: j.RulesNotRun, Consistency: j.Consistency, Notes: j.Notes, Prefixes: new(rdf.Prefixes),
 	}
 	for _, omission := range j.Omitted {
 		r.Omitted = append(r.Omitted, Omission{d.group(omission.jsonGroup), omission.Count})
@@ -169,7 +179,10 @@ func (d *decoder) results(js []jsonResult) []Result {
 func (d *decoder) result(j jsonResult) Result {
 	r := Result{
 		Group: d.group(j.jsonGroup), Focus: d.term(j.Focus), Constraint: d.term(j.Constraint),
-		Message: j.Message, Causes: d.results(j.Causes), Source: j.Source,
+		Message: j.Message, Causes: d.results(j.Causes), Source: j.Source, Inferred: j.Inferred,
+	}
+	for _, annotation := range j.Annotations {
+		r.Annotations = append(r.Annotations, Annotation{d.term(annotation.Property), d.term(annotation.Value)})
 	}
 	if j.Value != nil {
 		r.Value = d.term(*j.Value)

@@ -85,6 +85,12 @@ func (g *reportGraph) result(r *Result) rdf.Term {
 	for _, message := range r.Messages {
 		g.add(node, vocab.SHResultMessage, message)
 	}
+	for _, annotation := range r.Annotations {
+		g.add(node, annotation.Property, annotation.Value)
+	}
+	if len(r.Inferred) > 0 {
+		g.add(node, vocab.RDFSComment, rdf.String("rests on:\n"+strings.Join(ProofLines(r.Inferred, vocab.Prefixes()), "\n")))
+	}
 	for i := range r.Causes {
 		g.add(node, vocab.SHDetail, g.result(&r.Causes[i]))
 	}

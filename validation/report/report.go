@@ -37,6 +37,8 @@ type Report struct {
 	Unchecked []string
 	// RulesNotRun counts the shapes' rules, if rules were off.
 	RulesNotRun int
+	// Consistency says that the whole graph was checked against its OWL axioms, whatever FocusNodes is.
+	Consistency bool
 }
 
 // Key identifies a result for as long as the shapes stay the same. It is made from terms, so it is
@@ -69,8 +71,15 @@ type Result struct {
 	Messages []rdf.Term
 	// Causes are some of the reasons why Value does not conform to a nested shape.
 	Causes []Result
-	Source Source
+	// Annotations are those that the constraint declares by sh:resultAnnotation.
+	Annotations []Annotation
+	// Inferred proves the inferred triples that the result rests on. Only the first results of a report have it.
+	Inferred []Step
+	Source   Source
 }
+
+// Annotation is a property of a result, with one value.
+type Annotation struct{ Property, Value rdf.Term }
 
 // Source is the place in a data file that a result is about. It is zero if unknown.
 type Source struct {

@@ -44,6 +44,8 @@ func (r *Report) verdict() string {
 		return "Could not be judged: " + r.Summary() + "."
 	case !r.Conforms:
 		return "Does not conform: " + r.Summary() + "."
+	case r.FocusNodes == 0 && r.Consistency:
+		return "Consistent with its OWL axioms; no shape has a focus node" + r.leftOut() + "."
 	case r.FocusNodes == 0:
 		return "Nothing was checked: there are 0 focus nodes" + r.leftOut() + "."
 	default:
@@ -96,6 +98,12 @@ func (r *Report) appendLines(lines []string, result *Result, indent string) []st
 		line += " [" + source.File + "]"
 	}
 	lines = append(lines, line)
+	for i, step := range ProofLines(result.Inferred, r.Prefixes) {
+		if i == 0 {
+			lines = append(lines, strings.Repeat(" ", len(indent))+"  This rests on what is inferred:")
+		}
+		lines = append(lines, strings.Repeat(" ", len(indent))+"    "+step)
+	}
 	for i := range result.Causes {
 		lines = r.appendLines(lines, &result.Causes[i], strings.Repeat(" ", len(indent))+"- ")
 	}
