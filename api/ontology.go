@@ -28,6 +28,7 @@ func ontologyRoutes() []route {
 	return []route{
 		bind(routes.Validate, negotiating(validate), options{runs: service.OnReplica, guard: true, takes: rdfUploads(), gives: reportOffers}),
 		bind(routes.Violations, negotiating(violations), options{stream: true, guard: true, gives: reportOffers}),
+		bind(routes.Why, explainTriple, options{guard: true}),
 		bind(routes.GetOntology, negotiating(getOntology), options{gives: ontologyOffers}),
 		bind(routes.PutOntology, using((*call).installer, putOntology), installing(append(rdfUploads(), wire.PackageType)...)),
 		bind(routes.RollBack, using((*call).installer, rollBackOntology), installing(wire.UpdateType)),
@@ -131,6 +132,11 @@ func putOntology(c *call, installer service.Installer) error {
 	}
 	if a.Package == nil {
 		a.Package = ontology.FromQuads(sent.quads, sent.prefixes)
+	}
+	if owl, err := c.params.flag("owl"); err != nil {
+		return err
+	} else if owl {
+		a.Package = a.Package.WithOWL()
 	}
 	applied, err := installer.Apply(c.ctx(), a)
 	return sendApplied(c, applied, err)

@@ -108,7 +108,7 @@ func sparqlQuery(c *call) error {
 				return err
 			}
 		}
-		options.Datasets = localServicesOf(c).reading(reader)
+		options.Datasets, options.Functions = localServicesOf(c).reading(reader), reader.Functions()
 		answer := sparql.Query(ctx, reader.Snapshot(), query, options)
 		if explain {
 			return sendPlan(c, answer, chosen)

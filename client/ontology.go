@@ -86,6 +86,12 @@ func (d *Dataset) Violations(ctx context.Context) (*report.Report, error) {
 	return pointer(fetch(ctx, d.client, routes.Violations, request{}))
 }
 
+// Why returns the proof of a triple, whose terms are IRIs, prefixed names, or literals as in Turtle. asOf is a commit, a
+// time, or empty.
+func (d *Dataset) Why(ctx context.Context, subject, predicate, object, asOf string) (*report.Explanation, error) {
+	return pointer(fetch(ctx, d.client, routes.Why, request{params: params{"subject": subject, "predicate": predicate, "object": object, "as-of": asOf}}))
+}
+
 // Report returns the validation report of a write that the ontology refused.
 func Report(err error) (*report.Report, bool) {
 	refusal, ok := errors.AsType[*Error](err)

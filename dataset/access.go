@@ -114,7 +114,7 @@ func (a Access) Violations(ctx context.Context) (*report.Report, error) {
 		if err != nil {
 			return nil, fault.Interrupted(err)
 		}
-		return s.Validator.FullReport(results, focusNodes), nil
+		return s.Explained(ctx, r.snapshot, s.Validator.FullReport(results, focusNodes))
 	})
 }
 

@@ -214,8 +214,11 @@ func (r *Reader) Validate(ctx context.Context, model *shapes.Model) (*report.Rep
 		return nil, err
 	}
 	result, err := s.Validator.Validate(ctx, r.snapshot.Unfiltered())
-	if err != nil || r.visible == nil {
-		return result, fault.Interrupted(err)
+	if err != nil {
+		return nil, fault.Interrupted(err)
+	}
+	if r.visible == nil {
+		return s.Explained(ctx, r.snapshot, result)
 	}
 	return r.redacted(ctx, s, result.Results)
 }
@@ -228,5 +231,5 @@ func (r *Reader) redacted(ctx context.Context, s *schema.Schema, actual []report
 	}
 	redacted := s.Validator.FullReport(schema.Confirmed(seen.Results, actual), seen.FocusNodes)
 	redacted.Notes = append(redacted.Notes, "this report covers only what the read policy lets you see")
-	return redacted, nil
+	return s.Explained(ctx, r.snapshot, redacted)
 }

@@ -24,6 +24,10 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 		return Result{}, err
 	}
 	run := func(e *commit.Evaluation, txn *graph.Txn) error {
+		options := options
+		if options.Functions == nil && e.Schema != nil {
+			options.Functions = e.Schema.Validator.Functions()
+		}
 		return sparql.Update(e.Context, txn, update, options)
 	}
 	cleared, err := d.graphsClearedInBulk(update)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/onticdb/ontic/graph/internal/mapped"
 )
 
 // From this many quads on, sorting them into runs is quicker than putting each into the trees.
@@ -86,11 +88,10 @@ func sortTriples(triples []Quad, g ID, serials uint64) (*rowSorter, []row) {
 
 // layerOfRows takes sorted rows of named graphs, which it overwrites.
 func layerOfRows(sorter *rowSorter, rows []row, side int) *layer {
-	var runs [sideCount][indexCount]encodedRun
+	var runs [sideCount][indexCount]runList
 	sorter.encodeFamily(context.Background(), graphLastFamily, rows, &runs[side])
-	l, err := createLayer(nil, func(side int, x index, emit func([]byte)) (runStats, error) {
-		runs[side][x].Each(emit)
-		return runs[side][x].stats, nil
+	l, err := createLayer(nil, func(side int, x index, w *mapped.Writer) (runStats, error) {
+		return runs[side][x].write(context.Background(), x, w.Append, func(int) {})
 	})
 	mustBuild(err)
 	return l

@@ -43,16 +43,20 @@ func (p *Package) Check(ctx context.Context, data *graph.Snapshot) (*Findings, e
 	if err != nil {
 		return nil, err
 	}
-	if data, err = p.install(ctx, reason.New(model), data); err != nil {
+	reasoner, validator := reason.New(model), validation.New(model)
+	if data, err = p.install(ctx, reasoner, data); err != nil {
 		return nil, err
 	}
 	findings := &Findings{Warnings: p.lint(model), Questions: []Outcome{}}
-	if findings.Report, err = validation.New(model).Validate(ctx, data); err != nil {
+	if findings.Report, err = validator.Validate(ctx, data); err != nil {
+		return nil, err
+	}
+	if err := reasoner.ExplainResults(ctx, validator, data, findings.Report); err != nil {
 		return nil, err
 	}
 	findings.Report.Notes = without(findings.Report.Notes, findings.Warnings)
 	for _, q := range questions {
-		outcome, err := q.ask(ctx, data, p.prefixes)
+		outcome, err := q.ask(ctx, data, p.prefixes, validator.Functions())
 		if err != nil {
 			return nil, err
 		}
@@ -67,8 +71,5 @@ func (p *Package) install(ctx context.Context, reasoner *reason.Reasoner, data *
 		q.G = name
 		txn.InsertTerms(q)
 	}
-	if err := reasoner.InferAll(ctx, txn); err != nil {
-		return nil, err
-	}
-	return txn.Snapshot(), nil
+	return reasoner.Closure(ctx, txn.Snapshot())
 }

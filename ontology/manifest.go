@@ -29,6 +29,8 @@ type Manifest struct {
 	// Rules turns on SHACL rules, and RDFS inference from the class and property hierarchies.
 	Rules bool `json:"rules" yaml:"rules"`
 	RDFS  bool `json:"rdfs" yaml:"rdfs"`
+	// OWL turns on OWL 2 RL, which includes RDFS.
+	OWL bool `json:"owl,omitempty" yaml:"owl"`
 }
 
 // manifestDocument adds what matters only while a folder is read.

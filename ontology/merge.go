@@ -21,6 +21,14 @@ func (p *Package) Whole() *Package {
 	return &whole
 }
 
+// WithOWL returns the package with OWL inference on.
+func (p *Package) WithOWL() *Package {
+	with := *p
+	with.Manifest.OWL = true
+	with.hash = with.computeHash()
+	return &with
+}
+
 // HasPolicy reports whether the package has any Rego.
 func (p *Package) HasPolicy() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(p.files)), isRego)
@@ -39,7 +47,12 @@ func (p *Package) WithoutPolicy() *Package {
 // The manifest and the files stay, and so do the prefixes, and the vocabulary wherever the plain one
 // gives a term no value for the same property. A package that is nothing but RDF itself is replaced whole.
 func (p *Package) WithShapes(plain *Package) *Package {
-	if len(p.files) == 0 && p.Manifest == (Manifest{Mode: Enforce}) {
+	if plain.Manifest.OWL {
+		p = p.WithOWL()
+	} else if p.Manifest.OWL {
+		plain = plain.WithOWL()
+	}
+	if len(p.files) == 0 && p.Manifest == (Manifest{Mode: Enforce, OWL: p.Manifest.OWL}) {
 		return plain.Whole()
 	}
 	oldShapes, oldVocabulary := splitShapes(p.triples)

@@ -93,7 +93,7 @@ func (p *Package) Hash() string { return p.hash }
 
 // Compile returns the model of the package's shapes under its manifest's options.
 func (p *Package) Compile() (*shapes.Model, error) {
-	return shapes.Compile(p.triples, shapes.Options{Prefixes: p.prefixes, Rules: p.Manifest.Rules, RDFS: p.Manifest.RDFS})
+	return shapes.Compile(p.triples, shapes.Options{Prefixes: p.prefixes, Rules: p.Manifest.Rules, RDFS: p.Manifest.RDFS, OWL: p.Manifest.OWL})
 }
 
 // settings returns the manifest's values and the prefixes, by the names that people see. Those
@@ -101,7 +101,7 @@ func (p *Package) Compile() (*shapes.Model, error) {
 func (p *Package) settings() map[string]string {
 	m := p.Manifest
 	settings := map[string]string{"name": m.Name, "version": m.Version, "description": m.Description, "mode": string(m.Mode)}
-	for name, on := range map[string]bool{"rules": m.Rules, "rdfs": m.RDFS} {
+	for name, on := range map[string]bool{"rules": m.Rules, "rdfs": m.RDFS, "owl": m.OWL} {
 		if on {
 			settings[name] = "true"
 		}

@@ -145,8 +145,8 @@ func tripleLines(quads []rdf.Quad, prefixes *rdf.Prefixes) (lines []string) {
 	return lines
 }
 
-func (q *question) ask(ctx context.Context, data *graph.Snapshot, prefixes *rdf.Prefixes) (Outcome, error) {
-	got, err := q.answerLines(sparql.Query(ctx, data, q.query, sparql.Options{UnionDefaultGraph: true}), prefixes)
+func (q *question) ask(ctx context.Context, data *graph.Snapshot, prefixes *rdf.Prefixes, functions *sparql.Functions) (Outcome, error) {
+	got, err := q.answerLines(sparql.Query(ctx, data, q.query, sparql.Options{UnionDefaultGraph: true, Functions: functions}), prefixes)
 	if err != nil {
 		return Outcome{}, fmt.Errorf("%s: %w", q.name, err)
 	}

@@ -30,9 +30,10 @@ const manifestDefaults = `version: 0.1.0
 # enforce refuses a commit that adds a violation; report admits and tracks it.
 mode: enforce
 
-# Inference from sh:rule, and from the RDFS class and property hierarchies.
+# Inference from sh:rule, from the RDFS class and property hierarchies, and by OWL 2 RL.
 rules: false
 rdfs: false
+owl: false
 `
 
 const draftHeading = `# Drafted from data, which conforms to these shapes. They say what was seen, not what is meant:

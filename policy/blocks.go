@@ -61,7 +61,8 @@ func (c *blockCache) lookup(id graph.ID) visibility {
 func (f *quadFilter) countTowardsBlock(id graph.ID) {
 	c, plan := &f.blocks, f.rules.blockPlan
 	c.singles++
-	if c.singles < plan.threshold || id == absentID || id.Kind() != rdf.KindIRI {
+	// Under owl:sameAs each class takes a proof, so a block would cost far more than the nodes that are read.
+	if c.singles < plan.threshold || f.proofs.unmerged != nil || id == absentID || id.Kind() != rdf.KindIRI {
 		return
 	}
 	if c.evaluated == nil {
@@ -95,6 +96,14 @@ func (f *quadFilter) evaluateBlock(first graph.ID, size int) block {
 		}
 	}
 	f.leaveInferredUndecided(b, first, last)
+	if f.inferredGraph != absentID && f.rules.types.concludesClasses {
+		f.blocks.cursor.SeekRange(graph.Quad{P: f.rdfType, G: f.inferredGraph}, first, last)
+		for q, ok := f.blocks.cursor.Next(); ok; q, ok = f.blocks.cursor.Next() {
+			if f.needsTrust(q.O) {
+				b.codes[q.S-first] = undecidedCode
+			}
+		}
+	}
 	// What the ontology declares may appear as a value even though it is hidden, so evaluateIRI decides.
 	f.blocks.cursor.SeekRange(graph.Quad{P: f.rdfType, G: f.ontologyGraph}, first, last)
 	for q, ok := f.blocks.cursor.Next(); ok; q, ok = f.blocks.cursor.Next() {

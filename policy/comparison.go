@@ -3,6 +3,7 @@ package policy
 import (
 	"context"
 	"iter"
+	"maps"
 	"math"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/reason"
 )
 
 // examinedBytes is what a comparison holds for each quad or node that it has examined.
@@ -46,12 +48,15 @@ type comparison struct {
 
 // run reports whether it has found the difference.
 func (c *comparison) run(ctx context.Context, before, after *graph.Snapshot, change Difference) bool {
-	c.start(ctx, before, after, change)
+	proved := c.start(ctx, before, after, change)
 	for _, q := range change.Removed {
 		c.decide(q, c.filters[0].Shows(q), false)
 	}
 	for _, q := range change.Added {
 		c.decide(q, false, c.filters[1].Shows(q))
+	}
+	for _, q := range proved {
+		c.examine(q)
 	}
 	for i := 0; i < len(c.pending) && !c.stopped; i++ {
 		id := c.pending[i]
@@ -59,6 +64,11 @@ func (c *comparison) run(ctx context.Context, before, after *graph.Snapshot, cha
 			c.examineMentions(id)
 		}
 		c.step(i)
+	}
+	if pair := [...]*reason.Entailment{c.filters[0].proofs.fromShown, c.filters[1].proofs.fromShown}; c.rules.types.owl {
+		for _, q := range c.differences(pair, slices.Collect(maps.Keys(c.seen))) {
+			c.examine(q)
+		}
 	}
 	return !c.stopped
 }
@@ -75,10 +85,13 @@ func (d Difference) all() iter.Seq[graph.Quad] {
 	}
 }
 
-// start readies the filters, and enqueues the nodes whose visibility a change may affect.
-func (c *comparison) start(ctx context.Context, before, after *graph.Snapshot, change Difference) {
-	if c.filters[0] == nil {
-		c.filters = [...]*quadFilter{newQuadFilter(c.rules, before), newQuadFilter(c.rules, after)}
+// start readies the filters, and enqueues the nodes whose visibility a change may affect. It returns the result
+// of provedDifferences.
+func (c *comparison) start(ctx context.Context, before, after *graph.Snapshot, change Difference) (proved []graph.Quad) {
+	merges := c.rules.reasoner.Merges(before) || c.rules.reasoner.Merges(after)
+	needsProofs := merges || c.rules.types.needsProofs()
+	if c.filters[0] == nil || needsProofs || c.filters[1].proofs.unmerged != nil {
+		c.filters = [...]*quadFilter{newMergingFilter(c.rules, before, merges), newMergingFilter(c.rules, after, merges)}
 		c.subClassOf, c.subPropertyOf = c.id(vocab.RDFSSubClassOf), c.id(vocab.RDFSSubPropertyOf)
 		for _, rule := range c.rules.byClass {
 			if rule.filter != nil && !slices.Contains(c.rowFilters, rule.filter) {
@@ -98,6 +111,9 @@ func (c *comparison) start(ctx context.Context, before, after *graph.Snapshot, c
 	}
 	was, is := c.filters[0], c.filters[1]
 	switch {
+	case needsProofs:
+		proved = c.provedDifferences(change)
+		change.Added = slices.Concat(change.Added, proved)
 	case isHierarchy:
 		c.filters[1] = newQuadFilter(c.rules, after)
 	case before.SharesTerms(after):
@@ -105,6 +121,7 @@ func (c *comparison) start(ctx context.Context, before, after *graph.Snapshot, c
 		is.untyped, is.profiles, is.entailments = was.untyped, was.profiles, was.entailments
 	}
 	c.enqueueAffected(change)
+	return proved
 }
 
 // advance moves the filters on by one change. The earlier one keeps what it knows of the IRIs that the last
@@ -130,7 +147,7 @@ func (c *comparison) advance(before, after *graph.Snapshot) {
 }
 
 func (f *quadFilter) rebind(data *graph.Snapshot) {
-	f.data, f.derived, f.blocks = data, f.derived[:0], blockCache{}
+	f.whole, f.data, f.derived, f.blocks = data, data, f.derived[:0], blockCache{}
 	for _, m := range f.matchers {
 		m.Rebind(data)
 	}
@@ -171,6 +188,9 @@ func (c *comparison) enqueueAffected(change Difference) {
 		case c.subClassOf:
 			c.enqueueInstances(q.S)
 		case c.subPropertyOf:
+			c.stopped = c.stopped || !c.hidesTheSame()
+		}
+		if c.rules.types.owl && (q.P == c.id(vocab.OWLInverseOf) || q.O == c.id(vocab.OWLSymmetricProperty)) {
 			c.stopped = c.stopped || !c.hidesTheSame()
 		}
 		// What RDFS entails from the ontology may change for any inferred quad.
@@ -251,14 +271,14 @@ func (c *comparison) examineInferred(id graph.ID) {
 		return
 	}
 	c.seenInferred[id] = true
-	for q := range after.data.Match(graph.Quad{S: id, G: after.inferredGraph}) {
+	for q := range after.whole.Match(graph.Quad{S: id, G: after.inferredGraph}) {
 		c.examine(q)
 	}
 }
 
 // examineMentions examines every quad in which a node occurs.
 func (c *comparison) examineMentions(id graph.ID) {
-	data, place := c.filters[1].data, 0
+	data, place := c.filters[1].whole, 0
 	examine := func(order graph.Order, pattern graph.Quad, lo, hi graph.ID) {
 		cursor := &c.mentions[place]
 		place++

@@ -26,7 +26,7 @@
 //     of classes, and a visibility for each node. A quad is shown if its graph is granted, its subject
 //     and object are visible, and their profiles grant its predicate.
 //
-// Blank nodes (blank.go) and inferred quads (inferred.go) have rules of their own, and large scans
+// Blank nodes (blank.go) and inferred quads (inferred.go, entailed.go) have rules of their own, and large scans
 // evaluate nodes in blocks (blocks.go).
 //
 // [View.Compare] gives the visible difference between two states, for the change feed and for

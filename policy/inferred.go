@@ -12,7 +12,7 @@ import (
 // showsInferred checks a quad of the inferred graph. A rule can copy a hidden value anywhere, so a
 // conclusion is shown only if a grant names it, or if the actor could draw it from what is shown.
 func (f *quadFilter) showsInferred(q graph.Quad) bool {
-	return f.showsStatement(q) || f.isGrantedClass(q) || f.rules.types.rdfs && f.followsFromShown(q)
+	return f.isGrantedConclusion(q) || f.rules.types.rdfs && f.followsFromShown(q) || f.followsByOWL(q)
 }
 
 // isGrantedClass reports whether a quad gives a shown object a class that a grant names.

@@ -13,11 +13,14 @@ import (
 // A classProfile is what a rule set says about the nodes that have one combination of classes, in one
 // snapshot's IDs. All such nodes share it.
 type classProfile struct {
-	typed    bool // it has a class, if only one that the ontology does not know
-	rules    []*classRule
-	types    []*objects.Type // those of its types that a grant covers
-	hidden   []hiddenPredicate
-	combined map[*classProfile]*classProfile // caches combine
+	typed  bool // it has a class, if only one that the ontology does not know
+	rules  []*classRule
+	types  []*objects.Type // those of its types that a grant covers
+	hidden []hiddenPredicate
+	// named is set for one class if a grant names it. restricting is its profile without the types, once needed.
+	named       bool
+	restricting *classProfile
+	combined    map[*classProfile]*classProfile // caches combine
 
 	// grants remembers how the predicates met so far are granted. Scans repeat the last one.
 	grants        map[graph.ID]propertyGrant
@@ -161,23 +164,38 @@ func (f *quadFilter) profileOf(class graph.ID) *classProfile {
 			profile.types = append(profile.types, t)
 		}
 	}
+	if rule := f.rules.byClass[f.data.Term(class)]; rule != nil {
+		profile.named = rule.granted
+	}
 	f.profiles[class] = profile
 	return profile
 }
 
 // appendHidden appends the predicates that must be withheld to hide some properties: the properties
-// themselves, their subproperties, which entail them, and in the inferred graph their superproperties,
+// themselves, their subproperties and under OWL their inverses, which entail them, and in the inferred graph their superproperties,
 // which repeat their values.
 func (f *quadFilter) appendHidden(hidden []hiddenPredicate, properties []property) []hiddenPredicate {
+	var pending []hiddenPredicate
 	for _, p := range properties {
-		predicate := f.id(p.predicate)
-		if predicate == absentID {
+		if predicate := f.id(p.predicate); predicate != absentID {
+			pending = append(pending, hiddenPredicate{predicate: predicate, inverse: p.inverse})
+		}
+	}
+	for seen := (map[hiddenPredicate]bool{}); len(pending) > 0; pending = pending[1:] {
+		h := pending[0]
+		if seen[h] {
 			continue
 		}
-		for _, sub := range f.closure(predicate, vocab.RDFSSubPropertyOf, true, graph.UnionGraph) {
-			hidden = append(hidden, hiddenPredicate{sub, p.inverse, false})
-			for _, super := range f.closure(sub, vocab.RDFSSubPropertyOf, false, graph.UnionGraph)[1:] {
-				hidden = append(hidden, hiddenPredicate{super, p.inverse, true})
+		hidden, seen[h] = append(hidden, h), true
+		for _, super := range f.closure(h.predicate, vocab.RDFSSubPropertyOf, false, graph.UnionGraph)[1:] {
+			pending = append(pending, hiddenPredicate{super, h.inverse, true})
+		}
+		for _, inverse := range f.inversesOf(h.predicate) {
+			pending = append(pending, hiddenPredicate{inverse, !h.inverse, h.onlyInferred})
+		}
+		if !h.onlyInferred {
+			for _, sub := range f.closure(h.predicate, vocab.RDFSSubPropertyOf, true, graph.UnionGraph)[1:] {
+				pending = append(pending, hiddenPredicate{sub, h.inverse, false})
 			}
 		}
 	}

@@ -16,10 +16,12 @@ import (
 var absentID = graph.LocalID(rdf.KindIRI, 0)
 
 // A quadFilter applies a rule set to one snapshot. It implements graph.Filter, and caches what it has
-// worked out. Its decisions read all of the data, hidden or not.
+// worked out. Its decisions read hidden data too.
 type quadFilter struct {
 	rules *ruleSet
-	data  *graph.Snapshot
+	// whole is the snapshot, and data the part of it that decisions read.
+	whole, data *graph.Snapshot
+	proofs      proofs
 
 	rdfType, ontologyGraph, inferredGraph graph.ID
 	graphs                                []graph.ID
@@ -54,14 +56,20 @@ type visibility struct {
 }
 
 func newQuadFilter(rules *ruleSet, data *graph.Snapshot) *quadFilter {
+	return newMergingFilter(rules, data, rules.reasoner.Merges(data))
+}
+
+// newMergingFilter is told whether owl:sameAs may have merged anything.
+func newMergingFilter(rules *ruleSet, data *graph.Snapshot, merges bool) *quadFilter {
 	f := &quadFilter{
-		rules: rules, data: data,
+		rules: rules, whole: data, data: data,
 		visibilities: map[graph.ID]visibility{}, profiles: map[graph.ID]*classProfile{}, matchers: map[*objects.Filter]*objects.Matcher{},
 	}
 	f.rdfType, f.ontologyGraph, f.inferredGraph = f.id(vocab.RDFType), f.id(ontologyGraph), f.id(inferredGraph)
 	for _, name := range rules.graphs {
 		f.graphs = append(f.graphs, f.id(name))
 	}
+	f.openProofs(merges)
 	f.untyped = &classProfile{hidden: f.appendHidden(nil, rules.everyType.hidden)}
 	return f
 }
@@ -244,7 +252,7 @@ func (f *quadFilter) classify(id graph.ID) (profile *classProfile, admitted bool
 	for q := range f.data.Match(graph.Quad{S: id, P: f.rdfType, G: graph.UnionGraph}) {
 		classes = append(classes, q.O)
 	}
-	profile = f.profileOfAll(classes)
+	profile = f.profileOfNode(id, classes)
 	if !profile.isGranted(f.rules) {
 		return profile, false
 	}

@@ -139,7 +139,7 @@ func (r Retirement) restrictions(ctx context.Context, actor *Actor, current *rul
 	}
 	kept := newRuleSet(r.Policy.types)
 	kept.everyType, kept.everyGraph, kept.graphs = classRule{granted: true, undeclared: true}, true, []rdf.Term{inferredGraph}
-	kept.retired = new(Terms)
+	kept.retired, kept.reasoner = new(Terms), current.reasoner
 	rest := remainder{r.Terms, earlier, current, kept}
 	rest.keepHiddenProperties()
 	rest.keepFilters()

@@ -6,12 +6,15 @@ import (
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/reason"
 )
 
 // A ruleSet is what the read rules of one policy give for one actor. It speaks of terms, not of any
 // snapshot's IDs, and is not changed once it is compiled.
 type ruleSet struct {
-	types     *vocabulary
+	types *vocabulary
+	// reasoner is that of the ontology which has made the inferred graph.
+	reasoner  *reason.Reasoner
 	byClass   map[rdf.Term]*classRule
 	inherited map[rdf.Term][]*classRule // a class's own rule and those of its superclasses
 	// everyType holds the rules for the type "*". Its grant covers the types that no other rule names.
@@ -48,7 +51,7 @@ type property struct {
 
 // newRuleSet returns the rule set that shows nothing.
 func newRuleSet(types *vocabulary) *ruleSet {
-	return &ruleSet{types: types, byClass: map[rdf.Term]*classRule{}, inherited: map[rdf.Term][]*classRule{}, blockPlan: defaultBlockPlan()}
+	return &ruleSet{types: types, reasoner: types.reasoner, byClass: map[rdf.Term]*classRule{}, inherited: map[rdf.Term][]*classRule{}, blockPlan: defaultBlockPlan()}
 }
 
 // ruleFor returns a type's own rule, which it creates on first use.

@@ -8,6 +8,7 @@ import (
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
+	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -17,9 +18,11 @@ import (
 // lack the installed ontology.
 type vocabulary struct {
 	*objects.Schema
-	rdfs            bool
-	subproperties   map[rdf.Term][]rdf.Term // direct ones
-	superproperties map[rdf.Term][]rdf.Term // direct ones
+	reasoner *reason.Reasoner
+	// rdfs is set under OWL too, which includes it. concludesClasses is set if a class can rest on a SHACL rule.
+	rdfs, owl, concludesClasses bool
+	subproperties               map[rdf.Term][]rdf.Term // direct ones
+	superproperties             map[rdf.Term][]rdf.Term // direct ones
 
 	// properties holds every IRI that the ontology uses as a property, whether or not a type declares
 	// it.
@@ -41,7 +44,7 @@ func newVocabulary(pkg *ontology.Package) (*vocabulary, error) {
 		return nil, err
 	}
 	v := &vocabulary{
-		Schema: objects.NewSchema(model, pkg.Quads()), rdfs: model.RDFS,
+		Schema: objects.NewSchema(model, pkg.Quads()), reasoner: reason.New(model), rdfs: model.RDFS || model.OWL, owl: model.OWL,
 		subproperties: map[rdf.Term][]rdf.Term{}, superproperties: map[rdf.Term][]rdf.Term{},
 		properties: map[rdf.Term]bool{}, declarers: map[rdf.Term][]*objects.Type{},
 		inverted: map[rdf.Term]bool{}, metaPredicates: map[rdf.Term]bool{}, nested: map[rdf.Term]bool{}, derived: map[rdf.Term][]*objects.Type{},
@@ -115,6 +118,10 @@ func (v *vocabulary) readNested(shape *shapes.Shape, visited map[*shapes.Shape]b
 // readRule notes the constant predicates that a rule concludes.
 func (v *vocabulary) readRule(shape *shapes.Shape, rule *shapes.Rule) {
 	note := func(predicate rdf.Term, onFocusNode bool) {
+		v.concludesClasses = v.concludesClasses || v.rdfs || predicate.IsZero() || predicate == vocab.RDFType
+		if predicate.IsZero() {
+			return
+		}
 		v.properties[predicate] = true
 		for _, target := range shape.Targets {
 			var t *objects.Type
@@ -125,16 +132,16 @@ func (v *vocabulary) readRule(shape *shapes.Shape, rule *shapes.Rule) {
 		}
 	}
 	if rule.Construct == nil {
-		if subject, predicate := rule.Triple[0], rule.Triple[1]; predicate.Kind == shapes.ConstantExpression {
-			note(predicate.Term, subject.Kind == shapes.FocusExpression)
+		var predicate rdf.Term
+		if rule.Triple[1].Kind == shapes.ConstantExpression {
+			predicate = rule.Triple[1].Term
 		}
+		note(predicate, rule.Triple[0].Kind == shapes.FocusExpression)
 		return
 	}
 	query := rule.Construct.Parsed
 	for _, triple := range query.Template {
-		if triple.P.IsTerm() {
-			note(triple.P.Term, isFocusVariable(query, triple.S))
-		}
+		note(triple.P.Term, isFocusVariable(query, triple.S))
 	}
 }
 
@@ -183,3 +190,6 @@ func related(set []property, p property, hierarchy map[rdf.Term][]rdf.Term) []pr
 func isPropertyClass(class rdf.Term) bool {
 	return strings.HasPrefix(class.Value(), "http://www.w3.org/") && strings.HasSuffix(class.Value(), "Property")
 }
+
+// needsProofs reports whether a decision can rest on a proof, which any triple may be part of.
+func (v *vocabulary) needsProofs() bool { return v.owl || v.concludesClasses && v.rdfs }

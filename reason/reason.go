@@ -52,6 +52,9 @@ func (r *Reasoner) Infers() bool { return r.infers }
 
 // Closure returns a snapshot with Graph made right from scratch. It is in memory, and is not for a store.
 func (r *Reasoner) Closure(ctx context.Context, data *graph.Snapshot) (*graph.Snapshot, error) {
+	if !r.infers {
+		return data, nil
+	}
 	// A tracked transaction is never committed, so it can keep its quads compressed.
 	txn := data.Tracked(new(graph.Tracker)).Begin()
 	err := r.InferAll(ctx, txn)

@@ -15,6 +15,7 @@ import (
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/shapes"
+	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/validation/report"
 	"github.com/onticdb/ontic/wire"
 )
@@ -32,12 +33,16 @@ type Reader struct {
 type filteredReader interface {
 	Close()
 	Commit() wire.Commit
+	Explain(context.Context, rdf.Quad) (*report.Explanation, error)
+	Functions() *sparql.Functions
+	Infers() bool
 	Objects() (objects.View, error)
 	Options() wire.DatasetOptions
 	Outline() (outline.Ontology, error)
 	Prefixes() (*rdf.Prefixes, error)
 	Snapshot() *graph.Snapshot
 	Validate(context.Context, *shapes.Model) (*report.Report, error)
+	Why(ctx context.Context, subject, predicate, object string) (*report.Explanation, error)
 }
 
 // IsProtected reports whether a graph is one that the server maintains.

@@ -21,11 +21,12 @@ func isAxiom(t rdf.Quad) bool {
 	}
 }
 
-// IdleAxioms says which of the axioms have no effect: because inference is off, or because OWL 2 RL has no rule for them.
-func (m *Model) IdleAxioms() (warnings []string) {
-	var off, outside axiomTally
-	index := &compiler{shapesGraph: newShapesGraph(m.Axioms), model: m}
-	for _, t := range m.Axioms {
+// IdleAxioms says which of the axioms among some triples have no effect: because inference is off, or because OWL 2 RL has no rule for them.
+func IdleAxioms(quads []rdf.Quad, options Options) (warnings []string) {
+	m := &Model{Options: options}
+	var plain, off, outside axiomTally
+	index := &compiler{shapesGraph: newShapesGraph(slices.DeleteFunc(slices.Clone(quads), func(t rdf.Quad) bool { return !isAxiom(t) })), model: m}
+	for _, t := range index.triples {
 		kind := t.P
 		if t.P == vocab.RDFType {
 			kind = t.O
@@ -35,9 +36,15 @@ func (m *Model) IdleAxioms() (warnings []string) {
 		switch {
 		case m.OWL:
 			index.findOutsideRL(t, name, &outside)
-		case isRDFS && !m.RDFS, listed(owlAxioms, name):
+		case isRDFS && !m.RDFS:
+			plain.add(m.Prefixes.Format(kind), t.S)
+		case listed(owlAxioms, name):
 			off.add(m.Prefixes.Format(kind), t.S)
 		}
+	}
+	if len(plain.kinds) > 0 {
+		warnings = append(warnings, "nothing is inferred from these axioms, as RDFS is off: "+plain.describe(m.Prefixes)+
+			"; turn it on with rdfs: true or owl: true in ontic.yaml")
 	}
 	if len(off.kinds) > 0 {
 		warnings = append(warnings, "nothing is inferred from these axioms, as OWL is off: "+off.describe(m.Prefixes)+

@@ -25,10 +25,14 @@ func newApplyCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 	}
 	flags.register(cmd)
+	owl := cmd.Flags().Bool("owl", false, "turn OWL 2 RL inference on, as owl: true does in a package")
 	return onDataset(cmd, func(d *client.Dataset, paths []string) error {
 		pkg, err := readPackage(cmd, paths)
 		if err != nil {
 			return err
+		}
+		if *owl {
+			pkg = pkg.WithOWL()
 		}
 		if err := warnAboutPackage(cmd, pkg); err != nil {
 			return err

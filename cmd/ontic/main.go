@@ -65,6 +65,7 @@ func newRootCommand() *cobra.Command {
 		newApplyCommand(),
 		newOntologyCommand(),
 		newViolationsCommand(),
+		newWhyCommand(),
 		newSourceCommand(),
 		newWebhookCommand(),
 		newHistoryCommand(),

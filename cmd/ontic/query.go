@@ -16,11 +16,14 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
+	"github.com/onticdb/ontic/reason"
+	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/sparql"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/federation"
 	"github.com/onticdb/ontic/sparql/results"
 	"github.com/onticdb/ontic/sparql/syntax"
+	"github.com/onticdb/ontic/validation"
 )
 
 type queryCommand struct {
@@ -36,6 +39,7 @@ type queryCommand struct {
 	contact                   string
 	input                     inputFlags
 	union, strict             bool
+	inference                 inferenceFlags
 }
 
 func newQueryCommand() *cobra.Command {
@@ -64,6 +68,7 @@ func newQueryCommand() *cobra.Command {
 	q.MarkFlagsMutuallyExclusive("union-default-graph", "strict-default-graph")
 	flags.StringArrayVar(&q.allowedHosts, "allow-host", nil, "`host` that SERVICE may reach in a query over files; repeats")
 	flags.StringVar(&q.contact, "contact", os.Getenv("ONTIC_CONTACT"), "e-mail `address` or URL that SERVICE gives to endpoints in a query over files (default $ONTIC_CONTACT)")
+	q.inference.register(q.Command, "the files")
 	return q.Command
 }
 
@@ -107,14 +112,14 @@ func (q *queryCommand) checkFlags() error {
 	switch q.language {
 	case "sparql":
 	case "gizmo", "graphql":
-		err = refuse("applies only to SPARQL", "format", "explain", "exact", "union-default-graph", "strict-default-graph", "allow-host")
+		err = refuse("applies only to SPARQL", "format", "explain", "exact", "union-default-graph", "strict-default-graph", "allow-host", "owl", "rdfs", "rules")
 	default:
 		err = fmt.Errorf("--language must be sparql, gizmo or graphql, not %q", q.language)
 	}
 	if q.dataset == "" {
 		return cmp.Or(err, refuse("needs a name", datasetFlag), refuse("needs --dataset", "as-of", serverFlag))
 	}
-	return cmp.Or(err, refuse("applies to files, not to --dataset", "data", "named", "from", "max-errors", "union-default-graph", "strict-default-graph", "allow-host"))
+	return cmp.Or(err, refuse("applies to files, not to --dataset", "data", "named", "from", "max-errors", "union-default-graph", "strict-default-graph", "allow-host", "owl", "rdfs", "rules"))
 }
 
 func (q *queryCommand) outputFormat(form algebra.Form) (name, mediaType string, _ error) {
@@ -157,9 +162,17 @@ func (q *queryCommand) askFiles(query *algebra.Query, format string) error {
 	if err != nil {
 		return err
 	}
+	options := sparql.Options{UnionDefaultGraph: union, Services: services, Prefixes: &in.prefixes, ExactCSV: q.exact}
+	if q.inference.isOn() {
+		var model *shapes.Model
+		if snapshot, model, _, err = q.inference.inferFromFiles(q.Command, snapshot, &in.prefixes); err != nil {
+			return err
+		}
+		options.InferredGraph, options.Functions = rdf.IRI(reason.Graph), validation.New(model).Functions()
+	}
 	ctx, cancel := q.limited()
 	defer cancel()
-	answer := sparql.Query(ctx, snapshot, query, sparql.Options{UnionDefaultGraph: union, Services: services, Prefixes: &in.prefixes, ExactCSV: q.exact})
+	answer := sparql.Query(ctx, snapshot, query, options)
 	if q.explain {
 		return q.printPlan(answer, format)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -26,7 +27,7 @@ type validateFlags struct {
 	shapes, ontologies []string
 	format, failOn     string
 	limit              int
-	rules, rdfs        bool
+	inference          inferenceFlags
 }
 
 func newValidateCommand() *cobra.Command {
@@ -49,9 +50,7 @@ func newValidateCommand() *cobra.Command {
 	set.StringVar(&flags.format, "format", string(report.Text), "`format` of the report: text, turtle, json, sarif or junit")
 	set.StringVar(&flags.failOn, "fail-on", report.Violation.String(), "least `severity` that gives exit status 1: violation, warning, info or never")
 	set.IntVar(&flags.limit, "limit", 0, fmt.Sprintf("most results to list, the rest being counted; 0 for all (default %d in text, otherwise all)", textResults))
-	set.BoolVar(&flags.rules, "rules", false, "apply the shapes' sh:rule before checking")
-	set.BoolVar(&flags.rdfs, "rdfs", false, "apply RDFS inference before checking")
-	mustRequire(cmd, "shapes")
+	flags.inference.register(cmd, "the shapes")
 	return cmd
 }
 
@@ -60,6 +59,9 @@ func (f *validateFlags) run(cmd *cobra.Command, paths []string) error {
 	failing, levelErr := failingLevel(f.failOn)
 	if err := cmp.Or(formatErr, levelErr); err != nil {
 		return usageError(cmd, err)
+	}
+	if len(f.shapes) == 0 && !f.inference.owl {
+		return usageError(cmd, errors.New(`required flag(s) "shapes" not set`))
 	}
 	if f.limit < 0 {
 		return usageError(cmd, fmt.Errorf("--limit must not be negative, and is %d", f.limit))
@@ -135,7 +137,7 @@ func (f *validateFlags) validate(ctx context.Context, files *documentCache, path
 	if err := cmp.Or(shapesErr, ontologiesErr, dataErr); err != nil {
 		return nil, err
 	}
-	_, shapeQuads, err := files.withImports(shapeFiles, ontologyFiles)
+	shapeFilesAndImports, shapeQuads, err := files.withImports(shapeFiles, ontologyFiles)
 	if err != nil {
 		return nil, err
 	}
@@ -143,9 +145,13 @@ func (f *validateFlags) validate(ctx context.Context, files *documentCache, path
 	if err != nil {
 		return nil, err
 	}
-	model, err := shapes.Compile(shapeQuads, shapes.Options{Prefixes: &files.prefixes, Rules: f.rules, RDFS: f.rdfs})
+	model, err := shapes.Compile(shapeQuads, f.inference.options(&files.prefixes))
 	if err != nil {
 		return nil, err
+	}
+	// OWL reads its axioms from the data, so those among the shapes would be passed over in silence.
+	if f.inference.owl {
+		ontologyFiles = append(ontologyFiles, shapeFilesAndImports...)
 	}
 	data, locator, err := files.load(slices.Concat(dataFiles, ontologyFiles))
 	if err != nil {
@@ -163,6 +169,9 @@ func (f *validateFlags) validate(ctx context.Context, files *documentCache, path
 		return nil, err
 	}
 	r.Notes = append(r.Notes, files.notes...)
+	if f.inference.owl {
+		r.Notes = append(r.Notes, shapes.IdleAxioms(slices.Concat(shapeQuads, ontologyQuads), model.Options)...)
+	}
 	for _, missing := range imports.Missing(ontologyQuads) {
 		if warning := imports.Warning(missing); !slices.Contains(r.Notes, warning) {
 			r.Notes = append(r.Notes, warning)
@@ -172,16 +181,17 @@ func (f *validateFlags) validate(ctx context.Context, files *documentCache, path
 }
 
 func inferAndValidate(ctx context.Context, model *shapes.Model, data *graph.Snapshot) (*report.Report, error) {
-	if reasoner := reason.New(model); reasoner.Infers() {
-		txn := data.Begin()
-		if err := reasoner.InferAll(ctx, txn); err != nil {
-			return nil, err
-		}
-		data = txn.Snapshot()
+	reasoner := reason.New(model)
+	data, err := reasoner.Closure(ctx, data)
+	if err != nil {
+		return nil, err
 	}
 	v := validation.New(model)
 	r, err := v.Validate(ctx, data)
 	if err != nil {
+		return nil, err
+	}
+	if err := reasoner.ExplainResults(ctx, v, data, r); err != nil {
 		return nil, err
 	}
 	if subclass, superclass, found := v.UnseenSubclass(data); found {

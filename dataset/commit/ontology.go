@@ -111,7 +111,11 @@ func (e *Evaluation) judgeOntology(o *Ontology, found foundResults) error {
 		}
 		if slices.ContainsFunc(suspects, func(key report.Key) bool { return !own[key] }) {
 			return e.wordRefusal(func() error {
-				return refuse("the ontology was refused, as the data would have %w; mend the data, or accept it with --accept-existing", reportExcept(own))
+				r, err := e.Schema.Explained(e.Context, e.Data.Snapshot(), reportExcept(own))
+				if err != nil {
+					return err
+				}
+				return refuse("the ontology was refused, as the data would have %w; mend the data, or accept it with --accept-existing", r)
 			})
 		}
 	}

@@ -123,6 +123,9 @@ func (e *Evaluation) judge(found foundResults) error {
 		if r == nil || r.Violations() == 0 {
 			return fault.New(fault.ShapeViolation, "the write was refused, as it would break a constraint on data that the read policy hides from you")
 		}
+		if _, err := e.Schema.Explained(e.Context, e.Visible.Apply(e.Data.Snapshot()), r); err != nil {
+			return err
+		}
 		return refuse("the write was refused, as it would add %w", r, copies(added)...)
 	})
 }

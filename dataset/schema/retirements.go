@@ -87,7 +87,7 @@ func (s *Schema) replayRetirements(stored raftstore.Records) error {
 // Warnings returns those about the package itself, and about the retired terms that some data still uses.
 func (s *Schema) Warnings(data *graph.Snapshot) []string {
 	const maxNamed = 5
-	warnings := slices.Clip(s.Model.Warnings)
+	warnings := slices.Concat(s.Model.Warnings, s.idleAxioms)
 	for _, r := range s.retirements {
 		used := r.Terms.UsedIn(data)
 		iris := slices.DeleteFunc(slices.Concat(used.Classes, slices.Sorted(maps.Keys(used.Fields))), func(iri string) bool { return strings.HasPrefix(iri, "http://www.w3.org/") })

@@ -40,6 +40,8 @@ type Schema struct {
 	ReportOnly bool
 	Mappings   []ontology.MappingFile
 	reasoner   *reason.Reasoner
+	// idleAxioms is set only for a version that is on its way in.
+	idleAxioms []string
 
 	// These are set only for the installed version: its record, and what it keeps of earlier policies.
 	record      []byte
@@ -80,7 +82,7 @@ func (s *Schema) Prefixes() *rdf.Prefixes {
 	return s.Model.Prefixes
 }
 
-// Infers reports whether the ontology has rules or RDFS inference.
+// Infers reports whether the ontology has rules, RDFS or OWL on.
 func (s *Schema) Infers() bool { return s.reasoner.Infers() }
 
 // Infer brings the inferred triples in txn up to date with some changes to an earlier state.
@@ -96,6 +98,17 @@ func (s *Schema) TraceInference(ctx context.Context, txn *graph.Txn, before *gra
 // InferAll makes the inferred triples in txn right from scratch.
 func (s *Schema) InferAll(ctx context.Context, txn *graph.Txn) error {
 	return s.reasoner.InferAll(ctx, txn)
+}
+
+// Explain says why a triple holds in a snapshot, which may be filtered.
+func (s *Schema) Explain(ctx context.Context, data *graph.Snapshot, triple rdf.Quad) (*report.Explanation, error) {
+	return s.reasoner.Explain(ctx, data, triple)
+}
+
+// Explained adds to a report the proofs of the inferred triples that its results rest on, and returns it. The snapshot
+// must show no more than the report's reader may see.
+func (s *Schema) Explained(ctx context.Context, data *graph.Snapshot, r *report.Report) (*report.Report, error) {
+	return r, fault.Interrupted(s.reasoner.ExplainResults(ctx, s.Validator, data, r))
 }
 
 // Try infers from the changes in a transaction that began on a state, and returns how they change the

@@ -10,6 +10,7 @@ import (
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/writer"
+	"github.com/onticdb/ontic/shapes"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -54,6 +55,7 @@ func (c *Cache) Prepare(stored raftstore.Records, given *ontology.Package, remov
 		return nil, err
 	}
 	next.Diff = ontology.Compare(installed, next.Package)
+	next.compiled.idleAxioms = shapes.IdleAxioms(next.compiled.Model.Axioms, next.compiled.Model.Options)
 	next.compiled.retire(next.Previous)
 	return next, cmp.Or(next.compiled.Model.CheckComplete(), next.compiled.Contracts.CheckEnforceable())
 }

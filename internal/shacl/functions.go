@@ -2,8 +2,8 @@ package shacl
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"strings"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
@@ -61,8 +61,8 @@ func (p *Program) call(ctx context.Context, data *graph.Snapshot, f *shapes.Func
 		return boolean(holds), err
 	}
 	for row, err := range answer.Rows() {
-		if err != nil && depth > 0 && fault.Is(err, fault.LimitExceeded) {
-			return rdf.Term{}, fault.New(fault.LimitExceeded, "%s", err.Error()[strings.LastIndex(err.Error(), ">: ")+len(">: "):])
+		if cause, known := errors.AsType[*fault.Error](err); known {
+			return rdf.Term{}, cause // without a line for each call on the way
 		} else if err != nil {
 			return rdf.Term{}, err
 		}

@@ -72,6 +72,9 @@ func CompileWith(pkg *ontology.Package, model *shapes.Model, schema func() *obje
 	}
 	if len(set.all) > 0 {
 		fmt.Fprintln(digest, options.Prefixes, pkg.Manifest.Rules, pkg.Manifest.RDFS)
+		if pkg.Manifest.OWL {
+			fmt.Fprintln(digest, "owl")
+		}
 		for _, q := range pkg.Quads() {
 			digest.Write(q.Append(nil))
 		}

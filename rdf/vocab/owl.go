@@ -17,5 +17,6 @@ var (
 	OWLIntersectionOf     = rdf.IRI(OWL + "intersectionOf")
 	OWLPropertyChainAxiom = rdf.IRI(OWL + "propertyChainAxiom")
 	OWLHasKey             = rdf.IRI(OWL + "hasKey")
+	OWLSymmetricProperty  = rdf.IRI(OWL + "SymmetricProperty")
 	OWLVersionIRI         = rdf.IRI(OWL + "versionIRI")
 )

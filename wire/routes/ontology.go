@@ -18,11 +18,15 @@ var (
 var (
 	Validate = send[None, report.Report]("POST", "/validate", wire.ToRead, "Validate now, against the shapes in the body or else the installed ones",
 		asOf, timeout, base)
-	Violations  = get[report.Report]("/violations", wire.ToRead, "The current validation results, without validating again")
+	Violations = get[report.Report]("/violations", wire.ToRead, "The current validation results, without validating again")
+	Why        = get[report.Explanation]("/why", wire.ToRead, "The rules and premises of an inferred triple",
+		Param{"subject", "An IRI or a prefixed name"}, Param{"predicate", "An IRI, a prefixed name, or a"},
+		Param{"object", "An IRI, a prefixed name, or a literal as in Turtle"}, asOf, timeout)
 	GetOntology = get[wire.Ontology]("/ontology", wire.ToRead, "The installed ontology and all its versions, or in an RDF format its triples",
 		Param{"version", "A version's number; by default the installed one"})
 	PutOntology = send[None, wire.Applied]("PUT", "/ontology", wire.ToManageDataset,
-		"Install shapes or a package as the next version; creates the dataset if needed", acceptExisting, removePolicy, waitInstall, dryInstall, base)
+		"Install shapes or a package as the next version; creates the dataset if needed", acceptExisting, removePolicy, waitInstall, dryInstall, base,
+		Param{"owl", "Turn OWL 2 RL inference on"})
 	DiffOntology = get[wire.OntologyDiff]("/ontology/diff", wire.ToRead, "Compare two ontology versions",
 		Param{"from", "A version's number"}, Param{"to", "A version's number; by default the installed one"})
 	RollBack = send[None, wire.Applied]("POST", "/ontology/rollback", wire.ToManageDataset, "Install an earlier version again, as the next one",
