@@ -65,7 +65,7 @@ func (m *reservationModel) reset() bool {
 	}
 	if kind := m.IntN(4); kind > 0 {
 		manifest = fmt.Sprintf("rules: true\nrdfs: %t", kind > 1)
-		source += m.Expand(strings.Repeat("<rule>\n", (3-kind)*m.IntN(2)+m.IntN(2)) + strings.Repeat("<default>\n", m.IntN(3)/2))
+		source += m.Expand(strings.Repeat("<rule>\n", (3-kind)*m.IntN(2)+m.IntN(2)) + strings.Repeat("<default>\n", m.IntN(3)/2) + "<functions>")
 	}
 	m.infers = manifest != ""
 	data := m.Expand(strings.Repeat("<quad> ", 10) + strings.Repeat("<schema> ", m.IntN(4)))

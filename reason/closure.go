@@ -147,7 +147,7 @@ func (c *closureSearch) from(id graph.ID, emit func(graph.Quad)) {
 			return
 		}
 		n.reachedFrom = source
-		if t := (graph.Quad{S: id, P: c.predicate, O: n.id}); isNew && c.allows(t) {
+		if t := (graph.Quad{S: id, P: c.predicate, O: n.id}); isNew && allows(t) {
 			emit(t)
 		}
 		if expand {

@@ -17,6 +17,8 @@ type entry struct {
 	static, dynamic []*goal
 	// method is the rule's, if that method takes over from this entry.
 	method method
+	// inBulk, if set, is the same entry with more static goals, which pay only for very many triples.
+	inBulk *entry
 }
 
 // A direction is a use of entries.
@@ -72,6 +74,7 @@ func (x *entryIndexes) add(r *rule) {
 			if r.method == byEquality || slices.Contains(r.chain[:], g) {
 				e.method = r.method
 			}
+			e.prepareForBulk()
 			x[forward].add(e, targeted)
 			if g == first {
 				x[initial].add(e, targeted)
@@ -119,6 +122,41 @@ func newEntry(r *rule, a atom, goals []*goal, byClass bool) *entry {
 	if byClass && r.constants[a[1]] == vocab.RDFType {
 		known, own = []slot{a[1], a[2]}, own[:1]
 	}
+	e.divide(known, own)
+	return e
+}
+
+// prepareForBulk takes an entry that every triple matches. It makes static what other goals say about their own
+// predicates, since few of those tend to be in use.
+func (e *entry) prepareForBulk() {
+	if len(e.static) > 0 || !e.rule.isVariable(e.atom[1]) {
+		return
+	}
+	var predicates []slot
+	for _, g := range e.dynamic {
+		if g.kind == matchGoal && g.atom[1] != e.atom[0] && g.atom[1] != e.atom[2] {
+			predicates = append(predicates, g.atom[1])
+		}
+	}
+	wide := &entry{rule: e.rule, atom: e.atom, dynamic: slices.Clone(e.dynamic), method: e.method}
+	wide.divide(predicates, []slot{e.atom[0], e.atom[2]})
+	// A test, or a path from a variable that no goal has bound yet, could not start.
+	cannotStart := func(g *goal) bool { return !g.readsTriples() || g.kind == reachGoal && !touches(wide.static, g) }
+	if len(wide.static) > 0 && !slices.ContainsFunc(wide.static, cannotStart) {
+		e.inBulk = wide
+	}
+}
+
+// touches reports whether a triple pattern among some goals has an end of a path.
+func touches(goals []*goal, path *goal) bool {
+	return slices.ContainsFunc(goals, func(g *goal) bool {
+		return g.kind == matchGoal && (slices.Contains(g.atom[:], path.atom[0]) || slices.Contains(g.atom[:], path.atom[2]))
+	})
+}
+
+// divide makes static the goals that lead on from the known variables, and have none of the triple's own.
+func (e *entry) divide(known, own []slot) {
+	r := e.rule
 	isKnown := func(s slot) bool { return r.isVariable(s) && slices.Contains(known, s) }
 	isOwn := func(s slot) bool { return r.isVariable(s) && slices.Contains(own, s) }
 	isStatic := func(g *goal) bool {
@@ -135,7 +173,6 @@ func newEntry(r *rule, a atom, goals []*goal, byClass bool) *entry {
 			known = append(known, g.atom[:]...)
 		}
 	}
-	return e
 }
 
 // statesAxioms reports whether a predicate is one that links classes and properties to each other.

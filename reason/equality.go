@@ -50,7 +50,7 @@ func (w *worker) equate(triples []graph.Quad) (complete bool) {
 		for _, s := range sets[t.S] {
 			for _, p := range sets[t.P] {
 				for i := 0; i < len(sets[t.O]) && w.alive(); i++ {
-					if copied := (graph.Quad{S: s, P: p, O: sets[t.O][i]}); w.allows(copied) {
+					if copied := (graph.Quad{S: s, P: p, O: sets[t.O][i]}); allows(copied) {
 						w.emit(copied)
 					}
 				}

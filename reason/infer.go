@@ -162,7 +162,10 @@ func (in *inference) deriveFrom(d direction, added addition) {
 		if in.marks == nil && len(batch) == batchSize {
 			in.marks = newClassMarks(in.workers[0].data.Size())
 		}
-		in.forEach(len(batch), chunkSize, func(w *worker, i int) { w.derive(d, batch[i], added.origin) })
+		in.forEach(len(batch), chunkSize, func(w *worker, i int) {
+			w.inBulk = d == initial || len(batch) > chunkSize
+			w.derive(d, batch[i], added.origin)
+		})
 		if in.failed() {
 			return
 		}

@@ -197,7 +197,7 @@ func (s *solver) emitFrom(e *shacl.Evaluation, triples []graph.Quad, emit func(g
 	}
 	s.fail(e.Err())
 	for i := 0; i < len(triples) && s.alive(); i++ {
-		if t := (graph.Quad{S: own(triples[i].S), P: own(triples[i].P), O: own(triples[i].O)}); s.allows(t) {
+		if t := (graph.Quad{S: own(triples[i].S), P: own(triples[i].P), O: own(triples[i].O)}); allows(t) {
 			emit(t)
 		}
 	}

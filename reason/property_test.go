@@ -20,7 +20,7 @@ const changesPerSeed = 25
 // randomReasoner draws rules and options. It also varies the methods, which must change no result.
 func randomReasoner(t *testing.T, g shacltest.Generator) (r *Reasoner, description string) {
 	t.Helper()
-	source := g.Expand(strings.Repeat("<rule>\n", g.IntN(4)) + strings.Repeat("<default>\n", g.IntN(4)))
+	source := g.Expand(strings.Repeat("<rule>\n", g.IntN(4)) + strings.Repeat("<default>\n", g.IntN(4)) + "<functions>")
 	options := shapes.Options{Rules: true, RDFS: g.IntN(4) == 0, OWL: g.IntN(3) == 0}
 	if options.OWL && g.IntN(2) == 0 {
 		source = ""
@@ -81,7 +81,7 @@ func difference(a, b []string) []string {
 func TestTranslatedRulesEqualOpaqueOnes(t *testing.T) {
 	compared := 0
 	shacltest.ForSeeds(t, func(t *testing.T, g shacltest.Generator) {
-		source := g.Expand("<rule>\n<rule>\n")
+		source := g.Expand("<rule>\n<rule>\n<functions>")
 		model, choices := shacltest.Compile(t, source, false), defaultTuning()
 		choices.allOpaque = true
 		translated, opaque := New(model), newReasoner(model, choices)

@@ -120,9 +120,6 @@ func (p *prover) expand(task searchTask) {
 		p.expandPath(t)
 		return
 	}
-	if !p.allows(t) {
-		return
-	}
 	p.eachTrigger(backward, t, func(tr *trigger) bool {
 		left := task.solutions
 		p.solveBackward(tr, t, func() bool {

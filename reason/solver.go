@@ -25,6 +25,8 @@ type solver struct {
 	// levels answers what rules read negatively. With ignoresNegation, only opaque rules ask it.
 	levels          *levels
 	ignoresNegation bool
+	// inBulk says that the solver will meet very many triples.
+	inBulk bool
 	// under is the rule whose negated goals are being solved, if those must pass over later strata.
 	under *rule
 
@@ -328,15 +330,15 @@ func (s *solver) estimate(g *goal, f frame) int {
 	}
 }
 
-// allows reports whether a triple may be inferred: RDF has it, and it is not the truism x owl:sameAs x.
-func (s *solver) allows(t graph.Quad) bool {
-	return t.S.IsResource() && t.P.Kind() == rdf.KindIRI && t.O != graph.None && t.O != noValue && (t.P != s.sameAs || t.S != t.O)
+// allows reports whether RDF has such a triple.
+func allows(t graph.Quad) bool {
+	return t.S.IsResource() && t.P.Kind() == rdf.KindIRI && t.O != graph.None && t.O != noValue
 }
 
 // conclude gives emit the heads of a solution.
 func (s *solver) conclude(r *rule, f frame, emit func(graph.Quad)) {
 	for _, head := range r.heads {
-		if t := f.triple(head); s.allows(t) {
+		if t := f.triple(head); allows(t) {
 			emit(t)
 		}
 	}

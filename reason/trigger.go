@@ -78,6 +78,9 @@ func (s *solver) triggersOf(key triggerKey) []*trigger {
 	x, pattern := &s.entries[key.direction], graph.Quad{P: key.predicate}
 	add := func(entries []*entry) {
 		for _, e := range entries {
+			if s.inBulk && e.inBulk != nil {
+				e = e.inBulk
+			}
 			if s.wants(e.rule) {
 				triggers = s.specialise(triggers, e, pattern, key.direction)
 			}

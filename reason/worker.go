@@ -60,7 +60,7 @@ func (w *worker) join(tr *trigger) {
 	case w.in.marks == nil || !tr.decided || len(tr.rule.heads) > 1 || head.P != w.rdfType || tr.rule.heads[0][2] == tr.atom[0] ||
 		tr.rule.heads[0][1] == tr.atom[1] && tr.rule.heads[0][2] == tr.atom[2]:
 		w.fire(tr, w.emit)
-	case w.allows(head):
+	case allows(head):
 		if tr.marks == nil || tr.marks.class != head.O {
 			tr.marks = w.in.marks.of(head.O)
 		}

@@ -55,7 +55,7 @@ func TestErrorsNameTheShapeAndTheFault(t *testing.T) {
 		s + `sh:sparql [ sh:select "SELECT * FROM :g {}" ] .`:                             "FROM is not allowed",
 		s + `sh:rule [ a sh:JSRule ] .`:                                                   "only triple rules and rules with sh:construct",
 		s + `sh:rule [ sh:subject sh:this ; sh:predicate :p ] .`:                          "sh:object is missing",
-		s + `sh:rule [ sh:subject sh:this ; sh:predicate :p ; sh:object [ :f ( 1 ) ] ] .`: "only node expressions with",
+		s + `sh:rule [ sh:subject sh:this ; sh:predicate :p ; sh:object [ :f ( 1 ) ] ] .`: ":f",
 		s + `:x 1 . :K a sh:ConstraintComponent ; sh:parameter [ sh:path :x ] ; sh:validator [ a sh:JSValidator ] .`: "component :K: only validators",
 		`:S sh:targetclass :C .`:                                    "shape :S: sh:targetclass is not a SHACL term; did you mean sh:targetClass?",
 		`:S a sh:Nodeshape , owl:Class .`:                           "did you mean sh:NodeShape?",

@@ -29,6 +29,7 @@ const (
 	// restricted leads from ?this to a value of a restricted property, in either direction.
 	restricted = `?this a ?r . { ?r owl:onProperty ?p . ?this ?p ?value } UNION { ?r owl:onProperty/owl:inverseOf ?p . ?value ?p ?this . ?r owl:onProperty ?i } `
 	forward    = " FILTER (!BOUND(?i) || isBlank(?i))"
+	unmerged   = "FILTER NOT EXISTS { ?this owl:sameAs ?other FILTER (?other != ?this) }"
 	twoValues  = "?this ?p ?value . ?this ?p ?other . "
 	different  = "FILTER (isLiteral(?value) && isLiteral(?other) && rl:before(?value, ?other))"
 )
@@ -43,11 +44,11 @@ func contradictions() []contradiction {
 			"is an instance of both {?c} and {?d}, which are disjoint"},
 		{"cls-com", "complementOf", "?this a ?c . ?c owl:complementOf ?d . ?this a ?d", "is an instance of both {?d} and its complement"},
 		{"cls-nothing2", "Nothing", "?this a owl:Nothing", "is an instance of owl:Nothing"},
-		{"eq-diff1", "differentFrom", "?this owl:differentFrom ?value . ?this owl:sameAs ?value", "is both the same as {?value} and different from it"},
-		{"eq-diff1", "differentFrom", "?this owl:differentFrom ?this FILTER NOT EXISTS { ?this owl:sameAs ?other }", "is different from itself"},
-		{"eq-diff2", "AllDifferent", "?cell rdf:first ?this . " + members("owl:AllDifferent") + "?later rdf:first ?value . ?this owl:sameAs ?value",
+		{"eq-diff1", "differentFrom", "?this owl:differentFrom ?value . ?this owl:sameAs ?value FILTER (?value != ?this)", "is both the same as {?value} and different from it"},
+		{"eq-diff1", "differentFrom", "?this owl:differentFrom ?this " + unmerged, "is different from itself"},
+		{"eq-diff2", "AllDifferent", "?cell rdf:first ?this . " + members("owl:AllDifferent") + "?later rdf:first ?value . ?this owl:sameAs ?value FILTER (?value != ?this)",
 			"is the same as {?value}, but they are listed as different"},
-		{"eq-diff2", "AllDifferent", "?cell rdf:first ?this . " + members("owl:AllDifferent") + "?later rdf:first ?this FILTER NOT EXISTS { ?this owl:sameAs ?other }",
+		{"eq-diff2", "AllDifferent", "?cell rdf:first ?this . " + members("owl:AllDifferent") + "?later rdf:first ?this " + unmerged,
 			"is listed as different from itself"},
 		{"prp-irp", "IrreflexiveProperty", "?this ?path ?this . ?path a owl:IrreflexiveProperty", "is its own value of {?path}, which is irreflexive"},
 		{"prp-asyp", "AsymmetricProperty", "?value ?path ?this . ?this ?path ?value . ?path a owl:AsymmetricProperty", "{?path} is asymmetric, but holds in both directions"},

@@ -67,6 +67,7 @@ func (g Generator) Shapes() string {
 	return g.Expand(`
 		:S1 <target> ; <constraint> .
 		:S2 <target> ; <target> ; sh:property <property> .
+		<functions>
 		:P sh:path <path> ; <constraint> .
 		:Linked a sh:ConstraintComponent ; sh:parameter [ sh:path :linkedBy ] ;
 			sh:validator [ sh:ask "ASK { $value $linkedBy ?x . ?x <p> ?y }" ] .`)
