@@ -40,7 +40,7 @@ func isRego(name string) bool { return strings.EqualFold(path.Ext(name), ".rego"
 func (p *Package) WithoutPolicy() *Package {
 	files := maps.Clone(p.files)
 	maps.DeleteFunc(files, func(name, _ string) bool { return isRego(name) || strings.HasPrefix(name, policiesFolder+"/") })
-	return newPackage(p.Manifest, p.triples, p.prefixes, files)
+	return newPackage(p.Manifest, p.triples, p.prefixes, files, p.contexts)
 }
 
 // WithShapes returns the package with its shapes replaced by those of a plain one, if that has any.
@@ -52,7 +52,7 @@ func (p *Package) WithShapes(plain *Package) *Package {
 	} else if p.Manifest.OWL {
 		plain = plain.WithOWL()
 	}
-	if len(p.files) == 0 && p.Manifest == (Manifest{Mode: Enforce, OWL: p.Manifest.OWL}) {
+	if len(p.files)+len(p.contexts) == 0 && p.Manifest == (Manifest{Mode: Enforce, OWL: p.Manifest.OWL}) {
 		return plain.Whole()
 	}
 	oldShapes, oldVocabulary := splitShapes(p.triples)
@@ -72,7 +72,7 @@ func (p *Package) WithShapes(plain *Package) *Package {
 		}
 	}
 	triples := slices.Concat(plain.triples, withOwnBlanks(withBlanks(kept, p.triples)))
-	return newPackage(p.Manifest, relabel(triples), prefixes, p.files)
+	return newPackage(p.Manifest, relabel(triples), prefixes, p.files, p.contexts)
 }
 
 // splitShapes divides what is said about IRIs, and about blank nodes that nothing leads to, into

@@ -33,6 +33,7 @@ type Reader struct {
 type filteredReader interface {
 	Close()
 	Commit() wire.Commit
+	Context(url string) (string, error)
 	Explain(context.Context, rdf.Quad) (*report.Explanation, error)
 	Functions() *sparql.Functions
 	Infers() bool

@@ -30,7 +30,7 @@ type FunctionParameter struct {
 }
 
 func (c *compiler) isFunction(node rdf.Term) bool {
-	return node.IsIRI() && c.isInstance(node, sh("SPARQLFunction"))
+	return node.IsIRI() && (c.has(node, vocab.SHSelect) || c.has(node, vocab.SHAsk)) && c.isInstance(node, sh("SPARQLFunction"))
 }
 
 // function returns a function, which may still be on its way if it calls itself.
@@ -50,6 +50,7 @@ func (c *compiler) function(iri rdf.Term) (f *Function, err error) {
 		err = f.Query.checkPreBinding(f.Parameters[i].Name)
 	}
 	if err != nil {
+		delete(c.model.Functions, iri)
 		return nil, fmt.Errorf("function %s: %w", c.name(iri), err)
 	}
 	return f, nil
@@ -108,9 +109,9 @@ func (c *compiler) linkCall(query *Query, call *algebra.Call) error {
 
 // compileOtherFunctions adds those that no shape calls, for users' queries. One that is faulty breaks no shape, so
 // it is only left out.
-func (c *compiler) compileOtherFunctions() error {
+func (c *compiler) compileOtherFunctions() {
 	for _, node := range c.subjects {
-		if !c.has(node, vocab.SHSelect) && !c.has(node, vocab.SHAsk) || !c.isFunction(node) {
+		if !c.isFunction(node) {
 			continue
 		}
 		known, unchecked := maps.Clone(c.model.Functions), len(c.model.Unchecked)
@@ -123,7 +124,6 @@ func (c *compiler) compileOtherFunctions() error {
 			c.warn("queries cannot call %s: %v", c.name(node), err)
 		}
 	}
-	return nil
 }
 
 // ArgumentName names the variable that has an argument in the query of a function expression.

@@ -22,6 +22,8 @@ type Options struct {
 	RDFS bool
 	// OWL turns on inference by OWL 2 RL, and its checks of consistency.
 	OWL bool
+	// IgnoreUnknownTerms passes over a misspelt SHACL term with a warning, as other validators do in silence.
+	IgnoreUnknownTerms bool
 }
 
 // Model is a compiled shapes graph.
@@ -143,6 +145,9 @@ const (
 	In
 	SPARQL
 	Satisfies // sh:expression
+	// Undefined is a sh:property whose shape may be in a missing import, which is its one term. A node that reaches it
+	// cannot be judged.
+	Undefined
 )
 
 // Constraint is one use of a constraint component in a shape.

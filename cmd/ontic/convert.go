@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
@@ -21,16 +23,17 @@ func newConvertCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return convert(newInput(cmd, flags), paths, format, cmd.OutOrStdout())
+			return convert(cmd.Context(), newInput(cmd, flags), paths, format, cmd.OutOrStdout())
 		},
 	}
-	flags.register(cmd)
+	flags.registerSyntax(cmd)
+	flags.contexts.registerForOutput(cmd)
 	cmd.Flags().StringVar(&to, "to", "", "`format` of the output: turtle, trig, ntriples, nquads, rdfxml or jsonld")
 	mustRequire(cmd, "to")
 	return cmd
 }
 
-func convert(in *input, paths []string, format rdfio.Format, stdout io.Writer) error {
+func convert(ctx context.Context, in *input, paths []string, format rdfio.Format, stdout io.Writer) error {
 	sources, err := in.find(paths)
 	if err != nil {
 		return err
@@ -38,12 +41,15 @@ func convert(in *input, paths []string, format rdfio.Format, stdout io.Writer) e
 	if len(sources) == 1 {
 		sources[0].scope = "" // its labels can stay as written
 	}
-	if format != rdfio.NTriples && format != rdfio.NQuads {
+	if format == rdfio.JSONLD && in.flags.contexts.first != nil {
 		quads, err := in.quads(sources)
 		if err != nil {
 			return err
 		}
-		return rdfio.WriteAll(stdout, format, quads, &in.prefixes)
+		return in.flags.contexts.writeCompacted(stdout, quads, nil)
+	}
+	if format != rdfio.NTriples && format != rdfio.NQuads {
+		return convertSorted(ctx, in, sources, format, stdout)
 	}
 	p := in.startProgress("Converting", sources)
 	defer p.stop()
@@ -52,4 +58,15 @@ func convert(in *input, paths []string, format rdfio.Format, stdout io.Writer) e
 		return err
 	}
 	return writer.Close()
+}
+
+func convertSorted(ctx context.Context, in *input, sources []source, format rdfio.Format, stdout io.Writer) error {
+	d := newSortedOutput(ctx, format, memory.Budget{})
+	defer d.close()
+	p := in.startProgress("Reading", sources)
+	err := in.visit(sources, p, d.add)
+	if p.stop(); err != nil {
+		return err
+	}
+	return d.write(stdout, &in.prefixes)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/imports"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/shapes"
@@ -28,6 +29,7 @@ type validateFlags struct {
 	format, failOn     string
 	limit              int
 	inference          inferenceFlags
+	ignoreUnknownTerms bool
 }
 
 func newValidateCommand() *cobra.Command {
@@ -51,6 +53,7 @@ func newValidateCommand() *cobra.Command {
 	set.StringVar(&flags.failOn, "fail-on", report.Violation.String(), "least `severity` that gives exit status 1: violation, warning, info or never")
 	set.IntVar(&flags.limit, "limit", 0, fmt.Sprintf("most results to list, the rest being counted; 0 for all (default %d in text, otherwise all)", textResults))
 	flags.inference.register(cmd, "the shapes")
+	set.BoolVar(&flags.ignoreUnknownTerms, "ignore-unknown-terms", false, "pass over a misspelt SHACL term with a note, as other validators do in silence")
 	return cmd
 }
 
@@ -137,6 +140,10 @@ func (f *validateFlags) validate(ctx context.Context, files *documentCache, path
 	if err := cmp.Or(shapesErr, ontologiesErr, dataErr); err != nil {
 		return nil, err
 	}
+	var err error
+	if files.packaged, err = ontology.ReadContexts(f.shapes...); err != nil {
+		return nil, err
+	}
 	shapeFilesAndImports, shapeQuads, err := files.withImports(shapeFiles, ontologyFiles)
 	if err != nil {
 		return nil, err
@@ -145,7 +152,9 @@ func (f *validateFlags) validate(ctx context.Context, files *documentCache, path
 	if err != nil {
 		return nil, err
 	}
-	model, err := shapes.Compile(shapeQuads, f.inference.options(&files.prefixes))
+	options := f.inference.options(&files.prefixes)
+	options.IgnoreUnknownTerms = f.ignoreUnknownTerms
+	model, err := shapes.Compile(shapeQuads, options)
 	if err != nil {
 		return nil, err
 	}
