@@ -39,9 +39,6 @@ func (r *Reasoner) Merges(data *graph.Snapshot) bool {
 	return known && data.Has(graph.Quad{P: sameAs, G: graph.UnionGraph})
 }
 
-// Negates reports whether some rule reads anything negatively.
-func (r *Reasoner) Negates() bool { return r.program().strata > 1 }
-
 // Holds reports whether the snapshot has a triple, and it follows. If that cannot be found out, it does not.
 func (e *Entailment) Holds(t graph.Quad) bool {
 	p := e.prover

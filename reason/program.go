@@ -22,6 +22,7 @@ type program struct {
 	settled bool
 	// computes is set if a rule can make new terms, and volatile if it can give another answer each time.
 	computes, volatile bool
+	makesNames         bool
 	// predicates has those that the rules read or write, and the zero Term for any.
 	predicates map[rdf.Term]bool
 
@@ -82,6 +83,7 @@ func (s ruleSource) newRule() *rule {
 func (p *program) addRule(source ruleSource) *unit {
 	if rules, translated := translate(source); translated && !p.allOpaque {
 		p.rules = append(p.rules, rules...)
+		p.makesNames = p.makesNames || source.Construct != nil && shacl.IsVolatile(source.Construct)
 		for _, r := range rules {
 			p.computes = p.computes || slices.ContainsFunc(r.body, func(g *goal) bool { return g.kind == bindGoal })
 		}

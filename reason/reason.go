@@ -50,6 +50,12 @@ func newReasoner(model *shapes.Model, choices tuning) *Reasoner {
 // Infers reports whether the model has rules, RDFS or OWL on.
 func (r *Reasoner) Infers() bool { return r.infers }
 
+// Negates reports whether some rule reads anything negatively.
+func (r *Reasoner) Negates() bool { return r.infers && r.program().strata > 1 }
+
+// MakesNames reports whether some rule calls a function such as UUID.
+func (r *Reasoner) MakesNames() bool { return r.infers && r.program().makesNames }
+
 // Closure returns a snapshot with Graph made right from scratch. It is in memory, and is not for a store.
 func (r *Reasoner) Closure(ctx context.Context, data *graph.Snapshot) (*graph.Snapshot, error) {
 	if !r.infers {

@@ -45,10 +45,30 @@ func (e *Evaluation) loadHasInferences() bool {
 	return e.change.Load != nil && e.Load != nil && e.Load != e.change.Load
 }
 
-func (e *Evaluation) inferAnew() (_ *inference, err error) {
+// stratifiedKey is a record that says that the inferred graph was made with the strata of today's reasoner. The first
+// release ordered rules that negate in another way, and drew new names at random. What it stored stays as it is until
+// the next change, which infers everything once.
+const stratifiedKey = "inference/stratified"
+
+// renewsInference reports whether the inferred graph may be the first release's, and records that it will not be.
+func (e *Evaluation) renewsInference() (bool, error) {
+	if !e.Schema.DependsOnStrata() {
+		return false, nil
+	}
+	record, err := e.Records.Get(stratifiedKey)
+	if record != nil || err != nil {
+		return false, err
+	}
+	e.Put(stratifiedKey, []byte{1})
+	return true, nil
+}
+
+func (e *Evaluation) inferAnew() (*inference, error) {
+	renews, err := e.renewsInference()
 	switch {
+	case err != nil:
 	case e.replacesOntology() && e.change.Ontology.Migrate != nil && e.Load == nil: // The edit has seen to it.
-	case e.replacesOntology(), e.Load != nil && e.Load != e.change.Load:
+	case renews, e.replacesOntology(), e.Load != nil && e.Load != e.change.Load:
 		// What the load has of the inferred graph may be out of date.
 		err = e.Schema.InferAll(e.Context, e.Data)
 	default:

@@ -87,6 +87,9 @@ func (s *Schema) Prefixes() *rdf.Prefixes {
 // Infers reports whether the ontology has rules, RDFS or OWL on.
 func (s *Schema) Infers() bool { return s.reasoner.Infers() }
 
+// DependsOnStrata reports whether what the rules infer depends on how they are ordered and applied.
+func (s *Schema) DependsOnStrata() bool { return s.reasoner.Negates() || s.reasoner.MakesNames() }
+
 // Infer brings the inferred triples in txn up to date with some changes to an earlier state.
 func (s *Schema) Infer(ctx context.Context, txn *graph.Txn, before *graph.Snapshot, changes ...*graph.Changes) error {
 	return s.reasoner.Infer(ctx, txn, before, validation.Changed(changes...))
