@@ -60,15 +60,18 @@ func (m *reservationModel) reset() bool {
 	m.held = nil
 	m.log.Reset()
 	manifest, source := "", m.Expand(":S3 <target> ; <target> ; sh:path ( <path> <p> ) ; sh:maxCount <n> .")
-	if m.IntN(3) > 0 {
+	if m.IntN(3) > 0 || m.Advanced {
 		source += m.Shapes()
 	}
 	if kind := m.IntN(4); kind > 0 {
 		manifest = fmt.Sprintf("rules: true\nrdfs: %t", kind > 1)
-		source += m.Expand(strings.Repeat("<rule>\n", (3-kind)*m.IntN(2)+m.IntN(2)) + strings.Repeat("<default>\n", m.IntN(3)/2) + "<functions>")
+		source += m.Expand(strings.Repeat("<rule>\n", (3-kind)*m.IntN(2)+m.IntN(2)) + strings.Repeat("<default>\n", m.IntN(3)/2))
 	}
 	m.infers = manifest != ""
 	data := m.Expand(strings.Repeat("<quad> ", 10) + strings.Repeat("<schema> ", m.IntN(4)))
+	if m.Advanced && m.infers {
+		manifest, data = manifest+"\nowl: true", data+m.Expand("<axiom> <axiom>")
+	}
 	fmt.Fprintln(&m.log, manifest, source, data)
 	apply(m.T, m.dataset, "")
 	update(m, m.dataset, "CLEAR DEFAULT; CLEAR SILENT GRAPH :g")
@@ -214,8 +217,9 @@ func TestTheIndexOfReservationsChangesNoVerdict(t *testing.T) {
 	}
 	t.Parallel()
 	m := &reservationModel{T: t, dataset: newDataset(t), outcomes: map[string]int{}}
-	for seed := range *shacltest.Seeds / 16 {
-		m.Generator = shacltest.Generator{Rand: rand.New(rand.NewPCG(seed, 7))}
+	basic := *shacltest.Seeds / 16
+	for seed := range basic + basic/6 {
+		m.Generator = shacltest.Generator{Rand: rand.New(rand.NewPCG(seed, 7)), Advanced: seed >= basic}
 		if m.reset() {
 			m.play()
 		}

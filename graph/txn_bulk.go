@@ -50,7 +50,8 @@ func (t *Txn) changeMany(side int, triples []Quad, g, tested ID) *Changes {
 		}
 		return made
 	}
-	made.layers = []*layer{layerOfRows(sorter, rows, side)}
+	made.layers = []*layer{t.layerOfRows(sorter, rows, side)}
+	t.unshared = nil // The caller has the layer.
 	t.addLayer(made.layers[0])
 	return made
 }
@@ -86,15 +87,16 @@ func sortTriples(triples []Quad, g ID, serials uint64) (*rowSorter, []row) {
 	return sorter, sorter.distinctRows([][]row{rows})
 }
 
-// layerOfRows takes sorted rows of named graphs, which it overwrites.
-func layerOfRows(sorter *rowSorter, rows []row, side int) *layer {
-	var runs [sideCount][indexCount]runList
-	sorter.encodeFamily(context.Background(), graphLastFamily, rows, &runs[side])
-	l, err := createLayer(nil, func(side int, x index, w *mapped.Writer) (runStats, error) {
-		return runs[side][x].write(context.Background(), x, w.Append, func(int) {})
+// layerOfRows takes sorted rows of named graphs.
+func (t *Txn) layerOfRows(sorter *rowSorter, rows []row, side int) *layer {
+	return writePacked(t, len(rows), nil, func(dir *mapped.Dir) (*layer, error) {
+		// The runs are used up, so each attempt sorts a copy.
+		var runs [sideCount][indexCount]runList
+		sorter.encodeFamily(context.Background(), graphLastFamily, slices.Clone(rows), &runs[side])
+		return createLayer(dir, func(side int, x index, w *mapped.Writer) (runStats, error) {
+			return runs[side][x].write(context.Background(), x, w.Append, func(int) {})
+		})
 	})
-	mustBuild(err)
-	return l
 }
 
 // Every layer slows each seek a little, and merging costs as much as building. So layers that come whole are
@@ -118,8 +120,7 @@ func (t *Txn) addLayer(l *layer) {
 	for _, small := range own[maxUnmergedLayers/2:] {
 		smallest = append(smallest, small.layer)
 	}
-	merged, err := mergeLayers(context.Background(), nil, smallest)
-	mustBuild(err)
+	merged := t.mergeOwn(smallest)
 	st.layers = append(slices.Clip(st.layers[:len(st.layers)-len(smallest)]), signedLayer{layer: merged})
 	t.packed -= len(smallest) - 1
 }

@@ -48,7 +48,7 @@ func (p *Package) Check(ctx context.Context, data *graph.Snapshot) (*Findings, e
 		return nil, err
 	}
 	findings := &Findings{Warnings: p.lint(model), Questions: []Outcome{}}
-	if findings.Report, err = validator.Validate(ctx, data); err != nil {
+	if findings.Report, err = validator.ValidateBounded(ctx, data); err != nil {
 		return nil, err
 	}
 	if err := reasoner.ExplainResults(ctx, validator, data, findings.Report); err != nil {

@@ -109,7 +109,7 @@ func TestIdleAxioms(t *testing.T) {
 	off := shapes.IdleAxioms(quads, shapes.Options{Prefixes: prefixes})
 	require.Len(t, off, 2)
 	require.Contains(t, off[0], "RDFS is off: rdfs:domain (:p);")
-	require.Contains(t, off[1], "owl:equivalentClass (:B), owl:inverseOf (:p), owl:onProperty (4);")
+	require.Contains(t, off[1], "owl:equivalentClass (:B), owl:inverseOf (:p), owl:onProperty (4), owl:unionOf (1);")
 	require.Equal(t, []string{"these parts of axioms are outside OWL 2 RL, and have no effect: owl:ReflexiveProperty (:p), " +
 		"owl:maxCardinality above 1 (:B), owl:someValuesFrom as a superclass (:B), owl:unionOf as a superclass (:A)"},
 		shapes.IdleAxioms(quads, shapes.Options{Prefixes: prefixes, OWL: true}))

@@ -24,6 +24,8 @@ Triple = tuple[rdflib.term.Node, rdflib.term.Node, rdflib.term.Node]
 HERE = Path(__file__).resolve().parent
 ONTOLOGIES = {"gist": ["gist/data"], "fibo": ["fibo/data"], "brick": ["brick/shapes/Brick.ttl", "brick/data/soda_brick.ttl"]}
 BUILT_IN = tuple(str(namespace) for namespace in (rdflib.RDF, rdflib.RDFS, rdflib.OWL, rdflib.XSD))
+REFLEXIVE = {rdflib.OWL.sameAs, rdflib.OWL.equivalentClass, rdflib.OWL.equivalentProperty}
+REFLEXIVE |= {rdflib.RDFS.subClassOf, rdflib.RDFS.subPropertyOf}
 TARGET_RATIO = 10
 
 
@@ -38,14 +40,15 @@ def convert(ontic: Path, sources: list[Path], target: Path) -> Path:
 
 def comparable(graph: rdflib.Graph) -> set[Triple]:
     """Leaves out blank nodes, whose labels differ, and what Ontic does not store: triples that RDF forbids, that
-    everything is the same as itself, and what holds of the built-in vocabulary in every graph."""
+    everything is the same as itself, and what holds of the built-in vocabulary in every graph. Also leaves out that
+    a class or a property is below or equivalent to itself, which owlrl does not draw from a cycle."""
     return {
         (s, p, o)
         for s, p, o in graph
         if isinstance(s, rdflib.URIRef)
         and not isinstance(p, rdflib.BNode)
         and not isinstance(o, rdflib.BNode)
-        and not (p == rdflib.OWL.sameAs and s == o)
+        and not (p in REFLEXIVE and s == o)
         and not (str(s).startswith(BUILT_IN) and str(o).startswith(BUILT_IN))
     }
 

@@ -196,7 +196,7 @@ func inferAndValidate(ctx context.Context, model *shapes.Model, data *graph.Snap
 		return nil, err
 	}
 	v := validation.New(model)
-	r, err := v.Validate(ctx, data)
+	r, err := v.ValidateBounded(ctx, data)
 	if err != nil {
 		return nil, err
 	}
