@@ -37,7 +37,7 @@ var kinds = map[string][]string{
 	listing: {"get /v1/datasets", "get /v1/session", "post /v1/session"},
 	current: {"get ~/sparql", "post ~/sparql", "post ~/gizmo", "post ~/graphql", "get ~/data", "get ~/data/{path}",
 		"get ~/objects", "get ~/objects/{type}", "get ~/objects/{type}/{id}", "get ~/objects/{type}/{id}/links/{link}", "get ~/aggregates/{type}", "get ~/resolve/{type}", "get ~/node"},
-	reading: {"get ~", "post ~/validate", "get ~/violations", "get ~/ontology", "get ~/ontology/diff", "get ~/commits", "get ~/diff", "get ~/changes",
+	reading: {"get ~", "post ~/validate", "get ~/violations", "get ~/why", "get ~/ontology", "get ~/ontology/diff", "get ~/commits", "get ~/diff", "get ~/changes",
 		"get ~/objects/{type}/{id}/annotations", "get ~/tools", "post ~/tools/{name}", "post ~/mcp", "get ~/requests", "get ~/requests/{id}", "get ~/controls",
 		"get ~/audit", "get ~/audit/export", "get ~/audit/head", "get ~/audit/verify", "get ~/prefixes", "get ~/ontology/types", "get ~/node/history",
 		"get ~/objects/{type}/{id}/provenance", "get ~/requests/events", "get ~/audit/events"},

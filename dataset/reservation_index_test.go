@@ -40,7 +40,7 @@ type reservationModel struct {
 }
 
 func (m *reservationModel) expand(template string) string {
-	return "PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> " + m.Expand(template)
+	return "PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> PREFIX owl: <http://www.w3.org/2002/07/owl#> " + m.Expand(template)
 }
 
 func (m *reservationModel) quads(template string) (quads []rdf.Quad) {
