@@ -78,12 +78,12 @@ func TestWhatTheFirstReleaseInferredIsReplacedAtTheNextWrite(t *testing.T) {
 		require.NoError(t, err)
 	}
 	plant(true)
-	wantCount(t, d, "key", 2)
+	require.True(t, contentAt(t, d, At{})[stale])
 	update(t, d, "INSERT DATA { :b :p :c }")
-	wantCount(t, d, "key", 1)
+	require.False(t, contentAt(t, d, At{})[stale])
 
 	// That happens only once.
 	plant(false)
 	update(t, d, "INSERT DATA { :b :p :d }")
-	wantCount(t, d, "key", 2)
+	require.True(t, contentAt(t, d, At{})[stale])
 }
