@@ -1,4 +1,4 @@
-
+package api_test
 
 import (
 	"net/http"
@@ -9,18 +9,19 @@ import (
 )
 
 func TestExplanationsOverHTTPAndAsATool(t *testing.T) {
-	plain := startRail(t, nil)
-	equal(t, "offered without inference", slices.Contains(plain.toolNames(plain.withRole("dispatcher"), ""), "explain_fact"), false)
-
-	s := startRail(t, map[string]string{"ontic.yaml": "rules: true", "derived.ttl": `PREFIX r: <https://example.org/rail/ns#>
-		PREFIX sh: <http://www.w3.org/ns/shacl#>
-		r:GaugeShape sh:targetClass r:Wagon ; sh:property [ sh:path r:gauge ; sh:values 1435 ] .`})
-	contains(t, s.expect(http.StatusOK, toolCall("get_object", `{"object_type": "Wagon", "object_id": "wag-301"}`)).body, "1435")
-	answer := s.expect(http.StatusOK, toolCall("explain_fact", `{"object_type": "Wagon", "object_id": "wag-301", "field": "gauge", "value": "1435"}`)).body
-	contains(t, answer, "[sh:TripleRule of r:GaugeShape]")
-	contains(t, s.expect(http.StatusOK, toolCall("explain_fact", `{"object_type": "Wagon", "object_id": "wag-301"}`)).body, `"proofs":[],"asserted":1`)
+	s := startRail(t, nil)
+	isOffered := func() bool { return slices.Contains(s.toolNames(s.withRole("dispatcher"), ""), "explain_fact") }
+	equal(t, "offered without inference", isOffered(), false)
+	s.expect(http.StatusOK, request{
+		method: http.MethodPut, path: d + "/ontology?owl=true", contentType: "text/turtle",
+		body: "<https://example.org/rail/ns#Wagon> <http://www.w3.org/2002/07/owl#equivalentClass> <https://example.org/rail/ns#Car> .",
+	})
+	equal(t, "offered with it", isOffered(), true)
+	answer := s.expect(http.StatusOK, toolCall("explain_fact", `{"object_type": "Wagon", "object_id": "wag-301"}`)).body
+	contains(t, answer, "rdf:type r:Car  [cax-")
+	contains(t, answer, `"asserted":1`)
 	s.fails(http.StatusBadRequest, fault.InvalidArguments, toolCall("explain_fact", `{"object_type": "Wagon", "object_id": "wag-301", "field": "gage"}`))
 
-	contains(t, s.expect(http.StatusOK, request{path: d + "/why?subject=r:Wagon&predicate=r:gauge&object=1435"}).body, `"status":"absent"`)
+	contains(t, s.expect(http.StatusOK, request{path: d + "/why?subject=r:Wagon&predicate=rdfs:subClassOf&object=r:Car"}).body, `"rule":"scm-eqc1"`)
 	s.fails(http.StatusBadRequest, fault.InvalidArguments, request{path: d + "/why?subject=r:Wagon&predicate=a"})
 }

@@ -72,7 +72,9 @@ func (v *Validator) Check(ctx context.Context, change Change) (*Delta, error) {
 	if growth := change.After.Size() - change.Before.Size(); growth > shacl.WalkBudget(after, before) {
 		return compare(before, after, shacl.Everything(v.checked), change.Refusable)
 	}
-	return compare(before, after, v.checked.Affected(after, before, change.Quads, nil), change.Refusable)
+	affected := v.checked.Affected(after, before, change.Quads, nil)
+	shacl.NarrowTo(affected, change.Quads, before, after)
+	return compare(before, after, affected, change.Refusable)
 }
 
 // CheckAll is [Validator.Validate] as the Delta from no results at all.

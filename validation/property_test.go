@@ -49,6 +49,7 @@ func TestIncrementalResultsEqualFull(t *testing.T) {
 		if g.IntN(10) == 0 {
 			v.program.LeastBudget = 2
 		}
+		v.program.FewValues = 0
 		data := graph.Empty()
 		initial, err := v.Validate(t.Context(), data)
 		if err != nil {

@@ -121,7 +121,7 @@ func (s *scope) find(name string) (*tool, error) {
 		own.Tools = append(own.Tools, t.name)
 	}
 	code := fault.NotFound
-	if builtin != nil {
+	if builtin != nil && (!builtin.needsInference || s.reader.Infers()) {
 		code = fault.Forbidden
 	}
 	failure := fault.New(code, "%s is not among your tools: [%s]", quote(name), strings.Join(own.Tools, ", "))

@@ -14,6 +14,7 @@ type Affected struct {
 	source      *Evaluation // knows the IDs of visits
 	visits      []visit     // by node
 	everyTarget orderedSet[*Shape]
+	met         []graph.ID // every node of the walk
 }
 
 // Everything returns all the targets of all the roots.

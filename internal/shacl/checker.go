@@ -19,6 +19,8 @@ type Checker struct {
 	failures []failure
 	// deferred are the recursive property shapes whose failures are still to be collected.
 	deferred *orderedSet[pair]
+	// narrowed says that the next check is that of a narrowed target, or of one of its own property shapes.
+	narrowed bool
 }
 
 // A pair is a focus node with a shape.
@@ -33,6 +35,8 @@ type shapeCheck struct {
 	values []graph.ID // sorted
 	// collect asks for every failure. Without it the first one ends the check and is not recorded.
 	collect bool
+	// ofTarget is the checker's narrowed as the check began.
+	ofTarget bool
 }
 
 // A failure is a validation result before it is put into terms and words.
@@ -63,6 +67,7 @@ func (c *Checker) checkJob(j Job) []*Finding {
 			c.fetch(node)
 		}
 		root := pair{j.Shape, node}
+		c.narrowed = c.Eval.narrowing != nil && c.Eval.narrowing.targets[root]
 		failures := c.collect(root)
 		if !c.Alive() {
 			break
@@ -107,11 +112,13 @@ func (c *Checker) conforms(s *Shape, node graph.ID) bool {
 }
 
 func (c *Checker) check(p pair, collect bool) bool {
+	ofTarget := c.narrowed
+	c.narrowed = false
 	if !c.Alive() {
 		return false
 	}
 	mark, conforms := c.Mark(), true
-	at := shapeCheck{pair: p, values: c.valueNodes(p), collect: collect}
+	at := shapeCheck{pair: p, values: c.valueNodes(p), collect: collect, ofTarget: ofTarget}
 	for _, k := range p.shape.constraints {
 		if !conforms && !collect {
 			break
@@ -180,7 +187,7 @@ func (c *Checker) cannotJudge(at *shapeCheck, k *constraint) bool {
 
 func (c *Checker) admitsAll(at *shapeCheck, k *constraint) bool {
 	all := true
-	for _, value := range at.values {
+	for _, value := range c.valuesToAdmit(at) {
 		if !c.admits(k, value) {
 			all = c.fail(at, k, failure{value: value})
 			if !at.collect {
@@ -209,6 +216,7 @@ func (c *Checker) satisfiesProperty(at *shapeCheck, property *Shape) bool {
 		case at.shape.path == nil || !property.costly || !c.conforms(property, value):
 			// Below another property shape many routes can meet: the verdict spares a conforming
 			// node from being checked once for each.
+			c.narrowed = at.ofTarget && at.shape.path == nil
 			all = c.check(pair{property, value}, true) && all
 		}
 	}

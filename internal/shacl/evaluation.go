@@ -27,7 +27,8 @@ type Evaluation struct {
 	superseded bool
 	// OverBudget is set once a walk through the snapshot has run out of budget.
 	OverBudget bool
-	trace      *Trace // or nil
+	trace      *Trace     // or nil
+	narrowing  *narrowing // or nil
 	failure    atomic.Pointer[error]
 	results    atomic.Int64
 

@@ -39,6 +39,8 @@ type Program struct {
 	checkers    sync.Pool
 	// LeastBudget is the number of steps that a walk may take however small the graph.
 	LeastBudget int
+	// FewValues is the number of values of one path up to which a change has them all checked.
+	FewValues int
 	// BatchSize is the number of focus nodes, and of results, that are worth their memory.
 	BatchSize int
 }
@@ -77,7 +79,7 @@ type constraint struct {
 
 // NewProgram compiles the targets and constraints of a model's shapes.
 func NewProgram(model *shapes.Model) *Program {
-	p := &Program{Model: model, numbers: map[rdf.Term]Constant{}, LeastBudget: 4096, BatchSize: int(memory.Available() / memoryPerBatchNode)}
+	p := &Program{Model: model, numbers: map[rdf.Term]Constant{}, FewValues: 16, LeastBudget: 4096, BatchSize: int(memory.Available() / memoryPerBatchNode)}
 	p.checkers.New = func() any { return newChecker(p) }
 	for _, term := range []rdf.Term{vocab.RDFType, vocab.RDFSSubClassOf} {
 		p.Constant(term)

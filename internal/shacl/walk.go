@@ -197,6 +197,7 @@ func (w *walk) finish() *Affected {
 	reached := &Affected{roots: w.roots, source: w.newer().Eval}
 	for i := 0; i < len(w.visits.members) && w.canContinue(); i++ {
 		v := w.visits.members[i]
+		reached.met = append(reached.met, v.node)
 		if len(w.closed(v.at).roots) > 0 {
 			reached.visits = append(reached.visits, v)
 		}
