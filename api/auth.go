@@ -49,7 +49,11 @@ func challenges(c *call) []string {
 	if !offersBasic(c.Request()) {
 		return []string{`Bearer realm="ontic"`}
 	}
-	// Jena reads the first challenge of each header, and sends no password if one of those is Bearer.
+	// Jena sends no password if a header begins with Bearer, and from version 5 cannot read one with two challenges.
+	// It mostly goes by the name of Java's own client.
+	if agent := c.Request().UserAgent(); strings.HasPrefix(agent, "ApacheJena") || strings.HasPrefix(agent, "Java-http-client") {
+		return []string{`Basic realm="ontic", charset="UTF-8"`}
+	}
 	return []string{`Basic realm="ontic", charset="UTF-8", Bearer realm="ontic"`}
 }
 

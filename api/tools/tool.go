@@ -141,7 +141,35 @@ func (c *Caller) Actions(ctx context.Context, reader service.Reader) (offered []
 // Propose calls propose_action. A caller without that tool may still propose the actions for which it has a tool,
 // since that gives it nothing new.
 func (c *Caller) Propose(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error) {
-	return c.call(ctx, wire.ProposeAction, arguments, func(s *scope, name string) (*tool, error) {
+	return c.call(ctx, wire.ProposeAction, arguments, findProposing(arguments))
+}
+
+// DryRun is [Caller.Propose] as a dry run, whatever the arguments say, and gives the request itself.
+func (c *Caller) DryRun(ctx context.Context, arguments json.RawMessage) (request *wire.ActionRequest, _ error) {
+	dry, err := decode[wire.Proposal](arguments)
+	dry.DryRun = true
+	if arguments, err = encode(dry, err); err != nil {
+		return nil, err
+	}
+	try := typed(func(ctx context.Context, c *Caller, proposal wire.Proposal) (json.RawMessage, error) {
+		session, err := c.caller.Actions(c.name)
+		if err == nil {
+			request, err = session.Propose(ctx, proposal)
+		}
+		return nil, err
+	})
+	_, err = c.call(ctx, wire.ProposeAction, arguments, func(s *scope, name string) (*tool, error) {
+		t, err := findProposing(arguments)(s, name)
+		if err != nil {
+			return nil, err
+		}
+		return &tool{name: t.name, arguments: t.arguments, act: try}, nil
+	})
+	return request, err
+}
+
+func findProposing(arguments json.RawMessage) func(*scope, string) (*tool, error) {
+	return func(s *scope, name string) (*tool, error) {
 		t, missing := s.find(name)
 		if !fault.Is(missing, fault.Forbidden) {
 			return t, missing
@@ -157,7 +185,7 @@ func (c *Caller) Propose(ctx context.Context, arguments json.RawMessage) (json.R
 			return named(builtins(), name), nil
 		}
 		return nil, missing
-	})
+	}
 }
 
 // ProposeNamed is Propose for arguments that do not name their action. If they do, it is refused as a repeated key.
