@@ -224,7 +224,10 @@ func (r *Reader) Validate(ctx context.Context, model *shapes.Model) (*report.Rep
 	}
 	if r.visible == nil {
 		result, err := s.Validator.ValidateBounded(ctx, r.snapshot.Unfiltered())
-		return result, fault.Interrupted(err)
+		if err != nil {
+			return nil, fault.Interrupted(err)
+		}
+		return s.Explained(ctx, r.snapshot, result)
 	}
 	result, err := s.Validator.Validate(ctx, r.snapshot.Unfiltered())
 	if err != nil {
@@ -241,5 +244,5 @@ func (r *Reader) redacted(ctx context.Context, s *schema.Schema, actual []report
 	}
 	redacted := s.Validator.FullReport(schema.Confirmed(seen.Results, actual), seen.FocusNodes)
 	redacted.Notes = append(redacted.Notes, "this report covers only what the read policy lets you see")
-	return redacted, nil
+	return s.Explained(ctx, r.snapshot, redacted)
 }

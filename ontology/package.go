@@ -110,7 +110,8 @@ func (p *Package) Hash() string { return p.hash }
 
 // Compile returns the model of the package's shapes under its manifest's options.
 func (p *Package) Compile() (*shapes.Model, error) {
-	return shapes.Compile(p.triples, shapes.Options{Prefixes: p.prefixes, Rules: p.Manifest.Rules, RDFS: p.Manifest.RDFS, IgnoreUnknownTerms: p.Manifest.IgnoreUnknownTerms})
+	m := p.Manifest
+	return shapes.Compile(p.triples, shapes.Options{Prefixes: p.prefixes, Rules: m.Rules, RDFS: m.RDFS, OWL: m.OWL, IgnoreUnknownTerms: m.IgnoreUnknownTerms})
 }
 
 // settings returns the manifest's values and the prefixes, by the names that people see. Those
@@ -118,7 +119,7 @@ func (p *Package) Compile() (*shapes.Model, error) {
 func (p *Package) settings() map[string]string {
 	m := p.Manifest
 	settings := map[string]string{"name": m.Name, "version": m.Version, "description": m.Description, "mode": string(m.Mode)}
-	for name, on := range map[string]bool{"rules": m.Rules, "rdfs": m.RDFS, "ignoreUnknownTerms": m.IgnoreUnknownTerms} {
+	for name, on := range map[string]bool{"rules": m.Rules, "rdfs": m.RDFS, "owl": m.OWL, "ignoreUnknownTerms": m.IgnoreUnknownTerms} {
 		if on {
 			settings[name] = "true"
 		}

@@ -21,7 +21,7 @@ func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 	options.Prefixes = prefixes
 	c := &compiler{
 		shapesGraph: newShapesGraph(quads),
-		model:       &Model{Options: options, Superclasses: map[rdf.Term][]rdf.Term{}},
+		model:       &Model{Options: options, Superclasses: map[rdf.Term][]rdf.Term{}, Functions: map[rdf.Term]*Function{}},
 		shapes:      map[rdf.Term]*Shape{},
 		referrers:   map[rdf.Term][]rdf.Quad{},
 		components:  map[rdf.Term][]*component{},
@@ -36,6 +36,9 @@ func Compile(quads []rdf.Quad, options Options) (*Model, error) {
 	c.compileShapes()
 	c.checkVocabulary()
 	c.record(c.findCycles())
+	c.record(c.checkExpressionCycles())
+	c.compileOtherFunctions()
+	c.record(c.addConsistency())
 	if err := c.failure(); err != nil {
 		return nil, err
 	}
@@ -66,6 +69,9 @@ func (c *compiler) indexDeclarations() {
 	for _, t := range c.triples {
 		if t.O.IsBlank() || t.P == vocab.SHProperty {
 			c.referrers[t.O] = append(c.referrers[t.O], t)
+		}
+		if isAxiom(t) {
+			c.model.Axioms = append(c.model.Axioms, t)
 		}
 		if t.P == vocab.RDFSSubClassOf && t.S.IsIRI() && t.O.IsIRI() {
 			c.model.Superclasses[t.S] = append(c.model.Superclasses[t.S], t.O)
@@ -116,6 +122,7 @@ func (c *compiler) fill(shape *Shape) {
 	}
 	for _, step := range []func(*Shape) error{
 		c.checkTerms, c.checkDefined, c.checkExtensions, c.fillReporting, c.fillTargets, c.fillConstraints, c.fillRules,
+		c.addExpressions, c.checkValuesRun,
 	} {
 		c.refuse(shape.Node, step(shape))
 	}
@@ -173,9 +180,11 @@ func (c *compiler) checkEntailment() error {
 			switch iri := regime.Value(); {
 			case iri == rulesEntailment && !c.model.Rules:
 				return fmt.Errorf("%s asks for sh:entailment sh:Rules: turn rules on", c.locate(node))
-			case iri == rdfsEntailment && !c.model.RDFS:
+			case iri == rdfsEntailment && !c.model.RDFS && !c.model.OWL:
 				return fmt.Errorf("%s asks for RDFS entailment: turn RDFS inference on", c.locate(node))
-			case iri != rulesEntailment && iri != rdfsEntailment && iri != simpleEntailment:
+			case iri == owlEntailment && !c.model.OWL:
+				return fmt.Errorf("%s asks for OWL entailment: turn OWL inference on", c.locate(node))
+			case iri != rulesEntailment && iri != rdfsEntailment && iri != owlEntailment && iri != simpleEntailment:
 				return fmt.Errorf("%s asks for sh:entailment %s, which is not implemented", c.locate(node), c.name(regime))
 			}
 		}
@@ -186,6 +195,7 @@ func (c *compiler) checkEntailment() error {
 const (
 	rulesEntailment  = vocab.SH + "Rules"
 	rdfsEntailment   = "http://www.w3.org/ns/entailment/RDFS"
+	owlEntailment    = "http://www.w3.org/ns/entailment/OWL-RDF-Based"
 	simpleEntailment = "http://www.w3.org/ns/entailment/Simple"
 )
 

@@ -20,6 +20,8 @@ type Options struct {
 	Rules bool
 	// RDFS turns on inference from subclasses, subproperties, domains and ranges.
 	RDFS bool
+	// OWL turns on inference by OWL 2 RL, and its checks of consistency.
+	OWL bool
 	// IgnoreUnknownTerms passes over a misspelt SHACL term with a warning, as other validators do in silence.
 	IgnoreUnknownTerms bool
 }
@@ -32,6 +34,10 @@ type Model struct {
 	Triples []rdf.Quad
 	// Superclasses is the rdfs:subClassOf relation between the IRIs of the shapes graph.
 	Superclasses map[rdf.Term][]rdf.Term
+	// Axioms are the triples of the shapes graph that RDFS or OWL gives a meaning, and those of its lists.
+	Axioms []rdf.Quad
+	// Functions has each sh:SPARQLFunction by its IRI.
+	Functions map[rdf.Term]*Function
 	// Warnings name what the shapes graph says to no effect, and the imports that it lacks.
 	Warnings []string
 	// Unchecked names what the shapes ask for that cannot be checked. Unless it is empty, no data can
@@ -77,6 +83,7 @@ func (s *Shape) Properties() []*Shape {
 func (s *Shape) references() (referred []*Shape) {
 	for _, constraint := range s.Constraints {
 		referred = append(append(referred, constraint.Shapes...), constraint.Siblings...)
+		referred = append(referred, constraint.Expression.shapes()...)
 	}
 	return referred
 }
@@ -98,6 +105,8 @@ type Target struct {
 	Kind  TargetKind
 	Term  rdf.Term // the node, class or predicate
 	Query *Query   // TargetSPARQL: selects ?this
+	// Needs, if set, is a predicate, and perhaps an object, without which the query selects nothing.
+	Needs [2]rdf.Term
 }
 
 // Kind is a constraint component, with all those that SPARQL defines as one.
@@ -135,6 +144,7 @@ const (
 	HasValue
 	In
 	SPARQL
+	Satisfies // sh:expression
 	// Undefined is a sh:property whose shape may be in a missing import, which is its one term. A node that reaches it
 	// cannot be judged.
 	Undefined
@@ -148,14 +158,15 @@ type Constraint struct {
 	Parameter rdf.Term
 	// Count is the bound of a count or of a length.
 	Count int
-	// Terms are the members of sh:in or sh:languageIn, or the predicates that sh:closed allows.
+	// Terms are the members of sh:in or sh:languageIn, the predicates that sh:closed allows, or an expression's messages.
 	Terms []rdf.Term
 	// Shapes are those against which value nodes are checked.
 	Shapes []*Shape
 	// Siblings are the shapes to which a qualified value must not conform.
-	Siblings []*Shape
-	Regexp   *xsd.Regexp
-	Query    *Query
+	Siblings   []*Shape
+	Regexp     *xsd.Regexp
+	Query      *Query
+	Expression *Expression
 }
 
 // Negates reports whether a value node that comes to conform to one of c.Shapes can break the

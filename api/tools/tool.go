@@ -42,8 +42,10 @@ type tool struct {
 	output                   output
 	annotations              wire.ToolHints
 	// local tools use only what this member has, and so need no leader or quorum.
-	local  bool
-	action string
+	local bool
+	// needsInference tools are offered only on a dataset that has it on.
+	needsInference bool
+	action         string
 
 	query func(ctx context.Context, s *scope, arguments json.RawMessage) (json.RawMessage, error)
 	// act runs without a reader, since it may wait for another system.
@@ -54,7 +56,7 @@ type tool struct {
 var builtins = sync.OnceValue(func() []*tool {
 	return []*tool{
 		describeOntology(), searchObjects(), resolveEntity(), getObject(), getLinks(), aggregateObjects(), proposeAction(), getRequest(),
-		getAnnotations(), annotateObject(),
+		getAnnotations(), annotateObject(), explainFact(),
 	}
 })
 

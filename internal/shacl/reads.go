@@ -6,6 +6,7 @@ import (
 	"github.com/onticdb/ontic/internal/nfa"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/shapes"
+	"github.com/onticdb/ontic/sparql/algebra"
 )
 
 // A ReadAutomaton describes every read that the checks of some shapes can make, by the route from
@@ -27,6 +28,11 @@ type ReadAutomaton struct {
 	// classTests are where nodes are tested for a class. The test is one read, so that a change of
 	// type concerns only the classes above that type.
 	classTests map[rdf.Term]*stateSet
+
+	// These serve the calls of SHACL functions while the automaton is made.
+	functions  map[rdf.Term]*shapes.Function
+	callDepth  int
+	unanchored map[unanchoredCall]bool
 
 	incoming [][]nfa.Edge // by state
 	single   []*stateSet  // by state
@@ -53,6 +59,7 @@ func newReadAutomaton(p *Program, roots []*Shape, addReads func(*ReadAutomaton, 
 	a := &ReadAutomaton{
 		numbers: p.numbers, roots: map[nfa.State]*Shape{}, entries: map[*Shape]nfa.State{},
 		reads: newStateIndex(), writes: newStateIndex(), classTests: map[rdf.Term]*stateSet{},
+		functions: p.Model.Functions, unanchored: map[unanchoredCall]bool{},
 	}
 	for _, s := range roots {
 		root := a.NewState()
@@ -124,6 +131,8 @@ func (a *ReadAutomaton) addConstraints(s *Shape) {
 				preBound[shapes.Value] = values
 			}
 			a.addQuery(focus, k.Query, preBound)
+		case shapes.Satisfies:
+			a.addExpression(values, k.expression)
 		default:
 		}
 		for _, referred := range slices.Concat(k.shapes, k.siblings) {
@@ -147,37 +156,102 @@ func (a *ReadAutomaton) AddTripleRule(root nfa.State, triple [3]*Expression) {
 func (a *ReadAutomaton) addExpression(root nfa.State, e *Expression) nfa.State {
 	operands := make([]nfa.State, len(e.operands))
 	for i, operand := range e.operands {
+		if e.Kind == shapes.OrderByExpression && i == 1 {
+			root = operands[0] // The key is evaluated for each node.
+		}
 		operands[i] = a.addExpression(root, operand)
 	}
 	switch e.Kind {
 	case shapes.FocusExpression:
 		return root
-	case shapes.ConstantExpression:
-		return a.Step(root, nfa.Jump, rdf.Term{})
 	case shapes.PathExpression:
 		return a.AddPath(operands[0], e.path.source, nfa.Forward)
 	case shapes.FilterExpression:
 		a.AddCheck(operands[0], e.shape)
 		return operands[0]
-	default:
+	case shapes.UnionExpression, shapes.IntersectionExpression:
 		return a.Merge(operands...)
+	case shapes.IfExpression:
+		return a.Merge(operands[1:]...)
+	case shapes.MinusExpression, shapes.DistinctExpression, shapes.MinExpression, shapes.MaxExpression, shapes.OrderByExpression,
+		shapes.LimitExpression, shapes.OffsetExpression:
+		return operands[0]
+	case shapes.QueryExpression, shapes.FunctionExpression:
+		preBound := map[string]nfa.State{}
+		for i, name := range e.query.varying {
+			// An argument that is missing is a variable like any other in the function's patterns.
+			if !e.TakesEmpty {
+				preBound[name] = operands[i]
+			}
+		}
+		known := a.addQuery(root, e.Query, preBound)
+		if selected := e.Query.Parsed.Projection; len(selected) == 1 && known.has(algebra.VarNode(selected[0])) {
+			return known[selected[0]]
+		}
+	default:
 	}
+	// No route leads to a constant or a computed node.
+	return a.Step(root, nfa.Jump, rdf.Term{})
 }
 
 // AddConstruct adds what a SPARQL rule reads from a focus node in root, and where it writes.
 func (a *ReadAutomaton) AddConstruct(root nfa.State, q *shapes.Query) {
 	known := a.addQuery(root, q, map[string]nfa.State{shapes.This: root})
+	// A new blank node is found from a triple that is inferred together with it, and has a known node.
+	blanks := map[rdf.Term]nfa.State{}
+	stateOf := func(n algebra.Node) (at nfa.State, found bool) {
+		if known.has(n) {
+			return known[n.Var], true
+		}
+		at, found = blanks[n.Term]
+		return at, found
+	}
+	this, _ := q.Parsed.Vars.Lookup(shapes.This)
+	subjects := certainSubjects(q.Parsed.Pattern)
+	isResource := func(n algebra.Node) bool {
+		return !n.IsVar() || subjects.Has(n.Var) || n.Var == this && a.roots[root].hasOnlyResources()
+	}
+	for range q.Parsed.Template {
+		for _, t := range q.Parsed.Template {
+			_, done := blanks[t.O.Term]
+			if from, found := stateOf(t.S); found && !done && t.O.Term.IsBlank() && t.P.IsTerm() && isResource(t.S) {
+				blanks[t.O.Term] = a.Step(from, nfa.Forward, t.P.Term)
+			}
+		}
+	}
 	for _, t := range q.Parsed.Template {
-		switch {
-		case known.has(t.S):
-			a.writes.add(known[t.S.Var], nfa.Forward, t.P.Term)
-		case known.has(t.O):
-			a.writes.add(known[t.O.Var], nfa.Backward, t.P.Term)
-		case t.S.Term.IsBlank() || t.O.Term.IsBlank():
-			// Only the focus node that made the blank node gives this triple, and the rules are
-			// applied again to every focus node whose triples were retracted.
-		default:
+		if at, found := stateOf(t.S); found {
+			a.writes.add(at, nfa.Forward, t.P.Term)
+		} else if at, found := stateOf(t.O); found {
+			a.writes.add(at, nfa.Backward, t.P.Term)
+		} else {
 			a.writes.add(a.Step(root, nfa.Jump, rdf.Term{}), nfa.Forward, t.P.Term)
 		}
 	}
+}
+
+// certainSubjects returns some of the variables that every solution has as the subject of a triple.
+func certainSubjects(p algebra.Pattern) (subjects algebra.VarSet) {
+	switch p := p.(type) {
+	case *algebra.BGP:
+		for _, t := range p.Triples {
+			if t.S.IsVar() {
+				subjects.Add(t.S.Var)
+			}
+		}
+	case *algebra.Join:
+		for _, input := range p.Inputs {
+			subjects.AddAll(certainSubjects(input))
+		}
+	case *algebra.Filter, *algebra.Extend, *algebra.LeftJoin, *algebra.Minus:
+		return certainSubjects(algebra.Inputs(p)[0])
+	}
+	return subjects
+}
+
+// hasOnlyResources reports whether no focus node of the shape can be a literal.
+func (s *Shape) hasOnlyResources() bool {
+	return !slices.ContainsFunc(s.Targets, func(t shapes.Target) bool {
+		return t.Kind != shapes.TargetClass && t.Kind != shapes.TargetSubjectsOf && !t.Term.IsIRI() || t.Kind == shapes.TargetObjectsOf
+	})
 }

@@ -21,12 +21,14 @@ type Generator struct {
 	*rand.Rand
 	// Protected names a graph from which Change deletes nothing.
 	Protected string
+	// Advanced adds the productions of advanced.txt. Shapes and rules then need <functions> beside them.
+	Advanced bool
 }
 
 // ForSeeds runs a subtest for each seed, until one fails.
 func ForSeeds(t *testing.T, test func(t *testing.T, g Generator)) {
 	for seed := range *Seeds {
-		if !t.Run(fmt.Sprint(seed), func(t *testing.T) { test(t, Generator{Rand: rand.New(rand.NewPCG(seed, 0))}) }) {
+		if !t.Run(fmt.Sprint(seed), func(t *testing.T) { test(t, Generator{Rand: rand.New(rand.NewPCG(seed, 0)), Advanced: true}) }) {
 			return
 		}
 	}
@@ -35,16 +37,24 @@ func ForSeeds(t *testing.T, test func(t *testing.T, g Generator)) {
 //go:embed grammar.txt
 var grammarText string
 
-// grammar has the productions of each symbol.
-var grammar = sync.OnceValue(func() map[string][]string {
+//go:embed advanced.txt
+var advancedText string
+
+// These have the productions of each symbol.
+var (
+	basicGrammar    = sync.OnceValue(func() map[string][]string { return readGrammar(grammarText) })
+	advancedGrammar = sync.OnceValue(func() map[string][]string { return readGrammar(grammarText + advancedText) })
+)
+
+func readGrammar(text string) map[string][]string {
 	productions := map[string][]string{}
-	for line := range strings.Lines(grammarText) {
+	for line := range strings.Lines(text) {
 		if name, production, found := strings.Cut(strings.TrimSpace(line), " ::= "); found {
 			productions[name] = append(productions[name], production)
 		}
 	}
 	return productions
-})
+}
 
 var symbol = regexp.MustCompile(`<\w+>`)
 
@@ -53,7 +63,10 @@ func (g Generator) Expand(text string) string { return g.expandAt(text, 0) }
 
 func (g Generator) expandAt(text string, depth int) string {
 	return symbol.ReplaceAllStringFunc(text, func(match string) string {
-		productions := grammar()[match]
+		productions := basicGrammar()[match]
+		if g.Advanced {
+			productions = advancedGrammar()[match]
+		}
 		production := productions[g.IntN(len(productions))]
 		if depth > 5 && symbol.MatchString(production) {
 			production = productions[0]
@@ -64,7 +77,11 @@ func (g Generator) expandAt(text string, depth int) string {
 
 // Shapes returns shapes that refer to one another.
 func (g Generator) Shapes() string {
-	return g.Expand(`
+	var functions string
+	if g.Advanced {
+		functions = g.Expand("<functions>")
+	}
+	return functions + g.Expand(`
 		:S1 <target> ; <constraint> .
 		:S2 <target> ; <target> ; sh:property <property> .
 		:P sh:path <path> ; <constraint> .
