@@ -39,7 +39,7 @@ func TestSortsSpillWhenOthersHoldTheMemory(t *testing.T) {
 	// An answer that is not read keeps its sorted rows, and a few of those fill the total.
 	var held []io.Closer
 	for s.metric(spilledBytes) == 0 {
-		answer := s.open(query(sortedPairs).header("Accept-Encoding", "identity")) //nolint:bodyclose // closed below, with the others
+		answer := s.open(query(sortedPairs).header("Accept-Encoding", "identity"))
 		held = append(held, answer.Body)
 		if equal(t, "status", answer.StatusCode, http.StatusOK); len(held) > 8 {
 			t.Fatal("the queries hold more than the total")
