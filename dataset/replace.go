@@ -14,8 +14,12 @@ import (
 	"github.com/onticdb/ontic/rdf/rdfio"
 )
 
-// matchedQuadBytes is about what matching takes for a quad, beside its terms.
-const matchedQuadBytes = 256
+const (
+	// matchedQuadBytes is about what matching takes for a quad, beside its terms.
+	matchedQuadBytes = 256
+	// defaultMatchBytes bounds the matching of a load that has no limit of its own.
+	defaultMatchBytes = 1 << 30
+)
 
 // A blankMatcher stands before a load that replaces graphs. It holds back the quads with blank nodes, and then gives
 // each node the label of the stored one that has the same content and place. What has not changed is thus not removed
@@ -25,13 +29,13 @@ type blankMatcher struct {
 	asked  *Load
 	access Access
 
-	held        *rdfio.Collector // nil once it has given up
-	bytes, most int64
-	counted     int
+	held    *rdfio.Collector // nil once it has given up
+	bytes   int64
+	counted int
 }
 
 func (d *Dataset) newBlankMatcher(load *graph.Load, asked *Load) *blankMatcher {
-	m := &blankMatcher{load: load, asked: asked, access: d.As(asked.As), most: graph.PartBytes(asked.LoadMemory)}
+	m := &blankMatcher{load: load, asked: asked, access: d.As(asked.As)}
 	if asked.ReplaceLoaded || len(asked.Replace) > 0 {
 		m.held = new(rdfio.Collector)
 	}
@@ -58,7 +62,7 @@ func (m *blankMatcher) fits(q rdf.Quad) bool {
 	const quadsPerClaim = 4096
 	m.bytes += int64(matchedQuadBytes + len(q.S.Key()) + len(q.O.Key()))
 	m.counted++
-	return m.bytes <= m.most &&
+	return m.bytes <= cmp.Or(m.asked.LoadMemory/2, defaultMatchBytes) &&
 		(m.counted%quadsPerClaim != 0 || m.asked.claim(m.load.PeakBytes(0)+m.bytes) == nil)
 }
 
