@@ -122,7 +122,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", default=list(ONTOLOGIES))
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        data = Path(folder, "data.nt")
+        data = Path(folder, "data.ttl")  # N-Triples, under a name that reasonable reads
         if args.job == "time":
             convert(args.ontic, [args.shared / "bench/data" / name for name in ("univ-bench.owl", "lubm-10.ttl.zst")], data)
             return 0 if compare_times(args.ontic, data, args.only, args.patience) else 1
