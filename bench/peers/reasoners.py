@@ -14,10 +14,11 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import jena
 import owlrl
 import rdflib
 import reasonable
+
+import jena
 
 Triple = tuple[rdflib.term.Node, rdflib.term.Node, rdflib.term.Node]
 
