@@ -39,10 +39,11 @@ func TestRevertKeepsLaterWork(t *testing.T) {
 			undone := update(t, d, c.commit).Commit
 			later := update(t, d, c.later).Commit
 			revert := Revert{Write: tester, Commit: undone.ID}
-			reverted, err := d.Revert(t.Context(), revert)
+			_, err := d.Revert(t.Context(), revert)
 			if c.want == refused {
 				wantCode(t, err, fault.StaleVersion)
 				revert.SkipConflicts, c.want = true, c.skipped
+				var reverted wire.Reverted
 				reverted, err = d.Revert(t.Context(), revert)
 				require.Len(t, reverted.Listed, 1)
 				require.Equal(t, wire.RevertConflict{Subject: "<urn:x:a>", Predicate: reverted.Listed[0].Predicate, Commit: later.Number}, reverted.Listed[0])

@@ -28,7 +28,10 @@ func ExampleFunctions() {
 		},
 	})
 	query, _ := syntax.ParseQuery(`SELECT (<https://example.org/fn#initial>("Ada") AS ?i) {}`, syntax.Options{})
-	for row := range sparql.Query(context.Background(), graph.FromQuads(nil), query, sparql.Options{Functions: &functions}).Rows() {
+	for row, err := range sparql.Query(context.Background(), graph.FromQuads(nil), query, sparql.Options{Functions: &functions}).Rows() {
+		if err != nil {
+			panic(err)
+		}
 		fmt.Println(row[0].Value())
 	}
 	// Output: A.

@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"iter"
@@ -83,6 +84,10 @@ func sampleOf(terms *graph.Snapshot, quads iter.Seq[graph.Quad], added bool) (sa
 		}
 		sample = append(sample, wire.NewQuadChange(added, decoded))
 	}
+	// Changes come in no fixed order. Sorted, the old and the new values of a subject are easy to compare.
+	slices.SortFunc(sample, func(a, b wire.QuadChange) int {
+		return cmp.Or(cmp.Compare(a.Graph, b.Graph), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Predicate, b.Predicate), cmp.Compare(a.Object, b.Object))
+	})
 	return sample
 }
 
