@@ -40,7 +40,7 @@ type reservationModel struct {
 }
 
 func (m *reservationModel) expand(template string) string {
-	return "PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> " + m.Expand(template)
+	return "PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> PREFIX owl: <http://www.w3.org/2002/07/owl#> " + m.Expand(template)
 }
 
 func (m *reservationModel) quads(template string) (quads []rdf.Quad) {
@@ -60,7 +60,7 @@ func (m *reservationModel) reset() bool {
 	m.held = nil
 	m.log.Reset()
 	manifest, source := "", m.Expand(":S3 <target> ; <target> ; sh:path ( <path> <p> ) ; sh:maxCount <n> .")
-	if m.IntN(3) > 0 {
+	if m.IntN(3) > 0 || m.Advanced {
 		source += m.Shapes()
 	}
 	if kind := m.IntN(4); kind > 0 {
@@ -69,6 +69,9 @@ func (m *reservationModel) reset() bool {
 	}
 	m.infers = manifest != ""
 	data := m.Expand(strings.Repeat("<quad> ", 10) + strings.Repeat("<schema> ", m.IntN(4)))
+	if m.Advanced && m.infers {
+		manifest, data = manifest+"\nowl: true", data+m.Expand("<axiom> <axiom>")
+	}
 	fmt.Fprintln(&m.log, manifest, source, data)
 	apply(m.T, m.dataset, "")
 	update(m, m.dataset, "CLEAR DEFAULT; CLEAR SILENT GRAPH :g")
@@ -214,8 +217,9 @@ func TestTheIndexOfReservationsChangesNoVerdict(t *testing.T) {
 	}
 	t.Parallel()
 	m := &reservationModel{T: t, dataset: newDataset(t), outcomes: map[string]int{}}
-	for seed := range *shacltest.Seeds / 16 {
-		m.Generator = shacltest.Generator{Rand: rand.New(rand.NewPCG(seed, 7))}
+	basic := *shacltest.Seeds / 16
+	for seed := range basic + basic/6 {
+		m.Generator = shacltest.Generator{Rand: rand.New(rand.NewPCG(seed, 7)), Advanced: seed >= basic}
 		if m.reset() {
 			m.play()
 		}

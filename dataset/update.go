@@ -42,6 +42,9 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 func updateEdit(update *algebra.Update, options sparql.Options) func(*commit.Evaluation, *graph.Txn) error {
 	return func(e *commit.Evaluation, txn *graph.Txn) error {
 		own := options
+		if own.Functions == nil && e.Schema != nil {
+			own.Functions = e.Schema.Validator.Functions()
+		}
 		own.Created = func(name rdf.Term) (bool, error) { return wasCreated(e, name) }
 		return sparql.Update(e.Context, txn, update, own)
 	}

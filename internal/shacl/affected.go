@@ -14,6 +14,7 @@ type Affected struct {
 	source      *Evaluation // knows the IDs of visits
 	visits      []visit     // by node
 	everyTarget orderedSet[*Shape]
+	met         []graph.ID // every node of the walk
 }
 
 // Everything returns all the targets of all the roots.
@@ -36,6 +37,11 @@ func EveryShapeAt(nodes []graph.ID, roots *RootSet, source *Evaluation) *Affecte
 		a.visits = append(a.visits, visit{all, node})
 	}
 	return a
+}
+
+// ShapeAt pairs a node with one of the roots.
+func ShapeAt(node graph.ID, s *Shape, roots *RootSet, source *Evaluation) *Affected {
+	return &Affected{roots: roots, source: source, visits: []visit{{&stateSet{roots: map[*Shape]bool{s: true}}, node}}}
 }
 
 func (a *Affected) sort() {

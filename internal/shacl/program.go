@@ -10,6 +10,7 @@ import (
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/shapes"
+	"github.com/onticdb/ontic/sparql"
 )
 
 // A Constant is a term of the shapes that is looked for in the data. Its ID differs between
@@ -20,9 +21,6 @@ type Constant int32
 const (
 	RDFType Constant = iota
 	SubClassOf
-	SubPropertyOf
-	RDFSDomain
-	RDFSRange
 )
 
 // A result takes about a KiB, and those of a batch may take a sixteenth of the memory.
@@ -31,14 +29,18 @@ const memoryPerBatchNode = 16 << 10
 // A Program is a model in the form that a Checker runs. Compile its queries and expressions before
 // the first call of Begin; from then on it is safe for concurrent use.
 type Program struct {
-	Model       *shapes.Model
-	Shapes      []*Shape
+	Model  *shapes.Model
+	Shapes []*Shape
+	// Functions are those that the model's queries can call.
+	Functions   *sparql.Functions
 	constants   []rdf.Term
 	numbers     map[rdf.Term]Constant
 	constraints uint32 // how many there are
 	checkers    sync.Pool
 	// LeastBudget is the number of steps that a walk may take however small the graph.
 	LeastBudget int
+	// FewValues is the number of values of one path up to which a change has them all checked.
+	FewValues int
 	// BatchSize is the number of focus nodes, and of results, that are worth their memory.
 	BatchSize int
 }
@@ -63,24 +65,26 @@ type target struct {
 
 type constraint struct {
 	*shapes.Constraint
-	number    uint32
-	parameter Constant
-	shapes    []*Shape
-	siblings  []*Shape
-	members   map[rdf.Term]bool // of Terms
-	inline    graph.ID          // a bound's inline ID, if it has one
-	bound     xsd.Value
-	kinds     []rdf.Kind // that sh:nodeKind admits
-	query     *Query
+	number     uint32
+	parameter  Constant
+	shapes     []*Shape
+	siblings   []*Shape
+	members    map[rdf.Term]bool // of Terms
+	inline     graph.ID          // a bound's inline ID, if it has one
+	bound      xsd.Value
+	kinds      []rdf.Kind // that sh:nodeKind admits
+	query      *Query
+	expression *Expression
 }
 
 // NewProgram compiles the targets and constraints of a model's shapes.
 func NewProgram(model *shapes.Model) *Program {
-	p := &Program{Model: model, numbers: map[rdf.Term]Constant{}, LeastBudget: 4096, BatchSize: int(memory.Available() / memoryPerBatchNode)}
+	p := &Program{Model: model, numbers: map[rdf.Term]Constant{}, FewValues: 16, LeastBudget: 4096, BatchSize: int(memory.Available() / memoryPerBatchNode)}
 	p.checkers.New = func() any { return newChecker(p) }
-	for _, term := range []rdf.Term{vocab.RDFType, vocab.RDFSSubClassOf, vocab.RDFSSubPropertyOf, vocab.RDFSDomain, vocab.RDFSRange} {
+	for _, term := range []rdf.Term{vocab.RDFType, vocab.RDFSSubClassOf} {
 		p.Constant(term)
 	}
+	p.addFunctions()
 	for _, source := range model.Shapes {
 		p.Shapes = append(p.Shapes, &Shape{Shape: source})
 	}
@@ -119,14 +123,14 @@ func (p *Program) compile(s *Shape) {
 	for _, source := range s.Targets {
 		t := target{kind: source.Kind, term: p.Constant(source.Term)}
 		if source.Kind == shapes.TargetSPARQL {
-			t.query = p.selection(source.Query)
+			t.query = p.selection(source)
 		}
 		s.targets = append(s.targets, t)
 	}
 	s.wide = len(s.Properties()) >= wideShape
 	for _, source := range s.Constraints {
 		s.constraints = append(s.constraints, p.constraint(source))
-		s.costly = s.costly || len(source.Shapes) > 0 || source.Query != nil
+		s.costly = s.costly || len(source.Shapes) > 0 || source.Query != nil || source.Expression != nil
 		s.wide = s.wide || source.Kind == shapes.Closed
 	}
 }
@@ -150,6 +154,8 @@ func (p *Program) constraint(source *shapes.Constraint) *constraint {
 		}
 	case shapes.SPARQL:
 		k.query = p.constraintQuery(source.Query)
+	case shapes.Satisfies:
+		k.expression = p.Expression(source.Expression)
 	default:
 	}
 	return k

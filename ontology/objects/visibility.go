@@ -106,6 +106,12 @@ func (v View) field(t *Type, name string) (*Field, error) {
 	return nil, t.errNoField("field", name, func(*Field) bool { return true })
 }
 
+// ShownField returns a field of a type. One that the policy hides gets the error of an unknown one.
+func (v View) ShownField(t *Type, name string) (_ *Field, err error) {
+	defer v.redact(&err)
+	return v.field(t, name)
+}
+
 // link returns a field that can lead to other objects.
 func (v View) link(t *Type, name string) (*Field, error) {
 	if f := v.lookUp(t, name); f != nil && !f.literal {
