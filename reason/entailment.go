@@ -53,7 +53,7 @@ func (e *Entailment) Holds(t graph.Quad) bool {
 // derives from that of the first. Changed must have the triples that only one has, or takes as given. If the rules
 // negate, some differences may be missed.
 func Differences(ctx context.Context, before, after *Entailment, changed []graph.Quad) ([]graph.Quad, error) {
-	j := after.prover.program.newJob(ctx)
+	j := after.prover.newJob(ctx)
 	searchers := make([]*solver, 2)
 	for i, e := range [...]*Entailment{before, after} {
 		searchers[i] = j.newSolver(e.prover.data, after.prover.data, e.prover.wants, e.prover.levels)

@@ -206,7 +206,7 @@ func (s *solver) emitFrom(e *shacl.Evaluation, triples []graph.Quad, emit func(g
 // viewFor returns the snapshot as a rule sees it: the predicates that it reads negatively are as the stratum below
 // left them. Unless shows is nil, it decides on the other inferred triples, and is told of the rest that are shown.
 func (s *solver) viewFor(r *rule, shows func(t graph.Quad, decided bool) bool) *graph.Snapshot {
-	hides := s.levels.hidesFrom(r) && !(s.levels.exact && s.levels.states[r.stratum-1].Is(s.data))
+	hides := s.levels.hidesFrom(r) && (!s.levels.exact || !s.levels.states[r.stratum-1].Is(s.data))
 	if !hides && shows == nil {
 		return s.data
 	}

@@ -265,7 +265,7 @@ func (l *levels) prover(stratum int, state *graph.Snapshot) *prover {
 			terms = l.terms
 		}
 		l.provers[stratum] = l.newProver(state, terms, func(r *rule) bool {
-			return r.stratum <= stratum && !(l.withoutEquality && r.method == byEquality)
+			return r.stratum <= stratum && (!l.withoutEquality || r.method != byEquality)
 		}, l)
 		l.provers[stratum].budget = l.budget
 	}

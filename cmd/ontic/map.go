@@ -77,7 +77,7 @@ func readMapping(cmd *cobra.Command, path, base string) (m *mapping.Mapping, err
 			return nil, err
 		}
 	}
-	err = in.parse(document, new(progress), func(reader *rdfio.Reader) (err error) {
+	err = in.parse(document, silentProgress(), func(reader *rdfio.Reader) (err error) {
 		m, err = mapping.Read(document.name, reader)
 		return err
 	})

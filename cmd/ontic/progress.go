@@ -39,6 +39,13 @@ type phase struct {
 	done    atomic.Int64
 }
 
+// silentProgress returns one that shows nothing.
+func silentProgress() *progress {
+	p := &progress{stop: func() {}}
+	p.phase.Store(new(phase))
+	return p
+}
+
 // startProgress shows a bar for work on total bytes, or a spinner if total is 0.
 func startProgress(stderr io.Writer, label string, total int64) *progress {
 	p := &progress{}
