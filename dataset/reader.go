@@ -82,7 +82,7 @@ func (r *Reader) viewAt(ctx context.Context, at raftstore.Commit) (view *policy.
 		if err != nil {
 			return nil, 0, fault.Interrupted(err)
 		}
-		view = view.And(then)
+		view = own.Adapt(view).And(then)
 	}
 	since, err = history.NumberOf(own.Version.Commit)
 	return view, since, err

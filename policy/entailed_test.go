@@ -159,3 +159,12 @@ func TestDifferencesUnderInferenceEqualThoseOfWholeViews(t *testing.T) {
 		}
 	})
 }
+
+func TestSameAsMergesNothingInThePastOfAnOntologyWithoutOWL(t *testing.T) {
+	const data = `:kr a :Order ; :region "KR" . :us a :Order ; :note "secret" ; <http://www.w3.org/2002/07/owl#sameAs> :kr .`
+	past, today := newInferringWorld(t, "owl: true", "", "", "narrow"), newInferringWorld(t, "", "", "", "narrow")
+	past.view = today.view
+	require.Contains(t, strings.Join(past.shown(t, data), "\n"), "secret", "the data does not show the danger")
+	past.view = today.view.InferredBy(past.reasoner)
+	require.NotContains(t, strings.Join(past.shown(t, data), "\n"), "secret")
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/reason"
 )
 
 // A View is what one actor may read: the quads that all of its rule sets show. It holds no data and is
@@ -86,6 +87,17 @@ func (v *View) rules() []*ruleSet {
 
 // And returns the view of what both views show.
 func (v *View) And(other *View) *View { return newView(slices.Concat(v.rules(), other.rules())...) }
+
+// InferredBy returns the view for a state whose inferred graph another ontology's reasoner has made. Only that can
+// tell which of its triples owl:sameAs has merged.
+func (v *View) InferredBy(reasoner *reason.Reasoner) *View {
+	ruleSets := slices.Clone(v.rules())
+	for i, rules := range ruleSets {
+		ruleSets[i] = new(*rules)
+		ruleSets[i].reasoner = reasoner
+	}
+	return newView(ruleSets...)
+}
 
 // On returns the view without the restrictions on retired terms that a snapshot does not use. It is
 // nil if no other restriction is left.
