@@ -59,14 +59,23 @@ func TestBadRankedSearches(t *testing.T) {
 		`"text": "a", "search_fields": ["town"]`:              "is a link",
 		`"search_fields": ["name"]`:                           "goes with text",
 		`"text": "kim", "cursor": "` + first.NextCursor + `"`: "not a next_cursor",
-		`"vector": []`:                               "a vector is an array",
-		`"vector": [1, 2, 3]`:                        "have 2",
-		`"vector": [1, 2], "order_by": ["age"]`:      "order_by cannot",
-		`"vector": [1, 2], "search_fields": ["bio"]`: "no vectors",
-		`"meaning": "a beekeeper"`:                   "needs an embeddings endpoint",
+		`"vector": [1, 2, 3]`:                                 "have 2",
+		`"vector": [1, 2], "order_by": ["age"]`:               "order_by cannot",
+		`"vector": [1, 2], "search_fields": ["bio"]`:          "no vectors",
+		`"meaning": "a beekeeper"`:                            "needs an embeddings endpoint",
 	} {
 		_, err := v.Search(t.Context(), decode[objects.SearchRequest](t, []byte(`{"object_type": "Person", `+arguments+`}`)))
 		wantError(t, err, fault.InvalidArguments, want)
+	}
+}
+
+func TestAnEmptyVectorCountsAsNone(t *testing.T) {
+	v := peopleView(t)
+	search := func(more string) string {
+		return string(must(v.Search(t.Context(), decode[objects.SearchRequest](t, []byte(`{"object_type": "Person"`+more+`}`))))(t))
+	}
+	if got, want := search(`, "vector": []`), search(""); got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
