@@ -79,7 +79,10 @@ def main() -> None:
         if not added:
             sys.exit("the load failed")
         took, triples = time.perf_counter() - began, int(added[1])
-        print(f"{triples:,} triples in {took:.0f} s, {triples / took:,.0f} a second, at a peak of {memory.mebibytes} MiB", flush=True)
+        print(
+            f"{triples:,} triples in {took:.0f} s, {triples / took:,.0f} a second, at a peak of {memory.mebibytes} MiB",
+            flush=True,
+        )
         del chunks
 
         def ask(query: str) -> float:
@@ -114,7 +117,9 @@ def main() -> None:
             if query["qlever_s"] and not query["name"].startswith("result-size"):
                 ratios.append((seconds, float(query["qlever_s"])))
         ours, theirs = (statistics.geometric_mean(times) for times in zip(*ratios, strict=True))
-        print(f"geometric mean of {len(ratios)}: {ours:.3f} s; QLever's published {theirs:.3f} s; a peak of {memory.mebibytes} MiB")
+        print(
+            f"geometric mean of {len(ratios)}: {ours:.3f} s; QLever's published {theirs:.3f} s; a peak of {memory.mebibytes} MiB"
+        )
         sys.exit(f"failed: {failed}" if failed else 0)
 
 
