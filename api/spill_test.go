@@ -1,12 +1,17 @@
 package api_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"strings"
 	"testing"
+	"testing/fstest"
 
+	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/service"
 )
 
@@ -49,4 +54,23 @@ func TestSortsSpillWhenOthersHoldTheMemory(t *testing.T) {
 	for _, body := range held {
 		check(t, body.Close())
 	}
+}
+
+func TestTheSPARQLOfAShapeSpillsWithinTheQuota(t *testing.T) {
+	// This sets the budget of such queries to 32 MiB.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(128 << 20))
+	s := startLimited(t, service.Limits{QuerySpill: 1 << 20})
+	shapes := `PREFIX sh: <http://www.w3.org/ns/shacl#> [] sh:targetNode 1 ; sh:sparql [ sh:select """
+		SELECT $this { { SELECT $this ?b ?d { ?a ?p ?b . ?c ?q ?d . ?e ?r ?f FILTER (?f < 9) } ORDER BY ?b ?d OFFSET 8000000 } }""" ] .`
+	contains(t, s.do(turtle("POST", "/validate", shapes)).body, "limits.querySpill")
+	s.awaitMetric(spillInUse, 0)
+}
+
+// A dry run's transaction stays in memory, unlike that of a commit.
+func TestWhatADryRunOfAMigrationInsertsCountsAgainstItsBudget(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(128 << 20))
+	s := startLimited(t, service.Limits{})
+	pkg := must(ontology.ReadFS(fstest.MapFS{"ontic.yaml": {Data: []byte("name: pairs")}, "o.ttl": {Data: []byte("<urn:a> a <urn:b> .")}}))(t)
+	_, err := s.catalog.Apply(t.Context(), "d", dataset.Apply{Package: pkg, DryRun: true, Migration: "INSERT { ?a <urn:with> ?c } WHERE { ?a ?p ?b . ?c ?q ?d }"})
+	contains(t, fmt.Sprint(err), "memory budget")
 }

@@ -131,8 +131,8 @@ func (d *Dataset) installation(a Apply, next *schema.Successor) (*commit.Change,
 		return change, nil
 	}
 	migration, err := syntax.ParseUpdate(a.Migration, syntax.Options{})
-	change.Ontology.Migrate = func(ctx context.Context, txn *graph.Txn) error {
-		return sparql.Update(ctx, txn, migration, d.updateOptions(sparql.Options{}))
+	change.Ontology.Migrate = func(e *commit.Evaluation, txn *graph.Txn) error {
+		return sparql.Update(e.Context, txn, migration, d.updateOptions(sparql.Options{BoundedTxn: e.Packs()}))
 	}
 	return change, err
 }

@@ -21,9 +21,7 @@ func (r *Reader) AsIfUpdated(ctx context.Context, update *algebra.Update, option
 		return err
 	}
 	change := &commit.Change{As: r.access.actor, Empties: graphsEmptied(update), IgnoresReservations: true}
-	options = r.access.dataset.updateOptions(options)
-	options.BoundedTxn = false // This change is never staged, so what it inserts counts against the query's budget.
-	change.Edit = updateEdit(update, options)
+	change.Edit = updateEdit(update, r.access.dataset.updateOptions(options))
 	e, err := r.pipeline.Evaluate(writer.Begin(ctx, r.view, ""), change)
 	if err != nil {
 		return fault.Interrupted(err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/onticdb/ontic/cluster"
@@ -12,6 +13,7 @@ import (
 	"github.com/onticdb/ontic/dataset/history"
 	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore/peer"
@@ -55,6 +57,7 @@ type Catalog struct {
 	dir    string
 	inner  *catalog.Catalog[*Dataset]
 	past   history.Cache
+	spill  atomic.Pointer[spill.Space]
 }
 
 // Open opens a data directory, creating it if needed. Only one process at a time can have a directory
@@ -93,6 +96,10 @@ func (c *Catalog) Close() error {
 
 // Dir returns the data directory.
 func (c *Catalog) Dir() string { return c.dir }
+
+// SetSpill says where the SPARQL of a commit's shapes, rules and migration spills, unless the write's context has a
+// space ([spill.NewContext]). By default that is the system's temporary folder.
+func (c *Catalog) SetSpill(space *spill.Space) { c.spill.Store(space) }
 
 // FreeBytes returns the disk space that may still be taken before writes are refused.
 func (c *Catalog) FreeBytes() (uint64, error) { return c.inner.Node.FreeBytes() }

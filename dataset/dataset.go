@@ -26,7 +26,7 @@ func (c *Catalog) newDataset(replica *catalog.Replica) *Dataset {
 	d, record := &Dataset{catalog: c, replica: replica}, replica.Record()
 	d.Access = Access{dataset: d}
 	d.pipeline = &commit.Pipeline{
-		Shard: replica.Shard, Writer: replica.Writer, Options: d.Options,
+		Shard: replica.Shard, Writer: replica.Writer, Options: d.Options, Spill: c.spill.Load,
 		Timeline: history.Timeline{Dataset: record.Name, Created: record.Created, Local: c.config.Local},
 	}
 	if record.Name == c.config.Bundled {

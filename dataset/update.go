@@ -42,6 +42,7 @@ func (d *Dataset) Update(ctx context.Context, w Write, update *algebra.Update, o
 func updateEdit(update *algebra.Update, options sparql.Options) func(*commit.Evaluation, *graph.Txn) error {
 	return func(e *commit.Evaluation, txn *graph.Txn) error {
 		own := options
+		own.BoundedTxn = e.Packs()
 		if own.Functions == nil && e.Schema != nil {
 			own.Functions = e.Schema.Validator.Functions()
 		}
@@ -144,8 +145,6 @@ func graphsOf(data *graph.Snapshot, target algebra.Target) []graph.ID {
 func (d *Dataset) updateOptions(options sparql.Options) sparql.Options {
 	own := d.Options()
 	options.UnionDefaultGraph, options.InferredGraph, options.Protected = own.UnionDefaultGraph, InferredGraph, Protected
-	// A large change leaves the writer, and is then packed.
-	options.BoundedTxn = true
 	if own.StrictDefaultGraph {
 		options.InferredGraph = rdf.Term{}
 	}

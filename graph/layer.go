@@ -5,6 +5,7 @@ import (
 	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/graph/internal/run"
 	"github.com/onticdb/ontic/internal/damage"
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 // The two sides of a layer.
@@ -40,7 +41,7 @@ type delta [sideCount][indexCount]keytree.Tree
 func openLayer(file *mapped.File) (*layer, error) {
 	l := &layer{file: file}
 	return l, damage.Catch(func() error {
-		l.stats = mapped.View[predicateRow](file.Section(sideCount * int(indexCount)).CopyAll())
+		l.stats = spill.Words[predicateRow](file.Section(sideCount * int(indexCount)).CopyAll())
 		for side := range sideCount {
 			for x := range indexCount {
 				l.runs[side][x] = run.Open(file.Section(side*int(indexCount) + int(x)))

@@ -6,6 +6,7 @@ import (
 	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/graph/internal/run"
 	"github.com/onticdb/ontic/memory/scratch"
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 const (
@@ -31,7 +32,7 @@ func createLayer(dir *mapped.Dir, fill func(side int, x index, w *mapped.Writer)
 				w.EndSection()
 			}
 		}
-		w.Section(mapped.Bytes(combineStats(&stats)))
+		w.Section(spill.Bytes(combineStats(&stats)))
 		return nil
 	})
 	if err != nil {

@@ -216,7 +216,7 @@ func (l *Load) noteGraphs() {
 // Len returns the number of quads added to a closed load, repeats included.
 func (l *Load) Len() int { return int(l.parts.quads) + l.table.count + l.table.removalCount }
 
-// Each visits the quads of a closed load, unless it has been used up, as they were added.
+// Each visits the quads of a closed load, unless it has been used up, as they were added: so its removals come last.
 func (l *Load) Each(visit func(q rdf.Quad, removes bool) error) error {
 	if l.parts.count == 0 {
 		return l.table.each(visit)

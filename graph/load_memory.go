@@ -2,7 +2,7 @@ package graph
 
 import "github.com/onticdb/ontic/memory"
 
-// maxPartBytes is the size past which larger parts make a load no faster.
+// maxPartBytes leaves the rest of a large machine's memory to queries and to the mapped files.
 const maxPartBytes = 1280 << 20
 
 // PartBytes returns the [LoadOptions.PartBytes] for a load that may hold so many bytes, or with 0 for a

@@ -13,8 +13,8 @@ type Budget struct {
 	// TryClaim, unless nil, is Claim for memory that the work can do without, by spilling. It reports whether the
 	// total has room, and changes nothing if not.
 	TryClaim func(bytes int64) bool
-	// Spill takes what does not fit in Limit, for work that can go on from disk. Nil is the system's
-	// temporary folder.
+	// Spill takes what does not fit in Limit, for work that can go on from disk. Nil is the space of the
+	// work's context ([spill.NewContext]), or else the system's temporary folder.
 	Spill *spill.Space
 	// SpillAbove, if it is positive, makes each sort, group or table spill once it holds so many bytes, even if
 	// Limit has room. It can also be NeverSpill.

@@ -6,6 +6,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/wire"
 )
@@ -36,6 +37,7 @@ type Caller struct {
 	stream     Holding
 	decoders   Holding
 	memory     requestMemory
+	spill      *spill.Space
 }
 
 // NewCaller returns a value, so that it can be part of the interface's own record of the request.

@@ -127,5 +127,5 @@ func (c *Caller) OpenService(ctx context.Context, name string) (*sparql.Local, e
 }
 
 func (c *Caller) queryBudget() memory.Budget {
-	return memory.Budget{Limit: int64(c.node.limits.QueryMemory), Claim: c.claimQuery, TryClaim: c.tryClaimQuery, Spill: c.spillSpace()}
+	return memory.Budget{Limit: int64(c.node.limits.QueryMemory), Claim: c.claimQuery, TryClaim: c.tryClaimQuery, Spill: c.spill}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/memory"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -70,10 +71,12 @@ func (c *Caller) Begin(ctx context.Context, op Operation) (context.Context, erro
 	c.stream, c.decoders = c.holding(q.streams), c.holding(q.zstdDecoders)
 	c.memory.query.holding, c.memory.load.holding = c.holding(q.queryBytes), c.holding(q.loadBytes)
 	c.task = c.node.scheduler.Start(ctx, c.share)
+	c.spill = c.node.newSpillSpace(c.share)
+	ctx = spill.NewContext(c.task, c.spill)
 	if op.Forwarded {
-		return c.task, nil
+		return ctx, nil
 	}
-	return c.task, c.connection.Take(1)
+	return ctx, c.connection.Take(1)
 }
 
 // Close gives back all that the request holds.

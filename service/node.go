@@ -78,6 +78,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Node, erro
 	n.rates = newRateLimiter(config.RateLimit, n.metrics.refusals("rate"))
 	n.config.Limits.QuerySpill, n.spillDir = cmp.Or(config.Limits.QuerySpill, n.defaultQuerySpill()), filepath.Join(catalog.Dir(), spillFolder)
 	n.setLimits(memory.Available())
+	catalog.SetSpill(n.newSpillSpace(backgroundShare))
 	n.peers, _ = catalog.Cluster.Peers()
 	n.stopping, n.stop = context.WithCancel(context.Background())
 	return n, nil

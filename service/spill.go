@@ -27,10 +27,12 @@ type requestSpill struct {
 	holding Holding
 }
 
-// spillSpace returns a space that counts against the caller's share of the disk for queries.
-func (c *Caller) spillSpace() *spill.Space {
-	n := c.node
-	r := &requestSpill{node: n, holding: c.holding(n.quotas.spillBytes)}
+// backgroundShare is that of the commits which no request waits for, such as an action's. No actor's ID begins so.
+const backgroundShare = "\x01"
+
+// newSpillSpace returns a space that counts against a share of the disk for queries.
+func (n *Node) newSpillSpace(share string) *spill.Space {
+	r := &requestSpill{node: n, holding: Holding{quota: n.quotas.spillBytes, actor: share}}
 	r.space = spill.Space{Dir: n.spillDir, Reserve: n.checkReserve, Shared: r}
 	return &r.space
 }

@@ -1,13 +1,13 @@
 package sparql
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/onticdb/ontic/graph"
-	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
@@ -46,7 +46,10 @@ type keptBudget struct {
 	space             *spill.Space
 }
 
-func keptBudgetOf(b memory.Budget) keptBudget { return keptBudget{b.Limit, b.SpillAbove, b.Spill} }
+func keptBudgetOf(a *Answer) keptBudget {
+	b := a.options.Memory
+	return keptBudget{b.Limit, b.SpillAbove, cmp.Or(b.Spill, spill.FromContext(a.ctx))}
+}
 
 // Prepare prepares a query whose variables with these names, given without "?", will be pre-bound.
 // The query need not use them all.
@@ -89,7 +92,7 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 		if err != nil {
 			return err
 		}
-		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), keptBudgetOf(a.options.Memory), began, 0, a.snapshot.ReadSet(), a.options.Functions}
+		kept = &keptEvaluation{e, a.options.defaultGraph(a.snapshot), keptBudgetOf(a), began, 0, a.snapshot.ReadSet(), a.options.Functions}
 	}
 	reusable := false
 	defer func() {
@@ -108,6 +111,6 @@ func (p *Prepared) evaluate(a *Answer, use func(*evaluation) error) error {
 
 func (k *keptEvaluation) suits(a *Answer) bool {
 	return k.plan.Snapshot == a.snapshot && k.reads == a.snapshot.ReadSet() && slices.Equal(k.plan.PreBound, a.preBound) &&
-		k.defaultGraph == a.options.defaultGraph(a.snapshot) && k.budget == keptBudgetOf(a.options.Memory) && k.functions == a.options.Functions &&
+		k.defaultGraph == a.options.defaultGraph(a.snapshot) && k.budget == keptBudgetOf(a) && k.functions == a.options.Functions &&
 		time.Since(k.planned) < max(planLifetime, 20*k.slowestRun)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/memory"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/expr"
@@ -135,9 +136,18 @@ func (o *Options) budget() int64 {
 	return min(DefaultMemoryBudget, memory.Available()/4)
 }
 
+// budgetIn returns Memory with its defaults.
+func (o *Options) budgetIn(ctx context.Context) memory.Budget {
+	budget := o.Memory.OrDefault(o.budget())
+	if budget.Spill == nil {
+		budget.Spill = spill.FromContext(ctx)
+	}
+	return budget
+}
+
 func (o *Options) newEnv(ctx context.Context, snapshot *graph.Snapshot, base string) *expr.Env {
 	env := expr.NewEnv(snapshot, expr.Options{
-		Base: base, Memory: o.Memory.OrDefault(o.budget()), RefuseBadPatterns: !o.prepared, Functions: o.Functions,
+		Base: base, Memory: o.budgetIn(ctx), RefuseBadPatterns: !o.prepared, Functions: o.Functions,
 	})
 	env.Watch(ctx) // compiling evaluates constants, which can be slow
 	return env

@@ -4,12 +4,16 @@ import (
 	"context"
 
 	"github.com/onticdb/ontic/dataset/history"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/wire"
 )
 
 // Commit evaluates a change, and answers once it is durable.
 func (p *Pipeline) Commit(ctx context.Context, change *Change) (wire.Result, error) {
+	if spill.FromContext(ctx) == nil {
+		ctx = spill.NewContext(ctx, p.Spill())
+	}
 	job := &writer.Job{
 		Actor: change.Actor, Load: change.Load, Timeout: change.Timeout, DryRun: change.DryRun, Urgent: change.Urgent,
 		// A policy that gives away too much must be mended even if the disk is nearly full.

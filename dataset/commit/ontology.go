@@ -1,7 +1,6 @@
 package commit
 
 import (
-	"context"
 	"slices"
 
 	"github.com/onticdb/ontic/dataset/reservation"
@@ -17,7 +16,7 @@ type Ontology struct {
 	// AcceptExisting installs shapes that the data already violates.
 	AcceptExisting bool
 	// Migrate, if set, changes the data for the new version.
-	Migrate func(context.Context, *graph.Txn) error
+	Migrate func(*Evaluation, *graph.Txn) error
 }
 
 // replacesOntology reports whether all the data is to be judged anew.
@@ -60,7 +59,7 @@ func (e *Evaluation) migrate(o *Ontology) error {
 	}
 	before := e.Data.Snapshot()
 	step := before.Begin()
-	if err := o.Migrate(e.Context, step); err != nil {
+	if err := o.Migrate(e, step); err != nil {
 		return err
 	}
 	if changes := step.Changes(); e.change.DryRun && e.Visible == nil {

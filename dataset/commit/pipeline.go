@@ -22,6 +22,7 @@ import (
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
@@ -38,6 +39,8 @@ type Pipeline struct {
 	Timeline history.Timeline
 	// Options returns the dataset's present settings.
 	Options func() wire.DatasetOptions
+	// Spill returns the space of a commit whose context has none.
+	Spill func() *spill.Space
 	// Journal, if set, is run for each accepted write to the data that is neither an action nor an ontology.
 	Journal func(*Evaluation) error
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
@@ -108,44 +109,39 @@ func (s *stager) withdraw() {
 func fillLoad(load *graph.Load, e *Evaluation) error {
 	changes, data := e.Data.Changes(), e.Data.Snapshot()
 	added, removed, replaced := decode(data, changes.Added()), decode(data, changes.Removed()), 0
-	var given *graph.Load
-	var givenRemoves bool
 	if e.change.Load != nil {
-		var err error
-		if given, err = e.change.Load.Reread(e.View); err != nil {
+		// The edit that follows the caller's load stays apart, as it may have to be made again.
+		added, removed, replaced = inferredOnly(added), inferredOnly(removed), e.Commit.Removed
+	}
+	add := adder(load, e, replaced)
+	endAdditions := sync.OnceValue(func() error {
+		defer load.StartRemoving()
+		return addAll(add, added)
+	})
+	if e.change.Load != nil {
+		given, err := e.change.Load.Reread(e.View)
+		if err != nil {
 			return err
 		}
 		for _, name := range given.Replaced() {
 			load.ReplaceGraph(name)
 		}
-		add := adder(load, e, 0)
 		err = given.Each(func(q rdf.Quad, removes bool) error {
 			if removes {
-				givenRemoves = true
-				return nil
+				if err := endAdditions(); err != nil {
+					return err
+				}
 			}
 			return add(q)
 		})
 		if err != nil {
 			return err
 		}
-		// The edit that follows the caller's load stays apart, as it may have to be made again.
-		added, removed, replaced = inferredOnly(added), inferredOnly(removed), e.Commit.Removed
 	}
-	add := adder(load, e, replaced)
-	if err := addAll(add, added); err != nil {
+	if err := endAdditions(); err != nil {
 		return err
 	}
-	load.StartRemoving()
-	if err := addAll(add, removed); err != nil || !givenRemoves {
-		return err
-	}
-	return given.Each(func(q rdf.Quad, removes bool) error {
-		if !removes {
-			return nil
-		}
-		return add(q)
-	})
+	return addAll(add, removed)
 }
 
 // adder returns the load's Add, which now and then yields and claims memory.

@@ -48,11 +48,6 @@ func NewRootSet(p *Program, roots []*Shape, addReads func(*ReadAutomaton, nfa.St
 	return set
 }
 
-// AllTargets returns jobs with all the focus nodes of some shapes.
-func (e *Evaluation) AllTargets(roots []*Shape) []Job {
-	return Everything(&RootSet{Shapes: roots}).Jobs(e)
-}
-
 // direction returns the way in which the predicate of a target leaves the focus node.
 func (t target) direction() nfa.Move {
 	if t.kind == shapes.TargetObjectsOf {

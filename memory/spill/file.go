@@ -51,9 +51,9 @@ func (f *File) View() ([]byte, error) {
 	if f.Size() == 0 {
 		return nil, nil
 	}
-	view, err := f.Map()
+	view, err := mmap.MapRegion(f.file, int(f.Size()), mmap.RDONLY, 0, 0)
 	if err != nil {
-		return nil, err
+		return nil, diskError(err)
 	}
 	_ = f.unmapView() // It fails only for what is not a mapping.
 	f.view = view

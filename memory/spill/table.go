@@ -3,18 +3,7 @@ package spill
 import (
 	"math/bits"
 	"sort"
-	"unsafe"
 )
-
-// Bytes returns the memory of some words. A temporary file never leaves its machine, so byte order does not matter.
-func Bytes[W ~uint64](words []W) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
-}
-
-// Words returns a mapping, or the start of one, as words.
-func Words[W ~uint64](mapped []byte) []W {
-	return unsafe.Slice((*W)(unsafe.Pointer(unsafe.SliceData(mapped))), len(mapped)/8)
-}
 
 // A Table is rows of words in a file. It is written once, in order, and then read at random through a mapping,
 // as the store's own indexes are: the system keeps as much of it in memory as it has room for. After Finish it is

@@ -59,6 +59,10 @@ func Begin(ctx context.Context, view *raftstore.View, actor string) *Tx {
 	return newWorkingState(view).begin(ctx, actor)
 }
 
+// Packs reports whether Data bounds its own memory. That of a job does, since a large change leaves the writer for a
+// tracked snapshot.
+func (tx *Tx) Packs() bool { return tx.evaluation != nil }
+
 // Put sets a record, or deletes it if the value is empty.
 func (tx *Tx) Put(key string, value []byte) {
 	tx.recordChanges = append(tx.recordChanges, raftstore.Record{Key: key, Value: value})

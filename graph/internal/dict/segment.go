@@ -8,6 +8,7 @@ import (
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/internal/damage"
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 // The sections of a segment's file.
@@ -53,14 +54,14 @@ func OpenSegment(file *mapped.File) (*Segment, error) {
 	if file.Sections() > initialsSection {
 		s.initials = file.Section(initialsSection)
 	}
-	s.slots = mapped.View[uint32](s.table.Data)
+	s.slots = spill.Words[uint32](s.table.Data)
 	s.homes = len(s.slots)
 	return s, damage.Catch(func() error {
 		s.prefixes = file.Section(prefixesSection).CopyAll()
-		s.prefixEnds = mapped.View[uint32](file.Section(prefixEndsSection).CopyAll())
+		s.prefixEnds = spill.Words[uint32](file.Section(prefixEndsSection).CopyAll())
 		extents := file.Section(extentsSection)
 		s.extentTable = extents.Table(0, len(extents.Data))
-		s.extents = mapped.View[extent](s.extentTable.Data)
+		s.extents = spill.Words[extent](s.extentTable.Data)
 		s.first, s.end = s.extentAt(0), s.extentAt(len(s.extents)-1)
 		if file.Sections() > homesSection {
 			s.homes = int(binary.LittleEndian.Uint64(file.Section(homesSection).CopyAll()))

@@ -7,6 +7,7 @@ import (
 	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/memory/scratch"
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 // MaxKeys is the most keys of a segment, for which firstSlot does not overflow.
@@ -52,10 +53,10 @@ func (b *Builder) WriteSegment(file *mapped.Writer, base uint64, keep func(index
 
 func (w *SegmentWriter) addEntry(serial uint64, entry []byte, hash uint64) {
 	if w.count == 0 || serial != w.next {
-		w.extents.Append(mapped.Bytes([]extent{{serial, w.count}}))
+		w.extents.Append(spill.Bytes([]extent{{serial, w.count}}))
 	}
-	w.offsets.Append(mapped.Bytes([]uint64{w.size})[:offsetSize])
-	w.hashes.Append(mapped.Bytes([]uint64{hash}))
+	w.offsets.Append(spill.Bytes([]uint64{w.size})[:offsetSize])
+	w.hashes.Append(spill.Bytes([]uint64{hash}))
 	w.initials.Append([]byte{w.encoder.initialOf(entry)})
 	w.file.Append(entry)
 	w.size, w.next, w.count = w.size+uint64(len(entry)), serial+1, w.count+1
@@ -68,17 +69,17 @@ func (w *SegmentWriter) Close() error {
 	}
 	w.file.EndSection()
 	w.offsets.Each(w.file.Append)
-	w.file.Section(mapped.Bytes([]uint64{w.size}))
+	w.file.Section(spill.Bytes([]uint64{w.size}))
 	w.extents.Each(w.file.Append)
-	w.file.Section(mapped.Bytes([]extent{{w.next, w.count}}))
+	w.file.Section(spill.Bytes([]extent{{w.next, w.count}}))
 	homes := w.count*3/2 + 1
 	w.writeSlots(int(homes))
 	w.file.Section(w.encoder.prefixes)
-	w.file.Section(mapped.Bytes(w.encoder.prefixEnds))
+	w.file.Section(spill.Bytes(w.encoder.prefixEnds))
 	w.file.Section(w.encoder.table)
 	w.initials.Each(w.file.Append)
 	w.file.EndSection()
-	w.file.Section(mapped.Bytes([]uint64{homes}))
+	w.file.Section(spill.Bytes([]uint64{homes}))
 	return nil
 }
 
@@ -94,7 +95,7 @@ func (w *SegmentWriter) writeSlots(homes int) {
 			hash := binary.LittleEndian.Uint64(piece)
 			home := firstSlot(hash, homes)
 			index++
-			windows[home>>shift].Append(mapped.Bytes([]uint32{uint32(home & (1<<shift - 1)), uint32(hash)<<indexBits | index}))
+			windows[home>>shift].Append(spill.Bytes([]uint32{uint32(home & (1<<shift - 1)), uint32(hash)<<indexBits | index}))
 		}
 	})
 	var slots []uint32
@@ -113,10 +114,10 @@ func (w *SegmentWriter) writeSlots(homes int) {
 				slots[at] = binary.LittleEndian.Uint32(piece[4:])
 			}
 		})
-		w.file.Append(mapped.Bytes(slots[:size]))
+		w.file.Append(spill.Bytes(slots[:size]))
 		slots = append(slots[:0], slots[size:]...)
 	}
-	w.file.Section(mapped.Bytes(append(slots, 0)))
+	w.file.Section(spill.Bytes(append(slots, 0)))
 }
 
 // newBuckets returns so many buffers, which together hold a few MiB in memory.

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/onticdb/ontic/internal/damage"
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 const (
@@ -73,7 +74,7 @@ func (s *Section) Copy(from, to int) []byte {
 	if s.file == nil {
 		return s.Data[from:to]
 	}
-	aligned := Bytes(make([]uint64, (to-from+7)/8))[:to-from]
+	aligned := spill.Bytes(make([]uint64, (to-from+7)/8))[:to-from]
 	s.Check(from, to)
 	copy(aligned, s.Data[from:to])
 	return aligned

@@ -25,7 +25,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/edsrzf/mmap-go"
 
@@ -124,7 +123,7 @@ func (f *File) findSums() error {
 	if size < 0 {
 		return damage.New(f.path, "it fails its checksum")
 	}
-	f.body, f.sums = f.data[:size], View[uint32](f.data[size:len(f.data)-trailerSize])
+	f.body, f.sums = f.data[:size], spill.Words[uint32](f.data[size:len(f.data)-trailerSize])
 	return nil
 }
 
@@ -138,7 +137,7 @@ func (f *File) findSections(countAt int) error {
 		whole.file = f
 	}
 	count := int(binary.LittleEndian.Uint32(whole.Copy(countAt, countAt+4)))
-	for bounds := View[uint64](whole.Copy(countAt-16*count, countAt)); len(bounds) > 0; bounds = bounds[2:] {
+	for bounds := spill.Words[uint64](whole.Copy(countAt-16*count, countAt)); len(bounds) > 0; bounds = bounds[2:] {
 		f.sections = append(f.sections, Section{f.body[bounds[0] : bounds[0]+bounds[1]], whole.file, int(bounds[0])})
 	}
 	f.refs.Store(1)
@@ -152,18 +151,19 @@ func (f *File) makeEpochs() error {
 		return nil
 	}
 	zeros, err := mmap.MapRegion(nil, 4*len(f.sums), mmap.COPY, mmap.ANON, 0)
-	f.epochs = View[atomic.Uint32](zeros)
+	f.epochs = spill.Words[atomic.Uint32](zeros)
 	return err
 }
 
 func (f *File) unmap() error {
-	data, epochs := mmap.MMap(f.data), mmap.MMap(Bytes(f.epochs))
-	err := data.Unmap()
+	data, epochs := mmap.MMap(f.data), mmap.MMap(spill.Bytes(f.epochs))
+	unmapData := data.Unmap
+	if f.temporary != nil {
+		unmapData = f.temporary.Close
+	}
+	err := unmapData()
 	if len(f.data) > maxSmallFile && len(epochs) > 0 {
 		err = errors.Join(err, epochs.Unmap())
-	}
-	if f.temporary != nil {
-		err = errors.Join(err, f.temporary.Close())
 	}
 	return err
 }
@@ -211,16 +211,4 @@ func (f *File) Release() {
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		slog.Warn("an unused file stays until the next start", "path", f.path, "error", err)
 	}
-}
-
-// View reads aligned bytes as values of a type without pointers, without copying.
-func View[T any](data []byte) []T {
-	var value T
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(value)))
-}
-
-// Bytes is the inverse of View.
-func Bytes[T any](values []T) []byte {
-	var value T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(value)))
 }

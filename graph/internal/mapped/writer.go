@@ -15,6 +15,7 @@ import (
 
 	"github.com/onticdb/ontic/internal/damage"
 	"github.com/onticdb/ontic/memory/scratch"
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 const (
@@ -76,7 +77,7 @@ func (d *Dir) createTemporary(fill func(*Writer) error) (*File, error) {
 	}
 	f := &File{dir: d, path: "a temporary file", temporary: handle}
 	if err = d.write(handle, f.path, fill); err == nil {
-		f.data, err = handle.Map()
+		f.data, err = handle.View()
 	}
 	if err != nil {
 		return nil, errors.Join(err, handle.Close())
@@ -140,7 +141,7 @@ func (w *Writer) Section(data []byte) {
 	w.EndSection()
 }
 
-func (w *Writer) endBody() { w.Append(Bytes(append(w.bounds, uint64(len(w.bounds)/2)))) }
+func (w *Writer) endBody() { w.Append(spill.Bytes(append(w.bounds, uint64(len(w.bounds)/2)))) }
 
 // A summer notes the running checksum at the start of each block that passes through it.
 type summer struct {

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 // A Run is a sorted sequence of keys. The zero Run is empty.
@@ -32,7 +33,7 @@ func Open(section mapped.Section) Run {
 	offsetsAt := end - 8*blocks
 	firstsAt := offsetsAt - keySize*blocks
 	r := Run{blocks: section, firstTable: section.Table(firstsAt, offsetsAt), offsetTable: section.Table(offsetsAt, end), end: firstsAt, rows: rows}
-	r.firsts, r.offsets = mapped.View[Key](r.firstTable.Data), mapped.View[uint64](r.offsetTable.Data)
+	r.firsts, r.offsets = spill.Words[Key](r.firstTable.Data), spill.Words[uint64](r.offsetTable.Data)
 	return r
 }
 

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/memory/scratch"
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 const (
@@ -63,8 +63,8 @@ func (w *Writer) Close() {
 }
 
 func (w *Writer) flushBlock(rows int) {
-	w.firsts.Append(mapped.Bytes([]uint64{w.columns[0][0], w.columns[1][0], w.columns[2][0], w.columns[3][0]}))
-	w.offsets.Append(mapped.Bytes([]uint64{w.size}))
+	w.firsts.Append(spill.Bytes([]uint64{w.columns[0][0], w.columns[1][0], w.columns[2][0], w.columns[3][0]}))
+	w.offsets.Append(spill.Bytes([]uint64{w.size}))
 	block := w.block[:0]
 	block = append(block, make([]byte, headerSize)...)
 	for c := range w.columns {
