@@ -5,14 +5,17 @@ import "github.com/onticdb/ontic/memory"
 // maxPartBytes leaves the rest of a large machine's memory to queries and to the mapped files.
 const maxPartBytes = 1280 << 20
 
-// PartBytes returns the [LoadOptions.PartBytes] for a load that may hold so many bytes, or with 0 for a
-// process that does little else. The rest is for garbage, and for the buffers of the build.
-func PartBytes(limit int64) int64 {
-	if limit <= 0 {
-		limit = memory.Available() / 3 * 2
+// LoadMemory returns the limit of what a load may hold, or for 0 that of a process which does little else.
+func LoadMemory(limit int64) int64 {
+	if limit > 0 {
+		return limit
 	}
-	return max(min(limit/3, maxPartBytes), 1)
+	return memory.Available() / 3 * 2
 }
+
+// PartBytes returns the [LoadOptions.PartBytes] for a limit of [LoadMemory]. The rest is for garbage, and for the
+// buffers of the build.
+func PartBytes(limit int64) int64 { return max(min(LoadMemory(limit)/3, maxPartBytes), 1) }
 
 // A load's memory peaks twice: while its terms are written, and while its quads are sorted. These
 // are the bytes that each thing takes at either time, with room for slices and tables that have

@@ -93,6 +93,9 @@ func (p *plan) putStaged(ctx context.Context, records []stagedRecord) error {
 
 // send commits some of the changes, or only has them judged. It stages their records while the quads are read.
 func (p *plan) send(ctx context.Context, changes []*change, dryRun bool) error {
+	if err := p.output.pool.Err(); err != nil {
+		return err
+	}
 	pending := pendingOf(changes)
 	next, write := p.next.successor(), p.write
 	write.DryRun = dryRun

@@ -8,6 +8,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -24,17 +25,20 @@ type firstSync struct {
 	// compared has 1 more than the place in made of each subject of the output, or 0.
 	compared []int32
 	made     []*change
-	// pages has the subjects of each, once all have been staged.
-	pages [][]int32
+	// byPage has the subjects in order of their pages, and pageEnds where each page ends in that. They are nil until
+	// the pages are first staged.
+	byPage, pageEnds []int32
 	// links has the leading half of the hash of each link's object, and the link's fragment, in order. It is
 	// nil until a row is held.
 	links []uint64
 }
 
-func (p *plan) beginFirst() {
-	subjects := p.output.subjects.Len()
-	p.first = &firstSync{comparer: comparer{rowReader: rowReader{output: p.output}}, compared: make([]int32, subjects)}
-	p.next.Pages = int(subjects)/subjectsPerPage + 1
+func (p *plan) beginFirst() error {
+	subjects := int(p.output.subjects.Len())
+	compared, err := slab.Make[int32](p.output.pool, subjects)
+	p.first = &firstSync{comparer: comparer{rowReader: rowReader{output: p.output}}, compared: compared}
+	p.next.Pages = subjects/subjectsPerPage + 1
+	return err
 }
 
 // isPartlyCompared reports whether the plan adds subjects that it has no changes for.
@@ -90,19 +94,29 @@ func (p *plan) compareLinking(node rdf.Term) {
 	}
 }
 
+// indexLinks leaves the index empty if the pool fails, which ends the sync before its commit.
 func (f *firstSync) indexLinks() {
 	if f.links != nil {
 		return
 	}
+	count := 0
+	f.eachLink(func(rdf.Term, int32) { count++ })
 	f.links = []uint64{}
+	if links, err := slab.Make[uint64](f.pool, count); err == nil {
+		f.links = links[:0]
+		f.eachLink(func(object rdf.Term, at int32) { f.links = append(f.links, f.hashOf(object)<<32|uint64(at)) })
+		slices.Sort(f.links)
+	}
+}
+
+func (f *firstSync) eachLink(visit func(object rdf.Term, fragment int32)) {
 	for at := range f.fragments.Len() {
 		for q := range f.quadsAt(f.fragments.At(at)) {
 			if isLink(q) {
-				f.links = append(f.links, f.hashOf(q.O)<<32|uint64(at))
+				visit(q.O, at)
 			}
 		}
 	}
-	slices.Sort(f.links)
 }
 
 // compareSiblings makes the changes of the subjects that come from the same row as one.
@@ -156,24 +170,25 @@ func (p *plan) eachUncompared(ctx context.Context, visit func(rdf.Quad) error) e
 // stagePages writes them all the first time, and then those with a row that has been held back since.
 func (p *plan) stagePages(ctx context.Context) error {
 	f, task := p.first, schedule.From(ctx)
-	isNew, isDue := f.pages == nil, map[int]bool{}
+	isNew, isDue := f.byPage == nil, map[int]bool{}
 	if isNew {
-		f.pages = make([][]int32, p.next.Pages)
-		for place := range p.output.subjects.Len() {
-			subjects := &f.pages[pageOf(p.output.subjectAt(place), len(f.pages))]
-			*subjects = append(*subjects, place)
+		if err := f.sortByPage(p.next.Pages); err != nil {
+			return err
 		}
 	}
 	for _, c := range f.made {
 		if !c.written && c.hasRow(isHeld) {
-			isDue[pageOf(c.subject, len(f.pages))], c.written = true, true
+			isDue[pageOf(c.subject, p.next.Pages)], c.written = true, true
 		}
 	}
 	reader, bytes := rowReader{output: p.output}, 0
 	var records []stagedRecord
 	var current page
 	var entries []byte
-	for number, subjects := range f.pages {
+	var start int32
+	for number, end := range f.pageEnds {
+		subjects := f.byPage[start:end]
+		start = end
 		if !isNew && !isDue[number] {
 			continue
 		}
@@ -198,6 +213,32 @@ func (p *plan) stagePages(ctx context.Context) error {
 		}
 	}
 	return p.putStaged(ctx, records)
+}
+
+// sortByPage sorts the subjects by counting.
+func (f *firstSync) sortByPage(pages int) error {
+	byPage, err := slab.Make[int32](f.pool, int(f.subjects.Len()))
+	if err != nil {
+		return err
+	}
+	ends, err := slab.Make[int32](f.pool, pages)
+	if err != nil {
+		return err
+	}
+	for place := range f.subjects.Len() {
+		ends[pageOf(f.subjectAt(place), pages)]++
+	}
+	var start int32
+	for number, count := range ends {
+		ends[number], start = start, start+count
+	}
+	for place := range f.subjects.Len() {
+		end := &ends[pageOf(f.subjectAt(place), pages)]
+		byPage[*end] = place
+		*end++
+	}
+	f.byPage, f.pageEnds = byPage, ends
+	return nil
 }
 
 // dropStrayPages deletes those of a first sync that failed.

@@ -141,6 +141,9 @@ func (f *follower) installed(ctx context.Context) (ontology.MappingFile, error) 
 func (f *follower) sync(ctx context.Context) (due time.Time) {
 	s := &session{follower: f, began: time.Now()}
 	err := f.work(ctx, s.start)
+	if s.mirror != nil {
+		defer s.mirror.Close()
+	}
 	f.rowsRead.Store(0)
 	// A large source is read at most a fifth of the time.
 	due = time.Now().Add(max(f.interval(), 4*time.Since(s.began)))

@@ -14,6 +14,7 @@ import (
 	"github.com/onticdb/ontic/internal/databasetest"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources/mapping"
+	"github.com/onticdb/ontic/wire"
 )
 
 // A model is some quads, as [shop.data] writes them.
@@ -124,14 +125,18 @@ func TestEveryRowComesInOrIsListedAsHeld(t *testing.T) {
 					DELETE FROM tags WHERE tag = 'far-too-long'`)
 			}
 			status := s.sync("erp")
-			isHeld := func(line string) bool {
-				return slices.Contains(strings.Fields(heldObjects(status)), strings.Fields(line)[0])
-			}
-			require.Equal(t, slices.DeleteFunc(s.mapped().lines(), isHeld), slices.DeleteFunc(s.data(), isHeld), "step %d", step)
+			s.wantAllButHeld(status, step)
 			require.False(t, mends && status.HeldCount > 0, "step %d: %+v", step, status.Held)
 			require.Zero(t, status.ConflictCount, "step %d", step)
 			held += status.HeldCount
 		}
 		require.Greater(t, held, 100)
 	})
+}
+
+func (s *shop) wantAllButHeld(status wire.SourceStatus, step int) {
+	s.t.Helper()
+	held := strings.Fields(heldObjects(status))
+	isHeld := func(line string) bool { return slices.Contains(held, strings.Fields(line)[0]) }
+	require.Equal(s.t, slices.DeleteFunc(s.mapped().lines(), isHeld), slices.DeleteFunc(s.data(), isHeld), "step %d", step)
 }

@@ -14,8 +14,10 @@ import (
 )
 
 // An output is all that a mapping made of a source in one run, by subject. What grows with the source holds
-// no pointers, since the collector would otherwise cost as much as the mapping.
+// no pointers, since the collector would otherwise cost as much as the mapping. So it can lie in a pool's files, and
+// then nothing that is borrowed from it may outlive the sync.
 type output struct {
+	pool     *slab.Pool
 	subjects slab.List[mappedSubject] // in the order in which they first came
 	// slots is a hash table of the subjects, with linear probing. A slot has the leading half of a hash, which
 	// tells where it belongs, and 1 more than a place.
@@ -65,8 +67,10 @@ type unreadableRow struct {
 // noPlace is that of a subject which the output lacks.
 const noPlace = -1
 
-func newOutput() *output {
-	return &output{slots: make([]uint64, 16), seed: maphash.MakeSeed(), terms: []commonTerm{{}}, termPlace: map[rdf.Term]int{}}
+func newOutput(pool *slab.Pool) *output {
+	o := &output{pool: pool, slots: make([]uint64, 16), seed: maphash.MakeSeed(), terms: []commonTerm{{}}, termPlace: map[rdf.Term]int{}}
+	o.subjects.Pool, o.fragments.Pool, o.text.Pool = pool, pool, pool
+	return o
 }
 
 func (o *output) hashOf(subject rdf.Term) uint64 { return maphash.String(o.seed, subject.Key()) >> 32 }
@@ -82,6 +86,7 @@ func (o *output) slotOf(subject rdf.Term, hash uint64) *uint64 {
 
 func (o *output) home(hash uint64) int { return int(hash * uint64(len(o.slots)) >> 32) }
 
+// intern needs room for the subject.
 func (o *output) intern(key []byte, hash uint64) (place int32) {
 	slot := o.slotOf(rdf.Borrow(key), hash)
 	if *slot != 0 {
@@ -89,15 +94,23 @@ func (o *output) intern(key []byte, hash uint64) (place int32) {
 	}
 	place = o.subjects.Append(mappedSubject{o.text.Add(key), -1})
 	*slot = hash<<32 | uint64(place+1)
-	if int(place) > len(o.slots)/3*2 {
-		o.grow()
-	}
 	return place
 }
 
-func (o *output) grow() {
-	old := o.slots
-	o.slots = slab.NewTable[uint64](2 * len(old))
+// makeRoom lets so many more subjects come.
+func (o *output) makeRoom(subjects int) error {
+	old, size := o.slots, len(o.slots)
+	for int(o.subjects.Len())+subjects > size/3*2 {
+		size *= 2
+	}
+	if size == len(old) {
+		return nil
+	}
+	slots, err := slab.Make[uint64](o.pool, size)
+	if err != nil {
+		return err
+	}
+	o.slots = slots
 	for _, slot := range old {
 		if slot == 0 {
 			continue
@@ -108,6 +121,8 @@ func (o *output) grow() {
 		}
 		o.slots[i] = slot
 	}
+	slab.Free(o.pool, old)
+	return nil
 }
 
 // placeOf returns that of a subject, or noPlace.
@@ -132,13 +147,9 @@ func (o *output) hasTable(table int) bool {
 }
 
 // bytes estimates the output's memory.
-func (o *output) bytes() int64 { return o.fragmentBytes() + o.termBytes() }
-
-func (o *output) termBytes() int64 { return 200 * int64(len(o.terms)) }
-
-func (o *output) fragmentBytes() int64 {
-	const subjectBytes, fragmentBytes = 56, 28
-	return o.text.Size() + int64(o.subjects.Len())*subjectBytes + int64(o.fragments.Len())*fragmentBytes
+func (o *output) bytes() int64 {
+	const termBytes = 200
+	return o.pool.Held() + termBytes*int64(len(o.terms))
 }
 
 func (o *output) placeOfTerm(term rdf.Term) uint64 {

@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"cmp"
 	"encoding/binary"
 	"runtime"
 	"sync/atomic"
@@ -23,9 +24,10 @@ type outputWriter struct {
 	// lastSubject is that of the batch's last fragment, and borrows from its text.
 	lastSubject rdf.Term
 
-	full, free  chan fragmentBatch // nil until the first batch is full
-	done        chan struct{}
-	storedBytes atomic.Int64
+	full, free chan fragmentBatch // nil until the first batch is full
+	done       chan struct{}
+	// failure says why the output takes no more.
+	failure atomic.Pointer[error]
 	// rowNumber is that of the last fragment that has been stored.
 	rowNumber int32
 }
@@ -59,8 +61,12 @@ func (w *outputWriter) add(row rowID, q rdf.Quad) {
 	b.fragments[len(b.fragments)-1].quadsEnd = len(b.text)
 }
 
-// bytes estimates the output's memory, but for the batches that are on their way.
-func (w *outputWriter) bytes() int64 { return w.storedBytes.Load() + w.output.termBytes() }
+func (w *outputWriter) err() error {
+	if failure := w.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
+}
 
 func (w *outputWriter) flush() {
 	if w.full == nil {
@@ -90,6 +96,11 @@ func (w *outputWriter) close() {
 
 func (w *outputWriter) store(b fragmentBatch) {
 	o, start := w.output, 0
+	if err := cmp.Or(o.pool.Err(), o.fragments.CheckLen("rows"), o.makeRoom(len(b.fragments))); err != nil {
+		failure := err
+		w.failure.CompareAndSwap(nil, &failure)
+		return
+	}
 	var sum uint64 // Reading the slots first lets the processor wait for their cache misses all at once.
 	for _, f := range b.fragments {
 		sum += o.slots[o.home(f.subjectHash)]
@@ -104,5 +115,4 @@ func (w *outputWriter) store(b fragmentBatch) {
 		subject.lastFragment = o.fragments.Append(fragment{f.table, w.rowNumber, quads, place, subject.lastFragment})
 		start = f.quadsEnd
 	}
-	w.storedBytes.Store(o.fragmentBytes())
 }

@@ -59,11 +59,22 @@ type plan struct {
 	tableFields map[tableField]bool
 }
 
+func (p *plan) close() {
+	p.output.pool.Close()
+	if p.files != nil {
+		_ = p.files.Close() // They were only read.
+	}
+}
+
 // compare finds the subjects whose entries have changed, or whose records need tidying: among some, or with
 // nil among all.
 func (p *plan) compare(ctx context.Context, among subjectSet) error {
 	task, c := schedule.From(ctx), comparer{rowReader: rowReader{output: p.output}}
-	compared := make([]bool, p.output.subjects.Len())
+	compared, err := slab.Make[bool](p.output.pool, int(p.output.subjects.Len()))
+	if err != nil {
+		return err
+	}
+	defer slab.Free(p.output.pool, compared)
 	visit := func(subject rdf.Term, record subjectRecord) error {
 		place := p.output.placeOf(subject)
 		if place != noPlace {
@@ -82,7 +93,7 @@ func (p *plan) compare(ctx context.Context, among subjectSet) error {
 	}
 	// The commit fails if these records are out of date, as the state's stamp then is too.
 	isFirst := among == nil && p.output.subjects.Len() > recordsPerCommit && p.stored.Pages == 0
-	err := p.dataset.Inspect(dataset.WithFreshness(ctx, dataset.Freshness{Local: true}), func(tx *dataset.Tx) error {
+	err = p.dataset.Inspect(dataset.WithFreshness(ctx, dataset.Freshness{Local: true}), func(tx *dataset.Tx) error {
 		if err := p.loadEchoes(tx, among); err != nil {
 			return err
 		}
@@ -102,8 +113,7 @@ func (p *plan) compare(ctx context.Context, among subjectSet) error {
 		return nil
 	})
 	if isFirst && len(p.echoes.of) == 0 {
-		p.beginFirst()
-		return err
+		return cmp.Or(err, p.beginFirst())
 	}
 	for place := range p.output.subjects.Len() {
 		if err == nil && !compared[place] {
@@ -139,7 +149,8 @@ type comparer struct {
 	changes   slab.Slab[change]
 	keptRows  slab.Slab[row]
 	keptFacts slab.Slab[fact]
-	bytes     int64 // of those three
+	keptText  slab.Slab[byte]
+	bytes     int64 // of those four
 }
 
 // compare returns nil if a subject's record is as it should be.
@@ -155,12 +166,23 @@ func (c *comparer) compare(subject rdf.Term, place int32, record subjectRecord, 
 		c.compared[i].facts = c.keptFacts.Copy(c.compared[i].facts...)
 		c.bytes += rowBytes + factBytes*int64(len(c.compared[i].facts))
 	}
-	if place == noPlace {
+	switch {
+	case place == noPlace:
 		subject = subject.Clone()
-	} else {
+	case c.pool.HasFiles(): // What is held back is remembered after the files have gone.
+		subject = rdf.Borrow(c.keep(c.text.At(c.subjects.At(place).key)))
+		for i := range c.compared {
+			c.compared[i].quads = c.keep(c.compared[i].quads)
+		}
+	default:
 		subject = c.subjectAt(place)
 	}
 	return &c.changes.Copy(change{subject: subject, rows: c.keptRows.Copy(c.compared...), untidy: untidy, paged: record.paged})[0]
+}
+
+func (c *comparer) keep(text []byte) []byte {
+	c.bytes += int64(len(text))
+	return c.keptText.Copy(text...)
 }
 
 // digest is the same for two plans with the same changes.

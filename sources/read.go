@@ -7,8 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/onticdb/ontic/dataset"
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources/mapping"
 	"github.com/onticdb/ontic/wire"
@@ -17,15 +20,22 @@ import (
 // rowsPerClaim is how many rows are read between two claims of memory.
 const rowsPerClaim = 256
 
-// read runs the mapping, and keeps what it makes of some subjects, or with nil of all.
-func (s *session) read(
-	ctx context.Context, from mapping.Source, subjects subjectSet, claim func(int64) error, count func(*mapping.LogicalSource, int),
-) (*output, error) {
+// heapLimit returns how much of the heap each of three things may take before it goes to disk: a sync's output, the
+// parents of its joins, and the mirror. That leaves room for a part of the load.
+func heapLimit(write dataset.Write) int64 { return graph.LoadMemory(write.LoadMemory) / 5 }
+
+// read runs the mapping, and keeps as the plan's output what it makes of some subjects, or with nil of all.
+func (s *session) read(ctx context.Context, p *plan, from mapping.Source, subjects subjectSet, count func(*mapping.LogicalSource, int)) (err error) {
 	tables, rows := s.tables, int64(0)
 	isWanted := func(subject rdf.Term) bool { return subjects == nil || subjects[subject] }
-	out, task := newOutput(), schedule.From(ctx)
+	out, task := p.output, schedule.From(ctx)
+	joins := slab.NewPool(s.space, heapLimit(p.write))
+	defer joins.Close()
 	writer := outputWriter{output: out}
-	defer writer.close()
+	defer func() {
+		writer.close()
+		err = cmp.Or(err, writer.err())
+	}()
 	var last rowID
 	var source *mapping.LogicalSource
 	unreadable := func(bad *mapping.DataError) error {
@@ -49,7 +59,7 @@ func (s *session) read(
 				if subjects == nil {
 					s.rowsRead.Store(max(rows, s.rowsRead.Load()))
 				}
-				if err := cmp.Or(task.Yield(ctx), claim(writer.bytes())); err != nil {
+				if err := cmp.Or(task.Yield(ctx), writer.err(), p.claim(out.bytes()+joins.Held())); err != nil {
 					return err
 				}
 			}
@@ -59,7 +69,7 @@ func (s *session) read(
 		}
 		return nil
 	}
-	return out, s.mapping.Run(ctx, from, emit, mapping.OnSourceRead(count), mapping.OnDataError(unreadable))
+	return s.mapping.Run(ctx, from, emit, mapping.InPool(joins), mapping.OnSourceRead(count), mapping.OnDataError(unreadable))
 }
 
 // whileAnswering ends a reading of the source once no row has come for the location's timeout.

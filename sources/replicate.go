@@ -26,7 +26,7 @@ const (
 )
 
 // replicate prepares to follow the source's log, or returns why the source is polled.
-func (s *session) replicate(ctx context.Context) (reason string) {
+func (s *session) replicate(ctx context.Context, write dataset.Write) (reason string) {
 	_, address, _ := s.location.resolve() // Polling reports the error.
 	if address.System != database.PostgreSQL {
 		return "only PostgreSQL's log can be followed"
@@ -34,7 +34,7 @@ func (s *session) replicate(ctx context.Context) (reason string) {
 	if s.location.Poll {
 		return "the configuration says so"
 	}
-	if s.mirror = s.mapping.NewMirror(); s.mirror == nil {
+	if s.mirror = s.mapping.NewMirror(s.space, heapLimit(write)); s.mirror == nil {
 		return "the mapping makes a blank node for each row"
 	}
 	var tables []*database.FollowedTable
@@ -57,16 +57,16 @@ func (s *session) fillMirror(ctx context.Context, claim func(int64) error) error
 		if s.rowsRead.Add(1)%rowsPerClaim != 0 {
 			return nil
 		}
-		return cmp.Or(task.Yield(ctx), claim(s.mirror.Bytes()))
+		return cmp.Or(task.Yield(ctx), s.mirror.Err(), claim(s.mirror.Bytes()))
 	})
 }
 
 // syncMirror syncs some subjects, or with nil all.
-func (s *session) syncMirror(ctx context.Context, p *plan, subjects subjectSet) (err error) {
+func (s *session) syncMirror(ctx context.Context, p *plan, subjects subjectSet) error {
 	for source, place := range s.tables {
 		p.next.Tables[place].Rows = s.mirror.Len(source)
 	}
-	if p.output, err = s.read(ctx, s.mirror.Of(subjects), subjects, p.claim, func(*mapping.LogicalSource, int) {}); err != nil {
+	if err := s.read(ctx, p, s.mirror.Of(subjects), subjects, func(*mapping.LogicalSource, int) {}); err != nil {
 		return err
 	}
 	return s.merge(ctx, p, subjects)
@@ -90,10 +90,12 @@ func (s *session) followLog(ctx context.Context) error {
 	default:
 	}
 	for err == nil {
-		if err := keep(s.mirror.Bytes() + s.backlog.bytes()); err != nil {
+		if err := s.mirror.Index(); err != nil {
 			return err
 		}
-		s.mirror.Index()
+		if err := cmp.Or(s.mirror.Err(), keep(s.mirror.Bytes()+s.backlog.bytes())); err != nil {
+			return err
+		}
 		select {
 		case t, open := <-transactions:
 			if !open {
@@ -157,6 +159,11 @@ func (s *session) commitFrom(ctx context.Context, t database.Transaction, waitin
 }
 
 func (s *session) apply(t database.Transaction) error {
+	if len(t.Changes) > 0 {
+		if err := s.mirror.Index(); err != nil {
+			return err
+		}
+	}
 	s.position = t.End
 	for _, c := range t.Changes {
 		source := s.mapping.Sources[c.Table]
@@ -181,9 +188,16 @@ func (s *session) apply(t database.Transaction) error {
 
 // commitSubjects syncs some subjects, and those that are held back for them.
 func (s *session) commitSubjects(ctx context.Context, subjects subjectSet, asOf time.Time) error {
+	if len(subjects) > 0 {
+		if err := s.mirror.Index(); err != nil {
+			return err
+		}
+	}
 	s.backlog.withDependents(subjects)
 	return s.work(ctx, func(ctx context.Context, write dataset.Write, claim func(int64) error) error {
-		return s.syncMirror(ctx, s.newPlan(write, claim, asOf), subjects)
+		p := s.newPlan(write, claim, asOf)
+		defer p.close()
+		return s.syncMirror(ctx, p, subjects)
 	})
 }
 

@@ -14,7 +14,9 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/internal/sleep"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources/database"
@@ -62,6 +64,8 @@ type session struct {
 	tables map[*mapping.LogicalSource]int
 	fields map[tableField]bool
 	echoes echoes
+	// space takes what does not fit in memory.
+	space *spill.Space
 	// began is when the rows began to be read, and progress grows with each.
 	began    time.Time
 	progress atomic.Int64
@@ -86,6 +90,7 @@ func (s *session) start(ctx context.Context, write dataset.Write, claim func(int
 	var missing error
 	s.file, missing = mappingOf(r, s.name)
 	s.state, err = read[state](r.Record, keysOf(s.name).state())
+	s.space = r.Snapshot().Space()
 	r.Close()
 	if err = cmp.Or(missing, err); err != nil {
 		return err
@@ -94,11 +99,12 @@ func (s *session) start(ctx context.Context, write dataset.Write, claim func(int
 		return err
 	}
 	p := s.newPlan(write, claim, time.Now())
+	defer p.close()
 	s.tables = p.next.placeTables(s.mapping)
 	s.fields = s.tableFields()
 	p.tableFields = s.fields
 	schedule.Pause(ctx)
-	p.next.Polled = s.replicate(ctx)
+	p.next.Polled = s.replicate(ctx, write)
 	s.began = time.Now()
 	if s.replication != nil {
 		if err := s.whileAnswering(ctx, func(ctx context.Context) error { return s.fillMirror(ctx, claim) }); err != nil {
@@ -107,11 +113,7 @@ func (s *session) start(ctx context.Context, write dataset.Write, claim func(int
 		p.claim = func(bytes int64) error { return claim(bytes + s.mirror.Bytes()) }
 		return s.syncMirror(ctx, p, nil)
 	}
-	err = s.whileAnswering(ctx, func(ctx context.Context) error { return s.poll(ctx, p) })
-	if p.files != nil {
-		defer p.files.Close()
-	}
-	if err != nil {
+	if err := s.whileAnswering(ctx, func(ctx context.Context) error { return s.poll(ctx, p) }); err != nil {
 		return err
 	}
 	return s.merge(ctx, p, nil)
@@ -123,7 +125,7 @@ func (s *session) poll(ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
-	p.output, err = s.read(ctx, from, nil, p.claim, func(source *mapping.LogicalSource, rows int) { p.next.Tables[s.tables[source]].Rows = rows })
+	err = s.read(ctx, p, from, nil, func(source *mapping.LogicalSource, rows int) { p.next.Tables[s.tables[source]].Rows = rows })
 	if from.Database != nil {
 		return cmp.Or(err, from.Close())
 	}
@@ -151,10 +153,11 @@ func (s *session) awaitWriter(ctx context.Context, p *plan) error {
 	return p.files.Verify()
 }
 
-// newPlan begins a sync of the source as it was at some time.
+// newPlan begins a sync of the source as it was at some time. The caller closes it.
 func (s *session) newPlan(write dataset.Write, claim func(int64) error, asOf time.Time) *plan {
 	p := &plan{follower: s.follower, dataset: s.dataset, write: write, keys: keysOf(s.name), stored: s.state, next: s.state.successor()}
 	p.claim, p.echoes, p.tableFields, p.missing = claim, &s.echoes, s.fields, subjectSet{}
+	p.output = newOutput(slab.NewPool(s.space, heapLimit(write)))
 	p.next.SyncedAt, p.next.Mapping, p.next.Failure, p.next.Problem = asOf.UTC(), s.file.Hash, "", ""
 	return p
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/rdfio"
@@ -109,7 +110,9 @@ func writeMapped(cmd *cobra.Command, m *mapping.Mapping, from mapping.Source, fo
 	p := startProgress(cmd.ErrOrStderr(), "Mapping", 0)
 	defer p.stop()
 	run := func(visit func(rdf.Quad) error) error {
-		return m.RunDistinct(cmd.Context(), from, visit, mapping.OnWarning(func(text string) { warnings = append(warnings, text) }))
+		pool := slab.NewPool(nil, memory.Available()/3)
+		defer pool.Close()
+		return m.RunDistinct(cmd.Context(), from, visit, mapping.InPool(pool), mapping.OnWarning(func(text string) { warnings = append(warnings, text) }))
 	}
 	stdout := p.until(cmd.OutOrStdout())
 	if format != rdfio.NTriples && format != rdfio.NQuads {

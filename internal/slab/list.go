@@ -1,15 +1,32 @@
 package slab
 
-const listBlockBits = 18
+import "github.com/onticdb/ontic/internal/fault"
+
+const (
+	listBlockBits = 18
+	// mostItems leaves room, within 32 bits, for what comes between two calls of CheckLen.
+	mostItems = 2_000_000_000
+)
 
 // A List grows without moving its items, once it is long. The zero List is empty.
 type List[T any] struct {
+	// Pool, unless nil, gives the blocks after the first. T must then have no pointers.
+	Pool *Pool
+
 	blocks [][]T
 	length int32
 }
 
 // Len returns the number of items.
 func (l *List[T]) Len() int32 { return l.length }
+
+// CheckLen fails, with the items' name, if the list is nearly full.
+func (l *List[T]) CheckLen(items string) error {
+	if l.length > mostItems {
+		return fault.New(fault.LimitExceeded, "there are more than %d %s", mostItems, items)
+	}
+	return nil
+}
 
 // At returns the item at a place. The pointer is valid until the next Append.
 func (l *List[T]) At(place int32) *T {
@@ -22,7 +39,7 @@ func (l *List[T]) Append(item T) int32 {
 	if l.blocks == nil {
 		l.blocks = [][]T{nil}
 	} else if int(last) == len(l.blocks) {
-		l.blocks = append(l.blocks, NewTable[T](1 << listBlockBits)[:0])
+		l.blocks = append(l.blocks, newBlock[T](l.Pool, 1<<listBlockBits))
 	}
 	l.blocks[last] = append(l.blocks[last], item)
 	l.length++

@@ -60,6 +60,23 @@ func (f *File) View() ([]byte, error) {
 	return view, nil
 }
 
+// Allocate fills an empty file with so many zeros, and returns them through a writable mapping that lasts until Close.
+// Writing them first is what makes a full disk an error here, and not a fault at some later store.
+func (f *File) Allocate(size int) ([]byte, error) {
+	zeros := make([]byte, min(size, 1<<20))
+	for rest := size; rest > 0; rest -= len(zeros) {
+		if _, err := f.Write(zeros[:min(rest, len(zeros))]); err != nil {
+			return nil, err
+		}
+	}
+	view, err := mmap.MapRegion(f.file, size, mmap.RDWR, 0, 0)
+	if err != nil {
+		return nil, diskError(err)
+	}
+	f.view = view
+	return view, nil
+}
+
 func (f *File) unmapView() error {
 	if f.view == nil {
 		return nil

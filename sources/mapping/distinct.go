@@ -30,9 +30,10 @@ func (m *Mapping) RunDistinct(ctx context.Context, from Source, visit func(rdf.Q
 	for range batchesInFlight {
 		free <- new(batch)
 	}
+	r := m.newRun(from, options)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		seen := fingerprintSet{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
+		seen := fingerprintSet{pool: r.pool, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
 		for b := range full {
 			if err := b.visitNew(&seen, visit); err != nil {
 				return err
@@ -45,7 +46,7 @@ func (m *Mapping) RunDistinct(ctx context.Context, from Source, visit func(rdf.Q
 	group.Go(func() error {
 		defer close(full)
 		b := <-free
-		err := m.Run(ctx, from, func(_ Origin, q rdf.Quad) error {
+		err := r.mapAll(ctx, func(_ Origin, q rdf.Quad) error {
 			if b.add(q); len(b.keys) < batchBytes {
 				return nil
 			}
@@ -56,7 +57,7 @@ func (m *Mapping) RunDistinct(ctx context.Context, from Source, visit func(rdf.Q
 			case <-ctx.Done():
 				return ctx.Err()
 			}
-		}, options...)
+		})
 		if err == nil {
 			full <- b
 		}
@@ -71,6 +72,9 @@ func (b *batch) add(q rdf.Quad) {
 }
 
 func (b *batch) visitNew(seen *fingerprintSet, visit func(rdf.Quad) error) error {
+	if err := seen.makeRoom(len(b.ends)); err != nil {
+		return err
+	}
 	rest := b.keys
 	next := func() rdf.Term {
 		var key []byte
@@ -96,6 +100,7 @@ type fingerprint [2]uint64
 // A fingerprintSet is a hash table with linear probing. A fingerprint's place is its leading bits, so
 // growing the table moves them in order.
 type fingerprintSet struct {
+	pool        *slab.Pool
 	slots       []fingerprint
 	count, bits int
 	seeds       [2]maphash.Seed
@@ -104,7 +109,7 @@ type fingerprintSet struct {
 	added  []bool
 }
 
-// addAll reports which quads of a batch are new. It first brings their slots into the cache, as [row.flush] does.
+// addAll reports which quads of a batch, for which there is room, are new. It first brings their slots into the cache, as [row.flush] does.
 func (s *fingerprintSet) addAll(b *batch) []bool {
 	prints, start := s.prints[:0], 0
 	for _, end := range b.ends {
@@ -112,9 +117,6 @@ func (s *fingerprintSet) addAll(b *batch) []bool {
 		start = end
 	}
 	s.prints = prints
-	for s.count+len(prints) >= len(s.slots)/4*3 {
-		s.grow()
-	}
 	var sum uint64
 	for _, p := range prints {
 		sum += s.slots[s.place(p)][0]
@@ -143,17 +145,29 @@ func (s *fingerprintSet) add(p fingerprint) bool {
 	}
 }
 
-func (s *fingerprintSet) grow() {
+func (s *fingerprintSet) makeRoom(more int) (err error) {
+	for err == nil && s.count+more >= len(s.slots)/4*3 {
+		err = s.grow()
+	}
+	return err
+}
+
+func (s *fingerprintSet) grow() (err error) {
 	// Fresh memory is slow to touch, so the table skips every other size until it takes 256 MiB.
 	const leastBits, largeBits = 8, 24
 	old := s.slots
 	if s.bits = max(s.bits+1, leastBits); s.bits < largeBits {
 		s.bits += s.bits % 2
 	}
-	s.slots, s.count = slab.NewTable[fingerprint](1<<s.bits), 0
+	if s.slots, err = slab.Make[fingerprint](s.pool, 1<<s.bits); err != nil {
+		return err
+	}
+	s.count = 0
 	for _, p := range old {
 		if p != (fingerprint{}) {
 			s.add(p)
 		}
 	}
+	slab.Free(s.pool, old)
+	return nil
 }

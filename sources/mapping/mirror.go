@@ -2,12 +2,13 @@ package mapping
 
 import (
 	"cmp"
+	"fmt"
 	"hash/maphash"
+	"math"
 	"slices"
 
-	"github.com/tidwall/btree"
-
 	"github.com/onticdb/ontic/internal/slab"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources/table"
 )
@@ -16,6 +17,11 @@ import (
 // tells which subjects a change touches, and is a [Source] of just the rows that their quads come from.
 // It is for one goroutine.
 type Mirror struct {
+	// The pool has what Fill gives, and its index. Past the limit that is in the space.
+	pool  *slab.Pool
+	space *spill.Space
+	limit int64
+
 	tables  map[*LogicalSource]*mirroredTable
 	ordered []*mirroredTable // as the mapping's sources are
 	rows    slab.List[mirroredRow]
@@ -24,11 +30,9 @@ type Mirror struct {
 	filling    slab.Arena
 	later      map[int32][]byte
 	laterBytes int64
-	// index finds rows by their keys, their subjects and both sides of their joins. It has only hashes: one
-	// that collides makes a run read a row too many, which changes nothing. It is nil until Index.
-	index *btree.BTreeG[indexEntry]
-	seed  maphash.Seed
-	salts map[*joinTarget]uint64
+	index      *mirrorIndex // nil until Index
+	seed       maphash.Seed
+	salts      map[*joinTarget]uint64
 
 	datatypes []rdf.Term
 	touched   map[rdf.Term]bool
@@ -39,26 +43,16 @@ type mirroredTable struct {
 	place  int32
 	salt   uint64
 	count  int
+	// Its rows have IDs from first up to end, as may those of other tables.
+	first, end int32
 	// scratch reads one row at a time through cursor.
 	scratch *row
 	cursor  *mirrorRows
 }
 
-type indexEntry struct {
-	hash uint64
-	row  int32
-}
-
-func compareIndexEntries(a, b indexEntry) int {
-	if a.hash != b.hash {
-		return cmp.Compare(a.hash, b.hash)
-	}
-	return cmp.Compare(a.row, b.row)
-}
-
-// NewMirror returns an empty mirror. It returns nil if the mapping makes a blank node for each row, whose
-// label can depend on the other rows.
-func (m *Mapping) NewMirror() *Mirror {
+// NewMirror returns an empty mirror, which keeps in a space what exceeds a limit of bytes. The caller closes it. It
+// returns nil if the mapping makes a blank node for each row, whose label can depend on the other rows.
+func (m *Mapping) NewMirror(space *spill.Space, limit int64) *Mirror {
 	x := &Mirror{tables: map[*LogicalSource]*mirroredTable{}, seed: maphash.MakeSeed(), salts: map[*joinTarget]uint64{}, touched: map[rdf.Term]bool{}}
 	isFresh := func(t *TermMap) bool { return t.Constant.IsZero() && t.isEmpty() }
 	for _, triples := range m.TriplesMaps {
@@ -66,11 +60,13 @@ func (m *Mapping) NewMirror() *Mirror {
 			return nil
 		}
 	}
+	x.pool, x.space, x.limit = slab.NewPool(space, limit), space, limit
+	x.rows.Pool, x.filling.Pool = x.pool, x.pool
 	// Hashes of different kinds differ by their salts. A subject's is 0, and a join's children have its next.
 	salt := uint64(0)
 	for _, source := range m.Sources {
 		salt += 2
-		t := &mirroredTable{source: source, place: int32(len(x.ordered)), salt: salt}
+		t := &mirroredTable{source: source, place: int32(len(x.ordered)), salt: salt, first: math.MaxInt32}
 		x.ordered = append(x.ordered, t)
 		t.cursor = &mirrorRows{mirror: x, table: t}
 		t.scratch, x.tables[source] = newRow(&run{mapping: m}, source, t.cursor), t
@@ -87,39 +83,26 @@ func (x *Mirror) Fill(source *LogicalSource, key string, values []table.Value) {
 	x.store(x.tables[source], key, values)
 }
 
-// Index does now what the first search for a row would otherwise have to.
-func (x *Mirror) Index() {
-	if x.index != nil {
-		return
+// Err returns why the mirror cannot take more rows, if that is so. Whoever adds some must ask now and then.
+func (x *Mirror) Err() error {
+	const leastLimit = 16 << 20 // Below it, making a new mirror would free too little.
+	if most := max(x.limit, leastLimit); x.Bytes()-x.pool.Held() > most {
+		return fmt.Errorf("the rows that have changed since it was read take more than %d MiB of memory", most>>20)
 	}
-	// The parts are small enough to be sorted in the processor's cache.
-	const partBits = 10
-	var parts [1 << partBits][]indexEntry
-	for id := range x.rows.Len() {
-		x.eachHash(id, func(hash uint64) {
-			part := &parts[hash>>(64-partBits)]
-			*part = append(*part, indexEntry{hash, id})
-		})
-	}
-	x.index = btree.NewBTreeGOptions(func(a, b indexEntry) bool { return compareIndexEntries(a, b) < 0 }, btree.Options{NoLocks: true})
-	for i := range parts {
-		slices.SortFunc(parts[i], compareIndexEntries)
-		for _, entry := range parts[i] {
-			x.index.Load(entry)
-		}
-		parts[i] = nil
-	}
-	x.later = map[int32][]byte{}
+	return cmp.Or(x.pool.Err(), x.rows.CheckLen("rows"))
 }
 
-// Bytes estimates the mirror's memory, with that of an index which is still to be made.
+// Close deletes the mirror's files. No value that it gave may be read afterwards.
+func (x *Mirror) Close() { x.pool.Close() }
+
+// Bytes estimates the mirror's memory.
 func (x *Mirror) Bytes() int64 {
-	const rowBytes, entryBytes, entriesPerRow = 16, 24, 4
-	entries := int(x.rows.Len()) * entriesPerRow
+	const entryBytes = 24
+	bytes := x.pool.Held() + x.laterBytes
 	if x.index != nil {
-		entries = x.index.Len()
+		bytes += int64(x.index.later.Len()) * entryBytes
 	}
-	return x.filling.Size() + x.laterBytes + int64(x.rows.Len())*rowBytes + int64(entries)*entryBytes
+	return bytes
 }
 
 // Len returns the number of a source's rows.
@@ -140,14 +123,14 @@ func (x *Mirror) Put(source *LogicalSource, key string, values []table.Value) {
 	if id, found := x.find(t, key); found {
 		before = x.linksOf(id)
 		x.touch(id)
-		x.eachHash(id, func(hash uint64) { x.index.Delete(indexEntry{hash, id}) })
+		x.eachHash(id, func(hash uint64) { x.index.later.Delete(indexEntry{hash, id}) })
 		x.discard(id)
 	}
 	if values != nil {
 		id := x.store(t, key, values)
 		after = x.linksOf(id)
 		x.touch(id)
-		x.eachHash(id, func(hash uint64) { x.index.Set(indexEntry{hash, id}) })
+		x.eachHash(id, func(hash uint64) { x.index.later.Set(indexEntry{hash, id}) })
 	}
 	// A change to a parent's other columns is nothing to its children, of which there may be many.
 	if !slices.Equal(before, after) {
@@ -169,11 +152,13 @@ func (x *Mirror) Touched() map[rdf.Term]bool {
 // their rows. What it makes of other subjects may be incomplete. With nil it has every row. It is valid until
 // the next Put.
 func (x *Mirror) Of(subjects map[rdf.Term]bool) Source {
+	if subjects == nil {
+		return mirrorSource{mirror: x}
+	}
 	chosen := map[*LogicalSource][]int32{}
 	choose := func(id int32) {
-		if t := x.tableOf(id); t != nil {
-			chosen[t.source] = append(chosen[t.source], id)
-		}
+		source := x.tableOf(id).source
+		chosen[source] = append(chosen[source], id)
 	}
 	withParents := func(id int32) {
 		choose(id)
@@ -181,9 +166,6 @@ func (x *Mirror) Of(subjects map[rdf.Term]bool) Source {
 	}
 	for subject := range subjects {
 		x.each(x.hash(0, subject.Key()), withParents)
-	}
-	for id := int32(0); subjects == nil && id < x.rows.Len(); id++ {
-		choose(id)
 	}
 	for source, ids := range chosen {
 		slices.Sort(ids)
@@ -193,16 +175,6 @@ func (x *Mirror) Of(subjects map[rdf.Term]bool) Source {
 }
 
 func (x *Mirror) hash(salt uint64, key string) uint64 { return maphash.String(x.seed, key) + salt }
-
-func (x *Mirror) each(hash uint64, visit func(id int32)) {
-	x.Index()
-	x.index.Ascend(indexEntry{hash, 0}, func(entry indexEntry) bool {
-		if entry.hash == hash {
-			visit(entry.row)
-		}
-		return entry.hash == hash
-	})
-}
 
 func (x *Mirror) find(t *mirroredTable, key string) (id int32, found bool) {
 	x.each(x.hash(t.salt, key), func(candidate int32) {

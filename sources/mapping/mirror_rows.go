@@ -19,6 +19,8 @@ type mirroredRow struct {
 	packed slab.Ref // zero if the row came later
 }
 
+func (r *mirroredRow) isFilled() bool { return r.packed != slab.Ref{} }
+
 // laterRowBytes is about what a row that came later takes, beside what it packs.
 const laterRowBytes = 64
 
@@ -31,8 +33,8 @@ func (x *Mirror) tableOf(id int32) *mirroredTable {
 
 func (x *Mirror) split(id int32) (key string, values []byte) {
 	var packed []byte
-	if ref := x.rows.At(id).packed; ref != (slab.Ref{}) {
-		packed = x.filling.At(ref)
+	if r := x.rows.At(id); r.isFilled() {
+		packed = x.filling.At(r.packed)
 	} else {
 		packed = x.later[id]
 	}
@@ -62,10 +64,16 @@ func (x *Mirror) store(t *mirroredTable, key string, values []table.Value) (id i
 		}
 		packed = sized.Append(append(packed, byte(place+1)), v.Text)
 	}
-	t.count++
 	if x.index == nil {
-		return x.rows.Append(mirroredRow{t.place, x.filling.Add(packed)})
+		id = x.rows.Append(mirroredRow{t.place, x.filling.Add(packed)})
+	} else {
+		id = x.storeLater(t, packed)
 	}
+	t.count, t.first, t.end = t.count+1, min(t.first, id), max(t.end, id+1)
+	return id
+}
+
+func (x *Mirror) storeLater(t *mirroredTable, packed []byte) (id int32) {
 	if last := len(x.free) - 1; last >= 0 {
 		id, x.free = x.free[last], x.free[:last]
 	} else {
@@ -97,23 +105,35 @@ func (x *Mirror) unpack(id int32, space []table.Value) []table.Value {
 // A mirrorSource has some of a mirror's rows.
 type mirrorSource struct {
 	mirror *Mirror
-	chosen map[*LogicalSource][]int32
+	chosen map[*LogicalSource][]int32 // nil for all
 }
 
 func (s mirrorSource) Open(_ context.Context, source *LogicalSource) (table.Rows, error) {
-	return &mirrorRows{mirror: s.mirror, table: s.mirror.tables[source], ids: s.chosen[source]}, nil
+	t := s.mirror.tables[source]
+	rows := &mirrorRows{mirror: s.mirror, table: t, ids: s.chosen[source]}
+	if s.chosen == nil {
+		rows.next, rows.end = t.first, t.end
+	}
+	return rows, nil
 }
 
 type mirrorRows struct {
 	mirror *Mirror
 	table  *mirroredTable
-	ids    []int32 // that are still to come
-	one    [1]int32
-	last   int32
-	values []table.Value
+	// The rows with these IDs are still to come, and the table's from next up to end.
+	ids       []int32
+	next, end int32
+	one       [1]int32
+	last      int32
+	values    []table.Value
 }
 
 func (r *mirrorRows) Next() ([]table.Value, error) {
+	for ; len(r.ids) == 0 && r.next < r.end; r.next++ {
+		if r.mirror.tableOf(r.next) == r.table {
+			r.ids = append(r.one[:0], r.next)
+		}
+	}
 	if len(r.ids) == 0 {
 		return nil, io.EOF
 	}

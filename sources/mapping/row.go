@@ -35,7 +35,9 @@ type row struct {
 	fault    error // the first data error
 
 	identity    string // see identify
-	occurrences map[[sha256.Size]byte]int
+	occurrences *keyTable
+	// parents has the objects of the last join that was emitted.
+	parents []rdf.Term
 }
 
 // A product stands for the quad of each combination of its terms.
@@ -148,8 +150,8 @@ func (r *row) flush() error {
 func (r *row) emit(p *product) error {
 	objects := p.objects
 	if p.lookup.index != nil {
-		var only [1]rdf.Term
-		objects = p.lookup.subjects(only[:0])
+		r.parents = p.lookup.subjects(r.parents)
+		objects = r.parents
 	}
 	for _, graph := range p.graphs {
 		if !graph.IsZero() && slices.Contains(defaultGraphs, graph) {
@@ -195,11 +197,13 @@ func (r *row) identify() string {
 		}
 	}
 	if r.occurrences == nil {
-		r.occurrences = map[[sha256.Size]byte]int{}
+		r.occurrences = newKeyTable(r.run.pool)
 	}
 	sum := sha256.Sum256(encoded)
-	r.occurrences[sum]++
-	r.identity = fmt.Sprintf("%xn%d", sum[:16], r.occurrences[sum])
+	place, _ := r.occurrences.insert(string(sum[:16]), "")
+	count := r.occurrences.number(place) + 1
+	r.occurrences.setNumber(place, count)
+	r.identity = fmt.Sprintf("%xn%d", sum[:16], count)
 	return r.identity
 }
 

@@ -1,12 +1,14 @@
 package mapping
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources/table"
 )
@@ -68,7 +70,11 @@ func OnSourceRead(report func(source *LogicalSource, rows int)) Option {
 // OnWarning tells of what is allowed and probably a mistake, such as a JSONPath that no row matches.
 func OnWarning(report func(string)) Option { return func(r *run) { r.onWarning = report } }
 
+// InPool has a run keep in a pool what grows with its sources, such as the parents of its joins. By default that is on the heap.
+func InPool(pool *slab.Pool) Option { return func(r *run) { r.pool = pool } }
+
 type run struct {
+	pool         *slab.Pool
 	mapping      *Mapping
 	from         Source
 	emit         func(Origin, rdf.Quad) error
@@ -87,20 +93,29 @@ type run struct {
 // Errors of the Source keep their codes: [fault.NotFound] for a missing table, column or file, and
 // [fault.Unavailable] for a database that cannot be reached.
 func (m *Mapping) Run(ctx context.Context, from Source, emit func(Origin, rdf.Quad) error, options ...Option) error {
+	return m.newRun(from, options).mapAll(ctx, emit)
+}
+
+func (m *Mapping) newRun(from Source, options []Option) *run {
 	r := &run{
-		mapping: m, from: from, emit: emit,
+		mapping: m, from: from,
 		onDataError: func(err *DataError) error { return err }, onSourceRead: func(*LogicalSource, int) {}, onWarning: func(string) {},
 		begun: map[*LogicalSource]bool{}, indexed: map[*LogicalSource]bool{}, indexes: map[*joinTarget]*joinIndex{},
 	}
 	for _, option := range options {
 		option(r)
 	}
-	for _, source := range m.Sources {
+	return r
+}
+
+func (r *run) mapAll(ctx context.Context, emit func(Origin, rdf.Quad) error) error {
+	r.emit = emit
+	for _, source := range r.mapping.Sources {
 		if err := r.mapAfterParents(ctx, source); err != nil {
 			return err
 		}
 	}
-	if verifiable, ok := from.(interface{ Verify() error }); ok {
+	if verifiable, ok := r.from.(interface{ Verify() error }); ok {
 		return verifiable.Verify()
 	}
 	return nil
@@ -152,12 +167,14 @@ func (r *run) scan(ctx context.Context, source *LogicalSource, emitting bool) er
 		filling, r.indexed[source] = source.indexes, true
 	}
 	for _, target := range filling {
-		r.indexes[target] = newJoinIndex()
+		r.indexes[target] = newJoinIndex(r.pool)
 	}
 	current := newRow(r, source, rows)
 	for {
-		if current.number%rowsPerCheck == 0 && ctx.Err() != nil {
-			return ctx.Err()
+		if current.number%rowsPerCheck == 0 {
+			if err := cmp.Or(ctx.Err(), r.pool.Err()); err != nil {
+				return err
+			}
 		}
 		unreadable, err := current.next()
 		if errors.Is(err, io.EOF) {
@@ -175,8 +192,8 @@ func (r *run) scan(ctx context.Context, source *LogicalSource, emitting bool) er
 			}
 		}
 	}
-	if !emitting {
-		return nil
+	if err := r.pool.Err(); err != nil || !emitting {
+		return err
 	}
 	return r.finish(current)
 }

@@ -15,6 +15,8 @@ import (
 
 	"github.com/onticdb/ontic/internal/databasetest"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/slab"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sources/database"
@@ -191,7 +193,10 @@ func TestJoinsEqualSQLs(t *testing.T) {
 
 		var distinct []string
 		from := fromDatabase(t, db)
-		err := m.RunDistinct(t.Context(), from, func(q rdf.Quad) error { distinct = append(distinct, shorten(q)); return nil })
+		pool := slab.NewPool(nil, int64(seed%2)<<12) // The tables lie wholly or partly in files.
+		err := m.RunDistinct(t.Context(), from, func(q rdf.Quad) error { distinct = append(distinct, shorten(q)); return nil }, mapping.InPool(pool))
+		require.True(t, pool.HasFiles())
+		pool.Close()
 		require.NoError(t, errors.Join(err, from.Close()))
 		slices.Sort(distinct)
 		require.Equal(t, want, distinct, "seed %d", seed)
@@ -270,4 +275,14 @@ func TestAFileThatChangesDuringARunFailsIt(t *testing.T) {
 		return os.Truncate(filepath.Join(folder, "t.csv"), 5)
 	})
 	require.True(t, fault.Is(err, fault.Unavailable), err)
+}
+
+func TestARunThatFindsNoRoomForItsJoinsFails(t *testing.T) {
+	db := databasetest.New(t, database.SQLite)
+	db.Exec(t, "CREATE TABLE a AS WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < 9000) SELECT id, id / 2 AS x FROM n")
+	pool, from := slab.NewPool(&spill.Space{Quota: 64 << 10}, 0), fromDatabase(t, db)
+	defer pool.Close()
+	defer from.Close()
+	emit := func(mapping.Origin, rdf.Quad) error { return errors.New("a quad came from half of an index") }
+	require.ErrorIs(t, parse(t, joining("a", "a", "id", "x")).Run(t.Context(), from, emit, mapping.InPool(pool)), spill.ErrNoRoom)
 }
