@@ -14,14 +14,15 @@ import (
 	"github.com/onticdb/ontic/internal/damage"
 )
 
-const (
-	// A checkpoint rewrites a page for each scattered key, so the more that it takes the less each costs.
-	checkpointRecordBytes = 24 << 20
-	unsavedRecordCap      = 128 << 20
-)
+// checkpointRecordBytes returns the records at which a checkpoint is due, in a process with so much memory. A checkpoint
+// rewrites a page for each scattered key, so the more that it takes the less each costs.
+func checkpointRecordBytes(memory int64) int { return int(min(24<<20, memory/80)) }
+
+// unsavedRecordCap returns those at which writers wait for one, which holds them twice more while it runs.
+func unsavedRecordCap(memory int64) int { return int(min(128<<20, memory/32)) }
 
 func (m *machine) checkpointDueLocked() bool {
-	return m.files.graph.Unsaved() >= graph.CheckpointAt || m.unsavedRecordBytes+m.unsavedStagedBytes >= checkpointRecordBytes
+	return m.files.graph.Unsaved() >= graph.CheckpointAt || m.unsavedRecordBytes+m.unsavedStagedBytes >= checkpointRecordBytes(m.node.memory)
 }
 
 // Sync is Dragonboat's call for a checkpoint, during which no entry is applied. It comes every few minutes,

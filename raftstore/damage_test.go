@@ -99,6 +99,44 @@ func TestDamagedRecordsAreNamedAndNotServed(t *testing.T) {
 	}
 }
 
+func TestManyRecordsAreVerifiedAfterTheStart(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	node, shard := openLone(t, dir)
+	for n := range 20 {
+		view := read(t, shard)
+		batch := insertion(view, n, n+1)
+		batch.Effects[0].Records = []raftstore.Record{{Key: fmt.Sprint("key-", n), Value: fmt.Appendf(make([]byte, 1<<20), "value-%d.", n)}}
+		must(t, shard.Propose(t.Context(), view, batch))
+	}
+	must(t, node.Close())
+
+	node, shard = openLone(t, dir)
+	wantAll := func() {
+		for n := range 20 {
+			if value, err := read(t, shard).Records.Get(fmt.Sprint("key-", n)); err != nil || value == nil {
+				t.Fatalf("record %d is missing (%v)", n, err)
+			}
+		}
+	}
+	wantAll()
+	rafttest.Eventually(t, "the filter is complete", shard.HasFilter)
+	wantAll()
+	must(t, node.Close())
+
+	flipText(t, shardFiles(dir, "state.db"), "value-17.")
+	node, err := raftstore.Open(dir, raftstore.Config{})
+	must(t, err)
+	defer func() { must(t, node.Close()) }()
+	shard, err = node.Start(testShard)
+	must(t, err)
+	rafttest.Eventually(t, "the damage is found", func() bool { return shard.Failure() != nil })
+	wantError(t, shard.Failure(), "state.db is damaged")
+	if shard.HasFilter() {
+		t.Fatal("the filter of damaged records is trusted")
+	}
+}
+
 func TestReadsVerifyAgainWhatEarlierOnesRead(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

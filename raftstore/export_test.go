@@ -76,3 +76,6 @@ func (s *Shard) Term() uint64 {
 	_, term, _, _ := s.node.host.GetLeaderID(s.id)
 	return term
 }
+
+// HasFilter reports whether the filter has all the records' keys.
+func (s *Shard) HasFilter() bool { return !s.machine.serving.Load().keys.incomplete.Load() }

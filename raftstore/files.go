@@ -138,14 +138,15 @@ func openDatabase(dir string) (db *bbolt.DB, err error) {
 	return db, err
 }
 
-// openFiles opens a copy and verifies all of it but the staged files, which are verified as they are used.
+// openFiles opens a copy and verifies its small files. The others are verified as they are used, and a large database
+// also by [storedCheckpoint.finishOpening].
 func (n *Node) openFiles(shardDir string, number uint64) (_ *replicaFiles, saved state, err error) {
 	f := &replicaFiles{node: n, dir: numbered(shardDir, number), number: number}
 	f.statePath = filepath.Join(f.dir, stateFile)
 	if f.db, err = openDatabase(f.dir); err != nil {
 		return nil, saved, err
 	}
-	saved, err = verifyDatabase(f.db, &f.keys)
+	saved, err = f.readState()
 	if err == nil {
 		err = f.removeStagedExcept(saved.Stages)
 	}
@@ -159,6 +160,34 @@ func (n *Node) openFiles(shardDir string, number uint64) (_ *replicaFiles, saved
 		return nil, saved, err
 	}
 	return f, saved, nil
+}
+
+// readState verifies a small database too. It leaves the filter of a large one incomplete.
+func (f *replicaFiles) readState() (saved state, err error) {
+	const smallBytes = 16 << 20 // These take some tens of milliseconds.
+	var size int64
+	err = catchDamage(f.statePath, func() error {
+		return f.db.View(func(tx *bbolt.Tx) (err error) {
+			size = tx.Size()
+			saved, err = getState(tx)
+			return err
+		})
+	})
+	if err == nil && (size <= smallBytes || saved.RecordSum == nil) {
+		return verifyDatabase(f.db, &f.keys)
+	}
+	f.keys.incomplete.Store(true)
+	return saved, err
+}
+
+// finishOpening verifies the records with which a copy was opened, and completes its filter. It ends early if the
+// copy is closed.
+func (c *storedCheckpoint) finishOpening() {
+	err := c.scanRecords(func(record Record) error {
+		c.files.keys.add([]byte(record.Key))
+		return nil
+	})
+	c.files.keys.incomplete.Store(c.files.failIfUnsafe(err) != nil)
 }
 
 // verifyDatabase returns the stored state, having held the records against its sum or given it one.

@@ -2,6 +2,7 @@ package raftstore
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
@@ -17,8 +18,11 @@ const (
 // for records that do not exist, such as that of a new idempotency key, and it spares them the search.
 // It leaves out the history's keys, which come and go without end.
 //
-// One goroutine at a time may add keys, while any number read. The zero value is empty.
+// It is safe for concurrent use. The zero value is empty.
 type keyFilter struct {
+	// incomplete says that some keys are yet to be added, so that any may be held.
+	incomplete atomic.Bool
+	adding     sync.Mutex
 	// levels grow in size, and keys are added to the last. A key sets four bits of one word.
 	levels atomic.Pointer[[][]atomic.Uint64]
 	room   int // in the last level
@@ -31,7 +35,9 @@ func filterBits(level []atomic.Uint64, hash uint64) (word *atomic.Uint64, bits u
 }
 
 // mayHold is false only for a key that has never been added. It takes the key's xxhash.
-func (f *keyFilter) mayHold(hash uint64) bool {
+func (f *keyFilter) mayHold(hash uint64) bool { return f.incomplete.Load() || f.matches(hash) }
+
+func (f *keyFilter) matches(hash uint64) bool {
 	levels := f.levels.Load()
 	return levels != nil && slices.ContainsFunc(*levels, func(level []atomic.Uint64) bool {
 		word, bits := filterBits(level, hash)
@@ -41,9 +47,11 @@ func (f *keyFilter) mayHold(hash uint64) bool {
 
 func (f *keyFilter) add(key []byte) {
 	hash := xxhash.Sum64(key)
-	if !isFiltered(string(key[:min(len(key), 1)])) || f.mayHold(hash) {
+	if !isFiltered(string(key[:min(len(key), 1)])) || f.matches(hash) {
 		return
 	}
+	f.adding.Lock()
+	defer f.adding.Unlock()
 	var levels [][]atomic.Uint64
 	if known := f.levels.Load(); known != nil {
 		levels = *known

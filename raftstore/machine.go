@@ -81,6 +81,9 @@ func (n *Node) newMachine(shard uint64, f *replicaFiles, saved state, openErr er
 func (m *machine) installLocked(f *replicaFiles, saved state) {
 	m.files, m.state, m.savedIndex = f, saved, saved.Applied
 	m.records = Records{recent: newLayer(), saved: &generation{files: f}}
+	if f.keys.incomplete.Load() {
+		go (&storedCheckpoint{files: f, state: saved, records: m.records.saved}).finishOpening()
+	}
 	m.journal.forget()
 	m.unsavedRecordBytes, m.unsavedStagedBytes, m.droppedStages, m.compacted = 0, 0, nil, false
 	m.publishLocked()

@@ -29,6 +29,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/onticdb/ontic/internal/damage"
+	"github.com/onticdb/ontic/memory"
 	_ "github.com/onticdb/ontic/raftstore/internal/workdir" // It must run before Dragonboat reads its settings.
 	"github.com/onticdb/ontic/raftstore/peer"
 )
@@ -59,6 +60,7 @@ type Node struct {
 	endpoint  *peer.Endpoint // nil on a standalone node
 	// largeBuilds is held while a large load is built from the log.
 	largeBuilds *semaphore.Weighted
+	memory      int64 // that of the process
 	lastFree    atomic.Pointer[freeSpace]
 
 	failed                    chan struct{} // signalled when a replica fails
@@ -79,7 +81,7 @@ func Open(path string, cfg Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{config: cfg, dir: dir, largeBuilds: semaphore.NewWeighted(1), shards: map[uint64]*Shard{}}
+	n := &Node{config: cfg, dir: dir, memory: memory.Available(), largeBuilds: semaphore.NewWeighted(1), shards: map[uint64]*Shard{}}
 	n.transport, n.failed = &transport{node: n}, make(chan struct{}, 1)
 	if n.host, err = newHost(n.hostConfig()); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the Raft log in %s: %w", dir.raftPath(), err), dir.close())

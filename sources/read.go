@@ -21,8 +21,12 @@ import (
 const rowsPerClaim = 256
 
 // heapLimit returns how much of the heap each of three things may take before it goes to disk: a sync's output, the
-// parents of its joins, and the mirror. That leaves room for a part of the load.
-func heapLimit(write dataset.Write) int64 { return graph.LoadMemory(write.LoadMemory) / 5 }
+// parents of its joins, and the mirror. That leaves room for a part of the load, and for buffers whose sizes are fixed.
+func heapLimit(write dataset.Write) int64 {
+	const bufferBytes = 128 << 20
+	limit := graph.LoadMemory(write.LoadMemory)
+	return max((limit-bufferBytes)/5, limit/16)
+}
 
 // read runs the mapping, and keeps as the plan's output what it makes of some subjects, or with nil of all.
 func (s *session) read(ctx context.Context, p *plan, from mapping.Source, subjects subjectSet, count func(*mapping.LogicalSource, int)) (err error) {

@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"strings"
@@ -76,7 +77,8 @@ func (p page) with(subject rdf.Term, entries []byte) page {
 	return sized.Append(sized.Append(p, subject.Key()), entries)
 }
 
-func (p page) encode() []byte { return s2.EncodeSnappy(nil, p) }
+// encode drops the spare capacity, which would stay in memory until the next checkpoint.
+func (p page) encode() []byte { return bytes.Clone(s2.EncodeSnappy(nil, p)) }
 
 func (k keys) readPage(get getter, number int, space page) (page, error) {
 	record, err := get(k.page(number))
