@@ -25,6 +25,7 @@ const uploadBuffer = 256 << 10
 type upload struct {
 	content     io.Reader
 	contentType string
+	name        string // of a body that is one document, if it has any
 	base        string
 	expansion   *expansion
 	prefixes    rdf.Prefixes // of the parts read so far
@@ -60,9 +61,10 @@ func withUpload(c *call, limit service.Size, base string, read func(*upload) err
 	if err != nil {
 		return err
 	}
+	header := c.Request().Header
 	return c.withBody(limit, func(content io.Reader) error {
 		return read(&upload{
-			content: content, contentType: c.Request().Header.Get("Content-Type"), base: base, contexts: c.installedContext,
+			content: content, contentType: header.Get("Content-Type"), name: nameIn(header.Get("Content-Disposition")), base: base, contexts: c.installedContext,
 			expansion: newExpansion(c), claim: c.caller.ClaimParsing, errors: rdfio.ErrorList{Max: rdfio.DefaultMaxErrors},
 		})
 	})
@@ -80,7 +82,7 @@ func (u *upload) parts() iter.Seq2[part, error] {
 	return func(yield func(part, error) bool) {
 		mediaType, parameters, _ := mime.ParseMediaType(u.contentType) // a bad type is refused as a format
 		if mediaType != multipartType {
-			yield(part{content: u.content, contentType: u.contentType}, nil)
+			yield(part{content: u.content, name: u.name, contentType: u.contentType}, nil)
 			return
 		}
 		// The multipart reader takes an EOF among a part's headers for a proper end, so it gets none.
@@ -98,14 +100,18 @@ func (u *upload) parts() iter.Seq2[part, error] {
 				yield(part{}, u.expansion.body.explain(fault.New(fault.InvalidArguments, "the multipart body is incomplete or malformed: %w", err)))
 				return
 			}
-			// FileName would drop the folders, which tell a user's files apart in messages.
-			_, disposition, _ := mime.ParseMediaType(next.Header.Get("Content-Disposition"))
-			name := cmp.Or(disposition["filename"], disposition["name"])
+			name := nameIn(next.Header.Get("Content-Disposition"))
 			if !yield(part{next, name, next.Header.Get("Content-Type"), next.Header.Get("Content-Location")}, nil) {
 				return
 			}
 		}
 	}
+}
+
+// nameIn keeps the folders of a file's name, which tell a user's files apart in messages.
+func nameIn(disposition string) string {
+	_, parameters, _ := mime.ParseMediaType(disposition)
+	return cmp.Or(parameters["filename"], parameters["name"])
 }
 
 func cutShort([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -24,6 +25,16 @@ type Document struct {
 	Base string
 	// Write writes its bytes. If it fails, the upload is broken off and changes nothing.
 	Write func(io.Writer) error
+}
+
+// WriteBytes is the size of the writes in which a document is sent fastest.
+const WriteBytes = 256 << 10
+
+func (d *Document) checkBase() error {
+	if d.Base != "" && !rdf.IsValidIRI(d.Base) {
+		return fault.New(fault.InvalidArguments, "the base %q is not an absolute IRI", d.Base)
+	}
+	return nil
 }
 
 // Bytes returns a Write function for content that is at hand.
@@ -54,12 +65,22 @@ type Load struct {
 // creates the dataset if needed.
 func (d *Dataset) Load(ctx context.Context, l Load) (wire.Result, error) {
 	query := params{"graph": l.Graph, "replace": flag(l.Replace), "dry-run": flag(l.DryRun), "max-errors": number(l.MaxErrors)}
-	r := request{params: query}
+	r := request{params: query, header: map[string]string{}}
 	if l.Progress != nil {
-		r.header = map[string]string{wire.ProgressHeader: "true"}
+		r.header[wire.ProgressHeader] = "true"
 		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got1xxResponse: wire.OnProgress(l.Progress)})
 	}
-	return upload(ctx, d.client, routes.Load, r, l.Documents)
+	if len(l.Documents) != 1 {
+		return upload(ctx, d.client, routes.Load, r, l.Documents)
+	}
+	// The server reads a bare document faster, as it need not look for a boundary.
+	only := l.Documents[0]
+	if err := only.checkBase(); err != nil {
+		return wire.Result{}, err
+	}
+	query["base"], r.contentType = only.Base, only.MediaType
+	r.header["Content-Disposition"] = mime.FormatMediaType("attachment", map[string]string{"filename": only.Name})
+	return sendWritten(ctx, d.client, routes.Load, r, only.Write)
 }
 
 // Export says what to read of a dataset.
@@ -85,16 +106,32 @@ func upload[Out any](ctx context.Context, c *Client, route routes.Route[routes.N
 	if len(documents) == 0 {
 		return fetch(ctx, c, route, r)
 	}
+	framing := multipart.NewWriter(nil)
+	r.contentType = framing.FormDataContentType()
+	return sendWritten(ctx, c, route, r, func(sink io.Writer) error {
+		parts := multipart.NewWriter(sink)
+		return cmp.Or(parts.SetBoundary(framing.Boundary()), writeParts(parts, documents))
+	})
+}
+
+// A pipedBody is sent in larger pieces than net/http would choose, which saves calls to the system.
+type pipedBody struct{ *io.PipeReader }
+
+func (b pipedBody) WriteTo(w io.Writer) (int64, error) {
+	return io.CopyBuffer(struct{ io.Writer }{w}, b.PipeReader, make([]byte, WriteBytes))
+}
+
+// sendWritten sends as the body what a function writes, and decodes the answer.
+func sendWritten[Out any](ctx context.Context, c *Client, route routes.Route[routes.None, Out], r request, write func(io.Writer) error) (Out, error) {
 	body, sink := io.Pipe()
 	defer body.Close()
-	parts := multipart.NewWriter(sink)
 	written := make(chan error, 1)
 	go func() {
-		err := writeParts(parts, documents)
+		err := write(sink)
 		written <- err
 		sink.CloseWithError(err)
 	}()
-	r.contentType, r.body = parts.FormDataContentType(), body
+	r.body = pipedBody{body}
 	answer, err := fetch(ctx, c, route, r)
 	select {
 	case cause := <-written:
@@ -111,10 +148,10 @@ func writeParts(parts *multipart.Writer, documents []Document) error {
 		header := textproto.MIMEHeader{}
 		header.Set("Content-Disposition", mime.FormatMediaType("form-data", map[string]string{"name": "file", "filename": document.Name}))
 		header.Set("Content-Type", document.MediaType)
+		if err := document.checkBase(); err != nil {
+			return err
+		}
 		if document.Base != "" {
-			if !rdf.IsValidIRI(document.Base) {
-				return fault.New(fault.InvalidArguments, "the base %q is not an absolute IRI", document.Base)
-			}
 			header.Set("Content-Location", document.Base)
 		}
 		part, err := parts.CreatePart(header)

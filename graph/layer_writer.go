@@ -61,6 +61,31 @@ func (w *runWriter) add(key run.Key) {
 	w.stats.observe(key[0], key[1])
 }
 
+// addColumns adds so many keys, a few at a time. fill gives those from a place on, as many as the columns are long.
+func (w *runWriter) addColumns(count int, fill func(columns [4][]uint64, from int)) {
+	for from := 0; from < count; {
+		columns := w.keys.Room()
+		n := min(len(columns[0]), count-from)
+		for c := range columns {
+			columns[c] = columns[c][:n]
+		}
+		fill(columns, from)
+		w.stats.observeAll(columns[0], columns[1])
+		w.keys.Advance(n)
+		from += n
+	}
+}
+
+func (w *runWriter) addAll(keys []run.Key) {
+	w.addColumns(len(keys), func(columns [4][]uint64, from int) {
+		a, b, c, d := columns[0], columns[1], columns[2], columns[3]
+		for i := range a {
+			key := &keys[from+i]
+			a[i], b[i], c[i], d[i] = key[0], key[1], key[2], key[3]
+		}
+	})
+}
+
 func (w *runWriter) close() runStats {
 	w.keys.Close()
 	return w.stats

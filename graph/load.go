@@ -13,9 +13,6 @@ import (
 const (
 	batchBytes      = 256 << 10
 	batchesInFlight = 8
-	// Once a load has more terms than the processor's cache holds, they are prefetched in groups.
-	cachedTerms      = 1 << 17
-	termsPerPrefetch = 256
 )
 
 // A Load gathers many quads, to be added to a store in one step or to become a snapshot of its own.
@@ -41,16 +38,6 @@ type Load struct {
 	peak       atomic.Int64
 	closed     bool
 }
-
-// A batch carries the keys of some quads between the two goroutines.
-type batch struct {
-	keys    []byte
-	sizes   []uint32 // for S, P, O and G of each quad; repeated stands for the term of the quad before
-	last    [4][]byte
-	removes bool
-}
-
-const repeated = ^uint32(0)
 
 // LoadOptions say where a load keeps its quads. Every field may be left out.
 type LoadOptions struct {
@@ -116,14 +103,10 @@ func (l *Load) Close() error {
 
 func (l *Load) enqueue(q rdf.Quad) {
 	b := l.batch
-	for i, term := range [...]rdf.Term{q.S, q.P, q.O, q.G} {
-		if key := term.Key(); len(b.sizes) >= 4 && key == string(b.last[i]) {
-			b.sizes = append(b.sizes, repeated)
-		} else {
-			b.keys = append(b.keys, key...)
-			b.sizes, b.last[i] = append(b.sizes, uint32(len(key))), b.keys[len(b.keys)-len(key):]
-		}
-	}
+	b.add(q.S.Key())
+	b.add(q.P.Key())
+	b.add(q.O.Key())
+	b.add(q.G.Key())
 	if size := int64(len(b.keys) + 4*len(b.sizes)); size >= batchBytes || size > l.options.PartBytes/batchesInFlight && l.options.PartBytes > 0 {
 		l.flush()
 	}
@@ -155,20 +138,10 @@ func (l *Load) startWorker() {
 }
 
 func (l *Load) consume(b *batch) {
-	rows, keys := make([]row, len(b.sizes)/4), b.keys
-	var current row
-	for i, size := range b.sizes {
-		if i%termsPerPrefetch == 0 && l.table.terms.Len() > cachedTerms {
-			l.table.prefetch(keys, b.sizes[i:min(i+termsPerPrefetch, len(b.sizes))])
-		}
-		if size != repeated {
-			current[i%4], keys = l.table.intern(rdf.Borrow(keys[:size])), keys[size:]
-		}
-		rows[i/4][i%4] = current[i%4]
-	}
+	rows := l.table.rowsOf(b)
 	l.table.addRows(rows, b.removes)
 	l.peak.Store(max(l.peak.Load(), l.table.peakBytes()))
-	b.keys, b.sizes = b.keys[:0], b.sizes[:0]
+	b.reset()
 	if l.stream != nil {
 		l.stream.writeQuads(&l.table, rows, b.removes)
 	}

@@ -290,11 +290,7 @@ func encodeKeys(keys []run.Key, lists *[indexCount]runList) {
 			keys[i] = x.key(layout.quad(&keys[i]))
 		}
 		slices.SortFunc(keys, run.Compare)
-		lists[x].add(x, func(w *runWriter) {
-			for _, key := range keys {
-				w.add(key)
-			}
-		})
+		lists[x].add(x, func(w *runWriter) { w.addAll(keys) })
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/onticdb/ontic/graph/internal/dict"
 	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/internal/damage"
@@ -196,12 +198,21 @@ func (b *builtLoad) buildParts(ctx context.Context, l *Load, target loadTarget) 
 		position++
 		ids = append(ids, tagOf(rdf.FromKey(e.Key).Kind())|ID(serial))
 	}
+	// One part is sorted while the next is read.
+	var sorting errgroup.Group
+	defer func() { _ = sorting.Wait() }() // After a panic, nothing may be released under it.
 	err = l.readParts(ctx, SortingQuads, dict.NewIncrementReader(), resolve, func(part *loadTable) error {
-		sorted := newSortedPart(part, ids)
-		ids = ids[:0]
-		return b.encodePart(ctx, sorted, base)
+		if err := sorting.Wait(); err != nil {
+			return err
+		}
+		table, own := *part, ids
+		ids = make([]ID, 0, len(own))
+		sorting.Go(func() error {
+			return damage.Catch(func() error { return b.encodePart(ctx, newSortedPart(&table, own), base) })
+		})
+		return nil
 	})
-	if err != nil {
+	if err = cmp.Or(sorting.Wait(), err); err != nil {
 		return err
 	}
 	l.useUp()

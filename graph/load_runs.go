@@ -133,9 +133,7 @@ func mergeRuns(ctx context.Context, runs []encodedRun, out *runWriter, advance f
 		}
 	}()
 	for keys := range full {
-		for i := range keys {
-			out.add(keys[i])
-		}
+		out.addAll(keys)
 		advance(len(keys))
 		free <- keys
 	}

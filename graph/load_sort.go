@@ -175,10 +175,16 @@ func (s *rowSorter) encodeFamily(ctx context.Context, f family, spo []row, runs 
 }
 
 func (s *rowSorter) encodeRun(x index, rows []row, runs *[indexCount]runList) {
+	positions, ids := x.key(Quad{subjectAt, predicateAt, objectAt, graphAt}), s.ids
 	runs[x].add(x, func(w *runWriter) {
-		for _, r := range rows {
-			w.add(x.key(s.quad(r)))
-		}
+		w.addColumns(len(rows), func(columns [4][]uint64, from int) {
+			for c, column := range columns {
+				position, block := positions[c]&3, rows[from:][:len(column)]
+				for i := range block {
+					column[i] = uint64(ids[block[i][position]])
+				}
+			}
+		})
 	})
 }
 

@@ -27,10 +27,8 @@ func newLoadTable(terms *dict.Builder) loadTable {
 	return loadTable{terms: terms, inlines: []ID{DefaultGraph}, inlineRefs: map[ID]uint32{}}
 }
 
-func (t *loadTable) intern(term rdf.Term) uint32 {
-	if term.IsZero() {
-		return 0
-	}
+// intern takes a term that is not zero, and the hash of its key.
+func (t *loadTable) intern(term rdf.Term, hash uint64) uint32 {
 	if id, ok := Inline(term); ok {
 		ref, known := t.inlineRefs[id]
 		if !known {
@@ -39,26 +37,11 @@ func (t *loadTable) intern(term rdf.Term) uint32 {
 		}
 		return ref
 	}
-	index, isNew := t.terms.Intern(term.Key())
+	index, isNew := t.terms.Intern(term.Key(), hash)
 	if isNew {
 		t.kinds = append(t.kinds, term.Kind())
 	}
 	return uint32(index)<<1 | 1
-}
-
-// prefetch takes the next keys of a batch. Predicates and graphs are few, and so in the cache already.
-func (t *loadTable) prefetch(keys []byte, sizes []uint32) {
-	hashes := make([]uint64, 0, termsPerPrefetch/2)
-	for i, size := range sizes {
-		if size == repeated {
-			continue
-		}
-		if i%4 == subjectAt || i%4 == objectAt {
-			hashes = append(hashes, dict.Hash(rdf.Borrow(keys[:size]).Key()))
-		}
-		keys = keys[size:]
-	}
-	t.terms.Prefetch(hashes)
 }
 
 func (t *loadTable) addRows(rows []row, removes bool) {

@@ -28,7 +28,7 @@ func (s *runStats) observe(first, second uint64) {
 	if first != s.first {
 		s.first, s.second = first, 0
 		s.distinctLeading++
-		if order := s.index.order(); s.index.family() != graphFirstFamily && (order == POS || order == PSO) {
+		if s.hasGroups() {
 			s.groups = append(s.groups, runGroup{predicate: first})
 		}
 	}
@@ -41,6 +41,37 @@ func (s *runStats) observe(first, second uint64) {
 		s.second = second
 		group.distinct++
 	}
+}
+
+// observeAll is observe for each of some rows, without a branch on each in the usual cases.
+func (s *runStats) observeAll(firsts, seconds []uint64) {
+	switch {
+	case !s.hasGroups():
+		s.rows, s.distinctLeading = s.rows+uint64(len(firsts)), s.distinctLeading+countChanges(&s.first, firsts)
+	case firsts[len(firsts)-1] == s.first:
+		group := &s.groups[len(s.groups)-1]
+		s.rows, group.rows = s.rows+uint64(len(firsts)), group.rows+uint64(len(firsts))
+		group.distinct += countChanges(&s.second, seconds)
+	default:
+		for i, first := range firsts {
+			s.observe(first, seconds[i])
+		}
+	}
+}
+
+func (s *runStats) hasGroups() bool {
+	order := s.index.order()
+	return s.index.family() != graphFirstFamily && (order == POS || order == PSO)
+}
+
+// countChanges counts the values that differ from the one before, and moves last to the end.
+func countChanges(last *uint64, values []uint64) (count uint64) {
+	before := *last
+	for _, v := range values {
+		count, before = count+min(v^before, 1), v
+	}
+	*last = before
+	return count
 }
 
 func combineStats(stats *[indexCount]runStats) []predicateRow {

@@ -9,7 +9,9 @@ import (
 )
 
 // IsAbsoluteIRI reports whether iri begins with a scheme.
-func IsAbsoluteIRI(iri string) bool { return schemeLength(iri) > 0 }
+func IsAbsoluteIRI(iri string) bool {
+	return strings.HasPrefix(iri, "http:") || strings.HasPrefix(iri, "https:") || schemeLength(iri) > 0
+}
 
 // IsValidIRI reports whether iri is absolute and has only characters that Turtle's grammar admits.
 // That is wider than RFC 3987, which published vocabularies do not always follow.

@@ -81,7 +81,7 @@ func (in *input) document(s source, p *progress) client.Document {
 			return err
 		}
 		defer stored.Close()
-		_, err = io.Copy(w, stored)
+		_, err = io.CopyBuffer(w, stored, make([]byte, min(cmp.Or(s.size, client.WriteBytes), client.WriteBytes)))
 		return err
 	}}
 }

@@ -118,14 +118,20 @@ func (l *Lexer) scan(i int) int {
 		return l.emit(EOF, "", i)
 	}
 	c := l.text[i]
+	if c == '<' {
+		return l.scanAngle(i)
+	}
 	if classes[c]&letter != 0 {
 		return l.scanName(i)
 	}
 	switch c {
+	case '.':
+		if classes[l.at(i+1)]&digit == 0 {
+			return l.emit(Dot, "", i+1)
+		}
+		return l.scanNumber(i)
 	case ';':
 		return l.emit(Semicolon, "", i+1)
-	case '<':
-		return l.scanAngle(i)
 	case '"', '\'':
 		return l.scanString(i)
 	case ':':
@@ -136,7 +142,7 @@ func (l *Lexer) scan(i int) int {
 		return l.scanLangTag(i)
 	case '?', '$':
 		return l.scanVariable(i)
-	case '+', '-', '.', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
+	case '+', '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
 		return l.scanNumber(i)
 	}
 	if r, _ := l.runeAt(i); chars.IsBase(r) {

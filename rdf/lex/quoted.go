@@ -18,7 +18,7 @@ func (l *Lexer) scanAngle(start int) int {
 	}
 	l.scratch = l.scratch[:0]
 	for copied := start + 1; ; {
-		i := l.skip(copied, inIRI)
+		i := l.skip(skipPlainIRI(l.text, copied), inIRI)
 		switch c := l.at(i); {
 		case c == '>':
 			return l.emit(IRI, l.unescaped(copied, i), i+1)
@@ -36,6 +36,25 @@ func (l *Lexer) scanAngle(start int) int {
 		l.scratch = utf8.AppendRune(append(l.scratch, l.text[copied:i]...), r)
 		copied = i + width
 	}
+}
+
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// skipPlainIRI passes, eight at once, bytes that an IRI may contain. It stops at any other, or somewhat before.
+func skipPlainIRI(text string, i int) int {
+	data := unsafe.Slice(unsafe.StringData(text), len(text))
+	for ; i+8 <= len(data); i += 8 {
+		word := binary.LittleEndian.Uint64(data[i:])
+		// No sum of seven-bit bytes carries, and each test leaves the high bit set in the bytes that pass it.
+		low := word &^ highs
+		paired := low | ones*2
+		plain := (low + ones*(0x80-'#')) & ^(low + ones*(0x80-'{')) & ((low ^ ones*'`') + ones*0x7f) &
+			((paired ^ ones*'>') + ones*0x7f) & ((paired ^ ones*'^') + ones*0x7f) // These two find '<' and '\' as well.
+		if found := highs &^ (plain | word); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	return i
 }
 
 // unescaped returns what the scratch buffer has gathered, followed by the text from start to end.
@@ -80,7 +99,6 @@ func (l *Lexer) scanString(start int) int {
 // skipPlain returns the place of the first quote, backslash or byte up to CR from i on. It tests
 // eight bytes at once: subtracting n from every byte sets the high bit of the first one below n.
 func skipPlain(text string, i int, quote byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	data := unsafe.Slice(unsafe.StringData(text), len(text))
 	quotes := ones * uint64(quote)
 	for ; i+8 <= len(data); i += 8 {

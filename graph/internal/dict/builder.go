@@ -63,14 +63,14 @@ func (b *Builder) Find(key string, hash uint64) (index int, ok bool) {
 }
 
 // Prefetch reads the memory in which some keys will be looked for. No branch depends on one read alone, so the
-// processor waits for their cache misses all at once. It overwrites hashes, which are those of the keys.
-func (b *Builder) Prefetch(hashes []uint64) {
+// processor waits for their cache misses all at once. It takes the keys' hashes, and as much scratch space.
+func (b *Builder) Prefetch(hashes, scratch []uint64) {
 	for i, hash := range hashes {
-		hashes[i] = b.slots[hash>>b.shift] ^ hash>>32<<32
+		scratch[i] = b.slots[hash>>b.shift] ^ hash>>32<<32
 	}
 	// Only a slot with the same half of the hash is followed.
-	found := hashes[:0]
-	for _, slot := range hashes {
+	found := scratch[:0]
+	for _, slot := range scratch[:len(hashes)] {
 		if slot-1 < uint64(b.Len()) {
 			found = append(found, slot-1)
 		}
@@ -86,8 +86,7 @@ func (b *Builder) Prefetch(hashes []uint64) {
 }
 
 // Intern returns the index of a key, adding it if it is new.
-func (b *Builder) Intern(key string) (index int, added bool) {
-	hash := Hash(key)
+func (b *Builder) Intern(key string, hash uint64) (index int, added bool) {
 	if index, ok := b.Find(key, hash); ok {
 		return index, false
 	}

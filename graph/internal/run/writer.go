@@ -3,6 +3,7 @@ package run
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/onticdb/ontic/memory/scratch"
 	"github.com/onticdb/ontic/memory/spill"
@@ -48,6 +49,22 @@ func (w *Writer) Add(key Key) {
 	}
 }
 
+// Room returns the space that is left in each column of the current block. To add many keys, fill its start and call Advance.
+func (w *Writer) Room() (columns [4][]uint64) {
+	for c := range columns {
+		columns[c] = w.columns[c][w.rows&(blockRows-1):]
+	}
+	return columns
+}
+
+// Advance appends the first keys of Room, of which there must be at least one.
+func (w *Writer) Advance(rows int) {
+	w.rows += rows
+	if w.rows&(blockRows-1) == 0 {
+		w.flushBlock(blockRows)
+	}
+}
+
 // Close finishes the run. A run without keys has no bytes.
 func (w *Writer) Close() {
 	if w.rows == 0 {
@@ -67,16 +84,18 @@ func (w *Writer) flushBlock(rows int) {
 	w.offsets.Append(spill.Bytes([]uint64{w.size}))
 	block := w.block[:0]
 	block = append(block, make([]byte, headerSize)...)
+	isSorted := true // A column is if all before it are constant.
 	for c := range w.columns {
 		values := w.columns[c][:rows]
 		var p packing
-		p.encode(values)
+		offset := p.encode(values, isSorted)
+		isSorted = isSorted && p.width == 0
 		binary.LittleEndian.PutUint16(block[4*c:], uint16(len(block)))
 		block[4*c+2], block[4*c+3] = byte(p.width), byte(p.selectorBits)
 		for _, base := range p.bases[:1<<p.selectorBits] {
 			block = binary.LittleEndian.AppendUint64(block, base)
 		}
-		block = appendCodes(block, values, p.width)
+		block = appendCodes(block, values, offset, p.width)
 	}
 	w.emit(block)
 	w.block, w.size = block, w.size+uint64(len(block))
@@ -89,22 +108,33 @@ type packing struct {
 	width        int
 }
 
-// encode chooses the packing and replaces the values by their codes.
-func (p *packing) encode(values []uint64) {
-	least, most := values[0], values[0]
-	for _, v := range values {
-		least, most = min(least, v), max(most, v)
+// encode chooses the packing, and makes each value its code plus an offset.
+func (p *packing) encode(values []uint64, isSorted bool) (offset uint64) {
+	least, most := values[0], values[len(values)-1]
+	if !isSorted {
+		least, most = extremes(values)
 	}
 	if least>>clusterShift != most>>clusterShift && p.encodeClusters(values) {
-		return
+		return 0
 	}
 	p.bases[0], p.selectorBits, p.width = least, 0, bits.Len64(most-least)
 	if p.width > maxPackedWidth {
 		p.width = 64
 	}
-	for i := range values {
-		values[i] -= least
+	return least
+}
+
+// extremes takes four values a step, so that most comparisons do not wait for the one before.
+func extremes(values []uint64) (least, most uint64) {
+	least, most = values[0], values[0]
+	for ; len(values) >= 4; values = values[4:] {
+		a, b, c, d := values[0], values[1], values[2], values[3]
+		least, most = min(least, min(min(a, b), min(c, d))), max(most, max(max(a, b), max(c, d)))
 	}
+	for _, v := range values {
+		least, most = min(least, v), max(most, v)
+	}
+	return least, most
 }
 
 // encodeClusters gives each cluster a base, unless there are too many.
@@ -135,19 +165,35 @@ func (p *packing) encodeClusters(values []uint64) bool {
 	return true
 }
 
-func appendCodes(dst []byte, codes []uint64, width int) []byte {
-	if width == 0 {
+// appendCodes appends each value less an offset.
+func appendCodes(dst []byte, values []uint64, offset uint64, width int) []byte {
+	switch width {
+	case 0:
+		return dst
+	case 64:
+		for _, v := range values {
+			dst = binary.LittleEndian.AppendUint64(dst, v-offset)
+		}
 		return dst
 	}
+	// Each step stores a whole word and moves on by its full bytes, since a branch on that would be mispredicted.
+	size := (len(values)*width + 7) / 8
+	dst = slices.Grow(dst, size+8)
+	out := dst[len(dst) : len(dst)+size+8]
 	var word uint64
-	used := 0
-	for _, code := range codes {
-		word |= code << used
-		if used += width; used >= 64 {
-			dst = binary.LittleEndian.AppendUint64(dst, word)
-			used -= 64
-			word = code >> (width - used)
-		}
+	var at, used uint
+	put := func(code uint64, width uint) {
+		word |= code << (used & 7)
+		binary.LittleEndian.PutUint64(out[at:], word)
+		used += width
+		word = word >> (used >> 3 * 4 & 63) >> (used >> 3 * 4 & 63) // Two shifts can make one of 64.
+		at, used = at+used>>3, used&7
 	}
-	return binary.LittleEndian.AppendUint64(dst, word)[:len(dst)+(used+7)/8]
+	for w := uint(width); 2*w <= maxPackedWidth && len(values) >= 2; values = values[2:] {
+		put((values[0]-offset)|(values[1]-offset)<<(w&63), 2*w)
+	}
+	for _, v := range values {
+		put(v-offset, uint(width))
+	}
+	return dst[:len(dst)+size]
 }
