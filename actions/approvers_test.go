@@ -11,6 +11,7 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/rafttest"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -186,6 +187,28 @@ func TestTheKillSwitchKeepsItsOwnerAndAnOldResumeLiftsNothing(t *testing.T) {
 	_, err = s.as(admin()).ResumeIf(ctx, thrown.ID)
 	must(t, err)
 	s.propose(relabel("p1", "a"), actions.Succeeded)
+}
+
+func TestAResumeWithoutAnIDLeavesAnotherActorsLaterThrow(t *testing.T) {
+	t.Parallel()
+	s, ctx := newShop(t), t.Context()
+	operator := &policy.Actor{ID: "guard", Roles: []string{actions.RoleOperator}}
+	throw := func(actor *policy.Actor, reason string) {
+		_, err := s.as(actor).Suspend(ctx, actor.ID, reason)
+		must(t, err)
+	}
+	throw(admin(), "double charges")
+	throw(operator, "a leaked key")
+	_, err := s.as(admin()).Resume(ctx)
+	wantCode(t, err, fault.StaleVersion)
+	require.ErrorContains(t, err, "a leaked key")
+
+	throw(admin(), "still looking") // Its answer lists the operator's.
+	_, err = s.as(admin()).Resume(ctx)
+	must(t, err)
+	throw(operator, "a drill")
+	_, err = s.as(admin()).Resume(ctx)
+	must(t, err)
 }
 
 func TestAWaitingRequestSaysThatItsTargetHasChanged(t *testing.T) {

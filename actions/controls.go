@@ -158,26 +158,38 @@ func (s Session) Suspend(ctx context.Context, owner, reason string) (Controls, e
 	})
 }
 
-// Resume resets the kill switch, whoever has thrown it. Executing requests go on.
+// Resume resets the kill switch, unless another actor has thrown it again, which this one may not have seen.
+// Executing requests go on.
 func (s Session) Resume(ctx context.Context) (Controls, error) { return s.ResumeIf(ctx, "") }
 
 // ResumeIf is [Session.Resume] for the suspension with an ID. It lifts no other.
 func (s Session) ResumeIf(ctx context.Context, id string) (Controls, error) {
-	return s.changeControls(ctx, policy.RoleAdmin, Event{Note: "resume actions"}, func(_ *txn, c *Controls) error {
+	return s.changeControls(ctx, policy.RoleAdmin, Event{Note: "resume actions"}, func(t *txn, c *Controls) error {
 		if c.Suspension == nil && inEffect(*c).Suspension != nil {
 			return fault.New(fault.Forbidden, "the kill switch was thrown at the core: reset it there, then install a new bundle")
 		}
-		if thrown := c.Suspension; id != "" && thrown != nil && thrown.ID != id {
-			latest := wire.Throw{Owner: thrown.Owner, Reason: thrown.Reason, Actor: thrown.Actor, Time: thrown.Time}
-			if len(thrown.Also) > 0 {
-				latest = thrown.Also[len(thrown.Also)-1]
-			}
-			return withDetails(fault.New(fault.StaleVersion, "actions stay suspended: the suspension is %s and not %s, as %s threw the kill switch at %s (%s)",
-				thrown.ID, rdf.Excerpt(id), latest.Actor, latest.Time.Format(time.RFC3339), cmp.Or(latest.Reason, "no reason was given")), thrown)
+		if err := checkSeen(c.Suspension, id, t.actor.ID); err != nil {
+			return err
 		}
 		c.Suspension = nil
 		return nil
 	})
+}
+
+// checkSeen refuses to lift a suspension whose latest throw an actor may not know of. id may be empty.
+func checkSeen(thrown *Suspension, id, actor string) error {
+	if thrown == nil {
+		return nil
+	}
+	latest := wire.Throw{Owner: thrown.Owner, Reason: thrown.Reason, Actor: thrown.Actor, Time: thrown.Time}
+	if len(thrown.Also) > 0 {
+		latest = thrown.Also[len(thrown.Also)-1]
+	}
+	if id == thrown.ID || id == "" && (len(thrown.Also) == 0 || latest.Actor == actor) {
+		return nil
+	}
+	return withDetails(fault.New(fault.StaleVersion, "actions stay suspended, as %s threw the kill switch at %s (%s); to lift that too, resume with the ID %s",
+		latest.Actor, latest.Time.Format(time.RFC3339), cmp.Or(latest.Reason, "no reason was given"), thrown.ID), thrown)
 }
 
 // SetRetention has arguments erased once they reach an age. Zero keeps them.

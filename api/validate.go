@@ -51,5 +51,5 @@ func shapesInBody(c *call) (*shapes.Model, error) {
 	if sent.documents == 0 {
 		return nil, nil
 	}
-	return shapes.Compile(sent.quads, shapes.Options{Prefixes: sent.prefixes})
+	return shapes.Compile(sent.quads, shapes.Options{Prefixes: sent.prefixes, AsPublished: true})
 }

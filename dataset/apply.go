@@ -100,6 +100,12 @@ func (d *Dataset) tryApply(ctx context.Context, a Apply) (applied Applied, err e
 	if applied.Widens, err = next.Widenings(ctx, d.tokenHolders(), d.Options().AnonymousRead); err != nil {
 		return Applied{}, err
 	}
+	changesData := a.Migration != "" || a.Rewrite != nil
+	if !changesData {
+		if err := next.CheckRollback(ctx, view.Records, d.tokenHolders(), d.Options().AnonymousRead); err != nil {
+			return Applied{}, err
+		}
+	}
 	if a.DryRun {
 		return d.previewApply(writer.Begin(ctx, view, a.Actor), change, applied, a.Preview)
 	}
@@ -110,7 +116,10 @@ func (d *Dataset) tryApply(ctx context.Context, a Apply) (applied Applied, err e
 		if !e.Outside() {
 			d.pipeline.Schemas.Remember(e.Schema)
 		}
-		return nil
+		if !changesData {
+			return nil
+		}
+		return e.RecordMigration()
 	}
 	result, err := d.pipeline.Commit(ctx, change)
 	if err != nil {

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"testing/fstest"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset/commit"
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/policy"
 )
@@ -63,4 +65,37 @@ func TestARetiredClassStaysHiddenAfterARestart(t *testing.T) {
 	require.NoError(t, err)
 	restart()
 	require.Equal(t, []string{"Ann"}, visibleNames(), "from the versions")
+}
+
+func TestARollbackDoesNotPutAnOldFilterOverMigratedValues(t *testing.T) {
+	c, err := Open(t.TempDir(), Config{})
+	require.NoError(t, err)
+	defer func() { require.NoError(t, c.Close()) }()
+	apply := func(hidden, migration string) {
+		pkg, err := ontology.ReadFS(fstest.MapFS{
+			"model.ttl": {Data: []byte(prologue + `:Shape sh:targetClass :Case ; sh:property [ sh:path :status ], [ sh:path :title ] .`)},
+			"read.rego": {Data: []byte("package ontic.read\n" + `allow contains {"type": "Case", "filter": {"not": {"status": "` + hidden + `"}}}`)},
+		})
+		require.NoError(t, err)
+		_, err = c.Apply(t.Context(), "test", Apply{Write: tester, Package: pkg, Migration: migration})
+		require.NoError(t, err)
+	}
+	rename := func(property, old, value string) string {
+		return fmt.Sprintf(`DELETE { ?c %[1]s %[2]q } INSERT { ?c %[1]s %[3]q } WHERE { ?c %[1]s %[2]q }`, iri(property), old, value)
+	}
+	rollBack := func(number int, migration string) error {
+		_, err := get(t, c).RollBack(t.Context(), number, Apply{Write: tester, Migration: migration})
+		return err
+	}
+	apply("secret", "")
+	update(t, get(t, c), `INSERT DATA { :a a :Case ; :status "secret" ; :title "A" }`)
+	apply("sealed", rename("status", "secret", "sealed"))
+	apply("closed", rename("title", "A", "B"))
+
+	require.NoError(t, rollBack(2, ""), "that migration wrote nothing that a filter reads")
+	err = rollBack(1, "")
+	require.True(t, fault.Is(err, fault.Precondition("migration")), err)
+	require.ErrorContains(t, err, `the migration to version 2 wrote: any token with no role would read Case where {"not":{"status":"secret"}}`)
+	require.NoError(t, rollBack(1, rename("status", "sealed", "secret")))
+	require.ErrorContains(t, rollBack(2, ""), "the migration to version 5 wrote", "a rollback's migration counts too")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/tester"
 )
 
 // allowedBuiltins compute their result from their arguments alone. It is a list of what is allowed,
@@ -31,8 +32,16 @@ func allowedCapabilities() *ast.Capabilities {
 	capabilities.Builtins = slices.DeleteFunc(slices.Clone(capabilities.Builtins), func(b *ast.Builtin) bool {
 		return !slices.Contains(allowed, b.Name)
 	})
-	for _, builtin := range checkedOrderings() {
+	for _, builtin := range ownBuiltins() {
 		capabilities.Builtins = append(capabilities.Builtins, builtin.Decl)
 	}
 	return capabilities
+}
+
+// ownBuiltins are those that the rules are rewritten to call.
+func ownBuiltins() []*tester.Builtin { return append(checkedOrderings(), attributeBuiltins()...) }
+
+func newCompiler(capabilities *ast.Capabilities) *ast.Compiler {
+	stage := ast.CompilerStageDefinition{Name: "GuardAttributes", MetricName: "guard_attributes", Stage: guardAttributes}
+	return ast.NewCompiler().WithCapabilities(capabilities).WithStageAfterID(ast.StageSetRuleTree, stage)
 }

@@ -110,7 +110,7 @@ func compile(pkg *ontology.Package, strict bool) (*Bundle, error) {
 			return nil, err
 		}
 	}
-	compiler := ast.NewCompiler().WithCapabilities(allowedCapabilities())
+	compiler := newCompiler(allowedCapabilities())
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, syntaxFault(compiler.Errors)
 	}
@@ -190,7 +190,7 @@ func (b *Bundle) prepare(compiler *ast.Compiler, name string, rules []string) er
 		return nil
 	}
 	options := []func(*rego.Rego){rego.Query(strings.Join(body, "\n")), rego.Compiler(compiler), rego.StrictBuiltinErrors(true)}
-	for _, builtin := range checkedOrderings() {
+	for _, builtin := range ownBuiltins() {
 		options = append(options, builtin.Func)
 	}
 	query, err := rego.New(options...).PrepareForEval(context.Background())

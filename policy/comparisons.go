@@ -28,11 +28,7 @@ func checkedOrderings() (builtins []*tester.Builtin) {
 	signature := types.NewFunction(types.Args(types.A, types.A), types.B)
 	for name, holds := range orderings() {
 		compare := func(_ rego.BuiltinContext, a, b *ast.Term) (*ast.Term, error) {
-			_, aIsNumber := a.Value.(ast.Number)
-			if _, bIsNumber := b.Value.(ast.Number); aIsNumber != bIsNumber {
-				return nil, fmt.Errorf("a %s cannot be ordered against a %s", ast.ValueName(a.Value), ast.ValueName(b.Value))
-			}
-			return ast.InternedTerm(holds(ast.Compare(a.Value, b.Value))), nil
+			return checkedOrder(a, b, holds)
 		}
 		builtins = append(builtins, &tester.Builtin{
 			Decl: &ast.Builtin{Name: checkedPrefix + name, Decl: signature},
@@ -42,12 +38,20 @@ func checkedOrderings() (builtins []*tester.Builtin) {
 	return builtins
 }
 
+func checkedOrder(a, b *ast.Term, holds func(order int) bool) (*ast.Term, error) {
+	_, aIsNumber := a.Value.(ast.Number)
+	if _, bIsNumber := b.Value.(ast.Number); aIsNumber != bIsNumber {
+		return nil, fmt.Errorf("a %s cannot be ordered against a %s", ast.ValueName(a.Value), ast.ValueName(b.Value))
+	}
+	return ast.InternedTerm(holds(ast.Compare(a.Value, b.Value))), nil
+}
+
 // checkOrderings makes a module call the checked built-ins.
 func checkOrderings(module *ast.Module) {
 	checked := orderings()
 	replace := func(call []*ast.Term) {
 		if name := call[0].String(); checked[name] != nil {
-			call[0] = ast.NewTerm(ast.MustParseRef(checkedPrefix + name)).SetLocation(call[0].Location)
+			call[0] = operator(checkedPrefix + name).SetLocation(call[0].Location)
 		}
 	}
 	ast.WalkExprs(module, func(expr *ast.Expr) bool {

@@ -61,6 +61,33 @@ func GainsBetween(ctx context.Context, earlier *Bundle, before *Actor, later *Bu
 	return gains, nil
 }
 
+// RowsGainedBy describes the objects that an actor could gain because the filters of two policies differ on some
+// properties, given by IRI, or returns "". A property that the later ontology lacks is left to its [Retirement].
+func RowsGainedBy(ctx context.Context, earlier, later *Bundle, actor *Actor, properties []string) string {
+	was, wasErr := earlier.ruleSetOf(ctx, actor)
+	is, err := later.ruleSetOf(ctx, actor)
+	if wasErr != nil || err != nil || actor.HasRole(RoleAdmin) {
+		return ""
+	}
+	chosen := func(_, predicate rdf.Term) bool {
+		return slices.Contains(properties, predicate.Value()) && len(later.types.declarers[predicate]) > 0
+	}
+	for _, t := range is.types.Types() {
+		filters := is.filtersOn(t.Class)
+		if is.showsInstances(t) && len(filters) > 0 && !implies(filters, was.filtersOn(t.Class)) && (is.filtersBy(t.Class, chosen) || was.filtersBy(t.Class, chosen)) {
+			return describeObjects(t, filters)
+		}
+	}
+	return ""
+}
+
+// filtersBy reports whether a filter on the instances of a class reads a chosen field.
+func (r *ruleSet) filtersBy(class rdf.Term, chosen func(class, predicate rdf.Term) bool) bool {
+	return slices.ContainsFunc(r.inherited[class], func(rule *classRule) bool {
+		return rule.filter != nil && rule.filter.WhereUsed(r.types.TypeOfClass(class), chosen) != nil
+	})
+}
+
 func (r *ruleSet) gainsOver(was *ruleSet) (gains []string) {
 	for _, t := range r.types.Types() {
 		if r.showsInstances(t) {

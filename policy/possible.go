@@ -52,7 +52,7 @@ func (b *Bundle) conditionsOf(ctx context.Context, query string, actor *Actor, f
 		return nil, err
 	}
 	options := []func(*rego.Rego){rego.Query(query), rego.Compiler(b.compiler), rego.ParsedInput(input), rego.Unknowns(unknown), rego.StrictBuiltinErrors(true)}
-	for _, builtin := range checkedOrderings() {
+	for _, builtin := range ownBuiltins() {
 		options = append(options, builtin.Func)
 	}
 	ctx, cancel := context.WithTimeout(ctx, Deadline)

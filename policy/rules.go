@@ -11,6 +11,9 @@ func ruleName(rule *ast.Rule) string { return rule.Head.Ref()[0].String() }
 
 // rulesAt returns the rules that a reference to data can lead to.
 func rulesAt(compiler *ast.Compiler, ref ast.Ref) []*ast.Rule {
+	if !ref.HasPrefix(ast.DefaultRootRef) {
+		return nil
+	}
 	return compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{IncludeHiddenModules: true})
 }
 
@@ -35,9 +38,7 @@ func rulesInEffect(compiler *ast.Compiler) reachedRules {
 		}
 		reached[pending[0]] = true
 		ast.WalkRefs(pending[0], func(ref ast.Ref) bool {
-			if ref.HasPrefix(ast.DefaultRootRef) {
-				pending = append(pending, rulesAt(compiler, ref)...)
-			}
+			pending = append(pending, rulesAt(compiler, ref)...)
 			return false
 		})
 	}

@@ -45,8 +45,8 @@ func RunTests(ctx context.Context, pkg *ontology.Package) ([]TestOutcome, error)
 	}
 	capabilities := allowedCapabilities()
 	capabilities.Builtins = append(capabilities.Builtins, ast.InternalTestCase) // The runner adds calls of it to tests with cases.
-	results, err := tester.NewRunner().SetCompiler(ast.NewCompiler().WithCapabilities(capabilities)).SetModules(modules).
-		AddCustomBuiltins(checkedOrderings()).SetTimeout(Deadline).RaiseBuiltinErrors(true).SetParallel(1).RunTests(ctx, nil)
+	results, err := tester.NewRunner().SetCompiler(newCompiler(capabilities)).SetModules(modules).
+		AddCustomBuiltins(ownBuiltins()).SetTimeout(Deadline).RaiseBuiltinErrors(true).SetParallel(1).RunTests(ctx, nil)
 	if err != nil {
 		return nil, syntaxFault(err)
 	}

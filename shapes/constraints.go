@@ -153,11 +153,15 @@ func (c *compiler) fillProperty(shape *Shape, constraint *Constraint) error {
 		return nil
 	case !node.IsIRI() || c.isDefined(node):
 		return cmp.Or(c.checkTermsOf(node), fmt.Errorf("the value of sh:property, %s, has no sh:path", c.name(node)))
-	case len(c.missingImports) == 0:
+	case len(c.missingImports) > 0:
+		constraint.Terms = []rdf.Term{c.likeliestImport(node)}
+		c.warn("the missing import %s may define property shapes that are used here; data that reaches one cannot be judged", constraint.Terms[0])
+	case c.model.AsPublished:
+		c.warn("shape %s uses property shapes that are not defined; data that reaches one cannot be judged", c.locate(shape.Node))
+	default:
 		return fmt.Errorf("the value of sh:property, %s, is not defined; add the file that gives its sh:path", c.name(node))
 	}
-	constraint.Kind, constraint.Terms = Undefined, []rdf.Term{c.likeliestImport(node)}
-	c.warn("the missing import %s may define property shapes that are used here; data that reaches one cannot be judged", constraint.Terms[0])
+	constraint.Kind = Undefined
 	return nil
 }
 
@@ -168,7 +172,7 @@ func (c *compiler) onlyCombinesShapes(node rdf.Term) bool {
 	for _, predicate := range c.predicates[node] {
 		if p, isCore := c.parameters[predicate]; isCore {
 			members, _ := c.list(predicate, c.values(node, predicate)[0])
-			hasPath := func(member rdf.Term) bool { return c.has(member, vocab.SHPath) }
+			hasPath := func(member rdf.Term) bool { return c.has(member, vocab.SHPath) || c.has(member, vocab.SHProperty) }
 			if combines = (p.kind == And || p.kind == Or || p.kind == Xone) && slices.ContainsFunc(members, hasPath); !combines {
 				return false
 			}

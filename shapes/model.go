@@ -24,6 +24,9 @@ type Options struct {
 	OWL bool
 	// IgnoreUnknownTerms passes over a misspelt SHACL term with a warning, as other validators do in silence.
 	IgnoreUnknownTerms bool
+	// AsPublished passes over the slips that widely published shapes are known to have, with a warning. It is for a
+	// single validation, whose report shows the warning. A dataset would go on accepting writes with nobody told.
+	AsPublished bool
 }
 
 // Model is a compiled shapes graph.
@@ -145,8 +148,8 @@ const (
 	In
 	SPARQL
 	Satisfies // sh:expression
-	// Undefined is a sh:property whose shape may be in a missing import, which is its one term. A node that reaches it
-	// cannot be judged.
+	// Undefined is a sh:property whose shape is not defined. Its term, if it has one, is the missing import that may
+	// define it. A node that reaches it cannot be judged.
 	Undefined
 )
 

@@ -1,6 +1,7 @@
 package shapes
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -37,9 +38,12 @@ const (
 		" reifierShape reificationRequired someValue subsetOf rootClass "
 )
 
-// strayTerms are not in SHACL, but widely published shapes have them, and were tested with validators that ignore
-// them. Each has the term that it stands for.
-var strayTerms = map[string]string{"shape": "node", "nodeType": "nodeKind"}
+// draftTerms are from drafts of SHACL. Each has the term that took its place.
+var draftTerms = map[string]string{"shape": "node", "nodeType": "nodeKind"}
+
+// publishedSlips are not in SHACL, but the shapes of cube-link, science-on-schema.org, and DCAT-AP and its profiles have
+// them, and were tested with validators that ignore them. Each has the term that it stands for.
+var publishedSlips = map[string]string{"dataType": "datatype", "dateTime": "datatype", "Class": "class", "none": "not"}
 
 func isSHACL(t rdf.Term) bool { return t.IsIRI() && strings.HasPrefix(t.Value(), vocab.SH) }
 
@@ -47,8 +51,8 @@ func localName(t rdf.Term) string { return strings.TrimPrefix(t.Value(), vocab.S
 
 func listed(list, name string) bool { return strings.Contains(list, " "+name+" ") }
 
-// describing holds the properties whose misspelling changes no verdict.
-const describing = " name description message order group labelTemplate "
+// describing holds the properties whose misspelling leaves nothing unchecked. Without its sh:severity a result is a violation.
+const describing = " name description message order group labelTemplate severity "
 
 func (c *compiler) checkTerms(shape *Shape) error {
 	for _, predicate := range c.predicates[shape.Node] {
@@ -71,9 +75,6 @@ func (c *compiler) checkProperty(predicate rdf.Term) error {
 	switch name := localName(predicate); {
 	case !isSHACL(predicate) || listed(knownProperties, name):
 		return nil
-	case strayTerms[name] != "":
-		c.warn("sh:%s is not a SHACL term and has no effect; did you mean sh:%s?", name, strayTerms[name])
-		return nil
 	case listed(unimplemented, name):
 		return fmt.Errorf("sh:%s is not implemented", name)
 	default:
@@ -84,12 +85,13 @@ func (c *compiler) checkProperty(predicate rdf.Term) error {
 // unknownTerm returns the error of a term that SHACL does not have, unless a warning will do.
 func (c *compiler) unknownTerm(term rdf.Term, known string) error {
 	name := localName(term)
-	if c.model.IgnoreUnknownTerms || listed(describing, spelling.Nearest(name, strings.Fields(known))) {
-		c.warn("sh:%s is not a SHACL term and has no effect%s", name, suggest(name, known))
+	meant := cmp.Or(draftTerms[name], publishedSlips[name], spelling.Nearest(name, strings.Fields(known)))
+	if c.model.IgnoreUnknownTerms || c.model.AsPublished && publishedSlips[name] != "" || draftTerms[name] != "" || listed(describing, meant) {
+		c.warn("sh:%s is not a SHACL term and has no effect%s", name, offer(meant))
 		return nil
 	}
 	c.misspelt[term] = true
-	return fmt.Errorf("sh:%s is not a SHACL term%s", name, suggest(name, known))
+	return fmt.Errorf("sh:%s is not a SHACL term%s", name, offer(meant))
 }
 
 // checkVocabulary looks through the whole graph, because a shape whose target is misspelt, or of a
@@ -124,7 +126,7 @@ func (c *compiler) checkTerm(term rdf.Term, known string) error {
 	switch {
 	case name == "targetWhere" || name == "ShapeClass":
 		return fmt.Errorf("sh:%s is not implemented", name)
-	case !isSHACL(term) || listed(known, name) || listed(unimplemented, name) || strayTerms[name] != "":
+	case !isSHACL(term) || listed(known, name) || listed(unimplemented, name) || draftTerms[name] != "":
 		return nil
 	}
 	if suggest(name, known) != "" {
@@ -136,9 +138,12 @@ func (c *compiler) checkTerm(term rdf.Term, known string) error {
 
 // suggest returns the end of a message that offers the nearest known name, or "" if none is near.
 func suggest(name, known string) string {
-	nearest := spelling.Nearest(name, strings.Fields(known))
-	if nearest == "" {
+	return offer(spelling.Nearest(name, strings.Fields(known)))
+}
+
+func offer(name string) string {
+	if name == "" {
 		return ""
 	}
-	return "; did you mean sh:" + nearest + "?"
+	return "; did you mean sh:" + name + "?"
 }

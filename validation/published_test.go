@@ -75,6 +75,8 @@ func TestShapesAsTheyArePublished(t *testing.T) {
 		{both + `sh:sparql [ sh:select "SELECT $this (COUNT(?v) AS ?n) { $this :p ?v } HAVING (?n = 0 && BOUND($this))" ] .`, `:good :p 1 .`, "bad SPARQL"},
 		{both + `sh:property [ sh:path [ sh:alternativePath ( :p ) ] ; sh:minCount 1 ; sh:mesage "none" ] .`, `:good :p 1 .`, "bad MinCount"},
 		{both + `sh:property [ sh:or ( [ sh:path :p ; sh:minCount 1 ] [ sh:path :q ; sh:minCount 1 ] ) ] .`, `:good :q 1 .`, "bad Or"},
+		{both + `sh:property [ sh:or ( [ sh:property [ sh:path :p ; sh:minCount 1 ] ] [ sh:class :C ] ) ] .`, `:good :p 1 .`, "bad Or"},
+		{both + `sh:property [ sh:path :p ; sh:minCount 1 ; sh:severity: sh:Warning ] .`, `:good :p 1 .`, "bad MinCount"},
 		{both + `sh:sparql [ sh:select "SELECT $this { FILTER (<http://jena.apache.org/ARQ/function#localname>($this) = 'bad') }" ] .`, ``, "bad SPARQL"},
 	} {
 		got, err := resultsInBrief(t, c.shapes, c.data)

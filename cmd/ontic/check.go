@@ -68,7 +68,11 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	findings.Warnings = append(findings.Warnings, checks.Warnings()...)
+	ofEscalations, err := checks.CheckEscalations(pkg)
+	if err != nil {
+		return err
+	}
+	findings.Warnings = slices.Concat(findings.Warnings, checks.Warnings(), ofEscalations)
 	tests, err := policy.RunTests(cmd.Context(), pkg)
 	if err != nil {
 		return err

@@ -153,7 +153,7 @@ func (f *validateFlags) validate(ctx context.Context, files *documentCache, path
 		return nil, err
 	}
 	options := f.inference.options(&files.prefixes)
-	options.IgnoreUnknownTerms = f.ignoreUnknownTerms
+	options.AsPublished, options.IgnoreUnknownTerms = true, f.ignoreUnknownTerms
 	model, err := shapes.Compile(shapeQuads, options)
 	if err != nil {
 		return nil, err

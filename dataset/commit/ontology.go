@@ -78,6 +78,29 @@ func (e *Evaluation) migrate(o *Ontology) error {
 	return nil
 }
 
+// RecordMigration notes the properties to which a change that installs a version gives values.
+func (e *Evaluation) RecordMigration() error {
+	if e.Schema == e.installed {
+		return nil
+	}
+	properties, err := Compute(e, "migrated", nil, func() (iris []string, _ error) {
+		after, seen := e.Data.Snapshot(), map[graph.ID]bool{}
+		isProtected := protectedIn(after)
+		for _, changes := range e.Changes() {
+			for q := range changes.Added() {
+				if !seen[q.P] && !isProtected(q) {
+					seen[q.P], iris = true, append(iris, after.Term(q.P).Value())
+				}
+			}
+		}
+		return iris, nil
+	})
+	if err != nil || len(properties) == 0 {
+		return err
+	}
+	return schema.RecordMigration(e.Tx, e.Schema.Version.Number, properties)
+}
+
 // judgeOntology replaces the tracked results, and refuses an ontology under which the data has new
 // violations. Those that the ontology has by itself, as Brick does without its imports, are not the
 // data's: they are only tracked and reported.

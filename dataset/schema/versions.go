@@ -22,6 +22,7 @@ const (
 	installedKey   = "ontology"    // a copy of the latest version
 	versionKeys    = "version/"    // by number
 	packageKeys    = "package/"    // by hash, in the package's own encoding
+	migrationKeys  = "migration/"  // by version: the properties that got new values with it
 	retirementsKey = "retirements" // those of the installed version
 )
 

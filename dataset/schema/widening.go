@@ -17,22 +17,46 @@ const maxWidenings, maxNamedReaders = 50, 20
 type namedActor struct {
 	name  string
 	actor *policy.Actor
+	// standsForRole marks one that is made up to try a role.
+	standsForRole bool
 }
 
-// Widenings compares the successor's policy with the installed one, for the holders of some tokens. An identity provider's users are not
-// known beforehand, so it also tries a reader with no role, and one with each role that the Rego names.
+// readers returns the holders of some tokens. An identity provider's users are not known beforehand, so before those
+// come a reader with no role, and one with each role that the Rego names.
+func (next *Successor) readers(ctx context.Context, tokenHolders []*policy.Actor, anonymous bool) []namedActor {
+	earlier, later := next.Previous.Policy, next.compiled.Policy
+	readers := []namedActor{{name: "any token with no role", actor: later.StandIn(ctx)}}
+	roles := slices.Concat(earlier.PossibleRoles(), later.PossibleRoles())
+	slices.Sort(roles)
+	for _, role := range slices.Compact(roles) {
+		readers = append(readers, namedActor{"role " + role, later.StandIn(ctx, role), true})
+	}
+	if anonymous {
+		readers = append(readers, namedActor{name: "anonymous readers", actor: &policy.Actor{}})
+	}
+	for _, actor := range tokenHolders {
+		readers = append(readers, namedActor{name: "actor " + actor.ID, actor: actor})
+	}
+	return readers
+}
+
+// Widenings compares the successor's policy with the installed one, for the holders of some tokens and for each role.
 func (next *Successor) Widenings(ctx context.Context, tokenHolders []*policy.Actor, anonymous bool) ([]wire.Widening, error) {
 	if next.Previous == nil {
 		return nil, nil
 	}
-	earlier, later := next.Previous.Policy, next.compiled.Policy
 	var list []wire.Widening
+	var usual []string // what a reader with no role gains, which is not listed again for each role
 	places := map[string]int{}
-	// add lists a reader's gains, unless they are the usual ones.
-	add := func(reader namedActor, usual []string) ([]string, error) {
-		gains, err := policy.Gains(ctx, earlier, later, reader.actor)
-		if err != nil || len(gains) == 0 || slices.Equal(gains, usual) {
-			return gains, err
+	for i, reader := range next.readers(ctx, tokenHolders, anonymous) {
+		gains, err := policy.Gains(ctx, next.Previous.Policy, next.compiled.Policy, reader.actor)
+		if err != nil {
+			return nil, fault.Interrupted(err)
+		} else if i == 0 {
+			usual = gains
+		}
+		if len(gains) == 0 || reader.standsForRole && slices.Equal(gains, usual) {
+			continue
 		}
 		key := strings.Join(gains, "\n")
 		if _, listed := places[key]; !listed {
@@ -40,30 +64,6 @@ func (next *Successor) Widenings(ctx context.Context, tokenHolders []*policy.Act
 		}
 		w := &list[places[key]]
 		w.Readers = append(w.Readers, reader.name)
-		return gains, nil
-	}
-	usual, err := add(namedActor{"any token with no role", later.StandIn(ctx)}, nil)
-	if err != nil {
-		return nil, fault.Interrupted(err)
-	}
-	var holders []namedActor
-	if anonymous {
-		holders = append(holders, namedActor{"anonymous readers", &policy.Actor{}})
-	}
-	for _, actor := range tokenHolders {
-		holders = append(holders, namedActor{"actor " + actor.ID, actor})
-	}
-	roles := slices.Concat(earlier.PossibleRoles(), later.PossibleRoles())
-	slices.Sort(roles)
-	for _, role := range slices.Compact(roles) {
-		if _, err := add(namedActor{"role " + role, later.StandIn(ctx, role)}, usual); err != nil {
-			return nil, fault.Interrupted(err)
-		}
-	}
-	for _, holder := range holders {
-		if _, err := add(holder, nil); err != nil {
-			return nil, fault.Interrupted(err)
-		}
 	}
 	return abridged(list), nil
 }

@@ -179,9 +179,12 @@ func (c *Checker) satisfies(at *shapeCheck, k *constraint) bool {
 
 // cannotJudge ends the evaluation, since a node has reached a property shape that is not defined.
 func (c *Checker) cannotJudge(at *shapeCheck, k *constraint) bool {
-	c.Eval.fail(fault.New(fault.InvalidArguments, "%s cannot be judged: the value of sh:property in %s, %s, is not defined; "+
-		"add the file that gives its sh:path, which may be the missing import %s",
-		c.Name(c.Eval.Term(at.node)), c.shapeName(at.shape), c.Name(k.Parameter), k.Terms[0]))
+	remedy := "add the file that gives its sh:path"
+	if len(k.Terms) > 0 {
+		remedy += ", which may be the missing import " + k.Terms[0].String()
+	}
+	c.Eval.fail(fault.New(fault.InvalidArguments, "%s cannot be judged: the value of sh:property in %s, %s, is not defined; %s",
+		c.Name(c.Eval.Term(at.node)), c.shapeName(at.shape), c.Name(k.Parameter), remedy))
 	return false
 }
 
