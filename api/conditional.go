@@ -132,3 +132,13 @@ func asPrecondition(err error) error {
 	}
 	return err
 }
+
+// beginWrite returns the caller's writer, and the request's [conditionalWrite].
+func beginWrite(c *call, exists func(*graph.Snapshot) bool) (service.Writer, service.Write, error) {
+	writer, err := c.writer()
+	if err != nil {
+		return writer, service.Write{}, err
+	}
+	write, err := conditionalWrite(c, exists)
+	return writer, write, err
+}

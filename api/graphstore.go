@@ -165,11 +165,7 @@ func deleteData(c *call) error {
 	if t.whole {
 		return fault.New(fault.InvalidArguments, "DELETE removes one graph: name it with ?graph=IRI or ?default")
 	}
-	writer, err := c.writer()
-	if err != nil {
-		return err
-	}
-	write, err := conditionalWrite(c, t.exists)
+	writer, write, err := beginWrite(c, t.exists)
 	if err != nil {
 		return err
 	}

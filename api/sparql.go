@@ -167,11 +167,7 @@ func sparqlUpdate(c *call) error {
 	if err != nil {
 		return err
 	}
-	writer, err := c.writer()
-	if err != nil {
-		return err
-	}
-	write, err := conditionalWrite(c, nil)
+	writer, write, err := beginWrite(c, nil)
 	if err != nil {
 		return err
 	}

@@ -18,11 +18,7 @@ func revertCommit(c *call) error {
 	if c.params.get("commit") == "" {
 		return fault.New(fault.InvalidArguments, "the parameter commit must name the commit to revert")
 	}
-	writer, err := c.writer()
-	if err != nil {
-		return err
-	}
-	write, err := conditionalWrite(c, nil)
+	writer, write, err := beginWrite(c, nil)
 	if err != nil {
 		return err
 	}
@@ -40,11 +36,7 @@ func applyPatch(c *call) error {
 	} else if mediaType != wire.PatchType {
 		return badRequest(http.StatusUnsupportedMediaType, "the Content-Type must be %s", wire.PatchType)
 	}
-	writer, err := c.writer()
-	if err != nil {
-		return err
-	}
-	write, err := conditionalWrite(c, nil)
+	writer, write, err := beginWrite(c, nil)
 	if err != nil {
 		return err
 	}

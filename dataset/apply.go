@@ -39,6 +39,9 @@ type Apply struct {
 	ForgetHistory bool
 	// Preview, if set, is run by a dry run on the state that a new version would leave.
 	Preview func(*Tx) error
+
+	// unrestored has the properties, by IRI, in which a revert leaves some values of the migration that it undoes.
+	unrestored map[string]bool
 }
 
 // Apply installs an ontology in a dataset, which it creates if needed.
@@ -101,10 +104,9 @@ func (d *Dataset) tryApply(ctx context.Context, a Apply) (applied Applied, err e
 		return Applied{}, err
 	}
 	changesData := a.Migration != "" || a.Rewrite != nil
-	if !changesData {
-		if err := next.CheckRollback(ctx, view.Records, d.tokenHolders(), d.Options().AnonymousRead); err != nil {
-			return Applied{}, err
-		}
+	restored := func(property string) bool { return changesData && !a.unrestored[property] }
+	if err := next.CheckRollback(ctx, view.Records, restored, d.tokenHolders(), d.Options().AnonymousRead); err != nil {
+		return Applied{}, err
 	}
 	if a.DryRun {
 		return d.previewApply(writer.Begin(ctx, view, a.Actor), change, applied, a.Preview)

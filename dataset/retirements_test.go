@@ -98,4 +98,16 @@ func TestARollbackDoesNotPutAnOldFilterOverMigratedValues(t *testing.T) {
 	require.ErrorContains(t, err, `the migration to version 2 wrote: any token with no role would read Case where {"not":{"status":"secret"}}`)
 	require.NoError(t, rollBack(1, rename("status", "sealed", "secret")))
 	require.ErrorContains(t, rollBack(2, ""), "the migration to version 5 wrote", "a rollback's migration counts too")
+
+	apply("sealed", rename("status", "secret", "sealed"))
+	_, version, err := get(t, c).Ontology(t.Context(), 0)
+	require.NoError(t, err)
+	revert := Revert{Write: tester, Commit: version.Commit}
+	update(t, get(t, c), `INSERT DATA { :b a :Case ; :status "sealed" . :c a :Case ; :status "open" }`)
+	_, err = get(t, c).Revert(t.Context(), revert)
+	require.ErrorContains(t, err, "the migration to version 6 wrote", "a revert would leave the later case sealed")
+	update(t, get(t, c), `DELETE WHERE { :b ?p ?o }`)
+	reverted, err := get(t, c).Revert(t.Context(), revert)
+	require.NoError(t, err)
+	require.Len(t, reverted.Widens, 1)
 }

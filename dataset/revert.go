@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
+	"strings"
 
 	"github.com/onticdb/ontic/dataset/commit"
 	"github.com/onticdb/ontic/dataset/history"
@@ -75,7 +76,7 @@ func (r *reversal) run(ctx context.Context) (reverted Reverted, err error) {
 	}
 	if i := slices.IndexFunc(versions, func(v OntologyVersion) bool { return v.Commit == r.undone.ID }); i >= 0 {
 		applied, err := r.revertOntology(ctx, versions, i)
-		reverted.Result, reverted.Ontology = applied.Result, &applied.Version
+		reverted.Result, reverted.Ontology, reverted.Widens = applied.Result, &applied.Version, applied.Widens
 		return reverted, err
 	}
 	reverted.Result, err = r.dataset.Patch(ctx, Patch{
@@ -237,11 +238,22 @@ func (r *reversal) revertOntology(ctx context.Context, versions []OntologyVersio
 	if err != nil {
 		return Applied{}, err
 	}
+	installed, err := schema.Package(r.reader.view.Records, versions[place])
+	if err != nil {
+		return Applied{}, err
+	} else if installed.HasPolicy() && !earlier.HasPolicy() {
+		return Applied{}, fault.New(fault.Precondition("policy"), "commit %d was not reverted, as the version before it has no policy: every token in scope "+
+			"would read all the data; 'ontic ontology rollback %d --remove-policy' does that", r.undone.Number, versions[place-1].Number)
+	}
+	unrestored, err := r.propertiesWrittenAlike(ctx)
+	if err != nil {
+		return Applied{}, err
+	}
 	install := r.Install
 	if install == nil {
 		install = r.dataset.Apply
 	}
-	applied, err := install(ctx, Apply{Write: r.Write, Package: earlier.Whole(), Rewrite: func(tx *Tx, txn *graph.Txn) error {
+	applied, err := install(ctx, Apply{Write: r.Write, Package: earlier.Whole(), unrestored: unrestored, Rewrite: func(tx *Tx, txn *graph.Txn) error {
 		if tx.e.Schema.Version.Number > versions[place].Number+1 {
 			return errRevertOvertaken
 		}
@@ -257,4 +269,33 @@ func (r *reversal) revertOntology(ctx context.Context, versions []OntologyVersio
 		}
 	}
 	return applied, err
+}
+
+// propertiesWrittenAlike returns the properties in which a value that the commit wrote would outlast the revert: a conflict
+// keeps it, or a later commit has given it to another node.
+func (r *reversal) propertiesWrittenAlike(ctx context.Context) (map[string]bool, error) {
+	seed, written, properties := maphash.MakeSeed(), map[uint64]bool{}, map[string]bool{}
+	hash := func(q rdf.Quad) uint64 { return maphash.Comparable(seed, rdf.Quad{P: q.P, O: q.O}) }
+	noteIfPresent := func(q rdf.Quad) {
+		if !properties[q.P.Value()] && slices.Contains(valuesOf(r.reader.snapshot, q), q.O.Key()) {
+			properties[strings.Clone(q.P.Value())] = true
+		}
+	}
+	if err := r.eachChange(ctx, func(added bool, q rdf.Quad) error {
+		if added && r.conflicts.With(q) != 0 {
+			noteIfPresent(q)
+		}
+		written[hash(q)] = written[hash(q)] || added
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	return properties, r.reader.history().Visit(ctx, r.undone.Number+1, 0, func(_ Commit, changes Changes) error {
+		return changes(func(added bool, q rdf.Quad) error {
+			if added && !Protected(q.G) && written[hash(q)] {
+				noteIfPresent(q)
+			}
+			return nil
+		})
+	})
 }

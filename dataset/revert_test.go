@@ -137,6 +137,11 @@ func TestAPatchIsAppliedInOrder(t *testing.T) {
 		require.ErrorContains(t, apply(text), message, text)
 	}
 	require.True(t, maps.Equal(contentAt(t, d, At{}), want))
+
+	// Jena writes blank nodes, numbers and booleans in other ways.
+	require.NoError(t, apply("D <_:b> <urn:x:p> \""+long+"\" <urn:x:g> .\nA <urn:x:a> <urn:x:p> 1.50 <urn:x:g> .\nA <urn:x:a> <urn:x:p> true .\nA <urn:x:a> <urn:x:p> -1 ."))
+	wantData(t, d, `:a :p true, -1 . :g { :a :p 1.50 }`)
+	require.ErrorContains(t, apply("A <_:b/c> <urn:x:p> 1 ."), "only absolute IRIs")
 }
 
 func TestACreatedGraphIsAnEmptySource(t *testing.T) {

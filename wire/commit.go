@@ -64,6 +64,8 @@ type Reverted struct {
 	RevertConflicts
 	// Ontology is the new version, if the commit had installed one.
 	Ontology *OntologyVersion `json:"ontology,omitempty"`
+	// Widens lists who may read more under that version than under the last.
+	Widens []Widening `json:"widens,omitempty"`
 }
 
 // RevertConflicts are the parts of a commit that cannot be undone without undoing later work. A revert that they refuse has

@@ -109,10 +109,7 @@ func printApplied(cmd *cobra.Command, applied dataset.Applied) error {
 		fmt.Fprintf(stdout, "Migration: %d would be added, %d removed\n", m.Added, m.Removed)
 		printSample(stdout, *m)
 	}
-	for _, w := range applied.Widens {
-		fmt.Fprintln(reportTo, printable("Widens access for "+strings.Join(w.Readers, ", ")+":"))
-		writeSome(reportTo, "  + ", w.Gains)
-	}
+	printWidenings(reportTo, applied.Widens)
 	printAffected(reportTo, "Waits for these requests under way:", applied.WaitsFor)
 	printAffected(reportTo, "Ends these requests that wait for approval:", applied.Ends)
 	if applied.Report != nil {
@@ -121,6 +118,13 @@ func printApplied(cmd *cobra.Command, applied dataset.Applied) error {
 		}
 	}
 	return printf(cmd, "%s\n", describeApplied(applied))
+}
+
+func printWidenings(w io.Writer, widenings []wire.Widening) {
+	for _, widening := range widenings {
+		fmt.Fprintln(w, printable("Widens access for "+strings.Join(widening.Readers, ", ")+":"))
+		writeSome(w, "  + ", widening.Gains)
+	}
 }
 
 func printAffected(w io.Writer, heading string, requests []wire.AffectedRequest) {

@@ -40,6 +40,7 @@ func newHistoryRevertCommand() *cobra.Command {
 		printConflicts(cmd.ErrOrStderr(), "Kept", reverted.RevertConflicts)
 		if reverted.Ontology != nil {
 			printNotes(cmd.ErrOrStderr(), fmt.Sprintf("the ontology before that commit becomes version %d", reverted.Ontology.Number))
+			printWidenings(cmd.ErrOrStderr(), reverted.Widens)
 		}
 		return out.printResult(cmd, reverted.Result)
 	})

@@ -22,7 +22,8 @@ func RecordMigration(tx *writer.Tx, version int, properties []string) error {
 
 // CheckRollback refuses a successor that is an earlier version again, if its row filters would judge values that a
 // migration has written since. A filter such as "status is not secret" shows every row whose status has been renamed.
-func (next *Successor) CheckRollback(ctx context.Context, stored raftstore.Records, tokenHolders []*policy.Actor, anonymous bool) error {
+// restored tells the properties, by IRI, whose values come back with the successor.
+func (next *Successor) CheckRollback(ctx context.Context, stored raftstore.Records, restored func(property string) bool, tokenHolders []*policy.Actor, anonymous bool) error {
 	if next.Previous == nil || next.Previous.Policy == nil || next.compiled.Policy == nil {
 		return nil
 	}
@@ -35,15 +36,16 @@ func (next *Successor) CheckRollback(ctx context.Context, stored raftstore.Recor
 	passed := slices.IndexFunc(versions, func(v wire.OntologyVersion) bool { return v.Hash == hash })
 	for _, version := range versions[:max(passed, 0)] {
 		var migrated []string
-		if found, err := records.Get(stored, migrationKey(version.Number), &migrated); err != nil {
+		if _, err := records.Get(stored, migrationKey(version.Number), &migrated); err != nil {
 			return err
-		} else if !found {
+		}
+		if migrated = slices.DeleteFunc(migrated, restored); len(migrated) == 0 {
 			continue
 		}
 		for _, reader := range next.readers(ctx, tokenHolders, anonymous) {
 			if rows := policy.RowsGainedBy(ctx, next.Previous.Policy, next.compiled.Policy, reader.actor, migrated); rows != "" {
 				return fault.New(fault.Precondition("migration"), "version %d was not installed again, as its row filters predate the values that "+
-					"the migration to version %d wrote: %s would read %s; give a --migration that restores the old values",
+					"the migration to version %d wrote: %s would read %s; roll back with a --migration that restores the old values",
 					versions[passed].Number, version.Number, reader.name, rows)
 			}
 		}

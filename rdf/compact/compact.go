@@ -26,13 +26,14 @@ type Context struct {
 }
 
 // Write writes quads as one JSON-LD document, which it holds in memory. It writes nothing unless that
-// document reads back as exactly those quads.
+// document reads back as exactly those quads, but for the labels of the cells of lists.
 func Write(w io.Writer, quads []rdf.Quad, context Context) error {
 	var text bytes.Buffer
 	if err := rdfio.WriteAll(&text, rdfio.JSONLD, quads, nil); err != nil {
 		return err
 	}
-	document, err := context.compact(&text)
+	given := setOf(quads)
+	document, err := context.compact(&text, findLists(given))
 	if err != nil {
 		return fault.New(fault.InvalidArguments, "the data cannot be compacted with this context: %w", err)
 	}
@@ -47,14 +48,14 @@ func Write(w io.Writer, quads []rdf.Quad, context Context) error {
 	if err != nil {
 		return err
 	}
-	if !maps.Equal(setOf(read), setOf(quads)) {
+	if got := setOf(read); len(got) != len(given) || !maps.Equal(withListsNamedByContent(got), withListsNamedByContent(given)) {
 		return fault.New(fault.InvalidArguments, "compacting with this context would change the data; write JSON-LD without it")
 	}
 	_, err = text.WriteTo(w)
 	return err
 }
 
-func (c Context) compact(expandedText io.Reader) (map[string]any, error) {
+func (c Context) compact(expandedText io.Reader, lists []list) (map[string]any, error) {
 	expanded, err := ld.DocumentFromReader(expandedText)
 	if err != nil {
 		return nil, err
@@ -76,7 +77,7 @@ func (c Context) compact(expandedText io.Reader) (map[string]any, error) {
 		return nil, err
 	}
 	typeStrings(expanded, active)
-	document, err := ld.NewJsonLdProcessor().Compact(expanded, map[string]any{"@context": local}, options)
+	document, err := ld.NewJsonLdProcessor().Compact(foldLists(expanded, lists), map[string]any{"@context": local}, options)
 	if err == nil {
 		document["@context"] = local
 	}
@@ -86,18 +87,27 @@ func (c Context) compact(expandedText io.Reader) (map[string]any, error) {
 // typeStrings spells out the datatype of a plain string wherever the context has a term for just that, as SPDX's does.
 // To RDF the two are the same, but compaction would not choose the term.
 func typeStrings(expanded any, active *ld.Context) {
+	eachValue(expanded, func(property string, value map[string]any) {
+		if len(value) == 1 && value["@value"] != nil && hasStringTerm(active, property) {
+			value["@type"] = ld.XSDString
+		}
+	})
+}
+
+// eachValue visits the values of every property in an expanded document whose nodes are not nested.
+func eachValue(expanded any, visit func(property string, value map[string]any)) {
 	nodes, _ := expanded.([]any)
 	for _, item := range nodes {
 		node, _ := item.(map[string]any)
-		for key, values := range node {
+		for key, items := range node {
 			if key == "@graph" {
-				typeStrings(values, active)
-			} else if hasStringTerm(active, key) {
-				list, _ := values.([]any)
-				for _, value := range list {
-					if object, _ := value.(map[string]any); len(object) == 1 && object["@value"] != nil {
-						object["@type"] = ld.XSDString
-					}
+				eachValue(items, visit)
+				continue
+			}
+			values, _ := items.([]any)
+			for _, value := range values {
+				if object, ok := value.(map[string]any); ok {
+					visit(key, object)
 				}
 			}
 		}

@@ -1,6 +1,8 @@
 package rdfio
 
 import (
+	"slices"
+
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/lex"
 )
@@ -35,7 +37,8 @@ func (p *turtleParser) checkLineToken() {
 		return
 	case lex.IRI, lex.Blank, lex.Dot, lex.DoubleCaret, lex.LangTag, lex.OpenTriple, lex.CloseTriple:
 	default:
-		if p.token.Kind != lex.String || p.token.Long || p.token.Quote != '"' {
+		isBare := slices.Contains([]lex.Kind{lex.Integer, lex.Decimal, lex.Double, lex.Word}, p.token.Kind)
+		if isQuoted := p.token.Kind == lex.String && !p.token.Long && p.token.Quote == '"'; !isQuoted && (!isBare || !p.inPatch) {
 			p.fail(p.lexer.Errorf(*p.token, "not allowed in N-Triples or N-Quads"))
 		}
 	}

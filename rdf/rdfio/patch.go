@@ -9,13 +9,14 @@ import (
 	"github.com/onticdb/ontic/rdf"
 )
 
-// ReadPatch reads an RDF Patch whose terms are written as in N-Quads, and visits its additions and removals in order. The quads
+// ReadPatch reads an RDF Patch whose IRIs are written in full, and visits its additions and removals in order. The quads
 // are borrowed, and blank nodes keep their labels. Headers and prefix rows are passed over. It is an error if the
 // patch ends inside a transaction, or aborts one: by then its rows have been visited, so the caller must drop them all.
 func ReadPatch(source io.Reader, options Options, visit func(added bool, q rdf.Quad) error) error {
 	rows := &patchRows{source: bufio.NewReader(source), name: options.Name, operations: map[int]bool{}, atStart: true}
 	options.Reuse, options.BlankScope, options.Errors = true, "", nil
 	reader := NewReader(rows, NQuads, options)
+	reader.inPatch = true
 	err := reader.Each(func(q rdf.Quad) error {
 		added := rows.operations[reader.Line()]
 		delete(rows.operations, reader.Line())

@@ -51,6 +51,8 @@ type Reader struct {
 	format  Format
 	options Options
 	closers []io.Closer
+	// inPatch lets N-Quads have RDF Patch's other spellings: bare numbers and booleans, and <_:label>.
+	inPatch bool
 
 	counted   *countedSource
 	termBytes int64

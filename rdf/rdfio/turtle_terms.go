@@ -83,6 +83,12 @@ func (p *turtleParser) resource(expected string) rdf.Term {
 		p.expect(lex.CloseBracket)
 		return p.freshBlank()
 	default:
+		if p.inPatch && p.token.Kind == lex.IRI && strings.HasPrefix(p.token.Text, "_:") {
+			if node, err := ParseTerm(p.token.Text); err == nil {
+				p.token.Kind, p.token.Text = lex.Blank, node.Value()
+				return p.resource(expected)
+			}
+		}
 		return p.iri(expected)
 	}
 }
