@@ -434,6 +434,31 @@ func TestWhatAReplacedVersionHidStaysHiddenWhateverElseHasItsNames(t *testing.T)
 	}
 }
 
+func TestARollbackIsRefusedWhenAFlagHasMovedToAFieldThatBothVersionsHave(t *testing.T) {
+	unless := func(field string) *ontology.Package {
+		return packageOf(t, "", `:Shape sh:targetClass :Patient ; sh:property [ sh:path :vip ], [ sh:path :locked ] .`,
+			`allow contains {"type": "Patient", "filter": {"not": {"`+field+`": true}}}`)
+	}
+	s := start(t, service.Config{})
+	s.install(unless("vip"), "")
+	s.commit(clinicPrefixes + `INSERT DATA { :x a :Patient ; :vip true }`)
+	s.install(unless("locked"), "DELETE { ?s :vip ?o } INSERT { ?s :locked ?o } WHERE { ?s :vip ?o }")
+	s.fails(http.StatusUnprocessableEntity, fault.Precondition("migration"), request{method: "POST", path: d + "/ontology/rollback?version=1"})
+}
+
+func TestARollbackIsRefusedWhenAValueChangedWhileItsFieldHadAnotherName(t *testing.T) {
+	unless := func(field, value string) *ontology.Package {
+		return packageOf(t, "", `:Shape sh:targetClass :Patient ; sh:property [ sh:path :`+field+` ] .`,
+			fmt.Sprintf(`allow contains {"type": "Patient", "filter": {%q: {"ne": %q}}}`, field, value))
+	}
+	s := start(t, service.Config{})
+	s.install(unless("ward", "closed"), "")
+	s.commit(clinicPrefixes + `INSERT DATA { :x a :Patient ; :ward "closed" }`)
+	s.install(unless("unit", "shut"), `DELETE { ?s :ward ?o } INSERT { ?s :unit "shut" } WHERE { ?s :ward ?o }`)
+	s.install(unless("ward", "shut"), "DELETE { ?s :unit ?o } INSERT { ?s :ward ?o } WHERE { ?s :unit ?o }")
+	s.fails(http.StatusUnprocessableEntity, fault.Precondition("migration"), request{method: "POST", path: d + "/ontology/rollback?version=1"})
+}
+
 func TestApplyNamesEveryKindOfWidening(t *testing.T) {
 	const shapes = wardShapes + ":S sh:targetClass :Case ; sh:property [ sh:path :of ; sh:class :Patient ] ."
 	const grants = `allow contains {"type": "Case"}` + "\n" + `allow contains {"type": "Patient", "filter": {"name": input.actor.attributes.charge}} if "nurse" in input.actor.roles` + "\n"

@@ -19,13 +19,13 @@ import (
 const (
 	// attributeBuiltin takes the list of an attribute's values, its name, and whether it is required. It gives null for none.
 	attributeBuiltin = "internal.attribute"
-	// orderBuiltin takes the name of an ordering, its operands, and the answer for when one of them is null.
-	orderBuiltin = "internal.order_attribute"
+	// compareBuiltin takes the name of a comparison, its operands, and the answer for when one of them is null.
+	compareBuiltin = "internal.compare_attribute"
 )
 
 func attributeBuiltins() []*tester.Builtin {
 	value := &rego.Function{Name: attributeBuiltin, Decl: types.NewFunction(types.Args(types.A, types.S, types.B), types.A)}
-	order := &rego.Function{Name: orderBuiltin, Decl: types.NewFunction(types.Args(types.S, types.A, types.A, types.B), types.B)}
+	compare := &rego.Function{Name: compareBuiltin, Decl: types.NewFunction(types.Args(types.S, types.A, types.A, types.B), types.B)}
 	byName := orderings()
 	return []*tester.Builtin{{
 		Decl: &ast.Builtin{Name: value.Name, Decl: value.Decl},
@@ -38,13 +38,15 @@ func attributeBuiltins() []*tester.Builtin {
 			return ast.NullTerm(), nil
 		}),
 	}, {
-		Decl: &ast.Builtin{Name: order.Name, Decl: order.Decl},
-		Func: rego.Function4(order, func(_ rego.BuiltinContext, name, a, b, otherwise *ast.Term) (*ast.Term, error) {
+		Decl: &ast.Builtin{Name: compare.Name, Decl: compare.Decl},
+		Func: rego.Function4(compare, func(_ rego.BuiltinContext, name, a, b, otherwise *ast.Term) (*ast.Term, error) {
 			operator, _ := name.Value.(ast.String)
-			if byName[string(operator)] == nil || a.Equal(ast.NullTerm()) || b.Equal(ast.NullTerm()) {
+			if a.Equal(ast.NullTerm()) || b.Equal(ast.NullTerm()) {
 				return otherwise, nil
+			} else if holds := byName[strings.TrimPrefix(string(operator), checkedPrefix)]; holds != nil {
+				return checkedOrder(a, b, holds)
 			}
-			return checkedOrder(a, b, byName[string(operator)])
+			return ast.InternedTerm(a.Equal(b) != (string(operator) == ast.NotEqual.Name)), nil
 		}),
 	}}
 }
@@ -173,8 +175,10 @@ func (g *attributeGuard) rewrite(rule *ast.Rule) {
 		use.Value = values[i]
 	}
 	for _, expr := range g.comparisons {
-		if name, orders := strings.CutPrefix(expr.Operator().String(), checkedPrefix); orders && !g.required {
-			expr.Terms = []*ast.Term{operator(orderBuiltin), ast.StringTerm(name), expr.Operand(0), expr.Operand(1), ast.BooleanTerm(!expr.Negated)}
+		name := expr.Operator().String()
+		isComparison := strings.HasPrefix(name, checkedPrefix) || name == ast.NotEqual.Name || name == ast.Equal.Name
+		if isComparison && !g.required && len(expr.Operands()) == 2 && !slices.ContainsFunc(expr.Operands(), ast.NullTerm().Equal) {
+			expr.Terms = []*ast.Term{operator(compareBuiltin), ast.StringTerm(name), expr.Operand(0), expr.Operand(1), ast.BooleanTerm(!expr.Negated)}
 		}
 	}
 }

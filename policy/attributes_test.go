@@ -18,6 +18,9 @@ func TestAMissingAttributeIsNoPermission(t *testing.T) {
 		{`deny contains "X" if input.cost > LIMIT`, denied, denied, allowed},
 		{`deny contains "X" if not input.cost <= LIMIT`, denied, denied, allowed},
 		{`deny contains "X" if LIMIT != 100`, denied, denied, allowed},
+		{`deny contains "X" if not LIMIT == 100`, denied, denied, allowed},
+		{`deny contains "X" if not LIMIT != 1`, denied, denied, allowed},
+		{`deny contains "X" if not LIMIT == input.actor.attributes.other`, denied, denied, denied},
 		{`deny contains "X" if not LIMIT in {100}`, denied, denied, allowed},
 		{`deny contains "X" if not is_number(LIMIT)`, denied, allowed, allowed},
 		{`needs_approval contains "X" if input.cost > LIMIT`, "needs_approval [X]", "needs_approval [X]", allowed},
@@ -40,6 +43,7 @@ func TestAMissingAttributeIsNoPermission(t *testing.T) {
 		{`deny contains "X" if LIMIT == 1`, allowed, denied, allowed},
 		{`deny contains "X" if { LIMIT; input.cost > LIMIT }`, allowed, denied, allowed},
 		{`deny contains "X" if { is_number(LIMIT); input.cost > LIMIT }`, allowed, denied, allowed},
+		{`deny contains "X" if LIMIT != null`, allowed, denied, denied},
 		{`allow if input.cost < LIMIT`, unallowed, unallowed, allowed},
 		{`within if input.cost < LIMIT | deny contains "X" if not within`, denied, denied, allowed},
 		{`rights contains 1 if input.cost < LIMIT | deny contains "X" if count(rights) == 0`, denied, denied, allowed},
@@ -59,4 +63,16 @@ func TestAMissingAttributeIsNoPermission(t *testing.T) {
 			require.Equal(t, want, fmt.Sprint(d.Outcome, " ", d.Reasons), "%s with the limit %q: %v", c.rules, limit, d.Cause)
 		}
 	}
+}
+
+func TestAHideRuleHoldsForAnActorWithoutTheAttribute(t *testing.T) {
+	const all = "package ontic.read\n" + `allow contains {"type": "*"}` + "\n"
+	open, bundle := mustCompile(t, all), mustCompile(t, all+`hide contains {"type": "Order"} if input.actor.attributes.clearance < 3`)
+	hidden := func(attributes map[string]json.RawMessage) bool {
+		gains, err := policy.Gains(t.Context(), bundle, open, &policy.Actor{ID: "ann", Attributes: attributes})
+		require.NoError(t, err)
+		return len(gains) > 0
+	}
+	require.True(t, hidden(nil))
+	require.False(t, hidden(map[string]json.RawMessage{"clearance": []byte("3")}))
 }

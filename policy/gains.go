@@ -61,20 +61,31 @@ func GainsBetween(ctx context.Context, earlier *Bundle, before *Actor, later *Bu
 	return gains, nil
 }
 
-// RowsGainedBy describes the objects that an actor could gain because the filters of two policies differ on some
-// properties, given by IRI, or returns "". A property that the later ontology lacks is left to its [Retirement].
-func RowsGainedBy(ctx context.Context, earlier, later *Bundle, actor *Actor, properties []string) string {
+// Migrated has, by IRI, the properties that a migration wrote. One is false if it only took over the values of another.
+type Migrated map[string]bool
+
+// RowsGainedBy describes the objects that an actor could gain because a later policy's filters predate a migration, or
+// returns "". Either they judge changed values, or they pass over a field by which the earlier policy filters. If the later
+// ontology lacks that field, its [Retirement] keeps the filter.
+func RowsGainedBy(ctx context.Context, earlier, later *Bundle, actor *Actor, migrated Migrated) string {
 	was, wasErr := earlier.ruleSetOf(ctx, actor)
 	is, err := later.ruleSetOf(ctx, actor)
 	if wasErr != nil || err != nil || actor.HasRole(RoleAdmin) {
 		return ""
 	}
-	chosen := func(_, predicate rdf.Term) bool {
-		return slices.Contains(properties, predicate.Value()) && len(later.types.declarers[predicate]) > 0
-	}
 	for _, t := range is.types.Types() {
 		filters := is.filtersOn(t.Class)
-		if is.showsInstances(t) && len(filters) > 0 && !implies(filters, was.filtersOn(t.Class)) && (is.filtersBy(t.Class, chosen) || was.filtersBy(t.Class, chosen)) {
+		if !is.showsInstances(t) || len(filters) == 0 || implies(filters, was.filtersOn(t.Class)) {
+			continue
+		}
+		isChanged := func(_, predicate rdf.Term) bool { return migrated[predicate.Value()] }
+		isPassedOver := func(class, predicate rdf.Term) bool {
+			_, written := migrated[predicate.Value()]
+			owner := is.types.TypeOfClass(class)
+			return written && owner != nil && owner.Declares(predicate, false) &&
+				!is.filtersBy(t.Class, func(_, other rdf.Term) bool { return other == predicate })
+		}
+		if is.filtersBy(t.Class, isChanged) || was.filtersBy(t.Class, isPassedOver) {
 			return describeObjects(t, filters)
 		}
 	}

@@ -72,7 +72,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	findings.Warnings = slices.Concat(findings.Warnings, checks.Warnings(), ofEscalations)
+	findings.Warnings = append(findings.Warnings, slices.Concat(checks.Warnings(), ofEscalations)...)
 	tests, err := policy.RunTests(cmd.Context(), pkg)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"github.com/onticdb/ontic/dataset/reservation"
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/validation/report"
 )
@@ -82,22 +83,36 @@ func (e *Evaluation) RecordMigration() error {
 	if e.Schema == e.installed {
 		return nil
 	}
-	properties, err := Compute(e, "migrated", nil, func() (iris []string, _ error) {
-		after, seen := e.Data.Snapshot(), map[graph.ID]bool{}
-		isProtected := protectedIn(after)
-		for _, changes := range e.Changes() {
-			for q := range changes.Added() {
-				if !seen[q.P] && !isProtected(q) {
-					seen[q.P], iris = true, append(iris, after.Term(q.P).Value())
-				}
-			}
-		}
-		return iris, nil
-	})
-	if err != nil || len(properties) == 0 {
+	migrated, err := Compute(e, "migrated", nil, func() (policy.Migrated, error) { return e.findMigrated(), nil })
+	if err != nil || len(migrated) == 0 {
 		return err
 	}
-	return schema.RecordMigration(e.Tx, e.Schema.Version.Number, properties)
+	return schema.RecordMigration(e.Tx, e.Schema.Version.Number, migrated)
+}
+
+func (e *Evaluation) findMigrated() policy.Migrated {
+	after, changed := e.Data.Snapshot(), map[graph.ID]bool{}
+	isProtected := protectedIn(after)
+	hasMoved := func(q graph.Quad) bool {
+		for earlier := range e.Before.Match(graph.Quad{S: q.S, O: q.O, G: graph.UnionGraph}) {
+			if !after.Has(graph.Quad{S: q.S, P: earlier.P, O: q.O, G: graph.UnionGraph}) {
+				return true
+			}
+		}
+		return false
+	}
+	for _, changes := range e.Changes() {
+		for q := range changes.Added() {
+			if !changed[q.P] && !isProtected(q) {
+				changed[q.P] = !hasMoved(q)
+			}
+		}
+	}
+	migrated := policy.Migrated{}
+	for predicate, isChanged := range changed {
+		migrated[after.Term(predicate).Value()] = isChanged
+	}
+	return migrated
 }
 
 // judgeOntology replaces the tracked results, and refuses an ontology under which the data has new

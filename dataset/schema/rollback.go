@@ -3,6 +3,7 @@ package schema
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/onticdb/ontic/internal/fault"
@@ -15,9 +16,9 @@ import (
 
 func migrationKey(version int) string { return fmt.Sprintf("%s%010d", migrationKeys, version) }
 
-// RecordMigration notes the properties, by IRI, that got new values in the commit which installs a version.
-func RecordMigration(tx *writer.Tx, version int, properties []string) error {
-	return tx.PutJSON(migrationKey(version), properties)
+// RecordMigration notes what the commit that installs a version wrote.
+func RecordMigration(tx *writer.Tx, version int, migrated policy.Migrated) error {
+	return tx.PutJSON(migrationKey(version), migrated)
 }
 
 // CheckRollback refuses a successor that is an earlier version again, if its row filters would judge values that a
@@ -34,12 +35,18 @@ func (next *Successor) CheckRollback(ctx context.Context, stored raftstore.Recor
 	slices.Reverse(versions)
 	hash := next.Package.Hash()
 	passed := slices.IndexFunc(versions, func(v wire.OntologyVersion) bool { return v.Hash == hash })
-	for _, version := range versions[:max(passed, 0)] {
-		var migrated []string
+	anyChanged := false
+	for _, version := range slices.Backward(versions[:max(passed, 0)]) {
+		var migrated policy.Migrated
 		if _, err := records.Get(stored, migrationKey(version.Number), &migrated); err != nil {
 			return err
 		}
-		if migrated = slices.DeleteFunc(migrated, restored); len(migrated) == 0 {
+		for property := range migrated { // What a migration only moves may be what an earlier one changed.
+			migrated[property] = migrated[property] || anyChanged
+		}
+		anyChanged = anyChanged || slices.Contains(slices.Collect(maps.Values(migrated)), true)
+		maps.DeleteFunc(migrated, func(property string, _ bool) bool { return restored(property) })
+		if len(migrated) == 0 {
 			continue
 		}
 		for _, reader := range next.readers(ctx, tokenHolders, anonymous) {
