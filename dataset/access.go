@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/onticdb/ontic/dataset/commit"
@@ -14,6 +15,7 @@ import (
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
 )
 
@@ -96,19 +98,22 @@ func (a Access) Describe(ctx context.Context) (Info, error) {
 }
 
 // Violations returns what a full validation against the installed ontology would, warnings included,
-// from the results that each commit has kept up to date. Under a restricted view it takes a validation.
+// from the results that each commit has kept up to date. Under a restricted view it takes a validation,
+// as it does if they are too many for the memory.
 func (a Access) Violations(ctx context.Context) (*report.Report, error) {
 	return withLatest(ctx, a, func(r *Reader) (*report.Report, error) {
 		s, err := r.schema()
 		if err != nil {
 			return nil, err
 		}
-		results, err := commit.Tracked(r.view.Records)
-		if err != nil {
-			return nil, err
-		}
 		if r.visible != nil {
-			return r.redacted(ctx, s, results)
+			return r.Validate(ctx, nil)
+		}
+		results, err := commit.Tracked(r.view.Records, s.Validator.MostListed())
+		if errors.Is(err, validation.ErrTooMany) {
+			return r.Validate(ctx, nil)
+		} else if err != nil {
+			return nil, err
 		}
 		focusNodes, err := s.Validator.CountFocusNodes(ctx, r.snapshot)
 		if err != nil {

@@ -222,27 +222,16 @@ func (r *Reader) Validate(ctx context.Context, model *shapes.Model) (*report.Rep
 	if err != nil {
 		return nil, err
 	}
-	if r.visible == nil {
-		result, err := s.Validator.ValidateBounded(ctx, r.snapshot.Unfiltered())
-		if err != nil {
-			return nil, fault.Interrupted(err)
-		}
-		return s.Explained(ctx, r.snapshot, result)
+	validate, data := s.Validator.ValidateBounded, r.snapshot.Unfiltered()
+	if r.visible != nil {
+		validate, data = s.Validator.ValidateView, r.snapshot
 	}
-	result, err := s.Validator.Validate(ctx, r.snapshot.Unfiltered())
+	result, err := validate(ctx, data)
 	if err != nil {
 		return nil, fault.Interrupted(err)
 	}
-	return r.redacted(ctx, s, result.Results)
-}
-
-// redacted returns the report on the reader's view, given the results for all the data.
-func (r *Reader) redacted(ctx context.Context, s *schema.Schema, actual []report.Result) (*report.Report, error) {
-	seen, err := s.Validator.Validate(ctx, r.snapshot)
-	if err != nil {
-		return nil, fault.Interrupted(err)
+	if r.visible != nil {
+		result.Notes = append(result.Notes, "this report covers only what the read policy lets you see")
 	}
-	redacted := s.Validator.FullReport(schema.Confirmed(seen.Results, actual), seen.FocusNodes)
-	redacted.Notes = append(redacted.Notes, "this report covers only what the read policy lets you see")
-	return s.Explained(ctx, r.snapshot, redacted)
+	return s.Explained(ctx, r.snapshot, result)
 }

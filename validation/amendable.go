@@ -99,17 +99,24 @@ func (a *Amendable) IsEmpty() bool { return a.Len()+len(a.amended) == 0 }
 
 // Lookup reports whether the delta has a key. The result is nil unless it stands after the change.
 func (a *Amendable) Lookup(key report.Key) (stands *report.Result, found bool) {
-	e, amended := a.amended[key]
-	if !amended {
-		e = a.first.byKey[key]
-	}
+	e := a.entryOf(key)
 	if e.removed {
 		return nil, true
 	}
 	return e.result, e.result != nil
 }
 
-// Omitted is that of the delta as first found. A delta that has any is never amended, as its change is refused.
+func (a *Amendable) entryOf(key report.Key) entry {
+	if e, amended := a.amended[key]; amended {
+		return e
+	}
+	return a.first.byKey[key]
+}
+
+// IsPartial is [Delta.Partial].
+func (a *Amendable) IsPartial() bool { return a.first.Partial }
+
+// Omitted is that of the delta as first found. So it may count a result that an amendment has since listed or withdrawn.
 func (a *Amendable) Omitted() []report.Omission { return a.first.Omitted }
 
 // Adds reports whether the change adds a result.
@@ -152,7 +159,7 @@ func (a *Amendable) Delta() *Delta {
 	if len(a.amended) == 0 && a.FocusNodes == a.first.FocusNodes {
 		return a.first.Delta
 	}
-	d := &Delta{FocusNodes: a.FocusNodes}
+	d := &Delta{FocusNodes: a.FocusNodes, Omitted: a.first.Omitted, Partial: a.first.Partial}
 	add := func(e entry) {
 		switch {
 		case e.added:
@@ -174,25 +181,27 @@ func (a *Amendable) Delta() *Delta {
 	return d
 }
 
-// RecheckAll brings a Delta of CheckAll up to date with the quads that have changed since.
+// RecheckAll brings a Delta of CheckAll up to date with the quads that have changed since. It may fail
+// with [ErrTooMany].
 func (v *Validator) RecheckAll(ctx context.Context, earlier *Amendable, data *graph.Snapshot, quads iter.Seq[graph.Quad]) (*Amendable, error) {
 	after := v.program.Begin(ctx, data)
 	defer after.End()
-	return earlier.recheck(nil, after, v.affectedByOthers(after, after, quads))
+	return earlier.recheck(nil, after, v.affectedByOthers(after, after, quads), v.mostInDelta())
 }
 
 // Recheck brings up to date the Delta of a change that was checked on an older state, such as a
 // large load that was validated while small commits went on. Before is the current state, After is
-// the change made to it, and Quads is what the others have changed since the older state.
+// the change made to it, and Quads is what the others have changed since the older state. If the change is
+// Bounded, it may fail with [ErrTooMany].
 func (v *Validator) Recheck(ctx context.Context, earlier *Amendable, change Change) (*Amendable, error) {
 	before, after := v.program.BeginChange(ctx, change.Before, change.After)
 	defer before.End()
 	defer after.End()
-	return earlier.recheck(before, after, v.affectedByOthers(before, after, change.Quads))
+	return earlier.recheck(before, after, v.affectedByOthers(before, after, change.Quads), v.mostIf(change.Bounded))
 }
 
-func (a *Amendable) recheck(before, after *shacl.Evaluation, affected *shacl.Affected) (*Amendable, error) {
-	delta, err := compare(before, after, affected, false)
+func (a *Amendable) recheck(before, after *shacl.Evaluation, affected *shacl.Affected, most int) (*Amendable, error) {
+	delta, err := compare(before, after, affected, false, most)
 	if err != nil {
 		return nil, err
 	}

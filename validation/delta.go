@@ -3,7 +3,9 @@ package validation
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/onticdb/ontic/graph"
@@ -21,6 +23,9 @@ type Change struct {
 	// Refusable says that a new violation refuses the change. Once there is one, results that are too many
 	// for the memory are only counted.
 	Refusable bool
+	// Bounded allows a partial delta, if the results before or after the change are too many for the memory.
+	// AllViolations has even that list every new violation.
+	Bounded, AllViolations bool
 }
 
 // Changed yields the added and the removed quads of some transactions.
@@ -49,6 +54,8 @@ type Delta struct {
 	Removed []report.Result
 	// Omitted counts the added results that Added lacks. See [Change.Refusable].
 	Omitted []report.Omission
+	// Partial says that Updated and Removed are not known either, so the current results cannot be kept by it.
+	Partial bool
 	// FocusNodes is the number of nodes checked after the change.
 	FocusNodes int
 
@@ -69,19 +76,32 @@ func (v *Validator) Check(ctx context.Context, change Change) (*Delta, error) {
 	before, after := v.program.BeginChange(ctx, change.Before, change.After)
 	defer before.End()
 	defer after.End()
+	var affected *shacl.Affected
 	if growth := change.After.Size() - change.Before.Size(); growth > shacl.WalkBudget(after, before) {
-		return compare(before, after, shacl.Everything(v.checked), change.Refusable)
+		affected = shacl.Everything(v.checked)
+	} else {
+		affected = v.checked.Affected(after, before, change.Quads, nil)
+		shacl.NarrowTo(affected, change.Quads, before, after)
 	}
-	affected := v.checked.Affected(after, before, change.Quads, nil)
-	shacl.NarrowTo(affected, change.Quads, before, after)
-	return compare(before, after, affected, change.Refusable)
+	delta, err := compare(before, after, affected, change.Refusable, v.mostIf(change.Bounded))
+	if errors.Is(err, ErrTooMany) {
+		return v.checkPartly(ctx, change, affected)
+	}
+	return delta, err
 }
 
-// CheckAll is [Validator.Validate] as the Delta from no results at all.
+func (v *Validator) mostIf(bounded bool) int {
+	if bounded {
+		return v.mostInDelta()
+	}
+	return math.MaxInt
+}
+
+// CheckAll is [Validator.Validate] as the Delta from no results at all. It may fail with [ErrTooMany].
 func (v *Validator) CheckAll(ctx context.Context, data *graph.Snapshot) (*Delta, error) {
 	after := v.program.Begin(ctx, data)
 	defer after.End()
-	return compare(nil, after, shacl.Everything(v.checked), false)
+	return compare(nil, after, shacl.Everything(v.checked), false, v.mostInDelta())
 }
 
 // affectedByOthers finds the focus nodes that other commits have affected, with the change or without.
@@ -96,15 +116,34 @@ func (v *Validator) affectedByOthers(before, after *shacl.Evaluation, quads iter
 	return v.checked.Affected(after, before, quads, nil).Join(v.checked.Affected(before, after, quads, nil))
 }
 
-// compare checks the affected focus nodes in both snapshots. With a nil before, all results are new.
-func compare(before, after *shacl.Evaluation, affected *shacl.Affected, refusable bool) (*Delta, error) {
+// checkUntil is [shacl.Evaluation.CheckEach], but ends after the batch that leaves too much held.
+func checkUntil(e *shacl.Evaluation, affected *shacl.Affected, isFull func() bool, visit func(*shacl.Finding)) (focusNodes int) {
+	for jobs := range affected.Batches(e) {
+		outcome := e.Check(jobs)
+		for _, f := range outcome.Findings {
+			visit(f)
+		}
+		if focusNodes += outcome.FocusNodes; isFull() {
+			break
+		}
+	}
+	return focusNodes
+}
+
+// compare checks the affected focus nodes in both snapshots. With a nil before, all results are new. It fails with
+// [ErrTooMany] if it would hold more than the most.
+func compare(before, after *shacl.Evaluation, affected *shacl.Affected, refusable bool, most int) (*Delta, error) {
 	var was []*shacl.Finding
 	gone := map[report.Key]*shacl.Finding{}
-	if before != nil {
-		before.CheckEach(affected, func(f *shacl.Finding) { was, gone[f.Key] = append(was, f), f })
-	}
 	delta, listed, refused := new(Delta), listing{most: after.BatchSize}, false
-	delta.FocusNodes = after.CheckEach(affected, func(f *shacl.Finding) {
+	isFull := func() bool { return !refused && len(was)+len(delta.Added) > most }
+	if before != nil {
+		checkUntil(before, affected, isFull, func(f *shacl.Finding) { was, gone[f.Key] = append(was, f), f })
+	}
+	if isFull() {
+		return nil, ErrTooMany
+	}
+	delta.FocusNodes = checkUntil(after, affected, isFull, func(f *shacl.Finding) {
 		if earlier := gone[f.Key]; earlier == nil || f.WorseThan(earlier) {
 			if !refused || listed.takes(f.Group) {
 				delta.add(&delta.Added, f.Result, f.Origin)
@@ -117,6 +156,9 @@ func compare(before, after *shacl.Evaluation, affected *shacl.Affected, refusabl
 	})
 	if err := cmp.Or(after.Err(), cmp.Or(before, after).Err()); err != nil {
 		return nil, err
+	}
+	if isFull() {
+		return nil, ErrTooMany
 	}
 	delta.Omitted = listed.omissions()
 	for _, f := range was {

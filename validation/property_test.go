@@ -94,6 +94,52 @@ func TestSmallBatchesGiveTheSameResults(t *testing.T) {
 	})
 }
 
+// Batches of one node leave room for next to no results, so most of these deltas are partial.
+func TestAPartialDeltaAddsWhatAWholeOneDoes(t *testing.T) {
+	partial := 0
+	shacltest.ForSeeds(t, func(t *testing.T, g shacltest.Generator) {
+		source := g.Shapes()
+		whole, bounded := validator(t, source), validator(t, source)
+		bounded.program.BatchSize = 1
+		data := shacltest.Snapshot(t, g.Expand(strings.Repeat("<quad> ", 20)))
+		txn := g.Change(t, data, strings.Repeat("<quad> ", 10))
+		before, beforeErr := whole.Validate(t.Context(), data)
+		after, afterErr := whole.Validate(t.Context(), txn.Snapshot())
+		if beforeErr != nil || afterErr != nil {
+			return // a cycle through negation
+		}
+		same := func(what string, got *Delta, err error, want []report.Result) {
+			if err != nil {
+				t.Fatalf("%s: %v\n%s", what, err, source)
+			}
+			count, wanted := len(got.Added), setOf(t, want)
+			for _, omitted := range got.Omitted {
+				count += omitted.Count
+			}
+			isWrong := func(r report.Result) bool { _, found := wanted[r.Key]; return !found }
+			if count != len(want) || slices.ContainsFunc(got.Added, isWrong) {
+				t.Fatalf("%s: got %q and %v\nwant %q\n%s\n%s", what, lines(bounded, got.Added), got.Omitted, lines(whole, want), source, shacltest.DescribeChange(txn))
+			}
+		}
+		change := changeOf(data, txn)
+		want, err := whole.Check(t.Context(), change)
+		if err != nil {
+			t.Fatal(err)
+		}
+		change.Bounded = true
+		got, err := bounded.Check(t.Context(), change)
+		if same("a change", got, err, want.Added); got.Partial {
+			partial++
+		}
+		stood := setOf(t, before.Results)
+		got, err = bounded.CheckNew(t.Context(), txn.Snapshot(), Baseline{whole, data}, nil)
+		same("an ontology", got, err, slices.DeleteFunc(after.Results, func(r report.Result) bool { _, found := stood[r.Key]; return found }))
+	})
+	if uint64(partial) < *shacltest.Seeds/10 {
+		t.Errorf("only %d deltas were partial", partial)
+	}
+}
+
 func TestResultsPastTheMemoryAreCounted(t *testing.T) {
 	v := validator(t, `:S sh:targetSubjectsOf :p; sh:property [ sh:path :q; sh:minCount 1 ] .
 		:W sh:targetSubjectsOf :last; sh:property [ sh:path :q; sh:minCount 1; sh:severity sh:Warning ] .`)

@@ -46,9 +46,14 @@ func (v *Validator) Validate(ctx context.Context, data *graph.Snapshot) (*report
 // ValidateBounded is Validate for data of any size. If the results are too many for the memory, it lists some of
 // each constraint, and counts the rest as omitted.
 func (v *Validator) ValidateBounded(ctx context.Context, data *graph.Snapshot) (*report.Report, error) {
-	const batches = 8 // A report is all that its caller holds.
-	return v.validate(ctx, data, &listing{most: batches * v.program.BatchSize})
+	return v.validate(ctx, data, &listing{most: v.MostListed()})
 }
+
+// MostListed returns about how many results a report may list. It is all that its caller holds.
+func (v *Validator) MostListed() int { return 8 * v.program.BatchSize }
+
+// mostInDelta is fewer, since a commit also indexes them and makes a record of each.
+func (v *Validator) mostInDelta() int { return 2 * v.program.BatchSize }
 
 func (v *Validator) validate(ctx context.Context, data *graph.Snapshot, listed *listing) (*report.Report, error) {
 	eval := v.program.Begin(ctx, data)
@@ -62,11 +67,15 @@ func (v *Validator) validate(ctx context.Context, data *graph.Snapshot, listed *
 	if err := eval.Err(); err != nil {
 		return nil, err
 	}
+	return v.reportListed(results, focusNodes, listed), nil
+}
+
+func (v *Validator) reportListed(results []report.Result, focusNodes int, listed *listing) *report.Report {
 	r := v.FullReport(results, focusNodes)
 	if r.Omitted = listed.omissions(); len(r.Omitted) > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("the results are too many for the memory: %d were kept, and the rest only counted", len(results)))
 	}
-	return r, nil
+	return r
 }
 
 // FullReport is Report for all the results of a data graph. It says what could not be checked, and

@@ -1,13 +1,18 @@
 package commit
 
 import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/onticdb/ontic/dataset/reservation"
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore/writer"
+	"github.com/onticdb/ontic/validation"
 	"github.com/onticdb/ontic/validation/report"
 )
 
@@ -119,38 +124,32 @@ func (e *Evaluation) findMigrated() policy.Migrated {
 // violations. Those that the ontology has by itself, as Brick does without its imports, are not the
 // data's: they are only tracked and reported.
 func (e *Evaluation) judgeOntology(o *Ontology, found foundResults) error {
-	// The results that are not looked at again were accepted by an earlier evaluation.
-	var suspects []report.Key
 	strict := !o.AcceptExisting && e.Enforced() != nil
-	err := e.track(found, func(untracked *report.Result) {
-		if strict && untracked.Level() == report.Violation {
-			suspects = append(suspects, untracked.Key)
-		}
-	})
+	added, err := e.trackOntology(found)
 	if err != nil {
 		return err
 	}
-	reportOn, err := e.reporter()
+	reportOn, err := e.reporter(found.Omitted()...)
 	if err != nil {
 		return err
 	}
 	reportExcept := func(excused map[report.Key]bool) *report.Report {
 		return reportOn(func(yield func(*report.Result) bool) {
 			for result := range found.Added {
-				if found.untracked[result.Key] && !excused[result.Key] && !yield(result) {
+				if added.keys[result.Key] && !excused[result.Key] && !yield(result) {
 					return
 				}
 			}
 		}, found.FocusNodes)
 	}
-	if len(suspects) > 0 {
+	if strict && len(added.suspects) > 0 {
 		own, err := writer.Step[map[report.Key]bool]{
 			Name: "own results", Compute: func() (map[report.Key]bool, error) { return e.ownResults(o) },
 		}.Run(e.Tx)
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(suspects, func(key report.Key) bool { return !own[key] }) {
+		if slices.ContainsFunc(added.suspects, func(key report.Key) bool { return !own[key] }) {
 			return e.wordRefusal(func() error {
 				r, err := e.Schema.Explained(e.Context, e.Data.Snapshot(), reportExcept(own))
 				if err != nil {
@@ -168,6 +167,74 @@ func (e *Evaluation) judgeOntology(o *Ontology, found foundResults) error {
 		return r
 	}
 	return nil
+}
+
+// checkOntology validates all the data under a new ontology.
+func (e *Evaluation) checkOntology() (*validation.Delta, error) {
+	delta, err := e.Schema.Validator.CheckAll(e.Context, e.Data.Snapshot())
+	if !errors.Is(err, validation.ErrTooMany) {
+		return delta, err
+	}
+	// Its own violations refuse nothing, so they must not hide one that does among the omitted.
+	own, err := e.ownResults(e.change.Ontology)
+	if err != nil {
+		return nil, err
+	}
+	return e.Schema.Validator.CheckNew(e.Context, e.Data.Snapshot(), e.baseline(), own)
+}
+
+func (e *Evaluation) baseline() validation.Baseline {
+	if e.installed == nil {
+		return validation.Baseline{}
+	}
+	return validation.Baseline{Validator: e.installed.Validator, Data: e.Before}
+}
+
+// addedResults are those of an ontology that did not stand before it.
+type addedResults struct {
+	keys map[report.Key]bool
+	// suspects are the violations among them, except those that an earlier evaluation has accepted.
+	suspects []report.Key
+}
+
+func (a *addedResults) suspect(result *report.Result) {
+	if result.Level() == report.Violation {
+		a.suspects = append(a.suspects, result.Key)
+	}
+}
+
+// trackOntology replaces the tracked results, or stops the tracking if they are too many. The records tell which of them
+// are new, if they were up to date and are all replaced. Otherwise the installed ontology is asked.
+func (e *Evaluation) trackOntology(found foundResults) (added addedResults, _ error) {
+	tracking, err := isTracking(e.Records)
+	switch {
+	case err != nil:
+		return added, err
+	case found.IsPartial():
+		e.stopTracking()
+	case tracking:
+		added.keys = found.untracked
+		err := e.track(found, added.suspect)
+		return added, err
+	default:
+		e.Delete(untrackedKey)
+		if err := e.track(found, func(*report.Result) {}); err != nil {
+			return added, err
+		}
+	}
+	input := func() string {
+		amended := slices.Sorted(recordKeys(found.Amended))
+		return fmt.Sprint(found.Name(), sha256.Sum256([]byte(strings.Join(amended, ""))))
+	}
+	return Compute(e, "new results", input, func() (addedResults, error) {
+		results, err := found.NewSince(e.Context, e.baseline())
+		added := addedResults{keys: map[report.Key]bool{}}
+		for _, result := range results {
+			added.keys[result.Key] = true
+			added.suspect(result)
+		}
+		return added, err
+	})
 }
 
 // checkObstacles refuses an ontology that would break what has been promised to an action.

@@ -1,12 +1,15 @@
 package commit
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
 
 	"github.com/onticdb/ontic/dataset/schema"
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/records"
@@ -22,6 +25,17 @@ const maxReportedResults = 100
 // violationKeys are the records of the validation results that stand, by the result's key.
 const violationKeys = "violation/"
 
+// untrackedKey has a record while those are out of date, since one commit had too many results for the memory.
+// Only an ontology with few enough takes it away.
+const untrackedKey = "untracked"
+
+func isTracking(stored raftstore.Records) (bool, error) {
+	record, err := stored.Get(untrackedKey)
+	return record == nil, err
+}
+
+func (e *Evaluation) stopTracking() { e.Put(untrackedKey, []byte("true")) }
+
 // recordKeys yields the keys of some results' records.
 func recordKeys(results iter.Seq[report.Key]) iter.Seq[string] {
 	return func(yield func(string) bool) {
@@ -33,9 +47,20 @@ func recordKeys(results iter.Seq[report.Key]) iter.Seq[string] {
 	}
 }
 
-// Tracked returns the validation results that the commits have kept up to date.
-func Tracked(stored raftstore.Records) ([]report.Result, error) {
-	return records.Scan[report.Result](stored, violationKeys)
+// Tracked returns the validation results that the commits have kept up to date. It fails with [validation.ErrTooMany]
+// if they have not, or if there are more than the most.
+func Tracked(stored raftstore.Records, most int) (results []report.Result, _ error) {
+	if tracking, err := isTracking(stored); !tracking || err != nil {
+		return nil, cmp.Or(err, validation.ErrTooMany)
+	}
+	err := stored.Scan(violationKeys, func(record raftstore.Record) error {
+		if len(results) == most {
+			return validation.ErrTooMany
+		}
+		results = append(results, report.Result{})
+		return records.Decode(record.Key, record.Value, &results[len(results)-1])
+	})
+	return results, err
 }
 
 // A ViolationError is the cause of an error with the code SHAPE_VIOLATION.
@@ -70,17 +95,23 @@ func (e *Evaluation) findResults() (found foundResults, err error) {
 	var delta *validation.Delta
 	if e.replacesOntology() {
 		found.untracked = map[report.Key]bool{}
-		delta, err = e.Schema.Validator.CheckAll(e.Context, e.Data.Snapshot())
+		delta, err = e.checkOntology()
 	} else {
-		delta, err = e.Schema.Validator.Check(e.Context, validation.Change{
-			Before: e.Before, After: e.Data.Snapshot(), Quads: validation.Changed(e.Changes()...),
-			Refusable: e.Enforced() != nil && e.Visible == nil && !e.change.NeedsAllViolations,
-		})
+		delta, err = e.Schema.Validator.Check(e.Context, e.changeOf(validation.Changed(e.Changes()...)))
 	}
 	if err == nil {
 		found.Amendable = validation.NewAmendable(delta)
 	}
 	return found, err
+}
+
+// changeOf bounds no change under a view, whose answer is worded from all the results.
+func (e *Evaluation) changeOf(quads iter.Seq[graph.Quad]) validation.Change {
+	enforced, needsAll := e.Enforced() != nil, e.change.NeedsAllViolations
+	return validation.Change{
+		Before: e.Before, After: e.Data.Snapshot(), Quads: quads,
+		Refusable: enforced && e.Visible == nil && !needsAll, Bounded: e.Visible == nil, AllViolations: enforced && needsAll,
+	}
 }
 
 // updateResults checks again only what other commits have touched.
@@ -89,7 +120,10 @@ func (e *Evaluation) updateResults(found foundResults, changed []rdf.Quad) (_ fo
 	if e.replacesOntology() {
 		found.Amendable, err = e.Schema.Validator.RecheckAll(e.Context, found.Amendable, e.Data.Snapshot(), quads)
 	} else {
-		found.Amendable, err = e.Schema.Validator.Recheck(e.Context, found.Amendable, validation.Change{Before: e.Before, After: e.Data.Snapshot(), Quads: quads})
+		found.Amendable, err = e.Schema.Validator.Recheck(e.Context, found.Amendable, e.changeOf(quads))
+	}
+	if errors.Is(err, validation.ErrTooMany) {
+		return e.findResults()
 	}
 	return found, err
 }
@@ -105,7 +139,7 @@ func (e *Evaluation) Report() *report.Report {
 
 // judge refuses a transaction that adds a violation, and otherwise tracks the results that it changes.
 func (e *Evaluation) judge(found foundResults) error {
-	if found.IsEmpty() {
+	if found.IsEmpty() && !found.IsPartial() {
 		return nil
 	}
 	seen, err := e.seenResults(found.Amendable)
@@ -118,7 +152,7 @@ func (e *Evaluation) judge(found foundResults) error {
 	}
 	if !found.Violates() || e.Enforced() == nil {
 		e.makeReport = func() *report.Report { return reportOn(seen()) }
-		return e.track(found, nil)
+		return e.trackChange(found)
 	}
 	return e.wordRefusal(func() error {
 		added, focusNodes := seen()
@@ -144,6 +178,18 @@ func copies(results iter.Seq[*report.Result]) (list []report.Result) {
 // used twice: its error ends the job, unless the job loses its turn first.
 func (e *Evaluation) wordRefusal(refusal func() error) error {
 	return e.Check("refusal", func() string { return fmt.Sprint(newName()) }, refusal)
+}
+
+func (e *Evaluation) trackChange(found foundResults) error {
+	switch tracking, err := isTracking(e.Records); {
+	case !tracking || err != nil:
+		return err
+	case found.IsPartial():
+		e.stopTracking()
+		return nil
+	default:
+		return e.track(found, nil)
+	}
 }
 
 // track brings the records of the results up to date. An ontology's replace all others, and visit is
