@@ -57,6 +57,19 @@ func (id ID) IsInline() bool { return id >= tagBoolean }
 // IsResource reports whether the term is an IRI or a blank node.
 func (id ID) IsResource() bool { return id-tagBlank < tagTriple-tagBlank }
 
+// AreDifferentResources reports whether two columns have two different resources in every row.
+func AreDifferentResources(left, right []ID) bool {
+	var offsets ID
+	for i, b := range right[:len(left)] {
+		a := left[i]
+		if a == b {
+			return false
+		}
+		offsets |= (a - tagBlank) | (b - tagBlank)
+	}
+	return offsets < tagTriple-tagBlank
+}
+
 // InDictionary reports whether the term is stored, and not inline or computed by a query.
 func (id ID) InDictionary() bool { return id >= tagBlank && id < tagBoolean && id&localFlag == 0 }
 

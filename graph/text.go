@@ -32,14 +32,20 @@ func (s *Snapshot) Texts(dst []Text, ids []ID, rows []int32, buffer []byte) []by
 	return buffer
 }
 
-// Initials is [Snapshot.Texts] for the first byte of each string, and gives 0 where that is not at hand.
-func (s *Snapshot) Initials(dst []byte, ids []ID, rows []int32) {
+// A Summary is a few bytes of a string that settle most tests of it.
+type Summary = dict.Summary
+
+// SummaryOf returns the summary of a string.
+func SummaryOf(text string) Summary { return dict.SummaryOf(text) }
+
+// Summaries is [Snapshot.Texts] for the summary of each string, and gives zero where that is not at hand.
+func (s *Snapshot) Summaries(dst []Summary, ids []ID, rows []int32) {
 	s.terms.bySegment(ids, rows, func(segment *dict.Segment, serials []uint64, rows []int32) int {
 		if segment == nil {
 			dst[rows[0]] = 0
 			return 1
 		}
-		return segment.Initials(dst, serials, rows)
+		return segment.Summaries(dst, serials, rows)
 	})
 }
 

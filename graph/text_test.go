@@ -3,12 +3,13 @@ package graph_test
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 )
 
-// checkTexts holds the reading of a column against that of one term at a time, and returns how many initials it got.
+// checkTexts holds the reading of a column against that of one term at a time, and returns how many summaries it got.
 func checkTexts(t *testing.T, s *graph.Snapshot, quads []graph.Quad) (known int) {
 	t.Helper()
 	var ids []graph.ID
@@ -21,17 +22,21 @@ func checkTexts(t *testing.T, s *graph.Snapshot, quads []graph.Quad) (known int)
 			ids = append(ids, id)
 		}
 	}
-	texts, initials := make([]graph.Text, len(ids)), make([]byte, len(ids))
+	texts, summaries := make([]graph.Text, len(ids)), make([]graph.Summary, len(ids))
 	s.Texts(texts, ids, rows, nil)
-	s.Initials(initials, ids, rows)
+	s.Summaries(summaries, ids, rows)
 	for _, row := range rows {
 		term := s.Term(ids[row])
 		if isLong := len(term.Key()) > graph.MaxTextBytes; texts[row] != graph.TextOf(term) && (!isLong || texts[row] != graph.Text{}) {
 			t.Fatalf("the text of %q is %q", term.Key(), texts[row])
 		}
-		if initials[row] != 0 {
-			if known++; initials[row] != term.Value()[0] {
-				t.Fatalf("the initial of %q is %q", term.Key(), initials[row])
+		if summary, text := summaries[row], term.Value(); summary != 0 {
+			known++
+			padded := text + "\x00\x00"
+			length, hasLength := summary.Length()
+			if want := utf8.RuneCountInString(text); hasLength != (want < 254) || hasLength && length != want ||
+				summary.Start() != uint16(padded[0])<<8|uint16(padded[1]) || summary.Last() != padded[max(len(text)-1, 0)] {
+				t.Fatalf("the summary of %q is %x", term.Key(), summary)
 			}
 		}
 	}
@@ -52,6 +57,6 @@ func TestTextsOfEveryLengthAreReadAsTheyAreStored(t *testing.T) {
 		all = append(all, q)
 	}
 	if known := checkTexts(t, s, all); known < 200 {
-		t.Errorf("only %d initials are known", known)
+		t.Errorf("only %d summaries are known", known)
 	}
 }

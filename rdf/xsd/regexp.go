@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -154,10 +155,25 @@ func (r *Regexp) Quick() func(string) bool {
 	}
 }
 
-// MayStartWith is false if no text that begins with a byte matches. That is mostly known only if the pattern is Quick.
-func (r *Regexp) MayStartWith(b byte) bool {
+// IsAnchored reports whether the first character of a text can rule out a match. That is only known if the pattern is Quick.
+func (r *Regexp) IsAnchored() bool {
 	table := r.table.Load()
-	return table == nil || table.first < 0 || b >= utf8.RuneSelf || table.next[table.first+int32(table.ascii[b])] != matchImpossible
+	return table != nil && table.first >= 0 &&
+		slices.ContainsFunc(table.ascii[:], func(class uint8) bool { return table.next[table.first+int32(class)] == matchImpossible })
+}
+
+// MatchByStart tells whether a pattern that IsAnchored matches the texts that begin with two bytes, if it matches all
+// or none of them. A byte that is 0 is not known.
+func (r *Regexp) MatchByStart(first, second byte) (matches, decided bool) {
+	table := r.table.Load()
+	state := table.first
+	for _, b := range [...]byte{first, second} {
+		if state < 0 || b == 0 || b >= utf8.RuneSelf {
+			break
+		}
+		state = table.next[state+int32(table.ascii[b])]
+	}
+	return state == matchFound, state < 0
 }
 
 // watchedText is a text that ends early with its context.

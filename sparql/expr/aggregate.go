@@ -1,10 +1,12 @@
 package expr
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
@@ -65,7 +67,7 @@ func (f *feed) id(row int) graph.ID {
 
 // fold is a set function's state for every group.
 type fold interface {
-	// addAll takes each row in turn. It evaluates the argument only where IDs do not suffice.
+	// addAll takes each row in turn. It evaluates the argument only where IDs do not suffice. Their groups have room.
 	addAll(f *feed)
 	// result returns nil for an error, and otherwise out.
 	result(group int32, out *value) *value
@@ -83,7 +85,7 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate) (*Accumulator, error) {
 	case algebra.Count:
 		a.fold = &counts{groupStates[int64]{account: &a.account}}
 	case algebra.Sum, algebra.Avg:
-		a.fold = &sums{groupStates[sum]{account: &a.account}, aggregate.Func == algebra.Avg}
+		a.fold = &sums{groupStates: groupStates[sum]{account: &a.account}, average: aggregate.Func == algebra.Avg}
 	case algebra.GroupConcat:
 		a.fold = &concatenations{groupStates: groupStates[concatenation]{account: &a.account}, separator: aggregate.Separator}
 	case algebra.StdevSample, algebra.StdevPopulation, algebra.VarianceSample, algebra.VariancePopulation:
@@ -107,6 +109,9 @@ func (a *Accumulator) Add(rows Rows) error {
 	env, f := a.account.env, feed{Rows: rows, argument: a.argument}
 	if a.argument != nil {
 		f.known = a.argument.row.ids(a.argument.root, a.argument.begin(rows.Columns, rows.N))
+	}
+	if a.fold.makeRoom(1); rows.Groups != nil && rows.N > 0 {
+		a.fold.makeRoom(int(slices.Max(rows.Groups[:rows.N])) + 1)
 	}
 	a.fold.addAll(&f)
 	return env.err
@@ -168,7 +173,7 @@ func (g *groupStates[T]) growth(groups int) int {
 
 func (g *groupStates[T]) makeRoom(groups int) {
 	if bytes := g.growth(groups); bytes > 0 {
-		states := make([]T, len(g.states)+bytes/sizeOf[T]())
+		states := slab.NewTable[T](len(g.states) + bytes/sizeOf[T]())
 		copy(states, g.states)
 		g.states = states
 		g.account.charge(bytes)

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/memory"
+	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
@@ -53,6 +55,53 @@ func TestAggregates(t *testing.T) {
 				}
 			}
 			a.Reset(len(results))
+		}
+	}
+}
+
+// A batch of one row whose argument is computed takes none of the short cuts by IDs, summaries or texts.
+func TestAggregatesOfColumnsAgreeWithThoseOfSingleRows(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	env, ids := storing(terms(t, variedTerms), Options{})
+	// A sum of floats depends on the order of adding, which SPARQL leaves open.
+	withoutFloats := slices.DeleteFunc(slices.Clone(ids), func(id graph.ID) bool {
+		typed := xsd.Parse(env.Term(id))
+		return typed.Kind() == xsd.Float || typed.Kind() == xsd.Double
+	})
+	const rows, batch = 120, 40
+	for range 3000 {
+		function := []algebra.AggregateFunc{algebra.Sum, algebra.Avg, algebra.Min, algebra.Max, algebra.Count}[r.IntN(5)]
+		some, groupCount := ids, 1+r.IntN(3)*r.IntN(15)
+		if function == algebra.Sum || function == algebra.Avg {
+			some = withoutFloats
+		}
+		some = some[r.IntN(len(some)):]
+		some = some[:min(len(some), 1+r.IntN(10))]
+		column, groups := make([]graph.ID, rows), make([]int32, rows)
+		for i := range column {
+			column[i], groups[i] = some[r.IntN(len(some))], int32(r.IntN(groupCount))
+		}
+		aggregate := func(argument string, size int) []graph.ID {
+			a, err := env.Accumulator(algebra.Aggregate{Func: function, Expr: parse(t, argument)})
+			for at := 0; at < rows && err == nil; at += size {
+				fed := Rows{Columns: [][]graph.ID{column[at:]}, N: size}
+				if groupCount > 1 {
+					fed.Groups = groups[at:]
+				}
+				err = a.Add(fed)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			results := make([]graph.ID, groupCount)
+			a.Results(0, results)
+			return results
+		}
+		got, want := aggregate("?a", batch), aggregate("COALESCE(?a)", 1)
+		for group := range got {
+			if x, y := env.Term(got[group]), env.Term(want[group]); x != y {
+				t.Fatalf("%v of %x by %v: got %q, want %q", function, column, groups, x, y)
+			}
 		}
 	}
 }

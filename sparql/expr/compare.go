@@ -42,7 +42,7 @@ type comparison struct {
 	out         value
 	column      scratch[graph.ID]
 	open        []int32
-	initials    initialColumn
+	summaries   summaryColumn
 }
 
 func (c *comparison) prepare() cost {

@@ -20,7 +20,7 @@ type Expr struct {
 	encoded   []byte
 	encodedID graph.ID
 	open      []int32
-	initials  initialColumn
+	summaries summaryColumn
 	key       []byte
 	all       []int32 // 0, 1, 2 and so on
 }

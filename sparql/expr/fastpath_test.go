@@ -63,6 +63,8 @@ func randomExpression(r *rand.Rand, constants []string, depth int) string {
 		"xsd:float(STR(_))", "xsd:decimal(_)", "xsd:double(_)", "isNumeric(_)", "TZ(_)", "OBJECT(TRIPLE(:x, :y, _))",
 		"STRLEN(_)", `STRSTARTS(_, "a")`, `STRENDS(_, "h")`, `CONTAINS(_, "")`, `REGEX(_, "^[a7]")`, `REGEX(_, "c.e", "i")`, "UCASE(_)", "LCASE(_)",
 		`STRBEFORE(_, "d")`, `STRAFTER(_, "a")`, "SUBSTR(_, 2)", "SUBSTR(_, 0, 3)", `(_ < "abcdefghi")`, `(_ >= "a")`, `LANGMATCHES(LANG(_), "en")`,
+		`STRSTARTS(_, "ab")`, `STRSTARTS(_, "abd")`, `STRSTARTS(_, "a\u0000")`, `STRSTARTS(_, "")`, `STRENDS(_, "fh")`, `STRENDS(_, "\u0000")`, `STRENDS(_, "")`,
+		`REGEX(_, "^ab")`, `REGEX(_, "^a$")`, `REGEX(_, "^.a")`, `(_ <= "ab")`, `(_ > "")`, "CONCAT(_, _)", `CONCAT(_, "-", _)`,
 		"CEIL(_)", "(-(_))", "YEAR(_)", "xsd:integer(_)", "isIRI(_)", "isLITERAL(_)",
 	}
 	parts := strings.Split(forms[r.IntN(len(forms))], "_")
@@ -212,7 +214,7 @@ func TestAValueIndexMissesNoRow(t *testing.T) {
 func TestEachCharacterChangesCaseAsInUnicode(t *testing.T) {
 	upper, lower := cases.Upper(language.Und), cases.Lower(language.Und, cases.HandleFinalSigma(false))
 	for c := range rune(0x20000) {
-		text := string(c)
+		text := "Some " + string(c) + " more"
 		if string(appendInCase(nil, text, true)) != upper.String(text) || string(appendInCase(nil, text, false)) != lower.String(text) {
 			t.Errorf("U+%04X", c)
 		}

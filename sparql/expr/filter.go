@@ -10,6 +10,9 @@ func (x *Expr) narrow(n node, selection []int32) []int32 {
 		}
 		return selection
 	}
+	if c, ok := withoutMemo(n).(*comparison); ok && len(selection) == x.row.n && c.comparesDifferentResources(&x.row) {
+		return selection[:len(selection)*count(c.test == isNotEqual)]
+	}
 	known := x.row.ids(n, selection)
 	yes, kept, at := graph.BooleanID(true), 0, 0
 	if known != nil {
@@ -41,6 +44,17 @@ func (x *Expr) narrow(n node, selection []int32) []int32 {
 		kept += count(truth)
 	}
 	return selection[:kept]
+}
+
+// comparesDifferentResources reports whether a test of equality is between two variables that have different
+// resources in every row. That is usual, and quicker to confirm than it is to write each row's result.
+func (c *comparison) comparesDifferentResources(r *row) bool {
+	a, ok := c.left.(*variable)
+	b, both := c.right.(*variable)
+	if !ok || !both || !c.test.isEquality() || r.column(a.number) == nil || r.column(b.number) == nil {
+		return false
+	}
+	return graph.AreDifferentResources(r.column(a.number)[:r.n], r.column(b.number)[:r.n])
 }
 
 func count(b bool) int {

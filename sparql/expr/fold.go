@@ -1,10 +1,7 @@
 package expr
 
 import (
-	"strings"
-
 	"github.com/onticdb/ontic/graph"
-	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/xsd"
 )
 
@@ -27,9 +24,16 @@ func (c *counts) addAll(f *feed) {
 		env.addTo(c.at(0), int64(total))
 		return
 	}
+	if f.argument == nil && f.Repeats == nil { // Counting one at a time never gets near an overflow.
+		states := c.states
+		for _, group := range f.Groups[:f.N] {
+			states[group]++
+		}
+		return
+	}
 	for i := 0; i < f.N && env.err == nil; i++ {
 		if f.argument == nil || f.id(i) != graph.None || f.argument.at(i) != nil {
-			env.addTo(c.at(f.group(i)), f.times(i))
+			env.addTo(&c.states[f.group(i)], f.times(i))
 		}
 	}
 }
@@ -40,31 +44,61 @@ func (c *counts) result(group int32, out *value) *value { return out.setInteger(
 type sums struct {
 	groupStates[sum]
 	average bool
+	rests   []xsd.Value
 }
 
-// A sum is in two parts: one of small exact numbers, and one of the rest.
+// A sum is in two parts: one of small exact numbers, and one of the rest. It is small and has no pointer, since a query
+// may have millions, and reads them at random.
 type sum struct {
-	small    exact
-	count    int64
-	rest     *xsd.Value // nil until there is any; None after an error
-	hasSmall bool
+	unscaled, count int64
+	// rest is a place in rests plus one, or 0 until there is any. The value there is None after an error.
+	rest              int32
+	scale             int8
+	decimal, hasSmall bool
 }
+
+func (s *sum) small() exact { return exact{s.unscaled, int32(s.scale), s.decimal} }
 
 func (s *sums) addAll(f *feed) {
 	env := s.account.env
-	for i := 0; i < f.N && env.err == nil; i++ {
-		state, times := s.at(f.group(i)), f.times(i)
+	for i := s.addAlike(f, 0); i < f.N && env.err == nil; i = s.addAlike(f, i+1) {
+		state, times := &s.states[f.group(i)], f.times(i)
 		term, ok := exactOf(f.id(i))
 		if ok && times > 1 {
 			term, ok = term.times(exact{unscaled: times})
 		}
-		if total, fits := state.small.plus(term); ok && fits {
-			state.small, state.hasSmall = total, true
+		if total, fits := state.small().plus(term); ok && fits {
+			state.unscaled, state.scale, state.decimal, state.hasSmall = total.unscaled, int8(total.scale), total.decimal, true
 			env.addTo(&state.count, times)
-		} else if state.rest == nil || state.rest.Kind() != xsd.None {
+		} else if state.rest == 0 || s.rests[state.rest-1].Kind() != xsd.None {
 			s.add(f.group(i), f.argument.at(i), times)
 		}
 	}
+}
+
+// addAlike takes the rows from one on, for as long as each is one inline number with the scale of its group's sum. It
+// returns the first that is not. The loop calls nothing, so the processor waits for the states of many rows at once.
+func (s *sums) addAlike(f *feed, from int) int {
+	if f.known == nil {
+		return from
+	}
+	states, known, rows := s.states, f.known[:f.N], f.Rows
+	for i := from; i < len(known); i++ {
+		state, scale := &states[rows.group(i)], 0
+		term, isInteger := known[i].Integer()
+		ok := isInteger
+		if !isInteger {
+			term, scale, ok = known[i].Decimal()
+			ok = ok && state.decimal
+		}
+		total := state.unscaled + term
+		if !ok || scale != int(state.scale) || magnitude(total)>>exactBits != 0 || rows.times(i) != 1 {
+			return i
+		}
+		state.unscaled, state.hasSmall = total, true
+		state.count++
+	}
+	return len(known)
 }
 
 // add takes a value so many times, or nil for an error.
@@ -78,134 +112,44 @@ func (s *sums) add(group int32, v *value, times int64) {
 	if times > 1 {
 		term = xsd.Multiply(term, xsd.NewInteger(times))
 	}
-	if state.rest == nil {
-		state.rest = new(term)
-		s.account.charge(sizeOf[xsd.Value]() + term.HeapSize())
+	if state.rest == 0 {
+		held := cap(s.rests)
+		s.rests = append(s.rests, term)
+		state.rest = int32(len(s.rests))
+		s.account.charge((cap(s.rests)-held)*sizeOf[xsd.Value]() + term.HeapSize())
 		return
 	}
-	held := state.rest.HeapSize()
-	*state.rest = xsd.Add(*state.rest, term)
-	if grown := state.rest.HeapSize() - held; grown != 0 {
+	rest := &s.rests[state.rest-1]
+	held := rest.HeapSize()
+	*rest = xsd.Add(*rest, term)
+	if grown := rest.HeapSize() - held; grown != 0 {
 		s.account.charge(grown)
 	}
 }
 
+func (s *sums) reset(groups int) int {
+	s.rests = nil
+	return s.groupStates.reset(groups)
+}
+
 func (s *sums) result(group int32, out *value) *value {
 	state := s.at(group)
-	total := state.small.value()
-	if state.rest != nil && state.hasSmall {
-		total = xsd.Add(total, *state.rest)
-	} else if state.rest != nil {
-		total = *state.rest // Adding zero would lose the sign of -0e0.
+	if state.rest == 0 && !s.average {
+		if id := state.small().id(); id != graph.None {
+			return out.setID(id)
+		}
+	}
+	total := state.small().value()
+	if state.rest != 0 && state.hasSmall {
+		total = xsd.Add(total, s.rests[state.rest-1])
+	} else if state.rest != 0 {
+		total = s.rests[state.rest-1] // Adding zero would lose the sign of -0e0.
 	}
 	if s.average && state.count > 0 {
 		total = xsd.Divide(total, xsd.NewInteger(state.count))
 	}
 	return out.setTyped(total)
 }
-
-// extremes is MIN or MAX. Both follow ORDER BY, in which an error is lowest, and give the term as
-// it was found.
-type extremes struct {
-	groupStates[extreme]
-	greatest bool
-	texts    textColumn
-	rows     []int32
-	held     value
-	heldKey  SortKey
-}
-
-type extreme struct {
-	// key is there if hasKey is set. It is not made for an inline ID, nor before a second value comes.
-	key         SortKey
-	id          graph.ID
-	fed, hasKey bool
-	// waits says that a row of this batch is yet to be compared. Later ones wait too, so that the first wins a tie.
-	waits bool
-}
-
-func (e *extremes) beats(order int) bool { return order != 0 && order > 0 == e.greatest }
-
-func (e *extremes) addAll(f *feed) {
-	env, x := e.account.env, f.argument
-	rows := x.all[:f.N]
-	if best := e.at(0); f.Groups == nil && best.fed && !best.id.IsInline() {
-		rows = x.contenders(f.known, e.keyOf(best), e.greatest)
-	}
-	rows = e.decideByIDs(f, rows)
-	var texts []graph.Text
-	if len(rows) >= minColumnRows && f.known != nil && !f.known[rows[0]].IsInline() {
-		texts = e.texts.read(env, &x.row, f.known, rows, func(kind rdf.Kind) bool { return kind != rdf.KindTyped && kind != rdf.KindTriple })
-	}
-	for _, row := range rows {
-		i := int(row)
-		best, id := e.at(f.group(i)), f.id(i)
-		if best.waits = false; env.err != nil {
-			return
-		} else if texts != nil && texts[i].Head != "" && best.id.Kind() == id.Kind() {
-			if held := graph.TextOf(rdf.FromKey(e.keyOf(best).text)); held.Head == texts[i].Head && !e.beats(strings.Compare(texts[i].Value, held.Value)) {
-				continue
-			}
-		}
-		e.add(f.group(i), x.at(i))
-	}
-}
-
-// decideByIDs takes the rows that need no term to be read, and returns the others.
-func (e *extremes) decideByIDs(f *feed, rows []int32) []int32 {
-	if f.known == nil {
-		return rows
-	}
-	e.rows = e.rows[:0]
-	for _, row := range rows {
-		best, id := e.at(f.group(int(row))), f.known[row]
-		switch order, decided := compareIDs(id, best.id, false); {
-		case best.waits:
-			e.rows = append(e.rows, row)
-		case decided:
-			if e.beats(int(order)) {
-				best.id = id
-			}
-		case id != graph.None && !best.fed:
-			best.id, best.fed = id, true
-		case id == graph.None || id != best.id:
-			e.rows, best.waits = append(e.rows, row), true
-		}
-	}
-	return e.rows
-}
-
-// keyOf returns the key of a group's best value so far. For an inline ID that holds until the next call.
-func (e *extremes) keyOf(best *extreme) *SortKey {
-	if best.hasKey || best.id == graph.None {
-		return &best.key
-	}
-	if e.heldKey = sortKeyOf(e.held.setID(best.id)); best.id.IsInline() {
-		return &e.heldKey
-	}
-	e.keep(best, e.heldKey)
-	return &best.key
-}
-
-func (e *extremes) keep(best *extreme, key SortKey) {
-	e.account.charge(len(key.text) - len(best.key.text))
-	key.text = strings.Clone(key.text)
-	best.key, best.hasKey = key, true
-}
-
-func (e *extremes) add(group int32, v *value) {
-	best, key := e.at(group), sortKeyOf(v)
-	if best.fed && !e.beats(key.Compare(e.keyOf(best))) {
-		return
-	}
-	e.keep(best, key)
-	if best.id, best.fed = graph.None, true; v != nil {
-		best.id = v.asID()
-	}
-	best.hasKey = !best.id.IsInline()
-}
-
-func (e *extremes) result(group int32, out *value) *value { return idOrError(e.at(group).id, out) }
 
 func idOrError(id graph.ID, out *value) *value {
 	if id == graph.None {

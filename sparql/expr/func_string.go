@@ -6,7 +6,6 @@ import (
 	"hash"
 	"io"
 	"math"
-	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -25,20 +24,7 @@ func strLen(c *call) *value {
 	if !ok {
 		return nil
 	}
-	return c.out.setInteger(int64(characters(t.Value())))
-}
-
-// characters counts the bytes that do not continue a character, eight at a time.
-func characters(text string) int {
-	n := len(text)
-	for ; len(text) >= 8; text = text[8:] {
-		word := binary.LittleEndian.Uint64([]byte(text[:8]))
-		n -= bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
-	}
-	for i := range len(text) {
-		n -= count(!utf8.RuneStart(text[i]))
-	}
-	return n
+	return c.out.setInteger(int64(rdf.CountCharacters(t.Value())))
 }
 
 func substr(c *call) *value {
@@ -103,6 +89,12 @@ func appendInCase(dst []byte, text string, upper bool) []byte {
 		firstLetter, simple, full = 'a', unicode.ToUpper, cases.Upper
 	}
 	for i := 0; i < len(text); {
+		if len(text)-i >= 8 {
+			if word := binary.LittleEndian.Uint64([]byte(text[i : i+8])); word&highBits == 0 {
+				dst, i = binary.LittleEndian.AppendUint64(dst, swapCase(word, firstLetter)), i+8
+				continue
+			}
+		}
 		if b := text[i]; b < utf8.RuneSelf {
 			dst, i = append(dst, b^byte(count(b-firstLetter < 26))*('a'-'A')), i+1
 			continue
@@ -114,6 +106,15 @@ func appendInCase(dst []byte, text string, upper bool) []byte {
 		dst, i = utf8.AppendRune(dst, simple(r)), i+size
 	}
 	return dst
+}
+
+// The lowest and the highest bit of each byte of a word.
+const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
+
+// swapCase changes the case of those of eight ASCII characters that are in the alphabet from firstLetter on.
+func swapCase(word uint64, firstLetter byte) uint64 {
+	fromFirst, pastLast := word+lowBits*uint64(0x80-firstLetter), word+lowBits*uint64(0x80-firstLetter-26)
+	return word ^ (fromFirst&^pastLast&highBits)>>2
 }
 
 // mayExpand is true of every character whose full mapping differs from its simple one.

@@ -158,7 +158,7 @@ func blankLabelOf(c *call) *value {
 // zeroBasedSubstring takes a start and an end as Java's strings do, and is an error if they lie outside the text.
 func zeroBasedSubstring(c *call) *value {
 	t, ok := c.in[0].asText()
-	length := int64(characters(t.Value()))
+	length := int64(rdf.CountCharacters(t.Value()))
 	bounds := [2]int64{0, length}
 	for i, argument := range c.in[1:] {
 		var isInteger bool

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -12,9 +13,9 @@ import (
 type measure struct {
 	// apply may give None.
 	apply func(graph.Text) graph.ID
-	// mayStart, unless nil, is 0 for the first bytes with which the result is false.
-	mayStart *[256]uint8
-	initials initialColumn
+	// bySummary, unless nil, gives the result if a summary settles it, and otherwise None.
+	bySummary func(graph.Summary) graph.ID
+	summaries summaryColumn
 }
 
 // idsOfTexts is [row.ids] for a measure.
@@ -29,8 +30,10 @@ func (c *call) idsOfTexts(r *row, rows []int32) []graph.ID {
 	if dst == nil || env.stopped() {
 		return nil
 	}
-	if v, isVariable := c.args[0].(*variable); isVariable && m.mayStart != nil {
-		rows = m.ruleOut(env, r, dst, r.column(v.number), rows)
+	if m.bySummary != nil {
+		if rows = m.summaries.settle(r, c.args[0], dst, rows, isText, m.bySummary); len(rows) == 0 {
+			return dst
+		}
 	}
 	argument := r.texts(c.args[0], rows)
 	if argument == nil {
@@ -44,26 +47,19 @@ func (c *call) idsOfTexts(r *row, rows []int32) []graph.ID {
 	return dst
 }
 
-// ruleOut makes the result false in the rows whose string begins wrongly, and returns the others.
-func (m *measure) ruleOut(env *Env, r *row, dst, ids []graph.ID, rows []int32) []int32 {
-	initials := m.initials.read(env, r, ids, rows, isText)
-	if initials == nil {
-		return rows
-	}
-	m.initials.rows = append(m.initials.rows[:0], rows...)
-	open, kept := m.initials.rows, 0
-	for _, i := range rows {
-		dst[i], open[kept] = graph.BooleanID(false), i
-		kept += int(m.mayStart[initials[i]])
-	}
-	return open[:kept]
-}
-
 // newMeasure returns nil if the function is not one, or its other arguments vary.
 func (c *call) newMeasure() *measure {
 	switch c.name {
 	case algebra.FuncStrLen:
-		return &measure{apply: func(t graph.Text) graph.ID { return exact{unscaled: int64(characters(t.Value))}.id() }}
+		return &measure{
+			apply: func(t graph.Text) graph.ID { return lengthID(rdf.CountCharacters(t.Value)) },
+			bySummary: func(s graph.Summary) graph.ID {
+				if n, known := s.Length(); known {
+					return lengthID(n)
+				}
+				return graph.None
+			},
+		}
 	case algebra.FuncStrStarts, algebra.FuncStrEnds, algebra.FuncContains, algebra.FuncLangMatches:
 		if part, ok := plainConstant(c.args[1]); ok {
 			return testAgainst(c.name, part)
@@ -85,29 +81,42 @@ func searchFor(p *pattern) *measure {
 	if matches == nil {
 		return nil
 	}
-	return &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(matches(t.Value)) }, mayStart: startsOf(p.regexp.MayStartWith)}
-}
-
-// startsOf returns nil if a test rules out no byte. The byte 0 stands for one that is not known.
-func startsOf(mayStartWith func(byte) bool) (starts *[256]uint8) {
-	table := [256]uint8{0: 1}
-	for b := 1; b < len(table); b++ {
-		if table[b] = uint8(count(mayStartWith(byte(b)))); table[b] == 0 {
-			starts = &table
+	m := &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(matches(t.Value)) }}
+	if p.regexp.IsAnchored() {
+		m.bySummary = func(s graph.Summary) graph.ID {
+			return verdict(p.regexp.MatchByStart(byte(s.Start()>>8), byte(s.Start())))
 		}
 	}
-	return starts
+	return m
+}
+
+func lengthID(n int) graph.ID {
+	id, _ := graph.IntegerID(int64(n))
+	return id
 }
 
 func testAgainst(name algebra.Func, part string) *measure {
+	// A summary that agrees with the part proves a match only if it covers it all, and 0 there may stand for no byte.
+	wanted, hasZero := graph.SummaryOf(part), strings.Contains(part, "\x00")
 	switch name {
 	case algebra.FuncStrStarts:
+		mask, isCovered := ^uint16(0xffff>>(8*min(len(part), 2))), len(part) <= 2 && !hasZero
 		return &measure{
-			apply:    func(t graph.Text) graph.ID { return graph.BooleanID(strings.HasPrefix(t.Value, part)) },
-			mayStart: startsOf(func(b byte) bool { return part == "" || b == part[0] }),
+			apply: func(t graph.Text) graph.ID { return graph.BooleanID(strings.HasPrefix(t.Value, part)) },
+			bySummary: func(s graph.Summary) graph.ID {
+				agrees := s.Start()&mask == wanted.Start()
+				return verdict(agrees, isCovered || !agrees)
+			},
 		}
 	case algebra.FuncStrEnds:
-		return &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(strings.HasSuffix(t.Value, part)) }}
+		isCovered := len(part) <= 1 && !hasZero
+		return &measure{
+			apply: func(t graph.Text) graph.ID { return graph.BooleanID(strings.HasSuffix(t.Value, part)) },
+			bySummary: func(s graph.Summary) graph.ID {
+				agrees := part == "" || s.Last() == wanted.Last()
+				return verdict(agrees, isCovered || !agrees)
+			},
+		}
 	case algebra.FuncContains:
 		return &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(strings.Contains(t.Value, part)) }}
 	}

@@ -105,14 +105,14 @@ func (x *Expr) contenders(ids []graph.ID, key *SortKey, greatest bool) []int32 {
 			kept += count(!ok) | count(word == key.word) | count(word > key.word == greatest)
 		}
 	case sortText:
-		initials := x.initials.read(x.env, &x.row, ids, rows, isText)
-		if initials == nil {
+		summaries := x.summaries.read(x.env, &x.row, ids, rows, isText)
+		if summaries == nil {
 			return rows
 		}
-		bound := byte(key.word >> 56)
-		for row, initial := range initials {
+		bound := uint16(key.word >> 48)
+		for row, summary := range summaries {
 			open[kept] = int32(row)
-			kept += count(initial == 0) | count(initial == bound) | count(initial > bound == greatest)
+			kept += count(summary == 0) | count(summary.Start() == bound) | count(summary.Start() > bound == greatest)
 		}
 	default:
 		return rows

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
@@ -74,22 +75,57 @@ func appendStored(dst []int32, ids []graph.ID, rows []int32, wanted func(rdf.Kin
 	return dst
 }
 
-// An initialColumn holds the first bytes of strings, which settle most comparisons with one string.
-type initialColumn struct {
-	column scratch[byte]
+// A summaryColumn holds the summaries of strings, and the rows that those leave open.
+type summaryColumn struct {
+	column scratch[graph.Summary]
 	rows   []int32
 }
 
 // read returns the column, with 0 where a row is not known to have a string of a wanted kind. It may be nil.
-func (c *initialColumn) read(env *Env, r *row, ids []graph.ID, rows []int32, wanted func(rdf.Kind) bool) []byte {
-	initials := c.column.sized(env, r)
-	if ids == nil || initials == nil {
+func (c *summaryColumn) read(env *Env, r *row, ids []graph.ID, rows []int32, wanted func(rdf.Kind) bool) []graph.Summary {
+	if ids == nil {
 		return nil
 	}
-	clear(initials)
-	c.rows = appendStored(c.rows[:0], ids, rows, wanted)
-	env.snapshot.Initials(initials, ids, c.rows)
-	return initials
+	if c.rows = appendStored(c.rows[:0], ids, rows, wanted); len(c.rows) == 0 {
+		return nil
+	}
+	summaries := c.column.sized(env, r)
+	if summaries == nil {
+		return nil
+	} else if len(c.rows) < len(rows) {
+		clear(summaries)
+	}
+	env.snapshot.Summaries(summaries, ids, c.rows)
+	return summaries
+}
+
+// settle gives some rows of a variable the result that decide finds from a summary, and returns those for which it
+// finds None, or that have no summary.
+func (c *summaryColumn) settle(r *row, operand node, dst []graph.ID, rows []int32, wanted func(rdf.Kind) bool, decide func(graph.Summary) graph.ID) []int32 {
+	v, isVariable := operand.(*variable)
+	if !isVariable {
+		return rows
+	}
+	summaries := c.read(v.out.env, r, r.column(v.number), rows, wanted)
+	if summaries == nil {
+		return rows
+	}
+	c.rows = slices.Grow(c.rows[:0], len(rows))
+	open, kept := c.rows[:len(rows)], 0
+	for _, i := range rows {
+		result := graph.None
+		if summaries[i] != 0 {
+			result = decide(summaries[i])
+		}
+		dst[i], open[kept] = result, i
+		kept += count(result == graph.None)
+	}
+	return open[:kept]
+}
+
+// verdict returns the ID of a truth value, or None if it is not decided. It has no branch to mispredict.
+func verdict(truth, decided bool) graph.ID {
+	return (graph.BooleanID(false) | graph.ID(count(truth))) & -graph.ID(count(decided))
 }
 
 func isPlain(kind rdf.Kind) bool { return kind == rdf.KindString }
@@ -152,6 +188,8 @@ func (c *call) texts(r *row, rows []int32) []graph.Text {
 		if part, ok := plainConstant(c.args[1]); ok {
 			return c.mapTexts(r, rows, func(t graph.Text) graph.Text { return sideOf(t, part, c.name == algebra.FuncStrAfter) })
 		}
+	case algebra.FuncConcat:
+		return c.concatenations(r, rows)
 	case algebra.FuncSubstr:
 		if numbers, ok := c.constants(); ok {
 			if start, end, ok := positionsOf(numbers); ok {
@@ -177,6 +215,37 @@ func (c *call) mapTexts(r *row, rows []int32, change func(graph.Text) graph.Text
 		}
 	}
 	return dst
+}
+
+// concatenations leaves a long result undecided, as it is the general path that holds one against the budget.
+func (c *call) concatenations(r *row, rows []int32) []graph.Text {
+	var few [4][]graph.Text
+	parts := few[:0]
+	for _, arg := range c.args {
+		part := r.texts(arg, rows)
+		if part == nil {
+			return nil
+		}
+		parts = append(parts, part)
+	}
+	dst, buffer := c.text.sized(c.out.env, r), c.text.buffer[:0]
+	if dst == nil || len(parts) == 0 || c.out.env.stopped() {
+		return nil
+	}
+	for _, i := range rows {
+		head, start := parts[0][i].Head, len(buffer)
+		for _, part := range parts {
+			if part[i].Head == "" || len(buffer)-start+len(part[i].Value) > graph.MaxTextBytes {
+				head, buffer = "", buffer[:start]
+				break
+			} else if part[i].Head != head {
+				head = plainHead
+			}
+			buffer = append(buffer, part[i].Value...)
+		}
+		dst[i] = graph.Text{Head: head, Value: rdf.Borrow(buffer[start:]).Key()}
+	}
+	return c.text.keep(c.out.env, dst, buffer)
 }
 
 func (c *call) lexicalForms(r *row, rows []int32) []graph.Text {
@@ -220,10 +289,11 @@ func (c *comparison) compareTexts(dst []graph.ID, r *row, rows []int32) bool {
 			return false
 		}
 	}
-	if v, isVariable := c.left.(*variable); isVariable {
-		if bound, ok := plainConstant(c.right); ok && bound != "" {
-			rows = c.compareInitials(dst, c.initials.read(c.out.env, r, r.column(v.number), rows, isPlain), bound[0], rows)
-		}
+	if bound, ok := plainConstant(c.right); ok {
+		start, test := graph.SummaryOf(bound).Start(), c.test
+		rows = c.summaries.settle(r, c.left, dst, rows, isPlain, func(s graph.Summary) graph.ID {
+			return verdict(test.accepts(xsd.Less+xsd.Order(2*count(s.Start() > start))), s.Start() != start)
+		})
 	}
 	left, right := r.texts(c.left, rows), r.texts(c.right, rows)
 	if left == nil || right == nil {
@@ -238,23 +308,4 @@ func (c *comparison) compareTexts(dst []graph.ID, r *row, rows []int32) bool {
 		}
 	}
 	return true
-}
-
-// compareInitials decides the rows whose string does not begin as the right operand does, and returns the others.
-func (c *comparison) compareInitials(dst []graph.ID, initials []byte, bound byte, rows []int32) []int32 {
-	if initials == nil {
-		return rows
-	}
-	below, above := graph.BooleanID(c.test&isLess != 0), graph.BooleanID(c.test&isGreater != 0)
-	c.initials.rows = append(c.initials.rows[:0], rows...)
-	open, kept := c.initials.rows, 0
-	for _, i := range rows {
-		result := below
-		if initials[i] > bound {
-			result = above
-		}
-		dst[i], open[kept] = result, i
-		kept += count(initials[i] == bound) | count(initials[i] == 0)
-	}
-	return open[:kept]
 }

@@ -19,7 +19,7 @@ const (
 	prefixesSection   // the prefixes, end to end
 	prefixEndsSection // uint32
 	tableSection      // the Huffman table, if any
-	initialsSection   // the first byte of each literal's value, or 0; a segment of format 1 has none
+	summariesSection  // a Summary for each entry; a segment of format 1 has none
 	homesSection      // uint64: how many of the slots a search can start at; in format 1 all, and searches wrap around
 )
 
@@ -31,13 +31,13 @@ type extent struct{ serial, index uint64 }
 // A Segment is an immutable file of keys with ascending serial numbers.
 type Segment struct {
 	decoder
-	file     *mapped.File
-	entries  mapped.Section
-	offsets  mapped.Section
-	table    mapped.Section // of slots
-	initials mapped.Section
-	slots    []uint32
-	homes    int
+	file      *mapped.File
+	entries   mapped.Section
+	offsets   mapped.Section
+	table     mapped.Section // of slots
+	summaries mapped.Section
+	slots     []uint32
+	homes     int
 
 	extentTable mapped.Section
 	extents     []extent // read through extentAt
@@ -50,9 +50,6 @@ type Segment struct {
 // OpenSegment reads a file that a SegmentWriter wrote.
 func OpenSegment(file *mapped.File) (*Segment, error) {
 	s := &Segment{file: file, entries: file.Section(entriesSection), offsets: file.Section(offsetsSection), table: file.Section(slotsSection)}
-	if file.Sections() > initialsSection {
-		s.initials = file.Section(initialsSection)
-	}
 	s.slots = mapped.View[uint32](s.table.Data)
 	s.homes = len(s.slots)
 	return s, damage.Catch(func() error {
@@ -63,6 +60,9 @@ func OpenSegment(file *mapped.File) (*Segment, error) {
 		s.extents = mapped.View[extent](s.extentTable.Data)
 		s.first, s.end = s.extentAt(0), s.extentAt(len(s.extents)-1)
 		if file.Sections() > homesSection {
+			if summaries := file.Section(summariesSection); len(summaries.Data) == summarySize*s.Len() {
+				s.summaries = summaries
+			}
 			s.homes = int(binary.LittleEndian.Uint64(file.Section(homesSection).CopyAll()))
 		}
 		if table := file.Section(tableSection).CopyAll(); len(table) > 0 {

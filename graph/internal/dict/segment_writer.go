@@ -20,14 +20,14 @@ type SegmentWriter struct {
 	next        uint64 // the serial that would continue the last extent
 	entry       []byte
 
-	offsets, extents, hashes, initials *scratch.Buffer
+	offsets, extents, hashes, summaries *scratch.Buffer
 }
 
 // NewSegmentWriter returns a writer of a new file.
 func NewSegmentWriter(file *mapped.Writer) *SegmentWriter { return newEncoder().segmentWriter(file) }
 
 func (e *encoder) segmentWriter(file *mapped.Writer) *SegmentWriter {
-	return &SegmentWriter{file: file, encoder: e, offsets: file.Buffer(), extents: file.Buffer(), hashes: file.Buffer(), initials: file.Buffer()}
+	return &SegmentWriter{file: file, encoder: e, offsets: file.Buffer(), extents: file.Buffer(), hashes: file.Buffer(), summaries: file.Buffer()}
 }
 
 // Add appends a key.
@@ -56,7 +56,7 @@ func (w *SegmentWriter) addEntry(serial uint64, entry []byte, hash uint64) {
 	}
 	w.offsets.Append(mapped.Bytes([]uint64{w.size})[:offsetSize])
 	w.hashes.Append(mapped.Bytes([]uint64{hash}))
-	w.initials.Append([]byte{w.encoder.initialOf(entry)})
+	w.summaries.Append(mapped.Bytes([]Summary{w.encoder.summaryOf(entry)}))
 	w.file.Append(entry)
 	w.size, w.next, w.count = w.size+uint64(len(entry)), serial+1, w.count+1
 }
@@ -76,7 +76,7 @@ func (w *SegmentWriter) Close() error {
 	w.file.Section(w.encoder.prefixes)
 	w.file.Section(mapped.Bytes(w.encoder.prefixEnds))
 	w.file.Section(w.encoder.table)
-	w.initials.Each(w.file.Append)
+	w.summaries.Each(w.file.Append)
 	w.file.EndSection()
 	w.file.Section(mapped.Bytes([]uint64{homes}))
 	return nil

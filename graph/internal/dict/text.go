@@ -88,37 +88,6 @@ func (s *Segment) Texts(dst []Text, serials []uint64, rows []int32, buffer []byt
 	return n, buffer
 }
 
-func (d *decoder) initialOf(entry []byte) byte {
-	if prefix, rest, coded := d.split(entry); !coded && len(rest) > 0 && isHead(prefix) {
-		return rest[0]
-	}
-	return 0
-}
-
-// Initials is [Segment.Texts] for the first byte of each value, and gives 0 where it does not have that. These bytes
-// lie side by side, so reading them is several times faster.
-func (s *Segment) Initials(dst []byte, serials []uint64, rows []int32) (n int) {
-	var current extent
-	var count uint64
-	checker, initials := s.initials.Checker(), s.initials.Data
-	for i, serial := range serials {
-		if serial-current.serial >= count {
-			if current, count = s.extentOf(serial); serial-current.serial >= count {
-				return i
-			}
-		}
-		index := int(current.index + serial - current.serial)
-		if index >= len(initials) {
-			dst[rows[i]] = 0
-			continue
-		} else if !checker.IsChecked(index, index+1) {
-			s.initials.Check(index, index+1)
-		}
-		dst[rows[i]] = initials[index]
-	}
-	return len(serials)
-}
-
 // isHead reports whether a prefix is all of a key but for its value. It may miss some that are.
 func isHead(prefix []byte) bool {
 	if len(prefix) < 2 {

@@ -79,8 +79,12 @@ func (c *column) firstAbove(from, to int, value uint64) int {
 
 func unpack[T ~uint64](c *column, dst []T, row int) {
 	if c.selectorBits > 0 {
+		// The fields are copied, or each store to dst would have them read again.
+		bases, codes, width, mask, selectorMask, selectorBits := c.bases, c.codes, c.width, c.mask, c.selectorMask, c.selectorBits&7
+		bit := uint(row) * width
 		for i := range dst {
-			dst[i] = T(c.at(row + i))
+			code := load(codes, bit>>3) >> (bit & 7) & mask
+			dst[i], bit = T(load(bases, uint(code&selectorMask)*8)+code>>selectorBits), bit+width
 		}
 		return
 	}

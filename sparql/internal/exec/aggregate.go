@@ -73,6 +73,8 @@ func (a *aggregate) start(seed *Batch) {
 	a.segments.start()
 }
 
+func (a *aggregate) hasSegments() bool { return a.segments.isGranted() }
+
 // count returns the number of groups in memory.
 func (a *aggregate) count() int {
 	if a.groups.width == 0 {

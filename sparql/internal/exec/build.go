@@ -82,26 +82,23 @@ func (rt *runtime) build(p *pipeline, steps []plan.Step, last operator, wanted d
 // buildFromSeed is build for a pipeline that is given one row for each run.
 func (rt *runtime) buildFromSeed(p *pipeline, steps []plan.Step, last operator, wanted demand) demand {
 	p.head, wanted.grouping = last, nil
+	if len(steps) == 0 {
+		return wanted
+	}
 	streaming := slices.IndexFunc(steps, func(step plan.Step) bool { return !isStreaming(step) })
 	if streaming < 0 {
 		streaming = len(steps)
 	}
-	return rt.prependFromSeed(p, steps[:streaming], rt.prepend(p, steps[streaming:], wanted))
-}
-
-// prependFromSeed is prepend for the first steps of a pipeline, which are all streaming.
-func (rt *runtime) prependFromSeed(p *pipeline, steps []plan.Step, wanted demand) demand {
-	if len(steps) == 0 || rt.err != nil {
-		return wanted
-	}
 	switch first := steps[0].(type) {
 	case *plan.Scan:
-		pieces := rt.newPieces(first, steps, p.head, wanted)
-		leader, before := rt.prependLeading(p, steps, wanted)
-		leader.pieces = pieces
-		return before
+		if rt.mayCut(first) {
+			return rt.prependInPieces(p, steps, streaming, wanted)
+		}
+		_, wanted = rt.prependLeading(p, steps, wanted)
+		return wanted
 	case *plan.Union:
-		if following, outer := steps[1:], rt.distributed; rt.isWorthDistributing(first, following) {
+		if following, outer := steps[1:streaming], rt.distributed; rt.isWorthDistributing(first, following) {
+			wanted = rt.prepend(p, steps[streaming:], wanted)
 			rt.distributed = outer || len(following) > 0
 			p.head, wanted = rt.newUnion(first, following, rt.buildFromSeed, p.head, wanted)
 			rt.distributed = outer
@@ -111,7 +108,7 @@ func (rt *runtime) prependFromSeed(p *pipeline, steps []plan.Step, wanted demand
 	return rt.prepend(p, steps, wanted)
 }
 
-// prependLeading is prepend for streaming steps whose first is a scan that is given one row.
+// prependLeading is prepend for steps whose first is a scan that is given one row.
 func (rt *runtime) prependLeading(p *pipeline, steps []plan.Step, wanted demand) (*scan, demand) {
 	wanted = rt.prepend(p, steps[1:], wanted)
 	step, _ := steps[0].(*plan.Scan)

@@ -163,6 +163,8 @@ func (d *distinct) start(*Batch) {
 	d.segments.start()
 }
 
+func (d *distinct) hasSegments() bool { return d.segments.isGranted() }
+
 func (d *distinct) push(in *Batch) error {
 	if !d.segments.granted || len(d.segments.keys) > 1 {
 		return d.segments.push(d.rt, in, d.vars, d)

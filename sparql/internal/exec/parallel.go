@@ -16,7 +16,8 @@ import (
 // A large leading scan is cut into pieces by its key. Each piece goes through the streaming steps after the scan,
 // on the query's own goroutine or on a helper, which has operators of its own. The rest of the pipeline gets the
 // rows on the query's goroutine, in the order of the pieces. So it needs no locks and no merging of states, and what
-// it is given does not depend on how many helpers there were.
+// it is given does not depend on how many helpers there were. A GROUP BY or a DISTINCT that has the scan's key among its
+// own is part of each piece too, with the streaming steps after it, since none of its groups reaches into another piece.
 
 // Parallelism says when a program starts helpers.
 type Parallelism uint8
@@ -47,6 +48,7 @@ type pieces struct {
 	steps  []plan.Step
 	next   operator // after the steps
 	wanted demand   // by next
+	stages []stage  // of the steps
 	count  int
 	// distributed is [runtime.distributed] for the steps, so that a helper builds the same operators.
 	distributed bool
@@ -61,18 +63,55 @@ type pieces struct {
 	stop    context.CancelFunc
 }
 
-// newPieces returns nil if a scan is not to be cut. A serial program cuts it too, so that its rows come in the same order.
-func (rt *runtime) newPieces(leader *plan.Scan, steps []plan.Step, next operator, wanted demand) *pieces {
-	if rt.options.Actuals != nil { // Hidden quads bear on where the pieces end, which the counts under a LIMIT would show.
-		return nil
+// mayCut reports whether a leading scan may run in pieces. A serial program cuts it too, so that its rows come in the same order.
+func (rt *runtime) mayCut(leader *plan.Scan) bool {
+	// Hidden quads bear on where the pieces end, which the counts under a LIMIT would show.
+	return rt.options.Actuals == nil && (leader.Rows >= minParallelRows || rt.options.Parallelism == Always)
+}
+
+// prependInPieces is prependLeading for a scan that may be cut. So many of the first steps are streaming.
+func (rt *runtime) prependInPieces(p *pipeline, steps []plan.Step, streaming int, wanted demand) demand {
+	// Which groups lie within a piece is known only once the scan has chosen its order, and it is built last.
+	ends := make([]pieces, len(steps)+1)
+	for n := len(steps); n >= streaming; n-- {
+		if ends[n].next, ends[n].wanted = p.head, wanted; n > streaming {
+			wanted = rt.prepend(p, steps[n-1:n], wanted)
+		}
 	}
-	count := min(int(leader.Rows)/maxBatch, maxPieces)
+	leader, before := rt.prependLeading(p, steps[:streaming], wanted)
+	n, stages := streaming, []stage(nil)
+	for ; n < len(steps) && rt.err == nil; n++ {
+		if s, ok := ends[n].next.(segmentedStage); ok && s.hasSegments() {
+			stages = append(stages, s)
+		} else if !isStreaming(steps[n]) {
+			break
+		}
+	}
+	cut := &ends[n]
+	cut.steps, cut.stages, cut.distributed = steps[:n], stages, rt.distributed
 	if rt.options.Parallelism == Always {
-		count = min(leader.Count/4, maxPieces)
-	} else if leader.Rows < minParallelRows || len(steps) == 1 && !rt.takesRepeats(wanted) && !wanted.ignoresRepeats {
-		return nil
+		cut.count = leader.step.Count / 4
+	} else if cut.count = int(leader.step.Rows) / maxBatch; n == 1 && !rt.takesRepeats(wanted) && !wanted.ignoresRepeats {
+		return before
 	}
-	return &pieces{steps: steps, next: next, wanted: wanted, count: max(count, 1), distributed: rt.distributed}
+	cut.count, leader.pieces = min(max(cut.count, 1), maxPieces), cut
+	return before
+}
+
+// read passes one piece through the operators of a goroutine, and leaves nothing of it in their stages.
+func (p *pieces) read(leader *scan, stages []stage, seed *Batch, piece int) error {
+	for _, s := range stages {
+		s.start(seed)
+	}
+	if err := leader.readSpan(seed, p.spanOf(leader, piece)); err != nil {
+		return err
+	}
+	for _, s := range stages {
+		if err := s.finish(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // spanOf returns the keys of a piece. Every goroutine finds the same.
@@ -115,7 +154,7 @@ func (p *pieces) run(leader *scan, seed *Batch) error {
 	defer p.stopHelpers()
 	for piece := p.claim(nil); piece < p.count; {
 		following := p.claim(nil)
-		if err := leader.readSpan(seed, p.spanOf(leader, piece)); err != nil {
+		if err := p.read(leader, p.stages, seed, piece); err != nil {
 			return err
 		}
 		for piece++; piece < following; piece++ {
@@ -205,7 +244,7 @@ func (h *helper) run(ctx context.Context, p *pieces, seed *Batch) {
 		if piece == p.count {
 			return
 		}
-		if h.err = leader.readSpan(seed, p.spanOf(leader, piece)); h.err == nil {
+		if h.err = p.read(leader, line.stages, seed, piece); h.err == nil {
 			h.err = errors.Join(h.sendFilled(), h.send(nil))
 		}
 	}

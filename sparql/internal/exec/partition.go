@@ -121,12 +121,12 @@ func (p *partitions) add(columns [][]graph.ID, numbers []int32, hashes []uint64)
 		}
 	}
 	// The salt makes each division independent of those before, and of the slots of the set.
-	salt := graph.ID(p.depth+1) * golden
+	salt := uint64(p.depth+1) * golden
 	for row, number := range numbers {
 		if number >= 0 {
 			continue
 		}
-		part := &p.parts[finishHash(mix(hashes[row], salt))>>p.shift]
+		part := &p.parts[finishHash(mix(hashes[row]^salt, 0))>>p.shift]
 		cells := part.filling[len(part.filling):][:0]
 		for _, column := range columns {
 			cells = append(cells, column[row])

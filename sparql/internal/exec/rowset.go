@@ -90,6 +90,9 @@ type rowSet struct {
 	table
 	slotTable
 	hashes []uint64 // of a batch
+	// mixed says that equal hashes may not be of equal rows. It is false while the rows are single IDs with one upper
+	// half, as those of one kind of term are. A search then need not read the rows, which saves half its cache misses.
+	mixed bool
 }
 
 type slotTable struct {
@@ -115,12 +118,16 @@ func hashRow(row []graph.ID) uint32 {
 
 const golden = 0x9e3779b97f4a7c15
 
+// mix adds an ID to a hash. The hash of a single ID is that ID.
 func mix(hash uint64, id graph.ID) uint64 {
-	hash = (hash ^ uint64(id)) * golden
-	return hash ^ hash>>32
+	hash *= golden
+	return hash ^ hash>>32 ^ uint64(id)
 }
 
-func finishHash(hash uint64) uint32 { return uint32(hash * golden >> 32) }
+// finishHash differs for any two hashes that have the same upper half.
+func finishHash(hash uint64) uint32 {
+	return (uint32(hash) + uint32(hash>>32*golden>>32)) * (golden>>32 | 1)
+}
 
 // locate returns the slot where a row is or belongs.
 func (s *rowSet) locate(row []graph.ID, hash uint32) *slot {
@@ -151,7 +158,7 @@ func (s *rowSet) insert(env *expr.Env, row []graph.ID) (number int, added bool, 
 		if err := s.addRow(env, row); err != nil {
 			return 0, false, err
 		}
-		*found = slot{hash, int32(s.n)}
+		*found, s.mixed = slot{hash, int32(s.n)}, true
 	}
 	return int(found.row) - 1, added, nil
 }
@@ -165,11 +172,12 @@ func (s *rowSet) number(env *expr.Env, columns [][]graph.ID, numbers []int32) er
 		return err
 	}
 	hashes := s.hashAll(columns, numbers)
-	slots, shift, mask := s.slots, s.shift&31, uint32(len(s.slots)-1)
+	s.mixed = s.mixed || s.width != 1 || s.widens(columns[0][:len(numbers)])
+	slots, shift, mask, mixed := s.slots, s.shift&31, uint32(len(s.slots)-1), s.mixed
 	for row := range numbers {
 		hash := finishHash(hashes[row])
 		at := hash >> shift
-		for slots[at].row != 0 && (slots[at].hash != hash || !s.holds(slots[at].row-1, columns, row)) {
+		for slots[at].row != 0 && (slots[at].hash != hash || mixed && !s.holds(slots[at].row-1, columns, row)) {
 			at = (at + 1) & mask
 		}
 		if slots[at].row == 0 {
@@ -182,6 +190,18 @@ func (s *rowSet) number(env *expr.Env, columns [][]graph.ID, numbers []int32) er
 		numbers[row] = slots[at].row - 1
 	}
 	return nil
+}
+
+// widens reports whether some IDs and those of the set have more than one upper half.
+func (s *rowSet) widens(ids []graph.ID) bool {
+	first, differing := ids[0], graph.ID(0)
+	if s.n > 0 {
+		first = s.cells[0]
+	}
+	for _, id := range ids {
+		differing |= id ^ first
+	}
+	return differing>>32 != 0
 }
 
 // lookUp is number that adds nothing, and notes -1 for a row that the set lacks. It returns the rows' hashes. The
@@ -206,11 +226,19 @@ func (s *rowSet) hashAll(columns [][]graph.ID, scratch []int32) []uint64 {
 		s.hashes = make([]uint64, batchSize(len(scratch)))
 	}
 	hashes := s.hashes[:len(scratch)]
-	clear(hashes)
-	for _, column := range columns {
+	if len(columns) == 0 {
+		clear(hashes)
+		return hashes
+	}
+	copy(hashes, unsafe.Slice((*uint64)(&columns[0][0]), len(hashes)))
+	for _, column := range columns[1:] {
 		for row, id := range column[:len(scratch)] {
 			hashes[row] = mix(hashes[row], id)
 		}
+	}
+	const cachedSlots = 1 << 14
+	if len(s.slots) <= cachedSlots {
+		return hashes
 	}
 	// These loads do not depend on each other, so their waits for memory overlap.
 	slots, shift := s.slots, s.shift&31
@@ -297,10 +325,11 @@ func (s *rowSet) clear() {
 		}
 	}
 	s.table.clear()
+	s.mixed = false
 }
 
 func (s *rowSet) free(env *expr.Env) {
 	free(env, &s.slots)
 	free(env, &s.cells)
-	s.n = 0
+	s.n, s.mixed = 0, false
 }

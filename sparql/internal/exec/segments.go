@@ -68,6 +68,18 @@ type segmented interface {
 	endSegment() error
 }
 
+// A segmentedStage is a GROUP BY or a DISTINCT.
+type segmentedStage interface {
+	stage
+	// hasSegments reports whether its wish has been granted, once the pipeline is built.
+	hasSegments() bool
+}
+
+func (s *segments) isGranted() bool {
+	s.inherit()
+	return s.granted
+}
+
 func (s *segments) start() {
 	s.inherit()
 	s.last = graph.None
