@@ -35,6 +35,12 @@ func (s *Snapshot) Texts(dst []Text, ids []ID, rows []int32, buffer []byte) []by
 // A Summary is a few bytes of a string that settle most tests of it.
 type Summary = dict.Summary
 
+// The bytes of a [Summary], and the value of the last that stands for a long string.
+const (
+	FirstByte, SecondByte, LastByte, LengthByte = dict.FirstByte, dict.SecondByte, dict.LastByte, dict.LengthByte
+	LongText                                    = dict.LongText
+)
+
 // SummaryOf returns the summary of a string.
 func SummaryOf(text string) Summary { return dict.SummaryOf(text) }
 
@@ -42,7 +48,7 @@ func SummaryOf(text string) Summary { return dict.SummaryOf(text) }
 func (s *Snapshot) Summaries(dst []Summary, ids []ID, rows []int32) {
 	s.terms.bySegment(ids, rows, func(segment *dict.Segment, serials []uint64, rows []int32) int {
 		if segment == nil {
-			dst[rows[0]] = 0
+			dst[rows[0]] = Summary{}
 			return 1
 		}
 		return segment.Summaries(dst, serials, rows)

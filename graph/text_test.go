@@ -30,12 +30,11 @@ func checkTexts(t *testing.T, s *graph.Snapshot, quads []graph.Quad) (known int)
 		if isLong := len(term.Key()) > graph.MaxTextBytes; texts[row] != graph.TextOf(term) && (!isLong || texts[row] != graph.Text{}) {
 			t.Fatalf("the text of %q is %q", term.Key(), texts[row])
 		}
-		if summary, text := summaries[row], term.Value(); summary != 0 {
+		if summary, text := summaries[row], term.Value(); summary.IsKnown() {
 			known++
 			padded := text + "\x00\x00"
-			length, hasLength := summary.Length()
-			if want := utf8.RuneCountInString(text); hasLength != (want < 254) || hasLength && length != want ||
-				summary.Start() != uint16(padded[0])<<8|uint16(padded[1]) || summary.Last() != padded[max(len(text)-1, 0)] {
+			length := byte(min(utf8.RuneCountInString(text)+1, graph.LongText))
+			if summary != (graph.Summary{padded[0], padded[1], padded[max(len(text)-1, 0)], length}) {
 				t.Fatalf("the summary of %q is %x", term.Key(), summary)
 			}
 		}

@@ -42,7 +42,7 @@ type comparison struct {
 	out         value
 	column      scratch[graph.ID]
 	open        []int32
-	summaries   summaryColumn
+	bySummary   *summaryTest
 }
 
 func (c *comparison) prepare() cost {

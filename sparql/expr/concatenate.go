@@ -10,6 +10,8 @@ type concatenations struct {
 	groupStates[concatenation]
 	separator string
 	rows      []int32
+	// firsts are the values that a batch adds a second to, and so has to read.
+	firsts []graph.ID
 
 	// later takes all further texts, by group, once the budget presses. They are added as each result is asked for.
 	later groupRecords
@@ -38,6 +40,13 @@ func (c *concatenations) addAll(f *feed) {
 	if c.rows = rows; len(rows) >= minColumnRows {
 		texts = f.argument.row.texts(f.argument.root, rows)
 	}
+	c.firsts = c.firsts[:0]
+	for _, i := range rows {
+		if only := c.states[f.group(int(i))].only; only != graph.None {
+			c.firsts = append(c.firsts, only)
+		}
+	}
+	env.snapshot.Prefetch(c.firsts)
 	for _, i := range rows {
 		text, ok := "", texts != nil && texts[i].Head != ""
 		if ok {

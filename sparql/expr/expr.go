@@ -13,6 +13,8 @@ type Expr struct {
 	env  *Env
 	root node
 	row  row
+	// read has its variables, unless it needs no more than their IDs.
+	read []algebra.Var
 	keys arena // the text of sort keys
 	// known is the column of the batch whose sort keys are being made, as far as it is decided.
 	known []graph.ID
@@ -57,7 +59,13 @@ func (e *Env) Compile(x algebra.Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Expr{env: e, root: e.memoized(compiled)}, e.err
+	prepared := &Expr{env: e, root: e.memoized(compiled)}
+	if v, isVariable := x.(algebra.Var); isVariable {
+		prepared.read = []algebra.Var{v}
+	} else if compiled.cost > readsID {
+		prepared.read = algebra.ExprVars(x).Slice()
+	}
+	return prepared, e.err
 }
 
 // Filter returns the numbers of the rows, among the first n, whose effective boolean value is
@@ -78,6 +86,9 @@ func (x *Expr) Eval(columns [][]graph.ID, n int, dst []graph.ID) error {
 	var texts []graph.Text
 	if c, isCall := withoutMemo(x.root).(*call); isCall && known == nil && n >= minColumnRows && c.name != algebra.FuncStr {
 		texts = c.texts(&x.row, rows)
+	}
+	if known == nil && texts == nil {
+		x.prefetch()
 	}
 	for i := 0; i < n && x.env.err == nil; i++ {
 		id := graph.None
@@ -104,6 +115,15 @@ func (x *Expr) begin(columns [][]graph.ID, n int) []int32 {
 		x.all = append(x.all, int32(len(x.all)))
 	}
 	return x.all[:n]
+}
+
+// prefetch comes before the general path reads the terms of a whole batch, one after another.
+func (x *Expr) prefetch() {
+	for _, v := range x.read {
+		if column := x.row.column(v); x.row.n >= minColumnRows && column != nil && column[0].InDictionary() {
+			x.env.snapshot.Prefetch(column[:x.row.n])
+		}
+	}
 }
 
 func (x *Expr) at(index int) *value {

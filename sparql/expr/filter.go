@@ -15,7 +15,9 @@ func (x *Expr) narrow(n node, selection []int32) []int32 {
 	}
 	known := x.row.ids(n, selection)
 	yes, kept, at := graph.BooleanID(true), 0, 0
-	if known != nil {
+	if known == nil && len(selection) == x.row.n {
+		x.prefetch()
+	} else if known != nil {
 		if len(selection) == x.row.n { // The rows up to the first that fails stay where they are.
 			for column := known[:len(selection)]; at < len(column) && column[at] == yes; {
 				at++

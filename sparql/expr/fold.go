@@ -61,6 +61,9 @@ func (s *sum) small() exact { return exact{s.unscaled, int32(s.scale), s.decimal
 
 func (s *sums) addAll(f *feed) {
 	env := s.account.env
+	if f.N > 0 && !f.id(0).IsInline() {
+		f.argument.prefetch()
+	}
 	for i := s.addAlike(f, 0); i < f.N && env.err == nil; i = s.addAlike(f, i+1) {
 		state, times := &s.states[f.group(i)], f.times(i)
 		term, ok := exactOf(f.id(i))

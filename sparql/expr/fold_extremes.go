@@ -69,7 +69,7 @@ func (e *extremes) addAll(f *feed) {
 
 func summaryAt(summaries []graph.Summary, row int32) graph.Summary {
 	if summaries == nil {
-		return 0
+		return graph.Summary{}
 	}
 	return summaries[row]
 }
@@ -86,7 +86,7 @@ func (e *extremes) decideUnread(f *feed, rows []int32, summaries []graph.Summary
 		var wins, decided bool
 		if _, isInteger := id.Integer(); isInteger && (id^best.id).Kind() == rdf.KindNone {
 			wins, decided = id != best.id && id > best.id == e.greatest, true
-		} else if summary != 0 && best.summary != 0 && summary.Start() != best.summary.Start() {
+		} else if summary.IsKnown() && best.summary.IsKnown() && summary.Start() != best.summary.Start() {
 			wins, decided = summary.Start() > best.summary.Start() == e.greatest, true
 		} else if id != graph.None && (!best.fed || id == best.id) {
 			wins, decided = !best.fed, true

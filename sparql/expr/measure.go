@@ -13,9 +13,9 @@ import (
 type measure struct {
 	// apply may give None.
 	apply func(graph.Text) graph.ID
-	// bySummary, unless nil, gives the result if a summary settles it, and otherwise None.
-	bySummary func(graph.Summary) graph.ID
-	summaries summaryColumn
+	// newTest, unless nil, makes bySummary once a batch is large enough.
+	newTest   func() *summaryTest
+	bySummary *summaryTest
 }
 
 // idsOfTexts is [row.ids] for a measure.
@@ -30,10 +30,11 @@ func (c *call) idsOfTexts(r *row, rows []int32) []graph.ID {
 	if dst == nil || env.stopped() {
 		return nil
 	}
-	if m.bySummary != nil {
-		if rows = m.summaries.settle(r, c.args[0], dst, rows, isText, m.bySummary); len(rows) == 0 {
-			return dst
-		}
+	if m.newTest != nil && len(rows) >= minSummaryRows {
+		m.bySummary, m.newTest = m.newTest(), nil
+	}
+	if rows = m.bySummary.settle(r, c.args[0], dst, rows, isText); len(rows) == 0 {
+		return dst
 	}
 	argument := r.texts(c.args[0], rows)
 	if argument == nil {
@@ -51,15 +52,7 @@ func (c *call) idsOfTexts(r *row, rows []int32) []graph.ID {
 func (c *call) newMeasure() *measure {
 	switch c.name {
 	case algebra.FuncStrLen:
-		return &measure{
-			apply: func(t graph.Text) graph.ID { return lengthID(rdf.CountCharacters(t.Value)) },
-			bySummary: func(s graph.Summary) graph.ID {
-				if n, known := s.Length(); known {
-					return lengthID(n)
-				}
-				return graph.None
-			},
-		}
+		return &measure{apply: func(t graph.Text) graph.ID { return lengthID(rdf.CountCharacters(t.Value)) }, newTest: lengthTest}
 	case algebra.FuncStrStarts, algebra.FuncStrEnds, algebra.FuncContains, algebra.FuncLangMatches:
 		if part, ok := plainConstant(c.args[1]); ok {
 			return testAgainst(c.name, part)
@@ -83,9 +76,7 @@ func searchFor(p *pattern) *measure {
 	}
 	m := &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(matches(t.Value)) }}
 	if p.regexp.IsAnchored() {
-		m.bySummary = func(s graph.Summary) graph.ID {
-			return verdict(p.regexp.MatchByStart(byte(s.Start()>>8), byte(s.Start())))
-		}
+		m.newTest = func() *summaryTest { return anchoredTest(p.regexp) }
 	}
 	return m
 }
@@ -96,27 +87,17 @@ func lengthID(n int) graph.ID {
 }
 
 func testAgainst(name algebra.Func, part string) *measure {
-	// A summary that agrees with the part proves a match only if it covers it all, and 0 there may stand for no byte.
-	wanted, hasZero := graph.SummaryOf(part), strings.Contains(part, "\x00")
 	switch name {
-	case algebra.FuncStrStarts:
-		mask, isCovered := ^uint16(0xffff>>(8*min(len(part), 2))), len(part) <= 2 && !hasZero
-		return &measure{
-			apply: func(t graph.Text) graph.ID { return graph.BooleanID(strings.HasPrefix(t.Value, part)) },
-			bySummary: func(s graph.Summary) graph.ID {
-				agrees := s.Start()&mask == wanted.Start()
-				return verdict(agrees, isCovered || !agrees)
-			},
+	case algebra.FuncStrStarts, algebra.FuncStrEnds:
+		has, test := strings.HasPrefix, prefixTest
+		if name == algebra.FuncStrEnds {
+			has, test = strings.HasSuffix, suffixTest
 		}
-	case algebra.FuncStrEnds:
-		isCovered := len(part) <= 1 && !hasZero
-		return &measure{
-			apply: func(t graph.Text) graph.ID { return graph.BooleanID(strings.HasSuffix(t.Value, part)) },
-			bySummary: func(s graph.Summary) graph.ID {
-				agrees := part == "" || s.Last() == wanted.Last()
-				return verdict(agrees, isCovered || !agrees)
-			},
+		m := &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(has(t.Value, part)) }}
+		if part != "" {
+			m.newTest = func() *summaryTest { return test(part) }
 		}
+		return m
 	case algebra.FuncContains:
 		return &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(strings.Contains(t.Value, part)) }}
 	}

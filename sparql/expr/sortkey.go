@@ -68,8 +68,8 @@ func (x *Expr) SortKeys(columns [][]graph.ID, n int, dst []SortKey) error {
 // BeginSortKeys starts on a batch, for [Expr.AppendSortKey].
 func (x *Expr) BeginSortKeys(columns [][]graph.ID, n int) {
 	x.known = x.row.ids(x.root, x.begin(columns, n))
-	if _, isVariable := x.root.(*variable); isVariable && x.known != nil && n >= minColumnRows && !x.known[0].IsInline() {
-		x.env.snapshot.Prefetch(x.known[:n])
+	if n > 0 && (x.known == nil || !x.known[0].IsInline()) {
+		x.prefetch()
 	}
 }
 
@@ -112,7 +112,7 @@ func (x *Expr) contenders(ids []graph.ID, key *SortKey, greatest bool) []int32 {
 		bound := uint16(key.word >> 48)
 		for row, summary := range summaries {
 			open[kept] = int32(row)
-			kept += count(summary == 0) | count(summary.Start() == bound) | count(summary.Start() > bound == greatest)
+			kept += count(!summary.IsKnown()) | count(summary.Start() == bound) | count(summary.Start() > bound == greatest)
 		}
 	default:
 		return rows

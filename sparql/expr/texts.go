@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
@@ -73,59 +72,6 @@ func appendStored(dst []int32, ids []graph.ID, rows []int32, wanted func(rdf.Kin
 		}
 	}
 	return dst
-}
-
-// A summaryColumn holds the summaries of strings, and the rows that those leave open.
-type summaryColumn struct {
-	column scratch[graph.Summary]
-	rows   []int32
-}
-
-// read returns the column, with 0 where a row is not known to have a string of a wanted kind. It may be nil.
-func (c *summaryColumn) read(env *Env, r *row, ids []graph.ID, rows []int32, wanted func(rdf.Kind) bool) []graph.Summary {
-	if ids == nil {
-		return nil
-	}
-	if c.rows = appendStored(c.rows[:0], ids, rows, wanted); len(c.rows) == 0 {
-		return nil
-	}
-	summaries := c.column.sized(env, r)
-	if summaries == nil {
-		return nil
-	} else if len(c.rows) < len(rows) {
-		clear(summaries)
-	}
-	env.snapshot.Summaries(summaries, ids, c.rows)
-	return summaries
-}
-
-// settle gives some rows of a variable the result that decide finds from a summary, and returns those for which it
-// finds None, or that have no summary.
-func (c *summaryColumn) settle(r *row, operand node, dst []graph.ID, rows []int32, wanted func(rdf.Kind) bool, decide func(graph.Summary) graph.ID) []int32 {
-	v, isVariable := operand.(*variable)
-	if !isVariable {
-		return rows
-	}
-	summaries := c.read(v.out.env, r, r.column(v.number), rows, wanted)
-	if summaries == nil {
-		return rows
-	}
-	c.rows = slices.Grow(c.rows[:0], len(rows))
-	open, kept := c.rows[:len(rows)], 0
-	for _, i := range rows {
-		result := graph.None
-		if summaries[i] != 0 {
-			result = decide(summaries[i])
-		}
-		dst[i], open[kept] = result, i
-		kept += count(result == graph.None)
-	}
-	return open[:kept]
-}
-
-// verdict returns the ID of a truth value, or None if it is not decided. It has no branch to mispredict.
-func verdict(truth, decided bool) graph.ID {
-	return (graph.BooleanID(false) | graph.ID(count(truth))) & -graph.ID(count(decided))
 }
 
 func isPlain(kind rdf.Kind) bool { return kind == rdf.KindString }
@@ -289,12 +235,10 @@ func (c *comparison) compareTexts(dst []graph.ID, r *row, rows []int32) bool {
 			return false
 		}
 	}
-	if bound, ok := plainConstant(c.right); ok {
-		start, test := graph.SummaryOf(bound).Start(), c.test
-		rows = c.summaries.settle(r, c.left, dst, rows, isPlain, func(s graph.Summary) graph.ID {
-			return verdict(test.accepts(xsd.Less+xsd.Order(2*count(s.Start() > start))), s.Start() != start)
-		})
+	if bound, ok := plainConstant(c.right); ok && c.bySummary == nil && len(rows) >= minSummaryRows {
+		c.bySummary = orderTest(c.test, bound)
 	}
+	rows = c.bySummary.settle(r, c.left, dst, rows, isPlain)
 	left, right := r.texts(c.left, rows), r.texts(c.right, rows)
 	if left == nil || right == nil {
 		for _, i := range rows {

@@ -59,6 +59,11 @@ func (c *Checker) IsChecked(from, to int) bool {
 	return c.epochs == nil || (c.epochs[(c.start+from)>>blockShift].Load()^c.epoch)|(c.epochs[(c.start+to-1)>>blockShift].Load()^c.epoch) == 0
 }
 
+// IsWordChecked is IsChecked for up to eight bytes that are aligned, and so lie in one block.
+func (c *Checker) IsWordChecked(at int) bool {
+	return c.epochs == nil || c.epochs[(c.start+at)>>blockShift].Load() == c.epoch
+}
+
 // Epoch returns a number that changes when what has been checked must be checked again.
 func (s *Section) Epoch() uint32 {
 	if s.file == nil {
