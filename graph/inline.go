@@ -104,6 +104,25 @@ func (id ID) Decimal() (unscaled int64, scale int, ok bool) {
 	return int64(payload&(1<<mantissaBits-1)) - mantissaBias, int(payload >> mantissaBits), id.tag() == tagDecimal
 }
 
+// AreInOrderOfValue reports whether some IDs are inline, and are so alike that they sort as their values do: all
+// integers, decimals of one scale, or dates or date-times with one time zone and one fraction of a second.
+func AreInOrderOfValue(ids []ID) bool {
+	var differing ID
+	for _, id := range ids {
+		differing |= id ^ ids[0]
+	}
+	switch ids[0].tag() {
+	case tagInteger:
+		return differing>>payloadBits == 0
+	case tagDecimal:
+		return differing>>mantissaBits == 0
+	case tagDate, tagDateTime:
+		return differing>>fractionShift == 0
+	default:
+		return false
+	}
+}
+
 // parsePlainNumber accepts only what appendDecimal writes: no plus sign, no padding before the
 // point, no bare point and no negative zero.
 func parsePlainNumber(lexical string) (unscaled int64, scale int, ok bool) {

@@ -32,19 +32,19 @@ func (s *Snapshot) Texts(dst []Text, ids []ID, rows []int32, buffer []byte) []by
 	return buffer
 }
 
-// A Summary is a few bytes of a string that settle most tests of it.
+// A Summary is the value of a number, or a few bytes of a string that settle most tests of it.
 type Summary = dict.Summary
 
-// The bytes of a [Summary], and the value of the last that stands for a long string.
+// The layout of a string's [Summary].
 const (
-	FirstByte, SecondByte, LastByte, LengthByte = dict.FirstByte, dict.SecondByte, dict.LastByte, dict.LengthByte
-	LongText                                    = dict.LongText
+	FirstByte, LanguageByte, LastByte, LengthByte = dict.FirstByte, dict.LanguageByte, dict.LastByte, dict.LengthByte
+	StartBytes, LongText                          = dict.StartBytes, dict.LongText
 )
 
 // SummaryOf returns the summary of a string.
 func SummaryOf(text string) Summary { return dict.SummaryOf(text) }
 
-// Summaries is [Snapshot.Texts] for the summary of each string, and gives zero where that is not at hand.
+// Summaries is [Snapshot.Texts] for the summary of each literal, and gives zero where that is not at hand.
 func (s *Snapshot) Summaries(dst []Summary, ids []ID, rows []int32) {
 	s.terms.bySegment(ids, rows, func(segment *dict.Segment, serials []uint64, rows []int32) int {
 		if segment == nil {

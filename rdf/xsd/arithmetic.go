@@ -36,6 +36,17 @@ func Add(a, b Value) Value {
 	return combineBig(kind, (*apd.Context).Add, &a, &b)
 }
 
+// AddFloating adds to a Float or a Double, in place, the product of a number of the same kind and a count below 2^24.
+func (v *Value) AddFloating(term float64, times int64) {
+	sum := math.Float64frombits(uint64(v.n))
+	if v.kind == Float {
+		sum = float64(float32(sum) + float32(float32(term)*float32(times)))
+	} else {
+		sum += float64(term * float64(times))
+	}
+	v.n = int64(math.Float64bits(sum))
+}
+
 // Subtract returns a - b for what Add takes, and for two moments of one kind.
 func Subtract(a, b Value) Value {
 	switch {

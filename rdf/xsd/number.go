@@ -181,16 +181,23 @@ func (v *Value) promote(kind Kind) float64 {
 	switch {
 	case !v.kind.IsExact():
 		return math.Float64frombits(uint64(v.n))
-	case v.big != nil:
-	// One division of exactly represented operands is correctly rounded.
-	case kind == Double && magnitude(v.n) <= 1<<53:
-		return float64(v.n) / float64(powersOfTen[v.scale])
-	case kind == Float && magnitude(v.n) <= 1<<24 && v.scale <= 10:
-		return float64(float32(v.n) / float32(powersOfTen[v.scale]))
+	case v.big == nil:
+		if f, ok := Promote(v.n, int(v.scale), kind); ok {
+			return f
+		}
 	}
 	var buf [32]byte
 	f, _ := strconv.ParseFloat(string(v.appendExact(buf[:0], false)), kind.bits()) // overflow gives infinity
 	return f
+}
+
+// Promote returns unscaled × 10^-scale as a Float or a Double, if one division can give that. One division of exactly
+// represented operands is correctly rounded.
+func Promote(unscaled int64, scale int, kind Kind) (_ float64, ok bool) {
+	if kind == Double {
+		return float64(unscaled) / float64(powersOfTen[scale]), magnitude(unscaled) <= 1<<53
+	}
+	return float64(float32(unscaled) / float32(powersOfTen[scale])), magnitude(unscaled) <= 1<<24 && scale <= 10
 }
 
 // appendExact writes no trailing zeros, except that point asks for ".0" after a whole number.

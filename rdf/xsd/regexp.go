@@ -17,6 +17,7 @@ import (
 	"github.com/dlclark/regexp2"
 
 	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/internal/swar"
 )
 
 const (
@@ -113,10 +114,7 @@ func (r *Regexp) Match(s string) (bool, error) { return r.MatchContext(context.B
 
 // MatchContext is Match, but gives up a long search with the context's error.
 func (r *Regexp) MatchContext(ctx context.Context, s string) (bool, error) {
-	table := r.table.Load()
-	if table == nil && r.linear != nil && r.uses.Load() < usesBeforeTable && r.uses.Add(1) == usesBeforeTable {
-		r.table.Store(newDFA(r.linear.String()))
-	}
+	table := r.tableAfter(1)
 	switch {
 	case table != nil && len(s) <= uninterruptedSteps/64:
 		return r.matchByTable(table, s), nil
@@ -137,19 +135,29 @@ func (r *Regexp) MatchContext(ctx context.Context, s string) (bool, error) {
 	}
 }
 
+// tableAfter counts some uses and returns the table, or nil. It makes one when the uses have become enough.
+func (r *Regexp) tableAfter(uses int) *dfa {
+	if r.linear != nil && r.uses.Load() < usesBeforeTable {
+		if total := int(r.uses.Add(int32(uses))); total >= usesBeforeTable && total-uses < usesBeforeTable {
+			r.table.Store(newDFA(r.linear.String()))
+		}
+	}
+	return r.table.Load()
+}
+
 func (r *Regexp) matchByTable(table *dfa, s string) bool {
 	// One that can give up early, or skip ahead, is as quick as a search for the literals.
 	return (table.idle < 0 || table.wakes || !r.required.rulesOut(s)) && table.matches(s)
 }
 
 // Quick returns Match as a function that cannot fail and takes about a nanosecond a byte, or nil if the pattern has
-// none. It may gain one once it has been used for a while.
-func (r *Regexp) Quick() func(string) bool {
-	switch table := r.table.Load(); {
+// none. It may gain one once it has been used for a while, to which the texts that are about to be matched count.
+func (r *Regexp) Quick(texts int) func(string) bool {
+	switch table := r.tableAfter(min(texts, usesBeforeTable)); {
 	case table != nil:
 		return func(s string) bool { return r.matchByTable(table, s) }
 	case r.linear == nil && r.backtracking == nil:
-		return func(s string) bool { return strings.Contains(s, r.literal) }
+		return func(s string) bool { return swar.Contains(s, r.literal) }
 	default:
 		return nil
 	}
@@ -162,12 +170,12 @@ func (r *Regexp) IsAnchored() bool {
 		slices.ContainsFunc(table.ascii[:], func(class uint8) bool { return table.next[table.first+int32(class)] == matchImpossible })
 }
 
-// MatchByStart tells whether a pattern that IsAnchored matches the texts that begin with two bytes, if it matches all
-// or none of them. A byte that is 0 is not known.
-func (r *Regexp) MatchByStart(first, second byte) (matches, decided bool) {
+// MatchByStart tells whether a pattern that IsAnchored matches the texts that begin with some bytes, if it matches all
+// or none of them. It stops at a byte that is 0.
+func (r *Regexp) MatchByStart(start []byte) (matches, decided bool) {
 	table := r.table.Load()
 	state := table.first
-	for _, b := range [...]byte{first, second} {
+	for _, b := range start {
 		if state < 0 || b == 0 || b >= utf8.RuneSelf {
 			break
 		}

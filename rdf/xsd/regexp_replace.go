@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/onticdb/ontic/internal/swar"
 )
 
 // ErrTooLong is the error of a replacement that needs more memory than it was allowed.
@@ -108,7 +110,7 @@ func (r *Regexp) eachMatch(ctx context.Context, s string, limit int, visit func(
 		return r.eachLinearMatch(ctx, s, visit)
 	}
 	for bounds := []int{0, 0}; ; {
-		i := strings.Index(s[bounds[1]:], r.literal)
+		i := swar.Index(s[bounds[1]:], r.literal)
 		if i < 0 {
 			return nil
 		}

@@ -4,6 +4,8 @@ import (
 	"regexp/syntax"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/onticdb/ontic/internal/swar"
 )
 
 // maxRequiredBytes keeps the search for a folded literal linear in the text.
@@ -51,7 +53,7 @@ func (r required) collect(tree *syntax.Regexp) required {
 // rulesOut reports whether s cannot match.
 func (r required) rulesOut(s string) bool {
 	for _, literal := range r {
-		if !literal.folded && !strings.Contains(s, literal.text) || literal.folded && lacksFolded(s, literal.text) {
+		if !literal.folded && !swar.Contains(s, literal.text) || literal.folded && lacksFolded(s, literal.text) {
 			return true
 		}
 	}

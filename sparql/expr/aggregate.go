@@ -23,7 +23,9 @@ type Accumulator struct {
 	account  account
 	argument *Expr // nil for COUNT(*)
 	fold     fold
-	out      value
+	// readsValues says that the fold uses [feed.values].
+	readsValues bool
+	out         value
 }
 
 // Rows are the input of an aggregate.
@@ -54,8 +56,9 @@ func (r *Rows) times(row int) int64 {
 type feed struct {
 	Rows
 	argument *Expr
-	// known is the argument's column as far as that is decided, or nil.
-	known []graph.ID
+	// values are the argument's, as far as they are decided. known is its IDs likewise, or nil.
+	values numbers
+	known  []graph.ID
 }
 
 func (f *feed) id(row int) graph.ID {
@@ -85,6 +88,7 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate) (*Accumulator, error) {
 	case algebra.Count:
 		a.fold = &counts{groupStates[int64]{account: &a.account}}
 	case algebra.Sum, algebra.Avg:
+		a.readsValues = true
 		a.fold = &sums{groupStates: groupStates[sum]{account: &a.account}, average: aggregate.Func == algebra.Avg}
 	case algebra.GroupConcat:
 		a.fold = &concatenations{groupStates: groupStates[concatenation]{account: &a.account}, separator: aggregate.Separator}
@@ -95,6 +99,7 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate) (*Accumulator, error) {
 	case algebra.Sample:
 		a.fold = &samples{groupStates[graph.ID]{account: &a.account}}
 	default:
+		a.readsValues = true
 		a.fold = &extremes{groupStates: groupStates[extreme]{account: &a.account}, greatest: aggregate.Func == algebra.Max, held: value{env: e}}
 	}
 	var err error
@@ -108,7 +113,16 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate) (*Accumulator, error) {
 func (a *Accumulator) Add(rows Rows) error {
 	env, f := a.account.env, feed{Rows: rows, argument: a.argument}
 	if a.argument != nil {
-		f.known = a.argument.row.ids(a.argument.root, a.argument.begin(rows.Columns, rows.N))
+		x := a.argument
+		all := x.begin(rows.Columns, rows.N)
+		if v, isVariable := x.root.(*variable); isVariable {
+			if f.known = x.row.column(v.number); a.readsValues {
+				f.values = x.row.numbers(v, all)
+			}
+		} else {
+			f.values = x.row.numbers(x.root, all)
+			f.known = f.values.ids
+		}
 	}
 	if a.fold.makeRoom(1); rows.Groups != nil && rows.N > 0 {
 		a.fold.makeRoom(int(slices.Max(rows.Groups[:rows.N])) + 1)

@@ -63,17 +63,21 @@ func TestAggregates(t *testing.T) {
 func TestAggregatesOfColumnsAgreeWithThoseOfSingleRows(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
 	env, ids := storing(terms(t, variedTerms), Options{})
-	// A sum of floats depends on the order of adding, which SPARQL leaves open.
+	// A sum of floats and exact numbers depends on the order of adding, which SPARQL leaves open.
 	withoutFloats := slices.DeleteFunc(slices.Clone(ids), func(id graph.ID) bool {
 		typed := xsd.Parse(env.Term(id))
 		return typed.Kind() == xsd.Float || typed.Kind() == xsd.Double
 	})
+	var floats []graph.ID
+	for _, term := range terms(t, `"0.1"^^xsd:float , 1e-1 , 2.5e0 , -0e0 , 1e308 , "-2.5"^^xsd:float`) {
+		floats = append(floats, env.ID(term))
+	}
 	const rows, batch = 120, 40
 	for range 3000 {
 		function := []algebra.AggregateFunc{algebra.Sum, algebra.Avg, algebra.Min, algebra.Max, algebra.Count}[r.IntN(5)]
 		some, groupCount := ids, 1+r.IntN(3)*r.IntN(15)
 		if function == algebra.Sum || function == algebra.Avg {
-			some = withoutFloats
+			some = [][]graph.ID{withoutFloats, withoutFloats, floats[:1], floats[1:2], floats[2:]}[r.IntN(5)]
 		}
 		some = some[r.IntN(len(some)):]
 		some = some[:min(len(some), 1+r.IntN(10))]

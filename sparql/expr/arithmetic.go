@@ -10,7 +10,7 @@ type arithmetic struct {
 	left, right node
 	operator    algebra.Func
 	out         value
-	column      scratch[graph.ID]
+	column      numberScratch
 }
 
 func (n *arithmetic) eval(r *row) *value {

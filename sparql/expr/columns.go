@@ -56,7 +56,7 @@ func (r *row) ids(n node, rows []int32) []graph.ID {
 			return n.column.filled(n.out.env, r, n.result.id)
 		}
 	case *arithmetic:
-		return n.ids(r, rows)
+		return n.numbers(r, rows).ids
 	case *comparison:
 		return n.ids(r, rows)
 	case *logical:
@@ -69,26 +69,19 @@ func (r *row) ids(n node, rows []int32) []graph.ID {
 	return nil
 }
 
-func (n *arithmetic) ids(r *row, rows []int32) []graph.ID {
-	left, right, dst := r.ids(n.left, rows), r.ids(n.right, rows), n.column.sized(n.out.env, r)
-	if left == nil || right == nil || dst == nil {
-		return nil
-	}
-	for _, i := range rows {
-		dst[i] = n.combineIDs(left[i], right[i])
-	}
-	return dst
-}
-
 func (c *comparison) ids(r *row, rows []int32) []graph.ID {
 	dst := c.column.sized(c.out.env, r)
 	if dst == nil {
 		return nil
 	}
 	open := rows
-	if left := r.ids(c.left, rows); left != nil {
-		if right := r.ids(c.right, rows); right != nil {
-			open = c.compareIDColumns(dst, left, right, rows)
+	if left := r.numbers(c.left, rows); left.ids != nil || left.floats != nil {
+		right := r.numbers(c.right, rows)
+		if left.floats != nil || right.floats != nil {
+			open = c.compareFloats(dst, &left, &right, open)
+		}
+		if left.ids != nil && right.ids != nil {
+			open = c.compareIDColumns(dst, left.ids, right.ids, open)
 		}
 	}
 	if len(open) > 0 && !c.compareTexts(dst, r, open) && len(open) == len(rows) {
@@ -190,6 +183,8 @@ func (c *conditional) ids(r *row, rows []int32) []graph.ID {
 func (c *call) ids(r *row, rows []int32) []graph.ID {
 	if c.cost == readsText {
 		return c.idsOfTexts(r, rows)
+	} else if rounder := roundingOf(c.name); rounder != nil {
+		return c.round(r, rows, rounder).ids
 	} else if len(c.args) != 1 || c.results != nil && c.results.useless {
 		return nil
 	}
@@ -222,12 +217,12 @@ func TestsKind(f algebra.Func) bool {
 
 func (c *call) applyToColumn(dst, argument []graph.ID, rows []int32) {
 	cache, byKind := c.results, TestsKind(c.name)
-	keepsIntegers := c.name == algebra.FuncCeil || c.name == algebra.FuncFloor || c.name == algebra.FuncRound
+	isDatePart := c.name == algebra.FuncYear || c.name == algebra.FuncMonth || c.name == algebra.FuncDay
 	for _, i := range rows {
 		id := argument[i]
 		key := id
-		if n, isInteger := id.Integer(); isInteger && (keepsIntegers || c.name == algebra.FuncAbs && n >= 0) {
-			dst[i] = id
+		if isDatePart {
+			dst[i] = datePartID(c.name, id)
 			continue
 		} else if byKind && id.Kind() != rdf.KindNone {
 			key = graph.ID(id.Kind())

@@ -19,12 +19,13 @@ type Expr struct {
 	// known is the column of the batch whose sort keys are being made, as far as it is decided.
 	known []graph.ID
 	// encoded is the last sort key that was appended, which is that of encodedID unless that is None.
-	encoded   []byte
-	encodedID graph.ID
-	open      []int32
-	summaries summaryColumn
-	key       []byte
-	all       []int32 // 0, 1, 2 and so on
+	encoded    []byte
+	encodedID  graph.ID
+	open       []int32
+	summaries  summaryColumn
+	rankColumn scratch[rank]
+	key        []byte
+	all        []int32 // 0, 1, 2 and so on
 }
 
 // row is the solution under evaluation, in its batch.

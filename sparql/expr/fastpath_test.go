@@ -65,7 +65,7 @@ func randomExpression(r *rand.Rand, constants []string, depth int) string {
 		`STRBEFORE(_, "d")`, `STRAFTER(_, "a")`, "SUBSTR(_, 2)", "SUBSTR(_, 0, 3)", `(_ < "abcdefghi")`, `(_ >= "a")`, `LANGMATCHES(LANG(_), "en")`,
 		`STRSTARTS(_, "ab")`, `STRSTARTS(_, "abd")`, `STRSTARTS(_, "a\u0000")`, `STRSTARTS(_, "")`, `STRENDS(_, "fh")`, `STRENDS(_, "\u0000")`, `STRENDS(_, "")`,
 		`REGEX(_, "^ab")`, `REGEX(_, "^a$")`, `REGEX(_, "^.a")`, `(_ <= "ab")`, `(_ > "")`, "CONCAT(_, _)", `CONCAT(_, "-", _)`,
-		"CEIL(_)", "(-(_))", "YEAR(_)", "xsd:integer(_)", "isIRI(_)", "isLITERAL(_)",
+		`STRSTARTS(STR(_), "abcd")`, `STRSTARTS(_, "abcdx")`, `(STR(_) > "abcde")`, "FLOOR(_)", "MONTH(_)", "DAY(_)", "CEIL(_)", "(-(_))", "YEAR(_)", "xsd:integer(_)", "isIRI(_)", "isLITERAL(_)",
 	}
 	parts := strings.Split(forms[r.IntN(len(forms))], "_")
 	text := parts[0]
@@ -82,7 +82,7 @@ func TestFastPathsAgreeWithTheGeneralOne(t *testing.T) {
 	env, ids := storing(all, Options{})
 	const rows = 300
 	selected := 0
-	for range 1500 {
+	for range 2500 {
 		text := randomExpression(r, constants, 1+r.IntN(3))
 		columns := [][]graph.ID{make([]graph.ID, rows), make([]graph.ID, rows)}
 		// Neighbours in the list are alike, as the values of a real column are.
@@ -99,10 +99,15 @@ func TestFastPathsAgreeWithTheGeneralOne(t *testing.T) {
 			t.Fatal(err)
 		}
 		selected += len(kept)
+		x := compile(t, env, text)
+		ranks := x.ranks(x.row.numbers(x.root, x.begin(columns, rows)))
 		tree := parse(t, text)
 		for i := range rows {
 			solution := [2]rdf.Term{env.Term(columns[0][i]), env.Term(columns[1][i])}
 			want := general(t, env, tree, solution)
+			if key := SortKeyOf(want); ranks != nil && ranks[i] != 0 && ranks[i] != key.rank() {
+				t.Fatalf("%s on %q: the rank is %x, and that of %q is %x", text, solution, ranks[i], want, key.rank())
+			}
 			truth, _ := bareTerm{env, want}.eval(nil).truth()
 			if got[i] != env.ID(want) || slices.Contains(kept, int32(i)) != truth {
 				t.Fatalf("%s on %q: got %q, want %q; kept %v", text, solution, env.Term(got[i]), want, slices.Contains(kept, int32(i)))

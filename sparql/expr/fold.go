@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"math"
+
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf/xsd"
 )
@@ -61,12 +63,16 @@ func (s *sum) small() exact { return exact{s.unscaled, int32(s.scale), s.decimal
 
 func (s *sums) addAll(f *feed) {
 	env := s.account.env
-	if f.N > 0 && !f.id(0).IsInline() {
+	if f.values.floats == nil && (f.values.ids == nil || f.N > 0 && !f.values.ids[0].IsInline()) {
 		f.argument.prefetch()
 	}
 	for i := s.addAlike(f, 0); i < f.N && env.err == nil; i = s.addAlike(f, i+1) {
 		state, times := &s.states[f.group(i)], f.times(i)
-		term, ok := exactOf(f.id(i))
+		var term exact
+		var ok bool
+		if f.values.ids != nil {
+			term, ok = exactOf(f.values.ids[i])
+		}
 		if ok && times > 1 {
 			term, ok = term.times(exact{unscaled: times})
 		}
@@ -79,29 +85,41 @@ func (s *sums) addAll(f *feed) {
 	}
 }
 
-// addAlike takes the rows from one on, for as long as each is one inline number with the scale of its group's sum. It
-// returns the first that is not. The loop calls nothing, so the processor waits for the states of many rows at once.
+// addAlike takes the rows from one on, for as long as each has a number like the sum of its group so far. It returns the
+// first that has not. Its loops call nothing, so the processor waits for the states of many rows at once.
 func (s *sums) addAlike(f *feed, from int) int {
-	if f.known == nil {
+	const fewTimes = 1 << 20 // No count overflows by so few.
+	states, rows, values := s.states, f.Rows, f.values
+	if values.floats != nil {
+		for i := from; i < rows.N; i++ {
+			state, term, times := &states[rows.group(i)], values.floats[i], rows.times(i)
+			if math.IsNaN(term) || state.rest == 0 || s.rests[state.rest-1].Kind() != values.kind || times >= fewTimes {
+				return i
+			}
+			s.rests[state.rest-1].AddFloating(term, times)
+			state.count += times
+		}
+		return rows.N
+	} else if values.ids == nil {
 		return from
 	}
-	states, known, rows := s.states, f.known[:f.N], f.Rows
-	for i := from; i < len(known); i++ {
-		state, scale := &states[rows.group(i)], 0
-		term, isInteger := known[i].Integer()
-		ok := isInteger
-		if !isInteger {
-			term, scale, ok = known[i].Decimal()
+	for i := from; i < rows.N; i++ {
+		state, scale, times := &states[rows.group(i)], 0, rows.times(i)
+		term, ok := values.ids[i].Integer()
+		if !ok {
+			term, scale, ok = values.ids[i].Decimal()
 			ok = ok && state.decimal
 		}
+		if times > 1 {
+			term, ok = term*times, ok && times < fewTimes && magnitude(term) < 1<<exactBits/fewTimes
+		}
 		total := state.unscaled + term
-		if !ok || scale != int(state.scale) || magnitude(total)>>exactBits != 0 || rows.times(i) != 1 {
+		if !ok || scale != int(state.scale) || magnitude(total)>>exactBits != 0 {
 			return i
 		}
-		state.unscaled, state.hasSmall = total, true
-		state.count++
+		state.unscaled, state.count, state.hasSmall = total, state.count+times, true
 	}
-	return len(known)
+	return rows.N
 }
 
 // add takes a value so many times, or nil for an error.

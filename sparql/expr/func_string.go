@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"encoding/binary"
 	"encoding/hex"
 	"hash"
 	"io"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/swar"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/xsd"
 )
@@ -24,7 +24,7 @@ func strLen(c *call) *value {
 	if !ok {
 		return nil
 	}
-	return c.out.setInteger(int64(rdf.CountCharacters(t.Value())))
+	return c.out.setInteger(int64(swar.CountCharacters(t.Value())))
 }
 
 func substr(c *call) *value {
@@ -89,11 +89,10 @@ func appendInCase(dst []byte, text string, upper bool) []byte {
 		firstLetter, simple, full = 'a', unicode.ToUpper, cases.Upper
 	}
 	for i := 0; i < len(text); {
-		if len(text)-i >= 8 {
-			if word := binary.LittleEndian.Uint64([]byte(text[i : i+8])); word&highBits == 0 {
-				dst, i = binary.LittleEndian.AppendUint64(dst, swapCase(word, firstLetter)), i+8
-				continue
-			}
+		var taken int
+		if dst, taken = swar.AppendSwappedCase(dst, text[i:], firstLetter); taken > 0 {
+			i += taken
+			continue
 		}
 		if b := text[i]; b < utf8.RuneSelf {
 			dst, i = append(dst, b^byte(count(b-firstLetter < 26))*('a'-'A')), i+1
@@ -106,15 +105,6 @@ func appendInCase(dst []byte, text string, upper bool) []byte {
 		dst, i = utf8.AppendRune(dst, simple(r)), i+size
 	}
 	return dst
-}
-
-// The lowest and the highest bit of each byte of a word.
-const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
-
-// swapCase changes the case of those of eight ASCII characters that are in the alphabet from firstLetter on.
-func swapCase(word uint64, firstLetter byte) uint64 {
-	fromFirst, pastLast := word+lowBits*uint64(0x80-firstLetter), word+lowBits*uint64(0x80-firstLetter-26)
-	return word ^ (fromFirst&^pastLast&highBits)>>2
 }
 
 // mayExpand is true of every character whose full mapping differs from its simple one.
@@ -153,7 +143,7 @@ func textSide(after bool) func(*call) *value {
 }
 
 func sideOf(text graph.Text, part string, after bool) graph.Text {
-	switch at := strings.Index(text.Value, part); {
+	switch at := swar.Index(text.Value, part); {
 	case at < 0:
 		return graph.Text{Head: plainHead}
 	case after:

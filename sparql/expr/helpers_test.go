@@ -86,8 +86,8 @@ func evaluate(t testing.TB, x *Expr, columns [][]graph.ID, n int) []graph.ID {
 // variedTerms holds terms of every kind and at the edges of every fast path.
 const variedTerms = `ERROR , :x , :y , _:n , 0 , 1 , -1 , 7 , "07"^^xsd:integer , "7"^^xsd:int , 2147483648 , 576460752303423487 , ` +
 	`-576460752303423488 , 9007199254740993 , 9007199254740992 , 9007199254740992e0 , 100000000000000000000 , 1.0 , 1.00 , 0.1 , ` +
-	`-2.5 , 0.10000000000000000001 , 1e-1 , -0e0 , "0.1"^^xsd:float , "NaN"^^xsd:double , "INF"^^xsd:float , true , false , ` +
-	`"1"^^xsd:boolean , "" , "a" , "7" , "abcdefghi" , "abcdefgh" , "a\u0000" , "ab" , "éa" , "Az@[` + "`" + `{ZéAZaz09Q" , "a"@en , "a"@en--ltr , "a"^^xsd:token , "a"^^:t , "a"^^xsd:integer , ` +
-	`"2020-01-01"^^xsd:date , "2020-01-01Z"^^xsd:date , "2020-01-02+14:00"^^xsd:date , "2020-01-01T00:00:00"^^xsd:dateTime , ` +
+	`-2.5 , 0.10000000000000000001 , 1e-1 , -0e0 , 2.5e0 , -2.5e0 , 1e308 , "16777217"^^xsd:long , "-2.5"^^xsd:float , "300"^^xsd:byte , "0.1"^^xsd:float , "NaN"^^xsd:double , "INF"^^xsd:float , true , false , ` +
+	`"1"^^xsd:boolean , "" , "a" , "7" , "abcdefghi" , "abcdefgh" , "a\u0000" , "ab" , "éa" , "Az@[` + "`" + `{ZéAZaz09Q" , "abcde" , "a"@en , "b"@en-gb , "a"@en--ltr , "a"^^xsd:token , "a"^^:t , "a"^^xsd:integer , ` +
+	`"1969-12-31T23:59:59.5-02:00"^^xsd:dateTime , "1969-12-31T23:59:59.5Z"^^xsd:dateTime , "2020-01-01"^^xsd:date , "2020-01-01Z"^^xsd:date , "2020-01-02+14:00"^^xsd:date , "2020-01-01T00:00:00"^^xsd:dateTime , ` +
 	`"2020-01-01T00:00:00.5Z"^^xsd:dateTime , "2020-01-01T01:00:00.500+01:00"^^xsd:dateTime , "2020-01-01T00:00:00.5001Z"^^xsd:dateTime , ` +
 	`"P1M"^^xsd:duration , "P30D"^^xsd:dayTimeDuration , "-PT0.5S"^^xsd:duration , "10:00:00"^^xsd:time , <<( :x :y 1 )>> , <<( :x :y 1.0 )>>`

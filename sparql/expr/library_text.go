@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/onticdb/ontic/internal/swar"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/xsd"
 )
@@ -158,7 +159,7 @@ func blankLabelOf(c *call) *value {
 // zeroBasedSubstring takes a start and an end as Java's strings do, and is an error if they lie outside the text.
 func zeroBasedSubstring(c *call) *value {
 	t, ok := c.in[0].asText()
-	length := int64(rdf.CountCharacters(t.Value()))
+	length := int64(swar.CountCharacters(t.Value()))
 	bounds := [2]int64{0, length}
 	for i, argument := range c.in[1:] {
 		var isInteger bool

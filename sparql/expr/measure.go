@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
-	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/internal/swar"
 	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -21,7 +21,7 @@ type measure struct {
 // idsOfTexts is [row.ids] for a measure.
 func (c *call) idsOfTexts(r *row, rows []int32) []graph.ID {
 	if c.measure == nil {
-		if c.measure = c.newMeasure(); c.measure == nil {
+		if c.measure = c.newMeasure(len(rows)); c.measure == nil {
 			return nil
 		}
 	}
@@ -49,28 +49,28 @@ func (c *call) idsOfTexts(r *row, rows []int32) []graph.ID {
 }
 
 // newMeasure returns nil if the function is not one, or its other arguments vary.
-func (c *call) newMeasure() *measure {
+func (c *call) newMeasure(rows int) *measure {
 	switch c.name {
 	case algebra.FuncStrLen:
-		return &measure{apply: func(t graph.Text) graph.ID { return lengthID(rdf.CountCharacters(t.Value)) }, newTest: lengthTest}
+		return &measure{apply: func(t graph.Text) graph.ID { return lengthID(swar.CountCharacters(t.Value)) }, newTest: lengthTest}
 	case algebra.FuncStrStarts, algebra.FuncStrEnds, algebra.FuncContains, algebra.FuncLangMatches:
 		if part, ok := plainConstant(c.args[1]); ok {
 			return testAgainst(c.name, part)
 		}
 	case algebra.FuncRegex:
 		if others, ok := c.constants(); ok {
-			return searchFor(c.matcher.compiled(others[0], nil, others[1:]))
+			return searchFor(c.matcher.compiled(others[0], nil, others[1:]), rows)
 		}
 	}
 	return nil
 }
 
 // searchFor leaves a slow pattern to the memo.
-func searchFor(p *pattern) *measure {
+func searchFor(p *pattern, rows int) *measure {
 	if p == nil || p.regexp == nil {
 		return nil
 	}
-	matches := p.regexp.Quick()
+	matches := p.regexp.Quick(rows)
 	if matches == nil {
 		return nil
 	}
@@ -99,7 +99,7 @@ func testAgainst(name algebra.Func, part string) *measure {
 		}
 		return m
 	case algebra.FuncContains:
-		return &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(strings.Contains(t.Value, part)) }}
+		return &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(swar.Contains(t.Value, part)) }}
 	}
 	return &measure{apply: func(t graph.Text) graph.ID {
 		if t.Head != plainHead {

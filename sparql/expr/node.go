@@ -10,14 +10,17 @@ type constant struct {
 	out    value
 	column scratch[graph.ID]
 	text   scratch[graph.Text]
+	floats scratch[float64]
 }
 
 func (c *constant) eval(*row) *value { return c.result }
 
 type variable struct {
-	number algebra.Var
-	out    value
-	text   textColumn
+	number    algebra.Var
+	out       value
+	text      textColumn
+	summaries summaryColumn
+	column    numberScratch
 }
 
 func (v *variable) eval(r *row) *value {
@@ -44,6 +47,7 @@ type call struct {
 	cost    cost
 	matcher *matcher // of REGEX
 	column  scratch[graph.ID]
+	floats  scratch[float64]
 	text    textColumn
 	results *resultCache
 	measure *measure

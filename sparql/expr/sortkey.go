@@ -83,43 +83,6 @@ func (x *Expr) sortKeyAt(row int) SortKey {
 	return sortKeyOf(x.at(row))
 }
 
-// Contenders returns the rows, among the first n, whose value may sort with a key or beyond it: after it if greatest
-// is set, and otherwise before. It rules out only what it can tell cheaply. The result holds until the next call.
-func (x *Expr) Contenders(columns [][]graph.ID, n int, key *SortKey, greatest bool) []int32 {
-	return x.contenders(x.row.ids(x.root, x.begin(columns, n)), key, greatest)
-}
-
-func (x *Expr) contenders(ids []graph.ID, key *SortKey, greatest bool) []int32 {
-	rows := x.all[:x.row.n]
-	if ids == nil || len(rows) < minColumnRows {
-		return rows
-	}
-	x.open = append(x.open[:0], rows...)
-	open, kept := x.open, 0
-	switch key.class {
-	case sortNumber:
-		for row, id := range ids[:len(rows)] {
-			n, ok := id.Integer()
-			word := orderedBits(float64(n))
-			open[kept] = int32(row)
-			kept += count(!ok) | count(word == key.word) | count(word > key.word == greatest)
-		}
-	case sortText:
-		summaries := x.summaries.read(x.env, &x.row, ids, rows, isText)
-		if summaries == nil {
-			return rows
-		}
-		bound := uint16(key.word >> 48)
-		for row, summary := range summaries {
-			open[kept] = int32(row)
-			kept += count(!summary.IsKnown()) | count(summary.Start() == bound) | count(summary.Start() > bound == greatest)
-		}
-	default:
-		return rows
-	}
-	return open[:kept]
-}
-
 // SortKeyOf returns the key of a term, with which it shares memory. The zero Term is unbound.
 func SortKeyOf(t rdf.Term) SortKey {
 	if t.IsZero() {

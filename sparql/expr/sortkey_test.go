@@ -3,6 +3,8 @@ package expr
 import (
 	"bytes"
 	"cmp"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,5 +88,35 @@ func TestSortBytesCompareAsTheKeysDo(t *testing.T) {
 				t.Errorf("%.60q against %.60q: the bytes give %d and %d, and the keys %d", a, b, up, down, want)
 			}
 		}
+	}
+}
+
+func TestNoRowThatMaySortPastAKeyIsRuledOut(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 10))
+	env, ids := storing(terms(t, variedTerms), Options{})
+	x, ruledOut := compile(t, env, "?a"), 0
+	for range 5000 {
+		some := ids[r.IntN(len(ids)-3):][:1+r.IntN(3)]
+		column := make([]graph.ID, 20)
+		for i := range column {
+			column[i] = some[r.IntN(len(some))]
+		}
+		bound, greatest := SortKeyOf(env.Term(some[r.IntN(len(some))])), r.IntN(2) == 0
+		if r.IntN(2) == 0 {
+			bound = SortKeyOf(env.Term(ids[r.IntN(len(ids))]))
+		}
+		contenders := x.Contenders([][]graph.ID{column}, len(column), &bound, greatest)
+		for i, id := range column {
+			if slices.Contains(contenders, int32(i)) {
+				continue
+			}
+			ruledOut++
+			if key := SortKeyOf(env.Term(id)); key.Compare(&bound) == 0 || key.Compare(&bound) > 0 == greatest {
+				t.Fatalf("%q is ruled out by %+v; greatest is %v", env.Term(id), bound, greatest)
+			}
+		}
+	}
+	if ruledOut < 10_000 {
+		t.Errorf("only %d rows were ruled out", ruledOut)
 	}
 }

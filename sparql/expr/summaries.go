@@ -1,21 +1,23 @@
 package expr
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/xsd"
+	"github.com/onticdb/ontic/sparql/algebra"
 )
 
-// A summaryColumn holds the summaries of strings, and the rows that those leave open.
+// A summaryColumn holds the summaries of literals, and the rows that those leave open.
 type summaryColumn struct {
 	column scratch[graph.Summary]
 	rows   []int32
 }
 
-// read returns the column, with the zero Summary where a row is not known to have a string of a wanted kind. It may be nil.
+// read returns the column, with the zero Summary where a row is not known to have a literal of a wanted kind. It may be nil.
 func (c *summaryColumn) read(env *Env, r *row, ids []graph.ID, rows []int32, wanted func(rdf.Kind) bool) []graph.Summary {
 	if ids == nil {
 		return nil
@@ -42,12 +44,12 @@ type summaryTest struct {
 	place  int
 	byByte [256]graph.ID
 	// byStart, unless nil, is asked about the rows that are then left.
-	byStart func(start uint16) graph.ID
+	byStart func(*graph.Summary) graph.ID
 
 	summaries summaryColumn
 }
 
-func newSummaryTest(place int, byByte func(byte) graph.ID, byStart func(uint16) graph.ID) *summaryTest {
+func newSummaryTest(place int, byByte func(byte) graph.ID, byStart func(*graph.Summary) graph.ID) *summaryTest {
 	t := &summaryTest{place: place, byStart: byStart}
 	for b := 1; b < len(t.byByte); b++ {
 		t.byByte[b] = byByte(byte(b))
@@ -74,12 +76,18 @@ func lengthTest() *summaryTest {
 
 // prefixTest is of a prefix that is not empty.
 func prefixTest(prefix string) *summaryTest {
-	wanted, isCovered := graph.SummaryOf(prefix).Start(), len(prefix) == 2 && !strings.Contains(prefix, "\x00")
+	wanted, mask := startOf(prefix), ^uint32(math.MaxUint32>>(8*min(len(prefix), graph.StartBytes)))
+	isCovered := len(prefix) <= graph.StartBytes && !strings.Contains(prefix, "\x00")
 	return newSummaryTest(graph.FirstByte,
 		func(b byte) graph.ID { return verdict(b == prefix[0], b != prefix[0] || len(prefix) == 1) },
-		func(start uint16) graph.ID {
-			return verdict(start == wanted, isCovered || len(prefix) > 1 && start != wanted)
+		func(s *graph.Summary) graph.ID {
+			return verdict(s.Start()&mask == wanted, isCovered || s.Start()&mask != wanted)
 		})
+}
+
+func startOf(text string) uint32 {
+	summary := graph.SummaryOf(text)
+	return summary.Start()
 }
 
 // suffixTest is of a suffix that is not empty.
@@ -90,20 +98,23 @@ func suffixTest(suffix string) *summaryTest {
 
 func anchoredTest(pattern *xsd.Regexp) *summaryTest {
 	return newSummaryTest(graph.FirstByte,
-		func(b byte) graph.ID { return verdict(pattern.MatchByStart(b, 0)) },
-		func(start uint16) graph.ID { return verdict(pattern.MatchByStart(byte(start>>8), byte(start))) })
+		func(b byte) graph.ID { return verdict(pattern.MatchByStart([]byte{b})) },
+		func(s *graph.Summary) graph.ID { return verdict(pattern.MatchByStart(s[:graph.StartBytes])) })
 }
 
 func orderTest(t test, bound string) *summaryTest {
-	compare := func(a, b uint16) graph.ID { return verdict(t.accepts(xsd.Order(2*count(a > b)-1)), a != b) }
-	wanted := graph.SummaryOf(bound).Start()
+	compare := func(a, b uint32) graph.ID { return verdict(t.accepts(xsd.Order(2*count(a > b)-1)), a != b) }
+	wanted := startOf(bound)
 	return newSummaryTest(graph.FirstByte,
-		func(b byte) graph.ID { return compare(uint16(b), wanted>>8) },
-		func(start uint16) graph.ID { return compare(start, wanted) })
+		func(b byte) graph.ID { return compare(uint32(b), wanted>>24) },
+		func(s *graph.Summary) graph.ID { return compare(s.Start(), wanted) })
 }
 
 // settle gives some rows of an operand their results, and returns those that it leaves open. The test may be nil.
 func (t *summaryTest) settle(r *row, operand node, dst []graph.ID, rows []int32, wanted func(rdf.Kind) bool) []int32 {
+	if c, isCall := operand.(*call); isCall && c.name == algebra.FuncStr {
+		operand, wanted = c.args[0], isText
+	}
 	v, isVariable := operand.(*variable)
 	if t == nil || !isVariable {
 		return rows
@@ -124,7 +135,7 @@ func (t *summaryTest) settle(r *row, operand node, dst []graph.ID, rows []int32,
 	}
 	return slices.DeleteFunc(open, func(i int32) bool {
 		if summaries[i].IsKnown() {
-			dst[i] = t.byStart(summaries[i].Start())
+			dst[i] = t.byStart(&summaries[i])
 		}
 		return dst[i] != graph.None
 	})

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
@@ -75,6 +76,8 @@ func appendStored(dst []int32, ids []graph.ID, rows []int32, wanted func(rdf.Kin
 }
 
 func isPlain(kind rdf.Kind) bool { return kind == rdf.KindString }
+
+func isTagged(kind rdf.Kind) bool { return kind == rdf.KindLangString }
 
 func isText(kind rdf.Kind) bool { return kind == rdf.KindString || kind == rdf.KindLangString }
 
@@ -214,13 +217,23 @@ func (c *call) languages(r *row, rows []int32) []graph.Text {
 		return nil
 	}
 	ids := r.column(v.number)
-	dst := c.text.read(c.out.env, r, ids, rows, func(kind rdf.Kind) bool { return kind == rdf.KindLangString })
+	summaries, open := v.summaries.read(c.out.env, r, ids, rows, isTagged), rows
+	if summaries != nil {
+		v.summaries.rows = append(v.summaries.rows[:0], rows...)
+		open = slices.DeleteFunc(v.summaries.rows, func(i int32) bool { return summaries[i][graph.LanguageByte] != 0 })
+	}
+	dst := c.text.read(c.out.env, r, ids, open, isTagged)
 	if dst == nil {
 		return nil
 	}
-	for _, i := range rows {
+	for _, i := range open {
 		if kind := ids[i].Kind(); dst[i].Head != "" || kind.IsLiteral() && kind != rdf.KindLangString {
 			dst[i] = graph.Text{Head: plainHead, Value: rdf.FromKey(dst[i].Head).Language()}
+		}
+	}
+	for _, i := range rows {
+		if summaries != nil && summaries[i][graph.LanguageByte] != 0 {
+			dst[i] = graph.Text{Head: plainHead, Value: rdf.Borrow(summaries[i][graph.LanguageByte:graph.LastByte]).Key()}
 		}
 	}
 	return dst

@@ -18,7 +18,7 @@ type SegmentWriter struct {
 	encoder     *encoder
 	size, count uint64
 	next        uint64 // the serial that would continue the last extent
-	entry       []byte
+	entry, key  []byte
 
 	offsets, extents, hashes, summaries *scratch.Buffer
 }
@@ -56,7 +56,7 @@ func (w *SegmentWriter) addEntry(serial uint64, entry []byte, hash uint64) {
 	}
 	w.offsets.Append(mapped.Bytes([]uint64{w.size})[:offsetSize])
 	w.hashes.Append(mapped.Bytes([]uint64{hash}))
-	w.summaries.Append(mapped.Bytes([]Summary{w.encoder.summaryOf(entry)}))
+	w.summaries.Append(mapped.Bytes([]Summary{w.summaryOf(entry)}))
 	w.file.Append(entry)
 	w.size, w.next, w.count = w.size+uint64(len(entry)), serial+1, w.count+1
 }
