@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/onticdb/ontic/graph/internal/mapped"
 	"github.com/onticdb/ontic/internal/swar"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/xsd"
 )
@@ -101,7 +101,7 @@ func (w *SegmentWriter) summaryOf(entry []byte) (s Summary) {
 func (s *Segment) Summaries(dst []Summary, serials []uint64, rows []int32) (n int) {
 	var current extent
 	var count uint64
-	checker, summaries := s.summaries.Checker(), mapped.View[Summary](s.summaries.Data)
+	checker, summaries := s.summaries.Checker(), spill.Words[Summary](s.summaries.Data)
 	rows = rows[:len(serials)]
 	for i, serial := range serials {
 		if serial-current.serial >= count {
