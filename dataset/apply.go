@@ -39,6 +39,9 @@ type Apply struct {
 	ForgetHistory bool
 	// Preview, if set, is run by a dry run on the state that a new version would leave.
 	Preview func(*Tx) error
+
+	// unrestored has the properties, by IRI, in which a revert leaves some values of the migration that it undoes.
+	unrestored map[string]bool
 }
 
 // Apply installs an ontology in a dataset, which it creates if needed.
@@ -100,6 +103,11 @@ func (d *Dataset) tryApply(ctx context.Context, a Apply) (applied Applied, err e
 	if applied.Widens, err = next.Widenings(ctx, d.tokenHolders(), d.Options().AnonymousRead); err != nil {
 		return Applied{}, err
 	}
+	changesData := a.Migration != "" || a.Rewrite != nil
+	restored := func(property string) bool { return changesData && !a.unrestored[property] }
+	if err := next.CheckRollback(ctx, view.Records, restored, d.tokenHolders(), d.Options().AnonymousRead); err != nil {
+		return Applied{}, err
+	}
 	if a.DryRun {
 		return d.previewApply(writer.Begin(ctx, view, a.Actor), change, applied, a.Preview)
 	}
@@ -110,7 +118,10 @@ func (d *Dataset) tryApply(ctx context.Context, a Apply) (applied Applied, err e
 		if !e.Outside() {
 			d.pipeline.Schemas.Remember(e.Schema)
 		}
-		return nil
+		if !changesData {
+			return nil
+		}
+		return e.RecordMigration()
 	}
 	result, err := d.pipeline.Commit(ctx, change)
 	if err != nil {
