@@ -1,12 +1,10 @@
 package expr
 
 import (
-	"encoding/binary"
 	"encoding/hex"
 	"hash"
 	"io"
 	"math"
-	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,6 +14,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/swar"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/xsd"
 )
@@ -25,20 +24,7 @@ func strLen(c *call) *value {
 	if !ok {
 		return nil
 	}
-	return c.out.setInteger(int64(characters(t.Value())))
-}
-
-// characters counts the bytes that do not continue a character, eight at a time.
-func characters(text string) int {
-	n := len(text)
-	for ; len(text) >= 8; text = text[8:] {
-		word := binary.LittleEndian.Uint64([]byte(text[:8]))
-		n -= bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
-	}
-	for i := range len(text) {
-		n -= count(!utf8.RuneStart(text[i]))
-	}
-	return n
+	return c.out.setInteger(int64(swar.CountCharacters(t.Value())))
 }
 
 func substr(c *call) *value {
@@ -103,6 +89,11 @@ func appendInCase(dst []byte, text string, upper bool) []byte {
 		firstLetter, simple, full = 'a', unicode.ToUpper, cases.Upper
 	}
 	for i := 0; i < len(text); {
+		var taken int
+		if dst, taken = swar.AppendSwappedCase(dst, text[i:], firstLetter); taken > 0 {
+			i += taken
+			continue
+		}
 		if b := text[i]; b < utf8.RuneSelf {
 			dst, i = append(dst, b^byte(count(b-firstLetter < 26))*('a'-'A')), i+1
 			continue
@@ -152,7 +143,7 @@ func textSide(after bool) func(*call) *value {
 }
 
 func sideOf(text graph.Text, part string, after bool) graph.Text {
-	switch at := strings.Index(text.Value, part); {
+	switch at := swar.Index(text.Value, part); {
 	case at < 0:
 		return graph.Text{Head: plainHead}
 	case after:

@@ -68,8 +68,8 @@ func (x *Expr) SortKeys(columns [][]graph.ID, n int, dst []SortKey) error {
 // BeginSortKeys starts on a batch, for [Expr.AppendSortKey].
 func (x *Expr) BeginSortKeys(columns [][]graph.ID, n int) {
 	x.known = x.row.ids(x.root, x.begin(columns, n))
-	if _, isVariable := x.root.(*variable); isVariable && x.known != nil && n >= minColumnRows && !x.known[0].IsInline() {
-		x.env.snapshot.Prefetch(x.known[:n])
+	if n > 0 && (x.known == nil || !x.known[0].IsInline()) {
+		x.prefetch()
 	}
 }
 
@@ -81,43 +81,6 @@ func (x *Expr) sortKeyAt(row int) SortKey {
 		}
 	}
 	return sortKeyOf(x.at(row))
-}
-
-// Contenders returns the rows, among the first n, whose value may sort with a key or beyond it: after it if greatest
-// is set, and otherwise before. It rules out only what it can tell cheaply. The result holds until the next call.
-func (x *Expr) Contenders(columns [][]graph.ID, n int, key *SortKey, greatest bool) []int32 {
-	return x.contenders(x.row.ids(x.root, x.begin(columns, n)), key, greatest)
-}
-
-func (x *Expr) contenders(ids []graph.ID, key *SortKey, greatest bool) []int32 {
-	rows := x.all[:x.row.n]
-	if ids == nil || len(rows) < minColumnRows {
-		return rows
-	}
-	x.open = append(x.open[:0], rows...)
-	open, kept := x.open, 0
-	switch key.class {
-	case sortNumber:
-		for row, id := range ids[:len(rows)] {
-			n, ok := id.Integer()
-			word := orderedBits(float64(n))
-			open[kept] = int32(row)
-			kept += count(!ok) | count(word == key.word) | count(word > key.word == greatest)
-		}
-	case sortText:
-		initials := x.initials.read(x.env, &x.row, ids, rows, isText)
-		if initials == nil {
-			return rows
-		}
-		bound := byte(key.word >> 56)
-		for row, initial := range initials {
-			open[kept] = int32(row)
-			kept += count(initial == 0) | count(initial == bound) | count(initial > bound == greatest)
-		}
-	default:
-		return rows
-	}
-	return open[:kept]
 }
 
 // SortKeyOf returns the key of a term, with which it shares memory. The zero Term is unbound.

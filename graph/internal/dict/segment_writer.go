@@ -19,16 +19,16 @@ type SegmentWriter struct {
 	encoder     *encoder
 	size, count uint64
 	next        uint64 // the serial that would continue the last extent
-	entry       []byte
+	entry, key  []byte
 
-	offsets, extents, hashes, initials *scratch.Buffer
+	offsets, extents, hashes, summaries *scratch.Buffer
 }
 
 // NewSegmentWriter returns a writer of a new file.
 func NewSegmentWriter(file *mapped.Writer) *SegmentWriter { return newEncoder().segmentWriter(file) }
 
 func (e *encoder) segmentWriter(file *mapped.Writer) *SegmentWriter {
-	return &SegmentWriter{file: file, encoder: e, offsets: file.Buffer(), extents: file.Buffer(), hashes: file.Buffer(), initials: file.Buffer()}
+	return &SegmentWriter{file: file, encoder: e, offsets: file.Buffer(), extents: file.Buffer(), hashes: file.Buffer(), summaries: file.Buffer()}
 }
 
 // Add appends a key.
@@ -57,7 +57,7 @@ func (w *SegmentWriter) addEntry(serial uint64, entry []byte, hash uint64) {
 	}
 	w.offsets.Append(spill.Bytes([]uint64{w.size})[:offsetSize])
 	w.hashes.Append(spill.Bytes([]uint64{hash}))
-	w.initials.Append([]byte{w.encoder.initialOf(entry)})
+	w.summaries.Append(spill.Bytes([]Summary{w.summaryOf(entry)}))
 	w.file.Append(entry)
 	w.size, w.next, w.count = w.size+uint64(len(entry)), serial+1, w.count+1
 }
@@ -77,7 +77,7 @@ func (w *SegmentWriter) Close() error {
 	w.file.Section(w.encoder.prefixes)
 	w.file.Section(spill.Bytes(w.encoder.prefixEnds))
 	w.file.Section(w.encoder.table)
-	w.initials.Each(w.file.Append)
+	w.summaries.Each(w.file.Append)
 	w.file.EndSection()
 	w.file.Section(spill.Bytes([]uint64{homes}))
 	return nil
