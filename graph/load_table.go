@@ -27,8 +27,11 @@ func newLoadTable(terms *dict.Builder) loadTable {
 	return loadTable{terms: terms, inlines: []ID{DefaultGraph}, inlineRefs: map[ID]uint32{}}
 }
 
-// intern takes a term that is not zero, and the hash of its key.
+// intern takes a term and the hash of its key.
 func (t *loadTable) intern(term rdf.Term, hash uint64) uint32 {
+	if term.IsZero() {
+		return 0
+	}
 	if id, ok := Inline(term); ok {
 		ref, known := t.inlineRefs[id]
 		if !known {
