@@ -3,8 +3,10 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/ontology/objects"
 	"github.com/onticdb/ontic/policy"
+	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/peer"
 )
 
@@ -53,18 +56,18 @@ type Catalog struct {
 	// Tokens are the credentials that the server accepts.
 	Tokens *catalog.Tokens
 
-	config Config
-	dir    string
-	inner  *catalog.Catalog[*Dataset]
-	past   history.Cache
-	spill  atomic.Pointer[spill.Space]
+	config        Config
+	dir, spillDir string
+	inner         *catalog.Catalog[*Dataset]
+	past          history.Cache
+	spill         atomic.Pointer[spill.Space]
 }
 
 // Open opens a data directory, creating it if needed. Only one process at a time can have a directory
 // open. A lone node returns once all its datasets can be read and written. A member of a cluster
 // returns at once, and [cluster.Membership.Ready] tells when it has caught up.
 func Open(dir string, config Config) (_ *Catalog, err error) {
-	c := &Catalog{dir: dir, config: config}
+	c := &Catalog{dir: dir, spillDir: filepath.Join(dir, spillFolder), config: config}
 	c.inner, err = catalog.New(catalog.Config[*Dataset]{
 		Logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), WriteTimeout: c.writeTimeout(),
 		ReserveBytes: config.ReserveBytes, Cluster: config.Cluster, Bundled: config.Bundled, Prepare: c.prepare, NewHandle: c.newDataset,
@@ -96,6 +99,23 @@ func (c *Catalog) Close() error {
 
 // Dir returns the data directory.
 func (c *Catalog) Dir() string { return c.dir }
+
+// spillFolder, in the data directory, always looks empty: its files are unlinked as they are made.
+const spillFolder = "spill"
+
+// NewSpace returns a space for temporary files in the data directory. They leave the reserve free, so writes go on
+// however long they stay.
+func (c *Catalog) NewSpace() *spill.Space {
+	return &spill.Space{Dir: c.spillDir, Reserve: c.checkReserve}
+}
+
+func (c *Catalog) checkReserve(bytes int64) error {
+	free, err := c.FreeBytes()
+	if err == nil && free < uint64(bytes) {
+		return fmt.Errorf("%w, and what does not fit in memory may not use the space that diskReserve keeps free", raftstore.ErrDiskFull)
+	}
+	return err
+}
 
 // SetSpill says where the SPARQL of a commit's shapes, rules and migration spills, unless the write's context has a
 // space ([spill.NewContext]). By default that is the system's temporary folder.

@@ -47,9 +47,6 @@ func newState() *state { return &state{cursors: new([orderCount]sync.Pool)} }
 // Empty returns a snapshot without quads.
 func Empty() *Snapshot { return &Snapshot{state: newState()} }
 
-// Space returns where work on a store's snapshot keeps its temporary files, or nil for any other.
-func (s *Snapshot) Space() *spill.Space { return s.space }
-
 // FromQuads returns a snapshot in memory, with the same runs and dictionary as one on disk.
 func FromQuads(quads []rdf.Quad) *Snapshot {
 	load := NewLoad(nil)

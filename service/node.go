@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"sync"
 
 	"github.com/onticdb/ontic/actions"
@@ -40,7 +39,6 @@ type Node struct {
 	rates     *rateLimiter
 	guard     *memory.Guard
 	available int64 // bytes of memory
-	spillDir  string
 	scheduler *schedule.Scheduler
 	quotas    quotas
 	metrics   *metrics
@@ -76,7 +74,7 @@ func New(catalog *dataset.Catalog, config Config, log *slog.Logger) (*Node, erro
 	}
 	n.config.Actions.Subscribe = n.webhooks.Subscribe
 	n.rates = newRateLimiter(config.RateLimit, n.metrics.refusals("rate"))
-	n.config.Limits.QuerySpill, n.spillDir = cmp.Or(config.Limits.QuerySpill, n.defaultQuerySpill()), filepath.Join(catalog.Dir(), spillFolder)
+	n.config.Limits.QuerySpill = cmp.Or(config.Limits.QuerySpill, n.defaultQuerySpill())
 	n.setLimits(memory.Available())
 	catalog.SetSpill(n.newSpillSpace(backgroundShare))
 	n.peers, _ = catalog.Cluster.Peers()

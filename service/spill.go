@@ -1,17 +1,11 @@
 package service
 
 import (
-	"fmt"
-
 	"github.com/dustin/go-humanize"
 
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/memory/spill"
-	"github.com/onticdb/ontic/raftstore"
 )
-
-// spillFolder, in the data directory, always looks empty: its files are unlinked as they are made.
-const spillFolder = "spill"
 
 // defaultQuerySpill leaves half of the disk's room to the writes that go on meanwhile.
 func (n *Node) defaultQuerySpill() Size {
@@ -22,7 +16,6 @@ func (n *Node) defaultQuerySpill() Size {
 
 // requestSpill is the disk space of one request's queries.
 type requestSpill struct {
-	space   spill.Space
 	node    *Node
 	holding Holding
 }
@@ -32,9 +25,9 @@ const backgroundShare = "\x01"
 
 // newSpillSpace returns a space that counts against a share of the disk for queries.
 func (n *Node) newSpillSpace(share string) *spill.Space {
-	r := &requestSpill{node: n, holding: Holding{quota: n.quotas.spillBytes, actor: share}}
-	r.space = spill.Space{Dir: n.spillDir, Reserve: n.checkReserve, Shared: r}
-	return &r.space
+	space := n.catalog.NewSpace()
+	space.Shared = &requestSpill{node: n, holding: Holding{quota: n.quotas.spillBytes, actor: share}}
+	return space
 }
 
 func (r *requestSpill) Take(bytes int64) error {
@@ -49,11 +42,3 @@ func (r *requestSpill) Take(bytes int64) error {
 }
 
 func (r *requestSpill) GiveBack(bytes int64) { r.holding.giveBack(bytes) }
-
-func (n *Node) checkReserve(bytes int64) error {
-	free, err := n.catalog.FreeBytes()
-	if err == nil && free < uint64(bytes) {
-		return fmt.Errorf("%w, and the query does not fit in memory; it may not use the space that diskReserve keeps free", raftstore.ErrDiskFull)
-	}
-	return err
-}

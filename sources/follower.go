@@ -141,8 +141,8 @@ func (f *follower) installed(ctx context.Context) (ontology.MappingFile, error) 
 func (f *follower) sync(ctx context.Context) (due time.Time) {
 	s := &session{follower: f, began: time.Now()}
 	err := f.work(ctx, s.start)
-	if s.mirror != nil {
-		defer s.mirror.Close()
+	if err != nil { // Recording the failure may need the disk that the mirror has filled.
+		s.closeMirror()
 	}
 	f.rowsRead.Store(0)
 	// A large source is read at most a fifth of the time.
@@ -156,6 +156,7 @@ func (f *follower) sync(ctx context.Context) (due time.Time) {
 		return due
 	}
 	err = damage.Catch(func() error { return s.followLog(ctx) })
+	s.closeMirror()
 	if ctx.Err() == nil && !errors.Is(err, errRemapped) {
 		f.service.config.Logger.Info("a source will be read anew", "dataset", f.dataset.Name(), "source", f.name, "reason", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/databasetest"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/sources"
 	"github.com/onticdb/ontic/sources/database"
 )
@@ -44,4 +45,20 @@ func TestASourceLargerThanTheMemoryComesIn(t *testing.T) {
 			s.want("c2007 name N, type Customer", "o2007 customer c2007, quantity 1, type Order")
 		})
 	}
+}
+
+func TestASyncThatFindsTheDiskFullSaysSoAndChangesNothing(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, someRows, nil)
+	s.sync("erp")
+	before := s.data()
+	s.service.Close()
+	s.exec(`UPDATE customers SET tier = 'new'`)
+	s.service = sources.Start(s.catalog, sources.Config{Locations: s.locations, Run: withinMemory(4 << 10), Spill: &spill.Space{Dir: s.dir, Quota: 1}})
+	_, err := s.trySync("erp")
+	require.ErrorIs(t, err, spill.ErrNoRoom)
+	require.Equal(t, before, s.data())
+	status, err := s.service.Status(t.Context(), s.dataset, "erp")
+	require.NoError(t, err)
+	require.Contains(t, status.Problem, "no room for temporary files")
 }

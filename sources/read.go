@@ -33,7 +33,7 @@ func (s *session) read(ctx context.Context, p *plan, from mapping.Source, subjec
 	tables, rows := s.tables, int64(0)
 	isWanted := func(subject rdf.Term) bool { return subjects == nil || subjects[subject] }
 	out, task := p.output, schedule.From(ctx)
-	joins := slab.NewPool(s.space, heapLimit(p.write))
+	joins := slab.NewPool(s.service.config.Spill, heapLimit(p.write))
 	defer joins.Close()
 	writer := outputWriter{output: out}
 	defer func() {

@@ -34,7 +34,7 @@ func (s *session) replicate(ctx context.Context, write dataset.Write) (reason st
 	if s.location.Poll {
 		return "the configuration says so"
 	}
-	if s.mirror = s.mapping.NewMirror(s.space, heapLimit(write)); s.mirror == nil {
+	if s.mirror = s.mapping.NewMirror(s.service.config.Spill, heapLimit(write)); s.mirror == nil {
 		return "the mapping makes a blank node for each row"
 	}
 	var tables []*database.FollowedTable
@@ -59,6 +59,13 @@ func (s *session) fillMirror(ctx context.Context, claim func(int64) error) error
 		}
 		return cmp.Or(task.Yield(ctx), s.mirror.Err(), claim(s.mirror.Bytes()))
 	})
+}
+
+func (s *session) closeMirror() {
+	if s.mirror != nil {
+		s.mirror.Close()
+		s.mirror = nil
+	}
 }
 
 // syncMirror syncs some subjects, or with nil all.

@@ -23,6 +23,7 @@ import (
 
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/perdataset"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -34,6 +35,8 @@ type Config struct {
 	// Locations are by the name of the source.
 	Locations map[string]Location
 	Logger    *slog.Logger
+	// Spill takes what does not fit in memory. Nil is [dataset.Catalog.NewSpace].
+	Spill *spill.Space
 	// Run, if set, runs each sync within an actor's share of the server. claim is told the most bytes that
 	// the sync holds before it commits, and the write is that of its commit.
 	Run func(ctx context.Context, actor string, sync Work) error
@@ -56,6 +59,7 @@ type Service struct {
 // Start starts to follow the sources. Close the service before the catalog.
 func Start(catalog *dataset.Catalog, config Config) *Service {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	config.Spill = cmp.Or(config.Spill, catalog.NewSpace())
 	if config.Run == nil {
 		config.Run = func(ctx context.Context, actor string, sync Work) error {
 			return sync(ctx, dataset.Write{Actor: actor}, func(int64) error { return nil })

@@ -16,7 +16,6 @@ import (
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/internal/sleep"
-	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/sources/database"
@@ -64,8 +63,6 @@ type session struct {
 	tables map[*mapping.LogicalSource]int
 	fields map[tableField]bool
 	echoes echoes
-	// space takes what does not fit in memory.
-	space *spill.Space
 	// began is when the rows began to be read, and progress grows with each.
 	began    time.Time
 	progress atomic.Int64
@@ -90,7 +87,6 @@ func (s *session) start(ctx context.Context, write dataset.Write, claim func(int
 	var missing error
 	s.file, missing = mappingOf(r, s.name)
 	s.state, err = read[state](r.Record, keysOf(s.name).state())
-	s.space = r.Snapshot().Space()
 	r.Close()
 	if err = cmp.Or(missing, err); err != nil {
 		return err
@@ -157,7 +153,7 @@ func (s *session) awaitWriter(ctx context.Context, p *plan) error {
 func (s *session) newPlan(write dataset.Write, claim func(int64) error, asOf time.Time) *plan {
 	p := &plan{follower: s.follower, dataset: s.dataset, write: write, keys: keysOf(s.name), stored: s.state, next: s.state.successor()}
 	p.claim, p.echoes, p.tableFields, p.missing = claim, &s.echoes, s.fields, subjectSet{}
-	p.output = newOutput(slab.NewPool(s.space, heapLimit(write)))
+	p.output = newOutput(slab.NewPool(s.service.config.Spill, heapLimit(write)))
 	p.next.SyncedAt, p.next.Mapping, p.next.Failure, p.next.Problem = asOf.UTC(), s.file.Hash, "", ""
 	return p
 }

@@ -132,11 +132,18 @@ func (r *recordReader) recordOf(subject rdf.Term) (_ subjectRecord, err error) {
 
 // eachRecord visits the subjects that have one. The arguments are valid only during the call.
 func (k keys) eachRecord(tx *dataset.Tx, s *state, visit func(rdf.Term, subjectRecord) error) error {
-	prefix, replaced := k.subject(rdf.Term{}), map[rdf.Term]bool{}
+	// The subjects whose pages no longer count can be too many to hold, so a bit only says that one may be among them.
+	const wordsPerPage, mostWords = 16, 1 << 19
+	prefix, doubtful := k.subject(rdf.Term{}), make([]uint64, min(s.Pages*wordsPerPage+1, mostWords))
+	bitOf := func(subject rdf.Term) (word *uint64, bit uint64) {
+		hash := xxhash.Sum64String(subject.Key())
+		return &doubtful[uint64(uint32(hash>>24))*uint64(len(doubtful))>>32], 1 << (hash >> 58)
+	}
 	err := tx.Scan(prefix, func(key string, value []byte) error {
 		subject, record := rdf.FromKey(strings.TrimPrefix(key, prefix)), decodeSubject(value)
 		if record.paged {
-			replaced[subject] = true
+			word, bit := bitOf(subject)
+			*word |= bit
 		}
 		return visit(subject, record)
 	})
@@ -144,7 +151,11 @@ func (k keys) eachRecord(tx *dataset.Tx, s *state, visit func(rdf.Term, subjectR
 	for number := 0; err == nil && number < s.Pages; number++ {
 		current, err = k.readPage(tx.Get, number, current)
 		for subject, record := range current.records {
-			if err == nil && !replaced[subject] {
+			var own []byte
+			if word, bit := bitOf(subject); err == nil && *word&bit != 0 {
+				own, err = tx.Get(k.subject(subject))
+			}
+			if err == nil && (own == nil || !decodeSubject(own).paged) {
 				err = visit(subject, record)
 			}
 		}
