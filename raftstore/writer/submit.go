@@ -151,7 +151,7 @@ func (w *Writer) takeTurn(ctx context.Context, j *Job, slice time.Duration) (*Tx
 		r := &request{
 			job: j, ctx: schedule.Exempt(ctx), slice: slice, queued: time.Now(),
 			urgent: j.Urgent, usesReserve: j.Urgent || j.UsesReserve, alone: j.Urgent || j.UsesReserve || j.Load != nil || len(j.rewrites) > 0,
-			turns: make(chan *Tx, 1), evaluated: make(chan error, 1), answered: make(chan struct{}),
+			answered: make(chan struct{}),
 		}
 		if err := w.follow(r); err != nil {
 			return nil, err
@@ -169,20 +169,14 @@ func (w *Writer) takeTurn(ctx context.Context, j *Job, slice time.Duration) (*Tx
 	}
 }
 
-// follow queues a request, and evaluates its job in each turn that it gets until it is answered. A
-// caller can give up while it waits, but not once the request has been taken.
+// follow queues a request, and returns when it is answered. A caller can give up while it waits, but
+// not once the request has been taken.
 func (w *Writer) follow(r *request) error {
 	w.queue.add(r)
 	cancelled, closed := r.ctx.Done(), w.running.Done()
 	for {
 		select {
-		case tx := <-r.turns:
-			r.evaluated <- w.run(r.job, tx)
-			tx.View.Release()
 		case <-r.answered:
-			if len(r.turns) > 0 { // The turn was taken back before it began.
-				(<-r.turns).View.Release()
-			}
 			return nil
 		case <-cancelled:
 			if w.queue.withdraw(r) {

@@ -22,7 +22,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -70,6 +69,8 @@ type Writer struct {
 	committing sync.RWMutex
 	// flight belongs to the writer's goroutine, and is nil unless a batch has been launched and not settled.
 	flight *flight
+	// rounds takes work to the evaluator (turn.go).
+	rounds chan *round
 	// watchdog wakes the writer while a job has its turn. It is set again only when a turn finds that it has
 	// gone off, since setting it for each turn would wake a thread each time.
 	watchdog         *time.Timer
@@ -83,11 +84,12 @@ type Writer struct {
 // Start starts the writer of a shard.
 func Start(shard *raftstore.Shard, config Config) *Writer {
 	w := &Writer{
-		shard: shard, config: config, queue: newQueue(), watchdog: time.NewTimer(0),
+		shard: shard, config: config, queue: newQueue(), rounds: make(chan *round), watchdog: time.NewTimer(0),
 		retentionChanged: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
 	w.running, w.stop = context.WithCancel(context.Background())
 	go w.serve()
+	go w.serveRounds()
 	return w
 }
 
@@ -107,6 +109,7 @@ func ErrClosed() error {
 
 func (w *Writer) serve() {
 	defer close(w.stopped)
+	defer close(w.rounds)
 	defer w.settle()
 	expiry := time.NewTimer(minExpiryInterval)
 	defer expiry.Stop()
@@ -257,30 +260,6 @@ func (w *Writer) checkSpace(b *batch, size int) error {
 		return nil
 	}
 	return w.shard.CheckSpace(uint64(size))
-}
-
-// evaluate gives each request of a batch its turn, and adds those that are waiting while there is room.
-// A request that must come again leaves the batch at once.
-func (w *Writer) evaluate(b *batch, state *workingState, ahead *flight) {
-	started := time.Now()
-	for i := 0; i < len(b.requests); i++ {
-		r := b.requests[i]
-		if !w.giveTurn(r, state, len(b.requests) > 1 || ahead != nil) {
-			b.requests = slices.Delete(b.requests, i, i+1)
-			i--
-			close(r.answered)
-		} else if r.err == nil && !r.job.DryRun {
-			state.add(r.tx)
-		}
-		if i < len(b.requests)-1 || i < 0 || len(b.requests) == maxBatchJobs || state.size >= maxBatchBytes {
-			continue
-		}
-		if len(b.requests) < b.most && time.Since(started) < maxBatchTime || w.queuedBefore(ahead) {
-			if next := w.queue.take(func(next *request) bool { return !next.alone }); next != nil {
-				b.requests = append(b.requests, next)
-			}
-		}
-	}
 }
 
 // queuedBefore waits until a job is queued or a flight has ended, and reports whether the job came first.

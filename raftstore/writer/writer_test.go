@@ -103,18 +103,23 @@ func TestAJobThatHasLostItsTurnKeepsItsRecords(t *testing.T) {
 	put("kept", "earlier")
 	put("changed", "earlier")
 	ctx, cancel := context.WithCancel(t.Context())
-	r, taken := &request{job: &Job{}, ctx: ctx, turns: make(chan *Tx)}, make(chan *Tx, 1)
-	go func() {
-		taken <- <-r.turns
+	var tx *Tx
+	resume := make(chan struct{})
+	r := &request{ctx: ctx, answered: make(chan struct{}), job: &Job{Run: func(given *Tx) error {
+		tx = given
 		cancel()
-	}()
-	other := &Writer{config: w.config, running: w.running, watchdog: time.NewTimer(0)}
-	require.False(t, other.giveTurn(r, state, false))
+		<-resume
+		return nil
+	}}}
+	other := &Writer{config: w.config, running: w.running, watchdog: time.NewTimer(0), rounds: make(chan *round)}
+	defer close(other.rounds)
+	go other.serveRounds()
+	other.evaluate(&batch{requests: []*request{r}}, state, nil)
 	require.ErrorIs(t, r.err, context.Canceled)
 	put("changed", "later")
 
-	tx := <-taken
-	defer tx.View.Release()
+	close(resume)
+	<-r.answered
 	seen, err := tx.Records.Get("changed")
 	require.NoError(t, err)
 	kept, err := state.records.Get("kept")
