@@ -2,11 +2,16 @@ package dataset
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 
 	"github.com/onticdb/ontic/internal/rafttest"
+	"github.com/onticdb/ontic/internal/shacltest"
+	"github.com/onticdb/ontic/internal/shareddata"
+	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/rdf/vocab"
 )
@@ -59,6 +64,36 @@ func commitConcurrently(b *testing.B, d *Dataset, clients int, serial *atomic.In
 		_, err := tryUpdate(d, fmt.Sprintf(`INSERT DATA { :new%d a :Person; :name "New %[1]d"; :employer :company7 }`, n))
 		return err
 	})
+}
+
+// BenchmarkLoadLUBM loads the same quads with OWL off and on.
+func BenchmarkLoadLUBM(b *testing.B) {
+	quads, _ := shacltest.ReadFiles(b, shareddata.Path(b, "bench/data/lubm-10.ttl.zst"))
+	axioms, err := os.ReadFile(shareddata.Path(b, "bench/data/univ-bench.owl"))
+	must(b, err)
+	document := func(add func(rdf.Quad) error) error {
+		for _, q := range quads {
+			if err := add(q); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for _, settings := range []string{"owl: false", "owl: true"} {
+		pkg, err := ontology.ReadFS(fstest.MapFS{ontology.ManifestFile: {Data: []byte(settings)}, "axioms.owl": {Data: axioms}})
+		must(b, err)
+		b.Run(settings, func(b *testing.B) {
+			for b.Loop() {
+				b.StopTimer()
+				d := newDataset(b)
+				_, err := d.Apply(b.Context(), Apply{Write: tester, Package: pkg})
+				must(b, err)
+				b.StartTimer()
+				_, err = d.Load(b.Context(), loadOf(document))
+				must(b, err)
+			}
+		})
+	}
 }
 
 func BenchmarkRead(b *testing.B) {

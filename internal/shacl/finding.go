@@ -143,7 +143,7 @@ func (c *Checker) causesOf(q causeKey) explanation {
 	}
 	mark := len(c.failures)
 	for _, s := range q.constraint.shapes {
-		c.collect(pair{s, q.value})
+		c.sortByTerms(c.collect(pair{s, q.value}))
 	}
 	failures := c.failures[mark:]
 	e := explanation{causes: make([]*Finding, min(len(failures), q.budget)), partial: len(failures) > q.budget}
@@ -152,6 +152,25 @@ func (c *Checker) causesOf(q causeKey) explanation {
 	}
 	c.failures, c.explanations[q] = c.failures[:mark], e
 	return e
+}
+
+// sortByTerms puts failures in an order that does not depend on IDs. Those differ between replicas, and between two
+// evaluations of one change, which must still list the same causes.
+func (c *Checker) sortByTerms(failures []failure) {
+	compare := func(a, b graph.ID) int {
+		if a == b {
+			return 0
+		}
+		return cmp.Compare(c.borrow(0, a).Key(), c.borrow(1, b).Key())
+	}
+	slices.SortFunc(failures, func(a, b failure) int {
+		if a.constraint != b.constraint {
+			return cmp.Or(cmp.Compare(a.shape.Index, b.shape.Index),
+				cmp.Compare(slices.Index(a.shape.constraints, a.constraint), slices.Index(b.shape.constraints, b.constraint)))
+		}
+		return cmp.Or(compare(a.node, b.node), compare(a.value, b.value), compare(a.other, b.other),
+			slices.CompareFunc(a.solution, b.solution, func(a, b shapes.Argument) int { return cmp.Compare(a.Value.Key(), b.Value.Key()) }))
+	})
 }
 
 // WorseThan reports whether a finding has an offence that an earlier one of the same identity did
