@@ -27,10 +27,11 @@ func (c *Changes) Counts() (additions, removals int) {
 	if len(c.layers) < 2 || removals == 0 {
 		return additions, removals
 	}
-	// A load's second layer is small, and some of its entries cancel those of the first.
+	// A load's last layer is small, and some of its entries cancel those of the others.
+	built, correction := c.layers[:len(c.layers)-1], &Changes{layers: c.layers[len(c.layers)-1:]}
 	for side := range sideCount {
-		for q := range (&Changes{layers: c.layers[1:]}).side(side) {
-			if c.layers[0].weight(q) == -weightOf(side) {
+		for q := range correction.side(side) {
+			if slices.ContainsFunc(built, func(l *layer) bool { return l.weight(q) == -weightOf(side) }) {
 				additions, removals = additions-1, removals-1
 			}
 		}

@@ -25,8 +25,8 @@ type dictionary struct {
 	// collections counts the times that terms were dropped since the store was opened.
 	collections int
 	// While a load is being prepared, its new terms already have their numbers, and a transaction
-	// that needs one of them must use the same.
-	reserved reservation
+	// that needs one of them must use the same. There is one reservation for the load, and one for each supplement.
+	reserved []reservation
 }
 
 // A reservation finds the serial numbers of a load's terms.
@@ -87,8 +87,8 @@ func (d *dictionary) find(key string, hash uint64) (serial uint64, ok bool) {
 
 // number returns the serial number for a term that the dictionary lacks.
 func (d *dictionary) number(key string, hash uint64) uint64 {
-	if d.reserved != nil {
-		if serial, ok := d.reserved.Find(key, hash); ok {
+	for _, r := range d.reserved {
+		if serial, ok := r.Find(key, hash); ok {
 			return serial
 		}
 	}

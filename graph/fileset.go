@@ -21,8 +21,10 @@ func newFileSet(st *state) *fileSet {
 	for _, segment := range st.terms.segments {
 		set.files = append(set.files, segment.File())
 	}
-	if segment, ok := st.terms.reserved.(*dict.Segment); ok {
-		set.files = append(set.files, segment.File())
+	for _, r := range st.terms.reserved {
+		if segment, ok := r.(*dict.Segment); ok {
+			set.files = append(set.files, segment.File())
+		}
 	}
 	for _, l := range st.allLayers() {
 		if l.file != nil {

@@ -166,11 +166,16 @@ func (l *Load) consume(b *batch) {
 		}
 		rows[i/4][i%4] = current[i%4]
 	}
-	l.table.addRows(rows, b.removes)
-	l.peak.Store(max(l.peak.Load(), l.table.peakBytes()))
 	b.keys, b.sizes = b.keys[:0], b.sizes[:0]
+	l.takeRows(rows, b.removes)
+}
+
+// takeRows adds rows to the current part, which it ends if that is full.
+func (l *Load) takeRows(rows []row, removes bool) {
+	l.table.addRows(rows, removes)
+	l.peak.Store(max(l.peak.Load(), l.table.peakBytes()))
 	if l.stream != nil {
-		l.stream.writeQuads(&l.table, rows, b.removes)
+		l.stream.writeQuads(&l.table, rows, removes)
 	}
 	if most := l.options.PartBytes; most > 0 && l.table.peakBytes() > most {
 		l.endPart()

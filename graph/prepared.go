@@ -14,8 +14,10 @@ import (
 // A Prepared is a load whose files are built, and which can be committed in time proportional to
 // the commits made meanwhile. It is for one goroutine at a time.
 type Prepared struct {
-	store    *Store
-	built    *builtLoad
+	store *Store
+	// built has the load, and then its supplements. Each is a change to base.
+	built    []*builtLoad
+	base     *Snapshot
 	replaced []rdf.Term
 	pins     []*Snapshot
 
@@ -28,37 +30,63 @@ func (s *Store) Prepare(ctx context.Context, l *Load) (*Prepared, error) {
 	if err := s.bulkSlot.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	p := &Prepared{store: s, replaced: l.replaced, pins: []*Snapshot{}, built: &builtLoad{dir: s.dir}}
-	if err := p.built.build(ctx, l, p); err != nil {
+	p := &Prepared{store: s, replaced: l.replaced, pins: []*Snapshot{}}
+	if err := p.Supplement(ctx, l); err != nil {
 		p.Close()
 		return nil, err
 	}
 	return p, nil
 }
 
+// Supplement builds one more closed load, which it uses up, to be committed with this one. It must replace no
+// graph, and keep to graphs that this one leaves alone. After an error, the Prepared can only be closed.
+func (p *Prepared) Supplement(ctx context.Context, l *Load) error {
+	built := &builtLoad{dir: p.store.dir}
+	p.built = append(p.built, built)
+	return built.build(ctx, l, p)
+}
+
 func (p *Prepared) reserve(count int, terms *dict.Builder) (base *Snapshot, firstSerial uint64) {
-	base = p.startJournal(func(next *state) {
+	base = p.startBuild(func(next *state) {
 		firstSerial = next.terms.next
 		next.terms.next += uint64(count)
 		if terms != nil {
-			next.terms.reserved = unwrittenTerms{terms, firstSerial}
+			p.setReservation(next, unwrittenTerms{terms, firstSerial})
 		}
 	})
 	return base, firstSerial
 }
 
 func (p *Prepared) findIn(segment *dict.Segment) {
-	p.store.change(func(next *state) { next.terms.reserved = segment })
+	p.store.change(func(next *state) { p.setReservation(next, segment) })
 }
 
 func (p *Prepared) restart(segment *dict.Segment) *Snapshot {
-	return p.startJournal(func(next *state) { next.terms.reserved = segment })
+	return p.startBuild(func(next *state) { p.setReservation(next, segment) })
 }
 
-func (p *Prepared) startJournal(edit func(next *state)) *Snapshot {
-	base := p.store.startJournal(edit)
-	base.state, p.pins = base.withoutReservation(), append(p.pins, base)
-	return base
+// setReservation sets that of the load which is being built.
+func (p *Prepared) setReservation(next *state, r reservation) {
+	next.terms.reserved = append(slices.Clip(next.terms.reserved[:len(p.built)-1]), r)
+}
+
+// startBuild changes the store's state, and returns the snapshot to build on. That of a supplement has the quads of
+// the load's base, so that one journal corrects both. It has today's terms, and those that have been built.
+func (p *Prepared) startBuild(edit func(next *state)) *Snapshot {
+	if len(p.built) == 1 {
+		p.base = p.store.startJournal(edit)
+		p.base.state, p.pins = p.base.withoutReservation(), append(p.pins, p.base)
+		return p.base
+	}
+	p.store.writing.Lock()
+	defer p.store.writing.Unlock()
+	p.store.changeLocked(edit)
+	current, base := p.store.Snapshot(), *p.base.state
+	base.terms, p.pins = current.withoutReservation().terms, append(p.pins, current)
+	for _, earlier := range p.built[:len(p.built)-1] {
+		base.terms.segments = append(slices.Clip(base.terms.segments), earlier.segment)
+	}
+	return &Snapshot{state: &base}
 }
 
 func (st *state) withoutReservation() *state {
@@ -85,7 +113,9 @@ func (p *Prepared) Commit() (name string) {
 		layers := p.addToLocked(next)
 		next.loads++
 		next.changeCount += CheckpointAt
-		next.removals += p.built.layer.count(removed)
+		for _, built := range p.built {
+			next.removals += built.layer.count(removed)
+		}
 		p.store.collected.ignoreLoadGrowth(next)
 		name = strconv.FormatUint(next.loads, 10)
 		retained := map[string][]*layer{name: layers}
@@ -96,20 +126,25 @@ func (p *Prepared) Commit() (name string) {
 }
 
 // addToLocked adds the load to a copy of the current state, and returns the layers of its change.
-// The built layer is a change to the state at Prepare, so a second one corrects it for each quad
+// The built layers are changes to the state at Prepare, so a last one corrects them for each quad
 // that has changed since.
 func (p *Prepared) addToLocked(next *state) []*layer {
 	replaced := (&Snapshot{state: next}).graphIDs(p.replaced)
 	correction, owner := &layer{}, new(keytree.Owner)
 	for side, quads := range p.store.journal.net().quads {
 		for _, q := range quads {
-			weight := p.built.layer.weight(q)
-			has, wanted := weight, 0
+			has, wanted := 0, 0
+			var isLoaded, isRemoved bool
+			for _, built := range p.built {
+				weight := built.layer.weight(q)
+				has += weight
+				isLoaded, isRemoved = isLoaded || weight > 0 || built.present.has(q), isRemoved || built.absent.has(q)
+			}
 			if side == added {
 				has++
 			}
 			_, isReplaced := slices.BinarySearch(replaced, q.G)
-			if weight > 0 || p.built.present.has(q) || (side == added && !isReplaced && !p.built.absent.has(q)) {
+			if isLoaded || side == added && !isReplaced && !isRemoved {
 				wanted = 1
 			}
 			if has < wanted {
@@ -121,14 +156,20 @@ func (p *Prepared) addToLocked(next *state) []*layer {
 	}
 	next.freeze()
 	layers := []*layer{}
-	for _, l := range []*layer{p.built.layer, correction} {
-		if l.size() > 0 {
-			layers = append(layers, l)
-			next.layers = append(slices.Clip(next.layers), signedLayer{layer: l})
+	for _, built := range p.built {
+		if built.layer.size() > 0 {
+			layers = append(layers, built.layer)
+		}
+		if built.segment.Len() > 0 {
+			next.terms.segments = append(slices.Clip(next.terms.segments), built.segment)
 		}
 	}
-	if p.built.segment.Len() > 0 {
-		next.terms.segments = append(slices.Clip(next.terms.segments), p.built.segment)
+	// Changes.Counts reads through the last of several layers, which must therefore be this small one.
+	if correction.size() > 0 || len(layers) > 1 {
+		layers = append(layers, correction)
+	}
+	for _, l := range layers {
+		next.layers = append(slices.Clip(next.layers), signedLayer{layer: l})
 	}
 	next.terms.reserved = nil
 	next.putLargestFirst()
@@ -152,7 +193,9 @@ func (p *Prepared) Close() {
 		return
 	}
 	p.Withdraw()
-	p.built.release()
+	for _, built := range p.built {
+		built.release()
+	}
 	for _, pin := range p.pins {
 		pin.Release()
 	}

@@ -143,14 +143,19 @@ func (h *harness) randomLoad() (load *graph.Load, quads, removed model, replaced
 	if !isCopied && h.IntN(2) == 0 {
 		options.Stream, options.Reread = nil, nil
 	}
-	options.Progress = func(phase graph.LoadPhase, done, total int64) {
-		if phase != graph.MergingQuads && (done == 0 || done == total) {
-			h.plainCommit()
+	options.Progress = h.commitBetweenPhases
+	// Most loads leave a graph to their supplement.
+	spared := iri("graph", h.IntN(4))
+	draw := func() rdf.Quad {
+		for {
+			if q := h.quad(); q.G != spared {
+				return q
+			}
 		}
 	}
 	load, quads, removed = graph.NewLoadWith(options), model{}, model{}
 	for range h.IntN(900) {
-		q := h.quad()
+		q := draw()
 		h.must(load.Add(q))
 		quads[q] = true
 	}
@@ -161,7 +166,7 @@ func (h *harness) randomLoad() (load *graph.Load, quads, removed model, replaced
 	if h.IntN(2) == 0 {
 		load.StartRemoving()
 		for range h.IntN(900) {
-			if q := h.quad(); !quads[q] {
+			if q := draw(); !quads[q] {
 				h.must(load.Add(q))
 				removed[q] = true
 			}
@@ -184,6 +189,10 @@ func (h *harness) load() {
 	for range h.IntN(5) {
 		[]func(){h.plainCommit, h.plainCommit, h.plainCheckpoint, h.compact}[h.IntN(4)]()
 	}
+	if h.IntN(2) == 0 {
+		h.supplement(prepared, quads, removed, replaced)
+		h.plainCommit()
+	}
 	after := maps.Clone(h.model)
 	maps.DeleteFunc(after, func(q rdf.Quad, _ bool) bool { return removed[q] || slices.Contains(replaced, q.G) })
 	maps.Copy(after, quads)
@@ -193,6 +202,34 @@ func (h *harness) load() {
 	if h.IntN(5) > 0 {
 		h.history = append(h.history, pastCommit{before: h.model, load: prepared.Commit()})
 		h.model = after
+	}
+}
+
+// supplement adds to a load, and to its model, a change to the graphs that the load leaves alone.
+func (h *harness) supplement(prepared *graph.Prepared, quads, removed model, replaced []rdf.Term) {
+	used := slices.Clone(replaced)
+	for _, side := range []model{quads, removed} {
+		for q := range side {
+			used = append(used, q.G)
+		}
+	}
+	terms, sides := graph.Empty().Begin(), [2][]graph.Quad{}
+	for range h.IntN(900) {
+		q, side := h.quad(), h.IntN(2)
+		if !slices.Contains(used, q.G) && !quads[q] && !removed[q] {
+			[]model{quads, removed}[side][q] = true
+			sides[side] = append(sides[side], graph.Quad{S: terms.Intern(q.S), P: terms.Intern(q.P), O: terms.Intern(q.O), G: terms.Intern(q.G)})
+		}
+	}
+	load := graph.NewLoadWith(graph.LoadOptions{PartBytes: int64(h.IntN(2)) << 10, Progress: h.commitBetweenPhases})
+	h.must(load.AddChanges(terms.Snapshot(), slices.Values(sides[0]), slices.Values(sides[1]), h.Context().Err))
+	h.must(load.Close())
+	h.must(prepared.Supplement(h.Context(), load))
+}
+
+func (h *harness) commitBetweenPhases(phase graph.LoadPhase, done, total int64) {
+	if phase != graph.MergingQuads && (done == 0 || done == total) {
+		h.plainCommit()
 	}
 }
 

@@ -26,14 +26,14 @@ func (m *machine) apply(index uint64, entry []byte) (result uint64, err error) {
 		}
 		return result, err
 	case entrySeal:
-		if ref := (stageRef{StageID(d.number()), d.number()}); d.err == nil && m.applySeal(ref) {
+		if stages := decodeStageRefs(d); d.err == nil && len(stages) > 0 && m.applySeal(stages) {
 			result = chunkHeld
 		}
 		return result, d.err
 	case entryBatch, entryStagedBatch:
 		e := batchEntry{index: index, parent: d.number(), id: d.number()}
 		if kind == entryStagedBatch {
-			e.stage = stageRef{StageID(d.number()), d.number()}
+			e.stage = decodeStageRef(d)
 		}
 		e.body = d.rest
 		if d.err != nil {
@@ -71,7 +71,7 @@ func (m *machine) applyClaimed(e batchEntry, own *proposal) error {
 	if err != nil {
 		return err
 	}
-	if !m.state.holds(batch.stage) || slices.ContainsFunc(batch.Staged, func(r *StagedRecords) bool { return !m.state.holds(r.ref) }) {
+	if !m.state.holds(batch.loadStages...) || slices.ContainsFunc(batch.Staged, func(r *StagedRecords) bool { return !m.state.holds(r.ref) }) {
 		own.resolve(ErrConflict)
 		return nil
 	}
@@ -88,8 +88,8 @@ func (m *machine) applyClaimed(e batchEntry, own *proposal) error {
 	var load *graph.Prepared
 	if batch.Load != nil {
 		load = batch.Load.Prepared
-	} else if batch.stage.id != 0 {
-		if load, err = m.takeLoad(batch.stage.id); err != nil {
+	} else if len(batch.loadStages) > 0 {
+		if load, err = m.takeLoad(batch.loadStages); err != nil {
 			return err
 		}
 		defer load.Close()
@@ -151,7 +151,10 @@ func (m *machine) commitLocked(e batchEntry, batch *Batch, load *graph.Prepared,
 	if err := m.dropHistoryLocked(batch.KeepFrom); err != nil {
 		return err
 	}
-	for _, id := range append([]StageID{e.stage.id, batch.stage.id}, batch.Expire...) {
+	for _, ref := range batch.loadStages {
+		m.dropStageLocked(ref.id)
+	}
+	for _, id := range append([]StageID{e.stage.id}, batch.Expire...) {
 		m.dropStageLocked(id)
 	}
 	m.state.Batch, m.state.Applied = e.id, e.index

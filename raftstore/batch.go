@@ -12,7 +12,7 @@ import (
 //	entryBatch        parent id batch
 //	entryStagedBatch  parent id stage size     the batch is the content of the stage
 //	entryChunk        stage offset bytes
-//	entrySeal         stage size               the stage is a whole load, which replicas may build
+//	entrySeal         stage size ...           the stages are a whole load and its supplements, which replicas may build
 //
 // A batch applies only if its parent is the ID of the last batch applied. IDs are random, since
 // after a change of leader two different batches can be the nth. The same check makes it harmless
@@ -40,7 +40,8 @@ type Batch struct {
 	// Expire lists stages to delete.
 	Expire []StageID
 
-	stage stageRef // holds the stream of Load
+	// loadStages hold the streams of Load and of its supplements.
+	loadStages []stageRef
 	// id and files are set when the batch is proposed.
 	id    uint64
 	files *replicaFiles
@@ -76,8 +77,14 @@ func (b *Batch) size() int {
 	return size
 }
 
+// append encodes the batch. It starts with the stage of its load, or the zero stageRef. It ends with those of its
+// records and, if the load has supplements, with the zero stageRef and theirs.
 func (b *Batch) append(dst []byte) []byte {
-	dst = appendNumbers(dst, uint64(b.stage.id), b.stage.size, b.KeepFrom, uint64(len(b.Expire)))
+	var load stageRef
+	if len(b.loadStages) > 0 {
+		load = b.loadStages[0]
+	}
+	dst = appendNumbers(appendStageRefs(dst, load), b.KeepFrom, uint64(len(b.Expire)))
 	for _, id := range b.Expire {
 		dst = appendNumbers(dst, uint64(id))
 	}
@@ -93,7 +100,10 @@ func (b *Batch) append(dst []byte) []byte {
 		}
 	}
 	for _, staged := range b.Staged {
-		dst = appendNumbers(dst, uint64(staged.ref.id), staged.ref.size)
+		dst = appendStageRefs(dst, staged.ref)
+	}
+	if len(b.loadStages) > 1 {
+		dst = appendStageRefs(appendStageRefs(dst, stageRef{}), b.loadStages[1:]...)
 	}
 	return dst
 }
@@ -101,7 +111,8 @@ func (b *Batch) append(dst []byte) []byte {
 // decodeBatch returns a batch that shares no memory with data. Its staged records are still to be read.
 func decodeBatch(data []byte) (*Batch, error) {
 	d := &decoder{rest: data}
-	b := &Batch{stage: stageRef{StageID(d.number()), d.number()}, KeepFrom: d.number()}
+	load := decodeStageRef(d)
+	b := &Batch{KeepFrom: d.number()}
 	for range d.count() {
 		b.Expire = append(b.Expire, StageID(d.number()))
 	}
@@ -115,8 +126,12 @@ func decodeBatch(data []byte) (*Batch, error) {
 		}
 		b.Effects = append(b.Effects, effect)
 	}
-	for len(d.rest) > 0 {
-		b.Staged = append(b.Staged, &StagedRecords{ref: stageRef{StageID(d.number()), d.number()}})
+	refs := decodeStageRefs(d)
+	for ; len(refs) > 0 && refs[0].id != 0; refs = refs[1:] {
+		b.Staged = append(b.Staged, &StagedRecords{ref: refs[0]})
+	}
+	if load.id != 0 {
+		b.loadStages = append([]stageRef{load}, refs[min(1, len(refs)):]...)
 	}
 	return b, d.err
 }

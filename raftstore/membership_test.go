@@ -10,9 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/rafttest"
 	"github.com/onticdb/ontic/raftstore"
+	"github.com/onticdb/ontic/rdf"
 )
 
 func hashOf(t *testing.T, shard *raftstore.Shard) string {
@@ -53,6 +55,47 @@ func TestLeaderWithoutAQuorumProposesNothing(t *testing.T) {
 	must(t, node.Close())
 	if err := leader.AwaitQuorum(t.Context()); !fault.Is(err, fault.Unavailable) {
 		t.Fatalf("got %v", err)
+	}
+}
+
+func TestEveryReplicaCommitsALoadWithItsSupplement(t *testing.T) {
+	t.Parallel()
+	var cluster rafttest.Cluster
+	leader := start(t, cluster.Open(t, t.TempDir()))
+	early := rafttest.AddVoter(t, leader, cluster.Open(t, t.TempDir()), 2)
+	const each = 15_000
+	stage := func(name rdf.Term) (*raftstore.Stage, *graph.Load) {
+		stage := leader.NewStage(t.Context())
+		t.Cleanup(stage.Close)
+		load := graph.NewLoad(stage)
+		for n := range each {
+			q := quad(n)
+			q.G = name
+			must(t, load.Add(q))
+		}
+		must(t, load.Close())
+		return stage, load
+	}
+	first, load := stage(rdf.Term{})
+	prepared, err := first.Prepare(load)
+	must(t, err)
+	defer prepared.Close()
+	second, load := stage(rdf.IRI("urn:g"))
+	must(t, second.Supplement(prepared, load))
+	// This one gets the stages in a snapshot, and so builds nothing ahead.
+	must(t, leader.TrimLog(t.Context(), 0))
+	late := rafttest.AddVoter(t, leader, cluster.Open(t, t.TempDir()), 3)
+	view := read(t, leader)
+	must(t, leader.Propose(t.Context(), view, &raftstore.Batch{Load: prepared, Effects: []raftstore.Effect{{
+		Commit: &raftstore.Commit{Number: view.Head.Number + 1, Actor: "tester", Added: 2 * each},
+	}}}))
+	for _, shard := range []*raftstore.Shard{leader, early, late} {
+		if got := read(t, shard).Graph.Len(); got != 2*each || hashOf(t, shard) != hashOf(t, leader) || stages(t, shard) > 0 {
+			t.Errorf("a replica has %d quads and %d stages, or differs from the leader", got, stages(t, shard))
+		}
+	}
+	if early.LoadsBuiltAhead() != 1 || late.LoadsBuiltAhead() != 0 {
+		t.Errorf("the followers built %d and %d loads ahead", early.LoadsBuiltAhead(), late.LoadsBuiltAhead())
 	}
 }
 

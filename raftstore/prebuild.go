@@ -2,6 +2,7 @@ package raftstore
 
 import (
 	"context"
+	"slices"
 
 	"github.com/onticdb/ontic/graph"
 )
@@ -14,32 +15,50 @@ const largeStageBytes = 4 << 20
 // the entry which commits it is quick to apply. It is only ever a head start: without one, that
 // entry builds the load.
 type prebuild struct {
-	stage    StageID
+	stages   []stageRef
 	cancel   context.CancelFunc
 	done     chan struct{}
 	prepared *graph.Prepared // nil if the build failed
 }
 
-// applySeal starts to build a complete stage, unless this replica is its writer or is building another.
-func (m *machine) applySeal(ref stageRef) (held bool) {
-	if !m.state.holds(ref) {
+// applySeal starts to build the last of some complete stages, which supplements the others. It does not if this
+// replica is their writer, or is building anything but those others.
+func (m *machine) applySeal(stages []stageRef) (held bool) {
+	if !m.state.holds(stages...) {
 		return false
 	}
-	if _, own := m.openStages.Load(ref.id); own {
+	last, earlier := stages[len(stages)-1], m.prebuild.Load()
+	if _, own := m.openStages.Load(last.id); own || !earlier.builds(stages[:len(stages)-1]) {
 		return true
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &prebuild{stage: ref.id, cancel: cancel, done: make(chan struct{})}
-	if !m.prebuild.CompareAndSwap(nil, p) {
+	p := &prebuild{stages: stages, cancel: cancel, done: make(chan struct{})}
+	if !m.prebuild.CompareAndSwap(earlier, p) {
 		cancel()
 		return true
 	}
-	f, staged := m.files, m.state.Stages[ref.id]
+	f, staged := m.files, m.state.Stages[last.id]
 	go func() {
 		defer close(p.done)
-		p.prepared, _ = m.prepareStaged(ctx, f, staged) // A failure that matters comes again at the commit.
+		var base *graph.Prepared
+		if earlier != nil {
+			context.AfterFunc(ctx, earlier.cancel)
+			<-earlier.done
+			if base = earlier.prepared; base == nil {
+				return
+			}
+		}
+		p.prepared, _ = m.buildStaged(ctx, f, staged, base) // A failure that matters comes again at the commit.
 	}()
 	return true
+}
+
+// builds reports whether a prebuild is of just these stages. A nil one is of none.
+func (p *prebuild) builds(stages []stageRef) bool {
+	if p == nil {
+		return len(stages) == 0
+	}
+	return slices.Equal(p.stages, stages)
 }
 
 // discardPrebuild makes way for another load, as a graph has one prepared at a time.
@@ -58,17 +77,15 @@ func (p *prebuild) discard() {
 
 // discardExpiredPrebuild ends the build of a stage that has gone.
 func (m *machine) discardExpiredPrebuild() {
-	if p := m.prebuild.Load(); p != nil {
-		if _, held := m.state.Stages[p.stage]; !held {
-			m.discardPrebuild()
-		}
+	if p := m.prebuild.Load(); p != nil && !m.state.holds(p.stages...) {
+		m.discardPrebuild()
 	}
 }
 
-// takeLoad returns a stage's load, built. The caller closes it.
-func (m *machine) takeLoad(id StageID) (*graph.Prepared, error) {
+// takeLoad returns the load of some stages, built. The caller closes it.
+func (m *machine) takeLoad(stages []stageRef) (prepared *graph.Prepared, err error) {
 	p := m.prebuild.Swap(nil)
-	if p != nil && p.stage == id {
+	if p.builds(stages) {
 		defer p.cancel()
 		<-p.done
 		if p.prepared != nil {
@@ -77,10 +94,19 @@ func (m *machine) takeLoad(id StageID) (*graph.Prepared, error) {
 		}
 	}
 	p.discard()
-	return m.prepareStaged(context.Background(), m.files, m.state.Stages[id])
+	for i := 0; i < len(stages) && err == nil; i++ {
+		prepared, err = m.buildStaged(context.Background(), m.files, m.state.Stages[stages[i].id], prepared)
+	}
+	return prepared, err
 }
 
-func (m *machine) prepareStaged(ctx context.Context, f *replicaFiles, staged stagedFile) (*graph.Prepared, error) {
+// buildStaged builds a load or, unless base is nil, a supplement to that. If it fails, it closes base.
+func (m *machine) buildStaged(ctx context.Context, f *replicaFiles, staged stagedFile, base *graph.Prepared) (prepared *graph.Prepared, err error) {
+	defer func() {
+		if prepared == nil && base != nil {
+			base.Close()
+		}
+	}()
 	if staged.Size >= largeStageBytes {
 		if err := m.node.largeBuilds.Acquire(ctx, 1); err != nil {
 			return nil, err
@@ -91,5 +117,11 @@ func (m *machine) prepareStaged(ctx context.Context, f *replicaFiles, staged sta
 	if err != nil {
 		return nil, err
 	}
-	return f.graph.Prepare(ctx, load)
+	if base == nil {
+		return f.graph.Prepare(ctx, load)
+	}
+	if err := base.Supplement(ctx, load); err != nil {
+		return nil, err
+	}
+	return base, nil
 }

@@ -81,7 +81,7 @@ func randomID() uint64 { return rand.Uint64N(1<<64-1) + 1 }
 // will never be applied.
 func (s *Shard) Propose(ctx context.Context, view *View, batch *Batch) error {
 	if batch.Load != nil {
-		batch.stage = batch.Load.stage
+		batch.loadStages = batch.Load.stages
 	}
 	p := &proposal{id: randomID(), batch: batch, files: view.files, recent: view.Records.recent, outcome: make(chan error, 1)}
 	batch.id, batch.files = p.id, p.files

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -168,7 +169,8 @@ func (s *Stage) Close() {
 // A PreparedLoad is a load that is built on this replica and staged on a quorum.
 type PreparedLoad struct {
 	*graph.Prepared
-	stage   stageRef
+	// stages has that of the load, and then those of its supplements.
+	stages  []stageRef
 	machine *machine
 	release func() // lets the machine close
 }
@@ -176,10 +178,7 @@ type PreparedLoad struct {
 // Prepare builds the closed load whose stream was written to the stage, while the last chunks
 // commit. A shard has one prepared load at a time. The caller closes it before the stage.
 func (s *Stage) Prepare(load *graph.Load) (*PreparedLoad, error) {
-	s.flush()
-	if !s.shard.node.standalone() {
-		s.queue <- appendNumbers(nil, entrySeal, uint64(s.ref.id), s.ref.size)
-	}
+	stages := s.announce(nil)
 	m := s.shard.machine
 	m.discardPrebuild()
 	m.inUse.RLock()
@@ -190,15 +189,9 @@ func (s *Stage) Prepare(load *graph.Load) (*PreparedLoad, error) {
 	prepared, err := m.files.graph.Prepare(s.ctx, load)
 	if err != nil {
 		m.inUse.RUnlock()
-		if cause := context.Cause(s.ctx); cause != nil {
-			return nil, cause
-		}
-		if errors.Is(err, syscall.ENOSPC) {
-			return nil, fault.New(fault.Unavailable, "%w, so the load could not be built and changed nothing", ErrDiskFull)
-		}
-		return nil, err
+		return nil, s.explainBuildError(err)
 	}
-	p := &PreparedLoad{Prepared: prepared, stage: s.ref, machine: m, release: sync.OnceFunc(m.inUse.RUnlock)}
+	p := &PreparedLoad{Prepared: prepared, stages: stages, machine: m, release: sync.OnceFunc(m.inUse.RUnlock)}
 	if err := s.finish(); err != nil {
 		p.Close()
 		return nil, err
@@ -206,10 +199,45 @@ func (s *Stage) Prepare(load *graph.Load) (*PreparedLoad, error) {
 	return p, nil
 }
 
-// Check fails if a batch on view could not commit the load, because its stage has expired.
+// Supplement is Prepare for a load that is committed with another: see [graph.Prepared.Supplement].
+func (s *Stage) Supplement(p *PreparedLoad, load *graph.Load) error {
+	p.stages = s.announce(p.stages)
+	if err := p.Supplement(s.ctx, load); err != nil {
+		return s.explainBuildError(err)
+	}
+	return s.finish()
+}
+
+// announce ends the stream, and tells the followers that they may build it after some earlier stages. It returns
+// those with its own.
+func (s *Stage) announce(earlier []stageRef) []stageRef {
+	s.flush()
+	stages := slices.Concat(earlier, []stageRef{s.ref})
+	if !s.shard.node.standalone() {
+		s.queue <- appendStageRefs(appendNumbers(nil, entrySeal), stages...)
+	}
+	return stages
+}
+
+func (s *Stage) explainBuildError(err error) error {
+	if cause := context.Cause(s.ctx); cause != nil {
+		return cause
+	}
+	if errors.Is(err, syscall.ENOSPC) {
+		return fault.New(fault.Unavailable, "%w, so the load could not be built and changed nothing", ErrDiskFull)
+	}
+	return err
+}
+
+// HasSupplement reports whether [Stage.Supplement] has been given the load.
+func (p *PreparedLoad) HasSupplement() bool { return len(p.stages) > 1 }
+
+// Check fails if a batch on view could not commit the load, because a stage has expired.
 func (p *PreparedLoad) Check(view *View) error {
-	if view.stages[p.stage.id].Size != p.stage.size {
-		return errStageExpired()
+	for _, ref := range p.stages {
+		if view.stages[ref.id].Size != ref.size {
+			return errStageExpired()
+		}
 	}
 	return nil
 }
@@ -222,14 +250,6 @@ func (p *PreparedLoad) View() (*View, *graph.Txn, error) {
 	loaded := p.Txn()
 	view, err := p.machine.acquire()
 	return view, loaded, err
-}
-
-// Reread returns the load as it was staged, closed. It can be read for as long as the view.
-func (p *PreparedLoad) Reread(view *View) (*graph.Load, error) {
-	if err := p.Check(view); err != nil {
-		return nil, err
-	}
-	return view.files.readLoad(view.stages[p.stage.id])
 }
 
 // Withdraw is [graph.Prepared.Withdraw].

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/damage"
@@ -22,6 +23,23 @@ type StageID uint64
 type stageRef struct {
 	id   StageID
 	size uint64
+}
+
+func appendStageRefs(dst []byte, refs ...stageRef) []byte {
+	for _, ref := range refs {
+		dst = appendNumbers(dst, uint64(ref.id), ref.size)
+	}
+	return dst
+}
+
+func decodeStageRef(d *decoder) stageRef { return stageRef{StageID(d.number()), d.number()} }
+
+// decodeStageRefs reads to the end.
+func decodeStageRefs(d *decoder) (refs []stageRef) {
+	for len(d.rest) > 0 && d.err == nil {
+		refs = append(refs, decodeStageRef(d))
+	}
+	return refs
 }
 
 // A stagedFile holds the chunks of a stage that have been applied. It is synced at checkpoints; in
@@ -161,8 +179,10 @@ func (m *machine) applyChunk(index uint64, id StageID, offset uint64, chunk []by
 	return true, nil
 }
 
-// holds reports whether the stage, if ref names one, is complete.
-func (s *state) holds(ref stageRef) bool { return s.Stages[ref.id].Size == ref.size }
+// holds reports whether all the stages that some refs name are complete.
+func (s *state) holds(refs ...stageRef) bool {
+	return !slices.ContainsFunc(refs, func(ref stageRef) bool { return s.Stages[ref.id].Size != ref.size })
+}
 
 // dropStageLocked forgets a stage. Its file stays until the next checkpoint, as the last may name it.
 func (m *machine) dropStageLocked(id StageID) {

@@ -40,9 +40,9 @@ func (e *Evaluation) needsInference() bool {
 	return e.changesJudgedData() && (e.Schema.Infers() || e.loadHasInferences())
 }
 
-// loadHasInferences reports whether the caller's load has been staged again with what was inferred from it.
+// loadHasInferences reports whether the caller's load has a supplement of what was inferred from it.
 func (e *Evaluation) loadHasInferences() bool {
-	return e.change.Load != nil && e.Load != nil && e.Load != e.change.Load
+	return e.change.Load != nil && e.Load != nil && e.Load.HasSupplement()
 }
 
 // stratifiedKey is a record that says that the inferred graph was made with the strata of today's reasoner. The first
@@ -68,7 +68,7 @@ func (e *Evaluation) inferAnew() (*inference, error) {
 	switch {
 	case err != nil:
 	case e.replacesOntology() && e.change.Ontology.Migrate != nil && e.Load == nil: // The edit has seen to it.
-	case renews, e.replacesOntology(), e.Load != nil && e.Load != e.change.Load:
+	case renews, e.replacesOntology(), e.loadHasInferences(), e.Load != nil && e.change.Load == nil:
 		// What the load has of the inferred graph may be out of date.
 		err = e.Schema.InferAll(e.Context, e.Data)
 	default:

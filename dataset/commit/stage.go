@@ -11,7 +11,6 @@ import (
 	"github.com/onticdb/ontic/internal/schedule"
 	"github.com/onticdb/ontic/raftstore"
 	"github.com/onticdb/ontic/raftstore/writer"
-	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -59,35 +58,53 @@ func (s *stager) close() {
 }
 
 // stageIfLarge takes an evaluation that has been accepted. The job's later ones then find its edits and
-// inferences in the job's load. The caller's own load is staged again, with what is inferred from it.
+// inferences in the job's load.
 func (s *stager) stageIfLarge(ctx context.Context, e *Evaluation) error {
-	ownLoad := e.change.Load != nil
-	if !e.isLarge() || !ownLoad && (e.made == nil || e.made.staged) || ownLoad && (e.inferred == nil || s.job.Load != e.change.Load) {
+	switch {
+	case !e.isLarge():
+		return nil
+	case e.change.Load != nil:
+		return s.stageInferences(ctx, e)
+	default:
+		return s.stageEdits(ctx, e)
+	}
+}
+
+// stageInferences makes what is inferred from the caller's own load a supplement to it. The edit that follows the
+// load stays apart, as it may have to be made again.
+func (s *stager) stageInferences(ctx context.Context, e *Evaluation) error {
+	if e.inferred == nil || e.change.Load.HasSupplement() {
 		return nil
 	}
-	if !ownLoad {
-		// A load passes every claim, so this is the last moment to wait for one. The load of an edit that
-		// is out of date must not be kept meanwhile, as the claim's owner may need its place.
-		s.withdraw()
-		if err := e.CheckClaims(); err != nil {
-			return err
-		}
-	}
-	stage := s.shard.NewStage(ctx)
-	s.cleanups = append(s.cleanups, stage.Close)
-	load := e.change.NewLoad(stage)
-	if err := cmp.Or(fillLoad(load, e), load.Close()); err != nil {
+	changes, data := e.Data.Changes(), e.Data.Snapshot()
+	stage, load, err := s.fill(ctx, e, inferredOnly(data, changes.Added()), inferredOnly(data, changes.Removed()))
+	if err != nil {
 		return err
 	}
-	if e.inferred != nil {
-		*e.inferred.first = edits{}
+	schedule.Pause(ctx)
+	return stage.Supplement(e.change.Load, load)
+}
+
+// stageEdits makes a load of all that the evaluation changes.
+func (s *stager) stageEdits(ctx context.Context, e *Evaluation) error {
+	if e.made == nil || e.made.staged {
+		return nil
 	}
-	if !ownLoad {
-		e.made.edits, e.made.staged = edits{}, true
+	// A load passes every claim, so this is the last moment to wait for one. The load of an edit that
+	// is out of date must not be kept meanwhile, as the claim's owner may need its place.
+	if s.job.Load != nil {
+		s.job.Load.Withdraw()
+		s.job.Load = nil
 	}
-	// Building the load needs the memory of the edits.
-	e.Data, e.Changed = graph.Empty().Begin(), true
-	s.withdraw()
+	if err := e.CheckClaims(); err != nil {
+		return err
+	}
+	changes := e.Data.Changes()
+	stage, load, err := s.fill(ctx, e, changes.Added(), changes.Removed())
+	if err != nil {
+		return err
+	}
+	e.made.edits, e.made.staged = edits{}, true
 	schedule.Pause(ctx)
 	prepared, err := stage.Prepare(load)
 	if err != nil {
@@ -97,77 +114,23 @@ func (s *stager) stageIfLarge(ctx context.Context, e *Evaluation) error {
 	return nil
 }
 
-func (s *stager) withdraw() {
-	if s.job.Load != nil {
-		s.job.Load.Withdraw()
-		s.job.Load = nil
-	}
-}
-
-// fillLoad gives a load the change of an evaluation.
-func fillLoad(load *graph.Load, e *Evaluation) error {
-	changes, data := e.Data.Changes(), e.Data.Snapshot()
-	added, removed, replaced := decode(data, changes.Added()), decode(data, changes.Removed()), 0
-	var given *graph.Load
-	var givenRemoves bool
-	if e.change.Load != nil {
-		var err error
-		if given, err = e.change.Load.Reread(e.View); err != nil {
-			return err
-		}
-		for _, name := range given.Replaced() {
-			load.ReplaceGraph(name)
-		}
-		add := adder(load, e, 0)
-		err = given.Each(func(q rdf.Quad, removes bool) error {
-			if removes {
-				givenRemoves = true
-				return nil
-			}
-			return add(q)
-		})
-		if err != nil {
-			return err
-		}
-		// The edit that follows the caller's load stays apart, as it may have to be made again.
-		added, removed, replaced = inferredOnly(added), inferredOnly(removed), e.Commit.Removed
-	}
-	add := adder(load, e, replaced)
-	if err := addAll(add, added); err != nil {
-		return err
-	}
-	load.StartRemoving()
-	if err := addAll(add, removed); err != nil || !givenRemoves {
-		return err
-	}
-	return given.Each(func(q rdf.Quad, removes bool) error {
-		if !removes {
-			return nil
-		}
-		return add(q)
+// fill stages some changes of an evaluation as a closed load. The evaluation then lets go of its transaction, since
+// building the load needs that memory.
+func (s *stager) fill(ctx context.Context, e *Evaluation, added, removed iter.Seq[graph.Quad]) (*raftstore.Stage, *graph.Load, error) {
+	stage := s.shard.NewStage(ctx)
+	s.cleanups = append(s.cleanups, stage.Close)
+	load := e.change.NewLoad(stage)
+	err := load.AddChanges(e.Data.Snapshot(), added, removed, func() error {
+		return cmp.Or(schedule.Yield(e.Context), e.claimMemory(load.PeakBytes(0)))
 	})
-}
-
-// adder returns the load's Add, which now and then yields and claims memory.
-func adder(load *graph.Load, e *Evaluation, replaced int) func(rdf.Quad) error {
-	const checkEvery = 1024
-	count := 0
-	return func(q rdf.Quad) error {
-		count++
-		if err := load.Add(q); err != nil || count%checkEvery != 0 {
-			return err
-		}
-		return cmp.Or(schedule.Yield(e.Context), e.claimMemory(load.PeakBytes(replaced)))
+	if err = cmp.Or(err, load.Close()); err != nil {
+		return nil, nil, err
 	}
-}
-
-func addAll(add func(rdf.Quad) error, quads iter.Seq[rdf.Quad]) error {
-	for q := range quads {
-		if err := add(q); err != nil {
-			return err
-		}
+	if e.inferred != nil {
+		*e.inferred.first = edits{}
 	}
-	return nil
+	e.Data, e.Changed = graph.Empty().Begin(), true
+	return stage, load, nil
 }
 
 func (e *Evaluation) claimMemory(bytes int64) error {
@@ -177,10 +140,11 @@ func (e *Evaluation) claimMemory(bytes int64) error {
 	return e.change.ClaimMemory(bytes)
 }
 
-func inferredOnly(quads iter.Seq[rdf.Quad]) iter.Seq[rdf.Quad] {
-	return func(yield func(rdf.Quad) bool) {
+func inferredOnly(terms *graph.Snapshot, quads iter.Seq[graph.Quad]) iter.Seq[graph.Quad] {
+	inferred, known := terms.Lookup(InferredGraph)
+	return func(yield func(graph.Quad) bool) {
 		for q := range quads {
-			if q.G == InferredGraph && !yield(q) {
+			if known && q.G == inferred && !yield(q) {
 				return
 			}
 		}

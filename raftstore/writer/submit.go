@@ -23,7 +23,7 @@ type Job struct {
 	Actor string
 	// Run may be called more than once, but never twice at a time. Only the last call counts.
 	Run func(*Tx) error
-	// Load is what [Tx.SetLoad] adds. A Run outside the writer may replace it for the later ones.
+	// Load is what [Tx.SetLoad] adds. A Run outside the writer may replace or supplement it for the later ones.
 	Load *raftstore.PreparedLoad
 	// Timeout, if it is shorter than the writer's, bounds each evaluation in its place.
 	Timeout time.Duration
