@@ -142,13 +142,17 @@ func (s *rowSorter) sortedBy(position int, dst []row, batches ...[]row) []row {
 
 // encode makes every index from the result of distinctRows, which it overwrites.
 func (s *rowSorter) encode(ctx context.Context, rows []row, runs *[indexCount]runList) error {
-	var named []row
-	unnamed := slices.DeleteFunc(rows, func(r row) bool {
-		if r[graphAt] != 0 {
-			named = append(named, r)
-		}
-		return r[graphAt] != 0
-	})
+	isUnnamed := func(r row) bool { return r[graphAt] == 0 }
+	named, unnamed := rows, []row(nil)
+	if slices.ContainsFunc(rows, isUnnamed) {
+		named = nil
+		unnamed = slices.DeleteFunc(rows, func(r row) bool {
+			if !isUnnamed(r) {
+				named = append(named, r)
+			}
+			return !isUnnamed(r)
+		})
+	}
 	s.encodeFamily(ctx, defaultFamily, unnamed, runs)
 	s.encodeFamily(ctx, graphLastFamily, named, runs)
 	return ctx.Err()
@@ -158,11 +162,16 @@ func (s *rowSorter) encodeFamily(ctx context.Context, f family, spo []row, runs 
 	if len(spo) == 0 || ctx.Err() != nil {
 		return
 	}
+	hasManyGraphs := f != defaultFamily && slices.ContainsFunc(spo, func(r row) bool { return r[graphAt] != spo[0][graphAt] })
 	encode := func(order Order, rows []row) {
 		s.encodeRun(indexOf(f, order), rows, runs)
-		if f == graphLastFamily {
-			s.encodeRun(indexOf(graphFirstFamily, order), s.sortedBy(graphAt, make([]row, len(rows)), rows), runs)
+		if f == defaultFamily {
+			return
 		}
+		if hasManyGraphs {
+			rows = s.sortedBy(graphAt, make([]row, len(rows)), rows)
+		}
+		s.encodeRun(indexOf(graphFirstFamily, order), rows, runs)
 	}
 	// Two buffers serve all four orders, while both cores work.
 	other := make([]row, len(spo))

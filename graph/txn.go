@@ -26,6 +26,8 @@ type Txn struct {
 	// delta that the transaction began with.
 	packed     int
 	firstDelta *delta
+	// bulkQuads counts the quads that have become layers without passing through the journal.
+	bulkQuads int
 	// packedSegments are the last segments of view. unshared has the packed files that nobody else has been given.
 	packedSegments int
 	unshared       []*mapped.File

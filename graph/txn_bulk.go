@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/onticdb/ontic/graph/internal/mapped"
+	"github.com/onticdb/ontic/internal/damage"
 )
 
 // From this many quads on, sorting them into runs is quicker than putting each into the trees.
@@ -23,8 +24,8 @@ func (t *Txn) DeleteMany(triples []Quad, g ID) { t.changeMany(removed, triples, 
 // changeMany makes one side of a change to graph g, for the triples that are absent from, or present
 // in, the graph tested.
 func (t *Txn) changeMany(side int, triples []Quad, g, tested ID) *Changes {
-	cursor, made := t.Snapshot().Cursor(SPO), new(Changes)
-	isIneffective := func(q Quad) bool {
+	before, made := t.Snapshot(), new(Changes)
+	isIneffective := func(cursor *Cursor, q Quad) bool {
 		q.G = tested
 		cursor.Seek(q)
 		return (cursor.Count() > 0) == (side == added)
@@ -33,16 +34,20 @@ func (t *Txn) changeMany(side int, triples []Quad, g, tested ID) *Changes {
 		slices.SortFunc(triples, func(a, b Quad) int {
 			return cmp.Or(cmp.Compare(a.S, b.S), cmp.Compare(a.P, b.P), cmp.Compare(a.O, b.O))
 		})
+		cursor := before.Cursor(SPO)
 		for _, q := range slices.Compact(triples) {
 			q.G = g
-			if !isIneffective(q) && t.change(side, q) {
+			if !isIneffective(cursor, q) && t.change(side, q) {
 				made.quads[side] = append(made.quads[side], q)
 			}
 		}
 		return made
 	}
 	sorter, rows := sortTriples(triples, g, t.view.terms.next)
-	rows = slices.DeleteFunc(rows, func(r row) bool { return isIneffective(sorter.quad(r)) })
+	rows = filterHalves(rows, func(half []row) []row {
+		cursor := before.Cursor(SPO)
+		return slices.DeleteFunc(half, func(r row) bool { return isIneffective(cursor, sorter.quad(r)) })
+	})
 	if len(rows) < minBulkQuads {
 		for _, r := range rows {
 			t.change(side, sorter.quad(r))
@@ -54,6 +59,23 @@ func (t *Txn) changeMany(side int, triples []Quad, g, tested ID) *Changes {
 	t.unshared = nil // The caller has the layer.
 	t.addLayer(made.layers[0])
 	return made
+}
+
+// filterHalves has two cores each filter half of some rows, in place. The filter may read a snapshot.
+func filterHalves(rows []row, filter func([]row) []row) []row {
+	first, second := rows[:len(rows)/2], rows[len(rows)/2:]
+	var failures [2]error
+	work := func(half *[]row, failure *error) func() {
+		return func() {
+			defer damage.Guard(failure)()
+			*half = filter(*half)
+		}
+	}
+	inParallel(work(&first, &failures[0]), work(&second, &failures[1]))
+	if err := cmp.Or(failures[0], failures[1]); err != nil {
+		panic(err) // This is for the caller's own guard.
+	}
+	return append(first, second...)
 }
 
 // sortTriples returns the distinct rows of some triples in a graph. The dictionary has so many serial numbers.
@@ -89,7 +111,9 @@ func sortTriples(triples []Quad, g ID, serials uint64) (*rowSorter, []row) {
 
 // layerOfRows takes sorted rows of named graphs.
 func (t *Txn) layerOfRows(sorter *rowSorter, rows []row, side int) *layer {
-	return writePacked(t, len(rows), nil, func(dir *mapped.Dir) (*layer, error) {
+	// The caller may keep every such layer, merged or not. So it is their total that decides when they go to disk.
+	t.bulkQuads += len(rows)
+	return writePacked(t, t.bulkQuads, nil, func(dir *mapped.Dir) (*layer, error) {
 		// The runs are used up, so each attempt sorts a copy.
 		var runs [sideCount][indexCount]runList
 		sorter.encodeFamily(context.Background(), graphLastFamily, slices.Clone(rows), &runs[side])

@@ -112,7 +112,7 @@ func (in *inference) clear() {
 	if in.graph == graph.None {
 		return
 	}
-	for batch := range batches(in.txn.Snapshot().Match(graph.Quad{G: in.graph}), maxDerived) {
+	for batch := range batches(in.txn.Snapshot().Match(graph.Quad{G: in.graph}), in.maxDerived) {
 		in.txn.DeleteMany(batch, in.graph)
 	}
 }

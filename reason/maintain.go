@@ -35,8 +35,9 @@ const (
 func (in *inference) update(before *graph.Snapshot, changed iter.Seq[graph.Quad]) error {
 	var triples []graph.Quad
 	size := before.Size()
+	most := min(baseMaintained+size/quadsPerMaintained, in.maxMaintained)
 	for q := range changed {
-		if triples = append(triples, q); size == 0 || len(triples) > baseMaintained+size/quadsPerMaintained {
+		if triples = append(triples, q); size == 0 || len(triples) > most {
 			return in.recompute()
 		}
 	}

@@ -1,9 +1,11 @@
 package reason
 
 import (
+	"runtime"
 	"slices"
 
 	"github.com/onticdb/ontic/internal/shacl"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/rdf"
 	"github.com/onticdb/ontic/shapes"
 )
@@ -34,11 +36,18 @@ type tuning struct {
 	// leastBudget is the steps that maintenance may take however small the graph.
 	leastBudget   int
 	fewNeighbours int
+	// maxDerived bounds the conclusions that a worker holds uncompressed, and maxMaintained the quads of a change that
+	// is maintained. Inference from scratch holds no more than that, and so takes larger changes.
+	maxDerived, maxMaintained int
 	// allOpaque compiles no SHACL rule to goals.
 	allOpaque bool
 }
 
-func defaultTuning() tuning { return tuning{leastBudget: 1 << 20, fewNeighbours: fewNeighbours} }
+func defaultTuning() tuning {
+	// Each quad may take a few hundred bytes while it is worked on, and one inference only a part of the memory.
+	quads := int(memory.Available() >> 10)
+	return tuning{leastBudget: 1 << 20, fewNeighbours: fewNeighbours, maxDerived: min(quads/runtime.GOMAXPROCS(0)+1, 1<<20), maxMaintained: quads}
+}
 
 func newProgram(model *shapes.Model, choices tuning) *program {
 	p := &program{model: model, tuning: choices, rules: axiomRules(model.RDFS, model.OWL)}

@@ -30,6 +30,9 @@ func randomReasoner(t *testing.T, g shacltest.Generator) (r *Reasoner, descripti
 	if g.IntN(20) == 0 {
 		choices.leastBudget = 2
 	}
+	if g.IntN(4) == 0 {
+		choices.maxDerived = 1 + g.IntN(8)
+	}
 	return newReasoner(shacltest.CompileWith(t, source, options), choices), fmt.Sprintf("RDFS %v, OWL %v\n%s", options.RDFS, options.OWL, source)
 }
 

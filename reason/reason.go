@@ -22,6 +22,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/shacl"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/shapes"
 )
 
@@ -56,13 +57,14 @@ func (r *Reasoner) Negates() bool { return r.infers && r.program().strata > 1 }
 // MakesNames reports whether some rule calls a function such as UUID.
 func (r *Reasoner) MakesNames() bool { return r.infers && r.program().makesNames }
 
-// Closure returns a snapshot with Graph made right from scratch. It is in memory, and is not for a store.
+// Closure returns a snapshot with Graph made right from scratch. It is for a command, and not for a store: what outgrows
+// the memory lies in temporary files until the process ends.
 func (r *Reasoner) Closure(ctx context.Context, data *graph.Snapshot) (*graph.Snapshot, error) {
 	if !r.infers {
 		return data, nil
 	}
 	// A tracked transaction is never committed, so it can keep its quads compressed.
-	txn := data.Tracked(new(graph.Tracker)).Begin()
+	txn := data.Tracked(graph.NewTracker(data, memory.Available())).Begin()
 	err := r.InferAll(ctx, txn)
 	return txn.Snapshot(), err
 }

@@ -23,12 +23,13 @@ type worker struct {
 	search   *closureSearch
 }
 
-// maxDerived bounds the conclusions that a worker holds uncompressed.
-const maxDerived = 1 << 20
-
 func (w *worker) emit(t graph.Quad) {
+	if len(w.derived) == cap(w.derived) {
+		// Growing fourfold copies far less than append does.
+		w.derived = slices.Grow(w.derived, min(3*len(w.derived), w.maxDerived-len(w.derived)))
+	}
 	w.derived = append(w.derived, t)
-	if len(w.derived) >= maxDerived {
+	if len(w.derived) >= w.maxDerived {
 		w.in.store(w.derived)
 		w.derived = w.derived[:0]
 	}
