@@ -179,13 +179,27 @@ func TestAChangeChecksOnlyWhatItCanAffect(t *testing.T) {
 	v := validator(t, `
 		:S sh:targetSubjectsOf :next ; sh:property [ sh:path ( :next :next ) ; sh:class :C ] ;
 			sh:sparql [ sh:select "SELECT $this { $this :next ?n FILTER NOT EXISTS { ?n :colour ?c } }" ] ,
-				[ sh:select "SELECT $this { :settings :strict true }" ] .`)
+				[ sh:select "SELECT $this { :settings :strict true }" ] ,
+				[ sh:select "SELECT $this { ?any a/rdfs:subClassOf* :Alarm }" ] .`)
 	before := shacltest.Chain(100)
 	for inserted, want := range map[string]int{
 		":n50 :unread 1 .": 0, ":n50 a :Other .": 0, ":n50 a :C .": 1, ":n50 :colour 1 .": 1, ":n50 :next :x .": 2, ":settings :strict true .": 100,
+		":x a :Alarm .": 100,
 	} {
 		if d := must(v.Check(t.Context(), changeOf(before, shacltest.Edit(t, before, "", inserted))))(t); d.FocusNodes != want {
 			t.Errorf("%s checked %d focus nodes, want %d", inserted, d.FocusNodes, want)
+		}
+	}
+}
+
+// Between two variables, a path of length zero matches only at a node of the graph.
+func TestAChangeThatMakesATermANodeIsChecked(t *testing.T) {
+	for _, pattern := range []string{"$this :p*/:q* ?value", "$this (:p*/:q*)|:r ?value", ":a :p*/:q* ?value", "$this :p? ?x FILTER EXISTS { ?x :q* ?y . ?y :r* ?z }"} {
+		v := validator(t, `:S sh:targetNode :a ; sh:sparql [ sh:select "SELECT $this { `+pattern+` }" ] .`)
+		for _, triple := range []string{":a :unread :b .", ":b :unread :a ."} {
+			if d := must(v.Check(t.Context(), changeOf(graph.Empty(), shacltest.Edit(t, graph.Empty(), "", triple))))(t); len(d.Added) != 1 {
+				t.Errorf("under %s, %s adds %d results", pattern, triple, len(d.Added))
+			}
 		}
 	}
 }

@@ -180,14 +180,25 @@ func isPointwise(p algebra.Pattern, this algebra.Var) bool {
 
 // MatchesEveryNode reports whether a path between two variables may have length zero.
 func MatchesEveryNode(p *algebra.PathPattern) bool {
-	optional := false
-	algebra.WalkPath(p.Path, func(part algebra.Path) {
-		switch part.(type) {
-		case *algebra.ZeroOrMore, *algebra.ZeroOrOne:
-			optional = true
-		}
-	})
-	return optional && !p.S.IsTerm() && !p.O.IsTerm()
+	return mayBeEmpty(p.Path) && !p.S.IsTerm() && !p.O.IsTerm()
+}
+
+// mayBeEmpty reports whether a path matches with length zero.
+func mayBeEmpty(path algebra.Path) bool {
+	switch path := path.(type) {
+	case *algebra.ZeroOrMore, *algebra.ZeroOrOne:
+		return true
+	case *algebra.Inverse:
+		return mayBeEmpty(path.Path)
+	case *algebra.OneOrMore:
+		return mayBeEmpty(path.Path)
+	case *algebra.Alternative:
+		return slices.ContainsFunc(path.Paths, mayBeEmpty)
+	case *algebra.Sequence:
+		return !slices.ContainsFunc(path.Steps, func(step algebra.Path) bool { return !mayBeEmpty(step) })
+	default:
+		return false
+	}
 }
 
 // selected returns the nodes of a SPARQL target, sorted.

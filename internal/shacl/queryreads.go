@@ -22,6 +22,8 @@ type queryReads struct {
 	*ReadAutomaton
 	origin nfa.State
 	vars   algebra.Vars
+	// starts are the states whose terms the query has not found in the graph: pre-bound values and constants.
+	starts *[]nfa.State
 }
 
 // addQuery returns the anchors of the query's solutions.
@@ -32,7 +34,8 @@ func (a *ReadAutomaton) addQuery(origin nfa.State, q *shapes.Query, preBound map
 			fixed[v] = at
 		}
 	}
-	return queryReads{a, origin, q.Parsed.Vars}.add(q.Parsed.Pattern, fixed, fixed)
+	starts := slices.Sorted(maps.Values(fixed))
+	return queryReads{a, origin, q.Parsed.Vars, &starts}.add(q.Parsed.Pattern, fixed, fixed)
 }
 
 // add adds the reads of a pattern. The fixed anchors are pre-bound, and so hold everywhere. The
@@ -118,7 +121,10 @@ func (q queryReads) addUnion(p *algebra.Union, fixed, joined anchors) anchors {
 // addJoin adds the patterns of a conjunction, each as soon as one of its ends is anchored.
 func (q queryReads) addJoin(p algebra.Pattern, fixed, joined anchors) anchors {
 	links, others := conjuncts(p)
-	known := union(joined, nil)
+	links, known := q.foldClassTests(links), union(joined, nil)
+	if slices.ContainsFunc(links, func(l *algebra.PathPattern) bool { return asksForNode(l, links, fixed) }) {
+		defer q.addNodeTests()
+	}
 	for len(links)+len(others) > 0 {
 		next := slices.IndexFunc(links, func(l *algebra.PathPattern) bool { return known.has(l.S) || known.has(l.O) })
 		if next < 0 && len(others) > 0 {
@@ -130,6 +136,54 @@ func (q queryReads) addJoin(p algebra.Pattern, fixed, joined anchors) anchors {
 		links = slices.Delete(links, next, next+1)
 	}
 	return known
+}
+
+// asksForNode reports whether a path may match with length zero at a variable that is not pre-bound, and that no other
+// link makes the end of a triple. It then matches only if that term is a node of the graph (SPARQL 18.4).
+func asksForNode(link *algebra.PathPattern, links []*algebra.PathPattern, fixed anchors) bool {
+	isFree := func(n algebra.Node) bool {
+		return n.IsVar() && !fixed.has(n) &&
+			!slices.ContainsFunc(links, func(l *algebra.PathPattern) bool { return (l.S == n || l.O == n) && !mayBeEmpty(l.Path) })
+	}
+	hasSequence := false // whose steps meet at variables of their own
+	algebra.WalkPath(link.Path, func(part algebra.Path) {
+		_, isSequence := part.(*algebra.Sequence)
+		hasSequence = hasSequence || isSequence
+	})
+	return mayBeEmpty(link.Path) && (hasSequence || isFree(link.S) && isFree(link.O))
+}
+
+// addNodeTests reads whether any triple has the terms that the query starts from. Every other term was reached by one.
+func (q queryReads) addNodeTests() {
+	for _, at := range *q.starts {
+		q.Step(at, nfa.Forward, rdf.Term{})
+		q.Step(at, nfa.Backward, rdf.Term{})
+	}
+}
+
+// foldClassTests replaces the two steps of "x rdf:type/rdfs:subClassOf* C" by "x rdf:type C". That counts as a class
+// test, which reads the hierarchy too. The steps alone would read every rdf:type.
+func (q queryReads) foldClassTests(links []*algebra.PathPattern) []*algebra.PathPattern {
+	for _, upward := range slices.Clone(links) {
+		repeated, repeats := upward.Path.(*algebra.ZeroOrMore)
+		if !repeats || !isLink(repeated.Path, vocab.RDFSSubClassOf) || !upward.O.IsTerm() || !upward.S.IsVar() || q.vars[upward.S.Var].Name != "" {
+			continue
+		}
+		typing := slices.IndexFunc(links, func(l *algebra.PathPattern) bool { return isLink(l.Path, vocab.RDFType) && l.O == upward.S })
+		isThird := func(l *algebra.PathPattern) bool {
+			return l != upward && (l.S == upward.S || l.O == upward.S && l != links[typing])
+		}
+		if typing >= 0 && !slices.ContainsFunc(links, isThird) {
+			links[typing] = &algebra.PathPattern{S: links[typing].S, Path: links[typing].Path, O: upward.O}
+			links = slices.DeleteFunc(links, func(l *algebra.PathPattern) bool { return l == upward })
+		}
+	}
+	return links
+}
+
+func isLink(path algebra.Path, predicate rdf.Term) bool {
+	link, ok := path.(*algebra.Link)
+	return ok && link.IRI == predicate
 }
 
 func (a anchors) has(n algebra.Node) bool {
@@ -167,9 +221,11 @@ func (q queryReads) addLink(link *algebra.PathPattern, known anchors) {
 		from = q.anywhere()
 		if MatchesEveryNode(link) {
 			q.Step(from, nfa.Forward, rdf.Term{})
+		} else if mayBeEmpty(link.Path) {
+			*q.starts = append(*q.starts, from)
 		}
 	}
-	if plain, ok := link.Path.(*algebra.Link); ok && plain.IRI == vocab.RDFType && link.O.IsTerm() {
+	if isLink(link.Path, vocab.RDFType) && link.O.IsTerm() {
 		// A change of this very type is a change of a class test, which is narrower than a read
 		// of every rdf:type.
 		addState(q.classTests, link.O.Term, from)
