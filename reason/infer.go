@@ -20,6 +20,13 @@ const (
 	baseNewTermRounds                 = 20_000
 )
 
+// An opaque rule concludes everything about a focus node again in each round, so reaching those bounds would take it
+// quadratic time. After some rounds that make new terms, the conclusions of further ones are therefore bounded too.
+const (
+	earlyRounds                                 = 1000
+	baseLateConclusions, lateConclusionsPerQuad = 5_000_000, 100
+)
+
 const (
 	// Triples are read in batches, of which each core takes chunks.
 	batchSize, chunkSize = 1 << 16, 1 << 10
@@ -46,6 +53,7 @@ type inference struct {
 	interned                         bool
 	newValueOf                       graph.ID
 	termsLeft, bytesLeft, roundsLeft int
+	earlyRoundsLeft, conclusionsLeft int
 }
 
 // An addition is some triples that were stored together, with the method that has no more to infer from them.
@@ -65,6 +73,7 @@ func (in *inference) start(fromScratch bool) {
 	now := in.txn.Snapshot()
 	size := now.Size()
 	in.termsLeft, in.bytesLeft, in.roundsLeft = baseNewTerms+newTermsPerQuad*size, baseNewTermBytes+newBytesPerQuad*size, baseNewTermRounds+size
+	in.earlyRoundsLeft, in.conclusionsLeft = earlyRounds, baseLateConclusions+lateConclusionsPerQuad*size
 	in.levels = &levels{job: in.job, exact: fromScratch}
 	in.workers = []*worker{{solver: in.newSolver(now, now, nil, in.levels), in: in}}
 	in.log, in.joined, in.applied = nil, 0, 0
@@ -245,7 +254,7 @@ func (in *inference) round(wants func(*rule) bool, origin method, work func(firs
 		in.log[i].origin = origin
 	}
 	if in.newValueOf != graph.None {
-		in.roundsLeft--
+		in.roundsLeft, in.earlyRoundsLeft = in.roundsLeft-1, in.earlyRoundsLeft-1
 	}
 }
 
@@ -293,7 +302,13 @@ func (in *inference) giveIDs(triples []graph.Quad) {
 			*id = given[*id]
 		}
 	}
-	if min(in.termsLeft, in.bytesLeft, in.roundsLeft) < 0 && in.newValueOf != graph.None {
+	if in.newValueOf == graph.None {
+		return
+	}
+	if in.earlyRoundsLeft < 0 {
+		in.conclusionsLeft -= len(triples)
+	}
+	if min(in.termsLeft, in.bytesLeft, in.roundsLeft, in.conclusionsLeft) < 0 {
 		in.fail(fault.New(fault.LimitExceeded, "the rules do not come to an end: they keep inferring new values of %s",
 			in.name(in.termIn(in.txn.Snapshot(), in.newValueOf))))
 	}

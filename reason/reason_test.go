@@ -110,6 +110,7 @@ func TestEndlessRulesAreRefused(t *testing.T) {
 	for _, construct := range []string{
 		"CONSTRUCT { ?o :p [] } WHERE { $this :p ?o }",
 		"CONSTRUCT { $this :p ?m } WHERE { $this :p ?n BIND (?n + 1 AS ?m) }",
+		"CONSTRUCT { $this :p ?m , ?m , ?m , ?m } WHERE { $this :p ?n OPTIONAL { $this :opaque ?o } BIND (?n + 1 AS ?m) }",
 	} {
 		r := reasoner(t, `[] sh:targetSubjectsOf :p ; sh:rule [ sh:construct "`+construct+`" ] .`, false)
 		if err := r.InferAll(t.Context(), shacltest.Snapshot(t, ":a :p :b , 1 .").Begin()); !fault.Is(err, fault.LimitExceeded) {

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/shacltest"
+	"github.com/onticdb/ontic/validation/report"
 )
 
 func TestResults(t *testing.T) {
@@ -189,6 +191,23 @@ func TestAChangeChecksOnlyWhatItCanAffect(t *testing.T) {
 		if d := must(v.Check(t.Context(), changeOf(before, shacltest.Edit(t, before, "", inserted))))(t); d.FocusNodes != want {
 			t.Errorf("%s checked %d focus nodes, want %d", inserted, d.FocusNodes, want)
 		}
+	}
+}
+
+func TestATargetThatEntersTheDictionaryIsNoWorse(t *testing.T) {
+	v := validator(t, `:S sh:targetNode :a ; sh:path [ sh:zeroOrOnePath :p ] ; sh:maxCount 0 ; sh:disjoint :q .`)
+	if d := must(v.Check(t.Context(), changeOf(graph.Empty(), shacltest.Edit(t, graph.Empty(), "", ":a :q :b ."))))(t); d.FocusNodes != 1 || d.Violates() {
+		t.Errorf("%d focus nodes give %q", d.FocusNodes, lines(v, d.Added))
+	}
+}
+
+func TestCausesDoNotDependOnTheOrderOfIDs(t *testing.T) {
+	v := validator(t, `:S sh:targetNode :a ; sh:node [ sh:path :p ; sh:class :C ] .`)
+	causesIn := func(data string) []report.Result {
+		return must(v.Validate(t.Context(), shacltest.Snapshot(t, data)))(t).Results[0].Causes
+	}
+	if a, b := causesIn(":a :p :x , :y ."), causesIn(":a :p :y , :x ."); len(a) != 2 || !slices.EqualFunc(a, b, sameWords) {
+		t.Errorf("got %v and %v", a, b)
 	}
 }
 

@@ -23,6 +23,8 @@ type Finding struct {
 	// offenders are the values of which there are too many, and shortfall is how many are missing.
 	offenders []graph.ID
 	shortfall int
+	// focus is the focus node. Only it can be an offender that the snapshot lacks, and so have another ID in the next.
+	focus graph.ID
 	explanation
 }
 
@@ -87,7 +89,7 @@ func (c *Checker) explain(f *failure, depth, budget int) *Finding {
 		Group: report.Group{Severity: s.Severity, Shape: s.Node, Owner: s.Owner, Component: k.Component, Path: s.Path},
 		Focus: c.Eval.Term(f.node),
 		Value: c.Eval.Term(f.value),
-	}}
+	}, focus: f.node}
 	detail := c.Eval.Term(f.other)
 	switch k.Kind {
 	case shapes.Closed:
@@ -176,7 +178,13 @@ func (c *Checker) sortByTerms(failures []failure) {
 // WorseThan reports whether a finding has an offence that an earlier one of the same identity did
 // not have.
 func (f *Finding) WorseThan(earlier *Finding) bool {
-	if f.shortfall > earlier.shortfall || slices.ContainsFunc(f.offenders, func(id graph.ID) bool { return !contains(earlier.offenders, id) }) {
+	isNew := func(offender graph.ID) bool {
+		if offender == f.focus {
+			offender = earlier.focus
+		}
+		return !contains(earlier.offenders, offender)
+	}
+	if f.shortfall > earlier.shortfall || slices.ContainsFunc(f.offenders, isNew) {
 		return true
 	}
 	// A new cause under sh:or or sh:xone may be a step towards one of the alternatives.
