@@ -10,6 +10,12 @@
 // rounds on all cores (infer.go, worker.go), with methods of their own for transitivity and for owl:sameAs
 // (closure.go, equality.go).
 //
+// The solver does not use the query engine's planner and operators, but shares its cursors, counts and expressions. A plan is
+// made for one snapshot and pays off over batches of rows. Here the snapshot changes with each round, and the usual join is
+// a few lookups from one triple, of which the first solution is often enough. Proofs also need the triples behind a
+// solution, and negation must pass over later strata. A rule that needs more than such joins is opaque, and runs in the
+// query engine.
+//
 // A prover searches backward from a triple (prover.go). Maintenance uses it to delete only what has lost every proof
 // (maintain.go), and so do explanations (explain.go) and read policies (entailment.go).
 package reason
