@@ -15,6 +15,7 @@ import (
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/reason"
 	"github.com/onticdb/ontic/validation"
 )
@@ -109,20 +110,56 @@ func TestAClassThatOnlyARuleConcludesShowsNothingUnlessNamed(t *testing.T) {
 	require.Empty(t, w.shown(t, data+":b :flag 1 ."))
 }
 
-func TestDifferencesUnderInferenceEqualThoseOfWholeViews(t *testing.T) {
-	const axioms = `:customer owl:inverseOf :placed . :about a owl:TransitiveProperty . :region a owl:DatatypeProperty .
+const randomAxioms = `:customer owl:inverseOf :placed . :about a owl:TransitiveProperty . :region a owl:DatatypeProperty .
 		:region owl:propertyChainAxiom ( :about :region ) . :code a owl:InverseFunctionalProperty . :customer rdfs:range :Regular .
 		:Regular a rdfs:Class ; rdfs:subClassOf :Customer . :Rush owl:equivalentClass [ owl:onProperty :risk ; owl:hasValue "high" ] .
 		[] sh:targetSubjectsOf :flag ; sh:rule [ sh:construct "CONSTRUCT { $this a :Regular ; :note ?f } WHERE { $this :flag ?f }" ] .`
-	statements := []string{
-		"<node> a :Order .", "<node> a :Customer .", "<node> a :Memo .", `<node> :region "KR" .`, `<node> :region "KR" .`, `<node> :region "US" .`,
-		"<node> :customer <node> .", "<node> :about <node> .", ":g { <node> :about <node> }", `<node> :risk "high" .`, "<node> :flag <n> .",
-		"<node> :code <n> .", "<node> owl:sameAs <node> .",
-	}
+
+var randomStatements = []string{
+	"<node> a :Order .", "<node> a :Customer .", "<node> a :Memo .", `<node> :region "KR" .`, `<node> :region "KR" .`, `<node> :region "US" .`,
+	"<node> :customer <node> .", "<node> :about <node> .", ":g { <node> :about <node> }", `<node> :risk "high" .`, "<node> :flag <n> .",
+	"<node> :code <n> .", "<node> owl:sameAs <node> .",
+}
+
+// What OWL infers from the shown assertions alone is the model. Only the classes that a grant names may be shown beyond it.
+func TestAViewShowsOnlyWhatFollowsFromItsAssertions(t *testing.T) {
+	worlds := []inferringWorld{newInferringWorld(t, "owl: true", randomAxioms, "", "narrow"), newInferringWorld(t, "owl: true", randomAxioms, "", "wide")}
+	var shown, hidden int
+	shacltest.ForSeeds(t, func(t *testing.T, g shacltest.Generator) {
+		w, source := worlds[g.IntN(len(worlds))], ""
+		for range 12 {
+			source += g.Expand(randomStatements[g.IntN(len(randomStatements))]) + "\n"
+		}
+		whole := w.infer(t, w.empty, shacltest.Edit(t, w.empty, "", source))
+		view, given := w.view.Apply(whole), w.empty.Begin()
+		var conclusions []rdf.Quad
+		for id := range view.All() {
+			q := whole.Decode(id)
+			switch {
+			case w.empty.Has(id):
+			case q.G.Value() != reason.Graph:
+				given.InsertTerms(q)
+			case q.P == vocab.RDFType && slices.Contains([]string{":Order", ":Customer", ":Regular", ":Memo"}, w.prefixes.Format(q.O)):
+				given.InsertTerms(rdf.Quad{S: q.S, P: q.P, O: q.O})
+			default:
+				conclusions = append(conclusions, q)
+			}
+		}
+		model := w.infer(t, w.empty, given)
+		entailed := worldOf(model, model.All())
+		for _, q := range conclusions {
+			require.True(t, entailed[q], "%v is shown in %s", q, source)
+		}
+		shown, hidden = shown+len(conclusions), hidden+whole.Len()-view.Len()
+	})
+	require.Positive(t, min(shown, hidden))
+}
+
+func TestDifferencesUnderInferenceEqualThoseOfWholeViews(t *testing.T) {
 	var worlds []inferringWorld
 	for _, manifest := range []string{"owl: true", "owl: true\nrules: true", "rdfs: true\nrules: true", "rules: true"} {
 		for _, role := range []string{"narrow", "wide", "open"} {
-			worlds = append(worlds, newInferringWorld(t, manifest, axioms, "", role))
+			worlds = append(worlds, newInferringWorld(t, manifest, randomAxioms, "", role))
 		}
 	}
 	shacltest.ForSeeds(t, func(t *testing.T, g shacltest.Generator) {
@@ -132,7 +169,7 @@ func TestDifferencesUnderInferenceEqualThoseOfWholeViews(t *testing.T) {
 		w := worlds[g.IntN(len(worlds))]
 		data, asserted := w.empty, map[string]bool{}
 		for range 20 {
-			statement := g.Expand(statements[g.IntN(len(statements))])
+			statement := g.Expand(randomStatements[g.IntN(len(randomStatements))])
 			if g.IntN(4) == 0 && len(asserted) > 0 {
 				statement = slices.Sorted(maps.Keys(asserted))[g.IntN(len(asserted))]
 			}
