@@ -12,6 +12,7 @@ import (
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/validation/report"
 )
 
@@ -57,6 +58,27 @@ func TestExplanationsKeepToTheView(t *testing.T) {
 	refusal, ok := errors.AsType[*ViolationError](err)
 	require.True(t, ok, err)
 	require.Equal(t, report.TripleOf(rdf.Quad{S: iri("ana"), P: iri("boss"), O: iri("ana")}), refusal.Report.Results[0].Inferred[0].Triple)
+}
+
+// Today's reasoner cannot prove what a rule that has gone concluded, and must not take that for a merge.
+func TestAClassThatAnEarlierRuleConcludedStillHidesInThePast(t *testing.T) {
+	const classes = ":Person a rdfs:Class , sh:NodeShape . :Agent a rdfs:Class , sh:NodeShape . "
+	d := newDataset(t)
+	install := func(manifest, shapes, rego string) {
+		pkg, err := ontology.ReadFS(fstest.MapFS{
+			ontology.ManifestFile: {Data: []byte(manifest)}, "shapes.ttl": {Data: []byte(prologue + classes + shapes)},
+			"policies/read.rego": {Data: []byte("package ontic.read\nallow contains {\"type\": \"Person\"}\n" + rego)},
+		})
+		require.NoError(t, err)
+		_, err = d.Apply(t.Context(), Apply{Write: tester, Package: pkg})
+		require.NoError(t, err)
+	}
+	install("rules: true", `[] sh:targetSubjectsOf :cover ; sh:rule [ sh:subject sh:this ; sh:predicate <`+vocab.RDFType.Value()+`> ; sh:object :Agent ] .`, "")
+	then := update(t, d, "INSERT DATA { :ana a :Person ; :cover 1 . :bo a :Person . :x <http://www.w3.org/2002/07/owl#sameAs> :y }")
+	install("owl: true", "", `hide contains {"type": "Agent"}`)
+	shown := shownAt(t, d.As(&policy.Actor{ID: "clerk"}), At{Commit: then.Commit.ID})
+	require.True(t, shown[rdf.Quad{S: iri("bo"), P: vocab.RDFType, O: iri("Person")}])
+	require.False(t, shown[rdf.Quad{S: iri("ana"), P: vocab.RDFType, O: iri("Person")}])
 }
 
 // The first release gave UUID a random value, which no rule can lead to again.

@@ -89,8 +89,11 @@ func (v *View) rules() []*ruleSet {
 func (v *View) And(other *View) *View { return newView(slices.Concat(v.rules(), other.rules())...) }
 
 // InferredBy returns the view for a state whose inferred graph another ontology's reasoner has made. Only that can
-// tell which of its triples owl:sameAs has merged.
+// tell which of its triples owl:sameAs has merged, if any.
 func (v *View) InferredBy(reasoner *reason.Reasoner) *View {
+	if !reasoner.HasOWL() && !slices.ContainsFunc(v.rules(), func(r *ruleSet) bool { return r.reasoner.HasOWL() }) {
+		return v
+	}
 	ruleSets := slices.Clone(v.rules())
 	for i, rules := range ruleSets {
 		ruleSets[i] = new(*rules)

@@ -76,8 +76,13 @@ func (s *Shard) Feed(replica uint64) {
 	s.deliver(raftpb.Message{Type: raftpb.HeartbeatResp, From: replica})
 }
 
-// deliver hands this replica a message, as if from another.
+// deliver hands this replica a message, as if from another. Dragonboat would panic at one that came once it has closed.
 func (s *Shard) deliver(message raftpb.Message) {
+	s.node.delivering.RLock()
+	defer s.node.delivering.RUnlock()
+	if s.node.hostClosed {
+		return
+	}
 	message.ShardID, message.To = s.id, s.replica
 	s.node.transport.messages(raftpb.MessageBatch{
 		DeploymentId: deploymentID, BinVer: raftio.TransportBinVersion, Requests: []raftpb.Message{message},

@@ -68,6 +68,10 @@ type Node struct {
 
 	mu     sync.Mutex
 	shards map[uint64]*Shard
+
+	// delivering guards hostClosed, and is held while a shard hands the host a message.
+	delivering sync.RWMutex
+	hostClosed bool
 }
 
 // Open opens a data directory, creating it if needed. No shard runs until it is started.
@@ -234,6 +238,9 @@ func (n *Node) Close() error {
 			errs = append(errs, err)
 		}
 	}
+	n.delivering.Lock()
+	n.hostClosed = true
+	n.delivering.Unlock()
 	n.host.Close()
 	for _, shard := range shards {
 		errs = append(errs, shard.machine.Close())

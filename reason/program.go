@@ -39,6 +39,8 @@ type tuning struct {
 	// maxDerived bounds the conclusions that a worker holds uncompressed, and maxMaintained the quads of a change that
 	// is maintained. Inference from scratch holds no more than that, and so takes larger changes.
 	maxDerived, maxMaintained int
+	// firstMergedSearch is the steps of proof after which an Entailment first looks for what owl:sameAs has merged.
+	firstMergedSearch int
 	// allOpaque compiles no SHACL rule to goals.
 	allOpaque bool
 }
@@ -46,7 +48,10 @@ type tuning struct {
 func defaultTuning() tuning {
 	// Each quad may take a few hundred bytes while it is worked on, and one inference only a part of the memory.
 	quads := int(memory.Available() >> 10)
-	return tuning{leastBudget: 1 << 20, fewNeighbours: fewNeighbours, maxDerived: min(quads/runtime.GOMAXPROCS(0)+1, 1<<20), maxMaintained: quads}
+	return tuning{
+		leastBudget: 1 << 20, fewNeighbours: fewNeighbours, firstMergedSearch: 1 << 12,
+		maxDerived: min(quads/runtime.GOMAXPROCS(0)+1, 1<<20), maxMaintained: quads,
+	}
 }
 
 func newProgram(model *shapes.Model, choices tuning) *program {

@@ -3,6 +3,7 @@ package reason
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -69,6 +70,35 @@ func TestIncrementalInferenceEqualsFull(t *testing.T) {
 	})
 	if min(settled, unsettled, opaque) == 0 {
 		t.Errorf("%d settled and %d unsettled programs with negation, %d opaque rules: some kind went untested", settled, unsettled, opaque)
+	}
+}
+
+func TestWhatEqualityDoesNotReachEqualsWhatIsProvedWithoutIt(t *testing.T) {
+	var spared, merged int
+	shacltest.ForSeeds(t, func(t *testing.T, g shacltest.Generator) {
+		source := g.Expand(strings.Repeat("<rule>\n", g.IntN(3)) + strings.Repeat("<default>\n", g.IntN(2)) + "<functions>")
+		r := New(shacltest.CompileWith(t, source, shapes.Options{Rules: true, OWL: true}))
+		triples := g.Expand(strings.Repeat("<axiom> <quad> <node> <p> <node> . ", 3) + "<node> owl:sameAs <node> .")
+		data := inferAll(t, r, shacltest.Snapshot(t, triples))
+		proving, sparing := r.WithoutEquality(data), r.WithoutEquality(data)
+		if sparing.nextSearch == 0 {
+			return
+		}
+		proving.nextSearch, sparing.prover.ticks = 0, math.MaxInt32
+		for q := range data.All() {
+			got, want := sparing.Holds(q), proving.Holds(q)
+			if got != want {
+				t.Fatalf("%v holds: %t\n%s\n%s", data.Decode(q), got, source, triples)
+			}
+			if !want {
+				merged++
+			} else if !sparing.prover.isGiven(q) && sparing.merged != nil && !sparing.merged[withoutGraph(q)] {
+				spared++
+			}
+		}
+	})
+	if min(spared, merged) == 0 {
+		t.Errorf("%d proofs were spared, and %d triples rest on equality", spared, merged)
 	}
 }
 

@@ -57,6 +57,9 @@ func newReasoner(model *shapes.Model, choices tuning) *Reasoner {
 // Infers reports whether the model has rules, RDFS or OWL on.
 func (r *Reasoner) Infers() bool { return r.infers }
 
+// HasOWL reports whether the model has OWL on.
+func (r *Reasoner) HasOWL() bool { return r.owl }
+
 // Negates reports whether some rule reads anything negatively.
 func (r *Reasoner) Negates() bool { return r.infers && r.program().strata > 1 }
 

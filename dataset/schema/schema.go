@@ -88,12 +88,7 @@ func (s *Schema) Prefixes() *rdf.Prefixes {
 func (s *Schema) Infers() bool { return s.reasoner.Infers() }
 
 // Adapt returns a later ontology's view for a state that this one governed.
-func (s *Schema) Adapt(later *policy.View) *policy.View {
-	if !s.Model.OWL {
-		return later
-	}
-	return later.InferredBy(s.reasoner)
-}
+func (s *Schema) Adapt(later *policy.View) *policy.View { return later.InferredBy(s.reasoner) }
 
 // DependsOnStrata reports whether what the rules infer depends on how they are ordered and applied.
 func (s *Schema) DependsOnStrata() bool { return s.reasoner.Negates() || s.reasoner.MakesNames() }
