@@ -42,7 +42,8 @@ def convert(ontic: Path, sources: list[Path], target: Path) -> Path:
 def comparable(graph: rdflib.Graph) -> set[Triple]:
     """Leaves out blank nodes, whose labels differ, and what Ontic does not store: triples that RDF forbids, that
     everything is the same as itself, and what holds of the built-in vocabulary in every graph. Also leaves out that
-    a class or a property is below or equivalent to itself, which owlrl does not draw from a cycle."""
+    a class or a property is below or equivalent to itself, where owlrl departs from the rules: it does not draw that
+    from a cycle, and does draw it from rdf:Property."""
     return {
         (s, p, o)
         for s, p, o in graph
