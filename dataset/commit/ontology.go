@@ -6,6 +6,7 @@ import (
 	"github.com/onticdb/ontic/dataset/reservation"
 	"github.com/onticdb/ontic/dataset/schema"
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/raftstore/writer"
 	"github.com/onticdb/ontic/validation/report"
 )
@@ -75,6 +76,43 @@ func (e *Evaluation) migrate(o *Ontology) error {
 		return refuse("the ontology was refused, as its migration would add %w", e.Schema.Validator.Report(delta.Added, delta.FocusNodes).Bounded(maxReportedResults))
 	}
 	return nil
+}
+
+// RecordMigration notes the properties to which a change that installs a version gives values.
+func (e *Evaluation) RecordMigration() error {
+	if e.Schema == e.installed {
+		return nil
+	}
+	migrated, err := Compute(e, "migrated", nil, func() (policy.Migrated, error) { return e.findMigrated(), nil })
+	if err != nil || len(migrated) == 0 {
+		return err
+	}
+	return schema.RecordMigration(e.Tx, e.Schema.Version.Number, migrated)
+}
+
+func (e *Evaluation) findMigrated() policy.Migrated {
+	after, changed := e.Data.Snapshot(), map[graph.ID]bool{}
+	isProtected := protectedIn(after)
+	hasMoved := func(q graph.Quad) bool {
+		for earlier := range e.Before.Match(graph.Quad{S: q.S, O: q.O, G: graph.UnionGraph}) {
+			if !after.Has(graph.Quad{S: q.S, P: earlier.P, O: q.O, G: graph.UnionGraph}) {
+				return true
+			}
+		}
+		return false
+	}
+	for _, changes := range e.Changes() {
+		for q := range changes.Added() {
+			if !changed[q.P] && !isProtected(q) {
+				changed[q.P] = !hasMoved(q)
+			}
+		}
+	}
+	migrated := policy.Migrated{}
+	for predicate, isChanged := range changed {
+		migrated[after.Term(predicate).Value()] = isChanged
+	}
+	return migrated
 }
 
 // judgeOntology replaces the tracked results, and refuses an ontology under which the data has new
