@@ -3,6 +3,7 @@ package graph
 import (
 	"iter"
 
+	"github.com/onticdb/ontic/graph/internal/dict"
 	"github.com/onticdb/ontic/rdf"
 )
 
@@ -64,7 +65,8 @@ func (c *refCache) of(id ID) uint32 {
 	entry := &c.entries[id.payload()%uint64(len(c.entries))]
 	if entry.id != id {
 		c.key = c.terms.AppendKey(c.key[:0], id)
-		entry.id, entry.ref = id, c.table.intern(rdf.Borrow(c.key))
+		term := rdf.Borrow(c.key)
+		entry.id, entry.ref = id, c.table.intern(term, dict.Hash(term.Key()))
 	}
 	return entry.ref
 }
