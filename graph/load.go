@@ -138,12 +138,16 @@ func (l *Load) startWorker() {
 }
 
 func (l *Load) consume(b *batch) {
-	rows := l.table.rowsOf(b)
-	l.table.addRows(rows, b.removes)
-	l.peak.Store(max(l.peak.Load(), l.table.peakBytes()))
+	l.takeRows(l.table.rowsOf(b), b.removes)
 	b.reset()
+}
+
+// takeRows adds rows to the current part, which it ends if that is full.
+func (l *Load) takeRows(rows []row, removes bool) {
+	l.table.addRows(rows, removes)
+	l.peak.Store(max(l.peak.Load(), l.table.peakBytes()))
 	if l.stream != nil {
-		l.stream.writeQuads(&l.table, rows, b.removes)
+		l.stream.writeQuads(&l.table, rows, removes)
 	}
 	if most := l.options.PartBytes; most > 0 && l.table.peakBytes() > most {
 		l.endPart()
