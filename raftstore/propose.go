@@ -44,7 +44,8 @@ func (p *proposal) recordsAhead() *recordsAhead {
 	return p.ahead.Load()
 }
 
-// workAhead uses the time for which the proposer would only wait.
+// workAhead uses the time for which the proposer only waits. It has a goroutine of its own because it yields, and on busy
+// cores may not run again for tens of milliseconds.
 func (m *machine) workAhead(p *proposal) {
 	if p.batch.Load != nil || len(p.batch.Staged) > 0 || p.ahead.Load() != nil {
 		return
@@ -118,7 +119,7 @@ func (s *Shard) submit(ctx context.Context, p *proposal, entry []byte) (err erro
 	for deadline := time.Now().Add(requestTimeout); time.Now().Before(deadline); {
 		deposed := s.leadership.changed()
 		if request, err := s.node.host.Propose(s.session, entry, attemptTimeout); err == nil {
-			s.machine.workAhead(p)
+			go s.machine.workAhead(p)
 			select {
 			case <-deposed:
 				inDoubt = true
