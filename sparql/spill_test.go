@@ -3,6 +3,7 @@ package sparql_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,6 +92,29 @@ func TestWhatDoesNotFitIsSpilled(t *testing.T) {
 				t.Errorf("%d bytes were spilled, and %d are left", space.Written(), space.Used())
 			}
 		})
+	}
+}
+
+// A step that groups by the order of a scan relies on each step before it to keep that order, also when it spills.
+func TestGroupsStayWholeAfterASpill(t *testing.T) {
+	const owners, few, many = 200, 3, 3000
+	data := readTriG(t, repeat(owners, `:o%[1]d :has :p%[1]d . :p%[1]d :value 0, 1, 2 .`)+repeat(many, `:p7 :value %[1]d .`))
+	const pattern = `{ ?o :has ?p . ?p :value ?v }`
+	const distinct = `{ SELECT DISTINCT ?o ?v ` + pattern + ` }`
+	totals := func(groups string) string {
+		return `SELECT (COUNT(*) AS ?groups) (SUM(?n) AS ?all) { { ` + groups + ` } }`
+	}
+	want := fmt.Sprint(owners, " ", (owners-1)*few+many)
+	for _, parallelism := range []sparql.Parallelism{sparql.Serial, sparql.Always} {
+		space := &spill.Space{Dir: t.TempDir()}
+		checkRows(t, data, sparql.Options{Parallelism: parallelism, Memory: memory.Budget{Spill: space, SpillAbove: 8 << 10}}, []rowsCase{
+			{"distinct values", totals(`SELECT ?o (COUNT(DISTINCT ?v) AS ?n) ` + pattern + ` GROUP BY ?o`), want},
+			{"distinct rows", totals(`SELECT ?o (COUNT(*) AS ?n) { ` + distinct + ` } GROUP BY ?o`), want},
+			{"distinct twice", `SELECT (COUNT(*) AS ?n) { { SELECT DISTINCT ?o { ` + distinct + ` FILTER(?v > 0) } } }`, strconv.Itoa(owners)},
+		})
+		if space.Written() == 0 {
+			t.Error("nothing has spilled")
+		}
 	}
 }
 

@@ -141,6 +141,8 @@ type distinct struct {
 	columns  [][]graph.ID
 	seen     distinctRows
 	segments segments
+	// following, unless nil, is the wish of a later GROUP BY or DISTINCT, which may inherit this one's grant.
+	following *grouping
 	// late is rows that were set aside.
 	late Batch
 }
@@ -152,8 +154,8 @@ func (rt *runtime) newDistinct(step *plan.Distinct, next operator, wanted demand
 	d.columns = rt.columns(len(d.vars))
 	before := demand{live: wanted.live.Union(compared), ignoresRepeats: true}
 	d.segments.keys, before.grouping = step.Vars, &d.segments.grouping
-	if wanted.grouping != nil {
-		wanted.grouping.source = &d.segments.grouping
+	if d.following = wanted.grouping; d.following != nil {
+		d.following.source = &d.segments.grouping
 	}
 	return d, before
 }
@@ -161,6 +163,10 @@ func (rt *runtime) newDistinct(step *plan.Distinct, next operator, wanted demand
 func (d *distinct) start(*Batch) {
 	d.seen.reset(d.rt.env)
 	d.segments.start()
+	// A segment can have several values of its key, whose rows would come back from disk mixed.
+	if d.following != nil && d.following.canInherit() {
+		d.seen.ordered = true
+	}
 }
 
 func (d *distinct) hasSegments() bool { return d.segments.isGranted() }

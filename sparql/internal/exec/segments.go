@@ -22,9 +22,13 @@ type grouping struct {
 
 // inherit grants the wish if the DISTINCT before it has been granted one of the same keys.
 func (g *grouping) inherit() {
-	if from := g.source; from != nil && from.granted && slices.Contains(g.keys, from.by) {
-		g.granted, g.by = true, from.by
+	if g.canInherit() {
+		g.granted, g.by = true, g.source.by
 	}
+}
+
+func (g *grouping) canInherit() bool {
+	return g.source != nil && g.source.granted && slices.Contains(g.keys, g.source.by)
 }
 
 // through returns the wish as it stands before a step.
