@@ -14,7 +14,7 @@ var grammar = map[string][]string{
 	"query": {
 		"{select}", "{select}", "{select}", "{select}", "{select}", "{select}", "{select}", "{select}", "{select}",
 		"{summary}", "{summary}", "SELECT * {from} { {triples} { {plainSummary} } }",
-		"{analytic}", "{analytic}", "{analytic}", "SELECT * { {compared} }", "SELECT * { ?a {repeated} ?a {joined} }",
+		"{analytic}", "{analytic}", "{analytic}", "{columnar}", "{columnar}", "SELECT * { {compared} }", "SELECT * { ?a {repeated} ?a {joined} }",
 		"ASK {from} {group}",
 		"CONSTRUCT { {node} :out {var} . {var} :in {node} } {from} {group}",
 		"DELETE { {plainTriple} } INSERT { {node} :out {var} GRAPH {graph} { {plainTriple} } } WHERE {group}",
@@ -50,6 +50,10 @@ var grammar = map[string][]string{
 		"SELECT (SUM({expr}) AS ?k) (MAX(?x) AS ?m) { { ?a :w ?x } UNION { ?a :v ?x } {joined} }",
 		"SELECT (COUNT(*) AS ?k) { {scan} FILTER({kind}({var})) }", "SELECT (COUNT(*) AS ?k) { ?a {link} ?b FILTER(?a {compare} ?b) }",
 		"SELECT ?x { ?a {property} ?x } ORDER BY DESC(?x) LIMIT 4", "SELECT ?x { ?a :w ?x FILTER(LANG(?x) = '' && isLITERAL(?x)) } ORDER BY ?x LIMIT 3",
+	},
+	"columnar": {
+		"SELECT * { ?a {property} ?x FILTER({column}) }", "SELECT * { ?a :w ?x FILTER({column}) }", "SELECT * { ?a :w ?x BIND({column} AS ?k) }",
+		"SELECT ?a (SUM(IF({column}, 1, 0)) AS ?k) (MIN(?x) AS ?m) { ?a {property} ?x } GROUP BY ?a",
 	},
 	"joined": {
 		"", ". ?a {link} ?c", ". ?a {property} ?y", ". ?b {link} ?c", ". ?c {link} ?a", ". ?a {link} ?b", "OPTIONAL { ?a {link} ?c }",
@@ -135,16 +139,23 @@ var grammar = map[string][]string{
 		"({test}) && ({test})", "({test}) || ({test})", "!({test})", "{exists}", "{kind}({var})", "{expr}", "true", "false",
 		"{expr} {compare} {expr}", "{match}({value}, 'a')", "{match}(STR({var}), '1')", "REGEX({value}, '^a.?$')",
 		"{value} IN ({many}, {many}, {many})", "{value} NOT IN ({many}, {many}, {many})", "{value} {compare} 'b'",
-		"LANG({value}) = 'en'", "STR({var}) = '1'", "DATATYPE({value}) = xsd:integer",
+		"LANG({value}) = 'en'", "STR({var}) = '1'", "DATATYPE({value}) = xsd:integer", "{column}",
+	},
+	// These are worked out a column at a time, if there are enough rows.
+	"column": {
+		"{rounding}(?x) {compare} {number}", "?x * 1.5e0 {compare} ?x + {number}", "DAY(?x) = 1", "YEAR(?x) > MONTH(?x)",
+		"{match}(?x, 'ab')", "{match}(?x, 'b')", "{match}(STR(?x), 'a')", "REGEX(?x, '^[ab]a')", "?x {compare} 'ab'", "LANG(?x) = 'fr'",
+		"STRLEN(?x) = 2", "UCASE(?x) = 'AB'", "CONCAT(?x, 'b') {compare} 'ab'", "LANG(CONCAT(?x, ?x)) = 'en'",
 	},
 	"expr": {
 		"{var}", "{value}", "{constant}", "({value} + {number})", "({expr} - {value})", "({value} * 2)", "({value} / 4)",
 		"COALESCE({var}, {term})", "IF({test}, {term}, {term})", "({test})", "STR({var})", "STRLEN(STR({var}))",
 		"OBJECT({value})", "TRIPLE({node}, :v, {term})",
 	},
-	"compare": {"=", "!=", "<", "<=", ">", ">="},
-	"kind":    {"isIRI", "isBLANK", "isLITERAL", "isNUMERIC", "isTRIPLE"},
-	"match":   {"CONTAINS", "STRSTARTS", "STRENDS"},
+	"compare":  {"=", "!=", "<", "<=", ">", ">="},
+	"kind":     {"isIRI", "isBLANK", "isLITERAL", "isNUMERIC", "isTRIPLE"},
+	"rounding": {"ABS", "CEIL", "FLOOR", "ROUND"},
+	"match":    {"CONTAINS", "STRSTARTS", "STRENDS"},
 
 	"term":   {"{var}", "{var}", "{iri}", "{constant}"},
 	"var":    {"{node}", "{node}", "{node}", "{value}", "{value}", "{value}", "?k", "?g"},

@@ -1,12 +1,15 @@
 package conformance
 
 import (
+	"math/big"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/onticdb/ontic/rdf"
+	"github.com/onticdb/ontic/rdf/vocab"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
@@ -85,6 +88,15 @@ var functions = map[algebra.Func]function{
 	algebra.FuncStrStarts:      textTest(strings.HasPrefix),
 	algebra.FuncStrEnds:        textTest(strings.HasSuffix),
 	algebra.FuncRegex:          textTest(func(text, pattern string) bool { return regexp.MustCompile(pattern).MatchString(text) }),
+	algebra.FuncUCase:          func(a []rdf.Term) rdf.Term { return textLike(a[0], strings.ToUpper(a[0].Value())) },
+	algebra.FuncConcat:         concat,
+	algebra.FuncAbs:            compared(func(x *big.Rat) *big.Rat { return x.Abs(x) }),
+	algebra.FuncFloor:          compared(floor),
+	algebra.FuncCeil:           compared(func(x *big.Rat) *big.Rat { return x.Neg(floor(x.Neg(x))) }),
+	algebra.FuncRound:          compared(func(x *big.Rat) *big.Rat { return floor(x.Add(x, big.NewRat(1, 2))) }),
+	algebra.FuncYear:           datePart(time.Time.Year),
+	algebra.FuncMonth:          datePart(func(t time.Time) int { return int(t.Month()) }),
+	algebra.FuncDay:            datePart(time.Time.Day),
 	algebra.FuncTriple: func(a []rdf.Term) rdf.Term {
 		return only((a[0].IsIRI() || a[0].IsBlank()) && a[1].IsIRI(), rdf.TripleTerm(a[0], a[1], a[2]))
 	},
@@ -92,6 +104,41 @@ var functions = map[algebra.Func]function{
 
 func operator(f algebra.Func) function {
 	return func(a []rdf.Term) rdf.Term { return arithmetic(f, a[0], a[1]) }
+}
+
+// compared is for a function whose result the generator only compares, so that its datatype does not matter.
+func compared(f func(*big.Rat) *big.Rat) function {
+	return func(a []rdf.Term) rdf.Term {
+		if c, x := valueOf(a[0]); c == numberClass {
+			return rdf.Typed(f(x).FloatString(4), vocab.XSDDecimal)
+		}
+		return rdf.Term{}
+	}
+}
+
+func floor(x *big.Rat) *big.Rat { return new(big.Rat).SetInt(new(big.Int).Div(x.Num(), x.Denom())) }
+
+func datePart(part func(time.Time) int) function {
+	return func(a []rdf.Term) rdf.Term {
+		moment, err := time.Parse(time.RFC3339, a[0].Value())
+		return only(err == nil && a[0].Datatype() == vocab.XSDDateTime, integer(part(moment)))
+	}
+}
+
+// textLike returns a text with the language of a model, which must be a text itself.
+func textLike(model rdf.Term, text string) rdf.Term {
+	if model.Language() != "" {
+		return rdf.LangString(text, model.Language(), rdf.NoDirection)
+	}
+	return only(isText(model), rdf.String(text))
+}
+
+func concat(a []rdf.Term) rdf.Term {
+	text := a[0].Value() + a[1].Value()
+	if a[0].Language() != a[1].Language() {
+		return only(isText(a[0]) && isText(a[1]), rdf.String(text))
+	}
+	return only(isText(a[1]), textLike(a[0], text))
 }
 
 // textTest takes a simple literal as its second argument.
