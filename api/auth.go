@@ -20,7 +20,8 @@ func (c *call) Secret() (secret string, given bool, _ error) {
 		return strings.TrimSpace(secret), true, nil
 	}
 	if key, ok := sessionKeyOf(r); ok {
-		return sessionSecret(r, key), true, nil
+		token, _ := openSealed(r, tokenCookie, key)
+		return token, true, nil
 	}
 	if _, password, ok := r.BasicAuth(); ok {
 		return password, true, nil

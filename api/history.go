@@ -26,6 +26,7 @@ func historyRoutes() []route {
 		bind(routes.Revert, withoutBody(revertCommit), options{conditions: allConditions, stream: true, guard: true}),
 		bind(routes.ApplyPatch, applyPatch, options{conditions: allConditions, stream: true, guard: true, takes: []string{wire.PatchType}}),
 		bind(routes.GetNode, describeNode, options{}),
+		bind(routes.NodeStatements, nodeStatements, options{}),
 		bind(routes.NodeHistory, nodeHistory, options{}),
 	}
 }
@@ -78,8 +79,27 @@ func listCommits(c *call) (wire.CommitList, error) {
 	if err != nil {
 		return wire.CommitList{}, err
 	}
+	if c.params.has("until") {
+		return commitsUntil(c, f)
+	}
 	commits, err := f.history.Commits(c.ctx(), f.after, f.limit)
 	return wire.CommitList{Commits: commits}, err
+}
+
+func commitsUntil(c *call, f commitFeed) (wire.CommitList, error) {
+	list := wire.CommitList{Commits: []wire.Commit{}}
+	if f.after != "" {
+		return list, fault.New(fault.InvalidArguments, "give only one of after and until")
+	}
+	page, err := f.history.PageUntil(c.ctx(), c.params.get("until"), f.limit)
+	if err != nil || page.Count == 0 {
+		return list, err
+	}
+	if page.HasEarlier {
+		list.Earlier = page.After
+	}
+	list.Commits, err = f.history.Commits(c.ctx(), page.After, page.Count)
+	return list, err
 }
 
 func diff(c *call, chosen *offer) error {

@@ -21,6 +21,9 @@ func requestRoutes() []route {
 		giving(routes.GetRequest, (*call).actionLog, func(c *call, log service.ActionLog) (*wire.ActionRequest, error) {
 			return log.Request(c.ctx(), c.segment("id"))
 		}),
+		giving(routes.GetVerbs, (*call).actionLog, func(c *call, log service.ActionLog) (wire.RequestVerbs, error) {
+			return log.Verbs(c.ctx(), c.segment("id"))
+		}),
 		taking(routes.Approve, (*call).actions, func(c *call, a service.Actions, v wire.Verdict) (*wire.ActionRequest, error) {
 			return a.Approve(c.ctx(), c.segment("id"), cmp.Or(v.Comment, v.Reason))
 		}),

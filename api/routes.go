@@ -46,7 +46,7 @@ type options struct {
 
 func allRoutes(withDemo bool) []route {
 	table := slices.Concat(
-		serverRoutes(), tokenRoutes(), sessionRoutes(), datasetRoutes(),
+		serverRoutes(), tokenRoutes(), sessionRoutes(), providerRoutes(), datasetRoutes(),
 		queryRoutes(), dataRoutes(), historyRoutes(), ontologyRoutes(), objectRoutes(),
 		toolRoutes(), requestRoutes(), auditRoutes(), eventRoutes(), enclaveRoutes(), sourceRoutes(),
 	)

@@ -29,6 +29,14 @@ const (
 	maxCookieSize = 4096
 )
 
+// A cookieKind is the beginning of a cookie's name.
+type cookieKind string
+
+const (
+	tokenCookie   cookieKind = "ontic-"
+	refreshCookie cookieKind = "ontic-refresh-"
+)
+
 func sessionRoutes() []route {
 	return []route{
 		answering(routes.GetSession, describeSession).with(options{runs: service.OnMemberAlone}),
@@ -70,32 +78,45 @@ func signInDemo(c *call) (wire.SessionKey, error) {
 
 func startSession(c *call, secret string) (wire.SessionKey, error) {
 	key := rand.Text()
-	cookie := sessionCookie(c, key, sealSession(key, secret, time.Now().Add(sessionLifetime)), int(sessionLifetime.Seconds()))
-	if len(cookie.String()) > maxCookieSize {
-		return wire.SessionKey{}, fault.New(fault.LimitExceeded, "this token is too long for a browser's cookie")
+	if err := setSealed(c, tokenCookie, key, secret, time.Now().Add(sessionLifetime)); err != nil {
+		return wire.SessionKey{}, err
 	}
-	c.SetCookie(cookie)
-	c.Response().Header().Set("Cache-Control", "no-store")
 	return wire.SessionKey{Key: key}, nil
 }
 
+// setSealed gives the browser a cookie that holds a secret, encrypted, until a time.
+func setSealed(c *call, kind cookieKind, key, secret string, expires time.Time) error {
+	cookie := sessionCookie(c, cookieName(kind, key), sealSession(key, secret, expires), int(time.Until(expires).Seconds())+1)
+	if len(cookie.String()) > maxCookieSize {
+		return fault.New(fault.LimitExceeded, "this token is too long for a browser's cookie")
+	}
+	c.SetCookie(cookie)
+	c.Response().Header().Set("Cache-Control", "no-store")
+	return nil
+}
+
 func endSession(c *call) {
-	if key, ok := sessionKeyOf(c.Request()); ok {
-		c.SetCookie(sessionCookie(c, key, "", -1))
+	key, ok := sessionKeyOf(c.Request())
+	if !ok {
+		return
+	}
+	c.SetCookie(sessionCookie(c, cookieName(tokenCookie, key), "", -1))
+	if cookie, err := c.Cookie(cookieName(refreshCookie, key)); err == nil {
+		c.SetCookie(sessionCookie(c, cookie.Name, "", -1))
 	}
 }
 
-func sessionCookie(c *call, key, value string, maxAge int) *http.Cookie {
+func sessionCookie(c *call, name, value string, maxAge int) *http.Cookie {
 	return &http.Cookie{
-		Name: cookieName(key), Value: value, Path: "/", MaxAge: maxAge,
+		Name: name, Value: value, Path: "/", MaxAge: maxAge,
 		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: strings.HasPrefix(c.origin(), "https:"),
 	}
 }
 
 // cookieName differs between sessions, because servers on one host share their cookies.
-func cookieName(key string) string {
+func cookieName(kind cookieKind, key string) string {
 	hash := sha256.Sum256([]byte("name:" + key))
-	return "ontic-" + hex.EncodeToString(hash[:6])
+	return string(kind) + hex.EncodeToString(hash[:6])
 }
 
 func sessionKeyOf(r *http.Request) (key string, ok bool) {
@@ -115,20 +136,24 @@ func sealSession(key, secret string, expires time.Time) string {
 	return base64.RawURLEncoding.EncodeToString(sessionCipher(key).Seal(nil, nil, plain, nil))
 }
 
-// sessionSecret returns the token in the request's cookie. If the cookie is missing, altered or too
-// old it returns "", which is no token's secret.
-func sessionSecret(r *http.Request, key string) string {
-	cookie, err := r.Cookie(cookieName(key))
+// openSealed returns the secret in one of the request's cookies, and its end. If the cookie is missing, altered or
+// too old it returns "", which is no token's secret.
+func openSealed(r *http.Request, kind cookieKind, key string) (secret string, expires time.Time) {
+	cookie, err := r.Cookie(cookieName(kind, key))
 	if err != nil {
-		return ""
+		return "", expires
 	}
 	sealed, err := base64.RawURLEncoding.DecodeString(cookie.Value)
 	if err != nil {
-		return ""
+		return "", expires
 	}
 	plain, err := sessionCipher(key).Open(nil, nil, sealed, nil)
-	if err != nil || len(plain) < 8 || time.Now().Unix() > int64(binary.BigEndian.Uint64(plain)) {
-		return ""
+	if err != nil || len(plain) < 8 {
+		return "", expires
 	}
-	return string(plain[8:])
+	expires = time.Unix(int64(binary.BigEndian.Uint64(plain)), 0)
+	if time.Now().After(expires) {
+		return "", expires
+	}
+	return string(plain[8:]), expires
 }

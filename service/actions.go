@@ -16,6 +16,7 @@ type (
 	// An ActionLog reads a dataset's requests, controls and audit events.
 	ActionLog interface {
 		Request(ctx context.Context, id string) (*wire.ActionRequest, error)
+		Verbs(ctx context.Context, id string) (wire.RequestVerbs, error)
 		Requests(ctx context.Context, filter wire.RequestFilter) (wire.RequestPage, error)
 		Controls(ctx context.Context) (wire.Controls, error)
 		Audit(ctx context.Context, filter wire.AuditFilter) (wire.AuditPage, error)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
@@ -42,6 +44,10 @@ type OIDC struct {
 	Audience string `yaml:"audience"`
 	// Scopes are those that OAuth clients are told to ask for. Nil means openid.
 	Scopes []string `yaml:"scopes"`
+	// ClientID, if set, lets the console sign in through the issuer. ClientSecretEnv names the environment
+	// variable that holds that client's secret, if it has one.
+	ClientID        string `yaml:"clientID"`
+	ClientSecretEnv string `yaml:"clientSecretEnv"`
 	// ActorClaim defaults to sub, and RolesClaim to roles.
 	ActorClaim string `yaml:"actorClaim"`
 	RolesClaim string `yaml:"rolesClaim"`
@@ -67,6 +73,8 @@ func (o *OIDC) check() error {
 		return fmt.Errorf("oidc.issuer %q is not an https URL", o.Issuer)
 	case o.Audience == "":
 		return errors.New("oidc.audience is required: without it, tokens meant for other services would be accepted")
+	case o.ClientSecretEnv != "" && (o.ClientID == "" || os.Getenv(o.ClientSecretEnv) == ""):
+		return fmt.Errorf("oidc.clientSecretEnv needs oidc.clientID, and a value in the environment variable %s", o.ClientSecretEnv)
 	case o.Datasets != nil && len(o.Datasets) == 0:
 		return errors.New("oidc.datasets is empty: name some, or leave it out to cover all")
 	}
@@ -81,21 +89,27 @@ type issuer struct {
 	config      OIDC
 	log         *slog.Logger
 	client      *http.Client
+	grantClient *http.Client // for the token endpoint
 	discovering singleflight.Group
 	known       atomic.Pointer[discovery]
 }
 
 type discovery struct {
 	verifier *oidc.IDTokenVerifier
-	made     time.Time
+	endpoint oauth2.Endpoint
+	// takesBasic says that a client's secret may go in the Authorization header.
+	takesBasic bool
+	made       time.Time
 }
 
 func newIssuer(config *OIDC, log *slog.Logger) *issuer {
 	if config == nil {
 		return nil
 	}
-	transport := pacedTransport{rate.NewLimiter(issuerRequestsPerSecond, issuerRequestBurst)}
-	return &issuer{config: *config, log: log, client: &http.Client{Transport: transport, Timeout: issuerTimeout}}
+	paced := func(perSecond rate.Limit, burst int) *http.Client {
+		return &http.Client{Transport: pacedTransport{rate.NewLimiter(perSecond, burst)}, Timeout: issuerTimeout}
+	}
+	return &issuer{config: *config, log: log, client: paced(issuerRequestsPerSecond, issuerRequestBurst), grantClient: paced(grantsPerSecond, grantBurst)}
 }
 
 type pacedTransport struct{ limiter *rate.Limiter }
@@ -107,22 +121,31 @@ func (t pacedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(r)
 }
 
-func (i *issuer) verifier() (*oidc.IDTokenVerifier, error) {
+func (i *issuer) discover() (*discovery, error) {
 	if known := i.known.Load(); known != nil && time.Since(known.made) < keyLifetime {
-		return known.verifier, nil
+		return known, nil
 	}
 	_, err, _ := i.discovering.Do("", func() (any, error) {
 		provider, err := oidc.NewProvider(oidc.ClientContext(context.Background(), i.client), i.config.Issuer)
 		if err != nil {
 			return nil, i.unusable(err)
 		}
-		i.known.Store(&discovery{provider.Verifier(&oidc.Config{SkipClientIDCheck: true}), time.Now()})
+		var metadata struct {
+			Methods []string `json:"token_endpoint_auth_methods_supported"`
+		}
+		if err := provider.Claims(&metadata); err != nil {
+			return nil, i.unusable(err)
+		}
+		i.known.Store(&discovery{
+			verifier: provider.Verifier(&oidc.Config{SkipClientIDCheck: true}), endpoint: provider.Endpoint(), made: time.Now(),
+			takesBasic: metadata.Methods == nil || slices.Contains(metadata.Methods, "client_secret_basic"),
+		})
 		return provider, nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return i.known.Load().verifier, nil
+	return i.known.Load(), nil
 }
 
 func (i *issuer) unusable(cause error) error {
@@ -136,13 +159,13 @@ func looksLikeJWT(secret string) bool {
 
 // authenticate checks a JWT's signature, issuer, audience and times. The audience is the configured one, or one of resources.
 func (i *issuer) authenticate(ctx context.Context, jwt string, resources []string) (*wire.Token, error) {
-	verifier, err := i.verifier()
+	known, err := i.discover()
 	if err != nil {
 		return nil, err
 	}
 	var payload claims
 	var grant wire.Grant
-	verified, err := verifier.Verify(ctx, jwt)
+	verified, err := known.verifier.Verify(ctx, jwt)
 	if err == nil {
 		err = cmp.Or(i.config.checkAudience(verified.Audience, resources), verified.Claims(&payload))
 	} else if strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") { // go-oidc gives it no type

@@ -5,6 +5,8 @@ import "github.com/onticdb/ontic/rdf"
 // CommitList is the answer to GET /commits.
 type CommitList struct {
 	Commits []Commit `json:"commits"`
+	// Earlier, if set, is the until parameter that gives older commits. Only a request with until has it.
+	Earlier string `json:"earlier,omitempty"`
 }
 
 // QuadChange is one quad of the feed's JSON form. Its terms are written as in N-Triples.
@@ -59,6 +61,30 @@ type Node struct {
 	ID   string `json:"id"`
 	// Type is empty unless the node is an object that the caller can see.
 	Type string `json:"type,omitempty"`
+}
+
+// NodeStatements is the answer to GET /node/statements.
+type NodeStatements struct {
+	Statements []Statement `json:"statements"`
+	// Omitted counts those that are not listed.
+	Omitted []OmittedStatements `json:"omitted,omitempty"`
+}
+
+// A Statement is a quad. Its terms are written as in N-Triples.
+type Statement struct {
+	Subject   string `json:"subject"`
+	Predicate string `json:"predicate"`
+	Object    string `json:"object"`
+	Graph     string `json:"graph,omitempty"`
+	// Protected says that the server maintains its graph, so that no write can remove it.
+	Protected bool `json:"protected,omitempty"`
+}
+
+// OmittedStatements counts quads with one predicate that lead from a node, or if Inverse to it.
+type OmittedStatements struct {
+	Predicate string `json:"predicate"`
+	Inverse   bool   `json:"inverse,omitempty"`
+	Count     int    `json:"count"`
 }
 
 // NodeHistory is the answer to GET /node/history.

@@ -166,6 +166,14 @@ const (
 	VerbSettle  Verb = "settle"
 )
 
+// RequestVerbs is the answer to GET /requests/{id}/verbs: whether the caller may use each verb. One that does not
+// apply to the request's state is nil.
+type RequestVerbs struct {
+	Approve *Decision `json:"approve,omitempty"`
+	Reject  *Decision `json:"reject,omitempty"`
+	Settle  *Decision `json:"settle,omitempty"`
+}
+
 // A Settlement is what a person has found out about a request whose outcome was unknown.
 type Settlement struct {
 	// State is succeeded, which commits the effects, or else failed or compensated.

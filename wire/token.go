@@ -59,6 +59,29 @@ type Session struct {
 // SessionKey is the answer to signing in.
 type SessionKey struct {
 	Key string `json:"key"`
+	// Renewable says that POST /v1/session/renewal can replace the session's token when it has expired.
+	Renewable bool `json:"renewable,omitempty"`
+}
+
+// SignInOptions are the ways to sign in besides a token.
+type SignInOptions struct {
+	// Issuer is the identity provider, if a browser can sign in through it.
+	Issuer string `json:"issuer,omitempty"`
+}
+
+// An Authorization begins a sign-in through the identity provider.
+type Authorization struct {
+	// URL is where the browser goes. It comes back to the console with a code, and with State.
+	URL   string `json:"url"`
+	State string `json:"state"`
+	// Verifier is kept by the page, and redeems that code.
+	Verifier string `json:"verifier"`
+}
+
+// An AuthorizationCode ends the sign-in that an [Authorization] began.
+type AuthorizationCode struct {
+	Code     string `json:"code"`
+	Verifier string `json:"verifier"`
 }
 
 // A DemoActor is someone whom a visitor to the demo can become.

@@ -1,91 +1,52 @@
 package console_test
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
-	"sync/atomic"
-	"testing"
 	"time"
-
-	"github.com/chromedp/chromedp"
 )
 
 // patience bounds each wait. It is spent only by a test that fails, or on a very busy machine.
 const patience = 30 * time.Second
 
-// startBrowser starts the Chromium on the PATH, or skips the test.
-func startBrowser(t *testing.T) context.Context {
-	if testing.Short() {
-		t.Skip("browser tests do not run in short mode")
-	}
-	path, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Skip("browser tests need chromium on the PATH")
-	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1440, 1000), chromedp.DisableGPU,
-		chromedp.StartTimeout(2*patience), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox) // Chromium's sandbox refuses root
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
-	t.Cleanup(stop)
-	browser, cancel := chromedp.NewContext(allocator)
-	t.Cleanup(cancel)
-	check(t, chromedp.Do(browser))
-	return browser
+// A driver works one tab of a browser.
+type driver interface {
+	navigate(url string) error
+	refresh() error
+	// run evaluates an expression in the page, and waits for it if it is a promise.
+	run(script string) (json.RawMessage, error)
+	clickAt(x, y float64) error
+	// typeKeys takes the special keys of package kb.
+	typeKeys(keys string, withControl bool) error
+	setFiles(selector string, paths []string) error
 }
 
 // A tab works the console as a person does, with the mouse and the keyboard.
 type tab struct {
 	*server
-	ctx context.Context
-	// expectBreach is set by a test that goes on to break the security policy on purpose.
-	expectBreach atomic.Bool
+	driver
 }
 
-// openTab starts a server and opens a tab for it. An exception or a breach of the content security
-// policy fails the test.
-func openTab(browser context.Context, t *testing.T) *tab {
-	s := startServer(t)
-	ctx, cancel := chromedp.NewContext(browser)
-	check(t, chromedp.Do(ctx))
-	b := &tab{server: s, ctx: ctx}
-	messages, ended := chromedp.Console(ctx), make(chan struct{})
-	go func() {
-		defer close(ended)
-		for message, err := range messages {
-			if err != nil {
-				return
-			}
-			refusal := strings.HasPrefix(message.Text, "Failed to load resource") && strings.Contains(message.URL, "/v1/")
-			if !refusal && !b.expectBreach.Load() && (message.Type == chromedp.ConsoleException || message.Type == chromedp.ConsoleError) {
-				t.Errorf("the browser reports: %s (%s)", message.Text, message.URL)
-			}
-		}
-	}()
-	t.Cleanup(func() {
-		cancel()
-		<-ended
-	})
-	return b
-}
+// chromium is for the stories that need more than any browser offers.
+func (b *tab) chromium() *chromiumTab { return b.driver.(*chromiumTab) }
 
-func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+func (b *tab) open(url string) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
-	defer cancel()
-	check(b.t, chromedp.Do(ctx, steps...))
+	check(b.t, b.navigate(url))
 }
 
-func evaluate[T any](b *tab, script string) T {
+func (b *tab) reload() {
 	b.t.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
+	check(b.t, b.refresh())
+}
+
+func evaluate[T any](b *tab, script string) (value T) {
+	b.t.Helper()
+	text, err := b.run(script)
 	check(b.t, err)
+	check(b.t, json.Unmarshal(text, &value))
 	return value
 }
 
@@ -94,17 +55,31 @@ func quote(text string) string {
 	return string(quoted)
 }
 
-// find is a script for the first element that matches a selector and holds a text.
+// find is a script for the first element that matches a selector and holds a text. It looks into the query editor too.
 func find(selector, text string) string {
-	return fmt.Sprintf(`[...document.querySelectorAll(%s)].find((e) => e.checkVisibility() && e.textContent.includes(%s))`, quote(selector), quote(text))
+	return fmt.Sprintf(`[document, document.querySelector('.editor')?.shadowRoot].flatMap((root) => [...root?.querySelectorAll(%s) ?? []])
+		.find((e) => e.checkVisibility() && e.textContent.includes(%s))`, quote(selector), quote(text))
 }
+
+// queryText is a script for the text in the query editor.
+const queryText = `[...document.querySelector('.editor')?.shadowRoot.querySelectorAll('.cm-line') ?? []].map((line) => line.textContent).join('\n')`
 
 // await waits until nothing is loading and a script is truthy.
 func (b *tab) await(script string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(patience); !evaluate[bool](b, `!document.querySelector('[aria-busy]') && Boolean(`+script+`)`); {
+	b.awaitEvenIfBusy(`!document.querySelector('[aria-busy]') && (` + script + `)`)
+}
+
+// awaitEvenIfBusy waits until a script is truthy. One that fails, as while the page is being left, is tried again.
+func (b *tab) awaitEvenIfBusy(script string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(patience); ; {
+		holds, err := b.run(`Boolean(` + script + `)`)
+		if string(holds) == "true" {
+			return
+		}
 		if time.Now().After(deadline) {
-			b.t.Fatalf("waited in vain for %s on\n%s", script, evaluate[string](b, "document.body.innerText"))
+			b.t.Fatalf("waited in vain for %s (error: %v) on\n%s", script, err, evaluate[string](b, "document.body.innerText"))
 		}
 		time.Sleep(15 * time.Millisecond)
 	}
@@ -130,7 +105,7 @@ func (b *tab) click(selector, text string) {
 		const {x, y, width, height} = element.getClientRects()[0];
 		return [x + width / 2, y + height / 2];
 	})()`)
-	b.do(chromedp.MouseClickXY(centre[0], centre[1]))
+	check(b.t, b.clickAt(centre[0], centre[1]))
 }
 
 // enter types over what a control holds. In a select, the text picks an option.
@@ -141,9 +116,29 @@ func (b *tab) enter(selector, text string) {
 	b.press(text)
 }
 
-func (b *tab) press(keys string, modifiers ...chromedp.Modifier) {
+// set gives a value to a control whose keys depend on the browser and its locale, such as a date's.
+func (b *tab) set(selector, value string) {
 	b.t.Helper()
-	b.do(chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+	b.see(selector, "")
+	evaluate[bool](b, `((control) => (control.value = `+quote(value)+`, ['input', 'change'].every((type) => control.dispatchEvent(new Event(type, {bubbles: true})))))(`+find(selector, "")+`)`)
+}
+
+// enterQuery types over what the query editor holds.
+func (b *tab) enterQuery(text string) {
+	b.t.Helper()
+	b.click(".cm-line", "")
+	b.pressWithControl("a")
+	b.press(text)
+}
+
+func (b *tab) press(keys string) {
+	b.t.Helper()
+	check(b.t, b.typeKeys(keys, false))
+}
+
+func (b *tab) pressWithControl(keys string) {
+	b.t.Helper()
+	check(b.t, b.typeKeys(keys, true))
 }
 
 // visit follows an address within the console, and waits until the console has taken it up.
@@ -159,7 +154,7 @@ func (b *tab) visit(fragment string) {
 // enterDemo follows the demo's link, which signs in as the engineer.
 func (b *tab) enterDemo() *tab {
 	b.t.Helper()
-	b.do(chromedp.Navigate(b.url + "/#demo=" + secretOf("engineer")))
+	b.open(b.url + "/#demo=" + secretOf("engineer"))
 	b.see("h1", "Ontology")
 	return b
 }
@@ -189,7 +184,7 @@ func (b *tab) choose(paths ...string) {
 	b.t.Helper()
 	b.see(".drop-zone", "")
 	evaluate[bool](b, `document.querySelector('.files').append(Object.assign(document.createElement('li'), {id: 'undrawn'})), true`)
-	b.do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), paths))
+	check(b.t, b.setFiles("input[type=file]", paths))
 	b.await(`!document.getElementById('undrawn')`)
 }
 
@@ -205,12 +200,18 @@ func (b *tab) holdWrites() (release func()) {
 	return func() { evaluate[bool](b, `window.release(), true`) }
 }
 
-// awaitHeld waits until a request is held. The page is then busy, so await would not do.
+// awaitHeld waits until a request is held.
 func (b *tab) awaitHeld() {
-	evaluate[bool](b, `(async () => { while (!window.held) await new Promise(requestAnimationFrame); return true; })()`)
+	b.t.Helper()
+	b.awaitEvenIfBusy("window.held")
 }
 
 // stopPolling makes the page take itself for hidden, so that it shows what a slower poll would.
 func (b *tab) stopPolling() {
 	evaluate[bool](b, `Object.defineProperty(document, 'hidden', {value: true}), true`)
+}
+
+// keepDownloads puts the text of each download into window.saved, in place of a file.
+func (b *tab) keepDownloads() {
+	evaluate[bool](b, `URL.createObjectURL = (blob) => (blob.text().then((text) => { window.saved = text; }), '#'), HTMLAnchorElement.prototype.click = () => {}, true`)
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/onticdb/ontic/examples/commerce/carrier"
@@ -18,16 +17,37 @@ import (
 	"github.com/onticdb/ontic/wire"
 )
 
-func TestInABrowser(t *testing.T) {
-	browser := startBrowser(t)
-	for _, story := range []struct {
-		name string
-		run  func(*tab)
-	}{
+type story struct {
+	name string
+	run  func(*tab)
+}
+
+// mainPaths run in every browser.
+func mainPaths() []story {
+	return []story{
 		{"sign in and out by keyboard", signInAndOut},
 		{"load a file and fix a violation", loadAndFix},
 		{"run queries", runQueries},
 		{"propose and approve as two actors", proposeAndApprove},
+		{"objects that need each other are created together", createTogether},
+		{"filters are built by clicking", filterByClicking},
+	}
+}
+
+func TestInFirefox(t *testing.T) {
+	browser := startFirefox(t)
+	for _, story := range mainPaths() {
+		t.Run(story.name, func(t *testing.T) {
+			b := &tab{startServer(t), browser}
+			defer b.open("about:blank")
+			story.run(b)
+		})
+	}
+}
+
+func TestInABrowser(t *testing.T) {
+	browser := startChromium(t)
+	for _, story := range append(mainPaths(), []story{
 		{"settle, shadow and suspend", operate},
 		{"a long link has a count and pages", longLink},
 		{"values that look like formulas are shown as they are", formulaValues},
@@ -48,13 +68,35 @@ func TestInABrowser(t *testing.T) {
 		{"hostile labels do nothing", hostileLabels},
 		{"browse Brick", browseBrick},
 		{"modules hold their properties", moduleProperties},
+		{"a list keeps its place", keptPlace},
+		{"values have controls of their own", typedControls},
+		{"every result can be mended", mendResults},
+		{"an inferred triple has a proof", whyInferred},
+		{"writes are previewed and reverted", previewAndRevert},
+		{"the ontology is told in words", ontologyInWords},
+		{"two people decide one request at once", twoPeople},
+		{"the audit trail is filtered by date, and has a signed head", auditByDate},
+		{"typing outlasts the end of a session", sessionEnds},
+		{"a slow upload shows its progress and can be stopped", slowUpload},
+		{"text has contrast and fits a phone", legibility},
+	}...) {
+		t.Run(story.name, func(t *testing.T) { story.run(&tab{startServer(t), openChromiumTab(browser, t)}) })
+	}
+	// These start servers of their own.
+	for _, deployment := range []struct {
+		name string
+		run  func(*testing.T, driver)
+	}{
+		{"sign in through an identity provider", signInThroughProvider},
+		{"HTTPS behind a proxy", behindProxy},
+		{"a cluster that loses a member", onCluster},
 	} {
-		t.Run(story.name, func(t *testing.T) { story.run(openTab(browser, t)) })
+		t.Run(deployment.name, func(t *testing.T) { deployment.run(t, openChromiumTab(browser, t)) })
 	}
 }
 
 func signInAndOut(b *tab) {
-	b.do(chromedp.Navigate(b.url + "/#/commerce/objects/Customer"))
+	b.open(b.url + "/#/commerce/objects/Customer")
 	b.see("h1", "Sign in")
 	b.press("wrong" + kb.Enter)
 	b.see("[role=alert]", "UNAUTHENTICATED")
@@ -70,7 +112,7 @@ func signInAndOut(b *tab) {
 	b.see("td", "ord-4821")
 	b.enter("[name=text]", "4821")
 	b.seeNo("td", "ord-4790")
-	b.do(chromedp.Reload())
+	b.reload()
 	b.see("td", "ord-4821")
 	b.seeNo("td", "ord-4790")
 	b.visit("#/commerce/objects/Order/ord-7310")
@@ -78,7 +120,7 @@ func signInAndOut(b *tab) {
 
 	b.click("[aria-label='Sign out']", "")
 	b.see("h1", "Sign in")
-	b.do(chromedp.Reload())
+	b.reload()
 	b.see("h1", "Sign in")
 }
 
@@ -110,6 +152,7 @@ func loadAndFix(b *tab) {
 	b.click("button", "Edit")
 	b.enter("[name=flow]", "-2"+kb.Enter)
 	b.see("dialog [role=alert]", "Nothing was changed")
+	b.await(problemAt("flow") + ` === 'Must be at least 0'`)
 	b.enter("[name=flow]", "1.50"+kb.Enter)
 	b.see("del", "-1.50")
 	b.see("ins", "1.50")
@@ -134,23 +177,23 @@ func loadAndFix(b *tab) {
 
 func runQueries(b *tab) {
 	b.enterDemo().click(".menu a", "Query")
-	b.enter("textarea", "SELECT ?o ?t { ?o c:tot")
+	b.enterQuery("SELECT ?o ?t { ?o c:tot")
 	b.see("[role=option][aria-selected=true]", "c:total")
 	b.press(kb.Tab + " ?t FILTER(?t > ) }")
-	b.press(kb.Enter, chromedp.ModifierCtrl)
+	b.pressWithControl(kb.Enter)
 	b.see("[role=alert]", "Line 2, column 42") // under the PREFIX line that completion added
 	b.see(".wrong", ")")
 	b.press("600")
-	b.press(kb.Enter, chromedp.ModifierCtrl)
+	b.pressWithControl(kb.Enter)
 	b.see("h2", "1 row")
 	b.see("td", "680.00")
 
-	b.do(chromedp.Reload())
-	b.see(".sheet pre", "FILTER(?t > 600)")
+	b.reload()
+	b.see(".cm-line", "FILTER(?t > 600)")
 	b.click("button", "Explain")
 	b.see(".step", "c:total")
 	b.click("button", "Run")
-	evaluate[bool](b, `URL.createObjectURL = (blob) => (blob.text().then((text) => { window.saved = text; }), '#'), HTMLAnchorElement.prototype.click = () => {}, true`)
+	b.keepDownloads()
 	b.see("td", "680.00")
 	b.call("engineer", "PATCH", commercePath+"/objects/Order/ord-7310", "application/json", `{"properties": {"total": 690}}`)
 	b.click("button", "CSV") // of the commit on the screen
@@ -258,7 +301,7 @@ func operate(b *tab) {
 	b.call("engineer", "PUT", commercePath+"/controls/suspension", "application/json", `{"owner": "security", "reason": "A leaked key"}`)
 	b.click("dialog button", "Resume")
 	b.see("dialog", "A leaked key")
-	b.do(chromedp.Reload())
+	b.reload()
 	b.see("dd", "security: A leaked key")
 	b.click("button", "Resume")
 	b.click("dialog button", "Resume")
@@ -348,7 +391,7 @@ func hostileLabels(b *tab) {
 	b.press(kb.Escape)
 	b.click("a.box", iri+"b")
 	b.see("h2", "Statements about it")
-	shows("td")
+	shows(".statements li")
 	b.click(".menu a", "Objects")
 	b.see("h1", "Objects")
 	shows("td")
@@ -361,7 +404,7 @@ func hostileLabels(b *tab) {
 	shows("h2")
 
 	// Should the console ever try to parse markup, the browser refuses.
-	b.expectBreach.Store(true)
+	b.chromium().expectBreach.Store(true)
 	equal(b.t, "assigning markup", evaluate[string](b, `try { document.body.innerHTML = '<b>'; 'allowed' } catch (e) { e.name }`), "TypeError")
 }
 
@@ -369,12 +412,15 @@ func browseBrick(b *tab) {
 	brick, err := os.ReadFile(shareddata.Path(b.t, "real/brick/shapes/Brick.ttl"))
 	check(b.t, err)
 	b.call("engineer", "PUT", "/v1/datasets/soda/ontology?accept-existing", "text/turtle", string(brick))
+	b.call("engineer", "POST", "/v1/datasets/soda/load", "text/turtle", "<urn:ahu> a <https://brickschema.org/schema/Brick#AHU> .")
 	b.enterDemo().visit("#/soda/ontology")
 	b.click("a.box", "Sensor")
 	b.see(".box", "more subtypes")
 	b.enter(".type-tree input", "zone air temperature sensor"+kb.Enter)
 	b.see("a.box[aria-current]", "Zone_Air_Temperature_Sensor")
 	b.see("tr", "from Entity")
+	b.enter(".type-tree input", "air handling unit"+kb.Enter) // The data uses the equivalent class.
+	b.see("a.box[aria-current]", "AHU")
 	if elements := evaluate[int](b, "document.querySelectorAll('*').length"); elements > 2000 {
 		b.t.Errorf("the page has %d elements", elements)
 	}
@@ -384,7 +430,7 @@ func browseBrick(b *tab) {
 func moduleProperties(b *tab) {
 	script, err := os.ReadFile("testdata/properties.js")
 	check(b.t, err)
-	b.do(chromedp.Navigate(b.url))
+	b.open(b.url)
 	for _, failure := range evaluate[[]string](b, string(script)) {
 		b.t.Error(failure)
 	}

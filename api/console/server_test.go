@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/onticdb/ontic/actions"
@@ -39,6 +40,8 @@ type server struct {
 	dir     string
 	catalog *dataset.Catalog
 	carrier *carrier.Carrier
+	// stop ends the server before its test does.
+	stop func()
 }
 
 func check(t *testing.T, err error) {
@@ -57,33 +60,50 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 
 func secretOf(actor string) string { return "secret-of-" + actor }
 
-func startServer(t *testing.T) *server {
+func startServer(t *testing.T) *server { return startWith(t, service.Config{}, api.Config{}) }
+
+func startWith(t *testing.T, config service.Config, web api.Config) *server {
+	s := openServer(t, dataset.Config{})
+	config.Demo = s.installExample()
+	s.serve(config, web)
+	return s
+}
+
+func openServer(t *testing.T, config dataset.Config) *server {
 	dir := t.TempDir()
-	catalog, err := dataset.Open(dir, dataset.Config{})
+	catalog, err := dataset.Open(dir, config)
 	check(t, err)
-	t.Cleanup(func() { check(t, catalog.Close()) })
 	s := &server{t: t, dir: dir, catalog: catalog, carrier: carrier.New()}
+	s.stop = sync.OnceFunc(func() { check(t, catalog.Close()) })
+	t.Cleanup(s.stop)
+	return s
+}
+
+func (s *server) serve(config service.Config, web api.Config) {
+	t := s.t
 	mock := httptest.NewServer(s.carrier)
 	t.Cleanup(mock.Close)
-	config := service.Config{Services: map[string]actions.HTTPService{carrier.Service: {URL: mock.URL}}, Demo: s.installExample()}
+	config.Services = map[string]actions.HTTPService{carrier.Service: {URL: mock.URL}}
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
-	node, err := service.New(catalog, config, log)
+	node, err := service.New(s.catalog, config, log)
 	check(t, err)
-	handler, err := api.New(node, api.Config{}, log)
+	handler, err := api.New(node, web, log)
 	check(t, err)
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	check(t, err)
 	s.url = "http://" + listener.Addr().String()
-	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
+	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
 	served := make(chan error)
 	go func() {
 		served <- node.Run(ctx, func(ctx context.Context) error { return handler.Serve(ctx, listener) })
 	}()
-	t.Cleanup(func() {
-		stop()
+	closeCatalog := s.stop
+	s.stop = sync.OnceFunc(func() {
+		cancel()
 		check(t, <-served)
+		closeCatalog()
 	})
-	return s
+	t.Cleanup(s.stop)
 }
 
 // impatientExample returns a copy of the commerce package in which a silent carrier soon makes an outcome unknown.

@@ -149,7 +149,8 @@ func followOthers(b *tab) {
 	b.see(".alarm", "security")
 	b.call("engineer", "DELETE", "/v1/tokens/approver", "", "")
 	b.click(".alarm button", "Sign in again")
-	b.see("h1", "Sign in")
+	b.enter("dialog [name=token]", secretOf("lead")+kb.Enter)
+	b.see(".identity strong", "lead")
 }
 
 func noFalseSuccess(b *tab) {

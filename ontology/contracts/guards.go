@@ -18,3 +18,11 @@ func (c *Contract) Guards() (g Guards) {
 	}
 	return g
 }
+
+// Refusals returns the message of each precondition, in order.
+func (c *Contract) Refusals() (messages []string) {
+	for _, condition := range c.preconditions {
+		messages = append(messages, condition.message)
+	}
+	return messages
+}

@@ -26,8 +26,19 @@ const (
 type Detail struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description,omitempty"`
+	Fields      []Field  `json:"fields"`
 	Shapes      []Shape  `json:"shapes"`
 	Actions     []Action `json:"actions"`
+}
+
+// A Field joins the name of a property or a link to the statements that it covers.
+type Field struct {
+	Name      string `json:"name"`
+	Predicate string `json:"predicate"`
+	Inverse   bool   `json:"inverse,omitempty"`
+	// Path is written as a [Shape]'s is.
+	Path        string `json:"path"`
+	Description string `json:"description,omitempty"`
 }
 
 // A Shape is the constraints on one path from an object, or without a path on the object itself.
@@ -56,6 +67,8 @@ type Action struct {
 	IDParam      string          `json:"idParam,omitempty"`
 	VersionParam string          `json:"versionParam,omitempty"`
 	contracts.Guards
+	// Refusals has, for each of the Preconditions, what a proposer is told if it fails.
+	Refusals []string `json:"refusals,omitempty"`
 }
 
 // Detail describes the type with a name.
@@ -64,7 +77,7 @@ func (o Ontology) Detail(name string) (Detail, error) {
 	if err != nil {
 		return Detail{}, o.Redact(err)
 	}
-	detail := Detail{Name: t.Name, Description: t.Description, Shapes: []Shape{}, Actions: []Action{}}
+	detail := Detail{Name: t.Name, Description: t.Description, Fields: o.fields(t), Shapes: []Shape{}, Actions: []Action{}}
 	for _, shape := range o.Model.Shapes {
 		if target := o.targetAbove(shape, t); target != nil {
 			for _, part := range append(shape.Properties(), shape) {
@@ -76,10 +89,25 @@ func (o Ontology) Detail(name string) (Detail, error) {
 	}
 	for _, c := range o.Contracts.All() {
 		if slices.ContainsFunc(c.Types, t.IsA) {
-			detail.Actions = append(detail.Actions, Action{c.Name, c.Version, c.Description, c.Reversible, c.Input, c.IDParam, c.VersionParam, c.Guards()})
+			detail.Actions = append(detail.Actions, Action{c.Name, c.Version, c.Description, c.Reversible, c.Input, c.IDParam, c.VersionParam, c.Guards(), c.Refusals()})
 		}
 	}
 	return detail, nil
+}
+
+func (o Ontology) fields(t *objects.Type) []Field {
+	fields := []Field{}
+	for _, f := range t.Fields() {
+		if o.HidesField(t, f) {
+			continue
+		}
+		path := (&shapes.Path{Operator: shapes.Predicate, IRI: f.Predicate.Value()}).Format(o.Model.Prefixes)
+		if f.Inverse {
+			path = "^" + path
+		}
+		fields = append(fields, Field{f.Name, f.Predicate.Value(), f.Inverse, path, f.Description})
+	}
+	return fields
 }
 
 func (o Ontology) hidesPath(t *objects.Type, path *shapes.Path) bool {

@@ -36,6 +36,8 @@ type Type struct {
 	Name    string   `json:"name"`
 	IRI     string   `json:"iri"`
 	Parents []string `json:"parents,omitempty"`
+	// Equivalents are the types that owl:equivalentClass joins to this one, in either direction.
+	Equivalents []string `json:"equivalents,omitempty"`
 	// Links leaves out inverses, and those that a parent has too.
 	Links []Link `json:"links,omitempty"`
 	// Objects counts the nodes that have exactly this class.
@@ -51,11 +53,12 @@ type Link struct {
 // Overview describes every type, and counts its objects.
 func (o Ontology) Overview() Overview {
 	overview, predicates := Overview{Types: []Type{}, Actions: []string{}}, map[string]bool{}
+	equivalents := o.equivalents()
 	for _, t := range o.Schema.Types() {
 		if o.HidesType(t) {
 			continue
 		}
-		described := Type{Name: t.Name, IRI: t.Class.Value(), Links: o.ownLinks(t), Objects: countInstances(o.Data, t.Class)}
+		described := Type{Name: t.Name, IRI: t.Class.Value(), Equivalents: equivalents[t], Links: o.ownLinks(t), Objects: countInstances(o.Data, t.Class)}
 		for _, parent := range t.Parents {
 			if !o.HidesType(parent) {
 				described.Parents = append(described.Parents, parent.Name)
@@ -74,6 +77,21 @@ func (o Ontology) Overview() Overview {
 		overview.Actions = append(overview.Actions, contract.Name)
 	}
 	return overview
+}
+
+func (o Ontology) equivalents() map[*objects.Type][]string {
+	names := map[*objects.Type][]string{}
+	predicate, used := o.Data.Lookup(rdf.IRI(vocab.OWL + "equivalentClass"))
+	if !used {
+		return names
+	}
+	for q := range o.Data.Match(graph.Quad{P: predicate, G: graph.UnionGraph}) {
+		a, b := o.Schema.TypeOfClass(o.Data.Term(q.S)), o.Schema.TypeOfClass(o.Data.Term(q.O))
+		if a != nil && b != nil && a != b && !o.HidesType(a) && !o.HidesType(b) && !slices.Contains(names[a], b.Name) {
+			names[a], names[b] = append(names[a], b.Name), append(names[b], a.Name)
+		}
+	}
+	return names
 }
 
 func (o Ontology) ownLinks(t *objects.Type) (links []Link) {

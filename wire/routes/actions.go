@@ -42,6 +42,7 @@ var (
 	Propose    = send[wire.Proposal, wire.ActionRequest]("POST", "/requests", wire.ToAct, "Propose an action, as the tool "+wire.ProposeAction+" does")
 	Act        = send[wire.Proposal, wire.ActionRequest]("POST", "/actions/:action", wire.ToAct, "Propose the action in the path")
 	GetRequest = get[*wire.ActionRequest]("/requests/:id", wire.ToRead, "Read an action request")
+	GetVerbs   = get[wire.RequestVerbs]("/requests/:id/verbs", wire.ToRead, "Whether the policy lets the caller approve, reject or settle a request")
 	Approve    = send[wire.Verdict, *wire.ActionRequest]("POST", "/requests/:id/approve", wire.ToAct, "Approve another actor's request, or agree with a shadow one")
 	Reject     = send[wire.Verdict, *wire.ActionRequest]("POST", "/requests/:id/reject", wire.ToAct, "Reject another actor's request, or disagree with a shadow one")
 	Settle     = send[wire.Settlement, *wire.ActionRequest]("POST", "/requests/:id/settle", wire.ToAct, "Record what became of a request whose outcome is unknown")

@@ -55,15 +55,18 @@ var (
 
 // The history of a dataset, and of one node.
 var (
-	ListCommits = get[wire.CommitList]("/commits", wire.ToRead, "List commits, oldest first", afterCommit, commitLimit)
-	Diff        = get[wire.CommitDiff]("/diff", wire.ToRead, "The net difference between two commits",
+	ListCommits = get[wire.CommitList]("/commits", wire.ToRead, "List commits, oldest first", afterCommit, commitLimit,
+		Param{"until", "List the last commits up to this commit ID, in place of those after one"})
+	Diff = get[wire.CommitDiff]("/diff", wire.ToRead, "The net difference between two commits",
 		Param{"from", "A commit ID"}, Param{"to", "A commit ID; by default the current one"})
 	Changes = get[wire.ChangePage]("/changes", wire.ToRead, "The change feed, polled or as server-sent events", afterCommit, commitLimit,
 		Param{"wait", "How long a poll waits for a commit, at most 5m"}, Param{"format", "The data of each event: json (the default) or patch"})
 	Revert = send[None, wire.Reverted]("POST", "/revert", wire.ToWrite, "Undo one commit, as a new one",
 		Param{"commit", "The ID or the number of the commit"}, Param{"skip-conflicts", "Undo the rest where later commits have changed the same properties"}, dryRun)
-	ApplyPatch  = send[None, wire.Result]("POST", "/patch", wire.ToWrite, "Apply an RDF Patch in one commit", dryRun)
-	GetNode     = get[wire.Node]("/node", wire.ToQuery, "A node's RDF term, and its ID and type as an object", nodeID)
+	ApplyPatch     = send[None, wire.Result]("POST", "/patch", wire.ToWrite, "Apply an RDF Patch in one commit", dryRun)
+	GetNode        = get[wire.Node]("/node", wire.ToQuery, "A node's RDF term, and its ID and type as an object", nodeID)
+	NodeStatements = get[wire.NodeStatements]("/node/statements", wire.ToQuery, "The quads from and to a node, up to 100 for each predicate and direction",
+		Param{"term", "An IRI in angle brackets, or a blank node as _:label"}, timeout)
 	NodeHistory = get[wire.NodeHistory]("/node/history", wire.ToRead, "The commits that changed a node, among the latest 1,000",
 		nodeID, Param{"until", "The newest commit to look at"}, timeout)
 )

@@ -29,6 +29,11 @@ var (
 	SignOut    = declare[None, None]("DELETE", "/v1/session", wire.NoToken, "Sign a browser out")
 	SignInDemo = declare[None, wire.SessionKey]("POST", "/v1/session/demo", wire.AnyToken, "Sign in as one of the demo's actors, from another of them",
 		Param{"actor", "The actor; by default the caller"})
+
+	SignInOptions = declare[None, wire.SignInOptions]("GET", "/v1/session/options", wire.NoToken, "Whether a browser can sign in through an identity provider")
+	Authorize     = declare[None, wire.Authorization]("POST", "/v1/session/authorization", wire.NoToken, "Begin a browser's sign-in through the identity provider")
+	RedeemCode    = declare[wire.AuthorizationCode, wire.SessionKey]("POST", "/v1/session/code", wire.NoToken, "Sign a browser in: trade the provider's code for a cookie and its key")
+	RenewSession  = declare[None, None]("POST", "/v1/session/renewal", wire.NoToken, "Ask the identity provider for a new token for a browser's session")
 )
 
 // The cluster.

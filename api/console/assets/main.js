@@ -1,11 +1,12 @@
 // Starts the console, and shows the screen that the address names.
 import { approvalsScreen } from './approvals/screen.js';
+import { historyScreen } from './history/screen.js';
 import { Dataset } from './lib/dataset.js';
 import { fill, h } from './lib/dom.js';
 import { sentence } from './lib/format.js';
 import { Fault, get, sessionItem } from './lib/http.js';
 import { currentRoute, href, replaceAddress } from './lib/route.js';
-import { currentSession, enterDemo } from './lib/session.js';
+import { currentSession, enterDemo, leaveForProvider, returnFromProvider } from './lib/session.js';
 import { nodeScreen } from './objects/node.js';
 import { objectsScreen } from './objects/screen.js';
 import { ontologyScreen } from './ontology/screen.js';
@@ -15,7 +16,7 @@ import { loadScreen } from './quality/load.js';
 import { qualityScreen } from './quality/screen.js';
 import { queryScreen } from './query/screen.js';
 import { Shell } from './ui/shell.js';
-import { signInScreen } from './ui/sign-in.js';
+import { resume, signedIn, signingIn, signInScreen } from './ui/sign-in.js';
 import { empty, failure, loading } from './ui/states.js';
 import { applyTheme } from './ui/theme.js';
 import { linkButton } from './ui/widgets.js';
@@ -28,6 +29,7 @@ const screens = new Map([
   ['query', queryScreen],
   ['load', loadScreen],
   ['quality', qualityScreen],
+  ['history', historyScreen],
   ['approvals', approvalsScreen],
   ['operations', operationsScreen],
 ]);
@@ -63,6 +65,7 @@ function showLoading() {
 
 async function open(signal) {
   await followDemoLink();
+  await followProvider();
   const session = await currentSession();
   const { datasets } = await get('v1/datasets', { signal });
   signal.throwIfAborted();
@@ -85,6 +88,18 @@ async function followDemoLink() {
   if (!secret) return;
   replaceAddress('#/');
   await enterDemo(secret);
+}
+
+async function followProvider() {
+  await returnFromProvider();
+  if (location.hash === signingIn) {
+    replaceAddress('#/'); // so that going back does not leave again
+    await leaveForProvider(signedIn);
+    await Promise.withResolvers().promise; // The page is about to go.
+  } else if (location.hash === signedIn) {
+    replaceAddress('#/');
+    close();
+  }
 }
 
 function completeRoute(datasets) {
@@ -120,5 +135,5 @@ function fail(error, signal) {
 
 applyTheme();
 addEventListener('hashchange', show);
-addEventListener('storage', (event) => event.key === sessionItem && show());
+addEventListener('storage', (event) => event.key === sessionItem && resume());
 show();

@@ -10,14 +10,15 @@
   const several = (n, make) => Array.from({ length: n }, (_, i) => make(i));
 
   for (let round = 0; round < 60; round++) {
-    const boxes = several(1 + below(16), () => ({ width: 60 + below(120), height: 28 + 18 * below(2) }));
+    const boxes = several(1 + below(16), (i) => ({ key: ['constructor', '__proto__'][i] ?? `${i}`, width: 60 + below(120), height: 28 + 18 * below(2) }));
     const edges = several(below(24), () => ({ from: boxes[below(boxes.length)], to: boxes[below(boxes.length)], labelWidth: below(80) })).filter((e) => e.from !== e.to);
-    const size = layOut(boxes, edges);
-    const items = [...boxes, ...edges.flatMap((edge) => edge.points.slice(1, -1))];
+    const placed = layOut(boxes, edges);
+    const items = [...placed.boxes, ...placed.edges.map((edge) => ({ ...edge.label, width: edge.labelWidth, height: 10 }))];
     const apart = (a, b) => a === b || Math.abs(a.x - b.x) * 2 >= a.width + b.width || Math.abs(a.y - b.y) * 2 >= a.height + b.height;
-    const inside = (a) => Math.abs(2 * a.x - size.width) + a.width <= size.width + 0.01 && Math.abs(2 * a.y - size.height) + a.height <= size.height + 0.01;
+    const inside = (a) => Math.abs(2 * a.x - placed.width) + a.width <= placed.width + 0.01 && Math.abs(2 * a.y - placed.height) + a.height <= placed.height + 0.01;
+    const touches = (point, { key }) => placed.boxes.some((box) => box.key === key && !apart(box, { ...point, width: 1, height: 1 }));
     expect(items.every((a) => inside(a) && items.every((b) => apart(a, b))), `layout ${round}: something overlaps or lies outside`);
-    expect(edges.every(({ points }) => points.slice(1).every((p, i) => p.x > points[i].x)), `layout ${round}: an edge turns back`);
+    expect(placed.edges.every(({ points, from, to }) => touches(points[0], from) && touches(points.at(-1), to)), `layout ${round}: an edge misses its box`);
   }
 
   for (let round = 0; round < 100; round++) {

@@ -1,6 +1,6 @@
 // The parts of an action request that several screens show.
 import { h } from '../lib/dom.js';
-import { sentence, words } from '../lib/format.js';
+import { codeWords, sentence, words } from '../lib/format.js';
 import { valuesView } from '../ui/term.js';
 import { badge, diffLine, facts, notice } from '../ui/widgets.js';
 
@@ -31,7 +31,7 @@ export function outcomeOf(request) {
 
 /** @param {{decision?: {reasons?: string[]}, explanations?: string[]}} request */
 export function reasonsOf({ decision, explanations }) {
-  const reasons = explanations?.map(sentence) ?? decision?.reasons?.map((reason) => h('code', reason));
+  const reasons = explanations?.map((text) => sentence(text).replace(/(?<=: )[A-Z][A-Z\d_]+$/, (code) => codeWords(code).toLowerCase())) ?? decision?.reasons?.map(codeWords);
   return reasons?.length > 0 && h('ul.reasons', reasons.map((reason) => h('li', reason)));
 }
 

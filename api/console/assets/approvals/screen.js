@@ -54,7 +54,10 @@ export async function approvalsScreen(page) {
 
 /** @param {string} id @param {HTMLElement} place @param {() => Promise<void>} updateQueue */
 async function showRequest(page, id, place, updateQueue) {
-  const read = () => page.dataset.get(['requests', id], {}, page.signal);
+  const read = async () => {
+    const [request, verbs] = await Promise.all([['requests', id], ['requests', id, 'verbs']].map((route) => page.dataset.get(route, {}, page.signal)));
+    return { ...request, verbs };
+  };
   const comment = commentBox();
   try {
     const first = await read();
@@ -75,5 +78,6 @@ function summary(dataset, request, state, current) {
   return h('a', { href: dataset.href(['approvals', request.id], { state }), 'aria-current': current && 'true' },
     h('span.row', h('strong.grow', words(request.action)), requestBadge(request)),
     h('span', [request.object.id, ...evidence].join(' · ')),
-    h('small.muted', request.actor, ' · ', time(request.created)));
+    h('small.muted', request.actor, ' · ', time(request.created),
+      request.state === 'needs_approval' && request.approversNeeded > 1 && ` · ${request.approvals?.length ?? 0} of ${request.approversNeeded} approvals`));
 }

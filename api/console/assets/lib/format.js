@@ -27,6 +27,9 @@ export function words(name) {
   return capital(text);
 }
 
+/** Turns a policy's code, such as OVER_APPROVAL_LIMIT, into words. Any other text stays. */
+export const codeWords = (/** @type {string} */ code) => (/^[A-Z][A-Z\d_]*$/.test(code) ? words(code.toLowerCase()) : sentence(code));
+
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Capitalises a message, unless it begins with something like a file's or a field's name. */

@@ -8,6 +8,8 @@ const wellKnown = {
   sh: 'http://www.w3.org/ns/shacl#',
 };
 
+export const inferredGraph = '<urn:ontic:inferred>';
+
 const localName = /^(?:[\p{L}\p{N}_](?:[\p{L}\p{N}_.-]*[\p{L}\p{N}_-])?)?$/u;
 
 export class Prefixes {
@@ -20,6 +22,13 @@ export class Prefixes {
   shorten(iri) {
     const found = this.longestFirst.find(([, namespace]) => iri.startsWith(namespace) && localName.test(iri.slice(namespace.length)));
     return found ? `${found[0]}:${iri.slice(found[1].length)}` : `<${iri}>`;
+  }
+
+  /** @param {string} name a prefixed name, or an IRI with or without angle brackets @returns {string | undefined} the IRI */
+  expand(name) {
+    const [, prefix, local] = /^([^:<]*):(?!\/\/)(.*)$/s.exec(name) ?? [];
+    const iri = this.namespaces.has(prefix) ? this.namespaces.get(prefix) + local : name.replace(/^<(.*)>$/s, '$1');
+    return (iri !== name || /^(\w+:\/\/|urn:|mailto:)/.test(iri)) && /^[a-z][\w+.-]*:[^<>"{}|^`\\\s]*$/i.test(iri) ? iri : undefined;
   }
 
   /** Shortens every IRI in a text such as a property path. */

@@ -1,99 +1,138 @@
-// The inputs for an object's properties and links.
-import { debounce, fill, h } from '../lib/dom.js';
-import { exactNumber, listOf, valueText } from '../lib/format.js';
-import { iconButton, select } from '../ui/widgets.js';
-import { candidatesFor, resolveLink } from './links.js';
+// The inputs for one property or link of an object.
+import { fill, h } from '../lib/dom.js';
+import { clip, listOf, sentence, valueText } from '../lib/format.js';
+import { Fault } from '../lib/http.js';
+import { datatypeWords } from '../ontology/words.js';
+import { opener } from '../ui/form.js';
+import { iconButton } from '../ui/widgets.js';
+import { valueControl } from './controls.js';
+import { resolveLink } from './links.js';
+import { openPicker } from './picker.js';
 
-/** @typedef {{properties: Record<string, unknown>, links: Record<string, unknown>}} Values */
+/** @typedef {import('./controls.js').Field} Field */
+/** @typedef {import('./draft.js').Draft} Draft */
+
+/** @param {Field} field @param {boolean} [isLink] */
+export const labelView = (field, isLink) => h('div',
+  h('span.label', field.name, field.required && h('span.required', { title: 'Required' }, ' *')),
+  h('small.hint', sentence(isLink ? clip(field.type === 'any' ? 'a link' : field.type, 60) : datatypeWords(field.type) ?? field.type)));
+
+/** The place under an input where its refusal is told. */
+export class ProblemNote {
+  static #count = 0;
+  element = h('div.field-problem', { id: `problem-${ProblemNote.#count++}` });
+  #controls;
+
+  /** @param {HTMLElement} controls what holds the inputs */
+  constructor(controls) {
+    this.#controls = controls;
+    controls.addEventListener('input', () => this.clear());
+  }
+
+  /** @param {string} text */
+  add(text) {
+    this.element.append(h('p', sentence(text)));
+    this.element.closest('details')?.setAttribute('open', '');
+    const control = this.#controls.querySelector('input, select, textarea');
+    control.setAttribute('aria-invalid', 'true');
+    control.setAttribute('aria-describedby', this.element.id);
+  }
+
+  clear() {
+    fill(this.element);
+    this.#controls.querySelector('[aria-invalid]')?.removeAttribute('aria-invalid');
+  }
+}
+
+export class FieldEditor {
+  #rows = [];
+  #list = h('div.stack.tight');
+  #draft;
+  problem = new ProblemNote(this.#list);
+
+  /** @param {Draft} draft @param {Field} field @param {unknown[]} held @param {boolean} isLink */
+  constructor(draft, field, held, isLink) {
+    this.#draft = draft;
+    this.field = field;
+    this.isLink = isLink;
+    this.prominent = held.length > 0 || Boolean(field.required);
+    for (const value of held.length ? held : [undefined]) this.#add(value);
+    this.element = [
+      labelView(field, isLink),
+      h('div', this.#list, this.problem.element, field.description && h('small.hint', clip(field.description, 160))),
+      field.many ? iconButton('plus', `Add a value to ${field.name}`, () => this.#add().control.focus()) : h('span'),
+    ];
+  }
+
+  get changed() {
+    return this.#rows.some((row) => row.changed());
+  }
+
+  /** Resolves to the values to write. A text that names no object is refused at this field. */
+  async values() {
+    try {
+      return await Promise.all(this.#rows.flatMap((row) => row.values()));
+    } catch (error) {
+      if (error.code) throw error;
+      this.problem.add(error.message);
+      throw new Fault({ message: `${this.field.name}: ${error.message}` });
+    }
+  }
+
+  /** @param {Draft} other */
+  linkTo(other) {
+    if (this.field.values) return;
+    (this.#rows.find((row) => row.isEmpty()) ?? this.#add()).bind(other);
+  }
+
+  #add(value) {
+    const row = this.isLink && !this.field.values ? linkControl(this.#draft, this.field, value) : valueControl(this.field, value);
+    this.#rows.push(row);
+    this.#list.append(row.element);
+    return row;
+  }
+}
 
 /**
- * Returns the inputs, and the function that resolves to the fields which the user has changed.
- * @param {import('../lib/dataset.js').Dataset} dataset
- * @param {Values} values
- * @param {(name: string) => string | false} [whyFixed] says why a field cannot be edited
- * @returns {{element: HTMLElement, changes: () => Promise<Values>}}
+ * The control for one value of a link. It holds an object's ID or name, or follows another draft, whose ID may yet change.
+ * @param {Draft} draft
+ * @param {Field} field
  */
-export function fieldEditors(dataset, type, values, whyFixed = () => false) {
-  const editorsOf = (group) => {
-    const held = new Map(Object.entries(values[group]));
-    const undeclared = [...held.keys()].filter((name) => !type[group].some((f) => f.name === name)).map((name) => ({ name, type: 'any', many: true }));
-    return [...type[group], ...undeclared].filter((f) => !f.inverse_of)
-      .map((f) => (whyFixed(f.name) ? fixedField(f, whyFixed(f.name)) : fieldEditor(dataset, f, listOf(held.get(f.name)), group === 'links')));
+function linkControl(draft, field, held) {
+  const { dataset, batch } = draft;
+  const first = held === undefined ? '' : valueText(held);
+  /** @type {Draft | null} */
+  let bound = null;
+  let picked;
+  const control = h('input', { name: field.name, 'aria-label': field.name, value: first, spellcheck: 'false', oninput: () => {
+    bound = null;
+    control.placeholder = '';
+  } });
+  const set = (text) => {
+    control.value = text;
+    control.dispatchEvent(new Event('input', { bubbles: true }));
   };
-  const [properties, links] = [editorsOf('properties'), editorsOf('links')];
-  const changesOf = async (editors) => Object.fromEntries(await Promise.all(
-    editors.filter((editor) => editor.changed()).map(async (editor) => [editor.name, await editor.values()])));
+  /** @param {Draft} other */
+  function bind(other) {
+    set(other.id);
+    bound = other;
+    control.placeholder = `The new ${other.type.name}`;
+    other.events.addEventListener('rename', () => bound === other && (control.value = other.id));
+    other.events.addEventListener('remove', () => bound === other && set(''));
+  }
+  const choose = opener(() => openPicker(dataset, field, {
+    pick: (id) => set(picked = id),
+    create: async (type) => bind(await batch.addLinked(type, draft, field)),
+  }));
+  const changed = () => bound !== null || control.value !== first;
+  function values() {
+    const text = control.value.trim();
+    if (!changed()) return listOf(held);
+    if (text === '') return [];
+    return [bound || text === picked || batch.drafts.some((other) => other.id === text) ? text : resolveLink(dataset, field, text)];
+  }
   return {
-    element: h('div.field-grid', [...properties, ...links].sort((a, b) => Number(b.prominent) - Number(a.prominent)).map((editor) => editor.element)),
-    changes: async () => ({ properties: await changesOf(properties), links: await changesOf(links) }),
+    element: h('div.parts', control, iconButton('search', `Choose ${field.name}`, choose)),
+    control, changed, values, bind, isEmpty: () => !bound && control.value === '',
   };
-}
-
-const labelView = (field) => h('div', h('span.label', field.name, field.required && h('span.required', { title: 'Required' }, ' *')), h('small.hint', field.type));
-
-const fixedField = (field, why) => ({ changed: () => false, prominent: true, element: [labelView(field), h('p.muted', why), h('span')] });
-
-let suggestionLists = 0;
-
-/** Returns the list of objects from which the inputs of a link suggest, and the function that fills it. */
-function suggestionsFor(dataset, field) {
-  const list = h('datalist', { id: `objects-${suggestionLists++}` });
-  let typed = '';
-  const search = debounce(async () => {
-    const text = typed;
-    const found = await candidatesFor(dataset, field, text).catch(() => []); // Saving reports any failure.
-    if (text === typed) fill(list, found.map(({ id, label }) => h('option', { value: id }, label)));
-  });
-  return { list, suggest: (event) => {
-    typed = event.target.value.trim();
-    search();
-  } };
-}
-
-function fieldEditor(dataset, field, held, isLink) {
-  const rows = [];
-  const suggestions = isLink && !field.values ? suggestionsFor(dataset, field) : null;
-  const list = h('div.stack.tight', { oninput: suggestions?.suggest }, suggestions?.list);
-  const add = (value) => {
-    const row = valueEditor(field, value, isLink && ((text) => resolveLink(dataset, field, text.trim())));
-    if (suggestions) row.control.setAttribute('list', suggestions.list.id);
-    rows.push(row);
-    list.append(row.control);
-    return row.control;
-  };
-  (held.length ? held : [undefined]).forEach(add);
-  return {
-    name: field.name,
-    changed: () => rows.some((row) => row.changed()),
-    values: () => Promise.all(rows.flatMap((row) => row.values())),
-    prominent: held.length > 0 || Boolean(field.required),
-    element: [
-      labelView(field),
-      list,
-      field.many ? iconButton('plus', `Add a value to ${field.name}`, () => add().focus()) : h('span'),
-    ],
-  };
-}
-
-/** resolve, for a link, gives the ID that a text stands for. */
-function valueEditor(field, held, resolve) {
-  const text = held === undefined ? '' : valueText(held);
-  const attributes = { name: field.name, 'aria-label': field.name };
-  const choices = field.values?.map(valueText) ?? (field.type === 'boolean' && ['true', 'false']);
-  const control = choices ? select([...new Set(['', ...choices, text])], text, attributes)
-    : text.includes('\n') ? h('textarea', attributes, text) : h('input', { ...attributes, value: text, type: field.type === 'date' && /^(\d{4}-\d\d-\d\d)?$/.test(text) ? 'date' : 'text' });
-  const first = control.value;
-  const changed = () => control.value !== first;
-  const typed = () => field.values?.find((choice) => valueText(choice) === control.value) ?? (resolve ? resolve(control.value) : like(held, control.value, field));
-  return { control, changed, values: () => (!changed() ? listOf(held) : control.value === '' ? [] : [typed()]) };
-}
-
-// Gives new text the language of the value that it replaces. The server reads it as the field's
-// datatype, so only where the field has none must it follow the old value's.
-function like(held, text, field) {
-  if (held?.language) return { ...held, value: text };
-  if (!['any', 'literal'].includes(field.type) || held === undefined || typeof held === 'string') return text;
-  if (held.id) return { id: text };
-  if (held.datatype) return { ...held, value: text };
-  return text === 'true' || text === 'false' ? text === 'true' : exactNumber(text);
 }

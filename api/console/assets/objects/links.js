@@ -21,7 +21,7 @@ export const longLinksOf = (object) => (object.truncated ?? []).filter((name) =>
 
 /**
  * @param {Dataset} dataset
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  * @returns {Promise<Map<string, LongLink>>} by name
  */
 export async function readLongLinks(dataset, type, object, signal) {
@@ -46,17 +46,26 @@ export function longLinkView(dataset, { count, first, read }) {
 }
 
 /**
+ * Resolves to the types that a link may lead to. For one that names none, they are all that have objects, the commonest first.
+ * @param {Dataset} dataset
+ * @param {{type: string}} link
+ * @returns {Promise<{name: string}[]>}
+ */
+export async function targetsOf(dataset, link) {
+  const { types } = await dataset.outline();
+  const targets = types.filter((type) => link.type.split(' or ').includes(type.name));
+  return targets.length > 0 ? targets : types.filter((type) => type.objects > 0).sort((a, b) => b.objects - a.objects);
+}
+
+/**
  * Resolves to some objects that a link may lead to, and that a text may name.
  * @param {Dataset} dataset
  * @param {{type: string}} link
  * @param {string} text
  * @returns {Promise<{id: string, label?: string}[]>}
  */
-export async function candidatesFor(dataset, link, text) {
-  const { types } = await dataset.outline();
-  const named = link.type.split(/[\s,|]+/);
-  const targets = types.filter((type) => named.includes(type.name));
-  const searched = targets.length > 0 ? targets : types.filter((type) => type.objects > 0).sort((a, b) => b.objects - a.objects).slice(0, 10);
+async function candidatesFor(dataset, link, text) {
+  const searched = (await targetsOf(dataset, link)).slice(0, 10);
   const [byID, ...pages] = await Promise.all([endingIn(dataset, text), ...searched.map((type) => dataset.get(['objects', type.name], { text }))]);
   const found = [...byID, ...pages.flatMap((page) => page.objects)];
   return [...new Map(found.map((object) => [object.id, { id: object.id, label: labelOf(object) }])).values()];
@@ -88,6 +97,6 @@ export async function resolveLink(dataset, link, text) {
   const found = (await candidatesFor(dataset, link, text)).filter(({ id, label }) => shortID(id) === text || label === text);
   if (found.length === 1) return found[0].id;
   throw new Fault({ message: found.length > 1
-    ? `${link.name}: several objects are called “${text}”. Choose one of ${found.map(({ id }) => id).join(', ')}`
-    : `${link.name}: no object is called “${text}”. Choose a suggestion, or give a whole IRI in <angle brackets>` });
+    ? `several objects are called “${text}”. Choose one of ${found.map(({ id }) => id).join(', ')}`
+    : `no object is called “${text}”. Search for one, or give a whole IRI in <angle brackets>` });
 }

@@ -1,43 +1,54 @@
-// One type's constraints and actions.
+// One type's fields and actions, in words first and in SHACL's terms after them.
 import { h } from '../lib/dom.js';
-import { plural, words } from '../lib/format.js';
+import { plural, sentence, words } from '../lib/format.js';
 import { severityOf } from '../ui/report.js';
 import { badge, card, facts, linkButton, stepwise, table, typeDot } from '../ui/widgets.js';
+import { approvalWords, constraintWords, countWords } from './words.js';
 
+/** @typedef {import('../lib/dataset.js').Dataset} Dataset */
+
+/** @param {Dataset} dataset */
 export async function typeDetail(dataset, type) {
-  const { description, shapes, actions } = await dataset.detail(type.name);
+  const { description, fields, shapes, actions } = await dataset.detail(type.name);
   const ownFirst = shapes.toSorted((a, b) => Number(a.type !== type.name) - Number(b.type !== type.name) || (a.path ?? '').localeCompare(b.path ?? ''));
+  const row = (shape) => shapeRow(dataset, type, shape, fields.find((field) => field.path === shape.path));
   const constraints = shapes.length
-    ? stepwise(ownFirst, 20, (shown) => table(['Path', 'Count', 'Constraints'], shown.map((shape) => shapeRow(dataset, type, shape))))
+    ? stepwise(ownFirst, 20, (shown) => table(['Field', 'Rule', 'In SHACL'], shown.map(row), 'rules stacked'))
     : h('p.muted.padded', 'No shape targets this type.');
+  const equivalents = type.equivalents.length > 0 && h('p.values', 'The same class as', type.equivalents.map((other) =>
+    h('a', { href: dataset.href(['ontology'], { type: other.name }) }, other.name, other.objects > 0 && ` (${plural(other.objects, 'object')})`)));
   return h('div.stack',
     card([typeDot(type.name), type.name],
-      [h('div.padded.stack.tight', description && h('p', description), h('code.muted', type.iri)), constraints],
+      [h('div.padded.stack.tight', description && h('p', description), equivalents, h('code.muted', type.iri)), constraints],
       type.total > 0 && linkButton(type.children.length ? 'Browse objects' : `Browse ${plural(type.objects, 'object')}`, dataset.href(['objects', type.name]))),
     actions.map(actionCard));
 }
 
-function shapeRow(dataset, type, shape) {
+/** @param {Dataset} dataset @param {{name: string, description?: string}} [field] */
+function shapeRow(dataset, type, shape, field) {
   const bound = (name) => shape.constraints.find((c) => c.name === name)?.value;
-  const [min, max] = [bound('sh:minCount') ?? '0', bound('sh:maxCount') ?? '*'];
-  const others = shape.constraints.filter((c) => c.name !== 'sh:minCount' && c.name !== 'sh:maxCount');
   const { name, tone } = severityOf(shape);
+  const rules = shape.constraints.map(constraintWords).filter(Boolean).join('; ');
   return [
-    [shape.path ? h('code', shape.path) : h('span.muted', 'The object'),
+    [field ? h('strong', field.name) : shape.path ? h('code', shape.path) : h('span.muted', 'The object'),
       shape.type !== type.name && h('small.inherited', 'from ', h('a', { href: dataset.href(['ontology'], { type: shape.type }) }, shape.type))],
-    shape.path && h('span.cardinality', min === max ? min : `${min}..${max}`),
-    [h('span.values', tone !== 'bad' && badge(name, tone), others.map((c) => h('code.constraint', h('span.muted', c.name.replace(/^sh:/, '')), ' ', c.value))),
-      shape.message && h('p.muted', shape.message)],
+    [shape.path && h('p', h('strong', countWords(Number(bound('sh:minCount') ?? 0), Number(bound('sh:maxCount') ?? Infinity)))),
+      h('p', tone !== 'bad' && [badge(name, tone), ' '], sentence(rules)),
+      [field?.description, shape.message].map((text) => text && h('p.muted', text))],
+    h('span.values', field && h('code.constraint', shape.path),
+      shape.constraints.map((c) => h('code.constraint', h('span.muted', c.name.replace(/^sh:/, '')), ' ', c.value))),
   ];
 }
 
-function actionCard(action) {
-  const codes = (texts) => texts?.length > 0 && h('span.values', texts.map((text) => h('code.constraint', text)));
-  return card(['Action: ', words(action.name)],
-    h('div.padded.stack', h('p', action.description), facts([
-      ['Parameters', codes(Object.keys(action.input.properties ?? {}))],
-      ['Preconditions', codes(action.preconditions)],
-      ['Needs approval if', codes(action.approvalWhen)],
+function actionCard({ name, description, input, preconditions = [], refusals, approvalWhen = [], version, reversible }) {
+  const list = (items) => items.length > 0 && h('ul.stack.tight', items.map(([text, term]) => h('li', text, ' ', h('code.faint', term))));
+  const parameters = Object.entries(input.properties ?? {}).map(([param, schema]) =>
+    [[h('strong', schema.title ?? words(param)), input.required?.includes(param) ? ', required. ' : ', optional. ', schema.description], param]);
+  return card(['Action: ', words(name)],
+    h('div.padded.stack', h('p', description), facts([
+      ['Parameters', list(parameters)],
+      ['Refused if', list(preconditions.map((condition, i) => [sentence(refusals[i]), condition]))],
+      ['Needs approval if', list(approvalWhen.map((rule) => [`${sentence(approvalWords(rule))}.`, rule]))],
     ])),
-    badge(`Version ${action.version}`), badge(action.reversible ? 'Reversible' : 'Cannot be undone', action.reversible ? 'good' : 'warn'));
+    badge(`Version ${version}`), badge(reversible ? 'Reversible' : 'Cannot be undone', reversible ? 'good' : 'warn'));
 }

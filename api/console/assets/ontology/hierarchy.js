@@ -6,6 +6,7 @@ export class Hierarchy {
     this.byName = new Map(this.types.map((type) => [type.name, type]));
     for (const type of this.types) type.parents = (type.parents ?? []).map((name) => this.byName.get(name));
     for (const type of this.types) {
+      type.equivalents = (type.equivalents ?? []).map((name) => this.byName.get(name));
       dropImpliedParents(type);
       for (const parent of type.parents) parent.children.push(type);
     }
@@ -20,10 +21,19 @@ export class Hierarchy {
     }
   }
 
+  /**
+   * Finds types by the words of their names or of an equivalent class's. Those with objects come first.
+   * @param {string} text
+   */
   search(text) {
     const fold = (name) => name.toLowerCase().replace(/[_-]/g, '');
     const wanted = fold(text).split(/\s+/);
-    return this.types.filter((t) => wanted.every((word) => fold(t.name).includes(word))).sort((a, b) => a.name.length - b.name.length);
+    const found = this.types.map((type) => {
+      const names = reach(type, 'equivalents').map(({ name }) => name).filter((name) => wanted.every((word) => fold(name).includes(word)));
+      return { type, shortest: Math.min(...names.map((name) => name.length)), own: names.includes(type.name) };
+    });
+    return found.filter(({ shortest }) => shortest < Infinity)
+      .sort((a, b) => Number(b.type.total > 0) - Number(a.type.total > 0) || a.shortest - b.shortest || Number(b.own) - Number(a.own)).map(({ type }) => type);
   }
 }
 

@@ -86,7 +86,7 @@ async function eventsTable(dataset, filter, signal) {
   }
   const first = await read((await dataset.get(['audit', 'head'], {}, signal)).events);
   if (first.items.length === 0 && !first.next) return empty('clock', 'No events', 'None that you may read matches. Proposals, reviews and changes of controls are all recorded here.');
-  return pagedTable(['Event', 'When', 'Actor', 'Kind', 'What', 'Outcome'], first, read, (entry) => eventRow(dataset, entry));
+  return pagedTable(['Event', 'When', 'Actor', 'Kind', 'What', 'Outcome'], first, read, (entry) => eventRow(dataset, entry), 'stacked');
 }
 
 function eventRow(dataset, entry) {

@@ -1,18 +1,25 @@
 // The members of the cluster, and each dataset's replicas.
-import { h } from '../lib/dom.js';
+import { fill, h } from '../lib/dom.js';
 import { bytes, number, words } from '../lib/format.js';
 import { get } from '../lib/http.js';
-import { refresh } from '../lib/route.js';
-import { badge, button, card, table } from '../ui/widgets.js';
+import { keepCurrent } from '../lib/live.js';
+import { badge, card, table } from '../ui/widgets.js';
 
 export async function clusterView({ signal }) {
-  const { member: answering, members, shards } = await get('v1/cluster', { signal });
+  const read = () => get('v1/cluster', { signal });
+  const [first, element] = [await read(), h('div')];
+  const show = (status) => fill(element, statusView(status));
+  keepCurrent(signal, { first, read, show });
+  return show(first);
+}
+
+function statusView({ member: answering, members, shards }) {
   return h('div.stack',
     card('Members', table(['Member', 'Health', 'State', 'Address', 'Free disk'], members.map((m) => [
       [h('strong', m.name), m.name === answering && h('span.muted', ' (this one)')],
       h('span.values', m.ready ? badge('Ready', 'good') : badge(m.reachable ? 'Not ready' : 'Unreachable', 'bad'), m.problem),
       [words(m.state), m.readReplica && ', read replica'], h('code', m.http || '–'), m.reachable ? bytes(m.freeBytes) : '–',
-    ])), button('Refresh', refresh, { kind: 'quiet' })),
+    ]))),
     card('Replicas', table(['Dataset', 'Leader', 'Latest commit', 'Replicas'], shards.map(shardRow))));
 }
 

@@ -1,16 +1,17 @@
 // Loading files, as data or as the next version of the ontology.
+import { commitText, commitView, previewView } from '../history/commit.js';
 import { Dataset } from '../lib/dataset.js';
 import { fill, h } from '../lib/dom.js';
 import { bytes } from '../lib/format.js';
 import { Fault, queryString, upload } from '../lib/http.js';
 import { go } from '../lib/route.js';
+import { Prefixes } from '../lib/terms.js';
 import { differenceView } from '../ontology/versions.js';
 import { FilePicker } from '../ui/files.js';
 import { form, reconsider, submitButton } from '../ui/form.js';
 import { reportView } from '../ui/report.js';
 import { empty } from '../ui/states.js';
 import { button, card, checkbox, field, linkButton, notice, pageHeader, tabs } from '../ui/widgets.js';
-import { commitText, commitView } from './commit.js';
 
 /**
  * The outcome of a load into another dataset, on its way to that dataset's own screen.
@@ -27,18 +28,20 @@ export async function loadScreen(page) {
   // The tabs lead to the dataset that the form names, which need not be the one that the screen began with.
   const showKinds = (target) => fill(kinds, session.canManage
     && tabs('What to load', [['Data', target.href(['load']), !asOntology], ['Ontology', target.href(['load'], { as: 'ontology' }), asOntology]]));
-  return [header, showKinds(dataset), uploadForm(page, asOntology ? ontologyUpload(dataset) : dataUpload(), showKinds)];
+  return [header, showKinds(dataset), uploadForm(page, asOntology ? ontologyUpload(dataset) : dataUpload(dataset.info ? await dataset.prefixes() : new Prefixes()), showKinds)];
 }
 
-function dataUpload() {
+/** @param {Prefixes} prefixes */
+function dataUpload(prefixes) {
   const graph = h('input', { name: 'graph', placeholder: 'The default graph', spellcheck: 'false' });
   const replace = checkbox('Replace the graphs that these files put triples in');
   return {
-    fields: field('Named graph', graph), option: replace, buttons: submitButton('Load', { symbol: 'load' }),
-    send: (call) => call('POST', 'load', { graph: graph.value.trim(), replace: replace.control.checked || null }),
+    fields: field('Named graph', graph), option: replace,
+    buttons: [submitButton('Preview', { kind: undefined, value: 'preview' }), submitButton('Load', { symbol: 'load' })],
+    send: (call, verb) => call('POST', 'load', { graph: graph.value.trim(), replace: replace.control.checked || null, 'dry-run': verb === 'preview' || null }),
     summary: commitText,
-    view: (dataset, result) => [commitView(dataset, result),
-      h('div.row', linkButton('Query the data', dataset.href(['query'])), linkButton('Check its quality', dataset.href(['quality'])))],
+    view: (dataset, result) => (result.dryRun ? previewView(dataset, prefixes, result) : [commitView(dataset, result),
+      h('div.row', linkButton('Query the data', dataset.href(['query'])), linkButton('Check its quality', dataset.href(['quality'])))]),
   };
 }
 

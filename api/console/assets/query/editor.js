@@ -1,134 +1,142 @@
-// A SPARQL editor: a transparent textarea over a coloured copy of its text, so that selection, undo,
-// input methods and screen readers are the browser's own.
-import { fill, h } from '../lib/dom.js';
+// The SPARQL editor, on CodeMirror. It lives in a shadow root, where CodeMirror's styles need no inline
+// style sheet, which the content security policy forbids.
+import { h } from '../lib/dom.js';
+import * as cm from '../libraries/codemirror.js';
 import { suggest } from './completion.js';
 import { missingDeclarations, tokenize } from './lexer.js';
 
-// A longer text is shown without colour or completion, which would slow typing.
-const mostColoured = 50_000;
+/** @typedef {{prefixes: import('../lib/terms.js').Prefixes, vocabulary: {text: string, note: string}[]}} Names */
+
+// A longer text gets no completion, which reads all of it at every key.
+const mostCompleted = 50_000;
+
+const tint = (colour, percent) => `color-mix(in srgb, var(--${colour}) ${percent}%, transparent)`;
+
+const theme = cm.EditorView.theme({
+  '&': { maxHeight: '46vh' },
+  '&.cm-focused': { outline: 'none' },
+  '.cm-scroller': { font: '13px/21px var(--mono)', fontVariantLigatures: 'none' },
+  '.cm-content': { minHeight: '192px', padding: '12px 0', caretColor: 'var(--text)' },
+  '.cm-gutters': { minWidth: '40px', justifyContent: 'end', border: '0', borderRadius: 'var(--radius) 0 0', background: 'var(--surface)', color: 'var(--faint)' },
+  '.tok-keyword, .tok-variableName.tok-standard': { color: 'var(--violet)' },
+  '.tok-variableName2, .tok-variableName.tok-local': { color: 'var(--info)' },
+  '.tok-atom': { color: 'var(--accent)' },
+  '.tok-string, .tok-number, .tok-meta': { color: 'var(--warn)' },
+  '.tok-comment': { color: 'var(--faint)' },
+  '&.cm-focused .cm-matchingBracket': { background: tint('accent', 18) },
+  '.wrong': { background: tint('bad', 16), textDecoration: 'underline wavy var(--bad)', textUnderlineOffset: '3px' },
+  '.cm-tooltip': { padding: '4px', border: '1px solid var(--line)', borderRadius: '8px', background: 'var(--surface)', boxShadow: 'var(--lifted)' },
+  '.cm-tooltip.cm-tooltip-autocomplete > ul': { maxHeight: '16em', font: '13px var(--mono)' },
+  '.cm-tooltip.cm-tooltip-autocomplete > ul > li': { display: 'flex', justifyContent: 'space-between', gap: '24px', padding: '4px 8px', borderRadius: '5px' },
+  '.cm-tooltip.cm-tooltip-autocomplete > ul > li[aria-selected]': { background: tint('accent', 14), color: 'var(--text)' },
+  '.cm-completionDetail': { color: 'var(--muted)', fontSize: '11px', fontStyle: 'normal' },
+});
+
+// The place of a syntax error is marked until the text changes.
+const markWrong = cm.StateEffect.define();
+const wrongPlace = cm.StateField.define({
+  create: () => cm.Decoration.none,
+  update(marks, transaction) {
+    const place = transaction.effects.find((effect) => effect.is(markWrong))?.value;
+    if (place) return cm.Decoration.set(cm.Decoration.mark({ class: 'wrong' }).range(place.from, place.to));
+    return transaction.docChanged ? cm.Decoration.none : marks;
+  },
+  provide: (field) => cm.EditorView.decorations.from(field),
+});
 
 export class Editor {
-  #input = h('textarea', {
-    spellcheck: 'false', autocapitalize: 'off', autocomplete: 'off', wrap: 'off', autofocus: true,
-    'aria-label': 'SPARQL', 'aria-autocomplete': 'list', 'aria-controls': 'suggestions',
-  });
-  #copy = h('pre', { 'aria-hidden': 'true' });
-  #gutter = h('div.gutter', { 'aria-hidden': 'true' });
-  #menu = h('ul.suggestions', { id: 'suggestions', role: 'listbox', 'aria-label': 'Suggestions', hidden: true });
-  #offer = { options: [] };
-  #chosen = 0;
+  element = h('div.editor', { autofocus: true });
+  #view;
+  #names;
   // Whether the user has asked for the suggestions or moved among them. Until then Enter is a new line.
   #sought = false;
-  #names;
-  element = h('div.editor', h('div.editor-scroll', this.#gutter, h('div.sheet', this.#copy, this.#input)), this.#menu);
 
-  /** names is {prefixes, vocabulary}. */
+  /**
+   * @param {string} text
+   * @param {Names} names
+   * @param {{onRun: (event: KeyboardEvent) => void, onChange: () => void}} options
+   */
   constructor(text, names, { onRun, onChange }) {
     this.#names = names;
-    this.#input.value = text;
-    this.#input.addEventListener('input', (event) => {
-      this.#paint();
-      this.#propose(event.inputType === 'insertText' && event.data?.length === 1);
-      onChange();
-    });
-    this.#input.addEventListener('keydown', (event) => {
-      if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) onRun(event);
-      else if (event.key === ' ' && event.ctrlKey) this.#propose(true, true);
-      else if (event.isComposing || !this.#steer(event.key)) return;
-      event.preventDefault();
-    });
-    for (const type of ['blur', 'click']) this.#input.addEventListener(type, () => this.#propose(false));
-    this.#paint();
+    const root = this.element.attachShadow({ mode: 'open' });
+    const seeking = (command) => (view) => (this.#sought = command(view));
+    this.#view = new cm.EditorView({ doc: text, root, parent: root, extensions: [
+      cm.EditorView.domEventHandlers({ keydown(event) {
+        const runs = event.key === 'Enter' && (event.ctrlKey || event.metaKey);
+        if (runs) onRun(event);
+        return runs;
+      } }),
+      // With no suggestions showing, Tab leaves the editor as usual.
+      cm.keymap.of([
+        { key: 'Ctrl-Space', run: seeking(cm.startCompletion) },
+        { key: 'ArrowDown', run: seeking(cm.moveCompletionSelection(true)) },
+        { key: 'ArrowUp', run: seeking(cm.moveCompletionSelection(false)) },
+        { key: 'Tab', run: cm.acceptCompletion },
+        { key: 'Enter', run: (view) => this.#sought && cm.acceptCompletion(view) },
+        { key: 'Escape', run: cm.closeCompletion },
+        ...cm.defaultKeymap, ...cm.historyKeymap,
+      ]),
+      cm.autocompletion({ override: [(context) => this.#complete(context)], defaultKeymap: false, icons: false, interactionDelay: 0 }),
+      cm.EditorView.updateListener.of(({ docChanged }) => {
+        if (!docChanged) return;
+        this.#sought = false;
+        this.element.toggleAttribute('data-edited', true);
+        onChange();
+      }),
+      cm.StreamLanguage.define(cm.sparql), cm.syntaxHighlighting(cm.classHighlighter), cm.bracketMatching(), cm.lineNumbers(), cm.history(),
+      cm.EditorView.contentAttributes.of({ 'aria-label': 'SPARQL' }), wrongPlace, theme,
+    ] });
+    this.element.focus = () => this.#view.focus();
   }
 
+  /** Takes the editor off the page, and its listeners off the document. */
+  destroy() {
+    this.#view.destroy();
+  }
+
+  /** @returns {string} */
   get text() {
-    return this.#input.value;
+    return this.#view.state.doc.toString();
   }
 
   /** @param {string} text */
   replaceAll(text) {
-    this.#replace(0, this.text.length, text);
+    this.#view.dispatch({ changes: { from: 0, to: this.#view.state.doc.length, insert: text } });
+    this.#view.focus();
   }
 
   /** Declares the dataset's prefixes that the text uses, so that it runs as it is on any client. */
   declarePrefixes() {
-    this.#propose(false);
-    const lines = missingDeclarations(this.text, this.#names.prefixes);
-    if (!lines) return;
-    const caret = this.#input.selectionEnd + lines.length;
-    this.#replace(0, 0, lines);
-    this.#input.setSelectionRange(caret, caret);
+    cm.closeCompletion(this.#view);
+    const insert = missingDeclarations(this.text, this.#names.prefixes);
+    if (insert) this.#view.dispatch({ changes: { from: 0, insert } });
   }
 
-  /** Marks a place, counted from 1 and in characters, and puts the caret there. */
+  /**
+   * Marks a place, counted from 1 and in characters, and puts the caret there.
+   * @param {number} line
+   * @param {number} column
+   */
   markError(line, column) {
-    const lines = this.text.split('\n');
-    const offset = [...lines.slice(0, line - 1), [...lines[line - 1] ?? ''].slice(0, column - 1).join('')].join('\n').length;
-    this.#paint({ line, offset });
-    this.#input.focus();
-    this.#input.setSelectionRange(offset, offset);
-    this.#copy.querySelector('.wrong')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+    const { doc } = this.#view.state;
+    const { from, text } = doc.line(Math.min(line, doc.lines));
+    const anchor = from + [...text].slice(0, column - 1).join('').length;
+    const tokens = tokenize(this.text).filter((token) => token.text.trim());
+    const wrong = tokens.find((token) => token.start + token.text.length > anchor) ?? tokens.at(-1);
+    const effects = wrong ? [markWrong.of({ from: wrong.start, to: wrong.start + wrong.text.length })] : [];
+    this.#view.dispatch({ selection: { anchor }, effects, scrollIntoView: true });
+    this.#view.focus();
   }
 
-  // Unlike setRangeText, execCommand leaves a step that can be undone.
-  #replace(start, end, text) {
-    this.#input.focus();
-    this.#input.setSelectionRange(start, end);
-    document.execCommand('insertText', false, text);
-  }
-
-  #paint(error) {
-    const { text } = this;
-    const tokens = text.length > mostColoured ? [] : tokenize(text);
-    const wrong = error && (tokens.find((t) => t.start + t.text.length > error.offset && t.text.trim()) ?? tokens.findLast((t) => t.text.trim()));
-    fill(this.#copy, tokens.length ? tokens.map((t) => h(`span.${t.kind}${t === wrong ? '.wrong' : ''}`, t.text)) : text, '\n');
-    const numbers = text.split('\n').map((_, i) => `${i + 1}\n`);
-    const at = error ? error.line - 1 : numbers.length;
-    fill(this.#gutter, numbers.slice(0, at).join(''), error && h('mark', numbers[at]), numbers.slice(at + 1).join(''));
-  }
-
-  #propose(wanted, sought = false) {
-    this.#sought = sought;
-    this.#offer = wanted && this.text.length <= mostColoured ? suggest(this.text, this.#input.selectionEnd, this.#names) : { options: [] };
-    this.#highlight(0);
-    if (this.#menu.hidden) return;
-    const token = this.#copy.children[tokenize(this.text).findIndex((t) => t.start === this.#offer.start)].getBoundingClientRect();
-    const frame = this.element.getBoundingClientRect();
-    Object.assign(this.#menu.style, { left: `${token.left - frame.left}px`, top: `${token.bottom - frame.top + 4}px` });
-  }
-
-  #highlight(index) {
-    const { options } = this.#offer;
-    this.#chosen = (index + options.length) % options.length;
-    this.#menu.hidden = options.length === 0;
-    fill(this.#menu, options.map((option, i) => {
-      const onpointerdown = (event) => {
-        event.preventDefault();
-        this.#accept(option);
-      };
-      return h('li', { id: `suggestion-${i}`, role: 'option', 'aria-selected': String(i === this.#chosen), onpointerdown }, option.text, h('small', option.note));
-    }));
-    this.#input.setAttribute('aria-activedescendant', options.length ? `suggestion-${this.#chosen}` : '');
-  }
-
-  // Returns whether the key was the menu's. With the menu closed, Tab leaves the editor as usual.
-  #steer(key) {
-    if (this.#menu.hidden) return false;
-    if (key === 'ArrowDown' || key === 'ArrowUp') {
-      this.#sought = true;
-      this.#highlight(this.#chosen + (key === 'ArrowDown' ? 1 : -1));
-    } else if (key === 'Tab' || (key === 'Enter' && this.#sought)) {
-      this.#accept(this.#offer.options[this.#chosen]);
-    } else {
-      this.#propose(false);
-      return key === 'Escape';
-    }
-    return true;
-  }
-
-  #accept({ text }) {
-    this.#replace(this.#offer.start, this.#input.selectionEnd, text);
-    this.declarePrefixes();
-    this.#propose(text.endsWith(':'));
+  /** @param {{state: {doc: {length: number}}, pos: number}} context */
+  #complete({ state, pos }) {
+    if (state.doc.length > mostCompleted) return null;
+    const { start, options } = suggest(state.doc.toString(), pos, this.#names);
+    const apply = (view, { label }, from, to) => {
+      view.dispatch({ changes: { from, to, insert: label }, selection: { anchor: from + label.length } });
+      this.declarePrefixes();
+      if (label.endsWith(':')) cm.startCompletion(view);
+    };
+    return options.length > 0 ? { from: start, filter: false, options: options.map(({ text, note }) => ({ label: text, detail: note, apply })) } : null;
   }
 }

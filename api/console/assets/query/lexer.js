@@ -1,4 +1,4 @@
-// Splits SPARQL into tokens, for colour and completion. It accepts any text; the server judges it.
+// Splits SPARQL into tokens, for completion, and to tell a query from an update. It accepts any text; the server judges it.
 
 export const keywords = `SELECT CONSTRUCT DESCRIBE ASK WHERE FROM NAMED PREFIX BASE DISTINCT REDUCED AS OPTIONAL UNION MINUS GRAPH
   SERVICE SILENT FILTER BIND VALUES UNDEF EXISTS NOT IN GROUP BY HAVING ORDER ASC DESC LIMIT OFFSET INSERT DELETE DATA WITH USING

@@ -1,4 +1,5 @@
-// What one actor has typed and run on one dataset. It lasts as long as the browser's tab.
+// What one actor has typed, run and saved on one dataset. Saved queries stay in the browser; the rest lasts as long as its tab.
+import { Fault } from '../lib/http.js';
 
 const mostEarlier = 20;
 const longestKept = 50_000;
@@ -26,5 +27,21 @@ export class QueryMemory {
     const kept = this.read();
     const earlier = [...new Set([text, ...kept.earlier])].filter((query) => query.length <= longestKept).slice(0, mostEarlier);
     sessionStorage.setItem(this.#key, JSON.stringify({ ...kept, earlier }));
+  }
+
+  /** @returns {Map<string, string>} texts by name */
+  saved() {
+    return new Map(JSON.parse(localStorage.getItem(this.#key)));
+  }
+
+  /** @param {string} name @param {string} text */
+  save(name, text) {
+    if (text.length > longestKept) throw new Fault({ message: 'this query is too long to be saved in the browser' });
+    localStorage.setItem(this.#key, JSON.stringify([...this.saved().set(name, text)]));
+  }
+
+  /** @param {string} name */
+  forget(name) {
+    localStorage.setItem(this.#key, JSON.stringify([...this.saved()].filter(([other]) => other !== name)));
   }
 }

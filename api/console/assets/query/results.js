@@ -1,7 +1,7 @@
 // Runs a query and shows its answer.
 import { fill, h, save } from '../lib/dom.js';
-import { duration, number, plural } from '../lib/format.js';
-import { firstLines } from '../lib/http.js';
+import { bytes, duration, number, plural } from '../lib/format.js';
+import { download, firstLines } from '../lib/http.js';
 import { splitTriple } from '../lib/terms.js';
 import { empty, refusal } from '../ui/states.js';
 import { termView } from '../ui/term.js';
@@ -27,7 +27,7 @@ export async function fetchRows(dataset, text, signal) {
 }
 
 export function rowsTable(dataset, prefixes, { columns, rows }) {
-  return stepwise(rows, 100, (shown) => table(columns, shown.map((row) => row.map((cell) => termView(dataset, prefixes, cell)))));
+  return stepwise(rows, 100, (shown) => table(columns, shown.map((row) => row.map((cell) => termView(dataset, prefixes, cell))), 'results'));
 }
 
 export async function resultsView(dataset, prefixes, text, signal) {
@@ -42,17 +42,20 @@ export async function resultsView(dataset, prefixes, text, signal) {
   const noun = triples ? 'triple' : 'row';
   if (answer.rows.length === 0) return card([`No ${noun}s`, took()], empty('search', 'Nothing matches', 'The query ran, and found nothing in the data that you may see.'));
   const problem = h('div.problem');
-  const download = ([label, accept, extension]) => button(label, async () => {
-    const stopper = new AbortController();
-    fill(problem, h('div.row.padded', h('span.grow', `Downloading ${label}…`), button('Stop', () => stopper.abort(), { kind: 'quiet' })));
+  let running = new AbortController();
+  const downloader = ([label, accept, extension]) => button(label, async () => {
+    running.abort();
+    const stopper = (running = new AbortController());
+    const progress = h('span.grow', `Downloading ${label}…`);
+    fill(problem, h('div.row.padded', progress, button('Stop', () => stopper.abort(), { kind: 'quiet' })));
     try {
       const response = await dataset.sparql(text, { accept, params: { 'as-of': answer.commit }, signal: stopper.signal });
-      save(await response.blob(), `${dataset.name}.${extension}`);
+      save(await download(response, (size) => fill(progress, `Downloading ${label}: ${bytes(size)} so far`)), `${dataset.name}.${extension}`);
       fill(problem);
     } catch (error) {
-      fill(problem, !stopper.signal.aborted && refusal(error, dataset));
+      if (stopper === running) fill(problem, !stopper.signal.aborted && refusal(error, dataset));
     }
   }, { kind: 'quiet', symbol: 'download', title: `Download the whole answer, from the same commit, as ${label}` });
   return card([answer.more ? `The first ${number(mostRows)} ${noun}s` : plural(answer.rows.length, noun), took()],
-    [problem, rowsTable(dataset, prefixes, answer)], (triples ? graphFormats : solutionFormats).map(download));
+    [problem, rowsTable(dataset, prefixes, answer)], (triples ? graphFormats : solutionFormats).map(downloader));
 }

@@ -1,20 +1,19 @@
-import { debounce, h } from '../lib/dom.js';
-import { clip } from '../lib/format.js';
+import { commitText, commitView, previewView } from '../history/commit.js';
+import { debounce, fill, h } from '../lib/dom.js';
 import { replaceAddress } from '../lib/route.js';
-import { commitText, commitView } from '../quality/commit.js';
-import { openDialog } from '../ui/form.js';
 import { empty, loading, refusal, Region } from '../ui/states.js';
 import { button, card, pageHeader } from '../ui/widgets.js';
 import { Work } from '../ui/work.js';
 import { vocabularyOf } from './completion.js';
-import { Editor } from './editor.js';
 import { classify, missingDeclarations } from './lexer.js';
 import { QueryMemory } from './memory.js';
 import { planView } from './plan.js';
 import { resultsView } from './results.js';
+import { openQueries, openSaving } from './saved.js';
 
 export async function queryScreen({ dataset, session, params, signal }) {
-  const [prefixes, outline] = await Promise.all([dataset.prefixes(), dataset.outline()]);
+  // No other screen needs CodeMirror, which is larger than all the rest.
+  const [prefixes, outline, { Editor }] = await Promise.all([dataset.prefixes(), dataset.outline(), import('./editor.js')]);
   const output = new Region(signal);
   const remember = () => signal.aborted || replaceAddress(dataset.href(['query'], { q: editor.text }));
   const memory = new QueryMemory(session.actor, dataset.name);
@@ -22,12 +21,20 @@ export async function queryScreen({ dataset, session, params, signal }) {
   const onChange = () => {
     memory.keepDraft(editor.text);
     rememberSoon();
+    labelRehearsal();
   };
   const editor = new Editor(params.get('q') ?? memory.read().draft ?? firstQuery(outline, prefixes), { prefixes, vocabulary: vocabularyOf(outline, prefixes) },
     { onRun: run, onChange });
+  signal.addEventListener('abort', () => editor.destroy());
 
   const query = (text, signal) => resultsView(dataset, prefixes, text, signal);
   const explain = (text, signal) => planView(dataset, text, signal);
+  const preview = async (text, signal) => {
+    const response = await dataset.sparql(text, { kind: 'update', accept: 'application/json', params: { 'dry-run': true }, signal });
+    return previewView(dataset, prefixes, await response.json());
+  };
+  const rehearsal = button('Explain', () => start(classify(editor.text).update ? preview : explain));
+  const labelRehearsal = () => fill(rehearsal, classify(editor.text.slice(0, 20_000)).update ? 'Preview' : 'Explain');
   const idle = (title, text) => output.set(card(null, empty('query', title, text)));
 
   let updating = false;
@@ -83,22 +90,14 @@ export async function queryScreen({ dataset, session, params, signal }) {
     h('div.stack',
       h('div.card.overflowing', editor.element, h('div.toolbar',
         button('Run', run, { kind: 'primary', symbol: 'play' }),
-        button('Explain', () => start(explain)),
-        button('Earlier…', () => openEarlier(memory.read().earlier, (text) => editor.replaceAll(text)), { kind: 'quiet' }),
+        labelRehearsal(),
+        button('Save…', () => openSaving(memory, editor.text), { kind: 'quiet' }),
+        button('Saved and earlier…', () => openQueries(memory, (text) => editor.replaceAll(text)), { kind: 'quiet' }),
         h('span.grow'),
-        h('small.muted', h('kbd', 'Ctrl'), ' ', h('kbd', 'Enter'), ' runs'),
-        h('small.muted', h('kbd', 'Ctrl'), ' ', h('kbd', 'Space'), ' completes'))),
+        h('small.muted.keys', h('kbd', 'Ctrl'), ' ', h('kbd', 'Enter'), ' runs'),
+        h('small.muted.keys', h('kbd', 'Ctrl'), ' ', h('kbd', 'Space'), ' completes'))),
       output.element),
   ];
-}
-
-/** @param {string[]} texts @param {(text: string) => void} use */
-function openEarlier(texts, use) {
-  openDialog('Earlier queries', (close) => h('div.stack', texts.length === 0 && h('p.muted', 'Nothing has been run in this tab yet.'),
-    texts.map((text) => h('div.row', h('pre.document.grow', clip(text.replace(/^PREFIX .*\n/gm, ''), 300)), button('Use', () => {
-      close();
-      use(text);
-    })))));
 }
 
 function firstQuery({ types }, prefixes) {

@@ -23,12 +23,11 @@ function measure(text, font) {
  */
 export function diagram(label, nodes, links) {
   const boxes = new Map(nodes.map((node) => [node.key, sized(node)]));
-  /** @type {any[]} The layout adds to them. */
   const edges = mergeLinks(links.filter((l) => l.from !== l.to && boxes.has(l.from) && boxes.has(l.to)), boxes);
-  const size = layOut([...boxes.values()], edges);
-  const [width, height] = [size.width + 2 * margin, size.height + 2 * margin];
+  const placed = layOut([...boxes.values()], edges);
+  const [width, height] = [placed.width + 2 * margin, placed.height + 2 * margin];
   const picture = svg('svg', { viewBox: `${-margin} ${-margin} ${width} ${height}`, role: 'group', 'aria-label': label },
-    edges.map(drawEdge), [...boxes.values()].map(drawBox));
+    placed.edges.map(drawLine), placed.edges.map(drawLabel), placed.boxes.map(drawBox));
   return frame(picture, width, height, legend(edges));
 }
 
@@ -56,22 +55,21 @@ function drawBox({ x, y, width, height, title, fullTitle, caption, type, href, f
       caption && svg('text.caption', { x: 27, y: 35.5 }, caption)));
 }
 
-function drawEdge({ from, to, left, points, label, text, names, subtype }) {
-  const head = subtype ? from : to;
-  const way = head === left ? -1 : 1;
-  const stops = points.map(({ x, y, width }) => ({ entry: x - width / 2, exit: x + width / 2, y }));
-  const steps = stops.slice(1).map((stop, i) => {
-    const [previous, last] = [stops[i], i === stops.length - 2];
-    const start = previous.exit + (i === 0 && way < 0 ? 7 : 0);
-    const end = stop.entry - (last && way > 0 ? 7 : 0);
-    const middle = (start + end) / 2;
-    return `${i ? 'L' : 'M'}${start} ${previous.y}C${middle} ${previous.y} ${middle} ${stop.y} ${end} ${stop.y}`;
-  });
+/** @param {{from: Node, to: Node, points: import('./layout.js').Point[], subtype?: boolean}} edge */
+function drawLine({ from, to, points, subtype }) {
+  // The line bends around each inner point, and ends where the head begins.
+  const [first, ...inner] = subtype ? points.toReversed() : points;
+  const [tip, before] = [inner.pop(), inner.at(-1) ?? first];
+  const angle = Math.atan2(tip.y - before.y, tip.x - before.x);
+  const end = { x: tip.x - 7 * Math.cos(angle), y: tip.y - 7 * Math.sin(angle) };
+  const halfway = (a, b) => `${(a.x + b.x) / 2} ${(a.y + b.y) / 2}`;
+  const bends = inner.map((point, i) => `L${halfway(inner[i - 1] ?? first, point)}Q${point.x} ${point.y} ${halfway(point, inner[i + 1] ?? end)}`);
   return svg(`g.edge${subtype ? '.subtype' : ''}${from.current || to.current ? '.near' : ''}`,
-    svg('path.line', { d: steps.join('') }),
-    svg('path.head', { d: `M${head.x - way * head.width / 2} ${head.y}l${-8 * way} -4v8z` }),
-    text && svg('text', { x: label.x, y: label.y - 5 }, svg('title', names), text));
+    svg('path.line', { d: `M${first.x} ${first.y}${bends.join('')}L${end.x} ${end.y}` }),
+    svg('path.head', { d: 'M0 0l-8 -4v8z', transform: `translate(${tip.x} ${tip.y}) rotate(${angle * 180 / Math.PI})` }));
 }
+
+const drawLabel = ({ label, text, names }) => text && svg('text.edge-label', { x: label.x, y: label.y + 3.5 }, svg('title', names), text);
 
 function legend(edges) {
   const sample = (kind, text) => h('small.muted.row', svg('svg', { width: 26, height: 10, 'aria-hidden': 'true' },
@@ -92,6 +90,8 @@ function frame(picture, width, height, key) {
     if (!viewport.isConnected) return;
     firstSight.disconnect();
     zoom(Math.max(fitting(), smallestFit));
+    const [current, seen] = [picture.querySelector('[aria-current]')?.getBoundingClientRect(), viewport.getBoundingClientRect()];
+    if (current) viewport.scrollBy(current.x + current.width / 2 - seen.x - seen.width / 2, current.y + current.height / 2 - seen.y - seen.height / 2);
   });
   firstSight.observe(viewport);
   zoom(1);

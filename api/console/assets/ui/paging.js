@@ -13,7 +13,7 @@ export function pager(first, read, add, label = 'Show more') {
   return take(first);
 }
 
-export function pagedTable(headings, first, read, cellsOf) {
-  const element = table(headings, []);
+export function pagedTable(headings, first, read, cellsOf, kind = null) {
+  const element = table(headings, [], kind);
   return [element, pager(first, read, (items) => element.querySelector('tbody').append(...items.map((item) => tableRow(cellsOf(item)))))];
 }

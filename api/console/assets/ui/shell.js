@@ -1,10 +1,12 @@
 // The frame around every screen: the menu, the choice of dataset, and who is signed in.
 import { fill, h } from '../lib/dom.js';
 import { hueOf, plural, valueText } from '../lib/format.js';
+import { get } from '../lib/http.js';
 import { keepCurrent } from '../lib/live.js';
 import { go, href, refresh } from '../lib/route.js';
 import { becomeDemoActor, signOut } from '../lib/session.js';
 import { icon } from './icons.js';
+import { signInButton } from './sign-in.js';
 import { failure, loading } from './states.js';
 import { toggleTheme } from './theme.js';
 import { button, iconButton, select } from './widgets.js';
@@ -12,9 +14,12 @@ import { button, iconButton, select } from './widgets.js';
 /** @type {[string, string[][]][]} */
 const menu = [
   ['Explore', [['ontology', 'Ontology'], ['objects', 'Objects'], ['query', 'Query']]],
-  ['Maintain', [['load', 'Load'], ['quality', 'Quality']]],
+  ['Maintain', [['load', 'Load'], ['quality', 'Quality'], ['history', 'History']]],
   ['Govern', [['approvals', 'Approvals'], ['operations', 'Operations']]],
 ];
+
+// These screens would lose their reader's place if they changed by themselves.
+const showsOneCommit = ['ontology', 'objects', 'node', 'quality', 'history'];
 
 const mostCounted = 99;
 
@@ -43,9 +48,14 @@ export class Shell {
   }
 
   update({ session, datasets, dataset, section, signal }) {
+    const size = h('small.muted', dataset.info && !dataset.info.failure ? plural(dataset.info.quads, 'statement') : 'Not available');
+    // Only a phone shows this, and hides the rest until it is pressed.
+    const toggle = h('button.button.quiet.menu-toggle', { type: 'button', 'aria-expanded': 'false', onclick: () => toggle.setAttribute('aria-expanded', this.#side.classList.toggle('open')) },
+      icon('menu'), 'Menu');
+    this.#side.classList.remove('open');
     fill(this.#side,
       h('a.brand', { href: dataset.href([]) }, h('img', { src: 'console/icon.svg', alt: '', width: 24, height: 24 }), 'Ontic'),
-      datasetPicker(datasets, dataset, section),
+      toggle, datasetPicker(datasets, dataset, section, size),
       h('nav.menu', { 'aria-label': 'Screens' }, menu.map(([group, entries]) => [
         h('span.eyebrow', group),
         entries.map(([name, label]) => h('a', { href: dataset.href([name]), 'aria-current': name === (section === 'node' ? 'objects' : section) && 'page' },
@@ -54,13 +64,15 @@ export class Shell {
       session.demo.length > 0 && this.#demoSwitch(session),
       identity(session));
     this.#showWhatWaits(dataset, signal);
+    if (dataset.info && showsOneCommit.includes(section)) offerNewerData(dataset, size, signal);
   }
 
   // This also speaks for the screens that keep themselves current, when none of them can.
   #showWhatWaits(dataset, signal) {
     const ask = (route, params) => dataset.info?.ontology && dataset.get(route, params, signal);
     const read = async () => {
-      const [page, controls] = await Promise.all([ask(['requests'], { state: 'needs_approval', limit: mostCounted + 1 }), ask(['controls'])]);
+      // Where there is nothing else to ask, this still finds out that the session has ended.
+      const [page, controls] = await Promise.all([ask(['requests'], { state: 'needs_approval', limit: mostCounted + 1 }), ask(['controls']) || get('v1/session', { signal })]);
       return { count: page?.requests.length ?? 0, owner: controls?.suspension?.owner };
     };
     const show = ({ count, owner }) => {
@@ -71,8 +83,8 @@ export class Shell {
     const fail = (error) => {
       this.#waiting.hidden = true;
       const ended = error.code === 'UNAUTHENTICATED';
-      fill(this.#alarm, (ended || error.retryable) && h('div.alarm', { role: 'alert' }, icon('alert'),
-        ended ? ['Your session has ended.', button('Sign in again', () => signOut().then(refresh))] : `This page may be out of date: ${error.message}.`));
+      fill(this.#alarm, (ended || error.retryable) && h('div.alarm', { role: 'alert', 'data-session-ended': ended }, icon('alert'),
+        ended ? ['Your session has ended.', signInButton()] : `This page may be out of date: ${error.message}.`));
     };
     keepCurrent(signal, { read, show, fail });
   }
@@ -85,12 +97,23 @@ export class Shell {
   }
 }
 
-function datasetPicker(datasets, { name, info }, section) {
+/** @param {import('../lib/dataset.js').Dataset} dataset @param {HTMLElement} place @param {AbortSignal} signal */
+function offerNewerData(dataset, place, signal) {
+  let [after, changed] = [dataset.info.commit.id, false];
+  async function read() {
+    if (changed) return true;
+    // A commit without an actor has changed nothing that this reader may see.
+    const { commits } = await dataset.get(['commits'], { after }, signal);
+    after = commits.at(-1)?.id ?? after;
+    return (changed = commits.some((commit) => commit.actor));
+  }
+  keepCurrent(signal, { first: false, read, show: () => fill(place, button('The data has changed: refresh', refresh, { kind: 'link' })) });
+}
+
+function datasetPicker(datasets, { name }, section, size) {
   const names = new Set([...datasets.map((d) => d.name), name]);
   const onchange = (event) => go(href([event.target.value, section === 'node' ? 'objects' : section]));
-  return h('div.dataset',
-    select([...names], name, { 'aria-label': 'Dataset', onchange }),
-    h('small.muted', info && !info.failure ? plural(info.quads, 'statement') : 'Not available'));
+  return h('div.dataset', select([...names], name, { 'aria-label': 'Dataset', onchange }), size);
 }
 
 const avatar = (actor) => h('span.avatar', { '--hue': hueOf(actor), 'aria-hidden': 'true' }, [...actor][0]);

@@ -2,9 +2,9 @@
 import { fill, h } from '../lib/dom.js';
 import { sentence } from '../lib/format.js';
 import { Fault } from '../lib/http.js';
-import { refresh } from '../lib/route.js';
 import { icon } from './icons.js';
 import { reportView } from './report.js';
+import { signInButton } from './sign-in.js';
 import { button, notice } from './widgets.js';
 
 export const loading = () => h('div.loading', { role: 'status', 'aria-label': 'Loading' }, h('i'), h('i'), h('i'));
@@ -15,7 +15,7 @@ export const empty = (symbol, title, text, ...actions) => h('div.empty', h('div.
 export function failure(error, retry) {
   if (!(error instanceof Fault)) console.error(error);
   const [symbol, title] = { FORBIDDEN: ['lock', 'Not permitted'], NOT_FOUND: ['search', 'Not found'] }[error.code] ?? ['alert', 'This could not be loaded'];
-  const action = error.code === 'UNAUTHENTICATED' ? button('Sign in', refresh) : symbol === 'alert' && button('Try again', retry);
+  const action = error.code === 'UNAUTHENTICATED' ? signInButton() : symbol === 'alert' && button('Try again', retry);
   const element = empty(symbol, title, sentence(error.message), action);
   element.setAttribute('role', 'alert');
   return element;
@@ -24,6 +24,9 @@ export function failure(error, retry) {
 /** Explains why something that the user did was refused. */
 export function refusal(error, dataset) {
   if (!(error instanceof Fault)) console.error(error);
+  if (error.code === 'UNAUTHENTICATED' && !error.details?.signingIn) {
+    return h('div', { role: 'alert', 'data-session-ended': true }, notice('warn', 'Your session has ended, so this was not done', h('p.lead', 'Sign in, and then try again.'), signInButton()));
+  }
   const violated = error.code === 'SHAPE_VIOLATION' && error.details?.results;
   return h('div.stack', { role: 'alert' },
     notice('bad', violated ? 'Refused: this would break the ontology. Nothing was changed.' : sentence(error.message),

@@ -37,7 +37,8 @@ export const card = (title, body, ...actions) => h('section.card', title && h('h
 export const tabs = (label, entries) =>
   h('nav.tabs', { 'aria-label': label }, entries.map(([text, href, current]) => h('a', { href, 'aria-current': current && 'page' }, text)));
 
-export const table = (headings, rows) => h('div.table-scroll', { tabindex: 0 }, h('table',
+/** kind names the table's classes. On a phone, each row of one that is stacked becomes a block. */
+export const table = (headings, rows, kind = null) => h('div.table-scroll', { tabindex: 0 }, h('table', { class: kind },
   h('thead', h('tr', headings.map((heading) => h('th', { scope: 'col' }, heading)))),
   h('tbody', rows.map(tableRow))));
 

@@ -13,7 +13,7 @@ const address = () => location.hash.replace(/\?.*/s, '');
 /** Whether showing the screen afresh would throw away something that the user is in the middle of. */
 function holdsInput() {
   const controls = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll('main input, main textarea')]);
-  return Boolean(document.querySelector('dialog[open]')) || controls.some((control) => control.type !== 'checkbox' && control.value !== control.defaultValue);
+  return Boolean(document.querySelector('dialog[open], [data-edited]')) || controls.some((control) => control.type !== 'checkbox' && control.value !== control.defaultValue);
 }
 
 export class Work {
