@@ -9,7 +9,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // startChromium starts the Chromium on the PATH, or skips the test.
@@ -84,11 +86,26 @@ func (c *chromiumTab) run(script string) (json.RawMessage, error) {
 	return chromedp.Run(ctx, chromedp.Evaluate[json.RawMessage](script, chromedp.EvalAwaitPromise))
 }
 
+// typeKeys sends each key's text with its going down, as a keyboard does. chromedp.KeyEvent sends it
+// afterwards, even if the page has handled the key.
 func (c *chromiumTab) typeKeys(keys string, withControl bool) error {
-	if withControl {
-		return c.do(chromedp.KeyEvent(keys, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+	ctx, cancel := context.WithTimeout(c.ctx, patience)
+	defer cancel()
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		if withControl {
+			down.Modifiers = int64(chromedp.ModifierCtrl)
+		} else {
+			down.Text = events[1].Text
+		}
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			if _, err := chromedp.Call(ctx, input.DispatchKeyEvent, *event); err != nil {
+				return err
+			}
+		}
 	}
-	return c.do(chromedp.KeyEvent(keys))
+	return nil
 }
 
 func (c *chromiumTab) setFiles(selector string, paths []string) error {

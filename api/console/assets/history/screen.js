@@ -5,7 +5,7 @@ import { firstLines, request } from '../lib/http.js';
 import { icon } from '../ui/icons.js';
 import { pager } from '../ui/paging.js';
 import { empty, region } from '../ui/states.js';
-import { button, card, pageHeader, time } from '../ui/widgets.js';
+import { button, card, pageHeader, stepwise, time } from '../ui/widgets.js';
 import { changesView } from './commit.js';
 import { openRevert } from './revert.js';
 
@@ -38,10 +38,10 @@ export async function historyScreen(page) {
 /** @param {Page} page @param {import('../lib/terms.js').Prefixes} prefixes @param {Commit} commit */
 function commitEntry({ dataset, session, signal }, prefixes, commit) {
   const body = () => h('div.changes.stack.tight',
-    region(signal, (signal) => changesOf(dataset, prefixes, commit, signal)),
     h('div.row', h('code.faint.grow', commit.id),
       commit.request && h('a', { href: dataset.href(['approvals', commit.request]) }, 'The request that made it'),
-      session.canWrite && button('Revert…', () => openRevert(dataset, commit))));
+      session.canWrite && button('Revert…', () => openRevert(dataset, commit))),
+    region(signal, (signal) => changesOf(dataset, prefixes, commit, signal)));
   const details = h('details', { ontoggle: () => details.children.length === 1 && details.append(body()) },
     h('summary', icon('chevron'), h('strong', `Commit ${number(commit.number)}`), h('span', commit.actor),
       h('span.muted.grow', `${number(commit.added)} added, ${number(commit.removed)} removed`), time(commit.time)));
@@ -54,5 +54,5 @@ async function changesOf(dataset, prefixes, commit, signal) {
   const { lines, more } = await firstLines(await request(dataset.url(['diff']), { params, headers: { Accept: 'application/rdf-patch' }, signal }), 2 * mostChanges);
   const rows = lines.map((line) => patchRow.exec(line)).filter(Boolean);
   const changes = rows.slice(0, mostChanges).map(([, op, subject, predicate, object, graph]) => ({ op: op === 'A' ? 'add' : 'remove', subject, predicate, object, graph }));
-  return [changesView(dataset, prefixes, changes), (more || rows.length > mostChanges) && h('p.muted', `These are the first ${mostChanges} changes.`)];
+  return [stepwise(changes, 13, (shown) => changesView(dataset, prefixes, shown)), (more || rows.length > mostChanges) && h('p.muted', `Only the first ${mostChanges} changes are listed.`)];
 }

@@ -10,7 +10,7 @@ import { button, facts, notice } from '../ui/widgets.js';
 import { Batch } from './batch.js';
 import { placeError, placeResults } from './problems.js';
 
-const mostEdited = 200;
+export const mostEdited = 200;
 
 const tooLong = (count) => `${count ? `${number(count)} values are` : 'This is'} too much to edit here, and will be kept. Use an update under Query.`;
 const routeOf = (object) => ['objects', object.type, object.id];
@@ -18,9 +18,9 @@ const ifUnchanged = (object) => ({ 'If-Match': object.version ? `"${object.versi
 
 /**
  * @param {Map<string, import('./links.js').LongLink>} longLinks
- * @param {import('./problems.js').Result[]} [results] are shown at their fields from the start
+ * @param {{result: import('./problems.js').Result, view: HTMLElement}} [mending] is shown at its field from the start, or else as its view
  */
-export async function openEditor(dataset, type, object, longLinks, results = []) {
+export async function openEditor(dataset, type, object, longLinks, mending) {
   const isInverse = (name) => type.links.some((link) => link.name === name && link.inverse_of);
   // A link is written whole, so one of which a part is missing must not be edited.
   const whole = async ({ count, read }) => count <= mostEdited && read(undefined, mostEdited).then(({ items, next }) => !next && items, () => false);
@@ -46,9 +46,9 @@ export async function openEditor(dataset, type, object, longLinks, results = [])
       seen = now;
     }
   }
-  if (results.length > 0) await placeResults([draft], results);
+  const isUnplaced = mending && (await placeResults([draft], [mending.result])).length > 0;
   openDialog(`Edit ${shortID(object.id)}`, (close) => form({ dataset, submit, explain: (error) => refusalView(dataset, error), label: `Your edit of ${shortID(object.id)}` },
-    [batch.element, conflict], [button('Cancel', close), submitButton('Save')]));
+    [isUnplaced && mending.view, batch.element, conflict], [button('Cancel', close), submitButton('Save')]));
   batch.element.querySelector('[aria-invalid]')?.focus();
 }
 

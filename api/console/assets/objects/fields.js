@@ -1,6 +1,6 @@
 // The inputs for one property or link of an object.
 import { fill, h } from '../lib/dom.js';
-import { clip, listOf, sentence, valueText } from '../lib/format.js';
+import { clip, listOf, sentence, shortID, valueText } from '../lib/format.js';
 import { Fault } from '../lib/http.js';
 import { datatypeWords } from '../ontology/words.js';
 import { opener } from '../ui/form.js';
@@ -29,24 +29,23 @@ export class ProblemNote {
     controls.addEventListener('input', () => this.clear());
   }
 
-  /** @param {string} text */
-  add(text) {
+  /** @param {string} text @param {HTMLElement} [control] the input that it is about; by default the first */
+  add(text, control = this.#controls.querySelector('input, select, textarea')) {
     this.element.append(h('p', sentence(text)));
     this.element.closest('details')?.setAttribute('open', '');
-    const control = this.#controls.querySelector('input, select, textarea');
     control.setAttribute('aria-invalid', 'true');
     control.setAttribute('aria-describedby', this.element.id);
   }
 
   clear() {
     fill(this.element);
-    this.#controls.querySelector('[aria-invalid]')?.removeAttribute('aria-invalid');
+    for (const control of this.#controls.querySelectorAll('[aria-invalid]')) control.removeAttribute('aria-invalid');
   }
 }
 
 export class FieldEditor {
   #rows = [];
-  #list = h('div.stack.tight');
+  #list = h('div.stack.tight.value-list');
   #draft;
   problem = new ProblemNote(this.#list);
 
@@ -79,6 +78,12 @@ export class FieldEditor {
     }
   }
 
+  /** @param {string} text a literal's, or an IRI @returns {HTMLElement | undefined} the input that holds it */
+  controlOf(text) {
+    const lastPart = (id) => id.replace(/^.*[/#:]/s, '');
+    return this.#rows.find(({ control }) => control.value === text || (this.isLink && lastPart(control.value) === lastPart(text)))?.control;
+  }
+
   /** @param {Draft} other */
   linkTo(other) {
     if (this.field.values) return;
@@ -87,6 +92,12 @@ export class FieldEditor {
 
   #add(value) {
     const row = this.isLink && !this.field.values ? linkControl(this.#draft, this.field, value) : valueControl(this.field, value);
+    const clear = () => {
+      row.control.value = '';
+      row.control.dispatchEvent(new Event('input', { bubbles: true }));
+      row.control.focus();
+    };
+    if (this.field.many && value !== undefined) row.element.append(iconButton('close', `Remove this value of ${this.field.name}`, clear));
     this.#rows.push(row);
     this.#list.append(row.element);
     return row;
@@ -100,13 +111,14 @@ export class FieldEditor {
  */
 function linkControl(draft, field, held) {
   const { dataset, batch } = draft;
-  const first = held === undefined ? '' : valueText(held);
+  // The input shows the name that the rest of the console does, which need not be the ID.
+  const first = held === undefined ? '' : shortID(valueText(held));
   /** @type {Draft | null} */
   let bound = null;
-  let picked;
-  const control = h('input', { name: field.name, 'aria-label': field.name, value: first, spellcheck: 'false', oninput: () => {
-    bound = null;
-    control.placeholder = '';
+  /** @type {string | null} */
+  let picked = null;
+  const control = h('input', { name: field.name, 'aria-label': field.name, value: first, title: held?.id, spellcheck: 'false', oninput: () => {
+    [bound, picked, control.placeholder, control.title] = [null, null, '', ''];
   } });
   const set = (text) => {
     control.value = text;
@@ -121,15 +133,18 @@ function linkControl(draft, field, held) {
     other.events.addEventListener('remove', () => bound === other && set(''));
   }
   const choose = opener(() => openPicker(dataset, field, {
-    pick: (id) => set(picked = id),
+    pick: (id) => {
+      set(shortID(id));
+      control.title = picked = id;
+    },
     create: async (type) => bind(await batch.addLinked(type, draft, field)),
   }));
-  const changed = () => bound !== null || control.value !== first;
+  const changed = () => bound !== null || picked !== null || control.value !== first;
   function values() {
     const text = control.value.trim();
     if (!changed()) return listOf(held);
     if (text === '') return [];
-    return [bound || text === picked || batch.drafts.some((other) => other.id === text) ? text : resolveLink(dataset, field, text)];
+    return [picked ?? (bound || batch.drafts.some((other) => other.id === text) ? text : resolveLink(dataset, field, text))];
   }
   return {
     element: h('div.parts', control, iconButton('search', `Choose ${field.name}`, choose)),

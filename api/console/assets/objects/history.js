@@ -9,7 +9,7 @@ import { diffLine, time } from '../ui/widgets.js';
 export async function historyView(dataset, node, signal) {
   const prefixes = await dataset.prefixes();
   const read = async (until) => {
-    const { commits, earlier } = await dataset.get(['node', 'history'], { id: node.id, until }, until ? undefined : signal);
+    const { commits, earlier } = await dataset.get(['node', 'history'], { id: node.id, until }, signal);
     return { items: commits, next: earlier };
   };
   const term = (text) => termView(dataset, prefixes, text);

@@ -1,12 +1,12 @@
 // One object: what it says, what is wrong with it, and what can be done to it.
-import { h } from '../lib/dom.js';
-import { plural, shortID, words } from '../lib/format.js';
+import { fill, h } from '../lib/dom.js';
+import { shortID, words } from '../lib/format.js';
 import { bracketed } from '../lib/terms.js';
 import { mendButton, resultNotice } from '../quality/mend.js';
 import { opener } from '../ui/form.js';
 import { region } from '../ui/states.js';
 import { valuesView } from '../ui/term.js';
-import { badge, button, card, facts, notice, pageHeader, typeDot } from '../ui/widgets.js';
+import { badge, button, card, facts, notice, pageHeader, stepwise, typeDot } from '../ui/widgets.js';
 import { openAction } from './action.js';
 import { annotationsView } from './annotations.js';
 import { openDeletion, openEditor } from './edit.js';
@@ -17,14 +17,15 @@ import { Places } from './place.js';
 import { openStatementEditor } from './statement-editor.js';
 import { isInferred, readStatements, statementsView } from './statements.js';
 
-const mostResults = 5;
+const firstResults = 2;
 
 export async function objectScreen({ dataset, session, parts: [typeName, id], signal }) {
   const object = await dataset.get(['objects', typeName, id], {}, signal);
   const [type, { actions, fields }, node] = await Promise.all([dataset.fields(object.type), dataset.detail(object.type), dataset.get(['node'], { id: object.id }, signal)]);
   const longLinks = await readLongLinks(dataset, type, object, signal);
-  const results = h('div.stack.problem');
-  ownResults(dataset, session, node).then((notices) => results.append(...notices));
+  // They come apart from the object, since a large dataset's report takes longer.
+  const results = h('div.stack.problem', { 'aria-busy': 'true' });
+  ownResults(dataset, session, node).then((notices) => fill(results, notices).removeAttribute('aria-busy'));
   return [
     h('nav.crumbs', { 'aria-label': 'Breadcrumb' }, h('a', { href: dataset.href(['objects']) }, 'Objects'), '/', h('a', { href: new Places({ dataset, session }).href(object.type) }, object.type)),
     pageHeader([typeDot(object.type), h('bdi', labelOf(object) || shortID(object.id))],
@@ -67,10 +68,8 @@ async function ownResults(dataset, session, node) {
   try {
     const [report, prefixes] = await Promise.all([dataset.violations(), dataset.prefixes()]);
     const own = report.results.filter((r) => bracketed(r.focusNode) === node.term);
-    return [
-      ...own.slice(0, mostResults).map((r) => resultNotice(dataset, prefixes, r, session.canWrite && mendButton(dataset, r))),
-      ...own.length > mostResults ? [h('a', { href: dataset.href(['quality']) }, `${plural(own.length - mostResults, 'more result')} under Quality`)] : [],
-    ];
+    const view = (r) => resultNotice(dataset, prefixes, r, session.canWrite && mendButton(dataset, r));
+    return own.length > 0 ? [stepwise(own, firstResults, (shown) => h('div.stack.tight', shown.map(view)))] : [];
   } catch (error) {
     return [notice('warn', 'Its validation results could not be read', h('p', error.message))];
   }

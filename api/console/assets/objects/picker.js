@@ -26,7 +26,7 @@ export async function openPicker(dataset, link, { pick, create }) {
       fill(creation, `New ${type.value}`);
       const asked = { text: text.querySelector('input').value.trim() };
       const read = async (cursor) => {
-        const page = await dataset.get(['objects', type.value], { ...asked, cursor }, cursor ? undefined : signal);
+        const page = await dataset.get(['objects', type.value], { ...asked, cursor }, signal);
         return { items: page.objects, next: page.next_cursor };
       };
       const [first, list] = [await read(), h('div.choices')];

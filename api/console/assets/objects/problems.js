@@ -1,6 +1,7 @@
 // Puts the reasons for a refusal at the fields that they are about, in plain words.
 import { bracketed, parseTerm } from '../lib/terms.js';
 import { datatypeWords } from '../ontology/words.js';
+import { messageOf } from '../ui/report.js';
 
 /**
  * @typedef {import('./draft.js').Draft} Draft
@@ -18,7 +19,7 @@ export function particulars(result) {
 
 /** @param {Result} result @param {import('../lib/terms.js').Prefixes} prefixes @param {boolean} namesValue @returns {string} */
 function plainly({ message, value, causes = [] }, prefixes, namesValue) {
-  const text = prefixes.shortenAll(message)
+  const text = messageOf({ message, causes }, prefixes)
     .replace(/^must have at least 1 value, and has 0$/, 'a value is required')
     .replace(/^(?:must have datatype|is not a well-formed) (\S+)$/, (whole, datatype) => (datatypeWords(datatype) ? `must be ${datatypeWords(datatype)}` : whole))
     .replace(/^must be an instance of (?:\w*:)?/, 'must be an object of the type ')
@@ -43,7 +44,7 @@ export async function placeResults(drafts, results) {
     const { draft, fields = [] } = known.find(({ term }) => term === bracketed(result.focusNode)) ?? {};
     const name = fields.find((field) => isAbout(field, result))?.name;
     const editor = draft?.editors.find(({ field }) => field.name === name);
-    editor?.problem.add(plainly(result, prefixes, Boolean(editor.field.many)));
+    editor?.problem.add(plainly(result, prefixes, Boolean(editor.field.many)), result.value === null ? undefined : editor.controlOf(parseTerm(bracketed(result.value)).value));
     return !editor;
   });
 }

@@ -21,7 +21,7 @@ const kinds = [
  */
 export async function openStatementEditor(dataset, term, start = {}) {
   const { about, statements, omitted } = await readStatements(dataset, term);
-  const isLikely = ({ predicate }) => Number(predicate === `<${start.predicate}>`);
+  const isLikely = ({ predicate, subject }) => 2 * Number(predicate === `<${start.predicate}>`) + Number(subject === term);
   const removable = statements.filter((statement) => !statement.protected).sort((a, b) => isLikely(b) - isLikely(a));
   const removed = new Set();
   const tick = (statement) => h('li', h('label.check', h('input', { type: 'checkbox', checked: removed.has(statement), onchange: () => removed.delete(statement) || removed.add(statement) }),

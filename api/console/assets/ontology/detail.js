@@ -3,14 +3,15 @@ import { h } from '../lib/dom.js';
 import { plural, sentence, words } from '../lib/format.js';
 import { severityOf } from '../ui/report.js';
 import { badge, card, facts, linkButton, stepwise, table, typeDot } from '../ui/widgets.js';
-import { approvalWords, constraintWords, countWords } from './words.js';
+import { approvalWords, countWords, rulesWords } from './words.js';
 
 /** @typedef {import('../lib/dataset.js').Dataset} Dataset */
 
 /** @param {Dataset} dataset */
 export async function typeDetail(dataset, type) {
   const { description, fields, shapes, actions } = await dataset.detail(type.name);
-  const ownFirst = shapes.toSorted((a, b) => Number(a.type !== type.name) - Number(b.type !== type.name) || (a.path ?? '').localeCompare(b.path ?? ''));
+  const rank = (shape) => (shape.path ? 0 : 4) + (shape.type === type.name ? 0 : 2) + (shape.constraints.some(({ name }) => name === 'sh:minCount') ? 0 : 1);
+  const ownFirst = shapes.toSorted((a, b) => rank(a) - rank(b) || (a.path ?? '').localeCompare(b.path ?? ''));
   const row = (shape) => shapeRow(dataset, type, shape, fields.find((field) => field.path === shape.path));
   const constraints = shapes.length
     ? stepwise(ownFirst, 20, (shown) => table(['Field', 'Rule', 'In SHACL'], shown.map(row), 'rules stacked'))
@@ -28,7 +29,7 @@ export async function typeDetail(dataset, type) {
 function shapeRow(dataset, type, shape, field) {
   const bound = (name) => shape.constraints.find((c) => c.name === name)?.value;
   const { name, tone } = severityOf(shape);
-  const rules = shape.constraints.map(constraintWords).filter(Boolean).join('; ');
+  const rules = rulesWords(shape.constraints);
   return [
     [field ? h('strong', field.name) : shape.path ? h('code', shape.path) : h('span.muted', 'The object'),
       shape.type !== type.name && h('small.inherited', 'from ', h('a', { href: dataset.href(['ontology'], { type: shape.type }) }, shape.type))],

@@ -13,7 +13,7 @@ export async function versionsView({ dataset, params, signal }) {
     h('code', { title: v.hash }, v.hash.slice(0, 19)), v.actor, time(v.time),
   ]);
   return h('div.stack',
-    card(null, stepwise(rows, 10, (shown) => table(['Version', 'Package', 'Content hash', 'Installed by', 'When'], shown))),
+    card(null, stepwise(rows, 10, (shown) => table(['Version', 'Package', 'Content hash', 'Installed by', 'When'], shown, 'labelled'))),
     versions.length > 1
       ? comparison({ dataset, signal }, versions, params.get('from') ?? versions.at(-2).number, params.get('to') ?? installed)
       : card(null, empty('clock', 'Only one version so far', 'Once another is installed, their differences show here.')));

@@ -54,11 +54,18 @@ const phrases = new Map(Object.entries({
   xone: () => 'meets exactly one of several shapes',
   and: () => 'meets several further shapes',
   closed: () => 'has no other properties',
-  sparql: (value) => (value.startsWith('"') ? `refused if: ${value}` : 'passes a check in SPARQL'),
+  sparql: () => 'passes a check in SPARQL',
 }));
 
 /** @param {{name: string, value: string}} constraint @returns {string} empty for one that has no words */
-export const constraintWords = ({ name, value }) => phrases.get(name.replace(/^sh:/, ''))?.(value) || '';
+const constraintWords = ({ name, value }) => phrases.get(name.replace(/^sh:/, ''))?.(value) || '';
+
+/** Says constraints in the order of the phrases, which puts the kind of value before its bounds. @param {{name: string, value: string}[]} constraints */
+export function rulesWords(constraints) {
+  const place = ({ name }) => [...phrases.keys()].indexOf(name.replace(/^sh:/, ''));
+  const said = constraints.toSorted((a, b) => place(a) - place(b)).map(constraintWords).filter(Boolean);
+  return [...new Set(said)].join('; ').replaceAll('; not an object of the type ', (whole, at, text) => (text.slice(0, at).includes('not an object of') ? ', nor ' : whole));
+}
 
 /** @param {number} min @param {number} max */
 export function countWords(min, max) {

@@ -19,8 +19,8 @@ function statusView({ member: answering, members, shards }) {
       [h('strong', m.name), m.name === answering && h('span.muted', ' (this one)')],
       h('span.values', m.ready ? badge('Ready', 'good') : badge(m.reachable ? 'Not ready' : 'Unreachable', 'bad'), m.problem),
       [words(m.state), m.readReplica && ', read replica'], h('code', m.http || '–'), m.reachable ? bytes(m.freeBytes) : '–',
-    ]))),
-    card('Replicas', table(['Dataset', 'Leader', 'Latest commit', 'Replicas'], shards.map(shardRow))));
+    ]), 'labelled')),
+    card('Replicas', table(['Dataset', 'Leader', 'Latest commit', 'Replicas'], shards.map(shardRow), 'labelled')));
 }
 
 function shardRow({ dataset, leader, replicas }) {

@@ -76,5 +76,5 @@ function fatesView(dataset, fates, atCore) {
     objectLink(dataset, { id: fate.object }), fate.actor,
     h('span.values', stateBadge(fate.outcome), fate.performed && badge('Outside call made')),
     [fate.code && h('code.muted', fate.code), ' ', fate.message],
-  ])));
+  ]), 'labelled'));
 }

@@ -36,7 +36,7 @@ function controlsView(page, controls, actions) {
   ];
   return [
     killSwitch(page, controls),
-    card('Rollout stages', h('div.last-right', table(['Action', 'Stage', 'Reviewers’ agreement in shadow', ''], rows)),
+    card('Rollout stages', h('div.last-right', table(['Action', 'Stage', 'Reviewers’ agreement in shadow', ''], rows, 'labelled')),
       controls.core && h('span.muted', 'The stricter of this enclave’s and the core’s')),
   ];
 }

@@ -17,12 +17,18 @@ const views = new Map([
   ['tokens', ['Tokens', tokensView]],
 ]);
 
+/** @param {string} view @param {{roles: string[], canManage: boolean, datasets?: string[]}} session */
+function isOffered(view, { roles, canManage, datasets }) {
+  if (view === 'tokens') return canManage && !datasets;
+  return view !== 'cluster' || (!datasets && (roles.includes('admin') || roles.includes('monitor')));
+}
+
 export async function operationsScreen(page) {
   const current = views.has(page.parts[0]) ? page.parts[0] : 'audit';
   const [, view] = views.get(current);
   return [
     pageHeader('Operations', 'What was done, what may be done, and how the servers are.'),
-    tabs('Operations', [...views].map(([name, [label]]) => [label, page.dataset.href(['operations', name]), name === current])),
+    tabs('Operations', [...views].filter(([name]) => name === current || isOffered(name, page.session)).map(([name, [label]]) => [label, page.dataset.href(['operations', name]), name === current])),
     region(page.signal, () => view(page)),
   ];
 }

@@ -24,7 +24,7 @@ export async function sourcesView({ dataset, signal }) {
 function sourceView(dataset, { name, state, problem, syncedAt, lag, tables, heldCount, held, conflictCount, conflicts }) {
   const link = (id) => id && objectLink(dataset, { id });
   const listing = (title, total, headings, rows) => rows.length > 0 && [
-    h('h3.eyebrow.padded', title, total > rows.length && ` (${number(rows.length)} of ${number(total)})`), table(headings, rows)];
+    h('h3.eyebrow.padded', title, total > rows.length && ` (${number(rows.length)} of ${number(total)})`), table(headings, rows, 'labelled')];
   return card([name, badge(words(state), { current: 'good', starting: 'info' }[state] ?? 'bad')], [
     h('div.padded.stack', problem && notice('bad', sentence(problem)), facts([
       ['Reflects the source as of', syncedAt ? [time(syncedAt), `, a lag of ${plural(lag, 'second')}`] : 'It has not been synced'],

@@ -15,7 +15,7 @@ import { badge, button, card, checkbox, field, stepwise, table, time } from '../
 /** @param {{signal: AbortSignal}} page */
 export async function tokensView({ signal }) {
   const { tokens } = await get('v1/tokens', { signal });
-  const list = stepwise(tokens, 50, (shown) => table(['Actor', 'Roles and attributes', 'Datasets', 'Created', 'Expires', ''], shown.map(tokenRow)));
+  const list = stepwise(tokens, 50, (shown) => table(['Actor', 'Roles and attributes', 'Datasets', 'Created', 'Expires', ''], shown.map(tokenRow), 'labelled'));
   return card('Tokens of this server', h('div.last-right', list), button('Create…', openCreation, { kind: 'primary', symbol: 'plus' }));
 }
 

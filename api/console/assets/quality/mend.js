@@ -2,7 +2,7 @@
 import { h } from '../lib/dom.js';
 import { go } from '../lib/route.js';
 import { bracketed } from '../lib/terms.js';
-import { openEditor } from '../objects/edit.js';
+import { mostEdited, openEditor } from '../objects/edit.js';
 import { readLongLinks } from '../objects/links.js';
 import { isAbout, particulars } from '../objects/problems.js';
 import { openStatementEditor } from '../objects/statement-editor.js';
@@ -27,12 +27,22 @@ async function mend(dataset, result) {
   if (result.focusNode.startsWith('"')) return go(dataset.href(['query'], { q: `SELECT ?subject ?predicate { ?subject ?predicate ${result.focusNode} }` }));
   const [node, prefixes] = await Promise.all([dataset.get(['node'], { id: bracketed(result.focusNode) }), dataset.prefixes()]);
   const { fields } = node.type ? await dataset.detail(node.type) : { fields: [] };
-  if (particulars(result).every((part) => fields.some((field) => !field.inverse && isAbout(field, part)))) {
+  const reason = resultNotice(dataset, prefixes, result);
+  const parts = particulars(result).flatMap((part) => (part.path ? [part] : part.causes ?? [part]));
+  const concerned = parts.map((part) => fields.find((field) => !field.inverse && isAbout(field, part)));
+  if (concerned.every(Boolean)) {
     const [object, type] = await Promise.all([dataset.get(['objects', node.type, node.id]), dataset.fields(node.type)]);
-    return openEditor(dataset, type, object, await readLongLinks(dataset, type, object), [result]);
+    const longLinks = await readLongLinks(dataset, type, object);
+    const isEditable = ({ name }) => !object.truncated?.includes(name) || longLinks.get(name)?.count <= mostEdited;
+    if (concerned.every(isEditable)) return openEditor(dataset, type, object, longLinks, { result, view: reason });
+    // Among so many values, neither editor might list the one in question.
+    const triple = [result.focusNode, result.path, result.value].map((term) => term && bracketed(term));
+    if (triple.every((term) => term && !term.startsWith('_:'))) {
+      return go(dataset.href(['query'], { q: `DELETE WHERE { ${triple.join(' ')} } ;\nDELETE WHERE { GRAPH ?graph { ${triple.join(' ')} } }` }));
+    }
   }
   const inverse = /^\^<([^<>]*)>$/.exec(result.path ?? '')?.[1];
   return openStatementEditor(dataset, node.term, {
-    predicate: inverse ?? (result.pathTree ? undefined : result.path), inverse: Boolean(inverse), reason: resultNotice(dataset, prefixes, result),
+    predicate: inverse ?? (result.pathTree ? undefined : result.path), inverse: Boolean(inverse), reason,
   });
 }

@@ -61,11 +61,19 @@ export class Editor {
     const root = this.element.attachShadow({ mode: 'open' });
     const seeking = (command) => (view) => (this.#sought = command(view));
     this.#view = new cm.EditorView({ doc: text, root, parent: root, extensions: [
-      cm.EditorView.domEventHandlers({ keydown(event) {
-        const runs = event.key === 'Enter' && (event.ctrlKey || event.metaKey);
-        if (runs) onRun(event);
-        return runs;
-      } }),
+      cm.EditorView.domEventHandlers({
+        keydown(event) {
+          const runs = event.key === 'Enter' && (event.ctrlKey || event.metaKey);
+          if (runs) onRun(event);
+          return runs;
+        },
+        // Left to type over coloured text itself, Chromium would keep the colour as an inline style.
+        beforeinput({ inputType, data }, view) {
+          const replaces = inputType === 'insertText' && data !== null && !view.state.selection.main.empty;
+          if (replaces) view.dispatch(view.state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true });
+          return replaces;
+        },
+      }),
       // With no suggestions showing, Tab leaves the editor as usual.
       cm.keymap.of([
         { key: 'Ctrl-Space', run: seeking(cm.startCompletion) },

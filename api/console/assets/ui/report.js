@@ -16,13 +16,20 @@ export function severityOf({ severity }) {
 
 export const pathText = (prefixes, result) => (result.pathTree ? prefixes.shortenAll(result.path) : result.path ? prefixes.shorten(result.path) : '');
 
+/** Where its causes follow, a message need not spell out shapes that have no names. */
+export function messageOf({ message, causes }, prefixes) {
+  const [, demand] = (causes?.length > 0 && /^must conform to (at least one of |all of |)\(?\[/.exec(message)) || [];
+  return demand === undefined ? prefixes.shortenAll(message) : demand.startsWith('at least') ? 'must meet at least one of these' : 'must meet these';
+}
+
 /** A result's message, with its causes and the inferences that it rests on. */
 export function problemView(dataset, prefixes, { value, focusNode, message, causes, inferred }, withValue = false, action = undefined) {
   const named = withValue && value != null && value !== focusNode;
+  const text = messageOf({ message, causes }, prefixes);
   const cause = (r) => h('li', r.path && [h('code', pathText(prefixes, r)), ' '], problemView(dataset, prefixes, r, true, action),
     action && r.focusNode !== focusNode && [' ', action(r)]);
   return [
-    named ? [termView(dataset, prefixes, bracketed(value)), ' ', prefixes.shortenAll(message)] : sentence(prefixes.shortenAll(message)),
+    named && [termView(dataset, prefixes, bracketed(value)), ' '], named || (withValue && value == null) ? text : sentence(text),
     causes?.length > 0 && h('ul.causes', causes.map(cause)),
     inferred?.length > 0 && [h('p.muted', 'This rests on what is inferred:'), proofView(dataset, prefixes, inferred)],
   ];
@@ -46,7 +53,7 @@ function groupView(dataset, prefixes, results, count, open, action) {
   const { name, tone } = severityOf(first);
   const shape = first.parentShape ?? first.shape ?? '';
   const term = (text) => termView(dataset, prefixes, text == null ? '' : bracketed(text));
-  const row = (r) => [term(r.focusNode), term(r.value), h('div.row.top', h('div.grow', problemView(dataset, prefixes, r, false, action)), action?.(r))];
+  const row = (r) => [term(r.focusNode), r.value !== r.focusNode && term(r.value), h('div.row.top', h('div.grow', problemView(dataset, prefixes, r, false, action)), action?.(r))];
   const rows = () => stepwise(results, 10, (shown) => table(['Object', 'Value', 'Problem'], shown.map(row), 'stacked'));
   const details = h('details', { open, ontoggle: () => details.children.length === 1 && details.append(rows()) },
     h('summary', icon('chevron'), badge(name, tone),

@@ -49,12 +49,17 @@ export class Region {
     const { signal } = (this.#current = new AbortController());
     if (!this.element.hasChildNodes()) fill(this.element, loading());
     this.element.setAttribute('aria-busy', 'true');
-    load(signal).catch((error) => signal.aborted || explain(error)).then((content) => signal.aborted || this.set(content));
+    load(signal).catch((error) => signal.aborted || explain(error)).then((content) => signal.aborted || this.#fill(content));
     return this.element;
   }
 
   set(content) {
     this.#current.abort();
+    return this.#fill(content);
+  }
+
+  // The signal of a load lasts as long as its content is shown, since that may read further pages.
+  #fill(content) {
     this.element.removeAttribute('aria-busy');
     return fill(this.element, content);
   }

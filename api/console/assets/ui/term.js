@@ -1,9 +1,9 @@
 // RDF terms and objects' values on the page. An IRI links to its node in the console and never to
 // the IRI itself, whatever its scheme.
-import { h } from '../lib/dom.js';
-import { listOf, shortID, valueText } from '../lib/format.js';
+import { fill, h } from '../lib/dom.js';
+import { clip, listOf, shortID, valueText } from '../lib/format.js';
 import { parseTerm } from '../lib/terms.js';
-import { typeDot } from './widgets.js';
+import { button, typeDot } from './widgets.js';
 
 export function termView(dataset, prefixes, text) {
   if (text === '') return h('span.faint', { title: 'Unbound' }, '–');
@@ -20,7 +20,18 @@ export function termView(dataset, prefixes, text) {
   }
 }
 
-const literal = (text, note) => h('span.literal', h('bdi', text === '' ? h('span.faint', '""') : text), note && h('span.note', note));
+// A longer text is cut until its reader asks for the rest, so that one value cannot fill the screen.
+const longestShown = 160;
+
+/** @param {string} text @param {string} [note] */
+function literal(text, note) {
+  const shown = h('bdi', text === '' ? h('span.faint', '""') : clip(text, longestShown));
+  const more = text.length > longestShown && button('more', () => {
+    fill(shown, text);
+    more.remove();
+  }, { kind: 'link', title: 'Show the whole text' });
+  return h('span.literal', shown, more, note && h('span.note', note));
+}
 
 export const objectLink = (dataset, object) => h('a.object-link', { href: dataset.hrefOf(object), title: object.id },
   object.type && typeDot(object.type), h('bdi', shortID(object.id)));

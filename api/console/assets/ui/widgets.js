@@ -37,15 +37,20 @@ export const card = (title, body, ...actions) => h('section.card', title && h('h
 export const tabs = (label, entries) =>
   h('nav.tabs', { 'aria-label': label }, entries.map(([text, href, current]) => h('a', { href, 'aria-current': current && 'page' }, text)));
 
-/** kind names the table's classes. On a phone, each row of one that is stacked becomes a block. */
+/** kind names the table's classes. On a phone, each row of one that is stacked or labelled becomes a block. */
 export const table = (headings, rows, kind = null) => h('div.table-scroll', { tabindex: 0 }, h('table', { class: kind },
   h('thead', h('tr', headings.map((heading) => h('th', { scope: 'col' }, heading)))),
-  h('tbody', rows.map(tableRow))));
+  h('tbody', rows.map((cells) => tableRow(cells, kind === 'labelled' ? headings : [])))));
 
-export const tableRow = (cells) => h('tr', cells.map((cell) => h('td', cell)));
+export const tableRow = (cells, labels = []) => h('tr', cells.map((cell, i) => h('td', { 'data-label': labels[i] || null }, cell)));
 
 /** Lists [name, value] pairs, leaving out those that are falsy or have no value. */
-export const facts = (pairs) => h('dl.facts', pairs.filter((pair) => pair && pair[1]).map(([name, value]) => [h('dt', name), h('dd', value)]));
+export const facts = (pairs) => h('dl.facts', pairs.filter((pair) => pair && pair[1]).map(([name, value]) => {
+  const definition = h('dd', value);
+  // Prose goes under its name, where it has the whole width.
+  definition.classList.toggle('long', [...definition.querySelectorAll('.literal')].some((text) => text.textContent.length > 150));
+  return [h('dt', name), definition];
+}));
 
 export const field = (label, control, hint) => h('label.field', h('span.label', label), control, hint && h('span.hint', hint));
 
