@@ -11,6 +11,7 @@ import (
 	"github.com/onticdb/ontic/actions"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/rafttest"
+	"github.com/onticdb/ontic/policy"
 	"github.com/onticdb/ontic/wire"
 )
 
@@ -36,6 +37,29 @@ func TestSeveralDifferentActorsMustApprove(t *testing.T) {
 	must(t, err)
 	s.in(actions.NeedsApproval)(s.as(second).Approve(ctx, id, ""))
 	s.in(actions.Succeeded)(s.as(third).Approve(ctx, id, ""))
+}
+
+func TestVerbsForetellWhatAReviewWouldMeet(t *testing.T) {
+	t.Parallel()
+	s, ctx := newShop(t, "expires: 24h", "approvers: 2"), t.Context()
+	id := s.propose(upgrade("p1", "next_day"), actions.NeedsApproval).ID
+	offered := func(actor *policy.Actor) string {
+		verbs, err := s.as(actor).Verbs(ctx, id)
+		must(t, err)
+		require.Nil(t, verbs.Settle)
+		return fmt.Sprint(verbs.Approve.Outcome, verbs.Approve.Reasons, " ", verbs.Reject.Outcome)
+	}
+	require.Equal(t, "deny[OWN_REQUEST] allow", offered(clerk()))
+	require.Equal(t, "allow[] allow", offered(approver()))
+	require.Contains(t, offered(person("junior", "approver", "KR", 1)), "deny[OVER_LIMIT]")
+	s.in(actions.NeedsApproval)(s.as(approver()).Approve(ctx, id, ""))
+	require.Equal(t, "deny[ALREADY_APPROVED] allow", offered(approver()))
+	_, err := s.as(person("far", "approver", "US", 100)).Verbs(ctx, id)
+	wantCode(t, err, fault.NotFound)
+	s.in(actions.Rejected)(s.as(approver()).Reject(ctx, id, ""))
+	verbs, err := s.as(approver()).Verbs(ctx, id)
+	must(t, err)
+	require.Zero(t, verbs)
 }
 
 func TestAWaitingRequestIsEscalated(t *testing.T) {

@@ -33,15 +33,16 @@ const (
 
 // kinds classifies every operation in the OpenAPI document; "~" is the dataset's path.
 var kinds = map[string][]string{
-	open:    {"delete /v1/session", "get /healthz", "get /readyz", "get /openapi.json", "get /.well-known/oauth-protected-resource", "get /.well-known/oauth-protected-resource~/mcp"},
+	open:    {"delete /v1/session", "get /healthz", "get /readyz", "get /openapi.json", "get /.well-known/oauth-protected-resource", "get /.well-known/oauth-protected-resource~/mcp",
+		"get /v1/session/options", "post /v1/session/authorization", "post /v1/session/code", "post /v1/session/renewal"},
 	listing: {"get /v1/datasets", "get /v1/session", "post /v1/session"},
 	current: {"get ~/sparql", "post ~/sparql", "post ~/gizmo", "post ~/graphql", "get ~/data", "get ~/data/{path}",
 		"get ~/objects", "get ~/objects/{type}", "get ~/objects/{type}/{id}", "get ~/objects/{type}/{id}/links/{link}", "get ~/aggregates/{type}", "get ~/resolve/{type}", "get ~/node", "get ~/context",
-		"post ~/search/{type}", "post ~/objects/{type}/{id}/links/{link}", "post ~/aggregates/{type}"},
+		"post ~/search/{type}", "post ~/objects/{type}/{id}/links/{link}", "post ~/aggregates/{type}", "get ~/node/statements"},
 	reading: {"get ~", "post ~/validate", "get ~/violations", "get ~/why", "get ~/ontology", "get ~/ontology/diff", "get ~/commits", "get ~/diff", "get ~/changes",
 		"get ~/objects/{type}/{id}/annotations", "get ~/tools", "post ~/tools/{name}", "post ~/mcp", "get ~/requests", "get ~/requests/{id}", "get ~/controls",
 		"get ~/audit", "get ~/audit/export", "get ~/audit/head", "get ~/audit/verify", "get ~/prefixes", "get ~/ontology/types", "get ~/node/history",
-		"get ~/objects/{type}/{id}/provenance", "get ~/requests/events", "get ~/audit/events", "get ~/openapi.json"},
+		"get ~/objects/{type}/{id}/provenance", "get ~/requests/events", "get ~/audit/events", "get ~/openapi.json", "get ~/requests/{id}/verbs"},
 	// The kill switch checks its own role, once it has been given an owner.
 	acting: {"post ~/objects/{type}/{id}/annotations", "post ~/actions/{action}",
 		"post ~/requests", "post ~/requests/{id}/approve", "post ~/requests/{id}/reject", "post ~/requests/{id}/settle", "put ~/controls/suspension"},

@@ -3,6 +3,7 @@ package api_test
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -37,6 +38,19 @@ func TestANodesHistoryStaysWithinTheView(t *testing.T) {
 	equal(t, "changes, newest first", fmt.Sprint(sizes("acme", s.admin)), "[1 1 2]")
 	equal(t, "those that the reader sees", fmt.Sprint(sizes("acme", reader)), "[2]")
 	equal(t, "those of a hidden order", len(sizes("boston", reader)), 0)
+}
+
+func TestANodesStatementsStayWithinTheView(t *testing.T) {
+	s := startGoverned(t)
+	s.commit(worldPrefix + `INSERT DATA { :acme :risk "fraud" . :boston :customer :acme }`)
+	count := func(name, token string) int {
+		path := d + "/node/statements?term=" + url.QueryEscape("<"+policytest.Namespace+name+">")
+		return len(decode[wire.NodeStatements](t, s.expect(http.StatusOK, request{path: path, token: token}).body).Statements)
+	}
+	reader := s.token(inKorea("wide"))
+	equal(t, "all of them", count("acme", s.admin), 4)
+	equal(t, "those that the reader sees", count("acme", reader), 2)
+	equal(t, "those of a hidden order", count("boston", reader), 0)
 }
 
 func TestANodesHistoryIsPaged(t *testing.T) {

@@ -126,6 +126,7 @@ func readRequests() (requests []request) {
 		request{path: d}, request{path: d + "/prefixes"}, request{path: "/v1/datasets"},
 		request{path: d + "/sparql"}.header("Accept", "application/n-triples"),
 		request{path: d + "/data"}.header("Accept", "application/n-quads"),
+		request{path: d + "/node/statements?term=" + url.QueryEscape("<"+policytest.Namespace+"n2>")},
 		request{path: d + "/data?graph=" + url.QueryEscape(policytest.Namespace+"n1")}.header("Accept", "application/n-triples"),
 		request{method: "POST", path: d + "/gizmo", body: `g.V().tag("from").out(null, "via").all()`},
 		request{method: "POST", path: d + "/gizmo", body: `g.V(iri("id:n2")).count()`},

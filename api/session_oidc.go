@@ -17,9 +17,9 @@ func providerRoutes() []route {
 	alone := options{runs: service.OnMemberAlone}
 	return []route{
 		answering(routes.SignInOptions, signInOptions).with(alone),
-		answering(routes.Authorize, authorize).with(alone),
+		bind(routes.Authorize, withoutBody(authorize), alone),
 		answering(routes.RedeemCode, redeemCode).with(alone),
-		bind(routes.RenewSession, renewSession, alone),
+		bind(routes.RenewSession, withoutBody(renewSession), alone),
 	}
 }
 
@@ -33,9 +33,13 @@ func signInOptions(c *call) (offered wire.SignInOptions, _ error) {
 // consoleURL is where the provider sends a browser back to.
 func consoleURL(c *call) string { return c.origin() + "/" }
 
-func authorize(c *call) (wire.Authorization, error) {
+func authorize(c *call) error {
+	begun, err := c.server.node.Authorization(consoleURL(c))
+	if err != nil {
+		return err
+	}
 	c.Response().Header().Set("Cache-Control", "no-store")
-	return c.server.node.Authorization(consoleURL(c))
+	return sendJSON(c, http.StatusOK, begun)
 }
 
 func redeemCode(c *call) (wire.SessionKey, error) {
@@ -57,7 +61,10 @@ func redeemCode(c *call) (wire.SessionKey, error) {
 }
 
 func renewSession(c *call) error {
-	key, _ := sessionKeyOf(c.Request())
+	key, ok := sessionKeyOf(c.Request())
+	if !ok {
+		return fault.New(fault.InvalidArguments, "a renewal takes the header Authorization: Session KEY")
+	}
 	refresh, ends := openSealed(c.Request(), refreshCookie, key)
 	if refresh == "" {
 		return fault.New(fault.Unauthenticated, "the session has ended")

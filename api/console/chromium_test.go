@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -45,10 +46,14 @@ type chromiumTab struct {
 	expectBreach atomic.Bool
 }
 
-// openChromiumTab opens a tab in which an exception or a breach of the content security policy fails the test.
+// openChromiumTab opens a tab with cookies and storage of its own. An exception or a breach of the content
+// security policy there fails the test.
 func openChromiumTab(browser context.Context, t *testing.T) *chromiumTab {
-	ctx, cancel := chromedp.NewContext(browser)
+	ctx, cancel := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
 	check(t, chromedp.Do(ctx))
+	// Other stories' windows are open too, and each must act as the one in front.
+	_, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	check(t, err)
 	c := &chromiumTab{ctx: ctx, browser: browser}
 	messages, ended := chromedp.Console(ctx), make(chan struct{})
 	go func() {

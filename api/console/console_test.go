@@ -35,6 +35,7 @@ func mainPaths() []story {
 }
 
 func TestInFirefox(t *testing.T) {
+	t.Parallel()
 	browser := startFirefox(t)
 	for _, story := range mainPaths() {
 		t.Run(story.name, func(t *testing.T) {
@@ -46,6 +47,7 @@ func TestInFirefox(t *testing.T) {
 }
 
 func TestInABrowser(t *testing.T) {
+	t.Parallel()
 	browser := startChromium(t)
 	for _, story := range append(mainPaths(), []story{
 		{"settle, shadow and suspend", operate},
@@ -80,7 +82,10 @@ func TestInABrowser(t *testing.T) {
 		{"a slow upload shows its progress and can be stopped", slowUpload},
 		{"text has contrast and fits a phone", legibility},
 	}...) {
-		t.Run(story.name, func(t *testing.T) { story.run(&tab{startServer(t), openChromiumTab(browser, t)}) })
+		t.Run(story.name, func(t *testing.T) {
+			t.Parallel()
+			story.run(&tab{startServer(t), openChromiumTab(browser, t)})
+		})
 	}
 	// These start servers of their own.
 	for _, deployment := range []struct {
@@ -88,10 +93,15 @@ func TestInABrowser(t *testing.T) {
 		run  func(*testing.T, driver)
 	}{
 		{"sign in through an identity provider", signInThroughProvider},
+		{"a source shows its held rows and conflicts", heldRows},
+		{"an enclave's request shows its origin and its fate", originAndFate},
 		{"HTTPS behind a proxy", behindProxy},
 		{"a cluster that loses a member", onCluster},
 	} {
-		t.Run(deployment.name, func(t *testing.T) { deployment.run(t, openChromiumTab(browser, t)) })
+		t.Run(deployment.name, func(t *testing.T) {
+			t.Parallel()
+			deployment.run(t, openChromiumTab(browser, t))
+		})
 	}
 }
 

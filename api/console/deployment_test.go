@@ -11,7 +11,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -51,11 +50,9 @@ func behindProxy(t *testing.T, browser driver) {
 	b.click("button", "Run")
 	b.see("td", "through the proxy")
 
-	name := evaluate[string](b, `crypto.subtle.digest('SHA-256', new TextEncoder().encode('name:' + localStorage['ontic.session']))
-		.then((hash) => 'ontic-' + [...new Uint8Array(hash, 0, 6)].map((byte) => byte.toString(16).padStart(2, '0')).join(''))`)
 	stored, err := chromedp.Call(b.chromium().ctx, network.GetCookies, network.GetCookiesParams{URLs: []string{public}})
 	check(t, err)
-	equal(t, "the session's cookie is for HTTPS only", slices.ContainsFunc(stored.Cookies, func(c *network.Cookie) bool { return c.Name == name && c.Secure }), true)
+	equal(t, "the session has one cookie, for HTTPS only", len(stored.Cookies) == 1 && stored.Cookies[0].Secure, true)
 
 	b.click("[aria-label='Sign out']", "")
 	b.click("button", "Sign in with")

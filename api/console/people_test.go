@@ -63,9 +63,7 @@ func (s *server) addApprover(name, limit string) {
 
 func twoPeople(first *tab) {
 	first.needTwoApprovers("second", "100")
-	// Another port is another origin, and so has a session of its own.
-	second, elsewhere := &tab{first.server, openChromiumTab(first.chromium().browser, first.t)}, httptest.NewServer(proxyTo(first.t, first.url))
-	defer elsewhere.Close()
+	second := &tab{first.server, openChromiumTab(first.chromium().browser, first.t)}
 	first.expedite("next_day", "The carrier missed the pickup.")
 
 	first.addApprover("junior", "10")
@@ -76,7 +74,7 @@ func twoPeople(first *tab) {
 	first.click("[aria-label='Sign out']", "")
 	first.enter("[name=token]", secretOf("approver")+kb.Enter)
 
-	second.signIn(elsewhere.URL, "second", "#/commerce/approvals")
+	second.signIn(first.url, "second", "#/commerce/approvals")
 	second.enter("[name=comment]", "Fine by me")
 	first.click("button", "Approve")
 	first.see(".decision", "You have approved this")

@@ -139,16 +139,21 @@ func (s *server) call(actor, method, path, contentType, body string) string {
 	s.t.Helper()
 	request, err := http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(body))
 	check(s.t, err)
+	request.Header.Set("Content-Type", contentType)
+	return s.send(actor, request)
+}
+
+func (s *server) send(actor string, request *http.Request) string {
+	s.t.Helper()
 	request.Close = true
 	request.Header.Set("Authorization", "Bearer "+secretOf(actor))
-	request.Header.Set("Content-Type", contentType)
 	response, err := http.DefaultClient.Do(request)
 	check(s.t, err)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
 	check(s.t, err)
 	if response.StatusCode >= http.StatusMultipleChoices {
-		s.t.Fatalf("%s %s: %s: %s", method, path, response.Status, answer)
+		s.t.Fatalf("%s %s: %s: %s", request.Method, request.URL.Path, response.Status, answer)
 	}
 	return string(answer)
 }

@@ -19,6 +19,7 @@ const views = new Map([
 
 /** @param {string} view @param {{roles: string[], canManage: boolean, datasets?: string[]}} session */
 function isOffered(view, { roles, canManage, datasets }) {
+  if (view === 'sources' || view === 'enclaves') return roles.includes('admin');
   if (view === 'tokens') return canManage && !datasets;
   return view !== 'cluster' || (!datasets && (roles.includes('admin') || roles.includes('monitor')));
 }
