@@ -1,10 +1,12 @@
 package expr
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
 
@@ -21,7 +23,9 @@ type Accumulator struct {
 	account  account
 	argument *Expr // nil for COUNT(*)
 	fold     fold
-	out      value
+	// readsValues says that the fold uses [feed.values].
+	readsValues bool
+	out         value
 }
 
 // Rows are the input of an aggregate.
@@ -52,8 +56,9 @@ func (r *Rows) times(row int) int64 {
 type feed struct {
 	Rows
 	argument *Expr
-	// known is the argument's column as far as that is decided, or nil.
-	known []graph.ID
+	// values are the argument's, as far as they are decided. known is its IDs likewise, or nil.
+	values numbers
+	known  []graph.ID
 }
 
 func (f *feed) id(row int) graph.ID {
@@ -65,7 +70,7 @@ func (f *feed) id(row int) graph.ID {
 
 // fold is a set function's state for every group.
 type fold interface {
-	// addAll takes each row in turn. It evaluates the argument only where IDs do not suffice.
+	// addAll takes each row in turn. It evaluates the argument only where IDs do not suffice. Their groups have room.
 	addAll(f *feed)
 	// result returns nil for an error, and otherwise out.
 	result(group int32, out *value) *value
@@ -83,7 +88,8 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate) (*Accumulator, error) {
 	case algebra.Count:
 		a.fold = &counts{groupStates[int64]{account: &a.account}}
 	case algebra.Sum, algebra.Avg:
-		a.fold = &sums{groupStates[sum]{account: &a.account}, aggregate.Func == algebra.Avg}
+		a.readsValues = true
+		a.fold = &sums{groupStates: groupStates[sum]{account: &a.account}, average: aggregate.Func == algebra.Avg}
 	case algebra.GroupConcat:
 		a.fold = &concatenations{groupStates: groupStates[concatenation]{account: &a.account}, separator: aggregate.Separator}
 	case algebra.StdevSample, algebra.StdevPopulation, algebra.VarianceSample, algebra.VariancePopulation:
@@ -93,6 +99,7 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate) (*Accumulator, error) {
 	case algebra.Sample:
 		a.fold = &samples{groupStates[graph.ID]{account: &a.account}}
 	default:
+		a.readsValues = true
 		a.fold = &extremes{groupStates: groupStates[extreme]{account: &a.account}, greatest: aggregate.Func == algebra.Max, held: value{env: e}}
 	}
 	var err error
@@ -106,7 +113,19 @@ func (e *Env) Accumulator(aggregate algebra.Aggregate) (*Accumulator, error) {
 func (a *Accumulator) Add(rows Rows) error {
 	env, f := a.account.env, feed{Rows: rows, argument: a.argument}
 	if a.argument != nil {
-		f.known = a.argument.row.ids(a.argument.root, a.argument.begin(rows.Columns, rows.N))
+		x := a.argument
+		all := x.begin(rows.Columns, rows.N)
+		if v, isVariable := x.root.(*variable); isVariable {
+			if f.known = x.row.column(v.number); a.readsValues {
+				f.values = x.row.numbers(v, all)
+			}
+		} else {
+			f.values = x.row.numbers(x.root, all)
+			f.known = f.values.ids
+		}
+	}
+	if a.fold.makeRoom(1); rows.Groups != nil && rows.N > 0 {
+		a.fold.makeRoom(int(slices.Max(rows.Groups[:rows.N])) + 1)
 	}
 	a.fold.addAll(&f)
 	return env.err
@@ -168,7 +187,7 @@ func (g *groupStates[T]) growth(groups int) int {
 
 func (g *groupStates[T]) makeRoom(groups int) {
 	if bytes := g.growth(groups); bytes > 0 {
-		states := make([]T, len(g.states)+bytes/sizeOf[T]())
+		states := slab.NewTable[T](len(g.states) + bytes/sizeOf[T]())
 		copy(states, g.states)
 		g.states = states
 		g.account.charge(bytes)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
+	"github.com/onticdb/ontic/internal/swar"
 	"github.com/onticdb/ontic/rdf/xsd"
 	"github.com/onticdb/ontic/sparql/algebra"
 )
@@ -12,15 +13,15 @@ import (
 type measure struct {
 	// apply may give None.
 	apply func(graph.Text) graph.ID
-	// mayStart, unless nil, is 0 for the first bytes with which the result is false.
-	mayStart *[256]uint8
-	initials initialColumn
+	// newTest, unless nil, makes bySummary once a batch is large enough.
+	newTest   func() *summaryTest
+	bySummary *summaryTest
 }
 
 // idsOfTexts is [row.ids] for a measure.
 func (c *call) idsOfTexts(r *row, rows []int32) []graph.ID {
 	if c.measure == nil {
-		if c.measure = c.newMeasure(); c.measure == nil {
+		if c.measure = c.newMeasure(len(rows)); c.measure == nil {
 			return nil
 		}
 	}
@@ -29,8 +30,11 @@ func (c *call) idsOfTexts(r *row, rows []int32) []graph.ID {
 	if dst == nil || env.stopped() {
 		return nil
 	}
-	if v, isVariable := c.args[0].(*variable); isVariable && m.mayStart != nil {
-		rows = m.ruleOut(env, r, dst, r.column(v.number), rows)
+	if m.newTest != nil && len(rows) >= minSummaryRows {
+		m.bySummary, m.newTest = m.newTest(), nil
+	}
+	if rows = m.bySummary.settle(r, c.args[0], dst, rows, isText); len(rows) == 0 {
+		return dst
 	}
 	argument := r.texts(c.args[0], rows)
 	if argument == nil {
@@ -44,72 +48,58 @@ func (c *call) idsOfTexts(r *row, rows []int32) []graph.ID {
 	return dst
 }
 
-// ruleOut makes the result false in the rows whose string begins wrongly, and returns the others.
-func (m *measure) ruleOut(env *Env, r *row, dst, ids []graph.ID, rows []int32) []int32 {
-	initials := m.initials.read(env, r, ids, rows, isText)
-	if initials == nil {
-		return rows
-	}
-	m.initials.rows = append(m.initials.rows[:0], rows...)
-	open, kept := m.initials.rows, 0
-	for _, i := range rows {
-		dst[i], open[kept] = graph.BooleanID(false), i
-		kept += int(m.mayStart[initials[i]])
-	}
-	return open[:kept]
-}
-
 // newMeasure returns nil if the function is not one, or its other arguments vary.
-func (c *call) newMeasure() *measure {
+func (c *call) newMeasure(rows int) *measure {
 	switch c.name {
 	case algebra.FuncStrLen:
-		return &measure{apply: func(t graph.Text) graph.ID { return exact{unscaled: int64(characters(t.Value))}.id() }}
+		return &measure{apply: func(t graph.Text) graph.ID { return lengthID(swar.CountCharacters(t.Value)) }, newTest: lengthTest}
 	case algebra.FuncStrStarts, algebra.FuncStrEnds, algebra.FuncContains, algebra.FuncLangMatches:
 		if part, ok := plainConstant(c.args[1]); ok {
 			return testAgainst(c.name, part)
 		}
 	case algebra.FuncRegex:
 		if others, ok := c.constants(); ok {
-			return searchFor(c.matcher.compiled(others[0], nil, others[1:]))
+			return searchFor(c.matcher.compiled(others[0], nil, others[1:]), rows)
 		}
 	}
 	return nil
 }
 
 // searchFor leaves a slow pattern to the memo.
-func searchFor(p *pattern) *measure {
+func searchFor(p *pattern, rows int) *measure {
 	if p == nil || p.regexp == nil {
 		return nil
 	}
-	matches := p.regexp.Quick()
+	matches := p.regexp.Quick(rows)
 	if matches == nil {
 		return nil
 	}
-	return &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(matches(t.Value)) }, mayStart: startsOf(p.regexp.MayStartWith)}
+	m := &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(matches(t.Value)) }}
+	if p.regexp.IsAnchored() {
+		m.newTest = func() *summaryTest { return anchoredTest(p.regexp) }
+	}
+	return m
 }
 
-// startsOf returns nil if a test rules out no byte. The byte 0 stands for one that is not known.
-func startsOf(mayStartWith func(byte) bool) (starts *[256]uint8) {
-	table := [256]uint8{0: 1}
-	for b := 1; b < len(table); b++ {
-		if table[b] = uint8(count(mayStartWith(byte(b)))); table[b] == 0 {
-			starts = &table
-		}
-	}
-	return starts
+func lengthID(n int) graph.ID {
+	id, _ := graph.IntegerID(int64(n))
+	return id
 }
 
 func testAgainst(name algebra.Func, part string) *measure {
 	switch name {
-	case algebra.FuncStrStarts:
-		return &measure{
-			apply:    func(t graph.Text) graph.ID { return graph.BooleanID(strings.HasPrefix(t.Value, part)) },
-			mayStart: startsOf(func(b byte) bool { return part == "" || b == part[0] }),
+	case algebra.FuncStrStarts, algebra.FuncStrEnds:
+		has, test := strings.HasPrefix, prefixTest
+		if name == algebra.FuncStrEnds {
+			has, test = strings.HasSuffix, suffixTest
 		}
-	case algebra.FuncStrEnds:
-		return &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(strings.HasSuffix(t.Value, part)) }}
+		m := &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(has(t.Value, part)) }}
+		if part != "" {
+			m.newTest = func() *summaryTest { return test(part) }
+		}
+		return m
 	case algebra.FuncContains:
-		return &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(strings.Contains(t.Value, part)) }}
+		return &measure{apply: func(t graph.Text) graph.ID { return graph.BooleanID(swar.Contains(t.Value, part)) }}
 	}
 	return &measure{apply: func(t graph.Text) graph.ID {
 		if t.Head != plainHead {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/onticdb/ontic/graph"
@@ -74,25 +75,9 @@ func appendStored(dst []int32, ids []graph.ID, rows []int32, wanted func(rdf.Kin
 	return dst
 }
 
-// An initialColumn holds the first bytes of strings, which settle most comparisons with one string.
-type initialColumn struct {
-	column scratch[byte]
-	rows   []int32
-}
-
-// read returns the column, with 0 where a row is not known to have a string of a wanted kind. It may be nil.
-func (c *initialColumn) read(env *Env, r *row, ids []graph.ID, rows []int32, wanted func(rdf.Kind) bool) []byte {
-	initials := c.column.sized(env, r)
-	if ids == nil || initials == nil {
-		return nil
-	}
-	clear(initials)
-	c.rows = appendStored(c.rows[:0], ids, rows, wanted)
-	env.snapshot.Initials(initials, ids, c.rows)
-	return initials
-}
-
 func isPlain(kind rdf.Kind) bool { return kind == rdf.KindString }
+
+func isTagged(kind rdf.Kind) bool { return kind == rdf.KindLangString }
 
 func isText(kind rdf.Kind) bool { return kind == rdf.KindString || kind == rdf.KindLangString }
 
@@ -152,6 +137,8 @@ func (c *call) texts(r *row, rows []int32) []graph.Text {
 		if part, ok := plainConstant(c.args[1]); ok {
 			return c.mapTexts(r, rows, func(t graph.Text) graph.Text { return sideOf(t, part, c.name == algebra.FuncStrAfter) })
 		}
+	case algebra.FuncConcat:
+		return c.concatenations(r, rows)
 	case algebra.FuncSubstr:
 		if numbers, ok := c.constants(); ok {
 			if start, end, ok := positionsOf(numbers); ok {
@@ -179,6 +166,37 @@ func (c *call) mapTexts(r *row, rows []int32, change func(graph.Text) graph.Text
 	return dst
 }
 
+// concatenations leaves a long result undecided, as it is the general path that holds one against the budget.
+func (c *call) concatenations(r *row, rows []int32) []graph.Text {
+	var few [4][]graph.Text
+	parts := few[:0]
+	for _, arg := range c.args {
+		part := r.texts(arg, rows)
+		if part == nil {
+			return nil
+		}
+		parts = append(parts, part)
+	}
+	dst, buffer := c.text.sized(c.out.env, r), c.text.buffer[:0]
+	if dst == nil || len(parts) == 0 || c.out.env.stopped() {
+		return nil
+	}
+	for _, i := range rows {
+		head, start := parts[0][i].Head, len(buffer)
+		for _, part := range parts {
+			if part[i].Head == "" || len(buffer)-start+len(part[i].Value) > graph.MaxTextBytes {
+				head, buffer = "", buffer[:start]
+				break
+			} else if part[i].Head != head {
+				head = plainHead
+			}
+			buffer = append(buffer, part[i].Value...)
+		}
+		dst[i] = graph.Text{Head: head, Value: rdf.Borrow(buffer[start:]).Key()}
+	}
+	return c.text.keep(c.out.env, dst, buffer)
+}
+
 func (c *call) lexicalForms(r *row, rows []int32) []graph.Text {
 	v, isVariable := c.args[0].(*variable)
 	if !isVariable {
@@ -199,13 +217,23 @@ func (c *call) languages(r *row, rows []int32) []graph.Text {
 		return nil
 	}
 	ids := r.column(v.number)
-	dst := c.text.read(c.out.env, r, ids, rows, func(kind rdf.Kind) bool { return kind == rdf.KindLangString })
+	summaries, open := v.summaries.read(c.out.env, r, ids, rows, isTagged), rows
+	if summaries != nil {
+		v.summaries.rows = append(v.summaries.rows[:0], rows...)
+		open = slices.DeleteFunc(v.summaries.rows, func(i int32) bool { return summaries[i][graph.LanguageByte] != 0 })
+	}
+	dst := c.text.read(c.out.env, r, ids, open, isTagged)
 	if dst == nil {
 		return nil
 	}
-	for _, i := range rows {
+	for _, i := range open {
 		if kind := ids[i].Kind(); dst[i].Head != "" || kind.IsLiteral() && kind != rdf.KindLangString {
 			dst[i] = graph.Text{Head: plainHead, Value: rdf.FromKey(dst[i].Head).Language()}
+		}
+	}
+	for _, i := range rows {
+		if summaries != nil && summaries[i][graph.LanguageByte] != 0 {
+			dst[i] = graph.Text{Head: plainHead, Value: rdf.Borrow(summaries[i][graph.LanguageByte:graph.LastByte]).Key()}
 		}
 	}
 	return dst
@@ -220,11 +248,10 @@ func (c *comparison) compareTexts(dst []graph.ID, r *row, rows []int32) bool {
 			return false
 		}
 	}
-	if v, isVariable := c.left.(*variable); isVariable {
-		if bound, ok := plainConstant(c.right); ok && bound != "" {
-			rows = c.compareInitials(dst, c.initials.read(c.out.env, r, r.column(v.number), rows, isPlain), bound[0], rows)
-		}
+	if bound, ok := plainConstant(c.right); ok && c.bySummary == nil && len(rows) >= minSummaryRows {
+		c.bySummary = orderTest(c.test, bound)
 	}
+	rows = c.bySummary.settle(r, c.left, dst, rows, isPlain)
 	left, right := r.texts(c.left, rows), r.texts(c.right, rows)
 	if left == nil || right == nil {
 		for _, i := range rows {
@@ -238,23 +265,4 @@ func (c *comparison) compareTexts(dst []graph.ID, r *row, rows []int32) bool {
 		}
 	}
 	return true
-}
-
-// compareInitials decides the rows whose string does not begin as the right operand does, and returns the others.
-func (c *comparison) compareInitials(dst []graph.ID, initials []byte, bound byte, rows []int32) []int32 {
-	if initials == nil {
-		return rows
-	}
-	below, above := graph.BooleanID(c.test&isLess != 0), graph.BooleanID(c.test&isGreater != 0)
-	c.initials.rows = append(c.initials.rows[:0], rows...)
-	open, kept := c.initials.rows, 0
-	for _, i := range rows {
-		result := below
-		if initials[i] > bound {
-			result = above
-		}
-		dst[i], open[kept] = result, i
-		kept += count(initials[i] == bound) | count(initials[i] == 0)
-	}
-	return open[:kept]
 }

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/onticdb/ontic/internal/damage"
+	"github.com/onticdb/ontic/memory/spill"
 )
 
 const (
@@ -59,6 +60,11 @@ func (c *Checker) IsChecked(from, to int) bool {
 	return c.epochs == nil || (c.epochs[(c.start+from)>>blockShift].Load()^c.epoch)|(c.epochs[(c.start+to-1)>>blockShift].Load()^c.epoch) == 0
 }
 
+// IsWordChecked is IsChecked for up to eight bytes that are aligned, and so lie in one block.
+func (c *Checker) IsWordChecked(at int) bool {
+	return c.epochs == nil || c.epochs[(c.start+at)>>blockShift].Load() == c.epoch
+}
+
 // Epoch returns a number that changes when what has been checked must be checked again.
 func (s *Section) Epoch() uint32 {
 	if s.file == nil {
@@ -73,7 +79,7 @@ func (s *Section) Copy(from, to int) []byte {
 	if s.file == nil {
 		return s.Data[from:to]
 	}
-	aligned := Bytes(make([]uint64, (to-from+7)/8))[:to-from]
+	aligned := spill.Bytes(make([]uint64, (to-from+7)/8))[:to-from]
 	s.Check(from, to)
 	copy(aligned, s.Data[from:to])
 	return aligned
