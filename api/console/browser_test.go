@@ -61,6 +61,9 @@ func find(selector, text string) string {
 		.find((e) => e.checkVisibility() && e.textContent.includes(%s))`, quote(selector), quote(text))
 }
 
+// suggestion selects the query editor's suggestions, once they are for the latest key.
+const suggestion = ".cm-tooltip:not(.cm-tooltip-autocomplete-disabled) [role=option]"
+
 // queryText is a script for the text in the query editor.
 const queryText = `[...document.querySelector('.editor')?.shadowRoot.querySelectorAll('.cm-line') ?? []].map((line) => line.textContent).join('\n')`
 

@@ -188,7 +188,7 @@ func loadAndFix(b *tab) {
 func runQueries(b *tab) {
 	b.enterDemo().click(".menu a", "Query")
 	b.enterQuery("SELECT ?o ?t { ?o c:tot")
-	b.see("[role=option][aria-selected=true]", "c:total")
+	b.see(suggestion+"[aria-selected=true]", "c:total")
 	b.press(kb.Tab + " ?t FILTER(?t > ) }")
 	b.pressWithControl(kb.Enter)
 	b.see("[role=alert]", "Line 2, column 42") // under the PREFIX line that completion added

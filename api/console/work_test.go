@@ -47,9 +47,9 @@ func runOnce(b *tab) {
 	equal(b.t, "runs", b.count("commerce", "?s <urn:ran> true"), 1)
 
 	b.enterQuery("SELECT ?company ?c")
-	b.see("[role=option]", "?company")
+	b.see(suggestion, "?company")
 	b.press(kb.Enter + "?co")
-	b.see("[role=option]", "?company")
+	b.see(suggestion, "?company")
 	b.press(kb.ArrowDown + kb.Enter)
 	equal(b.t, "the text", evaluate[string](b, queryText), "SELECT ?company ?c\n?company")
 }

@@ -5,7 +5,7 @@ import { Dataset } from './lib/dataset.js';
 import { fill, h } from './lib/dom.js';
 import { sentence } from './lib/format.js';
 import { Fault, get, sessionItem } from './lib/http.js';
-import { currentRoute, href, replaceAddress } from './lib/route.js';
+import { currentRoute, href, replaceAddress, takeAddress } from './lib/route.js';
 import { currentSession, enterDemo, leaveForProvider, returnFromProvider } from './lib/session.js';
 import { nodeScreen } from './objects/node.js';
 import { objectsScreen } from './objects/screen.js';
@@ -44,6 +44,7 @@ let dataset = null;
 
 async function show() {
   visit.abort();
+  takeAddress();
   const { signal } = (visit = new AbortController());
   const waiting = setTimeout(() => signal.aborted || showLoading(), patienceMs);
   shell.showBusy();

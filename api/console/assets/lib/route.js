@@ -17,9 +17,25 @@ function decode(segment) {
   }
 }
 
-/** These two record a change that the screen has already shown. */
-export const replaceAddress = (address) => history.replaceState(null, '', address);
-export const pushAddress = (address) => address === location.hash || history.pushState(null, '', address);
+// The address that the screen belongs to. The browser's differs from it between a navigation and its hashchange event.
+let shown = location.hash;
+
+export function takeAddress() {
+  shown = location.hash;
+}
+
+/** Records a change that the screen has already shown, unless its reader has just left it. @param {string} address */
+export function replaceAddress(address) {
+  if (location.hash !== shown) return;
+  history.replaceState(null, '', address);
+  takeAddress();
+}
+
+/** @param {string} address */
+export function pushAddress(address) {
+  if (address !== location.hash) history.pushState(null, '', address);
+  takeAddress();
+}
 
 /** Shows the current address afresh. */
 export const refresh = () => dispatchEvent(new HashChangeEvent('hashchange'));

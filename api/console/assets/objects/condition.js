@@ -23,6 +23,7 @@ export const operatorWords = new Map([
 const [ordering, matching] = [['gt', 'gte', 'lt', 'lte'], ['contains', 'startsWith', 'endsWith']];
 const mostLinks = 4;
 const mostCounted = 12;
+const longestCounted = 200;
 
 const isDate = ({ type }) => /^date(Time|TimeStamp)?$/.test(type);
 const choicesOf = (step) => step.values ?? (step.type === 'boolean' ? [true, false] : undefined);
@@ -128,5 +129,7 @@ async function countsView(dataset, type, { filter, path }, use, signal) {
     return h('button', { type: 'button', onclick: () => use(value === null ? { eq: null } : { eq: operandOf(value) }) },
       h('bdi.grow', value === null ? h('span.muted', 'No value') : clip(value.id ? shortID(value.id) : valueText(value), 80)), h('span.count', number(values.count)));
   };
-  return groups.length > 0 && h('div.stack.tight', h('h3.eyebrow', truncated ? 'Or choose one of the commonest values' : 'Or choose a value'), h('div.choices', groups.map(entry)));
+  // The server cuts a long text, which would then match nothing.
+  const offered = groups.filter(({ key }) => valueText(Object.values(key)[0]).length <= longestCounted);
+  return offered.length > 0 && h('div.stack.tight', h('h3.eyebrow', truncated ? 'Or choose one of the commonest values' : 'Or choose a value'), h('div.choices', offered.map(entry)));
 }

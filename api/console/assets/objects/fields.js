@@ -86,7 +86,7 @@ export class FieldEditor {
 
   /** @param {Draft} other */
   linkTo(other) {
-    if (this.field.values) return;
+    if (this.field.values || !this.isLink) return;
     (this.#rows.find((row) => row.isEmpty()) ?? this.#add()).bind(other);
   }
 

@@ -1,5 +1,5 @@
 // The objects of one type: searched, filtered, sorted, and in the columns that the reader chooses.
-import { debounce, h } from '../lib/dom.js';
+import { h } from '../lib/dom.js';
 import { listOf, plural } from '../lib/format.js';
 import { replaceAddress } from '../lib/route.js';
 import { form, openDialog, submitButton } from '../ui/form.js';
@@ -33,7 +33,7 @@ export class ObjectList {
   constructor({ dataset, params, signal }, type, places) {
     [this.#dataset, this.#type, this.#places, this.#signal, this.#results] = [dataset, type, places, signal, new Region(signal)];
     this.#asked = Object.fromEntries(['text', 'filter', 'order_by', 'columns'].map((name) => [name, params.get(name) ?? '']));
-    const text = searchBox(`Search ${type.name}`, { name: 'text', value: this.#asked.text, oninput: debounce(() => this.#ask({ text: text.querySelector('input').value.trim() })) });
+    const text = searchBox(`Search ${type.name}`, { name: 'text', value: this.#asked.text, oninput: this.#results.afterTyping(() => this.#ask({ text: text.querySelector('input').value.trim() })) });
     this.element = h('div.card',
       h('div.toolbar.top', h('div.grow', text), button('Columns…', () => this.#openColumns())),
       filterBar(dataset, type, this.#asked.filter, (filter) => this.#ask({ filter })), this.#results.element);

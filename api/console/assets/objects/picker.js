@@ -1,5 +1,5 @@
 // Choosing the object that a link leads to.
-import { debounce, fill, h } from '../lib/dom.js';
+import { fill, h } from '../lib/dom.js';
 import { shortID } from '../lib/format.js';
 import { openDialog } from '../ui/form.js';
 import { pager } from '../ui/paging.js';
@@ -32,7 +32,7 @@ export async function openPicker(dataset, link, { pick, create }) {
       const [first, list] = [await read(), h('div.choices')];
       return first.items.length > 0 ? [list, pager(first, read, (objects) => list.append(...objects.map(entry)))] : h('p.muted', `No ${type.value} matches.`);
     });
-    const text = searchBox('Search by name or ID', { name: 'picked', oninput: debounce(search) });
+    const text = searchBox('Search by name or ID', { name: 'picked', oninput: results.afterTyping(search) });
     const type = select(types, types[0], { 'aria-label': 'Type', hidden: types.length === 1, onchange: search });
     const creation = button('', () => then(create, type.value), { hidden: !create });
     return types.length === 0 ? h('p.muted', 'There are no objects to choose from.') : h('div.stack', h('div.row', h('div.grow', text), type, creation), search());

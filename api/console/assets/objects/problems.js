@@ -22,8 +22,7 @@ function plainly({ message, value, causes = [] }, prefixes, namesValue) {
   const text = messageOf({ message, causes }, prefixes)
     .replace(/^must have at least 1 value, and has 0$/, 'a value is required')
     .replace(/^(?:must have datatype|is not a well-formed) (\S+)$/, (whole, datatype) => (datatypeWords(datatype) ? `must be ${datatypeWords(datatype)}` : whole))
-    .replace(/^must be an instance of (?:\w*:)?/, 'must be an object of the type ')
-    .replace(/"([^"]*)"\^\^xsd:\w+/g, '$1');
+    .replace(/^must be an instance of (?:\w*:)?/, 'must be an object of the type ');
   const term = namesValue && value && parseTerm(bracketed(value));
   const within = causes.map((cause) => [cause.path && prefixes.shortenAll(bracketed(cause.path)), plainly(cause, prefixes, false)].filter(Boolean).join(': '));
   return `${term ? `“${term.kind === 'iri' ? prefixes.shorten(term.value) : term.value}”: ` : ''}${text}${within.length > 0 ? ` (${within.join('; ')})` : ''}`;

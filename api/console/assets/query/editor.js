@@ -84,7 +84,7 @@ export class Editor {
         { key: 'Escape', run: cm.closeCompletion },
         ...cm.defaultKeymap, ...cm.historyKeymap,
       ]),
-      cm.autocompletion({ override: [(context) => this.#complete(context)], defaultKeymap: false, icons: false, interactionDelay: 0 }),
+      cm.autocompletion({ override: [(context) => this.#complete(context)], defaultKeymap: false, icons: false, interactionDelay: 0, activateOnTypingDelay: 0 }),
       cm.EditorView.updateListener.of(({ docChanged }) => {
         if (!docChanged) return;
         this.#sought = false;

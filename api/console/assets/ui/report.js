@@ -16,10 +16,11 @@ export function severityOf({ severity }) {
 
 export const pathText = (prefixes, result) => (result.pathTree ? prefixes.shortenAll(result.path) : result.path ? prefixes.shorten(result.path) : '');
 
-/** Where its causes follow, a message need not spell out shapes that have no names. */
+/** A result's message, with plain numbers and dates. Where its causes follow, it does not spell out shapes that have no names. */
 export function messageOf({ message, causes }, prefixes) {
   const [, demand] = (causes?.length > 0 && /^must conform to (at least one of |all of |)\(?\[/.exec(message)) || [];
-  return demand === undefined ? prefixes.shortenAll(message) : demand.startsWith('at least') ? 'must meet at least one of these' : 'must meet these';
+  if (demand === undefined) return prefixes.shortenAll(message).replace(/"([^"]*)"\^\^xsd:(integer|decimal|boolean|date|dateTime)\b/g, '$1');
+  return demand.startsWith('at least') ? 'must meet at least one of these' : 'must meet these';
 }
 
 /** A result's message, with its causes and the inferences that it rests on. */

@@ -1,5 +1,5 @@
 // What a part of the page shows while it waits, has nothing, or has failed.
-import { fill, h } from '../lib/dom.js';
+import { debounce, fill, h } from '../lib/dom.js';
 import { sentence } from '../lib/format.js';
 import { Fault } from '../lib/http.js';
 import { icon } from './icons.js';
@@ -51,6 +51,16 @@ export class Region {
     this.element.setAttribute('aria-busy', 'true');
     load(signal).catch((error) => signal.aborted || explain(error)).then((content) => signal.aborted || this.#fill(content));
     return this.element;
+  }
+
+  /** Returns a handler of typing, which marks the content as out of date at once, and calls reload after a pause. @param {() => void} reload */
+  afterTyping(reload) {
+    const soon = debounce(reload);
+    return () => {
+      this.#current.abort();
+      this.element.setAttribute('aria-busy', 'true');
+      soon();
+    };
   }
 
   set(content) {
