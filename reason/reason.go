@@ -10,6 +10,12 @@
 // rounds on all cores (infer.go, worker.go), with methods of their own for transitivity and for owl:sameAs
 // (closure.go, equality.go).
 //
+// The solver does not use the query engine's planner and operators, but shares its cursors, counts and expressions. A plan is
+// made for one snapshot and pays off over batches of rows. Here the snapshot changes with each round, and the usual join is
+// a few lookups from one triple, of which the first solution is often enough. Proofs also need the triples behind a
+// solution, and negation must pass over later strata. A rule that needs more than such joins is opaque, and runs in the
+// query engine.
+//
 // A prover searches backward from a triple (prover.go). Maintenance uses it to delete only what has lost every proof
 // (maintain.go), and so do explanations (explain.go) and read policies (entailment.go).
 package reason
@@ -22,6 +28,7 @@ import (
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/shacl"
+	"github.com/onticdb/ontic/memory"
 	"github.com/onticdb/ontic/shapes"
 )
 
@@ -50,19 +57,23 @@ func newReasoner(model *shapes.Model, choices tuning) *Reasoner {
 // Infers reports whether the model has rules, RDFS or OWL on.
 func (r *Reasoner) Infers() bool { return r.infers }
 
+// HasOWL reports whether the model has OWL on.
+func (r *Reasoner) HasOWL() bool { return r.owl }
+
 // Negates reports whether some rule reads anything negatively.
 func (r *Reasoner) Negates() bool { return r.infers && r.program().strata > 1 }
 
 // MakesNames reports whether some rule calls a function such as UUID.
 func (r *Reasoner) MakesNames() bool { return r.infers && r.program().makesNames }
 
-// Closure returns a snapshot with Graph made right from scratch. It is in memory, and is not for a store.
+// Closure returns a snapshot with Graph made right from scratch. It is for a command, and not for a store: what outgrows
+// the memory lies in temporary files until the process ends.
 func (r *Reasoner) Closure(ctx context.Context, data *graph.Snapshot) (*graph.Snapshot, error) {
 	if !r.infers {
 		return data, nil
 	}
 	// A tracked transaction is never committed, so it can keep its quads compressed.
-	txn := data.Tracked(new(graph.Tracker)).Begin()
+	txn := data.Tracked(graph.NewTracker(data, memory.Available())).Begin()
 	err := r.InferAll(ctx, txn)
 	return txn.Snapshot(), err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/schedule"
+	"github.com/onticdb/ontic/internal/slab"
 	"github.com/onticdb/ontic/internal/sleep"
 	"github.com/onticdb/ontic/ontology"
 	"github.com/onticdb/ontic/rdf"
@@ -94,11 +95,12 @@ func (s *session) start(ctx context.Context, write dataset.Write, claim func(int
 		return err
 	}
 	p := s.newPlan(write, claim, time.Now())
+	defer p.close()
 	s.tables = p.next.placeTables(s.mapping)
 	s.fields = s.tableFields()
 	p.tableFields = s.fields
 	schedule.Pause(ctx)
-	p.next.Polled = s.replicate(ctx)
+	p.next.Polled = s.replicate(ctx, write)
 	s.began = time.Now()
 	if s.replication != nil {
 		if err := s.whileAnswering(ctx, func(ctx context.Context) error { return s.fillMirror(ctx, claim) }); err != nil {
@@ -107,11 +109,7 @@ func (s *session) start(ctx context.Context, write dataset.Write, claim func(int
 		p.claim = func(bytes int64) error { return claim(bytes + s.mirror.Bytes()) }
 		return s.syncMirror(ctx, p, nil)
 	}
-	err = s.whileAnswering(ctx, func(ctx context.Context) error { return s.poll(ctx, p) })
-	if p.files != nil {
-		defer p.files.Close()
-	}
-	if err != nil {
+	if err := s.whileAnswering(ctx, func(ctx context.Context) error { return s.poll(ctx, p) }); err != nil {
 		return err
 	}
 	return s.merge(ctx, p, nil)
@@ -123,7 +121,7 @@ func (s *session) poll(ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
-	p.output, err = s.read(ctx, from, nil, p.claim, func(source *mapping.LogicalSource, rows int) { p.next.Tables[s.tables[source]].Rows = rows })
+	err = s.read(ctx, p, from, nil, func(source *mapping.LogicalSource, rows int) { p.next.Tables[s.tables[source]].Rows = rows })
 	if from.Database != nil {
 		return cmp.Or(err, from.Close())
 	}
@@ -151,10 +149,11 @@ func (s *session) awaitWriter(ctx context.Context, p *plan) error {
 	return p.files.Verify()
 }
 
-// newPlan begins a sync of the source as it was at some time.
+// newPlan begins a sync of the source as it was at some time. The caller closes it.
 func (s *session) newPlan(write dataset.Write, claim func(int64) error, asOf time.Time) *plan {
 	p := &plan{follower: s.follower, dataset: s.dataset, write: write, keys: keysOf(s.name), stored: s.state, next: s.state.successor()}
 	p.claim, p.echoes, p.tableFields, p.missing = claim, &s.echoes, s.fields, subjectSet{}
+	p.output = newOutput(slab.NewPool(s.service.config.Spill, heapLimit(write)))
 	p.next.SyncedAt, p.next.Mapping, p.next.Failure, p.next.Problem = asOf.UTC(), s.file.Hash, "", ""
 	return p
 }

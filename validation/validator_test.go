@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/internal/shacltest"
+	"github.com/onticdb/ontic/validation/report"
 )
 
 func TestResults(t *testing.T) {
@@ -179,13 +181,44 @@ func TestAChangeChecksOnlyWhatItCanAffect(t *testing.T) {
 	v := validator(t, `
 		:S sh:targetSubjectsOf :next ; sh:property [ sh:path ( :next :next ) ; sh:class :C ] ;
 			sh:sparql [ sh:select "SELECT $this { $this :next ?n FILTER NOT EXISTS { ?n :colour ?c } }" ] ,
-				[ sh:select "SELECT $this { :settings :strict true }" ] .`)
+				[ sh:select "SELECT $this { :settings :strict true }" ] ,
+				[ sh:select "SELECT $this { ?any a/rdfs:subClassOf* :Alarm }" ] .`)
 	before := shacltest.Chain(100)
 	for inserted, want := range map[string]int{
 		":n50 :unread 1 .": 0, ":n50 a :Other .": 0, ":n50 a :C .": 1, ":n50 :colour 1 .": 1, ":n50 :next :x .": 2, ":settings :strict true .": 100,
+		":x a :Alarm .": 100,
 	} {
 		if d := must(v.Check(t.Context(), changeOf(before, shacltest.Edit(t, before, "", inserted))))(t); d.FocusNodes != want {
 			t.Errorf("%s checked %d focus nodes, want %d", inserted, d.FocusNodes, want)
+		}
+	}
+}
+
+func TestATargetThatEntersTheDictionaryIsNoWorse(t *testing.T) {
+	v := validator(t, `:S sh:targetNode :a ; sh:path [ sh:zeroOrOnePath :p ] ; sh:maxCount 0 ; sh:disjoint :q .`)
+	if d := must(v.Check(t.Context(), changeOf(graph.Empty(), shacltest.Edit(t, graph.Empty(), "", ":a :q :b ."))))(t); d.FocusNodes != 1 || d.Violates() {
+		t.Errorf("%d focus nodes give %q", d.FocusNodes, lines(v, d.Added))
+	}
+}
+
+func TestCausesDoNotDependOnTheOrderOfIDs(t *testing.T) {
+	v := validator(t, `:S sh:targetNode :a ; sh:node [ sh:path :p ; sh:class :C ] .`)
+	causesIn := func(data string) []report.Result {
+		return must(v.Validate(t.Context(), shacltest.Snapshot(t, data)))(t).Results[0].Causes
+	}
+	if a, b := causesIn(":a :p :x , :y ."), causesIn(":a :p :y , :x ."); len(a) != 2 || !slices.EqualFunc(a, b, sameWords) {
+		t.Errorf("got %v and %v", a, b)
+	}
+}
+
+// Between two variables, a path of length zero matches only at a node of the graph.
+func TestAChangeThatMakesATermANodeIsChecked(t *testing.T) {
+	for _, pattern := range []string{"$this :p*/:q* ?value", "$this (:p*/:q*)|:r ?value", ":a :p*/:q* ?value", "$this :p? ?x FILTER EXISTS { ?x :q* ?y . ?y :r* ?z }"} {
+		v := validator(t, `:S sh:targetNode :a ; sh:sparql [ sh:select "SELECT $this { `+pattern+` }" ] .`)
+		for _, triple := range []string{":a :unread :b .", ":b :unread :a ."} {
+			if d := must(v.Check(t.Context(), changeOf(graph.Empty(), shacltest.Edit(t, graph.Empty(), "", triple))))(t); len(d.Added) != 1 {
+				t.Errorf("under %s, %s adds %d results", pattern, triple, len(d.Added))
+			}
 		}
 	}
 }

@@ -23,6 +23,8 @@ type Finding struct {
 	// offenders are the values of which there are too many, and shortfall is how many are missing.
 	offenders []graph.ID
 	shortfall int
+	// focus is the focus node. Only it can be an offender that the snapshot lacks, and so have another ID in the next.
+	focus graph.ID
 	explanation
 }
 
@@ -87,7 +89,7 @@ func (c *Checker) explain(f *failure, depth, budget int) *Finding {
 		Group: report.Group{Severity: s.Severity, Shape: s.Node, Owner: s.Owner, Component: k.Component, Path: s.Path},
 		Focus: c.Eval.Term(f.node),
 		Value: c.Eval.Term(f.value),
-	}}
+	}, focus: f.node}
 	detail := c.Eval.Term(f.other)
 	switch k.Kind {
 	case shapes.Closed:
@@ -143,7 +145,7 @@ func (c *Checker) causesOf(q causeKey) explanation {
 	}
 	mark := len(c.failures)
 	for _, s := range q.constraint.shapes {
-		c.collect(pair{s, q.value})
+		c.sortByTerms(c.collect(pair{s, q.value}))
 	}
 	failures := c.failures[mark:]
 	e := explanation{causes: make([]*Finding, min(len(failures), q.budget)), partial: len(failures) > q.budget}
@@ -154,10 +156,35 @@ func (c *Checker) causesOf(q causeKey) explanation {
 	return e
 }
 
+// sortByTerms puts failures in an order that does not depend on IDs. Those differ between replicas, and between two
+// evaluations of one change, which must still list the same causes.
+func (c *Checker) sortByTerms(failures []failure) {
+	compare := func(a, b graph.ID) int {
+		if a == b {
+			return 0
+		}
+		return cmp.Compare(c.borrow(0, a).Key(), c.borrow(1, b).Key())
+	}
+	slices.SortFunc(failures, func(a, b failure) int {
+		if a.constraint != b.constraint {
+			return cmp.Or(cmp.Compare(a.shape.Index, b.shape.Index),
+				cmp.Compare(slices.Index(a.shape.constraints, a.constraint), slices.Index(b.shape.constraints, b.constraint)))
+		}
+		return cmp.Or(compare(a.node, b.node), compare(a.value, b.value), compare(a.other, b.other),
+			slices.CompareFunc(a.solution, b.solution, func(a, b shapes.Argument) int { return cmp.Compare(a.Value.Key(), b.Value.Key()) }))
+	})
+}
+
 // WorseThan reports whether a finding has an offence that an earlier one of the same identity did
 // not have.
 func (f *Finding) WorseThan(earlier *Finding) bool {
-	if f.shortfall > earlier.shortfall || slices.ContainsFunc(f.offenders, func(id graph.ID) bool { return !contains(earlier.offenders, id) }) {
+	isNew := func(offender graph.ID) bool {
+		if offender == f.focus {
+			offender = earlier.focus
+		}
+		return !contains(earlier.offenders, offender)
+	}
+	if f.shortfall > earlier.shortfall || slices.ContainsFunc(f.offenders, isNew) {
 		return true
 	}
 	// A new cause under sh:or or sh:xone may be a step towards one of the alternatives.
