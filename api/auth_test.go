@@ -33,7 +33,7 @@ const (
 
 // kinds classifies every operation in the OpenAPI document; "~" is the dataset's path.
 var kinds = map[string][]string{
-	open:    {"delete /v1/session", "get /healthz", "get /readyz", "get /openapi.json", "get /.well-known/oauth-protected-resource", "get /.well-known/oauth-protected-resource~/mcp",
+	open: {"delete /v1/session", "get /healthz", "get /readyz", "get /openapi.json", "get /.well-known/oauth-protected-resource", "get /.well-known/oauth-protected-resource~/mcp",
 		"get /v1/session/options", "post /v1/session/authorization", "post /v1/session/code", "post /v1/session/renewal"},
 	listing: {"get /v1/datasets", "get /v1/session", "post /v1/session"},
 	current: {"get ~/sparql", "post ~/sparql", "post ~/gizmo", "post ~/graphql", "get ~/data", "get ~/data/{path}",

@@ -3,9 +3,13 @@ package api_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"testing"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 
 	"github.com/onticdb/ontic/service"
 	"github.com/onticdb/ontic/wire"
@@ -68,4 +72,34 @@ func TestSigningInThroughAProviderNeedsAClient(t *testing.T) {
 	equal(t, "the URL has the verifier", strings.Contains(begun.URL, begun.Verifier), false)
 	s.expect(http.StatusBadRequest, post("code", `{"code": "c"}`))
 	s.expect(http.StatusUnauthorized, post("renewal", "").header("Authorization", "Session guess"))
+}
+
+func TestACodeIsRedeemedWithTheClientsSecretForATokenThatIsAccepted(t *testing.T) {
+	t.Setenv("CONSOLE_SECRET", "s3cret")
+	p := provider{t: t, key: newKey(t)}
+	keys := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: p.key.Public(), KeyID: "k", Algorithm: oidc.ES256}}, Algorithms: []string{oidc.ES256}}
+	routes := http.NewServeMux()
+	routes.Handle("/", keys)
+	// The code names the audience of the ID token. The access token is opaque.
+	routes.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		if _, secret, _ := r.BasicAuth(); secret != "s3cret" || r.FormValue("code") == "spent" {
+			w.WriteHeader(http.StatusBadRequest)
+			fmt.Fprint(w, `{"error": "invalid_grant"}`)
+			return
+		}
+		fmt.Fprintf(w, `{"token_type": "Bearer", "access_token": "opaque", "id_token": %q}`, p.sign(jwtClaims{"aud": r.FormValue("code")}))
+	})
+	issuer := httptest.NewServer(routes)
+	defer issuer.Close()
+	p.url = issuer.URL
+	keys.SetIssuer(p.url)
+	s := start(t, service.Config{OIDC: &service.OIDC{Issuer: p.url, Audience: "ontic", ClientID: "ontic", ClientSecretEnv: "CONSOLE_SECRET"}})
+	redeem := func(code string) request {
+		return request{method: "POST", path: "/v1/session/code", contentType: "application/json", body: `{"code": "` + code + `", "verifier": "v"}`, token: anonymous}
+	}
+	session := s.signIn(redeem("ontic"))
+	equal(t, "actor", decode[wire.Session](t, s.expect(http.StatusOK, session.sends(whoAmI)).body).Actor, "ana")
+	contains(t, s.expect(http.StatusUnauthorized, redeem("mail")).body, "audience")
+	contains(t, s.expect(http.StatusUnauthorized, redeem("spent")).body, "invalid_grant")
 }

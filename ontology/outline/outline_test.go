@@ -15,7 +15,7 @@ import (
 )
 
 const plant = `PREFIX : <urn:plant:> PREFIX sh: <http://www.w3.org/ns/shacl#> PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
-:Pump rdfs:subClassOf :Machine .
+:Pump rdfs:subClassOf :Machine . :Site <http://www.w3.org/2002/07/owl#equivalentClass> :Works . :Works a rdfs:Class .
 :MachineShape sh:targetClass :Machine ; sh:property [ sh:path :site ; sh:class :Site ; sh:maxCount 1 ] .
 :PumpShape sh:targetClass :Pump ;
 	sh:property [ sh:path :feeds ; sh:class :Pump ] , [ sh:path :size ; sh:in (1 2 3 4 5 6 7 8 9 10 11 12 13) ] ;
@@ -42,7 +42,8 @@ func compile(t *testing.T) outline.Ontology {
 }
 
 func TestAnInheritedLinkIsListedOnce(t *testing.T) {
-	const want = "[{Machine urn:plant:Machine [] [{site Site}] 1} {Pump urn:plant:Pump [Machine] [{feeds Pump}] 2} {Site urn:plant:Site [] [] 0}]"
+	const want = "[{Machine urn:plant:Machine [] [] [{site Site}] 1} {Pump urn:plant:Pump [Machine] [] [{feeds Pump}] 2} " +
+		"{Site urn:plant:Site [] [Works] [] 0} {Works urn:plant:Works [] [Site] [] 0}]"
 	if got := fmt.Sprint(compile(t).Overview().Types); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
