@@ -53,7 +53,10 @@ func TestResultsThatAreTooManyToTrackAreJudgedAllTheSame(t *testing.T) {
 	a := applying(t, ages)
 	_, err = d.Apply(t.Context(), a)
 	require.Equal(t, people, refused(err))
-	a.AcceptExisting = true
+	a.AcceptExisting, a.Migration = true, prologue+`DELETE WHERE { ?s :name ?name }`
+	_, err = d.Apply(t.Context(), a)
+	require.Equal(t, people, refused(err))
+	a.Migration = ""
 	_, err = d.Apply(t.Context(), a)
 	must(t, err)
 	require.Nil(t, apply(t, d, ages+`:Other sh:targetClass :Other; sh:nodeKind sh:IRI .`).Report)

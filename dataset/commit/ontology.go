@@ -72,13 +72,20 @@ func (e *Evaluation) migrate(o *Ontology) error {
 		added, removed := changes.Counts()
 		e.Migrated = new(previewOf(step.Snapshot(), changes.Removed(), changes.Added(), removed, added))
 	}
-	delta, err := e.Schema.Try(e.Context, before, step)
+	if err := e.Schema.Infer(e.Context, step, before, step.Changes()); err != nil {
+		return err
+	}
+	delta, err := e.Schema.Validator.Check(e.Context, validation.Change{
+		Before: before, After: step.Snapshot(), Quads: validation.Changed(step.Changes()), Bounded: true,
+	})
 	if err != nil {
 		return err
 	}
 	editsOf(step).repeat(e.Data, false)
 	if delta.Violates() && e.Enforced() != nil {
-		return refuse("the ontology was refused, as its migration would add %w", e.Schema.Validator.Report(delta.Added, delta.FocusNodes).Bounded(maxReportedResults))
+		r := e.Schema.Validator.Report(delta.Added, delta.FocusNodes)
+		r.Omitted = delta.Omitted
+		return refuse("the ontology was refused, as its migration would add %w", r.Bounded(maxReportedResults))
 	}
 	return nil
 }
