@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/onticdb/ontic/dataset"
 	"github.com/onticdb/ontic/internal/fault"
 	"github.com/onticdb/ontic/wire"
 )
@@ -114,7 +115,12 @@ func TestAQuotaKeepsItsLimitAndItsCounts(t *testing.T) {
 
 // A body in zstd may hold files in zstd, and the smallest server has two decoders.
 func TestNestedDecodersAreOneRequest(t *testing.T) {
-	n := &Node{metrics: newMetrics()}
+	catalog, err := dataset.Open(t.TempDir(), dataset.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer catalog.Close()
+	n := &Node{metrics: newMetrics(), catalog: catalog}
 	n.setLimits(1 << 30)
 	c := Caller{node: n, token: &wire.Token{Grant: wire.Grant{Actor: "a"}}}
 	if _, err := c.Begin(t.Context(), Operation{Right: wire.ToWrite}); err != nil {
@@ -122,7 +128,7 @@ func TestNestedDecodersAreOneRequest(t *testing.T) {
 	}
 	defer c.Close()
 	part := func() error { return nil }
-	err := c.DecodeZstd(func() error {
+	err = c.DecodeZstd(func() error {
 		err := errors.Join(c.DecodeZstd(part), c.DecodeZstd(part))
 		if used := n.quotas.zstdDecoders.usage(); used != 0.5 {
 			t.Errorf("after its parts, the body holds %v of the decoders", used)
