@@ -37,8 +37,12 @@ type Summary = dict.Summary
 
 // The layout of a string's [Summary].
 const (
-	FirstByte, LanguageByte, LastByte, LengthByte = dict.FirstByte, dict.LanguageByte, dict.LastByte, dict.LengthByte
-	StartBytes, LongText                          = dict.StartBytes, dict.LongText
+	FirstByte    = dict.FirstByte
+	LanguageByte = dict.LanguageByte
+	LastByte     = dict.LastByte
+	LengthByte   = dict.LengthByte
+	StartBytes   = dict.StartBytes
+	LongText     = dict.LongText
 )
 
 // SummaryOf returns the summary of a string.

@@ -221,12 +221,13 @@ func (c *call) applyToColumn(dst, argument []graph.ID, rows []int32) {
 	for _, i := range rows {
 		id := argument[i]
 		key := id
-		if isDatePart {
+		switch {
+		case isDatePart:
 			dst[i] = datePartID(c.name, id)
 			continue
-		} else if byKind && id.Kind() != rdf.KindNone {
+		case byKind && id.Kind() != rdf.KindNone:
 			key = graph.ID(id.Kind())
-		} else if !id.IsInline() { // A memo keeps more of these, which are dear to read.
+		case !id.IsInline(): // A memo keeps more of these, which are dear to read.
 			dst[i] = graph.None
 			continue
 		}

@@ -70,11 +70,12 @@ func (e *extremes) decideUnread(f *feed, ranks []rank) []int32 {
 			r = ranks[row]
 		}
 		var wins, decided bool
-		if r != 0 && best.rank != 0 && r != best.rank {
+		switch {
+		case r != 0 && best.rank != 0 && r != best.rank:
 			wins, decided = r > best.rank == e.greatest, true
-		} else if id != graph.None && (!best.fed || id == best.id) {
+		case id != graph.None && (!best.fed || id == best.id):
 			wins, decided = !best.fed, true
-		} else if id.IsInline() {
+		case id.IsInline():
 			order, compared := compareIDs(id, best.id, false)
 			wins, decided = e.beats(int(order)), compared
 		}

@@ -216,9 +216,10 @@ func roundID(f algebra.Func, id graph.ID) graph.ID {
 		return id
 	}
 	unit := powerOfTen(x.scale)
-	if f == algebra.FuncCeil {
+	switch f {
+	case algebra.FuncCeil:
 		x.unscaled += unit - 1
-	} else if f == algebra.FuncRound {
+	case algebra.FuncRound:
 		x.unscaled += unit / 2
 	}
 	id, _ = graph.DecimalID(x.unscaled/unit-int64(count(x.unscaled%unit < 0)), 0)
@@ -240,9 +241,10 @@ func datePartID(f algebra.Func, id graph.ID) graph.ID {
 		return graph.None
 	}
 	part, month, day := time.UnixMilli(m.UnixMilli + int64(m.OffsetMinutes)*60_000).UTC().Date()
-	if f == algebra.FuncMonth {
+	switch f {
+	case algebra.FuncMonth:
 		part = int(month)
-	} else if f == algebra.FuncDay {
+	case algebra.FuncDay:
 		part = day
 	}
 	id, _ = graph.IntegerID(int64(part))
