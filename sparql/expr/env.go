@@ -54,6 +54,8 @@ type Env struct {
 
 	recent  *recentTerms
 	lookups int
+	// termsRead counts the stored terms that the general path has decoded.
+	termsRead int
 
 	blankPrefix    string
 	blanks         int

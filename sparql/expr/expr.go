@@ -13,9 +13,12 @@ type Expr struct {
 	env  *Env
 	root node
 	row  row
-	// read has its variables, unless it needs no more than their IDs.
-	read []algebra.Var
-	keys arena // the text of sort keys
+	// reading is the source, or nil if that needs no more than the IDs of its variables. read lists those once they are prefetched.
+	reading algebra.Expr
+	read    []algebra.Var
+	// prefetched is the size of the last batch that took the general path, and [Env.termsRead] before it.
+	prefetched struct{ rows, termsRead int }
+	keys       arena // the text of sort keys
 	// known is the column of the batch whose sort keys are being made, as far as it is decided.
 	known []graph.ID
 	// encoded is the last sort key that was appended, which is that of encodedID unless that is None.
@@ -61,10 +64,8 @@ func (e *Env) Compile(x algebra.Expr) (*Expr, error) {
 		return nil, err
 	}
 	prepared := &Expr{env: e, root: e.memoized(compiled)}
-	if v, isVariable := x.(algebra.Var); isVariable {
-		prepared.read = []algebra.Var{v}
-	} else if compiled.cost > readsID {
-		prepared.read = algebra.ExprVars(x).Slice()
+	if _, isVariable := x.(algebra.Var); isVariable || compiled.cost > readsID {
+		prepared.reading = x
 	}
 	return prepared, e.err
 }
@@ -118,10 +119,20 @@ func (x *Expr) begin(columns [][]graph.ID, n int) []int32 {
 	return x.all[:n]
 }
 
-// prefetch comes before the general path reads the terms of a whole batch, one after another.
+// prefetch comes before the general path reads the terms of a whole batch, one after another. It does nothing if few
+// have been read since the last batch, as when a memo has most results.
 func (x *Expr) prefetch() {
+	if x.reading == nil || x.row.n < minColumnRows {
+		return
+	}
+	read, rows := x.env.termsRead-x.prefetched.termsRead, x.prefetched.rows
+	if x.prefetched.termsRead, x.prefetched.rows = x.env.termsRead, x.row.n; read < rows/2 {
+		return
+	} else if x.read == nil {
+		x.read = algebra.ExprVars(x.reading).Slice()
+	}
 	for _, v := range x.read {
-		if column := x.row.column(v); x.row.n >= minColumnRows && column != nil && column[0].InDictionary() {
+		if column := x.row.column(v); column != nil && column[0].InDictionary() {
 			x.env.snapshot.Prefetch(column[:x.row.n])
 		}
 	}

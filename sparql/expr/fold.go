@@ -66,7 +66,12 @@ func (s *sums) addAll(f *feed) {
 	if f.values.floats == nil && (f.values.ids == nil || f.N > 0 && !f.values.ids[0].IsInline()) {
 		f.argument.prefetch()
 	}
-	for i := s.addAlike(f, 0); i < f.N && env.err == nil; i = s.addAlike(f, i+1) {
+	for i := 0; i < f.N && env.err == nil; i++ {
+		if f.values.ids != nil || f.values.floats != nil {
+			if i = s.addAlike(f, i); i == f.N {
+				return
+			}
+		}
 		state, times := &s.states[f.group(i)], f.times(i)
 		var term exact
 		var ok bool
@@ -100,8 +105,6 @@ func (s *sums) addAlike(f *feed, from int) int {
 			state.count += times
 		}
 		return rows.N
-	} else if values.ids == nil {
-		return from
 	}
 	for i := from; i < rows.N; i++ {
 		state, scale, times := &states[rows.group(i)], 0, rows.times(i)

@@ -87,6 +87,7 @@ func (v *value) asTerm() rdf.Term {
 	case local:
 		v.term = v.env.Term(v.id)
 	case v.id != graph.None:
+		v.env.termsRead++
 		v.term = v.adopt(v.env.snapshot.AppendKey(v.buf[:0], v.id))
 	default:
 		v.term = v.adopt(v.typed.AppendKey(v.buf[:0]))
