@@ -91,7 +91,7 @@ func (s *sums) addAll(f *feed) {
 }
 
 // addAlike takes the rows from one on, for as long as each has a number like the sum of its group so far. It returns the
-// first that has not. Its loops call nothing, so the processor waits for the states of many rows at once.
+// first that has not. Its loops are short, so the processor waits for the states of many rows at once.
 func (s *sums) addAlike(f *feed, from int) int {
 	const fewTimes = 1 << 20 // No count overflows by so few.
 	states, rows, values := s.states, f.Rows, f.values

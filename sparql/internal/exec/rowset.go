@@ -9,6 +9,7 @@ import (
 	"github.com/onticdb/ontic/graph"
 	"github.com/onticdb/ontic/internal/fault"
 	slabs "github.com/onticdb/ontic/internal/slab"
+	"github.com/onticdb/ontic/memory/spill"
 	"github.com/onticdb/ontic/sparql/algebra"
 	"github.com/onticdb/ontic/sparql/expr"
 )
@@ -230,7 +231,7 @@ func (s *rowSet) hashAll(columns [][]graph.ID, scratch []int32) []uint64 {
 		clear(hashes)
 		return hashes
 	}
-	copy(hashes, unsafe.Slice((*uint64)(&columns[0][0]), len(hashes)))
+	copy(spill.Bytes(hashes), spill.Bytes(columns[0][:len(hashes)]))
 	for _, column := range columns[1:] {
 		for row, id := range column[:len(scratch)] {
 			hashes[row] = mix(hashes[row], id)
